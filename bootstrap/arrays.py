@@ -1,0 +1,98 @@
+"""Operations on flat and ragged arrays that NumPy lacks.
+
+A ragged array is flat values plus `offsets`: row `i` is `values[offsets[i]:offsets[i + 1]]`.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def offsets_of(lengths: Array) -> Array:
+    """The offsets of rows with these lengths."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def owners(offsets: Array) -> Array:
+    """The row of each value."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """`range(start, start + length)` for each pair, end to end."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
+def run_offsets(*keys: Array) -> Array:
+    """The offsets of the runs of neighbours that are equal in every key."""
+    edge = np.zeros(len(keys[0]) + 1, bool)
+    edge[[0, -1]] = True
+    for key in keys:
+        edge[1:-1] |= key[1:] != key[:-1]
+    return np.flatnonzero(edge)
+
+
+def runs(keys: Array) -> Iterator[tuple[int, slice]]:
+    """Each run of equal neighbours: its key and its place."""
+    offsets = run_offsets(keys)
+    return zip(keys[offsets[:-1]].tolist(), map(slice, offsets[:-1].tolist(), offsets[1:].tolist()), strict=True)
+
+
+def rank_in_run(keys: Array) -> Array:
+    """How many equal neighbours come before each key."""
+    offsets = run_offsets(keys)
+    return np.arange(len(keys)) - np.repeat(offsets[:-1], np.diff(offsets))
+
+
+def find(keys: Array, queries: Array) -> Array:
+    """The place of each query among the sorted, distinct `keys`, or -1."""
+    if len(keys) == 0:
+        return np.full(len(queries), -1, np.int32)
+    if len(queries) > len(keys):  # enough queries to pay for a hash table
+        return (
+            pc.index_in(pa.array(queries), pa.array(keys)).fill_null(-1).to_numpy(zero_copy_only=False, writable=True)
+        )
+    place = np.minimum(np.searchsorted(keys, queries), len(keys) - 1)
+    return np.where(keys[place] == queries, place, -1).astype(np.int32)
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Scale each row to length one, in place. Zero rows stay zero."""
+    vectors *= (1 / np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-20))[:, None]
+    return vectors
+
+
+def softmax(scores: Array, axis: int) -> Array:
+    """Probabilities from log scores, without SciPy's import and checks."""
+    weights = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    weights /= weights.sum(axis=axis, keepdims=True)
+    return weights
+
+
+def string_buffers(strings: pa.Array) -> tuple[Array, Array]:
+    """The offsets, from zero, and the UTF-8 bytes of a `pa.string()` array, without a copy of the bytes."""
+    if len(strings) == 0:
+        return np.zeros(1, np.int32), np.zeros(0, np.uint8)
+    _, offset_buffer, data = strings.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(strings) + 1, strings.offset * 4)
+    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def strings_from(offsets: Array, data: Array) -> pa.Array:
+    """The inverse of `string_buffers`."""
+    buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)
+    return pa.StringArray.from_buffers(len(offsets) - 1, *buffers)
+
+
+def flags(values: pa.Array) -> Array:
+    """An Arrow array of booleans in NumPy."""
+    return values.to_numpy(zero_copy_only=False)

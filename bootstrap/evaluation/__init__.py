@@ -1,0 +1,1 @@
+"""Gold labels, baselines and scores."""

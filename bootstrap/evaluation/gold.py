@@ -1,0 +1,126 @@
+"""Read gold labels: an examples table, or all-words XML (Raganato et al. 2017) with its key file."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+from bootstrap.errors import InputError
+from bootstrap.storage import files
+from bootstrap.storage.tables import Row, read_table, read_text
+from bootstrap.wordnet.database import as_lemma
+
+_XML_POS = ("NOUN", "VERB", "ADJ", "ADV")
+_MARKED = re.compile(r"\[\[(.+?)\]\]", re.DOTALL)
+_BETWEEN_SENTENCES = "\n\n"
+
+
+@dataclass(frozen=True)
+class Instance:
+    id: str
+    document: int
+    start: int  # in the document
+    end: int
+    lemma: str | None
+    pos: int | None
+    senses: tuple[str, ...]  # any one of them is right
+    place: str  # the file and the row, for messages
+
+
+@dataclass(frozen=True)
+class Gold:
+    documents: list[str]
+    instances: list[Instance]
+
+
+def read_keys(path: str) -> dict[str, tuple[str, ...]]:
+    """A key file: on each line an id and one or more senses."""
+    keys: dict[str, tuple[str, ...]] = {}
+    for number, fields in enumerate(map(str.split, read_text(path).splitlines()), 1):
+        if fields and fields[0] in keys:
+            raise InputError(f'{path}, line {number}: "{fields[0]}" is there twice; put all its senses on one line')
+        if fields:
+            keys[fields[0]] = tuple(fields[1:])
+    return keys
+
+
+def _read_xml(path: str, key_path: str) -> Gold:
+    keys, gold = read_keys(key_path), Gold([], [])
+    try:
+        root = ElementTree.fromstring(read_text(path))
+    except ElementTree.ParseError as error:
+        raise InputError(f"{path}: broken XML ({error})") from error
+    for document in root.iter("text"):
+        text = ""
+        for sentence in document.iter("sentence"):
+            for word in sentence:
+                written, name, pos = word.text or "", word.get("id", ""), word.get("pos")
+                if word.tag == "instance":
+                    if not keys.get(name):
+                        raise InputError(
+                            f'{key_path} has no sense for "{name}" of {path}; give the key file of this set'
+                        )
+                    lemma, part = (
+                        as_lemma(word.get("lemma", "")) or None,
+                        _XML_POS.index(pos) if pos in _XML_POS else None,
+                    )
+                    span = len(gold.documents), len(text), len(text) + len(written)
+                    gold.instances.append(Instance(name, *span, lemma, part, keys[name], f"{path}, {name}"))
+                text += written + " "
+            text += _BETWEEN_SENTENCES
+        gold.documents.append(text)
+    if not gold.instances:
+        raise InputError(f"{path} has no <instance> inside <text> and <sentence>; it must be all-words XML")
+    return gold
+
+
+def _target(row: Row) -> tuple[str, int, int]:
+    """The row's text without marks, and the span of its target."""
+    row.required("text")
+    text = row.raw("text")
+    if row.text("start") or row.text("end"):
+        try:
+            start, end = (int(row.required(column).removesuffix(".0")) for column in ("start", "end"))
+        except ValueError:
+            raise row.error('"start" and "end" must be whole numbers') from None
+        if not 0 <= start < end <= len(text) or not text[start:end].strip():
+            raise row.error(
+                f"{start} to {end} is no word of a text of {len(text)} characters; count code points from 0"
+            )
+        return text, start, end
+    marks = list(_MARKED.finditer(text))
+    if len(marks) != 1:
+        raise row.error('mark one target, as in "the [[bank]] closed", or give "start" and "end"')
+    return _MARKED.sub(r"\1", text), marks[0].start(), marks[0].end() - len("[[]]")
+
+
+def _read_examples(path: str) -> Gold:
+    numbers: dict[object, int] = {}
+    sentences: dict[int, dict[str, int]] = defaultdict(dict)  # of each document: where each text starts
+    lengths: dict[int, int] = defaultdict(int)
+    instances = []
+    for row in read_table(path):
+        text, start, end = _target(row)
+        discourse = (row.text("source"), row.text("doc_id")) if row.text("doc_id") else len(instances)
+        document = numbers.setdefault(discourse, len(numbers))
+        if text not in sentences[document]:
+            sentences[document][text] = lengths[document]
+            lengths[document] += len(text) + len(_BETWEEN_SENTENCES)
+        base, lemma = sentences[document][text], as_lemma(row.text("lemma")) or None
+        row.required("sense")
+        senses = row.items("sense") if isinstance(row.cells["sense"], list) else (row.text("sense"),)
+        name, place = row.text("id") or str(len(instances) + 1), f"{path}, row {row.number}"
+        instances.append(Instance(name, document, base + start, base + end, lemma, row.pos(), senses, place))
+    return Gold([_BETWEEN_SENTENCES.join(texts) for texts in sentences.values()], instances)
+
+
+def read_gold(path: str, keys: str | None = None) -> Gold:
+    if not path.lower().endswith(".xml"):
+        if keys is not None:
+            raise InputError(f"--keys goes with all-words XML; {path} is a table, and holds its own senses")
+        return _read_examples(path)
+    if keys is None:
+        keys = path.removesuffix(".data.xml") + ".gold.key.txt"
+        if files.exists(path) and not files.exists(keys):
+            raise InputError(f"{path} holds no senses; give its key file with --keys")
+    return _read_xml(path, keys)

@@ -1,0 +1,119 @@
+"""Scores of answers against gold. Every figure is a share between 0 and 1."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from bootstrap.evaluation.answers import Answer
+
+
+@dataclass(frozen=True)
+class Measures:
+    precision: float
+    recall: float
+    f_beta: float
+
+    @staticmethod
+    def of(right: float, given: float, wanted: float, beta: float) -> "Measures":
+        weighted = beta**2 * wanted + given
+        return Measures(right / (given or 1), right / (wanted or 1), (1 + beta**2) * right / (weighted or 1))
+
+
+@dataclass(frozen=True)
+class SenseScores:
+    word: str
+    sense: str
+    support: float  # gold instances
+    predicted: float
+    precision: float
+    recall: float
+    f_beta: float
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Of the confusion matrix. Empty cells are left out."""
+
+    word: str
+    gold: str
+    predicted: str | None
+    count: float
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    instances: int
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Scores:
+    instances: int
+    answered: int
+    accuracy: float
+    f1: float  # micro-averaged: the usual all-words measure
+    mean_accuracy_per_word: float
+    beta: float
+    micro: Measures
+    macro: Measures  # over the senses that are gold or predicted
+    by_pos: dict[str, Accuracy]
+    by_word: dict[str, Accuracy]
+    senses: list[SenseScores]
+    confusion: list[Cell]
+
+
+def credit(answer: Answer) -> float:
+    """Any gold sense is right. Several answers share one point, as in the Senseval scorer."""
+    return sum(sense in answer.gold for sense in answer.senses) / (len(answer.senses) or 1)
+
+
+def _confusion(answers: Sequence[Answer]) -> list[Cell]:
+    counts: dict[tuple[str, str, str], float] = defaultdict(int)
+    for answer in answers:
+        for sense in answer.senses or ("",):
+            share = 1 / len(answer.senses) if len(answer.senses) > 1 else 1
+            counts[answer.word, sense if sense in answer.gold else answer.gold[0], sense] += share
+    return [Cell(word, gold, sense or None, count) for (word, gold, sense), count in sorted(counts.items())]
+
+
+def _sense_scores(confusion: Sequence[Cell], beta: float) -> list[SenseScores]:
+    wanted: dict[tuple[str, str], float] = defaultdict(int)
+    given, right = wanted.copy(), wanted.copy()
+    for cell in confusion:
+        wanted[cell.word, cell.gold] += cell.count
+        right[cell.word, cell.gold] += cell.count * (cell.gold == cell.predicted)
+        if cell.predicted is not None:
+            given[cell.word, cell.predicted] += cell.count
+    return [
+        SenseScores(*key, wanted[key], given[key], **vars(Measures.of(right[key], given[key], wanted[key], beta)))
+        for key in sorted({*wanted, *given})
+    ]
+
+
+def _accuracies(names: Sequence[str], credits: Sequence[float]) -> dict[str, Accuracy]:
+    grouped = defaultdict(list)
+    for name, value in zip(names, credits, strict=True):
+        grouped[name].append(value)
+    return {name: Accuracy(len(values), fmean(values)) for name, values in sorted(grouped.items()) if name}
+
+
+def score(answers: Sequence[Answer], beta: float = 1.0) -> Scores:
+    credits, words = [credit(answer) for answer in answers], [answer.word for answer in answers]
+    totals = sum(credits), sum(bool(answer.senses) for answer in answers), len(answers)
+    confusion = _confusion(answers)
+    senses, by_word = _sense_scores(confusion, beta), _accuracies(words, credits)
+    return Scores(
+        instances=len(answers),
+        answered=totals[1],
+        accuracy=fmean(credits),
+        f1=Measures.of(*totals, 1.0).f_beta,
+        mean_accuracy_per_word=fmean(each.accuracy for each in by_word.values()),
+        beta=beta,
+        micro=Measures.of(*totals, beta),
+        macro=Measures(*(fmean(getattr(each, name) for each in senses) for name in ("precision", "recall", "f_beta"))),
+        by_pos=_accuracies([word[-1] if word[-2:] in (".n", ".v", ".a", ".r") else "" for word in words], credits),
+        by_word=by_word,
+        senses=senses,
+        confusion=confusion,
+    )

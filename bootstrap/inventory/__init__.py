@@ -1,0 +1,1 @@
+"""The words to label and their senses."""

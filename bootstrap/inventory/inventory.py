@@ -1,0 +1,114 @@
+"""The inventory as arrays: the same shape for WordNet's senses and for a user's."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from bootstrap.arrays import Array, offsets_of, owners, ranges
+from bootstrap.hashing import hash_strings
+from bootstrap.text.phrases import Phrases
+from bootstrap.wordnet.database import POS, WordNet
+
+ANY_POS = -1
+# Groups are trained, and their labels stored, in this many buckets.
+BUCKETS = 16
+
+
+@dataclass(frozen=True)
+class Forms:
+    """How the groups of a user's inventory are written."""
+
+    phrases: Phrases
+    written: pa.Array  # (phrases,)
+    group: Array  # (phrases, parts of speech) or -1
+
+    @staticmethod
+    def of(forms: list[tuple[str, int, int]], exact: bool) -> "Forms":
+        """From triples of form, part of speech and group. Of two that claim a place, the first gets it."""
+        phrases, number, _ = Phrases.build([form for form, _, _ in forms], exact)
+        table = np.full((len(phrases.keys), len(POS)), -1, np.int32)
+        for phrase, (_, pos, group) in reversed(list(zip(number, forms, strict=True))):
+            table[phrase, pos] = group
+        written = [forms[first][0] for first in np.unique(number, return_index=True)[1]]
+        return Forms(phrases, pa.array(written, pa.string()), table)
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """A *group* is a lemma with a part of speech; its senses are the classes of one classifier."""
+
+    custom: bool  # a user's table, found in text by its forms and not by WordNet's entries
+
+    lemma: pa.Array  # (groups,)
+    pos: Array  # (groups,) index into POS, or ANY_POS
+    entry: Array  # (groups,) the WordNet entry, or -1 if `custom`
+    sense_offsets: Array  # (groups + 1,)
+
+    sense: pa.Array  # (senses,) what the labels call it
+    description: pa.Array  # (senses,) the user's definition, examples and cues
+    examples: pa.Array  # (senses,) lists of the user's sentences
+    member_offsets: Array  # (senses + 1,)
+    member: Array  # the WordNet senses that each sense stands for
+
+    inflected: Forms
+    exact: Forms
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The number of senses of each group."""
+        return np.diff(self.sense_offsets)
+
+    @cached_property
+    def sense_group(self) -> Array:
+        return owners(self.sense_offsets)
+
+    @cached_property
+    def member_sense(self) -> Array:
+        return owners(self.member_offsets)
+
+    @cached_property
+    def bucket(self) -> Array:
+        """The bucket of each group, which depends on its lemma alone."""
+        return (hash_strings(self.lemma) % np.uint64(BUCKETS)).astype(np.int32)
+
+    @cached_property
+    def _groups(self) -> dict[tuple[str, int], int]:
+        return {key: group for group, key in enumerate(zip(self.lemma.to_pylist(), self.pos.tolist(), strict=True))}
+
+    def groups(self, lemma: str, pos: int | None = None) -> list[int]:
+        """The groups of a lemma that fit a part of speech, or all of them."""
+        parts = [*range(len(POS)), ANY_POS] if pos is None else [pos, ANY_POS]
+        return [self._groups[lemma, part] for part in parts if (lemma, part) in self._groups]
+
+    def senses(self, group: int) -> slice:
+        return slice(self.sense_offsets[group], self.sense_offsets[group + 1])
+
+    def name(self, group: int) -> str:
+        """Such as `bank.n`."""
+        return f"{self.lemma[group]}" + ("" if self.pos[group] == ANY_POS else f".{POS[self.pos[group]]}")
+
+
+def ambiguous_entries(wordnet: WordNet) -> Array:
+    return np.flatnonzero(np.diff(wordnet.sense_offsets) > 1)
+
+
+def from_wordnet(wordnet: WordNet, entries: Array) -> Inventory:
+    """WordNet's own senses for these sorted entries."""
+    sizes = np.diff(wordnet.sense_offsets)[entries]
+    members = ranges(wordnet.sense_offsets[entries], sizes)
+    return Inventory(
+        custom=False,
+        lemma=wordnet.lemma.take(entries),
+        pos=wordnet.pos[entries],
+        entry=entries.astype(np.int32),
+        sense_offsets=offsets_of(sizes),
+        sense=wordnet.key.take(members),
+        description=pa.repeat("", len(members)),
+        examples=pa.repeat(pa.scalar([], pa.list_(pa.string())), len(members)),
+        member_offsets=np.arange(len(members) + 1),
+        member=members.astype(np.int32),
+        inflected=Forms.of([], exact=False),
+        exact=Forms.of([], exact=True),
+    )

@@ -1,0 +1,93 @@
+"""Find the occurrences of an inventory's words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bootstrap.arrays import Array, find
+from bootstrap.inventory.inventory import Forms, Inventory
+from bootstrap.text.analysis import Analysis
+from bootstrap.text.phrases import Spans
+from bootstrap.wordnet.database import ADJECTIVE, NOUN, POS
+
+# A user's word is an occurrence unless its part of speech is less likely than this.
+_UNLIKELY_POS = 0.1
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    start: Array  # the first token
+    stop: Array  # one past the last
+    group: Array
+    pos: Array
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, chosen: Array | slice) -> "Occurrences":
+        return Occurrences(self.start[chosen], self.stop[chosen], self.group[chosen], self.pos[chosen])
+
+
+def _pos_chances(analysis: Analysis, spans: Spans) -> Array:
+    """(spans, parts of speech). Where the tagger has nothing to say, every one is possible, and a noun first."""
+    chances = np.full((len(spans), len(POS)), _UNLIKELY_POS, np.float32)
+    chances[:, NOUN] = 1
+    known = np.flatnonzero((spans.stop - spans.start == 1) & (analysis.cues.form[spans.start] >= 0))
+    tagged = analysis.cues.probabilities(spans.start[known], analysis.pos_model)[:, : len(POS)]
+    tagged[:, NOUN] = np.maximum(tagged[:, NOUN], tagged[:, ADJECTIVE] / 2)  # "bass player": a noun may modify
+    chances[known] = np.where(tagged > 0, tagged, _UNLIKELY_POS)
+    return chances
+
+
+def _matches(analysis: Analysis, forms: Forms) -> Spans:
+    """The value is `group * len(POS) + pos`."""
+    spans = forms.phrases.match(analysis.text)
+    group = forms.group[spans.value]
+    chances = np.where(group >= 0, _pos_chances(analysis, spans), -1)
+    pos = chances.argmax(axis=1)
+    accepted = forms.phrases.exact | (chances.max(axis=1) >= np.float32(_UNLIKELY_POS))
+    return Spans(spans.start, spans.stop, group[np.arange(len(pos)), pos] * len(POS) + pos)[accepted]
+
+
+def find_occurrences(analysis: Analysis, inventory: Inventory) -> Occurrences:
+    """In text order. A user's word counts inside WordNet's expressions too: "bass" in "double bass"."""
+    if inventory.custom:
+        spans = (_matches(analysis, inventory.exact) + _matches(analysis, inventory.inflected)).without_overlaps()
+        return Occurrences(spans.start, spans.stop, *np.divmod(spans.value, len(POS)))
+    units = analysis.units
+    group = find(inventory.entry, units.value)
+    chosen = np.flatnonzero(group >= 0)
+    chosen = chosen[np.argsort(units.start[chosen], kind="stable")]
+    return Occurrences(units.start[chosen], units.stop[chosen], group[chosen], inventory.pos[group[chosen]])
+
+
+@dataclass(frozen=True)
+class Found:
+    """The groups, and the user's exact forms, that occur in some text."""
+
+    groups: Sequence[int] = ()
+    forms: Sequence[int] = ()
+
+    @staticmethod
+    def of(analysis: Analysis, inventory: Inventory) -> "Found":
+        groups, forms = (
+            find_occurrences(analysis, inventory).group,
+            inventory.exact.phrases.match(analysis.text).value,
+        )
+        return Found(np.unique(groups).tolist(), np.unique(forms).tolist())
+
+    def __add__(self, other: "Found") -> "Found":
+        return Found(sorted({*self.groups, *other.groups}), sorted({*self.forms, *other.forms}))
+
+    def to_json(self) -> dict[str, Sequence[int]]:
+        return vars(self)
+
+    def missing(self, inventory: Inventory) -> list[str]:
+        """A name for each word and each form that does not occur."""
+        lemmas, forms = inventory.lemma.to_pylist(), set(self.forms)
+        seen = {lemmas[group] for group in self.groups}
+        absent = [f'the word "{lemma}"' for lemma in dict.fromkeys(lemmas) if lemma not in seen]
+        return absent + [
+            f'the form "{form}"' for place, form in enumerate(inventory.exact.written.to_pylist()) if place not in forms
+        ]

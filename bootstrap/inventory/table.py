@@ -1,0 +1,119 @@
+"""Compile a user's inventory table."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from bootstrap.arrays import offsets_of
+from bootstrap.inventory.inventory import ANY_POS, Forms, Inventory
+from bootstrap.storage.tables import Row, read_table
+from bootstrap.text.inflection import Inflector
+from bootstrap.wordnet.database import NOUN, POS, WordNet, as_lemma
+
+OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Sense:
+    """A row of the table."""
+
+    lemma: str
+    pos: int
+    name: str
+    definition: str = ""
+    examples: tuple[str, ...] = ()
+    cues: tuple[str, ...] = ()
+    forms: tuple[str, ...] = ()
+    members: tuple[int, ...] = ()  # WordNet senses
+
+
+def _member(row: Row, reference: str, lemma: str, wordnet: WordNet) -> int:
+    sense = wordnet.find_sense(reference, lemma)
+    if sense is None:
+        word = re.split(r"%|\.[nvasr]\.", reference)[0]
+        raise row.error(f'WordNet {wordnet.version} has no sense "{reference}"; see "sensegrow senses {word}"')
+    return sense
+
+
+def _sense(row: Row, wordnet: WordNet) -> Sense:
+    lemma, name = as_lemma(row.required("lemma")), row.required("sense")
+    members = tuple(_member(row, reference, lemma, wordnet) for reference in row.items("wordnet", None))
+    pos = row.pos()
+    if pos is None:
+        pos = int(wordnet.pos[wordnet.sense_entry[members[0]]]) if members else ANY_POS
+    examples = tuple(re.sub(r"\[\[(.*?)\]\]", r"\1", example) for example in row.items("examples"))
+    name = OTHER if name.lower() == OTHER else name
+    sense = Sense(lemma, pos, name, row.text("definition"), examples, row.items("cues"), row.items("forms"), members)
+    if not (sense.definition or examples or sense.cues or members or name == OTHER):
+        raise row.error(f'nothing says what "{name}" means; fill in definition, examples, cues or wordnet')
+    return sense
+
+
+def read_senses(path: str, wordnet: WordNet) -> list[Sense]:
+    rows = read_table(path)
+    senses = [_sense(row, wordnet) for row in rows]
+    stated = defaultdict(set)
+    for sense in senses:
+        stated[sense.lemma] |= {sense.pos} - {ANY_POS}
+    first_rows: dict[tuple[str, int, str], int] = {}
+    for place, (row, sense) in enumerate(zip(rows, senses, strict=True)):
+        if sense.pos == ANY_POS and len(stated[sense.lemma]) > 1:
+            raise row.error(f'other rows give "{sense.lemma}" several parts of speech; fill in pos here too')
+        if sense.pos == ANY_POS and stated[sense.lemma]:
+            senses[place] = sense = replace(sense, pos=min(stated[sense.lemma]))
+        if (first := first_rows.setdefault((sense.lemma, sense.pos, sense.name), row.number)) != row.number:
+            raise row.error(f'the sense "{sense.name}" of "{sense.lemma}" is in row {first} too; merge or rename one')
+    return senses
+
+
+def _with_other(senses: list[Sense], wordnet: WordNet) -> list[Sense]:
+    """Give a lone sense its `other`, and describe `other` by the WordNet senses that no row claims."""
+    lemma, pos = senses[0].lemma, senses[0].pos
+    if len(senses) == 1 and senses[0].name != OTHER:
+        senses = [*senses, Sense(lemma, pos, OTHER)]
+    claimed = {wordnet.synset[member] for sense in senses for member in sense.members}
+    entries = [entry for entry in wordnet.entries(lemma) if pos in (ANY_POS, wordnet.pos[entry])]
+    rest = tuple(sense for entry in entries for sense in wordnet.senses(entry) if wordnet.synset[sense] not in claimed)
+    return [replace(sense, members=sense.members or rest) if sense.name == OTHER else sense for sense in senses]
+
+
+def _forms(groups: list[list[Sense]], wordnet: WordNet) -> tuple[Forms, Forms]:
+    inflector = Inflector(wordnet)
+    inflected, exact = [], []
+    for group, senses in enumerate(groups):
+        lemma, pos = senses[0].lemma, senses[0].pos
+        parts = [pos] if pos != ANY_POS else sorted({NOUN, *wordnet.pos[list(wordnet.entries(lemma))].tolist()})
+        written = [form for sense in senses for form in sense.forms]
+        exact += [(form, part, group) for form in written for part in parts]
+        if not written:
+            inflected += [(form, part, group) for part in parts for form in inflector.forms(lemma, part)]
+    lemmas = {senses[0].lemma: group for group, senses in enumerate(groups)}
+    inflected.sort(key=lambda form: groups[form[2]][0].lemma != form[0] and form[0] in lemmas)  # "wages" is no "wage"
+    return Forms.of(inflected, exact=False), Forms.of(exact, exact=True)
+
+
+def from_senses(senses: list[Sense], wordnet: WordNet) -> Inventory:
+    by_word: dict[tuple[str, int], list[Sense]] = defaultdict(list)
+    for sense in senses:
+        assert sense.pos < len(POS)
+        by_word[sense.lemma, sense.pos].append(sense)
+    groups = [_with_other(by_word[word], wordnet) for word in sorted(by_word)]
+    flat = [sense for group in groups for sense in group]
+    inflected, exact = _forms(groups, wordnet)
+    return Inventory(
+        custom=True,
+        lemma=pa.array([group[0].lemma for group in groups]),
+        pos=np.array([group[0].pos for group in groups], np.int8),
+        entry=np.full(len(groups), -1, np.int32),
+        sense_offsets=offsets_of(np.array([len(group) for group in groups])),
+        sense=pa.array([sense.name for sense in flat]),
+        description=pa.array(["\n\n".join([sense.definition, *sense.examples, *sense.cues]).strip() for sense in flat]),
+        examples=pa.array([sense.examples for sense in flat], pa.list_(pa.string())),
+        member_offsets=offsets_of(np.array([len(sense.members) for sense in flat])),
+        member=np.array([member for sense in flat for member in sense.members], np.int32),
+        inflected=inflected,
+        exact=exact,
+    )

@@ -1,0 +1,74 @@
+"""The inventory that `--words` and `--inventory` ask for."""
+
+import difflib
+from collections.abc import Sequence
+
+import numpy as np
+
+from bootstrap.arrays import find
+from bootstrap.errors import InputError
+from bootstrap.inventory.inventory import ANY_POS, Inventory, ambiguous_entries, from_wordnet
+from bootstrap.inventory.table import from_senses, read_senses
+from bootstrap.text.lexicon import Lexicon
+from bootstrap.text.phrases import Phrases
+from bootstrap.wordnet.database import POS, POS_NAMES, WordNet, as_lemma
+
+
+def parse_word(word: str) -> tuple[str, int | None]:
+    """`bank.n` or `bank`, as a lemma and a part of speech."""
+    lemma, dot, pos = as_lemma(word).rpartition(".")
+    return (lemma, POS.index(pos)) if lemma and len(pos) == 1 and pos in POS else (lemma + dot + pos, None)
+
+
+def _near(lemma: str, lemmas: Sequence[str]) -> str:
+    similar = sorted({other for other in lemmas if abs(len(other) - len(lemma)) <= 2})
+    matches = difflib.get_close_matches(lemma, similar, 4, cutoff=0.5)
+    return f" (near spellings: {', '.join(matches)})" if matches else ""
+
+
+def wordnet_entries(wordnet: WordNet, word: str) -> list[int]:
+    lemma, pos = parse_word(word)
+    entries = wordnet.entries(lemma)
+    if not entries:
+        raise InputError(
+            f'"{word}" is not in the inventory, WordNet {wordnet.version}{_near(lemma, wordnet.lemma.to_pylist())}; '
+            "define its senses with --inventory (finding them with induce is not available yet)"
+        )
+    if pos is not None and pos not in wordnet.pos[list(entries)]:
+        known = " or ".join(f"{lemma}.{POS[wordnet.pos[entry]]}" for entry in entries)
+        raise InputError(f'WordNet {wordnet.version} has no {POS_NAMES[pos]} "{lemma}"; write {known}')
+    return [entry for entry in entries if pos in (None, wordnet.pos[entry])]
+
+
+def lemma_entries(wordnet: WordNet, lexicon: Lexicon, word: str) -> list[int]:
+    """The entries of a word, or else of the lemmas that it is an inflection of."""
+    lemma, pos = parse_word(word)
+    form = find(lexicon.forms.keys, Phrases.build([lemma])[0].keys)[0]
+    if wordnet.entries(lemma) or form < 0:
+        return wordnet_entries(wordnet, word)
+    entries = [entry for entry in lexicon.entry[form].tolist() if entry >= 0 and pos in (None, wordnet.pos[entry])]
+    return entries or wordnet_entries(wordnet, word)
+
+
+def choose_inventory(wordnet: WordNet, words: Sequence[str], table: str | None) -> Inventory:
+    if table is not None:
+        senses, chosen = read_senses(table, wordnet), set()
+        for word in words:
+            lemma, pos = parse_word(word)
+            matching = {
+                sense for sense in senses if sense.lemma == lemma and (pos is None or sense.pos in (pos, ANY_POS))
+            }
+            if not matching:
+                near = _near(lemma, [sense.lemma for sense in senses])
+                raise InputError(
+                    f'"{word}" is not in the inventory {table}{near}; add its senses, or drop it from --words'
+                )
+            chosen |= matching
+        return from_senses([sense for sense in senses if not words or sense in chosen], wordnet)
+    if not words:
+        return from_wordnet(wordnet, ambiguous_entries(wordnet))
+    entries = []
+    for word in words:
+        found = wordnet_entries(wordnet, word)
+        entries += [entry for entry in found if len(wordnet.senses(entry)) > 1] or found
+    return from_wordnet(wordnet, np.unique(entries))

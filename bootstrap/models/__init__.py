@@ -1,0 +1,1 @@
+"""Classifiers. They know groups, classes and feature matrices, and nothing of text."""

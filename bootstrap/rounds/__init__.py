@@ -1,0 +1,1 @@
+"""The work of each stage of a run, as plain functions. `transforms` wraps them."""

@@ -1,0 +1,74 @@
+"""Round 0: fit the language on a sample of the corpus, then the seed model and the prior."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from bootstrap import priors
+from bootstrap.arrays import Array, offsets_of, rank_in_run, runs
+from bootstrap.hashing import chain
+from bootstrap.inventory.inventory import Inventory
+from bootstrap.language import fit_language
+from bootstrap.model import Model
+from bootstrap.seeds import fit_seeds
+from bootstrap.storage.labels import Places
+from bootstrap.tagger import Tagger
+from bootstrap.text.prepared import Prepared
+
+# The occurrences of a word that its prior is estimated on.
+_PRIOR_SAMPLE = 2000
+
+
+def sample_sentences(text: Prepared, share: float, random_seed: int) -> pa.Table:
+    """About this share of the sentences, chosen by their hash."""
+    key = chain(text.sentence_keys(), random_seed)
+    chosen = np.flatnonzero(key / 2.0**64 <= share)
+    return pa.table({"key": key[chosen], "text": text.sentence_texts(chosen)})
+
+
+def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random_seed: int) -> Model:
+    """Make the parts that the model lacks. The prior `corpus` starts uniform."""
+    wordnet, lexicon, inventory = model.load_wordnet(), model.load_lexicon(), model.load_inventory()
+    if not model.language:
+        sample = pa.concat_tables(samples)
+        _, distinct = np.unique(sample["key"].to_numpy(), return_index=True)
+        sentences = sample["text"].take(distinct).combine_chunks()
+        del sample
+        model = model.with_parts(language=fit_language(wordnet, lexicon, sentences, random_seed))
+    if not model.seeds:
+        model = model.with_parts(seeds=fit_seeds(wordnet, lexicon, model.load_language().vectors, inventory))
+    return model.with_parts(
+        prior=priors.from_counts(wordnet, inventory) if prior == "counts" else priors.uniform(inventory)
+    )
+
+
+def _lowest_ids(evidence: pa.Table) -> pa.Table:
+    group = evidence["group"].to_numpy()
+    order = np.lexsort((evidence["id"].to_numpy(), group))
+    return evidence.take(order[rank_in_run(group[order]) < _PRIOR_SAMPLE])
+
+
+def sample_evidence(tagger: Tagger, text: Prepared) -> pa.Table:
+    """The seed scores, with no prior, of a bounded sample of each group's occurrences."""
+    reading = tagger.read(text)
+    occurrences = tagger.find(reading)
+    offsets = offsets_of(tagger.inventory.sizes[occurrences.group])
+    scores = np.zeros(offsets[-1], np.float32)
+    for rows, block in tagger.evidence(reading, occurrences):
+        scores[offsets[rows] + np.arange(len(block))[:, None]] = block
+    columns = {"group": occurrences.group.astype(np.int32), "id": Places(text, occurrences).ids()}
+    return _lowest_ids(pa.table({**columns, "scores": pa.LargeListArray.from_arrays(offsets, scores)}))
+
+
+def estimate_prior(samples: Iterable[pa.Table], inventory: Inventory) -> Array:
+    """(senses,) log odds; zero for the groups that these samples lack."""
+    sample, log_odds = None, priors.uniform(inventory).log_odds
+    for table in samples:
+        sample = table if sample is None else _lowest_ids(pa.concat_tables([sample, table]))
+    if sample is not None:
+        scores = sample["scores"].combine_chunks()
+        for group, place in runs(sample["group"].to_numpy()):
+            evidence = scores[place].flatten().to_numpy().reshape(-1, inventory.sizes[group])
+            log_odds[inventory.senses(group)] = priors.estimate(evidence)
+    return log_odds

@@ -1,0 +1,52 @@
+"""Choose the rows of a round: the earlier ones that still hold, and the K best new ones of each sense."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from bootstrap.arrays import Array, rank_in_run, run_offsets
+
+# However many rounds there are, a sense has at most this many times K rows.
+CAP_IN_KS = 10
+
+CANDIDATES = pa.schema(
+    [
+        ("id", pa.uint64()),
+        ("repeat", pa.uint64()),  # equal for the same place in the same sentence, wherever that stands
+        ("sense", pa.int32()),
+        ("confidence", pa.float32()),
+        ("round", pa.int16()),  # in which the row was, or would be, admitted with this sense
+        ("origin", pa.int8()),
+        ("shard", pa.int32()),  # where the occurrence is: a prepared shard, and tokens in it
+        ("start", pa.int32()),
+        ("stop", pa.int32()),
+        ("pos", pa.int8()),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Quota:
+    round: int
+    top_k: int
+    min_confidence: float
+
+
+def _first_of_each(keys: Array) -> Array:
+    order = np.argsort(keys, kind="stable")
+    return np.sort(order[run_offsets(keys[order])[:-1]])
+
+
+def select(candidates: pa.Table, quota: Quota) -> pa.Table:
+    """The chosen rows, by sense and then best first. Choosing in parts and then among the winners keeps the quota."""
+    column = {name: candidates[name].to_numpy() for name in ("id", "repeat", "sense", "confidence", "round")}
+    new = column["round"] == quota.round
+    rows = np.flatnonzero(column["confidence"] >= np.float32(quota.min_confidence))
+    # Earlier rows come first, so that a new copy of a sentence never displaces the old one.
+    rows = rows[np.lexsort((column["id"][rows], -column["confidence"][rows], new[rows]))]
+    rows = rows[_first_of_each(column["repeat"][rows])]
+    rows = rows[np.argsort(column["sense"][rows], kind="stable")]
+    sense = column["sense"][rows].astype(np.int64)
+    within_k = ~new[rows] | (rank_in_run(sense * 2 + new[rows]) < quota.top_k)
+    return candidates.take(rows[within_k & (rank_in_run(sense) < CAP_IN_KS * quota.top_k)])

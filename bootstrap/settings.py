@@ -1,0 +1,96 @@
+"""Everything a user can set for a run."""
+
+import codecs
+import dataclasses
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from bootstrap.errors import InputError
+
+DOCUMENTS = ("auto", "file", "line", "paragraph")
+MODELS = ("auto", "nb", "loglinear")
+OPTIMISERS = ("lbfgs", "gradient", "cg", "sgd")
+PRIORS = ("auto", "counts", "corpus", "uniform")
+MAX_ROUNDS = 1000
+
+
+def option_name(setting: str) -> str:
+    return "--no-discourse" if setting == "discourse" else "--" + setting.replace("_", "-")
+
+
+def _require(setting: str, value: object, holds: bool, wanted: str) -> None:
+    if not holds:
+        raise InputError(f"{option_name(setting)} {value}: must be {wanted}")
+
+
+def _require_choice(setting: str, value: str, choices: Collection[str]) -> None:
+    _require(setting, value, value in choices, f"one of {', '.join(choices)}")
+
+
+@dataclass(frozen=True)
+class CorpusOptions:
+    """How files become documents."""
+
+    documents: str = "auto"
+    text_field: str = "text"
+    id_field: str = "id"
+    keep: tuple[str, ...] = ()
+    encoding: str | None = None
+    strict: bool = False
+
+    def __post_init__(self) -> None:
+        _require_choice("documents", self.documents, DOCUMENTS)
+        _require("keep", ",".join(self.keep), len(set(self.keep)) == len(self.keep), "a list without repeats")
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except LookupError:
+            _require("encoding", self.encoding, False, "a text encoding that Python knows, such as cp1252")
+
+
+@dataclass(frozen=True)
+class Settings:
+    words: tuple[str, ...] = ()
+    inventory: str | None = None
+    model: str = "auto"
+    optimiser: str = "lbfgs"
+    rounds: int = 3
+    top_k: int = 200
+    min_confidence: float = 0.8
+    prior: str = "auto"
+    discourse: bool = True
+    random_seed: int = 0
+    corpus: CorpusOptions = field(default_factory=CorpusOptions)
+
+    def __post_init__(self) -> None:
+        _require_choice("model", self.model, MODELS)
+        _require_choice("optimiser", self.optimiser, OPTIMISERS)
+        _require_choice("prior", self.prior, PRIORS)
+        _require("rounds", self.rounds, 0 <= self.rounds <= MAX_ROUNDS, f"from 0 to {MAX_ROUNDS}")
+        _require("top_k", self.top_k, self.top_k >= 1, "1 or more")
+        _require("min_confidence", self.min_confidence, 0 <= self.min_confidence <= 1, "from 0 to 1")
+        _require("random_seed", self.random_seed, 0 <= self.random_seed < 2**32, "from 0 to 4294967295")
+
+    @property
+    def all_words(self) -> bool:
+        return not self.words and self.inventory is None
+
+    @property
+    def chosen_model(self) -> str:
+        return self.model if self.model != "auto" else "nb" if self.all_words else "loglinear"
+
+    @property
+    def chosen_prior(self) -> str:
+        return self.prior if self.prior != "auto" else "counts" if self.inventory is None else "corpus"
+
+    def flat(self) -> dict[str, Any]:
+        """Each setting by its name, the corpus options too."""
+        values = dataclasses.asdict(self)
+        return values.pop("corpus") | values
+
+    @staticmethod
+    def from_flat(values: dict[str, Any]) -> "Settings":
+        """The inverse of `flat`; what is missing has its default."""
+        values = {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
+        corpus = {each.name: values.pop(each.name) for each in dataclasses.fields(CorpusOptions) if each.name in values}
+        return Settings(**values, corpus=CorpusOptions(**corpus))

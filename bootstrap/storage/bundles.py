@@ -1,0 +1,75 @@
+"""Dataclasses of arrays as Arrow files that are memory-mapped when read.
+
+A bundle has one row. Each array is a list column, named by its path among the fields; shapes and plain
+values are JSON in the schema's metadata. Nothing is pickled.
+"""
+
+import dataclasses
+import hashlib
+import json
+import typing
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from bootstrap.storage import files
+
+T = TypeVar("T")
+
+
+def _leaves(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for field in dataclasses.fields(value):
+        child = getattr(value, field.name)
+        if dataclasses.is_dataclass(child):
+            yield from _leaves(child, f"{prefix}{field.name}.")
+        else:
+            yield prefix + field.name, child
+
+
+def encode(value: Any) -> pa.Buffer:
+    columns, shapes, plain = {}, {}, {}
+    for name, leaf in _leaves(value):
+        if isinstance(leaf, np.ndarray):
+            shapes[name] = leaf.shape
+            leaf = pa.array(leaf.ravel())
+        if isinstance(leaf, pa.Array):
+            columns[name] = pa.LargeListArray.from_arrays([0, len(leaf)], leaf)
+        else:
+            plain[name] = leaf
+    batch = pa.record_batch(columns, metadata={"shapes": json.dumps(shapes), "plain": json.dumps(plain)})
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return sink.getvalue()
+
+
+def _build(kind: type[T], leaves: dict[str, Any], prefix: str = "") -> T:
+    values = {
+        name: leaves[prefix + name] if prefix + name in leaves else _build(hint, leaves, f"{prefix}{name}.")
+        for name, hint in typing.get_type_hints(kind).items()
+    }
+    return kind(**values)
+
+
+def load(kind: type[T], path: str) -> T:
+    batch = pa.ipc.open_file(files.read(path)).get_batch(0)
+    leaves = json.loads(batch.schema.metadata[b"plain"])
+    shapes = json.loads(batch.schema.metadata[b"shapes"])
+    for name in batch.schema.names:
+        values = batch[name].values
+        leaves[name] = values.to_numpy(zero_copy_only=False).reshape(shapes[name]) if name in shapes else values
+    return _build(kind, leaves)
+
+
+def save(value: Any, path: str) -> None:
+    files.write(path, encode(value))
+
+
+def store(value: Any, folder: str, stem: str) -> str:
+    """Save under a name made from the content, which is returned. Such a file never changes."""
+    content = encode(value)
+    name = f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.arrow"
+    files.write(files.join(folder, name), content)
+    return name

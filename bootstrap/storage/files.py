@@ -1,0 +1,122 @@
+"""The one seam to storage. A path is a local path, or a URI that `pyarrow.fs` knows."""
+
+import contextlib
+import os
+import uuid
+from collections.abc import Iterator
+from functools import lru_cache
+
+import pyarrow as pa
+from pyarrow import fs
+
+from bootstrap.errors import InputError
+
+_LOCAL = fs.LocalFileSystem()
+
+
+def is_local(path: str) -> bool:
+    return "://" not in path
+
+
+def absolute(path: str) -> str:
+    """A path that means the same to every worker."""
+    return os.path.abspath(os.path.expanduser(path)) if is_local(path) else path.rstrip("/")
+
+
+def join(folder: str, *names: str) -> str:
+    return "/".join([folder.rstrip("/"), *names])
+
+
+@lru_cache
+def _store(scheme: str, bucket: str) -> fs.FileSystem:
+    try:
+        return fs.FileSystem.from_uri(f"{scheme}://{bucket}")[0]
+    except pa.ArrowInvalid as error:
+        raise InputError(f"cannot open {scheme}://{bucket}: {error}; use a local path, s3:// or gs://") from error
+
+
+def _resolve(path: str) -> tuple[fs.FileSystem, str]:
+    if is_local(path):
+        return _LOCAL, absolute(path)
+    scheme, rest = path.split("://", 1)
+    return _store(scheme, rest.split("/")[0]), rest
+
+
+def info(path: str) -> fs.FileInfo:
+    system, inner = _resolve(path)
+    return system.get_file_info(inner)
+
+
+def exists(path: str) -> bool:
+    return info(path).type != fs.FileType.NotFound
+
+
+def is_folder(path: str) -> bool:
+    return info(path).type == fs.FileType.Directory
+
+
+def names(folder: str) -> list[str]:
+    """What a folder holds, sorted; nothing if there is no such folder."""
+    system, inner = _resolve(folder)
+    found = system.get_file_info(fs.FileSelector(inner, allow_not_found=True))
+    return sorted(child.base_name for child in found)
+
+
+def open_file(path: str) -> pa.NativeFile:
+    """A file to read at any place."""
+    system, inner = _resolve(path)
+    return system.open_input_file(inner)
+
+
+def read(path: str) -> pa.Buffer:
+    """A whole file: memory-mapped where it is local, so that processes share it."""
+    with pa.memory_map(absolute(path)) if is_local(path) else open_file(path) as file:
+        return file.read_buffer()
+
+
+@contextlib.contextmanager
+def create(path: str) -> Iterator[pa.NativeFile]:
+    """Write a file that appears whole or not at all."""
+    system, inner = _resolve(path)
+    if not is_local(path):  # an object appears when its upload ends
+        buffer = pa.BufferOutputStream()
+        yield buffer
+        with system.open_output_stream(inner, compression=None) as upload:
+            upload.write(buffer.getvalue())
+        return
+    folder = os.path.dirname(inner)
+    os.makedirs(folder, exist_ok=True)
+    partial = join(folder, f".{uuid.uuid4().hex}.partial")  # Parquet readers pass over hidden files
+    try:
+        with system.open_output_stream(partial, compression=None) as stream:
+            yield stream
+        os.replace(partial, inner)
+    finally:
+        remove(partial)
+
+
+def write(path: str, content: bytes | pa.Buffer) -> None:
+    with create(path) as stream:
+        stream.write(content)
+
+
+def copy(source: str, target: str) -> None:
+    with create(target) as stream, open_file(source) as original:
+        stream.upload(original, buffer_size=1 << 22)
+
+
+def move(source: str, target: str) -> None:
+    """Replace one file by another of the same store."""
+    system, inner = _resolve(target)
+    if is_local(target):
+        os.makedirs(os.path.dirname(inner), exist_ok=True)
+    system.move(_resolve(source)[1], inner)
+
+
+def remove(path: str) -> None:
+    """Delete a file or a folder, if it is there."""
+    system, inner = _resolve(path)
+    if is_folder(path):
+        system.delete_dir(inner)
+    elif exists(path):
+        system.delete_file(inner)

@@ -1,0 +1,147 @@
+"""The table of labelled occurrences, and its Parquet form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from bootstrap.arrays import Array
+from bootstrap.hashing import chain, to_hex
+from bootstrap.inventory.inventory import Inventory
+from bootstrap.inventory.occurrences import Occurrences
+from bootstrap.storage import files
+from bootstrap.tagger import Decisions
+from bootstrap.text.prepared import Prepared
+from bootstrap.wordnet.database import POS
+
+SCHEMA = pa.schema(
+    [
+        ("id", pa.string()),
+        ("source", pa.string()),
+        ("doc_id", pa.string()),
+        ("text", pa.string()),
+        ("start", pa.int32()),
+        ("end", pa.int32()),
+        ("doc_start", pa.int64()),
+        ("doc_end", pa.int64()),
+        ("lemma", pa.string()),
+        ("pos", pa.string()),
+        ("sense", pa.string()),
+        ("confidence", pa.float64()),
+        ("round", pa.int32()),
+        ("origin", pa.string()),
+    ]
+)
+_DELTA_COLUMNS = ["start", "end", "doc_start", "doc_end"]
+
+
+def schema(keep: Sequence[str]) -> pa.Schema:
+    """The fixed columns, then the kept fields. One with a fixed column's name gets the prefix `record_`."""
+    kept = [pa.field(f"record_{name}" if name.lower() in SCHEMA.names else name, pa.string()) for name in keep]
+    return pa.schema([*SCHEMA, *kept])
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where occurrences are, in the user's terms."""
+
+    text: Prepared
+    occurrences: Occurrences
+
+    @cached_property
+    def document(self) -> Array:
+        return self.text.document[self.occurrences.start]
+
+    @cached_property
+    def sentence(self) -> Array:
+        return self.text.sentence[self.occurrences.start]
+
+    @cached_property
+    def start(self) -> Array:
+        """In code points from the start of the batch."""
+        return self.text.code_points(self.text.tokens.start[self.occurrences.start])
+
+    @cached_property
+    def doc_start(self) -> Array:
+        return (
+            self.start
+            + (self.text.documents.offset - self.text.code_points(self.text.document_bytes[:-1]))[self.document]
+        )
+
+    def ids(self) -> Array:
+        return chain(self.text.documents.key[self.document], self.doc_start)
+
+    def repeats(self) -> Array:
+        """A hash of the sentence and the place in it."""
+        place = self.occurrences.start - self.text.sentence_offsets[self.sentence]
+        return chain(self.text.sentence_keys()[self.sentence], place)
+
+
+def _coded(values: pa.Array, codes: Array, valid: Array | None = None) -> pa.Array:
+    """`values[codes]`, dictionary-encoded: Parquet then writes each sentence and name once."""
+    used = np.zeros(len(values), bool)
+    used[codes] = True
+    distinct = values.filter(used).dictionary_encode()
+    indices = distinct.indices.take(
+        pa.array((np.cumsum(used, dtype=np.int32) - 1)[codes], mask=None if valid is None else ~valid)
+    )
+    return pa.DictionaryArray.from_arrays(indices, distinct.dictionary, safe=False)
+
+
+def label_table(
+    places: Places,
+    decisions: Decisions,
+    inventory: Inventory,
+    origins: Sequence[str],
+    rounds: Array | int,
+    keep: Sequence[str] = (),
+    min_confidence: float = 0.0,
+) -> pa.Table:
+    """A row for each occurrence, with a null sense below `min_confidence`. Text columns are dictionary-encoded."""
+    text, occurrences, documents = places.text, places.occurrences, places.text.documents
+    length = text.code_points(text.tokens.end[occurrences.stop - 1]) - places.start
+    start = places.start - text.code_points(text.tokens.start[text.sentence_offsets[:-1]])[places.sentence]
+    confidence = decisions.confidence.astype(np.float64).round(4)
+    columns = [
+        to_hex(places.ids()),
+        _coded(documents.source, places.document),
+        _coded(documents.doc_id, places.document),
+        _coded(text.sentence_texts(np.arange(len(text.sentence_offsets) - 1)), places.sentence),
+        start.astype(np.int32),
+        (start + length).astype(np.int32),
+        places.doc_start,
+        places.doc_start + length,
+        _coded(inventory.lemma, occurrences.group),
+        _coded(pa.array(list(POS)), occurrences.pos),
+        _coded(inventory.sense, decisions.sense, confidence >= min_confidence),
+        confidence,
+        np.full(len(occurrences), rounds, np.int32),
+        _coded(pa.array(origins), decisions.origin),
+        *(_coded(pc.list_element(documents.kept, field), places.document) for field in range(len(keep))),
+    ]
+    return pa.table(columns, names=schema(keep).names)
+
+
+def plain(table: pa.Table) -> pa.Table:
+    """With strings in place of dictionaries."""
+    fields = [(each.name, pa.string() if pa.types.is_dictionary(each.type) else each.type) for each in table.schema]
+    return table.cast(pa.schema(fields))
+
+
+def write_labels(table: pa.Table, path: str) -> None:
+    with files.create(path) as stream:
+        pq.write_table(
+            table,
+            stream,
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=[name for name in table.column_names if name not in ("id", *_DELTA_COLUMNS)],
+            column_encoding=dict.fromkeys(_DELTA_COLUMNS, "DELTA_BINARY_PACKED"),
+            dictionary_pagesize_limit=1 << 26,
+            write_statistics=["confidence", "round"],
+            store_schema=False,  # readers then see plain strings, whatever the encoding here
+        )

@@ -1,0 +1,59 @@
+"""Bulk rows change hands as files, cut into parts that are read one at a time. Only names are shuffled."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from bootstrap.arrays import Array, runs
+from bootstrap.storage import files
+
+
+@dataclass(frozen=True, order=True)
+class Part:
+    """A record batch of an Arrow file."""
+
+    path: str
+    index: int
+
+    def read(self) -> pa.Table:
+        with files.open_file(self.path) as file:
+            options = pa.ipc.IpcReadOptions(use_threads=False)
+            return pa.Table.from_batches([pa.ipc.open_file(file, options=options).get_batch(self.index)])
+
+
+def _parts(path: str, keys: Iterable[int]) -> list[tuple[int, Part]]:
+    return [(key, Part(path, index)) for index, key in enumerate(keys)]
+
+
+def write_parts(table: pa.Table, keys: Array, path: str) -> list[tuple[int, Part]]:
+    """Write the rows of each key as one part."""
+    order = np.argsort(keys, kind="stable")
+    places = dict(runs(keys[order]))
+    schema = table.schema.with_metadata({"keys": json.dumps(list(places))})
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    with files.create(path) as stream, pa.ipc.new_file(stream, schema, options=options) as writer:
+        for place in places.values():
+            writer.write_table(table.take(order[place]).combine_chunks())
+    return _parts(path, places)
+
+
+def list_parts(path: str) -> list[tuple[int, Part]]:
+    """What `write_parts` returned."""
+    with files.open_file(path) as file:
+        return _parts(path, json.loads(pa.ipc.open_file(file).schema.metadata[b"keys"]))
+
+
+def read_parts(parts: Iterable[Part]) -> Iterator[pa.Table]:
+    """In an order that does not depend on how they arrived."""
+    return (part.read() for part in sorted(parts))
+
+
+def matrix_column(matrix: Array) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+
+
+def column_matrix(column: pa.ChunkedArray) -> Array:
+    return column.combine_chunks().flatten().to_numpy().reshape(-1, column.type.list_size)

@@ -1,0 +1,53 @@
+"""Prepared text as Parquet: a row for each document, with its tokens as lists."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from bootstrap.arrays import Array
+from bootstrap.storage import files
+from bootstrap.text.prepared import Documents, Prepared
+from bootstrap.text.spelling import Spelling
+from bootstrap.text.tokens import Tokens
+
+
+def write_prepared(text: Prepared, path: str) -> None:
+    documents, tokens = text.documents, text.tokens
+
+    def lists(offsets: Array, values: Array | pa.Array) -> pa.Array:
+        return pa.ListArray.from_arrays(offsets.astype(np.int32), values)
+
+    in_first_row = np.minimum(np.arange(len(documents) + 1), 1) * len(tokens.spellings)
+    sentences = np.searchsorted(text.sentence_offsets, text.document_offsets)
+    table = pa.table(
+        {
+            **vars(documents),
+            "spellings": lists(in_first_row, tokens.spellings),  # the file's own token dictionary
+            "type": lists(text.document_offsets, tokens.type),
+            "start": lists(text.document_offsets, tokens.start),
+            "sentence_start": lists(sentences, text.sentence_offsets[:-1]),
+        }
+    )
+    rising = {f"{name}.list.element": "DELTA_BINARY_PACKED" for name in ("start", "sentence_start")}
+    with files.create(path) as stream:
+        pq.write_table(
+            table,
+            stream,
+            compression="zstd",
+            use_dictionary=False,
+            column_encoding=rising,
+            write_statistics=False,
+        )
+
+
+def read_prepared(path: str) -> Prepared:
+    table = pq.ParquetFile(pa.BufferReader(files.read(path))).read(use_threads=False)
+    column = {name: table[name].combine_chunks() for name in table.column_names}
+    spellings = column["spellings"].flatten()
+    kind, start = column["type"].flatten().to_numpy(), column["start"].flatten().to_numpy()
+    tokens = Tokens(spellings, kind, start, start + pc.binary_length(spellings).to_numpy()[kind])
+    texts = {name: column[name] for name in ("text", "source", "doc_id", "kept")}
+    documents = Documents(**texts, offset=column["offset"].to_numpy(), key=column["key"].to_numpy())
+    sentences = np.append(column["sentence_start"].flatten().to_numpy(), np.int32(len(tokens)))
+    return Prepared(documents, tokens, Spelling.of(spellings), column["type"].offsets.to_numpy(), sentences)

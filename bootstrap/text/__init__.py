@@ -1,0 +1,1 @@
+"""From documents to tokens, sentences, lemmas and parts of speech."""

@@ -1,0 +1,78 @@
+"""From tokens to the WordNet entries that a text uses."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bootstrap.arrays import Array
+from bootstrap.text import english
+from bootstrap.text.inflection import Tag
+from bootstrap.text.lexicon import CLOSED_READING, Lexicon
+from bootstrap.text.phrases import Spans
+from bootstrap.text.pos import Cues, PosModel
+from bootstrap.text.prepared import Prepared
+from bootstrap.wordnet.database import ADVERB, NOUN, VERB
+
+# WordNet has no sense for these verbs where they only help another: the forms, and what follows them then.
+_AUXILIARIES = {
+    "am is are was were be been being": (Tag.VERB_ED, Tag.VERB_ING),
+    "have has had having": (Tag.VERB_ED, Tag.VERB),
+    "do does did": (Tag.VERB,),
+}
+
+
+def context_words(text: Prepared, lexicon: Lexicon, type_form: Array) -> tuple[Array, Array]:
+    """For each type: the hash that stands for it as a context word, and whether it is one."""
+    spelling = text.spelling
+    useful = spelling.letter & (spelling.length > 1) & ~spelling.among(english.NOT_CONTEXT)
+    return np.where(type_form >= 0, lexicon.word[type_form], spelling.key), useful
+
+
+@dataclass(frozen=True)
+class Analysis:
+    text: Prepared
+    lexicon: Lexicon
+    pos_model: PosModel
+
+    @cached_property
+    def cues(self) -> Cues:
+        return Cues(self.text, self.lexicon)
+
+    @cached_property
+    def reading(self) -> Array:
+        """The part of speech of each token, `CLOSED_READING`, or -1 for a token that WordNet lacks."""
+        return self.cues.readings(self.pos_model)
+
+    @cached_property
+    def units(self) -> Spans:
+        """The words and multiword expressions, without overlaps or order. The value is the WordNet entry."""
+        expressions = self._expressions()
+        free = (self.reading >= 0) & (self.reading != CLOSED_READING) & ~expressions.cover(len(self.reading))
+        free[self._auxiliaries()] = False
+        single = np.flatnonzero(free)
+        return expressions + Spans(single, single + 1, self.lexicon.entry[self.cues.form[single], self.reading[single]])
+
+    def _expressions(self) -> Spans:
+        found = self.lexicon.forms.match_longer(self.text)
+        prior = self.lexicon.prior[found.value]
+        starts_with_verb = self.reading[found.start] == VERB
+        last = found.stop - 1
+        hyphenated = self.text.data[self.text.tokens.start[last] - 1] == ord("-")
+        prior[:, VERB] *= np.where(starts_with_verb & ~hyphenated, 100, 0)
+        # "water flows" is no compound here, nor "took off" the noun take-off.
+        loose = (self.reading[last] == VERB) | starts_with_verb & (self.reading[last] != NOUN)
+        prior[loose & ~hyphenated, NOUN] = 0
+        entry = self.lexicon.entry[found.value, prior.argmax(axis=1)]
+        return Spans(found.start, found.stop, entry)[prior.any(axis=1)].without_overlaps()
+
+    def _auxiliaries(self) -> Array:
+        text, found = self.text, []
+        for forms, main_tags in _AUXILIARIES.items():
+            verb = np.flatnonzero(text.spelling.among(forms.split())[text.tokens.type[:-1]])
+            main = verb + 1
+            for _ in range(2):
+                main += (self.reading[main] == ADVERB) & (main + 1 < len(self.reading))
+            is_main = (self.reading[main] == VERB) & np.isin(self.cues.tags(main)[:, VERB], main_tags)
+            found.append(verb[is_main & (text.sentence[main] == text.sentence[verb])])
+        return np.concatenate(found)

@@ -1,0 +1,104 @@
+"""Part of speech without tagged text.
+
+WordNet's counts give each form a prior over its readings. What the neighbouring words say about a tag is
+learned from plain text by expectation maximisation, starting from that prior.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bootstrap.arrays import Array
+from bootstrap.text import english
+from bootstrap.text.inflection import Tag
+from bootstrap.text.lexicon import Lexicon
+from bootstrap.text.prepared import Prepared
+
+# A neighbour's class is the word itself for these; for any other, its likeliest tags or its shape.
+_OWN_CLASS = pa.array(sorted(english.NOT_CONTEXT | set(".,;:!?()\"'“”-–—$%")))
+_EDGE, _NUMBER, _NAME, _UNKNOWN, _FIRST_TAGGED = range(len(_OWN_CLASS), len(_OWN_CLASS) + 5)
+_CLASSES = _FIRST_TAGGED + len(Tag) * len(Tag)
+_NEIGHBOURS = (-1, 1, -2)
+
+# Chosen on semeval2007 and semeval2015.
+_SURE = 0.9  # a neighbour whose prior is higher is classed by one tag
+_ITERATIONS = 2
+_SMOOTHING = 20.0
+_CUE_WEIGHTS = (1.0, 1.0, 0.5, 1.0)  # the neighbours, then the word's own capital
+
+
+@dataclass(frozen=True)
+class PosModel:
+    lift: Array  # (cues, classes, tags) P(tag | the cue has this class) / P(tag)
+
+
+class Cues:
+    """What the tokens of a text may be, and the evidence around them."""
+
+    def __init__(self, text: Prepared, lexicon: Lexicon) -> None:
+        self._text, self._lexicon = text, lexicon
+        self.type_form = lexicon.forms.of_types(text)  # (types,) or -1
+        self.form = self.type_form[text.tokens.type]  # (tokens,) or -1
+        self._named = text.spelling.upper[text.tokens.type] & ~text.initial
+        classes = self._type_classes()[text.tokens.type]
+        classes[self._named & (classes > _EDGE)] = _NAME
+        # Edges between the sentences, so that a neighbour is always a fixed step away.
+        gap = max(map(abs, _NEIGHBOURS))
+        self._place = np.arange(len(classes), dtype=np.int32) + gap * (text.sentence + 1)
+        self._classes = np.full(len(classes) + gap * len(text.sentence_offsets), _EDGE, np.int16)
+        self._classes[self._place] = classes
+
+    def _type_classes(self) -> Array:
+        spelling, form = self._text.spelling, self.type_form
+        prior = self._lexicon.prior[form]
+        second, first = np.take_along_axis(self._lexicon.tag[form], prior.argsort(kind="stable")[:, -2:], 1).T
+        tagged = _FIRST_TAGGED + first.astype(np.int16) * len(Tag) + np.where(prior.max(axis=1) > _SURE, first, second)
+        own = pc.index_in(spelling.folded, _OWN_CLASS).fill_null(-1).to_numpy()
+        return np.select([own >= 0, spelling.digit, form >= 0], [own, _NUMBER, tagged], _UNKNOWN).astype(np.int16)
+
+    def classes(self, tokens: Array) -> list[Array]:
+        """The class of each cue, for these tokens."""
+        place = self._place[tokens]
+        return [self._classes[place + step] for step in _NEIGHBOURS] + [self._named[tokens].astype(np.int16)]
+
+    def tags(self, tokens: Array) -> Array:
+        """(tokens, READINGS): the tag of each reading."""
+        return self._lexicon.tag.take(self.form[tokens], axis=0)
+
+    def probabilities(self, tokens: Array, model: PosModel) -> Array:
+        """(tokens, READINGS), for tokens that the lexicon knows."""
+        lift = np.ones((len(tokens), len(Tag)), np.float32)
+        for table, classes in zip(model.lift, self.classes(tokens), strict=True):
+            lift *= table.take(classes, axis=0)
+        weight = lift.take(self.tags(tokens) + np.arange(0, lift.size, len(Tag))[:, None])
+        weight *= self._lexicon.prior.take(self.form[tokens], axis=0)
+        return weight / np.einsum("ij->i", weight)[:, None]
+
+    def readings(self, model: PosModel) -> Array:
+        """The likeliest reading of each token, or -1 for one that the lexicon does not know."""
+        prior, known = self._lexicon.prior[self.type_form], self.type_form >= 0
+        reading = np.where(known, prior.argmax(axis=1), -1).astype(np.int8)[self._text.tokens.type]
+        doubtful = np.flatnonzero((known & (prior.max(axis=1) < 1))[self._text.tokens.type])
+        for tokens in np.array_split(doubtful, len(doubtful) // 20_000 + 1):  # small enough for the cache
+            reading[tokens] = self.probabilities(tokens, model).argmax(axis=1)
+        return reading
+
+
+def fit_pos(text: Prepared, lexicon: Lexicon) -> PosModel:
+    cues = Cues(text, lexicon)
+    tokens = np.flatnonzero(cues.form >= 0)
+    tags, classes = cues.tags(tokens), cues.classes(tokens)
+    model = PosModel(np.ones((len(classes), _CLASSES, len(Tag)), np.float32))
+    for _ in range(_ITERATIONS):
+        expected = cues.probabilities(tokens, model).ravel()
+        lifts = []
+        for cue, power in zip(classes, _CUE_WEIGHTS, strict=True):
+            cells = cue.astype(np.int32)[:, None] * len(Tag) + tags
+            counts = np.bincount(cells.ravel(), expected, _CLASSES * len(Tag)).reshape(_CLASSES, -1)
+            overall = (counts.sum(axis=0) + 1) / (counts.sum() + len(Tag))
+            given_class = (counts + _SMOOTHING * overall) / (counts.sum(axis=1, keepdims=True) + _SMOOTHING)
+            lifts.append((given_class / overall) ** power)
+        model = PosModel(np.array(lifts, np.float32))
+    return model

@@ -1,0 +1,144 @@
+"""A batch of documents cut into sentences and tokens. It depends on no model, so it is made once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bootstrap.arrays import Array, owners, string_buffers, strings_from
+from bootstrap.corpus.documents import Document
+from bootstrap.hashing import hash_rows, hash_text
+from bootstrap.text.sentences import has_capitals, sentence_offsets
+from bootstrap.text.spelling import Spelling
+from bootstrap.text.tokens import Tokens, tokenise
+
+
+@dataclass(frozen=True)
+class Documents:
+    """The fields of `Document`, as columns."""
+
+    text: pa.Array  # each with a line feed added, so that the column's bytes can be read as one text
+    source: pa.Array
+    doc_id: pa.Array
+    kept: pa.Array  # lists of strings
+    offset: Array
+    key: Array  # a hash of the id, the offset and the text
+
+    @staticmethod
+    def of(documents: Sequence[Document]) -> "Documents":
+        keys = [hash_text(f"{each.doc_id or ''}\0{each.offset}\0{each.text}") for each in documents]
+        return Documents(
+            text=_with_line_feeds(pa.array([each.text for each in documents], pa.string())),
+            source=pa.array([each.source for each in documents], pa.string()),
+            doc_id=pa.array([each.doc_id for each in documents], pa.string()),
+            kept=pa.array([each.kept for each in documents], pa.list_(pa.string())),
+            offset=np.array([each.offset for each in documents], np.int64),
+            key=np.array(keys, np.uint64),
+        )
+
+    def __len__(self) -> int:
+        return len(self.key)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    documents: Documents
+    tokens: Tokens
+    spelling: Spelling
+    document_offsets: Array  # (documents + 1,) among the tokens
+    sentence_offsets: Array  # (sentences + 1,) among the tokens
+
+    @cached_property
+    def sentence(self) -> Array:
+        """The sentence of each token."""
+        return owners(self.sentence_offsets)
+
+    @cached_property
+    def document(self) -> Array:
+        """The document of each token."""
+        return owners(self.document_offsets)
+
+    @cached_property
+    def cased(self) -> Array:
+        """Which documents use capitals."""
+        return has_capitals(self.tokens, self.spelling, self.document_offsets)
+
+    @cached_property
+    def initial(self) -> Array:
+        """Which tokens start their sentence, or follow only its opening quote or bracket."""
+        initial = np.zeros(len(self.tokens) + 1, bool)
+        first = self.sentence_offsets[:-1]
+        initial[first] = True
+        initial[first[~(self.spelling.letter | self.spelling.digit)[self.tokens.type[first]]] + 1] = True
+        return initial[:-1]
+
+    @cached_property
+    def data(self) -> Array:
+        """The bytes that the tokens point into."""
+        return string_buffers(self.documents.text)[1]
+
+    @cached_property
+    def document_bytes(self) -> Array:
+        """The offsets of the documents in `data`."""
+        return string_buffers(self.documents.text)[0]
+
+    @cached_property
+    def _continuations(self) -> Array:
+        return np.flatnonzero(self.data.view(np.int8) < -0x40).astype(np.int32)
+
+    def code_points(self, byte_offsets: Array) -> Array:
+        """Offsets in `data`, counted in code points."""
+        return byte_offsets - np.searchsorted(self._continuations, byte_offsets)
+
+    def sentence_keys(self) -> Array:
+        """A hash of each sentence that ignores case and spacing."""
+        return hash_rows(self.spelling.key[self.tokens.type], self.sentence_offsets)
+
+    def sentence_texts(self, sentences: Array) -> pa.Array:
+        """These sentences, as written."""
+        edges = np.empty(2 * len(self.sentence_offsets) - 1, np.int32)
+        edges[:-1:2] = self.tokens.start[self.sentence_offsets[:-1]]
+        edges[1::2] = self.tokens.end[self.sentence_offsets[1:] - 1]
+        edges[-1] = len(self.data)
+        return strings_from(edges, self.data).take(sentences * 2)  # the odd ones are the gaps
+
+    def token_spans(self, document: Array, start: Array, end: Array) -> tuple[Array, Array]:
+        """The first token, and one past the last, that each span of code points in a document touches."""
+        base = self.code_points(self.document_bytes)[document]
+        first = np.searchsorted(self.code_points(self.tokens.end), base + start, side="right")
+        stop = np.searchsorted(self.code_points(self.tokens.start), base + end)
+        return first, stop
+
+
+def _with_line_feeds(texts: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(texts, "", "\n")
+
+
+def _prepare(documents: Documents) -> Prepared:
+    byte_offsets, data = string_buffers(documents.text)
+    tokens = tokenise(data)
+    spelling = Spelling.of(tokens.spellings)
+    document_offsets = np.searchsorted(tokens.start, byte_offsets).astype(np.int32)
+    return Prepared(
+        documents,
+        tokens,
+        spelling,
+        document_offsets,
+        sentence_offsets(data, tokens, spelling, document_offsets),
+    )
+
+
+def prepare(documents: Sequence[Document]) -> Prepared:
+    return _prepare(Documents.of(documents))
+
+
+def prepare_texts(texts: pa.Array | list[str]) -> Prepared:
+    """Prepare bare texts, such as glosses, as one document each."""
+    column = pa.array(texts, pa.string()) if isinstance(texts, list) else texts
+    nothing, count = pa.nulls(len(column), pa.string()), len(column)
+    kept = pa.nulls(count, pa.list_(pa.string()))
+    keys = np.arange(count, dtype=np.uint64)
+    return _prepare(Documents(_with_line_feeds(column), nothing, nothing, kept, np.zeros(count, np.int64), keys))

@@ -1,0 +1,117 @@
+"""Cut UTF-8 text into tokens, with array operations on its bytes.
+
+A token is a run of letters and digits, or one other visible character. Numbers keep their separators
+("3.50") and words their apostrophes ("don't"), but for clitics ("bank", "'s"). A hyphen inside a word
+separates like a space, so that "well-known" and "well known" are the same two tokens.
+"""
+
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bootstrap.arrays import Array, flags, offsets_of, ranges, strings_from
+
+_SPACE, _MARK, _LETTER, _DIGIT = range(4)
+_CLITICS = (b"s", b"d", b"m", b"re", b"ve", b"ll")
+_APOSTROPHES = [ord(character) for character in "'’"]
+_HYPHENS = [ord(character) for character in "-‐‑"]
+_NUMBER_SEPARATORS = [ord(character) for character in ".,:"]
+_SOFT_HYPHEN = "\N{SOFT HYPHEN}"
+
+
+@dataclass(frozen=True)
+class Tokens:
+    spellings: pa.Array  # (types,) each distinct token, as written
+    type: Array  # (tokens,) index into spellings
+    start: Array  # (tokens,) in bytes
+    end: Array  # (tokens,) in bytes
+
+    def __len__(self) -> int:
+        return len(self.type)
+
+
+def _kind(character: str) -> int:
+    category = unicodedata.category(character)
+    if character == _SOFT_HYPHEN:
+        return _LETTER
+    if category[0] in "ZC" or "\ufe00" <= character <= "\ufe0f":  # the latter are the tails of emoji
+        return _SPACE
+    return _LETTER if category[0] in "LM" else _DIGIT if category == "Nd" else _MARK
+
+
+# Every byte of a longer character is first taken for a mark, and then looked at more closely.
+_BYTE_KINDS = bytes([_kind(chr(byte)) for byte in range(128)] + [_MARK] * 128)
+
+
+def _decode(data: Array, starts: Array) -> tuple[Array, Array]:
+    """The code point and the width in bytes of the character at each start."""
+    code = data[starts].astype(np.int32)
+    width = 1 + (code >= 0xC0) + (code >= 0xE0) + (code >= 0xF0)
+    code = np.where(width > 1, code & (0xFF >> (width + 1)), code)
+    for step in (1, 2, 3):
+        longer = np.flatnonzero(width > step)
+        code[longer] = code[longer] << 6 | data[starts[longer] + step] & 0x3F
+    return code, width
+
+
+def _is_clitic(data: Array, kind: Array, after: Array) -> Array:
+    found = np.zeros(len(after), bool)
+    for clitic in _CLITICS:
+        match = kind.take(after + len(clitic), mode="clip") < _LETTER
+        for step, letter in enumerate(clitic):
+            match &= data.take(after + step, mode="clip") | 0x20 == letter
+        found |= match
+    return found
+
+
+def tokenise(data: Array) -> Tokens:
+    """The tokens of UTF-8 bytes that end in white space."""
+    kind = np.frombuffer(bytearray(data).translate(_BYTE_KINDS), np.uint8)
+    start = np.flatnonzero(kind == _MARK)
+    start = start[data[start] & 0xC0 != 0x80]
+    code, width = _decode(data, start)
+    wide = np.flatnonzero(width > 1)
+    codes, inverse = np.unique(code[wide], return_inverse=True)
+    kinds = np.array([_kind(chr(point)) for point in codes.tolist()], np.uint8)
+    kind[ranges(start[wide], width[wide])] = np.repeat(kinds[inverse], width[wide])
+
+    before, after = kind[start - 1], kind[start + width]
+    inner = (before >= _LETTER) & (after >= _LETTER)
+    hyphen = inner & np.isin(code, _HYPHENS)
+    apostrophe = inner & np.isin(code, _APOSTROPHES)
+    joined = apostrophe | (before == _DIGIT) & (after == _DIGIT) & np.isin(code, _NUMBER_SEPARATORS)
+    clitic = start[apostrophe][_is_clitic(data, kind, (start + width)[apostrophe])]
+    kind[ranges(start[hyphen], width[hyphen])] = _SPACE
+    kind[ranges(start[joined], width[joined])] = _LETTER
+
+    in_word = kind >= _LETTER
+    edge = in_word.copy()
+    edge[1:] ^= in_word[:-1]
+    mark = kind[start] == _MARK
+    edge[np.concatenate([start[mark], (start + width)[mark], clitic])] = True
+    edges = np.flatnonzero(edge).astype(np.int32)
+    opens = np.flatnonzero(kind[edges] != _SPACE)
+    starts, ends = edges[opens], edges[opens + 1]
+    encoded = strings_from(offsets_of(ends - starts), data[kind != _SPACE]).dictionary_encode()
+    return Tokens(encoded.dictionary, encoded.indices.to_numpy(), starts, ends)
+
+
+def normalise(spellings: pa.Array) -> pa.Array:
+    """One spelling for what looks the same: composed accents and straight apostrophes."""
+    return pc.replace_substring(_on_non_ascii(spellings, "NFC", _SOFT_HYPHEN), "’", "'")
+
+
+def fold(spellings: pa.Array) -> pa.Array:
+    """Lower case without accents, as WordNet's index has it."""
+    return pc.utf8_lower(pc.replace_substring(_on_non_ascii(spellings, "NFKD", r"[\p{Mn}\xad]"), "’", "'"))
+
+
+def _on_non_ascii(spellings: pa.Array, form: str, unwanted: str) -> pa.Array:
+    special = pc.invert(pc.string_is_ascii(spellings))
+    if not flags(special).any():
+        return spellings
+    normal = pa.array([unicodedata.normalize(form, text) for text in spellings.filter(special).to_pylist()])
+    return pc.replace_with_mask(spellings, special, pc.replace_substring_regex(normal, unwanted, ""))

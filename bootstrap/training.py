@@ -1,0 +1,97 @@
+"""Train one model for each group, on all rows and on each half of the documents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from bootstrap.arrays import Array, offsets_of, runs
+from bootstrap.features import FEATURES, ContextReader, Contexts
+from bootstrap.hashing import chain
+from bootstrap.inventory.inventory import Inventory
+from bootstrap.inventory.occurrences import find_occurrences
+from bootstrap.language import Language
+from bootstrap.models.linear import Design, Learner
+from bootstrap.models.table import GroupWeights, WeightTable
+from bootstrap.text.analysis import Analysis
+from bootstrap.text.lexicon import Lexicon
+from bootstrap.text.prepared import prepare_texts
+from bootstrap.vectors import WordVectors
+from bootstrap.wordnet.database import WordNet
+
+FOLDS = 2
+NO_FOLD = -1  # of a row: it is in no document, so every model may train on it. Of a model: it trains on all.
+
+# A feature needs two rows to be kept, but in a group so small that every row counts.
+_FEW_ROWS = 30
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    sense: Array
+    fold: Array
+    contexts: Contexts
+
+    def __getitem__(self, chosen: Array | slice) -> "TrainingRows":
+        return TrainingRows(self.sense[chosen], self.fold[chosen], self.contexts[chosen])
+
+    def __add__(self, other: "TrainingRows") -> "TrainingRows":
+        local = np.concatenate([self.contexts.local, other.contexts.local])
+        words = np.concatenate([self.contexts.words, other.contexts.words])
+        sense, fold = np.concatenate([self.sense, other.sense]), np.concatenate([self.fold, other.fold])
+        return TrainingRows(sense, fold, Contexts(local, words))
+
+
+def folds(document_keys: Array, random_seed: int) -> Array:
+    return (chain(document_keys, random_seed) % np.uint64(FOLDS)).astype(np.int8)
+
+
+def dictionary_rows(wordnet: WordNet, lexicon: Lexicon, language: Language, inventory: Inventory) -> TrainingRows:
+    """The example sentences, from WordNet and the user, that hold the word of their sense."""
+    lists = [wordnet.examples.take(wordnet.synset[inventory.member]), inventory.examples]
+    owner = [inventory.member_sense, np.arange(len(inventory.sense), dtype=np.int32)]
+    sense = np.concatenate([np.repeat(senses, each.value_lengths()) for senses, each in zip(owner, lists, strict=True)])
+    text = prepare_texts([example for each in lists for example in each.flatten().to_pylist()])
+    analysis = Analysis(text, lexicon, language.pos)
+    found = find_occurrences(analysis, inventory)
+    found = found[found.group == inventory.sense_group[sense[text.document[found.start]]]]
+    contexts = ContextReader(analysis, language.vectors).contexts(found.start, found.stop)
+    return TrainingRows(sense[text.document[found.start]], np.full(len(found), NO_FOLD, np.int8), contexts)
+
+
+def _sparse_rows(features: Array, values: Array | None, slots: Array) -> tuple[Array, sparse.csr_array]:
+    """The features worth a weight, and the rows as a matrix over them."""
+    ordered = np.sort(features, axis=None)
+    if len(features) > _FEW_ROWS:
+        ordered = ordered[1:][ordered[1:] == ordered[:-1]]
+    kept = ordered[np.diff(ordered, prepend=0) > 0]
+    slots[kept] = np.arange(1, len(kept) + 1, dtype=slots.dtype)
+    columns = slots.take(features)
+    slots[kept] = 0
+    present = columns > 0
+    offsets = offsets_of(np.count_nonzero(present, axis=1)).astype(np.int32)
+    data = np.ones(offsets[-1], np.float32) if values is None else values[present]
+    return kept, sparse.csr_array((data, columns[present] - 1, offsets), (len(features), len(kept)))
+
+
+def train(
+    rows: TrainingRows, inventory: Inventory, vectors: WordVectors, learner: Learner, held_out: Sequence[int]
+) -> list[WeightTable]:
+    """A table for each fold to hold out. A group needs rows of two senses to get a model."""
+    rows = rows[np.argsort(rows.sense, kind="stable")]
+    slots = np.zeros(FEATURES, np.int32)
+    trained: list[list[GroupWeights]] = [[] for _ in held_out]
+    for group, place in runs(inventory.sense_group[rows.sense]):
+        label, fold = rows.sense[place] - inventory.sense_offsets[group], rows.fold[place]
+        if label[0] == label[-1]:
+            continue
+        dense = rows.contexts[place].dense(vectors)
+        features, values = rows.contexts[place].sparse(vectors if learner.weighted else None)
+        for models, out in zip(trained, held_out, strict=True):
+            used = slice(None) if out == NO_FOLD else fold != out
+            if len(labels := label[used]) and labels[0] != labels[-1]:
+                kept, matrix = _sparse_rows(features[used], None if values is None else values[used], slots)
+                design = Design(matrix, dense[used], labels, int(inventory.sizes[group]))
+                models.append(GroupWeights(group, kept, learner.fit(design)))
+    return [WeightTable.pack(models, learner.weighted) for models in trained]

@@ -1,0 +1,1 @@
+"""WordNet: finding it, compiling it and looking things up in it."""

@@ -1,0 +1,87 @@
+"""WordNet as arrays."""
+
+import bisect
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bootstrap.arrays import Array, owners
+
+POS = "nvar"
+POS_NAMES = ("noun", "verb", "adjective", "adverb")
+NOUN, VERB, ADJECTIVE, ADVERB = range(4)
+
+
+class Relation(IntEnum):
+    HYPERNYM = 0
+    HYPONYM = 1
+    INSTANCE_OF = 2
+    INSTANCE = 3
+    WHOLE = 4
+    PART = 5
+    SIMILAR = 6
+    DERIVED = 7
+    DOMAIN = 8
+    DOMAIN_TERM = 9
+    ANTONYM = 10
+    OTHER = 11
+
+
+@dataclass(frozen=True)
+class WordNet:
+    """An *entry* is a lemma with one part of speech. Its senses are in WordNet's order, commonest first."""
+
+    version: str
+
+    lemma: pa.Array  # (entries,) lower case with underscores, sorted
+    pos: Array  # (entries,) index into POS
+    sense_offsets: Array  # (entries + 1,)
+
+    key: pa.Array  # (senses,)
+    synset: Array  # (senses,)
+    count: Array  # (senses,) how often SemCor has the sense
+    capitalised: Array  # (senses,) whether WordNet writes the lemma with a capital
+
+    name: pa.Array  # (synsets,) such as bank.n.01
+    words: pa.Array  # (synsets,) lists of lemmas as written
+    definition: pa.Array  # (synsets,)
+    examples: pa.Array  # (synsets,) lists of sentences
+
+    link_source: Array  # (links,) a synset
+    link_target: Array  # (links,) a synset
+    link_relation: Array  # (links,) what the target is to the source
+
+    exception_form: pa.Array  # (exceptions,) an irregular inflection
+    exception_entry: Array  # (exceptions,)
+
+    @cached_property
+    def sense_entry(self) -> Array:
+        """The entry of each sense."""
+        return owners(self.sense_offsets)
+
+    def entries(self, lemma: str) -> range:
+        """The entries of a lemma, one for each of its parts of speech."""
+        return range(bisect.bisect_left(self.lemma, lemma, key=str), bisect.bisect_right(self.lemma, lemma, key=str))
+
+    def senses(self, entry: int) -> range:
+        return range(self.sense_offsets[entry], self.sense_offsets[entry + 1])
+
+    def find_sense(self, key_or_name: str, lemma: str = "") -> int | None:
+        """The sense with this key; or, for a synset's name, its sense that belongs to `lemma` if it has one."""
+        wanted = key_or_name.lower()
+        if "%" in wanted:
+            senses = (sense for entry in self.entries(wanted.split("%")[0]) for sense in self.senses(entry))
+            return next((sense for sense in senses if str(self.key[sense]) == wanted), None)
+        synset = pc.index(self.name, wanted).as_py()
+        if synset < 0:
+            return None
+        members = (self.synset == synset).nonzero()[0].tolist()
+        return next((sense for sense in members if str(self.key[sense]).startswith(f"{lemma}%")), members[0])
+
+
+def as_lemma(written: str) -> str:
+    """A word or phrase the way WordNet's index spells it."""
+    return "_".join(written.lower().replace("’", "'").split())

@@ -1,0 +1,3 @@
+from sensegrow.cli import main
+
+main()

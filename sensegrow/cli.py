@@ -1,0 +1,122 @@
+"""The entry point: it finds the command, and turns errors into one line and an exit status."""
+
+import difflib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from typing import Any
+
+import typer
+
+from bootstrap.errors import InputError, SensegrowError
+from sensegrow import terminal
+from sensegrow.commands import demo, evaluate, grow, senses, status, tag
+
+app = typer.Typer(
+    help="Grow a sense-labelled corpus from raw text. Start with: sensegrow demo",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for _command in (demo.demo, grow.grow, tag.tag, evaluate.evaluate, senses.senses, status.status):
+    app.command()(_command)
+
+_BEAM_COMMANDS = ("grow", "tag")
+
+
+def _command_first(arguments: list[str]) -> list[str]:
+    """The options that every command has may also come before it."""
+    place = 0
+    while place < len(arguments) and arguments[place].partition("=")[0] in (
+        "--wordnet",
+        "--offline",
+        "--verbose",
+    ):
+        place += 2 if arguments[place] == "--wordnet" else 1
+    return arguments[place : place + 1] + arguments[:place] + arguments[place + 1 :]
+
+
+def _split_beam_options(arguments: list[str], command: Any) -> tuple[list[str], list[str]]:
+    """The command's own arguments, and Beam's. An option that neither knows is an error."""
+    own_flags = {
+        flag: not getattr(each, "is_flag", False) for each in command.params for flag in each.opts if flag[0] == "-"
+    }
+    own_flags["--help"] = False
+    own: list[str] = []
+    beam: list[str] = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        flag, equals, _ = argument.partition("=")
+        if argument == "--":
+            return [*own, argument, *remaining], beam
+        if flag.startswith("--") and flag not in own_flags:
+            from transforms.runner import beam_flags
+
+            if flag not in (flags := beam_flags()):
+                near = difflib.get_close_matches(flag, own_flags, 1) or difflib.get_close_matches(flag, flags, 1, 0.8)
+                raise InputError(f"no such option: {flag}; " + (f"did you mean {near[0]}?" if near else "see --help"))
+            chosen, takes_value = beam, flags[flag]
+        else:
+            chosen, takes_value = own, own_flags.get(flag, False)
+        chosen.append(argument)
+        if takes_value and not equals:
+            if (value := next(remaining, None)) is None:
+                raise InputError(f"{flag} needs a value")
+            chosen.append(value)
+    return own, beam
+
+
+def _set_up_logs(verbose: bool) -> None:
+    if verbose:
+        logging.basicConfig(level=logging.INFO)
+    else:
+        logging.getLogger().addHandler(logging.NullHandler())
+        os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
+
+def _dispatch(arguments: list[str]) -> None:
+    group: Any = typer.main.get_command(app)
+    arguments, beam = _command_first(arguments) or ["--help"], []
+    if arguments[0] == "--version":
+        print(f"sensegrow {metadata.version('sensegrow')}")
+        return
+    if arguments[0] in _BEAM_COMMANDS:
+        arguments, beam = _split_beam_options(arguments, group.commands[arguments[0]])
+    with group.make_context("sensegrow", arguments, obj=beam) as context:
+        group.invoke(context)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command line, and give its exit status."""
+    verbose = "--verbose" in arguments
+    _set_up_logs(verbose)
+    try:
+        _dispatch(list(arguments))
+        sys.stdout.flush()
+    except typer.Exit as done:
+        return done.exit_code
+    except KeyboardInterrupt:
+        terminal.error("interrupted; the same command starts again")
+        return 130
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if hasattr(error, "format_message"):  # typer's usage errors, whose class differs between its releases
+            terminal.error(f"{error.format_message()} (see --help)")
+            return 2
+        if verbose:
+            logging.exception("the command failed")
+        if isinstance(error, SensegrowError):
+            terminal.error(str(error))
+            return 2 if isinstance(error, InputError) else 1
+        last_line = (str(error).strip().splitlines() or [""])[-1]
+        terminal.error(f"{type(error).__name__}: {last_line}; --verbose shows where")
+        return 1
+    return 0
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

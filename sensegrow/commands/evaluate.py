@@ -1,0 +1,67 @@
+import dataclasses
+import json as json_format
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bootstrap.errors import InputError
+from sensegrow import terminal
+from sensegrow.commands import options
+
+
+def evaluate(
+    gold: Annotated[str, Argument(metavar="GOLD", help="An examples table, or all-words XML.")],
+    keys: Annotated[str | None, Option(metavar="KEYFILE", help="The gold senses of all-words XML.")] = None,
+    run: options.RunFolder = None,
+    round: Annotated[int | None, Option(metavar="N", help="0 is the seed model. [default: the last]")] = None,
+    baseline: Annotated[str | None, Option(metavar="first-sense|lesk", help="Score a baseline.")] = None,
+    answers: Annotated[str | None, Option(metavar="KEYFILE", help="Score another system's answers.")] = None,
+    predictions: Annotated[
+        str | None, Option(metavar="FILE", help="Write id, sense and confidence as JSON Lines.")
+    ] = None,
+    beta: Annotated[float, Option(metavar="B", min=0, help="How much more recall counts in F-beta.")] = 1.0,
+    details: Annotated[
+        bool, Option("--details", help="Show every word's senses and confusion matrix, however many.")
+    ] = False,
+    json: options.Json = False,
+    wordnet: options.WordNetPath = None,
+    offline: options.Offline = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Score a model, a baseline or a file of answers against gold labels."""
+    from bootstrap.evaluation.answers import Answerer, from_key_file
+    from bootstrap.evaluation.baselines import BASELINES
+    from bootstrap.evaluation.gold import read_gold
+    from bootstrap.evaluation.metrics import score
+    from bootstrap.storage import files
+    from rules import load_tagger
+    from sensegrow.scores import show_scores
+
+    if baseline not in (None, *BASELINES):
+        raise InputError(f"--baseline {baseline}: must be one of {', '.join(BASELINES)}")
+    if answers is not None and (run, round, baseline) != (None, None, None):
+        raise InputError("--answers scores a file, and no model; leave out --run, --round and --baseline")
+    if round and run is None:
+        raise InputError(f"--round {round} needs --run: without one there is only the seed model")
+    if predictions is not None and files.absolute(predictions) in [
+        files.absolute(path) for path in (gold, keys, answers) if path
+    ]:
+        raise InputError(f"--predictions {predictions} would overwrite an input; choose another name")
+    labelled = read_gold(gold, keys)
+    if answers is not None:
+        answered = from_key_file(labelled, answers)
+    else:
+        model = options.open_model(run, wordnet, offline, round)
+        answered = Answerer(
+            load_tagger(model), model.load_wordnet(), baseline, terminal.TerminalReporter().warn
+        ).answer(labelled)
+    if predictions is not None:
+        rows = (
+            {"id": each.id, "sense": next(iter(each.senses), None), "confidence": each.confidence} for each in answered
+        )
+        files.write(predictions, "".join(json_format.dumps(row) + "\n" for row in rows).encode())
+    scores = score(answered, beta)
+    if json:
+        terminal.show_json(dataclasses.asdict(scores))
+    else:
+        show_scores(scores, details)

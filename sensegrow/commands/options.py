@@ -1,0 +1,47 @@
+"""Options that several commands share. None stands for "not given", so that a run can keep its own setting."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from sensegrow.terminal import TerminalReporter
+
+if TYPE_CHECKING:
+    from bootstrap.model import Model
+
+WordNetPath = Annotated[str | None, Option(metavar="PATH", help="A folder or zip file of WordNet's database files.")]
+Offline = Annotated[bool, Option("--offline", help="Never fetch WordNet.")]
+Verbose = Annotated[bool, Option("--verbose", help="Show Beam's logs, and tracebacks.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+RunFolder = Annotated[
+    str | None,
+    Option("--run", metavar="RUN", help="The run whose model to use. [default: WordNet's seed model]"),
+]
+
+Documents = Annotated[
+    str | None, Option(metavar="auto|file|line|paragraph", help="What a document is. [default: auto]")
+]
+TextField = Annotated[str | None, Option(metavar="FIELD", help="The records' field of text. [default: text]")]
+IdField = Annotated[str | None, Option(metavar="FIELD", help="The field to copy to doc_id. [default: id]")]
+Keep = Annotated[str | None, Option(metavar="FIELD,...", help="More fields to copy to the output.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Of the corpus files. [default: UTF-8, or as a BOM says]")]
+Strict = Annotated[bool, Option("--strict", help="Stop at text that cannot be read, and not just warn.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Local worker processes. [default: all cores]")]
+
+
+def split(items: str | None) -> tuple[str, ...] | None:
+    return None if items is None else tuple(dict.fromkeys(item.strip() for item in items.split(",") if item.strip()))
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def open_model(run: str | None, wordnet: str | None, offline: bool, round: int | None = None) -> "Model":
+    """A run's model, which has its own WordNet, or else the seed model."""
+    from bootstrap.cache import seed_model
+    from bootstrap.storage.run import open_run
+
+    if run is not None:
+        return open_run(run).model(round)
+    return seed_model(wordnet, offline, TerminalReporter().say)

@@ -1,0 +1,50 @@
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument
+
+from sensegrow import terminal
+from sensegrow.commands import options
+
+if TYPE_CHECKING:
+    from bootstrap.wordnet.database import WordNet
+
+
+def _describe(wordnet: "WordNet", sense: int) -> dict[str, Any]:
+    from bootstrap.wordnet.database import POS
+
+    entry, synset = wordnet.sense_entry[sense], wordnet.synset[sense]
+    return {
+        "lemma": str(wordnet.lemma[entry]),
+        "pos": POS[wordnet.pos[entry]],
+        "sense": str(wordnet.key[sense]),
+        "synset": str(wordnet.name[synset]),
+        "count": int(wordnet.count[sense]),
+        "definition": str(wordnet.definition[synset]),
+        "examples": wordnet.examples[synset].as_py(),
+    }
+
+
+def senses(
+    word: Annotated[str, Argument(metavar="WORD", help='Such as bank, bank.n or "take off".')],
+    json: options.Json = False,
+    wordnet: options.WordNetPath = None,
+    offline: options.Offline = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """List a word's WordNet senses, with the keys that an inventory can use."""
+    from bootstrap.inventory.targets import lemma_entries
+
+    model = options.open_model(None, wordnet, offline)
+    database = model.load_wordnet()
+    rows = [
+        _describe(database, sense)
+        for entry in lemma_entries(database, model.load_lexicon(), word)
+        for sense in database.senses(entry)
+    ]
+    if json:
+        for row in rows:
+            terminal.show_json(row)
+        return
+    for row in rows:
+        terminal.show(f"{row['sense']}  {row['synset']}  count {row['count']}")
+        terminal.show("    " + row["definition"] + "".join(f'; "{example}"' for example in row["examples"][:2]))

@@ -1,0 +1,66 @@
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from bootstrap.errors import InputError
+from sensegrow import terminal
+from sensegrow.commands import options
+
+
+def tag(
+    context: Context,
+    corpus: Annotated[list[str] | None, Argument(metavar="[CORPUS]...", help="Files, folders or globs.")] = None,
+    text: Annotated[str | None, Option("--text", metavar="TEXT", help="Label this text, and print the result.")] = None,
+    out: Annotated[str | None, Option(metavar="DIR", help="Where a corpus's rows go. A rerun replaces them.")] = None,
+    run: options.RunFolder = None,
+    min_confidence: Annotated[float, Option(metavar="P", help="Below this, the sense is null.")] = 0.0,
+    json: options.Json = False,
+    documents: options.Documents = None,
+    text_field: options.TextField = None,
+    id_field: options.IdField = None,
+    keep: options.Keep = None,
+    encoding: options.Encoding = None,
+    strict: options.Strict = False,
+    workers: options.Workers = None,
+    wordnet: options.WordNetPath = None,
+    offline: options.Offline = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Label every occurrence in a text or a corpus.
+
+    Beam's own options, such as --runner, are accepted too.
+    """
+    from bootstrap.settings import Settings
+
+    if (text is None) == (not corpus) or (text is None) == (out is None):
+        raise InputError('give either --text "...", or a corpus and --out DIR')
+    reading = options.given(
+        documents=documents,
+        text_field=text_field,
+        id_field=id_field,
+        keep=options.split(keep),
+        encoding=encoding,
+    )
+    settings = Settings.from_flat(reading | {"strict": strict, "min_confidence": min_confidence})
+    model = options.open_model(run, wordnet, offline)
+    if text is not None:
+        from sensegrow.tagging import show_tags, tag_text
+
+        rows = tag_text(model, text, min_confidence)
+        if json:
+            for row in rows:
+                terminal.show_json(row)
+        else:
+            show_tags(model, rows)
+    elif corpus and out:
+        from transforms.jobs import tag as job
+        from transforms.runner import Runner
+
+        runner = Runner(context.obj, workers, terminal.TerminalReporter())
+        result = job.tag(corpus, out, model, settings, runner, exclude=[run] if run else [])
+        if json:
+            terminal.show_json({"rows": result.rows, "documents": result.intake.documents, "lost": result.intake.lost})
+        else:
+            terminal.show(
+                f"{result.rows:,} occurrences in {result.intake.documents:,} documents are in {out.rstrip('/')}/labels"
+            )

@@ -1,0 +1,91 @@
+"""Results go to standard output; progress, warnings and errors to standard error."""
+
+import contextlib
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from bootstrap.reporter import Reporter
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_NUMBER = re.compile(r"[-+\d,.% s]*")
+_WIDTH_OF_A_FILE = 160
+
+
+def safe(text: str) -> str:
+    """Corpus text on one line, with nothing that a terminal would obey."""
+    return _CONTROL.sub(" ", text)
+
+
+def show(content: str | Text | Table = "") -> None:
+    console = Console(
+        highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else _WIDTH_OF_A_FILE
+    )
+    if isinstance(content, Table) and not console.is_terminal:
+        with console.capture() as captured:
+            console.print(content)
+        print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    else:
+        console.print(content, soft_wrap=not isinstance(content, Table))
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value))
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
+    """Columns of numbers are set to the right."""
+    rows = [[cell if isinstance(cell, Text) else Text(safe(cell)) for cell in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for place, header in enumerate(headers):
+        numeric = all(_NUMBER.fullmatch(str(row[place])) for row in rows)
+        table.add_column(Text(safe(header)), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    show(table)
+
+
+def in_context(text: str, start: int, end: int, width: int = 40) -> Text:
+    """The occurrence, marked, with what stands round it."""
+    before, after = safe(text[:start]), safe(text[end:])
+    before = before if len(before) <= width else "…" + before[-width:]
+    after = after if len(after) <= width else after[:width] + "…"
+    return Text.assemble(before, (f"[{safe(text[start:end])}]", "bold"), after)
+
+
+def error(message: str) -> None:
+    print(f"error: {safe(message)}", file=sys.stderr)
+
+
+class TerminalReporter(Reporter):
+    """Progress bars on a terminal, and a line for each stage elsewhere."""
+
+    def say(self, message: str) -> None:
+        print(safe(message), file=sys.stderr, flush=True)
+
+    def warn(self, message: str) -> None:
+        self.say(f"warning: {message}")
+
+    @contextlib.contextmanager
+    def stage(self, title: str, steps: int | None) -> Iterator[Callable[[int], None]]:
+        if not sys.stderr.isatty():
+            with super().stage(title, steps) as advance:
+                yield advance
+            return
+        columns = (
+            progress.SpinnerColumn(),
+            title,
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeElapsedColumn(),
+        )
+        with progress.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=5) as bar:
+            task = bar.add_task(title, total=steps)
+            yield lambda done: bar.update(task, completed=done)

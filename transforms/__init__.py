@@ -1,0 +1,29 @@
+"""Beam transforms for each stage. docs/transforms.md shows how they fit together."""
+
+from bootstrap.corpus.documents import Document
+from bootstrap.settings import CorpusOptions, Settings
+from transforms.rounds import CollectRows, Retrain, RoundPlan, ScoreOccurrences, SelectTopK
+from transforms.seeding import EstimatePrior, FitSeedModel
+from transforms.tagging import Tag, WriteLabels, stage_model
+from transforms.text import BatchDocuments, LoadPrepared, Prepare, ReadCorpus, StorePrepared
+
+__all__ = [
+    "BatchDocuments",
+    "CollectRows",
+    "CorpusOptions",
+    "Document",
+    "EstimatePrior",
+    "FitSeedModel",
+    "LoadPrepared",
+    "Prepare",
+    "ReadCorpus",
+    "Retrain",
+    "RoundPlan",
+    "ScoreOccurrences",
+    "SelectTopK",
+    "Settings",
+    "StorePrepared",
+    "Tag",
+    "WriteLabels",
+    "stage_model",
+]

@@ -1,0 +1,88 @@
+"""`tag`: label a corpus with a finished model."""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import apache_beam as beam
+
+from bootstrap.corpus.batches import Intake, plan_tasks
+from bootstrap.corpus.paths import list_corpus
+from bootstrap.errors import InputError
+from bootstrap.model import Model
+from bootstrap.settings import Settings
+from bootstrap.storage import files
+from bootstrap.storage.labels import schema, write_labels
+from bootstrap.storage.run import is_run
+from transforms.jobs.intake import read_intake
+from transforms.plumbing import read_receipts, write_receipt
+from transforms.runner import Runner
+from transforms.tagging import Tag, WriteLabels
+from transforms.text import LoadPrepared, Prepare, ReadCorpus, StorePrepared
+
+_LABELS, _WORK, _SUCCESS = "labels", "_work", "_SUCCESS"
+
+
+@dataclass(frozen=True)
+class Tagged:
+    rows: int
+    intake: Intake
+
+
+def _check_output(out: str) -> None:
+    if is_run(out):
+        raise InputError(f"--out {out} is a run, and tag would replace its labels; choose another folder")
+    if files.exists(out) and not files.is_folder(out):
+        raise InputError(f"--out {out} is a file; give a folder")
+    held = files.names(out)
+    if _LABELS in held and _SUCCESS not in held and _WORK not in held:
+        raise InputError(
+            f"{files.join(out, _LABELS)} was not written by tag, and would be replaced; choose another --out"
+        )
+
+
+def tag(
+    patterns: Sequence[str],
+    out: str,
+    model: Model,
+    settings: Settings,
+    runner: Runner,
+    exclude: Sequence[str] = (),
+) -> Tagged:
+    """Of the settings, the corpus options and the confidence floor count. Earlier output stays until the new is whole."""
+    _check_output(out)
+    labels, work, success = (files.join(files.absolute(out), name) for name in (_LABELS, _WORK, _SUCCESS))
+    corpus = list_corpus(patterns, [labels, work, success, *exclude])
+    tasks, workers = len(plan_tasks(corpus)), runner.workers_for(sum(file.size for file in corpus))
+    staged, read, counts = (files.join(work, name) for name in ("labels", "read", "counts"))
+    options = settings.corpus
+    files.remove(work)
+    model = model.copied_to(files.join(work, "model"))
+
+    def build(pipeline: beam.Pipeline) -> None:
+        prepared = pipeline | ReadCorpus(corpus, options, read) | Prepare()
+        if not runner.is_local or (workers > 1 and tasks < 4 * workers):  # too few files to keep every worker busy
+            prepared = prepared | StorePrepared(files.join(work, "prepared")) | LoadPrepared()
+        written = prepared | Tag(model, options.keep, settings.min_confidence) | WriteLabels(staged)
+        _ = written | "Count" >> beam.MapTuple(lambda name, rows: write_receipt(counts, name, rows))
+
+    try:
+        runner.run("Tagging", build, workers, {read: tasks} if tasks >= 4 * workers else {})
+        result = Tagged(sum(read_receipts(counts)), read_intake(read, options, runner.reporter))
+        if result.intake.lost and not result.intake.documents:
+            raise InputError("nothing in the corpus could be read; the warnings above say why")
+    except BaseException:
+        if files.exists(success) or not files.exists(labels):  # otherwise it marks the folder as ours
+            files.remove(work)
+        raise
+    if not result.rows:
+        write_labels(schema(options.keep).empty_table(), files.join(staged, "part-empty.parquet"))
+    files.remove(success)
+    files.remove(labels)
+    for name in files.names(staged):
+        if not name.startswith("."):
+            files.move(files.join(staged, name), files.join(labels, name))
+    files.write(success, json.dumps(dataclasses.asdict(result), indent=1).encode())
+    files.remove(work)
+    return result

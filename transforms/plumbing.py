@@ -1,0 +1,66 @@
+"""Small pieces that the stages share."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import apache_beam as beam
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit on threads reaches it)
+from threadpoolctl import threadpool_limits
+
+from bootstrap.storage import files
+
+
+class Stage(beam.PTransform):
+    """A transform that is a dataclass of its settings."""
+
+    def __post_init__(self) -> None:
+        super().__init__()
+
+
+class WithLoaded(beam.DoFn):
+    """Call `work(loaded, element)`, where `load` ran once on the worker. BLAS has one thread, so results repeat."""
+
+    def __init__(self, load: Callable[[], Any], work: Callable[[Any, Any], Iterable[Any]]) -> None:
+        self._load, self._work = load, work
+
+    def setup(self) -> None:
+        self._loaded = self._load()
+
+    def process(self, element: Any) -> Iterable[Any]:
+        with threadpool_limits(1):
+            return list(self._work(self._loaded, element))
+
+    def teardown(self) -> None:
+        self._loaded = None
+
+
+class Spread(beam.PTransform):
+    """Deal pairs with distinct keys out to the workers. `Reshuffle` would deal at random, and so unevenly."""
+
+    def expand(self, pairs: beam.PCollection) -> beam.PCollection:
+        return pairs | beam.GroupByKey() | beam.FlatMapTuple(lambda key, values: [(key, value) for value in values])
+
+
+@dataclass(eq=False)
+class Gather(Stage):
+    """Group the values of the keys `0` to `keys - 1`. A key with none gets an empty list."""
+
+    keys: int
+
+    def expand(self, pairs: beam.PCollection) -> beam.PCollection:
+        every = pairs.pipeline | beam.Create([(key, None) for key in range(self.keys)], reshuffle=False)
+        grouped = (every, pairs) | beam.Flatten() | beam.GroupByKey().with_input_types(tuple[int, Any])
+        return grouped | beam.MapTuple(lambda key, values: (key, [value for value in values if value is not None]))
+
+
+def write_receipt(folder: str, name: object, content: Any) -> None:
+    """Leave a small result for the driver. Files work the same way on every runner."""
+    files.write(files.join(folder, f"{name}.json"), json.dumps(content).encode())
+
+
+def read_receipts(folder: str) -> Iterator[Any]:
+    for name in files.names(folder):
+        if name.endswith(".json"):
+            yield json.loads(files.read(files.join(folder, name)).to_pybytes())

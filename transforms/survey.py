@@ -1,0 +1,30 @@
+"""Find out which of the chosen words a corpus has."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import apache_beam as beam
+
+from bootstrap.inventory.occurrences import Found
+from bootstrap.model import Model
+from bootstrap.tagger import Tagger
+from bootstrap.text.prepared import Prepared
+from transforms.plumbing import Stage, WithLoaded
+
+
+def _look(tagger: Tagger, batch: tuple[str, Prepared]) -> Iterator[Found]:
+    yield Found.of(tagger.read(batch[1]).analysis, tagger.inventory)
+
+
+def _merge(parts: Iterable[Found]) -> Found:
+    return sum(parts, Found())
+
+
+@dataclass(eq=False)
+class Survey(Stage):
+    """Gives one `Found` for all the prepared text."""
+
+    model: Model
+
+    def expand(self, prepared: beam.PCollection) -> beam.PCollection:
+        return prepared | "Look" >> beam.ParDo(WithLoaded(self.model.load_tagger, _look)) | beam.CombineGlobally(_merge)

@@ -1,0 +1,77 @@
+"""Label every occurrence with a finished model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import apache_beam as beam
+import pyarrow as pa
+
+from bootstrap.cache import seed_model
+from bootstrap.model import Model
+from bootstrap.storage import files
+from bootstrap.storage.labels import Places, label_table, write_labels
+from bootstrap.storage.run import open_run
+from bootstrap.tagger import Tagger
+from bootstrap.text.prepared import Prepared
+from rules import load_tagger
+from transforms.plumbing import Stage, WithLoaded
+
+
+def stage_model(folder: str, run: str | None = None) -> Model:
+    """Copy a run's last model, or WordNet's seed model, to a folder that the workers can read."""
+    return (seed_model() if run is None else open_run(run).model()).copied_to(files.absolute(folder))
+
+
+def _tag(
+    tagger: Tagger, batch: tuple[str, Prepared], round: int, keep: Sequence[str], min_confidence: float
+) -> Iterator[tuple[str, pa.Table]]:
+    name, text = batch
+    reading = tagger.read(text)
+    occurrences = tagger.find(reading)
+    decisions = tagger.decide(reading, occurrences)
+    yield (
+        name,
+        label_table(
+            Places(text, occurrences),
+            decisions,
+            tagger.inventory,
+            tagger.origins,
+            round,
+            keep,
+            min_confidence,
+        ),
+    )
+
+
+@dataclass(eq=False)
+class Tag(Stage):
+    """Give each prepared batch an Arrow table, with a row for every occurrence. It shuffles nothing.
+
+    `keep` names the documents' kept values. The sense is null where the confidence is below `min_confidence`.
+    """
+
+    model: Model
+    keep: Sequence[str] = ()
+    min_confidence: float = 0.0
+
+    def expand(self, prepared: beam.PCollection) -> beam.PCollection:
+        work = partial(_tag, round=self.model.round, keep=self.keep, min_confidence=self.min_confidence)
+        return prepared | "Label" >> beam.ParDo(WithLoaded(partial(load_tagger, self.model), work))
+
+
+def _write(batch: tuple[str, pa.Table], folder: str) -> tuple[str, int]:
+    name, table = batch
+    if len(table):
+        write_labels(table, files.join(folder, f"part-{name}.parquet"))
+    return name, len(table)
+
+
+@dataclass(eq=False)
+class WriteLabels(Stage):
+    """Write each table that has rows as a zstd Parquet shard named after its batch, and give the number of rows."""
+
+    folder: str
+
+    def expand(self, tables: beam.PCollection) -> beam.PCollection:
+        return tables | "Write" >> beam.Map(_write, files.absolute(self.folder))

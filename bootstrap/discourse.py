@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bootstrap.arrays import Array
+from bootstrap.arrays import Array, owners
 
 # The log odds that a unanimous document adds, for nouns, verbs, adjectives and adverbs. Two occurrences in a
 # document agree far more often for nouns and adjectives. Chosen on semeval2007, semeval2015 and the coarse corpus.
@@ -16,6 +16,6 @@ def vote(probabilities: Array, offsets: Array, pos: Array) -> Array:
     doubtful occurrence that the others agree with, and lowers the confidence of one that they dispute.
     """
     sizes = np.diff(offsets)
-    others = np.repeat(np.add.reduceat(probabilities, offsets[:-1], axis=1), sizes, axis=1) - probabilities
+    others = np.add.reduceat(probabilities, offsets[:-1], axis=1).take(owners(offsets), axis=1) - probabilities
     # Dividing by all the occurrences, and not only by the others, gives a lone witness half a voice.
     return others * (STRENGTH[pos] / np.repeat(sizes, sizes).astype(np.float32))

@@ -5,7 +5,6 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
 from bootstrap.arrays import Array, offsets_of, unit_rows
@@ -14,18 +13,21 @@ from bootstrap.text.analysis import Analysis
 from bootstrap.vectors import MAX_WORDS, WordVectors, count_matrix
 
 # A feature is a number: 0 for none, then the context words, then the hashes of the other templates.
-_HASH_BITS = 22
+_HASH_BITS = 21
 FEATURES = MAX_WORDS + (1 << _HASH_BITS)
 
-_OFFSETS = 5  # the token at each offset up to this, on either side
+# The local templates, in order: pairs of tokens, single tokens, and the word's own form, capital and place.
 _PAIRS = ((-2, -1), (-1, 1), (1, 2))
-LOCAL = 2 * _OFFSETS + len(_PAIRS) + 3  # and the word's own form, its capital, its place in the sentence
-_SALTS = (mix(np.arange(LOCAL)) | np.uint64(1)).astype(np.uint32)
+_OFFSETS = (-1, 1, -2, 2, -3, 3, -4, 4, -5, 5)
+_REACH = max(_OFFSETS)
+NEIGHBOURING = len(_PAIRS) + 4  # the first templates see no further than two tokens
+LOCAL = len(_PAIRS) + len(_OFFSETS) + 3
+_SALTS = (mix(np.arange(LOCAL)) | np.uint64(1)).astype(np.uint32)[:, None]
 
 # Context words on either side, across sentence ends, and how they fade with distance.
 # Chosen on semeval2007, semeval2015 and the coarse corpus.
-_SIDE = 8
-_FADE = np.arange(1, _SIDE + 1, dtype=np.float32) ** -0.7
+_SIDE = 6
+_FADE = np.arange(1, _SIDE + 1, dtype=np.float32) ** -0.6
 _DISTANCE_WEIGHTS = np.concatenate([_FADE[::-1], _FADE])
 WORDS = 2 * _SIDE
 
@@ -34,6 +36,20 @@ class Case(IntEnum):
     UNKNOWN = 0  # at the start of a sentence, or in a text with no capitals
     SMALL = 1
     CAPITAL = 2
+
+
+def weighted_sums(rows: Array, weights: Array | np.float32, table: Array) -> Array:
+    """`(weights[:, None] * table[rows]).sum(axis=1)` for (any, width) rows, without the large temporary."""
+    offsets = np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32)
+    values = np.broadcast_to(weights, rows.shape).ravel()
+    return (
+        sparse.csr_array((values, rows.ravel().astype(np.int32, copy=False), offsets), (len(rows), len(table))) @ table
+    )
+
+
+def context_vectors(words: Array, vectors: WordVectors) -> Array:
+    """(occurrences, dimensions), of length one."""
+    return unit_rows(weighted_sums(words, _DISTANCE_WEIGHTS, vectors.vectors))
 
 
 @dataclass(frozen=True)
@@ -47,62 +63,49 @@ class Contexts:
     def __getitem__(self, chosen: Array | slice) -> "Contexts":
         return Contexts(self.local[chosen], self.words[chosen])
 
-    def dense(self, vectors: WordVectors) -> Array:
-        """(occurrences, dimensions): the context vectors, of length one."""
-        return context_vectors(self.words, vectors)
-
-    def sparse(self, vectors: WordVectors | None = None) -> tuple[Array, Array | None]:
-        """(occurrences, LOCAL + WORDS) features, none twice in a row; given vectors, their TF-IDF values too."""
+    def features(self) -> Array:
+        """(occurrences, LOCAL + WORDS): the local features and the bag of words, none twice."""
         words = np.sort(self.words, axis=1)
-        repeated = np.zeros(words.shape, bool)
-        repeated[:, 1:] = words[:, 1:] == words[:, :-1]
-        features = np.concatenate([self.local, words * ~repeated], axis=1)
-        if vectors is None:
-            return features, None
-        frequency = np.ones(words.shape, np.float32)
+        words[:, 1:] *= words[:, 1:] != words[:, :-1]
+        return np.concatenate([self.local, words], axis=1)
+
+    def values(self, vectors: WordVectors) -> Array:
+        """The value of each of `features`: 1, or TF-IDF for a word."""
+        words = np.sort(self.words, axis=1)
+        frequency, first = np.ones(words.shape, np.float32), words > 0
         for column in range(WORDS - 1, 0, -1):
-            frequency[:, column - 1] += frequency[:, column] * repeated[:, column]
-        tf_idf = (1 + np.log10(frequency)) * vectors.idf[words] * (features[:, LOCAL:] > 0)
-        return features, np.concatenate([np.ones(self.local.shape, np.float32), tf_idf], axis=1)
-
-
-def context_vectors(words: Array, vectors: WordVectors) -> Array:
-    present = words > 0
-    weights = np.broadcast_to(_DISTANCE_WEIGHTS, words.shape)[present]
-    offsets = offsets_of(np.count_nonzero(present, axis=1)).astype(np.int32)
-    return unit_rows(
-        sparse.csr_array((weights, words[present], offsets), (len(words), len(vectors.keys))) @ vectors.vectors
-    )
+            repeated = words[:, column] == words[:, column - 1]
+            frequency[:, column - 1] += frequency[:, column] * repeated
+            first[:, column] &= ~repeated
+        tf_idf = (1 + np.log10(frequency)) * vectors.idf[words] * first
+        return np.concatenate([np.ones(self.local.shape, np.float32), tf_idf], axis=1)
 
 
 def _padded(values: Array, part: Array, parts: int, gap: int) -> Array:
-    """Windows of `gap` values, over the values with `gap` zeros around each part: a window never spans two."""
+    """With `gap` zeros round each part, so that a step of up to `gap` never lands in another."""
     padded = np.zeros(len(values) + gap * (parts + 1), values.dtype)
-    padded[np.arange(len(values)) + gap * (part + 1)] = values
-    return sliding_window_view(padded, gap)
+    padded[np.arange(len(values), dtype=np.int32) + gap * (part + 1)] = values
+    return padded
 
 
 class ContextReader:
-    """Reads the contexts of any spans of one text."""
+    """Reads the contexts of any spans of one text. Spans in text order are read fastest."""
 
     def __init__(self, analysis: Analysis, vectors: WordVectors) -> None:
         self._text = text = analysis.text
         self._vectors = vectors
         self._word, token = vectors.words(text, analysis.lexicon, analysis.cues.type_form)
         self._word_document = text.document[token]
-        self._word_windows = _padded(self._word, self._word_document, len(text.documents), _SIDE)
+        self._padded_words = _padded(self._word, self._word_document, len(text.documents), _SIDE)
         is_word = np.zeros(len(text.tokens), bool)
         is_word[token] = True
         self._words_before = offsets_of(is_word)
 
     @cached_property
-    def _token_keys(self) -> Array:
-        spelling = self._text.spelling
-        return np.where(spelling.digit, 1, spelling.key).astype(np.uint32)[self._text.tokens.type]  # numbers are alike
-
-    @cached_property
-    def _token_windows(self) -> Array:
-        return _padded(self._token_keys, self._text.sentence, len(self._text.sentence_offsets) - 1, _OFFSETS)
+    def _padded_tokens(self) -> Array:
+        text = self._text
+        keys = np.where(text.spelling.digit, 1, text.spelling.key).astype(np.uint32)  # all numbers are alike
+        return _padded(keys[text.tokens.type], text.sentence, len(text.sentence_offsets) - 1, _REACH)
 
     @cached_property
     def document_vectors(self) -> Array:
@@ -118,25 +121,20 @@ class ContextReader:
         return known * np.where(upper, Case.CAPITAL, Case.SMALL)
 
     def words(self, start: Array, stop: Array) -> Array:
-        shift = _SIDE * self._text.document[start]
-        windows, before = self._word_windows, self._words_before
-        return np.concatenate([windows[before[start] + shift], windows[before[stop] + shift + _SIDE]], axis=1)
+        shift = _SIDE * (self._text.document[start] + 1)
+        first, after = self._words_before[start] + shift, self._words_before[stop] + shift
+        places = [first + step for step in range(-_SIDE, 0)] + [after + step for step in range(_SIDE)]
+        return np.ascontiguousarray(self._padded_words.take(places).T)
 
     def contexts(self, start: Array, stop: Array) -> Contexts:
         text = self._text
-        local = np.empty((len(start), LOCAL), np.uint32)
-        local[:, :_OFFSETS] = self._token_windows[start + _OFFSETS * text.sentence[start]]
-        local[:, _OFFSETS : 2 * _OFFSETS] = self._token_windows[stop + _OFFSETS * (text.sentence[stop - 1] + 1)]
-        for place, pair in enumerate(_PAIRS, 2 * _OFFSETS):
-            first, second = (local[:, _OFFSETS + offset - (offset > 0)] for offset in pair)
-            local[:, place] = first * _SALTS[0] + second
-        local[:, -3], local[:, -2], local[:, -1] = (
-            self._token_keys[start],
-            self.case(start),
-            text.initial[start],
-        )
+        first, last = (ends + _REACH * (text.sentence[ends].astype(np.int64) + 1) for ends in (start, stop - 1))
+        at = {offset: self._padded_tokens.take((first if offset < 0 else last) + offset) for offset in _OFFSETS}
+        pairs = [at[left] * _SALTS[0] + at[right] for left, right in _PAIRS]
+        own = [self._padded_tokens.take(first), self.case(start), text.initial[start]]
+        local = np.array([*pairs, *at.values(), *own], np.uint32)
         local += _SALTS
         local *= _SALTS
         local >>= np.uint32(32 - _HASH_BITS)
         local += np.uint32(MAX_WORDS)
-        return Contexts(local.view(np.int32), self.words(start, stop))
+        return Contexts(np.ascontiguousarray(local.view(np.int32).T), self.words(start, stop))

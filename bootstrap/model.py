@@ -10,12 +10,13 @@ from bootstrap.language import Language
 from bootstrap.models.table import Classifier, WeightTable
 from bootstrap.priors import Prior
 from bootstrap.seeds import SeedModel
+from bootstrap.sharing import SharedModel
 from bootstrap.storage import bundles, files
 from bootstrap.tagger import Tagger
 from bootstrap.text.lexicon import Lexicon
 from bootstrap.wordnet.database import WordNet
 
-_PARTS = ("wordnet", "lexicon", "language", "inventory", "seeds", "prior")
+_PARTS = ("wordnet", "lexicon", "language", "inventory", "seeds", "prior", "shared")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Model:
     inventory: str = ""
     seeds: str = ""
     prior: str = ""
+    shared: str = ""  # only after a round over every ambiguous word
     weights: tuple[str, ...] = ()  # the classifier, by bucket; none in round 0
     trust: float = 0.0
     discourse: bool = True
@@ -46,7 +48,7 @@ class Model:
 
     @staticmethod
     def from_json(folder: str, values: dict[str, Any]) -> "Model":
-        return Model(folder, **(values | {"weights": tuple(values["weights"])}))
+        return dataclasses.replace(Model(folder, **values), weights=tuple(values["weights"]))
 
     def copied_to(self, folder: str) -> "Model":
         for name in self.names():
@@ -80,5 +82,6 @@ class Model:
             bundles.load(SeedModel, self.path(self.seeds)),
             bundles.load(Prior, self.path(self.prior)),
         )
+        shared = bundles.load(SharedModel, self.path(self.shared)) if self.shared else None
         parts = self.load_lexicon(), self.load_language(), self.load_inventory(), seeds, prior
-        return Tagger(*parts, self.load_classifier(self.weights), self.trust, discourse=self.discourse)
+        return Tagger(*parts, self.load_classifier(self.weights), self.trust, shared, discourse=self.discourse)

@@ -66,9 +66,9 @@ def fit_seeds(wordnet: WordNet, lexicon: Lexicon, vectors: WordVectors, inventor
         inventory.sense_group
     ]
     described = vectors.bags(prepare_texts(inventory.description), lexicon)
-    meaning = sum(unit_rows((bag - bag * own) @ vectors.vectors) for bag in (bags, described))
+    by_wordnet, by_user = (unit_rows((bag - bag * own) @ vectors.vectors) for bag in (bags, described))
 
     capitals = np.bincount(inventory.member_sense, wordnet.capitalised[inventory.member], senses)
     capitalised = (capitals > 0) & (capitals == np.diff(inventory.member_offsets))
     by_case = np.outer([_CAPITALISED_SENSE[case] for case in Case], capitalised).astype(np.float32)
-    return SeedModel(_COARSE if inventory.custom else _FINE, unit_rows(meaning), by_case)
+    return SeedModel(_COARSE if inventory.custom else _FINE, unit_rows(by_wordnet + by_user), by_case)

@@ -9,19 +9,20 @@ import numpy as np
 
 from bootstrap import discourse
 from bootstrap.arrays import Array, run_offsets, runs, softmax
-from bootstrap.features import FEATURES, ContextReader, context_vectors
+from bootstrap.features import FEATURES, LOCAL, WORDS, ContextReader, context_vectors
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.inventory.occurrences import Occurrences, find_occurrences
 from bootstrap.language import Language
 from bootstrap.models.table import Classifier
 from bootstrap.priors import Prior
 from bootstrap.seeds import SeedModel
+from bootstrap.sharing import SharedModel
 from bootstrap.text.analysis import Analysis
 from bootstrap.text.lexicon import Lexicon
 from bootstrap.text.prepared import Prepared
 
 # Occurrences scored at once: few enough for their vectors to stay in the cache.
-_BLOCK = 4096
+_BLOCK = 2048
 _CLASSIFIER, _DISCOURSE, _FIRST_RULE = range(3)
 
 
@@ -56,8 +57,19 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class _Seen:
+    """What the models see of some occurrences."""
+
+    document: Array
+    case: Array
+    dense: Array  # (occurrences, dimensions)
+    features: Array  # (occurrences, LOCAL + WORDS), or no columns for a seed model
+    values: Array | None  # of the features, for a classifier that weighs them
+
+
+@dataclass(frozen=True)
 class Tagger:
-    """A sense's score is the sum of its prior, its seed score, the classifier's, the rules' votes and the document's."""
+    """A sense's score is a sum: the prior, the seed score, what the rounds learned, and the votes."""
 
     lexicon: Lexicon
     language: Language
@@ -66,6 +78,7 @@ class Tagger:
     prior: Prior
     classifier: Classifier = field(default_factory=Classifier)
     trust: float = 0.0  # the classifier's weight
+    shared: SharedModel | None = None
     rules: Sequence[Rule] = ()
     discourse: bool = True
 
@@ -81,42 +94,64 @@ class Tagger:
         return find_occurrences(reading.analysis, self.inventory)
 
     def evidence(self, reading: Reading, occurrences: Occurrences) -> Iterator[tuple[Array, Array]]:
-        """Blocks of occurrences, as indices, with their (senses, occurrences) seed and classifier scores.
+        """Blocks of occurrences, as indices, with their (senses, occurrences) scores from the seeds and the rounds.
 
         The groups of a block have equally many senses. A block is sorted by group and then as the occurrences
         were, and never parts two occurrences of a group in one document.
         """
-        sizes = self.inventory.sizes[occurrences.group]
-        order = np.argsort(sizes * len(self.inventory.sizes) + occurrences.group, kind="stable")
-        group, document = occurrences.group[order], reading.analysis.text.document[occurrences.start[order]]
-        edges = run_offsets(group, document)
-        cuts = np.union1d(edges[np.searchsorted(edges, np.arange(0, len(order), _BLOCK))], run_offsets(sizes[order]))
-        slots = np.zeros(FEATURES, np.int32)
+        seen, sizes = self._see(reading, occurrences), self.inventory.sizes
+        rank = np.argsort(np.argsort(sizes, kind="stable")).astype(np.min_scalar_type(len(sizes)))  # narrow sorts fast
+        order = np.argsort(rank[occurrences.group], kind="stable")
+        group = occurrences.group[order]
+        edges = run_offsets(group, seen.document[order])
+        cuts = np.union1d(edges[np.searchsorted(edges, np.arange(0, len(order), _BLOCK))], run_offsets(sizes[group]))
+        slots = np.zeros(FEATURES, np.uint16)
         for first, stop in pairwise(cuts.tolist()):
-            yield order[first:stop], self._score_block(reading, occurrences[order[first:stop]], slots)
+            yield order[first:stop], self._score_block(reading, seen, order[first:stop], group[first:stop], slots)
 
-    def _score_block(self, reading: Reading, block: Occurrences, slots: Array) -> Array:
-        reader, vectors = reading.reader, self.language.vectors
-        if self.classifier.tables:
-            contexts = reader.contexts(block.start, block.stop)
-            features, values = contexts.sparse(vectors if self.classifier.weighted else None)
-            dense = contexts.dense(vectors)
-        else:
-            dense = context_vectors(reader.words(block.start, block.stop), vectors)
-        topics = self.seeds.topics(dense, reader.document_vectors[reading.analysis.text.document[block.start]])
-        senses = self._senses(block)
-        scores = self.seeds.by_case[reader.case(block.start), senses]
-        for group, place in runs(block.group):
-            score = topics[place] @ self.seeds.vectors[self.inventory.senses(group)].T
+    def _see(self, reading: Reading, occurrences: Occurrences) -> _Seen:
+        """In text order neighbours share their context words, which makes this twice as fast as in blocks."""
+        reader, vectors, count = reading.reader, self.language.vectors, len(occurrences)
+        width = (LOCAL + WORDS) * bool(self.classifier.tables or self.shared)
+        seen = _Seen(
+            document=reading.analysis.text.document[occurrences.start],
+            case=reader.case(occurrences.start),
+            dense=np.empty((count, vectors.vectors.shape[1]), np.float32),
+            features=np.empty((count, width), np.int32),
+            values=np.empty((count, width), np.float32) if self.classifier.weighted else None,
+        )
+        for first in range(0, count, _BLOCK):
+            place = slice(first, first + _BLOCK)
+            start, stop = occurrences.start[place], occurrences.stop[place]
+            if not width:
+                seen.dense[place] = context_vectors(reader.words(start, stop), vectors)
+                continue
+            contexts = reader.contexts(start, stop)
+            seen.dense[place], seen.features[place] = context_vectors(contexts.words, vectors), contexts.features()
+            if seen.values is not None:
+                seen.values[place] = contexts.values(vectors)
+        return seen
+
+    def _score_block(self, reading: Reading, seen: _Seen, rows: Array, groups: Array, slots: Array) -> Array:
+        dense, features = seen.dense.take(rows, axis=0), seen.features.take(rows, axis=0)
+        values = None if seen.values is None else seen.values.take(rows, axis=0)
+        topics = self.seeds.topics(dense, reading.reader.document_vectors.take(seen.document[rows], axis=0))
+        slot_vectors = self.shared.slots(features) if self.shared else None
+        scores = self.seeds.by_case.take(self._senses(groups) + seen.case[rows] * len(self.inventory.sense))
+        for group, place in runs(groups):
+            senses = self.inventory.senses(group)
+            score = topics[place] @ self.seeds.vectors[senses].T
+            if self.shared and slot_vectors is not None:
+                score += slot_vectors[place] @ self.shared.weights[senses].T
             if group in self.classifier:
                 weights = None if values is None else values[place]
                 score += self.trust * self.classifier.scores(group, features[place], weights, dense[place], slots)
             scores[:, place] += score.T
         return scores
 
-    def _senses(self, block: Occurrences) -> Array:
-        """(senses, occurrences): the candidates."""
-        return self.inventory.sense_offsets[block.group] + np.arange(self.inventory.sizes[block.group[0]])[:, None]
+    def _senses(self, groups: Array) -> Array:
+        """(senses, occurrences): the candidates, for groups with equally many."""
+        return self.inventory.sense_offsets[groups] + np.arange(self.inventory.sizes[groups[0]])[:, None]
 
     def votes(self, reading: Reading, occurrences: Occurrences) -> list[Array]:
         return [rule.votes(reading.analysis, occurrences) for rule in self.rules]
@@ -130,17 +165,18 @@ class Tagger:
             np.zeros(count, np.int8),
         )
         votes = self.votes(reading, occurrences) if votes is None else votes
+        document = reading.analysis.text.document[occurrences.start]
         for rows, scores in self.evidence(reading, occurrences):
-            block = occurrences[rows]
-            senses = self._senses(block)
-            scores += self.prior.log_odds[senses]
+            groups = occurrences.group[rows]
+            senses = self._senses(groups)
+            scores += self.prior.log_odds.take(senses)
             for rule, vote in zip(self.rules, votes, strict=True):
                 voted = np.flatnonzero(vote[rows] >= 0)
                 scores[vote[rows[voted]] - senses[0, voted], voted] += rule.weight
             probabilities, alone = softmax(scores, axis=0), scores.argmax(axis=0)
             if self.discourse:
-                together = run_offsets(block.group, reading.analysis.text.document[block.start])
-                probabilities = softmax(scores + discourse.vote(probabilities, together, block.pos), axis=0)
+                scores += discourse.vote(probabilities, run_offsets(groups, document[rows]), occurrences.pos[rows])
+                probabilities = softmax(scores, axis=0)
             best = probabilities.argmax(axis=0)
             sense[rows], confidence[rows] = senses[0] + best, probabilities.max(axis=0)
             origin[rows] = np.where(best == alone, _CLASSIFIER, _DISCOURSE)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from bootstrap.arrays import Array, offsets_of, runs
-from bootstrap.features import FEATURES, ContextReader, Contexts
+from bootstrap.arrays import Array, offsets_of, run_offsets, runs
+from bootstrap.features import FEATURES, ContextReader, Contexts, context_vectors
 from bootstrap.hashing import chain
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.inventory.occurrences import find_occurrences
@@ -23,8 +23,13 @@ from bootstrap.wordnet.database import WordNet
 FOLDS = 2
 NO_FOLD = -1  # of a row: it is in no document, so every model may train on it. Of a model: it trains on all.
 
-# A feature needs two rows to be kept, but in a group so small that every row counts.
-_FEW_ROWS = 30
+
+@dataclass(frozen=True)
+class Pruning:
+    """Which of a group's features get weights: the commonest, of those in enough rows."""
+
+    min_rows: int
+    max_features: int  # below 65,536
 
 
 @dataclass(frozen=True)
@@ -60,38 +65,47 @@ def dictionary_rows(wordnet: WordNet, lexicon: Lexicon, language: Language, inve
     return TrainingRows(sense[text.document[found.start]], np.full(len(found), NO_FOLD, np.int8), contexts)
 
 
-def _sparse_rows(features: Array, values: Array | None, slots: Array) -> tuple[Array, sparse.csr_array]:
+def _sparse_rows(
+    features: Array, values: Array | None, pruning: Pruning, slots: Array
+) -> tuple[Array, sparse.csr_array]:
     """The features worth a weight, and the rows as a matrix over them."""
     ordered = np.sort(features, axis=None)
-    if len(features) > _FEW_ROWS:
-        ordered = ordered[1:][ordered[1:] == ordered[:-1]]
-    kept = ordered[np.diff(ordered, prepend=0) > 0]
+    offsets = run_offsets(ordered)
+    distinct, rows = ordered[offsets[:-1]], np.diff(offsets)
+    useful = np.flatnonzero((distinct > 0) & (rows >= pruning.min_rows))
+    kept = distinct[np.sort(useful[np.argsort(-rows[useful], kind="stable")[: pruning.max_features]])]
     slots[kept] = np.arange(1, len(kept) + 1, dtype=slots.dtype)
     columns = slots.take(features)
     slots[kept] = 0
     present = columns > 0
     offsets = offsets_of(np.count_nonzero(present, axis=1)).astype(np.int32)
     data = np.ones(offsets[-1], np.float32) if values is None else values[present]
-    return kept, sparse.csr_array((data, columns[present] - 1, offsets), (len(features), len(kept)))
+    return kept, sparse.csr_array((data, columns[present].astype(np.int32) - 1, offsets), (len(features), len(kept)))
 
 
 def train(
-    rows: TrainingRows, inventory: Inventory, vectors: WordVectors, learner: Learner, held_out: Sequence[int]
+    rows: TrainingRows,
+    inventory: Inventory,
+    vectors: WordVectors,
+    learner: Learner,
+    pruning: Pruning,
+    held_out: Sequence[int],
 ) -> list[WeightTable]:
     """A table for each fold to hold out. A group needs rows of two senses to get a model."""
     rows = rows[np.argsort(rows.sense, kind="stable")]
-    slots = np.zeros(FEATURES, np.int32)
+    slots = np.zeros(FEATURES, np.uint16)
     trained: list[list[GroupWeights]] = [[] for _ in held_out]
     for group, place in runs(inventory.sense_group[rows.sense]):
         label, fold = rows.sense[place] - inventory.sense_offsets[group], rows.fold[place]
         if label[0] == label[-1]:
             continue
-        dense = rows.contexts[place].dense(vectors)
-        features, values = rows.contexts[place].sparse(vectors if learner.weighted else None)
+        contexts = rows.contexts[place]
+        dense = context_vectors(contexts.words, vectors)
+        features, values = contexts.features(), contexts.values(vectors) if learner.weighted else None
         for models, out in zip(trained, held_out, strict=True):
             used = slice(None) if out == NO_FOLD else fold != out
             if len(labels := label[used]) and labels[0] != labels[-1]:
-                kept, matrix = _sparse_rows(features[used], None if values is None else values[used], slots)
+                kept, matrix = _sparse_rows(features[used], None if values is None else values[used], pruning, slots)
                 design = Design(matrix, dense[used], labels, int(inventory.sizes[group]))
                 models.append(GroupWeights(group, kept, learner.fit(design)))
     return [WeightTable.pack(models, learner.weighted) for models in trained]

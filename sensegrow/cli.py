@@ -79,7 +79,8 @@ def _set_up_logs(verbose: bool) -> None:
 
 def _dispatch(arguments: list[str]) -> None:
     group: Any = typer.main.get_command(app)
-    arguments, beam = _command_first(arguments) or ["--help"], []
+    arguments = _command_first(arguments) or ["--help"]
+    beam: list[str] = []
     if arguments[0] == "--version":
         print(f"sensegrow {metadata.version('sensegrow')}")
         return

@@ -2,7 +2,7 @@
 
 from bootstrap.corpus.documents import Document
 from bootstrap.settings import CorpusOptions, Settings
-from transforms.rounds import CollectRows, Retrain, RoundPlan, ScoreOccurrences, SelectTopK
+from transforms.rounds import CollectRows, Retrain, RoundPlan, ScoreOccurrences, SelectTopK, ShareAcrossWords
 from transforms.seeding import EstimatePrior, FitSeedModel
 from transforms.tagging import Tag, WriteLabels, stage_model
 from transforms.text import BatchDocuments, LoadPrepared, Prepare, ReadCorpus, StorePrepared
@@ -22,6 +22,7 @@ __all__ = [
     "ScoreOccurrences",
     "SelectTopK",
     "Settings",
+    "ShareAcrossWords",
     "StorePrepared",
     "Tag",
     "WriteLabels",

@@ -15,7 +15,7 @@ from bootstrap.training import TrainingRows, dictionary_rows
 from rules import load_tagger
 from transforms.plumbing import Gather, Stage, WithLoaded
 
-__all__ = ["CollectRows", "Retrain", "RoundPlan", "ScoreOccurrences", "SelectTopK"]
+__all__ = ["CollectRows", "Retrain", "RoundPlan", "ScoreOccurrences", "SelectTopK", "ShareAcrossWords"]
 
 
 def _score(taggers: list[Tagger], shard: tuple[int, list[Part]], plan: RoundPlan) -> Iterator[Any]:
@@ -87,3 +87,15 @@ class Retrain(Stage):
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
         retrain = WithLoaded(partial(_load_for_training, self.plan), partial(_retrain, plan=self.plan))
         return rows | Gather(BUCKETS) | "Train" >> beam.ParDo(retrain)
+
+
+@dataclass(eq=False)
+class ShareAcrossWords(Stage):
+    """Fit, from all the rows, what related senses of different words have in common. Gives the file's name, or ""."""
+
+    plan: RoundPlan
+
+    def expand(self, rows: beam.PCollection) -> beam.PCollection:
+        plan = self.plan
+        share = WithLoaded(lambda: plan, lambda plan, together: [plan.share(together[1])])
+        return rows | "As one" >> beam.MapTuple(lambda _, part: (0, part)) | Gather(1) | "Fit" >> beam.ParDo(share)

@@ -121,7 +121,7 @@ class Answerer:
         seeds = fit_seeds(self.wordnet, self.tagger.lexicon, self.tagger.language.vectors, inventory)
         prior = priors.from_counts(self.wordnet, inventory)
         return dataclasses.replace(
-            self.tagger, inventory=inventory, seeds=seeds, prior=prior, classifier=Classifier(), rules=()
+            self.tagger, inventory=inventory, seeds=seeds, prior=prior, classifier=Classifier(), shared=None, rules=()
         )
 
     def _decide(

@@ -17,7 +17,7 @@ def first_sense(inventory: Inventory, occurrences: Occurrences) -> Array:
 
 
 def lesk(wordnet: WordNet, inventory: Inventory, text: Prepared, occurrences: Occurrences) -> Array:
-    """The sense whose definition shares the most words, as written, with the sentence; of equals, the first (Lesk 1986)."""
+    """The first sense whose definition shares the most words, as written, with the sentence (Lesk 1986)."""
 
     def definition(sense: int) -> list[str]:
         members = inventory.member[inventory.member_offsets[sense] : inventory.member_offsets[sense + 1]]

@@ -98,7 +98,7 @@ def _read_examples(path: str) -> Gold:
     numbers: dict[object, int] = {}
     sentences: dict[int, dict[str, int]] = defaultdict(dict)  # of each document: where each text starts
     lengths: dict[int, int] = defaultdict(int)
-    instances = []
+    instances: list[Instance] = []
     for row in read_table(path):
         text, start, end = _target(row)
         discourse = (row.text("source"), row.text("doc_id")) if row.text("doc_id") else len(instances)

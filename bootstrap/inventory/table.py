@@ -55,7 +55,7 @@ def _sense(row: Row, wordnet: WordNet) -> Sense:
 def read_senses(path: str, wordnet: WordNet) -> list[Sense]:
     rows = read_table(path)
     senses = [_sense(row, wordnet) for row in rows]
-    stated = defaultdict(set)
+    stated: dict[str, set[int]] = defaultdict(set)
     for sense in senses:
         stated[sense.lemma] |= {sense.pos} - {ANY_POS}
     first_rows: dict[tuple[str, int, str], int] = {}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from bootstrap.arrays import Array
 
@@ -12,7 +12,7 @@ from bootstrap.arrays import Array
 class Design:
     """The training rows of one group."""
 
-    sparse: sparse.csr_array  # (rows, features)
+    sparse: csr_array  # (rows, features)
     dense: Array  # (rows, dimensions)
     label: Array  # (rows,) below `classes`; a class may have no rows
     classes: int
@@ -26,7 +26,7 @@ class Linear:
     dense: Array  # (dimensions, classes)
     bias: Array  # (classes,)
 
-    def scores(self, sparse_rows: sparse.csr_array, dense_rows: Array) -> Array:
+    def scores(self, sparse_rows: csr_array, dense_rows: Array) -> Array:
         return sparse_rows @ self.sparse + dense_rows @ self.dense + self.bias
 
 

@@ -1,6 +1,6 @@
-"""A round as four steps. Each reads files, writes one, and returns only names and counts.
+"""A round as five steps. Each reads files, writes one, and returns only names and counts.
 
-score (a shard) → select (a bucket) → collect (a shard) → retrain (a bucket)
+score (a shard) → select (a bucket) → collect (a shard) → retrain (a bucket), share (all buckets)
 """
 
 import dataclasses
@@ -11,15 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from bootstrap.features import NEIGHBOURING
 from bootstrap.inventory.inventory import BUCKETS
 from bootstrap.model import Model
-from bootstrap.rounds.retraining import SENSE, Recipe, collect_rows, split_rows
+from bootstrap.rounds.retraining import LOCAL, SENSE, Recipe, collect_rows, split_rows
 from bootstrap.rounds.scoring import score_shard
 from bootstrap.rounds.selection import CANDIDATES, Quota, select
 from bootstrap.settings import Settings
+from bootstrap.sharing import fit_shared
 from bootstrap.storage import bundles, files
 from bootstrap.storage.labels import write_labels
-from bootstrap.storage.parts import Part, list_parts, read_parts, write_parts
+from bootstrap.storage.parts import Part, column_matrix, list_parts, read_parts, write_parts
 from bootstrap.storage.run import Figures, Run, open_run
 from bootstrap.storage.shards import read_prepared
 from bootstrap.tagger import Tagger
@@ -131,8 +133,22 @@ class RoundPlan:
             rows += labelled
         more_rounds = self.quota.round < self.settings.rounds
         held_out = [NO_FOLD, *range(FOLDS * more_rounds)]
-        tables = train(rows, inventory, tagger.language.vectors, Recipe.of(self.settings).learner, held_out)
+        recipe = Recipe.of(self.settings)
+        tables = train(rows, inventory, tagger.language.vectors, recipe.learner, recipe.pruning, held_out)
         return Trained([bundles.store(table, self.model.folder, "weights") for table in tables], name, figures)
+
+    def share(self, parts: Sequence[Part]) -> str:
+        """Fit what words share, from the rows of every bucket, and name its file. A few chosen words share nothing."""
+        if not (self.settings.all_words and parts):
+            return ""
+        rows = [
+            (table[SENSE].to_numpy(), column_matrix(table[LOCAL])[:, :NEIGHBOURING].copy())
+            for table in read_parts(parts, [SENSE, LOCAL])
+        ]
+        sense, local = (np.concatenate(column) for column in zip(*rows, strict=True))
+        return self.model.with_parts(
+            shared=fit_shared(self.model.load_wordnet(), self.model.load_inventory(), sense, local)
+        ).shared
 
 
 def _selection(round_folder: str, *name: str) -> str:

@@ -16,10 +16,10 @@ from bootstrap.storage.labels import Places, label_table, plain
 from bootstrap.storage.parts import column_matrix, matrix_column
 from bootstrap.tagger import Decisions, Tagger
 from bootstrap.text.prepared import Prepared
-from bootstrap.training import TrainingRows, folds
+from bootstrap.training import Pruning, TrainingRows, folds
 
 # Columns that ride along with the labels until the models are trained. No kept field has such a name.
-SENSE, _FOLD, _LOCAL, _WORDS = _TRAINING_COLUMNS = (",sense", ",fold", ",local", ",words")
+SENSE, _FOLD, LOCAL, _WORDS = _TRAINING_COLUMNS = (",sense", ",fold", ",local", ",words")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Recipe:
 
     learner: Learner
     trust: float
+    pruning: Pruning
 
     @staticmethod
     def of(settings: Settings) -> "Recipe":
@@ -36,9 +37,12 @@ class Recipe:
         Labels for WordNet's fine senses are noisier, and Naive Bayes counts the same evidence many times.
         """
         fine = settings.inventory is None
+        pruning = Pruning(3, 1000) if settings.all_words else Pruning(2, 30_000)
         if settings.chosen_model == "nb":
-            return Recipe(NaiveBayes(), 0.06 if fine else 0.25)
-        return Recipe(LogLinear(optimiser=settings.optimiser, random_seed=settings.random_seed), 0.3 if fine else 1.2)
+            return Recipe(NaiveBayes(), 0.06 if fine else 0.25, pruning)
+        return Recipe(
+            LogLinear(optimiser=settings.optimiser, random_seed=settings.random_seed), 0.3 if fine else 1.2, pruning
+        )
 
 
 def collect_rows(tagger: Tagger, text: Prepared, chosen: pa.Table, keep: Sequence[str], random_seed: int) -> pa.Table:
@@ -66,7 +70,7 @@ def collect_rows(tagger: Tagger, text: Prepared, chosen: pa.Table, keep: Sequenc
 
 def split_rows(rows: pa.Table) -> tuple[pa.Table, TrainingRows]:
     """The labels of `collect_rows` as they came, and their training rows in the order of their ids."""
-    contexts = Contexts(column_matrix(rows[_LOCAL]), column_matrix(rows[_WORDS]))
+    contexts = Contexts(column_matrix(rows[LOCAL]), column_matrix(rows[_WORDS]))
     training = TrainingRows(rows[SENSE].to_numpy(), rows[_FOLD].to_numpy(), contexts)
     ids = np.frombuffer(rows["id"].combine_chunks().cast(pa.binary(16)).buffers()[1], "S16", len(rows))
     return rows.drop_columns(list(_TRAINING_COLUMNS)), training[np.argsort(ids)]

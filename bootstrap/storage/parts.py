@@ -1,7 +1,7 @@
 """Bulk rows change hands as files, cut into parts that are read one at a time. Only names are shuffled."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,9 +18,13 @@ class Part:
     path: str
     index: int
 
-    def read(self) -> pa.Table:
+    def read(self, columns: Sequence[str] = ()) -> pa.Table:
+        """These columns, or all."""
         with files.open_file(self.path) as file:
-            options = pa.ipc.IpcReadOptions(use_threads=False)
+            schema = pa.ipc.open_file(file).schema
+            options = pa.ipc.IpcReadOptions(
+                use_threads=False, included_fields=[schema.get_field_index(name) for name in columns] or None
+            )
             return pa.Table.from_batches([pa.ipc.open_file(file, options=options).get_batch(self.index)])
 
 
@@ -46,9 +50,9 @@ def list_parts(path: str) -> list[tuple[int, Part]]:
         return _parts(path, json.loads(pa.ipc.open_file(file).schema.metadata[b"keys"]))
 
 
-def read_parts(parts: Iterable[Part]) -> Iterator[pa.Table]:
+def read_parts(parts: Iterable[Part], columns: Sequence[str] = ()) -> Iterator[pa.Table]:
     """In an order that does not depend on how they arrived."""
-    return (part.read() for part in sorted(parts))
+    return (part.read(columns) for part in sorted(parts))
 
 
 def matrix_column(matrix: Array) -> pa.Array:

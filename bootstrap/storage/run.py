@@ -103,7 +103,7 @@ class Run:
         files.write(self.path(_MANIFEST), json.dumps(self.to_json(), indent=1).encode())
 
     def publish(self) -> None:
-        """Bring `labels/` up to the last round, a whole file at a time, and drop what no round needs. Safe to repeat."""
+        """Bring `labels/` up to the last round, a file at a time, and drop what no round needs. Safe to repeat."""
         last = self.rounds[-1]
         staged = files.join(self.round_folder(last.model.round), "labels")
         for name in files.names(staged):

@@ -64,7 +64,7 @@ class Analysis:
         loose = (self.reading[last] == VERB) | starts_with_verb & (self.reading[last] != NOUN)
         prior[loose & ~hyphenated, NOUN] = 0
         entry = self.lexicon.entry[found.value, prior.argmax(axis=1)]
-        return Spans(found.start, found.stop, entry)[prior.any(axis=1)].without_overlaps()
+        return Spans(found.start, found.stop, entry)[prior.max(axis=1) > 0].without_overlaps()
 
     def _auxiliaries(self) -> Array:
         text, found = self.text, []

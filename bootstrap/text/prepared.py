@@ -90,8 +90,10 @@ class Prepared:
         return np.flatnonzero(self.data.view(np.int8) < -0x40).astype(np.int32)
 
     def code_points(self, byte_offsets: Array) -> Array:
-        """Offsets in `data`, counted in code points."""
-        return byte_offsets - np.searchsorted(self._continuations, byte_offsets)
+        """Sorted offsets in `data`, counted in code points."""
+        passed = np.searchsorted(byte_offsets, self._continuations, side="right")  # there are few of these
+        lengths = np.diff(passed, prepend=0, append=len(byte_offsets))
+        return byte_offsets - np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
 
     def sentence_keys(self) -> Array:
         """A hash of each sentence that ignores case and spacing."""

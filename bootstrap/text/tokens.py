@@ -7,6 +7,7 @@ separates like a space, so that "well-known" and "well known" are the same two t
 
 import unicodedata
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -109,7 +110,7 @@ def fold(spellings: pa.Array) -> pa.Array:
     return pc.utf8_lower(pc.replace_substring(_on_non_ascii(spellings, "NFKD", r"[\p{Mn}\xad]"), "’", "'"))
 
 
-def _on_non_ascii(spellings: pa.Array, form: str, unwanted: str) -> pa.Array:
+def _on_non_ascii(spellings: pa.Array, form: Literal["NFC", "NFKD"], unwanted: str) -> pa.Array:
     special = pc.invert(pc.string_is_ascii(spellings))
     if not flags(special).any():
         return spellings

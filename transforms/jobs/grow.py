@@ -21,7 +21,7 @@ from bootstrap.storage.labels import schema, write_labels
 from bootstrap.storage.run import Figures, Round, Run
 from transforms.jobs.intake import read_intake
 from transforms.plumbing import read_receipts, write_receipt
-from transforms.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK
+from transforms.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK, ShareAcrossWords
 from transforms.runner import Runner
 from transforms.seeding import EstimatePrior, FitSeedModel
 from transforms.survey import Survey
@@ -107,12 +107,14 @@ class _Grower:
 
     def next_round(self) -> Round:
         started, plan, last = time.monotonic(), RoundPlan.after(self.run), self.run.rounds[-1]
-        trained, counted = self.run.path("work", "trained"), self.run.path("work", "counted")
+        trained, counted, shared = (self.run.path("work", name) for name in ("trained", "counted", "shared"))
         files.remove(plan.folder)  # of an attempt that was never committed
 
         def build(pipeline: beam.Pipeline) -> None:
             scored = pipeline | ScoreOccurrences(plan)
-            buckets = scored.candidates | SelectTopK(plan) | CollectRows(plan) | Retrain(plan)
+            rows = scored.candidates | SelectTopK(plan) | CollectRows(plan)
+            buckets = rows | Retrain(plan)
+            _ = rows | ShareAcrossWords(plan) | "Name" >> beam.Map(lambda name: write_receipt(shared, "all", name))
             _ = buckets | "Report" >> beam.MapTuple(
                 lambda bucket, result: write_receipt(trained, f"{bucket:02}", dataclasses.asdict(result))
             )
@@ -131,7 +133,11 @@ class _Grower:
             tuple(dict.fromkeys(names)) for names in zip(*(result["weights"] for result in results), strict=True)
         )
         model = dataclasses.replace(
-            plan.model, weights=weights, trust=Recipe.of(plan.settings).trust, round=plan.quota.round
+            plan.model,
+            weights=weights,
+            shared=next(read_receipts(shared)),
+            trust=Recipe.of(plan.settings).trust,
+            round=plan.quota.round,
         )
         labels = tuple(result["labels"] for result in results if result["labels"])
         return Round(model, figures, round(time.monotonic() - started, 1), tuple(held_out), labels)

@@ -50,7 +50,7 @@ def tag(
     runner: Runner,
     exclude: Sequence[str] = (),
 ) -> Tagged:
-    """Of the settings, the corpus options and the confidence floor count. Earlier output stays until the new is whole."""
+    """Of the settings, only the corpus options and the floor count. Earlier output stays until the new is whole."""
     _check_output(out)
     labels, work, success = (files.join(files.absolute(out), name) for name in (_LABELS, _WORK, _SUCCESS))
     corpus = list_corpus(patterns, [labels, work, success, *exclude])

@@ -1,0 +1,79 @@
+"""Run the command line as a user would, and print figures beside what they must reach."""
+
+import argparse
+import contextlib
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    peak_bytes: int  # proportional set size, of all the processes together
+    output: str
+
+
+def _memory(process: psutil.Process) -> int:
+    total = 0
+    with contextlib.suppress(psutil.Error):
+        for each in [process, *process.children(recursive=True)]:
+            with contextlib.suppress(psutil.Error):
+                total += each.memory_full_info().pss
+    return total
+
+
+def sensegrow(*arguments: object, watch_memory: bool = False) -> Measured:
+    started, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen([sys.executable, "-m", "sensegrow", *map(str, arguments)], stdout=output)
+        while watch_memory and process.poll() is None:
+            peak = max(peak, _memory(process))
+            time.sleep(0.25)
+        if process.wait():
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        return Measured(seconds, peak, output.read())
+
+
+def evaluate(*arguments: object) -> dict[str, Any]:
+    return json.loads(sensegrow("evaluate", *arguments, "--json").output)
+
+
+@dataclass
+class Bench:
+    data: Path
+    work: Path
+    missed: list[str] = field(default_factory=list)
+
+    def figure(self, name: str, value: float, least: float | None = None, most: float | None = None) -> None:
+        met = (least is None or value >= least) and (most is None or value <= most)
+        bounds = [f"{sign} {bound:.5g}" for sign, bound in ((">=", least), ("<=", most)) if bound is not None]
+        verdict = f"  {'met' if met else 'MISSED'}: {' and '.join(bounds)}" if bounds else ""
+        print(f"{name:<66}{value:>14,{'d' if isinstance(value, int) else '.2f'}}{verdict}", flush=True)
+        self.missed += [] if met else [name]
+
+
+def main(parts: Mapping[str, Callable[[Bench], None]], description: str | None) -> None:
+    """Exit with status 1 if a required figure is missed."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of benchmark data")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--work", type=Path, help="keep the runs in this folder")
+    arguments = parser.parse_args()
+    sensegrow("senses", "bank")  # WordNet is cached before any clock starts
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(arguments.data, arguments.work or Path(scratch))
+        bench.work.mkdir(parents=True, exist_ok=True)
+        for name in arguments.only:
+            parts[name](bench)
+    sys.exit(bool(bench.missed))

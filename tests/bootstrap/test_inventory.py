@@ -1,0 +1,112 @@
+import pytest
+
+from bootstrap.errors import InputError
+from bootstrap.inventory.occurrences import Found, find_occurrences
+from bootstrap.inventory.targets import choose_inventory
+from bootstrap.text.prepared import prepare_texts
+from bootstrap.wordnet.database import POS
+
+
+@pytest.fixture
+def inventory(write, wordnet):
+    return lambda content, name="senses.csv", words=(): choose_inventory(wordnet, words, str(write(name, content)))
+
+
+@pytest.fixture
+def found(tagger):
+    def found(inventory, sentence):
+        text = prepare_texts([sentence])
+        each = find_occurrences(tagger.read(text).analysis, inventory)
+        spans = zip(text.tokens.start[each.start], text.tokens.end[each.stop - 1], each.group, each.pos, strict=True)
+        return [
+            (sentence.encode()[start:end].decode(), f"{inventory.lemma[group]}.{POS[pos]}")
+            for start, end, group, pos in spans
+        ]
+
+    return found
+
+
+def test_forms_are_found_as_written(inventory, found, tagger):
+    table = inventory(
+        "lemma,sense,definition,forms\nMS,disease,multiple sclerosis,MS\nPT,therapy,physical therapy,PT|P.T.\n"
+        "General Motors,company,a car maker,GM|General Motors\ngpt,model,a language model,GPT-4\n"
+    )
+    text = "MS needs PT or P.T. but 5 ms, a pt, an m, general motors and GPT 4 are not General Motors's GPT-4."
+    assert [written for written, _ in found(table, text)] == ["MS", "PT", "P.T.", "General Motors", "GPT-4"]
+    assert Found.of(tagger.read(prepare_texts([text])).analysis, table).missing(table) == ['the form "GM"']
+
+
+def test_lemmas_inflect_whether_or_not_wordnet_has_them(inventory, found):
+    table = inventory(
+        "lemma,sense,definition\nMouse,pet,an animal\nfrobnitz,tool,a tool\nhot key,shortcut,a shortcut\n"
+    )
+    assert found(table, "Two mice, the Frobnitzes and some hot-keys.") == [
+        ("mice", "mouse.n"),
+        ("Frobnitzes", "frobnitz.n"),
+        ("hot-keys", "hot_key.n"),
+    ]
+
+
+def test_part_of_speech_limits_a_word_only_where_it_is_given(inventory, found):
+    text = "They will spring at us in the spring."
+    assert len(found(inventory("lemma,pos,sense,definition\nspring,Noun,season,a season\n"), text)) == 1
+    assert [word for _, word in found(inventory("lemma,sense,definition\nspring,season,a season\n"), text)] == [
+        "spring.v",
+        "spring.n",
+    ]
+
+
+def test_a_users_word_counts_inside_a_wordnet_expression(inventory, found, wordnet):
+    assert found(inventory("lemma,sense,wordnet\nbass,a,bass%1:06:02::\n"), "a double bass") == [("bass", "bass.n")]
+    assert found(choose_inventory(wordnet, ["bass"], None), "a double bass") == []
+
+
+def test_senses_merge_keys_and_synset_names_and_a_lone_one_gets_other(inventory, wordnet):
+    table = inventory("lemma,sense,wordnet\nbank,money,bank%1:06:00:: depository_financial_institution.n.01\n")
+    assert table.sense.to_pylist() == ["money", "other"]
+    assert wordnet.key.take(table.member[:2]).to_pylist() == ["bank%1:06:00::", "bank%1:14:00::"]
+    assert table.member_offsets.tolist() == [0, 2, 10]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.tsv", "lemma\tsense\tcues\nbank\ta\tx|y\n"),
+        ("a.csv", "\ufeffLemma ;Sense;cues\r\n\r\nBank;a;x | y\r\n;;\r\n"),
+        ("a.jsonl", [{"lemma": "bank", "sense": "a", "cues": ["x", "y"]}]),
+    ],
+)
+def test_table_formats(inventory, name, content):
+    table = inventory(content, name)
+    assert (table.lemma.to_pylist(), table.description[0].as_py().split()) == (["bank"], ["x", "y"])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            "lemma,sense,wordnet\nneed,a,need%2:37:00::\n",
+            r'row 2: WordNet 3.0 has no sense "need%2:37:00::"; see "sensegrow senses need"',
+        ),
+        ("lemma,sense,definition\nbank,a,x\nbank,a,y\n", "row 3: .* in row 2 too"),
+        ("word,sense,definition\nbank,a,x\n", 'no column "lemma"'),
+        ("lemma,sense,definition\nbank,a,\n", "row 2: nothing says"),
+        ("lemma,sense,definition\nbank,a,one, two\n", "row 2: more cells than columns"),
+        ("lemma,pos,sense,definition\nbank,q,a,x\n", "row 2: .* no part of speech"),
+        ("lemma,sense,definition\n", "no rows"),
+    ],
+)
+def test_bad_tables_name_the_row(inventory, content, message):
+    with pytest.raises(InputError, match=message):
+        inventory(content)
+
+
+def test_words_choose_among_wordnet_or_the_table(inventory, wordnet):
+    chosen = choose_inventory(wordnet, ["bank.v", "Bass", "take off"], None)
+    assert [chosen.name(group) for group in range(len(chosen.lemma))] == ["bank.v", "bass.n", "take_off.v"]
+    table = "lemma,sense,definition\nbank,a,x\nbass,b,y\n"
+    assert inventory(table, words=["bass"]).lemma.to_pylist() == ["bass"]
+    with pytest.raises(InputError, match="near spellings: bass"):
+        inventory(table, words=["basss"])
+    with pytest.raises(InputError, match=r"no adverb .* write bank\.n or bank\.v"):
+        choose_inventory(wordnet, ["bank.r"], None)

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.neighbors import NearestCentroid
+
+from bootstrap import priors, settings
+from bootstrap.arrays import softmax
+from bootstrap.models.linear import Design
+from bootstrap.models.loglinear import Likelihood, LogLinear
+from bootstrap.models.naive_bayes import NaiveBayes
+from bootstrap.models.optimisers import OPTIMISERS
+from bootstrap.models.table import Classifier, GroupWeights, WeightTable
+
+
+def design(seed=0, rows=120, classes=3, extra_classes=0):
+    random = np.random.default_rng(seed)
+    label = np.concatenate(
+        [np.arange(classes), random.choice(classes, rows - classes, p=softmax(np.arange(classes), 0))]
+    )
+    present = random.random((rows, 12)) < random.uniform(0.1, 0.7, (classes, 12))[label]
+    dense = 0.3 * (random.normal(size=(classes, 4))[label] + random.normal(size=(rows, 4)))
+    return Design(sparse.csr_array(present.astype(float)), dense, label, classes + extra_classes)
+
+
+def probabilities(linear, data):
+    return softmax(linear.scores(data.sparse, data.dense), axis=1)
+
+
+@given(st.integers(0, 1000), st.integers(2, 4), st.floats(0, 5))
+def test_gradient_equals_finite_differences(seed, classes, penalty):
+    likelihood = Likelihood(design(seed, 15, classes), penalty)
+    weights = np.random.default_rng(seed).normal(size=likelihood.size)
+    steps = np.eye(likelihood.size) * 1e-6
+    differences = [(likelihood(weights + step)[0] - likelihood(weights - step)[0]) / 2e-6 for step in steps]
+    np.testing.assert_allclose(likelihood(weights)[1], differences, atol=1e-5)
+
+
+def test_batches_add_up_to_the_whole():
+    likelihood = Likelihood(design(), 2.0)
+    weights = np.random.default_rng(0).normal(size=likelihood.size)
+    parts = [likelihood(weights, rows) for rows in np.array_split(np.arange(likelihood.rows), 7)]
+    assert sum(value for value, _ in parts) == pytest.approx(likelihood(weights)[0])
+    np.testing.assert_allclose(sum(gradient for _, gradient in parts), likelihood(weights)[1])
+
+
+@pytest.mark.parametrize("optimiser", settings.OPTIMISERS)
+def test_loglinear_equals_scikit_learn(optimiser):
+    data, learner = design(), LogLinear(penalty=4.0, optimiser=optimiser, iterations=400)
+    # Our bias is a penalised feature like any other.
+    rows = np.hstack([data.sparse.toarray(), learner.dense_scale * data.dense, np.ones((len(data.label), 1))])
+    oracle = LogisticRegression(C=1 / 4.0, fit_intercept=False, class_weight="balanced", tol=1e-10, max_iter=1000)
+    expected = oracle.fit(rows, data.label).predict_proba(rows)
+    np.testing.assert_allclose(probabilities(learner.fit(data), data), expected, atol=2e-3)
+
+
+def test_every_optimiser_can_be_chosen():
+    assert set(OPTIMISERS) == set(settings.OPTIMISERS)
+
+
+def test_naive_bayes_equals_scikit_learn():
+    data = design()
+    oracle = MultinomialNB(alpha=7 * data.sparse.mean(axis=0), fit_prior=False).fit(data.sparse, data.label)
+    fitted = NaiveBayes(prior_rows=7, precision=0).fit(data)
+    np.testing.assert_allclose(probabilities(fitted, data), oracle.predict_proba(data.sparse), atol=1e-5)
+
+
+def test_dense_naive_bayes_picks_the_nearest_centroid():
+    data = design()
+    fitted = NaiveBayes(prior_rows=1e-6).fit(data)
+    expected = NearestCentroid().fit(data.dense, data.label).predict(data.dense)
+    assert ((data.dense @ fitted.dense + fitted.bias).argmax(axis=1) == expected).all()
+
+
+@pytest.mark.parametrize("learner", [NaiveBayes(), LogLinear()])
+def test_a_class_without_rows_is_neither_favoured_nor_buried(learner):
+    data = design(extra_classes=1)
+    np.testing.assert_allclose(learner.fit(data).scores(data.sparse, data.dense)[:, -1], 0, atol=1e-6)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_packed_weights_score_as_the_model_does(weighted):
+    data, random = design(), np.random.default_rng(0)
+    linear, known = NaiveBayes().fit(data), np.sort(random.choice(np.arange(1, 99), 12, replace=False))
+    values = random.random(data.sparse.shape) if weighted else np.ones(data.sparse.shape)
+    features = np.where(data.sparse.toarray() > 0, known, 99)  # 99 has no weight
+    other = GroupWeights(2, known[::-1], NaiveBayes().fit(design(1, classes=2)))
+    classifier, slots = (
+        Classifier([WeightTable.pack([other, GroupWeights(5, known, linear)], weighted)]),
+        np.zeros(100, np.uint16),
+    )
+    scores = classifier.scores(5, features, values if weighted else None, data.dense, slots)
+    np.testing.assert_allclose(scores, linear.scores(data.sparse * values, data.dense), atol=1e-4)
+    assert not slots.any()
+    assert 3 not in classifier
+
+
+def test_em_finds_a_skewed_prior_from_weak_evidence():
+    random = np.random.default_rng(0)
+    seen = random.normal(size=5000) + np.where(random.random(5000) < 0.85, 1, -1)
+    evidence = -((seen[:, None] - [1, -1]) ** 2) / 2
+    assert np.mean(evidence.argmax(axis=1) == 0) < 0.76
+    assert 0.76 < np.exp(priors.estimate(evidence))[0] < 0.86

@@ -1,0 +1,145 @@
+import dataclasses
+import math
+
+import numpy as np
+import pytest
+
+from bootstrap import discourse
+from bootstrap import tagger as tagger_module
+from bootstrap.corpus.documents import Document
+from bootstrap.features import LOCAL, Contexts
+from bootstrap.models.naive_bayes import NaiveBayes
+from bootstrap.models.table import Classifier
+from bootstrap.sharing import fit_shared
+from bootstrap.text.prepared import prepare
+from bootstrap.training import NO_FOLD, Pruning, TrainingRows, dictionary_rows, train
+
+MONEY, RIVER = "bank%1:14:00::", "bank%1:17:01::"
+
+
+def decide(tagger, *texts):
+    reading = tagger.read(prepare([Document(text) for text in texts]))
+    found = tagger.find(reading)
+    return found, tagger.decide(reading, found)
+
+
+def banks(tagger, *texts):
+    found, decided = decide(tagger, *texts)
+    own = decided[found.group == tagger.inventory.groups("bank", 0)[0]]
+    return (
+        tagger.inventory.sense.take(own.sense).to_pylist(),
+        own.confidence,
+        [tagger.origins[each] for each in own.origin],
+    )
+
+
+def contexts(tagger, text, token):
+    return tagger.read(prepare([Document(text)])).reader.contexts(np.array([token]), np.array([token + 1]))
+
+
+@pytest.fixture(scope="module")
+def trained(tagger, wordnet):
+    rows = dictionary_rows(wordnet, tagger.lexicon, tagger.language, tagger.inventory)
+    tables = train(rows, tagger.inventory, tagger.language.vectors, NaiveBayes(), Pruning(1, 100), [NO_FOLD])
+    shared = fit_shared(wordnet, tagger.inventory, rows.sense, rows.contexts.local)
+    return dataclasses.replace(tagger, classifier=Classifier(tables), trust=0.5, shared=shared)
+
+
+def test_seeds_tell_senses_apart_with_no_corpus(tagger):
+    senses, _, _ = banks(
+        tagger, "She paid her wages into the bank to earn interest.", "We fished from the bank of the river."
+    )
+    assert senses == [MONEY, RIVER]
+
+
+def test_a_batch_is_tagged_as_its_documents_are_alone(trained, demo_records, monkeypatch):
+    texts = [record["text"] for record in demo_records[::2]]
+    alone = [decide(trained, text)[1] for text in texts]
+    monkeypatch.setattr(tagger_module, "_BLOCK", 7)
+    together = decide(trained, *texts)[1]
+    assert together.sense.tolist() == [sense for each in alone for sense in each.sense]
+    np.testing.assert_allclose(together.confidence, np.concatenate([each.confidence for each in alone]), atol=2e-4)
+
+
+def test_discourse_lifts_agreement_and_lowers_dispute(tagger):
+    without = dataclasses.replace(tagger, discourse=False)
+    filler = " Xyzzy plugh frotz." * 3
+    agreed = "The bank lends money at interest. " * 3 + "People often came to see the old bank there."
+    assert banks(tagger, agreed)[1][-1] > banks(without, agreed)[1][-1]
+    disputed = (
+        "The bank lends money at interest. " * 3
+        + filler
+        + " The muddy river flooded its steep grassy bank and the shore."
+    )
+    (*_, sense), confidence, _ = banks(without, disputed)
+    voted_senses, voted, _ = banks(tagger, disputed)
+    assert sense == RIVER
+    assert voted_senses[-1] == MONEY or voted[-1] < confidence[-1]
+
+
+def test_vote_equals_a_plain_loop_and_is_weaker_for_verbs():
+    probabilities = np.random.default_rng(0).dirichlet([1, 1, 1], 6).T
+    runs, pos = [range(3), range(3, 4), range(4, 6)], np.array([0, 0, 0, 0, 1, 1])
+    obvious = [
+        sum((probabilities[:, other] for other in run if other != one), np.zeros(3))
+        * discourse.STRENGTH[pos[one]]
+        / len(run)
+        for run in runs
+        for one in run
+    ]
+    np.testing.assert_allclose(discourse.vote(probabilities, np.array([0, 3, 4, 6]), pos).T, obvious, atol=1e-6)
+    assert discourse.STRENGTH[1] < discourse.STRENGTH[0]
+
+
+def test_local_features_see_five_tokens_and_stop_at_the_sentence(tagger):
+    words = ["aa", "bb", "cc", "dd", "ee", "ff", "bank", "gg", "hh", "ii", "jj", "kk", "ll"]
+    base = contexts(tagger, " ".join(words), 6).local
+    changed = [
+        int((contexts(tagger, " ".join([*words[:at], "zz", *words[at + 1 :]]), 6).local != base).sum())
+        for at in range(13)
+    ]
+    assert changed == [0, 1, 1, 1, 2, 3, 1, 3, 2, 1, 1, 1, 0]
+    assert (contexts(tagger, "Aa. The bank", 3).local == contexts(tagger, "Bb! The bank", 3).local).all()
+    assert (contexts(tagger, "The Bank", 1).local != contexts(tagger, "The bank", 1).local).sum() == 1
+
+
+def test_bag_of_words_is_tf_idf(tagger):
+    seen, vectors = contexts(tagger, "rivers and the river, a bank of mud", 6), tagger.language.vectors
+    river, _, mud = seen.words[seen.words > 0]
+    bag = dict(zip(seen.features()[0, LOCAL:], seen.values(vectors)[0, LOCAL:], strict=True))
+    assert bag == pytest.approx({0: 0, river: (1 + math.log10(2)) * vectors.idf[river], mud: vectors.idf[mud]})
+    assert vectors.idf[mud] > vectors.idf[river] > 0
+
+
+def test_a_held_out_model_knows_nothing_of_its_fold(tagger):
+    first = tagger.inventory.senses(tagger.inventory.groups("bank", 0)[0]).start
+    fold, label = np.array([0, 0, 1, 1, NO_FOLD]), np.array([0, 1, 0, 1, 1])
+    local = np.zeros((5, LOCAL), np.int32)
+    local[:, 0] = 1000 + np.arange(5)
+    rows = TrainingRows(
+        first + label, fold, Contexts(local, np.zeros_like(contexts(tagger, "a", 0).words.repeat(5, 0)))
+    )
+    tables = train(rows, tagger.inventory, tagger.language.vectors, NaiveBayes(), Pruning(1, 100), [NO_FOLD, 0, 1])
+    assert [(table.features - 1000).tolist() for table in tables] == [[0, 1, 2, 3, 4], [2, 3, 4], [0, 1, 4]]
+
+
+def test_a_sense_learns_from_its_synonyms_rows_and_not_from_its_own(tagger, wordnet):
+    inventory = tagger.inventory
+    keys = inventory.sense.to_pylist()
+    # "car" and "machine" share the synset of the automobile; the other rows are of many unrelated senses.
+    car, machine, railcar = (keys.index(key) for key in ("car%1:06:00::", "machine%1:06:01::", "car%1:06:01::"))
+    driving, elsewhere = (
+        contexts(tagger, "she drove the car home", 3).local,
+        contexts(tagger, "a car of theirs", 1).local,
+    )
+    others = np.flatnonzero(inventory.pos[inventory.sense_group] == 0)[:20_000]
+
+    def preference(teacher):
+        sense = np.concatenate([np.full(500, teacher), others])
+        shared = fit_shared(
+            wordnet, inventory, sense, np.concatenate([driving.repeat(500, 0), elsewhere.repeat(20_000, 0)])
+        )
+        return (shared.slots(driving) @ (shared.weights[car] - shared.weights[railcar])).item()
+
+    assert preference(machine) > 1
+    assert abs(preference(car)) < preference(machine) / 3

@@ -1,0 +1,113 @@
+import contextlib
+import io
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import sensegrow
+from bootstrap.cache import seed_model
+from rules import load_tagger
+from sensegrow import cli as command_line
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    def rows(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    def refusal(self):
+        """The one line that a user's mistake gets."""
+        assert self.status == 2, self.err
+        assert self.out == ""
+        assert "Traceback" not in self.err
+        last = self.err.splitlines()[-1]
+        assert last.startswith("error: ")
+        return last
+
+
+@pytest.fixture(scope="session")
+def model():
+    return seed_model()
+
+
+@pytest.fixture(scope="session")
+def wordnet(model):
+    return model.load_wordnet()
+
+
+@pytest.fixture(scope="session")
+def tagger(model):
+    return load_tagger(model)
+
+
+@pytest.fixture(scope="session")
+def cli(model):
+    def run(*arguments):
+        out, err = io.StringIO(), io.StringIO()
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            status = command_line.run([str(argument) for argument in arguments])
+        return Result(status, out.getvalue(), err.getvalue())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def demo_data():
+    return Path(sensegrow.__file__).parent / "demo_data"
+
+
+@pytest.fixture(scope="session")
+def demo_records(demo_data):
+    return [json.loads(line) for line in (demo_data / "corpus.jsonl").read_text().splitlines()]
+
+
+@pytest.fixture(scope="session")
+def demo_run(cli, tmp_path_factory):
+    """Shared: tests that change a run copy it first."""
+    folder = tmp_path_factory.mktemp("demo") / "run"
+    result = cli("demo", "--out", folder)
+    assert result.status == 0, result.err
+    return folder
+
+
+@pytest.fixture(scope="session")
+def examples_corpus(wordnet, tmp_path_factory):
+    """A corpus of many words, large enough for vectors of its own: WordNet's examples, in three files."""
+    folder, sentences = tmp_path_factory.mktemp("corpus"), wordnet.examples.flatten().to_pylist()[::3]
+    for part in range(3):
+        own = sentences[part::3]
+        records = ({"id": f"{part}-{at}", "text": ". ".join(own[at : at + 5])} for at in range(0, len(own), 5))
+        (folder / f"{part}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    return folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, list):
+            content = "".join(json.dumps(record) + "\n" for record in content)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def benchmark_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public benchmark data is not beside the checkout")
+    return folder

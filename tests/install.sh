@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# The demo runs outside the checkout: installed from a wheel, and from a git URL (which takes the last commit).
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+"${PYTHON:-python3}" -m build --outdir "$scratch/dist" "$checkout" > "$scratch/build.log"
+"${PYTHON:-python3}" -m venv "$scratch/env"
+cd "$scratch"
+for source in dist/*.whl "git+file://$checkout"; do
+    env/bin/pip install --quiet --constraint "$checkout/constraints.txt" "$source"
+    env/bin/sensegrow demo > demo.txt
+    grep crane_bird demo.txt
+    env/bin/pip uninstall --quiet --yes sensegrow
+    echo "The demo runs from $source"
+done

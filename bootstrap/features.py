@@ -5,9 +5,8 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from bootstrap.arrays import Array, offsets_of, unit_rows
+from bootstrap.arrays import Array, offsets_of, unit_rows, weighted_sums
 from bootstrap.hashing import mix
 from bootstrap.text.analysis import Analysis
 from bootstrap.vectors import MAX_WORDS, WordVectors, count_matrix
@@ -38,18 +37,9 @@ class Case(IntEnum):
     CAPITAL = 2
 
 
-def weighted_sums(rows: Array, weights: Array | np.float32, table: Array) -> Array:
-    """`(weights[:, None] * table[rows]).sum(axis=1)` for (any, width) rows, without the large temporary."""
-    offsets = np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32)
-    values = np.broadcast_to(weights, rows.shape).ravel()
-    return (
-        sparse.csr_array((values, rows.ravel().astype(np.int32, copy=False), offsets), (len(rows), len(table))) @ table
-    )
-
-
-def context_vectors(words: Array, vectors: WordVectors) -> Array:
+def context_vectors(words: Array, vectors: WordVectors, out: Array | None = None) -> Array:
     """(occurrences, dimensions), of length one."""
-    return unit_rows(weighted_sums(words, _DISTANCE_WEIGHTS, vectors.vectors))
+    return unit_rows(weighted_sums(words, _DISTANCE_WEIGHTS, vectors.vectors), out)
 
 
 @dataclass(frozen=True)

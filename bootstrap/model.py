@@ -53,7 +53,7 @@ class Model:
     def copied_to(self, folder: str) -> "Model":
         for name in self.names():
             if not files.exists(files.join(folder, name)):
-                files.copy(self.path(name), files.join(folder, name))
+                files.share(self.path(name), files.join(folder, name))
         return dataclasses.replace(self, folder=folder)
 
     def with_parts(self, **parts: Any) -> "Model":

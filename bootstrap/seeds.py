@@ -39,13 +39,6 @@ class SeedModel:
     vectors: Array  # (senses, dimensions) of length one
     by_case: Array  # (cases, senses) log odds
 
-    def topics(self, contexts: Array, documents: Array) -> Array:
-        """(occurrences, dimensions): a sense's score is its vector's product with this."""
-        topics = documents * np.float32(self.similarity.document / self.similarity.context)
-        topics += contexts
-        topics *= np.float32(self.similarity.context)
-        return topics
-
 
 def _synset_bags(
     wordnet: WordNet, lexicon: Lexicon, vectors: WordVectors, weights: sparse.csr_array

@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
-from bootstrap.arrays import Array, owners
-from bootstrap.features import FEATURES, NEIGHBOURING, weighted_sums
+from bootstrap.arrays import Array, owners, weighted_sums
+from bootstrap.features import FEATURES, NEIGHBOURING
 from bootstrap.glosses import related
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.vectors import count_matrix
@@ -22,7 +22,7 @@ from bootstrap.wordnet.database import POS, WordNet
 
 # Chosen on semeval2007 and semeval2015, by the likelihood of the gold senses.
 _COMMON_FEATURES = 4000
-_RANK = 64
+_RANK = 48
 _LINK_WEIGHT = 0.15  # of a related synset's rows, where a synonym's count 1
 _RELATIVES_PRIOR, _SUPERSENSE_PRIOR = 1500.0, 5000.0  # average rows that each starts with
 _RELATIVES_TRUST, _SUPERSENSE_TRUST = 0.4, 0.28
@@ -42,7 +42,7 @@ class SharedModel:
 
     def slots(self, local: Array) -> Array:
         """(occurrences, rank), from local features: a sense's score is its weights' product with this."""
-        return weighted_sums(self._rows.take(local[:, :NEIGHBOURING]), np.float32(1), self.embedding)
+        return weighted_sums(self._rows.take(local[:, :NEIGHBOURING]), None, self.embedding)
 
 
 def _row_table(features: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from bootstrap import discourse
-from bootstrap.arrays import Array, run_offsets, runs, softmax
+from bootstrap.arrays import Array, owners, run_offsets, runs, softmax
 from bootstrap.features import FEATURES, LOCAL, WORDS, ContextReader, context_vectors
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.inventory.occurrences import Occurrences, find_occurrences
@@ -22,7 +22,7 @@ from bootstrap.text.lexicon import Lexicon
 from bootstrap.text.prepared import Prepared
 
 # Occurrences scored at once: few enough for their vectors to stay in the cache.
-_BLOCK = 2048
+_BLOCK = 4096
 _CLASSIFIER, _DISCOURSE, _FIRST_RULE = range(3)
 
 
@@ -81,6 +81,8 @@ class Tagger:
     shared: SharedModel | None = None
     rules: Sequence[Rule] = ()
     discourse: bool = True
+    # The context vectors' memory, between batches: fresh pages are slow to get.
+    _spare: dict[str, Array] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def origins(self) -> list[str]:
@@ -99,7 +101,10 @@ class Tagger:
         The groups of a block have equally many senses. A block is sorted by group and then as the occurrences
         were, and never parts two occurrences of a group in one document.
         """
-        seen, sizes = self._see(reading, occurrences), self.inventory.sizes
+        size = len(occurrences) * self.seeds.vectors.shape[1]
+        memory = self._spare.pop("memory", np.empty(0, np.float32))
+        memory = memory if len(memory) >= size else np.empty(size + size // 8, np.float32)
+        seen, sizes = self._see(reading, occurrences, memory[:size]), self.inventory.sizes
         rank = np.argsort(np.argsort(sizes, kind="stable")).astype(np.min_scalar_type(len(sizes)))  # narrow sorts fast
         order = np.argsort(rank[occurrences.group], kind="stable")
         group = occurrences.group[order]
@@ -108,15 +113,16 @@ class Tagger:
         slots = np.zeros(FEATURES, np.uint16)
         for first, stop in pairwise(cuts.tolist()):
             yield order[first:stop], self._score_block(reading, seen, order[first:stop], group[first:stop], slots)
+        self._spare["memory"] = memory
 
-    def _see(self, reading: Reading, occurrences: Occurrences) -> _Seen:
+    def _see(self, reading: Reading, occurrences: Occurrences, memory: Array) -> _Seen:
         """In text order neighbours share their context words, which makes this twice as fast as in blocks."""
         reader, vectors, count = reading.reader, self.language.vectors, len(occurrences)
         width = (LOCAL + WORDS) * bool(self.classifier.tables or self.shared)
         seen = _Seen(
             document=reading.analysis.text.document[occurrences.start],
             case=reader.case(occurrences.start),
-            dense=np.empty((count, vectors.vectors.shape[1]), np.float32),
+            dense=memory.reshape(count, vectors.vectors.shape[1]),
             features=np.empty((count, width), np.int32),
             values=np.empty((count, width), np.float32) if self.classifier.weighted else None,
         )
@@ -124,10 +130,11 @@ class Tagger:
             place = slice(first, first + _BLOCK)
             start, stop = occurrences.start[place], occurrences.stop[place]
             if not width:
-                seen.dense[place] = context_vectors(reader.words(start, stop), vectors)
+                context_vectors(reader.words(start, stop), vectors, seen.dense[place])
                 continue
             contexts = reader.contexts(start, stop)
-            seen.dense[place], seen.features[place] = context_vectors(contexts.words, vectors), contexts.features()
+            context_vectors(contexts.words, vectors, seen.dense[place])
+            seen.features[place] = contexts.features()
             if seen.values is not None:
                 seen.values[place] = contexts.values(vectors)
         return seen
@@ -135,19 +142,28 @@ class Tagger:
     def _score_block(self, reading: Reading, seen: _Seen, rows: Array, groups: Array, slots: Array) -> Array:
         dense, features = seen.dense.take(rows, axis=0), seen.features.take(rows, axis=0)
         values = None if seen.values is None else seen.values.take(rows, axis=0)
-        topics = self.seeds.topics(dense, reading.reader.document_vectors.take(seen.document[rows], axis=0))
         slot_vectors = self.shared.slots(features) if self.shared else None
-        scores = self.seeds.by_case.take(self._senses(groups) + seen.case[rows] * len(self.inventory.sense))
-        for group, place in runs(groups):
+        # The document's similarity to a sense is the same for all its occurrences of the word.
+        visits = run_offsets(groups, seen.document[rows])
+        documents = reading.reader.document_vectors.take(seen.document[rows[visits[:-1]]], axis=0)
+        similarity, classes = self.seeds.similarity, self.inventory.sizes[groups[0]]
+        own, by_document = np.empty((len(rows), classes), np.float32), np.empty((len(documents), classes), np.float32)
+        for (group, place), (_, visited) in zip(runs(groups), runs(groups[visits[:-1]]), strict=True):
             senses = self.inventory.senses(group)
-            score = topics[place] @ self.seeds.vectors[senses].T
-            if self.shared and slot_vectors is not None:
-                score += slot_vectors[place] @ self.shared.weights[senses].T
+            meanings = self.seeds.vectors[senses].T
+            by_document[visited] = documents[visited] @ meanings
             if group in self.classifier:
+                own[place] = dense[place] @ (
+                    similarity.context * meanings + self.trust * self.classifier.dense_weights(group)
+                )
                 weights = None if values is None else values[place]
-                score += self.trust * self.classifier.scores(group, features[place], weights, dense[place], slots)
-            scores[:, place] += score.T
-        return scores
+                own[place] += self.trust * self.classifier.sparse_scores(group, features[place], weights, slots)
+            else:
+                own[place] = dense[place] @ (similarity.context * meanings)
+            if self.shared and slot_vectors is not None:
+                own[place] += slot_vectors[place] @ self.shared.weights[senses].T
+        own += similarity.document * by_document.take(owners(visits), axis=0)
+        return self.seeds.by_case.take(self._senses(groups) + seen.case[rows] * len(self.inventory.sense)) + own.T
 
     def _senses(self, groups: Array) -> Array:
         """(senses, occurrences): the candidates, for groups with equally many."""

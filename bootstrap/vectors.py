@@ -12,7 +12,7 @@ from bootstrap.text.lexicon import Lexicon
 from bootstrap.text.prepared import Prepared
 from bootstrap.wordnet.database import WordNet
 
-DIMENSIONS = 200
+DIMENSIONS = 160  # on the tuning data as good as 200, and tagging pays for each
 MAX_WORDS = 1 << 18
 
 # Chosen on semeval2007, semeval2015 and the coarse corpus.

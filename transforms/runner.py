@@ -13,12 +13,13 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 from apache_beam.runners.runner import create_runner
 
+from bootstrap.corpus.paths import CorpusFile
 from bootstrap.errors import InputError
 from bootstrap.reporter import Reporter
 from bootstrap.storage import files
 from transforms.local import guarded, local_runner
 
-# Below this many bytes of input, starting worker processes costs more than it saves.
+# Below this many characters of input, starting worker processes costs more than it saves.
 _SMALL_INPUT = 4_000_000
 _LOCAL_RUNNERS = ("direct", "switchingdirect", "fnapi")
 _WORKER_INPUT_ERROR = re.compile(r"^bootstrap\.errors\.InputError: (.*?)(?: \[while running .*)?$", re.MULTILINE)
@@ -69,8 +70,8 @@ class Runner:
         name = self._options().view_as(StandardOptions).runner or "DirectRunner"
         return name.lower().removesuffix("runner") in _LOCAL_RUNNERS
 
-    def workers_for(self, input_bytes: int) -> int:
-        return self.workers or (_cores() if input_bytes > _SMALL_INPUT else 1)
+    def workers_for(self, corpus: Sequence[CorpusFile]) -> int:
+        return self.workers or (_cores() if sum(file.characters for file in corpus) > _SMALL_INPUT else 1)
 
     def run(
         self, title: str, build: Callable[[beam.Pipeline], object], workers: int, outputs: Mapping[str, int]

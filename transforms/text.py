@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import apache_beam as beam
 
-from bootstrap.corpus.batches import BATCH_CHARACTERS, Intake, Task, plan_tasks, read_batches
+from bootstrap.corpus.batches import MIN_BATCH_CHARACTERS, Intake, Task, plan_tasks, read_batches
 from bootstrap.corpus.documents import Document, windows
 from bootstrap.corpus.paths import CorpusFile, list_corpus
 from bootstrap.hashing import hash_text
@@ -30,7 +30,7 @@ def _read(task: Task, options: CorpusOptions, receipts: str | None) -> Iterator[
 
 def spread_tasks(pipeline: beam.Pipeline, corpus: Sequence[CorpusFile]) -> beam.PCollection:
     """The tasks, largest first, so that dealing them in turn is fair."""
-    tasks = sorted(plan_tasks(corpus), key=lambda task: -sum(file.size for file in task.files))
+    tasks = sorted(plan_tasks(corpus), key=lambda task: -sum(file.characters for file in task.files))
     return pipeline | beam.Create([(task.number, task) for task in tasks], reshuffle=False) | Spread() | beam.Values()
 
 
@@ -60,7 +60,9 @@ class BatchDocuments(beam.PTransform):
     """Gather your own `Document`s into batches, named by their content. Long ones are cut into windows."""
 
     def expand(self, documents: beam.PCollection) -> beam.PCollection:
-        batch = beam.BatchElements(BATCH_CHARACTERS, BATCH_CHARACTERS, element_size_fn=lambda each: len(each.text) + 1)
+        batch = beam.BatchElements(
+            MIN_BATCH_CHARACTERS, MIN_BATCH_CHARACTERS, element_size_fn=lambda each: len(each.text) + 1
+        )
         return documents | beam.FlatMap(lambda document: windows(document)) | batch | beam.Map(_named)
 
 

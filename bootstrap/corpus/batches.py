@@ -8,10 +8,10 @@ from bootstrap.corpus.paths import CorpusFile
 from bootstrap.corpus.readers import Loss, read_documents
 from bootstrap.settings import CorpusOptions
 
-# Characters in a batch. Larger ones spread the cost of each word's model over more occurrences, and take more memory.
-BATCH_CHARACTERS = 8_000_000
-_BATCH_DOCUMENTS = 100_000
-_TASK_BYTES = 4_000_000
+# A large batch spreads the cost of each word's model over more occurrences, and takes more memory.
+# A small corpus gets small batches, so that there are enough for several workers.
+MIN_BATCH_CHARACTERS, _MAX_BATCH_CHARACTERS, _FEWEST_BATCHES = 2_000_000, 17_000_000, 8
+_BATCH_DOCUMENTS = 200_000
 _LOSSES_NAMED = 20  # in a task; the rest are only counted
 
 
@@ -19,6 +19,7 @@ _LOSSES_NAMED = 20  # in a task; the rest are only counted
 class Task:
     number: int
     files: tuple[CorpusFile, ...]
+    batch_characters: int
 
 
 @dataclass
@@ -48,15 +49,17 @@ class Intake:
 
 def plan_tasks(corpus: Sequence[CorpusFile]) -> list[Task]:
     """Small files share a task, so that their text is worked on in large arrays."""
+    even_share = sum(file.characters for file in corpus) // _FEWEST_BATCHES
+    batch = min(max(even_share, MIN_BATCH_CHARACTERS), _MAX_BATCH_CHARACTERS)
     groups: list[list[CorpusFile]] = []
-    size = _TASK_BYTES
+    size = 0
     for file in corpus:
-        if size + file.size > _TASK_BYTES or not groups:
+        if not groups or size + file.characters > batch:
             groups.append([])
             size = 0
         groups[-1].append(file)
-        size += file.size
-    return [Task(number, tuple(group)) for number, group in enumerate(groups)]
+        size += file.characters
+    return [Task(number, tuple(group), batch) for number, group in enumerate(groups)]
 
 
 def read_batches(task: Task, options: CorpusOptions, intake: Intake) -> Iterator[tuple[str, list[Document]]]:
@@ -74,7 +77,7 @@ def read_batches(task: Task, options: CorpusOptions, intake: Intake) -> Iterator
                 unseen -= {name for name, value in values if value is not None}
             pending.append(document)
             size += len(document.text)
-            if size >= BATCH_CHARACTERS or len(pending) >= _BATCH_DOCUMENTS:
+            if size >= task.batch_characters or len(pending) >= _BATCH_DOCUMENTS:
                 yield f"{task.number:06}-{number:06}", pending
                 pending, size, number = [], 0, number + 1
     intake.fields_seen = sorted({options.id_field, *options.keep} - unseen)

@@ -13,6 +13,8 @@ from pyarrow import fs
 from bootstrap.errors import InputError
 from bootstrap.storage import files
 
+COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+
 
 @dataclass(frozen=True)
 class Input:
@@ -28,6 +30,11 @@ class CorpusFile:
     path: str  # as workers open it
     source: str  # as the user would write it
     size: int
+
+    @property
+    def characters(self) -> int:
+        """A guess, made without opening the file."""
+        return self.size * (3 if self.path.lower().endswith(COMPRESSED_ENDINGS) else 1)
 
     def fingerprint(self) -> Input:
         digest = hashlib.sha256()

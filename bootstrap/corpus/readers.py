@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from bootstrap.corpus.documents import Document, windows
-from bootstrap.corpus.paths import CorpusFile
+from bootstrap.corpus.paths import COMPRESSED_ENDINGS, CorpusFile
 from bootstrap.corpus.streams import NotText, lines, text_blocks
 from bootstrap.errors import InputError
 from bootstrap.settings import CorpusOptions
 
-_COMPRESSED = r"(\.(gz|bz2|xz|zst|zstd))?$"
+_COMPRESSED = f"({'|'.join(map(re.escape, COMPRESSED_ENDINGS))})?$"
 _JSON_NAME = re.compile(r"\.(jsonl|ndjson|json)" + _COMPRESSED, re.IGNORECASE)
 _TABLE_NAME = re.compile(r"\.(csv|tsv|parquet|xlsx)" + _COMPRESSED, re.IGNORECASE)
 _JSON_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')

@@ -65,6 +65,13 @@ class Inventory:
         return owners(self.sense_offsets)
 
     @cached_property
+    def group_of_entry(self) -> Array:
+        """The group of each WordNet entry, or -1. The last value, -1, stands for all later entries too."""
+        groups = np.full(self.entry.max(initial=0) + 2, -1, np.int32)
+        groups[self.entry] = np.arange(len(self.entry))
+        return groups
+
+    @cached_property
     def member_sense(self) -> Array:
         return owners(self.member_offsets)
 
@@ -83,7 +90,7 @@ class Inventory:
         return [self._groups[lemma, part] for part in parts if (lemma, part) in self._groups]
 
     def senses(self, group: int) -> slice:
-        return slice(self.sense_offsets[group], self.sense_offsets[group + 1])
+        return slice(*self.sense_offsets[group : group + 2].tolist())
 
     def name(self, group: int) -> str:
         """Such as `bank.n`."""
@@ -106,7 +113,7 @@ def from_wordnet(wordnet: WordNet, entries: Array) -> Inventory:
         sense_offsets=offsets_of(sizes),
         sense=wordnet.key.take(members),
         description=pa.repeat("", len(members)),
-        examples=pa.repeat(pa.scalar([], pa.list_(pa.string())), len(members)),
+        examples=pa.ListArray.from_arrays(np.zeros(len(members) + 1, np.int32), pa.array([], pa.string())),
         member_offsets=np.arange(len(members) + 1),
         member=members.astype(np.int32),
         inflected=Forms.of([], exact=False),

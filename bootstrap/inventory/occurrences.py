@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bootstrap.arrays import Array, find
+from bootstrap.arrays import Array
 from bootstrap.inventory.inventory import Forms, Inventory
 from bootstrap.text.analysis import Analysis
 from bootstrap.text.phrases import Spans
@@ -56,7 +56,7 @@ def find_occurrences(analysis: Analysis, inventory: Inventory) -> Occurrences:
         spans = (_matches(analysis, inventory.exact) + _matches(analysis, inventory.inflected)).without_overlaps()
         return Occurrences(spans.start, spans.stop, *np.divmod(spans.value, len(POS)))
     units = analysis.units
-    group = find(inventory.entry, units.value)
+    group = inventory.group_of_entry.take(units.value, mode="clip")
     chosen = np.flatnonzero(group >= 0)
     chosen = chosen[np.argsort(units.start[chosen], kind="stable")]
     return Occurrences(units.start[chosen], units.stop[chosen], group[chosen], inventory.pos[group[chosen]])

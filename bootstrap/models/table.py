@@ -1,13 +1,16 @@
 """The trained weights of many groups, packed so that they can be memory-mapped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from bootstrap.arrays import Array, offsets_of
+from bootstrap.arrays import Array, offsets_of, weighted_sums
 from bootstrap.models.linear import Linear
+
+_SLOT_NUMBERS = np.arange(1, 1 << 16, dtype=np.uint16)
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,13 @@ class WeightTable:
             weights=np.concatenate([np.zeros(0, np.float32), *(matrix.ravel() for matrix in matrices)]),
         )
 
-    def matrix(self, place: int) -> tuple[Array, Array]:
-        """The features and the matrix of the group at this place."""
-        features = self.features[self.feature_offsets[place] : self.feature_offsets[place + 1]]
-        weights = self.weights[self.weight_offsets[place] : self.weight_offsets[place + 1]]
-        return features, weights.reshape(-1, self.classes[place])
+    def unpack(self) -> Iterator[tuple[int, Array, Array]]:
+        """Each group, with its features and its matrix."""
+        features, weights = pairwise(self.feature_offsets.tolist()), pairwise(self.weight_offsets.tolist())
+        for group, classes, own, cells in zip(
+            self.group.tolist(), self.classes.tolist(), features, weights, strict=True
+        ):
+            yield group, self.features[slice(*own)], self.weights[slice(*cells)].reshape(-1, classes)
 
 
 @dataclass(frozen=True)
@@ -59,26 +64,29 @@ class Classifier:
     tables: Sequence[WeightTable] = ()
 
     @cached_property
-    def _places(self) -> dict[int, tuple[WeightTable, int]]:
-        return {group: (table, place) for table in self.tables for place, group in enumerate(table.group.tolist())}
+    def _models(self) -> dict[int, tuple[Array, Array]]:
+        return {group: (features, matrix) for table in self.tables for group, features, matrix in table.unpack()}
 
     @property
     def weighted(self) -> bool:
         return any(table.weighted for table in self.tables)
 
     def __contains__(self, group: int) -> bool:
-        return group in self._places
+        return group in self._models
 
-    def scores(self, group: int, features: Array, values: Array | None, dense: Array, slots: Array) -> Array:
-        """(rows, classes), from (rows, any) features and values, and (rows, dimensions) vectors.
+    def dense_weights(self, group: int) -> Array:
+        """(dimensions, classes). Their product with the dense vectors is the rest of `sparse_scores`."""
+        known, matrix = self._models[group]
+        return matrix[len(known) + 1 : -1]
+
+    def sparse_scores(self, group: int, features: Array, values: Array | None, slots: Array) -> Array:
+        """(rows, classes), with the bias, from (rows, any) features and their values.
 
         `slots` has a zero for every possible feature, and is left so: it is the look-up table of each group in turn.
         """
-        table, place = self._places[group]
-        known, matrix = table.matrix(place)
+        known, matrix = self._models[group]
         known = known.astype(np.intp)
-        slots[known] = np.arange(1, len(known) + 1, dtype=slots.dtype)
-        weights = matrix.take(slots.take(features.T), axis=0)  # (any, rows, classes)
+        slots[known] = _SLOT_NUMBERS[: len(known)]
+        rows = slots.take(features)
         slots[known] = 0
-        scores = weights.sum(axis=0) if values is None else np.einsum("frc,rf->rc", weights, values)
-        return scores + dense @ matrix[len(known) + 1 : -1] + matrix[-1]
+        return weighted_sums(rows, values, matrix) + matrix[-1]

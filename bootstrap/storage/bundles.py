@@ -63,13 +63,10 @@ def load(kind: type[T], path: str) -> T:
     return _build(kind, leaves)
 
 
-def save(value: Any, path: str) -> None:
-    files.write(path, encode(value))
-
-
 def store(value: Any, folder: str, stem: str) -> str:
     """Save under a name made from the content, which is returned. Such a file never changes."""
     content = encode(value)
     name = f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.arrow"
-    files.write(files.join(folder, name), content)
+    if not files.exists(path := files.join(folder, name)):
+        files.write(path, content)
     return name

@@ -100,7 +100,12 @@ def write(path: str, content: bytes | pa.Buffer) -> None:
         stream.write(content)
 
 
-def copy(source: str, target: str) -> None:
+def share(source: str, target: str) -> None:
+    """Copy a file that never changes: as a hard link where that can be, which takes no time and no space."""
+    if is_local(source) and is_local(target):
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        with contextlib.suppress(OSError):
+            return os.link(source, target)
     with create(target) as stream, open_file(source) as original:
         stream.upload(original, buffer_size=1 << 22)
 

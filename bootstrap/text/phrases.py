@@ -32,11 +32,12 @@ class Spans:
         """In text order. Of two that overlap the earlier wins, then the longer, then the first listed."""
         spans = self[np.lexsort((-self.stop, self.start))]
         while True:
-            clash = np.flatnonzero(spans.start[1:] < spans.stop[:-1]) + 1
-            if len(clash) == 0:
+            # A span that starts after every earlier one has ended surely stays.
+            stays = np.ones(len(spans), bool)
+            stays[1:] = spans.start[1:] >= np.maximum.accumulate(spans.stop)[:-1]
+            if stays.all():
                 return spans
-            # Only the first of a row of clashes surely lost to a span that stays.
-            spans = spans[np.delete(np.arange(len(spans)), clash[np.diff(clash, prepend=-1) > 1])]
+            spans = spans[stays | (spans.start >= np.maximum.accumulate(spans.stop * stays))]
 
     def cover(self, tokens: int) -> Array:
         """Which tokens lie in a span."""

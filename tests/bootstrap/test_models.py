@@ -92,7 +92,9 @@ def test_packed_weights_score_as_the_model_does(weighted):
         Classifier([WeightTable.pack([other, GroupWeights(5, known, linear)], weighted)]),
         np.zeros(100, np.uint16),
     )
-    scores = classifier.scores(5, features, values if weighted else None, data.dense, slots)
+    scores = classifier.sparse_scores(
+        5, features, values if weighted else None, slots
+    ) + data.dense @ classifier.dense_weights(5)
     np.testing.assert_allclose(scores, linear.scores(data.sparse * values, data.dense), atol=1e-4)
     assert not slots.any()
     assert 3 not in classifier

@@ -42,7 +42,7 @@ def words(tagger, wordnet):
         ("She paid her wages into the bank to earn interest.", "pay.v wage.n bank.n earn.v interest.n"),
         ("They took off from New York.", "take_off.v new_york.n"),
         ("The bank’s vault — “the BANKS” 🏦 of café society", "bank.n vault.n bank.n cafe.n society.n"),
-        ("We don't know if the geese were bigger.", "know.v goose.n be.v big.a"),
+        ("We don't know if the geese were happier.", "know.v goose.n be.v happy.a"),
         ("She has written a will, and he will sign it.", "write.v will.n sign.v"),
         ("They went to a well-known school.", "go.v well-known.a school.n"),
         ("The sun was shining and she was dying her hair.", "sun.n shine.v die.v hair.n"),

@@ -27,7 +27,8 @@ def tiny_wordnet(folder, version="3.0"):
         for lemma, gloss in synsets:
             offsets = index.setdefault(lemma, [])
             offsets.append(f"{len(data):08}")
-            data += f"{offsets[-1]} 0{'nvar'.index(pos)} {pos} 01 {lemma} {len(offsets)} 000 {'00 ' * (pos == 'v')}| {gloss}\n"
+            data += f"{offsets[-1]} 0{'nvar'.index(pos)} {pos} 01 {lemma} {len(offsets)} 000 "
+            data += f"{'00 ' * (pos == 'v')}| {gloss}\n"
         lines = (
             f"{lemma} {pos} {len(offsets)} 0 {len(offsets)} 0 {' '.join(offsets)}\n" for lemma, offsets in index.items()
         )

@@ -12,7 +12,7 @@ from bootstrap.corpus import batches
 
 
 def test_one_worker_and_two_give_the_same_labels(cli, examples_corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(batches, "_TASK_BYTES", 1)  # a shard for each file
+    monkeypatch.setattr(batches, "MIN_BATCH_CHARACTERS", 250_000)  # a shard for each file
     labels = []
     for workers in (1, 2):
         run = tmp_path / str(workers)

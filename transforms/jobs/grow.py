@@ -163,7 +163,7 @@ def grow(run: Run, corpus: Sequence[CorpusFile], start: Start | None, runner: Ru
 
     With `start` the run begins anew; without, it goes on from its last round.
     """
-    grower = _Grower(run, runner, runner.workers_for(sum(file.size for file in corpus)))
+    grower = _Grower(run, runner, runner.workers_for(corpus))
     if start is None:
         run.publish()
     try:

@@ -54,7 +54,7 @@ def tag(
     _check_output(out)
     labels, work, success = (files.join(files.absolute(out), name) for name in (_LABELS, _WORK, _SUCCESS))
     corpus = list_corpus(patterns, [labels, work, success, *exclude])
-    tasks, workers = len(plan_tasks(corpus)), runner.workers_for(sum(file.size for file in corpus))
+    tasks, workers = len(plan_tasks(corpus)), runner.workers_for(corpus)
     staged, read, counts = (files.join(work, name) for name in ("labels", "read", "counts"))
     options = settings.corpus
     files.remove(work)

@@ -1,0 +1,39 @@
+import hashlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bootstrap.arrays import find, weighted_sums
+from bootstrap.hashing import hash_strings, hash_text, to_hex
+
+
+@given(st.sets(st.integers(0, 20)), st.lists(st.integers(0, 20), max_size=30))
+def test_find_equals_a_plain_search(keys, queries):
+    keys = sorted(keys)
+    expected = [keys.index(query) if query in keys else -1 for query in queries]
+    assert find(np.array(keys, int), np.array(queries, int)).tolist() == expected
+
+
+@pytest.mark.parametrize("count", [0, 3, 3000])
+@pytest.mark.parametrize("shape", ["none", "row", "full"])
+def test_weighted_sums_equal_their_definition(count, shape):
+    random = np.random.default_rng(0)
+    rows, table = random.integers(0, 9, (count, 5)), random.random((9, 4))
+    weights = {"none": None, "row": random.random(5), "full": random.random((count, 5))}[shape]
+    expected = ((1 if weights is None else weights[..., None]) * table[rows]).sum(axis=1)
+    np.testing.assert_allclose(weighted_sums(rows, weights, table), expected)
+
+
+@given(st.lists(st.text(max_size=8), max_size=10))
+def test_a_string_has_its_own_hash_in_any_company(strings):
+    hashes = hash_strings(strings).tolist()
+    assert hashes == [hash_strings([string])[0] for string in strings]
+    assert len(set(hashes)) == len(set(strings))
+
+
+def test_hashes_never_change():
+    """Stored models and ids are made of these."""
+    assert to_hex(hash_strings(["bank"])).to_pylist() == ["4efa8674aec7be43"]
+    assert f"{hash_text('bank'):016x}" == hashlib.sha256(b"bank").hexdigest()[:16]

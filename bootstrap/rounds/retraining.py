@@ -35,14 +35,15 @@ class Recipe:
         """Chosen on semeval2007 and semeval2015 for WordNet's senses, and on the coarse corpus for a user's.
 
         Labels for WordNet's fine senses are noisier, and Naive Bayes counts the same evidence many times.
+        All words make some 15,000 models, so each gets fewer features and iterations.
         """
         fine = settings.inventory is None
         pruning = Pruning(3, 1000) if settings.all_words else Pruning(2, 30_000)
         if settings.chosen_model == "nb":
             return Recipe(NaiveBayes(), 0.06 if fine else 0.25, pruning)
-        return Recipe(
-            LogLinear(optimiser=settings.optimiser, random_seed=settings.random_seed), 0.3 if fine else 1.2, pruning
-        )
+        iterations = 10 if settings.all_words else 30
+        learner = LogLinear(optimiser=settings.optimiser, iterations=iterations, random_seed=settings.random_seed)
+        return Recipe(learner, 0.3 if fine else 1.2, pruning)
 
 
 def collect_rows(tagger: Tagger, text: Prepared, chosen: pa.Table, keep: Sequence[str], random_seed: int) -> pa.Table:

@@ -1,5 +1,6 @@
 import contextlib
 import tempfile
+from collections import defaultdict
 from importlib import resources
 from typing import Annotated
 
@@ -13,21 +14,16 @@ _TOP_K = 4
 
 
 def _show_labels(folder: str) -> None:
-    """The hardest row of each sense: the least confident of its last round."""
+    """The row of middling confidence, for each sense."""
     from bootstrap.storage.tables import read_table
 
-    rows = sorted(
-        (row.cells for row in read_table(folder)),
-        key=lambda row: (row["lemma"], row["sense"], row["round"], -row["confidence"]),
-    )
-    last = {(row["lemma"], row["sense"]): row for row in rows}
+    by_sense = defaultdict(list)
+    for row in sorted((row.cells for row in read_table(folder)), key=lambda row: (row["confidence"], row["id"])):
+        by_sense[row["lemma"], row["sense"]].append(row)
+    typical = (rows[len(rows) // 2] for _, rows in sorted(by_sense.items()))
     cells = (
-        [
-            row["sense"],
-            f"{row['confidence']:.2f}",
-            terminal.in_context(row["text"], row["start"], row["end"], 24),
-        ]
-        for row in last.values()
+        [row["sense"], f"{row['confidence']:.2f}", terminal.in_context(row["text"], row["start"], row["end"], 24)]
+        for row in typical
     )
     terminal.show_table(["sense", "confidence", "occurrence"], cells)
 
@@ -50,7 +46,7 @@ def demo(
         terminal.show("Growing labels for five ambiguous words, from definitions and unlabelled, model-written text.\n")
         request = Request([str(data / "corpus.jsonl")], folder, settings, wordnet, offline)
         grow_run(request, Runner(reporter=terminal.TerminalReporter()))
-        terminal.show("\nThe last row admitted for each sense:\n")
+        terminal.show("\nA typical row of each sense:\n")
         _show_labels(files.join(folder, "labels"))
     terminal.show()
     if out is None:

@@ -78,10 +78,7 @@ class Model:
 
     def load_tagger(self) -> Tagger:
         """Without rules: `rules.load_tagger` adds them."""
-        seeds, prior = (
-            bundles.load(SeedModel, self.path(self.seeds)),
-            bundles.load(Prior, self.path(self.prior)),
-        )
+        seeds, prior = (bundles.load(SeedModel, self.path(self.seeds)), bundles.load(Prior, self.path(self.prior)))
         shared = bundles.load(SharedModel, self.path(self.shared)) if self.shared else None
         parts = self.load_lexicon(), self.load_language(), self.load_inventory(), seeds, prior
         return Tagger(*parts, self.load_classifier(self.weights), self.trust, shared, discourse=self.discourse)

@@ -175,11 +175,7 @@ class Tagger:
     def decide(self, reading: Reading, occurrences: Occurrences, votes: Sequence[Array] | None = None) -> Decisions:
         """The occurrences must be in text order. `votes` saves asking the rules again."""
         count = len(occurrences)
-        sense, confidence, origin = (
-            np.zeros(count, np.int32),
-            np.zeros(count, np.float32),
-            np.zeros(count, np.int8),
-        )
+        sense, confidence, origin = (np.zeros(count, np.int32), np.zeros(count, np.float32), np.zeros(count, np.int8))
         votes = self.votes(reading, occurrences) if votes is None else votes
         document = reading.analysis.text.document[occurrences.start]
         for rows, scores in self.evidence(reading, occurrences):

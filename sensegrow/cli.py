@@ -30,11 +30,7 @@ _BEAM_COMMANDS = ("grow", "tag")
 def _command_first(arguments: list[str]) -> list[str]:
     """The options that every command has may also come before it."""
     place = 0
-    while place < len(arguments) and arguments[place].partition("=")[0] in (
-        "--wordnet",
-        "--offline",
-        "--verbose",
-    ):
+    while place < len(arguments) and arguments[place].partition("=")[0] in ("--wordnet", "--offline", "--verbose"):
         place += 2 if arguments[place] == "--wordnet" else 1
     return arguments[place : place + 1] + arguments[:place] + arguments[place + 1 :]
 
@@ -101,7 +97,7 @@ def run(arguments: Sequence[str]) -> int:
         return done.exit_code
     except KeyboardInterrupt:
         terminal.error("interrupted; the same command starts again")
-        return 130
+        return 1
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:

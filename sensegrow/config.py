@@ -11,13 +11,7 @@ from bootstrap.storage import files
 from bootstrap.storage.tables import read_text
 from sensegrow.commands.options import split
 
-_KINDS = {
-    bool: "true or false",
-    int: "a whole number",
-    float: "a number",
-    tuple: "a list of strings",
-    str: "a string",
-}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", tuple: "a list of strings", str: "a string"}
 
 
 def read_config(path: str) -> dict[str, Any]:

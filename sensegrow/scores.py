@@ -50,8 +50,7 @@ def show_scores(scores: Scores, details: bool) -> None:
         )
         terminal.show()
     terminal.show_table(
-        ["average", *measures],
-        [["micro", *_measures(scores.micro)], ["macro, over senses", *_measures(scores.macro)]],
+        ["average", *measures], [["micro", *_measures(scores.micro)], ["macro, over senses", *_measures(scores.macro)]]
     )
     terminal.show()
     terminal.show(

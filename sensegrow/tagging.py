@@ -56,12 +56,7 @@ def show_tags(model: Model, rows: list[dict[str, Any]]) -> None:
         return str(inventory.description[sense]).partition("\n")[0] or defined
 
     cells = (
-        [
-            row["text"][row["start"] : row["end"]],
-            row["sense"] or "?",
-            f"{row['confidence']:.2f}",
-            meaning(row),
-        ]
+        [row["text"][row["start"] : row["end"]], row["sense"] or "?", f"{row['confidence']:.2f}", meaning(row)]
         for row in rows
     )
     terminal.show_table(["word", "sense", "confidence", "meaning"], cells)

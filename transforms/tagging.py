@@ -33,13 +33,7 @@ def _tag(
     yield (
         name,
         label_table(
-            Places(text, occurrences),
-            decisions,
-            tagger.inventory,
-            tagger.origins,
-            round,
-            keep,
-            min_confidence,
+            Places(text, occurrences), decisions, tagger.inventory, tagger.origins, round, keep, min_confidence
         ),
     )
 

@@ -38,10 +38,7 @@ class CorpusFile:
 
     def fingerprint(self) -> Input:
         digest = hashlib.sha256()
-        with (
-            contextlib.suppress(OSError),
-            files.open_file(self.path) as file,
-        ):  # the reader reports an unreadable file
+        with contextlib.suppress(OSError), files.open_file(self.path) as file:  # the reader reports an unreadable file
             while block := file.read(1 << 22):
                 digest.update(block)
         return Input(self.source, self.size, digest.hexdigest())

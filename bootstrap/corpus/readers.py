@@ -103,17 +103,13 @@ class _FileReader:
                 record = json.loads(line, strict=False)
             except (ValueError, RecursionError) as error:
                 self.lost(
-                    number,
-                    f"broken JSON ({getattr(error, 'msg', 'nested too deeply')}); write one object a line",
+                    number, f"broken JSON ({getattr(error, 'msg', 'nested too deeply')}); write one object a line"
                 )
                 continue
             if not isinstance(record, dict):
                 self.lost(number, "not a JSON object; write one object a line")
             elif not isinstance(record.get(field), str):
-                self.lost(
-                    number,
-                    f'no text in a field "{field}"; choose among {", ".join(record)} with --text-field',
-                )
+                self.lost(number, f'no text in a field "{field}"; choose among {", ".join(record)} with --text-field')
             else:
                 yield from self._record(record, iter([_clean(record[field])]))
 

@@ -23,12 +23,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x28\xb5\x2f\xfd": lambda raw: pa.CompressedInputStream(raw, "zstd"),
 }
 _MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-_OTHER_FILES = {
-    b"%PDF": "a PDF",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    b"PK\x03\x04": "a zip archive",
-}
+_OTHER_FILES = {b"%PDF": "a PDF", b"\x89PNG": "a picture", b"\xff\xd8\xff": "a picture", b"PK\x03\x04": "a zip archive"}
 
 
 class NotText(Exception):
@@ -75,10 +70,7 @@ def text_blocks(path: str, encoding: str | None, lost: Callable[[int, str], None
                 text = decoder.decode(block, final=not block)
             if decoder.errors == "replace" and not warned:
                 warned, before = True, text.partition("\ufffd")[0]
-                lost(
-                    line + before.count("\n"),
-                    "undecodable bytes, from here on, are read as \ufffd; set --encoding",
-                )
+                lost(line + before.count("\n"), "undecodable bytes, from here on, are read as \ufffd; set --encoding")
             line += text.count("\n")
             yield text
             if not block:

@@ -53,10 +53,7 @@ def from_key_file(gold: Gold, path: str) -> list[Answer]:
         lemma = lemma or as_lemma(gold.documents[instance.document][instance.start : instance.end])
         answers.append(
             Answer(
-                instance.id,
-                lemma + ("" if pos is None else f".{POS[pos]}"),
-                instance.senses,
-                keys.get(instance.id, ()),
+                instance.id, lemma + ("" if pos is None else f".{POS[pos]}"), instance.senses, keys.get(instance.id, ())
             )
         )
     return answers
@@ -125,13 +122,7 @@ class Answerer:
         )
 
     def _decide(
-        self,
-        tagger: Tagger,
-        reading: Reading,
-        gold: Gold,
-        spans: Spans,
-        groups: dict[int, int],
-        found: Occurrences,
+        self, tagger: Tagger, reading: Reading, gold: Gold, spans: Spans, groups: dict[int, int], found: Occurrences
     ) -> dict[int, Answer]:
         """Answer the instances in `groups`. The other occurrences in their documents vote too."""
         inventory, asked = tagger.inventory, spans[np.array(list(groups), np.int64)]
@@ -155,11 +146,7 @@ class Answerer:
         ):
             instance = gold.instances[number]
             answers[number] = Answer(
-                instance.id,
-                inventory.name(its_group),
-                self._gold(inventory, its_group, instance),
-                (name,),
-                sure,
+                instance.id, inventory.name(its_group), self._gold(inventory, its_group, instance), (name,), sure
             )
         return answers
 

@@ -21,10 +21,7 @@ def lesk(wordnet: WordNet, inventory: Inventory, text: Prepared, occurrences: Oc
 
     def definition(sense: int) -> list[str]:
         members = inventory.member[inventory.member_offsets[sense] : inventory.member_offsets[sense + 1]]
-        texts = [
-            str(inventory.description[sense]),
-            *wordnet.definition.take(wordnet.synset[members]).to_pylist(),
-        ]
+        texts = [str(inventory.description[sense]), *wordnet.definition.take(wordnet.synset[members]).to_pylist()]
         return " ".join(texts).split()
 
     spellings, chosen = text.tokens.spellings.to_pylist(), []

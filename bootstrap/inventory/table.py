@@ -11,7 +11,7 @@ from bootstrap.arrays import offsets_of
 from bootstrap.inventory.inventory import ANY_POS, Forms, Inventory
 from bootstrap.storage.tables import Row, read_table
 from bootstrap.text.inflection import Inflector
-from bootstrap.wordnet.database import NOUN, POS, WordNet, as_lemma
+from bootstrap.wordnet.database import NOUN, WordNet, as_lemma
 
 OTHER = "other"
 
@@ -98,7 +98,6 @@ def _forms(groups: list[list[Sense]], wordnet: WordNet) -> tuple[Forms, Forms]:
 def from_senses(senses: list[Sense], wordnet: WordNet) -> Inventory:
     by_word: dict[tuple[str, int], list[Sense]] = defaultdict(list)
     for sense in senses:
-        assert sense.pos < len(POS)
         by_word[sense.lemma, sense.pos].append(sense)
     groups = [_with_other(by_word[word], wordnet) for word in sorted(by_word)]
     flat = [sense for group in groups for sense in group]

@@ -29,12 +29,7 @@ class Likelihood:
 
     def __call__(self, weights: Array, rows: Array | None = None) -> tuple[float, Array]:
         """The value and the gradient; given `rows`, their share of both."""
-        sparse, dense, label, weight = (
-            self._design.sparse,
-            self._design.dense,
-            self._design.label,
-            self._row_weight,
-        )
+        sparse, dense, label, weight = (self._design.sparse, self._design.dense, self._design.label, self._row_weight)
         if rows is not None:
             sparse, dense, label, weight = sparse[rows], dense[rows], label[rows], weight[rows]
         right = (np.arange(len(label)), label)

@@ -58,12 +58,7 @@ def collect_rows(tagger: Tagger, text: Prepared, chosen: pa.Table, keep: Sequenc
     table = plain(label_table(places, decisions, tagger.inventory, tagger.origins, column["round"], keep))
     contexts = tagger.read(text).reader.contexts(column["start"], column["stop"])
     fold = folds(text.documents.key, random_seed)[places.document]
-    training = (
-        pa.array(column["sense"]),
-        pa.array(fold),
-        matrix_column(contexts.local),
-        matrix_column(contexts.words),
-    )
+    training = (pa.array(column["sense"]), pa.array(fold), matrix_column(contexts.local), matrix_column(contexts.words))
     for name, values in zip(_TRAINING_COLUMNS, training, strict=True):
         table = table.append_column(name, values)
     return table

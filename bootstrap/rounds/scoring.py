@@ -23,11 +23,7 @@ def score_shard(
     reading = taggers[0].read(text)
     occurrences = taggers[0].find(reading)
     places, count = Places(text, occurrences), len(occurrences)
-    sense, confidence, origin = (
-        np.zeros(count, np.int32),
-        np.zeros(count, np.float32),
-        np.zeros(count, np.int8),
-    )
+    sense, confidence, origin = (np.zeros(count, np.int32), np.zeros(count, np.float32), np.zeros(count, np.int8))
     fold = folds(text.documents.key, random_seed)[places.document] % len(taggers)
     votes = taggers[0].votes(reading, occurrences)
     for number, tagger in enumerate(taggers):

@@ -32,12 +32,7 @@ def write_prepared(text: Prepared, path: str) -> None:
     rising = {f"{name}.list.element": "DELTA_BINARY_PACKED" for name in ("start", "sentence_start")}
     with files.create(path) as stream:
         pq.write_table(
-            table,
-            stream,
-            compression="zstd",
-            use_dictionary=False,
-            column_encoding=rising,
-            write_statistics=False,
+            table, stream, compression="zstd", use_dictionary=False, column_encoding=rising, write_statistics=False
         )
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
 
-from bootstrap.wordnet.database import ADJECTIVE, NOUN, POS, VERB, WordNet
+from bootstrap.wordnet.database import ADJECTIVE, NOUN, VERB, WordNet
 
 
 class Tag(IntEnum):
@@ -102,7 +102,6 @@ class Inflector:
 
     def forms(self, lemma: str, pos: int) -> dict[str, Tag]:
         """Every form of a lemma. A phrasal verb inflects its first word, any other phrase its last."""
-        assert pos < len(POS)
         words = re.split("([_-])", lemma)
         head = 0 if pos == VERB else len(words) - 1
         before, after = "".join(words[:head]), "".join(words[head + 1 :])

@@ -93,11 +93,7 @@ def build_lexicon(wordnet: WordNet) -> Lexicon:
     order = np.lexsort((-weight, reading, form))
     best = order[run_offsets(form[order], reading[order])[:-1]]
     shape = (len(forms.keys), READINGS)
-    form_entry, form_tag, prior = (
-        np.full(shape, -1, np.int32),
-        np.zeros(shape, np.int8),
-        np.zeros(shape, np.float32),
-    )
+    form_entry, form_tag, prior = (np.full(shape, -1, np.int32), np.zeros(shape, np.int8), np.zeros(shape, np.float32))
     for table, values in ((form_entry, entry), (form_tag, tag), (prior, weight)):
         table[form[best], reading[best]] = values[best]
     prior /= prior.sum(axis=1, keepdims=True)

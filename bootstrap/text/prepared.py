@@ -125,11 +125,7 @@ def _prepare(documents: Documents) -> Prepared:
     spelling = Spelling.of(tokens.spellings)
     document_offsets = np.searchsorted(tokens.start, byte_offsets).astype(np.int32)
     return Prepared(
-        documents,
-        tokens,
-        spelling,
-        document_offsets,
-        sentence_offsets(data, tokens, spelling, document_offsets),
+        documents, tokens, spelling, document_offsets, sentence_offsets(data, tokens, spelling, document_offsets)
     )
 
 

@@ -37,8 +37,7 @@ def database_folder(path: Path, scratch: Path) -> Path | None:
         return None
     folders = [path, path / "dict", path / "corpora" / "wordnet", *sorted(path.glob("[Ww]ord[Nn]et*"))]
     return next(
-        (folder.resolve() for folder in folders if all((folder / name).is_file() for name in DATABASE_FILES)),
-        None,
+        (folder.resolve() for folder in folders if all((folder / name).is_file() for name in DATABASE_FILES)), None
     )
 
 

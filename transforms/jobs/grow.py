@@ -27,6 +27,8 @@ from transforms.seeding import EstimatePrior, FitSeedModel
 from transforms.survey import Survey
 from transforms.text import LoadPrepared, Prepare, ReadCorpus, StorePrepared, spread_tasks
 
+_MISSING_NAMED = 50
+
 
 @dataclass(frozen=True)
 class Start:
@@ -91,8 +93,7 @@ class _Grower:
         if settings.chosen_prior == "corpus":
             estimate = EstimatePrior(model, scratch := run.path("work", "evidence"))
             model = Model.from_json(
-                model.folder,
-                self._over_shards("Estimating the prior", estimate, {scratch: len(run.shards())}),
+                model.folder, self._over_shards("Estimating the prior", estimate, {scratch: len(run.shards())})
             )
         return model
 
@@ -102,8 +103,11 @@ class _Grower:
         if not found.groups:
             words = ", ".join(inventory.name(group) for group in range(min(len(inventory.lemma), 5)))
             raise InputError(f"none of the target words ({words}) occurs in the corpus; check the words, or add text")
-        for missing in found.missing(inventory):
-            self.runner.reporter.warn(f"{missing} never occurs in the corpus")
+        missing = found.missing(inventory)
+        for name in missing[:_MISSING_NAMED]:
+            self.runner.reporter.warn(f"{name} never occurs in the corpus")
+        if len(missing) > _MISSING_NAMED:
+            self.runner.reporter.warn(f"{len(missing) - _MISSING_NAMED:,} more words and forms never occur")
 
     def next_round(self) -> Round:
         started, plan, last = time.monotonic(), RoundPlan.after(self.run), self.run.rounds[-1]

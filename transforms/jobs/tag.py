@@ -43,12 +43,7 @@ def _check_output(out: str) -> None:
 
 
 def tag(
-    patterns: Sequence[str],
-    out: str,
-    model: Model,
-    settings: Settings,
-    runner: Runner,
-    exclude: Sequence[str] = (),
+    patterns: Sequence[str], out: str, model: Model, settings: Settings, runner: Runner, exclude: Sequence[str] = ()
 ) -> Tagged:
     """Of the settings, only the corpus options and the floor count. Earlier output stays until the new is whole."""
     _check_output(out)

@@ -41,7 +41,6 @@ class CorpusOptions:
 
     def __post_init__(self) -> None:
         _require_choice("documents", self.documents, DOCUMENTS)
-        _require("keep", ",".join(self.keep), len(set(self.keep)) == len(self.keep), "a list without repeats")
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:

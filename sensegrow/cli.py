@@ -106,6 +106,9 @@ def run(arguments: Sequence[str]) -> int:
             return 2
         if verbose:
             logging.exception("the command failed")
+        if isinstance(error, PermissionError | NotADirectoryError | IsADirectoryError | FileExistsError):
+            terminal.error(f"{error.filename2 or error.filename or error}: {error.strerror}; choose another path")
+            return 2
         if isinstance(error, SensegrowError):
             terminal.error(str(error))
             return 2 if isinstance(error, InputError) else 1

@@ -9,7 +9,8 @@ from bootstrap.corpus.paths import CorpusFile, list_corpus
 from bootstrap.errors import InputError
 from bootstrap.inventory.targets import choose_inventory
 from bootstrap.settings import Settings, option_name
-from bootstrap.storage import bundles, files
+from bootstrap.storage import files
+from bootstrap.storage.labels import schema
 from bootstrap.storage.run import Run, is_run, open_run
 from sensegrow import summary
 from transforms.jobs.grow import Start, grow
@@ -35,6 +36,10 @@ def _earlier_run(out: str) -> Run | None:
     return None
 
 
+def _sha256(table: str | None) -> str | None:
+    return None if table is None else CorpusFile(table, table, 0).fingerprint().sha256
+
+
 def _conflicts(run: Run, request: Request, corpus: Sequence[CorpusFile]) -> list[str]:
     kept, model = run.settings.flat(), run.model()
     conflicts = [
@@ -42,10 +47,8 @@ def _conflicts(run: Run, request: Request, corpus: Sequence[CorpusFile]) -> list
         for name, value in request.settings.items()
         if name not in ("inventory", "strict") and value != kept[name]
     ]
-    if table := request.settings.get("inventory"):
-        inventory = choose_inventory(model.load_wordnet(), run.settings.words, table)
-        if not bundles.encode(inventory).equals(files.read(model.path(model.inventory))):
-            conflicts.append("the inventory")
+    if "inventory" in request.settings and _sha256(request.settings["inventory"]) != run.inventory_sha256:
+        conflicts.append("the inventory")
     if request.wordnet and seed_model(request.wordnet).wordnet != model.wordnet:
         conflicts.append("--wordnet")
     if sorted(file.fingerprint().sha256 for file in corpus) != sorted(each.sha256 for each in run.inputs):
@@ -55,18 +58,17 @@ def _conflicts(run: Run, request: Request, corpus: Sequence[CorpusFile]) -> list
 
 def _start(request: Request, settings: Settings, runner: Runner) -> tuple[Run, Start]:
     model = seed_model(request.wordnet, request.offline, runner.reporter.say)
-    wordnet = model.load_wordnet()
-    inventory = None if settings.all_words else choose_inventory(wordnet, settings.words, settings.inventory)
-    return Run(files.absolute(request.out), settings, wordnet.version), Start(model, inventory)
+    inventory = None if settings.all_words else choose_inventory(model, settings.words, settings.inventory)
+    run = Run(files.absolute(request.out), settings, model.load_wordnet().version, _sha256(settings.inventory))
+    return run, Start(model, inventory)
 
 
 def grow_run(request: Request, runner: Runner) -> Run:
     """Grow, and show the rounds."""
     settings, run, start = Settings.from_flat(request.settings), _earlier_run(request.out), None
+    schema(settings.corpus.keep)  # refuses clashing fields before any work is done
     table = [request.settings["inventory"]] if "inventory" in request.settings else []
     corpus = list_corpus(request.corpus, exclude=[request.out, *table])
-    if not corpus:
-        raise InputError(f"{', '.join(request.corpus)}: no files to read, hidden ones and the run's own aside")
     if run is None:
         run, start = _start(request, settings, runner)
     elif conflicts := _conflicts(run, request, corpus):

@@ -25,13 +25,17 @@ _LOCAL_RUNNERS = ("direct", "switchingdirect", "fnapi")
 _WORKER_INPUT_ERROR = re.compile(r"^bootstrap\.errors\.InputError: (.*?)(?: \[while running .*)?$", re.MULTILINE)
 
 
-def beam_flags() -> dict[str, bool]:
-    """Each of Beam's own options, and whether it takes a value."""
-    parser = argparse.ArgumentParser(conflict_handler="resolve", add_help=False)
+def _beam_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(conflict_handler="resolve", add_help=False, exit_on_error=False)
     for group in PipelineOptions.__subclasses__():
         if "_add_argparse_args" in vars(group) and group.__module__.startswith("apache_beam.options"):
             group._add_argparse_args(parser)
-    return {flag: action.nargs != 0 for action in parser._actions for flag in action.option_strings}
+    return parser
+
+
+def beam_flags() -> dict[str, bool]:
+    """Each of Beam's own options, and whether it takes a value."""
+    return {flag: action.nargs != 0 for action in _beam_parser()._actions for flag in action.option_strings}
 
 
 def _cores() -> int:
@@ -55,6 +59,10 @@ class Runner:
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:
             raise InputError(f"--workers {self.workers}: must be 1 or more")
+        try:
+            _beam_parser().parse_known_args(self.arguments)
+        except argparse.ArgumentError as error:
+            raise InputError(str(error)) from error
         if not self.is_local:
             name = self._options().view_as(StandardOptions).runner
             try:

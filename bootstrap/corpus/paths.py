@@ -84,4 +84,7 @@ def list_corpus(patterns: Sequence[str], exclude: Sequence[str] = ()) -> list[Co
     seen = set(excluded)
     found = [file for pattern in patterns for path in _matches(pattern) for file in _walk(path, seen)]
     inside = tuple(f"{folder}/" for folder in excluded)
-    return [file for file in found if not _identity(file.path).startswith(inside)]
+    found = [file for file in found if not _identity(file.path).startswith(inside)]
+    if patterns and not found:
+        raise InputError(f"{', '.join(patterns)}: no files to read, but for hidden ones and our own output")
+    return found

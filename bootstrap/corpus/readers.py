@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
+from xml.sax.saxutils import unescape
 
 from bootstrap.corpus.documents import Document, windows
 from bootstrap.corpus.paths import COMPRESSED_ENDINGS, CorpusFile
@@ -37,6 +38,10 @@ class Loss:
 def _clean(text: str) -> str:
     """JSON can spell half a surrogate pair, which no encoding can store."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _attributes(tag: str) -> dict[str, str]:
+    return {name: unescape(value, {"&quot;": '"'}) for name, value in _ATTRIBUTE.findall(tag)}
 
 
 def _cell(value: Any) -> str | None:
@@ -123,7 +128,7 @@ class _FileReader:
                     if line is None or opens:
                         self.lost(number - 1, "a <doc> is never closed, so its end may be missing; extract it again")
                     yield from self._record(fields, iter(["".join(body)]))
-                fields, body = dict(_ATTRIBUTE.findall(line)) if line and opens else None, []
+                fields, body = _attributes(line) if line and opens else None, []
             elif fields is not None:
                 body.append(line)
             elif not line.isspace():

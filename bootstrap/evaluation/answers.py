@@ -1,8 +1,9 @@
 """Answer the instances of a gold set, with a model, a baseline or another system's key file."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -67,6 +68,7 @@ class Answerer:
     wordnet: WordNet
     baseline: str | None = None
     warn: Callable[[str], None] = lambda _: None
+    _taken_for_other: Counter[str] = field(default_factory=Counter)
 
     def answer(self, gold: Gold) -> list[Answer]:
         text = prepare([Document(text) for text in gold.documents])
@@ -101,6 +103,10 @@ class Answerer:
                 self.warn(
                     f"{ambiguous:,} instances are of words that the run was not grown for; the seed model answers them"
                 )
+        if self._taken_for_other:
+            names = ", ".join(f"{name} ({count:,})" for name, count in self._taken_for_other.most_common(20))
+            self.warn(f'these gold senses are not in the inventory, and count as "{OTHER}": {names}')
+            self._taken_for_other.clear()
         return [answers[number] for number in range(len(gold.instances))]
 
     def _fits(self, group: int, pos: int | None) -> bool:
@@ -168,6 +174,7 @@ class Answerer:
             merged = inventory.member_sense[members][wordnet.synset[inventory.member[members]] == wordnet.synset[key]]
             return str(inventory.sense[merged[0]]) if len(merged) else OTHER if OTHER in names else written
         if OTHER in names:
+            self._taken_for_other[f'"{written}" of {inventory.name(group)}'] += 1
             return OTHER
         fix = (
             f"the inventory has {', '.join(names)}"

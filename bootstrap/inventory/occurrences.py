@@ -9,7 +9,7 @@ from bootstrap.arrays import Array
 from bootstrap.inventory.inventory import Forms, Inventory
 from bootstrap.text.analysis import Analysis
 from bootstrap.text.phrases import Spans
-from bootstrap.wordnet.database import ADJECTIVE, NOUN, POS
+from bootstrap.wordnet.database import ADJECTIVE, NOUN, POS, VERB
 
 # A user's word is an occurrence unless its part of speech is less likely than this.
 _UNLIKELY_POS = 0.1
@@ -37,6 +37,8 @@ def _pos_chances(analysis: Analysis, spans: Spans) -> Array:
     tagged = analysis.cues.probabilities(spans.start[known], analysis.pos_model)[:, : len(POS)]
     tagged[:, NOUN] = np.maximum(tagged[:, NOUN], tagged[:, ADJECTIVE] / 2)  # "bass player": a noun may modify
     chances[known] = np.where(tagged > 0, tagged, _UNLIKELY_POS)
+    compound = analysis.in_compound[spans.start]  # "lead poisoning", "home run"
+    chances[compound, NOUN], chances[compound, VERB] = 1, 0
     return chances
 
 

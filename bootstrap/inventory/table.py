@@ -10,6 +10,7 @@ import pyarrow as pa
 from bootstrap.arrays import offsets_of
 from bootstrap.inventory.inventory import ANY_POS, Forms, Inventory
 from bootstrap.storage.tables import Row, read_table
+from bootstrap.text import english
 from bootstrap.text.inflection import Inflector
 from bootstrap.wordnet.database import NOUN, WordNet, as_lemma
 
@@ -59,6 +60,8 @@ def read_senses(path: str, wordnet: WordNet) -> list[Sense]:
     for sense in senses:
         stated[sense.lemma] |= {sense.pos} - {ANY_POS}
     first_rows: dict[tuple[str, int, str], int] = {}
+    claims: dict[tuple[str, int, int], int] = {}
+    with_forms = {sense.lemma for sense in senses if sense.forms}
     for place, (row, sense) in enumerate(zip(rows, senses, strict=True)):
         if sense.pos == ANY_POS and len(stated[sense.lemma]) > 1:
             raise row.error(f'other rows give "{sense.lemma}" several parts of speech; fill in pos here too')
@@ -66,18 +69,20 @@ def read_senses(path: str, wordnet: WordNet) -> list[Sense]:
             senses[place] = sense = replace(sense, pos=min(stated[sense.lemma]))
         if (first := first_rows.setdefault((sense.lemma, sense.pos, sense.name), row.number)) != row.number:
             raise row.error(f'the sense "{sense.name}" of "{sense.lemma}" is in row {first} too; merge or rename one')
+        for synset in wordnet.synset[list(sense.members)].tolist():
+            if (first := claims.setdefault((sense.lemma, sense.pos, synset), row.number)) != row.number:
+                raise row.error(f"row {first} has the WordNet sense {wordnet.name[synset]} too; keep it in one of them")
+        if sense.lemma in english.CLOSED and sense.lemma not in with_forms:
+            raise row.error(f'"{sense.lemma}" is also a grammatical word; give its spelling in forms, which minds case')
     return senses
 
 
-def _with_other(senses: list[Sense], wordnet: WordNet) -> list[Sense]:
-    """Give a lone sense its `other`, and describe `other` by the WordNet senses that no row claims."""
-    lemma, pos = senses[0].lemma, senses[0].pos
-    if len(senses) == 1 and senses[0].name != OTHER:
-        senses = [*senses, Sense(lemma, pos, OTHER)]
-    claimed = {wordnet.synset[member] for sense in senses for member in sense.members}
-    entries = [entry for entry in wordnet.entries(lemma) if pos in (ANY_POS, wordnet.pos[entry])]
-    rest = tuple(sense for entry in entries for sense in wordnet.senses(entry) if wordnet.synset[sense] not in claimed)
-    return [replace(sense, members=sense.members or rest) if sense.name == OTHER else sense for sense in senses]
+def by_word(senses: list[Sense]) -> list[list[Sense]]:
+    """The senses of each lemma and part of speech, in the order of the inventory's groups."""
+    words: dict[tuple[str, int], list[Sense]] = defaultdict(list)
+    for sense in senses:
+        words[sense.lemma, sense.pos].append(sense)
+    return [words[word] for word in sorted(words)]
 
 
 def _forms(groups: list[list[Sense]], wordnet: WordNet) -> tuple[Forms, Forms]:
@@ -96,10 +101,7 @@ def _forms(groups: list[list[Sense]], wordnet: WordNet) -> tuple[Forms, Forms]:
 
 
 def from_senses(senses: list[Sense], wordnet: WordNet) -> Inventory:
-    by_word: dict[tuple[str, int], list[Sense]] = defaultdict(list)
-    for sense in senses:
-        by_word[sense.lemma, sense.pos].append(sense)
-    groups = [_with_other(by_word[word], wordnet) for word in sorted(by_word)]
+    groups = by_word(senses)
     flat = [sense for group in groups for sense in group]
     inflected, exact = _forms(groups, wordnet)
     return Inventory(

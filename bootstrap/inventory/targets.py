@@ -8,7 +8,9 @@ import numpy as np
 from bootstrap.arrays import find
 from bootstrap.errors import InputError
 from bootstrap.inventory.inventory import ANY_POS, Inventory, ambiguous_entries, from_wordnet
+from bootstrap.inventory.other import with_other
 from bootstrap.inventory.table import from_senses, read_senses
+from bootstrap.model import Model
 from bootstrap.text.lexicon import Lexicon
 from bootstrap.text.phrases import Phrases
 from bootstrap.wordnet.database import POS, POS_NAMES, WordNet, as_lemma
@@ -40,17 +42,22 @@ def wordnet_entries(wordnet: WordNet, word: str) -> list[int]:
     return [entry for entry in entries if pos in (None, wordnet.pos[entry])]
 
 
-def lemma_entries(wordnet: WordNet, lexicon: Lexicon, word: str) -> list[int]:
-    """The entries of a word, or else of the lemmas that it is an inflection of."""
-    lemma, pos = parse_word(word)
+def _read_as(lexicon: Lexicon, lemma: str) -> list[int]:
+    """The entries that this spelling is taken for in a text."""
     form = find(lexicon.forms.keys, Phrases.build([lemma])[0].keys)[0]
-    if wordnet.entries(lemma) or form < 0:
-        return wordnet_entries(wordnet, word)
-    entries = [entry for entry in lexicon.entry[form].tolist() if entry >= 0 and pos in (None, wordnet.pos[entry])]
-    return entries or wordnet_entries(wordnet, word)
+    return [entry for entry in lexicon.entry[form].tolist() if entry >= 0] if form >= 0 else []
 
 
-def choose_inventory(wordnet: WordNet, words: Sequence[str], table: str | None) -> Inventory:
+def lemma_entries(wordnet: WordNet, lexicon: Lexicon, word: str) -> list[int]:
+    """The entries of a word, and of the lemmas that it is an inflection of."""
+    lemma, pos = parse_word(word)
+    entries = dict.fromkeys([*wordnet.entries(lemma), *_read_as(lexicon, lemma)])
+    return [entry for entry in entries if pos in (None, wordnet.pos[entry])] or wordnet_entries(wordnet, word)
+
+
+def choose_inventory(model: Model, words: Sequence[str], table: str | None) -> Inventory:
+    """`model` is WordNet's seed model."""
+    wordnet = model.load_wordnet()
     if table is not None:
         senses, chosen = read_senses(table, wordnet), set()
         for word in words:
@@ -64,11 +71,14 @@ def choose_inventory(wordnet: WordNet, words: Sequence[str], table: str | None) 
                     f'"{word}" is not in the inventory {table}{near}; add its senses, or drop it from --words'
                 )
             chosen |= matching
-        return from_senses([sense for sense in senses if not words or sense in chosen], wordnet)
+        return from_senses(with_other([sense for sense in senses if not words or sense in chosen], model), wordnet)
     if not words:
         return from_wordnet(wordnet, ambiguous_entries(wordnet))
-    entries = []
+    entries, lexicon = [], model.load_lexicon()
     for word in words:
+        lemma, _ = parse_word(word)
+        if (read_as := _read_as(lexicon, lemma)) and not set(read_as) & set(wordnet.entries(lemma)):
+            raise InputError(f'in text, "{word}" is read as "{wordnet.lemma[read_as[0]]}"; give --words that lemma')
         found = wordnet_entries(wordnet, word)
         entries += [entry for entry in found if len(wordnet.senses(entry)) > 1] or found
     return from_wordnet(wordnet, np.unique(entries))

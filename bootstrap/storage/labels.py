@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bootstrap.arrays import Array
+from bootstrap.errors import InputError
 from bootstrap.hashing import chain, to_hex
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.inventory.occurrences import Occurrences
@@ -42,6 +43,8 @@ _DELTA_COLUMNS = ["start", "end", "doc_start", "doc_end"]
 def schema(keep: Sequence[str]) -> pa.Schema:
     """The fixed columns, then the kept fields. One with a fixed column's name gets the prefix `record_`."""
     kept = [pa.field(f"record_{name}" if name.lower() in SCHEMA.names else name, pa.string()) for name in keep]
+    if len({each.name.lower() for each in kept}) < len(kept):
+        raise InputError(f"--keep {','.join(keep)}: two of these would get the same column; leave one out")
     return pa.schema([*SCHEMA, *kept])
 
 

@@ -55,7 +55,8 @@ class Round:
 class Run:
     folder: str
     settings: Settings
-    wordnet_version: str = ""
+    wordnet_version: str
+    inventory_sha256: str | None
     inputs: list[Input] = field(default_factory=list)
     intake: Intake = field(default_factory=Intake)
     rounds: list[Round] = field(default_factory=list)  # from round 0
@@ -93,6 +94,7 @@ class Run:
             "format_version": FORMAT_VERSION,
             "settings": self.settings.flat(),
             "wordnet_version": self.wordnet_version,
+            "inventory_sha256": self.inventory_sha256,
             "inputs": [dataclasses.asdict(each) for each in self.inputs],
             "intake": dataclasses.asdict(self.intake),
             "rounds": rounds,
@@ -149,6 +151,7 @@ def open_run(folder: str) -> Run:
             folder,
             Settings.from_flat(values["settings"]),
             values["wordnet_version"],
+            values["inventory_sha256"],
             [Input(**each) for each in values["inputs"]],
             Intake(**values["intake"]),
             [_round(each, files.join(folder, "models")) for each in values["rounds"]],

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -83,18 +84,23 @@ def _json_lines(path: str) -> Iterator[tuple[int, dict[str, Any]]]:
 def _delimited(path: str) -> Iterator[tuple[int, dict[str, Any]]]:
     text = read_text(path)
     delimiter = max(",\t;", key=text.lstrip().partition("\n")[0].count)
-    header: list[str] = []
-    number = 0
+    rows: list[list[str]] = []
     try:
-        for number, cells in enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), 1):
-            if not header:
-                header = cells if any(cells) else []
-            elif any(cell.strip() for cell in cells[len(header) :]):
-                raise InputError(f'{path}, row {number}: more cells than columns; quote text that holds "{delimiter}"')
-            else:
-                yield number, dict.fromkeys(header) | dict(zip(header, cells, strict=False))
+        rows.extend(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True))
     except csv.Error as error:
-        raise InputError(f"{path}, row {number + 1}: {error}; look for a quote that is never closed") from error
+        if delimiter != "\t":
+            raise InputError(
+                f"{path}, row {len(rows) + 1}: {error}; close each quote, and double one inside a cell"
+            ) from error
+        rows = [line.split("\t") for line in re.split(r"\r\n?|\n", text)]  # many programs write TSV with no quoting
+    header: list[str] = []
+    for number, cells in enumerate(rows, 1):
+        if not header:
+            header = cells if any(cells) else []
+        elif any(cell.strip() for cell in cells[len(header) :]):
+            raise InputError(f'{path}, row {number}: more cells than columns; quote text that holds "{delimiter}"')
+        else:
+            yield number, dict.fromkeys(header) | dict(zip(header, cells, strict=False))
 
 
 def _parquet(path: str) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -47,12 +47,21 @@ class Analysis:
     @cached_property
     def units(self) -> Spans:
         """The words and multiword expressions, without overlaps or order. The value is the WordNet entry."""
-        expressions = self._expressions()
+        expressions = self._expressions
         free = (self.reading >= 0) & (self.reading != CLOSED_READING) & ~expressions.cover(len(self.reading))
         free[self._auxiliaries()] = False
         single = np.flatnonzero(free)
         return expressions + Spans(single, single + 1, self.lexicon.entry[self.cues.form[single], self.reading[single]])
 
+    @cached_property
+    def in_compound(self) -> Array:
+        """Which tokens are part of a noun of several words."""
+        expressions = self._expressions
+        return expressions[np.isin(expressions.value, self.lexicon.entry[:, NOUN], kind="table")].cover(
+            len(self.reading)
+        )
+
+    @cached_property
     def _expressions(self) -> Spans:
         found = self.lexicon.forms.match_longer(self.text)
         prior = self.lexicon.prior[found.value]

@@ -26,7 +26,9 @@ IdField = Annotated[str | None, Option(metavar="FIELD", help="The field to copy 
 Keep = Annotated[str | None, Option(metavar="FIELD,...", help="More fields to copy to the output.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of the corpus files. [default: UTF-8, or as a BOM says]")]
 Strict = Annotated[bool, Option("--strict", help="Stop at text that cannot be read, and not just warn.")]
-Workers = Annotated[int | None, Option(metavar="N", help="Local worker processes. [default: all cores]")]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Local worker processes. [default: all cores; one for under 4 MB]")
+]
 
 
 def split(items: str | None) -> tuple[str, ...] | None:

@@ -11,7 +11,7 @@ from bootstrap.corpus.readers import read_documents
 from bootstrap.errors import InputError
 from bootstrap.settings import CorpusOptions
 
-WIKI = '<doc id="7" url="u" title="A "big" bank">\nBank\n\nIt lends.\n</doc>\n'
+WIKI = '<doc id="7" url="u" title="A "big&quot; bank">\nBank\n\nIt lends.\n</doc>\n'
 WIKI += '<doc id="8" url="v" title="B">\nText\n</doc>\n'
 COMPRESSORS = {
     "": bytes,

@@ -1,3 +1,5 @@
+import dataclasses
+
 import nltk.wsd
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from bootstrap.errors import InputError
 from bootstrap.evaluation.answers import Answer, Answerer
 from bootstrap.evaluation.gold import read_gold
 from bootstrap.evaluation.metrics import score
+from bootstrap.inventory.targets import choose_inventory
 
 SENSE = st.sampled_from("abcd")
 
@@ -96,3 +99,17 @@ def test_lesk_equals_nltk(write, tagger, wordnet):
     expected = [keys[nltk.wsd.lesk(text.split(), "bank", synsets=list(keys))] for text in sentences]
     assert [answer.senses[0] for answer in answers] == expected
     assert len(set(expected)) == 3
+
+
+def test_unlisted_gold_senses_count_as_other_but_never_silently(write, tagger, wordnet, model):
+    inventory = choose_inventory(
+        model, (), str(write("senses.csv", "lemma,sense,wordnet\nbank,money,bank%1:14:00::\n"))
+    )
+    warnings, rows = [], [{"text": "a [[bank]]", "sense": sense} for sense in ("money", "Money", "bank%1:17:01::")]
+    answerer = Answerer(dataclasses.replace(tagger, inventory=inventory), wordnet, "first-sense", warnings.append)
+    assert [each.gold for each in answerer.answer(read_gold(str(write("gold.jsonl", rows))))] == [
+        ("money",),
+        ("other",),
+        ("other",),
+    ]
+    assert warnings == ['these gold senses are not in the inventory, and count as "other": "Money" of bank.n (1)']

@@ -8,8 +8,8 @@ from bootstrap.wordnet.database import POS
 
 
 @pytest.fixture
-def inventory(write, wordnet):
-    return lambda content, name="senses.csv", words=(): choose_inventory(wordnet, words, str(write(name, content)))
+def inventory(write, model):
+    return lambda content, name="senses.csv", words=(): choose_inventory(model, words, str(write(name, content)))
 
 
 @pytest.fixture
@@ -56,9 +56,9 @@ def test_part_of_speech_limits_a_word_only_where_it_is_given(inventory, found):
     ]
 
 
-def test_a_users_word_counts_inside_a_wordnet_expression(inventory, found, wordnet):
+def test_a_users_word_counts_inside_a_wordnet_expression(inventory, found, model):
     assert found(inventory("lemma,sense,wordnet\nbass,a,bass%1:06:02::\n"), "a double bass") == [("bass", "bass.n")]
-    assert found(choose_inventory(wordnet, ["bass"], None), "a double bass") == []
+    assert found(choose_inventory(model, ["bass"], None), "a double bass") == []
 
 
 def test_senses_merge_keys_and_synset_names_and_a_lone_one_gets_other(inventory, wordnet):
@@ -94,6 +94,9 @@ def test_table_formats(inventory, name, content):
         ("lemma,sense,definition\nbank,a,one, two\n", "row 2: more cells than columns"),
         ("lemma,pos,sense,definition\nbank,q,a,x\n", "row 2: .* no part of speech"),
         ("lemma,sense,definition\n", "no rows"),
+        ('lemma,sense,definition\nbank,a,"money\nbank,b,river\n', "row 2: .* close each quote"),
+        ("lemma,sense,wordnet\nbank,a,bank%1:17:01::\nbank,b,bank.n.01\n", "row 3: row 2 has the WordNet sense"),
+        ("lemma,sense,definition\nIT,a,information technology\n", "row 2: .* forms"),
     ],
 )
 def test_bad_tables_name_the_row(inventory, content, message):
@@ -101,12 +104,32 @@ def test_bad_tables_name_the_row(inventory, content, message):
         inventory(content)
 
 
-def test_words_choose_among_wordnet_or_the_table(inventory, wordnet):
-    chosen = choose_inventory(wordnet, ["bank.v", "Bass", "take off"], None)
+def test_words_choose_among_wordnet_or_the_table(inventory, model):
+    chosen = choose_inventory(model, ["bank.v", "Bass", "take off"], None)
     assert [chosen.name(group) for group in range(len(chosen.lemma))] == ["bank.v", "bass.n", "take_off.v"]
     table = "lemma,sense,definition\nbank,a,x\nbass,b,y\n"
     assert inventory(table, words=["bass"]).lemma.to_pylist() == ["bass"]
     with pytest.raises(InputError, match="near spellings: bass"):
         inventory(table, words=["basss"])
     with pytest.raises(InputError, match=r"no adverb .* write bank\.n or bank\.v"):
-        choose_inventory(wordnet, ["bank.r"], None)
+        choose_inventory(model, ["bank.r"], None)
+    with pytest.raises(InputError, match='read as "bank"'):
+        choose_inventory(model, ["banks"], None)
+
+
+def test_other_leaves_out_the_wordnet_sense_that_a_definition_means(inventory, wordnet):
+    table = inventory(
+        "lemma,pos,sense,definition\nmouse,n,device,a computer pointing device\napple,n,firm,a maker of phones\n"
+    )
+    keys = set(wordnet.key.take(table.member).to_pylist())
+    assert {"mouse%1:05:00::", "apple%1:13:00::", "apple%1:20:00::"} <= keys
+    assert "mouse%1:06:00::" not in keys
+
+
+def test_a_word_inside_a_compound_is_a_noun(inventory, found):
+    table = inventory("lemma,pos,sense,definition\nlead,n,metal,a metal\nrun,v,go,to go fast\n")
+    assert found(table, "Lead poisoning is bad. A home run") == [("Lead", "lead.n")]
+
+
+def test_tsv_keeps_quotes_that_quote_no_cell(inventory):
+    assert str(inventory('lemma\tsense\tdefinition\nbank\ta\t"Hi" he said\n', "a.tsv").description[0]) == '"Hi" he said'

@@ -22,6 +22,10 @@ import pytest
         ("grow absent --out run", ["absent: no such file"]),
         ("grow a.txt --out a.txt", ["not a run"]),
         ("grow a.txt", ["--out"]),
+        ("grow a.txt --out a.txt/run", ["a.txt/run", "another path"]),
+        ("grow a.txt --out run --keep id,record_id", ["the same column"]),
+        ("tag a.txt --out run --keep id,record_id", ["the same column"]),
+        ("tag a.txt --out run --num_workers many", ["--num_workers", "many"]),
         ("tag a.txt", ["--out DIR"]),
         ("tag --text x --run run", ["run is not a run"]),
         ("senses bankk", ["near spellings: bank"]),
@@ -48,6 +52,7 @@ def test_senses_lists_keys_for_a_word_or_its_inflection(cli):
     rows = cli("senses", "bank.n", "--json").rows()
     assert (len(rows), rows[0]["sense"], rows[0]["synset"], rows[0]["count"]) == (10, "bank%1:17:01::", "bank.n.01", 25)
     assert "goose%1:05:00::" in cli("senses", "geese").out
+    assert "bank%1:14:00::" in cli("senses", "banks").out
 
 
 def test_status_shows_the_rounds_and_refuses_a_newer_format(cli, demo_run, write, tmp_path):

@@ -47,7 +47,7 @@ def test_tagging_a_text_never_imports_beam(demo_run):
 
 
 def test_corpus_rows_join_back_to_the_records(cli, demo_run, write, tmp_path):
-    body = "Café 🏦 filler goes here.\r\n" * (WINDOW // 10) + "The crane built a nest."
+    body = "Zzé 🏦 is not here.\r\n" * (WINDOW // 8) + "The crane built a nest."
     corpus = write("a.jsonl", [{"key": 7, "body": body, "source": "web", "year": 2020}, {"body": "A crane."}])
     options = "--text-field", "body", "--id-field", "key", "--keep", "source,year", "--min-confidence", 0.8
     assert cli("tag", "--run", demo_run, corpus, "--out", tmp_path / "out", *options).status == 0
@@ -78,6 +78,7 @@ def test_a_rerun_replaces_the_output_but_a_failed_one_does_not(cli, write, tmp_p
         {"rows": 1, "documents": 1, "lost": 0}
     ]
     assert "line 1" in cli("tag", write("b.jsonl", "{"), "--out", out, "--strict").refusal()
+    assert "no files to read" in cli("tag", write("empty/.hidden", "").parent, "--out", out).refusal()
     assert len(pd.read_parquet(out / "labels")) == 1
     assert cli("tag", write("c.txt", "Of the!"), "--out", out).status == 0
     assert sorted(path.name for path in out.iterdir()) == ["_SUCCESS", "labels"]
@@ -86,5 +87,7 @@ def test_a_rerun_replaces_the_output_but_a_failed_one_does_not(cli, write, tmp_p
 
 def test_someone_elses_labels_folder_is_left_alone(cli, write, tmp_path):
     kept = write("out/labels/mine.txt", "mine")
+    assert "not written by tag" in cli("tag", write("a.txt", "A bank."), "--out", tmp_path / "out").refusal()
+    write("out/_SUCCESS", ""), write("out/_work/notes.txt", "mine")  # as other tools leave them
     assert "not written by tag" in cli("tag", write("a.txt", "A bank."), "--out", tmp_path / "out").refusal()
     assert kept.exists()

@@ -21,7 +21,8 @@ from transforms.runner import Runner
 from transforms.tagging import Tag, WriteLabels
 from transforms.text import LoadPrepared, Prepare, ReadCorpus, StorePrepared
 
-_LABELS, _WORK, _SUCCESS = "labels", "_work", "_SUCCESS"
+_LABELS, _WORK, _SUCCESS = "labels", "_sensegrow_work", "_SUCCESS"
+_SIGNATURE = "sensegrow tag"
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,12 @@ def _check_output(out: str) -> None:
     if files.exists(out) and not files.is_folder(out):
         raise InputError(f"--out {out} is a file; give a folder")
     held = files.names(out)
-    if _LABELS in held and _SUCCESS not in held and _WORK not in held:
+    ours = _WORK in held or (
+        _SUCCESS in held and _SIGNATURE.encode() in files.read(files.join(out, _SUCCESS)).to_pybytes()
+    )
+    if not ours and (foreign := [name for name in (_LABELS, _SUCCESS) if name in held]):
         raise InputError(
-            f"{files.join(out, _LABELS)} was not written by tag, and would be replaced; choose another --out"
+            f"{files.join(out, foreign[0])} was not written by tag, and would be replaced; choose another --out"
         )
 
 
@@ -47,6 +51,7 @@ def tag(
 ) -> Tagged:
     """Of the settings, only the corpus options and the floor count. Earlier output stays until the new is whole."""
     _check_output(out)
+    empty = schema(settings.corpus.keep).empty_table()
     labels, work, success = (files.join(files.absolute(out), name) for name in (_LABELS, _WORK, _SUCCESS))
     corpus = list_corpus(patterns, [labels, work, success, *exclude])
     tasks, workers = len(plan_tasks(corpus)), runner.workers_for(corpus)
@@ -72,12 +77,12 @@ def tag(
             files.remove(work)
         raise
     if not result.rows:
-        write_labels(schema(options.keep).empty_table(), files.join(staged, "part-empty.parquet"))
+        write_labels(empty, files.join(staged, "part-empty.parquet"))
     files.remove(success)
     files.remove(labels)
     for name in files.names(staged):
         if not name.startswith("."):
             files.move(files.join(staged, name), files.join(labels, name))
-    files.write(success, json.dumps(dataclasses.asdict(result), indent=1).encode())
+    files.write(success, json.dumps({"written_by": _SIGNATURE, **dataclasses.asdict(result)}, indent=1).encode())
     files.remove(work)
     return result

@@ -28,7 +28,7 @@ def evaluate(
     offline: options.Offline = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Score a model, a baseline or a file of answers against gold labels."""
+    """Score a model, a baseline or answers against gold."""
     from bootstrap.evaluation.answers import Answerer, from_key_file
     from bootstrap.evaluation.baselines import BASELINES
     from bootstrap.evaluation.gold import read_gold

@@ -31,7 +31,7 @@ def senses(
     offline: options.Offline = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """List a word's WordNet senses, with the keys that an inventory can use."""
+    """List a word's WordNet senses and their keys."""
     from bootstrap.inventory.targets import lemma_entries
 
     model = options.open_model(None, wordnet, offline)

@@ -26,8 +26,8 @@ def status(
     settings, intake = opened.settings, opened.intake
     origins = opened.rounds[-1].figures.origins if opened.rounds else {}
     lines = {
-        "corpus": f"{len(opened.inputs):,} files, {intake.documents:,} documents, {intake.characters:,} characters",
-        "not read": f"{intake.lost:,} places" if intake.lost else "",
+        "corpus": f"files {len(opened.inputs):,}, documents {intake.documents:,}, characters {intake.characters:,}",
+        "not read": f"places {intake.lost:,}" if intake.lost else "",
         "senses": f"WordNet {opened.wordnet_version}" if settings.inventory is None else settings.inventory,
         "words": "every ambiguous word" if settings.all_words else ", ".join(settings.words) or "the inventory's",
         "method": f"{settings.chosen_model}, prior {settings.chosen_prior}, top {settings.top_k} a round, "

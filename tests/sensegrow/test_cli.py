@@ -57,7 +57,7 @@ def test_senses_lists_keys_for_a_word_or_its_inflection(cli):
 
 def test_status_shows_the_rounds_and_refuses_a_newer_format(cli, demo_run, write, tmp_path):
     shown = cli("status", demo_run).out
-    assert "63 documents" in shown
+    assert "documents 63" in shown
     assert "Finished" in shown
     write("manifest.json", json.dumps({"format_version": 99}))
     assert "upgrade sensegrow" in cli("status", tmp_path).refusal()

@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-from functools import cache
 from pathlib import Path
 
 import nltk.wsd
@@ -27,37 +26,46 @@ def _lesk_calls(file: Path, out: Path) -> list[tuple[list[str], str, str]]:
     return [(tokens[sentence], lemma, pos) for sentence, lemma, pos in zip(*columns, strict=True)]
 
 
-@cache
-def _lesk_rate(data: Path, work: Path) -> float:
-    """Occurrences a second on the first Wikipedia file, with NLTK's cache full. Tokenising is not counted."""
-    calls = _lesk_calls(min((data / "wikipedia").iterdir()), work / "lesk")
-    with tempfile.TemporaryDirectory() as scratch:
-        nltk.wsd.wordnet = open_reader(default_folder(Path(scratch), offline=False, say=lambda _: None))
-        for call in {call[1]: call for call in calls}.values():
+class _Lesk:
+    """`nltk.wsd.lesk` on the occurrences of one file, with NLTK's cache full. Tokenising is not counted."""
+
+    def __init__(self, file: Path, scratch: Path) -> None:
+        self._calls = _lesk_calls(file, scratch / "lesk")
+        nltk.wsd.wordnet = open_reader(default_folder(scratch, offline=False, say=lambda _: None))
+        for call in {call[1]: call for call in self._calls}.values():
             nltk.wsd.lesk(*call)
+        self._last = self._pass()
+
+    def _pass(self) -> float:
         started = time.perf_counter()
-        for call in calls:
+        for call in self._calls:
             nltk.wsd.lesk(*call)
-        return len(calls) / (time.perf_counter() - started)
+        return time.perf_counter() - started
+
+    def rate(self) -> float:
+        """Occurrences a second, over the last pass and a new one: a shared machine's speed drifts."""
+        before, self._last = self._last, self._pass()
+        return 2 * len(self._calls) / (before + self._last)
 
 
 def wikipedia(bench: Bench) -> None:
-    corpus, run, lesk = bench.data / "wikipedia", bench.work / "speed", _lesk_rate(bench.data, bench.work)
-    if run.exists():
-        open_run(str(run)).clear()
-    bench.figure("warm Lesk, occurrences a second", round(lesk))
-    grown = sensegrow("grow", corpus, "--out", run, "--workers", 2, watch_memory=True)
-    figures = open_run(str(run)).rounds[-1].figures
-    bench.figure("occurrences", figures.occurrences)
-    bench.figure("rows in labels/", figures.rows)
-    bench.figure("grow, two workers, seconds", grown.seconds)
-    bench.figure("    against one pass of warm Lesk", grown.seconds / (figures.occurrences / lesk), most=1)
-    bench.figure("    peak proportional set size, GB", grown.peak_bytes / 1e9, most=6)
-    for name, options in (("the grown model", ["--run", run]), ("the seed model", [])):
-        tagged = sensegrow("tag", *options, corpus, "--out", bench.work / "tagged", "--workers", 1)
-        rate = pq.read_table(bench.work / "tagged/labels", columns=["round"]).num_rows / tagged.seconds
-        bench.figure(f"tag with {name}, one worker, occurrences a second", round(rate))
-        bench.figure("    against warm Lesk", rate / lesk, least=5)
+    corpus = bench.data / "wikipedia"
+    with tempfile.TemporaryDirectory(dir=bench.work) as folder:
+        run, out, lesk = Path(folder, "run"), Path(folder, "tagged"), _Lesk(min(corpus.iterdir()), Path(folder))
+        grown = sensegrow("grow", corpus, "--out", run, "--workers", 2, watch_memory=True)
+        figures, baseline = open_run(str(run)).rounds[-1].figures, lesk.rate()
+        bench.figure("occurrences", figures.occurrences)
+        bench.figure("rows in labels/", figures.rows)
+        bench.figure("grow, two workers, seconds", grown.seconds)
+        bench.figure("    one pass of warm Lesk, seconds", figures.occurrences / baseline)
+        bench.figure("    ratio", grown.seconds * baseline / figures.occurrences, most=1)
+        bench.figure("    peak proportional set size, GB", grown.peak_bytes / 1e9, most=6)
+        for name, options in (("the grown model", ["--run", run]), ("the seed model", [])):
+            tagged = sensegrow("tag", *options, corpus, "--out", out, "--workers", 1)
+            rate, baseline = pq.read_table(out / "labels", columns=["round"]).num_rows / tagged.seconds, lesk.rate()
+            bench.figure(f"tag with {name}, one worker, occurrences a second", round(rate))
+            bench.figure("    warm Lesk, occurrences a second", round(baseline))
+            bench.figure("    ratio", rate / baseline, least=5)
 
 
 def demo(bench: Bench) -> None:

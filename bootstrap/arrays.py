@@ -10,11 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy import sparse
 
 Array = NDArray[Any]
-
-_WORTH_A_SPARSE_MATRIX = 30_000  # numbers to add: making one takes as long as adding about so many
 
 
 def offsets_of(lengths: Array) -> Array:
@@ -70,22 +67,17 @@ def find(keys: Array, queries: Array) -> Array:
     return np.where(keys[place] == queries, place, -1).astype(np.int32)
 
 
-def unit_rows(vectors: Array, out: Array | None = None) -> Array:
-    """Scale each row to length one, in place or into `out`. Zero rows stay zero."""
-    scale = 1 / np.sqrt(np.vecdot(vectors, vectors) + 1e-20)
-    return np.multiply(vectors, scale[:, None], out=vectors if out is None else out)
+def unit_rows(vectors: Array) -> Array:
+    """Scale each row to length one, in place. Zero rows stay zero."""
+    vectors *= (1 / np.sqrt(np.vecdot(vectors, vectors) + 1e-20))[:, None]
+    return vectors
 
 
-def weighted_sums(rows: Array, weights: Array | None, table: Array) -> Array:
-    """`(weights[..., None] * table[rows]).sum(axis=1)`, for (any, width) rows. No weights are all ones."""
-    if rows.size * table.shape[1] < _WORTH_A_SPARSE_MATRIX:
-        picked = table.take(rows.T, axis=0)
-        return picked.sum(axis=0) if weights is None else np.einsum("wrc,rw->rc", picked, np.atleast_2d(weights))
-    offsets = np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32)
-    values = np.ones(rows.size, table.dtype) if weights is None else np.broadcast_to(weights, rows.shape).ravel()
-    return (
-        sparse.csr_array((values, rows.ravel().astype(np.int32, copy=False), offsets), (len(rows), len(table))) @ table
-    )
+def constant(shape: tuple[int, ...], kind: type) -> Array:
+    """Zeros that are read-only, as mapped files are, so that Numba compiles one loop for both."""
+    zeros: Array = np.zeros(shape, kind)
+    zeros.flags.writeable = False
+    return zeros
 
 
 def softmax(scores: Array, axis: int) -> Array:

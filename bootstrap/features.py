@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from bootstrap.arrays import Array, offsets_of, unit_rows, weighted_sums
+from bootstrap.arrays import Array, offsets_of, unit_rows
 from bootstrap.hashing import mix
+from bootstrap.kernels import unit_sums
 from bootstrap.text.analysis import Analysis
 from bootstrap.vectors import MAX_WORDS, WordVectors, count_matrix
 
@@ -39,7 +40,9 @@ class Case(IntEnum):
 
 def context_vectors(words: Array, vectors: WordVectors, out: Array | None = None) -> Array:
     """(occurrences, dimensions), of length one."""
-    return unit_rows(weighted_sums(words, _DISTANCE_WEIGHTS, vectors.vectors), out)
+    out = np.empty((len(words), vectors.vectors.shape[1]), np.float32) if out is None else out
+    unit_sums(words, _DISTANCE_WEIGHTS, vectors.vectors, out)
+    return out
 
 
 @dataclass(frozen=True)

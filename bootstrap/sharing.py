@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
-from bootstrap.arrays import Array, owners, weighted_sums
+from bootstrap.arrays import Array, constant, owners
 from bootstrap.features import FEATURES, NEIGHBOURING
 from bootstrap.glosses import related
 from bootstrap.inventory.inventory import Inventory
@@ -37,12 +37,12 @@ class SharedModel:
     weights: Array  # (senses, rank)
 
     @cached_property
-    def _rows(self) -> Array:
+    def rows(self) -> Array:
+        """Each feature's row in `embedding`. A sense's score is its weights times the sum of an occurrence's rows."""
         return _row_table(self.features)
 
-    def slots(self, local: Array) -> Array:
-        """(occurrences, rank), from local features: a sense's score is its weights' product with this."""
-        return weighted_sums(self._rows.take(local[:, :NEIGHBOURING]), None, self.embedding)
+
+NOTHING_SHARED = SharedModel(np.zeros(0, np.int32), constant((0, 0), np.float32), constant((0, 0), np.float32))
 
 
 def _row_table(features: Array) -> Array:

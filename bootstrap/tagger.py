@@ -8,15 +8,16 @@ from typing import Protocol
 import numpy as np
 
 from bootstrap import discourse
-from bootstrap.arrays import Array, owners, run_offsets, runs, softmax
-from bootstrap.features import FEATURES, LOCAL, WORDS, ContextReader, context_vectors
+from bootstrap.arrays import Array, run_offsets, runs, softmax
+from bootstrap.features import FEATURES, LOCAL, NEIGHBOURING, WORDS, ContextReader, context_vectors
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.inventory.occurrences import Occurrences, find_occurrences
+from bootstrap.kernels import score_group
 from bootstrap.language import Language
 from bootstrap.models.table import Classifier
 from bootstrap.priors import Prior
 from bootstrap.seeds import SeedModel
-from bootstrap.sharing import SharedModel
+from bootstrap.sharing import NOTHING_SHARED, SharedModel
 from bootstrap.text.analysis import Analysis
 from bootstrap.text.lexicon import Lexicon
 from bootstrap.text.prepared import Prepared
@@ -64,7 +65,7 @@ class _Seen:
     case: Array
     dense: Array  # (occurrences, dimensions)
     features: Array  # (occurrences, LOCAL + WORDS), or no columns for a seed model
-    values: Array | None  # of the features, for a classifier that weighs them
+    values: Array  # of the features; no rows unless the classifier weighs them
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Tagger:
             case=reader.case(occurrences.start),
             dense=memory.reshape(count, vectors.vectors.shape[1]),
             features=np.empty((count, width), np.int32),
-            values=np.empty((count, width), np.float32) if self.classifier.weighted else None,
+            values=np.empty((count * self.classifier.weighted, width), np.float32),
         )
         for first in range(0, count, _BLOCK):
             place = slice(first, first + _BLOCK)
@@ -135,35 +136,24 @@ class Tagger:
             contexts = reader.contexts(start, stop)
             context_vectors(contexts.words, vectors, seen.dense[place])
             seen.features[place] = contexts.features()
-            if seen.values is not None:
+            if self.classifier.weighted:
                 seen.values[place] = contexts.values(vectors)
         return seen
 
     def _score_block(self, reading: Reading, seen: _Seen, rows: Array, groups: Array, slots: Array) -> Array:
-        dense, features = seen.dense.take(rows, axis=0), seen.features.take(rows, axis=0)
-        values = None if seen.values is None else seen.values.take(rows, axis=0)
-        slot_vectors = self.shared.slots(features) if self.shared else None
-        # The document's similarity to a sense is the same for all its occurrences of the word.
-        visits = run_offsets(groups, seen.document[rows])
-        documents = reading.reader.document_vectors.take(seen.document[rows[visits[:-1]]], axis=0)
-        similarity, classes = self.seeds.similarity, self.inventory.sizes[groups[0]]
-        own, by_document = np.empty((len(rows), classes), np.float32), np.empty((len(documents), classes), np.float32)
-        for (group, place), (_, visited) in zip(runs(groups), runs(groups[visits[:-1]]), strict=True):
+        scores = np.zeros((len(rows), self.inventory.sizes[groups[0]]), np.float32)
+        dense, features, document = (each.take(rows, axis=0) for each in (seen.dense, seen.features, seen.document))
+        values = seen.values.take(rows, axis=0) if self.classifier.weighted else seen.values
+        documents = reading.reader.document_vectors
+        similarity, shared = self.seeds.similarity, self.shared or NOTHING_SHARED
+        for group, place in runs(groups):
             senses = self.inventory.senses(group)
-            meanings = self.seeds.vectors[senses].T
-            by_document[visited] = documents[visited] @ meanings
-            if group in self.classifier:
-                own[place] = dense[place] @ (
-                    similarity.context * meanings + self.trust * self.classifier.dense_weights(group)
-                )
-                weights = None if values is None else values[place]
-                own[place] += self.trust * self.classifier.sparse_scores(group, features[place], weights, slots)
-            else:
-                own[place] = dense[place] @ (similarity.context * meanings)
-            if self.shared and slot_vectors is not None:
-                own[place] += slot_vectors[place] @ self.shared.weights[senses].T
-        own += similarity.document * by_document.take(owners(visits), axis=0)
-        return self.seeds.by_case.take(self._senses(groups) + seen.case[rows] * len(self.inventory.sense)) + own.T
+            seeds = self.seeds.vectors[senses], similarity.context, documents, similarity.document
+            classifier = *self.classifier.weights(group), float(self.trust), slots
+            sharing = shared.rows, shared.embedding, shared.weights[senses], NEIGHBOURING
+            own = dense[place], features[place], values[place], document[place]
+            score_group(own, seeds, classifier, sharing, scores[place])
+        return self.seeds.by_case.take(self._senses(groups) + seen.case[rows] * len(self.inventory.sense)) + scores.T
 
     def _senses(self, groups: Array) -> Array:
         """(senses, occurrences): the candidates, for groups with equally many."""

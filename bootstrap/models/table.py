@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from bootstrap.arrays import Array, offsets_of, weighted_sums
+from bootstrap.arrays import Array, constant, offsets_of
 from bootstrap.models.linear import Linear
 
-_SLOT_NUMBERS = np.arange(1, 1 << 16, dtype=np.uint16)
+_UNTRAINED = constant((0,), np.int32), constant((0, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -67,26 +67,10 @@ class Classifier:
     def _models(self) -> dict[int, tuple[Array, Array]]:
         return {group: (features, matrix) for table in self.tables for group, features, matrix in table.unpack()}
 
-    @property
+    @cached_property
     def weighted(self) -> bool:
         return any(table.weighted for table in self.tables)
 
-    def __contains__(self, group: int) -> bool:
-        return group in self._models
-
-    def dense_weights(self, group: int) -> Array:
-        """(dimensions, classes). Their product with the dense vectors is the rest of `sparse_scores`."""
-        known, matrix = self._models[group]
-        return matrix[len(known) + 1 : -1]
-
-    def sparse_scores(self, group: int, features: Array, values: Array | None, slots: Array) -> Array:
-        """(rows, classes), with the bias, from (rows, any) features and their values.
-
-        `slots` has a zero for every possible feature, and is left so: it is the look-up table of each group in turn.
-        """
-        known, matrix = self._models[group]
-        known = known.astype(np.intp)
-        slots[known] = _SLOT_NUMBERS[: len(known)]
-        rows = slots.take(features)
-        slots[known] = 0
-        return weighted_sums(rows, values, matrix) + matrix[-1]
+    def weights(self, group: int) -> tuple[Array, Array]:
+        """The group's features and matrix. Both are empty if it has no model."""
+        return self._models.get(group, _UNTRAINED)

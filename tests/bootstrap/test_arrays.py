@@ -1,11 +1,10 @@
 import hashlib
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bootstrap.arrays import find, weighted_sums
+from bootstrap.arrays import find
 from bootstrap.hashing import hash_strings, hash_text, to_hex
 
 
@@ -14,16 +13,6 @@ def test_find_equals_a_plain_search(keys, queries):
     keys = sorted(keys)
     expected = [keys.index(query) if query in keys else -1 for query in queries]
     assert find(np.array(keys, int), np.array(queries, int)).tolist() == expected
-
-
-@pytest.mark.parametrize("count", [0, 3, 3000])
-@pytest.mark.parametrize("shape", ["none", "row", "full"])
-def test_weighted_sums_equal_their_definition(count, shape):
-    random = np.random.default_rng(0)
-    rows, table = random.integers(0, 9, (count, 5)), random.random((9, 4))
-    weights = {"none": None, "row": random.random(5), "full": random.random((count, 5))}[shape]
-    expected = ((1 if weights is None else weights[..., None]) * table[rows]).sum(axis=1)
-    np.testing.assert_allclose(weighted_sums(rows, weights, table), expected)
 
 
 @given(st.lists(st.text(max_size=8), max_size=10))

@@ -13,7 +13,6 @@ from bootstrap.models.linear import Design
 from bootstrap.models.loglinear import Likelihood, LogLinear
 from bootstrap.models.naive_bayes import NaiveBayes
 from bootstrap.models.optimisers import OPTIMISERS
-from bootstrap.models.table import Classifier, GroupWeights, WeightTable
 
 
 def design(seed=0, rows=120, classes=3, extra_classes=0):
@@ -79,25 +78,6 @@ def test_dense_naive_bayes_picks_the_nearest_centroid():
 def test_a_class_without_rows_is_neither_favoured_nor_buried(learner):
     data = design(extra_classes=1)
     np.testing.assert_allclose(learner.fit(data).scores(data.sparse, data.dense)[:, -1], 0, atol=1e-6)
-
-
-@pytest.mark.parametrize("weighted", [False, True])
-def test_packed_weights_score_as_the_model_does(weighted):
-    data, random = design(), np.random.default_rng(0)
-    linear, known = NaiveBayes().fit(data), np.sort(random.choice(np.arange(1, 99), 12, replace=False))
-    values = random.random(data.sparse.shape) if weighted else np.ones(data.sparse.shape)
-    features = np.where(data.sparse.toarray() > 0, known, 99)  # 99 has no weight
-    other = GroupWeights(2, known[::-1], NaiveBayes().fit(design(1, classes=2)))
-    classifier, slots = (
-        Classifier([WeightTable.pack([other, GroupWeights(5, known, linear)], weighted)]),
-        np.zeros(100, np.uint16),
-    )
-    scores = classifier.sparse_scores(
-        5, features, values if weighted else None, slots
-    ) + data.dense @ classifier.dense_weights(5)
-    np.testing.assert_allclose(scores, linear.scores(data.sparse * values, data.dense), atol=1e-4)
-    assert not slots.any()
-    assert 3 not in classifier
 
 
 def test_em_finds_a_skewed_prior_from_weak_evidence():

@@ -7,7 +7,7 @@ import pytest
 from bootstrap import discourse
 from bootstrap import tagger as tagger_module
 from bootstrap.corpus.documents import Document
-from bootstrap.features import LOCAL, Contexts
+from bootstrap.features import LOCAL, NEIGHBOURING, Contexts
 from bootstrap.models.naive_bayes import NaiveBayes
 from bootstrap.models.table import Classifier
 from bootstrap.sharing import fit_shared
@@ -139,7 +139,9 @@ def test_a_sense_learns_from_its_synonyms_rows_and_not_from_its_own(tagger, word
         shared = fit_shared(
             wordnet, inventory, sense, np.concatenate([driving.repeat(500, 0), elsewhere.repeat(20_000, 0)])
         )
-        return (shared.slots(driving) @ (shared.weights[car] - shared.weights[railcar])).item()
+        return shared.embedding[shared.rows[driving[0, :NEIGHBOURING]]].sum(axis=0) @ (
+            shared.weights[car] - shared.weights[railcar]
+        )
 
     assert preference(machine) > 1
     assert abs(preference(car)) < preference(machine) / 3

@@ -139,9 +139,8 @@ def test_a_sense_learns_from_its_synonyms_rows_and_not_from_its_own(tagger, word
         shared = fit_shared(
             wordnet, inventory, sense, np.concatenate([driving.repeat(500, 0), elsewhere.repeat(20_000, 0)])
         )
-        return shared.embedding[shared.rows[driving[0, :NEIGHBOURING]]].sum(axis=0) @ (
-            shared.weights[car] - shared.weights[railcar]
-        )
+        slot = shared.embedding[shared.rows[driving[0, :NEIGHBOURING]]].sum(axis=0)
+        return slot @ (shared.weights[car] - shared.weights[railcar])
 
     assert preference(machine) > 1
     assert abs(preference(car)) < preference(machine) / 3

@@ -1,8 +1,9 @@
 """Accuracy on the all-words set ALL and on the coarse set."""
 
 import json
+import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from benchmarks.harness import Bench, evaluate, main, sensegrow
+from benchmarks.sets import ENCODER, all_f1, all_gold, coarse_accuracy, grow_all_words, grow_coarse, read_records
 from bootstrap.cache import seed_model
 from bootstrap.evaluation.gold import read_gold, read_keys
 from bootstrap.model import Model
@@ -19,15 +21,11 @@ from bootstrap.text.prepared import prepare_texts
 _UNTUNED = ("senseval2", "senseval3", "semeval2013")
 
 
-def _all(bench: Bench) -> tuple[Path, str, Path]:
-    return bench.data / "all-words/ALL.data.xml", "--keys", bench.data / "all-words/ALL.gold.key.txt"
-
-
 def _all_words_f1(bench: Bench, name: str, *options: object, least: float | None = None) -> float:
     predictions = bench.work / "predictions.jsonl"
-    f1 = 100 * evaluate(*_all(bench), *options, "--predictions", predictions)["f1"]
+    f1 = 100 * evaluate(*all_gold(bench), *options, "--predictions", predictions)["f1"]
     bench.figure(f"ALL F1, {name}", f1, least)
-    gold, rows = read_keys(str(_all(bench)[2])), [json.loads(line) for line in predictions.read_text().splitlines()]
+    gold, rows = read_keys(str(all_gold(bench)[2])), read_records(predictions)
     for parts in [*([part] for part in _UNTUNED), _UNTUNED]:
         right = [row["sense"] in gold[row["id"]] for row in rows if row["id"].startswith(tuple(parts))]
         bench.figure(f"    {' + '.join(parts)}", 100 * fmean(right))
@@ -36,7 +34,7 @@ def _all_words_f1(bench: Bench, name: str, *options: object, least: float | None
 
 def scorer(bench: Bench) -> None:
     for system, published in (("syntagrank", 71.7), ("bem", 79.0)):
-        f1 = evaluate(*_all(bench), "--answers", bench.data / f"all-words/{system}-predictions.key.txt")["f1"]
+        f1 = evaluate(*all_gold(bench), "--answers", bench.data / f"all-words/{system}-predictions.key.txt")["f1"]
         bench.figure(f"ALL F1, the answers of {system}", round(100 * f1, 1), published, published)
     for baseline in ("first-sense", "lesk"):
         _all_words_f1(bench, baseline, "--baseline", baseline)
@@ -44,7 +42,7 @@ def scorer(bench: Bench) -> None:
 
 def _part_of_speech(bench: Bench, name: str, model: Model) -> None:
     """The tagger sees the bare tokens. An instance that it gives no part of speech is wrong."""
-    xml, _, keys = _all(bench)
+    xml, _, keys = all_gold(bench)
     gold = read_gold(str(xml), str(keys))
     single = [
         each
@@ -60,25 +58,25 @@ def _part_of_speech(bench: Bench, name: str, model: Model) -> None:
 def all_words(bench: Bench) -> None:
     _all_words_f1(bench, "WordNet alone")
     _part_of_speech(bench, "WordNet alone", seed_model())
-    sensegrow("grow", bench.data / "wikipedia", "--out", run := bench.work / "all-words")
+    run = grow_all_words(bench)
     seed = _all_words_f1(bench, "round 0", "--run", run, "--round", 0, least=70)
-    _all_words_f1(bench, "last round", "--run", run, least=seed)
+    bench.figure("    gain over round 0", _all_words_f1(bench, "last round", "--run", run, least=71) - seed, 0.3)
     _part_of_speech(bench, "with Wikipedia", open_run(str(run)).model())
 
 
 def no_counts(bench: Bench) -> None:
-    sensegrow("grow", bench.data / "wikipedia", "--prior", "uniform", "--out", run := bench.work / "no-counts")
+    run = grow_all_words(bench, "no-counts", "--prior", "uniform")
     _all_words_f1(bench, "no sense counts, round 0", "--run", run, "--round", 0)
     _all_words_f1(bench, "no sense counts, last round", "--run", run)
 
 
 def loglinear(bench: Bench) -> None:
-    sensegrow("grow", bench.data / "wikipedia", "--model", "loglinear", "--out", run := bench.work / "loglinear")
+    run = grow_all_words(bench, "loglinear", "--model", "loglinear")
     _all_words_f1(bench, "log-linear, last round", "--run", run)
 
 
 def _judge_labels(bench: Bench, run: Path) -> None:
-    records = map(json.loads, (bench.data / "coarse/corpus-gold.jsonl").read_text().splitlines())
+    records = read_records(bench.data / "coarse/corpus-gold.jsonl")
     gold = {(record["id"], record["start"], record["lemma"]): record["sense"] for record in records}
     judged, right = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for row in pq.read_table(run / "labels").to_pylist():
@@ -92,20 +90,56 @@ def _judge_labels(bench: Bench, run: Path) -> None:
 
 
 def coarse(bench: Bench) -> None:
-    folder = bench.data / "coarse"
-    for name, more, least in (("with Wikipedia", [bench.data / "wikipedia"], 89), ("alone", [], 82)):
-        run = bench.work / f"coarse {name}"
-        sensegrow("grow", folder / "corpus.jsonl", *more, "--inventory", folder / "inventory.csv", "--out", run)
-        seed, last = (
-            100 * evaluate(folder / "test.jsonl", "--run", run, *round)["mean_accuracy_per_word"]
-            for round in (["--round", 0], [])
+    run, folder = grow_coarse(bench), bench.data / "coarse"
+    bench.figure(
+        "coarse, with Wikipedia, mean accuracy per word, round 0", seed := coarse_accuracy(bench, run, "--round", 0)
+    )
+    bench.figure("coarse, with Wikipedia, last round", coarse_accuracy(bench, run), max(90.5, seed))
+    _judge_labels(bench, run)
+    sensegrow(
+        "grow", folder / "corpus.jsonl", "--inventory", folder / "inventory.csv", "--out", run := bench.work / "alone"
+    )
+    bench.figure("coarse corpus alone, round 0", coarse_accuracy(bench, run, "--round", 0))
+    bench.figure("coarse corpus alone, last round", coarse_accuracy(bench, run), 82)
+    for model in ("nb", "svm"):
+        bench.figure(
+            f"coarse, with Wikipedia, --model {model}",
+            coarse_accuracy(bench, grow_coarse(bench, model, "--model", model)),
         )
-        bench.figure(f"coarse corpus {name}, mean accuracy per word, round 0", seed)
-        bench.figure(f"coarse corpus {name}, mean accuracy per word, last round", last, least)
-        if more:
-            bench.figure("    gain over round 0", last - seed, 0.01)
-            _judge_labels(bench, run)
+
+
+def encoder(bench: Bench) -> None:
+    run = grow_all_words(bench, "all-words-encoder", *ENCODER)
+    _all_words_f1(bench, "--encoder", "--run", run, least=73)
+    bench.figure("    the same run with --no-encoder", all_f1(bench, "--run", run, "--no-encoder"))
+    run = grow_coarse(bench, "coarse-encoder", *ENCODER)
+    bench.figure("coarse, --encoder", coarse_accuracy(bench, run), 92)
+    bench.figure("    the same run with --no-encoder", coarse_accuracy(bench, run, "--no-encoder"))
+
+
+def seeds(bench: Bench) -> None:
+    gold, accuracies = bench.data / "coarse/corpus-gold.jsonl", []
+    by_sense = defaultdict(list)
+    for record in read_records(gold):
+        by_sense[record["lemma"], record["sense"]].append(json.dumps(record) + "\n")
+    for draw in range(3):
+        chooser, path = random.Random(draw), bench.work / f"seeds-{draw}.jsonl"
+        path.write_text("".join(line for lines in by_sense.values() for line in chooser.sample(lines, 3)))
+        accuracies.append(coarse_accuracy(bench, grow_coarse(bench, path.stem, "--seeds", path)))
+    none = coarse_accuracy(bench, grow_coarse(bench))
+    bench.figure("coarse, three seeds for each sense, mean of three draws", fmean(accuracies), none + 0.01)
+    run = grow_coarse(bench, "supervised", "--seeds", gold, "--rounds", 0)
+    bench.figure("coarse, all of corpus-gold.jsonl as seeds, --rounds 0", coarse_accuracy(bench, run))
+
+
+def ten_rounds(bench: Bench) -> None:
+    run = grow_all_words(bench, "all-words-ten", "--rounds", 10)
+    three = all_f1(bench, "--run", run, "--round", 3)
+    bench.figure("ALL F1, ten rounds", all_f1(bench, "--run", run), three - 1)
+    run = grow_coarse(bench, "coarse-ten", "--rounds", 10)
+    bench.figure("coarse, ten rounds", coarse_accuracy(bench, run), coarse_accuracy(bench, run, "--round", 3) - 1)
 
 
 if __name__ == "__main__":
-    main({each.__name__: each for each in (scorer, all_words, no_counts, loglinear, coarse)}, __doc__)
+    parts = scorer, all_words, no_counts, loglinear, coarse, encoder, seeds, ten_rounds
+    main({each.__name__: each for each in parts}, __doc__)

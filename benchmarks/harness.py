@@ -59,7 +59,8 @@ class Bench:
         met = (least is None or value >= least) and (most is None or value <= most)
         bounds = [f"{sign} {bound:.5g}" for sign, bound in ((">=", least), ("<=", most)) if bound is not None]
         verdict = f"  {'met' if met else 'MISSED'}: {' and '.join(bounds)}" if bounds else ""
-        print(f"{name:<66}{value:>14,{'d' if isinstance(value, int) else '.2f'}}{verdict}", flush=True)
+        digits = "d" if isinstance(value, int) else ".3f" if abs(value) < 0.1 else ".2f"
+        print(f"{name:<66}{value:>14,{digits}}{verdict}", flush=True)
         self.missed += [] if met else [name]
 
 

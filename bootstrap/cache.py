@@ -21,7 +21,7 @@ from bootstrap.text.lexicon import build_lexicon
 from bootstrap.wordnet import sources
 
 # Raise this when the same WordNet would compile to other files.
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 
 
 def cache_folder() -> Path:
@@ -40,7 +40,7 @@ def _fingerprint(source: Path) -> str:
 def _cached(folder: Path) -> Model | None:
     try:
         model = Model.from_json(str(folder), json.loads((folder / "model.json").read_text()))
-    except (OSError, ValueError):
+    except (OSError, ValueError, KeyError, TypeError):
         return None
     return model if all((folder / name).exists() for name in model.names()) else None
 

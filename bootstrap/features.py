@@ -9,8 +9,10 @@ import numpy as np
 from bootstrap.arrays import Array, offsets_of, unit_rows
 from bootstrap.hashing import mix
 from bootstrap.kernels import unit_sums
+from bootstrap.matrices import count_matrix
 from bootstrap.text.analysis import Analysis
-from bootstrap.vectors import MAX_WORDS, WordVectors, count_matrix
+from bootstrap.text.prepared import Prepared
+from bootstrap.vectors import MAX_WORDS, WordVectors
 
 # A feature is a number: 0 for none, then the context words, then the hashes of the other templates.
 _HASH_BITS = 21
@@ -21,6 +23,7 @@ _PAIRS = ((-2, -1), (-1, 1), (1, 2))
 _OFFSETS = (-1, 1, -2, 2, -3, 3, -4, 4, -5, 5)
 _REACH = max(_OFFSETS)
 NEIGHBOURING = len(_PAIRS) + 4  # the first templates see no further than two tokens
+COLLOCATIONS = len(_PAIRS) + 2  # and these touch the word
 LOCAL = len(_PAIRS) + len(_OFFSETS) + 3
 _SALTS = (mix(np.arange(LOCAL)) | np.uint64(1)).astype(np.uint32)[:, None]
 
@@ -28,7 +31,7 @@ _SALTS = (mix(np.arange(LOCAL)) | np.uint64(1)).astype(np.uint32)[:, None]
 # Chosen on semeval2007, semeval2015 and the coarse corpus.
 _SIDE = 6
 _FADE = np.arange(1, _SIDE + 1, dtype=np.float32) ** -0.6
-_DISTANCE_WEIGHTS = np.concatenate([_FADE[::-1], _FADE])
+DISTANCE_WEIGHTS = np.concatenate([_FADE[::-1], _FADE])
 WORDS = 2 * _SIDE
 
 
@@ -41,7 +44,7 @@ class Case(IntEnum):
 def context_vectors(words: Array, vectors: WordVectors, out: Array | None = None) -> Array:
     """(occurrences, dimensions), of length one."""
     out = np.empty((len(words), vectors.vectors.shape[1]), np.float32) if out is None else out
-    unit_sums(words, _DISTANCE_WEIGHTS, vectors.vectors, out)
+    unit_sums(words, DISTANCE_WEIGHTS, vectors.vectors, out)
     return out
 
 
@@ -74,6 +77,23 @@ class Contexts:
         return np.concatenate([np.ones(self.local.shape, np.float32), tf_idf], axis=1)
 
 
+def template_names(text: Prepared, start: int, stop: int) -> list[str]:
+    """An occurrence's local features for people: "_" is the word, "*" any token, "#" a number, "|" a sentence's end."""
+    first, end = text.sentence_offsets[text.sentence[start] :][:2]
+
+    def at(offset: int) -> str:
+        token = offset + (start if offset < 0 else stop - 1)
+        if not first <= token < end:
+            return "|"
+        return "#" if text.spelling.digit[kind := text.tokens.type[token]] else str(text.spelling.folded[kind])
+
+    def name(*offsets: int) -> str:
+        reach = range(min(*offsets, 0), max(*offsets, 0) + 1)
+        return " ".join(at(offset) if offset in offsets else "*" if offset else "_" for offset in reach)
+
+    return [*(name(*pair) for pair in _PAIRS), *map(name, _OFFSETS), "its form", "its case", "its place"]
+
+
 def _padded(values: Array, part: Array, parts: int, gap: int) -> Array:
     """With `gap` zeros round each part, so that a step of up to `gap` never lands in another."""
     padded = np.zeros(len(values) + gap * (parts + 1), values.dtype)
@@ -88,6 +108,7 @@ class ContextReader:
         self._text = text = analysis.text
         self._vectors = vectors
         self._word, token = vectors.words(text, analysis.lexicon, analysis.cues.type_form)
+        self.word_token = token  # of each context word, in text order
         self._word_document = text.document[token]
         self._padded_words = _padded(self._word, self._word_document, len(text.documents), _SIDE)
         is_word = np.zeros(len(text.tokens), bool)
@@ -107,6 +128,11 @@ class ContextReader:
         counts.data = 1 + np.log(counts.data)
         return unit_rows(counts @ self._vectors.vectors)
 
+    @cached_property
+    def document_words(self) -> Array:
+        """How many context words each document has."""
+        return np.diff(self._words_before[self._text.document_offsets])
+
     def case(self, start: Array) -> Array:
         text = self._text
         upper = text.spelling.upper[text.tokens.type[start]]
@@ -118,6 +144,13 @@ class ContextReader:
         first, after = self._words_before[start] + shift, self._words_before[stop] + shift
         places = [first + step for step in range(-_SIDE, 0)] + [after + step for step in range(_SIDE)]
         return np.ascontiguousarray(self._padded_words.take(places).T)
+
+    def word_tokens(self, start: int, stop: int) -> Array:
+        """The token of each of an occurrence's `words`; any token where that is padding."""
+        places = np.concatenate(
+            [self._words_before[start] + np.arange(-_SIDE, 0), self._words_before[stop] + np.arange(_SIDE)]
+        )
+        return np.append(self.word_token, 0).take(places, mode="clip")
 
     def contexts(self, start: Array, stop: Array) -> Contexts:
         text = self._text

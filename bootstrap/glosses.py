@@ -1,5 +1,6 @@
 """WordNet as text and as a weighted graph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,8 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from bootstrap.arrays import Array
+from bootstrap.inventory.inventory import Inventory
+from bootstrap.matrices import count_matrix
 from bootstrap.text.prepared import Prepared, prepare_texts
 from bootstrap.wordnet.database import Relation, WordNet
 
@@ -46,3 +49,15 @@ def related(wordnet: WordNet) -> sparse.csr_array:
     weight /= np.sqrt(np.bincount(kind)[kind])
     size = len(wordnet.name)
     return sparse.csr_array((weight.astype(np.float32), (wordnet.link_source, wordnet.link_target)), (size, size))
+
+
+def linked(wordnet: WordNet, relations: Sequence[Relation]) -> sparse.csr_array:
+    """(synsets, synsets): the links of these kinds."""
+    chosen, size = np.isin(wordnet.link_relation, relations), len(wordnet.name)
+    return count_matrix(wordnet.link_source[chosen], wordnet.link_target[chosen], (size, size))
+
+
+def member_synsets(wordnet: WordNet, inventory: Inventory) -> sparse.csr_array:
+    """(senses, synsets): what each sense of the inventory stands for."""
+    shape = len(inventory.sense), len(wordnet.name)
+    return count_matrix(inventory.member_sense, wordnet.synset[inventory.member], shape)

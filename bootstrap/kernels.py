@@ -47,22 +47,24 @@ def unit_sums(rows: Array, weights: Array, table: Array, out: Array) -> None:
 def score_group(
     seen: tuple[Array, Array, Array, Array],
     seeds: tuple[Array, float, Array, float],
-    classifier: tuple[Array, Array, float, Array],
+    classifier: tuple[Array, Array, Array, Array],
     shared: tuple[Array, Array, Array, int],
     out: Array,
+    strongest: Array,
 ) -> None:
-    """Add the scores of one group's occurrences to `out`, which is (occurrences, senses).
+    """Add the scores of one group's occurrences to `out`, which is (occurrences, senses), and set `strongest` to
+    the best entry of the decision list that each matches.
 
     seen: their context vectors, features, the features' values (no rows for all ones) and documents.
     seeds: the senses' vectors, the context's weight, the documents' vectors, their weight.
-    classifier: the known features, the matrix of `WeightTable` (no rows for none), its weight, and a table of
-        zeros with a place for every feature, which is used for look-up and left as it was.
+    classifier: the known features, the matrix of `WeightTable` (no rows for none), their entries in the decision
+        list, and a table of zeros with a place for every feature, which is used for look-up and left as it was.
     shared: each feature's row in the embedding, the embedding, the senses' weights (no rows for none), and how
         many of the features it sees.
     """
     dense, features, values, document = seen
     meanings, context_weight, documents, document_weight = seeds
-    known, matrix, trust, slots = classifier
+    known, matrix, entries, slots = classifier
     embedding_row, embedding, shared_weights, neighbouring = shared
     senses, dimensions = meanings.shape
 
@@ -71,7 +73,7 @@ def score_group(
     if len(matrix):
         for dimension in range(dimensions):
             for sense in range(senses):
-                dense_weights[sense, dimension] += np.float32(trust) * matrix[len(known) + 1 + dimension, sense]
+                dense_weights[sense, dimension] += matrix[len(known) + 1 + dimension, sense]
     for place in range(len(known)):
         slots[known[place]] = place + 1
 
@@ -91,11 +93,15 @@ def score_group(
                 if len(values):
                     found_values[count] = values[item, place]
                 count += found[count] > 0
+            best = np.int32(0)
+            for place in range(count):
+                best = max(best, entries[found[place] - 1])
+            strongest[item] = best
             for sense in range(senses):
                 total = matrix[-1, sense]
                 for place in range(count):
                     total += found_values[place] * matrix[found[place], sense]
-                out[item, sense] += trust * total
+                out[item, sense] += total
         if len(shared_weights):
             slot_vector[:] = 0
             for place in range(neighbouring):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bootstrap.encoder.encoder import Encoder, Meanings, Weights
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.language import Language
 from bootstrap.models.table import Classifier, WeightTable
@@ -13,15 +14,30 @@ from bootstrap.seeds import SeedModel
 from bootstrap.sharing import SharedModel
 from bootstrap.storage import bundles, files
 from bootstrap.tagger import Tagger
+from bootstrap.teaching import Examples, Taught
 from bootstrap.text.lexicon import Lexicon
 from bootstrap.wordnet.database import WordNet
 
-_PARTS = ("wordnet", "lexicon", "language", "inventory", "seeds", "prior", "shared")
+_PARTS = (
+    *("wordnet", "lexicon", "language", "inventory", "seeds", "prior", "shared"),
+    *("examples", "taught", "network", "meanings", "lessons", "alignments"),
+)
+_NOT_STORED = ("folder", "run_code")
+
+
+@dataclass(frozen=True)
+class RuleFile:
+    source: str  # as the user named it
+    stored: str
+
+    @property
+    def is_code(self) -> bool:
+        return self.stored.endswith(".py")
 
 
 @dataclass(frozen=True)
 class Model:
-    """The names are those of content-addressed files in `folder`; an empty one is not made yet."""
+    """The names are those of content-addressed files in `folder`; an empty one is not made yet, or not wanted."""
 
     folder: str
     wordnet: str
@@ -31,24 +47,45 @@ class Model:
     seeds: str = ""
     prior: str = ""
     shared: str = ""  # only after a round over every ambiguous word
-    weights: tuple[str, ...] = ()  # the classifier, by bucket; none in round 0
-    trust: float = 0.0
+    examples: str = ""  # a person's seeds
+    taught: str = ""  # the same without their text
+    network: str = ""  # an encoder
+    meanings: str = ""  # its vectors of the senses
+    lessons: str = ""  # its scores on a sample of the corpus
+    alignments: str = ""
+    rules: tuple[RuleFile, ...] = ()
+    weights: tuple[str, ...] = ()  # the classifier, by bucket; in round 0 only with seeds
     discourse: bool = True
     round: int = 0
+    run_code: bool = False  # the user's consent to the Python rules, which no file can give
 
     def path(self, name: str) -> str:
         return files.join(self.folder, name)
 
     def names(self) -> list[str]:
-        return [name for part in _PARTS if (name := getattr(self, part))] + list(self.weights)
+        parts = [name for part in _PARTS if (name := getattr(self, part))]
+        return [*parts, *(each.stored for each in self.rules), *self.weights]
 
     def to_json(self) -> dict[str, Any]:
         """Without the folder, so that it may move."""
-        return {name: value for name, value in dataclasses.asdict(self).items() if name != "folder"}
+        return {name: value for name, value in dataclasses.asdict(self).items() if name not in _NOT_STORED}
 
     @staticmethod
-    def from_json(folder: str, values: dict[str, Any]) -> "Model":
-        return dataclasses.replace(Model(folder, **values), weights=tuple(values["weights"]))
+    def from_json(folder: str, values: dict[str, Any], run_code: bool = False) -> "Model":
+        rules, weights = tuple(RuleFile(**each) for each in values["rules"]), tuple(values["weights"])
+        model = dataclasses.replace(Model(folder, **values), rules=rules, weights=weights, run_code=run_code)
+        if strays := [name for name in model.names() if "/" in name]:
+            raise ValueError(f"{strays[0]} is outside the folder")
+        return model
+
+    def without_encoder(self) -> "Model":
+        return dataclasses.replace(self, network="", meanings="")
+
+    def for_tagging(self, run_code: bool, encoder: bool) -> "Model":
+        """Without the parts that only rounds need."""
+        return dataclasses.replace(
+            self if encoder else self.without_encoder(), examples="", lessons="", run_code=run_code
+        )
 
     def copied_to(self, folder: str) -> "Model":
         for name in self.names():
@@ -76,9 +113,27 @@ class Model:
     def load_classifier(self, weights: Sequence[str]) -> Classifier:
         return Classifier([bundles.load(WeightTable, self.path(name)) for name in weights])
 
-    def load_tagger(self) -> Tagger:
-        """Without rules: `rules.load_tagger` adds them."""
-        seeds, prior = (bundles.load(SeedModel, self.path(self.seeds)), bundles.load(Prior, self.path(self.prior)))
-        shared = bundles.load(SharedModel, self.path(self.shared)) if self.shared else None
-        parts = self.load_lexicon(), self.load_language(), self.load_inventory(), seeds, prior
-        return Tagger(*parts, self.load_classifier(self.weights), self.trust, shared, discourse=self.discourse)
+    def load_examples(self) -> Examples | None:
+        return bundles.load(Examples, self.path(self.examples)) if self.examples else None
+
+    def load_tagger(self, threads: int = 1) -> Tagger:
+        """Without rules: `rules.load_tagger` adds them. The threads are the encoder's."""
+        inventory, encoder = self.load_inventory(), None
+        if self.network:
+            weights, meanings = bundles.load(Weights, self.path(self.network)), self.load_meanings()
+            encoder = Encoder(weights, meanings, inventory, threads)
+        return Tagger(
+            self.load_lexicon(),
+            self.load_language(),
+            inventory,
+            bundles.load(SeedModel, self.path(self.seeds)),
+            bundles.load(Prior, self.path(self.prior)),
+            self.load_classifier(self.weights),
+            shared=bundles.load(SharedModel, self.path(self.shared)) if self.shared else None,
+            taught=bundles.load(Taught, self.path(self.taught)) if self.taught else None,
+            encoder=encoder,
+            discourse=self.discourse,
+        )
+
+    def load_meanings(self) -> Meanings:
+        return bundles.load(Meanings, self.path(self.meanings))

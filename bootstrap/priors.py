@@ -27,8 +27,11 @@ def uniform(inventory: Inventory) -> Prior:
     return Prior(np.zeros(len(inventory.sense), np.float32))
 
 
-def from_counts(wordnet: WordNet, inventory: Inventory) -> Prior:
-    """WordNet's counts, helped by what else shows a common sense: many links, and heading its synset."""
+def from_counts(wordnet: WordNet, inventory: Inventory, seeds: Array | None = None) -> Prior:
+    """WordNet's counts, helped by what else shows a common sense: many links, and heading its synset.
+
+    The senses of a person's `seeds` add to the counts.
+    """
     member, synset = inventory.member, wordnet.synset[inventory.member]
     entry = wordnet.sense_entry[member]
     headword = pc.equal(pc.utf8_lower(pc.list_element(wordnet.words.take(synset), 0)), wordnet.lemma.take(entry))
@@ -39,6 +42,7 @@ def from_counts(wordnet: WordNet, inventory: Inventory) -> Prior:
         + _HEADWORD * headword.to_numpy(zero_copy_only=False)
     )
     odds = np.bincount(inventory.member_sense, np.exp(log_odds), len(inventory.sense))
+    odds += 0 if seeds is None else np.bincount(seeds, minlength=len(odds))
     return Prior(np.log(np.maximum(odds, 1)).astype(np.float32))
 
 

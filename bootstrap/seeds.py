@@ -1,22 +1,28 @@
 """The seed model: what the dictionary alone says about each sense."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
+from bootstrap import calibration
+from bootstrap.abstention import sense_kinds
 from bootstrap.arrays import Array, unit_rows
+from bootstrap.calibration import Calibration
 from bootstrap.features import Case
-from bootstrap.glosses import Glosses, related
+from bootstrap.glosses import Glosses, member_synsets, related
 from bootstrap.inventory.inventory import Inventory
+from bootstrap.matrices import count_matrix
 from bootstrap.text.lexicon import Lexicon
 from bootstrap.text.prepared import prepare_texts
-from bootstrap.vectors import WordVectors, count_matrix
+from bootstrap.vectors import WordVectors
 from bootstrap.wordnet.database import WordNet
 
 # The weights of the glosses one and two links away. Chosen on semeval2007, semeval2015 and the coarse corpus.
 _ONE_LINK, _TWO_LINKS = 0.3, 0.08
+_EXAMPLES_WEIGHT, _FEW_EXAMPLES = 2.0, 3.0  # chosen on the coarse corpus
 # The log odds of a sense that WordNet capitalises, by how the occurrence is written. Set by reading labels.
 _CAPITALISED_SENSE = {Case.UNKNOWN: 0.0, Case.SMALL: -2.0, Case.CAPITAL: 1.0}
 
@@ -38,6 +44,19 @@ class SeedModel:
     similarity: Similarity
     vectors: Array  # (senses, dimensions) of length one
     by_case: Array  # (cases, senses) log odds
+    kind: Array  # (senses,) a `Kind`; none for a user's senses, where nothing abstains
+    calibration: Calibration
+
+    def with_examples(self, sense: Array, contexts: Array) -> "SeedModel":
+        """Move each sense towards the context vectors of a person's examples."""
+        return dataclasses.replace(self, vectors=moved_towards(self.vectors, sense, contexts, _EXAMPLES_WEIGHT))
+
+
+def moved_towards(vectors: Array, sense: Array, contexts: Array, weight: float) -> Array:
+    """Unit vectors of senses, plus `weight` times the mean of their contexts; less for a sense with few."""
+    members = count_matrix(sense, np.arange(len(sense)), (len(vectors), len(sense)))
+    means = (members @ contexts) / (members.sum(axis=1) + _FEW_EXAMPLES)[:, None]
+    return unit_rows((vectors + weight * means).astype(np.float32))
 
 
 def _synset_bags(
@@ -51,7 +70,7 @@ def _synset_bags(
 
 def fit_seeds(wordnet: WordNet, lexicon: Lexicon, vectors: WordVectors, inventory: Inventory) -> SeedModel:
     senses, links = len(inventory.sense), related(wordnet)
-    members = count_matrix(inventory.member_sense, wordnet.synset[inventory.member], (senses, len(wordnet.name)))
+    members = member_synsets(wordnet, inventory)
     neighbours = members @ links
     bags = _synset_bags(wordnet, lexicon, vectors, members + _ONE_LINK * neighbours + _TWO_LINKS * (neighbours @ links))
     # The word itself is in every sense's text and in none of the contexts.
@@ -64,4 +83,7 @@ def fit_seeds(wordnet: WordNet, lexicon: Lexicon, vectors: WordVectors, inventor
     capitals = np.bincount(inventory.member_sense, wordnet.capitalised[inventory.member], senses)
     capitalised = (capitals > 0) & (capitals == np.diff(inventory.member_offsets))
     by_case = np.outer([_CAPITALISED_SENSE[case] for case in Case], capitalised).astype(np.float32)
-    return SeedModel(_COARSE if inventory.custom else _FINE, unit_rows(by_wordnet + by_user), by_case)
+    meanings = unit_rows(by_wordnet + by_user)
+    if inventory.custom:
+        return SeedModel(_COARSE, meanings, by_case, np.zeros(0, np.int8), calibration.COARSE)
+    return SeedModel(_FINE, meanings, by_case, sense_kinds(wordnet, inventory.member), calibration.FINE)

@@ -2,21 +2,28 @@
 
 import codecs
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from bootstrap.errors import InputError
 
 DOCUMENTS = ("auto", "file", "line", "paragraph")
-MODELS = ("auto", "nb", "loglinear")
+MODELS = ("auto", "nb", "loglinear", "svm")
 OPTIMISERS = ("lbfgs", "gradient", "cg", "sgd")
 PRIORS = ("auto", "counts", "corpus", "uniform")
+FILE_SETTINGS = ("inventory", "seeds", "rules", "dev", "aligned", "lexicon")  # each names one file or several
 MAX_ROUNDS = 1000
 
 
 def option_name(setting: str) -> str:
     return "--no-discourse" if setting == "discourse" else "--" + setting.replace("_", "-")
+
+
+def named_files(values: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The files that each of these settings names."""
+    named = {name: value for name in FILE_SETTINGS if (value := values.get(name))}
+    return {name: [value] if isinstance(value, str) else list(value) for name, value in named.items()}
 
 
 def _require(setting: str, value: object, holds: bool, wanted: str) -> None:
@@ -51,6 +58,12 @@ class CorpusOptions:
 class Settings:
     words: tuple[str, ...] = ()
     inventory: str | None = None
+    seeds: str | None = None
+    rules: tuple[str, ...] = ()
+    dev: str | None = None
+    encoder: str | None = None
+    aligned: tuple[str, ...] = ()  # an English file, and its translation
+    lexicon: str | None = None
     model: str = "auto"
     optimiser: str = "lbfgs"
     rounds: int = 3
@@ -68,6 +81,11 @@ class Settings:
         _require("rounds", self.rounds, 0 <= self.rounds <= MAX_ROUNDS, f"from 0 to {MAX_ROUNDS}")
         _require("top_k", self.top_k, self.top_k >= 1, "1 or more")
         _require("min_confidence", self.min_confidence, 0 <= self.min_confidence <= 1, "from 0 to 1")
+        _require(
+            "aligned", " ".join(self.aligned), len(self.aligned) in (0, 2), "two files: English, and its translation"
+        )
+        if bool(self.aligned) != (self.lexicon is not None):
+            raise InputError("--aligned SOURCE TARGET and --lexicon FILE go together; give both")
         _require("random_seed", self.random_seed, 0 <= self.random_seed < 2**32, "from 0 to 4294967295")
 
     @property

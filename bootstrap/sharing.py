@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow.compute as pc
 from scipy import sparse
 
 from bootstrap.arrays import Array, constant, owners
 from bootstrap.features import FEATURES, NEIGHBOURING
-from bootstrap.glosses import related
+from bootstrap.glosses import member_synsets, related
 from bootstrap.inventory.inventory import Inventory
-from bootstrap.vectors import count_matrix
+from bootstrap.matrices import count_matrix
 from bootstrap.wordnet.database import POS, WordNet
 
 # Chosen on semeval2007 and semeval2015, by the likelihood of the gold senses.
@@ -41,6 +40,10 @@ class SharedModel:
         """Each feature's row in `embedding`. A sense's score is its weights times the sum of an occurrence's rows."""
         return _row_table(self.features)
 
+    def without(self, senses: Array) -> "SharedModel":
+        """With no weights for the flagged senses."""
+        return SharedModel(self.features, self.embedding, self.weights * ~senses[:, None])
+
 
 NOTHING_SHARED = SharedModel(np.zeros(0, np.int32), constant((0, 0), np.float32), constant((0, 0), np.float32))
 
@@ -53,8 +56,7 @@ def _row_table(features: Array) -> Array:
 
 def _relatives(wordnet: WordNet, inventory: Inventory) -> sparse.csr_array:
     """(senses, senses) weights, between the senses of different words with one part of speech."""
-    shape = len(inventory.sense), len(wordnet.name)
-    members = count_matrix(inventory.member_sense, wordnet.synset[inventory.member], shape)
+    members = member_synsets(wordnet, inventory)
     pairs = ((members + _LINK_WEIGHT * (members @ related(wordnet))) @ members.T).tocsr()
     one, other = inventory.sense_group[owners(pairs.indptr)], inventory.sense_group[pairs.indices]
     pairs.data *= (one != other) & (inventory.pos[one] == inventory.pos[other])
@@ -85,8 +87,7 @@ def fit_shared(wordnet: WordNet, inventory: Inventory, sense: Array, local: Arra
     by_pos = count_matrix(pos, np.arange(senses), (len(POS), senses))
     usual = (((by_pos @ counts).toarray() + 0.5) / (by_pos @ rows + 1)[:, None]).astype(np.float32)
 
-    # A key's second field is the number of the lexicographer file, which is the supersense.
-    file = pc.list_element(pc.split_pattern(wordnet.key.take(inventory.member), ":"), 1).cast("int32").to_numpy()
+    file = wordnet.supersense[inventory.member]
     _, first, supersense = np.unique(file, return_index=True, return_inverse=True)
     kin, relatives = count_matrix(supersense, np.arange(senses), (len(first), senses)), _relatives(wordnet, inventory)
     of_kin, kin_shift = _log_ratios(kin @ counts, kin @ rows, usual, pos[first], _SUPERSENSE_PRIOR)

@@ -7,20 +7,22 @@ import numpy as np
 from scipy import sparse
 
 from bootstrap.arrays import Array, offsets_of, run_offsets, runs
-from bootstrap.features import FEATURES, ContextReader, Contexts, context_vectors
+from bootstrap.features import COLLOCATIONS, FEATURES, ContextReader, Contexts, context_vectors
 from bootstrap.hashing import chain
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.inventory.occurrences import find_occurrences
 from bootstrap.language import Language
+from bootstrap.models.decision_list import learn_list
 from bootstrap.models.linear import Design, Learner
 from bootstrap.models.table import GroupWeights, WeightTable
 from bootstrap.text.analysis import Analysis
 from bootstrap.text.lexicon import Lexicon
 from bootstrap.text.prepared import prepare_texts
-from bootstrap.vectors import WordVectors
+from bootstrap.vectors import MAX_WORDS, WordVectors
 from bootstrap.wordnet.database import WordNet
 
 FOLDS = 2
+_FEW_ROWS = 10
 NO_FOLD = -1  # of a row: it is in no document, so every model may train on it. Of a model: it trains on all.
 
 
@@ -30,6 +32,20 @@ class Pruning:
 
     min_rows: int
     max_features: int  # below 65,536
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A learner, and the weight of its score beside the seed score."""
+
+    learner: Learner
+    pruning: Pruning
+    trust: float = 1.0  # when it learns from machine-made rows
+    taught_trust: float = 1.0  # when it learns from a person's
+
+    def weight(self, seeds: int, rows: int) -> float:
+        """For a group with so many seeds among its rows."""
+        return self.trust + (self.taught_trust - self.trust) * seeds / (rows + _FEW_ROWS)
 
 
 @dataclass(frozen=True)
@@ -67,8 +83,8 @@ def dictionary_rows(wordnet: WordNet, lexicon: Lexicon, language: Language, inve
 
 def _sparse_rows(
     features: Array, values: Array | None, pruning: Pruning, slots: Array
-) -> tuple[Array, sparse.csr_array]:
-    """The features worth a weight, and the rows as a matrix over them."""
+) -> tuple[Array, Array, sparse.csr_array]:
+    """The features worth a weight, which of them are collocations or words, and the rows as a matrix over them."""
     ordered = np.sort(features, axis=None)
     offsets = run_offsets(ordered)
     distinct, rows = ordered[offsets[:-1]], np.diff(offsets)
@@ -80,18 +96,28 @@ def _sparse_rows(
     present = columns > 0
     offsets = offsets_of(np.count_nonzero(present, axis=1)).astype(np.int32)
     data = np.ones(offsets[-1], np.float32) if values is None else values[present]
-    return kept, sparse.csr_array((data, columns[present].astype(np.int32) - 1, offsets), (len(features), len(kept)))
+    eligible = np.append(False, kept < MAX_WORDS)
+    eligible[columns[:, :COLLOCATIONS]] = True
+    return (
+        kept,
+        eligible[1:],
+        sparse.csr_array((data, columns[present].astype(np.int32) - 1, offsets), (len(features), len(kept))),
+    )
 
 
 def train(
     rows: TrainingRows,
     inventory: Inventory,
     vectors: WordVectors,
-    learner: Learner,
-    pruning: Pruning,
+    recipe: Recipe,
     held_out: Sequence[int],
+    seeds: Array | None = None,
 ) -> list[WeightTable]:
-    """A table for each fold to hold out. A group needs rows of two senses to get a model."""
+    """A table for each fold to hold out. A group needs rows of two senses to get a model.
+
+    `seeds` says, for each group, how many of its rows a person labelled.
+    """
+    learner, pruning = recipe.learner, recipe.pruning
     rows = rows[np.argsort(rows.sense, kind="stable")]
     slots = np.zeros(FEATURES, np.uint16)
     trained: list[list[GroupWeights]] = [[] for _ in held_out]
@@ -105,7 +131,12 @@ def train(
         for models, out in zip(trained, held_out, strict=True):
             used = slice(None) if out == NO_FOLD else fold != out
             if len(labels := label[used]) and labels[0] != labels[-1]:
-                kept, matrix = _sparse_rows(features[used], None if values is None else values[used], pruning, slots)
+                kept, eligible, matrix = _sparse_rows(
+                    features[used], None if values is None else values[used], pruning, slots
+                )
                 design = Design(matrix, dense[used], labels, int(inventory.sizes[group]))
-                models.append(GroupWeights(group, kept, learner.fit(design)))
+                linear = learner.fit(design).scaled(
+                    recipe.weight(0 if seeds is None else int(seeds[group]), len(labels))
+                )
+                models.append(GroupWeights(group, kept, linear, learn_list(design, eligible)))
     return [WeightTable.pack(models, learner.weighted) for models in trained]

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from bootstrap.arrays import Array, find, unit_rows
 from bootstrap.glosses import Glosses, related
+from bootstrap.matrices import count_matrix
 from bootstrap.text.analysis import context_words
 from bootstrap.text.lexicon import Lexicon
 from bootstrap.text.prepared import Prepared
@@ -46,10 +47,6 @@ def _words(keys: Array, text: Prepared, lexicon: Lexicon, type_form: Array | Non
     word = np.where(useful, find(keys, hashes), -1)[text.tokens.type]
     token = np.flatnonzero(word >= 0)
     return word[token], token
-
-
-def count_matrix(rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
 
 
 def _bags(keys: Array, text: Prepared, lexicon: Lexicon) -> sparse.csr_array:

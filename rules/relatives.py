@@ -9,53 +9,41 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from bootstrap.arrays import Array, find, owners, run_offsets
-from bootstrap.inventory.inventory import Inventory
+from bootstrap.arrays import owners
+from bootstrap.glosses import linked, member_synsets
 from bootstrap.inventory.occurrences import Occurrences
+from bootstrap.matrices import count_matrix
 from bootstrap.text.analysis import Analysis
-from bootstrap.vectors import count_matrix
-from bootstrap.wordnet.database import Relation, WordNet
+from bootstrap.votes import Votes
+from bootstrap.wordnet.database import Relation
+from rules.scope import Scope
+from rules.witnesses import by_sentence
 
-_LOOSE_RELATIONS = [Relation.DOMAIN_TERM, Relation.OTHER]
+_CLOSE_RELATIONS = [each for each in Relation if each not in (Relation.DOMAIN_TERM, Relation.OTHER)]
 
 
 @dataclass(frozen=True)
 class MonosemousRelatives:
     """Vote for a sense that has an unambiguous synonym or neighbour in the sentence, if only one sense has."""
 
-    wordnet: WordNet
-    inventory: Inventory
+    scope: Scope
     weight: float = 1.5  # chosen on semeval2007, semeval2015 and the coarse corpus
     name: str = "relatives"
 
     @cached_property
     def _witnesses(self) -> sparse.csr_array:
         """(WordNet entries, inventory senses): which senses each monosemous entry speaks for."""
-        wordnet, inventory, synsets = self.wordnet, self.inventory, len(self.wordnet.name)
-        close = ~np.isin(wordnet.link_relation, _LOOSE_RELATIONS)
-        links = count_matrix(wordnet.link_source[close], wordnet.link_target[close], (synsets, synsets))
-        members = count_matrix(
-            inventory.member_sense, wordnet.synset[inventory.member], (len(inventory.sense), synsets)
-        )
+        wordnet, inventory, synsets = self.scope.wordnet, self.scope.inventory, len(self.scope.wordnet.name)
+        links, members = linked(wordnet, _CLOSE_RELATIONS), member_synsets(wordnet, inventory)
         monosemous = np.flatnonzero(np.diff(wordnet.sense_offsets) == 1)
         meanings = count_matrix(
             monosemous, wordnet.synset[wordnet.sense_offsets[monosemous]], (len(wordnet.lemma), synsets)
         )
         return (meanings @ (members + members @ links).T).tocsr()
 
-    def votes(self, analysis: Analysis, occurrences: Occurrences) -> Array:
-        sentence, groups = analysis.text.sentence.astype(np.int64), len(self.inventory.lemma)
+    def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
         units = analysis.units
         units = units[np.diff(self._witnesses.indptr)[units.value] > 0]
         spoken_for = self._witnesses[units.value]
-        sense = spoken_for.indices
-        place = sentence[units.start][owners(spoken_for.indptr)] * groups + self.inventory.sense_group[sense]
-        if len(place) == 0:
-            return np.full(len(occurrences), -1)
-        order = np.argsort(place)
-        place, sense = place[order], sense[order]
-        first = run_offsets(place)[:-1]
-        lowest = np.minimum.reduceat(sense, first)
-        agreed = lowest == np.maximum.reduceat(sense, first)
-        found = find(place[first[agreed]], sentence[occurrences.start] * groups + occurrences.group)
-        return np.append(lowest[agreed], -1)[found]
+        token = units.start[owners(spoken_for.indptr)]
+        return by_sentence(analysis.text, self.scope.inventory, occurrences, token, spoken_for.indices)

@@ -12,7 +12,7 @@ import typer
 
 from bootstrap.errors import InputError, SensegrowError
 from sensegrow import terminal
-from sensegrow.commands import demo, evaluate, grow, senses, status, tag
+from sensegrow.commands import demo, evaluate, grow, rules, senses, status, tag
 
 app = typer.Typer(
     help="Grow a sense-labelled corpus from raw text. Start with: sensegrow demo",
@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in (demo.demo, grow.grow, tag.tag, evaluate.evaluate, senses.senses, status.status):
+for _command in (demo.demo, grow.grow, tag.tag, evaluate.evaluate, senses.senses, status.status, rules.rules):
     app.command()(_command)
 
 _BEAM_COMMANDS = ("grow", "tag")

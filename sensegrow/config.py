@@ -6,7 +6,7 @@ import tomllib
 from typing import Any
 
 from bootstrap.errors import InputError
-from bootstrap.settings import Settings
+from bootstrap.settings import FILE_SETTINGS, Settings, named_files
 from bootstrap.storage import files
 from bootstrap.storage.tables import read_text
 from sensegrow.commands.options import split
@@ -15,7 +15,7 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number", tuple
 
 
 def read_config(path: str) -> dict[str, Any]:
-    """Keys are named as the options are. The inventory's path starts at the file's folder."""
+    """Keys are named as the options are. Paths start at the file's folder."""
     try:
         written = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
@@ -27,12 +27,13 @@ def read_config(path: str) -> dict[str, Any]:
             raise InputError(f'{path}: "{key}" is no setting; use {", ".join(near)}')
         kind = str if defaults[name] is None else type(defaults[name])
         if kind is tuple and isinstance(value, list) and all(isinstance(item, str) for item in value):
-            value = ",".join(value)
+            value = tuple(value) if name in FILE_SETTINGS else ",".join(value)
         if kind is tuple and isinstance(value, str):
-            value = split(value)
+            value = (value,) if name in FILE_SETTINGS else split(value)
         if type(value) is not kind and (kind, type(value)) != (float, int):
             raise InputError(f'{path}: "{key}" must be {_KINDS[kind]}')
         settings[name] = value
-    if "inventory" in settings and files.is_local(settings["inventory"]):
-        settings["inventory"] = os.path.join(os.path.dirname(path), settings["inventory"])
+    for name, paths in named_files(settings).items():
+        paths = [os.path.join(os.path.dirname(path), each) if files.is_local(each) else each for each in paths]
+        settings[name] = paths[0] if isinstance(settings[name], str) else tuple(paths)
     return settings

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from bootstrap.evaluation.metrics import Measures, Scores, SenseScores
+from bootstrap.evaluation.metrics import CONFIDENT, Measures, Scores, SenseScores
 from bootstrap.wordnet.database import POS, POS_NAMES
 from sensegrow import terminal
 
@@ -53,6 +53,17 @@ def show_scores(scores: Scores, details: bool) -> None:
         ["average", *measures], [["micro", *_measures(scores.micro)], ["macro, over senses", *_measures(scores.macro)]]
     )
     terminal.show()
+    if rated := scores.reliability:
+        terminal.show(
+            f"Of {rated.instances:,} ambiguous instances, {rated.confident.instances:,} have a confidence of "
+            f"{CONFIDENT} or more, and {_percent(rated.confident.accuracy)}% of those are right; "
+            f"calibration error {rated.calibration_error:.3f}"
+        )
+        if (rare := rated.not_first).instances:
+            terminal.show(
+                f"{rare.instances:,} answers fit for labels/ are not the first sense, "
+                f"and {_percent(rare.accuracy)}% of those are right"
+            )
     terminal.show(
         f"F1 {_percent(scores.f1)}, accuracy {_percent(scores.accuracy)}, mean accuracy per word "
         f"{_percent(scores.mean_accuracy_per_word)}; {scores.answered:,} of {scores.instances:,} instances answered"

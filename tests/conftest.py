@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import settings
 
@@ -90,6 +91,27 @@ def examples_corpus(wordnet, tmp_path_factory):
         records = ({"id": f"{part}-{at}", "text": ". ".join(own[at : at + 5])} for at in range(0, len(own), 5))
         (folder / f"{part}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
     return folder
+
+
+@pytest.fixture
+def grow_demo(cli, demo_data, tmp_path):
+    """Grow the demo's corpus into `tmp_path / out`, for the demo's inventory unless another is given."""
+
+    def grow(*options, out="run", corpus=(demo_data / "corpus.jsonl",), inventory=demo_data / "inventory.csv"):
+        return cli("grow", *corpus, "--out", tmp_path / out, *["--inventory", inventory] * bool(inventory), *options)
+
+    return grow
+
+
+@pytest.fixture
+def labels(tmp_path):
+    """The rows of a folder under `tmp_path`, by id."""
+    return lambda out="run": pq.read_table(tmp_path / out / "labels").sort_by("id").to_pylist()
+
+
+@pytest.fixture
+def manifest(tmp_path):
+    return lambda out="run": json.loads((tmp_path / out / "manifest.json").read_text())
 
 
 @pytest.fixture

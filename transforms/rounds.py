@@ -8,36 +8,35 @@ from typing import Any
 import apache_beam as beam
 
 from bootstrap.inventory.inventory import BUCKETS
-from bootstrap.rounds.plan import RoundPlan, Trained
+from bootstrap.rounds.plan import RoundPlan, Teaching, Trained
+from bootstrap.rounds.scoring import Scorer
 from bootstrap.storage.parts import Part
-from bootstrap.tagger import Tagger
-from bootstrap.training import TrainingRows, dictionary_rows
 from rules import load_tagger
 from transforms.plumbing import Gather, Stage, WithLoaded
 
 __all__ = ["CollectRows", "Retrain", "RoundPlan", "ScoreOccurrences", "SelectTopK", "ShareAcrossWords"]
 
 
-def _score(taggers: list[Tagger], shard: tuple[int, list[Part]], plan: RoundPlan) -> Iterator[Any]:
-    candidates, count = plan.score(taggers, *shard)
+def _score(scorer: Scorer, shard: tuple[int, list[Part]], plan: RoundPlan) -> Iterator[Any]:
+    candidates, rules = plan.score(scorer, *shard)
     yield from candidates
-    yield beam.pvalue.TaggedOutput("occurrences", count)
+    yield beam.pvalue.TaggedOutput("rules", (shard[0], rules))
 
 
 @dataclass(eq=False)
 class ScoreOccurrences(Stage):
     """Score every shard with the seeds, the classifier, the rules and the discourse.
 
-    It starts a pipeline, and has two outputs: `candidates`, by bucket, and `occurrences`, a count for each shard.
+    It starts a pipeline, and has two outputs: `candidates`, by bucket, and `rules`, how they voted in each shard.
     """
 
     plan: RoundPlan
 
     def expand(self, begin: beam.Pipeline) -> Any:
         plan = self.plan
-        score = WithLoaded(lambda: plan.by_fold(load_tagger(plan.model)), partial(_score, plan=plan))
+        score = WithLoaded(lambda: plan.scorer(load_tagger(plan.model)), partial(_score, plan=plan))
         shards = begin | "Earlier rows" >> beam.Create(plan.earlier_rows(), reshuffle=False) | Gather(len(plan.shards))
-        return shards | "Score" >> beam.ParDo(score).with_outputs("occurrences", main="candidates")
+        return shards | "Score" >> beam.ParDo(score).with_outputs("rules", main="candidates")
 
 
 @dataclass(eq=False)
@@ -67,15 +66,8 @@ class CollectRows(Stage):
         return chosen | Gather(len(plan.shards)) | "Collect" >> beam.ParDo(collect)
 
 
-def _load_for_training(plan: RoundPlan) -> tuple[Tagger, TrainingRows]:
-    tagger = plan.model.load_tagger()
-    return tagger, dictionary_rows(plan.model.load_wordnet(), tagger.lexicon, tagger.language, tagger.inventory)
-
-
-def _retrain(
-    loaded: tuple[Tagger, TrainingRows], bucket: tuple[int, list[Part]], plan: RoundPlan
-) -> Iterator[tuple[int, Trained]]:
-    yield bucket[0], plan.retrain(*loaded, *bucket)
+def _retrain(teaching: Teaching, bucket: tuple[int, list[Part]], plan: RoundPlan) -> Iterator[tuple[int, Trained]]:
+    yield bucket[0], plan.retrain(teaching, *bucket)
 
 
 @dataclass(eq=False)
@@ -85,7 +77,7 @@ class Retrain(Stage):
     plan: RoundPlan
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
-        retrain = WithLoaded(partial(_load_for_training, self.plan), partial(_retrain, plan=self.plan))
+        retrain = WithLoaded(self.plan.teaching, partial(_retrain, plan=self.plan))
         return rows | Gather(BUCKETS) | "Train" >> beam.ParDo(retrain)
 
 

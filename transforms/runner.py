@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import os
 import queue
 import re
 import threading
@@ -15,6 +14,7 @@ from apache_beam.runners.runner import create_runner
 
 from bootstrap.corpus.paths import CorpusFile
 from bootstrap.errors import InputError
+from bootstrap.machine import cores
 from bootstrap.reporter import Reporter
 from bootstrap.storage import files
 from transforms.local import guarded, local_runner
@@ -36,10 +36,6 @@ def _beam_parser() -> argparse.ArgumentParser:
 def beam_flags() -> dict[str, bool]:
     """Each of Beam's own options, and whether it takes a value."""
     return {flag: action.nargs != 0 for action in _beam_parser()._actions for flag in action.option_strings}
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _count_files(folders: Mapping[str, int]) -> int:
@@ -79,7 +75,7 @@ class Runner:
         return name.lower().removesuffix("runner") in _LOCAL_RUNNERS
 
     def workers_for(self, corpus: Sequence[CorpusFile]) -> int:
-        return self.workers or (_cores() if sum(file.characters for file in corpus) > _SMALL_INPUT else 1)
+        return self.workers or (cores() if sum(file.characters for file in corpus) > _SMALL_INPUT else 1)
 
     def run(
         self, title: str, build: Callable[[beam.Pipeline], object], workers: int, outputs: Mapping[str, int]

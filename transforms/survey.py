@@ -1,4 +1,4 @@
-"""Find out which of the chosen words a corpus has."""
+"""Count the chosen words in a corpus."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,5 +1,6 @@
 """Label every occurrence with a finished model."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,22 +15,43 @@ from bootstrap.storage.labels import Places, label_table, write_labels
 from bootstrap.storage.run import open_run
 from bootstrap.tagger import Tagger
 from bootstrap.text.prepared import Prepared
+from bootstrap.votes import failure_message
 from rules import load_tagger
-from transforms.plumbing import Stage, WithLoaded
+from transforms.plumbing import Stage, WithLoaded, write_receipt
 
 
-def stage_model(folder: str, run: str | None = None) -> Model:
-    """Copy a run's last model, or WordNet's seed model, to a folder that the workers can read."""
-    return (seed_model() if run is None else open_run(run).model()).copied_to(files.absolute(folder))
+def stage_model(folder: str, run: str | None = None, trust_rules: bool = False, encoder: bool = True) -> Model:
+    """Copy a run's model, or WordNet's seed model, to a folder that the workers can read.
+
+    The run's Python rules are run only with `trust_rules`.
+    """
+    model = seed_model() if run is None else open_run(run).model()
+    return model.for_tagging(trust_rules, encoder).copied_to(files.absolute(folder))
 
 
 def _tag(
-    tagger: Tagger, batch: tuple[str, Prepared], round: int, keep: Sequence[str], min_confidence: float
+    tagger: Tagger,
+    batch: tuple[str, Prepared],
+    round: int,
+    keep: Sequence[str],
+    min_confidence: float,
+    receipts: str | None,
 ) -> Iterator[tuple[str, pa.Table]]:
     name, text = batch
     reading = tagger.read(text)
     occurrences = tagger.find(reading)
-    decisions = tagger.decide(reading, occurrences)
+    advice = tagger.advise(reading, occurrences)
+    decisions = tagger.decide(reading, occurrences, advice)
+    if failures := {
+        rule.name: (votes.errors, votes.error)
+        for rule, votes in zip(tagger.rules, advice.votes, strict=True)
+        if votes.errors
+    }:
+        if receipts is not None:
+            write_receipt(receipts, name, failures)
+        else:
+            for rule, (errors, error) in failures.items():
+                logging.getLogger(__name__).warning(failure_message(rule, errors, error))
     yield (
         name,
         label_table(
@@ -43,14 +65,18 @@ class Tag(Stage):
     """Give each prepared batch an Arrow table, with a row for every occurrence. It shuffles nothing.
 
     `keep` names the documents' kept values. The sense is null where the confidence is below `min_confidence`.
+    The failures of rules are written as JSON under `receipts`; without that folder, they are logged.
     """
 
     model: Model
     keep: Sequence[str] = ()
     min_confidence: float = 0.0
+    receipts: str | None = None
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
-        work = partial(_tag, round=self.model.round, keep=self.keep, min_confidence=self.min_confidence)
+        work = partial(
+            _tag, round=self.model.round, keep=self.keep, min_confidence=self.min_confidence, receipts=self.receipts
+        )
         return prepared | "Label" >> beam.ParDo(WithLoaded(partial(load_tagger, self.model), work))
 
 

@@ -30,6 +30,7 @@ class CorpusFile:
     path: str  # as workers open it
     source: str  # as the user would write it
     size: int
+    by_line: bool = False  # each line is a document, whatever `--documents` says
 
     @property
     def characters(self) -> int:
@@ -78,13 +79,13 @@ def _matches(pattern: str) -> list[str]:
     return found
 
 
-def list_corpus(patterns: Sequence[str], exclude: Sequence[str] = ()) -> list[CorpusFile]:
+def list_corpus(patterns: Sequence[str], exclude: Sequence[str] = (), may_be_empty: bool = False) -> list[CorpusFile]:
     """Each file once, without hidden files and whatever lies in the folders of `exclude`."""
     excluded = [_identity(files.absolute(folder)) for folder in exclude]
     seen = set(excluded)
     found = [file for pattern in patterns for path in _matches(pattern) for file in _walk(path, seen)]
     inside = tuple(f"{folder}/" for folder in excluded)
     found = [file for file in found if not _identity(file.path).startswith(inside)]
-    if patterns and not found:
+    if patterns and not found and not may_be_empty:
         raise InputError(f"{', '.join(patterns)}: no files to read, but for hidden ones and our own output")
     return found

@@ -1,5 +1,6 @@
 """Read documents from plain text, WikiExtractor files and JSON Lines."""
 
+import dataclasses
 import itertools
 import json
 import re
@@ -137,4 +138,5 @@ class _FileReader:
 
 def read_documents(file: CorpusFile, options: CorpusOptions, report: Callable[[Loss], None]) -> Iterator[Document]:
     """The file's discourses. What is lost goes to `report`, or with `options.strict` is raised."""
+    options = dataclasses.replace(options, documents="line") if file.by_line else options
     return _FileReader(file, options, report).documents()

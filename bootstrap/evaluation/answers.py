@@ -1,6 +1,5 @@
 """Answer the instances of a gold set, with a model, a baseline or another system's key file."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,21 +8,18 @@ import numpy as np
 
 from bootstrap import priors
 from bootstrap.arrays import find
-from bootstrap.corpus.documents import Document
 from bootstrap.errors import InputError
 from bootstrap.evaluation import baselines
 from bootstrap.evaluation.gold import Gold, Instance, read_keys
-from bootstrap.inventory.inventory import ANY_POS, Inventory, from_wordnet
+from bootstrap.evidence import Reading
+from bootstrap.inventory.inventory import ANY_POS, OTHER, Inventory, from_wordnet
 from bootstrap.inventory.occurrences import Occurrences
-from bootstrap.inventory.table import OTHER
-from bootstrap.models.table import Classifier
+from bootstrap.inventory.senses import find_sense
 from bootstrap.seeds import fit_seeds
-from bootstrap.tagger import Reading, Tagger
+from bootstrap.tagger import Tagger
 from bootstrap.text.phrases import Spans
-from bootstrap.text.prepared import prepare
+from bootstrap.votes import Votes
 from bootstrap.wordnet.database import NOUN, POS, WordNet, as_lemma
-
-_KEY_POS = {"1": 0, "2": 1, "3": 2, "4": 3, "5": 2}
 
 
 @dataclass(frozen=True)
@@ -33,14 +29,9 @@ class Answer:
     gold: tuple[str, ...]
     senses: tuple[str, ...]  # none where the system gave no answer; several share the credit
     confidence: float | None = None
-
-
-def _stated_word(instance: Instance) -> tuple[str | None, int | None]:
-    """The gold lemma and part of speech. A sense key states both."""
-    lemma, mark, rest = instance.senses[0].partition("%")
-    if not mark or instance.lemma not in (None, lemma):
-        return instance.lemma, instance.pos
-    return lemma, _KEY_POS.get(rest[:1]) if instance.pos is None else instance.pos
+    choices: int | None = None  # the word's senses, if known
+    rank: int | None = None  # of the answer among WordNet's senses of the word, from 1
+    votes: dict[str, str] = field(default_factory=dict)  # the sense of each rule that voted
 
 
 def from_key_file(gold: Gold, path: str) -> list[Answer]:
@@ -50,8 +41,8 @@ def from_key_file(gold: Gold, path: str) -> list[Answer]:
             f'{path} answers none of the gold ids, such as "{gold.instances[0].id}"; is it for another set?'
         )
     for instance in gold.instances:
-        lemma, pos = _stated_word(instance)
-        lemma = lemma or as_lemma(gold.documents[instance.document][instance.start : instance.end])
+        lemma, pos = instance.word
+        lemma = lemma or as_lemma(gold.target(instance))
         answers.append(
             Answer(
                 instance.id, lemma + ("" if pos is None else f".{POS[pos]}"), instance.senses, keys.get(instance.id, ())
@@ -71,18 +62,14 @@ class Answerer:
     _taken_for_other: Counter[str] = field(default_factory=Counter)
 
     def answer(self, gold: Gold) -> list[Answer]:
-        text = prepare([Document(text) for text in gold.documents])
+        text, start, stop = gold.tokens()
         reading = self.tagger.read(text)
-        places = np.array([(each.document, each.start, each.end) for each in gold.instances]).T
-        start, stop = text.token_spans(*places)
         found = self.tagger.find(reading)
         own, other = {}, {}
         for number, (instance, at) in enumerate(zip(gold.instances, find(found.start, start), strict=True)):
-            if start[number] >= stop[number]:
-                raise InputError(f"{instance.place}: the target holds no word; mark the word itself")
-            lemma, pos = _stated_word(instance)
+            lemma, pos = instance.word
             tagged = int(found.group[at]) if at >= 0 else None
-            written = as_lemma(gold.documents[instance.document][instance.start : instance.end])
+            written = as_lemma(gold.target(instance))
             groups = self.tagger.inventory.groups(lemma or written, pos)
             if tagged is not None and (tagged in groups or (lemma is None and self._fits(tagged, pos))):
                 own[number] = tagged
@@ -123,8 +110,8 @@ class Answerer:
     def _seed_tagger(self, inventory: Inventory) -> Tagger:
         seeds = fit_seeds(self.wordnet, self.tagger.lexicon, self.tagger.language.vectors, inventory)
         prior = priors.from_counts(self.wordnet, inventory)
-        return dataclasses.replace(
-            self.tagger, inventory=inventory, seeds=seeds, prior=prior, classifier=Classifier(), shared=None, rules=()
+        return Tagger(
+            self.tagger.lexicon, self.tagger.language, inventory, seeds, prior, discourse=self.tagger.discourse
         )
 
     def _decide(
@@ -135,8 +122,8 @@ class Answerer:
         group = np.array(list(groups.values()), np.int64)
         pos = np.where(inventory.pos[group] == ANY_POS, NOUN, inventory.pos[group])
         rest = found[~asked.cover(len(reading.analysis.text.tokens))[found.start]]
-        columns = zip((asked.start, asked.stop, group, pos), (rest.start, rest.stop, rest.group, rest.pos), strict=True)
-        together = Occurrences(*map(np.concatenate, columns))
+        together = Occurrences(asked.start, asked.stop, group, pos) + rest
+        votes: list[dict[str, str]] = [{} for _ in range(len(together))]
         confidence: list[float | None] = [None] * len(asked)
         if self.baseline == "first-sense":
             sense = baselines.first_sense(inventory, together[: len(asked)])
@@ -144,15 +131,29 @@ class Answerer:
             sense = baselines.lesk(self.wordnet, inventory, reading.analysis.text, together[: len(asked)])
         else:
             order = np.argsort(together.start, kind="stable")
-            decisions = tagger.decide(reading, together[order])[np.argsort(order)[: len(asked)]]
+            advice = tagger.advise(reading, together[order])
+            decisions = tagger.decide(reading, together[order], advice)
+            for failure in advice.failures(tagger.rules):
+                self.warn(failure)
+            for rule, cast in zip(tagger.rule_weights, [*advice.votes, Votes.of(decisions.collocation)], strict=True):
+                for row, name in zip(
+                    order[cast.row].tolist(), inventory.sense.take(cast.sense).to_pylist(), strict=True
+                ):
+                    votes[row][rule] = name
+            decisions = decisions[np.argsort(order)[: len(asked)]]
             sense, confidence = decisions.sense, decisions.confidence.astype(float).round(4).tolist()
         answers = {}
-        for (number, its_group), name, sure in zip(
-            groups.items(), inventory.sense.take(sense).to_pylist(), confidence, strict=True
-        ):
-            instance = gold.instances[number]
+        for row, (number, its_group) in enumerate(groups.items()):
+            instance, senses = gold.instances[number], inventory.senses(its_group)
             answers[number] = Answer(
-                instance.id, inventory.name(its_group), self._gold(inventory, its_group, instance), (name,), sure
+                instance.id,
+                inventory.name(its_group),
+                self._gold(inventory, its_group, instance),
+                (str(inventory.sense[sense[row]]),),
+                confidence[row],
+                choices=senses.stop - senses.start,
+                rank=None if inventory.custom else int(sense[row]) - senses.start + 1,
+                votes=votes[row],
             )
         return answers
 
@@ -163,16 +164,14 @@ class Answerer:
         """A gold sense in the inventory's terms: a WordNet key stands for the sense that it is merged into."""
         senses, wordnet = inventory.senses(group), self.wordnet
         names = inventory.sense[senses].to_pylist()
-        if written in names:
-            return written
+        if (sense := find_sense(inventory, wordnet, group, written)) is not None:
+            return str(inventory.sense[sense])
         if "%" in written:
-            if (key := wordnet.find_sense(written)) is None:
+            if wordnet.find_sense(written) is None:
                 raise InputError(
                     f'{place}: WordNet {wordnet.version} has no sense "{written}"; is the gold for another version?'
                 )
-            members = slice(inventory.member_offsets[senses.start], inventory.member_offsets[senses.stop])
-            merged = inventory.member_sense[members][wordnet.synset[inventory.member[members]] == wordnet.synset[key]]
-            return str(inventory.sense[merged[0]]) if len(merged) else OTHER if OTHER in names else written
+            return OTHER if OTHER in names else written
         if OTHER in names:
             self._taken_for_other[f'"{written}" of {inventory.name(group)}'] += 1
             return OTHER

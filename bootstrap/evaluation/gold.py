@@ -3,14 +3,21 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 from xml.etree import ElementTree
 
+import numpy as np
+
+from bootstrap.arrays import Array
+from bootstrap.corpus.documents import Document
 from bootstrap.errors import InputError
 from bootstrap.storage import files
 from bootstrap.storage.tables import Row, read_table, read_text
+from bootstrap.text.prepared import Prepared, prepare
 from bootstrap.wordnet.database import as_lemma
 
 _XML_POS = ("NOUN", "VERB", "ADJ", "ADV")
+_KEY_POS = {"1": 0, "2": 1, "3": 2, "4": 3, "5": 2}
 _MARKED = re.compile(r"\[\[(.+?)\]\]", re.DOTALL)
 _BETWEEN_SENTENCES = "\n\n"
 
@@ -26,11 +33,39 @@ class Instance:
     senses: tuple[str, ...]  # any one of them is right
     place: str  # the file and the row, for messages
 
+    @property
+    def word(self) -> tuple[str | None, int | None]:
+        """The gold lemma and part of speech. A sense key states both."""
+        lemma, mark, rest = self.senses[0].partition("%")
+        if not mark or self.lemma not in (None, lemma):
+            return self.lemma, self.pos
+        return lemma, _KEY_POS.get(rest[:1]) if self.pos is None else self.pos
+
 
 @dataclass(frozen=True)
 class Gold:
     documents: list[str]
+    doc_ids: list[str | None]
     instances: list[Instance]
+
+    def target(self, instance: Instance) -> str:
+        return self.documents[instance.document][instance.start : instance.end]
+
+    def tokens(self) -> tuple[Prepared, Array, Array]:
+        """The text, with the first token of each instance and one past its last."""
+        text = prepare([Document(each) for each in self.documents])
+        start, stop = text.token_spans(*np.array([(each.document, each.start, each.end) for each in self.instances]).T)
+        for number in np.flatnonzero(start >= stop)[:1]:
+            raise InputError(f"{self.instances[number].place}: the target holds no word; mark the word itself")
+        return text, start, stop
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "instances": [vars(each) for each in self.instances]}
+
+    @staticmethod
+    def from_json(values: dict[str, Any]) -> "Gold":
+        instances = [Instance(**each | {"senses": tuple(each["senses"])}) for each in values["instances"]]
+        return Gold(values["documents"], values["doc_ids"], instances)
 
 
 def read_keys(path: str) -> dict[str, tuple[str, ...]]:
@@ -45,7 +80,7 @@ def read_keys(path: str) -> dict[str, tuple[str, ...]]:
 
 
 def _read_xml(path: str, key_path: str) -> Gold:
-    keys, gold = read_keys(key_path), Gold([], [])
+    keys, gold = read_keys(key_path), Gold([], [], [])
     try:
         root = ElementTree.fromstring(read_text(path))
     except ElementTree.ParseError as error:
@@ -69,6 +104,7 @@ def _read_xml(path: str, key_path: str) -> Gold:
                 text += written + " "
             text += _BETWEEN_SENTENCES
         gold.documents.append(text)
+        gold.doc_ids.append(document.get("id"))
     if not gold.instances:
         raise InputError(f"{path} has no <instance> inside <text> and <sentence>; it must be all-words XML")
     return gold
@@ -99,10 +135,12 @@ def _read_examples(path: str) -> Gold:
     sentences: dict[int, dict[str, int]] = defaultdict(dict)  # of each document: where each text starts
     lengths: dict[int, int] = defaultdict(int)
     instances: list[Instance] = []
+    doc_ids: dict[int, str | None] = {}
     for row in read_table(path):
         text, start, end = _target(row)
         discourse = (row.text("source"), row.text("doc_id")) if row.text("doc_id") else len(instances)
         document = numbers.setdefault(discourse, len(numbers))
+        doc_ids[document] = row.text("doc_id") or row.text("id") or None
         if text not in sentences[document]:
             sentences[document][text] = lengths[document]
             lengths[document] += len(text) + len(_BETWEEN_SENTENCES)
@@ -111,7 +149,7 @@ def _read_examples(path: str) -> Gold:
         senses = row.items("sense") if isinstance(row.cells["sense"], list) else (row.text("sense"),)
         name, place = row.text("id") or str(len(instances) + 1), f"{path}, row {row.number}"
         instances.append(Instance(name, document, base + start, base + end, lemma, row.pos(), senses, place))
-    return Gold([_BETWEEN_SENTENCES.join(texts) for texts in sentences.values()], instances)
+    return Gold([_BETWEEN_SENTENCES.join(texts) for texts in sentences.values()], list(doc_ids.values()), instances)
 
 
 def read_gold(path: str, keys: str | None = None) -> Gold:

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from bootstrap.evaluation.answers import Answer
+from bootstrap.settings import Settings
+
+CONFIDENT = 0.9
+_RANGES = 10
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,16 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
+class Reliability:
+    """Of the answers that have a confidence, for words with several senses."""
+
+    instances: int
+    calibration_error: float  # expected, over ten equal ranges of confidence
+    confident: Accuracy  # at 0.9 or more
+    not_first: Accuracy  # answers that are not WordNet's first sense, and that the default floor would admit
+
+
+@dataclass(frozen=True)
 class Scores:
     instances: int
     answered: int
@@ -57,6 +71,7 @@ class Scores:
     beta: float
     micro: Measures
     macro: Measures  # over the senses that are gold or predicted
+    reliability: Reliability | None
     by_pos: dict[str, Accuracy]
     by_word: dict[str, Accuracy]
     senses: list[SenseScores]
@@ -95,7 +110,30 @@ def _accuracies(names: Sequence[str], credits: Sequence[float]) -> dict[str, Acc
     grouped = defaultdict(list)
     for name, value in zip(names, credits, strict=True):
         grouped[name].append(value)
-    return {name: Accuracy(len(values), fmean(values)) for name, values in sorted(grouped.items()) if name}
+    return {name: _accuracy(values) for name, values in sorted(grouped.items()) if name}
+
+
+def _accuracy(credits: Sequence[float]) -> Accuracy:
+    return Accuracy(len(credits), fmean(credits or [0]))
+
+
+def _reliability(answers: Sequence[Answer]) -> Reliability | None:
+    rated = [
+        (each.confidence, credit(each), each.rank)
+        for each in answers
+        if each.confidence is not None and each.choices != 1
+    ]
+    if not rated:
+        return None
+    gaps = [0.0] * _RANGES
+    for confidence, right, _ in rated:
+        gaps[min(int(confidence * _RANGES), _RANGES - 1)] += confidence - right
+    return Reliability(
+        len(rated),
+        sum(map(abs, gaps)) / len(rated),
+        _accuracy([right for confidence, right, _ in rated if confidence >= CONFIDENT]),
+        _accuracy([right for sure, right, rank in rated if sure >= Settings.min_confidence and (rank or 1) > 1]),
+    )
 
 
 def score(answers: Sequence[Answer], beta: float = 1.0) -> Scores:
@@ -112,6 +150,7 @@ def score(answers: Sequence[Answer], beta: float = 1.0) -> Scores:
         beta=beta,
         micro=Measures.of(*totals, beta),
         macro=Measures(*(fmean(getattr(each, name) for each in senses) for name in ("precision", "recall", "f_beta"))),
+        reliability=_reliability(answers),
         by_pos=_accuracies([word[-1] if word[-2:] in (".n", ".v", ".a", ".r") else "" for word in words], credits),
         by_word=by_word,
         senses=senses,

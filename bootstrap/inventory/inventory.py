@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from bootstrap.arrays import Array, offsets_of, owners, ranges
+from bootstrap.arrays import Array, flags, offsets_of, owners, ranges
 from bootstrap.hashing import hash_strings
 from bootstrap.text.phrases import Phrases
 from bootstrap.wordnet.database import POS, WordNet
 
 ANY_POS = -1
+OTHER = "other"  # the sense of every use that a user's inventory does not list
 # Groups are trained, and their labels stored, in this many buckets.
 BUCKETS = 16
 
@@ -49,6 +51,7 @@ class Inventory:
     sense: pa.Array  # (senses,) what the labels call it
     description: pa.Array  # (senses,) the user's definition, examples and cues
     examples: pa.Array  # (senses,) lists of the user's sentences
+    cues: pa.Array  # (senses,) lists of the user's telling words
     member_offsets: Array  # (senses + 1,)
     member: Array  # the WordNet senses that each sense stands for
 
@@ -74,6 +77,10 @@ class Inventory:
     @cached_property
     def member_sense(self) -> Array:
         return owners(self.member_offsets)
+
+    @cached_property
+    def is_other(self) -> Array:
+        return flags(pc.equal(self.sense, OTHER))
 
     @cached_property
     def bucket(self) -> Array:
@@ -105,6 +112,7 @@ def from_wordnet(wordnet: WordNet, entries: Array) -> Inventory:
     """WordNet's own senses for these sorted entries."""
     sizes = np.diff(wordnet.sense_offsets)[entries]
     members = ranges(wordnet.sense_offsets[entries], sizes)
+    nothing = pa.ListArray.from_arrays(np.zeros(len(members) + 1, np.int32), pa.array([], pa.string()))
     return Inventory(
         custom=False,
         lemma=wordnet.lemma.take(entries),
@@ -113,7 +121,8 @@ def from_wordnet(wordnet: WordNet, entries: Array) -> Inventory:
         sense_offsets=offsets_of(sizes),
         sense=wordnet.key.take(members),
         description=pa.repeat("", len(members)),
-        examples=pa.ListArray.from_arrays(np.zeros(len(members) + 1, np.int32), pa.array([], pa.string())),
+        examples=nothing,
+        cues=nothing,
         member_offsets=np.arange(len(members) + 1),
         member=members.astype(np.int32),
         inflected=Forms.of([], exact=False),

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
 from bootstrap.arrays import Array
 from bootstrap.inventory.inventory import Forms, Inventory
 from bootstrap.text.analysis import Analysis
+from bootstrap.text.names import how_written
 from bootstrap.text.phrases import Spans
+from bootstrap.text.prepared import Prepared
 from bootstrap.wordnet.database import ADJECTIVE, NOUN, POS, VERB
 
 # A user's word is an occurrence unless its part of speech is less likely than this.
@@ -27,6 +30,13 @@ class Occurrences:
 
     def __getitem__(self, chosen: Array | slice) -> "Occurrences":
         return Occurrences(self.start[chosen], self.stop[chosen], self.group[chosen], self.pos[chosen])
+
+    def __add__(self, other: "Occurrences") -> "Occurrences":
+        return Occurrences(*(np.concatenate([column, getattr(other, name)]) for name, column in vars(self).items()))
+
+    def written(self, text: Prepared) -> Array:
+        """A `Written` for each."""
+        return how_written(text, self.start, self.stop, self.group, self.pos == NOUN)
 
 
 def _pos_chances(analysis: Analysis, spans: Spans) -> Array:
@@ -66,9 +76,9 @@ def find_occurrences(analysis: Analysis, inventory: Inventory) -> Occurrences:
 
 @dataclass(frozen=True)
 class Found:
-    """The groups, and the user's exact forms, that occur in some text."""
+    """How often each group occurs in some text, and which of the user's exact forms do."""
 
-    groups: Sequence[int] = ()
+    counts: Sequence[int] = ()
     forms: Sequence[int] = ()
 
     @staticmethod
@@ -77,10 +87,12 @@ class Found:
             find_occurrences(analysis, inventory).group,
             inventory.exact.phrases.match(analysis.text).value,
         )
-        return Found(np.unique(groups).tolist(), np.unique(forms).tolist())
+        return Found(np.bincount(groups, minlength=len(inventory.lemma)).tolist(), np.unique(forms).tolist())
 
     def __add__(self, other: "Found") -> "Found":
-        return Found(sorted({*self.groups, *other.groups}), sorted({*self.forms, *other.forms}))
+        return Found(
+            list(map(sum, zip_longest(self.counts, other.counts, fillvalue=0))), sorted({*self.forms, *other.forms})
+        )
 
     def to_json(self) -> dict[str, Sequence[int]]:
         return vars(self)
@@ -88,7 +100,7 @@ class Found:
     def missing(self, inventory: Inventory) -> list[str]:
         """A name for each word and each form that does not occur."""
         lemmas, forms = inventory.lemma.to_pylist(), set(self.forms)
-        seen = {lemmas[group] for group in self.groups}
+        seen = {lemmas[group] for group in np.flatnonzero(self.counts)}
         absent = [f'the word "{lemma}"' for lemma in dict.fromkeys(lemmas) if lemma not in seen]
         return absent + [
             f'the form "{form}"' for place, form in enumerate(inventory.exact.written.to_pylist()) if place not in forms

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from bootstrap.inventory.inventory import ANY_POS
-from bootstrap.inventory.table import OTHER, Sense, by_word, from_senses
+from bootstrap.inventory.inventory import ANY_POS, OTHER
+from bootstrap.inventory.table import Sense, by_word, from_senses
 from bootstrap.model import Model
 from bootstrap.seeds import fit_seeds
 from bootstrap.wordnet.database import WordNet

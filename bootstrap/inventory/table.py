@@ -8,13 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from bootstrap.arrays import offsets_of
-from bootstrap.inventory.inventory import ANY_POS, Forms, Inventory
+from bootstrap.inventory.inventory import ANY_POS, OTHER, Forms, Inventory
 from bootstrap.storage.tables import Row, read_table
 from bootstrap.text import english
 from bootstrap.text.inflection import Inflector
 from bootstrap.wordnet.database import NOUN, WordNet, as_lemma
-
-OTHER = "other"
 
 
 @dataclass(frozen=True)
@@ -113,6 +111,7 @@ def from_senses(senses: list[Sense], wordnet: WordNet) -> Inventory:
         sense=pa.array([sense.name for sense in flat]),
         description=pa.array(["\n\n".join([sense.definition, *sense.examples, *sense.cues]).strip() for sense in flat]),
         examples=pa.array([sense.examples for sense in flat], pa.list_(pa.string())),
+        cues=pa.array([sense.cues for sense in flat], pa.list_(pa.string())),
         member_offsets=offsets_of(np.array([len(sense.members) for sense in flat])),
         member=np.array([member for sense in flat for member in sense.members], np.int32),
         inflected=inflected,

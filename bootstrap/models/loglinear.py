@@ -55,9 +55,7 @@ class LogLinear:
     weighted = True
 
     def fit(self, design: Design) -> Linear:
-        """Classes with no rows are left out of the fit, and score zero: the mean of the others."""
         seen, label = np.unique(design.label, return_inverse=True)
         likelihood = Likelihood(Design(design.sparse, design.dense * self.dense_scale, label, len(seen)), self.penalty)
         fitted = likelihood.model(OPTIMISERS[self.optimiser](likelihood, self.iterations, self.random_seed))
-        spread = (seen[:, None] == np.arange(design.classes)).astype(design.dense.dtype)
-        return Linear(fitted.sparse @ spread, self.dense_scale * fitted.dense @ spread, fitted.bias @ spread)
+        return Linear(fitted.sparse, self.dense_scale * fitted.dense, fitted.bias).spread(seen, design.classes)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bootstrap.arrays import owners
 from bootstrap.models.linear import Design, Linear
 
 
@@ -23,8 +22,7 @@ class NaiveBayes:
 
     def fit(self, design: Design) -> Linear:
         rows, features = design.sparse.shape
-        cells = design.sparse.indices * design.classes + design.label[owners(design.sparse.indptr)]
-        counts = np.bincount(cells, minlength=features * design.classes).reshape(features, design.classes)
+        counts = design.presence
         smoothing = np.bincount(design.sparse.indices, minlength=features)[:, None] * (self.prior_rows / rows)
         totals = np.bincount(design.label, np.diff(design.sparse.indptr), design.classes)
         # log P(feature | class) - log P(feature)

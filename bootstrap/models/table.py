@@ -10,7 +10,7 @@ import numpy as np
 from bootstrap.arrays import Array, constant, offsets_of
 from bootstrap.models.linear import Linear
 
-_UNTRAINED = constant((0,), np.int32), constant((0, 0), np.float32)
+_UNTRAINED = constant((0,), np.int32), constant((0, 0), np.float32), constant((0,), np.int32)
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class GroupWeights:
     group: int
     features: Array  # the feature of each row of `linear.sparse`
     linear: Linear
+    entries: Array  # of each feature, in the decision list
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class WeightTable:
     classes: Array  # (groups,)
     feature_offsets: Array  # (groups + 1,)
     features: Array
+    entries: Array
     weight_offsets: Array  # (groups + 1,)
     weights: Array
 
@@ -44,17 +46,19 @@ class WeightTable:
             classes=np.array([len(each.bias) for each in linears], np.int32),
             feature_offsets=offsets_of(np.array([len(each.features) for each in groups], np.int64)),
             features=np.concatenate([np.zeros(0, np.int32), *(each.features for each in groups)], dtype=np.int32),
+            entries=np.concatenate([np.zeros(0, np.int32), *(each.entries for each in groups)], dtype=np.int32),
             weight_offsets=offsets_of(np.array([matrix.size for matrix in matrices], np.int64)),
             weights=np.concatenate([np.zeros(0, np.float32), *(matrix.ravel() for matrix in matrices)]),
         )
 
-    def unpack(self) -> Iterator[tuple[int, Array, Array]]:
-        """Each group, with its features and its matrix."""
+    def unpack(self) -> Iterator[tuple[int, tuple[Array, Array, Array]]]:
+        """Each group, with its features, its matrix and its decision list."""
         features, weights = pairwise(self.feature_offsets.tolist()), pairwise(self.weight_offsets.tolist())
         for group, classes, own, cells in zip(
             self.group.tolist(), self.classes.tolist(), features, weights, strict=True
         ):
-            yield group, self.features[slice(*own)], self.weights[slice(*cells)].reshape(-1, classes)
+            matrix = self.weights[slice(*cells)].reshape(-1, classes)
+            yield group, (self.features[slice(*own)], matrix, self.entries[slice(*own)])
 
 
 @dataclass(frozen=True)
@@ -64,13 +68,13 @@ class Classifier:
     tables: Sequence[WeightTable] = ()
 
     @cached_property
-    def _models(self) -> dict[int, tuple[Array, Array]]:
-        return {group: (features, matrix) for table in self.tables for group, features, matrix in table.unpack()}
+    def _models(self) -> dict[int, tuple[Array, Array, Array]]:
+        return dict(each for table in self.tables for each in table.unpack())
 
     @cached_property
     def weighted(self) -> bool:
         return any(table.weighted for table in self.tables)
 
-    def weights(self, group: int) -> tuple[Array, Array]:
-        """The group's features and matrix. Both are empty if it has no model."""
+    def weights(self, group: int) -> tuple[Array, Array, Array]:
+        """The group's features, matrix and decision list. All are empty if it has no model."""
         return self._models.get(group, _UNTRAINED)

@@ -1,40 +1,72 @@
 """Score a shard's occurrences, each with a model that never saw its document."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from bootstrap.arrays import find
+from bootstrap.decisions import SEED, Abstention, Decisions
+from bootstrap.encoder.lessons import Lessons
+from bootstrap.rounds.findings import RuleFigures, Tally, rule_figures
 from bootstrap.rounds.selection import CANDIDATES, Quota, select
 from bootstrap.storage.labels import Places
 from bootstrap.tagger import Tagger
 from bootstrap.text.prepared import Prepared
 from bootstrap.training import folds
+from bootstrap.votes import Advice, Votes
 
 
-def score_shard(
-    taggers: Sequence[Tagger], text: Prepared, shard: int, earlier: pa.Table, quota: Quota, random_seed: int
-) -> tuple[pa.Table, int]:
-    """The shard's best candidates, and how many occurrences it has.
+@dataclass(frozen=True)
+class Scored:
+    candidates: pa.Table  # the shard's best
+    tally: Tally
+    rules: list[RuleFigures]
 
-    `taggers` holds, for each fold, the one trained without it. `earlier` has the shard's rows of the last round.
-    """
-    reading = taggers[0].read(text)
-    occurrences = taggers[0].find(reading)
-    places, count = Places(text, occurrences), len(occurrences)
-    sense, confidence, origin = (np.zeros(count, np.int32), np.zeros(count, np.float32), np.zeros(count, np.int8))
-    fold = folds(text.documents.key, random_seed)[places.document] % len(taggers)
-    votes = taggers[0].votes(reading, occurrences)
-    for number, tagger in enumerate(taggers):
-        rows = np.flatnonzero(fold == number)
-        decided = tagger.decide(reading, occurrences[rows], [vote[rows] for vote in votes])
-        sense[rows], confidence[rows], origin[rows] = decided.sense, decided.confidence, decided.origin
 
-    admitted = np.full(count, quota.round, np.int16)
-    row = find(occurrences.start, earlier["start"].to_numpy().astype(occurrences.start.dtype))
-    unchanged = sense[row] == earlier["sense"].to_numpy()
-    admitted[row[unchanged]] = earlier["round"].to_numpy()[unchanged]
-    where = np.full(count, shard), occurrences.start, occurrences.stop, occurrences.pos
-    columns = [places.ids(), places.repeats(), sense, confidence, admitted, origin, *where]
-    return select(pa.table(columns, names=CANDIDATES.names).cast(CANDIDATES), quota), count
+@dataclass(frozen=True)
+class Scorer:
+    taggers: Sequence[Tagger]  # for each fold, the one trained without it
+    random_seed: int = 0
+    lessons: Lessons | None = None
+    frozen: Sequence[int] = ()  # groups that gain no rows
+
+    def score(self, text: Prepared, shard: int, earlier: pa.Table, quota: Quota) -> Scored:
+        """`earlier` has the shard's rows of the last round."""
+        first, inventory = self.taggers[0], self.taggers[0].inventory
+        reading = first.read(text)
+        occurrences = first.find(reading)
+        places, count = Places(text, occurrences), len(occurrences)
+        ids, decided, advice = places.ids(), Decisions.blank(count), first.advise(reading, occurrences)
+        if self.lessons is not None:
+            advice = Advice(advice.votes, advice.taught, self.lessons.about(ids, occurrences.group, inventory))
+        fold = folds(text.documents.key, self.random_seed)[places.document] % len(self.taggers)
+        for number, tagger in enumerate(self.taggers):
+            rows = np.flatnonzero(own := fold == number)
+            decided[rows] = tagger.decide(reading, occurrences[rows], advice.among(own))
+
+        admitted = np.full(count, quota.round, np.int16)
+        row = find(occurrences.start, earlier["start"].to_numpy().astype(occurrences.start.dtype))
+        unchanged = (row >= 0) & (np.append(decided.sense, -1)[row] == earlier["sense"].to_numpy())
+        admitted[row[unchanged]] = earlier["round"].to_numpy()[unchanged]
+        # A seed is a row already, wherever else its sentence stands.
+        barred = (decided.abstention != Abstention.NONE) | (decided.origin == SEED)
+        if self.frozen:
+            barred |= (admitted > quota.first_round) & np.isin(occurrences.group, self.frozen)
+        where = np.full(count, shard), occurrences.start, occurrences.stop, occurrences.pos
+        columns = [
+            ids,
+            places.repeats(),
+            decided.sense,
+            np.where(barred, -1, decided.confidence),
+            admitted,
+            decided.origin,
+            *where,
+        ]
+        votes = [*advice.votes, Votes.of(decided.collocation)]
+        return Scored(
+            select(pa.table(columns, names=CANDIDATES.names).cast(CANDIDATES), quota),
+            Tally.of(occurrences.group, decided, inventory),
+            rule_figures(first.rule_weights, votes, places, ids, decided, inventory),
+        )

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from bootstrap import priors
 from bootstrap.arrays import Array, offsets_of, rank_in_run, runs
+from bootstrap.features import ContextReader, context_vectors
 from bootstrap.hashing import chain
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.language import fit_language
@@ -14,6 +15,7 @@ from bootstrap.model import Model
 from bootstrap.seeds import fit_seeds
 from bootstrap.storage.labels import Places
 from bootstrap.tagger import Tagger
+from bootstrap.text.analysis import Analysis
 from bootstrap.text.prepared import Prepared
 
 # The occurrences of a word that its prior is estimated on.
@@ -22,7 +24,7 @@ _PRIOR_SAMPLE = 2000
 
 def sample_sentences(text: Prepared, share: float, random_seed: int) -> pa.Table:
     """About this share of the sentences, chosen by their hash."""
-    key = chain(text.sentence_keys(), random_seed)
+    key = chain(text.sentence_keys, random_seed)
     chosen = np.flatnonzero(key / 2.0**64 <= share)
     return pa.table({"key": key[chosen], "text": text.sentence_texts(chosen)})
 
@@ -36,11 +38,19 @@ def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random
         sentences = sample["text"].take(distinct).combine_chunks()
         del sample
         model = model.with_parts(language=fit_language(wordnet, lexicon, sentences, random_seed))
+    examples = model.load_examples()
     if not model.seeds:
-        model = model.with_parts(seeds=fit_seeds(wordnet, lexicon, model.load_language().vectors, inventory))
-    return model.with_parts(
-        prior=priors.from_counts(wordnet, inventory) if prior == "counts" else priors.uniform(inventory)
-    )
+        language = model.load_language()
+        seeds = fit_seeds(wordnet, lexicon, language.vectors, inventory)
+        if examples is not None:
+            text, found = examples.read(inventory)
+            words = ContextReader(Analysis(text, lexicon, language.pos), language.vectors).words(
+                found.start, found.stop
+            )
+            seeds = seeds.with_examples(examples.sense, context_vectors(words, language.vectors))
+        model = model.with_parts(seeds=seeds)
+    counted = priors.from_counts(wordnet, inventory, None if examples is None else examples.sense)
+    return model.with_parts(prior=counted if prior == "counts" else priors.uniform(inventory))
 
 
 def _lowest_ids(evidence: pa.Table) -> pa.Table:
@@ -55,8 +65,9 @@ def sample_evidence(tagger: Tagger, text: Prepared) -> pa.Table:
     occurrences = tagger.find(reading)
     offsets = offsets_of(tagger.inventory.sizes[occurrences.group])
     scores = np.zeros(offsets[-1], np.float32)
-    for rows, block in tagger.evidence(reading, occurrences):
-        scores[offsets[rows] + np.arange(len(block))[:, None]] = block
+    with tagger.evidence(reading, occurrences) as evidence:
+        for block in evidence.blocks():
+            scores[offsets[block.rows] + np.arange(len(block.senses))[:, None]] = block.scores
     columns = {"group": occurrences.group.astype(np.int32), "id": Places(text, occurrences).ids()}
     return _lowest_ids(pa.table({**columns, "scores": pa.LargeListArray.from_arrays(offsets, scores)}))
 

@@ -17,7 +17,7 @@ CANDIDATES = pa.schema(
         ("sense", pa.int32()),
         ("confidence", pa.float32()),
         ("round", pa.int16()),  # in which the row was, or would be, admitted with this sense
-        ("origin", pa.int8()),
+        ("origin", pa.int16()),
         ("shard", pa.int32()),  # where the occurrence is: a prepared shard, and tokens in it
         ("start", pa.int32()),
         ("stop", pa.int32()),
@@ -31,6 +31,7 @@ class Quota:
     round: int
     top_k: int
     min_confidence: float
+    first_round: int = 1  # of those that read this text: drift is measured from it
 
 
 def _first_of_each(keys: Array) -> Array:

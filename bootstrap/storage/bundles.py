@@ -47,7 +47,9 @@ def encode(value: Any) -> pa.Buffer:
 
 def _build(kind: type[T], leaves: dict[str, Any], prefix: str = "") -> T:
     values = {
-        name: leaves[prefix + name] if prefix + name in leaves else _build(hint, leaves, f"{prefix}{name}.")
+        name: _build(hint, leaves, f"{prefix}{name}.")
+        if hasattr(hint, "__dataclass_fields__")
+        else leaves[prefix + name]
         for name, hint in typing.get_type_hints(kind).items()
     }
     return kind(**values)
@@ -63,10 +65,13 @@ def load(kind: type[T], path: str) -> T:
     return _build(kind, leaves)
 
 
-def store(value: Any, folder: str, stem: str) -> str:
+def store_file(content: bytes | pa.Buffer, folder: str, stem: str, ending: str) -> str:
     """Save under a name made from the content, which is returned. Such a file never changes."""
-    content = encode(value)
-    name = f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.arrow"
+    name = f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.{ending}"
     if not files.exists(path := files.join(folder, name)):
         files.write(path, content)
     return name
+
+
+def store(value: Any, folder: str, stem: str) -> str:
+    return store_file(encode(value), folder, stem, "arrow")

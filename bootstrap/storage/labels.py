@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bootstrap.arrays import Array
+from bootstrap.decisions import Decisions
 from bootstrap.errors import InputError
 from bootstrap.hashing import chain, to_hex
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.inventory.occurrences import Occurrences
 from bootstrap.storage import files
-from bootstrap.tagger import Decisions
 from bootstrap.text.prepared import Prepared
 from bootstrap.wordnet.database import POS
 
@@ -38,6 +38,10 @@ SCHEMA = pa.schema(
     ]
 )
 _DELTA_COLUMNS = ["start", "end", "doc_start", "doc_end"]
+
+
+def bucket_file(bucket: int) -> str:
+    return f"bucket-{bucket:02}.parquet"
 
 
 def schema(keep: Sequence[str]) -> pa.Schema:
@@ -75,13 +79,26 @@ class Places:
             + (self.text.documents.offset - self.text.code_points(self.text.document_bytes[:-1]))[self.document]
         )
 
+    def in_sentences(self, rows: Array) -> tuple[list[str], list[int], list[int]]:
+        """For a few occurrences: the sentence, and the span in it."""
+        text, tokens = self.text, self.text.tokens
+        texts, starts, ends = [], [], []
+        for start, stop in zip(self.occurrences.start[rows], self.occurrences.stop[rows], strict=True):
+            first, last = text.sentence_offsets[text.sentence[start] :][:2] - (0, 1)
+            edges = tokens.start[start], tokens.end[stop - 1], tokens.end[last]
+            before, through, whole = (text.data[tokens.start[first] : edge].tobytes().decode() for edge in edges)
+            texts.append(whole)
+            starts.append(len(before))
+            ends.append(len(through))
+        return texts, starts, ends
+
     def ids(self) -> Array:
         return chain(self.text.documents.key[self.document], self.doc_start)
 
     def repeats(self) -> Array:
         """A hash of the sentence and the place in it."""
         place = self.occurrences.start - self.text.sentence_offsets[self.sentence]
-        return chain(self.text.sentence_keys()[self.sentence], place)
+        return chain(self.text.sentence_keys[self.sentence], place)
 
 
 def _coded(values: pa.Array, codes: Array, valid: Array | None = None) -> pa.Array:
@@ -104,11 +121,15 @@ def label_table(
     keep: Sequence[str] = (),
     min_confidence: float = 0.0,
 ) -> pa.Table:
-    """A row for each occurrence, with a null sense below `min_confidence`. Text columns are dictionary-encoded."""
+    """A row for each occurrence, with a null sense for an abstention or below `min_confidence`.
+
+    Text columns are dictionary-encoded.
+    """
     text, occurrences, documents = places.text, places.occurrences, places.text.documents
     length = text.code_points(text.tokens.end[occurrences.stop - 1]) - places.start
     start = places.start - text.code_points(text.tokens.start[text.sentence_offsets[:-1]])[places.sentence]
-    confidence = decisions.confidence.astype(np.float64).round(4)
+    answered = decisions.abstention == 0
+    confidence = decisions.confidence.astype(np.float64).round(4) * answered
     columns = [
         to_hex(places.ids()),
         _coded(documents.source, places.document),
@@ -120,7 +141,7 @@ def label_table(
         places.doc_start + length,
         _coded(inventory.lemma, occurrences.group),
         _coded(pa.array(list(POS)), occurrences.pos),
-        _coded(inventory.sense, decisions.sense, confidence >= min_confidence),
+        _coded(inventory.sense, decisions.sense, answered & (confidence >= min_confidence)),
         confidence,
         np.full(len(occurrences), rounds, np.int32),
         _coded(pa.array(origins), decisions.origin),

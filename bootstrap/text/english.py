@@ -49,6 +49,8 @@ NOT_CONTEXT = CLOSED | LIGHT | {*MOSTLY_MODAL, *MOSTLY_PREPOSITION, *MOSTLY_DETE
 # What makes a phrasal verb of a verb, where WordNet lists the pair.
 PARTICLES = _words("up down out off away back apart aside forth together")
 
+# What follows one of these is a person's name.
+PERSONAL_TITLES = _words("mr mrs ms miss dr prof sir dame rev sen gov gen col lt sgt capt")
 # A full stop after one of these ends no sentence.
 TITLES = _words(
     "mr mrs ms dr prof st mt gen col lt sgt capt rev sen rep gov pres hon messrs vs v cf fig figs vol pp ca approx"

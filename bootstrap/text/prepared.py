@@ -95,6 +95,7 @@ class Prepared:
         lengths = np.diff(passed, prepend=0, append=len(byte_offsets))
         return byte_offsets - np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
 
+    @cached_property
     def sentence_keys(self) -> Array:
         """A hash of each sentence that ignores case and spacing."""
         return hash_rows(self.spelling.key[self.tokens.type], self.sentence_offsets)

@@ -122,6 +122,7 @@ def _compile(reader: WordNetCorpusReader, counts: dict[str, int]) -> WordNet:
         count=np.array([counts.get(key, 0) for key in keys], np.int32),
         capitalised=np.array(capitalised),
         name=pa.array([synset.name() for synset in synsets], pa.string()),
+        offset=np.array([synset.offset() for synset in synsets], np.int32),
         words=pa.array([synset.lemma_names() for synset in synsets], lists),
         definition=pa.array([synset.definition().strip("; ") for synset in synsets], pa.string()),
         examples=pa.array([synset.examples() for synset in synsets], lists),

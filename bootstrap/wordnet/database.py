@@ -46,6 +46,7 @@ class WordNet:
     capitalised: Array  # (senses,) whether WordNet writes the lemma with a capital
 
     name: pa.Array  # (synsets,) such as bank.n.01
+    offset: Array  # (synsets,) in this build's data file; other builds differ
     words: pa.Array  # (synsets,) lists of lemmas as written
     definition: pa.Array  # (synsets,)
     examples: pa.Array  # (synsets,) lists of sentences
@@ -61,6 +62,11 @@ class WordNet:
     def sense_entry(self) -> Array:
         """The entry of each sense."""
         return owners(self.sense_offsets)
+
+    @cached_property
+    def supersense(self) -> Array:
+        """The number of each sense's lexicographer file, which is the second field of its key."""
+        return pc.list_element(pc.split_pattern(self.key, ":"), 1).cast("int8").to_numpy()
 
     def entries(self, lemma: str) -> range:
         """The entries of a lemma, one for each of its parts of speech."""

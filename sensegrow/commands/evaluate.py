@@ -11,9 +11,9 @@ from sensegrow.commands import options
 
 def evaluate(
     gold: Annotated[str, Argument(metavar="GOLD", help="An examples table, or all-words XML.")],
-    keys: Annotated[str | None, Option(metavar="KEYFILE", help="The gold senses of all-words XML.")] = None,
+    keys: options.Keys = None,
     run: options.RunFolder = None,
-    round: Annotated[int | None, Option(metavar="N", help="0 is the seed model. [default: the last]")] = None,
+    round: Annotated[int | None, Option(metavar="N", help="0 is the seed model. [default: the one kept]")] = None,
     baseline: Annotated[str | None, Option(metavar="first-sense|lesk", help="Score a baseline.")] = None,
     answers: Annotated[str | None, Option(metavar="KEYFILE", help="Score another system's answers.")] = None,
     predictions: Annotated[
@@ -23,6 +23,8 @@ def evaluate(
     details: Annotated[
         bool, Option("--details", help="Show every word's senses and confusion matrix, however many.")
     ] = False,
+    trust_rules: options.TrustRules = False,
+    no_encoder: options.NoEncoder = False,
     json: options.Json = False,
     wordnet: options.WordNetPath = None,
     offline: options.Offline = False,
@@ -33,6 +35,7 @@ def evaluate(
     from bootstrap.evaluation.baselines import BASELINES
     from bootstrap.evaluation.gold import read_gold
     from bootstrap.evaluation.metrics import score
+    from bootstrap.machine import cores
     from bootstrap.storage import files
     from rules import load_tagger
     from sensegrow.scores import show_scores
@@ -51,9 +54,9 @@ def evaluate(
     if answers is not None:
         answered = from_key_file(labelled, answers)
     else:
-        model = options.open_model(run, wordnet, offline, round)
+        model = options.usable(options.open_model(run, wordnet, offline, round), trust_rules, no_encoder)
         answered = Answerer(
-            load_tagger(model), model.load_wordnet(), baseline, terminal.TerminalReporter().warn
+            load_tagger(model, cores()), model.load_wordnet(), baseline, terminal.TerminalReporter().warn
         ).answer(labelled)
     if predictions is not None:
         rows = (

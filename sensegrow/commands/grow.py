@@ -9,16 +9,28 @@ from sensegrow.terminal import TerminalReporter
 
 def grow(
     context: Context,
-    corpus: Annotated[list[str], Argument(metavar="CORPUS...", help="Files, folders or globs.")],
     out: Annotated[str, Option(metavar="RUN", help="The run folder.")],
+    corpus: Annotated[list[str] | None, Argument(metavar="CORPUS...", help="Files, folders or globs.")] = None,
     words: Annotated[
         str | None,
         Option(metavar="bank.n,bass", help="The targets. [default: the inventory's, or every ambiguous word]"),
     ] = None,
     inventory: Annotated[str | None, Option(metavar="FILE", help="A table of your own senses.")] = None,
+    seeds: Annotated[str | None, Option(metavar="FILE", help="Labelled examples, which are never overruled.")] = None,
+    rules: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Your rules, in Python or TOML; may be repeated.")
+    ] = None,
+    dev: Annotated[str | None, Option(metavar="GOLD", help="Score each round on this, and keep the best.")] = None,
+    encoder: Annotated[
+        str | None, Option(metavar="NAME", help="A Hugging Face model or a folder, in ONNX, as an extra teacher.")
+    ] = None,
+    aligned: Annotated[
+        tuple[str, str] | None, Option(metavar="SOURCE TARGET", help="English text and its translation, line by line.")
+    ] = None,
+    lexicon: Annotated[str | None, Option(metavar="FILE", help="For --aligned: the translations of senses.")] = None,
     model: Annotated[
         str | None,
-        Option(metavar="auto|nb|loglinear", help="[default: loglinear for chosen words, nb for all]"),
+        Option(metavar="auto|nb|loglinear|svm", help="[default: loglinear for chosen words, nb for all]"),
     ] = None,
     optimiser: Annotated[
         str | None, Option(metavar="lbfgs|gradient|cg|sgd", help="For loglinear. [default: lbfgs]")
@@ -42,6 +54,7 @@ def grow(
     config: Annotated[
         str | None, Option(metavar="FILE.toml", help="Settings from a file; options override them.")
     ] = None,
+    trust_rules: options.TrustRules = False,
     documents: options.Documents = None,
     text_field: options.TextField = None,
     id_field: options.IdField = None,
@@ -64,6 +77,12 @@ def grow(
     given = (read_config(config) if config else {}) | options.given(
         words=options.split(words),
         inventory=inventory,
+        seeds=seeds,
+        rules=tuple(rules) if rules else None,
+        dev=dev,
+        encoder=encoder,
+        aligned=aligned,
+        lexicon=lexicon,
         model=model,
         optimiser=optimiser,
         rounds=rounds,
@@ -81,4 +100,9 @@ def grow(
     )
     if given.get("words") == ():
         raise InputError("--words names no word; leave it out to label every ambiguous word")
-    grow_run(Request(corpus, out, given, wordnet, offline), Runner(context.obj, workers, TerminalReporter()))
+    if not corpus and not given.get("aligned"):
+        raise InputError("there is no CORPUS; give files, folders or globs")
+    grow_run(
+        Request(corpus or [], out, given, wordnet, offline, trust_rules),
+        Runner(context.obj, workers, TerminalReporter()),
+    )

@@ -17,6 +17,9 @@ RunFolder = Annotated[
     str | None,
     Option("--run", metavar="RUN", help="The run whose model to use. [default: WordNet's seed model]"),
 ]
+Keys = Annotated[str | None, Option(metavar="KEYFILE", help="The gold senses of all-words XML.")]
+TrustRules = Annotated[bool, Option("--trust-rules", help="Run the Python rules that the run holds.")]
+NoEncoder = Annotated[bool, Option("--no-encoder", help="Leave out the run's encoder: much faster, and less accurate.")]
 
 Documents = Annotated[
     str | None, Option(metavar="auto|file|line|paragraph", help="What a document is. [default: auto]")
@@ -47,3 +50,14 @@ def open_model(run: str | None, wordnet: str | None, offline: bool, round: int |
     if run is not None:
         return open_run(run).model(round)
     return seed_model(wordnet, offline, TerminalReporter().say)
+
+
+def usable(model: "Model", trust_rules: bool, no_encoder: bool) -> "Model":
+    """The model as the user wants it to tag."""
+    for file in model.rules:
+        if file.is_code and not trust_rules:
+            TerminalReporter().warn(
+                f"the Python rules of {file.source} are left out; "
+                f"read {model.path(file.stored)}, and allow it with --trust-rules"
+            )
+    return model.for_tagging(trust_rules, not no_encoder)

@@ -24,7 +24,7 @@ def status(
         terminal.show_json(opened.to_json())
         return
     settings, intake = opened.settings, opened.intake
-    origins = opened.rounds[-1].figures.origins if opened.rounds else {}
+    origins = opened.rounds[opened.labelled].figures.origins if opened.rounds else {}
     lines = {
         "corpus": f"files {len(opened.inputs):,}, documents {intake.documents:,}, characters {intake.characters:,}",
         "not read": f"places {intake.lost:,}" if intake.lost else "",
@@ -32,6 +32,10 @@ def status(
         "words": "every ambiguous word" if settings.all_words else ", ".join(settings.words) or "the inventory's",
         "method": f"{settings.chosen_model}, prior {settings.chosen_prior}, top {settings.top_k} a round, "
         f"confidence from {settings.min_confidence}" + ("" if settings.discourse else ", no discourse"),
+        "seeds": settings.seeds,
+        "rules": ", ".join(settings.rules),
+        "aligned": " and ".join(settings.aligned),
+        "encoder": settings.encoder,
         "decided by": ", ".join(f"{origin} {count:,}" for origin, count in origins.items()),
     }
     for name, value in lines.items():

@@ -14,6 +14,11 @@ def tag(
     out: Annotated[str | None, Option(metavar="DIR", help="Where a corpus's rows go. A rerun replaces them.")] = None,
     run: options.RunFolder = None,
     min_confidence: Annotated[float, Option(metavar="P", help="Below this, the sense is null.")] = 0.0,
+    explain: Annotated[
+        bool, Option("--explain", help="With --text: show the words, rules and prior behind each decision.")
+    ] = False,
+    trust_rules: options.TrustRules = False,
+    no_encoder: options.NoEncoder = False,
     json: options.Json = False,
     documents: options.Documents = None,
     text_field: options.TextField = None,
@@ -34,6 +39,8 @@ def tag(
 
     if (text is None) == (not corpus) or (text is None) == (out is None):
         raise InputError('give either --text "...", or a corpus and --out DIR')
+    if explain and text is None:
+        raise InputError('--explain goes with --text "..."; give it the passage that you wonder about')
     reading = options.given(
         documents=documents,
         text_field=text_field,
@@ -42,11 +49,11 @@ def tag(
         encoding=encoding,
     )
     settings = Settings.from_flat(reading | {"strict": strict, "min_confidence": min_confidence})
-    model = options.open_model(run, wordnet, offline)
+    model = options.usable(options.open_model(run, wordnet, offline), trust_rules, no_encoder)
     if text is not None:
         from sensegrow.tagging import show_tags, tag_text
 
-        rows = tag_text(model, text, min_confidence)
+        rows = tag_text(model, text, min_confidence, explain)
         if json:
             for row in rows:
                 terminal.show_json(row)
@@ -57,9 +64,18 @@ def tag(
         from transforms.runner import Runner
 
         runner = Runner(context.obj, workers, terminal.TerminalReporter())
+        if model.network:
+            runner.reporter.say("The encoder reads every sentence with a target; --no-encoder is many times faster")
         result = job.tag(corpus, out, model, settings, runner, exclude=[run] if run else [])
         if json:
-            terminal.show_json({"rows": result.rows, "documents": result.intake.documents, "lost": result.intake.lost})
+            terminal.show_json(
+                {
+                    "rows": result.rows,
+                    "documents": result.intake.documents,
+                    "lost": result.intake.lost,
+                    "rule_errors": result.rule_errors,
+                }
+            )
         else:
             terminal.show(
                 f"{result.rows:,} occurrences in {result.intake.documents:,} documents are in {out.rstrip('/')}/labels"

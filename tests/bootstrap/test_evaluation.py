@@ -49,6 +49,13 @@ def test_any_gold_sense_is_right_and_silence_costs_only_recall():
     assert scores.by_pos["v"].accuracy == 1
 
 
+def test_calibration_error_and_the_confident_share_leave_out_words_with_one_sense():
+    given = [(0.95, "a", 2, 1), (0.95, "b", 2, 2), (0.85, "a", 2, 2), (0.45, "a", 2, 1), (1.0, "a", 1, 1)]
+    rated = score([Answer("", "w", ("a",), (sense,), sure, *rest) for sure, sense, *rest in given]).reliability
+    assert rated.calibration_error == pytest.approx((0.9 + 0.15 + 0.55) / 4)
+    assert [dataclasses.astuple(each) for each in (rated.confident, rated.not_first)] == [(2, 0.5), (2, 0.5)]
+
+
 def test_rows_with_a_doc_id_make_one_discourse(write):
     rows = [
         {"text": "a [[bank]]", "doc_id": 1},
@@ -105,11 +112,11 @@ def test_unlisted_gold_senses_count_as_other_but_never_silently(write, tagger, w
     inventory = choose_inventory(
         model, (), str(write("senses.csv", "lemma,sense,wordnet\nbank,money,bank%1:14:00::\n"))
     )
-    warnings, rows = [], [{"text": "a [[bank]]", "sense": sense} for sense in ("money", "Money", "bank%1:17:01::")]
+    warnings, rows = [], [{"text": "a [[bank]]", "sense": sense} for sense in ("Money", "cash", "bank%1:17:01::")]
     answerer = Answerer(dataclasses.replace(tagger, inventory=inventory), wordnet, "first-sense", warnings.append)
     assert [each.gold for each in answerer.answer(read_gold(str(write("gold.jsonl", rows))))] == [
         ("money",),
         ("other",),
         ("other",),
     ]
-    assert warnings == ['these gold senses are not in the inventory, and count as "other": "Money" of bank.n (1)']
+    assert warnings == ['these gold senses are not in the inventory, and count as "other": "cash" of bank.n (1)']

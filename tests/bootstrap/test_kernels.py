@@ -27,17 +27,19 @@ def test_group_scores_equal_their_definition(weighted, group):
     features = np.where(present, known, 29).astype(np.int32)  # 29 has no weight
     dense, values, document = normal(9, 20), normal(9, 12), np.array([0, 0, 1, 1, 1, 2, 0, 3, 3], np.int32)
     meanings, documents, linear = normal(3, 20), normal(4, 20), Linear(normal(12, 3), normal(20, 3), normal(3))
-    other = GroupWeights(2, known[:4], Linear(normal(4, 2), normal(20, 2), normal(2)))
-    classifier = Classifier([WeightTable.pack([other, GroupWeights(5, known, linear)], weighted)])
+    other = GroupWeights(2, known[:4], Linear(normal(4, 2), normal(20, 2), normal(2)), np.zeros(4, np.int32))
+    entries = (random.permutation(12) * (np.arange(12) % 3 == 0)).astype(np.int32)
+    classifier = Classifier([WeightTable.pack([other, GroupWeights(5, known, linear, entries)], weighted)])
     embedding_row, embedding, shared = random.integers(0, 6, 30).astype(np.int16), normal(6, 7), normal(3, 7)
-    slots, out = np.zeros(30, np.uint16), np.zeros((9, 3), np.float32)
+    slots, out, strongest = np.zeros(30, np.uint16), np.zeros((9, 3), np.float32), np.zeros(9, np.int32)
 
     seen, seeds = (dense, features, values[: 9 * weighted], document), (meanings, 6.0, documents, 2.0)
-    score_group(seen, seeds, (*classifier.weights(group), 0.5, slots), (embedding_row, embedding, shared, 4), out)
+    score_group(seen, seeds, (*classifier.weights(group), slots), (embedding_row, embedding, shared, 4), out, strongest)
 
     expected = (6 * dense + 2 * documents[document]) @ meanings.T
     expected += embedding[embedding_row[features[:, :4]]].sum(axis=1) @ shared.T
     if group == 5:  # group 3 has no model
-        expected += 0.5 * linear.scores(sparse.csr_array(present * (values if weighted else 1.0)), dense)
+        expected += linear.scores(sparse.csr_array(present * (values if weighted else 1.0)), dense)
     np.testing.assert_allclose(out, expected, atol=1e-4)
+    assert strongest.tolist() == ((present * entries).max(axis=1) * (group == 5)).tolist()
     assert not slots.any()

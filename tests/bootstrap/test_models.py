@@ -6,13 +6,16 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import NearestCentroid
+from sklearn.svm import LinearSVC
 
 from bootstrap import priors, settings
 from bootstrap.arrays import softmax
+from bootstrap.models.decision_list import entry_class, entry_strength, learn_list
 from bootstrap.models.linear import Design
 from bootstrap.models.loglinear import Likelihood, LogLinear
 from bootstrap.models.naive_bayes import NaiveBayes
 from bootstrap.models.optimisers import OPTIMISERS
+from bootstrap.models.svm import Svm, best_scale
 
 
 def design(seed=0, rows=120, classes=3, extra_classes=0):
@@ -78,6 +81,36 @@ def test_dense_naive_bayes_picks_the_nearest_centroid():
 def test_a_class_without_rows_is_neither_favoured_nor_buried(learner):
     data = design(extra_classes=1)
     np.testing.assert_allclose(learner.fit(data).scores(data.sparse, data.dense)[:, -1], 0, atol=1e-6)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_svm_decides_as_scikit_learns_does(classes):
+    data = design(classes=classes)
+    rows = sparse.hstack([data.sparse, sparse.csr_array(Svm.dense_scale * data.dense)], format="csr")
+    oracle = LinearSVC(C=Svm.cost, class_weight="balanced").fit(rows, data.label)
+    assert (probabilities(Svm().fit(data), data).argmax(axis=1) == oracle.predict(rows)).mean() > 0.97
+
+
+@pytest.mark.parametrize("scale", [0.5, 2.0])
+def test_margins_are_scaled_to_the_log_odds_that_made_the_labels(scale):
+    random = np.random.default_rng(0)
+    margins = random.normal(size=(4000, 3))
+    assert best_scale(margins, (scale * margins + random.gumbel(size=margins.shape)).argmax(axis=1)) == pytest.approx(
+        scale, rel=0.2
+    )
+
+
+def test_the_decision_list_holds_the_pure_and_common_features_that_are_eligible():
+    label = np.arange(60) // 30
+    # Pure; pure but rare; mixed; pure but not eligible.
+    present = np.stack([label == 1, np.arange(60) < 3, np.arange(60) < 40, label == 0], axis=1)
+    data = Design(sparse.csr_array(present.astype(np.float32)), np.zeros((60, 0)), label, 2)
+    first, *rest = learn_list(data, np.array([True, True, True, False]))
+    assert (entry_class(first), entry_strength(first), rest) == (
+        1,
+        pytest.approx(np.log(30.25 / 0.25), abs=0.01),
+        [0] * 3,
+    )
 
 
 def test_em_finds_a_skewed_prior_from_weak_evidence():

@@ -6,10 +6,15 @@ import pytest
 from bootstrap.corpus.documents import Document
 from bootstrap.priors import Prior
 from bootstrap.rounds.plan import RoundPlan
-from bootstrap.rounds.scoring import score_shard
+from bootstrap.rounds.scoring import Scorer
 from bootstrap.rounds.selection import CANDIDATES, Quota
 from bootstrap.text.prepared import prepare
 from bootstrap.training import folds
+
+
+def score_shard(taggers, text, earlier, quota, random_seed=0, frozen=()):
+    scored = Scorer(taggers, random_seed, frozen=frozen).score(text, 0, earlier, quota)
+    return scored.candidates, scored.tally.given.sum()
 
 
 @pytest.fixture
@@ -32,7 +37,7 @@ def sure_of(tagger):
 
 def test_each_fold_is_scored_by_its_own_tagger(text, sure_of):
     taggers, senses = zip(sure_of(0), sure_of(1), strict=True)
-    rows, count = score_shard(taggers, text, 0, CANDIDATES.empty_table(), Quota(1, 99, 0.5), random_seed=3)
+    rows, count = score_shard(taggers, text, CANDIDATES.empty_table(), Quota(1, 99, 0.5), random_seed=3)
     assert count == 20
     assert rows.sort_by("start")["sense"].to_pylist() == [senses[fold] for fold in folds(text.documents.key, 3)]
     assert set(rows["sense"].to_pylist()) == set(senses)
@@ -40,12 +45,19 @@ def test_each_fold_is_scored_by_its_own_tagger(text, sure_of):
 
 def test_earlier_rows_stay_only_while_they_hold(text, sure_of):
     (first, _), (changed, other_sense) = sure_of(0), sure_of(1)
-    earlier, _ = score_shard([first], text, 0, CANDIDATES.empty_table(), Quota(1, 3, 0.5), 0)
-    kept, _ = score_shard([first], text, 0, earlier, Quota(2, 3, 0.5), 0)
+    earlier, _ = score_shard([first], text, CANDIDATES.empty_table(), Quota(1, 3, 0.5), 0)
+    kept, _ = score_shard([first], text, earlier, Quota(2, 3, 0.5), 0)
     assert kept["round"].to_pylist() == [1, 1, 1, 2, 2, 2]
     assert kept["id"][:3] == earlier["id"]
-    revised, _ = score_shard([changed], text, 0, earlier, Quota(2, 3, 0.5), 0)
+    revised, _ = score_shard([changed], text, earlier, Quota(2, 3, 0.5), 0)
     assert (revised["round"].to_pylist(), revised["sense"].to_pylist()) == ([2] * 3, [other_sense] * 3)
+
+
+def test_a_frozen_word_keeps_its_first_rows_and_gains_none(text, sure_of):
+    tagger, sense = sure_of(0)
+    earlier, _ = score_shard([tagger], text, CANDIDATES.empty_table(), Quota(1, 3, 0.5))
+    kept, _ = score_shard([tagger], text, earlier, Quota(2, 3, 0.5), frozen=[tagger.inventory.sense_group[sense]])
+    assert kept == earlier
 
 
 def test_a_round_scores_with_the_held_out_models_and_not_the_whole_one(cli, demo_data, tmp_path):
@@ -54,6 +66,8 @@ def test_a_round_scores_with_the_held_out_models_and_not_the_whole_one(cli, demo
     assert cli("grow", demo_data / "corpus.jsonl", "--out", tmp_path / "run", *options).status == 0
     plan = RoundPlan.after(str(tmp_path / "run"))
     whole = plan.model.load_tagger()
-    sizes = [sum(len(table.features) for table in each.classifier.tables) for each in (whole, *plan.by_fold(whole))]
+    sizes = [
+        sum(len(table.features) for table in each.classifier.tables) for each in (whole, *plan.scorer(whole).taggers)
+    ]
     assert len(sizes) == 3
     assert 0 < min(sizes[1:]) <= max(sizes[1:]) < sizes[0]

@@ -4,15 +4,14 @@ import math
 import numpy as np
 import pytest
 
-from bootstrap import discourse
-from bootstrap import tagger as tagger_module
+from bootstrap import discourse, evidence
 from bootstrap.corpus.documents import Document
 from bootstrap.features import LOCAL, NEIGHBOURING, Contexts
 from bootstrap.models.naive_bayes import NaiveBayes
 from bootstrap.models.table import Classifier
 from bootstrap.sharing import fit_shared
 from bootstrap.text.prepared import prepare
-from bootstrap.training import NO_FOLD, Pruning, TrainingRows, dictionary_rows, train
+from bootstrap.training import NO_FOLD, Pruning, Recipe, TrainingRows, dictionary_rows, train
 
 MONEY, RIVER = "bank%1:14:00::", "bank%1:17:01::"
 
@@ -40,9 +39,11 @@ def contexts(tagger, text, token):
 @pytest.fixture(scope="module")
 def trained(tagger, wordnet):
     rows = dictionary_rows(wordnet, tagger.lexicon, tagger.language, tagger.inventory)
-    tables = train(rows, tagger.inventory, tagger.language.vectors, NaiveBayes(), Pruning(1, 100), [NO_FOLD])
+    tables = train(
+        rows, tagger.inventory, tagger.language.vectors, Recipe(NaiveBayes(), Pruning(1, 100), 0.5), [NO_FOLD]
+    )
     shared = fit_shared(wordnet, tagger.inventory, rows.sense, rows.contexts.local)
-    return dataclasses.replace(tagger, classifier=Classifier(tables), trust=0.5, shared=shared)
+    return dataclasses.replace(tagger, classifier=Classifier(tables), shared=shared)
 
 
 def test_seeds_tell_senses_apart_with_no_corpus(tagger):
@@ -55,7 +56,7 @@ def test_seeds_tell_senses_apart_with_no_corpus(tagger):
 def test_a_batch_is_tagged_as_its_documents_are_alone(trained, demo_records, monkeypatch):
     texts = [record["text"] for record in demo_records[::2]]
     alone = [decide(trained, text)[1] for text in texts]
-    monkeypatch.setattr(tagger_module, "_BLOCK", 7)
+    monkeypatch.setattr(evidence, "_BLOCK", 7)
     together = decide(trained, *texts)[1]
     assert together.sense.tolist() == [sense for each in alone for sense in each.sense]
     np.testing.assert_allclose(together.confidence, np.concatenate([each.confidence for each in alone]), atol=2e-4)
@@ -119,7 +120,9 @@ def test_a_held_out_model_knows_nothing_of_its_fold(tagger):
     rows = TrainingRows(
         first + label, fold, Contexts(local, np.zeros_like(contexts(tagger, "a", 0).words.repeat(5, 0)))
     )
-    tables = train(rows, tagger.inventory, tagger.language.vectors, NaiveBayes(), Pruning(1, 100), [NO_FOLD, 0, 1])
+    tables = train(
+        rows, tagger.inventory, tagger.language.vectors, Recipe(NaiveBayes(), Pruning(1, 100)), [NO_FOLD, 0, 1]
+    )
     assert [(table.features - 1000).tolist() for table in tables] == [[0, 1, 2, 3, 4], [2, 3, 4], [0, 1, 4]]
 
 

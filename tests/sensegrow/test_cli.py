@@ -13,7 +13,7 @@ import pytest
         ("grow a.txt --out run --topk 5", ["no such option: --topk", "--top-k"]),
         ("grow a.txt --out run --top-k 0", ["--top-k 0: must be 1 or more"]),
         ("grow a.txt --out run --top-k many", ["--top-k", "integer"]),
-        ("grow a.txt --out run --model svm", ["auto, nb, loglinear"]),
+        ("grow a.txt --out run --model forest", ["auto, nb, loglinear"]),
         ("grow a.txt --out run --encoding klingon", ["--encoding klingon"]),
         ("grow a.txt --out run --runner Nonsense", ["--runner Nonsense"]),
         ("grow a.txt --out run --workers 0", ["--workers 0"]),

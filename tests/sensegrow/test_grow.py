@@ -107,7 +107,7 @@ def test_a_finished_run_moves_and_is_never_overwritten(cli, grow_demo, demo_run,
     assert "finished already" in grow_demo().err
     assert "--top-k (the run has 4)" in grow_demo("--top-k", 5).refusal()
     assert "the corpus" in grow_demo(corpus=write("new.txt", "A bank.")).refusal()
-    assert "the inventory" in grow_demo("--inventory", write("new.csv", "lemma,sense,cues\nbank,a,b\n")).refusal()
+    assert "--inventory" in grow_demo("--inventory", write("new.csv", "lemma,sense,cues\nbank,a,b\n")).refusal()
     assert "is a run" in cli("tag", write("new.txt", "A bank."), "--out", run).refusal()
     pd.testing.assert_frame_equal(labels(run), labels(demo_run))
     assert cli("tag", "--run", run, "--text", "The python ate a rat.", "--json").rows()[0]["sense"] == "python_snake"

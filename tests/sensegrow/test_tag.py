@@ -75,7 +75,7 @@ def test_ids_do_not_depend_on_the_file_or_the_command(cli, demo_run, demo_record
 def test_a_rerun_replaces_the_output_but_a_failed_one_does_not(cli, write, tmp_path):
     out = tmp_path / "out"
     assert cli("tag", write("a.txt", "A bank."), "--out", out, "--json").rows() == [
-        {"rows": 1, "documents": 1, "lost": 0}
+        {"rows": 1, "documents": 1, "lost": 0, "rule_errors": {}}
     ]
     assert "line 1" in cli("tag", write("b.jsonl", "{"), "--out", out, "--strict").refusal()
     assert "no files to read" in cli("tag", write("empty/.hidden", "").parent, "--out", out).refusal()

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,10 +12,12 @@ from bootstrap.corpus.batches import Intake, plan_tasks
 from bootstrap.corpus.paths import list_corpus
 from bootstrap.errors import InputError
 from bootstrap.model import Model
+from bootstrap.reporter import Reporter
 from bootstrap.settings import Settings
 from bootstrap.storage import files
 from bootstrap.storage.labels import schema, write_labels
 from bootstrap.storage.run import is_run
+from bootstrap.votes import failure_message
 from transforms.jobs.intake import read_intake
 from transforms.plumbing import read_receipts, write_receipt
 from transforms.runner import Runner
@@ -29,6 +32,19 @@ _SIGNATURE = "sensegrow tag"
 class Tagged:
     rows: int
     intake: Intake
+    rule_errors: dict[str, int]
+
+
+def _rule_errors(receipts: str, reporter: Reporter) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    errors: dict[str, str] = {}
+    for receipt in read_receipts(receipts):
+        for rule, (count, error) in receipt.items():
+            counts[rule] += count
+            errors.setdefault(rule, error)
+    for rule, count in counts.items():
+        reporter.warn(failure_message(rule, count, errors[rule]))
+    return dict(counts)
 
 
 def _check_output(out: str) -> None:
@@ -55,7 +71,7 @@ def tag(
     labels, work, success = (files.join(files.absolute(out), name) for name in (_LABELS, _WORK, _SUCCESS))
     corpus = list_corpus(patterns, [labels, work, success, *exclude])
     tasks, workers = len(plan_tasks(corpus)), runner.workers_for(corpus)
-    staged, read, counts = (files.join(work, name) for name in ("labels", "read", "counts"))
+    staged, read, counts, failed = (files.join(work, name) for name in ("labels", "read", "counts", "failed"))
     options = settings.corpus
     files.remove(work)
     model = model.copied_to(files.join(work, "model"))
@@ -64,12 +80,16 @@ def tag(
         prepared = pipeline | ReadCorpus(corpus, options, read) | Prepare()
         if not runner.is_local or (workers > 1 and tasks < 4 * workers):  # too few files to keep every worker busy
             prepared = prepared | StorePrepared(files.join(work, "prepared")) | LoadPrepared()
-        written = prepared | Tag(model, options.keep, settings.min_confidence) | WriteLabels(staged)
+        written = prepared | Tag(model, options.keep, settings.min_confidence, failed) | WriteLabels(staged)
         _ = written | "Count" >> beam.MapTuple(lambda name, rows: write_receipt(counts, name, rows))
 
     try:
         runner.run("Tagging", build, workers, {read: tasks} if tasks >= 4 * workers else {})
-        result = Tagged(sum(read_receipts(counts)), read_intake(read, options, runner.reporter))
+        result = Tagged(
+            sum(read_receipts(counts)),
+            read_intake(read, options, runner.reporter),
+            _rule_errors(failed, runner.reporter),
+        )
         if result.intake.lost and not result.intake.documents:
             raise InputError("nothing in the corpus could be read; the warnings above say why")
     except BaseException:

@@ -1,0 +1,26 @@
+"""Turn scores into the probability that the best sense is right."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bootstrap.arrays import Array, softmax
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The parts of a score overlap, so their sum overstates: it is multiplied by a sharpness below one."""
+
+    seeded: float  # the sharpness with no classifier
+    trained: float
+    with_encoder: float  # a further factor where an encoder's score is in the sum
+    surprise: float  # the share of occurrences that mislead every part
+
+    def probabilities(self, scores: Array, trained: bool, encoded: Array | None = None) -> Array:
+        """For (senses, occurrences) scores. `encoded` flags the occurrences that an encoder read."""
+        sharpness = (self.trained if trained else self.seeded) * (1 if encoded is None else self.with_encoder**encoded)
+        return (1 - self.surprise) * softmax(scores * np.float32(sharpness), axis=0) + self.surprise / len(scores)
+
+
+# Fitted by likelihood on semeval2007 and semeval2015, and on the coarse corpus.
+FINE, COARSE = Calibration(0.9, 0.87, 0.87, 0.0), Calibration(0.85, 0.53, 0.65, 0.02)

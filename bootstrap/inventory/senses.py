@@ -1,0 +1,34 @@
+"""Find the sense of an inventory that a person means."""
+
+from bootstrap.inventory.inventory import Inventory
+from bootstrap.wordnet.database import WordNet
+
+
+def find_sense(inventory: Inventory, wordnet: WordNet, group: int, written: str) -> int | None:
+    """By its name; or by a WordNet key or a synset's name, which stands for the sense that it is merged into."""
+    senses = inventory.senses(group)
+    names = inventory.sense[senses].to_pylist()
+    if written in names:
+        return senses.start + names.index(written)
+    if len(alike := [at for at, name in enumerate(names) if name.lower() == written.lower()]) == 1:
+        return senses.start + alike[0]
+    if (key := wordnet.find_sense(written)) is None:
+        return None
+    members = slice(inventory.member_offsets[senses.start], inventory.member_offsets[senses.stop])
+    merged = inventory.member_sense[members][wordnet.synset[inventory.member[members]] == wordnet.synset[key]]
+    return int(merged[0]) if len(merged) else None
+
+
+def sense_hint(inventory: Inventory, group: int) -> str:
+    """Where to find the names that would do."""
+    if inventory.custom:
+        return f"the inventory has {', '.join(inventory.sense[inventory.senses(group)].to_pylist())}"
+    return f'see "sensegrow senses {inventory.lemma[group]}", or define your own senses with --inventory'
+
+
+def meaning(inventory: Inventory, wordnet: WordNet, sense: int) -> str:
+    """The user's definition, or else WordNet's."""
+    members = inventory.member[inventory.member_offsets[sense] : inventory.member_offsets[sense + 1]]
+    listed = len(members) and not inventory.is_other[sense]
+    defined = str(wordnet.definition[wordnet.synset[members[0]]]) if listed else ""
+    return str(inventory.description[sense]).partition("\n")[0] or defined

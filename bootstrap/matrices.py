@@ -1,0 +1,11 @@
+"""Sparse matrices of counts."""
+
+import numpy as np
+from scipy import sparse
+
+from bootstrap.arrays import Array
+
+
+def count_matrix(rows: Array, columns: Array, shape: tuple[int, int]) -> sparse.csr_array:
+    """How often each pair of a row and a column is given."""
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)

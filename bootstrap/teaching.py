@@ -1,0 +1,128 @@
+"""The examples that a person labelled: `--seeds`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from bootstrap.arrays import Array, find, ranges
+from bootstrap.corpus.documents import Document
+from bootstrap.errors import InputError
+from bootstrap.evaluation.gold import Gold, Instance
+from bootstrap.hashing import chain
+from bootstrap.inventory.inventory import ANY_POS, Inventory
+from bootstrap.inventory.occurrences import Occurrences
+from bootstrap.inventory.senses import find_sense, sense_hint
+from bootstrap.text.phrases import Spans
+from bootstrap.text.prepared import Prepared, prepare
+from bootstrap.wordnet.database import NOUN, WordNet, as_lemma
+
+
+@dataclass(frozen=True)
+class Taught:
+    """The seeds without their text: enough to know their sentences wherever they stand."""
+
+    sentence: Array  # sorted hashes
+    place: Array  # of the first token in the sentence
+    length: Array
+    sense: Array
+    pos: Array
+
+    def find(self, text: Prepared, inventory: Inventory) -> tuple[Occurrences, Array]:
+        """Their occurrences in a text, with their senses."""
+        first, stop = (np.searchsorted(self.sentence, text.sentence_keys, side) for side in ("left", "right"))
+        seed = ranges(first, stop - first)
+        start = np.repeat(text.sentence_offsets[:-1], stop - first) + self.place[seed]
+        group = inventory.sense_group[self.sense[seed]]
+        return Occurrences(start, start + self.length[seed], group, self.pos[seed]), self.sense[seed]
+
+    def among(self, text: Prepared, inventory: Inventory, found: Occurrences) -> Occurrences:
+        """What was found, with the seeds in place of whatever they overlap."""
+        own, _ = self.find(text, inventory)
+        covered = np.append(0, np.cumsum(Spans(own.start, own.stop, own.group).cover(len(text.tokens))))
+        together = found[covered[found.start] == covered[found.stop]] + own
+        return together[np.argsort(together.start, kind="stable")]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The seeds in their documents, in text order."""
+
+    source: str
+    text: pa.Array  # (documents,)
+    doc_id: pa.Array  # (documents,)
+    start: Array  # (seeds,) a token
+    stop: Array
+    sense: Array
+    pos: Array
+
+    def read(self, inventory: Inventory, kept_fields: int = 0) -> tuple[Prepared, Occurrences]:
+        documents = zip(self.text.to_pylist(), self.doc_id.to_pylist(), strict=True)
+        text = prepare([Document(each, self.source, name, (None,) * kept_fields) for each, name in documents])
+        return text, Occurrences(self.start, self.stop, inventory.sense_group[self.sense], self.pos)
+
+    def taught(self, inventory: Inventory) -> Taught:
+        text, _ = self.read(inventory)
+        sentence = text.sentence[self.start]
+        place = self.start - text.sentence_offsets[sentence]
+        length = np.minimum(self.stop, text.sentence_offsets[sentence + 1]) - self.start
+        order = np.lexsort((place, text.sentence_keys[sentence]))
+        return Taught(*(each[order] for each in (text.sentence_keys[sentence], place, length, self.sense, self.pos)))
+
+
+def _sense(instance: Instance, lemmas: list[str], inventory: Inventory, wordnet: WordNet) -> int | None:
+    """None if the word is no target."""
+    (lemma, pos), written = instance.word, instance.senses[0]
+    groups = [group for each in ([lemma] if lemma else lemmas) for group in inventory.groups(each, pos)]
+    for group in groups:
+        if (sense := find_sense(inventory, wordnet, group, written)) is not None:
+            return sense
+    if "%" in written and wordnet.find_sense(written) is None:
+        raise InputError(
+            f'{instance.place}: WordNet {wordnet.version} has no sense "{written}"; '
+            f'see "sensegrow senses {written.partition("%")[0]}"'
+        )
+    if groups:
+        raise InputError(
+            f'{instance.place}: "{written}" is no sense of {inventory.name(groups[0])}; '
+            f"{sense_hint(inventory, groups[0])}"
+        )
+    return None
+
+
+def resolve_examples(
+    gold: Gold,
+    source: str,
+    inventory: Inventory,
+    wordnet: WordNet,
+    find_words: Callable[[Prepared], Occurrences],
+    warn: Callable[[str], None],
+) -> Examples:
+    """Give each seed its sense in the inventory. A repeated seed counts once."""
+    text, start, stop = gold.tokens()
+    found, sentence = find_words(text), text.sentence[start]
+    repeats = chain(text.sentence_keys[sentence], start - text.sentence_offsets[sentence]).tolist()
+    seeds: dict[int, tuple[int, int]] = {}
+    skipped = []
+    for number, (instance, at) in enumerate(zip(gold.instances, find(found.start, start), strict=True)):
+        lemmas = [str(inventory.lemma[found.group[at]])] if at >= 0 else []
+        if (sense := _sense(instance, [*lemmas, as_lemma(gold.target(instance))], inventory, wordnet)) is None:
+            skipped.append(instance)
+        elif (first := seeds.setdefault(repeats[number], (number, sense)))[1] != sense:
+            raise InputError(
+                f"{instance.place}: {gold.instances[first[0]].place} gives the same occurrence another sense; keep one"
+            )
+    if not seeds:
+        raise InputError(f'{source}: no seed is of a target word ("{gold.target(skipped[0])}" is none); check --words')
+    if skipped:
+        warn(
+            f"{len(skipped):,} seeds are not of a target word, and are left out; "
+            f'the first is "{gold.target(skipped[0])}" in {skipped[0].place}'
+        )
+    rows, senses = np.array(sorted(seeds.values(), key=lambda seed: start[seed[0]]), np.int32).T
+    stated = np.array([NOUN if (pos := gold.instances[row].word[1]) is None else pos for row in rows], np.int8)
+    pos = inventory.pos[inventory.sense_group[senses]]
+    texts = pa.array(gold.documents, pa.string()), pa.array(gold.doc_ids, pa.string())
+    spans = start[rows].astype(np.int32), stop[rows].astype(np.int32)
+    return Examples(source, *texts, *spans, senses.copy(), np.where(pos == ANY_POS, stated, pos))

@@ -1,0 +1,141 @@
+"""Go through a parallel corpus, and note the sense that each sentence's translation picks for its words."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from bootstrap.arrays import Array, find, owners
+from bootstrap.corpus.streams import NotText, lines, text_blocks
+from bootstrap.errors import InputError
+from bootstrap.hashing import chain
+from bootstrap.inventory.occurrences import Occurrences
+from bootstrap.matrices import count_matrix
+from bootstrap.storage import files
+from bootstrap.tagger import Tagger
+from bootstrap.text.analysis import Analysis
+from bootstrap.text.phrases import Phrases
+from bootstrap.text.prepared import Prepared, prepare_texts
+from bootstrap.votes import Votes
+from rules.scope import Scope
+from rules.witnesses import unanimous
+
+_BATCH_LINES = 20_000
+# No foreign morphology is known: a lexicon's word also matches with an ending, or with another in place of its own.
+_ENDING, _SHORTEST_STEM = 2, 4
+# A translation counts if the word's sentences have it this many times as often as others, or have nearly all its uses.
+_LIFT, _NEARLY_ALL = 5.0, 0.6
+
+
+@dataclass(frozen=True)
+class Alignments:
+    keys: Array  # sorted hashes of a sentence and a group
+    sense: Array
+
+
+@dataclass(frozen=True)
+class AlignedText:
+    """Vote for the only sense that a word of the sentence's translation can express."""
+
+    alignments: Alignments
+    weight: float = 4.0  # set by reading its votes on English and French news
+    name: str = "aligned"
+
+    def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
+        found = find(self.alignments.keys, _keys(analysis.text, occurrences))
+        return Votes.of(np.append(self.alignments.sense, -1)[found])
+
+
+def _keys(text: Prepared, occurrences: Occurrences) -> Array:
+    return chain(text.sentence_keys[text.sentence[occurrences.start]], occurrences.group)
+
+
+def _lines(path: str, encoding: str | None) -> Iterator[str]:
+    def refuse(line: int, problem: str) -> None:
+        raise InputError(f"{path}, line {line}: {problem}")
+
+    if not files.exists(path) or files.is_folder(path):
+        raise InputError(f"{path}: no such file; --aligned takes two files, with a sentence on each line")
+    try:
+        yield from lines(text_blocks(path, encoding, refuse))
+    except NotText as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _batches(source: str, target: str, encoding: str | None) -> Iterator[tuple[Prepared, Prepared]]:
+    pairs, done = itertools.zip_longest(_lines(source, encoding), _lines(target, encoding)), 0
+    while batch := list(itertools.islice(pairs, _BATCH_LINES)):
+        for number, (one, other) in enumerate(batch, done):
+            if None in (one, other) and (one or other or "").strip():
+                shorter, longer = (source, target) if one is None else (target, source)
+                raise InputError(
+                    f"{shorter} ends after {number:,} lines, and {longer} goes on; they must match line by line"
+                )
+        done += len(batch)
+        yield (
+            prepare_texts([one or "" for one, _ in batch]),
+            # "l'eau" is two words, though "don't" is one.
+            prepare_texts([(other or "").replace("'", " ").replace("’", " ") for _, other in batch]),
+        )
+
+
+class _Foreign:
+    """Finds the lexicon's words in translations."""
+
+    def __init__(self, written: list[str]) -> None:
+        plain = [word.replace("'", " ").replace("’", " ") for word in written]
+        self.phrases, self.number, lengths = Phrases.build(plain)
+        text = prepare_texts(plain)
+        single = np.flatnonzero(lengths == 1)
+        folded = text.spelling.folded.take(text.tokens.type[text.document_offsets[single]]).to_pylist()
+        self._words = dict(zip(folded, self.number[single].tolist(), strict=True))
+        self._stems = {
+            word[:-_ENDING]: number
+            for word, number in sorted(self._words.items())
+            if len(word) - _ENDING > _SHORTEST_STEM
+        }
+
+    def _word(self, token: str) -> int:
+        stems = [token[:cut] for cut in range(len(token) - 1, max(len(token) - _ENDING, _SHORTEST_STEM) - 1, -1)]
+        tries = [(self._words, token), *((table, stem) for table in (self._words, self._stems) for stem in stems)]
+        return next((table[key] for table, key in tries if key in table), -1)
+
+    def present(self, text: Prepared) -> sparse.csr_array:
+        """(lines, words): ones."""
+        word = np.array([self._word(token) for token in text.spelling.folded.to_pylist()], np.int64)[text.tokens.type]
+        single, longer = np.flatnonzero(word >= 0), self.phrases.match_longer(text)
+        line, word = text.document[np.concatenate([single, longer.start])], np.concatenate([word[single], longer.value])
+        return count_matrix(line, word, (len(text.documents), len(self.phrases.keys))).sign()
+
+
+def align(
+    source: str, target: str, lexicon: list[tuple[str, int]], tagger: Tagger, scope: Scope, encoding: str | None
+) -> Alignments:
+    inventory, foreign = scope.inventory, _Foreign([word for word, _ in lexicon])
+    groups, words = len(inventory.lemma), len(foreign.phrases.keys)
+    sense = np.array([sense for _, sense in lexicon])
+    senses_of = count_matrix(foreign.number, sense, (words, len(inventory.sense)))
+    can_translate = count_matrix(inventory.sense_group[sense], foreign.number, (groups, words)).sign()
+    matches, word_lines, group_lines, total = [], np.zeros(words), np.zeros(groups), 0
+    for english, translation in _batches(source, target, encoding):
+        found, present = tagger.find(tagger.read(english)), foreign.present(translation)
+        keys, first = np.unique(_keys(english, found), return_index=True)
+        found = found[first]
+        both = present[english.document[found.start]] * can_translate[found.group]
+        row = owners(both.indptr)
+        matches.append((keys[row], found.group[row].astype(np.int64), both.indices))
+        word_lines += present.sum(axis=0)
+        group_lines += np.bincount(found.group, minlength=groups)
+        total += len(english.documents)
+    if not matches:
+        raise InputError(f"{source} is empty; --aligned takes two files, with a sentence on each line")
+    key, group, word = map(np.concatenate, zip(*matches, strict=True))
+    _, pair, together = np.unique(group * words + word, return_inverse=True, return_counts=True)
+    belongs = together[pair] / word_lines[word] >= np.minimum(_LIFT * group_lines[group] / total, _NEARLY_ALL)
+    expressed = senses_of[word[belongs]]
+    row = owners(expressed.indptr)
+    own = inventory.sense_group[expressed.indices] == group[belongs][row]
+    keys, senses = unanimous(key[belongs][row[own]], expressed.indices[own])
+    return Alignments(keys, senses.astype(np.int32))

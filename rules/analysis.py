@@ -1,0 +1,49 @@
+"""How much each rule covers, how the rules get on, and how often each is right (after Ratner et al. 2017)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bootstrap.evaluation.answers import Answer
+from bootstrap.rounds.findings import Example, Findings
+
+
+@dataclass(frozen=True)
+class RuleReport:
+    """Coverage, overlap and conflict are shares of all the occurrences."""
+
+    name: str
+    weight: float
+    votes: int
+    coverage: float
+    overlap: float  # it votes, and so does another rule
+    conflict: float  # it votes, and another rule votes for another sense
+    followed: float | None  # the share of its votes that became the decision
+    errors: int
+    error: str
+    gold_votes: int | None
+    precision: float | None
+    examples: Sequence[Example]
+
+
+def analyse(findings: Findings, answers: Sequence[Answer] | None = None) -> list[RuleReport]:
+    """`answers` are those to a gold set."""
+    reports = []
+    for rule in findings.rules:
+        judged = [each.votes[rule.name] in each.gold for each in answers or () if rule.name in each.votes]
+        reports.append(
+            RuleReport(
+                name=rule.name,
+                weight=rule.weight,
+                votes=rule.votes,
+                coverage=rule.votes / findings.occurrences,
+                overlap=rule.overlap / findings.occurrences,
+                conflict=rule.conflict / findings.occurrences,
+                followed=rule.followed / rule.votes if rule.votes else None,
+                errors=rule.errors,
+                error=rule.error,
+                gold_votes=None if answers is None else len(judged),
+                precision=sum(judged) / len(judged) if judged else None,
+                examples=rule.examples,
+            )
+        )
+    return reports

@@ -1,0 +1,51 @@
+"""The inventory's `cues`: telling words and phrases, anywhere in the sentence."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from bootstrap.arrays import owners
+from bootstrap.inventory.occurrences import Occurrences
+from bootstrap.matrices import count_matrix
+from bootstrap.text.analysis import Analysis
+from bootstrap.text.phrases import Phrases
+from bootstrap.votes import Votes
+from rules.scope import Scope
+from rules.witnesses import by_sentence
+
+
+@dataclass(frozen=True)
+class InventoryCues:
+    """Vote for a sense that has a cue in the sentence, if only one sense has."""
+
+    scope: Scope
+    weight: float = 4.0  # a cue is written by a person, but with less care than a rule
+    name: str = "cues"
+
+    @cached_property
+    def _cues(self) -> tuple[Phrases, sparse.csr_array]:
+        """Every spelling of a cue, and (spellings, senses): which senses each speaks for."""
+        inventory = self.scope.inventory
+        lemmas = inventory.lemma.take(inventory.sense_group).to_pylist()
+        written, senses = zip(
+            *(
+                (form, sense)
+                for sense, cues in enumerate(inventory.cues.to_pylist())
+                for cue in cues
+                for form in self.scope.spellings(cue)
+                if self.scope.spellings(cue)[0] != lemmas[sense].replace("_", " ")  # the word is no cue to itself
+            ),
+            ("", 0),
+            strict=True,
+        )
+        phrases, number, _ = Phrases.build(list(written))
+        return phrases, count_matrix(number, np.array(senses), (len(phrases.keys), len(inventory.sense)))
+
+    def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
+        phrases, senses = self._cues
+        found = phrases.match(analysis.text)
+        spoken_for = senses[found.value]
+        token = found.start[owners(spoken_for.indptr)]
+        return by_sentence(analysis.text, self.scope.inventory, occurrences, token, spoken_for.indices)

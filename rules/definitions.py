@@ -1,0 +1,110 @@
+"""Definitional patterns (Hearst 1992): "bass and other fish", "the crane, a bird", "birds such as cranes"."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from bootstrap.arrays import Array, owners, ranges
+from bootstrap.glosses import linked, member_synsets
+from bootstrap.inventory.occurrences import Occurrences
+from bootstrap.matrices import count_matrix
+from bootstrap.text import english
+from bootstrap.text.analysis import Analysis
+from bootstrap.text.phrases import Spans
+from bootstrap.text.prepared import Prepared
+from bootstrap.votes import Votes
+from bootstrap.wordnet.database import NOUN, Relation
+from rules.patterns import one_of, walk
+from rules.scope import Scope
+from rules.witnesses import unanimous
+
+_ARTICLE, _COMMA = one_of("a an the"), one_of(",")
+_SORT_OF = [one_of("kind type sort species genus breed variety"), one_of("of")]
+# What stands between the word and its kind, read from the word outwards.
+_KIND_AFTER = [
+    [one_of("and or"), one_of("other another")],
+    [_COMMA, one_of("and or"), one_of("other another")],
+    [one_of(", ( is was"), one_of("a an")],
+]
+_KIND_BEFORE = [[one_of("as"), one_of("such known")], [one_of("including especially called")]]
+_LONGEST_PHRASE = 4
+_LEVELS = 8  # of hypernyms; the top ones say little, but are shared by the senses and so decide nothing
+
+
+def _optionally(text: Prepared, token: Array, steps: list[Array], direction: int) -> Array:
+    moved, reached = walk(text, token, steps, direction)
+    token = token.copy()
+    token[moved] = reached
+    return token
+
+
+def _head_after(text: Prepared, token: Array, noun: Array) -> Array:
+    """The entry of the last of the first nouns that follow, as "bird" in "a tall wading bird found", or -1."""
+    content = text.spelling.letter & ~text.spelling.among(english.NOT_CONTEXT)
+    head, going = np.full(len(token), -1), np.ones(len(token), bool)
+    for step in range(1, _LONGEST_PHRASE + 1):
+        at = np.minimum(token + step, len(text.tokens) - 1)
+        going &= content[text.tokens.type[at]] & (text.sentence[at] == text.sentence[token])
+        going &= (head < 0) | (noun[at] >= 0)
+        head[going] = noun[at[going]]
+    return head
+
+
+@dataclass(frozen=True)
+class DefinitionalPatterns:
+    """Vote for the only sense that is of the kind that the sentence names."""
+
+    scope: Scope
+    weight: float = 2.0  # chosen on the coarse corpus, and by reading its votes on Wikipedia
+    name: str = "definitions"
+
+    @cached_property
+    def _graph(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+        wordnet = self.scope.wordnet
+        return member_synsets(wordnet, self.scope.inventory), linked(wordnet, [Relation.HYPERNYM, Relation.INSTANCE_OF])
+
+    def _kinds(self, analysis: Analysis, occurrences: Occurrences) -> tuple[Array, Array]:
+        """Occurrences, as indices, and the entry of the kind that each is said to be."""
+        text, units = analysis.text, analysis.units
+        nouns: Spans = units[self.scope.wordnet.pos[units.value] == NOUN]
+        noun = np.full(len(text.tokens), -1, np.int32)
+        noun[nouns.start] = noun[nouns.stop - 1] = nouns.value
+        rows = np.flatnonzero(occurrences.pos == NOUN)
+        last, first, found = occurrences.stop[rows] - 1, _optionally(text, occurrences.start[rows], [_ARTICLE], -1), []
+        for steps in _KIND_AFTER:
+            matched, token = walk(text, last, steps, 1)
+            found.append((rows[matched], _head_after(text, _optionally(text, token, _SORT_OF, 1), noun)))
+        for steps in _KIND_BEFORE:
+            matched, token = walk(text, first, steps, -1)
+            ends_phrase = noun.take(last[matched] + 1, mode="clip") < 0  # not "birds such as crane flies"
+            matched, token = matched[ends_phrase], _optionally(text, token[ends_phrase], [_COMMA], -1)
+            found.append((rows[matched], np.where(text.initial[token], -1, noun[token - 1])))
+        row, entry = map(np.concatenate, zip(*found, strict=True))
+        return row[entry >= 0], entry[entry >= 0]
+
+    def _is_a(self, sense: Array, entry: Array) -> Array:
+        wordnet, (members, hypernyms) = self.scope.wordnet, self._graph
+        sizes = wordnet.sense_offsets[entry + 1] - wordnet.sense_offsets[entry]
+        synsets = wordnet.synset[ranges(wordnet.sense_offsets[entry], sizes)]
+        named = count_matrix(np.repeat(np.arange(len(entry)), sizes), synsets, (len(entry), len(wordnet.name)))
+        level, found = members[sense], np.zeros(len(sense), bool)
+        for _ in range(_LEVELS):
+            level = level @ hypernyms
+            found[owners((level * named).indptr)] = True
+        if self.scope.inventory.custom:
+            found |= np.array(
+                [pair in self.scope.defined_as for pair in zip(sense.tolist(), entry.tolist(), strict=True)]
+            )
+        return found
+
+    def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
+        row, entry = self._kinds(analysis, occurrences)
+        if len(row) == 0:
+            return Votes()
+        inventory, group = self.scope.inventory, occurrences.group[row]
+        sizes = inventory.sizes[group]
+        sense = ranges(inventory.sense_offsets[group], sizes)
+        fits = self._is_a(sense, np.repeat(entry, sizes))
+        return Votes(*unanimous(np.repeat(row, sizes)[fits], sense[fits]))

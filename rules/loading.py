@@ -1,0 +1,84 @@
+"""Give a model's tagger its rules: the user's, then the built-in ones."""
+
+import dataclasses
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pyarrow.compute as pc
+
+from bootstrap.errors import InputError
+from bootstrap.model import Model, RuleFile
+from bootstrap.storage import bundles
+from bootstrap.storage.tables import read_text
+from bootstrap.tagger import COLLOCATION, COLLOCATION_WEIGHT, Tagger
+from rules.aligned.align import AlignedText, Alignments
+from rules.cues import InventoryCues
+from rules.definitions import DefinitionalPatterns
+from rules.names import Names
+from rules.python_file import load_python
+from rules.relatives import MonosemousRelatives
+from rules.scope import Scope
+from rules.toml_file import load_toml
+
+_BUILT_IN = (
+    *(each.name for each in (AlignedText, InventoryCues, Names, DefinitionalPatterns, MonosemousRelatives)),
+    COLLOCATION,
+)
+
+
+def store_rules(paths: Sequence[str], folder: str) -> tuple[RuleFile, ...]:
+    """Copy rules files among a model's, as they are, so that workers find them and people can read them."""
+    stored: dict[str, str] = {}
+    for path in paths:
+        if (ending := path.rpartition(".")[2].lower()) not in ("py", "toml"):
+            raise InputError(f"--rules {path}: give a Python file (.py) or a TOML file (.toml)")
+        stored.setdefault(bundles.store_file(read_text(path).encode(), folder, "rules", ending), path)
+    return tuple(RuleFile(path, name) for name, path in stored.items())
+
+
+def _built_in(model: Model, scope: Scope) -> list[Any]:
+    rules: list[Any] = [AlignedText(bundles.load(Alignments, model.path(model.alignments)))] if model.alignments else []
+    rules += [InventoryCues(scope)] * bool(pc.any(pc.greater(scope.inventory.cues.value_lengths(), 0)).as_py())
+    rules += [Names(scope)] * bool(scope.inventory.is_other.any())
+    return [*rules, DefinitionalPatterns(scope), MonosemousRelatives(scope)]
+
+
+def _users(model: Model, scope: Scope) -> tuple[list[Any], dict[str, float]]:
+    """The rules, and the weights that TOML files give to any rule."""
+    rules: dict[str, Any] = {}
+    weights: dict[str, tuple[float, str]] = {}
+    for file in model.rules:
+        source = read_text(model.path(file.stored))
+        own: list[Any] = []
+        if not file.is_code:
+            own, given = load_toml(source, file.source, scope)
+            weights |= {name: (weight, file.source) for name, weight in given.items()}
+        elif model.run_code:
+            own = load_python(source, file.source, scope)
+        for each in own:
+            if each.name in (*rules, *_BUILT_IN):
+                raise InputError(f'{file.source}: there is another rule named "{each.name}"; rename this one')
+            name = each.name or f"{os.path.basename(file.source).rpartition('.')[0]}_{each.number}"
+            while name in rules:
+                name += "_"
+            rules[name] = dataclasses.replace(each, name=name)
+    for name, (_, source) in weights.items():
+        if name not in (*rules, *_BUILT_IN):
+            scope.warn(
+                f'{source}, [weights]: no rule in use is named "{name}"; there are {", ".join([*rules, *_BUILT_IN])}'
+            )
+    return list(rules.values()), {name: weight for name, (weight, _) in weights.items()}
+
+
+def load_tagger(model: Model, threads: int = 1, warn: Callable[[str], None] = lambda _: None) -> Tagger:
+    """Python rules are left out unless `model.run_code` allows them. The threads are the encoder's."""
+    tagger = model.load_tagger(threads)
+    scope = Scope(model.load_wordnet(), tagger.inventory, warn)
+    own, weights = _users(model, scope)
+    rules = [
+        dataclasses.replace(each, weight=weights.get(each.name, each.weight)) for each in own + _built_in(model, scope)
+    ]
+    return dataclasses.replace(
+        tagger, rules=rules, user_rules=len(own), collocation=weights.get(COLLOCATION, COLLOCATION_WEIGHT)
+    )

@@ -1,0 +1,51 @@
+"""In a user's inventory, names belong to `other`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bootstrap.abstention import PERSON_FILE
+from bootstrap.arrays import Array
+from bootstrap.inventory.occurrences import Occurrences
+from bootstrap.text.analysis import Analysis
+from bootstrap.text.names import Written
+from bootstrap.votes import Votes
+from rules.scope import Scope
+
+
+@dataclass(frozen=True)
+class Names:
+    """Vote for `other` after a title ("Mr Crane"), and for a capital that no listed sense has in WordNet."""
+
+    scope: Scope
+    weight: float = 8.0  # set by reading its votes on Wikipedia
+    name: str = "names"
+
+    def _described_as_person(self) -> Array:
+        """Which senses have a definition that starts as "an American poet" does."""
+        wordnet, person = self.scope.wordnet, np.zeros(len(self.scope.inventory.sense), bool)
+        for sense, entry in self.scope.defined_as:
+            first = wordnet.sense_offsets[entry]
+            person[sense] |= wordnet.supersense[first] == PERSON_FILE and not wordnet.capitalised[first]
+        return person
+
+    @cached_property
+    def _other(self) -> Array:
+        """(kinds of `Written`, groups): the sense to vote for, or -1."""
+        inventory, wordnet = self.scope.inventory, self.scope.wordnet
+        senses, groups = len(inventory.sense), len(inventory.lemma)
+        in_wordnet = np.diff(inventory.member_offsets) > 0
+        plain = in_wordnet & (np.bincount(inventory.member_sense, wordnet.capitalised[inventory.member], senses) == 0)
+        person = np.bincount(inventory.member_sense, wordnet.supersense[inventory.member] == PERSON_FILE, senses) > 0
+        person |= ~in_wordnet & self._described_as_person()
+        other = np.full(groups, -1)
+        other[inventory.sense_group[inventory.is_other]] = np.flatnonzero(inventory.is_other)
+        table = np.full((len(Written), groups), -1)
+        for written, may_be in ((Written.CAPITALISED, ~plain), (Written.PERSON, person & ~plain)):
+            listed = np.bincount(inventory.sense_group, may_be & ~inventory.is_other, groups) > 0
+            table[written] = np.where(listed, -1, other)
+        return table
+
+    def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
+        return Votes.of(self._other[occurrences.written(analysis.text), occurrences.group])

@@ -1,0 +1,88 @@
+"""Patterns of tokens round an occurrence, matched for all occurrences at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from bootstrap.arrays import Array
+from bootstrap.hashing import hash_strings
+from bootstrap.inventory.occurrences import Occurrences
+from bootstrap.text.prepared import Prepared, prepare_texts
+
+TARGET = "_"
+_LONGEST_GAP = 5
+
+
+class Wildcard(Enum):
+    TOKEN = "*"
+    GAP = "..."
+    NUMBER = "#"
+
+
+Step = Wildcard | Array  # the latter: the keys of the spellings that will do
+
+
+def one_of(words: str) -> Array:
+    return hash_strings(words.split())
+
+
+def tokens_of(written: str) -> list[str]:
+    """Cut and folded as a corpus is."""
+    text = prepare_texts([written])
+    return text.spelling.folded.take(text.tokens.type).to_pylist()
+
+
+def walk(text: Prepared, token: Array, steps: Sequence[Step], direction: int) -> tuple[Array, Array]:
+    """Take the steps from each token, within its sentence. For each way through: its start's index, and its end."""
+    row = np.arange(len(token))
+    for step in steps:
+        if step is Wildcard.GAP:
+            reached = [walk(text, token, [Wildcard.TOKEN] * length, direction) for length in range(_LONGEST_GAP + 1)]
+            moved, ends = map(np.concatenate, zip(*reached, strict=True))
+            row, token = np.divmod(np.unique(row[moved] * len(text.tokens) + ends), max(len(text.tokens), 1))
+            continue
+        if isinstance(step, Wildcard):
+            fits = text.spelling.digit | (step is Wildcard.TOKEN)
+        else:
+            fits = np.isin(text.spelling.key, step)
+        moved = np.flatnonzero(fits[text.tokens.type.take(token + direction, mode="clip")])
+        following = token[moved] + direction
+        inside = (following >= 0) & (following < len(text.tokens))
+        moved = moved[inside & (text.sentence.take(following, mode="clip") == text.sentence[token[moved]])]
+        row, token = row[moved], token[moved] + direction
+    return row, token
+
+
+@dataclass(frozen=True)
+class Pattern:
+    before: Sequence[Step]  # from the occurrence outwards
+    after: Sequence[Step]
+
+    def matches(self, text: Prepared, occurrences: Occurrences) -> Array:
+        """The indices of the occurrences that it fits."""
+        left, _ = walk(text, occurrences.start, self.before, -1)
+        return np.unique(left[walk(text, occurrences.stop[left] - 1, self.after, 1)[0]])
+
+
+def _steps(item: str, spellings: Callable[[str], list[str]]) -> list[Step]:
+    if item in [each.value for each in Wildcard]:
+        return [Wildcard(item)]
+    choices = [tokens_of(choice) for choice in item.split("|")]
+    if len(choices) > 1 and any(len(choice) != 1 for choice in choices):
+        raise ValueError(f'each choice in "{item}" must be one word')
+    return [hash_strings([form for word in words for form in spellings(word)]) for words in zip(*choices, strict=True)]
+
+
+def parse_pattern(written: str, target: Sequence[str], spellings: Callable[[str], list[str]]) -> Pattern:
+    """The occurrence is `_`, or else one of the spellings in `target`. Raises ValueError with the fix."""
+    if any(mark in written for mark in ("\\", ".*", ".+", "(?", "^")):
+        raise ValueError("patterns are not regular expressions: use words, a|b, * for a token, ... and # for a number")
+    padded = f" {' '.join(written.lower().split())} "
+    mark = next((each for each in (TARGET, *target) if f" {each} " in padded), None)
+    if mark is None or padded.split().count(TARGET) > 1 or padded == f" {mark} ":
+        raise ValueError(f'write the word, or "{TARGET}" in its place, once and with something beside it')
+    before, _, after = padded.partition(f" {mark} ")
+    left, right = ([step for item in side.split() for step in _steps(item, spellings)] for side in (before, after))
+    return Pattern(left[::-1], right)

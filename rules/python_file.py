@@ -1,0 +1,112 @@
+"""Load a user's Python rules, and ask them about occurrences."""
+
+import sys
+import traceback
+import types
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+
+import numpy as np
+
+from bootstrap.arrays import Array
+from bootstrap.errors import InputError
+from bootstrap.hashing import hash_text
+from bootstrap.inventory.occurrences import Occurrences
+from bootstrap.inventory.senses import find_sense
+from bootstrap.text.analysis import Analysis
+from bootstrap.votes import Votes
+from bootstrap.wordnet.database import POS, WordNet
+from rules.api import Context, Decide, Sentence, UserRule
+from rules.scope import Scope, checked_weight
+
+
+def _failure(error: BaseException, path: str) -> str:
+    """The error, with the last line of the user's file that it passed through."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+    if isinstance(error, SyntaxError) and error.filename == path:
+        return f"line {error.lineno}: SyntaxError: {error.msg}"
+    return (f"line {lines[-1]}: " if lines else "") + f"{type(error).__name__}: {error}"[:200]
+
+
+def _sentence(analysis: Analysis, wordnet: WordNet, number: int) -> Sentence:
+    text = analysis.text
+    tokens = np.arange(*text.sentence_offsets[number : number + 2])
+    kinds, reading, document = text.tokens.type[tokens], analysis.reading[tokens], text.document[tokens[0]]
+    entry = np.where(reading >= 0, analysis.lexicon.entry[analysis.cues.form[tokens], reading], -1)
+    lemmas = zip(
+        entry.tolist(),
+        wordnet.lemma.take(entry.clip(0)).to_pylist(),
+        text.spelling.folded.take(kinds).to_pylist(),
+        strict=True,
+    )
+    return Sentence(
+        text=text.data[text.tokens.start[tokens[0]] : text.tokens.end[tokens[-1]]].tobytes().decode(),
+        words=tuple(text.tokens.spellings.take(kinds).to_pylist()),
+        lemmas=tuple(lemma if known >= 0 else folded for known, lemma, folded in lemmas),
+        parts=tuple(POS[part] if 0 <= part < len(POS) else "" for part in reading.tolist()),
+        document=text.documents.text[document].as_py()[:-1],
+        doc_id=text.documents.doc_id[document].as_py(),
+    )
+
+
+@dataclass(frozen=True)
+class PythonRule:
+    name: str
+    weight: float
+    decide: Decide
+    groups: Array
+    scope: Scope
+    path: str
+
+    def _sense(self, group: int, answer: str) -> int:
+        """-1 for a sense of the same word in another part of speech, which a rule for "bass" may well give."""
+        inventory, wordnet = self.scope.inventory, self.scope.wordnet
+        for each in [group, *inventory.groups(str(inventory.lemma[group]))]:
+            if (sense := find_sense(inventory, wordnet, each, answer)) is not None:
+                return sense if each == group else -1
+        raise ValueError(f'"{answer}" is no sense of {inventory.name(group)}')
+
+    def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
+        text, inventory = analysis.text, self.scope.inventory
+        sentence_of = lru_cache(1)(partial(_sentence, analysis, self.scope.wordnet))
+        sense_of = cache(self._sense)
+        word_of = cache(
+            lambda group: (str(inventory.lemma[group]), (*inventory.sense[inventory.senses(group)].to_pylist(),))
+        )
+        senses, errors, first_error = np.full(len(occurrences), -1), 0, ""
+        for row in np.flatnonzero(np.isin(occurrences.group, self.groups)).tolist():
+            group, number = int(occurrences.group[row]), int(text.sentence[occurrences.start[row]])
+            first, (lemma, names) = text.sentence_offsets[number], word_of(group)
+            tokens = range(occurrences.start[row] - first, occurrences.stop[row] - first)
+            context = Context(sentence_of(number), tokens, lemma, POS[occurrences.pos[row]], names)
+            try:
+                if (answer := self.decide(context)) is not None:
+                    if not isinstance(answer, str):
+                        raise TypeError(f"it returned {answer!r}; return a sense, or None")
+                    senses[row] = sense_of(group, answer)
+            except (Exception, SystemExit) as error:
+                errors, first_error = errors + 1, first_error or _failure(error, self.path)
+        voted = Votes.of(senses)
+        return Votes(voted.row, voted.sense, errors, first_error)
+
+
+def load_python(source: str, path: str, scope: Scope) -> list[PythonRule]:
+    """This runs the file."""
+    module = types.ModuleType(f"sensegrow_rules_{hash_text(source):x}")
+    module.__file__, sys.modules[module.__name__] = path, module  # dataclasses look their module up
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        alone = "; a rules file travels alone, and may import only installed packages" * isinstance(error, ImportError)
+        raise InputError(f"{path}, {_failure(error, path)}{alone}") from error
+    marked = dict.fromkeys(value for value in vars(module).values() if isinstance(value, UserRule))
+    if not marked:
+        raise InputError(f"{path} has no rule; mark each function with @rule, from sensegrow")
+    rules = []
+    for each in marked:
+        place = f'{path}, rule "{each.name}"'
+        groups = scope.groups(each.words, place) if each.words else np.arange(len(scope.inventory.lemma))
+        rules.append(
+            PythonRule(each.name, checked_weight(each.weight, place), each.decide, np.array(groups), scope, path)
+        )
+    return rules

@@ -1,0 +1,58 @@
+"""What a user's rules are checked and compiled against."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from bootstrap.errors import InputError
+from bootstrap.inventory.inventory import Inventory
+from bootstrap.inventory.targets import parse_word
+from bootstrap.text import english
+from bootstrap.text.inflection import Inflector
+from bootstrap.wordnet.database import NOUN, WordNet, as_lemma
+
+_MAX_WEIGHT = 100
+
+
+def checked_weight(weight: object, place: str) -> float:
+    if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 <= weight <= _MAX_WEIGHT:
+        raise InputError(f"{place}: the weight must be a number from 0 to {_MAX_WEIGHT}, and not {weight!r}")
+    return float(weight)
+
+
+@dataclass(frozen=True)
+class Scope:
+    wordnet: WordNet
+    inventory: Inventory
+    warn: Callable[[str], None] = lambda _: None
+
+    @cached_property
+    def _inflector(self) -> Inflector:
+        return Inflector(self.wordnet)
+
+    @cached_property
+    def defined_as(self) -> set[tuple[int, int]]:
+        """Pairs of a sense and an entry that the user's definition starts with: "a large wading bird of ..."."""
+        ends = "|".join(sorted(english.PREPOSITIONS | {"that", "which", "who"}))
+        return {
+            (sense, entry)
+            for sense, description in enumerate(self.inventory.description.to_pylist())
+            for word in re.findall(r"\w+", re.split(rf"\n|\b(?:{ends})\b", description.lower())[0])
+            for entry in self.wordnet.entries(word)
+        }
+
+    def groups(self, words: Sequence[str], place: str) -> list[int]:
+        """One rules file may serve several runs, so a word that this run lacks is no error."""
+        found = {word: self.inventory.groups(*parse_word(str(word))) for word in words}
+        for word in (word for word, groups in found.items() if not groups):
+            self.warn(f'{place}: "{word}" is not a target of this run, so the rule is never asked about it')
+        return sorted({group for groups in found.values() for group in groups})
+
+    def spellings(self, word: str) -> list[str]:
+        """A word or phrase, with its inflections."""
+        lemma = as_lemma(word)
+        entries = self.wordnet.entries(lemma) or self.wordnet.entries(lemma.rpartition("_")[2])
+        parts = self.wordnet.pos[list(entries)].tolist() or [NOUN]
+        forms = (form for pos in parts for form in self._inflector.forms(lemma, pos))
+        return [form.replace("_", " ") for form in dict.fromkeys([lemma, *forms])]

@@ -1,0 +1,119 @@
+"""Rules for people who do not code: cue words, collocations and patterns, in TOML."""
+
+import difflib
+import tomllib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bootstrap.arrays import Array
+from bootstrap.errors import InputError
+from bootstrap.inventory.occurrences import Occurrences
+from bootstrap.inventory.senses import find_sense, sense_hint
+from bootstrap.text.analysis import Analysis
+from bootstrap.text.phrases import Phrases
+from bootstrap.text.prepared import Prepared
+from bootstrap.votes import Votes
+from rules.api import USER_WEIGHT
+from rules.patterns import Pattern, parse_pattern
+from rules.scope import Scope, checked_weight
+
+_TESTS = ("cues", "collocations", "patterns")
+_KEYS = ("name", "word", "sense", "weight", "within", *_TESTS)
+_WHOLE_SENTENCE = 1 << 20
+
+
+@dataclass(frozen=True)
+class WrittenRule:
+    """Vote for one sense where any of the cues or patterns is found."""
+
+    name: str
+    number: int  # in its file
+    weight: float
+    group: int
+    sense: int
+    cues: Phrases
+    within: int  # tokens between the occurrence and a cue, and one more
+    patterns: Sequence[Pattern]
+
+    def _cued(self, text: Prepared, own: Occurrences) -> Array:
+        found, sentence = self.cues.match(text), text.sentence[own.start]
+        first = np.maximum(own.start - self.within, text.sentence_offsets[sentence])
+        stop = np.minimum(own.stop + self.within, text.sentence_offsets[sentence + 1])
+        cues = np.concatenate([[0], np.cumsum(found.cover(len(text.tokens)))])
+        return np.flatnonzero(cues[stop] - cues[first] > cues[own.stop] - cues[own.start])
+
+    def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
+        rows = np.flatnonzero(occurrences.group == self.group)
+        if len(rows) == 0:
+            return Votes()
+        text, own = analysis.text, occurrences[rows]
+        matched = [pattern.matches(text, own) for pattern in self.patterns]
+        matched += [self._cued(text, own)] if len(self.cues.keys) else []
+        rows = rows[np.unique(np.concatenate(matched))]
+        return Votes(rows, np.full(len(rows), self.sense))
+
+
+def _check_keys(table: dict[str, Any], known: Collection[str], place: str) -> None:
+    for key in table.keys() - set(known):
+        raise InputError(
+            f'{place}: "{key}" is unknown; use {", ".join(difflib.get_close_matches(key, known, 1) or known)}'
+        )
+
+
+def _strings(table: dict[str, Any], key: str, place: str) -> list[str]:
+    value = table.get(key, [])
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) and item.strip() for item in items):
+        raise InputError(f'{place}: "{key}" must be a list of words in quotes, none of them empty')
+    return items
+
+
+def _rule(table: dict[str, Any], number: int, place: str, scope: Scope) -> WrittenRule | None:
+    """None if its word is no target."""
+    _check_keys(table, _KEYS, place)
+    for key in ("word", "sense", "name"):
+        if not isinstance(table.get(key, "" if key == "name" else None), str):
+            raise InputError(f'{place}: it needs "{key}", one string in quotes')
+    cues, *phrases = (_strings(table, key, place) for key in _TESTS)
+    if not any([cues, *phrases]):
+        raise InputError(f"{place}: it could never fire; give it {', '.join(_TESTS[:-1])} or {_TESTS[-1]}")
+    if type(within := table.get("within", _WHOLE_SENTENCE)) is not int or within < 1:
+        raise InputError(f'{place}: "within" must be a number of tokens, 1 or more')
+    weight = checked_weight(table.get("weight", USER_WEIGHT), place)
+    if not (groups := scope.groups([table["word"]], place)):
+        return None
+    inventory = scope.inventory
+    senses = [find_sense(inventory, scope.wordnet, group, table["sense"]) for group in groups]
+    if (sense := next((each for each in senses if each is not None), None)) is None:
+        raise InputError(
+            f'{place}: "{table["sense"]}" is no sense of {table["word"]}; {sense_hint(inventory, groups[0])}'
+        )
+    patterns, target = [], scope.spellings(str(inventory.lemma[groups[0]]))
+    for written in (each for listed in phrases for each in listed):
+        try:
+            patterns.append(parse_pattern(written, target, scope.spellings))
+        except ValueError as error:
+            raise InputError(f'{place}, "{written}": {error}') from None
+    forms = Phrases.build([form for cue in cues for each in cue.split("|") for form in scope.spellings(each)])[0]
+    group, within = int(inventory.sense_group[sense]), min(within, _WHOLE_SENTENCE)
+    return WrittenRule(table.get("name", ""), number, weight, group, sense, forms, within, patterns)
+
+
+def load_toml(source: str, path: str, scope: Scope) -> tuple[list[WrittenRule], dict[str, float]]:
+    """The file's rules, of which some may have no name, and the weights that it gives to any rule by name."""
+    try:
+        written = tomllib.loads(source)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: broken TOML ({error})") from error
+    _check_keys(written, ("rule", "weights"), path)
+    tables, weights = written.get("rule", []), written.get("weights", {})
+    if not (isinstance(tables, list) and all(isinstance(each, dict) for each in tables) and isinstance(weights, dict)):
+        raise InputError(f"{path}: start each rule with the line [[rule]], and the weights with [weights]")
+    if not tables and not weights:
+        raise InputError(f"{path} has no rule; start each with the line [[rule]]")
+    rules = (_rule(table, number, f"{path}, rule {number}", scope) for number, table in enumerate(tables, 1))
+    checked = {name: checked_weight(weight, f"{path}, [weights] {name}") for name, weight in weights.items()}
+    return [each for each in rules if each is not None], checked

@@ -1,0 +1,62 @@
+import dataclasses
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bootstrap.errors import InputError
+from sensegrow import terminal
+from sensegrow.commands import options
+
+
+def rules(
+    run: Annotated[str, Argument(metavar="RUN")],
+    gold: Annotated[
+        str | None, Option("--gold", metavar="GOLD", help="Labelled examples, for each rule's precision.")
+    ] = None,
+    keys: options.Keys = None,
+    word: Annotated[
+        str | None, Option("--word", metavar="WORD", help="Show the decision list learned for this word.")
+    ] = None,
+    trust_rules: options.TrustRules = False,
+    json: options.Json = False,
+    wordnet: options.WordNetPath = None,
+    offline: options.Offline = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Show each rule's coverage, overlap, conflict and precision, with examples."""
+    from bootstrap.evaluation.answers import Answerer
+    from bootstrap.evaluation.gold import read_gold
+    from bootstrap.storage.run import open_run
+    from rules import load_tagger
+    from rules.analysis import analyse
+    from sensegrow import rule_reports
+
+    opened, answers = open_run(run), None
+    if (gold is None and keys is not None) or (gold is not None and word is not None):
+        raise InputError("give either --gold, with its --keys if it is XML, or --word")
+    if word is not None:
+        for name, entries in rule_reports.decision_lists(opened, word).items():
+            if json:
+                terminal.show_json({"word": name, "collocations": [dataclasses.asdict(each) for each in entries]})
+            else:
+                rule_reports.show_decision_list(name, entries)
+        return
+    if not opened.findings.rules:
+        raise InputError(
+            f"no rule has voted in {run}, which has no round after the seed model; grow with --rounds 1 or more"
+        )
+    if gold is not None:
+        model = options.usable(opened.model(), trust_rules, no_encoder=True)
+        answerer = Answerer(load_tagger(model), model.load_wordnet(), warn=terminal.TerminalReporter().warn)
+        answers = answerer.answer(read_gold(gold, keys))
+    reports = analyse(opened.findings, answers)
+    if json:
+        terminal.show_json(
+            {
+                "round": opened.labelled,
+                "occurrences": opened.findings.occurrences,
+                "rules": [dataclasses.asdict(each) for each in reports],
+            }
+        )
+    else:
+        rule_reports.show_rules(reports, opened)

@@ -1,0 +1,77 @@
+"""Rules and decision lists, as people read them."""
+
+from collections.abc import Sequence
+
+import pyarrow.compute as pc
+from rich.text import Text
+
+from bootstrap.errors import InputError
+from bootstrap.inventory.inventory import ANY_POS
+from bootstrap.inventory.targets import parse_word
+from bootstrap.storage.run import Run
+from bootstrap.votes import failure_message
+from bootstrap.wordnet.database import POS
+from rules.analysis import RuleReport
+from rules.collocations import Collocation, decision_list
+from sensegrow import terminal
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def show_rules(reports: Sequence[RuleReport], run: Run) -> None:
+    with_gold = reports[0].gold_votes is not None
+    headers = ["rule", "weight", "votes", "coverage", "overlap", "conflict", "followed", "errors"]
+    rows = (
+        [each.name, f"{each.weight:g}", f"{each.votes:,}"]
+        + [_percent(share) for share in (each.coverage, each.overlap, each.conflict, each.followed)]
+        + [f"{each.errors:,}"]
+        + [f"{each.gold_votes or 0:,}", _percent(each.precision)] * with_gold
+        for each in reports
+    )
+    terminal.show(f"Round {run.labelled}, on {run.findings.occurrences:,} occurrences:\n")
+    terminal.show_table(headers + ["on gold", "precision"] * with_gold, rows)
+    terminal.show()
+    examples: list[list[str | Text]] = [
+        [
+            each.name,
+            one.sense + " (outvoted)" * (one.sense != one.decided),
+            terminal.in_context(one.text, one.start, one.end),
+        ]
+        for each in reports
+        for one in each.examples
+    ]
+    if examples:
+        terminal.show_table(["rule", "its vote", "example"], examples)
+    for each in reports:
+        if each.errors:
+            terminal.show(terminal.safe(failure_message(each.name, each.errors, each.error)))
+
+
+def decision_lists(run: Run, word: str) -> dict[str, list[Collocation]]:
+    """By the name of each group that the word stands for."""
+    tagger = run.model().load_tagger()
+    inventory, lists = tagger.inventory, {}
+    if not (groups := inventory.groups(*parse_word(word))):
+        raise InputError(f'--word {word}: it is not a target of this run; "sensegrow status" lists them')
+    for group in groups:
+        labels = run.read_labels(int(inventory.bucket[group]))
+        own = pc.field("lemma") == inventory.lemma[group]
+        own &= (pc.field("pos") == POS[inventory.pos[group]]) | bool(inventory.pos[group] == ANY_POS)
+        lists[inventory.name(group)] = decision_list(tagger, group, labels.filter(own))
+    return lists
+
+
+def show_decision_list(word: str, entries: Sequence[Collocation]) -> None:
+    terminal.show(
+        terminal.safe(
+            f"{word}: "
+            + ("the first line that matches votes" if entries else "no collocation is common and clear enough")
+        )
+    )
+    if entries:
+        terminal.show_table(
+            ["log odds", "context", "sense"], ([f"{each.strength:.2f}", each.context, each.sense] for each in entries)
+        )
+    terminal.show()

@@ -1,0 +1,51 @@
+"""Let an encoder teach on a bounded sample of the corpus."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import apache_beam as beam
+import numpy as np
+
+from bootstrap.arrays import Array
+from bootstrap.encoder.sample import learn_from_sample, read_sample, sampling_rates
+from bootstrap.model import Model
+from bootstrap.storage import files
+from bootstrap.storage.parts import Part, read_parts, write_parts
+from bootstrap.tagger import Tagger
+from bootstrap.text.prepared import Prepared
+from rules import load_tagger
+from transforms.plumbing import Gather, Stage, WithLoaded
+
+
+def _read(
+    tagger: Tagger, batch: tuple[str, Prepared], rates: Array, random_seed: int, folder: str
+) -> list[tuple[int, Part]]:
+    name, text = batch
+    assert tagger.encoder is not None
+    sample = read_sample(dataclasses.replace(tagger, encoder=None), tagger.encoder, text, rates, random_seed)
+    return write_parts(sample, np.zeros(len(sample), np.int8), files.join(folder, f"{name}.arrow"))
+
+
+def _learn(model: Model, sample: tuple[int, list[Part]]) -> Iterator[Model]:
+    yield learn_from_sample(model, read_parts(sample[1])) if sample[1] else model
+
+
+@dataclass(eq=False)
+class TeachWithEncoder(Stage):
+    """Give a model that has an encoder its scores on a sample of the prepared text, handed over under `scratch`.
+
+    `counts` says how often each group occurs in that text.
+    """
+
+    model: Model
+    counts: Sequence[int]
+    scratch: str
+    random_seed: int = 0
+
+    def expand(self, prepared: beam.PCollection) -> beam.PCollection:
+        model = self.model
+        read = partial(_read, rates=sampling_rates(self.counts), random_seed=self.random_seed, folder=self.scratch)
+        sample = prepared | "Encode" >> beam.ParDo(WithLoaded(partial(load_tagger, model), read))
+        return sample | Gather(1) | "Learn" >> beam.ParDo(WithLoaded(lambda: model, _learn))

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import msgspec
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
@@ -40,7 +41,7 @@ def _fingerprint(source: Path) -> str:
 def _cached(folder: Path) -> Model | None:
     try:
         model = Model.from_json(str(folder), json.loads((folder / "model.json").read_text()))
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, TypeError, msgspec.ValidationError):
         return None
     return model if all((folder / name).exists() for name in model.names()) else None
 
@@ -59,7 +60,7 @@ def _build(source: Path, folder: Path) -> Model:
         language = fit_language(wordnet, lexicon, pa.array([], pa.string()))
         seeds = fit_seeds(wordnet, lexicon, language.vectors, inventory)
     prior = priors.from_counts(wordnet, inventory)
-    model = Model(str(folder), "", "").with_parts(
+    model = Model(str(folder)).with_parts(
         wordnet=wordnet, lexicon=lexicon, language=language, inventory=inventory, seeds=seeds, prior=prior
     )
     files.write(str(folder / "model.json"), json.dumps(model.to_json(), indent=1).encode())

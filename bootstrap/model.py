@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from bootstrap.encoder.encoder import Encoder, Meanings, Weights
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.language import Language
@@ -22,7 +24,7 @@ _PARTS = (
     *("wordnet", "lexicon", "language", "inventory", "seeds", "prior", "shared"),
     *("examples", "taught", "network", "meanings", "lessons", "alignments"),
 )
-_NOT_STORED = ("folder", "run_code")
+NOT_STORED = ("folder", "run_code")
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,9 @@ class RuleFile:
 class Model:
     """The names are those of content-addressed files in `folder`; an empty one is not made yet, or not wanted."""
 
-    folder: str
-    wordnet: str
-    lexicon: str
+    folder: str = ""
+    wordnet: str = ""
+    lexicon: str = ""
     language: str = ""
     inventory: str = ""
     seeds: str = ""
@@ -68,15 +70,11 @@ class Model:
 
     def to_json(self) -> dict[str, Any]:
         """Without the folder, so that it may move."""
-        return {name: value for name, value in dataclasses.asdict(self).items() if name not in _NOT_STORED}
+        return {name: value for name, value in dataclasses.asdict(self).items() if name not in NOT_STORED}
 
     @staticmethod
     def from_json(folder: str, values: dict[str, Any], run_code: bool = False) -> "Model":
-        rules, weights = tuple(RuleFile(**each) for each in values["rules"]), tuple(values["weights"])
-        model = dataclasses.replace(Model(folder, **values), rules=rules, weights=weights, run_code=run_code)
-        if strays := [name for name in model.names() if "/" in name]:
-            raise ValueError(f"{strays[0]} is outside the folder")
-        return model
+        return msgspec.convert(values | {"folder": folder, "run_code": run_code}, Model)
 
     def without_encoder(self) -> "Model":
         return dataclasses.replace(self, network="", meanings="")
@@ -127,13 +125,19 @@ class Model:
             self.load_language(),
             inventory,
             bundles.load(SeedModel, self.path(self.seeds)),
-            bundles.load(Prior, self.path(self.prior)),
+            self.load_prior(),
             self.load_classifier(self.weights),
             shared=bundles.load(SharedModel, self.path(self.shared)) if self.shared else None,
-            taught=bundles.load(Taught, self.path(self.taught)) if self.taught else None,
+            taught=self.load_taught(),
             encoder=encoder,
             discourse=self.discourse,
         )
+
+    def load_prior(self) -> Prior:
+        return bundles.load(Prior, self.path(self.prior))
+
+    def load_taught(self) -> Taught | None:
+        return bundles.load(Taught, self.path(self.taught)) if self.taught else None
 
     def load_meanings(self) -> Meanings:
         return bundles.load(Meanings, self.path(self.meanings))

@@ -2,6 +2,8 @@
 
 import codecs
 import dataclasses
+import math
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +15,7 @@ MODELS = ("auto", "nb", "loglinear", "svm")
 OPTIMISERS = ("lbfgs", "gradient", "cg", "sgd")
 PRIORS = ("auto", "counts", "corpus", "uniform")
 FILE_SETTINGS = ("inventory", "seeds", "rules", "dev", "aligned", "lexicon")  # each names one file or several
+_SIZE = re.compile(r"0|(\d+(?:\.\d+)?) ?([kmgt])b?", re.IGNORECASE)
 MAX_ROUNDS = 1000
 
 
@@ -72,6 +75,7 @@ class Settings:
     prior: str = "auto"
     discourse: bool = True
     random_seed: int = 0
+    max_prepared: str | None = None  # such as 500MB
     corpus: CorpusOptions = field(default_factory=CorpusOptions)
 
     def __post_init__(self) -> None:
@@ -86,7 +90,20 @@ class Settings:
         )
         if bool(self.aligned) != (self.lexicon is not None):
             raise InputError("--aligned SOURCE TARGET and --lexicon FILE go together; give both")
+        _require(
+            "max_prepared",
+            self.max_prepared,
+            bool(_SIZE.fullmatch(self.max_prepared or "0")),
+            "0, or a size such as 500MB or 2GB",
+        )
         _require("random_seed", self.random_seed, 0 <= self.random_seed < 2**32, "from 0 to 4294967295")
+
+    @property
+    def prepared_bytes(self) -> float:
+        """The most prepared text to keep between intakes."""
+        if not (size := _SIZE.fullmatch(self.max_prepared or "")):
+            return math.inf
+        return float(size[1] or 0) * 1000 ** " kmgt".index((size[2] or " ").lower())
 
     @property
     def all_words(self) -> bool:
@@ -106,8 +123,13 @@ class Settings:
         return values.pop("corpus") | values
 
     @staticmethod
+    def nested(values: dict[str, Any]) -> dict[str, Any]:
+        """The inverse of `flat`, as plain values."""
+        corpus = {each.name: values[each.name] for each in dataclasses.fields(CorpusOptions) if each.name in values}
+        return {name: value for name, value in values.items() if name not in corpus} | {"corpus": corpus}
+
+    @staticmethod
     def from_flat(values: dict[str, Any]) -> "Settings":
-        """The inverse of `flat`; what is missing has its default."""
-        values = {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
-        corpus = {each.name: values.pop(each.name) for each in dataclasses.fields(CorpusOptions) if each.name in values}
-        return Settings(**values, corpus=CorpusOptions(**corpus))
+        """What is missing has its default."""
+        values = Settings.nested(values)
+        return Settings(**values | {"corpus": CorpusOptions(**values["corpus"])})  # type: ignore[arg-type]

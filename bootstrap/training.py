@@ -112,15 +112,17 @@ def train(
     recipe: Recipe,
     held_out: Sequence[int],
     seeds: Array | None = None,
+    finished: Sequence[GroupWeights] = (),
 ) -> list[WeightTable]:
     """A table for each fold to hold out. A group needs rows of two senses to get a model.
 
-    `seeds` says, for each group, how many of its rows a person labelled.
+    `seeds` says, for each group, how many of its rows a person labelled. Every table also gets the
+    `finished` models of other groups.
     """
     learner, pruning = recipe.learner, recipe.pruning
     rows = rows[np.argsort(rows.sense, kind="stable")]
     slots = np.zeros(FEATURES, np.uint16)
-    trained: list[list[GroupWeights]] = [[] for _ in held_out]
+    trained: list[list[GroupWeights]] = [list(finished) for _ in held_out]
     for group, place in runs(inventory.sense_group[rows.sense]):
         label, fold = rows.sense[place] - inventory.sense_offsets[group], rows.fold[place]
         if label[0] == label[-1]:

@@ -27,7 +27,7 @@ class RuleReport:
 
 def analyse(findings: Findings, answers: Sequence[Answer] | None = None) -> list[RuleReport]:
     """`answers` are those to a gold set."""
-    reports = []
+    reports, occurrences = [], max(findings.occurrences, 1)
     for rule in findings.rules:
         judged = [each.votes[rule.name] in each.gold for each in answers or () if rule.name in each.votes]
         reports.append(
@@ -35,9 +35,9 @@ def analyse(findings: Findings, answers: Sequence[Answer] | None = None) -> list
                 name=rule.name,
                 weight=rule.weight,
                 votes=rule.votes,
-                coverage=rule.votes / findings.occurrences,
-                overlap=rule.overlap / findings.occurrences,
-                conflict=rule.conflict / findings.occurrences,
+                coverage=rule.votes / occurrences,
+                overlap=rule.overlap / occurrences,
+                conflict=rule.conflict / occurrences,
                 followed=rule.followed / rule.votes if rule.votes else None,
                 errors=rule.errors,
                 error=rule.error,

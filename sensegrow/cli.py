@@ -1,8 +1,10 @@
 """The entry point: it finds the command, and turns errors into one line and an exit status."""
 
+import contextlib
 import difflib
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import metadata
@@ -12,7 +14,7 @@ import typer
 
 from bootstrap.errors import InputError, SensegrowError
 from sensegrow import terminal
-from sensegrow.commands import demo, evaluate, grow, rules, senses, status, tag
+from sensegrow.commands import demo, evaluate, forget, grow, rules, senses, status, tag
 
 app = typer.Typer(
     help="Grow a sense-labelled corpus from raw text. Start with: sensegrow demo",
@@ -21,10 +23,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in (demo.demo, grow.grow, tag.tag, evaluate.evaluate, senses.senses, status.status, rules.rules):
+for _command in (
+    demo.demo,
+    grow.grow,
+    tag.tag,
+    evaluate.evaluate,
+    senses.senses,
+    status.status,
+    rules.rules,
+    forget.forget,
+):
     app.command()(_command)
 
-_BEAM_COMMANDS = ("grow", "tag")
+# Matched as text, because a worker's error reaches the driver as text.
+_NO_SPACE = re.compile("No space left on device|Disk quota exceeded|File too large")
+_BEAM_COMMANDS = ("grow", "tag", "forget")
 
 
 def _command_first(arguments: list[str]) -> list[str]:
@@ -96,7 +109,7 @@ def run(arguments: Sequence[str]) -> int:
     except typer.Exit as done:
         return done.exit_code
     except KeyboardInterrupt:
-        terminal.error("interrupted; the same command starts again")
+        terminal.error("interrupted; nothing is lost, and the same command goes on from here")
         return 1
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -106,6 +119,9 @@ def run(arguments: Sequence[str]) -> int:
             return 2
         if verbose:
             logging.exception("the command failed")
+        if _NO_SPACE.search(str(error)):
+            terminal.error("the disk is full; nothing is lost: free some space, and the same command goes on from here")
+            return 1
         if isinstance(error, PermissionError | NotADirectoryError | IsADirectoryError | FileExistsError):
             terminal.error(f"{error.filename2 or error.filename or error}: {error.strerror}; choose another path")
             return 2
@@ -119,4 +135,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    if status := run(sys.argv[1:]):  # a pipeline's threads may still be at work, and Python would wait for them
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)

@@ -1,4 +1,4 @@
-"""Decide what a `grow` command means for its folder: a new run, one to resume, or a conflict."""
+"""Decide what a `grow` command means for its folder: a new run, work to resume, an intake, or a conflict."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -6,15 +6,26 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bootstrap.cache import seed_model
-from bootstrap.corpus.paths import CorpusFile, list_corpus
+from bootstrap.corpus.batches import Counts
+from bootstrap.corpus.news import find_news
+from bootstrap.corpus.paths import Listing, list_corpus, require_files
 from bootstrap.errors import InputError
 from bootstrap.settings import FILE_SETTINGS, Settings, named_files, option_name
 from bootstrap.storage import files
 from bootstrap.storage.labels import schema
+from bootstrap.storage.lock import sole_writer
+from bootstrap.storage.manifest import Given, Intake
 from bootstrap.storage.run import Run, is_run, open_run
+from bootstrap.storage.tables import read_text
 from sensegrow import summary
-from transforms.jobs.grow import Start, grow
+from transforms.jobs.grow import begin_intake
+from transforms.jobs.knowledge import Edits
+from transforms.jobs.preparing import bound_prepared
+from transforms.jobs.rounds import finish_intake
 from transforms.runner import Runner
+
+# These may change from one command to the next. The others decide what the run's rows mean.
+_FREE = (*FILE_SETTINGS, "rounds", "strict", "max_prepared")
 
 
 @dataclass(frozen=True)
@@ -27,79 +38,169 @@ class Request:
     trust_rules: bool = False
 
 
-def _earlier_run(out: str) -> Run | None:
-    """The run to go on with. One that never reached round 0 has nothing worth keeping."""
-    if is_run(out):
-        run = open_run(out)
-        return run if run.rounds else None
-    if files.exists(out) and (not files.is_folder(out) or any(not name.startswith(".") for name in files.names(out))):
-        raise InputError(f"--out {out} is not a run, and is not empty; choose a new folder")
-    return None
+@dataclass(frozen=True)
+class Outcome:
+    run: Run
+    intakes: list[Intake]  # that this command finished: none if nothing was new
+    seen: Counts  # the files that it had no need to read
 
 
-def _fingerprints(settings: dict[str, Any]) -> dict[str, list[str]]:
-    return {
-        name: [file.fingerprint().sha256 for path in paths if files.exists(path) for file in list_corpus([path])]
-        for name, paths in named_files(settings).items()
-    }
+def _shown(value: object) -> str:
+    return (",".join(value) if isinstance(value, tuple) else str(value)) if value not in ((), None) else "none"
 
 
-def _corpus(request: Request) -> list[CorpusFile]:
-    """Without the files that settings name; but the English side of aligned text is labelled too."""
-    named = [path for paths in named_files(request.settings).values() for path in paths]
-    aligned = [dataclasses.replace(file, by_line=True) for file in list_corpus(request.settings.get("aligned", ())[:1])]
-    return list_corpus(request.corpus, exclude=[request.out, *named], may_be_empty=bool(aligned)) + aligned
-
-
-def _conflicts(run: Run, request: Request, corpus: Sequence[CorpusFile]) -> list[str]:
-    kept, model = run.settings.flat(), run.model()
-    conflicts = [
-        f"{option_name(name)} (the run has {','.join(kept[name]) or None if isinstance(value, tuple) else kept[name]})"
+def _conflicts(run: Run, request: Request) -> list[str]:
+    kept = run.settings.flat()
+    differing = [
+        name
         for name, value in request.settings.items()
-        if name not in (*FILE_SETTINGS, "strict") and value != kept[name]
+        if (set(value) != set(kept[name]) if name == "words" else value != kept[name])
+        and (name not in _FREE or (name == "inventory" and kept[name] is None))
     ]
-    conflicts += [
-        option_name(name) for name, now in _fingerprints(request.settings).items() if now != run.fingerprints.get(name)
+    conflicts = [
+        option_name(name)
+        if name == "discourse"
+        else f"{option_name(name)} {_shown(request.settings[name])} (the run has {_shown(kept[name])})"
+        for name in differing
     ]
-    if request.wordnet and seed_model(request.wordnet).wordnet != model.wordnet:
-        conflicts.append("--wordnet")
-    if sorted(file.fingerprint().sha256 for file in corpus) != sorted(each.sha256 for each in run.inputs):
-        conflicts.append("the corpus")
+    model = run.kept or (run.pending.target if run.pending else None)
+    if request.wordnet and model and seed_model(request.wordnet).wordnet != model.wordnet:
+        conflicts.append(f"--wordnet (the run has its own copy of WordNet {run.wordnet_version})")
     return conflicts
 
 
-def _start(request: Request, settings: Settings, runner: Runner) -> tuple[Run, Start]:
-    model = seed_model(request.wordnet, request.offline, runner.reporter.say)
-    run = Run(files.absolute(request.out), settings, model.load_wordnet().version, _fingerprints(request.settings))
-    return run, Start(model, request.offline)
+def _as_given(path: str) -> Given:
+    digests = [file.digest() for file in list_corpus([path]).files] if files.exists(path) else []
+    return Given(files.absolute(path), "+".join(digests))
 
 
-def grow_run(request: Request, runner: Runner) -> Run:
-    """Grow, and show the rounds."""
-    settings, run, start = Settings.from_flat(request.settings), _earlier_run(request.out), None
-    schema(settings.corpus.keep)  # refuses clashing fields before any work is done
-    corpus = _corpus(request)
-    if run is None:
-        run, start = _start(request, settings, runner)
-    elif conflicts := _conflicts(run, request, corpus):
-        raise InputError(f"{request.out} holds a run that differs in {', '.join(conflicts)}; choose a new --out")
-    else:
-        code = [each for each in run.model().rules if each.is_code]
-        if code and not (run.stopped or request.trust_rules or "rules" in request.settings):
+def _edits(run: Run, request: Request) -> tuple[Edits, dict[str, list[Given]]]:
+    """A file that the command does not name is looked for where it was. If it is gone, the run's own copy serves."""
+    named = named_files(request.settings)
+    paths = {name: [each.path for each in given] for name, given in run.given.items()} | named
+    now = {name: [_as_given(path) for path in own] for name, own in paths.items()}
+    now = {
+        name: given if name in named or run.kept is None or all(each.sha256 for each in given) else run.given[name]
+        for name, given in now.items()
+    }
+    before = {name: [each.sha256 for each in given] for name, given in run.given.items()}
+    return Edits(
+        paths, [name for name, given in now.items() if [each.sha256 for each in given] != before.get(name)]
+    ), now
+
+
+def _listing(request: Request, edits: Edits) -> Listing:
+    """Without the files that settings name; but the English side of aligned text is labelled too."""
+    listing = list_corpus(
+        request.corpus, exclude=[request.out, *(path for own in edits.paths.values() for path in own)]
+    )
+    if "aligned" in edits.changed:
+        listing.files += [
+            dataclasses.replace(file, by_line=True) for file in list_corpus(edits.paths["aligned"][:1]).files
+        ]
+    return listing
+
+
+def _open(request: Request, runner: Runner) -> Run:
+    """The run to go on with. One that has labelled nothing gives way to a command that differs."""
+    if is_run(request.out):
+        run = open_run(request.out)
+        conflicts = _conflicts(run, request)
+        if run.kept is None and (conflicts or (run.pending and _edits(run, request)[0].changed)):
+            run.clear()
+        elif conflicts:
             raise InputError(
-                f"{request.out} holds Python rules; give the same --rules, or read "
-                f"{run.model().path(code[0].stored)} and allow it with --trust-rules"
+                f"{request.out} was grown with other settings: {', '.join(conflicts)}; "
+                "leave these out to keep the run's own, or give a new --out"
             )
-        runner.reporter.say(
-            f"{request.out} is finished already" if run.stopped else f"Resuming after round {len(run.rounds) - 1}"
-        )
-    for finished in grow(run, corpus, start, runner):
+        else:
+            run.check()
+            return run
+    elif any(not name.startswith(".") for name in files.names(request.out)):
+        raise InputError(f"--out {request.out} is not a run, and is not empty; choose a new folder")
+    version = seed_model(request.wordnet, request.offline, runner.reporter.say).load_wordnet().version
+    return Run(Settings.from_flat(request.settings), version, folder=files.absolute(request.out))
+
+
+def _require_consent(request: Request, code: Sequence[str]) -> None:
+    """To run these files. Naming one with --rules is consent to it, and to the run's copy of it."""
+    code = [path for path in code if path.lower().endswith(".py")]
+    if code and not request.trust_rules:
+        named = {read_text(path) for path in request.settings.get("rules", ())}
+        for path in (path for path in code if read_text(path) not in named):
+            raise InputError(
+                f"{request.out} has Python rules; give them with --rules, "
+                f"or read {path} and allow it with --trust-rules"
+            )
+
+
+def _stored_rules(run: Run) -> list[str]:
+    model = run.pending.target if run.pending else run.kept
+    return [run.path("models", each.stored) for each in (model.rules if model else ())]
+
+
+def _finish(run: Run, runner: Runner) -> None:
+    for finished in finish_intake(run, runner):
         runner.reporter.say(summary.round_line(finished))
-    summary.show_rounds(run, request.out)
-    for warning in summary.warnings(run):
-        runner.reporter.warn(warning)
-    if run.settings.rounds and not run.rounds[run.labelled].figures.rows:
-        runner.reporter.warn(
-            "no occurrence was confident enough; lower --min-confidence, or describe the senses more fully"
+
+
+def _take_in(run: Run, request: Request, runner: Runner, resumed: bool) -> Counts:
+    first, (edits, given) = run.kept is None, _edits(run, request)
+    edits = Edits(edits.paths, list(edits.paths)) if first else edits
+    listing, before = _listing(request, edits), run.settings
+    if first:
+        require_files(listing, request.corpus)
+    news, lasting = (
+        find_news(listing, run.inputs),
+        {name: value for name, value in request.settings.items() if name in _FREE},
+    )
+    run.settings = Settings.from_flat(before.flat() | lasting)
+    if news.counts.lost and run.settings.corpus.strict:
+        raise InputError(news.counts.warnings[-1])
+    if news.new or edits.changed or first:
+        _require_consent(request, edits.paths["rules"] if "rules" in edits.changed else _stored_rules(run))
+        run.given = given
+        if first:
+            run.commit()
+            model = seed_model(request.wordnet, request.offline).copied_to(run.path("models"))
+            model = dataclasses.replace(model, discourse=run.settings.discourse)
+        else:
+            run.check(content=True)
+            model = run.model()
+        begin_intake(run, model, news, edits, request.offline, runner)
+        _finish(run, runner)
+        return Counts()
+    if run.settings.rounds != before.rounds and not resumed:
+        raise InputError(
+            f"--rounds {run.settings.rounds} (the run has {before.rounds}): rounds are run on new text, and there is "
+            "none; leave it out, add files, or give a new --out"
         )
-    return run
+    for warning in news.counts.warnings:
+        runner.reporter.warn(warning)
+    if run.settings.max_prepared != before.max_prepared:
+        bound_prepared(run)
+        run.commit()
+    run.sweep()
+    return news.counts
+
+
+def grow_run(request: Request, runner: Runner) -> Outcome:
+    """Finish what the run has left to do, then take in whatever is new."""
+    schema(request.settings.get("keep", ()))  # refuses clashing fields before any work is done
+    Settings.from_flat({name: value for name, value in request.settings.items() if name not in ("aligned", "lexicon")})
+    with sole_writer(request.out):
+        run = _open(request, runner)
+        done, resumed = len(run.intakes) - (run.pending is not None), run.pending is not None
+        try:
+            run.publish()
+            if resumed:
+                _require_consent(request, _stored_rules(run))
+                run.check(content=True)
+                runner.reporter.say(f"Resuming after round {len(run.rounds) - 1}" if run.rounds else "Resuming")
+                _finish(run, runner)
+            seen = _take_in(run, request, runner, resumed)
+        except InputError:
+            if not resumed and done == 0 and len(run.rounds) <= 1:  # nothing is labelled: leave the folder free
+                run.clear()
+            raise
+    return Outcome(run, run.intakes[done:], seen)

@@ -30,7 +30,7 @@ def show_rules(reports: Sequence[RuleReport], run: Run) -> None:
         + [f"{each.gold_votes or 0:,}", _percent(each.precision)] * with_gold
         for each in reports
     )
-    terminal.show(f"Round {run.labelled}, on {run.findings.occurrences:,} occurrences:\n")
+    terminal.show(f"Round {run.findings.round}, on {run.findings.occurrences:,} occurrences:\n")
     terminal.show_table(headers + ["on gold", "precision"] * with_gold, rows)
     terminal.show()
     examples: list[list[str | Text]] = [

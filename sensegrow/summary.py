@@ -1,31 +1,36 @@
-"""A run's rounds, as people read them."""
+"""What a run and its last command did, as people and scripts read it."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
+from typing import Any
 
+from bootstrap.corpus.batches import Counts
 from bootstrap.storage import files
-from bootstrap.storage.run import Round, Run
+from bootstrap.storage.manifest import Intake, Round, State
+from bootstrap.storage.run import Run
 from bootstrap.votes import failure_message
 from sensegrow import terminal
 
 _STOPS = {
     "rounds": "Finished: all the rounds asked for are done.",
     "no_change": "Stopped early: the last round added no row and dropped none.",
-    None: "Not finished: the same grow command goes on from here.",
+    "no_new_text": "Finished: there was no new text to label.",
+    None: "Not finished: the same command goes on from here.",
 }
 _WORDS_NAMED = 10
 
 
 def round_line(finished: Round) -> str:
-    number, figures = finished.model.round, finished.figures
+    number, figures = finished.round, finished.figures
     done = f"{figures.rows:,} rows (+{figures.added:,}, -{figures.dropped:,})" if number else "the seed model is ready"
     dev = "" if finished.dev is None else f", {finished.dev:.1%} right on --dev"
     return f"Round {number}: {done}{dev}, in {finished.seconds:.1f} s"
 
 
-def _cells(finished: Round) -> list[str]:
+def _cells(finished: Round, with_dev: bool) -> list[str]:
     figures = finished.figures
-    counts = finished.model.round, figures.rows, figures.added, figures.dropped, figures.words, figures.senses
-    dev = [] if finished.dev is None else [f"{finished.dev:.1%}"]
+    counts = finished.round, figures.rows, figures.added, figures.dropped, figures.words, figures.senses
+    dev = ["-" if finished.dev is None else f"{finished.dev:.1%}"] * with_dev
     return [*(f"{count:,}" for count in counts), f"{figures.mean_confidence:.3f}", *dev, f"{finished.seconds:.1f}"]
 
 
@@ -34,9 +39,27 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:_WORDS_NAMED]) + (f", and {more:,} more in manifest.json" if more > 0 else "")
 
 
-def _outcome(run: Run, folder: str) -> Iterator[str]:
-    figures = run.rounds[run.labelled].figures
-    yield f"{figures.rows:,} rows, from {figures.occurrences:,} occurrences, are in {files.join(folder, 'labels')}"
+def counted(**counts: int) -> str:
+    """Such as "files 3, documents 1,200". Zeros are left out."""
+    return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items() if count)
+
+
+def read_line(counts: Counts) -> str:
+    return counted(files=counts.files, documents=counts.documents, characters=counts.characters) or "nothing"
+
+
+def skipped_line(counts: Counts) -> str:
+    return counted(
+        known_files=counts.known_files,
+        known_documents=counts.known_documents,
+        files_with_no_text=counts.skipped_files,
+        unreadable_places=counts.lost,
+    )
+
+
+def _outcome(run: Run, published: State, folder: str) -> Iterator[str]:
+    figures = published.figures
+    yield f"{figures.rows:,} rows are in {files.join(folder, 'labels')}"
     rare = f"; {figures.not_first_sense:,} rows are not of WordNet's first sense" * (run.settings.inventory is None)
     yield f"{figures.senses_with_ten_rows:,} senses have ten or more rows{rare}"
     if withheld := run.findings.withheld:
@@ -46,35 +69,71 @@ def _outcome(run: Run, folder: str) -> Iterator[str]:
         yield f"Frozen for drift: {_some([each.word for each in run.frozen])}"
     else:
         yield from (f"Frozen for drift in round {each.round}: {each.word}, where {each.why}" for each in run.frozen)
-    if run.dev:
-        yield f"Kept: the model of round {run.kept}, the best on --dev, and the labels of round {run.labelled}"
+    if run.settings.dev and run.kept:
+        yield f"Kept, as best on --dev: the model of round {run.kept.round}, the labels of round {run.findings.round}"
 
 
-def show_rounds(run: Run, folder: str) -> None:
-    if shown := [each for each in run.rounds if each.model.round or each.figures.rows or run.dev]:
-        headers = [
-            "round",
-            "rows",
-            "added",
-            "dropped",
-            "words",
-            "senses",
-            "confidence",
-            *["dev"] * bool(run.dev),
-            "seconds",
-        ]
-        terminal.show_table(headers, map(_cells, shown))
-        for line in _outcome(run, folder):
-            terminal.show(terminal.safe(line))
+def _rounds_from(run: Run, first: int) -> list[Round]:
+    """Round 0 is shown with the first intake, if it has rows or a score."""
+    seeded = [each for each in run.rounds[:1] if first == 1 and (each.figures.rows or each.dev is not None)]
+    return seeded + run.rounds[first:]
+
+
+def show_rounds(run: Run, folder: str, first: int) -> None:
+    if shown := _rounds_from(run, first):
+        with_dev = run.settings.dev is not None
+        headers = ["round", "rows", "added", "dropped", "words", "senses", "confidence", *["dev"] * with_dev, "seconds"]
+        terminal.show_table(headers, (_cells(each, with_dev) for each in shown))
+    for line in _outcome(run, run.published, folder) if run.published else ():
+        terminal.show(terminal.safe(line))
     terminal.show(_STOPS[run.stopped])
 
 
+def show_growth(run: Run, intakes: Sequence[Intake], folder: str) -> None:
+    if not intakes:
+        terminal.show(terminal.safe(f"Nothing new: {folder} is up to date, with {rows(run):,} rows."))
+        return
+    for each in intakes:
+        skipped = skipped_line(each.read)
+        terminal.show(f"Read: {read_line(each.read)}" + f". Skipped: {skipped}" * bool(skipped))
+        if each.edited:
+            terminal.show(f"Edited: {', '.join(each.edited)}; words that changed: {each.changed_words:,}")
+    show_rounds(run, folder, intakes[0].first_round)
+
+
+def rows(run: Run) -> int:
+    return run.published.figures.rows if run.published else 0
+
+
+def growth_json(run: Run, intakes: Sequence[Intake], seen: Counts) -> dict[str, Any]:
+    """What one command did."""
+    read = dataclasses.asdict(sum((each.read for each in intakes), seen))
+    return {
+        "run": run.folder,
+        "changed": bool(intakes),
+        "rows": rows(run),
+        "admitted": sum(each.admitted for each in intakes),
+        "dropped": sum(each.dropped for each in intakes),
+        "round": run.kept.round if run.kept else None,
+        "rounds_run": len(run.rounds[intakes[0].first_round :]) if intakes else 0,
+        "changed_words": sum(each.changed_words for each in intakes),
+        "stopped": run.stopped if intakes else None,
+        **{name: value for name, value in read.items() if name not in ("fields_seen", "unopened")},
+        "warnings": read["warnings"] + list(warnings(run) if intakes else ()),
+    }
+
+
 def warnings(run: Run) -> Iterator[str]:
-    """What whoever grew the run must not miss."""
+    """What whoever ran the last intake must not miss."""
+    if len(run.rounds) <= run.intakes[-1].first_round or run.kept is None:
+        return
     yield from (failure_message(each.name, each.errors, each.error) for each in run.findings.rules if each.errors)
-    best, last = run.rounds[run.kept], run.rounds[-1]
+    best, last = run.rounds[run.kept.round], run.rounds[-1]
     if best is not last:
+        scores = f"{best.dev:.1%} in round {best.round}, and " if best.dev is not None else ""
         yield (
-            f"growing made things worse on --dev: {best.dev:.1%} in round {run.kept}, and {last.dev:.1%} in round "
-            f"{last.model.round}; the model of round {run.kept} is kept"
+            f"growing made things worse on --dev: {scores}{last.dev:.1%} in round {last.round}; "
+            f"the model of round {best.round} is kept"
         )
+    if not rows(run):
+        yield "no occurrence was confident enough; lower --min-confidence, or describe the senses more fully"

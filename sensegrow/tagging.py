@@ -79,7 +79,7 @@ def _show_explanation(row: dict[str, Any]) -> None:
 
 def show_tags(model: Model, rows: list[dict[str, Any]]) -> None:
     if not rows:
-        terminal.TerminalReporter().say("The text has no word that this model labels.")
+        terminal.TerminalReporter(verbose=True).say("The text has no word that this model labels.")
         return
     wordnet, inventory = model.load_wordnet(), model.load_inventory()
 

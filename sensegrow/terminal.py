@@ -65,17 +65,22 @@ def error(message: str) -> None:
 
 
 class TerminalReporter(Reporter):
-    """Progress bars on a terminal, and a line for each stage elsewhere."""
+    """Progress bars on a terminal. Elsewhere, as under cron, only warnings; with `verbose`, a line for each stage."""
+
+    def __init__(self, verbose: bool = False, quiet: bool = False) -> None:
+        self._draws = sys.stderr.isatty() and not quiet and not verbose
+        self._talks = self._draws or verbose
 
     def say(self, message: str) -> None:
-        print(safe(message), file=sys.stderr, flush=True)
+        if self._talks:
+            print(safe(message), file=sys.stderr, flush=True)
 
     def warn(self, message: str) -> None:
-        self.say(f"warning: {message}")
+        print(safe(f"warning: {message}"), file=sys.stderr, flush=True)
 
     @contextlib.contextmanager
     def stage(self, title: str, steps: int | None) -> Iterator[Callable[[int], None]]:
-        if not sys.stderr.isatty():
+        if not self._draws:
             with super().stage(title, steps) as advance:
                 yield advance
             return

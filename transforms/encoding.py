@@ -28,24 +28,27 @@ def _read(
     return write_parts(sample, np.zeros(len(sample), np.int8), files.join(folder, f"{name}.arrow"))
 
 
-def _learn(model: Model, sample: tuple[int, list[Part]]) -> Iterator[Model]:
-    yield learn_from_sample(model, read_parts(sample[1])) if sample[1] else model
+def _learn(model: Model, sample: tuple[int, list[Part]], refine: Sequence[int] | None) -> Iterator[Model]:
+    yield learn_from_sample(model, read_parts(sample[1]), refine) if sample[1] else model
 
 
 @dataclass(eq=False)
 class TeachWithEncoder(Stage):
     """Give a model that has an encoder its scores on a sample of the prepared text, handed over under `scratch`.
 
-    `counts` says how often each group occurs in that text.
+    `counts` says how often each group occurs in that text. `refine` limits the groups whose meanings it refines.
     """
 
     model: Model
     counts: Sequence[int]
     scratch: str
     random_seed: int = 0
+    refine: Sequence[int] | None = None
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
         model = self.model
         read = partial(_read, rates=sampling_rates(self.counts), random_seed=self.random_seed, folder=self.scratch)
         sample = prepared | "Encode" >> beam.ParDo(WithLoaded(partial(load_tagger, model), read))
-        return sample | Gather(1) | "Learn" >> beam.ParDo(WithLoaded(lambda: model, _learn))
+        return (
+            sample | Gather(1) | "Learn" >> beam.ParDo(WithLoaded(lambda: model, partial(_learn, refine=self.refine)))
+        )

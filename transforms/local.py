@@ -45,7 +45,7 @@ def guarded(on_dead_worker: Callable[[BaseException], None]) -> Iterator[None]:
 
     def watch(failure: threading.ExceptHookArgs) -> None:
         if failure.thread is not None and failure.thread.name == "run_worker":
-            advice = "if memory ran out, use fewer --workers; the same command starts again"
+            advice = "if memory ran out, use fewer --workers; nothing is lost, and the same command goes on from here"
             on_dead_worker(SensegrowError(f"a worker died ({failure.exc_value}); {advice}"))
         else:
             hook(failure)

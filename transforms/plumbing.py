@@ -1,15 +1,17 @@
 """Small pieces that the stages share."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import apache_beam as beam
+import msgspec
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit on threads reaches it)
 from threadpoolctl import threadpool_limits
 
 from bootstrap.storage import files
+
+T = TypeVar("T")
 
 
 class Stage(beam.PTransform):
@@ -57,10 +59,15 @@ class Gather(Stage):
 
 def write_receipt(folder: str, name: object, content: Any) -> None:
     """Leave a small result for the driver. Files work the same way on every runner."""
-    files.write(files.join(folder, f"{name}.json"), json.dumps(content).encode())
+    files.write(files.join(folder, f"{name}.json"), msgspec.json.encode(content))
 
 
-def read_receipts(folder: str) -> Iterator[Any]:
-    for name in files.names(folder):
-        if name.endswith(".json"):
-            yield json.loads(files.read(files.join(folder, name)).to_pybytes())
+def read_receipt(folder: str, name: object, kind: type[T]) -> T:
+    with files.our_own(path := files.join(folder, f"{name}.json")):
+        return msgspec.json.decode(files.read(path).to_pybytes(), type=kind)
+
+
+def read_receipts(folder: str, kind: type[T]) -> Iterator[T]:
+    return (
+        read_receipt(folder, name.removesuffix(".json"), kind) for name in files.names(folder) if name.endswith(".json")
+    )

@@ -8,7 +8,9 @@ from typing import Any
 import apache_beam as beam
 
 from bootstrap.inventory.inventory import BUCKETS
-from bootstrap.rounds.plan import RoundPlan, Teaching, Trained
+from bootstrap.rounds import choosing
+from bootstrap.rounds.plan import RoundPlan
+from bootstrap.rounds.retraining import Retrainer, share
 from bootstrap.rounds.scoring import Scorer
 from bootstrap.storage.parts import Part
 from rules import load_tagger
@@ -18,7 +20,7 @@ __all__ = ["CollectRows", "Retrain", "RoundPlan", "ScoreOccurrences", "SelectTop
 
 
 def _score(scorer: Scorer, shard: tuple[int, list[Part]], plan: RoundPlan) -> Iterator[Any]:
-    candidates, rules = plan.score(scorer, *shard)
+    candidates, rules = choosing.score(plan, scorer, *shard)
     yield from candidates
     yield beam.pvalue.TaggedOutput("rules", (shard[0], rules))
 
@@ -34,8 +36,12 @@ class ScoreOccurrences(Stage):
 
     def expand(self, begin: beam.Pipeline) -> Any:
         plan = self.plan
-        score = WithLoaded(lambda: plan.scorer(load_tagger(plan.model)), partial(_score, plan=plan))
-        shards = begin | "Earlier rows" >> beam.Create(plan.earlier_rows(), reshuffle=False) | Gather(len(plan.shards))
+        score = WithLoaded(lambda: choosing.load_scorer(plan, load_tagger(plan.model)), partial(_score, plan=plan))
+        shards = (
+            begin
+            | "Earlier rows" >> beam.Create(choosing.earlier_rows(plan), reshuffle=False)
+            | Gather(len(plan.shards))
+        )
         return shards | "Score" >> beam.ParDo(score).with_outputs("rules", main="candidates")
 
 
@@ -50,7 +56,7 @@ class SelectTopK(Stage):
         return (
             candidates
             | Gather(BUCKETS)
-            | "Select" >> beam.FlatMapTuple(lambda bucket, parts: plan.select(bucket, parts))
+            | "Select" >> beam.FlatMapTuple(lambda bucket, parts: choosing.choose(plan, bucket, parts))
         )
 
 
@@ -62,12 +68,10 @@ class CollectRows(Stage):
 
     def expand(self, chosen: beam.PCollection) -> beam.PCollection:
         plan = self.plan
-        collect = WithLoaded(partial(load_tagger, plan.model), lambda tagger, shard: plan.collect(tagger, *shard))
+        collect = WithLoaded(
+            partial(load_tagger, plan.model), lambda tagger, shard: choosing.collect(plan, tagger, *shard)
+        )
         return chosen | Gather(len(plan.shards)) | "Collect" >> beam.ParDo(collect)
-
-
-def _retrain(teaching: Teaching, bucket: tuple[int, list[Part]], plan: RoundPlan) -> Iterator[tuple[int, Trained]]:
-    yield bucket[0], plan.retrain(teaching, *bucket)
 
 
 @dataclass(eq=False)
@@ -77,7 +81,9 @@ class Retrain(Stage):
     plan: RoundPlan
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
-        retrain = WithLoaded(self.plan.teaching, partial(_retrain, plan=self.plan))
+        retrain = WithLoaded(
+            partial(Retrainer, self.plan), lambda retrainer, bucket: [(bucket[0], retrainer.retrain(*bucket))]
+        )
         return rows | Gather(BUCKETS) | "Train" >> beam.ParDo(retrain)
 
 
@@ -89,5 +95,5 @@ class ShareAcrossWords(Stage):
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
         plan = self.plan
-        share = WithLoaded(lambda: plan, lambda plan, together: [plan.share(together[1])])
-        return rows | "As one" >> beam.MapTuple(lambda _, part: (0, part)) | Gather(1) | "Fit" >> beam.ParDo(share)
+        fit = WithLoaded(lambda: plan, lambda plan, together: [share(plan, together[1])])
+        return rows | "As one" >> beam.MapTuple(lambda _, part: (0, part)) | Gather(1) | "Fit" >> beam.ParDo(fit)

@@ -12,7 +12,6 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 from apache_beam.runners.runner import create_runner
 
-from bootstrap.corpus.paths import CorpusFile
 from bootstrap.errors import InputError
 from bootstrap.machine import cores
 from bootstrap.reporter import Reporter
@@ -21,6 +20,7 @@ from transforms.local import guarded, local_runner
 
 # Below this many characters of input, starting worker processes costs more than it saves.
 _SMALL_INPUT = 4_000_000
+_MOST_READERS = 8  # each reads the whole file, which is some ten times as quick as working on it
 _LOCAL_RUNNERS = ("direct", "switchingdirect", "fnapi")
 _WORKER_INPUT_ERROR = re.compile(r"^bootstrap\.errors\.InputError: (.*?)(?: \[while running .*)?$", re.MULTILINE)
 
@@ -74,8 +74,12 @@ class Runner:
         name = self._options().view_as(StandardOptions).runner or "DirectRunner"
         return name.lower().removesuffix("runner") in _LOCAL_RUNNERS
 
-    def workers_for(self, corpus: Sequence[CorpusFile]) -> int:
-        return self.workers or (cores() if sum(file.characters for file in corpus) > _SMALL_INPUT else 1)
+    def workers_for(self, characters: int) -> int:
+        return self.workers or (cores() if characters > _SMALL_INPUT else 1)
+
+    def readers_for(self, characters: int) -> int:
+        """How many may share a large file."""
+        return min(self.workers_for(characters) if self.is_local else self.workers or _MOST_READERS, _MOST_READERS)
 
     def run(
         self, title: str, build: Callable[[beam.Pipeline], object], workers: int, outputs: Mapping[str, int]

@@ -1,15 +1,14 @@
 """From files to prepared text. Every element is a pair: a batch's name, and the batch in some form."""
 
-import dataclasses
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import apache_beam as beam
 
-from bootstrap.corpus.batches import MIN_BATCH_CHARACTERS, Intake, Task, plan_tasks, read_batches
+from bootstrap.corpus.batches import MIN_BATCH_CHARACTERS, Counts, Task, plan_tasks, read_batches
 from bootstrap.corpus.documents import Document, windows
-from bootstrap.corpus.paths import CorpusFile, list_corpus
+from bootstrap.corpus.paths import CorpusFile, list_corpus, require_files
 from bootstrap.hashing import hash_text
 from bootstrap.settings import CorpusOptions
 from bootstrap.storage import files
@@ -19,19 +18,19 @@ from transforms.plumbing import Spread, Stage, write_receipt
 
 
 def _read(task: Task, options: CorpusOptions, receipts: str | None) -> Iterator[tuple[str, list[Document]]]:
-    intake = Intake()
-    yield from read_batches(task, options, intake)
+    counts = Counts()
+    yield from read_batches(task, options, counts)
     if receipts is not None:
-        write_receipt(receipts, f"{task.number:06}", dataclasses.asdict(intake))
-    else:
-        for loss in intake.losses:
-            logging.getLogger(__name__).warning(loss)
+        write_receipt(receipts, task.receipt, counts if task.stripe == 0 else Counts())
+    elif task.stripe == 0:
+        for warning in counts.warnings:
+            logging.getLogger(__name__).warning(warning)
 
 
-def spread_tasks(pipeline: beam.Pipeline, corpus: Sequence[CorpusFile]) -> beam.PCollection:
-    """The tasks, largest first, so that dealing them in turn is fair."""
-    tasks = sorted(plan_tasks(corpus), key=lambda task: -sum(file.characters for file in task.files))
-    return pipeline | beam.Create([(task.number, task) for task in tasks], reshuffle=False) | Spread() | beam.Values()
+def spread_tasks(pipeline: beam.Pipeline, tasks: Sequence[Task]) -> beam.PCollection:
+    """Largest first, so that dealing them in turn is fair."""
+    tasks = sorted(tasks, key=lambda task: -sum(file.characters for file in task.files) / task.stripes)
+    return pipeline | beam.Create(list(enumerate(tasks)), reshuffle=False) | Spread() | beam.Values()
 
 
 @dataclass(eq=False)
@@ -39,17 +38,22 @@ class ReadCorpus(Stage):
     """Read files, folders or globs as batches of documents.
 
     What each task read and lost is written as JSON under `receipts`; without that folder, losses are logged.
+    A large file is shared among up to `workers` tasks.
     """
 
     corpus: Sequence[str] | Sequence[CorpusFile]
     options: CorpusOptions = field(default_factory=CorpusOptions)
     receipts: str | None = None
+    workers: int = 1
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
         corpus = [self.corpus] if isinstance(self.corpus, str) else self.corpus
         listed = [each for each in corpus if isinstance(each, CorpusFile)]
-        listed += list_corpus([each for each in corpus if isinstance(each, str)])
-        return spread_tasks(begin, listed) | "Read" >> beam.FlatMap(_read, self.options, self.receipts)
+        if patterns := [each for each in corpus if isinstance(each, str)]:
+            require_files(listing := list_corpus(patterns), patterns)
+            listed += listing.files
+        tasks = spread_tasks(begin, plan_tasks(listed, self.workers))
+        return tasks | "Read" >> beam.FlatMap(_read, self.options, self.receipts)
 
 
 def _named(documents: list[Document]) -> tuple[str, list[Document]]:

@@ -1,56 +1,70 @@
-"""Deal files into tasks, and their documents into batches. Neither depends on the number of workers."""
+"""Deal files into tasks, and their documents into batches. The batches do not depend on the number of workers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bootstrap.corpus.documents import Document
 from bootstrap.corpus.paths import CorpusFile
-from bootstrap.corpus.readers import Loss, read_documents
+from bootstrap.corpus.readers import Harm, Problem, read_documents
+from bootstrap.hashing import hash_text
 from bootstrap.settings import CorpusOptions
 
 # A large batch spreads the cost of each word's model over more occurrences, and takes more memory.
 # A small corpus gets small batches, so that there are enough for several workers.
 MIN_BATCH_CHARACTERS, _MAX_BATCH_CHARACTERS, _FEWEST_BATCHES = 2_000_000, 17_000_000, 8
 _BATCH_DOCUMENTS = 200_000
-_LOSSES_NAMED = 20  # in a task; the rest are only counted
+_NAMED_IN_A_FILE, _NAMED = 20, 1000  # problems; the rest are only counted
 
 
 @dataclass(frozen=True)
 class Task:
+    """Some files. Several workers share a large one: each reads it all, which is quick, and keeps its own batches."""
+
     number: int
     files: tuple[CorpusFile, ...]
     batch_characters: int
+    stripe: int = 0
+    stripes: int = 1
+
+    @property
+    def name(self) -> str:
+        """The same for all stripes. Where the files' content is known, it is the name of that."""
+        if not all(file.sha256 for file in self.files):
+            return f"{self.number:06}"
+        content = [(file.sha256, file.source, file.by_line) for file in self.files]
+        return f"{hash_text(f'{content} {self.batch_characters}'):016x}"
+
+    @property
+    def receipt(self) -> str:
+        return f"{self.name}-{self.stripe}-of-{self.stripes}"
 
 
 @dataclass
-class Intake:
-    """What was read, and what could not be."""
+class Counts:
+    """What was read, and what was not."""
 
+    files: int = 0
     documents: int = 0
     characters: int = 0
+    known_files: int = 0  # read before, under any name
+    known_documents: int = 0
+    replaced_documents: int = 0  # by one with the same id
+    skipped_files: int = 0  # hidden, or not text
     lost: int = 0  # places: files, lines or the ends of files
-    losses: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     fields_seen: list[str] = field(default_factory=list)  # of the id field and the kept ones
+    unopened: list[str] = field(default_factory=list)  # the sources of the files to try again
 
-    def lose(self, loss: Loss) -> None:
-        self.lost += 1
-        if len(self.losses) < _LOSSES_NAMED:
-            self.losses.append(str(loss))
-
-    def __add__(self, other: "Intake") -> "Intake":
-        return Intake(
-            self.documents + other.documents,
-            self.characters + other.characters,
-            self.lost + other.lost,
-            self.losses + other.losses,
-            sorted({*self.fields_seen, *other.fields_seen}),
-        )
+    def __add__(self, other: "Counts") -> "Counts":
+        total = Counts(**{name: value + getattr(other, name) for name, value in vars(self).items()})
+        total.warnings, total.fields_seen = total.warnings[:_NAMED], sorted(set(total.fields_seen))
+        return total
 
 
-def plan_tasks(corpus: Sequence[CorpusFile]) -> list[Task]:
+def plan_tasks(corpus: Sequence[CorpusFile], workers: int = 1) -> list[Task]:
     """Small files share a task, so that their text is worked on in large arrays."""
-    even_share = sum(file.characters for file in corpus) // _FEWEST_BATCHES
-    batch = min(max(even_share, MIN_BATCH_CHARACTERS), _MAX_BATCH_CHARACTERS)
+    total = sum(file.characters for file in corpus)
+    batch = min(max(total // _FEWEST_BATCHES, MIN_BATCH_CHARACTERS), _MAX_BATCH_CHARACTERS)
     groups: list[list[CorpusFile]] = []
     size = 0
     for file in corpus:
@@ -59,27 +73,56 @@ def plan_tasks(corpus: Sequence[CorpusFile]) -> list[Task]:
             size = 0
         groups[-1].append(file)
         size += file.characters
-    return [Task(number, tuple(group), batch) for number, group in enumerate(groups)]
+    tasks = []
+    for number, group in enumerate(groups):
+        size = sum(file.characters for file in group)
+        stripes = max(min(workers, size // batch, 2 * workers * size // max(total, 1)), 1)
+        tasks += [Task(number, tuple(group), batch, stripe, stripes) for stripe in range(stripes)]
+    return tasks
 
 
-def read_batches(task: Task, options: CorpusOptions, intake: Intake) -> Iterator[tuple[str, list[Document]]]:
-    """Batches, with names that sort in the order of the corpus. They are counted into `intake` as they are read."""
-    pending: list[Document] = []
-    size, number, unseen = 0, 0, {options.id_field, *options.keep}
+def _documents(task: Task, options: CorpusOptions, counts: Counts) -> Iterator[tuple[CorpusFile, Document]]:
+    unseen = {options.id_field, *options.keep}
     for file in task.files:
-        for document in read_documents(file, options, intake.lose):
-            if not document.text or document.text.isspace():
-                continue
-            intake.documents += document.offset == 0
-            intake.characters += len(document.text)
+        counts.files, room = counts.files + 1, len(counts.warnings) + _NAMED_IN_A_FILE
+
+        def tell(problem: Problem, room: int = room) -> None:
+            counts.skipped_files += problem.harm == Harm.SKIPPED
+            counts.files -= problem.harm in (Harm.SKIPPED, Harm.UNOPENED)
+            counts.lost += problem.harm in (Harm.LOST, Harm.UNOPENED)
+            counts.unopened += [problem.source] * (problem.harm == Harm.UNOPENED)
+            counts.warnings += [str(problem)] * (len(counts.warnings) < min(room, _NAMED))
+
+        for document in read_documents(file, options, tell):
             if unseen:
                 values = zip((options.id_field, *options.keep), (document.doc_id, *document.kept), strict=True)
                 unseen -= {name for name, value in values if value is not None}
-            pending.append(document)
-            size += len(document.text)
-            if size >= task.batch_characters or len(pending) >= _BATCH_DOCUMENTS:
-                yield f"{task.number:06}-{number:06}", pending
-                pending, size, number = [], 0, number + 1
-    intake.fields_seen = sorted({options.id_field, *options.keep} - unseen)
-    if pending:
-        yield f"{task.number:06}-{number:06}", pending
+            yield file, document
+    counts.fields_seen = sorted({options.id_field, *options.keep} - unseen)
+
+
+def read_batches(
+    task: Task,
+    options: CorpusOptions,
+    counts: Counts,
+    wanted: Callable[[CorpusFile, Document, str], bool] | None = None,
+) -> Iterator[tuple[str, list[Document]]]:
+    """The stripe's batches, with names that sort in the order of the files. All are counted into `counts`.
+
+    `wanted` is asked about each document, with the name of the batch that it would be in.
+    """
+    pending: list[Document] = []
+    size, number, name = 0, 0, task.name
+    for file, document in _documents(task, options, counts):
+        if wanted is not None and not wanted(file, document, f"{name}-{number:06}"):
+            continue
+        counts.documents += document.part == 0
+        counts.characters += len(document.text)
+        pending.append(document)
+        size += len(document.text)
+        if size >= task.batch_characters or len(pending) >= _BATCH_DOCUMENTS:
+            if number % task.stripes == task.stripe:
+                yield f"{name}-{number:06}", pending
+            pending, size, number = [], 0, number + 1
+    if pending and number % task.stripes == task.stripe:
+        yield f"{name}-{number:06}", pending

@@ -1,14 +1,22 @@
 """Documents, and the windows that long ones are cut into."""
 
 import dataclasses
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+
+from bootstrap.hashing import hash_text
 
 # The longest discourse, in characters: about ten pages.
 WINDOW = 32_000
 # Where a window ends, best first: after a paragraph, a sentence, a line or a word.
-_BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n|\r\r", r"[.!?][\r\n]+", r"[a-z]{4}[.!?] +", r"\n", r"\s")]
+_BREAKS = [re.compile(pattern) for pattern in (r"\n[^\S\n]*\n", r"[.!?]\n+", r"[a-z]{4}[.!?] +", r"\n", r"\s")]
+
+
+def _line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @dataclass(frozen=True)
@@ -20,27 +28,52 @@ class Document:
     doc_id: str | None = None
     kept: tuple[str | None, ...] = ()  # the record's values for the fields of `--keep`
     offset: int = 0  # of a window in its whole document, in code points
+    part: int = 0  # how many windows of that document come before it
+    version: int = 0  # a hash of the whole record, if the record has an id of its own
+
+    @cached_property
+    def key(self) -> int:
+        """A hash that the file's name, encoding and line ends do not change."""
+        return hash_text(f"{self.doc_id or ''}\0{self.part}\0{_line_feeds(self.text)}")
+
+    @property
+    def entry(self) -> int:
+        """What a run knows it by."""
+        return self.key ^ self.version
 
 
-def _window_end(text: str, start: int) -> int:
-    for pattern in _BREAKS:
-        ends = [match.end() for match in pattern.finditer(text, start + WINDOW // 2, start + WINDOW)]
-        if ends:
-            return ends[-1]
-    return start + WINDOW
+def _window_end(text: str) -> int | None:
+    """Of the first window, or None if the text is one. CRLF counts as one character."""
+    plain = _line_feeds(text)
+    if len(plain) <= WINDOW:
+        return None
+    end = WINDOW
+    for pattern in _BREAKS if _BREAKS[-1].search(plain, WINDOW // 2, WINDOW) else ():
+        if ends := [match.end() for match in pattern.finditer(plain, WINDOW // 2, WINDOW)]:
+            end = ends[-1]
+            break
+    for pair in re.finditer("\r\n", text):
+        end += pair.start() < end
+    return end
 
 
 def windows(document: Document, more: Iterable[str] = ()) -> Iterator[Document]:
     """Cut a document, whose text goes on in `more`. The edges depend on the text alone."""
-    pending, offset, blocks = document.text, document.offset, iter(more)
-    while True:
-        start = 0
-        while len(pending) - start > WINDOW:
-            end = _window_end(pending, start)
-            yield dataclasses.replace(document, text=pending[start:end], offset=offset + start)
-            start = end
-        pending, offset = pending[start:], offset + start
-        if (block := next(blocks, None)) is None:
-            break
-        pending += block
-    yield document if pending is document.text else dataclasses.replace(document, text=pending, offset=offset)
+    pending, offset, part, enough = document.text, document.offset, document.part, 2 * WINDOW + 2
+    waiting: list[str] = []
+    size = len(pending)
+    for block in itertools.chain(more, [None]):
+        waiting.append(block or "")
+        if (size := size + len(waiting[-1])) < 2 * enough and block is not None:
+            continue
+        pending, start = pending + "".join(waiting), 0
+        while (block is None or len(pending) - start >= enough) and (
+            length := _window_end(pending[start : start + enough])
+        ):
+            yield dataclasses.replace(document, text=pending[start : start + length], offset=offset + start, part=part)
+            start, part = start + length, part + 1
+        pending, offset, waiting = pending[start:], offset + start, []
+        size = len(pending)
+    yield (
+        document if pending is document.text else dataclasses.replace(document, text=pending, offset=offset, part=part)
+    )

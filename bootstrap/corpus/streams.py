@@ -1,7 +1,6 @@
-"""A corpus file as a stream of text: decompressed and decoded, with every loss reported."""
+"""A file as a stream of text: decompressed and decoded, with every loss reported."""
 
 import bz2
-import codecs
 import contextlib
 import gzip
 import io
@@ -9,81 +8,109 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 
+from bootstrap.corpus import limits
+from bootstrap.corpus.decoding import Decoder
+from bootstrap.corpus.limits import Unreadable
 from bootstrap.storage import files
+
+# A line number, what is wrong there, and whether text is lost by it.
+Report = Callable[[int | None, str, bool], None]
 
 _BLOCK = 1 << 16
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
-    rb"\x28\xb5\x2f\xfd": lambda raw: pa.CompressedInputStream(raw, "zstd"),
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": lambda raw: pa.CompressedInputStream(raw, "zstd"),
 }
-_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-_OTHER_FILES = {b"%PDF": "a PDF", b"\x89PNG": "a picture", b"\xff\xd8\xff": "a picture", b"PK\x03\x04": "a zip archive"}
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError)
+_ENDLESS = f"it expands more than {limits.EXPANSION} times, which text does not; if it is text, unpack it first"
 
 
-class NotText(Exception):
-    """The file is something else; the message says what."""
+def _expanded(raw: pa.NativeFile, opener: Callable[[Any], Any]) -> Iterator[bytes]:
+    stream, total = opener(raw), 0
+    # `read1` hands over what it has, where `read` would drop it along with a broken end.
+    read = stream.read1 if isinstance(stream, io.BufferedIOBase) else stream.read
+    while block := read(_BLOCK):
+        if (total := total + len(block)) > limits.EXPANDED and total > limits.EXPANSION * raw.tell():
+            raise Unreadable(_ENDLESS)
+        yield block
 
 
-@contextlib.contextmanager
-def _decompressed(path: str) -> Iterator[IO[bytes]]:
-    with files.open_file(path) as raw:
-        start = raw.read(10)
-        raw.seek(0)
+def _pieces(path: str, size: int | None) -> Iterator[bytes]:
+    with files.open_file(path) as file:
+        size = file.size() if size is None else size
+        start = file.read(10)
         opener = next((opener for magic, opener in _DECOMPRESSORS.items() if re.match(magic, start)), None)
-        yield opener(raw) if opener else raw
+        raw = file.get_stream(0, size)
+        if opener is None:
+            yield from iter(lambda: raw.read(_BLOCK), b"")
+            return
+        # Try its start first, so that nothing at all is taken from an endless archive.
+        with contextlib.suppress(*_DAMAGE):
+            for _ in _expanded(raw, opener):
+                if raw.tell() > limits.EXPANDED / limits.EXPANSION:
+                    break
+        yield from _expanded(file.get_stream(0, size), opener)
 
 
-def _encoding(start: bytes, given: str | None) -> str:
-    marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-    if kind := next((kind for magic, kind in _OTHER_FILES.items() if start.startswith(magic)), None):
-        raise NotText(f"{kind}, not text; extract its text first")
-    if b"\0" in start[:1024] and not (marked or given):
-        raise NotText("not plain text; if it is UTF-16, say --encoding utf-16-le")
-    return marked or given or "utf-8"
+def text_blocks(path: str, encoding: str | None, report: Report, size: int | None = None) -> Iterator[str]:
+    """The text of the first `size` bytes, line ends untouched. Raises `Unreadable`, and `OSError` if it cannot open."""
+    files.open_file(path).close()
+    pieces, decoder, line, ended = _pieces(path, size), None, 1, False
+    while not ended:
+        block, damage = b"", None
+        try:
+            while len(block) < _BLOCK // 2 and not (ended := not (piece := next(pieces, b""))):
+                block += piece
+        except _DAMAGE as error:
+            ended, damage = True, error
+        decoder = decoder or Decoder(block, encoding, lambda later, *what: report(line + later, *what))  # noqa: B023
+        text = decoder.decode(block) if block else ""
+        text += decoder.decode(b"") if ended and damage is None else ""
+        line += text.count("\n")
+        yield text
+        if damage is not None:
+            report(line, f"the file is damaged, and the rest of it is lost ({damage}); copy it again", True)
 
 
-def text_blocks(path: str, encoding: str | None, lost: Callable[[int, str], None]) -> Iterator[str]:
-    """The text, line ends untouched. `lost` is called with a line number and what went wrong there."""
-    decoder, line, warned = None, 1, False
-    with _decompressed(path) as stream:
-        # `read1` hands over what it has, where `read` would drop it along with a broken end.
-        read = stream.read1 if isinstance(stream, io.BufferedIOBase) else stream.read
-        while True:
-            try:
-                block = read(_BLOCK)
-            except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
-                lost(line, f"the file is damaged, and the rest of it is lost ({error}); copy it again")
-                return
-            decoder = decoder or codecs.getincrementaldecoder(_encoding(block, encoding))()
-            state = decoder.getstate()
-            try:
-                text = decoder.decode(block, final=not block)
-            except UnicodeError:
-                decoder.setstate(state)
-                decoder.errors = "replace"
-                text = decoder.decode(block, final=not block)
-            if decoder.errors == "replace" and not warned:
-                warned, before = True, text.partition("\ufffd")[0]
-                lost(line + before.count("\n"), "undecodable bytes, from here on, are read as \ufffd; set --encoding")
-            line += text.count("\n")
-            yield text
-            if not block:
-                return
+def fragments(blocks: Iterator[str]) -> Iterator[str]:
+    """Lines with their own ends, which may be LF, CRLF or CR. A long line comes in parts, the last with its end."""
+    pending = ""
+    for block in blocks:
+        *whole, pending = list(io.StringIO(pending + block, newline="")) or [""]
+        yield from whole
+        if len(pending) > _BLOCK and not pending.endswith("\r"):  # which may be half of a CRLF
+            yield pending
+            pending = ""
+    if pending:
+        yield pending
+
+
+def ends_line(fragment: str) -> bool:
+    return fragment[-1] in "\r\n"
+
+
+def too_long(number: int) -> Unreadable:
+    return Unreadable(
+        f"the record at line {number} is longer than {limits.RECORD:,} characters, and the rest of the file is not "
+        "read; split it, or give it as plain text"
+    )
 
 
 def lines(blocks: Iterator[str]) -> Iterator[str]:
-    """Lines with their own ends, which may be LF, CRLF or CR."""
-    pending: list[str] = []
-    for block in blocks:
-        pending.append(block)
-        if "\n" in block or "\r" in block:
-            *whole, last = io.StringIO("".join(pending), newline="")
-            yield from whole
-            pending = [last]  # it may go on, or be the CR of a CRLF
-    yield from io.StringIO("".join(pending), newline="")
+    """Whole lines. Raises `Unreadable` at one that is longer than a record may be."""
+    pending, size, number = [], 0, 1
+    for fragment in fragments(blocks):
+        pending.append(fragment)
+        if (size := size + len(fragment)) > limits.RECORD:
+            raise too_long(number)
+        if ends_line(fragment):
+            yield "".join(pending)
+            pending, size, number = [], 0, number + 1
+    if pending:
+        yield "".join(pending)

@@ -1,6 +1,6 @@
 """Read a bounded sample of the corpus with an encoder, and let the sample refine what a user's senses mean."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -73,8 +73,8 @@ def _refine(contexts: Array, base: Array, vectors: Array) -> tuple[Array, Array]
     return _PRECISION * shift / sum(COARSE), -_PRECISION * (shift @ centre + np.vecdot(shift, shift) / 2)
 
 
-def learn_from_sample(model: Model, parts: Iterable[pa.Table]) -> Model:
-    """The model with its lessons, and with refined meanings if the senses are a user's."""
+def learn_from_sample(model: Model, parts: Iterable[pa.Table], refine: Collection[int] | None = None) -> Model:
+    """The model with its lessons. Of a user's words, those in `refine`, or else all, get refined meanings."""
     sample = pa.concat_tables(parts)
     ids, first = np.unique(sample["id"].to_numpy(), return_index=True)
     sample, inventory = sample.take(first), model.load_inventory()
@@ -83,8 +83,10 @@ def learn_from_sample(model: Model, parts: Iterable[pa.Table]) -> Model:
     if not inventory.custom:
         return model.with_parts(lessons=Lessons(ids, offsets, sample["scores"].combine_chunks().flatten().to_numpy()))
     contexts, order = column_matrix(sample["context"]), np.argsort(group, kind="stable")
-    vectors, bias = model.load_meanings().vectors.astype(np.float32), np.zeros(len(inventory.sense), np.float32)
+    vectors, bias = model.load_meanings().vectors.astype(np.float32), model.load_meanings().bias.copy()
     for number, place in runs(group[order]):
+        if refine is not None and number not in refine:
+            continue
         rows, senses = order[place], inventory.senses(number)
         base = sample["base"].take(rows).combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
         shift, bias[senses] = _refine(contexts[rows], base, vectors[senses])

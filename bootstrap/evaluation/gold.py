@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -58,14 +57,6 @@ class Gold:
         for number in np.flatnonzero(start >= stop)[:1]:
             raise InputError(f"{self.instances[number].place}: the target holds no word; mark the word itself")
         return text, start, stop
-
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "instances": [vars(each) for each in self.instances]}
-
-    @staticmethod
-    def from_json(values: dict[str, Any]) -> "Gold":
-        instances = [Instance(**each | {"senses": tuple(each["senses"])}) for each in values["instances"]]
-        return Gold(values["documents"], values["doc_ids"], instances)
 
 
 def read_keys(path: str) -> dict[str, tuple[str, ...]]:

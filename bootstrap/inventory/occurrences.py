@@ -94,9 +94,6 @@ class Found:
             list(map(sum, zip_longest(self.counts, other.counts, fillvalue=0))), sorted({*self.forms, *other.forms})
         )
 
-    def to_json(self) -> dict[str, Sequence[int]]:
-        return vars(self)
-
     def missing(self, inventory: Inventory) -> list[str]:
         """A name for each word and each form that does not occur."""
         lemmas, forms = inventory.lemma.to_pylist(), set(self.forms)

@@ -78,3 +78,11 @@ class Classifier:
     def weights(self, group: int) -> tuple[Array, Array, Array]:
         """The group's features, matrix and decision list. All are empty if it has no model."""
         return self._models.get(group, _UNTRAINED)
+
+    def renumbered(self, group: int, number: int) -> GroupWeights | None:
+        """A group's model, to be packed again under another number."""
+        features, matrix, entries = self.weights(group)
+        if len(matrix) == 0:
+            return None
+        linear = Linear(matrix[1 : len(features) + 1], matrix[len(features) + 1 : -1], matrix[-1])
+        return GroupWeights(number, features, linear, entries)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -46,10 +45,6 @@ class RuleFigures:
         }
         examples = sorted({*self.examples, *other.examples})[:_EXAMPLES]
         return replace(self, **counts, error=self.error or other.error, examples=examples)
-
-    @staticmethod
-    def from_json(values: dict[str, Any]) -> "RuleFigures":
-        return replace(RuleFigures(**values), examples=[Example(**each) for each in values["examples"]])
 
 
 def _examples(votes: Votes, places: Places, ids: Array, decided: Decisions, inventory: Inventory) -> list[Example]:
@@ -137,11 +132,7 @@ class Tally:
 class Findings:
     """Of the round that made the labels."""
 
+    round: int = 0
     occurrences: int = 0
     rules: Sequence[RuleFigures] = field(default_factory=list)
     withheld: Sequence[Withheld] = field(default_factory=list)
-
-    @staticmethod
-    def from_json(values: dict[str, Any]) -> "Findings":
-        rules = [RuleFigures.from_json(each) for each in values["rules"]]
-        return Findings(values["occurrences"], rules, [Withheld(**each) for each in values["withheld"]])

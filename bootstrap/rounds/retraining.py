@@ -1,81 +1,179 @@
-"""Turn the chosen rows into labels and models."""
+"""The steps of a round that turn its rows into labels and models."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from bootstrap.arrays import Array
-from bootstrap.decisions import SEED, Decisions
-from bootstrap.features import Contexts
-from bootstrap.inventory.occurrences import Occurrences
-from bootstrap.models.loglinear import LogLinear
-from bootstrap.models.naive_bayes import NaiveBayes
-from bootstrap.models.svm import Svm
-from bootstrap.settings import Settings
-from bootstrap.storage.labels import Places, label_table, plain
-from bootstrap.storage.parts import column_matrix, matrix_column
-from bootstrap.tagger import Tagger
-from bootstrap.teaching import Examples
-from bootstrap.text.prepared import Prepared
-from bootstrap.training import NO_FOLD, Pruning, Recipe, TrainingRows, folds
+from bootstrap.arrays import Array, find
+from bootstrap.features import NEIGHBOURING
+from bootstrap.inventory.inventory import Inventory
+from bootstrap.rounds.carried import Rows
+from bootstrap.rounds.drift import Frozen, meaning_drift, reverted_senses, share_drift
+from bootstrap.rounds.findings import Tally
+from bootstrap.rounds.plan import RoundPlan
+from bootstrap.rounds.recipes import choose_recipe
+from bootstrap.rounds.rows import ID, LOCAL, REPEAT, SENSE, WORDS, seed_rows, training_rows, write_rows
+from bootstrap.rounds.selection import EARLIER
+from bootstrap.sharing import fit_shared
+from bootstrap.storage import bundles
+from bootstrap.storage.ledger import NO_SHARD
+from bootstrap.storage.manifest import Figures
+from bootstrap.storage.parts import Part, column_matrix, read_parts, write_parts
+from bootstrap.training import FOLDS, NO_FOLD, TrainingRows, dictionary_rows, train
 
-# Columns that ride along with the labels until the models are trained. No kept field has such a name.
-SENSE, _FOLD, LOCAL, WORDS = _TRAINING_COLUMNS = (",sense", ",fold", ",local", ",words")
-
-
-def choose_recipe(settings: Settings) -> Recipe:
-    """Chosen on semeval2007 and semeval2015 for WordNet's senses, and on the coarse corpus for a user's.
-
-    Labels for WordNet's fine senses are noisier, and Naive Bayes counts the same evidence many times.
-    All words make some 15,000 models, so each gets fewer features and iterations.
-    """
-    fine = settings.inventory is None
-    pruning = Pruning(3, 1000) if settings.all_words else Pruning(2, 30_000)
-    if settings.chosen_model == "nb":
-        return Recipe(NaiveBayes(), pruning, 0.04 if fine else 0.25, 0.5)
-    if settings.chosen_model == "svm":
-        return Recipe(Svm(random_seed=settings.random_seed), pruning, 0.25 if fine else 1.0, 1.5)
-    iterations = 10 if settings.all_words else 30
-    learner = LogLinear(optimiser=settings.optimiser, iterations=iterations, random_seed=settings.random_seed)
-    return Recipe(learner, pruning, 0.3 if fine else 1.2, 1.5)
+_WELL_COVERED = 10  # rows of a sense
 
 
-def rows_to_train_on(
-    tagger: Tagger, places: Places, decisions: Decisions, rounds: Array | int, fold: Array, keep: Sequence[str]
-) -> pa.Table:
-    """Labels, with the features that they are trained on."""
-    table = plain(label_table(places, decisions, tagger.inventory, tagger.origins, rounds, keep))
-    contexts = tagger.read(places.text).reader.contexts(places.occurrences.start, places.occurrences.stop)
-    training = (pa.array(decisions.sense), pa.array(fold), matrix_column(contexts.local), matrix_column(contexts.words))
-    for name, values in zip(_TRAINING_COLUMNS, training, strict=True):
-        table = table.append_column(name, values)
-    return table
+@dataclass(frozen=True)
+class Trained:
+    """What became of a bucket."""
+
+    weights: list[str]  # trained on all its rows, then without each fold; none if the round does not train
+    labels: str | None
+    figures: Figures
+    frozen: list[Frozen]  # in this round
 
 
-def collect_rows(tagger: Tagger, text: Prepared, chosen: pa.Table, keep: Sequence[str], random_seed: int) -> pa.Table:
-    """A shard's chosen rows."""
-    column = {
-        name: values.to_numpy()
-        for name, values in zip(chosen.column_names, chosen.sort_by("start").columns, strict=True)
-    }
-    group = tagger.inventory.sense_group[column["sense"]]
-    places = Places(text, Occurrences(column["start"], column["stop"], group, column["pos"]))
-    decisions = Decisions.of(column["sense"], column["confidence"], column["origin"])
-    fold = folds(text.documents.key, random_seed)[places.document]
-    return rows_to_train_on(tagger, places, decisions, column["round"], fold, keep)
+def _figures(rows: pa.Table, inventory: Inventory, number: int) -> Figures:
+    senses, counts = np.unique(rows[SENSE].to_numpy(), return_counts=True)
+    return Figures(
+        rows=len(rows),
+        added=int((rows["round"].to_numpy() == number).sum()),
+        words=len(np.unique(inventory.sense_group[senses])),
+        senses=len(senses),
+        senses_with_ten_rows=int((counts >= _WELL_COVERED).sum()),
+        not_first_sense=0 if inventory.custom else int(counts[~np.isin(senses, inventory.sense_offsets)].sum()),
+        confidence=int(np.rint(rows["confidence"].to_numpy() * 10_000).sum()),
+        origins={each["values"]: each["counts"] for each in rows["origin"].value_counts().to_pylist()},
+    )
 
 
-def seed_rows(tagger: Tagger, examples: Examples, keep: Sequence[str]) -> pa.Table:
-    """A person's rows."""
-    places, count = Places(*examples.read(tagger.inventory, len(keep))), len(examples.sense)
-    decisions = Decisions.of(examples.sense, np.ones(count), np.full(count, SEED, np.int16))
-    return rows_to_train_on(tagger, places, decisions, 0, np.full(count, NO_FOLD, np.int8), keep)
+def _untaught(plan: RoundPlan, rows: Rows, inventory: Inventory) -> Array:
+    """Which carried rows wait to be scored again under what the user now says of their word."""
+    return (rows.reopened_in != NO_SHARD) & np.isin(inventory.sense_group[rows.table[SENSE]], plan.changed)
 
 
-def split_rows(rows: pa.Table) -> tuple[pa.Table, TrainingRows]:
-    """The labels of `rows_to_train_on` as they came, and their training rows in the order of their ids."""
-    contexts = Contexts(column_matrix(rows[LOCAL]), column_matrix(rows[WORDS]))
-    training = TrainingRows(rows[SENSE].to_numpy(), rows[_FOLD].to_numpy(), contexts)
-    ids = np.frombuffer(rows["id"].combine_chunks().cast(pa.binary(16)).buffers()[1], "S16", len(rows))
-    return rows.drop_columns(list(_TRAINING_COLUMNS)), training[np.argsort(ids)]
+class Retrainer:
+    """Works on one bucket after another."""
+
+    def __init__(self, plan: RoundPlan) -> None:
+        self._plan, self._tagger, self._carried = plan, plan.model.load_tagger(), plan.carried()
+        self._inventory, examples = self._tagger.inventory, plan.model.load_examples()
+        self._seeds = None if examples is None else seed_rows(self._tagger, examples, plan.settings.corpus.keep)
+
+    @cached_property
+    def _dictionary(self) -> TrainingRows:
+        return dictionary_rows(
+            self._plan.model.load_wordnet(), self._tagger.lexicon, self._tagger.language, self._inventory
+        )
+
+    def _groups(self, rows: pa.Table) -> Array:
+        return self._inventory.sense_group[rows[SENSE].to_numpy()]
+
+    def _drifted(self, bucket: int, rows: pa.Table) -> list[Frozen]:
+        """With gold to judge the rounds by, nothing is frozen."""
+        plan, inventory, admitted = self._plan, self._inventory, rows["round"].to_numpy()
+        if not plan.baseline or plan.settings.dev is not None:
+            return []
+        senses = np.flatnonzero(inventory.bucket[inventory.sense_group] == bucket)
+        ages = admitted <= plan.quota.first_round, admitted == plan.number
+        moved = meaning_drift(rows[SENSE].to_numpy(), column_matrix(rows[WORDS]), *ages, self._tagger.language.vectors)
+        baseline = bundles.load(Tally, plan.model.path(plan.baseline))
+        grown = share_drift(baseline.given, plan.tally().given, inventory, senses)
+        frozen, before = {}, {each.group: each.reverted for each in plan.frozen}
+        for sense, how in (moved | grown).items():
+            group, reverted = int(inventory.sense_group[sense]), sense in grown
+            if reverted > before.get(group, -1):
+                before[group] = reverted
+                frozen[group] = Frozen(
+                    group, inventory.name(group), plan.number, f"{inventory.sense[sense]} {how}", reverted
+                )
+        return list(frozen.values())
+
+    def _reopen(self, bucket: int, rows: Rows) -> None:
+        """Hand the rows that are not settled to the first round, as if a round before it had chosen them."""
+        reopened = rows.reopened_in != NO_SHARD
+        earlier = rows.table.select([ID, SENSE, "round"]).filter(reopened).rename_columns(EARLIER.names).cast(EARLIER)
+        shard = find(np.array([each.number for each in self._plan.shards], np.int32), rows.reopened_in[reopened])
+        write_parts(earlier, shard, self._plan.file("selection", bucket))
+
+    def _train(self, bucket: int, taught: Sequence[pa.Table], touched: Array, frozen: list[Frozen]) -> list[str]:
+        """Train the touched groups on these rows and on the dictionary's examples. The others keep their models."""
+        plan, inventory, own = self._plan, self._inventory, self._inventory.bucket == bucket
+        groups = [self._groups(table) for table in taught]
+        seeds = np.bincount([] if self._seeds is None else self._groups(self._seeds), minlength=len(own))
+        # Until a word has rows, its seed model is left as it is.
+        learns = np.isin(np.arange(len(own)), np.concatenate([[], *groups])) | (
+            plan.source is None and not plan.settling
+        )
+        rows = self._dictionary[(own & touched & learns)[inventory.sense_group[self._dictionary.sense]]]
+        if taught:
+            rows += training_rows(pa.concat_tables(taught).filter(touched[np.concatenate(groups)]))
+        reverted = reverted_senses([*plan.frozen, *frozen], inventory)[rows.sense]
+        rows = rows[~reverted | (seeds[inventory.sense_group[rows.sense]] > 0) & (rows.fold == NO_FOLD)]
+        finished = self._carried.weights(own & ~touched) if self._carried else []
+        held_out = [NO_FOLD, *range(FOLDS * plan.with_folds)]
+        tables = train(
+            rows, inventory, self._tagger.language.vectors, choose_recipe(plan.settings), held_out, seeds, finished
+        )
+        return [bundles.store(table, plan.model.folder, "weights") for table in tables]
+
+    def retrain(self, bucket: int, parts: Sequence[Part]) -> Trained:
+        """Write the bucket's labels, and train on them. A word that has drifted goes back to its first rows."""
+        plan, inventory, frozen = self._plan, self._inventory, []
+        touched = np.full(len(inventory.lemma), plan.source is None)
+        taught, untaught = [], []
+        if self._seeds is not None:
+            taught.append(self._seeds.filter(inventory.bucket[self._groups(self._seeds)] == bucket))
+        if parts:
+            frozen = self._drifted(bucket, chosen := pa.concat_tables(read_parts(parts)))
+            late = np.isin(self._groups(chosen), [each.group for each in frozen]) & (
+                chosen["round"].to_numpy() > plan.quota.first_round
+            )
+            taught.append(chosen.filter(~late) if frozen else chosen)
+            touched[self._groups(chosen)] = True
+        if self._carried:
+            touched[list(self._carried.source.reopened)] = True
+        if self._carried and (carried := self._carried.rows(bucket)):
+            touched[carried.thinned] = True
+            old = [carried.settled]
+            if plan.settling:
+                self._reopen(bucket, carried)
+                waiting = _untaught(plan, carried, inventory)
+                old = [carried.table.filter(~waiting), carried.table.filter(waiting)]
+            if self._seeds is not None:  # a seed takes the place of the row for its sentence
+                old = [
+                    each.filter(pc.invert(pc.is_in(each[REPEAT], self._seeds[REPEAT].combine_chunks()))) for each in old
+                ]
+            taught, untaught = [old[0], *taught], old[1:]
+        name, figures = None, Figures()
+        if any(map(len, taught + untaught)):
+            rows = pa.concat_tables(taught + untaught)
+            name, figures = write_rows(rows, plan.folder, bucket), _figures(rows, inventory, plan.number)
+        weights = self._train(bucket, [each for each in taught if len(each)], touched, frozen) if plan.trains else []
+        return Trained(weights, name, figures, frozen)
+
+
+def share(plan: RoundPlan, parts: Sequence[Part]) -> str:
+    """Fit what words share, from the rows of every bucket, and name its file. A few chosen words share nothing."""
+    if not (plan.settings.all_words and plan.trains):
+        return plan.model.shared
+    inventory, carried = plan.model.load_inventory(), plan.carried()
+    old = (
+        each.table.filter(~_untaught(plan, each, inventory)) if plan.settling else each.settled
+        for each in (carried.every_bucket([LOCAL]) if carried else ())
+    )
+    rows = [
+        (table[SENSE].to_numpy(), column_matrix(table[LOCAL])[:, :NEIGHBOURING].copy())
+        for tables in (old, read_parts(parts, [SENSE, LOCAL]))
+        for table in tables
+        if len(table)
+    ]
+    if not rows:
+        return ""
+    sense, local = (np.concatenate(column) for column in zip(*rows, strict=True))
+    return plan.model.with_parts(shared=fit_shared(plan.model.load_wordnet(), inventory, sense, local)).shared

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from bootstrap.arrays import find
+from bootstrap.arrays import Array, find
 from bootstrap.decisions import SEED, Abstention, Decisions
 from bootstrap.encoder.lessons import Lessons
 from bootstrap.rounds.findings import RuleFigures, Tally, rule_figures
@@ -31,12 +32,17 @@ class Scorer:
     random_seed: int = 0
     lessons: Lessons | None = None
     frozen: Sequence[int] = ()  # groups that gain no rows
+    settled: Array | None = None  # how many rows each sense has from earlier intakes
+    taken: Array | None = None  # their sorted `Places.repeats`
 
-    def score(self, text: Prepared, shard: int, earlier: pa.Table, quota: Quota) -> Scored:
-        """`earlier` has the shard's rows of the last round."""
+    def score(
+        self, text: Prepared, shard: int, earlier: pa.Table, quota: Quota, only: Sequence[int] | None = None
+    ) -> Scored:
+        """`earlier` has the shard's rows of the last round. With `only`, other groups are passed over."""
         first, inventory = self.taggers[0], self.taggers[0].inventory
         reading = first.read(text)
         occurrences = first.find(reading)
+        occurrences = occurrences if only is None else occurrences[np.isin(occurrences.group, only)]
         places, count = Places(text, occurrences), len(occurrences)
         ids, decided, advice = places.ids(), Decisions.blank(count), first.advise(reading, occurrences)
         if self.lessons is not None:
@@ -47,17 +53,19 @@ class Scorer:
             decided[rows] = tagger.decide(reading, occurrences[rows], advice.among(own))
 
         admitted = np.full(count, quota.round, np.int16)
-        row = find(occurrences.start, earlier["start"].to_numpy().astype(occurrences.start.dtype))
+        row, repeats = pc.index_in(earlier["id"], pa.array(ids)).fill_null(-1).to_numpy(), places.repeats()
         unchanged = (row >= 0) & (np.append(decided.sense, -1)[row] == earlier["sense"].to_numpy())
         admitted[row[unchanged]] = earlier["round"].to_numpy()[unchanged]
         # A seed is a row already, wherever else its sentence stands.
         barred = (decided.abstention != Abstention.NONE) | (decided.origin == SEED)
+        if self.taken is not None:
+            barred |= find(self.taken, repeats) >= 0
         if self.frozen:
             barred |= (admitted > quota.first_round) & np.isin(occurrences.group, self.frozen)
         where = np.full(count, shard), occurrences.start, occurrences.stop, occurrences.pos
         columns = [
             ids,
-            places.repeats(),
+            repeats,
             decided.sense,
             np.where(barred, -1, decided.confidence),
             admitted,
@@ -66,7 +74,7 @@ class Scorer:
         ]
         votes = [*advice.votes, Votes.of(decided.collocation)]
         return Scored(
-            select(pa.table(columns, names=CANDIDATES.names).cast(CANDIDATES), quota),
+            select(pa.table(columns, names=CANDIDATES.names).cast(CANDIDATES), quota, self.settled),
             Tally.of(occurrences.group, decided, inventory),
             rule_figures(first.rule_weights, votes, places, ids, decided, inventory),
         )

@@ -24,6 +24,8 @@ CANDIDATES = pa.schema(
         ("pos", pa.int8()),
     ]
 )
+# What the next round needs of a chosen row.
+EARLIER = pa.schema([CANDIDATES.field(name) for name in ("id", "sense", "round")])
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,11 @@ def _first_of_each(keys: Array) -> Array:
     return np.sort(order[run_offsets(keys[order])[:-1]])
 
 
-def select(candidates: pa.Table, quota: Quota) -> pa.Table:
-    """The chosen rows, by sense and then best first. Choosing in parts and then among the winners keeps the quota."""
+def select(candidates: pa.Table, quota: Quota, settled: Array | None = None) -> pa.Table:
+    """The chosen rows, by sense and then best first. Choosing in parts and then among the winners keeps the quota.
+
+    `settled` has the number of rows that each sense has besides, which count against its cap.
+    """
     column = {name: candidates[name].to_numpy() for name in ("id", "repeat", "sense", "confidence", "round")}
     new = column["round"] == quota.round
     rows = np.flatnonzero(column["confidence"] >= np.float32(quota.min_confidence))
@@ -50,4 +55,6 @@ def select(candidates: pa.Table, quota: Quota) -> pa.Table:
     rows = rows[np.argsort(column["sense"][rows], kind="stable")]
     sense = column["sense"][rows].astype(np.int64)
     within_k = ~new[rows] | (rank_in_run(sense * 2 + new[rows]) < quota.top_k)
-    return candidates.take(rows[within_k & (rank_in_run(sense) < CAP_IN_KS * quota.top_k)])
+    return candidates.take(
+        rows[within_k & (rank_in_run(sense) + (0 if settled is None else settled[sense]) < CAP_IN_KS * quota.top_k)]
+    )

@@ -56,13 +56,21 @@ def _build(kind: type[T], leaves: dict[str, Any], prefix: str = "") -> T:
 
 
 def load(kind: type[T], path: str) -> T:
-    batch = pa.ipc.open_file(files.read(path)).get_batch(0)
-    leaves = json.loads(batch.schema.metadata[b"plain"])
-    shapes = json.loads(batch.schema.metadata[b"shapes"])
-    for name in batch.schema.names:
-        values = batch[name].values
-        leaves[name] = values.to_numpy(zero_copy_only=False).reshape(shapes[name]) if name in shapes else values
-    return _build(kind, leaves)
+    with files.our_own(path):
+        batch = pa.ipc.open_file(files.read(path)).get_batch(0)
+        leaves = json.loads(batch.schema.metadata[b"plain"])
+        shapes = json.loads(batch.schema.metadata[b"shapes"])
+        for name in batch.schema.names:
+            values = batch[name].values
+            leaves[name] = values.to_numpy(zero_copy_only=False).reshape(shapes[name]) if name in shapes else values
+        return _build(kind, leaves)
+
+
+def verify(path: str) -> None:
+    """That a file of `store_file` still has the content that it is named for."""
+    with files.our_own(path):
+        if f"-{hashlib.sha256(files.read(path)).hexdigest()[:16]}." not in path.rpartition("/")[2]:
+            raise files.damaged(path)
 
 
 def store_file(content: bytes | pa.Buffer, folder: str, stem: str, ending: str) -> str:

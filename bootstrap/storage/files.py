@@ -14,6 +14,11 @@ from bootstrap.errors import InputError
 _LOCAL = fs.LocalFileSystem()
 
 
+def is_partial(name: str) -> bool:
+    """Whether `create` was cut off while it wrote this."""
+    return name.startswith(".") and name.endswith(".partial")
+
+
 def is_local(path: str) -> bool:
     return "://" not in path
 
@@ -58,6 +63,8 @@ def is_folder(path: str) -> bool:
 def names(folder: str) -> list[str]:
     """What a folder holds, sorted; nothing if there is no such folder."""
     system, inner = _resolve(folder)
+    if is_local(folder):  # Arrow fails on a name that is not UTF-8, and on a file that goes while it lists
+        return sorted(os.listdir(inner)) if os.path.isdir(inner) else []
     found = system.get_file_info(fs.FileSelector(inner, allow_not_found=True))
     return sorted(child.base_name for child in found)
 
@@ -66,6 +73,22 @@ def open_file(path: str) -> pa.NativeFile:
     """A file to read at any place."""
     system, inner = _resolve(path)
     return system.open_input_file(inner)
+
+
+@contextlib.contextmanager
+def our_own(path: str) -> Iterator[None]:
+    """Round the reading of a file that sensegrow wrote."""
+    try:
+        yield
+    except (PermissionError, MemoryError):
+        raise
+    except (OSError, pa.ArrowException, KeyError, ValueError, TypeError) as error:
+        raise damaged(path) from error
+
+
+def damaged(path: str) -> InputError:
+    state = "damaged" if exists(path) else "missing"
+    return InputError(f"{path} is {state}; restore it from a backup, or grow the run again in a new folder")
 
 
 def read(path: str) -> pa.Buffer:
@@ -108,6 +131,14 @@ def share(source: str, target: str) -> None:
             return os.link(source, target)
     with create(target) as stream, open_file(source) as original:
         stream.upload(original, buffer_size=1 << 22)
+
+
+def same(one: str, other: str) -> bool:
+    """Whether two Parquet files that we wrote are equal. Their ends give the size of every column, and suffice."""
+    if not exists(other) or info(one).size != (size := info(other).size):
+        return False
+    with open_file(one) as first, open_file(other) as second:
+        return first.read_at(1 << 16, max(size - (1 << 16), 0)) == second.read_at(1 << 16, max(size - (1 << 16), 0))
 
 
 def move(source: str, target: str) -> None:

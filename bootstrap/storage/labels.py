@@ -93,7 +93,9 @@ class Places:
         return texts, starts, ends
 
     def ids(self) -> Array:
-        return chain(self.text.documents.key[self.document], self.doc_start)
+        return chain(
+            self.text.documents.key[self.document], self.occurrences.start - self.text.document_offsets[self.document]
+        )
 
     def repeats(self) -> Array:
         """A hash of the sentence and the place in it."""

@@ -20,7 +20,7 @@ class Part:
 
     def read(self, columns: Sequence[str] = ()) -> pa.Table:
         """These columns, or all."""
-        with files.open_file(self.path) as file:
+        with files.our_own(self.path), files.open_file(self.path) as file:
             schema = pa.ipc.open_file(file).schema
             options = pa.ipc.IpcReadOptions(
                 use_threads=False, included_fields=[schema.get_field_index(name) for name in columns] or None
@@ -46,7 +46,7 @@ def write_parts(table: pa.Table, keys: Array, path: str) -> list[tuple[int, Part
 
 def list_parts(path: str) -> list[tuple[int, Part]]:
     """What `write_parts` returned."""
-    with files.open_file(path) as file:
+    with files.our_own(path), files.open_file(path) as file:
         return _parts(path, json.loads(pa.ipc.open_file(file).schema.metadata[b"keys"]))
 
 

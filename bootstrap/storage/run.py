@@ -2,207 +2,190 @@
 
 import dataclasses
 import json
-from dataclasses import dataclass, field
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from bootstrap.corpus.batches import Intake
-from bootstrap.corpus.paths import Input
+from bootstrap.corpus.batches import Counts
 from bootstrap.errors import InputError
-from bootstrap.model import Model
-from bootstrap.rounds.drift import Frozen
-from bootstrap.rounds.findings import Findings
+from bootstrap.model import NOT_STORED, Model
 from bootstrap.settings import Settings
-from bootstrap.storage import files
+from bootstrap.storage import bundles, files
 from bootstrap.storage.labels import SCHEMA, bucket_file
+from bootstrap.storage.ledger import Ledger
+from bootstrap.storage.manifest import Intake, Manifest, Shard, State
+from bootstrap.storage.shards import read_parquet
 
 FORMAT_VERSION = 1
-_MANIFEST = "manifest.json"
+MANIFEST = "manifest.json"
 _FOLDERS = ("labels", "models", "prepared", "rounds", "work")
-
-
-@dataclass(frozen=True)
-class Figures:
-    """What a round did."""
-
-    occurrences: int = 0
-    rows: int = 0
-    added: int = 0
-    dropped: int = 0  # a row that changes its sense is dropped and added
-    words: int = 0
-    senses: int = 0
-    senses_with_ten_rows: int = 0
-    not_first_sense: int = 0  # rows, under WordNet
-    confidence: int = 0  # the sum over the rows, in ten-thousandths: integers add up in any order
-    origins: dict[str, int] = field(default_factory=dict)
-
-    def __add__(self, other: "Figures") -> "Figures":
-        counts = {name: value + getattr(other, name) for name, value in vars(self).items() if name != "origins"}
-        names = sorted({*self.origins, *other.origins})
-        return Figures(
-            **counts, origins={name: self.origins.get(name, 0) + other.origins.get(name, 0) for name in names}
-        )
-
-    @property
-    def mean_confidence(self) -> float:
-        return self.confidence / 10_000 / max(self.rows, 1)
-
-
-@dataclass(frozen=True)
-class Round:
-    model: Model
-    figures: Figures
-    seconds: float
-    held_out: tuple[tuple[str, ...], ...] = ()  # for each fold, the weights trained without it
-    labels: tuple[str, ...] = ()  # the files of `labels/`
-    baseline: str = ""  # the tally that drift is measured from
-    dev: float | None = None  # the model's accuracy on `--dev`
+LEDGER = "ledger"
+_OLD_WARNINGS = 20  # kept of each earlier intake
 
 
 @dataclass
-class Run:
-    folder: str
-    settings: Settings
-    wordnet_version: str
-    fingerprints: dict[str, list[str]]  # of the files that settings name
-    inputs: list[Input] = field(default_factory=list)
-    intake: Intake = field(default_factory=Intake)
-    rounds: list[Round] = field(default_factory=list)  # from round 0
-    dev: str = ""  # the gold of `--dev`, among the models
-    kept: int = 0  # the round whose model serves: the last, or the best on `--dev`
-    labelled: int = 0  # the round whose rows are in `labels/`
-    frozen: list[Frozen] = field(default_factory=list)
-    findings: Findings = field(default_factory=Findings)
-    stopped: str | None = None  # why, once it has: "rounds" or "no_change"
+class Run(Manifest):
+    folder: str = ""
 
     def path(self, *names: str) -> str:
         return files.join(self.folder, *names)
 
-    def round_folder(self, number: int) -> str:
-        """The round's selection, and its labels until they are published."""
-        return self.path("rounds", f"{number:04}")
+    def located(self, model: Model) -> Model:
+        return dataclasses.replace(model, folder=self.path("models"))
 
-    def shards(self) -> dict[str, str]:
-        """The paths of the prepared text, by name. Rows refer to a shard by its place in this order."""
-        names = [name for name in files.names(self.path("prepared")) if name.endswith(".parquet")]
-        return {name.removesuffix(".parquet"): self.path("prepared", name) for name in names}
+    def shard_path(self, shard: Shard) -> str:
+        return self.path("prepared", f"{shard.name}.parquet")
+
+    @property
+    def read(self) -> Counts:
+        """By all the intakes."""
+        return sum((each.read for each in reversed(self.intakes)), Counts())
+
+    @property
+    def stopped(self) -> str | None:
+        return self.intakes[-1].stopped if self.intakes else None
 
     def model(self, number: int | None = None) -> Model:
-        """Of this round, or of the one that is kept."""
-        if not self.rounds:
+        """Of this round, or the one that is kept."""
+        if self.kept is None:
             raise InputError(f"{self.folder}: this run has no model yet; run its grow command again to finish it")
-        if number is not None and not 0 <= number < len(self.rounds):
-            raise InputError(f"--round {number}: {self.folder} has the rounds 0 to {len(self.rounds) - 1}")
-        model = self.rounds[self.kept if number is None else number].model
-        if missing := sorted(set(model.names()) - set(files.names(model.folder))):
-            raise InputError(f"{model.path(missing[0])} is missing; restore it, or grow the run again in a new folder")
+        held = {each.round: each.model for each in self.rounds if each.model is not None}
+        if number is not None and number not in held:
+            raise InputError(
+                f"--round {number}: {self.folder} has the models of the rounds {', '.join(map(str, held))}"
+            )
+        model = self.located(self.kept if number is None else held[number])
+        for name in sorted(set(model.names()) - set(files.names(model.folder))):
+            raise files.damaged(model.path(name))
         return model
+
+    def new_intake(self) -> Intake:
+        for each in self.intakes:
+            del each.read.warnings[_OLD_WARNINGS:]
+        self.intakes.append(Intake(datetime.now(UTC).isoformat(timespec="seconds"), max(len(self.rounds), 1)))
+        return self.intakes[-1]
+
+    def ledger(self) -> Ledger:
+        return (
+            bundles.load(Ledger, self.path("models", self.stored[LEDGER])) if LEDGER in self.stored else Ledger.empty()
+        )
 
     def read_labels(self, bucket: int) -> pa.Table:
         path = self.path("labels", bucket_file(bucket))
-        return pq.read_table(pa.BufferReader(files.read(path))) if files.exists(path) else SCHEMA.empty_table()
+        return read_parquet(path) if files.exists(path) else SCHEMA.empty_table()
 
     def to_json(self) -> dict[str, Any]:
-        rounds = [
-            {"round": each.model.round, **dataclasses.asdict(each), "model": each.model.to_json()}
-            for each in self.rounds
-        ]
-        return {
-            "format_version": FORMAT_VERSION,
-            "settings": self.settings.flat(),
-            "wordnet_version": self.wordnet_version,
-            "fingerprints": self.fingerprints,
-            "inputs": [dataclasses.asdict(each) for each in self.inputs],
-            "intake": dataclasses.asdict(self.intake),
-            "rounds": rounds,
-            "dev": self.dev,
-            "kept": self.kept,
-            "labelled": self.labelled,
-            "frozen": [dataclasses.asdict(each) for each in self.frozen],
-            "findings": dataclasses.asdict(self.findings),
-            "stopped": self.stopped,
-        }
+        values = dataclasses.asdict(
+            self, dict_factory=lambda pairs: {name: each for name, each in pairs if name not in NOT_STORED}
+        )
+        summary = {"format_version": FORMAT_VERSION, "stopped": self.stopped, "read": dataclasses.asdict(self.read)}
+        return summary | values | {"settings": self.settings.flat()}
 
     def commit(self) -> None:
-        files.write(self.path(_MANIFEST), json.dumps(self.to_json(), indent=1).encode())
+        files.write(self.path(MANIFEST), json.dumps(self.to_json(), indent=1).encode())
 
-    def add(self, finished: Round) -> None:
-        """Take a round in. With `--dev`, its model and labels serve only if none before it did better."""
-        number = len(self.rounds)
-        self.rounds.append(finished)
-        if (finished.dev or 0) >= (self.rounds[self.kept].dev or 0):
-            self.kept = number
-        if self.kept == number or number == 1:  # round 1 has the labels that the seed model gives
-            self.labelled = number
-        if number > 0 and finished.figures.added == finished.figures.dropped == 0:
-            self.stopped = "no_change"
-        elif number == self.settings.rounds:
-            self.stopped = "rounds"
+    def _states(self) -> list[State]:
+        pending = [self.pending.base, self.pending.latest] if self.pending else []
+        return [each for each in (self.published, *pending) if each is not None]
+
+    def _model_files(self) -> set[str]:
+        models = [self.kept, *(each.model for each in self.rounds), self.pending and self.pending.target]
+        names = {
+            name for each in (*models, *(state.model for state in self._states())) if each for name in each.names()
+        }
+        if self.pending:
+            names.update([self.pending.baseline], *(fold for state in self._states() for fold in state.held_out))
+        return {*names, *self.stored.values()} - {""}
+
+    def _files(self) -> Iterator[str]:
+        yield from (self.path("models", name) for name in sorted(self._model_files()))
+        yield from map(self.shard_path, self.shards)
+        yield from (
+            self.path("rounds", state.name, "labels", name) for state in self._states() for name in state.labels
+        )
+
+    def check(self, content: bool = False) -> None:
+        """Refuse a run that lacks a file; with `content`, also one whose models are not as they were written."""
+        for path in self._files():
+            if not files.exists(path):
+                raise files.damaged(path)
+        for shard in self.shards:
+            if files.info(self.shard_path(shard)).size != shard.size:
+                raise files.damaged(self.shard_path(shard))
+        for name in self._model_files() if content else ():
+            bundles.verify(self.path("models", name))
 
     def publish(self) -> None:
-        """Bring `labels/` up to date, a file at a time, and drop what no round needs. Safe to repeat."""
-        last, labels = self.rounds[-1], self.rounds[self.labelled].labels
-        staged = files.join(self.round_folder(self.labelled), "labels")
-        for name in files.names(staged):
-            files.move(files.join(staged, name), self.path("labels", name))
-        used = {name for each in self.rounds for name in each.model.names()}.union(
-            *last.held_out, [last.baseline, self.dev]
-        )
-        stale = [self.path("labels", name) for name in files.names(self.path("labels")) if name not in labels]
-        stale += [self.path("models", name) for name in files.names(self.path("models")) if name not in used]
-        stale += [
-            self.path("rounds", name) for name in files.names(self.path("rounds")) if name != f"{last.model.round:04}"
+        """Bring `labels/` up to date, a whole file at a time. Safe to repeat."""
+        if self.published is None:
+            return
+        for name in self.published.labels:
+            if not files.same(
+                own := self.path("rounds", self.published.name, "labels", name), self.path("labels", name)
+            ):
+                files.share(own, copy := self.path("work", uuid.uuid4().hex))
+                files.move(copy, self.path("labels", name))
+        for name in files.names(self.path("labels")):
+            if name.startswith("bucket-") and name not in self.published.labels:
+                files.remove(self.path("labels", name))
+
+    def sweep(self) -> None:
+        """Remove what the manifest does not name."""
+        used = {
+            "models": self._model_files(),
+            "prepared": {f"{each.name}.parquet" for each in self.shards},
+            "rounds": {each.name for each in self._states()},
+        }
+        stale = [
+            self.path(folder, name)
+            for folder in used
+            for name in files.names(self.path(folder))
+            if name not in used[folder]
         ]
-        for path in [*stale, files.join(self.round_folder(last.model.round), "labels"), self.path("work")]:
+        stale += [self.path(name) for name in files.names(self.folder) if files.is_partial(name)]
+        for path in [*stale, self.path("work")]:
             files.remove(path)
 
+    def save(self) -> None:
+        self.commit()
+        self.publish()
+        self.sweep()
+
     def clear(self) -> None:
-        """Remove everything that a run writes, the manifest last."""
-        for name in (*_FOLDERS, _MANIFEST):
+        """Remove everything that a run writes. At no point does the manifest name a file that is gone."""
+        Run(self.settings, self.wordnet_version, folder=self.folder).commit()
+        for name in (*_FOLDERS, MANIFEST):
             files.remove(self.path(name))
 
 
 def is_run(folder: str) -> bool:
-    return files.is_folder(folder) and files.exists(files.join(folder, _MANIFEST))
-
-
-def _round(values: dict[str, Any], models: str) -> Round:
-    model, figures = Model.from_json(models, values["model"]), Figures(**values["figures"])
-    held_out, labels = tuple(map(tuple, values["held_out"])), tuple(values["labels"])
-    return Round(model, figures, values["seconds"], held_out, labels, values["baseline"], values["dev"])
+    return files.is_folder(folder) and files.exists(files.join(folder, MANIFEST))
 
 
 def open_run(folder: str) -> Run:
     if not is_run(folder):
         raise InputError(
-            f'{folder} is not a run: it has no {_MANIFEST}; make one with "sensegrow grow CORPUS --out {folder}"'
+            f'{folder} is not a run: it has no {MANIFEST}; make one with "sensegrow grow CORPUS --out {folder}"'
         )
-    folder = files.absolute(folder)
-    path = files.join(folder, _MANIFEST)
+    path = files.join(folder := files.absolute(folder), MANIFEST)
     try:
         values = json.loads(files.read(path).to_pybytes())
-        if values["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format {values['format_version']}, newer than {FORMAT_VERSION}; upgrade sensegrow"
-            )
-        return Run(
-            folder,
-            Settings.from_flat(values["settings"]),
-            values["wordnet_version"],
-            values["fingerprints"],
-            [Input(**each) for each in values["inputs"]],
-            Intake(**values["intake"]),
-            [_round(each, files.join(folder, "models")) for each in values["rounds"]],
-            values["dev"],
-            values["kept"],
-            values["labelled"],
-            [Frozen(**each) for each in values["frozen"]],
-            Findings.from_json(values["findings"]),
-            values["stopped"],
-        )
-    except (ValueError, KeyError, TypeError) as error:
+        if (version := values["format_version"]) > FORMAT_VERSION:
+            raise InputError(f"{path} has format {version}, newer than {FORMAT_VERSION}; upgrade sensegrow")
+        run = msgspec.convert(values | {"settings": Settings.nested(values["settings"]), "folder": folder}, Run)
+        names = [*run._model_files(), *(each.name for each in run.shards), *(each.name for each in run._states())]
+        if strays := [name for name in names if "/" in name]:
+            raise ValueError(f"{strays[0]} is outside its folder")
+        if version != FORMAT_VERSION or not values.keys() >= vars(run).keys() - {"folder"}:
+            raise ValueError("some of it is missing")
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.ValidationError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise InputError(
-            f"{path} is damaged, or not sensegrow's ({error!r}); restore it or use another folder"
+            f"{path} is damaged, or not sensegrow's ({cause}); restore it or use another folder"
         ) from error
+    return run

@@ -1,5 +1,7 @@
 """Prepared text as Parquet: a row for each document, with its tokens as lists."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -32,17 +34,31 @@ def write_prepared(text: Prepared, path: str) -> None:
     rising = {f"{name}.list.element": "DELTA_BINARY_PACKED" for name in ("start", "sentence_start")}
     with files.create(path) as stream:
         pq.write_table(
-            table, stream, compression="zstd", use_dictionary=False, column_encoding=rising, write_statistics=False
+            table,
+            stream,
+            compression="zstd",
+            use_dictionary=False,
+            column_encoding=rising,
+            write_statistics=False,
+            write_page_checksum=True,
+        )
+
+
+def read_parquet(path: str, **options: Any) -> pa.Table:
+    """One of our own files."""
+    with files.our_own(path):
+        return pq.ParquetFile(pa.BufferReader(files.read(path)), page_checksum_verification=True, **options).read(
+            use_threads=False
         )
 
 
 def read_prepared(path: str) -> Prepared:
-    table = pq.ParquetFile(pa.BufferReader(files.read(path))).read(use_threads=False)
+    table = read_parquet(path)
     column = {name: table[name].combine_chunks() for name in table.column_names}
     spellings = column["spellings"].flatten()
     kind, start = column["type"].flatten().to_numpy(), column["start"].flatten().to_numpy()
     tokens = Tokens(spellings, kind, start, start + pc.binary_length(spellings).to_numpy()[kind])
     texts = {name: column[name] for name in ("text", "source", "doc_id", "kept")}
-    documents = Documents(**texts, offset=column["offset"].to_numpy(), key=column["key"].to_numpy())
+    documents = Documents(**texts, **{name: column[name].to_numpy() for name in ("offset", "key", "entry")})
     sentences = np.append(column["sentence_start"].flatten().to_numpy(), np.int32(len(tokens)))
     return Prepared(documents, tokens, Spelling.of(spellings), column["type"].offsets.to_numpy(), sentences)

@@ -1,20 +1,20 @@
-"""Read the tables that people write: CSV, TSV, JSON Lines or Parquet."""
+"""Read the tables that people write."""
 
-import csv
-import io
-import json
-import re
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
+from bootstrap.corpus.delimited import Record, column_name
+from bootstrap.corpus.limits import Unreadable
+from bootstrap.corpus.records import as_text, binary_format, binary_records, looks_like_json, named_format, text_records
+from bootstrap.corpus.streams import Report, text_blocks
 from bootstrap.errors import InputError
 from bootstrap.storage import files
 from bootstrap.wordnet.database import POS, POS_NAMES
 
+# A row that names one of these is the header.
+_COLUMNS = ("lemma", "sense", "text", "definition", "translation")
 _POS_SPELLINGS = {"s": 2, "adj": 2, "adv": 3} | {
     name: pos for names in (POS, POS_NAMES) for pos, name in enumerate(names)
 }
@@ -32,8 +32,7 @@ class Row:
         return InputError(f"{self.path}, row {self.number}: {problem}")
 
     def raw(self, column: str) -> str:
-        value = self.cells.get(column)
-        return "" if value is None else str(value)
+        return as_text(self.cells.get(column)) or ""
 
     def text(self, column: str) -> str:
         return self.raw(column).strip()
@@ -57,72 +56,49 @@ class Row:
         return _POS_SPELLINGS.get(written.lower())
 
 
-def read_text(path: str) -> str:
-    """A whole file that the user named."""
+@contextlib.contextmanager
+def refusing(path: str, unit: str) -> Iterator[Report]:
+    """A person's file is read whole or not at all."""
+
+    def report(number: int | None, problem: str, lost: bool) -> None:
+        if lost:
+            raise InputError(f"{path}, {unit} {number}: {problem.replace('set --encoding', 'save it as UTF-8')}")
+
     if not files.exists(path) or files.is_folder(path):
         raise InputError(f"{path}: no such file")
-    content = files.read(path).to_pybytes()
     try:
-        return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from error
+        yield report
+    except Unreadable as error:
+        raise InputError(f"{path}: {error}") from error
 
 
-def _json_lines(path: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            try:
-                record = json.loads(line)
-            except ValueError as error:
-                raise InputError(f"{path}, row {number}: broken JSON ({error}); write one object a line") from error
-            if not isinstance(record, dict):
-                raise InputError(f"{path}, row {number}: not a JSON object; write one object a line")
-            yield number, record
+def read_text(path: str) -> str:
+    """A whole file that the user named."""
+    with refusing(path, "line") as report:
+        return "".join(text_blocks(path, None, report))
 
 
-def _delimited(path: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    text = read_text(path)
-    delimiter = max(",\t;", key=text.lstrip().partition("\n")[0].count)
-    rows: list[list[str]] = []
-    try:
-        rows.extend(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True))
-    except csv.Error as error:
-        if delimiter != "\t":
-            raise InputError(
-                f"{path}, row {len(rows) + 1}: {error}; close each quote, and double one inside a cell"
-            ) from error
-        rows = [line.split("\t") for line in re.split(r"\r\n?|\n", text)]  # many programs write TSV with no quoting
-    header: list[str] = []
-    for number, cells in enumerate(rows, 1):
-        if not header:
-            header = cells if any(cells) else []
-        elif any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(f'{path}, row {number}: more cells than columns; quote text that holds "{delimiter}"')
-        else:
-            yield number, dict.fromkeys(header) | dict(zip(header, cells, strict=False))
-
-
-def _parquet(path: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    if not files.exists(path):
-        raise InputError(f"{path}: no such file")
-    shards = [files.join(path, name) for name in files.names(path)] if files.is_folder(path) else [path]
-    try:
-        tables = [pq.read_table(files.open_file(shard)) for shard in shards if shard.lower().endswith(".parquet")]
-    except pa.ArrowException as error:
-        raise InputError(f"{path}: not a whole Parquet file ({error}); write it again") from error
-    return enumerate((record for table in tables for record in table.to_pylist()), 1)
+def _records(path: str) -> Iterator[Record]:
+    with refusing(path, "row") as report:
+        if kind := binary_format(path):
+            yield from binary_records(kind, path, _COLUMNS, report)
+            return
+        start = next(blocks := text_blocks(path, None, report))
+        kind = "json" if looks_like_json(start) else named_format(path) or "csv"
+        yield from text_records(kind, start, blocks, _COLUMNS, report)
 
 
 def read_table(path: str) -> list[Row]:
-    """The rows that are not empty. Column names count without case or outer spaces."""
-    suffix = path.lower().rpartition(".")[2]
-    if suffix in ("xlsx", "xls", "ods"):
-        raise InputError(f"{path}: spreadsheets are not read; save the sheet as CSV")
-    reader = _json_lines if suffix in ("jsonl", "ndjson", "json") else _delimited
+    """The rows that are not empty, of a file or of a folder of Parquet shards."""
+    names = (
+        [name for name in files.names(path) if named_format(name) == "parquet" and name[0] not in "._"]
+        if files.is_folder(path)
+        else None
+    )
     rows = [
-        Row(path, number, {name.strip().lower(): value for name, value in record.items()})
-        for number, record in (_parquet if suffix == "parquet" or files.is_folder(path) else reader)(path)
+        Row(file, number, {column_name(name): value for name, value in record.items()})
+        for file in ([path] if names is None else [files.join(path, name) for name in names])
+        for number, record in _records(file)
         if any(value is not None and str(value).strip() for value in record.values())
     ]
     if not rows:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from bootstrap.arrays import Array, owners, string_buffers, strings_from
 from bootstrap.corpus.documents import Document
-from bootstrap.hashing import hash_rows, hash_text
+from bootstrap.hashing import hash_rows
 from bootstrap.text.sentences import has_capitals, sentence_offsets
 from bootstrap.text.spelling import Spelling
 from bootstrap.text.tokens import Tokens, tokenise
@@ -25,18 +25,19 @@ class Documents:
     doc_id: pa.Array
     kept: pa.Array  # lists of strings
     offset: Array
-    key: Array  # a hash of the id, the offset and the text
+    key: Array
+    entry: Array
 
     @staticmethod
     def of(documents: Sequence[Document]) -> "Documents":
-        keys = [hash_text(f"{each.doc_id or ''}\0{each.offset}\0{each.text}") for each in documents]
         return Documents(
             text=_with_line_feeds(pa.array([each.text for each in documents], pa.string())),
             source=pa.array([each.source for each in documents], pa.string()),
             doc_id=pa.array([each.doc_id for each in documents], pa.string()),
             kept=pa.array([each.kept for each in documents], pa.list_(pa.string())),
             offset=np.array([each.offset for each in documents], np.int64),
-            key=np.array(keys, np.uint64),
+            key=np.array([each.key for each in documents], np.uint64),
+            entry=np.array([each.entry for each in documents], np.uint64),
         )
 
     def __len__(self) -> int:
@@ -134,10 +135,15 @@ def prepare(documents: Sequence[Document]) -> Prepared:
     return _prepare(Documents.of(documents))
 
 
+def with_only(text: Prepared, documents: Array) -> Prepared:
+    """Prepare these of its documents again."""
+    return _prepare(Documents(**{name: column.take(documents) for name, column in vars(text.documents).items()}))
+
+
 def prepare_texts(texts: pa.Array | list[str]) -> Prepared:
     """Prepare bare texts, such as glosses, as one document each."""
     column = pa.array(texts, pa.string()) if isinstance(texts, list) else texts
     nothing, count = pa.nulls(len(column), pa.string()), len(column)
     kept = pa.nulls(count, pa.list_(pa.string()))
     keys = np.arange(count, dtype=np.uint64)
-    return _prepare(Documents(_with_line_feeds(column), nothing, nothing, kept, np.zeros(count, np.int64), keys))
+    return _prepare(Documents(_with_line_feeds(column), nothing, nothing, kept, np.zeros(count, np.int64), keys, keys))

@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from bootstrap.arrays import Array, find, owners
-from bootstrap.corpus.streams import NotText, lines, text_blocks
+from bootstrap.corpus.streams import lines, text_blocks
 from bootstrap.errors import InputError
 from bootstrap.hashing import chain
 from bootstrap.inventory.occurrences import Occurrences
 from bootstrap.matrices import count_matrix
-from bootstrap.storage import files
+from bootstrap.storage.tables import refusing
 from bootstrap.tagger import Tagger
 from bootstrap.text.analysis import Analysis
 from bootstrap.text.phrases import Phrases
@@ -53,15 +53,8 @@ def _keys(text: Prepared, occurrences: Occurrences) -> Array:
 
 
 def _lines(path: str, encoding: str | None) -> Iterator[str]:
-    def refuse(line: int, problem: str) -> None:
-        raise InputError(f"{path}, line {line}: {problem}")
-
-    if not files.exists(path) or files.is_folder(path):
-        raise InputError(f"{path}: no such file; --aligned takes two files, with a sentence on each line")
-    try:
-        yield from lines(text_blocks(path, encoding, refuse))
-    except NotText as error:
-        raise InputError(f"{path}: {error}") from error
+    with refusing(path, "line") as report:
+        yield from lines(text_blocks(path, encoding, report))
 
 
 def _batches(source: str, target: str, encoding: str | None) -> Iterator[tuple[Prepared, Prepared]]:

@@ -36,6 +36,7 @@ def demo(
 ) -> None:
     """Grow labels on a small built-in corpus, and show them."""
     from bootstrap.storage import files
+    from sensegrow import summary
     from sensegrow.growing import Request, grow_run
     from transforms.runner import Runner
 
@@ -45,7 +46,8 @@ def demo(
         settings = {"inventory": str(data / "inventory.csv"), "top_k": _TOP_K}
         terminal.show("Growing labels for five ambiguous words, from definitions and unlabelled, model-written text.\n")
         request = Request([str(data / "corpus.jsonl")], folder, settings, wordnet, offline)
-        grow_run(request, Runner(reporter=terminal.TerminalReporter()))
+        outcome = grow_run(request, Runner(reporter=terminal.TerminalReporter(verbose)))
+        summary.show_growth(outcome.run, outcome.intakes, folder)
         terminal.show("\nA typical row of each sense:\n")
         _show_labels(files.join(folder, "labels"))
     terminal.show()

@@ -3,8 +3,8 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from bootstrap.errors import InputError
+from sensegrow import terminal
 from sensegrow.commands import options
-from sensegrow.terminal import TerminalReporter
 
 
 def grow(
@@ -55,6 +55,11 @@ def grow(
         str | None, Option(metavar="FILE.toml", help="Settings from a file; options override them.")
     ] = None,
     trust_rules: options.TrustRules = False,
+    max_prepared: Annotated[
+        str | None, Option(metavar="SIZE", help="The most prepared text to keep, such as 2GB. [default: all]")
+    ] = None,
+    json: options.Json = False,
+    quiet: Annotated[bool, Option("--quiet", help="Print only warnings and errors.")] = False,
     documents: options.Documents = None,
     text_field: options.TextField = None,
     id_field: options.IdField = None,
@@ -66,10 +71,11 @@ def grow(
     offline: options.Offline = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Grow labels and models from a corpus.
+    """Grow labels and models from a corpus. Run it again to resume, or to take in new files and edits.
 
     Beam's own options, such as --runner, are accepted too.
     """
+    from sensegrow import summary
     from sensegrow.config import read_config
     from sensegrow.growing import Request, grow_run
     from transforms.runner import Runner
@@ -91,6 +97,7 @@ def grow(
         prior=prior,
         discourse=False if no_discourse else None,
         random_seed=random_seed,
+        max_prepared=max_prepared,
         documents=documents,
         text_field=text_field,
         id_field=id_field,
@@ -102,7 +109,11 @@ def grow(
         raise InputError("--words names no word; leave it out to label every ambiguous word")
     if not corpus and not given.get("aligned"):
         raise InputError("there is no CORPUS; give files, folders or globs")
-    grow_run(
-        Request(corpus or [], out, given, wordnet, offline, trust_rules),
-        Runner(context.obj, workers, TerminalReporter()),
-    )
+    runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose, quiet))
+    outcome = grow_run(Request(corpus or [], out, given, wordnet, offline, trust_rules), runner)
+    if json:
+        terminal.show_json(summary.growth_json(outcome.run, outcome.intakes, outcome.seen))
+    elif not quiet:
+        summary.show_growth(outcome.run, outcome.intakes, out)
+    for warning in summary.warnings(outcome.run) if outcome.intakes else ():
+        runner.reporter.warn(warning)

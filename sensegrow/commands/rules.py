@@ -53,7 +53,7 @@ def rules(
     if json:
         terminal.show_json(
             {
-                "round": opened.labelled,
+                "round": opened.findings.round,
                 "occurrences": opened.findings.occurrences,
                 "rules": [dataclasses.asdict(each) for each in reports],
             }

@@ -1,3 +1,4 @@
+import dataclasses
 from typing import Annotated
 
 from typer import Argument
@@ -5,7 +6,7 @@ from typer import Argument
 from sensegrow import terminal
 from sensegrow.commands import options
 
-_LOSSES_SHOWN = 10
+_WARNINGS_SHOWN = 10
 
 
 def status(
@@ -15,19 +16,31 @@ def status(
     offline: options.Offline = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Show what a run read, how it was set, and what each round did."""
+    """Show what a run read, skipped and admitted, how it is set, and what its last rounds did."""
     from bootstrap.storage.run import open_run
-    from sensegrow.summary import show_rounds
+    from sensegrow import summary
 
     opened = open_run(run)
+    opened.check()
     if json:
-        terminal.show_json(opened.to_json())
+        terminal.show_json({"rows": summary.rows(opened)} | opened.to_json())
         return
-    settings, intake = opened.settings, opened.intake
-    origins = opened.rounds[opened.labelled].figures.origins if opened.rounds else {}
+    settings, read, intakes = opened.settings, opened.read, opened.intakes
+    origins = opened.published.figures.origins if opened.published else {}
+    seen = dataclasses.replace(read, known_files=len(opened.inputs) - len({each.sha256 for each in opened.inputs}))
     lines = {
-        "corpus": f"files {len(opened.inputs):,}, documents {intake.documents:,}, characters {intake.characters:,}",
-        "not read": f"places {intake.lost:,}" if intake.lost else "",
+        "intakes": f"{len(intakes):,}, the last at {intakes[-1].started}" if intakes else "",
+        "read": summary.read_line(read),
+        "skipped": summary.skipped_line(seen),
+        "removed": summary.counted(
+            replaced_documents=read.replaced_documents, forgotten_files=sum(len(each.forgotten) for each in intakes)
+        ),
+        "rows": summary.counted(
+            admitted=sum(each.admitted for each in intakes), dropped=sum(each.dropped for each in intakes)
+        ),
+        "decided by": ", ".join(f"{origin} {count:,}" for origin, count in origins.items()),
+        "prepared": f"{sum(each.size for each in opened.shards) / 1e6:,.1f} MB"
+        + f", of at most {settings.max_prepared}" * bool(settings.max_prepared),
         "senses": f"WordNet {opened.wordnet_version}" if settings.inventory is None else settings.inventory,
         "words": "every ambiguous word" if settings.all_words else ", ".join(settings.words) or "the inventory's",
         "method": f"{settings.chosen_model}, prior {settings.chosen_prior}, top {settings.top_k} a round, "
@@ -36,12 +49,10 @@ def status(
         "rules": ", ".join(settings.rules),
         "aligned": " and ".join(settings.aligned),
         "encoder": settings.encoder,
-        "decided by": ", ".join(f"{origin} {count:,}" for origin, count in origins.items()),
     }
-    for name, value in lines.items():
+    for name, value in [*lines.items(), *(("warning", each) for each in read.warnings[:_WARNINGS_SHOWN])]:
         if value:
             terminal.show(terminal.safe(f"{name:<11} {value}"))
-    for loss in intake.losses[:_LOSSES_SHOWN]:
-        terminal.show(terminal.safe(f"{'lost':<11} {loss}"))
     terminal.show()
-    show_rounds(opened, run)
+    starts = [each.first_round for each in intakes if each.first_round < len(opened.rounds)]
+    summary.show_rounds(opened, run, max(starts, default=1))

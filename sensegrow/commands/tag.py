@@ -63,7 +63,7 @@ def tag(
         from transforms.jobs import tag as job
         from transforms.runner import Runner
 
-        runner = Runner(context.obj, workers, terminal.TerminalReporter())
+        runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose))
         if model.network:
             runner.reporter.say("The encoder reads every sentence with a target; --no-encoder is many times faster")
         result = job.tag(corpus, out, model, settings, runner, exclude=[run] if run else [])
@@ -71,12 +71,12 @@ def tag(
             terminal.show_json(
                 {
                     "rows": result.rows,
-                    "documents": result.intake.documents,
-                    "lost": result.intake.lost,
+                    "documents": result.read.documents,
+                    "lost": result.read.lost,
                     "rule_errors": result.rule_errors,
                 }
             )
         else:
             terminal.show(
-                f"{result.rows:,} occurrences in {result.intake.documents:,} documents are in {out.rstrip('/')}/labels"
+                f"{result.rows:,} occurrences in {result.read.documents:,} documents are in {out.rstrip('/')}/labels"
             )

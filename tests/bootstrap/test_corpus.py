@@ -24,7 +24,7 @@ COMPRESSORS = {
 
 def read(path, **options):
     losses = []
-    (file,) = list_corpus([str(path)])
+    (file,) = list_corpus([str(path)]).files
     return list(read_documents(file, CorpusOptions(**options), losses.append)), [str(loss) for loss in losses]
 
 
@@ -100,7 +100,7 @@ def test_truncated_archive_is_never_silent(write, suffix):
         ("a.txt", b"one\ntw\xff", ["one\ntw\ufffd"], "line 2: undecodable bytes"),
         ("wiki", '<doc id="1">\ncut', ["cut"], "never closed"),
         ("a.pdf", b"%PDF-1.7", [], "skipped: a PDF"),
-        ("a.csv", "id,text\n1,a", [], "skipped: a table"),
+        ("a.csv", "id,body\n1,a", [], 'no text in a field "text"; choose among id, body'),
     ],
 )
 def test_losses_name_the_place_and_spare_the_rest(write, name, content, texts, loss):
@@ -115,9 +115,10 @@ def test_each_file_is_listed_once(tmp_path, write):
         write(name, "text")
     (tmp_path / "deep/loop").symlink_to(tmp_path)
     listed = list_corpus([str(tmp_path), str(tmp_path / "a[1].txt"), f"{tmp_path}/*/*.json"], [str(tmp_path / "run")])
-    assert [each.source for each in listed] == [f"{tmp_path}/a[1].txt", f"{tmp_path}/deep/my notes é.TXT"]
+    assert listed.passed_over == 4
+    assert [each.source for each in listed.files] == [f"{tmp_path}/a[1].txt", f"{tmp_path}/deep/my notes é.TXT"]
 
 
 def test_recursive_glob_includes_the_top_level(tmp_path, write):
     write("top.txt", "a"), write("deep/low.txt", "b"), write("other.md", "c")
-    assert len(list_corpus([f"{tmp_path}/**/*.txt"])) == 2
+    assert len(list_corpus([f"{tmp_path}/**/*.txt"]).files) == 2

@@ -5,9 +5,11 @@ import pytest
 
 from bootstrap.corpus.documents import Document
 from bootstrap.priors import Prior
+from bootstrap.rounds.choosing import load_scorer
 from bootstrap.rounds.plan import RoundPlan
 from bootstrap.rounds.scoring import Scorer
 from bootstrap.rounds.selection import CANDIDATES, Quota
+from bootstrap.storage.run import Run
 from bootstrap.text.prepared import prepare
 from bootstrap.training import folds
 
@@ -60,14 +62,15 @@ def test_a_frozen_word_keeps_its_first_rows_and_gains_none(text, sure_of):
     assert kept == earlier
 
 
-def test_a_round_scores_with_the_held_out_models_and_not_the_whole_one(cli, demo_data, tmp_path):
-    # With rounds to spare the run stops early, and its last round has trained the held-out models too.
-    options = "--inventory", demo_data / "inventory.csv", "--words", "crane", "--rounds", 9
-    assert cli("grow", demo_data / "corpus.jsonl", "--out", tmp_path / "run", *options).status == 0
+def test_a_round_scores_with_the_held_out_models_and_not_the_whole_one(grow_demo, tmp_path, monkeypatch):
+    sweep = Run.sweep
+    monkeypatch.setattr(Run, "sweep", lambda run: 1 / 0 if len(run.rounds) == 2 else sweep(run))
+    assert grow_demo("--words", "crane").status == 1
     plan = RoundPlan.after(str(tmp_path / "run"))
     whole = plan.model.load_tagger()
     sizes = [
-        sum(len(table.features) for table in each.classifier.tables) for each in (whole, *plan.scorer(whole).taggers)
+        sum(len(table.features) for table in each.classifier.tables)
+        for each in (whole, *load_scorer(plan, whole).taggers)
     ]
     assert len(sizes) == 3
     assert 0 < min(sizes[1:]) <= max(sizes[1:]) < sizes[0]

@@ -9,14 +9,6 @@ from bootstrap.storage.labels import SCHEMA
 from bootstrap.storage.run import Run, open_run
 
 
-@pytest.fixture
-def grow_demo(cli, demo_data, tmp_path):
-    def grow(*options, out=tmp_path / "run", corpus=demo_data / "corpus.jsonl"):
-        return cli("grow", corpus, "--inventory", demo_data / "inventory.csv", "--out", out, *options)
-
-    return grow
-
-
 def labels(run):
     return pd.read_parquet(run / "labels").sort_values("id", ignore_index=True)
 
@@ -56,7 +48,7 @@ def test_each_round_admits_at_most_k_rows_a_sense_and_the_manifest_agrees(demo_r
 def test_stops_when_nothing_changes_and_counts_a_repeated_sentence_once(cli, grow_demo, write, tmp_path):
     record = {"text": "The crane lifted steel beams at the building site.", "title": "t"}
     corpus = write("a.jsonl", [record | {"id": 1}, record | {"id": 2}, record | {"id": 2}])
-    result = grow_demo("--rounds", 9, "--keep", "title,year", corpus=corpus)
+    result = grow_demo("--rounds", 9, "--keep", "title,year", corpus=[corpus])
     assert "Stopped early" in result.out
     assert 'the word "bank" never occurs' in result.err
     assert 'no record has a field "year"' in result.err
@@ -98,16 +90,18 @@ def test_an_interrupted_run_resumes_to_the_same_labels(grow_demo, demo_run, tmp_
         patch.setattr(Run, step, fail_in_round_two)
         assert grow_demo("--top-k", 4).status == 1
     assert set(labels(tmp_path / "run")["round"]) == {1}
-    assert "Resuming after round" in grow_demo().err
+    assert "Resuming after round" in grow_demo("--verbose").err
     pd.testing.assert_frame_equal(labels(tmp_path / "run"), labels(demo_run))
 
 
 def test_a_finished_run_moves_and_is_never_overwritten(cli, grow_demo, demo_run, write, tmp_path):
     run = shutil.copytree(demo_run, tmp_path / "run")
-    assert "finished already" in grow_demo().err
-    assert "--top-k (the run has 4)" in grow_demo("--top-k", 5).refusal()
-    assert "the corpus" in grow_demo(corpus=write("new.txt", "A bank.")).refusal()
-    assert "--inventory" in grow_demo("--inventory", write("new.csv", "lemma,sense,cues\nbank,a,b\n")).refusal()
+    assert "Nothing new" in grow_demo().out
+    assert "--top-k 5 (the run has 4); leave these out" in grow_demo("--top-k", 5).refusal()
+    assert (
+        "--words bank (the run has none), --no-discourse;" in grow_demo("--words", "bank", "--no-discourse").refusal()
+    )
+    assert "--rounds 5 (the run has 3)" in grow_demo("--rounds", 5).refusal()
     assert "is a run" in cli("tag", write("new.txt", "A bank."), "--out", run).refusal()
     pd.testing.assert_frame_equal(labels(run), labels(demo_run))
     assert cli("tag", "--run", run, "--text", "The python ate a rat.", "--json").rows()[0]["sense"] == "python_snake"
@@ -123,8 +117,8 @@ def test_a_folder_that_is_no_run_is_left_alone(grow_demo, write):
 
 @pytest.mark.parametrize(("text", "message"), [(" \n", "no text"), ("Nothing to see.", "none of the target words")])
 def test_a_useless_corpus_is_refused_and_leaves_the_folder_free(grow_demo, write, tmp_path, text, message):
-    assert message in grow_demo(corpus=write("a.txt", text)).refusal()
-    assert list((tmp_path / "run").iterdir()) == []
+    assert message in grow_demo(corpus=[write("a.txt", text)]).refusal()
+    assert not (tmp_path / "run").exists()
 
 
 def test_config_gives_settings_and_options_override_it(cli, demo_data, write, tmp_path):

@@ -28,7 +28,7 @@ def test_dev_keeps_the_best_round_and_says_when_growing_hurt(
 def test_dev_keeps_the_last_round_when_it_is_as_good(grow_demo, write, misleading, manifest, labels):
     dev = write("dev.csv", "text,sense\nA zorp [[bass]] swam.,bass_fish\n")
     assert "worse" not in grow_demo("--dev", dev, "--top-k", 10, corpus=[misleading]).err
-    assert (manifest()["kept"], len(labels())) == (3, 60)
+    assert (manifest()["kept"]["round"], len(labels())) == (3, 60)
 
 
 def test_a_word_whose_shares_run_away_is_frozen(cli, grow_demo, write, manifest, labels, tmp_path):

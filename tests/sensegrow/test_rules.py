@@ -102,7 +102,7 @@ def show(c):
     ],
 )
 def test_a_bad_rules_file_is_refused_before_any_work(grow_demo, write, name, content, message):
-    result = grow_demo("--rules", write(name, content))
+    result = grow_demo("--rules", write(name, content), "--verbose")
     assert message in result.refusal()
     assert "Preparing" not in result.err
 

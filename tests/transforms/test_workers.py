@@ -31,6 +31,7 @@ def test_a_users_mistake_in_a_worker_is_one_line(cli, write, tmp_path):
 
 def test_workers_are_served_on_loopback_and_a_dead_one_ends_the_job(model, examples_corpus, tmp_path):
     command = [sys.executable, "-m", "sensegrow", "grow", examples_corpus, "--out", tmp_path / "run", "--workers", "2"]
+    command.append("--verbose")
     with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
         try:
             assert "Learning word vectors\n" in iter(driver.stderr.readline, "")
@@ -47,6 +48,6 @@ def test_workers_are_served_on_loopback_and_a_dead_one_ends_the_job(model, examp
     assert addresses
     assert all((getattr(each, "ipv4_mapped", None) or each).is_loopback for each in addresses)
     assert driver.returncode == 1
-    assert errors.startswith("error: a worker died")
+    assert errors.splitlines()[-1].startswith("error: a worker died")
     _, alive = psutil.wait_procs(workers, timeout=20)
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []

@@ -1,41 +1,75 @@
-"""Check what the user knows (inventory, seeds, rules, aligned text, an encoder) and store it with a model."""
+"""Check what the user knows (inventory, seeds, rules, aligned text, an encoder) and store it with a run's model."""
 
 import dataclasses
-import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
+import msgspec
+
+from bootstrap.encoder.encoder import Meanings
 from bootstrap.encoder.setup import with_meanings, with_network
+from bootstrap.evaluation.answers import Answerer
 from bootstrap.evaluation.gold import Gold, read_gold
+from bootstrap.inventory.changes import Renumbering, changed_groups
 from bootstrap.inventory.targets import choose_inventory
 from bootstrap.machine import cores
 from bootstrap.model import Model
 from bootstrap.reporter import Reporter
-from bootstrap.settings import Settings
 from bootstrap.storage import bundles, files
+from bootstrap.storage.run import Run
 from bootstrap.teaching import resolve_examples
 from rules.aligned.align import align
 from rules.aligned.lexicon import read_lexicon
 from rules.loading import load_tagger, store_rules
 from rules.scope import Scope
 
-
-def store_gold(gold: Gold, folder: str) -> str:
-    return bundles.store_file(json.dumps(gold.to_json()).encode(), folder, "gold", "json")
+_WORDNET_LANGUAGE = "wordnet_language"  # describes `other` the same way whatever the corpus
 
 
-def load_gold(path: str) -> Gold:
-    return Gold.from_json(json.loads(files.read(path).to_pybytes()))
+@dataclass(frozen=True)
+class Edits:
+    paths: Mapping[str, Sequence[str]]  # of every setting that names files
+    changed: Collection[str]  # the settings whose files are new to the run
 
 
-def with_knowledge(base: Model, settings: Settings, folder: str, offline: bool, reporter: Reporter) -> Model:
-    """WordNet's own model in the folder, with all that the settings name. Its seeds and prior are not refitted."""
-    model = dataclasses.replace(base.copied_to(folder), discourse=settings.discourse, run_code=True)
-    if not settings.all_words:
-        model = model.with_parts(inventory=choose_inventory(base, settings.words, settings.inventory))
-    model = dataclasses.replace(model, rules=store_rules(settings.rules, folder))
-    finder, wordnet = load_tagger(model, warn=reporter.warn), model.load_wordnet()
-    if settings.seeds is not None:
+def load_gold(run: Run, setting: str) -> Gold:
+    with files.our_own(path := run.path("models", run.stored[setting])):
+        return msgspec.json.decode(files.read(path).to_pybytes(), type=Gold)
+
+
+def _with_old_meanings(old: Model, new: Model, changed: Sequence[int]) -> Model:
+    """The corpus has refined them, so the words that are as they were keep theirs."""
+    inventory, before, now = new.load_inventory(), old.load_meanings(), new.load_meanings()
+    numbers = Renumbering.between(old.load_inventory(), inventory)
+    same, vectors, bias = numbers.unchanged(inventory, changed), now.vectors.copy(), now.bias.copy()
+    vectors[numbers.sense[same]], bias[numbers.sense[same]] = before.vectors[same], before.bias[same]
+    return new.with_parts(meanings=Meanings(vectors, bias))
+
+
+def _revised(run: Run, model: Model, edits: Edits, reporter: Reporter) -> Model:
+    settings, paths, edited = run.settings, edits.paths, set(edits.changed)
+    if "inventory" in edited or (run.kept is None and settings.words):
+        if "inventory" in edited:
+            run.stored.setdefault(_WORDNET_LANGUAGE, model.language)
+        plain = dataclasses.replace(model, language=run.stored.get(_WORDNET_LANGUAGE, model.language))
+        model = model.with_parts(
+            inventory=choose_inventory(plain, settings.words, next(iter(paths.get("inventory", ())), None))
+        )
+    if "rules" in edited:
+        model = dataclasses.replace(model, rules=store_rules(paths["rules"], model.folder))
+    finder, wordnet = (
+        load_tagger(dataclasses.replace(model.without_encoder(), taught=""), warn=reporter.warn),
+        model.load_wordnet(),
+    )
+    for setting in edited & {"seeds", "dev"}:
+        run.stored[setting] = bundles.store_file(
+            msgspec.json.encode(read_gold(paths[setting][0])), model.folder, setting, "json"
+        )
+    if settings.dev is not None and edited & {"dev", "inventory"}:  # a baseline's answers check the gold
+        Answerer(finder, wordnet, "first-sense", reporter.warn).answer(load_gold(run, "dev"))
+    if settings.seeds is not None and edited & {"seeds", "inventory"}:
         examples = resolve_examples(
-            read_gold(settings.seeds),
+            load_gold(run, "seeds"),
             settings.seeds,
             finder.inventory,
             wordnet,
@@ -43,12 +77,31 @@ def with_knowledge(base: Model, settings: Settings, folder: str, offline: bool, 
             reporter.warn,
         )
         model = model.with_parts(examples=examples, taught=examples.taught(finder.inventory))
-    if settings.lexicon is not None:
-        scope, (source, target) = Scope(wordnet, finder.inventory), settings.aligned
-        alignments = align(
-            source, target, read_lexicon(settings.lexicon, scope), finder, scope, settings.corpus.encoding
-        )
-        model = model.with_parts(alignments=alignments)
-    if settings.encoder is not None:
-        model = with_meanings(with_network(model, settings.encoder, offline), cores(), reporter.say)
+    if settings.lexicon is not None and edited & {"aligned", "lexicon", "inventory"}:
+        scope, (source, target) = Scope(wordnet, finder.inventory), paths["aligned"]
+        lexicon = read_lexicon(paths["lexicon"][0], scope)
+        model = model.with_parts(alignments=align(source, target, lexicon, finder, scope, settings.corpus.encoding))
     return model
+
+
+def with_knowledge(run: Run, old: Model, edits: Edits, offline: bool, reporter: Reporter) -> tuple[Model, list[int]]:
+    """The model with what the edited files say, and the groups that this changes. Nothing in it is fitted again.
+
+    This runs the Python rules.
+    """
+    first, encoder = run.kept is None, run.settings.encoder
+    if not (first or edits.changed):
+        return old, []
+    new, changed = _revised(run, dataclasses.replace(old, run_code=True), edits, reporter), []
+    if not first:
+        if [each.stored for each in old.rules] != [each.stored for each in new.rules] or {"aligned", "lexicon"} & set(
+            edits.changed
+        ):
+            changed = list(range(len(new.load_inventory().lemma)))
+        elif (old.inventory, old.taught) != (new.inventory, new.taught):
+            changed = changed_groups(old.load_inventory(), old.load_taught(), new.load_inventory(), new.load_taught())
+    if encoder is not None and first:
+        new = with_meanings(with_network(new, encoder, offline), cores(), reporter.say)
+    elif encoder is not None and (changed or old.inventory != new.inventory) and new.load_inventory().custom:
+        new = _with_old_meanings(old, with_meanings(new, cores(), reporter.say), changed)
+    return new, changed

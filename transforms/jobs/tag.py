@@ -8,21 +8,22 @@ from dataclasses import dataclass
 
 import apache_beam as beam
 
-from bootstrap.corpus.batches import Intake, plan_tasks
-from bootstrap.corpus.paths import list_corpus
+from bootstrap.corpus.batches import Counts, plan_tasks
+from bootstrap.corpus.paths import list_corpus, require_files
 from bootstrap.errors import InputError
 from bootstrap.model import Model
 from bootstrap.reporter import Reporter
 from bootstrap.settings import Settings
 from bootstrap.storage import files
 from bootstrap.storage.labels import schema, write_labels
+from bootstrap.storage.lock import sole_writer
 from bootstrap.storage.run import is_run
 from bootstrap.votes import failure_message
-from transforms.jobs.intake import read_intake
+from transforms.jobs.warnings import warn_of
 from transforms.plumbing import read_receipts, write_receipt
 from transforms.runner import Runner
 from transforms.tagging import Tag, WriteLabels
-from transforms.text import LoadPrepared, Prepare, ReadCorpus, StorePrepared
+from transforms.text import Prepare, ReadCorpus
 
 _LABELS, _WORK, _SUCCESS = "labels", "_sensegrow_work", "_SUCCESS"
 _SIGNATURE = "sensegrow tag"
@@ -31,14 +32,14 @@ _SIGNATURE = "sensegrow tag"
 @dataclass(frozen=True)
 class Tagged:
     rows: int
-    intake: Intake
+    read: Counts
     rule_errors: dict[str, int]
 
 
 def _rule_errors(receipts: str, reporter: Reporter) -> dict[str, int]:
     counts: Counter[str] = Counter()
     errors: dict[str, str] = {}
-    for receipt in read_receipts(receipts):
+    for receipt in read_receipts(receipts, dict[str, tuple[int, str]]):
         for rule, (count, error) in receipt.items():
             counts[rule] += count
             errors.setdefault(rule, error)
@@ -67,31 +68,34 @@ def tag(
 ) -> Tagged:
     """Of the settings, only the corpus options and the floor count. Earlier output stays until the new is whole."""
     _check_output(out)
-    empty = schema(settings.corpus.keep).empty_table()
+    with sole_writer(out):
+        return _tag(patterns, out, model, settings, runner, exclude)
+
+
+def _tag(
+    patterns: Sequence[str], out: str, model: Model, settings: Settings, runner: Runner, exclude: Sequence[str]
+) -> Tagged:
+    options, empty = settings.corpus, schema(settings.corpus.keep).empty_table()
     labels, work, success = (files.join(files.absolute(out), name) for name in (_LABELS, _WORK, _SUCCESS))
-    corpus = list_corpus(patterns, [labels, work, success, *exclude])
-    tasks, workers = len(plan_tasks(corpus)), runner.workers_for(corpus)
+    require_files(listing := list_corpus(patterns, [labels, work, success, *exclude]), patterns)
+    characters = sum(file.characters for file in listing.files)
+    readers, workers = runner.readers_for(characters), runner.workers_for(characters)
     staged, read, counts, failed = (files.join(work, name) for name in ("labels", "read", "counts", "failed"))
-    options = settings.corpus
     files.remove(work)
     model = model.copied_to(files.join(work, "model"))
 
     def build(pipeline: beam.Pipeline) -> None:
-        prepared = pipeline | ReadCorpus(corpus, options, read) | Prepare()
-        if not runner.is_local or (workers > 1 and tasks < 4 * workers):  # too few files to keep every worker busy
-            prepared = prepared | StorePrepared(files.join(work, "prepared")) | LoadPrepared()
+        prepared = pipeline | ReadCorpus(listing.files, options, read, readers) | Prepare()
         written = prepared | Tag(model, options.keep, settings.min_confidence, failed) | WriteLabels(staged)
         _ = written | "Count" >> beam.MapTuple(lambda name, rows: write_receipt(counts, name, rows))
 
     try:
-        runner.run("Tagging", build, workers, {read: tasks} if tasks >= 4 * workers else {})
-        result = Tagged(
-            sum(read_receipts(counts)),
-            read_intake(read, options, runner.reporter),
-            _rule_errors(failed, runner.reporter),
-        )
-        if result.intake.lost and not result.intake.documents:
-            raise InputError("nothing in the corpus could be read; the warnings above say why")
+        runner.run("Tagging", build, workers, {read: len(plan_tasks(listing.files, readers))})
+        total = sum(read_receipts(read, Counts), Counts(skipped_files=listing.passed_over, warnings=listing.warnings))
+        warn_of(total, options, runner.reporter)
+        if (total.lost or not total.files) and not total.documents:
+            raise InputError(f"nothing in the corpus could be read ({total.warnings[0]})")
+        result = Tagged(sum(read_receipts(counts, int)), total, _rule_errors(failed, runner.reporter))
     except BaseException:
         if files.exists(success) or not files.exists(labels):  # otherwise it marks the folder as ours
             files.remove(work)

@@ -1,0 +1,42 @@
+"""Read a task for a run: leave out the documents that it knows, and note them all for its ledger."""
+
+from array import array
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bootstrap.arrays import Array
+from bootstrap.corpus.batches import Task
+from bootstrap.corpus.documents import Document
+from bootstrap.corpus.paths import CorpusFile
+from bootstrap.hashing import hash_text
+from bootstrap.storage.ledger import NO_SHARD, Ledger, Standing
+
+
+@dataclass
+class Admission:
+    """In its ledger, files are counted among the task's, and shards among `batches`."""
+
+    task: Task
+    known: Array  # sorted entries
+    batches: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._files = {file.path: number for number, file in enumerate(self.task.files)}
+        self._seen: set[int] = set()
+        self._columns = [array(code) for code in "qQQQqbqb"]
+
+    def wanted(self, file: CorpusFile, document: Document, batch: str) -> bool:
+        entry = document.entry
+        place = self.known.searchsorted(np.uint64(entry)) if len(self.known) else 0
+        new = entry not in self._seen and not (place < len(self.known) and int(self.known[place]) == entry)
+        self._seen.add(entry)
+        name = hash_text(document.doc_id or "") | 1 if document.version else 0
+        shard = self.batches.setdefault(batch, len(self.batches)) if new else NO_SHARD
+        line = self._files[file.path], entry, name, document.version, len(document.text), not document.part, shard
+        for column, value in zip(self._columns, (*line, Standing.HELD), strict=True):
+            column.append(value)
+        return new
+
+    def ledger(self) -> Ledger:
+        return Ledger.of(self._columns)

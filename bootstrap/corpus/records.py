@@ -1,0 +1,181 @@
+"""Records from JSON, CSV, TSV, Parquet and .xlsx files. Corpora and the tables that people write are both read so."""
+
+import itertools
+import json
+import math
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from bootstrap.corpus import limits
+from bootstrap.corpus.delimited import TITLE_ROWS, Record, column_name, delimited_records, is_header, under_header
+from bootstrap.corpus.limits import Unreadable
+from bootstrap.corpus.streams import Report, lines, too_long
+from bootstrap.errors import SensegrowError
+from bootstrap.storage import files
+
+COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+_FORMATS = {"json": "jsonl ndjson json", "csv": "csv", "tsv": "tsv tab", "parquet": "parquet pq", "xlsx": "xlsx xlsm"}
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SPREAD_JSON = re.compile(r"\s*(\[\s*(\{|\]\s*$)|\{[ \t]*[\r\n]+\s*\")")
+_BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
+_JSON = json.JSONDecoder(strict=False)
+_TOO_DEEP = f"nested more than {limits.NESTING} levels deep; flatten the record"
+
+
+def named_format(path: str) -> str | None:
+    name = path.lower()
+    ending = (name.rpartition(".")[0] if name.endswith(COMPRESSED_ENDINGS) else name).rpartition(".")[2]
+    return next((kind for kind, endings in _FORMATS.items() if ending in endings.split()), None)
+
+
+def binary_format(path: str) -> str | None:
+    with files.open_file(path) as file:
+        start = file.read(5)
+    if start[:4] == b"PAR1" and start[4:] < b" ":
+        return "parquet"
+    return kind if (kind := named_format(path)) in ("parquet", "xlsx") else None
+
+
+def looks_like_json(start: str) -> bool:
+    return bool(_JSON_START.match(start))
+
+
+def as_text(value: Any) -> str | None:
+    """A value of any type as a string that can be stored. JSON can spell half a surrogate pair, which cannot."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return None
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if not isinstance(value, str):
+        plain = isinstance(value, dict | list | int | float)
+        value = json.dumps(_whole_number(value), ensure_ascii=False, default=str) if plain else str(value)
+    return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(limits.NESTING):
+        children = (child for each in level for child in (each.values() if isinstance(each, dict) else each))
+        if not (level := [child for child in children if isinstance(child, dict | list)]):
+            return False
+    return True
+
+
+def _json_lines(blocks: Iterator[str], report: Report) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(lines(blocks), 1):
+        if line := line.strip("\ufeff\x1a \t\r\n"):
+            try:
+                yield number, _JSON.decode(line)
+            except RecursionError:
+                report(number, _TOO_DEEP, True)
+            except ValueError as error:
+                report(number, f"broken JSON ({getattr(error, 'msg', error)}); write one object a line", True)
+
+
+def _json_values(blocks: Iterator[str], report: Report) -> Iterator[tuple[int, Any]]:
+    """The objects of an array, or objects that are spread over lines. A fault ends the reading."""
+    text, at, line, ended, unclosed = "", 0, 1, False, 0
+    while True:
+        start = _BETWEEN_VALUES.match(text, at).end()  # type: ignore[union-attr]
+        unclosed += text.count("[", at, start) - text.count("]", at, start)
+        line, at = line + text.count("\n", at, start), start
+        if ended and at == len(text):
+            if unclosed > 0:
+                report(line, "the JSON array is never closed, so its end may be missing; copy the file again", True)
+            return
+        try:
+            value, end = _JSON.raw_decode(text, at)
+        except RecursionError:
+            return report(line, f"{_TOO_DEEP}; the rest of the file is not read", True)
+        except ValueError as error:
+            if ended:
+                return report(
+                    line, f"broken JSON ({getattr(error, 'msg', error)}); the rest of the file is not read", True
+                )
+            if len(text) - at > limits.RECORD:
+                raise too_long(line) from None
+            more = list(itertools.islice(blocks, 1 + (len(text) - at) // 50_000))  # twice as much each time
+            text, at, ended = text[at:] + "".join(more), 0, not more
+        else:
+            yield line, value
+            line, at = line + text.count("\n", at, end), end
+
+
+def json_records(start: str, rest: Iterator[str], report: Report) -> Iterator[Record]:
+    read = _json_values if _SPREAD_JSON.match(start) else _json_lines
+    for number, value in read(itertools.chain([start], rest), report):
+        if not isinstance(value, dict):
+            report(number, "not a JSON object; write one object a line", True)
+        elif _too_deep(value):
+            report(number, _TOO_DEEP, True)
+        else:
+            yield number, value
+
+
+def text_records(
+    kind: str, start: str, rest: Iterator[str], wanted: Collection[str], report: Report
+) -> Iterator[Record]:
+    """From the blocks of a file of this format."""
+    if kind == "json":
+        return json_records(start, rest, report)
+    return delimited_records(lines(itertools.chain([start], rest)), wanted, kind == "tsv", report)
+
+
+def _parquet(path: str, columns: Collection[str] | None) -> Iterator[Record]:
+    with files.open_file(path) as file:
+        table = pq.ParquetFile(file)
+        groups = (table.metadata.row_group(number) for number in range(table.num_row_groups))
+        if sum(group.total_byte_size for group in groups) > max(limits.EXPANDED, limits.EXPANSION * file.size()):
+            raise Unreadable(f"it expands more than {limits.EXPANSION} times, which text does not")
+        names = table.schema_arrow.names
+        if columns is not None and column_name(next(iter(columns))) in map(column_name, names):
+            names = [name for name in names if column_name(name) in columns]
+        batches = table.iter_batches(256, columns=names, use_threads=False)
+        yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
+
+
+def _whole_number(cell: Any) -> Any:
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+
+def _workbook(path: str, wanted: Collection[str], report: Report) -> Iterator[Record]:
+    """Every sheet with a wanted column, or else the first."""
+    import openpyxl  # slow to import
+
+    with files.open_file(path) as file, warnings.catch_warnings(action="ignore"):  # of styles that it cannot read
+        if sum(each.file_size for each in zipfile.ZipFile(file).infolist()) > max(limits.EXPANDED, 25 * file.size()):
+            raise Unreadable("it expands more than any sheet does; save it as CSV")
+        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some programs state them wrongly
+        fitting = [
+            sheet
+            for sheet in sheets
+            if any(is_header(row, wanted) for row in sheet.iter_rows(max_row=TITLE_ROWS, values_only=True))
+        ]
+        for sheet in fitting or sheets[:1]:
+            rows = ([_whole_number(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
+            yield from under_header(enumerate(rows, 1), wanted, report)
+
+
+def binary_records(
+    kind: str, path: str, wanted: Collection[str], report: Report, only_wanted: bool = False
+) -> Iterator[Record]:
+    """From Parquet or a workbook. With `only_wanted`, other columns may be left out if the first is there."""
+    try:
+        yield from (
+            _parquet(path, wanted if only_wanted else None) if kind == "parquet" else _workbook(path, wanted, report)
+        )
+    except (Unreadable, SensegrowError, MemoryError):
+        raise
+    except Exception as error:  # both libraries raise errors of many kinds for a damaged file
+        cause = (str(error).splitlines() or [type(error).__name__])[0][:200]
+        raise Unreadable(
+            f"not a whole {'Parquet' if kind == 'parquet' else '.xlsx'} file ({cause}); write it again"
+        ) from error

@@ -1,0 +1,73 @@
+"""The steps of a round that choose its rows."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from bootstrap.encoder.lessons import Lessons
+from bootstrap.rounds.findings import RuleFigures
+from bootstrap.rounds.plan import RoundPlan
+from bootstrap.rounds.rows import REPEAT, SENSE, collect_rows
+from bootstrap.rounds.scoring import Scorer
+from bootstrap.rounds.selection import CANDIDATES, EARLIER, select
+from bootstrap.storage import bundles, files
+from bootstrap.storage.parts import Part, list_parts, read_parts, write_parts
+from bootstrap.storage.shards import read_prepared
+from bootstrap.tagger import Tagger
+
+Parts = list[tuple[int, Part]]
+
+
+def earlier_rows(plan: RoundPlan) -> Parts:
+    """The last round's selection, by shard."""
+    folder = files.join(plan.earlier, "selection")
+    names = files.names(folder) if plan.earlier else []
+    return [part for name in names if name.endswith(".arrow") for part in list_parts(files.join(folder, name))]
+
+
+def load_scorer(plan: RoundPlan, tagger: Tagger) -> Scorer:
+    """Each fold gets the tagger that may score it. A model that has seen none of this text scores all."""
+    model, settled, taken = plan.model, None, None
+    classifiers = map(model.load_classifier, plan.held_out)
+    taggers = [dataclasses.replace(tagger, classifier=classifier) for classifier in classifiers] or [tagger]
+    lessons = bundles.load(Lessons, model.path(model.lessons)) if model.lessons else None
+    if (carried := plan.carried()) and (tables := [each.settled for each in carried.every_bucket([REPEAT])]):
+        rows = pa.concat_tables(tables)
+        settled = np.bincount(rows[SENSE].to_numpy(), minlength=len(tagger.inventory.sense))
+        taken = np.sort(rows[REPEAT].to_numpy())
+    return Scorer(taggers, plan.settings.random_seed, lessons, [each.group for each in plan.frozen], settled, taken)
+
+
+def score(plan: RoundPlan, scorer: Scorer, shard: int, earlier: Sequence[Part]) -> tuple[Parts, list[RuleFigures]]:
+    """The shard's candidates by bucket, and how the rules voted. Its tally is left in a file."""
+    task, inventory = plan.shards[shard], scorer.taggers[0].inventory
+    rows = pa.concat_tables([EARLIER.empty_table(), *read_parts(earlier, EARLIER.names)])
+    scored = scorer.score(read_prepared(task.path), shard, rows, plan.quota, None if task.new else plan.changed)
+    files.write(plan.file("tally", shard), bundles.encode(scored.tally))
+    bucket = inventory.bucket[inventory.sense_group[scored.candidates["sense"].to_numpy()]]
+    return write_parts(scored.candidates, bucket, plan.file("candidates", shard)), scored.rules
+
+
+def choose(plan: RoundPlan, bucket: int, candidates: Sequence[Part]) -> Parts:
+    """The bucket's chosen rows, by shard."""
+    pool, chosen, settled = CANDIDATES.empty_table(), 0, None
+    if (carried := plan.carried()) and (rows := carried.rows(bucket, [SENSE])):
+        settled = np.bincount(rows.settled[SENSE].to_numpy(), minlength=len(plan.model.load_inventory().sense))
+    for table in read_parts(candidates):
+        pool = pa.concat_tables([pool, table])
+        if len(pool) > 2 * chosen + 1_000_000:  # memory then depends on the quota, and not on the corpus
+            chosen = len(pool := select(pool, plan.quota, settled))
+    pool = select(pool, plan.quota, settled)
+    return write_parts(pool, pool["shard"].to_numpy(), plan.file("selection", bucket))
+
+
+def collect(plan: RoundPlan, tagger: Tagger, shard: int, chosen: Sequence[Part]) -> Parts:
+    """The shard's chosen rows with their text and features, by bucket."""
+    path, inventory, settings = plan.file("rows", shard), tagger.inventory, plan.settings
+    if not chosen:
+        return write_parts(CANDIDATES.empty_table(), np.zeros(0, np.int8), path)
+    text = read_prepared(plan.shards[shard].path)
+    rows = collect_rows(tagger, text, pa.concat_tables(read_parts(chosen)), settings.corpus.keep, settings.random_seed)
+    return write_parts(rows, inventory.bucket[inventory.sense_group[rows[SENSE].to_numpy()]], path)

@@ -1,0 +1,24 @@
+"""Which learner a run uses, and how far it is trusted."""
+
+from bootstrap.models.loglinear import LogLinear
+from bootstrap.models.naive_bayes import NaiveBayes
+from bootstrap.models.svm import Svm
+from bootstrap.settings import Settings
+from bootstrap.training import Pruning, Recipe
+
+
+def choose_recipe(settings: Settings) -> Recipe:
+    """Chosen on semeval2007 and semeval2015 for WordNet's senses, and on the coarse corpus for a user's.
+
+    Labels for WordNet's fine senses are noisier, and Naive Bayes counts the same evidence many times.
+    All words make some 15,000 models, so each gets fewer features and iterations.
+    """
+    fine = settings.inventory is None
+    pruning = Pruning(3, 1000) if settings.all_words else Pruning(2, 30_000)
+    if settings.chosen_model == "nb":
+        return Recipe(NaiveBayes(), pruning, 0.04 if fine else 0.25, 0.5)
+    if settings.chosen_model == "svm":
+        return Recipe(Svm(random_seed=settings.random_seed), pruning, 0.25 if fine else 1.0, 1.5)
+    iterations = 10 if settings.all_words else 30
+    learner = LogLinear(optimiser=settings.optimiser, iterations=iterations, random_seed=settings.random_seed)
+    return Recipe(learner, pruning, 0.3 if fine else 1.2, 1.5)

@@ -1,0 +1,135 @@
+"""What `manifest.json` holds. docs/formats.md describes it."""
+
+from dataclasses import dataclass, field
+
+from bootstrap.corpus.batches import Counts
+from bootstrap.model import Model
+from bootstrap.rounds.drift import Frozen
+from bootstrap.rounds.findings import Findings
+from bootstrap.settings import Settings
+
+
+@dataclass(frozen=True)
+class Figures:
+    """What a round did."""
+
+    occurrences: int = 0  # in the text that it scored
+    rows: int = 0
+    added: int = 0
+    dropped: int = 0  # a row that changes its sense is dropped and added
+    words: int = 0
+    senses: int = 0
+    senses_with_ten_rows: int = 0
+    not_first_sense: int = 0  # rows, under WordNet
+    confidence: int = 0  # the sum over the rows, in ten-thousandths: integers add up in any order
+    origins: dict[str, int] = field(default_factory=dict)
+
+    def __add__(self, other: "Figures") -> "Figures":
+        counts = {name: value + getattr(other, name) for name, value in vars(self).items() if name != "origins"}
+        names = sorted({*self.origins, *other.origins})
+        return Figures(
+            **counts, origins={name: self.origins.get(name, 0) + other.origins.get(name, 0) for name in names}
+        )
+
+    @property
+    def mean_confidence(self) -> float:
+        return self.confidence / 10_000 / max(self.rows, 1)
+
+
+@dataclass(frozen=True)
+class Round:
+    round: int
+    figures: Figures
+    seconds: float
+    dev: float | None  # the model's accuracy on `--dev`
+    model: Model | None  # kept for round 0 and for the last intake
+
+
+@dataclass(frozen=True)
+class State:
+    """A set of labels, and the model that was trained on it."""
+
+    name: str  # of its folder in `rounds/`
+    model: Model
+    labels: tuple[str, ...] = ()  # its Parquet files
+    figures: Figures = field(default_factory=Figures)
+    held_out: tuple[tuple[str, ...], ...] = ()  # for each fold, the weights trained without it
+
+
+@dataclass(frozen=True)
+class Input:
+    source: str
+    path: str
+    size: int
+    stamp: str
+    sha256: str
+    intake: int
+    forgotten: bool = False
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A file of `prepared/`. Its number stays when documents are taken out of it."""
+
+    number: int
+    name: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Given:
+    """A file that a setting names, as it was when last read."""
+
+    path: str
+    sha256: str
+
+
+@dataclass
+class Intake:
+    """One `grow` that found something new, or one `forget`."""
+
+    started: str
+    first_round: int
+    read: Counts = field(default_factory=Counts)
+    edited: list[str] = field(default_factory=list)  # the settings whose files had changed
+    changed_words: int = 0
+    forgotten: list[str] = field(default_factory=list)
+    refitted: bool = False  # the word vectors, on all the text
+    admitted: int = 0  # rows
+    dropped: int = 0
+    stopped: str | None = None  # why, once it has: "rounds", "no_change" or "no_new_text"
+
+
+@dataclass
+class Pending:
+    """The last intake, while it is not finished."""
+
+    target: Model  # with the inventory, seeds and rules that it is to have
+    new: list[int]  # shards
+    changed: list[int]  # groups of `target`
+    removes: bool  # rows, because their documents are gone
+    last_round: int
+    base: State | None = None  # what its rounds start from, once its seed model is ready
+    latest: State | None = None
+    baseline: str = ""  # the tally that drift is measured from
+    best: float | None = None  # on `--dev`
+    light: bool = False  # only its last round retrains
+
+
+@dataclass
+class Manifest:
+    settings: Settings
+    wordnet_version: str
+    given: dict[str, list[Given]] = field(default_factory=dict)
+    stored: dict[str, str] = field(default_factory=dict)  # more files of `models/`, by what they are
+    inputs: list[Input] = field(default_factory=list)
+    shards: list[Shard] = field(default_factory=list)
+    characters: int = 0  # of the documents that it holds, prepared or not
+    fitted_characters: int = 0  # the same, when the vectors and the prior were last fitted
+    intakes: list[Intake] = field(default_factory=list)
+    rounds: list[Round] = field(default_factory=list)  # from round 0
+    kept: Model | None = None  # the one that serves: the last, or the best on `--dev`
+    published: State | None = None  # what `labels/` holds
+    frozen: list[Frozen] = field(default_factory=list)
+    findings: Findings = field(default_factory=Findings)
+    pending: Pending | None = None

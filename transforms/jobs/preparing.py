@@ -1,0 +1,166 @@
+"""Prepare the files that are new to a run, and bring its ledger and its shards up to date."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import apache_beam as beam
+import numpy as np
+
+from bootstrap.arrays import Array
+from bootstrap.corpus.admission import Admission
+from bootstrap.corpus.batches import Counts, Task, plan_tasks, read_batches
+from bootstrap.corpus.news import News, has_changed
+from bootstrap.errors import SensegrowError
+from bootstrap.hashing import hash_strings
+from bootstrap.settings import CorpusOptions
+from bootstrap.storage import bundles, files
+from bootstrap.storage.ledger import NO_SHARD, Ledger, Standing
+from bootstrap.storage.manifest import Input, Shard
+from bootstrap.storage.run import LEDGER, Run, open_run
+from bootstrap.storage.shards import read_prepared, write_prepared
+from bootstrap.text.prepared import prepare, with_only
+from transforms.plumbing import Spread, read_receipt, write_receipt
+from transforms.runner import Runner
+from transforms.text import spread_tasks
+
+
+@dataclass(frozen=True)
+class _Receipt:
+    counts: Counts
+    batches: list[str]
+
+
+@dataclass(frozen=True)
+class _Preparer:
+    """What it writes has names that the content fixes, so a job that was cut off finds its work again."""
+
+    options: CorpusOptions
+    ledger: str | None
+    prefix: str  # of the shards' paths
+    receipts: str
+
+    def lines(self, task: Task) -> str:
+        return files.join(self.receipts + "-lines", f"{task.name}.arrow")
+
+    def is_done(self, task: Task) -> bool:
+        return files.exists(files.join(self.receipts, f"{task.receipt}.json"))
+
+    def prepare(self, task: Task) -> None:
+        ledger = Ledger.empty() if self.ledger is None else bundles.load(Ledger, self.ledger)
+        counts, admission = Counts(), Admission(task, ledger.known)
+        for name, documents in read_batches(task, self.options, counts, admission.wanted):
+            if not files.exists(path := f"{self.prefix}{name}.parquet"):
+                write_prepared(prepare(documents), path)
+        if task.stripe == 0:
+            files.write(self.lines(task), bundles.encode(admission.ledger()))
+        write_receipt(self.receipts, task.receipt, _Receipt(counts, list(admission.batches)))
+
+
+def _shard(run: Run, number: int, name: str) -> Shard:
+    return Shard(number, name, files.info(run.shard_path(Shard(number, name, 0))).size)
+
+
+def _rewrite(source: str, target: str, documents: Array) -> None:
+    write_prepared(with_only(read_prepared(source), documents), target)
+
+
+def keep_ledger(run: Run, ledger: Ledger, runner: Runner) -> None:
+    """Make it the run's, and write again the shards that have documents which it does not hold. Commits nothing."""
+    outdated = ledger.outdated_shards()
+    names = {number: f"{len(run.intakes):04}-rest-{number:06}" for number, rest in outdated.items() if len(rest)}
+    work = [
+        (each.number, (run.shard_path(each), run.shard_path(Shard(0, names[each.number], 0)), outdated[each.number]))
+        for each in run.shards
+        if each.number in names
+    ]
+    if work:
+        runner.run(
+            "Taking documents out",
+            lambda pipeline: (
+                pipeline | beam.Create(work, reshuffle=False) | Spread() | beam.Values() | beam.MapTuple(_rewrite)
+            ),
+            runner.workers_for(int(ledger.characters[np.isin(ledger.shard, list(names))].sum()) * (len(work) > 2)),
+            {},
+        )
+    run.shards = [
+        _shard(run, each.number, names[each.number]) if each.number in names else each
+        for each in run.shards
+        if each.number in names or each.number not in outdated
+    ]
+    ledger = ledger.unprepared(~ledger.held).without_old_copies(hash_strings([each.path for each in run.inputs]))
+    run.stored[LEDGER] = bundles.store(ledger, run.path("models"), LEDGER)
+    run.characters = int(ledger.characters[ledger.held].sum())
+
+
+def bound_prepared(run: Run) -> bool:
+    """Let go of the oldest prepared text until the rest is within the user's bound. Says whether any went."""
+    later = np.cumsum([each.size for each in reversed(run.shards)])[::-1]
+    if not (
+        dropped := [
+            each.number for each, size in zip(run.shards, later, strict=True) if size > run.settings.prepared_bytes
+        ]
+    ):
+        return False
+    run.shards, ledger = run.shards[len(dropped) :], run.ledger()
+    run.stored[LEDGER] = bundles.store(ledger.unprepared(np.isin(ledger.shard, dropped)), run.path("models"), LEDGER)
+    return True
+
+
+def _read(run: Run, news: News, runner: Runner) -> tuple[_Preparer, list[Task]]:
+    ledger = run.path("models", run.stored[LEDGER]) if LEDGER in run.stored else None
+    preparer = _Preparer(
+        run.settings.corpus, ledger, run.path("prepared", f"{len(run.intakes):04}-"), run.path("work", "read")
+    )
+    tasks = plan_tasks(news.new, runner.readers_for(characters := sum(file.characters for file in news.new)))
+    if left := [task for task in tasks if not preparer.is_done(task)]:
+        workers = min(runner.workers_for(characters), len(left))
+        runner.run(
+            "Preparing text",
+            lambda pipeline: spread_tasks(pipeline, left) | "Prepare" >> beam.Map(preparer.prepare),
+            workers,
+            {preparer.receipts: len(tasks)},
+        )
+    for file in filter(has_changed, news.new):
+        open_run(run.folder).sweep()
+        raise SensegrowError(
+            f"{file.source} was changed or moved while it was read; nothing is lost: run the command again"
+        )
+    return preparer, [task for task in tasks if task.stripe == 0]
+
+
+def take_in_files(run: Run, news: News, runner: Runner) -> tuple[Counts, list[int]]:
+    """What was read, and the numbers of the new shards. The run must have the new intake already. Commits nothing."""
+    (preparer, tasks), before = _read(run, news, runner), run.ledger()
+    counts, lines, first_shard = news.counts, [], max([each.number + 1 for each in run.shards], default=0)
+    number = first_shard
+    for task in tasks:
+        receipt, own = (
+            read_receipt(preparer.receipts, task.receipt, _Receipt),
+            bundles.load(Ledger, preparer.lines(task)),
+        )
+        shard = np.where(own.shard == NO_SHARD, NO_SHARD, own.shard + number).astype(np.int32)
+        lines.append(dataclasses.replace(own, file=own.file + len(run.inputs), shard=shard))
+        run.shards += [
+            _shard(run, at, f"{len(run.intakes):04}-{name}") for at, name in enumerate(receipt.batches, number)
+        ]
+        # With no digest, a file that could not be opened is tried again next time.
+        run.inputs += [
+            Input(
+                each.source,
+                each.path,
+                each.size,
+                each.stamp,
+                each.sha256 * (each.source not in receipt.counts.unopened),
+                len(run.intakes),
+            )
+            for each in task.files
+        ]
+        counts, number = counts + receipt.counts, number + len(receipt.batches)
+    run.inputs = news.remembered(run.inputs, len(run.intakes))
+    ledger = before.with_new(Ledger.join(lines))
+    old, new = ledger[np.arange(len(before.entry))], ledger[np.arange(len(before.entry), len(ledger.entry))]
+    counts.documents, counts.known_documents = int((new.first & new.held).sum()), int((new.first & ~new.held).sum())
+    counts.characters = int(new.characters[new.held].sum())
+    counts.replaced_documents = int((before.first & before.held & (old.standing == Standing.REPLACED)).sum())
+    keep_ledger(run, ledger, runner)
+    return counts, [each.number for each in run.shards if each.number >= first_shard]

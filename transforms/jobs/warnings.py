@@ -1,0 +1,24 @@
+"""Tell the user what the readers found."""
+
+from bootstrap.corpus.batches import Counts
+from bootstrap.reporter import Reporter
+from bootstrap.settings import CorpusOptions
+
+_SHOWN = 20
+
+
+def warn_of(counts: Counts, options: CorpusOptions, reporter: Reporter) -> None:
+    for warning in counts.warnings[:_SHOWN]:
+        reporter.warn(warning)
+    if len(counts.warnings) > _SHOWN or counts.lost > len(counts.warnings):
+        reporter.warn(f"{counts.lost:,} places in all could not be read; --strict stops at the first")
+    asked = [("--keep", name) for name in options.keep]
+    asked += [("--id-field", options.id_field)] if options.id_field != CorpusOptions.id_field else []
+    for option, name in asked:
+        if counts.documents and name not in counts.fields_seen:
+            reporter.warn(f'{option} {name}: no record has a field "{name}", so its column is empty')
+    if counts.replaced_documents:
+        reporter.warn(
+            f"{counts.replaced_documents:,} earlier documents, and their rows, are replaced by new ones with the same "
+            f'"{options.id_field}"'
+        )

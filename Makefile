@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install demo test lint test-install
+.PHONY: install demo test lint test-install test-airgap
 
 install: $(READY)
 
@@ -26,3 +26,6 @@ lint: $(READY)
 
 test-install: $(READY)
 	PYTHON=$(BIN)/python bash tests/install.sh
+
+test-airgap: $(READY)
+	PYTHON=$(BIN)/python bash tests/airgap.sh

@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import io
 import logging
 import os
 import re
@@ -135,6 +136,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a scheduler may give a locale that lacks some characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     if status := run(sys.argv[1:]):  # a pipeline's threads may still be at work, and Python would wait for them
         with contextlib.suppress(OSError):
             sys.stdout.flush()

@@ -40,9 +40,12 @@ def _encoding(start: bytes, given: str | None) -> str | None:
     for magic, kind in _OTHER_FILES.items():
         if re.match(magic, start, re.DOTALL):
             raise NotText(kind)
-    if chosen := next((name for mark, name in _MARKS.items() if start.startswith(mark)), given):
-        return chosen
+    if marked := next((name for mark, name in _MARKS.items() if start.startswith(mark)), None):
+        return marked
     even, odd = start[::2].count(0), start[1::2].count(0)
+    if given is not None:
+        name = codecs.lookup(given).name  # Python's decoders for these two need a mark
+        return f"{name}-{'be' if start[:1] == bytes(1) else 'le'}" if name in ("utf-16", "utf-32") else name
     if max(even, odd) > len(start) / 4 and min(even, odd) <= len(start) / 50:
         return "utf-16-le" if odd > even else "utf-16-be"
     if len(start) - len(start.translate(None, _CONTROLS)) > max(len(start) / 50, 1):
@@ -76,15 +79,14 @@ class Decoder:
             True,
         )
 
-    def decode(self, block: bytes) -> str:
-        """An empty block ends the file."""
+    def decode(self, block: bytes, final: bool) -> str:
         state = self._decoder.getstate()
         try:
-            text = self._decoder.decode(block, final=not block)
+            text = self._decoder.decode(block, final)
         except UnicodeError:
             self._decoder.setstate(state)
             self._decoder.errors = "replace"
-            text = self._decoder.decode(block, final=not block)
+            text = self._decoder.decode(block, final)
             self._undecodable(text, max(text.find("\ufffd"), 0))
         if text.isascii():
             return text

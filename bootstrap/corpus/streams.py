@@ -25,18 +25,33 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
-    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": lambda raw: pa.CompressedInputStream(raw, "zstd"),
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": lambda raw: pa.CompressedInputStream(pa.PythonFile(raw, "r"), "zstd"),
 }
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError)
 _ENDLESS = f"it expands more than {limits.EXPANSION} times, which text does not; if it is text, unpack it first"
 
 
-def _expanded(raw: pa.NativeFile, opener: Callable[[Any], Any]) -> Iterator[bytes]:
+class _Start(io.RawIOBase):
+    """The first bytes of a file, with a count of those that were read."""
+
+    def __init__(self, file: pa.NativeFile, size: int) -> None:
+        self._stream, self.taken = file.get_stream(0, size), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        block = self._stream.read(size if size >= 0 else _BLOCK)
+        self.taken += len(block)
+        return block
+
+
+def _expanded(raw: _Start, opener: Callable[[Any], Any]) -> Iterator[bytes]:
     stream, total = opener(raw), 0
     # `read1` hands over what it has, where `read` would drop it along with a broken end.
     read = stream.read1 if isinstance(stream, io.BufferedIOBase) else stream.read
     while block := read(_BLOCK):
-        if (total := total + len(block)) > limits.EXPANDED and total > limits.EXPANSION * raw.tell():
+        if (total := total + len(block)) > limits.EXPANDED and total > limits.EXPANSION * raw.taken:
             raise Unreadable(_ENDLESS)
         yield block
 
@@ -46,16 +61,16 @@ def _pieces(path: str, size: int | None) -> Iterator[bytes]:
         size = file.size() if size is None else size
         start = file.read(10)
         opener = next((opener for magic, opener in _DECOMPRESSORS.items() if re.match(magic, start)), None)
-        raw = file.get_stream(0, size)
+        raw = _Start(file, size)
         if opener is None:
             yield from iter(lambda: raw.read(_BLOCK), b"")
             return
         # Try its start first, so that nothing at all is taken from an endless archive.
         with contextlib.suppress(*_DAMAGE):
             for _ in _expanded(raw, opener):
-                if raw.tell() > limits.EXPANDED / limits.EXPANSION:
+                if raw.taken > limits.EXPANDED / limits.EXPANSION:
                     break
-        yield from _expanded(file.get_stream(0, size), opener)
+        yield from _expanded(_Start(file, size), opener)
 
 
 def text_blocks(path: str, encoding: str | None, report: Report, size: int | None = None) -> Iterator[str]:
@@ -70,8 +85,7 @@ def text_blocks(path: str, encoding: str | None, report: Report, size: int | Non
         except _DAMAGE as error:
             ended, damage = True, error
         decoder = decoder or Decoder(block, encoding, lambda later, *what: report(line + later, *what))  # noqa: B023
-        text = decoder.decode(block) if block else ""
-        text += decoder.decode(b"") if ended and damage is None else ""
+        text = decoder.decode(block, final=ended and damage is None)
         line += text.count("\n")
         yield text
         if damage is not None:

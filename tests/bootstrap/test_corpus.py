@@ -70,7 +70,8 @@ def test_paragraphs_of_a_record_keep_their_place_in_it(write):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "option"), [("utf-8-sig", None), ("utf-16", None), ("cp1252", "cp1252"), ("utf-8-sig", "utf-8")]
+    ("encoding", "option"),
+    [("utf-8-sig", None), ("utf-16", None), ("cp1252", "cp1252"), ("utf-8-sig", "utf-8"), ("utf-16-be", "utf-16")],
 )
 def test_encodings(write, encoding, option):
     documents, losses = read(write("a.txt", "The café’s bank".encode(encoding)), encoding=option)

@@ -67,11 +67,5 @@ def test_run_pipeline_runs_the_demo_with_no_logs_in_sight(model, tmp_path):
     script = Path(__file__).parents[2] / "run_pipeline.py"
     done = subprocess.run([sys.executable, script, "demo"], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "crane_bird" in done.stdout
-    assert {line.split()[0] for line in done.stderr.splitlines()} == {
-        "Preparing",
-        "Learning",
-        "Finding",
-        "Estimating",
-        "Round",
-    }
+    assert done.stderr == ""
     assert list(tmp_path.iterdir()) == []

@@ -40,7 +40,7 @@ def test_a_table_of_examples_against_a_run(cli, demo_run, write):
     shown = cli("evaluate", gold, "--run", demo_run, "--beta", 2).out
     assert "crane.n: 50.0% of 2" in shown
     assert "F2" in shown
-    assert "rounds 0 to 3" in cli("evaluate", gold, "--run", demo_run, "--round", 4).refusal()
+    assert "rounds 0, 1, 2, 3" in cli("evaluate", gold, "--run", demo_run, "--round", 4).refusal()
 
 
 def test_labels_are_an_examples_table(cli, demo_run):

@@ -36,7 +36,7 @@ def test_a_word_whose_shares_run_away_is_frozen(cli, grow_demo, write, manifest,
     texts = [f"The zorp blick bass frotz plugh swam in the lake with {n} fish." for n in range(15)]
     texts += [f"She played bass in a jazz band for {n} songs." for n in range(15)]
     texts += [f"The zorp blick bass frotz plugh {n} qq." for n in range(60)]
-    rules = write("r.toml", '[[rule]]\nword = "bass"\nsense = "bass_music"\ncues = ["qq"]\nweight = 0.2\n')
+    rules = write("r.toml", '[[rule]]\nword = "bass"\nsense = "bass_music"\ncues = ["qq"]\nweight = 1\n')
     corpus = write("c.jsonl", [{"text": each} for each in texts])
     result = grow_demo("--top-k", 15, "--prior", "uniform", "--rules", rules, corpus=[corpus])
     assert [(each["word"], each["round"]) for each in manifest()["frozen"]] == [("bass.n", 2)]

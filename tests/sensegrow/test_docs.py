@@ -1,0 +1,46 @@
+"""The examples in the docs work as written."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+
+
+def test_the_seeds_and_rules(cli, grow_demo, write, tmp_path):
+    seeds, toml, python = (
+        write(f"mine.{ending}", examples("knowledge.md", kind)[0])
+        for ending, kind in (("csv", "csv"), ("toml", "toml"), ("py", "python"))
+    )
+    result = grow_demo("--seeds", seeds, "--rules", toml, "--rules", python, "--rounds", 1)
+    assert (result.status, result.err) == (0, "")
+    tag = "tag", "--run", tmp_path / "run", "--trust-rules", "--json", "--text"
+    texts = "He landed a fine bass.", "She plays bass.", "We grilled the bass with lemon."
+    assert [cli(*tag, text).rows()[0]["origin"] for text in texts] == ["rule:angling", "rule:played_bass", "seed"]
+
+
+def test_the_schedulers_commands_and_the_summarys_keys(demo_run, demo_data, write, tmp_path):
+    shutil.copytree(demo_run, tmp_path / "run")
+    write("incoming/new.txt", "The crane lifted steel beams at the building site.")
+    page = (
+        (DOCS / "operations.md")
+        .read_text()
+        .replace("/opt/sensegrow", sys.prefix)
+        .replace("/srv/sensegrow", str(tmp_path))
+    )
+    patterns = r"\n30 2 \* \* \* (.*)", r"ExecStart=(.*)", r'bash_command="(.*)"'
+    cron, systemd, airflow = (
+        subprocess.run(re.search(each, page)[1], shell=True, cwd=tmp_path, capture_output=True, text=True, check=True)
+        for each in patterns
+    )
+    assert (cron.stdout, cron.stderr, systemd.stdout) == ("", "", airflow.stdout)
+    summary = json.loads(systemd.stdout)
+    assert summary["known_files"] == 1
+    assert [key for key in summary if f"`{key}`" not in page] == []

@@ -10,7 +10,7 @@ from bootstrap.arrays import Array, run_offsets, runs
 from bootstrap.features import FEATURES, LOCAL, NEIGHBOURING, WORDS, ContextReader, context_vectors
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.inventory.occurrences import Occurrences
-from bootstrap.kernels import score_group
+from bootstrap.kernels import UNIT, score_group
 from bootstrap.models.table import Classifier
 from bootstrap.seeds import SeedModel
 from bootstrap.sharing import NOTHING_SHARED, SharedModel
@@ -68,6 +68,7 @@ class Evidence:
         self._dense = memory.reshape(count, vectors.vectors.shape[1])
         self._features = np.empty((count, width), np.int32)  # no columns for a seed model
         self._values = np.empty((count * weighted, width), np.float32)  # no rows unless the classifier weighs them
+        self._neighbours = np.empty((count * bool(self._shared), NEIGHBOURING), np.uint16)
         # In text order neighbours share their context words, which makes this twice as fast as in blocks.
         for first in range(0, count, _BLOCK):
             place = slice(first, first + _BLOCK)
@@ -78,6 +79,8 @@ class Evidence:
             contexts = reader.contexts(start, stop)
             context_vectors(contexts.words, vectors, self._dense[place])
             self._features[place] = contexts.features()
+            if self._shared:
+                self._neighbours[place] = self._shared.rows.take(contexts.local[:, :NEIGHBOURING])
             if weighted:
                 self._values[place] = contexts.values(vectors)
 
@@ -94,16 +97,14 @@ class Evidence:
 
     def _score(self, rows: Array, groups: Array, slots: Array) -> Block:
         inventory, size = self._inventory, self._inventory.sizes[groups[0]]
-        scores, entry = np.zeros((len(rows), size), np.float32), np.zeros(len(rows), np.int32)
-        dense, features, document = (each.take(rows, axis=0) for each in (self._dense, self._features, self.document))
-        values = self._values.take(rows, axis=0) if self._classifier.weighted else self._values
+        scores, entry = np.empty((len(rows), size), np.float32), np.empty(len(rows), np.int32)
+        seen = self._dense, self._features, self._values, self._neighbours, self.document
         similarity, shared = self._seeds.similarity, self._shared or NOTHING_SHARED
         for group, place in runs(groups):
             senses = inventory.senses(group)
             seeds = self._seeds.vectors[senses], similarity.context, self._documents, similarity.document
-            sharing = shared.rows, shared.embedding, shared.weights[senses], NEIGHBOURING
-            own = dense[place], features[place], values[place], document[place]
-            score_group(own, seeds, (*self._classifier.weights(group), slots), sharing, scores[place], entry[place])
+            classifier, sharing = (*self._classifier.weights(group), slots), (shared.embedding, shared.weights[senses])
+            score_group(rows[place], seen, seeds, classifier, sharing, scores[place], entry[place])
         candidates = inventory.sense_offsets[groups] + np.arange(size)[:, None]
         by_case = self._seeds.by_case.take(candidates + self._case[rows] * len(inventory.sense))
         return Block(rows, candidates, by_case + scores.T, entry)
@@ -113,6 +114,8 @@ class Evidence:
         fits = np.zeros(len(rows), np.float32)
         for first in range(0, len(rows), _BLOCK):
             some = slice(first, first + _BLOCK)
-            around = self._dense.take(rows[some], axis=0) + self._documents.take(self.document[rows[some]], axis=0)
+            around = self._dense.take(rows[some], axis=0) * np.float32(1 / UNIT) + self._documents.take(
+                self.document[rows[some]], axis=0
+            )
             fits[some] = np.vecdot(around, self._seeds.vectors.take(senses[some], axis=0))
         return np.where(self._document_words[self.document[rows]] > _FEWEST_WORDS, fits, np.nan)

@@ -8,7 +8,7 @@ import numpy as np
 
 from bootstrap.arrays import Array, offsets_of, unit_rows
 from bootstrap.hashing import mix
-from bootstrap.kernels import unit_sums
+from bootstrap.kernels import UNIT, unit_sums
 from bootstrap.matrices import count_matrix
 from bootstrap.text.analysis import Analysis
 from bootstrap.text.prepared import Prepared
@@ -42,9 +42,9 @@ class Case(IntEnum):
 
 
 def context_vectors(words: Array, vectors: WordVectors, out: Array | None = None) -> Array:
-    """(occurrences, dimensions), of length one."""
+    """(occurrences, dimensions), of length one; or, in an `out` of 16-bit integers, of length `UNIT`."""
     out = np.empty((len(words), vectors.vectors.shape[1]), np.float32) if out is None else out
-    unit_sums(words, DISTANCE_WEIGHTS, vectors.vectors, out)
+    unit_sums(words, DISTANCE_WEIGHTS, vectors.vectors, float(UNIT if out.dtype == np.int16 else 1), out)
     return out
 
 

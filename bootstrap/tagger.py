@@ -73,8 +73,8 @@ class Tagger:
     @contextlib.contextmanager
     def evidence(self, reading: Reading, occurrences: Occurrences) -> Iterator[Evidence]:
         size = len(occurrences) * self.seeds.vectors.shape[1]
-        memory = self._spare.pop("memory", np.empty(0, np.float32))
-        memory = memory if len(memory) >= size else np.empty(size + size // 8, np.float32)
+        memory = self._spare.pop("memory", np.empty(0, np.int16))
+        memory = memory if len(memory) >= size else np.empty(size + size // 8, np.int16)
         models = self.seeds, self.classifier, self.shared
         yield Evidence(reading, occurrences, self.inventory, self.language.vectors, models, memory[:size])
         self._spare["memory"] = memory

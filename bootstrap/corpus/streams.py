@@ -118,13 +118,15 @@ def too_long(number: int) -> Unreadable:
 
 def lines(blocks: Iterator[str]) -> Iterator[str]:
     """Whole lines. Raises `Unreadable` at one that is longer than a record may be."""
-    pending, size, number = [], 0, 1
-    for fragment in fragments(blocks):
-        pending.append(fragment)
-        if (size := size + len(fragment)) > limits.RECORD:
+    pending: list[str] = []
+    size, number = 0, 1
+    for block in blocks:
+        pending.append(block)
+        size += len(block)
+        if "\n" in block or "\r" in block:
+            *whole, last = io.StringIO("".join(pending), newline="")
+            yield from whole
+            pending, size, number = [last], len(last), number + len(whole)  # it may go on, or be the CR of a CRLF
+        if size > limits.RECORD:
             raise too_long(number)
-        if ends_line(fragment):
-            yield "".join(pending)
-            pending, size, number = [], 0, number + 1
-    if pending:
-        yield "".join(pending)
+    yield from io.StringIO("".join(pending), newline="")

@@ -54,7 +54,9 @@ def sentence_offsets(data: Array, tokens: Tokens, spelling: Spelling, document_o
         return np.zeros(1, np.int32)
     cased = has_capitals(tokens, spelling, document_offsets)[owners(document_offsets)]
     starts = [document_offsets, _after_punctuation(tokens, spelling, cased), _after_line_ends(data, tokens, spelling)]
-    offsets = np.unique(np.concatenate(starts))
+    opens = np.zeros(len(tokens) + 1, bool)
+    opens[np.concatenate(starts)] = True
+    offsets = np.flatnonzero(opens)
     pieces = -(-np.diff(offsets) // MAX_TOKENS)
     cuts = np.repeat(offsets[:-1], pieces) + MAX_TOKENS * ranges(np.zeros_like(pieces), pieces)
     return np.append(cuts, len(tokens)).astype(np.int32)

@@ -9,7 +9,7 @@ from bootstrap.arrays import Array, softmax
 
 @dataclass(frozen=True)
 class Calibration:
-    """The parts of a score overlap, so their sum overstates: it is multiplied by a sharpness below one."""
+    """The parts of a score overlap, so their sum overstates: it is multiplied by a sharpness of at most one."""
 
     seeded: float  # the sharpness with no classifier
     trained: float
@@ -22,5 +22,6 @@ class Calibration:
         return (1 - self.surprise) * softmax(scores * np.float32(sharpness), axis=0) + self.surprise / len(scores)
 
 
-# Fitted by likelihood on semeval2007 and semeval2015, and on the coarse corpus.
-FINE, COARSE = Calibration(0.9, 0.87, 0.87, 0.0), Calibration(0.85, 0.53, 0.65, 0.02)
+# Fitted by likelihood on semeval2007 and semeval2015. On the coarse corpus likelihood gives 0.85 and 0.53, but rare
+# senses then get too few rows above the floor: these cost 0.008 in calibration error, and gain 0.3 points.
+FINE, COARSE = Calibration(0.9, 0.87, 0.87, 0.0), Calibration(1.0, 0.65, 0.55, 0.02)

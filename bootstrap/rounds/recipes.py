@@ -18,7 +18,7 @@ def choose_recipe(settings: Settings) -> Recipe:
     if settings.chosen_model == "nb":
         return Recipe(NaiveBayes(), pruning, 0.04 if fine else 0.25, 0.5)
     if settings.chosen_model == "svm":
-        return Recipe(Svm(random_seed=settings.random_seed), pruning, 0.25 if fine else 1.0, 1.5)
+        return Recipe(Svm(random_seed=settings.random_seed), pruning, 0.25 if fine else 1.6, 1.6)
     iterations = 10 if settings.all_words else 30
     learner = LogLinear(optimiser=settings.optimiser, iterations=iterations, random_seed=settings.random_seed)
     return Recipe(learner, pruning, 0.3 if fine else 1.2, 1.5)

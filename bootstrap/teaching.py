@@ -1,5 +1,6 @@
 """The examples that a person labelled: `--seeds`."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -56,6 +57,10 @@ class Examples:
     stop: Array
     sense: Array
     pos: Array
+    # (seeds,) null unless the seed was a row of some labels, whose place in the corpus it then keeps
+    label_id: pa.Array
+    label_source: pa.Array
+    label_doc_start: pa.Array
 
     def read(self, inventory: Inventory, kept_fields: int = 0) -> tuple[Prepared, Occurrences]:
         documents = zip(self.text.to_pylist(), self.doc_id.to_pylist(), strict=True)
@@ -125,4 +130,10 @@ def resolve_examples(
     pos = inventory.pos[inventory.sense_group[senses]]
     texts = pa.array(gold.documents, pa.string()), pa.array(gold.doc_ids, pa.string())
     spans = start[rows].astype(np.int32), stop[rows].astype(np.int32)
-    return Examples(source, *texts, *spans, senses.copy(), np.where(pos == ANY_POS, stated, pos))
+    own = [gold.instances[row] for row in rows]
+    uses = Counter(each.id for each in own)
+    labels = zip(
+        *((each.id, *each.label) if each.label and uses[each.id] == 1 else (None,) * 3 for each in own), strict=True
+    )
+    places = map(pa.array, labels, (pa.string(), pa.string(), pa.int64()))
+    return Examples(source, *texts, *spans, senses.copy(), np.where(pos == ANY_POS, stated, pos), *places)

@@ -21,7 +21,7 @@ from rules.relatives import MonosemousRelatives
 from rules.scope import Scope
 from rules.toml_file import load_toml
 
-_BUILT_IN = (
+BUILT_IN = (
     *(each.name for each in (AlignedText, InventoryCues, Names, DefinitionalPatterns, MonosemousRelatives)),
     COLLOCATION,
 )
@@ -57,16 +57,16 @@ def _users(model: Model, scope: Scope) -> tuple[list[Any], dict[str, float]]:
         elif model.run_code:
             own = load_python(source, file.source, scope)
         for each in own:
-            if each.name in (*rules, *_BUILT_IN):
+            if each.name in (*rules, *BUILT_IN):
                 raise InputError(f'{file.source}: there is another rule named "{each.name}"; rename this one')
             name = each.name or f"{os.path.basename(file.source).rpartition('.')[0]}_{each.number}"
             while name in rules:
                 name += "_"
             rules[name] = dataclasses.replace(each, name=name)
     for name, (_, source) in weights.items():
-        if name not in (*rules, *_BUILT_IN):
+        if name not in (*rules, *BUILT_IN):
             scope.warn(
-                f'{source}, [weights]: no rule in use is named "{name}"; there are {", ".join([*rules, *_BUILT_IN])}'
+                f'{source}, [weights]: no rule in use is named "{name}"; there are {", ".join([*rules, *BUILT_IN])}'
             )
     return list(rules.values()), {name: weight for name, (weight, _) in weights.items()}
 
@@ -74,7 +74,7 @@ def _users(model: Model, scope: Scope) -> tuple[list[Any], dict[str, float]]:
 def load_tagger(model: Model, threads: int = 1, warn: Callable[[str], None] = lambda _: None) -> Tagger:
     """Python rules are left out unless `model.run_code` allows them. The threads are the encoder's."""
     tagger = model.load_tagger(threads)
-    scope = Scope(model.load_wordnet(), tagger.inventory, warn)
+    scope = Scope(model.load_wordnet(), tagger.lexicon, tagger.inventory, warn)
     own, weights = _users(model, scope)
     rules = [
         dataclasses.replace(each, weight=weights.get(each.name, each.weight)) for each in own + _built_in(model, scope)

@@ -1,5 +1,6 @@
 """Patterns of tokens round an occurrence, matched for all occurrences at once."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -79,7 +80,8 @@ def parse_pattern(written: str, target: Sequence[str], spellings: Callable[[str]
     """The occurrence is `_`, or else one of the spellings in `target`. Raises ValueError with the fix."""
     if any(mark in written for mark in ("\\", ".*", ".+", "(?", "^")):
         raise ValueError("patterns are not regular expressions: use words, a|b, * for a token, ... and # for a number")
-    padded = f" {' '.join(written.lower().split())} "
+    plain = re.sub(r"\s*\|\s*", "|", re.sub(r"…|\.\.\.", " ... ", written.lower()))
+    padded = f" {' '.join(plain.split())} "
     mark = next((each for each in (TARGET, *target) if f" {each} " in padded), None)
     if mark is None or padded.split().count(TARGET) > 1 or padded == f" {mark} ":
         raise ValueError(f'write the word, or "{TARGET}" in its place, once and with something beside it')

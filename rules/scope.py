@@ -7,9 +7,10 @@ from functools import cached_property
 
 from bootstrap.errors import InputError
 from bootstrap.inventory.inventory import Inventory
-from bootstrap.inventory.targets import parse_word
+from bootstrap.inventory.targets import parse_word, read_as
 from bootstrap.text import english
 from bootstrap.text.inflection import Inflector
+from bootstrap.text.lexicon import Lexicon
 from bootstrap.wordnet.database import NOUN, WordNet, as_lemma
 
 _MAX_WEIGHT = 100
@@ -24,6 +25,7 @@ def checked_weight(weight: object, place: str) -> float:
 @dataclass(frozen=True)
 class Scope:
     wordnet: WordNet
+    lexicon: Lexicon
     inventory: Inventory
     warn: Callable[[str], None] = lambda _: None
 
@@ -50,9 +52,13 @@ class Scope:
         return sorted({group for groups in found.values() for group in groups})
 
     def spellings(self, word: str) -> list[str]:
-        """A word or phrase, with its inflections."""
+        """A word or phrase, first, and then its other inflections."""
         lemma = as_lemma(word)
         entries = self.wordnet.entries(lemma) or self.wordnet.entries(lemma.rpartition("_")[2])
         parts = self.wordnet.pos[list(entries)].tolist() or [NOUN]
-        forms = (form for pos in parts for form in self._inflector.forms(lemma, pos))
+        bases = [(lemma, pos) for pos in parts]
+        bases += [
+            (str(self.wordnet.lemma[entry]), int(self.wordnet.pos[entry])) for entry in read_as(self.lexicon, lemma)
+        ]
+        forms = (form for base in bases for form in self._inflector.forms(*base))
         return [form.replace("_", " ") for form in dict.fromkeys([lemma, *forms])]

@@ -1,6 +1,7 @@
 """Rules for people who do not code: cue words, collocations and patterns, in TOML."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -80,6 +81,8 @@ def _rule(table: dict[str, Any], number: int, place: str, scope: Scope) -> Writt
     cues, *phrases = (_strings(table, key, place) for key in _TESTS)
     if not any([cues, *phrases]):
         raise InputError(f"{place}: it could never fire; give it {', '.join(_TESTS[:-1])} or {_TESTS[-1]}")
+    for cue in (cue for cue in cues if "*" in cue):
+        raise InputError(f'{place}, "{cue}": a cue has no wildcards; write the word, which matches in any inflection')
     if type(within := table.get("within", _WHOLE_SENTENCE)) is not int or within < 1:
         raise InputError(f'{place}: "within" must be a number of tokens, 1 or more')
     weight = checked_weight(table.get("weight", USER_WEIGHT), place)
@@ -97,7 +100,9 @@ def _rule(table: dict[str, Any], number: int, place: str, scope: Scope) -> Writt
             patterns.append(parse_pattern(written, target, scope.spellings))
         except ValueError as error:
             raise InputError(f'{place}, "{written}": {error}') from None
-    forms = Phrases.build([form for cue in cues for each in cue.split("|") for form in scope.spellings(each)])[0]
+    forms = Phrases.build(
+        [form for cue in cues for each in re.split(r"[|,]", cue) if each.strip() for form in scope.spellings(each)]
+    )[0]
     group, within = int(inventory.sense_group[sense]), min(within, _WHOLE_SENTENCE)
     return WrittenRule(table.get("name", ""), number, weight, group, sense, forms, within, patterns)
 
@@ -106,14 +111,14 @@ def load_toml(source: str, path: str, scope: Scope) -> tuple[list[WrittenRule], 
     """The file's rules, of which some may have no name, and the weights that it gives to any rule by name."""
     try:
         written = tomllib.loads(source)
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: broken TOML ({error})") from error
     _check_keys(written, ("rule", "weights"), path)
     tables, weights = written.get("rule", []), written.get("weights", {})
     if not (isinstance(tables, list) and all(isinstance(each, dict) for each in tables) and isinstance(weights, dict)):
         raise InputError(f"{path}: start each rule with the line [[rule]], and the weights with [weights]")
     if not tables and not weights:
-        raise InputError(f"{path} has no rule; start each with the line [[rule]]")
+        scope.warn(f"{path} has no rule; start each with the line [[rule]]")
     rules = (_rule(table, number, f"{path}, rule {number}", scope) for number, table in enumerate(tables, 1))
     checked = {name: checked_weight(weight, f"{path}, [weights] {name}") for name, weight in weights.items()}
     return [each for each in rules if each is not None], checked

@@ -14,12 +14,13 @@ from bootstrap.settings import FILE_SETTINGS, Settings, named_files, option_name
 from bootstrap.storage import files
 from bootstrap.storage.labels import schema
 from bootstrap.storage.lock import sole_writer
-from bootstrap.storage.manifest import Given, Intake
+from bootstrap.storage.manifest import Intake
 from bootstrap.storage.run import Run, is_run, open_run
 from bootstrap.storage.tables import read_text
+from bootstrap.storage.watched import Edits, find_edits
 from sensegrow import summary
 from transforms.jobs.grow import begin_intake
-from transforms.jobs.knowledge import Edits
+from transforms.jobs.knowledge import mend_rules
 from transforms.jobs.preparing import bound_prepared
 from transforms.jobs.rounds import finish_intake
 from transforms.runner import Runner
@@ -69,26 +70,6 @@ def _conflicts(run: Run, request: Request) -> list[str]:
     return conflicts
 
 
-def _as_given(path: str) -> Given:
-    digests = [file.digest() for file in list_corpus([path]).files] if files.exists(path) else []
-    return Given(files.absolute(path), "+".join(digests))
-
-
-def _edits(run: Run, request: Request) -> tuple[Edits, dict[str, list[Given]]]:
-    """A file that the command does not name is looked for where it was. If it is gone, the run's own copy serves."""
-    named = named_files(request.settings)
-    paths = {name: [each.path for each in given] for name, given in run.given.items()} | named
-    now = {name: [_as_given(path) for path in own] for name, own in paths.items()}
-    now = {
-        name: given if name in named or run.kept is None or all(each.sha256 for each in given) else run.given[name]
-        for name, given in now.items()
-    }
-    before = {name: [each.sha256 for each in given] for name, given in run.given.items()}
-    return Edits(
-        paths, [name for name, given in now.items() if [each.sha256 for each in given] != before.get(name)]
-    ), now
-
-
 def _listing(request: Request, edits: Edits) -> Listing:
     """Without the files that settings name; but the English side of aligned text is labelled too."""
     listing = list_corpus(
@@ -106,7 +87,9 @@ def _open(request: Request, runner: Runner) -> Run:
     if is_run(request.out):
         run = open_run(request.out)
         conflicts = _conflicts(run, request)
-        if run.kept is None and (conflicts or (run.pending and _edits(run, request)[0].changed)):
+        if run.kept is None and (
+            conflicts or (run.pending and find_edits(run, named_files(request.settings)).given != run.given)
+        ):
             run.clear()
         elif conflicts:
             raise InputError(
@@ -134,9 +117,13 @@ def _require_consent(request: Request, code: Sequence[str]) -> None:
             )
 
 
-def _stored_rules(run: Run) -> list[str]:
-    model = run.pending.target if run.pending else run.kept
-    return [run.path("models", each.stored) for each in (model.rules if model else ())]
+def _rules_to_run(run: Run, edits: Edits) -> list[str]:
+    model, paths = run.pending.target if run.pending else run.kept, edits.paths.get("rules", [])
+    stored = [run.path("models", each.stored) for each in (model.rules if model else ())]
+    if "rules" not in edits.changed or (run.pending and run.kept is None):
+        return stored
+    present = [path for path in paths if path not in edits.gone]
+    return present + stored * (present != paths)
 
 
 def _finish(run: Run, runner: Runner) -> None:
@@ -145,21 +132,27 @@ def _finish(run: Run, runner: Runner) -> None:
 
 
 def _take_in(run: Run, request: Request, runner: Runner, resumed: bool) -> Counts:
-    first, (edits, given) = run.kept is None, _edits(run, request)
-    edits = Edits(edits.paths, list(edits.paths)) if first else edits
+    first, edits = run.kept is None, find_edits(run, named_files(request.settings))
     listing, before = _listing(request, edits), run.settings
     if first:
         require_files(listing, request.corpus)
     news, lasting = (
-        find_news(listing, run.inputs),
+        find_news(listing, run),
         {name: value for name, value in request.settings.items() if name in _FREE},
     )
-    run.settings = Settings.from_flat(before.flat() | lasting)
+    run.settings = Settings.from_flat(before.flat() | {"strict": False} | lasting)
     if news.counts.lost and run.settings.corpus.strict:
         raise InputError(news.counts.warnings[-1])
-    if news.new or edits.changed or first:
-        _require_consent(request, edits.paths["rules"] if "rules" in edits.changed else _stored_rules(run))
-        run.given = given
+    if (
+        news.new
+        or edits.changed
+        or first
+        or (run.settings.rounds and set(run.unscored) & {each.number for each in run.shards})
+    ):
+        _require_consent(request, _rules_to_run(run, edits))
+        for path in edits.gone:
+            runner.reporter.warn(f"{path} is gone; the run goes on with what it read from it")
+        run.given = edits.given
         if first:
             run.commit()
             model = seed_model(request.wordnet, request.offline).copied_to(run.path("models"))
@@ -194,8 +187,10 @@ def grow_run(request: Request, runner: Runner) -> Outcome:
         try:
             run.publish()
             if resumed:
-                _require_consent(request, _stored_rules(run))
+                _require_consent(request, _rules_to_run(run, edits := find_edits(run, named_files(request.settings))))
                 run.check(content=True)
+                if run.pending and run.kept and "rules" in edits.changed:
+                    mend_rules(run, run.pending, edits, runner.reporter)
                 runner.reporter.say(f"Resuming after round {len(run.rounds) - 1}" if run.rounds else "Resuming")
                 _finish(run, runner)
             seen = _take_in(run, request, runner, resumed)

@@ -9,6 +9,7 @@ from bootstrap.storage import files
 from bootstrap.storage.manifest import Intake, Round, State
 from bootstrap.storage.run import Run
 from bootstrap.votes import failure_message
+from rules.loading import BUILT_IN
 from sensegrow import terminal
 
 _STOPS = {
@@ -61,7 +62,7 @@ def _outcome(run: Run, published: State, folder: str) -> Iterator[str]:
     figures = published.figures
     yield f"{figures.rows:,} rows are in {files.join(folder, 'labels')}"
     rare = f"; {figures.not_first_sense:,} rows are not of WordNet's first sense" * (run.settings.inventory is None)
-    yield f"{figures.senses_with_ten_rows:,} senses have ten or more rows{rare}"
+    yield f"Senses with ten or more rows: {figures.senses_with_ten_rows:,}{rare}"
     if withheld := run.findings.withheld:
         shares = [f"{each.word} {(each.names + each.no_fit) / each.occurrences:.0%}" for each in withheld]
         yield f"Often a name, or a use that WordNet lacks, and then left out: {_some(shares)}"
@@ -125,9 +126,18 @@ def growth_json(run: Run, intakes: Sequence[Intake], seen: Counts) -> dict[str, 
 
 def warnings(run: Run) -> Iterator[str]:
     """What whoever ran the last intake must not miss."""
-    if len(run.rounds) <= run.intakes[-1].first_round or run.kept is None:
+    intake = run.intakes[-1]
+    if intake.orphaned:
+        yield f"{intake.orphaned:,} rows are dropped, because the edited inventory no longer has their senses"
+    if intake.changed_words and run.settings.max_prepared and (run.ledger().shard[run.ledger().held] < 0).any():
+        yield "the edit is not applied to the text that --max-prepared let go of; a new --out would read it again"
+    if len(run.rounds) <= intake.first_round or run.kept is None:
         return
     yield from (failure_message(each.name, each.errors, each.error) for each in run.findings.rules if each.errors)
+    if len(run.intakes) == 1 or "rules" in intake.edited:
+        for each in run.findings.rules:
+            if each.weight and not (each.votes or each.errors or each.name in BUILT_IN):
+                yield f'the rule "{each.name}" never voted; "sensegrow tag --explain" shows how a sentence is decided'
     best, last = run.rounds[run.kept.round], run.rounds[-1]
     if best is not last:
         scores = f"{best.dev:.1%} in round {best.round}, and " if best.dev is not None else ""

@@ -1,14 +1,15 @@
 """Which of the listed files a run has not read."""
 
 import dataclasses
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from bootstrap.corpus.batches import Counts
 from bootstrap.corpus.paths import CorpusFile, Listing, stamp
+from bootstrap.corpus.records import named_format
 from bootstrap.storage import files
 from bootstrap.storage.manifest import Input
+from bootstrap.storage.run import Run
 
 _DIGESTS_AT_ONCE = 8
 
@@ -19,36 +20,65 @@ class News:
     moved: list[CorpusFile]  # known content under a new name or stamp
     counts: Counts
 
-    def remembered(self, inputs: Sequence[Input], intake: int) -> list[Input]:
-        """The inputs with the moved files among them, so that those need no digest next time."""
-        moved = {(file.path, file.sha256): file for file in self.moved}
-        forgotten = {each.sha256 for each in inputs if each.forgotten}
-        kept = [
-            dataclasses.replace(each, stamp=file.stamp) if (file := moved.pop((each.path, each.sha256), None)) else each
-            for each in inputs
-        ]
-        return kept + [
-            Input(each.source, each.path, each.size, each.stamp, each.sha256, intake, each.sha256 in forgotten)
-            for each in moved.values()
-        ]
+    def remember_moved(self, run: Run) -> None:
+        """So that they need no digest next time."""
+        latest = {each.path: number for number, each in enumerate(run.inputs)}
+        forgotten = {each.sha256 for each in run.inputs if each.forgotten}
+        for file in self.moved:
+            if file.path in latest and run.inputs[latest[file.path]].sha256 == file.sha256:
+                run.inputs[latest[file.path]] = dataclasses.replace(run.inputs[latest[file.path]], stamp=file.stamp)
+            else:
+                run.inputs.append(run.as_input(file, file.sha256 in forgotten))
 
 
-def find_news(listing: Listing, inputs: Sequence[Input]) -> News:
-    """A file whose stamp is as it was is not opened."""
-    stamps, known = {(each.path, each.stamp) for each in inputs if each.sha256}, {each.sha256 for each in inputs}
-    doubtful = [file for file in listing.files if (file.path, file.stamp) not in stamps]
-    news = News([], [], Counts(skipped_files=listing.passed_over, warnings=list(listing.warnings)))
+def latest_inputs(run: Run) -> dict[str, Input]:
+    """What was last read at each path."""
+    return {path: each for each in run.inputs for path in run.places(each)}
+
+
+def _extends_forgotten(file: CorpusFile, last: Input | None, run: Run) -> bool:
+    """A plain file is one document, so with a line added all its old text would be new."""
+    whole = named_format(file.path) is None and run.settings.corpus.documents in ("auto", "file")
+    if not (whole and last and last.forgotten and 0 < last.size < file.size):
+        return False
+    return dataclasses.replace(file, size=last.size).digest() == last.sha256
+
+
+def find_news(listing: Listing, run: Run) -> News:
+    """A file whose stamp is as it was is not opened. One that is put back as it once was is read again."""
+    latest, known = latest_inputs(run), {each.sha256 for each in run.inputs}
+    earlier = {(path, each.sha256) for each in run.inputs if not each.forgotten for path in run.places(each)}
+    doubtful = [
+        file
+        for file in listing.files
+        if not ((last := latest.get(file.path)) and last.sha256 and last.stamp == file.stamp)
+    ]
+    news = News(
+        [],
+        [],
+        Counts(
+            known_files=len(listing.files) - len(doubtful),
+            skipped_files=listing.passed_over,
+            warnings=list(listing.warnings),
+        ),
+    )
     with ThreadPoolExecutor(_DIGESTS_AT_ONCE) as pool:
         for file, digest in zip(doubtful, pool.map(CorpusFile.digest, doubtful), strict=True):
-            if not digest:
-                news.counts.lost += 1
-                news.counts.warnings.append(
-                    f"{file.source}: cannot be read; check that it is there, and its permissions"
+            last = latest.get(file.path)
+            if not digest or _extends_forgotten(file, last, run):
+                why = (
+                    "it starts with forgotten text, and is not read; remove that"
+                    if digest
+                    else "cannot be read; check its permissions"
                 )
-                continue
-            (news.moved if digest in known else news.new).append(dataclasses.replace(file, sha256=digest))
-            known.add(digest)
-    news.counts.known_files = len(listing.files) - len(news.new) - news.counts.lost
+                news.counts.lost += 1
+                news.counts.warnings.append(f"{file.source}: {why}")
+            elif digest in known and not (last and last.sha256 != digest and (file.path, digest) in earlier):
+                news.counts.known_files += 1
+                news.moved.append(dataclasses.replace(file, sha256=digest))
+            else:
+                news.new.append(dataclasses.replace(file, sha256=digest))
+                known.add(digest)
     return news
 
 

@@ -31,6 +31,7 @@ class Instance:
     pos: int | None
     senses: tuple[str, ...]  # any one of them is right
     place: str  # the file and the row, for messages
+    label: tuple[str, int] | None = None  # its `source` and `doc_start`, if the row is one of our labels
 
     @property
     def word(self) -> tuple[str | None, int | None]:
@@ -139,7 +140,9 @@ def _read_examples(path: str) -> Gold:
         row.required("sense")
         senses = row.items("sense") if isinstance(row.cells["sense"], list) else (row.text("sense"),)
         name, place = row.text("id") or str(len(instances) + 1), f"{path}, row {row.number}"
-        instances.append(Instance(name, document, base + start, base + end, lemma, row.pos(), senses, place))
+        ours = re.fullmatch("[0-9a-f]{16}", name) and row.text("doc_start").isdecimal()
+        label = (row.text("source"), int(row.text("doc_start"))) if ours else None
+        instances.append(Instance(name, document, base + start, base + end, lemma, row.pos(), senses, place, label))
     return Gold([_BETWEEN_SENTENCES.join(texts) for texts in sentences.values()], list(doc_ids.values()), instances)
 
 

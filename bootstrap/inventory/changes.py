@@ -20,35 +20,52 @@ class Renumbering:
 
     @staticmethod
     def between(old: Inventory, new: Inventory) -> "Renumbering":
-        numbers = [{name: at for at, name in enumerate(names)} for names in _names(new)]
-        return Renumbering(
-            *(
-                np.array([own.get(name, -1) for name in names], np.int32)
-                for own, names in zip(numbers, _names(old), strict=True)
-            )
+        """A sense that is described as before under another name is the same sense; so is a word with another pos."""
+        group = _match(_words(old), _words(new), old.lemma.to_pylist(), new.lemma.to_pylist())
+        owners = group[old.sense_group].tolist(), new.sense_group.tolist()
+        names, meanings = (
+            [list(zip(own, said(each), strict=True)) for own, each in zip(owners, (old, new), strict=True)]
+            for said in (lambda each: each.sense.to_pylist(), _meanings)
         )
+        return Renumbering(group, _match(*names, *meanings))
 
     def unchanged(self, new: Inventory, changed: Sequence[int]) -> Array:
         """Which old senses are still there, in a group that is not one of `changed`."""
         return (self.sense >= 0) & ~np.isin(new.sense_group[self.sense], changed)
 
 
-def _names(inventory: Inventory) -> tuple[list[object], list[object]]:
-    groups: list[object] = list(zip(inventory.lemma.to_pylist(), inventory.pos.tolist(), strict=True))
-    return groups, [
-        (groups[group], name) for group, name in zip(inventory.sense_group, inventory.sense.to_pylist(), strict=True)
-    ]
+def _match(
+    old: Sequence[object], new: Sequence[object], old_hints: Sequence[object], new_hints: Sequence[object]
+) -> Array:
+    """The place of each old name among the new. Of those left over, two that alone have the same hint match too."""
+    places = {name: at for at, name in enumerate(new)}
+    found = np.array([places.get(name, -1) for name in old], np.int32)
+    spare: dict[object, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for at in np.flatnonzero(found < 0).tolist():
+        spare[old_hints[at]][0].append(at)
+    for at in np.setdiff1d(np.arange(len(new)), found).tolist():
+        spare[new_hints[at]][1].append(at)
+    for before, after in spare.values():
+        if len(before) == len(after) == 1:
+            found[before] = after
+    return found
+
+
+def _words(inventory: Inventory) -> list[object]:
+    return list(zip(inventory.lemma.to_pylist(), inventory.pos.tolist(), strict=True))
+
+
+def _meanings(inventory: Inventory) -> list[object]:
+    members = (tuple(each.tolist()) for each in np.split(inventory.member, inventory.member_offsets[1:-1]))
+    return list(zip(members, inventory.description.to_pylist(), strict=True))
 
 
 def _descriptions(inventory: Inventory, taught: Taught | None) -> dict[object, list[object]]:
     """All that is said of each group, by its name."""
     said: dict[int, list[object]] = defaultdict(list)
-    columns = (
-        each.to_pylist() for each in (inventory.sense, inventory.description, inventory.examples, inventory.cues)
-    )
-    members = np.split(inventory.member, inventory.member_offsets[1:-1])
-    for group, own, *words in zip(inventory.sense_group.tolist(), members, *columns, strict=True):
-        said[group].append((own.tolist(), words))
+    columns = (each.to_pylist() for each in (inventory.sense, inventory.examples, inventory.cues))
+    for group, *words in zip(inventory.sense_group.tolist(), _meanings(inventory), *columns, strict=True):
+        said[group].append(words)
     for forms in (inventory.inflected, inventory.exact):
         for phrase, pos in np.argwhere(forms.group >= 0).tolist():
             said[int(forms.group[phrase, pos])].append((forms.phrases.exact, int(forms.phrases.keys[phrase]), pos))
@@ -57,7 +74,7 @@ def _descriptions(inventory: Inventory, taught: Taught | None) -> dict[object, l
             *(each.tolist() for each in (taught.sense, taught.sentence, taught.place, taught.length)), strict=True
         ):
             said[int(inventory.sense_group[sense])].append((place, str(inventory.sense[sense])))
-    return {name: said[group] for group, name in enumerate(_names(inventory)[0])}
+    return {name: said[group] for group, name in enumerate(_words(inventory))}
 
 
 def changed_groups(old: Inventory, old_seeds: Taught | None, new: Inventory, new_seeds: Taught | None) -> list[int]:

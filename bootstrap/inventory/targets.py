@@ -42,7 +42,7 @@ def wordnet_entries(wordnet: WordNet, word: str) -> list[int]:
     return [entry for entry in entries if pos in (None, wordnet.pos[entry])]
 
 
-def _read_as(lexicon: Lexicon, lemma: str) -> list[int]:
+def read_as(lexicon: Lexicon, lemma: str) -> list[int]:
     """The entries that this spelling is taken for in a text."""
     form = find(lexicon.forms.keys, Phrases.build([lemma])[0].keys)[0]
     return [entry for entry in lexicon.entry[form].tolist() if entry >= 0] if form >= 0 else []
@@ -51,7 +51,7 @@ def _read_as(lexicon: Lexicon, lemma: str) -> list[int]:
 def lemma_entries(wordnet: WordNet, lexicon: Lexicon, word: str) -> list[int]:
     """The entries of a word, and of the lemmas that it is an inflection of."""
     lemma, pos = parse_word(word)
-    entries = dict.fromkeys([*wordnet.entries(lemma), *_read_as(lexicon, lemma)])
+    entries = dict.fromkeys([*wordnet.entries(lemma), *read_as(lexicon, lemma)])
     return [entry for entry in entries if pos in (None, wordnet.pos[entry])] or wordnet_entries(wordnet, word)
 
 
@@ -77,8 +77,8 @@ def choose_inventory(model: Model, words: Sequence[str], table: str | None) -> I
     entries, lexicon = [], model.load_lexicon()
     for word in words:
         lemma, _ = parse_word(word)
-        if (read_as := _read_as(lexicon, lemma)) and not set(read_as) & set(wordnet.entries(lemma)):
-            raise InputError(f'in text, "{word}" is read as "{wordnet.lemma[read_as[0]]}"; give --words that lemma')
+        if (taken_for := read_as(lexicon, lemma)) and not set(taken_for) & set(wordnet.entries(lemma)):
+            raise InputError(f'in text, "{word}" is read as "{wordnet.lemma[taken_for[0]]}"; give --words that lemma')
         found = wordnet_entries(wordnet, word)
         entries += [entry for entry in found if len(wordnet.senses(entry)) > 1] or found
     return from_wordnet(wordnet, np.unique(entries))

@@ -79,6 +79,9 @@ class Carried:
         held, shard = self._ledger.shards_of(table[ENTRY].to_numpy())
         machine = (table[FOLD].to_numpy() != NO_FOLD) & (sense >= 0)
         table = table.set_column(table.column_names.index(SENSE), SENSE, pa.array(sense))
+        if not columns and self.source.model.inventory != self.model.inventory:  # a sense may have a new name
+            names = self.model.load_inventory().sense.take(np.maximum(sense, 0))
+            table = table.set_column(table.column_names.index("sense"), "sense", names)
         if WORDS in table.column_names and self.source.model.language != self.model.language:
             words = matrix_column(self._words[column_matrix(table[WORDS])].astype(np.int32))
             table = table.set_column(table.column_names.index(WORDS), WORDS, words)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bootstrap.arrays import Array
 from bootstrap.decisions import SEED, Decisions
@@ -61,7 +62,16 @@ def seed_rows(tagger: Tagger, examples: Examples, keep: Sequence[str]) -> pa.Tab
     """A person's rows."""
     places, count = Places(*examples.read(tagger.inventory, len(keep))), len(examples.sense)
     decisions = Decisions.of(examples.sense, np.ones(count), np.full(count, SEED, np.int16))
-    return _rows(tagger, places, decisions, 0, np.full(count, NO_FOLD, np.int8), keep)
+    rows = _rows(tagger, places, decisions, 0, np.full(count, NO_FOLD, np.int8), keep)
+    start, end = examples.label_doc_start, pc.add(examples.label_doc_start, pc.subtract(rows["end"], rows["start"]))
+    for name, known in (
+        ("id", examples.label_id),
+        ("source", examples.label_source),
+        ("doc_start", start),
+        ("doc_end", end),
+    ):
+        rows = rows.set_column(rows.column_names.index(name), name, pc.coalesce(known, rows[name]))
+    return rows
 
 
 def training_rows(rows: pa.Table) -> TrainingRows:

@@ -76,18 +76,21 @@ class Ledger:
         place = find(known, entries)
         return place >= 0, np.append(self.shard[self.held][line], NO_SHARD)[place]
 
-    def with_new(self, new: "Ledger") -> "Ledger":
+    def with_new(self, new: "Ledger", predecessors: Array) -> "Ledger":
         """Add an intake's lines. Those that have a shard were not known.
+
+        `predecessors` has, for each file, the one that was last read at its path, or -1. What that had is no news.
 
         For an id that the run holds, the last version to arrive stands. For any other id all do, because files that
         each number their records from 1 are common.
         """
         forgotten = np.isin(new.entry, self.entry[self.standing == Standing.FORGOTTEN])
-        again = np.flatnonzero((new.name > 0) & np.isin(new.name, self.name[self.held]) & ~forgotten)[::-1]
+        contested = (new.name > 0) & np.isin(new.name, self.name[self.held])
+        stale = np.isin(chain(new.entry, predecessors[new.file]), chain(self.entry, self.file))
+        again = np.flatnonzero(contested & ~forgotten & ~stale)[::-1]
         last = again[np.unique(new.name[again], return_index=True)[1]]
         last = last[~np.isin(new.version[last], self.version[self.held])]
-        wanted = new.shard != NO_SHARD
-        wanted[again] &= np.isin(new.version[again], new.version[last])
+        wanted = (new.shard != NO_SHARD) & (~contested | np.isin(new.version, new.version[last]))
         held = np.zeros(len(wanted), bool)
         held[np.flatnonzero(wanted)[np.unique(new.entry[wanted], return_index=True)[1]]] = True
         replaced = self.held & np.isin(self.name, new.name[last])

@@ -60,6 +60,7 @@ class State:
 class Input:
     source: str
     path: str
+    beside: str  # the path from the run's folder
     size: int
     stamp: str
     sha256: str
@@ -81,6 +82,7 @@ class Given:
     """A file that a setting names, as it was when last read."""
 
     path: str
+    beside: str  # the path from the run's folder
     sha256: str
 
 
@@ -95,6 +97,7 @@ class Intake:
     changed_words: int = 0
     forgotten: list[str] = field(default_factory=list)
     refitted: bool = False  # the word vectors, on all the text
+    orphaned: int = 0  # rows dropped because an edit removed their sense
     admitted: int = 0  # rows
     dropped: int = 0
     stopped: str | None = None  # why, once it has: "rounds", "no_change" or "no_new_text"
@@ -124,6 +127,7 @@ class Manifest:
     stored: dict[str, str] = field(default_factory=dict)  # more files of `models/`, by what they are
     inputs: list[Input] = field(default_factory=list)
     shards: list[Shard] = field(default_factory=list)
+    unscored: list[int] = field(default_factory=list)  # shards that were taken in with `--rounds 0`
     characters: int = 0  # of the documents that it holds, prepared or not
     fitted_characters: int = 0  # the same, when the vectors and the prior were last fitted
     intakes: list[Intake] = field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,13 +13,14 @@ import msgspec
 import pyarrow as pa
 
 from bootstrap.corpus.batches import Counts
+from bootstrap.corpus.paths import CorpusFile
 from bootstrap.errors import InputError
 from bootstrap.model import NOT_STORED, Model
 from bootstrap.settings import Settings
 from bootstrap.storage import bundles, files
 from bootstrap.storage.labels import SCHEMA, bucket_file
 from bootstrap.storage.ledger import Ledger
-from bootstrap.storage.manifest import Intake, Manifest, Shard, State
+from bootstrap.storage.manifest import Given, Input, Intake, Manifest, Shard, State
 from bootstrap.storage.shards import read_parquet
 
 FORMAT_VERSION = 1
@@ -34,6 +36,27 @@ class Run(Manifest):
 
     def path(self, *names: str) -> str:
         return files.join(self.folder, *names)
+
+    def beside(self, path: str) -> str:
+        local = files.is_local(path) and files.is_local(self.folder)
+        return os.path.relpath(files.absolute(path), self.folder) if local else ""
+
+    def places(self, file: Input | Given) -> list[str]:
+        """Where a file is if it has moved with the run, and where it was."""
+        moved = [files.absolute(self.path(file.beside))] if file.beside and files.is_local(self.folder) else []
+        return [*moved, file.path]
+
+    def as_input(self, file: CorpusFile, forgotten: bool = False) -> Input:
+        return Input(
+            file.source,
+            file.path,
+            self.beside(file.path),
+            file.size,
+            file.stamp,
+            file.sha256,
+            len(self.intakes),
+            forgotten,
+        )
 
     def located(self, model: Model) -> Model:
         return dataclasses.replace(model, folder=self.path("models"))

@@ -20,6 +20,10 @@ _POS_SPELLINGS = {"s": 2, "adj": 2, "adv": 3} | {
 }
 
 
+class NoRows(InputError):
+    """The table is empty."""
+
+
 @dataclass(frozen=True)
 class Row:
     """A row that knows where it came from, so that it can say what is wrong with it."""
@@ -102,5 +106,5 @@ def read_table(path: str) -> list[Row]:
         if any(value is not None and str(value).strip() for value in record.values())
     ]
     if not rows:
-        raise InputError(f"{path}: the table has no rows; it needs a header and a row for each item")
+        raise NoRows(f"{path}: the table has no rows; it needs a header and a row for each item")
     return rows

@@ -55,6 +55,8 @@ def test_princeton_offsets_of_verbs_and_adjectives_find_their_synsets(model, wor
     from rules.scope import Scope
 
     inventory = model.load_inventory()
-    pairs = read_lexicon(str(benchmark_data / "aligned/wn-data-fra.tab"), Scope(wordnet, inventory))
+    pairs = read_lexicon(
+        str(benchmark_data / "aligned/wn-data-fra.tab"), Scope(wordnet, model.load_lexicon(), inventory)
+    )
     named = {(word, str(inventory.sense[sense])) for word, sense in pairs if word in ("acheter", "vendre", "riche")}
     assert {("acheter", "buy%2:40:00::"), ("vendre", "sell%2:40:00::"), ("riche", "rich%3:00:00::")} <= named

@@ -17,6 +17,8 @@ def rule(body):
         ('cues = ["lake"]', "The bass swam. A lake is wet.", False),
         ('cues = ["lake"]\nwithin = 2', "The bass swam in the lake.", False),
         ('cues = ["lake"]\nwithin = 4', "The bass swam in the lake.", True),
+        ('cues = "rivers, swimming"', "The bass swam.", True),
+        ('patterns = ["caught | landed… _"]', "They land a big bass.", True),
         ('cues = ["bass"]', "The bass swam.", False),
         ('collocations = ["grilled bass"]', "We ate the Grilled bass.", True),
         ('collocations = ["grilled bass"]', "We ate the bass grilled.", False),
@@ -35,7 +37,7 @@ def test_cues_collocations_and_patterns(voter, write, body, text, fires):
     ("content", "message"),
     [
         ("[[rule]\n", "broken TOML"),
-        ("", "has no rule"),
+        (rule('cues = ["lak*"]'), "a cue has no wildcards"),
         (rule('cue = ["lake"]'), 'rule 1: "cue" is unknown; use cues'),
         (rule(""), "could never fire"),
         (rule('cues = ["lake"]\nweight = -1'), "the weight must be a number from 0"),

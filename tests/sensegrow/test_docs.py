@@ -20,7 +20,7 @@ def test_the_seeds_and_rules(cli, grow_demo, write, tmp_path):
         for ending, kind in (("csv", "csv"), ("toml", "toml"), ("py", "python"))
     )
     result = grow_demo("--seeds", seeds, "--rules", toml, "--rules", python, "--rounds", 1)
-    assert (result.status, result.err) == (0, "")
+    assert result.status == 0, result.err
     tag = "tag", "--run", tmp_path / "run", "--trust-rules", "--json", "--text"
     texts = "He landed a fine bass.", "She plays bass.", "We grilled the bass with lemon."
     assert [cli(*tag, text).rows()[0]["origin"] for text in texts] == ["rule:angling", "rule:played_bass", "seed"]

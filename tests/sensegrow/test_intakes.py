@@ -87,12 +87,23 @@ def test_only_the_same_explicit_id_replaces_a_document(night, labels, write, tmp
     assert night()["replaced_documents"] == 1
     assert texts() == ["line", "nameless", "other", "overwritten", "second"]
     assert CRANE.format("first") not in all_text(tmp_path / "run")
-    # A log that holds both versions changes nothing; the old one alone comes back.
-    write("incoming/day.jsonl", [{"id": "x", "text": CRANE.format(word)} for word in ("first", "second")])
+    # A log that holds both versions changes nothing; the first file, put back, brings the old one back.
+    write("incoming/log.jsonl", [{"id": "x", "text": CRANE.format(word)} for word in ("first", "second")])
     assert (night()["documents"], "second" in texts()) == (0, True)
-    write("incoming/day.jsonl", [{"id": "x", "text": CRANE.format("first")}])
+    write("incoming/day.jsonl", [{"id": "x", "text": CRANE.format("first")}, {"text": CRANE.format("nameless")}])
     night()
     assert texts() == ["first", "line", "nameless", "other", "overwritten"]
+    assert not night()["changed"]
+
+
+def test_a_file_that_grows_does_not_undo_a_correction(night, labels, write, demo_records):
+    night()
+    write("incoming/fix.jsonl", [demo_records[0] | {"text": CRANE.format("mended")}])
+    night()
+    for more in (1, 2):
+        write("incoming/a.jsonl", [*demo_records[::2], *({"text": CRANE.format(n)} for n in range(more))])
+        assert night()["replaced_documents"] == 0
+    assert [row["text"] for row in labels() if row["doc_id"] == demo_records[0]["id"]] == [CRANE.format("mended")]
 
 
 def test_a_sentence_that_has_a_row_gets_no_second_one_and_the_cap_holds_across_intakes(night, labels, write):
@@ -138,7 +149,9 @@ def test_an_edited_inventory_retrains_only_its_changed_words_and_keeps_the_seeds
     tagged, inventory = cli(*tag).rows(), (tmp_path / "inventory.csv").read_text()
     rows = [line for line in inventory.replace("crane_machine", "hoist").splitlines() if not line.startswith("bass")]
     write("inventory.csv", "\n".join([*rows, "amplifier,n,sound,a device that makes sound louder"]))
-    assert night()["changed_words"] == 2
+    summary = night()
+    assert summary["changed_words"] == 2
+    assert f"{sum(row['lemma'] == 'bass' for row in before)} rows are dropped" in summary["warnings"][0]
     assert others(labels(), "crane", "amplifier") == others(before, "crane", "bass")
     cranes = {(row["sense"], row["origin"] == "seed") for row in labels() if row["lemma"] == "crane"}
     assert cranes == {("hoist", False), ("crane_bird", False), ("crane_bird", True)}
@@ -162,6 +175,44 @@ def test_an_edited_seeds_file_overrules_a_row(night, labels, write):
     assert others(labels(), "bass") == others(before, "bass")
     same = [each for each in labels() if (each["text"], each["start"]) == (row["text"], row["start"])]
     assert [(each["sense"], each["origin"]) for each in same] == [("bass_music", "seed")]
+    assert [same[0][name] for name in ("id", "source", "doc_start", "doc_end")] == [
+        row[name] for name in ("id", "source", "doc_start", "doc_end")
+    ]
+    write("seeds.jsonl", "")
+    night()
+    assert {row["origin"] for row in labels()} & {"seed"} == set()
+
+
+def test_a_copied_project_watches_its_own_files(cli, demo_data, write, labels, tmp_path, monkeypatch):
+    rule = '[[rule]]\nword = "crane"\nsense = "crane_{}"\ncues = ["beams"]\nweight = 99\n'.format
+    write("one/in/a.txt", CRANE.format("first")), write("one/in/b.txt", "Cranes nest in the marsh with other birds.")
+    write("one/a.toml", "[weights]\nrelatives = 1\n"), write("one/b.toml", rule("machine"))
+    shutil.copy(demo_data / "inventory.csv", tmp_path / "one/in")
+    monkeypatch.chdir(tmp_path / "one")
+    options = "--inventory", "in/inventory.csv", "--rules", "a.toml", "--rules", "b.toml"
+    assert cli("grow", "in", "--out", "run", "--rounds", 1, *options).status == 0
+    monkeypatch.chdir(shutil.copytree(tmp_path / "one", tmp_path / "two"))
+    write("two/b.toml", rule("bird")), (tmp_path / "two/a.toml").unlink(), (tmp_path / "one/a.toml").unlink()
+    (summary,) = cli("grow", "in", "--out", "run", "--json").rows()
+    assert (summary["lost"], [row["sense"] for row in labels("two/run")]) == (0, ["crane_bird"] * 2)
+    (tmp_path / "two/in/a.txt").unlink()
+    assert cli("forget", "run", "in", "--json").rows()[0]["dropped"] == 2
+    write("two/in/b.txt", "Cranes nest in the marsh with other birds. And more.")
+    assert "starts with forgotten text" in cli("grow", "in", "--out", "run").err
+
+
+def test_text_taken_in_with_no_rounds_is_labelled_once_there_are_some(night):
+    assert night("--rounds", 0, "--strict")["rows"] == 0
+    assert night("--rounds", 1)["rows"] > 35
+    assert not night("--rounds", 1)["changed"]
+
+
+def test_a_run_that_a_rule_cut_off_goes_on_with_the_mended_rule(cli, demo_data, write, labels, tmp_path):
+    source = 'from sensegrow import rule\n@rule(words=["bass"])\ndef mine(context): {}\n'.format
+    grow = "grow", demo_data / "corpus.jsonl", "--out", tmp_path / "run", "--inventory", demo_data / "inventory.csv"
+    assert cli(*grow, "--rules", write("r.py", source("raise KeyboardInterrupt"))).status == 1
+    assert cli(*grow, "--rules", write("r.py", source("return 'bass_fish'"))).status == 0
+    assert "rule:mine" in {row["origin"] for row in labels()}
 
 
 def test_python_rules_need_consent_whenever_there_is_work(cli, night, write, tmp_path):
@@ -186,6 +237,10 @@ def test_prepared_text_is_bounded_and_nothing_piles_up(cli, night, labels, write
     assert "has the models of the rounds 0, " in cli("evaluate", run / "labels", "--run", run, "--round", 1).refusal()
     write("inventory.csv", (tmp_path / "inventory.csv").read_text().replace("programming", "computer"))
     assert (night()["changed_words"], len(labels())) == (1, len(before) + 3)
+    write("inventory.csv", (tmp_path / "inventory.csv").read_text().replace("money_bank", "finance"))
+    assert "--max-prepared" in night()["warnings"][0]
+    renamed = [row | {"sense": row["sense"].replace("money_bank", "finance")} for row in before]
+    assert [row for row in labels() if row["lemma"] == "bank"] == [row for row in renamed if row["lemma"] == "bank"]
     assert cli("forget", run, tmp_path / "incoming/a.jsonl").status == 0
     assert len(labels()) == 3
 

@@ -8,17 +8,19 @@ from bootstrap.corpus.paths import list_corpus
 from bootstrap.errors import InputError
 from bootstrap.storage import files
 from bootstrap.storage.lock import sole_writer
-from bootstrap.storage.manifest import Input, Intake, Pending
-from bootstrap.storage.run import open_run
+from bootstrap.storage.manifest import Intake, Pending
+from bootstrap.storage.run import Run, open_run
 from transforms.jobs.preparing import keep_ledger
 from transforms.jobs.rounds import finish_intake
 from transforms.runner import Runner
 
 
-def _digests(name: str, inputs: Sequence[Input]) -> set[str]:
+def _digests(name: str, run: Run) -> set[str]:
     """Of every file that was read under this name or from this folder, and of what is there now if that was read."""
-    path, known = files.absolute(name), {each.sha256 for each in inputs} - {""}
-    found = {each.sha256 for each in inputs if name == each.source or f"{each.path}/".startswith(files.join(path, ""))}
+    inputs, inside = run.inputs, files.join(files.absolute(name), "")
+    known = {each.sha256 for each in inputs} - {""}
+    found = {each.sha256 for each in inputs for path in run.places(each) if f"{path}/".startswith(inside)}
+    found = found or {each.sha256 for each in inputs if f"{each.source}/".startswith(files.join(name, ""))}
     if files.exists(name):
         found |= {file.digest() for file in list_corpus([name]).files}
     if not found & known:
@@ -37,7 +39,7 @@ def forget(folder: str, names: Sequence[str], runner: Runner) -> Intake | None:
         run.check(content=True)
         if run.kept is None or (run.pending is not None and not run.intakes[-1].forgotten):
             raise InputError(f"{folder} was cut off while it grew; run its grow command again, and then forget")
-        digests, resumed = {digest for name in names for digest in _digests(name, run.inputs)}, run.pending is not None
+        digests, resumed = {digest for name in names for digest in _digests(name, run)}, run.pending is not None
         run.publish()
         list(finish_intake(run, runner))
         chosen = [number for number, each in enumerate(run.inputs) if each.sha256 in digests and not each.forgotten]

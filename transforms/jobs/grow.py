@@ -5,7 +5,8 @@ from bootstrap.errors import InputError
 from bootstrap.model import Model
 from bootstrap.storage.manifest import Pending
 from bootstrap.storage.run import Run
-from transforms.jobs.knowledge import Edits, with_knowledge
+from bootstrap.storage.watched import Edits
+from transforms.jobs.knowledge import with_knowledge
 from transforms.jobs.preparing import bound_prepared, take_in_files
 from transforms.jobs.warnings import warn_of
 from transforms.runner import Runner
@@ -21,6 +22,12 @@ def begin_intake(run: Run, model: Model, news: News, edits: Edits, offline: bool
     if first and not new:
         cause = f" ({intake.read.warnings[0]})" if intake.read.warnings else "; give files that hold some"
         raise InputError(f"the corpus has no text that could be read{cause}")
+    new = [
+        each.number
+        for each in run.shards
+        if each.number in new or (run.settings.rounds and each.number in run.unscored)
+    ]
+    run.unscored = [] if run.settings.rounds else [*run.unscored, *new]
     if new or changed or target.inventory != model.inventory:
         last_round = intake.first_round + run.settings.rounds - 1
         run.pending = Pending(target, new, changed, intake.read.replaced_documents > 0, last_round)

@@ -1,22 +1,26 @@
 """Check what the user knows (inventory, seeds, rules, aligned text, an encoder) and store it with a run's model."""
 
 import dataclasses
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Sequence
 
 import msgspec
 
 from bootstrap.encoder.encoder import Meanings
 from bootstrap.encoder.setup import with_meanings, with_network
+from bootstrap.errors import InputError
 from bootstrap.evaluation.answers import Answerer
 from bootstrap.evaluation.gold import Gold, read_gold
 from bootstrap.inventory.changes import Renumbering, changed_groups
 from bootstrap.inventory.targets import choose_inventory
 from bootstrap.machine import cores
-from bootstrap.model import Model
+from bootstrap.model import Model, RuleFile
 from bootstrap.reporter import Reporter
 from bootstrap.storage import bundles, files
+from bootstrap.storage.manifest import Pending
 from bootstrap.storage.run import Run
+from bootstrap.storage.tables import NoRows
+from bootstrap.storage.watched import Edits
 from bootstrap.teaching import resolve_examples
 from rules.aligned.align import align
 from rules.aligned.lexicon import read_lexicon
@@ -24,12 +28,6 @@ from rules.loading import load_tagger, store_rules
 from rules.scope import Scope
 
 _WORDNET_LANGUAGE = "wordnet_language"  # describes `other` the same way whatever the corpus
-
-
-@dataclass(frozen=True)
-class Edits:
-    paths: Mapping[str, Sequence[str]]  # of every setting that names files
-    changed: Collection[str]  # the settings whose files are new to the run
 
 
 def load_gold(run: Run, setting: str) -> Gold:
@@ -46,6 +44,33 @@ def _with_old_meanings(old: Model, new: Model, changed: Sequence[int]) -> Model:
     return new.with_parts(meanings=Meanings(vectors, bias))
 
 
+def _rule_files(model: Model, edits: Edits) -> tuple[RuleFile, ...]:
+    gone = {os.path.basename(path) for path in edits.gone}
+    kept = [each for each in model.rules if os.path.basename(each.source) in gone]
+    return (*kept, *store_rules([path for path in edits.paths["rules"] if path not in edits.gone], model.folder))
+
+
+def _read_gold(run: Run, setting: str, path: str) -> Gold:
+    """Emptying their file is how a run's last seeds are taken back."""
+    try:
+        return read_gold(path)
+    except NoRows:
+        if setting == "seeds" and run.kept is not None:
+            return Gold([], [], [])
+        raise
+
+
+def mend_rules(run: Run, pending: Pending, edits: Edits, reporter: Reporter) -> None:
+    """Let an intake that was cut off go on with edited rules: it may be the old ones that stopped it."""
+    rules = _rule_files(target := run.located(pending.target), edits)
+    load_tagger(dataclasses.replace(target.without_encoder(), rules=rules, run_code=True), warn=reporter.warn)
+    pending.target = dataclasses.replace(target, rules=rules)
+    if pending.latest is not None:
+        pending.latest = dataclasses.replace(
+            pending.latest, model=dataclasses.replace(pending.latest.model, rules=rules)
+        )
+
+
 def _revised(run: Run, model: Model, edits: Edits, reporter: Reporter) -> Model:
     settings, paths, edited = run.settings, edits.paths, set(edits.changed)
     if "inventory" in edited or (run.kept is None and settings.words):
@@ -56,18 +81,20 @@ def _revised(run: Run, model: Model, edits: Edits, reporter: Reporter) -> Model:
             inventory=choose_inventory(plain, settings.words, next(iter(paths.get("inventory", ())), None))
         )
     if "rules" in edited:
-        model = dataclasses.replace(model, rules=store_rules(paths["rules"], model.folder))
+        model = dataclasses.replace(model, rules=_rule_files(model, edits))
     finder, wordnet = (
         load_tagger(dataclasses.replace(model.without_encoder(), taught=""), warn=reporter.warn),
         model.load_wordnet(),
     )
     for setting in edited & {"seeds", "dev"}:
         run.stored[setting] = bundles.store_file(
-            msgspec.json.encode(read_gold(paths[setting][0])), model.folder, setting, "json"
+            msgspec.json.encode(_read_gold(run, setting, paths[setting][0])), model.folder, setting, "json"
         )
     if settings.dev is not None and edited & {"dev", "inventory"}:  # a baseline's answers check the gold
         Answerer(finder, wordnet, "first-sense", reporter.warn).answer(load_gold(run, "dev"))
-    if settings.seeds is not None and edited & {"seeds", "inventory"}:
+    if "seeds" in edited and not load_gold(run, "seeds").instances:
+        model = dataclasses.replace(model, examples="", taught="")
+    elif settings.seeds is not None and ("seeds" in edited or (model.examples and "inventory" in edited)):
         examples = resolve_examples(
             load_gold(run, "seeds"),
             settings.seeds,
@@ -78,7 +105,9 @@ def _revised(run: Run, model: Model, edits: Edits, reporter: Reporter) -> Model:
         )
         model = model.with_parts(examples=examples, taught=examples.taught(finder.inventory))
     if settings.lexicon is not None and edited & {"aligned", "lexicon", "inventory"}:
-        scope, (source, target) = Scope(wordnet, finder.inventory), paths["aligned"]
+        if not edits.can_align:
+            raise InputError("the edited inventory needs the parallel text aligned again; give --aligned and --lexicon")
+        scope, (source, target) = Scope(wordnet, finder.lexicon, finder.inventory), paths["aligned"]
         lexicon = read_lexicon(paths["lexicon"][0], scope)
         model = model.with_parts(alignments=align(source, target, lexicon, finder, scope, settings.corpus.encoding))
     return model

@@ -9,13 +9,13 @@ import numpy as np
 from bootstrap.arrays import Array
 from bootstrap.corpus.admission import Admission
 from bootstrap.corpus.batches import Counts, Task, plan_tasks, read_batches
-from bootstrap.corpus.news import News, has_changed
+from bootstrap.corpus.news import News, has_changed, latest_inputs
 from bootstrap.errors import SensegrowError
 from bootstrap.hashing import hash_strings
 from bootstrap.settings import CorpusOptions
 from bootstrap.storage import bundles, files
 from bootstrap.storage.ledger import NO_SHARD, Ledger, Standing
-from bootstrap.storage.manifest import Input, Shard
+from bootstrap.storage.manifest import Shard
 from bootstrap.storage.run import LEDGER, Run, open_run
 from bootstrap.storage.shards import read_prepared, write_prepared
 from bootstrap.text.prepared import prepare, with_only
@@ -132,7 +132,8 @@ def take_in_files(run: Run, news: News, runner: Runner) -> tuple[Counts, list[in
     """What was read, and the numbers of the new shards. The run must have the new intake already. Commits nothing."""
     (preparer, tasks), before = _read(run, news, runner), run.ledger()
     counts, lines, first_shard = news.counts, [], max([each.number + 1 for each in run.shards], default=0)
-    number = first_shard
+    number, latest = first_shard, latest_inputs(run)
+    versions = {run.inputs[at].sha256: at for at in np.unique(before.file).tolist()}
     for task in tasks:
         receipt, own = (
             read_receipt(preparer.receipts, task.receipt, _Receipt),
@@ -144,20 +145,15 @@ def take_in_files(run: Run, news: News, runner: Runner) -> tuple[Counts, list[in
             _shard(run, at, f"{len(run.intakes):04}-{name}") for at, name in enumerate(receipt.batches, number)
         ]
         # With no digest, a file that could not be opened is tried again next time.
+        unopened = receipt.counts.unopened
         run.inputs += [
-            Input(
-                each.source,
-                each.path,
-                each.size,
-                each.stamp,
-                each.sha256 * (each.source not in receipt.counts.unopened),
-                len(run.intakes),
-            )
+            run.as_input(dataclasses.replace(each, sha256="") if each.source in unopened else each)
             for each in task.files
         ]
         counts, number = counts + receipt.counts, number + len(receipt.batches)
-    run.inputs = news.remembered(run.inputs, len(run.intakes))
-    ledger = before.with_new(Ledger.join(lines))
+    predecessors = [versions.get(latest[each.path].sha256, -1) if each.path in latest else -1 for each in run.inputs]
+    ledger = before.with_new(Ledger.join(lines), np.array(predecessors, np.int64))
+    news.remember_moved(run)
     old, new = ledger[np.arange(len(before.entry))], ledger[np.arange(len(before.entry), len(ledger.entry))]
     counts.documents, counts.known_documents = int((new.first & new.held).sum()), int((new.first & ~new.held).sum())
     counts.characters = int(new.characters[new.held].sum())

@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -46,6 +46,10 @@ class _Rounds:
     pending: Pending
     runner: Runner
 
+    def _characters(self, shards: Sequence[int]) -> int:
+        ledger = self.run.ledger()
+        return int(ledger.characters[np.isin(ledger.shard, shards)].sum())
+
     def _pipeline(self, plan: RoundPlan, model: Model) -> State:
         """`model` is the plan's, with its encoder."""
         run, (trained, voted, shared) = (
@@ -65,8 +69,8 @@ class _Rounds:
             _ = rows | ShareAcrossWords(plan) | "Name" >> beam.Map(lambda name: write_receipt(shared, "all", name))
             _ = rows | Retrain(plan) | "Note" >> beam.MapTuple(lambda at, own: write_receipt(trained, f"{at:02}", own))
 
-        ledger, rows = run.ledger(), run.published.figures.rows if run.published else 0
-        text = int(ledger.characters[np.isin(ledger.shard, [each.number for each in plan.shards])].sum())
+        rows = run.published.figures.rows if run.published else 0
+        text = self._characters([each.number for each in plan.shards])
         workers = self.runner.workers_for(text + _CHARACTERS_OF_A_ROW * rows)
         self.runner.run(
             "Retraining" if plan.settling else f"Round {plan.number}",
@@ -142,13 +146,16 @@ class _Rounds:
             seed = dataclasses.replace(model, weights=(), shared="", lessons="", round=0)
             run.rounds = [dataclasses.replace(each, model=None if each.round else seed) for each in run.rounds]
             pending.light = (
-                run.settings.all_words and not pending.changed and intake.read.characters < _LIGHT * run.characters
+                run.settings.all_words
+                and not pending.changed
+                and self._characters(pending.new) < _LIGHT * run.characters
             )
         if pending.removes:  # their sentences may be among the examples
             rules = [dataclasses.replace(each, examples=(), error="") for each in run.findings.rules]
             run.findings = dataclasses.replace(run.findings, rules=rules)
         gained = state.figures.rows - (before.figures.rows if before else 0)
         intake.admitted, intake.dropped = max(gained, 0), max(-gained, 0)
+        intake.orphaned = intake.dropped * ("inventory" in intake.edited and not pending.removes)
         self._commit(None if scores else "rounds" if pending.new else "no_new_text")
 
     def _commit(self, stopped: str | None) -> None:

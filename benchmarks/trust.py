@@ -93,12 +93,10 @@ def _labels(run: Path) -> dict[tuple[str, str], pa.Table]:
 
 def downstream(bench: Bench) -> None:
     xml, _, keys = all_gold(bench)
-    gold, wordnet, labels, by_word = (
-        read_gold(str(xml), str(keys)),
-        seed_model().load_wordnet(),
-        _labels(grow_all_words(bench)),
-        defaultdict(list),
-    )
+    gold = read_gold(str(xml), str(keys))
+    wordnet = seed_model().load_wordnet()
+    labels = _labels(grow_all_words(bench))
+    by_word = defaultdict(list)
     for each in gold.instances:
         text = gold.documents[each.document]
         sentence = text[: each.start].rpartition("\n")[2] + text[each.start :].partition("\n")[0]

@@ -55,11 +55,9 @@ class Evidence:
         models: tuple[SeedModel, Classifier, SharedModel | None],
         memory: Array,
     ) -> None:
-        self._group, self._inventory, (self._seeds, self._classifier, self._shared) = (
-            occurrences.group,
-            inventory,
-            models,
-        )
+        self._group = occurrences.group
+        self._inventory = inventory
+        self._seeds, self._classifier, self._shared = models
         reader, count, weighted = reading.reader, len(occurrences), self._classifier.weighted
         width = (LOCAL + WORDS) * bool(self._classifier.tables or self._shared)
         self.document, self._documents = reading.analysis.text.document[occurrences.start], reader.document_vectors

@@ -25,14 +25,12 @@ def unit_sums(rows: Array, weights: Array, table: Array, length: float, out: Arr
         for at in range(0, len(weights), 6):  # six at a time, so that the total is stored less often
             a, b, c = rows[item, at], rows[item, at + 1], rows[item, at + 2]
             d, e, f = rows[item, at + 3], rows[item, at + 4], rows[item, at + 5]
-            u, v, w, x, y, z = (
-                weights[at],
-                weights[at + 1],
-                weights[at + 2],
-                weights[at + 3],
-                weights[at + 4],
-                weights[at + 5],
-            )
+            u = weights[at]
+            v = weights[at + 1]
+            w = weights[at + 2]
+            x = weights[at + 3]
+            y = weights[at + 4]
+            z = weights[at + 5]
             for place in range(len(total)):
                 half = u * table[a, place] + v * table[b, place] + w * table[c, place]
                 total[place] += half + x * table[d, place] + y * table[e, place] + z * table[f, place]

@@ -22,7 +22,7 @@ from bootstrap.wordnet.database import WordNet
 
 # The weights of the glosses one and two links away. Chosen on semeval2007, semeval2015 and the coarse corpus.
 _ONE_LINK, _TWO_LINKS = 0.3, 0.08
-_EXAMPLES_WEIGHT, _FEW_EXAMPLES = 2.0, 3.0  # chosen on the coarse corpus
+_EXAMPLES_WEIGHT, _FEW_EXAMPLES = 1.0, 3.0  # the weight was chosen on the coarse corpus, with three seeds a sense
 # The log odds of a sense that WordNet capitalises, by how the occurrence is written. Set by reading labels.
 _CAPITALISED_SENSE = {Case.UNKNOWN: 0.0, Case.SMALL: -2.0, Case.CAPITAL: 1.0}
 
@@ -49,10 +49,10 @@ class SeedModel:
 
     def with_examples(self, sense: Array, contexts: Array) -> "SeedModel":
         """Move each sense towards the context vectors of a person's examples."""
-        return dataclasses.replace(self, vectors=moved_towards(self.vectors, sense, contexts, _EXAMPLES_WEIGHT))
+        return dataclasses.replace(self, vectors=_moved_towards(self.vectors, sense, contexts, _EXAMPLES_WEIGHT))
 
 
-def moved_towards(vectors: Array, sense: Array, contexts: Array, weight: float) -> Array:
+def _moved_towards(vectors: Array, sense: Array, contexts: Array, weight: float) -> Array:
     """Unit vectors of senses, plus `weight` times the mean of their contexts; less for a sense with few."""
     members = count_matrix(sense, np.arange(len(sense)), (len(vectors), len(sense)))
     means = (members @ contexts) / (members.sum(axis=1) + _FEW_EXAMPLES)[:, None]

@@ -57,7 +57,7 @@ class DefinitionalPatterns:
     """Vote for the only sense that is of the kind that the sentence names."""
 
     scope: Scope
-    weight: float = 2.0  # chosen on the coarse corpus, and by reading its votes on Wikipedia
+    weight: float = 2.0  # not tuned: it votes too seldom in the tuning data
     name: str = "definitions"
 
     @cached_property

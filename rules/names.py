@@ -19,7 +19,7 @@ class Names:
     """Vote for `other` after a title ("Mr Crane"), and for a capital that no listed sense has in WordNet."""
 
     scope: Scope
-    weight: float = 8.0  # set by reading its votes on Wikipedia
+    weight: float = 8.0  # not tuned: enough to outweigh a context that fits a listed sense
     name: str = "names"
 
     def _described_as_person(self) -> Array:

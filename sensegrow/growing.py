@@ -14,7 +14,7 @@ from bootstrap.settings import FILE_SETTINGS, Settings, named_files, option_name
 from bootstrap.storage import files
 from bootstrap.storage.labels import schema
 from bootstrap.storage.lock import sole_writer
-from bootstrap.storage.manifest import Intake
+from bootstrap.storage.manifest import Intake, Pending
 from bootstrap.storage.run import Run, is_run, open_run
 from bootstrap.storage.tables import read_text
 from bootstrap.storage.watched import Edits, find_edits
@@ -126,6 +126,15 @@ def _rules_to_run(run: Run, edits: Edits) -> list[str]:
     return present + stored * (present != paths)
 
 
+def _before_resuming(run: Run, pending: Pending, request: Request, runner: Runner) -> None:
+    edits = find_edits(run, named_files(request.settings))
+    _require_consent(request, _rules_to_run(run, edits))
+    run.check(content=True)
+    if run.kept and "rules" in edits.changed:
+        mend_rules(run, pending, edits, runner.reporter)
+    runner.reporter.say(f"Resuming after round {len(run.rounds) - 1}" if run.rounds else "Resuming")
+
+
 def _finish(run: Run, runner: Runner) -> None:
     for finished in finish_intake(run, runner):
         runner.reporter.say(summary.round_line(finished))
@@ -136,19 +145,13 @@ def _take_in(run: Run, request: Request, runner: Runner, resumed: bool) -> Count
     listing, before = _listing(request, edits), run.settings
     if first:
         require_files(listing, request.corpus)
-    news, lasting = (
-        find_news(listing, run),
-        {name: value for name, value in request.settings.items() if name in _FREE},
-    )
+    news = find_news(listing, run)
+    lasting = {name: value for name, value in request.settings.items() if name in _FREE}
     run.settings = Settings.from_flat(before.flat() | {"strict": False} | lasting)
     if news.counts.lost and run.settings.corpus.strict:
         raise InputError(news.counts.warnings[-1])
-    if (
-        news.new
-        or edits.changed
-        or first
-        or (run.settings.rounds and set(run.unscored) & {each.number for each in run.shards})
-    ):
+    waiting = run.settings.rounds and any(each.number in run.unscored for each in run.shards)
+    if first or news.new or edits.changed or waiting:
         _require_consent(request, _rules_to_run(run, edits))
         for path in edits.gone:
             runner.reporter.warn(f"{path} is gone; the run goes on with what it read from it")
@@ -184,18 +187,14 @@ def grow_run(request: Request, runner: Runner) -> Outcome:
     with sole_writer(request.out):
         run = _open(request, runner)
         done, resumed = len(run.intakes) - (run.pending is not None), run.pending is not None
+        run.publish()
+        if run.pending is not None:
+            _before_resuming(run, run.pending, request, runner)
         try:
-            run.publish()
-            if resumed:
-                _require_consent(request, _rules_to_run(run, edits := find_edits(run, named_files(request.settings))))
-                run.check(content=True)
-                if run.pending and run.kept and "rules" in edits.changed:
-                    mend_rules(run, run.pending, edits, runner.reporter)
-                runner.reporter.say(f"Resuming after round {len(run.rounds) - 1}" if run.rounds else "Resuming")
-                _finish(run, runner)
+            _finish(run, runner)
             seen = _take_in(run, request, runner, resumed)
         except InputError:
-            if not resumed and done == 0 and len(run.rounds) <= 1:  # nothing is labelled: leave the folder free
+            if len(run.intakes) <= 1 and len(run.rounds) <= 1 and not run.stopped:  # no round: leave the folder free
                 run.clear()
             raise
     return Outcome(run, run.intakes[done:], seen)

@@ -27,9 +27,12 @@ _SNIFFED = 4096
 # Python reads a byte that is not UTF-8 as one of these.
 _BYTE = re.compile("[\udc80-\udcff]")
 _AS_WINDOWS = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
-# What Windows-1252 text seldom holds: unused and Icelandic letters, long runs, and a capital inside a word.
+# What Windows-1252 text seldom holds.
 _UNLIKE_WINDOWS = re.compile(
-    "[\udc81\udc8d\udc8f\udc90\udc9d\udcde\udcf0\udcfd-\udcff]|[\udcc0-\udcff]{4}|[a-z][\udc87-\udc8e\udcc0-\udcd6\udcd8-\udcdd]"
+    "[\udc81\udc8d\udc8f\udc90\udc9d\udcde\udcf0\udcfd-\udcff]"  # unused and Icelandic letters
+    "|[\udcc0-\udcff]{4}"  # a word with no plain letter
+    "|[a-z][\udc87-\udc8e\udcc0-\udcd6\udcd8-\udcdd]"  # a capital inside a word
+    "|(?<![A-Z])[\udcc2-\udcd6\udcd8-\udcdd](?![A-Za-z\udcc0-\udcff])"  # or alone
 )
 _REAL_NON_ASCII = re.compile("[^\0-\x7f\udc80-\udcff]")
 

@@ -87,10 +87,8 @@ def _read_xml(path: str, key_path: str) -> Gold:
                         raise InputError(
                             f'{key_path} has no sense for "{name}" of {path}; give the key file of this set'
                         )
-                    lemma, part = (
-                        as_lemma(word.get("lemma", "")) or None,
-                        _XML_POS.index(pos) if pos in _XML_POS else None,
-                    )
+                    lemma = as_lemma(word.get("lemma", "")) or None
+                    part = _XML_POS.index(pos) if pos in _XML_POS else None
                     span = len(gold.documents), len(text), len(text) + len(written)
                     gold.instances.append(Instance(name, *span, lemma, part, keys[name], f"{path}, {name}"))
                 text += written + " "

@@ -83,10 +83,8 @@ class Found:
 
     @staticmethod
     def of(analysis: Analysis, inventory: Inventory) -> "Found":
-        groups, forms = (
-            find_occurrences(analysis, inventory).group,
-            inventory.exact.phrases.match(analysis.text).value,
-        )
+        groups = find_occurrences(analysis, inventory).group
+        forms = inventory.exact.phrases.match(analysis.text).value
         return Found(np.bincount(groups, minlength=len(inventory.lemma)).tolist(), np.unique(forms).tolist())
 
     def __add__(self, other: "Found") -> "Found":

@@ -10,7 +10,7 @@ from bootstrap.features import context_vectors
 from bootstrap.inventory.inventory import Inventory
 from bootstrap.vectors import WordVectors
 
-# Set so that no word of the coarse corpus is frozen while the rounds still help it.
+# Not tuned. On Wikipedia they freeze about one word in 600.
 _FEWEST = 30  # occurrences or rows on either side of a comparison
 _SHARE_GAIN, _SHARE_FACTOR = 0.3, 2.0
 _LEAST_COSINE = 0.2

@@ -65,17 +65,13 @@ def rule_figures(
     decided: Decisions,
     inventory: Inventory,
 ) -> list[RuleFigures]:
-    voters, lowest, highest = (
-        np.zeros(len(ids), np.int32),
-        np.full(len(ids), len(inventory.sense)),
-        np.full(len(ids), -1),
-    )
+    voters = np.zeros(len(ids), np.int32)
+    lowest = np.full(len(ids), len(inventory.sense))
+    highest = np.full(len(ids), -1)
     for each in votes:
         voters[each.row] += 1
-        lowest[each.row], highest[each.row] = (
-            np.minimum(lowest[each.row], each.sense),
-            np.maximum(highest[each.row], each.sense),
-        )
+        lowest[each.row] = np.minimum(lowest[each.row], each.sense)
+        highest[each.row] = np.maximum(highest[each.row], each.sense)
     return [
         RuleFigures(
             name,

@@ -11,7 +11,8 @@ def choose_recipe(settings: Settings) -> Recipe:
     """Chosen on semeval2007 and semeval2015 for WordNet's senses, and on the coarse corpus for a user's.
 
     Labels for WordNet's fine senses are noisier, and Naive Bayes counts the same evidence many times.
-    All words make some 15,000 models, so each gets fewer features and iterations.
+    All words make some 15,000 models, so each gets fewer features and iterations. The trust in a person's rows,
+    and in the SVM for WordNet's senses, were not tuned.
     """
     fine = settings.inventory is None
     pruning = Pruning(3, 1000) if settings.all_words else Pruning(2, 30_000)

@@ -40,7 +40,7 @@ class AlignedText:
     """Vote for the only sense that a word of the sentence's translation can express."""
 
     alignments: Alignments
-    weight: float = 4.0  # set by reading its votes on English and French news
+    weight: float = 3.0  # a lexicon has gaps: on English and French news, a model judged 20 of 25 such rows right
     name: str = "aligned"
 
     def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:

@@ -25,10 +25,8 @@ def test_scores_equal_scikit_learn(pairs, beta):
         expected = metrics.precision_recall_fscore_support(gold, predicted, beta=beta, average=average, zero_division=0)
         for name, values in zip(("precision", "recall", "f_beta"), expected, strict=False):
             assert (getattr(ours, name) if average else [getattr(each, name) for each in ours]) == pytest.approx(values)
-    names, cells = (
-        [each.sense for each in scores.senses],
-        {(cell.gold, cell.predicted): cell.count for cell in scores.confusion},
-    )
+    names = [each.sense for each in scores.senses]
+    cells = {(cell.gold, cell.predicted): cell.count for cell in scores.confusion}
     assert [[cells.get((one, other), 0) for other in names] for one in names] == metrics.confusion_matrix(
         gold, predicted
     ).tolist()

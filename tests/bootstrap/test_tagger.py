@@ -131,10 +131,8 @@ def test_a_sense_learns_from_its_synonyms_rows_and_not_from_its_own(tagger, word
     keys = inventory.sense.to_pylist()
     # "car" and "machine" share the synset of the automobile; the other rows are of many unrelated senses.
     car, machine, railcar = (keys.index(key) for key in ("car%1:06:00::", "machine%1:06:01::", "car%1:06:01::"))
-    driving, elsewhere = (
-        contexts(tagger, "she drove the car home", 3).local,
-        contexts(tagger, "a car of theirs", 1).local,
-    )
+    driving = contexts(tagger, "she drove the car home", 3).local
+    elsewhere = contexts(tagger, "a car of theirs", 1).local
     others = np.flatnonzero(inventory.pos[inventory.sense_group] == 0)[:20_000]
 
     def preference(teacher):

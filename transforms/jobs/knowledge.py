@@ -82,10 +82,8 @@ def _revised(run: Run, model: Model, edits: Edits, reporter: Reporter) -> Model:
         )
     if "rules" in edited:
         model = dataclasses.replace(model, rules=_rule_files(model, edits))
-    finder, wordnet = (
-        load_tagger(dataclasses.replace(model.without_encoder(), taught=""), warn=reporter.warn),
-        model.load_wordnet(),
-    )
+    finder = load_tagger(dataclasses.replace(model.without_encoder(), taught=""), warn=reporter.warn)
+    wordnet = model.load_wordnet()
     for setting in edited & {"seeds", "dev"}:
         run.stored[setting] = bundles.store_file(
             msgspec.json.encode(_read_gold(run, setting, paths[setting][0])), model.folder, setting, "json"

@@ -135,10 +135,8 @@ def take_in_files(run: Run, news: News, runner: Runner) -> tuple[Counts, list[in
     number, latest = first_shard, latest_inputs(run)
     versions = {run.inputs[at].sha256: at for at in np.unique(before.file).tolist()}
     for task in tasks:
-        receipt, own = (
-            read_receipt(preparer.receipts, task.receipt, _Receipt),
-            bundles.load(Ledger, preparer.lines(task)),
-        )
+        receipt = read_receipt(preparer.receipts, task.receipt, _Receipt)
+        own = bundles.load(Ledger, preparer.lines(task))
         shard = np.where(own.shard == NO_SHARD, NO_SHARD, own.shard + number).astype(np.int32)
         lines.append(dataclasses.replace(own, file=own.file + len(run.inputs), shard=shard))
         run.shards += [

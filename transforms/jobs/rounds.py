@@ -52,10 +52,8 @@ class _Rounds:
 
     def _pipeline(self, plan: RoundPlan, model: Model) -> State:
         """`model` is the plan's, with its encoder."""
-        run, (trained, voted, shared) = (
-            self.run,
-            (files.join(plan.scratch, name) for name in ("trained", "voted", "shared")),
-        )
+        run = self.run
+        trained, voted, shared = (files.join(plan.scratch, name) for name in ("trained", "voted", "shared"))
         for folder in (plan.folder, plan.scratch):  # of an attempt that was never committed
             files.remove(folder)
 
@@ -80,11 +78,8 @@ class _Rounds:
         )
 
         results = list(read_receipts(trained, Trained))
-        run.frozen = list(
-            {
-                each.group: each for each in (*run.frozen, *(each for result in results for each in result.frozen))
-            }.values()
-        )
+        frozen = [*run.frozen, *(each for result in results for each in result.frozen)]
+        run.frozen = list({each.group: each for each in frozen}.values())
         # Buckets with nothing to learn share one empty table.
         tables = [tuple(dict.fromkeys(names)) for names in zip(*(result.weights for result in results), strict=True)]
         weights, *held_out = tables or [model.weights, *plan.held_out]

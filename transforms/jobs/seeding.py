@@ -46,10 +46,8 @@ class Seeder:
 
     def _over(self, shards: Sequence[Shard], title: str, stage: Any, kind: type[T]) -> T:
         """Run a stage that makes one small result of prepared text."""
-        paths, receipts = (
-            [(each.name, self.run.shard_path(each)) for each in shards],
-            files.join(self._scratch, "results"),
-        )
+        paths = [(each.name, self.run.shard_path(each)) for each in shards]
+        receipts = files.join(self._scratch, "results")
 
         def build(pipeline: beam.Pipeline) -> None:
             result = pipeline | beam.Create(paths, reshuffle=False) | LoadPrepared() | stage

@@ -1,6 +1,5 @@
 """Real processes, cut off for real."""
 
-import json
 import os
 import shutil
 import signal
@@ -122,10 +121,6 @@ def test_forget_survives_every_kill(grow, tmp_path, cli, monkeypatch):
     )
 
 
-def rounds_done(run):
-    return len(json.loads((run / "manifest.json").read_text())["rounds"]) if (run / "manifest.json").exists() else 0
-
-
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_job_with_workers_is_stopped_in_a_round_and_holds_its_lock_no_longer(cli, grow, tmp_path, stop):
     command = [sys.executable, "-m", "sensegrow", *map(str, grow(run := tmp_path / "run")), "--workers", "2"]
@@ -133,7 +128,7 @@ def test_a_job_with_workers_is_stopped_in_a_round_and_holds_its_lock_no_longer(c
     heed = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "start_new_session": True}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **heed) as job:
         try:
-            while job.poll() is None and not (rounds_done(run) == 2 and (run / "work/round/candidates").exists()):
+            while job.poll() is None and not (run / "rounds/0002").exists():
                 time.sleep(0.01)
             job.send_signal(signal.SIGSTOP)
             assert "another sensegrow is writing" in cli(*grow(run)).refusal()

@@ -83,7 +83,8 @@ def learn_from_sample(model: Model, parts: Iterable[pa.Table], refine: Collectio
     if not inventory.custom:
         return model.with_parts(lessons=Lessons(ids, offsets, sample["scores"].combine_chunks().flatten().to_numpy()))
     contexts, order = column_matrix(sample["context"]), np.argsort(group, kind="stable")
-    vectors, bias = model.load_meanings().vectors.astype(np.float32), model.load_meanings().bias.copy()
+    before = model.load_meanings()
+    vectors, bias = before.vectors.astype(np.float32), before.bias.copy()
     for number, place in runs(group[order]):
         if refine is not None and number not in refine:
             continue

@@ -70,11 +70,20 @@ class Ledger:
     def unprepared(self, lines: Array) -> "Ledger":
         return dataclasses.replace(self, shard=np.where(lines, NO_SHARD, self.shard).astype(np.int32))
 
+    def characters_in(self, shards: Sequence[int]) -> int:
+        return int(self.characters[np.isin(self.shard, shards)].sum())
+
+    @cached_property
+    def _held_shards(self) -> tuple[Array, Array]:
+        """The sorted entries that are held; and their shards, then NO_SHARD for any other."""
+        entries, line = np.unique(self.entry[self.held], return_index=True)
+        return entries, np.append(self.shard[self.held][line], NO_SHARD)
+
     def shards_of(self, entries: Array) -> tuple[Array, Array]:
         """Whether each entry is held, and its shard."""
-        known, line = np.unique(self.entry[self.held], return_index=True)
-        place = find(known, entries)
-        return place >= 0, np.append(self.shard[self.held][line], NO_SHARD)[place]
+        held, shards = self._held_shards
+        place = find(held, entries)
+        return place >= 0, shards[place]
 
     def with_new(self, new: "Ledger", predecessors: Array) -> "Ledger":
         """Add an intake's lines. Those that have a shard were not known.

@@ -79,7 +79,7 @@ def keep_ledger(run: Run, ledger: Ledger, runner: Runner) -> None:
             lambda pipeline: (
                 pipeline | beam.Create(work, reshuffle=False) | Spread() | beam.Values() | beam.MapTuple(_rewrite)
             ),
-            runner.workers_for(int(ledger.characters[np.isin(ledger.shard, list(names))].sum()) * (len(work) > 2)),
+            runner.workers_for(ledger.characters_in(list(names)) * (len(work) > 2)),
             {},
         )
     run.shards = [
@@ -92,18 +92,14 @@ def keep_ledger(run: Run, ledger: Ledger, runner: Runner) -> None:
     run.characters = int(ledger.characters[ledger.held].sum())
 
 
-def bound_prepared(run: Run) -> bool:
-    """Let go of the oldest prepared text until the rest is within the user's bound. Says whether any went."""
+def bound_prepared(run: Run) -> None:
+    """Let go of the oldest prepared text until the rest is within the user's bound."""
     later = np.cumsum([each.size for each in reversed(run.shards)])[::-1]
-    if not (
-        dropped := [
-            each.number for each, size in zip(run.shards, later, strict=True) if size > run.settings.prepared_bytes
-        ]
-    ):
-        return False
-    run.shards, ledger = run.shards[len(dropped) :], run.ledger()
-    run.stored[LEDGER] = bundles.store(ledger.unprepared(np.isin(ledger.shard, dropped)), run.path("models"), LEDGER)
-    return True
+    dropped = [each.number for each, size in zip(run.shards, later, strict=True) if size > run.settings.prepared_bytes]
+    if dropped:
+        run.shards, ledger = run.shards[len(dropped) :], run.ledger()
+        ledger = ledger.unprepared(np.isin(ledger.shard, dropped))
+        run.stored[LEDGER] = bundles.store(ledger, run.path("models"), LEDGER)
 
 
 def _read(run: Run, news: News, runner: Runner) -> tuple[_Preparer, list[Task]]:

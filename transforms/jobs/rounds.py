@@ -2,13 +2,12 @@
 
 import dataclasses
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
 
 import apache_beam as beam
-import numpy as np
 
 from bootstrap.errors import InputError
 from bootstrap.evaluation.answers import Answerer
@@ -46,10 +45,6 @@ class _Rounds:
     pending: Pending
     runner: Runner
 
-    def _characters(self, shards: Sequence[int]) -> int:
-        ledger = self.run.ledger()
-        return int(ledger.characters[np.isin(ledger.shard, shards)].sum())
-
     def _pipeline(self, plan: RoundPlan, model: Model) -> State:
         """`model` is the plan's, with its encoder."""
         run = self.run
@@ -68,7 +63,7 @@ class _Rounds:
             _ = rows | Retrain(plan) | "Note" >> beam.MapTuple(lambda at, own: write_receipt(trained, f"{at:02}", own))
 
         rows = run.published.figures.rows if run.published else 0
-        text = self._characters([each.number for each in plan.shards])
+        text = run.ledger().characters_in([each.number for each in plan.shards])
         workers = self.runner.workers_for(text + _CHARACTERS_OF_A_ROW * rows)
         self.runner.run(
             "Retraining" if plan.settling else f"Round {plan.number}",
@@ -143,7 +138,7 @@ class _Rounds:
             pending.light = (
                 run.settings.all_words
                 and not pending.changed
-                and self._characters(pending.new) < _LIGHT * run.characters
+                and run.ledger().characters_in(pending.new) < _LIGHT * run.characters
             )
         if pending.removes:  # their sentences may be among the examples
             rules = [dataclasses.replace(each, examples=(), error="") for each in run.findings.rules]

@@ -34,8 +34,8 @@ class Seeder:
     runner: Runner
 
     def __post_init__(self) -> None:
-        run, ledger = self.run, self.run.ledger()
-        self._prepared = int(ledger.characters[ledger.shard >= 0].sum())
+        run = self.run
+        self._prepared = run.ledger().characters_in([each.number for each in run.shards])
         self._first, self._scratch = run.kept is None, run.path("work", "seeding")
         self._doubled = bool(self.pending.new) and run.characters >= 2 * run.fitted_characters
         self.refits = self._doubled and self._prepared >= MIN_CHARACTERS

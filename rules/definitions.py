@@ -8,6 +8,7 @@ from scipy import sparse
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.core.arrays import Array, owners, ranges
+from sensegrow.bootstrap.core.kernels.indexing import gather
 from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.core.parts_of_speech import NOUN
 from sensegrow.bootstrap.evidence.votes import Votes
@@ -16,8 +17,8 @@ from sensegrow.bootstrap.inventory.senses import member_synsets
 from sensegrow.bootstrap.knowledge.database import Relation
 from sensegrow.bootstrap.knowledge.glosses import linked
 from sensegrow.bootstrap.text.english import words as english
-from sensegrow.bootstrap.text.phrases import Spans
 from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.bootstrap.text.spans import Spans
 from sensegrow.rules.patterns import one_of, walk
 from sensegrow.rules.scope import Scope
 from sensegrow.rules.sentence_votes import unanimous
@@ -31,6 +32,8 @@ _KIND_AFTER = [
     [one_of(", ( is was"), one_of("a an")],
 ]
 _KIND_BEFORE = [[one_of("as"), one_of("such known")], [one_of("including especially called")]]
+_NEXT_AFTER = np.concatenate([steps[0] for steps in _KIND_AFTER])
+_NEXT_BEFORE = np.concatenate([_ARTICLE, *(steps[0] for steps in _KIND_BEFORE)])
 _LONGEST_PHRASE = 4
 _LEVELS = 8  # of hypernyms; the top ones say little, but are shared by the senses and so decide nothing
 
@@ -73,7 +76,10 @@ class DefinitionalPatterns:
         nouns: Spans = units[self.scope.wordnet.pos[units.value] == NOUN]
         noun = np.full(len(text.tokens), -1, np.int32)
         noun[nouns.start] = noun[nouns.stop - 1] = nouns.value
-        rows = np.flatnonzero(occurrences.pos == NOUN)
+        before, after = (np.isin(text.spelling.key, each) for each in (_NEXT_BEFORE, _NEXT_AFTER))
+        may_match = gather(before, text.tokens.type.take(occurrences.start - 1))
+        may_match |= gather(after, text.tokens.type.take(occurrences.stop, mode="clip"))
+        rows = np.flatnonzero(may_match & (occurrences.pos == NOUN))
         last, first, found = occurrences.stop[rows] - 1, _optionally(text, occurrences.start[rows], [_ARTICLE], -1), []
         for steps in _KIND_AFTER:
             matched, token = walk(text, last, steps, 1)

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
+from sensegrow.bootstrap.analysis.names import NameCase
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.knowledge.kinds import PERSON_FILE
-from sensegrow.bootstrap.text.names import NameCase
 from sensegrow.rules.scope import Scope
 
 
@@ -43,10 +43,11 @@ class Names:
         other = np.full(groups, -1)
         other[inventory.sense_group[inventory.is_other]] = np.flatnonzero(inventory.is_other)
         table = np.full((len(NameCase), groups), -1)
-        for written, may_be in ((NameCase.CAPITALISED, ~plain), (NameCase.PERSON, person & ~plain)):
+        for written in set(NameCase) - {NameCase.PLAIN}:
+            may_be = person & ~plain if written == NameCase.TITLED else ~plain
             listed = np.bincount(inventory.sense_group, may_be & ~inventory.is_other, groups) > 0
             table[written] = np.where(listed, -1, other)
         return table
 
     def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
-        return Votes.of(self._other[occurrences.written(analysis.text), occurrences.group])
+        return Votes.of(self._other[occurrences.written(analysis), occurrences.group])

@@ -22,7 +22,7 @@ def _sentence(analysis: Analysis, wordnet: KnowledgeBase, number: int) -> Senten
     text = analysis.text
     tokens = np.arange(*text.sentence_offsets[number : number + 2])
     kinds, reading, document = text.tokens.type[tokens], analysis.reading[tokens], text.document[tokens[0]]
-    entry = np.where(reading >= 0, analysis.lexicon.entry[analysis.cues.form[tokens], reading], -1)
+    entry = analysis.words.entry[tokens]
     lemmas = zip(
         entry.tolist(),
         wordnet.lemma.take(entry.clip(0)).to_pylist(),

@@ -9,7 +9,7 @@ from sensegrow.bootstrap.core.traits import Traits
 from sensegrow.bootstrap.evaluation.answers import Answer, Answerer
 from sensegrow.bootstrap.evaluation.clusters import Clustering, named_by_gold, score_clusters
 from sensegrow.bootstrap.evaluation.metrics import GoldScores, score
-from sensegrow.bootstrap.inventory.gold import Gold
+from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.rules import load_tagger
 

@@ -8,20 +8,22 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow import terminal
+from sensegrow.bootstrap.analysis.gloss_vectors import sense_vectors
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.corpus.documents import Document, windows
+from sensegrow.bootstrap.corpus.languages import language_warning
 from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.inventory.inventory import from_wordnet
 from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurrences
 from sensegrow.bootstrap.inventory.senses import find_sense, meaning
-from sensegrow.bootstrap.knowledge.kinds import sense_kinds
-from sensegrow.bootstrap.tagging.abstention import abstain
+from sensegrow.bootstrap.tagging.abstention import add_doubt
 from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
 from sensegrow.bootstrap.tagging.explanation import explain
 from sensegrow.bootstrap.tagging.labels import Places, label_table, plain
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules import load_tagger
 
@@ -49,8 +51,17 @@ class TextTagger:
         found = find_occurrences(reading.analysis, own)
         places = Places(text, found := found[~np.isin(found.start, taken.start)])  # a seed may stand there
         certain = Decisions.of(found.group, np.ones(len(found)), np.zeros(len(found), np.int16))
-        kinds = sense_kinds(self.wordnet, own.member[found.group])
-        certain.abstention[:] = abstain(found.written(text), kinds, lambda rows: np.full(len(rows), np.inf))
+        tagger, senses = self.tagger, own.member[found.group]
+        add_doubt(
+            certain,
+            reading,
+            found,
+            own.sizes,
+            tagger.lexicon.entries.kind[own.entry[found.group]],
+            lambda rows: sense_vectors(
+                self.wordnet, tagger.lexicon, tagger.statistics.vectors, senses[rows], linked=False
+            ),
+        )
         return places, label_table(places, certain, own, self.tagger.origins, self.model.round)
 
     def tag(self, texts: Sequence[str], floor: float = 0.0, explained: bool = False) -> list[list[dict[str, Any]]]:
@@ -61,7 +72,7 @@ class TextTagger:
             for at, text in enumerate(texts)
             for part in windows(Document(text.encode(errors="replace").decode()))
         ]
-        reading = tagger.read(prepare([part for _, part in parts]))
+        reading = tagger.read(prepare([part for _, part in parts], tagger.language))
         places = Places(reading.analysis.text, found := tagger.find(reading))
         advice = tagger.advise(reading, found)
         for failure in advice.failures(tagger.rules):
@@ -85,7 +96,10 @@ class TextTagger:
 
 
 def tag_text(model: Model, text: str, min_confidence: float = 0.0, explained: bool = False) -> list[dict[str, Any]]:
-    return TextTagger(model, terminal.TerminalReporter()).tag([text], min_confidence, explained)[0]
+    reporter = terminal.TerminalReporter()
+    if warning := language_warning([text], expected_code(model.language_name)):
+        reporter.warn(warning)
+    return TextTagger(model, reporter).tag([text], min_confidence, explained)[0]
 
 
 def _show_explanation(row: dict[str, Any]) -> None:

@@ -5,77 +5,117 @@ from functools import cached_property
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, Lexicon
-from sensegrow.bootstrap.analysis.pos import Cues, PosModel
+from sensegrow.bootstrap.analysis.expressions import Expressions, find_expressions
+from sensegrow.bootstrap.analysis.features import ContextReader, context_vectors
+from sensegrow.bootstrap.analysis.format_1_pos import CueReadings
+from sensegrow.bootstrap.analysis.gloss_vectors import COARSE
+from sensegrow.bootstrap.analysis.lexicon import Lexicon
+from sensegrow.bootstrap.analysis.pos import ChainReadings, lattice_of
+from sensegrow.bootstrap.analysis.readings import Readings, Words
+from sensegrow.bootstrap.analysis.rivals import NOUNS
+from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
+from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.indexing import flagged, gather
+from sensegrow.bootstrap.core.kernels.indexing import flagged
 from sensegrow.bootstrap.core.parts_of_speech import ADVERB, NOUN, VERB
-from sensegrow.bootstrap.text.phrases import Spans
 from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.bootstrap.text.spans import Spans
 
-
-def context_words(text: Prepared, lexicon: Lexicon, type_form: Array) -> tuple[Array, Array]:
-    """For each type: the hash that stands for it as a context word, and whether it is one."""
-    spelling = text.spelling
-    useful = spelling.letter & (spelling.length > 1) & ~spelling.among(text.language.words.not_context)
-    return np.where(type_form >= 0, lexicon.word[type_form], spelling.key), useful
+_WORTH_WEIGHING = 0.05  # the least probability of the second of two nouns
 
 
 @dataclass(frozen=True)
 class Analysis:
     text: Prepared
     lexicon: Lexicon
-    pos_model: PosModel
+    statistics: WordStatistics
 
     @cached_property
-    def cues(self) -> Cues:
-        return Cues(self.text, self.lexicon)
+    def written(self) -> Written:
+        return Written(self.text, self.lexicon)
 
     @cached_property
+    def reader(self) -> ContextReader:
+        return ContextReader(self.written, self.statistics.vectors)
+
+    @cached_property
+    def readings(self) -> Readings:
+        model = self.statistics.pos
+        if model.prior is None:
+            return CueReadings(self.written, model.lift)
+        return ChainReadings(lattice_of(self.written, model), self.text.sentence_offsets, model)
+
+    def _between_nouns(self, words: Words) -> tuple[Array, Array]:
+        """The tokens that may be either of two nouns, and the probability of each, given what they mean."""
+        written, reader, entries = self.written, self.reader, self.lexicon.entry
+        token = self.text.tokens.where((written.type_form >= 0) & (entries[written.type_form, NOUNS[1]] >= 0))
+        token = token[(words.pos[token] == NOUN) & (words.chance[token] < 1 - _WORTH_WEIGHING)]
+        token = token[~written.inside[token + 1]]
+        chances = self.readings.chances(token)[:, NOUNS]
+        token, chances = (each[chances.min(axis=1) > _WORTH_WEIGHING] for each in (token, chances))
+        around = COARSE.context * context_vectors(reader.words(token, token + 1), reader.vectors)
+        around += COARSE.document * reader.document_vectors[self.text.document[token]]
+        fits = [self.statistics.rivals.odds(entries[written.form[token], each], around) for each in NOUNS]
+        odds = chances * np.column_stack(fits)
+        return token, odds * (chances.sum(axis=1) / odds.sum(axis=1))[:, None]
+
+    @cached_property
+    def words(self) -> Words:
+        """What each token is by itself."""
+        words, form = self.readings.words(), self.written.form
+        if len(self.statistics.rivals.entries):
+            token, chances = self._between_nouns(words)
+            chosen = form[token], np.take(NOUNS, chances.argmax(axis=1))
+            words.entry[token], words.tag[token] = self.lexicon.entry[chosen], self.lexicon.tag[chosen]
+            words.chance[token] = chances.max(axis=1)
+        return words
+
+    @property
     def reading(self) -> Array:
         """The part of speech of each token, `CLOSED_READING`, or -1 for a token that WordNet lacks."""
-        return self.cues.readings(self.pos_model)
+        return self.words.pos
+
+    @cached_property
+    def _expressions(self) -> Expressions:
+        return find_expressions(self.written, self.words)
 
     @cached_property
     def units(self) -> Spans:
-        """The words and multiword expressions, without overlaps or order. The value is the WordNet entry."""
-        expressions = self._expressions
-        free = (self.reading >= 0) & (self.reading != CLOSED_READING) & ~expressions.cover(len(self.reading))
-        free[self._auxiliaries()] = False
-        single = np.flatnonzero(free)
-        entries = self.lexicon.entry
-        cells = self.cues.form.take(single) * entries.shape[1] + self.reading.take(single)
-        return expressions + Spans(single, single + 1, gather(entries.ravel(), cells))
+        """The words and multiword expressions, in text order and without overlaps. The value is the WordNet entry."""
+        found, entry = self._expressions, self.words.entry.copy()
+        entry[self._grammatical()] = entry[found.tokens] = -1
+        entry[found.spans.start] = found.spans.value
+        start = np.flatnonzero(entry >= 0)
+        stop, broken = start + 1, self.written.broken
+        for longer in (broken[entry[broken.start] >= 0], found.spans):
+            stop[np.searchsorted(start, longer.start)] = longer.stop
+        return Spans(start, stop, entry.take(start))
+
+    @cached_property
+    def certainty(self) -> Array:
+        """For each token that starts a unit, the probability that it is that entry."""
+        certainty = self.words.chance.copy()
+        certainty[self._expressions.spans.start] = self._expressions.chance
+        return certainty
 
     @cached_property
     def in_compound(self) -> Array:
         """Which tokens are part of a noun of several words."""
-        expressions = self._expressions
-        return expressions[np.isin(expressions.value, self.lexicon.entry[:, NOUN], kind="table")].cover(
-            len(self.reading)
-        )
+        found = self._expressions
+        return found.spans[found.pos == NOUN].cover(len(self.reading))
 
-    @cached_property
-    def _expressions(self) -> Spans:
-        found = self.lexicon.forms.match_longer(self.text)
-        prior = self.lexicon.prior[found.value]
-        starts_with_verb = self.reading[found.start] == VERB
-        last = found.stop - 1
-        hyphenated = self.text.data[self.text.tokens.start[last] - 1] == ord("-")
-        prior[:, VERB] *= np.where(starts_with_verb & ~hyphenated, 100, 0)
-        # "water flows" is no compound here, nor "took off" the noun take-off.
-        loose = (self.reading[last] == VERB) | starts_with_verb & (self.reading[last] != NOUN)
-        prior[loose & ~hyphenated, NOUN] = 0
-        entry = self.lexicon.entry[found.value, prior.argmax(axis=1)]
-        return Spans(found.start, found.stop, entry)[prior.max(axis=1) > 0].without_overlaps()
-
-    def _auxiliaries(self) -> Array:
-        text, found = self.text, []
+    def _grammatical(self) -> Array:
+        """The tokens that only serve the grammar here: auxiliary verbs, and "there" in "there is"."""
+        text, found = self.text, [np.zeros(0, np.int64)]
+        for word, following in text.language.words.expletives.items():
+            token = flagged(text.spelling.among([word]), text.tokens.type[:-1])
+            found.append(token[text.spelling.among(following)[text.tokens.type[token + 1]]])
         for forms, main_tags in text.language.words.auxiliaries.items():
             verb = flagged(text.spelling.among(forms.split()), text.tokens.type[:-1])
+            verb = verb[self.reading[verb] == VERB]
             main = verb + 1
             for _ in range(2):
                 main += (self.reading[main] == ADVERB) & (main + 1 < len(self.reading))
-            is_main = (self.reading[main] == VERB) & np.isin(self.cues.tags(main)[:, VERB], main_tags)
+            is_main = (self.reading[main] == VERB) & np.isin(self.words.tag[main], main_tags)
             found.append(verb[is_main & (text.sentence[main] == text.sentence[verb])])
         return np.concatenate(found)

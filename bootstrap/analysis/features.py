@@ -1,18 +1,17 @@
 """The feature templates: what a model sees of an occurrence."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.analysis.vectors import MAX_WORDS, WordVectors
+from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array, offsets_of, run_offsets
 from sensegrow.bootstrap.core.hashing import mix
 from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.kernels.indexing import gather, padded
+from sensegrow.bootstrap.core.kernels.indexing import padded
 from sensegrow.bootstrap.core.kernels.sums import unit_sums
 from sensegrow.bootstrap.text.prepared import Prepared
 
@@ -36,12 +35,6 @@ SIDE = 6
 _FADE = np.arange(1, SIDE + 1, dtype=np.float32) ** -0.6
 DISTANCE_WEIGHTS = np.concatenate([_FADE[::-1], _FADE])
 WORDS = 2 * SIDE
-
-
-class Case(IntEnum):
-    UNKNOWN = 0  # at the start of a sentence, or in a text with no capitals
-    SMALL = 1
-    CAPITAL = 2
 
 
 def _unit_sums(offsets: Array, words: Array, weights: Array, vectors: WordVectors) -> Array:
@@ -122,10 +115,10 @@ def template_names(text: Prepared, start: int, stop: int) -> list[str]:
 class ContextReader:
     """Reads the contexts of any spans of one text. Spans in text order are read fastest."""
 
-    def __init__(self, analysis: Analysis, vectors: WordVectors) -> None:
-        self._text = text = analysis.text
+    def __init__(self, written: Written, vectors: WordVectors) -> None:
+        self._written, self._text = written, (text := written.text)
         self.vectors = vectors
-        self._word, token = vectors.words(text, analysis.lexicon, analysis.cues.type_form)
+        self._word, token = vectors.words(text, written.lexicon, written.type_form, written.not_prose)
         self.word_token = token  # of each context word, in text order
         self._word_document = text.document[token]
         self.padded_words = padded(self._word, self._word_document, len(text.documents), SIDE)
@@ -157,10 +150,7 @@ class ContextReader:
         return np.diff(self._words_before[self._text.document_offsets])
 
     def case(self, start: Array) -> Array:
-        text = self._text
-        upper = gather(text.spelling.upper, text.tokens.type.take(start))
-        capital, small = upper & ~text.initial.take(start), ~upper & gather(text.cased, text.document.take(start))
-        return capital * np.int8(Case.CAPITAL) + small * np.int8(Case.SMALL)
+        return self._written.case.take(start)
 
     def token_places(self, start: Array, stop: Array) -> tuple[Array, Array]:
         """The places in `padded_tokens` of each span's first and last token."""

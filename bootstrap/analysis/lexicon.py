@@ -3,17 +3,26 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, run_offsets
+from sensegrow.bootstrap.analysis.entries import Entries, describe_entries
+from sensegrow.bootstrap.core.arrays import Array, find, flags, rank_in_run
 from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.core.parts_of_speech import POS
+from sensegrow.bootstrap.core.parts_of_speech import POS, VERB
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.text.language import Inflection
+from sensegrow.bootstrap.knowledge.kinds import MASS_FILES, are_people
+from sensegrow.bootstrap.text.language import Inflection, Language
+from sensegrow.bootstrap.text.languages import language_named
 from sensegrow.bootstrap.text.phrases import Phrases
+from sensegrow.bootstrap.text.prepared import Prepared
 
-# A form has one reading for each part of speech, and a last one as a word of a closed class.
+# A form's *readings* are columns: the likeliest for each part of speech; then one as a word with no sense, of a closed
+# class or unknown to WordNet; then a second for each part of speech, as in "found" and "glasses".
+# Format 1 has no second.
 CLOSED_READING = len(POS)
-READINGS = CLOSED_READING + 1
+SECOND = CLOSED_READING + 1
+READINGS = SECOND + len(POS)
 
 # The rough share of a lemma's uses that each inflection has.
 _SHARES = {
@@ -27,54 +36,100 @@ _SHARES = {
     Inflection.COMPARED: 0.02,
     Inflection.ADVERB: 1.0,
 }
-# Added to an entry's count for each of its senses. Chosen on semeval2007 and semeval2015.
-_UNSEEN = 0.4
+_RARE_PLURAL = 4  # times rarer: that of a mass noun, if the form has a meaning of its own
+# SemCor has about as much text again in which only verbs were counted.
+_OF_VERBS = 0.5
+# The uses, as WordNet would count them, of other words with a spelling of so many letters. Set by reading labels.
+_OTHER_WORDS = np.array([0, 0, 1.5, 0.3, 0.03, 0.01, 0.002])
+_OF_ABBREVIATIONS = 10.0  # times that, for "Inc" and "Ed"
 
 
 @dataclass(frozen=True)
 class Lexicon:
     forms: Phrases
-    entry: Array  # (forms, READINGS) a WordNet entry, or -1
-    tag: Array  # (forms, READINGS)
-    prior: Array  # (forms, READINGS) sums to one
+    entry: Array  # (forms, readings) a WordNet entry, or -1
+    tag: Array  # (forms, readings)
+    prior: Array  # (forms, readings) sums to one
     word: Array  # (forms,) the hash of the likeliest lemma, which stands for the form in contexts
+    entries: Entries
+    language_name: str = ""
+
+    @property
+    def language(self) -> Language:
+        """The language that the texts of this lexicon's run are prepared in."""
+        return language_named(self.language_name)
+
+
+def context_words(text: Prepared, lexicon: Lexicon, type_form: Array) -> tuple[Array, Array]:
+    """For each type: the hash that stands for it as a context word, and whether it is one."""
+    spelling = text.spelling
+    useful = spelling.letter & (spelling.length > 1) & ~spelling.among(text.language.words.not_context)
+    return np.where(type_form >= 0, lexicon.word[type_form], spelling.key), useful
+
+
+def _inflected(wordnet: KnowledgeBase) -> tuple[list[str], Array, Array]:
+    """Each form as written, with its entry and its tag."""
+    language, found = wordnet.language, []
+    counts = np.add.reduceat(wordnet.count, wordnet.sense_offsets[:-1])
+    only_people = np.logical_and.reduceat(are_people(wordnet), wordnet.sense_offsets[:-1]).tolist()  # have no plural
+    for entry, (lemma, pos, count) in enumerate(
+        zip(wordnet.lemma.to_pylist(), wordnet.pos.tolist(), counts.tolist(), strict=True)
+    ):
+        if language.is_unit(lemma, pos, count):
+            forms = [(lemma, Inflection.NOUN)] if only_people[entry] else wordnet.forms(lemma, pos).items()
+            found += [(form, entry, tag) for form, tag in forms if form not in language.words.closed]
+            found += [(lemma, entry, Inflection.VERB_ED)] * (pos == VERB and language.also_past(lemma))
+    written, entries, tags = zip(*found, strict=True)
+    return list(written), np.array(entries), np.array(tags)
+
+
+def _shares(written: pa.Array, form: Array, tag: Array, is_abstract: Array) -> Array:
+    """The share of its lemma's uses that each form has. It is another where the form is a lemma too."""
+    shares = np.array([_SHARES.get(each, 0) for each in Inflection])[tag]
+
+    def also(other: Inflection) -> Array:
+        return np.isin(form, form[tag == other], kind="table")
+
+    shares[(tag == Inflection.NOUN) & also(Inflection.PLURAL)] = 1  # "damages" has no other form
+    is_rare = is_abstract | flags(pc.match_substring_regex(written, "[aei]$"))  # "opuses" is the usual plural
+    shares[(tag == Inflection.PLURAL) & is_rare & also(Inflection.NOUN)] /= _RARE_PLURAL
+    is_regular = flags(pc.match_substring_regex(written, "[^t]er$|..est$"))
+    shares[(tag == Inflection.COMPARED) & is_regular & also(Inflection.ADJECTIVE)] *= 10  # "older": it is in use
+    return shares
+
+
+def _other_words(written: pa.Array, language: Language) -> Array:
+    uses = _OTHER_WORDS.take(pc.utf8_length(written).to_numpy(), mode="clip")
+    listed = pa.array(language.words.abbreviations | language.words.company_suffixes, pa.string())
+    return np.where(flags(pc.is_in(written, listed)), _OF_ABBREVIATIONS * uses, uses) * flags(pc.utf8_is_alpha(written))
 
 
 def build_lexicon(wordnet: KnowledgeBase) -> Lexicon:
-    language = wordnet.language
-    lemmas = wordnet.lemma.to_pylist()
-    counts = np.add.reduceat(wordnet.count, wordnet.sense_offsets[:-1])
-    written, entries, tags = zip(
-        *(
-            (form, entry, tag)
-            for entry, (lemma, pos, count) in enumerate(zip(lemmas, wordnet.pos.tolist(), counts.tolist(), strict=True))
-            if language.is_unit(lemma, pos, count)
-            for form, tag in wordnet.forms(lemma, pos).items()
-            if form not in language.words.closed
-        ),
-        strict=True,
+    language, entries, (written, entry, tag) = wordnet.language, describe_entries(wordnet), _inflected(wordnet)
+    forms, form, _ = Phrases.build(written)
+    spellings, pos = pa.array(written), wordnet.pos[entry]
+    is_compared = (tag == Inflection.ADVERB) & flags(pc.not_equal(spellings, wordnet.lemma.take(entry)))  # "further"
+    weight = (
+        np.where(is_compared, _SHARES[Inflection.COMPARED], 1)
+        * entries.uses[entry]
+        * _shares(spellings, form, tag, np.isin(wordnet.supersense, MASS_FILES)[wordnet.sense_offsets[entry]])
     )
-    entry, tag = np.array(entries), np.array(tags)
-    shares = np.array([_SHARES.get(each, 0) for each in Inflection])[tag]
-    shares[(tag == Inflection.VERB) & np.array([language.also_past(form) for form in written])] += _SHARES[
-        Inflection.VERB_ED
-    ]
-    weight = (counts + _UNSEEN * np.diff(wordnet.sense_offsets))[entry] * shares
 
-    forms, form, _ = Phrases.build(list(written))
-    reading = wordnet.pos[entry]
-    order = np.lexsort((-weight, reading, form))
-    best = order[run_offsets(form[order], reading[order])[:-1]]
+    order = np.lexsort((-weight, pos, form))
+    rank = rank_in_run(form[order] * len(POS) + pos[order])
+    kept, rank = order[rank < 2], rank[rank < 2]
     shape = (len(forms.keys), READINGS)
     form_entry, form_tag, prior = (np.full(shape, -1, np.int32), np.zeros(shape, np.int8), np.zeros(shape, np.float32))
     for table, values in ((form_entry, entry), (form_tag, tag), (prior, weight)):
-        table[form[best], reading[best]] = values[best]
-    prior /= prior.sum(axis=1, keepdims=True)
+        table[form[kept], pos[kept] + SECOND * rank] = values[kept]
     word = hash_strings(wordnet.lemma)[form_entry[np.arange(len(prior)), prior.argmax(axis=1)]]
 
+    prior[:, VERB::SECOND] *= _OF_VERBS
+    prior[form, CLOSED_READING] = _other_words(spellings, language)
+    prior /= prior.sum(axis=1, keepdims=True)
     for closed_tag, closed_shares in language.words.mostly_closed.items():
-        for spelling, share in closed_shares.items():
-            rows = np.flatnonzero(forms.keys == hash_strings([spelling]))
-            prior[rows] *= 1 - share
-            prior[rows, CLOSED_READING], form_tag[rows, CLOSED_READING] = share, closed_tag
-    return Lexicon(forms, form_entry, form_tag, prior, word)
+        for row, share in zip(find(forms.keys, hash_strings([*closed_shares])), closed_shares.values(), strict=True):
+            if row >= 0:
+                prior[row] *= (1 - share) / (1 - prior[row, CLOSED_READING])
+                prior[row, CLOSED_READING], form_tag[row, CLOSED_READING] = share, closed_tag
+    return Lexicon(forms, form_entry, form_tag, prior, word, entries, language.name)

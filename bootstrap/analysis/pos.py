@@ -1,116 +1,128 @@
-"""Part of speech without tagged text.
+"""Part of speech and lemma without tagged text: a hidden Markov model of the second order.
 
-WordNet's counts give each form a prior over its readings. What the neighbouring words say about a tag is
-learned from plain text by expectation maximisation, starting from that prior.
+WordNet's counts give each form a prior over its readings. Expectation maximisation on plain text learns from that
+which state follows which two, and then corrects the prior of each form that the text has.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.lexicon import READINGS, Lexicon
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import fixed
-from sensegrow.bootstrap.core.kernels.indexing import padded
-from sensegrow.bootstrap.core.kernels.text import weigh_readings
-from sensegrow.bootstrap.text.language import Inflection
-from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.bootstrap.analysis.lattice import Lattice, State, build_lattice, options_of
+from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, SECOND
+from sensegrow.bootstrap.analysis.readings import Words
+from sensegrow.bootstrap.analysis.written import Written
+from sensegrow.bootstrap.core.arrays import Array, ranges
+from sensegrow.bootstrap.core.kernels.chain import Chain, Result, forward_backward
+from sensegrow.bootstrap.core.kernels.compiling import flat
+from sensegrow.bootstrap.core.kernels.indexing import gather
+from sensegrow.bootstrap.text.language import Grammar, Inflection
 
-# The classes of a neighbour are first the language's grammatical words and these marks, each a class of its own; then
-# four for shapes; and then one for each pair of likeliest tags.
-_MARKS = set(".,;:!?()\"'“”-–—$%")
-_EDGE, _NUMBER, _NAME, _UNKNOWN, _FIRST_TAGGED = range(5)  # counted from the end of the words' own classes
-_NEIGHBOURS = (-1, 1, -2)
-_GAP = max(map(abs, _NEIGHBOURS))
-
-# Chosen on semeval2007 and semeval2015.
-_SURE = 0.9  # a neighbour whose prior is higher is classed by one tag
-_ITERATIONS = 2
-_SMOOTHING = 20.0
-_CUE_WEIGHTS = (1.0, 1.0, 0.5, 1.0)  # the neighbours, then the word's own capital
+# Chosen on semeval2007 and semeval2015, and on spaCy's tags of the other tuning sets.
+_ITERATIONS = 4
+_PAIR_SMOOTHING, _TRIPLE_SMOOTHING = 20.0, 50.0
+_OF_SECOND_BEFORE = 0.5  # a power
+_UNLIKELY = 0.03
+_PRIOR_USES = 10.0  # the uses in the text that a form's prior counts for
+_VERB_ODDS = 20.0
 
 
 @dataclass(frozen=True)
 class PosModel:
-    lift: Array  # (cues, classes, tags) P(tag | the cue has this class) / P(tag)
+    lift: Array  # (states, states, states) P(the last | the two before) / P(the last). Format 1 has other axes
+    prior: Array | None = None  # (forms, readings); None in format 1, as are the rest
+    words: pa.Array | None = None  # the grammatical ones
+    word_state: Array | None = None
+    is_verb: Array | None = None  # (states,)
+
+    @cached_property
+    def classes(self) -> dict[str, int]:
+        """The state of each grammatical word."""
+        if self.words is None or self.word_state is None:
+            return {}
+        return dict(zip(self.words.to_pylist(), self.word_state.tolist(), strict=True))
 
 
-class Cues:
-    """What the tokens of a text may be, and the evidence around them."""
+class ChainReadings:
+    """The `Readings` of a `PosModel`."""
 
-    def __init__(self, text: Prepared, lexicon: Lexicon) -> None:
-        self._text, self._lexicon = text, lexicon
-        self._own_classes = pa.array(sorted(text.language.words.not_context | _MARKS))
-        first = len(self._own_classes)
-        self.class_count = first + _FIRST_TAGGED + len(Inflection) * len(Inflection)
-        self.type_form = lexicon.forms.of_types(text)  # (types,) or -1
-        self.form = text.tokens.each(self.type_form)  # (tokens,) or -1
-        self._named = text.tokens.each(text.spelling.upper) & ~text.initial
-        classes = text.tokens.each(self._type_classes())
-        classes[self._named & (classes > first + _EDGE)] = first + _NAME
-        # Edges between the sentences, so that a neighbour is always a fixed step away.
-        self._classes = padded(classes, text.sentence, len(text.sentence_offsets) - 1, _GAP, first + _EDGE)
-
-    def _type_classes(self) -> Array:
-        spelling, form = self._text.spelling, self.type_form
-        prior = self._lexicon.prior[form]
-        second, first = np.take_along_axis(self._lexicon.tag[form], prior.argsort(kind="stable")[:, -2:], 1).T
-        tagged = (
-            _FIRST_TAGGED
-            + first.astype(np.int16) * len(Inflection)
-            + np.where(prior.max(axis=1) > _SURE, first, second)
+    def __init__(self, lattice: Lattice, sentences: Array, model: PosModel, counted: bool = False) -> None:
+        assert model.prior is not None
+        assert model.is_verb is not None
+        self.lattice, self._readings, count = lattice, model.prior.shape[1], len(lattice.kind)
+        self.result = Result(
+            best=np.empty(count, np.int32),
+            chance=np.empty(count, np.float32),
+            first=np.empty(count, np.int32),
+            chances=np.empty(count * int(np.diff(lattice.options.offsets).max()), np.float32),
+            counts=np.zeros(model.lift.size * counted),
         )
-        own = pc.index_in(spelling.folded, self._own_classes).fill_null(-1).to_numpy()
-        other = np.select([spelling.digit, form >= 0], [_NUMBER, tagged], _UNKNOWN)
-        return np.where(own >= 0, own, len(self._own_classes) + other).astype(np.int16)
+        chain = Chain(
+            flat(model.lift, np.float32), flat(model.is_verb, np.bool_), model.classes.get(".", -1), _VERB_ODDS
+        )
+        forward_backward(sentences, lattice.kind, lattice.options, chain, self.result)
 
-    def classes(self, tokens: Array) -> list[Array]:
-        """The class of each cue, for these tokens."""
-        place = tokens + _GAP * (self._text.sentence.take(tokens) + 1)
-        return [self._classes.take(place + step) for step in _NEIGHBOURS] + [self._named[tokens].astype(np.int16)]
+    def words(self) -> Words:
+        lattice, best = self.lattice, self.result.best
+        pos = np.where(lattice.reading < 0, -1, lattice.reading % SECOND).astype(np.int8)
+        pos, entry, tag = (gather(each, best) for each in (pos, lattice.options.meaning, lattice.tag))
+        return Words(pos, entry, tag, self.result.chance.copy())
 
-    def tags(self, tokens: Array) -> Array:
-        """(tokens, READINGS): the tag of each reading."""
-        return self._lexicon.tag.take(self.form[tokens], axis=0)
+    def of_options(self, tokens: Array) -> tuple[Array, Array, Array]:
+        """The options of these tokens, the probability of each, and how many each token has."""
+        options, sizes = options_of(self.lattice, tokens)
+        return options, self.result.chances[ranges(self.result.first[tokens], sizes)], sizes
 
-    def _weights(self, tokens: Array, model: PosModel) -> Array:
-        lexicon, weights = self._lexicon, np.empty((len(tokens), READINGS), np.float32)
-        known = fixed(lexicon.tag, np.int8), fixed(lexicon.prior, np.float32), fixed(model.lift, np.float32)
-        weigh_readings(fixed(self.form.take(tokens), np.int32), np.array(self.classes(tokens)), *known, weights)
-        return weights
-
-    def probabilities(self, tokens: Array, model: PosModel) -> Array:
-        """(tokens, READINGS), for tokens that the lexicon knows."""
-        weights = self._weights(tokens, model)
-        return weights / np.einsum("ij->i", weights)[:, None]
-
-    def readings(self, model: PosModel) -> Array:
-        """The likeliest reading of each token, or -1 for one that the lexicon does not know."""
-        prior, known = self._lexicon.prior[self.type_form], self.type_form >= 0
-        reading = self._text.tokens.each(np.where(known, prior.argmax(axis=1), -1).astype(np.int8))
-        doubtful = self._text.tokens.where(known & (prior.max(axis=1) < 1))
-        for tokens in np.array_split(doubtful, len(doubtful) // 20_000 + 1):  # small enough for the cache
-            reading[tokens] = self._weights(tokens, model).argmax(axis=1)
-        return reading
+    def chances(self, tokens: Array) -> Array:
+        (options, chances, sizes), table = self.of_options(tokens), np.zeros((len(tokens), self._readings), np.float32)
+        table[np.repeat(np.arange(len(tokens)), sizes), self.lattice.reading[options]] = chances
+        return table
 
 
-def fit_pos(text: Prepared, lexicon: Lexicon) -> PosModel:
-    cues = Cues(text, lexicon)
-    tokens = np.flatnonzero(cues.form >= 0)
-    tags, classes = cues.tags(tokens), cues.classes(tokens)
-    model = PosModel(np.ones((len(classes), cues.class_count, len(Inflection)), np.float32))
-    for _ in range(_ITERATIONS):
-        expected = cues.probabilities(tokens, model).ravel()
-        lifts = []
-        for cue, power in zip(classes, _CUE_WEIGHTS, strict=True):
-            cells = cue.astype(np.int32)[:, None] * len(Inflection) + tags
-            counts = np.bincount(cells.ravel(), expected, cues.class_count * len(Inflection)).reshape(
-                cues.class_count, -1
-            )
-            overall = (counts.sum(axis=0) + 1) / (counts.sum() + len(Inflection))
-            given_class = (counts + _SMOOTHING * overall) / (counts.sum(axis=1, keepdims=True) + _SMOOTHING)
-            lifts.append((given_class / overall) ** power)
-        model = PosModel(np.array(lifts, np.float32))
+def lattice_of(written: Written, model: PosModel) -> Lattice:
+    assert model.prior is not None
+    return build_lattice(written, model.prior, model.classes, model.classes.get("will", State.UNKNOWN))
+
+
+def _first_model(grammar: Grammar, prior: Array) -> PosModel:
+    states = {each.name: State.FIRST_INFLECTION + each for each in Inflection if each <= Inflection.ADVERB}
+    states |= {name: State.FIRST_CLASS + number for number, name in enumerate(grammar.classes)}
+    count = State.FIRST_CLASS + len(grammar.classes)
+    lift = np.ones((count, count, count), np.float32)
+    for before, after in grammar.unlikely.items():
+        rows, columns = ([states[name] for name in names.split()] for names in (before, after))
+        lift[:, np.array(rows)[:, None], columns] = _UNLIKELY
+    classes = {word: states[name] for name, words in grammar.classes.items() for word in sorted(words)}
+    is_verb = np.isin(np.arange(count), [states[name] for name in grammar.finite])
+    return PosModel(lift, prior, pa.array(classes, pa.string()), np.array([*classes.values()], np.int32), is_verb)
+
+
+def _lift(triples: Array) -> Array:
+    pairs = triples.sum(axis=0)
+    single = (pairs.sum(axis=0) + 1) / (pairs.sum() + len(pairs))
+    after_one = (pairs + _PAIR_SMOOTHING * single) / (pairs.sum(axis=1, keepdims=True) + _PAIR_SMOOTHING)
+    after_two = (triples + _TRIPLE_SMOOTHING * after_one) / (triples.sum(axis=2, keepdims=True) + _TRIPLE_SMOOTHING)
+    return (after_one / single * (after_two / after_one) ** _OF_SECOND_BEFORE).astype(np.float32)
+
+
+def _corrected_prior(written: Written, readings: ChainReadings) -> Array:
+    """The lexicon's prior, with the uses that a text has. The shares of mostly closed words stay."""
+    lattice, lexicon = readings.lattice, written.lexicon
+    options, chances, _ = readings.of_options(np.flatnonzero(written.form >= 0))
+    uses = np.bincount(options, chances, len(lattice.form))
+    counted = np.flatnonzero((lattice.form >= 0) & lattice.is_typical)
+    counted = counted[lexicon.tag[lattice.form[counted], CLOSED_READING] == 0]
+    prior = lexicon.prior * _PRIOR_USES
+    np.add.at(prior, (lattice.form[counted], lattice.reading[counted]), uses[counted])
+    return prior / prior.sum(axis=1, keepdims=True)
+
+
+def fit_pos(written: Written) -> PosModel:
+    first = model = _first_model(written.text.language.grammar, written.lexicon.prior)
+    for iteration in range(_ITERATIONS + 1):
+        readings = ChainReadings(lattice_of(written, model), written.text.sentence_offsets, model, counted=True)
+        prior = _corrected_prior(written, readings) if iteration == _ITERATIONS - 1 else model.prior
+        model = replace(first, lift=first.lift * _lift(readings.result.counts.reshape(first.lift.shape)), prior=prior)
     return model

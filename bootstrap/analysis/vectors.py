@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.analysis import context_words
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
+from sensegrow.bootstrap.analysis.lexicon import Lexicon, context_words
+from sensegrow.bootstrap.core.arrays import Array, ranges, unit_rows
 from sensegrow.bootstrap.core.kernels.indexing import find_hashes
 from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.knowledge.glosses import Glosses, related
 from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.bootstrap.text.spans import Spans
 
 DIMENSIONS = 160  # on the tuning data as good as 200, and tagging pays for each
 MAX_WORDS = 1 << 18
@@ -36,18 +36,24 @@ class WordVectors:
     idf: Array  # (words,) log10(sentences / sentences with the word)
     centre: Array | None = None  # (DIMENSIONS,) the mean of the corpus's sentences, each of length one
 
-    def words(self, text: Prepared, lexicon: Lexicon, type_form: Array | None = None) -> tuple[Array, Array]:
-        """The context words of a text, in order, and the token of each."""
-        return _words(self.keys, text, lexicon, type_form)
+    def words(
+        self, text: Prepared, lexicon: Lexicon, type_form: Array | None = None, but: Spans | None = None
+    ) -> tuple[Array, Array]:
+        """The context words of a text outside these spans, in order, and the token of each."""
+        return _words(self.keys, text, lexicon, type_form, but)
 
     def bags(self, text: Prepared, lexicon: Lexicon) -> sparse.csr_array:
         """(documents, words): how often each document has each context word."""
         return _bags(self.keys, text, lexicon)
 
 
-def _words(keys: Array, text: Prepared, lexicon: Lexicon, type_form: Array | None = None) -> tuple[Array, Array]:
+def _words(
+    keys: Array, text: Prepared, lexicon: Lexicon, type_form: Array | None = None, but: Spans | None = None
+) -> tuple[Array, Array]:
     hashes, useful = context_words(text, lexicon, lexicon.forms.of_types(text) if type_form is None else type_form)
     word = text.tokens.each(np.where(useful, find_hashes(keys, hashes), -1))
+    if but is not None:
+        word[ranges(but.start, but.stop - but.start)] = -1
     token = np.flatnonzero(word >= 0)
     return word[token], token
 

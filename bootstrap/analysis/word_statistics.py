@@ -6,7 +6,9 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.pos import PosModel, fit_pos
+from sensegrow.bootstrap.analysis.rivals import Rivals, fit_rivals
 from sensegrow.bootstrap.analysis.vectors import WordVectors, fit_vectors
+from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
@@ -21,6 +23,7 @@ _POS_SENTENCES = 80_000
 class WordStatistics:
     pos: PosModel
     vectors: WordVectors
+    rivals: Rivals
 
 
 def fit_word_statistics(
@@ -28,5 +31,8 @@ def fit_word_statistics(
 ) -> WordStatistics:
     """Fit on WordNet and on any number of corpus sentences, none too."""
     spread = sentences[:: len(sentences) // _POS_SENTENCES + 1]
-    pos = fit_pos(prepare_texts(pa.concat_arrays([wordnet.examples.flatten(), spread])), lexicon)
-    return WordStatistics(pos, fit_vectors(wordnet, lexicon, prepare_texts(sentences), random_seed))
+    definitions = wordnet.definition[:: 3 + len(spread) // 10_000]  # they are no sentences, so a corpus replaces them
+    text = prepare_texts(pa.concat_arrays([wordnet.examples.flatten(), definitions, spread]), lexicon.language)
+    pos = fit_pos(Written(text, lexicon))
+    vectors = fit_vectors(wordnet, lexicon, prepare_texts(sentences, lexicon.language), random_seed)
+    return WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors))

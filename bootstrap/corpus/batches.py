@@ -7,6 +7,7 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import hash_text
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.documents import Document
+from sensegrow.bootstrap.corpus.languages import EXCERPT, language_warning
 from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing
 from sensegrow.bootstrap.corpus.readers import Harm, Problem, read_documents
 
@@ -14,6 +15,7 @@ from sensegrow.bootstrap.corpus.readers import Harm, Problem, read_documents
 # A small corpus gets small batches, so that there are enough for several workers.
 MIN_BATCH_CHARACTERS, _MAX_BATCH_CHARACTERS, _FEWEST_BATCHES = 2_000_000, 17_000_000, 8
 _BATCH_DOCUMENTS = 200_000
+_EXCERPTS = 6000  # characters of a file that its language is told from
 _NAMED_IN_A_FILE, _NAMED = 20, 1000  # problems; the rest are only counted
 
 
@@ -93,7 +95,9 @@ def plan_tasks(corpus: Sequence[CorpusFile], workers: int = 1) -> list[ReadTask]
     return tasks
 
 
-def _documents(task: ReadTask, options: CorpusOptions, counts: Counts) -> Iterator[tuple[CorpusFile, Document]]:
+def _documents(
+    task: ReadTask, options: CorpusOptions, counts: Counts, language: str | None
+) -> Iterator[tuple[CorpusFile, Document]]:
     unseen = {options.id_field, *options.keep}
     for file in task.files:
         counts.files, room = counts.files + 1, len(counts.warnings) + _NAMED_IN_A_FILE
@@ -107,11 +111,17 @@ def _documents(task: ReadTask, options: CorpusOptions, counts: Counts) -> Iterat
             if len(counts.warnings) < min(room, _NAMED):
                 counts.warnings.append(str(problem))
 
+        excerpts, wanted = [], _EXCERPTS if language else 0
         for document in read_documents(file, options, tell):
+            if wanted > 0:
+                excerpts.append(document.text[:EXCERPT])
+                wanted -= len(excerpts[-1])
             if unseen:
                 values = zip((options.id_field, *options.keep), (document.doc_id, *document.kept), strict=True)
                 unseen -= {name for name, value in values if value is not None}
             yield file, document
+        if warning := language_warning(excerpts, language):
+            tell(Problem(file.source, None, warning, Harm.NONE))
     counts.fields_seen = sorted({options.id_field, *options.keep} - unseen)
 
 
@@ -120,14 +130,16 @@ def read_batches(
     options: CorpusOptions,
     counts: Counts,
     wanted: Callable[[CorpusFile, Document, str], bool] | None = None,
+    language: str | None = None,
 ) -> Iterator[tuple[str, list[Document]]]:
     """The stripe's batches, with names that sort in the order of the files. All are counted into `counts`.
 
-    `wanted` is asked about each document, with the name of the batch that it would be in.
+    `wanted` is asked about each document, with the name of the batch that it would be in. A file that starts in
+    another language than the one with this code gets a warning.
     """
     pending: list[Document] = []
     size, number, name = 0, 0, task.name
-    for file, document in _documents(task, options, counts):
+    for file, document in _documents(task, options, counts, language):
         if wanted is not None and not wanted(file, document, f"{name}-{number:06}"):
             continue
         counts.documents += document.part == 0

@@ -1,4 +1,4 @@
-"""Read documents from plain text, WikiExtractor files and files of records."""
+"""Read documents from plain text, WikiExtractor files, files of records and marked-up files."""
 
 import dataclasses
 import io
@@ -16,12 +16,15 @@ from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus import limits, records
 from sensegrow.bootstrap.corpus.delimited import Record, column_name
 from sensegrow.bootstrap.corpus.documents import Document, windows
+from sensegrow.bootstrap.corpus.fields import ABSENT, as_paragraphs, field_names, field_of
 from sensegrow.bootstrap.corpus.limits import NotText, Unreadable
+from sensegrow.bootstrap.corpus.markup.formats import markup_reader
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.corpus.records import as_text
 from sensegrow.bootstrap.corpus.streams import count_lines, ends_line, fragments, text_blocks, too_long, whole_lines
 
 _WIKI_START = re.compile(r"\s*<doc[ >]")
+_WITH_ELEMENTS = re.compile(r"\s*<doc[^<>]*>\s*<(?!/?doc\b)\w+[^<>]*>[^<>]*<")  # XML whose root has that name
 _WIKI_TAG = re.compile(r"<(?:doc[ >]|/doc>)[^\r\n]*(?:\r\n?|\n)?")
 _ATTRIBUTE = re.compile(r'(\w{1,100})="(.*?)"(?= \w+="|>\s*$)')
 _SPACE = re.compile(r"\s")
@@ -52,9 +55,8 @@ def _attributes(tag: str) -> dict[str, str]:
     return {name: unescape(value, {"&quot;": '"'}) for name, value in _ATTRIBUTE.findall(tag[:_LONGEST_TAG])}
 
 
-def _field(fields: dict[str, Any], name: str) -> str | None:
-    """The record's own name for a field."""
-    return name if name in fields else next((each for each in fields if column_name(each) == column_name(name)), None)
+def _text_of(fields: dict[str, Any], name: str) -> str | None:
+    return None if (value := field_of(fields, name)) is ABSENT else as_text(value)
 
 
 def _parts(blocks: Iterator[str], paragraphs: bool) -> Iterator[tuple[int, int, Iterator[str]]]:
@@ -150,8 +152,12 @@ class _FileReader:
             yield from self._records(
                 records.text_records(kind, start, blocks, wanted[:2], self.report), table=kind != "json"
             )
-        elif _WIKI_START.match(start):
+        elif _WIKI_START.match(start) and not (_WITH_ELEMENTS.match(start) and records.file_ending(path) == "xml"):
             yield from self._wiki_records(itertools.chain([start], blocks))
+        elif read := markup_reader(path, start):
+            yield from self._records(
+                read(itertools.chain([start], blocks), options.text_field, self.report), table=False
+            )
         elif options.documents in ("auto", "file"):
             yield from windows(Document(start, self.file.source, None, (None,) * len(options.keep)), blocks)
         else:
@@ -160,9 +166,7 @@ class _FileReader:
 
     def _record(self, fields: dict[str, Any], text: str) -> Iterator[Document]:
         """The discourses that `--documents` makes of a record. They keep its id, and their place in it."""
-        doc_id, *kept = (
-            as_text(fields.get(_field(fields, name) or "")) for name in (self.options.id_field, *self.options.keep)
-        )
+        doc_id, *kept = (_text_of(fields, name) for name in (self.options.id_field, *self.options.keep))
         doc_id = doc_id if doc_id and not doc_id.isspace() else None
         version = 0 if doc_id is None else hash_text(f"{doc_id}\0{kept}\0{text}") | 1
         whole = Document(text, self.file.source, doc_id, tuple(kept), version=version)
@@ -178,19 +182,18 @@ class _FileReader:
     def _records(self, found: Iterator[Record], table: bool) -> Iterator[Document]:
         wanted, stand_in = self.options.text_field, self.options.stand_in()
         for number, record in found:
-            name = _field(record, wanted)
-            if stand_in and name is not None and not (as_text(record[name]) or "").strip():
-                name = _field(record, stand_in) or name
-            elif stand_in and name is None and "_id" in record:
-                name = _field(record, stand_in)
-            if name is None:
-                choices = ", ".join(each[:40] for each in itertools.islice(record, _FIELDS_NAMED))
-                what = f'no text in a field "{wanted}"; choose among {as_text(choices)} with --text-field'
-                if table:
+            value = field_of(record, wanted)
+            is_empty = "_id" in record if value is ABSENT else stand_in and not (as_text(value) or "").strip()
+            if stand_in and is_empty and (other := field_of(record, stand_in)) is not ABSENT:
+                value = other
+            value = as_paragraphs(value)
+            if value is ABSENT or isinstance(value, dict | list) or not (table or isinstance(value, str | None)):
+                choices = as_text(", ".join(each[:40] for each in field_names(record)[:_FIELDS_NAMED]))
+                what = f'no text in a field "{wanted}"' if value is ABSENT else f'the field "{wanted}" is not a string'
+                what += f"; choose among {choices} with --text-field"
+                if table and value is ABSENT:
                     raise Unreadable(what)
                 self.report(number, what)
-            elif isinstance(value := record[name], dict | list) or not (table or isinstance(value, str | None)):
-                self.report(number, f'the field "{wanted}" is not a string; choose another with --text-field')
             elif len(text := as_text(value) or "") > limits.RECORD:
                 raise too_long(number)
             else:

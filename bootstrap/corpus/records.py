@@ -36,9 +36,14 @@ _JSON = json.JSONDecoder(strict=False)
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep; flatten the record"
 
 
-def named_format(path: str) -> str | None:
+def file_ending(path: str) -> str:
+    """The ending in lower case, before that of any compression."""
     name = path.lower()
-    ending = (name.rpartition(".")[0] if name.endswith(COMPRESSED_ENDINGS) else name).rpartition(".")[2]
+    return (name.rpartition(".")[0] if name.endswith(COMPRESSED_ENDINGS) else name).rpartition(".")[2]
+
+
+def named_format(path: str) -> str | None:
+    ending = file_ending(path)
     return next((kind for kind, endings in _FORMATS.items() if ending in endings.split()), None)
 
 
@@ -141,8 +146,9 @@ def _parquet(file: OpenFile, columns: Collection[str] | None) -> Iterator[Record
     if sum(group.total_byte_size for group in groups) > max(limits.EXPANDED, limits.EXPANSION * file.size):
         raise Unreadable(f"it expands more than {limits.EXPANSION} times, which text does not")
     names = table.schema_arrow.names
-    if columns is not None and column_name(next(iter(columns))) in map(column_name, names):
-        names = [name for name in names if column_name(name) in columns]
+    wanted = [{each, each.partition(".")[0]} for each in columns or ()]  # a path starts at a column
+    if wanted and wanted[0] & set(map(column_name, names)):
+        names = [name for name in names if any(column_name(name) in each for each in wanted)]
     batches = table.iter_batches(256, columns=names, use_threads=False)
     yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
 

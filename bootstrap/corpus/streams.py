@@ -4,6 +4,7 @@ import bz2
 import contextlib
 import gzip
 import io
+import itertools
 import lzma
 import re
 import zlib
@@ -165,3 +166,27 @@ def whole_lines(blocks: Iterator[str]) -> Iterator[str]:
 
 def lines(blocks: Iterator[str]) -> Iterator[str]:
     return (line for block in whole_lines(blocks) for line in io.StringIO(block, newline=""))
+
+
+def paragraphs(blocks: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+    """The lines between blank ones, each ending in a line feed, with the number of the first."""
+    own: list[str] = []
+    size = 0
+    for number, line in enumerate(itertools.chain(lines(blocks), ["\n"]), 1):
+        if not line.isspace():
+            own.append(line.rstrip("\r\n") + "\n")
+            if (size := size + len(line)) > limits.RECORD:
+                raise too_long(number - len(own) + 1)
+        elif own:
+            yield number - len(own), own
+            own, size = [], 0
+
+
+def whole_text(blocks: Iterator[str]) -> str:
+    """A file that is one record."""
+    parts, size = [], 0
+    for block in blocks:
+        parts.append(block)
+        if (size := size + len(block)) > limits.RECORD:
+            raise too_long(1)
+    return "".join(parts)

@@ -15,7 +15,8 @@ from sensegrow.bootstrap.evidence import priors
 from sensegrow.bootstrap.evidence.gloss_model import fit_gloss_model
 from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.evidence.votes import Votes
-from sensegrow.bootstrap.inventory.gold import Gold, Instance, read_keys
+from sensegrow.bootstrap.inventory.gold_xml import read_keys
+from sensegrow.bootstrap.inventory.instances import Gold, Instance
 from sensegrow.bootstrap.inventory.inventory import ANY_POS, OTHER, Inventory, from_wordnet
 from sensegrow.bootstrap.inventory.misplaced import misplaced
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
@@ -23,7 +24,7 @@ from sensegrow.bootstrap.inventory.senses import find_sense
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.knowledge.keys import is_key
 from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.phrases import Spans
+from sensegrow.bootstrap.text.spans import Spans
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Answerer:
     _taken_for_other: Counter[str] = field(default_factory=Counter)
 
     def answer(self, gold: Gold) -> list[Answer]:
-        text, start, stop = gold.tokens()
+        text, start, stop = gold.tokens(self.tagger.language)
         problems = misplaced(gold, self.wordnet, self.tagger.inventory)
         (self.unused or Unused(self.warn)).lose(list(problems.values()), "It is scored as it stands")
         reading = self.tagger.read(text)

@@ -4,10 +4,17 @@ import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.features import Case
+from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.gloss_vectors import (
+    COARSE,
+    FINE,
+    Similarity,
+    lemma_words,
+    synset_bags,
+    with_neighbours,
+)
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.vectors import WordVectors
 from sensegrow.bootstrap.core.arrays import Array, unit_rows
@@ -15,31 +22,16 @@ from sensegrow.bootstrap.core.matrices import membership
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.senses import member_synsets
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.glosses import Glosses, related
 from sensegrow.bootstrap.knowledge.kinds import sense_kinds
 from sensegrow.bootstrap.learners import calibration
 from sensegrow.bootstrap.learners.calibration import Calibration
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
-# The weights of the glosses one and two links away. Chosen on semeval2007, semeval2015 and the coarse corpus.
-_ONE_LINK, _TWO_LINKS = 0.3, 0.08
 # The examples that move a sense half as far as many do. A user's senses move less: with a few contexts of its word,
 # one comes nearer to all of them, and takes the others' rows. Chosen on four-words and the coarse corpus.
 _FEW_EXAMPLES, _FEW_FOR_USERS = 3.0, 40.0
 # The log odds of a sense that WordNet capitalises, by how the occurrence is written. Set by reading labels.
 _CAPITALISED_SENSE = {Case.UNKNOWN: 0.0, Case.SMALL: -2.0, Case.CAPITAL: 1.0}
-
-
-@dataclass(frozen=True)
-class Similarity:
-    """The weights of the two cosines in the gloss model's score."""
-
-    context: float
-    document: float
-
-
-# Chosen on semeval2007 and semeval2015, and on the coarse corpus: senses that people tell apart differ more.
-_FINE, _COARSE = Similarity(6.0, 2.5), Similarity(9.0, 5.0)
 
 
 @dataclass(frozen=True)
@@ -69,19 +61,9 @@ def moved_towards(vectors: Array, sense: Array, contexts: Array, few: float) -> 
     return unit_rows((vectors + means).astype(np.float32))
 
 
-def _synset_bags(
-    wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors, weights: sparse.csr_array
-) -> sparse.csr_array:
-    """(senses, words) bags of the glosses, from (senses, synsets) weights. Only the glosses that count are read."""
-    used = np.unique(weights.indices)
-    glosses = Glosses.of(wordnet, used)
-    return weights[:, used] @ (vectors.bags(glosses.lemmas, lexicon) + vectors.bags(glosses.texts, lexicon))
-
-
 def own_words(lexicon: Lexicon, vectors: WordVectors, inventory: Inventory) -> sparse.csr_array:
-    """(senses, words) flags of each sense's own word, which is in every sense's text and in none of the contexts."""
-    lemmas = prepare_texts(pc.replace_substring(inventory.lemma, "_", " "))
-    return vectors.bags(lemmas, lexicon).sign()[inventory.sense_group]
+    """(senses, words) flags of each sense's own word."""
+    return lemma_words(lexicon, vectors, inventory.lemma)[inventory.sense_group]
 
 
 def defining_words(
@@ -89,16 +71,14 @@ def defining_words(
 ) -> sparse.csr_array:
     """(senses, words) bags of the user's descriptions; for a sense with none, of its glosses in WordNet."""
     bags = vectors.bags(prepare_texts(inventory.description), lexicon)
-    glosses = _synset_bags(wordnet, lexicon, vectors, member_synsets(wordnet, inventory))
+    glosses = synset_bags(wordnet, lexicon, vectors, member_synsets(wordnet, inventory))
     bags = bags + glosses * (bags.sum(axis=1) == 0)[:, None]
     return (bags - bags * own_words(lexicon, vectors, inventory)).tocsr()
 
 
 def fit_gloss_model(wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors, inventory: Inventory) -> GlossModel:
-    senses, links = len(inventory.sense), related(wordnet)
-    members = member_synsets(wordnet, inventory)
-    neighbours = members @ links
-    bags = _synset_bags(wordnet, lexicon, vectors, members + _ONE_LINK * neighbours + _TWO_LINKS * (neighbours @ links))
+    senses = len(inventory.sense)
+    bags = synset_bags(wordnet, lexicon, vectors, with_neighbours(wordnet, member_synsets(wordnet, inventory)))
     own = own_words(lexicon, vectors, inventory)
     described = vectors.bags(prepare_texts(inventory.description), lexicon)
     by_wordnet, by_user = (unit_rows((bag - bag * own) @ vectors.vectors) for bag in (bags, described))
@@ -108,5 +88,5 @@ def fit_gloss_model(wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVecto
     by_case = np.outer([_CAPITALISED_SENSE[case] for case in Case], capitalised).astype(np.float32)
     meanings = unit_rows(by_wordnet + by_user)
     if inventory.custom:
-        return GlossModel(_COARSE, meanings, by_case, np.zeros(0, np.int8), calibration.COARSE)
-    return GlossModel(_FINE, meanings, by_case, sense_kinds(wordnet, inventory.member), calibration.FINE)
+        return GlossModel(COARSE, meanings, by_case, np.zeros(0, np.int8), calibration.COARSE)
+    return GlossModel(FINE, meanings, by_case, sense_kinds(wordnet)[inventory.member], calibration.FINE)

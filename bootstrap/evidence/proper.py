@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.features import Case
+from sensegrow.bootstrap.analysis.casing import Case
 from sensegrow.bootstrap.core.arrays import Array, flags, offsets_of, owners, ranges
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, VERB
@@ -22,7 +22,6 @@ from sensegrow.bootstrap.evidence.votes import Boosts
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.text.english import words as english
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.bootstrap.text.tokens import fold
 
@@ -34,15 +33,6 @@ _COMMON_NOUN = -8.0  # "the gap", "a total of"
 _BARE_NOUN = 4.0  # "gap said", "a deal with target", "total's"
 _OTHER_USE = -4.0  # "total sales", "to target", "sales target"
 _PER_LOG_COUNT = -1.1  # of the ordinary word, in WordNet
-_SHORT_WORD = 4  # letters; a headline may leave such a word without its capital
-
-
-def _is_headline(text: Prepared, token: Array) -> Array:
-    """Whether each token's sentence has a capital on every long word, so that capitals tell nothing."""
-    spelling = text.spelling
-    small = text.tokens.each(spelling.letter & ~spelling.upper & (spelling.length > _SHORT_WORD))
-    capitals = np.bincount(text.sentence, text.tokens.each(spelling.upper) & ~text.initial)
-    return ((np.bincount(text.sentence, small) == 0) & (capitals > 2))[text.sentence[token]]
 
 
 @dataclass(frozen=True)
@@ -70,12 +60,13 @@ class _Beside:
 
 def _by_grammar(reading: Reading, found: Occurrences) -> Array:
     """The log odds of a name, by the first of the patterns that fits."""
+    words = reading.analysis.text.language.words
     before, after = _Beside.of(reading, found, found.start - 1), _Beside.of(reading, found, found.stop)
-    modified = before.among({*english.DETERMINERS, *english.MOSTLY_DETERMINER}) | before.is_number
+    modified = before.among(words.determiners) | before.is_number
     modified |= before.pos == ADJECTIVE
     modifies = np.isin(after.pos, [NOUN, ADJECTIVE]) | after.is_number
     patterns = [
-        (after.among(english.COMPANY_SUFFIXES), _SUFFIXED),
+        (after.among(words.company_suffixes), _SUFFIXED),
         ((modified & ~modifies) | after.among(["of"]), _COMMON_NOUN),
         (((after.pos == VERB) | after.among(["'s"])) & (before.pos != NOUN), _BARE_NOUN),
         (np.isin(reading.analysis.reading[found.start], [VERB, ADJECTIVE]), _OTHER_USE),
@@ -116,7 +107,7 @@ class ProperNames:
         inflected = inflects & (text.spelling.key[kind] != self._lemma_keys[found.group])
         # "eBay" has its capital inside, and "adidas", which is no ordinary word, has none.
         small = (case == Case.SMALL) & flags(pc.utf8_is_lower(text.tokens.spellings))[kind]
-        capital = ((case == Case.SMALL) & ~small) | ((case == Case.CAPITAL) & ~_is_headline(text, found.start))
+        capital = ((case == Case.SMALL) & ~small) | (case == Case.CAPITAL)
         unwritten = _by_grammar(reading, found) + _PER_LOG_COUNT * commonness
         written = np.select([capital, commonness == 0, small], [_CAPITAL, 0, _SMALL], unwritten)
         return written + _INFLECTED * inflected

@@ -28,7 +28,10 @@ class Reading:
     """A text with what every scoring of it shares."""
 
     analysis: Analysis
-    reader: ContextReader
+
+    @property
+    def reader(self) -> ContextReader:
+        return self.analysis.reader
 
     @cached_property
     def for_kernel(self) -> kernel.Text:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.features import COLLOCATIONS, FEATURES, ContextReader, Contexts, context_vectors
+from sensegrow.bootstrap.analysis.features import COLLOCATIONS, FEATURES, Contexts, context_vectors
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.vectors import MAX_WORDS, WordVectors
 from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
@@ -77,10 +77,10 @@ def dictionary_rows(
     owner = [told_of, np.arange(len(inventory.sense), dtype=np.int32)]
     sense = np.concatenate([np.repeat(senses, each.value_lengths()) for senses, each in zip(owner, lists, strict=True)])
     text = prepare_texts([example for each in lists for example in each.flatten().to_pylist()])
-    analysis = Analysis(text, lexicon, statistics.pos)
+    analysis = Analysis(text, lexicon, statistics)
     found = find_occurrences(analysis, inventory)
     found = found[found.group == inventory.sense_group[sense[text.document[found.start]]]]
-    contexts = ContextReader(analysis, statistics.vectors).contexts(found.start, found.stop)
+    contexts = analysis.reader.contexts(found.start, found.stop)
     return TrainingRows(sense[text.document[found.start]], np.full(len(found), NO_FOLD, np.int8), contexts)
 
 

@@ -12,7 +12,7 @@ from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.core.arrays import run_offsets, whole_runs
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.export.selection import document_keys
-from sensegrow.bootstrap.inventory.gold import XML_POS
+from sensegrow.bootstrap.inventory.gold_xml import XML_POS
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
@@ -29,12 +29,14 @@ def _tokens(analysis: Analysis, model: Model) -> list[str]:
     """Each token as a `<wf>` element. Tokens that are spelled and read alike are made once."""
     text, lemmas = analysis.text, model.load_wordnet().lemma
     reading = np.where(analysis.reading < len(POS), analysis.reading, -1)
-    kinds, first, kind = np.unique(
-        text.tokens.type.astype(np.int64) * 8 + reading + 1, return_index=True, return_inverse=True
-    )
-    entry, elements = analysis.lexicon.entry[analysis.cues.form[first], reading[first]], []
+    spelled_and_read = (analysis.words.entry.astype(np.int64) + 1) << 32 | text.tokens.type
+    _, first, kind = np.unique(spelled_and_read, return_index=True, return_inverse=True)
+    entry, elements = analysis.words.entry[first], []
     for spelled, part, own in zip(
-        text.tokens.spellings.take(kinds // 8).to_pylist(), reading[first].tolist(), entry.tolist(), strict=True
+        text.tokens.spellings.take(text.tokens.type[first]).to_pylist(),
+        reading[first].tolist(),
+        entry.tolist(),
+        strict=True,
     ):
         lemma = str(lemmas[own]) if part >= 0 and own >= 0 else spelled.lower()
         pos = XML_POS[part] if part >= 0 else "X" if spelled[0].isalnum() else "."
@@ -51,7 +53,7 @@ def _texts(rows: pa.Table, document: np.ndarray, model: Model, keys: list[str]) 
     start, end = rows["start"].to_numpy(), rows["end"].to_numpy()
     edges = run_offsets(document, rows["doc_start"].to_numpy() - start, np.array(column["text"], object))
     text = prepare_texts(rows["text"].take(edges[:-1]).combine_chunks())
-    tokens = _tokens(Analysis(text, model.load_lexicon(), model.load_word_statistics().pos), model)
+    tokens = _tokens(Analysis(text, model.load_lexicon(), model.load_word_statistics()), model)
     first, stop = (
         each.tolist() for each in text.token_spans(np.repeat(np.arange(len(edges) - 1), np.diff(edges)), start, end)
     )

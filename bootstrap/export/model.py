@@ -26,7 +26,9 @@ def export_model(run: RunFolder, folder: str, encoder: bool = True) -> None:
         raise InputError(f"--out {folder} is not empty; choose a new folder")
     model, inventory = run.model().for_tagging(False, encoder), run.model().load_inventory()
     settings = Settings(words=run.settings.words, discourse=run.settings.discourse, corpus=run.settings.corpus)
-    out = RunFolder(settings, run.wordnet_version, exported=True, folder=files.absolute(folder))
+    out = RunFolder(
+        settings, run.wordnet_version, exported=True, language_name=run.language_name, folder=files.absolute(folder)
+    )
     nothing = pa.array([[]] * len(inventory.sense), inventory.examples.type)
     described = inventory.description.to_pylist()
     definitions = [text and "\n\n".join(inventory.definitions(sense)) for sense, text in enumerate(described)]

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.export.all_words import SIGNATURE
-from sensegrow.bootstrap.inventory.gold import key_file
+from sensegrow.bootstrap.inventory.gold_xml import key_file
 from sensegrow.bootstrap.run.card import is_card, write_card
 from sensegrow.bootstrap.storage import files
 

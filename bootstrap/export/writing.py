@@ -8,7 +8,7 @@ from sensegrow.bootstrap.export.all_words import xml_blocks
 from sensegrow.bootstrap.export.record import Record
 from sensegrow.bootstrap.export.selection import Selection, Split, select_rows
 from sensegrow.bootstrap.export.tables import csv_blocks, jsonl_blocks
-from sensegrow.bootstrap.inventory.gold import key_file
+from sensegrow.bootstrap.inventory.gold_xml import key_file
 from sensegrow.bootstrap.run.card import data_card
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.storage import files

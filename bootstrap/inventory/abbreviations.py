@@ -9,8 +9,9 @@ from scipy import sparse
 from sensegrow.bootstrap.core.arrays import owners
 from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.text.phrases import Phrases, Spans
+from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.bootstrap.text.spans import Spans
 
 _LEFT_OUT = frozenset(["of", "and", "the", "for", "in", "on", "to", "a", "an", "with", "by"])  # of initials
 _ARTICLE = re.compile(r"^(an?|the) ", re.IGNORECASE)

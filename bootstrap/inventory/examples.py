@@ -14,7 +14,7 @@ from sensegrow.bootstrap.core.hashing import chain
 from sensegrow.bootstrap.core.parts_of_speech import NOUN, POS
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.inventory.gold import Gold, Instance
+from sensegrow.bootstrap.inventory.instances import Gold, Instance
 from sensegrow.bootstrap.inventory.inventory import ANY_POS, OTHER, Inventory
 from sensegrow.bootstrap.inventory.misplaced import misplaced
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
@@ -22,8 +22,9 @@ from sensegrow.bootstrap.inventory.senses import find_sense, sense_hint
 from sensegrow.bootstrap.inventory.verdicts import Verdict
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.knowledge.keys import is_key, lemma_named
-from sensegrow.bootstrap.text.phrases import Spans
+from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.prepared import Prepared, prepare
+from sensegrow.bootstrap.text.spans import Spans
 
 
 class ExampleOrigin(IntEnum):
@@ -98,13 +99,13 @@ class Examples:
         columns = "start", "stop", "sense", "pos", "label_id", "label_source", "label_doc_start", "lesson"
         return replace(self, **{name: getattr(self, name).take(rows) for name in columns})
 
-    def read(self, inventory: Inventory, kept_fields: int = 0) -> tuple[Prepared, Occurrences]:
+    def read(self, inventory: Inventory, language: Language, kept_fields: int = 0) -> tuple[Prepared, Occurrences]:
         documents = zip(self.text.to_pylist(), self.doc_id.to_pylist(), strict=True)
-        text = prepare([Document(each, self.source, name, (None,) * kept_fields) for each, name in documents])
+        text = prepare([Document(each, self.source, name, (None,) * kept_fields) for each, name in documents], language)
         return text, Occurrences(self.start, self.stop, inventory.sense_group[self.sense], self.pos)
 
-    def index(self, inventory: Inventory) -> ExampleIndex:
-        text, _ = self.read(inventory)
+    def index(self, inventory: Inventory, language: Language) -> ExampleIndex:
+        text, _ = self.read(inventory, language)
         sentence = text.sentence[self.start]
         place = self.start - text.sentence_offsets[sentence]
         length = np.minimum(self.stop, text.sentence_offsets[sentence + 1]) - self.start
@@ -169,6 +170,7 @@ def resolve_examples(
     source: str,
     inventory: Inventory,
     wordnet: KnowledgeBase,
+    language: Language,
     find_words: Callable[[Prepared], Occurrences],
     unused: Unused,
 ) -> Examples | None:
@@ -176,7 +178,7 @@ def resolve_examples(
     gold, origins = _with_verdicts(gold, verdicts, inventory, wordnet, unused.note)
     if not gold.instances:
         return None
-    text, start, stop = gold.tokens()
+    text, start, stop = gold.tokens(language)
     found = find_words(text)
     repeats = text.repeats(start).tolist()
     seeds: dict[int, tuple[int, int]] = {}

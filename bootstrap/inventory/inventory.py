@@ -12,6 +12,7 @@ from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.text.phrases import Phrases
+from sensegrow.bootstrap.text.tokens import with_plain_hyphens
 
 ANY_POS = -1
 OTHER = "other"  # the sense of every use that a user's inventory does not list
@@ -36,6 +37,16 @@ class Forms:
             table[phrase, pos] = group
         written = [forms[first][0] for first in np.unique(number, return_index=True)[1]]
         return Forms(phrases, pa.array(written, pa.string()), table)
+
+    def rebuilt(self) -> "Forms":
+        """These forms as they are indexed now. Format 1 took other hyphens than "-" for spaces or for tokens."""
+        written = self.written.to_pylist()
+        if all(with_plain_hyphens(form) == form for form in written):
+            return self
+        claims = [
+            (with_plain_hyphens(written[at]), pos, self.group[at, pos]) for at, pos in np.argwhere(self.group >= 0)
+        ]
+        return Forms.of(claims, self.phrases.exact)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 
 from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.inventory.gold import Gold, Instance
+from sensegrow.bootstrap.inventory.instances import Gold, Instance
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.text.languages import PLAIN

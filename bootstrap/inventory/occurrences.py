@@ -7,12 +7,12 @@ from itertools import zip_longest
 import numpy as np
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
+from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, SECOND
+from sensegrow.bootstrap.analysis.names import how_written
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, POS, VERB
 from sensegrow.bootstrap.inventory.inventory import Forms, Inventory
-from sensegrow.bootstrap.text.names import how_written
-from sensegrow.bootstrap.text.phrases import Spans
-from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.bootstrap.text.spans import Spans
 
 # A user's word is an occurrence unless its part of speech is less likely than this.
 _UNLIKELY_POS = 0.1
@@ -24,29 +24,46 @@ class Occurrences:
     stop: Array  # one past the last
     group: Array
     pos: Array
+    certainty: Array | None = None  # that each is its word. None where a person said so, or for a user's words
 
     def __len__(self) -> int:
         return len(self.start)
 
+    @property
+    def certainties(self) -> Array:
+        return np.ones(len(self), np.float32) if self.certainty is None else self.certainty
+
     def __getitem__(self, chosen: Array | slice) -> "Occurrences":
-        return Occurrences(self.start[chosen], self.stop[chosen], self.group[chosen], self.pos[chosen])
+        certainty = None if self.certainty is None else self.certainty[chosen]
+        return Occurrences(self.start[chosen], self.stop[chosen], self.group[chosen], self.pos[chosen], certainty)
 
     def __add__(self, other: "Occurrences") -> "Occurrences":
-        return Occurrences(*(np.concatenate([column, getattr(other, name)]) for name, column in vars(self).items()))
+        """Both together. They are as certain as the first says: `found + seeds` has doubts, and `gold + found` none."""
+        pairs = (self.start, other.start), (self.stop, other.stop), (self.group, other.group), (self.pos, other.pos)
+        start, stop, group, pos = map(np.concatenate, pairs)
+        certainty = None if self.certainty is None else np.append(self.certainty, other.certainties)
+        return Occurrences(start, stop, group, pos, certainty)
 
-    def written(self, text: Prepared) -> Array:
+    def written(self, analysis: Analysis) -> Array:
         """The `NameCase` of each occurrence."""
-        return how_written(text, self.start, self.stop, self.group, self.pos == NOUN)
+        return how_written(analysis, self.start, self.stop, self.pos == NOUN)
 
 
 def _pos_chances(analysis: Analysis, spans: Spans) -> Array:
     """(spans, parts of speech) probabilities. Where the tagger has no view, all are possible, and a noun first."""
     chances = np.full((len(spans), len(POS)), _UNLIKELY_POS, np.float32)
     chances[:, NOUN] = 1
-    known = np.flatnonzero((spans.stop - spans.start == 1) & (analysis.cues.form[spans.start] >= 0))
-    tagged = analysis.cues.probabilities(spans.start[known], analysis.pos_model)[:, : len(POS)]
+    lexicon, form = analysis.lexicon, analysis.written.form[spans.start]
+    known = np.flatnonzero((spans.stop - spans.start == 1) & (form >= 0))
+    readings = analysis.readings.chances(spans.start[known])
+    tagged = np.column_stack([readings[:, pos::SECOND].sum(axis=1) for pos in range(len(POS))])
+    is_closed = (lexicon.tag[form[known], CLOSED_READING] > 0) & (
+        analysis.reading[spans.start[known]] == CLOSED_READING
+    )
+    tagged /= tagged.sum(axis=1, keepdims=True) + 1e-9  # the user's word may be one that WordNet lacks
     tagged[:, NOUN] = np.maximum(tagged[:, NOUN], tagged[:, ADJECTIVE] / 2)  # "bass player": a noun may modify
-    chances[known] = np.where(tagged > 0, tagged, _UNLIKELY_POS)
+    has_view = (lexicon.entry[form[known], : len(POS)] >= 0) & tagged.any(axis=1, keepdims=True)
+    chances[known] = np.where(has_view, tagged, _UNLIKELY_POS) * ~is_closed[:, None]
     compound = analysis.in_compound[spans.start]  # "lead poisoning", "home run"
     chances[compound, NOUN], chances[compound, VERB] = 1, 0
     return chances
@@ -54,7 +71,7 @@ def _pos_chances(analysis: Analysis, spans: Spans) -> Array:
 
 def _matches(analysis: Analysis, forms: Forms) -> Spans:
     """The matches of these forms in a text. A span's value is `group * len(POS) + pos`."""
-    spans = forms.phrases.match(analysis.text)
+    spans = analysis.written.find(forms.phrases)
     group = forms.group[spans.value]
     chances = np.where(group >= 0, _pos_chances(analysis, spans), -1)
     pos = chances.argmax(axis=1)
@@ -69,9 +86,8 @@ def find_occurrences(analysis: Analysis, inventory: Inventory) -> Occurrences:
         return Occurrences(spans.start, spans.stop, *np.divmod(spans.value, len(POS)))
     units = analysis.units
     group = inventory.group_of_entry.take(units.value, mode="clip")
-    chosen = np.flatnonzero(group >= 0)
-    chosen = chosen[np.argsort(units.start[chosen], kind="stable")]
-    return Occurrences(units.start[chosen], units.stop[chosen], group[chosen], inventory.pos[group[chosen]])
+    units, group = units[chosen := np.flatnonzero(group >= 0)], group[chosen]
+    return Occurrences(units.start, units.stop, group, inventory.pos[group], analysis.certainty.take(units.start))
 
 
 @dataclass(frozen=True)
@@ -84,7 +100,7 @@ class Found:
     @staticmethod
     def of(analysis: Analysis, inventory: Inventory) -> "Found":
         groups = find_occurrences(analysis, inventory).group
-        forms = inventory.exact.phrases.match(analysis.text).value
+        forms = analysis.written.find(inventory.exact.phrases).value
         return Found(np.bincount(groups, minlength=len(inventory.lemma)).tolist(), np.unique(forms).tolist())
 
     def __add__(self, other: "Found") -> "Found":

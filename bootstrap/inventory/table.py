@@ -16,6 +16,7 @@ from sensegrow.bootstrap.inventory.abbreviations import has_capitals, is_long_fo
 from sensegrow.bootstrap.inventory.inventory import ANY_POS, OTHER, Forms, Inventory
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.knowledge.keys import lemma_named
+from sensegrow.bootstrap.text.tokens import with_plain_hyphens
 
 CLUSTER = "cluster"  # the column by which `induce` numbers its rows
 _COLUMNS = Columns(
@@ -24,6 +25,7 @@ _COLUMNS = Columns(
     passed_over=("share", "nearest_wordnet", CLUSTER),
 )
 _YES, _NO = ("yes", "y", "true", "1", "1.0", "x"), ("", "no", "n", "false", "0", "0.0")
+_IN_CAPITALS = re.compile(r"[A-Z]\S*[A-Z][-\d]*$")  # such a form has its plural too
 Claim = tuple[str, int, int]  # a form, a part of speech and a group
 
 
@@ -72,7 +74,7 @@ def _sense(row: Row, wordnet: KnowledgeBase) -> Sense:
     if not (definition or members) and any(is_long_form(name, each) for each in (written, *forms)):
         definition = name.replace("_", " ")
         if has_capitals(written) and not (forms or examples or cues):
-            forms = written, f"{written}s"
+            forms = (written,)
     described = definition, examples, cues, forms, members
     sense = Sense(lemma, pos, name, *described, row.number, _is_proper(row), written=written)
     if not (definition or examples or cues or members or name == OTHER):
@@ -132,10 +134,16 @@ def claimed_forms(groups: list[list[Sense]], wordnet: KnowledgeBase) -> tuple[li
     for group, senses in enumerate(groups):
         lemma, pos = senses[0].lemma, senses[0].pos
         parts = [pos] if pos != ANY_POS else sorted({NOUN, *wordnet.pos[list(wordnet.entries(lemma))].tolist()})
-        written = [form for sense in senses for form in sense.forms]
+        written = [with_plain_hyphens(form) for sense in senses for form in sense.forms]
         exact += [(form, part, group) for form in written for part in parts]
         if not written:
-            inflected += [(form, part, group) for part in parts for form in wordnet.forms(lemma, part)]
+            inflected += [
+                (with_plain_hyphens(form), part, group) for part in parts for form in wordnet.forms(lemma, part)
+            ]
+    listed = {form for form, _, _ in exact}
+    exact += [
+        (f"{form}s", pos, group) for form, pos, group in exact if _IN_CAPITALS.search(form) and f"{form}s" not in listed
+    ]
     lemmas = {senses[0].lemma: group for group, senses in enumerate(groups)}
     inflected.sort(key=lambda form: groups[form[2]][0].lemma != form[0] and form[0] in lemmas)  # "wages" is no "wage"
     return inflected, exact

@@ -37,7 +37,7 @@ from sensegrow.bootstrap.text.shards import read_parquet
 T = TypeVar("T")
 _FOLDERS = ("labels", "models", "prepared", "rounds", "work")
 LEDGER = "ledger"
-_OPTIONAL = {"folder", "exported", "induction"}  # a manifest of format 1 has every other field
+_OPTIONAL = {"folder", "exported", "induction", "language_name"}  # a manifest of format 1 has every other field
 _OLD_WARNINGS = 20  # kept of each earlier intake
 # The names that a run gives, in `labels/`, `prepared/` and `rounds/`.
 _LABELS = re.compile(r"bucket-(0\d|1[0-5]|\d{6}|examples|empty)\.parquet")
@@ -231,7 +231,9 @@ class RunFolder(Manifest):
 
         If somebody's files stay, so does an empty manifest: the folder is then still one to grow in.
         """
-        (empty := RunFolder(Settings(), self.wordnet_version, folder=self.folder)).commit()
+        (
+            empty := RunFolder(Settings(), self.wordnet_version, language_name=self.language_name, folder=self.folder)
+        ).commit()
         empty.sweep(self._model_files())
         ownership.remove_ours(self.path("labels"), _LABELS.fullmatch)
         for name in _FOLDERS:

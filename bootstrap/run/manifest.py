@@ -172,6 +172,7 @@ class Manifest:
     pending: Pending | None = None
     exported: bool = False  # only a model, which `export` wrote
     induction: Induction | None = None  # of a run that `induce` made
+    language_name: str = ""  # of the `Language` that its text is prepared in
 
     @property
     def traits(self) -> Traits:

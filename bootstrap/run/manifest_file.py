@@ -12,7 +12,7 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.storage import files, lease
 from sensegrow.bootstrap.tagging.model import NOT_STORED
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 
 

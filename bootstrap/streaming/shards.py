@@ -31,7 +31,9 @@ class _Piece:
     result: Result
 
 
-def _pieces(arrival: Arrival, ticket: Ticket, orders: Orders, forgotten: Array, result: Result) -> Iterator[_Piece]:
+def _pieces(
+    arrival: Arrival, ticket: Ticket, orders: Orders, forgotten: Array, language: str | None, result: Result
+) -> Iterator[_Piece]:
     known, counts = np.union1d(read_entries(orders.run, arrival.after), forgotten), Counts()
     entries: list[int] = []
 
@@ -40,7 +42,7 @@ def _pieces(arrival: Arrival, ticket: Ticket, orders: Orders, forgotten: Array, 
         return not holds(known, entry)
 
     task = ReadTask(0, (arrival.file(orders.run),), SHARD_CHARACTERS, ticket.stripe, ticket.stripes)
-    for name, documents in read_batches(task, orders.options, counts, is_new):
+    for name, documents in read_batches(task, orders.options, counts, is_new, language):
         yield _Piece(files.join(orders.run, TAGGED, f"{arrival.shard}-{name[-6:]}.parquet"), documents, result)
     result.failed = bool(counts.unopened)
     if ticket.stripe == 0:
@@ -65,6 +67,7 @@ def label_ticket(
     ticket: Ticket,
     orders: Orders,
     forgotten: Array,
+    language: str | None,
     label: Callable[[list[Document]], Labelled],
     goes_on: Callable[[], bool],
 ) -> list[Result] | None:
@@ -72,7 +75,7 @@ def label_ticket(
     results, size = [Result() for _ in ticket.arrivals], 0
     waiting: list[_Piece] = []
     for arrival, result in zip(ticket.arrivals, results, strict=True):
-        for piece in _pieces(arrival, ticket, orders, forgotten, result):
+        for piece in _pieces(arrival, ticket, orders, forgotten, language, result):
             waiting.append(piece)
             if (size := size + sum(len(each.text) for each in piece.documents)) >= SHARD_CHARACTERS:
                 if not goes_on():

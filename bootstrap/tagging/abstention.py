@@ -1,27 +1,73 @@
-"""Under WordNet, withhold the sense of a name, and of a use that is far from the sense that it would get."""
+"""Under WordNet, how likely it is that a word has a listed sense at all, and is no name or a use that WordNet lacks."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from sensegrow.bootstrap.analysis.analysis import Analysis
+from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.names import NameCase
+from sensegrow.bootstrap.analysis.neighbourhood import Neighbourhood
 from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.evidence.reading import Reading
+from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.knowledge.kinds import Kind
-from sensegrow.bootstrap.tagging.decisions import Abstention
-from sensegrow.bootstrap.text.names import NameCase
+from sensegrow.bootstrap.learners.calibration import chance_of, log_odds
+from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
+from sensegrow.bootstrap.text.language import Inflection
 
-# The least cosine with the context plus that with the document. For things, chosen on the company in the coarse
-# corpus's "apple" against the loss on semeval2007 and semeval2015; for people, by reading labels.
-_LEAST_FIT_OF_THING, _LEAST_FIT_OF_PERSON = 0.12, 0.6
+# That probability, by how the word is written and the `Kind` of its best sense. Set by reading labels of Wikipedia and
+# of news. One person's is for a context that fits him as well as `_USUAL_FIT_OF_PERSON`.
+_LISTED = {
+    #                         abstract, thing, name, person, title
+    NameCase.PLAIN: (1.0, 1.0, 1.0, 0.35, 1.0),
+    NameCase.CAPITALISED: (0.0, 0.0, 1.0, 0.35, 0.8),
+    NameCase.TITLED: (0.0, 0.0, 0.0, 0.0, 0.0),
+    NameCase.SURNAME: (0.0, 0.0, 0.0, 0.0, 0.0),
+    NameCase.KNOWN: (0.0, 0.0, 0.6, 0.98, 0.0),
+    NameCase.IN_NAME: (0.0, 0.0, 0.4, 0.0, 0.8),
+    NameCase.IN_DESCRIPTION: (0.75, 0.0, 0.8, 0.05, 0.85),
+}
+_TABLE = np.array([_LISTED[each] for each in NameCase], np.float32)
+# The fit is the cosine with the context plus that with the document. For things, chosen on the company in the coarse
+# corpus's "apple" against the loss on semeval2007 and semeval2015.
+_LEAST_FIT_OF_THING = 0.12
+_USUAL_FIT_OF_PERSON, _PER_FIT = 0.7, 5.0
+_ONLY_BEARER = 2.0  # log odds: a name with one sense is mostly a rare one
 
 
-def abstain(written: Array, kind: Array, fit: Callable[[Array], Array]) -> Array:
-    """An `Abstention` for occurrences, from the kind of their best sense. `fit` measures it for some of them."""
-    abstention = np.zeros(len(kind), np.int8)
-    abstention[(written == NameCase.PERSON) | (written == NameCase.CAPITALISED) & (kind < Kind.NAME)] = Abstention.NAME
-    things, people = (
-        np.flatnonzero((kind == each) & (abstention == Abstention.NONE)) for each in (Kind.THING, Kind.PERSON)
-    )
-    # Where too little text stands round it to tell, a thing has the benefit of the doubt, and a person has not.
-    abstention[things[fit(things) < _LEAST_FIT_OF_THING]] = Abstention.NO_FIT
-    abstention[people[~(fit(people) >= _LEAST_FIT_OF_PERSON)]] = Abstention.NAME
-    return abstention
+def _is_common_noun(analysis: Analysis, found: Occurrences) -> Array:
+    """Whether grammar shows that a noun is no name: it is a plural, or ends a phrase such as "the nozzle exit"."""
+    near = Neighbourhood(analysis.written, analysis.words, found.start)
+    ends_phrase = near.starts_phrase(found.start - 1) & ~near.is_pronoun(found.start - 1) & ~near.is_noun(found.stop)
+    return ends_phrase | (analysis.words.tag[found.stop - 1] == Inflection.PLURAL)
+
+
+def add_doubt(
+    decided: Decisions,
+    reading: Reading,
+    found: Occurrences,
+    senses: Array,
+    kind: Array,
+    meanings: Callable[[Array], Array],
+) -> None:
+    """Set the abstentions, and lower the confidence by the doubt about each word, unless a person gave the words.
+
+    `senses` counts each group's. `kind` is that of each decided sense, and `meanings` gives the vectors of some.
+    """
+    chance = _TABLE.ravel().take(found.written(reading.analysis) * np.int8(len(Kind)) + kind)
+    people = np.flatnonzero((kind == Kind.PERSON) & (chance > 0))
+    if len(people):
+        fit = np.nan_to_num(reading.fit(found[people], meanings(people)) - _USUAL_FIT_OF_PERSON)
+        odds = log_odds(chance[people]) + _PER_FIT * fit + _ONLY_BEARER * (senses[found.group[people]] == 1)
+        chance[people] = chance_of(odds)
+    decided.abstention[chance < 0.5] = Abstention.NAME
+    # A small letter shows that "coffee" is no company's name, whatever the topic.
+    things = np.flatnonzero((kind == Kind.THING) & (reading.reader.case(found.start) == Case.UNKNOWN) & (chance > 0))
+    things = things[~_is_common_noun(reading.analysis, found[things])]
+    if len(things):
+        decided.abstention[things[reading.fit(found[things], meanings(things)) < _LEAST_FIT_OF_THING]] = (
+            Abstention.NO_FIT
+        )
+    if found.certainty is not None:
+        decided.confidence[:] *= found.certainty * np.where(chance < 0.5, np.float32(1), chance)  # a rule may overrule

@@ -21,7 +21,7 @@ from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 
 # Raise this when the same WordNet would compile to other files.
-_CACHE_VERSION = 2
+_CACHE_VERSION = 3
 
 
 def _cached(folder: Path) -> Model | None:

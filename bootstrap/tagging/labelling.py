@@ -9,7 +9,7 @@ import pyarrow as pa
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.tagging.labels import Places, label_table
 from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.bootstrap.text.prepared import Prepared, in_language
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Labelled:
 def label(
     tagger: Tagger, text: Prepared, round: int, keep: Sequence[str] = (), min_confidence: float = 0.0
 ) -> Labelled:
-    reading = tagger.read(text)
+    reading = tagger.read(text := in_language(text, tagger.language))
     places = Places(text, occurrences := tagger.find(reading))
     advice = tagger.advise(reading, occurrences)
     decisions = tagger.decide(reading, occurrences, advice)

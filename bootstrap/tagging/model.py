@@ -3,10 +3,12 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
 
+from sensegrow.bootstrap.analysis.entries import Entries, describe_entries
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
 from sensegrow.bootstrap.core.reporter import Reporter
@@ -34,6 +36,11 @@ _PARTS = (
     *("examples", "taught", "network", "meanings", "lessons", "alignments"),
 )
 NOT_STORED = ("folder", "run_code", "device")
+
+
+@lru_cache(2)
+def _entries_of_format_1(wordnet: str) -> Entries:
+    return describe_entries(bundles.load(KnowledgeBase, wordnet))
 
 
 @dataclass(frozen=True)
@@ -132,13 +139,22 @@ class Model:
         return bundles.load(KnowledgeBase, self.path(self.wordnet))
 
     def load_lexicon(self) -> Lexicon:
-        return bundles.load(Lexicon, self.path(self.lexicon))
+        lexicon = bundles.load(Lexicon, self.path(self.lexicon))
+        if len(lexicon.entries.uses):
+            return lexicon
+        return dataclasses.replace(lexicon, entries=_entries_of_format_1(self.path(self.wordnet)))
+
+    @property
+    def language_name(self) -> str:
+        """That of the `Language` in which the model reads text."""
+        return bundles.load(Lexicon, self.path(self.lexicon)).language_name
 
     def load_word_statistics(self) -> WordStatistics:
         return bundles.load(WordStatistics, self.path(self.language))
 
     def load_inventory(self) -> Inventory:
-        return bundles.load(Inventory, self.path(self.inventory))
+        inventory = bundles.load(Inventory, self.path(self.inventory))
+        return dataclasses.replace(inventory, exact=inventory.exact.rebuilt(), inflected=inventory.inflected.rebuilt())
 
     def load_classifier(self, weights: Sequence[str]) -> Classifier:
         return Classifier([bundles.load(WeightTable, self.path(name)) for name in weights])

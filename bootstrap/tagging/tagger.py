@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.features import ContextReader
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
 from sensegrow.bootstrap.core.arrays import Array, find
@@ -27,7 +26,7 @@ from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurren
 from sensegrow.bootstrap.learners.calibration import Adjustment
 from sensegrow.bootstrap.learners.decision_list import entry_class
 from sensegrow.bootstrap.learners.table import Classifier
-from sensegrow.bootstrap.tagging.abstention import abstain
+from sensegrow.bootstrap.tagging.abstention import add_doubt
 from sensegrow.bootstrap.tagging.advice import Advice
 from sensegrow.bootstrap.tagging.decisions import (
     CLASSIFIER,
@@ -39,6 +38,7 @@ from sensegrow.bootstrap.tagging.decisions import (
     Abstention,
     Decisions,
 )
+from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.prepared import Prepared
 
 COLLOCATION = "collocation"
@@ -81,9 +81,12 @@ class Tagger:
     def all_evidence(self) -> list[Evidence]:
         return [*self.evidence, *map(RuleEvidence, self.rules)]
 
+    @property
+    def language(self) -> Language:
+        return self.lexicon.language
+
     def read(self, text: Prepared) -> Reading:
-        analysis = Analysis(text, self.lexicon, self.statistics.pos)
-        return Reading(analysis, ContextReader(analysis, self.statistics.vectors))
+        return Reading(Analysis(text, self.lexicon, self.statistics))
 
     def find(self, reading: Reading) -> Occurrences:
         found = find_occurrences(reading.analysis, self.inventory)
@@ -154,7 +157,7 @@ class Tagger:
         first, place = self.inventory.sense_offsets.astype(np.int32).take(occurrences.group), scores.place
         origin = np.array([CLASSIFIER, DISCOURSE], np.int16).take(turned.view(np.int8).take(place))
         sense, listed = first + best.take(place), np.flatnonzero(scores.entry)
-        decided = Decisions.of(sense, self._adjusted(chance.take(place), sense), origin)
+        decided = Decisions.of(sense, chance.take(place), origin)
         if self.collocation:
             decided.collocation[scores.order[listed]] = first[scores.order[listed]] + entry_class(scores.entry[listed])
         return decided
@@ -164,11 +167,12 @@ class Tagger:
         advice = advice or self.advise(reading, occurrences)
         decided = self._best(self.weigh(reading, occurrences, advice), occurrences, advice)
         if not self.inventory.custom:
-            decided.abstention[:] = abstain(
-                occurrences.written(reading.analysis.text),
+            kind, meanings = (
                 self.glosses.kind.take(decided.sense),
-                lambda rows: reading.fit(occurrences[rows], self.glosses.described[decided.sense[rows]]),
+                lambda rows: self.glosses.described[decided.sense[rows]],
             )
+            add_doubt(decided, reading, occurrences, self.inventory.sizes, kind, meanings)
+        decided.confidence[:] = self._adjusted(decided.confidence, decided.sense)
         for number, votes in reversed(list(enumerate([*advice.votes, Votes.of(decided.collocation)], FIRST_RULE))):
             decided.origin[votes.row[votes.sense == decided.sense[votes.row]]] = number
         decided.origin[advice.examples.row] = np.where(advice.example_origins == ExampleOrigin.SEED, SEED, REVIEW)

@@ -33,15 +33,41 @@ class WordLists:
     mostly_closed: Mapping[Inflection, Mapping[str, float]] = field(default_factory=dict)  # with that share of uses
     not_context: frozenset[str] = frozenset()  # say nothing of a neighbour's topic
     auxiliaries: Mapping[str, Sequence[Inflection]] = field(default_factory=dict)  # forms, and what they then help
+    company_suffixes: frozenset[str] = frozenset()  # a company's name stands before
     personal_titles: frozenset[str] = frozenset()  # a person's name follows
     titles: frozenset[str] = frozenset()  # their full stop ends no sentence
     abbreviations: frozenset[str] = frozenset()  # their full stop ends one only before a sentence opener
     sentence_openers: frozenset[str] = frozenset()
+    determiners: frozenset[str] = frozenset()
+    objects: frozenset[str] = frozenset()  # pronouns that may be a verb's object
+    before_verbs: frozenset[str] = frozenset()
+    expletives: Mapping[str, frozenset[str]] = field(default_factory=dict)  # words with no sense before one of these
+    particles: frozenset[str] = frozenset()  # of phrasal verbs
+    after_verbs: Mapping[str, int] = field(
+        default_factory=dict
+    )  # common prepositions: how many verbs in 1,000 they follow
+    directions: frozenset[str] = frozenset()  # prepositions that a verb of motion takes in their plain meaning
+    prefixes: frozenset[str] = frozenset()  # that are written with a hyphen or without
+    spaced_prefixes: frozenset[str] = frozenset()  # or with a space
+    contraction_ends: frozenset[str] = frozenset()  # tokens that end a contraction which was split
+    contraction_starts: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """What the tagger of parts of speech starts from. A class is named here, or is an `Inflection` by its name."""
+
+    classes: Mapping[str, frozenset[str]] = field(default_factory=dict)  # of grammatical words that behave alike
+    unlikely: Mapping[str, str] = field(default_factory=dict)  # classes, and those that seldom follow them
+    finite: frozenset[str] = frozenset()  # the classes that can be a sentence's verb
 
 
 class Language(Protocol):
     code: str  # ISO 639
+    name: str  # under which runs store it
     words: WordLists
+    grammar: Grammar
+    knows_lists: bool  # whether list markers and citation marks show where sentences start
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
         """Every form of a lemma, itself too."""

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from sensegrow.bootstrap.text.english.grammar import English
-from sensegrow.bootstrap.text.language import Inflection, Irregular, Language, WordLists
+from sensegrow.bootstrap.text.language import Grammar, Inflection, Irregular, Language, WordLists
 
 # A word with one of these before it is one token: French, Italian and Catalan drop a vowel there.
 _ELIDED = ("l", "d", "j", "m", "n", "s", "t", "c", "qu", "un", "all", "dall", "dell", "nell", "sull")
@@ -13,8 +13,8 @@ _ELIDED = ("l", "d", "j", "m", "n", "s", "t", "c", "qu", "un", "all", "dall", "d
 class PlainLanguage:
     """The `Language` of any text that puts spaces between its words. Nothing is known of its grammar."""
 
-    code = "und"
-    words = WordLists()
+    code = name = "und"
+    words, grammar, knows_lists = WordLists(), Grammar(), True
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
         return {lemma: Inflection.NOUN}
@@ -38,4 +38,15 @@ class PlainLanguage:
 
 
 ENGLISH: Language = English()
+# A run knows its seeds and verdicts by their sentences, so it cuts sentences for good as it did at first.
+FORMAT_1: Language = English(name="", knows_lists=False)
 PLAIN: Language = PlainLanguage()
+
+
+def language_named(name: str) -> Language:
+    return {each.name: each for each in (ENGLISH, FORMAT_1, PLAIN)}[name]
+
+
+def expected_code(name: str) -> str | None:
+    """The language that a run's text should be in. Format 1 read every language as English, so it tells none."""
+    return language_named(name).code if name else None

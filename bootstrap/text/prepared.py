@@ -15,7 +15,7 @@ from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.languages import ENGLISH
 from sensegrow.bootstrap.text.sentences import has_capitals, sentence_offsets
 from sensegrow.bootstrap.text.spelling import Spelling
-from sensegrow.bootstrap.text.tokens import Tokens, tokenise
+from sensegrow.bootstrap.text.tokens import DASHES, HYPHENS, Tokens, tokenise
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Prepared:
     spelling: Spelling
     document_offsets: Array  # (documents + 1,) among the tokens
     sentence_offsets: Array  # (sentences + 1,) among the tokens
-    language: Language = ENGLISH
+    language: Language
 
     @property
     def nbytes(self) -> int:
@@ -83,6 +83,26 @@ class Prepared:
         initial[first] = True
         initial[first[~(self.spelling.letter | self.spelling.digit)[self.tokens.type[first]]] + 1] = True
         return initial[:-1]
+
+    @cached_property
+    def joins(self) -> Array:
+        """Which tokens stand for a hyphen inside a word: a dash there, or a hyphen at the end of a line."""
+        tokens, joins = self.tokens, np.zeros(len(self.tokens), bool)
+        dash = tokens.where(self.spelling.among(HYPHENS + DASHES))
+        dash = dash[tokens.attached(dash) & (dash + 1 < len(tokens))]
+        in_word = self.spelling.letter | self.spelling.digit
+        dash = dash[in_word[tokens.type[dash - 1]] & in_word[tokens.type[dash + 1]]]
+        gap = self.data[np.minimum(tokens.end[dash, None] + np.arange(2), tokens.start[dash + 1, None] - 1)]
+        ends_line = ((gap == ord("\n")) | (gap == ord("\r"))).any(axis=1)
+        joins[dash[(ends_line | tokens.attached(dash + 1)) & (self.sentence[dash - 1] == self.sentence[dash + 1])]] = 1
+        return joins
+
+    def hyphenated(self, token: Array) -> Array:
+        """Whether a hyphen of any kind joins each of these tokens to the word before."""
+        start = self.tokens.start[token]
+        last, further = self.data[start - 1], self.data.take(start - 2, mode="clip")
+        is_wide = (further == 0x80) & (last >> 1 == 0x90 >> 1) & (self.data.take(start - 3, mode="clip") == 0xE2)
+        return (last == ord("-")) | is_wide | self.joins[token - 1]  # U+2010 and U+2011 end so in UTF-8
 
     @cached_property
     def data(self) -> Array:
@@ -134,17 +154,22 @@ def _with_line_feeds(texts: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(texts, "", "\n")
 
 
-def _prepare(documents: Documents, language: Language = ENGLISH) -> Prepared:
+def _prepare(documents: Documents, language: Language) -> Prepared:
     byte_offsets, data = string_buffers(documents.text)
     tokens = tokenise(data)
     spelling = Spelling.of(tokens.spellings)
     document_offsets = np.searchsorted(tokens.start, byte_offsets).astype(np.int32)
-    sentences = sentence_offsets(data, tokens, spelling, document_offsets, language.words)
+    sentences = sentence_offsets(data, tokens, spelling, document_offsets, language)
     return Prepared(documents, tokens, spelling, document_offsets, sentences, language)
 
 
-def prepare(documents: Sequence[Document]) -> Prepared:
-    return _prepare(Documents.of(documents))
+def prepare(documents: Sequence[Document], language: Language = ENGLISH) -> Prepared:
+    return _prepare(Documents.of(documents), language)
+
+
+def in_language(text: Prepared, language: Language) -> Prepared:
+    """The text as this language cuts it."""
+    return text if text.language.name == language.name else _prepare(text.documents, language)
 
 
 def with_only(text: Prepared, documents: Array) -> Prepared:
@@ -154,10 +179,11 @@ def with_only(text: Prepared, documents: Array) -> Prepared:
     )
 
 
-def prepare_texts(texts: pa.Array | list[str]) -> Prepared:
+def prepare_texts(texts: pa.Array | list[str], language: Language = ENGLISH) -> Prepared:
     """Prepare bare texts, such as glosses, as one document each."""
     column = pa.array(texts, pa.string()) if isinstance(texts, list) else texts
     nothing, count = pa.nulls(len(column), pa.string()), len(column)
     kept = pa.nulls(count, pa.list_(pa.string()))
     keys = np.arange(count, dtype=np.uint64)
-    return _prepare(Documents(_with_line_feeds(column), nothing, nothing, kept, np.zeros(count, np.int64), keys, keys))
+    documents = Documents(_with_line_feeds(column), nothing, nothing, kept, np.zeros(count, np.int64), keys, keys)
+    return _prepare(documents, language)

@@ -4,9 +4,11 @@ import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array, ranges
 from sensegrow.bootstrap.core.kernels.indexing import flagged
-from sensegrow.bootstrap.text.language import WordLists
+from sensegrow.bootstrap.text.citations import past_citations
+from sensegrow.bootstrap.text.language import Language
+from sensegrow.bootstrap.text.lists import list_markers
 from sensegrow.bootstrap.text.spelling import Spelling
-from sensegrow.bootstrap.text.tokens import Tokens
+from sensegrow.bootstrap.text.tokens import Tokens, line_starts
 
 # A longer stretch with no sentence end (a table, a list) is cut, so that a row's `text` stays small.
 MAX_TOKENS = 250
@@ -14,14 +16,16 @@ MAX_TOKENS = 250
 _WRAPPED_WIDTHS = (35, 100)
 
 
-def _after_punctuation(tokens: Tokens, spelling: Spelling, cased: Array, words: WordLists) -> Array:
-    """The tokens that follow a full stop or its like, and its closing quotes and brackets."""
-    last = len(tokens) - 1
+def _after_punctuation(data: Array, tokens: Tokens, spelling: Spelling, cased: Array, language: Language) -> Array:
+    """The tokens that follow a full stop or its like, and its closing quotes, brackets and citation marks."""
+    last, words = len(tokens) - 1, language.words
     stop = flagged(spelling.among([*".!?。", "..."]), tokens.type[:-1])
     closer, following = spelling.among("\"')]”»"), stop + 1
     for _ in range(3):
         attached = tokens.start[following] == tokens.end[following - 1]
         following = following + (attached & closer[tokens.type[following]] & (following < last))
+    if language.knows_lists:
+        following = past_citations(data, tokens, spelling, following)
     before, after = tokens.type[stop - 1], tokens.type[following]
     spaced = tokens.start[following] > tokens.end[following - 1]
     attached = tokens.start[stop] == tokens.end[stop - 1]
@@ -36,12 +40,8 @@ def _after_punctuation(tokens: Tokens, spelling: Spelling, cased: Array, words: 
     return following[spaced & ~titled & ~continued & (opener | ~abbreviated)]
 
 
-def _after_line_ends(data: Array, tokens: Tokens, spelling: Spelling) -> Array:
+def _after_line_ends(data: Array, tokens: Tokens, spelling: Spelling, ends: Array, following: Array) -> Array:
     """The tokens that follow a blank line, or a line that is no wrapped prose."""
-    ends = np.flatnonzero(data <= ord("\r"))
-    feed = data[ends] == ord("\n")
-    ends = ends[feed | (data[ends] == ord("\r")) & (data.take(ends + 1, mode="clip") != ord("\n"))]
-    following = np.searchsorted(tokens.start, ends.astype(tokens.start.dtype))
     width = np.diff(ends, prepend=-1) - (data[ends - 1] == ord("\r"))
     blank = np.diff(following, prepend=-1) == 0
     goes_on = spelling.lower[tokens.type.take(following, mode="clip")]
@@ -50,19 +50,24 @@ def _after_line_ends(data: Array, tokens: Tokens, spelling: Spelling) -> Array:
 
 
 def sentence_offsets(
-    data: Array, tokens: Tokens, spelling: Spelling, document_offsets: Array, words: WordLists
+    data: Array, tokens: Tokens, spelling: Spelling, document_offsets: Array, language: Language
 ) -> Array:
     """The offsets of sentences among the tokens, given those of documents."""
     if len(tokens) == 0:
         return np.zeros(1, np.int32)
     cased = np.repeat(has_capitals(tokens, spelling, document_offsets), np.diff(document_offsets))
+    line_ends, lines = line_starts(data, tokens)
     starts = [
         document_offsets,
-        _after_punctuation(tokens, spelling, cased, words),
-        _after_line_ends(data, tokens, spelling),
+        _after_punctuation(data, tokens, spelling, cased, language),
+        _after_line_ends(data, tokens, spelling, line_ends, lines),
     ]
     opens = np.zeros(len(tokens) + 1, bool)
     opens[np.concatenate(starts)] = True
+    if language.knows_lists:
+        first, stop = list_markers(tokens, spelling, lines, document_offsets, opens)
+        opens[stop[~np.isin(stop, lines)]] = False  # the full stop of a marker ends no sentence
+        opens[first] = True
     offsets = np.flatnonzero(opens)
     pieces = -(-np.diff(offsets) // MAX_TOKENS)
     cuts = np.repeat(offsets[:-1], pieces) + MAX_TOKENS * ranges(np.zeros_like(pieces), pieces)

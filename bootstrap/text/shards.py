@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.text.languages import language_named
 from sensegrow.bootstrap.text.prepared import Documents, Prepared
 from sensegrow.bootstrap.text.spelling import Spelling
 from sensegrow.bootstrap.text.tokens import Tokens
@@ -27,7 +28,8 @@ def write_prepared(text: Prepared, path: str) -> None:
             "type": lists(text.document_offsets, tokens.type),
             "start": lists(text.document_offsets, tokens.start),
             "sentence_start": lists(sentences, text.sentence_offsets[:-1]),
-        }
+        },
+        metadata={"language": text.language.name},
     )
     rising = {f"{name}.list.element": "DELTA_BINARY_PACKED" for name in ("start", "sentence_start")}
     with files.create(path) as stream:
@@ -59,4 +61,5 @@ def read_prepared(path: str) -> Prepared:
     texts = {name: column[name] for name in ("text", "source", "doc_id", "kept")}
     documents = Documents(**texts, **{name: column[name].to_numpy() for name in ("offset", "key", "entry")})
     sentences = np.append(column["sentence_start"].flatten().to_numpy(), np.int32(len(tokens)))
-    return Prepared(documents, tokens, Spelling.of(spellings), column["type"].offsets.to_numpy(), sentences)
+    language = language_named((table.schema.metadata or {}).get(b"language", b"").decode())
+    return Prepared(documents, tokens, Spelling.of(spellings), column["type"].offsets.to_numpy(), sentences, language)

@@ -1,14 +1,36 @@
 """What the spelling of each token type says, before any dictionary is opened."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property, lru_cache
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, flags
+from sensegrow.bootstrap.core.arrays import Array, flags, ranges
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.text.tokens import fold
+
+
+class Shape(IntEnum):
+    SMALL = 0
+    CAPITALISED = 1
+    CAPITALS = 2  # two or more, and no small letter but a plural's
+
+
+@lru_cache(256)
+def _keys(words: tuple[str, ...]) -> Array:
+    return hash_strings(list(words))
+
+
+def shapes(written: pa.Array) -> Array:
+    """The `Shape` of each word."""
+    upper = flags(pc.utf8_is_upper(pc.utf8_slice_codeunits(written, 0, 1)))
+    capitals = flags(pc.utf8_is_upper(pc.utf8_rtrim(written, "s")))
+    capitals = capitals & flags(pc.invert(pc.utf8_is_lower(pc.utf8_slice_codeunits(written, 1, 2))))
+    return upper.astype(np.int8) + (upper & capitals & (pc.utf8_length(written).to_numpy() > 1))
 
 
 @dataclass(frozen=True)
@@ -35,6 +57,25 @@ class Spelling:
             length=pc.utf8_length(folded).to_numpy(),
         )
 
+    @cached_property
+    def _by_key(self) -> tuple[Array, Array]:
+        order = np.argsort(self.key)
+        return order, self.key[order]
+
+    def _types(self, words: tuple[str, ...]) -> tuple[Array, Array]:
+        """The types that are these words, and how many there are of each."""
+        order, keys = self._by_key
+        first, stop = (np.searchsorted(keys, _keys(words), side) for side in ("left", "right"))
+        return order[ranges(first, stop - first)], stop - first
+
     def among(self, words: Iterable[str]) -> Array:
         """Which types are one of these lower-case words."""
-        return flags(pc.is_in(self.folded, pa.array(list(words), pa.string())))
+        found = np.zeros(len(self.key), bool)
+        found[self._types(tuple(words))[0]] = True
+        return found
+
+    def values(self, of_words: Mapping[str, int]) -> Array:
+        """Each type's value, or -1."""
+        found, (types, counts) = np.full(len(self.key), -1, np.int32), self._types(tuple(of_words))
+        found[types] = np.repeat(np.fromiter(of_words.values(), np.int32), counts)
+        return found

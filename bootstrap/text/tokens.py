@@ -5,6 +5,7 @@ A token is a run of letters and digits, or one other visible character. Numbers 
 separates like a space, so that "well-known" and "well known" are the same two tokens.
 """
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Literal
@@ -21,7 +22,10 @@ from sensegrow.bootstrap.core.kernels.text import number_tokens, opened_spans
 _SPACE, _MARK, _LETTER, _DIGIT = range(4)
 _CLITICS = (b"s", b"d", b"m", b"re", b"ve", b"ll")
 _APOSTROPHES = [ord(character) for character in "'’"]
-_HYPHENS = [ord(character) for character in "-‐‑"]
+HYPHENS = "-‐‑"
+DASHES = "‒–−﹣－"  # which people type for a hyphen. Each is a token
+_HYPHENS = [ord(character) for character in HYPHENS]
+_INNER_HYPHEN = re.compile(rf"(?<=\w)[{HYPHENS[1:]}{DASHES}](?=\w)")
 _NUMBER_SEPARATORS = [ord(character) for character in ".,:"]
 _SOFT_HYPHEN = "\N{SOFT HYPHEN}"
 
@@ -39,6 +43,10 @@ class Tokens:
     def each(self, of_types: Array) -> Array:
         """Each token's value, from those of the types."""
         return gather(of_types, self.type)
+
+    def attached(self, tokens: Array) -> Array:
+        """Whether each of these tokens follows the one before with nothing between. They may lie past either end."""
+        return self.start.take(tokens, mode="clip") == self.end.take(tokens - 1, mode="clip")
 
     def where(self, types: Array) -> Array:
         """The tokens of the flagged types."""
@@ -112,6 +120,18 @@ def tokenise(data: Array) -> Tokens:
     )
     lengths = ends[first] - starts[first]
     return Tokens(strings_from(offsets_of(lengths), data[ranges(starts[first], lengths)]), types, starts, ends)
+
+
+def line_starts(data: Array, tokens: Tokens) -> tuple[Array, Array]:
+    """The byte that ends each line, and the next token."""
+    ends = np.flatnonzero(data <= ord("\r"))
+    feed = data[ends] == ord("\n")
+    ends = ends[feed | (data[ends] == ord("\r")) & (data.take(ends + 1, mode="clip") != ord("\n"))]
+    return ends, np.searchsorted(tokens.start, ends.astype(tokens.start.dtype))
+
+
+def with_plain_hyphens(written: str) -> str:
+    return written if written.isascii() else _INNER_HYPHEN.sub("-", written)
 
 
 def normalise(spellings: pa.Array) -> pa.Array:

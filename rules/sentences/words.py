@@ -66,8 +66,8 @@ def read_words(texts: list[str], tagger: Tagger, wordnet: KnowledgeBase) -> Iter
     confidence[found.start] = decided.confidence
     named = text.spelling.upper[tokens.type] & ~text.initial
     sense[named | wordnet.capitalised[sense]] = -1
-    known, cells = (analysis.reading >= 0) & ~named, (analysis.cues.form, analysis.reading)
-    tag, entry = tagger.lexicon.tag[cells], tagger.lexicon.entry[cells]
+    tag, entry = analysis.words.tag, analysis.words.entry
+    known = ((entry >= 0) | (tag > 0)) & ~named
     lemma, data = wordnet.lemma.take(entry.clip(0)).to_pylist(), text.data.tobytes()
     for first, stop in pairwise(text.document_offsets.tolist()):
         yield [

@@ -12,7 +12,7 @@ from sensegrow.bootstrap.core.traits import Traits
 from sensegrow.bootstrap.evaluation.answers import Answer
 from sensegrow.bootstrap.evaluation.clusters import Clustering
 from sensegrow.bootstrap.evaluation.metrics import Cell, calibration_ranges, score
-from sensegrow.bootstrap.inventory.gold import Gold
+from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
 from sensegrow.bootstrap.review import audit
 from sensegrow.bootstrap.run.findings import Frozen, WeakSpot, Withheld

@@ -111,14 +111,14 @@ def evaluate(
 ) -> None:
     """Score a model against gold: accuracy and F1, or Pearson and Spearman."""
     from sensegrow.bootstrap.core.machine import cores
-    from sensegrow.bootstrap.corpus.tables import read_table
     from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
     from sensegrow.bootstrap.tasks.sentences.scores import score_answers
-    from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems
+    from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems, read_labelled
 
     shared.check_not_input("--predictions", predictions, model, gold)
     opened = SentenceModel.open(model)
-    labelled = LabelledItems.of(rows := read_table(gold), task := opened.task.widened(rows))
+    rows = read_labelled(gold, terminal.TerminalReporter().warn, opened.task.labels)
+    labelled = LabelledItems.of(rows, task := opened.task.widened(rows))
     if unknown := task.labels[len(opened.task.labels) :]:
         terminal.TerminalReporter().warn(
             f"{gold}: the model has no label {', '.join(unknown[:20])}; such rows count as wrong"

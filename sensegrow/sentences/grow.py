@@ -122,14 +122,13 @@ def grow(
 
     Beam's own options, such as --runner, are accepted too.
     """
-    from sensegrow.bootstrap.corpus.tables import read_table
     from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
     from sensegrow.bootstrap.run.folder import open_run
     from sensegrow.bootstrap.tasks.sentences import folder
     from sensegrow.bootstrap.tasks.sentences.growing.results import SentenceExamples, check_kept
     from sensegrow.bootstrap.tasks.sentences.growing.review import read_review
     from sensegrow.bootstrap.tasks.sentences.heads import HEADS, chosen_head
-    from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items, LabelScheme
+    from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items, LabelScheme, read_labelled
     from sensegrow.bootstrap.tasks.sentences.units import Units
     from sensegrow.transforms.runners.runner import Runner
     from sensegrow.transforms.sentences.grow import Growing, Plan
@@ -141,7 +140,7 @@ def grow(
         )
     units = Units(unit, shared.corpus_options(documents, text_field, id_field, encoding, strict, keep))
     check_kept(units.options.keep)
-    Items.of(given := read_table(seeds), name := _task_name(task, given))
+    Items.of(given := read_labelled(seeds, terminal.TerminalReporter().warn), name := _task_name(task, given))
     asked, senses = LabelScheme.of(name, given, positive), options.open_model(run, wordnet, offline)
     chosen_head(model, len(given) + len(asked.labels) * min(rounds, CAP_IN_KS) * top_k)  # refused now, if at all
     voters = _voters(asked, rules or (), pair_rules, senses)

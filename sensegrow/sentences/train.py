@@ -64,11 +64,10 @@ def train(
     import dataclasses
 
     from sensegrow.bootstrap.core.machine import cores
-    from sensegrow.bootstrap.corpus.tables import read_table
     from sensegrow.bootstrap.tasks.sentences import folder
     from sensegrow.bootstrap.tasks.sentences.corpus import read_sample
     from sensegrow.bootstrap.tasks.sentences.sources import ENCODER, NETWORK
-    from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems, read_training
+    from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems, read_labelled, read_training
     from sensegrow.bootstrap.tasks.sentences.training import Trainer, check_choice
 
     check_choice(task, model)
@@ -81,8 +80,8 @@ def train(
     }
     _check_options(model, {**given, **of_corpus, "--representation": representation})
     reporter, used = terminal.TerminalReporter(verbose), split(representation)
-    asked, labelled = read_training(table, task, positive)
-    held_out = None if dev is None else LabelledItems.of(read_table(dev), asked)
+    asked, labelled = read_training(table, task, positive, reporter.warn)
+    held_out = None if dev is None else LabelledItems.of(read_labelled(dev, reporter.warn, asked.labels), asked)
     with folder.writing(out, folder.MODEL) as output:
         sources = shared.Wanted(run, encoder, network, wordnet, offline).gather(output.models)
         if corpus:

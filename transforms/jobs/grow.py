@@ -188,8 +188,10 @@ def _take_in(run: RunFolder, request: Request, runner: Runner, resumed: bool) ->
             runner.reporter.warn(f"{path} is gone; the run goes on with what it read from it")
         run.given = edits.given
         if first:
+            dictionary = dictionary_model(request.wordnet, request.offline)
+            run.language_name = dictionary.language_name
             run.commit()
-            model = dictionary_model(request.wordnet, request.offline).copied_to(run.path("models"))
+            model = dictionary.copied_to(run.path("models"))
             model = dataclasses.replace(model, discourse=run.settings.discourse)
         else:
             run.check(content=True)

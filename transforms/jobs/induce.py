@@ -9,8 +9,10 @@ import msgspec
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import CorpusOptions, Settings, option_name
+from sensegrow.bootstrap.corpus.languages import guess_language
 from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
-from sensegrow.bootstrap.inventory.gold import Gold, read_instances
+from sensegrow.bootstrap.inventory.gold import read_instances
+from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.knowledge.database import NO_VERSION
 from sensegrow.bootstrap.knowledge.placeholder import NoDictionary
 from sensegrow.bootstrap.run.folder import RunFolder, open_run, require_empty
@@ -24,8 +26,9 @@ from sensegrow.bootstrap.tagging.encoder_setup import with_network
 from sensegrow.bootstrap.tagging.labels import schema
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.induction import stored
-from sensegrow.bootstrap.tasks.induction.languages import corpus_excerpts, is_english
+from sensegrow.bootstrap.tasks.induction.excerpts import corpus_excerpts
 from sensegrow.bootstrap.tasks.induction.targets import choose_targets
+from sensegrow.bootstrap.text.languages import PLAIN
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.knowledge import check_marked
 from sensegrow.transforms.jobs.preparing import digest_corpus, take_in_files
@@ -88,11 +91,13 @@ def _begin(request: InduceRequest, listing: Listing, gold: Gold | None, runner: 
     settings = Settings.from_flat(request.settings | {"rounds": 1, "min_confidence": 0.0, "discourse": False})
     english = request.language == "en" or (
         request.language == "auto"
-        and is_english([*corpus_excerpts(listing.files, settings.corpus), *(gold.documents if gold else ())])
+        and guess_language([*corpus_excerpts(listing.files, settings.corpus), *(gold.documents if gold else ())])
+        in ("en", None)
     )
     dictionary = dictionary_model(request.wordnet, request.offline, runner.reporter.say) if english else None
     version = dictionary.load_wordnet().version if dictionary else NO_VERSION
     run = RunFolder(settings, version, induction=Induction(english=english), folder=files.absolute(request.out))
+    run.language_name = dictionary.language_name if dictionary else PLAIN.name
     run.commit()
     if dictionary is None:
         runner.reporter.say("The text is not English, so WordNet is not used")

@@ -14,7 +14,8 @@ from sensegrow.bootstrap.evaluation.answers import Answerer
 from sensegrow.bootstrap.inventory import verdicts
 from sensegrow.bootstrap.inventory.changes import changed_groups
 from sensegrow.bootstrap.inventory.examples import resolve_examples
-from sensegrow.bootstrap.inventory.gold import Gold, read_gold, read_instances
+from sensegrow.bootstrap.inventory.gold import read_gold, read_instances
+from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.misplaced import misplaced
 from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.folder import RunFolder
@@ -71,13 +72,17 @@ def with_examples(run: RunFolder, model: Model, finder: Tagger, unused: Unused) 
         run.settings.seeds or verdicts.FOLDER,
         finder.inventory,
         model.load_wordnet(),
+        finder.language,
         lambda text: finder.find(finder.read(text)),
         unused,
     )
     model = dataclasses.replace(model, examples="", taught="")
     if examples is None:
         return model
-    model, rows = model.with_parts(taught=examples.index(finder.inventory)), examples.without_rejected()
+    model, rows = (
+        model.with_parts(taught=examples.index(finder.inventory, finder.language)),
+        examples.without_rejected(),
+    )
     return model.with_parts(examples=rows) if len(rows.sense) else model
 
 

@@ -21,6 +21,7 @@ from sensegrow.bootstrap.run.folder import LEDGER, RunFolder, open_run
 from sensegrow.bootstrap.run.manifest import Shard
 from sensegrow.bootstrap.run.new_files import NewFiles, digests, has_changed, latest_inputs
 from sensegrow.bootstrap.storage import bundles, files, ownership
+from sensegrow.bootstrap.text.languages import expected_code, language_named
 from sensegrow.bootstrap.text.prepared import with_only
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
 from sensegrow.transforms.runners.runner import JobPlan, Runner
@@ -54,6 +55,7 @@ class Preparer:
     ledger: str | None
     prefix: str  # of the shards' paths
     receipts: str
+    language: str
 
     def lines(self, task: ReadTask) -> str:
         return ownership.scratch_file(self.receipts + "-lines", task.name)
@@ -63,9 +65,9 @@ class Preparer:
 
     def prepare(self, task: ReadTask) -> None:
         counts, admission = Counts(), Admission(task, _known(self.ledger))
-        for name, documents in read_batches(task, self.options, counts, admission.wanted):
+        for name, documents in read_batches(task, self.options, counts, admission.wanted, expected_code(self.language)):
             if not counts.unopened and not files.exists(path := f"{self.prefix}{name}.parquet"):
-                write_prepared(counted_and_prepared(documents), path)
+                write_prepared(counted_and_prepared(documents, language_named(self.language)), path)
         if counts.unopened:  # it was there for its digest, and the batches are named for a content that has it
             raise _changed(counts.unopened[0])
         if task.stripe == 0:
@@ -152,7 +154,8 @@ def bound_prepared(run: RunFolder) -> None:
 
 def _preparer(run: RunFolder, options: CorpusOptions) -> Preparer:
     ledger = run.path("models", run.stored[LEDGER]) if LEDGER in run.stored else None
-    return Preparer(options, ledger, run.path("prepared", f"{len(run.intakes):04}-"), run.path("work", "read"))
+    prefix = run.path("prepared", f"{len(run.intakes):04}-")
+    return Preparer(options, ledger, prefix, run.path("work", "read"), run.language_name)
 
 
 def possible_jobs(run: RunFolder, corpus: Sequence[CorpusFile]) -> list[JobPlan]:

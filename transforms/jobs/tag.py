@@ -21,6 +21,7 @@ from sensegrow.bootstrap.storage.outputs import LABELS, OF_TAG, WORK
 from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.bootstrap.tagging.labels import schema, write_labels
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.transforms.jobs.warnings import warn_of, warn_of_foreign_labels
 from sensegrow.transforms.runners.runner import Runner
 from sensegrow.transforms.stages.plumbing import read_receipts, write_receipt
@@ -53,7 +54,8 @@ def build_tag(
     pipeline: beam.Pipeline, corpus: Sequence[CorpusFile], readers: int, model: Model, settings: Settings, work: str
 ) -> None:
     staged, read, counts, failed = (files.join(work, name) for name in _WORK_FOLDERS)
-    prepared = pipeline | ReadCorpus(corpus, settings.corpus, read, readers) | Prepare()
+    language = expected_code(model.language_name)
+    prepared = pipeline | ReadCorpus(corpus, settings.corpus, read, readers, language) | Prepare(model=model)
     written = prepared | Tag(model, settings.corpus.keep, settings.min_confidence, failed) | WriteLabels(staged)
     _ = written | "Count" >> beam.MapTuple(lambda name, rows: write_receipt(counts, name, rows))
 

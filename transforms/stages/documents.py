@@ -61,7 +61,8 @@ class _Label(beam.DoFn):
         self.start_bundle()
         if isinstance(self._model, Follower) and time.monotonic() - self._looked > _FRESH_SECONDS:
             self.setup()
-        text, serving = counted_and_prepared([each.value for each in waiting]), self._serving
+        serving = self._serving
+        text = counted_and_prepared([each.value for each in waiting], serving.tagger.language)
         with ONE_BLAS_THREAD:
             labelled = label(serving.tagger, text, serving.model.round, self._keep, self._floor)
         metrics.count_rows(labelled.table)

@@ -7,7 +7,6 @@ from functools import partial
 import apache_beam as beam
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.features import ContextReader
 from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurrences
@@ -28,9 +27,9 @@ def write_sample(
 ) -> list[tuple[int, Part]]:
     """Write a sample of the contexts of the marked occurrences, or else of all. Gives its parts by bucket."""
     language, inventory = model.load_word_statistics(), model.load_inventory()
-    analysis = Analysis(text, model.load_lexicon(), language.pos)
+    analysis = Analysis(text, model.load_lexicon(), language)
     found = find_occurrences(analysis, inventory) if marked is None else marked
-    reading = Reading(analysis, ContextReader(analysis, language.vectors))
+    reading = Reading(analysis)
     sample = sample_contexts(reading, found, random_seed, preferred=marked is not None)
     return write_parts(sample, inventory.bucket[sample["group"].to_numpy()], path)
 

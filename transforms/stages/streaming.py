@@ -17,6 +17,7 @@ from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.streaming.shards import label_ticket
 from sensegrow.bootstrap.streaming.tickets import Desk, Orders, Result, Ticket
 from sensegrow.bootstrap.tagging.labelling import Labelled, label
+from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules.serving import Follower, Serving
 from sensegrow.transforms.stages import metrics
@@ -89,7 +90,7 @@ def _warm(orders: Orders) -> Follower:
 
 
 def _label(documents: list[Document], serving: Serving, orders: Orders) -> Labelled:
-    text = counted_and_prepared(documents)
+    text = counted_and_prepared(documents, serving.tagger.language)
     labelled = label(serving.tagger, text, serving.model.round, orders.options.keep, orders.min_confidence)
     metrics.count_rows(labelled.table)
     return labelled
@@ -99,7 +100,12 @@ def _results(ticket: Ticket, serving: Serving, desk: Desk, orders: Orders) -> li
     """Label a ticket's files. A fault of the machine stops the stream; one that a file causes costs it alone."""
     try:
         return label_ticket(
-            ticket, orders, serving.forgotten, partial(_label, serving=serving, orders=orders), desk.is_open
+            ticket,
+            orders,
+            serving.forgotten,
+            expected_code(serving.tagger.language.name),
+            partial(_label, serving=serving, orders=orders),
+            desk.is_open,
         )
     except (OSError, SensegrowError):
         raise

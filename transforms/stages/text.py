@@ -12,6 +12,9 @@ from sensegrow.bootstrap.corpus.batches import MIN_BATCH_CHARACTERS, Counts, Rea
 from sensegrow.bootstrap.corpus.documents import Document, windows
 from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing, list_corpus, require_files
 from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.text.language import Language
+from sensegrow.bootstrap.text.languages import ENGLISH, language_named
 from sensegrow.bootstrap.text.prepared import Prepared, prepare
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
 from sensegrow.transforms.stages import metrics
@@ -19,9 +22,11 @@ from sensegrow.transforms.stages.coders import PREPARED_BATCH
 from sensegrow.transforms.stages.plumbing import Spread, Stage, read_receipts, write_receipt
 
 
-def _read(task: ReadTask, options: CorpusOptions, receipts: str | None) -> Iterator[tuple[str, list[Document]]]:
+def _read(
+    task: ReadTask, options: CorpusOptions, receipts: str | None, language: str | None
+) -> Iterator[tuple[str, list[Document]]]:
     counts = Counts()
-    yield from read_batches(task, options, counts)
+    yield from read_batches(task, options, counts, language=language)
     metrics.UNREADABLE.inc(counts.lost if task.stripe == 0 else 0)
     if receipts is not None:
         write_receipt(receipts, task.receipt, counts if task.stripe == 0 else Counts(unopened=counts.unopened))
@@ -54,13 +59,14 @@ class ReadCorpus(Stage):
     """Read files, folders or globs as batches of documents.
 
     What each task read and lost is written as JSON under `receipts`; without that folder, losses are logged.
-    A large file is shared among up to `workers` tasks.
+    A large file is shared among up to `workers` tasks. A file that is not in `language` gets a warning.
     """
 
     corpus: Sequence[str] | Sequence[CorpusFile]
     options: CorpusOptions = field(default_factory=CorpusOptions)
     receipts: str | None = None
     workers: int = 1
+    language: str | None = None
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
         corpus = [self.corpus] if isinstance(self.corpus, str) else self.corpus
@@ -71,7 +77,7 @@ class ReadCorpus(Stage):
             for warning in Counts.of_listing(listing).stop_if(self.options.strict).warnings:
                 logging.getLogger(__name__).warning(warning)
         tasks = spread_tasks(begin, plan_tasks(listed, self.workers))
-        return tasks | "Read" >> beam.FlatMap(_read, self.options, self.receipts)
+        return tasks | "Read" >> beam.FlatMap(_read, self.options, self.receipts, self.language)
 
 
 def _named(documents: list[Document]) -> tuple[str, list[Document]]:
@@ -88,16 +94,23 @@ class BatchDocuments(beam.PTransform):
         return documents | beam.FlatMap(lambda document: windows(document)) | batch | beam.Map(_named)
 
 
-def counted_and_prepared(documents: Sequence[Document]) -> Prepared:
+def counted_and_prepared(documents: Sequence[Document], language: Language) -> Prepared:
     metrics.count_documents(documents)
-    return prepare(documents)
+    return prepare(documents, language)
 
 
 class Prepare(beam.PTransform):
-    """Cut batches of documents into sentences and tokens."""
+    """Cut batches of documents into sentences and tokens, as English or as the `model` reads its text."""
+
+    def __init__(self, label: str | None = None, *, model: Model | None = None) -> None:
+        super().__init__(label)
+        self._language = ENGLISH.name if model is None else model.language_name
 
     def expand(self, batches: beam.PCollection) -> beam.PCollection:
-        tokenise = beam.MapTuple(lambda name, documents: (name, counted_and_prepared(documents)))
+        language = self._language
+        tokenise = beam.MapTuple(
+            lambda name, documents: (name, counted_and_prepared(documents, language_named(language)))
+        )
         return batches | "Tokenise" >> tokenise.with_output_types(PREPARED_BATCH)
 
 

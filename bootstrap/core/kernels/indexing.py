@@ -3,7 +3,7 @@
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, checked, flat
+from sensegrow.bootstrap.core.kernels.compiling import U, checked, flat, inlined
 
 
 @checked
@@ -33,19 +33,24 @@ def _flag(index: Array, out: Array) -> None:
         out[U(index[at])] = True
 
 
+@inlined
+def place_of(keys: Array, query: int) -> int:
+    """The place of a hash among one or more sorted ones, or -1. They are evenly spread, so it can be guessed."""
+    last, spacing = len(keys) - 1, len(keys) / 2.0**64
+    place = min(int(query * spacing), last)
+    for _ in range(3):
+        place = min(max(place + int((float(query) - float(keys[place])) * spacing), 0), last)
+    while place < last and keys[place] < query:
+        place += 1
+    while place > 0 and keys[place] > query:
+        place -= 1
+    return place if keys[place] == query else -1
+
+
 @checked
 def _search(keys: Array, queries: Array, out: Array) -> None:
-    last, spacing = len(keys) - 1, len(keys) / 2.0**64
     for at in range(len(queries)):
-        query = queries[at]
-        place = min(int(query * spacing), last)
-        for _ in range(3):
-            place = min(max(place + int((float(query) - float(keys[place])) * spacing), 0), last)
-        while place < last and keys[place] < query:
-            place += 1
-        while place > 0 and keys[place] > query:
-            place -= 1
-        out[at] = place if keys[place] == query else -1
+        out[at] = place_of(keys, queries[at])
 
 
 def _bits(values: Array) -> Array:

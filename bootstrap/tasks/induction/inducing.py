@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.features import Case, Contexts, context_vectors
+from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.features import Contexts, context_vectors
 from sensegrow.bootstrap.analysis.keywords import are_content_words, keywords_of_senses
 from sensegrow.bootstrap.core.arrays import Array, offsets_of, rank_in_run, runs, unit_rows
 from sensegrow.bootstrap.core.matrices import membership

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from sensegrow.bootstrap.inventory.gold import Gold
+from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.table import CLUSTER
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.storage import bundles, files

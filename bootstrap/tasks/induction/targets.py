@@ -10,7 +10,7 @@ import numpy as np
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import NOUN
 from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.inventory.gold import Gold
+from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.inventory import ANY_POS, Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.inventory.table import Sense
@@ -65,7 +65,11 @@ class Marked:
     @staticmethod
     def of(gold: Gold, source: str, model: Model, inventory: Inventory, kept_fields: int = 0) -> "Marked":
         text = prepare(
-            [Document(gold.documents[each.document], source, each.id, (None,) * kept_fields) for each in gold.instances]
+            [
+                Document(gold.documents[each.document], source, each.id, (None,) * kept_fields)
+                for each in gold.instances
+            ],
+            model.load_lexicon().language,
         )
         spans = np.array([(number, each.start, each.end) for number, each in enumerate(gold.instances)]).T
         start, stop = text.token_spans(*spans)

@@ -67,11 +67,11 @@ def correctors(model: Model, tagger: Tagger) -> Iterator[Corrector]:
     is_trusted = votes is not None and votes.weight * tagger.glosses.calibration.trained >= _TRUSTED
     if votes and sentences and is_trusted and not tagger.inventory.custom:  # adapting does this for a user's senses
         rows = np.flatnonzero((sense := votes.senses_in(tagger.inventory)) >= 0)
-        text = prepare_texts(sentences.text.take(rows))
+        text = prepare_texts(sentences.text.take(rows), tagger.language)
         start, stop = text.token_spans(np.arange(len(rows)), sentences.start[rows], sentences.end[rows])
         found = Occurrences(start, stop, tagger.inventory.sense_group[sense[rows]], votes.pos[rows])
         yield Corrector(tagger, tagger.read(text), found, sense[rows])
     examples = model.load_examples()
     if examples is not None and (reviewed := examples.origins == ExampleOrigin.REVIEWED).any():
-        text, found = examples.read(tagger.inventory)
+        text, found = examples.read(tagger.inventory, tagger.language)
         yield Corrector(tagger, tagger.read(text), found[reviewed], examples.sense[reviewed])

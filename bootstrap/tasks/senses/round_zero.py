@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.features import ContextReader, context_vectors
+from sensegrow.bootstrap.analysis.features import context_vectors
 from sensegrow.bootstrap.analysis.word_statistics import fit_word_statistics
 from sensegrow.bootstrap.core.arrays import Array, offsets_of, rank_in_run, runs
 from sensegrow.bootstrap.core.hashing import chain
@@ -44,10 +44,8 @@ def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random
         statistics = model.load_word_statistics()
         glosses = fit_gloss_model(wordnet, lexicon, statistics.vectors, inventory)
         if examples is not None:
-            text, found = examples.read(inventory)
-            words = ContextReader(Analysis(text, lexicon, statistics.pos), statistics.vectors).words(
-                found.start, found.stop
-            )
+            text, found = examples.read(inventory, lexicon.language)
+            words = Analysis(text, lexicon, statistics).reader.words(found.start, found.stop)
             typical = examples.origins == ExampleOrigin.SEED  # review asks about the borders, and not the centres
             glosses = glosses.with_examples(
                 examples.sense[typical], context_vectors(words[typical], statistics.vectors), inventory.custom

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.analysis import context_words
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
+from sensegrow.bootstrap.analysis.lexicon import Lexicon, context_words
 from sensegrow.bootstrap.analysis.vectors import WordVectors
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.text.prepared import Prepared

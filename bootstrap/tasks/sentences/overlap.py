@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.analysis import context_words
+from sensegrow.bootstrap.analysis.lexicon import context_words
 from sensegrow.bootstrap.tasks.sentences.relations import Relations
 from sensegrow.bootstrap.text.prepared import Prepared
 

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +13,9 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.tables import Row, read_table, read_text
 
 CLASSIFY, PARAPHRASE, ENTAILMENT, SIMILARITY = TASKS = ("classify", "paraphrase", "entailment", "similarity")
-_AGREEING = ("paraphrase", "1", "1.0", "true", "yes", "same", "duplicate", "equivalent", "similar", "match", "positive")
+_AGREEING = ("paraphrase", "1", "true", "yes", "same", "duplicate", "equivalent", "similar", "match", "positive")
 _MOST_LABELS = 1000
+_NO_LABEL = "-"
 _AT_ONCE = 1_000_000  # characters; each of their tokens gets a vector
 
 
@@ -59,6 +60,40 @@ def _score(row: Row) -> float:
     raise row.error(f'the score "{written}" is no number; write one such as 3.5')
 
 
+def _label(row: Row) -> str:
+    if not isinstance(listed := row.cells.get("label"), list):
+        return row.required("label")
+    if len(listed) != 1:
+        raise row.error(
+            f"the label is a list of {len(listed)}, and a text takes one; keep one, or train a model for each"
+        )
+    return dataclasses.replace(row, cells={"label": listed[0]}).required("label")
+
+
+def _folded(label: str) -> str:
+    """One spelling for "Good" and "good", and for "1.0" and "1"."""
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", label.casefold())
+
+
+def _spellings(rows: Sequence[Row]) -> dict[str, str]:
+    """How each label is first written; of "1.0" and "1", the latter."""
+    written = sorted(dict.fromkeys(map(_label, rows)), key=len)
+    return {_folded(label): label for label in reversed(written)}
+
+
+def read_labelled(path: str, warn: Callable[[str], None], known: Sequence[str] = ()) -> list[Row]:
+    """A table's rows, but for those with "-" for no label. It is a label beside "+", or if it is `known`."""
+    rows = read_table(path)
+    labels = {row.text("label") for row in rows}
+    if _NO_LABEL not in labels or _NO_LABEL in known or "+" in labels or (len(labels) < 3 and not known):
+        return rows
+    none = [row for row in rows if row.text("label") == _NO_LABEL]
+    if len(none) == len(rows):
+        raise InputError(f'{path}: every label is "{_NO_LABEL}", which stands for none; fill some in')
+    warn(f'{none[0].place}: "{_NO_LABEL}" stands for no label; rows left out for that: {len(none):,}')
+    return [row for row in rows if row.text("label") != _NO_LABEL]
+
+
 @dataclass(frozen=True)
 class LabelScheme:
     """What is asked of a model, and the answers that it may give."""
@@ -77,7 +112,7 @@ class LabelScheme:
             if min(scores) == max(scores):
                 raise InputError(f"{path}: every score is {scores[0]:g}; add pairs that are more alike, and less")
             return LabelScheme(name, low=min(scores), high=max(scores))
-        spelt = {row.required("label").casefold(): row.text("label") for row in reversed(rows)}
+        spelt = _spellings(rows)
         labels = tuple(sorted(spelt.values()))
         if len(labels) < 2:
             raise InputError(f'{path}: every label is "{labels[0]}"; add rows with another')
@@ -86,16 +121,16 @@ class LabelScheme:
                 f"{path} has {len(labels):,} labels ({', '.join(labels[:5])}), and --task {name} takes at most "
                 f"{2 if name == PARAPHRASE else _MOST_LABELS:,}; mend the labels, or choose another task"
             )
-        if positive is not None and positive.casefold() not in spelt:
+        if positive is not None and _folded(positive) not in spelt:
             raise InputError(f"--positive {positive}: {path} has the labels {', '.join(labels)}; name one of them")
         if positive is None and name == PARAPHRASE:
             positive = next((each for each in _AGREEING if each in spelt), None)
-        return LabelScheme(name, labels, positive and spelt[positive.casefold()])
+        return LabelScheme(name, labels, positive and spelt[_folded(positive)])
 
     def widened(self, gold: Sequence[Row]) -> "LabelScheme":
         """The scheme plus the gold labels that it lacks, unless it lacks them all: they are then another task's."""
-        known = {label.casefold() for label in self.labels}
-        spelt = {row.required("label").casefold(): row.text("label") for row in gold} if known else {}
+        known = set(map(_folded, self.labels))
+        spelt = _spellings(gold) if known else {}
         more = sorted(label for folded, label in spelt.items() if folded not in known)
         return self if len(more) == len(spelt) else dataclasses.replace(self, labels=(*self.labels, *more))
 
@@ -103,11 +138,12 @@ class LabelScheme:
         """Each row's score, or the number of its label. The case of a label does not count."""
         if self.name == SIMILARITY:
             return np.array([_score(row) for row in rows])
-        number = {label.casefold(): place for place, label in enumerate(self.labels)}
-        for row in rows:
-            if row.required("label").casefold() not in number:
-                raise row.error(f'the model has no label "{row.text("label")}"; write {", ".join(self.labels[:20])}')
-        return np.array([number[row.text("label").casefold()] for row in rows], np.int64)
+        number = {spell(label): place for spell in (_folded, str) for place, label in enumerate(self.labels)}
+        targets = [number.get(label, number.get(_folded(label), -1)) for label in map(_label, rows)]
+        if -1 in targets:
+            row = rows[targets.index(-1)]
+            raise row.error(f'the model has no label "{_label(row)}"; write {", ".join(self.labels[:20])}')
+        return np.array(targets, np.int64)
 
 
 @dataclass(frozen=True)
@@ -120,8 +156,10 @@ class LabelledItems:
         return LabelledItems(Items.of(rows, task.name), task.targets(rows))
 
 
-def read_training(path: str, name: str, positive: str | None = None) -> tuple[LabelScheme, LabelledItems]:
-    rows = read_table(path)
+def read_training(
+    path: str, name: str, positive: str | None = None, warn: Callable[[str], None] = lambda _: None
+) -> tuple[LabelScheme, LabelledItems]:
+    rows = read_table(path) if name == SIMILARITY else read_labelled(path, warn)
     items, task = Items.of(rows, name), LabelScheme.of(name, rows, positive)
     return task, LabelledItems(items, task.targets(rows))
 

@@ -1,10 +1,12 @@
 """Inflect lemmas. Going from lemma to form, and not back, means that "discuss" is never "discus" + "s"."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, VERB
-from sensegrow.bootstrap.text.english import words
+from sensegrow.bootstrap.text.english import classes, words
 from sensegrow.bootstrap.text.language import Inflection, Irregular
 
 _BASE_TAGS = (Inflection.NOUN, Inflection.VERB, Inflection.ADJECTIVE, Inflection.ADVERB)
@@ -65,18 +67,32 @@ def _inflections(word: str, pos: int, listed: Irregular) -> Iterator[tuple[str, 
     yield from irregular.items()
 
 
+def _heads(parts: list[str], pos: int) -> list[int]:
+    """The places of the words that may inflect, among a lemma's words and what stands between them."""
+    if pos == VERB:
+        return [0]
+    followed = (at - 2 for at in range(2, len(parts), 2) if pos == NOUN and parts[at] in words.AFTER_A_HEAD)
+    return [len(parts) - 1, *itertools.islice(followed, 1)]
+
+
+@dataclass
 class English:
     """The `Language` of English text."""
 
+    name: str = "en"
+    knows_lists: bool = True
     code = "en"
     words = words.LISTS
+    grammar = classes.GRAMMAR
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
-        """Every form of a lemma. A phrasal verb inflects its first word, any other phrase its last."""
+        """Every form of a lemma: "takes off", "interest rates", "rules of thumb"."""
         parts = re.split("([_-])", lemma)
-        head = 0 if pos == VERB else len(parts) - 1
-        before, after = "".join(parts[:head]), "".join(parts[head + 1 :])
-        forms = {before + form + after: tag for form, tag in _inflections(parts[head], pos, irregular)}
+        forms = {
+            "".join([*parts[:head], form, *parts[head + 1 :]]): tag
+            for head in _heads(parts, pos)
+            for form, tag in _inflections(parts[head], pos, irregular)
+        }
         forms |= {form: _irregular_tag(form, pos) for form in irregular.get((lemma, pos), ())}
         return forms | {lemma: _BASE_TAGS[pos]}
 
@@ -95,14 +111,12 @@ class English:
                 return False
             if parts[0] in ("have", "do") and parts[-1] in words.NOT_CONTEXT:
                 return False
-            if parts[-1] in ("to", "in") and len(parts) == 2:  # "went to Rome" is not go_to, to attend
-                return False
             return count > 1 or parts[-1] in words.PARTICLES or parts[-1] not in words.NOT_CONTEXT
         if all(closed) or (pos == NOUN and parts[0] in words.DETERMINERS):
             return False
         if parts[-1] in words.PREPOSITIONS and "_" in lemma:  # "used to cut", "a kind of bird"
             return False
-        return count > 1 or not (closed[0] or closed[-1])
+        return count > 1 or "_" not in lemma or not (closed[0] or closed[-1])
 
     def spellings(self, forms: Sequence[str]) -> list[str]:
         """Lists of forms, abbreviations and grammatical words are matched as written."""

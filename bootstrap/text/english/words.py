@@ -40,16 +40,30 @@ MOSTLY_PREPOSITION = {
     **dict.fromkeys(word_set("up down out off inside outside past opposite"), 0.3),
 }
 MOSTLY_DETERMINER = dict.fromkeys(word_set("all some any no both either neither another"), 0.97)
+# Contractions as people type them in haste, and words of talk, that WordNet has in a rare meaning.
+MOSTLY_TALK = {
+    **dict.fromkeys(word_set("cant wont id"), 0.9),
+    **dict.fromkeys(word_set("ill hell wed"), 0.1),
+    **dict.fromkeys(word_set("shell shed lets"), 0.01),
+    **dict.fromkeys(word_set("hi ha ho em eh ah er um ya yo da ur tho thru"), 0.9),
+    "mine": 0.5,
+}
 
 # Given a sense like any other word, but too common to say anything about a neighbour's topic.
 LIGHT = word_set(
     """be am is are was were been being have has had having do does did done not also so very too then there
     here now only just such other more most many much one however thus often usually especially even still"""
 )
+# Stored models depend on this set.
 NOT_CONTEXT = CLOSED | LIGHT | {*MOSTLY_MODAL, *MOSTLY_PREPOSITION, *MOSTLY_DETERMINER}
 
 # What makes a phrasal verb of a verb, where WordNet lists the pair.
 PARTICLES = word_set("up down out off away back apart aside forth together")
+# In a compound noun, the word before one of these takes the plural: "passers-by", "courts martial".
+AFTER_A_HEAD = PREPOSITIONS | word_set(
+    """up off out over de general martial laureate elect designate public apparent presumptive royal politic errant
+    major extraordinary plenipotentiary emeritus"""
+)
 
 # What stands before one of these is a company's name.
 COMPANY_SUFFIXES = word_set("inc corp corporation co ltd plc llc sa ag nv gmbh")
@@ -75,14 +89,36 @@ _AUXILIARIES = {
 LISTS = WordLists(
     closed=CLOSED,
     mostly_closed={
-        Inflection.MODAL: MOSTLY_MODAL,
+        Inflection.MODAL: MOSTLY_MODAL | MOSTLY_TALK,
         Inflection.PREPOSITION: MOSTLY_PREPOSITION,
         Inflection.DETERMINER: MOSTLY_DETERMINER,
     },
     not_context=NOT_CONTEXT,
     auxiliaries=_AUXILIARIES,
+    company_suffixes=COMPANY_SUFFIXES,
     personal_titles=PERSONAL_TITLES,
     titles=TITLES,
     abbreviations=ABBREVIATIONS,
     sentence_openers=SENTENCE_OPENERS,
+    determiners=DETERMINERS | {*MOSTLY_DETERMINER},
+    objects=word_set(
+        """me you him her it us them this that these those myself yourself himself herself itself ourselves themselves
+        someone somebody something anyone anybody anything everyone everybody everything"""
+    ),
+    before_verbs=MODALS | word_set("to will can may must we they"),
+    expletives={
+        "there": MODALS
+        | word_set(
+            """is are was were be been being 's isn't aren't wasn't weren't has have had will may might must can
+            seem seems seemed appear appears exist exists remain remains"""
+        ),
+        "let": word_set("'s"),
+    },
+    particles=PARTICLES | word_set("on in over around through along"),
+    after_verbs={"to": 100, "in": 60, **dict.fromkeys(word_set("on for with at by from of as"), 25), "about": 10},
+    directions=word_set("into onto across over through along around past down up on upon to in at by from off"),
+    prefixes=word_set("re co non pre de ex un anti post semi sub multi inter mid counter over under micro bio"),
+    spaced_prefixes=word_set("per"),
+    contraction_ends=word_set("n't t nt na ta"),
+    contraction_starts=word_set("don won haven ain can gon wan got"),
 )

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.corpus.documents import WINDOW, Document, windows
-from sensegrow.bootstrap.text.phrases import Phrases, Spans
+from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import prepare, prepare_texts
 from sensegrow.bootstrap.text.sentences import MAX_TOKENS
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
+from sensegrow.bootstrap.text.spans import Spans
 
 
 def tokens(text):

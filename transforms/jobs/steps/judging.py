@@ -5,7 +5,7 @@ import dataclasses
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.evaluation.answers import Answerer
 from sensegrow.bootstrap.evaluation.metrics import score
-from sensegrow.bootstrap.inventory.gold import Gold
+from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.verdicts import Verdict
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.model import Model

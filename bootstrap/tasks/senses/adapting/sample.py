@@ -123,7 +123,7 @@ class Sampler:
 
     def sample_examples(self, examples: Examples) -> pa.Table:
         """The rows of a person's examples, which need not be in the corpus."""
-        text, found = examples.read(self.tagger.inventory)
+        text, found = examples.read(self.tagger.inventory, self.tagger.language)
         return self._with_encoded(self._occurrences(self.tagger.read(text), found))
 
 

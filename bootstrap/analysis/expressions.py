@@ -1,0 +1,109 @@
+"""Where words together are one entry: compounds, idioms and phrasal verbs, whole or split."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING
+from sensegrow.bootstrap.analysis.neighbourhood import LONGEST_PHRASE, Neighbourhood
+from sensegrow.bootstrap.analysis.readings import Words
+from sensegrow.bootstrap.analysis.written import Written
+from sensegrow.bootstrap.core.arrays import Array, ranges
+from sensegrow.bootstrap.core.hashing import chain
+from sensegrow.bootstrap.core.kernels.indexing import find_hashes
+from sensegrow.bootstrap.core.parts_of_speech import ADVERB, NOUN, VERB
+from sensegrow.bootstrap.text.spans import Spans
+from sensegrow.bootstrap.text.spelling import Shape
+
+# The share of a plain verb's uses in which a particle or a rare preposition happens to follow it.
+_BY_CHANCE = 0.003
+_SURE_VERB = 0.9
+
+
+@dataclass(frozen=True)
+class Expressions:
+    spans: Spans  # the value is the entry. That of a split verb is the verb alone
+    pos: Array
+    chance: Array
+    tokens: Array  # all that they take up
+
+
+def _phrasal_chance(written: Written, words: Words, verb: Array, last: Array, entry: Array) -> Array:
+    """The probability that a verb and the grammatical word `last` are the entry, and not the plain verb."""
+    text, entries, near = written.text, written.lexicon.entries, Neighbourhood(written, words, verb)
+    lists, plain = text.language.words, written.lexicon.entry[written.form[verb], VERB]
+    plain = np.where((words.pos[verb] == VERB) | (plain < 0), words.entry[verb], plain)
+    per_mille = text.spelling.values(lists.after_verbs)[text.tokens.type[last]]
+    by_chance = entries.uses[plain] * np.where((per_mille > 0) & (last == verb + 1), per_mille / 1000, _BY_CHANCE)
+    moves = (
+        entries.is_directed[plain] & near.has(last, text.spelling.among(lists.directions)) & near.names_place(last + 1)
+    )
+    return ~moves * entries.uses[entry] / (entries.uses[entry] + by_chance)
+
+
+def _side_by_side(written: Written, words: Words) -> tuple[Spans, Array, Array]:
+    """The expressions that are written without a gap, overlaps too, with the part of speech and the chance of each."""
+    text, lexicon = written.text, written.lexicon
+    found = written.whole(lexicon.forms.match_longer(text))
+    first, last = found.start, found.stop - 1
+    prior, entries = lexicon.prior[found.value, :CLOSED_READING], lexicon.entry[found.value, :CLOSED_READING]
+    starts_with_verb, hyphenated = words.pos[first] == VERB, text.hyphenated(last)
+    lists, kind = text.language.words, text.tokens.type
+    is_phrasal = text.spelling.among(lists.before_verbs)[kind[first - 1]] & (words.entry[first] >= 0)  # "to team up"
+    is_phrasal &= text.spelling.among(lists.particles - lists.closed)[kind[last]]
+    prior[:, VERB] *= np.where((starts_with_verb | is_phrasal) & ~hyphenated, 100, 0)
+    # "water flows" is no compound here, nor "took off" the noun take-off, nor "we can do it" the adjective can-do.
+    ends_with_verb = (words.pos[last] == VERB) & (words.chance[last] > _SURE_VERB)
+    prior[(ends_with_verb | starts_with_verb & (words.pos[last] != NOUN)) & ~hyphenated, NOUN] = 0
+    grammatical = text.spelling.among(text.language.words.not_context)
+    loose = ~hyphenated & (grammatical[text.tokens.type[first]] | grammatical[text.tokens.type[last]])
+    prior[loose] *= ~lexicon.entries.is_hyphenated[entries[loose]]
+    # Nor is "a white house" the White House.
+    is_small = (written.case[first] == Case.SMALL) & (written.case[last] == Case.SMALL)
+    is_small &= written.is_ordinary[text.tokens.type[first]] & written.is_ordinary[text.tokens.type[last]]
+    prior[is_small & (lexicon.entries.written[entries[:, NOUN], Shape.SMALL] == 0), NOUN] = 0
+    pos = prior.argmax(axis=1)
+    spans = Spans(first, found.stop, entries[np.arange(len(pos)), pos])
+    chance = (prior.max(axis=1) > 0).astype(np.float32)
+    phrasal = np.flatnonzero((pos == VERB) & (chance > 0) & (last == first + 1) & grammatical[text.tokens.type[last]])
+    chance[phrasal] = _phrasal_chance(written, words, first[phrasal], last[phrasal], spans.value[phrasal])
+    return spans, pos, chance
+
+
+def _split_verbs(written: Written, words: Words, taken: Array) -> tuple[Array, Array, Array]:
+    """The verb, the particle and the entry of each "turned the offer down". `taken` flags other expressions' edges."""
+    text, lexicon = written.text, written.lexicon
+    particle = text.tokens.where(text.spelling.among(text.language.words.particles))
+    near = Neighbourhood(written, words, particle)
+    ends_object = near.is_noun(particle - 1) | near.is_pronoun(particle - 1)
+    particle = particle[ends_object & ~near.starts_phrase(particle + 1) & ~taken[particle] & ~text.hyphenated(particle)]
+    near = Neighbourhood(written, words, particle)
+    is_preposition = near.has(particle, text.spelling.among(text.language.words.closed))
+    usable = ~(is_preposition & (near.is_read_as(particle + 1, VERB) | near.is_read_as(particle + 1, ADVERB)))
+    first, going = particle - 1, ~near.is_pronoun(particle - 1)
+    for _ in range(LONGEST_PHRASE - 1):
+        going &= ~near.is_determiner(first) & near.starts_phrase(first - 1)
+        first = first - going
+    usable &= near.is_read_as(first - 1, VERB)
+    verb, particle = first[usable] - 1, particle[usable]
+    keys = text.spelling.key[text.tokens.type[verb]], text.spelling.key[text.tokens.type[particle]]
+    form = find_hashes(lexicon.forms.keys, chain(*keys))
+    entry = np.where(form >= 0, lexicon.entry[form, VERB], -1)
+    kept = (entry >= 0) & ~taken[verb]
+    return verb[kept], particle[kept], entry[kept]
+
+
+def find_expressions(written: Written, words: Words) -> Expressions:
+    spans, pos, chance = _side_by_side(written, words)
+    chosen = Spans(spans.start, spans.stop, np.arange(len(spans)))[chance > 0.5].without_overlaps().value
+    spans, pos, chance = spans[chosen], pos[chosen], chance[chosen]
+    verb, particle, entry = _split_verbs(written, words, spans.cover(len(words.pos)))
+    split_chance = _phrasal_chance(written, words, verb, particle, entry)
+    verb, particle, entry, split_chance = (each[split_chance > 0.5] for each in (verb, particle, entry, split_chance))
+    return Expressions(
+        spans + Spans(verb, verb + 1, entry),
+        np.append(pos, np.full(len(verb), VERB)),
+        np.append(chance, split_chance),
+        np.append(ranges(spans.start, spans.stop - spans.start), particle),
+    )

@@ -1,0 +1,61 @@
+"""Part of speech by a model of format 1, which weighs each token's readings by its neighbours' classes alone.
+
+Its `lift` is (cues, classes, tags): P(tag | the cue has this class) / P(tag).
+"""
+
+import numpy as np
+
+from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.readings import Words
+from sensegrow.bootstrap.analysis.written import Written
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.kernels.compiling import fixed
+from sensegrow.bootstrap.core.kernels.indexing import padded
+from sensegrow.bootstrap.core.kernels.text import weigh_readings
+
+# The classes of a neighbour are first the language's grammatical words and these marks, each a class of its own; then
+# four for shapes; and then one for each pair of likeliest tags.
+_MARKS = set(".,;:!?()\"'“”-–—$%")
+_EDGE, _NUMBER, _NAME, _UNKNOWN, _FIRST_TAGGED = range(5)  # counted from the end of the words' own classes
+_NEIGHBOURS = (-1, 1, -2)  # the last cue is the word's own capital
+_GAP = max(map(abs, _NEIGHBOURS))
+_SURE = 0.9  # a neighbour whose prior is higher is classed by one tag
+
+
+class CueReadings:
+    """The `Readings` of such a model. It claims no doubt about them."""
+
+    def __init__(self, written: Written, lift: Array) -> None:
+        self._written, self._lift, text = written, lift, written.text
+        own = {word: number for number, word in enumerate(sorted(text.language.words.not_context | _MARKS))}
+        self._named = written.case == Case.CAPITAL
+        classes = text.tokens.each(self._type_classes(own))
+        classes[self._named & (classes > len(own) + _EDGE)] = len(own) + _NAME
+        # Edges between the sentences, so that a neighbour is always a fixed step away.
+        self._classes = padded(classes, text.sentence, len(text.sentence_offsets) - 1, _GAP, len(own) + _EDGE)
+
+    def _type_classes(self, own_classes: dict[str, int]) -> Array:
+        spelling, form, lexicon = self._written.text.spelling, self._written.type_form, self._written.lexicon
+        prior = lexicon.prior[form]
+        second, first = np.take_along_axis(lexicon.tag[form], prior.argsort(kind="stable")[:, -2:], 1).T
+        tagged = first.astype(np.int16) * self._lift.shape[2] + np.where(prior.max(axis=1) > _SURE, first, second)
+        own = spelling.values(own_classes)
+        other = np.select([spelling.digit, form >= 0], [_NUMBER, _FIRST_TAGGED + tagged], _UNKNOWN)
+        return np.where(own >= 0, own, len(own_classes) + other).astype(np.int16)
+
+    def chances(self, tokens: Array) -> Array:
+        lexicon, form = self._written.lexicon, fixed(self._written.form.take(tokens), np.int32)
+        place = tokens + _GAP * (self._written.text.sentence.take(tokens) + 1)
+        classes = [self._classes.take(place + step) for step in _NEIGHBOURS] + [self._named[tokens].astype(np.int16)]
+        known = fixed(lexicon.tag, np.int8), fixed(lexicon.prior, np.float32), fixed(self._lift, np.float32)
+        weights = np.empty((len(tokens), lexicon.prior.shape[1]), np.float32)
+        weigh_readings(form, np.array(classes), *known, weights)
+        return weights / np.einsum("ij->i", weights)[:, None]
+
+    def words(self) -> Words:
+        form, lexicon = self._written.form, self._written.lexicon
+        best, known = np.full(len(form), -1, np.int8), np.flatnonzero(form >= 0)
+        for tokens in np.array_split(known, len(known) // 20_000 + 1):  # small enough for the cache
+            best[tokens] = self.chances(tokens).argmax(axis=1)
+        entry, tag = np.where(form >= 0, lexicon.entry[form, best], -1), lexicon.tag[form, best] * (form >= 0)
+        return Words(best, entry, tag, np.ones(len(form), np.float32))

@@ -1,0 +1,61 @@
+"""The vectors of WordNet's senses, from their glosses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from sensegrow.bootstrap.analysis.lexicon import Lexicon
+from sensegrow.bootstrap.analysis.vectors import WordVectors
+from sensegrow.bootstrap.core.arrays import Array, unit_rows
+from sensegrow.bootstrap.core.matrices import count_matrix
+from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from sensegrow.bootstrap.knowledge.glosses import Glosses, related
+from sensegrow.bootstrap.text.prepared import prepare_texts
+
+# The weights of the glosses one and two links away. Chosen on semeval2007, semeval2015 and the coarse corpus.
+_ONE_LINK, _TWO_LINKS = 0.3, 0.08
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """The weights of a sense's two cosines in its score."""
+
+    context: float
+    document: float
+
+
+# Chosen on semeval2007 and semeval2015, and on the coarse corpus: senses that people tell apart differ more.
+FINE, COARSE = Similarity(6.0, 2.5), Similarity(9.0, 5.0)
+
+
+def synset_bags(
+    wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors, weights: sparse.csr_array
+) -> sparse.csr_array:
+    """(senses, words) bags of the glosses, from (senses, synsets) weights. Only the glosses that count are read."""
+    used = np.unique(weights.indices)
+    glosses = Glosses.of(wordnet, used)
+    return weights[:, used] @ (vectors.bags(glosses.lemmas, lexicon) + vectors.bags(glosses.texts, lexicon))
+
+
+def with_neighbours(wordnet: KnowledgeBase, members: sparse.csr_array) -> sparse.csr_array:
+    """(senses, synsets) weights, with those of the synsets one and two links away added."""
+    neighbours = members @ (links := related(wordnet))
+    return members + _ONE_LINK * neighbours + _TWO_LINKS * (neighbours @ links)
+
+
+def lemma_words(lexicon: Lexicon, vectors: WordVectors, lemmas: pa.Array) -> sparse.csr_array:
+    """(lemmas, words) flags. A sense's own word is in its every text, and in none of its contexts."""
+    return vectors.bags(prepare_texts(pc.replace_substring(lemmas, "_", " ")), lexicon).sign()
+
+
+def sense_vectors(
+    wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors, senses: Array, linked: bool = True
+) -> Array:
+    """(senses, dimensions), of length one. It is much quicker without the `linked` glosses."""
+    own = count_matrix(np.arange(len(senses)), wordnet.synset[senses], (len(senses), len(wordnet.name)))
+    bags = synset_bags(wordnet, lexicon, vectors, with_neighbours(wordnet, own) if linked else own)
+    itself = lemma_words(lexicon, vectors, wordnet.lemma.take(wordnet.sense_entry[senses]))
+    return unit_rows((bags - bags * itself) @ vectors.vectors)

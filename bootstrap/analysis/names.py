@@ -1,0 +1,115 @@
+"""Whether a word is written as a name, and as what part of one."""
+
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sensegrow.bootstrap.analysis.analysis import Analysis
+from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.written import Written
+from sensegrow.bootstrap.core.arrays import Array, flags
+from sensegrow.bootstrap.core.hashing import chain
+from sensegrow.bootstrap.core.kernels.indexing import find_hashes, gather
+from sensegrow.bootstrap.text.spans import Spans
+from sensegrow.bootstrap.text.spelling import Shape
+
+
+class NameCase(IntEnum):
+    PLAIN = 0
+    CAPITALISED = 1  # where no rule of spelling asks for it
+    TITLED = 2  # after "Mr" or "Dr", here or elsewhere in the document
+    SURNAME = 3  # of somebody whom WordNet lacks, here or elsewhere in the document
+    KNOWN = 4  # the document has the full name of one of WordNet's people, and this is its surname
+    IN_NAME = 5  # beside another word of a name: "Enron Corporation"
+    IN_DESCRIPTION = 6  # in a name that is made of ordinary words: "the Public Assessment Report"
+
+
+def _after_titles(written: Written) -> Array:
+    """The tokens that follow "Mr" or "Dr.", and those that follow a first name there."""
+    text = written.text
+    spelling, kind, last = text.spelling, text.tokens.type, len(text.tokens) - 1
+    title = text.tokens.where(spelling.among(text.language.words.personal_titles))
+    uncased = ~text.cased[text.document[title]]
+    chosen = np.where(uncased, spelling.among(["mr", "mrs", "dr"])[kind[title]], spelling.upper[kind[title]])
+    title, uncased = title[chosen], uncased[chosen]
+    name = np.minimum(title + 1 + spelling.among(["."])[kind.take(title + 1, mode="clip")], last)
+    first = (text.sentence[name] == text.sentence[title]) & (uncased | spelling.upper[kind[name]]) & (name > title)
+    may_go_on = ~written.is_headline[text.sentence[name]] | written.is_first_name[kind[name]]
+    second = np.minimum(name[first & ~uncased & may_go_on] + 1, last)
+    return np.concatenate([name[first], second[spelling.upper[kind[second]]]])
+
+
+def _names_only(written: Written) -> Array:
+    """Which types are first names, surnames, or words with a capital that WordNet lacks."""
+    form, lexicon, spelling = written.type_form, written.lexicon, written.text.spelling
+    is_name = (form < 0) | lexicon.entries.is_person[lexicon.entry[form, 0]] & (lexicon.entry[form, 0] >= 0)
+    return (written.shape == Shape.CAPITALISED) & is_name & ~written.is_ordinary & (
+        spelling.length > 1
+    ) | written.is_first_name
+
+
+def _first_names(written: Written, start: Array) -> tuple[Array, Array]:
+    """The type of the name before each token, past any initial, and whether it is a first name or an initial."""
+    text, spelling, kind = written.text, written.text.spelling, written.text.tokens.type
+    is_initial = spelling.among(".")[kind[start - 1]] & text.tokens.attached(start - 1) & (start > 1)
+    is_initial &= (spelling.upper & (spelling.length == 1))[kind[start - 2]] & ~text.tokens.attached(start - 2)
+    before = (start - 1 - 2 * is_initial).clip(0)
+    is_first = written.is_first_name[kind[before]] & (text.sentence[before] == text.sentence[start]) & (before < start)
+    return np.where(is_initial & ~is_first, kind[start - 2], kind[before]), is_first | is_initial
+
+
+def _elsewhere(use: Array, others: Array) -> Array:
+    return flags(pc.is_in(use, pa.array(others)))
+
+
+def _full_names(analysis: Analysis) -> Spans:
+    """The full names that WordNet has."""
+    units = analysis.units
+    longer = units[units.stop - units.start > 1]
+    return longer[analysis.lexicon.entries.is_person[longer.value]]
+
+
+def how_written(analysis: Analysis, start: Array, stop: Array, noun: Array) -> Array:
+    """The `NameCase` of each span of tokens."""
+    written, text, found = analysis.written, analysis.text, np.zeros(len(start), np.int8)
+    spelling, kind, titled = text.spelling, text.tokens.type, np.zeros(len(text.tokens), bool)
+    titled[_after_titles(written)] = True
+    rows = np.flatnonzero(gather(spelling.upper, gather(kind, start)) | gather(titled, start))
+    start, stop = start[rows], stop[rows]
+
+    def use(token: Array) -> Array:
+        return spelling.key[kind[token]] + text.document[token].astype(np.uint64)
+
+    def beside(token: Array, types: Array) -> Array:
+        within = token.clip(0, len(kind) - 1)
+        return types[kind[within]] & (token == within) & (text.sentence[within] == text.sentence[start])
+
+    uses, is_name = use(start) + (stop - start - 1).astype(np.uint64) * np.uint64(1 << 40), _names_only(written)
+    in_prose = ~written.is_headline[text.sentence[start]] & (written.shape[kind[start]] != Shape.CAPITALS)
+    goes_on = beside(stop, spelling.upper & (spelling.length > 1)) & in_prose
+    follows = beside(start - 1, spelling.upper) & (written.case[start - 1] == Case.CAPITAL)
+    capital = (written.case[start] == Case.CAPITAL) | goes_on & noun[rows]
+    in_name = beside(start - 1, is_name) & (capital | ~in_prose) | beside(stop, is_name) & capital
+    determined = beside(start - 1, spelling.among(text.language.words.determiners))
+    described = capital & ~in_name & (goes_on | follows | determined)
+
+    first, has_first = _first_names(written, start)
+    is_known = (
+        find_hashes(analysis.lexicon.entries.full_names, chain(spelling.key[kind[start]], spelling.key[first])) >= 0
+    )
+    is_namesake = has_first & ~is_known & (stop - start == 1) & ~goes_on
+    full = _full_names(analysis)
+    is_full = has_first & is_known | (stop - start > 1) & _elsewhere(start, full.start)
+    is_theirs = _elsewhere(uses, np.append(use(full.stop - 1), uses[is_full]))
+    tests = {
+        NameCase.TITLED: _elsewhere(uses, uses[titled[start]]) & ~is_theirs,
+        NameCase.SURNAME: is_namesake | _elsewhere(uses, uses[is_namesake]) & ~is_theirs & ~described,
+        NameCase.IN_NAME: in_name & ~(has_first & is_known),
+        NameCase.IN_DESCRIPTION: described & (goes_on | ~is_theirs),
+        NameCase.KNOWN: is_theirs,
+        NameCase.CAPITALISED: _elsewhere(uses, uses[capital & ~described]),
+    }
+    found[rows] = np.select(list(tests.values()), list(tests), NameCase.PLAIN)
+    return found

@@ -1,0 +1,58 @@
+"""What stands near some tokens, within their sentences."""
+
+from dataclasses import dataclass
+
+from sensegrow.bootstrap.analysis.readings import Words
+from sensegrow.bootstrap.analysis.written import Written
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN
+
+LONGEST_PHRASE = 4  # tokens of a noun phrase that are looked at
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Questions about tokens, which may lie outside the sentence of the `anchor` that each goes with."""
+
+    written: Written
+    words: Words
+    anchor: Array
+
+    def _inside(self, token: Array) -> tuple[Array, Array]:
+        sentence, within = self.written.text.sentence, token.clip(0, len(self.words.pos) - 1)
+        return within, (token == within) & (sentence[within] == sentence[self.anchor])
+
+    def has(self, token: Array, types: Array) -> Array:
+        token, inside = self._inside(token)
+        return inside & types[self.written.text.tokens.type[token]]
+
+    def is_read_as(self, token: Array, pos: int) -> Array:
+        token, inside = self._inside(token)
+        return inside & (self.words.pos[token] == pos)
+
+    def is_determiner(self, token: Array) -> Array:
+        text = self.written.text
+        return self.has(token, text.spelling.among(text.language.words.determiners) | text.spelling.digit)
+
+    def is_noun(self, token: Array) -> Array:
+        """Whether it is a noun, or a word that WordNet lacks."""
+        spelling, words = self.written.text.spelling, self.written.text.language.words
+        unknown = spelling.letter & (self.written.type_form < 0) & ~spelling.among(words.closed)
+        return self.is_read_as(token, NOUN) | self.has(token, unknown)
+
+    def is_pronoun(self, token: Array) -> Array:
+        return self.has(token, self.written.text.spelling.among(self.written.text.language.words.objects))
+
+    def starts_phrase(self, token: Array) -> Array:
+        """Whether a noun phrase starts there."""
+        is_word = self.is_noun(token) | self.is_read_as(token, ADJECTIVE)
+        return is_word | self.is_determiner(token) | self.is_pronoun(token)
+
+    def names_place(self, token: Array) -> Array:
+        """Whether the phrase that starts there is the likes of "the back kitchen"."""
+        head, going = token, self.is_determiner(token)
+        for _ in range(LONGEST_PHRASE):
+            going &= self.is_noun(head + 1) | self.is_read_as(head + 1, ADJECTIVE)
+            head = head + going
+        is_place = self.written.lexicon.entries.is_place[self.words.entry.take(head, mode="clip")]
+        return self.is_read_as(head, NOUN) & is_place

@@ -1,0 +1,126 @@
+"""What each token may be, as far as its spelling tells."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sensegrow.bootstrap.analysis import casing
+from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, Lexicon
+from sensegrow.bootstrap.core.arrays import Array, find, ranges
+from sensegrow.bootstrap.text.not_prose import not_prose
+from sensegrow.bootstrap.text.phrases import Phrases
+from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.bootstrap.text.spans import Spans
+from sensegrow.bootstrap.text.spelling import Shape, shapes
+from sensegrow.bootstrap.text.tokens import HYPHENS
+
+
+@dataclass(frozen=True)
+class Written:
+    text: Prepared
+    lexicon: Lexicon
+
+    @cached_property
+    def type_form(self) -> Array:
+        """The lexicon's form of each type, or -1."""
+        return self.lexicon.forms.of_types(self.text)
+
+    @cached_property
+    def shape(self) -> Array:
+        """The `Shape` of each type."""
+        return shapes(self.text.tokens.spellings)
+
+    @cached_property
+    def is_first_name(self) -> Array:
+        """Which types are."""
+        return self.text.spelling.upper & (find(self.lexicon.entries.first_names, self.text.spelling.key) >= 0)
+
+    @cached_property
+    def is_ordinary(self) -> Array:
+        """Which types are words that are mostly written without a capital."""
+        spelling, lexicon = self.text.spelling, self.lexicon
+        ordinary = spelling.among(self.text.language.words.not_context)
+        known = np.flatnonzero((self.type_form >= 0) & ~self.is_first_name)
+        small = lexicon.entries.written[lexicon.entry[self.type_form[known]], Shape.SMALL]
+        small[:, CLOSED_READING] = 0
+        ordinary[known] |= np.vecdot(small, lexicon.prior[self.type_form[known]]) > 0.5
+        return ordinary
+
+    @cached_property
+    def capitals(self) -> Array:
+        """The tokens that start with a capital."""
+        return self.text.tokens.where(self.text.spelling.upper)
+
+    @cached_property
+    def is_headline(self) -> Array:
+        """Which sentences are."""
+        return casing.headlines(self.text, self.capitals, self.is_ordinary)
+
+    @cached_property
+    def case(self) -> Array:
+        """The `Case` of each token."""
+        return casing.cases(self.text, self.capitals, self.shape, self.is_headline, self.not_prose)
+
+    @cached_property
+    def not_prose(self) -> Spans:
+        """The value is a `Stretch`."""
+        return not_prose(self.text)
+
+    @cached_property
+    def _pieces(self) -> tuple[Spans, list[str]]:
+        """Pairs that may be one word, with its spelling: at a line's end, and after a prefix ("co-operate")."""
+        text, tokens, spelling = self.text, self.text.tokens, self.text.spelling
+        hyphen = np.flatnonzero(text.joins)
+        hyphen = hyphen[spelling.among(HYPHENS)[tokens.type[hyphen]] & spelling.letter[tokens.type[hyphen - 1]]]
+        prefix = tokens.where(spelling.among(text.language.words.prefixes | text.language.words.spaced_prefixes))
+        prefix = prefix[prefix + 1 < len(tokens)]
+        prefix = prefix[
+            text.hyphenated(prefix + 1) | spelling.among(text.language.words.spaced_prefixes)[tokens.type[prefix]]
+        ]
+        prefix = prefix[text.sentence[prefix] == text.sentence[prefix + 1]]
+        start, last = np.append(hyphen - 1, prefix), np.append(hyphen + 1, prefix + 1)
+        pieces = (tokens.spellings.take(tokens.type[each]) for each in (start, last))
+        joined = pc.binary_join_element_wise(*pieces, pa.scalar("", pa.string())).to_pylist()
+        return Spans(start, last + 1, np.arange(len(start))), joined
+
+    def rejoined(self, phrases: Phrases) -> Spans:
+        """Where one of the phrases is written in two pieces. The value is its number."""
+        spans, joined = self._pieces
+        number = phrases.numbers(joined) if joined else spans.value
+        return Spans(spans.start, spans.stop, number)[number >= 0]
+
+    @cached_property
+    def broken(self) -> Spans:
+        """The words in two pieces. The value is the form, or -1 for one that the lexicon lacks."""
+        spans, _ = self._pieces
+        known, kind, spelling = self.rejoined(self.lexicon.forms), self.text.tokens.type, self.text.spelling
+        is_word = (self.type_form >= 0) | spelling.among(self.text.language.words.closed) | ~spelling.lower
+        unknown = spans[(spans.stop - spans.start > 2) & ~is_word[kind[spans.stop - 1]]]
+        found = (known + Spans(unknown.start, unknown.stop, np.full(len(unknown), -1))).without_overlaps()
+        return found[~self.not_prose.cover(len(kind))[found.start]]
+
+    @cached_property
+    def inside(self) -> Array:
+        """(tokens + 1,) which tokens go on with a broken word or a stretch that is not prose."""
+        inside, spans = np.zeros(len(self.text.tokens) + 1, bool), self.not_prose + self.broken
+        inside[ranges(spans.start + 1, spans.stop - spans.start - 1)] = True
+        return inside
+
+    def whole(self, spans: Spans) -> Spans:
+        """The spans that cut no broken word, address or the like."""
+        return spans[~(self.inside[spans.start] | self.inside[spans.stop])]
+
+    def find(self, phrases: Phrases) -> Spans:
+        """Every match of the phrases as whole words. The value is the phrase's number."""
+        return self.whole(phrases.match(self.text) + self.rejoined(phrases))
+
+    @cached_property
+    def form(self) -> Array:
+        """The form of each token, or -1. A broken word's is at its first."""
+        form, others = self.text.tokens.each(self.type_form), self.not_prose + self.broken
+        form[ranges(others.start, others.stop - others.start)] = -1
+        form[self.broken.start] = self.broken.value
+        return form

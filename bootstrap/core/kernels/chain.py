@@ -1,0 +1,168 @@
+"""The forward-backward algorithm, for a chain in which a state depends on the two before it."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.kernels.compiling import U, flat, uncounted
+
+MOST_OPTIONS = 9  # of a token
+PASSED_OVER = -1  # the state of a token that is no part of the chain
+EDGE = 0  # the state, and the option, that stands before and after each sentence
+_PAIRS = MOST_OPTIONS * MOST_OPTIONS
+_step = partial(uncounted, forceinline=True)
+
+
+class Options(NamedTuple):
+    """What each kind of token may be: a ragged array."""
+
+    offsets: Array  # (kinds + 1,)
+    state: Array
+    weight: Array
+    meaning: Array  # the options of a token that share it are one answer
+
+
+class Chain(NamedTuple):
+    lift: Array  # (states ** 3,) P(state | the two before) / P(state)
+    is_verb: Array  # (states,)
+    needs_verb: int  # a sentence that ends in this state should have one
+    verb_odds: float  # the factor for verbs, where it seems to have none
+
+
+class Result(NamedTuple):
+    best: Array  # (tokens,) an option
+    chance: Array  # (tokens,) that of its meaning
+    first: Array  # (tokens,) the place in `chances` of each token's options
+    chances: Array
+    counts: Array  # (states ** 3,) the expected count of each triple; empty where that is not wanted
+
+
+class _Work(NamedTuple):
+    """The tokens of one sentence, with two edges on each side."""
+
+    token: Array
+    option: Array  # the first
+    size: Array
+    forward: Array  # (places * _PAIRS,) by the option before a place and that at it
+    scale: Array
+    backward: Array  # (2 * _PAIRS,) for this place and the one before
+
+
+@_step
+def _forward(first: int, stop: int, work: _Work, options: Options, chain: Chain, weight: Array) -> None:
+    states, state, forward = U(len(chain.is_verb)), options.state, work.forward
+    forward[U(first - 1) * U(_PAIRS)] = 1
+    for at in range(U(first), U(stop)):
+        one, two = at - U(1), at - U(2)
+        far, near, own = U(work.option[two]), U(work.option[one]), U(work.option[at])
+        fars, nears, owns = U(work.size[two]), U(work.size[one]), U(work.size[at])
+        total = np.float32(0)
+        for j in range(nears):
+            for k in range(owns):
+                cell, value = U(state[near + j]) * states + U(state[own + k]), np.float32(0)
+                for i in range(fars):
+                    lift = chain.lift[U(state[far + i]) * states * states + cell]
+                    value += forward[one * U(_PAIRS) + i * nears + j] * lift
+                value *= weight[own + k] * work.scale[one]
+                forward[at * U(_PAIRS) + j * owns + k] = value
+                total += value
+        work.scale[at] = np.float32(1) / total
+
+
+@_step
+def _backward(first: int, stop: int, work: _Work, options: Options, chain: Chain, weight: Array, out: Result) -> None:
+    states, state, forward, backward = U(len(chain.is_verb)), options.state, work.forward, work.backward
+    here, there = U(0), U(_PAIRS)
+    backward[0] = work.scale[stop - 1]
+    for place in range(stop - 1, first - 1, -1):
+        at, one, two = U(place), U(place - 1), U(place - 2)
+        far, near, own = U(work.option[two]), U(work.option[one]), U(work.option[at])
+        fars, nears, owns = U(work.size[two]), U(work.size[one]), U(work.size[at])
+        if owns > 1:
+            for k in range(owns):
+                chance = np.float32(0)
+                for j in range(nears):
+                    chance += forward[at * U(_PAIRS) + j * owns + k] * backward[here + j * owns + k]
+                out.chances[U(out.first[U(work.token[at])]) + k] = chance
+        for i in range(fars):
+            for j in range(nears):
+                row, value = (U(state[far + i]) * states + U(state[near + j])) * states, np.float32(0)
+                for k in range(owns):
+                    cell = row + U(state[own + k])
+                    onward = chain.lift[cell] * weight[own + k] * backward[here + j * owns + k] * work.scale[one]
+                    value += onward
+                    if len(out.counts):
+                        out.counts[cell] += forward[one * U(_PAIRS) + i * nears + j] * onward
+                backward[there + i * nears + j] = value
+        here, there = there, here
+
+
+@_step
+def _sentence(places: int, work: _Work, options: Options, chain: Chain, weight: Array, out: Result) -> None:
+    """Two tokens in a row that have one option each cut the chain, so only the stretches between need the work."""
+    first, everything = 2, len(out.counts) > 0
+    while first < places:
+        stop = places if everything else first + 1
+        if everything or work.size[first] > 1:
+            while stop < places and (work.size[stop - 1] > 1 or work.size[stop - 2] > 1):
+                stop += 1
+            work.scale[first - 1] = 1
+            _forward(first, stop, work, options, chain, weight)
+            _backward(first, stop, work, options, chain, weight, out)
+        first = stop
+
+
+@_step
+def _choose(places: int, work: _Work, options: Options, chain: Chain, out: Result) -> float:
+    """Give each token the likeliest option of its likeliest meaning. Gives the expected number of verbs."""
+    verbs = 0.0
+    for at in range(2, places - 2):
+        token, own, owns = U(work.token[at]), U(work.option[at]), U(work.size[at])
+        if owns == 1:
+            verbs += chain.is_verb[U(options.state[own])]
+            continue
+        first, most = U(out.first[token]), np.float32(-1)
+        for k in range(owns):
+            chance, together = out.chances[first + k], np.float32(0)
+            verbs += chance * chain.is_verb[U(options.state[own + k])]
+            for other in range(owns):
+                together += out.chances[first + other] * (options.meaning[own + other] == options.meaning[own + k])
+            rank = together + chance / np.float32(1024)
+            if rank > most:
+                most = rank
+                out.best[token], out.chance[token] = own + k, min(together, np.float32(1))
+    return verbs
+
+
+@uncounted
+def _sentences(
+    sentences: Array, kind: Array, work: _Work, options: Options, verbal: Array, chain: Chain, out: Result
+) -> None:
+    filled = 0
+    for sentence in range(len(sentences) - 1):
+        count = 2
+        for token in range(U(sentences[sentence]), U(sentences[sentence + 1])):
+            own = options.offsets[U(kind[token])]
+            size = options.offsets[U(kind[token] + 1)] - own
+            work.token[count], work.option[count], work.size[count] = token, own, size
+            out.best[token], out.chance[token], out.first[token], out.chances[U(filled)] = own, 1, filled, 1
+            filled += size
+            count += options.state[U(own)] != PASSED_OVER
+        for at in (count, count + 1):
+            work.option[at], work.size[at] = EDGE, 1
+        may_lack = options.state[work.option[count - 1]] == chain.needs_verb and not len(out.counts)
+        for weight in (options.weight, verbal):
+            _sentence(count + 2, work, options, chain, weight, out)
+            if _choose(count + 2, work, options, chain, out) > 0.5 or not may_lack:
+                break
+
+
+def forward_backward(sentences: Array, kind: Array, options: Options, chain: Chain, out: Result) -> None:
+    """Fill `out` for the tokens of these kinds. The first option of all is the edge."""
+    places = int(np.diff(sentences).max(initial=0)) + 4
+    sums = (np.empty(size, np.float32) for size in (places * _PAIRS, places, 2 * _PAIRS))
+    work = _Work(np.zeros(places, np.int32), np.full(places, EDGE, np.int32), np.ones(places, np.int32), *sums)
+    verbal = flat(options.weight * np.where(chain.is_verb[options.state], chain.verb_odds, 1), np.float32)
+    _sentences(flat(sentences, np.int32), flat(kind, np.int32), work, options, verbal, chain, out)

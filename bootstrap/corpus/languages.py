@@ -1,0 +1,58 @@
+"""Guess a text's language from its commonest words, and from its script."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+OTHER = "und"  # ISO 639's code for a language that is not determined
+NAMES = {
+    **{"en": "English", "es": "Spanish", "fr": "French", "it": "Italian", "de": "German", "pt": "Portuguese"},
+    **{"nl": "Dutch", "zh": "Chinese"},
+}
+# These are a fifth of each language's prose or more.
+_COMMONEST = {
+    "en": "the and that with this from it you were which his they not by be is of to for my have are what how can",
+    "es": "el la los las de del que y en un una por con para es se su al lo como más pero",
+    "fr": "le la les de des du et un une est que qui dans pour pas sur au ce il nous vous avec l d",
+    "it": "il la le di del della che e un una per con non è si sono gli nel alla anche più dei",
+    "de": "der die das und ist nicht ein eine zu den von mit sich des auf für im dem sie wir auch aber",
+    "pt": "o os de do da dos das que e em um uma para com não é se na por mais ao foi",
+    "nl": "de het een en van dat niet op te zijn voor met die ook aan er om maar ik wij bij",
+}
+_WORD, _HAN, _NOT_LATIN = (
+    re.compile(r"[^\W\d_]+"),
+    re.compile("[\u4e00-\u9fff]"),
+    re.compile(r"[^\0-\u024f\u1e00-\u1eff]"),
+)
+_KANA = re.compile("[\u3040-\u30ff]")
+_FEWEST_WORDS, _FEWEST_LETTERS = 25, 30
+_CLEAR_SHARE, _NO_SHARE, _WORDS_FOR_NONE = 0.1, 0.02, 100
+EXCERPT = 2000  # characters of a document
+
+
+def guess_language(texts: Iterable[str]) -> str | None:
+    """A code of `NAMES`; `OTHER`; or None where the text is too short or too terse to tell."""
+    words = [word for text in texts for word in _WORD.findall(text[:EXCERPT].lower())]
+    letters = "".join(words)
+    if (
+        len(letters) >= _FEWEST_LETTERS
+        and not letters.isascii()
+        and len(_NOT_LATIN.findall(letters)) > len(letters) / 2
+    ):
+        return "zh" if len(_HAN.findall(letters)) > len(letters) / 2 and not _KANA.search(letters) else OTHER
+    if len(words) < _FEWEST_WORDS:
+        return None
+    counts = Counter(words)
+    shares = {code: sum(counts[word] for word in own.split()) / len(words) for code, own in _COMMONEST.items()}
+    best = max(shares, key=shares.__getitem__)
+    if shares[best] >= _CLEAR_SHARE and sum(counts[word] > 0 for word in _COMMONEST[best].split()) > 3:
+        return best
+    return OTHER if shares["en"] < _NO_SHARE and len(counts) >= _WORDS_FOR_NONE else None
+
+
+def language_warning(texts: Iterable[str], expected: str | None) -> str | None:
+    """What to tell a user whose text is clearly not in the expected language."""
+    if expected not in NAMES or (guessed := guess_language(texts)) in (None, expected):
+        return None
+    seems = f"seems to be {NAMES[guessed]}" if guessed in NAMES else "seems to be in another language"
+    return f"the text {seems}, but is read as {NAMES[expected]}, so its labels will be wrong"

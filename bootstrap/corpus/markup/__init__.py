@@ -1,0 +1,1 @@
+"""Files in which the prose stands among markup or annotations."""

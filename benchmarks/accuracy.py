@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from benchmarks.harness import Bench, evaluate, main, sensegrow
+from benchmarks.running_text import running_f1
 from benchmarks.sets import all_f1, all_gold, coarse_accuracy, grow_all_words, grow_coarse, read_records
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.inventory.gold_xml import read_keys
@@ -73,6 +74,7 @@ def all_words(bench: Bench) -> None:
     seed = all_words_f1(bench, "round 0", "--run", run, "--round", 0, least=70)
     bench.figure("    gain over round 0", all_words_f1(bench, "last round", "--run", run, least=72.3) - seed, 0.3)
     _part_of_speech(bench, "with Wikipedia", open_run(str(run)).model())
+    running_f1(bench, "ALL", all_gold(bench)[0], run, least=68)
 
 
 def no_counts(bench: Bench) -> None:

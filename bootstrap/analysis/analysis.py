@@ -86,8 +86,8 @@ class Analysis:
         entry[self._grammatical()] = entry[found.tokens] = -1
         entry[found.spans.start] = found.spans.value
         start = np.flatnonzero(entry >= 0)
-        stop, broken = start + 1, self.written.broken
-        for longer in (broken[entry[broken.start] >= 0], found.spans):
+        stop, respelled = start + 1, self.written.respelled
+        for longer in (respelled[entry[respelled.start] >= 0], found.spans):
             stop[np.searchsorted(start, longer.start)] = longer.stop
         return Spans(start, stop, entry.take(start))
 
@@ -111,7 +111,8 @@ class Analysis:
             token = flagged(text.spelling.among([word]), text.tokens.type[:-1])
             found.append(token[text.spelling.among(following)[text.tokens.type[token + 1]]])
         for forms, main_tags in text.language.words.auxiliaries.items():
-            verb = flagged(text.spelling.among(forms.split()), text.tokens.type[:-1])
+            short = [clitic for clitic, word in text.language.words.clitics.items() if word in forms.split()]
+            verb = flagged(text.spelling.among([*forms.split(), *short]), text.tokens.type[:-1])
             verb = verb[self.reading[verb] == VERB]
             main = verb + 1
             for _ in range(2):

@@ -8,7 +8,14 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.core.arrays import Array, find, flags
 from sensegrow.bootstrap.core.hashing import chain, hash_strings
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.kinds import DIRECTED_FILES, are_people, are_places, sense_kinds
+from sensegrow.bootstrap.knowledge.kinds import (
+    DIRECTED_FILES,
+    GROUP_FILE,
+    PERSON_FILE,
+    are_people,
+    are_places,
+    sense_kinds,
+)
 from sensegrow.bootstrap.text.spelling import Shape, shapes
 
 # Added to the count of each sense. Chosen on semeval2007 and semeval2015.
@@ -30,6 +37,7 @@ class Entries:
     is_place: Array = field(default_factory=_empty)
     is_directed: Array = field(default_factory=_empty)  # a verb of moving or looking
     is_person: Array = field(default_factory=_empty)
+    is_animate: Array = field(default_factory=_empty)  # people, or a group
     is_hyphenated: Array = field(default_factory=_empty)
     kind: Array = field(default_factory=_empty)  # (entries,) the `Kind` of the first sense
     first_names: Array = field(default_factory=_empty)  # sorted hashes
@@ -77,6 +85,7 @@ def describe_entries(wordnet: KnowledgeBase) -> Entries:
         share(are_places(wordnet)) > _OFTEN,
         share(np.isin(wordnet.supersense, DIRECTED_FILES)) > _OFTEN,
         share(people) > _OFTEN,
+        np.isin(wordnet.supersense[first_sense], [PERSON_FILE, GROUP_FILE]),
         flags(pc.match_substring(wordnet.lemma, "-")),
         sense_kinds(wordnet)[first_sense],
         *_names(wordnet, people, uses * (1 - share(people))),

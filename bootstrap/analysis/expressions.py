@@ -12,7 +12,7 @@ from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array, ranges
 from sensegrow.bootstrap.core.hashing import chain
 from sensegrow.bootstrap.core.kernels.indexing import find_hashes
-from sensegrow.bootstrap.core.parts_of_speech import ADVERB, NOUN, VERB
+from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from sensegrow.bootstrap.text.spans import Spans
 from sensegrow.bootstrap.text.spelling import Shape
 
@@ -34,12 +34,31 @@ def _phrasal_chance(written: Written, words: Words, verb: Array, last: Array, en
     text, entries, near = written.text, written.lexicon.entries, Neighbourhood(written, words, verb)
     lists, plain = text.language.words, written.lexicon.entry[written.form[verb], VERB]
     plain = np.where((words.pos[verb] == VERB) | (plain < 0), words.entry[verb], plain)
-    per_mille = text.spelling.values(lists.after_verbs)[text.tokens.type[last]]
+    per_mille = text.spelling.values(lists.beside_words)[text.tokens.type[last]]
     by_chance = entries.uses[plain] * np.where((per_mille > 0) & (last == verb + 1), per_mille / 1000, _BY_CHANCE)
     moves = (
         entries.is_directed[plain] & near.has(last, text.spelling.among(lists.directions)) & near.names_place(last + 1)
     )
     return ~moves * entries.uses[entry] / (entries.uses[entry] + by_chance)
+
+
+def _idiom_chance(written: Written, words: Words, found: Spans) -> Array:
+    """The probability that words are this adjective or adverb, and do not stand together by chance."""
+    text, entries, kind = written.text, written.lexicon.entries, written.text.tokens.type
+    first, last = found.start, found.stop - 1
+    per_mille = text.spelling.values(text.language.words.beside_words)
+
+    rates = [per_mille[kind[each]].clip(0) / 1000 for each in (first, last)]
+    uses = [entries.uses[words.entry[each]] * (words.entry[each] >= 0) for each in (first, last)]
+    by_chance = rates[0] * uses[1] + uses[0] * rates[1]
+    is_free = (last == first + 1) & ~text.hyphenated(last)
+    chance = entries.uses[found.value] / (entries.uses[found.value] + by_chance * is_free)
+    # The last word belongs to what follows in "in general terms" and "a bit of luck".
+    rows = np.flatnonzero(np.isin(words.pos[last], [NOUN, ADJECTIVE]) & ~text.hyphenated(last))
+    near, after = Neighbourhood(written, words, first[rows]), found.stop[rows]
+    goes_on = near.is_read_as(after, NOUN) | near.has(after, text.spelling.among(text.language.words.genitives))
+    chance[rows[goes_on & (words.entry[first[rows]] < 0)]] = 0
+    return chance
 
 
 def _side_by_side(written: Written, words: Words) -> tuple[Spans, Array, Array]:
@@ -68,6 +87,8 @@ def _side_by_side(written: Written, words: Words) -> tuple[Spans, Array, Array]:
     chance = (prior.max(axis=1) > 0).astype(np.float32)
     phrasal = np.flatnonzero((pos == VERB) & (chance > 0) & (last == first + 1) & grammatical[text.tokens.type[last]])
     chance[phrasal] = _phrasal_chance(written, words, first[phrasal], last[phrasal], spans.value[phrasal])
+    others = np.flatnonzero((pos >= ADJECTIVE) & (chance > 0))
+    chance[others] = _idiom_chance(written, words, spans[others])
     return spans, pos, chance
 
 

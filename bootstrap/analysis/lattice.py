@@ -69,21 +69,22 @@ def _weights(written: Written, prior: Array, form: Array, shape: Array, told: Ar
 
 def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], helper: int) -> Lattice:
     """`classes` has the state of each grammatical word, and `helper` that of a split contraction."""
-    text, lexicon, spelling, broken = written.text, written.lexicon, written.text.spelling, written.broken
-    # A kind is a type and whether its case tells; then come the broken words, and the kinds of stretch.
+    text, lexicon, spelling, respelled = written.text, written.lexicon, written.text.spelling, written.respelled
+    # A kind is a type and whether its case tells; then come the respelled words, and the kinds of stretch.
     kind = text.tokens.type * 2 + (written.case != Case.UNKNOWN)
     in_use = used(kind, 2 * len(spelling.key))
     kind = gather(np.cumsum(in_use, dtype=np.int32), kind)  # from 1: the edge comes first
     types, told = np.divmod(np.flatnonzero(in_use), 2)
-    form = np.concatenate([written.type_form[types], broken.value])
-    kind[broken.start] = 1 + len(types) + np.arange(len(broken))
-    types = np.append(types, text.tokens.type[broken.start])
-    told = np.append(told, written.case[broken.start] != Case.UNKNOWN)
+    form = np.concatenate([written.type_form[types], respelled.value])
+    kind[respelled.start] = 1 + len(types) + np.arange(len(respelled))
+    types = np.append(types, text.tokens.type[respelled.start])
+    told = np.append(told, written.case[respelled.start] != Case.UNKNOWN)
     kind[written.inside[:-1]] = 1 + len(form) + Stretch.NOTHING
     kind[written.not_prose.start] = 1 + len(form) + written.not_prose.value
 
     own, shape = spelling.values(classes)[types], written.shape[types]
-    own[len(own) - len(broken) :] = -1
+    clitics = {clitic: classes.get(word, -1) for clitic, word in text.language.words.clitics.items()}
+    own[len(own) - len(respelled) :] = spelling.values(clitics)[text.tokens.type[respelled.start]]
     tests = own >= 0, spelling.digit[types], ~spelling.letter[types], shape != Shape.SMALL
     senseless = np.select(tests, [own, State.NUMBER, State.MARK, State.NAME], State.UNKNOWN)
     weights = np.zeros((len(form), prior.shape[1]), np.float32)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.analysis.entries import Entries, describe_entries
 from sensegrow.bootstrap.core.arrays import Array, find, flags, rank_in_run
 from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.core.parts_of_speech import POS, VERB
+from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, POS, VERB
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.knowledge.kinds import MASS_FILES, are_people
 from sensegrow.bootstrap.text.language import Inflection, Language
@@ -39,6 +39,9 @@ _SHARES = {
 _RARE_PLURAL = 4  # times rarer: that of a mass noun, if the form has a meaning of its own
 # SemCor has about as much text again in which only verbs were counted.
 _OF_VERBS = 0.5
+# A participle is less often an adjective than WordNet's counts say, where those are low: at this many uses, half as
+# often. Chosen as the constants of `pos.py` were.
+_FEW_USES = {Inflection.VERB_ED: 2.0, Inflection.VERB_ING: 10.0}
 # The uses, as WordNet would count them, of other words with a spelling of so many letters. Set by reading labels.
 _OTHER_WORDS = np.array([0, 0, 1.5, 0.3, 0.03, 0.01, 0.002])
 _OF_ABBREVIATIONS = 10.0  # times that, for "Inc" and "Ed"
@@ -83,7 +86,7 @@ def _inflected(wordnet: KnowledgeBase) -> tuple[list[str], Array, Array]:
     return list(written), np.array(entries), np.array(tags)
 
 
-def _shares(written: pa.Array, form: Array, tag: Array, is_abstract: Array) -> Array:
+def _shares(written: pa.Array, form: Array, tag: Array, is_abstract: Array, uses: Array) -> Array:
     """The share of its lemma's uses that each form has. It is another where the form is a lemma too."""
     shares = np.array([_SHARES.get(each, 0) for each in Inflection])[tag]
 
@@ -91,8 +94,9 @@ def _shares(written: pa.Array, form: Array, tag: Array, is_abstract: Array) -> A
         return np.isin(form, form[tag == other], kind="table")
 
     shares[(tag == Inflection.NOUN) & also(Inflection.PLURAL)] = 1  # "damages" has no other form
-    is_rare = is_abstract | flags(pc.match_substring_regex(written, "[aei]$"))  # "opuses" is the usual plural
-    shares[(tag == Inflection.PLURAL) & is_rare & also(Inflection.NOUN)] /= _RARE_PLURAL
+    uncounted = np.isin(form, form[(tag == Inflection.NOUN) & (uses < 1)], kind="table")
+    is_latin = flags(pc.match_substring_regex(written, "[aei]$")) & also(Inflection.NOUN)  # "opuses" is the usual one
+    shares[(tag == Inflection.PLURAL) & (is_latin | is_abstract & uncounted)] /= _RARE_PLURAL
     is_regular = flags(pc.match_substring_regex(written, "[^t]er$|..est$"))
     shares[(tag == Inflection.COMPARED) & is_regular & also(Inflection.ADJECTIVE)] *= 10  # "older": it is in use
     return shares
@@ -112,7 +116,13 @@ def build_lexicon(wordnet: KnowledgeBase) -> Lexicon:
     weight = (
         np.where(is_compared, _SHARES[Inflection.COMPARED], 1)
         * entries.uses[entry]
-        * _shares(spellings, form, tag, np.isin(wordnet.supersense, MASS_FILES)[wordnet.sense_offsets[entry]])
+        * _shares(
+            spellings,
+            form,
+            tag,
+            np.isin(wordnet.supersense, MASS_FILES)[wordnet.sense_offsets[entry]],
+            entries.uses[entry],
+        )
     )
 
     order = np.lexsort((-weight, pos, form))
@@ -125,6 +135,9 @@ def build_lexicon(wordnet: KnowledgeBase) -> Lexicon:
     word = hash_strings(wordnet.lemma)[form_entry[np.arange(len(prior)), prior.argmax(axis=1)]]
 
     prior[:, VERB::SECOND] *= _OF_VERBS
+    for participle, few in _FEW_USES.items():
+        uses = prior[is_participle := form_tag[:, VERB] == participle, ADJECTIVE]
+        prior[is_participle, ADJECTIVE] *= uses / (uses + few)
     prior[form, CLOSED_READING] = _other_words(spellings, language)
     prior /= prior.sum(axis=1, keepdims=True)
     for closed_tag, closed_shares in language.words.mostly_closed.items():

@@ -53,11 +53,12 @@ def _names_only(written: Written) -> Array:
 def _first_names(written: Written, start: Array) -> tuple[Array, Array]:
     """The type of the name before each token, past any initial, and whether it is a first name or an initial."""
     text, spelling, kind = written.text, written.text.spelling, written.text.tokens.type
+    two_before = kind.take(start - 2, mode="clip")
     is_initial = spelling.among(".")[kind[start - 1]] & text.tokens.attached(start - 1) & (start > 1)
-    is_initial &= (spelling.upper & (spelling.length == 1))[kind[start - 2]] & ~text.tokens.attached(start - 2)
+    is_initial &= (spelling.upper & (spelling.length == 1))[two_before] & ~text.tokens.attached(start - 2)
     before = (start - 1 - 2 * is_initial).clip(0)
     is_first = written.is_first_name[kind[before]] & (text.sentence[before] == text.sentence[start]) & (before < start)
-    return np.where(is_initial & ~is_first, kind[start - 2], kind[before]), is_first | is_initial
+    return np.where(is_initial & ~is_first, two_before, kind[before]), is_first | is_initial
 
 
 def _elsewhere(use: Array, others: Array) -> Array:
@@ -93,7 +94,11 @@ def how_written(analysis: Analysis, start: Array, stop: Array, noun: Array) -> A
     capital = (written.case[start] == Case.CAPITAL) | goes_on & noun[rows]
     in_name = beside(start - 1, is_name) & (capital | ~in_prose) | beside(stop, is_name) & capital
     determined = beside(start - 1, spelling.among(text.language.words.determiners))
-    described = capital & ~in_name & (goes_on | follows | determined)
+    links = spelling.among(text.language.words.in_names)  # "Ministry of Labour"
+    is_linked = beside(stop, links) & beside(stop + 1, spelling.upper) | beside(start - 1, links) & beside(
+        start - 2, spelling.upper
+    )
+    described = capital & ~in_name & (goes_on | follows | determined | is_linked | ~noun[rows])
 
     first, has_first = _first_names(written, start)
     is_known = (

@@ -20,12 +20,12 @@ from sensegrow.bootstrap.core.kernels.compiling import flat
 from sensegrow.bootstrap.core.kernels.indexing import gather
 from sensegrow.bootstrap.text.language import Grammar, Inflection
 
-# Chosen on semeval2007 and semeval2015, and on spaCy's tags of the other tuning sets.
+# Chosen on semeval2007, semeval2015, WordNet's examples, and spaCy's tags of the other tuning sets.
 _ITERATIONS = 4
-_PAIR_SMOOTHING, _TRIPLE_SMOOTHING = 20.0, 50.0
-_OF_SECOND_BEFORE = 0.5  # a power
+_PAIR_SMOOTHING, _TRIPLE_SMOOTHING = 20.0, 300.0
+_OF_SECOND_BEFORE = 0.8  # a power
 _UNLIKELY = 0.03
-_PRIOR_USES = 10.0  # the uses in the text that a form's prior counts for
+_PRIOR_USES = 20.0  # the uses in the text that a form's prior counts for
 _VERB_ODDS = 20.0
 
 

@@ -2,21 +2,18 @@
 
 from dataclasses import dataclass
 
-import pyarrow as pa
+from sensegrow.bootstrap.analysis.pos import PosModel
+from sensegrow.bootstrap.analysis.rivals import Rivals
+from sensegrow.bootstrap.analysis.vectors import WordVectors
+from sensegrow.bootstrap.core.arrays import Array
 
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.pos import PosModel, fit_pos
-from sensegrow.bootstrap.analysis.rivals import Rivals, fit_rivals
-from sensegrow.bootstrap.analysis.vectors import WordVectors, fit_vectors
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.text.prepared import prepare_texts
 
-# At most about this much of the corpus is read for the fit.
-SAMPLE_CHARACTERS = 60_000_000
-# A smaller corpus would barely move what WordNet's nine million characters give, so the cached fit serves it.
-MIN_CHARACTERS = 500_000
-_POS_SENTENCES = 80_000
+@dataclass(frozen=True)
+class Frames:
+    """What a verb's subject and complement say of its senses. Nothing, if the wordnet has no frames."""
+
+    kind: Array | None = None  # (WordNet's senses,) those of one kind have the same frames and supersense
+    log_odds: Array | None = None  # (values of `verb_frames`, kinds)
 
 
 @dataclass(frozen=True)
@@ -24,15 +21,4 @@ class WordStatistics:
     pos: PosModel
     vectors: WordVectors
     rivals: Rivals
-
-
-def fit_word_statistics(
-    wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array, random_seed: int = 0
-) -> WordStatistics:
-    """Fit on WordNet and on any number of corpus sentences, none too."""
-    spread = sentences[:: len(sentences) // _POS_SENTENCES + 1]
-    definitions = wordnet.definition[:: 3 + len(spread) // 10_000]  # they are no sentences, so a corpus replaces them
-    text = prepare_texts(pa.concat_arrays([wordnet.examples.flatten(), definitions, spread]), lexicon.language)
-    pos = fit_pos(Written(text, lexicon))
-    vectors = fit_vectors(wordnet, lexicon, prepare_texts(sentences, lexicon.language), random_seed)
-    return WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors))
+    frames: Frames

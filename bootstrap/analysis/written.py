@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.analysis import casing
 from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, Lexicon
 from sensegrow.bootstrap.core.arrays import Array, find, ranges
+from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.text.not_prose import not_prose
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import Prepared
@@ -93,19 +94,29 @@ class Written:
         return Spans(spans.start, spans.stop, number)[number >= 0]
 
     @cached_property
-    def broken(self) -> Spans:
-        """The words in two pieces. The value is the form, or -1 for one that the lexicon lacks."""
+    def _clitics(self) -> Spans:
+        """The likes of "'re" in "we're". The value is the form of the word that each stands for."""
+        tokens, spelling, words = self.text.tokens, self.text.spelling, self.text.language.words
+        forms = find(self.lexicon.forms.keys, hash_strings([*words.clitics.values()]))
+        form = spelling.values(dict(zip(words.clitics, forms.tolist(), strict=True)))
+        token = tokens.where(form >= 0)
+        token = token[spelling.among(words.before_clitics)[tokens.type[token - 1]] & ~self.text.initial[token]]
+        return Spans(token, token + 1, form[tokens.type[token]])
+
+    @cached_property
+    def respelled(self) -> Spans:
+        """The words in two pieces, and the clitics. The value is the form, or -1 for one that the lexicon lacks."""
         spans, _ = self._pieces
         known, kind, spelling = self.rejoined(self.lexicon.forms), self.text.tokens.type, self.text.spelling
         is_word = (self.type_form >= 0) | spelling.among(self.text.language.words.closed) | ~spelling.lower
         unknown = spans[(spans.stop - spans.start > 2) & ~is_word[kind[spans.stop - 1]]]
-        found = (known + Spans(unknown.start, unknown.stop, np.full(len(unknown), -1))).without_overlaps()
-        return found[~self.not_prose.cover(len(kind))[found.start]]
+        found = known + self._clitics + Spans(unknown.start, unknown.stop, np.full(len(unknown), -1))
+        return found[~self.not_prose.cover(len(kind))[found.start]].without_overlaps()
 
     @cached_property
     def inside(self) -> Array:
         """(tokens + 1,) which tokens go on with a broken word or a stretch that is not prose."""
-        inside, spans = np.zeros(len(self.text.tokens) + 1, bool), self.not_prose + self.broken
+        inside, spans = np.zeros(len(self.text.tokens) + 1, bool), self.not_prose + self.respelled
         inside[ranges(spans.start + 1, spans.stop - spans.start - 1)] = True
         return inside
 
@@ -119,8 +130,8 @@ class Written:
 
     @cached_property
     def form(self) -> Array:
-        """The form of each token, or -1. A broken word's is at its first."""
-        form, others = self.text.tokens.each(self.type_form), self.not_prose + self.broken
+        """The form of each token, or -1. That of a word in pieces is at its first."""
+        form, others = self.text.tokens.each(self.type_form), self.not_prose + self.respelled
         form[ranges(others.start, others.stop - others.start)] = -1
-        form[self.broken.start] = self.broken.value
+        form[self.respelled.start] = self.respelled.value
         return form

@@ -130,7 +130,8 @@ class Answerer:
         return entries[0]
 
     def _gloss_tagger(self, inventory: Inventory) -> Tagger:
-        glosses = fit_gloss_model(self.wordnet, self.tagger.lexicon, self.tagger.statistics.vectors, inventory)
+        statistics = self.tagger.statistics
+        glosses = fit_gloss_model(self.wordnet, self.tagger.lexicon, statistics.vectors, inventory, statistics.frames)
         prior = priors.from_counts(self.wordnet, inventory)
         return Tagger(
             self.tagger.lexicon, self.tagger.statistics, inventory, glosses, prior, discourse=self.tagger.discourse

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.frames import verb_frames
 from sensegrow.bootstrap.analysis.vectors import DIMENSIONS
 from sensegrow.bootstrap.core.arrays import Array, offsets_of, run_offsets
 from sensegrow.bootstrap.core.kernels.compiling import flat
 from sensegrow.bootstrap.core.kernels.simd import LANES
+from sensegrow.bootstrap.core.parts_of_speech import VERB
 from sensegrow.bootstrap.evidence import kernel
 from sensegrow.bootstrap.evidence.gloss_model import GlossModel
 from sensegrow.bootstrap.evidence.reading import Reading, widened
@@ -16,13 +19,22 @@ from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.learners.table import Classifier, WeightTable
 
 
-def _records(reading: Reading, found: Occurrences, order: Array) -> Array:
+def cues(reading: Reading, found: Occurrences, glosses: GlossModel) -> Array:
+    """Each occurrence's row of `GlossModel.by_cue`: a verb's frame, if the model has any, or else its case."""
+    cue = reading.reader.case(found.start)
+    if len(glosses.by_cue) > len(Case):
+        verbs = np.flatnonzero(found.pos == VERB)
+        cue[verbs] = len(Case) + verb_frames(reading.analysis, found.start[verbs], found.stop[verbs])
+    return cue
+
+
+def _records(reading: Reading, found: Occurrences, cue: Array, order: Array) -> Array:
     reader, text = reading.reader, reading.analysis.text
     records = np.empty((len(found), kernel.RECORD), np.int32)
     records[:, kernel.FIRST_TOKEN], records[:, kernel.LAST_TOKEN] = reader.token_places(found.start, found.stop)
     records[:, kernel.FIRST_WORD], records[:, kernel.WORD_AFTER] = reader.word_places(found.start, found.stop)
     records[:, kernel.DOCUMENT], records[:, kernel.CASE] = text.document.take(found.start), reader.case(found.start)
-    records[:, kernel.INITIAL] = text.initial.take(found.start)
+    records[:, kernel.INITIAL], records[:, kernel.CUE] = text.initial.take(found.start), cue
     return records.take(order, axis=0)
 
 
@@ -44,10 +56,10 @@ def _senses(inventory: Inventory, glosses: GlossModel, prior: Array, shared: Sha
     return kernel.Senses(
         flat(inventory.sense_offsets, np.int64),
         widened(glosses.vectors, DIMENSIONS),
-        flat(glosses.by_case, np.float32),
+        flat(glosses.by_cue, np.float32),
         flat(prior, np.float32),
         np.float32(glosses.similarity.context),  # type: ignore[arg-type]
-        np.float32(glosses.similarity.document),  # type: ignore[arg-type]
+        flat(glosses.weights(len(inventory.lemma)), np.float32),
         widened(shared.weights, RANK),
         widened(shared.embedding, RANK),
         index,
@@ -63,7 +75,7 @@ def base_scores(
 ) -> Scores:
     glosses, classifier, shared = models
     order = np.argsort(found.group.astype(np.min_scalar_type(len(inventory.lemma))), kind="stable")  # narrow sorts fast
-    group, records = found.group.take(order), _records(reading, found, order)
+    group, records = found.group.take(order), _records(reading, found, cues(reading, found, glosses), order)
     starts, edges = offsets_of(inventory.sizes.take(group)), run_offsets(group)
     values, entry = np.empty(starts[-1], np.float32), np.empty(len(order), np.int32)
     table, place = classifier.places(group[edges[:-1]])

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,7 @@ from sensegrow.bootstrap.analysis.gloss_vectors import (
 )
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.vectors import WordVectors
+from sensegrow.bootstrap.analysis.word_statistics import Frames
 from sensegrow.bootstrap.core.arrays import Array, unit_rows
 from sensegrow.bootstrap.core.matrices import membership
 from sensegrow.bootstrap.inventory.inventory import Inventory
@@ -30,6 +32,9 @@ from sensegrow.bootstrap.text.prepared import prepare_texts
 # The examples that move a sense half as far as many do. A user's senses move less: with a few contexts of its word,
 # one comes nearer to all of them, and takes the others' rows. Chosen on four-words and the coarse corpus.
 _FEW_EXAMPLES, _FEW_FOR_USERS = 3.0, 40.0
+# `GlossModel.weights` for WordNet's nouns, verbs, adjectives and adverbs. A word next to the occurrence tells much
+# however common it is. Chosen on semeval2007 and semeval2015.
+_WEIGHTS = np.array([[3.5, 1.8, 0, 1], [2.2, 1.7, 0.8, 0.7], [1, 0.9, 2.5, 1], [1.5, 1, 1, 0.5]], np.float32)
 # The log odds of a sense that WordNet capitalises, by how the occurrence is written. Set by reading labels.
 _CAPITALISED_SENSE = {Case.UNKNOWN: 0.0, Case.SMALL: -2.0, Case.CAPITAL: 1.0}
 
@@ -42,6 +47,20 @@ class GlossModel:
     kind: Array  # (senses,) a `Kind`; none for a user's senses, where nothing abstains
     calibration: Calibration
     untaught: Array | None = None  # the vectors before a teacher moved them
+    frame_kind: Array | None = None  # (senses,) with the next, the `Frames` of WordNet's senses
+    by_frame: Array | None = None
+    by_group: Array | None = None  # (groups, 4) see `weights`
+
+    @cached_property
+    def by_cue(self) -> Array:
+        """(cases + frames, senses) log odds."""
+        return self.by_case if self.by_frame is None else np.vstack([self.by_case, self.by_frame[:, self.frame_kind]])
+
+    def weights(self, groups: int) -> Array:
+        """(groups, 4): those of the cosines with the document and with each of the `NEAREST` words."""
+        if self.by_group is not None:
+            return self.by_group
+        return np.tile(np.array([self.similarity.document, 0, 0, 0], np.float32), (groups, 1))
 
     @property
     def described(self) -> Array:
@@ -76,7 +95,9 @@ def defining_words(
     return (bags - bags * own_words(lexicon, vectors, inventory)).tocsr()
 
 
-def fit_gloss_model(wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors, inventory: Inventory) -> GlossModel:
+def fit_gloss_model(
+    wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors, inventory: Inventory, frames: Frames | None = None
+) -> GlossModel:
     senses = len(inventory.sense)
     bags = synset_bags(wordnet, lexicon, vectors, with_neighbours(wordnet, member_synsets(wordnet, inventory)))
     own = own_words(lexicon, vectors, inventory)
@@ -89,4 +110,8 @@ def fit_gloss_model(wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVecto
     meanings = unit_rows(by_wordnet + by_user)
     if inventory.custom:
         return GlossModel(COARSE, meanings, by_case, np.zeros(0, np.int8), calibration.COARSE)
-    return GlossModel(FINE, meanings, by_case, sense_kinds(wordnet)[inventory.member], calibration.FINE)
+    glosses = GlossModel(FINE, meanings, by_case, sense_kinds(wordnet)[inventory.member], calibration.FINE)
+    glosses = dataclasses.replace(glosses, by_group=_WEIGHTS[inventory.pos])
+    if frames is None or frames.kind is None:
+        return glosses
+    return dataclasses.replace(glosses, frame_kind=frames.kind[inventory.member], by_frame=frames.log_odds)

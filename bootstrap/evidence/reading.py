@@ -14,6 +14,7 @@ from sensegrow.bootstrap.core.kernels.indexing import gather, used
 from sensegrow.bootstrap.evidence import kernel
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 
+_SCALE = 16_000  # of vectors, which are shorter than two, as 16-bit integers
 _FEWEST_WORDS = 5  # context words in a document, below which its topic is unknown
 
 
@@ -40,7 +41,7 @@ class Reading:
         in_text = used(reader.padded_words, len(vectors.keys))
         word, row = np.flatnonzero(in_text), np.cumsum(in_text, dtype=np.int32) - 1
         table = vectors.vectors.take(word, axis=0)
-        table *= 16_000  # they are shorter than two
+        table *= _SCALE
         narrow = aligned(len(word) * DIMENSIONS, np.int16)
         narrow.reshape(-1, DIMENSIONS)[:, : table.shape[1]] = np.rint(table, out=table)
         return kernel.Text(
@@ -48,13 +49,17 @@ class Reading:
             flat(gather(row, reader.padded_words), np.int32),
             flat(reader.padded_words, np.int32),
             flat(vectors.idf[word], np.float32),
+            flat(vectors.inverse_lengths[word] / _SCALE, np.float32),
             flat(narrow, np.int16),
             widened(reader.document_vectors, DIMENSIONS),
         )
 
     def fit(self, found: Occurrences, meanings: Array) -> Array:
-        """The cosine of each meaning with its context plus that with its document; NaN in a very short one."""
+        """The cosine of each meaning with its context plus that with its document."""
         reader, document = self.reader, self.analysis.text.document[found.start]
         around = context_vectors(reader.words(found.start, found.stop), reader.vectors)
-        around += reader.document_vectors[document]
-        return np.where(reader.document_words[document] > _FEWEST_WORDS, np.vecdot(around, meanings), np.nan)
+        return np.vecdot(around + reader.document_vectors[document], meanings)
+
+    def has_topic(self, found: Occurrences) -> Array:
+        """Whether each occurrence's document is long enough for a poor fit to mean anything."""
+        return self.reader.document_words[self.analysis.text.document[found.start]] > _FEWEST_WORDS

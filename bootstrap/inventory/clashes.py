@@ -8,6 +8,7 @@ from sensegrow.bootstrap.inventory.inventory import Forms
 from sensegrow.bootstrap.inventory.table import Claim, Sense, by_word, claimed_forms
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.text.phrases import Phrases
+from sensegrow.bootstrap.text.tokens import with_plain_hyphens
 
 Clash = tuple[str, int, int]  # a form, the group that loses it and the group that gets it
 
@@ -34,7 +35,8 @@ def report_clashes(path: str, senses: list[Sense], wordnet: KnowledgeBase, unuse
     words = by_word(senses)
     inflected, exact = claimed_forms(words, wordnet)
     listed = {form.replace(" ", "_"): group for form, _, group in reversed(exact)}
-    written, shared = list(_outvoted(exact, exact=True)), []
+    given = {with_plain_hyphens(form) for sense in senses for form in sense.forms}  # and not the plurals of those
+    written, shared = [each for each in _outvoted(exact, exact=True) if each[0] in given], []
     for form, loser, winner in _outvoted(inflected, exact=False):
         if form == words[loser][0].lemma:
             written.append((form, loser, winner))

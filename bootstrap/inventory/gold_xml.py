@@ -95,8 +95,7 @@ def _lexical_sample(root: Any, gold: Gold, path: str) -> Iterator[Instance]:
 
 
 def _keys_beside(path: str) -> str | None:
-    stem = path[: -len(".xml")]
-    return next(filter(files.exists, [key_file(path), f"{path}.gold.key.txt", f"{stem}.key"]), None)
+    return next(filter(files.exists, [key_file(path), f"{path}.gold.key.txt"]), None)
 
 
 def read_xml(path: str, key_path: str | None, unused: Unused) -> Gold:

@@ -113,12 +113,13 @@ def _compile(reader: WordNetCorpusReader, counts: dict[str, int]) -> KnowledgeBa
     entries = [(lemma, pos) for lemma in sorted(index) for pos in POS if pos in index[lemma]]
     entry_number = {entry: place for place, entry in enumerate(entries)}
 
-    keys, sense_synsets, capitalised = [], [], []
+    keys, sense_synsets, capitalised, frames = [], [], [], []
     for lemma, pos in entries:
         for offset in index[lemma][pos]:
             sense_synsets.append(number[pos, offset])
             spellings = [word for word in synsets[sense_synsets[-1]].lemmas() if word.name().lower() == lemma]
             keys.append(spellings[0].key())
+            frames.append(sum({1 << frame for frame in spellings[0].frame_ids() if frame < 40}))
             capitalised.append(all(word.name()[0].isupper() for word in spellings))
 
     exceptions = [
@@ -149,4 +150,5 @@ def _compile(reader: WordNetCorpusReader, counts: dict[str, int]) -> KnowledgeBa
         link_relation=links[:, 2].astype(np.int8),
         exception_form=pa.array([form for form, _ in exceptions], pa.string()),
         exception_entry=np.array([entry for _, entry in exceptions], np.int32),
+        frames=np.array(frames, np.int64),
     )

@@ -61,6 +61,8 @@ class KnowledgeBase:
     exception_form: pa.Array  # (exceptions,) an irregular inflection
     exception_entry: Array  # (exceptions,)
 
+    frames: Array | None = None  # (senses,) a bit for each of a verb's sentence frames, by WordNet's number
+
     @cached_property
     def sense_entry(self) -> Array:
         """The entry of each sense."""

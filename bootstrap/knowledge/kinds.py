@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.core.arrays import Array, flags
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, Relation
 
-PERSON_FILE, _GROUP_FILE = 18, 14
+PERSON_FILE, GROUP_FILE = 18, 14
 DIRECTED_FILES = (38, 39)  # verbs of motion and of perception
 # Animals, artifacts, foods and plants. Their contexts show them, where an abstract sense fits any topic.
 _CONCRETE_FILES = (5, 6, 13, 20)
@@ -66,7 +66,7 @@ def sense_kinds(wordnet: KnowledgeBase) -> Array:
         (Kind.PERSON, are_people(wordnet)),
         (Kind.TITLE, _kinds_of(wordnet, _OFFICES)[wordnet.synset]),
         (Kind.NAME, wordnet.capitalised),
-        (Kind.TITLE, (wordnet.supersense == _GROUP_FILE) | are_places(wordnet)),
+        (Kind.TITLE, (wordnet.supersense == GROUP_FILE) | are_places(wordnet)),
         (Kind.THING, np.isin(wordnet.supersense, _CONCRETE_FILES)),
     )
     return np.select([fits for _, fits in kinds], [kind for kind, _ in kinds], Kind.ABSTRACT).astype(np.int8)

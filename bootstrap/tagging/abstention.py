@@ -31,7 +31,7 @@ _LISTED = {
 _TABLE = np.array([_LISTED[each] for each in NameCase], np.float32)
 # The fit is the cosine with the context plus that with the document. For things, chosen on the company in the coarse
 # corpus's "apple" against the loss on semeval2007 and semeval2015.
-_LEAST_FIT_OF_THING = 0.12
+_LEAST_FIT_OF_THING = 0.18
 _USUAL_FIT_OF_PERSON, _PER_FIT = 0.7, 5.0
 _ONLY_BEARER = 2.0  # log odds: a name with one sense is mostly a rare one
 
@@ -58,13 +58,14 @@ def add_doubt(
     chance = _TABLE.ravel().take(found.written(reading.analysis) * np.int8(len(Kind)) + kind)
     people = np.flatnonzero((kind == Kind.PERSON) & (chance > 0))
     if len(people):
-        fit = np.nan_to_num(reading.fit(found[people], meanings(people)) - _USUAL_FIT_OF_PERSON)
+        fit = reading.fit(found[people], meanings(people)) - _USUAL_FIT_OF_PERSON
+        fit = np.where(reading.has_topic(found[people]), fit, np.maximum(fit, 0))
         odds = log_odds(chance[people]) + _PER_FIT * fit + _ONLY_BEARER * (senses[found.group[people]] == 1)
         chance[people] = chance_of(odds)
     decided.abstention[chance < 0.5] = Abstention.NAME
     # A small letter shows that "coffee" is no company's name, whatever the topic.
     things = np.flatnonzero((kind == Kind.THING) & (reading.reader.case(found.start) == Case.UNKNOWN) & (chance > 0))
-    things = things[~_is_common_noun(reading.analysis, found[things])]
+    things = things[reading.has_topic(found[things]) & ~_is_common_noun(reading.analysis, found[things])]
     if len(things):
         decided.abstention[things[reading.fit(found[things], meanings(things)) < _LEAST_FIT_OF_THING]] = (
             Abstention.NO_FIT

@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 import pyarrow as pa
 
+from sensegrow.bootstrap.analysis.fitting import fit_word_statistics
 from sensegrow.bootstrap.analysis.lexicon import build_lexicon
-from sensegrow.bootstrap.analysis.word_statistics import fit_word_statistics
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cache_folder
 from sensegrow.bootstrap.evidence import priors
@@ -50,7 +50,7 @@ def _build(source: KnowledgeSource, folder: Path) -> Model:
     inventory = from_wordnet(wordnet, ambiguous_entries(wordnet))
     with ONE_BLAS_THREAD:
         statistics = fit_word_statistics(wordnet, lexicon, pa.array([], pa.string()))
-        glosses = fit_gloss_model(wordnet, lexicon, statistics.vectors, inventory)
+        glosses = fit_gloss_model(wordnet, lexicon, statistics.vectors, inventory, statistics.frames)
     prior = priors.from_counts(wordnet, inventory)
     model = model.with_parts(language=statistics, inventory=inventory, seeds=glosses, prior=prior)
     files.write(str(folder / "model.json"), json.dumps(model.to_json(), indent=1).encode())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
+from sensegrow.bootstrap.analysis.lexicon import SECOND, Lexicon
 from sensegrow.bootstrap.core.arrays import find
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS, POS_NAMES
@@ -57,7 +57,9 @@ def wordnet_entries(wordnet: KnowledgeBase, word: str) -> list[int]:
 def read_as(lexicon: Lexicon, lemma: str) -> list[int]:
     """The entries that this spelling is taken for in a text."""
     form = find(lexicon.forms.keys, Phrases.build([lemma])[0].keys)[0]
-    return [entry for entry in lexicon.entry[form].tolist() if entry >= 0] if form >= 0 else []
+    entries = enumerate(lexicon.entry[form].tolist() if form >= 0 else [])
+    is_person = lexicon.entries.is_person  # "banks" is not meant for the botanist
+    return [entry for reading, entry in entries if entry >= 0 and not (reading >= SECOND and is_person[entry])]
 
 
 def lemma_entries(wordnet: KnowledgeBase, lexicon: Lexicon, word: str) -> list[int]:

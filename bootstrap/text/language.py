@@ -40,12 +40,22 @@ class WordLists:
     sentence_openers: frozenset[str] = frozenset()
     determiners: frozenset[str] = frozenset()
     objects: frozenset[str] = frozenset()  # pronouns that may be a verb's object
+    prepositions: frozenset[str] = frozenset()
+    clause_openers: frozenset[str] = frozenset()  # after a verb
+    before_infinitives: frozenset[str] = frozenset()
+    before_passives: frozenset[str] = frozenset()
+    after_passives: frozenset[str] = frozenset()
+    helpers: frozenset[str] = frozenset()  # stand between a subject and its verb
+    people: frozenset[str] = frozenset()  # pronouns, as subjects
+    things: frozenset[str] = frozenset()
+    clitics: Mapping[str, str] = field(default_factory=dict)  # and the words that they stand for
+    before_clitics: frozenset[str] = frozenset()  # after any other word, one may be something else: "the bank's"
     before_verbs: frozenset[str] = frozenset()
     expletives: Mapping[str, frozenset[str]] = field(default_factory=dict)  # words with no sense before one of these
     particles: frozenset[str] = frozenset()  # of phrasal verbs
-    after_verbs: Mapping[str, int] = field(
-        default_factory=dict
-    )  # common prepositions: how many verbs in 1,000 they follow
+    beside_words: Mapping[str, int] = field(default_factory=dict)  # how many in 1,000 the commonest stand beside
+    in_names: frozenset[str] = frozenset()  # join the words of a body's name
+    genitives: frozenset[str] = frozenset()
     directions: frozenset[str] = frozenset()  # prepositions that a verb of motion takes in their plain meaning
     prefixes: frozenset[str] = frozenset()  # that are written with a hyphen or without
     spaced_prefixes: frozenset[str] = frozenset()  # or with a space
@@ -67,7 +77,7 @@ class Language(Protocol):
     name: str  # under which runs store it
     words: WordLists
     grammar: Grammar
-    knows_lists: bool  # whether list markers and citation marks show where sentences start
+    knows_layout: bool  # whether sentences are cut with an eye to lists, citation marks and broken words
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
         """Every form of a lemma, itself too."""

@@ -14,7 +14,7 @@ class PlainLanguage:
     """The `Language` of any text that puts spaces between its words. Nothing is known of its grammar."""
 
     code = name = "und"
-    words, grammar, knows_lists = WordLists(), Grammar(), True
+    words, grammar, knows_layout = WordLists(), Grammar(), True
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
         return {lemma: Inflection.NOUN}
@@ -39,7 +39,7 @@ class PlainLanguage:
 
 ENGLISH: Language = English()
 # A run knows its seeds and verdicts by their sentences, so it cuts sentences for good as it did at first.
-FORMAT_1: Language = English(name="", knows_lists=False)
+FORMAT_1: Language = English(name="", knows_layout=False)
 PLAIN: Language = PlainLanguage()
 
 

@@ -100,8 +100,8 @@ def _contractions(text: Prepared, marks: Array) -> Spans:
     last = text.tokens.where(spelling.among(words.contraction_ends))
     first = last - 1 - spelling.among("'`")[kind[last - 1]]
     first = np.where(marks[last] >= 0, marks[last] - 1, first)
-    starts = spelling.among(words.contraction_starts)[kind[first]] | spelling.among(["n't"])[kind[last]]
-    kept = starts & (first >= 0) & (text.sentence[first] == text.sentence[last])
+    starts = spelling.among(words.contraction_starts)[kind.take(first, mode="clip")]
+    kept = starts & (first >= 0) & (text.sentence.take(first, mode="clip") == text.sentence[last])
     return Spans(first, last + 1, np.full(len(last), Stretch.HELPER))[kept]
 
 

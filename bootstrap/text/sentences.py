@@ -8,7 +8,7 @@ from sensegrow.bootstrap.text.citations import past_citations
 from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.lists import list_markers
 from sensegrow.bootstrap.text.spelling import Spelling
-from sensegrow.bootstrap.text.tokens import Tokens, line_starts
+from sensegrow.bootstrap.text.tokens import HYPHENS, Tokens, line_starts
 
 # A longer stretch with no sentence end (a table, a list) is cut, so that a row's `text` stays small.
 MAX_TOKENS = 250
@@ -24,7 +24,7 @@ def _after_punctuation(data: Array, tokens: Tokens, spelling: Spelling, cased: A
     for _ in range(3):
         attached = tokens.start[following] == tokens.end[following - 1]
         following = following + (attached & closer[tokens.type[following]] & (following < last))
-    if language.knows_lists:
+    if language.knows_layout:
         following = past_citations(data, tokens, spelling, following)
     before, after = tokens.type[stop - 1], tokens.type[following]
     spaced = tokens.start[following] > tokens.end[following - 1]
@@ -40,11 +40,15 @@ def _after_punctuation(data: Array, tokens: Tokens, spelling: Spelling, cased: A
     return following[spaced & ~titled & ~continued & (opener | ~abbreviated)]
 
 
-def _after_line_ends(data: Array, tokens: Tokens, spelling: Spelling, ends: Array, following: Array) -> Array:
+def _after_line_ends(
+    data: Array, tokens: Tokens, spelling: Spelling, ends: Array, following: Array, hyphens_join: bool
+) -> Array:
     """The tokens that follow a blank line, or a line that is no wrapped prose."""
     width = np.diff(ends, prepend=-1) - (data[ends - 1] == ord("\r"))
     blank = np.diff(following, prepend=-1) == 0
     goes_on = spelling.lower[tokens.type.take(following, mode="clip")]
+    last = (following - 1).clip(0)
+    goes_on = goes_on | spelling.among(HYPHENS)[tokens.type[last]] & tokens.attached(last) & hyphens_join
     narrowest, widest = _WRAPPED_WIDTHS
     return following[blank | ((width > widest) | (width < narrowest)) & ~goes_on]
 
@@ -60,11 +64,11 @@ def sentence_offsets(
     starts = [
         document_offsets,
         _after_punctuation(data, tokens, spelling, cased, language),
-        _after_line_ends(data, tokens, spelling, line_ends, lines),
+        _after_line_ends(data, tokens, spelling, line_ends, lines, language.knows_layout),
     ]
     opens = np.zeros(len(tokens) + 1, bool)
     opens[np.concatenate(starts)] = True
-    if language.knows_lists:
+    if language.knows_layout:
         first, stop = list_markers(tokens, spelling, lines, document_offsets, opens)
         opens[stop[~np.isin(stop, lines)]] = False  # the full stop of a marker ends no sentence
         opens[first] = True

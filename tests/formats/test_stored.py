@@ -8,6 +8,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS, Item, Verdict, save_verdict
+
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 
 
@@ -60,3 +62,16 @@ def test_decisions_and_the_streams_journal_are_kept(cli, tmp_path, monkeypatch):
     assert (status["reviewed"]["decisions"], status["streamed"]["rows"]) == (1, 1)
     assert cli("grow", "--out", "own").status == 0
     assert pq.read_table("own/labels")["origin"].to_pylist().count("review") == 1
+
+
+def test_a_run_of_format_1_cuts_new_text_as_it_did_and_knows_its_decisions_there(cli, write, tmp_path, monkeypatch):
+    unpack(Path(__file__).with_name("format-1-all.tar.xz"), tmp_path, monkeypatch)
+    write("later.txt", text := "The firm keeps cash.[3] The bank lends money and cash.")
+    assert cli("grow", "later.txt", "--out", "own").status == 0
+    (row,) = (each for each in pq.read_table("own/labels").to_pylist() if each["source"] == "later.txt")
+    assert row["text"] == text
+    save_verdict("own", Verdict(Item(**{name: row[name] for name in ITEM_COLUMNS}), "shore", "2030-01-01T00:00:00"))
+    assert cli("grow", "--out", "own").status == 0
+    rows = [each for each in pq.read_table("own/labels").to_pylist() if each["source"] == "later.txt"]
+    assert [(each["id"], each["sense"], each["origin"]) for each in rows] == [(row["id"], "shore", "review")]
+    assert cli("tag", "--run", "own", "--text", text, "--json").rows()[0]["origin"] == "review"

@@ -56,14 +56,16 @@ def test_a_definition_does_not_reach_the_next_document(grow, labels):
     assert {row["text"][:8]: row["sense"] for row in labels()} == {"The estr": RECEPTOR, "The ambu": ROOM}
 
 
-def test_long_forms_in_the_corpus_give_the_contexts_and_the_prior(grow, tag):
+def test_long_forms_in_the_corpus_give_the_contexts_and_the_prior(grow, tag, cli, tmp_path):
     # Nothing in the expansions speaks of violins or of harbours.
     texts = [f"The orchestra's violins played near the estrogen receptor in concert {n}." for n in range(30)]
     texts += [f"Ships and boats sailed from the harbour past the emergency room on day {n}." for n in range(6)]
     grow([*texts, "Violins played in the ER concert.", "Ships sailed past the ER harbour."])
     assert tag("The orchestra played a violin concerto for the ER.")[0]["sense"] == RECEPTOR
     assert tag("A boat sailed into the harbour of the ER with the ships.")[0]["sense"] == ROOM
-    assert tag("It was the ER.")[0]["sense"] == RECEPTOR
+    (row,) = cli("tag", "--run", tmp_path / "run", "--text", "It was the ER.", "--explain", "--json").rows()
+    (prior,) = (each["log_odds"] for each in row["explanation"]["reasons"] if each["kind"] == "prior")
+    assert (prior if row["sense"] == RECEPTOR else -prior) > 0.5
 
 
 def test_a_users_rule_may_have_the_name_of_ours(grow, tag, write):

@@ -54,3 +54,27 @@ def test_the_scorer_gives_the_published_figures(cli, benchmark_data, system, pub
         "evaluate", folder / "ALL.data.xml", "--answers", folder / f"{system}-predictions.key.txt", "--json"
     ).rows()
     assert round(100 * scores["f1"], 1) == published
+
+
+SAMPLE = """<corpus lang="english"><lexelt item="bank.n">
+<instance id="bank.n.1"><answer senseid="bank%1:14:00::"/><context>&bquo;Pay the cheque into the <head>bank</head> .
+</context></instance>
+<instance id="bank.n.2"><answer senseid="bank%1:17:01::"/><context><s>On the river <head>banks</head> .</s></context>
+</instance>
+<instance id="bank.n.3"><answer senseid="P"/><context>Mr <head>Banks</head></context></instance>
+</lexelt></corpus>"""
+
+
+def test_lexical_sample_xml_holds_its_senses_or_has_a_key_file(cli, write):
+    result = cli("evaluate", write("gold.xml", SAMPLE), "--json")
+    assert (result.rows()[0]["instances"], result.rows()[0]["f1"]) == (2, 1)
+    assert "having no sense (U or P): 1" in result.err
+    bare = write("bare.xml", SAMPLE.replace("<answer", "<other"))
+    assert "--keys" in cli("evaluate", bare).refusal()
+    keys = write("a.key", "bank.n bank.n.1 bank%1:14:00::\nbank.n bank.n.2 bank%1:14:00::/1 U\nbank.n bank.n.3 U\n")
+    assert cli("evaluate", bare, "--keys", keys, "--json").rows()[0]["f1"] == 0.5
+    assert cli("evaluate", bare, "--keys", keys, "--answers", keys, "--json").rows()[0]["instances"] == 2
+    assert (
+        "bank.n.3: the <context> has no target"
+        in cli("evaluate", write("x.xml", SAMPLE.replace("<head>Banks</head>", ""))).refusal()
+    )

@@ -150,3 +150,23 @@ def test_pairs_as_a_spreadsheet_saves_them(sentences, write, tmp_path):
     table = write("pairs.csv", "My pairs\n\nText_A ;Text_B;Score\nA cat, asleep;A cat sleeps;4,5\nA cat;Rain;1\n")
     assert sentences("train", table, "--task", "similarity", "--out", tmp_path / "model")["rows"] == 2
     assert sentences("evaluate", tmp_path / "model", table)["pearson"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("written", "labels"),
+    [
+        (["1.0", "1", "0", "0,0", "-"], ["0", "1"]),
+        (["+", "-", "0"], ["+", "-", "0"]),
+        ([["good"], "bad"], ["bad", "good"]),
+    ],
+)
+def test_labels_as_people_write_them(cli, write, tmp_path, written, labels):
+    rows = [{"text": f"Film {number} of {label}.", "label": label} for label in written for number in range(2)]
+    result = cli(
+        "sentences", "train", table := write("t.jsonl", rows), "--task", "classify", "--out", tmp_path / "m", "--json"
+    )
+    assert result.rows()[0]["labels"] == labels
+    assert ('row 9: "-" stands for no label' in result.err) == (len(written) == 5)
+    assert cli("sentences", "evaluate", tmp_path / "m", table).status == 0
+    several = write("u.jsonl", [{"text": "A film.", "label": ["good", "bad"]}])
+    assert "row 1: the label is a list of 2" in cli("sentences", "evaluate", tmp_path / "m", several).refusal()

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.analysis.features import context_vectors
-from sensegrow.bootstrap.analysis.word_statistics import fit_word_statistics
+from sensegrow.bootstrap.analysis.fitting import fit_word_statistics
 from sensegrow.bootstrap.core.arrays import Array, offsets_of, rank_in_run, runs
 from sensegrow.bootstrap.core.hashing import chain
 from sensegrow.bootstrap.evidence import priors
@@ -42,7 +42,7 @@ def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random
     examples = model.load_examples()
     if not model.seeds:
         statistics = model.load_word_statistics()
-        glosses = fit_gloss_model(wordnet, lexicon, statistics.vectors, inventory)
+        glosses = fit_gloss_model(wordnet, lexicon, statistics.vectors, inventory, statistics.frames)
         if examples is not None:
             text, found = examples.read(inventory, lexicon.language)
             words = Analysis(text, lexicon, statistics).reader.words(found.start, found.stop)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from sensegrow.bootstrap.analysis.word_statistics import MIN_CHARACTERS
+from sensegrow.bootstrap.analysis.fitting import MIN_CHARACTERS
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.evidence.encoder.head import HEAD
 from sensegrow.bootstrap.rounds.steps import Step

@@ -58,6 +58,7 @@ _UNLIKELY = {
     "the a my of in by": "VERB VERB_S will",
     "the a my ADJECTIVE NOUN": "mine",
     "the a my ADJECTIVE": "be",
+    "if in": ". , and",
     "we he": "NOUN PLURAL ADJECTIVE COMPARED",
     "will": "NOUN PLURAL ADJECTIVE VERB_S VERB_ED VERB_ING",
     "to we be is": "VERB_S",

@@ -80,7 +80,7 @@ class English:
     """The `Language` of English text."""
 
     name: str = "en"
-    knows_lists: bool = True
+    knows_layout: bool = True
     code = "en"
     words = words.LISTS
     grammar = classes.GRAMMAR

@@ -105,6 +105,19 @@ LISTS = WordLists(
         """me you him her it us them this that these those myself yourself himself herself itself ourselves themselves
         someone somebody something anyone anybody anything everyone everybody everything"""
     ),
+    prepositions=PREPOSITIONS | {*MOSTLY_PREPOSITION},
+    clause_openers=word_set("that he she they we i whether if how what why"),
+    before_infinitives=word_set("to"),
+    before_passives=word_set("am is are was were be been being"),
+    after_passives=word_set("by"),
+    helpers=MODALS | CONTRACTIONS | {*MOSTLY_MODAL} | word_set(" ".join(_AUXILIARIES)),
+    people=word_set("i you he she we who someone somebody everyone everybody nobody"),
+    things=word_set("it this that which something"),
+    clitics={"n't": "not", "'s": "is", "'re": "are", "'m": "am", "'ve": "have"},
+    before_clitics=word_set(
+        "i you he she it we they who what that there here where how is are was were do does did has have had"
+    )
+    | MODALS,
     before_verbs=MODALS | word_set("to will can may must we they"),
     expletives={
         "there": MODALS
@@ -115,10 +128,13 @@ LISTS = WordLists(
         "let": word_set("'s"),
     },
     particles=PARTICLES | word_set("on in over around through along"),
-    after_verbs={"to": 100, "in": 60, **dict.fromkeys(word_set("on for with at by from of as"), 25), "about": 10},
+    beside_words={"the": 200, "a": 100, "to": 100, "of": 60, "in": 60, "about": 10}
+    | dict.fromkeys(word_set("on for with at by from as"), 25),
+    in_names=word_set("of for"),
+    genitives=word_set("of"),
     directions=word_set("into onto across over through along around past down up on upon to in at by from off"),
     prefixes=word_set("re co non pre de ex un anti post semi sub multi inter mid counter over under micro bio"),
     spaced_prefixes=word_set("per"),
     contraction_ends=word_set("n't t nt na ta"),
-    contraction_starts=word_set("don won haven ain can gon wan got"),
+    contraction_starts=word_set("don won haven ain can gon wan got ca wo sha ai"),
 )

@@ -12,6 +12,7 @@ from sensegrow.bootstrap.analysis.features import DISTANCE_WEIGHTS, NEIGHBOURING
 from sensegrow.bootstrap.core.arrays import unit_rows
 from sensegrow.bootstrap.core.kernels import indexing
 from sensegrow.bootstrap.core.kernels.text import agreed_senses, number_tokens
+from sensegrow.bootstrap.evidence.base_scores import cues
 from sensegrow.bootstrap.evidence.kernel import HEADS
 from sensegrow.bootstrap.evidence.sharing import RANK, SharedModel
 from sensegrow.bootstrap.learners.linear import Linear
@@ -47,12 +48,11 @@ def test_scores_equal_their_definition(tagger, demo_records, weighted):
     values, seeds = contexts.values(vectors) if weighted else np.ones(features.shape), tagger.glosses
     for row, group in enumerate(found.group.tolist()):
         senses, strongest = inventory.senses(group), 0
-        around = (
-            seeds.similarity.context * dense[row]
-            + seeds.similarity.document * documents[text.document[found.start[row]]]
-        )
+        of_document, *of_nearest = seeds.weights(len(inventory.lemma))[group]
+        dense[row] += of_nearest @ unit_rows(vectors.vectors[contexts.words[row, 5:8]]) / seeds.similarity.context
+        around = seeds.similarity.context * dense[row] + of_document * documents[text.document[found.start[row]]]
         expected = seeds.vectors[senses] @ around + tagger.prior.log_odds[senses]
-        expected += seeds.by_case[reading.reader.case(found.start)[row], senses]
+        expected += seeds.by_cue[cues(reading, found, seeds)[row], senses]
         expected += shared.weights[senses] @ shared.embedding[shared.rows[contexts.local[row, :NEIGHBOURING]]].sum(
             axis=0
         )

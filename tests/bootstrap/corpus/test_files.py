@@ -114,7 +114,7 @@ def test_encodings_and_line_ends_change_neither_the_windows_nor_their_keys(write
         ("a.tsv", 'id\ttext\n1\t"Go," he said\n2\t"open\n3\tthree\n', ['"Go," he said', '"open', "three"], None),
         ("a.json", '[{"text": "one"},\n{"text": "tw', ["one"], "line 2: broken JSON"),
         ("a.json", '[{"text": "one"},', ["one"], "never closed"),
-        ("a.jsonl", '{"text": ["one"]}', [], "is not a string"),
+        ("a.jsonl", '{"text": ["one", {"a": 2}]}', [], "is not a string"),
         (
             "a.jsonl",
             '{"text": "a", "b": ' + "[" * 300 + "]" * 300 + "}\n" + '{"text": "b"}',

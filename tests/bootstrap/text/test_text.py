@@ -71,6 +71,8 @@ def test_accents_match_composed_or_not(words):
         ["J. R. Smith lives in the U.S. Virgin Islands."],
         ['"Is it open?"', "Nobody knew!", "It was No. 5 in the list."],
         ["it rained .", "we stayed in ."],
+        ["It fell in 1931.[3][4]", "It was safe.12,13", "It held.²", "So it is."],
+        ["As Lee et al.[3] showed, it is 3.5 Volts."],
     ],
 )
 def test_sentences(expected):
@@ -82,6 +84,17 @@ def test_wrapped_prose_is_whole_but_a_heading_is_not_part_of_it(line_end):
     text = "A heading\nThe river ran past the mill and on towards the old town of\nYork, where it slowed.\n\nnext"
     expected = ["A heading", text[10:-6].replace("\n", line_end), "next"]
     assert sentences(text.replace("\n", line_end)) == expected
+
+
+@pytest.mark.parametrize("markers", ["- - -", "• • •", "1. 2. 3.", "a) b) c)", "(i) (ii) (iii)"])
+def test_the_items_of_a_list_are_sentences(markers):
+    items = [f"{marker} the tenant pays the rent on the first day of the month" for marker in markers.split()]
+    assert sentences("\n".join(items)) == items
+
+
+def test_one_dash_at_the_start_of_a_wrapped_line_is_no_list():
+    text = "The old mill had stood empty for many years, and its roof\n- which nobody had mended - was falling in."
+    assert sentences(text) == [text]
 
 
 def test_endless_sentence_is_cut():

@@ -10,7 +10,7 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.word_statistics import MIN_CHARACTERS, SAMPLE_CHARACTERS
+from sensegrow.bootstrap.analysis.fitting import MIN_CHARACTERS, SAMPLE_CHARACTERS
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
-from sensegrow.bootstrap.analysis.word_statistics import SAMPLE_CHARACTERS
+from sensegrow.bootstrap.analysis.fitting import SAMPLE_CHARACTERS
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.evidence.priors import Prior
 from sensegrow.bootstrap.evidence.teacher import TEACHER

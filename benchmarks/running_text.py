@@ -1,0 +1,35 @@
+"""F1 on all-words gold given as running text: the tagger finds the words, their lemmas and their parts of speech."""
+
+from collections import Counter
+from pathlib import Path
+
+import sensegrow
+from benchmarks.harness import Bench
+from sensegrow.bootstrap.core.parts_of_speech import POS
+from sensegrow.bootstrap.inventory.gold import read_gold
+from sensegrow.bootstrap.inventory.instances import Instance
+
+
+def _outcome(instance: Instance, label: sensegrow.Label | None) -> str:
+    if label is None:
+        return "no label starts there"
+    if label.sense is None:
+        return "an abstention"
+    if label.sense in instance.senses:
+        return "right"
+    if label.lemma != instance.lemma:
+        return "another lemma"
+    return "another part of speech" if POS.index(label.pos) != instance.pos else "another sense"
+
+
+def running_f1(bench: Bench, name: str, xml: Path, run: Path, least: float | None = None) -> float:
+    """A gold place is answered by the label that starts there, if it has a sense."""
+    gold = read_gold(str(xml))
+    labels = [{each.start: each for each in own} for own in sensegrow.load(run).tag(gold.documents)]
+    found = [labels[each.document].get(each.start) for each in gold.instances]
+    outcomes = Counter(map(_outcome, gold.instances, found))
+    answered = sum(each is not None and each.sense is not None for each in found)
+    bench.figure(f"{name} as running text, F1", f1 := 200 * outcomes["right"] / (answered + len(found)), least)
+    for outcome, count in outcomes.most_common():
+        bench.figure(f"    {outcome}", count)
+    return f1

@@ -10,7 +10,7 @@ from sensegrow.bootstrap.text.spans import Spans
 from sensegrow.bootstrap.text.spelling import Shape
 
 _SHORTEST_SHOUT = 5  # letters; a shorter word in capitals is mostly an acronym
-_SHOUTED_WORDS = 3  # in a row, of any length
+_SHOUTED_WORDS = 3  # in a row, of any length; or one fewer, in a sentence with a long one
 _SHORTEST_HEADLINE = 3  # words with capitals
 
 
@@ -46,7 +46,8 @@ def _shouted(text: Prepared, token: Array) -> Array:
     is_long = text.spelling.length[text.tokens.type[token]] >= _SHORTEST_SHOUT
     edges = run_offsets(token - np.arange(len(token)), text.sentence[token])
     lengths = np.diff(edges)
-    return token[is_long | np.repeat(lengths >= _SHOUTED_WORDS, lengths)]
+    beside_long = np.isin(text.sentence[token], text.sentence[token[is_long]])
+    return token[is_long | (np.repeat(lengths, lengths) + beside_long >= _SHOUTED_WORDS)]
 
 
 def cases(text: Prepared, capital: Array, shape: Array, is_headline: Array, stretches: Spans) -> Array:

@@ -18,6 +18,7 @@ from sensegrow.bootstrap.text.spelling import Shape
 
 # The share of a plain verb's uses in which a particle or a rare preposition happens to follow it.
 _BY_CHANCE = 0.003
+_OF_OPEN_WORDS = 1e-4  # twenty times chance, among the 200,000 words that WordNet counted
 _SURE_VERB = 0.9
 
 
@@ -48,9 +49,10 @@ def _idiom_chance(written: Written, words: Words, found: Spans) -> Array:
     first, last = found.start, found.stop - 1
     per_mille = text.spelling.values(text.language.words.beside_words)
 
-    rates = [per_mille[kind[each]].clip(0) / 1000 for each in (first, last)]
     uses = [entries.uses[words.entry[each]] * (words.entry[each] >= 0) for each in (first, last)]
+    rates = [per_mille[kind[each]].clip(0) / 1000 for each in (first, last)]
     by_chance = rates[0] * uses[1] + uses[0] * rates[1]
+    by_chance += _OF_OPEN_WORDS * uses[0] * uses[1] * ~entries.is_hyphenated[found.value]  # "three times"
     is_free = (last == first + 1) & ~text.hyphenated(last)
     chance = entries.uses[found.value] / (entries.uses[found.value] + by_chance * is_free)
     # The last word belongs to what follows in "in general terms" and "a bit of luck".

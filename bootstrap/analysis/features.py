@@ -35,7 +35,6 @@ SIDE = 6
 _FADE = np.arange(1, SIDE + 1, dtype=np.float32) ** -0.6
 DISTANCE_WEIGHTS = np.concatenate([_FADE[::-1], _FADE])
 WORDS = 2 * SIDE
-NEAREST = np.arange(SIDE - 1, SIDE + 2)  # the places among those of the word before and the two after
 
 
 def _unit_sums(offsets: Array, words: Array, weights: Array, vectors: WordVectors) -> Array:

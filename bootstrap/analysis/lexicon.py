@@ -36,7 +36,8 @@ _SHARES = {
     Inflection.COMPARED: 0.02,
     Inflection.ADVERB: 1.0,
 }
-_RARE_PLURAL = 4  # times rarer: that of a mass noun, if the form has a meaning of its own
+# A plural that has gained a meaning of its own is in common use; but that of a mass noun is so many times rarer.
+_COMMON_PLURAL, _RARE_PLURAL = 0.45, 4
 # SemCor has about as much text again in which only verbs were counted.
 _OF_VERBS = 0.5
 # A participle is less often an adjective than WordNet's counts say, where those are low: at this many uses, half as
@@ -94,6 +95,7 @@ def _shares(written: pa.Array, form: Array, tag: Array, is_abstract: Array, uses
         return np.isin(form, form[tag == other], kind="table")
 
     shares[(tag == Inflection.NOUN) & also(Inflection.PLURAL)] = 1  # "damages" has no other form
+    shares[(tag == Inflection.PLURAL) & also(Inflection.NOUN) & ~is_abstract] = _COMMON_PLURAL
     uncounted = np.isin(form, form[(tag == Inflection.NOUN) & (uses < 1)], kind="table")
     is_latin = flags(pc.match_substring_regex(written, "[aei]$")) & also(Inflection.NOUN)  # "opuses" is the usual one
     shares[(tag == Inflection.PLURAL) & (is_latin | is_abstract & uncounted)] /= _RARE_PLURAL

@@ -11,7 +11,7 @@ from sensegrow.bootstrap.analysis.casing import Case
 from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array, flags
 from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.core.kernels.indexing import find_hashes, gather
+from sensegrow.bootstrap.core.kernels.indexing import find_hashes, gather, used
 from sensegrow.bootstrap.text.spans import Spans
 from sensegrow.bootstrap.text.spelling import Shape
 
@@ -24,6 +24,7 @@ class NameCase(IntEnum):
     KNOWN = 4  # the document has the full name of one of WordNet's people, and this is its surname
     IN_NAME = 5  # beside another word of a name: "Enron Corporation"
     IN_DESCRIPTION = 6  # in a name that is made of ordinary words: "the Public Assessment Report"
+    ALSO_SMALL = 7  # with a capital, alone or among ordinary words; but the document has the word without one too
 
 
 def _after_titles(written: Written) -> Array:
@@ -72,12 +73,16 @@ def _full_names(analysis: Analysis) -> Spans:
     return longer[analysis.lexicon.entries.is_person[longer.value]]
 
 
-def how_written(analysis: Analysis, start: Array, stop: Array, noun: Array) -> Array:
-    """The `NameCase` of each span of tokens."""
+def how_written(analysis: Analysis, start: Array, stop: Array, word: Array, noun: Array) -> Array:
+    """The `NameCase` of each span of tokens. `word` is a number that is equal for the spans of one word."""
     written, text, found = analysis.written, analysis.text, np.zeros(len(start), np.int8)
     spelling, kind, titled = text.spelling, text.tokens.type, np.zeros(len(text.tokens), bool)
     titled[_after_titles(written)] = True
     rows = np.flatnonzero(gather(spelling.upper, gather(kind, start)) | gather(titled, start))
+    word_in_document, is_small = (
+        text.document.take(start).astype(np.int64) << 32 | word,
+        written.case.take(start) == Case.SMALL,
+    )
     start, stop = start[rows], stop[rows]
 
     def use(token: Array) -> Array:
@@ -117,4 +122,9 @@ def how_written(analysis: Analysis, start: Array, stop: Array, noun: Array) -> A
         NameCase.CAPITALISED: _elsewhere(uses, uses[capital & ~described]),
     }
     found[rows] = np.select(list(tests.values()), list(tests), NameCase.PLAIN)
+    loose = rows[
+        np.isin(found[rows], [NameCase.CAPITALISED, NameCase.IN_DESCRIPTION]) & written.is_ordinary[kind[start]]
+    ]
+    is_small &= gather(used(word[loose], word.max(initial=0) + 1), word)
+    found[loose[_elsewhere(word_in_document[loose], word_in_document[is_small])]] = NameCase.ALSO_SMALL
     return found

@@ -1,7 +1,6 @@
 """Word vectors: PPMI and truncated SVD (Levy, Goldberg and Dagan 2015) over WordNet and a corpus sample."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -36,11 +35,6 @@ class WordVectors:
     vectors: Array  # (words, DIMENSIONS) centred, and shorter for common words
     idf: Array  # (words,) log10(sentences / sentences with the word)
     centre: Array | None = None  # (DIMENSIONS,) the mean of the corpus's sentences, each of length one
-
-    @cached_property
-    def inverse_lengths(self) -> Array:
-        lengths = np.sqrt(np.vecdot(self.vectors, self.vectors))
-        return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
 
     def words(
         self, text: Prepared, lexicon: Lexicon, type_form: Array | None = None, but: Spans | None = None

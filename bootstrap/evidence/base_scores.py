@@ -59,7 +59,7 @@ def _senses(inventory: Inventory, glosses: GlossModel, prior: Array, shared: Sha
         flat(glosses.by_cue, np.float32),
         flat(prior, np.float32),
         np.float32(glosses.similarity.context),  # type: ignore[arg-type]
-        flat(glosses.weights(len(inventory.lemma)), np.float32),
+        flat(glosses.document_weights(len(inventory.lemma)), np.float32),
         widened(shared.weights, RANK),
         widened(shared.embedding, RANK),
         index,

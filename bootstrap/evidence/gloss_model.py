@@ -32,9 +32,8 @@ from sensegrow.bootstrap.text.prepared import prepare_texts
 # The examples that move a sense half as far as many do. A user's senses move less: with a few contexts of its word,
 # one comes nearer to all of them, and takes the others' rows. Chosen on four-words and the coarse corpus.
 _FEW_EXAMPLES, _FEW_FOR_USERS = 3.0, 40.0
-# `GlossModel.weights` for WordNet's nouns, verbs, adjectives and adverbs. A word next to the occurrence tells much
-# however common it is. Chosen on semeval2007 and semeval2015.
-_WEIGHTS = np.array([[3.5, 1.8, 0, 1], [2.2, 1.7, 0.8, 0.7], [1, 0.9, 2.5, 1], [1.5, 1, 1, 0.5]], np.float32)
+# The weight of the document for WordNet's nouns, verbs, adjectives and adverbs. Chosen on semeval2007 and semeval2015.
+_TOPICAL = np.array([3.5, 2.2, 1, 1.5], np.float32)
 # The log odds of a sense that WordNet capitalises, by how the occurrence is written. Set by reading labels.
 _CAPITALISED_SENSE = {Case.UNKNOWN: 0.0, Case.SMALL: -2.0, Case.CAPITAL: 1.0}
 
@@ -49,18 +48,15 @@ class GlossModel:
     untaught: Array | None = None  # the vectors before a teacher moved them
     frame_kind: Array | None = None  # (senses,) with the next, the `Frames` of WordNet's senses
     by_frame: Array | None = None
-    by_group: Array | None = None  # (groups, 4) see `weights`
+    by_topic: Array | None = None  # (groups,) the weight of the cosine with the document, if it is not the same for all
 
     @cached_property
     def by_cue(self) -> Array:
         """(cases + frames, senses) log odds."""
         return self.by_case if self.by_frame is None else np.vstack([self.by_case, self.by_frame[:, self.frame_kind]])
 
-    def weights(self, groups: int) -> Array:
-        """(groups, 4): those of the cosines with the document and with each of the `NEAREST` words."""
-        if self.by_group is not None:
-            return self.by_group
-        return np.tile(np.array([self.similarity.document, 0, 0, 0], np.float32), (groups, 1))
+    def document_weights(self, groups: int) -> Array:
+        return np.full(groups, self.similarity.document, np.float32) if self.by_topic is None else self.by_topic
 
     @property
     def described(self) -> Array:
@@ -111,7 +107,7 @@ def fit_gloss_model(
     if inventory.custom:
         return GlossModel(COARSE, meanings, by_case, np.zeros(0, np.int8), calibration.COARSE)
     glosses = GlossModel(FINE, meanings, by_case, sense_kinds(wordnet)[inventory.member], calibration.FINE)
-    glosses = dataclasses.replace(glosses, by_group=_WEIGHTS[inventory.pos])
+    glosses = dataclasses.replace(glosses, by_topic=_TOPICAL[inventory.pos])
     if frames is None or frames.kind is None:
         return glosses
     return dataclasses.replace(glosses, frame_kind=frames.kind[inventory.member], by_frame=frames.log_odds)

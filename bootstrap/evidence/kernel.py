@@ -41,7 +41,6 @@ class Text(NamedTuple):
     word_row: Array  # rows of `idf` and `vectors`, padded between documents
     word_number: Array  # the same as their numbers among all the vectors
     idf: Array
-    to_unit: Array  # the factor that gives each vector the length one
     vectors: Array  # (words, DIMENSIONS) in 16 bits
     documents: Array  # (documents, DIMENSIONS)
 
@@ -52,7 +51,7 @@ class Senses(NamedTuple):
     by_cue: Array  # (cues, senses)
     prior: Array
     context_weight: float
-    weights: Array  # (groups * 4,) of the document and of the `NEAREST` words
+    document_weights: Array  # (groups,)
     shared: Array  # (senses, RANK), or empty
     embedding: Array  # (features + 1, RANK)
     shared_index: tuple[Array, Array, Array]
@@ -162,8 +161,8 @@ def score_groups(
 
     Occurrence `i` gets `scores[starts[i]:starts[i + 1]]`, and the best entry of the decision list that it matches.
     """
-    tokens, words, word_number, idf, to_unit, vectors, documents = text
-    sense_offsets, meanings, by_cue, prior, context_weight, of_group, shared, embedding, shared_index = senses
+    tokens, words, word_number, idf, vectors, documents = text
+    sense_offsets, meanings, by_cue, prior, context_weight, of_document, shared, embedding, shared_index = senses
     weighted, feature_offsets, features, entries, weight_offsets, matrix = model
     shared_heads, shared_keys, shared_chain = shared_index
     weights, bias, by_features, by_vector, heads, keys, chain, listed, local, near, found, values, seen, times = scratch
@@ -232,17 +231,6 @@ def score_groups(
             for at in range(WORDS):
                 near[at] *= U(DIMENSIONS)
             _context_sum(vectors, near, DISTANCE_WEIGHTS, seen, 0)
-            if of_group[4 * group + 1]:
-                one, two, three = near[SIDE - 1], near[SIDE], near[SIDE + 1]
-                of_one = of_group[4 * group + 1] * to_unit[one // U(DIMENSIONS)] / context_weight
-                of_two = of_group[4 * group + 2] * to_unit[two // U(DIMENSIONS)] / context_weight
-                of_three = of_group[4 * group + 3] * to_unit[three // U(DIMENSIONS)] / context_weight
-                for at in range(DIMENSIONS):
-                    seen[at] += (
-                        of_one * np.float32(vectors[one + U(at)])
-                        + of_two * np.float32(vectors[two + U(at)])
-                        + of_three * np.float32(vectors[three + U(at)])
-                    )
             if len(shared):
                 for at in range(NEIGHBOURING):
                     near[at] = _place(local[at], shared_heads, shared_keys, shared_chain) * U(RANK)
@@ -252,7 +240,7 @@ def score_groups(
                 document = records[record + U(DOCUMENT)]
                 for own in range(size):
                     topic = _dot(documents, document * DIMENSIONS, meanings, (sense + U(own)) * U(DIMENSIONS))
-                    bias[U(own)] = of_group[4 * group] * topic + prior[sense + U(own)]
+                    bias[U(own)] = of_document[group] * topic + prior[sense + U(own)]
                     if trained >= 0:
                         bias[U(own)] += matrix[dense + dimensions * size + U(own)]
             for lane in range(0, np.int64(size) if trained >= 0 else 0, LANES):

@@ -49,7 +49,6 @@ class Reading:
             flat(gather(row, reader.padded_words), np.int32),
             flat(reader.padded_words, np.int32),
             flat(vectors.idf[word], np.float32),
-            flat(vectors.inverse_lengths[word] / _SCALE, np.float32),
             flat(narrow, np.int16),
             widened(reader.document_vectors, DIMENSIONS),
         )

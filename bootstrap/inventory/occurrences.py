@@ -46,7 +46,7 @@ class Occurrences:
 
     def written(self, analysis: Analysis) -> Array:
         """The `NameCase` of each occurrence."""
-        return how_written(analysis, self.start, self.stop, self.pos == NOUN)
+        return how_written(analysis, self.start, self.stop, self.group, self.pos == NOUN)
 
 
 def _pos_chances(analysis: Analysis, spans: Spans) -> Array:

@@ -27,6 +27,7 @@ _LISTED = {
     NameCase.KNOWN: (0.0, 0.0, 0.6, 0.98, 0.0),
     NameCase.IN_NAME: (0.0, 0.0, 0.4, 0.0, 0.8),
     NameCase.IN_DESCRIPTION: (0.75, 0.0, 0.8, 0.05, 0.85),
+    NameCase.ALSO_SMALL: (0.8, 0.6, 0.8, 0.05, 0.9),
 }
 _TABLE = np.array([_LISTED[each] for each in NameCase], np.float32)
 # The fit is the cosine with the context plus that with the document. For things, chosen on the company in the coarse

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.features import DISTANCE_WEIGHTS, LOCAL, NEAREST, NEIGHBOURING, template_names
+from sensegrow.bootstrap.analysis.features import DISTANCE_WEIGHTS, LOCAL, NEIGHBOURING, template_names
 from sensegrow.bootstrap.analysis.frames import frame_name
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.evidence.base_scores import cues
@@ -42,7 +42,7 @@ def _from_context(tagger: Tagger, reading: Reading, one: Occurrences) -> Iterato
     start, stop, senses = int(one.start[0]), int(one.stop[0]), tagger.inventory.senses(one.group[0])
     contexts, meanings = reading.reader.contexts(one.start, one.stop), glosses.vectors[senses]
     known, matrix, _ = tagger.classifier.weights(int(one.group[0]))
-    of_document, *of_nearest = glosses.weights(len(tagger.inventory.lemma))[one.group[0]]
+    of_document = glosses.document_weights(len(tagger.inventory.lemma))[one.group[0]]
     yield "document", "", of_document * meanings @ reading.reader.document_vectors[text.document[start]]
     (cue,) = cues(reading, one, glosses).tolist()
     kind, name = ("spelling", "") if cue < len(Case) else ("frame", frame_name(cue - len(Case)))
@@ -51,10 +51,6 @@ def _from_context(tagger: Tagger, reading: Reading, one: Occurrences) -> Iterato
     written = text.spelling.folded.take(text.tokens.type[reading.reader.word_tokens(start, stop)]).to_pylist()
     shares = DISTANCE_WEIGHTS[:, None] * vectors.vectors[contexts.words[0]]
     shares /= np.sqrt(shares.sum(axis=0) @ shares.sum(axis=0) + 1e-20)
-    nearest = contexts.words[0, NEAREST]
-    shares[NEAREST] += (
-        (of_nearest * vectors.inverse_lengths[nearest])[:, None] * vectors.vectors[nearest] / glosses.similarity.context
-    )
     dense = glosses.similarity.context * meanings.T + (matrix[len(known) + 1 : -1] if len(matrix) else 0)
     yield from (("word", word, share @ dense) for word, share in zip(written, shares, strict=True))
 

@@ -48,8 +48,7 @@ def test_scores_equal_their_definition(tagger, demo_records, weighted):
     values, seeds = contexts.values(vectors) if weighted else np.ones(features.shape), tagger.glosses
     for row, group in enumerate(found.group.tolist()):
         senses, strongest = inventory.senses(group), 0
-        of_document, *of_nearest = seeds.weights(len(inventory.lemma))[group]
-        dense[row] += of_nearest @ unit_rows(vectors.vectors[contexts.words[row, 5:8]]) / seeds.similarity.context
+        of_document = seeds.document_weights(len(inventory.lemma))[group]
         around = seeds.similarity.context * dense[row] + of_document * documents[text.document[found.start[row]]]
         expected = seeds.vectors[senses] @ around + tagger.prior.log_odds[senses]
         expected += seeds.by_cue[cues(reading, found, seeds)[row], senses]

@@ -55,6 +55,6 @@ def cases(text: Prepared, capital: Array, shape: Array, is_headline: Array, stre
     case = np.repeat(text.cased * np.int8(Case.SMALL), np.diff(text.document_offsets))
     in_capitals = shape[text.tokens.type[capital]] == Shape.CAPITALS
     is_free = _opens(text, capital, stretches) | is_headline[text.sentence[capital]]
-    case[capital] = np.where(is_free, Case.UNKNOWN, Case.CAPITAL)
+    case[capital] = np.where(is_free & ~in_capitals, Case.UNKNOWN, Case.CAPITAL)
     case[_shouted(text, capital[in_capitals])] = Case.UNKNOWN
     return case

@@ -14,7 +14,7 @@ from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VE
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.text.language import Inflection
 
-_WEIGHT = 0.5  # chosen on semeval2007 and semeval2015, by the likelihood of the gold senses
+_WEIGHT = 0.57  # chosen on semeval2007 and semeval2015, by the likelihood of the gold senses
 _FEWEST_EXAMPLES = 1000
 _MOST_HELPERS = 2  # between a subject and its verb
 

@@ -75,7 +75,8 @@ def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], he
     in_use = used(kind, 2 * len(spelling.key))
     kind = gather(np.cumsum(in_use, dtype=np.int32), kind)  # from 1: the edge comes first
     types, told = np.divmod(np.flatnonzero(in_use), 2)
-    form = np.concatenate([written.type_form[types], respelled.value])
+    shouted = spelling.among(text.language.words.closed)[types] & (told == 0)  # "FIRE AT US"
+    form = np.concatenate([np.where(shouted, -1, written.type_form[types]), respelled.value])
     kind[respelled.start] = 1 + len(types) + np.arange(len(respelled))
     types = np.append(types, text.tokens.type[respelled.start])
     told = np.append(told, written.case[respelled.start] != Case.UNKNOWN)
@@ -83,7 +84,9 @@ def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], he
     kind[written.not_prose.start] = 1 + len(form) + written.not_prose.value
 
     own, shape = spelling.values(classes)[types], written.shape[types]
-    clitics = {clitic: classes.get(word, -1) for clitic, word in text.language.words.clitics.items()}
+    clitics = {
+        clitic: classes.get(word, classes.get(clitic, -1)) for clitic, word in text.language.words.clitics.items()
+    }
     own[len(own) - len(respelled) :] = spelling.values(clitics)[text.tokens.type[respelled.start]]
     tests = own >= 0, spelling.digit[types], ~spelling.letter[types], shape != Shape.SMALL
     senseless = np.select(tests, [own, State.NUMBER, State.MARK, State.NAME], State.UNKNOWN)
@@ -95,7 +98,9 @@ def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], he
     weight, form, is_named = weights[row, reading], form[row], (told * shape)[row] > 0
     entry = np.where(form >= 0, lexicon.entry[form, reading], -1)
     # The verb "is" belongs to its class as the closed reading of "will" does.
-    is_classed = (own[row] >= 0) & (weight > 0.5) & (lexicon.tag[form, CLOSED_READING] == 0)
+    is_classed = (
+        (own[row] >= 0) & (weight > 0.5) & (lexicon.tag[form, CLOSED_READING] == 0) & (shape[row] != Shape.CAPITALS)
+    )
     untagged = (entry < 0) | is_classed, is_named & (reading % SECOND == NOUN) & (lexicon.entry[form, ADJECTIVE] < 0)
     state = np.select(untagged, [senseless[row], State.NAME], State.FIRST_INFLECTION + lexicon.tag[form, reading])
 

@@ -11,11 +11,12 @@ from sensegrow.bootstrap.core.arrays import Array, find, flags, rank_in_run
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, POS, VERB
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.kinds import MASS_FILES, are_people
+from sensegrow.bootstrap.knowledge.kinds import MASS_FILES, PERSON_FILE, are_people
 from sensegrow.bootstrap.text.language import Inflection, Language
 from sensegrow.bootstrap.text.languages import language_named
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.bootstrap.text.spelling import Shape, shapes
 
 # A form's *readings* are columns: the likeliest for each part of speech; then one as a word with no sense, of a closed
 # class or unknown to WordNet; then a second for each part of speech, as in "found" and "glasses".
@@ -63,6 +64,13 @@ class Lexicon:
         """The language that the texts of this lexicon's run are prepared in."""
         return language_named(self.language_name)
 
+    def forms_of(self, text: Prepared) -> Array:
+        """The form of each type, or -1. A closed word has one only in capitals: "US", "WHO"."""
+        form = self.forms.of_types(text)
+        closed = np.flatnonzero((form >= 0) & text.spelling.among(text.language.words.closed))
+        form[closed[shapes(text.tokens.spellings.take(closed)) != Shape.CAPITALS]] = -1
+        return form
+
 
 def context_words(text: Prepared, lexicon: Lexicon, type_form: Array) -> tuple[Array, Array]:
     """For each type: the hash that stands for it as a context word, and whether it is one."""
@@ -71,7 +79,7 @@ def context_words(text: Prepared, lexicon: Lexicon, type_form: Array) -> tuple[A
     return np.where(type_form >= 0, lexicon.word[type_form], spelling.key), useful
 
 
-def _inflected(wordnet: KnowledgeBase) -> tuple[list[str], Array, Array]:
+def _inflected(wordnet: KnowledgeBase, entries: Entries) -> tuple[list[str], Array, Array]:
     """Each form as written, with its entry and its tag."""
     language, found = wordnet.language, []
     counts = np.add.reduceat(wordnet.count, wordnet.sense_offsets[:-1])
@@ -83,25 +91,37 @@ def _inflected(wordnet: KnowledgeBase) -> tuple[list[str], Array, Array]:
             forms = [(lemma, Inflection.NOUN)] if only_people[entry] else wordnet.forms(lemma, pos).items()
             found += [(form, entry, tag) for form, tag in forms if form not in language.words.closed]
             found += [(lemma, entry, Inflection.VERB_ED)] * (pos == VERB and language.also_past(lemma))
-    written, entries, tags = zip(*found, strict=True)
-    return list(written), np.array(entries), np.array(tags)
+        elif lemma in language.words.closed and entries.written[entry, Shape.CAPITALS] > 0 and len(lemma) > 1:
+            found.append((lemma, entry, Inflection.NOUN))
+    written, numbers, tags = zip(*found, strict=True)
+    return list(written), np.array(numbers), np.array(tags)
 
 
-def _shares(written: pa.Array, form: Array, tag: Array, is_abstract: Array, uses: Array) -> Array:
+def _shares(
+    wordnet: KnowledgeBase, entries: Entries, written: pa.Array, form: Array, entry: Array, tag: Array
+) -> Array:
     """The share of its lemma's uses that each form has. It is another where the form is a lemma too."""
-    shares = np.array([_SHARES.get(each, 0) for each in Inflection])[tag]
+    shares, file = (
+        np.array([_SHARES.get(each, 0) for each in Inflection])[tag],
+        wordnet.supersense[wordnet.sense_offsets[entry]],
+    )
 
-    def also(other: Inflection) -> Array:
-        return np.isin(form, form[tag == other], kind="table")
+    def also(others: Array) -> Array:
+        return np.isin(form, form[others], kind="table")
 
-    shares[(tag == Inflection.NOUN) & also(Inflection.PLURAL)] = 1  # "damages" has no other form
-    shares[(tag == Inflection.PLURAL) & also(Inflection.NOUN) & ~is_abstract] = _COMMON_PLURAL
-    uncounted = np.isin(form, form[(tag == Inflection.NOUN) & (uses < 1)], kind="table")
-    is_latin = flags(pc.match_substring_regex(written, "[aei]$")) & also(Inflection.NOUN)  # "opuses" is the usual one
-    shares[(tag == Inflection.PLURAL) & (is_latin | is_abstract & uncounted)] /= _RARE_PLURAL
-    is_regular = flags(pc.match_substring_regex(written, "[^t]er$|..est$"))
-    shares[(tag == Inflection.COMPARED) & is_regular & also(Inflection.ADJECTIVE)] *= 10  # "older": it is in use
-    return shares
+    def ends(pattern: str) -> Array:
+        return flags(pc.match_substring_regex(written, f"(?:{pattern})$"))
+
+    singular, plural, is_mass = tag == Inflection.NOUN, tag == Inflection.PLURAL, np.isin(file, MASS_FILES)
+    rivalled = plural & also(singular)
+    shares[singular & also(plural)] = 1  # "damages" has no other form
+    shares[rivalled & ~is_mass] = _COMMON_PLURAL
+    shares[rivalled & (file == PERSON_FILE)] = 1  # "leaders" are seldom a body
+    uncounted = also(singular & (entries.uses[entry] < 1))
+    shares[rivalled & (ends("[aei]") | is_mass & uncounted)] /= _RARE_PLURAL  # "opuses" is the usual plural
+    shares[(tag == Inflection.COMPARED) & ends("[^t]er|..est") & also(tag == Inflection.ADJECTIVE)] *= 10  # "older"
+    is_compared = (tag == Inflection.ADVERB) & flags(pc.not_equal(written, wordnet.lemma.take(entry)))  # "further"
+    return np.where(is_compared, _SHARES[Inflection.COMPARED], shares)
 
 
 def _other_words(written: pa.Array, language: Language) -> Array:
@@ -111,21 +131,11 @@ def _other_words(written: pa.Array, language: Language) -> Array:
 
 
 def build_lexicon(wordnet: KnowledgeBase) -> Lexicon:
-    language, entries, (written, entry, tag) = wordnet.language, describe_entries(wordnet), _inflected(wordnet)
+    language, entries = wordnet.language, describe_entries(wordnet)
+    written, entry, tag = _inflected(wordnet, entries)
     forms, form, _ = Phrases.build(written)
     spellings, pos = pa.array(written), wordnet.pos[entry]
-    is_compared = (tag == Inflection.ADVERB) & flags(pc.not_equal(spellings, wordnet.lemma.take(entry)))  # "further"
-    weight = (
-        np.where(is_compared, _SHARES[Inflection.COMPARED], 1)
-        * entries.uses[entry]
-        * _shares(
-            spellings,
-            form,
-            tag,
-            np.isin(wordnet.supersense, MASS_FILES)[wordnet.sense_offsets[entry]],
-            entries.uses[entry],
-        )
-    )
+    weight = entries.uses[entry] * _shares(wordnet, entries, spellings, form, entry, tag)
 
     order = np.lexsort((-weight, pos, form))
     rank = rank_in_run(form[order] * len(POS) + pos[order])

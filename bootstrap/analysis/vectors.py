@@ -50,7 +50,7 @@ class WordVectors:
 def _words(
     keys: Array, text: Prepared, lexicon: Lexicon, type_form: Array | None = None, but: Spans | None = None
 ) -> tuple[Array, Array]:
-    hashes, useful = context_words(text, lexicon, lexicon.forms.of_types(text) if type_form is None else type_form)
+    hashes, useful = context_words(text, lexicon, lexicon.forms_of(text) if type_form is None else type_form)
     word = text.tokens.each(np.where(useful, find_hashes(keys, hashes), -1))
     if but is not None:
         word[ranges(but.start, but.stop - but.start)] = -1
@@ -66,7 +66,7 @@ def _bags(keys: Array, text: Prepared, lexicon: Lexicon) -> sparse.csr_array:
 def _vocabulary(glosses: Glosses, sample: Prepared, lexicon: Lexicon) -> Array:
     hashes, counts = [], []
     for text, weight in ((glosses.lemmas, _MIN_COUNT), (glosses.texts, _MIN_COUNT), (sample, 1)):
-        keys, useful = context_words(text, lexicon, lexicon.forms.of_types(text))
+        keys, useful = context_words(text, lexicon, lexicon.forms_of(text))
         hashes.append(keys[useful])
         counts.append(weight * np.bincount(text.tokens.type, minlength=len(keys))[useful])
     keys, inverse = np.unique(np.concatenate(hashes), return_inverse=True)

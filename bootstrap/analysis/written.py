@@ -27,7 +27,7 @@ class Written:
     @cached_property
     def type_form(self) -> Array:
         """The lexicon's form of each type, or -1."""
-        return self.lexicon.forms.of_types(self.text)
+        return self.lexicon.forms_of(self.text)
 
     @cached_property
     def shape(self) -> Array:
@@ -95,12 +95,15 @@ class Written:
 
     @cached_property
     def _clitics(self) -> Spans:
-        """The likes of "'re" in "we're". The value is the form of the word that each stands for."""
+        """The likes of "'re" in "we're", and "%". The value is the form of the word that each stands for."""
         tokens, spelling, words = self.text.tokens, self.text.spelling, self.text.language.words
         forms = find(self.lexicon.forms.keys, hash_strings([*words.clitics.values()]))
         form = spelling.values(dict(zip(words.clitics, forms.tolist(), strict=True)))
         token = tokens.where(form >= 0)
-        token = token[spelling.among(words.before_clitics)[tokens.type[token - 1]] & ~self.text.initial[token]]
+        token = token[
+            (spelling.among(words.before_clitics)[tokens.type[token - 1]] | spelling.among("%")[tokens.type[token]])
+            & ~self.text.initial[token]
+        ]
         return Spans(token, token + 1, form[tokens.type[token]])
 
     @cached_property

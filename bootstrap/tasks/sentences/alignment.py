@@ -16,7 +16,7 @@ _MEASURES = 4 + len(_NEAR)
 def word_weights(text: Prepared, lexicon: Lexicon, vectors: WordVectors) -> Array:
     """How much each token says: its IDF, and nothing for punctuation."""
     spelling = text.spelling
-    _, useful = context_words(text, lexicon, lexicon.forms.of_types(text))
+    _, useful = context_words(text, lexicon, lexicon.forms_of(text))
     weights = np.select([useful | spelling.digit, spelling.letter], [_RARE_WORD, _FUNCTION_WORD])[text.tokens.type]
     word, token = vectors.words(text, lexicon)
     weights[token] = vectors.idf[word]

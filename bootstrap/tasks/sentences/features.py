@@ -83,7 +83,7 @@ class Featuriser:
         self, text: Prepared, places: Array, encoded: dict[str, Encoded]
     ) -> tuple[list[Array], dict[str, Array]]:
         blocks, terms, lexicon = {}, by_row(Terms.of(text)), self.vectors.lexicon
-        form = lexicon.forms.of_types(text)[text.tokens.type]
+        form = lexicon.forms_of(text)[text.tokens.type]
         modifies = lexicon.prior[:, [ADJECTIVE, ADVERB]].sum(axis=1)[form] * (form >= 0)
         weights = modifies * word_weights(text, lexicon, self.vectors.vectors)
         for name, each in encoded.items():

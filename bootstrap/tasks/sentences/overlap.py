@@ -35,7 +35,7 @@ class Written:
 
     @staticmethod
     def of(text: Prepared, relations: Relations) -> list["Written"]:
-        spelling, form = text.spelling, relations.lexicon.forms.of_types(text)
+        spelling, form = text.spelling, relations.lexicon.forms_of(text)
         lemma, useful = context_words(text, relations.lexicon, form)
         folded, found = np.array(spelling.folded.to_pylist(), object), []
         for first, stop in pairwise(text.document_offsets.tolist()):

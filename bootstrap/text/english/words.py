@@ -113,7 +113,7 @@ LISTS = WordLists(
     helpers=MODALS | CONTRACTIONS | {*MOSTLY_MODAL} | word_set(" ".join(_AUXILIARIES)),
     people=word_set("i you he she we who someone somebody everyone everybody nobody"),
     things=word_set("it this that which something"),
-    clitics={"n't": "not", "'s": "is", "'re": "are", "'m": "am", "'ve": "have"},
+    clitics={"n't": "not", "'s": "is", "'re": "are", "'m": "am", "'ve": "have", "%": "percent"},
     before_clitics=word_set(
         "i you he she it we they who what that there here where how is are was were do does did has have had"
     )

@@ -30,7 +30,7 @@ def fit_word_statistics(
     spread = sentences[:: len(sentences) // _POS_SENTENCES + 1]
     definitions = wordnet.definition[:: 3 + len(spread) // 10_000]  # they are no sentences, so a corpus replaces them
     text = prepare_texts(pa.concat_arrays([wordnet.examples.flatten(), definitions, spread]), lexicon.language)
-    pos = fit_pos(Written(text, lexicon))
+    pos = fit_pos(Written(text, lexicon), len(sentences) > 0)
     vectors = fit_vectors(wordnet, lexicon, prepare_texts(sentences, lexicon.language), random_seed)
     statistics = WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors), Frames())
     examples = Analysis(prepare_texts(wordnet.examples.flatten(), lexicon.language), lexicon, statistics)

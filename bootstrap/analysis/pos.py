@@ -119,10 +119,11 @@ def _corrected_prior(written: Written, readings: ChainReadings) -> Array:
     return prior / prior.sum(axis=1, keepdims=True)
 
 
-def fit_pos(written: Written) -> PosModel:
+def fit_pos(written: Written, has_corpus: bool) -> PosModel:
+    """WordNet's examples alone correct no prior: they show each sense as often, however rare it is."""
     first = model = _first_model(written.text.language.grammar, written.lexicon.prior)
     for iteration in range(_ITERATIONS + 1):
         readings = ChainReadings(lattice_of(written, model), written.text.sentence_offsets, model, counted=True)
-        prior = _corrected_prior(written, readings) if iteration == _ITERATIONS - 1 else model.prior
+        prior = _corrected_prior(written, readings) if has_corpus and iteration == _ITERATIONS - 1 else model.prior
         model = replace(first, lift=first.lift * _lift(readings.result.counts.reshape(first.lift.shape)), prior=prior)
     return model

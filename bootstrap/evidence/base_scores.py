@@ -84,7 +84,8 @@ def base_scores(
         _senses(inventory, glosses, prior, shared),
     )
     scratch = kernel.Scratch.of(int(inventory.sizes.max()))
-    given = flat(records, np.int32), flat(starts, np.int64), reading.for_kernel
+    text = reading.for_kernel._replace(documents=widened(glosses.topics(reading.reader), DIMENSIONS))
+    given = flat(records, np.int32), flat(starts, np.int64), text
     for number in np.unique(table).tolist():
         own = work[table == number].astype(np.int64)
         trained = classifier.tables[number] if number >= 0 else WeightTable.pack([], False)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.features import ContextReader
 from sensegrow.bootstrap.analysis.gloss_vectors import (
     COARSE,
     FINE,
@@ -34,6 +35,8 @@ from sensegrow.bootstrap.text.prepared import prepare_texts
 _FEW_EXAMPLES, _FEW_FOR_USERS = 3.0, 40.0
 # The weight of the document for WordNet's nouns, verbs, adjectives and adverbs. Chosen on semeval2007 and semeval2015.
 _TOPICAL = np.array([3.5, 2.2, 1, 1.5], np.float32)
+# A document with fewer context words counts for less: its vector is then largely that of the word itself.
+_WORDS_OF_A_TOPIC = 10
 # The log odds of a sense that WordNet capitalises, by how the occurrence is written. Set by reading labels.
 _CAPITALISED_SENSE = {Case.UNKNOWN: 0.0, Case.SMALL: -2.0, Case.CAPITAL: 1.0}
 
@@ -57,6 +60,13 @@ class GlossModel:
 
     def document_weights(self, groups: int) -> Array:
         return np.full(groups, self.similarity.document, np.float32) if self.by_topic is None else self.by_topic
+
+    def topics(self, reader: ContextReader) -> Array:
+        """(documents, dimensions): the vectors that `document_weights` weigh."""
+        if self.by_topic is None:
+            return reader.document_vectors
+        share = np.minimum(reader.document_words / _WORDS_OF_A_TOPIC, 1).astype(np.float32)
+        return reader.document_vectors * share[:, None]
 
     @property
     def described(self) -> Array:

@@ -43,7 +43,7 @@ def _from_context(tagger: Tagger, reading: Reading, one: Occurrences) -> Iterato
     contexts, meanings = reading.reader.contexts(one.start, one.stop), glosses.vectors[senses]
     known, matrix, _ = tagger.classifier.weights(int(one.group[0]))
     of_document = glosses.document_weights(len(tagger.inventory.lemma))[one.group[0]]
-    yield "document", "", of_document * meanings @ reading.reader.document_vectors[text.document[start]]
+    yield "document", "", of_document * meanings @ glosses.topics(reading.reader)[text.document[start]]
     (cue,) = cues(reading, one, glosses).tolist()
     kind, name = ("spelling", "") if cue < len(Case) else ("frame", frame_name(cue - len(Case)))
     yield kind, name, glosses.by_cue[cue, senses]

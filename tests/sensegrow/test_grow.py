@@ -41,7 +41,7 @@ def test_each_round_admits_at_most_k_rows_a_sense_and_the_manifest_agrees(demo_r
     assert [each["round"] for each in manifest["rounds"]] == [0, 1, 2, 3]
     assert manifest["rounds"][-1]["figures"]["rows"] == len(rows)
     assert manifest["rounds"][-1]["figures"]["origins"] == rows.origin.value_counts().to_dict()
-    assert (manifest["format_version"], manifest["stopped"]) == (1, "rounds")
+    assert (manifest["format_version"], manifest["stopped"]) == (2, "rounds")
     endings = {path.suffix for path in demo_run.rglob("*") if path.is_file()}
     assert endings == {".json", ".arrow", ".parquet", ".md", ".html"}
 

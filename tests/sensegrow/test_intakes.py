@@ -297,7 +297,7 @@ def edit(run, **values):
     ("damage", "message"),
     [
         (lambda run: (run / "manifest.json").write_text("{"), "manifest.json is damaged"),
-        (lambda run: edit(run, format_version=2), "has format 2, newer than 1; upgrade"),
+        (lambda run: edit(run, format_version=3), "has format 3, newer than 2; upgrade"),
         (lambda run: edit(run, rounds="many"), "manifest.json is damaged"),
         (lambda run: next(run.glob("models/seeds-*")).unlink(), "is missing; restore it"),
         (lambda run: next(run.glob("models/seeds-*")).write_bytes(b"ARROW1"), "is damaged; restore it"),

@@ -18,6 +18,7 @@ from sensegrow.bootstrap.core.arrays import Array, ranges
 from sensegrow.bootstrap.core.kernels.chain import Chain, Result, forward_backward
 from sensegrow.bootstrap.core.kernels.compiling import flat
 from sensegrow.bootstrap.core.kernels.indexing import gather
+from sensegrow.bootstrap.core.parts_of_speech import VERB
 from sensegrow.bootstrap.text.language import Grammar, Inflection
 
 # Chosen on semeval2007, semeval2015, WordNet's examples, and spaCy's tags of the other tuning sets.
@@ -107,23 +108,24 @@ def _lift(triples: Array) -> Array:
     return (after_one / single * (after_two / after_one) ** _OF_SECOND_BEFORE).astype(np.float32)
 
 
-def _corrected_prior(written: Written, readings: ChainReadings) -> Array:
+def _corrected_prior(written: Written, readings: ChainReadings, has_corpus: bool) -> Array:
     """The lexicon's prior, with the uses that a text has. The shares of mostly closed words stay."""
     lattice, lexicon = readings.lattice, written.lexicon
     options, chances, _ = readings.of_options(np.flatnonzero(written.form >= 0))
     uses = np.bincount(options, chances, len(lattice.form))
     counted = np.flatnonzero((lattice.form >= 0) & lattice.is_typical)
     counted = counted[lexicon.tag[lattice.form[counted], CLOSED_READING] == 0]
+    if not has_corpus:  # WordNet's examples show a participle mostly as the adjective whose sense they are for
+        counted = counted[lexicon.tag[lattice.form[counted], VERB] != Inflection.VERB_ING]
     prior = lexicon.prior * _PRIOR_USES
     np.add.at(prior, (lattice.form[counted], lattice.reading[counted]), uses[counted])
     return prior / prior.sum(axis=1, keepdims=True)
 
 
 def fit_pos(written: Written, has_corpus: bool) -> PosModel:
-    """WordNet's examples alone correct no prior: they show each sense as often, however rare it is."""
     first = model = _first_model(written.text.language.grammar, written.lexicon.prior)
     for iteration in range(_ITERATIONS + 1):
         readings = ChainReadings(lattice_of(written, model), written.text.sentence_offsets, model, counted=True)
-        prior = _corrected_prior(written, readings) if has_corpus and iteration == _ITERATIONS - 1 else model.prior
+        prior = _corrected_prior(written, readings, has_corpus) if iteration == _ITERATIONS - 1 else model.prior
         model = replace(first, lift=first.lift * _lift(readings.result.counts.reshape(first.lift.shape)), prior=prior)
     return model

@@ -14,7 +14,7 @@ def misleading(write):
 def test_dev_keeps_the_best_round_and_says_when_growing_hurt(
     cli, grow_demo, write, misleading, manifest, labels, tmp_path
 ):
-    dev = write("dev.csv", "text,sense\nThe zorp [[bass]] swam in the tune.,bass_music\n")
+    dev = write("dev.csv", "text,sense\nThe zorp [[bass]] swam in the lake to the tune.,bass_music\n")
     result = grow_demo("--dev", dev, "--top-k", 10, corpus=[misleading])
     assert [each["dev"] for each in manifest()["rounds"]] == [1, 0, 0, 0]
     assert "growing made things worse on --dev: 100.0% in round 0, and 0.0% in round 3" in result.err

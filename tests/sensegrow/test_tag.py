@@ -16,7 +16,8 @@ def test_text_gets_senses_for_ambiguous_and_unambiguous_words(cli):
     rows = cli("tag", "--text", "She paid her wages into the bank to earn interest.", "--json").rows()
     assert [row["lemma"] for row in rows] == ["pay", "wage", "bank", "earn", "interest"]
     assert list(rows[0]) == SCHEMA.names
-    assert (rows[1]["sense"], rows[1]["confidence"]) == ("wage%1:21:00::", 1)
+    assert rows[1]["sense"] == "wage%1:21:00::"
+    assert 0.9 < rows[1]["confidence"] < 1  # its one sense is sure, but "wages" is a lemma too
     assert rows[2]["sense"] == "bank%1:14:00::"
     assert "a financial institution" in cli("tag", "--text", "She paid money into the bank.").out
 

@@ -23,7 +23,7 @@ def decision_list(tagger: Tagger, group: int, labels: pa.Table) -> list[Collocat
     known, _, entries = tagger.classifier.weights(group)
     if not entries.any() or len(labels) == 0:
         return []
-    text = prepare_texts(labels["text"].combine_chunks())
+    text = prepare_texts(labels["text"].combine_chunks(), tagger.language)
     start, stop = text.token_spans(np.arange(len(labels)), labels["start"].to_numpy(), labels["end"].to_numpy())
     reader, listed = tagger.read(text).reader, []
     contexts = reader.contexts(start, stop)

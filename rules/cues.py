@@ -40,7 +40,7 @@ class InventoryCues:
             ("", 0),
             strict=True,
         )
-        phrases, number, _ = Phrases.build(list(written))
+        phrases, number, _ = Phrases.build(list(written), self.scope.lexicon.language)
         return phrases, count_matrix(number, np.array(senses), (len(phrases.keys), len(inventory.sense)))
 
     def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:

@@ -15,6 +15,7 @@ from sensegrow.bootstrap.inventory.abbreviations import LongForms
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
 from sensegrow.bootstrap.tagging.tagger import COLLOCATION, COLLOCATION_WEIGHT, Tagger
+from sensegrow.bootstrap.text.languages import ENGLISH
 from sensegrow.rules.abbreviations import DefinedAbbreviations, MentionedLongForms
 from sensegrow.rules.aligned.align import AlignedText, Alignments
 from sensegrow.rules.cues import InventoryCues
@@ -59,7 +60,9 @@ def _built_in(model: Model, scope: Scope) -> list[Any]:
         rules.append(Names(scope))
     if long_forms := LongForms.of(scope.inventory):
         rules += [DefinedAbbreviations(scope, long_forms), MentionedLongForms(scope, long_forms)]
-    return [*rules, DefinitionalPatterns(scope), MonosemousRelatives(scope)]
+    if scope.lexicon.language.code == ENGLISH.code:
+        rules.append(DefinitionalPatterns(scope))
+    return [*rules, MonosemousRelatives(scope)]
 
 
 def _users(model: Model, scope: Scope) -> tuple[list[Any], dict[str, float]]:

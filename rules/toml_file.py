@@ -89,11 +89,12 @@ def _rule(table: dict[str, Any], number: int, place: str, scope: Scope) -> Writt
     patterns, target = [], scope.spellings(str(inventory.lemma[groups[0]]))
     for written in (each for listed in phrases for each in listed):
         try:
-            patterns.append(parse_pattern(written, target, scope.spellings))
+            patterns.append(parse_pattern(written, target, scope.spellings, scope.lexicon.language))
         except ValueError as error:
             raise InputError(f'{place}, "{written}": {error}') from None
     forms = Phrases.build(
-        [form for cue in cues for each in re.split(r"[|,]", cue) if each.strip() for form in scope.spellings(each)]
+        [form for cue in cues for each in re.split(r"[|,]", cue) if each.strip() for form in scope.spellings(each)],
+        scope.lexicon.language,
     )[0]
     group, within = int(inventory.sense_group[sense]), min(within, _WHOLE_SENTENCE)
     return WrittenRule(table.get("name", ""), number, weight, group, sense, forms, within, patterns)

@@ -71,6 +71,7 @@ class _Growing(_Shared, total=False):
     max_prepared: str
     link: bool
     teacher_budget: int
+    language: str
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

@@ -85,12 +85,19 @@ def _teacher_warnings(taught: Taught) -> Iterator[str]:
         )
 
 
+def coverage(run: RunFolder) -> float | None:
+    """For a wordnet that is not Princeton's, the share of the corpus's content words that it has."""
+    return run.model().load_word_statistics().coverage if run.kept and run.has_dictionary else None
+
+
 def _outcome(run: RunFolder, published: State, folder: str) -> Iterator[str]:
     figures = published.figures
     yield f"{figures.rows:,} rows are in {files.join(folder, 'labels')}"
     of_wordnet = run.settings.inventory is None and run.traits.has_named_senses
     rare = f"; {figures.not_first_sense:,} rows are not of WordNet's first sense" if of_wordnet else ""
     yield f"Senses with ten or more rows: {figures.senses_with_ten_rows:,}{rare}"
+    if (covered := coverage(run)) is not None:
+        yield f"The wordnet has {covered:.0%} of the corpus's content words, and may lack some of their senses"
     if withheld := run.findings.withheld:
         shares = [f"{each.word} {(each.names + each.no_fit) / each.occurrences:.0%}" for each in withheld]
         yield f"Often a name, or a use that WordNet lacks, and then left out: {_some(shares)}"
@@ -165,6 +172,7 @@ def growth_json(run: RunFolder, intakes: Sequence[Intake], seen: Counts) -> dict
         "round": run.kept.round if run.kept else None,
         "rounds_run": len(run.rounds[intakes[0].first_round :]) if intakes else 0,
         "changed_words": sum(each.changed_words for each in intakes),
+        "wordnet_coverage": coverage(run),
         "stopped": run.stopped if intakes else None,
         **{name: value for name, value in read.items() if name not in ("fields_seen", "unopened")},
         "teacher": next((dataclasses.asdict(each.teacher) for each in reversed(intakes) if each.teacher), None),

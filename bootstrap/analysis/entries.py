@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.arrays import Array, find, flags
 from sensegrow.bootstrap.core.hashing import chain, hash_strings
+from sensegrow.bootstrap.core.parts_of_speech import NOUN
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.knowledge.kinds import (
     DIRECTED_FILES,
@@ -49,7 +50,10 @@ def _sense_shapes(wordnet: KnowledgeBase) -> Array:
     capitals = shapes(words) == Shape.CAPITALS
     known = np.unique(chain(hash_strings(pc.utf8_lower(words.filter(capitals))), synset[capitals]))
     in_capitals = find(known, chain(hash_strings(wordnet.lemma)[wordnet.sense_entry], wordnet.synset)) >= 0
-    return wordnet.capitalised * np.where(in_capitals, Shape.CAPITALS, Shape.CAPITALISED)
+    is_noun = wordnet.pos[wordnet.sense_entry] == NOUN
+    return (wordnet.capitalised | is_noun & wordnet.language.capitalises_nouns) * np.where(
+        in_capitals, Shape.CAPITALS, Shape.CAPITALISED
+    )
 
 
 def _names(wordnet: KnowledgeBase, people: Array, other_uses: Array) -> tuple[Array, Array]:

@@ -6,6 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
+from sensegrow.bootstrap.analysis.borrowed_vectors import fit_borrowed_vectors
+from sensegrow.bootstrap.analysis.casing import Case
 from sensegrow.bootstrap.analysis.frames import fit_frames
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.pos import fit_pos
@@ -14,13 +16,29 @@ from sensegrow.bootstrap.analysis.vectors import fit_vectors
 from sensegrow.bootstrap.analysis.word_statistics import Frames, WordStatistics
 from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from sensegrow.bootstrap.knowledge.glosses import own_texts
+from sensegrow.bootstrap.text.language import Language
+from sensegrow.bootstrap.text.languages import ENGLISH
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
 # At most about this much of the corpus is read for the fit.
 SAMPLE_CHARACTERS = 60_000_000
 # A smaller corpus would barely move what WordNet's nine million characters give, so the cached fit serves it.
-MIN_CHARACTERS = 500_000
+_MIN_CHARACTERS = 500_000
 _POS_SENTENCES = 80_000
+
+
+def least_characters(language: Language) -> int:
+    """How much text is worth a fit. English WordNet alone has enough of its own."""
+    return _MIN_CHARACTERS if language.code == ENGLISH.code else 0
+
+
+def _coverage(written: Written) -> float | None:
+    """The share of the content words that have an entry. Those written as names are left out."""
+    text = written.text
+    is_content = text.spelling.letter & ~text.spelling.among(text.language.words.not_context)
+    counted = text.tokens.each(is_content) & ((written.case != Case.CAPITAL) | text.language.capitalises_nouns)
+    return round(float((written.form[counted] >= 0).mean()), 4) if counted.any() else None
 
 
 def fit_word_statistics(
@@ -28,11 +46,20 @@ def fit_word_statistics(
 ) -> WordStatistics:
     """Fit on WordNet and on any number of corpus sentences, none too."""
     spread = sentences[:: len(sentences) // _POS_SENTENCES + 1]
-    definitions = wordnet.definition[:: 3 + len(spread) // 10_000]  # they are no sentences, so a corpus replaces them
+    # Definitions are no sentences, so a corpus replaces them.
+    definitions = own_texts(wordnet, wordnet.definition)[:: 3 + len(spread) // 10_000]
     text = prepare_texts(pa.concat_arrays([wordnet.examples.flatten(), definitions, spread]), lexicon.language)
     pos = fit_pos(Written(text, lexicon), len(sentences) > 0)
-    vectors = fit_vectors(wordnet, lexicon, prepare_texts(sentences, lexicon.language), random_seed)
-    statistics = WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors), Frames())
+    sample = prepare_texts(sentences, lexicon.language)
+    vectors = (
+        fit_borrowed_vectors(wordnet, lexicon, sample)
+        if wordnet.borrows
+        else fit_vectors(wordnet, lexicon, sample, random_seed)
+    )
+    coverage = _coverage(Written(prepare_texts(spread, lexicon.language), lexicon)) if wordnet.is_listed else None
+    statistics = WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors), Frames(), coverage)
+    if wordnet.frames is None:
+        return statistics
     examples = Analysis(prepare_texts(wordnet.examples.flatten(), lexicon.language), lexicon, statistics)
     frames = fit_frames(wordnet, examples, pc.list_parent_indices(wordnet.examples).to_numpy())
     return dataclasses.replace(statistics, frames=frames)

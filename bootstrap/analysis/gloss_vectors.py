@@ -17,6 +17,7 @@ from sensegrow.bootstrap.text.prepared import prepare_texts
 
 # The weights of the glosses one and two links away. Chosen on semeval2007, semeval2015 and the coarse corpus.
 _ONE_LINK, _TWO_LINKS = 0.3, 0.08
+_OF_OWN_GLOSS = 0.5  # beside a borrowed one, whose words are known better. Not tuned
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Similarity:
 
 # Chosen on semeval2007 and semeval2015, and on the coarse corpus: senses that people tell apart differ more.
 FINE, COARSE = Similarity(6.0, 2.5), Similarity(9.0, 5.0)
+BORROWED = Similarity(4.6, 2.7)  # chosen on the Spanish and French dev sets of XL-WSD together
 
 
 def synset_bags(
@@ -48,7 +50,24 @@ def with_neighbours(wordnet: KnowledgeBase, members: sparse.csr_array) -> sparse
 
 def lemma_words(lexicon: Lexicon, vectors: WordVectors, lemmas: pa.Array) -> sparse.csr_array:
     """(lemmas, words) flags. A sense's own word is in its every text, and in none of its contexts."""
-    return vectors.bags(prepare_texts(pc.replace_substring(lemmas, "_", " ")), lexicon).sign()
+    return vectors.bags(prepare_texts(pc.replace_substring(lemmas, "_", " "), lexicon.language), lexicon).sign()
+
+
+def member_vectors(
+    wordnet: KnowledgeBase,
+    lexicon: Lexicon,
+    vectors: WordVectors,
+    members: sparse.csr_array,
+    own: sparse.csr_array,
+    linked: bool = True,
+) -> Array:
+    """Unit vectors from (senses, synsets) members, without the senses' `own` words."""
+    bags = synset_bags(wordnet, lexicon, vectors, with_neighbours(wordnet, members) if linked else members)
+    meanings = unit_rows((bags - bags * own) @ vectors.vectors)
+    if (glosses := wordnet.borrowed.glosses) is None:
+        return meanings
+    used = np.unique(members.indices)
+    return unit_rows(_OF_OWN_GLOSS * meanings + unit_rows(members[:, used] @ glosses[used].astype(np.float32)))
 
 
 def sense_vectors(
@@ -56,6 +75,5 @@ def sense_vectors(
 ) -> Array:
     """(senses, dimensions), of length one. It is much quicker without the `linked` glosses."""
     own = count_matrix(np.arange(len(senses)), wordnet.synset[senses], (len(senses), len(wordnet.name)))
-    bags = synset_bags(wordnet, lexicon, vectors, with_neighbours(wordnet, own) if linked else own)
     itself = lemma_words(lexicon, vectors, wordnet.lemma.take(wordnet.sense_entry[senses]))
-    return unit_rows((bags - bags * itself) @ vectors.vectors)
+    return member_vectors(wordnet, lexicon, vectors, own, itself, linked)

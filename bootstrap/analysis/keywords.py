@@ -34,7 +34,11 @@ def _spellings(text: Prepared, word: Array, token: Array, wanted: Array) -> list
 
 def are_content_words(words: Sequence[str], lexicon: Lexicon, vectors: WordVectors) -> Array:
     """For each word, whether the vectors know it and it is not a grammatical one."""
-    return vectors.bags(prepare_texts(list(words)), lexicon) @ (vectors.idf > _GRAMMATICAL).astype(np.float32) > 0
+    return (
+        vectors.bags(prepare_texts(list(words), lexicon.language), lexicon)
+        @ (vectors.idf > _GRAMMATICAL).astype(np.float32)
+        > 0
+    )
 
 
 def keywords_of_senses(
@@ -44,7 +48,8 @@ def keywords_of_senses(
 
     `sides` has what stands before each occurrence, the occurrence, and what follows. `group` has each sense's.
     """
-    text, targets = prepare_texts([f"{a} , {b}" for a, _, b in sides]), prepare_texts([each[1] for each in sides])
+    text = prepare_texts([f"{a} , {b}" for a, _, b in sides], lexicon.language)
+    targets = prepare_texts([each[1] for each in sides], lexicon.language)
     word, token = vectors.words(text, lexicon)
     present = count_matrix(text.document[token], word, (len(sides), len(vectors.keys))).sign()
     present -= present * vectors.bags(targets, lexicon).sign()

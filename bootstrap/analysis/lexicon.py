@@ -1,6 +1,6 @@
 """Every written form of every WordNet lemma, with what it may be and how likely that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -50,6 +50,28 @@ _OF_ABBREVIATIONS = 10.0  # times that, for "Inc" and "Ed"
 
 
 @dataclass(frozen=True)
+class Lemmas:
+    """What a language knows of words that its wordnet lacks."""
+
+    forms: Array = field(default_factory=lambda: np.zeros(0, np.uint64))  # sorted hashes
+    lemmas: Array = field(default_factory=lambda: np.zeros(0, np.uint64))
+
+    @staticmethod
+    def of(language: Language, known: Array) -> "Lemmas":
+        """Without the forms whose hashes are `known`."""
+        listed = language.lemmas()
+        forms, first = np.unique(hash_strings([*listed]), return_index=True)
+        lacking = find(known, forms) < 0
+        return Lemmas(forms[lacking], hash_strings([*listed.values()])[first[lacking]])
+
+    def standing_for(self, keys: Array) -> Array:
+        """The hash of each spelling's lemma, or else its own."""
+        words, place = keys.copy(), find(self.forms, keys)
+        words[place >= 0] = self.lemmas[place[place >= 0]]
+        return words
+
+
+@dataclass(frozen=True)
 class Lexicon:
     forms: Phrases
     entry: Array  # (forms, readings) a WordNet entry, or -1
@@ -58,6 +80,7 @@ class Lexicon:
     word: Array  # (forms,) the hash of the likeliest lemma, which stands for the form in contexts
     entries: Entries
     language_name: str = ""
+    others: Lemmas = field(default_factory=Lemmas)
 
     @property
     def language(self) -> Language:
@@ -74,9 +97,9 @@ class Lexicon:
 
 def context_words(text: Prepared, lexicon: Lexicon, type_form: Array) -> tuple[Array, Array]:
     """For each type: the hash that stands for it as a context word, and whether it is one."""
-    spelling = text.spelling
-    useful = spelling.letter & (spelling.length > 1) & ~spelling.among(text.language.words.not_context)
-    return np.where(type_form >= 0, lexicon.word[type_form], spelling.key), useful
+    spelling, shortest = text.spelling, 2 if text.language.spaces_words else 1
+    useful = spelling.letter & (spelling.length >= shortest) & ~spelling.among(text.language.words.not_context)
+    return np.where(type_form >= 0, lexicon.word[type_form], lexicon.others.standing_for(spelling.key)), useful
 
 
 def _inflected(wordnet: KnowledgeBase, entries: Entries) -> tuple[list[str], Array, Array]:
@@ -125,7 +148,8 @@ def _shares(
 
 
 def _other_words(written: pa.Array, language: Language) -> Array:
-    uses = _OTHER_WORDS.take(pc.utf8_length(written).to_numpy(), mode="clip")
+    size = pc.utf8_length(written) if language.spaces_words else pc.binary_length(written)  # a character is a syllable
+    uses = _OTHER_WORDS.take(size.to_numpy(), mode="clip")
     listed = pa.array(language.words.abbreviations | language.words.company_suffixes, pa.string())
     return np.where(flags(pc.is_in(written, listed)), _OF_ABBREVIATIONS * uses, uses) * flags(pc.utf8_is_alpha(written))
 
@@ -133,7 +157,7 @@ def _other_words(written: pa.Array, language: Language) -> Array:
 def build_lexicon(wordnet: KnowledgeBase) -> Lexicon:
     language, entries = wordnet.language, describe_entries(wordnet)
     written, entry, tag = _inflected(wordnet, entries)
-    forms, form, _ = Phrases.build(written)
+    forms, form, _ = Phrases.build(written, language)
     spellings, pos = pa.array(written), wordnet.pos[entry]
     weight = entries.uses[entry] * _shares(wordnet, entries, spellings, form, entry, tag)
 
@@ -157,4 +181,4 @@ def build_lexicon(wordnet: KnowledgeBase) -> Lexicon:
             if row >= 0:
                 prior[row] *= (1 - share) / (1 - prior[row, CLOSED_READING])
                 prior[row, CLOSED_READING], form_tag[row, CLOSED_READING] = share, closed_tag
-    return Lexicon(forms, form_entry, form_tag, prior, word, entries, language.name)
+    return Lexicon(forms, form_entry, form_tag, prior, word, entries, language.name, Lemmas.of(language, forms.keys))

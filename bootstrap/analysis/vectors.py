@@ -9,7 +9,7 @@ from sensegrow.bootstrap.analysis.lexicon import Lexicon, context_words
 from sensegrow.bootstrap.core.arrays import Array, ranges, unit_rows
 from sensegrow.bootstrap.core.kernels.indexing import find_hashes
 from sensegrow.bootstrap.core.matrices import count_matrix
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from sensegrow.bootstrap.knowledge.database import NO_VERSION, KnowledgeBase
 from sensegrow.bootstrap.knowledge.glosses import Glosses, related
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.bootstrap.text.spans import Spans
@@ -19,6 +19,7 @@ MAX_WORDS = 1 << 18
 
 # Chosen on semeval2007, semeval2015 and the coarse corpus.
 _MIN_COUNT = 5  # in the corpus, for a word that WordNet does not use
+_MIN_COUNT_ALONE = 2  # with no dictionary, where a definition's rare words have no other source
 _CONTEXT_WORDS = 20_000  # the commonest words are the columns of the matrix
 _WINDOW = 5
 _CONTEXT_SMOOTHING = 0.75
@@ -40,14 +41,14 @@ class WordVectors:
         self, text: Prepared, lexicon: Lexicon, type_form: Array | None = None, but: Spans | None = None
     ) -> tuple[Array, Array]:
         """The context words of a text outside these spans, in order, and the token of each."""
-        return _words(self.keys, text, lexicon, type_form, but)
+        return words_among(self.keys, text, lexicon, type_form, but)
 
     def bags(self, text: Prepared, lexicon: Lexicon) -> sparse.csr_array:
         """(documents, words): how often each document has each context word."""
         return _bags(self.keys, text, lexicon)
 
 
-def _words(
+def words_among(
     keys: Array, text: Prepared, lexicon: Lexicon, type_form: Array | None = None, but: Spans | None = None
 ) -> tuple[Array, Array]:
     hashes, useful = context_words(text, lexicon, lexicon.forms_of(text) if type_form is None else type_form)
@@ -59,23 +60,26 @@ def _words(
 
 
 def _bags(keys: Array, text: Prepared, lexicon: Lexicon) -> sparse.csr_array:
-    word, token = _words(keys, text, lexicon)
+    word, token = words_among(keys, text, lexicon)
     return count_matrix(text.document[token], word, (len(text.documents), len(keys)))
 
 
-def _vocabulary(glosses: Glosses, sample: Prepared, lexicon: Lexicon) -> Array:
-    hashes, counts = [], []
+def vocabulary(
+    glosses: Glosses, sample: Prepared, lexicon: Lexicon, known: Array | None = None, least: int = _MIN_COUNT
+) -> Array:
+    """The sorted hashes of the words of the glosses, the `known` ones, and those that the sample has `least` times."""
+    hashes, counts = ([], []) if known is None else ([known], [np.full(len(known), _MIN_COUNT)])
     for text, weight in ((glosses.lemmas, _MIN_COUNT), (glosses.texts, _MIN_COUNT), (sample, 1)):
         keys, useful = context_words(text, lexicon, lexicon.forms_of(text))
         hashes.append(keys[useful])
         counts.append(weight * np.bincount(text.tokens.type, minlength=len(keys))[useful])
     keys, inverse = np.unique(np.concatenate(hashes), return_inverse=True)
     count = np.bincount(inverse, np.concatenate(counts))
-    commonest = np.argsort(-count, kind="stable")[: min(MAX_WORDS - 1, int((count >= _MIN_COUNT).sum()))]
+    commonest = np.argsort(-count, kind="stable")[: min(MAX_WORDS - 1, int((count >= least).sum()))]
     return np.concatenate([np.zeros(1, np.uint64), np.sort(keys[commonest])])
 
 
-def _window_counts(word: Array, sentence: Array, column: Array, shape: tuple[int, int]) -> sparse.csr_array:
+def window_counts(word: Array, sentence: Array, column: Array, shape: tuple[int, int]) -> sparse.csr_array:
     """How often each word has each column's word near it in a sentence."""
     counts = sparse.csr_array(shape, dtype=np.float32)
     for step in range(1, _WINDOW + 1):
@@ -100,10 +104,10 @@ def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, rand
     from sklearn.utils.extmath import randomized_svd  # slow to import, and tagging never needs it
 
     glosses = Glosses.of(wordnet)
-    keys = _vocabulary(glosses, sample, lexicon)
+    keys = vocabulary(glosses, sample, lexicon, least=_MIN_COUNT_ALONE if wordnet.version == NO_VERSION else _MIN_COUNT)
     lemmas = _bags(keys, glosses.lemmas, lexicon)
     synsets = lemmas + _bags(keys, glosses.texts, lexicon)
-    word, token = _words(keys, sample, lexicon)
+    word, token = words_among(keys, sample, lexicon)
     sentence = sample.sentence[token]
     frequency = synsets.sum(axis=0) + np.bincount(word, minlength=len(keys))
     columns = np.argsort(-frequency, kind="stable")[:_CONTEXT_WORDS]
@@ -113,7 +117,7 @@ def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, rand
     present = synsets.sign()
     across_links = lemmas.T @ (related(wordnet) @ synsets)
     counts = (present.T @ present + 0.5 * (across_links + across_links.T)).tocsr()[:, columns]
-    counts += _window_counts(word, sentence, column, counts.shape)
+    counts += window_counts(word, sentence, column, counts.shape)
     dimensions = min(DIMENSIONS, len(columns))
     left, singular, _ = randomized_svd(ppmi(counts), dimensions, n_iter=2, random_state=random_seed)
 
@@ -122,12 +126,22 @@ def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, rand
     vectors = unit_rows(np.ascontiguousarray(left * singular**_SINGULAR_POWER, np.float32))
     vectors -= np.average(vectors, axis=0, weights=share * weight).astype(np.float32)
     vectors *= weight.astype(np.float32)[:, None]
-    vectors[0] = 0
+    return with_frequencies(
+        keys, vectors, by_sentence(word, sentence, sample, len(keys)), present.sum(axis=0), synsets.shape[0]
+    )
 
-    sentences = len(sample.sentence_offsets) - 1
-    by_sentence = count_matrix(sentence, word, (sentences, len(keys))).sign()
-    in_sentences = present.sum(axis=0) + by_sentence.sum(axis=0)
-    idf = np.log10((sentences + synsets.shape[0]) / np.maximum(in_sentences, 1))
-    spread = by_sentence[:: sentences // _CENTRE_SENTENCES + 1]
+
+def by_sentence(word: Array, sentence: Array, sample: Prepared, words: int) -> sparse.csr_array:
+    """(sentences, words) flags."""
+    return count_matrix(sentence, word, (len(sample.sentence_offsets) - 1, words)).sign()
+
+
+def with_frequencies(
+    keys: Array, vectors: Array, present: sparse.csr_array, in_others: Array, others: float
+) -> WordVectors:
+    """The vectors with their IDF and centre. `present` is `by_sentence`; `in_others` counts in so many other texts."""
+    vectors[0], sentences = 0, present.shape[0]
+    idf = np.log10((sentences + others) / np.maximum(in_others + present.sum(axis=0), 1))
+    spread = present[:: sentences // _CENTRE_SENTENCES + 1]
     centre = unit_rows(spread @ vectors).mean(axis=0).astype(np.float32) if sentences else None
     return WordVectors(keys, vectors, idf.astype(np.float32), centre)

@@ -22,3 +22,4 @@ class WordStatistics:
     vectors: WordVectors
     rivals: Rivals
     frames: Frames
+    coverage: float | None = None  # the share of the corpus's content words that the wordnet has

@@ -11,6 +11,8 @@ from sensegrow.bootstrap.analysis import casing
 from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, Lexicon
 from sensegrow.bootstrap.core.arrays import Array, find, ranges
 from sensegrow.bootstrap.core.hashing import hash_strings
+from sensegrow.bootstrap.core.parts_of_speech import NOUN
+from sensegrow.bootstrap.knowledge.kinds import Kind
 from sensegrow.bootstrap.text.not_prose import not_prose
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import Prepared
@@ -51,6 +53,13 @@ class Written:
         return ordinary
 
     @cached_property
+    def _is_common_noun(self) -> Array:
+        """Which types with one capital may be."""
+        noun = np.where(self.type_form >= 0, self.lexicon.entry[self.type_form, NOUN], -1)
+        is_name = np.isin(self.lexicon.entries.kind[noun], [Kind.NAME, Kind.PERSON]) | self.is_first_name
+        return (noun >= 0) & ~is_name & (self.shape == Shape.CAPITALISED)
+
+    @cached_property
     def capitals(self) -> Array:
         """The tokens that start with a capital."""
         return self.text.tokens.where(self.text.spelling.upper)
@@ -63,7 +72,10 @@ class Written:
     @cached_property
     def case(self) -> Array:
         """The `Case` of each token."""
-        return casing.cases(self.text, self.capitals, self.shape, self.is_headline, self.not_prose)
+        case = casing.cases(self.text, self.capitals, self.shape, self.is_headline, self.not_prose)
+        if self.text.language.capitalises_nouns:  # a noun's capital is then what a small letter is elsewhere
+            case[(case == casing.Case.CAPITAL) & self.text.tokens.each(self._is_common_noun)] = casing.Case.SMALL
+        return case
 
     @cached_property
     def not_prose(self) -> Spans:

@@ -54,6 +54,11 @@ def _require_choice(setting: str, value: str, choices: Collection[str]) -> None:
     _require(setting, value, value in choices, f"one of {', '.join(choices)}")
 
 
+def check_language(code: str | None) -> None:
+    is_code = code is None or bool(re.fullmatch("[a-z]{2}|und", code))
+    _require("language", code, is_code, "two small letters of ISO 639-1, such as es or zh")
+
+
 def check_device(device: str) -> None:
     _require_choice("device", device, DEVICES)
 
@@ -89,7 +94,7 @@ class Settings:
     rules: tuple[str, ...] = ()
     dev: str | None = None
     encoder: str | None = None
-    aligned: tuple[str, ...] = ()  # an English file, and its translation
+    aligned: tuple[str, ...] = ()  # a file in the run's language, and its translation
     lexicon: str | None = None
     model: str = "auto"
     optimiser: str = "lbfgs"
@@ -105,8 +110,10 @@ class Settings:
     by_rank: bool = False  # a doubtful row must be among its sense's best; see `for_new_run`
     teacher: str | None = None  # its file, or the name of a function that was given in Python
     teacher_budget: int | None = None  # by default it depends on the kind of teacher
+    language: str | None = None  # by default the wordnet's
 
     def __post_init__(self) -> None:
+        check_language(self.language)
         _require_choice("model", self.model, MODELS)
         _require_choice("optimiser", self.optimiser, OPTIMISERS)
         _require_choice("prior", self.prior, PRIORS)
@@ -114,9 +121,10 @@ class Settings:
         _require("top_k", self.top_k, self.top_k >= 1, "1 or more")
         _require("min_confidence", self.min_confidence, 0 <= self.min_confidence <= 1, "from 0 to 1")
         _require(
-            "aligned", " ".join(self.aligned), len(self.aligned) in (0, 2), "two files: English, and its translation"
+            "aligned", " ".join(self.aligned), len(self.aligned) in (0, 2), "two files: a text, and its translation"
         )
-        if bool(self.aligned) != (self.lexicon is not None):
+        is_english = self.language in (None, "en")  # another language's wordnet is its own lexicon
+        if (self.lexicon is not None and not self.aligned) or (self.aligned and self.lexicon is None and is_english):
             raise InputError("--aligned SOURCE TARGET and --lexicon FILE go together; give both")
         _require("teacher_budget", self.teacher_budget, (self.teacher_budget or 0) >= 0, "0 or more")
         parse_size("max_prepared", self.max_prepared or "0")

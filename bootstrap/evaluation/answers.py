@@ -63,7 +63,7 @@ def from_key_file(gold: Gold, path: str, unused: Unused | None = None) -> list[A
 
 @dataclass(frozen=True)
 class Answerer:
-    """Gives every instance an answer. A word outside the tagger's inventory gets WordNet's gloss model."""
+    """Answers every instance whose word the wordnet has. A word outside the tagger's inventory gets the gloss model."""
 
     tagger: Tagger
     wordnet: KnowledgeBase
@@ -78,7 +78,7 @@ class Answerer:
         (self.unused or Unused(self.warn)).lose(list(problems.values()), "It is scored as it stands")
         reading = self.tagger.read(text)
         found = self.tagger.find(reading)
-        own, other, unasked = {}, {}, []
+        own, other, unasked, unknown = {}, {}, [], {}
         for number, (instance, at) in enumerate(zip(gold.instances, find(found.start, start), strict=True)):
             lemma, pos = instance.word
             tagged = int(found.group[at]) if at >= 0 else None
@@ -90,11 +90,14 @@ class Answerer:
                 own[number] = groups[0]
             elif not self.tagger.traits.has_named_senses:
                 unasked.append(number)
+            elif (entry := self._entry(instance, lemma or written, pos)) is not None:
+                other[number] = entry
             else:
-                other[number] = self._entry(instance, lemma or written, pos)
+                name = (lemma or written) + ("" if pos is None else f".{POS[pos]}")
+                unknown[number] = Answer(instance.id, name, instance.senses, ())
 
         spans = Spans(start, stop, np.arange(len(start)))
-        answers = self._decide(self.tagger, reading, gold, spans, own, found)
+        answers = unknown | (self._decide(self.tagger, reading, gold, spans, own, found) if own else {})
         if unasked:
             first = gold.instances[min(unasked)]
             if not own:
@@ -112,22 +115,38 @@ class Answerer:
                 self.warn(
                     f"{ambiguous:,} instances are of words that the run was not grown for; the seed model answers them"
                 )
+        if self.wordnet.is_listed and not self.tagger.inventory.custom:
+            self._warn_of_gaps(answers, len(unknown))
         if self._taken_for_other:
             names = ", ".join(f"{name} ({count:,})" for name, count in self._taken_for_other.most_common(20))
             self.warn(f'these gold senses are not in the inventory, and count as "{OTHER}": {names}')
             self._taken_for_other.clear()
         return [answers[number] for number in sorted(answers)]
 
+    def _warn_of_gaps(self, answers: dict[int, Answer], unknown: int) -> None:
+        def is_held(answer: Answer) -> bool:
+            lemma = answer.word.rpartition(".")[0]
+            senses = [self.wordnet.find_sense(each, lemma) for each in answer.gold]
+            return any(
+                str(self.wordnet.lemma[self.wordnet.sense_entry[each]]) == lemma for each in senses if each is not None
+            )
+
+        if lacking := len(answers) - sum(map(is_held, answers.values())):
+            self.warn(
+                f"the wordnet lacks the gold sense of {lacking:,} of {len(answers):,} instances, which count as wrong; "
+                f"it lacks the word itself of {unknown:,}, which get no answer"
+            )
+
     def _fits(self, group: int, pos: int | None) -> bool:
         return pos is None or self.tagger.inventory.pos[group] in (pos, ANY_POS)
 
-    def _entry(self, instance: Instance, lemma: str, pos: int | None) -> int:
+    def _entry(self, instance: Instance, lemma: str, pos: int | None) -> int | None:
         entries = [entry for entry in self.wordnet.entries(lemma) if pos in (None, self.wordnet.pos[entry])]
-        if not entries:
+        if not entries and not self.wordnet.is_listed:
             raise InputError(
                 f'{instance.place}: "{lemma}" is in neither the inventory nor WordNet; check its lemma and pos'
             )
-        return entries[0]
+        return next(iter(entries), None)
 
     def _gloss_tagger(self, inventory: Inventory) -> Tagger:
         statistics = self.tagger.statistics
@@ -191,6 +210,8 @@ class Answerer:
         names = inventory.sense[senses].to_pylist()
         if (sense := find_sense(inventory, wordnet, group, written)) is not None:
             return str(inventory.sense[sense])
+        if wordnet.is_listed and not inventory.custom:
+            return written
         if is_key(written):
             if wordnet.find_sense(written) is None:
                 raise InputError(

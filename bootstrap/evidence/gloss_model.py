@@ -10,12 +10,13 @@ from scipy import sparse
 from sensegrow.bootstrap.analysis.casing import Case
 from sensegrow.bootstrap.analysis.features import ContextReader
 from sensegrow.bootstrap.analysis.gloss_vectors import (
+    BORROWED,
     COARSE,
     FINE,
     Similarity,
     lemma_words,
+    member_vectors,
     synset_bags,
-    with_neighbours,
 )
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.vectors import WordVectors
@@ -95,7 +96,7 @@ def defining_words(
     wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors, inventory: Inventory
 ) -> sparse.csr_array:
     """(senses, words) bags of the user's descriptions; for a sense with none, of its glosses in WordNet."""
-    bags = vectors.bags(prepare_texts(inventory.description), lexicon)
+    bags = vectors.bags(prepare_texts(inventory.description, lexicon.language), lexicon)
     glosses = synset_bags(wordnet, lexicon, vectors, member_synsets(wordnet, inventory))
     bags = bags + glosses * (bags.sum(axis=1) == 0)[:, None]
     return (bags - bags * own_words(lexicon, vectors, inventory)).tocsr()
@@ -105,10 +106,10 @@ def fit_gloss_model(
     wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors, inventory: Inventory, frames: Frames | None = None
 ) -> GlossModel:
     senses = len(inventory.sense)
-    bags = synset_bags(wordnet, lexicon, vectors, with_neighbours(wordnet, member_synsets(wordnet, inventory)))
     own = own_words(lexicon, vectors, inventory)
-    described = vectors.bags(prepare_texts(inventory.description), lexicon)
-    by_wordnet, by_user = (unit_rows((bag - bag * own) @ vectors.vectors) for bag in (bags, described))
+    described = vectors.bags(prepare_texts(inventory.description, lexicon.language), lexicon)
+    by_wordnet = member_vectors(wordnet, lexicon, vectors, member_synsets(wordnet, inventory), own)
+    by_user = unit_rows((described - described * own) @ vectors.vectors)
 
     capitals = np.bincount(inventory.member_sense, wordnet.capitalised[inventory.member], senses)
     capitalised = (capitals > 0) & (capitals == np.diff(inventory.member_offsets))
@@ -116,7 +117,13 @@ def fit_gloss_model(
     meanings = unit_rows(by_wordnet + by_user)
     if inventory.custom:
         return GlossModel(COARSE, meanings, by_case, np.zeros(0, np.int8), calibration.COARSE)
-    glosses = GlossModel(FINE, meanings, by_case, sense_kinds(wordnet)[inventory.member], calibration.FINE)
+    glosses = GlossModel(
+        BORROWED if wordnet.borrows else FINE,
+        meanings,
+        by_case,
+        sense_kinds(wordnet)[inventory.member],
+        calibration.FINE,
+    )
     glosses = dataclasses.replace(glosses, by_topic=_TOPICAL[inventory.pos])
     if frames is None or frames.kind is None:
         return glosses

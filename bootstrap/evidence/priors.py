@@ -27,20 +27,23 @@ def uniform(inventory: Inventory) -> Prior:
     return Prior(np.zeros(len(inventory.sense), np.float32))
 
 
-def from_counts(wordnet: KnowledgeBase, inventory: Inventory, seeds: Array | None = None) -> Prior:
-    """WordNet's counts, helped by what else shows a common sense: many links, and heading its synset.
-
-    The senses of a person's `seeds` add to the counts.
-    """
-    sense, member = inventory.informants
+def _counted(wordnet: KnowledgeBase, member: Array) -> Array:
+    """WordNet's counts, helped by what else shows a common sense: many links, and heading its synset."""
     synset, entry = wordnet.synset[member], wordnet.sense_entry[member]
     headword = pc.equal(pc.utf8_lower(pc.list_element(wordnet.words.take(synset), 0)), wordnet.lemma.take(entry))
-    log_odds = (
+    return (
         _COUNT * np.log1p(wordnet.count[member])
         + _LINKS * np.log1p(np.bincount(wordnet.link_source, minlength=len(wordnet.name))[synset])
         + _FIRST_SENSE * (member == wordnet.sense_offsets[entry])
         + _HEADWORD * headword.to_numpy(zero_copy_only=False)
     )
+
+
+def from_counts(wordnet: KnowledgeBase, inventory: Inventory, seeds: Array | None = None) -> Prior:
+    """The prior that the wordnet's counts give, or those that it borrows. The senses of a person's `seeds` add."""
+    sense, member = inventory.informants
+    borrowed = wordnet.borrowed.log_odds
+    log_odds = _counted(wordnet, member) if borrowed is None else borrowed[member]
     odds = np.bincount(sense, np.exp(log_odds), len(inventory.sense)).astype(float)
     odds += 0 if seeds is None else np.bincount(seeds, minlength=len(odds))
     return Prior(np.log(np.maximum(odds, 1)).astype(np.float32))

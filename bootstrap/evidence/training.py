@@ -76,7 +76,7 @@ def dictionary_rows(
     lists = [wordnet.examples.take(wordnet.synset[informant]), inventory.examples]
     owner = [told_of, np.arange(len(inventory.sense), dtype=np.int32)]
     sense = np.concatenate([np.repeat(senses, each.value_lengths()) for senses, each in zip(owner, lists, strict=True)])
-    text = prepare_texts([example for each in lists for example in each.flatten().to_pylist()])
+    text = prepare_texts([example for each in lists for example in each.flatten().to_pylist()], lexicon.language)
     analysis = Analysis(text, lexicon, statistics)
     found = find_occurrences(analysis, inventory)
     found = found[found.group == inventory.sense_group[sense[text.document[found.start]]]]

@@ -52,8 +52,9 @@ def _texts(rows: pa.Table, document: np.ndarray, model: Model, keys: list[str]) 
     }
     start, end = rows["start"].to_numpy(), rows["end"].to_numpy()
     edges = run_offsets(document, rows["doc_start"].to_numpy() - start, np.array(column["text"], object))
-    text = prepare_texts(rows["text"].take(edges[:-1]).combine_chunks())
-    tokens = _tokens(Analysis(text, model.load_lexicon(), model.load_word_statistics()), model)
+    lexicon = model.load_lexicon()
+    text = prepare_texts(rows["text"].take(edges[:-1]).combine_chunks(), lexicon.language)
+    tokens = _tokens(Analysis(text, lexicon, model.load_word_statistics()), model)
     first, stop = (
         each.tolist() for each in text.token_spans(np.repeat(np.arange(len(edges) - 1), np.diff(edges)), start, end)
     )

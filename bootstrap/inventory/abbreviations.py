@@ -73,7 +73,7 @@ class LongForms:
         if not found:
             return None
         written, senses = zip(*sorted(found), strict=True)
-        phrases, number, _ = Phrases.build(list(written))
+        phrases, number, _ = Phrases.build(list(written), inventory.exact.phrases.language)
         return LongForms(phrases, count_matrix(number, np.array(senses), (len(phrases.keys), len(inventory.sense))))
 
     def find(self, text: Prepared) -> Spans:

@@ -7,15 +7,17 @@ from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.inventory.inventory import Forms
 from sensegrow.bootstrap.inventory.table import Claim, Sense, by_word, claimed_forms
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.tokens import with_plain_hyphens
 
 Clash = tuple[str, int, int]  # a form, the group that loses it and the group that gets it
 
 
-def _outvoted(claims: list[Claim], exact: bool) -> Iterator[Clash]:
+def _outvoted(claims: list[Claim], language: Language, exact: bool) -> Iterator[Clash]:
     """The claims that lose their form. Those in different parts of speech do not clash: the tagger chooses."""
-    owner, (_, phrases, _) = Forms.of(claims, exact).group, Phrases.build([form for form, _, _ in claims], exact)
+    owner = Forms.of(claims, language, exact).group
+    _, phrases, _ = Phrases.build([form for form, _, _ in claims], language, exact)
     for (form, pos, group), phrase in zip(claims, phrases, strict=True):
         if owner[phrase, pos] != group:
             yield form, group, int(owner[phrase, pos])
@@ -36,8 +38,8 @@ def report_clashes(path: str, senses: list[Sense], wordnet: KnowledgeBase, unuse
     inflected, exact = claimed_forms(words, wordnet)
     listed = {form.replace(" ", "_"): group for form, _, group in reversed(exact)}
     given = {with_plain_hyphens(form) for sense in senses for form in sense.forms}  # and not the plurals of those
-    written, shared = [each for each in _outvoted(exact, exact=True) if each[0] in given], []
-    for form, loser, winner in _outvoted(inflected, exact=False):
+    written, shared = [each for each in _outvoted(exact, wordnet.language, exact=True) if each[0] in given], []
+    for form, loser, winner in _outvoted(inflected, wordnet.language, exact=False):
         if form == words[loser][0].lemma:
             written.append((form, loser, winner))
         elif form != words[winner][0].lemma:  # "wages" is rightly no "wage"

@@ -11,6 +11,7 @@ from sensegrow.bootstrap.core.arrays import Array, flags, offsets_of, owners, ra
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.tokens import with_plain_hyphens
 
@@ -29,9 +30,9 @@ class Forms:
     group: Array  # (phrases, parts of speech) or -1
 
     @staticmethod
-    def of(forms: list[tuple[str, int, int]], exact: bool) -> "Forms":
+    def of(forms: list[tuple[str, int, int]], language: Language, exact: bool) -> "Forms":
         """Index triples of form, part of speech and group. Of two that claim a place, the first gets it."""
-        phrases, number, _ = Phrases.build([form for form, _, _ in forms], exact)
+        phrases, number, _ = Phrases.build([form for form, _, _ in forms], language, exact)
         table = np.full((len(phrases.keys), len(POS)), -1, np.int32)
         for phrase, (_, pos, group) in reversed(list(zip(number, forms, strict=True))):
             table[phrase, pos] = group
@@ -46,7 +47,7 @@ class Forms:
         claims = [
             (with_plain_hyphens(written[at]), pos, self.group[at, pos]) for at, pos in np.argwhere(self.group >= 0)
         ]
-        return Forms.of(claims, self.phrases.exact)
+        return Forms.of(claims, self.phrases.language, self.phrases.exact)
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,6 @@ def from_wordnet(wordnet: KnowledgeBase, entries: Array) -> Inventory:
         cues=nothing,
         member_offsets=np.arange(len(members) + 1),
         member=members.astype(np.int32),
-        inflected=Forms.of([], exact=False),
-        exact=Forms.of([], exact=True),
+        inflected=Forms.of([], wordnet.language, exact=False),
+        exact=Forms.of([], wordnet.language, exact=True),
     )

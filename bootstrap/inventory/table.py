@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import offsets_of
-from sensegrow.bootstrap.core.parts_of_speech import NOUN
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.columns import Columns
 from sensegrow.bootstrap.corpus.tables import Row, read_table
@@ -133,7 +132,8 @@ def claimed_forms(groups: list[list[Sense]], wordnet: KnowledgeBase) -> tuple[li
     inflected, exact = [], []
     for group, senses in enumerate(groups):
         lemma, pos = senses[0].lemma, senses[0].pos
-        parts = [pos] if pos != ANY_POS else sorted({NOUN, *wordnet.pos[list(wordnet.entries(lemma))].tolist()})
+        likely = {wordnet.language.likely_pos(lemma), *wordnet.pos[list(wordnet.entries(lemma))].tolist()}
+        parts = [pos] if pos != ANY_POS else sorted(likely)
         written = [with_plain_hyphens(form) for sense in senses for form in sense.forms]
         exact += [(form, part, group) for form in written for part in parts]
         if not written:
@@ -165,8 +165,8 @@ def from_senses(senses: list[Sense], wordnet: KnowledgeBase) -> Inventory:
         cues=pa.array([sense.cues for sense in flat], pa.list_(pa.string())),
         member_offsets=offsets_of(np.array([len(sense.members) for sense in flat])),
         member=np.array([member for sense in flat for member in sense.members], np.int32),
-        inflected=Forms.of(inflected, exact=False),
-        exact=Forms.of(exact, exact=True),
+        inflected=Forms.of(inflected, wordnet.language, exact=False),
+        exact=Forms.of(exact, wordnet.language, exact=True),
         written=pa.array([max((sense.written for sense in group), key=has_capitals) for group in groups], pa.string()),
         proper=np.array([sense.proper for sense in flat]),
         link=np.array([sense.link for sense in flat], np.int32),

@@ -15,6 +15,7 @@ from sensegrow.bootstrap.core.arrays import offsets_of
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, Relation
+from sensegrow.bootstrap.knowledge.keys import LEXNAMES
 
 # WordNet's pointer symbols; any other is Relation.OTHER. Usage and region links join unrelated meanings.
 _SYMBOLS = {
@@ -32,15 +33,6 @@ _SYMBOLS = {
 }
 _RELATIONS = {symbol: relation for relation, symbols in _SYMBOLS.items() for symbol in symbols.split()}
 _IGNORED_SYMBOLS = {";u", "-u", ";r", "-r"}
-# The lexicographer files in the order of their numbers, from WordNet's manual page lexnames(5WN).
-_LEXNAMES = """
-    adj.all adj.pert adv.all noun.Tops noun.act noun.animal noun.artifact noun.attribute noun.body noun.cognition
-    noun.communication noun.event noun.feeling noun.food noun.group noun.location noun.motive noun.object noun.person
-    noun.phenomenon noun.plant noun.possession noun.process noun.quantity noun.relation noun.shape noun.state
-    noun.substance noun.time verb.body verb.change verb.cognition verb.communication verb.competition verb.consumption
-    verb.contact verb.creation verb.emotion verb.motion verb.perception verb.possession verb.social verb.stative
-    verb.weather adj.ppl
-"""
 _LEXICOGRAPHER_FILES = 100  # a number has two digits, and another release may use more of them
 
 
@@ -49,11 +41,15 @@ class _Reader(WordNetCorpusReader):
 
     def open(self, file: str) -> Any:
         if file == "lexnames":  # Debian ships none
-            names = dict(enumerate(_LEXNAMES.split()))
+            names = dict(enumerate(LEXNAMES))
             return io.StringIO("".join(f"{at} {names.get(at, at)} 0\n" for at in range(_LEXICOGRAPHER_FILES)))
         # NLTK's own `open` refuses a file that is a link or that others may write, since its data may be pickles.
         # These files are only parsed as text, and conda, Nix and a umask of 002 all leave them so.
-        return SeekableUnicodeStreamReader(Path(self.root.join(file)).open("rb"), self.encoding(file))
+        data = Path(self.root.join(file)).read_bytes()
+        if file.startswith("data."):  # NLTK cuts a line at every bar, and Open English WordNet has some in glosses
+            lines = (line.partition(b"|") for line in data.split(b"\n"))
+            data = b"\n".join(fields + bar + gloss.replace(b"|", b"/") for fields, bar, gloss in lines)
+        return SeekableUnicodeStreamReader(io.BytesIO(data), self.encoding(file))
 
     def map_wn(self, version: str = "wordnet") -> None:
         """Skip the mapping from NLTK's copy, which may be absent."""

@@ -2,7 +2,7 @@
 
 import bisect
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import Protocol
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.core.arrays import Array, owners
 from sensegrow.bootstrap.knowledge.keys import is_key, lemma_named
 from sensegrow.bootstrap.text.language import Inflection, Irregular, Language
-from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN
+from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, language_named
 
 NO_VERSION = "none"  # of the knowledge base that stands in for a language with no dictionary
 
@@ -31,6 +31,16 @@ class Relation(IntEnum):
     DOMAIN_TERM = 9
     ANTONYM = 10
     OTHER = 11
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    """What a wordnet of another language has from English WordNet. The vectors are in the space of its glosses."""
+
+    is_english: Array | None = None  # (synsets,) whether the synset's words and definition are, and not its own
+    glosses: Array | None = None  # (synsets, dimensions) in half precision; zero for a synset that is not shared
+    words: Array | None = None  # (entries, dimensions) what each entry's English translations mean
+    log_odds: Array | None = None  # (senses,) the prior
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,21 @@ class KnowledgeBase:
 
     frames: Array | None = None  # (senses,) a bit for each of a verb's sentence frames, by WordNet's number
 
+    # Only a wordnet that was read from a tab file or WN-LMF has these.
+    language_name: str = ""
+    lexicographer_file: Array | None = None  # (senses,)
+    other_names: pa.Array | None = None  # (senses,) lists, such as of the synset's id and Princeton's key
+    borrowed: Borrowed = field(default_factory=Borrowed)
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether it is no build of Princeton's files, and so may lack any word or sense."""
+        return self.other_names is not None
+
+    @property
+    def borrows(self) -> bool:
+        return self.borrowed.glosses is not None
+
     @cached_property
     def sense_entry(self) -> Array:
         """The entry of each sense."""
@@ -70,12 +95,14 @@ class KnowledgeBase:
 
     @cached_property
     def supersense(self) -> Array:
-        """The number of each sense's lexicographer file, which is the second field of its key."""
+        """The number of each sense's lexicographer file, which is the second field of Princeton's keys."""
+        if self.lexicographer_file is not None:
+            return self.lexicographer_file
         return pc.list_element(pc.split_pattern(self.key, ":"), 1).cast("int8").to_numpy()
 
     @property
     def language(self) -> Language:
-        return language_of(self.version)
+        return language_named(self.language_name) if self.language_name else language_of(self.version)
 
     @cached_property
     def _irregular(self) -> Irregular:
@@ -97,9 +124,24 @@ class KnowledgeBase:
     def senses(self, entry: int) -> range:
         return range(self.sense_offsets[entry], self.sense_offsets[entry + 1])
 
+    @cached_property
+    def _senses_named(self) -> dict[str, list[int]]:
+        """Of a listed wordnet, where the senses of a synset may share a name."""
+        senses = defaultdict(list)
+        others = [] if self.other_names is None else self.other_names.to_pylist()
+        names = self.key.to_pylist(), self.name.take(self.synset).to_pylist(), others
+        for sense, (key, name, own) in enumerate(zip(*names, strict=True)):
+            for each in {key, name, *own}:
+                senses[each.lower()].append(sense)
+        return senses
+
     def find_sense(self, key_or_name: str, lemma: str = "") -> int | None:
         """The sense with this key; or, for a synset's name, its sense that belongs to `lemma` if it has one."""
         wanted = key_or_name.lower()
+        if self.is_listed:
+            named = self._senses_named.get(wanted, [])
+            own = [sense for sense in named if str(self.lemma[self.sense_entry[sense]]) == lemma]
+            return next(iter(own or named), None)
         if is_key(wanted):
             senses = (sense for entry in self.entries(lemma_named(wanted)) for sense in self.senses(entry))
             return next((sense for sense in senses if str(self.key[sense]) == wanted), None)

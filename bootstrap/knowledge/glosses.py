@@ -32,13 +32,25 @@ class Glosses:
 
     @staticmethod
     def of(wordnet: KnowledgeBase, synsets: Array | None = None) -> "Glosses":
+        """A synset whose text is borrowed from another language has empty documents."""
+
+        def prepared(values: pa.Array) -> Prepared:
+            return prepare_texts(own_texts(wordnet, values, synsets), wordnet.language)
+
         def column(values: pa.Array) -> pa.Array:
             return values if synsets is None else values.take(synsets)
 
         lemmas = pc.replace_substring(pc.binary_join(column(wordnet.words), "; "), "_", " ")
         examples = pc.binary_join(column(wordnet.examples), "\n\n")
         texts = pc.binary_join_element_wise(column(wordnet.definition), examples, "\n\n")
-        return Glosses(prepare_texts(lemmas), prepare_texts(texts))
+        return Glosses(prepared(lemmas), prepared(texts))
+
+
+def own_texts(wordnet: KnowledgeBase, texts: pa.Array, synsets: Array | None = None) -> pa.Array:
+    """A text for each of the synsets, emptied where it is not in the wordnet's language."""
+    if (is_english := wordnet.borrowed.is_english) is None:
+        return texts
+    return pc.if_else(is_english if synsets is None else is_english[synsets], "", texts)
 
 
 def related(wordnet: KnowledgeBase) -> sparse.csr_array:

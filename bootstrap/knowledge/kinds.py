@@ -67,6 +67,6 @@ def sense_kinds(wordnet: KnowledgeBase) -> Array:
         (Kind.TITLE, _kinds_of(wordnet, _OFFICES)[wordnet.synset]),
         (Kind.NAME, wordnet.capitalised),
         (Kind.TITLE, (wordnet.supersense == GROUP_FILE) | are_places(wordnet)),
-        (Kind.THING, np.isin(wordnet.supersense, _CONCRETE_FILES)),
+        (Kind.THING, np.isin(wordnet.supersense, _CONCRETE_FILES) & (not wordnet.borrows)),  # whose fit is too rough
     )
     return np.select([fits for _, fits in kinds], [kind for kind, _ in kinds], Kind.ABSTRACT).astype(np.int8)

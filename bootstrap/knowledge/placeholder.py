@@ -1,16 +1,21 @@
 """What stands in for the dictionary of a language that has none."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.knowledge.database import NO_VERSION, KnowledgeBase
 
 
+@dataclass(frozen=True)
 class NoDictionary:
     """A `KnowledgeSource`. Arrays may not be empty everywhere, so it has one word, which no text has."""
 
+    language_name: str = ""
+
     def fingerprint(self) -> str:
-        return NO_VERSION
+        return f"{NO_VERSION}-{self.language_name}"
 
     def compile(self) -> KnowledgeBase:
         word, one, none = "sensegrowplaceholder", np.zeros(1, np.int32), np.zeros(0, np.int32)
@@ -33,4 +38,5 @@ class NoDictionary:
             link_relation=none.astype(np.int8),
             exception_form=pa.array([], pa.string()),
             exception_entry=none,
+            language_name=self.language_name,
         )

@@ -1,14 +1,18 @@
 """Find WordNet's database files on this machine, or fetch them without root."""
 
 import hashlib
+import lzma
 import os
 import shutil
 import subprocess
+import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
@@ -23,6 +27,7 @@ SYSTEM_FOLDERS = [
     "/usr/local/share/wordnet",
     "/opt/homebrew/share/wordnet",
 ]
+_MOST_BYTES = 2_000_000_000  # of a file in an archive
 _DEBIAN_PACKAGES = ["wordnet-base", "wordnet-sense-index"]
 _FIX = (
     "install it (Debian and Ubuntu: apt-get install wordnet-base wordnet-sense-index; "
@@ -48,25 +53,47 @@ class WordNetFolder:
         return compile_wordnet(self.folder)
 
 
+def unpacked(path: Path, scratch: Path) -> Path:
+    """The path itself; or, for a zip or tar file, a folder under `scratch` that has its content."""
+    try:
+        kind = path.is_file() and ("zip" if zipfile.is_zipfile(path) else tarfile.is_tarfile(path) and "tar")
+        if not kind:
+            return path
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        with zipfile.ZipFile(path) if kind == "zip" else tarfile.open(path) as archive:
+            for name, size, content in _members(archive):
+                if size > _MOST_BYTES:
+                    raise InputError(f"{path}: {name} would unpack to {size / 1e9:.0f} GB, which no wordnet does")
+                # Only the last folder's name is kept, so that nothing is written outside `scratch`.
+                place = folder.joinpath(*(part for part in Path(name).parts[-2:] if part.strip("./")))
+                place.parent.mkdir(exist_ok=True)
+                with place.open("wb") as copy:
+                    shutil.copyfileobj(content, copy)
+        return folder
+    except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"{path} is damaged or cut short ({error}); fetch it again") from error
+
+
+def _members(archive: zipfile.ZipFile | tarfile.TarFile) -> Iterator[tuple[str, int, Any]]:
+    """The name, size and content of each plain file."""
+    if isinstance(archive, zipfile.ZipFile):
+        return ((each.filename, each.file_size, archive.open(each)) for each in archive.infolist() if not each.is_dir())
+    return ((each.name, each.size, archive.extractfile(each)) for each in archive if each.isfile())
+
+
 def database_folder(path: Path, scratch: Path) -> Path | None:
-    """The folder of database files that `path` is or holds. A zip file is unpacked under `scratch`."""
-    if path.is_file() and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            archive.extractall(unpacked := Path(tempfile.mkdtemp(dir=scratch)))
-        path = unpacked
-    if not path.is_dir():
+    """The folder of database files that `path` is or holds. An archive is unpacked under `scratch`."""
+    if not (path := unpacked(path, scratch)).is_dir():
         return None
-    folders = [path, path / "dict", path / "corpora" / "wordnet", *sorted(path.glob("[Ww]ord[Nn]et*"))]
+    folders = [
+        path,
+        path / "dict",
+        path / "corpora" / "wordnet",
+        *(each.parent for each in sorted(path.glob("*/data.noun"))),
+    ]
     return next(
         (folder.resolve() for folder in folders if all((folder / name).is_file() for name in DATABASE_FILES)), None
     )
-
-
-def given_folder(path: str, scratch: Path) -> Path:
-    folder = database_folder(Path(path).expanduser(), scratch)
-    if folder is None:
-        raise InputError(f"--wordnet {path}: no WordNet here; give the folder that holds data.noun and index.noun")
-    return folder
 
 
 def _is_default_version(folder: Path) -> bool:

@@ -50,5 +50,5 @@ def find_edits(run: RunFolder, named: Mapping[str, Sequence[str]]) -> Edits:
         edits.changed.add("review")
     if not edits.can_align:  # the edit waits until all three files are there
         edits.changed.difference_update(_PARALLEL)
-        edits.given.update({name: run.given[name] for name in _PARALLEL})
+        edits.given.update({name: run.given[name] for name in _PARALLEL if name in run.given})
     return edits

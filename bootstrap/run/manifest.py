@@ -9,6 +9,7 @@ from sensegrow.bootstrap.knowledge.database import NO_VERSION, language_of
 from sensegrow.bootstrap.run.findings import Findings, Frozen
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.language import Language
+from sensegrow.bootstrap.text.languages import language_named
 
 WELL_COVERED = 10  # rows of a sense
 
@@ -180,7 +181,7 @@ class Manifest:
 
     @property
     def language(self) -> Language:
-        return language_of(self.wordnet_version)
+        return language_named(self.language_name) if self.language_name else language_of(self.wordnet_version)
 
     @property
     def has_dictionary(self) -> bool:

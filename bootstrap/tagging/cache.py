@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -17,8 +18,11 @@ from sensegrow.bootstrap.evidence.gloss_model import fit_gloss_model
 from sensegrow.bootstrap.inventory.inventory import ambiguous_entries, from_wordnet
 from sensegrow.bootstrap.knowledge import sources
 from sensegrow.bootstrap.knowledge.database import KnowledgeSource
+from sensegrow.bootstrap.knowledge.placeholder import NoDictionary
 from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.tagging.dictionaries import given_source
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.text.languages import ENGLISH, language_named, require_readable
 
 # Raise this when the same WordNet would compile to other files.
 _CACHE_VERSION = 3
@@ -58,19 +62,28 @@ def _build(source: KnowledgeSource, folder: Path) -> Model:
 
 
 def dictionary_model(
-    wordnet: str | None = None, offline: bool = False, say: Callable[[str], None] = lambda _: None
+    wordnet: str | None = None,
+    offline: bool = False,
+    say: Callable[[str], None] = lambda _: None,
+    language: str | None = None,
 ) -> Model:
-    """The gloss model for every ambiguous word of the WordNet at this path, or of WordNet 3.0."""
-    root = cache_folder() / f"v{_CACHE_VERSION}"
-    if wordnet is None and (model := _cached(root / "default")):
+    """The gloss model for every ambiguous word of the wordnet at this path, or else of WordNet 3.0.
+
+    Another language than English then has a model with no words.
+    """
+    root, is_default = cache_folder() / f"v{_CACHE_VERSION}", wordnet is None and language in (None, ENGLISH.code)
+    if is_default and (model := _cached(root / "default")):
         return model
     with tempfile.TemporaryDirectory(prefix="sensegrow-") as scratch:
-        if wordnet is None:
+        source: KnowledgeSource
+        if wordnet is not None:
+            source = given_source(wordnet, language, Path(scratch), partial(dictionary_model, None, offline, say), say)
+        elif is_default:
             source = sources.WordNetFolder(sources.default_folder(Path(scratch), offline, say))
-            folder = root / "default"
         else:
-            source = sources.WordNetFolder(sources.given_folder(wordnet, Path(scratch)))
-            folder = root / source.fingerprint()
+            require_readable(language_named(language))
+            source = NoDictionary(language or "")
+        folder = root / ("default" if is_default else source.fingerprint())
         if model := _cached(folder):
             return model
         say(f"Compiling WordNet into {folder}; this is done once, and takes under a minute")

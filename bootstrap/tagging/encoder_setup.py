@@ -68,8 +68,8 @@ def with_meanings(model: Model, reporter: Reporter) -> Model:
 
 
 def with_head(model: Model, reporter: Reporter) -> Model:
-    """Train a head on all of WordNet, unless the encoder is a large one, which would take most of an hour for it."""
-    if (encoder := encoder_of(model, reporter)).network.dimensions > _SMALL:
+    """Train a head on all of WordNet's examples. A large encoder would take most of an hour, and gets none."""
+    if model.load_wordnet().borrows or (encoder := encoder_of(model, reporter)).network.dimensions > _SMALL:
         return model
     with ONE_BLAS_THREAD:
         return model.with_parts(**{HEAD: train_head(encoder.reader)})

@@ -40,7 +40,7 @@ def with_links(senses: list[Sense], model: Model) -> list[Sense]:
         sense.definition if sense.name else str(wordnet.definition[wordnet.synset[sense.members[0]]])
         for sense in compared
     ]
-    bags, first = unit_sparse_rows(vectors.bags(prepare_texts(definitions), lexicon) * vectors.idf), 0
+    bags, first = unit_sparse_rows(vectors.bags(prepare_texts(definitions, lexicon.language), lexicon) * vectors.idf), 0
     for own, members in zip(words, candidates, strict=True):
         if not members:
             continue

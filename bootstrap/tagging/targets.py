@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from sensegrow.bootstrap.analysis.lexicon import SECOND, Lexicon
-from sensegrow.bootstrap.core.arrays import find
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS, POS_NAMES
 from sensegrow.bootstrap.core.unused import Unused
@@ -17,7 +16,6 @@ from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.tagging.links import with_links
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.other import with_other
-from sensegrow.bootstrap.text.phrases import Phrases
 
 
 def parse_word(word: str) -> tuple[str, int | None]:
@@ -56,7 +54,7 @@ def wordnet_entries(wordnet: KnowledgeBase, word: str) -> list[int]:
 
 def read_as(lexicon: Lexicon, lemma: str) -> list[int]:
     """The entries that this spelling is taken for in a text."""
-    form = find(lexicon.forms.keys, Phrases.build([lemma])[0].keys)[0]
+    form = lexicon.forms.numbers([lemma])[0]
     entries = enumerate(lexicon.entry[form].tolist() if form >= 0 else [])
     is_person = lexicon.entries.is_person  # "banks" is not meant for the botanist
     return [entry for reading, entry in entries if entry >= 0 and not (reading >= SECOND and is_person[entry])]

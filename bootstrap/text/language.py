@@ -5,6 +5,11 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Protocol
 
+import numpy as np
+
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.parts_of_speech import NOUN
+
 Irregular = Mapping[tuple[str, int], Sequence[str]]  # a dictionary's irregular forms, by lemma and part of speech
 
 
@@ -73,11 +78,42 @@ class Grammar:
 
 
 class Language(Protocol):
-    code: str  # ISO 639
-    name: str  # under which runs store it
-    words: WordLists
-    grammar: Grammar
-    knows_layout: bool  # whether sentences are cut with an eye to lists, citation marks and broken words
+    @property
+    def code(self) -> str:
+        """That of ISO 639."""
+
+    @property
+    def name(self) -> str:
+        """Runs store the language under it."""
+
+    @property
+    def words(self) -> WordLists: ...
+
+    @property
+    def grammar(self) -> Grammar: ...
+
+    @property
+    def knows_layout(self) -> bool:
+        """Whether sentences are cut with an eye to lists, citation marks and broken words."""
+
+    @property
+    def keeps_accents(self) -> bool:
+        """Whether they tell words apart."""
+
+    @property
+    def spaces_words(self) -> bool: ...
+
+    @property
+    def capitalises_nouns(self) -> bool: ...
+
+    def word_edges(self, data: Array) -> Array:
+        """The offsets in UTF-8 bytes where words meet with no space between them."""
+
+    def lemmas(self) -> Mapping[str, str]:
+        """The lemmas of inflected forms, for words that the wordnet lacks."""
+
+    def likely_pos(self, lemma: str) -> int:
+        """The part of speech of a lemma that the wordnet lacks."""
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
         """Every form of a lemma, itself too."""
@@ -90,3 +126,18 @@ class Language(Protocol):
 
     def spellings(self, forms: Sequence[str]) -> list[str]:
         """The exact spellings to look for, given a person's for one word. Empty if its inflections will do."""
+
+
+class Spaced:
+    """The part of a `Language` whose words are all found by their spaces, and whose lemmas are the wordnet's."""
+
+    keeps_accents, spaces_words, capitalises_nouns = False, True, False
+
+    def word_edges(self, data: Array) -> Array:
+        return np.zeros(0, np.int64)
+
+    def lemmas(self) -> Mapping[str, str]:
+        return {}
+
+    def likely_pos(self, lemma: str) -> int:
+        return NOUN

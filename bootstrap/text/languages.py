@@ -2,15 +2,20 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 
+from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.text.english.grammar import English
-from sensegrow.bootstrap.text.language import Grammar, Inflection, Irregular, Language, WordLists
+from sensegrow.bootstrap.text.foreign.language import ForeignLanguage
+from sensegrow.bootstrap.text.foreign.profiles import PROFILES
+from sensegrow.bootstrap.text.language import Grammar, Inflection, Irregular, Language, Spaced, WordLists
 
 # A word with one of these before it is one token: French, Italian and Catalan drop a vowel there.
 _ELIDED = ("l", "d", "j", "m", "n", "s", "t", "c", "qu", "un", "all", "dall", "dell", "nell", "sull")
+_UNSPACED = ("ja", "th", "lo", "km", "my", "bo")
 
 
-class PlainLanguage:
+class PlainLanguage(Spaced):
     """The `Language` of any text that puts spaces between its words. Nothing is known of its grammar."""
 
     code = name = "und"
@@ -43,8 +48,33 @@ FORMAT_1: Language = English(name="", knows_layout=False)
 PLAIN: Language = PlainLanguage()
 
 
+@cache
 def language_named(name: str) -> Language:
-    return {each.name: each for each in (ENGLISH, FORMAT_1, PLAIN)}[name]
+    return {each.name: each for each in (ENGLISH, FORMAT_1, PLAIN)}.get(name) or ForeignLanguage(name)
+
+
+def is_foreign(language: Language) -> bool:
+    """Whether it is a known language other than English."""
+    return isinstance(language, ForeignLanguage)
+
+
+def require_readable(language: Language) -> None:
+    if language.code in _UNSPACED:
+        raise InputError(
+            f'"{language.code}" puts no spaces between its words, and of such languages only Chinese is cut; '
+            "segment the text first, and give --language und with --inventory"
+        )
+
+
+def plainness(language: Language) -> str | None:
+    """What to tell a user whose language has no profile."""
+    if not is_foreign(language) or language.code in PROFILES:
+        return None
+    words = "simplemma's lemmas" if language.lemmas() else "no lemmas, so list the inflections as forms"
+    return (
+        f'"{language.code}" is read in a plain way: words between spaces, with {words}. '
+        f"Its grammar and abbreviations are not known, as those of en, {', '.join(PROFILES)} are"
+    )
 
 
 def expected_code(name: str) -> str | None:

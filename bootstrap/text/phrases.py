@@ -10,6 +10,8 @@ from sensegrow.bootstrap.core.hashing import chain, hash_strings
 from sensegrow.bootstrap.core.kernels import phrases as kernel
 from sensegrow.bootstrap.core.kernels.compiling import flat
 from sensegrow.bootstrap.core.kernels.indexing import find_hashes
+from sensegrow.bootstrap.text.language import Language
+from sensegrow.bootstrap.text.languages import ENGLISH, language_named
 from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
 from sensegrow.bootstrap.text.spans import Spans
 from sensegrow.bootstrap.text.tokens import normalise, with_plain_hyphens
@@ -21,16 +23,19 @@ def _type_keys(text: Prepared, exact: bool) -> Array:
 
 @dataclass(frozen=True)
 class Phrases:
-    """A set of phrases of one or more tokens. Unless `exact`, case, accents and hyphens do not count."""
+    """A set of phrases of one or more tokens. Unless `exact`, case and hyphens do not count, nor accents in English."""
 
     exact: bool
     keys: Array  # (phrases,) sorted
     prefixes: Array  # sorted keys of every shorter start of a phrase
+    language_name: str = ENGLISH.name
 
     @staticmethod
-    def build(written: list[str], exact: bool = False) -> tuple["Phrases", Array, Array]:
+    def build(written: list[str], language: Language, exact: bool = False) -> tuple["Phrases", Array, Array]:
         """The set of these phrases, with each one's number in the set and its length in tokens."""
-        text = prepare_texts([with_plain_hyphens(each if exact else each.replace("_", " ")) for each in written])
+        text = prepare_texts(
+            [with_plain_hyphens(each if exact else each.replace("_", " ")) for each in written], language
+        )
         keys = _type_keys(text, exact)
         first, lengths = text.document_offsets[:-1], np.diff(text.document_offsets)
         rolled = np.zeros(len(written), np.uint64)
@@ -42,11 +47,15 @@ class Phrases:
             token = first[longer] + step
             rolled[longer] = chain(rolled[longer], keys[text.tokens.type[token]] + (text.hyphenated(token) & exact))
         distinct, number = np.unique(rolled, return_inverse=True)
-        return Phrases(exact, distinct, np.unique(np.concatenate(prefixes))), number, lengths
+        return Phrases(exact, distinct, np.unique(np.concatenate(prefixes)), language.name), number, lengths
+
+    @property
+    def language(self) -> Language:
+        return language_named(self.language_name)
 
     def numbers(self, written: list[str]) -> Array:
         """The number of each of these phrases, or -1."""
-        others, number, _ = Phrases.build(written, self.exact)
+        others, number, _ = Phrases.build(written, self.language, self.exact)
         return find_hashes(self.keys, others.keys)[number]
 
     def of_types(self, text: Prepared) -> Array:

@@ -20,7 +20,7 @@ def _after_punctuation(data: Array, tokens: Tokens, spelling: Spelling, cased: A
     """The tokens that follow a full stop or its like, and its closing quotes, brackets and citation marks."""
     last, words = len(tokens) - 1, language.words
     stop = flagged(spelling.among([*".!?。", "..."]), tokens.type[:-1])
-    closer, following = spelling.among("\"')]”»"), stop + 1
+    closer, following = spelling.among("\"')]”»" if language.spaces_words else ")]”’」』"), stop + 1
     for _ in range(3):
         attached = tokens.start[following] == tokens.end[following - 1]
         following = following + (attached & closer[tokens.type[following]] & (following < last))
@@ -28,6 +28,8 @@ def _after_punctuation(data: Array, tokens: Tokens, spelling: Spelling, cased: A
         following = past_citations(data, tokens, spelling, following)
     before, after = tokens.type[stop - 1], tokens.type[following]
     spaced = tokens.start[following] > tokens.end[following - 1]
+    if not language.spaces_words:
+        spaced |= spelling.among("。!?")[tokens.type[stop]]
     attached = tokens.start[stop] == tokens.end[stop - 1]
     dot = attached & spelling.among(".")[tokens.type[stop]]
 

@@ -44,8 +44,8 @@ class Spelling:
     length: Array  # (types,) in characters
 
     @staticmethod
-    def of(spellings: pa.Array) -> "Spelling":
-        folded = fold(spellings)
+    def of(spellings: pa.Array, keeps_accents: bool) -> "Spelling":
+        folded = fold(spellings, keeps_accents)
         first = pc.utf8_slice_codeunits(spellings, 0, 1)
         return Spelling(
             folded=folded,

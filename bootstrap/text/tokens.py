@@ -87,8 +87,8 @@ def _is_clitic(data: Array, kind: Array, after: Array) -> Array:
     return found
 
 
-def tokenise(data: Array) -> Tokens:
-    """The tokens of UTF-8 bytes that end in white space."""
+def tokenise(data: Array, cuts: Array) -> Tokens:
+    """The tokens of UTF-8 bytes that end in white space. `cuts` are a language's own edges within words."""
     kind = np.frombuffer(bytearray(data).translate(_BYTE_KINDS), np.uint8)
     start = np.flatnonzero(kind == _MARK)
     start = start[data[start] & 0xC0 != 0x80]
@@ -111,7 +111,7 @@ def tokenise(data: Array) -> Tokens:
     edge = in_word.copy()
     edge[1:] ^= in_word[:-1]
     mark = kind[start] == _MARK
-    edge[np.concatenate([start[mark], (start + width)[mark], clitic])] = True
+    edge[np.concatenate([start[mark], (start + width)[mark], clitic, cuts[in_word[cuts]]])] = True
     starts, ends = np.empty((2, len(edges := np.flatnonzero(edge))), np.int32)
     count = opened_spans(flat(edges, np.int64), flat(kind, np.uint8), starts, ends)
     starts, ends = starts[:count].copy(), ends[:count].copy()
@@ -139,12 +139,16 @@ def normalise(spellings: pa.Array) -> pa.Array:
     return pc.replace_substring(_on_non_ascii(spellings, "NFC", _SOFT_HYPHEN), "’", "'")
 
 
-def fold(spellings: pa.Array) -> pa.Array:
-    """Lower case without accents, as WordNet's index has it."""
-    return pc.utf8_lower(pc.replace_substring(_on_non_ascii(spellings, "NFKD", r"[\p{Mn}\xad]"), "’", "'"))
+def fold(spellings: pa.Array, keeps_accents: bool = False) -> pa.Array:
+    """Lower case; and without accents, as WordNet's index has it, unless they are kept."""
+    if keeps_accents:
+        plain = _on_non_ascii(spellings, "NFKC", _SOFT_HYPHEN)
+    else:
+        plain = _on_non_ascii(spellings, "NFKD", r"[\p{Mn}\xad]")
+    return pc.utf8_lower(pc.replace_substring(plain, "’", "'"))
 
 
-def _on_non_ascii(spellings: pa.Array, form: Literal["NFC", "NFKD"], unwanted: str) -> pa.Array:
+def _on_non_ascii(spellings: pa.Array, form: Literal["NFC", "NFKC", "NFKD"], unwanted: str) -> pa.Array:
     special = pc.invert(pc.string_is_ascii(spellings))
     if not flags(special).any():
         return spellings

@@ -12,17 +12,20 @@ from sensegrow.bootstrap.core.arrays import Array, find, owners
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import chain
 from sensegrow.bootstrap.core.matrices import count_matrix
+from sensegrow.bootstrap.corpus.languages import language_warning
 from sensegrow.bootstrap.corpus.streams import lines, text_blocks
 from sensegrow.bootstrap.corpus.tables import refusing
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.tagging.tagger import Tagger
+from sensegrow.bootstrap.text.language import Language
+from sensegrow.bootstrap.text.languages import ENGLISH
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
 from sensegrow.rules.scope import Scope
 from sensegrow.rules.sentence_votes import unanimous
 
-_BATCH_LINES = 20_000
+_BATCH_LINES, _LINES_TO_GUESS = 20_000, 200
 # No foreign morphology is known: a lexicon's word also matches with an ending, or with another in place of its own.
 _ENDING, _SHORTEST_STEM = 2, 4
 # A translation counts if the word's sentences have it this many times as often as others, or have nearly all its uses.
@@ -57,7 +60,7 @@ def _lines(path: str, encoding: str | None) -> Iterator[str]:
         yield from lines(text_blocks(path, encoding, report))
 
 
-def _batches(source: str, target: str, encoding: str | None) -> Iterator[tuple[Prepared, Prepared]]:
+def _batches(source: str, target: str, language: Language, encoding: str | None) -> Iterator[tuple[Prepared, Prepared]]:
     pairs, done = itertools.zip_longest(_lines(source, encoding), _lines(target, encoding)), 0
     while batch := list(itertools.islice(pairs, _BATCH_LINES)):
         for number, (one, other) in enumerate(batch, done):
@@ -68,7 +71,7 @@ def _batches(source: str, target: str, encoding: str | None) -> Iterator[tuple[P
                 )
         done += len(batch)
         yield (
-            prepare_texts([one or "" for one, _ in batch]),
+            prepare_texts([one or "" for one, _ in batch], language),
             # "l'eau" is two words, though "don't" is one.
             prepare_texts([(other or "").replace("'", " ").replace("’", " ") for _, other in batch]),
         )
@@ -79,7 +82,7 @@ class _Foreign:
 
     def __init__(self, written: list[str]) -> None:
         plain = [word.replace("'", " ").replace("’", " ") for word in written]
-        self.phrases, self.number, lengths = Phrases.build(plain)
+        self.phrases, self.number, lengths = Phrases.build(plain, ENGLISH)
         text = prepare_texts(plain)
         single = np.flatnonzero(lengths == 1)
         folded = text.spelling.folded.take(text.tokens.type[text.document_offsets[single]]).to_pylist()
@@ -106,22 +109,25 @@ class _Foreign:
 def align(
     source: str, target: str, lexicon: list[tuple[str, int]], tagger: Tagger, scope: Scope, encoding: str | None
 ) -> Alignments:
+    first_lines = list(itertools.islice(_lines(source, encoding), _LINES_TO_GUESS))
+    if warning := language_warning(first_lines, tagger.language.code):
+        raise InputError(f"--aligned {source}: {warning}; give the file in the run's language first")
     inventory, foreign = scope.inventory, _Foreign([word for word, _ in lexicon])
     groups, words = len(inventory.lemma), len(foreign.phrases.keys)
     sense = np.array([sense for _, sense in lexicon])
     senses_of = count_matrix(foreign.number, sense, (words, len(inventory.sense)))
     can_translate = count_matrix(inventory.sense_group[sense], foreign.number, (groups, words)).sign()
     matches, word_lines, group_lines, total = [], np.zeros(words), np.zeros(groups), 0
-    for english, translation in _batches(source, target, encoding):
-        found, present = tagger.find(tagger.read(english)), foreign.present(translation)
-        keys, first = np.unique(_keys(english, found), return_index=True)
+    for text, translation in _batches(source, target, tagger.language, encoding):
+        found, present = tagger.find(tagger.read(text)), foreign.present(translation)
+        keys, first = np.unique(_keys(text, found), return_index=True)
         found = found[first]
-        both = present[english.document[found.start]] * can_translate[found.group]
+        both = present[text.document[found.start]] * can_translate[found.group]
         row = owners(both.indptr)
         matches.append((keys[row], found.group[row].astype(np.int64), both.indices))
         word_lines += present.sum(axis=0)
         group_lines += np.bincount(found.group, minlength=groups)
-        total += len(english.documents)
+        total += len(text.documents)
     if not matches:
         raise InputError(f"{source} is empty; --aligned takes two files, with a sentence on each line")
     key, group, word = map(np.concatenate, zip(*matches, strict=True))

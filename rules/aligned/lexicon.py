@@ -1,50 +1,49 @@
 """Read a bilingual lexicon: which foreign words can express which senses."""
 
 import re
-from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
-import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.columns import Columns
 from sensegrow.bootstrap.corpus.tables import read_table, read_text
 from sensegrow.bootstrap.inventory.senses import find_sense, member_synsets, sense_hint
 from sensegrow.bootstrap.knowledge.keys import is_key, lemma_named
+from sensegrow.bootstrap.knowledge.offsets import synsets_at
 from sensegrow.bootstrap.tagging.targets import parse_word
-from sensegrow.rules.aligned.offsets import match_offsets
 from sensegrow.rules.scope import Scope
 
-_WORDNET_LINE = re.compile(r"^(\d{8})-([nvasr])\t(?:[\w-]+:)?lemma\t(.+?)\s*$", re.MULTILINE)
+_WORDNET_LINE = re.compile(r"^(\d{8}-[nvasr])\t(?:[\w-]+:)?lemma\t(.+?)\s*$", re.MULTILINE)
 _COLUMNS = Columns(read=("sense", "translation", "lemma"), lists=("translation",))
-_MOST_UNMATCHED = 0.05
-_SHIFTS_ALLOWED = 3  # changes of shift in a part of speech that need no explaining
 
 
-def _from_offsets(path: str, lines: list[tuple[str, str, str]], scope: Scope) -> list[tuple[str, int]]:
-    wordnet, by_pos = scope.wordnet, defaultdict(list)
-    for offset, pos, word in lines:
-        by_pos[pos.replace("s", "a")].append((int(offset), word))
-    senses, pairs, odd, total = member_synsets(wordnet, scope.inventory).T.tocsr(), [], 0, 0
-    for pos, own in by_pos.items():
-        named = pc.match_substring_regex(wordnet.name, rf"\.[{'as' if pos == POS[2] else pos}]\.\d+$")
-        synsets = np.flatnonzero(named.to_numpy(zero_copy_only=False))
-        synsets = synsets[np.argsort(wordnet.offset[synsets])]
-        wanted, number = np.unique([offset for offset, _ in own], return_inverse=True)
-        place, changes = match_offsets(wordnet.offset[synsets].astype(np.int64), wanted)
-        odd, total = odd + int((place < 0).sum()) + max(changes - _SHIFTS_ALLOWED, 0), total + len(wanted)
-        for (_, word), at in zip(own, place[number].tolist(), strict=True):
-            if at >= 0:
-                own_senses = senses.indices[senses.indptr[synsets[at]] : senses.indptr[synsets[at] + 1]]
-                pairs += [(word, sense) for sense in own_senses.tolist()]
-    if odd > _MOST_UNMATCHED * total:
+def _of_synsets(words: Iterable[tuple[str, int]], scope: Scope) -> list[tuple[str, int]]:
+    """Pairs of a word and a sense of the inventory, from pairs of a word and a synset."""
+    senses = member_synsets(scope.wordnet, scope.inventory).T.tocsr()
+    return [
+        (word, sense)
+        for word, at in words
+        for sense in senses.indices[senses.indptr[at] : senses.indptr[at + 1]].tolist()
+    ]
+
+
+def _from_offsets(path: str, lines: list[tuple[str, str]], scope: Scope) -> list[tuple[str, int]]:
+    if (synsets := synsets_at(scope.wordnet, (name for name, _ in lines))) is None:
         raise InputError(
-            f"{path}: its offsets are not those of WordNet {wordnet.version}; "
+            f"{path}: its offsets are not those of WordNet {scope.wordnet.version}; "
             "give a lexicon for that release, or the lexicon's release with --wordnet"
         )
-    return pairs
+    return _of_synsets(((word, synsets[name]) for name, word in lines if name in synsets), scope)
+
+
+def _from_english(scope: Scope) -> list[tuple[str, int]]:
+    """The English words of the synsets that a wordnet of another language borrows."""
+    wordnet = scope.wordnet
+    synsets = np.zeros(0, int) if wordnet.borrowed.is_english is None else np.flatnonzero(wordnet.borrowed.is_english)
+    words = zip(wordnet.words.take(synsets).to_pylist(), synsets.tolist(), strict=True)
+    return _of_synsets(((word.replace("_", " "), synset) for own, synset in words for word in own), scope)
 
 
 def _from_table(path: str, scope: Scope, unused: Unused | None) -> list[tuple[str, int]]:
@@ -61,10 +60,16 @@ def _from_table(path: str, scope: Scope, unused: Unused | None) -> list[tuple[st
     return pairs
 
 
-def read_lexicon(path: str, scope: Scope, unused: Unused | None = None) -> list[tuple[str, int]]:
-    """Pairs of a foreign word and a sense of the inventory, from Open Multilingual Wordnet's format or a table."""
-    lines = [] if path.lower().endswith((".parquet", ".xlsx")) else _WORDNET_LINE.findall(read_text(path))
-    pairs = _from_offsets(path, lines, scope) if lines else _from_table(path, scope, unused)
+def read_lexicon(path: str | None, scope: Scope, unused: Unused | None = None) -> list[tuple[str, int]]:
+    """Pairs of a translation and a sense of the inventory: from a tab file, a table, or else the wordnet's English."""
+    if path is None:
+        pairs = _from_english(scope)
+    elif not path.lower().endswith((".parquet", ".xlsx")) and (lines := _WORDNET_LINE.findall(read_text(path))):
+        pairs = _from_english(scope) or _from_offsets(path, lines, scope)
+    else:
+        pairs = _from_table(path, scope, unused)
     if not pairs:
-        raise InputError(f"{path} translates no sense of the target words; add some, or leave out --aligned")
+        raise InputError(
+            f"{path or 'the wordnet'} translates no sense of the target words; add some, or leave out --aligned"
+        )
     return pairs

@@ -47,7 +47,11 @@ class CueRule:
 
 def _steps(written: str, scope: Scope, place: str) -> Sequence[Step]:
     try:
-        steps = parse_pattern(f"{TARGET} {written}", [], scope.spellings).after if written.strip() else []
+        steps = (
+            parse_pattern(f"{TARGET} {written}", [], scope.spellings, scope.lexicon.language).after
+            if written.strip()
+            else []
+        )
     except ValueError as error:
         raise InputError(f'{place}, "{written}": {error}') from None
     if not steps or isinstance(steps[0], Wildcard):

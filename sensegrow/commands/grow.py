@@ -17,6 +17,9 @@ def grow(
         Option(metavar="bank.n,bass", help="The targets. [default: the inventory's, or every ambiguous word]"),
     ] = None,
     inventory: Annotated[str | None, Option(metavar="FILE", help="A table of your own senses.")] = None,
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="Of the corpus, such as es or zh. [default: the wordnet's, or en]")
+    ] = None,
     seeds: Annotated[str | None, Option(metavar="FILE", help="Labelled examples, which are never overruled.")] = None,
     rules: Annotated[
         list[str] | None, Option(metavar="FILE", help="Your rules, in Python or TOML; may be repeated.")
@@ -32,7 +35,7 @@ def grow(
     ] = None,
     device: options.Device = "auto",
     aligned: Annotated[
-        tuple[str, str] | None, Option(metavar="SOURCE TARGET", help="English text and its translation, line by line.")
+        tuple[str, str] | None, Option(metavar="SOURCE TARGET", help="Text and its translation, line by line.")
     ] = None,
     lexicon: Annotated[str | None, Option(metavar="FILE", help="For --aligned: the translations of senses.")] = None,
     model: Annotated[
@@ -96,6 +99,7 @@ def grow(
     given = (read_config(config) if config else {}) | options.given(
         words=split(words),
         inventory=inventory,
+        language=language and language.lower(),
         seeds=seeds,
         rules=tuple(rules) if rules else None,
         dev=dev,

@@ -16,7 +16,7 @@ def induce(
     senses: Annotated[int | None, Option(metavar="N", help="For each word. [default: as many as it finds]")] = None,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",
-    language: Annotated[str, Option(metavar="auto|en|other", help="Only English uses WordNet.")] = "auto",
+    language: Annotated[str, Option(metavar="auto|CODE|other", help="Of the corpus, such as en or fr.")] = "auto",
     random_seed: options.RandomSeed = None,
     json: options.Json = False,
     documents: options.Documents = None,

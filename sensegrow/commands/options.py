@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sensegrow.bootstrap.tagging.model import Model
     from sensegrow.transforms.runners.runner import Runner
 
-WordNetPath = Annotated[str | None, Option(metavar="PATH", help="A folder or zip file of WordNet's database files.")]
+WordNetPath = Annotated[str | None, Option(metavar="PATH", help="WordNet's database files, WN-LMF or a tab file.")]
 Offline = Annotated[bool, Option("--offline", help="Never fetch WordNet.")]
 Verbose = Annotated[bool, Option("--verbose", help="Show Beam's logs, and tracebacks.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,11 +1,12 @@
 """Decide what a `grow` command means for its folder: a new run, work to resume, an intake, or a conflict."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from sensegrow.bootstrap.core.errors import DamageError, InputError
+from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import (
     FILE_SETTINGS,
     SWITCHED_OFF,
@@ -27,7 +28,9 @@ from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.lock import sole_writer
 from sensegrow.bootstrap.tagging.cache import dictionary_model
 from sensegrow.bootstrap.tagging.labels import schema
+from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.registry import steps_left, task_of
+from sensegrow.bootstrap.text.languages import ENGLISH, plainness
 from sensegrow.rules.teachers import Teacher, load_teacher
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.intake import begin_intake
@@ -66,8 +69,29 @@ def _shown(value: object) -> str:
     return (",".join(value) if isinstance(value, tuple) else str(value)) if value not in ((), None) else "none"
 
 
+def _dictionary(request: Request, run: RunFolder | None = None, say: Callable[[str], None] = lambda _: None) -> Model:
+    language = request.settings.get("language")
+    if request.wordnet is None and run is not None:
+        language = language or run.settings.language
+    return dictionary_model(request.wordnet, request.offline, say, language)
+
+
+def _new_run(request: Request, reporter: Reporter) -> RunFolder:
+    given = request.settings
+    if given.get("language", ENGLISH.code) != ENGLISH.code and request.wordnet is None and "inventory" not in given:
+        raise InputError(
+            f"--language {given['language']} needs senses: give that language's wordnet with --wordnet, "
+            "or your own definitions with --inventory"
+        )
+    wordnet = _dictionary(request, say=reporter.say).load_wordnet()
+    if note := plainness(wordnet.language):
+        reporter.warn(note)
+    given = given if wordnet.language is ENGLISH else given | {"language": wordnet.language.code}
+    return RunFolder(Settings.for_new_run(given), wordnet.version, folder=files.absolute(request.out))
+
+
 def _conflicts(run: RunFolder, request: Request) -> list[str]:
-    kept = run.settings.flat()
+    kept = run.settings.flat() | {"language": run.language.code}
     differing = [
         name
         for name, value in request.settings.items()
@@ -81,13 +105,13 @@ def _conflicts(run: RunFolder, request: Request) -> list[str]:
         for name in differing
     ]
     model = run.kept or (run.pending.target if run.pending else None)
-    if request.wordnet and model and dictionary_model(request.wordnet).wordnet != model.wordnet:
+    if request.wordnet and model and _dictionary(request, run).wordnet != model.wordnet:
         conflicts.append(f"--wordnet (the run has its own copy of WordNet {run.wordnet_version})")
     return conflicts
 
 
 def _listing(request: Request, edits: Edits, teacher: str | None) -> Listing:
-    """The corpus without the files that settings name; but the English side of aligned text is labelled too."""
+    """The corpus without the files that settings name; but the first side of aligned text is labelled too."""
     named = [path for own in edits.paths.values() for path in own]
     named += filter(None, [teacher, request.settings.get("teacher")])
     listing = list_corpus(request.corpus, exclude=[request.out, *named])
@@ -120,8 +144,7 @@ def _open(request: Request, runner: Runner) -> RunFolder:
             return run
     else:
         require_empty(request.out)
-    version = dictionary_model(request.wordnet, request.offline, runner.reporter.say).load_wordnet().version
-    return RunFolder(Settings.for_new_run(request.settings), version, folder=files.absolute(request.out))
+    return _new_run(request, runner.reporter)
 
 
 def _require_consent(request: Request, code: Sequence[str]) -> None:
@@ -188,7 +211,7 @@ def _take_in(run: RunFolder, request: Request, runner: Runner, resumed: bool) ->
             runner.reporter.warn(f"{path} is gone; the run goes on with what it read from it")
         run.given = edits.given
         if first:
-            dictionary = dictionary_model(request.wordnet, request.offline)
+            dictionary = _dictionary(request, run)
             run.language_name = dictionary.language_name
             run.commit()
             model = dictionary.copied_to(run.path("models"))

@@ -1,41 +1,41 @@
 """`induce`: begin an intake that clusters, in a new run or in one that `induce` made."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.settings import CorpusOptions, Settings, option_name
+from sensegrow.bootstrap.core.settings import CorpusOptions, Settings, check_language, option_name
 from sensegrow.bootstrap.corpus.languages import guess_language
 from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
 from sensegrow.bootstrap.inventory.gold import read_instances
 from sensegrow.bootstrap.inventory.instances import Gold
-from sensegrow.bootstrap.knowledge.database import NO_VERSION
-from sensegrow.bootstrap.knowledge.placeholder import NoDictionary
 from sensegrow.bootstrap.run.folder import RunFolder, open_run, require_empty
 from sensegrow.bootstrap.run.manifest import Induction
 from sensegrow.bootstrap.run.manifest_file import has_manifest
 from sensegrow.bootstrap.run.new_files import find_new_files
 from sensegrow.bootstrap.storage import bundles, files, ownership
 from sensegrow.bootstrap.storage.lock import sole_writer
-from sensegrow.bootstrap.tagging.cache import bare_model, dictionary_model
+from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import is_listed
 from sensegrow.bootstrap.tagging.encoder_setup import with_network
 from sensegrow.bootstrap.tagging.labels import schema
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.induction import stored
 from sensegrow.bootstrap.tasks.induction.excerpts import corpus_excerpts
 from sensegrow.bootstrap.tasks.induction.targets import choose_targets
-from sensegrow.bootstrap.text.languages import PLAIN
+from sensegrow.bootstrap.text.foreign import libraries
+from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, plainness
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.knowledge import check_marked
 from sensegrow.transforms.jobs.preparing import digest_corpus, take_in_files
 from sensegrow.transforms.jobs.warnings import no_text, warn_of
 from sensegrow.transforms.runners.runner import Runner
 
-LANGUAGES = ("auto", "en", "other")
+_AUTO, _OTHER = "auto", "other"  # besides the codes of languages
 _MOST_SENSES = 50
 
 
@@ -56,8 +56,7 @@ class InduceRequest:
             raise InputError("give a CORPUS and --words, such as --words java,spark; or --examples FILE")
         if self.senses is not None and not 1 <= self.senses <= _MOST_SENSES:
             raise InputError(f"--senses {self.senses}: must be from 1 to {_MOST_SENSES}")
-        if self.language not in LANGUAGES:
-            raise InputError(f"--language {self.language}: must be one of {', '.join(LANGUAGES)}")
+        check_language(None if self.language in (_AUTO, _OTHER) else self.language)
         schema(Settings.from_flat(self.settings).corpus.keep)
 
 
@@ -79,7 +78,7 @@ def _reopen(request: InduceRequest) -> RunFolder | None:
         [each.name for each in dataclasses.fields(CorpusOptions) if each.name != "strict"],
     )
     differing = [option_name(name) for name in fixed if request.settings.get(name, kept[name]) != kept[name]]
-    if request.language not in ("auto", "en" if run.induction.english else "other"):
+    if request.language not in (_AUTO, run.language.code, ENGLISH.code if run.induction.english else _OTHER):
         differing.append("--language")
     if differing:
         raise InputError(f"{request.out} was read with another {differing[0]}; leave it out, or give a new --out")
@@ -87,22 +86,38 @@ def _reopen(request: InduceRequest) -> RunFolder | None:
     return run
 
 
+def _language(request: InduceRequest, texts: Callable[[], list[str]]) -> str | None:
+    """The code to read the text by; None for the wordnet's, or else English. A guess needs the extra `languages`."""
+    if request.language != _AUTO:
+        return PLAIN.code if request.language == _OTHER else request.language
+    if (guessed := guess_language(texts())) in (ENGLISH.code, None):
+        return None
+    return guessed if libraries.are_installed() else PLAIN.code
+
+
 def _begin(request: InduceRequest, listing: Listing, gold: Gold | None, runner: Runner) -> tuple[RunFolder, Model]:
     settings = Settings.from_flat(request.settings | {"rounds": 1, "min_confidence": 0.0, "discourse": False})
-    english = request.language == "en" or (
-        request.language == "auto"
-        and guess_language([*corpus_excerpts(listing.files, settings.corpus), *(gold.documents if gold else ())])
-        in ("en", None)
+    code = _language(
+        request, lambda: [*corpus_excerpts(listing.files, settings.corpus), *(gold.documents if gold else ())]
     )
-    dictionary = dictionary_model(request.wordnet, request.offline, runner.reporter.say) if english else None
-    version = dictionary.load_wordnet().version if dictionary else NO_VERSION
-    run = RunFolder(settings, version, induction=Induction(english=english), folder=files.absolute(request.out))
-    run.language_name = dictionary.language_name if dictionary else PLAIN.name
+    # English WordNet is passed over for another language: a user may name it for every command.
+    wordnet = (
+        request.wordnet if code in (None, ENGLISH.code) or (code != PLAIN.code and is_listed(request.wordnet)) else None
+    )
+    dictionary = dictionary_model(wordnet, request.offline, runner.reporter.say, code)
+    known = dictionary.load_wordnet()
+    induction = Induction(english=known.language is ENGLISH)
+    run = RunFolder(settings, known.version, induction=induction, folder=files.absolute(request.out))
+    run.language_name = dictionary.language_name
     run.commit()
-    if dictionary is None:
+    if not run.has_dictionary:
         runner.reporter.say("The text is not English, so WordNet is not used")
-        return run, bare_model(NoDictionary(), run.path("models"))
-    return run, dataclasses.replace(dictionary, inventory="", seeds="", prior="").copied_to(run.path("models"))
+    if note := plainness(known.language):
+        runner.reporter.warn(note)
+    model = dataclasses.replace(
+        dictionary, inventory="", seeds="", prior="", language=dictionary.language * run.has_dictionary
+    )
+    return run, model.copied_to(run.path("models"))
 
 
 def _take_in(

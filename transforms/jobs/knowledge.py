@@ -108,11 +108,11 @@ def _revised(run: RunFolder, model: Model, edits: Edits, unused: Unused) -> Mode
         run.stored["review"] = bundles.store_file(verdicts.encoded(edits.verdicts), model.folder, "review", "json")
     if edited & {"seeds", "review", "inventory"}:
         model = with_examples(run, model, finder, unused)
-    if settings.lexicon is not None and edited & {"aligned", "lexicon", "inventory"}:
+    if settings.aligned and edited & {"aligned", "lexicon", "inventory"}:
         if not edits.can_align:
             raise InputError("the edited inventory needs the parallel text aligned again; give --aligned and --lexicon")
         scope, (source, target) = Scope(wordnet, finder.lexicon, finder.inventory), paths["aligned"]
-        lexicon = read_lexicon(paths["lexicon"][0], scope, unused)
+        lexicon = read_lexicon(next(iter(paths.get("lexicon", ())), None), scope, unused)
         model = model.with_parts(alignments=align(source, target, lexicon, finder, scope, settings.corpus.encoding))
     return model
 

@@ -14,6 +14,7 @@ from sensegrow.bootstrap.evidence.adaptation import ADAPTATION, Adaptation
 from sensegrow.bootstrap.evidence.encoder.cache import PassageCache
 from sensegrow.bootstrap.evidence.encoder.contexts import Sentences, Views
 from sensegrow.bootstrap.evidence.encoder.dictionary_scores import DictionaryScorer
+from sensegrow.bootstrap.evidence.encoder.gloss_scores import GlossScorer
 from sensegrow.bootstrap.evidence.encoder.head import HEAD, Head
 from sensegrow.bootstrap.evidence.encoder.meanings import SenseReader
 from sensegrow.bootstrap.evidence.encoder.network import Network
@@ -63,6 +64,8 @@ class Encoder:
     @cached_property
     def scorer(self) -> SenseScorer:
         if (meanings := self.model.load_part("meanings", Meanings)) is None:
+            if self.reader.wordnet.borrows:
+                return GlossScorer(self.reader)
             has_prior = bool(self.model.load_prior().log_odds.any())
             return DictionaryScorer(self.reader, self.model.load_part(HEAD, Head), has_prior)
         if adapted := self.model.load_part(ADAPTATION, Adaptation):

@@ -110,6 +110,10 @@ class SenseReader:
     def senses_of(self, groups: Array) -> Array:
         return ranges(self.inventory.sense_offsets[groups], self.inventory.sizes[groups])
 
+    def glosses(self, synsets: Array) -> Array:
+        """(synsets, 2, dimensions), as in `Entries`."""
+        return Entries.of(self.cache, list(self._passages(synsets, 0))).vectors
+
     def synsets(self, groups: Array) -> Synsets:
         """The synsets that the groups' senses stand for."""
         own = np.unique(self.members[self.senses_of(groups)].indices)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from sensegrow.bootstrap.analysis.fitting import MIN_CHARACTERS
+from sensegrow.bootstrap.analysis.fitting import least_characters
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.evidence.encoder.head import HEAD
 from sensegrow.bootstrap.rounds.steps import Step
@@ -26,7 +26,9 @@ class Changes:
         kept, prepared = manifest.kept, manifest.characters if pending.prepared is None else pending.prepared
         doubled = bool(pending.new) and manifest.characters >= 2 * manifest.fitted_characters
         edited = kept is not None and (bool(pending.changed) or pending.target.inventory != kept.inventory)
-        return Changes(kept is None, doubled, doubled and prepared >= MIN_CHARACTERS, edited, prepared)
+        return Changes(
+            kept is None, doubled, doubled and prepared >= least_characters(manifest.language), edited, prepared
+        )
 
 
 def shards_to_score(manifest: Manifest, pending: Pending) -> list[Shard]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, VERB
 from sensegrow.bootstrap.text.english import classes, words
-from sensegrow.bootstrap.text.language import Inflection, Irregular
+from sensegrow.bootstrap.text.language import Inflection, Irregular, Spaced
 
 _BASE_TAGS = (Inflection.NOUN, Inflection.VERB, Inflection.ADJECTIVE, Inflection.ADVERB)
 _SIBILANT = re.compile(r"(s|x|z|ch|sh)$")
@@ -76,7 +76,7 @@ def _heads(parts: list[str], pos: int) -> list[int]:
 
 
 @dataclass
-class English:
+class English(Spaced):
     """The `Language` of English text."""
 
     name: str = "en"

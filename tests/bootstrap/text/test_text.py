@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.corpus.documents import WINDOW, Document, windows
+from sensegrow.bootstrap.text.languages import ENGLISH
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import prepare, prepare_texts
 from sensegrow.bootstrap.text.sentences import MAX_TOKENS
@@ -136,7 +137,7 @@ _WORDS = st.lists(st.sampled_from(["red", "fox", "den"]), min_size=1, max_size=4
 
 @given(st.lists(_WORDS, min_size=1, max_size=5), st.lists(_WORDS, min_size=1, max_size=4))
 def test_phrases_equal_a_plain_search(phrases, texts):
-    found = Phrases.build([" ".join(each) for each in phrases])[0].match(
+    found = Phrases.build([" ".join(each) for each in phrases], ENGLISH)[0].match(
         prepare_texts([" ".join(each) for each in texts])
     )
     obvious, base = set(), 0

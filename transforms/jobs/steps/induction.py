@@ -10,7 +10,7 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.fitting import MIN_CHARACTERS, SAMPLE_CHARACTERS
+from sensegrow.bootstrap.analysis.fitting import SAMPLE_CHARACTERS, least_characters
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
@@ -95,7 +95,7 @@ def choose(work: Work) -> None:
 
 def vectors_job(work: Work) -> JobPlan | None:
     run, marked = work.run, _marked(work)
-    characters, least = _characters(run, marked), MIN_CHARACTERS if run.has_dictionary else 0
+    characters, least = _characters(run, marked), least_characters(run.language)
     if work.model.language and characters < max(2 * run.fitted_characters, least):
         return None
     paths = list(map(run.shard_path, run.shards))

@@ -1,0 +1,87 @@
+"""The `KnowledgeSource` that `--wordnet` names, with what it borrows from English WordNet."""
+
+import dataclasses
+import hashlib
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+
+from sensegrow.bootstrap.analysis.borrowed_vectors import with_english_vectors
+from sensegrow.bootstrap.core.errors import InputError, SensegrowError
+from sensegrow.bootstrap.knowledge import sources
+from sensegrow.bootstrap.knowledge.database import KnowledgeBase, KnowledgeSource
+from sensegrow.bootstrap.knowledge.listed.assembling import assemble
+from sensegrow.bootstrap.knowledge.listed.files import KINDS, read_listing, wordnet_file
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.text.languages import ENGLISH, language_named, require_readable
+
+English = Callable[[], Model]  # gives the gloss model of WordNet 3.0, which may have to be fetched and compiled
+
+
+@dataclass(frozen=True)
+class _DatabaseFiles:
+    """Princeton's format. Open English WordNet has no counts in it, and gets those of the senses with its keys."""
+
+    files: sources.WordNetFolder
+    english: English
+    say: Callable[[str], None]
+
+    def fingerprint(self) -> str:
+        return self.files.fingerprint()
+
+    def compile(self) -> KnowledgeBase:
+        if (wordnet := self.files.compile()).count.any():
+            return wordnet
+        try:
+            english = self.english().load_wordnet()
+        except SensegrowError as error:
+            self.say(f"This WordNet has no sense counts, and cannot borrow those of 3.0: {error}")
+            return wordnet
+        place = pc.index_in(wordnet.key, english.key).fill_null(-1).to_numpy()
+        return dataclasses.replace(wordnet, count=np.where(place >= 0, english.count[place], 0).astype(np.int32))
+
+
+@dataclass(frozen=True)
+class _ListedFile:
+    path: Path
+    given: str
+    language: str | None
+    english: English
+
+    def fingerprint(self) -> str:
+        with self.path.open("rb") as file:
+            return f"{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}-{self.language or 'own'}"
+
+    def compile(self) -> KnowledgeBase:
+        listing = read_listing(self.path, self.given, self.language)
+        require_readable(language_named(listing.language or ""))
+        model = self.english()
+        wordnet = assemble(listing, english := model.load_wordnet())
+        if wordnet.borrowed.log_odds is None:
+            return wordnet
+        return with_english_vectors(wordnet, english, model.load_lexicon(), model.load_word_statistics().vectors)
+
+
+def is_listed(given: str | None) -> bool:
+    """Whether `--wordnet` names something else than Princeton's database files."""
+    with tempfile.TemporaryDirectory(prefix="sensegrow-") as scratch:
+        return given is not None and sources.database_folder(Path(given).expanduser(), Path(scratch)) is None
+
+
+def given_source(
+    given: str, language: str | None, scratch: Path, english: English, say: Callable[[str], None]
+) -> KnowledgeSource:
+    path = sources.unpacked(Path(given).expanduser(), scratch)
+    if folder := sources.database_folder(path, scratch):
+        if language not in (None, ENGLISH.code):
+            raise InputError(
+                f"--wordnet {given} is read as English; for --language {language}, give WN-LMF or a tab file"
+            )
+        return _DatabaseFiles(sources.WordNetFolder(folder), english, say)
+    if not path.exists():
+        raise InputError(f"--wordnet {given}: no WordNet here; {KINDS}")
+    return _ListedFile(wordnet_file(path, given, language) if path.is_dir() else path, given, language, english)

@@ -1,0 +1,1 @@
+"""Languages other than English: their grammatical words, their inflections and their word edges."""

@@ -1,0 +1,55 @@
+"""A language's word lists and grammar, from its profile."""
+
+from sensegrow.bootstrap.text.foreign.profile import Profile
+from sensegrow.bootstrap.text.language import Grammar, Inflection, WordLists
+
+_CLOSED_SHARE = 0.85  # of the uses of a mostly closed word
+_BESIDE_WORDS = 30  # in 1,000, for each preposition and determiner
+_UNLIKELY = {
+    "determiner": "VERB_ING auxiliary .",
+    "preposition": "VERB_S auxiliary .",
+    "auxiliary": "VERB_S",
+}
+# Where adjectives follow their nouns, verbs follow their pronouns, and an article is seldom far from its noun.
+_UNLIKELY_HEAD_FIRST = {
+    "subject object": "NOUN PLURAL ADJECTIVE",
+    "determiner": "VERB VERB_S VERB_ED VERB_ING auxiliary .",
+}
+
+
+def _set(*lists: str) -> frozenset[str]:
+    return frozenset(" ".join(lists).split())
+
+
+def word_lists(profile: Profile) -> WordLists:
+    pronouns = profile.subjects, profile.objects
+    closed = _set(profile.determiners, profile.prepositions, *pronouns, profile.conjunctions, profile.other_closed)
+    return WordLists(
+        closed=closed,
+        mostly_closed={Inflection.PREPOSITION: dict.fromkeys(profile.mostly_closed.split(), _CLOSED_SHARE)},
+        not_context=closed | _set(profile.mostly_closed, profile.auxiliaries, profile.common),
+        auxiliaries={profile.auxiliaries: [Inflection.VERB_ED]},
+        personal_titles=_set(profile.personal_titles),
+        titles=_set(profile.titles),
+        abbreviations=_set(profile.abbreviations),
+        sentence_openers=_set(profile.determiners, profile.prepositions, profile.subjects),
+        determiners=_set(profile.determiners),
+        prepositions=_set(profile.prepositions),
+        beside_words=dict.fromkeys(sorted(_set(profile.prepositions, profile.determiners)), _BESIDE_WORDS),
+    )
+
+
+def grammar(profile: Profile) -> Grammar:
+    classes = {
+        "determiner": _set(profile.determiners),
+        "preposition": _set(profile.prepositions, profile.mostly_closed),
+        "subject": _set(profile.subjects),
+        "object": _set(profile.objects),
+        "conjunction": _set(profile.conjunctions),
+        "auxiliary": _set(profile.auxiliaries),
+        "other": _set(profile.other_closed),
+        ",": _set(", 、 ; :"),
+        ".": _set(". ! ? 。"),
+    }
+    unlikely = _UNLIKELY | _UNLIKELY_HEAD_FIRST if profile.head_first else _UNLIKELY
+    return Grammar(classes, unlikely if profile.spaces_words else {}, _set("VERB VERB_S auxiliary"))

@@ -1,0 +1,33 @@
+"""What is written down about one language. Every list is a string of words in lower case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Profile:
+    determiners: str = ""
+    prepositions: str = ""
+    subjects: str = ""  # pronouns
+    objects: str = ""  # pronouns that lean on a verb
+    conjunctions: str = ""
+    other_closed: str = ""
+    mostly_closed: str = ""  # prepositions that are now and then a word with a sense
+    auxiliaries: str = ""  # finite forms, which have no sense before a participle
+    common: str = ""  # words with senses that say nothing of a topic
+    titles: str = ""  # their full stop ends no sentence
+    personal_titles: str = ""
+    abbreviations: str = ""
+
+    # Regular endings: a lemma's, and those that may replace it. simplemma gives a form only one of its lemmas.
+    plurals: Mapping[str, str] = field(default_factory=dict)
+    adjectives: Mapping[str, str] = field(default_factory=dict)
+    verbs: Mapping[str, str] = field(default_factory=dict)
+    infinitive: str = ""  # this and the next two are patterns that a whole form matches
+    participle: str = ""
+    gerund: str = ""
+
+    head_first: bool = False  # whether it is the first word of an expression that inflects, and not the last
+    elides: bool = False
+    capitalises_nouns: bool = False
+    spaces_words: bool = True

@@ -1,5 +1,6 @@
 """F1 on all-words gold given as running text: the tagger finds the words, their lemmas and their parts of speech."""
 
+import dataclasses
 from collections import Counter
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import sensegrow
 from benchmarks.harness import Bench
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.inventory.gold import read_gold
-from sensegrow.bootstrap.inventory.instances import Instance
+from sensegrow.bootstrap.inventory.instances import Gold, Instance
 
 
 def _outcome(instance: Instance, label: sensegrow.Label | None) -> str:
@@ -22,9 +23,19 @@ def _outcome(instance: Instance, label: sensegrow.Label | None) -> str:
     return "another part of speech" if POS.index(label.pos) != instance.pos else "another sense"
 
 
-def running_f1(bench: Bench, name: str, xml: Path, run: Path, least: float | None = None) -> float:
+def _without_spaces(gold: Gold) -> Gold:
+    """The text as Chinese is written."""
+
+    def moved(each: Instance) -> Instance:
+        start, end = (at - gold.documents[each.document].count(" ", 0, at) for at in (each.start, each.end))
+        return dataclasses.replace(each, start=start, end=end)
+
+    return Gold([each.replace(" ", "") for each in gold.documents], gold.doc_ids, [*map(moved, gold.instances)])
+
+
+def running_f1(bench: Bench, name: str, xml: Path, run: Path, least: float | None = None, spaced: bool = True) -> float:
     """A gold place is answered by the label that starts there, if it has a sense."""
-    gold = read_gold(str(xml))
+    gold = read_gold(str(xml)) if spaced else _without_spaces(read_gold(str(xml)))
     labels = [{each.start: each for each in own} for own in sensegrow.load(run).tag(gold.documents)]
     found = [labels[each.document].get(each.start) for each in gold.instances]
     outcomes = Counter(map(_outcome, gold.instances, found))

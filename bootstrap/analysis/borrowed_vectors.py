@@ -28,10 +28,10 @@ from sensegrow.bootstrap.knowledge.glosses import Glosses
 from sensegrow.bootstrap.text.prepared import Prepared
 
 # Chosen on the Spanish and French dev sets of XL-WSD together.
-_PRIOR_POWER = 1.0
-_OF_NEIGHBOURS, _FEW_USES = 0.7, 20  # the weight of the corpus, and the uses that give a word half of it
-_COMMON = 1e-3
-_UNSEEN = 0.1
+_OF_NEIGHBOURS, _FEW_USES = 0.3, 20  # the weight of the corpus, and the uses that give a word half of it
+_COMMON = 1e-4  # a word of this frequency has half the weight of a rare one
+
+_UNSEEN = 0.1  # added to each borrowed count
 _COUNTED_SENTENCES = 37_000  # SemCor's
 
 
@@ -46,11 +46,9 @@ def with_english_vectors(
         bags.resize((size, bags.shape[1]))
     used = np.unique(wordnet.synset)
     meanings = with_neighbours(wordnet, count_matrix(used, used, (size, size))) @ ((lemmas + texts) @ vectors.vectors)
-    odds = np.exp(_PRIOR_POWER * wordnet.borrowed.log_odds)
-    odds *= (
-        np.add.reduceat(wordnet.count + 1, wordnet.sense_offsets[:-1]) ** 0.5
-        / np.add.reduceat(odds, wordnet.sense_offsets[:-1])
-    )[wordnet.sense_entry]
+    # A word's senses count by their prior, and the parts of speech of one spelling by the root of their uses.
+    odds, first = np.exp(wordnet.borrowed.log_odds), wordnet.sense_offsets[:-1]
+    odds *= (np.add.reduceat(wordnet.count + 1, first) ** 0.5 / np.add.reduceat(odds, first))[wordnet.sense_entry]
     senses = sparse.csr_array((odds, wordnet.synset, wordnet.sense_offsets), (len(wordnet.lemma), size))
     words = senses @ unit_rows(lemmas @ vectors.vectors)
     borrowed = dataclasses.replace(

@@ -30,7 +30,7 @@ class Similarity:
 
 # Chosen on semeval2007 and semeval2015, and on the coarse corpus: senses that people tell apart differ more.
 FINE, COARSE = Similarity(6.0, 2.5), Similarity(9.0, 5.0)
-BORROWED = Similarity(4.6, 2.7)  # chosen on the Spanish and French dev sets of XL-WSD together
+BORROWED = Similarity(4.6, 3.1)  # chosen on the Spanish and French dev sets of XL-WSD together
 
 
 def synset_bags(

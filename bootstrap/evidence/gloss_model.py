@@ -124,7 +124,8 @@ def fit_gloss_model(
         sense_kinds(wordnet)[inventory.member],
         calibration.FINE,
     )
-    glosses = dataclasses.replace(glosses, by_topic=_TOPICAL[inventory.pos])
+    by_pos = np.full_like(_TOPICAL, BORROWED.document) if wordnet.borrows else _TOPICAL
+    glosses = dataclasses.replace(glosses, by_topic=by_pos[inventory.pos])
     if frames is None or frames.kind is None:
         return glosses
     return dataclasses.replace(glosses, frame_kind=frames.kind[inventory.member], by_frame=frames.log_odds)

@@ -113,6 +113,11 @@ class KnowledgeBase:
                 irregular[lemma, pos].append(form)
         return irregular
 
+    def says_as(self, other: "KnowledgeBase") -> bool:
+        """Whether both come from one wordnet. Their files differ if two releases compiled it."""
+        texts = (self.lemma, other.lemma), (self.key, other.key), (self.definition, other.definition)
+        return self.version == other.version and all(one.equals(another) for one, another in texts)
+
     def forms(self, lemma: str, pos: int) -> dict[str, Inflection]:
         """Every form of a lemma, whether or not it is an entry."""
         return self.language.forms(lemma, pos, self._irregular)

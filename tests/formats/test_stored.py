@@ -1,6 +1,7 @@
 """What a release stored opens whole. The archives are of `make_fixture.py`, and never change."""
 
 import json
+import runpy
 import shlex
 import tarfile
 from pathlib import Path
@@ -50,8 +51,10 @@ def test_its_runs_are_read_whole_and_grow_on(cli, stored, write, run):
     assert cli("report", run).status == 0
     assert cli("export", run, "--format", "jsonl", "--out", "rows.jsonl").status == 0
     assert [json.loads(line) for line in Path("rows.jsonl").read_text().splitlines()] == rows
+    if not Path("wordnet").exists():
+        runpy.run_path(str(Path(__file__).with_name("make_fixture.py")))["write_wordnet"](Path("wordnet"))
     write("later.txt", "The bank lends money and cash to every firm.")
-    (grown,) = cli("grow", "corpus.jsonl", "later.txt", "--out", run, "--json").rows()
+    (grown,) = cli("grow", "corpus.jsonl", "later.txt", "--out", run, "--wordnet", "wordnet", "--json").rows()
     assert (grown["known_files"], grown["files"]) == (1, 1)
     assert {row["id"] for row in rows} < set(pq.read_table(f"{run}/labels")["id"].to_pylist())
 

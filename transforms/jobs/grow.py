@@ -105,7 +105,11 @@ def _conflicts(run: RunFolder, request: Request) -> list[str]:
         for name in differing
     ]
     model = run.kept or (run.pending.target if run.pending else None)
-    if request.wordnet and model and _dictionary(request, run).wordnet != model.wordnet:
+    if (
+        request.wordnet
+        and model
+        and not _dictionary(request, run).load_wordnet().says_as(run.located(model).load_wordnet())
+    ):
         conflicts.append(f"--wordnet (the run has its own copy of WordNet {run.wordnet_version})")
     return conflicts
 

@@ -29,6 +29,7 @@ from sensegrow.bootstrap.text.prepared import Prepared
 
 # Chosen on the Spanish and French dev sets of XL-WSD together.
 _OF_NEIGHBOURS, _FEW_USES = 0.3, 20  # the weight of the corpus, and the uses that give a word half of it
+_OF_NEIGHBOURS_ALONE = 1.0  # for a word that the wordnet lacks; chosen with most of its words hidden
 _COMMON = 1e-4  # a word of this frequency has half the weight of a rare one
 
 _UNSEEN = 0.1  # added to each borrowed count
@@ -84,7 +85,8 @@ def fit_borrowed_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepa
     weight = _COMMON / (_COMMON + share)
     translated = _centred(translated, share * weight)
     nearby = _centred(unit_rows(ppmi(counts) @ translated), share * weight) if counts.nnz else 0 * translated
-    vectors = translated + (_OF_NEIGHBOURS * uses / (uses + _FEW_USES))[:, None] * nearby
+    trust = np.where(translated.any(axis=1), _OF_NEIGHBOURS, _OF_NEIGHBOURS_ALONE) * uses / (uses + _FEW_USES)
+    vectors = translated + trust[:, None] * nearby
     present = by_sentence(word, sample.sentence[token], sample, len(keys))
     vectors = (vectors * weight[:, None]).astype(np.float32)
     return with_frequencies(keys, vectors, present, counted.clip(max=_COUNTED_SENTENCES), _COUNTED_SENTENCES)

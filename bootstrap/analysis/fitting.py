@@ -48,7 +48,7 @@ def fit_word_statistics(
     spread = sentences[:: len(sentences) // _POS_SENTENCES + 1]
     # Definitions are no sentences, so a corpus replaces them.
     definitions = own_texts(wordnet, wordnet.definition)[:: 3 + len(spread) // 10_000]
-    text = prepare_texts(pa.concat_arrays([wordnet.examples.flatten(), definitions, spread]), lexicon.language)
+    text = prepare_texts(pa.concat_arrays([wordnet.own_examples.flatten(), definitions, spread]), lexicon.language)
     pos = fit_pos(Written(text, lexicon), len(sentences) > 0)
     sample = prepare_texts(sentences, lexicon.language)
     vectors = (

@@ -73,7 +73,7 @@ def dictionary_rows(
 ) -> TrainingRows:
     """The example sentences, from WordNet and the user, that hold the word of their sense."""
     told_of, informant = inventory.informants
-    lists = [wordnet.examples.take(wordnet.synset[informant]), inventory.examples]
+    lists = [wordnet.own_examples.take(wordnet.synset[informant]), inventory.examples]
     owner = [told_of, np.arange(len(inventory.sense), dtype=np.int32)]
     sense = np.concatenate([np.repeat(senses, each.value_lengths()) for senses, each in zip(owner, lists, strict=True)])
     text = prepare_texts([example for each in lists for example in each.flatten().to_pylist()], lexicon.language)

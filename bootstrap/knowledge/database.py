@@ -37,7 +37,7 @@ class Relation(IntEnum):
 class Borrowed:
     """What a wordnet of another language has from English WordNet. The vectors are in the space of its glosses."""
 
-    is_english: Array | None = None  # (synsets,) whether the synset's words and definition are, and not its own
+    is_english: Array | None = None  # (synsets,) whether its words, definition and examples are
     glosses: Array | None = None  # (synsets, dimensions) in half precision; zero for a synset that is not shared
     words: Array | None = None  # (entries, dimensions) what each entry's English translations mean
     log_odds: Array | None = None  # (senses,) the prior
@@ -87,6 +87,13 @@ class KnowledgeBase:
     @property
     def borrows(self) -> bool:
         return self.borrowed.glosses is not None
+
+    @cached_property
+    def own_examples(self) -> pa.Array:
+        """`examples`, without those that are borrowed from another language."""
+        if self.borrowed.is_english is None:
+            return self.examples
+        return pc.if_else(self.borrowed.is_english, pa.scalar([], self.examples.type), self.examples)
 
     @cached_property
     def sense_entry(self) -> Array:

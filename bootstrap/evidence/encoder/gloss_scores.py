@@ -6,9 +6,10 @@ from sensegrow.bootstrap.core.arrays import Array, offsets_of, runs
 from sensegrow.bootstrap.evidence.encoder.contexts import Views
 from sensegrow.bootstrap.evidence.encoder.meanings import WHOLE, WORD, SenseReader
 
-# The weights of the word, the word apart from its sentence, the sentence and the document against a whole gloss, and
-# of the word against the gloss's English words. Chosen on the Spanish and French dev sets of XL-WSD together.
-_WORD, _WORD_ALONE, _SENTENCE, _DOCUMENT, _TRANSLATION = 5.0, 5.0, 1.0, 1.0, 1.0
+# Each weighs a view of the occurrence against a passage of the sense. That of the sentence against the sense's own words
+# takes off what a mere topic would add. Chosen on the Spanish and French dev sets of XL-WSD together.
+_WORD_AND_GLOSS, _WORD_AND_EXAMPLE, _AROUND_AND_RELATIVES = 5.2, 2.4, 6.0
+_SENTENCE_AND_GLOSS, _SENTENCE_AND_WORDS = 3.5, -6.2
 
 
 class GlossScorer:
@@ -16,22 +17,30 @@ class GlossScorer:
 
     def __init__(self, reader: SenseReader) -> None:
         self._reader = reader
-        self._senses: dict[int, Array] = {}  # (senses, 2 * dimensions) in half precision
+        self._senses: dict[int, Array] = {}  # (senses, 3 * dimensions) in half precision
+
+    def _meanings(self, synsets: Array) -> Array:
+        entries = self._reader.entries(synsets, examples=1)
+        gloss, example = entries.vectors[entries.offsets[:-1]], entries.vectors[entries.offsets[1:] - 1, WORD]
+        example = np.where(np.count_nonzero(example, axis=1)[:, None] > 0, example, gloss[:, WORD])
+        return np.hstack(
+            [
+                _WORD_AND_GLOSS * gloss[:, WHOLE] + _WORD_AND_EXAMPLE * example,
+                _AROUND_AND_RELATIVES * self._reader.relatives(synsets),
+                _SENTENCE_AND_GLOSS * gloss[:, WHOLE] + _SENTENCE_AND_WORDS * gloss[:, WORD],
+            ]
+        )
 
     def prepare(self, groups: Array) -> None:
         reader, new = self._reader, [each for each in np.unique(groups).tolist() if each not in self._senses]
         if new:
-            synsets = np.unique(reader.members[reader.senses_of(np.array(new))].indices)
-            glosses = reader.glosses(synsets)
+            meanings = self._meanings(synsets := np.unique(reader.members[reader.senses_of(np.array(new))].indices))
             for group in new:
-                own = glosses[np.searchsorted(synsets, reader.members.indices[reader.inventory.senses(group)])]
-                self._senses[group] = np.hstack([own[:, WHOLE], own[:, WORD]])
+                own = reader.members.indices[reader.inventory.senses(group)]
+                self._senses[group] = meanings[np.searchsorted(synsets, own)]
 
     def contexts(self, views: Views, groups: Array) -> Array:
-        whole = _WORD * views.word + _WORD_ALONE * views.word_alone + _SENTENCE * views.sentence
-        return np.hstack(
-            [views.scale * whole + _DOCUMENT * views.document, views.scale * _TRANSLATION * views.word_alone]
-        )
+        return views.scale * np.hstack([views.word, views.around, views.sentence])
 
     def scores(self, views: Views, groups: Array) -> Array:
         self.prepare(groups)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow.compute as pc
 from scipy import sparse
 
 from sensegrow.bootstrap.core.arrays import Array, offsets_of, owners, ranges, unit_rows
@@ -18,7 +19,7 @@ from sensegrow.bootstrap.inventory.senses import member_synsets
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.knowledge.glosses import related
 
-_EXAMPLES = 4  # of a synset
+_EXAMPLES, _RELATIVES = 4, 8  # of a synset
 _GLOSS = np.float32(0.6)  # what it weighs beside its share among the passages; chosen on semeval2007 and semeval2015
 WHOLE, WORD = range(2)  # the two vectors of a passage
 
@@ -110,9 +111,19 @@ class SenseReader:
     def senses_of(self, groups: Array) -> Array:
         return ranges(self.inventory.sense_offsets[groups], self.inventory.sizes[groups])
 
-    def glosses(self, synsets: Array) -> Array:
-        """(synsets, 2, dimensions), as in `Entries`."""
-        return Entries.of(self.cache, list(self._passages(synsets, 0))).vectors
+    def entries(self, synsets: Array, examples: int) -> Entries:
+        return Entries.of(self.cache, list(self._passages(synsets, examples)))
+
+    def relatives(self, synsets: Array) -> Array:
+        """(synsets, dimensions): each one's words and those that head its closest neighbours, read as a list."""
+        links, passages = self._links[synsets], []
+        heads = pc.list_element(self.wordnet.words.take(links.indices), 0).to_pylist()
+        for own, first, stop in zip(
+            self.wordnet.words.take(synsets).to_pylist(), links.indptr, links.indptr[1:], strict=False
+        ):
+            closest = [heads[at] for at in first + np.argsort(-links.data[first:stop], kind="stable")]
+            passages.append(Passage(", ".join([*dict.fromkeys(own + closest)][:_RELATIVES]).replace("_", " "), []))
+        return self.cache.embed(passages)[:, WHOLE]
 
     def synsets(self, groups: Array) -> Synsets:
         """The synsets that the groups' senses stand for."""

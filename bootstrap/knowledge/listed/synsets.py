@@ -30,7 +30,7 @@ class Synsets:
     definition: pa.Array
     examples: pa.Array
     lexicographer_file: Array
-    is_english: Array  # whether the words and the definition are English WordNet's
+    is_english: Array  # whether the words, the definition and the examples are English WordNet's
     links: Array  # (links, 3) source, target and relation
 
 
@@ -69,12 +69,12 @@ def join_synsets(listing: Listing, english: KnowledgeBase) -> Synsets:
     extra = [name for name in listing.synsets if name not in number]
     number |= {name: place for place, name in enumerate(extra, len(english.name))}
 
-    size, keeps_examples = len(english.name) + len(extra), listing.language == english.language.code
+    size, is_foreign = len(english.name) + len(extra), listing.language != english.language.code
     words, definition = (
         english.words.to_pylist() + [[]] * len(extra),
         english.definition.to_pylist() + [""] * len(extra),
     )
-    examples = english.examples.to_pylist() + [[]] * len(extra) if keeps_examples else [[]] * size
+    examples = english.examples.to_pylist() + [[]] * len(extra)
     files, is_english = np.zeros(size, np.int8), np.arange(size) < len(english.name)
     files[english.synset] = english.supersense
     for name, synset in listing.synsets.items():
@@ -82,7 +82,7 @@ def join_synsets(listing: Listing, english: KnowledgeBase) -> Synsets:
         if synset.definition or is_extra:
             words[at] = [each.written.replace(" ", "_") for each in members[name]] or words[at]
             definition[at], is_english[at] = synset.definition, False
-        examples[at] = synset.examples or examples[at]
+            examples[at] = synset.examples or ([] if is_foreign else examples[at])
         if is_extra and members[name]:
             is_known = synset.lexicographer_file in LEXNAMES
             files[at] = LEXNAMES.index(synset.lexicographer_file if is_known else _DEFAULT_FILES[members[name][0].pos])

@@ -83,7 +83,7 @@ def base_scores(
         np.column_stack([group[edges[:-1]], edges[:-1], edges[1:], place]),
         _senses(inventory, glosses, prior, shared),
     )
-    scratch = kernel.Scratch.of(int(inventory.sizes.max()))
+    scratch = kernel.Scratch.of(int(inventory.sizes.max(initial=1)))
     text = reading.for_kernel._replace(documents=widened(glosses.topics(reading.reader), DIMENSIONS))
     given = flat(records, np.int32), flat(starts, np.int64), text
     for number in np.unique(table).tolist():

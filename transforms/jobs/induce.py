@@ -13,13 +13,15 @@ from sensegrow.bootstrap.corpus.languages import guess_language
 from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
 from sensegrow.bootstrap.inventory.gold import read_instances
 from sensegrow.bootstrap.inventory.instances import Gold
+from sensegrow.bootstrap.knowledge.database import NO_VERSION
+from sensegrow.bootstrap.knowledge.placeholder import NoDictionary
 from sensegrow.bootstrap.run.folder import RunFolder, open_run, require_empty
 from sensegrow.bootstrap.run.manifest import Induction
 from sensegrow.bootstrap.run.manifest_file import has_manifest
 from sensegrow.bootstrap.run.new_files import find_new_files
 from sensegrow.bootstrap.storage import bundles, files, ownership
 from sensegrow.bootstrap.storage.lock import sole_writer
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.cache import bare_model, dictionary_model
 from sensegrow.bootstrap.tagging.dictionaries import is_listed
 from sensegrow.bootstrap.tagging.encoder_setup import with_network
 from sensegrow.bootstrap.tagging.labels import schema
@@ -28,7 +30,7 @@ from sensegrow.bootstrap.tasks.induction import stored
 from sensegrow.bootstrap.tasks.induction.excerpts import corpus_excerpts
 from sensegrow.bootstrap.tasks.induction.targets import choose_targets
 from sensegrow.bootstrap.text.foreign import libraries
-from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, plainness
+from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, language_named, plainness, require_readable
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.knowledge import check_marked
 from sensegrow.transforms.jobs.preparing import digest_corpus, take_in_files
@@ -101,23 +103,20 @@ def _begin(request: InduceRequest, listing: Listing, gold: Gold | None, runner: 
         request, lambda: [*corpus_excerpts(listing.files, settings.corpus), *(gold.documents if gold else ())]
     )
     # English WordNet is passed over for another language: a user may name it for every command.
-    wordnet = (
-        request.wordnet if code in (None, ENGLISH.code) or (code != PLAIN.code and is_listed(request.wordnet)) else None
-    )
-    dictionary = dictionary_model(wordnet, request.offline, runner.reporter.say, code)
-    known = dictionary.load_wordnet()
-    induction = Induction(english=known.language is ENGLISH)
-    run = RunFolder(settings, known.version, induction=induction, folder=files.absolute(request.out))
-    run.language_name = dictionary.language_name
-    run.commit()
-    if not run.has_dictionary:
-        runner.reporter.say("The text is not English, so WordNet is not used")
-    if note := plainness(known.language):
+    if code in (None, ENGLISH.code) or (code != PLAIN.code and is_listed(request.wordnet)):
+        dictionary = dictionary_model(request.wordnet, request.offline, runner.reporter.say, code)
+        language, version = dictionary.load_wordnet().language, dictionary.load_wordnet().version
+    else:
+        dictionary, language, version = None, language_named(code), NO_VERSION
+        require_readable(language)
+    if note := plainness(language):
         runner.reporter.warn(note)
-    model = dataclasses.replace(
-        dictionary, inventory="", seeds="", prior="", language=dictionary.language * run.has_dictionary
-    )
-    return run, model.copied_to(run.path("models"))
+    induction, folder = Induction(english=language is ENGLISH), files.absolute(request.out)
+    (run := RunFolder(settings, version, induction=induction, language_name=language.name, folder=folder)).commit()
+    if dictionary is None:
+        runner.reporter.say("The text is not English, so WordNet is not used")
+        return run, bare_model(NoDictionary(language.name), run.path("models"))
+    return run, dataclasses.replace(dictionary, inventory="", seeds="", prior="").copied_to(run.path("models"))
 
 
 def _take_in(

@@ -6,7 +6,7 @@ from sensegrow.bootstrap.core.arrays import Array, offsets_of, runs
 from sensegrow.bootstrap.evidence.encoder.contexts import Views
 from sensegrow.bootstrap.evidence.encoder.meanings import WHOLE, WORD, SenseReader
 
-# Each weighs a view of the occurrence against a passage of the sense. That of the sentence against the sense's own words
+# Each weighs a view of the occurrence against a passage of the sense. That of the sentence against its own words
 # takes off what a mere topic would add. Chosen on the Spanish and French dev sets of XL-WSD together.
 _WORD_AND_GLOSS, _WORD_AND_EXAMPLE, _AROUND_AND_RELATIVES = 5.2, 2.4, 6.0
 _SENTENCE_AND_GLOSS, _SENTENCE_AND_WORDS = 3.5, -6.2

@@ -1,0 +1,113 @@
+"""Wordnets that come as one file. All of them here are model-written."""
+
+import gzip
+import lzma
+import runpy
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from sensegrow.bootstrap.knowledge.listed.assembling import assemble
+from sensegrow.bootstrap.knowledge.listed.files import read_listing, wordnet_file
+from sensegrow.bootstrap.knowledge.sources import unpacked
+
+TAB = (
+    "# Pequeño\tspa\t-\tCC0\n08420278-n\tspa:lemma\tbanco\n02828884-n\tspa:lemma\tbanco\n00003553-s\tlemma\temergente\n"
+)
+LMF = """<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE LexicalResource SYSTEM "WN-LMF-1.1.dtd">
+<LexicalResource><Lexicon id="t" label="Tiny" language="en" version="1">
+<LexicalEntry id="e1"><Lemma writtenForm="entity" partOfSpeech="n"/>
+  <Sense id="t-entity__1.99.00.." synset="t-2"/><Sense id="t-entity__1.03.00.." synset="t-1"/></LexicalEntry>
+<LexicalEntry id="e2"><Lemma writtenForm="breathe" partOfSpeech="v"/><Sense id="t-breathe" synset="t-3"/></LexicalEntry>
+<Synset id="t-1" ili="i35545" partOfSpeech="n"/>
+<Synset id="t-2" ili="in" partOfSpeech="n" lexfile="noun.communication"><Definition>a named piece of XML</Definition>
+  <SynsetRelation relType="hypernym" target="t-1"/></Synset>
+<Synset id="t-3" ili="i21778" partOfSpeech="v"/>
+</Lexicon></LexicalResource>
+"""
+
+
+def read(path, language=None):
+    return read_listing(path, str(path), language)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: "My wordnet;;\n\n" + text.replace("\t", ";").replace("\n", ";\n;;\n"),
+        lambda text: '"' + text.strip().replace("\t", '","').replace("\n", '"\n"') + '"',
+        lambda text: gzip.compress(text.encode()),
+    ],
+)
+def test_a_tab_file_as_people_save_it(write, saved):
+    clean, other = read(write("clean.tab", TAB)), read(write("saved.tab", saved(TAB)))
+    assert (other.language, other.label, other.senses) == ("es", "Pequeño", clean.senses)
+    assert [each.name for each in clean.senses] == ["08420278-n", "02828884-n", "00003553-s"]
+
+
+def test_lmf_keeps_its_names_and_borrows_what_it_lacks(write, wordnet):
+    own = assemble(read(write("tiny.xml.xz", lzma.compress(LMF.encode()))), wordnet)
+    assert own.key.to_pylist() == ["t-breathe", "t-entity__1.03.00..", "t-entity__1.99.00.."]
+    assert own.name.take(own.synset).to_pylist() == ["breathe.v.01", "entity.n.01", "t-2"]
+    assert own.count[1] == wordnet.count[wordnet.find_sense("entity%1:03:00::")] > 0
+    assert own.find_sense("entity%1:03:00::") == own.find_sense("t-1") == 1
+    assert (own.definition[own.synset[2]].as_py(), own.supersense[2]) == ("a named piece of XML", 10)
+    assert own.link_target[own.link_source == own.synset[2]].tolist() == [own.synset[1]]
+
+
+def test_an_archive_of_several_wordnets_needs_the_language(cli, write, tmp_path):
+    write("omw/es/es.tab", TAB), write("omw/en/en.xml", LMF)
+    with tarfile.open(archive := tmp_path / "omw.tar.gz", "w:gz") as tar:
+        tar.add(tmp_path / "omw", "omw")
+    assert "en.xml (en), es.tab (es); choose one with --language" in cli("senses", "a", "--wordnet", archive).refusal()
+    assert wordnet_file(unpacked(archive, tmp_path), "", "es").name == "es.tab"
+
+
+def test_open_english_wordnets_zip_borrows_counts(cli, tmp_path, monkeypatch, model):
+    shutil.copytree(
+        model.folder,
+        tmp_path / "cache" / Path(model.folder).parent.name / "default",
+        copy_function=lambda a, b: Path(b).symlink_to(a),
+    )
+    monkeypatch.setenv("SENSEGROW_CACHE", str(tmp_path / "cache"))
+    fixture = runpy.run_path(str(Path(__file__).parents[2] / "formats" / "make_fixture.py"))
+    nouns = [*fixture["SYNSETS"]["noun"], ("pipe", "the sign | of a shell")]
+    fixture["write_wordnet"](folder := tmp_path / "in" / "oewn2024", "2024", fixture["SYNSETS"] | {"noun": nouns})
+    data = folder / "data.noun"
+    data.write_text(data.read_text().replace("00 n 01 river 1", "17 n 01 river 0"))
+    archive = shutil.make_archive(tmp_path / "english-wordnet-2024", "zip", tmp_path / "in")
+    assert cli("senses", "pipe", "--wordnet", archive, "--json").rows()[0]["definition"] == "the sign / of a shell"
+    assert (
+        cli("senses", "river", "--wordnet", archive, "--json").rows()[0]["count"]
+        == cli("senses", "river", "--json").rows()[0]["count"]
+        > 0
+    )
+
+
+LAUGHS = "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (LMF[:400], "broken XML"),
+        (gzip.compress(LMF.encode())[:200], "damaged"),
+        (TAB + "0282", "line 5"),
+        (b"PK\x03\x04" + bytes(200), "zip"),
+        ("lemma,sense\nbank,shore\n", "no WordNet here"),
+        ("", "no WordNet here"),
+        (LMF.replace('SYSTEM "WN-LMF-1.1.dtd"', f'[<!ENTITY a0 "ha">{LAUGHS}]').replace("Tiny", "&a12;"), "entities"),
+        (LMF.replace('synset="t-3"', 'synset="t-4"'), 'lacks the synset "t-4"'),
+        (LMF.replace('writtenForm="breathe" ', ""), "line 6"),
+        ("08420278-n\tlemma\tbanco\n", "give --language"),
+        ("".join(f"{at * 7919:08}-r\tspa:lemma\tya\n" for at in range(100, 140)), "not those of WordNet 3.0"),
+    ],
+    ids=range(11),
+)
+def test_a_bad_file_is_refused(cli, write, content, cause):
+    assert cause in cli("senses", "banco", "--wordnet", write("wordnet", content)).refusal()

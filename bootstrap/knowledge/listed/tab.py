@@ -14,6 +14,7 @@ ROW = re.compile(
         (?P<text>.*?)[\s,;]*""",
     re.VERBOSE | re.IGNORECASE,
 )
+_OFFSET = re.compile(r'[ "]*\d{8}-')
 _NUMBERED = re.compile(r'"?\d+"?[\t,;]')
 
 
@@ -42,7 +43,7 @@ def read_tab(lines: Iterable[str], path: str) -> Listing:
     for number, line in enumerate(lines, 1):
         if (row := ROW.fullmatch(line)) and row["text"]:
             _add(row, listing)
-        elif not listing.synsets:
+        elif not (listing.synsets or _OFFSET.match(line)):
             _read_header(line, listing)
         elif line.strip('\t\r\n,; "') and not line.startswith("#"):
             raise InputError(

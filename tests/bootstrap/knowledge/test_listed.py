@@ -98,6 +98,7 @@ LAUGHS = "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' for n in range(12))
         (LMF[:400], "broken XML"),
         (gzip.compress(LMF.encode())[:200], "damaged"),
         (TAB + "0282", "line 5"),
+        (TAB.replace("spa:lemma", "spa lemma", 1), "line 2"),
         (b"PK\x03\x04" + bytes(200), "zip"),
         ("lemma,sense\nbank,shore\n", "no WordNet here"),
         ("", "no WordNet here"),
@@ -107,7 +108,7 @@ LAUGHS = "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' for n in range(12))
         ("08420278-n\tlemma\tbanco\n", "give --language"),
         ("".join(f"{at * 7919:08}-r\tspa:lemma\tya\n" for at in range(100, 140)), "not those of WordNet 3.0"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_file_is_refused(cli, write, content, cause):
     assert cause in cli("senses", "banco", "--wordnet", write("wordnet", content)).refusal()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Bench, evaluate, main, sensegrow
-from benchmarks.running_text import running_f1
+from benchmarks.running_text import as_written, running_f1
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tagging.cache import dictionary_model
@@ -72,7 +72,7 @@ def fast(bench: Bench, code: str) -> None:
     xml, run, (least, _) = _gold(bench, code), _grown(bench, code, code), _least(bench, code)
     bench.figure(f"{code}, round 0", _f1(xml, run, "--round", 0))
     bench.figure(f"{code}, last round", _f1(xml, run), least)
-    running_f1(bench, code, xml, run, spaced=code != "zh")
+    running_f1(bench, code, as_written(read_gold(str(xml)), spaced=code != "zh"), run)
 
 
 def with_encoder(bench: Bench, code: str) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 import sensegrow
 from benchmarks.harness import Bench
 from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.inventory.instances import Gold, Instance
 
 
@@ -23,19 +22,20 @@ def _outcome(instance: Instance, label: sensegrow.Label | None) -> str:
     return "another part of speech" if POS.index(label.pos) != instance.pos else "another sense"
 
 
-def _without_spaces(gold: Gold) -> Gold:
-    """The text as Chinese is written."""
+def as_written(gold: Gold, spaced: bool) -> Gold:
+    """XL-WSD's text without the underscores that join its expressions, and for Chinese without spaces."""
 
     def moved(each: Instance) -> Instance:
         start, end = (at - gold.documents[each.document].count(" ", 0, at) for at in (each.start, each.end))
         return dataclasses.replace(each, start=start, end=end)
 
+    if spaced:
+        return Gold([each.replace("_", " ") for each in gold.documents], gold.doc_ids, gold.instances)
     return Gold([each.replace(" ", "") for each in gold.documents], gold.doc_ids, [*map(moved, gold.instances)])
 
 
-def running_f1(bench: Bench, name: str, xml: Path, run: Path, least: float | None = None, spaced: bool = True) -> float:
+def running_f1(bench: Bench, name: str, gold: Gold, run: Path, least: float | None = None) -> float:
     """A gold place is answered by the label that starts there, if it has a sense."""
-    gold = read_gold(str(xml)) if spaced else _without_spaces(read_gold(str(xml)))
     labels = [{each.start: each for each in own} for own in sensegrow.load(run).tag(gold.documents)]
     found = [labels[each.document].get(each.start) for each in gold.instances]
     outcomes = Counter(map(_outcome, gold.instances, found))

@@ -85,7 +85,8 @@ class ForeignLanguage:
         """The listed forms have no part of speech, so those of a word that is a verb go to the verb alone."""
         profile, listed = self._profile, self._listed(word)[:most]
         if pos == VERB:
-            return {form: self._verb_tag(form) for form in [*listed, *_regular(word, profile.verbs)]}
+            implied = (each for form in listed for each in _regular(form, profile.verb_forms))
+            return {form: self._verb_tag(form) for form in [*listed, *implied, *_regular(word, profile.verbs)]}
         if pos == ADVERB:
             return {}
         endings, tag = (

@@ -23,6 +23,7 @@ class Profile:
     plurals: Mapping[str, str] = field(default_factory=dict)
     adjectives: Mapping[str, str] = field(default_factory=dict)
     verbs: Mapping[str, str] = field(default_factory=dict)
+    verb_forms: Mapping[str, str] = field(default_factory=dict)  # of a listed form: "muestran" shows "muestra"
     infinitive: str = ""  # this and the next two are patterns that a whole form matches
     participle: str = ""
     gerund: str = ""

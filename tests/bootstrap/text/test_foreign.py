@@ -56,6 +56,7 @@ def test_accents_tell_words_apart_however_they_are_composed():
         ("fr", "prendre_part.v", "pris_part", ""),
         ("it", "banca.n", "banche", ""),
         ("it", "bianco.a", "bianca bianchi", ""),
+        ("it", "suonare.v", "suona suonato", ""),
     ],
 )
 def test_forms(code, word, has, lacks):

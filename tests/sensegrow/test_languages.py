@@ -118,3 +118,15 @@ def test_another_language_is_read_plainly_and_says_so(cli, write, labels, tmp_pa
 )
 def test_a_language_that_cannot_be_grown_is_refused(cli, write, tmp_path, options, cause):
     assert cause in cli("grow", write("a.txt", "Hola."), *options, "--out", tmp_path / "run").refusal()
+
+
+def test_an_encoder_checks_rows_against_the_borrowed_glosses(cli, french, labels, tmp_path):
+    folder, encoder = french[0].parent, ("--encoder", "Xenova/all-MiniLM-L6-v2")
+    options = "--wordnet", folder / "fr.tab", "--documents", "line", "--rounds", 1, "--out", tmp_path / "run"
+    assert "the encoder read" in cli("grow", folder / "text.fr", *encoder, *options).out
+    assert {row["sense"] for row in labels() if "salade" in row["text"]} == {AVOCADO}
+    (row,) = cli("tag", "--run", tmp_path / "run", "--text", "Un avocat au guacamole.", "--explain", "--json").rows()
+    assert row["sense"] == AVOCADO
+    assert any(
+        "encoder" in (each["kind"], each["name"]) and each["log_odds"] > 0 for each in row["explanation"]["reasons"]
+    )

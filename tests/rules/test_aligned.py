@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sensegrow.rules.aligned.offsets import match_offsets
+from sensegrow.bootstrap.knowledge.offsets import match_offsets
 
 PAIRS = [
     ("We stood at the bank", "Nous étions sur la rive"),

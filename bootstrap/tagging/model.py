@@ -146,8 +146,8 @@ class Model:
 
     @property
     def language_name(self) -> str:
-        """That of the `Language` in which the model reads text."""
-        return bundles.load(Lexicon, self.path(self.lexicon)).language_name
+        """That of the `Language` in which the model reads text. A dry run's model has no files."""
+        return bundles.load(Lexicon, self.path(self.lexicon)).language_name if self.lexicon else ""
 
     def load_word_statistics(self) -> WordStatistics:
         return bundles.load(WordStatistics, self.path(self.language))

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import ENGLISH, language_named, require_readable
 
 English = Callable[[], Model]  # gives the gloss model of WordNet 3.0, which may have to be fetched and compiled
+_PRINCETONS_VERSION = re.compile(r"\d\.\d")  # and no year. Such a copy is given so that none need be fetched
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class _DatabaseFiles:
         return self.files.fingerprint()
 
     def compile(self) -> KnowledgeBase:
-        if (wordnet := self.files.compile()).count.any():
+        wordnet = self.files.compile()
+        if wordnet.count.any() or _PRINCETONS_VERSION.fullmatch(wordnet.version):
             return wordnet
         try:
             english = self.english().load_wordnet()

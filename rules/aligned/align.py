@@ -12,7 +12,7 @@ from sensegrow.bootstrap.core.arrays import Array, find, owners
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import chain
 from sensegrow.bootstrap.core.matrices import count_matrix
-from sensegrow.bootstrap.corpus.languages import language_warning
+from sensegrow.bootstrap.corpus.languages import guess_language
 from sensegrow.bootstrap.corpus.streams import lines, text_blocks
 from sensegrow.bootstrap.corpus.tables import refusing
 from sensegrow.bootstrap.evidence.votes import Votes
@@ -58,6 +58,16 @@ def _keys(text: Prepared, occurrences: Occurrences) -> Array:
 def _lines(path: str, encoding: str | None) -> Iterator[str]:
     with refusing(path, "line") as report:
         yield from lines(text_blocks(path, encoding, report))
+
+
+def _require_order(source: str, target: str, language: Language, encoding: str | None) -> None:
+    first, second = (
+        guess_language(itertools.islice(_lines(each, encoding), _LINES_TO_GUESS)) for each in (source, target)
+    )
+    if second == language.code and first not in (None, second):
+        raise InputError(
+            f"--aligned: the run's language is that of {target}, and not of {source}; give that file first"
+        )
 
 
 def _batches(source: str, target: str, language: Language, encoding: str | None) -> Iterator[tuple[Prepared, Prepared]]:
@@ -109,9 +119,7 @@ class _Foreign:
 def align(
     source: str, target: str, lexicon: list[tuple[str, int]], tagger: Tagger, scope: Scope, encoding: str | None
 ) -> Alignments:
-    first_lines = list(itertools.islice(_lines(source, encoding), _LINES_TO_GUESS))
-    if warning := language_warning(first_lines, tagger.language.code):
-        raise InputError(f"--aligned {source}: {warning}; give the file in the run's language first")
+    _require_order(source, target, tagger.language, encoding)
     inventory, foreign = scope.inventory, _Foreign([word for word, _ in lexicon])
     groups, words = len(inventory.lemma), len(foreign.phrases.keys)
     sense = np.array([sense for _, sense in lexicon])

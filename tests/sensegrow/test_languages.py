@@ -130,3 +130,10 @@ def test_an_encoder_checks_rows_against_the_borrowed_glosses(cli, french, labels
     assert any(
         "encoder" in (each["kind"], each["name"]) and each["log_odds"] > 0 for each in row["explanation"]["reasons"]
     )
+
+
+def test_aligned_files_in_the_wrong_order_are_refused(cli, french, write, tmp_path):
+    english = write("text.en", "The lawyer and the judge have to be with you, which is what they are for.\n" * 41)
+    folder = french[0].parent
+    options = "--aligned", english, folder / "text.fr", "--wordnet", folder / "fr.tab", "--out", tmp_path / "run"
+    assert "give that file first" in cli("grow", *options).refusal()

@@ -43,8 +43,10 @@ def test_scores_equal_their_definition(tagger, demo_records, weighted):
     scores = dataclasses.replace(tagger, classifier=Classifier(tables), shared=shared).base_scores(reading, found)
 
     bags = vectors.bags(text, tagger.lexicon)
+    topical = np.minimum(bags.sum(axis=1) / 10, 1)[:, None]  # a short document counts for less
     bags.data = 1 + np.log(bags.data)
     dense, documents = unit_rows(DISTANCE_WEIGHTS @ vectors.vectors[contexts.words]), unit_rows(bags @ vectors.vectors)
+    documents *= topical
     values, seeds = contexts.values(vectors) if weighted else np.ones(features.shape), tagger.glosses
     for row, group in enumerate(found.group.tolist()):
         senses, strongest = inventory.senses(group), 0

@@ -249,7 +249,7 @@ def test_the_vectors_are_refitted_when_the_corpus_has_doubled(
 ):
     night()
     before, language = labels(), manifest()["kept"]["language"]
-    monkeypatch.setattr("sensegrow.bootstrap.tasks.senses.task.MIN_CHARACTERS", 1000)
+    monkeypatch.setattr("sensegrow.bootstrap.analysis.fitting._MIN_CHARACTERS", 1000)
     write("incoming/b.jsonl", [*demo_records[1::2], {"text": "Nothing here. " * 100}])
     night()
     assert [each["refitted"] for each in manifest()["intakes"]] == [False, True]

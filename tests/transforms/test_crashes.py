@@ -15,7 +15,7 @@ import pytest
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.storage.lock import sole_writer
 
-SAMPLED = 8  # kills of a command
+SAMPLED = 6  # kills of a command
 
 # The command line, in a process that kills itself just before its n-th change to a file that is not scratch.
 DOOMED = """

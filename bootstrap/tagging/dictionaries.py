@@ -21,6 +21,7 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import ENGLISH, language_named, require_readable
 
 English = Callable[[], Model]  # gives the gloss model of WordNet 3.0, which may have to be fetched and compiled
+_LEAST_SHARED = 0.25  # of its senses. A wordnet that shares fewer gets its vectors from its own glosses and the corpus
 _PRINCETONS_VERSION = re.compile(r"\d\.\d")  # and no year. Such a copy is given so that none need be fetched
 
 
@@ -64,7 +65,8 @@ class _ListedFile:
         require_readable(language_named(listing.language or ""))
         model = self.english()
         wordnet = assemble(listing, english := model.load_wordnet())
-        if wordnet.borrowed.log_odds is None:
+        shared = (wordnet.synset < len(english.name)).mean()
+        if wordnet.language is ENGLISH or shared < _LEAST_SHARED:
             return wordnet
         return with_english_vectors(wordnet, english, model.load_lexicon(), model.load_word_statistics().vectors)
 

@@ -112,3 +112,20 @@ LAUGHS = "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' for n in range(12))
 )
 def test_a_bad_file_is_refused(cli, write, content, cause):
     assert cause in cli("senses", "banco", "--wordnet", write("wordnet", content)).refusal()
+
+
+def test_a_wordnet_that_shares_no_synset_rests_on_its_own_glosses(cli, write):
+    glosses = {
+        "coin": ("zorb", "kesh mona tala"),
+        "shore": ("zorb", "aku rivo sanda"),
+        "a": ("kesh", "mona tala"),
+        "b": ("aku", "rivo sanda"),
+    }
+    entries = "".join(
+        f'<LexicalEntry><Lemma writtenForm="{word}" partOfSpeech="n"/><Sense id="{name}" synset="s-{name}"/>'
+        f'</LexicalEntry><Synset id="s-{name}" ili=""><Definition>{gloss}</Definition></Synset>'
+        for name, (word, gloss) in glosses.items()
+    )
+    wordnet = write("own.xml", f'<LexicalResource><Lexicon language="io">{entries}</Lexicon></LexicalResource>')
+    tagged = [cli("tag", "--wordnet", wordnet, "--text", text, "--json").rows() for text in ("zorb mona", "zorb rivo")]
+    assert [rows[0]["sense"] for rows in tagged] == ["coin", "shore"]

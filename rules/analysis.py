@@ -23,6 +23,7 @@ class RuleReport:
     gold_votes: int | None
     precision: float | None
     examples: Sequence[Example]
+    reliability: float | None  # the estimated share of right votes, where the weight was learned
 
 
 def analyse(findings: Findings, answers: Sequence[Answer] | None = None) -> list[RuleReport]:
@@ -44,6 +45,7 @@ def analyse(findings: Findings, answers: Sequence[Answer] | None = None) -> list
                 gold_votes=None if answers is None else len(judged),
                 precision=sum(judged) / len(judged) if judged else None,
                 examples=rule.examples,
+                reliability=rule.reliability,
             )
         )
     return reports

@@ -4,8 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import overload
 
+
+class Unstated(float):
+    """The weight of a rule that the user gave none, until one is learned."""
+
+
 # Enough to overturn all but the surest decisions of the models.
-USER_WEIGHT = 10.0
+USER_WEIGHT: float = Unstated(10.0)
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,10 @@ class Sentence:
 
 
 class Context:
-    """An occurrence in its sentence. Offsets count tokens from the occurrence, which is 0 however many it has."""
+    """An occurrence in its sentence. Offsets count tokens from the occurrence, which is 0 however many it has.
+
+    For a whole text, the sentence is that text, and its first token is 1.
+    """
 
     def __init__(self, sentence: Sentence, tokens: range, lemma: str, pos: str, senses: tuple[str, ...]) -> None:
         self._sentence, self._tokens, self._lemma, self._pos, self._senses = sentence, tokens, lemma, pos, senses
@@ -57,6 +65,11 @@ class Context:
         return self._sentence.text
 
     @property
+    def text(self) -> str:
+        """The text to label; for an occurrence, its sentence."""
+        return self._sentence.text
+
+    @property
     def document(self) -> str:
         """The discourse: the document, or its window if it is long."""
         return self._sentence.document
@@ -67,7 +80,7 @@ class Context:
 
     @property
     def senses(self) -> tuple[str, ...]:
-        """The senses to choose among."""
+        """The senses or classes to choose among."""
         return self._senses
 
 
@@ -96,10 +109,10 @@ def rule(
 def rule(
     decide: Decide | None = None, /, *, words: Iterable[str] = (), weight: float = USER_WEIGHT, name: str | None = None
 ) -> UserRule | Callable[[Decide], UserRule]:
-    """Mark a function that gives an occurrence's sense, or None to abstain.
+    """Mark a function that gives an occurrence's sense or a text's class, or None to abstain.
 
     It is asked about `words`, such as "bass.n" or "bass", or else about every target. A vote adds `weight` to the
-    log odds of its sense.
+    log odds of its sense. If none is given, it is learned.
     """
 
     def mark(function: Decide) -> UserRule:

@@ -11,6 +11,7 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.corpus.tables import read_text
 from sensegrow.bootstrap.evidence.teacher import TEACHER, TeacherRule, TeacherVotes
+from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights
 from sensegrow.bootstrap.inventory.abbreviations import LongForms
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
@@ -18,6 +19,7 @@ from sensegrow.bootstrap.tagging.tagger import COLLOCATION, COLLOCATION_WEIGHT, 
 from sensegrow.bootstrap.text.languages import ENGLISH
 from sensegrow.rules.abbreviations import DefinedAbbreviations, MentionedLongForms
 from sensegrow.rules.aligned.align import AlignedText, Alignments
+from sensegrow.rules.api import Unstated
 from sensegrow.rules.cues import InventoryCues
 from sensegrow.rules.definitions import DefinitionalPatterns
 from sensegrow.rules.names import Names
@@ -66,7 +68,7 @@ def _built_in(model: Model, scope: Scope) -> list[Any]:
 
 
 def _users(model: Model, scope: Scope) -> tuple[list[Any], dict[str, float]]:
-    """The user's rules, and the weights that TOML files give to any rule."""
+    """The user's rules, and the weights that are learned for them, or that TOML files give to any rule."""
     rules: dict[str, Any] = {}
     weights: dict[str, tuple[float, str]] = {}
     for file in model.rules:
@@ -89,7 +91,13 @@ def _users(model: Model, scope: Scope) -> tuple[list[Any], dict[str, float]]:
             scope.warn(
                 f'{source}, [weights]: no rule in use is named "{name}"; there are {", ".join([*rules, *BUILT_IN])}'
             )
-    return list(rules.values()), {name: weight for name, (weight, _) in weights.items()}
+    learned = model.load_part(LEARNED, LearnedWeights) or LearnedWeights({}, {})
+    unstated = {
+        name: weight
+        for name, weight in learned.weight.items()
+        if name in rules and isinstance(rules[name].weight, Unstated)
+    }
+    return list(rules.values()), unstated | {name: weight for name, (weight, _) in weights.items()}
 
 
 def load_tagger(
@@ -106,3 +114,8 @@ def load_tagger(
     return dataclasses.replace(
         tagger, rules=rules, user_rules=len(own), collocation=weights.get(COLLOCATION, COLLOCATION_WEIGHT)
     )
+
+
+def unweighted(tagger: Tagger) -> list[int]:
+    """The numbers of the rules whose weight is neither given nor learned."""
+    return [number for number, rule in enumerate(tagger.rules) if isinstance(rule.weight, Unstated)]

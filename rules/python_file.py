@@ -18,9 +18,10 @@ from sensegrow.rules.scope import Scope, checked_weight
 from sensegrow.rules.user_code import describe_failure, run_file
 
 
-def _sentence(analysis: Analysis, wordnet: KnowledgeBase, number: int) -> Sentence:
+def passage(analysis: Analysis, wordnet: KnowledgeBase, offsets: Array, number: int) -> Sentence:
+    """One of the sentences, or of the documents, whose tokens these offsets give."""
     text = analysis.text
-    tokens = np.arange(*text.sentence_offsets[number : number + 2])
+    tokens = np.arange(*offsets[number : number + 2])
     kinds, reading, document = text.tokens.type[tokens], analysis.reading[tokens], text.document[tokens[0]]
     entry = analysis.words.entry[tokens]
     lemmas = zip(
@@ -58,7 +59,7 @@ class PythonRule:
 
     def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
         text, inventory = analysis.text, self.scope.inventory
-        sentence_of = lru_cache(1)(partial(_sentence, analysis, self.scope.wordnet))
+        sentence_of = lru_cache(1)(partial(passage, analysis, self.scope.wordnet, text.sentence_offsets))
         sense_of = cache(self._sense)
         word_of = cache(
             lambda group: (str(inventory.lemma[group]), (*inventory.sense[inventory.senses(group)].to_pylist(),))
@@ -80,14 +81,17 @@ class PythonRule:
         return Votes(voted.row, voted.sense, errors=errors, error=first_error)
 
 
-def load_python(source: str, path: str, scope: Scope) -> list[PythonRule]:
+def marked_rules(source: str, path: str) -> list[UserRule]:
     """Run a user's file, and give the functions that it marks with `@rule`."""
     defined = run_file(source, path, "; a rules file travels alone, and may import only installed packages")
-    marked = dict.fromkeys(value for value in defined.values() if isinstance(value, UserRule))
-    if not marked:
+    if not (marked := dict.fromkeys(value for value in defined.values() if isinstance(value, UserRule))):
         raise InputError(f"{path} has no rule; mark each function with @rule, from sensegrow")
+    return list(marked)
+
+
+def load_python(source: str, path: str, scope: Scope) -> list[PythonRule]:
     rules = []
-    for each in marked:
+    for each in marked_rules(source, path):
         place = f'{path}, rule "{each.name}"'
         groups = scope.groups(each.words, place) if each.words else np.arange(len(scope.inventory.lemma))
         rules.append(

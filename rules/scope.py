@@ -12,6 +12,7 @@ from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.tagging.targets import parse_word, read_as
 from sensegrow.bootstrap.text.english import words as english
+from sensegrow.rules.api import Unstated
 
 _MAX_WEIGHT = 100
 
@@ -19,7 +20,7 @@ _MAX_WEIGHT = 100
 def checked_weight(weight: object, place: str) -> float:
     if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 <= weight <= _MAX_WEIGHT:
         raise InputError(f"{place}: the weight must be a number from 0 to {_MAX_WEIGHT}, and not {weight!r}")
-    return float(weight)
+    return weight if isinstance(weight, Unstated) else float(weight)
 
 
 @dataclass(frozen=True)

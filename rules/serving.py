@@ -1,6 +1,6 @@
 """The newest model of a run that may be growing meanwhile, with its rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,20 +9,28 @@ from sensegrow.bootstrap.corpus.ledger import Standing
 from sensegrow.bootstrap.run.folder import despite_commits, open_run
 from sensegrow.bootstrap.run.manifest_file import MANIFEST
 from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.tagging.labelling import Labeller, SenseLabeller
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.rules.loading import load_tagger
+
+
+def load_labeller(model: Model) -> Labeller:
+    if not model.traits.labels_texts:
+        return SenseLabeller(load_tagger(model), model.round)
+    from sensegrow.bootstrap.tasks.sentences.labelling import TextLabeller  # slow to import
+
+    return TextLabeller(model)
 
 
 @dataclass(frozen=True)
 class Serving:
     model: Model
-    tagger: Tagger
+    labeller: Labeller
     forgotten: Array  # the sorted entries of documents that the run was told to forget
 
     @staticmethod
     def of(model: Model) -> "Serving":
-        return Serving(model, load_tagger(model), np.zeros(0, np.uint64))
+        return Serving(model, load_labeller(model), np.zeros(0, np.uint64))
 
 
 @dataclass
@@ -30,6 +38,7 @@ class Follower:
     folder: str
     trust_rules: bool = False
     encoder: bool = True
+    documents: str = "auto"  # as in `Model`
     _stamp: str | None = None
     _serving: Serving | None = None
 
@@ -39,10 +48,11 @@ class Follower:
     def _load(self) -> Serving:
         run = open_run(self.folder)
         model, ledger = run.model().for_tagging(self.trust_rules, self.encoder), run.ledger()
+        model = replace(model, documents=self.documents)
         if self._serving is not None and self._serving.model != model:
             self._serving = None  # so that two are never in memory
-        tagger = load_tagger(model) if self._serving is None else self._serving.tagger
-        return Serving(model, tagger, np.unique(ledger.entry[ledger.standing == Standing.FORGOTTEN]))
+        labeller = load_labeller(model) if self._serving is None else self._serving.labeller
+        return Serving(model, labeller, np.unique(ledger.entry[ledger.standing == Standing.FORGOTTEN]))
 
     def latest(self) -> Serving:
         if (stamp := self._manifest()) != self._stamp or self._serving is None:

@@ -150,7 +150,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command line, and give its exit status."""
     verbose = "--verbose" in arguments
     comfort = "nothing is lost, and the same command goes on from here"
-    if _command_first(list(arguments))[:1] == ["sentences"]:
+    if (command := _command_first(list(arguments))[:2])[:1] == ["sentences"] and command[1:] != ["grow"]:
         comfort = "any earlier output is unchanged, and the same command starts anew"
     _set_up_logs(verbose)
     try:

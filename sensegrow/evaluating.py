@@ -11,7 +11,13 @@ from sensegrow.bootstrap.evaluation.clusters import Clustering, named_by_gold, s
 from sensegrow.bootstrap.evaluation.metrics import GoldScores, score
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, LabelledItems, read_labelled
 from sensegrow.rules import load_tagger
+from sensegrow.rules.sentences.loading import load_text_rules
+from sensegrow.rules.sentences.texts import Texts
+
+CLASSES = "classes"  # stands for the word of whole texts
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,25 @@ class Evaluation(GoldScores):
 def answer(model: Model, gold: Gold, reporter: Reporter, baseline: str | None = None) -> list[Answer]:
     tagger = load_tagger(model, cores(), reporter=reporter)
     return Answerer(tagger, model.load_wordnet(), baseline, reporter.warn).answer(gold)
+
+
+def answer_texts(model: Model, gold: str, reporter: Reporter) -> list[Answer]:
+    """The answers of a run of whole texts to a table of them, with its rules' votes."""
+    classifier = SentenceModel.of_run(model)
+    task = classifier.task.widened(rows := read_labelled(gold, reporter.warn, classifier.task.labels))
+    labelled, votes = LabelledItems.of(rows, task), [dict[str, str]() for _ in rows]
+    if not model.run_code and any(each.is_code for each in model.rules):
+        reporter.warn("the Python rules are not tried on the gold; allow that with --trust-rules")
+    texts = Texts(labelled.items.sides[0], [None] * len(rows))
+    for rule in load_text_rules(model) if task.name == CLASSIFY else ():
+        own = rule.votes(texts)
+        for row, label in zip(own.row[own.sense >= 0], own.sense[own.sense >= 0], strict=True):
+            votes[row][rule.name] = task.labels[label]
+    answers = zip(labelled.targets, classifier.answer(labelled.items, cores()).rows(), votes, strict=True)
+    return [
+        Answer(str(number), CLASSES, (task.labels[gold],), (str(own["label"]),), float(own["confidence"]), votes=voted)
+        for number, (gold, own, voted) in enumerate(answers)
+    ]
 
 
 def score_answers(answers: Sequence[Answer], traits: Traits, beta: float = 1.0, clusters: bool = False) -> Evaluation:

@@ -8,6 +8,7 @@ from rich.text import Text
 from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS
+from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.inventory.inventory import ANY_POS
 from sensegrow.bootstrap.run.folder import RunFolder
@@ -16,22 +17,36 @@ from sensegrow.rules.analysis import RuleReport
 from sensegrow.rules.collocations import Collocation, decision_list
 
 
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+def _percent(share: float | None, digits: int = 1) -> str:
+    return "-" if share is None else f"{share:.{digits}%}"
 
 
 def show_rules(reports: Sequence[RuleReport], run: RunFolder) -> None:
     with_gold = reports[0].gold_votes is not None
-    headers = ["rule", "weight", "votes", "coverage", "overlap", "conflict", "followed", "errors"]
+    learned = any(each.reliability is not None for each in reports)
+    headers = [
+        "rule",
+        "weight",
+        *["reliability"] * learned,
+        "votes",
+        "coverage",
+        "overlap",
+        "conflict",
+        "followed",
+        "errors",
+    ]
     rows = (
-        [each.name, f"{each.weight:g}", f"{each.votes:,}"]
+        [each.name, f"{each.weight:g}", *[_percent(each.reliability, 0)] * learned, f"{each.votes:,}"]
         + [_percent(share) for share in (each.coverage, each.overlap, each.conflict, each.followed)]
         + [f"{each.errors:,}"]
         + ([f"{each.gold_votes or 0:,}", _percent(each.precision)] if with_gold else [])
         for each in reports
     )
-    terminal.show(f"Round {run.findings.round}, on {run.findings.occurrences:,} occurrences:\n")
+    seen = amount(run.findings.occurrences, "text" if run.traits.labels_texts else "occurrence")
+    terminal.show(f"Round {run.findings.round}, on {seen}:\n")
     terminal.show_table([*headers, "on gold", "precision"] if with_gold else headers, rows)
+    if learned:
+        terminal.show("Reliability is the estimated share of right votes, where the weight was learned and not given.")
     terminal.show()
     examples: list[list[str | Text]] = [
         [

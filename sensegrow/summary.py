@@ -1,6 +1,7 @@
 """What a run and its last command did, as people and scripts read it."""
 
 import dataclasses
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,12 +15,14 @@ from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
 from sensegrow.bootstrap.run.findings import WeakSpot
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Intake, Round, State, Taught
+from sensegrow.bootstrap.run.sheet import SHEET
 from sensegrow.bootstrap.storage import files
 from sensegrow.rules.loading import BUILT_IN
 
 _STOPS = {
     "rounds": "Finished: all the rounds asked for are done.",
     "no_change": "Stopped early: the last round added no row and dropped none.",
+    "settled": "Stopped early: the last round changed hardly any row.",
     "no_new_text": "Finished: there was no new text to label.",
     None: "Not finished: the same command goes on from here.",
 }
@@ -27,9 +30,9 @@ _WORDS_NAMED, _WEAK_SPOTS_SHOWN = 10, 15
 _POOR_TEACHER = 0.6
 
 
-def _cells(finished: Round, with_dev: bool) -> list[str]:
+def _cells(finished: Round, with_dev: bool, with_words: bool) -> list[str]:
     figures = finished.figures
-    counts = finished.round, figures.rows, figures.added, figures.dropped, figures.words, figures.senses
+    counts = finished.round, figures.rows, figures.added, figures.dropped, *[figures.words] * with_words, figures.senses
     dev = ["-" if finished.dev is None else f"{finished.dev:.1%}"] if with_dev else []
     return [*(f"{count:,}" for count in counts), f"{figures.mean_confidence:.3f}", *dev, f"{finished.seconds:.1f}"]
 
@@ -111,8 +114,9 @@ def _outcome(run: RunFolder, published: State, folder: str) -> Iterator[str]:
 
 def weak_spot_line(spot: WeakSpot, folder: str) -> str:
     estimate = "" if spot.precision is None else f" (estimated precision {spot.precision:.0%})"
-    next_step = spot.next_step.replace(" RUN ", f" {shlex.quote(folder)} ", 1)
-    return f"{spot.kind:<9}  {spot.word}: {spot.problem}{estimate}; {next_step}"
+    next_step = re.sub(r" RUN\b", lambda _: f" {shlex.quote(folder)}", spot.next_step, count=1)
+    word = f"{spot.word}: " if spot.word else ""
+    return f"{spot.kind:<9}  {word}{spot.problem}{estimate}; {next_step}"
 
 
 def _weak_spots(run: RunFolder, folder: str, most: int | None) -> Iterator[str]:
@@ -129,14 +133,46 @@ def _rounds_from(run: RunFolder, first: int) -> list[Round]:
     return round_zero + run.rounds[first:]
 
 
+def _show_classes(run: RunFolder, most: int | None) -> None:
+    """The classes, the least reliable first."""
+    if classes := sorted(run.findings.classes, key=lambda each: each.precision or 0):
+        terminal.show()
+        cells = (
+            [
+                each.label,
+                f"{each.rows:,}",
+                f"{each.texts:,}",
+                "-" if each.precision is None else f"{each.precision:.0%}",
+            ]
+            for each in classes[:most]
+        )
+        terminal.show_table(["class", "rows", "texts in all", "estimated precision of those"], cells)
+        terminal.show(f"and {len(classes) - most:,} more\n" if most is not None and len(classes) > most else "")
+
+
+def _outcome_of_texts(run: RunFolder, published: State, folder: str) -> Iterator[str]:
+    origins = Counter[str]()
+    for origin, count in published.figures.origins.items():
+        origins[
+            "by rules" if origin.startswith("rule:") and len(published.figures.origins) > _WORDS_NAMED else origin
+        ] += count
+    by_origin = ", ".join(f"{count:,} {origin}" for origin, count in origins.items())
+    yield f"{published.figures.rows:,} rows are in {files.join(folder, 'labels')}" + f": {by_origin}" * bool(by_origin)
+    if waiting := run.findings.to_review:
+        yield f"{waiting:,} doubtful ones are in {files.join(folder, SHEET)}; fill in labels there, and run this again"
+
+
 def show_rounds(run: RunFolder, folder: str, first: int, most_weak_spots: int | None = None) -> None:
     if shown := _rounds_from(run, first):
         with_dev = run.settings.dev is not None
         dev = ["dev"] if with_dev else []
-        headers = ["round", "rows", "added", "dropped", "words", "senses", "confidence", *dev, "seconds"]
-        terminal.show_table(headers, (_cells(each, with_dev) for each in shown))
+        kinds = ["classes"] if run.traits.labels_texts else ["words", "senses"]
+        headers = ["round", "rows", "added", "dropped", *kinds, "confidence", *dev, "seconds"]
+        terminal.show_table(headers, (_cells(each, with_dev, not run.traits.labels_texts) for each in shown))
+    _show_classes(run, most_weak_spots)
+    outcome = _outcome_of_texts if run.traits.labels_texts else _outcome
     for line in (
-        [*_outcome(run, run.published, folder), *_weak_spots(run, folder, most_weak_spots)] if run.published else ()
+        [*outcome(run, run.published, folder), *_weak_spots(run, folder, most_weak_spots)] if run.published else ()
     ):
         terminal.show(terminal.safe(line))
     terminal.show(_STOPS[run.stopped])
@@ -149,7 +185,9 @@ def show_growth(run: RunFolder, intakes: Sequence[Intake], folder: str) -> None:
     for each in intakes:
         skipped = skipped_line(each.read)
         terminal.show(f"Read: {read_line(each.read)}" + (f". Skipped: {skipped}" if skipped else ""))
-        if each.edited:
+        if each.edited and run.traits.labels_texts:
+            terminal.show(f"Edited: {', '.join('classes' if name == 'inventory' else name for name in each.edited)}")
+        elif each.edited:
             terminal.show(f"Edited: {', '.join(each.edited)}; words that changed: {each.changed_words:,}")
         if taught := teaching_line(each):
             terminal.show(f"Teacher: {taught}")
@@ -178,7 +216,29 @@ def growth_json(run: RunFolder, intakes: Sequence[Intake], seen: Counts) -> dict
         "teacher": next((dataclasses.asdict(each.teacher) for each in reversed(intakes) if each.teacher), None),
         "weak_spots": [dataclasses.asdict(each) for each in run.findings.weak_spots],
         "warnings": read["warnings"] + list(warnings(run) if intakes else ()),
+    } | (_json_of_texts(run) if run.traits.labels_texts else {})
+
+
+def _json_of_texts(run: RunFolder) -> dict[str, Any]:
+    return {
+        "rounds": [
+            {"round": each.round, "rows": each.by_class, "added": each.figures.added, "dropped": each.figures.dropped}
+            for each in run.rounds
+        ],
+        "origins": run.published.figures.origins if run.published else {},
+        "to_review": run.findings.to_review,
+        "classes": [dataclasses.asdict(each) for each in run.findings.classes],
     }
+
+
+def show_outcome(run: RunFolder, intakes: Sequence[Intake], seen: Counts, folder: str, json: bool, quiet: bool) -> None:
+    """Tell what a command that grows has done."""
+    if json:
+        terminal.show_json(growth_json(run, intakes, seen))
+    elif not quiet:
+        show_growth(run, intakes, folder)
+    for warning in warnings(run) if intakes else ():
+        terminal.TerminalReporter().warn(warning)
 
 
 def warnings(run: RunFolder) -> Iterator[str]:
@@ -195,7 +255,8 @@ def warnings(run: RunFolder) -> Iterator[str]:
     if len(run.intakes) == 1 or "rules" in intake.edited:
         for each in run.findings.rules:
             if each.weight and not (each.votes or each.errors or each.name in BUILT_IN):
-                yield f'the rule "{each.name}" never voted; "sensegrow tag --explain" shows how a sentence is decided'
+                hint = '; "sensegrow tag --explain" shows how a sentence is decided' * (not run.traits.labels_texts)
+                yield f'the rule "{each.name}" never voted{hint}'
     if len(run.intakes) > 1 and run.published and (full := run.published.figures.senses_at_cap):
         yield (
             f"the cap of {CAP_IN_KS * run.settings.top_k:,} rows is reached by {amount(full, 'sense')}, where new rows "
@@ -209,4 +270,5 @@ def warnings(run: RunFolder) -> Iterator[str]:
             f"the model of round {best.round} is kept"
         )
     if not rows(run):
-        yield "no occurrence was confident enough; lower --min-confidence, or describe the senses more fully"
+        what, senses = ("text", "classes") if run.traits.labels_texts else ("occurrence", "senses")
+        yield f"no {what} was confident enough; lower --min-confidence, or describe the {senses} more fully"

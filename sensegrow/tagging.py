@@ -26,6 +26,7 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules import load_tagger
+from sensegrow.rules.serving import load_labeller
 
 _ABSTENTIONS = {Abstention.NONE: None, Abstention.NAME: "it is written as a name", Abstention.NO_FIT: "no sense fits"}
 _REASONS_SHOWN = 8
@@ -100,6 +101,19 @@ def tag_text(model: Model, text: str, min_confidence: float = 0.0, explained: bo
     if warning := language_warning([text], expected_code(model.language_name)):
         reporter.warn(warning)
     return TextTagger(model, reporter).tag([text], min_confidence, explained)[0]
+
+
+def classify_text(model: Model, text: str, min_confidence: float) -> list[dict[str, Any]]:
+    """The row of `tag` for a whole text; or for each of its sentences, if those are the run's unit."""
+    labeller = load_labeller(dataclasses.replace(model, documents="line"))
+    parts = list(windows(Document(text.encode(errors="replace").decode())))
+    rows = labeller.label(prepare(parts, labeller.language), (), min_confidence).table.to_pylist()
+    return [row | {"confidence": round(row["confidence"], 4)} for row in rows]
+
+
+def show_classes(rows: list[dict[str, Any]]) -> None:
+    cells = ([row["label"] or "?", f"{row['confidence']:.2f}", row["text"]] for row in rows)
+    terminal.show_table(["label", "confidence", "text"], cells)
 
 
 def _show_explanation(row: dict[str, Any]) -> None:

@@ -20,7 +20,7 @@ _SIZE = re.compile(r"0|(\d+(?:\.\d+)?) ?([kmgt])b?", re.IGNORECASE)
 _TIME = re.compile(r"(\d*\.?\d+) ?([smhd]?)", re.IGNORECASE)
 MAX_ROUNDS = 1000
 SWITCHED_OFF = ("discourse", "link")  # by their options
-_FLOOR_BY_RANK = 0.25
+FLOOR_BY_RANK = 0.25
 
 
 def option_name(setting: str) -> str:
@@ -162,7 +162,7 @@ class Settings:
     def for_new_run(given: dict[str, Any]) -> "Settings":
         """Settings from what a user gave. With an inventory and no floor, rare senses are admitted by rank."""
         if given.get("inventory") is not None and "min_confidence" not in given:
-            given = {"min_confidence": _FLOOR_BY_RANK, "by_rank": True} | given
+            given = {"min_confidence": FLOOR_BY_RANK, "by_rank": True} | given
         return Settings.from_flat(given)
 
     @staticmethod

@@ -24,7 +24,7 @@ from sensegrow.bootstrap.corpus.streams import Report, text_blocks
 from sensegrow.bootstrap.storage import files
 
 # A row that names one of these is the header.
-_COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id")
+_COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id", "label", "regex")
 _POS_SPELLINGS = {"s": 2, "adj": 2, "adv": 3} | {
     name: pos for names in (POS, POS_NAMES) for pos, name in enumerate(names)
 }

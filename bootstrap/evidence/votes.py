@@ -58,6 +58,25 @@ class Boosts(Votes):
         return Boosts(np.searchsorted(np.flatnonzero(chosen), self.row[kept]), self.sense[kept], self.log_odds[kept])
 
 
+LEARNED = "learned"  # the name of a model's part
+
+
+@dataclass(frozen=True)
+class LearnedWeights:
+    """What was learned of the rules that the user gave no weight, by their names."""
+
+    weight: dict[str, float]
+    right: dict[str, float]  # the estimated share of the votes, for those that had any
+
+    @staticmethod
+    def of(names: Sequence[str], weights: Array, right: Array) -> "LearnedWeights":
+        shares = zip(names, right.round(2).tolist(), strict=True)
+        return LearnedWeights(
+            dict(zip(names, weights.round(1).tolist(), strict=True)),
+            {name: share for name, share in shares if not np.isnan(share)},
+        )
+
+
 def failure_message(rule: str, errors: int, error: str) -> str:
     return f'the rule "{rule}" failed on {amount(errors, "occurrence")}, and abstained there ({error})'
 

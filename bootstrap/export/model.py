@@ -8,6 +8,7 @@ import pyarrow as pa
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.run.folder import RunFolder, open_run
+from sensegrow.bootstrap.run.manifest import Classifying
 from sensegrow.bootstrap.run.manifest_file import has_manifest
 from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.lock import sole_writer
@@ -29,6 +30,7 @@ def export_model(run: RunFolder, folder: str, encoder: bool = True) -> None:
     out = RunFolder(
         settings, run.wordnet_version, exported=True, language_name=run.language_name, folder=files.absolute(folder)
     )
+    out.classifying = run.classifying and Classifying()
     nothing = pa.array([[]] * len(inventory.sense), inventory.examples.type)
     described = inventory.description.to_pylist()
     definitions = [text and "\n\n".join(inventory.definitions(sense)) for sense, text in enumerate(described)]

@@ -13,6 +13,7 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import chain, from_hex, hash_strings, unmix
 from sensegrow.bootstrap.corpus.records import named_format
 from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.tagging.labels import as_occurrences
 from sensegrow.bootstrap.text.shards import read_parquet
 
 SPLITS = ("train", "dev", "test")
@@ -64,7 +65,11 @@ def document_keys(table: pa.Table) -> Array:
 
 def _chosen(run: RunFolder, wanted: Selection) -> list[Array]:
     """Flags of the rows to export, for each label file. Only their ids and senses are in memory at once."""
-    tables = [read_parquet(path, ["id", "lemma", "pos", "sense", "confidence"]) for path in run.label_files()]
+    columns = ["id", "lemma", "pos", "sense", "confidence"]
+    tables = [
+        as_occurrences(read_parquet(path)).select(columns) if run.traits.labels_texts else read_parquet(path, columns)
+        for path in run.label_files()
+    ]
     rows = pa.concat_tables(tables)
     lemma, pos, name = (rows[each].combine_chunks() for each in ("lemma", "pos", "sense"))
     word = hash_strings(lemma) if run.model().load_inventory().custom else chain(hash_strings(lemma), hash_strings(pos))

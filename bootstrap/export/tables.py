@@ -7,6 +7,7 @@ import msgspec
 import pyarrow as pa
 
 from sensegrow.bootstrap.storage.sheets import csv_bytes, is_formula
+from sensegrow.bootstrap.tagging.labels import is_of_texts
 
 _AT_ONCE = 20_000
 
@@ -29,4 +30,4 @@ def csv_blocks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
         if number == 0:
             yield csv_bytes([table.column_names])
         for batch in table.to_batches(_AT_ONCE):
-            yield csv_bytes(map(_cells, batch.to_pylist()))
+            yield csv_bytes([*row.values()] if is_of_texts(table) else _cells(row) for row in batch.to_pylist())

@@ -50,6 +50,8 @@ def _stage(run: RunFolder, format: str, split: Split, path: str) -> None:
 
 def export_rows(run: RunFolder, format: str, out: str, wanted: Selection) -> Exported:
     """Write the wanted rows and their data card. `out` is a file; or a folder, for splits."""
+    if format == "xml" and run.traits.labels_texts:
+        raise InputError(f"--format xml is for the senses of words, and {run.folder} labels texts; use jsonl or csv")
     is_folder = (
         bool(wanted.shares)
         or files.is_folder(out)

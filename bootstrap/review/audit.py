@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.core.hashing import chain, from_hex, hash_text
 from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS, Item, Verdict
 from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.tagging.labels import as_occurrences
 from sensegrow.bootstrap.text.shards import read_parquet
 
 _MOST = 2000
@@ -44,7 +45,9 @@ def draw(run: RunFolder, lemmas: Collection[str] = ()) -> list[Item]:
     """The rows to audit, in an order that the labels fix: any start is a random sample, and an audit can resume."""
     salt, drawn = hash_text(audit_name(run, lemmas)) >> 1, None
     for path in run.label_files():
-        rows = read_parquet(path).filter(~pc.field("origin").isin(["seed", "review"])).select(ITEM_COLUMNS)
+        rows = (
+            as_occurrences(read_parquet(path)).filter(~pc.field("origin").isin(["seed", "review"])).select(ITEM_COLUMNS)
+        )
         rows = rows.filter(pc.field("lemma").isin(list(lemmas))) if lemmas else rows
         rows = rows if drawn is None else pa.concat_tables([drawn, rows])
         drawn = rows.take(np.argsort(chain(from_hex(rows["id"].combine_chunks()), salt), kind="stable")[:_MOST])

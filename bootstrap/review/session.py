@@ -13,10 +13,13 @@ from sensegrow.bootstrap.inventory.inventory import OTHER
 from sensegrow.bootstrap.inventory.senses import meaning
 from sensegrow.bootstrap.inventory.verdicts import Item, Verdict, read_verdicts, remove_verdict, save_verdict
 from sensegrow.bootstrap.review import audit
-from sensegrow.bootstrap.review.scanning import questions
+from sensegrow.bootstrap.review.scanning import questions, questions_about_texts
 from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tagging.targets import word_groups
+
+_KEYS = 9  # choices that have one
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,26 @@ class View:
 
 
 class Session:
-    def __init__(self, run: RunFolder, tagger: Tagger, words: Sequence[str] = (), auditing: bool = False) -> None:
+    def __init__(
+        self, run: RunFolder, tagger: Tagger | None, words: Sequence[str] = (), auditing: bool = False
+    ) -> None:
+        """A run of whole texts has no tagger, and no words."""
         run.require_whole()
         if not run.traits.has_named_senses:
             raise InputError(f"{run.folder} has clusters, not senses; grow from its inventory.csv, and review that run")
-        self._run, self._inventory, self._wordnet = run, tagger.inventory, run.model().load_wordnet()
-        self._recalibration = tagger.recalibration
+        model = run.model()
+        self._run, self._inventory, self._wordnet = run, model.load_inventory(), model.load_wordnet()
+        judged = model.load_part(RECALIBRATION, Recalibration)
+        self._recalibration = judged.of_senses(self._inventory) if judged else None
         self.verdicts = {each.item.id: each for each in read_verdicts(run.folder)}
-        groups = word_groups(tagger.inventory, words) if words else None
-        lemmas = {str(tagger.inventory.lemma[group]) for group in groups or ()}
+        groups = word_groups(self._inventory, words) if words else None
+        lemmas = {str(self._inventory.lemma[group]) for group in groups or ()}
         self.audit = audit.audit_name(run, lemmas) if auditing else ""
         if auditing:
             done = {name for name, each in self.verdicts.items() if each.audit == self.audit}
             self._queue = deque(each for each in audit.draw(run, lemmas) if each.id not in done)
+        elif tagger is None:
+            self._queue = deque(questions_about_texts(run, self.verdicts))
         elif run.shards:
             self._queue = deque(questions(run, tagger, groups, self.verdicts))
         else:
@@ -71,9 +81,12 @@ class Session:
     def view(self) -> View:
         item = self._queue[0] if self._queue else None
         precision = audit.precision(list(self.verdicts.values()), self.audit) if self.audit else None
+        choices = self._choices(item) if item else []
+        if item and not item.lemma and len(choices) > _KEYS:  # among many classes, the model's must be in view
+            choices.sort(key=lambda each: each.sense != item.sense)
         return View(
             item,
-            self._choices(item) if item else [],
+            choices,
             len(self._queue),
             len(self.verdicts),
             bool(self._history),
@@ -95,7 +108,7 @@ class Session:
         item = self._current(occurrence)
         names = [each.sense for each in self._choices(item)]
         if sense is not None and sense not in names:
-            raise InputError(f'"{sense}" is no sense of {item.lemma}')
+            raise InputError(f'"{sense}" is no sense of {item.lemma}' if item.lemma else f'"{sense}" is no class')
         verdict = Verdict(
             item,
             sense or (OTHER if OTHER in names else None),

@@ -10,6 +10,9 @@ from sensegrow.bootstrap.core.arrays import Array, first_of_each, rank_in_run, r
 # However many rounds there are, a sense has at most this many times K rows.
 CAP_IN_KS = 10
 SURE = 0.8
+# For admitting by rank. Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
+SURE_ENOUGH = 0.95  # rows above this rank alike
+DOUBTFUL_SHARE = 0.7  # of the occurrences that a sense is given
 
 CANDIDATES = pa.schema(
     [

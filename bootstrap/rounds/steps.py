@@ -12,17 +12,20 @@ class Step(StrEnum):
 
     PREPARE = "prepare"  # check the edits, and tokenise the new text into shards
     FIT = "fit"  # the word vectors and the gloss model
+    FEATURISE = "featurise"  # whole texts or pairs, and ask the rules about them
     SURVEY = "survey"  # count the target words
     DISTIL = "distil"  # the gloss model of all words learns from an encoder
     TEACH = "teach"  # an encoder reads a sample of a user's words
     SETTLE = "settle"  # retrain on the seeds, and on the earlier rows that still hold
     PRIOR = "prior"  # estimate it on the corpus
+    WEIGH = "weigh"  # the rules that the user gave no weight
     ADAPT = "adapt"  # a user's senses to a sample of the corpus, with their prior
     START = "start"  # publish the state that the rounds start from
     CHECK = "check"  # an encoder reads some of the rows that the round would choose
     ASK = "ask"  # the user's teacher answers some questions
     READAPT = "readapt"  # a user's senses, with those answers
     ROUND = "round"
+    TRAIN = "train"  # the model of whole texts, on the last round's rows; and publish both
     TARGETS = "targets"  # of `induce`: the words to cluster
     VECTORS = "vectors"  # of `induce`: fit them, if the text has doubled
     CLUSTER = "cluster"

@@ -12,11 +12,14 @@ _SOURCES = 100
 _MACHINE_MADE = """\
 **These labels are machine-made**, by sensegrow, and some are wrong. Only rows whose `origin` is `seed` or `review` were
 given to it."""
-_SELECTED = """ It keeps the best occurrences of each sense, so the rows show neither how common a sense is
+_SELECTED = """ It keeps the best rows of each label, so they show neither how common a label is
 nor how hard the text is."""
 _COLUMNS = """\
 `text[start:end]` is an occurrence of `lemma`, and `sense` its sense. `confidence` is the model's probability that the
 sense is right. `source`, `doc_id` and `doc_start` place it in the corpus. `origin` says what decided."""
+_OF_TEXTS = """\
+`label` is the class of the row's text or pair. `confidence` is the estimated probability that it is right. `source`,
+`doc_id` and `doc_start` place it in the corpus. `origin` says what decided."""
 
 
 def _code(value: object) -> str:
@@ -32,16 +35,21 @@ def data_card(run: Manifest, splits: Mapping[str, str], rows: int, selection: st
     settings = {name: value for name, value in run.settings.flat().items() if value not in (None, ())}
     if run.induction is not None:  # the other settings are those of rounds
         settings = vars(run.induction) | {"encoder": run.settings.encoder}
+    title, kinds, tag, columns = "Sense labels", "senses", "word-sense-disambiguation", _COLUMNS
+    if run.classifying is not None:
+        title, kinds, tag, columns = "Class labels", "classes", "text-classification", _OF_TEXTS
+        shared = {name: getattr(run.settings, name) for name in ("encoder", "rules", "teacher", "rounds", "top_k")}
+        settings = {name: value for name, value in (vars(run.classifying) | shared).items() if value not in (None, ())}
     places = [line for name, path in splits.items() for line in (f"  - split: {name}", f"    path: {json.dumps(path)}")]
     return "\n".join(
         [
-            *("---", "annotations_creators:", "- machine-generated", "tags:", "- word-sense-disambiguation"),
+            *("---", "annotations_creators:", "- machine-generated", "tags:", f"- {tag}"),
             *(["configs:", "- config_name: default", "  data_files:", *places] if places else []),
-            *("---", _MARK, "", "# Sense labels", ""),
-            f"{rows:,} rows, with senses from {_code(run.senses_source)}. {selection}".strip(),
+            *("---", _MARK, "", f"# {title}", ""),
+            f"{rows:,} rows, with {kinds} from {_code(run.senses_source)}. {selection}".strip(),
             "",
             _MACHINE_MADE + (_SELECTED if run.traits.has_rounds else ""),
-            *("", _COLUMNS, "", "## Sources", ""),
+            *("", columns, "", "## Sources", ""),
             *("The sentences are quoted from these files, whose licences apply.", ""),
             *("| file | bytes | SHA-256 begins |", "|---|---|---|", *listed, "", "## Settings", ""),
             *(

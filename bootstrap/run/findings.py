@@ -39,6 +39,7 @@ class RuleFigures:
     errors: int = 0
     error: str = ""  # one of them
     examples: Sequence[Example] = ()
+    reliability: float | None = None  # where its weight was learned: the estimated share of right votes
 
     def __add__(self, other: "RuleFigures") -> "RuleFigures":
         counts = {
@@ -73,6 +74,14 @@ class WeakSpot:
 
 
 @dataclass(frozen=True)
+class ClassFigures:
+    label: str
+    rows: int
+    texts: int  # of the corpus that it is the best class of, however doubtful
+    precision: float | None  # estimated, of those
+
+
+@dataclass(frozen=True)
 class Findings:
     """The rules' figures, the withheld words and the weak spots of the round that made the labels."""
 
@@ -81,3 +90,5 @@ class Findings:
     rules: Sequence[RuleFigures] = field(default_factory=list)
     withheld: Sequence[Withheld] = field(default_factory=list)
     weak_spots: Sequence[WeakSpot] = field(default_factory=list)
+    classes: Sequence[ClassFigures] = field(default_factory=list)  # of a run of whole texts
+    to_review: int = 0  # the texts that wait in its sheet

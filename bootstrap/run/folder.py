@@ -17,7 +17,7 @@ from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.corpus.ledger import Ledger
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.run.card import data_card, is_card, write_card
-from sensegrow.bootstrap.run.manifest import Given, Input, Intake, Manifest, Pending, Shard, State
+from sensegrow.bootstrap.run.manifest import CandidateFile, Given, Input, Intake, Manifest, Pending, Shard, State
 from sensegrow.bootstrap.run.manifest_file import (
     FORMAT_VERSION,
     MANIFEST,
@@ -29,21 +29,27 @@ from sensegrow.bootstrap.run.manifest_file import (
     read_manifest,
     write_manifest,
 )
+from sensegrow.bootstrap.run.sheet import SHEET
 from sensegrow.bootstrap.storage import bundles, files, ownership
 from sensegrow.bootstrap.tagging.labels import SCHEMA, bucket_file
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.shards import read_parquet
 
 T = TypeVar("T")
-_FOLDERS = ("labels", "models", "prepared", "rounds", "work")
+CANDIDATES, TEXT_LABELS = "candidates", "labels.parquet"  # only in a run of whole texts
+_FOLDERS = (CANDIDATES, "labels", "models", "prepared", "rounds", "work")
 LEDGER = "ledger"
-_OPTIONAL = {"folder", "exported", "induction", "language_name"}  # a manifest of format 1 has every other field
+# A manifest of format 1 has every other field.
+_OPTIONAL = {"folder", "exported", "induction", "language_name", "classifying", "candidates"}
 _OLD_WARNINGS = 20  # kept of each earlier intake
-# The names that a run gives, in `labels/`, `prepared/` and `rounds/`.
+# The names that a run gives, in `labels/`, `prepared/`, `candidates/` and `rounds/`.
 _LABELS = re.compile(r"bucket-(0\d|1[0-5]|\d{6}|examples|empty)\.parquet")
 _SHARD = re.compile(r"\d{4,}-(rest|\d{6}|[0-9a-f]{16})-\d{6,}\.parquet")
+_CANDIDATE = re.compile(r"[0-9a-f]{16}-[\w-]+\.arrow")
 _ROUND = re.compile(r"\d{4,}(-\d{4,})?")
-_IN_A_ROUND = re.compile(rf"labels/{_LABELS.pattern}|features/(0\d|1[0-5])\.arrow|selection/0000(0\d|1[0-5])\.arrow")
+_IN_A_ROUND = re.compile(
+    rf"labels/({_LABELS.pattern}|{TEXT_LABELS})|features/(0\d|1[0-5])\.arrow|selection/0000(0\d|1[0-5])\.arrow"
+)
 
 
 @dataclass
@@ -110,26 +116,30 @@ class RunFolder(Manifest):
     @staticmethod
     def own_names() -> tuple[str, ...]:
         tables = "inventory.csv", "inventory.new.csv"
-        return (*_FOLDERS, MANIFEST, "README.md", *tables, "review", "answers", "stream", "tagged")
+        return (*_FOLDERS, MANIFEST, "README.md", *tables, SHEET, "review", "answers", "stream", "tagged")
 
     def require_whole(self) -> None:
         if self.exported:
             raise InputError(f"{self.folder} is an exported model, which has no text and no labels; use its run")
 
+    def _is_labels(self, name: str) -> bool:
+        return name == TEXT_LABELS if self.traits.labels_texts else bool(_LABELS.fullmatch(name))
+
     def label_files(self) -> list[str]:
         self.require_whole()
         self.model()
-        return [self.path("labels", name) for name in files.names(self.path("labels")) if _LABELS.fullmatch(name)]
+        return [self.path("labels", name) for name in files.names(self.path("labels")) if self._is_labels(name)]
 
     def foreign_labels(self) -> list[str]:
         """What somebody put in `labels/`, and a reader of that folder would take for rows."""
         names = (name for name in files.names(self.path("labels")) if not name.startswith((".", "_")))
-        return [self.path("labels", name) for name in names if not _LABELS.fullmatch(name)]
+        return [self.path("labels", name) for name in names if not self._is_labels(name)]
 
     def new_intake(self) -> Intake:
         for each in self.intakes:
             del each.read.warnings[_OLD_WARNINGS:]
-        self.intakes.append(Intake(datetime.now(UTC).isoformat(timespec="seconds"), max(len(self.rounds), 1)))
+        first_round = 1 if self.traits.labels_texts else max(len(self.rounds), 1)
+        self.intakes.append(Intake(datetime.now(UTC).isoformat(timespec="seconds"), first_round))
         return self.intakes[-1]
 
     def set_pending(self, target: Model, new: list[int], changed: list[int], removes: bool, last_round: int) -> None:
@@ -146,6 +156,10 @@ class RunFolder(Manifest):
         """Load a JSON file that `stored` names."""
         with files.our_own(path := self.path("models", self.stored[what])):
             return msgspec.json.decode(files.read(path).to_pybytes(), type=kind)
+
+    def store(self, what: str, content: bytes) -> None:
+        """Keep some JSON among the files that `stored` names."""
+        self.stored[what] = bundles.store_file(content, self.path("models"), what, "json")
 
     def read_labels(self, bucket: int) -> pa.Table:
         path = self.path("labels", bucket_file(bucket))
@@ -174,6 +188,7 @@ class RunFolder(Manifest):
     def _files(self) -> Iterator[str]:
         yield from (self.path("models", name) for name in sorted(self._model_files()))
         yield from map(self.shard_path, self.shards)
+        yield from (self.path(CANDIDATES, each.name) for each in self.candidates)
         yield from (
             self.path("rounds", state.name, "labels", name) for state in self._states() for name in state.labels
         )
@@ -198,7 +213,7 @@ class RunFolder(Manifest):
             if not files.same(own, shown):
                 files.share(own, shown)
         current = self.published.labels
-        ownership.remove_ours(self.path("labels"), lambda name: _LABELS.fullmatch(name) and name not in current)
+        ownership.remove_ours(self.path("labels"), lambda name: self._is_labels(name) and name not in current)
         write_card(self.path("README.md"), data_card(self, {"train": "labels/*.parquet"}, self.published.figures.rows))
 
     def _clear_round(self, folder: str) -> None:
@@ -216,6 +231,8 @@ class RunFolder(Manifest):
         shards = {f"{each.name}.parquet" for each in self.shards}
         ownership.sweep_models(self.path("models"), self._model_files(), recorded)
         ownership.remove_ours(self.path("prepared"), lambda name: _SHARD.fullmatch(name) and name not in shards)
+        named = {each.name for each in self.candidates}
+        ownership.remove_ours(self.path(CANDIDATES), lambda name: _CANDIDATE.fullmatch(name) and name not in named)
         self.clear_uncommitted_rounds()
         ownership.remove_ours(self.folder, ownership.is_partial)
         ownership.clear(self.path("work"))
@@ -235,7 +252,7 @@ class RunFolder(Manifest):
             empty := RunFolder(Settings(), self.wordnet_version, language_name=self.language_name, folder=self.folder)
         ).commit()
         empty.sweep(self._model_files())
-        ownership.remove_ours(self.path("labels"), _LABELS.fullmatch)
+        ownership.remove_ours(self.path("labels"), self._is_labels)
         for name in _FOLDERS:
             ownership.clear(self.path(name))
         if is_card(self.path("README.md")):
@@ -271,10 +288,12 @@ def open_run(folder: str) -> RunFolder:
     values = read_manifest(folder := files.absolute(folder))
     with parsing(folder):
         if "sentences" in values:
-            raise InputError(f'{folder} is a sentence {values["sentences"]}; see "sensegrow sentences --help"')
+            upgrade = 'run its "sentences grow" command again to upgrade it, or ' * (values["sentences"] == "run")
+            raise InputError(f'{folder} is a sentence {values["sentences"]}; {upgrade}see "sensegrow sentences --help"')
         check_version(folder, values)
         run = msgspec.convert(values | {"settings": Settings.nested(values["settings"]), "folder": folder}, RunFolder)
-        check_names([*run._model_files(), *(each.name for each in run.shards), *(each.name for each in run._states())])
+        named: list[Shard | CandidateFile | State] = [*run.shards, *run.candidates, *run._states()]
+        check_names([*run._model_files(), *(each.name for each in named)])
         if not values.keys() >= vars(run).keys() - _OPTIONAL:
             raise ValueError("some of it is missing")
     return run

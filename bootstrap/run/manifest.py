@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.core.traits import GROWN, INDUCED, Traits
+from sensegrow.bootstrap.core.traits import CLASSIFIED, GROWN, INDUCED, Traits
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.knowledge.database import NO_VERSION, language_of
 from sensegrow.bootstrap.run.findings import Findings, Frozen
@@ -49,6 +49,7 @@ class Round:
     seconds: float
     dev: float | None  # the model's accuracy on `--dev`
     model: Model | None  # kept for round 0 and for the last intake
+    by_class: dict[str, int] = field(default_factory=dict)  # the rows of each, in a run of whole texts
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ class Intake:
     orphaned: int = 0  # rows dropped because an edit removed their sense
     admitted: int = 0  # rows
     dropped: int = 0
-    stopped: str | None = None  # why, once it has: "rounds", "no_change" or "no_new_text"
+    stopped: str | None = None  # why, once it has: "rounds", "no_change", "settled" or "no_new_text"
     encoded: int = 0  # occurrences that an encoder read within its budget
     teacher: Taught | None = None
 
@@ -153,6 +154,35 @@ class Induction:
     english: bool = True
 
 
+@dataclass(frozen=True)
+class Classifying:
+    """The options of `sentences grow` that `Settings` has no place for. Its `inventory` is the table of classes."""
+
+    task: str | None = None  # by default, as the seeds suggest
+    model: str = "auto"
+    unit: str = "auto"
+    pair_rules: tuple[str, ...] | None = None
+    representation: tuple[str, ...] | None = None
+    positive: str | None = None
+    run: str | None = None
+    network: str | None = None
+    wordnet: str | None = None
+    borrowed: str = ""  # no option, but a hash of `run` and `network` when they were last named
+    of_pairs: bool = False  # nor this, but what the task turned out to be
+
+
+@dataclass(frozen=True)
+class CandidateFile:
+    """A file of `candidates/`: some texts or pairs that wait for a label, with their features and the rules' votes."""
+
+    name: str
+    shard: int  # that its texts are from; negative for pairs, and for the texts that a person gave
+    rows: int
+    features: str  # a hash of all that these depend on
+    votes: str  # the like
+    errors: dict[str, str] = field(default_factory=dict)  # one of each rule that failed
+
+
 @dataclass
 class Manifest:
     settings: Settings
@@ -174,10 +204,12 @@ class Manifest:
     exported: bool = False  # only a model, which `export` wrote
     induction: Induction | None = None  # of a run that `induce` made
     language_name: str = ""  # of the `Language` that its text is prepared in
+    classifying: Classifying | None = None  # of a run that `sentences grow` made
+    candidates: list[CandidateFile] = field(default_factory=list)  # of such a run
 
     @property
     def traits(self) -> Traits:
-        return GROWN if self.induction is None else INDUCED
+        return CLASSIFIED if self.classifying else GROWN if self.induction is None else INDUCED
 
     @property
     def language(self) -> Language:
@@ -190,4 +222,6 @@ class Manifest:
     @property
     def senses_source(self) -> str:
         """Where the senses come from, for people to read."""
+        if self.classifying:
+            return self.settings.inventory or self.settings.seeds or "its seeds"
         return "clustering" if self.induction else self.settings.inventory or f"WordNet {self.wordnet_version}"

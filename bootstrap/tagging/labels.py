@@ -14,6 +14,7 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import chain, to_hex
 from sensegrow.bootstrap.core.kernels.indexing import gather, used
 from sensegrow.bootstrap.core.parts_of_speech import POS
+from sensegrow.bootstrap.core.traits import GROWN, Traits
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.storage import files
@@ -38,6 +39,21 @@ SCHEMA = pa.schema(
         ("origin", pa.string()),
     ]
 )
+# Of a whole text, before the kept fields. A pair has `text_a` and `text_b`, and the source and id of its second.
+TEXT_SCHEMA = pa.schema(
+    [
+        ("id", pa.string()),
+        ("text", pa.string()),
+        ("label", pa.string()),
+        ("confidence", pa.float32()),
+        ("round", pa.int16()),
+        ("origin", pa.string()),
+        ("source", pa.string()),
+        ("doc_id", pa.string()),
+        ("doc_start", pa.int64()),
+    ]
+)
+BETWEEN_SIDES = "\n\n"  # where a pair is shown as one text
 _DELTA_COLUMNS = ["start", "end", "doc_start", "doc_end"]
 _CODES = [*_DELTA_COLUMNS, "lemma", "sense", "confidence"]  # packed already, so that zstd gains little
 
@@ -46,8 +62,38 @@ def bucket_file(bucket: int) -> str:
     return f"bucket-{bucket:02}.parquet"
 
 
-def schema(keep: Sequence[str]) -> pa.Schema:
-    """The fixed columns, then the kept fields. One with a fixed column's name gets the prefix `record_`."""
+def _text_schema(keep: Sequence[str]) -> pa.Schema:
+    for name in keep:
+        if name.lower() in (*TEXT_SCHEMA.names, "text_a", "text_b", "source_b", "doc_id_b"):
+            raise InputError(f'--keep {name}: the labels have a column "{name}" of their own; rename the field')
+    return pa.schema([*TEXT_SCHEMA, *(pa.field(name, pa.string()) for name in keep)])
+
+
+def is_of_texts(labels: pa.Table) -> bool:
+    return "label" in labels.column_names[:4]  # a later one is a kept field
+
+
+def as_occurrences(table: pa.Table) -> pa.Table:
+    """Any labels with the columns of occurrences. A text is an occurrence of no word; a pair is its first text."""
+    if not is_of_texts(table):
+        return table
+    own = {name: table[name] for name in TEXT_SCHEMA.names if name in table.column_names}
+    first = table.column(1)
+    if "text_a" in table.column_names:
+        own["text"] = pc.binary_join_element_wise(first, table["text_b"], BETWEEN_SIDES)
+    own |= {"start": pa.repeat(0, len(table)), "end": pc.utf8_length(first), "sense": table["label"]}
+    own |= {
+        "doc_end": pc.add(table["doc_start"], own["end"]),
+        **dict.fromkeys(("lemma", "pos"), pa.repeat("", len(table))),
+    }
+    own["confidence"] = pc.round(table["confidence"].cast(pa.float64()), 4)
+    return pa.table({name: own[name] for name in SCHEMA.names}).cast(SCHEMA)
+
+
+def schema(keep: Sequence[str], traits: Traits = GROWN) -> pa.Schema:
+    """The fixed columns, then the kept fields. Beside a word's, one with a fixed name gets the prefix `record_`."""
+    if traits.labels_texts:
+        return _text_schema(keep)
     kept = [pa.field(f"record_{name}" if name.lower() in SCHEMA.names else name, pa.string()) for name in keep]
     if len({each.name.lower() for each in kept}) < len(kept):
         raise InputError(f"--keep {','.join(keep)}: two of these would get the same column; leave one out")

@@ -11,8 +11,9 @@ import msgspec
 from sensegrow.bootstrap.analysis.entries import Entries, describe_entries
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
+from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.core.traits import GROWN, INDUCED, Traits
+from sensegrow.bootstrap.core.traits import CLASSIFIED, GROWN, INDUCED, Traits
 from sensegrow.bootstrap.evidence.adaptation import ADAPTATION, NEIGHBOURS, Adaptation
 from sensegrow.bootstrap.evidence.encoder.head import HEAD
 from sensegrow.bootstrap.evidence.encoder.stored_scores import Meanings
@@ -35,7 +36,8 @@ _PARTS = (
     *("wordnet", "lexicon", "language", "inventory", "seeds", "prior", "shared"),
     *("examples", "taught", "network", "meanings", "lessons", "alignments"),
 )
-NOT_STORED = ("folder", "run_code", "device")
+SCHEME = "scheme"  # the part that makes a model one of whole texts
+NOT_STORED = ("folder", "run_code", "device", "documents")
 
 
 @lru_cache(2)
@@ -79,10 +81,11 @@ class Model:
     round: int = 0
     run_code: bool = False  # the user's consent to the Python rules, which no file can give
     device: str = "auto"  # where the encoder runs on this machine
+    documents: str = "auto"  # how the text in hand was cut into them: a line is labelled as one text
 
     @property
     def traits(self) -> Traits:
-        return INDUCED if self.induced else GROWN
+        return CLASSIFIED if SCHEME in dict(self.more) else INDUCED if self.induced else GROWN
 
     def path(self, name: str) -> str:
         return files.join(self.folder, name)
@@ -115,6 +118,8 @@ class Model:
 
     def for_tagging(self, run_code: bool, encoder: bool, device: str = "auto") -> "Model":
         """This model without the parts that only rounds need."""
+        if self.network and not encoder and self.traits.labels_texts:
+            raise InputError("--no-encoder: this run's classifier reads the encoder's vectors; grow a run without one")
         model = (self if encoder else self.without_encoder()).without_samples().without(ANSWERED)
         return dataclasses.replace(model, examples="", run_code=run_code, device=device)
 
@@ -180,6 +185,8 @@ class Model:
 
     def load_tagger(self, threads: int = 1, reporter: Reporter | None = None) -> Tagger:
         """A tagger without rules: `rules.load_tagger` adds them. The threads and the reporter are an encoder's."""
+        if self.traits.labels_texts:
+            raise InputError('this run labels whole texts, not words; use "sensegrow sentences predict" or "evaluate"')
         inventory, glosses = self.load_inventory(), bundles.load(GlossModel, self.path(self.seeds))
         prior, reliability, judged = self.load_prior(), None, self.load_part(RECALIBRATION, Recalibration)
         if adapted := self.load_adaptation():

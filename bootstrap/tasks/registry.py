@@ -1,12 +1,13 @@
 """The task of a run."""
 
-from sensegrow.bootstrap.core.traits import GROWN, INDUCED, Traits
+from sensegrow.bootstrap.core.traits import CLASSIFIED, GROWN, INDUCED, Traits
 from sensegrow.bootstrap.rounds.steps import Inputs, Step, Task, plan_intake
 from sensegrow.bootstrap.run.manifest import Manifest
 from sensegrow.bootstrap.tasks.induction.task import InductionTask
 from sensegrow.bootstrap.tasks.senses.task import SenseTask
+from sensegrow.bootstrap.tasks.sentences.growing.task import ClassTask
 
-_TASKS: dict[Traits, Task] = {GROWN: SenseTask(), INDUCED: InductionTask()}
+_TASKS: dict[Traits, Task] = {GROWN: SenseTask(), INDUCED: InductionTask(), CLASSIFIED: ClassTask()}
 
 
 def task_of(manifest: Manifest) -> Task:

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.corpus.tables import read_text
+from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.tasks.sentences.representations import token_keys
-from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.rules.api import USER_WEIGHT
 from sensegrow.rules.patterns import TARGET, Step, Wildcard, parse_pattern, walk
 from sensegrow.rules.scope import Scope, checked_weight
+from sensegrow.rules.sentences.regexes import RegexRule, compiled
+from sensegrow.rules.sentences.texts import Labels, Texts, votes_for
 
 
 class _Written(msgspec.Struct, forbid_unknown_fields=True):
@@ -22,11 +22,13 @@ class _Written(msgspec.Struct, forbid_unknown_fields=True):
     name: str = ""
     cues: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
-    weight: float = USER_WEIGHT
+    regex: str | None = None
+    weight: float | None = None
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
-    rule: list[dict[str, object]]
+    rule: tuple[dict[str, object], ...] = ()
+    weights: dict[str, object] = msgspec.field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,19 @@ class CueRule:
     label: int
     weight: float
     patterns: Sequence[Sequence[Step]]  # each starts with a word
+    expression: RegexRule | None = None
 
-    def fires(self, text: Prepared) -> Array:
-        """The documents that have one of the patterns."""
-        keys, found = token_keys(text), []
+    def votes(self, texts: Texts) -> Votes:
+        """Vote for the texts that have one of the patterns, or that the expression matches."""
+        matched = self.expression.votes(texts) if self.expression else Votes()
+        if matched.errors:
+            return matched
+        text, rows = texts.prepared, [matched.row]
+        keys = token_keys(text)
         for first, *rest in self.patterns:
             assert not isinstance(first, Wildcard)
-            found.append(walk(text, np.flatnonzero(np.isin(keys, first)), rest, 1)[1])
-        return np.unique(text.document[np.concatenate(found)])
+            rows.append(text.document[walk(text, np.flatnonzero(np.isin(keys, first)), rest, 1)[1]])
+        return votes_for(self.label, np.unique(np.concatenate(rows)))
 
 
 def _steps(written: str, scope: Scope, place: str) -> Sequence[Step]:
@@ -59,24 +66,44 @@ def _steps(written: str, scope: Scope, place: str) -> Sequence[Step]:
     return steps
 
 
-def load_cues(path: str, labels: Sequence[str], scope: Scope) -> list[CueRule]:
-    if not path.lower().endswith(".toml"):
-        raise InputError(f"--rules {path}: rules for sentences are TOML; give a .toml file")
+def class_cues(scope: Scope) -> list[CueRule]:
+    """A rule for each class that has cues in its table."""
+    named = zip(scope.inventory.sense.to_pylist(), scope.inventory.cues.to_pylist(), strict=True)
+    return [
+        CueRule(f"cues_{name}", label, USER_WEIGHT, [_steps(cue, scope, f"the cues of {name}") for cue in cues])
+        for label, (name, cues) in enumerate(named)
+        if cues
+    ]
+
+
+def _rule(table: dict[str, object], name: str, place: str, labels: Labels, scope: Scope) -> CueRule:
     try:
-        tables = msgspec.toml.decode(read_text(path), type=_File).rule
+        written = msgspec.convert(table, _Written)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{place}: {error}; a rule has a label, and lists of cues or patterns, or a regex") from error
+    label, patterns = (
+        labels.number(written.label, place),
+        [_steps(each, scope, place) for each in (*written.cues, *written.patterns)],
+    )
+    if not (patterns or written.regex):
+        raise InputError(f"{place}: it could never fire; give it cues, patterns or a regex")
+    weight = USER_WEIGHT if written.weight is None else checked_weight(written.weight, place)
+    expression = RegexRule("", label, weight, compiled(written.regex, place)) if written.regex else None
+    return CueRule(written.name or name, label, weight, patterns, expression)
+
+
+def load_cues(source: str, path: str, labels: Labels, scope: Scope) -> tuple[list[CueRule], dict[str, float]]:
+    """The file's rules, and the weights that it gives to any rule by name."""
+    try:
+        written, stem = msgspec.toml.decode(source, type=_File), os.path.basename(path).rpartition(".")[0]
     except (msgspec.MsgspecError, RecursionError) as error:
         raise InputError(f"{path}: {error}; start each rule with the line [[rule]]") from error
-    rules, known = [], [label.casefold() for label in labels]
-    for number, table in enumerate(tables, 1):
-        place = f"{path}, rule {number}"
-        try:
-            written = msgspec.convert(table, _Written)
-        except msgspec.ValidationError as error:
-            raise InputError(f"{place}: {error}; a rule has a label, and lists of cues or patterns") from error
-        if (label := str(written.label).casefold()) not in known:
-            raise InputError(f'{place}: the seeds have no label "{written.label}"; write {", ".join(labels)}')
-        if not (patterns := [_steps(each, scope, place) for each in (*written.cues, *written.patterns)]):
-            raise InputError(f"{place}: it could never fire; give it cues or patterns")
-        name = written.name or f"{os.path.basename(path).rpartition('.')[0]}_{number}"
-        rules.append(CueRule(name, known.index(label), checked_weight(written.weight, place), patterns))
-    return rules
+    if not (written.rule or written.weights):
+        raise InputError(f"{path} has no rule; start each with the line [[rule]]")
+    rules = [
+        _rule(table, f"{stem}_{number}", f"{path}, rule {number}", labels, scope)
+        for number, table in enumerate(written.rule, 1)
+    ]
+    return rules, {
+        name: checked_weight(weight, f"{path}, [weights] {name}") for name, weight in written.weights.items()
+    }

@@ -41,6 +41,7 @@ def evaluate(
     from sensegrow.bootstrap.evaluation.baselines import BASELINES
     from sensegrow.bootstrap.inventory.gold import read_gold
     from sensegrow.bootstrap.storage import files
+    from sensegrow.bootstrap.tasks.sentences.folder import is_run_of_texts
     from sensegrow.evaluating import answer, score_answers
     from sensegrow.scores import show_clustering, show_scores
 
@@ -54,6 +55,8 @@ def evaluate(
         files.absolute(path) for path in (gold, keys, answers) if path
     ]:
         raise InputError(f"--predictions {predictions} would overwrite an input; choose another name")
+    if run is not None and is_run_of_texts(run):
+        raise InputError(f'{run} labels whole texts; score it with "sensegrow sentences evaluate {run} {gold}"')
     labelled, traits = read_gold(gold, keys, unused := Unused(terminal.TerminalReporter().warn)), GROWN
     if answers is not None:
         answered = from_key_file(labelled, answers, unused)

@@ -26,9 +26,7 @@ def grow(
     ] = None,
     dev: Annotated[str | None, Option(metavar="GOLD", help="Score each round on this, and keep the best.")] = None,
     encoder: options.EncoderName = None,
-    teacher: Annotated[
-        str | None, Option(metavar="FILE.py", help="Your own function, such as an LLM, that answers questions.")
-    ] = None,
+    teacher: options.TeacherFile = None,
     teacher_budget: Annotated[
         int | None,
         Option(metavar="N", help="The most questions in an intake. [default: 200; for an encoder, 30,000]"),
@@ -73,7 +71,7 @@ def grow(
         str | None, Option(metavar="SIZE", help="The most prepared text to keep, such as 2GB. [default: all]")
     ] = None,
     json: options.Json = False,
-    quiet: Annotated[bool, Option("--quiet", help="Print only warnings and errors.")] = False,
+    quiet: options.Quiet = False,
     documents: options.Documents = None,
     text_field: options.TextField = None,
     id_field: options.IdField = None,
@@ -129,9 +127,4 @@ def grow(
     if runner.is_dry:
         return options.show_dry_run("grow", corpus or [], out, Settings.from_flat(given), runner)
     outcome = grow_run(Request(corpus or [], out, given, wordnet, offline, trust_rules), runner)
-    if json:
-        terminal.show_json(summary.growth_json(outcome.run, outcome.intakes, outcome.seen))
-    elif not quiet:
-        summary.show_growth(outcome.run, outcome.intakes, out)
-    for warning in summary.warnings(outcome.run) if outcome.intakes else ():
-        runner.reporter.warn(warning)
+    summary.show_outcome(outcome.run, outcome.intakes, outcome.seen, out, json, quiet)

@@ -1,21 +1,25 @@
 """Options that several commands share. None stands for "not given", so that a run can keep its own setting."""
 
+import dataclasses
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import check_device
 from sensegrow.config import split
 from sensegrow.terminal import TerminalReporter, show
 
 if TYPE_CHECKING:
     from sensegrow.bootstrap.core.settings import Settings
+    from sensegrow.bootstrap.core.traits import Traits
     from sensegrow.bootstrap.tagging.model import Model
     from sensegrow.transforms.runners.runner import Runner
 
 WordNetPath = Annotated[str | None, Option(metavar="PATH", help="WordNet's database files, WN-LMF or a tab file.")]
 Offline = Annotated[bool, Option("--offline", help="Never fetch WordNet.")]
 Verbose = Annotated[bool, Option("--verbose", help="Show Beam's logs, and tracebacks.")]
+Quiet = Annotated[bool, Option("--quiet", help="Print only warnings and errors.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 RunFolder = Annotated[
     str | None,
@@ -26,6 +30,9 @@ TrustRules = Annotated[bool, Option("--trust-rules", help="Run the Python rules 
 NoEncoder = Annotated[bool, Option("--no-encoder", help="Leave out the run's encoder: much faster, and less accurate.")]
 
 EncoderName = Annotated[str | None, Option(metavar="NAME", help="A Hugging Face model or its folder, as a teacher.")]
+TeacherFile = Annotated[
+    str | None, Option(metavar="FILE.py", help="Your own function, such as an LLM, that answers questions.")
+]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where an encoder with PyTorch weights runs.")]
 SomeWords = Annotated[str | None, Option("--words", metavar="bank.n,bass", help="Only these words of the run.")]
 RandomSeed = Annotated[int | None, Option(metavar="N", help="[default: 0]")]
@@ -73,11 +80,26 @@ def open_model(run: str | None, wordnet: str | None, offline: bool, round: int |
     return dictionary_model(wordnet, offline, TerminalReporter().say)
 
 
+def require_words(traits: "Traits", option: str, value: object) -> None:
+    """Refuse an option about words that is given for a run of whole texts."""
+    if value and traits.labels_texts:
+        raise InputError(f"{option}: this run labels whole texts, and no words in them; leave it out")
+
+
+def for_a_corpus(model: "Model", documents: str) -> "Model":
+    """The model for text that is cut into such documents. One of pairs is refused."""
+    if model.traits.labels_texts:
+        from sensegrow.bootstrap.tasks.sentences.labelling import require_single_texts
+
+        require_single_texts(model)
+    return dataclasses.replace(model, documents=documents)
+
+
 def usable(model: "Model", trust_rules: bool, no_encoder: bool, device: str = "auto") -> "Model":
     """The model as the user wants it to tag."""
     check_device(device)
     for file in model.rules:
-        if file.is_code and not trust_rules:
+        if file.is_code and not (trust_rules or model.traits.labels_texts):  # rules are no part of such a model
             TerminalReporter().warn(
                 f"the Python rules of {file.source} are left out; "
                 f"read {model.path(file.stored)}, and allow it with --trust-rules"

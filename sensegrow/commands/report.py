@@ -28,7 +28,7 @@ def report(
     from sensegrow.bootstrap.run.folder import open_run
     from sensegrow.bootstrap.storage import files
     from sensegrow.bootstrap.storage.ownership import is_report
-    from sensegrow.pages.report import write_report
+    from sensegrow.pages.report import write_class_report, write_report
 
     if out is not None and not out.lower().endswith((".html", ".htm")):
         raise InputError(f"--out {out}: give a name that ends in .html")
@@ -37,8 +37,12 @@ def report(
     opened, reporter, path = open_run(run), terminal.TerminalReporter(verbose), out or files.join(run, "report.html")
     if files.entry(path).size and not is_report(path):
         raise InputError(f"{path} is not sensegrow's report, and would be replaced; move it, or give another --out")
+    options.require_words(opened.traits, "--words" if words else "--keys", words or keys)
     model = options.usable(opened.model(), trust_rules, no_encoder)
     with reporter.stage("Writing the report", None):
-        labelled = read_gold(gold, keys, Unused(reporter.warn)) if gold else None
-        write_report(opened, model, path, split(words) or (), labelled, reporter)
+        if opened.traits.labels_texts:
+            write_class_report(opened, model, path, gold, reporter)
+        else:
+            labelled = read_gold(gold, keys, Unused(reporter.warn)) if gold else None
+            write_report(opened, model, path, split(words) or (), labelled, reporter)
     terminal.show(terminal.safe(f"The report is {path} ({max(files.entry(path).size / 1e6, 0.1):.1f} MB)"))

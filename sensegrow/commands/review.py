@@ -29,7 +29,12 @@ def review(
     from sensegrow.rules import load_tagger
 
     opened = open_run(run)
-    tagger = load_tagger(options.usable(opened.model(), trust_rules, no_encoder=True))
+    options.require_words(opened.traits, "--words", words)
+    tagger = (
+        None
+        if opened.traits.labels_texts
+        else load_tagger(options.usable(opened.model(), trust_rules, no_encoder=True))
+    )
     with terminal.TerminalReporter(verbose).stage("Choosing occurrences", None):
         session = Session(opened, tagger, split(words) or (), audit)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

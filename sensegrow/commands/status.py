@@ -79,6 +79,11 @@ def status(
     }
     if not opened.traits.has_rounds:
         lines |= {"senses": "induced; see inventory.csv", "method": "clustering"}
+    if own := opened.classifying:
+        floor = f"confidence from {settings.min_confidence}" + ", by rank" * settings.by_rank
+        lines |= {"senses": "", "words": "", "classes": opened.senses_source}
+        lines |= {"method": f"{own.model}, top {settings.top_k} a round, {floor}"}
+        lines["decided by"] = ""  # the line of the rows tells it
     if opened.exported:  # it keeps no other setting
         lines = {"words": lines["words"]}
     for name, value in [*lines.items(), *(("warning", each) for each in read.warnings[:_WARNINGS_SHOWN])]:

@@ -80,7 +80,7 @@ def stream(
             return options.show_dry_run("stream", [run], run, Settings.from_flat(reading), runner)
         runner.check_paths([run])
         opened = open_run(run)
-        options.usable(opened.model(), trust_rules or not no_learn, no_encoder)
+        options.for_a_corpus(options.usable(opened.model(), trust_rules or not no_learn, no_encoder), "auto")
         corpus = Settings.from_flat(dataclasses.asdict(opened.settings.corpus) | reading).corpus
         orders = Orders(opened.folder, corpus, min_confidence, trust_rules, not no_encoder)
         done = job.stream(watch, orders, interval, quiet_time, None if no_learn else schedule, runner, stop)

@@ -51,17 +51,26 @@ def tag(
     settings = Settings.from_flat(reading | {"strict": strict, "min_confidence": min_confidence})
 
     def usable() -> "Model":
-        return options.usable(options.open_model(run, wordnet, offline), trust_rules, no_encoder, device)
+        model = options.usable(options.open_model(run, wordnet, offline), trust_rules, no_encoder, device)
+        options.require_words(model.traits, "--explain", explain)
+        return options.for_a_corpus(model, settings.corpus.documents)
 
     if text is not None:
-        from sensegrow.tagging import show_tags, tag_text
+        from sensegrow.tagging import classify_text, show_classes, show_tags, tag_text
 
         def show_text() -> None:
             model = usable()
-            rows = tag_text(model, text, min_confidence, explain)
+            of_texts = model.traits.labels_texts
+            rows = (
+                classify_text(model, text, min_confidence)
+                if of_texts
+                else tag_text(model, text, min_confidence, explain)
+            )
             if json:
                 for row in rows:
                     terminal.show_json(row)
+            elif of_texts:
+                show_classes(rows)
             else:
                 show_tags(model, rows)
 
@@ -76,7 +85,7 @@ def tag(
         runner.check_paths([out, *corpus])
 
         def tag_corpus() -> job.Tagged:
-            if (model := usable()).network:
+            if (model := usable()).network and not model.traits.labels_texts:
                 runner.reporter.say("The encoder reads every sentence with a target; --no-encoder is many times faster")
             return job.tag(corpus, out, model, settings, runner, exclude=[run] if run else [])
 

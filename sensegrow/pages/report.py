@@ -3,7 +3,7 @@
 import base64
 import gzip
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -22,9 +22,10 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import word_groups
 from sensegrow.bootstrap.tasks.induction.senses import InducedWord
 from sensegrow.bootstrap.tasks.induction.stored import load_words
-from sensegrow.evaluating import answer, score_answers
+from sensegrow.evaluating import CLASSES, answer, answer_texts, score_answers
 from sensegrow.pages.assets import page
-from sensegrow.pages.words import Words
+from sensegrow.pages.classes import class_details
+from sensegrow.pages.words import SenseDetail, Words
 from sensegrow.rules import load_tagger
 from sensegrow.rules.analysis import RuleReport, analyse
 
@@ -69,6 +70,7 @@ class _Overview:
     english: bool
     audit: audit.Precision
     gold: _Judged | None
+    of_texts: bool
 
 
 def _data(name: str, value: object) -> str:
@@ -92,12 +94,17 @@ def _judged(answers: list[Answer], traits: Traits) -> _Judged:
     )
 
 
-def _rounds(run: RunFolder, model: Model, gold: Gold | None, judged: _Judged | None) -> list[_RoundPoint]:
-    accuracy = {model.round: judged.accuracy} if judged else {}
+def _accuracies(run: RunFolder, model: Model, gold: Gold | None, answers: list[Answer] | None) -> dict[int, float]:
+    """That of each round whose model is kept. `answers` are those of `model`."""
+    accuracy = {model.round: score_answers(answers, model.traits).accuracy} if answers else {}
     for each in run.rounds if gold else ():
         if gold and each.model and each.round not in accuracy:
             earlier = run.model(each.round).for_tagging(model.run_code, bool(model.network))
             accuracy[each.round] = score(answer(earlier, gold, Silent())).accuracy
+    return accuracy
+
+
+def _rounds(run: RunFolder, accuracy: dict[int, float]) -> list[_RoundPoint]:
     return [
         _RoundPoint(
             each.round,
@@ -121,14 +128,36 @@ def write_report(
         load_tagger(model.without_encoder()),
     )
     answers = answer(model, gold, reporter) if gold else None
-    counted = Words(run, tagger, word_groups(tagger.inventory, words) if words else None)
-    details, judged, read = counted.details(), _judged(answers, model.traits) if answers else None, run.read
+    details = Words(run, tagger, word_groups(tagger.inventory, words) if words else None).details()
+    _write(run, path, details, answers, _accuracies(run, model, gold, answers))
+
+
+def write_class_report(run: RunFolder, model: Model, path: str, gold: str | None, reporter: Reporter) -> None:
+    """The like for a run of whole texts. Its classes are shown as the senses of one word."""
+    answers = answer_texts(model, gold, reporter) if gold else None
+    spots = [replace(each, word=CLASSES) for each in run.findings.weak_spots]
+    run = replace(run, findings=replace(run.findings, weak_spots=spots))
+    _write(run, path, {CLASSES: class_details(run, model)}, answers, {})
+
+
+def _write(
+    run: RunFolder,
+    path: str,
+    details: dict[str, list[SenseDetail]],
+    answers: list[Answer] | None,
+    accuracy: dict[int, float],
+) -> None:
+    judged, read, kind = (
+        _judged(answers, run.traits) if answers else None,
+        run.read,
+        "classes" if run.traits.labels_texts else "senses",
+    )
     source, unfinished = files.name_of(run.senses_source), " · unfinished" if run.stopped is None else ""
     overview = _Overview(
         name=run.folder.rpartition("/")[2],
-        about=f"{read.documents:,} documents in {amount(read.files, 'file')} · senses from {source}{unfinished}",
-        occurrences=int(counted.seen.sum()),
-        rounds=_rounds(run, model, gold, judged),
+        about=f"{read.documents:,} documents in {amount(read.files, 'file')} · {kind} from {source}{unfinished}",
+        occurrences=sum(each.seen for own in details.values() for each in own),
+        rounds=_rounds(run, accuracy),
         words=[
             (name, sum(each.rows for each in own), len(own), sum(not each.rows for each in own))
             for name, own in details.items()
@@ -142,6 +171,7 @@ def write_report(
         english=run.has_dictionary,
         audit=audit.precision(read_verdicts(run.folder), audit.audit_name(run)),
         gold=judged,
+        of_texts=run.traits.labels_texts,
     )
     rows = [[list(vars(each).values()) for each in own] for own in details.values()]
     parts = [

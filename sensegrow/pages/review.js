@@ -20,7 +20,7 @@ async function ask(action, said = "") {
     busy = false;
   }
 }
-const decide = (sense) => view.item && ask({ action: "decide", id: view.item.id, sense }, `Saved: ${view.item.lemma} is ${sense ?? "none of these"}.`);
+const decide = (sense) => view.item && ask({ action: "decide", id: view.item.id, sense }, `Saved: ${view.item.lemma || "that text"} is ${sense ?? "none of these"}.`);
 const pick = (number) => view.choices[number] && decide(view.choices[number].sense);
 const skip = () => view.item && !view.audit && ask({ action: "skip", id: view.item.id }, "Skipped.");
 const undo = () => view.can_undo && ask({ action: "undo" }, "Undone.");
@@ -42,9 +42,10 @@ function question({ item, choices }) {
     h("button", { class: "choice", "aria-current": String(number === chosen), onclick: () => pick(number) },
       h("kbd", {}, number < 9 ? String(number + 1) : "↓"),
       h("span", {}, h("b", {}, sense), sense === item.sense && h("span", { class: "soft small" }, ` · the model's choice, ${percent(item.confidence, 0)} sure`),
-        h("br"), meaning));
+        meaning && h("br"), meaning));
   return [
-    h("div", { class: "card" }, note(`${item.lemma.replaceAll("_", " ")} · ${PARTS[item.pos]}`), h("p", { id: "sentence", dir: "auto" }, marked(item)),
+    h("div", { class: "card" }, item.lemma ? note(`${item.lemma.replaceAll("_", " ")} · ${PARTS[item.pos]}`) : note("Which class is this?"),
+      h("p", { id: "sentence", dir: "auto", class: item.lemma ? null : "whole" }, item.lemma ? marked(item) : item.text),
       note([item.source.split("/").at(-1), item.doc_id].filter(Boolean).join(" · "))),
     choices.map(choice),
   ];

@@ -10,17 +10,19 @@ async function unpack(name) {
 const data = (name) => unpacked.get(name) ?? unpacked.set(name, unpack(name)).get(name);
 
 const flat = (text) => text.replace(/\s+/g, " ");
-const line = ([before, word, after, aside]) =>
-  h("div", { class: "line" }, h("span", {}, flat(before)), h("mark", {}, word), h("span", {}, flat(after)), h("span", {}, aside?.toFixed(2)));
+const line = ([before, word, after, aside]) => !word
+  ? h("div", { class: "line whole" }, h("span", { dir: "auto" }, flat(before)), h("span", {}, aside?.toFixed(2)))
+  : h("div", { class: "line" }, h("span", {}, flat(before)), h("mark", {}, word), h("span", {}, flat(after)), h("span", {}, aside?.toFixed(2)));
 const lines = (title, own) => own.length > 0 && h("div", { class: "lines" }, note(title), own.map(line));
 
 const weakSpot = (spot, word) => h("p", { class: "spot" },
   word && [word, ": "], h("span", { class: "warn" }, spot.problem),
   spot.precision != null && ` (estimated precision ${percent(spot.precision, 0)})`, `; ${spot.next_step}`);
 
-function senseBlock([name, gloss, rows, seen, keywords, high, low], number, total, induced, english) {
+function senseBlock([name, gloss, rows, seen, keywords, high, low], number, total, induced, { english, of_texts }) {
   const about = !induced ? gloss : english && (induced.nearest ? `Near WordNet's “${induced.nearest.definition}” (${induced.nearest.key})` : "New: near no WordNet sense");
-  const uses = !total ? "" : total < FEW ? `${seen} of ${total} uses · ` : `${percent(seen / total, 0)} of uses · `;
+  const kind = of_texts ? "texts" : "uses";
+  const uses = !total ? "" : total < FEW ? `${seen} of ${total} ${kind} · ` : `${percent(seen / total, 0)} of ${kind} · `;
   const figures = `${uses}${rows ? count(rows) : "no"} row${rows === 1 ? "" : "s"}`;
   return h("div", { class: "sense" },
     h("div", { class: "title" }, h("span", { class: "dot", style: `background: ${colour(number)}` }), h("h3", {}, name),
@@ -67,15 +69,15 @@ function wordBrowser(run) {
     const induced = run.induced.find((each) => each.lemma + (each.pos && `.${each.pos}`) === name);
     const cells = run.gold?.confusion.filter((each) => each.word === name) ?? [];
     const order = senses.map((_, at) => at).sort((a, b) => senses[b][3] - senses[a][3] || senses[b][2] - senses[a][2]);
-    put(shown, h("h3", {}, name),
+    put(shown, !run.of_texts && h("h3", {}, name),
       drift && h("p", { class: "warn" }, `Frozen for drift in round ${drift.round}: ${drift.why}`),
-      run.weak_spots.filter((each) => each.word === name).map((each) => weakSpot(each)),
+      !run.of_texts && run.weak_spots.filter((each) => each.word === name).map((each) => weakSpot(each)),
       total > 0 && h("div", { class: "shares" }, order.map((at) => senses[at][3] > 0 && h("div", { title: senses[at][0], style: `flex: ${senses[at][3]}; background: ${colour(at)}` }))),
-      induced && clusterMap(induced), cells.length > 0 && confusionMatrix(cells),
-      order.map((at) => senseBlock(senses[at], at, total, induced?.senses[at], run.english)));
+      induced && clusterMap(induced), cells.length > 0 && !(run.of_texts && senses.length > FEW) && confusionMatrix(cells),
+      order.map((at) => senseBlock(senses[at], at, total, induced?.senses[at], run)));
   }
 
   list();
   const element = h("div", { class: "browser" }, h("div", { class: "card" }, search, filter, listed), shown);
-  return { element, show, link: (name, more = "") => h("a", { href: "#words", onclick: () => show(name) }, name + more) };
+  return { element, card: shown, show, link: (name, more = "") => h("a", { href: "#words", onclick: () => show(name) }, name + more) };
 }

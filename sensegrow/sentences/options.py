@@ -1,6 +1,5 @@
 """Options that several sentence commands share."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -34,31 +33,13 @@ Positive = Annotated[
 RandomSeed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="For whatever is drawn by chance.")]
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """The options that say how texts are represented."""
+def gather(
+    folder: str, run: str | None, encoder: str | None, network: str | None, wordnet: str | None, offline: bool
+) -> "Sources":
+    """Copy the files of the representations that these options ask for into a folder."""
+    from sensegrow.bootstrap.tasks.sentences.gathering import Wanted
 
-    run: str | None
-    encoder: str | None
-    network: str | None
-    wordnet: str | None
-    offline: bool
-
-    def gather(self, folder: str) -> "Sources":
-        """Copy the representations' files into a folder, which then needs nothing outside it."""
-        from sensegrow.bootstrap.tagging.encoder_setup import with_network
-        from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-        from sensegrow.bootstrap.tasks.sentences.sources import Sources, language_of
-
-        language = language_of(open_model(self.run, self.wordnet, self.offline)).copied_to(folder)
-        sources = Sources(language if self.encoder is None else with_network(language, self.encoder, self.offline))
-        if self.network is None:
-            return sources
-        if not (other := SentenceModel.open(self.network).sources).trained:
-            raise InputError(
-                f"--network {self.network} holds no network; train it with --model cnn, malstm or skip-thought"
-            )
-        return sources.with_network(other.load_trained(), other.trained_on)
+    return Wanted(open_model(run, wordnet, offline), encoder, network, offline).gather(folder)
 
 
 def corpus_options(

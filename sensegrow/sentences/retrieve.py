@@ -60,7 +60,7 @@ def index(
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose))
     runner.check_job([out, *corpus])
     with folder.writing(out, folder.INDEX) as output:
-        sources = shared.Wanted(run, encoder, network, wordnet, offline).gather(output.models)
+        sources = shared.gather(output.models, run, encoder, network, wordnet, offline)
         intake = TextReader(
             corpus, units, output, runner, bool(encoder), [*filter(None, [queries, qrels, run, network])]
         )

@@ -83,7 +83,7 @@ def train(
     asked, labelled = read_training(table, task, positive, reporter.warn)
     held_out = None if dev is None else LabelledItems.of(read_labelled(dev, reporter.warn, asked.labels), asked)
     with folder.writing(out, folder.MODEL) as output:
-        sources = shared.Wanted(run, encoder, network, wordnet, offline).gather(output.models)
+        sources = shared.gather(output.models, run, encoder, network, wordnet, offline)
         if corpus:
             from sensegrow.transforms.jobs.warnings import warn_of
 

@@ -5,7 +5,7 @@ from sensegrow.bootstrap.run.manifest import Round
 from sensegrow.bootstrap.storage import ownership
 from sensegrow.bootstrap.tasks.registry import steps_left, task_of
 from sensegrow.rules.teachers import Teacher
-from sensegrow.transforms.jobs.steps.table import STEPS
+from sensegrow.transforms.jobs.steps.table import code_of
 from sensegrow.transforms.jobs.steps.work import Work
 from sensegrow.transforms.runners.runner import Runner
 
@@ -23,7 +23,7 @@ def finish_intake(run: RunFolder, runner: Runner, teacher: Teacher | None = None
         return
     work = Work(run, run.pending, runner, teacher)
     while steps := steps_left(run):
-        code, rounds_before = STEPS[steps[0]], len(run.rounds)
+        code, rounds_before = code_of(steps[0], run), len(run.rounds)
         ownership.clear(work.scratch())
         if job := code.job(work):
             run.clear_uncommitted_rounds()

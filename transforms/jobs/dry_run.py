@@ -18,7 +18,7 @@ from sensegrow.bootstrap.streaming.tickets import Desk, Orders
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.registry import task_of
 from sensegrow.transforms.jobs import preparing
-from sensegrow.transforms.jobs.steps.table import STEPS
+from sensegrow.transforms.jobs.steps.table import code_of
 from sensegrow.transforms.jobs.steps.work import Work
 from sensegrow.transforms.jobs.tag import build_tag
 from sensegrow.transforms.runners.runner import Build, JobPlan, Runner
@@ -48,7 +48,7 @@ def _intake_jobs(
     for step in dict.fromkeys(steps):
         if step is Step.PREPARE:
             yield from preparing.possible_jobs(run, corpus)
-        elif job := STEPS[step].job(Work(run, pending, runner)):
+        elif job := code_of(step, run).job(Work(run, pending, runner)):
             yield job
 
 

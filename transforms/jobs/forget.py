@@ -9,15 +9,16 @@ from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.ledger import NO_SHARD, Ledger, Standing
 from sensegrow.bootstrap.corpus.paths import list_corpus
 from sensegrow.bootstrap.inventory import verdicts
+from sensegrow.bootstrap.rounds.asking.reliability import with_answers
 from sensegrow.bootstrap.run.answers import forget_answers, read_answers
 from sensegrow.bootstrap.run.folder import RunFolder, open_run
 from sensegrow.bootstrap.run.manifest import Intake
-from sensegrow.bootstrap.storage import bundles, files
+from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.lock import sole_writer
 from sensegrow.bootstrap.storage.ownership import is_report
 from sensegrow.bootstrap.streaming.arrivals import Arrivals, read_entries
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.senses.teaching.reliability import with_answers
+from sensegrow.bootstrap.tasks.sentences.growing.forgetting import without_texts
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.knowledge import with_examples
 from sensegrow.transforms.jobs.preparing import keep_ledger
@@ -58,10 +59,13 @@ def _digests(name: str, run: RunFolder) -> set[str]:
 def _without_verdicts(run: RunFolder, sources: Sequence[str], runner: Runner) -> Model:
     """Remove the verdicts on these sources, since each holds its sentence, and give the model without them."""
     verdicts.forget_verdicts(run.folder, sources)
+    if "review" in run.stored:
+        rest = [each for each in run.load_stored("review", list[verdicts.Verdict]) if each.item.source not in sources]
+        run.store("review", verdicts.encoded(rest))
+    if run.traits.labels_texts:
+        return without_texts(run, sources)
     if "review" not in run.stored:
         return run.model()
-    rest = [each for each in run.load_stored("review", list[verdicts.Verdict]) if each.item.source not in sources]
-    run.stored["review"] = bundles.store_file(verdicts.encoded(rest), run.path("models"), "review", "json")
     finder = dataclasses.replace(run.model().without_encoder(), taught="").load_tagger()
     return with_examples(run, run.model(), finder, Unused(runner.reporter.warn))
 
@@ -98,7 +102,7 @@ def forget(folder: str, names: Sequence[str], runner: Runner) -> Intake | None:
         keep_ledger(run, Ledger.join([run.ledger(), *_unlearned_lines(run, first)]).forgetting(chosen), runner)
         forget_answers(run.folder, intake.forgotten)
         model = with_answers(_without_verdicts(run, intake.forgotten, runner), read_answers(run.folder))
-        run.set_pending(model, [], [], removes=True, last_round=0)
+        run.set_pending(model, [], [], removes=True, last_round=run.settings.rounds if run.traits.labels_texts else 0)
         run.save()
         finish_intake(run, runner)
         return intake

@@ -43,6 +43,7 @@ from sensegrow.transforms.runners.runner import Runner
 # These may change from one command to the next. The others decide what the run's rows mean.
 _FOR_LATER = ("max_prepared", "teacher", "teacher_budget")  # kept even by a command that has nothing to take in
 _FREE = (*FILE_SETTINGS, "rounds", "strict", *_FOR_LATER)
+_OF_WORDS = ("dev", "aligned", "lexicon")  # a run of whole texts has no use for these
 
 
 @dataclass(frozen=True)
@@ -114,10 +115,11 @@ def _conflicts(run: RunFolder, request: Request) -> list[str]:
     return conflicts
 
 
-def _listing(request: Request, edits: Edits, teacher: str | None) -> Listing:
+def _listing(request: Request, edits: Edits, run: RunFolder) -> Listing:
     """The corpus without the files that settings name; but the first side of aligned text is labelled too."""
     named = [path for own in edits.paths.values() for path in own]
-    named += filter(None, [teacher, request.settings.get("teacher")])
+    named += filter(None, [run.settings.teacher, request.settings.get("teacher")])
+    named += filter(None, [run.classifying.run, run.classifying.network] if run.classifying else [])
     listing = list_corpus(request.corpus, exclude=[request.out, *named])
     listing.files += request.arrived
     if "aligned" in edits.changed:
@@ -143,7 +145,9 @@ def _open(request: Request, runner: Runner) -> RunFolder:
             )
         else:
             if run.traits.needs_all_text and request.settings.get("max_prepared") is not None:
-                raise InputError("--max-prepared: an induced run needs all its text to cluster again; leave it out")
+                raise InputError("--max-prepared: this kind of run needs all its text in each intake; leave it out")
+            if run.traits.labels_texts and (unfit := [name for name in _OF_WORDS if name in request.settings]):
+                raise InputError(f"{option_name(unfit[0])}: {request.out} labels whole texts; leave it out")
             run.check()
             return run
     else:
@@ -167,7 +171,7 @@ def _require_consent(request: Request, code: Sequence[str]) -> None:
 def _rules_to_run(run: RunFolder, edits: Edits) -> list[str]:
     model, paths = run.pending.target if run.pending else run.kept, edits.paths.get("rules", [])
     stored = [run.path("models", each.stored) for each in (model.rules if model else ())]
-    if "rules" not in edits.changed or (run.pending and run.kept is None):
+    if ("rules" not in edits.changed and paths) or (run.pending and run.kept is None):
         return stored
     present = [path for path in paths if path not in edits.gone]
     return present if present == paths else present + stored
@@ -196,16 +200,29 @@ def _resume(run: RunFolder, request: Request, runner: Runner) -> None:
     finish_intake(run, runner, teacher)
 
 
+def _model_to_revise(run: RunFolder, request: Request) -> Model:
+    """The run's model. A new run claims its folder, and starts from the dictionary's; or with whole texts from none."""
+    if run.kept is not None:
+        run.check(content=True)
+        return run.model()
+    dictionary = Model() if run.traits.labels_texts else _dictionary(request, run)
+    run.language_name = dictionary.language_name or run.language_name
+    run.commit()
+    return dataclasses.replace(dictionary.copied_to(run.path("models")), discourse=run.settings.discourse)
+
+
 def _take_in(run: RunFolder, request: Request, runner: Runner, resumed: bool) -> Counts:
-    first, edits = run.kept is None, find_edits(run, named_files(request.settings))
-    listing, before = _listing(request, edits, run.settings.teacher), run.settings
-    if first:
+    first, before = run.kept is None, run.settings
+    lasting = {name: value for name, value in request.settings.items() if name in _FREE}
+    after = Settings.from_flat(with_teaching(before, request.settings).flat() | {"strict": False} | lasting)
+    edits = find_edits(dataclasses.replace(run, settings=after), named_files(request.settings))
+    listing = _listing(request, edits, run)
+    if not run.inputs:
         require_files(listing, request.corpus or ["CORPUS"])
     news = dataclasses.replace(
         find_new_files(listing, run, lambda corpus: digest_corpus(corpus, run, runner)), options=request.reading
     )
-    lasting = {name: value for name, value in request.settings.items() if name in _FREE}
-    run.settings = Settings.from_flat(with_teaching(before, request.settings).flat() | {"strict": False} | lasting)
+    run.settings = after
     news.counts.stop_if(run.settings.corpus.strict)
     if request.teacher and is_news(request.teacher, run):
         edits.changed.add("teacher")
@@ -214,15 +231,7 @@ def _take_in(run: RunFolder, request: Request, runner: Runner, resumed: bool) ->
         for path in edits.gone:
             runner.reporter.warn(f"{path} is gone; the run goes on with what it read from it")
         run.given = edits.given
-        if first:
-            dictionary = _dictionary(request, run)
-            run.language_name = dictionary.language_name
-            run.commit()
-            model = dictionary.copied_to(run.path("models"))
-            model = dataclasses.replace(model, discourse=run.settings.discourse)
-        else:
-            run.check(content=True)
-            model = run.model()
+        model = _model_to_revise(run, request)
         teacher = _teacher(run, request, runner)
         taught = fresh_figures(teacher, run.settings) if teacher else None
         begin_intake(run, model, news, edits, request.offline, runner, taught)
@@ -243,9 +252,23 @@ def _take_in(run: RunFolder, request: Request, runner: Runner, resumed: bool) ->
     return news.counts
 
 
-def grow_held(request: Request, runner: Runner) -> Outcome:
-    """`grow_run`, for whoever holds the run's lock."""
-    check_teaching(run := _open(request, runner), request.settings)
+def is_overtaken(run: RunFolder, request: Request) -> bool:
+    """Whether the files or the options of an unfinished intake of whole texts have changed since it began."""
+    if not (run.pending and run.traits.labels_texts):
+        return False
+    edits = find_edits(run, named_files(request.settings))
+    then, now = (
+        {name: [each.sha256 for each in own] for name, own in given.items()} for given in (run.given, edits.given)
+    )
+    return then != now or bool(edits.changed - edits.given.keys())
+
+
+def go_on(run: RunFolder, request: Request, runner: Runner) -> Outcome:
+    """Finish what an opened and locked run has left to do, then take in whatever is new."""
+    check_teaching(run, request.settings)
+    if run.kept and is_overtaken(run, request):  # the next intake does all its work, and reads all its files, again
+        run.pending = None
+        run.given = {name: [dataclasses.replace(each, sha256="?") for each in own] for name, own in run.given.items()}
     done, resumed = len(run.intakes) - (run.pending is not None), run.pending is not None
     run.publish()
     if run.pending is not None:
@@ -264,13 +287,23 @@ def grow_held(request: Request, runner: Runner) -> Outcome:
     return Outcome(run, run.intakes[done:], seen)
 
 
+def grow_held(request: Request, runner: Runner) -> Outcome:
+    """`grow_run`, for whoever holds the run's lock."""
+    return go_on(_open(request, runner), request, runner)
+
+
+def with_loaded_teacher(request: Request) -> Request:
+    teacher = load_teacher(request.settings["teacher"]) if "teacher" in request.settings else request.teacher
+    if teacher is None:
+        return request
+    return dataclasses.replace(request, settings=request.settings | {"teacher": teacher.name}, teacher=teacher)
+
+
 def grow_run(request: Request, runner: Runner) -> Outcome:
     """Finish what the run has left to do, then take in whatever is new."""
     schema(request.settings.get("keep", ()))  # refuses clashing fields before any work is done
     Settings.from_flat({name: value for name, value in request.settings.items() if name not in ("aligned", "lexicon")})
     runner.check_job([request.out, *request.corpus, *request.settings.get("aligned", ())[:1]])
-    teacher = load_teacher(request.settings["teacher"]) if "teacher" in request.settings else request.teacher
-    if teacher is not None:
-        request = dataclasses.replace(request, settings=request.settings | {"teacher": teacher.name}, teacher=teacher)
+    request = with_loaded_teacher(request)
     with sole_writer(request.out):
         return grow_held(request, runner)

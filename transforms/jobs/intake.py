@@ -7,6 +7,7 @@ from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Taught
 from sensegrow.bootstrap.run.new_files import NewFiles
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.transforms.jobs.class_knowledge import with_class_knowledge
 from sensegrow.transforms.jobs.knowledge import with_knowledge
 from sensegrow.transforms.jobs.preparing import bound_prepared, take_in_files
 from sensegrow.transforms.jobs.warnings import no_text, warn_of
@@ -19,11 +20,12 @@ def begin_intake(
     """Check the edits, prepare the text, and commit both as pending. `model` is the run's, or else WordNet's own."""
     first, intake = run.kept is None, run.new_intake()
     model, intake.teacher = dataclasses.replace(model, device=runner.device), taught
-    target, changed, of_tables = with_knowledge(run, model, edits, offline, runner.reporter)
+    has_read, revise = bool(run.inputs), with_class_knowledge if run.traits.labels_texts else with_knowledge
+    target, changed, of_tables = revise(run, model, edits, offline, runner.reporter)
     intake.read, new = take_in_files(run, news, runner)
     intake.edited, intake.changed_words = [] if first else sorted(edits.changed), len(changed)
     warn_of(intake.read, news.options or run.settings.corpus, runner.reporter)
-    if first and not new:
+    if not (has_read or new):
         raise no_text(intake.read)
     intake.read = of_tables + intake.read
     new = [

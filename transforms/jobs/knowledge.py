@@ -20,7 +20,6 @@ from sensegrow.bootstrap.inventory.misplaced import misplaced
 from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Pending, State
-from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.encoder_setup import with_head, with_meanings, with_network
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
 from sensegrow.bootstrap.tagging.tagger import Tagger
@@ -99,13 +98,11 @@ def _revised(run: RunFolder, model: Model, edits: Edits, unused: Unused) -> Mode
     finder = load_tagger(dataclasses.replace(model.without_encoder(), taught=""), warn=unused.note)
     wordnet = model.load_wordnet()
     for setting in edited & {"seeds", "dev"}:
-        run.stored[setting] = bundles.store_file(
-            msgspec.json.encode(_read_gold(run, setting, paths[setting][0], unused)), model.folder, setting, "json"
-        )
+        run.store(setting, msgspec.json.encode(_read_gold(run, setting, paths[setting][0], unused)))
     if settings.dev is not None and edited & {"dev", "inventory"}:  # a baseline's answers check the gold
         Answerer(finder, wordnet, "first-sense", unused.note, unused).answer(run.load_stored("dev", Gold))
     if "review" in edited:
-        run.stored["review"] = bundles.store_file(verdicts.encoded(edits.verdicts), model.folder, "review", "json")
+        run.store("review", verdicts.encoded(edits.verdicts))
     if edited & {"seeds", "review", "inventory"}:
         model = with_examples(run, model, finder, unused)
     if settings.aligned and edited & {"aligned", "lexicon", "inventory"}:
@@ -117,7 +114,7 @@ def _revised(run: RunFolder, model: Model, edits: Edits, unused: Unused) -> Mode
     return model
 
 
-def _counts(unused: Unused) -> Counts:
+def counts_of(unused: Unused) -> Counts:
     return Counts(lost=unused.lost, warnings=unused.warnings)
 
 
@@ -127,7 +124,7 @@ def check_marked(run: RunFolder, model: Model, reporter: Reporter) -> Counts:
     if run.induction is not None and run.induction.examples is not None:
         gold = read_instances(run.induction.examples, unused)
         unused.lose(list(misplaced(gold, model.load_wordnet()).values()), "It is clustered as it stands")
-    return _counts(unused)
+    return counts_of(unused)
 
 
 def with_knowledge(
@@ -155,4 +152,4 @@ def with_knowledge(
         new = with_head(new, reporter) if run.settings.all_words else new
     if new.network and new.load_inventory().custom and (first or changed or old.inventory != new.inventory):
         new = with_meanings(new.unadapted(), reporter)
-    return new, changed, _counts(unused)
+    return new, changed, counts_of(unused)

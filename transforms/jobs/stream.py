@@ -129,8 +129,8 @@ def _check(watch: str, run: RunFolder, orders: Orders) -> None:
         raise InputError(f"--watch {watch} is the run or lies in it; give the folder that text arrives in")
     if shards := [name for name in files.names(run.path(TAGGED)) if SHARD.fullmatch(name)]:
         columns = files.parse_some(run.path(TAGGED, shards[0]), pq.read_schema).names
-        if columns != schema(orders.options.keep).names:
-            kept = ",".join(columns[len(schema(()).names) :])
+        if columns != schema(orders.options.keep, run.traits).names:
+            kept = ",".join(columns[len(schema((), run.traits).names) :])
             raise InputError(f'{run.path(TAGGED)} has the kept columns "{kept}"; give --keep "{kept}", or move it away')
 
 

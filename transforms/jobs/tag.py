@@ -84,7 +84,7 @@ def tag(
 
 def _label(listing: Listing, work: str, model: Model, settings: Settings, runner: Runner) -> Tagged:
     """Run the tagging job, which leaves the labels in the work folder."""
-    options, empty = settings.corpus, schema(settings.corpus.keep).empty_table()
+    options, empty = settings.corpus, schema(settings.corpus.keep, model.traits).empty_table()
     characters = sum(file.characters for file in listing.files)
     readers, workers = runner.readers_for(characters), runner.workers_for(characters)
     staged, read, counts, failed = (files.join(work, name) for name in _WORK_FOLDERS)

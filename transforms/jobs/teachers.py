@@ -7,10 +7,10 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import hash_text
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import Settings
+from sensegrow.bootstrap.rounds.asking import budgets
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Taught
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.tasks.senses.teaching import budgets
 from sensegrow.rules.teachers import Teacher, load_teacher
 
 
@@ -18,6 +18,8 @@ def check_teaching(run: RunFolder, given: dict[str, Any]) -> None:
     """Refuse options about teachers that the run has no use for."""
     if "teacher" in given and not run.traits.has_named_senses:
         raise InputError(f"--teacher: {run.folder} has clusters, not senses; grow its inventory.csv in a new --out")
+    if "teacher_budget" in given and run.traits.labels_texts and not ("teacher" in given or run.settings.teacher):
+        raise InputError("--teacher-budget goes with --teacher; give that, or leave it out")
     if "teacher_budget" in given and not ("teacher" in given or run.settings.teacher or run.settings.encoder):
         raise InputError("--teacher-budget goes with --teacher or --encoder; give one of those, or leave it out")
     if "teacher" in given and given.get("rounds", run.settings.rounds) == 0:

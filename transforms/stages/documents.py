@@ -12,7 +12,6 @@ from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.corpus.batches import MIN_BATCH_CHARACTERS
 from sensegrow.bootstrap.corpus.documents import Document, windows
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.tagging.labelling import label
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.rules.serving import Follower, Serving
 from sensegrow.transforms.stages import metrics
@@ -62,9 +61,9 @@ class _Label(beam.DoFn):
         if isinstance(self._model, Follower) and time.monotonic() - self._looked > _FRESH_SECONDS:
             self.setup()
         serving = self._serving
-        text = counted_and_prepared([each.value for each in waiting], serving.tagger.language)
+        text = counted_and_prepared([each.value for each in waiting], serving.labeller.language)
         with ONE_BLAS_THREAD:
-            labelled = label(serving.tagger, text, serving.model.round, self._keep, self._floor)
+            labelled = serving.labeller.label(text, self._keep, self._floor)
         metrics.count_rows(labelled.table)
         log_failures(labelled)
         rows = labelled.table.to_pylist()

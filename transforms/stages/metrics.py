@@ -9,6 +9,7 @@ import pyarrow as pa
 from apache_beam.metrics import Metrics, MetricsFilter
 
 from sensegrow.bootstrap.corpus.documents import Document
+from sensegrow.bootstrap.tagging.labels import is_of_texts
 
 NAMESPACE = "sensegrow"
 _LOG = logging.getLogger(NAMESPACE)
@@ -23,8 +24,9 @@ def count_documents(documents: Iterable[Document]) -> None:
 
 def count_rows(table: pa.Table) -> None:
     OCCURRENCES.inc(len(table))
-    REJECTS.inc(table["sense"].null_count)
-    LABELS.inc(len(table) - table["sense"].null_count)
+    unanswered = table["label" if is_of_texts(table) else "sense"].null_count
+    REJECTS.inc(unanswered)
+    LABELS.inc(len(table) - unanswered)
 
 
 def totals(result: Any) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""The stages of round 0. Both take pairs of a name and prepared text, and give one `Model`."""
+"""The stages of round 0. All take pairs of a name and prepared text, and give one `Model`."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -27,10 +27,6 @@ def _sample(batch: tuple[str, Prepared], share: float, random_seed: int, folder:
     return write_parts(sample, np.zeros(len(sample), np.int8), scratch_file(folder, name))
 
 
-def _fit(model: Model, samples: tuple[int, list[Part]], settings: Settings) -> Iterator[Model]:
-    yield round_zero.fit_seed_model(model, read_parts(samples[1]), settings.chosen_prior, settings.random_seed)
-
-
 @dataclass(eq=False)
 class FitSeedModel(Stage):
     """Fit word vectors and part of speech on a `share` of the sentences, then the inventory's gloss model.
@@ -43,12 +39,27 @@ class FitSeedModel(Stage):
     scratch: str
     share: float = 1.0
 
+    @staticmethod
+    def fit(model: Model, samples: tuple[int, list[Part]], settings: Settings) -> Iterator[Model]:
+        yield round_zero.fit_seed_model(model, read_parts(samples[1]), settings.chosen_prior, settings.random_seed)
+
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
         model = self.model
         samples = prepared | "Sample" >> beam.FlatMap(_sample, self.share, self.settings.random_seed, self.scratch)
         return (
-            samples | Gather(1) | "Fit" >> beam.ParDo(WithLoaded(lambda: model, partial(_fit, settings=self.settings)))
+            samples
+            | Gather(1)
+            | "Fit" >> beam.ParDo(WithLoaded(lambda: model, partial(self.fit, settings=self.settings)))
         )
+
+
+@dataclass(eq=False)
+class FitWordStatistics(FitSeedModel):
+    """Fit only the word vectors and part of speech, in place of the model's."""
+
+    @staticmethod
+    def fit(model: Model, samples: tuple[int, list[Part]], settings: Settings) -> Iterator[Model]:
+        yield round_zero.with_word_statistics(model, read_parts(samples[1]), settings.random_seed)
 
 
 def _evidence(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, Part]]:

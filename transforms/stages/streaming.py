@@ -4,7 +4,6 @@ import logging
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,9 +15,8 @@ from sensegrow.bootstrap.core.errors import SensegrowError
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.streaming.shards import label_ticket
 from sensegrow.bootstrap.streaming.tickets import Desk, Orders, Result, Ticket
-from sensegrow.bootstrap.tagging.labelling import Labelled, label
+from sensegrow.bootstrap.tagging.labelling import Labelled
 from sensegrow.bootstrap.text.languages import expected_code
-from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules.serving import Follower, Serving
 from sensegrow.transforms.stages import metrics
 from sensegrow.transforms.stages.plumbing import Spread, WithLoaded
@@ -83,15 +81,14 @@ class _FollowLane(beam.DoFn):
 
 def _warm(orders: Orders) -> Follower:
     """Load the model and label a sentence, so that the first file waits for neither the model nor the compiler."""
-    follower = Follower(orders.run, orders.trust_rules, orders.encoder)
-    tagger = follower.latest().tagger
-    label(replace(tagger, rules=()), prepare([Document(f"The {tagger.inventory.lemma[0]} and the bank.")]), 0)
+    follower = Follower(orders.run, orders.trust_rules, orders.encoder, orders.options.documents)
+    follower.latest().labeller.warm()
     return follower
 
 
 def _label(documents: list[Document], serving: Serving, orders: Orders) -> Labelled:
-    text = counted_and_prepared(documents, serving.tagger.language)
-    labelled = label(serving.tagger, text, serving.model.round, orders.options.keep, orders.min_confidence)
+    text = counted_and_prepared(documents, serving.labeller.language)
+    labelled = serving.labeller.label(text, orders.options.keep, orders.min_confidence)
     metrics.count_rows(labelled.table)
     return labelled
 
@@ -103,7 +100,7 @@ def _results(ticket: Ticket, serving: Serving, desk: Desk, orders: Orders) -> li
             ticket,
             orders,
             serving.forgotten,
-            expected_code(serving.tagger.language.name),
+            expected_code(serving.labeller.language.name),
             partial(_label, serving=serving, orders=orders),
             desk.is_open,
         )

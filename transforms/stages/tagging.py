@@ -12,12 +12,11 @@ from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.cache import dictionary_model
-from sensegrow.bootstrap.tagging.labelling import Labelled, label
+from sensegrow.bootstrap.tagging.labelling import Labelled, Labeller
 from sensegrow.bootstrap.tagging.labels import write_labels
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.rules import load_tagger
+from sensegrow.rules.serving import load_labeller
 from sensegrow.transforms.stages import metrics
 from sensegrow.transforms.stages.coders import TABLE_BATCH
 from sensegrow.transforms.stages.plumbing import Stage, WithLoaded, write_receipt
@@ -38,15 +37,14 @@ def log_failures(labelled: Labelled) -> None:
 
 
 def _tag(
-    tagger: Tagger,
+    labeller: Labeller,
     batch: tuple[str, Prepared],
-    round: int,
     keep: Sequence[str],
     min_confidence: float,
     receipts: str | None,
 ) -> Iterator[tuple[str, pa.Table]]:
     name, text = batch
-    labelled = label(tagger, text, round, keep, min_confidence)
+    labelled = labeller.label(text, keep, min_confidence)
     metrics.count_rows(labelled.table)
     if receipts is None:
         log_failures(labelled)
@@ -69,10 +67,8 @@ class Tag(Stage):
     receipts: str | None = None
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
-        work = partial(
-            _tag, round=self.model.round, keep=self.keep, min_confidence=self.min_confidence, receipts=self.receipts
-        )
-        tag = beam.ParDo(WithLoaded(partial(load_tagger, self.model), work))
+        work = partial(_tag, keep=self.keep, min_confidence=self.min_confidence, receipts=self.receipts)
+        tag = beam.ParDo(WithLoaded(partial(load_labeller, self.model), work))
         return prepared | "Label" >> tag.with_output_types(TABLE_BATCH)
 
 

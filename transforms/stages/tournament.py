@@ -1,6 +1,6 @@
 """Thin out what many shards offer, in parallel, before one worker has to look at it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import apache_beam as beam
@@ -12,7 +12,7 @@ from sensegrow.bootstrap.rounds import tournament
 from sensegrow.bootstrap.rounds.tournament import Match
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, write_parts
+from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
 from sensegrow.transforms.stages.plumbing import Gather, Stage
 
 Thin = Callable[[Match, Sequence[Part]], pa.Table | None]
@@ -54,3 +54,23 @@ class Tournament(Stage):
                 )
             )
         return parts
+
+
+def offered_to_pool(table: pa.Table | None, folder: str, shard: int) -> list[tuple[int, Part]]:
+    if table is None:
+        return []
+    return write_parts(table, np.zeros(len(table), np.int8), scratch_file(folder, f"{shard:06}"))
+
+
+@dataclass(eq=False)
+class Pool(Stage):
+    """Merge what the shards offer, until few parts are left. Gives the one list of those."""
+
+    shards: int
+    merge: Callable[[Iterable[pa.Table]], pa.Table | None]
+    scratch: str
+
+    def expand(self, offered: beam.PCollection) -> beam.PCollection:
+        merge, scratch = self.merge, files.join(self.scratch, "merged")
+        merged = offered | Tournament(self.shards, lambda _, parts: merge(read_parts(parts)), scratch)
+        return merged | Gather(1) | beam.MapTuple(lambda _, parts: sorted(parts))

@@ -9,7 +9,8 @@ import pyarrow as pa
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.evidence.adaptation import NEIGHBOURS, SampleVotes, StoredVotes
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
-from sensegrow.bootstrap.rounds.selection import CANDIDATES, EARLIER, select, shortlist
+from sensegrow.bootstrap.rounds.asking.questions import doubted
+from sensegrow.bootstrap.rounds.selection import CANDIDATES, DOUBTFUL_SHARE, EARLIER, select, shortlist
 from sensegrow.bootstrap.rounds.tournament import Match
 from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.parts import Part, list_parts, read_parts, write_parts
@@ -18,13 +19,9 @@ from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.bootstrap.tasks.senses.rows import REPEAT, SENSE, collect_rows
 from sensegrow.bootstrap.tasks.senses.scoring import Scored, Scorer
-from sensegrow.bootstrap.tasks.senses.teaching.questions import doubted
 from sensegrow.bootstrap.text.shards import read_prepared
 
 Parts = list[tuple[int, Part]]
-
-# Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
-_DOUBTFUL_SHARE = 0.7  # of the occurrences that a sense is given
 
 
 def earlier_rows(plan: RoundPlan) -> Parts:
@@ -94,7 +91,7 @@ def _doubtful(plan: RoundPlan) -> Array | None:
     if not plan.settings.by_rank:
         return None
     adaptation = plan.model.load_adaptation()
-    return np.rint(_DOUBTFUL_SHARE * plan.tally().given * (adaptation.attested if adaptation else 1))
+    return np.rint(DOUBTFUL_SHARE * plan.tally().given * (adaptation.attested if adaptation else 1))
 
 
 def thin(plan: RoundPlan, match: Match, candidates: Sequence[Part]) -> pa.Table:

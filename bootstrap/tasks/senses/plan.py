@@ -14,7 +14,8 @@ from operator import add
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.rounds import tournament
-from sensegrow.bootstrap.rounds.selection import Quota
+from sensegrow.bootstrap.rounds.selection import SURE_ENOUGH, Quota
+from sensegrow.bootstrap.rounds.tally import Tally
 from sensegrow.bootstrap.run.findings import Frozen
 from sensegrow.bootstrap.run.folder import LEDGER, RunFolder, open_run
 from sensegrow.bootstrap.run.manifest import Pending, State
@@ -22,9 +23,6 @@ from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.ownership import scratch_file
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.senses.carried import Carried, Source
-from sensegrow.bootstrap.tasks.senses.findings import Tally
-
-_SURE_ENOUGH = 0.95  # chosen on four-words and the coarse corpus
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class RoundPlan:
             labels, ledger = base.labels if base.figures.rows else (), model.path(run.stored[LEDGER])
             source = Source(run.path("rounds", base.name), labels, run.located(base.model), ledger, tuple(reopened))
         new = {each.number: intake.refitted or each.number in pending.new for each in run.shards}
-        ceiling = _SURE_ENOUGH if settings.by_rank else 1.0
+        ceiling = SURE_ENOUGH if settings.by_rank else 1.0
         return RoundPlan(
             model.without_encoder(),
             settings,

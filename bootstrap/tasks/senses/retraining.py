@@ -16,6 +16,7 @@ from sensegrow.bootstrap.evidence.teacher import TEACHER
 from sensegrow.bootstrap.evidence.training import FOLDS, NO_FOLD, TrainingRows, dictionary_rows, train
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.rounds.selection import EARLIER, Quota, best_first, within
+from sensegrow.bootstrap.rounds.tally import Tally
 from sensegrow.bootstrap.run.findings import Frozen
 from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures
 from sensegrow.bootstrap.storage import bundles
@@ -23,7 +24,6 @@ from sensegrow.bootstrap.storage.parts import Part, column_matrix, read_parts, w
 from sensegrow.bootstrap.tasks.senses.carried import Rows
 from sensegrow.bootstrap.tasks.senses.correction import correctors
 from sensegrow.bootstrap.tasks.senses.drift import meaning_drift, reverted_senses, share_drift
-from sensegrow.bootstrap.tasks.senses.findings import Tally
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.bootstrap.tasks.senses.recipes import choose_recipe
 from sensegrow.bootstrap.tasks.senses.rows import (

@@ -30,15 +30,20 @@ def sample_sentences(text: Prepared, share: float, random_seed: int) -> pa.Table
     return pa.table({"key": key[chosen], "text": text.sentence_texts(chosen)})
 
 
+def with_word_statistics(model: Model, samples: Iterable[pa.Table], random_seed: int) -> Model:
+    sample = pa.concat_tables(samples)
+    _, distinct = np.unique(sample["key"].to_numpy(), return_index=True)
+    sentences = sample["text"].take(distinct).combine_chunks()
+    del sample
+    return model.with_parts(
+        language=fit_word_statistics(model.load_wordnet(), model.load_lexicon(), sentences, random_seed)
+    )
+
+
 def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random_seed: int) -> Model:
     """Make the parts that the model lacks. The prior `corpus` starts uniform."""
     wordnet, lexicon, inventory = model.load_wordnet(), model.load_lexicon(), model.load_inventory()
-    if not model.language:
-        sample = pa.concat_tables(samples)
-        _, distinct = np.unique(sample["key"].to_numpy(), return_index=True)
-        sentences = sample["text"].take(distinct).combine_chunks()
-        del sample
-        model = model.with_parts(language=fit_word_statistics(wordnet, lexicon, sentences, random_seed))
+    model = model if model.language else with_word_statistics(model, samples, random_seed)
     examples = model.load_examples()
     if not model.seeds:
         statistics = model.load_word_statistics()

@@ -13,12 +13,12 @@ from sensegrow.bootstrap.evidence.training import folds
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.rounds.selection import CANDIDATES, Quota, shortlist
+from sensegrow.bootstrap.rounds.tally import Tally, rule_figures
 from sensegrow.bootstrap.run.findings import RuleFigures
 from sensegrow.bootstrap.tagging.advice import Advice
 from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
 from sensegrow.bootstrap.tagging.labels import Places
 from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.tasks.senses.findings import Tally, rule_figures
 from sensegrow.bootstrap.text.prepared import Prepared
 
 
@@ -83,6 +83,6 @@ class Scorer:
         return Scored(
             shortlist(pa.table(columns, names=CANDIDATES.names).cast(CANDIDATES), quota),
             Tally.of(occurrences.group, decided, inventory),
-            rule_figures(first.rule_weights, votes, places, ids, decided, inventory),
+            rule_figures(first.rule_weights, votes, places.in_sentences, ids, decided, inventory),
             int(((decided.abstention != Abstention.NONE) | (decided.confidence < quota.min_confidence)).sum()),
         )

@@ -6,9 +6,9 @@ from itertools import takewhile
 from sensegrow.bootstrap.analysis.fitting import least_characters
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.evidence.encoder.head import HEAD
+from sensegrow.bootstrap.rounds.asking import budgets
 from sensegrow.bootstrap.rounds.steps import Step
 from sensegrow.bootstrap.run.manifest import Manifest, Pending, Shard
-from sensegrow.bootstrap.tasks.senses.teaching import budgets
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,7 @@ class SenseTask:
             Step.TEACH: reads_sample(manifest, pending),
             Step.SETTLE: bool(pending.target.examples) if changes.first else outdated or pending.removes,
             Step.PRIOR: _estimates_prior_alone(manifest) and (changes.doubled or changes.edited),
+            Step.WEIGH: bool(pending.target.rules and manifest.shards) and (changes.doubled or changes.edited),
             Step.ADAPT: manifest.settings.inventory is not None and (changes.edited or adapts_all(manifest, pending)),
             Step.START: True,
         }
@@ -113,6 +114,7 @@ class SenseTask:
             Step.TEACH: settings.encoder and settings.inventory is not None,
             Step.SETTLE: True,
             Step.PRIOR: _estimates_prior_alone(manifest),
+            Step.WEIGH: settings.rules,
             Step.ADAPT: settings.inventory is not None,
             Step.START: True,
         }

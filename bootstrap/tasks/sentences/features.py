@@ -35,7 +35,7 @@ def terms_of(features: pa.Table) -> Terms:
 
 
 def block_of(features: pa.Table, name: str) -> Array:
-    return column_matrix(features[name])
+    return column_matrix(features[name]).astype(np.float32, copy=False)
 
 
 def as_lists(rows: Sequence[Array]) -> pa.Array:

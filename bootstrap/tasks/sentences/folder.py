@@ -1,4 +1,4 @@
-"""The folder of a model, a grown run or an index. Files are written once, and the manifest commits them."""
+"""The folder of a model or an index. Files are written once, and the manifest commits them."""
 
 import contextlib
 from collections.abc import Iterator
@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest_file import (
     FORMAT_VERSION,
-    MANIFEST,
     as_stored,
     check_names,
     check_version,
@@ -27,10 +27,9 @@ from sensegrow.bootstrap.storage.outputs import CLAIM, WORK
 from sensegrow.bootstrap.storage.parts import Part, write_parts
 from sensegrow.bootstrap.storage.retrying import best_effort
 
-MODEL, RUN, INDEX = "model", "run", "index"
+MODEL, RUN, INDEX = "model", "run", "index"  # only format 1 kept a run in such a folder
 _MAKERS = {MODEL: "train", RUN: "grow", INDEX: "index"}
 _KIND = "sentences"  # the manifest's key for what the folder holds
-LABELS, REVIEW = "labels", "review.csv"  # only in a run
 _MODELS = "models"
 
 
@@ -52,8 +51,25 @@ def _manifest(folder: str) -> dict[str, Any] | None:
     return values
 
 
+def kind_of(folder: str) -> str | None:
+    """What the folder holds, if it is of this module's form."""
+    return values[_KIND] if (values := _manifest(folder)) else None
+
+
+def is_run_of_texts(folder: str) -> bool:
+    values = read_manifest(folder) if has_manifest(folder) else None
+    return isinstance(values, dict) and bool(values.get("classifying"))
+
+
 def _visible(folder: str) -> list[str]:
     return [name for name in files.names(folder) if not name.startswith(".")]
+
+
+def foreign_names(folder: str, kind: str) -> list[str]:
+    """What a folder with no manifest holds, unless a command of this kind claimed it and was cut off."""
+    return (
+        [] if any(name.startswith(CLAIM + kind) for name in files.names(files.join(folder, WORK))) else _visible(folder)
+    )
 
 
 def models_of(folder: str) -> str:
@@ -61,7 +77,7 @@ def models_of(folder: str) -> str:
 
 
 def own_paths(folder: str) -> list[str]:
-    return [files.join(folder, name) for name in (MANIFEST, _MODELS, LABELS, REVIEW)]
+    return [files.join(folder, name) for name in RunFolder.own_names()]
 
 
 def read_folder(folder: str, shape: type[T], *kinds: str) -> T:
@@ -106,11 +122,10 @@ def writing(folder: str, kind: str) -> Iterator[Output]:
     output = Output(files.absolute(folder), kind)
     mark = ownership.scratch_file(output.work(), f"{CLAIM}{kind}", "txt")  # claims a folder that has no manifest yet
     with sole_writer(folder):
-        held = _visible(folder)
         earlier = _manifest(folder)
         if earlier and earlier[_KIND] != kind:
             raise InputError(f"--out {folder} holds a sentence {earlier[_KIND]}; choose a new or empty folder")
-        if not earlier and held and not any(name.startswith(CLAIM + kind) for name in files.names(output.work())):
+        if not earlier and (held := foreign_names(folder, kind)):
             what = f'"{held[0]}", which this command did not write'
             raise InputError(f"--out {folder} holds {what}; choose a new or empty folder")
         files.write(mark, b"")

@@ -1,16 +1,27 @@
 """A sentence model: what its folder's manifest says, and its answers."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array, softmax
-from sensegrow.bootstrap.storage import bundles, files
+from sensegrow.bootstrap.learners.calibration import Adjustment
+from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.storage import bundles
+from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences import folder
+from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions
 from sensegrow.bootstrap.tasks.sentences.heads import Head
+from sensegrow.bootstrap.tasks.sentences.scheme import ADJUSTMENT, CLASSIFIER, DESCRIPTIONS, Scheme, sources_of
 from sensegrow.bootstrap.tasks.sentences.sources import Sources
 from sensegrow.bootstrap.tasks.sentences.tables import SIMILARITY, Items, LabelScheme
+
+T = TypeVar("T")
+_ANSWERING = CLASSIFIER, DESCRIPTIONS, ADJUSTMENT
 
 
 @dataclass(frozen=True)
@@ -19,14 +30,6 @@ class Curve:
 
     inputs: tuple[float, ...] = ()
     outputs: tuple[float, ...] = ()
-
-
-@dataclass(frozen=True)
-class SentenceRound:
-    round: int
-    rows: dict[str, int]  # of each label, the seeds too
-    added: int
-    dropped: int
 
 
 @dataclass(frozen=True)
@@ -51,22 +54,42 @@ class SentenceModel:
     head: str = ""  # the file; none where a network gives the answers itself
     curve: Curve = field(default_factory=Curve)
     stopped: str = ""  # why a network's training ended
-    rounds: tuple[SentenceRound, ...] = ()  # of `grow`
+    descriptions: str = ""  # the file; of a run that has no rows yet
+    adjustment: str = ""  # the file that corrects the confidence of a head that was trained on machine-made rows
+
+    @staticmethod
+    def of_run(model: Model) -> "SentenceModel":
+        head, descriptions, adjustment = (dict(model.more).get(each, "") for each in _ANSWERING)
+        task, sources = Scheme.of(model).task, sources_of(model)
+        return SentenceModel(task, "", 0, sources, head, descriptions=descriptions, adjustment=adjustment)
 
     @staticmethod
     def open(path: str) -> "SentenceModel":
+        if folder.is_run_of_texts(path):
+            return SentenceModel.of_run(open_run(path).model())
         model = folder.read_folder(path, SentenceModel, folder.MODEL, folder.RUN)
         return dataclasses.replace(model, sources=model.sources.located(folder.models_of(path)))
 
     def names(self) -> list[str]:
-        return [*self.sources.names(), *filter(None, [self.head])]
+        return [*self.sources.names(), *filter(None, [self.head, self.descriptions, self.adjustment])]
+
+    def _load(self, kind: type[T], name: str) -> list[T]:
+        return [bundles.load(kind, self.sources.language.path(name))] if name else []
+
+    def scorer(self, threads: int = 1) -> Callable[[Items], Array]:
+        """A loaded function that gives (items, labels) log odds, or (items, 1) scores."""
+        parts: list[Head | Descriptions] = [*self._load(Head, self.head), *self._load(Descriptions, self.descriptions)]
+        if not parts:
+            return partial(self._by_network, threads=threads)
+        featuriser = self.sources.featuriser(self.task.name, threads)
+        return lambda items: np.concatenate(
+            [np.sum([each.scores(own) for each in parts], axis=0) for own in map(featuriser, items.chunks())]
+        )
 
     def scores(self, items: Items, threads: int = 1) -> Array:
-        """(items, labels) log odds, or (items, 1) scores."""
-        if self.head:
-            head = bundles.load(Head, files.join(self.sources.language.folder, self.head))
-            featuriser = self.sources.featuriser(self.task.name, threads)
-            return np.concatenate([head.scores(featuriser(chunk)) for chunk in items.chunks()])
+        return self.scorer(threads)(items)
+
+    def _by_network(self, items: Items, threads: int) -> Array:
         network = self.sources.load_network(threads)
         scores = np.concatenate([network.answer(chunk) for chunk in items.chunks()])
         if not self.curve.inputs:
@@ -78,7 +101,12 @@ class SentenceModel:
         return np.log(np.where(agrees, scores, 1 - scores) + 1e-3)
 
     def answer(self, items: Items, threads: int = 1) -> Answers:
-        scores = self.scores(items, threads)
+        return self.decided(self.scores(items, threads))
+
+    def decided(self, scores: Array) -> Answers:
         if self.task.name == SIMILARITY:
             return Answers(self.task, scores[:, 0].clip(self.task.low, self.task.high))
-        return Answers(self.task, scores.argmax(axis=1), softmax(scores, axis=1).max(axis=1))
+        label, confidence = scores.argmax(axis=1), softmax(scores, axis=1).max(axis=1)
+        for adjustment in self._load(Adjustment, self.adjustment):
+            confidence = adjustment.applied(confidence, label)
+        return Answers(self.task, label, confidence)

@@ -14,7 +14,7 @@ from sensegrow.bootstrap.corpus.tables import Row, read_table, read_text
 
 CLASSIFY, PARAPHRASE, ENTAILMENT, SIMILARITY = TASKS = ("classify", "paraphrase", "entailment", "similarity")
 _AGREEING = ("paraphrase", "1", "true", "yes", "same", "duplicate", "equivalent", "similar", "match", "positive")
-_MOST_LABELS = 1000
+MOST_LABELS = 1000
 _NO_LABEL = "-"
 _AT_ONCE = 1_000_000  # characters; each of their tokens gets a vector
 
@@ -70,7 +70,7 @@ def _label(row: Row) -> str:
     return dataclasses.replace(row, cells={"label": listed[0]}).required("label")
 
 
-def _folded(label: str) -> str:
+def folded(label: str) -> str:
     """One spelling for "Good" and "good", and for "1.0" and "1"."""
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", label.casefold())
 
@@ -78,7 +78,7 @@ def _folded(label: str) -> str:
 def _spellings(rows: Sequence[Row]) -> dict[str, str]:
     """How each label is first written; of "1.0" and "1", the latter."""
     written = sorted(dict.fromkeys(map(_label, rows)), key=len)
-    return {_folded(label): label for label in reversed(written)}
+    return {folded(label): label for label in reversed(written)}
 
 
 def read_labelled(path: str, warn: Callable[[str], None], known: Sequence[str] = ()) -> list[Row]:
@@ -116,30 +116,36 @@ class LabelScheme:
         labels = tuple(sorted(spelt.values()))
         if len(labels) < 2:
             raise InputError(f'{path}: every label is "{labels[0]}"; add rows with another')
-        if len(labels) > _MOST_LABELS or (name == PARAPHRASE and len(labels) > 2):
+        if len(labels) > MOST_LABELS or (name == PARAPHRASE and len(labels) > 2):
             raise InputError(
                 f"{path} has {len(labels):,} labels ({', '.join(labels[:5])}), and --task {name} takes at most "
-                f"{2 if name == PARAPHRASE else _MOST_LABELS:,}; mend the labels, or choose another task"
+                f"{2 if name == PARAPHRASE else MOST_LABELS:,}; mend the labels, or choose another task"
             )
-        if positive is not None and _folded(positive) not in spelt:
+        if positive is not None and folded(positive) not in spelt:
             raise InputError(f"--positive {positive}: {path} has the labels {', '.join(labels)}; name one of them")
         if positive is None and name == PARAPHRASE:
             positive = next((each for each in _AGREEING if each in spelt), None)
-        return LabelScheme(name, labels, positive and spelt[_folded(positive)])
+        return LabelScheme(name, labels, positive and spelt[folded(positive)])
+
+    def with_positive(self, positive: str | None) -> "LabelScheme":
+        named = [label for label in self.labels if positive is not None and folded(label) == folded(positive)]
+        if positive is not None and not named:
+            raise InputError(f"--positive {positive}: the labels are {', '.join(self.labels[:20])}; name one of them")
+        return dataclasses.replace(self, positive=next(iter(named), None))
 
     def widened(self, gold: Sequence[Row]) -> "LabelScheme":
         """The scheme plus the gold labels that it lacks, unless it lacks them all: they are then another task's."""
-        known = set(map(_folded, self.labels))
+        known = set(map(folded, self.labels))
         spelt = _spellings(gold) if known else {}
-        more = sorted(label for folded, label in spelt.items() if folded not in known)
+        more = sorted(label for plain, label in spelt.items() if plain not in known)
         return self if len(more) == len(spelt) else dataclasses.replace(self, labels=(*self.labels, *more))
 
     def targets(self, rows: Sequence[Row]) -> Array:
         """Each row's score, or the number of its label. The case of a label does not count."""
         if self.name == SIMILARITY:
             return np.array([_score(row) for row in rows])
-        number = {spell(label): place for spell in (_folded, str) for place, label in enumerate(self.labels)}
-        targets = [number.get(label, number.get(_folded(label), -1)) for label in map(_label, rows)]
+        number = {spell(label): place for spell in (folded, str) for place, label in enumerate(self.labels)}
+        targets = [number.get(label, number.get(folded(label), -1)) for label in map(_label, rows)]
         if -1 in targets:
             row = rows[targets.index(-1)]
             raise row.error(f'the model has no label "{_label(row)}"; write {", ".join(self.labels[:20])}')

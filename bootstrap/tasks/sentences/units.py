@@ -36,11 +36,17 @@ class Units:
         if self.unit != "auto" or self.options.documents == "line":
             return np.full(len(text.documents), self.unit != "sentence")
         sources = text.documents.source.dictionary_encode()
-        records = np.array([named_format(each) is not None for each in sources.dictionary.to_pylist()], bool)
+        records = np.array(
+            [not each or named_format(each) is not None for each in sources.dictionary.to_pylist()], bool
+        )
         return records[sources.indices.to_numpy()]
 
     def __call__(self, text: Prepared) -> pa.Table:
         """`id`, `repeat`, `text`, `source`, `doc_id`, `doc_start` and `kept`, for each text that has a word."""
+        return self.with_documents(text)[0]
+
+    def with_documents(self, text: Prepared) -> tuple[pa.Table, np.ndarray]:
+        """That table, and the document of each row."""
         whole, documents = self._whole(text), text.documents
         lengths, first = np.diff(text.document_offsets), text.sentence_offsets[:-1]
         as_one, sentences = np.flatnonzero(whole & (lengths > 0)), np.flatnonzero(~whole[text.document[first]])
@@ -52,7 +58,7 @@ class Units:
         token, document = token[order], text.document[token[order]]
         texts = [pc.utf8_trim_whitespace(documents.text.take(as_one)), text.sentence_texts(sentences)]
         start = text.code_points(text.tokens.start[token]) - text.code_points(text.document_bytes)[document]
-        return pa.table(
+        table = pa.table(
             {
                 "id": chain(documents.key[document], token - text.document_offsets[document]),
                 "repeat": np.concatenate([repeat_keys(text)[as_one], text.sentence_keys[sentences]])[order],
@@ -63,3 +69,4 @@ class Units:
                 "kept": documents.kept.take(document),
             }
         )
+        return table, document

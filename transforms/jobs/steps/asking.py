@@ -11,14 +11,14 @@ from sensegrow.bootstrap.evidence.teacher import TEACHER, TeacherVotes
 from sensegrow.bootstrap.inventory.inventory import OTHER
 from sensegrow.bootstrap.inventory.senses import meaning
 from sensegrow.bootstrap.inventory.verdicts import Item
+from sensegrow.bootstrap.rounds.asking import budgets
+from sensegrow.bootstrap.rounds.asking.questions import for_a_teacher, items_of, merge_pools
+from sensegrow.bootstrap.rounds.asking.reliability import reliability, with_answers
 from sensegrow.bootstrap.run.answers import Answer, read_answers, save_answers
 from sensegrow.bootstrap.run.manifest import Taught
 from sensegrow.bootstrap.storage.parts import Part, read_parts
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
-from sensegrow.bootstrap.tasks.senses.teaching import budgets
-from sensegrow.bootstrap.tasks.senses.teaching.questions import for_a_teacher, items_of, merge_pools
-from sensegrow.bootstrap.tasks.senses.teaching.reliability import reliability, with_answers
 from sensegrow.rules.teachers import Question, Teacher
 from sensegrow.transforms.jobs.steps.work import Work
 from sensegrow.transforms.runners.runner import JobPlan

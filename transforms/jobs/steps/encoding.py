@@ -7,12 +7,13 @@ from sensegrow.bootstrap.analysis.features import context_vectors
 from sensegrow.bootstrap.core.arrays import find
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.evidence.encoder.dictionary_scores import DictionaryScorer
+from sensegrow.bootstrap.rounds.asking import budgets
 from sensegrow.bootstrap.storage.parts import Part, column_matrix, read_parts
 from sensegrow.bootstrap.tagging.encoder_setup import encoder_of
 from sensegrow.bootstrap.tagging.sample_scores import SampleScores
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.bootstrap.tasks.senses.task import shards_to_sample
-from sensegrow.bootstrap.tasks.senses.teaching import budgets, distilling
+from sensegrow.bootstrap.tasks.senses.teaching import distilling
 from sensegrow.bootstrap.tasks.senses.teaching.excerpt_scorer import ExcerptScorer
 from sensegrow.bootstrap.tasks.senses.teaching.excerpts import merge_excerpts
 from sensegrow.bootstrap.tasks.senses.teaching.sampling import sampling_rates

@@ -18,7 +18,7 @@ from sensegrow.bootstrap.inventory.table import from_senses
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures, Induction, Round, State
 from sensegrow.bootstrap.storage import files, ownership
-from sensegrow.bootstrap.tagging.labelling import label
+from sensegrow.bootstrap.tagging.labelling import SenseLabeller
 from sensegrow.bootstrap.tagging.labels import Places, label_table, schema, write_labels
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
@@ -52,7 +52,7 @@ def _write(table: pa.Table, folder: str, name: str) -> _Assigned:
 
 
 def _assign(tagger: Tagger, shard: tuple[int, str], keep: Sequence[str], folder: str, receipts: str) -> list[None]:
-    metrics.count_rows(table := label(tagger, read_prepared(shard[1]), 0, keep).table)
+    metrics.count_rows(table := SenseLabeller(tagger, 0).label(read_prepared(shard[1]), keep).table)
     write_receipt(receipts, f"{shard[0]:06}", _write(table, folder, f"bucket-{shard[0]:06}.parquet"))
     return []
 

@@ -7,16 +7,20 @@ from sensegrow.bootstrap.analysis.fitting import SAMPLE_CHARACTERS
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.evidence.priors import Prior
 from sensegrow.bootstrap.evidence.teacher import TEACHER
+from sensegrow.bootstrap.evidence.votes import LEARNED
 from sensegrow.bootstrap.inventory.changes import Renumbering
 from sensegrow.bootstrap.inventory.occurrences import Found
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.senses.adapting.storing import with_old_words
 from sensegrow.bootstrap.tasks.senses.task import Changes, adapts_all, checks_targets, reads_sample, shards_to_sample
+from sensegrow.bootstrap.tasks.senses.weighing import MOST_SHARDS
+from sensegrow.rules.loading import unweighted
 from sensegrow.transforms.jobs.steps.work import Work
 from sensegrow.transforms.runners.runner import JobPlan
 from sensegrow.transforms.stages.adapting import AdaptSenses
 from sensegrow.transforms.stages.round_zero import EstimatePrior, FitSeedModel
 from sensegrow.transforms.stages.survey import Survey
+from sensegrow.transforms.stages.weighing import WeighRules, independent_tagger
 
 _MISSING_NAMED = 50
 
@@ -78,6 +82,18 @@ def apply_prior(work: Work) -> None:
         same = numbers.unchanged(inventory, pending.changed)
         log_odds[numbers.sense[same]] = old.load_prior().log_odds[same]
     work.take(work.model.with_parts(prior=Prior(log_odds)))
+
+
+def weigh_job(work: Work) -> JobPlan | None:
+    """The job that learns the weights of the user's rules, if any has none."""
+    if not (work.runner.is_dry or unweighted(independent_tagger(work.model))):
+        return None
+    shards, scratch = work.run.shards[:: (len(work.run.shards) - 1) // MOST_SHARDS + 1], work.scratch("votes")
+    return work.job_over_shards("Weighing the rules", shards, WeighRules(work.model, scratch), scratch)
+
+
+def apply_weighed(work: Work) -> None:
+    work.take(work.result(Model) if work.has_result() else work.model.without(LEARNED))
 
 
 def _adapting(work: Work, title: str, groups: Sequence[int] | None) -> JobPlan:

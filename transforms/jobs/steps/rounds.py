@@ -1,8 +1,7 @@
 """The steps that make labels and retrain: settle what an intake carries over, start from it, and run a round."""
 
 import dataclasses
-from functools import partial, reduce
-from operator import add
+from functools import partial
 
 import apache_beam as beam
 import numpy as np
@@ -10,8 +9,11 @@ import numpy as np
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.evidence.sharing import SharedModel
 from sensegrow.bootstrap.evidence.teacher import ANSWERED, TEACHER
+from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights
 from sensegrow.bootstrap.inventory.changes import Renumbering
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
+from sensegrow.bootstrap.rounds.tally import Tally, sum_of_figures
+from sensegrow.bootstrap.rounds.weak_spots import Rivalry, find_weak_spots, still_listed
 from sensegrow.bootstrap.run.findings import Findings, Frozen, RuleFigures, WeakSpot
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Figures, Round, State
@@ -19,12 +21,10 @@ from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.tagging.labels import bucket_file, schema, write_labels
 from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION
 from sensegrow.bootstrap.tasks.senses.drift import reverted_senses
-from sensegrow.bootstrap.tasks.senses.findings import Tally
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.bootstrap.tasks.senses.retraining import Trained
 from sensegrow.bootstrap.tasks.senses.rows import SENSE, read_rows
 from sensegrow.bootstrap.tasks.senses.task import Changes, has_rounds
-from sensegrow.bootstrap.tasks.senses.weak_spots import find_weak_spots, still_listed
 from sensegrow.transforms.jobs.preparing import bound_prepared
 from sensegrow.transforms.jobs.steps.judging import judge
 from sensegrow.transforms.jobs.steps.work import Work
@@ -171,13 +171,15 @@ def _weak_spots(run: RunFolder, state: State, tally: Tally) -> list[WeakSpot]:
     for bucket in range(BUCKETS):
         if state.figures.rows and bucket_file(bucket) in state.labels:
             rows += np.bincount(read_rows(folder, bucket, [SENSE])[SENSE].to_numpy(), None, len(rows))
-    return find_weak_spots(inventory, rows, tally, state.model.load_adaptation(), run.findings.weak_spots)
+    adapted = state.model.load_adaptation()
+    rivalry = Rivalry(adapted.attested, adapted.rival, adapted.likeness) if adapted else None
+    return find_weak_spots(inventory, rows, tally, rivalry, run.findings.weak_spots)
 
 
 def _publish(work: Work, state: State, plan: RoundPlan, tally: Tally) -> None:
     run, intake = work.run, work.intake
     by_shard = read_receipts(files.join(plan.scratch, "voted"), list[RuleFigures])
-    rules = [reduce(add, each) for each in zip(*by_shard, strict=True)]
+    rules = sum_of_figures(by_shard, state.model.load_part(LEARNED, LearnedWeights))
     withheld, weak_spots = tally.withheld(state.model.load_inventory()), _weak_spots(run, state, tally)
     run.findings = Findings(plan.number, state.figures.occurrences, rules, withheld, weak_spots)
     unpublished = run.rounds[(run.published.model.round if run.published else 0) + 1 :]

@@ -92,11 +92,14 @@ class Work:
         characters = Changes.of(self.run, self.pending).prepared * len(shards) // max(len(self.run.shards), 1)
         return self.job_over(title, list(map(self.run.shard_path, shards)), stage, characters, progress)
 
-    def job_of_round(self, title: str, plan: RoundPlan, stage: Any, progress: str) -> JobPlan:
-        """The like for a stage that starts a pipeline from a round's plan."""
-        workers = self.runner.workers_for(self.run.ledger().characters_in([each.number for each in plan.shards]))
+    def job_from(self, title: str, stage: Any, characters: int, outputs: dict[str, int]) -> JobPlan:
+        """The like for a stage that starts a pipeline."""
         build = partial(_build_from, stage=stage, receipts=self.scratch(_RESULT))
-        return JobPlan(title, build, workers, {progress: len(plan.shards)})
+        return JobPlan(title, build, self.runner.workers_for(characters), outputs)
+
+    def job_of_round(self, title: str, plan: RoundPlan, stage: Any, progress: str) -> JobPlan:
+        characters = self.run.ledger().characters_in([each.number for each in plan.shards])
+        return self.job_from(title, stage, characters, {progress: len(plan.shards)})
 
     def has_result(self) -> bool:
         return bool(files.names(self.scratch(_RESULT)))

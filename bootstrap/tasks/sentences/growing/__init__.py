@@ -1,1 +1,1 @@
-"""Grow labelled sentences and pairs from seeds, in rounds."""
+"""Grow labelled texts and pairs. A class is a sense of a task that has no target word."""

@@ -1,59 +1,66 @@
-"""The table of texts or pairs that wait for a label.
+"""The tables of texts or pairs that wait for a label.
 
-It has the columns of `Units`; for a pair `text` is the first text, and `PARTNER`'s columns describe the second.
+They have the columns of `Units`; for a pair `text` is the first text, and `PARTNER`'s columns describe the second.
+`features` is a struct of the blocks. `voter` and `vote` list the rules that voted, and their labels. `made` is the
+confidence of the rule that wrote the pair, or else 0.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.storage.parts import column_matrix, matrix_column
-from sensegrow.bootstrap.tasks.sentences.features import Featuriser
+from sensegrow.bootstrap.core.arrays import Array, offsets_of
+from sensegrow.bootstrap.evidence.votes import Votes
+from sensegrow.bootstrap.learners.rule_weights import Ballot
+from sensegrow.bootstrap.storage.parts import matrix_column
+from sensegrow.bootstrap.tasks.sentences.features import TERMS, Featuriser, block_of
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items
 
 PARTNER = {"text": "text_b", "source": "source_b", "doc_id": "doc_id_b"}
-NO_RULE = -1
-
-
-@dataclass(frozen=True)
-class RuleVotes:
-    """What the rules say of some candidates."""
-
-    log_odds: Array  # (candidates, labels)
-    voter: Array  # (candidates, labels) the first rule that voted so
-    made: Array  # (candidates,) whether a rule wrote the pair, and so alone decides its label
-
-    @staticmethod
-    def none(count: int, labels: int) -> "RuleVotes":
-        shape = count, labels
-        return RuleVotes(np.zeros(shape, np.float32), np.full(shape, NO_RULE, np.int16), np.zeros(count, bool))
-
-    @staticmethod
-    def of(candidates: pa.Table) -> "RuleVotes":
-        log_odds, voter = (column_matrix(candidates[name]) for name in ("log_odds", "voter"))
-        return RuleVotes(log_odds, voter, candidates["made"].to_numpy())
-
-    def cast(self, rows: Array, label: Array | int, weight: Array | float, rule: Array | int) -> None:
-        self.log_odds[rows, label] += weight
-        self.voter[rows, label] = np.where(self.voter[rows, label] == NO_RULE, rule, self.voter[rows, label])
+FAILED = -1  # the vote of a rule that failed on a text
 
 
 def with_columns(table: pa.Table, **columns: object) -> pa.Table:
     return pa.table({name: table[name] for name in table.column_names} | columns)
 
 
-def as_candidates(texts: pa.Table, votes: RuleVotes, featuriser: Featuriser) -> pa.Table:
+def with_features(texts: pa.Table, featuriser: Featuriser) -> pa.Table:
+    """The texts with their features, in half precision."""
     sides = ("text",) if featuriser.task == CLASSIFY else ("text", PARTNER["text"])
-    features = featuriser(Items(tuple(texts[side].to_pylist() for side in sides))).to_struct_array()
-    votes_as_columns = {
-        "log_odds": matrix_column(votes.log_odds),
-        "voter": matrix_column(votes.voter),
-        "made": votes.made,
-    }
-    return with_columns(texts, features=features, **votes_as_columns)
+    features = featuriser(Items(tuple(texts[side].to_pylist() for side in sides)))
+    blocks = (name for name in features.column_names if name != TERMS)
+    narrow = {name: matrix_column(block_of(features, name).astype(np.float16)) for name in blocks}
+    return with_columns(texts, features=with_columns(features, **narrow).to_struct_array())
 
 
 def features_of(candidates: pa.Table) -> pa.Table:
     return pa.Table.from_struct_array(candidates["features"].combine_chunks())
+
+
+def with_votes(texts: pa.Table, votes: dict[int, Votes]) -> pa.Table:
+    """The texts with the votes of these rules, by their numbers."""
+    none = [np.zeros(0, np.int64)]
+    row = np.concatenate(none + [each.row for each in votes.values()])
+    voter = np.concatenate(none + [np.full(len(each.row), rule) for rule, each in votes.items()])
+    vote = np.concatenate(none + [each.sense for each in votes.values()])
+    order, offsets = np.argsort(row, kind="stable"), offsets_of(np.bincount(row, minlength=len(texts)))
+    voters, labels = (pa.LargeListArray.from_arrays(offsets, each[order].astype(np.int32)) for each in (voter, vote))
+    return with_columns(texts, voter=voters, vote=labels)
+
+
+def votes_of(candidates: pa.Table, rules: int) -> list[Votes]:
+    """The votes of each rule, with the number of its failures."""
+    voters = candidates["voter"].combine_chunks()
+    row, voter = pc.list_parent_indices(voters).to_numpy(), voters.flatten().to_numpy()
+    label, order = candidates["vote"].combine_chunks().flatten().to_numpy(), np.argsort(voter, kind="stable")
+    by_rule = np.split(order, np.searchsorted(voter[order], np.arange(1, rules)))[:rules]
+    cast = [own[label[own] != FAILED] for own in by_rule]
+    return [Votes(row[own], label[own], errors=len(all_) - len(own)) for own, all_ in zip(cast, by_rule, strict=True)]
+
+
+def as_ballot(votes: Sequence[Votes], texts: int, labels: int) -> Ballot:
+    cell: Array = np.concatenate([np.zeros(0, np.int64), *(each.row * labels + each.sense for each in votes)])
+    rule = np.repeat(np.arange(len(votes)), [len(each.row) for each in votes])
+    return Ballot(np.repeat(np.arange(texts), labels), np.tile(np.arange(labels), texts), cell, rule, len(votes))

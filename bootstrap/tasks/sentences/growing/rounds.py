@@ -1,121 +1,165 @@
-"""One round: score the candidates, keep the K best new ones of each label, and train again."""
+"""A round over whole texts: each task offers its best candidates, and one worker chooses and trains."""
 
-import dataclasses
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 
+import msgspec
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from sensegrow.bootstrap.core.arrays import Array, find, first_of_each, softmax
-from sensegrow.bootstrap.rounds.selection import Quota, select
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import RuleVotes, features_of, with_columns
-from sensegrow.bootstrap.tasks.sentences.heads import Head, Scaling, chosen_head, fit_head
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, LabelScheme
+from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights
+from sensegrow.bootstrap.rounds.asking.questions import merge_pools
+from sensegrow.bootstrap.rounds.selection import DOUBTFUL_SHARE
+from sensegrow.bootstrap.rounds.tally import Tally, sum_of_figures
+from sensegrow.bootstrap.rounds.weak_spots import Rivalry, find_weak_spots
+from sensegrow.bootstrap.run.findings import ClassFigures, Findings, RuleFigures
+from sensegrow.bootstrap.run.folder import TEXT_LABELS
+from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures, State
+from sensegrow.bootstrap.storage import bundles, files
+from sensegrow.bootstrap.storage.ownership import scratch_file, scratch_files
+from sensegrow.bootstrap.storage.parts import Part, read_parts
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.folder import parts_in, write_whole
+from sensegrow.bootstrap.tasks.sentences.growing.adapting import adapt
+from sensegrow.bootstrap.tasks.sentences.growing.choosing import EARLIER, as_rows
+from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
+from sensegrow.bootstrap.tasks.sentences.growing.judge import Judge, Judged
+from sensegrow.bootstrap.tasks.sentences.growing.labels import label_table
+from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, Beliefs
+from sensegrow.bootstrap.tasks.sentences.growing.plan import DOUBTS, ROWS, ClassPlan, kept_path, read_kept
+from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
 
-_TO_REVIEW = 500  # candidates that are left for review
-SAMPLE = 3000  # candidates that say what the corpus is like
-_FOLDS = 2
-# Chosen on SST-2's train and dev files, from 40 seeds.
-_DIMENSIONS_FOR_A_SEED, _FEWEST_DIMENSIONS = 0.6, 16
-
-
-def _fold(candidates: pa.Table) -> Array:
-    return candidates["repeat"].to_numpy() % np.uint64(_FOLDS)
-
-
-@dataclass(frozen=True)
-class Judge:
-    """All that scoring needs. A candidate is scored by the model that was not trained on its fold."""
-
-    first: Head
-    second: Head
-    examples: Array  # the sorted `repeat` of a person's rows, which are no candidates
-    earlier: Array  # the sorted ids of the rows that the last round kept
-    earlier_label: Array
-    earlier_round: Array
-
-    def score(self, candidates: pa.Table, number: int) -> pa.Table:
-        """The candidates with `sense` (the label's number), `confidence`, and the `round` of their admission."""
-        candidates = candidates.filter(find(self.examples, candidates["repeat"].to_numpy()) < 0)
-        votes, fold = RuleVotes.of(candidates), _fold(candidates)
-        scores = votes.log_odds.copy()
-        for own, head in enumerate((self.first, self.second)):
-            rows = np.flatnonzero((fold == own) & ~votes.made)
-            scores[rows] += head.scores(features_of(candidates).take(rows))
-        label, place = scores.argmax(axis=1), find(self.earlier, candidates["id"].to_numpy())
-        stays = np.append(self.earlier_label, -1)[place] == label  # a new row's place is -1, and finds what is appended
-        return with_columns(
-            candidates,
-            sense=label,
-            confidence=softmax(scores, axis=1).max(axis=1).round(4),
-            round=np.where(stays, np.append(self.earlier_round, 0)[place], number).astype(np.int16),
-        )
-
-
-def deciding_rule(scored: pa.Table) -> Array:
-    return RuleVotes.of(scored).voter[np.arange(len(scored)), scored["sense"].to_numpy()]
-
-
-def choose(scored: pa.Table, quota: Quota, makers: int) -> pa.Table:
-    """The rows to keep. The `makers`, rules that write pairs, come first and share at most half of K in each label."""
-    ranked = with_columns(scored.select(["id", "repeat", "sense", "confidence", "round"]), row=np.arange(len(scored)))
-    if (made := scored["made"].to_numpy()).any():
-        own_quota = dataclasses.replace(quota, top_k=max(quota.top_k // (2 * makers), 1))
-        # Each rule stands in for a sense here, and so gets a quota of its own.
-        own = select(with_columns(ranked, sense=deciding_rule(scored)).filter(made), own_quota)["row"]
-        first = with_columns(ranked.take(own), confidence=np.ones(len(own), np.float32))
-        ranked = pa.concat_tables([first, ranked.filter(~made)])
-    return scored.take(select(ranked, quota)["row"])
-
-
-def _first_by(table: pa.Table, column: str, count: int) -> pa.Table:
-    """The `count` rows that are lowest in a column, each text once."""
-    order = np.lexsort((table["id"].to_numpy(), table[column].to_numpy()))
-    return table.take(order[first_of_each(table["repeat"].to_numpy()[order])][:count])
-
-
-def doubtful(scored: pa.Table, below: float) -> pa.Table:
-    """The least confident of the candidates that no rule wrote."""
-    unsure = ~scored["made"].to_numpy() & (scored["confidence"].to_numpy() < np.float32(below))
-    return _first_by(scored.filter(unsure), "confidence", _TO_REVIEW)
-
-
-def sample(candidates: pa.Table) -> pa.Table:
-    return _first_by(candidates, "repeat", SAMPLE)
+_TALLIES, _VOTES, _POOLS = "tallies", "votes", "pools"  # folders in which the tasks leave what they noticed
 
 
 @dataclass(frozen=True)
-class Learning:
-    """What stays the same in all the rounds."""
+class Concluded:
+    state: State
+    by_class: dict[str, int]
+    findings: Findings
 
-    task: LabelScheme
-    model: str
-    seeds: pa.Table  # their features
-    seed_labels: Array
-    examples: Array
-    sample: pa.Table  # the features of some candidates
 
-    @cached_property
-    def _scaling(self) -> Scaling:
-        """Few seeds can place a boundary only among few dimensions, and the corpus says which ones matter."""
-        scaling = Scaling.fit(known := pa.concat_tables([self.seeds, self.sample]), self.task)
-        dimensions = max(int(_DIMENSIONS_FOR_A_SEED * len(self.seeds)), _FEWEST_DIMENSIONS)
-        return scaling.narrowed(known, dimensions) if self.task.name == CLASSIFY else scaling
+def adapted(plan: ClassPlan, sample: pa.Table | None) -> Model:
+    """The model that the rounds score with. Nothing describes the classes of pairs."""
+    learning = plan.learning()
+    model = learning.first(sample)
+    return adapt(model, learning.known, sample) if Scheme.of(model).name == CLASSIFY else model
 
-    def fit(self, chosen: pa.Table | None, scaling: Scaling | None = None) -> Head:
-        """Fit a head to the seeds and the chosen rows. Without a scaling, it is what `train` makes of them."""
-        features, labels = self.seeds, self.seed_labels
-        if chosen is not None and len(chosen):
-            chosen = chosen.sort_by("id")
-            features = pa.concat_tables([features, features_of(chosen)])
-            labels = np.concatenate([labels, chosen["sense"].to_numpy()])
-        return fit_head(chosen_head(self.model, len(labels)), features, labels, self.task, scaling)
 
-    def judge(self, chosen: pa.Table | None) -> Judge:
-        if chosen is None:
-            head, nothing = self.fit(None, self._scaling), np.zeros(0, np.int64)
-            return Judge(head, head, self.examples, nothing.astype(np.uint64), nothing, nothing)
-        first, second = (self.fit(chosen.filter(_fold(chosen) != fold), self._scaling) for fold in range(_FOLDS))
-        earlier = chosen.select(["id", "sense", "round"]).sort_by("id")
-        return Judge(first, second, self.examples, *(column.to_numpy() for column in earlier.columns))
+def judged_files(judge: Judge, task: Sequence[Part]) -> Iterator[Judged]:
+    return filter(None, map(judge.judge, read_parts(task)))
+
+
+def offer(plan: ClassPlan, judge: Judge, number: int) -> pa.Table | None:
+    """The best candidates of a task. Its tally, its rules' figures and its doubts are left in files."""
+    earlier, tallies, votes, pools = read_kept(plan.earlier, ROWS, EARLIER), [], [], []
+
+    def rows() -> Iterator[pa.Table]:
+        for judged in judged_files(judge, plan.tasks[number]):
+            tallies.append(judge.tally(judged))
+            votes.append(judge.rule_figures(judged))
+            pools.append(judge.doubted(judged))
+            yield as_rows(judged, earlier, plan.chooser.quota.round)
+
+    if (best := plan.chooser.merge(rows())) is not None:
+        path = {
+            kind: scratch_file(files.join(plan.scratch, kind), f"{number:06}") for kind in (_TALLIES, _VOTES, _POOLS)
+        }
+        files.write(path[_TALLIES], bundles.encode(reduce(add, tallies)))
+        files.write(path[_VOTES], msgspec.json.encode(sum_of_figures(votes, None)))
+        _keep(merge_pools(pools), path[_POOLS])
+    return best
+
+
+def _keep(table: pa.Table | None, path: str) -> None:
+    if table:
+        write_whole(table, path)
+
+
+def _labels(model: Model, rows: pa.Table | None, origins: Sequence[str], keep: Sequence[str]) -> pa.Table:
+    given = model.load_part("examples", GivenTexts)
+    assert given is not None
+    return label_table(Scheme.of(model).task, given, rows, origins, keep)
+
+
+def _keys(rows: pa.Table | None, label: str = "sense") -> set[tuple[object, object]]:
+    return set(zip(rows["id"].to_pylist(), rows[label].to_pylist(), strict=True)) if rows else set()
+
+
+def changes(before: pa.Table | None, after: pa.Table | None, label: str = "sense") -> tuple[int, int]:
+    """How many rows are added, and how many dropped. One that changes its label is both."""
+    old, new = _keys(before, label), _keys(after, label)
+    return len(new - old), len(old - new)
+
+
+def _counted(
+    model: Model, labels: pa.Table, seen: int = 0, changed: tuple[int, int] = (0, 0)
+) -> tuple[Figures, dict[str, int]]:
+    counts = Counter(labels["label"].to_pylist())
+    figures = Figures(
+        seen,
+        len(labels),
+        *changed,
+        senses=len(counts),
+        senses_with_ten_rows=sum(count >= WELL_COVERED for count in counts.values()),
+        confidence=int(np.rint(labels["confidence"].to_numpy() * 10_000.0).sum()),
+        origins=dict(Counter(labels["origin"].to_pylist())),
+    )
+    return figures, {label: counts[label] for label in Scheme.of(model).task.labels}
+
+
+def before_rounds(model: Model) -> tuple[Figures, dict[str, int]]:
+    """The figures of a person's rows alone, and their number in each class."""
+    return _counted(model, _labels(model, None, (), ()))
+
+
+def _findings(plan: ClassPlan, tally: Tally | None, by_class: dict[str, int]) -> Findings:
+    model, number = plan.model, plan.chooser.quota.round
+    if tally is None:
+        return Findings(number)
+    voted = (files.read(path).to_pybytes() for path in scratch_files(files.join(plan.scratch, _VOTES)))
+    by_task = (msgspec.json.decode(each, type=list[RuleFigures]) for each in voted)
+    rules, beliefs = (
+        sum_of_figures(by_task, model.load_part(LEARNED, LearnedWeights)),
+        model.load_part(BELIEFS, Beliefs),
+    )
+    rivalry = Rivalry(np.ones(len(by_class), bool), beliefs.signs.rival, beliefs.signs.likeness) if beliefs else None
+    spots = find_weak_spots(model.load_inventory(), np.array([*by_class.values()]), tally, rivalry, ())
+    sums = np.broadcast_to(tally.confidence, len(by_class)).tolist()
+    classes = [
+        ClassFigures(label, rows, texts, round(total / texts / 10_000, 2) if texts else None)
+        for (label, rows), texts, total in zip(by_class.items(), tally.given.tolist(), sums, strict=True)
+    ]
+    return Findings(number, int(tally.given.sum()), rules, weak_spots=spots, classes=classes)
+
+
+def conclude(plan: ClassPlan, offered: Sequence[Part]) -> Concluded:
+    """Choose among what the tasks offer, keep that in the round's folder, and train the next round's heads."""
+    tallies = [bundles.load(Tally, path) for path in scratch_files(files.join(plan.scratch, _TALLIES))]
+    tally, rows = reduce(add, tallies) if tallies else None, plan.chooser.merge(read_parts(offered))
+    if rows and tally and plan.by_rank:
+        rows = plan.chooser.choose(rows, np.rint(DOUBTFUL_SHARE * tally.given))
+    _keep(rows := rows and rows.sort_by("id"), kept_path(plan.folder, ROWS))
+    _keep(merge_pools(read_parts(parts_in(files.join(plan.scratch, _POOLS)))), kept_path(plan.folder, DOUBTS))
+    labels, seen = _labels(plan.model, rows, plan.judge().origins, plan.keep), int(tally.given.sum()) if tally else 0
+    figures, by_class = _counted(plan.model, labels, seen, changes(read_kept(plan.earlier, ROWS, EARLIER), rows))
+    model = replace(plan.model, round=plan.chooser.quota.round)
+    state = State(files.name_of(plan.folder), model, (), figures, plan.learning().held_out(rows))
+    return Concluded(state, by_class, _findings(plan, tally, by_class))
+
+
+def train(plan: ClassPlan, sample: pa.Table | None) -> Model:
+    """Write the last round's labels and doubts in the plan's folder, and give the model that is to serve."""
+    rows, judge, learning = read_kept(plan.earlier, ROWS), plan.judge(), plan.learning()
+    with files.create(files.join(plan.folder, "labels", TEXT_LABELS)) as stream:
+        pq.write_table(_labels(plan.model, rows, judge.origins, plan.keep), stream, compression="zstd")
+    if doubts := read_kept(plan.earlier, DOUBTS):
+        chosen = rows["repeat"].to_numpy() if rows else np.zeros(0, np.uint64)
+        is_row = np.isin(doubts["repeat"].to_numpy(), chosen)
+        _keep(doubts.append_column("is_row", pa.array(is_row)), kept_path(plan.folder, DOUBTS))
+    return learning.trained(rows, judge.judge(sample) if sample else None) if rows else learning.untrained()

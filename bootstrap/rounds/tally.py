@@ -1,27 +1,31 @@
 """What scoring notices beside the senses: how each rule votes, and where the tagger abstains."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.votes import Votes
+from sensegrow.bootstrap.evidence.votes import LearnedWeights, Votes
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.run.findings import EXAMPLES_OF_A_RULE, Example, RuleFigures, Withheld
 from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
-from sensegrow.bootstrap.tagging.labels import Places
 
 # A word is listed if this share of its occurrences is withheld, and this many; the commonest words first.
 _COMMON_SHARE, _FEWEST_WITHHELD, _MOST_LISTED = 0.2, 2, 500
 
 
-def _examples(votes: Votes, places: Places, ids: Array, decided: Decisions, inventory: Inventory) -> list[Example]:
+Quote = Callable[[Array], tuple[list[str], list[int], list[int]]]  # gives some occurrences' texts, starts and ends
+
+
+def _examples(votes: Votes, quote: Quote, ids: Array, decided: Decisions, inventory: Inventory) -> list[Example]:
     """Examples of a rule's votes: those with the lowest ids, which are a random sample."""
     own = ids[votes.row]
     chosen = np.sort(np.argpartition(own, min(EXAMPLES_OF_A_RULE, len(own)) - 1)[:EXAMPLES_OF_A_RULE])
     rows = votes.row[chosen]
-    texts, start, end = places.in_sentences(rows)
+    texts, start, end = quote(rows)
     senses = (inventory.sense.take(each).to_pylist() for each in (votes.sense[chosen], decided.sense[rows]))
     return list(map(Example, (f"{each:016x}" for each in own[chosen].tolist()), texts, start, end, *senses))
 
@@ -29,7 +33,7 @@ def _examples(votes: Votes, places: Places, ids: Array, decided: Decisions, inve
 def rule_figures(
     weights: dict[str, float],
     votes: Sequence[Votes],
-    places: Places,
+    quote: Quote,
     ids: Array,
     decided: Decisions,
     inventory: Inventory,
@@ -51,10 +55,16 @@ def rule_figures(
             followed=int((decided.sense[each.row] == each.sense).sum()),
             errors=each.errors,
             error=each.error,
-            examples=_examples(each, places, ids, decided, inventory) if len(each.row) else [],
+            examples=_examples(each, quote, ids, decided, inventory) if len(each.row) else [],
         )
         for (name, weight), each in zip(weights.items(), votes, strict=True)
     ]
+
+
+def sum_of_figures(by_shard: Iterable[Sequence[RuleFigures]], learned: LearnedWeights | None) -> list[RuleFigures]:
+    """Each rule's figures in all the text, with its reliability if its weight is a learned one."""
+    totals, right = (reduce(add, each) for each in zip(*by_shard, strict=True)), learned.right if learned else {}
+    return [replace(each, reliability=right.get(each.name)) for each in totals]
 
 
 @dataclass(frozen=True)

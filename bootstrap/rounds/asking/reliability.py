@@ -25,10 +25,11 @@ def reliability(answers: Sequence[Answer]) -> float:
     return round(float(_LEVELS[(likelihood + prior).argmax()]), 2)
 
 
-def _weight(answers: Sequence[Answer], custom: bool) -> float:
+def _weight(answers: Sequence[Answer], model: Model) -> float:
     """The log odds of an answer, on the scale of the scores. One that is no better than a guess has none."""
     right, rivals = reliability(answers), np.mean([each.choices - 1 for each in answers])
-    sharpness = (calibration.ADAPTED if custom else calibration.FINE).trained
+    of_senses = calibration.ADAPTED if model.load_inventory().custom else calibration.FINE
+    sharpness = 1 if model.traits.labels_texts else of_senses.trained
     return round(max(float(np.log(right * rivals / (1 - right))), 0) / sharpness, 1)
 
 
@@ -42,7 +43,7 @@ def with_answers(model: Model, answers: Sequence[Answer]) -> Model:
         pa.array([each.item.lemma for each in kept]),
         np.array([POS.index(each.item.pos) for each in kept], np.int8),
         pa.array([each.sense for each in kept], pa.string()),
-        _weight(kept, model.load_inventory().custom),
+        _weight(kept, model),
     )
     start, end = np.array([(each.item.start, each.item.end) for each in kept]).T
     sentences = AnsweredSentences(pa.array([each.item.text for each in kept]), start, end)

@@ -9,17 +9,28 @@ import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.reporter import amount
-from sensegrow.bootstrap.evidence.adaptation import Adaptation
 from sensegrow.bootstrap.inventory.inventory import OTHER, Inventory
+from sensegrow.bootstrap.rounds.tally import Tally
 from sensegrow.bootstrap.run.findings import WeakSpot
 from sensegrow.bootstrap.run.manifest import WELL_COVERED
-from sensegrow.bootstrap.tasks.senses.findings import Tally
 
 _KINDS = "collapsed", "confused", "starved", "doubtful"  # the worst first
 _MANY_ROWS = 100  # of a word, beside which a sense with a few is starved too
 _NEARLY_ALL = 0.95
 _DOUBTFUL = 0.6
 _ALIKE = 0.55  # chosen on four-words and the coarse corpus
+
+
+@dataclass(frozen=True)
+class Rivalry:
+    """What adapting found of each sense."""
+
+    attested: Array  # flags: whether there is any sign that the corpus uses it
+    rival: Array  # the place, within its word, of the sense that it is most like
+    likeness: Array  # from 0 to 1
+
+    def __getitem__(self, senses: slice) -> "Rivalry":
+        return Rivalry(self.attested[senses], self.rival[senses], self.likeness[senses])
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,7 @@ class _Word:
     given: Array
     confidence: Array  # summed over the given
     proper: Array
-    adaptation: Adaptation | None
+    rivalry: Rivalry | None
     can_be_described: bool
 
     def _precision(self, senses: Sequence[int]) -> float | None:
@@ -45,20 +56,23 @@ class _Word:
 
     @property
     def _review(self) -> str:
-        return f'give ten answers in "sensegrow review RUN --words {shlex.quote(self.name)}"'
+        only = f" --words {shlex.quote(self.name)}" if self.name else ""  # the classes of whole texts are of no word
+        return f'give ten answers in "sensegrow review RUN{only}"'
 
     def _collapsed(self) -> Iterator[WeakSpot]:
         top, total = int(self.rows.argmax()), int(self.rows.sum())
         if total >= WELL_COVERED and self.rows[top] >= _NEARLY_ALL * total:
             problem = f"{self.senses[top]} has {self.rows[top]:,} of its {total:,} rows"
-            may_be_name = OTHER in self.senses and self.senses[top] != OTHER and not self.proper[top]
+            may_be_name = (
+                bool(self.name) and OTHER in self.senses and self.senses[top] != OTHER and not self.proper[top]
+            )
             next_step = "if it is a name, set proper to yes; or " if may_be_name else "unless the corpus is so, "
             yield self._spot("collapsed", [top], problem, next_step + self._review)
 
     def _confused(self) -> Iterator[WeakSpot]:
-        if self.adaptation is not None and self.given.sum() >= WELL_COVERED:
-            alike = np.flatnonzero(self.adaptation.likeness >= _ALIKE).tolist()
-            for one, other in sorted({tuple(sorted((each, int(self.adaptation.rival[each])))) for each in alike}):
+        if self.rivalry is not None and self.given.sum() >= WELL_COVERED:
+            alike = np.flatnonzero(self.rivalry.likeness >= _ALIKE).tolist()
+            for one, other in sorted({tuple(sorted((each, int(self.rivalry.rival[each])))) for each in alike}):
                 if self.given[[one, other]].sum() >= WELL_COVERED:
                     problem = f"{self.senses[one]} and {self.senses[other]} cannot be told apart"
                     yield self._spot("confused", [one, other], problem, "give each a cue of its own, or merge them")
@@ -68,7 +82,7 @@ class _Word:
         if rows < (WELL_COVERED if self.rows.sum() >= _MANY_ROWS else 1):
             problem = f"{name} has {amount(rows, 'row') if rows else 'no rows'}"
             example = "add an example or a cue for it" if self.can_be_described else "give an example of it in --seeds"
-            if self.adaptation is not None and not self.adaptation.attested[sense]:
+            if self.rivalry is not None and not self.rivalry.attested[sense]:
                 problem, example = f"{problem}, and the corpus shows no sign of it", f"if it is there, {example}"
             yield self._spot("starved", [sense], problem, example)
         elif precision is not None and precision < _DOUBTFUL and self.given[sense] >= WELL_COVERED:
@@ -94,7 +108,7 @@ def still_listed(spots: Sequence[WeakSpot], inventory: Inventory) -> list[WeakSp
 
 
 def find_weak_spots(
-    inventory: Inventory, rows: Array, tally: Tally, adaptation: Adaptation | None, earlier: Sequence[WeakSpot]
+    inventory: Inventory, rows: Array, tally: Tally, rivalry: Rivalry | None, earlier: Sequence[WeakSpot]
 ) -> list[WeakSpot]:
     """The weak spots, the worst first. `rows` are by sense. What the round saw too little of keeps its `earlier`."""
     met, names, spots = tally.outcomes.sum(axis=1), inventory.sense.to_pylist(), list[WeakSpot]()
@@ -107,7 +121,7 @@ def find_weak_spots(
             spots += before[name]
         elif inventory.sizes[group] > 1:
             counts = rows[own], tally.given[own], np.broadcast_to(tally.confidence, len(names))[own] / 10_000
-            adapted = None if adaptation is None else adaptation[own]
+            adapted = rivalry and rivalry[own]
             word = _Word(name, names[own], *counts, inventory.is_proper[own], adapted, inventory.custom)
             spots += [*word.spots(), *filter(word.cannot_judge, before[name])]
     return sorted(spots, key=lambda each: _KINDS.index(each.kind))

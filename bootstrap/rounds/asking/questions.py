@@ -20,7 +20,7 @@ from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
 from sensegrow.bootstrap.tagging.labels import Places, label_table, plain
 from sensegrow.bootstrap.tagging.tagger import Tagger
 
-_POOL = 400  # doubtful occurrences of a word
+_POOL = 400  # doubtful occurrences of a word, or texts
 _MOST_WORDS = 300  # those with the most doubt in all
 _SURE, _SURE_ROWS = 0.9, 10  # the confidence of a row that tests a teacher, and the most of one sense
 _TESTS = 8  # one question in so many
@@ -46,7 +46,7 @@ def _by_certainty(sense: Array, confidence: Array) -> Array:
     return rows[np.lexsort((-confidence[rows], rank))][: (rank < _SURE_ROWS).sum()]
 
 
-def _pooled(group: Array, sense: Array, confidence: Array, doubt: Array) -> Array:
+def pooled(group: Array, sense: Array, confidence: Array, doubt: Array) -> Array:
     """The rows of the pool, by group and then by falling doubt: the most doubted, and a few of the surest."""
     rows = np.lexsort((-doubt, group))
     rows = rows[doubt[rows] > 0]
@@ -59,7 +59,7 @@ def _pooled(group: Array, sense: Array, confidence: Array, doubt: Array) -> Arra
 def doubted(tagger: Tagger, reading: Reading, found: Occurrences, decided: Decisions) -> pa.Table:
     """One text's pool of doubtful occurrences."""
     doubt, reader = _doubt(tagger, found, decided), reading.reader
-    rows = np.sort(_pooled(found.group, decided.sense, decided.confidence, doubt))
+    rows = np.sort(pooled(found.group, decided.sense, decided.confidence, doubt))
     places = Places(reading.analysis.text, found := found[rows])
     best = Decisions.of(decided.sense[rows], decided.confidence[rows], decided.origin[rows])
     table, contexts = (
@@ -85,13 +85,15 @@ def merge_pools(pools: Iterable[pa.Table]) -> pa.Table | None:
         merged = pool if merged is None else pa.concat_tables([merged, pool])
         merged = merged.sort_by([("repeat", "ascending"), ("id", "ascending")])
         merged = merged.take(run_offsets(merged["repeat"].to_numpy())[:-1])
-        merged = merged.take(_pooled(*(merged[name].to_numpy() for name in ("group", "number", "confidence", "doubt"))))
+        merged = merged.take(pooled(*(merged[name].to_numpy() for name in ("group", "number", "confidence", "doubt"))))
     return merged
 
 
 def _reach(pool: pa.Table) -> Array:
     """(rows, rows): how far the answer about one settles another."""
     topics = column_matrix(pool["topic"]).astype(np.float32)
+    if "tokens" not in pool.column_names:  # of whole texts
+        return np.maximum(topics @ topics.T, 0) ** _NEAR
     beside = unit_sparse_rows(local_vectors(column_matrix(pool["tokens"])))
     return np.maximum(_TOKENS * (beside @ beside.T).toarray() + (1 - _TOKENS) * topics @ topics.T, 0) ** _NEAR
 

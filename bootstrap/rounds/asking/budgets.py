@@ -4,6 +4,7 @@ from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.run.manifest import Manifest, Pending
 
 _OF_AN_ENCODER, _OF_A_FUNCTION = 30_000, 200  # by default
+ASKING_ROUNDS = 3  # in a run of whole texts
 
 
 def of_function(settings: Settings) -> int:
@@ -34,5 +35,7 @@ def for_checks(manifest: Manifest, pending: Pending) -> int:
 
 def for_questions(manifest: Manifest, pending: Pending) -> int:
     """How many questions the user's teacher may be asked before the next round."""
-    taught = manifest.intakes[-1].teacher
-    return _share(of_function(manifest.settings) - taught.asked, rounds_left(manifest, pending)) if taught else 0
+    taught, rounds = manifest.intakes[-1].teacher, rounds_left(manifest, pending)
+    if manifest.traits.labels_texts:  # there are many rounds, and the later ones are often not needed
+        rounds = min(rounds, max(ASKING_ROUNDS + 1 - len(manifest.rounds), 1))
+    return _share(of_function(manifest.settings) - taught.asked, rounds) if taught else 0

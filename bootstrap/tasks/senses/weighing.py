@@ -1,0 +1,77 @@
+"""Learn the weights of the rules that a user gave none, on a sample of the words that they vote on."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sensegrow.bootstrap.core.arrays import first_of_each, offsets_of, ranges, rank_in_run
+from sensegrow.bootstrap.evidence.votes import Boosts, LearnedWeights
+from sensegrow.bootstrap.learners.rule_weights import Ballot, learn_weights
+from sensegrow.bootstrap.storage.parts import list_column
+from sensegrow.bootstrap.tagging.tagger import Tagger
+from sensegrow.bootstrap.text.prepared import Prepared
+
+MOST_SHARDS = 32
+_OF_A_WORD, _IN_ALL = 3000, 200_000  # occurrences
+_PASSES = 4
+# Checked with `benchmarks.rule_weights`.
+_SHARPNESS = 0.5  # of the scores, as log odds
+_FEW_VOTES = 8  # with so few, a rule keeps a third of what its default weight has over the learned one
+_LEAST = 0.1  # a rule with no weight at all would be off, and its votes not shown
+
+
+def _thinned(sample: pa.Table) -> pa.Table:
+    """By hash; a repeated sentence counts once."""
+    sample = sample.take(np.argsort(sample["repeat"].to_numpy(), kind="stable"))
+    sample = sample.take(first_of_each(sample["repeat"].to_numpy()))
+    order = np.argsort(group := sample["group"].to_numpy(), kind="stable")
+    return sample.take(np.sort(order[rank_in_run(group[order]) < _OF_A_WORD])[:_IN_ALL])
+
+
+def sample_votes(tagger: Tagger, rules: Sequence[int], text: Prepared) -> pa.Table:
+    """Occurrences with the votes of these of the tagger's rules, and their senses' chances by all other evidence."""
+    found = tagger.find(reading := tagger.read(text))
+    advice = tagger.advise(reading, found)
+    is_wanted = np.isin(found.group, found.group[np.concatenate([advice.votes[rule].row for rule in rules])])
+    found, advice = found[is_wanted], advice.among(is_wanted)
+    others = [Boosts() if number - advice.first_rule in rules else each for number, each in enumerate(advice.boosts)]
+    scores = tagger.with_discourse(tagger.weigh(reading, found, dataclasses.replace(advice, boosts=others)), found)
+    odds, total, _ = scores.odds(_SHARPNESS)
+    chances = dataclasses.replace(scores, values=odds / np.repeat(total, np.diff(scores.starts))).by_occurrence()
+    row, sense = (np.concatenate([getattr(advice.votes[rule], name) for rule in rules]) for name in ("row", "sense"))
+    voter = np.repeat(np.arange(len(rules)), [len(advice.votes[rule].row) for rule in rules])
+    order, offsets = np.argsort(row, kind="stable"), offsets_of(np.bincount(row, minlength=len(found)))
+    own = {
+        "repeat": text.repeats(found.start),
+        "group": found.group.astype(np.int32),
+        "chances": list_column(chances, tagger.inventory.sizes[found.group]),
+        "voter": pa.LargeListArray.from_arrays(offsets, voter[order].astype(np.int32)),
+        "vote": pa.LargeListArray.from_arrays(offsets, sense[order].astype(np.int32)),
+    }
+    return _thinned(pa.table(own))
+
+
+def weigh(tagger: Tagger, rules: Sequence[int], samples: Iterable[pa.Table]) -> LearnedWeights:
+    """No rule gets more than the weight that it has, which is the default."""
+    if not (tables := list(samples)):
+        return LearnedWeights({}, {})
+    sample, inventory = _thinned(pa.concat_tables(tables)), tagger.inventory
+    group, (chances, voter, vote) = (
+        sample["group"].to_numpy(),
+        (sample[name].combine_chunks() for name in ("chances", "voter", "vote")),
+    )
+    sizes, first, row = inventory.sizes[group], inventory.sense_offsets[group], pc.list_parent_indices(vote).to_numpy()
+    cell = offsets_of(sizes)[row] + vote.flatten().to_numpy() - first[row]
+    ballot = Ballot(
+        np.repeat(np.arange(len(group)), sizes), ranges(first, sizes), cell, voter.flatten().to_numpy(), len(rules)
+    )
+    weights = np.zeros(len(rules))
+    for _ in range(_PASSES):
+        weights = (learned := learn_weights(ballot, chances.flatten().to_numpy().astype(np.float64), weights)).weight
+    default = np.array([tagger.rules[rule].weight for rule in rules])
+    weights = np.clip(weights / _SHARPNESS, _LEAST, default)
+    weights += (default - weights) * np.exp(-learned.votes / _FEW_VOTES)
+    return LearnedWeights.of([tagger.rules[rule].name for rule in rules], weights, learned.right)

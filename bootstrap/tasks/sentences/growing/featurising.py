@@ -1,0 +1,93 @@
+"""Which files of candidates a run needs, and what it can reuse of those that it has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sensegrow.bootstrap.core.hashing import hash_text
+from sensegrow.bootstrap.run.folder import CANDIDATES, RunFolder
+from sensegrow.bootstrap.run.manifest import CandidateFile, Shard
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage.ownership import scratch_file
+from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.growing.candidates import PARTNER, with_columns, with_votes
+from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
+from sensegrow.bootstrap.tasks.sentences.growing.parts import GIVEN, Voters
+from sensegrow.bootstrap.tasks.sentences.scheme import Scheme, sources_of
+from sensegrow.bootstrap.tasks.sentences.units import Units
+
+_PIECE, _ENCODED_PIECE = 500_000, 120_000  # characters of a file
+
+
+def short_hash(*values: object) -> str:
+    return f"{hash_text(repr(values)):016x}"
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """Candidates that lack their features or their votes, and the file that they are to be."""
+
+    part: Part
+    name: str
+    shard: int
+
+
+@dataclass(frozen=True)
+class Featurising:
+    model: Model
+    units: Units
+    features: str  # as in `CandidateFile`
+    votes: str
+    folder: str
+    scratch: str
+
+    @staticmethod
+    def of(run: RunFolder, model: Model, scratch: str) -> "Featurising":
+        scheme, inventory = Scheme.of(model), model.load_inventory()
+        features = short_hash(sources_of(model).names(), scheme.used, scheme.name, scheme.unit)
+        rules = [each.stored for each in model.rules], inventory.cues.to_pylist(), Voters.of(model).names
+        votes, units = short_hash(rules, scheme.task, model.language), Units(scheme.unit, run.settings.corpus)
+        return Featurising(model, units, features, votes, run.path(CANDIDATES), scratch)
+
+    @property
+    def piece_size(self) -> int:
+        return _ENCODED_PIECE if self.model.network else _PIECE
+
+    def stem(self, texts: str) -> str:
+        """How the files' names start. `texts` is a name that changes with their texts."""
+        return f"{short_hash(self.features, self.votes)}-{texts}-"
+
+    @property
+    def given_stem(self) -> str:
+        return f"{self.features}-given-{short_hash(self.model.examples)}-"
+
+    def path(self, name: str) -> str:
+        return files.join(self.folder, name)
+
+    def pieces(self, texts: pa.Table, stem: str, shard: int) -> list[Waiting]:
+        """Cut candidates into files' worth, and hand them over."""
+        if "made" not in texts.column_names:
+            texts = with_columns(texts, made=np.zeros(len(texts), np.float32))
+        sizes = pc.utf8_length(texts["text"]).to_numpy().astype(np.int64)
+        parts = write_parts(texts, (sizes.cumsum() - sizes) // self.piece_size, scratch_file(self.scratch, stem))
+        return [Waiting(part, f"{stem}{number:06}.arrow", shard) for number, part in parts]
+
+    def given(self) -> list[Waiting]:
+        """A person's texts, on which no rule votes."""
+        given = self.model.load_part("examples", GivenTexts)
+        assert given is not None
+        texts = pa.table(dict(zip(("text", PARTNER["text"]), given.items.sides, strict=False)))
+        return self.pieces(with_votes(texts, {}), self.given_stem, GIVEN)
+
+    def of_shard(self, shard: Shard, texts: pa.Table, earlier: Sequence[CandidateFile]) -> list[Waiting]:
+        """A shard's texts, with whatever still holds of its `earlier` files."""
+        if len(texts) and (earlier := [each for each in earlier if each.features == self.features]):
+            columns = ["features", *["voter", "vote"] * (earlier[0].votes == self.votes)]
+            known = pa.concat_tables(read_parts((Part(self.path(each.name), 0) for each in earlier), ["id", *columns]))
+            if not (place := pc.index_in(texts["id"], known["id"])).null_count:
+                texts = with_columns(texts, **{name: known[name].take(place) for name in columns})
+        return self.pieces(texts, self.stem(shard.name), shard.number) if len(texts) else []

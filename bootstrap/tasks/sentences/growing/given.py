@@ -1,0 +1,151 @@
+"""The texts that a person gave: descriptions of classes, their examples, seeds, and what was reviewed."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.hashing import to_hex
+from sensegrow.bootstrap.core.unused import Unused
+from sensegrow.bootstrap.corpus.tables import Row
+from sensegrow.bootstrap.inventory.verdicts import Item, Verdict
+from sensegrow.bootstrap.tagging.labels import BETWEEN_SIDES
+from sensegrow.bootstrap.tasks.sentences.growing.classes import Class
+from sensegrow.bootstrap.tasks.sentences.growing.mining import pair_repeat
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items, LabelScheme, text_columns
+from sensegrow.bootstrap.tasks.sentences.units import repeat_keys
+from sensegrow.bootstrap.text.prepared import prepare_texts
+
+
+class Role(IntEnum):
+    SEED = 0
+    REVIEWED = 1
+    EXAMPLE = 2  # from here on, they are no rows of the labels
+    DESCRIPTION = 3
+    NAME = 4  # a label, where nothing else describes the classes
+    REJECTED = 5  # of none of the classes
+
+
+@dataclass(frozen=True)
+class _Given:
+    sides: tuple[str, ...]
+    label: int
+    role: Role
+    source: str = ""
+    item: Item | None = None  # whose place in the corpus it keeps
+
+
+def sides_of(item: Item) -> tuple[str, ...]:
+    """The text of an item, or the two of its pair."""
+    return tuple(filter(None, (item.text[: item.end], item.text[item.end :].removeprefix(BETWEEN_SIDES))))
+
+
+def repeats(items: Items) -> Array:
+    keys = [repeat_keys(prepare_texts(side)) for side in items.sides]
+    return keys[0] if len(keys) == 1 else pair_repeat(*keys)
+
+
+@dataclass(frozen=True)
+class GivenTexts:
+    """Each array has a value for each text or pair."""
+
+    text: pa.Array
+    text_b: pa.Array  # empty unless they are pairs
+    label: Array
+    role: Array
+    repeat: Array
+    id: pa.Array
+    source: pa.Array
+    doc_id: pa.Array
+    doc_start: pa.Array
+
+    @property
+    def is_labelled(self) -> Array:
+        """Flags of the texts that are of their class, and not about it."""
+        return self.role <= Role.EXAMPLE
+
+    @property
+    def settled(self) -> Array:
+        """The sorted `repeat` of the texts that a person has decided, which are no candidates."""
+        return np.unique(self.repeat[(self.role <= Role.REVIEWED) | (self.role == Role.REJECTED)])
+
+    def without_decisions(self, repeats: Array, sources: Sequence[str]) -> "GivenTexts":
+        """These texts, but for what review decided of those with such a `repeat`, or from such a source."""
+        is_named = np.isin(self.repeat, repeats) | np.isin(self.source.to_pylist(), sources)
+        rows = np.flatnonzero(~(is_named & np.isin(self.role, [Role.REVIEWED, Role.REJECTED])))
+        return GivenTexts(**{name: each.take(rows) if len(each) else each for name, each in vars(self).items()})
+
+    @property
+    def items(self) -> Items:
+        return Items(tuple(side.to_pylist() for side in (self.text, self.text_b) if len(side)))
+
+
+def _as_arrays(given: Sequence[_Given]) -> GivenTexts:
+    sides = [[each.sides[side] for each in given] for side in range(len(given[0].sides))]
+    own_ids = to_hex(repeat_keys(prepare_texts([" | ".join(each.sides) for each in given]))).to_pylist()
+    return GivenTexts(
+        pa.array(sides[0], pa.string()),
+        pa.array(sides[1] if len(sides) > 1 else [], pa.string()),
+        np.array([each.label for each in given], np.int64),
+        np.array([each.role for each in given], np.int8),
+        repeats(Items(tuple(sides))),
+        pa.array([each.item.id if each.item else own for each, own in zip(given, own_ids, strict=True)]),
+        pa.array([each.source for each in given], pa.string()),
+        pa.array([each.item and each.item.doc_id for each in given], pa.string()),
+        pa.array([each.item and each.item.doc_start for each in given], pa.int64()),
+    )
+
+
+def _described(classes: Sequence[Class], is_word: Callable[[str], bool]) -> Iterator[_Given]:
+    """What is said of each class. If nothing is said of any, labels that are all words say it."""
+    for label, own in enumerate(classes):
+        yield from (_Given((each,), label, Role.EXAMPLE) for each in own.examples)
+        about = filter(None, () if own.is_rest else (own.description, ", ".join(own.cues)))
+        yield from (_Given((each,), label, Role.DESCRIPTION) for each in about)
+    names = {label: re.sub(r"[_\W]+", " ", own.label) for label, own in enumerate(classes) if not own.is_rest}
+    if not any(own.description or own.cues for own in classes) and all(map(is_word, names.values())):
+        yield from (_Given((name,), label, Role.NAME) for label, name in names.items())
+
+
+def _of_rows(rows: Sequence[Row], task: LabelScheme, role: Role) -> Iterator[_Given]:
+    for row, label in zip(rows, task.targets(rows).tolist(), strict=True):
+        yield _Given(tuple(map(row.required, text_columns(task.name))), label, role, row.path)
+
+
+def _of_verdicts(verdicts: Sequence[Verdict], task: LabelScheme, unused: Unused) -> list[_Given]:
+    given = []
+    for each in sorted(verdicts, key=lambda each: each.time):
+        sides = sides_of(each.item)
+        if each.sense in (None, *task.labels) and len(sides) == len(text_columns(task.name)):
+            label, role = (task.labels.index(each.sense), Role.REVIEWED) if each.sense else (0, Role.REJECTED)
+            given.append(_Given(sides, label, role, each.item.source, each.item))
+    if left := len(verdicts) - len(given):
+        unused.note(
+            f"{left:,} decisions of review name classes that the run no longer has; they are kept, but not used"
+        )
+    return given
+
+
+@dataclass(frozen=True)
+class Sayings:
+    """All that a person has said of the classes."""
+
+    classes: Sequence[Class]
+    seeds: Sequence[Row]
+    sheet: Sequence[Row]
+    verdicts: Sequence[Verdict]
+
+    def texts(self, task: LabelScheme, is_word: Callable[[str], bool], unused: Unused) -> GivenTexts:
+        """Of two decisions on the same text, the later stands: the sheet's over a seed, and `review`'s over both."""
+        decided = [
+            *_of_rows(self.seeds, task, Role.SEED),
+            *_of_rows(self.sheet, task, Role.REVIEWED),
+            *_of_verdicts(self.verdicts, task, unused),
+        ]
+        latest = sorted({each.sides: place for place, each in enumerate(decided)}.values())
+        described = _described(self.classes, is_word) if task.name == CLASSIFY else ()
+        return _as_arrays([*(decided[place] for place in latest), *described])

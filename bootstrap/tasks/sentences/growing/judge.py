@@ -1,0 +1,148 @@
+"""Score candidates in a round: by the descriptions, the other texts, a classifier that has not seen them, and votes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sensegrow.bootstrap.core.arrays import Array, find, softmax
+from sensegrow.bootstrap.core.hashing import to_hex
+from sensegrow.bootstrap.evidence.teacher import TEACHER
+from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights, Votes
+from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS
+from sensegrow.bootstrap.rounds.asking.questions import pooled
+from sensegrow.bootstrap.rounds.tally import Tally, rule_figures
+from sensegrow.bootstrap.run.findings import RuleFigures
+from sensegrow.bootstrap.storage import bundles
+from sensegrow.bootstrap.storage.parts import matrix_column
+from sensegrow.bootstrap.tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, Decisions
+from sensegrow.bootstrap.tagging.labels import BETWEEN_SIDES
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
+from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions
+from sensegrow.bootstrap.tasks.sentences.growing.adapting import answered
+from sensegrow.bootstrap.tasks.sentences.growing.candidates import PARTNER, features_of, votes_of
+from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
+from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, SEED_HEAD, Beliefs, Voters
+from sensegrow.bootstrap.tasks.sentences.heads import Head
+from sensegrow.bootstrap.tasks.sentences.scheme import DESCRIPTIONS
+
+FOLDS = 2
+
+
+def fold_of(candidates: pa.Table) -> Array:
+    return candidates["repeat"].to_numpy() % np.uint64(FOLDS)
+
+
+def _as_one(candidates: pa.Table) -> pa.ChunkedArray:
+    if PARTNER["text"] not in candidates.column_names:
+        return candidates["text"]
+    return pc.binary_join_element_wise(candidates["text"], candidates[PARTNER["text"]], BETWEEN_SIDES)
+
+
+@dataclass(frozen=True)
+class Judged:
+    candidates: pa.Table
+    vectors: Array  # in the descriptions' space; pairs have none
+    chances: Array  # (candidates, labels), before any adjustment
+    votes: Sequence[Votes]
+    decided: Decisions
+
+
+class Judge:
+    """All that scoring needs. `held_out` names, for each fold, the head that was trained without it."""
+
+    def __init__(self, model: Model, held_out: Sequence[Sequence[str]]) -> None:
+        self.inventory, voters, given = (
+            model.load_inventory(),
+            Voters.of(model),
+            model.load_part("examples", GivenTexts),
+        )
+        names = [name for own in held_out for name in own] or [*filter(None, [dict(model.more).get(SEED_HEAD)])]
+        self._heads = [bundles.load(Head, model.path(name)) for name in names]
+        self._descriptions, self._beliefs = (
+            model.load_part(DESCRIPTIONS, Descriptions),
+            model.load_part(BELIEFS, Beliefs),
+        )
+        self._settled = given.settled if given else np.zeros(0, np.uint64)
+        self._asked, self._answer, trust = answered(model)
+        learned, judged = model.load_part(LEARNED, LearnedWeights), model.load_part(RECALIBRATION, Recalibration)
+        self._rules = len(voters.names)
+        self.weights = dict(zip(voters.names, voters.weights.tolist(), strict=True)) | (
+            learned.weight if learned else {}
+        )
+        self.weights |= {TEACHER: trust} if len(self._asked) else {}
+        self._adjustments = [self._beliefs.signs.adjustment()] if self._beliefs else []
+        self._adjustments += [judged.of_senses(self.inventory)] if judged else []
+
+    @property
+    def origins(self) -> list[str]:
+        return [*ORIGINS, *(f"rule:{name}" for name in self.weights)]
+
+    def _votes(self, candidates: pa.Table) -> list[Votes]:
+        taught = np.append(self._answer, -1)[find(self._asked, candidates["repeat"].to_numpy())]
+        return [*votes_of(candidates, self._rules), *[Votes.of(taught)] * bool(len(self._asked))]
+
+    def _scores(self, candidates: pa.Table) -> tuple[Array, Array]:
+        """The candidates' vectors, and their scores without the votes."""
+        features, fold = features_of(candidates), fold_of(candidates)
+        vectors, scores = (np.zeros((len(candidates), width), np.float32) for width in (1, len(self.inventory.sense)))
+        if self._descriptions and self._beliefs:
+            vectors = self._descriptions.space(features)
+            scores += self._descriptions.of_vectors(vectors) + self._beliefs.of(
+                candidates["repeat"].to_numpy(), vectors
+            )
+        for number, head in enumerate(self._heads):
+            rows = np.flatnonzero((fold % len(self._heads) == number) & (candidates["made"].to_numpy() == 0))
+            scores[rows] += head.scores(features.take(rows))
+        return vectors, scores
+
+    def judge(self, candidates: pa.Table) -> Judged | None:
+        """Decide the candidates that no person has. None if there are none."""
+        if not len(candidates := candidates.filter(find(self._settled, candidates["repeat"].to_numpy()) < 0)):
+            return None
+        (vectors, scores), votes, made = (
+            self._scores(candidates),
+            self._votes(candidates),
+            candidates["made"].to_numpy(),
+        )
+        for own, weight in zip(votes, self.weights.values(), strict=True):
+            scores[own.row, own.sense] += weight
+        chances = softmax(scores, axis=1)
+        label, confidence = chances.argmax(axis=1), chances.max(axis=1)
+        for adjustment in self._adjustments:
+            confidence = adjustment.applied(confidence, label)
+        confidence = np.where(made > 0, np.maximum(made, 1 / scores.shape[1]), confidence).astype(np.float32).round(4)
+        origin = np.full(len(label), CLASSIFIER, np.int16)
+        for number, (own, weight) in reversed(list(enumerate(zip(votes, self.weights.values(), strict=True)))):
+            origin[own.row[(own.sense == label[own.row]) & (weight > 0)]] = FIRST_RULE + number
+        return Judged(candidates, vectors, chances, votes, Decisions.of(label.astype(np.int32), confidence, origin))
+
+    def tally(self, judged: Judged) -> Tally:
+        return Tally.of(np.zeros(len(judged.candidates), np.int64), judged.decided, self.inventory)
+
+    def rule_figures(self, judged: Judged) -> list[RuleFigures]:
+        def quote(rows: Array) -> tuple[list[str], list[int], list[int]]:
+            texts = _as_one(judged.candidates.drop_columns("features").take(rows)).to_pylist()
+            return texts, [0] * len(rows), [0] * len(rows)
+
+        ids = judged.candidates["id"].to_numpy()
+        return rule_figures(self.weights, judged.votes, quote, ids, judged.decided, self.inventory)
+
+    def doubted(self, judged: Judged) -> pa.Table:
+        """The pool of questions, in the columns of a word's. A pair that a rule wrote is not asked about."""
+        decided, group = judged.decided, np.zeros(len(judged.candidates), np.int32)
+        doubt = (1 - decided.confidence) * (judged.candidates["made"].to_numpy() == 0)
+        rows = pooled(group, decided.sense, decided.confidence, doubt)
+        texts, nothing = judged.candidates.drop_columns("features").take(rows), pa.repeat("", len(rows))
+        own = {
+            **{"id": to_hex(texts["id"].to_numpy()), "text": _as_one(texts), "lemma": nothing, "pos": nothing},
+            **{"start": group[rows], "end": pc.utf8_length(texts["text"])},
+            "sense": self.inventory.sense.take(decided.sense[rows]),
+            "confidence": decided.confidence[rows].astype(np.float64).round(4),
+            **{"group": group[rows], "number": decided.sense[rows], "doubt": doubt[rows], "repeat": texts["repeat"]},
+            "topic": matrix_column(judged.vectors[rows].astype(np.float16)),
+        }
+        return pa.table({name: texts[name] for name in ITEM_COLUMNS if name not in own} | own)

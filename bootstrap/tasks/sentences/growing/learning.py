@@ -1,0 +1,98 @@
+"""Train the heads of a run: those that judge its rounds, and the one that serves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sensegrow.bootstrap.core.arrays import Array, softmax
+from sensegrow.bootstrap.storage import bundles
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.growing.candidates import features_of
+from sensegrow.bootstrap.tasks.sentences.growing.confidence import fit_adjustment
+from sensegrow.bootstrap.tasks.sentences.growing.given import Role
+from sensegrow.bootstrap.tasks.sentences.growing.judge import FOLDS, Judged, fold_of
+from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, NARROWING, SEED_HEAD, Known
+from sensegrow.bootstrap.tasks.sentences.heads import Head, Scaling, chosen_head, fit_head
+from sensegrow.bootstrap.tasks.sentences.scheme import ADJUSTMENT, CLASSIFIER, DESCRIPTIONS, Scheme
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
+
+TYPICAL = 3000  # candidates that say what the corpus is like
+# Chosen on the train and dev files of SST-2, AG News, Banking77 and TREC.
+_DIMENSIONS_FOR_A_SEED, _DIMENSIONS_FOR_A_CLASS, _FEWEST_DIMENSIONS = 0.6, 3, 16
+
+
+@dataclass(frozen=True)
+class Learning:
+    model: Model
+    kind: str  # of head, as --model names it
+    known: Known
+
+    @property
+    def _classes(self) -> int:
+        return len(Scheme.of(self.model).labels)
+
+    @property
+    def _is_seeded(self) -> bool:
+        """Whether every class has a labelled text."""
+        return len(np.unique(self.known.texts.label[self.known.texts.is_labelled])) == self._classes
+
+    def _fit(self, rows: pa.Table | None, scaling: Scaling | None) -> Head:
+        """Fit a head to these rows and a person's texts. Descriptions count too, once there are rows beside them."""
+        given, task = self.known.texts, Scheme.of(self.model).task
+        used = given.is_labelled | ((given.role == Role.DESCRIPTION) & bool(rows or not self._is_seeded))
+        features = pa.concat_tables([self.known.features.filter(used), *([features_of(rows)] if rows else [])])
+        labels = np.concatenate([given.label[used], *([rows["sense"].to_numpy()] if rows else [])])
+        return fit_head(chosen_head(self.kind, len(labels)), features, labels, task, scaling)
+
+    def first(self, sample: pa.Table | None) -> Model:
+        """The model with the scaling of the rounds' heads, and with the seeds' head if every class has a seed.
+
+        Few labels can place a boundary only among few dimensions, and the corpus says which ones matter.
+        """
+        features = pa.concat_tables([self.known.features, *([features_of(sample[:TYPICAL])] if sample else [])])
+        scaling = Scaling.fit(features, task := Scheme.of(self.model).task)
+        if task.name == CLASSIFY:
+            for_seeds = int(_DIMENSIONS_FOR_A_SEED * self.known.texts.is_labelled.sum())
+            scaling = scaling.narrowed(
+                features, max(for_seeds, _DIMENSIONS_FOR_A_CLASS * self._classes, _FEWEST_DIMENSIONS)
+            )
+        model = self.model.with_parts(**{NARROWING: scaling})
+        return model.with_parts(**{SEED_HEAD: self._fit(None, scaling)}) if self._is_seeded else model
+
+    def held_out(self, rows: pa.Table | None) -> tuple[tuple[str, ...], ...]:
+        """For each fold, the stored head that has not seen it. There are none until both folds have rows."""
+        if not rows or len(np.unique(fold := fold_of(rows))) < FOLDS:
+            return ()
+        scaling = self.model.load_part(NARROWING, Scaling)
+        heads = (self._fit(rows.filter(fold != number), scaling) for number in range(FOLDS))
+        return tuple((bundles.store(head, self.model.folder, "fold"),) for head in heads)
+
+    def untrained(self) -> Model:
+        """The model that serves with no rows: the seeds' own, and any descriptions."""
+        model = self.model.without(BELIEFS, NARROWING, SEED_HEAD)
+        if not self._is_seeded:
+            return model
+        model = model if Role.DESCRIPTION in self.known.texts.role else model.without(DESCRIPTIONS)
+        return model.with_parts(**{CLASSIFIER: self._fit(None, None)})
+
+    def trained(self, rows: pa.Table, judged: Judged | None) -> Model:
+        """The model that `train` would make of the labels.
+
+        It cannot tell which of those are wrong. So its confidence is matched to the round's on some `judged` texts.
+        """
+        model = self.model.without(BELIEFS, NARROWING, SEED_HEAD, DESCRIPTIONS)
+        model = model.with_parts(**{CLASSIFIER: (head := self._fit(rows, None))})
+        if judged is None or Scheme.of(model).name != CLASSIFY:
+            return model
+        chances = softmax(head.scores(features_of(judged.candidates)), axis=1)
+        label = chances.argmax(axis=1)
+        adjustment = fit_adjustment(chances.max(axis=1), label, _chance_of(label, judged), self._classes)
+        return model.with_parts(**{ADJUSTMENT: adjustment})
+
+
+def _chance_of(label: Array, judged: Judged) -> Array:
+    """The round's probability of these labels. What its own lacks of certainty is shared out by the scores."""
+    sure, own = judged.decided.confidence, judged.chances[np.arange(len(label)), label]
+    share = np.minimum(own / np.maximum(1 - judged.chances.max(axis=1), 1e-6), 1)
+    return np.where(label == judged.decided.sense, sure, (1 - sure) * share)

@@ -1,0 +1,79 @@
+"""What only the rounds of whole texts need of a model, and the files that they read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from sensegrow.bootstrap.core.arrays import Array, find
+from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.storage.parts import Part
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.growing.candidates import features_of
+from sensegrow.bootstrap.tasks.sentences.growing.confidence import Signs
+from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
+
+VOTERS, BELIEFS, NARROWING, SEED_HEAD = "voters", "beliefs", "narrowing", "seed_head"  # the names of parts
+PAIRS, GIVEN = -1, -2  # the `shard` of those files of candidates
+REWRITER = "rewriter"  # among a run's stored files
+
+
+def keep_rewriter(run: RunFolder, model: Model | None) -> None:
+    """Give the run its own copy of the model that tags WordNet's senses for the rules that write pairs."""
+    run.stored = {what: name for what, name in run.stored.items() if not what.startswith(REWRITER)}
+    if model is not None:
+        model = model.for_tagging(run_code=False, encoder=False).copied_to(run.path("models"))
+        run.store(REWRITER, msgspec.json.encode(model.to_json()))
+        run.stored |= {f"{REWRITER}.{number}": name for number, name in enumerate(model.names())}
+
+
+def rewriter_of(run: RunFolder) -> Model:
+    return run.located(run.load_stored(REWRITER, Model))
+
+
+@dataclass(frozen=True)
+class Voters:
+    """The run's rules, as far as they are known without running their code."""
+
+    names: list[str]
+    weights: Array  # NaN where it is to be learned
+    makers: dict[str, int]  # the label of each rule that writes pairs
+
+    @staticmethod
+    def of(model: Model) -> "Voters":
+        return model.load_part(VOTERS, Voters) or Voters([], np.zeros(0), {})
+
+    @property
+    def unweighted(self) -> list[int]:
+        return np.flatnonzero(np.isnan(self.weights)).tolist()
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """What the other texts of the corpus say of a text's class."""
+
+    repeat: Array  # (sampled,) sorted
+    votes: Array  # (sampled, classes) log odds
+    weights: Array  # (dimensions + 1, classes), by which a vector and a 1 give the like for any other text
+    signs: Signs
+
+    def of(self, repeats: Array, vectors: Array) -> Array:
+        votes, place = vectors @ self.weights[:-1] + self.weights[-1], find(self.repeat, repeats)
+        votes[place >= 0] = self.votes[place[place >= 0]]
+        return votes
+
+
+@dataclass(frozen=True)
+class Known:
+    """A person's texts with their features."""
+
+    texts: GivenTexts
+    features: pa.Table
+
+    @staticmethod
+    def load(model: Model, parts: Sequence[Part]) -> "Known":
+        texts = model.load_part("examples", GivenTexts)
+        assert texts is not None
+        return Known(texts, features_of(pa.concat_tables(part.read() for part in parts)))

@@ -1,0 +1,88 @@
+"""What the jobs of a run of whole texts are to do, and where their files are."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from sensegrow.bootstrap.rounds.selection import SURE_ENOUGH, Quota
+from sensegrow.bootstrap.run.folder import CANDIDATES, RunFolder
+from sensegrow.bootstrap.run.manifest import State
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage.parts import Part, list_parts
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.growing.choosing import Chooser
+from sensegrow.bootstrap.tasks.sentences.growing.judge import Judge
+from sensegrow.bootstrap.tasks.sentences.growing.learning import Learning
+from sensegrow.bootstrap.tasks.sentences.growing.parts import GIVEN, Known, Voters
+
+_FEWEST_TASKS, _TASK_ROWS = 4, 50_000
+ROWS, DOUBTS = "00.arrow", "01.arrow"  # in a round's `features/`: its rows with their features, and its questions
+
+
+def most_makers(model: Model) -> int:
+    return max(Counter(Voters.of(model).makers.values()).values(), default=1)
+
+
+def state_name(run: RunFolder, number: int) -> str:
+    """Rounds are counted anew in each intake."""
+    return f"{number:04}-{len(run.intakes):04}"
+
+
+def kept_path(folder: str, name: str) -> str:
+    return files.join(folder, "features", name)
+
+
+def read_kept(folder: str, name: str, columns: tuple[str, ...] = ()) -> pa.Table | None:
+    """The rows or the doubts that a round keeps in its folder; None if it has none."""
+    parts = list_parts(kept_path(folder, name)) if folder and files.exists(kept_path(folder, name)) else []
+    return parts[0][1].read(columns) if parts else None
+
+
+def published_doubts(run: RunFolder) -> pa.Table | None:
+    return read_kept(run.path("rounds", run.published.name), DOUBTS) if run.published else None
+
+
+@dataclass(frozen=True)
+class ClassPlan:
+    model: Model
+    kind: str  # of head
+    tasks: tuple[tuple[Part, ...], ...]  # the files of candidates, dealt out
+    given: tuple[Part, ...]
+    chooser: Chooser
+    by_rank: bool
+    keep: tuple[str, ...]
+    held_out: tuple[tuple[str, ...], ...]
+    earlier: str  # the folder of the last round
+    folder: str  # of the next
+    scratch: str
+
+    @staticmethod
+    def of(run: RunFolder, model: Model, latest: State | None) -> "ClassPlan":
+        assert run.classifying is not None
+        settings, number = run.settings, model.round + 1
+        given, parts = (
+            [Part(run.path(CANDIDATES, each.name), 0) for each in run.candidates if (each.shard == GIVEN) == is_given]
+            for is_given in (True, False)
+        )
+        tasks = min(len(parts), max(_FEWEST_TASKS, sum(each.rows for each in run.candidates) // _TASK_ROWS))
+        quota = Quota(number, settings.top_k, settings.min_confidence, ceiling=SURE_ENOUGH if settings.by_rank else 1.0)
+        return ClassPlan(
+            model,
+            run.classifying.model,
+            tuple(tuple(parts[number::tasks]) for number in range(tasks)),
+            tuple(given),
+            Chooser(quota, most_makers(model)),
+            settings.by_rank,
+            settings.corpus.keep,
+            latest.held_out if latest else (),
+            run.path("rounds", latest.name) if latest else "",
+            run.path("rounds", state_name(run, number)),
+            run.path("work", "step"),
+        )
+
+    def judge(self) -> Judge:
+        return Judge(self.model, self.held_out)
+
+    def learning(self) -> Learning:
+        return Learning(self.model, self.kind, Known.load(self.model, self.given))

@@ -1,0 +1,55 @@
+"""Turn the folder of a format 1 `sentences grow` into a run. It keeps its model, labels and sheet, and has no text."""
+
+import dataclasses
+from collections import Counter
+from dataclasses import dataclass
+
+from sensegrow.bootstrap.core.settings import Settings
+from sensegrow.bootstrap.run.folder import TEXT_LABELS, RunFolder
+from sensegrow.bootstrap.run.manifest import Classifying, Figures, Intake, Round, State
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.tasks.sentences import folder
+from sensegrow.bootstrap.tasks.sentences.growing.classes import Class, as_inventory
+from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
+from sensegrow.bootstrap.tasks.sentences.scheme import CLASSIFIER, as_model
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
+from sensegrow.bootstrap.text.languages import ENGLISH
+from sensegrow.bootstrap.text.shards import read_parquet
+
+
+@dataclass(frozen=True)
+class _Round:
+    round: int
+    rows: dict[str, int]
+    added: int
+    dropped: int
+
+    def upgraded(self) -> Round:
+        return Round(
+            self.round, Figures(0, sum(self.rows.values()), self.added, self.dropped), 0, None, None, self.rows
+        )
+
+
+@dataclass(frozen=True)
+class _Stored(SentenceModel):
+    rounds: tuple[_Round, ...] = ()
+
+
+def upgrade(path: str) -> None:
+    """Replace the folder's manifest. No other file is changed."""
+    rounds, old = (
+        [each.upgraded() for each in folder.read_folder(path, _Stored, folder.RUN).rounds],
+        SentenceModel.open(path),
+    )
+    model = as_model(old.sources, old.task, "auto", "").with_parts(
+        inventory=as_inventory(list(map(Class, old.task.labels)))
+    )
+    model = dataclasses.replace(model, more=(*model.more, (CLASSIFIER, old.head)), round=rounds[-1].round)
+    run = RunFolder(Settings(), model.load_wordnet().version, language_name=ENGLISH.name, folder=files.absolute(path))
+    run.classifying, run.intakes = Classifying(of_pairs=old.task.name != CLASSIFY), [Intake("", 1, stopped="rounds")]
+    run.rounds, run.kept = [*rounds[:-1], dataclasses.replace(rounds[-1], model=model)], model
+    if files.exists(labels := run.path("labels", TEXT_LABELS)):
+        origins = dict(Counter(read_parquet(labels)["origin"].to_pylist()))
+        files.share(labels, run.path("rounds", "0000", "labels", TEXT_LABELS))
+        run.published = State("0000", model, (TEXT_LABELS,), dataclasses.replace(rounds[-1].figures, origins=origins))
+    run.commit()

@@ -1,0 +1,63 @@
+"""Label every text of a corpus with a run's classifier, for `tag` and `stream`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.hashing import to_hex
+from sensegrow.bootstrap.core.settings import CorpusOptions
+from sensegrow.bootstrap.tagging.labelling import Labelled
+from sensegrow.bootstrap.tagging.labels import schema
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
+from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items
+from sensegrow.bootstrap.tasks.sentences.units import Units
+from sensegrow.bootstrap.text.languages import language_named
+from sensegrow.bootstrap.text.prepared import Prepared, in_language
+
+
+def require_single_texts(model: Model) -> None:
+    if (task := Scheme.of(model).name) != CLASSIFY:
+        raise InputError(
+            f'this run is for --task {task}, and a corpus holds no pairs; use "sensegrow sentences predict"'
+        )
+
+
+def kept_columns(texts: pa.Table, keep: Sequence[str]) -> dict[str, pa.Array]:
+    return {name: pc.list_element(texts["kept"], place) for place, name in enumerate(keep)}
+
+
+class TextLabeller:
+    def __init__(self, model: Model) -> None:
+        require_single_texts(model)
+        self._model, self._classifier = model, SentenceModel.of_run(model)
+        self._score, self.language = self._classifier.scorer(), language_named(model.language_name)
+        self._units = Units(Scheme.of(model).unit, CorpusOptions(model.documents))
+
+    def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> Labelled:
+        texts, document = self._units.with_documents(text := in_language(text, self.language))
+        offsets, columns = (
+            np.searchsorted(document, np.arange(len(text.documents) + 1)),
+            schema(keep, self._model.traits),
+        )
+        if not len(texts):
+            return Labelled(columns.empty_table(), offsets, {})
+        answers = self._classifier.decided(self._score(Items((texts["text"].to_pylist(),))))
+        assert answers.confidence is not None
+        confidence = answers.confidence.round(4)
+        own = {
+            "id": to_hex(texts["id"].to_numpy()),
+            "label": pa.array(answers.task.labels).take(pa.array(answers.values, mask=confidence < min_confidence)),
+            "confidence": confidence.astype(np.float32),
+            "round": np.full(len(texts), self._model.round),
+            "origin": pa.repeat(self._model.traits.origin, len(texts)),
+        } | kept_columns(texts, keep)
+        table = pa.table({name: own[name] if name in own else texts[name] for name in columns.names})
+        return Labelled(table.cast(columns).combine_chunks(), offsets, {})
+
+    def warm(self) -> None:
+        self._score(Items((["The bank."],)))

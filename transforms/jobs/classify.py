@@ -1,0 +1,168 @@
+"""Decide what a `sentences grow` command means for its folder. From there on it is a `grow`."""
+
+import dataclasses
+from typing import Any
+
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import Reporter, amount
+from sensegrow.bootstrap.core.settings import FILE_SETTINGS, FLOOR_BY_RANK, Settings, option_name
+from sensegrow.bootstrap.core.traits import CLASSIFIED
+from sensegrow.bootstrap.corpus.paths import list_corpus
+from sensegrow.bootstrap.corpus.tables import read_table
+from sensegrow.bootstrap.knowledge.database import NO_VERSION
+from sensegrow.bootstrap.run.folder import LEDGER, RunFolder, open_run
+from sensegrow.bootstrap.run.manifest import Classifying
+from sensegrow.bootstrap.run.manifest_file import MANIFEST, has_manifest
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage.lock import sole_writer
+from sensegrow.bootstrap.tagging.labels import schema
+from sensegrow.bootstrap.tasks.sentences import folder
+from sensegrow.bootstrap.tasks.sentences.growing.featurising import short_hash
+from sensegrow.bootstrap.tasks.sentences.growing.upgrading import upgrade
+from sensegrow.bootstrap.tasks.sentences.heads import HEADS
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, ENTAILMENT, PARAPHRASE
+from sensegrow.bootstrap.tasks.sentences.units import Units
+from sensegrow.bootstrap.text.languages import ENGLISH
+from sensegrow.transforms.jobs.grow import Outcome, Request, go_on, is_overtaken, with_loaded_teacher
+from sensegrow.transforms.runners.runner import Runner
+
+_ROUNDS = 12
+# Chosen on SST-2's train and dev files, from 40 seeds. So few seldom give a text the 0.8 that a sense needs.
+_TEXT_FLOOR, _PAIR_FLOOR = 0.6, 0.8
+
+
+def _check(request: Request, options: Classifying) -> None:
+    if options.task not in (None, CLASSIFY, PARAPHRASE, ENTAILMENT):
+        raise InputError(
+            f"--task {options.task}: grow gives labels, so it must be {CLASSIFY}, {PARAPHRASE} or {ENTAILMENT}"
+        )
+    if options.model not in HEADS:
+        raise InputError(
+            f"--model {options.model}: must be one of {', '.join(HEADS)}; train a network on the labels afterwards"
+        )
+    Units(options.unit, corpus := Settings.from_flat(request.settings).corpus)
+    schema(corpus.keep, CLASSIFIED)
+
+
+def _held(out: str) -> RunFolder | None:
+    """The folder's run, if it has one."""
+    if (kind := folder.kind_of(out)) == folder.RUN:
+        upgrade(out)
+    elif kind is not None:
+        raise InputError(f"--out {out} holds a sentence {kind}; choose a new or empty folder")
+    if has_manifest(out):
+        (run := open_run(out)).require_whole()
+        if not run.traits.labels_texts and (run.kept or run.pending):
+            raise InputError(f"--out {out} holds a run of senses; choose a new or empty folder")
+        return run
+    if held := folder.foreign_names(out, folder.RUN):
+        raise InputError(
+            f'--out {out} holds "{held[0]}", which this command did not write; choose a new or empty folder'
+        )
+    return None
+
+
+def _floor(settings: dict[str, Any], options: Classifying) -> dict[str, Any]:
+    """The floor for a run that is given none. With classes, doubtful rows are admitted by rank."""
+    if settings.get("inventory"):
+        return {"min_confidence": FLOOR_BY_RANK, "by_rank": True}
+    of_pairs = options.task != CLASSIFY if options.task else "text_a" in read_table(settings["seeds"])[0].cells
+    return {"min_confidence": _PAIR_FLOOR if of_pairs else _TEXT_FLOOR}
+
+
+def _borrowed(given: dict[str, Any]) -> dict[str, str]:
+    manifests = [files.join(given[name], MANIFEST) for name in ("run", "network") if name in given]
+    return (
+        {"borrowed": short_hash([files.digest(each) for each in manifests if files.exists(each)])} if manifests else {}
+    )
+
+
+def _anew(run: RunFolder, request: Request, given: dict[str, Any]) -> tuple[Settings, Classifying]:
+    """The command's options, and the default of every other. Only a teacher is remembered."""
+    if not (request.settings.get("inventory") or request.settings.get("seeds")):
+        raise InputError("there is nothing to grow from; give --classes, or --seeds, or both")
+    options, teaching = (
+        Classifying(**given),
+        {name: getattr(run.settings, name) for name in ("teacher", "teacher_budget")},
+    )
+    floor = {} if "min_confidence" in request.settings else _floor(request.settings, options)
+    return Settings.from_flat({"rounds": _ROUNDS} | floor | request.settings | teaching), options
+
+
+def _amended(run: RunFolder, request: Request, given: dict[str, Any]) -> tuple[Settings, Classifying]:
+    """The run's options, overridden by the command's."""
+    assert run.classifying is not None
+    options, own = dataclasses.replace(run.classifying, **given), request.settings
+    floor = _floor(own, options) if "inventory" in own and not run.settings.inventory else {}
+    floor = {"by_rank": False} if "min_confidence" in own else floor
+    teaching = {name: getattr(run.settings, name) for name in ("teacher", "teacher_budget")}
+    return Settings.from_flat(run.settings.flat() | floor | own | teaching), options
+
+
+def _read_otherwise(run: RunFolder, settings: Settings) -> list[str]:
+    before, after = vars(run.settings.corpus), vars(settings.corpus)
+    return [option_name(name) for name in before if name != "strict" and before[name] != after[name]]
+
+
+def _warn_of_unnamed(run: RunFolder, request: Request, reporter: Reporter) -> None:
+    named = {file.path for file in list_corpus(request.corpus).files}
+    if others := {each.source for each in run.inputs if not each.forgotten and named.isdisjoint(run.places(each))}:
+        reporter.warn(
+            f"the run keeps the text of {amount(len(others), 'file')} that this command does not name, such as "
+            f'{min(others)}; "sensegrow forget" takes a file out'
+        )
+
+
+def _set(run: RunFolder, request: Request, given: dict[str, Any], reporter: Reporter) -> RunFolder:
+    """The run with the options that it is to have. Nothing is committed.
+
+    A command with a corpus and seeds, and no classes anywhere, is complete: what it leaves out has its default.
+    """
+    has_classes = "inventory" in request.settings or bool(run.settings.inventory)
+    is_complete = bool(request.corpus and "seeds" in request.settings) and not has_classes
+    settings, options = (_anew if is_complete or not run.given else _amended)(run, request, given)
+    if run.inputs and (differing := _read_otherwise(run, settings)):
+        if run.kept and not is_complete:
+            raise InputError(
+                f"{request.out} has read its text with another {differing[0]}; leave it out, or give a new --out"
+            )
+        run.stored.pop(LEDGER, None)
+        run.inputs, run.shards, run.unscored = [each for each in run.inputs if each.forgotten], [], []
+    elif is_complete:
+        _warn_of_unnamed(run, request, reporter)
+    run.settings, run.classifying = (
+        settings,
+        dataclasses.replace(options, of_pairs=bool(run.classifying and run.classifying.of_pairs)),
+    )
+    run.given = {name: own for name, own in run.given.items() if getattr(settings, name)}
+    return run
+
+
+def _open(request: Request, given: dict[str, Any], reporter: Reporter) -> RunFolder:
+    """The run to go on with. One that has labelled nothing gives way to a command that differs."""
+    if (run := _held(request.out)) and (run.kept or run.pending):
+        run.check()
+        held, run = open_run(run.folder), _set(run, request, given, reporter)
+        if run.kept or not is_overtaken(run, request):
+            return run
+        if not request.corpus:
+            raise InputError(
+                f"{request.out} has labelled nothing yet, and starts anew with these changes; give its CORPUS"
+            )
+        held.clear()
+        new = RunFolder(run.settings, NO_VERSION, classifying=run.classifying)
+    else:
+        new = RunFolder(Settings(), NO_VERSION)
+        new.settings, new.classifying = _anew(new, request, given)
+    return dataclasses.replace(new, language_name=ENGLISH.name, folder=files.absolute(request.out))
+
+
+def classify(request: Request, given: dict[str, Any], runner: Runner) -> Outcome:
+    """As `grow_run`. `given` are those of the fields of `Classifying` that the user gave."""
+    _check(request, Classifying(**given))
+    runner.check_job([request.out, *request.corpus])
+    request = with_loaded_teacher(request)
+    with sole_writer(request.out):
+        run = _open(request, given | _borrowed(given), runner.reporter)
+        named = {name: value for name in FILE_SETTINGS if not run.given and (value := getattr(run.settings, name))}
+        return go_on(run, dataclasses.replace(request, settings=named | request.settings), runner)

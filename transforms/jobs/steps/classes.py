@@ -1,0 +1,115 @@
+"""The steps that grow the labels of whole texts. What the run serves changes only with the last."""
+
+import dataclasses
+
+from sensegrow.bootstrap.evidence.teacher import TEACHER
+from sensegrow.bootstrap.rounds.asking import budgets
+from sensegrow.bootstrap.rounds.asking.questions import items_of
+from sensegrow.bootstrap.rounds.selection import SURE
+from sensegrow.bootstrap.run.findings import Findings
+from sensegrow.bootstrap.run.folder import TEXT_LABELS, RunFolder
+from sensegrow.bootstrap.run.manifest import Round, State
+from sensegrow.bootstrap.run.sheet import write_sheet
+from sensegrow.bootstrap.storage import files, lease
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.growing import adapting, learning, rounds
+from sensegrow.bootstrap.tasks.sentences.growing.given import sides_of
+from sensegrow.bootstrap.tasks.sentences.growing.plan import DOUBTS, ClassPlan, read_kept, state_name
+from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
+from sensegrow.bootstrap.tasks.sentences.tables import text_columns
+from sensegrow.bootstrap.text.shards import read_parquet
+from sensegrow.transforms.jobs.steps.judging import judge
+from sensegrow.transforms.jobs.steps.work import Work
+from sensegrow.transforms.runners.runner import JobPlan
+from sensegrow.transforms.stages import classes
+from sensegrow.transforms.stages.plumbing import Stage
+
+_SETTLED = 0.01  # the share of the rows that a round may change, and still be the last
+_CHARACTERS_OF_A_CANDIDATE = 100  # as much work as scoring one
+
+
+def _plan(work: Work) -> ClassPlan:
+    return ClassPlan.of(work.run, work.model, work.pending.latest)
+
+
+def _job(work: Work, title: str, stage: Stage) -> JobPlan:
+    characters = _CHARACTERS_OF_A_CANDIDATE * sum(each.rows for each in work.run.candidates)
+    return work.job_from(title, stage, characters, {work.scratch(classes.OFFERED): len(_plan(work).tasks) + 1})
+
+
+def adapt_job(work: Work) -> JobPlan:
+    return _job(work, "Adapting the classes", classes.on_a_sample(_plan(work), adapting.SAMPLE, rounds.adapted))
+
+
+def readapt_job(work: Work) -> JobPlan | None:
+    return adapt_job(work)._replace(title="Learning from the answers") if TEACHER in dict(work.model.more) else None
+
+
+def start(work: Work) -> None:
+    run, (model, _) = work.run, judge(work.run, work.model)
+    figures, by_class = rounds.before_rounds(model)
+    work.pending.latest = State(state_name(run, 0), model, figures=figures)
+    run.rounds, run.findings = [Round(0, figures, work.lap(), None, None, by_class)], Findings()
+
+
+def ask_job(work: Work) -> JobPlan | None:
+    title = f"Choosing questions for round {work.model.round + 1}"
+    return _job(work, title, classes.find_doubts(_plan(work))) if work.teacher else None
+
+
+def round_job(work: Work) -> JobPlan:
+    return _job(work, f"Round {work.model.round + 1}", classes.one_round(_plan(work)))
+
+
+def apply_round(work: Work) -> None:
+    run, pending, done = work.run, work.pending, work.result(rounds.Concluded)
+    figures, number = done.state.figures, done.state.model.round
+    errors = {rule: error for each in run.candidates for rule, error in each.errors.items()}
+    rules = [dataclasses.replace(each, error=errors.get(each.name, "")) for each in done.findings.rules]
+    pending.latest, run.findings = done.state, dataclasses.replace(done.findings, rules=rules)
+    run.rounds.append(Round(number, figures, work.lap(), None, None, done.by_class))
+    has_questions = (
+        work.teacher is not None and budgets.for_questions(run, pending) > 0 and number < budgets.ASKING_ROUNDS
+    )
+    if figures.added + figures.dropped <= _SETTLED * figures.rows and not has_questions:
+        pending.last_round = number
+
+
+def train_job(work: Work) -> JobPlan:
+    return _job(work, "Training the model", classes.on_a_sample(_plan(work), learning.TYPICAL, rounds.train))
+
+
+def _write_sheet(run: RunFolder, model: Model, folder: str) -> int:
+    """Put the most doubtful texts that are no rows in the run's sheet, and give their number."""
+    floor, doubts = SURE if run.settings.by_rank else run.settings.min_confidence, read_kept(folder, DOUBTS)
+    items = (
+        [each for each, is_row in zip(items_of(doubts), doubts["is_row"].to_pylist(), strict=True) if not is_row]
+        if doubts
+        else []
+    )
+    items = sorted((each for each in items if each.confidence < floor), key=lambda each: (each.confidence, each.id))
+    lease.confirm(run.folder)
+    waiting = ((each.sense, each.confidence, sides_of(each)) for each in items)
+    write_sheet(run.folder, text_columns(Scheme.of(model).name), waiting)
+    return len(items)
+
+
+def _why_it_stopped(run: RunFolder) -> str:
+    last = run.rounds[-1]
+    if last.round >= run.settings.rounds:
+        return "rounds"
+    return "settled" if last.figures.added or last.figures.dropped else "no_change"
+
+
+def publish(work: Work) -> None:
+    run, intake, model, folder = work.run, work.intake, work.result(Model), _plan(work).folder
+    before, after = (
+        read_parquet(run.path("rounds", name, "labels", TEXT_LABELS)) if name else None
+        for name in (run.published and run.published.name, files.name_of(folder))
+    )
+    intake.admitted, intake.dropped = rounds.changes(before, after, "label")
+    run.findings = dataclasses.replace(run.findings, to_review=_write_sheet(run, model, folder))
+    run.rounds[-1] = dataclasses.replace(run.rounds[-1], model=model)
+    run.kept, run.published = model, State(files.name_of(folder), model, (TEXT_LABELS,), run.rounds[-1].figures)
+    run.fitted_characters = run.characters if intake.refitted else run.fitted_characters
+    intake.stopped, run.pending = _why_it_stopped(run), None

@@ -1,0 +1,120 @@
+"""Candidates for the tasks of pairs: texts that are alike, and texts with their rewritings.
+
+Both stages take what `ReadTexts` gives, and give `Waiting` pieces whose names start with `stem`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import apache_beam as beam
+import numpy as np
+import pyarrow as pa
+
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.hashing import chain, hash_text
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage.ownership import scratch_file
+from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.folder import write_whole
+from sensegrow.bootstrap.tasks.sentences.growing import mining
+from sensegrow.bootstrap.tasks.sentences.growing.candidates import PARTNER, with_columns, with_votes
+from sensegrow.bootstrap.tasks.sentences.growing.featurising import Featurising, Waiting
+from sensegrow.bootstrap.tasks.sentences.growing.parts import PAIRS, Voters
+from sensegrow.bootstrap.tasks.sentences.retrieval.bm25 import stems
+from sensegrow.bootstrap.tasks.sentences.units import repeat_keys
+from sensegrow.bootstrap.text.prepared import prepare_texts
+from sensegrow.rules.sentences.pairs import PairMaker
+from sensegrow.rules.sentences.texts import votes_for
+from sensegrow.transforms.stages.candidates import ShardTask
+from sensegrow.transforms.stages.plumbing import Gather, Stage, WithLoaded
+
+_REWRITTEN = 3000  # sentences of each shard
+
+
+def _band(batch: tuple[ShardTask, pa.Table], work: str, buckets: int) -> list[tuple[int, Part]]:
+    number, texts = batch[0].shard.number, batch[1]
+    if not len(texts):
+        return []
+    write_whole(texts, scratch_file(files.join(work, "texts"), number))
+    bands = mining.band_rows(stems(prepare_texts(texts["text"].combine_chunks())), texts["repeat"].to_numpy(), number)
+    return write_parts(
+        bands, bands["key"].to_numpy() % np.uint64(buckets), scratch_file(files.join(work, "bands"), number)
+    )
+
+
+def _meet(bucket: tuple[int, list[Part]], work: str, most: int) -> Iterator[tuple[int, Part]]:
+    if bucket[1] and len(pairs := mining.neighbours(pa.concat_tables(read_parts(bucket[1])), most)):
+        yield 0, write_whole(pairs, scratch_file(files.join(work, "pairs"), bucket[0]))
+
+
+def _texts_at(places: Array, work: str) -> pa.Table:
+    wanted, back = np.unique(places, return_inverse=True)
+    tables = [
+        Part(scratch_file(files.join(work, "texts"), number), 0)
+        .read()
+        .take(wanted[wanted >> 32 == number] & 0xFFFFFFFF)
+        for number in np.unique(wanted >> 32)
+    ]
+    return pa.concat_tables(tables).take(back)
+
+
+def _mined(found: tuple[int, list[Part]], plan: Featurising, stem: str, most: int) -> list[Waiting]:
+    if not found[1]:
+        return []
+    pairs = mining.sample_pairs(pa.concat_tables(read_parts(found[1])), most)
+    texts = _texts_at(np.concatenate([pairs["first"].to_numpy(), pairs["second"].to_numpy()]), plan.scratch)
+    first, second = texts[: len(pairs)], texts[len(pairs) :]
+    ids = chain(first["id"].to_numpy(), second["id"].to_numpy())
+    table = with_columns(first, id=ids, repeat=pairs["repeat"], **{new: second[old] for old, new in PARTNER.items()})
+    return plan.pieces(with_votes(table, {}), f"{stem}mined-", PAIRS)
+
+
+@dataclass(eq=False)
+class MinePairs(Stage):
+    """At most `most` pairs of texts that share many words."""
+
+    plan: Featurising
+    stem: str
+    buckets: int
+    most: int
+
+    def expand(self, texts: beam.PCollection) -> beam.PCollection:
+        work = self.plan.scratch
+        bands = texts | "Band" >> beam.FlatMap(_band, work, self.buckets) | "By bucket" >> Gather(self.buckets)
+        pairs = bands | "Meet" >> beam.FlatMap(_meet, work, self.most) | "Together" >> Gather(1)
+        return pairs | "Fetch" >> beam.FlatMap(_mined, self.plan, self.stem, self.most)
+
+
+def _made(
+    maker: PairMaker, batch: tuple[ShardTask, pa.Table], plan: Featurising, stem: str, most: int
+) -> Iterator[Waiting]:
+    texts, voters = batch[1].sort_by("id")[:_REWRITTEN], Voters.of(plan.model)
+    pairs = sorted(maker(texts["text"].to_pylist()), key=lambda each: -each.confidence) if len(texts) else []
+    for rule in sorted({each.rule for each in pairs}):
+        own = [each for each in pairs if each.rule == rule][:most]
+        first, rewritten = texts.take([each.sentence for each in own]), [each.text for each in own]
+        table = with_columns(
+            first,
+            id=chain(first["id"].to_numpy(), hash_text(rule)),
+            repeat=mining.pair_repeat(first["repeat"].to_numpy(), repeat_keys(prepare_texts(rewritten))),
+            **{new: rewritten if old == "text" else pa.nulls(len(own), pa.string()) for old, new in PARTNER.items()},
+            made=np.array([each.confidence for each in own], np.float32),
+        )
+        votes = {voters.names.index(rule): votes_for(voters.makers[rule], range(len(own)))}
+        yield from plan.pieces(with_votes(table, votes), f"{stem}{batch[0].shard.number}-{rule}-", PAIRS)
+
+
+@dataclass(eq=False)
+class MakePairs(Stage):
+    """At most `most` pairs for each rule and shard. `rewriter` tags WordNet's senses."""
+
+    plan: Featurising
+    stem: str
+    rewriter: Model
+    most: int
+
+    def expand(self, texts: beam.PCollection) -> beam.PCollection:
+        load = partial(PairMaker, self.rewriter, list(Voters.of(self.plan.model).makers))
+        return texts | beam.ParDo(WithLoaded(load, partial(_made, plan=self.plan, stem=self.stem, most=self.most)))

@@ -39,6 +39,7 @@ class Quota:
     min_confidence: float
     first_round: int = 1  # of those that read this text: drift is measured from it
     ceiling: float = 1.0  # rows above this confidence rank alike, so that a sense's rows are not only its plainest
+    sure: float = SURE  # where rows are admitted by rank, one with this confidence needs none
 
     @property
     def cap(self) -> int:
@@ -82,7 +83,7 @@ def shortlist(candidates: pa.Table, quota: Quota) -> pa.Table:
 def select(candidates: pa.Table, quota: Quota, doubtful: Array | None = None) -> pa.Table:
     """The chosen rows, by sense and then best first. A sense at its cap keeps its best.
 
-    With `doubtful`, a row that is less than `SURE` must be among so many best of its sense.
+    With `doubtful`, a row that is less than `quota.sure` must be among so many best of its sense.
     """
     listed = shortlist(candidates, quota)
     order = _by_merit(listed, quota)
@@ -91,6 +92,6 @@ def select(candidates: pa.Table, quota: Quota, doubtful: Array | None = None) ->
     sense, order = listed["sense"].to_numpy(), _by_merit(listed, quota)
     kept = within(sense, order, quota.cap)
     if doubtful is not None:
-        kept &= (listed["confidence"].to_numpy() >= np.float32(SURE)) | within(sense, order, doubtful[sense])
+        kept &= (listed["confidence"].to_numpy() >= np.float32(quota.sure)) | within(sense, order, doubtful[sense])
     order = order[kept[order]]
     return listed.take(order[np.argsort(sense[order], kind="stable")])

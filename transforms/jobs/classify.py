@@ -63,11 +63,11 @@ def _held(out: str) -> RunFolder | None:
 
 
 def _floor(settings: dict[str, Any], options: Classifying) -> dict[str, Any]:
-    """The floor for a run that is given none. With classes, doubtful rows are admitted by rank."""
+    """The floor for a run that is given none."""
     if settings.get("inventory"):
         return {"min_confidence": FLOOR_BY_RANK, "by_rank": True}
     of_pairs = options.task != CLASSIFY if options.task else "text_a" in read_table(settings["seeds"])[0].cells
-    return {"min_confidence": _PAIR_FLOOR if of_pairs else _TEXT_FLOOR}
+    return {"min_confidence": _PAIR_FLOOR if of_pairs else _TEXT_FLOOR, "by_rank": not of_pairs}
 
 
 def _borrowed(given: dict[str, Any]) -> dict[str, str]:

@@ -5,7 +5,6 @@ import dataclasses
 from sensegrow.bootstrap.evidence.teacher import TEACHER
 from sensegrow.bootstrap.rounds.asking import budgets
 from sensegrow.bootstrap.rounds.asking.questions import items_of
-from sensegrow.bootstrap.rounds.selection import SURE
 from sensegrow.bootstrap.run.findings import Findings
 from sensegrow.bootstrap.run.folder import TEXT_LABELS, RunFolder
 from sensegrow.bootstrap.run.manifest import Round, State
@@ -14,7 +13,7 @@ from sensegrow.bootstrap.storage import files, lease
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing import adapting, learning, rounds
 from sensegrow.bootstrap.tasks.sentences.growing.given import sides_of
-from sensegrow.bootstrap.tasks.sentences.growing.plan import DOUBTS, ClassPlan, read_kept, state_name
+from sensegrow.bootstrap.tasks.sentences.growing.plan import DOUBTS, ClassPlan, quota_of, read_kept, state_name
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import text_columns
 from sensegrow.bootstrap.text.shards import read_parquet
@@ -24,7 +23,6 @@ from sensegrow.transforms.runners.runner import JobPlan
 from sensegrow.transforms.stages import classes
 from sensegrow.transforms.stages.plumbing import Stage
 
-_SETTLED = 0.01  # the share of the rows that a round may change, and still be the last
 _CHARACTERS_OF_A_CANDIDATE = 100  # as much work as scoring one
 
 
@@ -71,7 +69,7 @@ def apply_round(work: Work) -> None:
     has_questions = (
         work.teacher is not None and budgets.for_questions(run, pending) > 0 and number < budgets.ASKING_ROUNDS
     )
-    if figures.added + figures.dropped <= _SETTLED * figures.rows and not has_questions:
+    if done.is_settled and not has_questions:
         pending.last_round = number
 
 
@@ -81,7 +79,7 @@ def train_job(work: Work) -> JobPlan:
 
 def _write_sheet(run: RunFolder, model: Model, folder: str) -> int:
     """Put the most doubtful texts that are no rows in the run's sheet, and give their number."""
-    floor, doubts = SURE if run.settings.by_rank else run.settings.min_confidence, read_kept(folder, DOUBTS)
+    floor, doubts = quota_of(run.settings, 0).sure, read_kept(folder, DOUBTS)
     items = (
         [each for each, is_row in zip(items_of(doubts), doubts["is_row"].to_pylist(), strict=True) if not is_row]
         if doubts

@@ -92,7 +92,7 @@ def adapt(model: Model, known: Known, candidates: pa.Table | None) -> Model:
     found = spread(sample := Sample(vectors, neighbours, descriptions.of_vectors(vectors), told, ballot, is_rest))
     first = sample.described + found.ruled
     others = np.float32(_trust(sample, (first + found.votes).argmax(axis=1))) * found.votes
-    signs, order = Signs.of(vectors, neighbours, first, first + found.votes, bool(model.network)), np.argsort(repeat)
+    signs, order = Signs.of(vectors, first, first + found.votes, bool(model.network)), np.argsort(repeat)
     beliefs = Beliefs(repeat[order], others[order].astype(np.float16), _regression(vectors, others), signs)
     learned = LearnedWeights.of(
         [voters.names[rule] for rule in voters.unweighted], found.rules.weight, found.rules.right

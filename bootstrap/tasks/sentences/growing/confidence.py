@@ -12,8 +12,10 @@ from sensegrow.bootstrap.learners.calibration import Adjustment, log_odds
 _FEW = 5  # texts, which count as much as what is assumed without any
 _USUAL = 0.7
 
-_SLOPE, _OFFSET = 0.6, 0.0
-_PER_AGREEMENT, _PER_COHESION, _PER_LIKENESS, _PER_LOG_CLASSES, _WITH_ENCODER = 0.0, 0.0, 0.0, 0.0, 0.0
+# Fitted by likelihood on 20 runs over the dev files of AG News, Banking77, TREC and SST-2: from descriptions, seeds
+# or rules, with and without an encoder. A classifier that learns from its own rows is far too sure, hence the slope.
+_SLOPE, _SLOPE_PER_LOG_CLASSES = 0.2, 0.034
+_OFFSET, _PER_AGREEMENT, _PER_MEAN_AGREEMENT, _WITH_ENCODER = -3.15, 0.97, 2.67, 0.3
 
 
 @dataclass(frozen=True)
@@ -21,28 +23,26 @@ class Signs:
     """Each array has a value for each class."""
 
     agreement: Array  # the share of its texts that the descriptions and the rules alone would give it
-    cohesion: Array  # the share of their neighbours that it has too
+    mean_agreement: float  # the same of all texts
     rival: Array  # the class whose texts are most like its own
     likeness: Array  # the cosine of their centres
     with_encoder: bool
 
     @staticmethod
-    def of(vectors: Array, neighbours: sparse.csr_array, first: Array, last: Array, with_encoder: bool) -> "Signs":
+    def of(vectors: Array, first: Array, last: Array, with_encoder: bool) -> "Signs":
         """`first` and `last` are the sample's scores without the other texts' votes, and with them."""
         label, classes = last.argmax(axis=1), last.shape[1]
         members = membership(label, classes)
-        sizes, alike = members.sum(axis=1), (neighbours @ members.T)[np.arange(len(label)), label]
-        agreement, cohesion = (
-            (members @ each + _FEW * _USUAL) / (sizes + _FEW) for each in (first.argmax(axis=1) == label, alike)
-        )
+        agreement = (members @ (first.argmax(axis=1) == label) + _FEW * _USUAL) / (members.sum(axis=1) + _FEW)
         centres = unit_rows(members @ vectors)
         cosines = centres @ centres.T - 2 * np.eye(classes)
-        return Signs(agreement, cohesion, cosines.argmax(axis=1), np.maximum(cosines.max(axis=1), 0), with_encoder)
+        rival, likeness = cosines.argmax(axis=1), np.maximum(cosines.max(axis=1), 0)
+        return Signs(agreement, float(agreement[label].mean()), rival, likeness, with_encoder)
 
     def adjustment(self) -> Adjustment:
-        offset = _PER_AGREEMENT * self.agreement + _PER_COHESION * self.cohesion + _PER_LIKENESS * self.likeness
-        offset += _PER_LOG_CLASSES * np.log(len(offset)) + _WITH_ENCODER * self.with_encoder
-        return Adjustment(_SLOPE, offset + _OFFSET)
+        offset = _PER_AGREEMENT * self.agreement + _PER_MEAN_AGREEMENT * self.mean_agreement
+        slope = _SLOPE + _SLOPE_PER_LOG_CLASSES * np.log(len(offset))
+        return Adjustment(slope, _OFFSET + offset + _WITH_ENCODER * self.with_encoder)
 
 
 def fit_adjustment(confidence: Array, label: Array, right: Array, classes: int) -> Adjustment:

@@ -77,9 +77,9 @@ class Learning:
         return model.with_parts(**{CLASSIFIER: self._fit(None, None)})
 
     def trained(self, rows: pa.Table, judged: Judged | None) -> Model:
-        """The model that `train` would make of the labels.
+        """The model that `train` would make of the rows.
 
-        It cannot tell which of those are wrong. So its confidence is matched to the round's on some `judged` texts.
+        It cannot tell which of them are wrong. So its confidence is matched to the round's on some `judged` texts.
         """
         model = self.model.without(BELIEFS, NARROWING, SEED_HEAD, DESCRIPTIONS)
         model = model.with_parts(**{CLASSIFIER: (head := self._fit(rows, None))})

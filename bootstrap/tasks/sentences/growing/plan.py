@@ -3,9 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.rounds.selection import SURE_ENOUGH, Quota
+from sensegrow.bootstrap.core.settings import Settings
+from sensegrow.bootstrap.rounds.selection import SURE, SURE_ENOUGH, Quota
 from sensegrow.bootstrap.run.folder import CANDIDATES, RunFolder
 from sensegrow.bootstrap.run.manifest import State
 from sensegrow.bootstrap.storage import files
@@ -22,6 +24,17 @@ ROWS, DOUBTS = "00.arrow", "01.arrow"  # in a round's `features/`: its rows with
 
 def most_makers(model: Model) -> int:
     return max(Counter(Voters.of(model).makers.values()).values(), default=1)
+
+
+def quota_of(settings: Settings, number: int) -> Quota:
+    """Unless the user set the floor, the best of each class teach however doubtful they are: the floor is for labels.
+
+    Or else a class that is hard to be sure of would lose its texts to the others.
+    """
+    if not settings.by_rank:
+        return Quota(number, settings.top_k, settings.min_confidence, sure=settings.min_confidence)
+    sure = SURE if settings.inventory else settings.min_confidence
+    return Quota(number, settings.top_k, 0, ceiling=SURE_ENOUGH, sure=sure)
 
 
 def state_name(run: RunFolder, number: int) -> str:
@@ -51,6 +64,7 @@ class ClassPlan:
     given: tuple[Part, ...]
     chooser: Chooser
     by_rank: bool
+    floor: float  # of the rows that become labels
     keep: tuple[str, ...]
     held_out: tuple[tuple[str, ...], ...]
     earlier: str  # the folder of the last round
@@ -66,20 +80,24 @@ class ClassPlan:
             for is_given in (True, False)
         )
         tasks = min(len(parts), max(_FEWEST_TASKS, sum(each.rows for each in run.candidates) // _TASK_ROWS))
-        quota = Quota(number, settings.top_k, settings.min_confidence, ceiling=SURE_ENOUGH if settings.by_rank else 1.0)
         return ClassPlan(
             model,
             run.classifying.model,
             tuple(tuple(parts[number::tasks]) for number in range(tasks)),
             tuple(given),
-            Chooser(quota, most_makers(model)),
+            Chooser(quota_of(settings, number), most_makers(model)),
             settings.by_rank,
+            settings.min_confidence,
             settings.corpus.keep,
             latest.held_out if latest else (),
             run.path("rounds", latest.name) if latest else "",
             run.path("rounds", state_name(run, number)),
             run.path("work", "step"),
         )
+
+    def labelled(self, rows: pa.Table | None) -> pa.Table | None:
+        """Those of a round's rows that become labels."""
+        return rows.filter(rows["confidence"].to_numpy() >= np.float32(self.floor)) if rows else None
 
     def judge(self) -> Judge:
         return Judge(self.model, self.held_out)

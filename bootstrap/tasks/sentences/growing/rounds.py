@@ -34,6 +34,7 @@ from sensegrow.bootstrap.tasks.sentences.growing.plan import DOUBTS, ROWS, Class
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
 
+_SETTLED = 0.01  # the share of the rows that a round may change, and still be the last
 _TALLIES, _VOTES, _POOLS = "tallies", "votes", "pools"  # folders in which the tasks leave what they noticed
 
 
@@ -42,6 +43,7 @@ class Concluded:
     state: State
     by_class: dict[str, int]
     findings: Findings
+    is_settled: bool
 
 
 def adapted(plan: ClassPlan, sample: pa.Table | None) -> Model:
@@ -146,20 +148,23 @@ def conclude(plan: ClassPlan, offered: Sequence[Part]) -> Concluded:
         rows = plan.chooser.choose(rows, np.rint(DOUBTFUL_SHARE * tally.given))
     _keep(rows := rows and rows.sort_by("id"), kept_path(plan.folder, ROWS))
     _keep(merge_pools(read_parts(parts_in(files.join(plan.scratch, _POOLS)))), kept_path(plan.folder, DOUBTS))
-    labels, seen = _labels(plan.model, rows, plan.judge().origins, plan.keep), int(tally.given.sum()) if tally else 0
-    figures, by_class = _counted(plan.model, labels, seen, changes(read_kept(plan.earlier, ROWS, EARLIER), rows))
+    earlier, seen = read_kept(plan.earlier, ROWS, (*EARLIER, "confidence")), int(tally.given.sum()) if tally else 0
+    labels = _labels(plan.model, plan.labelled(rows), plan.judge().origins, plan.keep)
+    figures, by_class = _counted(plan.model, labels, seen, changes(plan.labelled(earlier), plan.labelled(rows)))
+    is_settled = sum(changes(earlier, rows)) <= _SETTLED * len(rows or ())
     model = replace(plan.model, round=plan.chooser.quota.round)
     state = State(files.name_of(plan.folder), model, (), figures, plan.learning().held_out(rows))
-    return Concluded(state, by_class, _findings(plan, tally, by_class))
+    return Concluded(state, by_class, _findings(plan, tally, by_class), is_settled)
 
 
 def train(plan: ClassPlan, sample: pa.Table | None) -> Model:
     """Write the last round's labels and doubts in the plan's folder, and give the model that is to serve."""
     rows, judge, learning = read_kept(plan.earlier, ROWS), plan.judge(), plan.learning()
+    labelled = plan.labelled(rows)
     with files.create(files.join(plan.folder, "labels", TEXT_LABELS)) as stream:
-        pq.write_table(_labels(plan.model, rows, judge.origins, plan.keep), stream, compression="zstd")
+        pq.write_table(_labels(plan.model, labelled, judge.origins, plan.keep), stream, compression="zstd")
     if doubts := read_kept(plan.earlier, DOUBTS):
-        chosen = rows["repeat"].to_numpy() if rows else np.zeros(0, np.uint64)
+        chosen = labelled["repeat"].to_numpy() if labelled else np.zeros(0, np.uint64)
         is_row = np.isin(doubts["repeat"].to_numpy(), chosen)
         _keep(doubts.append_column("is_row", pa.array(is_row)), kept_path(plan.folder, DOUBTS))
     return learning.trained(rows, judge.judge(sample) if sample else None) if rows else learning.untrained()

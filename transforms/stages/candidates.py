@@ -52,7 +52,7 @@ class _Featurer:
 
     @cached_property
     def _featuriser(self) -> Featuriser:
-        return sources_of(self._plan.model).featuriser(Scheme.of(self._plan.model).name)
+        return sources_of(self._plan.model).featuriser(Scheme.of(self._plan.model).name, spells=True)
 
     @cached_property
     def _rules(self) -> list[TextRule]:

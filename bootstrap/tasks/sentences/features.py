@@ -24,13 +24,17 @@ from sensegrow.bootstrap.tasks.sentences.representations import (
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, ENTAILMENT, Items
 from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
 
-# Features are a table with a row for each item. Every column but `TERMS` is a block of numbers.
-TERMS, MEASURES = "terms", "measures"
+# Features are a table with a row for each item. `TERMS` and `LETTERS` list hashes; the rest are blocks of numbers.
+TERMS, LETTERS, MEASURES = "terms", "letters", "measures"
 _ONLY_FIRST, _ONLY_SECOND, _SECOND = range(1, 4)
 
 
-def terms_of(features: pa.Table) -> Terms:
-    lists = features[TERMS].combine_chunks()
+def block_names(features: pa.Table) -> list[str]:
+    return [name for name in features.column_names if name not in (TERMS, LETTERS)]
+
+
+def terms_of(features: pa.Table, column: str = TERMS) -> Terms:
+    lists = features[column].combine_chunks()
     return Terms(owners(offsets_of(lists.value_lengths().to_numpy())), lists.flatten().to_numpy(), len(features))
 
 
@@ -67,6 +71,7 @@ class Featuriser:
     bag: bool  # whether to use the words themselves, and for pairs their overlap
     vectors: CorpusVectors  # for the weights of words
     relations: Relations
+    spells: bool = False  # whether single texts get `LETTERS`, which only descriptions read
 
     def __call__(self, items: Items) -> pa.Table:
         return pa.concat_tables(map(self._chunk, items.chunks()))
@@ -77,7 +82,12 @@ class Featuriser:
         encoded = {name: each.encode(text) for name, each in self.representations.items()}
         terms, blocks = (self._single if self.task == CLASSIFY else self._paired)(text, places, encoded)
         columns = {name: matrix_column(np.ascontiguousarray(each, np.float32)) for name, each in blocks.items()}
-        return pa.table({TERMS: as_lists(terms if self.bag else [np.zeros(0, np.uint64)] * len(items)), **columns})
+        hashed = {TERMS: terms}
+        if self.spells:
+            letters = by_row(Terms.of_letters(text))
+            hashed[LETTERS] = [letters[place] for place in places[0]]
+        nothing = [np.zeros(0, np.uint64)] * len(items)
+        return pa.table({name: as_lists(each if self.bag else nothing) for name, each in hashed.items()} | columns)
 
     def _single(
         self, text: Prepared, places: Array, encoded: dict[str, Encoded]

@@ -14,7 +14,7 @@ from sensegrow.bootstrap.learners.loglinear import LogLinear
 from sensegrow.bootstrap.learners.naive_bayes import NaiveBayes
 from sensegrow.bootstrap.learners.svm import Svm, best_scale
 from sensegrow.bootstrap.tasks.sentences import ridge
-from sensegrow.bootstrap.tasks.sentences.features import MEASURES, TERMS, block_of, terms_of
+from sensegrow.bootstrap.tasks.sentences.features import MEASURES, block_names, block_of, terms_of
 from sensegrow.bootstrap.tasks.sentences.representations import Bag
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, SIMILARITY, LabelScheme
 
@@ -42,7 +42,7 @@ class Scaling:
 
     @staticmethod
     def fit(features: pa.Table, task: LabelScheme) -> "Scaling":
-        names = [name for name in features.column_names if name != TERMS]
+        names = block_names(features)
         shares = np.array([_MEASURES_SHARE if name == MEASURES else _SHARES[name.split(".")[0]] for name in names])
         centres, scales = [np.zeros(0, np.float32)], [np.zeros(0, np.float32)]
         for name, share in zip(names, shares, strict=True):
@@ -67,7 +67,7 @@ class Scaling:
         return dataclasses.replace(self, axes=randomized_svd(dense, dimensions, random_state=0)[2].T.copy())
 
     def __call__(self, features: pa.Table) -> tuple[csr_array, Array]:
-        blocks = [block_of(features, name) for name in features.column_names if name != TERMS]
+        blocks = [block_of(features, name) for name in block_names(features)]
         dense = np.hstack([np.zeros((len(features), 0), np.float32), *blocks])
         dense -= self.centre
         dense *= self.scale

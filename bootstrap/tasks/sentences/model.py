@@ -81,7 +81,7 @@ class SentenceModel:
         parts: list[Head | Descriptions] = [*self._load(Head, self.head), *self._load(Descriptions, self.descriptions)]
         if not parts:
             return partial(self._by_network, threads=threads)
-        featuriser = self.sources.featuriser(self.task.name, threads)
+        featuriser = self.sources.featuriser(self.task.name, threads, spells=bool(self.descriptions))
         return lambda items: np.concatenate(
             [np.sum([each.scores(own) for each in parts], axis=0) for own in map(featuriser, items.chunks())]
         )

@@ -9,11 +9,13 @@ from scipy import sparse
 
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.vectors import MAX_WORDS, WordVectors
-from sensegrow.bootstrap.core.arrays import Array, find, offsets_of, strings_from, unit_rows
-from sensegrow.bootstrap.core.hashing import chain
+from sensegrow.bootstrap.core.arrays import Array, find, offsets_of, ranges, strings_from, unit_rows
+from sensegrow.bootstrap.core.hashing import chain, hash_strings
 from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.evidence.encoder.network import Network
 from sensegrow.bootstrap.text.prepared import Prepared
+
+_LONGEST_WORD = 30  # characters that are spelt out
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,17 @@ class Terms:
         inner = np.flatnonzero(document[1:] == document[:-1])
         pairs = Terms(document[inner], chain(keys[inner], keys[inner + 1]), len(text.documents))
         return Terms(document, keys, len(text.documents)) + pairs
+
+    @staticmethod
+    def of_letters(text: Prepared) -> "Terms":
+        """The runs of three and four letters in each document's words, which relate "declined" to "decline"."""
+        words = [f" {word[:_LONGEST_WORD]} " for word in text.spelling.folded.to_pylist()]
+        runs = [[word[at : at + size] for size in (3, 4) for at in range(len(word) - size + 1)] for word in words]
+        counts = np.array([len(each) for each in runs], np.int64) * text.spelling.letter
+        keys = hash_strings([run for own, count in zip(runs, counts, strict=True) if count for run in own])
+        own = text.tokens.each(counts)
+        places = ranges(text.tokens.each(offsets_of(counts)[:-1]), own)
+        return Terms(np.repeat(text.document, own), keys[places], len(text.documents))
 
     def __add__(self, other: "Terms") -> "Terms":
         return Terms(np.concatenate([self.row, other.row]), np.concatenate([self.key, other.key]), self.rows)

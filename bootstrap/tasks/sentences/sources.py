@@ -14,6 +14,7 @@ from sensegrow.bootstrap.tasks.sentences.neural import require_torch
 from sensegrow.bootstrap.tasks.sentences.neural.stored import StoredNetwork
 from sensegrow.bootstrap.tasks.sentences.relations import Relations
 from sensegrow.bootstrap.tasks.sentences.representations import CorpusVectors, EncoderVectors, Representation
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
 
 if TYPE_CHECKING:
     from sensegrow.bootstrap.tasks.sentences.neural.running import Running
@@ -85,8 +86,7 @@ class Sources:
     def load_dense(self, threads: int = 1) -> dict[str, Representation]:
         return {name: self._load(name, threads) for name in self.used if name != BAG}
 
-    def featuriser(self, task: str, threads: int = 1) -> Featuriser:
+    def featuriser(self, task: str, threads: int = 1, spells: bool = False) -> Featuriser:
         dense, vectors = self.load_dense(threads), corpus_vectors(self.language)
-        return Featuriser(
-            task, dense, BAG in self.used, vectors, Relations(self.language.load_wordnet(), vectors.lexicon)
-        )
+        relations = Relations(self.language.load_wordnet(), vectors.lexicon)
+        return Featuriser(task, dense, BAG in self.used, vectors, relations, spells and task == CLASSIFY)

@@ -15,7 +15,7 @@ from sensegrow.bootstrap.core.arrays import Array, offsets_of
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.learners.rule_weights import Ballot
 from sensegrow.bootstrap.storage.parts import matrix_column
-from sensegrow.bootstrap.tasks.sentences.features import TERMS, Featuriser, block_of
+from sensegrow.bootstrap.tasks.sentences.features import Featuriser, block_names, block_of
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items
 
 PARTNER = {"text": "text_b", "source": "source_b", "doc_id": "doc_id_b"}
@@ -30,8 +30,7 @@ def with_features(texts: pa.Table, featuriser: Featuriser) -> pa.Table:
     """The texts with their features, in half precision."""
     sides = ("text",) if featuriser.task == CLASSIFY else ("text", PARTNER["text"])
     features = featuriser(Items(tuple(texts[side].to_pylist() for side in sides)))
-    blocks = (name for name in features.column_names if name != TERMS)
-    narrow = {name: matrix_column(block_of(features, name).astype(np.float16)) for name in blocks}
+    narrow = {name: matrix_column(block_of(features, name).astype(np.float16)) for name in block_names(features)}
     return with_columns(texts, features=with_columns(features, **narrow).to_struct_array())
 
 

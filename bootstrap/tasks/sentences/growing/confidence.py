@@ -1,4 +1,4 @@
-"""How far each class's labels are to be trusted, as a sample shows it without any gold."""
+"""How far a run's labels are to be trusted, as a sample shows it without any gold."""
 
 from dataclasses import dataclass
 
@@ -9,40 +9,41 @@ from sensegrow.bootstrap.core.arrays import Array, unit_rows
 from sensegrow.bootstrap.core.matrices import membership
 from sensegrow.bootstrap.learners.calibration import Adjustment, log_odds
 
-_FEW = 5  # texts, which count as much as what is assumed without any
-_USUAL = 0.7
+_FEW, _USUAL = 20, 0.7  # texts that count as much as the agreement that is assumed without any
+_FEW_CLASSES = 6
 
-# Fitted by likelihood on 20 runs over the dev files of AG News, Banking77, TREC and SST-2: from descriptions, seeds
-# or rules, with and without an encoder. A classifier that learns from its own rows is far too sure, hence the slope.
-_SLOPE, _SLOPE_PER_LOG_CLASSES = 0.2, 0.034
-_OFFSET, _PER_AGREEMENT, _PER_MEAN_AGREEMENT, _WITH_ENCODER = -3.15, 0.97, 2.67, 0.3
+# Fitted by likelihood on 12 runs over the dev files of AG News, Banking77, TREC and SST-2: from descriptions, seeds
+# or rules, with and without an encoder. A classifier that learns from its own rows is far too sure, hence the slopes.
+_SLOPE_WITH_CLASSIFIER, _SLOPE_WITHOUT = 0.24, 0.73
+_OFFSET, _PER_AGREEMENT, _ENCODER_PER_LOG_CLASSES = -3.35, 4.2, 0.17
+
+
+def classifier_weight(classes: int) -> float:
+    """What a round's classifier counts for. With many classes it has few rows of each, and mostly repeats them."""
+    return min(_FEW_CLASSES / classes, 1.0)
 
 
 @dataclass(frozen=True)
 class Signs:
-    """Each array has a value for each class."""
-
-    agreement: Array  # the share of its texts that the descriptions and the rules alone would give it
-    mean_agreement: float  # the same of all texts
-    rival: Array  # the class whose texts are most like its own
-    likeness: Array  # the cosine of their centres
+    agreement: float  # the share of the texts whose class the descriptions and the rules alone would give
+    rival: Array  # (classes,) the class whose texts are most like its own
+    likeness: Array  # (classes,) the cosine of their centres
     with_encoder: bool
 
     @staticmethod
     def of(vectors: Array, first: Array, last: Array, with_encoder: bool) -> "Signs":
         """`first` and `last` are the sample's scores without the other texts' votes, and with them."""
         label, classes = last.argmax(axis=1), last.shape[1]
-        members = membership(label, classes)
-        agreement = (members @ (first.argmax(axis=1) == label) + _FEW * _USUAL) / (members.sum(axis=1) + _FEW)
-        centres = unit_rows(members @ vectors)
+        agreement = ((first.argmax(axis=1) == label).sum() + _FEW * _USUAL) / (len(label) + _FEW)
+        centres = unit_rows(membership(label, classes) @ vectors)
         cosines = centres @ centres.T - 2 * np.eye(classes)
-        rival, likeness = cosines.argmax(axis=1), np.maximum(cosines.max(axis=1), 0)
-        return Signs(agreement, float(agreement[label].mean()), rival, likeness, with_encoder)
+        return Signs(float(agreement), cosines.argmax(axis=1), np.maximum(cosines.max(axis=1), 0), with_encoder)
 
     def adjustment(self) -> Adjustment:
-        offset = _PER_AGREEMENT * self.agreement + _PER_MEAN_AGREEMENT * self.mean_agreement
-        slope = _SLOPE + _SLOPE_PER_LOG_CLASSES * np.log(len(offset))
-        return Adjustment(slope, _OFFSET + offset + _WITH_ENCODER * self.with_encoder)
+        classes = len(self.rival)
+        slope = float(np.interp(classifier_weight(classes), (0, 1), (_SLOPE_WITHOUT, _SLOPE_WITH_CLASSIFIER)))
+        encoder = _ENCODER_PER_LOG_CLASSES * np.log(classes) * self.with_encoder
+        return Adjustment(slope, np.full(classes, _OFFSET + _PER_AGREEMENT * self.agreement + encoder))
 
 
 def fit_adjustment(confidence: Array, label: Array, right: Array, classes: int) -> Adjustment:

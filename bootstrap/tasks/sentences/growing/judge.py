@@ -24,6 +24,7 @@ from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibrati
 from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions
 from sensegrow.bootstrap.tasks.sentences.growing.adapting import answered
 from sensegrow.bootstrap.tasks.sentences.growing.candidates import PARTNER, features_of, votes_of
+from sensegrow.bootstrap.tasks.sentences.growing.confidence import classifier_weight
 from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
 from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, SEED_HEAD, Beliefs, Voters
 from sensegrow.bootstrap.tasks.sentences.heads import Head
@@ -66,6 +67,7 @@ class Judge:
             model.load_part(DESCRIPTIONS, Descriptions),
             model.load_part(BELIEFS, Beliefs),
         )
+        self._head_weight = classifier_weight(len(self.inventory.sense)) if self._descriptions else 1
         self._settled = given.settled if given else np.zeros(0, np.uint64)
         self._asked, self._answer, trust = answered(model)
         learned, judged = model.load_part(LEARNED, LearnedWeights), model.load_part(RECALIBRATION, Recalibration)
@@ -96,7 +98,7 @@ class Judge:
             )
         for number, head in enumerate(self._heads):
             rows = np.flatnonzero((fold % len(self._heads) == number) & (candidates["made"].to_numpy() == 0))
-            scores[rows] += head.scores(features.take(rows))
+            scores[rows] += self._head_weight * head.scores(features.take(rows))
         return vectors, scores
 
     def judge(self, candidates: pa.Table) -> Judged | None:

@@ -13,7 +13,6 @@ import pyarrow.parquet as pq
 
 from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights
 from sensegrow.bootstrap.rounds.asking.questions import merge_pools
-from sensegrow.bootstrap.rounds.selection import DOUBTFUL_SHARE
 from sensegrow.bootstrap.rounds.tally import Tally, sum_of_figures
 from sensegrow.bootstrap.rounds.weak_spots import Rivalry, find_weak_spots
 from sensegrow.bootstrap.run.findings import ClassFigures, Findings, RuleFigures
@@ -34,6 +33,7 @@ from sensegrow.bootstrap.tasks.sentences.growing.plan import DOUBTS, ROWS, Class
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
 
+_DOUBTFUL_SHARE = 0.85  # of the texts that a class is given, those that may be rows by their rank alone
 _SETTLED = 0.01  # the share of the rows that a round may change, and still be the last
 _TALLIES, _VOTES, _POOLS = "tallies", "votes", "pools"  # folders in which the tasks leave what they noticed
 
@@ -145,7 +145,7 @@ def conclude(plan: ClassPlan, offered: Sequence[Part]) -> Concluded:
     tallies = [bundles.load(Tally, path) for path in scratch_files(files.join(plan.scratch, _TALLIES))]
     tally, rows = reduce(add, tallies) if tallies else None, plan.chooser.merge(read_parts(offered))
     if rows and tally and plan.by_rank:
-        rows = plan.chooser.choose(rows, np.rint(DOUBTFUL_SHARE * tally.given))
+        rows = plan.chooser.choose(rows, np.rint(_DOUBTFUL_SHARE * tally.given))
     _keep(rows := rows and rows.sort_by("id"), kept_path(plan.folder, ROWS))
     _keep(merge_pools(read_parts(parts_in(files.join(plan.scratch, _POOLS)))), kept_path(plan.folder, DOUBTS))
     earlier, seen = read_kept(plan.earlier, ROWS, (*EARLIER, "confidence")), int(tally.given.sum()) if tally else 0

@@ -11,10 +11,10 @@ from sensegrow.bootstrap.learners.rule_weights import Ballot, Reliability, learn
 
 # Chosen on the dev files of AG News, Banking77, TREC and SST-2, as they are and with most texts of some classes left
 # out, or with some classes taken for `other`.
-_NEIGHBOURS, _PASSES = 15, 8
-_VOTE, _CENTRE = 4.5, 0.37  # log odds: of neighbours that all agree, and of a deviation towards the class's centre
+_NEIGHBOURS, _PASSES = 25, 8
+_VOTE, _CENTRE = 4.5, 0.55  # log odds: of neighbours that all agree, and of a deviation towards the class's centre
 _SHARPNESS, _RULES = 2.7, 0.65  # of the beliefs that are passed on; and the share of a rule's weight in them
-_BALANCE = 0.3  # how far the classes are drawn towards equal sizes
+_BALANCE = 0.4  # how far the classes are drawn towards equal sizes
 _PEAK = 200  # one text in so many shows what a class scores at best
 _REST, _REST_PER_LOG_CLASSES = 0.3, 0.1  # the share of that score which `other` has
 _AT_ONCE = 2000

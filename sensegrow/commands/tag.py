@@ -41,7 +41,7 @@ def tag(
     Beam's own options, such as --runner, are accepted too.
     """
     from sensegrow.bootstrap.core.settings import Settings
-    from sensegrow.bootstrap.run.folder import despite_commits
+    from sensegrow.bootstrap.run.folder import despite_commits, open_run
 
     if (text is None) == (not corpus) or (text is None) == (out is None):
         raise InputError('give either --text "...", or a corpus and --out DIR')
@@ -100,7 +100,8 @@ def tag(
                 }
             )
         else:
+            what = "text" if run and open_run(run).traits.labels_texts else "occurrence"
             terminal.show(
-                f"{out.rstrip('/')}/labels has {amount(result.rows, 'occurrence')} "
+                f"{out.rstrip('/')}/labels has {amount(result.rows, what)} "
                 f"from {amount(result.read.documents, 'document')}"
             )

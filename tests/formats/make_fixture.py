@@ -44,6 +44,8 @@ FILES = {
     "senses.csv": "lemma,pos,sense,definition\nbank,n,firm,money cash firm\nbank,n,shore,river water muddy\n",
     "seeds.csv": "text,sense\nThe [[bank]] keeps cash.,firm\n",
     "rules.toml": '[[rule]]\nname = "wet"\nword = "bank"\nsense = "shore"\ncues = ["water"]\n',
+    "classes.csv": "label,description\nmoney,money cash firm\nriver,muddy river\ncrane,crane bird steel\n",
+    "regexes.csv": "label,regex\nmoney,lends?\n",
     "texts.csv": "text,label\n"
     + "".join(f"{text.format(day)},{name}\n" for name, text in USES.items() for day in range(3)),
 }
@@ -55,6 +57,7 @@ COMMANDS = [
     "export own --format model --out exported",
     "sentences train texts.csv --task classify --out sentence-model --wordnet wordnet",
     "sentences grow corpus.jsonl --seeds texts.csv --rounds 1 --out sentence-run --wordnet wordnet",
+    "sentences grow corpus.jsonl --classes classes.csv --rules regexes.csv --rounds 1 --out classes --wordnet wordnet",
     "sentences index corpus.jsonl --out index --wordnet wordnet",
 ]
 
@@ -105,12 +108,14 @@ def make():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
     known = output("--help").split()
-    for line in (each for each in COMMANDS if each.split()[0] in known):
-        output(line)
+    has_classes = "sentences" in known and "--classes" in output("sentences grow --help")
+    for line in COMMANDS:
+        if line.split()[0] in known and (has_classes or "--classes" not in line):
+            output(line)
     if "stream" in known:
         stream_and_review()
     questions = {name: f"tag --run {name} --text" for name in ("all-words", "own", "induced", "exported")}
-    questions |= {name: f"sentences predict {name} --text" for name in ("sentence-model", "sentence-run")}
+    questions |= {name: f"sentences predict {name} --text" for name in ("sentence-model", "sentence-run", "classes")}
     questions["index"] = "sentences search index"
     asked = [f'{line} "{PROBE}" --json' for name, line in questions.items() if Path(name).exists()]
     Path("answers.json").write_text(json.dumps({line: output(line) for line in asked}, indent=1))

@@ -78,3 +78,21 @@ def test_a_run_of_format_1_cuts_new_text_as_it_did_and_knows_its_decisions_there
     rows = [each for each in pq.read_table("own/labels").to_pylist() if each["source"] == "later.txt"]
     assert [(each["id"], each["sense"], each["origin"]) for each in rows] == [(row["id"], "shore", "review")]
     assert cli("tag", "--run", "own", "--text", text, "--json").rows()[0]["origin"] == "review"
+
+
+def test_a_sentence_run_of_format_1_keeps_its_rows_and_its_sheets_answers(cli, tmp_path, monkeypatch):
+    unpack(Path(__file__).with_name("format-1-all.tar.xz"), tmp_path, monkeypatch)
+    before = pq.read_table("sentence-run/labels")
+    assert cli("status", "sentence-run", "--json").rows()[0]["rows"] == len(before)
+    with Path("sentence-run/review.csv").open("a") as sheet:
+        sheet.write("river,money,0.5,The bank is by the marsh.\n")
+    again = "sentences grow corpus.jsonl --seeds texts.csv --rounds 1 --out sentence-run --wordnet wordnet --json"
+    assert cli(*shlex.split(again)).rows()[0]["origins"]["review"] == 1
+    assert set(before["id"].to_pylist()) <= set(pq.read_table("sentence-run/labels")["id"].to_pylist())
+
+
+def test_a_run_of_classes_grows_on(cli, write, tmp_path, monkeypatch):
+    unpack(Path(__file__).with_name("format-2-all.tar.xz"), tmp_path, monkeypatch)
+    write("later.jsonl", [{"text": (text := "The firm keeps money and cash in a bank.")}])
+    assert cli("sentences", "grow", "later.jsonl", "--out", "classes", "--wordnet", "wordnet").status == 0
+    assert {row["text"]: row["label"] for row in pq.read_table("classes/labels").to_pylist()}[text] == "money"

@@ -142,3 +142,16 @@ def test_naming_rules_in_python_is_consent_to_their_identical_copy_alone(rules, 
     assert origin(rules=rules) != "rule:contrary"
     assert "allow them with trust_rules=True" in caplog.text
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_rule_with_no_weight_learns_one_and_a_given_weight_stands(cli, grow_demo, write, tmp_path):
+    rule = '[[rule]]\nname = "{}"\nword = "crane"\nsense = "crane_bird"\ncues = {}\n{}\n'
+    rules = (
+        rule.format("good", ["nest", "marsh", "wing", "flock", "feather"], "")
+        + rule.format("bad", ["lift", "steel", "site", "operator", "load", "hoist", "tower"], "")
+        + rule.format("given", ["concrete"], "weight = 7")
+    )
+    assert grow_demo("--rules", write("rules.toml", rules), "--rounds", 1).status == 0
+    weights = {each["name"]: each["weight"] for each in cli("rules", tmp_path / "run", "--json").rows()[0]["rules"]}
+    assert weights["bad"] < weights["good"] / 2
+    assert weights["given"] == 7

@@ -1,11 +1,11 @@
 """Score texts by how near they are to what a person said of each class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
+from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
 from sensegrow.bootstrap.tasks.sentences.features import LETTERS, block_of, terms_of
 from sensegrow.bootstrap.tasks.sentences.representations import Bag, Terms
 
@@ -13,6 +13,7 @@ from sensegrow.bootstrap.tasks.sentences.representations import Bag, Terms
 _SHARES = {"encoder.text": 4.0, "network.text": 1.0, "vectors.text": 0.5}
 _WORDS_SHARE, _LETTERS_SHARE = 0.35, 0.6
 _TOPICS = 200
+_VOTERS, _NEARNESS, _VOTE = 20, 8.0, 3.0  # of precedents: the log odds of a cosine, and of voters that all agree
 _FEW = 5  # texts, whose mean is taken off by half
 
 
@@ -67,16 +68,35 @@ class Space:
 
 
 @dataclass(frozen=True)
+class Precedents:
+    """Labelled texts, of which those nearest to a new one vote on it."""
+
+    vectors: Array = field(default_factory=lambda: np.zeros((0, 0), np.float16))
+    label: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+
+    def votes(self, vectors: Array, classes: int) -> Array:
+        """(texts, classes) log odds."""
+        votes = np.zeros((len(vectors), classes), np.float32)
+        if most := min(_VOTERS, len(self.label)):
+            cosines = vectors @ self.vectors.T.astype(np.float32)
+            nearest = np.argpartition(cosines, -most, axis=1)[:, -most:]
+            shares = softmax(_NEARNESS * np.take_along_axis(cosines, nearest, axis=1), axis=1)
+            np.add.at(votes, (np.arange(len(vectors))[:, None], self.label[nearest]), _VOTE * shares)
+        return votes
+
+
+@dataclass(frozen=True)
 class Descriptions:
     """The gloss model of classes."""
 
     space: Space
     vectors: Array  # (classes, dimensions)
     bias: Array  # (classes,) what `other` scores, which is near to nothing
+    precedents: Precedents = field(default_factory=Precedents)
 
     def of_vectors(self, vectors: Array) -> Array:
         """(texts, classes) log odds."""
-        return vectors @ self.vectors.T + self.bias
+        return vectors @ self.vectors.T + self.bias + self.precedents.votes(vectors, len(self.bias))
 
     def scores(self, features: pa.Table) -> Array:
         return self.of_vectors(self.space(features))

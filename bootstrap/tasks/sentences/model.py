@@ -54,7 +54,7 @@ class SentenceModel:
     head: str = ""  # the file; none where a network gives the answers itself
     curve: Curve = field(default_factory=Curve)
     stopped: str = ""  # why a network's training ended
-    descriptions: str = ""  # the file; of a run that has no rows yet
+    descriptions: str = ""  # the file; of a run that has no rows yet, or many classes
     adjustment: str = ""  # the file that corrects the confidence of a head that was trained on machine-made rows
 
     @staticmethod

@@ -39,9 +39,10 @@ class Signs:
         cosines = centres @ centres.T - 2 * np.eye(classes)
         return Signs(float(agreement), cosines.argmax(axis=1), np.maximum(cosines.max(axis=1), 0), with_encoder)
 
-    def adjustment(self) -> Adjustment:
+    def adjustment(self, weight: float) -> Adjustment:
+        """For scores in which a classifier has this weight."""
         classes = len(self.rival)
-        slope = float(np.interp(classifier_weight(classes), (0, 1), (_SLOPE_WITHOUT, _SLOPE_WITH_CLASSIFIER)))
+        slope = float(np.interp(weight, (0, 1), (_SLOPE_WITHOUT, _SLOPE_WITH_CLASSIFIER)))
         encoder = _ENCODER_PER_LOG_CLASSES * np.log(classes) * self.with_encoder
         return Adjustment(slope, np.full(classes, _OFFSET + _PER_AGREEMENT * self.agreement + encoder))
 

@@ -76,7 +76,7 @@ class Judge:
             learned.weight if learned else {}
         )
         self.weights |= {TEACHER: trust} if len(self._asked) else {}
-        self._adjustments = [self._beliefs.signs.adjustment()] if self._beliefs else []
+        self._adjustments = [self._beliefs.signs.adjustment(self._head_weight * bool(names))] if self._beliefs else []
         self._adjustments += [judged.of_senses(self.inventory)] if judged else []
 
     @property

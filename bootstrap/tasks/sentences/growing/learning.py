@@ -1,6 +1,6 @@
 """Train the heads of a run: those that judge its rounds, and the one that serves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +8,9 @@ import pyarrow as pa
 from sensegrow.bootstrap.core.arrays import Array, softmax
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions, Precedents
 from sensegrow.bootstrap.tasks.sentences.growing.candidates import features_of
-from sensegrow.bootstrap.tasks.sentences.growing.confidence import fit_adjustment
+from sensegrow.bootstrap.tasks.sentences.growing.confidence import classifier_weight, fit_adjustment
 from sensegrow.bootstrap.tasks.sentences.growing.given import Role
 from sensegrow.bootstrap.tasks.sentences.growing.judge import FOLDS, Judged, fold_of
 from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, NARROWING, SEED_HEAD, Known
@@ -17,6 +18,7 @@ from sensegrow.bootstrap.tasks.sentences.heads import Head, Scaling, chosen_head
 from sensegrow.bootstrap.tasks.sentences.scheme import ADJUSTMENT, CLASSIFIER, DESCRIPTIONS, Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
 
+_MOST_PRECEDENTS = 12_000
 TYPICAL = 3000  # candidates that say what the corpus is like
 # Chosen on the train and dev files of SST-2, AG News, Banking77 and TREC.
 _DIMENSIONS_FOR_A_SEED, _DIMENSIONS_FOR_A_CLASS, _FEWEST_DIMENSIONS = 0.6, 3, 16
@@ -68,27 +70,39 @@ class Learning:
         heads = (self._fit(rows.filter(fold != number), scaling) for number in range(FOLDS))
         return tuple((bundles.store(head, self.model.folder, "fold"),) for head in heads)
 
-    def untrained(self) -> Model:
-        """The model that serves with no rows: the seeds' own, and any descriptions."""
-        model = self.model.without(BELIEFS, NARROWING, SEED_HEAD)
-        if not self._is_seeded:
-            return model
-        model = model if Role.DESCRIPTION in self.known.texts.role else model.without(DESCRIPTIONS)
-        return model.with_parts(**{CLASSIFIER: self._fit(None, None)})
-
-    def trained(self, rows: pa.Table, judged: Judged | None) -> Model:
-        """The model that `train` would make of the rows.
-
-        It cannot tell which of them are wrong. So its confidence is matched to the round's on some `judged` texts.
-        """
-        model = self.model.without(BELIEFS, NARROWING, SEED_HEAD, DESCRIPTIONS)
-        model = model.with_parts(**{CLASSIFIER: (head := self._fit(rows, None))})
+    def _serving(self, parts: dict[str, Head | Descriptions], judged: Judged | None) -> Model:
+        """The model that answers by these parts. Its confidence is matched to the round's on some `judged` texts."""
+        model = self.model.without(BELIEFS, NARROWING, SEED_HEAD, DESCRIPTIONS).with_parts(**parts)
         if judged is None or Scheme.of(model).name != CLASSIFY:
             return model
-        chances = softmax(head.scores(features_of(judged.candidates)), axis=1)
+        scores = np.sum([each.scores(features_of(judged.candidates)) for each in parts.values()], axis=0)
+        chances = softmax(scores, axis=1)
         label = chances.argmax(axis=1)
         adjustment = fit_adjustment(chances.max(axis=1), label, _chance_of(label, judged), self._classes)
         return model.with_parts(**{ADJUSTMENT: adjustment})
+
+    def untrained(self, judged: Judged | None) -> Model:
+        """The model that serves with no rows: the seeds' own, and any descriptions."""
+        parts: dict[str, Head | Descriptions] = {CLASSIFIER: self._fit(None, None)} if self._is_seeded else {}
+        descriptions = self.model.load_part(DESCRIPTIONS, Descriptions)
+        if descriptions and (not parts or Role.DESCRIPTION in self.known.texts.role):
+            return self._serving(parts | {DESCRIPTIONS: descriptions}, judged)
+        return self._serving(parts, None)
+
+    def _with_precedents(self, descriptions: Descriptions, rows: pa.Table) -> Descriptions:
+        given, rows = self.known.texts, rows.sort_by("repeat")[:_MOST_PRECEDENTS]
+        features = pa.concat_tables([self.known.features.filter(given.is_labelled), features_of(rows)])
+        label = np.concatenate([given.label[given.is_labelled], rows["sense"].to_numpy()])
+        return replace(descriptions, precedents=Precedents(descriptions.space(features).astype(np.float16), label))
+
+    def trained(self, rows: pa.Table, judged: Judged | None) -> Model:
+        """The model that `train` would make of the rows; among many classes, descriptions and like rows vote too."""
+        head, descriptions = self._fit(rows, None), self.model.load_part(DESCRIPTIONS, Descriptions)
+        parts: dict[str, Head | Descriptions] = {CLASSIFIER: head}
+        if descriptions and (weight := classifier_weight(self._classes)) < 1:
+            parts[CLASSIFIER] = replace(head, linear=head.linear.scaled(weight))
+            parts[DESCRIPTIONS] = self._with_precedents(descriptions, rows)
+        return self._serving(parts, judged)
 
 
 def _chance_of(label: Array, judged: Judged) -> Array:

@@ -167,4 +167,5 @@ def train(plan: ClassPlan, sample: pa.Table | None) -> Model:
         chosen = labelled["repeat"].to_numpy() if labelled else np.zeros(0, np.uint64)
         is_row = np.isin(doubts["repeat"].to_numpy(), chosen)
         _keep(doubts.append_column("is_row", pa.array(is_row)), kept_path(plan.folder, DOUBTS))
-    return learning.trained(rows, judge.judge(sample) if sample else None) if rows else learning.untrained()
+    judged = judge.judge(sample) if sample else None
+    return learning.trained(rows, judged) if rows else learning.untrained(judged)

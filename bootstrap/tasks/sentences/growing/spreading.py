@@ -14,7 +14,7 @@ from sensegrow.bootstrap.learners.rule_weights import Ballot, Reliability, learn
 _NEIGHBOURS, _PASSES = 25, 8
 _VOTE, _CENTRE = 4.5, 0.55  # log odds: of neighbours that all agree, and of a deviation towards the class's centre
 _SHARPNESS, _RULES = 2.7, 0.65  # of the beliefs that are passed on; and the share of a rule's weight in them
-_BALANCE = 0.4  # how far the classes are drawn towards equal sizes
+_BALANCE, _BALANCE_PER_LOG_CLASSES = 0.3, 0.07  # how far the classes are drawn towards equal sizes
 _PEAK = 200  # one text in so many shows what a class scores at best
 _REST, _REST_PER_LOG_CLASSES = 0.3, 0.1  # the share of that score which `other` has
 _AT_ONCE = 2000
@@ -47,10 +47,10 @@ def rest_score(scores: Array, neighbours: sparse.csr_array, is_rest: Array) -> A
 
 def _balance(scores: Array, is_rest: Array) -> Array:
     """(classes,) log odds that keep a class from taking over its rivals. `other` may be of any size."""
-    shift = np.zeros(len(is_rest), np.float32)
+    shift, pull = np.zeros(len(is_rest), np.float32), _BALANCE + _BALANCE_PER_LOG_CLASSES * np.log(len(is_rest))
     for _ in range(10):
         shares = softmax(_SHARPNESS * scores + shift, axis=1).mean(axis=0)[~is_rest] + 1e-8
-        shift[~is_rest] -= 0.7 * (_BALANCE * np.log(shares / shares.mean()) + (1 - _BALANCE) * shift[~is_rest])
+        shift[~is_rest] -= 0.7 * (pull * np.log(shares / shares.mean()) + (1 - pull) * shift[~is_rest])
     return shift / _SHARPNESS
 
 

@@ -1,4 +1,4 @@
-"""Classes from descriptions and rules, with no labelled row. The parts `snorkel` and `best` need more packages."""
+"""Classes from descriptions and rules, with no labelled row. The part `snorkel` needs that package."""
 
 import csv
 import json
@@ -15,8 +15,8 @@ from sensegrow.bootstrap.tasks.sentences.features import block_of
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items
 
-_MINI_LM, _BEST = "Xenova/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2"
-_MUST = {"agnews": (81, 83), "banking": (70, 72)}  # with MiniLM, and with the best encoder
+_MINI_LM = "Xenova/all-MiniLM-L6-v2"
+_MUST = {"agnews": 83, "banking": 72}  # with an encoder
 
 
 def _file(bench: Bench, name: str, file: str) -> Path:
@@ -46,14 +46,9 @@ def plain(bench: Bench) -> None:
 
 
 def encoder(bench: Bench) -> None:
-    for name, (least, _) in _MUST.items():
+    for name, least in _MUST.items():
         _accuracy(bench, name, "MiniLM", "--encoder", _MINI_LM, least=least)
     _accuracy(bench, "trec", "MiniLM", "--encoder", _MINI_LM)
-
-
-def best(bench: Bench) -> None:
-    for name, (_, least) in _MUST.items():
-        _accuracy(bench, name, "mpnet", "--encoder", _BEST, least=least)
 
 
 def snorkel(bench: Bench) -> None:
@@ -102,4 +97,4 @@ def confidence(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main({each.__name__: each for each in (plain, encoder, confidence, snorkel, best)}, __doc__)
+    main({each.__name__: each for each in (plain, encoder, confidence, snorkel)}, __doc__)

@@ -48,7 +48,7 @@ class Follower:
     def _load(self) -> Serving:
         run = open_run(self.folder)
         model, ledger = run.model().for_tagging(self.trust_rules, self.encoder), run.ledger()
-        model = replace(model, documents=self.documents)
+        model = replace(model, corpus_documents=self.documents)
         if self._serving is not None and self._serving.model != model:
             self._serving = None  # so that two are never in memory
         labeller = load_labeller(model) if self._serving is None else self._serving.labeller

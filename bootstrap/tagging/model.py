@@ -37,7 +37,8 @@ _PARTS = (
     *("examples", "taught", "network", "meanings", "lessons", "alignments"),
 )
 SCHEME = "scheme"  # the part that makes a model one of whole texts
-NOT_STORED = ("folder", "run_code", "device", "documents")
+# Left out of a manifest at any depth, so no other stored field may have one of these names.
+NOT_STORED = ("folder", "run_code", "device", "corpus_documents")
 
 
 @lru_cache(2)
@@ -81,7 +82,7 @@ class Model:
     round: int = 0
     run_code: bool = False  # the user's consent to the Python rules, which no file can give
     device: str = "auto"  # where the encoder runs on this machine
-    documents: str = "auto"  # how the text in hand was cut into them: a line is labelled as one text
+    corpus_documents: str = "auto"  # how the text in hand was cut into them: a line is labelled as one text
 
     @property
     def traits(self) -> Traits:

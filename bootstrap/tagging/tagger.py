@@ -71,7 +71,7 @@ class Tagger:
     @property
     def rule_weights(self) -> dict[str, float]:
         """The weight of every rule, the decision list last."""
-        return {rule.name: rule.weight for rule in self.rules} | {COLLOCATION: self.collocation}
+        return {rule.name: float(rule.weight) for rule in self.rules} | {COLLOCATION: self.collocation}
 
     @property
     def origins(self) -> list[str]:

@@ -92,7 +92,7 @@ def for_a_corpus(model: "Model", documents: str) -> "Model":
         from sensegrow.bootstrap.tasks.sentences.labelling import require_single_texts
 
         require_single_texts(model)
-    return dataclasses.replace(model, documents=documents)
+    return dataclasses.replace(model, corpus_documents=documents)
 
 
 def usable(model: "Model", trust_rules: bool, no_encoder: bool, device: str = "auto") -> "Model":

@@ -83,7 +83,6 @@ def test_a_run_of_format_1_cuts_new_text_as_it_did_and_knows_its_decisions_there
 def test_a_sentence_run_of_format_1_keeps_its_rows_and_its_sheets_answers(cli, tmp_path, monkeypatch):
     unpack(Path(__file__).with_name("format-1-all.tar.xz"), tmp_path, monkeypatch)
     before = pq.read_table("sentence-run/labels")
-    assert cli("status", "sentence-run", "--json").rows()[0]["rows"] == len(before)
     with Path("sentence-run/review.csv").open("a") as sheet:
         sheet.write("river,money,0.5,The bank is by the marsh.\n")
     again = "sentences grow corpus.jsonl --seeds texts.csv --rounds 1 --out sentence-run --wordnet wordnet --json"

@@ -86,7 +86,7 @@ def test_the_floor_and_balancing(export, rows):
 
 @pytest.mark.parametrize("with_ids", [True, False])
 def test_splits_share_no_document(export, grow_demo, demo_records, write, labels, tmp_path, with_ids):
-    texts = [" ".join(each["text"] for each in demo_records[at::20]) for at in range(20)]
+    texts = [" ".join(each["text"] for each in demo_records[at::50]) for at in range(50)]
     corpus = write(
         "a.jsonl",
         [

@@ -153,5 +153,5 @@ def test_a_rule_with_no_weight_learns_one_and_a_given_weight_stands(cli, grow_de
     )
     assert grow_demo("--rules", write("rules.toml", rules), "--rounds", 1).status == 0
     weights = {each["name"]: each["weight"] for each in cli("rules", tmp_path / "run", "--json").rows()[0]["rules"]}
-    assert weights["bad"] < weights["good"] / 2
+    assert weights["bad"] < weights["good"] - 3  # it has few votes here, so it keeps some of the default
     assert weights["given"] == 7

@@ -113,7 +113,7 @@ def test_tag_and_stream_label_every_text_alike(cli, background, until, grown, ru
     job = background("stream", "--watch", source.parent, "--run", run)
     until(lambda: (cli("status", run, "--json").rows()[0].get("streamed") or {}).get("rows") == 90)
     job.stop()
-    streamed = pq.read_table(run / "stream" / "labels").sort_by("id").to_pylist()
+    streamed = pq.read_table(run / "tagged").sort_by("id").to_pylist()
     assert [(each["id"], each["label"]) for each in streamed] == [(each["id"], each["label"]) for each in tagged]
 
 

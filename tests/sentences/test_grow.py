@@ -66,14 +66,14 @@ def test_rules_outvote_the_classifier(grow, labels, write):
 
 
 def test_the_rules_in_the_manual_work(cli, write, labels, tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "sentences.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "classes.md").read_text()
     rules = write("mine.toml", re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
-    seeds = write("seeds.csv", "text,label\nGreat fun,positive\nVery dull,negative\n")
-    corpus = write("new.txt", "They refunded me. It is not really worth it. We had a walk.")
+    seeds = write("seeds.csv", "text,label\nMy bill is wrong,billing\nThe courier is late,delivery\n")
+    corpus = write("new.txt", "Send me the tracking numbers. It has not yet arrived. We had a walk.")
     result = cli("sentences", "grow", corpus, "--seeds", seeds, "--rules", rules, "--out", tmp_path / "run")
     assert result.status == 0, result.err
-    ruled = {(row["text"], row["doc_start"]) for row in labels() if row["origin"] == "rule:complaints"}
-    assert ruled == {("They refunded me.", 0), ("It is not really worth it.", 18)}
+    ruled = {(row["text"], row["doc_start"]) for row in labels() if row["origin"] == "rule:parcels"}
+    assert ruled == {("Send me the tracking numbers.", 0), ("It has not yet arrived.", 30)}
 
 
 def test_a_persons_review_is_used_and_never_lost(grow, labels, tmp_path):

@@ -25,7 +25,7 @@ _CERTAIN = 30.0  # log odds
 _LEAST_TRUST = 1.0  # the log odds of a teacher whose answers may shape the classes
 # Chosen on the dev files of AG News, Banking77, TREC and SST-2. Where neighbours agree little more than chance would
 # have it, the classes are not topics, and the other texts' votes would only draw them towards topics.
-_KINSHIP, _TRUST = (0.5, 0.7), (0.0, 0.55)
+_KINSHIP, _TRUST = (0.58, 0.7), (0.0, 0.55)
 _PENALTY = 1.0  # of the regression that carries the votes to the texts outside the sample
 
 

@@ -24,6 +24,9 @@ from benchmarks.varied import write_varied
 from sensegrow.bootstrap.knowledge.compiler import open_reader
 from sensegrow.bootstrap.knowledge.sources import default_folder
 from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.rules.scope import Scope
+from sensegrow.rules.toml_file import load_toml
 
 _SENTENCE = "She paid her wages into the bank to earn interest."
 _LESK_SCRIPT = f"from nltk.wsd import lesk; assert lesk({_SENTENCE.split()!r}, 'bank', 'n')"
@@ -121,10 +124,28 @@ def sentence(bench: Bench) -> None:
     bench.figure("    ratio", median(ours) / median(theirs), most=0.5)
     texts = [each["text"] for each in read_records(bench.data / "coarse/corpus.jsonl")]
     (model := api.load(grow_all_words(bench))).tag(texts[:100])
+    each_takes = []
     for name, calls in (("in one call", [texts]), ("a call each", [[text] for text in texts[:300]])):
         started = time.perf_counter()
         count = sum(len(model.tag(each)) for each in calls)
-        bench.figure(f"Run.tag, {name}, ms a sentence", 1000 * (time.perf_counter() - started) / count)
+        each_takes.append(1000 * (time.perf_counter() - started) / count)
+        bench.figure(f"Run.tag, {name}, ms a sentence", each_takes[-1])
+    bench.figure("    ratio", each_takes[1] / each_takes[0], most=12)
+
+
+def rules(bench: Bench) -> None:
+    """Each rule has two cues and a pattern, of words that no other has."""
+    model = dictionary_model()
+    scope = Scope(wordnet := model.load_wordnet(), model.load_lexicon(), inventory := model.load_inventory())
+    words = iter(each for each in wordnet.lemma.to_pylist()[::19] if each.isalpha())
+    source = "".join(
+        f'[[rule]]\nword = "{inventory.lemma[group]}"\nsense = "{inventory.sense[inventory.sense_offsets[group]]}"\n'
+        f'cues = ["{next(words)}", "{next(words)} rod"]\npatterns = ["catch|{next(words)} ... _"]\n'
+        for group in range(100, 20_100, 20)
+    )
+    started = time.perf_counter()
+    count = len(load_toml(source, "rules.toml", scope)[0])
+    bench.figure(f"loading {count:,} TOML rules, seconds", time.perf_counter() - started, most=1.5)
 
 
 def demo(bench: Bench) -> None:
@@ -132,4 +153,4 @@ def demo(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main({each.__name__: each for each in (grow, loglinear, tag, sentence, demo)}, __doc__)
+    main({each.__name__: each for each in (grow, loglinear, tag, sentence, rules, demo)}, __doc__)

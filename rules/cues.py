@@ -29,6 +29,7 @@ class InventoryCues:
         """Every spelling of a cue, and (spellings, senses): which senses each speaks for."""
         inventory = self.scope.inventory
         lemmas = inventory.lemma.take(inventory.sense_group).to_pylist()
+        self.scope.expect(inventory.cues.flatten().to_pylist())
         written, senses = zip(
             *(
                 (form, sense)

@@ -80,6 +80,8 @@ class DefinitionalPatterns:
         may_match = gather(before, text.tokens.type.take(occurrences.start - 1))
         may_match |= gather(after, text.tokens.type.take(occurrences.stop, mode="clip"))
         rows = np.flatnonzero(may_match & (occurrences.pos == NOUN))
+        if not len(rows):
+            return rows, rows
         last, first, found = occurrences.stop[rows] - 1, _optionally(text, occurrences.start[rows], [_ARTICLE], -1), []
         for steps in _KIND_AFTER:
             matched, token = walk(text, last, steps, 1)

@@ -1,7 +1,7 @@
 """Patterns of tokens round an occurrence, matched for all occurrences at once."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -11,8 +11,8 @@ from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.core.kernels.indexing import flagged
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
+from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.rules.scope import Scope
 
 TARGET = "_"
 _LONGEST_GAP = 5
@@ -31,16 +31,12 @@ def one_of(words: str) -> Array:
     return hash_strings(words.split())
 
 
-def tokens_of(written: str, language: Language) -> list[str]:
-    """The tokens of a string, cut and folded as a corpus is."""
-    text = prepare_texts([written], language)
-    return text.spelling.folded.take(text.tokens.type).to_pylist()
-
-
 def walk(text: Prepared, token: Array, steps: Sequence[Step], direction: int) -> tuple[Array, Array]:
     """Take the steps from each token, within its sentence. For each way through: its start's index, and its end."""
     row = np.arange(len(token))
     for step in steps:
+        if not len(token):
+            break
         if step is Wildcard.GAP:
             reached = [walk(text, token, [Wildcard.TOKEN] * length, direction) for length in range(_LONGEST_GAP + 1)]
             moved, ends = map(np.concatenate, zip(*reached, strict=True))
@@ -69,18 +65,18 @@ class Pattern:
         return np.unique(left[walk(text, occurrences.stop[left] - 1, self.after, 1)[0]])
 
 
-def _steps(item: str, spellings: Callable[[str], list[str]], language: Language) -> list[Step]:
+def _steps(item: str, scope: Scope) -> list[Step]:
     if item in [each.value for each in Wildcard]:
         return [Wildcard(item)]
-    choices = [tokens_of(choice, language) for choice in item.split("|")]
+    choices = [scope.tokens(choice) for choice in item.split("|")]
     if len(choices) > 1 and any(len(choice) != 1 for choice in choices):
         raise ValueError(f'each choice in "{item}" must be one word')
-    return [hash_strings([form for word in words for form in spellings(word)]) for words in zip(*choices, strict=True)]
+    return [
+        hash_strings([form for word in words for form in scope.spellings(word)]) for words in zip(*choices, strict=True)
+    ]
 
 
-def parse_pattern(
-    written: str, target: Sequence[str], spellings: Callable[[str], list[str]], language: Language
-) -> Pattern:
+def parse_pattern(written: str, target: Sequence[str], scope: Scope) -> Pattern:
     """Parse a pattern whose occurrence is `_`, or else a spelling in `target`. Raises ValueError with the fix."""
     if any(mark in written for mark in ("\\", ".*", ".+", "(?", "^")):
         raise ValueError("patterns are not regular expressions: use words, a|b, * for a token, ... and # for a number")
@@ -90,7 +86,5 @@ def parse_pattern(
     if mark is None or padded.split().count(TARGET) > 1 or padded == f" {mark} ":
         raise ValueError(f'write the word, or "{TARGET}" in its place, once and with something beside it')
     before, _, after = padded.partition(f" {mark} ")
-    left, right = (
-        [step for item in side.split() for step in _steps(item, spellings, language)] for side in (before, after)
-    )
+    left, right = ([step for item in side.split() for step in _steps(item, scope)] for side in (before, after))
     return Pattern(left[::-1], right)

@@ -1,17 +1,19 @@
 """What a user's rules are checked and compiled against."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from itertools import chain, pairwise
 
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import NOUN
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
-from sensegrow.bootstrap.tagging.targets import parse_word, read_as
+from sensegrow.bootstrap.tagging.targets import parse_word, read_all_as
 from sensegrow.bootstrap.text.english import words as english
+from sensegrow.bootstrap.text.prepared import prepare_texts
 from sensegrow.rules.api import Unstated
 
 _MAX_WEIGHT = 100
@@ -29,6 +31,8 @@ class Scope:
     lexicon: Lexicon
     inventory: Inventory
     warn: Callable[[str], None] = lambda _: None
+    _tokens: dict[str, list[str]] = field(default_factory=dict)
+    _entries: dict[str, list[int]] = field(default_factory=dict)  # that each lemma is taken for
 
     @cached_property
     def defined_as(self) -> set[tuple[int, int]]:
@@ -48,14 +52,38 @@ class Scope:
             self.warn(f'{place}: "{word}" is not a target of this run, so the rule is never asked about it')
         return sorted({group for groups in found.values() for group in groups})
 
-    def spellings(self, word: str) -> list[str]:
-        """A word or phrase, first, and then its other inflections."""
-        lemma = as_lemma(word)
+    def _read(self, strings: Iterable[str]) -> None:
+        if new := sorted({each for each in strings if each not in self._tokens}):
+            text, lemmas = prepare_texts(new, self.lexicon.language), list(map(as_lemma, new))
+            self._entries.update(zip(lemmas, read_all_as(self.lexicon, lemmas), strict=True))
+            tokens = text.spelling.folded.take(text.tokens.type).to_pylist()
+            self._tokens.update(zip(new, (tokens[slice(*own)] for own in pairwise(text.document_offsets)), strict=True))
+
+    def expect(self, written: Iterable[object]) -> None:
+        """Read the words of these strings, or lists of strings, all at once: one at a time is far slower."""
+        strings = [
+            each for own in written for each in (own if isinstance(own, list) else [own]) if isinstance(each, str)
+        ]
+        pieces = [piece for each in strings for piece in re.split(r"[|,]", each)]
+        self._read(words := {*pieces, *(word for each in pieces for word in each.lower().split())})
+        self._read(chain.from_iterable(self._tokens[each] for each in words))
+
+    def tokens(self, written: str) -> list[str]:
+        """The tokens of a string, cut and folded as a corpus is."""
+        self._read([written])
+        return self._tokens[written]
+
+    @cached_property
+    def spellings(self) -> Callable[[str], list[str]]:
+        """Gives a word or phrase, first, and then its other inflections."""
+        return cache(self._spellings)
+
+    def _spellings(self, word: str) -> list[str]:
+        if (lemma := as_lemma(word)) not in self._entries:
+            self._read([word])
         entries = self.wordnet.entries(lemma) or self.wordnet.entries(lemma.rpartition("_")[2])
         parts = self.wordnet.pos[list(entries)].tolist() or [NOUN]
         bases = [(lemma, pos) for pos in parts]
-        bases += [
-            (str(self.wordnet.lemma[entry]), int(self.wordnet.pos[entry])) for entry in read_as(self.lexicon, lemma)
-        ]
-        forms = (form for base in bases for form in self.wordnet.forms(*base))
+        bases += [(str(self.wordnet.lemma[entry]), int(self.wordnet.pos[entry])) for entry in self._entries[lemma]]
+        forms = (form for base in dict.fromkeys(bases) for form in self.wordnet.forms(*base))
         return [form.replace("_", " ") for form in dict.fromkeys([lemma, *forms])]

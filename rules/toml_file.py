@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 import msgspec
@@ -15,6 +16,7 @@ from sensegrow.bootstrap.core.validation import converted, parse_toml, refuse_un
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.inventory.senses import find_sense, sense_hint
+from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.rules.api import USER_WEIGHT
@@ -37,12 +39,17 @@ class WrittenRule:
     weight: float
     group: int
     sense: int
-    cues: Phrases
+    cues: Sequence[str]  # in all their forms
     within: int  # tokens between the occurrence and a cue, and one more
     patterns: Sequence[Pattern]
+    language: Language
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases.build(list(self.cues), self.language)[0]
 
     def _cued(self, text: Prepared, own: Occurrences) -> Array:
-        found, sentence = self.cues.match(text), text.sentence[own.start]
+        found, sentence = self._phrases.match(text), text.sentence[own.start]
         first = np.maximum(own.start - self.within, text.sentence_offsets[sentence])
         stop = np.minimum(own.stop + self.within, text.sentence_offsets[sentence + 1])
         cues = np.concatenate([[0], np.cumsum(found.cover(len(text.tokens)))])
@@ -54,7 +61,7 @@ class WrittenRule:
             return Votes()
         text, own = analysis.text, occurrences[rows]
         matched = [pattern.matches(text, own) for pattern in self.patterns]
-        matched += [self._cued(text, own)] if len(self.cues.keys) else []
+        matched += [self._cued(text, own) if self.cues else rows[:0]]
         rows = rows[np.unique(np.concatenate(matched))]
         return Votes(rows, np.full(len(rows), self.sense))
 
@@ -89,15 +96,14 @@ def _rule(table: dict[str, Any], number: int, place: str, scope: Scope) -> Writt
     patterns, target = [], scope.spellings(str(inventory.lemma[groups[0]]))
     for written in (each for listed in phrases for each in listed):
         try:
-            patterns.append(parse_pattern(written, target, scope.spellings, scope.lexicon.language))
+            patterns.append(parse_pattern(written, target, scope))
         except ValueError as error:
             raise InputError(f'{place}, "{written}": {error}') from None
-    forms = Phrases.build(
-        [form for cue in cues for each in re.split(r"[|,]", cue) if each.strip() for form in scope.spellings(each)],
-        scope.lexicon.language,
-    )[0]
+    forms = [form for cue in cues for each in re.split(r"[|,]", cue) if each.strip() for form in scope.spellings(each)]
     group, within = int(inventory.sense_group[sense]), min(within, _WHOLE_SENTENCE)
-    return WrittenRule(table.get("name", ""), number, weight, group, sense, forms, within, patterns)
+    return WrittenRule(
+        table.get("name", ""), number, weight, group, sense, forms, within, patterns, scope.lexicon.language
+    )
 
 
 def load_toml(source: str, path: str, scope: Scope) -> tuple[list[WrittenRule], dict[str, float]]:
@@ -110,6 +116,7 @@ def load_toml(source: str, path: str, scope: Scope) -> tuple[list[WrittenRule], 
     )
     if not tables and not weights:
         scope.warn(f"{path} has no rule; start each with the line [[rule]]")
+    scope.expect(value for table in tables for value in table.values())
     rules = (_rule(table, number, f"{path}, rule {number}", scope) for number, table in enumerate(tables, 1))
     checked = {name: checked_weight(weight, f"{path}, [weights] {name}") for name, weight in weights.items()}
     return [each for each in rules if each is not None], checked

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from sensegrow.bootstrap.analysis.readings import Words
 from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array
@@ -19,7 +21,7 @@ class Neighbourhood:
     anchor: Array
 
     def _inside(self, token: Array) -> tuple[Array, Array]:
-        sentence, within = self.written.text.sentence, token.clip(0, len(self.words.pos) - 1)
+        sentence, within = self.written.text.sentence, np.minimum(np.maximum(token, 0), len(self.words.pos) - 1)
         return within, (token == within) & (sentence[within] == sentence[self.anchor])
 
     def has(self, token: Array, types: Array) -> Array:

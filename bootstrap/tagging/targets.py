@@ -52,12 +52,15 @@ def wordnet_entries(wordnet: KnowledgeBase, word: str) -> list[int]:
     return [entry for entry in entries if pos in (None, wordnet.pos[entry])]
 
 
-def read_as(lexicon: Lexicon, lemma: str) -> list[int]:
-    """The entries that this spelling is taken for in a text."""
-    form = lexicon.forms.numbers([lemma])[0]
-    entries = enumerate(lexicon.entry[form].tolist() if form >= 0 else [])
+def read_all_as(lexicon: Lexicon, lemmas: list[str]) -> list[list[int]]:
+    """The entries that each of these spellings is taken for in a text."""
     is_person = lexicon.entries.is_person  # "banks" is not meant for the botanist
-    return [entry for reading, entry in entries if entry >= 0 and not (reading >= SECOND and is_person[entry])]
+    readings = (enumerate(lexicon.entry[form].tolist() if form >= 0 else []) for form in lexicon.forms.numbers(lemmas))
+    return [[entry for at, entry in own if entry >= 0 and not (at >= SECOND and is_person[entry])] for own in readings]
+
+
+def read_as(lexicon: Lexicon, lemma: str) -> list[int]:
+    return read_all_as(lexicon, [lemma])[0]
 
 
 def lemma_entries(wordnet: KnowledgeBase, lexicon: Lexicon, word: str) -> list[int]:

@@ -65,13 +65,20 @@ class Spelling:
     def _types(self, words: tuple[str, ...]) -> tuple[Array, Array]:
         """The types that are these words, and how many there are of each."""
         order, keys = self._by_key
-        first, stop = (np.searchsorted(keys, _keys(words), side) for side in ("left", "right"))
+        wanted = _keys(words)
+        first, stop = keys.searchsorted(wanted, "left"), keys.searchsorted(wanted, "right")
         return order[ranges(first, stop - first)], stop - first
+
+    @cached_property
+    def _types_among(self) -> dict[tuple[str, ...], Array]:
+        return {}
 
     def among(self, words: Iterable[str]) -> Array:
         """Which types are one of these lower-case words."""
+        if (words := tuple(words)) not in self._types_among:
+            self._types_among[words] = self._types(words)[0]
         found = np.zeros(len(self.key), bool)
-        found[self._types(tuple(words))[0]] = True
+        found[self._types_among[words]] = True
         return found
 
     def values(self, of_words: Mapping[str, int]) -> Array:

@@ -54,11 +54,7 @@ class CueRule:
 
 def _steps(written: str, scope: Scope, place: str) -> Sequence[Step]:
     try:
-        steps = (
-            parse_pattern(f"{TARGET} {written}", [], scope.spellings, scope.lexicon.language).after
-            if written.strip()
-            else []
-        )
+        steps = parse_pattern(f"{TARGET} {written}", [], scope).after if written.strip() else []
     except ValueError as error:
         raise InputError(f'{place}, "{written}": {error}') from None
     if not steps or isinstance(steps[0], Wildcard):
@@ -68,6 +64,7 @@ def _steps(written: str, scope: Scope, place: str) -> Sequence[Step]:
 
 def class_cues(scope: Scope) -> list[CueRule]:
     """A rule for each class that has cues in its table."""
+    scope.expect(scope.inventory.cues.to_pylist())
     named = zip(scope.inventory.sense.to_pylist(), scope.inventory.cues.to_pylist(), strict=True)
     return [
         CueRule(f"cues_{name}", label, USER_WEIGHT, [_steps(cue, scope, f"the cues of {name}") for cue in cues])
@@ -100,6 +97,7 @@ def load_cues(source: str, path: str, labels: Labels, scope: Scope) -> tuple[lis
         raise InputError(f"{path}: {error}; start each rule with the line [[rule]]") from error
     if not (written.rule or written.weights):
         raise InputError(f"{path} has no rule; start each with the line [[rule]]")
+    scope.expect(value for table in written.rule for name, value in table.items() if name in ("cues", "patterns"))
     rules = [
         _rule(table, f"{stem}_{number}", f"{path}, rule {number}", labels, scope)
         for number, table in enumerate(written.rule, 1)

@@ -42,6 +42,11 @@ class Verdict:
     audit: str = ""  # the labels that it was drawn from at random, if it was
     format_version: int = VERSION
     estimated: float | None = None  # the item's confidence before its recalibration, if it had one
+    earlier_audits: tuple[str, ...] = ()  # that the verdicts which it replaced were of
+
+    @property
+    def audits(self) -> tuple[str, ...]:
+        return tuple(filter(None, (*self.earlier_audits, self.audit)))
 
 
 def _path(run: str, occurrence: str) -> str:

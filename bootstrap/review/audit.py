@@ -55,5 +55,32 @@ def draw(run: RunFolder, lemmas: Collection[str] = ()) -> list[Item]:
 
 
 def precision(verdicts: Sequence[Verdict], audit: str) -> Precision:
-    own = [each for each in verdicts if each.audit == audit]
+    own = [each for each in verdicts if audit in each.audits]
     return Precision.of(sum(each.sense == each.item.sense for each in own), len(own))
+
+
+@dataclass(frozen=True)
+class Audit:
+    words: list[str]  # none if it is of all the labels
+    round: int  # whose labels it is of
+    current: bool  # whether those are still the run's
+    precision: Precision
+
+    def __str__(self) -> str:
+        words = f"{', '.join(self.words)}: " if self.words else ""
+        return f"{words}{self.precision}" + ("" if self.current else f", of the earlier labels of round {self.round}")
+
+
+def last_audits(run: RunFolder, verdicts: Sequence[Verdict]) -> list[Audit]:
+    """The last audit of all the labels, and then that of each choice of words."""
+    names = {tuple(name.split(" ")[1:]): name for each in verdicts for name in each.audits}
+    names |= {words: audit_name(run, words) for words in names if precision(verdicts, audit_name(run, words)).judged}
+    return [
+        Audit(
+            list(words),
+            int(name.split(" ")[0].partition("-")[0] or 0),
+            name == audit_name(run, words),
+            precision(verdicts, name),
+        )
+        for words, name in sorted(names.items())
+    ]

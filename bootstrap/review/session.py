@@ -38,6 +38,16 @@ class View:
     audit: audit.Precision | None
 
 
+@dataclass(frozen=True)
+class _Step:
+    """Something to take back."""
+
+    item: Item
+    before: Verdict | None = None  # that a decision replaced
+    is_skip: bool = False
+    was_asked: bool = True  # and not corrected where it stood in the report
+
+
 class Session:
     def __init__(
         self, run: RunFolder, tagger: Tagger | None, words: Sequence[str] = (), auditing: bool = False
@@ -55,7 +65,7 @@ class Session:
         lemmas = {str(self._inventory.lemma[group]) for group in groups or ()}
         self.audit = audit.audit_name(run, lemmas) if auditing else ""
         if auditing:
-            done = {name for name, each in self.verdicts.items() if each.audit == self.audit}
+            done = {name for name, each in self.verdicts.items() if self.audit in each.audits}
             self._queue = deque(each for each in audit.draw(run, lemmas) if each.id not in done)
         elif tagger is None:
             self._queue = deque(questions_about_texts(run, self.verdicts))
@@ -63,11 +73,11 @@ class Session:
             self._queue = deque(questions(run, tagger, groups, self.verdicts))
         else:
             raise InputError(f"{run.folder} keeps no prepared text to choose from; --audit works without")
-        # What to take back, and what it had replaced. Earlier sittings' decisions can be undone too.
-        self._history: list[tuple[Item, Verdict | None]] = [
-            (each.item, None)
+        # Earlier sittings' decisions can be undone too, unless another audit counts them.
+        self._history = [
+            _Step(each.item)
             for each in self.verdicts.values()
-            if each.audit == self.audit and self._choices(each.item)
+            if each.audit == self.audit and not each.earlier_audits and self._choices(each.item)
         ]
 
     def _choices(self, item: Item) -> list[Choice]:
@@ -104,35 +114,52 @@ class Session:
         first_sense = self._inventory.sense_offsets[groups[0]]  # a word's senses are all recalibrated alike
         return round(float(self._recalibration.undone(np.array(item.confidence), first_sense)), 4)
 
-    def decide(self, occurrence: str, sense: str | None) -> None:
-        item = self._current(occurrence)
-        names = [each.sense for each in self._choices(item)]
+    def _save(self, item: Item, sense: str | None, audit_name: str) -> Verdict | None:
+        """Gives the verdict that is replaced. The audits that counted that one go on counting this."""
+        names, before = [each.sense for each in self._choices(item)], self.verdicts.get(item.id)
         if sense is not None and sense not in names:
             raise InputError(f'"{sense}" is no sense of {item.lemma}' if item.lemma else f'"{sense}" is no class')
+        earlier = tuple(name for name in before.audits if name != audit_name) if before else ()
         verdict = Verdict(
-            item,
+            before.item if before else item,  # with what the model had said, before any person did
             sense or (OTHER if OTHER in names else None),
             datetime.now(UTC).isoformat(timespec="microseconds"),
-            self.audit,
-            estimated=self._estimated(item),
+            audit_name,
+            estimated=before.estimated if before else self._estimated(item),
+            earlier_audits=earlier,
         )
         save_verdict(self._run.folder, verdict)
-        self._history.append((self._queue.popleft(), self.verdicts.get(item.id)))
         self.verdicts[item.id] = verdict
+        return before
+
+    def decide(self, occurrence: str, sense: str | None) -> None:
+        before = self._save(self._current(occurrence), sense, self.audit)
+        self._history.append(_Step(self._queue.popleft(), before))
+
+    def correct(self, item: Item, sense: str | None) -> None:
+        """Decide any occurrence. It was not drawn at random, so it joins no audit."""
+        before = self._save(item, sense, "")
+        is_queued = not self.audit and any(each.id == item.id for each in self._queue)
+        if is_queued:
+            self._queue = deque(each for each in self._queue if each.id != item.id)
+        self._history.append(_Step(item, before, was_asked=is_queued))
 
     def skip(self, occurrence: str) -> None:
         """Put an occurrence last in the queue. Not in an audit: leaving out the hard rows would flatter the labels."""
-        self._current(occurrence)
-        self._queue.rotate(0 if self.audit else -1)
+        item = self._current(occurrence)
+        if not self.audit:
+            self._queue.rotate(-1)
+            self._history.append(_Step(item, is_skip=True))
 
     def undo(self) -> None:
         if not self._history:
             return
-        item, before = self._history[-1]
-        if before is None:
-            remove_verdict(self._run.folder, item.id)
-            self.verdicts.pop(item.id, None)
-        else:
-            save_verdict(self._run.folder, before)
-            self.verdicts[item.id] = before
-        self._queue.appendleft(self._history.pop()[0])
+        step = self._history[-1]
+        if step.before is not None:
+            save_verdict(self._run.folder, step.before)
+            self.verdicts[step.item.id] = step.before
+        elif not step.is_skip:
+            remove_verdict(self._run.folder, step.item.id)
+            self.verdicts.pop(step.item.id, None)
+        if self._history.pop().was_asked:
+            self._queue = deque([step.item, *(each for each in self._queue if each.id != step.item.id)])

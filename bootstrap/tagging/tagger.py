@@ -1,7 +1,7 @@
 """Decide the sense of occurrences. One implementation serves a sentence, a round and a corpus."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -138,6 +138,12 @@ class Tagger:
             elif evidence.name == NEIGHBOURS:
                 sharpness[boosts.row] *= calibration.with_neighbours
         return sharpness
+
+    def odds(self, reading: Reading, occurrences: Occurrences, advice: Advice) -> Array:
+        """The odds of every sense against its word's best, one occurrence after another."""
+        scores = self.with_discourse(self.weigh(reading, occurrences, advice), occurrences)
+        odds = scores.odds(self._sharpness(len(occurrences), advice).take(scores.order))[0]
+        return replace(scores, values=odds).by_occurrence()
 
     def _adjusted(self, chance: Array, sense: Array) -> Array:
         for adjustment in filter(None, (self.reliability, self.recalibration)):

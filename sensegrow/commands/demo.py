@@ -37,7 +37,7 @@ def demo(
     """Grow labels on a small built-in corpus, and show them."""
     from sensegrow import summary
     from sensegrow.bootstrap.storage import files
-    from sensegrow.pages.report import write_report
+    from sensegrow.pages.report import word_report
     from sensegrow.transforms.jobs.grow import Request, grow_run
     from sensegrow.transforms.runners.runner import Runner
 
@@ -53,7 +53,7 @@ def demo(
         _show_labels(files.join(folder, "labels"))
         # The run may be temporary, and the report is to outlast it.
         report = files.join(out or tempfile.mkdtemp(prefix="sensegrow-report-"), "report.html")
-        write_report(outcome.run, outcome.run.model(), report, (), None, terminal.TerminalReporter(verbose))
+        word_report(outcome.run, outcome.run.model(), (), None, terminal.TerminalReporter(verbose)).write(report)
     terminal.show()
     terminal.show(terminal.safe(f"Open the report in a browser: {report}"))
     if out is None:

@@ -28,7 +28,7 @@ def report(
     from sensegrow.bootstrap.run.folder import open_run
     from sensegrow.bootstrap.storage import files
     from sensegrow.bootstrap.storage.ownership import is_report
-    from sensegrow.pages.report import write_class_report, write_report
+    from sensegrow.pages.report import class_report, word_report
 
     if out is not None and not out.lower().endswith((".html", ".htm")):
         raise InputError(f"--out {out}: give a name that ends in .html")
@@ -41,8 +41,8 @@ def report(
     model = options.usable(opened.model(), trust_rules, no_encoder)
     with reporter.stage("Writing the report", None):
         if opened.traits.labels_texts:
-            write_class_report(opened, model, path, gold, reporter)
+            class_report(opened, model, gold, reporter).write(path)
         else:
             labelled = read_gold(gold, keys, Unused(reporter.warn)) if gold else None
-            write_report(opened, model, path, split(words) or (), labelled, reporter)
+            word_report(opened, model, split(words) or (), labelled, reporter).write(path)
     terminal.show(terminal.safe(f"The report is {path} ({max(files.entry(path).size / 1e6, 0.1):.1f} MB)"))

@@ -2,11 +2,13 @@ import contextlib
 import signal
 import sys
 import webbrowser
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 from sensegrow import terminal
+from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.commands import options
 from sensegrow.config import split
 
@@ -22,31 +24,28 @@ def review(
     offline: options.Offline = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Correct the most instructive occurrences in your browser. The next grow takes them as seeds."""
-    from sensegrow.bootstrap.review.session import Session
+    """Correct the most instructive occurrences, or any line of the report, in your browser.
+
+    The next grow takes them as seeds."""
     from sensegrow.bootstrap.run.folder import open_run
     from sensegrow.pages.server import ReviewServer
-    from sensegrow.rules import load_tagger
+    from sensegrow.pages.workbench import Sitting, Workbench
 
-    opened = open_run(run)
-    options.require_words(opened.traits, "--words", words)
-    tagger = (
-        None
-        if opened.traits.labels_texts
-        else load_tagger(options.usable(opened.model(), trust_rules, no_encoder=True))
-    )
+    options.require_words(open_run(run).traits, "--words", words)
+    usable = partial(options.usable, trust_rules=trust_rules, no_encoder=True)
     with terminal.TerminalReporter(verbose).stage("Choosing occurrences", None):
-        session = Session(opened, tagger, split(words) or (), audit)
+        for_grow = ["--trust-rules"] * trust_rules + ["--offline"] * offline
+        bench = Workbench(lambda: Sitting(run, usable, split(words) or (), audit), for_grow)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with ReviewServer(session, port) as server, contextlib.suppress(KeyboardInterrupt):
+    with ReviewServer(bench, port) as server, contextlib.closing(bench), contextlib.suppress(KeyboardInterrupt):
         print(f"Open {server.url} to review. Each decision is saved at once; Ctrl-C stops.", flush=True)
         if sys.stdout.isatty() and not no_browser:
             webbrowser.open(server.url)
         server.serve_forever()
-    view = session.view()
+    view = bench.sitting.session.view()
     if view.audit and view.audit.judged:
         terminal.show(f"Audit: {view.audit}")
     if view.decided:
         terminal.show(
-            terminal.safe(f"{view.decided:,} decisions are saved. To learn from them: sensegrow grow --out {run}")
+            terminal.safe(f"Saved: {amount(view.decided, 'decision')}. To learn from them: sensegrow grow --out {run}")
         )

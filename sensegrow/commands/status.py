@@ -36,9 +36,13 @@ def status(
         "files_not_learned_from": sum(each.sha256 not in learned for each in arrived),
     }
     verdicts = read_verdicts(opened.folder)
-    precision = audit.precision(verdicts, audit.audit_name(opened))
+    precision, audits = audit.precision(verdicts, audit.audit_name(opened)), audit.last_audits(opened, verdicts)
     if json:
-        reviewed = {"decisions": len(verdicts), "audit": dataclasses.asdict(precision)}
+        reviewed = {
+            "decisions": len(verdicts),
+            "audit": dataclasses.asdict(precision),
+            "audits": list(map(dataclasses.asdict, audits)),
+        }
         terminal.show_json(
             {"rows": summary.rows(opened), "streamed": streamed, "reviewed": reviewed, "steps_left": steps_left(opened)}
             | opened.to_json()
@@ -60,7 +64,6 @@ def status(
         ),
         "streamed": summary.counted(**streamed),
         "reviewed": summary.counted(decisions=len(verdicts)),
-        "audit": str(precision) if precision.judged else "",
         "decided by": ", ".join(f"{origin} {count:,}" for origin, count in origins.items()),
         "prepared": f"{sum(each.size for each in opened.shards) / 1e6:,.1f} MB"
         + (f", of at most {settings.max_prepared}" if settings.max_prepared else ""),
@@ -86,7 +89,11 @@ def status(
         lines["decided by"] = ""  # the line of the rows tells it
     if opened.exported:  # it keeps no other setting
         lines = {"words": lines["words"]}
-    for name, value in [*lines.items(), *(("warning", each) for each in read.warnings[:_WARNINGS_SHOWN])]:
+    more = [
+        *(("audit", str(each)) for each in audits),
+        *(("warning", each) for each in read.warnings[:_WARNINGS_SHOWN]),
+    ]
+    for name, value in [*lines.items(), *more]:
         if value:
             terminal.show(terminal.safe(f"{name:<11} {value}"))
     if opened.exported:

@@ -8,25 +8,30 @@ import pyarrow.compute as pc
 
 from sensegrow.bootstrap.analysis.keywords import keywords_of_senses
 from sensegrow.bootstrap.core.arrays import rank_in_run
+from sensegrow.bootstrap.review.lines import ITEMS, as_items
 from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tagging.labels import BETWEEN_SIDES, SCHEMA, as_occurrences
+from sensegrow.bootstrap.tagging.labels import BETWEEN_SIDES, as_occurrences
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts
 from sensegrow.bootstrap.text.shards import read_parquet
-from sensegrow.pages.words import Line, SenseDetail
+from sensegrow.pages.lines import Line, SenseDetail, WordDetail, whole
 
-_LINES, _WIDTH = 4, 300  # of each kind for a class; and their characters
-_KEYWORDS, _KEYWORD_ROWS = 8, 300
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _WIDTH else text[:_WIDTH] + "…"
+_LINES = 4  # of each kind for a class
+_KEYWORDS, _KEYWORD_ROWS, _KEYWORD_CHARACTERS = 8, 300, 900
 
 
-def _lines(rows: pa.Table, label: str, order: str) -> list[Line]:
+def _lines(rows: pa.Table, label: str, order: str, with_ids: bool) -> list[Line]:
     own = rows.filter(pc.equal(rows["sense"], label)).sort_by([("confidence", order), ("id", "ascending")])[:_LINES]
-    texts = (_shortened(text.replace(BETWEEN_SIDES, " ‖ ")) for text in own["text"].to_pylist())
-    return [(text, "", "", round(sure, 2)) for text, sure in zip(texts, own["confidence"].to_pylist(), strict=True)]
+    return [
+        (*whole(row["text"].replace(BETWEEN_SIDES, " ‖ ")), round(row["confidence"], 2), row["id"] * with_ids)
+        for row in own.to_pylist()
+    ]
+
+
+def class_doubts(run: RunFolder) -> pa.Table:
+    """The last round's doubts that are no rows."""
+    doubts = published_doubts(run)
+    return as_items(doubts.filter(pc.invert(doubts["is_row"]))) if doubts else ITEMS.empty_table()
 
 
 def _keywords(rows: pa.Table, labels: list[str], model: Model) -> list[list[str]]:
@@ -35,7 +40,7 @@ def _keywords(rows: pa.Table, labels: list[str], model: Model) -> list[list[str]
     if not len(order := order[rank_in_run(label[order]) < _KEYWORD_ROWS]):
         return [[] for _ in labels]
     sides, vectors = (
-        [(text[: 3 * _WIDTH], "", "") for text in rows["text"].take(order).to_pylist()],
+        [(text[:_KEYWORD_CHARACTERS], "", "") for text in rows["text"].take(order).to_pylist()],
         model.load_word_statistics().vectors,
     )
     return keywords_of_senses(
@@ -43,24 +48,20 @@ def _keywords(rows: pa.Table, labels: list[str], model: Model) -> list[list[str]
     )
 
 
-def class_details(run: RunFolder, model: Model) -> list[SenseDetail]:
+def class_details(run: RunFolder, model: Model, with_ids: bool) -> WordDetail:
     """The least confident lines are the last round's doubts, which need not be rows."""
-    rows = pa.concat_tables([SCHEMA.empty_table(), *(as_occurrences(read_parquet(path)) for path in run.label_files())])
-    inventory, columns, doubts = model.load_inventory(), ["id", "text", "sense", "confidence"], published_doubts(run)
-    labels, seen = inventory.sense.to_pylist(), {each.label: each.texts for each in run.findings.classes}
-    rows = rows.select(columns)
-    doubtful = (
-        pa.concat_tables([rows, doubts.filter(pc.invert(doubts["is_row"])).select(columns).cast(rows.schema)])
-        if doubts
-        else rows
+    rows = pa.concat_tables(
+        [ITEMS.empty_table(), *(as_items(as_occurrences(read_parquet(path))) for path in run.label_files())]
     )
+    inventory, doubtful = model.load_inventory(), pa.concat_tables([rows, class_doubts(run)])
+    labels, seen = inventory.sense.to_pylist(), {each.label: each.texts for each in run.findings.classes}
     details, counts = [], Counter(rows["sense"].to_pylist())
     for label, description, words in zip(
         labels, inventory.description.to_pylist(), _keywords(rows, labels, model), strict=True
     ):
-        high, count = _lines(rows, label, "descending"), counts[label]
-        low = [each for each in _lines(doubtful, label, "ascending") if each not in high]
+        high, count = _lines(rows, label, "descending", with_ids), counts[label]
+        low = [each for each in _lines(doubtful, label, "ascending", with_ids) if each not in high]
         details.append(
             SenseDetail(label, description, count, seen.get(label, 0), words if count > 2 else [], high, low)
         )
-    return details
+    return WordDetail("", details)

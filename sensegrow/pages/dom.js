@@ -13,6 +13,7 @@ const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const put = (element, ...children) => (element.replaceChildren(), fill(element, {}, children));
 const count = (value) => value.toLocaleString("en-US");
+const amount = (value, noun, plural = `${noun}s`) => `${count(value)} ${value === 1 ? noun : plural}`;
 const percent = (share, digits = 1) => (share == null ? "–" : `${(100 * share).toFixed(digits)}%`);
 const note = (...text) => h("p", { class: "soft small" }, text);
 
@@ -25,3 +26,7 @@ function marked(occurrence) {
   const [before, word, after] = sides(occurrence);
   return [before, h("mark", {}, word), after];
 }
+
+const flat = (text) => text.replace(/\s+/g, " ");
+// The second click of a double click would land on whatever the first one brought up.
+const once = (act) => (event) => event.detail < 2 && act(event);

@@ -1,15 +1,21 @@
 const NAMED = 20;
 const figure = (value, name) => h("div", { class: "card" }, h("b", {}, value), h("span", { class: "soft small" }, name));
 const card = (title, ...children) => h("div", { class: "card" }, h("h3", {}, title), children);
-const sum = (words, place) => words.reduce((total, word) => total + word[place], 0);
+const sum = (words, key) => words.reduce((total, word) => total + word[key], 0);
 
-function headline({ words, audit, gold, of_texts }) {
+function auditFigure({ words, round, current, precision: { right, judged, low, high } }) {
+  const of = [words.length > 0 && ` of ${words.join(", ")}`, !current && ` of the earlier labels of round ${round}`].filter(Boolean).join(",");
+  return figure(percent(right / judged), `right in an audit${of} (${percent(low, 0)} to ${percent(high, 0)})`);
+}
+
+function headline({ words, audits, gold, of_texts }) {
+  const rows = sum(words, "rows"), labelled = words.filter((word) => word.rows).length, senses = sum(words, "senses"), filled = senses - sum(words, "empty");
   return h("div", { class: "grid figures" },
-    figure(count(sum(words, 1)), "labelled rows"),
-    !of_texts && figure(count(words.filter((word) => word[1]).length), "words"),
-    figure(count(sum(words, 2) - sum(words, 3)), `of ${count(sum(words, 2))} ${of_texts ? "classes" : "senses"} have rows`),
+    figure(count(rows), rows === 1 ? "labelled row" : "labelled rows"),
+    !of_texts && figure(count(labelled), labelled === 1 ? "word" : "words"),
+    figure(count(filled), `of ${of_texts ? amount(senses, "class", "classes") : amount(senses, "sense")} ${filled === 1 ? "has" : "have"} rows`),
     gold && !gold.clustering && figure(percent(gold.accuracy), `right on ${count(gold.instances)} gold`),
-    audit.judged > 0 && figure(percent(audit.right / audit.judged), `right in an audit (${percent(audit.low, 0)} to ${percent(audit.high, 0)})`));
+    audits.map(auditFigure));
 }
 
 function growth({ rounds, of_texts }) {
@@ -28,7 +34,7 @@ function weakSpots(run, link) {
     run.weak_spots.length > NAMED && note(`${count(run.weak_spots.length - NAMED)} more are shown with their words.`));
   return [spots, h("div", { class: "grid" },
     card("Senses with no rows", note("They may not occur. If they do, give them seeds or a rule."),
-      some(run.words.filter((word) => word[3]).map((word) => () => link(word[0], ` · ${word[3]}`)), "Every sense has rows.")),
+      some(run.words.filter((word) => word.empty).map((word) => () => link(word.name, ` · ${word.empty}`)), "Every sense has rows.")),
     card("Words that drifted", note("A sense began to take over another, so the word gains no more rows."),
       some(run.frozen.map((each) => () => link(each.word)), "No word drifted.")),
     run.withheld.length > 0 && card("Often left out", note("Names, or uses that WordNet lacks. Give these words senses of your own."),
@@ -41,7 +47,7 @@ function ruleAnalysis({ rules, gold }) {
     percent(rule.conflict), percent(rule.followed), ...(gold ? [percent(rule.precision)] : [])]);
   return h("div", { class: "card" },
     table(["rule", "weight", ...(learned ? ["estimated right"] : []), "votes", "coverage", "overlap", "conflict", "followed", ...(gold ? ["right on gold"] : [])], rows),
-    rules.filter((rule) => rule.errors).map((rule) => h("p", { class: "warn" }, `${rule.name} failed ${count(rule.errors)} times: ${rule.error}`)),
+    rules.filter((rule) => rule.errors).map((rule) => h("p", { class: "warn" }, `${rule.name} failed ${amount(rule.errors, "time")}: ${rule.error}`)),
     h("details", {}, h("summary", {}, "Some votes"),
       rules.map((rule) => rule.examples.map((each) => h("div", { class: "lines" }, note(`${rule.name}: ${each.sense}`), line(each.end ? sides(each) : [each.text]))))));
 }
@@ -67,19 +73,32 @@ function againstGold({ gold, of_texts }, link) {
 }
 
 data("overview").then(async (run) => {
+  run.words = run.words.map(([name, rows, senses, empty, accuracy, gold, forms]) => ({ name, rows, senses, empty, accuracy, gold, forms }));
+  if (run.live) decisions = await request("/decisions");
   const words = wordBrowser(run);
   const sections = [
     run.rounds.length > 1 && ["growth", "Growth", growth(run)],
     run.of_texts ? ["words", "Classes", words.card]
-      : ["words", "Words", words.element, note(`Shares and the least confident lines are from ${count(run.occurrences)} occurrences in the newest text.`)],
+      : ["words", "Words", words.element, note(`Shares, estimates and the least confident lines are from ${amount(run.occurrences, "occurrence")} in the newest text.`)],
     run.gold && ["gold", "Gold", againstGold(run, words.link)],
     !run.induced.length && ["weak", "Weak spots", weakSpots(run, words.link)],
     run.rules.length > 0 && ["rules", "Rules", ruleAnalysis(run)],
   ].filter(Boolean);
   document.title = `${run.name} · sensegrow`;
   document.body.append(
-    h("header", {}, h("div", {}, h("b", {}, "sensegrow"), sections.map(([id, title]) => h("a", { href: `#${id}` }, title)))),
+    h("header", {}, h("div", {}, h("b", {}, "sensegrow"), sections.map(([tab, title]) => address.link({ tab }, title)),
+      run.live && [h("a", { href: "/" }, "Questions"), growButton(() => location.reload())])),
     h("main", {}, h("h1", {}, run.name), h("p", { class: "soft" }, `${run.about} · the labels are machine-made`), headline(run),
       sections.map(([id, title, ...content]) => h("section", { id }, h("h2", {}, title), content))));
-  await words.show(run.words[0]?.[0]);
+
+  async function follow() {
+    const asked = address.read();
+    await words.follow(asked);
+    const section = sections.some(([id]) => id === asked.tab) && document.getElementById(asked.tab);
+    if (section) (asked.tab === "words" && asked.word ? words.card : section).scrollIntoView();
+    else scrollTo(0, 0);
+  }
+  history.scrollRestoration = "manual";
+  addEventListener("hashchange", follow);
+  await follow();
 });

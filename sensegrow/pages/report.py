@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.reporter import Reporter, Silent, amount
 from sensegrow.bootstrap.core.traits import Traits
 from sensegrow.bootstrap.evaluation.answers import Answer
 from sensegrow.bootstrap.evaluation.clusters import Clustering
-from sensegrow.bootstrap.evaluation.metrics import Cell, calibration_ranges, score
+from sensegrow.bootstrap.evaluation.metrics import Accuracy, Cell, calibration_ranges, score
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
 from sensegrow.bootstrap.review import audit
@@ -22,14 +24,19 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import word_groups
 from sensegrow.bootstrap.tasks.induction.senses import InducedWord
 from sensegrow.bootstrap.tasks.induction.stored import load_words
+from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
+from sensegrow.bootstrap.tasks.sentences.tables import read_labelled
 from sensegrow.evaluating import CLASSES, answer, answer_texts, score_answers
 from sensegrow.pages.assets import page
-from sensegrow.pages.classes import class_details
-from sensegrow.pages.words import SenseDetail, Words
+from sensegrow.pages.classes import class_details, class_doubts
+from sensegrow.pages.confusions import by_gold
+from sensegrow.pages.lines import WordDetail, sides, whole
+from sensegrow.pages.words import Words
 from sensegrow.rules import load_tagger
 from sensegrow.rules.analysis import RuleReport, analyse
 
 _WORDS_IN_A_PART = 500  # a part is unpacked when one of its words is first shown
+_FEW = 5  # occurrences, which count in a word's rank as if it had them at the mean accuracy
 _PACKED = 200_000  # bytes of JSON
 
 
@@ -41,6 +48,16 @@ class _RoundPoint:
     confidence: float
     dev: float | None
     gold: float | None
+
+
+class _Word(msgspec.Struct, array_like=True):
+    name: str
+    rows: int
+    senses: int
+    empty: int  # senses with no rows
+    accuracy: float | None
+    gold: int  # instances that the accuracy is of; with none it is estimated
+    forms: list[str]
 
 
 @dataclass(frozen=True)
@@ -60,7 +77,7 @@ class _Overview:
     about: str
     occurrences: int
     rounds: list[_RoundPoint]
-    words: list[tuple[str, int, int, int]]  # the name, rows, senses, and senses with no rows
+    words: list[_Word]  # from worst to best
     part: int
     rules: list[RuleReport]
     frozen: Sequence[Frozen]
@@ -68,9 +85,10 @@ class _Overview:
     weak_spots: Sequence[WeakSpot]
     induced: list[InducedWord]
     english: bool
-    audit: audit.Precision
+    audits: list[audit.Audit]
     gold: _Judged | None
     of_texts: bool
+    live: bool  # whether `review` serves it
 
 
 def _data(name: str, value: object) -> str:
@@ -94,11 +112,11 @@ def _judged(answers: list[Answer], traits: Traits) -> _Judged:
     )
 
 
-def _accuracies(run: RunFolder, model: Model, gold: Gold | None, answers: list[Answer] | None) -> dict[int, float]:
+def _accuracies(run: RunFolder, model: Model, gold: Gold, answers: list[Answer]) -> dict[int, float]:
     """That of each round whose model is kept. `answers` are those of `model`."""
-    accuracy = {model.round: score_answers(answers, model.traits).accuracy} if answers else {}
-    for each in run.rounds if gold else ():
-        if gold and each.model and each.round not in accuracy:
+    accuracy = {model.round: score_answers(answers, model.traits).accuracy}
+    for each in run.rounds:
+        if each.model and each.round not in accuracy:
             earlier = run.model(each.round).for_tagging(model.run_code, bool(model.network))
             accuracy[each.round] = score(answer(earlier, gold, Silent())).accuracy
     return accuracy
@@ -118,69 +136,129 @@ def _rounds(run: RunFolder, accuracy: dict[int, float]) -> list[_RoundPoint]:
     ]
 
 
-def write_report(
-    run: RunFolder, model: Model, path: str, words: Sequence[str], gold: Gold | None, reporter: Reporter
-) -> None:
-    """Write a run's report to `path`. With no `gold`, it is scored on the run's `--dev`."""
+def _rounds_of_rows(run: RunFolder, rows: pa.Table, accuracy: dict[int, float]) -> list[_RoundPoint]:
+    """The growth of some words, as far as the rows that they have now show it."""
+
+    def point(number: int) -> _RoundPoint:
+        own = rows.filter(pc.field("round") <= number)
+        confidence = pc.mean(own["confidence"]).as_py() or 0.0
+        return _RoundPoint(number, len(own), len(own["sense"].unique()), confidence, None, accuracy.get(number))
+
+    return [point(each.round) for each in run.rounds]
+
+
+def _ranked(details: dict[str, WordDetail], by_word: dict[str, Accuracy]) -> list[_Word]:
+    """The words that have gold, then those with an estimate, then the rest."""
+    words, seen = [], {name: sum(each.seen for each in own.senses) for name, own in details.items()}
+    for name, own in details.items():
+        rows, gold = [each.rows for each in own.senses], by_word.get(name)
+        accuracy, instances = (round(gold.accuracy, 3), gold.instances) if gold else (own.estimate, 0)
+        words.append(_Word(name, sum(rows), len(rows), rows.count(0), accuracy, instances, own.forms))
+    known = [each.accuracy for each in words if each.accuracy is not None]
+    usual = sum(known) / max(len(known), 1)
+
+    def rank(word: _Word) -> tuple[bool, bool, float]:
+        count = word.gold or seen[word.name]
+        return not word.gold, word.accuracy is None, ((word.accuracy or 0) * count + usual * _FEW) / (count + _FEW)
+
+    return sorted(words, key=rank)
+
+
+@dataclass(frozen=True)
+class Report:
+    run: RunFolder
+    details: dict[str, WordDetail]
+    rounds: list[_RoundPoint]
+    answers: list[Answer]
+    quoted: dict[str, tuple[str, str, str]]  # the sides of each answer's instance
+    others: pa.Table  # the lines that may be no labels, if they can be corrected
+    is_partial: bool = False  # whether it is of some words only
+
+    def _overview(self, words: list[_Word], live: bool) -> _Overview:
+        run, details, kind = self.run, self.details, "classes" if self.run.traits.labels_texts else "senses"
+        about = [
+            f"{amount(run.read.documents, 'document')} in {amount(run.read.files, 'file')}",
+            f"{kind} from {files.name_of(run.senses_source)}",
+            *[f"all figures are of {', '.join(details)}"] * self.is_partial,
+            *["unfinished"] * (run.stopped is None),
+        ]
+        audits, lemmas = audit.last_audits(run, read_verdicts(run.folder)), {each.lemma for each in details.values()}
+        return _Overview(
+            name=run.folder.rpartition("/")[2],
+            about=" · ".join(about),
+            occurrences=sum(each.seen for own in details.values() for each in own.senses),
+            rounds=self.rounds,
+            words=words,
+            part=_WORDS_IN_A_PART,
+            rules=[] if self.is_partial else analyse(run.findings, self.answers or None),
+            frozen=[each for each in run.frozen if each.word in details],
+            withheld=[each for each in run.findings.withheld if each.word in details or not self.is_partial],
+            weak_spots=[each for each in run.findings.weak_spots if each.word in details],
+            induced=[each for each in load_words(run) if each.name in details],
+            english=run.has_dictionary,
+            audits=[each for each in audits if not self.is_partial or (each.words and lemmas >= set(each.words))],
+            gold=_judged(self.answers, run.traits) if self.answers else None,
+            of_texts=run.traits.labels_texts,
+            live=live,
+        )
+
+    def html(self, live: bool = False) -> str:
+        is_judged = bool(self.answers) and self.run.traits.has_named_senses
+        words = _ranked(self.details, score(self.answers).by_word if is_judged else {})
+        mistakes = by_gold(self.answers, self.quoted) if is_judged else {}
+        rows = [
+            (
+                [list(vars(each).values()) for each in self.details[word.name].senses],
+                mistakes.get(word.name, []) if word.gold else self.details[word.name].confused,
+            )
+            for word in words
+        ]
+        parts = [
+            _data(str(at // _WORDS_IN_A_PART), rows[at : at + _WORDS_IN_A_PART])
+            for at in range(0, len(rows), _WORDS_IN_A_PART)
+        ]
+        scripts = ("charts.js", "address.js", *("serving.js", "correcting.js") * live, "words.js", "report.js")
+        return page("report", scripts, "\n".join([_data("overview", self._overview(words, live)), *parts]), live)
+
+    def write(self, path: str) -> None:
+        files.write(path, self.html().encode())
+
+
+def word_report(
+    run: RunFolder, model: Model, words: Sequence[str], gold: Gold | None, reporter: Reporter, with_ids: bool = False
+) -> Report:
+    """With no `gold`, the run is scored on its `--dev`."""
     run.require_whole()
-    gold, tagger = (
-        gold or (run.load_stored("dev", Gold) if "dev" in run.stored else None),
-        load_tagger(model.without_encoder()),
+    gold = gold or (run.load_stored("dev", Gold) if "dev" in run.stored else None)
+    tagger = load_tagger(model.without_encoder())
+    found = Words(run, tagger, word_groups(tagger.inventory, words) if words else None, with_ids)
+    details, answers, quoted, accuracy = found.details(), [], {}, {}
+    if gold:
+        gold = replace(gold, instances=[replace(each, id=str(at)) for at, each in enumerate(gold.instances)])
+        answers = [each for each in answer(model, gold, reporter) if not words or each.word in details]
+        gold = replace(gold, instances=[gold.instances[int(each.id)] for each in answers])
+        quoted = {each.id: sides(gold.documents[each.document], each.start, each.end) for each in gold.instances}
+        accuracy = _accuracies(run, model, gold, answers) if answers else {}
+    rounds = (
+        _rounds_of_rows(run, pa.concat_tables(found.by_round), accuracy) if found.by_round else _rounds(run, accuracy)
     )
-    answers = answer(model, gold, reporter) if gold else None
-    details = Words(run, tagger, word_groups(tagger.inventory, words) if words else None).details()
-    _write(run, path, details, answers, _accuracies(run, model, gold, answers))
+    is_partial = bool(words) and len(details) < len(tagger.inventory.lemma)
+    return Report(run, details, rounds, answers, quoted, pa.concat_tables(found.scanned), is_partial)
 
 
-def write_class_report(run: RunFolder, model: Model, path: str, gold: str | None, reporter: Reporter) -> None:
+def class_report(run: RunFolder, model: Model, gold: str | None, reporter: Reporter, with_ids: bool = False) -> Report:
     """The like for a run of whole texts. Its classes are shown as the senses of one word."""
-    answers = answer_texts(model, gold, reporter) if gold else None
+    answers, rows = (
+        (answer_texts(model, gold, reporter), read_labelled(gold, Silent().warn, Scheme.of(model).task.labels))
+        if gold
+        else ([], [])
+    )
+    quoted = {
+        str(at): whole(row.text("text") or f"{row.text('text_a')} ‖ {row.text('text_b')}")
+        for at, row in enumerate(rows)
+    }
     spots = [replace(each, word=CLASSES) for each in run.findings.weak_spots]
     run = replace(run, findings=replace(run.findings, weak_spots=spots))
-    _write(run, path, {CLASSES: class_details(run, model)}, answers, {})
-
-
-def _write(
-    run: RunFolder,
-    path: str,
-    details: dict[str, list[SenseDetail]],
-    answers: list[Answer] | None,
-    accuracy: dict[int, float],
-) -> None:
-    judged, read, kind = (
-        _judged(answers, run.traits) if answers else None,
-        run.read,
-        "classes" if run.traits.labels_texts else "senses",
-    )
-    source, unfinished = files.name_of(run.senses_source), " · unfinished" if run.stopped is None else ""
-    overview = _Overview(
-        name=run.folder.rpartition("/")[2],
-        about=f"{read.documents:,} documents in {amount(read.files, 'file')} · {kind} from {source}{unfinished}",
-        occurrences=sum(each.seen for own in details.values() for each in own),
-        rounds=_rounds(run, accuracy),
-        words=[
-            (name, sum(each.rows for each in own), len(own), sum(not each.rows for each in own))
-            for name, own in details.items()
-        ],
-        part=_WORDS_IN_A_PART,
-        rules=analyse(run.findings, answers),
-        frozen=run.frozen,
-        withheld=run.findings.withheld,
-        weak_spots=[each for each in run.findings.weak_spots if each.word in details],
-        induced=[each for each in load_words(run) if each.name in details],
-        english=run.has_dictionary,
-        audit=audit.precision(read_verdicts(run.folder), audit.audit_name(run)),
-        gold=judged,
-        of_texts=run.traits.labels_texts,
-    )
-    rows = [[list(vars(each).values()) for each in own] for own in details.values()]
-    parts = [
-        _data(str(at // _WORDS_IN_A_PART), rows[at : at + _WORDS_IN_A_PART])
-        for at in range(0, len(rows), _WORDS_IN_A_PART)
-    ]
-    files.write(
-        path,
-        page(
-            "report", ("charts.js", "words.js", "report.js"), "\n".join([_data("overview", overview), *parts])
-        ).encode(),
+    return Report(
+        run, {CLASSES: class_details(run, model, with_ids)}, _rounds(run, {}), answers, quoted, class_doubts(run)
     )

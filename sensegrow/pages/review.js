@@ -1,33 +1,54 @@
 const PARTS = { n: "noun", v: "verb", a: "adjective", r: "adverb" };
+const KEYS = 9;
 const tally = h("span", { class: "soft", id: "tally" }), main = h("main"), status = h("p", { id: "status", role: "status", class: "soft small" });
-let view, chosen, busy = false;
+const list = h("div", { id: "choices" });
+const finder = h("input", { id: "finder", type: "search", placeholder: "Type / and a part of a name or meaning", "aria-label": "Narrow the choices", oninput: narrow });
+let view, choices = [], chosen, busy = false;
+
+function say(text, isWarning) {
+  status.className = isWarning ? "warn" : "soft small";
+  put(status, text);
+}
+
+function show(next) {
+  const isNew = !view || next.item?.id !== view.item?.id;
+  view = next;
+  if (isNew) [finder.value, choices, chosen] = ["", view.choices, Math.max(view.choices.findIndex((each) => each.sense === view.item.sense), 0)];
+  draw();
+}
 
 async function ask(action, said = "") {
   if (busy) return;
   busy = true;
   try {
-    const sent = action && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) };
-    const response = await fetch("/state", sent);
-    view = await (response.ok ? response : await fetch("/state")).json();
-    chosen = Math.max(view.choices.findIndex((each) => each.sense === view.item.sense), 0);
-    status.className = response.ok ? "soft small" : "warn";
-    put(status, response.ok ? said : `Not saved: ${(await response.json()).error}`);
-    draw();
-  } catch {
-    status.className = "warn";
-    put(status, "Not saved: the server does not answer. Earlier decisions are safe; start sensegrow review again.");
+    show(await request("/state", action));
+    say(said);
+  } catch (error) {
+    await request("/state").then(show, () => {});
+    say(`Not saved: ${error.message}.${error.message === NO_SERVER ? "" : " Nothing else is lost; you can try again."}`, true);
   } finally {
     busy = false;
   }
 }
 const decide = (sense) => view.item && ask({ action: "decide", id: view.item.id, sense }, `Saved: ${view.item.lemma || "that text"} is ${sense ?? "none of these"}.`);
-const pick = (number) => view.choices[number] && decide(view.choices[number].sense);
+const pick = (number) => choices[number] && decide(choices[number].sense);
 const skip = () => view.item && !view.audit && ask({ action: "skip", id: view.item.id }, "Skipped.");
 const undo = () => view.can_undo && ask({ action: "undo" }, "Undone.");
+
+function mark(number) {
+  chosen = number;
+  [...list.querySelectorAll(".choice")].forEach((each, at) => each.setAttribute("aria-current", at === chosen));
+  list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+}
 function move(step) {
-  chosen = (chosen + step + view.choices.length) % view.choices.length;
-  draw();
-  main.querySelector("[aria-current=true]")?.scrollIntoView({ block: "center" });
+  mark((chosen + step + choices.length) % choices.length || 0);
+  if (list.contains(document.activeElement)) list.children[chosen].focus();
+}
+function narrow() {
+  const wanted = finder.value.trim().toLowerCase();
+  choices = view.choices.filter(({ sense, meaning }) => `${sense} ${sense.replaceAll("_", " ")} ${meaning}`.toLowerCase().includes(wanted));
+  drawChoices();
+  mark(0);
 }
 
 function auditCard({ judged, right, low, high }) {
@@ -37,41 +58,54 @@ function auditCard({ judged, right, low, high }) {
     h("div", { class: "interval" }, h("div", { style: `left: ${100 * low}%; width: ${100 * (high - low)}%` })));
 }
 
-function question({ item, choices }) {
+function drawChoices() {
   const choice = ({ sense, meaning }, number) =>
-    h("button", { class: "choice", "aria-current": String(number === chosen), onclick: () => pick(number) },
-      h("kbd", {}, number < 9 ? String(number + 1) : "↓"),
-      h("span", {}, h("b", {}, sense), sense === item.sense && h("span", { class: "soft small" }, ` · the model's choice, ${percent(item.confidence, 0)} sure`),
+    h("button", { class: "choice", onclick: once(() => pick(number)), onfocus: (event) => event.target.matches(":focus-visible") && mark(number) },
+      h("kbd", {}, number < KEYS ? String(number + 1) : "↓"),
+      h("span", {}, h("b", {}, sense), sense === view.item.sense && h("span", { class: "soft small" }, ` · the model's choice, ${percent(view.item.confidence, 0)} sure`),
         meaning && h("br"), meaning));
+  put(list, choices.map(choice), view.item && !choices.length && note("Nothing matches."));
+}
+
+function question({ item, choices }) {
   return [
     h("div", { class: "card" }, item.lemma ? note(`${item.lemma.replaceAll("_", " ")} · ${PARTS[item.pos]}`) : note("Which class is this?"),
       h("p", { id: "sentence", dir: "auto", class: item.lemma ? null : "whole" }, item.lemma ? marked(item) : item.text),
       note([item.source.split("/").at(-1), item.doc_id].filter(Boolean).join(" · "))),
-    choices.map(choice),
+    choices.length > KEYS && finder,
   ];
 }
 
 function draw() {
-  const button = (name, key, onclick, disabled, more = {}) => h("button", { onclick, disabled, ...more }, name, " ", h("kbd", {}, key));
+  const button = (name, key, act, disabled, more = {}) => h("button", { onclick: once(act), disabled, ...more }, name, " ", h("kbd", {}, key));
   put(tally, `${count(view.decided)} decided · ${count(view.left)} left`);
+  drawChoices();
   put(main, view.audit && auditCard(view.audit),
-    view.item ? question(view) : h("div", { class: "card" }, h("h3", {}, "Nothing is left to ask"), h("p", {}, "Run grow again to learn from your decisions.")),
+    view.item ? question(view) : h("div", { class: "card" }, h("h3", {}, "Nothing is left to ask"), h("p", {}, "Grow again to learn from your decisions.")),
+    list, status,
     h("div", { class: "actions" },
       button("Accept", "Enter", () => pick(chosen), !view.item, { class: "main" }), button("None of these", "N", () => decide(null), !view.item),
-      !view.audit && button("Skip", "S", skip, !view.item), button("Undo", "U", undo, !view.can_undo)),
-    status);
+      !view.audit && button("Skip", "S", skip, !view.item), button("Undo", "U", undo, !view.can_undo)));
+  list.scrollTop = 0;
+  mark(chosen);
   const sentence = main.querySelector("#sentence"), word = sentence?.querySelector("mark");
   if (word) sentence.scrollTop = word.offsetTop - sentence.offsetTop - sentence.clientHeight / 2;
 }
 
+function actionOf({ key, target }) {
+  const always = { enter: () => pick(chosen), arrowdown: () => move(1), arrowup: () => move(-1) };
+  const letters = { a: () => pick(chosen), n: () => decide(null), s: skip, u: undo, "/": () => finder.focus() };
+  if (target.closest("dialog") || (key === "Enter" && target.closest("button, a"))) return null;
+  if (target === finder) return key === "Escape" ? () => finder.blur() : always[key.toLowerCase()];
+  return /^[1-9]$/.test(key) ? () => pick(key - 1) : { ...always, ...letters }[key.toLowerCase()];
+}
+
 document.addEventListener("keydown", (event) => {
-  const keys = { enter: () => pick(chosen), a: () => pick(chosen), n: () => decide(null), s: skip, u: undo, arrowdown: () => move(1), arrowup: () => move(-1) };
-  const act = /^[1-9]$/.test(event.key) ? () => pick(event.key - 1) : keys[event.key.toLowerCase()];
-  const onButton = event.key === "Enter" && event.target.closest("button");
-  if (!act || !view || onButton || event.ctrlKey || event.metaKey || event.altKey) return;
+  const act = actionOf(event);
+  if (!act || !view || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   if (!event.repeat || event.key.startsWith("Arrow")) act(); // a key that is held must not decide unseen rows
 });
-document.body.append(h("header", {}, h("div", {}, h("b", {}, "sensegrow review"), tally)), main);
+document.body.append(h("header", {}, h("div", {}, h("b", {}, "sensegrow review"), tally, h("a", { href: "/report" }, "Report"), growButton(() => (document.activeElement.blur(), ask())))), main);
 main.append(status);
 ask();

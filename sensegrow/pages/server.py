@@ -1,18 +1,21 @@
 """Serve a review to this machine's browser, and to no other site that it has open."""
 
-import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Literal
+from typing import Annotated, Literal
+from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from sensegrow.bootstrap.core.errors import InputError, StoreError
-from sensegrow.bootstrap.review.session import Session
+from sensegrow.bootstrap.core.errors import InputError, SensegrowError
+from sensegrow.bootstrap.storage.retrying import impatient
 from sensegrow.pages.assets import page
+from sensegrow.pages.workbench import Workbench
 
 _LONGEST_REQUEST = 10_000
+_PAGES = "/", "/report"
 _HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
@@ -23,18 +26,27 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class _Action:
-    action: Literal["decide", "skip", "undo"]
+    action: Literal["decide", "skip", "undo", "correct", "grow"]
     id: str = ""
+    word: str = ""  # of a line that is corrected
     sense: str | msgspec.UnsetType | None = msgspec.UNSET
 
 
+@dataclass(frozen=True)
+class _Search:
+    word: str
+    sense: str = ""
+    text: str = ""
+    first: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+
 class ReviewServer(ThreadingHTTPServer):
-    def __init__(self, session: Session, port: int) -> None:
+    def __init__(self, bench: Workbench, port: int) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise InputError(f"--port {port}: {error.strerror}; choose another, or leave it out") from error
-        self.session, self.turn = session, threading.Lock()
+        self.bench = bench
         self.hosts = {f"{name}:{self.server_address[1]}" for name in ("127.0.0.1", "localhost")}
         self.url = f"http://127.0.0.1:{self.server_address[1]}/"
 
@@ -58,20 +70,48 @@ class _Handler(BaseHTTPRequestHandler):
     def _is_ours(self) -> bool:
         """Refuse a request with another host name (DNS rebinding) or origin (a page acting in the user's name)."""
         host, own = self.headers.get("Host"), f"http://{self.headers.get('Host')}"
-        opens_page = self.command == "GET" and self.path == "/" and self.headers.get("Sec-Fetch-Mode") == "navigate"
+        opens_page = self.command == "GET" and self.path in _PAGES and self.headers.get("Sec-Fetch-Mode") == "navigate"
         same_site = opens_page or self.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
         if not (ours := host in self.server.hosts and self.headers.get("Origin", own) == own and same_site):
             self._send(HTTPStatus.FORBIDDEN, {"error": f"only the page at {self.server.url} may ask"})
         return ours
 
+    def _answer(self, work: Callable[[], object], failure: str) -> None:
+        """A person is waiting, and can ask again, so an error of the store is not outlasted."""
+        try:
+            with self.server.bench.turn, impatient():
+                status, body = HTTPStatus.OK, work()
+        except InputError as error:
+            status, body = HTTPStatus.CONFLICT, {"error": str(error)}
+        except (OSError, SensegrowError) as error:
+            status, body = HTTPStatus.INTERNAL_SERVER_ERROR, {"error": f"{failure} ({error})"}
+        self._send(status, body)
+
+    def _report(self) -> str:
+        self.server.bench.renew()
+        return self.server.bench.sitting.report.html(live=True)
+
+    def _lines(self, query: str) -> object:
+        try:
+            asked = msgspec.convert(dict(parse_qsl(query)), _Search, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"that is no search ({error})") from error
+        return self.server.bench.sitting.search(asked.word, asked.sense, asked.text, asked.first)
+
     def do_GET(self) -> None:
         if not self._is_ours():
             return
-        if self.path == "/":
-            self._send(HTTPStatus.OK, page("review", ("review.js",), connects=True))
-        elif self.path == "/state":
-            with self.server.turn:
-                self._send(HTTPStatus.OK, self.server.session.view())
+        bench, address = self.server.bench, urlsplit(self.path)
+        routes: dict[str, Callable[[], object]] = {
+            "/": lambda: page("review", ("serving.js", "review.js"), connects=True),
+            "/state": lambda: bench.sitting.session.view(),
+            "/report": self._report,
+            "/lines": lambda: self._lines(address.query),
+            "/decisions": lambda: {name: each.sense for name, each in bench.sitting.session.verdicts.items()},
+            "/growth": lambda: bench.growth,
+        }
+        if address.path in routes:
+            self._answer(routes[address.path], "the run could not be read")
         else:
             self._send(HTTPStatus.NOT_FOUND, {"error": "no such page"})
 
@@ -82,28 +122,27 @@ class _Handler(BaseHTTPRequestHandler):
         if not length.isdecimal() or int(length) > _LONGEST_REQUEST:
             raise ValueError("the request is too long")
         asked = msgspec.json.decode(self.rfile.read(int(length)), type=_Action)
-        if asked.action == "decide" and asked.sense is msgspec.UNSET:
+        if asked.action in ("decide", "correct") and asked.sense is msgspec.UNSET:
             raise ValueError("a decision needs a sense, or null")
         return asked
+
+    def _act(self, asked: _Action) -> object:
+        bench, sense = self.server.bench, None if isinstance(asked.sense, msgspec.UnsetType) else asked.sense
+        actions: dict[str, Callable[[], None]] = {
+            "decide": lambda: bench.sitting.session.decide(asked.id, sense),
+            "correct": lambda: bench.sitting.correct(asked.word, asked.id, sense),
+            "skip": lambda: bench.sitting.session.skip(asked.id),
+            "undo": bench.sitting.session.undo,
+            "grow": bench.grow,
+        }
+        actions[asked.action]()
+        return bench.sitting.session.view()
 
     def do_POST(self) -> None:
         if not self._is_ours():
             return
-        session = self.server.session
         try:
             asked = self._action()
         except (ValueError, msgspec.DecodeError) as error:
             return self._send(HTTPStatus.BAD_REQUEST, {"error": str(error)})
-        with self.server.turn:
-            try:
-                if asked.action == "undo":
-                    session.undo()
-                elif isinstance(asked.sense, msgspec.UnsetType) or asked.action == "skip":
-                    session.skip(asked.id)
-                else:
-                    session.decide(asked.id, asked.sense)
-            except InputError as error:
-                return self._send(HTTPStatus.CONFLICT, {"error": str(error)})
-            except (OSError, StoreError) as error:
-                return self._send(HTTPStatus.INTERNAL_SERVER_ERROR, {"error": f"it could not be saved ({error})"})
-            self._send(HTTPStatus.OK, session.view())
+        self._answer(lambda: self._act(asked), "it could not be saved")

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -14,36 +13,20 @@ from sensegrow.bootstrap.core.hashing import from_hex
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.senses import meaning
-from sensegrow.bootstrap.review.scanning import scan
+from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from sensegrow.bootstrap.review.lines import ITEMS, as_items
+from sensegrow.bootstrap.review.scanning import Scanned, scan
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.decisions import Abstention
+from sensegrow.bootstrap.tagging.labels import Places, label_table
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.shards import read_parquet
+from sensegrow.pages.confusions import Wavering
+from sensegrow.pages.lines import Line, SenseDetail, WordDetail, sides
 
-_SIDE, _KEYWORD_SIDE = 44, 70  # characters
+_KEYWORD_SIDE = 70  # characters
 _KEYWORDS, _KEYWORD_ROWS = 6, 24
 _FULL_WORDS, _FULL_LINES = 300, 4  # the commonest words get this many lines of each kind for a sense; the rest, one
-
-Line = tuple[str, str, str, float]  # before, the occurrence, after, the confidence
-
-
-@dataclass
-class SenseDetail:
-    name: str
-    gloss: str
-    rows: int
-    seen: int  # occurrences in the scanned text
-    keywords: list[str] = field(default_factory=list)
-    high: list[Line] = field(default_factory=list)
-    low: list[Line] = field(default_factory=list)
-
-
-def _sides(text: str, start: int, end: int, width: int) -> tuple[str, str, str]:
-    """The text before an occurrence, the occurrence, and the text after it, cut between words."""
-    before, after = text[max(start - width, 0) : start], text[end : end + width]
-    before = before.partition(" ")[2] if start > width and " " in before else before
-    after = after.rpartition(" ")[0] or after if end + width < len(text) else after
-    return before, text[start:end], after
 
 
 def _sense_numbers(table: pa.Table, inventory: Inventory) -> Array:
@@ -69,8 +52,11 @@ def _first(sense: Array, key: Array, most: Array | int) -> Array:
 
 
 class Words:
-    def __init__(self, run: RunFolder, tagger: Tagger, groups: list[int] | None) -> None:
-        self._run, self._tagger, inventory = run, tagger, tagger.inventory
+    def __init__(self, run: RunFolder, tagger: Tagger, groups: list[int] | None, with_ids: bool) -> None:
+        self._run, self._tagger, self._with_ids, inventory = run, tagger, with_ids, tagger.inventory
+        self._confidence, self._wavering = np.zeros(len(inventory.lemma)), Wavering(tagger)
+        self.scanned = [ITEMS.empty_table()]  # the lines that are quoted from the text, and need not be labels
+        self.by_round: list[pa.Table] = []  # the `round`, `sense` and `confidence` of the chosen words' rows
         self._wanted = np.full(len(inventory.lemma), groups is None)
         self._wanted[groups or []] = True
         self.rows, self.seen = (np.zeros(len(inventory.sense), np.int64) for _ in range(2))
@@ -85,16 +71,33 @@ class Words:
         for path in run.label_files():
             self._read(read_parquet(path))
 
+    def _quoted(self, scanned: Scanned, rows: Array) -> list[Line]:
+        places = Places(scanned.places.text, scanned.places.occurrences[rows])
+        table = as_items(label_table(places, scanned.decisions[rows], self._tagger.inventory, self._tagger.origins, 0))
+        self.scanned += [table] * self._with_ids
+        return self._as_lines(table)
+
+    def _as_lines(self, table: pa.Table) -> list[Line]:
+        columns = (table[name].to_pylist() for name in ("text", "start", "end", "confidence", "id"))
+        return [
+            (*sides(*span), round(sure, 2), own * self._with_ids) for *span, sure, own in zip(*columns, strict=True)
+        ]
+
     def _scan(self, groups: list[int] | None) -> None:
         """Take the doubtful lines and the shares from the text, since the labels are only the confident rows."""
         for each in scan(self._run, self._tagger, groups):
             rows = np.flatnonzero(each.decisions.abstention == Abstention.NONE)
             sense, confidence = each.decisions.sense[rows], each.decisions.confidence[rows]
             self.seen += np.bincount(sense, minlength=len(self.seen))
-            chosen = _first(sense, confidence, np.minimum(self.seen // 20 + 1, _FULL_LINES))
-            spans = zip(*each.places.in_sentences(rows[chosen]), strict=True)
-            for own, sure, span in zip(sense[chosen].tolist(), confidence[chosen].tolist(), spans, strict=True):
-                self._doubtful[own].append((*_sides(*span, _SIDE), round(sure, 2)))
+            self._confidence += np.bincount(each.places.occurrences.group[rows], confidence, len(self._confidence))
+            chosen = rows[_first(sense, confidence, np.minimum(self.seen // 20 + 1, _FULL_LINES))]
+            wavering = self._wavering.add(each, rows)
+            quoted = np.union1d(chosen, np.array([row for _, row in wavering], np.int64))
+            lines = dict(zip(quoted.tolist(), self._quoted(each, quoted), strict=True))
+            for own, row in zip(each.decisions.sense[chosen].tolist(), chosen.tolist(), strict=True):
+                self._doubtful[own].append(lines[row])
+            for pair, row in wavering:
+                self._wavering.lines[pair].append(lines[row])
 
     def _read(self, table: pa.Table) -> None:
         inventory = self._tagger.inventory
@@ -109,11 +112,13 @@ class Words:
             return zip(sense[rows].tolist(), zip(*columns, strict=True), strict=True)
 
         extremes = np.union1d(_first(sense, -confidence, self._most), _first(sense, confidence, self._most))
-        for (own, span), sure in zip(spans(extremes), confidence[extremes].tolist(), strict=True):
-            self._lines[own].append((*_sides(*span, _SIDE), round(sure, 2)))
+        for own, line in zip(sense[extremes].tolist(), self._as_lines(table.take(extremes)), strict=True):
+            self._lines[own].append(line)
+        if not self._wanted.all():
+            self.by_round.append(table.select(["round", "sense", "confidence"]))
         for own, span in spans(_first(sense, ids, self._most**2 * _KEYWORD_ROWS)):
             if len(self._sample[own]) < self._most[own] ** 2 * _KEYWORD_ROWS:
-                self._sample[own].append(_sides(*span, _KEYWORD_SIDE))
+                self._sample[own].append(sides(*span, _KEYWORD_SIDE))
 
     def _keywords(self) -> dict[int, list[str]]:
         tagger, keywords = self._tagger, dict[int, list[str]]()
@@ -121,15 +126,25 @@ class Words:
         edges = run_offsets(tagger.inventory.sense_group[senses])
         some_words = np.split(senses, edges[1000:-1:1000]) if len(senses) else []  # which bounds the memory
         for own in some_words:
-            sides = [each for sense in own.tolist() for each in self._sample[sense]]
+            sampled = [each for sense in own.tolist() for each in self._sample[sense]]
             number = np.repeat(np.arange(len(own)), [len(self._sample[sense]) for sense in own.tolist()])
             words = keywords_of_senses(
-                sides, number, tagger.inventory.sense_group[own], tagger.lexicon, tagger.statistics.vectors, _KEYWORDS
+                sampled, number, tagger.inventory.sense_group[own], tagger.lexicon, tagger.statistics.vectors, _KEYWORDS
             )
             keywords |= dict(zip(own.tolist(), words, strict=True))
         return keywords
 
-    def details(self) -> dict[str, list[SenseDetail]]:
+    def _forms(self, wordnet: KnowledgeBase, groups: list[int]) -> dict[int, list[str]]:
+        inventory, forms = self._tagger.inventory, defaultdict(list)
+        for own in inventory.inflected, inventory.exact:
+            for form, of_form in zip(own.written.to_pylist(), own.group.tolist(), strict=True):
+                for group in set(of_form):
+                    forms[group].append(form.lower())
+        for group in () if inventory.custom else groups:
+            forms[group] += wordnet.forms(str(inventory.lemma[group]), int(inventory.pos[group]))
+        return forms
+
+    def details(self) -> dict[str, WordDetail]:
         """The senses of each word that occurs, or was chosen; the words with most rows first."""
         inventory, keywords = self._tagger.inventory, self._keywords()
         names, wordnet = inventory.sense.to_pylist(), self._run.model().load_wordnet()
@@ -153,8 +168,15 @@ class Words:
                 low,
             )
 
+        groups = [group for group in np.argsort(-rows, kind="stable").tolist() if listed[group]]
+        confused, forms = self._wavering.of_groups(names, self._most), self._forms(wordnet, groups)
         return {
-            inventory.name(group): list(map(detail, range(*inventory.sense_offsets[group : group + 2])))
-            for group in np.argsort(-rows, kind="stable").tolist()
-            if listed[group]
+            inventory.name(group): WordDetail(
+                lemma := str(inventory.lemma[group]),
+                list(map(detail, range(*inventory.sense_offsets[group : group + 2]))),
+                round(float(self._confidence[group] / seen[group]), 3) if seen[group] else None,
+                confused.get(group, []),
+                sorted({form.replace(" ", "_") for form in forms[group]} - {lemma}),
+            )
+            for group in groups
         }

@@ -77,3 +77,40 @@ def test_weak_spots_are_named_and_lead_to_their_word(open_report, page, grow_dem
     expect(spot).to_contain_text("add an example or a cue")
     spot.locator("a").click()
     expect(page.locator("#word .spot")).to_contain_text("<b>pudding has no rows")
+
+
+def test_words_are_ranked_and_the_address_holds_the_place(open_report, page, demo_run, write):
+    gold = [
+        {"text": "A [[crane]] lifted steel beams.", "sense": "crane_bird"},
+        {"text": "A [[python]] hissed.", "sense": "python_snake"},
+    ]
+    open_report(demo_run, "--gold", write("gold.jsonl", gold))
+    words = page.locator("#list button")
+    expect(words.first).to_contain_text("crane.n0%")
+    expect(words.nth(1)).to_contain_text("python.n100%")
+    expect(words.last).to_contain_text("≈")
+    expect(page.locator("#word .confused")).to_contain_text("crane_bird was taken for crane_machine 1 time in the gold")
+    page.fill("#search", "mice")
+    words.click()
+    expect(page.locator("#word > h3")).to_be_in_viewport()
+    page.click("header a:text('Rules')")
+    page.reload()
+    expect(page.locator("#rules h2")).to_be_in_viewport()
+    expect(page.locator("#search")).to_have_value("mice")
+    page.go_back()
+    expect(page.locator("#word > h3")).to_have_text("mouse.n")
+    expect(page.locator("#word > h3")).to_be_in_viewport()
+
+
+def test_a_report_of_one_word_has_only_its_figures(open_report, page, demo_run, write):
+    gold = [
+        {"text": f"A [[{word}]] flew.", "sense": sense}
+        for word, sense in (("crane", "crane_bird"), ("bank", "river_bank"))
+    ]
+    open_report(demo_run, "--words", "crane", "--gold", write("gold.jsonl", gold))
+    rows = (pd.read_parquet(demo_run / "labels").lemma == "crane").sum()
+    expect(page.locator(".figures .card").nth(1)).to_have_text("1word")
+    expect(page.locator(".figures")).to_contain_text("right on 1 gold")
+    assert page.locator("#growth svg").first.locator("circle").last.text_content().endswith(f": {rows}")
+    expect(page.locator("#rules")).to_have_count(0)
+    expect(page.locator("main")).not_to_contain_text("bank.n")

@@ -54,3 +54,68 @@ def test_an_audit(page, review, run, cli):
     expect(page.locator("#audit")).to_contain_text("75.0% right: 3 of 4, with a 95% interval of 30.1% to 95.4%")
     assert "3 of 4 random rows are right" in job.stop().out
     assert "3 of 4 random rows are right" in cli("status", run).out
+
+
+def test_the_pointer_decides_once_and_moves_no_mark(page, review, run):
+    page.goto(review(run)[1])
+    page.locator(".choice").first.dblclick(delay=150)
+    expect(page.locator("#tally")).to_contain_text("1 decided")
+    skipped = page.locator("#sentence").inner_text()
+    page.keyboard.press("s")
+    expect(page.locator("#status")).to_have_text("Skipped.")
+    page.keyboard.press("u")
+    expect(page.locator("#status")).to_have_text("Undone.")
+    expect(page.locator("#sentence")).to_have_text(skipped)
+    assert len(read_verdicts(str(run))) == 1
+    marked, hovered = (page.locator(f".choice[aria-current={each}]").first for each in ("true", "false"))
+    hovered.hover()
+    assert len({each.evaluate("own => getComputedStyle(own).backgroundColor") for each in (marked, hovered)}) == 2
+    sense = marked.locator("b").inner_text()
+    press(page, "Enter", 2)
+    assert read_verdicts(str(run))[-1].sense == sense
+
+
+def test_many_senses_and_a_decision_that_cannot_be_written(page, review, cli, write, tmp_path):
+    corpus = write("a.txt", "".join(f"They stood in a long line at shop {number}.\n\n" for number in range(9)))
+    run = tmp_path / "run"
+    assert cli("grow", corpus, "--words", "line.n", "--rounds", 1, "--out", run).status == 0
+    page.set_viewport_size(page.viewport_size | {"height": 625})
+    page.goto(review(run)[1])
+    expect(page.locator(".choice").nth(20)).to_be_attached()
+    blocker = write("run/review", "a file where the folder should be")
+    page.keyboard.type("/telephone conn")
+    expect(page.locator(".choice")).to_have_count(1)
+    page.keyboard.press("Enter")
+    expect(page.locator("#status")).to_contain_text("Not saved")
+    page.fill("#finder", "")
+    page.keyboard.press("ArrowUp")
+    for part in ("#sentence mark", ".choice[aria-current=true]", "#status", ".actions"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.95)
+    blocker.unlink()
+    last = page.locator(".choice b").last.inner_text()
+    press(page, "Enter", 1)
+    assert [each.sense for each in read_verdicts(str(run))] == [last]
+
+
+def test_a_line_of_the_report_is_found_corrected_and_grown_from(page, review, run, labels):
+    page.goto(review(run)[1])
+    page.get_by_role("link", name="Report").click()
+    page.fill("#search", "cranes")
+    page.press("#search", "Enter")
+    expect(page.locator("#word > h3")).to_have_text("crane.n")
+    page.select_option("#of-sense", "crane_machine")
+    page.fill("#holding", "STEEL")
+    page.press("#holding", "Enter")
+    page.reload()
+    line = page.locator("#found .correctable").first
+    line.locator(".opener").press("Enter")
+    line.get_by_role("button", name="crane_bird").press("Enter")
+    expect(line.locator(".decided")).to_have_text("✓ crane_bird")
+    (verdict,) = read_verdicts(str(run))
+    assert "steel" in verdict.item.text
+    page.click("#grow")
+    expect(page.locator("dialog")).to_contain_text("crane_machine → crane_bird", timeout=200_000)
+    assert [row["sense"] for row in labels() if row["origin"] == "review"] == ["crane_bird"]
+    with page.expect_navigation():
+        page.keyboard.press("Escape")
+    expect(page.locator("#word > h3")).to_have_text("crane.n")

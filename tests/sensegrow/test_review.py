@@ -93,13 +93,22 @@ def test_only_its_own_page_is_answered(review, run):
         {"Sec_Fetch_Site": "cross-site"},
     ):
         assert [ask("GET", "/state", **foreign)[0], ask("POST", "/state", body, **as_json, **foreign)[0]] == [403, 403]
+        assert {
+            ask("GET", path, **foreign)[0] for path in ("/report", "/lines?word=crane.n", "/decisions", "/growth")
+        } == {403}
+        assert ask("POST", "/state", '{"action": "grow"}', **as_json, **foreign)[0] == 403
+    assert [ask("GET", f"/lines?{each}")[0] for each in ("word=crane.n", "word=no", "word=crane.n&first=-1")] == [
+        200,
+        409,
+        409,
+    ]
     assert ask("POST", "/state", body, Content_Type="text/plain")[0] == ask("POST", "/state", "{", **as_json)[0] == 400
     assert ask("POST", "/state", body.replace(item["sense"], "absent"), **as_json)[0] == 409
     assert ask("GET", "/../manifest.json")[0] == 404
     assert list(run.glob("review/*")) == []
     assert [ask("POST", "/state", body, **as_json, Origin=address.rstrip("/"))[0] for _ in range(2)] == [200, 409]
     result = job.stop()
-    assert (result.status, "1 decisions are saved" in result.out) == (0, True)
+    assert (result.status, "Saved: 1 decision." in result.out) == (0, True)
 
 
 def test_mistakes(cli, run, write):
@@ -139,3 +148,28 @@ def test_an_audit_that_finds_mistakes_lowers_the_confidence(cli, run):
     decide(sitting := session(run, words=["python"]), rival)
     (verdict,) = (each for each in sitting.verdicts.values() if each.item.lemma == "python")
     assert verdict.estimated > verdict.item.confidence  # so that a correction is not made twice
+
+
+def test_each_audit_keeps_its_result_beside_another_and_after_a_grow(cli, run):
+    def judge(count, **options):
+        session = Session(opened := open_run(str(run)), load_tagger(opened.model()), auditing=True, **options)
+        for _ in range(count or session.view().left):
+            item = session.view().item
+            session.decide(item.id, item.sense)
+        return session.view().audit.judged
+
+    def audits():
+        shown = cli("status", run, "--json").rows()[0]["reviewed"]["audits"]
+        return [
+            (each["words"], each["current"], each["precision"]["judged"], each["precision"]["right"]) for each in shown
+        ]
+
+    judge(30)
+    of_word = judge(None, words=["crane"])
+    assert audits() == [([], True, 30, 30), (["crane"], True, of_word, of_word)]
+    number = cli("status", run, "--json").rows()[0]["reviewed"]["audits"][0]["round"]
+    assert number == open_run(str(run)).published.model.round
+    assert cli("grow", "--out", run).status == 0
+    assert audits() == [([], False, 30, 30), (["crane"], False, of_word, of_word)]
+    assert f"crane: {of_word} of {of_word} random rows are right" in (shown := cli("status", run).out)
+    assert f"of the earlier labels of round {number}" in shown

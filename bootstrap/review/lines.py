@@ -1,0 +1,77 @@
+"""A word's lines, for a person who looks for some; and how two sets of labels differ."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS, Item
+from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.tagging.labels import SCHEMA, as_occurrences
+from sensegrow.bootstrap.text.shards import read_parquet
+
+ITEMS = pa.schema([SCHEMA.field(name) for name in ITEM_COLUMNS])
+_PAGE, _WORDS_NAMED, _EXAMPLES = 50, 20, 20
+
+
+def as_items(table: pa.Table) -> pa.Table:
+    return table.select(ITEM_COLUMNS).cast(ITEMS)
+
+
+def word_rows(run: RunFolder, lemma: str, senses: Sequence[str], others: pa.Table) -> pa.Table:
+    """The labels of a word's senses, and those of `others` that are no labels; the least confident first."""
+    wanted = (pc.field("lemma") == lemma) & pc.field("sense").isin(list(senses))
+    own = (as_items(as_occurrences(read_parquet(path))).filter(wanted) for path in run.label_files())
+    rows = pa.concat_tables([ITEMS.empty_table(), *own])
+    others = others.filter(wanted & ~pc.field("id").isin(rows["id"].combine_chunks()))
+    return pa.concat_tables([rows, others]).sort_by([("confidence", "ascending"), ("id", "ascending")])
+
+
+def search(rows: pa.Table, sense: str, text: str, first: int) -> tuple[int, list[Item]]:
+    """How many rows have this sense and hold this text, where these are given; and a page of them."""
+    rows = rows.filter(pc.field("sense") == sense) if sense else rows
+    rows = rows.filter(pc.match_substring(rows["text"], text, ignore_case=True)) if text and len(rows) else rows
+    return len(rows), [Item(**row) for row in rows.slice(min(first, len(rows)), _PAGE).to_pylist()]
+
+
+def with_id(rows: pa.Table, occurrence: str) -> Item | None:
+    return next((Item(**row) for row in rows.filter(pc.field("id") == occurrence).to_pylist()), None)
+
+
+def senses_by_id(run: RunFolder) -> pa.Table:
+    columns = ["id", "lemma", "sense"]
+    own = (as_occurrences(read_parquet(path)).select(columns) for path in run.label_files())
+    return pa.concat_tables([SCHEMA.empty_table().select(columns), *own])
+
+
+@dataclass(frozen=True)
+class Changes:
+    added: int
+    dropped: int
+    relabelled: int
+    words: list[tuple[str, int, int, int]]  # those that changed most, or classes, each with the same three counts
+    examples: list[tuple[Item, str]]  # of relabelled rows, with their earlier senses
+
+
+def changes(before: pa.Table, run: RunFolder) -> Changes:
+    """From the labels that `senses_by_id` gave to the run's."""
+    both = senses_by_id(run).join(
+        before.rename_columns(["id", "lemma", "was"]), ["id", "lemma"], join_type="full outer"
+    )
+    was, now = pc.field("was"), pc.field("sense")
+    kinds = [both.filter(each) for each in (was.is_null(), now.is_null(), was != now)]
+    named = "sense" if run.traits.labels_texts else "lemma"
+    counts = [Counter(pc.coalesce(each[named], each["was"]).to_pylist()) for each in kinds]
+    words = [
+        (word, counts[0][word], counts[1][word], counts[2][word])
+        for word, _ in sum(counts, Counter()).most_common(_WORDS_NAMED)
+    ]
+    earlier = {row["id"]: row["was"] for row in kinds[2].sort_by("id")[:_EXAMPLES].to_pylist()}
+    examples = [
+        (Item(**row), earlier[row["id"]])
+        for path in (run.label_files() if earlier else ())
+        for row in as_items(as_occurrences(read_parquet(path))).filter(pc.field("id").isin(list(earlier))).to_pylist()
+    ]
+    return Changes(len(kinds[0]), len(kinds[1]), len(kinds[2]), words, examples)

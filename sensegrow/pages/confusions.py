@@ -1,0 +1,67 @@
+"""The pairs of senses that are most often taken for each other."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from sensegrow.bootstrap.core.arrays import Array, first_of_each, offsets_of, owners, rank_in_run
+from sensegrow.bootstrap.evaluation.answers import Answer
+from sensegrow.bootstrap.review.scanning import Scanned
+from sensegrow.bootstrap.rounds.selection import SURE
+from sensegrow.bootstrap.tagging.tagger import Tagger
+from sensegrow.pages.lines import Confused, Line
+
+_PAIRS, _LINES = 2, 3  # of a word, and of a pair
+_MOST_DOUBTS = 20_000  # of a shard
+
+
+def by_gold(answers: Sequence[Answer], quoted: dict[str, tuple[str, str, str]]) -> dict[str, list[Confused]]:
+    """Each word's commonest mistakes. `quoted` has the sides of each answer's instance, by id."""
+    wrong: dict[tuple[str, str, str], list[Line]] = defaultdict(list)
+    for each in answers:
+        if each.senses and each.senses[0] not in each.gold:
+            line = (*quoted[each.id], round(each.confidence or 0, 2), "")
+            wrong[each.word, each.senses[0], each.gold[0]].append(line)
+    found = defaultdict(list)
+    for (word, sense, gold), lines in sorted(wrong.items(), key=lambda item: -len(item[1])):
+        found[word].append(Confused(sense, gold, len(lines), True, lines[:_LINES]))
+    return {word: own[:_PAIRS] for word, own in found.items()}
+
+
+class Wavering:
+    """Counts the doubtful occurrences by their best sense and their next best."""
+
+    def __init__(self, tagger: Tagger) -> None:
+        self._tagger, self._counts = tagger, Counter[tuple[int, int]]()
+        self.lines: dict[tuple[int, int], list[Line]] = defaultdict(list)
+
+    def _rivals(self, scanned: Scanned, rows: Array) -> Array:
+        tagger, found = self._tagger, scanned.places.occurrences[rows]
+        odds = tagger.odds(scanned.reading, found, tagger.advise(scanned.reading, found))
+        offsets, first = offsets_of(tagger.inventory.sizes[found.group]), tagger.inventory.sense_offsets[found.group]
+        odds[offsets[:-1] + scanned.decisions.sense[rows] - first] = -1
+        order = np.lexsort((-odds, row := owners(offsets)))
+        return first + order[first_of_each(row[order])] - offsets[:-1]
+
+    def add(self, scanned: Scanned, rows: Array) -> list[tuple[tuple[int, int], int]]:
+        """Count these of the scanned rows. Gives the rows that are worth quoting, each after its pair."""
+        decisions, inventory = scanned.decisions, self._tagger.inventory
+        rows = rows[(decisions.confidence[rows] < SURE) & (inventory.sizes[scanned.places.occurrences.group[rows]] > 1)]
+        if not len(rows := rows[:_MOST_DOUBTS]):
+            return []
+        sense, rival = decisions.sense[rows].astype(np.int64), self._rivals(scanned, rows)
+        self._counts.update(pairs := list(zip(sense.tolist(), rival.tolist(), strict=True)))
+        order = np.lexsort((decisions.confidence[rows], key := sense * len(inventory.sense) + rival))
+        chosen = order[rank_in_run(key[order]) < _LINES].tolist()
+        return [(pairs[at], int(rows[at])) for at in chosen if len(self.lines[pairs[at]]) < _LINES]
+
+    def of_groups(self, names: Sequence[str], most_lines: Array) -> dict[int, list[Confused]]:
+        """`most_lines` has a number for each sense; a word that gets one line gets one pair."""
+        found: dict[int, list[Confused]] = defaultdict(list)
+        for (sense, rival), count in self._counts.most_common():
+            most, own = int(most_lines[sense]), found[int(self._tagger.inventory.sense_group[sense])]
+            if count > 1 and len(own) < min(_PAIRS, most):
+                lines = self.lines[sense, rival][: min(_LINES, most)]
+                own.append(Confused(names[sense], names[rival], count, False, lines))
+        return found

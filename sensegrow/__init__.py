@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING, Any
 import sensegrow.bootstrap.core.machine  # noqa: F401  (refuses Windows)
 
 if TYPE_CHECKING:
-    from sensegrow.api import Label, Run, grow, induce, load
+    from sensegrow.api.estimator import SentenceClassifier
+    from sensegrow.api.growing import grow, induce
+    from sensegrow.api.labels import Label
+    from sensegrow.api.run import Run, load
+    from sensegrow.api.search import Index, index_sentences
+    from sensegrow.api.sentences import SentenceRun, grow_sentences, load_sentences, train_sentences
     from sensegrow.bootstrap.core.errors import InputError, SensegrowError
     from sensegrow.rules import Context, rule
     from sensegrow.rules.teachers import Question, teacher
@@ -14,22 +19,34 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Context",
+    "Index",
     "InputError",
     "Label",
     "Question",
     "Run",
     "SensegrowError",
+    "SentenceClassifier",
+    "SentenceRun",
     "grow",
+    "grow_sentences",
+    "index_sentences",
     "induce",
     "lesk",
     "load",
+    "load_sentences",
     "rule",
     "teacher",
+    "train_sentences",
 ]
 _HOMES = {
     **dict.fromkeys(("InputError", "SensegrowError"), "sensegrow.bootstrap.core.errors"),
     **dict.fromkeys(("Context", "rule"), "sensegrow.rules"),
-    **dict.fromkeys(("Label", "Run", "grow", "induce", "load"), "sensegrow.api"),
+    **dict.fromkeys(("Run", "load"), "sensegrow.api.run"),
+    **dict.fromkeys(("grow", "induce"), "sensegrow.api.growing"),
+    **dict.fromkeys(("SentenceRun", "grow_sentences", "load_sentences", "train_sentences"), "sensegrow.api.sentences"),
+    **dict.fromkeys(("Index", "index_sentences"), "sensegrow.api.search"),
+    "Label": "sensegrow.api.labels",
+    "SentenceClassifier": "sensegrow.api.estimator",
     **dict.fromkeys(("Question", "teacher"), "sensegrow.rules.teachers"),
     "lesk": "sensegrow.wsd",
 }

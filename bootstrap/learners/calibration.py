@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.arrays import Array, owners
 
 _NEARLY = 1e-6
 
@@ -62,3 +62,21 @@ def by_reliability(agreement: Array, sampled: Array, likeness: Array) -> Adjustm
     """Trust a sense as far as independent views agree on it, it has many occurrences, and no rival is like it."""
     offset = _PER_AGREEMENT * agreement + _PER_LOG_SAMPLED * np.log1p(sampled) + _PER_LIKENESS * likeness
     return Adjustment(_SLOPE, offset + _OFFSET)
+
+
+def probabilities(odds: Array, offsets: Array, best: Array, confidence: Array) -> Array:
+    """Ragged rows of odds as probabilities. The cell `best` of a row gets its confidence; its rivals share the rest.
+
+    The best stays the most probable, and a lone cell is certain, however low the confidence.
+    """
+    if not len(best):
+        return np.zeros(0)
+    rivals, row = np.maximum(odds.astype(np.float64), 1e-30), owners(offsets)
+    rivals[best] = 0
+    total = np.add.reduceat(rivals, offsets[:-1])
+    shares = rivals / np.where(total > 0, total, 1)[row]
+    strongest = np.maximum.reduceat(shares, offsets[:-1])
+    own = np.where(total > 0, np.maximum(confidence, strongest / (1 + strongest) + 1e-4), 1)
+    shares *= (1 - own)[row]
+    shares[best] = own
+    return shares

@@ -17,6 +17,9 @@ class Abstention(IntEnum):
     NO_FIT = 2
 
 
+ABSTENTIONS = {Abstention.NONE: None, Abstention.NAME: "it is written as a name", Abstention.NO_FIT: "no sense fits"}
+
+
 @dataclass(frozen=True)
 class Decisions:
     sense: Array  # index into the inventory: the best one, even where it abstains

@@ -56,7 +56,7 @@ def tag(
         return options.for_a_corpus(model, settings.corpus.documents)
 
     if text is not None:
-        from sensegrow.tagging import classify_text, show_classes, show_tags, tag_text
+        from sensegrow.tagging.rows import classify_text, show_classes, show_tags, tag_text
 
         def show_text() -> None:
             model = usable()

@@ -110,21 +110,12 @@ def evaluate(
     verbose: options.Verbose = False,
 ) -> None:
     """Score a model against gold: accuracy and F1, or Pearson and Spearman."""
-    from sensegrow.bootstrap.core.machine import cores
     from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-    from sensegrow.bootstrap.tasks.sentences.scores import score_answers
-    from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems, read_labelled
+    from sensegrow.bootstrap.tasks.sentences.scores import answer_gold, score_answers
 
     shared.check_not_input("--predictions", predictions, model, gold)
-    opened = SentenceModel.open(model)
-    rows = read_labelled(gold, terminal.TerminalReporter().warn, opened.task.labels)
-    labelled = LabelledItems.of(rows, task := opened.task.widened(rows))
-    if unknown := task.labels[len(opened.task.labels) :]:
-        terminal.TerminalReporter().warn(
-            f"{gold}: the model has no label {', '.join(unknown[:20])}; such rows count as wrong"
-        )
-    answers = dataclasses.replace(opened.answer(labelled.items, cores()), task=task)
+    answers, targets = answer_gold(SentenceModel.open(model), gold, terminal.TerminalReporter())
     if predictions is not None:
         write_lines(predictions, answers.rows())
-    scores = score_answers(answers, labelled.targets)
+    scores = score_answers(answers, targets)
     terminal.show_json(dataclasses.asdict(scores)) if json else _show(scores)

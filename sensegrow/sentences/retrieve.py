@@ -44,32 +44,18 @@ def index(
 
     Beam's own options, such as --runner, are accepted too.
     """
-    from sensegrow.bootstrap.tasks.sentences import folder
-    from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import read_queries
-    from sensegrow.bootstrap.tasks.sentences.units import Units
+    from sensegrow.sentences.indexing import Indexing
     from sensegrow.transforms.runners.runner import Runner
-    from sensegrow.transforms.sentences.index import build_index
-    from sensegrow.transforms.sentences.reading import TextReader
 
-    if (queries is None) != (qrels is None):
-        raise InputError("--queries FILE and --qrels FILE train the retriever together; give both")
-    if unit not in ("document", "sentence"):
-        raise InputError(f"--unit {unit}: must be document or sentence")
-    judged = [] if queries is None else read_queries(queries, qrels)
-    units = Units(unit, shared.corpus_options(documents, text_field, id_field, encoding, strict))
+    sources = encoder, run, network, split(representation), wordnet, offline
+    reading = shared.corpus_options(documents, text_field, id_field, encoding, strict)
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose))
-    runner.check_job([out, *corpus])
-    with folder.writing(out, folder.INDEX) as output:
-        sources = shared.gather(output.models, run, encoder, network, wordnet, offline)
-        intake = TextReader(
-            corpus, units, output, runner, bool(encoder), [*filter(None, [queries, qrels, run, network])]
-        )
-        built = build_index(intake, sources.using(split(representation)), judged, random_seed)
+    texts, trained_queries = Indexing(*sources, unit, reading, queries, qrels, random_seed).write(corpus, out, runner)
     if json:
-        terminal.show_json({"texts": built.texts, "trained_queries": built.trained_queries})
+        terminal.show_json({"texts": texts, "trained_queries": trained_queries})
     else:
-        trained = f", and trained on {built.trained_queries:,} queries" if judged else ""
-        terminal.show(terminal.safe(f"Indexed {built.texts:,} texts in {out}{trained}"))
+        trained = f", and trained on {trained_queries:,} queries" if queries else ""
+        terminal.show(terminal.safe(f"Indexed {texts:,} texts in {out}{trained}"))
 
 
 def _show_scores(scores: dict[str, float], queries: int, method: str) -> None:

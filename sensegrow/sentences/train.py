@@ -3,29 +3,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sensegrow import terminal
-from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.commands import options
 from sensegrow.config import split
 from sensegrow.sentences import options as shared
-
-
-def _check_options(model: str, given: dict[str, object]) -> None:
-    """Refuse an option that the model would not heed."""
-    from sensegrow.bootstrap.tasks.sentences.heads import HEADS
-    from sensegrow.bootstrap.tasks.sentences.training import CNN, MALSTM, NETWORKS, SKIP_THOUGHT
-
-    heeded_by = {
-        **dict.fromkeys(("--corpus", "--documents", "--text-field", "--encoding", "--strict"), (SKIP_THOUGHT,)),
-        "--minutes": NETWORKS,
-        "--dev": (CNN, MALSTM),
-        "--network": HEADS,
-        "--representation": (*HEADS, SKIP_THOUGHT),
-    }
-    for option, value in given.items():
-        if value is not None and model not in heeded_by[option]:
-            raise InputError(f"{option} is for --model {', '.join(heeded_by[option])}; leave it out with {model}")
-    if model == SKIP_THOUGHT and not given["--corpus"]:
-        raise InputError("--model skip-thought learns from running text; name some with --corpus PATH")
 
 
 def train(
@@ -61,44 +41,14 @@ def train(
     verbose: options.Verbose = False,
 ) -> None:
     """Train a model on labelled sentences or pairs."""
-    import dataclasses
+    from sensegrow.sentences.training import Training
 
-    from sensegrow.bootstrap.core.machine import cores
-    from sensegrow.bootstrap.tasks.sentences import folder
-    from sensegrow.bootstrap.tasks.sentences.corpus import read_sample
-    from sensegrow.bootstrap.tasks.sentences.sources import ENCODER, NETWORK
-    from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems, read_labelled, read_training
-    from sensegrow.bootstrap.tasks.sentences.training import Trainer, check_choice
-
-    check_choice(task, model)
-    given = {"--corpus": corpus, "--minutes": minutes, "--dev": dev, "--network": network}
-    of_corpus = {
-        "--documents": documents,
-        "--text-field": text_field,
-        "--encoding": encoding,
-        "--strict": strict or None,
-    }
-    _check_options(model, {**given, **of_corpus, "--representation": representation})
-    reporter, used = terminal.TerminalReporter(verbose), split(representation)
-    asked, labelled = read_training(table, task, positive, reporter.warn)
-    held_out = None if dev is None else LabelledItems.of(read_labelled(dev, reporter.warn, asked.labels), asked)
-    with folder.writing(out, folder.MODEL) as output:
-        sources = shared.gather(output.models, run, encoder, network, wordnet, offline)
-        if corpus:
-            from sensegrow.transforms.jobs.warnings import warn_of
-
-            used = used or ((NETWORK, ENCODER) if encoder else (NETWORK,))
-            dataclasses.replace(sources, trained="to come").using(used)  # a wrong name is refused before the wait
-            text, counts = read_sample(
-                corpus, reading := shared.corpus_options(documents, text_field, None, encoding, strict)
-            )
-            warn_of(counts, reading, reporter)
-            trainer = Trainer(asked, sources, minutes, random_seed, cores(), reporter.say).with_skip_thought(text, used)
-        else:
-            trainer = Trainer(asked, sources.using(used), minutes, random_seed, cores(), reporter.say)
-        output.commit(trained := trainer.train(model, labelled, held_out))
+    sources = encoder, run, network, split(representation), wordnet, offline
+    reading = options.reading(documents, text_field, None, None, encoding) | {"strict": strict}
+    training = Training(task, model, *sources, positive, dev, corpus or (), reading, minutes, random_seed)
+    trained = training.write(table, out, terminal.TerminalReporter(verbose))
     if json:
-        summary = {"task": task, "model": trained.model, "rows": trained.rows, "labels": asked.labels}
+        summary = {"task": task, "model": trained.model, "rows": trained.rows, "labels": trained.task.labels}
         terminal.show_json(summary | {"representations": trained.sources.used, "stopped": trained.stopped or None})
         return
     over = ", ".join(trained.sources.used)

@@ -8,7 +8,7 @@ import typer
 
 import sensegrow
 import transforms
-from sensegrow import api
+from sensegrow.api import keywords, labels
 from sensegrow.cli import app
 
 ROOT = Path(__file__).parents[2]
@@ -40,10 +40,22 @@ def python_lines(module):
 
 # Users are given these, and do not make them.
 GIVEN = {
-    sensegrow.Run: ("tag", "labels", "evaluate"),
+    sensegrow.Run: ("tag", "labels", "evaluate", "explain", "senses", "weak_spots"),
+    sensegrow.SentenceRun: ("predict", "evaluate", "labels", "weak_spots"),
+    sensegrow.Index: ("search",),
+    labels.TaggedText: ("to_arrow", "to_pandas"),
+    labels.TaggedTexts: ("to_arrow", "to_pandas"),
     sensegrow.Label: (),
     sensegrow.Context: [name for name in vars(sensegrow.Context) if not name.startswith("_")],
     transforms.RoundPlan: ("after",),
+}
+# Each with its command, and the type of its further keywords.
+FUNCTIONS = {
+    "grow": ("grow", keywords.Growing),
+    "induce": ("induce", keywords.Inducing),
+    "grow_sentences": ("sentences grow", keywords.Classifying),
+    "train_sentences": ("sentences train", keywords.Reading),
+    "index_sentences": ("sentences index", keywords.Reading),
 }
 
 
@@ -57,8 +69,8 @@ def surface():
             if inspect.isfunction(member := getattr(owner, name)):
                 yield from parameter_lines(f"{owner.__name__}.{name}", member)
     yield from (f"Label.{name}" for name in sensegrow.Label.__annotations__)
-    for name, keywords in (("grow", api._Growing), ("induce", api._Shared)):
-        yield from (f"sensegrow.{name}({each}): keyword_only" for each in keywords.__annotations__)
+    for name, (_, more) in FUNCTIONS.items():
+        yield from (f"sensegrow.{name}({each}): keyword_only" for each in more.__annotations__)
 
 
 def test_the_surface_is_as_pinned():
@@ -71,3 +83,12 @@ def test_every_public_name_and_option_is_in_the_docs():
         flag for line in command_lines("", typer.main.get_command(app)) for flag in re.findall(r" (--[\w-]+)", line)
     }
     assert {*flags, *sensegrow.__all__, *transforms.__all__} - words == set()
+
+
+def test_every_option_of_a_command_has_its_keyword():
+    for name, (words, more) in FUNCTIONS.items():
+        command = typer.main.get_command(app)
+        for word in words.split():
+            command = command.commands[word]
+        options = {each.name.removeprefix("no_") for each in command.params} - {"json", "verbose"}
+        assert options - {*inspect.signature(getattr(sensegrow, name)).parameters, *more.__annotations__} == set()

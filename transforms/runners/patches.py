@@ -11,19 +11,23 @@ import sys
 import threading
 import types
 from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
 import grpc._server
+from apache_beam import pipeline
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.portability import local_job_service
 from apache_beam.transforms import core
+from apache_beam.utils import interactive_utils
 
 from sensegrow.bootstrap.core import forking
 from sensegrow.bootstrap.core.errors import SensegrowError
 
 WORKER_THREAD = "run_worker"  # Beam's name for the thread that waits for a worker's process
 _GUARDS: list[Callable[[BaseException], None]] = []  # of the jobs that run in this process
+_IS_OURS = ContextVar("is_ours", default=False)  # the pipeline that this thread builds or runs
 _PATCHES, _PATCHING = contextlib.ExitStack(), threading.Lock()
 
 
@@ -50,6 +54,23 @@ class QuickOptions(PipelineOptions):
         if cls not in views:
             views[cls] = super().view_as(cls)
         return views[cls]
+
+
+@cache
+def _hide_ipython() -> None:
+    is_in_ipython = interactive_utils.is_in_ipython
+    interactive_utils.is_in_ipython = pipeline.is_in_ipython = lambda: not _IS_OURS.get() and is_in_ipython()
+
+
+@contextlib.contextmanager
+def as_in_a_script() -> Iterator[None]:
+    """Under IPython, Beam would import its interactive runner, which fails without pandas and with pandas 3."""
+    _hide_ipython()
+    token = _IS_OURS.set(True)
+    try:
+        yield
+    finally:
+        _IS_OURS.reset(token)
 
 
 @cache

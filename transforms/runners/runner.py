@@ -23,7 +23,13 @@ from sensegrow.bootstrap.storage import files, lease
 from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.transforms.runners import clusters
 from sensegrow.transforms.runners.local import local_runner
-from sensegrow.transforms.runners.patches import QuickOptions, guarded, option_parser, remember_signatures
+from sensegrow.transforms.runners.patches import (
+    QuickOptions,
+    as_in_a_script,
+    guarded,
+    option_parser,
+    remember_signatures,
+)
 from sensegrow.transforms.stages import metrics
 
 Build = Callable[[beam.Pipeline], object]
@@ -137,7 +143,7 @@ class Runner:
         remember_signatures()
         options = self._options()
         options.view_as(StandardOptions).streaming = streaming and not self.is_local
-        with tempfile.TemporaryDirectory(prefix="sensegrow-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="sensegrow-") as scratch, as_in_a_script():
             if not self.is_local:
                 clusters.complete(options, title, self.workers, scratch)
             pipeline = beam.Pipeline(local_runner(options, workers) if self.is_local else None, options)

@@ -1,13 +1,16 @@
 """Scores of a sentence model's answers. Labels are scored as senses are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.machine import cores
+from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.evaluation.answers import Answer
 from sensegrow.bootstrap.evaluation.metrics import score
-from sensegrow.bootstrap.tasks.sentences.model import Answers
+from sensegrow.bootstrap.tasks.sentences.model import Answers, SentenceModel
+from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems, read_labelled
 
 
 @dataclass(frozen=True)
@@ -57,3 +60,12 @@ def score_answers(answers: Answers, gold: Array) -> LabelScores | SimilarityScor
     f1 = scores.macro.f_beta if positive is None else labels[positive].f1 if positive in labels else 0.0
     error = scores.reliability.calibration_error if scores.reliability else 0.0
     return LabelScores(len(gold), scores.accuracy, f1, scores.macro.f_beta, positive, error, labels, confusion)
+
+
+def answer_gold(model: SentenceModel, gold: str, reporter: Reporter) -> tuple[Answers, Array]:
+    """The model's answers to a table, and the right ones."""
+    rows = read_labelled(gold, reporter.warn, model.task.labels)
+    labelled = LabelledItems.of(rows, task := model.task.widened(rows))
+    if unknown := task.labels[len(model.task.labels) :]:
+        reporter.warn(f"{gold}: the model has no label {', '.join(unknown[:20])}; such rows count as wrong")
+    return replace(model.answer(labelled.items, cores()), task=task), labelled.targets

@@ -1,0 +1,1 @@
+"""The Python API. Only the functions that run pipelines import Beam."""

@@ -1,0 +1,48 @@
+"""What `sentences index` does, for the command line and for Python."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.settings import CorpusOptions
+from sensegrow.bootstrap.tasks.sentences import folder
+from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import read_queries
+from sensegrow.bootstrap.tasks.sentences.units import Units
+from sensegrow.sentences.options import gather
+
+if TYPE_CHECKING:
+    from sensegrow.transforms.runners.runner import Runner
+
+
+@dataclass(frozen=True)
+class Indexing:
+    encoder: str | None
+    run: str | None
+    network: str | None
+    representation: tuple[str, ...] | None
+    wordnet: str | None
+    offline: bool
+    unit: str
+    reading: CorpusOptions
+    queries: str | None
+    qrels: str | None
+    random_seed: int
+
+    def write(self, corpus: Sequence[str], out: str, runner: "Runner") -> tuple[int, int]:
+        """Gives the number of texts, and of the queries that the index was trained on."""
+        from sensegrow.transforms.sentences.index import build_index
+        from sensegrow.transforms.sentences.reading import TextReader
+
+        if (self.queries is None) != (self.qrels is None):
+            raise InputError("--queries FILE and --qrels FILE train the retriever together; give both")
+        if self.unit not in ("document", "sentence"):
+            raise InputError(f"--unit {self.unit}: must be document or sentence")
+        judged = [] if self.queries is None else read_queries(self.queries, self.qrels)
+        units, others = Units(self.unit, self.reading), filter(None, [self.queries, self.qrels, self.run, self.network])
+        runner.check_job([out, *corpus])
+        with folder.writing(out, folder.INDEX) as output:
+            sources = gather(output.models, self.run, self.encoder, self.network, self.wordnet, self.offline)
+            intake = TextReader(corpus, units, output, runner, bool(self.encoder), list(others))
+            built = build_index(intake, sources.using(self.representation), judged, self.random_seed)
+        return built.texts, built.trained_queries

@@ -1,0 +1,76 @@
+"""What `sentences train` does, for the command line and for Python."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.machine import cores
+from sensegrow.bootstrap.core.reporter import Reporter
+from sensegrow.bootstrap.core.settings import CorpusOptions, option_name
+from sensegrow.bootstrap.tasks.sentences import folder
+from sensegrow.bootstrap.tasks.sentences.corpus import read_sample
+from sensegrow.bootstrap.tasks.sentences.heads import HEADS
+from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
+from sensegrow.bootstrap.tasks.sentences.sources import ENCODER, NETWORK, Sources
+from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems, LabelScheme, read_labelled, read_training
+from sensegrow.bootstrap.tasks.sentences.training import CNN, MALSTM, NETWORKS, SKIP_THOUGHT, Trainer, check_choice
+from sensegrow.sentences.options import gather
+
+
+@dataclass(frozen=True)
+class Training:
+    task: str
+    model: str
+    encoder: str | None
+    run: str | None
+    network: str | None
+    representation: tuple[str, ...] | None
+    wordnet: str | None
+    offline: bool
+    positive: str | None
+    dev: str | None
+    corpus: Sequence[str]
+    reading: dict[str, Any]  # those of the fields of `CorpusOptions` that the user gave
+    minutes: float | None
+    random_seed: int
+
+    def _check(self) -> None:
+        """Refuse an option that the model would not heed."""
+        check_choice(self.task, self.model)
+        for option, value, heeded_by in (
+            ("--corpus", self.corpus or None, (SKIP_THOUGHT,)),
+            ("--minutes", self.minutes, NETWORKS),
+            ("--dev", self.dev, (CNN, MALSTM)),
+            ("--network", self.network, HEADS),
+            *((option_name(name), value or None, (SKIP_THOUGHT,)) for name, value in self.reading.items()),
+            ("--representation", self.representation, (*HEADS, SKIP_THOUGHT)),
+        ):
+            if value is not None and self.model not in heeded_by:
+                raise InputError(f"{option} is for --model {', '.join(heeded_by)}; leave it out with {self.model}")
+        if self.model == SKIP_THOUGHT and not self.corpus:
+            raise InputError("--model skip-thought learns from running text; name some with --corpus PATH")
+
+    def _trainer(self, task: LabelScheme, sources: Sources, reporter: Reporter) -> Trainer:
+        limits = self.minutes, self.random_seed, cores(), reporter.say
+        if not self.corpus:
+            return Trainer(task, sources.using(self.representation), *limits)
+        from sensegrow.transforms.jobs.warnings import warn_of
+
+        used = self.representation or ((NETWORK, ENCODER) if self.encoder else (NETWORK,))
+        dataclasses.replace(sources, trained="to come").using(used)  # a wrong name is refused before the wait
+        text, counts = read_sample(self.corpus, reading := CorpusOptions(**self.reading))
+        warn_of(counts, reading, reporter)
+        return Trainer(task, sources, *limits).with_skip_thought(text, used)
+
+    def write(self, table: str, out: str, reporter: Reporter) -> SentenceModel:
+        self._check()
+        task, labelled = read_training(table, self.task, self.positive, reporter.warn)
+        held_out = (
+            None if self.dev is None else LabelledItems.of(read_labelled(self.dev, reporter.warn, task.labels), task)
+        )
+        with folder.writing(out, folder.MODEL) as output:
+            sources = gather(output.models, self.run, self.encoder, self.network, self.wordnet, self.offline)
+            output.commit(trained := self._trainer(task, sources, reporter).train(self.model, labelled, held_out))
+        return trained

@@ -1,0 +1,1 @@
+"""Tag texts in this process, without Beam."""

@@ -1,0 +1,97 @@
+"""The rows that `tag --text` prints."""
+
+import dataclasses
+from typing import Any
+
+from sensegrow import terminal
+from sensegrow.bootstrap.core.parts_of_speech import POS
+from sensegrow.bootstrap.corpus.documents import Document, windows
+from sensegrow.bootstrap.corpus.languages import language_warning
+from sensegrow.bootstrap.inventory.senses import find_sense, meaning
+from sensegrow.bootstrap.tagging.decisions import ABSTENTIONS
+from sensegrow.bootstrap.tagging.explanation import explain
+from sensegrow.bootstrap.tagging.labels import label_table, plain
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.text.languages import expected_code
+from sensegrow.bootstrap.text.prepared import prepare
+from sensegrow.rules.serving import load_labeller
+from sensegrow.tagging.tagger import TextTagger, encodable
+
+_REASONS_SHOWN = 8
+
+
+def tag_text(model: Model, text: str, min_confidence: float = 0.0, explained: bool = False) -> list[dict[str, Any]]:
+    reporter = terminal.TerminalReporter()
+    if warning := language_warning([text], expected_code(model.language_name)):
+        reporter.warn(warning)
+    held, rows = TextTagger(model, reporter), []
+    reading, tagger = held.read([text])[0], held.tagger
+    for each in held.decide_all(reading):
+        table = label_table(
+            each.places, each.decisions, each.inventory, tagger.origins, model.round, (), min_confidence
+        )
+        own = [row | {"explanation": None} if explained else row for row in plain(table).to_pylist()]
+        if explained and each.advice:
+            explanations = explain(tagger, reading, each.places.occurrences, each.advice)
+            for row, why, reason in zip(own, explanations, each.decisions.abstention.tolist(), strict=True):
+                row["explanation"] = dataclasses.asdict(why) | {"abstention": ABSTENTIONS[reason]}
+        rows += own
+    return sorted(rows, key=lambda row: row["doc_start"])
+
+
+def classify_text(model: Model, text: str, min_confidence: float) -> list[dict[str, Any]]:
+    """The row of `tag` for a whole text; or for each of its sentences, if those are the run's unit."""
+    labeller = load_labeller(dataclasses.replace(model, corpus_documents="line"))
+    parts = list(windows(Document(encodable(text))))
+    rows = labeller.label(prepare(parts, labeller.language), (), min_confidence).table.to_pylist()
+    return [row | {"confidence": round(row["confidence"], 4)} for row in rows]
+
+
+def show_classes(rows: list[dict[str, Any]]) -> None:
+    cells = ([row["label"] or "?", f"{row['confidence']:.2f}", row["text"]] for row in rows)
+    terminal.show_table(["label", "confidence", "text"], cells)
+
+
+def _show_explanation(row: dict[str, Any]) -> None:
+    why, word = row["explanation"], row["text"][row["start"] : row["end"]]
+    terminal.show()
+    if why["abstention"]:
+        terminal.show(terminal.safe(f"{word}: no sense is given, because {why['abstention']}"))
+    elif why["rival"] is None:
+        terminal.show(
+            terminal.safe(f"{word}: {why['sense']} is {'a seed' if row['origin'] == 'seed' else 'its only sense'}")
+        )
+    else:
+        terminal.show(terminal.safe(f"{word}: {why['sense']} leads {why['rival']} by {why['lead']:.2f} in log odds"))
+        reasons = why["reasons"]
+        shown = [
+            each for rank, each in enumerate(reasons) if rank < _REASONS_SHOWN or each["kind"] in ("rule", "prior")
+        ]
+        for each in shown:
+            terminal.show(terminal.safe(f"  {each['log_odds']:+6.2f}  {each['kind']} {each['name']}".rstrip()))
+        if rest := [each["log_odds"] for each in reasons if each not in shown]:
+            terminal.show(f"  {sum(rest):+6.2f}  {len(rest)} more")
+
+
+def show_tags(model: Model, rows: list[dict[str, Any]]) -> None:
+    if not rows:
+        terminal.TerminalReporter(verbose=True).say("The text has no word that this model labels.")
+        return
+    wordnet, inventory = model.load_wordnet(), model.load_inventory()
+
+    def defined(row: dict[str, Any]) -> str:
+        if row["sense"] is None:
+            return ""
+        if not inventory.custom:
+            return str(wordnet.definition[wordnet.synset[wordnet.find_sense(row["sense"])]])
+        sense = find_sense(inventory, wordnet, inventory.groups(row["lemma"], POS.index(row["pos"]))[0], row["sense"])
+        return "" if sense is None else meaning(inventory, wordnet, sense)
+
+    cells = (
+        [row["text"][row["start"] : row["end"]], row["sense"] or "?", f"{row['confidence']:.2f}", defined(row)]
+        for row in rows
+    )
+    terminal.show_table(["word", "sense", "confidence", "meaning"], cells)
+    for row in rows:
+        if row.get("explanation"):
+            _show_explanation(row)

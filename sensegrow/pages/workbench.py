@@ -1,5 +1,6 @@
 """What `review` serves: the questions, the report, the search for lines, and growing again."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -81,7 +82,10 @@ class Workbench:
         if self.growth.state != "growing":
             before = lines.senses_by_id(open_run(folder := self.sitting.run.folder))
             command = [sys.executable, "-P", "-m", "sensegrow", "grow", f"--out={folder}", "--quiet", *self._options]
-            self._job = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+            same_code = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+            self._job = subprocess.Popen(
+                command, env=same_code, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+            )
             self.growth = Growth("growing")
             threading.Thread(target=self._await, args=(self._job, before), daemon=True).start()
 

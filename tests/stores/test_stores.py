@@ -141,7 +141,8 @@ def test_sentence_runs_and_indexes(store, cli):
     corpus, seeds = store / "reviews.jsonl", store / "seeds.jsonl"
     for _ in range(2):
         succeeds(cli("sentences", "grow", corpus, "--seeds", seeds, "--rounds", 1, "--out", store / "run"))
-    assert {key.split("/")[1] for key in store.keys("run/")} == {"labels", "manifest.json", "models", "review.csv"}
+    held = {key.split("/")[1] for key in store.keys("run/")}
+    assert held == {"README.md", "candidates", "labels", "manifest.json", "models", "prepared", "review.csv", "rounds"}
     assert cli("sentences", "evaluate", store / "run", corpus, "--json").rows()[0]["accuracy"] == 1
     succeeds(cli("sentences", "index", corpus, "--out", store / "index"))
     assert "hotel" in cli("sentences", "search", store / "index", "hotels", "--json").rows()[0]["text"]

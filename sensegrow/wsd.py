@@ -12,6 +12,7 @@ import numpy as np
 
 from sensegrow.bootstrap.core.machine import cache_folder
 from sensegrow.bootstrap.core.parts_of_speech import POS
+from sensegrow.bootstrap.corpus.documents import encodable
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.knowledge.compiler import open_reader
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
@@ -121,5 +122,5 @@ def lesk(
     if len(choices) < 2 or not lemmas:
         return next(iter(choices), None)
     sentence = context_sentence if isinstance(context_sentence, str) else " ".join(context_sentence)
-    scores = _scores(sentence.replace("_", " ").encode(errors="replace").decode(), ambiguous_word, lemmas)
+    scores = _scores(encodable(sentence.replace("_", " ")), ambiguous_word, lemmas)
     return max(choices, key=lambda each: scores.get(each.name(), -np.inf))

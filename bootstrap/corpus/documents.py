@@ -15,6 +15,11 @@ WINDOW = 32_000
 _BREAKS = [re.compile(pattern) for pattern in (r"\n[^\S\n]*\n", r"[.!?]\n+", r"[a-z]{4}[.!?] +", r"\n", r"\s")]
 
 
+def encodable(text: str) -> str:
+    """The text with "?" for each lone surrogate, which UTF-8 cannot hold."""
+    return text.encode(errors="replace").decode()
+
+
 def _line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

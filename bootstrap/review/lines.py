@@ -1,13 +1,14 @@
 """A word's lines, for a person who looks for some; and how two sets of labels differ."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS, Item
+from sensegrow.bootstrap.rounds.asking.questions import items_of
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.labels import SCHEMA, as_occurrences
 from sensegrow.bootstrap.text.shards import read_parquet
@@ -20,11 +21,16 @@ def as_items(table: pa.Table) -> pa.Table:
     return table.select(ITEM_COLUMNS).cast(ITEMS)
 
 
+def label_items(run: RunFolder) -> Iterator[pa.Table]:
+    """The labels with the columns of items, a file at a time. The first table is empty, so that there is one."""
+    yield ITEMS.empty_table()
+    yield from (as_items(as_occurrences(read_parquet(path))) for path in run.label_files())
+
+
 def word_rows(run: RunFolder, lemma: str, senses: Sequence[str], others: pa.Table) -> pa.Table:
     """The labels of a word's senses, and those of `others` that are no labels; the least confident first."""
     wanted = (pc.field("lemma") == lemma) & pc.field("sense").isin(list(senses))
-    own = (as_items(as_occurrences(read_parquet(path))).filter(wanted) for path in run.label_files())
-    rows = pa.concat_tables([ITEMS.empty_table(), *own])
+    rows = pa.concat_tables(each.filter(wanted) for each in label_items(run))
     others = others.filter(wanted & ~pc.field("id").isin(rows["id"].combine_chunks()))
     return pa.concat_tables([rows, others]).sort_by([("confidence", "ascending"), ("id", "ascending")])
 
@@ -33,17 +39,15 @@ def search(rows: pa.Table, sense: str, text: str, first: int) -> tuple[int, list
     """How many rows have this sense and hold this text, where these are given; and a page of them."""
     rows = rows.filter(pc.field("sense") == sense) if sense else rows
     rows = rows.filter(pc.match_substring(rows["text"], text, ignore_case=True)) if text and len(rows) else rows
-    return len(rows), [Item(**row) for row in rows.slice(min(first, len(rows)), _PAGE).to_pylist()]
+    return len(rows), items_of(rows.slice(min(first, len(rows)), _PAGE))
 
 
 def with_id(rows: pa.Table, occurrence: str) -> Item | None:
-    return next((Item(**row) for row in rows.filter(pc.field("id") == occurrence).to_pylist()), None)
+    return next(iter(items_of(rows.filter(pc.field("id") == occurrence))), None)
 
 
 def senses_by_id(run: RunFolder) -> pa.Table:
-    columns = ["id", "lemma", "sense"]
-    own = (as_occurrences(read_parquet(path)).select(columns) for path in run.label_files())
-    return pa.concat_tables([SCHEMA.empty_table().select(columns), *own])
+    return pa.concat_tables(each.select(["id", "lemma", "sense"]) for each in label_items(run))
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,6 @@ def changes(before: pa.Table, run: RunFolder) -> Changes:
         for word, _ in sum(counts, Counter()).most_common(_WORDS_NAMED)
     ]
     earlier = {row["id"]: row["was"] for row in kinds[2].sort_by("id")[:_EXAMPLES].to_pylist()}
-    examples = [
-        (Item(**row), earlier[row["id"]])
-        for path in (run.label_files() if earlier else ())
-        for row in as_items(as_occurrences(read_parquet(path))).filter(pc.field("id").isin(list(earlier))).to_pylist()
-    ]
+    relabelled = (each.filter(pc.field("id").isin(list(earlier))) for each in (label_items(run) if earlier else ()))
+    examples = [(item, earlier[item.id]) for rows in relabelled for item in items_of(rows)]
     return Changes(len(kinds[0]), len(kinds[1]), len(kinds[2]), words, examples)

@@ -4,6 +4,8 @@ import html
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from sensegrow.bootstrap.corpus.documents import encodable
+
 _LONGEST = 5000  # characters of a text that are shown
 _PLAIN = 'class="tex2jax_ignore mathjax_ignore"'  # or "$5 and $6" would be set as a formula
 
@@ -16,7 +18,7 @@ class Mark(NamedTuple):
 
 
 def _text(value: object) -> str:
-    return html.escape(str(value).encode(errors="replace").decode())
+    return html.escape(encodable(str(value)))
 
 
 def note(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from contextlib import nullcontext
 from typing import Any, Literal, overload
 
 import pyarrow as pa
@@ -35,10 +35,7 @@ class Run:
 
     def __init__(self, path: str | None, model: Model) -> None:
         self.path, self._held = path, TextTagger(model, Reporter())
-
-    @cached_property
-    def _labeller(self) -> Labeller:
-        return Labeller(self._held)
+        self._labeller = Labeller(self._held)
 
     def __repr__(self) -> str:
         return f"sensegrow.load({self.path!r})"
@@ -53,7 +50,8 @@ class Run:
             )
         checked = [[checked_span(span, text) for span in each] for text, each in zip(own, spans or (), strict=False)]
         batches, tagged = list(texts.batches(own)), list[TaggedText]()
-        with progress.reporter(quiet=len(batches) < 2).stage("Tagging", len(own)) as advance:
+        is_long = len(batches) > 1
+        with progress.reporter().stage("Tagging", len(own)) if is_long else nullcontext(lambda _: None) as advance:
             for batch in batches:
                 if spans is None:
                     tagged += self._labeller.tag(own[batch], floor)

@@ -12,9 +12,10 @@ from sensegrow.api.sentences import names_of
 from sensegrow.api.spooling import corpus_files
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import CorpusOptions
+from sensegrow.bootstrap.corpus.documents import encodable
 from sensegrow.bootstrap.tasks.sentences.retrieval.index import METHODS, Retriever
 from sensegrow.sentences.indexing import Indexing
-from sensegrow.tagging.tagger import encodable
+from sensegrow.sentences.representing import Representing
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,10 @@ def index_sentences(
 
     require_known(reading, Reading, "index_sentences()")
     out, given = os.fspath(out), as_settings(reading, "index_sentences()")
-    sources = text_of(encoder), text_of(run), text_of(network), names_of(representation), text_of(wordnet), offline
-    indexing = Indexing(*sources, unit, CorpusOptions(**given), text_of(queries), text_of(qrels), random_seed)
+    representing = Representing(
+        text_of(encoder), text_of(run), text_of(network), names_of(representation), text_of(wordnet), offline
+    )
+    indexing = Indexing(representing, unit, CorpusOptions(**given), text_of(queries), text_of(qrels), random_seed)
     with corpus_files(corpus, given, out) as paths:
         indexing.write(paths, out, Runner(beam, workers, progress.reporter(quiet)))
     return Index(out)

@@ -29,6 +29,7 @@ from sensegrow.bootstrap.core.arrays import Array, softmax
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
+from sensegrow.bootstrap.corpus.documents import encodable
 from sensegrow.bootstrap.learners.calibration import probabilities
 from sensegrow.bootstrap.run.findings import WeakSpot
 from sensegrow.bootstrap.tasks.sentences.folder import is_run_of_texts
@@ -37,8 +38,8 @@ from sensegrow.bootstrap.tasks.sentences.scores import LabelScores, SimilaritySc
 from sensegrow.bootstrap.tasks.sentences.tables import Items, text_columns
 from sensegrow.config import split
 from sensegrow.rules.teachers import Ask
+from sensegrow.sentences.representing import Representing
 from sensegrow.sentences.training import Training
-from sensegrow.tagging.tagger import encodable
 
 _TABLES = {"classes": frames.class_rows, "seeds": frames.label_rows}
 
@@ -207,11 +208,13 @@ def train_sentences(
     require_known(reading, Reading, "train_sentences()")
     held_out = contextlib.nullcontext() if dev is None else table_file(dev, "dev", frames.label_rows)
     with table_file(table, "train", frames.label_rows) as path, held_out as dev_path:
-        sources = text_of(encoder), text_of(run), text_of(network), names_of(representation), text_of(wordnet), offline
+        representing = Representing(
+            text_of(encoder), text_of(run), text_of(network), names_of(representation), text_of(wordnet), offline
+        )
         training = Training(
             task,
             model,
-            *sources,
+            representing,
             positive,
             dev_path,
             paths_of(corpus),

@@ -33,16 +33,9 @@ def paths_of(paths: Any) -> list[str]:
 
 
 def _corpus_columns(corpus: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The columns that will be read. If none is the text, all stay, so that the message can list them."""
+    """The columns that will be read."""
     columns, text = frames.columns_of(corpus, "the corpus"), settings.get("text_field") or "text"
-    keep = settings.get("keep") or ()
-    named = [
-        text,
-        settings.get("id_field") or "id",
-        "_id",
-        "title",
-        *(keep.split(",") if isinstance(keep, str) else keep),
-    ]
+    named = [text, settings.get("id_field") or "id", "_id", "title", *settings.get("keep", ())]
     wanted = {each.strip().casefold() for name in named for each in (name, name.partition(".")[0])}
     own = {name: column for name, column in columns.items() if name.strip().casefold() in wanted}
     if not any(name.strip().casefold() in (text.casefold(), text.casefold().partition(".")[0]) for name in own):
@@ -76,6 +69,14 @@ def table_file(table: Any, what: str, shorthand: frames.Shorthand) -> Iterator[s
         yield _written(frames.records_of(table, what, shorthand), what, folder)
 
 
+def _remove_unused(out: str, tables: Iterable[str]) -> None:
+    with best_effort(), contextlib.suppress(InputError):
+        given = open_run(out).given if has_manifest(out) else {}
+        used = {files.name_of(each.path) for own in given.values() for each in own}
+        ours, folder = tuple(f"{name}-" for name in tables), files.join(out, _TABLES)
+        files.clear(folder, lambda each: files.name_of(each).startswith(ours) and files.name_of(each) not in used)
+
+
 @contextlib.contextmanager
 def kept_in_run(
     out: str, settings: Mapping[str, Any], shorthands: Mapping[str, frames.Shorthand]
@@ -88,8 +89,5 @@ def kept_in_run(
             kept[name] = _written(frames.records_of(settings[name], name, shorthands[name]), name, folder)
         yield kept
     finally:
-        with best_effort(), contextlib.suppress(InputError):
-            given = open_run(out).given if tables and has_manifest(out) else {}
-            used = {files.name_of(each.path) for own in given.values() for each in own}
-            ours = tuple(f"{name}-" for name in tables)
-            files.clear(folder, lambda each: files.name_of(each).startswith(ours) and files.name_of(each) not in used)
+        if tables:
+            _remove_unused(out, tables)

@@ -8,12 +8,11 @@ import pyarrow.compute as pc
 
 from sensegrow.bootstrap.analysis.keywords import keywords_of_senses
 from sensegrow.bootstrap.core.arrays import rank_in_run
-from sensegrow.bootstrap.review.lines import ITEMS, as_items
+from sensegrow.bootstrap.review.lines import ITEMS, as_items, label_items
 from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tagging.labels import BETWEEN_SIDES, as_occurrences
+from sensegrow.bootstrap.tagging.labels import BETWEEN_SIDES
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts
-from sensegrow.bootstrap.text.shards import read_parquet
 from sensegrow.pages.lines import Line, SenseDetail, WordDetail, whole
 
 _LINES = 4  # of each kind for a class
@@ -50,9 +49,7 @@ def _keywords(rows: pa.Table, labels: list[str], model: Model) -> list[list[str]
 
 def class_details(run: RunFolder, model: Model, with_ids: bool) -> WordDetail:
     """The least confident lines are the last round's doubts, which need not be rows."""
-    rows = pa.concat_tables(
-        [ITEMS.empty_table(), *(as_items(as_occurrences(read_parquet(path))) for path in run.label_files())]
-    )
+    rows = pa.concat_tables(label_items(run))
     inventory, doubtful = model.load_inventory(), pa.concat_tables([rows, class_doubts(run)])
     labels, seen = inventory.sense.to_pylist(), {each.label: each.texts for each in run.findings.classes}
     details, counts = [], Counter(rows["sense"].to_pylist())

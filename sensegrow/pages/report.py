@@ -172,9 +172,10 @@ class Report:
     answers: list[Answer]
     quoted: dict[str, tuple[str, str, str]]  # the sides of each answer's instance
     others: pa.Table  # the lines that may be no labels, if they can be corrected
+    live: bool  # whether `review` serves it, so that its lines have ids
     is_partial: bool = False  # whether it is of some words only
 
-    def _overview(self, words: list[_Word], live: bool) -> _Overview:
+    def _overview(self, words: list[_Word]) -> _Overview:
         run, details, kind = self.run, self.details, "classes" if self.run.traits.labels_texts else "senses"
         about = [
             f"{amount(run.read.documents, 'document')} in {amount(run.read.files, 'file')}",
@@ -199,10 +200,10 @@ class Report:
             audits=[each for each in audits if not self.is_partial or (each.words and lemmas >= set(each.words))],
             gold=_judged(self.answers, run.traits) if self.answers else None,
             of_texts=run.traits.labels_texts,
-            live=live,
+            live=self.live,
         )
 
-    def html(self, live: bool = False) -> str:
+    def html(self) -> str:
         is_judged = bool(self.answers) and self.run.traits.has_named_senses
         words = _ranked(self.details, score(self.answers).by_word if is_judged else {})
         mistakes = by_gold(self.answers, self.quoted) if is_judged else {}
@@ -217,21 +218,21 @@ class Report:
             _data(str(at // _WORDS_IN_A_PART), rows[at : at + _WORDS_IN_A_PART])
             for at in range(0, len(rows), _WORDS_IN_A_PART)
         ]
-        scripts = ("charts.js", "address.js", *("serving.js", "correcting.js") * live, "words.js", "report.js")
-        return page("report", scripts, "\n".join([_data("overview", self._overview(words, live)), *parts]), live)
+        scripts = ("charts.js", "address.js", *("serving.js", "correcting.js") * self.live, "words.js", "report.js")
+        return page("report", scripts, "\n".join([_data("overview", self._overview(words)), *parts]), self.live)
 
     def write(self, path: str) -> None:
         files.write(path, self.html().encode())
 
 
 def word_report(
-    run: RunFolder, model: Model, words: Sequence[str], gold: Gold | None, reporter: Reporter, with_ids: bool = False
+    run: RunFolder, model: Model, words: Sequence[str], gold: Gold | None, reporter: Reporter, live: bool = False
 ) -> Report:
     """With no `gold`, the run is scored on its `--dev`."""
     run.require_whole()
     gold = gold or (run.load_stored("dev", Gold) if "dev" in run.stored else None)
     tagger = load_tagger(model.without_encoder())
-    found = Words(run, tagger, word_groups(tagger.inventory, words) if words else None, with_ids)
+    found = Words(run, tagger, word_groups(tagger.inventory, words) if words else None, live)
     details, answers, quoted, accuracy = found.details(), [], {}, {}
     if gold:
         gold = replace(gold, instances=[replace(each, id=str(at)) for at, each in enumerate(gold.instances)])
@@ -243,10 +244,10 @@ def word_report(
         _rounds_of_rows(run, pa.concat_tables(found.by_round), accuracy) if found.by_round else _rounds(run, accuracy)
     )
     is_partial = bool(words) and len(details) < len(tagger.inventory.lemma)
-    return Report(run, details, rounds, answers, quoted, pa.concat_tables(found.scanned), is_partial)
+    return Report(run, details, rounds, answers, quoted, pa.concat_tables(found.scanned), live, is_partial)
 
 
-def class_report(run: RunFolder, model: Model, gold: str | None, reporter: Reporter, with_ids: bool = False) -> Report:
+def class_report(run: RunFolder, model: Model, gold: str | None, reporter: Reporter, live: bool = False) -> Report:
     """The like for a run of whole texts. Its classes are shown as the senses of one word."""
     answers, rows = (
         (answer_texts(model, gold, reporter), read_labelled(gold, Silent().warn, Scheme.of(model).task.labels))
@@ -260,5 +261,5 @@ def class_report(run: RunFolder, model: Model, gold: str | None, reporter: Repor
     spots = [replace(each, word=CLASSES) for each in run.findings.weak_spots]
     run = replace(run, findings=replace(run.findings, weak_spots=spots))
     return Report(
-        run, {CLASSES: class_details(run, model, with_ids)}, _rounds(run, {}), answers, quoted, class_doubts(run)
+        run, {CLASSES: class_details(run, model, live)}, _rounds(run, {}), answers, quoted, class_doubts(run), live
     )

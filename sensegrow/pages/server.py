@@ -89,7 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _report(self) -> str:
         self.server.bench.renew()
-        return self.server.bench.sitting.report.html(live=True)
+        return self.server.bench.sitting.report.html()
 
     def _lines(self, query: str) -> object:
         try:

@@ -15,7 +15,7 @@ function changesCard({ added, dropped, relabelled, words, examples }) {
   return [
     h("p", {}, `${amount(added, "row")} added, ${count(dropped)} dropped, ${count(relabelled)} relabelled.`),
     h("div", { class: "scroll" }, h("table", {}, row("th", ["", "added", "dropped", "relabelled"]), words.map((each) => row("td", each)))),
-    examples.map(([item, was]) => h("div", { class: "lines" }, note(`${was} → ${item.sense}`), h("p", { class: "small quoted", dir: "auto" }, item.lemma ? marked(item) : item.text))),
+    examples.map(([item, was]) => h("div", { class: "lines" }, note(`${was} → ${item.sense}`), h("p", { class: "small", dir: "auto" }, item.lemma ? marked(item) : item.text))),
   ];
 }
 

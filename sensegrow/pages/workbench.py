@@ -47,8 +47,8 @@ class Sitting:
     @cached_property
     def report(self) -> Report:
         if self.run.traits.labels_texts:
-            return class_report(self.run, self._model, None, Silent(), with_ids=True)
-        return word_report(self.run, self._model, self._words, None, Silent(), with_ids=True)
+            return class_report(self.run, self._model, None, Silent(), live=True)
+        return word_report(self.run, self._model, self._words, None, Silent(), live=True)
 
     def _read_rows(self, word: str) -> pa.Table:
         if (own := self.report.details.get(word)) is None:

@@ -38,6 +38,7 @@ def predict(
 ) -> None:
     """Give a label or a score to each text or pair."""
     from sensegrow.bootstrap.core.machine import cores
+    from sensegrow.bootstrap.corpus.documents import encodable
     from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
     from sensegrow.bootstrap.tasks.sentences.tables import Items, read_unlabelled, text_columns
 
@@ -53,7 +54,7 @@ def predict(
             [{"id": row.text("id")} if row.text("id") else {} for row in read],
         )
     elif text and len(text) == len(columns) and all(each.strip() for each in text):
-        items, ids = Items(tuple([each.encode(errors="replace").decode()] for each in text)), [{}]
+        items, ids = Items(tuple([encodable(each)] for each in text)), [{}]
     else:
         times = "once" if len(columns) == 1 else "twice"
         raise InputError(f"{model} is for --task {opened.task.name}; give --text {times}, and not empty")

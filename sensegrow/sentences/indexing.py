@@ -9,7 +9,7 @@ from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.tasks.sentences import folder
 from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import read_queries
 from sensegrow.bootstrap.tasks.sentences.units import Units
-from sensegrow.sentences.options import gather
+from sensegrow.sentences.representing import Representing
 
 if TYPE_CHECKING:
     from sensegrow.transforms.runners.runner import Runner
@@ -17,12 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Indexing:
-    encoder: str | None
-    run: str | None
-    network: str | None
-    representation: tuple[str, ...] | None
-    wordnet: str | None
-    offline: bool
+    representing: Representing
     unit: str
     reading: CorpusOptions
     queries: str | None
@@ -39,10 +34,13 @@ class Indexing:
         if self.unit not in ("document", "sentence"):
             raise InputError(f"--unit {self.unit}: must be document or sentence")
         judged = [] if self.queries is None else read_queries(self.queries, self.qrels)
-        units, others = Units(self.unit, self.reading), filter(None, [self.queries, self.qrels, self.run, self.network])
+        units, others = (
+            Units(self.unit, self.reading),
+            filter(None, [self.queries, self.qrels, self.representing.run, self.representing.network]),
+        )
         runner.check_job([out, *corpus])
         with folder.writing(out, folder.INDEX) as output:
-            sources = gather(output.models, self.run, self.encoder, self.network, self.wordnet, self.offline)
-            intake = TextReader(corpus, units, output, runner, bool(self.encoder), list(others))
-            built = build_index(intake, sources.using(self.representation), judged, self.random_seed)
+            sources = self.representing.gather(output.models)
+            intake = TextReader(corpus, units, output, runner, bool(self.representing.encoder), list(others))
+            built = build_index(intake, sources.using(self.representing.used), judged, self.random_seed)
         return built.texts, built.trained_queries

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.commands.options import open_model, reading
+from sensegrow.commands.options import reading
 
 if TYPE_CHECKING:
     from sensegrow.bootstrap.core.settings import CorpusOptions
-    from sensegrow.bootstrap.tasks.sentences.sources import Sources
 
 Corpus = Annotated[list[str], Argument(metavar="CORPUS...", help="Files, folders or globs.")]
 ModelFolder = Annotated[str, Argument(metavar="MODEL", help="A folder that train or grow wrote.")]
@@ -31,15 +30,6 @@ Positive = Annotated[
     Option(metavar="LABEL", help="The label whose F1 counts; for paraphrase, the one that marks a paraphrase."),
 ]
 RandomSeed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="For whatever is drawn by chance.")]
-
-
-def gather(
-    folder: str, run: str | None, encoder: str | None, network: str | None, wordnet: str | None, offline: bool
-) -> "Sources":
-    """Copy the files of the representations that these options ask for into a folder."""
-    from sensegrow.bootstrap.tasks.sentences.gathering import Wanted
-
-    return Wanted(open_model(run, wordnet, offline), encoder, network, offline).gather(folder)
 
 
 def corpus_options(

@@ -45,12 +45,15 @@ def index(
     Beam's own options, such as --runner, are accepted too.
     """
     from sensegrow.sentences.indexing import Indexing
+    from sensegrow.sentences.representing import Representing
     from sensegrow.transforms.runners.runner import Runner
 
-    sources = encoder, run, network, split(representation), wordnet, offline
+    representing = Representing(encoder, run, network, split(representation), wordnet, offline)
     reading = shared.corpus_options(documents, text_field, id_field, encoding, strict)
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose))
-    texts, trained_queries = Indexing(*sources, unit, reading, queries, qrels, random_seed).write(corpus, out, runner)
+    texts, trained_queries = Indexing(representing, unit, reading, queries, qrels, random_seed).write(
+        corpus, out, runner
+    )
     if json:
         terminal.show_json({"texts": texts, "trained_queries": trained_queries})
     else:
@@ -82,6 +85,7 @@ def search(
     verbose: options.Verbose = False,
 ) -> None:
     """Find the texts that answer a query; or score the answers to many."""
+    from sensegrow.bootstrap.corpus.documents import encodable
     from sensegrow.bootstrap.tasks.sentences.retrieval.index import METHODS, Retriever
     from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import DEPTH, Query, read_queries, score_rankings
 
@@ -92,7 +96,7 @@ def search(
         raise InputError(f"--method {method}: must be one of {', '.join(METHODS)}")
     shared.check_not_input("--out", out, folder, queries, qrels)
     retriever, reporter = Retriever.open(folder), terminal.TerminalReporter(verbose=True)
-    one = Query("1", (query or "").encode(errors="replace").decode(), {})
+    one = Query("1", encodable(query or ""), {})
     asked, texts = [one] if queries is None else read_queries(queries, qrels), retriever.collection
     depth = top_k if qrels is None else max(top_k, DEPTH)
     rankings = list(retriever.search([each.text for each in asked], method, depth))

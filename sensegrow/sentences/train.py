@@ -41,11 +41,12 @@ def train(
     verbose: options.Verbose = False,
 ) -> None:
     """Train a model on labelled sentences or pairs."""
+    from sensegrow.sentences.representing import Representing
     from sensegrow.sentences.training import Training
 
-    sources = encoder, run, network, split(representation), wordnet, offline
+    representing = Representing(encoder, run, network, split(representation), wordnet, offline)
     reading = options.reading(documents, text_field, None, None, encoding) | {"strict": strict}
-    training = Training(task, model, *sources, positive, dev, corpus or (), reading, minutes, random_seed)
+    training = Training(task, model, representing, positive, dev, corpus or (), reading, minutes, random_seed)
     trained = training.write(table, out, terminal.TerminalReporter(verbose))
     if json:
         summary = {"task": task, "model": trained.model, "rows": trained.rows, "labels": trained.task.labels}

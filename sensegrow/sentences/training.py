@@ -16,19 +16,14 @@ from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.sources import ENCODER, NETWORK, Sources
 from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems, LabelScheme, read_labelled, read_training
 from sensegrow.bootstrap.tasks.sentences.training import CNN, MALSTM, NETWORKS, SKIP_THOUGHT, Trainer, check_choice
-from sensegrow.sentences.options import gather
+from sensegrow.sentences.representing import Representing
 
 
 @dataclass(frozen=True)
 class Training:
     task: str
     model: str
-    encoder: str | None
-    run: str | None
-    network: str | None
-    representation: tuple[str, ...] | None
-    wordnet: str | None
-    offline: bool
+    representing: Representing
     positive: str | None
     dev: str | None
     corpus: Sequence[str]
@@ -43,9 +38,9 @@ class Training:
             ("--corpus", self.corpus or None, (SKIP_THOUGHT,)),
             ("--minutes", self.minutes, NETWORKS),
             ("--dev", self.dev, (CNN, MALSTM)),
-            ("--network", self.network, HEADS),
+            ("--network", self.representing.network, HEADS),
             *((option_name(name), value or None, (SKIP_THOUGHT,)) for name, value in self.reading.items()),
-            ("--representation", self.representation, (*HEADS, SKIP_THOUGHT)),
+            ("--representation", self.representing.used, (*HEADS, SKIP_THOUGHT)),
         ):
             if value is not None and self.model not in heeded_by:
                 raise InputError(f"{option} is for --model {', '.join(heeded_by)}; leave it out with {self.model}")
@@ -55,10 +50,10 @@ class Training:
     def _trainer(self, task: LabelScheme, sources: Sources, reporter: Reporter) -> Trainer:
         limits = self.minutes, self.random_seed, cores(), reporter.say
         if not self.corpus:
-            return Trainer(task, sources.using(self.representation), *limits)
+            return Trainer(task, sources.using(self.representing.used), *limits)
         from sensegrow.transforms.jobs.warnings import warn_of
 
-        used = self.representation or ((NETWORK, ENCODER) if self.encoder else (NETWORK,))
+        used = self.representing.used or ((NETWORK, ENCODER) if self.representing.encoder else (NETWORK,))
         dataclasses.replace(sources, trained="to come").using(used)  # a wrong name is refused before the wait
         text, counts = read_sample(self.corpus, reading := CorpusOptions(**self.reading))
         warn_of(counts, reading, reporter)
@@ -71,6 +66,6 @@ class Training:
             None if self.dev is None else LabelledItems.of(read_labelled(self.dev, reporter.warn, task.labels), task)
         )
         with folder.writing(out, folder.MODEL) as output:
-            sources = gather(output.models, self.run, self.encoder, self.network, self.wordnet, self.offline)
+            sources = self.representing.gather(output.models)
             output.commit(trained := self._trainer(task, sources, reporter).train(self.model, labelled, held_out))
         return trained

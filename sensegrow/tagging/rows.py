@@ -5,7 +5,7 @@ from typing import Any
 
 from sensegrow import terminal
 from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.corpus.documents import Document, windows
+from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
 from sensegrow.bootstrap.corpus.languages import language_warning
 from sensegrow.bootstrap.inventory.senses import find_sense, meaning
 from sensegrow.bootstrap.tagging.decisions import ABSTENTIONS
@@ -15,7 +15,7 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules.serving import load_labeller
-from sensegrow.tagging.tagger import TextTagger, encodable
+from sensegrow.tagging.tagger import TextTagger
 
 _REASONS_SHOWN = 8
 

@@ -10,7 +10,7 @@ from sensegrow.bootstrap.analysis.gloss_vectors import sense_vectors
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.corpus.documents import Document, windows
+from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
 from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.inventory.inventory import Inventory, from_wordnet
 from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurrences
@@ -31,10 +31,6 @@ class Decided:
     decisions: Decisions
     inventory: Inventory
     advice: Advice | None = None  # None for words that have one sense
-
-
-def encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 class TextTagger:

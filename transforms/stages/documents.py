@@ -10,7 +10,7 @@ from apache_beam.utils.windowed_value import WindowedValue
 
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.corpus.batches import MIN_BATCH_CHARACTERS
-from sensegrow.bootstrap.corpus.documents import Document, windows
+from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.rules.serving import Follower, Serving
@@ -48,7 +48,7 @@ class _Label(beam.DoFn):
             raise TypeError(f"LabelDocuments takes Document or str, not {type(element).__name__}; decode it first")
         if len(document.kept) != len(self._keep):
             raise ValueError(f"a document has {len(document.kept)} kept values, but `keep` names {len(self._keep)}")
-        for part in windows(replace(document, text=document.text.encode(errors="replace").decode())):
+        for part in windows(replace(document, text=encodable(document.text))):
             self._waiting.append(WindowedValue(part, timestamp, [window], pane))
             self._characters += len(part.text) + 1
             if self._characters >= MIN_BATCH_CHARACTERS:

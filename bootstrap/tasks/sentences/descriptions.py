@@ -26,12 +26,8 @@ class Topics:
 
     @staticmethod
     def fit(terms: Terms) -> "Topics":
-        from sklearn.utils.extmath import randomized_svd  # slow to import
-
         bag = Bag.fit(terms, fewest_rows=2)
-        count = min(_TOPICS, len(bag.keys), terms.rows)
-        axes = randomized_svd(bag.weigh(terms), count, random_state=0)[2].T if count else np.zeros((0, 0))
-        return Topics(bag, np.ascontiguousarray(axes, np.float16))
+        return Topics(bag, np.ascontiguousarray(bag.topics(terms, _TOPICS), np.float16))
 
     def __call__(self, terms: Terms) -> Array:
         return unit_rows(self.bag.weigh(terms) @ self.axes.astype(np.float32))

@@ -107,6 +107,13 @@ class Bag:
         bags.data /= np.repeat(np.sqrt(bags.power(2).sum(axis=1)), np.diff(bags.indptr))
         return bags
 
+    def topics(self, terms: Terms, most: int) -> Array:
+        """(keys, topics): the main axes of these rows, by latent semantic analysis."""
+        from sklearn.utils.extmath import randomized_svd  # slow to import
+
+        count = min(most, len(self.keys), terms.rows)
+        return randomized_svd(self.weigh(terms), count, random_state=0)[2].T if count else np.zeros((len(self.keys), 0))
+
     def encode(self, text: Prepared) -> Encoded:
         tokens = Terms(np.arange(len(text.tokens)), token_keys(text), len(text.tokens))
         return Encoded(self.weigh(Terms.of(text)), tokens.counts(self.keys))

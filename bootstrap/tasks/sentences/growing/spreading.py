@@ -9,8 +9,7 @@ from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
 from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.learners.rule_weights import Ballot, Reliability, learn_weights
 
-# Chosen on the dev files of AG News, Banking77, TREC and SST-2, as they are and with most texts of some classes left
-# out, or with some classes taken for `other`.
+# Chosen on the dev files of AG News, Banking77, TREC and SST-2; those of `other` with some classes taken for it.
 _NEIGHBOURS, _PASSES = 25, 8
 _VOTE, _CENTRE = 4.5, 0.55  # log odds: of neighbours that all agree, and of a deviation towards the class's centre
 _SHARPNESS, _RULES = 2.7, 0.65  # of the beliefs that are passed on; and the share of a rule's weight in them

@@ -49,12 +49,8 @@ class Topics:
 
     @staticmethod
     def fit(terms: Terms, wanted: bool) -> "Topics":
-        from sklearn.utils.extmath import randomized_svd  # slow to import
-
         bag = Bag.fit(terms, most=_TOPIC_TERMS)
-        topics = min(_TOPICS, len(bag.keys), terms.rows) if wanted else 0
-        axes = randomized_svd(bag.weigh(terms), topics, random_state=0)[2].T if topics else np.zeros((len(bag.keys), 0))
-        return Topics(bag, np.ascontiguousarray(axes, np.float32))
+        return Topics(bag, np.ascontiguousarray(bag.topics(terms, _TOPICS if wanted else 0), np.float32))
 
     def dense(self, read: pa.Table) -> Array:
         """One vector of length one for each row of `read_texts`."""

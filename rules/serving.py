@@ -47,12 +47,14 @@ class Follower:
 
     def _load(self) -> Serving:
         run = open_run(self.folder)
-        model, ledger = run.model().for_tagging(self.trust_rules, self.encoder), run.ledger()
+        model = run.model().for_tagging(self.trust_rules, self.encoder)
         model = replace(model, corpus_documents=self.documents)
         if self._serving is not None and self._serving.model != model:
             self._serving = None  # so that two are never in memory
         labeller = load_labeller(model) if self._serving is None else self._serving.labeller
-        return Serving(model, labeller, np.unique(ledger.entry[ledger.standing == Standing.FORGOTTEN]))
+        has_forgotten = any(each.forgotten for each in run.inputs)  # or the ledger need not be read
+        forgotten = run.ledger().entries(Standing.FORGOTTEN) if has_forgotten else np.zeros(0, np.uint64)
+        return Serving(model, labeller, forgotten)
 
     def latest(self) -> Serving:
         if (stamp := self._manifest()) != self._stamp or self._serving is None:

@@ -71,7 +71,7 @@ def decision_lists(run: RunFolder, word: str) -> dict[str, list[Collocation]]:
     if not (groups := inventory.groups(*parse_word(word))):
         raise InputError(f'--word {word}: it is not a target of this run; "sensegrow status" lists them')
     for group in groups:
-        labels = run.read_labels(int(inventory.bucket[group]))
+        labels = run.read_labels(inventory, group)
         own = pc.field("lemma") == inventory.lemma[group]
         own &= (pc.field("pos") == POS[inventory.pos[group]]) | bool(inventory.pos[group] == ANY_POS)
         lists[inventory.name(group)] = decision_list(tagger, group, labels.filter(own))

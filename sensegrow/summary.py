@@ -247,7 +247,8 @@ def warnings(run: RunFolder) -> Iterator[str]:
     yield from _teacher_warnings(intake.teacher) if intake.teacher else ()
     if intake.orphaned:
         yield f"{intake.orphaned:,} rows are dropped, because the edited inventory no longer has their senses"
-    if intake.changed_words and run.settings.max_prepared and (run.ledger().shard[run.ledger().held] < 0).any():
+    is_bounded_edit = intake.changed_words and run.settings.max_prepared
+    if is_bounded_edit and any((part.shard[part.held] < 0).any() for part in run.ledger()):
         yield "the edit is not applied to the text that --max-prepared let go of; a new --out would read it again"
     if len(run.rounds) <= intake.first_round or run.kept is None:
         return

@@ -9,7 +9,8 @@ from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.transforms.stages.documents import LabelDocuments
 from sensegrow.transforms.stages.round_zero import EstimatePrior, FitSeedModel
-from sensegrow.transforms.stages.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK, ShareAcrossWords
+from sensegrow.transforms.stages.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK
+from sensegrow.transforms.stages.sharing import ShareAcrossWords
 from sensegrow.transforms.stages.tagging import Tag, WriteLabels, stage_model
 from sensegrow.transforms.stages.text import BatchDocuments, LoadPrepared, Prepare, ReadCorpus, StorePrepared
 

@@ -10,9 +10,8 @@ from sensegrow.bootstrap.analysis.vectors import MAX_WORDS, WordVectors
 from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array, offsets_of, run_offsets
 from sensegrow.bootstrap.core.hashing import mix
-from sensegrow.bootstrap.core.kernels.compiling import flat
 from sensegrow.bootstrap.core.kernels.indexing import padded
-from sensegrow.bootstrap.core.kernels.sums import unit_sums
+from sensegrow.bootstrap.core.kernels.sums import weighted_sums
 from sensegrow.bootstrap.text.prepared import Prepared
 
 # A feature is a number: 0 for none, then the context words, then the hashes of the other templates.
@@ -38,15 +37,7 @@ WORDS = 2 * SIDE
 
 
 def _unit_sums(offsets: Array, words: Array, weights: Array, vectors: WordVectors) -> Array:
-    out = np.empty((len(offsets) - 1, vectors.vectors.shape[1]), np.float32)
-    unit_sums(
-        flat(offsets, np.int64),
-        flat(words, np.int32),
-        flat(weights, np.float32),
-        flat(vectors.vectors, np.float32),
-        out,
-    )
-    return out
+    return weighted_sums(offsets, words, weights, vectors.vectors, unit=True)
 
 
 def context_vectors(words: Array, vectors: WordVectors) -> Array:

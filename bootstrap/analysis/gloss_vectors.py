@@ -10,7 +10,7 @@ from scipy import sparse
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.vectors import WordVectors
 from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.core.matrices import count_matrix
+from sensegrow.bootstrap.core.matrices import count_matrix, product
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.knowledge.glosses import Glosses, related
 from sensegrow.bootstrap.text.prepared import prepare_texts
@@ -37,7 +37,7 @@ def synset_bags(
     wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors, weights: sparse.csr_array
 ) -> sparse.csr_array:
     """(senses, words) bags of the glosses, from (senses, synsets) weights. Only the glosses that count are read."""
-    used = np.unique(weights.indices)
+    used = np.flatnonzero(np.bincount(weights.indices))
     glosses = Glosses.of(wordnet, used)
     return weights[:, used] @ (vectors.bags(glosses.lemmas, lexicon) + vectors.bags(glosses.texts, lexicon))
 
@@ -63,7 +63,7 @@ def member_vectors(
 ) -> Array:
     """Unit vectors from (senses, synsets) members, without the senses' `own` words."""
     bags = synset_bags(wordnet, lexicon, vectors, with_neighbours(wordnet, members) if linked else members)
-    meanings = unit_rows((bags - bags * own) @ vectors.vectors)
+    meanings = unit_rows(product(bags - bags * own, vectors.vectors))
     if (glosses := wordnet.borrowed.glosses) is None:
         return meanings
     used = np.unique(members.indices)

@@ -8,7 +8,7 @@ from scipy import sparse
 from sensegrow.bootstrap.analysis.lexicon import Lexicon, context_words
 from sensegrow.bootstrap.core.arrays import Array, ranges, unit_rows
 from sensegrow.bootstrap.core.kernels.indexing import find_hashes
-from sensegrow.bootstrap.core.matrices import count_matrix
+from sensegrow.bootstrap.core.matrices import count_matrix, truncated_svd
 from sensegrow.bootstrap.knowledge.database import NO_VERSION, KnowledgeBase
 from sensegrow.bootstrap.knowledge.glosses import Glosses, related
 from sensegrow.bootstrap.text.prepared import Prepared
@@ -101,8 +101,6 @@ def ppmi(counts: sparse.csr_array) -> sparse.csr_array:
 
 
 def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, random_seed: int) -> WordVectors:
-    from sklearn.utils.extmath import randomized_svd  # slow to import, and tagging never needs it
-
     glosses = Glosses.of(wordnet)
     keys = vocabulary(glosses, sample, lexicon, least=_MIN_COUNT_ALONE if wordnet.version == NO_VERSION else _MIN_COUNT)
     lemmas = _bags(keys, glosses.lemmas, lexicon)
@@ -119,7 +117,7 @@ def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, rand
     counts = (present.T @ present + 0.5 * (across_links + across_links.T)).tocsr()[:, columns]
     counts += window_counts(word, sentence, column, counts.shape)
     dimensions = min(DIMENSIONS, len(columns))
-    left, singular, _ = randomized_svd(ppmi(counts), dimensions, n_iter=2, random_state=random_seed)
+    left, singular, _ = truncated_svd(ppmi(counts), dimensions, 2, random_seed)
 
     share = frequency / frequency.sum()
     weight = _COMMON / (_COMMON + share)

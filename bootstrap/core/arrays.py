@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_WORTH_PACKING = 500  # keys
 
 
 def offsets_of(lengths: Array) -> Array:
@@ -60,9 +61,41 @@ def rank_in_run(keys: Array) -> Array:
     return np.arange(len(keys)) - np.repeat(offsets[:-1], np.diff(offsets))
 
 
+def distinct(values: Array) -> Array:
+    """`np.unique`, which for many hashes is slower than sorting them."""
+    ordered = np.sort(values)
+    return ordered[run_offsets(ordered)[:-1]]
+
+
+def doubled_until(count: int, enough: float) -> int:
+    while count < enough:
+        count *= 2
+    return count
+
+
+def stable_order(keys: Array) -> Array:
+    """A stable `argsort` of integers from zero up. Sorting keys packed with their places is several times as quick."""
+    if keys.itemsize <= 2 or len(keys) < _WORTH_PACKING:
+        return np.argsort(keys, kind="stable")
+    if keys.max() >> 32:
+        by_low_half = stable_order(keys.astype(np.uint32))
+        return by_low_half[stable_order((keys[by_low_half] >> 32).astype(np.uint32))]
+    packed = keys.astype(np.uint64) << np.uint64(32) | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    return (packed & np.uint64(0xFFFFFFFF)).view(np.int64)
+
+
+def order_by(*keys: Array) -> Array:
+    """The stable order by the first of these keys, then by the second, and so on. They are as for `stable_order`."""
+    order = stable_order(keys[-1])
+    for key in reversed(keys[:-1]):
+        order = order[stable_order(key[order])]
+    return order
+
+
 def first_of_each(keys: Array) -> Array:
-    """The places, in order, where a key first stands."""
-    order = np.argsort(keys, kind="stable")
+    """The places, in order, where a hash first stands."""
+    order = stable_order(keys)
     return np.sort(order[run_offsets(keys[order])[:-1]])
 
 

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.core.hashing import chain
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.hashing import chain, mix
 
 NO_SHARD = -1
 
@@ -25,8 +25,17 @@ _TYPES = (np.int32, np.uint64, np.uint64, np.uint64, np.int32, bool, np.int32, n
 
 
 @dataclass(frozen=True)
+class Inputs:
+    """Hashes for each of a run's files."""
+
+    path: Array
+    content: Array
+    previous: Array  # the content that was last read at its path before this intake
+
+
+@dataclass(frozen=True)
 class Ledger:
-    """A line for each window of each document in each file. A shard's lines are in the order of its documents."""
+    """A line for each window of each document in each file. No shard has an entry twice."""
 
     file: Array  # index into the run's inputs
     entry: Array  # `Document.entry`
@@ -59,43 +68,26 @@ class Ledger:
     def held(self) -> Array:
         return self.standing == Standing.HELD
 
-    @cached_property
-    def known(self) -> Array:
-        """The sorted entries that are not to be taken in again."""
-        return np.unique(self.entry[self.held | (self.standing == Standing.FORGOTTEN)])
-
     def marked(self, lines: Array, standing: Standing) -> "Ledger":
         return dataclasses.replace(self, standing=np.where(lines, standing, self.standing).astype(np.int8))
 
     def unprepared(self, lines: Array) -> "Ledger":
         return dataclasses.replace(self, shard=np.where(lines, NO_SHARD, self.shard).astype(np.int32))
 
-    def characters_in(self, shards: Sequence[int]) -> int:
-        return int(self.characters[np.isin(self.shard, shards)].sum())
+    @property
+    def spread(self) -> Array:
+        """A hash by which lines are dealt into parts. All the versions and copies of a document share it."""
+        return mix(np.where(self.name > 0, self.name, self.entry))
 
-    @cached_property
-    def _held_shards(self) -> tuple[Array, Array]:
-        """The sorted entries that are held; and their shards, then NO_SHARD for any other."""
-        entries, line = np.unique(self.entry[self.held], return_index=True)
-        return entries, np.append(self.shard[self.held][line], NO_SHARD)
-
-    def shards_of(self, entries: Array) -> tuple[Array, Array]:
-        """Whether each entry is held, and its shard."""
-        held, shards = self._held_shards
-        place = find(held, entries)
-        return place >= 0, shards[place]
-
-    def with_new(self, new: "Ledger", predecessors: Array) -> "Ledger":
+    def with_new(self, new: "Ledger", inputs: Inputs, forgotten_entries: Array) -> "Ledger":
         """Add an intake's lines. Those that have a shard were not known.
 
-        `predecessors` has, for each file, the one that was last read at its path, or -1. What that had is no news.
-
-        For an id that the run holds, the last version to arrive stands. For any other id all do, because files that
-        each number their records from 1 are common.
+        What a file had when it was last read at its path is no news. For an id that the run holds, the last version
+        to arrive stands. For any other id all do, because files that each number their records from 1 are common.
         """
-        forgotten = np.isin(new.entry, self.entry[self.standing == Standing.FORGOTTEN])
+        forgotten = np.isin(new.entry, forgotten_entries)
         contested = (new.name > 0) & np.isin(new.name, self.name[self.held])
-        stale = np.isin(chain(new.entry, predecessors[new.file]), chain(self.entry, self.file))
+        stale = np.isin(chain(new.entry, inputs.previous[new.file]), chain(self.entry, inputs.content[self.file]))
         again = np.flatnonzero(contested & ~forgotten & ~stale)[::-1]
         last = again[np.unique(new.name[again], return_index=True)[1]]
         last = last[~np.isin(new.version[last], self.version[self.held])]
@@ -113,11 +105,7 @@ class Ledger:
         kept[spare[np.unique(chain(self.entry[spare], path_of_file[self.file[spare]]), return_index=True)[1]]] = True
         return self[kept]
 
-    def forgetting(self, files: Sequence[int]) -> "Ledger":
-        """Mark every document of these files as forgotten, whichever other file has it too."""
-        return self.marked(np.isin(self.entry, self.entry[np.isin(self.file, files)]), Standing.FORGOTTEN)
-
-    def outdated_shards(self) -> dict[int, Array]:
-        """The shards that have documents which are not held, each with the places of the others."""
-        numbers = np.unique(self.shard[~self.held & (self.shard != NO_SHARD)]).tolist()
-        return {number: np.flatnonzero(self.held[self.shard == number]) for number in numbers}
+    def forgetting(self, files: Sequence[int], entries: Array) -> "Ledger":
+        """Mark these entries as forgotten, and every document of these files, whichever other file has it too."""
+        entries = np.concatenate([entries, self.entry[np.isin(self.file, files)]])
+        return self.marked(np.isin(self.entry, entries), Standing.FORGOTTEN)

@@ -12,9 +12,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.features import FEATURES, NEIGHBOURING
-from sensegrow.bootstrap.core.arrays import Array, owners
-from sensegrow.bootstrap.core.matrices import count_matrix, membership
+from sensegrow.bootstrap.analysis.features import FEATURES
+from sensegrow.bootstrap.core.arrays import Array, owners, run_offsets, stable_order
+from sensegrow.bootstrap.core.matrices import count_matrix, membership, truncated_svd
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.senses import member_synsets
@@ -71,18 +71,41 @@ def _log_ratios(
     return counts, np.log1p(rows / prior)
 
 
-def fit_shared(wordnet: KnowledgeBase, inventory: Inventory, sense: Array, local: Array) -> SharedModel:
-    """Fit the shared model to the senses and local features of labelled rows. The inventory must be WordNet's."""
-    from sklearn.utils.extmath import randomized_svd  # slow to import, and tagging never needs it
+@dataclass(frozen=True)
+class Counted:
+    """What the shared model needs of some rows. These add up in any order."""
 
-    senses, neighbouring = len(inventory.sense), local[:, :NEIGHBOURING]
-    frequency = np.bincount(neighbouring.ravel(), minlength=FEATURES)
-    features = np.sort(np.argsort(-frequency, kind="stable")[:_COMMON_FEATURES]).astype(np.int32)
-    columns = _row_table(features).take(neighbouring)
-    counts = count_matrix(
-        np.repeat(sense, (columns > 0).sum(axis=1)), columns[columns > 0] - 1, (senses, len(features))
-    )
-    rows, pos = np.bincount(sense, minlength=senses), inventory.pos[inventory.sense_group]
+    rows: Array  # (senses,)
+    counts: sparse.csr_array  # (senses, common features)
+
+    @staticmethod
+    def of(sense: Array, neighbouring: Array, features: Array, senses: int) -> "Counted":
+        """`neighbouring` has each row's first `NEIGHBOURING` features, and `features` are the `common_features`."""
+        columns = _row_table(features).take(neighbouring)
+        cells = np.repeat(sense, (columns > 0).sum(axis=1)), columns[columns > 0] - 1
+        counts = count_matrix(*cells, (senses, len(features))).astype(np.int32)
+        return Counted(np.bincount(sense, minlength=senses), counts)
+
+    def __add__(self, other: "Counted") -> "Counted":
+        return Counted(self.rows + other.rows, self.counts + other.counts)
+
+
+def frequencies(neighbouring: Array) -> sparse.csr_array:
+    """(1, FEATURES): how often these rows have each feature."""
+    ordered = np.sort(neighbouring, axis=None)
+    edges = run_offsets(ordered)
+    return sparse.csr_array((np.diff(edges), ordered[edges[:-1]], [0, len(edges) - 1]), (1, FEATURES))
+
+
+def common_features(frequency: sparse.csr_array) -> Array:
+    """The features that get weights, from the sum of all the rows' `frequencies`."""
+    counts = frequency.toarray()[0]
+    return np.sort(stable_order(counts.max() - counts)[:_COMMON_FEATURES]).astype(np.int32)
+
+
+def fit_shared(wordnet: KnowledgeBase, inventory: Inventory, features: Array, counted: Counted) -> SharedModel:
+    """Fit the shared model to the counts of all the labelled rows. The inventory must be WordNet's."""
+    rows, counts, pos = counted.rows, counted.counts.astype(np.float32), inventory.pos[inventory.sense_group]
     by_pos = membership(pos, len(POS))
     usual = (((by_pos @ counts).toarray() + 0.5) / (by_pos @ rows + 1)[:, None]).astype(np.float32)
 
@@ -98,7 +121,7 @@ def fit_shared(wordnet: KnowledgeBase, inventory: Inventory, sense: Array, local
     profiles = by_supersense[supersense[common]] + _RELATIVES_TRUST * (
         of_relatives[common].toarray() - shift[common, None]
     )
-    basis = randomized_svd((profiles * scale).astype(np.float32), RANK, n_iter=3, random_state=0)[2].T
+    basis = truncated_svd((profiles * scale).astype(np.float32), RANK, 3, 0)[2]
     project = basis * scale[:, None]
     weights = (by_supersense @ project)[supersense] + _RELATIVES_TRUST * (
         of_relatives @ project - np.outer(shift, project.sum(axis=0))

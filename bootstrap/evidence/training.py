@@ -11,8 +11,10 @@ from sensegrow.bootstrap.analysis.features import COLLOCATIONS, FEATURES, Contex
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.vectors import MAX_WORDS, WordVectors
 from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, run_offsets, runs
+from sensegrow.bootstrap.core.arrays import Array, runs, stable_order
 from sensegrow.bootstrap.core.hashing import chain
+from sensegrow.bootstrap.core.kernels.compiling import fixed, flat
+from sensegrow.bootstrap.core.kernels.counting import cells_of, frequent
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.occurrences import find_occurrences
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
@@ -88,24 +90,14 @@ def _sparse_rows(
     features: Array, values: Array | None, pruning: Pruning, slots: Array
 ) -> tuple[Array, Array, sparse.csr_array]:
     """The features worth a weight, which of them are collocations or words, and the rows as a matrix over them."""
-    ordered = np.sort(features, axis=None)
-    offsets = run_offsets(ordered)
-    distinct, rows = ordered[offsets[:-1]], np.diff(offsets)
-    useful = np.flatnonzero((distinct > 0) & (rows >= pruning.min_rows))
-    kept = distinct[np.sort(useful[np.argsort(-rows[useful], kind="stable")[: pruning.max_features]])]
-    slots[kept] = np.arange(1, len(kept) + 1, dtype=slots.dtype)
-    columns = slots.take(features)
-    slots[kept] = 0
-    present = columns > 0
-    offsets = offsets_of(np.count_nonzero(present, axis=1)).astype(np.int32)
-    data = np.ones(offsets[-1], np.float32) if values is None else values[present]
-    eligible = np.append(False, kept < MAX_WORDS)
-    eligible[columns[:, :COLLOCATIONS]] = True
-    return (
-        kept,
-        eligible[1:],
-        sparse.csr_array((data, columns[present].astype(np.int32) - 1, offsets), (len(features), len(kept))),
-    )
+    kept, rows = frequent(flat(np.sort(features, axis=None), np.int32), pruning.min_rows)
+    if len(kept) > pruning.max_features:
+        kept = kept[np.sort(stable_order(rows.max() - rows)[: pruning.max_features])]
+    offsets, columns, places = cells_of(fixed(features, np.int32), kept, slots)
+    data = np.ones(len(columns), np.float32) if values is None else values.take(places)
+    eligible = kept < MAX_WORDS
+    eligible[columns[places % np.int32(features.shape[1]) < COLLOCATIONS]] = True
+    return kept.copy(), eligible, sparse.csr_array((data, columns, offsets), (len(features), len(kept)))
 
 
 def train(
@@ -123,7 +115,7 @@ def train(
     `finished` models of other groups.
     """
     learner, pruning = recipe.learner, recipe.pruning
-    rows = rows[np.argsort(rows.sense, kind="stable")]
+    rows = rows[stable_order(rows.sense)]
     slots = np.zeros(FEATURES, np.uint16)
     trained: list[list[GroupWeights]] = [list(finished) for _ in held_out]
     for group, place in runs(inventory.sense_group[rows.sense]):

@@ -18,7 +18,7 @@ from sensegrow.bootstrap.text.tokens import with_plain_hyphens
 ANY_POS = -1
 OTHER = "other"  # the sense of every use that a user's inventory does not list
 # Groups are trained, and their labels stored, in this many buckets.
-BUCKETS = 16
+BUCKETS = 16  # what a shard hands on is in so many parts. A large run's rows are then split further
 
 
 @dataclass(frozen=True)
@@ -111,10 +111,13 @@ class Inventory:
     def is_other(self) -> Array:
         return flags(pc.equal(self.sense, OTHER))
 
+    def bucket_among(self, buckets: int) -> Array:
+        """The bucket of each group, which depends on its lemma alone. Twice as many buckets halve each one."""
+        return (hash_strings(self.lemma) % np.uint64(buckets)).astype(np.int32)
+
     @cached_property
     def bucket(self) -> Array:
-        """The bucket of each group, which depends on its lemma alone."""
-        return (hash_strings(self.lemma) % np.uint64(BUCKETS)).astype(np.int32)
+        return self.bucket_among(BUCKETS)
 
     @cached_property
     def _groups(self) -> dict[tuple[str, int], int]:

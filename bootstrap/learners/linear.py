@@ -7,7 +7,9 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from sensegrow.bootstrap.core.arrays import Array, owners
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.kernels.compiling import flat
+from sensegrow.bootstrap.core.kernels.counting import count_by_class
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,16 @@ class Design:
     @cached_property
     def presence(self) -> Array:
         """(features, classes): in how many rows of each class a feature is."""
-        features = self.sparse.shape[1]
-        cells = self.sparse.indices * self.classes + self.label[owners(self.sparse.indptr)]
-        return np.bincount(cells, minlength=features * self.classes).reshape(features, self.classes)
+        counts = np.zeros((self.sparse.shape[1], self.classes), np.int32)
+        count_by_class(
+            *(flat(each, np.int32) for each in (self.sparse.indptr, self.sparse.indices, self.label)), counts
+        )
+        return counts
+
+    @cached_property
+    def frequency(self) -> Array:
+        """(features,): in how many rows a feature is."""
+        return self.presence @ np.ones(self.classes, np.int32)
 
 
 @dataclass(frozen=True)

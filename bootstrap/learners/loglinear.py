@@ -20,6 +20,7 @@ class Likelihood:
         self.rows, self._features = design.sparse.shape
         self._shape = (self._features + design.dense.shape[1] + 1, design.classes)
         self.size = self._shape[0] * self._shape[1]
+        self._transposed = design.sparse.T
         sizes = np.bincount(design.label)
         self._row_weight = (self.rows / np.count_nonzero(sizes) / sizes[design.label]).astype(design.dense.dtype)
 
@@ -30,8 +31,10 @@ class Likelihood:
     def __call__(self, weights: Array, rows: Array | None = None) -> tuple[float, Array]:
         """The value and the gradient; given `rows`, their share of both."""
         sparse, dense, label, weight = (self._design.sparse, self._design.dense, self._design.label, self._row_weight)
+        transposed = self._transposed
         if rows is not None:
             sparse, dense, label, weight = sparse[rows], dense[rows], label[rows], weight[rows]
+            transposed = sparse.T
         right = (np.arange(len(label)), label)
         scores = self.model(weights).scores(sparse, dense)
         scores -= scores.max(axis=1, keepdims=True)
@@ -39,7 +42,7 @@ class Likelihood:
         surprise = -np.exp(scores)  # empirical less expected counts
         surprise[right] += 1
         surprise *= weight[:, None]
-        gradient = np.concatenate([sparse.T @ surprise, dense.T @ surprise, surprise.sum(axis=0, keepdims=True)])
+        gradient = np.concatenate([transposed @ surprise, dense.T @ surprise, surprise.sum(axis=0, keepdims=True)])
         penalty = self._penalty * len(label) / self.rows
         return float(weight @ scores[right] - penalty / 2 * (weights @ weights)), gradient.ravel() - penalty * weights
 

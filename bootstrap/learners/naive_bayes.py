@@ -21,9 +21,9 @@ class NaiveBayes:
     weighted = False
 
     def fit(self, design: Design) -> Linear:
-        rows, features = design.sparse.shape
+        rows = len(design.label)
         counts = design.presence
-        smoothing = np.bincount(design.sparse.indices, minlength=features)[:, None] * (self.prior_rows / rows)
+        smoothing = design.frequency[:, None] * (self.prior_rows / rows)
         totals = np.bincount(design.label, np.diff(design.sparse.indptr), design.classes)
         # log P(feature | class) - log P(feature)
         sparse = np.log1p(counts / np.maximum(smoothing, 1e-9), dtype=np.float32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, first_of_each, rank_in_run, run_offsets
+from sensegrow.bootstrap.core.arrays import Array, first_of_each, order_by, rank_in_run, run_offsets, stable_order
 
 # However many rounds there are, a sense has at most this many times K rows.
 CAP_IN_KS = 10
@@ -29,7 +29,7 @@ CANDIDATES = pa.schema(
     ]
 )
 # What the next round needs of a chosen row.
-EARLIER = pa.schema([CANDIDATES.field(name) for name in ("id", "repeat", "sense", "round")])
+EARLIER = pa.schema([CANDIDATES.field(name) for name in ("id", "repeat", "sense", "round", "shard")])
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Quota:
     first_round: int = 1  # of those that read this text: drift is measured from it
     ceiling: float = 1.0  # rows above this confidence rank alike, so that a sense's rows are not only its plainest
     sure: float = SURE  # where rows are admitted by rank, one with this confidence needs none
+    rounds: int = 1  # whose rows this one admits
 
     @property
     def cap(self) -> int:
@@ -48,12 +49,14 @@ class Quota:
 
 def best_first(confidence: Array, admitted: Array, ids: Array, quota: Quota) -> Array:
     """The order of rows by merit: the surer, then the newer, then by id, which is random."""
-    return np.lexsort((ids, -admitted.astype(np.int64), -np.minimum(confidence, np.float32(quota.ceiling))))
+    sure = np.clip(confidence, 0, quota.ceiling, dtype=np.float32).view(np.uint32)  # their bits rise with them
+    newer = (admitted.max(initial=0) - admitted.astype(np.int64)).astype(np.uint16)
+    return order_by(~sure, newer, ids)
 
 
 def within(sense: Array, order: Array, most: Array | int) -> Array:
     """Flags of the rows that, in this order, are among the first `most` of their sense. It may be one for each row."""
-    order = order[np.argsort(sense[order], kind="stable")]
+    order = order[stable_order(sense[order] + 1)]  # -1 is no sense
     rank = np.empty(len(sense), np.int64)
     rank[order] = rank_in_run(sense[order])
     return rank < most
@@ -74,10 +77,10 @@ def shortlist(candidates: pa.Table, quota: Quota) -> pa.Table:
     rows = rows[best_first(column["confidence"][rows], new[rows], column["id"][rows], quota)]
     # Earlier rows come first, so that a new copy of a sentence never displaces the old one.
     kind = column["sense"].astype(np.int64) * 2 + new
-    rows = rows[np.argsort(kind[rows], kind="stable")]
-    copies = np.lexsort((column["repeat"][rows], column["sense"][rows]))
+    rows = rows[stable_order(kind[rows])]
+    copies = order_by(column["sense"][rows], column["repeat"][rows])
     rows = rows[np.sort(copies[run_offsets(column["sense"][rows[copies]], column["repeat"][rows[copies]])[:-1]])]
-    return candidates.take(rows[~new[rows] | (rank_in_run(kind[rows]) < quota.top_k)])
+    return candidates.take(rows[~new[rows] | (rank_in_run(kind[rows]) < quota.top_k * quota.rounds)])
 
 
 def select(candidates: pa.Table, quota: Quota, doubtful: Array | None = None) -> pa.Table:
@@ -94,4 +97,4 @@ def select(candidates: pa.Table, quota: Quota, doubtful: Array | None = None) ->
     if doubtful is not None:
         kept &= (listed["confidence"].to_numpy() >= np.float32(quota.sure)) | within(sense, order, doubtful[sense])
     order = order[kept[order]]
-    return listed.take(order[np.argsort(sense[order], kind="stable")])
+    return listed.take(order[stable_order(sense[order])])

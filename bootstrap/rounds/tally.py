@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from operator import add
 
 import numpy as np
 
@@ -61,10 +60,15 @@ def rule_figures(
     ]
 
 
+def add_figures(some: Sequence[RuleFigures], others: Sequence[RuleFigures]) -> list[RuleFigures]:
+    """Each rule's figures in two texts together."""
+    return [one + other for one, other in zip(some, others, strict=True)]
+
+
 def sum_of_figures(by_shard: Iterable[Sequence[RuleFigures]], learned: LearnedWeights | None) -> list[RuleFigures]:
     """Each rule's figures in all the text, with its reliability if its weight is a learned one."""
-    totals, right = (reduce(add, each) for each in zip(*by_shard, strict=True)), learned.right if learned else {}
-    return [replace(each, reliability=right.get(each.name)) for each in totals]
+    right = learned.right if learned else {}
+    return [replace(each, reliability=right.get(each.name)) for each in reduce(add_figures, list(by_shard) or [[]])]
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class RuleFigures:
             for name in ("votes", "overlap", "conflict", "followed", "errors")
         }
         examples = sorted({*self.examples, *other.examples})[:EXAMPLES_OF_A_RULE]
-        return replace(self, **counts, error=self.error or other.error, examples=examples)
+        return replace(self, **counts, error=max(self.error, other.error), examples=examples)
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 import dataclasses
 import os
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,8 +15,9 @@ import pyarrow as pa
 from sensegrow.bootstrap.core.errors import DamageError, InputError
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.batches import Counts
-from sensegrow.bootstrap.corpus.ledger import Ledger
 from sensegrow.bootstrap.corpus.paths import CorpusFile
+from sensegrow.bootstrap.corpus.stored_ledger import LEDGER, StoredLedger, store_index
+from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
 from sensegrow.bootstrap.run.card import data_card, is_card, write_card
 from sensegrow.bootstrap.run.manifest import CandidateFile, Given, Input, Intake, Manifest, Pending, Shard, State
 from sensegrow.bootstrap.run.manifest_file import (
@@ -38,9 +40,8 @@ from sensegrow.bootstrap.text.shards import read_parquet
 T = TypeVar("T")
 CANDIDATES, TEXT_LABELS = "candidates", "labels.parquet"  # only in a run of whole texts
 _FOLDERS = (CANDIDATES, "labels", "models", "prepared", "rounds", "work")
-LEDGER = "ledger"
 # A manifest of format 1 has every other field.
-_OPTIONAL = {"folder", "exported", "induction", "language_name", "classifying", "candidates"}
+_OPTIONAL = {"folder", "exported", "induction", "language_name", "classifying", "candidates", "ledger_parts"}
 _OLD_WARNINGS = 20  # kept of each earlier intake
 # The names that a run gives, in `labels/`, `prepared/`, `candidates/` and `rounds/`.
 _LABELS = re.compile(r"bucket-(0\d|1[0-5]|\d{6}|examples|empty)\.parquet")
@@ -48,7 +49,7 @@ _SHARD = re.compile(r"\d{4,}-(rest|\d{6}|[0-9a-f]{16})-\d{6,}\.parquet")
 _CANDIDATE = re.compile(r"[0-9a-f]{16}-[\w-]+\.arrow")
 _ROUND = re.compile(r"\d{4,}(-\d{4,})?")
 _IN_A_ROUND = re.compile(
-    rf"labels/({_LABELS.pattern}|{TEXT_LABELS})|features/(0\d|1[0-5])\.arrow|selection/0000(0\d|1[0-5])\.arrow"
+    rf"labels/({_LABELS.pattern}|{TEXT_LABELS})|features/(0\d|1[0-5]|\d{{6}})\.arrow|selection/\d{{6}}\.arrow"
 )
 
 
@@ -144,13 +145,23 @@ class RunFolder(Manifest):
 
     def set_pending(self, target: Model, new: list[int], changed: list[int], removes: bool, last_round: int) -> None:
         """Leave the last intake, whose text is prepared, to the driver. `Pending` describes the arguments."""
-        prepared = self.ledger().characters_in([each.number for each in self.shards])
+        prepared = self.characters_in(each.number for each in self.shards)
         self.pending = Pending(target.without_samples(), new, changed, removes, last_round, prepared=prepared)
 
-    def ledger(self) -> Ledger:
-        return (
-            bundles.load(Ledger, self.path("models", self.stored[LEDGER])) if LEDGER in self.stored else Ledger.empty()
-        )
+    def characters_in(self, shards: Iterable[int]) -> int:
+        """The text in the shards with these numbers. One of format 1 counts by its size, until the next intake."""
+        wanted = set(shards)
+        return sum(each.characters or each.size for each in self.shards if each.number in wanted)
+
+    def ledger(self) -> StoredLedger:
+        return StoredLedger(self.path("models"), self.stored.get(LEDGER, ""))
+
+    def keep_ledger(self, parts: list[str]) -> None:
+        """Make these files of `models/` the run's ledger."""
+        self.ledger_parts = parts
+        self.stored.pop(LEDGER, None)
+        if parts:
+            self.stored[LEDGER] = store_index(parts, self.path("models"))
 
     def load_stored(self, what: str, kind: type[T]) -> T:
         """Load a JSON file that `stored` names."""
@@ -161,8 +172,10 @@ class RunFolder(Manifest):
         """Keep some JSON among the files that `stored` names."""
         self.stored[what] = bundles.store_file(content, self.path("models"), what, "json")
 
-    def read_labels(self, bucket: int) -> pa.Table:
-        path = self.path("labels", bucket_file(bucket))
+    def read_labels(self, inventory: Inventory, group: int) -> pa.Table:
+        """The labels of the bucket that has this group."""
+        bucket = inventory.bucket_among(self.published.buckets if self.published else BUCKETS)[group]
+        path = self.path("labels", bucket_file(int(bucket)))
         return read_parquet(path) if files.exists(path) else SCHEMA.empty_table()
 
     def to_json(self) -> dict[str, Any]:
@@ -183,7 +196,7 @@ class RunFolder(Manifest):
         }
         if self.pending:
             names.update([self.pending.baseline], *(fold for state in self._states() for fold in state.held_out))
-        return {*names, *self.stored.values()} - {""}
+        return {*names, *self.stored.values(), *self.ledger_parts} - {""}
 
     def _files(self) -> Iterator[str]:
         yield from (self.path("models", name) for name in sorted(self._model_files()))
@@ -195,12 +208,11 @@ class RunFolder(Manifest):
 
     def check(self, content: bool = False) -> None:
         """Refuse a run that lacks a file; with `content`, also one whose models are not as they were written."""
+        sizes, written = cache(files.sizes), {self.shard_path(each): each.size for each in self.shards}
         for path in self._files():
-            if not files.exists(path):
+            folder, _, name = path.rpartition("/")
+            if name not in sizes(folder) or sizes(folder)[name] != written.get(path, sizes(folder)[name]):
                 raise files.damaged(path)
-        for shard in self.shards:
-            if files.entry(self.shard_path(shard)).size != shard.size:
-                raise files.damaged(self.shard_path(shard))
         for name in self._model_files() if content else ():
             bundles.verify(self.path("models", name))
 
@@ -208,10 +220,13 @@ class RunFolder(Manifest):
         """Bring `labels/` up to date, a whole file at a time. Safe to repeat."""
         if self.published is None:
             return
-        for name in self.published.labels:
-            own, shown = self.path("rounds", self.published.name, "labels", name), self.path("labels", name)
-            if not files.same(own, shown):
+        folder = self.path("rounds", self.published.name, "labels")
+
+        def show(own: str) -> None:
+            if not files.same(own, shown := self.path("labels", files.name_of(own))):
                 files.share(own, shown)
+
+        list(files.for_each(show, [files.join(folder, name) for name in self.published.labels]))
         current = self.published.labels
         ownership.remove_ours(self.path("labels"), lambda name: self._is_labels(name) and name not in current)
         write_card(self.path("README.md"), data_card(self, {"train": "labels/*.parquet"}, self.published.figures.rows))

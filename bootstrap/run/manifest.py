@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.core.traits import CLASSIFIED, GROWN, INDUCED, Traits
 from sensegrow.bootstrap.corpus.batches import Counts
+from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.knowledge.database import NO_VERSION, language_of
 from sensegrow.bootstrap.run.findings import Findings, Frozen
 from sensegrow.bootstrap.tagging.model import Model
@@ -61,6 +62,7 @@ class State:
     labels: tuple[str, ...] = ()  # its Parquet files
     figures: Figures = field(default_factory=Figures)
     held_out: tuple[tuple[str, ...], ...] = ()  # for each fold, the weights trained without it
+    buckets: int = BUCKETS  # that its rows are dealt into
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ class Shard:
     number: int
     name: str
     size: int
+    characters: int = 0
 
 
 @dataclass(frozen=True)
@@ -137,7 +140,7 @@ class Pending:
     latest: State | None = None
     baseline: str = ""  # the tally that drift is measured from
     best: float | None = None  # on `--dev`
-    light: bool = False  # only its last round retrains
+    rounds_at_once: int = 1  # a round admits the rows of so many
     done: list[str] = field(default_factory=list)  # its steps, so far
     prepared: int | None = None  # characters in the run's shards; None for all that the run holds
     occurrences: list[int] = field(default_factory=list)  # of each group, from the survey until a teacher has them
@@ -189,6 +192,7 @@ class Manifest:
     wordnet_version: str
     given: dict[str, list[Given]] = field(default_factory=dict)
     stored: dict[str, str] = field(default_factory=dict)  # more files of `models/`, by what they are
+    ledger_parts: list[str] = field(default_factory=list)  # more such files
     inputs: list[Input] = field(default_factory=list)
     shards: list[Shard] = field(default_factory=list)
     unscored: list[int] = field(default_factory=list)  # shards that were taken in with `--rounds 0`

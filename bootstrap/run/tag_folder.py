@@ -66,7 +66,7 @@ class TagFolder:
         if is_cut_off:
             self._note(self.recorded())
         ownership.sweep_models(self.path(WORK, "model"), (), models)
-        ownership.remove_ours(self.path(WORK, LABELS), PART.fullmatch)
+        ownership.clear(self.path(WORK, LABELS), lambda path: PART.fullmatch(files.name_of(path)))
         ownership.clear(
             self.path(WORK), lambda path: ownership.is_scratch(path) and not (is_cut_off and path == self._journal)
         )
@@ -84,14 +84,16 @@ class TagFolder:
     def publish(self, summary: dict[str, Any]) -> None:
         """Put the files that wait in the work folder beside the earlier result, and only then remove that."""
         held, earlier = set(files.names(self.path(LABELS))), set(self.recorded())
-        staged = filter(PART.fullmatch, files.names(self.path(WORK, LABELS)))
-        places = {name: self._place_for(name, held, earlier) for name in staged}
+        staged = [
+            self.path(WORK, LABELS, name) for name in files.names(self.path(WORK, LABELS)) if PART.fullmatch(name)
+        ]
+        found = files.for_each(lambda path: self._place_for(files.name_of(path), held, earlier), staged)
+        places = dict(zip(map(files.name_of, staged), found, strict=True))
         lease.confirm(self.folder)
         self._note({*earlier, *places.values()})
         files.remove(self.path(SUCCESS))
-        for name, place in places.items():
-            if place not in held:
-                files.share(self.path(WORK, LABELS, name), self.path(LABELS, place))
+        moves = {self.path(LABELS, to): self.path(WORK, LABELS, name) for name, to in places.items() if to not in held}
+        files.share_all(moves)
         outdated = earlier - set(places.values())
         ownership.remove_ours(self.path(LABELS), outdated.__contains__)
         content = {"written_by": SIGNATURE, **summary, "files": sorted(places.values())}

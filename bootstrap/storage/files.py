@@ -5,9 +5,11 @@ path (it is missing, or closed to us) or about a full disk.
 """
 
 import contextlib
+import contextvars
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import pyarrow as pa
@@ -21,6 +23,7 @@ from sensegrow.bootstrap.storage.store import REQUEST, Block, Entry, Store
 
 T = TypeVar("T")
 _DISK = Disk()
+_AT_ONCE = 32
 _NOT_PARSED = (OSError, pa.ArrowException, KeyError, ValueError, TypeError)
 
 
@@ -71,6 +74,23 @@ def names(folder: str) -> list[str]:
     return list(entries(folder))
 
 
+def sizes(folder: str) -> dict[str, int]:
+    """The size of each file in a folder, by name."""
+    found = {name: own or entry(join(folder, name)) for name, own in entries(folder).items()}
+    return {name: own.size for name, own in found.items() if own.is_file}
+
+
+def for_each(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
+    """`map`, with many requests to a store under way at once. The first error ends it."""
+    if all(map(is_local, paths)):
+        yield from map(act, paths)
+        return
+    context = contextvars.copy_context()  # whether to be patient
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        for start in range(0, len(paths), 8 * _AT_ONCE):  # so that few results wait
+            yield from pool.map(lambda path: context.copy().run(act, path), paths[start : start + 8 * _AT_ONCE])
+
+
 def open_file(path: str) -> OpenFile:
     """A file to read at any place, within a `with` block."""
     return OpenFile(_store_of(path), absolute(path))
@@ -95,6 +115,14 @@ def digest(path: str, size: int | None = None) -> str:
 def read(path: str) -> pa.Buffer:
     """A whole file: memory-mapped where it is local, so that processes share it."""
     return retried("read", path, lambda: _store_of(path).read(absolute(path)))
+
+
+def read_some(path: str, start: int, size: int) -> pa.Buffer:
+    """A stretch of a file."""
+    if is_local(path):
+        return read(path).slice(start, size)
+    with open_file(path) as file:
+        return pa.py_buffer(file.read_at(size, start))
 
 
 @contextlib.contextmanager
@@ -143,6 +171,11 @@ def share(source: str, target: str) -> None:
         retried("write", target, lambda: store.copy(absolute(source), absolute(target)))
     else:
         write_blocks(target, lambda: blocks(source))
+
+
+def share_all(sources: Mapping[str, str]) -> None:
+    """Copy files that never change. `sources` has the source of each target."""
+    list(for_each(lambda target: share(sources[target], target), list(sources)))
 
 
 def same(one: str, other: str) -> bool:

@@ -49,9 +49,8 @@ def clear(folder: str, is_ours: Callable[[str], object] = is_scratch) -> None:
 
 def remove_ours(folder: str, is_ours: Callable[[str], object]) -> None:
     """Delete our files directly in a folder. `is_ours` is asked about their names."""
-    for name in files.names(folder):
-        if is_partial(name) or is_ours(name):
-            files.remove(files.join(folder, name))
+    doomed = [files.join(folder, name) for name in files.names(folder) if is_partial(name) or is_ours(name)]
+    list(files.for_each(files.remove, doomed))
 
 
 def sweep_models(folder: str, used: Collection[str], recorded: Collection[str] = ()) -> None:

@@ -1,6 +1,5 @@
 """Bulk rows change hands as files, cut into parts that are read one at a time. Only names are shuffled."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,55 +7,75 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Array, offsets_of, runs
-from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage import files, ownership
+
+_WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_WHOLE = -1
+
+
+def _only(columns: Sequence[str], schema: pa.Schema) -> pa.ipc.IpcReadOptions:
+    fields = [schema.get_field_index(name) for name in columns]
+    return pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields or None)
 
 
 @dataclass(frozen=True, order=True)
 class Part:
-    """A record batch of an Arrow file."""
+    """A stretch of a file that is an Arrow stream by itself, so that one request reads it; or a whole Arrow file."""
 
     path: str
-    index: int
+    start: int = 0
+    size: int = _WHOLE
 
     def read(self, columns: Sequence[str] = ()) -> pa.Table:
         """The part's rows, with only `columns` if any are given."""
 
         def parse(file: pa.NativeFile) -> pa.Table:
-            schema = pa.ipc.open_file(file).schema
-            options = pa.ipc.IpcReadOptions(
-                use_threads=False, included_fields=[schema.get_field_index(name) for name in columns] or None
-            )
-            return pa.Table.from_batches([pa.ipc.open_file(file, options=options).get_batch(self.index)])
+            return pa.ipc.open_file(file, options=_only(columns, pa.ipc.open_file(file).schema)).read_all()
 
-        return files.parse_some(self.path, parse)
+        if self.size == _WHOLE:
+            return files.parse_some(self.path, parse)
+        with files.our_own(self.path):
+            return _parse_stream(files.read_some(self.path, self.start, self.size), columns)
 
 
-def _parts(path: str, keys: Iterable[int]) -> list[tuple[int, Part]]:
-    return [(key, Part(path, index)) for index, key in enumerate(keys)]
+def _parse_stream(content: pa.Buffer, columns: Sequence[str]) -> pa.Table:
+    return pa.ipc.open_stream(content, options=_only(columns, pa.ipc.open_stream(content).schema)).read_all()
 
 
 def write_parts(table: pa.Table, keys: Array, path: str) -> list[tuple[int, Part]]:
     """Write the rows of each key as one part."""
-    order = np.argsort(keys, kind="stable")
-    places = dict(runs(keys[order]))
-    schema = table.schema.with_metadata({"keys": json.dumps(list(places))})
-    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    with files.create(path) as stream, pa.ipc.new_file(stream, schema, options=options) as writer:
-        for place in places.values():
-            writer.write_table(table.take(order[place]).combine_chunks())
-    return _parts(path, places)
+    order, parts = np.argsort(keys, kind="stable"), []
+    with files.create(path) as stream:
+        for key, place in runs(keys[order]):
+            start = stream.tell()
+            with pa.ipc.new_stream(stream, table.schema, options=_WRITING) as writer:
+                writer.write_table(table.take(order[place]).combine_chunks())
+            parts.append((key, Part(path, start, stream.tell() - start)))
+    return parts
 
 
-def list_parts(path: str) -> list[tuple[int, Part]]:
-    """The keys and parts of a file, as `write_parts` returned them."""
-    return _parts(
-        path, files.parse_some(path, lambda file: json.loads(pa.ipc.open_file(file).schema.metadata[b"keys"]))
-    )
+def write_whole(table: pa.Table, path: str) -> Part:
+    """Write a table as a file that can be read by its name alone."""
+    with files.create(path) as stream, pa.ipc.new_file(stream, table.schema, options=_WRITING) as writer:
+        writer.write_table(table.combine_chunks())
+    return Part(path)
+
+
+def wholes_in(folder: str) -> list[Part]:
+    """What `write_whole` wrote to a folder's scratch files."""
+    return list(map(Part, ownership.scratch_files(folder)))
 
 
 def read_parts(parts: Iterable[Part], columns: Sequence[str] = ()) -> Iterator[pa.Table]:
     """The parts' tables, in an order that does not depend on how the parts arrived."""
     return (part.read(columns) for part in sorted(parts))
+
+
+def read_together(parts: Sequence[Part], columns: Sequence[str] = ()) -> pa.Table:
+    """All the parts of one file of `write_parts`, in one request."""
+    with files.our_own(parts[0].path):
+        content = files.read(parts[0].path)
+        return pa.concat_tables(_parse_stream(content.slice(each.start, each.size), columns) for each in sorted(parts))
 
 
 def list_column(values: Array, sizes: Array) -> pa.Array:

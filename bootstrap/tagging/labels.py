@@ -15,7 +15,7 @@ from sensegrow.bootstrap.core.hashing import chain, to_hex
 from sensegrow.bootstrap.core.kernels.indexing import gather, used
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.core.traits import GROWN, Traits
-from sensegrow.bootstrap.inventory.inventory import Inventory
+from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.decisions import Decisions
@@ -58,8 +58,13 @@ _DELTA_COLUMNS = ["start", "end", "doc_start", "doc_end"]
 _CODES = [*_DELTA_COLUMNS, "lemma", "sense", "confidence"]  # packed already, so that zstd gains little
 
 
+def bucket_name(bucket: int) -> str:
+    """Two digits for the first buckets, and six for those that only a large run has."""
+    return f"{bucket:02}" if bucket < BUCKETS else f"{bucket:06}"
+
+
 def bucket_file(bucket: int) -> str:
-    return f"bucket-{bucket:02}.parquet"
+    return f"bucket-{bucket_name(bucket)}.parquet"
 
 
 def _text_schema(keep: Sequence[str]) -> pa.Schema:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.arrays import Array, distinct
 from sensegrow.bootstrap.text.spelling import Spelling
 from sensegrow.bootstrap.text.tokens import Tokens
 
@@ -35,7 +35,7 @@ def list_markers(
     Wrapped prose can put the like at the start of a line too. So unless a marker is a bullet, or stands where `opens`
     has a sentence start already, it needs another of its kind nearby.
     """
-    lines = np.union1d(lines, document_offsets)[:-1]
+    lines = distinct(np.concatenate([lines, document_offsets]))[:-1]
     length = marker_lengths(tokens, spelling, lines)
     line = np.flatnonzero(length)
     first, stop = lines[line], lines[line] + length[line]

@@ -10,7 +10,7 @@ from sensegrow.bootstrap.core.traits import CLASSIFIED
 from sensegrow.bootstrap.corpus.paths import list_corpus
 from sensegrow.bootstrap.corpus.tables import read_table
 from sensegrow.bootstrap.knowledge.database import NO_VERSION
-from sensegrow.bootstrap.run.folder import LEDGER, RunFolder, open_run
+from sensegrow.bootstrap.run.folder import RunFolder, open_run
 from sensegrow.bootstrap.run.manifest import Classifying
 from sensegrow.bootstrap.run.manifest_file import MANIFEST, has_manifest
 from sensegrow.bootstrap.storage import files
@@ -126,7 +126,7 @@ def _set(run: RunFolder, request: Request, given: dict[str, Any], reporter: Repo
             raise InputError(
                 f"{request.out} has read its text with another {differing[0]}; leave it out, or give a new --out"
             )
-        run.stored.pop(LEDGER, None)
+        run.keep_ledger([])
         run.inputs, run.shards, run.unscored = [each for each in run.inputs if each.forgotten], [], []
     elif is_complete:
         _warn_of_unnamed(run, request, reporter)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from sensegrow.bootstrap.core.settings import Settings
+from sensegrow.bootstrap.corpus.batches import plan_tasks
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.rounds.steps import Inputs, Step, plan_intake
 from sensegrow.bootstrap.rounds.tournament import FAN_IN
@@ -59,7 +60,7 @@ def dry_run(command: str, patterns: Sequence[str], out: str, settings: Settings,
     builds: dict[str, Build]
     if command == "tag":
         model = Model(files.join(out, "models"))
-        builds = {"Tagging": partial(build_tag, corpus=corpus, readers=1, model=model, settings=settings, work=out)}
+        builds = {"Tagging": partial(build_tag, tasks=plan_tasks(corpus), model=model, settings=settings, work=out)}
     else:
         builds = {job.title: job.build for job in _intake_jobs(command, corpus, out, settings, runner)}
     if command == "stream":

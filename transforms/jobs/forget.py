@@ -2,7 +2,7 @@
 
 import dataclasses
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.unused import Unused
@@ -13,15 +13,16 @@ from sensegrow.bootstrap.rounds.asking.reliability import with_answers
 from sensegrow.bootstrap.run.answers import forget_answers, read_answers
 from sensegrow.bootstrap.run.folder import RunFolder, open_run
 from sensegrow.bootstrap.run.manifest import Intake
-from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.run.revising import Lines
+from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.lock import sole_writer
-from sensegrow.bootstrap.storage.ownership import is_report
+from sensegrow.bootstrap.storage.ownership import is_report, scratch_file
 from sensegrow.bootstrap.streaming.arrivals import Arrivals, read_entries
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing.forgetting import without_texts
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.knowledge import with_examples
-from sensegrow.transforms.jobs.preparing import keep_ledger
+from sensegrow.transforms.jobs.ledger import forget_lines
 from sensegrow.transforms.runners.runner import Runner
 
 
@@ -32,12 +33,15 @@ def _with_arrivals(run: RunFolder, arrivals: Arrivals) -> RunFolder:
     return dataclasses.replace(run, inputs=run.inputs + more)
 
 
-def _unlearned_lines(run: RunFolder, first: int) -> Iterator[Ledger]:
-    """Ledger lines for the inputs from `first` on, which only the stream has read."""
+def _unlearned_lines(run: RunFolder, first: int) -> Lines:
+    """Write ledger lines for the inputs from `first` on, which only the stream has read."""
+    lines = []
     for number, each in enumerate(run.inputs[first:], first):
         count = len(entries := read_entries(run.folder, each.sha256))
         nothing, marks = [0] * count, ([NO_SHARD] * count, [Standing.FORGOTTEN] * count)
-        yield Ledger.of([[number] * count, entries.tolist(), nothing, nothing, nothing, nothing, *marks])
+        lines.append(Ledger.of([[number] * count, entries.tolist(), nothing, nothing, nothing, nothing, *marks]))
+    files.write(path := scratch_file(run.path("work"), "unlearned"), content := bundles.encode(Ledger.join(lines)))
+    return Lines(path, len(content))
 
 
 def _digests(name: str, run: RunFolder) -> set[str]:
@@ -99,7 +103,7 @@ def forget(folder: str, names: Sequence[str], runner: Runner) -> Intake | None:
         run.inputs = [
             dataclasses.replace(each, forgotten=each.forgotten or each.sha256 in digests) for each in run.inputs
         ]
-        keep_ledger(run, Ledger.join([run.ledger(), *_unlearned_lines(run, first)]).forgetting(chosen), runner)
+        forget_lines(run, chosen, _unlearned_lines(run, first), runner)
         forget_answers(run.folder, intake.forgotten)
         model = with_answers(_without_verdicts(run, intake.forgotten, runner), read_answers(run.folder))
         run.set_pending(model, [], [], removes=True, last_round=run.settings.rounds if run.traits.labels_texts else 0)

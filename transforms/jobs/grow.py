@@ -35,7 +35,8 @@ from sensegrow.rules.teachers import Teacher, load_teacher
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.intake import begin_intake
 from sensegrow.transforms.jobs.knowledge import mend_rules
-from sensegrow.transforms.jobs.preparing import bound_prepared, digest_corpus
+from sensegrow.transforms.jobs.ledger import bound_prepared
+from sensegrow.transforms.jobs.preparing import digest_corpus
 from sensegrow.transforms.jobs.teachers import check_teaching, fresh_figures, is_news, remembered_teacher, with_teaching
 from sensegrow.transforms.jobs.warnings import warn_of_foreign_labels
 from sensegrow.transforms.runners.runner import Runner

@@ -9,7 +9,8 @@ from sensegrow.bootstrap.run.new_files import NewFiles
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.transforms.jobs.class_knowledge import with_class_knowledge
 from sensegrow.transforms.jobs.knowledge import with_knowledge
-from sensegrow.transforms.jobs.preparing import bound_prepared, take_in_files
+from sensegrow.transforms.jobs.ledger import bound_prepared
+from sensegrow.transforms.jobs.preparing import take_in_files
 from sensegrow.transforms.jobs.warnings import no_text, warn_of
 from sensegrow.transforms.runners.runner import Runner
 
@@ -28,11 +29,8 @@ def begin_intake(
     if not (has_read or new):
         raise no_text(intake.read)
     intake.read = of_tables + intake.read
-    new = [
-        each.number
-        for each in run.shards
-        if each.number in new or (run.settings.rounds and each.number in run.unscored)
-    ]
+    to_score = {*new, *(run.unscored if run.settings.rounds else ())}
+    new = [each.number for each in run.shards if each.number in to_score]
     run.unscored = [] if run.settings.rounds else [*run.unscored, *new]
     if new or changed or target.inventory != model.inventory:
         last_round = intake.first_round + run.settings.rounds - 1

@@ -11,8 +11,8 @@ import apache_beam as beam
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.corpus.batches import Counts, plan_tasks
-from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing, list_corpus, require_files
+from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, plan_tasks
+from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
 from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.run.tag_folder import TagFolder
 from sensegrow.bootstrap.storage import files, lease
@@ -24,9 +24,9 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.transforms.jobs.warnings import warn_of, warn_of_foreign_labels
 from sensegrow.transforms.runners.runner import Runner
-from sensegrow.transforms.stages.plumbing import read_receipts, write_receipt
+from sensegrow.transforms.stages.plumbing import read_receipt, read_receipts, write_receipt
 from sensegrow.transforms.stages.tagging import Tag, WriteLabels
-from sensegrow.transforms.stages.text import Prepare, ReadCorpus, total_read
+from sensegrow.transforms.stages.text import Prepare, ReadTasks, largest_first, total_read
 
 _WORK_FOLDERS = LABELS, "read", "counts", "failed"
 
@@ -50,14 +50,13 @@ def _rule_errors(receipts: str, reporter: Reporter) -> dict[str, int]:
     return dict(counts)
 
 
-def build_tag(
-    pipeline: beam.Pipeline, corpus: Sequence[CorpusFile], readers: int, model: Model, settings: Settings, work: str
-) -> None:
+def build_tag(pipeline: beam.Pipeline, tasks: Sequence[ReadTask], model: Model, settings: Settings, work: str) -> None:
     staged, read, counts, failed = (files.join(work, name) for name in _WORK_FOLDERS)
     language = expected_code(model.language_name)
-    prepared = pipeline | ReadCorpus(corpus, settings.corpus, read, readers, language) | Prepare(model=model)
+    prepared = pipeline | ReadTasks(tasks, settings.corpus, read, language) | Prepare(model=model)
     written = prepared | Tag(model, settings.corpus.keep, settings.min_confidence, failed) | WriteLabels(staged)
-    _ = written | "Count" >> beam.MapTuple(lambda name, rows: write_receipt(counts, name, rows))
+    rows = written | beam.Values() | beam.CombineGlobally(sum)
+    _ = rows | "Count" >> beam.Map(lambda total: write_receipt(counts, "rows", total))
 
 
 def tag(
@@ -86,14 +85,14 @@ def _label(listing: Listing, work: str, model: Model, settings: Settings, runner
     """Run the tagging job, which leaves the labels in the work folder."""
     options, empty = settings.corpus, schema(settings.corpus.keep, model.traits).empty_table()
     characters = sum(file.characters for file in listing.files)
-    readers, workers = runner.readers_for(characters), runner.workers_for(characters)
+    tasks = runner.listed(largest_first(plan_tasks(listing.files, runner.readers_for(characters))), ReadTask, work)
     staged, read, counts, failed = (files.join(work, name) for name in _WORK_FOLDERS)
     model = model.copied_to(files.join(work, "model"))
-    build = partial(build_tag, corpus=listing.files, readers=readers, model=model, settings=settings, work=work)
-    runner.run("Tagging", build, workers, {read: len(plan_tasks(listing.files, readers))})
+    build = partial(build_tag, tasks=tasks, model=model, settings=settings, work=work)
+    runner.run("Tagging", build, runner.workers_for(characters), {read: len(tasks)})
     warn_of(total := total_read(read, listing), options, runner.reporter)
     if (total.lost or not total.files) and not total.documents:
         raise InputError(f"nothing in the corpus could be read ({total.warnings[0]})")
-    if not (rows := sum(read_receipts(counts, int))):
+    if not (rows := read_receipt(counts, "rows", int)):
         write_labels(empty, files.join(staged, "part-empty.parquet"))
     return Tagged(rows, total, _rule_errors(failed, runner.reporter))

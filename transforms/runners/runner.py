@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import apache_beam as beam
 import grpc
@@ -20,6 +20,7 @@ from sensegrow.bootstrap.core.machine import cores, release_memory
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import check_device
 from sensegrow.bootstrap.storage import files, lease
+from sensegrow.bootstrap.storage.lists import stored_list
 from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.transforms.runners import clusters
 from sensegrow.transforms.runners.local import local_runner
@@ -32,6 +33,7 @@ from sensegrow.transforms.runners.patches import (
 )
 from sensegrow.transforms.stages import metrics
 
+T = TypeVar("T")
 Build = Callable[[beam.Pipeline], object]
 
 # Below this many characters of input, starting worker processes costs more than it saves.
@@ -130,6 +132,10 @@ class Runner:
         if self.is_dry:
             raise InputError("--dry_run goes only with the commands grow, induce, tag and stream")
         self.check_paths(paths)
+
+    def listed(self, items: Sequence[T], kind: Any, folder: str) -> Sequence[T]:
+        """A list as a job should hold it. `folder` must be one that is cleared after the job."""
+        return items if self.is_dry else stored_list(items, kind, folder)
 
     def workers_for(self, characters: int) -> int:
         return self.workers or (cores() if characters > _SMALL_INPUT else 1)

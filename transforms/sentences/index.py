@@ -14,8 +14,7 @@ from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.records import named_format
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, read_parts
-from sensegrow.bootstrap.tasks.sentences.folder import parts_in, write_whole
+from sensegrow.bootstrap.storage.parts import Part, read_parts, wholes_in, write_whole
 from sensegrow.bootstrap.tasks.sentences.representations import Representation
 from sensegrow.bootstrap.tasks.sentences.retrieval.index import Collection, Index, Retriever, read_texts
 from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import Query
@@ -82,7 +81,7 @@ def build_index(intake: TextReader, sources: Sources, queries: Sequence[Query], 
         "Indexing", lambda pipeline: intake.texts(pipeline) | beam.ParDo(encode), intake.workers, intake.progress
     )
     intake.counts(asked)
-    if not (parts := parts_in(folder)):
+    if not (parts := wholes_in(folder)):
         raise InputError(f"{', '.join(intake.patterns)}: there is no word to index; give files that hold text")
     table = pa.concat_tables(read_parts(parts))
     with ONE_BLAS_THREAD:

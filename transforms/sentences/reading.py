@@ -7,14 +7,14 @@ from functools import cached_property
 import apache_beam as beam
 
 from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.batches import Counts, plan_tasks
+from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, plan_tasks
 from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
 from sensegrow.bootstrap.tasks.sentences.corpus import require_text
 from sensegrow.bootstrap.tasks.sentences.folder import Output
 from sensegrow.bootstrap.tasks.sentences.units import Units
 from sensegrow.transforms.jobs.warnings import warn_of
 from sensegrow.transforms.runners.runner import Runner
-from sensegrow.transforms.stages.text import Prepare, ReadCorpus, total_read
+from sensegrow.transforms.stages.text import Prepare, ReadTasks, largest_first, total_read
 
 _ENCODER_COST = 100  # so many times slower than the rest, that worker processes pay on a small corpus too
 
@@ -42,16 +42,19 @@ class TextReader:
     def workers(self) -> int:
         return self.runner.workers_for(self.characters * (_ENCODER_COST if self.encoded else 1))
 
+    @cached_property
+    def _tasks(self) -> Sequence[ReadTask]:
+        tasks = largest_first(plan_tasks(self.listing.files, self.runner.readers_for(self.characters)))
+        return self.runner.listed(tasks, ReadTask, self.output.work("lists"))
+
     @property
     def progress(self) -> dict[str, int]:
-        return {self.output.work("read"): len(plan_tasks(self.listing.files, self.runner.readers_for(self.characters)))}
+        return {self.output.work("read"): len(self._tasks)}
 
     def texts(self, pipeline: beam.Pipeline) -> beam.PCollection:
         """Pairs of a batch's name and the table that `Units` makes of it, which is never empty."""
-        units, readers = self.units, self.runner.readers_for(self.characters)
-        prepared = (
-            pipeline | ReadCorpus(self.listing.files, units.options, self.output.work("read"), readers) | Prepare()
-        )
+        units = self.units
+        prepared = pipeline | ReadTasks(self._tasks, units.options, self.output.work("read")) | Prepare()
         tables = prepared | "Cut" >> beam.MapTuple(lambda name, text: (name, units(text)))
         return tables | "Not empty" >> beam.Filter(lambda batch: len(batch[1]) > 0)
 

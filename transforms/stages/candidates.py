@@ -9,16 +9,15 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.run.manifest import CandidateFile, Shard
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.parts import Part
+from sensegrow.bootstrap.storage.parts import Part, write_whole
 from sensegrow.bootstrap.tasks.sentences.features import Featuriser
-from sensegrow.bootstrap.tasks.sentences.folder import write_whole
 from sensegrow.bootstrap.tasks.sentences.growing.candidates import with_columns, with_features, with_votes
 from sensegrow.bootstrap.tasks.sentences.growing.featurising import Featurising, Waiting
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme, sources_of
 from sensegrow.bootstrap.text.shards import read_prepared
 from sensegrow.rules.sentences.loading import load_text_rules
 from sensegrow.rules.sentences.texts import TextRule, Texts
-from sensegrow.transforms.stages.plumbing import Spread, Stage, WithLoaded, write_receipt
+from sensegrow.transforms.stages.plumbing import Each, Spread, Stage, WithLoaded, write_receipt
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,7 @@ class ReadTexts(Stage):
     tasks: Sequence[ShardTask]
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
-        tasks = begin | beam.Create(list(enumerate(self.tasks)), reshuffle=False) | Spread()
-        return tasks | "Cut" >> beam.MapTuple(partial(_cut, plan=self.plan))
+        return begin | Each(self.tasks) | "Cut" >> beam.MapTuple(partial(_cut, plan=self.plan))
 
 
 class _Featurer:
@@ -66,7 +64,7 @@ class _Featurer:
             errors = {rule.name: own.error for rule, own in zip(self._rules, votes, strict=True) if own.errors}
             texts = with_votes(texts, dict(enumerate(votes)))
         if files.exists(path := plan.path(waiting.name)):  # from a job that was cut off
-            texts = with_columns(texts, features=Part(path, 0).read(["features"])["features"])
+            texts = with_columns(texts, features=Part(path).read(["features"])["features"])
         elif "features" not in texts.column_names:
             texts = with_features(texts, self._featuriser)
         write_whole(texts.select(sorted(texts.column_names)), path)

@@ -15,7 +15,7 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing import adapting, rounds
 from sensegrow.bootstrap.tasks.sentences.growing.judge import Judge
 from sensegrow.bootstrap.tasks.sentences.growing.plan import ClassPlan
-from sensegrow.transforms.stages.plumbing import Spread, Stage, WithLoaded
+from sensegrow.transforms.stages.plumbing import Each, Stage, WithLoaded
 from sensegrow.transforms.stages.tournament import Pool, offered_to_pool
 
 OFFERED = "offered"  # the folder of the plan's scratch in which each task leaves a file
@@ -33,7 +33,7 @@ class _Tasks(Stage):
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
         offer, last, folder, count = self.offer, self.last, files.join(self.plan.scratch, OFFERED), len(self.plan.tasks)
-        tasks = begin | beam.Create([(number, number) for number in range(count)], reshuffle=False) | Spread()
+        tasks = begin | Each(range(count))
         work = WithLoaded(self.load, lambda loaded, task: offered_to_pool(offer(loaded, task[0]), folder, task[0]))
         merged = tasks | "Offer" >> beam.ParDo(work) | Pool(count, self.merge, self.plan.scratch)
         return merged | "Conclude" >> beam.ParDo(WithLoaded(lambda: None, lambda _, parts: [last(parts)]))

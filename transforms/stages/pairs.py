@@ -15,9 +15,8 @@ from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.hashing import chain, hash_text
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
+from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts, write_whole
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.folder import write_whole
 from sensegrow.bootstrap.tasks.sentences.growing import mining
 from sensegrow.bootstrap.tasks.sentences.growing.candidates import PARTNER, with_columns, with_votes
 from sensegrow.bootstrap.tasks.sentences.growing.featurising import Featurising, Waiting
@@ -52,9 +51,7 @@ def _meet(bucket: tuple[int, list[Part]], work: str, most: int) -> Iterator[tupl
 def _texts_at(places: Array, work: str) -> pa.Table:
     wanted, back = np.unique(places, return_inverse=True)
     tables = [
-        Part(scratch_file(files.join(work, "texts"), number), 0)
-        .read()
-        .take(wanted[wanted >> 32 == number] & 0xFFFFFFFF)
+        Part(scratch_file(files.join(work, "texts"), number)).read().take(wanted[wanted >> 32 == number] & 0xFFFFFFFF)
         for number in np.unique(wanted >> 32)
     ]
     return pa.concat_tables(tables).take(back)

@@ -1,7 +1,9 @@
 """Small pieces that the stages share."""
 
-from collections.abc import Callable, Iterable, Iterator
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, TypeVar
 
 import apache_beam as beam
@@ -45,6 +47,45 @@ class Spread(beam.PTransform):
         return pairs | beam.GroupByKey() | beam.FlatMapTuple(lambda key, values: [(key, value) for value in values])
 
 
+def _numbers(pipeline: beam.Pipeline, count: int) -> beam.PCollection:
+    """Each number below `count`, paired with None. The job's graph holds only the count."""
+    counted = pipeline | beam.Create([count], reshuffle=False)
+    return counted | "Count" >> beam.FlatMap(lambda count: ((number, None) for number in range(count)))
+
+
+@dataclass(eq=False)
+class Each(Stage):
+    """Deal the items of a list out to the workers, each paired with its number. It starts a pipeline.
+
+    A long list should be a `range` or a `StoredList`.
+    """
+
+    items: Sequence[Any]
+
+    def expand(self, begin: beam.Pipeline) -> beam.PCollection:
+        items, dealt = self.items, _numbers(begin, len(self.items)) | beam.GroupByKey()
+        return dealt | "Look up" >> beam.MapTuple(lambda number, _: (number, items[number]))
+
+
+class Total(beam.CombineFn):
+    """The sum of values that `add` joins in any order; None if there are none."""
+
+    def __init__(self, add: Callable[[Any, Any], Any] = operator.add) -> None:
+        self._add = add
+
+    def create_accumulator(self) -> Any:
+        return None
+
+    def add_input(self, total: Any, value: Any) -> Any:
+        return value if total is None else total if value is None else self._add(total, value)
+
+    def merge_accumulators(self, totals: Iterable[Any]) -> Any:
+        return reduce(self.add_input, totals, None)
+
+    def extract_output(self, total: Any) -> Any:
+        return total
+
+
 @dataclass(eq=False)
 class Gather(Stage):
     """Group the values of the keys `0` to `keys - 1`. A key with none gets an empty list."""
@@ -52,7 +93,7 @@ class Gather(Stage):
     keys: int
 
     def expand(self, pairs: beam.PCollection) -> beam.PCollection:
-        every = pairs.pipeline | beam.Create([(key, None) for key in range(self.keys)], reshuffle=False)
+        every = _numbers(pairs.pipeline, self.keys)
         grouped = (every, pairs) | beam.Flatten() | beam.GroupByKey().with_input_types(tuple[int, Any])
         return grouped | beam.MapTuple(lambda key, values: (key, [value for value in values if value is not None]))
 
@@ -75,5 +116,9 @@ def read_receipt(folder: str, name: object, kind: type[T]) -> T:
     return _decoded(receipt_file(folder, name), kind)
 
 
+def read_named_receipts(folder: str, names: Sequence[str], kind: type[T]) -> Iterator[T]:
+    return files.for_each(lambda path: _decoded(path, kind), [receipt_file(folder, name) for name in names])
+
+
 def read_receipts(folder: str, kind: type[T]) -> Iterator[T]:
-    return (_decoded(path, kind) for path in scratch_files(folder))
+    return files.for_each(lambda path: _decoded(path, kind), scratch_files(folder))

@@ -7,16 +7,23 @@ from typing import Any
 
 import apache_beam as beam
 
+from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
+from sensegrow.bootstrap.rounds import tournament
 from sensegrow.bootstrap.storage.parts import Part
 from sensegrow.bootstrap.tasks.senses import choosing
+from sensegrow.bootstrap.tasks.senses.earlier import selection_files
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
-from sensegrow.bootstrap.tasks.senses.retraining import Retrainer, Trained, share
+from sensegrow.bootstrap.tasks.senses.retraining import Retrainer, Trained
 from sensegrow.bootstrap.tasks.senses.scoring import Scorer
 from sensegrow.rules import load_tagger
 from sensegrow.transforms.stages import metrics
-from sensegrow.transforms.stages.plumbing import Gather, Stage, WithLoaded
-from sensegrow.transforms.stages.tournament import Tournament
+from sensegrow.transforms.stages.plumbing import Gather, Spread, Stage, WithLoaded
+from sensegrow.transforms.stages.tournament import Tournament, enter_match
+
+
+def _files_of(earlier_round: str) -> list[tuple[int, str]]:
+    return list(enumerate(selection_files(earlier_round)))
 
 
 def _score(scorer: Scorer, shard: tuple[int, list[Part]], plan: RoundPlan) -> Iterator[Any]:
@@ -45,11 +52,9 @@ class ScoreOccurrences(Stage):
     def expand(self, begin: beam.Pipeline) -> Any:
         plan = self.plan
         score = WithLoaded(lambda: choosing.load_scorer(plan, load_tagger(plan.model)), partial(_score, plan=plan))
-        shards = (
-            begin
-            | "Earlier rows" >> beam.Create(choosing.earlier_rows(plan), reshuffle=False)
-            | Gather(len(plan.shards))
-        )
+        earlier = begin | beam.Create([plan.earlier], reshuffle=False) | "Earlier rows" >> beam.FlatMap(_files_of)
+        dealt = earlier | Spread() | "By shard" >> beam.FlatMapTuple(lambda _, path: choosing.deal_earlier(plan, path))
+        shards = dealt | Gather(len(plan.shards))
         return shards | "Score" >> beam.ParDo(score).with_outputs("rules", main="candidates")
 
 
@@ -83,6 +88,26 @@ class CollectRows(Stage):
         return chosen | Gather(len(plan.shards)) | "Collect" >> beam.ParDo(collect)
 
 
+def _bucket_of_each_sense(plan: RoundPlan) -> Array:
+    inventory = plan.model.load_inventory()
+    return inventory.bucket_among(plan.buckets)[inventory.sense_group]
+
+
+@dataclass(eq=False)
+class SplitBuckets(Stage):
+    """Deal rows into all the plan's buckets, many shards at a time. Each shard's would take a request for each."""
+
+    plan: RoundPlan
+
+    def expand(self, rows: beam.PCollection) -> beam.PCollection:
+        plan = self.plan
+        split = WithLoaded(
+            partial(_bucket_of_each_sense, plan), lambda buckets, lot: choosing.split(plan, buckets, *lot)
+        )
+        lots = rows | "In lots" >> beam.Map(enter_match, fan_in=tournament.FAN_IN) | beam.GroupByKey()
+        return lots | "Split" >> beam.ParDo(split)
+
+
 @dataclass(eq=False)
 class Retrain(Stage):
     """Write each bucket's labels and train its models. Gives the names of the files, and the figures."""
@@ -90,17 +115,6 @@ class Retrain(Stage):
     plan: RoundPlan
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
-        retrain = WithLoaded(partial(Retrainer, self.plan), _retrain)
-        return rows | Gather(BUCKETS) | "Train" >> beam.ParDo(retrain)
-
-
-@dataclass(eq=False)
-class ShareAcrossWords(Stage):
-    """Fit, from all the rows, what related senses of different words have in common. Gives the file's name, or ""."""
-
-    plan: RoundPlan
-
-    def expand(self, rows: beam.PCollection) -> beam.PCollection:
         plan = self.plan
-        fit = WithLoaded(lambda: plan, lambda plan, together: [share(plan, together[1])])
-        return rows | "As one" >> beam.MapTuple(lambda _, part: (0, part)) | Gather(1) | "Fit" >> beam.ParDo(fit)
+        rows = rows | SplitBuckets(plan) if plan.buckets > BUCKETS else rows
+        return rows | Gather(plan.buckets) | "Train" >> beam.ParDo(WithLoaded(partial(Retrainer, plan), _retrain))

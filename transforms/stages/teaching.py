@@ -18,7 +18,7 @@ from sensegrow.bootstrap.tasks.senses.teaching.excerpts import merge_excerpts
 from sensegrow.bootstrap.tasks.senses.teaching.sampling import sample_sentences
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.rules import load_tagger
-from sensegrow.transforms.stages.plumbing import Gather, Spread, Stage, WithLoaded
+from sensegrow.transforms.stages.plumbing import Each, Gather, Stage, WithLoaded
 from sensegrow.transforms.stages.rounds import ScoreOccurrences, SelectTopK
 from sensegrow.transforms.stages.tournament import Pool, offered_to_pool
 
@@ -77,5 +77,5 @@ class FindDoubts(Stage):
             lambda: choosing.load_scorer(plan, load_tagger(plan.model)),
             lambda scorer, shard: offered_to_pool(choosing.doubts(plan, scorer, shard[0]), scratch, shard[0]),
         )
-        shards = begin | beam.Create([(number, number) for number in range(len(plan.shards))], reshuffle=False)
-        return shards | Spread() | "Doubt" >> beam.ParDo(doubt) | Pool(len(plan.shards), merge_pools, scratch)
+        shards = begin | Each(range(len(plan.shards)))
+        return shards | "Doubt" >> beam.ParDo(doubt) | Pool(len(plan.shards), merge_pools, scratch)

@@ -19,7 +19,7 @@ from sensegrow.bootstrap.text.prepared import Prepared, prepare
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
 from sensegrow.transforms.stages import metrics
 from sensegrow.transforms.stages.coders import PREPARED_BATCH
-from sensegrow.transforms.stages.plumbing import Spread, Stage, read_receipts, write_receipt
+from sensegrow.transforms.stages.plumbing import Each, Spread, Stage, read_receipts, write_receipt
 
 
 def _read(
@@ -48,10 +48,23 @@ def total_read(receipts: str, listing: Listing) -> Counts:
     return total
 
 
-def spread_tasks(pipeline: beam.Pipeline, tasks: Sequence[ReadTask]) -> beam.PCollection:
-    """Deal tasks out to the workers, the largest first, so that dealing in turn is fair."""
-    tasks = sorted(tasks, key=lambda task: -sum(file.characters for file in task.files) / task.stripes)
-    return pipeline | beam.Create(list(enumerate(tasks)), reshuffle=False) | Spread() | beam.Values()
+def largest_first(tasks: Sequence[ReadTask]) -> list[ReadTask]:
+    """The order in which dealing in turn is fair."""
+    return sorted(tasks, key=lambda task: -sum(file.characters for file in task.files) / task.stripes)
+
+
+@dataclass(eq=False)
+class ReadTasks(Stage):
+    """`ReadCorpus`, for files that are dealt into tasks already."""
+
+    tasks: Sequence[ReadTask]
+    options: CorpusOptions
+    receipts: str | None
+    language: str | None = None
+
+    def expand(self, begin: beam.Pipeline) -> beam.PCollection:
+        tasks = begin | Each(self.tasks) | beam.Values()
+        return tasks | "Read" >> beam.FlatMap(_read, self.options, self.receipts, self.language)
 
 
 @dataclass(eq=False)
@@ -76,8 +89,9 @@ class ReadCorpus(Stage):
             listed += listing.files
             for warning in Counts.of_listing(listing).stop_if(self.options.strict).warnings:
                 logging.getLogger(__name__).warning(warning)
-        tasks = spread_tasks(begin, plan_tasks(listed, self.workers))
-        return tasks | "Read" >> beam.FlatMap(_read, self.options, self.receipts, self.language)
+        return begin | ReadTasks(
+            largest_first(plan_tasks(listed, self.workers)), self.options, self.receipts, self.language
+        )
 
 
 def _named(documents: list[Document]) -> tuple[str, list[Document]]:

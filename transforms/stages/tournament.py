@@ -18,7 +18,8 @@ from sensegrow.transforms.stages.plumbing import Gather, Stage
 Thin = Callable[[Match, Sequence[Part]], pa.Table | None]
 
 
-def _enter(entrant: tuple[int, Part], fan_in: int) -> tuple[int, Part]:
+def enter_match(entrant: tuple[int, Part], fan_in: int) -> tuple[int, Part]:
+    """Key a bucket's part, in a file that is named by a number, with those of the neighbouring numbers."""
     bucket, part = entrant
     number = int(part.path.rpartition("/")[2].partition(".")[0])
     return number // fan_in * BUCKETS + bucket, part
@@ -46,7 +47,7 @@ class Tournament(Stage):
         for level, winners in enumerate(counts[1:], 1):
             parts = (
                 parts
-                | f"Enter {level}" >> beam.Map(_enter, fan_in=fan_in)
+                | f"Enter {level}" >> beam.Map(enter_match, fan_in=fan_in)
                 | f"Gather {level}" >> Gather(winners * BUCKETS)
                 | f"Level {level}"
                 >> beam.FlatMap(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, checked, flat, inlined
+from sensegrow.bootstrap.core.kernels.compiling import U, checked, flat, inlined, uncounted
 
 
 @checked
@@ -47,7 +47,7 @@ def place_of(keys: Array, query: int) -> int:
     return place if keys[place] == query else -1
 
 
-@checked
+@uncounted
 def _search(keys: Array, queries: Array, out: Array) -> None:
     for at in range(len(queries)):
         out[at] = place_of(keys, queries[at])

@@ -1,15 +1,14 @@
-"""Weighted sums of word vectors."""
+"""Weighted sums of a table's rows, such as word vectors."""
 
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, compiled
+from sensegrow.bootstrap.core.kernels.compiling import U, compiled, flat
 from sensegrow.bootstrap.core.kernels.simd import prefetch
 
 
 @compiled
-def unit_sums(offsets: Array, rows: Array, weights: Array, table: Array, out: Array) -> None:
-    """Set `out[i]` to the weighted sum of the table's rows `rows[offsets[i]:offsets[i + 1]]`, scaled to length one."""
+def _sums(offsets: Array, rows: Array, weights: Array, table: Array, out: Array, unit: bool) -> None:
     width = U(out.shape[1])
     total = np.empty(out.shape[1], np.float32)
     for item in range(len(out)):
@@ -24,6 +23,13 @@ def unit_sums(offsets: Array, rows: Array, weights: Array, table: Array, out: Ar
         square = np.float32(1e-20)
         for place in range(width):
             square += total[U(place)] * total[U(place)]
-        scale = np.float32(1) / np.sqrt(square)
+        scale = np.float32(1) / np.sqrt(square) if unit else np.float32(1)
         for place in range(width):
             out[item, U(place)] = total[U(place)] * scale
+
+
+def weighted_sums(offsets: Array, rows: Array, weights: Array, table: Array, unit: bool = False) -> Array:
+    """For each `i`, the weighted sum of the table's rows `rows[offsets[i]:offsets[i + 1]]`; of length one if `unit`."""
+    out = np.empty((len(offsets) - 1, table.shape[1]), np.float32)
+    _sums(flat(offsets, np.int64), flat(rows, np.int32), flat(weights, np.float32), flat(table, np.float32), out, unit)
+    return out

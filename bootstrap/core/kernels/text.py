@@ -1,38 +1,55 @@
 """Loops over tokens."""
 
+from typing import Any
+
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, compiled
+from sensegrow.bootstrap.core.kernels.compiling import U, compiled, inlined, uncounted
+
+_IN_A_KEY = 15  # bytes of a token; the sixteenth has its length
+_MASKS = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
 
-@compiled
-def number_tokens(data: Array, starts: Array, ends: Array, kind: Array) -> Array:
-    """Number the distinct tokens as they first appear, into `kind`. Gives the first token of each."""
-    bits, count = 12, 0
-    slots = np.full(1 << bits, -1, np.int32)
-    first, keys = np.empty(len(starts), np.int32), np.empty(len(starts), np.uint64)
-    for token in range(len(starts)):
-        start, length = U(starts[token]), U(ends[token] - starts[token])
-        key = U(0)  # for up to seven bytes, it is the token itself, with its length
-        if start + U(8) <= len(data):  # a fixed count, which compiles to one load
-            for at in range(8):
-                key |= U(data[start + U(at)]) << U(8 * at)
-        else:
-            for at in range(min(length, U(7))):
-                key |= U(data[start + U(at)]) << U(8 * at)
-        key = key & ((U(1) << U(8) * min(length, U(7))) - U(1)) | min(length, U(255)) << U(56)
-        for at in range(U(7), length):
-            key ^= (key * U(0x9E3779B97F4A7C15) + U(data[start + U(at)])) & U((1 << 56) - 1)
-        slot = key * U(0x9E3779B97F4A7C15) >> U(64 - bits)
-        known = -1
+@inlined
+def _word(data: Array, start: int, count: int) -> int:
+    """Up to eight bytes as one number."""
+    word = U(0)
+    if start + U(8) <= len(data):  # a fixed count, which compiles to one load
+        for at in range(8):
+            word |= U(data[start + U(at)]) << U(8 * at)
+    else:
+        for at in range(count):
+            word |= U(data[start + U(at)]) << U(8 * at)
+    return word & _MASKS[count]
+
+
+@uncounted
+def _number(text: tuple[Array, ...], types: tuple[Array, ...], slots: Array, bits: int, done: int, count: int) -> Any:
+    """Go on from `done` tokens and `count` types, until the empty hash table is a quarter full. Gives both anew."""
+    (data, starts, ends, kind), (first, keys) = text, types
+    for each in range(count):
+        slot = keys[each, 2] >> U(64 - bits)
+        while slots[slot] >= 0:
+            slot = (slot + U(1)) & U((1 << bits) - 1)
+        slots[slot] = each
+    for token in range(done, len(starts)):
+        if count * 4 > 1 << bits:
+            return token, count
+        start, length = U(starts[token]), ends[token] - starts[token]
+        head = _word(data, start, min(length, 8))
+        tail = _word(data, start + U(8), min(max(length - 8, 0), 7)) | U(min(length, 255)) << U(56)
+        mixed = (head + tail * U(0xBF58476D1CE4E5B9)) * U(0x9E3779B97F4A7C15)
+        for at in range(_IN_A_KEY, length):
+            mixed = (mixed + U(data[start + U(at)])) * U(0x9E3779B97F4A7C15)
+        slot, known = mixed >> U(64 - bits), -1
         while slots[slot] >= 0:
             met = U(slots[slot])
-            same = keys[met] == key
-            if same and length > 7:
+            same = (keys[met, 0] == head) & (keys[met, 1] == tail)
+            if length > _IN_A_KEY and same:
                 other = U(starts[first[met]])
-                same = U(ends[first[met]]) - other == length
-                for at in range(length * U(same)):
+                same = ends[first[met]] - starts[first[met]] == length
+                for at in range(_IN_A_KEY, length * same):
                     same &= data[start + U(at)] == data[other + U(at)]
             if same:
                 known = np.int64(met)  # type: ignore[assignment]
@@ -40,16 +57,19 @@ def number_tokens(data: Array, starts: Array, ends: Array, kind: Array) -> Array
             slot = (slot + U(1)) & U((1 << bits) - 1)
         if known < 0:
             known = slots[slot] = count
-            first[count], keys[count], count = token, key, count + 1
-            if count * 4 > 1 << bits:
-                bits += 2
-                slots = np.full(1 << bits, -1, np.int32)
-                for each in range(count):
-                    slot = keys[each] * U(0x9E3779B97F4A7C15) >> U(64 - bits)
-                    while slots[slot] >= 0:
-                        slot = (slot + U(1)) & U((1 << bits) - 1)
-                    slots[slot] = each
+            first[count], keys[count, 0], keys[count, 1], keys[count, 2] = token, head, tail, mixed
+            count += 1
         kind[token] = known
+    return len(starts), count
+
+
+def number_tokens(data: Array, starts: Array, ends: Array, kind: Array) -> Array:
+    """Number the distinct tokens as they first appear, into `kind`. Gives the first token of each."""
+    first, keys = np.empty(len(starts), np.int32), np.empty((len(starts), 3), np.uint64)
+    bits = done = count = 0
+    while done < len(starts):
+        slots = np.full(1 << (bits := max(bits + 2, 12)), -1, np.int32)
+        done, count = _number((data, starts, ends, kind), (first, keys), slots, bits, done, count)
     return first[:count]
 
 

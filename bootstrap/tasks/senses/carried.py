@@ -12,12 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.corpus.ledger import NO_SHARD, Ledger
+from sensegrow.bootstrap.corpus.ledger import NO_SHARD
+from sensegrow.bootstrap.corpus.stored_ledger import StoredLedger
 from sensegrow.bootstrap.evidence.training import NO_FOLD
 from sensegrow.bootstrap.inventory.changes import Renumbering
-from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.learners.table import GroupWeights
-from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.storage.parts import column_matrix, matrix_column
 from sensegrow.bootstrap.tagging.labels import bucket_file
 from sensegrow.bootstrap.tagging.model import Model
@@ -30,8 +29,9 @@ class Source:
 
     folder: str
     labels: tuple[str, ...]
+    buckets: int
     model: Model  # whose numbers for senses and words they use
-    ledger: str
+    ledger: str  # its name; "" where no row can have lost its document or be reopened
     reopened: tuple[int, ...] = ()  # groups
 
 
@@ -54,8 +54,13 @@ class Carried:
     model: Model
 
     @cached_property
-    def _ledger(self) -> Ledger:
-        return bundles.load(Ledger, self.source.ledger)
+    def _ledger(self) -> StoredLedger:
+        return StoredLedger(self.model.folder, self.source.ledger)
+
+    def _shards_of(self, entries: Array) -> tuple[Array, Array]:
+        if self.source.ledger:
+            return self._ledger.shards_of(entries)
+        return np.ones(len(entries), bool), np.full(len(entries), NO_SHARD)
 
     @cached_property
     def _renumbering(self) -> Renumbering:
@@ -70,13 +75,13 @@ class Carried:
         old, new = (each.load_word_statistics().vectors.keys for each in (self.source.model, self.model))
         return np.maximum(find(new, old), 0)
 
-    def rows(self, bucket: int, columns: Sequence[str] = ()) -> Rows | None:
-        """The machine-made rows whose documents and senses are still there."""
+    def rows(self, bucket: int, columns: Sequence[str] = (), groups: Array | None = None) -> Rows | None:
+        """A stored bucket's machine-made rows, of the flagged groups, whose documents and senses are still there."""
         if bucket_file(bucket) not in self.source.labels:
             return None
         table = read_rows(self.source.folder, bucket, columns and [*{*columns, SENSE, FOLD, ENTRY}])
         sense = self._renumbering.sense[table[SENSE].to_numpy()]
-        held, shard = self._ledger.shards_of(table[ENTRY].to_numpy())
+        held, shard = self._shards_of(table[ENTRY].to_numpy())
         machine = (table[FOLD].to_numpy() != NO_FOLD) & (sense >= 0)
         table = table.set_column(table.column_names.index(SENSE), SENSE, pa.array(sense))
         if not columns and self.source.model.inventory != self.model.inventory:  # a sense may have a new name
@@ -85,12 +90,14 @@ class Carried:
         if WORDS in table.column_names and self.source.model.language != self.model.language:
             words = matrix_column(self._words[column_matrix(table[WORDS])].astype(np.int32))
             table = table.set_column(table.column_names.index(WORDS), WORDS, words)
-        group, kept = self.model.load_inventory().sense_group[sense], machine & held
+        group = self.model.load_inventory().sense_group[sense]
+        machine &= groups is None or groups[group]
+        kept = machine & held
         reopened_in = np.where(np.isin(group, self.source.reopened), shard, NO_SHARD)[kept]
         return Rows(table if kept.all() else table.filter(kept), reopened_in, np.unique(group[machine & ~held]))
 
     def every_bucket(self, columns: Sequence[str]) -> Iterator[Rows]:
-        return filter(None, (self.rows(bucket, columns) for bucket in range(BUCKETS)))
+        return filter(None, (self.rows(bucket, columns) for bucket in range(self.source.buckets)))
 
     def weights(self, wanted: Array) -> list[GroupWeights]:
         """The weights of the flagged groups, whose senses and context words must be numbered as they were."""

@@ -6,30 +6,29 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.arrays import Array, distinct
 from sensegrow.bootstrap.evidence.adaptation import NEIGHBOURS, SampleVotes, StoredVotes
-from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.rounds.asking.questions import doubted
 from sensegrow.bootstrap.rounds.selection import CANDIDATES, DOUBTFUL_SHARE, EARLIER, select, shortlist
 from sensegrow.bootstrap.rounds.tournament import Match
 from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.parts import Part, list_parts, read_parts, write_parts
+from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
 from sensegrow.bootstrap.tagging.sample_scores import with_stored_teacher
 from sensegrow.bootstrap.tagging.tagger import Tagger
+from sensegrow.bootstrap.tasks.senses.earlier import read_selection, selection_files, write_selection
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.bootstrap.tasks.senses.rows import REPEAT, SENSE, collect_rows
 from sensegrow.bootstrap.tasks.senses.scoring import Scored, Scorer
 from sensegrow.bootstrap.text.shards import read_prepared
 
 Parts = list[tuple[int, Part]]
+_COMPARED = pa.schema([EARLIER.field(name) for name in ("id", "sense", "round")])
 
 
-def earlier_rows(plan: RoundPlan) -> Parts:
-    """The last round's selection, by shard."""
-    folder = files.join(plan.earlier, "selection")
-    names = files.names(folder) if plan.earlier else []
-    ours = {files.name_of(plan.file("selection", bucket)) for bucket in range(BUCKETS)}
-    return [part for name in names if name in ours for part in list_parts(files.join(folder, name))]
+def deal_earlier(plan: RoundPlan, path: str) -> Parts:
+    """A file of the last round's selection, by shard."""
+    rows, number = read_selection(path), int(files.name_of(path).partition(".")[0])
+    return write_parts(rows.select(_COMPARED.names), rows["shard"].to_numpy(), plan.file("earlier", number))
 
 
 def _with_stored_evidence(plan: RoundPlan, tagger: Tagger) -> Tagger:
@@ -45,10 +44,8 @@ def _taken(plan: RoundPlan) -> Array:
     """The sorted `Places.repeats` of the settled rows, and of the last round's."""
     carried = plan.carried()
     taken = [each.settled[REPEAT].to_numpy() for each in carried.every_bucket([REPEAT])] if carried else []
-    for _, part in earlier_rows(plan):
-        if "repeat" in (rows := part.read()).column_names:  # the reopened rows of format 1 have none
-            taken.append(rows["repeat"].to_numpy())
-    return np.unique(np.concatenate([np.zeros(0, np.uint64), *taken]))
+    taken += [read_selection(path)["repeat"].to_numpy() for path in selection_files(plan.earlier)]
+    return distinct(np.concatenate([np.zeros(0, np.uint64), *taken]))
 
 
 def load_scorer(plan: RoundPlan, tagger: Tagger) -> Scorer:
@@ -62,8 +59,7 @@ def load_scorer(plan: RoundPlan, tagger: Tagger) -> Scorer:
 def score(plan: RoundPlan, scorer: Scorer, shard: int, earlier: Sequence[Part]) -> tuple[Parts, Scored]:
     """The shard's candidates by bucket, and what else scoring found. Its tally is left in a file."""
     task, inventory = plan.shards[shard], scorer.taggers[0].inventory
-    wanted = pa.schema([EARLIER.field(name) for name in ("id", "sense", "round")])
-    rows = pa.concat_tables([wanted.empty_table(), *(each.cast(wanted) for each in read_parts(earlier, wanted.names))])
+    rows = pa.concat_tables([_COMPARED.empty_table(), *read_parts(earlier)])
     scored = scorer.score(read_prepared(task.path), shard, rows, plan.quota, None if task.new else plan.changed)
     files.write(plan.file("tally-0", shard), bundles.encode(scored.tally))
     bucket = inventory.bucket[inventory.sense_group[scored.candidates["sense"].to_numpy()]]
@@ -105,7 +101,8 @@ def thin(plan: RoundPlan, match: Match, candidates: Sequence[Part]) -> pa.Table:
 def choose(plan: RoundPlan, bucket: int, candidates: Sequence[Part]) -> Parts:
     """The bucket's chosen rows, by shard."""
     pool = select(_shortlisted(plan, candidates), plan.quota, _doubtful(plan) if candidates else None)
-    return write_parts(pool, pool["shard"].to_numpy(), plan.file("selection", bucket))
+    write_selection(pool, plan.folder, bucket)
+    return write_parts(pool, pool["shard"].to_numpy(), plan.file("chosen", bucket))
 
 
 def collect(plan: RoundPlan, tagger: Tagger, shard: int, chosen: Sequence[Part]) -> Parts:
@@ -116,3 +113,9 @@ def collect(plan: RoundPlan, tagger: Tagger, shard: int, chosen: Sequence[Part])
     text = read_prepared(plan.shards[shard].path)
     rows = collect_rows(tagger, text, pa.concat_tables(read_parts(chosen)), settings.corpus.keep, settings.random_seed)
     return write_parts(rows, inventory.bucket[inventory.sense_group[rows[SENSE].to_numpy()]], path)
+
+
+def split(plan: RoundPlan, buckets: Array, lot: int, rows: Sequence[Part]) -> Parts:
+    """Some shards' rows for one of the first buckets, by the plan's. `buckets` has that of each sense."""
+    table = pa.concat_tables(read_parts(rows))
+    return write_parts(table, buckets[table[SENSE].to_numpy()], plan.file("split", lot))

@@ -1,28 +1,33 @@
 """What a round is to do, and where its files are.
 
-score (a shard) → select (a bucket) → collect (a shard) → retrain (a bucket), share (all buckets)
+score (a shard) → select (a bucket) → collect (a shard) → retrain (a bucket), share (counts of each shard)
 
 Each step reads files, writes files, and returns only names and counts. An intake that must change the rows or models
 that it starts from first *settles*: it runs the last two steps alone.
 """
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
 
+from sensegrow.bootstrap.core.arrays import doubled_until
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.rounds import tournament
-from sensegrow.bootstrap.rounds.selection import SURE_ENOUGH, Quota
+from sensegrow.bootstrap.rounds.selection import CAP_IN_KS, SURE_ENOUGH, Quota
 from sensegrow.bootstrap.rounds.tally import Tally
 from sensegrow.bootstrap.run.findings import Frozen
-from sensegrow.bootstrap.run.folder import LEDGER, RunFolder, open_run
+from sensegrow.bootstrap.run.folder import RunFolder, open_run
 from sensegrow.bootstrap.run.manifest import Pending, State
 from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.ownership import scratch_file
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.senses.carried import Carried, Source
+
+BUCKET_ROWS = 400_000  # which take a worker about a gigabyte
+_CHARACTERS_FOR_A_ROW = 80  # at the least, as on Wikipedia before any sense has its quota
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,15 @@ class ShardTask:
     new: bool  # an older shard is scored for the reopened words alone
 
 
+def _buckets(run: RunFolder, model: Model, base: State | None) -> int:
+    """Enough buckets for the rows that the run may get. They are only ever halved."""
+    if (by_text := run.characters // _CHARACTERS_FOR_A_ROW) <= BUCKETS * BUCKET_ROWS:
+        return base.buckets if base else BUCKETS
+    rounds = min(run.intakes[-1].first_round - 1 + run.settings.rounds, CAP_IN_KS)
+    by_senses = len(model.load_inventory().sense) * run.settings.top_k * rounds
+    return doubled_until(base.buckets if base else BUCKETS, min(by_text, by_senses) / BUCKET_ROWS)
+
+
 @dataclass(frozen=True)
 class RoundPlan:
     model: Model
@@ -39,12 +53,12 @@ class RoundPlan:
     quota: Quota
     folder: str
     scratch: str
-    shards: tuple[ShardTask, ...]
+    shards: Sequence[ShardTask]
     source: Source | None  # None in the first intake
     changed: tuple[int, ...]  # groups whose old rows are not trained on until they are scored again
     frozen: tuple[Frozen, ...]
+    buckets: int = BUCKETS  # that its rows are written and trained in
     settling: bool = False
-    trains: bool = True
     with_folds: bool = False  # also the models that the next round scores with
     held_out: tuple[tuple[str, ...], ...] = ()
     earlier: str = ""  # the folder of the last round's selection
@@ -56,24 +70,33 @@ class RoundPlan:
         reopened = range(len(model.load_inventory().lemma)) if intake.refitted else pending.changed
         source = None
         if base is not None and (len(run.intakes) > 1 or run.pending is None):  # there are rows from before
-            labels, ledger = base.labels if base.figures.rows else (), model.path(run.stored[LEDGER])
-            source = Source(run.path("rounds", base.name), labels, run.located(base.model), ledger, tuple(reopened))
-        new = {each.number: intake.refitted or each.number in pending.new for each in run.shards}
+            labels, ledger = base.labels if base.figures.rows else (), run.ledger()
+            stored = run.path("rounds", base.name), labels, base.buckets, run.located(base.model)
+            source = Source(*stored, ledger.name if reopened or pending.latest is None else "", tuple(reopened))
+        new = {each.number for each in run.shards} if intake.refitted else set(pending.new)
         ceiling = SURE_ENOUGH if settings.by_rank else 1.0
         return RoundPlan(
             model.without_encoder(),
             settings,
-            Quota(number, settings.top_k, settings.min_confidence, intake.first_round, ceiling),
+            Quota(
+                number,
+                settings.top_k,
+                settings.min_confidence,
+                intake.first_round,
+                ceiling,
+                rounds=pending.rounds_at_once,
+            ),
             run.path("rounds", name),
             run.path("work", "step"),
             tuple(
-                ShardTask(each.number, run.shard_path(each), new[each.number])
+                ShardTask(each.number, run.shard_path(each), each.number in new)
                 for each in run.shards
-                if reopened or new[each.number]
+                if reopened or each.number in new
             ),
             source,
             tuple(pending.changed),
             tuple(run.frozen),
+            _buckets(run, model, base),
         )
 
     @staticmethod
@@ -106,7 +129,6 @@ class RoundPlan:
         rescores = number > plan.quota.first_round or (plan.source is not None and bool(plan.source.reopened))
         return dataclasses.replace(
             plan,
-            trains=not pending.light or number >= pending.last_round,
             with_folds=number < pending.last_round,
             held_out=pending.latest.held_out,
             earlier=run.path("rounds", pending.latest.name) if rescores and run.pending is not None else "",
@@ -121,14 +143,12 @@ class RoundPlan:
         return None if self.source is None else Carried(self.source, self.model)
 
     def file(self, step: str, number: int) -> str:
-        """What a step writes for a shard or a bucket. The selection outlives the round, for the next one."""
-        if step == "selection":
-            return files.join(self.folder, step, f"{number:06}.arrow")
+        """What a step hands on for a shard or a bucket."""
         return scratch_file(files.join(self.scratch, step), f"{number:06}")
 
     def outputs(self) -> dict[str, int]:
         """The folders that the first three steps write to, with the number of files that each will have."""
-        steps = {"candidates": len(self.shards), "selection": BUCKETS, "rows": len(self.shards)}
+        steps = {"candidates": len(self.shards), "chosen": BUCKETS, "rows": len(self.shards)}
         return {self.file(step, 0).rpartition("/")[0]: count for step, count in steps.items() if not self.settling}
 
     def tally(self, level: int | None = None, entrants: range | None = None) -> Tally:

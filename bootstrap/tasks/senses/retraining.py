@@ -1,4 +1,4 @@
-"""The steps of a round that turn its rows into labels and models."""
+"""The step of a round that turns a bucket's rows into labels and models."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.features import NEIGHBOURING
 from sensegrow.bootstrap.core.arrays import Array, find
 from sensegrow.bootstrap.corpus.ledger import NO_SHARD
-from sensegrow.bootstrap.evidence.sharing import fit_shared
 from sensegrow.bootstrap.evidence.teacher import TEACHER
 from sensegrow.bootstrap.evidence.training import FOLDS, NO_FOLD, TrainingRows, dictionary_rows, train
 from sensegrow.bootstrap.inventory.inventory import Inventory
@@ -20,16 +18,16 @@ from sensegrow.bootstrap.rounds.tally import Tally
 from sensegrow.bootstrap.run.findings import Frozen
 from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures
 from sensegrow.bootstrap.storage import bundles
-from sensegrow.bootstrap.storage.parts import Part, column_matrix, read_parts, write_parts
+from sensegrow.bootstrap.storage.parts import Part, column_matrix, read_parts
 from sensegrow.bootstrap.tasks.senses.carried import Rows
 from sensegrow.bootstrap.tasks.senses.correction import correctors
 from sensegrow.bootstrap.tasks.senses.drift import meaning_drift, reverted_senses, share_drift
+from sensegrow.bootstrap.tasks.senses.earlier import write_selection
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.bootstrap.tasks.senses.recipes import choose_recipe
 from sensegrow.bootstrap.tasks.senses.rows import (
     FOLD,
     ID,
-    LOCAL,
     REPEAT,
     SENSE,
     WORDS,
@@ -43,7 +41,7 @@ from sensegrow.bootstrap.tasks.senses.rows import (
 class Trained:
     """What became of a bucket."""
 
-    weights: list[str]  # trained on all its rows, then without each fold; none if the round does not train
+    weights: list[str]  # trained on all its rows, then without each fold
     labels: str | None
     figures: Figures
     frozen: list[Frozen]  # in this round
@@ -64,7 +62,7 @@ def _figures(rows: pa.Table, inventory: Inventory, quota: Quota) -> Figures:
     )
 
 
-def _awaits_rescoring(plan: RoundPlan, rows: Rows, inventory: Inventory) -> Array:
+def awaits_rescoring(plan: RoundPlan, rows: Rows, inventory: Inventory) -> Array:
     """Which carried rows wait to be scored again under what the user now says of their word."""
     return (rows.reopened_in != NO_SHARD) & np.isin(inventory.sense_group[rows.table[SENSE]], plan.changed)
 
@@ -88,6 +86,7 @@ class Retrainer:
         self._plan, self._tagger, self._carried = plan, plan.model.load_tagger(), plan.carried()
         self._inventory, examples = self._tagger.inventory, plan.model.load_examples()
         self._seeds = None if examples is None else seed_rows(self._tagger, examples, plan.settings.corpus.keep)
+        self._bucket = self._inventory.bucket_among(plan.buckets)
         self._is_taught = TEACHER in dict(plan.model.more)
         self._correctors = list(correctors(plan.model, self._tagger))
 
@@ -105,7 +104,7 @@ class Retrainer:
         plan, inventory, admitted = self._plan, self._inventory, rows["round"].to_numpy()
         if not plan.baseline or plan.settings.dev is not None or (self._is_taught and not plan.settings.all_words):
             return []
-        senses = np.flatnonzero(inventory.bucket[inventory.sense_group] == bucket)
+        senses = np.flatnonzero(self._bucket[inventory.sense_group] == bucket)
         ages = admitted <= plan.quota.first_round, admitted == plan.number
         moved = meaning_drift(
             rows[SENSE].to_numpy(), column_matrix(rows[WORDS]), *ages, self._tagger.statistics.vectors
@@ -125,15 +124,19 @@ class Retrainer:
     def _reopen(self, bucket: int, rows: Rows) -> None:
         """Hand the rows that are not settled to the first round, as if a round before it had chosen them."""
         reopened = rows.reopened_in != NO_SHARD
-        earlier = (
-            rows.table.select([ID, REPEAT, SENSE, "round"]).filter(reopened).rename_columns(EARLIER.names).cast(EARLIER)
-        )
+        earlier = rows.table.select([ID, REPEAT, SENSE, "round"]).filter(reopened)
         shard = find(np.array([each.number for each in self._plan.shards], np.int32), rows.reopened_in[reopened])
-        write_parts(earlier, shard, self._plan.file("selection", bucket))
+        write_selection(pa.table([*earlier.columns, shard], EARLIER.names), self._plan.folder, bucket)
+
+    def _carried_rows(self, bucket: int) -> Rows | None:
+        """The run may have had fewer buckets."""
+        if self._carried is None:
+            return None
+        return self._carried.rows(bucket % self._carried.source.buckets, groups=self._bucket == bucket)
 
     def _train(self, bucket: int, training: Sequence[pa.Table], touched: Array, frozen: list[Frozen]) -> list[str]:
         """Train the touched groups on these rows and on the dictionary's examples. The others keep their models."""
-        plan, inventory, own = self._plan, self._inventory, self._inventory.bucket == bucket
+        plan, inventory, own = self._plan, self._inventory, self._bucket == bucket
         groups = [self._groups(table) for table in training]
         seeds = np.bincount([] if self._seeds is None else self._groups(self._seeds), minlength=len(own))
         # Until a word has rows, its gloss model is left as it is.
@@ -160,7 +163,7 @@ class Retrainer:
         touched = np.full(len(inventory.lemma), plan.source is None)
         training, set_aside = [], []
         if self._seeds is not None:
-            training.append(self._seeds.filter(inventory.bucket[self._groups(self._seeds)] == bucket))
+            training.append(self._seeds.filter(self._bucket[self._groups(self._seeds)] == bucket))
         if parts:
             frozen = self._drifted(bucket, chosen := pa.concat_tables(read_parts(parts)))
             late = np.isin(self._groups(chosen), [each.group for each in frozen]) & (
@@ -170,12 +173,12 @@ class Retrainer:
             touched[self._groups(chosen)] = True
         if self._carried:
             touched[list(self._carried.source.reopened)] = True
-        if self._carried and (carried := self._carried.rows(bucket)):
+        if carried := self._carried_rows(bucket):
             touched[carried.thinned] = True
             old = [carried.settled]
             if plan.settling:
                 self._reopen(bucket, carried)
-                waiting = _awaits_rescoring(plan, carried, inventory)
+                waiting = awaits_rescoring(plan, carried, inventory)
                 old = [carried.table.filter(~waiting), carried.table.filter(waiting)]
             if (own := self._tagger.examples) is not None:  # a seed takes the place of the row for its sentence
                 old = [each.filter(pc.invert(pc.is_in(each[REPEAT], pa.array(own.repeats)))) for each in old]
@@ -184,26 +187,5 @@ class Retrainer:
         if any(map(len, training + set_aside)):
             rows = pa.concat_tables(training + set_aside)
             name, figures = write_rows(rows, plan.folder, bucket), _figures(rows, inventory, plan.quota)
-        weights = self._train(bucket, [each for each in training if len(each)], touched, frozen) if plan.trains else []
+        weights = self._train(bucket, [each for each in training if len(each)], touched, frozen)
         return Trained(weights, name, figures, frozen)
-
-
-def share(plan: RoundPlan, parts: Sequence[Part]) -> str:
-    """Fit what words share, from the rows of every bucket, and name its file. A few chosen words share nothing."""
-    if not (plan.settings.all_words and plan.trains):
-        return plan.model.shared
-    inventory, carried = plan.model.load_inventory(), plan.carried()
-    old = (
-        each.table.filter(~_awaits_rescoring(plan, each, inventory)) if plan.settling else each.settled
-        for each in (carried.every_bucket([LOCAL]) if carried else ())
-    )
-    rows = [
-        (table[SENSE].to_numpy(), column_matrix(table[LOCAL])[:, :NEIGHBOURING].copy())
-        for tables in (old, read_parts(parts, [SENSE, LOCAL]))
-        for table in tables
-        if len(table)
-    ]
-    if not rows:
-        return ""
-    sense, local = (np.concatenate(column) for column in zip(*rows, strict=True))
-    return plan.model.with_parts(shared=fit_shared(plan.model.load_wordnet(), inventory, sense, local)).shared

@@ -12,9 +12,9 @@ from sensegrow.bootstrap.evidence.training import NO_FOLD, TrainingRows, folds
 from sensegrow.bootstrap.inventory.examples import Examples
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.parts import Part, column_matrix, matrix_column, write_parts
+from sensegrow.bootstrap.storage.parts import Part, column_matrix, matrix_column, write_whole
 from sensegrow.bootstrap.tagging.decisions import REVIEW, SEED, Decisions
-from sensegrow.bootstrap.tagging.labels import Places, bucket_file, label_table, plain, write_labels
+from sensegrow.bootstrap.tagging.labels import Places, bucket_file, bucket_name, label_table, plain, write_labels
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.bootstrap.text.shards import read_parquet
@@ -79,19 +79,19 @@ def training_rows(rows: pa.Table) -> TrainingRows:
 
 
 def _features(folder: str, bucket: int) -> str:
-    return files.join(folder, "features", f"{bucket:02}.arrow")
+    return files.join(folder, "features", f"{bucket_name(bucket)}.arrow")
 
 
 def write_rows(rows: pa.Table, folder: str, bucket: int) -> str:
     """Write the labels and their features as two files with the rows in one order. Gives the name of the labels."""
     write_labels(rows.drop_columns(list(_OWN)), files.join(folder, "labels", name := bucket_file(bucket)))
-    write_parts(rows.select(_OWN), np.zeros(len(rows), np.int8), _features(folder, bucket))
+    write_whole(rows.select(_OWN), _features(folder, bucket))
     return name
 
 
 def read_rows(folder: str, bucket: int, columns: Sequence[str] = ()) -> pa.Table:
     """Whole rows, or only these of the columns that ride along."""
-    own = Part(_features(folder, bucket), 0).read(columns)
+    own = Part(_features(folder, bucket)).read(columns)
     if columns:
         return own
     labels = read_parquet(files.join(folder, "labels", bucket_file(bucket)))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, find
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.kernels.indexing import find_hashes
 from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.evidence.training import folds
 from sensegrow.bootstrap.evidence.votes import Votes
@@ -58,15 +58,16 @@ class Scorer:
         places, count = Places(text, occurrences), len(occurrences)
         ids = places.ids()
         admitted = np.full(count, quota.round, np.int32)
-        row, repeats = pc.index_in(earlier["id"], pa.array(ids)).fill_null(-1).to_numpy(), places.repeats()
-        unchanged = (row >= 0) & (np.append(decided.sense, -1)[row] == earlier["sense"].to_numpy())
-        admitted[row[unchanged]] = earlier["round"].to_numpy()[unchanged]
+        earlier = earlier.sort_by("id")
+        row, repeats = find_hashes(earlier["id"].to_numpy(), ids), places.repeats()
+        old = np.flatnonzero(row >= 0)
+        unchanged = old[decided.sense[old] == earlier["sense"].to_numpy()[row[old]]]
+        admitted[unchanged] = earlier["round"].to_numpy()[row[unchanged]]
         # A seed is a row already, wherever else its sentence stands.
         barred = (decided.abstention != Abstention.NONE) | decided.by_person
         if self.taken is not None:
-            is_copy = find(self.taken, repeats) >= 0
-            is_copy[row[row >= 0]] = False
-            barred |= is_copy
+            new = np.flatnonzero((row < 0) & (decided.confidence >= np.float32(quota.min_confidence)))
+            barred[new[find_hashes(self.taken, repeats[new]) >= 0]] = True
         if self.frozen:
             barred |= (admitted > quota.first_round) & np.isin(occurrences.group, self.frozen)
         where = np.full(count, shard), occurrences.start, occurrences.stop, occurrences.pos

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 import msgspec
-import numpy as np
-import pyarrow as pa
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.run.folder import RunFolder
@@ -24,7 +22,6 @@ from sensegrow.bootstrap.run.manifest_file import (
 from sensegrow.bootstrap.storage import files, lease, ownership
 from sensegrow.bootstrap.storage.lock import sole_writer
 from sensegrow.bootstrap.storage.outputs import CLAIM, WORK
-from sensegrow.bootstrap.storage.parts import Part, write_parts
 from sensegrow.bootstrap.storage.retrying import best_effort
 
 MODEL, RUN, INDEX = "model", "run", "index"  # only format 1 kept a run in such a folder
@@ -143,13 +140,3 @@ def writing(folder: str, kind: str) -> Iterator[Output]:
             raise
         lease.stop_if_lost()
         output.clear_work()
-
-
-def write_whole(table: pa.Table, path: str) -> Part:
-    """Hand over a table, which has rows, as a file of one part."""
-    return write_parts(table, np.zeros(len(table), np.int8), path)[0][1]
-
-
-def parts_in(folder: str) -> list[Part]:
-    """The parts that `write_whole` wrote in a folder."""
-    return [Part(path, 0) for path in ownership.scratch_files(folder)]

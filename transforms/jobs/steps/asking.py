@@ -33,7 +33,7 @@ _UNDEFINED = "any use that the other senses do not cover"
 def ask_job(work: Work) -> JobPlan | None:
     if work.teacher is None and not work.runner.is_dry:
         return None
-    plan, scratch = RoundPlan.after(work.run, trust_rules=True), work.scratch("doubts")
+    plan, scratch = work.sendable(RoundPlan.after(work.run, trust_rules=True)), work.scratch("doubts")
     return work.job_of_round(f"Choosing questions for round {plan.number}", plan, FindDoubts(plan, scratch), scratch)
 
 

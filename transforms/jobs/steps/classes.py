@@ -10,6 +10,7 @@ from sensegrow.bootstrap.run.folder import TEXT_LABELS, RunFolder
 from sensegrow.bootstrap.run.manifest import Round, State
 from sensegrow.bootstrap.run.sheet import write_sheet
 from sensegrow.bootstrap.storage import files, lease
+from sensegrow.bootstrap.storage.parts import Part
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing import adapting, learning, rounds
 from sensegrow.bootstrap.tasks.sentences.growing.given import sides_of
@@ -30,13 +31,20 @@ def _plan(work: Work) -> ClassPlan:
     return ClassPlan.of(work.run, work.model, work.pending.latest)
 
 
+def _sendable_plan(work: Work) -> ClassPlan:
+    plan = _plan(work)
+    return dataclasses.replace(plan, tasks=work.listed(plan.tasks, tuple[Part, ...]))
+
+
 def _job(work: Work, title: str, stage: Stage) -> JobPlan:
     characters = _CHARACTERS_OF_A_CANDIDATE * sum(each.rows for each in work.run.candidates)
     return work.job_from(title, stage, characters, {work.scratch(classes.OFFERED): len(_plan(work).tasks) + 1})
 
 
 def adapt_job(work: Work) -> JobPlan:
-    return _job(work, "Adapting the classes", classes.on_a_sample(_plan(work), adapting.SAMPLE, rounds.adapted))
+    return _job(
+        work, "Adapting the classes", classes.on_a_sample(_sendable_plan(work), adapting.SAMPLE, rounds.adapted)
+    )
 
 
 def readapt_job(work: Work) -> JobPlan | None:
@@ -52,11 +60,11 @@ def start(work: Work) -> None:
 
 def ask_job(work: Work) -> JobPlan | None:
     title = f"Choosing questions for round {work.model.round + 1}"
-    return _job(work, title, classes.find_doubts(_plan(work))) if work.teacher else None
+    return _job(work, title, classes.find_doubts(_sendable_plan(work))) if work.teacher else None
 
 
 def round_job(work: Work) -> JobPlan:
-    return _job(work, f"Round {work.model.round + 1}", classes.one_round(_plan(work)))
+    return _job(work, f"Round {work.model.round + 1}", classes.one_round(_sendable_plan(work)))
 
 
 def apply_round(work: Work) -> None:
@@ -74,7 +82,7 @@ def apply_round(work: Work) -> None:
 
 
 def train_job(work: Work) -> JobPlan:
-    return _job(work, "Training the model", classes.on_a_sample(_plan(work), learning.TYPICAL, rounds.train))
+    return _job(work, "Training the model", classes.on_a_sample(_sendable_plan(work), learning.TYPICAL, rounds.train))
 
 
 def _write_sheet(run: RunFolder, model: Model, folder: str) -> int:

@@ -72,7 +72,7 @@ def apply_taught(work: Work) -> None:
 
 
 def check_job(work: Work) -> JobPlan:
-    plan, scratch = RoundPlan.after(work.run, trust_rules=True), work.scratch("proposed")
+    plan, scratch = work.sendable(RoundPlan.after(work.run, trust_rules=True)), work.scratch("proposed")
     stage = ProposeRows(plan, budgets.for_checks(work.run, work.pending), scratch)
     return work.job_of_round(f"Proposing rows for round {plan.number}", plan, stage, scratch)
 

@@ -94,7 +94,7 @@ class _Needs:
 
 def featurise_job(work: Work) -> JobPlan | None:
     needs, receipts = _Needs.of(work), work.scratch("featurised")
-    plan, tasks = needs.plan, needs.tasks()
+    plan, tasks = needs.plan, work.listed(needs.tasks(), ShardTask)
     if not (tasks or needs.lacks_given):
         return None
 
@@ -104,7 +104,7 @@ def featurise_job(work: Work) -> JobPlan | None:
         waiting += needs.waiting(pipeline | ReadTexts(plan, tasks)) if tasks else []
         _ = waiting | beam.Flatten() | Featurise(plan, receipts)
 
-    characters = work.run.ledger().characters_in([each.shard.number for each in tasks])
+    characters = work.run.characters_in(each.shard.number for each in tasks)
     workers = work.runner.workers_for(characters * (_ENCODER_COST if plan.model.network else _COST))
     outputs = {} if needs.of_pairs else {receipts: characters // plan.piece_size + len(tasks) + needs.lacks_given}
     return JobPlan("Reading the texts", build, workers, outputs)

@@ -31,7 +31,7 @@ from sensegrow.transforms.jobs.steps.work import Work
 from sensegrow.transforms.runners.runner import JobPlan
 from sensegrow.transforms.stages import metrics
 from sensegrow.transforms.stages.induction import InduceSenses, write_sample
-from sensegrow.transforms.stages.plumbing import Spread, WithLoaded, read_receipts, write_receipt
+from sensegrow.transforms.stages.plumbing import Each, WithLoaded, read_receipts, write_receipt
 from sensegrow.transforms.stages.round_zero import FitSeedModel
 
 _MARKED_FILE, _EMPTY_FILE = "bucket-examples.parquet", "bucket-empty.parquet"
@@ -66,7 +66,7 @@ def _build_assign(
     receipts: str,
 ) -> None:
     assign = WithLoaded(partial(load_tagger, model), partial(_assign, keep=keep, folder=folder, receipts=receipts))
-    _ = pipeline | beam.Create(shards, reshuffle=False) | Spread() | "Assign" >> beam.ParDo(assign)
+    _ = pipeline | Each(shards) | beam.Values() | "Assign" >> beam.ParDo(assign)
 
 
 def _asked(run: RunFolder) -> Induction:
@@ -153,7 +153,7 @@ def assign_job(work: Work) -> JobPlan | None:
         return None
     build = partial(
         _build_assign,
-        shards=[(each.number, run.shard_path(each)) for each in shards],
+        shards=work.listed([(each.number, run.shard_path(each)) for each in shards], tuple[int, str]),
         model=work.model,
         keep=run.settings.corpus.keep,
         folder=run.path("rounds", _state_name(run), "labels"),
@@ -222,8 +222,7 @@ def apply_assigned(work: Work) -> None:
     labels = [each.name for each in assigned if each.name]
     if kept is not None:
         labels += kept.labels
-        for old in kept.labels:
-            files.share(run.path("rounds", kept.name, "labels", old), files.join(folder, old))
+        files.share_all({files.join(folder, old): run.path("rounds", kept.name, "labels", old) for old in kept.labels})
     if not labels:
         write_labels(schema(keep).empty_table(), files.join(folder, _EMPTY_FILE))
 

@@ -11,8 +11,7 @@ from sensegrow.bootstrap.evidence.sharing import SharedModel
 from sensegrow.bootstrap.evidence.teacher import ANSWERED, TEACHER
 from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights
 from sensegrow.bootstrap.inventory.changes import Renumbering
-from sensegrow.bootstrap.inventory.inventory import BUCKETS
-from sensegrow.bootstrap.rounds.tally import Tally, sum_of_figures
+from sensegrow.bootstrap.rounds.tally import Tally, add_figures, sum_of_figures
 from sensegrow.bootstrap.rounds.weak_spots import Rivalry, find_weak_spots, still_listed
 from sensegrow.bootstrap.run.findings import Findings, Frozen, RuleFigures, WeakSpot
 from sensegrow.bootstrap.run.folder import RunFolder
@@ -25,15 +24,16 @@ from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.bootstrap.tasks.senses.retraining import Trained
 from sensegrow.bootstrap.tasks.senses.rows import SENSE, read_rows
 from sensegrow.bootstrap.tasks.senses.task import Changes, has_rounds
-from sensegrow.transforms.jobs.preparing import bound_prepared
+from sensegrow.transforms.jobs.ledger import bound_prepared
 from sensegrow.transforms.jobs.steps.judging import judge
 from sensegrow.transforms.jobs.steps.work import Work
 from sensegrow.transforms.runners.runner import JobPlan
-from sensegrow.transforms.stages.plumbing import read_receipt, read_receipts, write_receipt
-from sensegrow.transforms.stages.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK, ShareAcrossWords
+from sensegrow.transforms.stages.plumbing import Total, read_receipt, read_receipts, write_receipt
+from sensegrow.transforms.stages.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK
+from sensegrow.transforms.stages.sharing import ShareAcrossWords
 
 # Retraining every word takes most of a round. New text that is less than this share of a run's text barely moves
-# the models, so only its last round retrains.
+# the models, so one round admits the rows of all.
 _LIGHT = 0.2
 _CHARACTERS_OF_A_ROW = 20  # as much work as a row
 
@@ -45,18 +45,19 @@ def build_round(pipeline: beam.Pipeline, plan: RoundPlan) -> None:
     else:
         scored = pipeline | ScoreOccurrences(plan)
         rows = scored.candidates | SelectTopK(plan) | CollectRows(plan)
-        _ = scored.rules | "Votes" >> beam.MapTuple(lambda shard, own: write_receipt(voted, f"{shard:06}", own))
+        votes = scored.rules | beam.Values() | beam.CombineGlobally(Total(add_figures))
+        _ = votes | "Votes" >> beam.Map(lambda total: write_receipt(voted, "all", total or []))
     _ = rows | ShareAcrossWords(plan) | "Name" >> beam.Map(lambda name: write_receipt(shared, "all", name))
-    _ = rows | Retrain(plan) | "Note" >> beam.MapTuple(lambda at, own: write_receipt(trained, f"{at:02}", own))
+    _ = rows | Retrain(plan) | "Note" >> beam.MapTuple(lambda at, own: write_receipt(trained, f"{at:06}", own))
 
 
 def _job(work: Work, title: str, plan: RoundPlan) -> JobPlan:
     run = work.run
     rows = run.published.figures.rows if run.published else 0
-    text = run.ledger().characters_in([each.number for each in plan.shards])
-    outputs = plan.outputs() | {files.join(plan.scratch, "trained"): BUCKETS}
+    text = run.characters_in(each.number for each in plan.shards)
+    outputs = plan.outputs() | {files.join(plan.scratch, "trained"): plan.buckets}
     workers = work.runner.workers_for(text + _CHARACTERS_OF_A_ROW * rows)
-    return JobPlan(title, partial(build_round, plan=plan), workers, outputs)
+    return JobPlan(title, partial(build_round, plan=work.sendable(plan)), workers, outputs)
 
 
 def _trained_state(work: Work, plan: RoundPlan) -> State:
@@ -67,7 +68,7 @@ def _trained_state(work: Work, plan: RoundPlan) -> State:
     run.frozen = list({each.group: each for each in frozen}.values())
     # Buckets with nothing to learn share one empty table.
     tables = [tuple(dict.fromkeys(names)) for names in zip(*(result.weights for result in results), strict=True)]
-    weights, *held_out = tables or [model.weights, *plan.held_out]
+    weights, *held_out = tables
     shared = read_receipt(files.join(plan.scratch, "shared"), "all", str)
     model = dataclasses.replace(model, weights=weights, shared=shared, round=plan.number)
     if model.shared and run.frozen:
@@ -75,7 +76,7 @@ def _trained_state(work: Work, plan: RoundPlan) -> State:
         model = model.with_parts(shared=bundles.load(SharedModel, model.path(model.shared)).without(reverted))
     labels = tuple(result.labels for result in results if result.labels)
     figures = sum((result.figures for result in results), Figures())
-    return _readable(run, State(files.name_of(plan.folder), model, labels, figures, tuple(held_out)))
+    return _readable(run, State(files.name_of(plan.folder), model, labels, figures, tuple(held_out), plan.buckets))
 
 
 def _readable(run: RunFolder, state: State) -> State:
@@ -141,8 +142,10 @@ def start(work: Work) -> None:
             round=0,
         )
         run.rounds = [dataclasses.replace(each, model=None if each.round else untrained) for each in run.rounds]
-        little_is_new = run.ledger().characters_in(pending.new) < _LIGHT * run.characters
-        pending.light = run.settings.all_words and not pending.changed and little_is_new
+        little_is_new = run.characters_in(pending.new) < _LIGHT * run.characters
+        if goes_on and run.settings.all_words and not pending.changed and little_is_new:
+            pending.rounds_at_once = pending.last_round - intake.first_round + 1
+            pending.last_round = intake.first_round
     if pending.removes:  # their sentences may be among the examples
         rules = [dataclasses.replace(each, examples=(), error="") for each in run.findings.rules]
         run.findings = dataclasses.replace(run.findings, rules=rules)
@@ -168,7 +171,7 @@ def _weak_spots(run: RunFolder, state: State, tally: Tally) -> list[WeakSpot]:
         return []
     inventory, folder = state.model.load_inventory(), run.path("rounds", state.name)
     rows = np.zeros(len(inventory.sense), np.int64)
-    for bucket in range(BUCKETS):
+    for bucket in range(state.buckets):
         if state.figures.rows and bucket_file(bucket) in state.labels:
             rows += np.bincount(read_rows(folder, bucket, [SENSE])[SENSE].to_numpy(), None, len(rows))
     adapted = state.model.load_adaptation()
@@ -178,8 +181,8 @@ def _weak_spots(run: RunFolder, state: State, tally: Tally) -> list[WeakSpot]:
 
 def _publish(work: Work, state: State, plan: RoundPlan, tally: Tally) -> None:
     run, intake = work.run, work.intake
-    by_shard = read_receipts(files.join(plan.scratch, "voted"), list[RuleFigures])
-    rules = sum_of_figures(by_shard, state.model.load_part(LEARNED, LearnedWeights))
+    voted = read_receipt(files.join(plan.scratch, "voted"), "all", list[RuleFigures])
+    rules = sum_of_figures([voted], state.model.load_part(LEARNED, LearnedWeights))
     withheld, weak_spots = tally.withheld(state.model.load_inventory()), _weak_spots(run, state, tally)
     run.findings = Findings(plan.number, state.figures.occurrences, rules, withheld, weak_spots)
     unpublished = run.rounds[(run.published.model.round if run.published else 0) + 1 :]
@@ -204,10 +207,7 @@ def apply_round(work: Work) -> None:
         run.kept, pending.best = state.model, dev
     if best or plan.number == intake.first_round:  # whose labels the model before it gave
         _publish(work, pending.latest, plan, tally)
-    unchanged = figures.added == figures.dropped == 0
-    if unchanged and not plan.trains and intake.admitted:  # one more round, to retrain
-        pending.last_round = plan.number + 1
-    elif unchanged:
+    if figures.added == figures.dropped == 0:
         _stop(run, "no_change")
     elif plan.number >= pending.last_round:
         _stop(run, "rounds")

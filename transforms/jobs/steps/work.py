@@ -15,20 +15,21 @@ from sensegrow.bootstrap.run.manifest import Intake, Pending, Shard
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.induction.senses import InducedWord
-from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
+from sensegrow.bootstrap.tasks.senses.plan import RoundPlan, ShardTask
 from sensegrow.bootstrap.tasks.senses.task import Changes
+from sensegrow.bootstrap.text.shards import read_prepared
 from sensegrow.rules.teachers import Teacher
 from sensegrow.transforms.runners.runner import JobPlan, Runner
-from sensegrow.transforms.stages.plumbing import read_receipt, write_receipt
-from sensegrow.transforms.stages.text import LoadPrepared
+from sensegrow.transforms.stages.coders import PREPARED_BATCH
+from sensegrow.transforms.stages.plumbing import Each, read_receipt, write_receipt
 
 T = TypeVar("T")
 _RESULT = "result"
 
 
 def _build_over(pipeline: beam.Pipeline, paths: Sequence[str], stage: Any, receipts: str) -> None:
-    numbered = [(f"{number:06}", path) for number, path in enumerate(paths)]
-    _build_from(pipeline | beam.Create(numbered, reshuffle=False) | LoadPrepared(), stage, receipts)
+    read = beam.MapTuple(lambda number, path: (f"{number:06}", read_prepared(path))).with_output_types(PREPARED_BATCH)
+    _build_from(pipeline | Each(paths) | "Read" >> read, stage, receipts)
 
 
 def _build_from(start: beam.Pipeline | beam.PCollection, stage: Any, receipts: str) -> None:
@@ -78,6 +79,14 @@ class Work:
         """A folder that is empty when a step begins."""
         return self.run.path("work", "step", *names)
 
+    def listed(self, items: Sequence[T], kind: Any) -> Sequence[T]:
+        """A list as this step's job should hold it."""
+        return self.runner.listed(items, kind, self.scratch("lists"))
+
+    def sendable(self, plan: RoundPlan) -> RoundPlan:
+        """A plan as this step's job should hold it."""
+        return dataclasses.replace(plan, shards=self.listed(plan.shards, ShardTask))
+
     def lap(self) -> float:
         """The seconds since the last call, or since the driver began."""
         before, self.started = self.started, time.monotonic()
@@ -85,7 +94,7 @@ class Work:
 
     def job_over(self, title: str, paths: Sequence[str], stage: Any, characters: int, progress: str = "") -> JobPlan:
         """The job of a stage that makes one small result of prepared text. It puts a file a shard in `progress`."""
-        build = partial(_build_over, paths=paths, stage=stage, receipts=self.scratch(_RESULT))
+        build = partial(_build_over, paths=self.listed(paths, str), stage=stage, receipts=self.scratch(_RESULT))
         return JobPlan(title, build, self.runner.workers_for(characters), {progress: len(paths)} if progress else {})
 
     def job_over_shards(self, title: str, shards: Sequence[Shard], stage: Any, progress: str = "") -> JobPlan:
@@ -98,7 +107,7 @@ class Work:
         return JobPlan(title, build, self.runner.workers_for(characters), outputs)
 
     def job_of_round(self, title: str, plan: RoundPlan, stage: Any, progress: str) -> JobPlan:
-        characters = self.run.ledger().characters_in([each.number for each in plan.shards])
+        characters = self.run.characters_in(each.number for each in plan.shards)
         return self.job_from(title, stage, characters, {progress: len(plan.shards)})
 
     def has_result(self) -> bool:

@@ -87,7 +87,7 @@ class Featurising:
         """A shard's texts, with whatever still holds of its `earlier` files."""
         if len(texts) and (earlier := [each for each in earlier if each.features == self.features]):
             columns = ["features", *["voter", "vote"] * (earlier[0].votes == self.votes)]
-            known = pa.concat_tables(read_parts((Part(self.path(each.name), 0) for each in earlier), ["id", *columns]))
+            known = pa.concat_tables(read_parts((Part(self.path(each.name)) for each in earlier), ["id", *columns]))
             if not (place := pc.index_in(texts["id"], known["id"])).null_count:
                 texts = with_columns(texts, **{name: known[name].take(place) for name in columns})
         return self.pieces(texts, self.stem(shard.name), shard.number) if len(texts) else []

@@ -21,7 +21,7 @@ from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items, text_col
 
 def _repeats_from(run: RunFolder, sources: Sequence[str], columns: Sequence[str]) -> Array:
     """The `repeat` of the candidates that only these sources have."""
-    parts = [Part(run.path(CANDIDATES, each.name), 0) for each in run.candidates if each.shard != GIVEN]
+    parts = [Part(run.path(CANDIDATES, each.name)) for each in run.candidates if each.shard != GIVEN]
     theirs, others = [np.zeros(0, np.uint64)], [np.zeros(0, np.uint64)]
     for table in read_parts(parts, ["repeat", *columns]):
         is_theirs = np.any([pc.is_in(table[name], pa.array(sources)).to_numpy() for name in columns], axis=0)

@@ -1,6 +1,7 @@
 """What the jobs of a run of whole texts are to do, and where their files are."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from sensegrow.bootstrap.rounds.selection import SURE, SURE_ENOUGH, Quota
 from sensegrow.bootstrap.run.folder import CANDIDATES, RunFolder
 from sensegrow.bootstrap.run.manifest import State
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.parts import Part, list_parts
+from sensegrow.bootstrap.storage.parts import Part
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing.choosing import Chooser
 from sensegrow.bootstrap.tasks.sentences.growing.judge import Judge
@@ -48,8 +49,9 @@ def kept_path(folder: str, name: str) -> str:
 
 def read_kept(folder: str, name: str, columns: tuple[str, ...] = ()) -> pa.Table | None:
     """The rows or the doubts that a round keeps in its folder; None if it has none."""
-    parts = list_parts(kept_path(folder, name)) if folder and files.exists(kept_path(folder, name)) else []
-    return parts[0][1].read(columns) if parts else None
+    if not (folder and files.exists(path := kept_path(folder, name))):
+        return None
+    return Part(path).read(columns) or None
 
 
 def published_doubts(run: RunFolder) -> pa.Table | None:
@@ -60,7 +62,7 @@ def published_doubts(run: RunFolder) -> pa.Table | None:
 class ClassPlan:
     model: Model
     kind: str  # of head
-    tasks: tuple[tuple[Part, ...], ...]  # the files of candidates, dealt out
+    tasks: Sequence[tuple[Part, ...]]  # the files of candidates, dealt out
     given: tuple[Part, ...]
     chooser: Chooser
     by_rank: bool
@@ -76,7 +78,7 @@ class ClassPlan:
         assert run.classifying is not None
         settings, number = run.settings, model.round + 1
         given, parts = (
-            [Part(run.path(CANDIDATES, each.name), 0) for each in run.candidates if (each.shard == GIVEN) == is_given]
+            [Part(run.path(CANDIDATES, each.name)) for each in run.candidates if (each.shard == GIVEN) == is_given]
             for is_given in (True, False)
         )
         tasks = min(len(parts), max(_FEWEST_TASKS, sum(each.rows for each in run.candidates) // _TASK_ROWS))

@@ -20,9 +20,8 @@ from sensegrow.bootstrap.run.folder import TEXT_LABELS
 from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures, State
 from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.ownership import scratch_file, scratch_files
-from sensegrow.bootstrap.storage.parts import Part, read_parts
+from sensegrow.bootstrap.storage.parts import Part, read_parts, wholes_in, write_whole
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.folder import parts_in, write_whole
 from sensegrow.bootstrap.tasks.sentences.growing.adapting import adapt
 from sensegrow.bootstrap.tasks.sentences.growing.choosing import EARLIER, as_rows
 from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
@@ -147,7 +146,7 @@ def conclude(plan: ClassPlan, offered: Sequence[Part]) -> Concluded:
     if rows and tally and plan.by_rank:
         rows = plan.chooser.choose(rows, np.rint(_DOUBTFUL_SHARE * tally.given))
     _keep(rows := rows and rows.sort_by("id"), kept_path(plan.folder, ROWS))
-    _keep(merge_pools(read_parts(parts_in(files.join(plan.scratch, _POOLS)))), kept_path(plan.folder, DOUBTS))
+    _keep(merge_pools(read_parts(wholes_in(files.join(plan.scratch, _POOLS)))), kept_path(plan.folder, DOUBTS))
     earlier, seen = read_kept(plan.earlier, ROWS, (*EARLIER, "confidence")), int(tally.given.sum()) if tally else 0
     labels = _labels(plan.model, plan.labelled(rows), plan.judge().origins, plan.keep)
     figures, by_class = _counted(plan.model, labels, seen, changes(plan.labelled(earlier), plan.labelled(rows)))

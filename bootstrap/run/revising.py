@@ -1,0 +1,108 @@
+"""Revise a run's ledger, a part at a time: add an intake's lines, or forget files."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.corpus.batches import Counts
+from sensegrow.bootstrap.corpus.ledger import NO_SHARD, Inputs, Ledger, Standing
+from sensegrow.bootstrap.corpus.stored_ledger import LEDGER, StoredLedger
+from sensegrow.bootstrap.storage import bundles, files
+from sensegrow.bootstrap.storage.ownership import scratch_file
+from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts, write_whole
+
+_NO_ENTRIES = np.zeros(0, np.uint64)
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A file of new lines, with the numbers that its first input and its first shard have in the run."""
+
+    path: str
+    size: int
+    first_file: int = 0
+    first_shard: int = 0
+
+    def load(self) -> Ledger:
+        own = bundles.load(Ledger, self.path)
+        shard = np.where(own.shard == NO_SHARD, NO_SHARD, own.shard + self.first_shard).astype(np.int32)
+        return dataclasses.replace(own, file=own.file + self.first_file, shard=shard)
+
+
+@dataclass(frozen=True)
+class Revised:
+    """What became of some parts. These add up in any order."""
+
+    parts: dict[int, str] = field(default_factory=dict)  # their files, by number
+    counts: Counts = field(default_factory=Counts)  # of the new lines
+    characters: dict[int, int] = field(default_factory=dict)  # that are held, by shard; NO_SHARD for the unprepared
+    outdated: frozenset[int] = frozenset()  # the shards with documents that are not held
+
+    def __add__(self, other: "Revised") -> "Revised":
+        characters = Counter(self.characters)
+        characters.update(other.characters)
+        parts, outdated = self.parts | other.parts, self.outdated | other.outdated
+        return Revised(parts, self.counts + other.counts, dict(characters), outdated)
+
+
+def _intake_counts(before: Ledger, after: Ledger) -> Counts:
+    old, new = after[np.arange(len(before.entry))], after[np.arange(len(before.entry), len(after.entry))]
+    return Counts(
+        documents=int((new.first & new.held).sum()),
+        characters=int(new.characters[new.held].sum()),
+        known_documents=int((new.first & ~new.held).sum()),
+        replaced_documents=int((before.first & before.held & (old.standing == Standing.REPLACED)).sum()),
+    )
+
+
+def _held_characters(ledger: Ledger) -> dict[int, int]:
+    shards, place = np.unique(ledger.shard[ledger.held], return_inverse=True)
+    totals = np.bincount(place, ledger.characters[ledger.held], len(shards)).astype(np.int64)
+    return dict(zip(shards.tolist(), totals.tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Revision:
+    ledger: StoredLedger
+    parts: int  # that it is to have
+    inputs: str  # the file of the run's `Inputs`
+    scratch: str
+    has_forgotten: bool
+    forgets: Sequence[int] = ()  # inputs. The new lines are then those of files that only the stream has read
+    unlearned: Lines | None = None  # those lines together
+
+    @cached_property
+    def _forgotten(self) -> Array:
+        """Of all the parts, since a line that only the stream has read has no name to be dealt by."""
+        return self.ledger.entries(Standing.FORGOTTEN) if self.has_forgotten else _NO_ENTRIES
+
+    def deal(self, number: int, some: Sequence[Lines]) -> list[tuple[int, Part]]:
+        """Hand some of the new lines to their parts. They arrive in the order of `number`."""
+        lines, path = Ledger.join([each.load() for each in some]), scratch_file(self.scratch, f"lines-{number:06}")
+        columns = {each.name: getattr(lines, each.name) for each in dataclasses.fields(lines)}
+        return write_parts(pa.table(columns), lines.spread % np.uint64(self.parts), path)
+
+    def revise(self, number: int, dealt: Sequence[Part]) -> Revised:
+        """Store a part anew. Its lines that shards must lose are left in a scratch file."""
+        before = self.ledger.part(number, self.parts)
+        new = Ledger.join([Ledger(*(column.to_numpy() for column in each.columns)) for each in read_parts(dealt)])
+        inputs = bundles.load(Inputs, self.inputs)
+        if self.forgets:
+            entries = self.unlearned.load().entry if self.unlearned else _NO_ENTRIES
+            after, counts = Ledger.join([before, new]).forgetting(self.forgets, entries), Counts()
+        else:
+            counts = _intake_counts(before, after := before.with_new(new, inputs, self._forgotten))
+        if len((lost := after[~after.held & (after.shard != NO_SHARD)]).entry):
+            write_whole(pa.table({"shard": lost.shard, "entry": lost.entry}), scratch_file(self.lost, f"{number:06}"))
+        name = bundles.store(after.unprepared(~after.held).without_old_copies(inputs.path), self.ledger.folder, LEDGER)
+        return Revised({number: name}, counts, _held_characters(after), frozenset(lost.shard.tolist()))
+
+    @property
+    def lost(self) -> str:
+        return files.join(self.scratch, "lost")

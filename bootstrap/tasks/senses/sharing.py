@@ -1,0 +1,53 @@
+"""The steps of a round that fit what words share. Each file of rows is counted by itself, and the counts are summed.
+
+The rows are read twice: first to find the common features, and then to count those for each sense.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+from scipy import sparse
+
+from sensegrow.bootstrap.analysis.features import NEIGHBOURING
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.evidence.sharing import Counted, fit_shared, frequencies
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage.ownership import scratch_file
+from sensegrow.bootstrap.storage.parts import Part, column_matrix, matrix_column, read_together, write_whole
+from sensegrow.bootstrap.tasks.senses.carried import Carried
+from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
+from sensegrow.bootstrap.tasks.senses.retraining import awaits_rescoring
+from sensegrow.bootstrap.tasks.senses.rows import LOCAL, SENSE
+
+Surveyed = tuple[Part, sparse.csr_array]  # a file of what is to be counted, and its `frequencies`
+
+
+def _survey(plan: RoundPlan, rows: pa.Table, name: str) -> Iterator[Surveyed]:
+    if len(rows):
+        neighbouring = column_matrix(rows[LOCAL])[:, :NEIGHBOURING].copy()
+        narrow = pa.table({SENSE: rows[SENSE], LOCAL: matrix_column(neighbouring)})
+        yield write_whole(narrow, scratch_file(files.join(plan.scratch, "sharing"), name)), frequencies(neighbouring)
+
+
+def survey_chosen(plan: RoundPlan, path: str, parts: Sequence[Part]) -> Iterator[Surveyed]:
+    """Of one shard's rows, which are the `parts` of one file."""
+    return _survey(plan, read_together(list(parts), [SENSE, LOCAL]), files.name_of(path).partition(".")[0])
+
+
+def survey_carried(plan: RoundPlan, carried: Carried, bucket: int) -> Iterator[Surveyed]:
+    if rows := carried.rows(bucket, [LOCAL]):
+        waiting = awaits_rescoring(plan, rows, plan.model.load_inventory())
+        yield from _survey(plan, rows.table.filter(~waiting) if plan.settling else rows.settled, f"carried-{bucket}")
+
+
+def count(senses: int, surveyed: Part, features: Array) -> Counted:
+    rows = surveyed.read()
+    return Counted.of(rows[SENSE].to_numpy(), column_matrix(rows[LOCAL]), features, senses)
+
+
+def share(plan: RoundPlan, features: Array, counted: Counted | None) -> str:
+    """Fit the shared model, and name its file; "" if there are no rows."""
+    if counted is None:
+        return ""
+    model = plan.model
+    return model.with_parts(shared=fit_shared(model.load_wordnet(), model.load_inventory(), features, counted)).shared

@@ -4,7 +4,9 @@ A *lane* is a numbered row of tickets, which one worker at a time follows. A tic
 what became of them. Both last for one session only.
 """
 
+import contextlib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import msgspec
@@ -13,7 +15,7 @@ from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.storage import files, ownership
 from sensegrow.bootstrap.streaming.arrivals import FOLDER, Arrival
 
-_OF_A_SESSION = re.compile(r"/[0-9a-f]{32}/(open|done-\d+|(ticket|receipt)-\d+-\d+)$")
+_OF_A_SESSION = re.compile(r"/[0-9a-f]{32}/(open|done-\d+|(ticket|receipt)-\d+-\d+|tries-[\w-]+)$")
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,14 @@ class Desk:
 
     def ticket(self, lane: int, number: int) -> Ticket:
         return msgspec.json.decode(files.read(self._path("ticket", lane, number)).to_pybytes(), type=Ticket)
+
+    @contextlib.contextmanager
+    def trying(self, *what: object) -> Iterator[int]:
+        """Gives the number of earlier tries at something that did not end, because they raised or their worker died."""
+        earlier = int(files.read(path).to_pybytes()) if files.exists(path := self._path("tries", *what)) else 0
+        files.write(path, str(earlier + 1).encode())
+        yield earlier
+        files.remove(path)
 
     def answer(self, lane: int, number: int, results: list[Result]) -> None:
         files.write(self._path("receipt", lane, number), msgspec.json.encode(results))

@@ -10,6 +10,8 @@ from sensegrow.transforms.runners import patches
 
 USES = [
     ("apache_beam.utils.interactive_utils", "alter_label_if_ipython", "is_in_ipython()"),
+    ("apache_beam.runners.worker.worker_pool_main", "BeamFnExternalWorkerPoolServicer", patches.POOL_COMMAND),
+    ("apache_beam.pipeline", "Pipeline.__exit__", "self.result = self.run()"),
     ("grpc._server", "_Server.add_insecure_port", "address"),
     ("apache_beam.options.pipeline_options", "StandardOptions._add_argparse_args", "--runner"),
     ("apache_beam.options.pipeline_options", "PipelineOptions.view_as", "view._all_options = self._all_options"),

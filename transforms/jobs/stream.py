@@ -24,7 +24,8 @@ from sensegrow.bootstrap.streaming.tickets import Desk, Orders
 from sensegrow.bootstrap.streaming.watching import Watcher
 from sensegrow.bootstrap.tagging.labels import schema
 from sensegrow.transforms.jobs.stream_intakes import IntakeSchedule, IntakeScheduler
-from sensegrow.transforms.runners.runner import Job, Runner
+from sensegrow.transforms.runners.job import Job
+from sensegrow.transforms.runners.runner import Runner
 from sensegrow.transforms.stages.streaming import build_stream
 
 _CLUSTER_LANES = 8

@@ -26,6 +26,7 @@ from sensegrow.bootstrap.core import forking
 from sensegrow.bootstrap.core.errors import SensegrowError
 
 WORKER_THREAD = "run_worker"  # Beam's name for the thread that waits for a worker's process
+POOL_COMMAND = "import SdkHarness; "  # in the Python that its pool starts a worker with
 _GUARDS: list[Callable[[BaseException], None]] = []  # of the jobs that run in this process
 _IS_OURS = ContextVar("is_ours", default=False)  # the pipeline that this thread builds or runs
 _PATCHES, _PATCHING = contextlib.ExitStack(), threading.Lock()
@@ -71,6 +72,12 @@ def as_in_a_script() -> Iterator[None]:
         yield
     finally:
         _IS_OURS.reset(token)
+
+
+def unblock_printing() -> None:
+    """In a process of Beam's worker pool, print to standard error. Its standard output is a pipe that nobody reads."""
+    if any(POOL_COMMAND in argument for argument in sys.orig_argv[1:3]):
+        os.dup2(2, 1)
 
 
 @cache

@@ -2,8 +2,6 @@
 
 import argparse
 import contextlib
-import queue
-import re
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,17 +10,17 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import apache_beam as beam
-import grpc
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions, TestOptions
 
-from sensegrow.bootstrap.core.errors import DamageError, InputError, SensegrowError, StoreError
+from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores, release_memory
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import check_device
-from sensegrow.bootstrap.storage import files, lease
+from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.lists import stored_list
 from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.transforms.runners import clusters
+from sensegrow.transforms.runners.job import Job
 from sensegrow.transforms.runners.local import local_runner
 from sensegrow.transforms.runners.patches import (
     QuickOptions,
@@ -31,7 +29,6 @@ from sensegrow.transforms.runners.patches import (
     option_parser,
     remember_signatures,
 )
-from sensegrow.transforms.stages import metrics
 
 T = TypeVar("T")
 Build = Callable[[beam.Pipeline], object]
@@ -40,11 +37,6 @@ Build = Callable[[beam.Pipeline], object]
 _SMALL_INPUT = 4_000_000
 _MOST_READERS = 8  # each reads the whole file, which is some ten times as quick as working on it
 _LOCAL_RUNNERS = ("direct", "switchingdirect", "fnapi")
-# A worker's error reaches the driver as text.
-_OUR_ERRORS = {kind.__name__: kind for kind in (InputError, DamageError, StoreError, SensegrowError)}
-_WORKER_ERROR = re.compile(
-    rf"\b{re.escape(InputError.__module__)}\.({'|'.join(_OUR_ERRORS)}): (.*?)(?: \[while running .*)?$", re.MULTILINE
-)
 
 
 def _count_files(folders: Mapping[str, int]) -> int:
@@ -62,30 +54,6 @@ class JobPlan(NamedTuple):
     build: Build
     workers: int
     outputs: Mapping[str, int]
-
-
-@dataclass(frozen=True)
-class Job:
-    """A pipeline that is running."""
-
-    title: str
-    outcome: queue.Queue[Any] = field(default_factory=queue.Queue)  # Beam's result, or an error
-
-    def ends_within(self, seconds: float) -> bool:
-        """Whether the job ends in this time. If it fails, its error is raised."""
-        lease.stop_if_lost()
-        try:
-            outcome = self.outcome.get(timeout=seconds)
-        except queue.Empty:
-            return False
-        if not isinstance(outcome, BaseException):
-            metrics.log_counters(self.title, outcome)
-            return True
-        if cause := _WORKER_ERROR.search(f"{type(outcome).__module__}.{type(outcome).__name__}: {outcome}"):
-            raise _OUR_ERRORS[cause[1]](cause[2]) from outcome
-        if isinstance(outcome, grpc.FutureTimeoutError):
-            raise SensegrowError("the job server does not answer; start it, or check --job_endpoint") from outcome
-        raise outcome
 
 
 @dataclass(frozen=True)
@@ -158,19 +126,29 @@ class Runner:
         return pipeline.result
 
     @contextlib.contextmanager
-    def started(self, title: str, build: Build, workers: int, streaming: bool = False) -> Iterator["Job"]:
+    def started(self, title: str, build: Build, workers: int, streaming: bool = False) -> Iterator[Job]:
         job = Job(title)
+
+        def build_and_keep(pipeline: beam.Pipeline) -> None:
+            build(pipeline)
+            job.pipelines.append(pipeline)
 
         def execute() -> None:
             try:
-                job.outcome.put(self.submit(title, build, workers, streaming))
+                outcome = self.submit(title, build_and_keep, workers, streaming)
             except BaseException as error:
-                job.outcome.put(error)
+                outcome = error
+            job.ended.set()
+            job.outcome.put(outcome)
 
         on_this_machine = workers > 1 if self.is_local else clusters.has_own_workers(self._options())
         with guarded(job.outcome.put) if on_this_machine else contextlib.nullcontext():
             threading.Thread(target=execute, name="pipeline", daemon=True).start()
-            yield job
+            try:
+                yield job
+            finally:
+                if not self.is_local:  # whose workers end with the driver
+                    job.cancel(self.reporter)
 
     def run(self, title: str, build: Build, workers: int, outputs: Mapping[str, int]) -> None:
         """Run a pipeline to its end. Progress is the share of `outputs`, files by folder, that exist."""

@@ -1,11 +1,13 @@
 """Label a user's own collection of documents, bounded or not."""
 
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import apache_beam as beam
+from apache_beam.options.pipeline_options import StandardOptions
 from apache_beam.utils.windowed_value import WindowedValue
 
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
@@ -13,20 +15,32 @@ from sensegrow.bootstrap.corpus.batches import MIN_BATCH_CHARACTERS
 from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules.serving import Follower, Serving
 from sensegrow.transforms.stages import metrics
 from sensegrow.transforms.stages.plumbing import Stage
 from sensegrow.transforms.stages.tagging import log_failures
-from sensegrow.transforms.stages.text import counted_and_prepared
 
+_ASIDE = "aside"
 _FRESH_SECONDS = 1.0  # a bundle may be one message, and a look at a store's manifest takes longer than labelling it
+
+
+def _fault(element: Any, keep: Sequence[str]) -> Exception | None:
+    """Why an element cannot be labelled, if it cannot."""
+    if not isinstance(element, Document):
+        return TypeError(f"LabelDocuments takes Document or str, not {type(element).__name__}; decode it first")
+    if not isinstance(element.text, str):
+        return TypeError(f"a document's text must be a str, not {type(element.text).__name__}")
+    if len(element.kept) != len(keep):
+        return ValueError(f"a document has {len(element.kept)} kept values, but `keep` names {len(keep)}")
+    return None
 
 
 class _Label(beam.DoFn):
     """Label documents in batches. A batch never outlasts its bundle, so a quiet source holds no document back."""
 
-    def __init__(self, model: Model | Follower, keep: Sequence[str], floor: float) -> None:
-        self._model, self._keep, self._floor = model, keep, floor
+    def __init__(self, model: Model | Follower, keep: Sequence[str], floor: float, sets_aside: bool) -> None:
+        self._model, self._keep, self._floor, self._sets_aside = model, keep, floor, sets_aside
 
     def setup(self) -> None:
         self._serving = self._model.latest() if isinstance(self._model, Follower) else Serving.of(self._model)
@@ -42,28 +56,51 @@ class _Label(beam.DoFn):
         timestamp: Any = beam.DoFn.TimestampParam,
         window: Any = beam.DoFn.WindowParam,
         pane: Any = beam.DoFn.PaneInfoParam,
-    ) -> Iterator[WindowedValue]:
+    ) -> Iterator[Any]:
         document = Document(element) if isinstance(element, str) else element
-        if not isinstance(document, Document):
-            raise TypeError(f"LabelDocuments takes Document or str, not {type(element).__name__}; decode it first")
-        if len(document.kept) != len(self._keep):
-            raise ValueError(f"a document has {len(document.kept)} kept values, but `keep` names {len(self._keep)}")
+        if fault := _fault(document, self._keep):
+            yield self._set_aside(WindowedValue(element, timestamp, [window], pane), fault)
+            return
         for part in windows(replace(document, text=encodable(document.text))):
             self._waiting.append(WindowedValue(part, timestamp, [window], pane))
             self._characters += len(part.text) + 1
             if self._characters >= MIN_BATCH_CHARACTERS:
                 yield from self.finish_bundle()
 
-    def finish_bundle(self) -> Iterator[WindowedValue]:
+    def _set_aside(self, record: WindowedValue, error: Exception) -> Any:
+        if not self._sets_aside:
+            raise error
+        why = f"{type(error).__name__}: {error}"
+        metrics.UNREADABLE.inc()
+        logging.getLogger(__name__).warning("a record is set aside (%s): %.200r", why, record.value)
+        return beam.pvalue.TaggedOutput(_ASIDE, record.with_value((record.value, why)))
+
+    def finish_bundle(self) -> Iterator[Any]:
         if not (waiting := self._waiting):
             return
         self.start_bundle()
         if isinstance(self._model, Follower) and time.monotonic() - self._looked > _FRESH_SECONDS:
             self.setup()
+        yield from self._rows_or_faults(waiting)
+
+    def _rows_or_faults(self, waiting: list[WindowedValue]) -> list[Any]:
+        """A batch that fails is halved, until the documents at fault stand alone."""
+        try:
+            return list(self._rows(waiting))
+        except MemoryError:
+            raise
+        except Exception as error:
+            if len(waiting) == 1 or not self._sets_aside:
+                return [self._set_aside(waiting[0], error)]
+        half = len(waiting) // 2
+        return self._rows_or_faults(waiting[:half]) + self._rows_or_faults(waiting[half:])
+
+    def _rows(self, waiting: list[WindowedValue]) -> Iterator[WindowedValue]:
         serving = self._serving
-        text = counted_and_prepared([each.value for each in waiting], serving.labeller.language)
+        text = prepare(documents := [each.value for each in waiting], serving.labeller.language)
         with ONE_BLAS_THREAD:
             labelled = serving.labeller.label(text, self._keep, self._floor)
+        metrics.count_documents(documents)
         metrics.count_rows(labelled.table)
         log_failures(labelled)
         rows = labelled.table.to_pylist()
@@ -77,14 +114,23 @@ class LabelDocuments(Stage):
 
     `model` comes from `stage_model`; or it is a run's folder, and each new model of that run is then taken up.
     `trust_rules` allows such a run's Python rules. Nothing is shuffled.
+
+    A record that cannot be labelled fails a batch job. A streaming runner would try it again for ever, so there it is
+    logged and left out. `set_aside` is applied to pairs of such a record and the cause, in either kind of job.
     """
 
     model: Model | str
     keep: Sequence[str] = ()
     min_confidence: float = 0.0
     trust_rules: bool = False
+    set_aside: beam.PTransform | None = None
 
     def expand(self, documents: beam.PCollection) -> beam.PCollection:
         model = Follower(files.absolute(self.model), self.trust_rules) if isinstance(self.model, str) else self.model
-        rows = beam.ParDo(_Label(model, self.keep, self.min_confidence)).with_output_types(dict[str, Any])
-        return documents | "Label" >> rows
+        is_stream = documents.pipeline.options.view_as(StandardOptions).streaming or not documents.is_bounded
+        label = _Label(model, self.keep, self.min_confidence, is_stream or self.set_aside is not None)
+        outputs = documents | "Label" >> beam.ParDo(label).with_outputs(_ASIDE, main="rows")
+        if self.set_aside is not None:
+            _ = outputs[_ASIDE] | "Set aside" >> self.set_aside
+        outputs.rows.element_type = beam.typehints.Dict[str, beam.typehints.Any]
+        return outputs.rows

@@ -4,6 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from apache_beam.utils.timestamp import Duration
 
 from sensegrow.bootstrap.core.errors import SensegrowError
 from sensegrow.bootstrap.corpus.documents import Document
+from sensegrow.bootstrap.streaming.arrivals import Arrival
 from sensegrow.bootstrap.streaming.shards import label_ticket
 from sensegrow.bootstrap.streaming.tickets import Desk, Orders, Result, Ticket
 from sensegrow.bootstrap.tagging.labelling import Labelled
@@ -21,6 +23,9 @@ from sensegrow.rules.serving import Follower, Serving
 from sensegrow.transforms.stages import metrics
 from sensegrow.transforms.stages.plumbing import Spread, WithLoaded
 from sensegrow.transforms.stages.text import counted_and_prepared
+
+_TRIES_ALONE = 3
+_Results = list[Result] | None  # of each arrival; None if the desk closed first
 
 
 class _InOrder(OffsetRestrictionTracker):
@@ -93,7 +98,12 @@ def _label(documents: list[Document], serving: Serving, orders: Orders) -> Label
     return labelled
 
 
-def _results(ticket: Ticket, serving: Serving, desk: Desk, orders: Orders) -> list[Result] | None:
+def _failed(arrival: Arrival, cause: str) -> Result:
+    warning = f"{arrival.source}: labelling failed ({cause}); it is tried again when the stream next starts"
+    return Result(warnings=[warning], failed=True)
+
+
+def _results(ticket: Ticket, serving: Serving, desk: Desk, orders: Orders) -> _Results:
     """Label a ticket's files. A fault of the machine stops the stream; one that a file causes costs it alone."""
     try:
         return label_ticket(
@@ -109,14 +119,37 @@ def _results(ticket: Ticket, serving: Serving, desk: Desk, orders: Orders) -> li
     except Exception as error:
         if len(ticket.arrivals) == 1:
             logging.getLogger(__name__).info("labelling %s failed", ticket.arrivals[0].source, exc_info=True)
-            why = f"{ticket.arrivals[0].source}: labelling failed ({type(error).__name__}: {error})"
-            return [Result(warnings=[f"{why}; it is tried again when the stream next starts"], failed=True)]
+            return [_failed(ticket.arrivals[0], f"{type(error).__name__}: {error}")]
     singly = [_results(Ticket([each]), serving, desk, orders) for each in ticket.arrivals]
     return [each[0] for each in singly if each] if all(singly) else None
 
 
-def _work(follower: Follower, place: tuple[int, int], desk: Desk, orders: Orders) -> list[None]:
-    if desk.has_ticket(*place) and (results := _results(desk.ticket(*place), follower.latest(), desk, orders)):
+def _despite_retries(ticket: Ticket, place: tuple[int, int], serving: Serving, desk: Desk, orders: Orders) -> _Results:
+    """A cluster tries a failed ticket again, and Dataflow for ever. So its files are then done singly, a few times."""
+    with desk.trying(*place) as earlier:
+        if not earlier:
+            return _results(ticket, serving, desk, orders)
+        results = []
+        for arrival in ticket.arrivals:
+            with desk.trying(*place, arrival.sha256) as failures:
+                if failures >= _TRIES_ALONE:
+                    results.append(_failed(arrival, "it stopped its worker each time"))
+                elif alone := _results(replace(ticket, arrivals=[arrival]), serving, desk, orders):
+                    results += alone
+                else:
+                    return None
+        return results
+
+
+def _work(follower: Follower, place: tuple[int, int], desk: Desk, orders: Orders, local: bool) -> list[None]:
+    if not desk.has_ticket(*place):
+        return []
+    ticket, serving = desk.ticket(*place), follower.latest()
+    if (
+        results := _results(ticket, serving, desk, orders)
+        if local
+        else _despite_retries(ticket, place, serving, desk, orders)
+    ):
         metrics.UNREADABLE.inc(sum(each.lost for each in results))
         desk.answer(*place, results)
     return []
@@ -125,4 +158,5 @@ def _work(follower: Follower, place: tuple[int, int], desk: Desk, orders: Orders
 def build_stream(pipeline: beam.Pipeline, desk: Desk, orders: Orders, local: bool = False) -> None:
     lanes = pipeline | "Lanes" >> beam.Create([(lane, lane) for lane in range(desk.lanes)], reshuffle=False)
     tickets = (lanes | Spread() if local else lanes) | beam.Values() | "Tickets" >> beam.ParDo(_FollowLane(desk, local))
-    _ = tickets | "Label" >> beam.ParDo(WithLoaded(partial(_warm, orders), partial(_work, desk=desk, orders=orders)))
+    work = partial(_work, desk=desk, orders=orders, local=local)
+    _ = tickets | "Label" >> beam.ParDo(WithLoaded(partial(_warm, orders), work))

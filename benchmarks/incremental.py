@@ -15,7 +15,7 @@ def tenth_file(bench: Bench) -> None:
         whole, added, idle = (sensegrow("grow", *corpus, "--out", run).seconds for run in (fresh, nightly, nightly))
         bench.figure("a fresh run on all the files, seconds", whole)
         bench.figure("the last file added to a run of the others, seconds", added)
-        bench.figure("    ratio", added / whole, most=0.4)
+        bench.figure("    ratio", added / whole, most=0.25)
         bench.figure("the same command with nothing new, seconds", idle)
         bench.figure("ALL F1, fresh", f1 := all_f1(bench, "--run", fresh))
         bench.figure("ALL F1, with the last file added", all_f1(bench, "--run", nightly), f1 - 0.3, f1 + 0.3)

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -43,7 +44,7 @@ def _grow(corpus: Path, run: Path, *options: object) -> Measured:
     return sensegrow("grow", corpus, "--out", run, "--workers", 2, *options, watch_memory=True)
 
 
-def _against_lesk(bench: Bench, name: str, most: float, *options: object) -> Measured:
+def _against_lesk(bench: Bench, name: str, most: float, *options: object) -> None:
     with _scratch(bench) as scratch:
         lesk = Lesk(min((bench.data / "wikipedia").iterdir()), scratch)
         grown = _grow(bench.data / "wikipedia", bench.work / name, *options)
@@ -52,13 +53,16 @@ def _against_lesk(bench: Bench, name: str, most: float, *options: object) -> Mea
     bench.figure(f"    warm Lesk on its {figures.occurrences:,} occurrences, seconds", figures.occurrences / baseline)
     bench.figure("    ratio", grown.seconds * baseline / figures.occurrences, most=most)
     bench.figure("    rows in labels/", figures.rows)
-    bench.figure("    peak proportional set size, GB", grown.peak_bytes / 1e9, most=3)
-    return grown
+    bench.figure("    peak proportional set size, GB", grown.peak_bytes / 1e9, most=2.5)
 
 
 def grow(bench: Bench) -> None:
-    small = _against_lesk(bench, "all-words", 0.5)
+    _against_lesk(bench, "all-words", 0.42)
+
+
+def large(bench: Bench) -> None:
     with _scratch(bench) as scratch:
+        small = _grow(bench.data / "wikipedia", scratch / "run")
         write_varied(bench.data / "wikipedia", scratch / "text", copies=10)
         large = _grow(scratch / "text", scratch / "run")
         run = open_run(str(scratch / "run"))
@@ -70,7 +74,7 @@ def grow(bench: Bench) -> None:
 
 
 def loglinear(bench: Bench) -> None:
-    _against_lesk(bench, "loglinear", 2, "--model", "loglinear")
+    _against_lesk(bench, "loglinear", 1, "--model", "loglinear")
 
 
 def _floor(corpus: Path, out: Path) -> float:
@@ -83,26 +87,40 @@ def _floor(corpus: Path, out: Path) -> float:
     return time.perf_counter() - started
 
 
+def _side_by_side(run: Path, corpus: Path, scratch: Path) -> float:
+    """The seconds of two commands at once, each with one worker and half of the files."""
+    for half in range(2):
+        shutil.rmtree(scratch / f"half-{half}", ignore_errors=True)
+    paths, started = sorted(corpus.iterdir()), time.perf_counter()
+    with ThreadPoolExecutor(2) as pool:
+        options = "tag", "--run", run, "--workers", 1, "--out"
+        list(pool.map(lambda half: sensegrow(*options, scratch / f"half-{half}", *paths[half::2]), range(2)))
+    return time.perf_counter() - started
+
+
 def tag(bench: Bench) -> None:
     corpus, run, rates = bench.data / "wikipedia", grow_all_words(bench), {1: list[float](), 2: list[float]()}
     with _scratch(bench) as scratch:
-        lesk, baselines = Lesk(min(corpus.iterdir()), scratch), []
+        lesk, baselines, pairs = Lesk(min(corpus.iterdir()), scratch), [], []
         for _ in range(3):
             for workers, own in rates.items():
+                shutil.rmtree(scratch / "out", ignore_errors=True)
                 tagged = sensegrow(
                     "tag", "--run", run, corpus, "--out", scratch / "out", "--workers", workers, "--json"
                 )
                 own.append((rows := json.loads(tagged.output)["rows"]) / tagged.seconds)
+            pairs.append(rows / _side_by_side(run, corpus, scratch))
             baselines.append(lesk.rate())
         floor = _floor(corpus, scratch / "floor.parquet")
     one, two, baseline = median(rates[1]), median(rates[2]), median(baselines)
     bench.figure("tag, one worker, occurrences a second: median of 3", round(one))
     bench.figure("    warm Lesk", round(baseline))
-    bench.figure("    ratio", one / baseline, least=10)
+    bench.figure("    ratio", one / baseline, least=11)
     bench.figure("    the floor, seconds", floor)
     bench.figure("    tag takes that many times as long", rows / one / floor)
     bench.figure("tag, two workers, occurrences a second", round(two))
-    bench.figure("    against one", two / one, least=1.6)
+    bench.figure("    two independent jobs, against one worker", independent := median(pairs) / one)
+    bench.figure("    two workers, against one", two / one, least=min(1.75, 0.9 * independent))
 
 
 def sentence(bench: Bench) -> None:
@@ -153,4 +171,4 @@ def demo(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main({each.__name__: each for each in (grow, loglinear, tag, sentence, rules, demo)}, __doc__)
+    main({each.__name__: each for each in (grow, large, loglinear, tag, sentence, rules, demo)}, __doc__)

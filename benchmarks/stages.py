@@ -3,16 +3,17 @@
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
 from benchmarks.harness import Bench, main
 from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.run.folder import LEDGER, RunFolder
+from sensegrow.bootstrap.corpus.stored_ledger import LEDGER
+from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.cache import dictionary_model
-from sensegrow.bootstrap.tasks.senses import choosing, retraining, round_zero
+from sensegrow.bootstrap.tasks.senses import choosing, retraining, round_zero, sharing
 from sensegrow.transforms.jobs import preparing, tag
 from sensegrow.transforms.jobs.grow import Request, grow_run
 from sensegrow.transforms.runners.runner import Runner
@@ -24,7 +25,8 @@ _STAGES = {
     "select": (choosing, "choose"),
     "collect": (choosing, "collect"),
     "retrain": (retraining.Retrainer, "retrain"),
-    "share": (retraining, "fit_shared"),
+    "count what words share": (sharing, "count"),
+    "fit it": (sharing, "share"),
 }
 
 
@@ -46,9 +48,9 @@ def stages(bench: Bench) -> None:
 
         return call
 
-    def measure_and_sweep(run: RunFolder) -> None:
-        sizes.update({step: _megabytes(run.path("work", "round", step)) for step in ("candidates", "rows")})
-        sweep(run)
+    def measure_and_sweep(run: RunFolder, recorded: Collection[str] = ()) -> None:
+        sizes.update({step: _megabytes(run.path("work", "step", step)) for step in ("candidates", "rows")})
+        sweep(run, recorded)
 
     for name, (owner, attribute) in _STAGES.items():
         call = timed(name, work := getattr(owner, attribute))

@@ -107,7 +107,7 @@ def _against_tag(bench: Bench, name: str, contents: dict[str, bytes]) -> None:
     baseline = json.loads(tagged.output)["rows"] / tagged.seconds
     bench.figure(f"{name}: stream, rows a second", round(rate))
     bench.figure("    tag, rows a second", round(baseline))
-    bench.figure("    ratio", rate / baseline, least=0.5)
+    bench.figure("    ratio", rate / baseline, least=0.75)
 
 
 def throughput(bench: Bench) -> None:

@@ -13,7 +13,7 @@ from sensegrow.bootstrap.corpus.readers import Harm, Problem, read_documents
 
 # A large batch spreads the cost of each word's model over more occurrences, and takes more memory.
 # A small corpus gets small batches, so that there are enough for several workers.
-MIN_BATCH_CHARACTERS, _MAX_BATCH_CHARACTERS, _FEWEST_BATCHES = 2_000_000, 17_000_000, 8
+MIN_BATCH_CHARACTERS, MAX_BATCH_CHARACTERS, _FEWEST_BATCHES = 2_000_000, 17_000_000, 8
 _BATCH_DOCUMENTS = 200_000
 _EXCERPTS = 6000  # characters of a file that its language is told from
 _NAMED_IN_A_FILE, _NAMED = 20, 1000  # problems; the rest are only counted
@@ -78,7 +78,7 @@ class Counts:
 def plan_tasks(corpus: Sequence[CorpusFile], workers: int = 1) -> list[ReadTask]:
     """Deal files into tasks. Small files share one, so that their text is worked on in large arrays."""
     total = sum(file.characters for file in corpus)
-    batch = min(max(total // _FEWEST_BATCHES, MIN_BATCH_CHARACTERS), _MAX_BATCH_CHARACTERS)
+    batch = min(max(total // _FEWEST_BATCHES, MIN_BATCH_CHARACTERS), MAX_BATCH_CHARACTERS)
     groups: list[list[CorpusFile]] = []
     size = 0
     for file in corpus:

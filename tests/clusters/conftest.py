@@ -7,6 +7,7 @@ driver and the pools share the installed code and an S3 server, and nothing else
 import contextlib
 import json
 import os
+import re
 import shlex
 import socket
 import subprocess
@@ -38,6 +39,7 @@ taskmanager.host: localhost
 rest.address: localhost
 rest.bind-address: localhost
 rest.port: {rest}
+classloader.resolve-order: parent-first
 io.tmp.dirs: {folder}
 web.refresh-interval: 200
 metrics.fetcher.update-interval: 200
@@ -60,12 +62,21 @@ taskmanager.memory.jvm-overhead.min: 192m
 taskmanager.memory.jvm-overhead.max: 192m
 """
 OPENED = ("java.lang", "java.util", "java.nio", "java.util.concurrent.atomic")
+CLASSPATH = os.environ.get("FLINK_CLASSPATH", "")
 RUNTIME = "org.apache.flink.runtime"
 
 
 def listens(port, host="127.0.0.1"):
     with socket.socket() as probe:
         return not probe.connect_ex((host, port))
+
+
+def job_server_classes():
+    """It uploads each jar of its class path with each job, for 15 s in all, so the libraries are kept off it."""
+    jars = CLASSPATH.split(os.pathsep)
+    own = [each for each in jars if re.match("(beam|flink)-(?!vendor|shaded|rpc-akka)", Path(each).name)]
+    others = (each for each in jars if each not in own)
+    return f"-Xbootclasspath/a:{os.pathsep.join(others)}", "-cp", os.pathsep.join(own)
 
 
 class Cluster:
@@ -89,11 +100,11 @@ class Cluster:
                     each.kill()
         process.wait()
 
-    def _java(self, name, *arguments):
+    def _java(self, name, *arguments, classes=("-cp", CLASSPATH)):
         options = "-Xmx1g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", f"-Djava.io.tmpdir={self.folder}"
+        options += ("-Dorg.slf4j.simpleLogger.showDateTime=true", "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss")
         opened = (f"--add-opens=java.base/{each}=ALL-UNNAMED" for each in OPENED)
-        classpath = "-cp", os.environ["FLINK_CLASSPATH"]
-        return self.start(name, "java", *options, *opened, *classpath, *arguments)
+        return self.start(name, "java", *options, *opened, *classes, *arguments)
 
     def start_flink(self):
         self._java("jobmanager", f"{RUNTIME}.entrypoint.StandaloneSessionClusterEntrypoint", "-c", self.folder)
@@ -103,6 +114,7 @@ class Cluster:
             *("--job-host=localhost", f"--job-port={self.endpoint}", "--artifact-port=0", "--expansion-port=0"),
             *(f"--flink-master=localhost:{self.rest}", f"--flink-conf-dir={self.folder}"),
             f"--artifacts-dir={self.folder}/artifacts",
+            classes=job_server_classes(),
         )
         self.fill()
         self._until(lambda: listens(self.endpoint))
@@ -146,10 +158,8 @@ class Cluster:
         return [each for each in self.ask("jobs/overview")["jobs"] if title in each["name"]]
 
     def options(self, environment="EXTERNAL", parallelism=2):
-        """Every node has the classes already, so a job brings one small jar in place of them all."""
-        jar = min(os.environ["FLINK_CLASSPATH"].split(os.pathsep), key=os.path.getsize)
         return (
-            *("--flink_master", f"localhost:{self.rest}", "--files_to_stage", jar),
+            *("--flink_master", f"localhost:{self.rest}", "--environment_cache_millis", 3000),
             *(
                 "--runner",
                 "PortableRunner",

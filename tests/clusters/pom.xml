@@ -1,4 +1,4 @@
-<!-- The classpath of Beam's Flink job server, with an embedded Flink. `make test-flink` resolves it. -->
+<!-- The classpath of Beam's Flink job server, which has all of Flink too. `make test-flink` resolves it. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>sensegrow</groupId>

@@ -267,7 +267,8 @@ def test_a_little_new_text_for_all_words_is_trained_on_once(cli, demo_records, w
     write("incoming/b.jsonl", demo_records[:5])
     assert cli(*grow, "--rounds", 3).status == 0
     weights = [each["model"]["weights"] for each in manifest()["rounds"][2:]]
-    assert weights[0] == weights[1] == first != weights[2]
+    assert len(weights) == 1
+    assert weights[0] != first
 
 
 def test_status_counts_what_was_read_skipped_and_admitted(cli, night, write, tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import apache_beam as beam
 import pandas as pd
+import pytest
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.testing import test_stream
 from apache_beam.testing.util import assert_that, equal_to
@@ -62,6 +63,25 @@ def test_a_bounded_collection_and_its_counters(demo_run):
         )
 
     assert metrics.totals(Runner().submit("", build)) == {"documents": 3, "labels": 1, "occurrences": 2, "rejects": 1}
+
+
+def test_a_stream_sets_bad_records_aside_and_a_batch_job_fails_on_them(demo_run):
+    bad = [b"bytes", transforms.Document(None), transforms.Document("A crane.", doc_id=7)]
+
+    class Check(beam.PTransform):
+        def expand(self, aside):
+            assert_that(aside | beam.Keys(), equal_to(bad), label="Aside")
+
+    def label(pipeline, **options):
+        rows = pipeline | beam.Create([MACHINE, *bad, MACHINE]) | transforms.LabelDocuments(str(demo_run), **options)
+        assert_that(rows | beam.Map(lambda row: row["sense"]), equal_to(["crane_machine"] * 2))
+
+    with streaming_pipeline() as pipeline:
+        label(pipeline)
+    counted = metrics.totals(Runner().submit("", lambda pipeline: label(pipeline, set_aside=Check())))
+    assert (counted["documents"], counted["unreadable"]) == (2, 3)
+    with pytest.raises(Exception, match="takes Document or str, not bytes"):
+        Runner().submit("", label)
 
 
 def test_the_counters_of_grow(grow_demo, manifest, demo_records, caplog):

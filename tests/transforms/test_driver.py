@@ -49,5 +49,8 @@ def test_the_dry_run_builds_every_job_that_real_commands_run(
     assert cli("induce", corpus, "--words", "crane", "--out", tmp_path / "induced").status == 0
 
     monkeypatch.setattr(Runner, "submit", lambda *_, **__: types.SimpleNamespace(job=None))
+    monkeypatch.setattr(Runner, "is_dry", True)
+    text, out = str(tmp_path / "absent/text"), str(tmp_path / "absent/run")
     for command, titles in ("grow", grown), ("induce", set(jobs.titles)):
-        assert titles <= set(dry_run(command, ["gs://b/text"], "gs://b/run", Settings(inventory="a.csv"), Runner()))
+        assert titles <= set(dry_run(command, [text], out, Settings(inventory="a.csv"), Runner()))
+    assert not (tmp_path / "absent").exists()

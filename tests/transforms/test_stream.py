@@ -1,5 +1,6 @@
 """`stream`, as a real process."""
 
+import dataclasses
 import gzip
 import json
 import os
@@ -9,8 +10,12 @@ import signal
 import pyarrow.parquet as pq
 import pytest
 
-from sensegrow.bootstrap.corpus.paths import CorpusFile
+from sensegrow.bootstrap.core.settings import CorpusOptions
+from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
 from sensegrow.bootstrap.streaming.arrivals import Arrivals
+from sensegrow.bootstrap.streaming.tickets import Desk, Orders, Ticket
+from sensegrow.rules.serving import Follower
+from sensegrow.transforms.stages import streaming
 
 CRANE = "The crane lifted steel beams at the building site."
 TINY_SHARDS = "from sensegrow.bootstrap.streaming import shards; shards.SHARD_CHARACTERS = 600"
@@ -290,3 +295,28 @@ def test_a_file_that_was_passed_over_is_not_journalled(tmp_path, monkeypatch):
     for name in "ab":
         arrivals.record([], [CorpusFile(f"/{name}", name, 1, "stamp", sha256=name)])
     assert Arrivals(str(tmp_path)).stamps.keys() == {"/a", "/b"}
+
+
+def test_a_cluster_that_retries_for_ever_loses_only_the_file_at_fault(run, write, tmp_path, monkeypatch):
+    orders, arrivals, label = Orders(str(run), CorpusOptions()), Arrivals(str(run)), streaming._label
+    for name, text in {"a": CRANE, "b": "Poison for the crane.", "c": "A bass swam."}.items():
+        write(f"in/{name}.txt", text)
+    listed = [dataclasses.replace(each, sha256=each.digest()) for each in list_corpus([str(tmp_path / "in")]).files]
+    (desk := Desk(str(run), "0" * 32, 1)).open()
+    desk.issue(0, 0, Ticket([arrivals.take_copy(each, orders.options)[0] for each in listed]))
+
+    def dying(documents, **more):
+        if any("Poison" in each.text for each in documents):
+            raise SystemExit  # which nothing catches, as if the worker had died
+        return label(documents, **more)
+
+    monkeypatch.setattr(streaming, "_label", dying)
+    for _ in range(4):
+        with pytest.raises(SystemExit):
+            streaming._work(Follower(str(run)), (0, 0), desk, orders, local=False)
+    streaming._work(Follower(str(run)), (0, 0), desk, orders, local=False)
+    results = desk.collect(0, 0)
+    assert [(each.rows, each.failed) for each in results] == [(1, False), (0, True), (1, False)]
+    assert "b.txt: labelling failed (it stopped its worker each time)" in results[1].warnings[0]
+    desk.clear()
+    assert not list(run.glob("stream/sessions/*"))

@@ -52,7 +52,7 @@ class _Label(beam.DoFn):
 
     def process(
         self,
-        element: Document | str,
+        element: Any,
         timestamp: Any = beam.DoFn.TimestampParam,
         window: Any = beam.DoFn.WindowParam,
         pane: Any = beam.DoFn.PaneInfoParam,

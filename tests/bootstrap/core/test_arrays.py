@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensegrow.bootstrap.core.arrays import find
+from sensegrow.bootstrap.core.arrays import distinct, find, order_by
 from sensegrow.bootstrap.core.hashing import hash_strings, hash_text, to_hex
 
 
@@ -26,3 +26,11 @@ def test_hashes_never_change():
     """Stored models and ids are made of these."""
     assert to_hex(hash_strings(["bank"])).to_pylist() == ["4efa8674aec7be43"]
     assert f"{hash_text('bank'):016x}" == hashlib.sha256(b"bank").hexdigest()[:16]
+
+
+@given(st.integers(0, 2**32), st.sampled_from([0, 3, 2000]), st.sampled_from([3, 2**20, 2**64]))
+def test_order_by_is_lexsort(seed, count, below):
+    random = np.random.default_rng(seed)
+    first, second = random.integers(5, size=count), random.integers(below, size=count, dtype=np.uint64)
+    assert order_by(first, second).tolist() == np.lexsort((second, first)).tolist()
+    assert distinct(second).tolist() == sorted(set(second.tolist()))

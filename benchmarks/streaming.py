@@ -35,14 +35,23 @@ class _Stream:
         files.write(str(self.folder / name), content)
         self.sent += 1
 
+    def send_all(self, contents: dict[str, bytes]) -> float:
+        """Write the files elsewhere, since `tag` is not timed while they are written either. Gives when they came."""
+        files.write_all({str(self.folder.with_name("batch") / name): content for name, content in contents.items()})
+        self.folder.with_name("batch").rename(self.folder / "batch")
+        self.sent += len(contents)
+        return time.perf_counter()
+
     def wait(self) -> int:
         """Until all that was sent is labelled. Gives the number of rows."""
         while self.process.poll() is None:
+            time.sleep(0.1)
+            if files.names(str(self.run / "stream/waiting")):  # reading the journal each time would slow the stream
+                continue
             with contextlib.suppress(Exception):  # the journal may be rewritten while it is read
                 rows = [each.rows for each in Arrivals(str(self.run)).by_digest.values() if each.rows is not None]
                 if len(rows) == self.sent:
                     return sum(rows)
-            time.sleep(0.2)
         raise RuntimeError("the stream has ended")
 
     def cpu_seconds(self) -> float:
@@ -97,9 +106,7 @@ def delay(bench: Bench) -> None:
 
 def _against_tag(bench: Bench, name: str, contents: dict[str, bytes]) -> None:
     with _stream(bench) as stream:
-        before, started = stream.wait(), time.perf_counter()
-        for file, content in contents.items():
-            stream.send(file, content)
+        before, started = stream.wait(), stream.send_all(contents)
         rate = (stream.wait() - before) / (time.perf_counter() - started)
         tagged = sensegrow(
             "tag", stream.folder, "--run", stream.run, "--out", stream.run.with_name("out"), "--workers", 2, "--json"

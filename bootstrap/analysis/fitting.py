@@ -10,11 +10,13 @@ from sensegrow.bootstrap.analysis.borrowed_vectors import fit_borrowed_vectors
 from sensegrow.bootstrap.analysis.casing import Case
 from sensegrow.bootstrap.analysis.frames import fit_frames
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.pos import fit_pos
+from sensegrow.bootstrap.analysis.pos import PosModel, fit_pos
 from sensegrow.bootstrap.analysis.rivals import fit_rivals
 from sensegrow.bootstrap.analysis.vectors import fit_vectors
 from sensegrow.bootstrap.analysis.word_statistics import Frames, WordStatistics
 from sensegrow.bootstrap.analysis.written import Written
+from sensegrow.bootstrap.core.machine import release_memory
+from sensegrow.bootstrap.core.threads import side_by_side
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.knowledge.glosses import own_texts
 from sensegrow.bootstrap.text.language import Language
@@ -41,21 +43,28 @@ def _coverage(written: Written) -> float | None:
     return round(float((written.form[counted] >= 0).mean()), 4) if counted.any() else None
 
 
+def _fit_pos(wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array) -> PosModel:
+    # Definitions are no sentences, so a corpus replaces them.
+    definitions = own_texts(wordnet, wordnet.definition)[:: 3 + len(sentences) // 10_000]
+    text = prepare_texts(pa.concat_arrays([wordnet.own_examples.flatten(), definitions, sentences]), lexicon.language)
+    return fit_pos(Written(text, lexicon), len(sentences) > 0)
+
+
 def fit_word_statistics(
     wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array, random_seed: int = 0
 ) -> WordStatistics:
     """Fit on WordNet and on any number of corpus sentences, none too."""
     spread = sentences[:: len(sentences) // _POS_SENTENCES + 1]
-    # Definitions are no sentences, so a corpus replaces them.
-    definitions = own_texts(wordnet, wordnet.definition)[:: 3 + len(spread) // 10_000]
-    text = prepare_texts(pa.concat_arrays([wordnet.own_examples.flatten(), definitions, spread]), lexicon.language)
-    pos = fit_pos(Written(text, lexicon), len(sentences) > 0)
-    sample = prepare_texts(sentences, lexicon.language)
+    pos, sample = side_by_side(
+        lambda: _fit_pos(wordnet, lexicon, spread), lambda: prepare_texts(sentences, lexicon.language)
+    )
+    release_memory()
     vectors = (
         fit_borrowed_vectors(wordnet, lexicon, sample)
         if wordnet.borrows
         else fit_vectors(wordnet, lexicon, sample, random_seed)
     )
+    del sample
     coverage = _coverage(Written(prepare_texts(spread, lexicon.language), lexicon)) if wordnet.is_listed else None
     statistics = WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors), Frames(), coverage)
     if wordnet.frames is None:

@@ -8,7 +8,9 @@ from scipy import sparse
 from sensegrow.bootstrap.analysis.lexicon import Lexicon, context_words
 from sensegrow.bootstrap.core.arrays import Array, ranges, unit_rows
 from sensegrow.bootstrap.core.kernels.indexing import find_hashes
+from sensegrow.bootstrap.core.machine import release_memory
 from sensegrow.bootstrap.core.matrices import count_matrix, truncated_svd
+from sensegrow.bootstrap.core.threads import side_by_side
 from sensegrow.bootstrap.knowledge.database import NO_VERSION, KnowledgeBase
 from sensegrow.bootstrap.knowledge.glosses import Glosses, related
 from sensegrow.bootstrap.text.prepared import Prepared
@@ -80,24 +82,41 @@ def vocabulary(
 
 
 def window_counts(word: Array, sentence: Array, column: Array, shape: tuple[int, int]) -> sparse.csr_array:
-    """How often each word has each column's word near it in a sentence."""
-    counts = sparse.csr_array(shape, dtype=np.float32)
-    for step in range(1, _WINDOW + 1):
-        together = sentence[step:] == sentence[:-step]
-        left, right = word[:-step][together], word[step:][together]
-        rows, columns = np.concatenate([left, right]), column[np.concatenate([right, left])]
-        counts += count_matrix(rows[columns >= 0], columns[columns >= 0], shape)
-    return counts
+    """How often each word has each column's word near it in a sentence. The words are in text order."""
+
+    def of_stretch(words: Array, sentences: Array) -> sparse.csr_array:
+        counts = sparse.csr_array(shape, dtype=np.float32)
+        for step in range(1, _WINDOW + 1):
+            together = sentences[step:] == sentences[:-step]
+            left, right = words[:-step][together], words[step:][together]
+            rows, columns = np.concatenate([left, right]), column[np.concatenate([right, left])]
+            counts += count_matrix(rows[columns >= 0], columns[columns >= 0], shape)
+        return counts
+
+    middle = np.searchsorted(sentence, sentence[len(sentence) // 2]) if len(sentence) else 0
+    first, second = side_by_side(
+        lambda: of_stretch(word[:middle], sentence[:middle]), lambda: of_stretch(word[middle:], sentence[middle:])
+    )
+    return first + second
 
 
 def ppmi(counts: sparse.csr_array) -> sparse.csr_array:
     """Positive pointwise mutual information, with smoothed column frequencies."""
     row_sums, column_weights = counts.sum(axis=1), counts.sum(axis=0) ** _CONTEXT_SMOOTHING
-    expected = np.repeat(row_sums / column_weights.sum(), np.diff(counts.indptr)) * column_weights[counts.indices]
-    values = np.maximum(np.log(counts.data / expected), 0).astype(np.float32)
-    result = sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape, copy=True)
+    values = np.repeat(row_sums / column_weights.sum(), np.diff(counts.indptr))
+    values *= column_weights[counts.indices]  # the expected counts. The rest is in place too, to save memory
+    np.log(np.divide(counts.data, values, out=values), out=values).clip(0, out=values)
+    cells = values.astype(np.float32, copy=False), counts.indices.copy(), counts.indptr.copy()
+    result = sparse.csr_array(cells, shape=counts.shape)
     result.eliminate_zeros()
     return result
+
+
+def _gloss_counts(wordnet: KnowledgeBase, lemmas: sparse.csr_array, synsets: sparse.csr_array) -> sparse.csr_array:
+    """How often two words are in one gloss, or one names a synset that is linked to a gloss with the other."""
+    present = synsets.sign()
+    within, across_links = side_by_side(lambda: present.T @ present, lambda: lemmas.T @ (related(wordnet) @ synsets))
+    return (within + 0.5 * (across_links + across_links.T)).tocsr()
 
 
 def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, random_seed: int) -> WordVectors:
@@ -112,12 +131,11 @@ def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, rand
     column = np.full(len(keys), -1, np.int32)
     column[columns] = np.arange(len(columns))
 
-    present = synsets.sign()
-    across_links = lemmas.T @ (related(wordnet) @ synsets)
-    counts = (present.T @ present + 0.5 * (across_links + across_links.T)).tocsr()[:, columns]
+    counts = _gloss_counts(wordnet, lemmas, synsets)[:, columns]
     counts += window_counts(word, sentence, column, counts.shape)
-    dimensions = min(DIMENSIONS, len(columns))
-    left, singular, _ = truncated_svd(ppmi(counts), dimensions, 2, random_seed)
+    release_memory()  # this is the peak of a whole `grow`
+    dimensions, counts = min(DIMENSIONS, len(columns)), ppmi(counts)
+    left, singular, _ = truncated_svd(counts, dimensions, 2, random_seed)
 
     share = frequency / frequency.sum()
     weight = _COMMON / (_COMMON + share)
@@ -125,7 +143,7 @@ def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, rand
     vectors -= np.average(vectors, axis=0, weights=share * weight).astype(np.float32)
     vectors *= weight.astype(np.float32)[:, None]
     return with_frequencies(
-        keys, vectors, by_sentence(word, sentence, sample, len(keys)), present.sum(axis=0), synsets.shape[0]
+        keys, vectors, by_sentence(word, sentence, sample, len(keys)), synsets.sign().sum(axis=0), synsets.shape[0]
     )
 
 

@@ -77,12 +77,12 @@ def stable_order(keys: Array) -> Array:
     """A stable `argsort` of integers from zero up. Sorting keys packed with their places is several times as quick."""
     if keys.itemsize <= 2 or len(keys) < _WORTH_PACKING:
         return np.argsort(keys, kind="stable")
-    if keys.max() >> 32:
-        by_low_half = stable_order(keys.astype(np.uint32))
-        return by_low_half[stable_order((keys[by_low_half] >> 32).astype(np.uint32))]
-    packed = keys.astype(np.uint64) << np.uint64(32) | np.arange(len(keys), dtype=np.uint64)
+    place_bits = len(keys).bit_length()
+    dropped = max(int(keys.max()).bit_length() + place_bits - 64, 0)  # the lowest bits of a key, where not all fit
+    packed = keys.astype(np.uint64) >> dropped << place_bits | np.arange(len(keys), dtype=np.uint64)
     packed.sort()
-    return (packed & np.uint64(0xFFFFFFFF)).view(np.int64)
+    order = (packed & ((1 << place_bits) - 1)).view(np.int64)
+    return order[np.argsort(keys[order], kind="stable")] if dropped else order  # which is quick when nearly in order
 
 
 def order_by(*keys: Array) -> Array:

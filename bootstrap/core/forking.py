@@ -22,6 +22,7 @@ from sensegrow.bootstrap.core.machine import reuse_memory, without_collector
 
 IMPORT_ROOT = str(Path(__file__).absolute().parents[3])  # the folder that holds `sensegrow`; links are not followed
 _START = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as parent; parent.serve(*sys.argv[2:])"
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # fewer page faults; glibc reads it only as a process starts
 _STARTING = threading.Lock()
 
 
@@ -34,7 +35,7 @@ def _parent(module: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
             stdin=subprocess.DEVNULL,
             stdout=2,  # the driver's results have standard output to themselves
             pass_fds=[theirs.fileno()],
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+            env=_HUGE_PAGES | os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
             process_group=0,  # Ctrl-C is the driver's to answer
         )
     return process, ours

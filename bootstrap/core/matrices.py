@@ -1,5 +1,7 @@
 """Sparse matrices of counts, and their products."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
@@ -7,6 +9,7 @@ from sensegrow.bootstrap.core.arrays import Array, run_offsets
 from sensegrow.bootstrap.core.kernels.sums import weighted_sums
 
 _WORTH_SORTING = 100_000  # pairs, from which one sort is quicker than SciPy's of each row
+_WORTH_A_THREAD = 1_000_000  # cells
 _OVERSAMPLES = 10
 
 
@@ -26,7 +29,13 @@ def product(matrix: sparse.csr_array | Array, dense: Array) -> Array:
     """`matrix @ dense` in 32 bits. For a large sparse matrix this is twice as quick as SciPy."""
     if isinstance(matrix, np.ndarray):
         return matrix @ dense
-    return weighted_sums(matrix.indptr, matrix.indices, matrix.data, dense)
+    if matrix.nnz < _WORTH_A_THREAD:
+        return weighted_sums(matrix.indptr, matrix.indices, matrix.data, dense)
+    from sensegrow.bootstrap.core.threads import side_by_side  # it imports SciPy's BLAS, which tagging never needs
+
+    middle, table = np.searchsorted(matrix.indptr, matrix.nnz // 2), np.ascontiguousarray(dense, np.float32)
+    rows = partial(weighted_sums, rows=matrix.indices, weights=matrix.data, table=table)
+    return np.vstack(side_by_side(partial(rows, matrix.indptr[: middle + 1]), partial(rows, matrix.indptr[middle:])))
 
 
 def truncated_svd(

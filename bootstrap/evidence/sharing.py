@@ -94,13 +94,15 @@ def frequencies(neighbouring: Array) -> sparse.csr_array:
     """(1, FEATURES): how often these rows have each feature."""
     ordered = np.sort(neighbouring, axis=None)
     edges = run_offsets(ordered)
-    return sparse.csr_array((np.diff(edges), ordered[edges[:-1]], [0, len(edges) - 1]), (1, FEATURES))
+    offsets = np.array([0, len(edges) - 1], np.int32)  # or SciPy would widen the features too
+    return sparse.csr_array((np.diff(edges), ordered[edges[:-1]], offsets), (1, FEATURES))
 
 
 def common_features(frequency: sparse.csr_array) -> Array:
     """The features that get weights, from the sum of all the rows' `frequencies`."""
     counts = frequency.toarray()[0]
-    return np.sort(stable_order(counts.max() - counts)[:_COMMON_FEATURES]).astype(np.int32)
+    among = np.flatnonzero(counts >= -np.partition(-counts, _COMMON_FEATURES)[_COMMON_FEATURES])
+    return np.sort(among[stable_order(counts.max() - counts[among])[:_COMMON_FEATURES]]).astype(np.int32)
 
 
 def fit_shared(wordnet: KnowledgeBase, inventory: Inventory, features: Array, counted: Counted) -> SharedModel:

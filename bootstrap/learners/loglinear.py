@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.kernels.likelihood import add_surprise
 from sensegrow.bootstrap.learners.linear import Design, Linear
 from sensegrow.bootstrap.learners.optimisers import OPTIMISERS
 
@@ -20,7 +21,6 @@ class Likelihood:
         self.rows, self._features = design.sparse.shape
         self._shape = (self._features + design.dense.shape[1] + 1, design.classes)
         self.size = self._shape[0] * self._shape[1]
-        self._transposed = design.sparse.T
         sizes = np.bincount(design.label)
         self._row_weight = (self.rows / np.count_nonzero(sizes) / sizes[design.label]).astype(design.dense.dtype)
 
@@ -31,20 +31,14 @@ class Likelihood:
     def __call__(self, weights: Array, rows: Array | None = None) -> tuple[float, Array]:
         """The value and the gradient; given `rows`, their share of both."""
         sparse, dense, label, weight = (self._design.sparse, self._design.dense, self._design.label, self._row_weight)
-        transposed = self._transposed
         if rows is not None:
             sparse, dense, label, weight = sparse[rows], dense[rows], label[rows], weight[rows]
-            transposed = sparse.T
-        right = (np.arange(len(label)), label)
-        scores = self.model(weights).scores(sparse, dense)
-        scores -= scores.max(axis=1, keepdims=True)
-        scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
-        surprise = -np.exp(scores)  # empirical less expected counts
-        surprise[right] += 1
-        surprise *= weight[:, None]
-        gradient = np.concatenate([transposed @ surprise, dense.T @ surprise, surprise.sum(axis=0, keepdims=True)])
+        model, gradient = self.model(weights), np.zeros(self._shape, dense.dtype)
+        surprise, matrix = dense @ model.dense + model.bias, (sparse.indptr, sparse.indices, sparse.data)
+        value = add_surprise(matrix, label, weight, model.sparse, surprise, gradient)
+        gradient[self._features : -1], gradient[-1] = dense.T @ surprise, np.ones(len(label), dense.dtype) @ surprise
         penalty = self._penalty * len(label) / self.rows
-        return float(weight @ scores[right] - penalty / 2 * (weights @ weights)), gradient.ravel() - penalty * weights
+        return float(value - penalty / 2 * (weights @ weights)), gradient.ravel() - penalty * weights
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Ways to climb a concave objective, starting from zero."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Protocol
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,8 +10,16 @@ from sensegrow.bootstrap.core.arrays import Array
 
 _SUFFICIENT_RISE = 1e-4  # Armijo's condition
 _SMALLEST_STEP = 1e-12
+_LEAST_RISE = 1e-7  # as a share of the value, which is known to about that in 32 bits
+_REMEMBERED = 10  # steps
 _BATCH_ROWS = 32
 _FIRST_RATE = 0.3
+
+
+class _Change(NamedTuple):
+    step: Array
+    fall: Array  # of the gradient
+    curvature: float  # their product
 
 
 class Objective(Protocol):
@@ -24,14 +32,46 @@ class Objective(Protocol):
         """The value and the gradient, over all rows or some."""
 
 
-def _with_scipy(method: str, objective: Objective, iterations: int, random_seed: int) -> Array:
+def _bent(gradient: Array, history: Sequence[_Change]) -> Array:
+    """The gradient times the inverse of the curvature that the last steps met, by the two loops of Nocedal (1980)."""
+    direction, shares = gradient.copy(), []
+    for step, fall, curvature in reversed(history):
+        shares.append(step @ direction / curvature)
+        direction -= shares[-1] * fall
+    direction *= history[-1].curvature / (history[-1].fall @ history[-1].fall)
+    for (step, fall, curvature), share in zip(history, reversed(shares), strict=True):
+        direction += (share - fall @ direction / curvature) * step
+    return direction
+
+
+def limited_memory_bfgs(objective: Objective, iterations: int, random_seed: int) -> Array:
+    """L-BFGS. SciPy's spends longer on its own books than on the objective, and all words make 50,000 small fits."""
+    weights, history = np.zeros(objective.size), deque[_Change](maxlen=_REMEMBERED)
+    value, gradient = objective(weights)
+    for _ in range(iterations):
+        step = _bent(gradient, history) if history else gradient / max(float(np.linalg.norm(gradient)), 1)
+        least = _LEAST_RISE * max(abs(value), 1)
+        while (expected := step @ gradient) > least:
+            if (trial := objective(weights + step))[0] > value + _SUFFICIENT_RISE * expected:
+                break
+            step /= 2
+        else:
+            return weights
+        if (curvature := step @ (fall := gradient - trial[1])) > 0:
+            history.append(_Change(step, fall, curvature))
+        weights += step
+        value, gradient = trial
+    return weights
+
+
+def conjugate_gradients(objective: Objective, iterations: int, random_seed: int) -> Array:
     from scipy.optimize import minimize  # slow to import, and tagging never needs it
 
     def loss(weights: Array) -> tuple[float, Array]:
         value, gradient = objective(weights)
         return -value, -gradient
 
-    return minimize(loss, np.zeros(objective.size), jac=True, method=method, options={"maxiter": iterations}).x
+    return minimize(loss, np.zeros(objective.size), jac=True, method="CG", options={"maxiter": iterations}).x
 
 
 def gradient_ascent(objective: Objective, iterations: int, random_seed: int) -> Array:
@@ -63,8 +103,8 @@ def stochastic_gradient_ascent(objective: Objective, iterations: int, random_see
 
 
 OPTIMISERS: dict[str, Callable[[Objective, int, int], Array]] = {
-    "lbfgs": partial(_with_scipy, "L-BFGS-B"),
+    "lbfgs": limited_memory_bfgs,
     "gradient": gradient_ascent,
-    "cg": partial(_with_scipy, "CG"),
+    "cg": conjugate_gradients,
     "sgd": stochastic_gradient_ascent,
 }

@@ -7,12 +7,14 @@ import re
 import stat
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 
 import pyarrow as pa
 
 from sensegrow.bootstrap.storage.store import REQUEST, Block, Entry
 
 PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")  # a file until it is whole; Parquet readers pass over hidden ones
+FLUSHED_LATER = ContextVar[set[str] | None]("folders that the caller will flush", default=None)
 _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 _CANNOT_FLUSH = (errno.EINVAL, errno.ENOTSUP, errno.EACCES)  # as a folder, on some network file systems
 _STAYS = (errno.ENOTEMPTY, errno.EEXIST, errno.EBUSY, errno.EACCES, errno.EPERM)
@@ -27,7 +29,7 @@ def _ignoring(*numbers: int) -> Iterator[None]:
             raise
 
 
-def _flush_folder(folder: str) -> None:
+def flush_folder(folder: str) -> None:
     """Flush a folder, so that the names in it outlast a power cut."""
     with _ignoring(*_CANNOT_FLUSH):
         descriptor = os.open(folder, os.O_RDONLY)
@@ -41,7 +43,7 @@ def _make_folder(folder: str) -> None:
     if not os.path.isdir(folder):
         _make_folder(parent := os.path.dirname(folder))
         os.makedirs(folder, exist_ok=True)
-        _flush_folder(parent)
+        flush_folder(parent)
 
 
 @contextlib.contextmanager
@@ -52,7 +54,10 @@ def _replacing(path: str) -> Iterator[str]:
     try:
         yield partial
         os.replace(partial, path)
-        _flush_folder(folder)
+        if (later := FLUSHED_LATER.get()) is None:
+            flush_folder(folder)
+        else:
+            later.add(folder)
     except OSError as error:
         if error.filename is None or partial in (error.filename, error.filename2):
             raise OSError(error.errno, error.strerror or str(error), path) from error

@@ -10,13 +10,14 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.errors import DamageError
 from sensegrow.bootstrap.storage.buckets import open_bucket
-from sensegrow.bootstrap.storage.disk import Disk
+from sensegrow.bootstrap.storage.disk import FLUSHED_LATER, Disk, flush_folder
 from sensegrow.bootstrap.storage.reading import OpenFile
 from sensegrow.bootstrap.storage.retrying import retried
 from sensegrow.bootstrap.storage.store import REQUEST, Block, Entry, Store
@@ -80,15 +81,16 @@ def sizes(folder: str) -> dict[str, int]:
     return {name: own.size for name, own in found.items() if own.is_file}
 
 
-def for_each(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
-    """`map`, with many requests to a store under way at once. The first error ends it."""
-    if all(map(is_local, paths)):
-        yield from map(act, paths)
-        return
-    context = contextvars.copy_context()  # whether to be patient
+def _in_threads(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
+    context = contextvars.copy_context()  # such as whether to be patient
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         for start in range(0, len(paths), 8 * _AT_ONCE):  # so that few results wait
             yield from pool.map(lambda path: context.copy().run(act, path), paths[start : start + 8 * _AT_ONCE])
+
+
+def for_each(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
+    """`map`, with many requests to a store under way at once. The first error ends it."""
+    return map(act, paths) if all(map(is_local, paths)) else _in_threads(act, paths)
 
 
 def open_file(path: str) -> OpenFile:
@@ -156,6 +158,24 @@ def write_blocks(path: str, make_blocks: Callable[[], Iterable[Block]]) -> None:
 
 def write(path: str, content: Block) -> None:
     write_blocks(path, lambda: [content])
+
+
+@contextlib.contextmanager
+def in_any_order() -> Iterator[None]:
+    """Flush each folder once, at the end. Until then a power cut may undo any of the writes, each as a whole."""
+    token = FLUSHED_LATER.set(folders := set[str]())
+    try:
+        yield
+    finally:
+        FLUSHED_LATER.reset(token)
+    for folder in folders:
+        retried("write", folder, partial(flush_folder, folder))
+
+
+def write_all(contents: Mapping[str, Block]) -> None:
+    """`write` many small files at once: a disk can flush them together."""
+    with in_any_order():
+        list(_in_threads(lambda path: write(path, contents[path]), list(contents)))
 
 
 @contextlib.contextmanager

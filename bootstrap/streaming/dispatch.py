@@ -9,7 +9,7 @@ from sensegrow.bootstrap.streaming.arrivals import Arrival
 from sensegrow.bootstrap.streaming.tickets import Desk, Result, Ticket
 
 _AHEAD = 2  # tickets in a lane, so that its worker never waits for the next
-_MOST_FILES = 200  # in a ticket
+_MOST_FILES = 400  # in a ticket
 _LARGE = 4  # shards' worth of text for each lane that shares a file
 _WORTH_A_LANE = 500_000  # characters
 
@@ -31,6 +31,10 @@ class Dispatcher:
     @property
     def has_room(self) -> bool:
         return len(self._queue) < _AHEAD * self.desk.lanes
+
+    @property
+    def has_queue(self) -> bool:
+        return bool(self._queue)
 
     def holds(self, arrival: Arrival | None) -> bool:
         return arrival is not None and arrival.sha256 in self._unfinished

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, holds
+from sensegrow.bootstrap.core.arrays import Array, distinct, holds
 from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, read_batches
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.corpus.paths import CorpusFile
@@ -17,7 +17,7 @@ from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.streaming.arrivals import TAGGED, Arrival, entries_path, read_entries
 from sensegrow.bootstrap.streaming.tickets import Orders, Result, Ticket
 from sensegrow.bootstrap.tagging.labelling import Labelled
-from sensegrow.bootstrap.tagging.labels import compact, write_labels
+from sensegrow.bootstrap.tagging.labels import as_parquet, compact
 
 SHARD_CHARACTERS = 8_000_000
 
@@ -32,14 +32,20 @@ class _Piece:
 
 
 def _pieces(
-    arrival: Arrival, ticket: Ticket, orders: Orders, forgotten: Array, language: str | None, result: Result
+    arrival: Arrival,
+    ticket: Ticket,
+    orders: Orders,
+    forgotten: Array,
+    language: str | None,
+    result: Result,
+    entries: list[int],
 ) -> Iterator[_Piece]:
-    known, counts = np.union1d(read_entries(orders.run, arrival.after), forgotten), Counts()
-    entries: list[int] = []
+    """`result` and `entries` are filled in as the file is read."""
+    earlier, counts = read_entries(orders.run, arrival.after), Counts()
 
     def is_new(_file: CorpusFile, document: Document, _batch: str) -> bool:
         entries.append(entry := document.entry)
-        return not holds(known, entry)
+        return not (holds(earlier, entry) or holds(forgotten, entry))
 
     task = ReadTask(0, (arrival.file(orders.run),), SHARD_CHARACTERS, ticket.stripe, ticket.stripes)
     for name, documents in read_batches(task, orders.options, counts, is_new, language):
@@ -47,12 +53,12 @@ def _pieces(
     result.failed = bool(counts.unopened)
     if ticket.stripe == 0:
         result.lost, result.warnings[:0] = counts.lost, counts.warnings
-        files.write(entries_path(orders.run, arrival.sha256), np.unique(np.array(entries, "<u8")).tobytes())
 
 
 def _write(pieces: list[_Piece], label: Callable[[list[Document]], Labelled]) -> None:
     labelled, done = label([document for piece in pieces for document in piece.documents]), 0
     pieces[0].result.warnings += [failure_message(rule, *failure) for rule, failure in labelled.failures.items()]
+    shards = {}
     for piece in pieces:
         first, stop = labelled.offsets[[done, done + len(piece.documents)]].tolist()
         done += len(piece.documents)
@@ -60,7 +66,8 @@ def _write(pieces: list[_Piece], label: Callable[[list[Document]], Labelled]) ->
         if first == stop:
             files.remove(piece.path)  # a shorter version may have had rows here
         else:
-            write_labels(labelled.table if len(pieces) == 1 else compact(labelled.table[first:stop]), piece.path)
+            shards[piece.path] = as_parquet(labelled.table if len(pieces) == 1 else compact(labelled.table[first:stop]))
+    files.write_all(shards)
 
 
 def label_ticket(
@@ -74,8 +81,9 @@ def label_ticket(
     """The result of each arrival, or None if `goes_on` said to stop first. Small files are labelled together."""
     results, size = [Result() for _ in ticket.arrivals], 0
     waiting: list[_Piece] = []
-    for arrival, result in zip(ticket.arrivals, results, strict=True):
-        for piece in _pieces(arrival, ticket, orders, forgotten, language, result):
+    entries = {entries_path(orders.run, each.sha256): list[int]() for each in ticket.arrivals}
+    for arrival, result, own in zip(ticket.arrivals, results, entries.values(), strict=True):
+        for piece in _pieces(arrival, ticket, orders, forgotten, language, result, own):
             waiting.append(piece)
             if (size := size + sum(len(each.text) for each in piece.documents)) >= SHARD_CHARACTERS:
                 if not goes_on():
@@ -84,4 +92,6 @@ def label_ticket(
                 waiting, size = [], 0
     if waiting:
         _write(waiting, label)
+    if ticket.stripe == 0:
+        files.write_all({path: distinct(np.array(own, "<u8")).tobytes() for path, own in entries.items()})
     return results

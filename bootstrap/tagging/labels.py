@@ -223,17 +223,21 @@ def compact(table: pa.Table) -> pa.Table:
     return pa.table(columns, names=table.column_names)
 
 
+def as_parquet(table: pa.Table) -> pa.Buffer:
+    pq.write_table(
+        table,
+        stream := pa.BufferOutputStream(),
+        compression="zstd",
+        compression_level={name: -3 if name in _CODES else 1 for name in table.column_names},
+        use_dictionary=[name for name in table.column_names if name not in ("id", *_DELTA_COLUMNS)],
+        column_encoding=dict.fromkeys(_DELTA_COLUMNS, "DELTA_BINARY_PACKED") | {"id": "DELTA_LENGTH_BYTE_ARRAY"},
+        max_rows_per_page=1 << 20,
+        dictionary_pagesize_limit=1 << 26,
+        write_statistics=["confidence", "round"],
+        store_schema=False,  # readers then see plain strings, whatever the encoding here
+    )
+    return stream.getvalue()
+
+
 def write_labels(table: pa.Table, path: str) -> None:
-    with files.create(path) as stream:
-        pq.write_table(
-            table,
-            stream,
-            compression="zstd",
-            compression_level={name: -3 if name in _CODES else 1 for name in table.column_names},
-            use_dictionary=[name for name in table.column_names if name not in ("id", *_DELTA_COLUMNS)],
-            column_encoding=dict.fromkeys(_DELTA_COLUMNS, "DELTA_BINARY_PACKED") | {"id": "DELTA_LENGTH_BYTE_ARRAY"},
-            max_rows_per_page=1 << 20,
-            dictionary_pagesize_limit=1 << 26,
-            write_statistics=["confidence", "round"],
-            store_schema=False,  # readers then see plain strings, whatever the encoding here
-        )
+    files.write(path, as_parquet(table))

@@ -29,7 +29,8 @@ from sensegrow.transforms.runners.runner import Runner
 from sensegrow.transforms.stages.streaming import build_stream
 
 _CLUSTER_LANES = 8
-_COPIED_AT_ONCE = 64_000_000  # bytes, so that a backlog's first files do not wait for the copies of its last
+# Bytes, so that a backlog's first files do not wait for the copies of its last.
+_COPIED_AT_FIRST, _COPIED_AT_ONCE = 4_000_000, 14_000_000
 _WARNINGS_SHOWN = 5  # of one file
 _STOP_SECONDS = 60.0
 
@@ -59,6 +60,10 @@ class _Coordinator:
     def streamed(self) -> Streamed:
         return replace(self._streamed, lost=self._streamed.lost + self._taker.lost + len(self._watcher.unreadable))
 
+    @property
+    def _has_backlog(self) -> bool:
+        return bool(self._ready) or self._dispatcher.has_queue
+
     def resume(self) -> None:
         """Go on from wherever the last stream was cut off."""
         self._arrivals.forget(self._taker.forgotten)
@@ -70,11 +75,13 @@ class _Coordinator:
 
     def _take_ready(self) -> None:
         taken, size = Taken(), 0
-        while self._ready and size < _COPIED_AT_ONCE and self._dispatcher.has_room:
-            file = self._ready.pop()
-            if not self._dispatcher.holds(self._arrivals.last_at(file.path)):
-                self._taker.take(file, taken)
-                size += file.size
+        room = _COPIED_AT_ONCE if self._dispatcher.is_busy else _COPIED_AT_FIRST
+        with files.in_any_order():
+            while self._ready and size < room and self._dispatcher.has_room:
+                file = self._ready.pop()
+                if not self._dispatcher.holds(self._arrivals.last_at(file.path)):
+                    self._taker.take(file, taken)
+                    size += file.size
         self._arrivals.record(taken.arrivals, taken.seen)
         self._dispatcher.add(each for each in taken.arrivals if not each.replaced)
         self._learner.withdraw([each for each in taken.arrivals if each.replaced])
@@ -107,13 +114,14 @@ class _Coordinator:
         while not stop.is_set():
             if self.fault() and not (self._ready or self._dispatcher.is_busy):
                 return
-            if time.monotonic() >= due:
+            if time.monotonic() >= due and not self._has_backlog:  # a look at a full folder takes the workers' time
                 due = time.monotonic() + poll
                 if not self.fault():
                     self._ready = self._watcher.poll(self._arrivals.stamps)[::-1]
             self._take_ready()
             self._dispatcher.issue()
-            if job.ends_within(max(min(due - time.monotonic(), pause if self._dispatcher.is_busy else 0.25), 0)):
+            until_due = pause if self._has_backlog else max(due - time.monotonic(), 0)
+            if job.ends_within(min(until_due, pause if self._dispatcher.is_busy else 0.25)):
                 raise SensegrowError(
                     "the streaming job was ended from outside; nothing is lost: start the stream again"
                 )

@@ -10,6 +10,7 @@ import apache_beam as beam
 import msgspec
 
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
+from sensegrow.bootstrap.core.machine import release_memory
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.ownership import scratch_file, scratch_files
 
@@ -30,6 +31,7 @@ class WithLoaded(beam.DoFn):
         self._load, self._work = load, work
 
     def setup(self) -> None:
+        release_memory()  # what the stage before this one freed
         self._loaded = self._load()
 
     def process(self, element: Any) -> Iterable[Any]:

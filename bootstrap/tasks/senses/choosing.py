@@ -73,13 +73,14 @@ def doubts(plan: RoundPlan, scorer: Scorer, shard: int) -> pa.Table:
     return doubted(scorer.taggers[0], reading, found, decided)
 
 
-def _shortlisted(plan: RoundPlan, candidates: Sequence[Part]) -> pa.Table:
+def _pooled(plan: RoundPlan, candidates: Sequence[Part]) -> pa.Table:
+    """The candidates, without some that no shortlist would have."""
     pool, chosen = CANDIDATES.empty_table(), 0
     for table in read_parts(candidates):
         pool = pa.concat_tables([pool, table])
         if len(pool) > 2 * chosen + 1_000_000:  # memory then depends on the quota, and not on the corpus
             chosen = len(pool := shortlist(pool, plan.quota))
-    return shortlist(pool, plan.quota)
+    return pool
 
 
 def _doubtful(plan: RoundPlan) -> Array | None:
@@ -95,12 +96,12 @@ def thin(plan: RoundPlan, match: Match, candidates: Sequence[Part]) -> pa.Table:
     if match.key == 0:
         tally = plan.tally(match.level - 1, match.entrants)
         files.write(plan.file(f"tally-{match.level}", match.number), bundles.encode(tally))
-    return _shortlisted(plan, candidates)
+    return shortlist(_pooled(plan, candidates), plan.quota)
 
 
 def choose(plan: RoundPlan, bucket: int, candidates: Sequence[Part]) -> Parts:
     """The bucket's chosen rows, by shard."""
-    pool = select(_shortlisted(plan, candidates), plan.quota, _doubtful(plan) if candidates else None)
+    pool = select(_pooled(plan, candidates), plan.quota, _doubtful(plan) if candidates else None)
     write_selection(pool, plan.folder, bucket)
     return write_parts(pool, pool["shard"].to_numpy(), plan.file("chosen", bucket))
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.analysis.features import context_vectors
 from sensegrow.bootstrap.analysis.fitting import fit_word_statistics
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, rank_in_run, runs
+from sensegrow.bootstrap.core.arrays import Array, offsets_of, rank_in_run, run_offsets, runs, stable_order
 from sensegrow.bootstrap.core.hashing import chain
 from sensegrow.bootstrap.evidence import priors
 from sensegrow.bootstrap.evidence.gloss_model import fit_gloss_model
@@ -32,8 +32,8 @@ def sample_sentences(text: Prepared, share: float, random_seed: int) -> pa.Table
 
 def with_word_statistics(model: Model, samples: Iterable[pa.Table], random_seed: int) -> Model:
     sample = pa.concat_tables(samples)
-    _, distinct = np.unique(sample["key"].to_numpy(), return_index=True)
-    sentences = sample["text"].take(distinct).combine_chunks()
+    order = stable_order(keys := sample["key"].to_numpy())
+    sentences = sample["text"].take(order[run_offsets(keys[order])[:-1]]).combine_chunks()
     del sample
     return model.with_parts(
         language=fit_word_statistics(model.load_wordnet(), model.load_lexicon(), sentences, random_seed)

@@ -34,3 +34,9 @@ def test_order_by_is_lexsort(seed, count, below):
     first, second = random.integers(5, size=count), random.integers(below, size=count, dtype=np.uint64)
     assert order_by(first, second).tolist() == np.lexsort((second, first)).tolist()
     assert distinct(second).tolist() == sorted(set(second.tolist()))
+
+
+@given(st.integers(0, 2**32))
+def test_keys_that_differ_only_in_their_lowest_bits_are_ordered(seed):
+    keys = np.random.default_rng(seed).integers(2**64 - 50, 2**64, size=2000, dtype=np.uint64)
+    assert order_by(keys).tolist() == np.argsort(keys, kind="stable").tolist()

@@ -1,0 +1,36 @@
+"""The part of a log-linear model's likelihood that goes row by row."""
+
+import numpy as np
+
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.kernels.compiling import U, uncounted
+
+SparseRows = tuple[Array, Array, Array]  # the offsets, columns and values of a CSR matrix
+
+
+@uncounted
+def add_surprise(rows: SparseRows, label: Array, weight: Array, table: Array, scores: Array, gradient: Array) -> float:
+    """The weighted log-likelihood of rows, whose `scores` lack only what `table` gives their sparse features.
+
+    `scores` becomes each row's empirical less expected counts, and `gradient` gains those of each feature.
+    """
+    offsets, columns, values = rows
+    classes, total = scores.shape[1], 0.0
+    for row in range(len(label)):
+        own, first, stop, best, odds = scores[row], U(offsets[row]), U(offsets[row + 1]), -np.inf, 0.0
+        for each in range(classes):
+            score = own[each]
+            for at in range(first, stop):
+                score += values[at] * table[U(columns[at]), each]
+            own[each], best = score, max(best, score)
+        right = own[label[row]] - best
+        for each in range(classes):
+            own[each] = np.exp(own[each] - best)
+            odds += own[each]
+        total += weight[row] * (right - np.log(odds))
+        for each in range(classes):
+            own[each] = weight[row] * ((each == label[row]) - own[each] / odds)
+            surprise = own[each]
+            for at in range(first, stop):
+                gradient[U(columns[at]), each] += values[at] * surprise
+    return total

@@ -1,7 +1,6 @@
 """The command line, with meters on its driver: `python -m benchmarks.metered RESULT SHARD_CHARACTERS COMMAND...`."""
 
 import json
-import resource
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -14,6 +13,11 @@ from sensegrow.bootstrap.storage.disk import Disk
 from sensegrow.transforms.runners.runner import Build, Runner
 
 _REQUESTS = ("entry", "entries", "open", "read_at", "write", "copy", "remove", "clear")  # `read` calls `open`
+
+
+def _peak_bytes() -> int:
+    """`getrusage` would give the parent's peak, if that is higher."""
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 def main(result: str, shard_characters: str, *command: str) -> int:
@@ -37,7 +41,7 @@ def main(result: str, shard_characters: str, *command: str) -> int:
         setattr(Disk, name, counted(name, getattr(Disk, name)))
     setattr(Runner, "submit", weighed)  # noqa: B010
     batches.MIN_BATCH_CHARACTERS = batches.MAX_BATCH_CHARACTERS = int(shard_characters)
-    status, peak = cli.run(command), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    status, peak = cli.run(command), _peak_bytes()
     Path(result).write_text(json.dumps({"graph": max(graphs), "memory": peak, "requests": requests.total()}))
     return status
 

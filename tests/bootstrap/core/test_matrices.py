@@ -22,3 +22,9 @@ def test_the_svd_and_the_product(shape, iterations):
     for ours, theirs in zip((left, values, right.T), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=2e-3)
     np.testing.assert_allclose(product(matrix, right), matrix @ right, atol=1e-5)
+
+
+def test_a_product_in_two_threads():
+    matrix = sparse.csr_array(sparse.random(1500, 1500, 0.5, dtype=np.float32, random_state=1))
+    dense = np.random.default_rng(0).random((1500, 3), np.float32)
+    np.testing.assert_allclose(product(matrix, dense), matrix @ dense, rtol=1e-4)

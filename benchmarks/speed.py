@@ -39,21 +39,24 @@ def _scratch(bench: Bench) -> Iterator[Path]:
         yield Path(folder)
 
 
-def _grow(corpus: Path, run: Path, *options: object) -> Measured:
+def _grow(corpus: Path, run: Path, *options: object, watch_memory: bool = True) -> Measured:
     shutil.rmtree(run, ignore_errors=True)
-    return sensegrow("grow", corpus, "--out", run, "--workers", 2, *options, watch_memory=True)
+    return sensegrow("grow", corpus, "--out", run, "--workers", 2, *options, watch_memory=watch_memory)
 
 
 def _against_lesk(bench: Bench, name: str, most: float, *options: object) -> None:
+    """Memory is watched in a run of its own: the watching needs a core, which Lesk leaves free and `grow` does not."""
     with _scratch(bench) as scratch:
+        watched = _grow(bench.data / "wikipedia", bench.work / name, *options)
         lesk = Lesk(min((bench.data / "wikipedia").iterdir()), scratch)
-        grown = _grow(bench.data / "wikipedia", bench.work / name, *options)
+        grown = _grow(bench.data / "wikipedia", bench.work / name, *options, watch_memory=False)
         figures, baseline = open_run(str(bench.work / name)).rounds[-1].figures, lesk.rate()
     bench.figure(f"grow, {name}, two workers, seconds", grown.seconds)
     bench.figure(f"    warm Lesk on its {figures.occurrences:,} occurrences, seconds", figures.occurrences / baseline)
     bench.figure("    ratio", grown.seconds * baseline / figures.occurrences, most=most)
     bench.figure("    rows in labels/", figures.rows)
-    bench.figure("    peak proportional set size, GB", grown.peak_bytes / 1e9, most=2.5)
+    bench.figure("    seconds while its memory is watched", watched.seconds)
+    bench.figure("    peak proportional set size, GB", watched.peak_bytes / 1e9, most=2.5)
 
 
 def grow(bench: Bench) -> None:

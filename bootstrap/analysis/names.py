@@ -63,6 +63,8 @@ def _first_names(written: Written, start: Array) -> tuple[Array, Array]:
 
 
 def _elsewhere(use: Array, others: Array) -> Array:
+    if len(others) > len(use):  # the hash table is of the second, so that should be the smaller
+        others = others[flags(pc.is_in(others, pa.array(use)))]
     return flags(pc.is_in(use, pa.array(others)))
 
 

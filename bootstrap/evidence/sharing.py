@@ -14,7 +14,8 @@ from scipy import sparse
 
 from sensegrow.bootstrap.analysis.features import FEATURES
 from sensegrow.bootstrap.core.arrays import Array, owners, run_offsets, stable_order
-from sensegrow.bootstrap.core.matrices import count_matrix, membership, truncated_svd
+from sensegrow.bootstrap.core.kernels.indexing import gather
+from sensegrow.bootstrap.core.matrices import count_matrix, membership, product, truncated_svd
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.senses import member_synsets
@@ -67,7 +68,10 @@ def _log_ratios(
     counts: sparse.csr_array, rows: Array, usual: Array, pos: Array, prior: float
 ) -> tuple[sparse.csr_array, Array]:
     """Smoothed log(P(feature | class) / P(feature)): a sparse matrix, less one number for each class."""
-    counts.data = np.log1p(counts.data / (prior * usual[pos[owners(counts.indptr)], counts.indices]))
+    cells = np.repeat(pos.astype(np.int32) * usual.shape[1], np.diff(counts.indptr))
+    cells += counts.indices
+    counts.data /= gather((prior * usual).ravel(), cells)
+    np.log1p(counts.data, out=counts.data)
     return counts, np.log1p(rows / prior)
 
 
@@ -113,7 +117,7 @@ def fit_shared(wordnet: KnowledgeBase, inventory: Inventory, features: Array, co
 
     file = wordnet.supersense[inventory.member]
     _, first, supersense = np.unique(file, return_index=True, return_inverse=True)
-    kin, relatives = membership(supersense, len(first)), _relatives(wordnet, inventory)
+    kin, relatives = membership(supersense, len(first)), _relatives(wordnet, inventory).astype(np.float32)
     of_kin, kin_shift = _log_ratios(kin @ counts, kin @ rows, usual, pos[first], _SUPERSENSE_PRIOR)
     of_relatives, shift = _log_ratios(relatives @ counts, relatives @ rows, usual, pos, _RELATIVES_PRIOR)
     by_supersense = _SUPERSENSE_TRUST * (of_kin.toarray() - kin_shift[:, None])
@@ -126,7 +130,7 @@ def fit_shared(wordnet: KnowledgeBase, inventory: Inventory, features: Array, co
     basis = truncated_svd((profiles * scale).astype(np.float32), RANK, 3, 0)[2]
     project = basis * scale[:, None]
     weights = (by_supersense @ project)[supersense] + _RELATIVES_TRUST * (
-        of_relatives @ project - np.outer(shift, project.sum(axis=0))
+        product(of_relatives, project) - np.outer(shift, project.sum(axis=0))
     )
     embedding = np.vstack([0 * basis[0], basis / scale[:, None]])
     return SharedModel(features, embedding.astype(np.float32), weights.astype(np.float32))

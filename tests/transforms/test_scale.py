@@ -1,7 +1,9 @@
 """What is split by the size of the work gives what it would whole. The sizes are made tiny here."""
 
 import json
+import os
 import shutil
+import stat
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -9,6 +11,7 @@ import pytest
 
 from sensegrow.bootstrap.corpus import batches, stored_ledger
 from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tasks.senses import plan
 from sensegrow.transforms.runners.runner import Runner
 
@@ -93,3 +96,13 @@ def test_no_job_graph_names_the_files_or_the_shards(
         corpus = [write(f"{count}/{at}.jsonl", json.dumps(each)) for at, each in enumerate(demo_records[:count])]
         assert cli(command, corpus[0].parent, "--out", corpus[0].parent.with_name(f"out-{count}"), *options).status == 0
     assert {title: own for title, own in sizes.items() if abs(own[1] - own[0]) > 100} == {}
+
+
+def test_files_written_together_share_one_flush_of_their_folder(tmp_path, monkeypatch):
+    flushed, fsync = [], os.fsync
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.append(stat.S_ISDIR(os.fstat(file).st_mode)) or fsync(file))
+    files.write_all({str(tmp_path / name): name.encode() for name in "abc"})
+    assert {each.name: each.read_text() for each in tmp_path.iterdir()} == {name: name for name in "abc"}
+    assert flushed == [False, False, False, True]
+    files.write(str(tmp_path / "d"), b"")
+    assert flushed[4:] == [False, True]

@@ -7,6 +7,7 @@ from typing import Any
 import apache_beam as beam
 
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
+from sensegrow.bootstrap.core.machine import release_memory
 from sensegrow.bootstrap.evidence.sharing import Counted, common_features
 from sensegrow.bootstrap.storage.parts import Part
 from sensegrow.bootstrap.tasks.senses import sharing
@@ -19,10 +20,12 @@ def _common(frequency: Any) -> Any:
 
 
 def _count(surveyed: Part, features: Any, plan: RoundPlan) -> Counted:
+    release_memory()  # what retraining freed
     return sharing.count(len(plan.model.load_inventory().sense), surveyed, features)
 
 
 def _fit(counted: Any, features: Any, plan: RoundPlan) -> str:
+    release_memory()
     with ONE_BLAS_THREAD:
         return sharing.share(plan, features, counted)
 

@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+FAULTS := tests/transforms/test_crashes.py tests/transforms/test_faults.py
 
-.PHONY: install demo test lint test-install test-lowest test-airgap test-stores test-flink test-dataflow test-neural
+.PHONY: install demo test test-faults lint test-install test-lowest test-airgap test-stores test-flink test-dataflow test-neural
 
 install: $(READY)
 
@@ -18,7 +19,11 @@ demo: $(READY)
 	@$(BIN)/sensegrow demo
 
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses 2
+	@# Three processes keep two cores busy, since tests also wait for the disk.
+	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal $(FAULTS:%=--ignore=%)
+
+test-faults: $(READY)
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(FAULTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -35,21 +40,21 @@ test-lowest:
 test-airgap: $(READY)
 	PYTHON=$(BIN)/python bash tests/airgap.sh
 
-.venv/fake-gcs-server: $(READY)
+.venv/fake-gcs-server:
 	GOBIN=$(CURDIR)/.venv go install github.com/fsouza/fake-gcs-server@v1.56.1
 	@touch $@
 
-test-stores: .venv/fake-gcs-server
+test-stores: $(READY) .venv/fake-gcs-server
 	$(BIN)/sensegrow senses bank > /dev/null
-	FAKE_GCS_SERVER=$(CURDIR)/$< bash tests/offline.sh $(BIN)/python -m pytest --numprocesses 2 tests/stores
+	FAKE_GCS_SERVER=$(CURDIR)/.venv/fake-gcs-server bash tests/offline.sh $(BIN)/python -m pytest --numprocesses 2 tests/stores
 
-.venv/flink.classpath: tests/clusters/pom.xml $(READY)
+.venv/flink.classpath: tests/clusters/pom.xml
 	mvn --batch-mode --quiet --file $< dependency:build-classpath -Dmdep.outputFile=$(CURDIR)/$@
 	@touch $@
 
-test-flink: .venv/flink.classpath
+test-flink: $(READY) .venv/flink.classpath
 	$(BIN)/sensegrow senses bank > /dev/null
-	FLINK_CLASSPATH=$$(cat $<) bash tests/offline.sh $(BIN)/python -m pytest tests/clusters/test_flink.py
+	FLINK_CLASSPATH=$$(cat .venv/flink.classpath) bash tests/offline.sh $(BIN)/python -m pytest tests/clusters/test_flink.py
 
 # An environment of its own, since Google's libraries slow every import of Beam.
 test-dataflow: $(READY)

@@ -48,9 +48,9 @@ def test_the_dry_run_builds_every_job_that_real_commands_run(
     assert {"Taking documents out", "Retraining"} <= grown
     assert cli("induce", corpus, "--words", "crane", "--out", tmp_path / "induced").status == 0
 
+    monkeypatch.setitem(vars(runner := Runner()), "is_dry", True)
     monkeypatch.setattr(Runner, "submit", lambda *_, **__: types.SimpleNamespace(job=None))
-    monkeypatch.setattr(Runner, "is_dry", True)
     text, out = str(tmp_path / "absent/text"), str(tmp_path / "absent/run")
     for command, titles in ("grow", grown), ("induce", set(jobs.titles)):
-        assert titles <= set(dry_run(command, [text], out, Settings(inventory="a.csv"), Runner()))
+        assert titles <= set(dry_run(command, [text], out, Settings(inventory="a.csv"), runner))
     assert not (tmp_path / "absent").exists()

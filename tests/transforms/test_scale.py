@@ -1,5 +1,6 @@
 """What is split by the size of the work gives what it would whole. The sizes are made tiny here."""
 
+import bz2
 import json
 import os
 import shutil
@@ -80,6 +81,8 @@ def test_no_job_graph_names_the_files_or_the_shards(
 ):
     monkeypatch.setattr(batches, "MIN_BATCH_CHARACTERS", 1)
     monkeypatch.setattr(batches, "MAX_BATCH_CHARACTERS", 1)
+    for name in ("compress", "decompress"):  # Beam compresses its pickles, whose sizes then vary with their paths
+        monkeypatch.setattr(bz2, name, lambda data, **_: data)
     sizes, submit = {}, Runner.submit
 
     def weighed(runner, title, build, *rest):

@@ -7,7 +7,7 @@ import pytest
 from sensegrow.bootstrap.analysis.features import LOCAL, NEIGHBOURING, Contexts
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.evidence import discourse, scores
-from sensegrow.bootstrap.evidence.sharing import fit_shared
+from sensegrow.bootstrap.evidence.sharing import Counted, common_features, fit_shared, frequencies
 from sensegrow.bootstrap.evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, dictionary_rows, train
 from sensegrow.bootstrap.learners.naive_bayes import NaiveBayes
 from sensegrow.bootstrap.learners.table import Classifier
@@ -36,13 +36,19 @@ def contexts(tagger, text, token):
     return tagger.read(prepare([Document(text)])).reader.contexts(np.array([token]), np.array([token + 1]))
 
 
+def shared_model(wordnet, inventory, sense, local):
+    neighbouring = local[:, :NEIGHBOURING]
+    features = common_features(frequencies(neighbouring))
+    return fit_shared(wordnet, inventory, features, Counted.of(sense, neighbouring, features, len(inventory.sense)))
+
+
 @pytest.fixture(scope="module")
 def trained(tagger, wordnet):
     rows = dictionary_rows(wordnet, tagger.lexicon, tagger.statistics, tagger.inventory)
     tables = train(
         rows, tagger.inventory, tagger.statistics.vectors, Recipe(NaiveBayes(), Pruning(1, 100), 0.5), [NO_FOLD]
     )
-    shared = fit_shared(wordnet, tagger.inventory, rows.sense, rows.contexts.local)
+    shared = shared_model(wordnet, tagger.inventory, rows.sense, rows.contexts.local)
     return dataclasses.replace(tagger, classifier=Classifier(tables), shared=shared)
 
 
@@ -140,7 +146,7 @@ def test_a_sense_learns_from_its_synonyms_rows_and_not_from_its_own(tagger, word
 
     def preference(teacher):
         sense = np.concatenate([np.full(500, teacher), others])
-        shared = fit_shared(
+        shared = shared_model(
             wordnet, inventory, sense, np.concatenate([driving.repeat(500, 0), elsewhere.repeat(20_000, 0)])
         )
         slot = shared.embedding[shared.rows[driving[0, :NEIGHBOURING]]].sum(axis=0)

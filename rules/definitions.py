@@ -76,7 +76,7 @@ class DefinitionalPatterns:
         nouns: Spans = units[self.scope.wordnet.pos[units.value] == NOUN]
         noun = np.full(len(text.tokens), -1, np.int32)
         noun[nouns.start] = noun[nouns.stop - 1] = nouns.value
-        before, after = (np.isin(text.spelling.key, each) for each in (_NEXT_BEFORE, _NEXT_AFTER))
+        before, after = text.spelling.has_key(_NEXT_BEFORE), text.spelling.has_key(_NEXT_AFTER)
         may_match = gather(before, text.tokens.type.take(occurrences.start - 1))
         may_match |= gather(after, text.tokens.type.take(occurrences.stop, mode="clip"))
         rows = np.flatnonzero(may_match & (occurrences.pos == NOUN))

@@ -45,7 +45,7 @@ def walk(text: Prepared, token: Array, steps: Sequence[Step], direction: int) ->
         if isinstance(step, Wildcard):
             fits = text.spelling.digit | (step is Wildcard.TOKEN)
         else:
-            fits = np.isin(text.spelling.key, step)
+            fits = text.spelling.has_key(step)
         moved = flagged(fits, text.tokens.type.take(token + direction, mode="clip"))
         following = token[moved] + direction
         inside = (following >= 0) & (following < len(text.tokens))

@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.neighbourhood import Neighbourhood
 from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array, flags
 from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.core.kernels.indexing import find_hashes, gather, used
+from sensegrow.bootstrap.core.kernels.indexing import find_hashes, flagged, gather, used
 from sensegrow.bootstrap.text.spans import Spans
 from sensegrow.bootstrap.text.spelling import Shape
 
@@ -62,7 +63,7 @@ def _first_names(written: Written, start: Array) -> tuple[Array, Array]:
     return np.where(is_initial & ~is_first, two_before, kind[before]), is_first | is_initial
 
 
-def _elsewhere(use: Array, others: Array) -> Array:
+def _among(use: Array, others: Array) -> Array:
     if len(others) > len(use):  # the hash table is of the second, so that should be the smaller
         others = others[flags(pc.is_in(others, pa.array(use)))]
     return flags(pc.is_in(use, pa.array(others)))
@@ -81,19 +82,13 @@ def how_written(analysis: Analysis, start: Array, stop: Array, word: Array, noun
     spelling, kind, titled = text.spelling, text.tokens.type, np.zeros(len(text.tokens), bool)
     titled[_after_titles(written)] = True
     rows = np.flatnonzero(gather(spelling.upper, gather(kind, start)) | gather(titled, start))
-    word_in_document, is_small = (
-        text.document.take(start).astype(np.int64) << 32 | word,
-        written.case.take(start) == Case.SMALL,
-    )
+    all_starts = start
     start, stop = start[rows], stop[rows]
 
     def use(token: Array) -> Array:
         return spelling.key[kind[token]] + text.document[token].astype(np.uint64)
 
-    def beside(token: Array, types: Array) -> Array:
-        within = token.clip(0, len(kind) - 1)
-        return types[kind[within]] & (token == within) & (text.sentence[within] == text.sentence[start])
-
+    beside = Neighbourhood(written, analysis.words, start).has
     uses, is_name = use(start) + (stop - start - 1).astype(np.uint64) * np.uint64(1 << 40), _names_only(written)
     in_prose = ~written.is_headline[text.sentence[start]] & (written.shape[kind[start]] != Shape.CAPITALS)
     goes_on = beside(stop, spelling.upper & (spelling.length > 1)) & in_prose
@@ -113,20 +108,29 @@ def how_written(analysis: Analysis, start: Array, stop: Array, word: Array, noun
     )
     is_namesake = has_first & ~is_known & (stop - start == 1) & ~goes_on
     full = _full_names(analysis)
-    is_full = has_first & is_known | (stop - start > 1) & _elsewhere(start, full.start)
-    is_theirs = _elsewhere(uses, np.append(use(full.stop - 1), uses[is_full]))
+    starts_full = used(full.start, len(kind))[start]
+    is_full = has_first & is_known | (stop - start > 1) & starts_full
+    numbered = pa.array(np.append(uses, use(full.stop - 1))).dictionary_encode()
+    number, surnames = np.split(numbered.indices.to_numpy(), [len(uses)])
+
+    def elsewhere(numbers: Array) -> Array:
+        return gather(used(numbers, len(numbered.dictionary)), number)
+
+    is_theirs = elsewhere(np.append(surnames, number[is_full]))
     tests = {
-        NameCase.TITLED: _elsewhere(uses, uses[titled[start]]) & ~is_theirs,
-        NameCase.SURNAME: is_namesake | _elsewhere(uses, uses[is_namesake]) & ~is_theirs & ~described,
+        NameCase.TITLED: elsewhere(number[titled[start]]) & ~is_theirs,
+        NameCase.SURNAME: is_namesake | elsewhere(number[is_namesake]) & ~is_theirs & ~described,
         NameCase.IN_NAME: in_name & ~(has_first & is_known),
         NameCase.IN_DESCRIPTION: described & (goes_on | ~is_theirs),
         NameCase.KNOWN: is_theirs,
-        NameCase.CAPITALISED: _elsewhere(uses, uses[capital & ~described]),
+        NameCase.CAPITALISED: elsewhere(number[capital & ~described]),
     }
     found[rows] = np.select(list(tests.values()), list(tests), NameCase.PLAIN)
     loose = rows[
         np.isin(found[rows], [NameCase.CAPITALISED, NameCase.IN_DESCRIPTION]) & written.is_ordinary[kind[start]]
     ]
-    is_small &= gather(used(word[loose], word.max(initial=0) + 1), word)
-    found[loose[_elsewhere(word_in_document[loose], word_in_document[is_small])]] = NameCase.ALSO_SMALL
+    small = flagged(used(word[loose], word.max(initial=0) + 1), word)
+    small = small[written.case[all_starts[small]] == Case.SMALL]
+    in_document = (text.document[all_starts[each]].astype(np.int64) << 32 | word[each] for each in (loose, small))
+    found[loose[_among(*in_document)]] = NameCase.ALSO_SMALL
     return found

@@ -1,12 +1,12 @@
 """What stands near some tokens, within their sentences."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cached_property
 
 from sensegrow.bootstrap.analysis.readings import Words
 from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.kernels.indexing import gather
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN
 
 LONGEST_PHRASE = 4  # tokens of a noun phrase that are looked at
@@ -20,17 +20,20 @@ class Neighbourhood:
     words: Words
     anchor: Array
 
-    def _inside(self, token: Array) -> tuple[Array, Array]:
-        sentence, within = self.written.text.sentence, np.minimum(np.maximum(token, 0), len(self.words.pos) - 1)
-        return within, (token == within) & (sentence[within] == sentence[self.anchor])
+    @cached_property
+    def _sentence(self) -> tuple[Array, Array]:
+        """The first and the last token of each anchor's sentence."""
+        offsets, sentence = self.written.text.sentence_offsets, self.written.text.sentence.take(self.anchor)
+        return gather(offsets, sentence), gather(offsets[1:], sentence) - 1
+
+    def _inside(self, token: Array) -> Array:
+        return (token >= self._sentence[0]) & (token <= self._sentence[1])
 
     def has(self, token: Array, types: Array) -> Array:
-        token, inside = self._inside(token)
-        return inside & types[self.written.text.tokens.type[token]]
+        return self._inside(token) & gather(types, self.written.text.tokens.type.take(token, mode="clip"))
 
     def is_read_as(self, token: Array, pos: int) -> Array:
-        token, inside = self._inside(token)
-        return inside & (self.words.pos[token] == pos)
+        return self._inside(token) & (self.words.pos.take(token, mode="clip") == pos)
 
     def is_determiner(self, token: Array) -> Array:
         text = self.written.text

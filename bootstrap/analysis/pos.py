@@ -53,11 +53,12 @@ class ChainReadings:
         assert model.prior is not None
         assert model.is_verb is not None
         self.lattice, self._readings, count = lattice, model.prior.shape[1], len(lattice.kind)
+        sizes = np.diff(lattice.options.offsets).astype(np.uint8)
         self.result = Result(
             best=np.empty(count, np.int32),
             chance=np.empty(count, np.float32),
             first=np.empty(count, np.int32),
-            chances=np.empty(count * int(np.diff(lattice.options.offsets).max()), np.float32),
+            chances=np.empty(gather(sizes, lattice.kind).sum(), np.float32),
             counts=np.zeros(model.lift.size * counted),
         )
         chain = Chain(

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.arrays import Array, doubled_until
 from sensegrow.bootstrap.core.hashing import chain, hash_strings
 from sensegrow.bootstrap.core.kernels import phrases as kernel
 from sensegrow.bootstrap.core.kernels.compiling import flat
@@ -16,9 +16,17 @@ from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
 from sensegrow.bootstrap.text.spans import Spans
 from sensegrow.bootstrap.text.tokens import normalise, with_plain_hyphens
 
+_KEYS_IN_A_WORD = 5  # of a sieve, at most
+
 
 def _type_keys(text: Prepared, exact: bool) -> Array:
     return hash_strings(normalise(text.tokens.spellings)) if exact else text.spelling.key
+
+
+def _sift(keys: Array) -> kernel.Sifted:
+    keys, sieve = flat(keys, np.uint64), np.zeros(doubled_until(1, len(keys) / _KEYS_IN_A_WORD), np.uint64)
+    kernel.fill_sieve(keys, sieve)
+    return kernel.Sifted(keys, sieve)
 
 
 @dataclass(frozen=True)
@@ -63,10 +71,8 @@ class Phrases:
         return find_hashes(self.keys, _type_keys(text, self.exact))
 
     @cached_property
-    def _sieve(self) -> Array:
-        bits = np.zeros(1 << kernel.SIEVE_BITS, bool)
-        bits[np.concatenate([self.keys, self.prefixes]) >> np.uint64(64 - kernel.SIEVE_BITS)] = True
-        return np.packbits(bits, bitorder="little")
+    def _sifted(self) -> tuple[kernel.Sifted, kernel.Sifted]:
+        return _sift(self.keys), _sift(self.prefixes)
 
     def match_longer(self, text: Prepared) -> Spans:
         """Every match of two or more tokens within a sentence. The value is the phrase's number."""
@@ -78,11 +84,11 @@ class Phrases:
             hyphenated = text.hyphenated(np.arange(count))
         flags = (flat(each, np.bool_) for each in (goes_on, text.joins, hyphenated))
         tokens = kernel.Text(flat(text.tokens.type, np.int32), flat(keys, np.uint64), *flags)
-        sieve = self._sieve if len(starts) > len(self.keys) // 8 else np.zeros(0, np.uint8)
-        known = flat(self.keys, np.uint64), flat(self.prefixes, np.uint64), flat(sieve, np.uint8)
         room, found = -1, len(starts)
         while found > room:
-            found = kernel.longer_phrases(starts, tokens, *known, matches := np.empty((room := found, 3), np.int64))
+            found = kernel.longer_phrases(
+                starts, tokens, *self._sifted, matches := np.empty((room := found, 3), np.int64)
+            )
         return Spans(*matches[:found].T.copy())
 
     def match(self, text: Prepared) -> Spans:

@@ -62,12 +62,17 @@ class Spelling:
         order = np.argsort(self.key)
         return order, self.key[order]
 
-    def _types(self, words: tuple[str, ...]) -> tuple[Array, Array]:
-        """The types that are these words, and how many there are of each."""
+    def _types(self, wanted: Array) -> tuple[Array, Array]:
+        """The types that have these keys, and how many there are of each."""
         order, keys = self._by_key
-        wanted = _keys(words)
         first, stop = keys.searchsorted(wanted, "left"), keys.searchsorted(wanted, "right")
         return order[ranges(first, stop - first)], stop - first
+
+    def has_key(self, wanted: Array) -> Array:
+        """Which types have one of these keys."""
+        found = np.zeros(len(self.key), bool)
+        found[self._types(wanted)[0]] = True
+        return found
 
     @cached_property
     def _types_among(self) -> dict[tuple[str, ...], Array]:
@@ -76,13 +81,13 @@ class Spelling:
     def among(self, words: Iterable[str]) -> Array:
         """Which types are one of these lower-case words."""
         if (words := tuple(words)) not in self._types_among:
-            self._types_among[words] = self._types(words)[0]
+            self._types_among[words] = self._types(_keys(words))[0]
         found = np.zeros(len(self.key), bool)
         found[self._types_among[words]] = True
         return found
 
     def values(self, of_words: Mapping[str, int]) -> Array:
         """Each type's value, or -1."""
-        found, (types, counts) = np.full(len(self.key), -1, np.int32), self._types(tuple(of_words))
+        found, (types, counts) = np.full(len(self.key), -1, np.int32), self._types(_keys(tuple(of_words)))
         found[types] = np.repeat(np.fromiter(of_words.values(), np.int32), counts)
         return found

@@ -8,8 +8,6 @@ from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.kernels.compiling import U, inlined, uncounted
 from sensegrow.bootstrap.core.kernels.indexing import place_of
 
-SIEVE_BITS = 22
-
 
 class Text(NamedTuple):
     type: Array  # (tokens,)
@@ -28,12 +26,32 @@ def _chain(first: int, second: int) -> int:
     return bits ^ bits >> U(31)  # type: ignore[return-value]
 
 
-@uncounted
-def longer_phrases(starts: Array, text: Text, keys: Array, prefixes: Array, sieve: Array, out: Array) -> int:
-    """Write the start, the stop and the number of each match as a row of `out`, as far as it has room. Gives how many.
+class Sifted(NamedTuple):
+    """Sorted hashes, behind a Bloom filter that turns away most others for less than a look-up costs."""
 
-    The bits of `sieve`, unless it is empty, turn away most pairs of words for less than a look-up costs.
-    """
+    keys: Array
+    sieve: Array  # a power of two of 64-bit words; a hash sets three bits of one
+
+
+@inlined
+def _bits(key: int) -> int:
+    return U(1) << (key >> U(58)) | U(1) << (key >> U(52) & U(63)) | U(1) << (key >> U(46) & U(63))  # type: ignore[return-value]
+
+
+@uncounted
+def fill_sieve(keys: Array, sieve: Array) -> None:
+    for key in keys:
+        sieve[key & U(len(sieve) - 1)] |= _bits(key)
+
+
+@inlined
+def _may_hold(sieve: Array, key: int) -> bool:
+    return sieve[key & U(len(sieve) - 1)] & _bits(key) == _bits(key)  # type: ignore[no-any-return]
+
+
+@uncounted
+def longer_phrases(starts: Array, text: Text, phrases: Sifted, prefixes: Sifted, out: Array) -> int:
+    """Write the start, the stop and the number of each match as a row of `out`, as far as it has room. Gives how many."""
     count = 0
     for start in starts:
         rolled, stop = text.key[U(text.type[U(start)])], U(start + 1)
@@ -41,14 +59,11 @@ def longer_phrases(starts: Array, text: Text, keys: Array, prefixes: Array, siev
             stop += U(text.joins[stop])
             rolled = _chain(rolled, text.key[U(text.type[stop])] + U(text.hyphenated[stop]))
             stop += U(1)
-            bit = rolled >> U(64 - SIEVE_BITS)
-            if len(sieve) and not sieve[bit >> U(3)] >> (bit & U(7)) & U(1):
-                break
-            number = place_of(keys, rolled)
+            number = place_of(phrases.keys, rolled) if _may_hold(phrases.sieve, rolled) else -1
             if number >= 0:
                 if count < len(out):
                     out[count, 0], out[count, 1], out[count, 2] = start, np.int64(stop), number
                 count += 1
-            if place_of(prefixes, rolled) < 0:
+            if not _may_hold(prefixes.sieve, rolled) or place_of(prefixes.keys, rolled) < 0:
                 break
     return count

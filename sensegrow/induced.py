@@ -8,6 +8,7 @@ from typing import Any
 from rich.text import Text
 
 from sensegrow import terminal
+from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.tasks.induction.senses import InducedWord
 
 _WORDS, _SENTENCES = 8, 2
@@ -35,7 +36,7 @@ def senses_json(words: Sequence[InducedWord]) -> list[dict[str, Any]]:
 def show_senses(words: Sequence[InducedWord], has_dictionary: bool) -> None:
     for word in (each for each in words if each.rows):
         count = f"{len(word.senses)} senses" if len(word.senses) > 1 else "one sense"
-        terminal.show(Text(terminal.safe(f"{word.name}: {count} in {word.rows:,} occurrences"), "bold"))
+        terminal.show(Text(terminal.safe(f"{word.name}: {count} in {amount(word.rows, 'occurrence')}"), "bold"))
         for sense in word.senses:
             near = (
                 f"near {sense.nearest.key} {textwrap.shorten(sense.nearest.definition, 70, placeholder=' …')}"

@@ -5,6 +5,7 @@ from dataclasses import astuple
 
 from sensegrow import terminal
 from sensegrow.bootstrap.core.parts_of_speech import POS, POS_NAMES
+from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.evaluation.clusters import Clustering
 from sensegrow.bootstrap.evaluation.metrics import CONFIDENT, GoldScores, Measures, SenseScores
 
@@ -68,7 +69,8 @@ def show_scores(scores: GoldScores, details: bool) -> None:
             )
     terminal.show(
         f"F1 {_percent(scores.f1)}, accuracy {_percent(scores.accuracy)}, mean accuracy per word "
-        f"{_percent(scores.mean_accuracy_per_word)}; {scores.answered:,} of {scores.instances:,} instances answered"
+        f"{_percent(scores.mean_accuracy_per_word)}; "
+        f"{scores.answered:,} of {amount(scores.instances, 'instance')} answered"
     )
 
 

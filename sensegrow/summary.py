@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sensegrow import terminal
-from sensegrow.bootstrap.core.reporter import amount
+from sensegrow.bootstrap.core.reporter import amount, amount_is
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
@@ -95,9 +95,9 @@ def coverage(run: RunFolder) -> float | None:
 
 def _outcome(run: RunFolder, published: State, folder: str) -> Iterator[str]:
     figures = published.figures
-    yield f"{figures.rows:,} rows are in {files.join(folder, 'labels')}"
+    yield f"{amount_is(figures.rows, 'row')} in {files.join(folder, 'labels')}"
     of_wordnet = run.settings.inventory is None and run.traits.has_named_senses
-    rare = f"; {figures.not_first_sense:,} rows are not of WordNet's first sense" if of_wordnet else ""
+    rare = f"; {amount_is(figures.not_first_sense, 'row')} not of WordNet's first sense" if of_wordnet else ""
     yield f"Senses with ten or more rows: {figures.senses_with_ten_rows:,}{rare}"
     if (covered := coverage(run)) is not None:
         yield f"The wordnet has {covered:.0%} of the corpus's content words, and may lack some of their senses"
@@ -157,7 +157,8 @@ def _outcome_of_texts(run: RunFolder, published: State, folder: str) -> Iterator
             "by rules" if origin.startswith("rule:") and len(published.figures.origins) > _WORDS_NAMED else origin
         ] += count
     by_origin = ", ".join(f"{count:,} {origin}" for origin, count in origins.items())
-    yield f"{published.figures.rows:,} rows are in {files.join(folder, 'labels')}" + f": {by_origin}" * bool(by_origin)
+    whole = f"{amount_is(published.figures.rows, 'row')} in {files.join(folder, 'labels')}"
+    yield f"{whole}: {by_origin}" if by_origin else whole
     if waiting := run.findings.to_review:
         yield f"{waiting:,} doubtful ones are in {files.join(folder, SHEET)}; fill in labels there, and run this again"
 
@@ -180,7 +181,7 @@ def show_rounds(run: RunFolder, folder: str, first: int, most_weak_spots: int | 
 
 def show_growth(run: RunFolder, intakes: Sequence[Intake], folder: str) -> None:
     if not intakes:
-        terminal.show(terminal.safe(f"Nothing new: {folder} is up to date, with {rows(run):,} rows."))
+        terminal.show(terminal.safe(f"Nothing new: {folder} is up to date, with {amount(rows(run), 'row')}."))
         return
     for each in intakes:
         skipped = skipped_line(each.read)
@@ -246,7 +247,7 @@ def warnings(run: RunFolder) -> Iterator[str]:
     intake = run.intakes[-1]
     yield from _teacher_warnings(intake.teacher) if intake.teacher else ()
     if intake.orphaned:
-        yield f"{intake.orphaned:,} rows are dropped, because the edited inventory no longer has their senses"
+        yield f"{amount_is(intake.orphaned, 'row')} dropped, for senses that the edited inventory no longer has"
     is_bounded_edit = intake.changed_words and run.settings.max_prepared
     if is_bounded_edit and any((part.shard[part.held] < 0).any() for part in run.ledger()):
         yield "the edit is not applied to the text that --max-prepared let go of; a new --out would read it again"

@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import io
 import json
 import signal
@@ -21,6 +22,12 @@ from sensegrow.rules import load_tagger
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """As on the command line: the collector need not go through all that was imported, again and again."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @dataclass

@@ -54,7 +54,10 @@ class Contexts:
         return len(self.local)
 
     def __getitem__(self, chosen: Array | slice) -> "Contexts":
-        return Contexts(self.local[chosen], self.words[chosen])
+        if isinstance(chosen, slice):
+            return Contexts(self.local[chosen], self.words[chosen])
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Contexts(self.local.take(rows, axis=0), self.words.take(rows, axis=0))  # which is quicker than indexing
 
     def features(self) -> Array:
         """(occurrences, LOCAL + WORDS): the local features and the bag of words, none twice."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -43,4 +44,9 @@ class Silent(Reporter):
 
 def amount(count: int, noun: str) -> str:
     """A count with its noun, such as "1 file" or "1,200 rows"."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {re.sub('(?<=r)y$', 'ie', noun)}s"
+
+
+def amount_is(count: int, noun: str) -> str:
+    """The start of a sentence, such as "1 file is" or "1,200 rows are"."""
+    return f"{amount(count, noun)} {'is' if count == 1 else 'are'}"

@@ -9,6 +9,7 @@ import numpy as np
 from sensegrow.bootstrap.core.arrays import find
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import NOUN, POS
+from sensegrow.bootstrap.core.reporter import amount, amount_is
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.evaluation import baselines
 from sensegrow.bootstrap.evidence import priors
@@ -104,7 +105,7 @@ class Answerer:
                 raise InputError(
                     f'{first.place}: the run has no senses of "{gold.target(first)}", or of any other gold word'
                 )
-            self.warn(f"{len(unasked):,} instances are of words that the run lacks, and are left out")
+            self.warn(f"{amount_is(len(unasked), 'instance')} left out, for words that the run lacks")
         if other:
             entries, groups_of_other = np.unique(list(other.values()), return_inverse=True)
             fallback = self._gloss_tagger(from_wordnet(self.wordnet, entries))
@@ -113,7 +114,7 @@ class Answerer:
             )
             if ambiguous := int((fallback.inventory.sizes[groups_of_other] > 1).sum()):
                 self.warn(
-                    f"{ambiguous:,} instances are of words that the run was not grown for; the seed model answers them"
+                    f"the seed model answers {amount(ambiguous, 'instance')} of words that the run was not grown for"
                 )
         if self.wordnet.is_listed and not self.tagger.inventory.custom:
             self._warn_of_gaps(answers, len(unknown))

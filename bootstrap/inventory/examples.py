@@ -12,6 +12,7 @@ from sensegrow.bootstrap.core.arrays import Array, find, ranges
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import chain
 from sensegrow.bootstrap.core.parts_of_speech import NOUN, POS
+from sensegrow.bootstrap.core.reporter import amount_is
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.inventory.instances import Gold, Instance
@@ -158,9 +159,7 @@ def _with_verdicts(
                 texts.append(item.text)
                 doc_ids.append(item.doc_id)
     if unused := len(verdicts) - len(instances):
-        warn(
-            f"{unused:,} decisions of review name senses that the inventory no longer has; they are kept, but not used"
-        )
+        warn(f"{amount_is(unused, 'decision')} kept from review but not used, for senses that the inventory now lacks")
     return Gold(texts, doc_ids, instances + gold.instances), origins + [ExampleOrigin.SEED] * len(gold.instances)
 
 

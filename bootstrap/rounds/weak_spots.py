@@ -79,7 +79,8 @@ class _Word:
 
     def _of_sense(self, sense: int) -> Iterator[WeakSpot]:
         rows, name, precision = int(self.rows[sense]), self.senses[sense], self._precision([sense])
-        if rows < (WELL_COVERED if self.rows.sum() >= _MANY_ROWS else 1):
+        is_few = rows < (WELL_COVERED if self.rows.sum() >= _MANY_ROWS else 1)
+        if is_few and name != OTHER:  # which is rightly empty where the listed senses cover the corpus
             problem = f"{name} has {amount(rows, 'row') if rows else 'no rows'}"
             example = "add an example or a cue for it" if self.can_be_described else "give an example of it in --seeds"
             if self.rivalry is not None and not self.rivalry.attested[sense]:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 
+from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.run.manifest import Manifest
 from sensegrow.bootstrap.storage import files
 
@@ -46,7 +47,7 @@ def data_card(run: Manifest, splits: Mapping[str, str], rows: int, selection: st
             *("---", "annotations_creators:", "- machine-generated", "tags:", f"- {tag}"),
             *(["configs:", "- config_name: default", "  data_files:", *places] if places else []),
             *("---", _MARK, "", f"# {title}", ""),
-            f"{rows:,} rows, with {kinds} from {_code(run.senses_source)}. {selection}".strip(),
+            f"{amount(rows, 'row')}, with {kinds} from {_code(run.senses_source)}. {selection}".strip(),
             "",
             _MACHINE_MADE + (_SELECTED if run.traits.has_rounds else ""),
             *("", columns, "", "## Sources", ""),

@@ -86,9 +86,8 @@ class Phrases:
         tokens = kernel.Text(flat(text.tokens.type, np.int32), flat(keys, np.uint64), *flags)
         room, found = -1, len(starts)
         while found > room:
-            found = kernel.longer_phrases(
-                starts, tokens, *self._sifted, matches := np.empty((room := found, 3), np.int64)
-            )
+            matches = np.empty((room := found, 3), np.int64)
+            found = kernel.longer_phrases(starts, tokens, *self._sifted, matches)
         return Spans(*matches[:found].T.copy())
 
     def match(self, text: Prepared) -> Spans:

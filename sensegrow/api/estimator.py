@@ -18,6 +18,7 @@ from sensegrow.api.sentences import SentenceRun, grow_sentences
 from sensegrow.api.texts import texts_of
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.tables import folded
 
@@ -74,7 +75,9 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
         texts = texts_of(X)[0]
         labels = [None] * len(texts) if y is None else frames.values_of(y)
         if len(labels) != len(texts):
-            raise InputError(f"X has {len(texts):,} texts and y {len(labels):,} labels; give None or -1 for no label")
+            raise InputError(
+                f"X has {amount(len(texts), 'text')} and y {amount(len(labels), 'label')}; give None or -1 for no label"
+            )
         seeds = [
             {"text": text, "label": label}
             for text, label in zip(texts, labels, strict=True)

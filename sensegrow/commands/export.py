@@ -44,7 +44,7 @@ def export(
         if not json:
             terminal.show(terminal.safe(f"{path}: {amount(rows, 'row')}"))
         if not rows:
-            few = "the corpus has too few documents (a plain file is one, unless grown with --documents)"
+            few = "too few documents have rows (a plain file is one, unless grown with --documents)"
             terminal.TerminalReporter().warn(
                 f"{path} is empty: " + (few if any(counts.values()) else "no row is chosen")
             )

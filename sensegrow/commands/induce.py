@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from sensegrow import terminal
+from sensegrow.bootstrap.core.reporter import amount_is
 from sensegrow.commands import options
 from sensegrow.config import split
 
@@ -19,6 +20,7 @@ def induce(
     language: Annotated[str, Option(metavar="auto|CODE|other", help="Of the corpus, such as en or fr.")] = "auto",
     random_seed: options.RandomSeed = None,
     json: options.Json = False,
+    quiet: options.Quiet = False,
     documents: options.Documents = None,
     text_field: options.TextField = None,
     id_field: options.IdField = None,
@@ -43,16 +45,17 @@ def induce(
     given = options.given(encoder=encoder, random_seed=random_seed, strict=strict or None)
     given |= options.reading(documents, text_field, id_field, keep, encoding)
     request = InduceRequest(corpus or [], out, split(words) or (), examples, senses, language, given, wordnet, offline)
-    runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose), device)
+    runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose, quiet), device)
     if runner.is_dry:
         return options.show_dry_run("induce", corpus or [], out, Settings.from_flat(given), runner)
     found = load_words(run := induce_run(request, runner))
     if json:
         terminal.show_json({"run": run.folder, "rows": sum(each.rows for each in found), "senses": senses_json(found)})
+    if json or quiet:
         return
     show_senses(found, run.has_dictionary)
     folder = out.rstrip("/")
-    terminal.show(terminal.safe(f"{sum(each.rows for each in found):,} rows are in {folder}/labels."))
+    terminal.show(terminal.safe(f"{amount_is(sum(each.rows for each in found), 'row')} in {folder}/labels."))
     terminal.show(
         terminal.safe(
             f"Rename, merge or prune the senses in {folder}/inventory.csv, and give that to grow --inventory."

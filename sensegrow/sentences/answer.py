@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import amount, amount_is
 from sensegrow.commands import options
 from sensegrow.sentences import options as shared
 
@@ -65,7 +66,7 @@ def predict(
     ]
     if out is not None:
         write_lines(out, rows)
-        terminal.show_json({"rows": len(rows)}) if json else terminal.show(f"{len(rows):,} rows are in {out}")
+        terminal.show_json({"rows": len(rows)}) if json else terminal.show(f"{amount_is(len(rows), 'row')} in {out}")
     elif json:
         for row in rows:
             terminal.show_json(row)
@@ -83,11 +84,11 @@ def _show(scores: "LabelScores | SimilarityScores") -> None:
             "undefined" if each is None else f"{each:.3f}" for each in (scores.pearson, scores.spearman)
         )
         error = f"mean squared error {scores.mean_squared_error:.3f}"
-        terminal.show(f"{scores.instances:,} pairs: Pearson {pearson}, Spearman {spearman}, {error}")
+        terminal.show(f"{amount(scores.instances, 'pair')}: Pearson {pearson}, Spearman {spearman}, {error}")
         return
     kind = "the mean over the labels" if scores.positive is None else f'of "{scores.positive}"'
     terminal.show(
-        terminal.safe(f"{scores.instances:,} rows: accuracy {scores.accuracy:.1%}, F1 {scores.f1:.1%} ({kind})")
+        terminal.safe(f"{amount(scores.instances, 'row')}: accuracy {scores.accuracy:.1%}, F1 {scores.f1:.1%} ({kind})")
     )
     terminal.show()
     terminal.show_table(

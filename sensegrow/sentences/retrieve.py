@@ -6,6 +6,7 @@ from typer import Argument, Context, Option
 
 from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import amount, amount_is
 from sensegrow.commands import options
 from sensegrow.config import split
 from sensegrow.sentences import options as shared
@@ -57,12 +58,12 @@ def index(
     if json:
         terminal.show_json({"texts": texts, "trained_queries": trained_queries})
     else:
-        trained = f", and trained on {trained_queries:,} queries" if queries else ""
-        terminal.show(terminal.safe(f"Indexed {texts:,} texts in {out}{trained}"))
+        trained = f", and trained on {amount(trained_queries, 'query')}" if queries else ""
+        terminal.show(terminal.safe(f"Indexed {amount(texts, 'text')} in {out}{trained}"))
 
 
 def _show_scores(scores: dict[str, float], queries: int, method: str) -> None:
-    terminal.show(f"{queries:,} queries, {method}: MAP {scores['map']:.3f}")
+    terminal.show(f"{amount(queries, 'query')}, {method}: MAP {scores['map']:.3f}")
     terminal.show()
     names, cuts = ("precision", "recall", "hit", "nDCG"), [name[4:] for name in scores if name.startswith("hit@")]
     cells = ([cut, *(f"{scores[f'{name.lower()}@{cut}']:.3f}" for name in names)] for cut in cuts)
@@ -120,7 +121,7 @@ def search(
         summary = {"queries": len(asked), "method": method, **scores}
         terminal.show_json(summary) if json else _show_scores(scores, len(asked), method)
     elif out is not None:
-        terminal.show_json({"rows": len(rows)}) if json else terminal.show(f"{len(rows):,} results are in {out}")
+        terminal.show_json({"rows": len(rows)}) if json else terminal.show(f"{amount_is(len(rows), 'result')} in {out}")
     elif json:
         for row in rows:
             terminal.show_json(row)

@@ -36,7 +36,7 @@ def test_a_table_of_examples_against_a_run(cli, demo_run, write):
         ("crane_bird", "crane_machine"),
         ("dog%1:05:00::",) * 2,
     ]
-    assert "the run was not grown for" in result.err
+    assert "answers 1 instance of words that the run was not grown for" in result.err
     shown = cli("evaluate", gold, "--run", demo_run, "--beta", 2).out
     assert "crane.n: 50.0% of 2" in shown
     assert "F2" in shown

@@ -134,3 +134,8 @@ def test_config_gives_settings_and_options_override_it(cli, demo_data, write, tm
         assert (
             message in cli("grow", demo_data, "--out", tmp_path / "x", "--config", write("bad.toml", content)).refusal()
         )
+
+
+def test_other_words_for_a_run_of_every_word_are_refused_as_such(grow_demo):
+    assert grow_demo("--rounds", 0, inventory=None).status == 0
+    assert "--words bank (the run has every word)" in grow_demo("--words", "bank", inventory=None).refusal()

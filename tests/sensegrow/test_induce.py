@@ -172,3 +172,9 @@ def test_mistakes(cli, corpus, demo_run, write, tmp_path):
     shutil.copy(demo_run / "manifest.json", write("run/manifest.json", ""))
     assert "is a run of grow" in cli("induce", corpus, "--words", "apple", *out).refusal()
     assert json.loads((tmp_path / "run/manifest.json").read_text())["kept"]
+
+
+def test_quiet_prints_nothing_and_writes_the_labels(cli, corpus, labels, tmp_path):
+    result = cli("induce", corpus, "--words", "apple", "--out", tmp_path / "run", "--quiet")
+    assert (result.status, result.out, result.err) == (0, "", "")
+    assert len(labels()) == 141

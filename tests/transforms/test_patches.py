@@ -17,6 +17,7 @@ USES = [
     ("apache_beam.options.pipeline_options", "PipelineOptions.view_as", "view._all_options = self._all_options"),
     ("apache_beam.runners.portability.local_job_service", "SubprocessSdkWorker.run", "subprocess.Popen("),
     ("apache_beam.transforms.core", "get_function_arguments", "get_function_args_defaults("),
+    ("apache_beam.transforms.userstate", "is_stateful_dofn", "get_dofn_specs(dofn)"),
     (
         "apache_beam.runners.portability.fn_api_runner.worker_handlers",
         "SubprocessSdkWorkerHandler.start_worker",

@@ -1,5 +1,6 @@
 """The driver: plan, run the first step, commit, and plan again."""
 
+from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Round
 from sensegrow.bootstrap.storage import ownership
@@ -12,7 +13,11 @@ from sensegrow.transforms.runners.runner import Runner
 
 def _round_line(finished: Round) -> str:
     number, figures = finished.round, finished.figures
-    done = f"{figures.rows:,} rows (+{figures.added:,}, -{figures.dropped:,})" if number else "the seed model is ready"
+    done = (
+        f"{amount(figures.rows, 'row')} (+{figures.added:,}, -{figures.dropped:,})"
+        if number
+        else "the seed model is ready"
+    )
     dev = "" if finished.dev is None else f", {finished.dev:.1%} right on --dev"
     return f"Round {number}: {done}{dev}, in {finished.seconds:.1f} s"
 

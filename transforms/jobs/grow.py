@@ -100,6 +100,8 @@ def _conflicts(run: RunFolder, request: Request) -> list[str]:
         if (set(value) != set(kept[name]) if name == "words" else value != kept[name])
         and (name not in _FREE or (name == "inventory" and kept[name] is None))
     ]
+    if run.settings.all_words:
+        kept["words"] = "every word"
     conflicts = [
         option_name(name)
         if name in SWITCHED_OFF

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError
 from sensegrow.bootstrap.core.machine import cores
+from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.run.folder import RunFolder, open_run
 from sensegrow.bootstrap.storage import files, lease
@@ -97,7 +98,7 @@ class _Coordinator:
             if not result.failed:
                 done.append(replace(arrival, rows=result.rows, lost=result.lost))
                 streamed.files, streamed.rows = streamed.files + 1, streamed.rows + result.rows
-                self._reporter.say(f"{arrival.source}: {result.rows:,} rows")
+                self._reporter.say(f"{arrival.source}: {amount(result.rows, 'row')}")
         self._arrivals.record(done)
         self._learner.offer(done)
 

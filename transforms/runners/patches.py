@@ -10,6 +10,7 @@ import os
 import sys
 import threading
 import types
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from functools import cache
@@ -19,7 +20,7 @@ import grpc._server
 from apache_beam import pipeline
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.portability import local_job_service
-from apache_beam.transforms import core
+from apache_beam.transforms import core, userstate
 from apache_beam.utils import interactive_utils
 
 from sensegrow.bootstrap.core import forking
@@ -94,6 +95,21 @@ def remember_signatures() -> None:
         return list(names), list(defaults)
 
     core.get_function_args_defaults = remembered
+
+
+@cache
+def remember_states() -> None:
+    """Look for the states and timers of our jobs' `DoFn`s once. Beam goes through all their methods five times."""
+    search, known = userstate.get_dofn_specs, weakref.WeakKeyDictionary[Any, Any]()
+
+    def remembered(dofn: Any) -> Any:
+        if not _IS_OURS.get():
+            return search(dofn)
+        if dofn not in known:
+            known[dofn] = search(dofn)
+        return known[dofn]
+
+    userstate.get_dofn_specs = remembered
 
 
 class _Forked:

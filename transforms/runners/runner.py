@@ -28,6 +28,7 @@ from sensegrow.transforms.runners.patches import (
     guarded,
     option_parser,
     remember_signatures,
+    remember_states,
 )
 
 T = TypeVar("T")
@@ -115,6 +116,7 @@ class Runner:
     def submit(self, title: str, build: Build, workers: int = 1, streaming: bool = False) -> Any:
         """Build a pipeline, wait for it, and give Beam's result."""
         remember_signatures()
+        remember_states()
         options = self._options()
         options.view_as(StandardOptions).streaming = streaming and not self.is_local
         with tempfile.TemporaryDirectory(prefix="sensegrow-") as scratch, as_in_a_script():

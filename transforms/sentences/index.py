@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import amount_is
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.records import named_format
 from sensegrow.bootstrap.storage import bundles
@@ -64,7 +65,7 @@ def _trained(
             f'--qrels names no document of the corpus, whose ids are like "{collection.id[0]}"; check corpus-id'
         )
     if len(usable) < len(queries):
-        warn(f"{len(queries) - len(usable):,} queries are left out: the corpus has none of their documents")
+        warn(f"{amount_is(len(queries) - len(usable), 'query')} left out: the corpus has no document that is relevant")
     vectors = collection.topics.dense(retriever.read([each.text for each in usable]))
     learned = fit_query_map(vectors, collection.vectors, [np.array(relevant[each.id]) for each in usable], random_seed)
     name = bundles.store(learned, index.sources.language.folder, "query-map")

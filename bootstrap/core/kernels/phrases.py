@@ -46,12 +46,12 @@ def fill_sieve(keys: Array, sieve: Array) -> None:
 
 @inlined
 def _may_hold(sieve: Array, key: int) -> bool:
-    return sieve[key & U(len(sieve) - 1)] & _bits(key) == _bits(key)  # type: ignore[no-any-return]
+    return sieve[key & U(len(sieve) - 1)] & _bits(key) == _bits(key)
 
 
 @uncounted
 def longer_phrases(starts: Array, text: Text, phrases: Sifted, prefixes: Sifted, out: Array) -> int:
-    """Write the start, the stop and the number of each match as a row of `out`, as far as it has room. Gives how many."""
+    """Write each match's start, stop and number as a row of `out`, as far as it has room. Gives how many."""
     count = 0
     for start in starts:
         rolled, stop = text.key[U(text.type[U(start)])], U(start + 1)

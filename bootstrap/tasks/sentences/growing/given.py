@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.hashing import to_hex
+from sensegrow.bootstrap.core.reporter import amount_is
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.tables import Row
 from sensegrow.bootstrap.inventory.verdicts import Item, Verdict
@@ -124,9 +125,7 @@ def _of_verdicts(verdicts: Sequence[Verdict], task: LabelScheme, unused: Unused)
             label, role = (task.labels.index(each.sense), Role.REVIEWED) if each.sense else (0, Role.REJECTED)
             given.append(_Given(sides, label, role, each.item.source, each.item))
     if left := len(verdicts) - len(given):
-        unused.note(
-            f"{left:,} decisions of review name classes that the run no longer has; they are kept, but not used"
-        )
+        unused.note(f"{amount_is(left, 'decision')} kept from review but not used, for classes that the run now lacks")
     return given
 
 

@@ -44,3 +44,18 @@ def test_the_schedulers_commands_and_the_summarys_keys(demo_run, demo_data, writ
     summary = json.loads(systemd.stdout)
     assert summary["known_files"] == 1
     assert [key for key in summary if f"`{key}`" not in page] == []
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+    links = [
+        (page, page.parent / name if name else page, anchor)
+        for page in [*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")]
+        for name, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text())
+    ]
+    assert len(links) > 50
+    broken = [link for link in links if not link[1].exists() or (link[2] and link[2] not in anchors(link[1]))]
+    assert broken == []

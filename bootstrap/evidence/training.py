@@ -125,9 +125,13 @@ def train(
         contexts = rows.contexts[place]
         dense = context_vectors(contexts.words, vectors)
         features, values = contexts.features(), contexts.values(vectors) if learner.weighted else None
+        whole = None
         for models, out in zip(trained, held_out, strict=True):
-            used = slice(None) if out == NO_FOLD else fold != out
-            if len(labels := label[used]) and labels[0] != labels[-1]:
+            is_whole = out == NO_FOLD or out not in fold  # as for a word that has only the dictionary's examples
+            used = slice(None) if is_whole else fold != out
+            if is_whole and whole is not None:
+                models.append(whole)
+            elif len(labels := label[used]) and labels[0] != labels[-1]:
                 kept, eligible, matrix = _sparse_rows(
                     features[used], None if values is None else values[used], pruning, slots
                 )
@@ -136,4 +140,5 @@ def train(
                     recipe.weight(0 if seeds is None else int(seeds[group]), len(labels))
                 )
                 models.append(GroupWeights(group, kept, linear, learn_list(design, eligible)))
+                whole = models[-1] if is_whole else whole
     return [WeightTable.pack(models, learner.weighted) for models in trained]

@@ -9,7 +9,7 @@ import hashlib
 import json
 import re
 import typing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ T = TypeVar("T")
 _NAMED_BY_CONTENT = re.compile(r".*://.*-[0-9a-f]{16}\.arrow")
 # Local files are mapped at no cost, but a model's part in a store would be fetched at each use.
 _fetched = lru_cache(48)(files.read)
+_field_types: Callable[[type], dict[str, Any]] = lru_cache(None)(typing.get_type_hints)
 
 
 def _leaves(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -57,7 +58,7 @@ def _build(kind: type[T], leaves: dict[str, Any], prefix: str = "") -> T:
         name: _build(hint, leaves, f"{prefix}{name}.")
         if hasattr(hint, "__dataclass_fields__")
         else leaves[prefix + name]
-        for name, hint in typing.get_type_hints(kind).items()
+        for name, hint in _field_types(kind).items()
         # A field that is newer than the file has a default.
         if prefix + name in leaves or name in required or hasattr(hint, "__dataclass_fields__")
     }

@@ -112,7 +112,8 @@ def search(
     if qrels is not None:
         if absent := {name for each in asked for name in each.grades} - set(texts.id.to_pylist()):
             reporter.warn(
-                f'{len(absent):,} judged documents, such as "{min(absent)}", are not in the index: they count as missed'
+                f"{amount_is(len(absent), 'judged document')} not in the index, and counted as missed: "
+                f'"{min(absent)}"' + " and more" * (len(absent) > 1)
             )
         ranked = [
             texts.ids_besides(found.rows, each.id, each.text) for each, found in zip(asked, rankings, strict=True)

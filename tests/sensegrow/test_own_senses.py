@@ -52,10 +52,9 @@ def test_a_rare_sense_gets_rows_and_a_decoy_none(grow, labels, cli, tmp_path):
         assert "crane.n: decoy has no rows, and the corpus shows no sign of it; if it is there, add an example" in said
 
 
-def test_an_empty_other_is_no_weak_spot(grow, labels):
-    spots = grow(SENSES + "crane,n,other,\n", "--json").rows()[0]["weak_spots"]
-    assert {row["sense"] for row in labels()} == {"bird", "machine"}
-    assert [each for each in spots if "other" in each["senses"]] == []
+def test_an_empty_other_is_no_weak_spot(grow, labels, demo_data):
+    spots = grow(SENSES + "crane,n,other,\n", "--json", corpus=[demo_data / "corpus.jsonl"]).rows()[0]["weak_spots"]
+    assert ({row["sense"] for row in labels()}, spots) == ({"bird", "machine"}, [])
 
 
 def test_senses_that_say_the_same_are_named_and_doubted(grow, labels, write):

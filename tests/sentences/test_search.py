@@ -60,7 +60,7 @@ def test_judged_queries_are_scored(cli, sentences, corpus, write, tmp_path):
     result = cli(*search, qrels, "--json", "--out", tmp_path / "results.jsonl")
     (scores,) = result.rows()
     assert [scores[name] for name in ("queries", "map", "precision", "recall", "hit@1")] == [2, 0.25, 0.5, 0.25, 0.5]
-    assert '"gone", are not in the index' in result.err
+    assert 'not in the index, and counted as missed: "gone"' in result.err
     assert found(map(json.loads, (tmp_path / "results.jsonl").read_text().splitlines())) == ["bees", "bread"]
     assert "MAP 0.250" in cli(*search, qrels).out
     bad = write("bad.tsv", "query-id\tcorpus-id\tscore\n0\tbees\tyes\n")

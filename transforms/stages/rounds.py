@@ -70,7 +70,7 @@ class SelectTopK(Stage):
             candidates
             | Tournament(len(plan.shards), partial(choosing.thin, plan), plan.scratch)
             | Gather(BUCKETS)
-            | "Select" >> beam.FlatMapTuple(lambda bucket, parts: choosing.choose(plan, bucket, parts))
+            | "Select" >> beam.FlatMapTuple(partial(choosing.choose, plan))  # of a lambda, Beam would read all it calls
         )
 
 

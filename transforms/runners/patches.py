@@ -99,7 +99,7 @@ def remember_signatures() -> None:
 
 @cache
 def remember_states() -> None:
-    """Look for the states and timers of our jobs' `DoFn`s once. Beam goes through all their methods five times."""
+    """Look for the states and timers of our jobs' `DoFn`s once. Beam goes through their methods many times."""
     search, known = userstate.get_dofn_specs, weakref.WeakKeyDictionary[Any, Any]()
 
     def remembered(dofn: Any) -> Any:

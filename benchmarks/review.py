@@ -37,7 +37,9 @@ def _asked(run: Path, gold: Gold) -> None:
 
 
 def _answer(item: Item, gold: Gold) -> str | None:
-    return gold.get((item.doc_id or "", item.doc_start)) if (item.doc_id or "").startswith(f"{item.lemma}.") else None
+    return (
+        gold.get((item.doc_id or "", item.doc_start or 0)) if (item.doc_id or "").startswith(f"{item.lemma}.") else None
+    )
 
 
 def _at_random(run: Path, gold: Gold, corpus: Path, draw: int) -> None:

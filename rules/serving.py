@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.corpus.ledger import Standing
+from sensegrow.bootstrap.corpus.document_set import DocumentSet
 from sensegrow.bootstrap.run.folder import despite_commits, open_run
 from sensegrow.bootstrap.run.manifest_file import MANIFEST
 from sensegrow.bootstrap.storage import files
@@ -26,11 +23,11 @@ def load_labeller(model: Model) -> Labeller:
 class Serving:
     model: Model
     labeller: Labeller
-    forgotten: Array  # the sorted entries of documents that the run was told to forget
+    forgotten: DocumentSet
 
     @staticmethod
     def of(model: Model) -> "Serving":
-        return Serving(model, load_labeller(model), np.zeros(0, np.uint64))
+        return Serving(model, load_labeller(model), DocumentSet())
 
 
 @dataclass
@@ -52,9 +49,7 @@ class Follower:
         if self._serving is not None and self._serving.model != model:
             self._serving = None  # so that two are never in memory
         labeller = load_labeller(model) if self._serving is None else self._serving.labeller
-        has_forgotten = any(each.forgotten for each in run.inputs)  # or the ledger need not be read
-        forgotten = run.ledger().entries(Standing.FORGOTTEN) if has_forgotten else np.zeros(0, np.uint64)
-        return Serving(model, labeller, forgotten)
+        return Serving(model, labeller, run.forgotten())
 
     def latest(self) -> Serving:
         if (stamp := self._manifest()) != self._stamp or self._serving is None:

@@ -99,6 +99,13 @@ def first_of_each(keys: Array) -> Array:
     return np.sort(order[run_offsets(keys[order])[:-1]])
 
 
+def flags_at(places: Array, count: int) -> Array:
+    """`count` flags, of which those at `places` are set."""
+    mask = np.zeros(count, bool)
+    mask[places] = True
+    return mask
+
+
 def find(keys: Array, queries: Array) -> Array:
     """The place of each query among the sorted, distinct `keys`, or -1."""
     if len(keys) == 0:

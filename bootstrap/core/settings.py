@@ -111,6 +111,7 @@ class Settings:
     teacher: str | None = None  # its file, or the name of a function that was given in Python
     teacher_budget: int | None = None  # by default it depends on the kind of teacher
     language: str | None = None  # by default the wordnet's
+    replace_by_id: bool = False  # a record replaces the earlier ones with its id, and does not join them
 
     def __post_init__(self) -> None:
         check_language(self.language)

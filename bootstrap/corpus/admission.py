@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sensegrow.bootstrap.core.arrays import Array, holds
 from sensegrow.bootstrap.core.hashing import hash_text
 from sensegrow.bootstrap.corpus.batches import ReadTask
+from sensegrow.bootstrap.corpus.document_set import DocumentSet
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.corpus.ledger import NO_SHARD, Ledger, Standing
 from sensegrow.bootstrap.corpus.paths import CorpusFile
@@ -16,7 +17,8 @@ class Admission:
     """Picks a task's new documents. Its ledger numbers files among the task's, and shards among `batches`."""
 
     task: ReadTask
-    known: Array  # sorted entries
+    held: Array  # sorted entries
+    forgotten: DocumentSet
     batches: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -26,7 +28,7 @@ class Admission:
 
     def wanted(self, file: CorpusFile, document: Document, batch: str) -> bool:
         entry = document.entry
-        new = entry not in self._seen and not holds(self.known, entry)
+        new = entry not in self._seen and not holds(self.held, entry) and document not in self.forgotten
         self._seen.add(entry)
         name = hash_text(document.doc_id or "") | 1 if document.version else 0
         shard = self.batches.setdefault(batch, len(self.batches)) if new else NO_SHARD
@@ -34,6 +36,10 @@ class Admission:
         for column, value in zip(self._columns, (*line, Standing.HELD), strict=True):
             column.append(value)
         return new
+
+    def digests_with_text(self) -> list[str]:
+        """Those of the task's files that had any document, new or known."""
+        return [self.task.files[number].sha256 for number in sorted(set(self._columns[0]))]
 
     def ledger(self) -> Ledger:
         return Ledger.of(self._columns)

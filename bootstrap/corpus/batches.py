@@ -51,7 +51,8 @@ class Counts:
     characters: int = 0
     known_files: int = 0  # read before, under any name
     known_documents: int = 0
-    replaced_documents: int = 0  # by one with the same id
+    replaced_documents: int = 0  # by one with the same id, or by the whole of one that was cut short
+    repeated_ids: int = 0  # new documents that have the id of an earlier one, which stays
     skipped_files: int = 0  # hidden, or not text
     lost: int = 0  # places: files, lines or the ends of files
     warnings: list[str] = field(default_factory=list)

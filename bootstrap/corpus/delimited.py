@@ -35,6 +35,11 @@ def _empty(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
+def header_place(start: Sequence[tuple[int, Sequence[Any]]], wanted: Collection[str]) -> int:
+    """Which of a table's first numbered rows is its header: the first of those that name the most wanted columns."""
+    return max(range(len(start)), key=lambda at: len({column_name(cell) for cell in start[at][1]} & set(wanted)))
+
+
 def under_header(
     rows: Iterator[tuple[int, Sequence[Any]]], wanted: Collection[str], report: Report
 ) -> Iterator[Record]:
@@ -42,10 +47,9 @@ def under_header(
     start = list(
         itertools.islice(((number, cells) for number, cells in rows if not all(map(_empty, cells))), TITLE_ROWS)
     )
-    named = [at for at, (_, cells) in enumerate(start) if is_header(cells, wanted)]
     if not start:
         return
-    at = max(named or [0], key=lambda at: len({column_name(cell) for cell in start[at][1]} & set(wanted)))
+    at = header_place(start, wanted)
     written = [_trimmed(cell) for cell in start[at][1]]
     header = [column_name(name) for name in written]
     for name in wanted:
@@ -115,8 +119,15 @@ def _rows(lines: Iterator[str], separator: str, several: bool, report: Report) -
         yield number, (cells or []) if not raw else line.split(separator) if several else [line]
 
 
-def delimited_records(lines: Iterable[str], wanted: Collection[str], tabs: bool, report: Report) -> Iterator[Record]:
+def delimited_rows(
+    lines: Iterable[str], wanted: Collection[str], tabs: bool, report: Report
+) -> Iterator[tuple[int, list[str]]]:
+    """The cells of every row, with its number. The separator is the one that gives the header the wanted columns."""
     lines = iter(lines)
     start = list(itertools.islice(lines, TITLE_ROWS))
     separator, several = _separator(start, wanted, "\t" if tabs else ",")
-    return under_header(_rows(itertools.chain(start, lines), separator, several, report), wanted, report)
+    return _rows(itertools.chain(start, lines), separator, several, report)
+
+
+def delimited_records(lines: Iterable[str], wanted: Collection[str], tabs: bool, report: Report) -> Iterator[Record]:
+    return under_header(delimited_rows(lines, wanted, tabs, report), wanted, report)

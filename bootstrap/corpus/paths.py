@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus import limits
+from sensegrow.bootstrap.corpus.prefixes import prefixes
 from sensegrow.bootstrap.corpus.records import COMPRESSED_ENDINGS, named_format
 from sensegrow.bootstrap.storage import files, outputs
 from sensegrow.bootstrap.storage.store import Entry
@@ -29,15 +30,21 @@ class CorpusFile:
     by_line: bool = False  # each line is a document, whatever `--documents` says
     sha256: str = ""  # once it is known
     copy: str = ""  # that is read in its place
+    is_parsed: bool = False  # the copy is of `parsed.py`: the file's documents, but for some that were forgotten
 
     @property
     def location(self) -> str:
         return self.copy or self.path
 
     @property
+    def is_compressed(self) -> bool:
+        """Whether its name says so."""
+        return self.path.lower().endswith(COMPRESSED_ENDINGS)
+
+    @property
     def characters(self) -> int:
         """A guess at the length of the file's text, made without opening it."""
-        packed = self.path.lower().endswith(COMPRESSED_ENDINGS) or named_format(self.path) in ("parquet", "xlsx")
+        packed = self.is_compressed or named_format(self.path) in ("parquet", "xlsx")
         return self.size * (3 if packed else 1)
 
     def digest(self) -> str:
@@ -48,8 +55,15 @@ class CorpusFile:
             return ""
 
     def extends(self, size: int, sha256: str) -> bool:
-        """Whether the file is the content of this size and hash, with more added."""
-        return 0 < size < self.size and replace(self, size=size).digest() == sha256
+        """Whether the file is the content of this size and hash with more added, and perhaps compressed since."""
+        if 0 < size < self.size and replace(self, size=size).digest() == sha256:
+            return True
+        if not self.is_compressed:
+            return False
+        try:
+            return any(prefix.sha256 == sha256 for prefix in prefixes(self.location, self.size, [size]))
+        except OSError:
+            return False
 
     def is_one_document(self, options: CorpusOptions) -> bool:
         """Whether the whole file is one document, as far as its name tells."""

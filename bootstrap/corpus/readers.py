@@ -19,6 +19,7 @@ from sensegrow.bootstrap.corpus.documents import Document, windows
 from sensegrow.bootstrap.corpus.fields import ABSENT, as_paragraphs, field_names, field_of
 from sensegrow.bootstrap.corpus.limits import NotText, Unreadable
 from sensegrow.bootstrap.corpus.markup.formats import markup_reader
+from sensegrow.bootstrap.corpus.parsed import read_parsed
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.corpus.records import as_text
 from sensegrow.bootstrap.corpus.streams import count_lines, ends_line, fragments, text_blocks, too_long, whole_lines
@@ -139,6 +140,9 @@ class _FileReader:
 
     def _documents(self) -> Iterator[Document]:
         options, path = self.options, self.file.location
+        if self.file.is_parsed:
+            yield from read_parsed(path, options.keep, self.report)
+            return
         wanted = [column_name(name) for name in (options.text_field, options.id_field, *options.keep)]
         if kind := records.binary_format(path):
             self.unit = "row"
@@ -225,3 +229,8 @@ def read_documents(file: CorpusFile, options: CorpusOptions, tell: Callable[[Pro
     """The file's discourses. What is wrong goes to `tell`; with `options.strict`, a loss is raised."""
     options = dataclasses.replace(options, documents="line") if file.by_line else options
     return _FileReader(file, options, tell).documents()
+
+
+def readable_documents(file: CorpusFile, options: CorpusOptions) -> Iterator[Document]:
+    """The documents of a file that was read before, when its problems were reported."""
+    return read_documents(file, dataclasses.replace(options, strict=False), lambda _: None)

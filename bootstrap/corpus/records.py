@@ -28,6 +28,7 @@ from sensegrow.bootstrap.storage.reading import OpenFile
 
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 _FORMATS = {"json": "jsonl ndjson json", "csv": "csv", "tsv": "tsv tab", "parquet": "parquet pq", "xlsx": "xlsx xlsm"}
+_ROTATION = re.compile(r"[.-]\d[\d_-]*$")  # a number or a date
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPREAD_JSON = re.compile(r"\s*(\[\s*(\{|\]\s*$)|\{[ \t]*[\r\n]+\s*\")")
@@ -36,10 +37,15 @@ _JSON = json.JSONDecoder(strict=False)
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep; flatten the record"
 
 
+def unrotated(path: str) -> str:
+    """The path without what rotating and compressing a file add to its name: "a.csv.1.gz" was "a.csv"."""
+    unpacked = path.rpartition(".")[0] if path.lower().endswith(COMPRESSED_ENDINGS) else path
+    return _ROTATION.sub("", unpacked)
+
+
 def file_ending(path: str) -> str:
-    """The ending in lower case, before that of any compression."""
-    name = path.lower()
-    return (name.rpartition(".")[0] if name.endswith(COMPRESSED_ENDINGS) else name).rpartition(".")[2]
+    """The ending in lower case, before that of any rotation or compression."""
+    return unrotated(path).lower().rpartition(".")[2]
 
 
 def named_format(path: str) -> str | None:

@@ -52,9 +52,17 @@ class StoredLedger:
         lines = self._load(self.parts[number % len(self.parts)])
         return lines if count == len(self.parts) else lines[lines.spread % np.uint64(count) == number]
 
-    def entries(self, *standings: Standing) -> Array:
-        """The sorted entries that have one of these standings."""
-        return distinct(np.concatenate([_NO_ENTRIES, *(own.entry[np.isin(own.standing, standings)] for own in self)]))
+    def held(self) -> Array:
+        """The sorted entries of the documents that the run holds."""
+        return distinct(np.concatenate([_NO_ENTRIES, *(part.entry[part.held] for part in self)]))
+
+    def forgotten(self) -> Array:
+        """The entries and the keys of the forgotten documents, sorted together."""
+        hashes = [_NO_ENTRIES]
+        for part in self:
+            lines = part[part.standing == Standing.FORGOTTEN]
+            hashes += [lines.entry, lines.key]
+        return distinct(np.concatenate(hashes))
 
     @cached_property
     def _held_shards(self) -> tuple[Array, Array]:

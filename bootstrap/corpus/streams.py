@@ -98,6 +98,12 @@ def _pieces(file: OpenFile, size: int) -> Iterator[bytes]:
             given = max(given - len(block), 0)
 
 
+def unpacked_blocks(path: str, size: int) -> Iterator[bytes]:
+    """The first `size` bytes of a file, decompressed. Damage ends them in silence: `text_blocks` reports it."""
+    with files.open_file(path) as file, contextlib.suppress(Unreadable, *_DAMAGE):
+        yield from _pieces(file, size)
+
+
 def text_blocks(path: str, encoding: str | None, report: Report, size: int | None = None) -> Iterator[str]:
     """The text of the first `size` bytes, line ends untouched. Raises `Unreadable`, and `OSError` if it cannot open."""
     with files.open_file(path) as file:

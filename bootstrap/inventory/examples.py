@@ -153,7 +153,7 @@ def _with_verdicts(
             names = inventory.sense[inventory.senses(group)].to_pylist()
             name = verdict.sense or (OTHER if OTHER in names else names[0])
             if find_sense(inventory, wordnet, group, name) is not None:
-                span, label = (len(texts), item.start, item.end), (item.source, item.doc_start)
+                span, label = (len(texts), item.start, item.end), (item.source, item.doc_start or 0)
                 instances.append(Instance(item.id, *span, item.lemma, pos, (name,), f"review/{item.id}.json", label))
                 origins.append(ExampleOrigin.REVIEWED if verdict.sense or name == OTHER else ExampleOrigin.REJECTED)
                 texts.append(item.text)

@@ -41,22 +41,29 @@ def audit_name(run: RunFolder, lemmas: Collection[str] = ()) -> str:
     return " ".join([run.published.name if run.published else "", *sorted(lemmas)])
 
 
-def draw(run: RunFolder, lemmas: Collection[str] = ()) -> list[Item]:
-    """The rows to audit, in an order that the labels fix: any start is a random sample, and an audit can resume."""
-    salt, drawn = hash_text(audit_name(run, lemmas)) >> 1, None
+def draw(run: RunFolder, lemmas: Collection[str] = ()) -> tuple[list[Item], int]:
+    """The rows to audit, and the number that they are drawn from.
+
+    The labels fix their order: any start of it is a random sample, and an audit can resume.
+    """
+    salt = hash_text(audit_name(run, lemmas)) >> 1
+    drawn = None
+    population = 0
     for path in run.label_files():
         rows = (
             as_occurrences(read_parquet(path)).filter(~pc.field("origin").isin(["seed", "review"])).select(ITEM_COLUMNS)
         )
         rows = rows.filter(pc.field("lemma").isin(list(lemmas))) if lemmas else rows
+        population += len(rows)
         rows = rows if drawn is None else pa.concat_tables([drawn, rows])
         drawn = rows.take(np.argsort(chain(from_hex(rows["id"].combine_chunks()), salt), kind="stable")[:_MOST])
-    return [] if drawn is None else [Item(**row) for row in drawn.to_pylist()]
+    return [] if drawn is None else [Item(**row) for row in drawn.to_pylist()], population
 
 
 def precision(verdicts: Sequence[Verdict], audit: str) -> Precision:
-    own = [each for each in verdicts if audit in each.audits]
-    return Precision.of(sum(each.sense == each.item.sense for each in own), len(own))
+    """Compare each answer with the label that its row had when this audit drew it."""
+    right = [verdict.sense == own.sense for verdict in verdicts for own in verdict.draws if own.audit == audit]
+    return Precision.of(sum(right), len(right))
 
 
 @dataclass(frozen=True)
@@ -71,16 +78,12 @@ class Audit:
         return f"{words}{self.precision}" + ("" if self.current else f", of the earlier labels of round {self.round}")
 
 
-def last_audits(run: RunFolder, verdicts: Sequence[Verdict]) -> list[Audit]:
-    """The last audit of all the labels, and then that of each choice of words."""
-    names = {tuple(name.split(" ")[1:]): name for each in verdicts for name in each.audits}
-    names |= {words: audit_name(run, words) for words in names if precision(verdicts, audit_name(run, words)).judged}
-    return [
-        Audit(
-            list(words),
-            int(name.split(" ")[0].partition("-")[0] or 0),
-            name == audit_name(run, words),
-            precision(verdicts, name),
-        )
-        for words, name in sorted(names.items())
-    ]
+def audits_of(run: RunFolder, verdicts: Sequence[Verdict]) -> list[Audit]:
+    """Every audit: those of all the labels, and then those of each choice of words. Of each, the newest is first."""
+    names = {own.audit for verdict in verdicts for own in verdict.draws}
+    audits = []
+    for name in sorted(names, reverse=True):
+        labels, *words = name.split(" ")
+        number = int(labels.partition("-")[0] or 0)
+        audits.append(Audit(words, number, name == audit_name(run, words), precision(verdicts, name)))
+    return sorted(audits, key=lambda audit: (audit.words, not audit.current))

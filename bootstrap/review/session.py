@@ -2,17 +2,19 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.inventory.inventory import OTHER
+from sensegrow.bootstrap.inventory.quotes import text_ids
 from sensegrow.bootstrap.inventory.senses import meaning
-from sensegrow.bootstrap.inventory.verdicts import Item, Verdict, read_verdicts, remove_verdict, save_verdict
+from sensegrow.bootstrap.inventory.verdicts import Drawn, Item, Verdict, now
 from sensegrow.bootstrap.review import audit
+from sensegrow.bootstrap.review.decisions import Change, DecisionBook
 from sensegrow.bootstrap.review.scanning import questions, questions_about_texts
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
@@ -39,12 +41,32 @@ class View:
 
 
 @dataclass(frozen=True)
+class _Question:
+    """An item and how it was come by. The fields are those of its `Verdict`."""
+
+    item: Item
+    drawn: Drawn
+    estimated: float | None
+    audit: str = ""
+    probability: float | None = None
+
+    @staticmethod
+    def of(verdict: Verdict) -> "_Question":
+        return _Question(verdict.item, verdict.drawn, verdict.estimated, verdict.audit, verdict.probability)
+
+    def is_settled_by(self, verdict: Verdict | None) -> bool:
+        """An audit asks about a row even if it was decided otherwise, or its sample would not be random."""
+        if verdict and self.audit:
+            return any(draw.audit == self.audit for draw in verdict.draws)
+        return verdict is not None
+
+
+@dataclass(frozen=True)
 class _Step:
     """Something to take back."""
 
-    item: Item
-    before: Verdict | None = None  # that a decision replaced
-    is_skip: bool = False
+    question: _Question
+    change: Change | None  # None for a skip
     was_asked: bool = True  # and not corrected where it stood in the report
 
 
@@ -57,28 +79,47 @@ class Session:
         if not run.traits.has_named_senses:
             raise InputError(f"{run.folder} has clusters, not senses; grow from its inventory.csv, and review that run")
         model = run.model()
-        self._run, self._inventory, self._wordnet = run, model.load_inventory(), model.load_wordnet()
+        self._run = run
+        self._inventory = model.load_inventory()
+        self._wordnet = model.load_wordnet()
         judged = model.load_part(RECALIBRATION, Recalibration)
         self._recalibration = judged.of_senses(self._inventory) if judged else None
-        self.verdicts = {each.item.id: each for each in read_verdicts(run.folder)}
+        self.book = DecisionBook(run.folder)
         groups = word_groups(self._inventory, words) if words else None
         lemmas = {str(self._inventory.lemma[group]) for group in groups or ()}
         self.audit = audit.audit_name(run, lemmas) if auditing else ""
-        if auditing:
-            done = {name for name, each in self.verdicts.items() if self.audit in each.audits}
-            self._queue = deque(each for each in audit.draw(run, lemmas) if each.id not in done)
-        elif tagger is None:
-            self._queue = deque(questions_about_texts(run, self.verdicts))
-        elif run.shards:
-            self._queue = deque(questions(run, tagger, groups, self.verdicts))
-        else:
-            raise InputError(f"{run.folder} keeps no prepared text to choose from; --audit works without")
-        # Earlier sittings' decisions can be undone too, unless another audit counts them.
+        self._queue = deque(self._drawn(lemmas) if auditing else self._doubted(tagger, groups))
+        # Earlier sittings' decisions can be undone too, unless another audit counts them or the sheet has them.
         self._history = [
-            _Step(each.item)
-            for each in self.verdicts.values()
-            if each.audit == self.audit and not each.earlier_audits and self._choices(each.item)
+            _Step(_Question.of(verdict), Change(None, verdict))
+            for verdict in self.verdicts.values()
+            if verdict.audit == self.audit and not (verdict.earlier_draws or verdict.sheet)
+            if self._choices(verdict.item)
         ]
+        self._on_screen: _Question | None = None
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        return self.book.current()
+
+    def _drawn(self, lemmas: set[str]) -> list[_Question]:
+        items, population = audit.draw(self._run, lemmas)
+        return [_Question(item, "audit", self._estimated(item), self.audit, 1 / population) for item in items]
+
+    def _doubted(self, tagger: Tagger | None, groups: list[int] | None) -> list[_Question]:
+        if tagger is None:
+            items = questions_about_texts(self._run, self.verdicts)
+        elif self._run.shards:
+            items = questions(self._run, tagger, groups, self.verdicts)
+        else:
+            raise InputError(f"{self._run.folder} keeps no prepared text to choose from; --audit works without")
+        return [_Question(item, "question", self._estimated(item)) for item in items]
+
+    def _estimated(self, item: Item) -> float | None:
+        if self._recalibration is None or not (groups := self._inventory.groups(item.lemma)):
+            return None
+        first_sense = self._inventory.sense_offsets[groups[0]]  # a word's senses are all recalibrated alike
+        return round(float(self._recalibration.undone(np.array(item.confidence), first_sense)), 4)
 
     def _choices(self, item: Item) -> list[Choice]:
         inventory = self._inventory
@@ -88,78 +129,95 @@ class Session:
             for sense in range(*inventory.sense_offsets[group : group + 2])
         ]
 
+    def _put_first(self, question: _Question) -> None:
+        self._queue = deque([question, *(own for own in self._queue if own.item.id != question.item.id)])
+
+    def drop_forgotten(self, run: RunFolder) -> None:
+        """Let go of the queue, and of whatever else may quote a document that the run has forgotten."""
+        forgotten = run.forgotten()
+
+        def is_safe(question: _Question) -> bool:
+            ids = text_ids(question.item)
+            return all(ids) and not forgotten.has_rows(ids).any()
+
+        self._queue.clear()
+        self._history = [step for step in self._history if is_safe(step.question)]
+        if self._on_screen and not is_safe(self._on_screen):
+            self._on_screen = None
+        self.book.current()  # which drops the files that it had read
+
+    def take_over(self, earlier: "Session") -> None:
+        """Go on from a session on earlier labels. Its last question can still be answered, and its steps undone."""
+        self.book = earlier.book
+        self._history = earlier._history
+        self._on_screen = earlier._on_screen
+
     def view(self) -> View:
-        item = self._queue[0] if self._queue else None
-        precision = audit.precision(list(self.verdicts.values()), self.audit) if self.audit else None
+        verdicts = self.verdicts
+        self._queue = deque(own for own in self._queue if not own.is_settled_by(verdicts.get(own.item.id)))
+        self._on_screen = self._queue[0] if self._queue else None
+        item = self._on_screen.item if self._on_screen else None
+        precision = audit.precision(list(verdicts.values()), self.audit) if self.audit else None
         choices = self._choices(item) if item else []
         if item and not item.lemma and len(choices) > _KEYS:  # among many classes, the model's must be in view
-            choices.sort(key=lambda each: each.sense != item.sense)
-        return View(
-            item,
-            choices,
-            len(self._queue),
-            len(self.verdicts),
-            bool(self._history),
-            precision,
-        )
+            choices.sort(key=lambda choice: choice.sense != item.sense)
+        return View(item, choices, len(self._queue), len(verdicts), bool(self._history), precision)
 
-    def _current(self, occurrence: str) -> Item:
-        if not self._queue or self._queue[0].id != occurrence:
-            raise InputError("that occurrence is not the one in question; another page may have answered it")
-        return self._queue[0]
+    def _current(self, occurrence: str) -> _Question:
+        """The question about this occurrence, which is then the first in the queue."""
+        for question in (*islice(self._queue, 1), self._on_screen):
+            if question and question.item.id == occurrence:
+                if question.is_settled_by(self.book.replaceable(occurrence)):
+                    break
+                self._put_first(question)
+                return question
+        raise InputError("that occurrence is not the one in question; another page may have answered it")
 
-    def _estimated(self, item: Item) -> float | None:
-        if self._recalibration is None or not (groups := self._inventory.groups(item.lemma)):
-            return None
-        first_sense = self._inventory.sense_offsets[groups[0]]  # a word's senses are all recalibrated alike
-        return round(float(self._recalibration.undone(np.array(item.confidence), first_sense)), 4)
-
-    def _save(self, item: Item, sense: str | None, audit_name: str) -> Verdict | None:
-        """Gives the verdict that is replaced. The audits that counted that one go on counting this."""
-        names, before = [each.sense for each in self._choices(item)], self.verdicts.get(item.id)
+    def _save(self, question: _Question, sense: str | None) -> Change:
+        """The audits that counted an earlier decision on the occurrence go on counting this one."""
+        item = question.item
+        names = [choice.sense for choice in self._choices(item)]
         if sense is not None and sense not in names:
             raise InputError(f'"{sense}" is no sense of {item.lemma}' if item.lemma else f'"{sense}" is no class')
-        earlier = tuple(name for name in before.audits if name != audit_name) if before else ()
-        verdict = Verdict(
-            before.item if before else item,  # with what the model had said, before any person did
-            sense or (OTHER if OTHER in names else None),
-            datetime.now(UTC).isoformat(timespec="microseconds"),
-            audit_name,
-            estimated=before.estimated if before else self._estimated(item),
-            earlier_audits=earlier,
-        )
-        save_verdict(self._run.folder, verdict)
-        self.verdicts[item.id] = verdict
-        return before
+        before = self.book.replaceable(item.id)
+        verdict = Verdict(sense=sense or (OTHER if OTHER in names else None), time=now(), **vars(question))
+        if before:
+            draws = tuple(draw for draw in before.draws if draw.audit != question.audit)
+            verdict = replace(verdict, earlier_draws=draws, sheet=before.sheet)
+        if before and not question.audit:  # what the model had said, before any person did
+            verdict = replace(verdict, item=before.item, estimated=before.estimated)
+        self.book.save(verdict)
+        return Change(before, verdict)
 
     def decide(self, occurrence: str, sense: str | None) -> None:
-        before = self._save(self._current(occurrence), sense, self.audit)
-        self._history.append(_Step(self._queue.popleft(), before))
+        question = self._current(occurrence)
+        self._history.append(_Step(question, self._save(question, sense)))
+        self._queue.popleft()
 
     def correct(self, item: Item, sense: str | None) -> None:
         """Decide any occurrence. It was not drawn at random, so it joins no audit."""
-        before = self._save(item, sense, "")
-        is_queued = not self.audit and any(each.id == item.id for each in self._queue)
-        if is_queued:
-            self._queue = deque(each for each in self._queue if each.id != item.id)
-        self._history.append(_Step(item, before, was_asked=is_queued))
+        picked = _Question(item, "picked", self._estimated(item))
+        change = self._save(picked, sense)
+        queued = [own for own in self._queue if own.item.id == item.id and not own.audit]
+        self._history.append(_Step(queued[0] if queued else picked, change, was_asked=bool(queued)))
 
     def skip(self, occurrence: str) -> None:
         """Put an occurrence last in the queue. Not in an audit: leaving out the hard rows would flatter the labels."""
-        item = self._current(occurrence)
+        question = self._current(occurrence)
         if not self.audit:
             self._queue.rotate(-1)
-            self._history.append(_Step(item, is_skip=True))
+            self._history.append(_Step(question, None))
 
     def undo(self) -> None:
         if not self._history:
             return
         step = self._history[-1]
-        if step.before is not None:
-            save_verdict(self._run.folder, step.before)
-            self.verdicts[step.item.id] = step.before
-        elif not step.is_skip:
-            remove_verdict(self._run.folder, step.item.id)
-            self.verdicts.pop(step.item.id, None)
-        if self._history.pop().was_asked:
-            self._queue = deque([step.item, *(each for each in self._queue if each.id != step.item.id)])
+        try:
+            if step.change:
+                self.book.take_back(step.change)
+        except InputError:
+            self._history.pop()  # so that the steps before it can be reached
+            raise
+        self._history.pop()
+        if step.was_asked:
+            self._put_first(step.question)

@@ -1,8 +1,8 @@
 """What a user's teacher has answered. Each batch is a file of the run's `answers/`, written as soon as it comes."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -48,9 +48,15 @@ def read_answers(run: str) -> list[Answer]:
     return sorted((each for _, batch in _batches(run) for each in batch), key=lambda each: (each.intake, each.item.id))
 
 
-def forget_answers(run: str, sources: Collection[str]) -> None:
+def move_answers(run: str, moves: Mapping[Item, Item | None]) -> bool:
+    """Give answers the items that take the places of theirs, or remove them for None. Tells whether there were any."""
+    has_moved = False
     for path, batch in _batches(run):
-        if not (rest := [each for each in batch if each.item.source not in sources]):
-            files.remove(path)
-        elif rest != batch:
-            files.write(path, _encoded(rest))
+        if any(answer.item in moves for answer in batch):
+            has_moved = True
+            items = [moves.get(answer.item, answer.item) for answer in batch]
+            if rest := [replace(answer, item=item) for answer, item in zip(batch, items, strict=True) if item]:
+                files.write(path, _encoded(rest))
+            else:
+                files.remove(path)
+    return has_moved

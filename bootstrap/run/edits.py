@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sensegrow.bootstrap.corpus.paths import list_corpus
-from sensegrow.bootstrap.corpus.tables import Row
-from sensegrow.bootstrap.inventory.verdicts import Verdict, encoded, read_verdicts
+from sensegrow.bootstrap.inventory.verdicts import Verdict, read_verdicts
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Given
 from sensegrow.bootstrap.run.options import OPTIONS, deciding_options
-from sensegrow.bootstrap.run.sheet import read_sheet, said_in
+from sensegrow.bootstrap.run.sheet_decisions import find_sheet_news
 from sensegrow.bootstrap.storage import bundles, files
 
 _PARALLEL = ("aligned", "lexicon")
@@ -22,7 +21,6 @@ class Edits:
     changed: set[str] = field(default_factory=set)  # the settings whose files are new to the run
     gone: list[str] = field(default_factory=list)  # paths, for which what the run read from them serves
     verdicts: list[Verdict] = field(default_factory=list)  # of `review`; "review" is among `changed` if they are new
-    sheet: list[Row] = field(default_factory=list)  # the labelled rows of review.csv; so is "sheet"
 
     @property
     def can_align(self) -> bool:
@@ -49,11 +47,13 @@ def find_edits(run: RunFolder, named: Mapping[str, Sequence[str]]) -> Edits:
         if run.kept is None or [each.sha256 for each in now] != [each.sha256 for each in before]:
             edits.changed.add(name)
     edits.verdicts.extend(read_verdicts(run.folder))
-    edits.sheet.extend(read_sheet(run.folder) if run.traits.labels_texts else ())
-    contents = {"review": encoded(edits.verdicts), "sheet": said_in(edits.sheet)}
-    for name, content in (contents | ({OPTIONS: deciding_options(run)} if run.traits.labels_texts else {})).items():
-        if run.stored.get(name, bundles.name_of(b"[]", name, "json")) != bundles.name_of(content, name, "json"):
-            edits.changed.add(name)
+    if set(edits.verdicts) != set(run.learned_verdicts()):
+        edits.changed.add("review")
+    if run.traits.labels_texts:
+        if find_sheet_news(run, edits.verdicts):
+            edits.changed.add("sheet")
+        if run.stored.get(OPTIONS) != bundles.name_of(deciding_options(run), OPTIONS, "json"):
+            edits.changed.add(OPTIONS)
     if not edits.can_align:  # the edit waits until all three files are there
         edits.changed.difference_update(_PARALLEL)
         edits.given.update({name: run.given[name] for name in _PARALLEL if name in run.given})

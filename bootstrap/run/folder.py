@@ -15,9 +15,11 @@ import pyarrow as pa
 from sensegrow.bootstrap.core.errors import DamageError, InputError
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.batches import Counts
+from sensegrow.bootstrap.corpus.document_set import DocumentSet
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.corpus.stored_ledger import LEDGER, StoredLedger, store_index
 from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
+from sensegrow.bootstrap.inventory.verdicts import StoredVerdict, Verdict
 from sensegrow.bootstrap.run.card import data_card, is_card, write_card
 from sensegrow.bootstrap.run.manifest import CandidateFile, Given, Input, Intake, Manifest, Pending, Shard, State
 from sensegrow.bootstrap.run.manifest_file import (
@@ -100,6 +102,11 @@ class RunFolder(Manifest):
     def stopped(self) -> str | None:
         return self.intakes[-1].stopped if self.intakes else None
 
+    @property
+    def is_forgetting(self) -> bool:
+        """Whether `forget` has begun and not ended. The labels may then still have the forgotten text."""
+        return self.pending is not None and bool(self.intakes[-1].forgotten)
+
     def model(self, number: int | None = None) -> Model:
         """The model of this round, or else the one that is kept."""
         if self.kept is None:
@@ -156,6 +163,12 @@ class RunFolder(Manifest):
     def ledger(self) -> StoredLedger:
         return StoredLedger(self.path("models"), self.stored.get(LEDGER, ""))
 
+    def forgotten(self) -> DocumentSet:
+        """The documents that the run was told to forget."""
+        if any(file.forgotten for file in self.inputs):
+            return DocumentSet(self.ledger().forgotten())
+        return DocumentSet()
+
     def keep_ledger(self, parts: list[str]) -> None:
         """Make these files of `models/` the run's ledger."""
         self.ledger_parts = parts
@@ -171,6 +184,15 @@ class RunFolder(Manifest):
     def store(self, what: str, content: bytes) -> None:
         """Keep some JSON among the files that `stored` names."""
         self.stored[what] = bundles.store_file(content, self.path("models"), what, "json")
+
+    def learned_verdicts(self) -> list[Verdict]:
+        """The decisions that the run has learned from, in the order of their ids. `review/` may have newer ones."""
+        stored = self.load_stored("review", list[StoredVerdict]) if "review" in self.stored else []
+        return [verdict.upgraded() for verdict in stored]
+
+    def keep_verdicts(self, verdicts: Iterable[Verdict]) -> None:
+        """Make these the `learned_verdicts`."""
+        self.store("review", msgspec.json.encode(sorted(verdicts, key=lambda verdict: verdict.item.id)))
 
     def read_labels(self, inventory: Inventory, group: int) -> pa.Table:
         """The labels of the bucket that has this group."""

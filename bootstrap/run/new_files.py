@@ -3,11 +3,12 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing
+from sensegrow.bootstrap.corpus.records import unrotated
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Input
 from sensegrow.bootstrap.storage import files
@@ -21,6 +22,7 @@ class NewFiles:
     moved: list[CorpusFile]  # known content under a new name or stamp
     counts: Counts
     options: CorpusOptions | None = None  # to read them with, if not the run's
+    extended: dict[str, str] = field(default_factory=dict)  # by a new file's digest: that of the input it starts with
 
     def remember_moved(self, run: RunFolder) -> None:
         """Record the moved files among the run's inputs, so that they need no digest next time."""
@@ -77,6 +79,9 @@ def find_new_files(
         else:
             news.new.append(dataclasses.replace(file, sha256=digest))
             known.add(digest)
+            for before in filter(None, {last, latest.get(unrotated(file.path))}):
+                if file.extends(before.size, before.sha256):
+                    news.extended[digest] = before.sha256
     return news
 
 

@@ -58,6 +58,7 @@ def _intake_counts(before: Ledger, after: Ledger) -> Counts:
         characters=int(new.characters[new.held].sum()),
         known_documents=int((new.first & ~new.held).sum()),
         replaced_documents=int((before.first & before.held & (old.standing == Standing.REPLACED)).sum()),
+        repeated_ids=int((new.first & new.held & (new.name > 0) & np.isin(new.name, old.name[old.held])).sum()),
     )
 
 
@@ -74,13 +75,14 @@ class Revision:
     inputs: str  # the file of the run's `Inputs`
     scratch: str
     has_forgotten: bool
-    forgets: Sequence[int] = ()  # inputs. The new lines are then those of files that only the stream has read
-    unlearned: Lines | None = None  # those lines together
+    replace_by_id: bool = False
+    forgets: Sequence[int] = ()  # inputs. The new lines are then those of their documents that the ledger may lack
+    forgotten_lines: Lines | None = None  # those lines together
 
     @cached_property
     def _forgotten(self) -> Array:
         """Of all the parts, since a line that only the stream has read has no name to be dealt by."""
-        return self.ledger.entries(Standing.FORGOTTEN) if self.has_forgotten else _NO_ENTRIES
+        return self.ledger.forgotten() if self.has_forgotten else _NO_ENTRIES
 
     def deal(self, number: int, some: Sequence[Lines]) -> list[tuple[int, Part]]:
         """Hand some of the new lines to their parts. They arrive in the order of `number`."""
@@ -94,13 +96,15 @@ class Revision:
         new = Ledger.join([Ledger(*(column.to_numpy() for column in each.columns)) for each in read_parts(dealt)])
         inputs = bundles.load(Inputs, self.inputs)
         if self.forgets:
-            entries = self.unlearned.load().entry if self.unlearned else _NO_ENTRIES
-            after, counts = Ledger.join([before, new]).forgetting(self.forgets, entries), Counts()
+            entries = self.forgotten_lines.load().entry if self.forgotten_lines else _NO_ENTRIES
+            after = Ledger.join([before, new]).forgetting(self.forgets, inputs, entries)
+            counts = Counts()
         else:
-            counts = _intake_counts(before, after := before.with_new(new, inputs, self._forgotten))
+            after = before.with_new(new, inputs, self._forgotten, self.replace_by_id)
+            counts = _intake_counts(before, after)
         if len((lost := after[~after.held & (after.shard != NO_SHARD)]).entry):
             write_whole(pa.table({"shard": lost.shard, "entry": lost.entry}), scratch_file(self.lost, f"{number:06}"))
-        name = bundles.store(after.unprepared(~after.held).without_old_copies(inputs.path), self.ledger.folder, LEDGER)
+        name = bundles.store(after.unprepared(~after.held).without_old_copies(inputs), self.ledger.folder, LEDGER)
         return Revised({number: name}, counts, _held_characters(after), frozenset(lost.shard.tolist()))
 
     @property

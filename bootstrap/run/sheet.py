@@ -1,55 +1,123 @@
 """`review.csv` in a run of whole texts: the doubtful ones, for a person to label. Whatever they add to it stays."""
 
 import codecs
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-import msgspec
-
-from sensegrow.bootstrap.corpus.delimited import column_name
-from sensegrow.bootstrap.corpus.tables import NoRows, Row, read_table
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.hashing import hash_text
+from sensegrow.bootstrap.corpus.delimited import TITLE_ROWS, column_name, delimited_rows, header_place
+from sensegrow.bootstrap.corpus.streams import lines, text_blocks
+from sensegrow.bootstrap.corpus.tables import refusing
+from sensegrow.bootstrap.inventory.quotes import sides_of
+from sensegrow.bootstrap.inventory.verdicts import Item
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.sheets import as_meant, csv_bytes
 
 SHEET = "review.csv"
-_OWN, _TEXTS = ("label", "suggested", "confidence"), ("text", "text_a", "text_b")
+_ABOUT = ("label", "suggested", "confidence")
+TEXT_COLUMNS = ("text", "text_a", "text_b")
+_OWN = (*_ABOUT, *TEXT_COLUMNS)
 
 
-def _rows(folder: str) -> list[Row]:
-    try:
-        rows = read_table(path) if files.exists(path := files.join(folder, SHEET)) else []
-    except NoRows:
-        return []
-    return [replace(row, cells={name: as_meant(cell) for name, cell in row.cells.items()}) for row in rows]
+def text_key(sides: Sequence[str]) -> str:
+    """A hash of a text or a pair, whatever its case, spacing and line ends."""
+    plain = "\0".join(" ".join(side.casefold().split()) for side in sides)
+    return f"{hash_text(plain):016x}"
 
 
-def read_sheet(folder: str) -> list[Row]:
-    """The rows that a person has labelled."""
-    return [row for row in _rows(folder) if row.text("label")]
+@dataclass(frozen=True)
+class SheetRow:
+    number: int  # as a spreadsheet counts; 0 for a new row
+    own: dict[str, str]  # its cells in the columns that the run writes
+    notes: dict[int, str] = field(default_factory=dict)  # its other cells that are filled, by place
+
+    @property
+    def label(self) -> str:
+        return self.own.get("label", "").strip()
+
+    @cached_property
+    def sides(self) -> tuple[str, ...]:
+        """Its text, or the two of its pair."""
+        return tuple(filter(None, (self.own.get(name, "").strip() for name in TEXT_COLUMNS)))
+
+    @cached_property
+    def key(self) -> str:
+        return text_key(self.sides)
+
+    @property
+    def confidence(self) -> float | None:
+        """The model's, when the row was added. A spreadsheet may have saved it with a decimal comma."""
+        written = self.own.get("confidence", "").strip().replace(",", ".")
+        return float(written) if re.fullmatch(r"\d*\.?\d+", written) else None
 
 
-def said_in(rows: Sequence[Row]) -> bytes:
-    """What labelled rows say, whatever their places in the sheet and its other columns."""
-    return msgspec.json.encode(sorted([row.text(name) for name in ("label", *_TEXTS)] for row in rows))
+@dataclass(frozen=True)
+class Sheet:
+    path: str
+    title: Sequence[Sequence[str]] = ()  # the rows above the header
+    header: Sequence[str] = ()
+    rows: Sequence[SheetRow] = ()
+
+    def with_waiting(self, items: Iterable[Item], texts: Sequence[str]) -> "Sheet":
+        """The rows that a person has written in, and then these items. `texts` names the columns of text."""
+        rows = [row for row in self.rows if row.label or row.notes]
+        shown = {row.key for row in rows}
+        for item in items:
+            cells = "", item.sense, f"{item.confidence:.2f}", *sides_of(item)
+            row = SheetRow(0, dict(zip((*_ABOUT, *texts), cells, strict=True)))
+            if row.key not in shown:
+                rows.append(row)
+        header = [*self.header, *[""] * (self._width - len(self.header))]
+        header += [name for name in (*_ABOUT, *texts) if name not in map(column_name, self.header)]
+        return replace(self, header=header, rows=rows)
+
+    @property
+    def _width(self) -> int:
+        """The number of columns, with those beyond the header that hold a note."""
+        return max([len(self.header), *(place + 1 for row in self.rows for place in row.notes)])
+
+    def write(self) -> None:
+        header = [*self.header, *[""] * (self._width - len(self.header))]
+        names = list(map(column_name, header))
+        rows = [[row.own.get(name, row.notes.get(place, "")) for place, name in enumerate(names)] for row in self.rows]
+        files.write(self.path, codecs.BOM_UTF8 + csv_bytes([*self.title, header, *rows]))
 
 
-def write_sheet(
-    folder: str,
-    texts: Sequence[str],
-    waiting: Iterable[tuple[str, float, Sequence[str]]],
-    stays: Callable[[Sequence[str]], bool] = lambda _: True,
-) -> None:
-    """Write the rows that a person has written in, with all their columns, and then those that wait.
+def _row(number: int, cells: Sequence[str], names: Sequence[str]) -> SheetRow:
+    row = SheetRow(number, {})
+    for place, cell in enumerate(cells):
+        if place < len(names) and names[place] in _OWN:
+            row.own[names[place]] = cell
+        elif cell.strip():
+            row.notes[place] = cell
+    return row
 
-    `texts` names the columns of text. A waiting row has a label, its confidence and those texts.
-    """
-    earlier, own = _rows(folder), [*_OWN, *texts]
-    header = earlier[0].header if earlier else ()
-    added = {column_name(name): name for name in header if column_name(name) not in own}
-    touched = [row for row in earlier if any(map(row.text, ("label", *added))) and stays([*map(row.text, texts)])]
-    rows = [[row.raw(name) for name in (*own, *added)] for row in touched]
-    shown = {tuple(map(row.text, texts)) for row in touched}
-    for label, sure, sides in waiting:
-        if tuple(sides) not in shown:
-            rows.append(["", label, f"{sure:.2f}", *sides, *[""] * len(added)])
-    files.write(files.join(folder, SHEET), codecs.BOM_UTF8 + csv_bytes([[*own, *added.values()], *rows]))
+
+def _check_header(path: str, names: Sequence[str]) -> None:
+    if "label" not in names or not set(names) & set(TEXT_COLUMNS):
+        raise InputError(f'{path}: its header needs the columns "label" and "text"; mend it, or move the file away')
+    for name in _OWN:
+        if names.count(name) > 1:
+            raise InputError(f'{path}: two columns are named "{name}"; rename one')
+
+
+def read_sheet(folder: str) -> Sheet:
+    """The run's sheet with every cell that is filled; an empty one if there is no such file."""
+    path = files.join(folder, SHEET)
+    if not files.exists(path):
+        return Sheet(path)
+    with refusing(path, "row") as report:
+        rows = delimited_rows(lines(text_blocks(path, None, report)), _OWN, False, report)
+        filled = [(number, [str(as_meant(cell)) for cell in cells]) for number, cells in rows if "".join(cells).strip()]
+    if not filled:
+        return Sheet(path)
+    at = header_place(filled[:TITLE_ROWS], _OWN)
+    title = [cells for _, cells in filled[:at] if not cells[0].startswith("sep=")]
+    header = filled[at][1]
+    names = list(map(column_name, header))
+    _check_header(path, names)
+    body = [_row(number, cells, names) for number, cells in filled[at + 1 :] if list(map(column_name, cells)) != names]
+    return Sheet(path, title, header, body)

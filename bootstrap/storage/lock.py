@@ -5,10 +5,13 @@ import errno
 import fcntl
 import os
 from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.storage import files, lease
+
+_HELD = ContextVar[frozenset[str]]("the folders that this thread holds in `one_at_a_time`", default=frozenset())
 
 
 @dataclass(frozen=True)
@@ -19,18 +22,18 @@ class Claim:
     lease: str = ""
 
 
-def _take(folder: str, stack: contextlib.ExitStack) -> int:
+def _take(folder: str, stack: contextlib.ExitStack, how: int = fcntl.LOCK_EX | fcntl.LOCK_NB) -> int:
     """Lock a local folder. The system drops the lock however its process ends, so there is never a stale one."""
     descriptor = os.open(folder, os.O_RDONLY)
     stack.callback(os.close, descriptor)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, how)
     except OSError as error:
         if error.errno != errno.EBADF:
             raise
         # NFS locks only what is open for writing.
         descriptor = stack.enter_context(open(os.path.join(folder, ".lock"), "a")).fileno()  # noqa: SIM115
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, how)
     return descriptor
 
 
@@ -62,3 +65,14 @@ def sole_writer(folder: str) -> Iterator[Claim]:
                 f"{folder} is locked: another sensegrow is writing to it; wait for that one to end, or stop it"
             ) from None
         yield claim
+
+
+@contextlib.contextmanager
+def one_at_a_time(folder: str) -> Iterator[None]:
+    """Wait until no other thread or process holds this folder. It may be nested. An object store has no such lock."""
+    with contextlib.ExitStack() as stack:
+        if files.is_local(folder) and folder not in _HELD.get() and files.is_folder(folder):
+            descriptor = _take(folder, stack, fcntl.LOCK_EX)
+            stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # or a forked worker would keep it
+            stack.callback(_HELD.reset, _HELD.set(_HELD.get() | {folder}))
+        yield

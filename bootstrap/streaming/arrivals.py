@@ -5,7 +5,7 @@ Whether one has been learned from is in the manifest's inputs, as for `grow`. Un
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import msgspec
@@ -14,6 +14,7 @@ import numpy as np
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.paths import CorpusFile
+from sensegrow.bootstrap.corpus.prefixes import Prefix
 from sensegrow.bootstrap.storage import files, ownership
 
 FOLDER, TAGGED = "stream", "tagged"
@@ -22,6 +23,7 @@ _ENTRY = re.compile(r"\d{12}\.json")
 _COPY = re.compile(r"[0-9a-f]{32}-[A-Za-z0-9._-]*")
 SHARD = re.compile(r"([A-Za-z0-9._-]+-[0-9a-f]{16})-\d{6}\.parquet")
 _LONGEST_JOURNAL = 200  # files, before they are made one
+_WITH_ONE_HEAD = 16  # the latest arrivals that are kept in view, of those that start alike
 
 
 @dataclass(frozen=True)
@@ -34,17 +36,29 @@ class Arrival:
     stamp: str
     sha256: str
     shard: str  # how the names of its shards start
-    after: str = ""  # the digest of an earlier version, whose documents are left out
+    after: str = ""  # the digest of what was last read at its path, whose documents are left out
     rows: int | None = None  # once it is labelled
     lost: int = 0
     replaced: bool = False  # by a longer version, which took over its shards
+    continues: str = ""  # the digest of a file that it starts with, whose documents are left out too
+    head: int | None = None  # `Head.own`, unless it only repeats that file
+    unpacked: Prefix | None = None  # its whole text, if it is compressed
+    is_parsed: bool = False  # as in `CorpusFile`, of its copy
+
+    @staticmethod
+    def of(file: CorpusFile) -> "Arrival":
+        """The arrival of a file whose digest is known."""
+        shard = f"{_plain(file.path).lstrip('._-')[:80] or 'file'}-{file.sha256[:16]}"
+        return Arrival(file.source, file.path, file.size, file.stamp, file.sha256, shard)
 
     def copy(self, run: str) -> str:
         """The path of the run's copy. It ends as the file's name does, which tells the format."""
-        return files.join(run, FOLDER, "waiting", f"{self.sha256[:32]}-{_plain(self.path)[-40:]}")
+        name = _plain(self.path)[-40:] + ".parsed" * self.is_parsed
+        return files.join(run, FOLDER, "waiting", f"{self.sha256[:32]}-{name}")
 
     def file(self, run: str) -> CorpusFile:
-        return CorpusFile(self.path, self.source, self.size, self.stamp, sha256=self.sha256, copy=self.copy(run))
+        place = self.path, self.source, self.size, self.stamp
+        return CorpusFile(*place, sha256=self.sha256, copy=self.copy(run), is_parsed=self.is_parsed)
 
 
 def _plain(path: str) -> str:
@@ -56,7 +70,7 @@ def entries_path(run: str, sha256: str) -> str:
 
 
 def read_entries(run: str, sha256: str) -> Array:
-    """The sorted entries of a labelled file's documents."""
+    """The entries and the keys of a labelled file's documents, sorted together."""
     known = sha256 and files.exists(entries_path(run, sha256))
     return np.frombuffer(files.read(entries_path(run, sha256)).to_pybytes() if known else b"", "<u8")
 
@@ -65,7 +79,7 @@ class _Changed(Exception):
     """A file no longer has the content of its digest."""
 
 
-def _checked_blocks(file: CorpusFile) -> Iterator[bytes]:
+def _checked_blocks(file: Arrival) -> Iterator[bytes]:
     digest = hashlib.sha256()
     for block in files.blocks(file.path, file.size):
         digest.update(block)
@@ -78,6 +92,7 @@ def _checked_blocks(file: CorpusFile) -> Iterator[bytes]:
 class _Changes:
     arrivals: list[Arrival] = field(default_factory=list)
     paths: dict[str, tuple[str, str]] = field(default_factory=dict)
+    reading: CorpusOptions | None = None
 
 
 class Arrivals:
@@ -88,23 +103,36 @@ class Arrivals:
         self.by_digest: dict[str, Arrival] = {}
         self.stamps: dict[str, str] = {}  # of what was last seen at each path
         self._paths: dict[str, tuple[str, str]] = {}  # the stamp and the digest of what was last read there
+        self._by_head: dict[int, list[str]] = {}  # digests
+        self.reading: CorpusOptions | None = None  # how the last stream read its files
         self._journal = [name for name in files.names(self._folder) if _ENTRY.fullmatch(name)]
         for name in self._journal:
             with files.our_own(path := files.join(self._folder, name)):
                 self._apply(msgspec.json.decode(files.read(path).to_pybytes(), type=_Changes))
 
     def _apply(self, changes: _Changes) -> None:
-        self.by_digest |= {each.sha256: each for each in changes.arrivals}
+        for arrival in changes.arrivals:
+            self.add(arrival)
+        self.reading = changes.reading or self.reading
         self._paths |= changes.paths
         self.stamps |= {path: stamp for path, (stamp, _) in changes.paths.items()}
+
+    def add(self, arrival: Arrival) -> None:
+        """Know of an arrival from now on. Only `record` makes that last."""
+        if arrival.head is not None and arrival.sha256 not in self.by_digest:
+            alike = self._by_head.setdefault(arrival.head, [])
+            alike.append(arrival.sha256)
+            del alike[:-_WITH_ONE_HEAD]
+        self.by_digest[arrival.sha256] = arrival
 
     def record(self, arrivals: Sequence[Arrival], seen: Sequence[CorpusFile] = ()) -> None:
         if not (arrivals or seen):
             return
-        self._apply(changes := _Changes(list(arrivals), {file.path: (file.stamp, file.sha256) for file in seen}))
+        changes = _Changes(list(arrivals), {file.path: (file.stamp, file.sha256) for file in seen}, self.reading)
+        self._apply(changes)
         older = self._journal if len(self._journal) >= _LONGEST_JOURNAL else []
         if older:
-            changes = _Changes(list(self.by_digest.values()), self._paths)
+            changes = _Changes(list(self.by_digest.values()), self._paths, self.reading)
         name = f"{int(self._journal[-1].removesuffix('.json')) + 1 if self._journal else 0:012}.json"
         files.write(files.join(self._folder, name), msgspec.json.encode(changes))
         self._journal = [*self._journal[len(older) :], name]
@@ -118,24 +146,25 @@ class Arrivals:
     def last_at(self, path: str) -> Arrival | None:
         return self.by_digest.get(self._paths.get(path, ("", ""))[1])
 
-    def take_copy(self, file: CorpusFile, options: CorpusOptions) -> tuple[Arrival, list[Arrival]] | None:
-        """The arrival of a file whose digest is known, and the one that it replaces. None if it has changed since."""
-        shard = f"{_plain(file.path).lstrip('._-')[:80] or 'file'}-{file.sha256[:16]}"
-        new = Arrival(file.source, file.path, file.size, file.stamp, file.sha256, shard)
+    def with_head(self, head: int) -> list[Arrival]:
+        return [self.by_digest[digest] for digest in self._by_head.get(head, ())]
+
+    def sightings(self) -> list[Arrival]:
+        """Every arrival, and each again under any other path where it was last seen."""
+        elsewhere = [
+            replace(self.by_digest[digest], path=path, source=path)
+            for path, (_, digest) in self._paths.items()
+            if digest in self.by_digest and self.by_digest[digest].path != path
+        ]
+        return [*self.by_digest.values(), *elsewhere]
+
+    def take_copy(self, arrival: Arrival) -> bool:
+        """Copy an arrival's file into the run. False if it no longer has the content of its digest."""
         try:
-            files.write_blocks(new.copy(self.run), lambda: _checked_blocks(file))
+            files.write_blocks(arrival.copy(self.run), lambda: _checked_blocks(arrival))
         except (_Changed, FileNotFoundError):
-            return None
-        if (last := self.last_at(file.path)) is None:
-            return new, []
-        copy = new.file(self.run)
-        is_own = last.path == file.path or not files.exists(last.path)  # as after a rename, and not after a copy
-        if is_own and not last.replaced and copy.extends(last.size, last.sha256):
-            with files.open_file(copy.location) as opened:
-                cut_short = file.is_one_document(options) or opened.read_at(1, last.size - 1) not in b"\r\n"
-            if cut_short:
-                return replace(new, shard=last.shard, after=last.after), [replace(last, replaced=True)]
-        return replace(new, after=last.sha256), []
+            return False
+        return True
 
     def sweep(self) -> list[Arrival]:
         """Remove what a stream that was cut off left behind. Gives the arrivals that have a copy."""
@@ -145,14 +174,3 @@ class Arrivals:
         ownership.remove_ours(files.join(self.run, TAGGED), ownership.is_partial)
         held = set(files.names(waiting))
         return [each for name, each in copies.items() if name in held]
-
-    def forget(self, digests: Collection[str]) -> None:
-        """Remove the copies and the shards of these contents. Safe to repeat."""
-        shards = {each.shard for each in self.by_digest.values() if each.sha256 in digests}
-        gone = [each for each in self.by_digest.values() if each.shard in shards and each.rows != 0]
-        for name in files.names(files.join(self.run, TAGGED)) if shards else ():
-            if (own := SHARD.fullmatch(name)) and own[1] in shards:
-                files.remove(files.join(self.run, TAGGED, name))
-        for digest in self.by_digest.keys() & digests:
-            files.remove(self.by_digest[digest].copy(self.run))
-        self.record([replace(each, rows=0) for each in gone])

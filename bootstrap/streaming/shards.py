@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, distinct, holds
+from sensegrow.bootstrap.core.arrays import distinct, holds
 from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, read_batches
+from sensegrow.bootstrap.corpus.document_set import DocumentSet
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.evidence.votes import failure_message
@@ -35,17 +36,18 @@ def _pieces(
     arrival: Arrival,
     ticket: Ticket,
     orders: Orders,
-    forgotten: Array,
+    forgotten: DocumentSet,
     language: str | None,
     result: Result,
     entries: list[int],
 ) -> Iterator[_Piece]:
     """`result` and `entries` are filled in as the file is read."""
-    earlier, counts = read_entries(orders.run, arrival.after), Counts()
+    earlier = [read_entries(orders.run, digest) for digest in {arrival.after, arrival.continues} - {""}]
+    counts = Counts()
 
     def is_new(_file: CorpusFile, document: Document, _batch: str) -> bool:
-        entries.append(entry := document.entry)
-        return not (holds(earlier, entry) or holds(forgotten, entry))
+        entries.extend((document.entry, document.key))
+        return document not in forgotten and not any(holds(known, document.entry) for known in earlier)
 
     task = ReadTask(0, (arrival.file(orders.run),), SHARD_CHARACTERS, ticket.stripe, ticket.stripes)
     for name, documents in read_batches(task, orders.options, counts, is_new, language):
@@ -73,7 +75,7 @@ def _write(pieces: list[_Piece], label: Callable[[list[Document]], Labelled]) ->
 def label_ticket(
     ticket: Ticket,
     orders: Orders,
-    forgotten: Array,
+    forgotten: DocumentSet,
     language: str | None,
     label: Callable[[list[Document]], Labelled],
     goes_on: Callable[[], bool],

@@ -13,6 +13,7 @@ from sensegrow.bootstrap.run.new_files import extends_forgotten, latest_inputs
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.retrying import impatient, patience
 from sensegrow.bootstrap.streaming.arrivals import Arrival, Arrivals
+from sensegrow.bootstrap.streaming.lineage import with_lineage
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 60.0  # seconds
 
@@ -34,9 +35,18 @@ class Taken:
 
 
 class Taker:
-    def __init__(self, run: RunFolder, arrivals: Arrivals, options: CorpusOptions, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        run: RunFolder,
+        arrivals: Arrivals,
+        options: CorpusOptions,
+        is_in_hand: Callable[[Arrival | None], bool],
+        warn: Callable[[str], None],
+    ) -> None:
+        """`is_in_hand` tells whether an arrival is being labelled."""
         self._run, self._arrivals, self._options, self._warn = run, arrivals, options, warn
-        self.forgotten = {each.sha256 for each in run.inputs if each.forgotten}
+        self._is_in_hand = is_in_hand
+        self._forgotten = {each.sha256 for each in run.inputs if each.forgotten}
         self._last_forgotten = {path: each for path, each in latest_inputs(run).items() if each.forgotten}
         self._troubled: dict[str, _Trouble] = {}  # by path
         self._refused = 0
@@ -80,21 +90,26 @@ class Taker:
             self.faults.append(StoreError(why))
 
     def _take(self, file: CorpusFile, taken: Taken) -> None:
-        if files.entry(file.path).stamp != file.stamp:
+        if self._is_in_hand(self._arrivals.last_at(file.path)) or files.entry(file.path).stamp != file.stamp:
             return
         file = replace(file, sha256=files.digest(file.path, file.size))
-        if file.sha256 in taken.digests or file.sha256 in self._arrivals.by_digest or file.sha256 in self.forgotten:
+        if file.sha256 in self._arrivals.by_digest or file.sha256 in self._forgotten:
             return taken.seen.append(file)
         if extends_forgotten(file, self._last_forgotten.get(file.path), self._run):
             return self._refuse(file, f"{file.source}: it starts with forgotten text, and is not read; remove that")
-        if (copied := self._arrivals.take_copy(file, self._options)) is None:
+        new, parent = with_lineage(file, self._arrivals, self._options)
+        if parent and (parent.sha256 in taken.digests or self._is_in_hand(parent)):
+            return  # until a later poll, when the documents to leave out are known
+        if not self._arrivals.take_copy(new):
             return
-        new, replaced = copied
         if self._options.strict and (why := self._first_loss(new)):
             files.remove(new.copy(self._run.folder))
             return self._refuse(file, why)
         taken.seen.append(file)
-        taken.arrivals += [new, *replaced]
+        taken.arrivals.append(new)
+        if parent and parent.shard == new.shard:
+            taken.arrivals.append(replace(parent, replaced=True))
+        self._arrivals.add(new)
         taken.digests.add(file.sha256)
 
     def _first_loss(self, arrival: Arrival) -> str | None:

@@ -17,6 +17,7 @@ from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.core.traits import GROWN, Traits
 from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
+from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.decisions import Decisions
 from sensegrow.bootstrap.text.prepared import Prepared
@@ -53,7 +54,6 @@ TEXT_SCHEMA = pa.schema(
         ("doc_start", pa.int64()),
     ]
 )
-BETWEEN_SIDES = "\n\n"  # where a pair is shown as one text
 _DELTA_COLUMNS = ["start", "end", "doc_start", "doc_end"]
 _CODES = [*_DELTA_COLUMNS, "lemma", "sense", "confidence"]  # packed already, so that zstd gains little
 

@@ -1,4 +1,4 @@
-"""Correct the confidence by answers that people have judged: the gold of `--dev`, and the verdicts of `review`."""
+"""Correct the confidence by answers that people have judged: the gold of `--dev`, and the random rows of audits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

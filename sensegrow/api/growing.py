@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from sensegrow.api import frames, progress
 from sensegrow.api.frames import Corpus, Path, Table
@@ -66,7 +66,7 @@ def induce(
     *,
     words: Sequence[str] = (),
     examples: Table | None = None,
-    senses: int | None = None,
+    senses: int | Literal["auto"] | None = None,
     language: str = "auto",
     workers: int | None = None,
     beam: Sequence[str] = (),

@@ -24,6 +24,7 @@ class Inducing(Reading, total=False):
     encoder: Path
     random_seed: int
     keep: Sequence[str]
+    replace_by_id: bool
 
 
 class Growing(Inducing, total=False):
@@ -56,6 +57,7 @@ class Classifying(Reading, total=False):
     min_confidence: float
     teacher_budget: int
     keep: Sequence[str]
+    replace_by_id: bool
 
 
 def text_of(path: Path | None) -> str | None:

@@ -14,7 +14,7 @@ def induce(
     corpus: Annotated[list[str] | None, Argument(metavar="[CORPUS]...", help="Files, folders or globs.")] = None,
     words: Annotated[str | None, Option(metavar="java,spark", help="The words to look for in the corpus.")] = None,
     examples: Annotated[str | None, Option(metavar="FILE", help="Marked instances, to give a row each.")] = None,
-    senses: Annotated[int | None, Option(metavar="N", help="For each word. [default: as many as it finds]")] = None,
+    senses: Annotated[str | None, Option(metavar="N|auto", help="For each word. [default: auto]")] = None,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",
     language: Annotated[str, Option(metavar="auto|CODE|other", help="Of the corpus, such as en or fr.")] = "auto",
@@ -24,6 +24,8 @@ def induce(
     documents: options.Documents = None,
     text_field: options.TextField = None,
     id_field: options.IdField = None,
+    replace_by_id: options.ReplaceById = False,
+    no_replace_by_id: options.NoReplaceById = False,
     keep: options.Keep = None,
     encoding: options.Encoding = None,
     strict: options.Strict = False,
@@ -43,6 +45,7 @@ def induce(
     from sensegrow.transforms.runners.runner import Runner
 
     given = options.given(encoder=encoder, random_seed=random_seed, strict=strict or None)
+    given |= options.given(replace_by_id=options.replacing(replace_by_id, no_replace_by_id))
     given |= options.reading(documents, text_field, id_field, keep, encoding)
     request = InduceRequest(corpus or [], out, split(words) or (), examples, senses, language, given, wordnet, offline)
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose, quiet), device)

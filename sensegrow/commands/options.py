@@ -43,6 +43,10 @@ Documents = Annotated[
 ]
 TextField = Annotated[str | None, Option(metavar="FIELD", help="The records' field of text. [default: text]")]
 IdField = Annotated[str | None, Option(metavar="FIELD", help="The field to copy to doc_id. [default: id]")]
+ReplaceById = Annotated[
+    bool, Option("--replace-by-id", help="From now on, a record replaces the earlier ones with its id.")
+]
+NoReplaceById = Annotated[bool, Option("--no-replace-by-id", help="From now on, it joins them. [default]")]
 Keep = Annotated[str | None, Option(metavar="FIELD,...", help="More fields to copy to the output.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of the corpus files. [default: UTF-8, or as a BOM says]")]
 Strict = Annotated[bool, Option("--strict", help="Stop at text that cannot be read, and not just warn.")]
@@ -60,6 +64,13 @@ def reading(
 ) -> dict[str, Any]:
     """The options for reading a corpus that were given."""
     return given(documents=documents, text_field=text_field, id_field=id_field, keep=split(keep), encoding=encoding)
+
+
+def replacing(replace_by_id: bool, no_replace_by_id: bool) -> bool | None:
+    """What the two flags ask for; None if neither is given."""
+    if replace_by_id and no_replace_by_id:
+        raise InputError("--replace-by-id and --no-replace-by-id contradict each other; give one")
+    return replace_by_id if replace_by_id or no_replace_by_id else None
 
 
 def show_dry_run(command: str, corpus: list[str], out: str, settings: "Settings", runner: "Runner") -> None:

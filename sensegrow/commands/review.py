@@ -1,8 +1,11 @@
 import contextlib
 import signal
 import sys
+import tempfile
 import webbrowser
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -11,6 +14,15 @@ from sensegrow import terminal
 from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.commands import options
 from sensegrow.config import split
+
+
+@contextlib.contextmanager
+def _redirecting(url: str) -> Iterator[str]:
+    """The address of a private file that leads to `url`. Any user can read the arguments that a browser is given."""
+    with tempfile.NamedTemporaryFile("w", prefix="sensegrow-review-", suffix=".html") as file:
+        file.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={url}"><a href="{url}">Review</a>')
+        file.flush()
+        yield Path(file.name).as_uri()
 
 
 def review(
@@ -29,20 +41,22 @@ def review(
     The next grow takes them as seeds."""
     from sensegrow.bootstrap.run.folder import open_run
     from sensegrow.pages.server import ReviewServer
-    from sensegrow.pages.workbench import Sitting, Workbench
+    from sensegrow.pages.workbench import ReviewOptions, Workbench
 
     options.require_words(open_run(run).traits, "--words", words)
     usable = partial(options.usable, trust_rules=trust_rules, no_encoder=True)
     with terminal.TerminalReporter(verbose).stage("Choosing occurrences", None):
         for_grow = ["--trust-rules"] * trust_rules + ["--offline"] * offline
-        bench = Workbench(lambda: Sitting(run, usable, split(words) or (), audit), for_grow)
+        bench = Workbench(run, ReviewOptions(usable, split(words) or (), audit, for_grow))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with ReviewServer(bench, port) as server, contextlib.closing(bench), contextlib.suppress(KeyboardInterrupt):
+    with contextlib.ExitStack() as stack, contextlib.suppress(KeyboardInterrupt):
+        server = stack.enter_context(ReviewServer(bench, port))
+        stack.callback(bench.stop_growing)
         print(f"Open {server.url} to review. Each decision is saved at once; Ctrl-C stops.", flush=True)
         if sys.stdout.isatty() and not no_browser:
-            webbrowser.open(server.url)
+            webbrowser.open(stack.enter_context(_redirecting(server.url)))
         server.serve_forever()
-    view = bench.sitting.session.view()
+    view = bench.last_view()
     if view.audit and view.audit.judged:
         terminal.show(f"Audit: {view.audit}")
     if view.decided:

@@ -36,7 +36,7 @@ def status(
         "files_not_learned_from": sum(each.sha256 not in learned for each in arrived),
     }
     verdicts = read_verdicts(opened.folder)
-    precision, audits = audit.precision(verdicts, audit.audit_name(opened)), audit.last_audits(opened, verdicts)
+    precision, audits = audit.precision(verdicts, audit.audit_name(opened)), audit.audits_of(opened, verdicts)
     if json:
         reviewed = {
             "decisions": len(verdicts),
@@ -73,6 +73,7 @@ def status(
         f"confidence from {settings.min_confidence}"
         + (", by rank" if settings.by_rank else "")
         + ("" if settings.discourse else ", no discourse"),
+        "ids": "a record replaces the earlier ones with its id" if settings.replace_by_id else "",
         "seeds": settings.seeds,
         "rules": ", ".join(settings.rules),
         "aligned": " and ".join(settings.aligned),

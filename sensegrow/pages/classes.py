@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from sensegrow.bootstrap.analysis.keywords import keywords_of_senses
 from sensegrow.bootstrap.core.arrays import rank_in_run
+from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES
 from sensegrow.bootstrap.review.lines import ITEMS, as_items, label_items
 from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tagging.labels import BETWEEN_SIDES
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts
 from sensegrow.pages.lines import Line, SenseDetail, WordDetail, whole

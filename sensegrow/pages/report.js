@@ -87,7 +87,7 @@ data("overview").then(async (run) => {
   document.title = `${run.name} · sensegrow`;
   document.body.append(
     h("header", {}, h("div", {}, h("b", {}, "sensegrow"), sections.map(([tab, title]) => address.link({ tab }, title)),
-      run.live && [h("a", { href: "/" }, "Questions"), growButton(() => location.reload())])),
+      run.live && [h("a", { href: withToken("/") }, "Questions"), growButton(() => location.reload())])),
     h("main", {}, h("h1", {}, run.name), h("p", { class: "soft" }, `${run.about} · the labels are machine-made`), headline(run),
       sections.map(([id, title, ...content]) => h("section", { id }, h("h2", {}, title), content))));
 

@@ -183,7 +183,7 @@ class Report:
             *[f"all figures are of {', '.join(details)}"] * self.is_partial,
             *["unfinished"] * (run.stopped is None),
         ]
-        audits, lemmas = audit.last_audits(run, read_verdicts(run.folder)), {each.lemma for each in details.values()}
+        audits, lemmas = audit.audits_of(run, read_verdicts(run.folder)), {each.lemma for each in details.values()}
         return _Overview(
             name=run.folder.rpartition("/")[2],
             about=" · ".join(about),

@@ -106,6 +106,6 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (!event.repeat || event.key.startsWith("Arrow")) act(); // a key that is held must not decide unseen rows
 });
-document.body.append(h("header", {}, h("div", {}, h("b", {}, "sensegrow review"), tally, h("a", { href: "/report" }, "Report"), growButton(() => (document.activeElement.blur(), ask())))), main);
+document.body.append(h("header", {}, h("div", {}, h("b", {}, "sensegrow review"), tally, h("a", { href: withToken("/report") }, "Report"), growButton(() => (document.activeElement.blur(), ask())))), main);
 main.append(status);
 ask();

@@ -1,5 +1,8 @@
-"""Serve a review to this machine's browser, and to no other site that it has open."""
+"""Serve a review to whoever started it: to no other user of the machine, and to no other site in their browser."""
 
+import contextlib
+import secrets
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -15,10 +18,12 @@ from sensegrow.pages.assets import page
 from sensegrow.pages.workbench import Workbench
 
 _LONGEST_REQUEST = 10_000
+_FOLLOW_SECONDS = 2.0  # between two looks at the run, when no page asks
 _PAGES = "/", "/report"
 _HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
     "X-Frame-Options": "DENY",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
@@ -48,7 +53,16 @@ class ReviewServer(ThreadingHTTPServer):
             raise InputError(f"--port {port}: {error.strerror}; choose another, or leave it out") from error
         self.bench = bench
         self.hosts = {f"{name}:{self.server_address[1]}" for name in ("127.0.0.1", "localhost")}
-        self.url = f"http://127.0.0.1:{self.server_address[1]}/"
+        self.token = secrets.token_hex(24)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}/?token={self.token}"
+        self._followed = time.monotonic()
+
+    def service_actions(self) -> None:
+        """Let go of forgotten text even if no page is open. Any error is left for the next request to tell."""
+        if time.monotonic() - self._followed >= _FOLLOW_SECONDS:
+            with contextlib.suppress(OSError, SensegrowError), impatient():
+                self.bench.work(lambda: None)
+            self._followed = time.monotonic()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -68,35 +82,37 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
     def _is_ours(self) -> bool:
-        """Refuse a request with another host name (DNS rebinding) or origin (a page acting in the user's name)."""
-        host, own = self.headers.get("Host"), f"http://{self.headers.get('Host')}"
-        opens_page = self.command == "GET" and self.path in _PAGES and self.headers.get("Sec-Fetch-Mode") == "navigate"
+        """Refuse a request with another host name (DNS rebinding) or origin, or without the token."""
+        host = self.headers.get("Host")
+        address = urlsplit(self.path)
+        is_navigation = self.command == "GET" and self.headers.get("Sec-Fetch-Mode") == "navigate"
+        opens_page = is_navigation and address.path in _PAGES
         same_site = opens_page or self.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
-        if not (ours := host in self.server.hosts and self.headers.get("Origin", own) == own and same_site):
-            self._send(HTTPStatus.FORBIDDEN, {"error": f"only the page at {self.server.url} may ask"})
-        return ours
+        same_origin = host in self.server.hosts and self.headers.get("Origin") in (None, f"http://{host}")
+        # It is no cookie, since a browser would send that to the servers on every other port too.
+        token = dict(parse_qsl(address.query)).get("token", "")
+        if same_site and same_origin and secrets.compare_digest(token.encode(), self.server.token.encode()):
+            return True
+        self._send(HTTPStatus.FORBIDDEN, {"error": "open the address that sensegrow review printed, with its token"})
+        return False
 
     def _answer(self, work: Callable[[], object], failure: str) -> None:
         """A person is waiting, and can ask again, so an error of the store is not outlasted."""
         try:
-            with self.server.bench.turn, impatient():
-                status, body = HTTPStatus.OK, work()
+            with impatient():
+                status, body = HTTPStatus.OK, self.server.bench.work(work)
         except InputError as error:
             status, body = HTTPStatus.CONFLICT, {"error": str(error)}
         except (OSError, SensegrowError) as error:
             status, body = HTTPStatus.INTERNAL_SERVER_ERROR, {"error": f"{failure} ({error})"}
         self._send(status, body)
 
-    def _report(self) -> str:
-        self.server.bench.renew()
-        return self.server.bench.sitting.report.html()
-
     def _lines(self, query: str) -> object:
         try:
             asked = msgspec.convert(dict(parse_qsl(query)), _Search, strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f"that is no search ({error})") from error
-        return self.server.bench.sitting.search(asked.word, asked.sense, asked.text, asked.first)
+        return self.server.bench.snapshot.search(asked.word, asked.sense, asked.text, asked.first)
 
     def do_GET(self) -> None:
         if not self._is_ours():
@@ -104,11 +120,12 @@ class _Handler(BaseHTTPRequestHandler):
         bench, address = self.server.bench, urlsplit(self.path)
         routes: dict[str, Callable[[], object]] = {
             "/": lambda: page("review", ("serving.js", "review.js"), connects=True),
-            "/state": lambda: bench.sitting.session.view(),
-            "/report": self._report,
+            "/state": lambda: bench.session.view(),
+            "/report": lambda: bench.snapshot.report.html(),
             "/lines": lambda: self._lines(address.query),
-            "/decisions": lambda: {name: each.sense for name, each in bench.sitting.session.verdicts.items()},
+            "/decisions": lambda: bench.session.book.tell(),
             "/growth": lambda: bench.growth,
+            "/forgetting": lambda: bench.forgetting,
         }
         if address.path in routes:
             self._answer(routes[address.path], "the run could not be read")
@@ -117,7 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _action(self) -> _Action:
         length = self.headers.get("Content-Length", "")
-        if self.path != "/state" or self.headers.get_content_type() != "application/json":
+        if urlsplit(self.path).path != "/state" or self.headers.get_content_type() != "application/json":
             raise ValueError("send JSON to /state")
         if not length.isdecimal() or int(length) > _LONGEST_REQUEST:
             raise ValueError("the request is too long")
@@ -129,14 +146,14 @@ class _Handler(BaseHTTPRequestHandler):
     def _act(self, asked: _Action) -> object:
         bench, sense = self.server.bench, None if isinstance(asked.sense, msgspec.UnsetType) else asked.sense
         actions: dict[str, Callable[[], None]] = {
-            "decide": lambda: bench.sitting.session.decide(asked.id, sense),
-            "correct": lambda: bench.sitting.correct(asked.word, asked.id, sense),
-            "skip": lambda: bench.sitting.session.skip(asked.id),
-            "undo": bench.sitting.session.undo,
+            "decide": lambda: bench.session.decide(asked.id, sense),
+            "correct": lambda: bench.session.correct(bench.snapshot.line(asked.word, asked.id), sense),
+            "skip": lambda: bench.session.skip(asked.id),
+            "undo": lambda: bench.session.undo(),
             "grow": bench.grow,
         }
         actions[asked.action]()
-        return bench.sitting.session.view()
+        return bench.session.view()
 
     def do_POST(self) -> None:
         if not self._is_ours():

@@ -1,13 +1,25 @@
 // What both pages of `review` share: asking the server, and growing again.
 const NO_SERVER = "the server does not answer. Earlier decisions are safe; start sensegrow review again";
 
+const TOKEN = new URLSearchParams(location.search).get("token");
+const withToken = (path) => `${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams({ token: TOKEN })}`;
+
 async function request(path, action) {
   const sent = action && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) };
-  const response = await fetch(path, sent).catch(() => Promise.reject(new Error(NO_SERVER)));
+  const response = await fetch(withToken(path), sent).catch(() => Promise.reject(new Error(NO_SERVER)));
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.error);
   return answer;
 }
+
+// A page holds text. So it is emptied when the run starts to forget some, and loaded anew when that is done.
+async function watchForgetting(times) {
+  const now = await request("/forgetting").catch(() => ({ times }));
+  if (now.is_under_way) put(document.body, h("main", {}, note("The run is forgetting some text. This page goes on when that is done.")));
+  else if (times !== undefined && now.times !== times) return location.reload();
+  setTimeout(watchForgetting, 2000, now.is_under_way ? -1 : now.times);
+}
+watchForgetting();
 
 function changesCard({ added, dropped, relabelled, words, examples }) {
   if (!added && !dropped && !relabelled) return h("p", {}, "No label changed.");

@@ -59,6 +59,8 @@ def grow(
     documents: options.Documents = None,
     text_field: options.TextField = None,
     id_field: options.IdField = None,
+    replace_by_id: options.ReplaceById = False,
+    no_replace_by_id: options.NoReplaceById = False,
     keep: options.Keep = None,
     encoding: options.Encoding = None,
     strict: options.Strict = False,
@@ -91,6 +93,7 @@ def grow(
         teacher=teacher,
         teacher_budget=teacher_budget,
         **options.reading(documents, text_field, id_field, keep, encoding),
+        replace_by_id=options.replacing(replace_by_id, no_replace_by_id),
         strict=strict or None,
     )
     own = typed(model=model, unit=unit) | options.given(

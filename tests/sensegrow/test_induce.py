@@ -91,7 +91,7 @@ def test_an_edited_inventory_is_grown_from_and_never_overwritten(cli, induce, co
         writer.writerows(row | {"sense": "food" if row["nearest_wordnet"] != "new" else "firm"} for row in rows)
     assert cli("grow", corpus, "--inventory", tmp_path / "run/inventory.csv", "--out", tmp_path / "grown").status == 0
     assert by_topic(labels("grown"), "apple") == {"code": {"firm"}, "fruit": {"food"}}
-    assert "inventory.new.csv" in induce().err
+    assert "inventory.new.csv" in induce("--senses", "auto").err
     assert {row["sense"] for row in inventory(tmp_path / "run")} == {"firm", "food"}
 
 

@@ -80,7 +80,7 @@ def test_only_the_same_explicit_id_replaces_a_document(night, labels, write, tmp
 
     write("incoming/day.jsonl", [{"id": "x", "text": CRANE.format("first")}, {"text": CRANE.format("nameless")}])
     write("incoming/day.txt", CRANE.format("line"))
-    night("--documents", "line")
+    night("--documents", "line", "--replace-by-id")
     write("incoming/day.jsonl", [{"id": "x", "text": CRANE.format("second")}, {"text": CRANE.format("other")}])
     write("incoming/day.txt", CRANE.format("overwritten"))
     assert night()["replaced_documents"] == 1
@@ -96,7 +96,7 @@ def test_only_the_same_explicit_id_replaces_a_document(night, labels, write, tmp
 
 
 def test_a_file_that_grows_does_not_undo_a_correction(night, labels, write, demo_records):
-    night()
+    night("--replace-by-id")
     write("incoming/fix.jsonl", [demo_records[0] | {"text": CRANE.format("mended")}])
     night()
     for more in (1, 2):

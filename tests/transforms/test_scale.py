@@ -38,7 +38,7 @@ def test_a_ledger_in_parts_knows_copies_versions_and_forgotten_files(
     for out, part_bytes in (("whole", stored_ledger.PART_BYTES), ("parts", 2000)):
         monkeypatch.setattr(stored_ledger, "PART_BYTES", part_bytes)
         for folder in "12":
-            assert grow_demo("--rounds", 1, corpus=[tmp_path / folder], out=out).status == 0
+            assert grow_demo("--rounds", 1, "--replace-by-id", corpus=[tmp_path / folder], out=out).status == 0
             parts.append(len(manifest(out)["ledger_parts"]))
         assert cli("forget", tmp_path / out, tmp_path / "1/b.jsonl").status == 0
     assert parts[0] == parts[1] == 1 < parts[2] < parts[3]

@@ -12,7 +12,7 @@ import pytest
 
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
-from sensegrow.bootstrap.streaming.arrivals import Arrivals
+from sensegrow.bootstrap.streaming.arrivals import Arrival, Arrivals
 from sensegrow.bootstrap.streaming.tickets import Desk, Orders, Ticket
 from sensegrow.rules.serving import Follower
 from sensegrow.transforms.stages import streaming
@@ -303,7 +303,7 @@ def test_a_cluster_that_retries_for_ever_loses_only_the_file_at_fault(run, write
         write(f"in/{name}.txt", text)
     listed = [dataclasses.replace(each, sha256=each.digest()) for each in list_corpus([str(tmp_path / "in")]).files]
     (desk := Desk(str(run), "0" * 32, 1)).open()
-    desk.issue(0, 0, Ticket([arrivals.take_copy(each, orders.options)[0] for each in listed]))
+    desk.issue(0, 0, Ticket(list(filter(arrivals.take_copy, map(Arrival.of, listed)))))
 
     def dying(documents, **more):
         if any("Poison" in each.text for each in documents):

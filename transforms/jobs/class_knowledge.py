@@ -12,7 +12,7 @@ from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.corpus.tables import NoRows, Row
-from sensegrow.bootstrap.inventory import verdicts
+from sensegrow.bootstrap.inventory.verdicts import read_verdicts
 from sensegrow.bootstrap.rounds.asking.reliability import with_answers
 from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
 from sensegrow.bootstrap.run.answers import read_answers
@@ -20,7 +20,7 @@ from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.folder import RunFolder, open_run
 from sensegrow.bootstrap.run.manifest import Classifying
 from sensegrow.bootstrap.run.options import OPTIONS, deciding_options
-from sensegrow.bootstrap.run.sheet import said_in
+from sensegrow.bootstrap.run.sheet_decisions import find_sheet_news
 from sensegrow.bootstrap.tagging.cache import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
 from sensegrow.bootstrap.tasks.sentences.gathering import Wanted
@@ -42,7 +42,9 @@ from sensegrow.bootstrap.tasks.sentences.tables import (
 from sensegrow.rules.api import USER_WEIGHT, Unstated
 from sensegrow.rules.sentences.loading import load_text_rules, store_text_rules
 from sensegrow.rules.sentences.pairs import PAIR_RULES, rule_labels
+from sensegrow.transforms.jobs.class_decisions import take_decisions
 from sensegrow.transforms.jobs.knowledge import counts_of
+from sensegrow.transforms.runners.runner import Runner
 
 _SEED_COLUMNS = "text", "text_a", "text_b", "label"
 
@@ -52,10 +54,18 @@ def _path(edits: Edits, setting: str) -> str | None:
     return next((path for path in edits.paths.get(setting, ()) if path not in edits.gone), None)
 
 
+def _stored_classes(run: RunFolder) -> list[Class]:
+    return run.load_stored("classes", list[Class]) if "classes" in run.stored else []
+
+
+def _stored_seeds(run: RunFolder) -> list[Row]:
+    return run.load_stored("seeds", list[Row]) if "seeds" in run.stored else []
+
+
 def _classes(run: RunFolder, edits: Edits, unused: Unused) -> list[Class]:
     if "inventory" in edits.changed and (path := _path(edits, "inventory")):
         run.store("classes", msgspec.json.encode(read_classes(path, unused)))
-    return run.load_stored("classes", list[Class]) if "classes" in run.stored else []
+    return _stored_classes(run)
 
 
 def _plain(row: Row) -> Row:
@@ -80,7 +90,7 @@ def _seeds(run: RunFolder, edits: Edits, classes: Sequence[Class], unused: Unuse
         if rows:
             Items.of(rows, CLASSIFY if classes else _task_name(run, rows))
         run.store("seeds", msgspec.json.encode(list(map(_plain, rows))))
-    return run.load_stored("seeds", list[Row]) if "seeds" in run.stored else []
+    return _stored_seeds(run)
 
 
 def _task_name(run: RunFolder, seeds: Sequence[Row]) -> str:
@@ -168,34 +178,48 @@ def _voters(model: Model, makers: dict[str, int], unused: Unused) -> Voters:
     return Voters([each.name for each in rules], np.array(weights, np.float64), {})
 
 
-def with_class_knowledge(
-    run: RunFolder, served: Model, edits: Edits, offline: bool, reporter: Reporter
-) -> tuple[Model, list[int], Counts]:
-    """As `with_knowledge`, but the model keeps nothing that was learned of the classes. It runs the Python rules."""
-    assert run.classifying is not None
-    unused, settings, options = Unused(reporter.warn, run.settings.corpus.strict), run.settings, run.classifying
-    old, classes = run.kept and served, _classes(run, edits, unused)
-    task = _task(run, options, classes, seeds := _seeds(run, edits, classes, unused))
-    chosen_head(options.model, len(seeds) + len(task.labels) * min(settings.rounds, CAP_IN_KS) * settings.top_k)
-    makers, rules = _pair_rules(task, run, options, unused), _rule_files(run, old, edits, unused)
-    sources, chosen = _sources(run, old, _Lenders(options, offline, reporter), task)
-    model, wordnet = (
-        as_model(sources.using(options.representation), task, options.unit, chosen),
-        sources.language.load_wordnet(),
-    )
+def with_sayings(run: RunFolder, model: Model, unused: Unused) -> Model:
+    """The model with the classes, seeds and decisions that the run has stored."""
+    task = Scheme.of(model).task
+    wordnet = model.load_wordnet()
 
     def is_word(label: str) -> bool:
         return any(len(word) > 2 and wordnet.entries(word) for word in label.lower().split())
 
-    classes = classes or [Class(label) for label in task.labels]
-    given = Sayings(classes, seeds, edits.sheet, edits.verdicts).texts(task, is_word, unused)
-    model = dataclasses.replace(model, rules=rules).with_parts(inventory=as_inventory(classes), examples=given)
+    classes = _stored_classes(run) or [Class(label) for label in task.labels]
+    given = Sayings(classes, _stored_seeds(run), run.learned_verdicts()).texts(task, is_word, unused)
+    return model.with_parts(inventory=as_inventory(classes), examples=given)
+
+
+def unlearned_classes(run: RunFolder, old: Model) -> Model:
+    """A model to grow anew, with the representations and the rules of `old`. No user's code is run."""
+    scheme = Scheme.of(old)
+    model = as_model(sources_of(old), scheme.task, scheme.unit, scheme.options)
+    model = dataclasses.replace(model, rules=old.rules).with_parts(**{VOTERS: Voters.of(old)})
+    return with_sayings(run, model, Unused())
+
+
+def with_class_knowledge(
+    run: RunFolder, served: Model, edits: Edits, offline: bool, runner: Runner
+) -> tuple[Model, list[int], Counts]:
+    """As `with_knowledge`, but the model keeps nothing that was learned of the classes. It runs the Python rules."""
+    assert run.classifying is not None
+    settings = run.settings
+    options = run.classifying
+    unused = Unused(runner.reporter.warn, settings.corpus.strict)
+    old = run.kept and served
+    classes = _classes(run, edits, unused)
+    seeds = _seeds(run, edits, classes, unused)
+    task = _task(run, options, classes, seeds)
+    chosen_head(options.model, len(seeds) + len(task.labels) * min(settings.rounds, CAP_IN_KS) * settings.top_k)
+    makers = _pair_rules(task, run, options, unused)
+    rules = _rule_files(run, old, edits, unused)
+    sources, chosen = _sources(run, old, _Lenders(options, offline, runner.reporter), task)
+    model = as_model(sources.using(options.representation), task, options.unit, chosen)
+    take_decisions(run, find_sheet_news(run, read_verdicts(run.folder)), task, unused, runner)
+    is_edited = edits.changed & {"inventory", "seeds", "review", "sheet"}
+    model = with_sayings(run, dataclasses.replace(model, rules=rules), unused if is_edited else Unused())
     model = with_answers(model.with_parts(**{VOTERS: _voters(model, makers, unused)}), read_answers(run.folder))
     run.classifying = dataclasses.replace(options, of_pairs=task.name != CLASSIFY)
-    for what, content in (
-        ("review", verdicts.encoded(edits.verdicts)),
-        ("sheet", said_in(edits.sheet)),
-        (OPTIONS, deciding_options(run)),
-    ):
-        run.store(what, content)
+    run.store(OPTIONS, deciding_options(run))
     return model, [0] * bool(edits.changed), counts_of(unused)

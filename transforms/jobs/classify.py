@@ -4,10 +4,8 @@ import dataclasses
 from typing import Any
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.reporter import Reporter, amount
 from sensegrow.bootstrap.core.settings import FILE_SETTINGS, FLOOR_BY_RANK, Settings, option_name
 from sensegrow.bootstrap.core.traits import CLASSIFIED
-from sensegrow.bootstrap.corpus.paths import list_corpus
 from sensegrow.bootstrap.corpus.tables import read_table
 from sensegrow.bootstrap.knowledge.database import NO_VERSION
 from sensegrow.bootstrap.run.folder import RunFolder, open_run
@@ -62,11 +60,15 @@ def _held(out: str) -> RunFolder | None:
     return None
 
 
+def _is_of_pairs(seeds: str, options: Classifying) -> bool:
+    return options.task != CLASSIFY if options.task else "text_a" in read_table(seeds)[0].cells
+
+
 def _floor(settings: dict[str, Any], options: Classifying) -> dict[str, Any]:
     """The floor for a run that is given none."""
     if settings.get("inventory"):
         return {"min_confidence": FLOOR_BY_RANK, "by_rank": True}
-    of_pairs = options.task != CLASSIFY if options.task else "text_a" in read_table(settings["seeds"])[0].cells
+    of_pairs = _is_of_pairs(settings["seeds"], options)
     return {"min_confidence": _PAIR_FLOOR if of_pairs else _TEXT_FLOOR, "by_rank": not of_pairs}
 
 
@@ -93,7 +95,10 @@ def _amended(run: RunFolder, request: Request, given: dict[str, Any]) -> tuple[S
     """The run's options, overridden by the command's."""
     assert run.classifying is not None
     options, own = dataclasses.replace(run.classifying, **given), request.settings
-    floor = _floor(own, options) if "inventory" in own and not run.settings.inventory else {}
+    is_other_task = not run.settings.inventory and (
+        "inventory" in own or ("seeds" in own and _is_of_pairs(own["seeds"], options) != options.of_pairs)
+    )
+    floor = _floor(own, options) if is_other_task else {}
     floor = {"by_rank": False} if "min_confidence" in own else floor
     teaching = {name: getattr(run.settings, name) for name in ("teacher", "teacher_budget")}
     return Settings.from_flat(run.settings.flat() | floor | own | teaching), options
@@ -104,32 +109,16 @@ def _read_otherwise(run: RunFolder, settings: Settings) -> list[str]:
     return [option_name(name) for name in before if name != "strict" and before[name] != after[name]]
 
 
-def _warn_of_unnamed(run: RunFolder, request: Request, reporter: Reporter) -> None:
-    named = {file.path for file in list_corpus(request.corpus).files}
-    if others := {each.source for each in run.inputs if not each.forgotten and named.isdisjoint(run.places(each))}:
-        reporter.warn(
-            f"the run keeps the text of {amount(len(others), 'file')} that this command does not name, such as "
-            f'{min(others)}; "sensegrow forget" takes a file out'
-        )
-
-
-def _set(run: RunFolder, request: Request, given: dict[str, Any], reporter: Reporter) -> RunFolder:
-    """The run with the options that it is to have. Nothing is committed.
-
-    A command with a corpus and seeds, and no classes anywhere, is complete: what it leaves out has its default.
-    """
-    has_classes = "inventory" in request.settings or bool(run.settings.inventory)
-    is_complete = bool(request.corpus and "seeds" in request.settings) and not has_classes
-    settings, options = (_anew if is_complete or not run.given else _amended)(run, request, given)
+def _set(run: RunFolder, request: Request, given: dict[str, Any]) -> RunFolder:
+    """The run with the options that it is to have: its own, but for those of the command. Nothing is committed."""
+    settings, options = (_amended if run.given else _anew)(run, request, given)
     if run.inputs and (differing := _read_otherwise(run, settings)):
-        if run.kept and not is_complete:
+        if run.kept:
             raise InputError(
                 f"{request.out} has read its text with another {differing[0]}; leave it out, or give a new --out"
             )
         run.keep_ledger([])
-        run.inputs, run.shards, run.unscored = [each for each in run.inputs if each.forgotten], [], []
-    elif is_complete:
-        _warn_of_unnamed(run, request, reporter)
+        run.inputs, run.shards, run.unscored = [], [], []
     run.settings, run.classifying = (
         settings,
         dataclasses.replace(options, of_pairs=bool(run.classifying and run.classifying.of_pairs)),
@@ -138,11 +127,11 @@ def _set(run: RunFolder, request: Request, given: dict[str, Any], reporter: Repo
     return run
 
 
-def _open(request: Request, given: dict[str, Any], reporter: Reporter) -> RunFolder:
+def _open(request: Request, given: dict[str, Any]) -> RunFolder:
     """The run to go on with. One that has labelled nothing gives way to a command that differs."""
     if (run := _held(request.out)) and (run.kept or run.pending):
         run.check()
-        held, run = open_run(run.folder), _set(run, request, given, reporter)
+        held, run = open_run(run.folder), _set(run, request, given)
         if run.kept or not is_overtaken(run, request):
             return run
         if not request.corpus:
@@ -163,6 +152,6 @@ def classify(request: Request, given: dict[str, Any], runner: Runner) -> Outcome
     runner.check_job([request.out, *request.corpus])
     request = with_loaded_teacher(request)
     with sole_writer(request.out):
-        run = _open(request, given | _borrowed(given), runner.reporter)
+        run = _open(request, given | _borrowed(given))
         named = {name: value for name in FILE_SETTINGS if not run.given and (value := getattr(run.settings, name))}
         return go_on(run, dataclasses.replace(request, settings=named | request.settings), runner)

@@ -2,76 +2,122 @@
 
 import dataclasses
 import difflib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+import numpy as np
+
+from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.corpus.ledger import NO_SHARD, Ledger, Standing
-from sensegrow.bootstrap.corpus.paths import list_corpus
-from sensegrow.bootstrap.inventory import verdicts
+from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
+from sensegrow.bootstrap.corpus.readers import readable_documents
+from sensegrow.bootstrap.inventory.verdicts import deciding
 from sensegrow.bootstrap.rounds.asking.reliability import with_answers
-from sensegrow.bootstrap.run.answers import forget_answers, read_answers
+from sensegrow.bootstrap.run.answers import read_answers
 from sensegrow.bootstrap.run.folder import RunFolder, open_run
-from sensegrow.bootstrap.run.manifest import Intake
-from sensegrow.bootstrap.run.revising import Lines
-from sensegrow.bootstrap.storage import bundles, files
+from sensegrow.bootstrap.run.manifest import Input, Intake
+from sensegrow.bootstrap.run.new_files import latest_inputs
+from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.lock import sole_writer
-from sensegrow.bootstrap.storage.ownership import is_report, scratch_file
-from sensegrow.bootstrap.streaming.arrivals import Arrivals, read_entries
+from sensegrow.bootstrap.storage.ownership import is_report
+from sensegrow.bootstrap.streaming.arrivals import Arrivals
+from sensegrow.bootstrap.streaming.forgetting import StreamedText
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.growing.forgetting import without_texts
+from sensegrow.transforms.jobs.class_decisions import anchor_decisions
+from sensegrow.transforms.jobs.class_knowledge import unlearned_classes
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.knowledge import with_examples
 from sensegrow.transforms.jobs.ledger import forget_lines
+from sensegrow.transforms.jobs.locating import quotations_of
 from sensegrow.transforms.runners.runner import Runner
 
 
-def _with_arrivals(run: RunFolder, arrivals: Arrivals) -> RunFolder:
-    """The run as if it had taken in all that the stream has seen."""
-    known = {each.sha256 for each in run.inputs}
-    more = [run.as_input(each.file(run.folder)) for each in arrivals.by_digest.values() if each.sha256 not in known]
-    return dataclasses.replace(run, inputs=run.inputs + more)
+def _named(name: str, run: RunFolder, known: Sequence[Input]) -> list[CorpusFile]:
+    """The known files that were read under this name or from this folder, and those there now that are copies of any.
 
-
-def _unlearned_lines(run: RunFolder, first: int) -> Lines:
-    """Write ledger lines for the inputs from `first` on, which only the stream has read."""
-    lines = []
-    for number, each in enumerate(run.inputs[first:], first):
-        count = len(entries := read_entries(run.folder, each.sha256))
-        nothing, marks = [0] * count, ([NO_SHARD] * count, [Standing.FORGOTTEN] * count)
-        lines.append(Ledger.of([[number] * count, entries.tolist(), nothing, nothing, nothing, nothing, *marks]))
-    files.write(path := scratch_file(run.path("work"), "unlearned"), content := bundles.encode(Ledger.join(lines)))
-    return Lines(path, len(content))
-
-
-def _digests(name: str, run: RunFolder) -> set[str]:
-    """The digests of the files read under this name or from this folder, and of those there now that were read."""
-    inputs, inside = run.inputs, files.join(files.absolute(name), "")
-    known = {each.sha256 for each in inputs} - {""}
-    found = {each.sha256 for each in inputs for path in run.places(each) if f"{path}/".startswith(inside)}
-    found = found or {each.sha256 for each in inputs if f"{each.source}/".startswith(files.join(name, ""))}
+    Each has its digest, and only those that are there now have a size.
+    """
+    inside = files.join(files.absolute(name), "")
+    read = [file for file in known if any(f"{path}/".startswith(inside) for path in run.places(file))]
+    read = read or [file for file in known if f"{file.source}/".startswith(files.join(name, ""))]
+    named = [CorpusFile(file.path, file.source, 0, sha256=file.sha256) for file in read]
     if files.exists(name):
-        found |= {file.digest() for file in list_corpus([name]).files}
-    if not found & known:
-        sources = sorted({each.source for each in inputs})
-        near = [each for each in sources if each.endswith(f"/{name}")] or difflib.get_close_matches(name, sources, 1)
-        hint = f"did you mean {near[0]}?" if near else '"sensegrow status RUN --json" lists its inputs'
-        raise InputError(f"{name}: the run has read no file of this name or content; {hint}")
-    return found & known
+        named += [dataclasses.replace(file, sha256=file.digest()) for file in list_corpus([name]).files]
+    digests = {file.sha256 for file in known} - {""}
+    if named := [file for file in named if file.sha256 in digests]:
+        return named
+    sources = sorted({file.source for file in known})
+    near = [source for source in sources if source.endswith(f"/{name}")] or difflib.get_close_matches(name, sources, 1)
+    hint = f"did you mean {near[0]}?" if near else '"sensegrow status RUN --json" lists its inputs'
+    raise InputError(f"{name}: the run has read no file of this name or content; {hint}")
 
 
-def _without_verdicts(run: RunFolder, sources: Sequence[str], runner: Runner) -> Model:
-    """Remove the verdicts on these sources, since each holds its sentence, and give the model without them."""
-    verdicts.forget_verdicts(run.folder, sources)
-    if "review" in run.stored:
-        rest = [each for each in run.load_stored("review", list[verdicts.Verdict]) if each.item.source not in sources]
-        run.store("review", verdicts.encoded(rest))
+def _keys_of_old_versions(run: RunFolder, named: Sequence[CorpusFile]) -> Array:
+    """The keys of the documents in the copies of files that have been overwritten since they were read.
+
+    A ledger of format 2 knew only the first and the last version of a file that had a document.
+    """
+    latest = latest_inputs(run)
+    digests = {file.sha256 for file in named}
+    old = {file.sha256 for file in run.inputs if latest[file.path].sha256 not in digests}
+    copies = [file for file in named if file.size and file.sha256 in old]
+    documents = (document for copy in copies for document in readable_documents(copy, run.settings.corpus))
+    return np.array([document.key for document in documents], np.uint64)
+
+
+def _mark_inputs(run: RunFolder, streamed: Sequence[Input], digests: Collection[str]) -> list[int]:
+    """Mark the inputs with these digests as forgotten, and give the numbers of those that were not yet.
+
+    A file that only a stream has read becomes an input for that.
+    """
+    unlearned = set(digests) - {file.sha256 for file in run.inputs}
+    run.inputs += [file for file in streamed if file.sha256 in unlearned]
+    chosen = [number for number, file in enumerate(run.inputs) if file.sha256 in digests and not file.forgotten]
+    for number in chosen:
+        run.inputs[number] = dataclasses.replace(run.inputs[number], forgotten=True)
+    sources = tuple(run.inputs[number].source for number in chosen)
+    for intake in run.intakes:  # a warning may quote a file
+        intake.read.warnings = [warning for warning in intake.read.warnings if not warning.startswith(sources)]
+    return chosen
+
+
+def _relearning_model(run: RunFolder, runner: Runner) -> Model:
+    """The model to go on from. It quotes only the decisions and answers that the run still has."""
+    model = run.model()
     if run.traits.labels_texts:
-        return without_texts(run, sources)
-    if "review" not in run.stored:
-        return run.model()
-    finder = dataclasses.replace(run.model().without_encoder(), taught="").load_tagger()
-    return with_examples(run, run.model(), finder, Unused(runner.reporter.warn))
+        model = unlearned_classes(run, model)
+    elif "review" in run.stored:
+        finder = dataclasses.replace(model.without_encoder(), taught="").load_tagger()
+        model = with_examples(run, model, finder, Unused(runner.reporter.warn))
+    return with_answers(model, read_answers(run.folder))
+
+
+def _begin(run: RunFolder, names: Sequence[str], runner: Runner) -> Intake | None:
+    """Remove the documents and all that quotes them, and commit an intake that retrains; None if nothing is left."""
+    arrivals = Arrivals(run.folder)
+    streamed = [run.as_input(arrival.file(run.folder)) for arrival in arrivals.sightings()]
+    named = [file for name in names for file in _named(name, run, run.inputs + streamed)]
+    digests = {file.sha256 for file in named}
+    if run.traits.labels_texts:
+        anchor_decisions(run, runner)
+    intake = run.new_intake()
+    streamed_text = StreamedText(arrivals, run.settings.corpus)
+    if chosen := _mark_inputs(run, streamed, digests):
+        hashes = np.concatenate([streamed_text.hashes_of(digests), _keys_of_old_versions(run, named)])
+        forget_lines(run, chosen, hashes, runner)
+    streamed_text.forget(digests, run.forgotten())
+    if is_report(run.path("report.html")):  # it quotes the text
+        files.remove(run.path("report.html"))
+    outdated = quotations_of(run, runner).drop_forgotten()
+    if not (chosen or outdated):
+        return None
+    newly = {run.inputs[number].sha256 for number in chosen} or digests
+    sources = {file.path: file.source for file in reversed(named) if file.sha256 in newly}
+    intake.forgotten = sorted(set(sources.values()))
+    last_round = run.settings.rounds if run.traits.labels_texts else 0
+    run.set_pending(_relearning_model(run, runner), [], [], removes=True, last_round=last_round)
+    run.save()
+    return intake
 
 
 def forget(folder: str, names: Sequence[str], runner: Runner) -> Intake | None:
@@ -81,32 +127,16 @@ def forget(folder: str, names: Sequence[str], runner: Runner) -> Intake | None:
     with sole_writer(folder):
         run = open_run(folder)
         run.check(content=True)
-        if run.kept is None or (run.pending is not None and not run.intakes[-1].forgotten):
+        if run.kept is None or (run.pending is not None and not run.is_forgetting):
             raise InputError(f"{folder} was cut off while it grew; run its grow command again, and then forget")
-        streamed, resumed = _with_arrivals(run, arrivals := Arrivals(run.folder)), run.pending is not None
-        digests, first = {digest for name in names for digest in _digests(name, streamed)}, len(run.inputs)
+        resumed = run.intakes[-1] if run.is_forgetting else None
         run.publish()
         finish_intake(run, runner)
-        arrivals.forget(digests)
-        if is_report(run.path("report.html")):  # it quotes the text
-            files.remove(run.path("report.html"))
-        run.inputs = run.inputs + [each for each in streamed.inputs[first:] if each.sha256 in digests]
-        chosen = [number for number, each in enumerate(run.inputs) if each.sha256 in digests and not each.forgotten]
-        if not chosen:
-            run.sweep()
-            return run.intakes[-1] if resumed else None
-        for intake in run.intakes:  # a warning may quote a file
-            sources = tuple(run.inputs[number].source for number in chosen)
-            intake.read.warnings = [each for each in intake.read.warnings if not each.startswith(sources)]
-        intake = run.new_intake()
-        intake.forgotten = sorted({run.inputs[number].source for number in chosen})
-        run.inputs = [
-            dataclasses.replace(each, forgotten=each.forgotten or each.sha256 in digests) for each in run.inputs
-        ]
-        forget_lines(run, chosen, _unlearned_lines(run, first), runner)
-        forget_answers(run.folder, intake.forgotten)
-        model = with_answers(_without_verdicts(run, intake.forgotten, runner), read_answers(run.folder))
-        run.set_pending(model, [], [], removes=True, last_round=run.settings.rounds if run.traits.labels_texts else 0)
-        run.save()
+        with deciding(run.folder):
+            intake = _begin(run, names, runner)
+        if intake is None:
+            open_run(folder).sweep()
+            return resumed
         finish_intake(run, runner)
+        quotations_of(run, runner).drop_forgotten()  # what a server saved meanwhile, where a store has no lock
         return intake

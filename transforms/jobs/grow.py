@@ -36,13 +36,15 @@ from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.intake import begin_intake
 from sensegrow.transforms.jobs.knowledge import mend_rules
 from sensegrow.transforms.jobs.ledger import bound_prepared
+from sensegrow.transforms.jobs.locating import quotations_of
 from sensegrow.transforms.jobs.preparing import digest_corpus
 from sensegrow.transforms.jobs.teachers import check_teaching, fresh_figures, is_news, remembered_teacher, with_teaching
 from sensegrow.transforms.jobs.warnings import warn_of_foreign_labels
 from sensegrow.transforms.runners.runner import Runner
 
 # These may change from one command to the next. The others decide what the run's rows mean.
-_FOR_LATER = ("max_prepared", "teacher", "teacher_budget")  # kept even by a command that has nothing to take in
+# A command that has nothing to take in still sets the first four.
+_FOR_LATER = ("max_prepared", "teacher", "teacher_budget", "replace_by_id")
 _FREE = (*FILE_SETTINGS, "rounds", "strict", *_FOR_LATER)
 _OF_WORDS = ("dev", "aligned", "lexicon")  # a run of whole texts has no use for these
 
@@ -218,7 +220,10 @@ def _take_in(run: RunFolder, request: Request, runner: Runner, resumed: bool) ->
     first, before = run.kept is None, run.settings
     lasting = {name: value for name, value in request.settings.items() if name in _FREE}
     after = Settings.from_flat(with_teaching(before, request.settings).flat() | {"strict": False} | lasting)
+    stored = dict(run.stored)
+    outdated = quotations_of(run, runner).drop_forgotten()  # such as the rows of a sheet that was open during `forget`
     edits = find_edits(dataclasses.replace(run, settings=after), named_files(request.settings))
+    edits.changed.update(outdated)
     listing = _listing(request, edits, run)
     if not run.inputs:
         require_files(listing, request.corpus or ["CORPUS"])
@@ -249,7 +254,7 @@ def _take_in(run: RunFolder, request: Request, runner: Runner, resumed: bool) ->
         runner.reporter.warn(warning)
     if run.settings.max_prepared != before.max_prepared:
         bound_prepared(run)
-    if any(getattr(run.settings, name) != getattr(before, name) for name in _FOR_LATER):
+    if run.stored != stored or any(getattr(run.settings, name) != getattr(before, name) for name in _FOR_LATER):
         run.commit()
     run.sweep()
     return news.counts

@@ -34,11 +34,12 @@ from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, language_named, p
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.knowledge import check_marked
 from sensegrow.transforms.jobs.preparing import digest_corpus, take_in_files
-from sensegrow.transforms.jobs.warnings import no_text, warn_of
+from sensegrow.transforms.jobs.warnings import no_text, warn_of, warn_of_ids
 from sensegrow.transforms.runners.runner import Runner
 
 _AUTO, _OTHER = "auto", "other"  # besides the codes of languages
 _MOST_SENSES = 50
+_NO_TARGETS = "give a CORPUS and --words, such as --words java,spark; or --examples FILE"
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,17 @@ class InduceRequest:
     out: str
     words: tuple[str, ...] = ()
     examples: str | None = None
-    senses: int | None = None
+    senses: int | str | None = None  # "auto" for as many as it finds; None for what the run has
     language: str = "auto"
     settings: dict[str, Any] = field(default_factory=dict)  # those given of `encoder`, `random_seed` and the corpus's
     wordnet: str | None = None
     offline: bool = False
 
     def __post_init__(self) -> None:
-        if not (self.examples or (self.words and self.corpus)):
-            raise InputError("give a CORPUS and --words, such as --words java,spark; or --examples FILE")
-        if self.senses is not None and not 1 <= self.senses <= _MOST_SENSES:
-            raise InputError(f"--senses {self.senses}: must be from 1 to {_MOST_SENSES}")
+        if not (self.examples or (self.words and self.corpus) or has_manifest(self.out)):
+            raise InputError(_NO_TARGETS)
+        if self.senses not in (None, _AUTO) and str(self.senses) not in map(str, range(1, _MOST_SENSES + 1)):
+            raise InputError(f"--senses {self.senses}: must be from 1 to {_MOST_SENSES}, or {_AUTO}")
         check_language(None if self.language in (_AUTO, _OTHER) else self.language)
         schema(Settings.from_flat(self.settings).corpus.keep)
 
@@ -124,11 +125,16 @@ def _take_in(
 ) -> None:
     assert run.induction is not None
     before = run.induction, dict(run.stored), run.settings.random_seed
-    run.induction = Induction(request.words, request.examples, request.senses, run.induction.english)
-    targets = choose_targets(request.words, gold, model)
+    replaced_by_id = run.settings.replace_by_id
+    own = run.induction
+    senses = own.senses if request.senses is None else None if request.senses == _AUTO else int(request.senses)
+    run.induction = Induction(request.words or own.words, request.examples or own.examples, senses, own.english)
+    gold = gold or stored.load_examples(run)
+    if not (gold or run.induction.words):
+        raise InputError(_NO_TARGETS)
+    targets = choose_targets(run.induction.words, gold, model)
     words = tuple(dict.fromkeys(each.lemma for each in targets))
     run.settings = Settings.from_flat(run.settings.flat() | {"strict": False, "words": words} | request.settings)
-    run.stored.pop(stored.EXAMPLES, None)
     if gold is not None:
         run.stored[stored.EXAMPLES] = bundles.store_file(msgspec.json.encode(gold), model.folder, "examples", "json")
     if "encoder" in request.settings:
@@ -140,10 +146,14 @@ def _take_in(
     if run.kept and not news.new and before == (run.induction, run.stored, run.settings.random_seed):
         for warning in news.counts.warnings:
             runner.reporter.warn(warning)
+        if run.settings.replace_by_id != replaced_by_id:
+            run.commit()
         return run.sweep()
-    intake, of_examples = run.new_intake(), check_marked(run, model, runner.reporter)
+    intake = run.new_intake()
+    of_examples = check_marked(run, request.examples, model, runner.reporter)
     intake.read, new = take_in_files(run, news, runner)
     warn_of(intake.read, run.settings.corpus, runner.reporter)
+    warn_of_ids(run, runner.reporter)
     if not (run.shards or gold):
         raise no_text(intake.read)
     intake.read = of_examples + intake.read

@@ -2,16 +2,18 @@
 
 import dataclasses
 
+from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Taught
 from sensegrow.bootstrap.run.new_files import NewFiles
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.transforms.jobs.class_knowledge import with_class_knowledge
+from sensegrow.transforms.jobs.class_knowledge import with_class_knowledge, with_sayings
 from sensegrow.transforms.jobs.knowledge import with_knowledge
 from sensegrow.transforms.jobs.ledger import bound_prepared
+from sensegrow.transforms.jobs.locating import quotations_of
 from sensegrow.transforms.jobs.preparing import take_in_files
-from sensegrow.transforms.jobs.warnings import no_text, warn_of
+from sensegrow.transforms.jobs.warnings import no_text, warn_of, warn_of_ids
 from sensegrow.transforms.runners.runner import Runner
 
 
@@ -22,10 +24,13 @@ def begin_intake(
     first, intake = run.kept is None, run.new_intake()
     model, intake.teacher = dataclasses.replace(model, device=runner.device), taught
     has_read, revise = bool(run.inputs), with_class_knowledge if run.traits.labels_texts else with_knowledge
-    target, changed, of_tables = revise(run, model, edits, offline, runner.reporter)
+    target, changed, of_tables = revise(run, model, edits, offline, runner)
     intake.read, new = take_in_files(run, news, runner)
+    if run.traits.labels_texts and new and "review" in quotations_of(run, runner).anchor():
+        target = with_sayings(run, target, Unused())  # some decisions are about texts that have only now come
     intake.edited, intake.changed_words = [] if first else sorted(edits.changed), len(changed)
     warn_of(intake.read, news.options or run.settings.corpus, runner.reporter)
+    warn_of_ids(run, runner.reporter)
     if not (has_read or new):
         raise no_text(intake.read)
     intake.read = of_tables + intake.read

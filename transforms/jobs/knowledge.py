@@ -17,6 +17,8 @@ from sensegrow.bootstrap.inventory.examples import resolve_examples
 from sensegrow.bootstrap.inventory.gold import read_gold, read_instances
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.misplaced import misplaced
+from sensegrow.bootstrap.rounds.asking.reliability import with_answers
+from sensegrow.bootstrap.run.answers import read_answers
 from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Pending, State
@@ -28,6 +30,7 @@ from sensegrow.rules.aligned.align import align
 from sensegrow.rules.aligned.lexicon import read_lexicon
 from sensegrow.rules.loading import load_tagger, store_rules
 from sensegrow.rules.scope import Scope
+from sensegrow.transforms.runners.runner import Runner
 
 _WORDNET_LANGUAGE = "wordnet_language"  # describes `other` the same way whatever the corpus
 
@@ -67,7 +70,7 @@ def with_examples(run: RunFolder, model: Model, finder: Tagger, unused: Unused) 
     """The model with the seeds and the verdicts that the run has stored."""
     examples = resolve_examples(
         run.load_stored("seeds", Gold) if "seeds" in run.stored else Gold([], [], []),
-        run.load_stored("review", list[verdicts.Verdict]) if "review" in run.stored else [],
+        run.learned_verdicts(),
         run.settings.seeds or verdicts.FOLDER,
         finder.inventory,
         model.load_wordnet(),
@@ -102,7 +105,9 @@ def _revised(run: RunFolder, model: Model, edits: Edits, unused: Unused) -> Mode
     if settings.dev is not None and edited & {"dev", "inventory"}:  # a baseline's answers check the gold
         Answerer(finder, wordnet, "first-sense", unused.note, unused).answer(run.load_stored("dev", Gold))
     if "review" in edited:
-        run.store("review", verdicts.encoded(edits.verdicts))
+        run.keep_verdicts(edits.verdicts)
+    if "answers" in edited:
+        model = with_answers(model, read_answers(run.folder))
     if edited & {"seeds", "review", "inventory"}:
         model = with_examples(run, model, finder, unused)
     if settings.aligned and edited & {"aligned", "lexicon", "inventory"}:
@@ -118,17 +123,17 @@ def counts_of(unused: Unused) -> Counts:
     return Counts(lost=unused.lost, warnings=unused.warnings)
 
 
-def check_marked(run: RunFolder, model: Model, reporter: Reporter) -> Counts:
+def check_marked(run: RunFolder, examples: str | None, model: Model, reporter: Reporter) -> Counts:
     """What `induce` cannot use of its `--examples`."""
     unused = Unused(reporter.warn, run.settings.corpus.strict)
-    if run.induction is not None and run.induction.examples is not None:
-        gold = read_instances(run.induction.examples, unused)
+    if examples is not None:
+        gold = read_instances(examples, unused)
         unused.lose(list(misplaced(gold, model.load_wordnet()).values()), "It is clustered as it stands")
     return counts_of(unused)
 
 
 def with_knowledge(
-    run: RunFolder, old: Model, edits: Edits, offline: bool, reporter: Reporter
+    run: RunFolder, old: Model, edits: Edits, offline: bool, runner: Runner
 ) -> tuple[Model, list[int], Counts]:
     """The model with what the edited files say, the groups that this changes, and what of the files is not used.
 
@@ -137,11 +142,12 @@ def with_knowledge(
     first, encoder = run.kept is None, run.settings.encoder
     if not (first or edits.changed):
         return old, [], Counts()
+    reporter = runner.reporter
     unused = Unused(reporter.warn, run.settings.corpus.strict)
     new, changed = _revised(run, dataclasses.replace(old, run_code=True), edits, unused), []
     if not first:
         new_rules = [each.stored for each in old.rules] != [each.stored for each in new.rules]
-        if new_rules or {"aligned", "lexicon", "teacher"} & set(edits.changed):
+        if new_rules or {"aligned", "lexicon", "teacher", "answers"} & set(edits.changed):
             changed = list(range(len(new.load_inventory().lemma)))
         elif (old.inventory, old.taught) != (new.inventory, new.taught):
             changed = changed_groups(

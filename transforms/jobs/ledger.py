@@ -1,16 +1,17 @@
 """Bring a run's ledger up to date, and then its shards. A ledger of one part needs no job."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
+from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.corpus.batches import Counts
-from sensegrow.bootstrap.corpus.ledger import Inputs
+from sensegrow.bootstrap.corpus.ledger import Inputs, Ledger
 from sensegrow.bootstrap.corpus.stored_ledger import LEDGER, PART_BYTES, parts_for
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Input, Shard
@@ -102,30 +103,40 @@ def _revise(run: RunFolder, revision: Revision, lines: Sequence[Lines], runner: 
     return revised.counts
 
 
-def _revision(run: RunFolder, lines: Sequence[Lines], latest: dict[str, Input]) -> Revision:
-    """`latest` is what had last been read at each path."""
+def _revision(
+    run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input], extended: Mapping[str, str]
+) -> Revision:
+    """`latest` is what had last been read at each path. `extended` is as in `NewFiles`."""
     ownership.clear(scratch := run.path("work", LEDGER))
     ledger, sizes = run.ledger(), files.sizes(run.path("models"))
     size = sum(sizes.get(name, 0) for name in ledger.parts) + sum(each.size for each in lines)
+    starts = [extended.get(file.sha256, "") for file in run.inputs]
     inputs = Inputs(
         hash_strings([each.path for each in run.inputs]),
         hash_strings([each.sha256 for each in run.inputs]),
         hash_strings([latest[each.path].sha256 if each.path in latest else "none" for each in run.inputs]),
+        hash_strings(starts) * np.array([bool(digest) for digest in starts], bool),
     )
     files.write(path := ownership.scratch_file(scratch, "inputs"), bundles.encode(inputs))
     has_forgotten = any(each.forgotten for each in run.inputs)
-    return Revision(ledger, parts_for(size, len(ledger.parts)), path, scratch, has_forgotten)
+    parts = parts_for(size, len(ledger.parts))
+    return Revision(ledger, parts, path, scratch, has_forgotten, run.settings.replace_by_id)
 
 
-def add_lines(run: RunFolder, lines: Sequence[Lines], latest: dict[str, Input], runner: Runner) -> Counts:
+def add_lines(
+    run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input], extended: Mapping[str, str], runner: Runner
+) -> Counts:
     """Add an intake's lines, and give the counts of its documents. The run has its inputs already. Commits nothing."""
-    return _revise(run, _revision(run, lines, latest), lines, runner)
+    return _revise(run, _revision(run, lines, latest, extended), lines, runner)
 
 
-def forget_lines(run: RunFolder, inputs: Sequence[int], unlearned: Lines, runner: Runner) -> None:
-    """Forget these inputs' documents, and those that only the stream has read. Commits nothing."""
-    revision = dataclasses.replace(_revision(run, [unlearned], {}), forgets=inputs, unlearned=unlearned)
-    _revise(run, revision, [unlearned], runner)
+def forget_lines(run: RunFolder, inputs: Sequence[int], hashes: Array, runner: Runner) -> None:
+    """Forget these inputs' documents, and any others with these entries or keys. Commits nothing."""
+    content = bundles.encode(Ledger.of_forgotten(hashes, inputs[0]))
+    lines = Lines(ownership.scratch_file(run.path("work"), "forgotten"), len(content))
+    files.write(lines.path, content)
+    revision = dataclasses.replace(_revision(run, [lines], {}, {}), forgets=inputs, forgotten_lines=lines)
+    _revise(run, revision, [lines], runner)
 
 
 def bound_prepared(run: RunFolder) -> None:

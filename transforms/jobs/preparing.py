@@ -14,7 +14,7 @@ from sensegrow.bootstrap.core.errors import StoreError
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.admission import Admission
 from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, plan_tasks, read_batches
-from sensegrow.bootstrap.corpus.ledger import Standing
+from sensegrow.bootstrap.corpus.document_set import DocumentSet
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.corpus.stored_ledger import StoredLedger
 from sensegrow.bootstrap.run.folder import RunFolder, open_run
@@ -34,9 +34,9 @@ _DRIVER_DIGESTS = 5 * 10**9  # bytes
 
 
 @lru_cache(1)
-def _known(folder: str, ledger: str) -> Array:
-    """The sorted entries that are not to be taken in again."""
-    return StoredLedger(folder, ledger).entries(Standing.HELD, Standing.FORGOTTEN)
+def _known(ledger: StoredLedger) -> tuple[Array, DocumentSet]:
+    """What is not to be taken in again: the sorted entries that are held, and the forgotten documents."""
+    return ledger.held(), DocumentSet(ledger.forgotten())
 
 
 def _changed(source: str) -> StoreError:
@@ -47,6 +47,7 @@ def _changed(source: str) -> StoreError:
 class _Receipt:
     counts: Counts
     batches: list[str]
+    with_text: Sequence[str] = ()  # the digests of the files that had any
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Preparer:
         return [task for task in tasks if receipt_file(self.receipts, task.receipt) not in done]
 
     def prepare(self, task: ReadTask) -> None:
-        counts, admission = Counts(), Admission(task, _known(self.ledger.folder, self.ledger.name))
+        counts, admission = Counts(), Admission(task, *_known(self.ledger))
         for name, documents in read_batches(task, self.options, counts, admission.wanted, expected_code(self.language)):
             if not counts.unopened and not files.exists(path := f"{self.prefix}{name}.parquet"):
                 write_prepared(counted_and_prepared(documents, language_named(self.language)), path)
@@ -81,7 +82,8 @@ class Preparer:
         if task.stripe == 0:
             metrics.UNREADABLE.inc(counts.lost)
             files.write(self.lines(task), bundles.encode(admission.ledger()))
-        write_receipt(self.receipts, task.receipt, _Receipt(counts, list(admission.batches)))
+        receipt = _Receipt(counts, list(admission.batches), admission.digests_with_text())
+        write_receipt(self.receipts, task.receipt, receipt)
 
     def job(self, tasks: Sequence[ReadTask], workers: int, done: int = 0) -> JobPlan:
         def build(pipeline: beam.Pipeline) -> None:
@@ -146,11 +148,14 @@ def take_in_files(run: RunFolder, news: NewFiles, runner: Runner) -> tuple[Count
     counts, lines, first_shard = news.counts, [], max([each.number + 1 for each in run.shards], default=0)
     number, latest, sizes = first_shard, latest_inputs(run), files.sizes(preparer.lines_folder)
     receipts = read_named_receipts(preparer.receipts, [task.receipt for task in tasks], _Receipt)
+    extended: dict[str, str] = {}  # a longer file that cannot be read completes nothing
     for task, receipt in zip(tasks, receipts, strict=True):
+        extended |= {digest: news.extended[digest] for digest in receipt.with_text if digest in news.extended}
         lines.append(Lines(path := preparer.lines(task), sizes.get(files.name_of(path), 0), len(run.inputs), number))
         run.shards += [Shard(at, f"{len(run.intakes):04}-{name}", 0) for at, name in enumerate(receipt.batches, number)]
         run.inputs += map(run.as_input, task.files)
         counts, number = counts + receipt.counts, number + len(receipt.batches)
     news.remember_moved(run)
-    counts = dataclasses.replace(counts, documents=0, characters=0) + ledger.add_lines(run, lines, latest, runner)
+    added = ledger.add_lines(run, lines, latest, extended, runner)
+    counts = dataclasses.replace(counts, documents=0, characters=0) + added
     return counts, [each.number for each in run.shards if each.number >= first_shard]

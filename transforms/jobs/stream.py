@@ -52,7 +52,8 @@ class _Coordinator:
     ) -> None:
         self._watcher, self._learner, self._strict = watcher, learner, orders.options.strict
         self._arrivals, self._dispatcher, self._reporter = Arrivals(run.folder), Dispatcher(desk), runner.reporter
-        self._taker = Taker(run, self._arrivals, orders.options, runner.reporter.warn)
+        self._arrivals.reading = orders.options
+        self._taker = Taker(run, self._arrivals, orders.options, self._dispatcher.holds, runner.reporter.warn)
         self._ready: list[CorpusFile] = []
         self._losses: list[str] = []  # that the workers met
         self._streamed = Streamed()
@@ -67,7 +68,6 @@ class _Coordinator:
 
     def resume(self) -> None:
         """Go on from wherever the last stream was cut off."""
-        self._arrivals.forget(self._taker.forgotten)
         copied = self._arrivals.sweep()
         self._dispatcher.add(
             each for each in self._arrivals.by_digest.values() if each.rows is None and not each.replaced
@@ -80,9 +80,8 @@ class _Coordinator:
         with files.in_any_order():
             while self._ready and size < room and self._dispatcher.has_room:
                 file = self._ready.pop()
-                if not self._dispatcher.holds(self._arrivals.last_at(file.path)):
-                    self._taker.take(file, taken)
-                    size += file.size
+                self._taker.take(file, taken)
+                size += file.size
         self._arrivals.record(taken.arrivals, taken.seen)
         self._dispatcher.add(each for each in taken.arrivals if not each.replaced)
         self._learner.withdraw([each for each in taken.arrivals if each.replaced])

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.reporter import Reporter
+from sensegrow.bootstrap.core.reporter import Reporter, amount
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.batches import Counts
+from sensegrow.bootstrap.run.folder import RunFolder
 
 _SHOWN = 20
 
@@ -20,10 +21,21 @@ def warn_of(counts: Counts, options: CorpusOptions, reporter: Reporter) -> None:
     for option, name in asked:
         if counts.documents and name not in counts.fields_seen:
             reporter.warn(f'{option} {name}: no record has a field "{name}", so its column is empty')
-    if counts.replaced_documents:
+
+
+def warn_of_ids(run: RunFolder, reporter: Reporter) -> None:
+    """Tell what the last intake did with records whose ids the run had. That ids repeat is said once in a run."""
+    *earlier, last = (intake.read for intake in run.intakes)
+    field = run.settings.corpus.id_field
+    if last.repeated_ids and not any(counts.repeated_ids for counts in earlier):
         reporter.warn(
-            f"{counts.replaced_documents:,} earlier documents, and their rows, are replaced by new ones with the same "
-            f'"{options.id_field}"'
+            f'ids repeat: {amount(last.repeated_ids, "record")} came with the "{field}" of an earlier one, and other '
+            "text. Both are kept; if such a record is an edit, give --replace-by-id, and later ones will replace theirs"
+        )
+    if last.replaced_documents and run.settings.replace_by_id:
+        reporter.warn(
+            f"{last.replaced_documents:,} earlier documents, and their rows, are replaced by new ones with the same "
+            f'"{field}"'
         )
 
 

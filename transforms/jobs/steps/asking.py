@@ -74,7 +74,7 @@ def _questions(model: Model, items: Sequence[Item], groups: Sequence[int]) -> li
         own = range(*inventory.sense_offsets[group : group + 2])
         senses = {str(inventory.sense[each]): meaning(inventory, wordnet, each) for each in own}
         senses = {name: text or (_UNDEFINED if name == OTHER else name) for name, text in senses.items()}
-        place = item.text, item.start, item.end, item.lemma, item.pos, item.doc_id, item.doc_start
+        place = item.text, item.start, item.end, item.lemma, item.pos, item.doc_id, item.doc_start or 0
         questions.append(Question(*place, senses))
     return questions
 

@@ -8,12 +8,11 @@ from sensegrow.bootstrap.rounds.asking.questions import items_of
 from sensegrow.bootstrap.run.findings import Findings
 from sensegrow.bootstrap.run.folder import TEXT_LABELS, RunFolder
 from sensegrow.bootstrap.run.manifest import Round, State
-from sensegrow.bootstrap.run.sheet import write_sheet
+from sensegrow.bootstrap.run.sheet_decisions import refill_sheet
 from sensegrow.bootstrap.storage import files, lease
 from sensegrow.bootstrap.storage.parts import Part
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing import adapting, learning, rounds
-from sensegrow.bootstrap.tasks.sentences.growing.given import sides_of
 from sensegrow.bootstrap.tasks.sentences.growing.plan import DOUBTS, ClassPlan, quota_of, read_kept, state_name
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import text_columns
@@ -95,8 +94,7 @@ def _write_sheet(run: RunFolder, model: Model, folder: str) -> int:
     )
     items = sorted((each for each in items if each.confidence < floor), key=lambda each: (each.confidence, each.id))
     lease.confirm(run.folder)
-    waiting = ((each.sense, each.confidence, sides_of(each)) for each in items)
-    write_sheet(run.folder, text_columns(Scheme.of(model).name), waiting)
+    refill_sheet(run, items, text_columns(Scheme.of(model).name))
     return len(items)
 
 

@@ -6,17 +6,19 @@ from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.evaluation.answers import Answerer
 from sensegrow.bootstrap.evaluation.metrics import score
 from sensegrow.bootstrap.inventory.instances import Gold
-from sensegrow.bootstrap.inventory.verdicts import Verdict
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Judged, Recalibration
 from sensegrow.rules import load_tagger
 
 
-def _reviewed(run: RunFolder) -> list[Judged]:
-    """The answers as they were when reviewed. Their words have been corrected since, and so are not named."""
-    verdicts = run.load_stored("review", list[Verdict]) if "review" in run.stored else []
-    return [Judged("", each.estimated or each.item.confidence, each.sense == each.item.sense) for each in verdicts]
+def _audited(run: RunFolder) -> list[Judged]:
+    """The labels that audits drew at random, as they were then. Their words are corrected since, so not named.
+
+    No other decision is a sample: questions are chosen for being doubtful, and a person picks lines for being wrong.
+    """
+    verdicts = run.learned_verdicts()
+    return [Judged("", draw.confidence, verdict.sense == draw.sense) for verdict in verdicts for draw in verdict.draws]
 
 
 def _on_dev(run: RunFolder, model: Model) -> tuple[float | None, list[Judged]]:
@@ -38,6 +40,6 @@ def judge(run: RunFolder, model: Model) -> tuple[Model, float | None]:
     """The model with its confidence recalibrated, if anything is judged; and its accuracy on `--dev`."""
     model = model.without(RECALIBRATION)
     accuracy, judged = _on_dev(run, model)
-    if judged := judged + _reviewed(run):
+    if judged := judged + _audited(run):
         model = model.with_parts(**{RECALIBRATION: Recalibration.fit(judged)})
     return model, accuracy

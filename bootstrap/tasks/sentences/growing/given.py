@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import to_hex
 from sensegrow.bootstrap.core.reporter import amount_is
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.tables import Row
+from sensegrow.bootstrap.inventory.quotes import sides_of
 from sensegrow.bootstrap.inventory.verdicts import Item, Verdict
-from sensegrow.bootstrap.tagging.labels import BETWEEN_SIDES
 from sensegrow.bootstrap.tasks.sentences.growing.classes import Class
 from sensegrow.bootstrap.tasks.sentences.growing.mining import pair_repeat
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items, LabelScheme, text_columns
@@ -38,11 +39,7 @@ class _Given:
     role: Role
     source: str = ""
     item: Item | None = None  # whose place in the corpus it keeps
-
-
-def sides_of(item: Item) -> tuple[str, ...]:
-    """The text of an item, or the two of its pair."""
-    return tuple(filter(None, (item.text[: item.end], item.text[item.end :].removeprefix(BETWEEN_SIDES))))
+    place: str = ""  # the file and the row, for messages
 
 
 def repeats(items: Items) -> Array:
@@ -73,12 +70,6 @@ class GivenTexts:
     def settled(self) -> Array:
         """The sorted `repeat` of the texts that a person has decided, which are no candidates."""
         return np.unique(self.repeat[(self.role <= Role.REVIEWED) | (self.role == Role.REJECTED)])
-
-    def without_decisions(self, repeats: Array, sources: Sequence[str]) -> "GivenTexts":
-        """These texts, but for what review decided of those with such a `repeat`, or from such a source."""
-        is_named = np.isin(self.repeat, repeats) | np.isin(self.source.to_pylist(), sources)
-        rows = np.flatnonzero(~(is_named & np.isin(self.role, [Role.REVIEWED, Role.REJECTED])))
-        return GivenTexts(**{name: each.take(rows) if len(each) else each for name, each in vars(self).items()})
 
     @property
     def items(self) -> Items:
@@ -112,9 +103,9 @@ def _described(classes: Sequence[Class], is_word: Callable[[str], bool]) -> Iter
         yield from (_Given((name,), label, Role.NAME) for label, name in names.items())
 
 
-def _of_rows(rows: Sequence[Row], task: LabelScheme, role: Role) -> Iterator[_Given]:
+def _of_seeds(rows: Sequence[Row], task: LabelScheme) -> Iterator[_Given]:
     for row, label in zip(rows, task.targets(rows).tolist(), strict=True):
-        yield _Given(tuple(map(row.required, text_columns(task.name))), label, role, row.path)
+        yield _Given(tuple(map(row.required, text_columns(task.name))), label, Role.SEED, row.path, place=row.place)
 
 
 def _of_verdicts(verdicts: Sequence[Verdict], task: LabelScheme, unused: Unused) -> list[_Given]:
@@ -129,22 +120,53 @@ def _of_verdicts(verdicts: Sequence[Verdict], task: LabelScheme, unused: Unused)
     return given
 
 
+def _by_text(given: Sequence[_Given]) -> list[list[int]]:
+    """The places in `given` of each text or pair, whatever its case and spacing. The order within a pair counts."""
+    sides = zip(*(own.sides for own in given), strict=True)
+    keys = [repeat_keys(prepare_texts(list(side))).tolist() for side in sides]
+    groups: dict[tuple[int, ...], list[int]] = {}
+    for place, key in enumerate(zip(*keys, strict=True)):
+        groups.setdefault(key, []).append(place)
+    return list(groups.values())
+
+
+def _standing(seeds: Sequence[_Given], decisions: Sequence[_Given], unused: Unused) -> list[_Given]:
+    """What stands for each text: its last decision, or else its seed. Seeds that conflict do not count at all."""
+    given = [*seeds, *decisions]
+    standing = []
+    disputed = []
+    overruled = []
+    for places in _by_text(given):
+        last = given[places[-1]]
+        earlier_seeds = [given[place] for place in places[:-1] if given[place].role == Role.SEED]
+        others = [seed for seed in earlier_seeds if seed.label != last.label or last.role == Role.REJECTED]
+        if last.role == Role.SEED and others:
+            disputed.append(f"{last.place}: {others[0].place} gives the same text another label; keep one")
+            continue
+        standing.append(places[-1])
+        overruled += [f"{seed.place}: review gave this text another label; correct the seed" for seed in others]
+    unused.lose(disputed, "Both seeds are left out")
+    unused.lose(overruled, "The seed is left out")
+    return [given[place] for place in sorted(standing)]
+
+
 @dataclass(frozen=True)
 class Sayings:
     """All that a person has said of the classes."""
 
     classes: Sequence[Class]
     seeds: Sequence[Row]
-    sheet: Sequence[Row]
     verdicts: Sequence[Verdict]
 
     def texts(self, task: LabelScheme, is_word: Callable[[str], bool], unused: Unused) -> GivenTexts:
-        """Of two decisions on the same text, the later stands: the sheet's over a seed, and `review`'s over both."""
-        decided = [
-            *_of_rows(self.seeds, task, Role.SEED),
-            *_of_rows(self.sheet, task, Role.REVIEWED),
-            *_of_verdicts(self.verdicts, task, unused),
-        ]
-        latest = sorted({each.sides: place for place, each in enumerate(decided)}.values())
-        described = _described(self.classes, is_word) if task.name == CLASSIFY else ()
-        return _as_arrays([*(decided[place] for place in latest), *described])
+        seeds = list(_of_seeds(self.seeds, task))
+        decisions = _of_verdicts(self.verdicts, task, unused)
+        given = _standing(seeds, decisions, unused)
+        given += _described(self.classes, is_word) if task.name == CLASSIFY else ()
+        known = {own.label for own in given}
+        if not decisions and (bare := next((seed for seed in seeds if seed.label not in known), None)):
+            raise InputError(
+                f'{bare.place}: every seed of "{task.labels[bare.label]}" has its text again with another label; '
+                "give each text one"
+            )
+        return _as_arrays(given)

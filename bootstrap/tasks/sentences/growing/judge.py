@@ -11,6 +11,7 @@ from sensegrow.bootstrap.core.arrays import Array, find, softmax
 from sensegrow.bootstrap.core.hashing import to_hex
 from sensegrow.bootstrap.evidence.teacher import TEACHER
 from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights, Votes
+from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES
 from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS
 from sensegrow.bootstrap.rounds.asking.questions import pooled
 from sensegrow.bootstrap.rounds.tally import Tally, rule_figures
@@ -18,7 +19,6 @@ from sensegrow.bootstrap.run.findings import RuleFigures
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.storage.parts import matrix_column
 from sensegrow.bootstrap.tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, Decisions
-from sensegrow.bootstrap.tagging.labels import BETWEEN_SIDES
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
 from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions

@@ -1,0 +1,51 @@
+"""A set of documents that can tell its own rows, by their ids alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from sensegrow.bootstrap.core.arrays import Array, find, holds
+from sensegrow.bootstrap.core.hashing import chain, from_hex, unmix
+from sensegrow.bootstrap.corpus.documents import WINDOW, Document
+
+
+def _no_hashes() -> Array:
+    return np.zeros(0, np.uint64)
+
+
+@dataclass(frozen=True)
+class DocumentSet:
+    """Some documents, known by their hashes or by the id of one of their rows.
+
+    A row's id is `chain(document.key, token)`. Unmixed, that is a multiple of the key plus the number of the token,
+    so the rows of one document lie less than `WINDOW` apart among 2^64 numbers.
+    """
+
+    hashes: Array = field(default_factory=_no_hashes)  # sorted: the `key` of each, and perhaps its `entry` too
+    rows: Array = field(default_factory=_no_hashes)  # ids
+
+    def __bool__(self) -> bool:
+        return bool(len(self.hashes) or len(self.rows))
+
+    def __contains__(self, document: Document) -> bool:
+        return bool(self) and (holds(self.hashes, document.key) or holds(self.hashes, document.entry))
+
+    def has_any(self, hashes: Array) -> bool:
+        """Whether any of these keys or entries is a document's of this set."""
+        return bool((find(self.hashes, hashes) >= 0).any())
+
+    @cached_property
+    def _points(self) -> Array:
+        """The sorted, unmixed id of one row of each document."""
+        return np.sort(unmix(np.concatenate([chain(self.hashes, 0), self.rows])))
+
+    def has_rows(self, ids: pa.Array | Sequence[str]) -> Array:
+        """Flags of the ids, in hexadecimal, whose rows are of these documents."""
+        if not (self and len(ids)):
+            return np.zeros(len(ids), bool)
+        lowest = unmix(from_hex(pa.array(ids, pa.string()))) - np.uint64(WINDOW)
+        nearest = self._points.take(np.searchsorted(self._points, lowest), mode="wrap")
+        return nearest - lowest <= 2 * WINDOW

@@ -1,0 +1,131 @@
+"""Everything that a run stores about single texts: decisions, a teacher's answers, and the rows of its sheet.
+
+Each quotes its text, and belongs to that text's document, which the text's id tells. So it goes when that document is
+forgotten, unless another has the same text; it is then that one's.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from sensegrow.bootstrap.corpus.document_set import DocumentSet
+from sensegrow.bootstrap.inventory import verdicts
+from sensegrow.bootstrap.inventory.quotes import Place, Quote, placed, quotes_of, text_ids
+from sensegrow.bootstrap.inventory.verdicts import Item, Verdict
+from sensegrow.bootstrap.run import answers
+from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.run.sheet import read_sheet
+from sensegrow.bootstrap.run.sheet_decisions import Shown, item_of, load_shown, store_shown
+from sensegrow.bootstrap.storage import ownership
+
+Moves = Mapping[Item, Item | None]  # what takes the place of each item that changes; None for one that goes
+
+
+def _moved(decided: Sequence[Verdict], moves: Moves) -> list[Verdict]:
+    """The verdicts after the moves. Of two that come to be about one occurrence, the later stands."""
+    latest = {}
+    for verdict in sorted(decided, key=lambda verdict: verdict.time):
+        if item := moves.get(verdict.item, verdict.item):
+            latest[item.id] = replace(verdict, item=item)
+    return list(latest.values())
+
+
+@dataclass(frozen=True)
+class Quotations:
+    """The quotations of a run whose lock is held. Its manifest is changed, and not committed.
+
+    Each method that changes them gives the kinds that the run's model must learn again: "review", "answers".
+    """
+
+    run: RunFolder
+    locate: Callable[[Sequence[Quote]], list[Place | None]]  # in the run's prepared text
+
+    def _places(self, items: Sequence[Item]) -> list[list[Place | None]]:
+        """Those of each item's quotes."""
+        quotes = list(map(quotes_of, items))
+        found = iter(self.locate([quote for own in quotes for quote in own]))
+        return [list(islice(found, len(own))) for own in quotes]
+
+    def placed(self, items: Sequence[Item]) -> list[Item]:
+        """The items, each at the first place of its text in the corpus if it has one."""
+        return list(map(placed, items, self._places(items)))
+
+    def _sheet_items(self) -> list[Item]:
+        if not self.run.traits.labels_texts:
+            return []
+        sheet = read_sheet(self.run.folder)
+        shown = load_shown(self.run)
+        return [item_of(row, sheet, shown) for row in sheet.rows if row.sides]
+
+    def _items(self) -> list[Item]:
+        decided = [*verdicts.read_verdicts(self.run.folder), *self.run.learned_verdicts()]
+        items = [verdict.item for verdict in decided]
+        items += [answer.item for answer in answers.read_answers(self.run.folder)]
+        return list(dict.fromkeys([*items, *self._sheet_items()]))
+
+    def _move_decisions(self, moves: Moves) -> None:
+        before = verdicts.read_verdicts(self.run.folder)
+        after = _moved(before, moves)
+        for verdict in set(after) - set(before):
+            verdicts.save_verdict(self.run.folder, verdict)
+        for occurrence in {verdict.item.id for verdict in before} - {verdict.item.id for verdict in after}:
+            verdicts.remove_verdict(self.run.folder, occurrence)
+
+    def _move_sheet_rows(self, moves: Moves) -> None:
+        sheet = read_sheet(self.run.folder)
+        shown = load_shown(self.run)
+        rows = []
+        for row in sheet.rows:
+            item = item_of(row, sheet, shown) if row.sides else None
+            if item is None or item not in moves:
+                rows.append(row)
+            elif moved := moves[item]:
+                rows.append(row)
+                confidence = shown[row.key].confidence if row.key in shown else row.confidence
+                shown[row.key] = Shown(text_ids(moved), confidence)
+        store_shown(self.run, shown)
+        if len(rows) < len(sheet.rows):
+            replace(sheet, rows=rows).write()
+
+    def _move(self, moves: Moves) -> set[str]:
+        if not moves:
+            return set()
+        self._move_decisions(moves)
+        if self.run.traits.labels_texts:
+            self._move_sheet_rows(moves)
+        outdated = {"answers"} if answers.move_answers(self.run.folder, moves) else set()
+        learned = self.run.learned_verdicts()
+        if any(verdict.item in moves for verdict in learned):
+            self.run.keep_verdicts(_moved(learned, moves))
+            outdated.add("review")
+        return outdated
+
+    def anchor(self) -> set[str]:
+        """Find the documents of the quotations that know none, such as pairs. Do so before any document leaves."""
+        loose = [item for item in self._items() if not any(text_ids(item))]
+        moves = {item: found for item, found in zip(loose, self.placed(loose), strict=True) if found != item}
+        with verdicts.deciding(self.run.folder):
+            return self._move(moves)
+
+    def _without(self, forgotten: DocumentSet) -> Moves:
+        items = self._items()
+        ids = sorted({own for item in items for own in text_ids(item)} - {""})
+        gone = {own for own, is_gone in zip(ids, forgotten.has_rows(ids), strict=True) if is_gone}
+        stale = [item for item in items if gone.intersection(text_ids(item))]
+        moves: dict[Item, Item | None] = {}
+        for item, places in zip(stale, self._places(stale), strict=True):
+            sides = list(zip(text_ids(item), places, strict=True))
+            is_elsewhere = all(place for own, place in sides if own in gone)
+            moves[item] = (
+                placed(item, [place if own in gone else None for own, place in sides]) if is_elsewhere else None
+            )
+        return moves
+
+    def drop_forgotten(self) -> set[str]:
+        """Remove the quotations of forgotten documents, which the prepared text must have lost already."""
+        if not (forgotten := self.run.forgotten()):
+            return set()
+        with verdicts.deciding(self.run.folder):
+            for folder in (verdicts.FOLDER, answers.FOLDER):
+                ownership.remove_ours(self.run.path(folder), ownership.is_partial)
+            return self._move(self._without(forgotten))

@@ -1,0 +1,143 @@
+"""Turn the labels that a person writes in `review.csv` into stored decisions, and remember whose texts its rows are."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from sensegrow.bootstrap.inventory import verdicts
+from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES, sides_of, text_ids
+from sensegrow.bootstrap.inventory.verdicts import Item, SheetEntry, Verdict
+from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.run.sheet import TEXT_COLUMNS, Sheet, SheetRow, read_sheet, text_key
+
+_SHOWN = "shown"  # among the run's stored files
+_FORMAT_2_LABELS = "sheet"  # the like: the label and the texts of each row that a run of format 2 had read
+_REMEMBERED = 10_000  # rows of earlier sheets, since a person may bring back an old copy
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What the run remembers of a row of its sheet. It holds no text."""
+
+    text_ids: tuple[str, ...]
+    confidence: float | None  # None for a row that the sheet has no longer
+
+
+def load_shown(run: RunFolder) -> dict[str, Shown]:
+    """The rows that the run has written, by their keys, the newest last."""
+    return run.load_stored(_SHOWN, dict[str, Shown]) if _SHOWN in run.stored else {}
+
+
+def store_shown(run: RunFolder, shown: dict[str, Shown]) -> None:
+    run.store(_SHOWN, msgspec.json.encode(shown))
+
+
+def item_of(row: SheetRow, sheet: Sheet, shown: dict[str, Shown]) -> Item:
+    """A row that has a text, as an item with no place in the corpus yet."""
+    text = BETWEEN_SIDES.join(row.sides)
+    ids = shown[row.key].text_ids if row.key in shown else ()
+    suggested = row.own.get("suggested", "")
+    return Item(
+        row.key, sheet.path, None, text, 0, len(row.sides[0]), None, "", "", suggested, row.confidence or 0, ids
+    )
+
+
+def refill_sheet(run: RunFolder, waiting: Sequence[Item], texts: Sequence[str]) -> None:
+    """Put these items in the sheet, in place of the rows that nobody has written in. `texts` names their columns."""
+    sheet = read_sheet(run.folder).with_waiting(waiting, texts)
+    sheet.write()
+    earlier = load_shown(run)
+    ids = {key: row.text_ids for key, row in earlier.items()}
+    ids |= {text_key(sides_of(item)): text_ids(item) for item in waiting}
+    current = {row.key: Shown(ids.get(row.key, ()), row.confidence) for row in sheet.rows}
+    gone = [(key, Shown(row.text_ids, None)) for key, row in earlier.items() if key not in current]
+    store_shown(run, dict(gone[-_REMEMBERED:]) | current)
+
+
+@dataclass(frozen=True)
+class SheetNews:
+    """What a person has changed in the sheet since the run last read it."""
+
+    sheet: Sheet
+    labelled: Sequence[SheetRow] = ()  # with a label that is new
+    emptied: Sequence[Verdict] = ()  # whose label is gone from its row
+
+    def __bool__(self) -> bool:
+        return bool(self.labelled or self.emptied)
+
+
+def _by_key(decided: Sequence[Verdict]) -> dict[str, Verdict]:
+    """The latest verdict on each text, by the key that its row has or would have."""
+    return {own.sheet.key if own.sheet else text_key(sides_of(own.item)): own for own in decided}
+
+
+def _is_older_copy(sheet: Sheet, shown: dict[str, Shown]) -> bool:
+    """Whether the sheet was copied before the run last wrote it. Its empty labels are then not taken back."""
+    known = (row for row in sheet.rows if row.key in shown and row.confidence is not None)
+    return any(row.confidence != shown[row.key].confidence for row in known)
+
+
+def _format_2_rows(run: RunFolder) -> list[SheetRow]:
+    stored = run.load_stored(_FORMAT_2_LABELS, list[list[str]]) if _FORMAT_2_LABELS in run.stored else []
+    return [SheetRow(0, dict(zip(("label", *TEXT_COLUMNS), cells, strict=True))) for cells in stored]
+
+
+def _changed(rows: Sequence[SheetRow], decided: Sequence[Verdict]) -> list[SheetRow]:
+    """Those of the rows whose label the run has not read yet. Of several with one text, the last stands."""
+    read = {key: verdict.sheet for key, verdict in _by_key(decided).items()}
+    labelled = {row.key: row for row in rows if row.label}
+    return [row for key, row in labelled.items() if read.get(key) != SheetEntry(key, row.label)]
+
+
+def format_2_news(run: RunFolder, decided: Sequence[Verdict]) -> SheetNews:
+    """The labels that a run of format 2 has read in its sheet, and did not store as decisions."""
+    return SheetNews(read_sheet(run.folder), _changed(_format_2_rows(run), decided))
+
+
+def find_sheet_news(run: RunFolder, decided: Sequence[Verdict]) -> SheetNews:
+    """Compare the run's sheet with its decisions. A row that is gone, or a sheet that is, takes back nothing."""
+    sheet = read_sheet(run.folder)
+    labelled = _changed([*_format_2_rows(run), *sheet.rows], decided)
+    if _is_older_copy(sheet, load_shown(run)):
+        return SheetNews(sheet, labelled)
+    empty = {row.key for row in sheet.rows} - {row.key for row in sheet.rows if row.label}
+    emptied = [own for own in decided if own.drawn == "sheet" and own.sheet and own.sheet.key in empty]
+    return SheetNews(sheet, labelled, emptied)
+
+
+def _verdict(entry: SheetEntry, label: str, item: Item, before: Verdict | None) -> Verdict:
+    """The decision on a newly labelled row. One that `review` made before the sheet was read stands."""
+    if before is None:
+        return Verdict(item, label, verdicts.now(), drawn="sheet", sheet=entry)
+    if before.sheet is None or before.sense == label:
+        return replace(before, sheet=entry)
+    return Verdict(before.item, label, verdicts.now(), drawn="sheet", earlier_draws=before.draws, sheet=entry)
+
+
+def store_sheet_news(
+    run: RunFolder, news: SheetNews, labels: Sequence[str], place: Callable[[list[Item]], list[Item]]
+) -> list[SheetRow]:
+    """Make decisions of the news. `labels` are the classes that its rows name; `place` finds texts in the corpus.
+
+    Gives the rows that a decision of `review` overrules. That stands until the row's label is changed.
+    """
+    shown = load_shown(run)
+    items = place([item_of(row, news.sheet, shown) for row in news.labelled])
+    overruled = []
+    with verdicts.deciding(run.folder):
+        decided = verdicts.read_verdicts(run.folder)
+        by_key = _by_key(decided)
+        taken = {verdict.item.id for verdict in decided}
+        for row, item, label in zip(news.labelled, items, labels, strict=True):
+            if item.id in taken:  # by another spelling of the text
+                item = replace(item, id=row.key, text_ids=text_ids(item))
+            verdict = _verdict(SheetEntry(row.key, row.label), label, item, by_key.get(row.key))
+            verdicts.save_verdict(run.folder, verdict)
+            taken.add(verdict.item.id)
+            if verdict.sense != label:
+                overruled.append(row)
+        for verdict in set(news.emptied) & set(decided):
+            verdicts.remove_verdict(run.folder, verdict.item.id)
+    run.stored.pop(_FORMAT_2_LABELS, None)
+    return overruled

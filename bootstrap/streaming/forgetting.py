@@ -1,0 +1,114 @@
+"""Take forgotten documents out of what the stream has stored: its shards, and its copies of files."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from sensegrow.bootstrap.core.arrays import Array, distinct
+from sensegrow.bootstrap.core.hashing import from_hex
+from sensegrow.bootstrap.core.settings import CorpusOptions
+from sensegrow.bootstrap.corpus.document_set import DocumentSet
+from sensegrow.bootstrap.corpus.documents import Document
+from sensegrow.bootstrap.corpus.parsed import parsed_lines
+from sensegrow.bootstrap.corpus.readers import readable_documents
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.streaming.arrivals import SHARD, TAGGED, Arrival, Arrivals, entries_path, read_entries
+from sensegrow.bootstrap.tagging.labels import write_labels
+from sensegrow.bootstrap.text.shards import read_parquet
+
+_NO_HASHES = np.zeros(0, np.uint64)
+
+
+@dataclass
+class StreamedText:
+    """The text that streams have left in a run. `options` are the run's own."""
+
+    arrivals: Arrivals
+    options: CorpusOptions
+
+    @cached_property
+    def _reading(self) -> CorpusOptions:
+        """How the copies are read: as by the last stream, with the fields that it and the run keep."""
+        reading = self.arrivals.reading or self.options
+        return replace(reading, keep=tuple(dict.fromkeys(reading.keep + self.options.keep)))
+
+    @cached_property
+    def _shards(self) -> dict[str, list[str]]:
+        """The paths of the shards, by the `Arrival.shard` that they are named for."""
+        folder = files.join(self.arrivals.run, TAGGED)
+        shards: dict[str, list[str]] = {}
+        for match in filter(None, map(SHARD.fullmatch, files.names(folder))):
+            shards.setdefault(match[1], []).append(files.join(folder, match[0]))
+        return shards
+
+    def _copied(self, arrival: Arrival) -> Iterator[Document]:
+        """The documents in an arrival's copy; none if that is gone."""
+        return readable_documents(arrival.file(self.arrivals.run), self._reading)
+
+    def hashes_of(self, digests: Collection[str]) -> Array:
+        """The entries and keys of the documents in the arrivals with these digests, as far as they are known."""
+        hashes = [_NO_HASHES]
+        for digest in self.arrivals.by_digest.keys() & digests:
+            keys = [document.key for document in self._copied(self.arrivals.by_digest[digest])]
+            own = distinct(np.concatenate([read_entries(self.arrivals.run, digest), np.array(keys, "<u8")]))
+            if keys:  # they must outlast the copy, should forgetting be cut off
+                files.write(entries_path(self.arrivals.run, digest), own.tobytes())
+            hashes.append(own)
+        return distinct(np.concatenate(hashes))
+
+    def _row_ids(self, arrival: Arrival) -> Iterator[Array]:
+        for path in self._shards.get(arrival.shard, ()):
+            ids = files.parse_some(path, lambda file: pq.ParquetFile(file).read(["id"]))["id"]
+            yield from_hex(ids.combine_chunks())
+
+    def _drop_rows(self, arrival: Arrival, forgotten: DocumentSet) -> int:
+        """Rewrite an arrival's shards without the rows of those documents, and give the number of rows left."""
+        left = 0
+        for path in self._shards.get(arrival.shard, ()):
+            rows = read_parquet(path)
+            rest = rows.filter(~forgotten.has_rows(rows["id"].combine_chunks()))
+            left += len(rest)
+            if not len(rest):
+                files.remove(path)
+            elif len(rest) < len(rows):
+                write_labels(rest, path)
+        return left
+
+    def _prune_copy(self, arrival: Arrival, forgotten: DocumentSet) -> Arrival:
+        """If an arrival's copy has any of those documents, write one that has only its others."""
+        if not any(document in forgotten for document in self._copied(arrival)):
+            return arrival
+
+        def lines() -> Iterator[bytes]:
+            others = (document for document in self._copied(arrival) if document not in forgotten)
+            return parsed_lines(others, self._reading.keep)
+
+        pruned = replace(arrival, is_parsed=True)
+        files.write_blocks(pruned.copy(self.arrivals.run), lines)
+        return pruned
+
+    def _without(self, arrival: Arrival, forgotten: DocumentSet) -> Arrival:
+        """Take those documents out of an arrival that is not itself forgotten."""
+        hashes = read_entries(self.arrivals.run, arrival.sha256)
+        if len(hashes) and not forgotten.has_any(hashes):
+            return arrival
+        rows = self._drop_rows(arrival, forgotten)
+        return replace(self._prune_copy(arrival, forgotten), rows=None if arrival.rows is None else rows)
+
+    def forget(self, digests: Collection[str], documents: DocumentSet) -> None:
+        """Remove the arrivals with these digests, and these documents from all the others. Safe to repeat."""
+        current = [arrival for arrival in self.arrivals.by_digest.values() if not arrival.replaced]
+        gone = [arrival for arrival in current if arrival.sha256 in digests]
+        # A stream of format 2 noted no keys, so there only the rows tell which documents those arrivals had.
+        rows = np.concatenate([_NO_HASHES, *(ids for arrival in gone for ids in self._row_ids(arrival))])
+        forgotten = DocumentSet(documents.hashes, rows)
+        revised = [self._without(arrival, forgotten) for arrival in current if arrival.sha256 not in digests]
+        revised += [replace(arrival, rows=0) for arrival in gone]
+        self.arrivals.record([arrival for arrival in revised if arrival != self.arrivals.by_digest[arrival.sha256]])
+        for arrival in gone:
+            for path in (*self._shards.get(arrival.shard, ()), arrival.copy(self.arrivals.run)):
+                files.remove(path)
+        self.arrivals.sweep()

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from sensegrow.bootstrap.storage.sheets import csv_bytes, is_formula
+from sensegrow.bootstrap.storage.sheets import csv_bytes, needs_apostrophe
 from sensegrow.bootstrap.tagging.labels import is_of_texts
 
 _AT_ONCE = 20_000
@@ -21,7 +21,7 @@ def jsonl_blocks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
 
 
 def _cells(row: dict[str, Any]) -> list[object]:
-    shift = is_formula(row["text"])  # it gets an apostrophe, and `text[start:end]` must stay the occurrence
+    shift = needs_apostrophe(row["text"])  # `text[start:end]` must stay the occurrence
     return list((row | {"start": row["start"] + shift, "end": row["end"] + shift}).values())
 
 

@@ -22,6 +22,7 @@ from sensegrow.bootstrap.corpus.records import (
 )
 from sensegrow.bootstrap.corpus.streams import Report, text_blocks
 from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage.sheets import record_as_meant
 
 # A row that names one of these is the header.
 _COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id", "label", "regex")
@@ -107,11 +108,13 @@ def read_text(path: str) -> str:
 def _records(path: str) -> Iterator[Record]:
     with refusing(path, "row") as report:
         if kind := binary_format(path):
-            yield from binary_records(kind, path, _COLUMNS, report)
-            return
-        start = next(blocks := text_blocks(path, None, report))
-        kind = "json" if looks_like_json(start) else named_format(path) or "csv"
-        yield from text_records(kind, start, blocks, _COLUMNS, report)
+            records = binary_records(kind, path, _COLUMNS, report)
+        else:
+            start = next(blocks := text_blocks(path, None, report))
+            kind = "json" if looks_like_json(start) else named_format(path) or "csv"
+            records = text_records(kind, start, blocks, _COLUMNS, report)
+        for number, record in records:
+            yield number, record_as_meant(record) if kind in ("csv", "tsv", "xlsx") else record
 
 
 def _shards(folder: str, unused: Unused) -> list[str]:

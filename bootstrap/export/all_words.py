@@ -11,7 +11,7 @@ import pyarrow as pa
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.core.arrays import run_offsets, whole_runs
 from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.export.selection import document_keys
+from sensegrow.bootstrap.export.documents import document_keys
 from sensegrow.bootstrap.inventory.gold_xml import XML_POS
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.prepared import prepare_texts

@@ -1,22 +1,22 @@
 """Which rows are exported, and in which split."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, flags, rank_in_run
+from sensegrow.bootstrap.core.arrays import Array, rank_in_run
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import chain, from_hex, hash_strings, unmix
-from sensegrow.bootstrap.corpus.records import named_format
+from sensegrow.bootstrap.core.hashing import chain, from_hex, hash_strings, mix
+from sensegrow.bootstrap.export.documents import line_numbered_sources, record_keys
+from sensegrow.bootstrap.export.groups import Groups, group_rows
+from sensegrow.bootstrap.export.splits import SPLITS, TRAIN, assign_splits, explain_missed_shares
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.labels import as_occurrences
 from sensegrow.bootstrap.text.shards import read_parquet
 
-SPLITS = ("train", "dev", "test")
+_LEFT_OUT = -1  # in place of a row's split
 
 
 @dataclass(frozen=True)
@@ -36,82 +36,101 @@ class Selection:
             f"Rows have a confidence of {self.min_confidence} or more." if self.min_confidence else "",
             f"A sense has at most {self.per_sense} rows." if self.per_sense else "",
             "The senses of a word have equally many rows." if self.balance else "",
-            "The splits share no document." if self.shares else "",
+            "The splits share no document, and no duplicate or near-duplicate text." if self.shares else "",
         ]
         return " ".join(filter(None, parts))
 
 
-def parse_shares(written: str) -> tuple[float, ...]:
-    parts = re.split("[,/:]", written)
-    if (
-        len(parts) != len(SPLITS)
-        or not all(re.fullmatch(r"\s*\d*\.?\d+\s*", each) for each in parts)
-        or not float(parts[0])
-    ):
-        raise InputError(f"--split {written}: give the shares of train, dev and test, such as 80,10,10")
-    return tuple(float(each) / sum(map(float, parts)) for each in parts)
-
-
-def document_keys(table: pa.Table) -> Array:
-    """A key for each row, equal for the rows of one document."""
-    source, doc_id = (table[name].combine_chunks() for name in ("source", "doc_id"))
-    coded = source.fill_null("").dictionary_encode()
-    records = np.array([named_format(each) is not None for each in coded.dictionary.to_pylist()], bool)
-    named = chain(hash_strings(coded.dictionary)[coded.indices.to_numpy()], hash_strings(doc_id.fill_null("")))
-    # A record with no id is known by its rows' ids, which mix its hash plus a small number.
-    by_content = unmix(from_hex(table["id"].combine_chunks())) >> np.uint64(32)
-    return np.where(flags(doc_id.is_null()) & records[coded.indices.to_numpy()], by_content, named)
-
-
-def _chosen(run: RunFolder, wanted: Selection) -> list[Array]:
-    """Flags of the rows to export, for each label file. Only their ids and senses are in memory at once."""
-    columns = ["id", "lemma", "pos", "sense", "confidence"]
-    tables = [
-        as_occurrences(read_parquet(path)).select(columns) if run.traits.labels_texts else read_parquet(path, columns)
-        for path in run.label_files()
-    ]
-    rows = pa.concat_tables(tables)
-    lemma, pos, name = (rows[each].combine_chunks() for each in ("lemma", "pos", "sense"))
-    word = hash_strings(lemma) if run.model().load_inventory().custom else chain(hash_strings(lemma), hash_strings(pos))
-    kept = np.flatnonzero(rows["confidence"].to_numpy() >= wanted.min_confidence)
-    _, first, sense, counts = np.unique(
-        chain(word, hash_strings(name))[kept], return_index=True, return_inverse=True, return_counts=True
-    )
-    most = np.minimum(counts, wanted.per_sense or len(rows))
-    if wanted.balance:
-        _, owner = np.unique(word[kept[first]], return_inverse=True)
-        np.minimum.at(fewest := np.full(len(first), len(rows)), owner, most)
-        most = fewest[owner]
-    order = np.lexsort((chain(from_hex(rows["id"].combine_chunks())[kept], wanted.random_seed), sense))
-    chosen = np.zeros(len(rows), bool)
-    chosen[kept[order[rank_in_run(sense[order]) < most[sense[order]]]]] = True
-    return np.split(chosen, np.cumsum([len(each) for each in tables])[:-1])
-
-
-@dataclass
+@dataclass(frozen=True)
 class Split:
     """Some of the chosen rows, a label file at a time. It can be read more than once."""
 
-    chosen: dict[str, Array]  # by label file
-    wanted: Selection
-    number: int
-    rows: int = 0  # once it has been read
+    chosen: dict[str, Array]  # flags of its rows, by label file
+
+    @property
+    def rows(self) -> int:
+        return sum(int(flags.sum()) for flags in self.chosen.values())
 
     def __iter__(self) -> Iterator[pa.Table]:
-        self.rows, edges = 0, np.cumsum(self.wanted.shares)[:-1]
-        for path, own in self.chosen.items():
-            table = read_parquet(path).filter(own)
-            chance = chain(document_keys(table), self.wanted.random_seed) / 2.0**64
-            table = table.filter(pc.equal(np.searchsorted(edges, chance, side="right"), self.number))
-            self.rows += len(table)
-            yield table
+        for path, flags in self.chosen.items():
+            yield read_parquet(path).filter(flags)
 
 
-def select_rows(run: RunFolder, wanted: Selection) -> dict[str, Split]:
-    """The rows to export, by the name of their split. With no splits, the one name is empty."""
-    chosen = dict(zip(run.label_files(), _chosen(run, wanted), strict=True))
-    return {
-        name: Split(chosen, wanted, at)
-        for at, name in enumerate(SPLITS if wanted.shares else [""])
-        if not wanted.shares or wanted.shares[at]
-    }
+@dataclass(frozen=True)
+class Selected:
+    splits: dict[str, Split]  # by name. Without `--split`, the one name is empty
+    missed_shares: str  # why the splits are far from the shares that were asked for, if they are
+
+
+def _read_labels(run: RunFolder, path: str, with_texts: bool) -> pa.Table:
+    """The columns of a label file by which rows are chosen. A class is read as the sense of a word with no name."""
+    if not run.traits.labels_texts:
+        columns = ["id", "lemma", "pos", "sense", "confidence"]
+        return read_parquet(path, [*columns, "text", "source", "doc_id"] if with_texts else columns)
+    table = read_parquet(path)
+    occurrences = as_occurrences(table).select(["id", "lemma", "pos", "sense", "confidence"])
+    for name in ("text", "text_a", "text_b", "source", "source_b", "doc_id", "doc_id_b"):
+        if name in table.column_names:
+            occurrences = occurrences.append_column(name, table[name])
+    return occurrences
+
+
+def _word_keys(run: RunFolder, rows: pa.Table) -> Array:
+    """A hash of each row's word. A user's senses are the same in every part of speech."""
+    lemma = hash_strings(rows["lemma"].combine_chunks())
+    if run.model().load_inventory().custom:
+        return lemma
+    return chain(lemma, hash_strings(rows["pos"].combine_chunks()))
+
+
+def _sample(word: Array, sense_key: Array, lot: Array, wanted: Selection) -> Array:
+    """The indices of the rows that `--per-sense` and `--balance` keep: in each sense, those with the lowest lots."""
+    _, first, sense, counts = np.unique(sense_key, return_index=True, return_inverse=True, return_counts=True)
+    most = np.minimum(counts, wanted.per_sense or len(sense))
+    if wanted.balance:
+        _, owner = np.unique(word[first], return_inverse=True)
+        fewest = np.full(len(first), len(sense))
+        np.minimum.at(fewest, owner, most)
+        most = fewest[owner]
+    order = np.lexsort((lot, sense))
+    return np.sort(order[rank_in_run(sense[order]) < most[sense[order]]])
+
+
+def _groups(run: RunFolder, rows: pa.Table) -> Groups:
+    line_numbered = line_numbered_sources(run)
+    first_document = record_keys(rows, line_numbered)
+    if "text_a" not in rows.column_names:
+        return group_rows([rows["text"]], [first_document], run.language)
+    partners = pa.table({"id": rows["id"], "source": rows["source_b"], "doc_id": rows["doc_id_b"]})
+    second_document = record_keys(partners, line_numbered)
+    return group_rows([rows["text_a"], rows["text_b"]], [first_document, second_document], run.language)
+
+
+def select_rows(run: RunFolder, wanted: Selection) -> Selected:
+    """Choose the rows to export, and their splits."""
+    paths = run.label_files()
+    tables = [_read_labels(run, path, with_texts=bool(wanted.shares)) for path in paths]
+    rows = pa.concat_tables(tables)
+    word = _word_keys(run, rows)
+    sense_key = chain(word, hash_strings(rows["sense"].combine_chunks()))
+    lot = chain(from_hex(rows["id"].combine_chunks()), wanted.random_seed)
+    confident = np.flatnonzero(rows["confidence"].to_numpy() >= wanted.min_confidence)
+    chosen = confident[_sample(word[confident], sense_key[confident], lot[confident], wanted)]
+
+    split = np.full(len(rows), _LEFT_OUT, np.int8)
+    split[chosen] = TRAIN
+    missed_shares = ""
+    if wanted.shares and len(chosen):
+        groups = _groups(run, rows.filter(split != _LEFT_OUT))
+        sense = np.unique(sense_key[chosen], return_inverse=True)[1]
+        # The lots are drawn again, since sampling kept the low ones.
+        split[chosen] = assign_splits(groups.of_row, sense, mix(lot[chosen]), wanted.shares)
+        label_noun = "class" if run.traits.labels_texts else "sense"
+        missed_shares = explain_missed_shares(split[chosen], groups, wanted.shares, label_noun)
+
+    by_file = np.split(split, np.cumsum([len(table) for table in tables])[:-1])
+    splits = {}
+    for number, name in enumerate(SPLITS if wanted.shares else [""]):
+        if number == TRAIN or wanted.shares[number]:
+            splits[name] = Split({path: own == number for path, own in zip(paths, by_file, strict=True)})
+    return Selected(splits, missed_shares)

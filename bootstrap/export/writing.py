@@ -31,6 +31,7 @@ def _check(run: RunFolder, paths: Iterable[str]) -> None:
 class Exported:
     rows: dict[str, int]  # by file
     left_over: list[str]  # the files of an earlier export to this folder, whose rows may now stand in another split
+    missed_shares: str  # why the splits are far from the shares that were asked for, if they are
 
 
 def _staged(path: str) -> str:
@@ -61,7 +62,8 @@ def export_rows(run: RunFolder, format: str, out: str, wanted: Selection) -> Exp
     if is_folder and files.entry(out).is_file:
         other_way = "" if wanted.shares else ", or a name that ends in .xml"
         raise InputError(f"--out {out} is a file; give a folder{other_way}")
-    splits = select_rows(run, wanted)
+    selected = select_rows(run, wanted)
+    splits = selected.splits
     paths = {name: files.join(out, (name or "labels") + ENDINGS[format]) if is_folder else out for name in splits}
     written = [*paths.values(), *(key_file(path) for path in paths.values() if format == "xml")]
     _check(run, written)
@@ -87,4 +89,5 @@ def export_rows(run: RunFolder, format: str, out: str, wanted: Selection) -> Exp
     }
     rows = {paths[name]: split.rows for name, split in splits.items()}
     record.write(data_card(run, loadable, sum(rows.values()), str(wanted)), digests)
-    return Exported(rows, [files.join(out, name) for name in record.others(digests)] if own_folder else [])
+    left_over = [files.join(out, name) for name in record.others(digests)] if own_folder else []
+    return Exported(rows, left_over, selected.missed_shares)

@@ -15,7 +15,7 @@ def export(
     min_confidence: Annotated[float, Option(metavar="P", help="Leave out the rows below this.")] = 0.0,
     per_sense: Annotated[int | None, Option(metavar="N", min=1, help="At most this many rows of a sense.")] = None,
     balance: Annotated[bool, Option("--balance", help="Cut a word's senses to the rows of its rarest.")] = False,
-    split: Annotated[str | None, Option(metavar="80,10,10", help="Train, dev and test, by document.")] = None,
+    split: Annotated[str | None, Option(metavar="80,10,10", help="Train, dev and test, with no leaks.")] = None,
     random_seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="For the rows and the splits.")] = 0,
     no_encoder: options.NoEncoder = False,
     json: options.Json = False,
@@ -25,7 +25,8 @@ def export(
 ) -> None:
     """Write a run's labels in another format, or its model without the corpus."""
     from sensegrow.bootstrap.export.model import export_model
-    from sensegrow.bootstrap.export.selection import Selection, parse_shares
+    from sensegrow.bootstrap.export.selection import Selection
+    from sensegrow.bootstrap.export.splits import parse_shares
     from sensegrow.bootstrap.export.writing import ENDINGS, export_rows
     from sensegrow.bootstrap.run.folder import open_run
 
@@ -37,16 +38,17 @@ def export(
             raise InputError("--format model has no rows to choose from; leave out the options that choose them")
         export_model(open_run(run), out, not no_encoder)
         return terminal.show_json({"model": out}) if json else terminal.show(terminal.safe(f"Use it with --run {out}"))
-    counts = (exported := export_rows(open_run(run), format, out, wanted)).rows
+    exported = export_rows(open_run(run), format, out, wanted)
     if json:
-        terminal.show_json({"rows": counts})
-    for path, rows in counts.items():
+        terminal.show_json({"rows": exported.rows})
+    reporter = terminal.TerminalReporter()
+    for path, rows in exported.rows.items():
         if not json:
             terminal.show(terminal.safe(f"{path}: {amount(rows, 'row')}"))
         if not rows:
-            few = "too few documents have rows (a plain file is one, unless grown with --documents)"
-            terminal.TerminalReporter().warn(
-                f"{path} is empty: " + (few if any(counts.values()) else "no row is chosen")
-            )
+            cause = "too few documents can be kept apart" if any(exported.rows.values()) else "no row is chosen"
+            reporter.warn(f"{path} is empty: {cause}")
+    if exported.missed_shares:
+        reporter.warn(exported.missed_shares)
     for path in exported.left_over:
-        terminal.TerminalReporter().warn(f"{path} is of an earlier export, and may overlap this one; remove it")
+        reporter.warn(f"{path} is of an earlier export, and may overlap this one; remove it")

@@ -8,6 +8,8 @@ trap 'rm -rf "$scratch"' EXIT
 "${PYTHON:-python3}" -m build --outdir "$scratch/dist" "$checkout" > "$scratch/build.log"
 "${PYTHON:-python3}" -m venv "$scratch/env"
 cd "$scratch"
+tar --list --file dist/*.tar.gz | grep '/LICENSE$'
+env/bin/python -m zipfile --list dist/*.whl | grep 'dist-info/licenses/LICENSE'
 for source in dist/*.whl "git+file://$checkout"; do
     env/bin/pip install --quiet --no-compile --constraint "$checkout/constraints.txt" "$source"
     env/bin/sensegrow demo > demo.txt

@@ -103,6 +103,7 @@ def test_the_dockerfile_has_the_pinned_beam_and_all_that_a_build_needs(tmp_path)
         "pyproject.toml",
         "constraints.txt",
         "README.md",
+        "LICENSE",
         "sensegrow",
         *(path.resolve().name for path in (ROOT / "sensegrow").iterdir() if path.is_symlink()),
     }

@@ -4,8 +4,11 @@
 x-store: &store # passed on from your shell
   AWS_ACCESS_KEY_ID:
   AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+  AWS_REGION:
   AWS_DEFAULT_REGION:
   AWS_ENDPOINT_URL:
+  AWS_ENDPOINT_URL_S3:
 
 x-flink: &flink
   image: flink:1.20

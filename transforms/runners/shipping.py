@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sensegrow.bootstrap.core.forking import IMPORT_ROOT
 
-_WORKER_EXTRAS = ("encoder",)
+_WORKER_EXTRAS = ("encoder", "languages")  # those of their packages that the driver has
 
 
 def _pinned(requirements: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Encoders that PyTorch runs. `make test-neural` checks that it is there before it runs these."""
 
 import json
+import shutil
 from unittest.mock import Mock
 
 import numpy as np
@@ -52,6 +53,12 @@ def test_a_masked_model_is_not_read_through_its_export(tmp_path):
     transformers.AutoTokenizer.from_pretrained(SENTENCES).save_pretrained(tmp_path)
     (tmp_path / "model.onnx").write_text("its output would be scores of words")
     assert encoder_files(str(tmp_path), offline=True).mask == "[MASK]"
+
+
+def test_an_export_that_does_not_run_gives_way_to_the_weights(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "model")
+    (copy / "model.onnx").write_text("its weights are in another file")
+    assert encoder_files(str(copy), offline=True).fingerprint == encoder_files(str(folder), offline=True).fingerprint
 
 
 def test_substitutes_part_the_senses_of_a_verb_within_one_topic(cli, write, labels, tmp_path, monkeypatch):

@@ -5,11 +5,10 @@ import json
 import shutil
 from typing import Any, Protocol
 
-import numpy as np
-
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.evidence.encoder.libraries import library
+from sensegrow.bootstrap.evidence.encoder.onnx_export import open_session, session_inputs
 from sensegrow.bootstrap.evidence.encoder.stored import EncoderFiles
 
 # Settings by which a configuration would fetch code, or want other libraries.
@@ -30,15 +29,11 @@ class OnnxRuntime:
     together = 1  # a quantised model lets the texts of a batch change each other's states
 
     def __init__(self, files: EncoderFiles) -> None:
-        onnx = library("onnxruntime")
-        options = onnx.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        self._session = onnx.InferenceSession(files.network.tobytes(), options, providers=["CPUExecutionProvider"])
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._session = open_session(files.network.tobytes())
+        self._output = self._session.get_outputs()[files.output].name
 
     def states(self, ids: Array) -> Array:
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        return self._session.run([self._output], session_inputs(self._session, ids))[0]
 
 
 def _uses_gpu(device: str) -> bool:

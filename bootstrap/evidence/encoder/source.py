@@ -4,6 +4,8 @@ import json
 import os
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,9 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.evidence.encoder.hub import hub_file
 from sensegrow.bootstrap.evidence.encoder.libraries import library
+from sensegrow.bootstrap.evidence.encoder.onnx_export import UnusableExport, states_output
 from sensegrow.bootstrap.evidence.encoder.runtimes import wants_gpu
 from sensegrow.bootstrap.evidence.encoder.stored import FIRST, MEAN, POOLINGS, EncoderFiles
 
@@ -19,6 +23,13 @@ Fetch = Callable[[str], Path | None]
 
 # Best first. The quantised model is about three times as fast.
 _ONNX = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_OWN_WEIGHTS = (
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+)
+_HIDDEN_SIZE = ("hidden_size", "dim", "d_model", "n_embd")  # its names in the configurations of different families
 _TOKENIZER, _CONFIG = "tokenizer.json", "config.json"
 _LONGEST = 512
 # These families state their ways only in their model cards, or lose them in an ONNX export.
@@ -26,22 +37,19 @@ _E5, _BGE = (re.compile(rf"(?<![a-z0-9]){name}(?![a-z0-9])", re.IGNORECASE) for 
 _E5_PREFIX = "query: "
 
 
-def _on_hub(name: str, offline: bool) -> Fetch:
-    hub = library("huggingface_hub")
+@dataclass(frozen=True)
+class _Weights:
+    """The fields of `EncoderFiles` that differ between an ONNX export and a model's own weights."""
 
-    def fetch(file: str) -> Path | None:
-        try:
-            return Path(hub.hf_hub_download(name, file, local_files_only=offline))
-        except hub.errors.EntryNotFoundError:  # the model lacks it, or it is neither cached nor within reach
-            return None
-        except Exception as error:
-            reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
-            raise InputError(
-                f"--encoder {name} is no folder, and the Hugging Face Hub does not give it ({reason}); "
-                "check the name, such as Xenova/all-MiniLM-L6-v2"
-            ) from error
+    network: bytes
+    tokenizer: str
+    architecture: str = ""
+    mask: str = ""
+    output: int = 0
 
-    return fetch
+
+def _in_folder(folder: Path, file: str) -> Path | None:
+    return folder / file if (folder / file).is_file() else None
 
 
 def _text(fetch: Fetch, file: str) -> str:
@@ -91,7 +99,7 @@ def _prefers_own_weights(fetch: Fetch, config: Any, device: str) -> bool:
     return (wants_gpu(device) or is_masked) and bool(config) and fetch("model.safetensors") is not None
 
 
-def _own_weights(name: str, offline: bool, config: Any) -> tuple[bytes, str, str, str]:
+def _own_weights(name: str, offline: bool, config: Any) -> _Weights:
     """The weights as safetensors, the tokenizer, the architecture, and the mask token if they predict words."""
     library("torch")
     transformers = library("transformers")
@@ -109,7 +117,30 @@ def _own_weights(name: str, offline: bool, config: Any) -> tuple[bytes, str, str
     weights = {key: value.clone() * (key not in found["missing_keys"]) for key, value in module.state_dict().items()}
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
     mask = tokenizer.mask_token if masked else ""
-    return library("safetensors.torch").save(weights), tokenizer.backend_tokenizer.to_str(), architecture, mask
+    return _Weights(
+        library("safetensors.torch").save(weights), tokenizer.backend_tokenizer.to_str(), architecture, mask
+    )
+
+
+def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _Weights | None:
+    """The best ONNX export that serves. None if there is no export, or if the model's own weights can stand in."""
+    hidden_size = next((config[key] for key in _HIDDEN_SIZE if key in config), None)
+    problems = []
+    for file in _ONNX:
+        path = fetch(file)
+        if path is None:
+            continue
+        network = path.read_bytes()
+        try:
+            return _Weights(network, tokenizer, output=states_output(network, hidden_size))
+        except UnusableExport as problem:
+            problems.append(f"{file} {problem}")
+    if problems and not (config and any(map(fetch, _OWN_WEIGHTS))):
+        raise InputError(
+            f"--encoder {name} cannot be run ({problems[0]}); give a model that has its PyTorch weights too, or one "
+            "ONNX file that gives a vector for each token, such as Xenova/all-MiniLM-L6-v2"
+        )
+    return None
 
 
 def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles:
@@ -117,25 +148,35 @@ def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles
     folder = Path(os.path.expanduser(name))
     if folder.is_file():
         raise InputError(f"--encoder {name} is a file; give the folder that holds the model and its tokenizer")
-    fetch: Fetch = (
-        (lambda file: folder / file if (folder / file).is_file() else None)
-        if folder.is_dir()
-        else _on_hub(name, offline)
-    )
-    config, tokenizer = _settings(fetch, _CONFIG), _text(fetch, _TOKENIZER)
-    may_export = tokenizer and not _prefers_own_weights(fetch, config, device)
-    exported = next(filter(None, map(fetch, _ONNX)), None) if may_export else None
-    if exported is None and not config:
-        where = "" if folder.is_dir() else " in the Hugging Face cache" if offline else ", or the Hub is out of reach"
+    fetch: Fetch = partial(_in_folder, folder) if folder.is_dir() else partial(hub_file, name, offline=offline)
+    config = _settings(fetch, _CONFIG)
+    tokenizer = _text(fetch, _TOKENIZER)
+
+    # The weights come last, so that a download that fails leaves no cache that would pass for whole when offline.
+    family = " ".join(os.path.basename(path.rstrip("/")) for path in (name, config.get("_name_or_path", "")))
+    pooling = _pooling(fetch, family)
+    prefix = _prefix(fetch, family)
+    length = _length(fetch, config)
+
+    weights = None
+    if tokenizer and not _prefers_own_weights(fetch, config, device):
+        weights = _exported_weights(name, fetch, config, tokenizer)
+    if weights is None and not config:
+        missing = f"model.onnx and no {_CONFIG}" if tokenizer else _TOKENIZER
+        where = "" if folder.is_dir() else " in the Hugging Face cache" if offline else " on the Hugging Face Hub"
         raise InputError(
-            f"--encoder {name} has no {f'model.onnx and no {_CONFIG}' if tokenizer else _TOKENIZER}{where}; "
+            f"--encoder {name} has no {missing}{where}; "
             "give a Hugging Face model or its folder, such as Xenova/all-MiniLM-L6-v2"
         )
-    network, tokenizer, architecture, mask = (
-        (exported.read_bytes(), tokenizer, "", "")
-        if exported
-        else _own_weights(str(folder) if folder.is_dir() else name, offline, config)
+    if weights is None:
+        weights = _own_weights(str(folder) if folder.is_dir() else name, offline, config)
+    return EncoderFiles(
+        network=np.frombuffer(weights.network, np.uint8),
+        tokenizer=pa.array([weights.tokenizer]),
+        config=weights.architecture,
+        mask=weights.mask,
+        pooling=pooling,
+        prefix=prefix,
+        length=length,
+        output=weights.output,
     )
-    family = " ".join(os.path.basename(each.rstrip("/")) for each in (name, config.get("_name_or_path", "")))
-    ways = _pooling(fetch, family), _prefix(fetch, family), _length(fetch, config)
-    return EncoderFiles(np.frombuffer(network, np.uint8), pa.array([tokenizer]), architecture, mask, *ways)

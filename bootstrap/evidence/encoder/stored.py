@@ -21,11 +21,12 @@ class EncoderFiles:
     prefix: str = ""  # what the model was trained to find before a text
     length: int = 512  # the most word pieces that it reads at once
     centres: Array | None = None  # (2, dimensions) to take off the vectors of texts and of words, if all are alike
+    output: int = 0  # which of an ONNX file's outputs holds the states of the word pieces
 
     @cached_property
     def fingerprint(self) -> str:
         """A cache key, equal for files that give the same vectors."""
         digest = hashlib.sha256(self.network.data)
         ways = self.tokenizer[0].as_py(), self.pooling, self.prefix, self.length, self.centres is None
-        digest.update(repr(ways).encode())
+        digest.update(repr((*ways, self.output) if self.output else ways).encode())
         return digest.hexdigest()[:16]

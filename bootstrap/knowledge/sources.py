@@ -1,6 +1,7 @@
 """Find WordNet's database files on this machine, or fetch them without root."""
 
 import hashlib
+import io
 import lzma
 import os
 import shutil
@@ -29,9 +30,11 @@ SYSTEM_FOLDERS = [
 ]
 _MOST_BYTES = 2_000_000_000  # of a file in an archive
 _DEBIAN_PACKAGES = ["wordnet-base", "wordnet-sense-index"]
+_NLTK_ZIP = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
+# Not NLTK's own command: it fails wherever our call of it does, as behind a proxy that the user has not opted in to.
 _FIX = (
-    "install it (Debian and Ubuntu: apt-get install wordnet-base wordnet-sense-index; "
-    "elsewhere: python -m nltk.downloader wordnet) or give its folder with --wordnet"
+    "install it (Debian and Ubuntu: apt-get install wordnet-base wordnet-sense-index), "
+    f"or fetch {_NLTK_ZIP} with a browser or curl, and give that file with --wordnet"
 )
 
 
@@ -131,7 +134,8 @@ def _from_debian(scratch: Path) -> Path:
 def _from_nltk(scratch: Path) -> Path:
     import nltk
 
-    nltk.download("wordnet", download_dir=str(scratch), quiet=True, raise_on_error=True)
+    echo = io.StringIO()  # NLTK prints the error that it raises
+    nltk.download("wordnet", download_dir=str(scratch), quiet=True, raise_on_error=True, print_error_to=echo)
     return scratch / "corpora" / "wordnet.zip"
 
 

@@ -6,10 +6,12 @@ import json
 import os
 import runpy
 import shutil
+import socket
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import nltk
 import pytest
@@ -82,6 +84,21 @@ def test_a_failed_fetch_names_the_cause_and_the_fix(bare_machine, write):
         write(f"bin/{name}", "#!/bin/sh\necho 'E: no network' >&2; exit 100\n").chmod(0o755)
     with pytest.raises(SensegrowError, match=r"no network.*--wordnet"):
         dictionary_model()
+
+
+def test_behind_a_proxy_the_advice_is_not_the_download_that_failed(bare_machine, cli, monkeypatch, tmp_path):
+    monkeypatch.setattr(nltk, "download", nltk.downloader.Downloader("https://nltk.invalid/index.xml").download)
+    monkeypatch.setattr(socket, "getaddrinfo", Mock(side_effect=socket.gaierror))
+    monkeypatch.setenv("https_proxy", "http://proxy.invalid:3128")
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.delenv("NLTK_ALLOW_PROXIED_URLOPEN", raising=False)
+    result = cli("senses", "bank")
+    error = result.err.splitlines()[-1]
+    assert "NLTK_ALLOW_PROXIED_URLOPEN=1" in error
+    assert "nltk.downloader" not in error
+    assert "wordnet.zip with a browser or curl, and give that file with --wordnet" in error
+    fetched = shutil.make_archive(str(tmp_path / "wordnet"), "zip", tiny_wordnet(tmp_path / "zip/wordnet").parent)
+    assert "land beside a river" in cli("senses", "bank", "--wordnet", fetched).out
 
 
 def test_another_release_is_used_and_recorded(bare_machine, cli, tmp_path, write):

@@ -12,7 +12,8 @@ from apache_beam.utils.windowed_value import WindowedValue
 
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.corpus.batches import MIN_BATCH_CHARACTERS
-from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
+from sensegrow.bootstrap.corpus.documents import Document, encodable
+from sensegrow.bootstrap.corpus.long_texts import window_groups
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.prepared import prepare
@@ -61,9 +62,10 @@ class _Label(beam.DoFn):
         if fault := _fault(document, self._keep):
             yield self._set_aside(WindowedValue(element, timestamp, [window], pane), fault)
             return
-        for part in windows(replace(document, text=encodable(document.text))):
-            self._waiting.append(WindowedValue(part, timestamp, [window], pane))
-            self._characters += len(part.text) + 1
+        for group in window_groups(replace(document, text=encodable(document.text))):
+            for part in group:
+                self._waiting.append(WindowedValue(part, timestamp, [window], pane))
+                self._characters += len(part.text) + 1
             if self._characters >= MIN_BATCH_CHARACTERS:
                 yield from self.finish_bundle()
 

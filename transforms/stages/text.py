@@ -9,7 +9,8 @@ import apache_beam as beam
 from sensegrow.bootstrap.core.hashing import hash_text
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.batches import MIN_BATCH_CHARACTERS, Counts, ReadTask, plan_tasks, read_batches
-from sensegrow.bootstrap.corpus.documents import Document, windows
+from sensegrow.bootstrap.corpus.documents import Document
+from sensegrow.bootstrap.corpus.long_texts import window_groups
 from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing, list_corpus, require_files
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
@@ -94,7 +95,12 @@ class ReadCorpus(Stage):
         )
 
 
-def _named(documents: list[Document]) -> tuple[str, list[Document]]:
+def _characters(group: list[Document]) -> int:
+    return sum(len(window.text) + 1 for window in group)
+
+
+def _named(groups: list[list[Document]]) -> tuple[str, list[Document]]:
+    documents = [window for group in groups for window in group]
     return f"{hash_text(repr(documents)):016x}", documents
 
 
@@ -102,10 +108,8 @@ class BatchDocuments(beam.PTransform):
     """Gather your own `Document`s into batches, named by their content. Long ones are cut into windows."""
 
     def expand(self, documents: beam.PCollection) -> beam.PCollection:
-        batch = beam.BatchElements(
-            MIN_BATCH_CHARACTERS, MIN_BATCH_CHARACTERS, element_size_fn=lambda each: len(each.text) + 1
-        )
-        return documents | beam.FlatMap(lambda document: windows(document)) | batch | beam.Map(_named)
+        batch = beam.BatchElements(MIN_BATCH_CHARACTERS, MIN_BATCH_CHARACTERS, element_size_fn=_characters)
+        return documents | beam.FlatMap(window_groups) | batch | beam.Map(_named)
 
 
 def counted_and_prepared(documents: Sequence[Document], language: Language) -> Prepared:

@@ -8,6 +8,7 @@ from sensegrow.bootstrap.core.hashing import hash_text
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.corpus.languages import EXCERPT, language_warning
+from sensegrow.bootstrap.corpus.long_texts import may_start_batch
 from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing
 from sensegrow.bootstrap.corpus.readers import Harm, Problem, read_documents
 
@@ -141,15 +142,18 @@ def read_batches(
     pending: list[Document] = []
     size, number, name = 0, 0, task.name
     for file, document in _documents(task, options, counts, language):
+        is_full = size >= task.batch_characters or len(pending) >= _BATCH_DOCUMENTS
+        if is_full and may_start_batch(document):
+            if number % task.stripes == task.stripe:
+                yield f"{name}-{number:06}", pending
+            pending = []
+            size = 0
+            number += 1
         if wanted is not None and not wanted(file, document, f"{name}-{number:06}"):
             continue
         counts.documents += document.part == 0
         counts.characters += len(document.text)
         pending.append(document)
         size += len(document.text)
-        if size >= task.batch_characters or len(pending) >= _BATCH_DOCUMENTS:
-            if number % task.stripes == task.stripe:
-                yield f"{name}-{number:06}", pending
-            pending, size, number = [], 0, number + 1
     if pending and number % task.stripes == task.stripe:
         yield f"{name}-{number:06}", pending

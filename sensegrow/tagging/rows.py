@@ -41,7 +41,7 @@ def tag_text(model: Model, text: str, min_confidence: float = 0.0, explained: bo
 
 def classify_text(model: Model, text: str, min_confidence: float) -> list[dict[str, Any]]:
     """The row of `tag` for a whole text; or for each of its sentences, if those are the run's unit."""
-    labeller = load_labeller(dataclasses.replace(model, corpus_documents="line"))
+    labeller = load_labeller(dataclasses.replace(model, corpus_documents="auto"))
     parts = list(windows(Document(encodable(text))))
     rows = labeller.label(prepare(parts, labeller.language), (), min_confidence).table.to_pylist()
     return [row | {"confidence": round(row["confidence"], 4)} for row in rows]

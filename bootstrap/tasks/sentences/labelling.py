@@ -36,7 +36,7 @@ class TextLabeller:
         require_single_texts(model)
         self._model, self._classifier = model, SentenceModel.of_run(model)
         self._score, self.language = self._classifier.scorer(), language_named(model.language_name)
-        self._units = Units(Scheme.of(model).unit, CorpusOptions(model.corpus_documents))
+        self._units = Units(Scheme.of(model).unit, CorpusOptions(model.corpus_documents), joins_windows=True)
 
     def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> Labelled:
         texts, document = self._units.with_documents(text := in_language(text, self.language))

@@ -10,6 +10,7 @@ import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array, runs
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.corpus.long_texts import CLASSIFIED_CHARACTERS
 from sensegrow.bootstrap.corpus.tables import Row, read_table, read_text
 
 CLASSIFY, PARAPHRASE, ENTAILMENT, SIMILARITY = TASKS = ("classify", "paraphrase", "entailment", "similarity")
@@ -40,8 +41,10 @@ class Items:
         return Items(tuple(one + more for one, more in zip(self.sides, other.sides, strict=True)))
 
     def chunks(self) -> Iterator["Items"]:
-        sizes = np.sum([[len(text) + 1 for text in side] for side in self.sides], axis=0)
-        return (Items(tuple(side[place] for side in self.sides)) for _, place in runs(np.cumsum(sizes) // _AT_ONCE))
+        """The items in portions that fit in memory, with each text cut to the length that a model reads."""
+        sides = [[text[:CLASSIFIED_CHARACTERS] for text in side] for side in self.sides]
+        sizes = np.sum([[len(text) + 1 for text in side] for side in sides], axis=0)
+        return (Items(tuple(side[place] for side in sides)) for _, place in runs(np.cumsum(sizes) // _AT_ONCE))
 
     def distinct(self) -> tuple[list[str], Array]:
         """Each text once, and (sides, items) the place of every text among them."""

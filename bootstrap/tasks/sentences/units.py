@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import chain, hash_rows
 from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.records import named_format
-from sensegrow.bootstrap.tasks.sentences.representations import sums, token_keys
+from sensegrow.bootstrap.corpus.long_texts import holds_records
+from sensegrow.bootstrap.tasks.sentences.joining import Joined
+from sensegrow.bootstrap.tasks.sentences.representations import token_keys
 from sensegrow.bootstrap.text.prepared import Prepared
 
 UNITS = ("auto", "sentence", "document")
@@ -27,6 +28,7 @@ class Units:
 
     unit: str
     options: CorpusOptions
+    joins_windows: bool = False  # a long document gets one label, whereas a search scores each of its windows
 
     def __post_init__(self) -> None:
         if self.unit not in UNITS:
@@ -36,9 +38,7 @@ class Units:
         if self.unit != "auto" or self.options.documents == "line":
             return np.full(len(text.documents), self.unit != "sentence")
         sources = text.documents.source.dictionary_encode()
-        records = np.array(
-            [not each or named_format(each) is not None for each in sources.dictionary.to_pylist()], bool
-        )
+        records = np.array([holds_records(source) for source in sources.dictionary.to_pylist()], bool)
         return records[sources.indices.to_numpy()]
 
     def __call__(self, text: Prepared) -> pa.Table:
@@ -46,27 +46,41 @@ class Units:
         return self.with_documents(text)[0]
 
     def with_documents(self, text: Prepared) -> tuple[pa.Table, np.ndarray]:
-        """That table, and the document of each row."""
-        whole, documents = self._whole(text), text.documents
-        lengths, first = np.diff(text.document_offsets), text.sentence_offsets[:-1]
-        as_one, sentences = np.flatnonzero(whole & (lengths > 0)), np.flatnonzero(~whole[text.document[first]])
-        wordy = (text.spelling.letter | text.spelling.digit)[text.tokens.type]
-        as_one = as_one[sums(text, wordy[:, None])[as_one, 0] > 0]
-        sentences = sentences[np.bincount(text.sentence, wordy, len(first))[sentences] > 0]
-        token = np.concatenate([text.document_offsets[as_one], first[sentences]])
+        """That table, and for each row the first window of its text among `text.documents`."""
+        windows = text.documents
+        is_whole = self._whole(text)
+        is_word = (text.spelling.letter | text.spelling.digit)[text.tokens.type]
+
+        joined = Joined.singly(windows)
+        if self.joins_windows:
+            joined = Joined.of(windows, is_whole, by_line=self.options.documents == "line")
+        token_offsets = text.document_offsets[joined.offsets]
+        words_before = np.concatenate([[0], np.cumsum(is_word)])
+        is_text = is_whole[joined.first] & (np.diff(words_before[token_offsets]) > 0)
+        if self.joins_windows and self.options.documents in ("auto", "file"):
+            is_text &= ~joined.is_remainder
+        documents = np.flatnonzero(is_text)
+
+        sentence_starts = text.sentence_offsets[:-1]
+        has_words = np.diff(words_before[text.sentence_offsets]) > 0
+        sentences = np.flatnonzero(has_words & ~is_whole[text.document[sentence_starts]])
+
+        token = np.concatenate([token_offsets[documents], sentence_starts[sentences]])
         order = np.argsort(token)
-        token, document = token[order], text.document[token[order]]
-        texts = [pc.utf8_trim_whitespace(documents.text.take(as_one)), text.sentence_texts(sentences)]
-        start = text.code_points(text.tokens.start[token]) - text.code_points(text.document_bytes)[document]
+        token = token[order]
+        window = text.document[token]
+        texts = [pc.utf8_trim_whitespace(joined.texts().take(documents)), text.sentence_texts(sentences)]
+        repeats = [hash_rows(token_keys(text), token_offsets)[documents], text.sentence_keys[sentences]]
+        start = text.code_points(text.tokens.start[token]) - text.code_points(text.document_bytes)[window]
         table = pa.table(
             {
-                "id": chain(documents.key[document], token - text.document_offsets[document]),
-                "repeat": np.concatenate([repeat_keys(text)[as_one], text.sentence_keys[sentences]])[order],
+                "id": chain(windows.key[window], token - text.document_offsets[window]),
+                "repeat": np.concatenate(repeats)[order],
                 "text": pa.concat_arrays(texts).take(order),
-                "source": documents.source.take(document),
-                "doc_id": documents.doc_id.take(document),
-                "doc_start": documents.offset[document] + start,
-                "kept": documents.kept.take(document),
+                "source": windows.source.take(window),
+                "doc_id": windows.doc_id.take(window),
+                "doc_start": windows.offset[window] + start,
+                "kept": windows.kept.take(window),
             }
         )
-        return table, document
+        return table, window

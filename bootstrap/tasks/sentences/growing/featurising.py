@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.hashing import hash_text
+from sensegrow.bootstrap.core.hashing import chain, hash_text
 from sensegrow.bootstrap.run.folder import CANDIDATES, RunFolder
 from sensegrow.bootstrap.run.manifest import CandidateFile, Shard
 from sensegrow.bootstrap.storage import files
@@ -21,10 +21,16 @@ from sensegrow.bootstrap.tasks.sentences.scheme import Scheme, sources_of
 from sensegrow.bootstrap.tasks.sentences.units import Units
 
 _PIECE, _ENCODED_PIECE = 500_000, 120_000  # characters of a file
+_CUTTING = 2  # raise it when `Units` gives other texts: stored candidates are then cut again, and reuse their features
 
 
 def short_hash(*values: object) -> str:
     return f"{hash_text(repr(values)):016x}"
+
+
+def _text_keys(texts: pa.Table) -> pa.Array:
+    """A hash of each candidate's place and content. Its `id` alone stands for no more than its first window."""
+    return pa.array(chain(texts["id"].to_numpy(), texts["repeat"].to_numpy()))
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,8 @@ class Featurising:
         scheme, inventory = Scheme.of(model), model.load_inventory()
         features = short_hash(sources_of(model).names(), scheme.used, scheme.name, scheme.unit)
         rules = [each.stored for each in model.rules], inventory.cues.to_pylist(), Voters.of(model).names
-        votes, units = short_hash(rules, scheme.task, model.language), Units(scheme.unit, run.settings.corpus)
+        votes = short_hash(rules, scheme.task, model.language)
+        units = Units(scheme.unit, run.settings.corpus, joins_windows=True)
         return Featurising(model, units, features, votes, run.path(CANDIDATES), scratch)
 
     @property
@@ -59,7 +66,7 @@ class Featurising:
 
     def stem(self, texts: str) -> str:
         """How the files' names start. `texts` is a name that changes with their texts."""
-        return f"{short_hash(self.features, self.votes)}-{texts}-"
+        return f"{short_hash(self.features, self.votes, _CUTTING)}-{texts}-"
 
     @property
     def given_stem(self) -> str:
@@ -87,7 +94,9 @@ class Featurising:
         """A shard's texts, with whatever still holds of its `earlier` files."""
         if len(texts) and (earlier := [each for each in earlier if each.features == self.features]):
             columns = ["features", *["voter", "vote"] * (earlier[0].votes == self.votes)]
-            known = pa.concat_tables(read_parts((Part(self.path(each.name)) for each in earlier), ["id", *columns]))
-            if not (place := pc.index_in(texts["id"], known["id"])).null_count:
+            parts = (Part(self.path(file.name)) for file in earlier)
+            known = pa.concat_tables(read_parts(parts, ["id", "repeat", *columns]))
+            place = pc.index_in(_text_keys(texts), _text_keys(known))
+            if not place.null_count:
                 texts = with_columns(texts, **{name: known[name].take(place) for name in columns})
         return self.pieces(texts, self.stem(shard.name), shard.number) if len(texts) else []

@@ -15,6 +15,8 @@ Record = tuple[int, dict[str, Any]]  # with its row, as a spreadsheet or an edit
 
 _SEPARATORS = ",\t;|"
 TITLE_ROWS = 30  # the header is among these
+_COMPLETE_SHARE = 2 / 3  # of unquoted rows: some lack their last cells, but of two or three lines none may
+_DOUBTFUL_LINES = 3  # so few could be a cell that happens to hold tabs
 csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD))
 
 
@@ -68,21 +70,40 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.rstrip("\r\n")], delimiter=separator, skipinitialspace=True), [])
 
 
-def _separator(start: Sequence[str], wanted: Collection[str], usual: str) -> tuple[str, bool]:
-    """The separator, and whether the header has it."""
-    if start and (stated := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', start[0])):
-        return stated[1], True
+def _separator(start: Sequence[str], wanted: Collection[str], usual: str) -> tuple[str, int]:
+    """The separator, and the number of columns in the header."""
+    stated = re.fullmatch(r'"?sep=([^"\r\n])"?\s*', start[0]) if start else None
     options = [
-        (len(set(map(column_name, cells)) & set(wanted)), -row, len(cells), each)
-        for row, line in enumerate(start)
-        for each in _SEPARATORS
-        if (cells := _cells(line[:10_000], each))
+        (len(set(map(column_name, cells)) & set(wanted)), -row, len(cells), separator)
+        for row, line in enumerate(start[1:] if stated else start)
+        for separator in (stated[1] if stated else _SEPARATORS)
+        if (cells := _cells(line[:10_000], separator))
     ]
-    _, _, columns, separator = max(options, default=(0, 0, 0, usual))
-    return (separator, True) if columns > 1 else (usual, False)
+    _, _, columns, separator = max(options, default=(0, 0, 1, usual))
+    if stated:
+        return separator, max(columns, 2)
+    return (separator, columns) if columns > 1 else (usual, 1)
 
 
-def _rows(lines: Iterator[str], separator: str, several: bool, report: Report) -> Iterator[tuple[int, list[str]]]:
+def _is_complete_row(line: str, columns: int) -> bool:
+    """Whether a line of TSV has a cell for each column. A tab that only indents it makes no cell."""
+    return line.strip().count("\t") < columns <= line.lstrip("\t").count("\t") + 1
+
+
+def _are_unquoted_rows(lines: Sequence[str], cells: Sequence[str], columns: int) -> bool:
+    """Whether lines of TSV that parse as one row of these `cells` are really rows whose quotes are part of the text.
+
+    Many programs write TSV with no quoting. A text that starts with a quote then seems to open a cell, and a later one
+    that ends in a quote seems to close it. But the lines of a true cell do not each have a tab for each column.
+    """
+    if len(lines) == 1 and len(cells) >= columns:
+        return False
+    filled = [line for line in lines if line.strip()]
+    complete = sum(_is_complete_row(line, columns) for line in filled)
+    return complete > _COMPLETE_SHARE * len(filled)
+
+
+def _rows(lines: Iterator[str], separator: str, columns: int, report: Report) -> Iterator[tuple[int, list[str]]]:
     """The numbered rows. One with a stray quote costs its own line, and not those that the quote would swallow."""
     again: deque[str] = deque()
     taken: list[str] = []
@@ -100,23 +121,48 @@ def _rows(lines: Iterator[str], separator: str, several: bool, report: Report) -
 
     first = next(lines, "")
     again.append(first)
-    spaced = f"{separator} " in first and separator != "\t"
+    is_tsv = separator == "\t"
+    spaced = f"{separator} " in first and not is_tsv
     reader = parser()
+    has_warned = False
+
+    def first_line_unquoted() -> list[str]:
+        """The cells of the first line taken, with its quotes as text. The other lines are put back."""
+        nonlocal reader
+        again.extendleft(reversed(taken[1:]))
+        reader = parser()
+        line = taken[0].rstrip("\r\n")
+        return line.split(separator) if columns > 1 else [line]
+
+    def remark(reading: str) -> None:
+        """Say, once in a file, how lines that could be read in two ways are read."""
+        nonlocal has_warned
+        if not has_warned:
+            report(number, f"{len(taken):,} lines between quotes {reading}", False)
+        has_warned = True
+
     for number in itertools.count(1):
         taken.clear()
-        cells: list[str] | None = None
         try:
-            if (cells := next(reader, None)) is None:
-                return
-            raw = len(cells) > 1 and not several  # one column, with commas that are not quoted
+            cells = next(reader, None)
         except csv.Error as error:
-            again.extendleft(reversed(taken[1:]))
-            reader, raw = parser(), True
-            if several and separator != "\t":  # many programs write TSV with no quoting
+            cells = first_line_unquoted()
+            if columns > 1 and not is_tsv:
                 report(number, f"{error}; close each quote, and double one inside a cell", True)
-                continue
-        line = taken[0].rstrip("\r\n")
-        yield number, (cells or []) if not raw else line.split(separator) if several else [line]
+            else:
+                yield number, cells
+            continue
+        if cells is None:
+            return
+        if columns == 1 and len(cells) > 1:  # one column, with commas that are not quoted
+            cells = [taken[0].rstrip("\r\n")]
+        elif is_tsv and columns > 1 and _are_unquoted_rows(taken, cells, columns):
+            if 1 < len(taken) <= _DOUBTFUL_LINES:
+                remark("are read as rows, as each has a cell for each column; if they are one cell, save it as CSV")
+            cells = first_line_unquoted()
+        elif is_tsv and columns == 1 and len(taken) > 1:  # no tab tells the two readings apart
+            remark("are read as one cell; if each is a text of its own, add a second column")
+        yield number, cells
 
 
 def delimited_rows(
@@ -125,8 +171,8 @@ def delimited_rows(
     """The cells of every row, with its number. The separator is the one that gives the header the wanted columns."""
     lines = iter(lines)
     start = list(itertools.islice(lines, TITLE_ROWS))
-    separator, several = _separator(start, wanted, "\t" if tabs else ",")
-    return _rows(itertools.chain(start, lines), separator, several, report)
+    separator, columns = _separator(start, wanted, "\t" if tabs else ",")
+    return _rows(itertools.chain(start, lines), separator, columns, report)
 
 
 def delimited_records(lines: Iterable[str], wanted: Collection[str], tabs: bool, report: Report) -> Iterator[Record]:

@@ -9,6 +9,7 @@ from sensegrow.bootstrap.corpus.columns import Columns
 from sensegrow.bootstrap.corpus.tables import Row, read_table
 from sensegrow.bootstrap.inventory.gold_xml import read_xml
 from sensegrow.bootstrap.inventory.instances import BETWEEN_SENTENCES, Gold, Instance
+from sensegrow.bootstrap.inventory.offsets import in_code_points
 from sensegrow.bootstrap.knowledge.database import as_lemma
 
 _MARKED = re.compile(r"\[\[(.+?)\]\]", re.DOTALL)
@@ -27,6 +28,7 @@ def _target(row: Row) -> tuple[str, int, int]:
             start, end = (int(row.required(column).removesuffix(".0")) for column in ("start", "end"))
         except ValueError:
             raise row.error('"start" and "end" must be whole numbers') from None
+        start, end = in_code_points(text, start, end, row.text("lemma"))
         if not 0 <= start < end <= len(text) or not text[start:end].strip():
             raise row.error(
                 f"{start} to {end} is no word of a text of {len(text)} characters; count code points from 0"

@@ -1,4 +1,4 @@
-"""Find the rows of an examples table whose target is another word than their lemma."""
+"""Find the rows of an examples table whose target is another word than their lemma, or no word at all."""
 
 import difflib
 import re
@@ -8,7 +8,7 @@ from collections import defaultdict
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.inventory.instances import Gold, Instance
 from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.text.languages import PLAIN
 
 _ALIKE = 0.75  # difflib's ratio, which "colour", "grey" and "centre" reach with "color", "gray" and "center"
@@ -30,6 +30,13 @@ def _whole_words(gold: Gold, instance: Instance) -> tuple[str, bool]:
     while end < len(text) and text[end - 1 : end + 1].isalnum():
         end += 1
     return text[start:end], (start, end) != (instance.start, instance.end)
+
+
+def _has_slipped(marked: str, whole_words: str) -> bool:
+    """Whether a span cuts a word and also takes in a space or a stop. "[[hot dog]]s" only leaves out an ending."""
+    whole_words = whole_words.strip()
+    is_cut = whole_words not in {marked.strip() + ending for ending in ("", "s", "es")}
+    return is_cut and bool(re.search(r"[\s.,;:!?]", whole_words))
 
 
 def _listed_forms(inventory: Inventory | None) -> dict[str, set[str]]:
@@ -70,21 +77,30 @@ def _spells(target: str, cuts: bool, lemma: str, forms: set[str], wordnet: Knowl
 
 def misplaced(gold: Gold, wordnet: KnowledgeBase, inventory: Inventory | None = None) -> dict[int, str]:
     """A message for each misplaced instance, by its number. All-words XML has no offsets to get wrong."""
-    if wordnet.language is PLAIN:  # how its lemmas inflect is not known
-        return {}
-    listed, problems = _listed_forms(inventory), {}
+    listed = _listed_forms(inventory)
+    problems = {}
     for number, instance in enumerate(gold.instances):
-        lemma, _ = instance.word
-        if lemma is None or not instance.is_row:
+        if not instance.is_row:
             continue
+        lemma, _ = instance.word
         target, cuts = _whole_words(gold, instance)
-        if lemma in (target.lower(), gold.target(instance).lower()):
+        marked = gold.target(instance)
+        if lemma in (as_lemma(target), as_lemma(marked)):
+            continue
+        if _has_slipped(marked, target):
+            what = f'a piece of "{target.strip()}"' if lemma is None else f'no form of "{lemma}"'
+            problems[number] = (
+                f'{instance.place}: the target "{marked}" is {what}; '
+                "mark whole words (start and end count code points from 0)"
+            )
+            continue
+        if lemma is None or wordnet.language is PLAIN:  # how the target may be spelt is not known
             continue
         bases = {lemma, lemma.partition("_")[0]}  # a phrasal verb may be split: "[[rolling]] it up"
         inflected = (form for base in bases for pos in range(len(POS)) for form in wordnet.forms(base, pos))
         if not _spells(target, cuts, lemma, {*inflected, *listed[lemma], *_CONTRACTED.get(lemma, ())}, wordnet):
             problems[number] = (
-                f'{instance.place}: the target "{gold.target(instance)}" is no form of "{lemma}"; correct the lemma '
+                f'{instance.place}: the target "{marked}" is no form of "{lemma}"; correct the lemma '
                 "or the target (start and end count code points from 0), or list it in the inventory's forms"
             )
     return problems

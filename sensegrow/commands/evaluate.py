@@ -1,5 +1,4 @@
 import dataclasses
-import json as json_format
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,6 +6,8 @@ from typer import Argument, Option
 from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.commands import options
+
+FORMATS = "The suffix gives the format: .jsonl, .json, .csv, .tsv, .parquet or .xlsx."
 
 
 def evaluate(
@@ -17,7 +18,7 @@ def evaluate(
     baseline: Annotated[str | None, Option(metavar="first-sense|lesk", help="Score a baseline.")] = None,
     answers: Annotated[str | None, Option(metavar="KEYFILE", help="Score another system's answers.")] = None,
     predictions: Annotated[
-        str | None, Option(metavar="FILE", help="Write id, sense and confidence as JSON Lines.")
+        str | None, Option(metavar="FILE", help=f"Write id, sense and confidence. {FORMATS}")
     ] = None,
     beta: Annotated[float, Option(metavar="B", min=0, help="How much more recall counts in F-beta.")] = 1.0,
     details: Annotated[
@@ -44,6 +45,7 @@ def evaluate(
     from sensegrow.bootstrap.tasks.sentences.folder import is_run_of_texts
     from sensegrow.evaluating import answer, score_answers
     from sensegrow.scores import show_clustering, show_scores
+    from sensegrow.table_files import TableFile
 
     if baseline not in (None, *BASELINES):
         raise InputError(f"--baseline {baseline}: must be one of {', '.join(BASELINES)}")
@@ -55,6 +57,7 @@ def evaluate(
         files.absolute(path) for path in (gold, keys, answers) if path
     ]:
         raise InputError(f"--predictions {predictions} would overwrite an input; choose another name")
+    predictions_file = None if predictions is None else TableFile("--predictions", predictions)
     if run is not None and is_run_of_texts(run):
         raise InputError(f'{run} labels whole texts; score it with "sensegrow sentences evaluate {run} {gold}"')
     labelled, traits = read_gold(gold, keys, unused := Unused(terminal.TerminalReporter().warn)), GROWN
@@ -63,11 +66,12 @@ def evaluate(
     else:
         model = options.usable(options.open_model(run, wordnet, offline, round), trust_rules, no_encoder, device)
         answered, traits = answer(model, labelled, terminal.TerminalReporter(verbose), baseline), model.traits
-    if predictions is not None:
-        rows = (
-            {"id": each.id, "sense": next(iter(each.senses), None), "confidence": each.confidence} for each in answered
-        )
-        files.write(predictions, "".join(json_format.dumps(row) + "\n" for row in rows).encode())
+    if predictions_file is not None:
+        rows = [
+            {"id": given.id, "sense": next(iter(given.senses), None), "confidence": given.confidence}
+            for given in answered
+        ]
+        predictions_file.write_rows(rows, ["id", "sense", "confidence"])
     scores = score_answers(answered, traits, beta, clusters)
     if json:
         terminal.show_json(dataclasses.asdict(scores))

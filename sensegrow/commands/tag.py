@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
@@ -15,7 +16,10 @@ def tag(
     context: Context,
     corpus: Annotated[list[str] | None, Argument(metavar="[CORPUS]...", help="Files, folders or globs.")] = None,
     text: Annotated[str | None, Option("--text", metavar="TEXT", help="Label this text, and print the result.")] = None,
-    out: Annotated[str | None, Option(metavar="DIR", help="Where a corpus's rows go. A rerun replaces them.")] = None,
+    out: Annotated[
+        str | None,
+        Option(metavar="PATH", help="A folder for a corpus's rows, or a file such as tags.csv. A rerun replaces them."),
+    ] = None,
     run: options.RunFolder = None,
     min_confidence: options.Floor = 0.0,
     explain: Annotated[
@@ -76,6 +80,7 @@ def tag(
 
         despite_commits(run, show_text)
     elif corpus and out:
+        from sensegrow.tagging.one_file import gathered_into, names_a_file
         from sensegrow.transforms.jobs import tag as job
         from sensegrow.transforms.runners.runner import Runner
 
@@ -84,12 +89,14 @@ def tag(
             return options.show_dry_run("tag", corpus, out, settings, runner)
         runner.check_paths([out, *corpus])
 
-        def tag_corpus() -> job.Tagged:
+        def tag_corpus(folder: str) -> job.Tagged:
             if (model := usable()).network and not model.traits.labels_texts:
                 runner.reporter.say("The encoder reads every sentence with a target; --no-encoder is many times faster")
-            return job.tag(corpus, out, model, settings, runner, exclude=[run] if run else [])
+            return job.tag(corpus, folder, model, settings, runner, exclude=[run] if run else [])
 
-        result = despite_commits(run, tag_corpus)
+        is_file = names_a_file(out)
+        with gathered_into(out, corpus, run) if is_file else nullcontext(out) as folder:
+            result = despite_commits(run, lambda: tag_corpus(folder))
         if json:
             terminal.show_json(
                 {
@@ -101,7 +108,5 @@ def tag(
             )
         else:
             what = "text" if run and open_run(run).traits.labels_texts else "occurrence"
-            terminal.show(
-                f"{out.rstrip('/')}/labels has {amount(result.rows, what)} "
-                f"from {amount(result.read.documents, 'document')}"
-            )
+            place = out if is_file else f"{out.rstrip('/')}/labels"
+            terminal.show(f"{place} has {amount(result.rows, what)} from {amount(result.read.documents, 'document')}")

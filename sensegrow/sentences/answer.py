@@ -1,9 +1,7 @@
 """The commands `sentences predict` and `sentences evaluate`."""
 
 import dataclasses
-import json as json_format
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,16 +9,11 @@ from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import amount, amount_is
 from sensegrow.commands import options
+from sensegrow.commands.evaluate import FORMATS
 from sensegrow.sentences import options as shared
 
 if TYPE_CHECKING:
     from sensegrow.bootstrap.tasks.sentences.scores import LabelScores, SimilarityScores
-
-
-def write_lines(path: str, rows: Iterable[dict[str, Any]]) -> None:
-    from sensegrow.bootstrap.storage import files
-
-    files.write(path, "".join(json_format.dumps(row) + "\n" for row in rows).encode())
 
 
 def predict(
@@ -31,7 +24,7 @@ def predict(
     text: Annotated[
         list[str] | None, Option("--text", metavar="TEXT", help="Answer for this text; give it twice for a pair.")
     ] = None,
-    out: Annotated[str | None, Option(metavar="FILE", help="Write the rows with their answers as JSON Lines.")] = None,
+    out: Annotated[str | None, Option(metavar="FILE", help=f"Write the rows with their answers. {FORMATS}")] = None,
     json: options.Json = False,
     wordnet: options.WordNetPath = None,
     offline: options.Offline = False,
@@ -42,10 +35,12 @@ def predict(
     from sensegrow.bootstrap.corpus.documents import encodable
     from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
     from sensegrow.bootstrap.tasks.sentences.tables import Items, read_unlabelled, text_columns
+    from sensegrow.table_files import TableFile
 
     if (table is None) == (not text):
         raise InputError('give either a table, or --text "..."')
     shared.check_not_input("--out", out, model, table)
+    out_file = None if out is None else TableFile("--out", out)
     opened = SentenceModel.open(model)
     columns = text_columns(opened.task.name)
     if table is not None:
@@ -64,8 +59,9 @@ def predict(
         name | dict(zip(columns, texts, strict=True)) | answer
         for name, answer, *texts in zip(ids, answers, *items.sides, strict=True)
     ]
-    if out is not None:
-        write_lines(out, rows)
+    if out_file is not None:
+        id_column = ["id"] if any(ids) else []
+        out_file.write_rows(rows, [*id_column, *columns, *answers[0]])
         terminal.show_json({"rows": len(rows)}) if json else terminal.show(f"{amount_is(len(rows), 'row')} in {out}")
     elif json:
         for row in rows:
@@ -104,7 +100,7 @@ def evaluate(
     model: shared.ModelFolder,
     gold: Annotated[str, Argument(metavar="GOLD", help="A table like the one that it was trained on.")],
     predictions: Annotated[
-        str | None, Option(metavar="FILE", help="Write each label or score as JSON Lines, in the gold file's order.")
+        str | None, Option(metavar="FILE", help=f"Write each label or score, in order. {FORMATS}")
     ] = None,
     json: options.Json = False,
     wordnet: options.WordNetPath = None,
@@ -114,10 +110,13 @@ def evaluate(
     """Score a model against gold: accuracy and F1, or Pearson and Spearman."""
     from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
     from sensegrow.bootstrap.tasks.sentences.scores import answer_gold, score_answers
+    from sensegrow.table_files import TableFile
 
     shared.check_not_input("--predictions", predictions, model, gold)
+    predictions_file = None if predictions is None else TableFile("--predictions", predictions)
     answers, targets = answer_gold(SentenceModel.open(model), gold, terminal.TerminalReporter())
-    if predictions is not None:
-        write_lines(predictions, answers.rows())
+    if predictions_file is not None:
+        rows = answers.rows()
+        predictions_file.write_rows(rows, list(rows[0]))
     scores = score_answers(answers, targets)
     terminal.show_json(dataclasses.asdict(scores)) if json else _show(scores)

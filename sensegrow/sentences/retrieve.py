@@ -8,9 +8,9 @@ from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import amount, amount_is
 from sensegrow.commands import options
+from sensegrow.commands.evaluate import FORMATS
 from sensegrow.config import split
 from sensegrow.sentences import options as shared
-from sensegrow.sentences.answer import write_lines
 
 Queries = Annotated[str | None, Option(metavar="FILE", help="A table of queries, with text and _id or id.")]
 _SHOWN = 110  # characters of a text
@@ -79,7 +79,7 @@ def search(
     ] = None,
     method: Annotated[str, Option(metavar="bm25|dense|hybrid", help="How to score the texts.")] = "hybrid",
     top_k: Annotated[int, Option(metavar="K", min=1, help="Results for each query.")] = 10,
-    out: Annotated[str | None, Option(metavar="FILE", help="Write the results as JSON Lines.")] = None,
+    out: Annotated[str | None, Option(metavar="FILE", help=f"Write the results. {FORMATS}")] = None,
     json: options.Json = False,
     wordnet: options.WordNetPath = None,
     offline: options.Offline = False,
@@ -89,6 +89,7 @@ def search(
     from sensegrow.bootstrap.corpus.documents import encodable
     from sensegrow.bootstrap.tasks.sentences.retrieval.index import METHODS, Retriever
     from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import DEPTH, Query, read_queries, score_rankings
+    from sensegrow.table_files import TableFile
 
     has_query = bool(query and query.strip())
     if has_query == (queries is not None) or (qrels is not None and queries is None):
@@ -96,6 +97,7 @@ def search(
     if method not in METHODS:
         raise InputError(f"--method {method}: must be one of {', '.join(METHODS)}")
     shared.check_not_input("--out", out, folder, queries, qrels)
+    out_file = None if out is None else TableFile("--out", out)
     retriever, reporter = Retriever.open(folder), terminal.TerminalReporter(verbose=True)
     one = Query("1", encodable(query or ""), {})
     asked, texts = [one] if queries is None else read_queries(queries, qrels), retriever.collection
@@ -107,8 +109,8 @@ def search(
         for each, found in zip(asked, rankings, strict=True)
         for rank, (row, score) in enumerate(zip(found.rows[:top_k].tolist(), found.scores.tolist(), strict=False), 1)
     ]
-    if out is not None:
-        write_lines(out, rows)
+    if out_file is not None:
+        out_file.write_rows(rows, ["query_id", "rank", "score", "id", "source", "text"])
     if qrels is not None:
         if absent := {name for each in asked for name in each.grades} - set(texts.id.to_pylist()):
             reporter.warn(

@@ -1,0 +1,146 @@
+"""Write rows to a file, in the format that its suffix names."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.corpus.records import file_ending, named_format
+from sensegrow.bootstrap.export.tables import csv_blocks, jsonl_blocks
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage.sheets import csv_bytes
+
+# Each of these formats may be a series of compressed blocks.
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    "gz": partial(gzip.compress, mtime=0),
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": partial(pa.compress, codec="zstd", asbytes=True),
+    "zstd": partial(pa.compress, codec="zstd", asbytes=True),
+}
+# JSON Lines under one of these names would mislead its reader.
+_OTHER_FORMATS = ("xls", "xlsm", "ods", "arrow", "feather", "avro", "orc", "pkl", "sqlite", "xml", "html", "zip")
+_SHEET_ROWS = 1_048_576  # Excel's limits
+_CELL_CHARACTERS = 32_767
+
+
+def _json_lines(tables: Iterable[pa.Table]) -> Iterator[bytes]:
+    yield b""  # a compressed file of no rows is still an archive
+    yield from jsonl_blocks(tables)
+
+
+def _json_array(tables: Iterable[pa.Table]) -> Iterator[bytes]:
+    yield b"["
+    separator = b"\n"
+    for lines in filter(None, jsonl_blocks(tables)):
+        yield separator + b",\n".join(lines.splitlines())
+        separator = b",\n"
+    yield b"\n]\n"
+
+
+def _csv(tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
+    if "start" in schema.names:  # labels, whose offsets move where a text is escaped
+        yield from csv_blocks(tables)
+        return
+    yield csv_bytes([schema.names])
+    for table in tables:
+        yield csv_bytes(list(row.values()) for row in table.to_pylist())
+
+
+def _with_tabs(csv_block: bytes) -> bytes:
+    """Whole rows of CSV as TSV."""
+    rows = csv.reader(io.StringIO(csv_block.decode(), newline=""))
+    sink = io.StringIO()
+    csv.writer(sink, delimiter="\t").writerows(rows)
+    return sink.getvalue().encode()
+
+
+def _parquet(tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
+    sink = pa.BufferOutputStream()
+    with pq.ParquetWriter(sink, schema, compression="zstd") as writer:
+        for table in tables:
+            writer.write_table(table)
+    yield sink.getvalue().to_pybytes()
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """A file to write rows to. A name whose suffix is of no format gets JSON Lines."""
+
+    option: str  # that named it
+    path: str
+
+    def __post_init__(self) -> None:
+        is_packed_twice = self._compress is not None and named_format(self.path) in ("parquet", "xlsx")
+        if is_packed_twice or ("." in self.path and file_ending(self.path) in _OTHER_FORMATS):
+            raise InputError(
+                f"{self.option} {self.path}: this format is not written; "
+                "end the name in .jsonl, .json, .csv, .tsv, .parquet or .xlsx"
+            )
+
+    @property
+    def _compress(self) -> Callable[[bytes], bytes] | None:
+        return _COMPRESSORS.get(self.path.lower().rpartition(".")[2])
+
+    def write_rows(self, rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
+        """Write these columns of some dictionaries. A missing key is an empty cell."""
+        table = pa.table({name: [row.get(name) for row in rows] for name in columns})
+        self.write_tables(lambda: [table], table.schema)
+
+    def write_tables(self, read_tables: Callable[[], Iterable[pa.Table]], schema: pa.Schema) -> None:
+        """Write one or more tables of this schema. They are read anew if the store fails."""
+
+        def blocks() -> Iterable[bytes]:
+            plain = self._blocks(read_tables(), schema)
+            return plain if self._compress is None else map(self._compress, plain)
+
+        files.write_blocks(self.path, blocks)
+
+    def _blocks(self, tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
+        match named_format(self.path):
+            case "csv":
+                return _csv(tables, schema)
+            case "tsv":
+                return map(_with_tabs, _csv(tables, schema))
+            case "parquet":
+                return _parquet(tables, schema)
+            case "xlsx":
+                return self._workbook(tables, schema)
+            case "json" if file_ending(self.path) == "json":
+                return _json_array(tables)
+            case _:
+                return _json_lines(tables)
+
+    def _workbook(self, tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
+        import openpyxl  # slow to import
+        from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, TYPE_STRING
+
+        def refusal(problem: str) -> InputError:
+            return InputError(f"{self.option} {self.path}: a workbook cannot hold {problem}; use .csv or .parquet")
+
+        book = openpyxl.Workbook()
+        sheet = book.active
+        sheet.append(schema.names)
+        rows = (row for table in tables for row in table.to_pylist())
+        for number, row in enumerate(rows, 2):
+            if number > _SHEET_ROWS:
+                raise refusal(f"more than {_SHEET_ROWS:,} rows")
+            for column, value in enumerate(row.values(), 1):
+                if not isinstance(value, str):
+                    sheet.cell(number, column, value)
+                    continue
+                if len(value) > _CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(value):
+                    raise refusal(f"row {number}, which has control codes or over {_CELL_CHARACTERS:,} characters")
+                sheet.cell(number, column, value).data_type = TYPE_STRING  # and never a formula
+        sink = io.BytesIO()
+        book.save(sink)
+        yield sink.getvalue()

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Collection, Iterator
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sensegrow.bootstrap.core.errors import SensegrowError
@@ -69,12 +70,26 @@ def as_text(value: Any) -> str | None:
     """A value of any type as a string that can be stored. JSON can spell half a surrogate pair, which cannot."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
     if not isinstance(value, str):
         plain = isinstance(value, dict | list | int | float)
         value = json.dumps(_whole_number(value), ensure_ascii=False, default=str) if plain else str(value)
     return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+
+
+def decoded(value: Any, errors: str = "strict") -> Any:
+    """The value with its bytes as UTF-8 text, also inside lists and dictionaries."""
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors=errors)
+    if isinstance(value, list | tuple):
+        return [decoded(item, errors) for item in value]
+    if isinstance(value, dict):
+        return {name: decoded(item, errors) for name, item in value.items()}
+    return value
+
+
+def undecodable(column: str) -> str:
+    """What to say of a row whose bytes `decoded` refuses."""
+    return f'the column "{column}" has bytes that are not UTF-8; decode them, and give the text'
 
 
 def _too_deep(value: Any) -> bool:
@@ -146,17 +161,32 @@ def text_records(
     return delimited_records(lines(itertools.chain([start], rest)), wanted, kind == "tsv", report)
 
 
-def _parquet(file: OpenFile, columns: Collection[str] | None) -> Iterator[Record]:
+def _holds_bytes(kind: pa.DataType) -> bool:
+    return "binary" in str(kind)  # which names each kind of bytes, at any depth
+
+
+def _parquet(file: OpenFile, columns: Collection[str], only_wanted: bool, report: Report) -> Iterator[Record]:
+    """The records, with bytes as text. Bytes that are not UTF-8 are a loss in the wanted `columns` alone."""
     table = pq.ParquetFile(file, pre_buffer=False)
     groups = (table.metadata.row_group(number) for number in range(table.num_row_groups))
     if sum(group.total_byte_size for group in groups) > max(limits.EXPANDED, limits.EXPANSION * file.size):
         raise Unreadable(f"it expands more than {limits.EXPANSION} times, which text does not")
     names = table.schema_arrow.names
-    wanted = [{each, each.partition(".")[0]} for each in columns or ()]  # a path starts at a column
-    if wanted and wanted[0] & set(map(column_name, names)):
-        names = [name for name in names if any(column_name(name) in each for each in wanted)]
+    wanted = [{each, each.partition(".")[0]} for each in columns]  # a path starts at a column
+    wanted_names = [name for name in names if any(column_name(name) in paths for paths in wanted)]
+    if only_wanted and wanted[0] & set(map(column_name, names)):
+        names = wanted_names
     batches = table.iter_batches(256, columns=names, use_threads=False)
-    yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
+    binary = [field.name for field in table.schema_arrow if field.name in names and _holds_bytes(field.type)]
+    for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
+        for name in binary:
+            try:
+                record[name] = decoded(record[name])
+            except UnicodeDecodeError:
+                if name in wanted_names:
+                    report(number, undecodable(name), True)
+                record[name] = decoded(record[name], "replace")
+        yield number, record
 
 
 def _whole_number(cell: Any) -> Any:
@@ -190,7 +220,7 @@ def binary_records(
     with files.open_file(path) as file:
         try:
             if kind == "parquet":
-                yield from _parquet(file, wanted if only_wanted else None)
+                yield from _parquet(file, wanted, only_wanted, report)
             else:
                 yield from _workbook(file, wanted, report)
         except (Unreadable, SensegrowError, MemoryError):

@@ -26,6 +26,7 @@ from sensegrow.bootstrap.storage.sheets import record_as_meant
 
 # A row that names one of these is the header.
 _COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id", "label", "regex")
+TEXT_COLUMNS = (*_COLUMNS, "text_b")  # bytes in these must be text; in another column they may be a picture
 _POS_SPELLINGS = {"s": 2, "adj": 2, "adv": 3} | {
     name: pos for names in (POS, POS_NAMES) for pos, name in enumerate(names)
 }

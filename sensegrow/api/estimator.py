@@ -1,9 +1,10 @@
 """Sentence classes as a scikit-learn estimator."""
 
+import contextlib
 import dataclasses
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path as LocalPath
 from typing import Any, Self
 
@@ -11,16 +12,15 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sensegrow.api import frames
-from sensegrow.api.frames import Path, Table
+from sensegrow.api.estimator_labels import as_given, check_labels, declared_labels, labels_of_y
+from sensegrow.api.frames import Frame, Path, Records, Table
 from sensegrow.api.keywords import Head
+from sensegrow.api.private_folders import private_folder
 from sensegrow.api.sentences import SentenceRun, grow_sentences
 from sensegrow.api.texts import texts_of
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-from sensegrow.bootstrap.tasks.sentences.tables import folded
 
 
 class _Packed:
@@ -41,12 +41,23 @@ class _Packed:
         return _Packed, (self._model, self.contents(self._model))
 
 
-def _is_unlabelled(label: Any) -> bool:
-    return label is None or label == -1 or label != label  # the last is NaN
+class _InvalidInput(InputError, ValueError):
+    """Bad input to the estimator, for which scikit-learn's users expect a `ValueError`."""
 
 
-def _key(label: Any) -> str:
-    return folded(str(int(label) if isinstance(label, float) and label.is_integer() else label))
+@contextlib.contextmanager
+def _as_value_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise _InvalidInput(str(error)) from None
+
+
+def _texts(X: Any) -> list[str]:
+    try:
+        return texts_of(X, "SentenceClassifier").strings
+    except TypeError as error:
+        raise InputError(str(error)) from None
 
 
 class SentenceClassifier(ClassifierMixin, BaseEstimator):
@@ -68,36 +79,49 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
         min_confidence: float | None = None,
         workers: int | None = None,
     ) -> None:
-        self.classes, self.encoder, self.rules, self.model = classes, encoder, rules, model
-        self.rounds, self.top_k, self.min_confidence, self.workers = rounds, top_k, min_confidence, workers
+        self.classes = classes
+        self.encoder = encoder
+        self.rules = rules
+        self.model = model
+        self.rounds = rounds
+        self.top_k = top_k
+        self.min_confidence = min_confidence
+        self.workers = workers
 
-    def fit(self, X: Iterable[str], y: Iterable[Any] | None = None) -> Self:
-        texts = texts_of(X)[0]
-        labels = [None] * len(texts) if y is None else frames.values_of(y)
-        if len(labels) != len(texts):
-            raise InputError(
-                f"X has {amount(len(texts), 'text')} and y {amount(len(labels), 'label')}; give None or -1 for no label"
-            )
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        tags.target_tags.required = self.classes is None
+        return tags
+
+    @_as_value_errors()
+    def fit(self, X: Iterable[str] | Frame | Records, y: Iterable[Any] | None = None) -> Self:
+        texts = _texts(X)
+        labels = labels_of_y(y, len(texts))
+        check_labels(labels, self.classes, y)
+        # An unlabelled text gets an empty row, so that an error's row number is the text's.
         seeds = [
-            {"text": text, "label": label}
-            for text, label in zip(texts, labels, strict=True)
-            if not _is_unlabelled(label)
+            {} if label is None else {"text": text, "label": label} for text, label in zip(texts, labels, strict=True)
         ]
-        options = self.get_params() | {"seeds": seeds or None, "unit": "document", "quiet": True}
-        with tempfile.TemporaryDirectory() as folder:
+        options = self.get_params() | {"seeds": seeds if any(seeds) else None, "unit": "document", "quiet": True}
+        folder = tempfile.mkdtemp(prefix="sensegrow-")
+        with private_folder(folder):
             grown = grow_sentences({"text": texts}, os.path.join(folder, "run"), **options)
-            self.model_ = _Packed(model := SentenceModel.open(grown.path), _Packed.contents(model))
-        written = [*(self.classes if isinstance(self.classes, dict) else ()), *(each["label"] for each in seeds)]
-        as_given = {_key(label): label for label in written}
-        own = np.array([as_given.get(_key(name), name) for name in grown.classes])
-        self.classes_, self._order = np.sort(own), np.argsort(own)
+            model = SentenceModel.open(grown.path)
+            self.model_ = _Packed(model, _Packed.contents(model))
+        classes = as_given(grown.classes, [*declared_labels(self.classes), *labels])
+        self._order = np.argsort(classes.astype(str) if classes.dtype == object else classes)
+        self.classes_ = classes[self._order]
         return self
 
-    def predict_proba(self, X: Iterable[str]) -> Array:
+    @_as_value_errors()
+    def predict_proba(self, X: Iterable[str] | Frame | Records) -> Array:
         check_is_fitted(self)
-        chances = [list(each.probabilities.values()) for each in self.model_.run.predict(texts_of(X)[0])]
+        predictions = self.model_.run.predict(_texts(X))
+        chances = [list(prediction.probabilities.values()) for prediction in predictions]
         return np.reshape(chances, (-1, len(self.classes_)))[:, self._order]
 
-    def predict(self, X: Iterable[str]) -> Array:
+    def predict(self, X: Iterable[str] | Frame | Records) -> Array:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]

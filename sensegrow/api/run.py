@@ -8,7 +8,7 @@ from typing import Any, Literal, overload
 import pyarrow as pa
 
 from sensegrow.api import display, frames, progress, stored, texts
-from sensegrow.api.frames import Frame, Path, Table
+from sensegrow.api.frames import Frame, Path, Records, Table
 from sensegrow.api.keywords import Device, text_of
 from sensegrow.api.labelling import Explained, Labeller, Sense, senses_of
 from sensegrow.api.labels import Label, TaggedText, TaggedTexts
@@ -61,8 +61,8 @@ class Run:
         return tagged
 
     def _tag_tokens(self, given: Any, floor: float) -> list[Label | None] | list[list[Label | None]]:
-        items = [given] if isinstance(given, str) else frames.values_of(given)
-        is_one = not isinstance(given, str) and all(isinstance(each, str) for each in items)
+        items = texts.tokens_of(given)
+        is_one = all(isinstance(item, str) for item in items)
         sentences = [items] if is_one else items
         found = list(map(texts.by_token, sentences, self._tag(list(map(texts.joined, sentences)), floor, None)))
         return found[0] if is_one else found
@@ -73,7 +73,11 @@ class Run:
     ) -> TaggedText: ...
     @overload
     def tag(
-        self, text: Iterable[str] | Frame, min_confidence: float = 0.0, *, spans: Iterable[Iterable[Span]] | None = None
+        self,
+        text: Iterable[str] | Frame | Records,
+        min_confidence: float = 0.0,
+        *,
+        spans: Iterable[Iterable[Span]] | None = None,
     ) -> TaggedTexts: ...
     @overload
     def tag(self, text: Sequence[str], min_confidence: float = 0.0, *, tokens: Literal[True]) -> list[Label | None]: ...
@@ -94,10 +98,11 @@ class Run:
             return self._tag_tokens(text, min_confidence)
         if isinstance(text, str):
             return self._tag([text], min_confidence, None if spans is None else [spans])[0]
-        own, index = texts.texts_of(text)
-        if isinstance(text, list | tuple) and texts.look_like_tokens(own):
+        given = texts.texts_of(text, "tag")
+        if isinstance(text, list | tuple) and not frames.is_table(text) and texts.look_like_tokens(given.strings):
             Reporter().warn("each of these strings is tagged as a text of its own; if they are tokens, add tokens=True")
-        return TaggedTexts(self._tag(own, min_confidence, None if spans is None else frames.values_of(spans)), index)
+        tagged = self._tag(given.strings, min_confidence, None if spans is None else frames.values_of(spans))
+        return TaggedTexts(tagged, given.index)
 
     def explain(self, text: str) -> list[Explained]:
         """What each word, rule and prior adds to each decision, as `tag --explain` shows it."""

@@ -6,13 +6,13 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 import pyarrow as pa
 
 from sensegrow.api import display, frames, progress, stored
-from sensegrow.api.frames import Corpus, Frame, Path, Table
+from sensegrow.api.frames import Corpus, Frame, Path, Records, Table
 from sensegrow.api.growing import teaching
 from sensegrow.api.keywords import (
     Classifying,
@@ -24,18 +24,18 @@ from sensegrow.api.keywords import (
     require_known,
     text_of,
 )
-from sensegrow.api.spooling import corpus_files, kept_in_run, paths_of, table_file
+from sensegrow.api.spooling import corpus_files, kept_in_run, table_file
+from sensegrow.api.texts import items_of
 from sensegrow.bootstrap.core.arrays import Array, softmax
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.corpus.documents import encodable
 from sensegrow.bootstrap.learners.calibration import probabilities
 from sensegrow.bootstrap.run.findings import WeakSpot
 from sensegrow.bootstrap.tasks.sentences.folder import is_run_of_texts
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.scores import LabelScores, SimilarityScores, answer_gold, score_answers
-from sensegrow.bootstrap.tasks.sentences.tables import Items, text_columns
+from sensegrow.bootstrap.tasks.sentences.tables import Items
 from sensegrow.config import split
 from sensegrow.rules.teachers import Ask
 from sensegrow.sentences.representing import Representing
@@ -52,23 +52,6 @@ class Prediction:
     confidence: float | None = None
     probabilities: dict[str, float] = dataclasses.field(default_factory=dict)
     score: float | None = None
-
-
-def _items(given: Any, task: str) -> Items:
-    names = text_columns(task)
-    if frames.is_frame(given):
-        if not (columns := frames.columns_of(given, "predict")).keys() >= set(names):
-            raise InputError(f"the table needs {' and '.join(names)}; it has {', '.join(columns)}")
-        rows = list(zip(*(frames.values_of(columns[name]) for name in names), strict=True))
-    else:
-        rows = [tuple(each) if isinstance(each, list | tuple) else (each,) for each in frames.values_of(given)]
-    for number, row in enumerate(rows):
-        if len(row) != len(names) or not all(isinstance(each, str) for each in row):
-            wanted = "a string" if len(names) == 1 else "a pair of strings"
-            raise InputError(
-                f"item {number} is {row[0] if len(row) == 1 else row!r:.60}; for {task}, each must be {wanted}"
-            )
-    return Items(tuple([encodable(row[side]) for row in rows] for side in range(len(names))))
 
 
 class SentenceRun:
@@ -90,11 +73,10 @@ class SentenceRun:
     def _score(self) -> Callable[[Items], Array]:
         return self._model.scorer(cores())
 
-    def predict(self, texts: Iterable[str] | Iterable[tuple[str, str]] | Frame) -> list[Prediction]:
+    def predict(self, texts: Iterable[str] | Iterable[tuple[str, str]] | Frame | Records) -> list[Prediction]:
         """A prediction for each text or pair: of a list, a column, or a table with `text` or `text_a` and `text_b`."""
-        if isinstance(texts, str):
-            raise TypeError("predict takes many texts; put this one in a list")
-        if not len(items := _items(texts, self.task)):
+        items = items_of(texts, self.task)
+        if not len(items):
             return []
         answers = self._model.decided(scores := self._score(items))
         if answers.confidence is None:
@@ -196,7 +178,7 @@ def train_sentences(
     representation: Sequence[Representation] | None = None,
     positive: str | None = None,
     dev: Table | None = None,
-    corpus: Path | Iterable[Path] = (),
+    corpus: Corpus = (),
     minutes: float | None = None,
     random_seed: int = 0,
     wordnet: Path | None = None,
@@ -207,21 +189,16 @@ def train_sentences(
     """Train on labelled texts or pairs, as `sensegrow sentences train` does."""
     require_known(reading, Reading, "train_sentences()")
     held_out = contextlib.nullcontext() if dev is None else table_file(dev, "dev", frames.label_rows)
-    with table_file(table, "train", frames.label_rows) as path, held_out as dev_path:
+    given = as_settings(reading, "train_sentences()")
+    with (
+        table_file(table, "train", frames.label_rows) as path,
+        held_out as dev_path,
+        corpus_files(corpus, given, os.fspath(out)) as paths,
+    ):
         representing = Representing(
             text_of(encoder), text_of(run), text_of(network), names_of(representation), text_of(wordnet), offline
         )
-        training = Training(
-            task,
-            model,
-            representing,
-            positive,
-            dev_path,
-            paths_of(corpus),
-            as_settings(reading, "train_sentences()"),
-            minutes,
-            random_seed,
-        )
+        training = Training(task, model, representing, positive, dev_path, paths, given, minutes, random_seed)
         with (reporter := progress.reporter(quiet)).stage("Training", None):
             training.write(path, os.fspath(out), reporter)
     return load_sentences(out)

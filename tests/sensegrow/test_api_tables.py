@@ -3,6 +3,7 @@
 import json
 import logging
 import pickle
+from pathlib import Path
 
 import datasets
 import pandas as pd
@@ -51,7 +52,9 @@ def test_every_kind_of_table_grows_what_its_file_does(cli, demo_data, demo_recor
         )
         == expected
     )
-    assert not list((cache_folder() / "tables").rglob("*.jsonl"))
+    (spooled,) = json.loads((tmp_path / "pandas" / "manifest.json").read_text())["inputs"]
+    assert Path(spooled["path"]).is_relative_to(cache_folder())
+    assert not Path(spooled["path"]).parent.exists()
     again = cli("grow", "--out", tmp_path / "pandas", "--json")
     assert (again.rows()[0]["changed"], again.err) == (False, "")
     with pytest.raises(sensegrow.InputError, match="row 1"):

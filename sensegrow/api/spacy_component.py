@@ -4,14 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span, Token
+from spacy.tokens import Doc
 from spacy.util import minibatch
 
 from sensegrow.api.labels import Label
 from sensegrow.api.run import load
-
-_GROUP = "senses"
-_EXTENSIONS = {"sense": "sense", "sense_confidence": "confidence", "sense_definition": "definition"}
+from sensegrow.api.spacy_spans import Mark, register_extensions, set_senses
 
 
 class SenseComponent:
@@ -20,22 +18,18 @@ class SenseComponent:
     def __init__(self, run: str | None, min_confidence: float, trust_rules: bool, encoder: bool) -> None:
         self._run, self._floor = load(run, trust_rules=trust_rules, encoder=encoder), min_confidence
         self._arguments = run, min_confidence, trust_rules, encoder
-        for name in _EXTENSIONS:
-            Token.set_extension(name, default=None, force=True)
-            Span.set_extension(name, default=None, force=True)
+        register_extensions()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SenseComponent, self._arguments
 
     def _annotated(self, doc: Doc, labels: Sequence[Label]) -> Doc:
-        spans = []
-        for label in labels:
-            if label.sense and (span := doc.char_span(label.start, label.end, label.sense, alignment_mode="expand")):
-                spans.append(span)
-                for own in (span, *span):
-                    for name, field in _EXTENSIONS.items():
-                        own._.set(name, getattr(label, field))
-        doc.spans[_GROUP] = spans
+        marks = [
+            Mark(label.start, label.end, label.sense, label.confidence, label.definition)
+            for label in labels
+            if label.sense
+        ]
+        set_senses(doc, marks)
         return doc
 
     def __call__(self, doc: Doc) -> Doc:

@@ -6,11 +6,15 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
+import urllib.error
+import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import settings
@@ -232,6 +236,44 @@ def hostile_run(cli, demo_data, demo_records, tmp_path_factory):
     return folder / "run"
 
 
+@dataclass
+class Served:
+    """A running `review`, as its page sees it."""
+
+    job: Background
+    address: str
+
+    def ask(self, path, action=None):
+        """The status of the answer, and its body."""
+        root, query = self.address.split("/?")
+        body = action and json.dumps(action).encode()
+        url = f"{root}{path}{'&' if '?' in path else '?'}{query}"
+        request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
+        try:
+            response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
+        except urllib.error.HTTPError as error:
+            response = error
+        with response:
+            is_json = response.headers.get_content_type() == "application/json"
+            return response.status, json.load(response) if is_json else response.read().decode()
+
+    def get(self, path):
+        status, answer = self.ask(path)
+        assert status == 200, answer
+        return answer
+
+    def act(self, action, **fields):
+        status, view = self.ask("/state", {"action": action, **fields})
+        assert status == 200, view
+        return view
+
+    def decide(self, choose=lambda view: view["item"]["sense"]):
+        """Answer the question, and give its item and the answer."""
+        view = self.get("/state")
+        self.act("decide", id=view["item"]["id"], sense=(sense := choose(view)))
+        return view["item"], sense
+
+
 @pytest.fixture
 def review(background):
     """Start `review`, and give the job and its address."""
@@ -243,3 +285,56 @@ def review(background):
         return job, line.split()[1]
 
     return start
+
+
+@pytest.fixture
+def serve(review):
+    return lambda run, *options: Served(*review(run, *options))
+
+
+@pytest.fixture(scope="session")
+def text_in():
+    """All that can be read out of a folder's files, by file. WordNet and the word vectors are passed over."""
+
+    def content(path):
+        if path.suffix == ".parquet":
+            return str(pq.read_table(path).to_pylist())
+        raw = path.read_bytes()
+        if not raw.startswith(b"ARROW1"):
+            return raw.decode(errors="replace")
+        table = pa.ipc.open_file(raw).read_all()
+        return str([column.to_pylist() for column in table.columns if "string" in str(column.type)])
+
+    def read(folder):
+        paths = (path for path in folder.rglob("*") if path.is_file() and path.stat().st_size < 2_000_000)
+        return {str(path.relative_to(folder)): content(path) for path in paths}
+
+    return read
+
+
+@pytest.fixture
+def stream_until(cli):
+    """Run `stream` in this process until a condition holds."""
+
+    def run(condition, *arguments):
+        ended = threading.Event()
+
+        def watch():
+            deadline = time.monotonic() + 240
+            while not ended.wait(0.05):
+                with contextlib.suppress(OSError, sensegrow.SensegrowError):  # the stream is changing the files
+                    if time.monotonic() > deadline or (signal.getsignal(signal.SIGTERM) != before and condition()):
+                        return signal.raise_signal(signal.SIGTERM)
+
+        before = signal.getsignal(signal.SIGTERM)
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        try:
+            result = cli("stream", *arguments, "--poll", 0.05, "--workers", 1)
+        finally:
+            ended.set()
+            watcher.join()
+        assert result.status == 0, result.err
+        assert condition()
+
+    return run

@@ -22,7 +22,7 @@ from sensegrow.transforms.stages.plumbing import Each, read_receipts, write_rece
 def _locator(run: RunFolder, quotes: Sequence[Quote]) -> Locator:
     if not run.traits.labels_texts:
         return OccurrenceLocator.of(quotes, run.language)
-    return TextLocator.of(quotes, Units(Scheme.of(run.model()).unit, run.settings.corpus))
+    return TextLocator.of(quotes, Units(Scheme.of(run.model()).unit, run.settings.corpus, joins_windows=True))
 
 
 def _search(number: int, path: str, locator: Locator, receipts: str) -> None:

@@ -138,8 +138,9 @@ class Machine(RuleBasedStateMachine):
         places |= {path: str(self.server.get(path)) for path in ("/state", "/report", f"/lines?word={word}")}
         assert {place: mark for place, content in places.items() for mark in marks if mark in content} == {}
 
-    @initialize(replaces=st.booleans())
-    def first_intake(self, replaces):
+    @initialize(replaces=st.booleans(), pick=PICK)
+    def begin(self, replaces, pick):
+        """Start with files that share documents and texts, and with something of every kind stored about them."""
         self.replaces = replaces
         (self.folder / "in").mkdir(parents=True)
         option, table = TABLES[self.kind]
@@ -147,7 +148,8 @@ class Machine(RuleBasedStateMachine):
         (self.folder / "teacher.py").write_text(TEACHER)
         self.save("a.jsonl", [Record(str(number), self.new_text()) for number in range(4)])
         self.save("b.jsonl", [*self.files["a.jsonl"][:2], Record(None, self.new_text())])
-        self.save("stays.jsonl", [Record(f"s{number}", self.new_text()) for number in range(2)])
+        twins = [Record(f"twin{record.id}", record.text) for record in self.files["a.jsonl"][1:3]]
+        self.save("stays.jsonl", [Record(f"s{number}", self.new_text()) for number in range(2)] + twins)
         command = ["grow"] if self.kind == "senses" else ["sentences", "grow"]
         options = [option, self.folder / "table.csv", "--wordnet", self.tools["wordnet"], "--keep", "day"]
         options += ["--rounds", 1, "--min-confidence", 0.6 if self.kind == "senses" else 1]
@@ -155,6 +157,12 @@ class Machine(RuleBasedStateMachine):
         self.note_read()
         self.took_in(self.present())
         self.server = self.tools["serve"](self.run)
+        self.intake([], teacher=True)
+        self.review(["firm", "shore", "firm"])
+        if self.kind == "classes":
+            self.sheet([pick, pick + 1, pick + 2], "shore", moves_it_away=False)
+        self.save("c.jsonl", [*self.files["a.jsonl"][::3], Record("c", self.new_text())], day=1)
+        self.stream([], learns=False)
 
     def change_files(self, name, how, pick):
         old = self.files.get(name, ())
@@ -187,7 +195,7 @@ class Machine(RuleBasedStateMachine):
     def intake(self, changes, teacher):
         for change in changes:
             self.change_files(*change)
-        self.grow(*["--teacher", self.folder / "teacher.py", "--teacher-budget", 4] * teacher)
+        self.grow(*["--teacher", self.folder / "teacher.py", "--teacher-budget", 6] * teacher)
         assert self.answered.keys() <= {own["item"]["text"] for own in self.stored("answers")}
         self.note_answers()
 
@@ -302,8 +310,13 @@ class Machine(RuleBasedStateMachine):
         self.check_nothing_forgotten_is_left()
 
     def teardown(self):
+        """Whatever the history, end by forgetting the first file and growing on."""
         if self.server:
-            self.server.job.stop()
+            try:
+                self.forget(0, by_backup=False)
+                self.grow()
+            finally:
+                self.server.job.stop()
 
 
 @pytest.mark.parametrize("kind", ["senses", "classes"])
@@ -314,7 +327,7 @@ def test_forget_removes_its_text_and_nothing_else(kind, cli, serve, text_in, str
     folders = (tmp_path / str(number) for number in itertools.count())
     quick = settings(
         max_examples=int(os.environ.get("SENSEGROW_MACHINE_RUNS", 4)),
-        stateful_step_count=14,
+        stateful_step_count=10,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )

@@ -76,6 +76,7 @@ def test_only_its_own_page_is_answered(review, run):
 
     def ask(method, path, body=None, **headers):
         connection = http.client.HTTPConnection(urlsplit(address).netloc)
+        path += f"{'&' if '?' in path else '?'}{urlsplit(address).query}"
         connection.request(method, path, body, {name.replace("_", "-"): value for name, value in headers.items()})
         response = connection.getresponse()
         return response.status, response.read()
@@ -106,7 +107,7 @@ def test_only_its_own_page_is_answered(review, run):
     assert ask("POST", "/state", body.replace(item["sense"], "absent"), **as_json)[0] == 409
     assert ask("GET", "/../manifest.json")[0] == 404
     assert list(run.glob("review/*")) == []
-    assert [ask("POST", "/state", body, **as_json, Origin=address.rstrip("/"))[0] for _ in range(2)] == [200, 409]
+    assert [ask("POST", "/state", body, **as_json, Origin=address.split("/?")[0])[0] for _ in range(2)] == [200, 409]
     result = job.stop()
     assert (result.status, "Saved: 1 decision." in result.out) == (0, True)
 
@@ -173,3 +174,101 @@ def test_each_audit_keeps_its_result_beside_another_and_after_a_grow(cli, run):
     assert audits() == [([], False, 30, 30), (["crane"], False, of_word, of_word)]
     assert f"crane: {of_word} of {of_word} random rows are right" in (shown := cli("status", run).out)
     assert f"of the earlier labels of round {number}" in shown
+
+
+def test_nothing_is_served_without_the_token(review, run):
+    addresses = [urlsplit(review(run)[1]) for _ in range(2)]
+    own, other = (address.query for address in addresses)
+    assert own.startswith("token=")
+    assert len(own) > 32
+
+    def ask(method, path, query):
+        connection = http.client.HTTPConnection(addresses[0].netloc)
+        connection.request(method, f"{path}{query}", '{"action": "undo"}', {"Content-Type": "application/json"})
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+    paths = "/?", "/report?", "/state?", "/lines?word=crane.n&", "/decisions?", "/growth?", "/forgetting?"
+    for method, path in [*(("GET", path) for path in paths), ("POST", "/state?")]:
+        assert ask(method, path, own)[0] == 200
+        for query in ("", "token=", other, own[:-1], "token=%C3%A9"):
+            status, body = ask(method, path, query)
+            assert (status, own[6:-1] in body) == (403, False)
+
+
+def test_lines_that_a_person_picks_for_being_wrong_do_not_lower_the_confidence(cli, serve, run):
+    def confidence():
+        return cli("tag", "--run", run, "--text", "A python swallowed its prey.", "--json").rows()[0]["confidence"]
+
+    before, server = confidence(), serve(run, "--words", "bank,bass")
+    for line in server.get("/lines?word=bank.n&sense=money_bank")["items"]:
+        server.act("correct", word="bank.n", id=line["id"], sense="river_bank")
+    for _ in range(5):
+        server.decide(
+            lambda view: next(own["sense"] for own in view["choices"] if own["sense"] != view["item"]["sense"])
+        )
+    assert cli("grow", "--out", run).status == 0
+    assert confidence() == before
+    assert {json.loads(path.read_text())["drawn"] for path in run.glob("review/*")} == {"picked", "question"}
+
+
+def test_an_audit_notes_the_probability_of_its_draws(serve, run, labels):
+    serve(run, "--audit").decide()
+    (stored,) = (json.loads(path.read_text()) for path in run.glob("review/*"))
+    assert (stored["drawn"], stored["probability"]) == ("audit", 1 / len(labels()))
+
+
+def test_the_server_follows_a_grow_in_a_terminal(cli, serve, run, write):
+    server = serve(run)
+    first, _ = server.decide()
+    before, asked = server.get("/lines?word=crane.n")["total"], server.get("/state")["item"]
+    assert cli("grow", write("new.txt", "The crane lifted steel beams in Zanzibar."), "--out", run).status == 0
+    assert server.get("/lines?word=crane.n")["total"] > before
+    assert server.get("/lines?word=crane.n&text=Zanzibar")["total"] == 1
+    assert server.get("/lines?word=bank.n")["total"] > 0
+    assert server.act("decide", id=asked["id"], sense=asked["sense"])["decided"] == 2
+    assert [server.act("undo")["item"]["id"] for _ in range(2)] == [asked["id"], first["id"]]
+
+
+def test_two_servers_see_each_others_decisions(serve, run):
+    one, other = serve(run), serve(run)
+    view = other.get("/state")
+    item, sense = one.decide()
+    assert item == view["item"]
+    rival = next(own["sense"] for own in view["choices"] if own["sense"] != sense)
+    status, refusal = other.ask("/state", {"action": "decide", "id": item["id"], "sense": rival})
+    assert (status, f'as "{sense}"' in refusal["error"]) == (409, True)
+    assert (other.get("/state")["decided"], other.get("/state")["item"] == item) == (1, False)
+
+    line = one.get("/lines?word=crane.n&sense=crane_bird")["items"][-1]
+    correction = {"action": "correct", "word": "crane.n", "id": line["id"]}
+    assert one.ask("/state", correction | {"sense": "crane_bird"})[0] == 200
+    assert [other.ask("/state", correction | {"sense": "crane_machine"})[0] for _ in range(2)] == [409, 200]
+    assert one.ask("/state", {"action": "undo"})[0] == 409
+    assert one.get("/decisions") == {item["id"]: sense, line["id"]: "crane_machine"}
+    assert one.act("undo")["decided"] == 1
+
+
+def test_an_audit_compares_an_answer_with_the_label_that_it_shows(cli, serve, run):
+    server = serve(run, "--audit", "--words", "crane")
+    view = server.get("/state")
+    shown = view["item"]["sense"]
+    rival = next(own["sense"] for own in view["choices"] if own["sense"] != shown)
+    # The row was decided once before, when the model gave it the other sense.
+    earlier = {"item": view["item"] | {"sense": rival}, "sense": shown, "time": "2020-01-01T00:00:00"}
+    (run / "review").mkdir()
+    (run / f"review/{view['item']['id']}.json").write_text(json.dumps(earlier))
+    server = serve(run, "--audit", "--words", "crane")
+    server.decide(lambda _: rival)
+    audit = server.get("/state")["audit"]
+    assert (audit["judged"], audit["right"]) == (1, 0)
+
+
+def test_a_new_audit_does_not_hide_the_finished_one(cli, serve, run):
+    server = serve(run, "--audit")
+    for _ in range(12):
+        server.decide()
+    assert cli("grow", "--out", run).status == 0
+    server.decide()
+    shown = cli("status", run).out
+    assert shown.index("1 of 1 random rows") < shown.index("12 of 12 random rows")

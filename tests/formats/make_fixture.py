@@ -121,7 +121,8 @@ def make():
     Path("answers.json").write_text(json.dumps({line: output(line) for line in asked}, indent=1))
 
 
-if __name__ == "__main__":
+def write_archive(make):
+    """Call `make` in an empty folder, and pack that into the archive that the command line names."""
     archive = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as cache:
         os.chdir(folder)
@@ -129,3 +130,7 @@ if __name__ == "__main__":
         make()
         with tarfile.open(archive, "w:xz") as tar:
             tar.add(".", filter=lambda each: each.replace(uname="", gname="", deep=False))
+
+
+if __name__ == "__main__":
+    write_archive(make)

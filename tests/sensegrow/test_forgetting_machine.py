@@ -21,7 +21,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 from sensegrow.bootstrap.streaming.arrivals import Arrivals
 
-SENSES = {"firm": "The bank lends money and cash to {}.", "shore": "The muddy bank of the river is near {}."}
+SENSES = ["firm", "shore"]
+TEXTS = ["The bank lends money to {}.", "The bank is by {}.", "The muddy bank is near {}.", "We saw the bank at {}."]
 TABLES = {
     "senses": (
         "--inventory",
@@ -78,7 +79,7 @@ class Machine(RuleBasedStateMachine):
 
     def new_text(self):
         number = next(self.numbers)
-        return list(SENSES.values())[number % 2].format(f"zq{number}x")
+        return TEXTS[number % len(TEXTS)].format(f"zq{number}x")
 
     def save(self, name, records, day=0):
         self.files[name] = tuple(records)
@@ -161,6 +162,8 @@ class Machine(RuleBasedStateMachine):
         self.review(["firm", "shore", "firm"])
         if self.kind == "classes":
             self.sheet([pick, pick + 1, pick + 2], "shore", moves_it_away=False)
+        assert self.answered
+        assert self.decided
         self.save("c.jsonl", [*self.files["a.jsonl"][::3], Record("c", self.new_text())], day=1)
         self.stream([], learns=False)
 
@@ -210,7 +213,7 @@ class Machine(RuleBasedStateMachine):
             self.note_read()
         self.took_in(self.present())
 
-    @rule(senses=st.lists(st.sampled_from(list(SENSES)), min_size=1, max_size=3))
+    @rule(senses=st.lists(st.sampled_from(SENSES), min_size=1, max_size=3))
     def review(self, senses):
         for sense in senses:
             item = self.server.get("/state")["item"]
@@ -220,9 +223,7 @@ class Machine(RuleBasedStateMachine):
         self.check_decisions()
 
     @precondition(lambda self: self.kind == "classes")
-    @rule(
-        picks=st.lists(PICK, min_size=2, max_size=3), sense=st.sampled_from(list(SENSES)), moves_it_away=st.booleans()
-    )
+    @rule(picks=st.lists(PICK, min_size=2, max_size=3), sense=st.sampled_from(SENSES), moves_it_away=st.booleans())
     def sheet(self, picks, sense, moves_it_away):
         path = self.run / "review.csv"
         header, *rows = csv.reader(path.read_text("utf-8-sig").splitlines()) if path.exists() else [[]]

@@ -31,7 +31,7 @@ def _grown(bench: Bench, name: str, title: str, *options: object) -> Path:
     return run
 
 
-def _accuracy(bench: Bench, name: str, title: str, *options: object, least: float | None = None) -> float:
+def class_accuracy(bench: Bench, name: str, title: str, *options: object, least: float | None = None) -> float:
     run, gold = _grown(bench, name, title, *options), _file(bench, name, "test.jsonl")
     accuracy = 100 * json.loads(sensegrow("sentences", "evaluate", run, gold, "--json").output)["accuracy"]
     bench.figure(run.name, accuracy, least)
@@ -40,15 +40,15 @@ def _accuracy(bench: Bench, name: str, title: str, *options: object, least: floa
 
 def plain(bench: Bench) -> None:
     for name in _MUST:
-        _accuracy(bench, name, "no encoder", least=_accuracy(bench, name, "round 0", "--rounds", 0) + 3)
-    _accuracy(bench, "trec", "no encoder")
-    _accuracy(bench, "trec", "rules, no encoder", "--rules", _file(bench, "trec", "rules.csv"))
+        class_accuracy(bench, name, "no encoder", least=class_accuracy(bench, name, "round 0", "--rounds", 0) + 3)
+    class_accuracy(bench, "trec", "no encoder")
+    class_accuracy(bench, "trec", "rules, no encoder", "--rules", _file(bench, "trec", "rules.csv"))
 
 
 def encoder(bench: Bench) -> None:
     for name, least in _MUST.items():
-        _accuracy(bench, name, "MiniLM", "--encoder", _MINI_LM, least=least)
-    _accuracy(bench, "trec", "MiniLM", "--encoder", _MINI_LM)
+        class_accuracy(bench, name, "MiniLM", "--encoder", _MINI_LM, least=least)
+    class_accuracy(bench, "trec", "MiniLM", "--encoder", _MINI_LM)
 
 
 def snorkel(bench: Bench) -> None:
@@ -57,7 +57,7 @@ def snorkel(bench: Bench) -> None:
     from snorkel.labeling.model import LabelModel, MajorityLabelVoter
 
     rules_file = _file(bench, "trec", "rules.csv")
-    ours = _accuracy(bench, "trec", "rules, MiniLM", "--rules", rules_file, "--encoder", _MINI_LM)
+    ours = class_accuracy(bench, "trec", "rules, MiniLM", "--rules", rules_file, "--encoder", _MINI_LM)
     model = SentenceModel.open(str(bench.work / "trec, rules, MiniLM"))
     corpus, test = (read_records(_file(bench, "trec", f"{part}.jsonl")) for part in ("corpus", "test"))
     featuriser, labels = model.sources.featuriser(CLASSIFY), model.task.labels

@@ -43,7 +43,9 @@ _DECOYS = {
 }
 
 
-def _grow(bench: Bench, folder: str, name: str, *options: object, inventory: Path | str = "inventory.csv") -> Path:
+def grow_inventory(
+    bench: Bench, folder: str, name: str, *options: object, inventory: Path | str = "inventory.csv"
+) -> Path:
     data, run = bench.data / folder, bench.work / f"{folder}-{name}"
     sensegrow("grow", data / "corpus.jsonl", "--inventory", data / inventory, *options, "--out", run, "--quiet")
     return run
@@ -87,7 +89,9 @@ def four_words(bench: Bench) -> None:
         ("encoder", ENCODER, "inventory.csv", (81, 64, 62)),
         ("wordnet", (), "inventory-wordnet.csv", (None, None, None)),
     ):
-        scores = evaluate(test, "--run", run := _grow(bench, "four-words", name, *options, inventory=inventory))
+        scores = evaluate(
+            test, "--run", run := grow_inventory(bench, "four-words", name, *options, inventory=inventory)
+        )
         bench.figure(f"four-words, {name}: mean accuracy per word", 100 * scores["mean_accuracy_per_word"], least[0])
         bench.figure("    macro F1", 100 * scores["macro"]["f_beta"], least[1])
         bench.figure("    the student's macro F1", student(bench, run, test), least[2])
@@ -99,7 +103,7 @@ def four_words(bench: Bench) -> None:
 def acronyms(bench: Bench) -> None:
     test = bench.data / "acronyms/test.jsonl"
     for name, options, least in (("expansions", (), 64), ("encoder", ENCODER, 72)):
-        scores = evaluate(test, "--run", run := _grow(bench, "acronyms", name, *options))
+        scores = evaluate(test, "--run", run := grow_inventory(bench, "acronyms", name, *options))
         bench.figure(f"acronyms, {name}: accuracy", accuracy := 100 * scores["accuracy"], least)
         bench.figure(
             "    gain over round 0", accuracy - 100 * evaluate(test, "--run", run, "--round", 0)["accuracy"], 3
@@ -112,7 +116,7 @@ def senseval2(bench: Bench) -> None:
     gold, untuned = bench.data / "senseval2/gold.jsonl", bench.work / "senseval2-untuned.jsonl"
     untuned.write_text("".join(json.dumps(each) + "\n" for each in read_records(gold) if each["lemma"] >= "m"))
     for name, options in (("linked", ()), ("unlinked", ("--no-link",))):
-        scores = evaluate(gold, "--run", run := _grow(bench, "senseval2", name, *options))
+        scores = evaluate(gold, "--run", run := grow_inventory(bench, "senseval2", name, *options))
         bench.figure(
             f"senseval2, {name}: mean accuracy per word", accuracy := 100 * scores["mean_accuracy_per_word"], 48
         )
@@ -125,7 +129,7 @@ def senseval2(bench: Bench) -> None:
 
 def coarse(bench: Bench) -> None:
     test = bench.data / "coarse/test.jsonl"
-    scores = evaluate(test, "--run", run := _grow(bench, "coarse", "definitions"))
+    scores = evaluate(test, "--run", run := grow_inventory(bench, "coarse", "definitions"))
     bench.figure("coarse: mean accuracy per word", 100 * scores["mean_accuracy_per_word"])
     bench.figure("    macro F1", 100 * scores["macro"]["f_beta"])
     bench.figure("    the student's macro F1", student(bench, run, test))
@@ -147,7 +151,9 @@ def decoys(bench: Bench) -> None:
             writer.writerows(
                 {"lemma": word, "sense": "decoy", "definition": text} for word, text in definitions.items()
             )
-        labels = pq.read_table(_grow(bench, folder, "decoys", inventory=inventory.absolute()) / "labels").to_pylist()
+        labels = pq.read_table(
+            grow_inventory(bench, folder, "decoys", inventory=inventory.absolute()) / "labels"
+        ).to_pylist()
         rows = Counter(row["lemma"] for row in labels if row["sense"] == "decoy")
         counts += [rows[word] for word in definitions]
         for word, count in rows.items():
@@ -161,14 +167,16 @@ def seeds(bench: Bench) -> None:
         test, by_sense = bench.data / folder / "test.jsonl", defaultdict(list)
         for record in read_records(test.with_name("corpus-gold.jsonl")):
             by_sense[record["lemma"], record["sense"]].append(json.dumps(record) + "\n")
-        none = evaluate(test, "--run", _grow(bench, folder, "definitions"))
+        none = evaluate(test, "--run", grow_inventory(bench, folder, "definitions"))
         for count in (1, 3, 10):
             scores = []
             for draw in range(_DRAWS):
                 chooser, path = random.Random(draw), bench.work / f"{folder}-seeds-{count}-{draw}.jsonl"
                 drawn = (chooser.sample(lines, min(count, len(lines))) for lines in by_sense.values())
                 path.write_text("".join(line for lines in drawn for line in lines))
-                scores.append(evaluate(test, "--run", _grow(bench, folder, f"seeds-{count}-{draw}", "--seeds", path)))
+                scores.append(
+                    evaluate(test, "--run", grow_inventory(bench, folder, f"seeds-{count}-{draw}", "--seeds", path))
+                )
             accuracy = 100 * fmean(each["mean_accuracy_per_word"] for each in scores)
             bench.figure(f"{folder}, {count} seeds a sense: accuracy", accuracy, 100 * none["mean_accuracy_per_word"])
             macro = 100 * fmean(each["macro"]["f_beta"] for each in scores)
@@ -177,7 +185,7 @@ def seeds(bench: Bench) -> None:
 
 def recalibration(bench: Bench) -> None:
     data = bench.data / "acronyms"
-    run = _grow(bench, "acronyms", "dev", "--dev", data / "dev.jsonl")
+    run = grow_inventory(bench, "acronyms", "dev", "--dev", data / "dev.jsonl")
     scores = evaluate(data / "test.jsonl", "--run", run)
     bench.figure("acronyms with --dev: accuracy", 100 * scores["accuracy"])
     _judge_confidence(bench, scores, 0.1, 90)

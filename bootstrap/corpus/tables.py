@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS, POS_NAMES
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.columns import Columns
-from sensegrow.bootstrap.corpus.delimited import Record, column_name
+from sensegrow.bootstrap.corpus.delimited import Record, column_name, delimited_rows
 from sensegrow.bootstrap.corpus.limits import Unreadable
 from sensegrow.bootstrap.corpus.records import (
     as_text,
@@ -20,9 +20,9 @@ from sensegrow.bootstrap.corpus.records import (
     named_format,
     text_records,
 )
-from sensegrow.bootstrap.corpus.streams import Report, text_blocks
+from sensegrow.bootstrap.corpus.streams import Report, lines, text_blocks
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.sheets import record_as_meant
+from sensegrow.bootstrap.storage.sheets import as_meant, record_as_meant
 
 # A row that names one of these is the header.
 _COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id", "label", "regex")
@@ -104,6 +104,18 @@ def read_text(path: str) -> str:
     """A whole file that the user named."""
     with refusing(path, "line") as report:
         return "".join(text_blocks(path, None, report))
+
+
+def read_cells(path: str, wanted: Collection[str]) -> list[tuple[int, list[str]]]:
+    """The numbered rows of a CSV file that is to be written back: also its title, and the cells under no heading."""
+    with refusing(path, "row") as report:
+        rows = delimited_rows(lines(text_blocks(path, None, report)), wanted, False, report)
+        filled = [(number, cells) for number, cells in rows if "".join(cells).strip()]
+    return [
+        (number, list(map(as_meant, cells)))
+        for number, cells in filled
+        if not (number == 1 and cells[0].startswith("sep="))
+    ]
 
 
 def _records(path: str) -> Iterator[Record]:

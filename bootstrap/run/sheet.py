@@ -8,13 +8,12 @@ from functools import cached_property
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import hash_text
-from sensegrow.bootstrap.corpus.delimited import TITLE_ROWS, column_name, delimited_rows, header_place
-from sensegrow.bootstrap.corpus.streams import lines, text_blocks
-from sensegrow.bootstrap.corpus.tables import refusing
+from sensegrow.bootstrap.corpus.delimited import TITLE_ROWS, column_name, header_place
+from sensegrow.bootstrap.corpus.tables import read_cells
 from sensegrow.bootstrap.inventory.quotes import sides_of
 from sensegrow.bootstrap.inventory.verdicts import Item
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.sheets import as_meant, csv_bytes
+from sensegrow.bootstrap.storage.sheets import csv_bytes
 
 SHEET = "review.csv"
 _ABOUT = ("label", "suggested", "confidence")
@@ -107,15 +106,11 @@ def _check_header(path: str, names: Sequence[str]) -> None:
 def read_sheet(folder: str) -> Sheet:
     """The run's sheet with every cell that is filled; an empty one if there is no such file."""
     path = files.join(folder, SHEET)
-    if not files.exists(path):
-        return Sheet(path)
-    with refusing(path, "row") as report:
-        rows = delimited_rows(lines(text_blocks(path, None, report)), _OWN, False, report)
-        filled = [(number, [str(as_meant(cell)) for cell in cells]) for number, cells in rows if "".join(cells).strip()]
+    filled = read_cells(path, _OWN) if files.exists(path) else []
     if not filled:
         return Sheet(path)
     at = header_place(filled[:TITLE_ROWS], _OWN)
-    title = [cells for _, cells in filled[:at] if not cells[0].startswith("sep=")]
+    title = [cells for _, cells in filled[:at]]
     header = filled[at][1]
     names = list(map(column_name, header))
     _check_header(path, names)

@@ -66,7 +66,12 @@ def test_a_run_of_classes_keeps_its_sheet_decisions_and_answers(cli, version, le
     assert (reviewed("classes"), answers("classes")) == (before, answered)
     rows = [row for row in pq.read_table("classes/labels").to_pylist() if row["origin"] == "review"]
     assert {(row["source"], bool(row["doc_id"])) for row in rows} == {("all.jsonl", True)}
-    assert sum(bool(row["label"]) for row in csv.DictReader(Path("classes/review.csv").open(encoding="utf-8-sig"))) == 6
+    assert (
+        sum(
+            bool(row["label"]) for row in csv.DictReader(Path("classes/review.csv").read_text("utf-8-sig").splitlines())
+        )
+        == 6
+    )
     assert cli("forget", "classes", "secret.jsonl").status == 0
     assert leaks("classes") == []
     assert (set(reviewed("classes")), answers("classes")) == (set(public(before)), public(answered))

@@ -197,3 +197,18 @@ def test_what_waits_in_a_stream_loses_the_forgotten_documents_alone(
     (tmp_path / "in").mkdir()
     stream_until(lambda: not list(run.glob("stream/waiting/*")), *options, "--learn-every", "0.1s")
     assert sorted(row["text"] for row in labels()) == [each["text"] for each in cranes("open")]
+
+
+def test_an_edited_inventory_of_an_induced_run_loses_only_the_forgotten_examples(cli, write, holding, run):
+    corpus = write("a.jsonl", cranes("hidden", 2)), write("b.jsonl", cranes("open", 2))
+    assert cli("induce", *corpus, "--words", "crane", "--senses", 1, "--language", "en", "--out", run).status == 0
+    header, row = csv.reader((run / "inventory.csv").read_text().splitlines())
+    row[2], row[7] = "hoist", f"{row[7]}|A crane of my own."
+    with (run / "inventory.csv").open("w", newline="") as file:
+        csv.writer(file, delimiter=";").writerows([header, row])
+    assert "inventory.csv" in holding("the hidden")
+    assert cli("forget", run, corpus[0]).status == 0
+    assert holding("the hidden") == []
+    (row,) = csv.DictReader((run / "inventory.csv").read_text().splitlines())
+    assert row["sense"] == "hoist"
+    assert set(row["examples"].split("|")) == {"A crane of my own.", *(each["text"] for each in cranes("open", 2))}

@@ -11,6 +11,7 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
 from sensegrow.bootstrap.corpus.readers import readable_documents
+from sensegrow.bootstrap.inventory.quotes import Quote
 from sensegrow.bootstrap.inventory.verdicts import deciding
 from sensegrow.bootstrap.rounds.asking.reliability import with_answers
 from sensegrow.bootstrap.run.answers import read_answers
@@ -23,12 +24,13 @@ from sensegrow.bootstrap.storage.ownership import is_report
 from sensegrow.bootstrap.streaming.arrivals import Arrivals
 from sensegrow.bootstrap.streaming.forgetting import StreamedText
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.induction.edited_tables import edited_tables
 from sensegrow.transforms.jobs.class_decisions import anchor_decisions
 from sensegrow.transforms.jobs.class_knowledge import unlearned_classes
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.knowledge import with_examples
 from sensegrow.transforms.jobs.ledger import forget_lines
-from sensegrow.transforms.jobs.locating import quotations_of
+from sensegrow.transforms.jobs.locating import locate, quotations_of
 from sensegrow.transforms.runners.runner import Runner
 
 
@@ -81,6 +83,22 @@ def _mark_inputs(run: RunFolder, streamed: Sequence[Input], digests: Collection[
     return chosen
 
 
+def _in_corpus(run: RunFolder, sentences: Collection[str], runner: Runner) -> set[str]:
+    """Those of the sentences that the run's prepared text has."""
+    quotes = [Quote(sentence, 0, len(sentence)) for sentence in sentences]
+    return {quote.text for quote, place in zip(quotes, locate(run, runner, quotes), strict=True) if place}
+
+
+def _remove_documents(run: RunFolder, inputs: Sequence[int], hashes: Array, runner: Runner) -> None:
+    """Take the documents out of the ledger and the prepared text, and their sentences out of edited inventories."""
+    tables = edited_tables(run)
+    quoted = _in_corpus(run, {example for table in tables for example in table.examples()}, runner)
+    forget_lines(run, inputs, hashes, runner)
+    gone = quoted - _in_corpus(run, quoted, runner)
+    for table in tables:
+        table.remove(gone)
+
+
 def _relearning_model(run: RunFolder, runner: Runner) -> Model:
     """The model to go on from. It quotes only the decisions and answers that the run still has."""
     model = run.model()
@@ -104,7 +122,7 @@ def _begin(run: RunFolder, names: Sequence[str], runner: Runner) -> Intake | Non
     streamed_text = StreamedText(arrivals, run.settings.corpus)
     if chosen := _mark_inputs(run, streamed, digests):
         hashes = np.concatenate([streamed_text.hashes_of(digests), _keys_of_old_versions(run, named)])
-        forget_lines(run, chosen, hashes, runner)
+        _remove_documents(run, chosen, hashes, runner)
     streamed_text.forget(digests, run.forgotten())
     if is_report(run.path("report.html")):  # it quotes the text
         files.remove(run.path("report.html"))

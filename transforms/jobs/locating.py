@@ -29,7 +29,7 @@ def _search(number: int, path: str, locator: Locator, receipts: str) -> None:
     write_receipt(receipts, f"{number:06}", locator.find(read_prepared(path)))
 
 
-def _locate(run: RunFolder, runner: Runner, quotes: Sequence[Quote]) -> list[Place | None]:
+def locate(run: RunFolder, runner: Runner, quotes: Sequence[Quote]) -> list[Place | None]:
     """The first place of each quote in the run's prepared text, or None."""
     if not (quotes and run.shards and run.kept):
         return [None] * len(quotes)
@@ -52,4 +52,4 @@ def _locate(run: RunFolder, runner: Runner, quotes: Sequence[Quote]) -> list[Pla
 
 def quotations_of(run: RunFolder, runner: Runner) -> Quotations:
     """The run's quotations, which this runner looks for."""
-    return Quotations(run, partial(_locate, run, runner))
+    return Quotations(run, partial(locate, run, runner))

@@ -201,8 +201,6 @@ def _warn_of_clusters(work: Work, words: Sequence[InducedWord], inventory_path: 
     warn, senses = work.runner.reporter.warn, _asked(work.run).senses or 0
     if not inventory_path.endswith("/inventory.csv"):
         warn(f"inventory.csv was edited, and stays as it is; the new senses are in {inventory_path}")
-        if work.intake.forgotten:
-            warn("inventory.csv may still quote forgotten text in its examples; remove those")
     for word in words:
         if not word.rows:
             warn(f'the word "{word.name}" never occurs in the corpus')

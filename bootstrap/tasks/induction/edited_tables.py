@@ -1,0 +1,54 @@
+"""The inventories in an induced run that a person has edited. Their examples are sentences of the corpus."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sensegrow.bootstrap.corpus.delimited import TITLE_ROWS, column_name, header_place
+from sensegrow.bootstrap.corpus.tables import read_cells
+from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage.sheets import csv_bytes
+from sensegrow.bootstrap.tasks.induction.stored import inventory_table, load_words
+
+_NAME = re.compile(r"inventory(\.new\d*)?\.csv")
+_COLUMNS = ("lemma", "sense", "examples")
+
+
+@dataclass(frozen=True)
+class EditedTable:
+    path: str
+    rows: list[list[str]]
+    header: int  # its place among the rows
+    column: int  # of the examples
+
+    def _cells(self) -> list[list[str]]:
+        """The rows that reach the column of examples."""
+        return [row for row in self.rows[self.header + 1 :] if len(row) > self.column]
+
+    def examples(self) -> set[str]:
+        return {example.strip() for row in self._cells() for example in row[self.column].split("|")} - {""}
+
+    def remove(self, examples: Collection[str]) -> None:
+        """Write the table without these examples, if it has any of them."""
+        if self.examples().isdisjoint(examples):
+            return
+        for row in self._cells():
+            row[self.column] = "|".join(own for own in row[self.column].split("|") if own.strip() not in examples)
+        files.write(self.path, csv_bytes(self.rows))
+
+
+def edited_tables(run: RunFolder) -> list[EditedTable]:
+    """Those that have examples. The table that the run wrote last is not among them: clustering writes it anew."""
+    if run.induction is None:
+        return []
+    unedited = inventory_table(load_words(run), run.has_dictionary)
+    tables = []
+    for path in map(run.path, filter(_NAME.fullmatch, files.names(run.folder))):
+        if files.read(path).to_pybytes() == unedited or not (rows := read_cells(path, _COLUMNS)):
+            continue
+        header = header_place(rows[:TITLE_ROWS], _COLUMNS)
+        names = list(map(column_name, rows[header][1]))
+        if "examples" in names:
+            tables.append(EditedTable(path, [cells for _, cells in rows], header, names.index("examples")))
+    return tables

@@ -99,8 +99,15 @@ def _are_unquoted_rows(lines: Sequence[str], cells: Sequence[str], columns: int)
     if len(lines) == 1 and len(cells) >= columns:
         return False
     filled = [line for line in lines if line.strip()]
-    complete = sum(_is_complete_row(line, columns) for line in filled)
+    widths = {columns, len(cells)} - {1}  # all the rows may lack their last cells
+    complete = sum(any(_is_complete_row(line, width) for width in widths) for line in filled)
     return complete > _COMPLETE_SHARE * len(filled)
+
+
+def _ends_in_inches(lines: Sequence[str]) -> bool:
+    """Whether the lines of a seeming cell are rows, of which the last ends in a measure. A letter has blank lines."""
+    is_list = len(lines) > _DOUBTFUL_LINES and all(map(str.strip, lines))
+    return is_list and re.search(r'\d"\s*$', lines[-1]) is not None
 
 
 def _rows(lines: Iterator[str], separator: str, columns: int, report: Report) -> Iterator[tuple[int, list[str]]]:
@@ -159,6 +166,9 @@ def _rows(lines: Iterator[str], separator: str, columns: int, report: Report) ->
         elif is_tsv and columns > 1 and _are_unquoted_rows(taken, cells, columns):
             if 1 < len(taken) <= _DOUBTFUL_LINES:
                 remark("are read as rows, as each has a cell for each column; if they are one cell, save it as CSV")
+            cells = first_line_unquoted()
+        elif is_tsv and columns == 1 and _ends_in_inches(taken):
+            remark("are read as rows, as the last quote follows a number; if they are one cell, add a second column")
             cells = first_line_unquoted()
         elif is_tsv and columns == 1 and len(taken) > 1:  # no tab tells the two readings apart
             remark("are read as one cell; if each is a text of its own, add a second column")

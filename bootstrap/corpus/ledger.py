@@ -32,7 +32,7 @@ class Inputs:
     path: Array  # a hash
     content: Array  # a hash
     previous: Array  # the content that was last read at its path before this intake
-    extends: Array  # the content of an earlier file that this one starts with, or 0
+    extends: Array  # for a file of this intake, the content of an earlier one that it starts with; or 0
 
     @cached_property
     def turn(self) -> Array:

@@ -1,16 +1,18 @@
 """Turn the paths, folders and globs that a user gives into a list of files."""
 
+import contextlib
 import fnmatch
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.prefixes import prefixes
+from sensegrow.bootstrap.corpus.prefixes import Prefix, prefixes
 from sensegrow.bootstrap.corpus.records import COMPRESSED_ENDINGS, named_format
+from sensegrow.bootstrap.corpus.streams import unpacked_blocks
 from sensegrow.bootstrap.storage import files, outputs
 from sensegrow.bootstrap.storage.store import Entry
 
@@ -54,16 +56,19 @@ class CorpusFile:
         except OSError:
             return ""
 
-    def extends(self, size: int, sha256: str) -> bool:
-        """Whether the file is the content of this size and hash with more added, and perhaps compressed since."""
-        if 0 < size < self.size and replace(self, size=size).digest() == sha256:
-            return True
-        if not self.is_compressed:
-            return False
-        try:
-            return any(prefix.sha256 == sha256 for prefix in prefixes(self.location, self.size, [size]))
-        except OSError:
-            return False
+    def longest_start(self, contents: Collection[tuple[int, str]]) -> str | None:
+        """The digest of the longest of these contents that the file is, with more added or compressed since.
+
+        Each content is its size and its digest.
+        """
+        shorter = [size for size, _ in contents if size < self.size]
+        starts: list[Prefix] = []
+        with contextlib.suppress(OSError):  # which the reader reports
+            if shorter:
+                starts += prefixes(files.blocks(self.location, max(shorter)), shorter)
+            if contents and self.is_compressed:
+                starts += prefixes(unpacked_blocks(self.location, self.size), [size for size, _ in contents])
+        return next((start.sha256 for start in reversed(starts) if (start.size, start.sha256) in contents), None)
 
     def is_one_document(self, options: CorpusOptions) -> bool:
         """Whether the whole file is one document, as far as its name tells."""

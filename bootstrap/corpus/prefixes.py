@@ -20,16 +20,13 @@ class Prefix:
     ends_line: bool
 
 
-def prefixes(path: str, size: int, lengths: Iterable[int]) -> Iterator[Prefix]:
-    """The prefixes with those of these lengths that the text reaches, shortest first; and then the whole text.
-
-    Only the first `size` bytes of the file are read.
-    """
+def prefixes(blocks: Iterable[bytes], lengths: Iterable[int]) -> Iterator[Prefix]:
+    """The prefixes with those of these lengths that the blocks reach, shortest first; and then the whole."""
     waiting = sorted({length for length in lengths if length}, reverse=True)
     digest = hashlib.sha256()
     done = 0
     ends_line = False
-    for block in unpacked_blocks(path, size):
+    for block in blocks:
         while waiting and waiting[-1] <= done + len(block):
             length = waiting.pop()
             part = block[: length - done]
@@ -48,6 +45,11 @@ class Head:
 
     own: int  # of its whole lines in the first kilobyte, or of that kilobyte if it has none
     shorter: list[int]  # what `own` was while the file grew
+
+    @property
+    def opening(self) -> int | None:
+        """That of its first two lines, which a longer version has too. One line may be only a table's header."""
+        return [*self.shorter, self.own][1] if self.shorter else None
 
     @staticmethod
     def of(path: str, size: int) -> "Head":

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import os
 import re
 import warnings
 import zipfile
@@ -29,7 +30,7 @@ from sensegrow.bootstrap.storage.reading import OpenFile
 
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 _FORMATS = {"json": "jsonl ndjson json", "csv": "csv", "tsv": "tsv tab", "parquet": "parquet pq", "xlsx": "xlsx xlsm"}
-_ROTATION = re.compile(r"[.-]\d[\d_-]*$")  # a number or a date
+_ROTATION = re.compile(r"[._-]\d[\d_-]*$")  # a number or a date
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPREAD_JSON = re.compile(r"\s*(\[\s*(\{|\]\s*$)|\{[ \t]*[\r\n]+\s*\")")
@@ -42,6 +43,12 @@ def unrotated(path: str) -> str:
     """The path without what rotating and compressing a file add to its name: "a.csv.1.gz" was "a.csv"."""
     unpacked = path.rpartition(".")[0] if path.lower().endswith(COMPRESSED_ENDINGS) else path
     return _ROTATION.sub("", unpacked)
+
+
+def earlier_names(path: str) -> list[str]:
+    """The paths that a file may have had before it was rotated: also "a.csv" for "a-2026-01-02.csv"."""
+    stem, ending = os.path.splitext(unrotated(path))
+    return list(dict.fromkeys([path, stem + ending, _ROTATION.sub("", stem) + ending]))
 
 
 def file_ending(path: str) -> str:

@@ -109,7 +109,7 @@ class Session:
     def _doubted(self, tagger: Tagger | None, groups: list[int] | None) -> list[_Question]:
         if tagger is None:
             items = questions_about_texts(self._run, self.verdicts)
-        elif self._run.shards:
+        elif self._run.shards or not self._run.characters:
             items = questions(self._run, tagger, groups, self.verdicts)
         else:
             raise InputError(f"{self._run.folder} keeps no prepared text to choose from; --audit works without")

@@ -75,7 +75,7 @@ class RunFolder(Manifest):
         """The `places` of every file that the run's settings name."""
         return [path for own in self.given.values() for each in own for path in self.places(each)]
 
-    def as_input(self, file: CorpusFile, forgotten: bool = False) -> Input:
+    def as_input(self, file: CorpusFile, forgotten: bool = False, extends: str = "") -> Input:
         return Input(
             file.source,
             file.path,
@@ -85,6 +85,7 @@ class RunFolder(Manifest):
             file.sha256,
             len(self.intakes),
             forgotten,
+            extends,
         )
 
     def located(self, model: Model) -> Model:

@@ -75,6 +75,7 @@ class Input:
     sha256: str
     intake: int
     forgotten: bool = False
+    extends: str = ""  # the digest of an earlier input that it starts with
 
 
 @dataclass(frozen=True)

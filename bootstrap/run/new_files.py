@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing
-from sensegrow.bootstrap.corpus.records import unrotated
+from sensegrow.bootstrap.corpus.records import earlier_names
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Input
 from sensegrow.bootstrap.storage import files
 
 _DIGESTS_AT_ONCE = 8
+_TELLING_BYTES = 80  # an unrelated file may start with fewer, such as a greeting, by chance
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,34 @@ def latest_inputs(run: RunFolder) -> dict[str, Input]:
     return {path: each for each in run.inputs for path in run.places(each)}
 
 
-def extends_forgotten(file: CorpusFile, last: Input | None, run: RunFolder) -> bool:
-    """Whether a file of one document starts with forgotten text: with a line added, all that text would be new."""
-    whole = file.is_one_document(run.settings.corpus)
-    return bool(whole and last and last.forgotten and file.extends(last.size, last.sha256))
+class ForgottenStarts:
+    """The forgotten files that were one document. With a line added, all the text of such a file would be new."""
+
+    def __init__(self, run: RunFolder) -> None:
+        self._options = run.settings.corpus
+        forgotten = (file for file in run.inputs if file.forgotten)
+        self._files = [file for file in forgotten if CorpusFile(file.path, "", 0).is_one_document(self._options)]
+        self._by_path = {path: file for file in self._files for path in run.places(file)}
+
+    def __contains__(self, file: CorpusFile) -> bool:
+        """Whether a file of one document is one of them with more added, under any name."""
+        if not (self._files and file.is_one_document(self._options)):
+            return False
+        named = filter(None, map(self._by_path.get, earlier_names(file.path)))
+        starts = [*named, *(own for own in self._files if own.size >= _TELLING_BYTES)]
+        return file.longest_start({(own.size, own.sha256) for own in starts}) is not None
 
 
 def digests(corpus: Sequence[CorpusFile]) -> list[str]:
     with ThreadPoolExecutor(_DIGESTS_AT_ONCE) as pool:
         return list(pool.map(lambda file: file.sha256 or file.digest(), corpus))
+
+
+def _extended(file: CorpusFile, latest: dict[str, Input]) -> str | None:
+    """The digest of the input that this file was when it was shorter. One still in its place is another file."""
+    versions = {path: latest[path] for path in earlier_names(file.path) if path in latest}
+    gone = [own for path, own in versions.items() if path == file.path or files.entry(path).stamp != own.stamp]
+    return file.longest_start({(own.size, own.sha256) for own in gone})
 
 
 def find_new_files(
@@ -63,9 +83,12 @@ def find_new_files(
         if not ((last := latest.get(file.path)) and last.sha256 and last.stamp == file.stamp)
     ]
     news = NewFiles([], [], Counts.of_listing(listing) + Counts(known_files=len(listing.files) - len(doubtful)))
+    forgotten = ForgottenStarts(run)
     for file, digest in zip(doubtful, digest_all(doubtful), strict=True):
         last = latest.get(file.path)
-        if not digest or extends_forgotten(file, last, run):
+        is_changed = last is not None and last.sha256 != digest
+        start = _extended(file, latest) if is_changed or digest not in known else None
+        if not digest or (digest not in known and file in forgotten):
             why = (
                 "it starts with forgotten text, and is not read; remove that"
                 if digest
@@ -73,15 +96,13 @@ def find_new_files(
             )
             news.counts.lost += 1
             news.counts.warnings.append(f"{file.source}: {why}")
-        elif digest in known and not (last and last.sha256 != digest and (file.path, digest) in earlier):
+        elif digest in known and not (is_changed and (start or (file.path, digest) in earlier)):
             news.counts.known_files += 1
             news.moved.append(dataclasses.replace(file, sha256=digest))
         else:
             news.new.append(dataclasses.replace(file, sha256=digest))
             known.add(digest)
-            for before in filter(None, {last, latest.get(unrotated(file.path))}):
-                if file.extends(before.size, before.sha256):
-                    news.extended[digest] = before.sha256
+            news.extended[digest] = start or ""
     return news
 
 

@@ -15,7 +15,7 @@ from sensegrow.bootstrap.inventory.verdicts import Item, Verdict
 from sensegrow.bootstrap.run import answers
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.sheet import read_sheet
-from sensegrow.bootstrap.run.sheet_decisions import Shown, item_of, load_shown, store_shown
+from sensegrow.bootstrap.run.sheet_decisions import item_of, load_shown, store_shown
 from sensegrow.bootstrap.storage import ownership
 
 Moves = Mapping[Item, Item | None]  # what takes the place of each item that changes; None for one that goes
@@ -47,8 +47,10 @@ class Quotations:
         return [list(islice(found, len(own))) for own in quotes]
 
     def placed(self, items: Sequence[Item]) -> list[Item]:
-        """The items, each at the first place of its text in the corpus if it has one."""
-        return list(map(placed, items, self._places(items)))
+        """The items, each with a place in the corpus: the one that it had, or else the first of its text, if any."""
+        loose = [item for item in items if item.doc_start is None or not any(text_ids(item))]
+        found = dict(zip(loose, map(placed, loose, self._places(loose)), strict=True))
+        return [found.get(item, item) for item in items]
 
     def _sheet_items(self) -> list[Item]:
         if not self.run.traits.labels_texts:
@@ -81,8 +83,7 @@ class Quotations:
                 rows.append(row)
             elif moved := moves[item]:
                 rows.append(row)
-                confidence = shown[row.key].confidence if row.key in shown else row.confidence
-                shown[row.key] = Shown(text_ids(moved), confidence)
+                shown[row.key] = text_ids(moved)
         store_shown(self.run, shown)
         if len(rows) < len(sheet.rows):
             replace(sheet, rows=rows).write()

@@ -18,7 +18,10 @@ from sensegrow.bootstrap.storage.sheets import csv_bytes
 SHEET = "review.csv"
 _ABOUT = ("label", "suggested", "confidence")
 TEXT_COLUMNS = ("text", "text_a", "text_b")
-_OWN = (*_ABOUT, *TEXT_COLUMNS)
+# A row's key, by which the run knows it whatever a spreadsheet does to its text. A star says that it had a label.
+_ROW_ID = "sensegrow_row"
+_WRITTEN_ID = re.compile(r"r([0-9a-f]{16})(\*?)")
+_OWN = (*_ABOUT, *TEXT_COLUMNS, _ROW_ID)
 
 
 def text_key(sides: Sequence[str]) -> str:
@@ -43,14 +46,24 @@ class SheetRow:
         return tuple(filter(None, (self.own.get(name, "").strip() for name in TEXT_COLUMNS)))
 
     @cached_property
+    def _written_id(self) -> re.Match[str] | None:
+        return _WRITTEN_ID.fullmatch(self.own.get(_ROW_ID, "").strip())
+
+    @cached_property
     def key(self) -> str:
-        return text_key(self.sides)
+        """The `text_key` of its text as the run wrote it; or as it stands, in a row that a person added."""
+        return self._written_id[1] if self._written_id else text_key(self.sides)
 
     @property
-    def confidence(self) -> float | None:
-        """The model's, when the row was added. A spreadsheet may have saved it with a decimal comma."""
-        written = self.own.get("confidence", "").strip().replace(",", ".")
-        return float(written) if re.fullmatch(r"\d*\.?\d+", written) else None
+    def is_emptied(self) -> bool:
+        """Whether it has no label, but had one when the run wrote it. In an older copy of the sheet it had none."""
+        return not self.label and bool(self._written_id and self._written_id[2])
+
+    def with_id(self) -> "SheetRow":
+        """The row as the run writes it."""
+        if not self.sides:
+            return self
+        return replace(self, own=self.own | {_ROW_ID: f"r{self.key}{'*' if self.label else ''}"})
 
 
 @dataclass(frozen=True)
@@ -70,8 +83,8 @@ class Sheet:
             if row.key not in shown:
                 rows.append(row)
         header = [*self.header, *[""] * (self._width - len(self.header))]
-        header += [name for name in (*_ABOUT, *texts) if name not in map(column_name, self.header)]
-        return replace(self, header=header, rows=rows)
+        header += [name for name in (*_ABOUT, *texts, _ROW_ID) if name not in map(column_name, self.header)]
+        return replace(self, header=header, rows=[row.with_id() for row in rows])
 
     @property
     def _width(self) -> int:
@@ -95,6 +108,18 @@ def _row(number: int, cells: Sequence[str], names: Sequence[str]) -> SheetRow:
     return row
 
 
+def _without_copied_ids(rows: Sequence[SheetRow]) -> list[SheetRow]:
+    """A person may copy a row, id and all, to add a text of their own. The id is that of the row with its text."""
+    intact = {row.key for row in rows if row.key == text_key(row.sides)}
+    distinct = []
+    texts: dict[str, str] = {}  # of the first row with each id
+    for row in rows:
+        own = text_key(row.sides)
+        is_owner = own == row.key or (row.key not in intact and texts.setdefault(row.key, own) == own)
+        distinct.append(row if is_owner else replace(row, own=row.own | {_ROW_ID: ""}))
+    return distinct
+
+
 def _check_header(path: str, names: Sequence[str]) -> None:
     if "label" not in names or not set(names) & set(TEXT_COLUMNS):
         raise InputError(f'{path}: its header needs the columns "label" and "text"; mend it, or move the file away')
@@ -115,4 +140,4 @@ def read_sheet(folder: str) -> Sheet:
     names = list(map(column_name, header))
     _check_header(path, names)
     body = [_row(number, cells, names) for number, cells in filled[at + 1 :] if list(map(column_name, cells)) != names]
-    return Sheet(path, title, header, body)
+    return Sheet(path, title, header, _without_copied_ids(body))

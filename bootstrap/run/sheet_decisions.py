@@ -1,6 +1,7 @@
 """Turn the labels that a person writes in `review.csv` into stored decisions, and remember whose texts its rows are."""
 
-from collections.abc import Callable, Sequence
+import difflib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -14,44 +15,35 @@ from sensegrow.bootstrap.run.sheet import TEXT_COLUMNS, Sheet, SheetRow, read_sh
 _SHOWN = "shown"  # among the run's stored files
 _FORMAT_2_LABELS = "sheet"  # the like: the label and the texts of each row that a run of format 2 had read
 _REMEMBERED = 10_000  # rows of earlier sheets, since a person may bring back an old copy
+_COMPARED, _LEAST_LIKENESS = 300, 0.8  # characters of a cell and of its text, and the share of them that match
 
 
-@dataclass(frozen=True)
-class Shown:
-    """What the run remembers of a row of its sheet. It holds no text."""
-
-    text_ids: tuple[str, ...]
-    confidence: float | None  # None for a row that the sheet has no longer
+Shown = dict[str, tuple[str, ...]]  # the `text_ids` of each row that the run has written, by its key; the newest last
 
 
-def load_shown(run: RunFolder) -> dict[str, Shown]:
-    """The rows that the run has written, by their keys, the newest last."""
-    return run.load_stored(_SHOWN, dict[str, Shown]) if _SHOWN in run.stored else {}
+def load_shown(run: RunFolder) -> Shown:
+    return run.load_stored(_SHOWN, Shown) if _SHOWN in run.stored else {}
 
 
-def store_shown(run: RunFolder, shown: dict[str, Shown]) -> None:
+def store_shown(run: RunFolder, shown: Shown) -> None:
     run.store(_SHOWN, msgspec.json.encode(shown))
 
 
-def item_of(row: SheetRow, sheet: Sheet, shown: dict[str, Shown]) -> Item:
+def item_of(row: SheetRow, sheet: Sheet, shown: Shown) -> Item:
     """A row that has a text, as an item with no place in the corpus yet."""
     text = BETWEEN_SIDES.join(row.sides)
-    ids = shown[row.key].text_ids if row.key in shown else ()
-    suggested = row.own.get("suggested", "")
-    return Item(
-        row.key, sheet.path, None, text, 0, len(row.sides[0]), None, "", "", suggested, row.confidence or 0, ids
-    )
+    ids = shown.get(row.key, ())
+    ids = ids if len(ids) == len(row.sides) else ()
+    return Item(row.key, sheet.path, None, text, 0, len(row.sides[0]), None, "", "", "", 0, ids)
 
 
 def refill_sheet(run: RunFolder, waiting: Sequence[Item], texts: Sequence[str]) -> None:
     """Put these items in the sheet, in place of the rows that nobody has written in. `texts` names their columns."""
     sheet = read_sheet(run.folder).with_waiting(waiting, texts)
     sheet.write()
-    earlier = load_shown(run)
-    ids = {key: row.text_ids for key, row in earlier.items()}
-    ids |= {text_key(sides_of(item)): text_ids(item) for item in waiting}
-    current = {row.key: Shown(ids.get(row.key, ()), row.confidence) for row in sheet.rows}
-    gone = [(key, Shown(row.text_ids, None)) for key, row in earlier.items() if key not in current]
+    shown = load_shown(run) | {text_key(sides_of(item)): text_ids(item) for item in waiting}
+    current = {row.key: shown.get(row.key, ()) for row in sheet.rows}
+    gone = [(key, ids) for key, ids in shown.items() if key not in current]
     store_shown(run, dict(gone[-_REMEMBERED:]) | current)
 
 
@@ -70,12 +62,6 @@ class SheetNews:
 def _by_key(decided: Sequence[Verdict]) -> dict[str, Verdict]:
     """The latest verdict on each text, by the key that its row has or would have."""
     return {own.sheet.key if own.sheet else text_key(sides_of(own.item)): own for own in decided}
-
-
-def _is_older_copy(sheet: Sheet, shown: dict[str, Shown]) -> bool:
-    """Whether the sheet was copied before the run last wrote it. Its empty labels are then not taken back."""
-    known = (row for row in sheet.rows if row.key in shown and row.confidence is not None)
-    return any(row.confidence != shown[row.key].confidence for row in known)
 
 
 def _format_2_rows(run: RunFolder) -> list[SheetRow]:
@@ -99,9 +85,7 @@ def find_sheet_news(run: RunFolder, decided: Sequence[Verdict]) -> SheetNews:
     """Compare the run's sheet with its decisions. A row that is gone, or a sheet that is, takes back nothing."""
     sheet = read_sheet(run.folder)
     labelled = _changed([*_format_2_rows(run), *sheet.rows], decided)
-    if _is_older_copy(sheet, load_shown(run)):
-        return SheetNews(sheet, labelled)
-    empty = {row.key for row in sheet.rows} - {row.key for row in sheet.rows if row.label}
+    empty = {row.key for row in sheet.rows if row.is_emptied} - {row.key for row in sheet.rows if row.label}
     emptied = [own for own in decided if own.drawn == "sheet" and own.sheet and own.sheet.key in empty]
     return SheetNews(sheet, labelled, emptied)
 
@@ -115,15 +99,29 @@ def _verdict(entry: SheetEntry, label: str, item: Item, before: Verdict | None) 
     return Verdict(before.item, label, verdicts.now(), drawn="sheet", earlier_draws=before.draws, sheet=entry)
 
 
-def store_sheet_news(
-    run: RunFolder, news: SheetNews, labels: Sequence[str], place: Callable[[list[Item]], list[Item]]
-) -> list[SheetRow]:
-    """Make decisions of the news. `labels` are the classes that its rows name; `place` finds texts in the corpus.
+def _is_alike(cell: str, written: str) -> bool:
+    """Whether a cell is the text that the run wrote, though perhaps cut, mended, or saved in a narrow encoding."""
+    one, other = (text[:_COMPARED].encode("ascii", "replace") for text in (cell, written))
+    return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio() >= _LEAST_LIKENESS
+
+
+def labelled_items(run: RunFolder, news: SheetNews, written: Sequence[Item]) -> list[Item]:
+    """The item of each newly labelled row: that of `written` which it still shows, or else one with its own text."""
+    shown = load_shown(run)
+    originals = {text_key(sides_of(item)): item for item in written}
+    items = []
+    for row in news.labelled:
+        item = item_of(row, news.sheet, shown)
+        original = originals.get(row.key)
+        items.append(original if original and _is_alike(item.text, original.text) else item)
+    return items
+
+
+def store_sheet_news(run: RunFolder, news: SheetNews, items: Sequence[Item], labels: Sequence[str]) -> list[SheetRow]:
+    """Make decisions of the news, given the item and the class of each labelled row.
 
     Gives the rows that a decision of `review` overrules. That stands until the row's label is changed.
     """
-    shown = load_shown(run)
-    items = place([item_of(row, news.sheet, shown) for row in news.labelled])
     overruled = []
     with verdicts.deciding(run.folder):
         decided = verdicts.read_verdicts(run.folder)

@@ -41,7 +41,7 @@ class Arrival:
     lost: int = 0
     replaced: bool = False  # by a longer version, which took over its shards
     continues: str = ""  # the digest of a file that it starts with, whose documents are left out too
-    head: int | None = None  # `Head.own`, unless it only repeats that file
+    heads: tuple[int, ...] = ()  # its `Head.own` and `Head.opening`, unless it only repeats that file
     unpacked: Prefix | None = None  # its whole text, if it is compressed
     is_parsed: bool = False  # as in `CorpusFile`, of its copy
 
@@ -119,8 +119,8 @@ class Arrivals:
 
     def add(self, arrival: Arrival) -> None:
         """Know of an arrival from now on. Only `record` makes that last."""
-        if arrival.head is not None and arrival.sha256 not in self.by_digest:
-            alike = self._by_head.setdefault(arrival.head, [])
+        for head in arrival.heads if arrival.sha256 not in self.by_digest else ():
+            alike = self._by_head.setdefault(head, [])
             alike.append(arrival.sha256)
             del alike[:-_WITH_ONE_HEAD]
         self.by_digest[arrival.sha256] = arrival

@@ -5,7 +5,8 @@ from dataclasses import replace
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.corpus.prefixes import Head, Prefix, prefixes
-from sensegrow.bootstrap.corpus.records import unrotated
+from sensegrow.bootstrap.corpus.records import earlier_names
+from sensegrow.bootstrap.corpus.streams import unpacked_blocks
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.streaming.arrivals import Arrival, Arrivals
 
@@ -18,7 +19,7 @@ def _text_of(arrival: Arrival) -> tuple[int, str]:
 
 def _candidates(file: CorpusFile, head: Head, arrivals: Arrivals) -> dict[tuple[int, str], Arrival]:
     """The arrivals that the file may start with, by their text. Of two with one text, the one that has the rows."""
-    by_name = [arrivals.last_at(path) for path in (file.path, unrotated(file.path))]
+    by_name = [arrivals.last_at(path) for path in earlier_names(file.path)]
     by_head = [arrival for checksum in (*head.shorter, head.own) for arrival in arrivals.with_head(checksum)]
     return {_text_of(arrival): arrival for arrival in (*by_name, *by_head) if arrival}
 
@@ -29,18 +30,30 @@ def _is_in_place(arrival: Arrival, arrivals: Arrivals) -> bool:
     return is_last and files.entry(arrival.path).stamp == arrivals.stamps[arrival.path]
 
 
-def with_lineage(file: CorpusFile, arrivals: Arrivals, options: CorpusOptions) -> tuple[Arrival, Arrival | None]:
+def _is_start_of(text: Prefix, arrival: Arrival, run: str) -> bool:
+    """Whether an arrival is this text with more added, as far as its copy or its file still shows."""
+    places = [arrival.path] if arrival.is_parsed else [arrival.copy(run), arrival.path]
+    path = next(filter(files.exists, places), None) if _text_of(arrival)[0] > text.size else None
+    return path is not None and next(prefixes(unpacked_blocks(path, arrival.size), [text.size])) == text
+
+
+def with_lineage(file: CorpusFile, arrivals: Arrivals, options: CorpusOptions) -> tuple[Arrival, Arrival | None] | None:
     """The arrival of a new file whose digest is known; and the longest earlier one that it starts with, if any.
 
-    If that one ended within a document, the new arrival takes over its shards, and labels their text again.
+    If that one ended within a document, the new arrival takes over its shards, and labels their text again. None for
+    a file that is only the start of an earlier one, and so brings nothing.
     """
     last = arrivals.last_at(file.path)
     head = Head.of(file.path, file.size)
-    new = replace(Arrival.of(file), after=last.sha256 if last else "", head=head.own)
+    heads = tuple({head.own, head.opening or head.own})
+    new = replace(Arrival.of(file), after=last.sha256 if last else "", heads=heads)
     candidates = _candidates(file, head, arrivals)
     if not (candidates or file.is_compressed):
         return new, None
-    *starts, whole = prefixes(file.path, file.size, [size for size, _ in candidates])
+    *starts, whole = prefixes(unpacked_blocks(file.path, file.size), [size for size, _ in candidates])
+    longer = arrivals.with_head(head.opening) if head.opening else []
+    if any(_is_start_of(whole, arrival, arrivals.run) for arrival in longer if arrival.path != file.path):
+        return None
     if whole.sha256 != file.sha256:
         new = replace(new, unpacked=whole)
     shared: list[Prefix] = [start for start in starts if (start.size, start.sha256) in candidates]
@@ -49,7 +62,7 @@ def with_lineage(file: CorpusFile, arrivals: Arrivals, options: CorpusOptions) -
     start = shared[-1]
     parent = candidates[start.size, start.sha256]
     if start.size == whole.size:
-        return replace(new, continues=parent.sha256, head=None), parent
+        return replace(new, continues=parent.sha256, heads=()), parent
     is_cut_short = file.is_one_document(options) or not start.ends_line
     if is_cut_short and not parent.replaced and not _is_in_place(parent, arrivals):
         return replace(new, shard=parent.shard, after=parent.after, continues=parent.continues), parent

@@ -9,7 +9,7 @@ from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.corpus.readers import read_documents
 from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.new_files import extends_forgotten, latest_inputs
+from sensegrow.bootstrap.run.new_files import ForgottenStarts
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.retrying import impatient, patience
 from sensegrow.bootstrap.streaming.arrivals import Arrival, Arrivals
@@ -47,7 +47,7 @@ class Taker:
         self._run, self._arrivals, self._options, self._warn = run, arrivals, options, warn
         self._is_in_hand = is_in_hand
         self._forgotten = {each.sha256 for each in run.inputs if each.forgotten}
-        self._last_forgotten = {path: each for path, each in latest_inputs(run).items() if each.forgotten}
+        self._forgotten_starts = ForgottenStarts(run)
         self._troubled: dict[str, _Trouble] = {}  # by path
         self._refused = 0
         self.faults: list[SensegrowError] = []  # what `--strict` is to stop for
@@ -95,9 +95,11 @@ class Taker:
         file = replace(file, sha256=files.digest(file.path, file.size))
         if file.sha256 in self._arrivals.by_digest or file.sha256 in self._forgotten:
             return taken.seen.append(file)
-        if extends_forgotten(file, self._last_forgotten.get(file.path), self._run):
+        if file in self._forgotten_starts:
             return self._refuse(file, f"{file.source}: it starts with forgotten text, and is not read; remove that")
-        new, parent = with_lineage(file, self._arrivals, self._options)
+        if (lineage := with_lineage(file, self._arrivals, self._options)) is None:
+            return taken.seen.append(file)
+        new, parent = lineage
         if parent and (parent.sha256 in taken.digests or self._is_in_hand(parent)):
             return  # until a later poll, when the documents to leave out are known
         if not self._arrivals.take_copy(new):

@@ -212,3 +212,40 @@ def test_an_edited_inventory_of_an_induced_run_loses_only_the_forgotten_examples
     (row,) = csv.DictReader((run / "inventory.csv").read_text().splitlines())
     assert row["sense"] == "hoist"
     assert set(row["examples"].split("|")) == {"A crane of my own.", *(each["text"] for each in cranes("open", 2))}
+
+
+@pytest.mark.parametrize("name", ["s.txt.1", "s.txt.2.gz", "elsewhere/notes.txt"])
+def test_a_forgotten_plain_file_that_has_grown_is_refused_under_any_name(
+    cli, grow_demo, write, stream_until, holding, run, name
+):
+    text = "".join(each["text"] + "\n" for each in cranes("hidden", 2))
+    assert grow_demo(corpus=[path := write("s.txt", text), write("a.jsonl", cranes("open"))]).status == 0
+    assert cli("forget", run, path).status == 0
+    longer = f"{text}And more.\n".encode()
+    path = write(f"in/{name}", gzip.compress(longer) if name.endswith("gz") else longer)
+    assert "starts with forgotten text" in grow_demo(corpus=[path]).err
+    write("in/z.txt", CRANE)
+    stream_until(lambda: list(run.glob("tagged/z*")), "--watch", run.with_name("in"), "--run", run)
+    assert holding("the hidden") == []
+
+
+def test_forgetting_a_file_reaches_the_half_row_of_its_shorter_version(cli, sort, write, holding, run):
+    whole = "text\nMy parcel is late.\nMy invoice is xylophonic and wrong.\n"
+    sort(write("a.csv", whole[:-8]), write("b.jsonl", tickets("odd")))
+    label_in_sheet(run, "xylophonic", "billing")
+    sort(write("a.csv", whole))
+    assert cli("forget", run, write("copy.csv", whole)).status == 0
+    assert holding("is xylophonic") == []
+
+
+def test_a_longer_version_of_a_plain_file_that_stays_is_named(cli, grow_demo, write, run):
+    for text in (CRANE, f"{CRANE} And more."):
+        assert grow_demo(corpus=[write("s.txt", text)]).status == 0
+    assert "s.txt was read with that text and more" in cli("forget", run, write("day1.txt", CRANE)).err
+
+
+def test_a_review_goes_on_when_all_is_forgotten(cli, grow_demo, write, serve, run):
+    assert grow_demo(corpus=[path := write("a.jsonl", cranes("hidden"))]).status == 0
+    server = serve(run)
+    assert cli("forget", run, path).status == 0
+    assert server.get("/state")["item"] is None

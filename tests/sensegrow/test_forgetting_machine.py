@@ -229,7 +229,7 @@ class Machine(RuleBasedStateMachine):
         header, *rows = csv.reader(path.read_text("utf-8-sig").splitlines()) if path.exists() else [[]]
         if not (rows := [row for row in rows if row[3] not in self.decided]):
             return
-        rows[picks[0] % len(rows)][4:] = ["a note under no heading"]
+        rows[picks[0] % len(rows)][5:] = ["a note under no heading"]
         for pick in picks[1:]:
             row = rows[pick % len(rows)]
             row[0] = sense

@@ -77,7 +77,7 @@ def test_what_a_person_adds_to_the_review_sheet_stays(cli, write, tmp_path):
         (writer := csv.DictWriter(file, list(rows[0]))).writeheader()
         writer.writerows(rows)
     after = sheet()
-    assert after[:2] == rows[:2]
+    assert after[:2] == [rows[0] | {"sensegrow_row": rows[0]["sensegrow_row"] + "*"}, rows[1]]
     assert len({row["text"] for row in after}) == len(after)
 
 

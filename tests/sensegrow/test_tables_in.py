@@ -179,3 +179,10 @@ def test_offsets_that_have_slipped_are_refused(tmp_path, text):
     seeds = [{"text": text, "start": start, "end": start + 5, "sense": "machine"}]
     with pytest.raises(sensegrow.InputError, match=r"row 1: .*code points"):
         sensegrow.grow({"text": TEXTS}, tmp_path / "run", inventory=CRANE, seeds=seeds, rounds=0)
+
+
+@pytest.mark.parametrize(("header", "row"), [("id\ttext\tnote", "{0}\t{1}"), ("text", "{1}")])
+def test_an_unquoted_tsv_with_short_rows_or_one_column_keeps_every_row(predicted_texts, header, row):
+    texts = ['"A fine film', *(f"Film {number} was dull" for number in range(10)), 'Its screen is 15"']
+    lines = [header, *(row.format(*numbered) for numbered in enumerate(texts))]
+    assert predicted_texts("\n".join(lines) + "\n") == texts

@@ -90,11 +90,28 @@ WHOLE_FILES = {
 @pytest.mark.parametrize("rotated", [False, True])
 def test_a_file_that_was_cut_short_leaves_no_half_row_once_it_is_whole(grow_demo, write, labels, name, rotated):
     whole = WHOLE_FILES[name]
-    assert grow_demo(corpus=[write(name, whole[: whole.rindex(" at the")])]).status == 0
+    assert grow_demo(corpus=[cut := write(name, whole[: whole.rindex(" at the")])]).status == 0
+    cut.unlink()
     assert "The crane lifted steel beams" in [row["text"] for row in labels()]
     path = write(f"{name}.1.gz", gzip.compress(whole.encode())) if rotated else write(name, whole)
     assert grow_demo(corpus=[path]).status == 0
     assert sorted(row["text"] for row in labels()) == TEXTS
+
+
+@pytest.mark.parametrize(("known", "whole"), [((), "a-2026-01-02.csv"), (("b.csv",), "a.csv")])
+def test_a_half_row_goes_also_under_a_dated_name_or_if_the_whole_is_known(grow_demo, write, labels, known, whole):
+    text = WHOLE_FILES["a.csv"]
+    assert grow_demo(corpus=[cut := write("a.csv", text[:-25]), *(write(name, text) for name in known)]).status == 0
+    cut.unlink()
+    assert grow_demo(corpus=[write(whole, text)]).err == ""
+    assert sorted(row["text"] for row in labels()) == TEXTS
+
+
+def test_a_longer_copy_beside_a_file_replaces_nothing(grow_demo, write, labels):
+    assert grow_demo(corpus=[write("a.txt", TEXTS[0])]).status == 0
+    before = labels()
+    assert grow_demo("--json", corpus=[write("a-2.txt", " ".join(TEXTS))]).rows()[0]["replaced_documents"] == 0
+    assert before[0] in labels()
 
 
 def test_a_longer_file_that_cannot_be_read_takes_nothing_away(grow_demo, write, labels):
@@ -150,6 +167,17 @@ def test_a_log_and_its_compressed_copy_that_come_together_are_labelled_once(
     run = tmp_path / "run"
     stream_until(lambda: len(list(run.glob("stream/documents/*"))) == 2, "--watch", log.parent, "--run", run)
     assert len(pq.read_table(run / "tagged")) == 3
+
+
+def test_a_shorter_version_of_a_log_that_comes_later_brings_nothing(cli, grow_demo, write, stream_until, tmp_path):
+    assert grow_demo(corpus=[write("a.txt", CRANE)]).status == 0
+    log = write("in/log.jsonl", export("mon", 6))
+    write("in/log.jsonl.1.gz", gzip.compress(log.read_bytes()[:-150]))
+    write("in/z.txt", CRANE)
+    run = tmp_path / "run"
+    stream_until(lambda: list(run.glob("tagged/z*")), "--watch", log.parent, "--run", run)
+    assert cli("status", run, "--json").rows()[0]["streamed"]["files"] == 2
+    assert len(pq.read_table(run / "tagged")) == 7
 
 
 @given(

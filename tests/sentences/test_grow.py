@@ -80,7 +80,7 @@ def test_a_persons_review_is_used_and_never_lost(grow, labels, tmp_path):
     options, sheet = ("--rounds", 1, "--min-confidence", 1), tmp_path / "run" / "review.csv"
     assert grow(*options).rows()[0]["origins"] == {"seed": 4}
     header, first, *rest = csv.reader(sheet.read_text(encoding="utf-8-sig").splitlines())
-    assert header == ["label", "suggested", "confidence", "text"]
+    assert header == ["label", "suggested", "confidence", "text", "sensegrow_row"]
     assert float(first[2]) <= min(float(row[2]) for row in rest)
 
     def answer(label):
@@ -154,7 +154,7 @@ def test_a_formula_in_the_review_sheet_is_guarded_and_read_back_as_it_was(senten
     grow = "grow", corpus, "--seeds", seeds, "--min-confidence", 1, "--out", tmp_path / "run"
     sentences(*grow)
     header, row = (sheet := tmp_path / "run/review.csv").read_text().splitlines()
-    assert row.endswith(",'=SUM of it")
+    assert ",'=SUM of it," in row
     sheet.write_text(f"{header}\ngood{row}\n")
     sentences(*grow)
     assert "=SUM of it" in pq.read_table(tmp_path / "run/labels")["text"].to_pylist()

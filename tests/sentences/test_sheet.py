@@ -64,7 +64,8 @@ def test_notes_stay_wherever_they_are(grow, sheet, heading, delimiter):
     written = [["billing", *first[1:], "", "ask Finance"], [*second, "=not sure", "two, really"]]
     sheet.save([["Second pass"], [], header + heading, *written, *rest], delimiter)
     grow().rows()
-    written[1][4] = "'=not sure"
+    written[0][4] += "*"
+    written[1][5] = "'=not sure"
     assert sheet.read()[:4] == [["Second pass"], header + (heading or ["", ""]), *written]
 
 
@@ -92,6 +93,43 @@ def test_two_people_can_each_fill_in_a_copy(grow, sheet, decided):
         sheet.label(thing, label)
         grow().rows()
     assert decided() == {"box": "delivery", "fee": "billing"}
+
+
+def test_a_blank_copy_of_a_sheet_that_was_all_labelled_takes_nothing_back(grow, sheet, decided):
+    blank = sheet.read()
+    sheet.label("odd", "billing")
+    grow().rows()
+    sheet.save(blank)
+    assert (grow().rows()[0]["changed"], len(decided())) == (False, 4)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.encode("cp1252", "replace").decode("cp1252"),
+        lambda text: text[:400],
+        lambda text: f"{text},",
+        lambda _: "Other words.",
+    ],
+    ids=["narrow encoding", "cut", "mended", "overwritten"],
+)
+def test_a_row_whose_text_has_changed_keeps_its_document(cli, grow, sheet, labels, write, text_in, tmp_path, saved):
+    text = "😀 My xylophone in Łódź is odd." + " It really is." * 40
+    grow(path := write("b.jsonl", [{"id": "x", "text": text}])).rows()
+    sheet.save(["billing", *row[1:3], saved(row[3]), row[4]] if row[3] == text else row for row in sheet.read())
+    grow().rows()
+    (row,) = labels()
+    assert (row["text"], row["doc_id"]) == ((text, "x") if "odd" in saved(text) else ("Other words.", None))
+    assert len(sheet.read()) == 6
+    assert cli("forget", tmp_path / "run", path).status == 0
+    assert labels() == [name for name, content in text_in(tmp_path / "run").items() if "My xylophone" in content] == []
+
+
+def test_a_row_that_is_copied_for_a_new_text_is_not_taken_for_the_old(grow, sheet, decided):
+    header, *rows = sheet.read()
+    sheet.save([header, ["billing", *rows[0][1:3], "My VAT is odd.", rows[0][4]], *rows])
+    grow().rows()
+    assert decided() == {"VAT": "billing"}
 
 
 def test_of_the_page_and_the_sheet_the_later_stands(grow, sheet, decided, serve, tmp_path):

@@ -43,7 +43,7 @@ def test_the_dry_run_builds_every_job_that_real_commands_run(
     corpus = write("in/a.jsonl", demo_records)
     assert grow_demo("--rounds", 1, "--prior", "corpus", corpus=[corpus]).status == 0
     write("in/a.jsonl", [demo_records[0] | {"text": "A crane flew."}, *demo_records[1:]])
-    assert grow_demo(corpus=[corpus]).status == 0
+    assert grow_demo("--replace-by-id", corpus=[corpus]).status == 0
     grown, jobs.titles = set(jobs.titles) - {"Round 2"}, []
     assert {"Taking documents out", "Retraining"} <= grown
     assert cli("induce", corpus, "--words", "crane", "--out", tmp_path / "induced").status == 0

@@ -4,8 +4,10 @@ from sensegrow.bootstrap.core.reporter import amount_is
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.tables import Row
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
+from sensegrow.bootstrap.rounds.asking.questions import items_of
 from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.sheet_decisions import SheetNews, format_2_news, store_sheet_news
+from sensegrow.bootstrap.run.sheet_decisions import SheetNews, format_2_news, labelled_items, store_sheet_news
+from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import Items, LabelScheme, folded
 from sensegrow.transforms.jobs.locating import quotations_of
@@ -28,7 +30,10 @@ def _checked_labels(news: SheetNews, task: LabelScheme) -> list[str]:
 def take_decisions(run: RunFolder, news: SheetNews, task: LabelScheme, unused: Unused, runner: Runner) -> None:
     """Store the sheet's news as decisions, and make all the decisions those that the run learns from."""
     quotations = quotations_of(run, runner)
-    overruled = store_sheet_news(run, news, _checked_labels(news, task), quotations.placed)
+    labels = _checked_labels(news, task)
+    doubts = published_doubts(run) if news.labelled else None
+    items = quotations.placed(labelled_items(run, news, items_of(doubts) if doubts else ()))
+    overruled = store_sheet_news(run, news, items, labels)
     advice = "review has decided this text otherwise, and that stands; correct it there"
     unused.note_some([f"{news.sheet.path}, row {row.number}: {advice}" for row in overruled])
     if news.emptied:

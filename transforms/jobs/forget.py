@@ -54,6 +54,26 @@ def _named(name: str, run: RunFolder, known: Sequence[Input]) -> list[CorpusFile
     raise InputError(f"{name}: the run has read no file of this name or content; {hint}")
 
 
+def _with_shorter_versions(digests: set[str], run: RunFolder, arrivals: Arrivals) -> set[str]:
+    """These digests, and those of the files that they start with. Such a file may have ended in half a row."""
+    starts = {file.sha256: file.extends for file in run.inputs if file.extends}
+    shards = {
+        arrival.shard for arrival in arrivals.by_digest.values() if arrival.sha256 in digests and not arrival.replaced
+    }
+    found = digests | {arrival.sha256 for arrival in arrivals.by_digest.values() if arrival.shard in shards}
+    while more := {starts[digest] for digest in found & starts.keys()} - found:
+        found |= more
+    return found
+
+
+def _warn_of_longer_versions(run: RunFolder, digests: Collection[str], runner: Runner) -> None:
+    """A longer version of a plain file is another document, and so keeps the text."""
+    longer = [file for file in run.inputs if file.extends in digests and not file.forgotten]
+    for file in longer:
+        if CorpusFile(file.path, file.source, 0).is_one_document(run.settings.corpus):
+            runner.reporter.warn(f"{file.source} was read with that text and more, and stays; forget it too")
+
+
 def _keys_of_old_versions(run: RunFolder, named: Sequence[CorpusFile]) -> Array:
     """The keys of the documents in the copies of files that have been overwritten since they were read.
 
@@ -115,7 +135,7 @@ def _begin(run: RunFolder, names: Sequence[str], runner: Runner) -> Intake | Non
     arrivals = Arrivals(run.folder)
     streamed = [run.as_input(arrival.file(run.folder)) for arrival in arrivals.sightings()]
     named = [file for name in names for file in _named(name, run, run.inputs + streamed)]
-    digests = {file.sha256 for file in named}
+    digests = _with_shorter_versions({file.sha256 for file in named}, run, arrivals)
     if run.traits.labels_texts:
         anchor_decisions(run, runner)
     intake = run.new_intake()
@@ -123,14 +143,16 @@ def _begin(run: RunFolder, names: Sequence[str], runner: Runner) -> Intake | Non
     if chosen := _mark_inputs(run, streamed, digests):
         hashes = np.concatenate([streamed_text.hashes_of(digests), _keys_of_old_versions(run, named)])
         _remove_documents(run, chosen, hashes, runner)
+    _warn_of_longer_versions(run, digests, runner)
     streamed_text.forget(digests, run.forgotten())
     if is_report(run.path("report.html")):  # it quotes the text
         files.remove(run.path("report.html"))
     outdated = quotations_of(run, runner).drop_forgotten()
     if not (chosen or outdated):
         return None
-    newly = {run.inputs[number].sha256 for number in chosen} or digests
-    sources = {file.path: file.source for file in reversed(named) if file.sha256 in newly}
+    newly = {run.inputs[number].sha256 for number in chosen}
+    forgotten = [file for file in named if file.sha256 in newly] or named
+    sources = {file.path: file.source for file in reversed(forgotten)}
     intake.forgotten = sorted(set(sources.values()))
     last_round = run.settings.rounds if run.traits.labels_texts else 0
     run.set_pending(_relearning_model(run, runner), [], [], removes=True, last_round=last_round)

@@ -37,9 +37,10 @@ def begin_intake(
     to_score = {*new, *(run.unscored if run.settings.rounds else ())}
     new = [each.number for each in run.shards if each.number in to_score]
     run.unscored = [] if run.settings.rounds else [*run.unscored, *new]
-    if new or changed or target.inventory != model.inventory:
+    removes = intake.read.replaced_documents > 0
+    if new or changed or removes or target.inventory != model.inventory:
         last_round = intake.first_round + run.settings.rounds - 1
-        run.set_pending(target, new, changed, intake.read.replaced_documents > 0, last_round)
+        run.set_pending(target, new, changed, removes, last_round)
     else:
         intake.stopped = "no_new_text"
         bound_prepared(run)

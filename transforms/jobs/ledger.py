@@ -103,14 +103,12 @@ def _revise(run: RunFolder, revision: Revision, lines: Sequence[Lines], runner: 
     return revised.counts
 
 
-def _revision(
-    run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input], extended: Mapping[str, str]
-) -> Revision:
-    """`latest` is what had last been read at each path. `extended` is as in `NewFiles`."""
+def _revision(run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input]) -> Revision:
+    """`latest` is what had last been read at each path."""
     ownership.clear(scratch := run.path("work", LEDGER))
     ledger, sizes = run.ledger(), files.sizes(run.path("models"))
     size = sum(sizes.get(name, 0) for name in ledger.parts) + sum(each.size for each in lines)
-    starts = [extended.get(file.sha256, "") for file in run.inputs]
+    starts = [file.extends if file.intake == len(run.intakes) else "" for file in run.inputs]
     inputs = Inputs(
         hash_strings([each.path for each in run.inputs]),
         hash_strings([each.sha256 for each in run.inputs]),
@@ -123,11 +121,9 @@ def _revision(
     return Revision(ledger, parts, path, scratch, has_forgotten, run.settings.replace_by_id)
 
 
-def add_lines(
-    run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input], extended: Mapping[str, str], runner: Runner
-) -> Counts:
+def add_lines(run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input], runner: Runner) -> Counts:
     """Add an intake's lines, and give the counts of its documents. The run has its inputs already. Commits nothing."""
-    return _revise(run, _revision(run, lines, latest, extended), lines, runner)
+    return _revise(run, _revision(run, lines, latest), lines, runner)
 
 
 def forget_lines(run: RunFolder, inputs: Sequence[int], hashes: Array, runner: Runner) -> None:
@@ -135,7 +131,7 @@ def forget_lines(run: RunFolder, inputs: Sequence[int], hashes: Array, runner: R
     content = bundles.encode(Ledger.of_forgotten(hashes, inputs[0]))
     lines = Lines(ownership.scratch_file(run.path("work"), "forgotten"), len(content))
     files.write(lines.path, content)
-    revision = dataclasses.replace(_revision(run, [lines], {}, {}), forgets=inputs, forgotten_lines=lines)
+    revision = dataclasses.replace(_revision(run, [lines], {}), forgets=inputs, forgotten_lines=lines)
     _revise(run, revision, [lines], runner)
 
 

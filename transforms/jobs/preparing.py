@@ -148,14 +148,14 @@ def take_in_files(run: RunFolder, news: NewFiles, runner: Runner) -> tuple[Count
     counts, lines, first_shard = news.counts, [], max([each.number + 1 for each in run.shards], default=0)
     number, latest, sizes = first_shard, latest_inputs(run), files.sizes(preparer.lines_folder)
     receipts = read_named_receipts(preparer.receipts, [task.receipt for task in tasks], _Receipt)
-    extended: dict[str, str] = {}  # a longer file that cannot be read completes nothing
     for task, receipt in zip(tasks, receipts, strict=True):
-        extended |= {digest: news.extended[digest] for digest in receipt.with_text if digest in news.extended}
+        # A longer file that cannot be read completes nothing.
+        extended = {digest: news.extended.get(digest, "") for digest in receipt.with_text}
         lines.append(Lines(path := preparer.lines(task), sizes.get(files.name_of(path), 0), len(run.inputs), number))
         run.shards += [Shard(at, f"{len(run.intakes):04}-{name}", 0) for at, name in enumerate(receipt.batches, number)]
-        run.inputs += map(run.as_input, task.files)
+        run.inputs += [run.as_input(file, extends=extended.get(file.sha256, "")) for file in task.files]
         counts, number = counts + receipt.counts, number + len(receipt.batches)
     news.remember_moved(run)
-    added = ledger.add_lines(run, lines, latest, extended, runner)
+    added = ledger.add_lines(run, lines, latest, runner)
     counts = dataclasses.replace(counts, documents=0, characters=0) + added
     return counts, [each.number for each in run.shards if each.number >= first_shard]

@@ -90,7 +90,8 @@ WHOLE_FILES = {
 @pytest.mark.parametrize("rotated", [False, True])
 def test_a_file_that_was_cut_short_leaves_no_half_row_once_it_is_whole(grow_demo, write, labels, name, rotated):
     whole = WHOLE_FILES[name]
-    assert grow_demo(corpus=[cut := write(name, whole[: whole.rindex(" at the")])]).status == 0
+    cut = write(name, whole[: whole.rindex(" at the")])
+    assert grow_demo(corpus=[cut]).status == 0
     cut.unlink()
     assert "The crane lifted steel beams" in [row["text"] for row in labels()]
     path = write(f"{name}.1.gz", gzip.compress(whole.encode())) if rotated else write(name, whole)
@@ -101,7 +102,8 @@ def test_a_file_that_was_cut_short_leaves_no_half_row_once_it_is_whole(grow_demo
 @pytest.mark.parametrize(("known", "whole"), [((), "a-2026-01-02.csv"), (("b.csv",), "a.csv")])
 def test_a_half_row_goes_also_under_a_dated_name_or_if_the_whole_is_known(grow_demo, write, labels, known, whole):
     text = WHOLE_FILES["a.csv"]
-    assert grow_demo(corpus=[cut := write("a.csv", text[:-25]), *(write(name, text) for name in known)]).status == 0
+    cut = write("a.csv", text[:-25])
+    assert grow_demo(corpus=[cut, *(write(name, text) for name in known)]).status == 0
     cut.unlink()
     assert grow_demo(corpus=[write(whole, text)]).err == ""
     assert sorted(row["text"] for row in labels()) == TEXTS

@@ -119,3 +119,11 @@ def test_a_line_of_the_report_is_found_corrected_and_grown_from(page, review, ru
     with page.expect_navigation():
         page.keyboard.press("Escape")
     expect(page.locator("#word > h3")).to_have_text("crane.n")
+
+
+def test_an_open_page_lets_go_of_forgotten_text(page, review, run, cli, hostile_run):
+    page.goto(review(run)[1])
+    expect(page.locator("#sentence")).to_contain_text("</script><img")
+    assert cli("forget", run, hostile_run.with_name("a.jsonl")).status == 0
+    expect(page.locator("main")).to_contain_text("Nothing is left to ask", timeout=30_000)
+    expect(page.locator("#sentence")).to_have_count(0)

@@ -18,6 +18,7 @@ from sensegrow.bootstrap.storage.lock import sole_writer
 SAMPLED = 6  # kills of a command
 
 # The command line, in a process that kills itself just before its n-th change to a file that is not scratch.
+# Numba's cache is scratch too: only the first process after an installation writes it.
 DOOMED = """
 import os, signal, sys
 from sensegrow.bootstrap.corpus import batches
@@ -26,7 +27,7 @@ batches.MIN_BATCH_CHARACTERS = 1000
 left, replace = int(sys.argv[1]), os.replace
 def counted(source, target):
     global left
-    if not any(part in target for part in ("/work/step", "/selection/", "/features/", "/weights-")):
+    if not any(part in target for part in ("/work/step", "/selection/", "/features/", "/weights-", ".nbi", ".nbc")):
         print(target, file=sys.__stderr__)
         if (left := left - 1) == 0:
             os.kill(os.getpid(), signal.SIGKILL)

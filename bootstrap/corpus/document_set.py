@@ -16,6 +16,13 @@ def _no_hashes() -> Array:
     return np.zeros(0, np.uint64)
 
 
+def _point_near(points: Array, ids: pa.Array | Sequence[str]) -> Array:
+    """For each id, the place of a sorted point that is within a window of it once it is unmixed; or -1."""
+    lowest = unmix(from_hex(pa.array(ids, pa.string()))) - np.uint64(WINDOW)
+    nearest = np.searchsorted(points, lowest) % len(points)
+    return np.where(points[nearest] - lowest <= 2 * WINDOW, nearest, -1)
+
+
 @dataclass(frozen=True)
 class DocumentSet:
     """Some documents, known by their hashes or by the id of one of their rows.
@@ -46,6 +53,13 @@ class DocumentSet:
         """Flags of the ids, in hexadecimal, whose rows are of these documents."""
         if not (self and len(ids)):
             return np.zeros(len(ids), bool)
-        lowest = unmix(from_hex(pa.array(ids, pa.string()))) - np.uint64(WINDOW)
-        nearest = self._points.take(np.searchsorted(self._points, lowest), mode="wrap")
-        return nearest - lowest <= 2 * WINDOW
+        return _point_near(self._points, ids) >= 0
+
+
+def documents_of_rows(keys: Array, ids: Sequence[str]) -> Array:
+    """For each row's id, in hexadecimal, the place of its document among these keys; or -1."""
+    if not len(keys):
+        return np.full(len(ids), -1)
+    points = unmix(chain(keys, 0))
+    order = np.argsort(points)
+    return np.append(order, -1)[_point_near(points[order], ids)]

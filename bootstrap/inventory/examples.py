@@ -20,7 +20,7 @@ from sensegrow.bootstrap.inventory.inventory import ANY_POS, OTHER, Inventory
 from sensegrow.bootstrap.inventory.misplaced import misplaced
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.inventory.senses import find_sense, sense_hint
-from sensegrow.bootstrap.inventory.verdicts import Verdict
+from sensegrow.bootstrap.inventory.verdicts import KeptFields, Verdict, kept_lists
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.knowledge.keys import is_key, lemma_named
 from sensegrow.bootstrap.text.language import Language
@@ -90,6 +90,7 @@ class Examples:
     label_source: pa.Array
     label_doc_start: pa.Array
     lesson: Array | None = None  # the stored name of `origins`
+    label_kept: pa.Array | None = None  # (seeds,) lists of the values of `--keep`, null where they are not known
 
     @property
     def origins(self) -> Array:
@@ -99,6 +100,9 @@ class Examples:
         rows = np.flatnonzero(self.origins != ExampleOrigin.REJECTED)
         columns = "start", "stop", "sense", "pos", "label_id", "label_source", "label_doc_start", "lesson"
         return replace(self, **{name: getattr(self, name).take(rows) for name in columns})
+
+    def with_kept(self, kept: KeptFields) -> "Examples":
+        return replace(self, label_kept=kept_lists(kept, self.label_id))
 
     def read(self, inventory: Inventory, language: Language, kept_fields: int = 0) -> tuple[Prepared, Occurrences]:
         documents = zip(self.text.to_pylist(), self.doc_id.to_pylist(), strict=True)

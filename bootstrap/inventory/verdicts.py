@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 import msgspec
+import pyarrow as pa
 
 from sensegrow.bootstrap.core.errors import DamageError, InputError
 from sensegrow.bootstrap.storage import files
@@ -36,6 +37,7 @@ class Item:
 
 
 ITEM_COLUMNS = [field.name for field in fields(Item) if field.name != "text_ids"]
+KeptFields = dict[str, list[str | None]]  # the values of `--keep` in the record of each item, by the item's id
 
 # How a person came to see an item. Only an audit draws at random; "unknown" is for a decision that did not note it.
 Drawn = Literal["audit", "question", "picked", "sheet", "unknown"]
@@ -93,6 +95,11 @@ class StoredVerdict(Verdict):
         values["earlier_draws"] += tuple(Draw(name, self.item.sense, confidence, None) for name in self.earlier_audits)
         values["drawn"] = "audit" if self.audit else self.drawn
         return Verdict(**values)
+
+
+def kept_lists(kept: KeptFields, ids: pa.Array) -> pa.Array | None:
+    """The kept values of the rows with these ids, with null for any other row; None if no row has any."""
+    return pa.array(list(map(kept.get, ids.to_pylist())), pa.list_(pa.string())) if kept else None
 
 
 def now() -> str:

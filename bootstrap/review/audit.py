@@ -41,6 +41,11 @@ def audit_name(run: RunFolder, lemmas: Collection[str] = ()) -> str:
     return " ".join([run.published.name if run.published else "", *sorted(lemmas)])
 
 
+def audited_words(name: str) -> list[str]:
+    """The lemmas that were chosen for the audit of this name."""
+    return name.split(" ")[1:]
+
+
 def draw(run: RunFolder, lemmas: Collection[str] = ()) -> tuple[list[Item], int]:
     """The rows to audit, and the number that they are drawn from.
 
@@ -83,7 +88,7 @@ def audits_of(run: RunFolder, verdicts: Sequence[Verdict]) -> list[Audit]:
     names = {own.audit for verdict in verdicts for own in verdict.draws}
     audits = []
     for name in sorted(names, reverse=True):
-        labels, *words = name.split(" ")
-        number = int(labels.partition("-")[0] or 0)
+        words = audited_words(name)
+        number = int(name.partition(" ")[0].partition("-")[0] or 0)
         audits.append(Audit(words, number, name == audit_name(run, words), precision(verdicts, name)))
     return sorted(audits, key=lambda audit: (audit.words, not audit.current))

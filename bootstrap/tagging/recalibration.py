@@ -21,6 +21,7 @@ class Judged:
     lemma: str  # empty for an answer that tells only of the run as a whole
     confidence: float  # before any recalibration
     right: bool
+    word_was_picked: bool = False  # perhaps for being bad, so that the answer tells nothing of other words
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,20 @@ class Recalibration:
         variance = np.repeat(_DEVIATIONS, [1, 1, len(lemmas)]) ** 2
         has_word = np.array([bool(each.lemma) for each in judged])
 
-        def loss(change: Array) -> tuple[float, Array]:
+        def loss(change: Array, counts: Array) -> tuple[float, Array]:
             moved = (1 + change[0]) * odds + change[1] + change[2:][word] * has_word
-            error = chance_of(moved) - right
-            surprise = np.logaddexp(0, np.where(right, -moved, moved)).sum()
+            error = (chance_of(moved) - right) * counts
+            surprise = np.logaddexp(0, np.where(right, -moved, moved)) @ counts
             gradient = np.concatenate([[error @ odds, error.sum()], np.bincount(word, error * has_word)])
             return surprise + change @ (change / variance) / 2, gradient + change / variance
 
-        bounds = [(_LEAST_SLOPE - 1, None), *[(None, None)] * (len(variance) - 1)]
-        change = minimize(loss, np.zeros(len(variance)), jac=True, method="L-BFGS-B", bounds=bounds).x.round(4)
+        def fitted(counts: Array, shared_bounds: list[tuple[float | None, float | None]]) -> Array:
+            bounds = [*shared_bounds, *[(None, None)] * len(lemmas)]
+            return minimize(loss, np.zeros(len(variance)), (counts,), "L-BFGS-B", jac=True, bounds=bounds).x
+
+        is_sample = np.array([not each.word_was_picked for each in judged])
+        shared = fitted(is_sample, [(_LEAST_SLOPE - 1, None), (None, None)])[:2]
+        change = fitted(np.ones(len(judged)), [(value, value) for value in shared]).round(4)
         return Recalibration(1 + float(change[0]), float(change[1]), lemmas, change[2:])
 
     def of_senses(self, inventory: Inventory) -> Adjustment:

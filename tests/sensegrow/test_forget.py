@@ -136,6 +136,31 @@ def test_a_decision_stays_with_another_document_that_has_its_sentence(cli, grow_
     assert (labels(), list(run.glob("review/*"))) == ([], [])
 
 
+def test_a_reviewed_row_has_the_kept_fields_of_its_own_record(cli, grow_demo, write, serve, labels, holding, run):
+    records = [{"id": name, "text": CRANE.format("shared"), "desk": f"{name} office"} for name in ("north", "south")]
+    assert grow_demo("--keep", "desk", corpus=[first := write("a.jsonl", records[:1])]).status == 0
+    serve(run).decide(lambda _: "crane_bird")
+    assert grow_demo(corpus=[write("b.jsonl", records[1:])]).status == 0
+    assert [row["desk"] for row in reviewed(labels)] == ["north office"]
+    assert cli("forget", run, first).status == 0
+    assert [row["desk"] for row in reviewed(labels)] == ["south office"]
+    assert holding("north office") == []
+
+
+def test_a_row_labelled_in_the_sheet_has_its_kept_fields(cli, sort, write, labels, holding, run):
+    late, lost = ([each | {"desk": f"{word} office"} for each in tickets(word)] for word in ("late", "lost"))
+    sort(first := write("a.jsonl", late), write("b.jsonl", lost), "--keep", "desk")
+    label_in_sheet(run, "invoice", "billing")
+    sort()
+    assert {row["doc_id"]: row["desk"] for row in reviewed(labels)} == {
+        "late-invoice": "late office",
+        "lost-invoice": "lost office",
+    }
+    assert cli("forget", run, first).status == 0
+    assert [row["desk"] for row in reviewed(labels)] == ["lost office"]
+    assert holding("late office") == []
+
+
 def test_a_pair_goes_with_either_of_its_texts(cli, write, labels, holding, run):
     seeds = [
         {"text_a": "A man is cooking.", "text_b": second, "label": label}
@@ -199,8 +224,9 @@ def test_what_waits_in_a_stream_loses_the_forgotten_documents_alone(
     assert sorted(row["text"] for row in labels()) == [each["text"] for each in cranes("open")]
 
 
-def test_an_edited_inventory_of_an_induced_run_loses_only_the_forgotten_examples(cli, write, holding, run):
-    corpus = write("a.jsonl", cranes("hidden", 2)), write("b.jsonl", cranes("open", 2))
+@pytest.mark.parametrize("word", ["hidden", "hidden |\N{NO-BREAK SPACE}fenced"])
+def test_an_edited_inventory_of_an_induced_run_loses_only_the_forgotten_examples(cli, write, holding, run, word):
+    corpus = write("a.jsonl", cranes(word, 2)), write("b.jsonl", cranes("open", 2))
     assert cli("induce", *corpus, "--words", "crane", "--senses", 1, "--language", "en", "--out", run).status == 0
     header, row = csv.reader((run / "inventory.csv").read_text().splitlines())
     row[2], row[7] = "hoist", f"{row[7]}|A crane of my own."

@@ -137,18 +137,32 @@ def test_decisions_carry_over_to_contexts_like_theirs(cli, run):
     assert before < 0.1 < 0.5 < chance_of_bird()
 
 
-def test_an_audit_that_finds_mistakes_lowers_the_confidence(cli, run):
-    def confidence():
-        return cli("tag", "--run", run, "--text", "A python swallowed its prey.", "--json").rows()[0]["confidence"]
+def confidence_in(cli, run, text):
+    return cli("tag", "--run", run, "--text", text, "--json").rows()[0]["confidence"]
 
-    before, sitting = confidence(), session(run, words=["bank", "bass"], auditing=True)
-    while sitting.view().item:
+
+def test_an_audit_that_finds_mistakes_lowers_the_confidence(cli, run):
+    before = confidence_in(cli, run, text := "A python swallowed its prey.")
+    sitting = session(run, auditing=True)
+    for _ in range(40):
+        decide(sitting, lambda view: view.item.sense if view.item.lemma == "python" else rival(view))
+    assert cli("grow", "--out", run).status == 0
+    assert confidence_in(cli, run, text) < before - 0.1
+    decide(sitting := session(run, words=["python"]), rival)
+    (verdict,) = (each for each in sitting.verdicts.values() if each.drawn == "question")
+    assert verdict.estimated > verdict.item.confidence  # so that a correction is not made twice
+
+
+def test_an_audit_of_a_bad_word_lowers_its_own_confidence_alone(cli, run):
+    before = confidence_in(cli, run, text := "A python swallowed its prey.")
+    sitting = session(run, words=["bank"], auditing=True)
+    for _ in range(8):
         decide(sitting, rival)
     assert cli("grow", "--out", run).status == 0
-    assert confidence() < before - 0.1
-    decide(sitting := session(run, words=["python"]), rival)
-    (verdict,) = (each for each in sitting.verdicts.values() if each.item.lemma == "python")
-    assert verdict.estimated > verdict.item.confidence  # so that a correction is not made twice
+    assert confidence_in(cli, run, text) == pytest.approx(before, abs=0.01)
+    decide(sitting := session(run, words=["bank"]), rival)
+    (verdict,) = (each for each in sitting.verdicts.values() if each.drawn == "question")
+    assert verdict.estimated > verdict.item.confidence
 
 
 def test_each_audit_keeps_its_result_beside_another_and_after_a_grow(cli, run):

@@ -12,7 +12,7 @@ from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.corpus.tables import NoRows, Row
-from sensegrow.bootstrap.inventory.verdicts import read_verdicts
+from sensegrow.bootstrap.inventory.verdicts import kept_lists, read_verdicts
 from sensegrow.bootstrap.rounds.asking.reliability import with_answers
 from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
 from sensegrow.bootstrap.run.answers import read_answers
@@ -44,6 +44,7 @@ from sensegrow.rules.sentences.loading import load_text_rules, store_text_rules
 from sensegrow.rules.sentences.pairs import PAIR_RULES, rule_labels
 from sensegrow.transforms.jobs.class_decisions import take_decisions
 from sensegrow.transforms.jobs.knowledge import counts_of
+from sensegrow.transforms.jobs.locating import kept_fields
 from sensegrow.transforms.runners.runner import Runner
 
 _SEED_COLUMNS = "text", "text_a", "text_b", "label"
@@ -178,7 +179,7 @@ def _voters(model: Model, makers: dict[str, int], unused: Unused) -> Voters:
     return Voters([each.name for each in rules], np.array(weights, np.float64), {})
 
 
-def with_sayings(run: RunFolder, model: Model, unused: Unused) -> Model:
+def with_sayings(run: RunFolder, model: Model, unused: Unused, runner: Runner) -> Model:
     """The model with the classes, seeds and decisions that the run has stored."""
     task = Scheme.of(model).task
     wordnet = model.load_wordnet()
@@ -188,15 +189,16 @@ def with_sayings(run: RunFolder, model: Model, unused: Unused) -> Model:
 
     classes = _stored_classes(run) or [Class(label) for label in task.labels]
     given = Sayings(classes, _stored_seeds(run), run.learned_verdicts()).texts(task, is_word, unused)
+    given = dataclasses.replace(given, kept=kept_lists(kept_fields(run, runner), given.id))
     return model.with_parts(inventory=as_inventory(classes), examples=given)
 
 
-def unlearned_classes(run: RunFolder, old: Model) -> Model:
+def unlearned_classes(run: RunFolder, old: Model, runner: Runner) -> Model:
     """A model to grow anew, with the representations and the rules of `old`. No user's code is run."""
     scheme = Scheme.of(old)
     model = as_model(sources_of(old), scheme.task, scheme.unit, scheme.options)
     model = dataclasses.replace(model, rules=old.rules).with_parts(**{VOTERS: Voters.of(old)})
-    return with_sayings(run, model, Unused())
+    return with_sayings(run, model, Unused(), runner)
 
 
 def with_class_knowledge(
@@ -218,7 +220,7 @@ def with_class_knowledge(
     model = as_model(sources.using(options.representation), task, options.unit, chosen)
     take_decisions(run, find_sheet_news(run, read_verdicts(run.folder)), task, unused, runner)
     is_edited = edits.changed & {"inventory", "seeds", "review", "sheet"}
-    model = with_sayings(run, dataclasses.replace(model, rules=rules), unused if is_edited else Unused())
+    model = with_sayings(run, dataclasses.replace(model, rules=rules), unused if is_edited else Unused(), runner)
     model = with_answers(model.with_parts(**{VOTERS: _voters(model, makers, unused)}), read_answers(run.folder))
     run.classifying = dataclasses.replace(options, of_pairs=task.name != CLASSIFY)
     run.store(OPTIONS, deciding_options(run))

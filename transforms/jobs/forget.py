@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
 from sensegrow.bootstrap.corpus.readers import readable_documents
-from sensegrow.bootstrap.inventory.quotes import Quote
 from sensegrow.bootstrap.inventory.verdicts import deciding
 from sensegrow.bootstrap.rounds.asking.reliability import with_answers
 from sensegrow.bootstrap.run.answers import read_answers
@@ -24,13 +24,13 @@ from sensegrow.bootstrap.storage.ownership import is_report
 from sensegrow.bootstrap.streaming.arrivals import Arrivals
 from sensegrow.bootstrap.streaming.forgetting import StreamedText
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.induction.edited_tables import edited_tables
+from sensegrow.bootstrap.tasks.induction.edited_tables import edited_tables, examples_in
 from sensegrow.transforms.jobs.class_decisions import anchor_decisions
 from sensegrow.transforms.jobs.class_knowledge import unlearned_classes
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.knowledge import with_examples
 from sensegrow.transforms.jobs.ledger import forget_lines
-from sensegrow.transforms.jobs.locating import locate, quotations_of
+from sensegrow.transforms.jobs.locating import quotations_of, search_prepared
 from sensegrow.transforms.runners.runner import Runner
 
 
@@ -103,10 +103,11 @@ def _mark_inputs(run: RunFolder, streamed: Sequence[Input], digests: Collection[
     return chosen
 
 
-def _in_corpus(run: RunFolder, sentences: Collection[str], runner: Runner) -> set[str]:
-    """Those of the sentences that the run's prepared text has."""
-    quotes = [Quote(sentence, 0, len(sentence)) for sentence in sentences]
-    return {quote.text for quote, place in zip(quotes, locate(run, runner, quotes), strict=True) if place}
+def _in_corpus(run: RunFolder, examples: Collection[str], runner: Runner) -> set[str]:
+    """Those of an inventory's examples that are sentences of the run's prepared text."""
+    if not examples:
+        return set()
+    return set().union(*search_prepared(run, runner, partial(examples_in, examples=sorted(examples)), list[str]))
 
 
 def _remove_documents(run: RunFolder, inputs: Sequence[int], hashes: Array, runner: Runner) -> None:
@@ -123,10 +124,10 @@ def _relearning_model(run: RunFolder, runner: Runner) -> Model:
     """The model to go on from. It quotes only the decisions and answers that the run still has."""
     model = run.model()
     if run.traits.labels_texts:
-        model = unlearned_classes(run, model)
+        model = unlearned_classes(run, model, runner)
     elif "review" in run.stored:
         finder = dataclasses.replace(model.without_encoder(), taught="").load_tagger()
-        model = with_examples(run, model, finder, Unused(runner.reporter.warn))
+        model = with_examples(run, model, finder, Unused(runner.reporter.warn), runner)
     return with_answers(model, read_answers(run.folder))
 
 

@@ -27,7 +27,7 @@ def begin_intake(
     target, changed, of_tables = revise(run, model, edits, offline, runner)
     intake.read, new = take_in_files(run, news, runner)
     if run.traits.labels_texts and new and "review" in quotations_of(run, runner).anchor():
-        target = with_sayings(run, target, Unused())  # some decisions are about texts that have only now come
+        target = with_sayings(run, target, Unused(), runner)  # some decisions are about texts that have only now come
     intake.edited, intake.changed_words = [] if first else sorted(edits.changed), len(changed)
     warn_of(intake.read, news.options or run.settings.corpus, runner.reporter)
     warn_of_ids(run, runner.reporter)

@@ -30,6 +30,7 @@ from sensegrow.rules.aligned.align import align
 from sensegrow.rules.aligned.lexicon import read_lexicon
 from sensegrow.rules.loading import load_tagger, store_rules
 from sensegrow.rules.scope import Scope
+from sensegrow.transforms.jobs.locating import kept_fields
 from sensegrow.transforms.runners.runner import Runner
 
 _WORDNET_LANGUAGE = "wordnet_language"  # describes `other` the same way whatever the corpus
@@ -66,7 +67,7 @@ def mend_rules(run: RunFolder, pending: Pending, edits: Edits, reporter: Reporte
         pending.base = _with_rules(pending.base, rules)
 
 
-def with_examples(run: RunFolder, model: Model, finder: Tagger, unused: Unused) -> Model:
+def with_examples(run: RunFolder, model: Model, finder: Tagger, unused: Unused, runner: Runner) -> Model:
     """The model with the seeds and the verdicts that the run has stored."""
     examples = resolve_examples(
         run.load_stored("seeds", Gold) if "seeds" in run.stored else Gold([], [], []),
@@ -81,14 +82,12 @@ def with_examples(run: RunFolder, model: Model, finder: Tagger, unused: Unused) 
     model = dataclasses.replace(model, examples="", taught="")
     if examples is None:
         return model
-    model, rows = (
-        model.with_parts(taught=examples.index(finder.inventory, finder.language)),
-        examples.without_rejected(),
-    )
+    model = model.with_parts(taught=examples.index(finder.inventory, finder.language))
+    rows = examples.without_rejected().with_kept(kept_fields(run, runner))
     return model.with_parts(examples=rows) if len(rows.sense) else model
 
 
-def _revised(run: RunFolder, model: Model, edits: Edits, unused: Unused) -> Model:
+def _revised(run: RunFolder, model: Model, edits: Edits, unused: Unused, runner: Runner) -> Model:
     settings, paths, edited = run.settings, edits.paths, set(edits.changed)
     if "inventory" in edited or (run.kept is None and settings.words):
         if "inventory" in edited:
@@ -109,7 +108,7 @@ def _revised(run: RunFolder, model: Model, edits: Edits, unused: Unused) -> Mode
     if "answers" in edited:
         model = with_answers(model, read_answers(run.folder))
     if edited & {"seeds", "review", "inventory"}:
-        model = with_examples(run, model, finder, unused)
+        model = with_examples(run, model, finder, unused, runner)
     if settings.aligned and edited & {"aligned", "lexicon", "inventory"}:
         if not edits.can_align:
             raise InputError("the edited inventory needs the parallel text aligned again; give --aligned and --lexicon")
@@ -144,7 +143,8 @@ def with_knowledge(
         return old, [], Counts()
     reporter = runner.reporter
     unused = Unused(reporter.warn, run.settings.corpus.strict)
-    new, changed = _revised(run, dataclasses.replace(old, run_code=True), edits, unused), []
+    new = _revised(run, dataclasses.replace(old, run_code=True), edits, unused, runner)
+    changed = []
     if not first:
         new_rules = [each.stored for each in old.rules] != [each.stored for each in new.rules]
         if new_rules or {"aligned", "lexicon", "teacher", "answers"} & set(edits.changed):

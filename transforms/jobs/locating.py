@@ -1,12 +1,14 @@
-"""The job that looks for quotes in a run's prepared text."""
+"""The job that searches a run's prepared text: for quotes, or for the records of decided rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import apache_beam as beam
 
-from sensegrow.bootstrap.inventory.quotes import Locator, Place, Quote
+from sensegrow.bootstrap.corpus.document_set import documents_of_rows
+from sensegrow.bootstrap.inventory.quotes import Locator, Place, Quote, text_ids
+from sensegrow.bootstrap.inventory.verdicts import KeptFields
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.quotations import Quotations
 from sensegrow.bootstrap.storage import ownership
@@ -14,9 +16,12 @@ from sensegrow.bootstrap.tasks.senses.locating import OccurrenceLocator
 from sensegrow.bootstrap.tasks.sentences.locating import TextLocator
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.units import Units
+from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.bootstrap.text.shards import read_prepared
 from sensegrow.transforms.runners.runner import Runner
 from sensegrow.transforms.stages.plumbing import Each, read_receipts, write_receipt
+
+T = TypeVar("T")
 
 
 def _locator(run: RunFolder, quotes: Sequence[Quote]) -> Locator:
@@ -25,29 +30,53 @@ def _locator(run: RunFolder, quotes: Sequence[Quote]) -> Locator:
     return TextLocator.of(quotes, Units(Scheme.of(run.model()).unit, run.settings.corpus, joins_windows=True))
 
 
-def _search(number: int, path: str, locator: Locator, receipts: str) -> None:
-    write_receipt(receipts, f"{number:06}", locator.find(read_prepared(path)))
+def _search(number: int, path: str, find: Callable[[Prepared], Any], receipts: str) -> None:
+    write_receipt(receipts, f"{number:06}", find(read_prepared(path)))
 
 
-def locate(run: RunFolder, runner: Runner, quotes: Sequence[Quote]) -> list[Place | None]:
-    """The first place of each quote in the run's prepared text, or None."""
-    if not (quotes and run.shards and run.kept):
-        return [None] * len(quotes)
+def search_prepared(run: RunFolder, runner: Runner, find: Callable[[Prepared], T], kind: type[T]) -> list[T]:
+    """What `find` gives for each shard of the run's prepared text."""
+    if not run.shards:
+        return []
     scratch = run.path("work", "locating")
     receipts = run.path("work", "locating", "places")
     ownership.clear(scratch)
     paths = runner.listed(list(map(run.shard_path, run.shards)), str, scratch)
-    search = partial(_search, locator=_locator(run, quotes), receipts=receipts)
+    search = partial(_search, find=find, receipts=receipts)
 
     def build(pipeline: beam.Pipeline) -> None:
         _ = pipeline | Each(paths) | "Search" >> beam.MapTuple(search).with_output_types(Any)
 
     runner.run("Finding quoted texts", build, runner.workers_for(run.characters), {receipts: len(paths)})
-    places: dict[int, Place] = {}
-    for found in read_receipts(receipts, dict[int, Place]):
-        places = found | places
+    found = list(read_receipts(receipts, kind))
     ownership.clear(scratch)
+    return found
+
+
+def locate(run: RunFolder, runner: Runner, quotes: Sequence[Quote]) -> list[Place | None]:
+    """The first place of each quote in the run's prepared text, or None."""
+    if not (quotes and run.kept):
+        return [None] * len(quotes)
+    places: dict[int, Place] = {}
+    for found in search_prepared(run, runner, _locator(run, quotes).find, dict[int, Place]):
+        places = found | places
     return list(map(places.get, range(len(quotes))))
+
+
+def _kept_in(text: Prepared, rows: dict[str, str]) -> KeptFields:
+    """The kept fields of those of the rows that the text has. `rows` has the id of each one's text, by its own id."""
+    documents = documents_of_rows(text.documents.key, list(rows.values())).tolist()
+    return {row: text.documents.kept[at].as_py() for row, at in zip(rows, documents, strict=True) if at >= 0}
+
+
+def kept_fields(run: RunFolder, runner: Runner) -> KeptFields:
+    """The fields of `--keep` for the decisions that the run learns from, as far as it still has their records."""
+    items = [verdict.item for verdict in run.learned_verdicts()]
+    rows = {item.id: first for item in items if (first := text_ids(item)[0])}
+    if not (rows and run.settings.corpus.keep):
+        return {}
+    shards = search_prepared(run, runner, partial(_kept_in, rows=rows), KeptFields)
+    return {row: values for found in shards for row, values in found.items()}
 
 
 def quotations_of(run: RunFolder, runner: Runner) -> Quotations:

@@ -1,8 +1,12 @@
 """The inventories in an induced run that a person has edited. Their examples are sentences of the corpus."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sensegrow.bootstrap.corpus.delimited import TITLE_ROWS, column_name, header_place
 from sensegrow.bootstrap.corpus.tables import read_cells
@@ -10,9 +14,23 @@ from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.sheets import csv_bytes
 from sensegrow.bootstrap.tasks.induction.stored import inventory_table, load_words
+from sensegrow.bootstrap.text.prepared import Prepared
 
 _NAME = re.compile(r"inventory(\.new\d*)?\.csv")
 _COLUMNS = ("lemma", "sense", "examples")
+
+
+def _bare(sentences: pa.Array) -> pa.Array:
+    """The sentences without case, spacing or bars, which a cell of examples does not keep."""
+    return pc.utf8_lower(pc.replace_substring_regex(sentences.cast(pa.string()), r"[\pZ\pC|]+", ""))
+
+
+def examples_in(text: Prepared, examples: Sequence[str]) -> list[str]:
+    """Those of the examples that are sentences of the text."""
+    sentences = text.sentence_texts(np.arange(len(text.sentence_offsets) - 1))
+    cells = pa.array(examples, pa.string())
+    found: list[str] = cells.filter(pc.is_in(_bare(cells), _bare(sentences))).to_pylist()
+    return found
 
 
 @dataclass(frozen=True)

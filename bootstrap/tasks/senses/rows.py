@@ -14,7 +14,16 @@ from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.parts import Part, column_matrix, matrix_column, write_whole
 from sensegrow.bootstrap.tagging.decisions import REVIEW, SEED, Decisions
-from sensegrow.bootstrap.tagging.labels import Places, bucket_file, bucket_name, label_table, plain, write_labels
+from sensegrow.bootstrap.tagging.labels import (
+    SCHEMA,
+    Places,
+    bucket_file,
+    bucket_name,
+    label_table,
+    plain,
+    schema,
+    write_labels,
+)
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.bootstrap.text.shards import read_parquet
@@ -69,6 +78,9 @@ def seed_rows(tagger: Tagger, examples: Examples, keep: Sequence[str]) -> pa.Tab
         ("doc_end", end),
     ):
         rows = rows.set_column(rows.column_names.index(name), name, pc.coalesce(known, rows[name]))
+    if examples.label_kept is not None:
+        for place, name in enumerate(schema(keep).names[len(SCHEMA) :]):
+            rows = rows.set_column(rows.column_names.index(name), name, pc.list_element(examples.label_kept, place))
     return rows
 
 

@@ -6,6 +6,7 @@ from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.evaluation.answers import Answerer
 from sensegrow.bootstrap.evaluation.metrics import score
 from sensegrow.bootstrap.inventory.instances import Gold
+from sensegrow.bootstrap.review.audit import audited_words
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Judged, Recalibration
@@ -13,12 +14,17 @@ from sensegrow.rules import load_tagger
 
 
 def _audited(run: RunFolder) -> list[Judged]:
-    """The labels that audits drew at random, as they were then. Their words are corrected since, so not named.
+    """The labels that audits drew at random, as they were then.
 
     No other decision is a sample: questions are chosen for being doubtful, and a person picks lines for being wrong.
+    An audit of some words tells of those alone. One of all names no word, since each is corrected by its decisions.
     """
-    verdicts = run.learned_verdicts()
-    return [Judged("", draw.confidence, verdict.sense == draw.sense) for verdict in verdicts for draw in verdict.draws]
+    judged = []
+    for verdict in run.learned_verdicts():
+        for draw in verdict.draws:
+            lemma = verdict.item.lemma if audited_words(draw.audit) else ""
+            judged.append(Judged(lemma, draw.confidence, verdict.sense == draw.sense, word_was_picked=bool(lemma)))
+    return judged
 
 
 def _on_dev(run: RunFolder, model: Model) -> tuple[float | None, list[Judged]]:

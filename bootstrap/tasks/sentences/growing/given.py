@@ -60,6 +60,7 @@ class GivenTexts:
     source: pa.Array
     doc_id: pa.Array
     doc_start: pa.Array
+    kept: pa.Array | None = None  # lists of the values of `--keep`, null where they are not known
 
     @property
     def is_labelled(self) -> Array:

@@ -29,6 +29,7 @@ def label_table(
             "origin": pa.array(ORIGINS).take(np.where(given.role == Role.SEED, SEED, REVIEW)),
             **{name: getattr(given, name) for name in ("source", "doc_id", "doc_start")},
             **{name: pa.nulls(count, pa.string()) for name in (*partners, *keep)},
+            **({} if given.kept is None else kept_columns(pa.table({"kept": given.kept}), keep)),
         }
     ).filter(given.role <= Role.REVIEWED)
     if not rows:

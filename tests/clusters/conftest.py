@@ -43,11 +43,11 @@ classloader.resolve-order: parent-first
 io.tmp.dirs: {folder}
 web.refresh-interval: 200
 metrics.fetcher.update-interval: 200
-heartbeat.interval: 1000
+heartbeat.interval: 250
 heartbeat.timeout: 30000
 restart-strategy.type: fixed-delay
 restart-strategy.fixed-delay.attempts: 3
-restart-strategy.fixed-delay.delay: 200 ms
+restart-strategy.fixed-delay.delay: 1500 ms
 taskmanager.numberOfTaskSlots: 1
 taskmanager.cpu.cores: 1
 taskmanager.memory.framework.heap.size: 128m

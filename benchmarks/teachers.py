@@ -8,6 +8,7 @@ import random
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from benchmarks.accuracy import all_words_f1
 from benchmarks.harness import Bench, evaluate, main
@@ -28,6 +29,14 @@ with open({answers!r}) as file:
 def ask(questions):
     return [ANSWERS.get((each.doc_id, each.doc_start)) for each in questions]
 """
+
+
+def write_teacher(bench: Bench, name: str, gold: list[dict[str, Any]]) -> Path:
+    """The file of a teacher that answers with this gold."""
+    answers, file = bench.work / f"{name}-answers.jsonl", bench.work / f"{name}-teacher.py"
+    answers.write_text("".join(json.dumps(each) + "\n" for each in gold))
+    file.write_text(_TEACHER.format(answers=str(answers)))
+    return file
 
 
 def _surest_rare(bench: Bench) -> float:
@@ -97,10 +106,9 @@ def function(bench: Bench) -> None:
     scores = defaultdict(list, {"no teacher": [_four_words(bench, "four-words")]})
     for draw in range(_DRAWS):
         lines = _noisy_gold(bench, draw)
-        answers, seeds, file = (bench.work / f"{draw}-{name}" for name in ("gold.jsonl", "seeds.jsonl", "teacher.py"))
-        answers.write_text("".join(lines))
+        seeds = bench.work / f"{draw}-seeds.jsonl"
         seeds.write_text("".join(random.Random(draw + _DRAWS).sample(lines, _ANSWERS)))
-        file.write_text(_TEACHER.format(answers=str(answers)))
+        file = write_teacher(bench, str(draw), list(map(json.loads, lines)))
         scores["answers at random as seeds"].append(_four_words(bench, f"seeded-{draw}", "--seeds", seeds))
         scores["the teacher"].append(_four_words(bench, f"taught-{draw}", "--teacher", file))
     means = {name: [fmean(each) for each in zip(*own, strict=True)] for name, own in scores.items()}

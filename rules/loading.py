@@ -22,6 +22,7 @@ from sensegrow.rules.aligned.align import AlignedText, Alignments
 from sensegrow.rules.api import Unstated
 from sensegrow.rules.cues import InventoryCues
 from sensegrow.rules.definitions import DefinitionalPatterns
+from sensegrow.rules.longer_names import LongerNames
 from sensegrow.rules.names import Names
 from sensegrow.rules.python_file import load_python
 from sensegrow.rules.relatives import MonosemousRelatives
@@ -33,7 +34,7 @@ _RESERVED = (
     COLLOCATION,
 )
 # A user's rule may have one of the other names, and then takes the place of ours.
-BUILT_IN = (*_RESERVED, DefinedAbbreviations.name, MentionedLongForms.name, TEACHER)
+BUILT_IN = (*_RESERVED, DefinedAbbreviations.name, MentionedLongForms.name, LongerNames.name, TEACHER)
 
 
 def store_rules(paths: Sequence[str], folder: str) -> tuple[RuleFile, ...]:
@@ -60,6 +61,8 @@ def _built_in(model: Model, scope: Scope) -> list[Any]:
         rules.append(InventoryCues(scope))
     if scope.inventory.is_other.any():
         rules.append(Names(scope))
+    if scope.inventory.is_other.any() and scope.inventory.is_proper.any():
+        rules.append(LongerNames(scope))
     if long_forms := LongForms.of(scope.inventory):
         rules += [DefinedAbbreviations(scope, long_forms), MentionedLongForms(scope, long_forms)]
     if scope.lexicon.language.code == ENGLISH.code:

@@ -10,7 +10,6 @@ from sensegrow.bootstrap.analysis.names import NameCase
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.knowledge.kinds import PERSON_FILE
 from sensegrow.rules.scope import Scope
 
 
@@ -22,14 +21,6 @@ class Names:
     weight: float = 8.0  # not tuned: enough to outweigh a context that fits a listed sense
     name: str = "names"
 
-    def _described_as_person(self) -> Array:
-        """Which senses have a definition that starts as "an American poet" does."""
-        wordnet, person = self.scope.wordnet, np.zeros(len(self.scope.inventory.sense), bool)
-        for sense, entry in self.scope.defined_as:
-            first = wordnet.sense_offsets[entry]
-            person[sense] |= wordnet.supersense[first] == PERSON_FILE and not wordnet.capitalised[first]
-        return person
-
     @cached_property
     def _other(self) -> Array:
         """The sense to vote for, or -1, shaped (kinds of `NameCase`, groups)."""
@@ -38,13 +29,11 @@ class Names:
         in_wordnet = np.diff(inventory.member_offsets) > 0
         plain = in_wordnet & (np.bincount(inventory.member_sense, wordnet.capitalised[inventory.member], senses) == 0)
         plain &= ~inventory.is_proper
-        person = np.bincount(inventory.member_sense, wordnet.supersense[inventory.member] == PERSON_FILE, senses) > 0
-        person |= ~in_wordnet & self._described_as_person()
         other = np.full(groups, -1)
         other[inventory.sense_group[inventory.is_other]] = np.flatnonzero(inventory.is_other)
         table = np.full((len(NameCase), groups), -1)
         for written in set(NameCase) - {NameCase.PLAIN}:
-            may_be = person & ~plain if written == NameCase.TITLED else ~plain
+            may_be = self.scope.is_person & ~plain if written == NameCase.TITLED else ~plain
             listed = np.bincount(inventory.sense_group, may_be & ~inventory.is_other, groups) > 0
             table[written] = np.where(listed, -1, other)
         return table

@@ -6,11 +6,15 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import chain, pairwise
 
+import numpy as np
+
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
+from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import NOUN
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
+from sensegrow.bootstrap.knowledge.kinds import PERSON_FILE
 from sensegrow.bootstrap.tagging.targets import parse_word, read_all_as
 from sensegrow.bootstrap.text.english import words as english
 from sensegrow.bootstrap.text.prepared import prepare_texts
@@ -44,6 +48,19 @@ class Scope:
             for word in re.findall(r"\w+", re.split(rf"\n|\b(?:{ends})\b", description.lower())[0])
             for entry in self.wordnet.entries(word)
         }
+
+    @cached_property
+    def is_person(self) -> Array:
+        """Flags of the senses that are people: in WordNet, or by a definition that starts like "an American poet"."""
+        inventory, wordnet = self.inventory, self.wordnet
+        described = np.zeros(len(inventory.sense), bool)
+        for sense, entry in self.defined_as:
+            first = wordnet.sense_offsets[entry]
+            described[sense] |= wordnet.supersense[first] == PERSON_FILE and not wordnet.capitalised[first]
+        members = np.bincount(
+            inventory.member_sense, wordnet.supersense[inventory.member] == PERSON_FILE, len(described)
+        )
+        return np.where(np.diff(inventory.member_offsets) > 0, members > 0, described)
 
     def groups(self, words: Sequence[str], place: str) -> list[int]:
         """The groups of a rule's words. A rules file may serve several runs, so a word this run lacks is no error."""

@@ -82,7 +82,7 @@ def _teacher_warnings(taught: Taught) -> Iterator[str]:
         )
     if taught.reliability is not None and taught.reliability < _POOR_TEACHER:
         yield (
-            f"the teacher seldom agrees with the model: about {taught.reliability:.0%} of its answers are right, "
+            f"the teacher's answers fit neither each other nor the model: about {taught.reliability:.0%} are right, "
             "so they count for little. Read some in the run's answers/, and mend its prompt or the definitions. "
             "Then delete answers/, or the old ones stand"
         )

@@ -1,7 +1,7 @@
 """Whether an occurrence is a name, for the senses that a user calls `proper`.
 
 A name's definition cannot tell: "total" stands among oil and money as often as Total does. Capitals can; and where a
-text has none, grammar and how common the ordinary word is.
+text has none, grammar and how common the ordinary word is. None of these says whose name it is.
 """
 
 from collections.abc import Collection
@@ -97,6 +97,14 @@ class ProperNames:
         return commonness
 
     @cached_property
+    def _has_namesakes(self) -> Array:
+        """Flags of the senses `other` that stand for other bearers of a listed name, as far as WordNet knows any."""
+        inventory = self.inventory
+        capitals = np.bincount(inventory.member_sense, self.wordnet.capitalised[inventory.member], len(inventory.sense))
+        is_name = np.isin(inventory.sense_group, inventory.sense_group[inventory.is_proper])
+        return inventory.is_other & ~inventory.is_proper & is_name & (capitals > 0)
+
+    @cached_property
     def _lemma_keys(self) -> Array:
         return hash_strings(fold(self.inventory.lemma))
 
@@ -117,8 +125,9 @@ class ProperNames:
             return Boosts()
         inventory, sizes = self.inventory, self.inventory.sizes[found.group]
         row, sense = owners(offsets_of(sizes)), ranges(inventory.sense_offsets[found.group], sizes)
-        proper = inventory.is_proper[sense]
-        return Boosts(row[proper], sense[proper], self._log_odds(reading, found)[row[proper]].astype(np.float32))
+        log_odds = self._log_odds(reading, found)[row].astype(np.float32)
+        boosted = inventory.is_proper[sense] | (self._has_namesakes[sense] & (log_odds > 0))
+        return Boosts(row[boosted], sense[boosted], log_odds[boosted])
 
 
 def load_proper_names(model: StoredParts, threads: int, reporter: Reporter) -> ProperNames | None:

@@ -139,7 +139,7 @@ def test_a_later_command_keeps_the_budget_and_does_not_read_the_teacher(grow_dem
 def test_a_teacher_that_guesses_is_named_and_does_little_harm(grow_demo, file, labels, demo_run):
     guess = "[list(each.senses)[at % len(each.senses)] for at, each in enumerate(questions)]"
     result = grow_demo("--teacher", file(guess), "--teacher-budget", 100, "--rounds", 2)
-    assert "the teacher seldom agrees with the model" in result.err
+    assert "the teacher's answers fit neither each other nor the model" in result.err
     untaught = {row["id"]: row["sense"] for row in sensegrow.load(demo_run).labels().to_pylist()}
     same = [row["sense"] == untaught[row["id"]] for row in labels() if row["id"] in untaught]
     assert sum(same) > 0.9 * len(same) > 50

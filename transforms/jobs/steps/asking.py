@@ -12,8 +12,9 @@ from sensegrow.bootstrap.inventory.inventory import OTHER
 from sensegrow.bootstrap.inventory.senses import meaning
 from sensegrow.bootstrap.inventory.verdicts import Item
 from sensegrow.bootstrap.rounds.asking import budgets
+from sensegrow.bootstrap.rounds.asking.consistency import reliability
 from sensegrow.bootstrap.rounds.asking.questions import for_a_teacher, items_of, merge_pools
-from sensegrow.bootstrap.rounds.asking.reliability import reliability, with_answers
+from sensegrow.bootstrap.rounds.asking.reliability import with_answers
 from sensegrow.bootstrap.run.answers import Answer, read_answers, save_answers
 from sensegrow.bootstrap.run.manifest import Taught
 from sensegrow.bootstrap.storage.parts import Part, read_parts

@@ -24,8 +24,8 @@ def from_examples(contexts: Array, scores: Array, given: Array) -> Array:
         return np.zeros((senses, contexts.shape[1]), np.float32)
     deviation = np.sqrt(_VARIANCE * len(rows) / (len(rows) + _FEW * senses))
     start = scores[rows] - _EVENED * np.log(softmax(scores, axis=1).mean(axis=0) + 0.01)
-    weights = fit_residual(_SHARPNESS * start, deviation * (contexts[rows] - contexts.mean(axis=0)), given[rows])
-    return (deviation / _SHARPNESS * weights.T).astype(np.float32)
+    fitted = fit_residual(_SHARPNESS * start, deviation * (contexts[rows] - contexts.mean(axis=0)), given[rows])
+    return (deviation / _SHARPNESS * fitted.weights.T).astype(np.float32)
 
 
 def with_certainty(scores: Array, given: Array) -> Array:

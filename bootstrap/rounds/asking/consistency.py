@@ -1,0 +1,89 @@
+"""How many of a teacher's answers are right, judged with no gold, by whether answers to like texts are alike.
+
+Each answer is predicted without itself: from the other answers about its word, and from the model's label. Either may
+be what predicts it, so a model that has yet to learn convicts nobody. A teacher knows the sense, or else guesses in its
+own habitual way (Hovy et al. 2013); one that always gives the first option only guesses.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sensegrow.bootstrap.core.arrays import Array, softmax
+from sensegrow.bootstrap.learners.calibration import log_odds
+from sensegrow.bootstrap.run.answers import Answer
+
+_MOST = 1000  # answers that are compared; the work grows with the cube of this
+# Every combination of these three is weighed by its prior, and by how well it predicts the answers.
+_KNOWN = np.linspace(0, 0.98, 50)  # the share of the questions at which the teacher does not guess
+_OF_MODEL = np.array([0, 0.1, 0.25, 0.5, 0.75, 1, 1.5])  # the factor of the model's log odds
+_OF_ANSWERS = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])  # and of the other answers' votes
+# Chosen on gold answers, with some made wrong, about names, four-words, the coarse corpus, Banking77 and TREC.
+_TELLING_MODEL = 0.75  # the least factor at which the model alone tells knowing from guessing
+_OF_HABIT = 0.75  # the power of a sense's share of the answers, in the chance that it is the right one
+_AS_MANY = 6  # a teacher starts as if it had known so many answers
+_GUESSERS = 0.1  # the share of teachers that know none
+_FAINT = 0.02  # a range of votes that is little more than noise
+
+
+@dataclass(frozen=True)
+class _Predictions:
+    """The probabilities of the answers about one word."""
+
+    if_known: Array  # (factors of the model, factors of the answers, answers)
+    if_guessed: Array  # (answers,)
+
+
+def _votes_of_others(texts: Sequence[str], given: Array) -> Array:
+    """(answers, senses): how much more than usual the like texts have each sense, by leave-one-out ridge regression."""
+    from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import
+
+    vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True).fit_transform(texts)
+    inverse = np.linalg.inv((vectors @ vectors.T).toarray() + np.eye(len(texts)))
+    unusual = given - given.mean(axis=0)
+    votes = unusual - inverse @ unusual / inverse.diagonal()[:, None]
+    return np.log2(given.shape[1]) * votes / (np.ptp(votes, axis=1).mean() + _FAINT)
+
+
+def _predictions(answers: Sequence[Answer]) -> _Predictions:
+    names = [each.sense for each in answers] + [each.item.sense for each in answers]
+    numbers = np.unique(np.array(names, str), return_inverse=True)[1]
+    senses = max(2, len(set(names)), *(each.choices for each in answers))
+    given, labelled = np.split(np.eye(senses)[numbers], 2)
+
+    lead = np.maximum(log_odds(np.array([each.item.confidence for each in answers])), 0) + np.log(senses - 1)
+    by_model = np.multiply.outer(_OF_MODEL, lead[:, None] * labelled)
+    by_answers = np.multiply.outer(_OF_ANSWERS, _votes_of_others([each.item.text for each in answers], given))
+    habit = (given.sum(axis=0) - given + 1 / 2) / (len(answers) - 1 + senses / 2)
+    chances = softmax(by_model[:, None] + by_answers + _OF_HABIT * np.log(habit), axis=3)
+    return _Predictions((chances * given).sum(axis=3), (habit * given).sum(axis=1))
+
+
+def _known_share(answers: Sequence[Answer]) -> float:
+    """The posterior mean of the share of the answers that are no guesses."""
+    by_word = defaultdict(list)
+    for answer in answers:
+        by_word[answer.item.lemma, answer.item.pos].append(answer)
+    of_knowers = _KNOWN**_AS_MANY / (_KNOWN**_AS_MANY).sum()
+    prior = (1 - _GUESSERS) * of_knowers + _GUESSERS * (_KNOWN == 0)
+    evidence = np.tile(np.log(prior), (len(_OF_MODEL), len(_OF_ANSWERS), 1))
+    evidence[_OF_MODEL < _TELLING_MODEL, 0] = -np.inf
+    known = _KNOWN[:, None]
+    for expected in map(_predictions, by_word.values()):
+        evidence += np.log(known * expected.if_known[:, :, None] + (1 - known) * expected.if_guessed).sum(axis=3)
+    posterior = softmax(evidence.ravel(), axis=0).reshape(evidence.shape)
+    return float(posterior.sum(axis=(0, 1)) @ _KNOWN)
+
+
+def by_chance(answers: Sequence[Answer]) -> float:
+    """The share of guesses at these questions that would be right."""
+    return float(np.mean([1 / max(each.choices, 2) for each in answers]))
+
+
+def reliability(answers: Sequence[Answer]) -> float:
+    """The share of right answers among those that name a sense."""
+    named = [each for each in answers if each.sense]
+    known = _known_share(named[-_MOST:])
+    return round(known + (1 - known) * by_chance(named or answers), 2)

@@ -7,6 +7,7 @@ speed may be a quarter worse, since that is the noise of a shared machine.
 import json
 import shutil
 
+from benchmarks.answers import names
 from benchmarks.classes import class_accuracy
 from benchmarks.harness import Bench, evaluate, main, sensegrow
 from benchmarks.inventories import grow_inventory, student
@@ -53,4 +54,4 @@ def classes(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main({"all-words": all_words, "inventories": inventories, "classes": classes}, __doc__)
+    main({"all-words": all_words, "inventories": inventories, "names": names, "classes": classes}, __doc__)

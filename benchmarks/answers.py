@@ -1,4 +1,4 @@
-"""What a teacher's answers buy, on names of which the inventory lists one bearer.
+"""What a teacher's answers buy, on names of which the inventory lists one bearer, and on classes.
 
 The teacher reads the corpus's gold, and only what it was not asked is scored.
 """
@@ -8,12 +8,25 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from benchmarks.harness import Bench, evaluate, main
+from benchmarks.classes import class_accuracy
+from benchmarks.harness import Bench, evaluate, main, sensegrow
 from benchmarks.inventories import grow_inventory
 from benchmarks.sets import ENCODER, read_records
 from benchmarks.teachers import write_teacher
 
 _ANSWERS, _SURE = 120, 0.9
+_ANSWERS_ON_CLASSES = 400
+_TEACHER_OF_CLASSES = """
+import json
+from sensegrow import teacher
+
+with open({gold!r}) as file:
+    LABELS = {{each["text"].strip(): each["label"] for each in map(json.loads, file)}}
+
+@teacher
+def ask(questions):
+    return [LABELS.get(each.text) for each in questions]
+"""
 
 
 def _unasked(run: Path, gold: Path) -> list[dict[str, Any]]:
@@ -35,21 +48,39 @@ def _names(bench: Bench, name: str, *options: object) -> tuple[float, float]:
     return 200 * sum(given) / (len(given) + listed), 100 * fmean(sure or [0])
 
 
-def _without_and_with_answers(bench: Bench, kind: str, *options: object) -> None:
+def _without_and_with_answers(bench: Bench, kind: str, least: tuple[float, float], *options: object) -> None:
     teacher = write_teacher(bench, "names", read_records(bench.data / "names/corpus-gold.jsonl"))
-    for answers, taught in ((0, ()), (_ANSWERS, ("--teacher", teacher, "--teacher-budget", _ANSWERS))):
+    for answers, least_f1 in zip((0, _ANSWERS), least, strict=True):
+        taught = ("--teacher", teacher, "--teacher-budget", answers) if answers else ()
         f1, sure = _names(bench, f"{kind}-{answers}", *options, *taught)
-        bench.figure(f"names, {kind}, {answers} answers: F1 of the listed names", f1)
-        bench.figure(f"    right at {_SURE} or more, %", sure)
+        bench.figure(f"names, {kind}, {answers} answers: F1 of the listed names", f1, least_f1)
+        bench.figure(f"    right at {_SURE} or more, %", sure, 88)
 
 
 def names(bench: Bench) -> None:
-    _without_and_with_answers(bench, "fast")
+    _without_and_with_answers(bench, "no encoder", (72, 90))
 
 
 def names_encoded(bench: Bench) -> None:
-    _without_and_with_answers(bench, "MiniLM", *ENCODER)
+    _without_and_with_answers(bench, "MiniLM", (82, 94), *ENCODER)
+
+
+def one_bearer(bench: Bench) -> None:
+    """What allowing for namesakes costs, on the passages that are about the listed bearers."""
+    gold = [each for each in read_records(bench.data / "names/corpus-gold.jsonl") if each["sense"] != "other"]
+    (path := bench.work / "one-bearer.jsonl").write_text("".join(json.dumps(each) + "\n" for each in gold))
+    run = bench.work / "one-bearer"
+    sensegrow("grow", path, "--inventory", bench.data / "names/inventory.csv", "--out", run, "--quiet")
+    bench.figure("names, only the listed bearers: accuracy", 100 * evaluate(path, "--run", run)["accuracy"])
+
+
+def classes(bench: Bench) -> None:
+    for name, least in (("banking", 85), ("trec", 83)):
+        teacher = bench.work / f"{name}-teacher.py"
+        teacher.write_text(_TEACHER_OF_CLASSES.format(gold=str(bench.data / "classes" / name / "corpus-gold.jsonl")))
+        taught = "--teacher", teacher, "--teacher-budget", _ANSWERS_ON_CLASSES
+        class_accuracy(bench, name, f"MiniLM, {_ANSWERS_ON_CLASSES} answers", *ENCODER, *taught, least=least)
 
 
 if __name__ == "__main__":
-    main({each.__name__: each for each in (names, names_encoded)}, __doc__)
+    main({each.__name__: each for each in (names, names_encoded, one_bearer, classes)}, __doc__)

@@ -84,13 +84,19 @@ class ProperNames:
     costly = False
 
     @cached_property
+    def _wordnet_senses(self) -> dict[int, list[int]]:
+        """Those of the word of each group that lists a name."""
+        wordnet, inventory = self.wordnet, self.inventory
+        return {
+            group: [each for entry in wordnet.entries(str(inventory.lemma[group])) for each in wordnet.senses(entry)]
+            for group in np.unique(inventory.sense_group[inventory.is_proper]).tolist()
+        }
+
+    @cached_property
     def _commonness(self) -> Array:
         """For each group with a name, the log of WordNet's count of its ordinary senses; 0 if it has none."""
         wordnet, commonness = self.wordnet, np.zeros(len(self.inventory.lemma))
-        for group in np.unique(self.inventory.sense_group[self.inventory.is_proper]).tolist():
-            senses = [
-                each for entry in wordnet.entries(str(self.inventory.lemma[group])) for each in wordnet.senses(entry)
-            ]
+        for group, senses in self._wordnet_senses.items():
             commonness[group] = np.log1p(
                 sum(wordnet.count[each] + 1 for each in senses if not wordnet.capitalised[each])
             )
@@ -98,11 +104,14 @@ class ProperNames:
 
     @cached_property
     def _has_namesakes(self) -> Array:
-        """Flags of the senses `other` that stand for other bearers of a listed name, as far as WordNet knows any."""
-        inventory = self.inventory
-        capitals = np.bincount(inventory.member_sense, self.wordnet.capitalised[inventory.member], len(inventory.sense))
-        is_name = np.isin(inventory.sense_group, inventory.sense_group[inventory.is_proper])
-        return inventory.is_other & ~inventory.is_proper & is_name & (capitals > 0)
+        """Flags of the senses `other` of names that WordNet gives an unlisted bearer, or several bearers."""
+        inventory, capitalised = self.inventory, self.wordnet.capitalised
+        unlisted = np.bincount(inventory.member_sense, capitalised[inventory.member], len(inventory.sense))
+        bearers = np.zeros(len(inventory.lemma))
+        for group, senses in self._wordnet_senses.items():
+            bearers[group] = capitalised[senses].sum()
+        of_word = bearers[inventory.sense_group]
+        return inventory.is_other & ((of_word > 1) | ((of_word > 0) & (unlisted > 0)))
 
     @cached_property
     def _lemma_keys(self) -> Array:

@@ -2,6 +2,8 @@
 
 import pytest
 
+import sensegrow
+
 ORDINARY = [
     "The oil company reported a total of 40 million in profit.",
     "Sales of gas rose, and the total was higher than the company had forecast.",
@@ -49,3 +51,46 @@ def test_a_name_that_is_written_as_it_should_be_is_the_name(cli, grow_demo, writ
     (row,) = cli("tag", "--run", tmp_path / "run", "--text", text, "--json", "--explain").rows()
     by_name = [each["log_odds"] for each in row["explanation"]["reasons"] if each["kind"] == "name"]
     assert (row["sense"], by_name) == ("company", [] if name.islower() else [8])
+
+
+NAMESAKES = """lemma,sense,definition,proper
+jordan,country,an Arab kingdom in the Middle East,yes
+ford,company,an American maker of cars and trucks,yes
+lincoln,president,an American president who won the Civil War,yes
+"""
+
+
+def test_a_capital_does_not_say_whose_name_it_is(cli, grow_demo, write, tmp_path):
+    wanted = {
+        "The king of Jordan met other Arab leaders in the Middle East.": "country",
+        "The crowd cheered as Michael Jordan won the game.": "other",
+        "Trucks and cars are built by the Ford Motor Company.": "company",
+        "Shares in Ford Inc. rose as it sold more cars and trucks.": "company",
+        "The actor Harrison Ford starred in the film.": "other",
+        "The war was won under Abraham Lincoln, the president.": "president",
+        "The orchestra played at Lincoln Center.": "other",
+    }
+    corpus = write("c.jsonl", [{"text": text} for text in wanted])
+    assert grow_demo("--rounds", 0, corpus=[corpus], inventory=write("senses.csv", NAMESAKES)).status == 0
+    tagged = {text: cli("tag", "--run", tmp_path / "run", "--text", text, "--json").rows()[0] for text in wanted}
+    assert {text: row["sense"] for text, row in tagged.items()} == wanted
+    (bare,) = cli("tag", "--run", tmp_path / "run", "--text", "They spoke of Ford.", "--json").rows()
+    assert bare["confidence"] < 0.9
+
+
+def test_answers_outrank_the_capital_also_in_text_that_nobody_asked_about(write, tmp_path):
+    """WordNet knows no namesake of the company, so at first the capital gives it every use."""
+    firm = "Shares of Vandor rose {} points as profit from its oil refineries beat forecasts."
+    town = "The choir of Vandor sang {} hymns in the old church by the village green."
+    texts = [text.format(number) for number in range(60) for text in (firm, town)]
+    corpus = write("c.jsonl", [{"text": text} for text in texts])
+    senses = write("senses.csv", "lemma,sense,definition,proper\nVandor,company,an oil company,yes\n")
+    unasked = town.format("many")
+
+    def ask(questions):
+        return ["company" if "Shares" in each.text else "other" for each in questions]
+
+    untaught = sensegrow.grow(corpus, inventory=senses, out=tmp_path / "untaught", rounds=1)
+    assert untaught.tag(unasked)[0].sense == "company"
+    taught = sensegrow.grow(corpus, inventory=senses, out=tmp_path / "run", rounds=3, teacher=ask, teacher_budget=40)
+    assert [taught.tag(text)[0].sense for text in (unasked, firm.format("many"))] == ["other", "company"]

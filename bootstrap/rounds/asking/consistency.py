@@ -69,7 +69,9 @@ def _known_share(answers: Sequence[Answer]) -> float:
     of_knowers = _KNOWN**_AS_MANY / (_KNOWN**_AS_MANY).sum()
     prior = (1 - _GUESSERS) * of_knowers + _GUESSERS * (_KNOWN == 0)
     evidence = np.tile(np.log(prior), (len(_OF_MODEL), len(_OF_ANSWERS), 1))
-    evidence[_OF_MODEL < _TELLING_MODEL, 0] = -np.inf
+    answers_vary = any(len({each.sense for each in own}) > 1 for own in by_word.values())
+    others_tell = answers_vary & (_OF_ANSWERS > 0)
+    evidence[(_OF_MODEL < _TELLING_MODEL)[:, None] & ~others_tell] = -np.inf  # nothing would tell knowing from guessing
     known = _KNOWN[:, None]
     for expected in map(_predictions, by_word.values()):
         evidence += np.log(known * expected.if_known[:, :, None] + (1 - known) * expected.if_guessed).sum(axis=3)

@@ -51,7 +51,7 @@ class Corrector:
                 [np.sqrt(_OF_CONTEXT) * (contexts[own] - centre), np.full(len(own), np.sqrt(_OF_BIAS))]
             )
             start = sharpness * np.array([scores.of(each) for each in own.tolist()])
-            weights = fit_residual(start, inputs, self.sense[own] - inventory.sense_offsets[group]) / sharpness
+            weights = fit_residual(start, inputs, self.sense[own] - inventory.sense_offsets[group]).weights / sharpness
             dense, none = np.sqrt(_OF_CONTEXT) * weights[:-1], np.zeros(0, np.int32)
             bias = np.sqrt(_OF_BIAS) * weights[-1] - centre @ dense
             old = models.get(group) or GroupWeights(group, none, Linear(dense[:0], 0 * dense, 0 * bias), none)

@@ -1,0 +1,35 @@
+"""A teacher's reliability. The texts are drawn from two model-written lists of words."""
+
+import random
+
+import pytest
+
+from sensegrow.bootstrap.inventory.verdicts import Item
+from sensegrow.bootstrap.rounds.asking.consistency import reliability
+from sensegrow.bootstrap.run.answers import Answer
+
+WORDS = {
+    "bird": ["marsh", "nest", "wings", "flock", "feathers", "migrate", "eggs", "beak"],
+    "machine": ["steel", "lifted", "harbour", "cable", "tons", "operator", "beams", "girder"],
+}
+TEACHERS = {
+    "right": (lambda truth, draw: truth, 0.93, 1),
+    "wrong one time in five": (lambda truth, draw: truth if draw.random() < 0.6 else draw.choice([*WORDS]), 0.7, 0.92),
+    "at random": (lambda truth, draw: draw.choice([*WORDS]), 0.5, 0.6),
+    "always the first": (lambda truth, draw: "bird", 0.5, 0.6),
+}
+MODELS = {"knows": lambda truth: (truth, 0.9), "is sure of one sense": lambda truth: ("machine", 0.99)}
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("teacher", TEACHERS)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_teacher_is_judged_alike_whether_or_not_the_model_has_learned(teacher, model, seed):
+    draw = random.Random(seed)
+    answer, least, most = TEACHERS[teacher]
+    answers = []
+    for truth in [*WORDS] * 60:
+        text = " ".join(["crane", *draw.sample(WORDS[truth], 4)])
+        item = Item("", "", None, text, 0, 5, 0, "crane", "n", *MODELS[model](truth))
+        answers.append(Answer(item, "", 2, "", answer(truth, draw)))
+    assert least <= reliability(answers) <= most

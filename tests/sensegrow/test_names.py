@@ -74,8 +74,8 @@ def test_a_capital_does_not_say_whose_name_it_is(cli, grow_demo, write, tmp_path
     assert grow_demo("--rounds", 0, corpus=[corpus], inventory=write("senses.csv", NAMESAKES)).status == 0
     tagged = {text: cli("tag", "--run", tmp_path / "run", "--text", text, "--json").rows()[0] for text in wanted}
     assert {text: row["sense"] for text, row in tagged.items()} == wanted
-    (bare,) = cli("tag", "--run", tmp_path / "run", "--text", "They spoke of Ford.", "--json").rows()
-    assert bare["confidence"] < 0.9
+    (bare,) = cli("tag", "--run", tmp_path / "run", "--text", "They spoke of Ford.", "--json", "--explain").rows()
+    assert "name" not in {each["kind"] for each in bare["explanation"]["reasons"]}
 
 
 def test_answers_outrank_the_capital_also_in_text_that_nobody_asked_about(write, tmp_path):

@@ -4,6 +4,7 @@ Those are the ones that the model doubts, and of them the ones that resemble man
 then settles a kind of context, and not just one sentence.
 """
 
+import heapq
 from collections.abc import Iterable
 
 import numpy as np
@@ -20,7 +21,8 @@ from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
 from sensegrow.bootstrap.tagging.labels import Places, label_table, plain
 from sensegrow.bootstrap.tagging.tagger import Tagger
 
-_POOL = 400  # doubtful occurrences of a word, or texts
+_POOL = 400  # doubtful occurrences of a word
+POOL_OF_TEXTS = 2000  # the most doubtful few hundred are of a few classes. Chosen on Banking77 and TREC.
 _MOST_WORDS = 300  # those with the most doubt in all
 _SURE, _SURE_ROWS = 0.9, 10  # the confidence of a row that tests a teacher, and the most of one sense
 _TESTS = 8  # one question in so many
@@ -46,11 +48,11 @@ def _by_certainty(sense: Array, confidence: Array) -> Array:
     return rows[np.lexsort((-confidence[rows], rank))][: (rank < _SURE_ROWS).sum()]
 
 
-def pooled(group: Array, sense: Array, confidence: Array, doubt: Array) -> Array:
+def pooled(group: Array, sense: Array, confidence: Array, doubt: Array, most: int = _POOL) -> Array:
     """The rows of the pool, by group and then by falling doubt: the most doubted, and a few of the surest."""
     rows = np.lexsort((-doubt, group))
     rows = rows[doubt[rows] > 0]
-    doubtful = rank_in_run(group[rows]) < _POOL
+    doubtful = rank_in_run(group[rows]) < most
     groups = np.argsort(-np.bincount(group[rows], doubt[rows] * doubtful), kind="stable")[:_MOST_WORDS]
     doubtful[_by_certainty(sense[rows], confidence[rows])] = True
     return rows[doubtful & np.isin(group[rows], groups)]
@@ -78,6 +80,10 @@ def doubted(tagger: Tagger, reading: Reading, found: Occurrences, decided: Decis
     return pa.table({name: table[name] for name in ITEM_COLUMNS} | own)
 
 
+def _is_of_texts(pool: pa.Table) -> bool:
+    return "tokens" not in pool.column_names
+
+
 def merge_pools(pools: Iterable[pa.Table]) -> pa.Table | None:
     """The pool of all the texts, sorted by group. A repeated sentence counts once."""
     merged = None
@@ -85,14 +91,17 @@ def merge_pools(pools: Iterable[pa.Table]) -> pa.Table | None:
         merged = pool if merged is None else pa.concat_tables([merged, pool])
         merged = merged.sort_by([("repeat", "ascending"), ("id", "ascending")])
         merged = merged.take(run_offsets(merged["repeat"].to_numpy())[:-1])
-        merged = merged.take(pooled(*(merged[name].to_numpy() for name in ("group", "number", "confidence", "doubt"))))
+        group, sense, confidence, doubt = (
+            merged[name].to_numpy() for name in ("group", "number", "confidence", "doubt")
+        )
+        merged = merged.take(pooled(group, sense, confidence, doubt, POOL_OF_TEXTS if _is_of_texts(pool) else _POOL))
     return merged
 
 
 def _reach(pool: pa.Table) -> Array:
     """(rows, rows): how far the answer about one settles another."""
     topics = column_matrix(pool["topic"]).astype(np.float32)
-    if "tokens" not in pool.column_names:  # of whole texts
+    if _is_of_texts(pool):
         return np.maximum(topics @ topics.T, 0) ** _NEAR
     beside = unit_sparse_rows(local_vectors(column_matrix(pool["tokens"])))
     return np.maximum(_TOKENS * (beside @ beside.T).toarray() + (1 - _TOKENS) * topics @ topics.T, 0) ** _NEAR
@@ -100,11 +109,21 @@ def _reach(pool: pa.Table) -> Array:
 
 def _in_order(reach: Array, doubt: Array, answered: Array, most: int) -> list[int]:
     """The rows to ask about, chosen greedily by how much doubt each settles that those before it leave."""
-    settled, chosen, left = reach[answered].max(axis=0, initial=0), list[int](), ~answered
-    while left.any() and len(chosen) < most:
-        gain = doubt * (np.maximum(reach - settled, 0) @ doubt)
-        chosen.append(best := int(np.where(left, gain, -1).argmax()))
-        settled, left[best] = np.maximum(settled, reach[best]), False
+    settled = reach[answered].max(axis=0, initial=0)
+
+    def entry(row: int) -> tuple[float, int]:
+        return -float(doubt[row] * (np.maximum(reach[row] - settled, 0) @ doubt)), row
+
+    # A row's gain only falls, so one that still leads once it is brought up to date is the best.
+    waiting = sorted(map(entry, np.flatnonzero(~answered).tolist()))
+    chosen: list[int] = []
+    while waiting and len(chosen) < most:
+        current = entry(heapq.heappop(waiting)[1])
+        if waiting and current > waiting[0]:
+            heapq.heappush(waiting, current)
+        else:
+            chosen.append(current[1])
+            settled = np.maximum(settled, reach[current[1]])
     return chosen
 
 

@@ -25,6 +25,8 @@ from sensegrow.transforms.stages.plumbing import Stage
 
 _CHARACTERS_OF_A_CANDIDATE = 100  # as much work as scoring one
 
+_SHEET_ROWS = 400
+
 
 def _plan(work: Work) -> ClassPlan:
     return ClassPlan.of(work.run, work.model, work.pending.latest)
@@ -93,6 +95,7 @@ def _write_sheet(run: RunFolder, model: Model, folder: str) -> int:
         else []
     )
     items = sorted((each for each in items if each.confidence < floor), key=lambda each: (each.confidence, each.id))
+    items = items[:_SHEET_ROWS]
     lease.confirm(run.folder)
     refill_sheet(run, items, text_columns(Scheme.of(model).name))
     return len(items)

@@ -13,7 +13,7 @@ from sensegrow.bootstrap.evidence.teacher import TEACHER
 from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights, Votes
 from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES
 from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS
-from sensegrow.bootstrap.rounds.asking.questions import pooled
+from sensegrow.bootstrap.rounds.asking.questions import POOL_OF_TEXTS, pooled
 from sensegrow.bootstrap.rounds.tally import Tally, rule_figures
 from sensegrow.bootstrap.run.findings import RuleFigures
 from sensegrow.bootstrap.storage import bundles
@@ -137,7 +137,7 @@ class Judge:
         """The pool of questions, in the columns of a word's. A pair that a rule wrote is not asked about."""
         decided, group = judged.decided, np.zeros(len(judged.candidates), np.int32)
         doubt = (1 - decided.confidence) * (judged.candidates["made"].to_numpy() == 0)
-        rows = pooled(group, decided.sense, decided.confidence, doubt)
+        rows = pooled(group, decided.sense, decided.confidence, doubt, POOL_OF_TEXTS)
         texts, nothing = judged.candidates.drop_columns("features").take(rows), pa.repeat("", len(rows))
         own = {
             **{"id": to_hex(texts["id"].to_numpy()), "text": _as_one(texts), "lemma": nothing, "pos": nothing},

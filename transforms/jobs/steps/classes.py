@@ -24,8 +24,7 @@ from sensegrow.transforms.stages import classes
 from sensegrow.transforms.stages.plumbing import Stage
 
 _CHARACTERS_OF_A_CANDIDATE = 100  # as much work as scoring one
-
-_SHEET_ROWS = 400
+_SHEET_ROWS = 400  # that wait for a label
 
 
 def _plan(work: Work) -> ClassPlan:

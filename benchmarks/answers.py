@@ -58,7 +58,7 @@ def _without_and_with_answers(bench: Bench, kind: str, least: tuple[float, float
 
 
 def names(bench: Bench) -> None:
-    _without_and_with_answers(bench, "no encoder", (72, 90))
+    _without_and_with_answers(bench, "no encoder", (89.4, 96.2))
 
 
 def names_encoded(bench: Bench) -> None:

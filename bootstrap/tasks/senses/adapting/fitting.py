@@ -16,7 +16,7 @@ from sensegrow.bootstrap.evidence.adaptation import Adaptation, SampleVotes
 from sensegrow.bootstrap.evidence.gloss_model import defining_words, moved_towards, own_words
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.senses.adapting import measures
-from sensegrow.bootstrap.tasks.senses.adapting.answers import Answered, as_linear, from_answers, often_answered
+from sensegrow.bootstrap.tasks.senses.adapting.answers import Answered, from_answers, often_answered
 from sensegrow.bootstrap.tasks.senses.adapting.examples import from_examples, with_certainty
 from sensegrow.bootstrap.tasks.senses.adapting.neighbours import Neighbours, wide_bags
 from sensegrow.bootstrap.tasks.senses.adapting.presence import Presence, Vocabulary
@@ -130,9 +130,8 @@ class Adapter:
         neighbours, (count, size) = Neighbours.of(word.sample, self._vectors), scores.shape
         rows = np.flatnonzero(word.sample.taught != NOT_GIVEN)
         answered = Answered(rows, word.sample.taught[rows] - senses.start, word.sample.trust[rows])
-        learned = from_answers(neighbours.to_taught, scores, answered, self._inventory.is_other[senses])
-        shift, bias_shift = as_linear(learned, word.contexts)  # what `tag` can know of that
-        scores = scores + learned
+        everywhere, learned = from_answers(neighbours.to_taught, scores, answered, self._inventory.is_other[senses])
+        scores = scores + everywhere + learned
         scores[rows, answered.sense] += answered.trust
         sense = (scores + neighbours.votes(scores)).argmax(axis=1)
         agreed = np.bincount(sense, neighbours.agreed(scores, sense), size) / (np.bincount(sense, None, size) + _FEW)
@@ -150,8 +149,7 @@ class Adapter:
         )
         adaptation = replace(
             word.adaptation,
-            vectors=word.adaptation.vectors + shift,
-            prior=word.adaptation.prior + penalty + shares + bias_shift,
+            prior=word.adaptation.prior + penalty + shares + everywhere,
             encoder_weights=word.adaptation.encoder_weights + weights,
             encoder_bias=bias,
             sampled=sampled,
@@ -160,8 +158,7 @@ class Adapter:
             rival=rival,
             likeness=likeness,
         )
-        unserved = learned - word.contexts @ shift.T - bias_shift
-        return adaptation, unserved + votes - shares  # the votes have heeded the shares already
+        return adaptation, learned + votes - shares  # the votes have heeded the shares already
 
     def adapt_all(self, bucket: int, samples: Iterable[pa.Table]) -> Iterator[AdaptedWords]:
         """Adapt the words of a bucket that these samples, or the examples, have."""

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.arrays import Array, flags
 from sensegrow.bootstrap.core.hashing import chain, from_hex, hash_strings, unmix
+from sensegrow.bootstrap.corpus.long_texts import holds_records
 from sensegrow.bootstrap.corpus.records import named_format
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.text.shards import read_parquet
@@ -18,11 +19,11 @@ def document_keys(rows: pa.Table) -> Array:
     doc_id = rows["doc_id"].combine_chunks()
     sources = rows["source"].combine_chunks().fill_null("").dictionary_encode()
     source = sources.indices.to_numpy()
-    holds_records = np.array([not name or named_format(name) is not None for name in sources.dictionary.to_pylist()])
+    has_records = np.array([holds_records(name) for name in sources.dictionary.to_pylist()], bool)
     by_name = chain(hash_strings(sources.dictionary)[source], hash_strings(doc_id.fill_null("")))
     # A record with no id is known by its rows' ids, which mix its hash plus a small number.
     by_content = unmix(from_hex(rows["id"].combine_chunks())) >> np.uint64(32)
-    return np.where(flags(doc_id.is_null()) & holds_records.astype(bool)[source], by_content, by_name)
+    return np.where(flags(doc_id.is_null()) & has_records[source], by_content, by_name)
 
 
 def line_numbered_sources(run: RunFolder) -> set[str]:

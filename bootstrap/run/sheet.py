@@ -82,17 +82,17 @@ class Sheet:
             row = SheetRow(0, dict(zip((*_ABOUT, *texts), cells, strict=True)))
             if row.key not in shown:
                 rows.append(row)
-        header = [*self.header, *[""] * (self._width - len(self.header))]
+        header = self._full_header()
         header += [name for name in (*_ABOUT, *texts, _ROW_ID) if name not in map(column_name, self.header)]
         return replace(self, header=header, rows=[row.with_id() for row in rows])
 
-    @property
-    def _width(self) -> int:
-        """The number of columns, with those beyond the header that hold a note."""
-        return max([len(self.header), *(place + 1 for row in self.rows for place in row.notes)])
+    def _full_header(self) -> list[str]:
+        """The header, with an empty name for each column beyond it that holds a note."""
+        width = max([len(self.header), *(place + 1 for row in self.rows for place in row.notes)])
+        return [*self.header, *[""] * (width - len(self.header))]
 
     def write(self) -> None:
-        header = [*self.header, *[""] * (self._width - len(self.header))]
+        header = self._full_header()
         names = list(map(column_name, header))
         rows = [[row.own.get(name, row.notes.get(place, "")) for place, name in enumerate(names)] for row in self.rows]
         files.write(self.path, codecs.BOM_UTF8 + csv_bytes([*self.title, header, *rows]))

@@ -71,9 +71,11 @@ def _kept_in(text: Prepared, rows: dict[str, str]) -> KeptFields:
 
 def kept_fields(run: RunFolder, runner: Runner) -> KeptFields:
     """The fields of `--keep` for the decisions that the run learns from, as far as it still has their records."""
+    if not run.settings.corpus.keep:
+        return {}
     items = [verdict.item for verdict in run.learned_verdicts()]
     rows = {item.id: first for item in items if (first := text_ids(item)[0])}
-    if not (rows and run.settings.corpus.keep):
+    if not rows:
         return {}
     shards = search_prepared(run, runner, partial(_kept_in, rows=rows), KeptFields)
     return {row: values for found in shards for row, values in found.items()}

@@ -80,12 +80,13 @@ def _known_share(answers: Sequence[Answer]) -> float:
 
 
 def by_chance(answers: Sequence[Answer]) -> float:
-    """The share of guesses at these questions that would be right."""
-    return float(np.mean([1 / max(each.choices, 2) for each in answers]))
+    """The share of guesses that would be right, at the questions whose answers name a sense; or else at all."""
+    named = [each for each in answers if each.sense]
+    return float(np.mean([1 / max(each.choices, 2) for each in named or answers]))
 
 
 def reliability(answers: Sequence[Answer]) -> float:
     """The share of right answers among those that name a sense."""
     named = [each for each in answers if each.sense]
     known = _known_share(named[-_MOST:])
-    return round(known + (1 - known) * by_chance(named or answers), 2)
+    return round(known + (1 - known) * by_chance(answers), 2)

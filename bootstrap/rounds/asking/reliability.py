@@ -15,8 +15,7 @@ from sensegrow.bootstrap.tagging.model import Model
 
 def _weight(answers: Sequence[Answer], model: Model) -> float:
     """The log odds of an answer, on the scale of the scores. One that is no better than a guess has none."""
-    named = [each for each in answers if each.sense] or answers
-    right, guessed = calibration.log_odds(np.array([reliability(named), by_chance(named)]))
+    right, guessed = calibration.log_odds(np.array([reliability(answers), by_chance(answers)]))
     of_senses = calibration.ADAPTED if model.load_inventory().custom else calibration.FINE
     sharpness = 1 if model.traits.labels_texts else of_senses.trained
     return round(max(float(right - guessed), 0) / sharpness, 1)

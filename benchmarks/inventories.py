@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from benchmarks.harness import Bench, evaluate, main, sensegrow
 from benchmarks.sets import ENCODER, read_records
 
-_DRAWS = 3
+_DRAWS = 5
 # Model-written senses of the words of four-words and the coarse set, which their corpora do not use.
 _DECOYS = {
     "four-words": {
@@ -183,6 +183,23 @@ def seeds(bench: Bench) -> None:
             bench.figure("    macro F1", macro, 100 * none["macro"]["f_beta"])
 
 
+def models(bench: Bench) -> None:
+    """The default is held against each `--model`."""
+    for folder, gold, measure in (
+        ("four-words", "test.jsonl", "mean_accuracy_per_word"),
+        ("coarse", "test.jsonl", "mean_accuracy_per_word"),
+        ("senseval2", "gold.jsonl", "mean_accuracy_per_word"),
+        ("acronyms", "test.jsonl", "accuracy"),
+        ("names", "corpus-gold.jsonl", "accuracy"),
+    ):
+        accuracies: list[float] = []
+        for model in ("nb", "loglinear", "svm", "auto"):
+            run = grow_inventory(bench, folder, model, "--model", model)
+            least = max(accuracies) - 0.3 if model == "auto" else None
+            accuracies.append(100 * evaluate(bench.data / folder / gold, "--run", run)[measure])
+            bench.figure(f"{folder}, --model {model}", accuracies[-1], least)
+
+
 def recalibration(bench: Bench) -> None:
     data = bench.data / "acronyms"
     run = grow_inventory(bench, "acronyms", "dev", "--dev", data / "dev.jsonl")
@@ -193,5 +210,5 @@ def recalibration(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    parts = four_words, acronyms, senseval2, coarse, decoys, seeds, recalibration
+    parts = four_words, acronyms, senseval2, coarse, decoys, seeds, models, recalibration
     main({each.__name__: each for each in parts}, __doc__)

@@ -83,7 +83,7 @@ def coarse_best(bench: Bench) -> None:
     bench.figure("    the fast model that it taught", coarse_accuracy(bench, run, "--no-encoder"))
 
 
-def _noisy_gold(bench: Bench, draw: int) -> list[str]:
+def noisy_gold(bench: Bench, draw: int) -> list[str]:
     """The corpus's gold as JSON Lines, with a tenth of the senses changed to another of their word's."""
     chooser, senses = random.Random(draw), defaultdict(set)
     records = read_records(bench.data / "four-words/corpus-gold.jsonl")
@@ -105,7 +105,7 @@ def _four_words(bench: Bench, name: str, *options: object) -> tuple[float, float
 def function(bench: Bench) -> None:
     scores = defaultdict(list, {"no teacher": [_four_words(bench, "four-words")]})
     for draw in range(_DRAWS):
-        lines = _noisy_gold(bench, draw)
+        lines = noisy_gold(bench, draw)
         seeds = bench.work / f"{draw}-seeds.jsonl"
         seeds.write_text("".join(random.Random(draw + _DRAWS).sample(lines, _ANSWERS)))
         file = write_teacher(bench, str(draw), list(map(json.loads, lines)))

@@ -93,6 +93,19 @@ def coverage(run: RunFolder) -> float | None:
     return run.model().load_word_statistics().coverage if run.kept and run.has_dictionary else None
 
 
+def _unlisted(run: RunFolder, folder: str) -> Iterator[str]:
+    """What fits none of the user's senses or classes."""
+    withheld, kind = run.findings.withheld, "class" if run.traits.labels_texts else "sense"
+    for word in withheld[:_WORDS_NAMED]:
+        about = f": {', '.join(word.keywords)}" if word.keywords else ""
+        yield f"About {word.share:.0%} of the {f'uses of {word.word}' if word.word else 'texts'} fit no {kind}{about}"
+    if more := withheld[_WORDS_NAMED:]:
+        yield f"So do some of {_some([word.word for word in more])}"
+    if withheld:
+        report = f'"sensegrow report {shlex.quote(folder)}" shows some'
+        yield f"  They get no rows; {report}. Add a {kind} for them, or give --closed"
+
+
 def _outcome(run: RunFolder, published: State, folder: str) -> Iterator[str]:
     figures = published.figures
     yield f"{amount_is(figures.rows, 'row')} in {files.join(folder, 'labels')}"
@@ -101,8 +114,10 @@ def _outcome(run: RunFolder, published: State, folder: str) -> Iterator[str]:
     yield f"Senses with ten or more rows: {figures.senses_with_ten_rows:,}{rare}"
     if (covered := coverage(run)) is not None:
         yield f"The wordnet has {covered:.0%} of the corpus's content words, and may lack some of their senses"
-    if withheld := run.findings.withheld:
-        shares = [f"{each.word} {(each.names + each.no_fit) / each.occurrences:.0%}" for each in withheld]
+    if run.settings.inventory is not None:
+        yield from _unlisted(run, folder)
+    elif withheld := run.findings.withheld:
+        shares = [f"{each.word} {each.share:.0%}" for each in withheld]
         yield f"Often a name, or a use that WordNet lacks, and then left out: {_some(shares)}"
     if len(run.frozen) > _WORDS_NAMED:
         yield f"Frozen for drift: {_some([each.word for each in run.frozen])}"
@@ -159,6 +174,7 @@ def _outcome_of_texts(run: RunFolder, published: State, folder: str) -> Iterator
     by_origin = ", ".join(f"{count:,} {origin}" for origin, count in origins.items())
     whole = f"{amount_is(published.figures.rows, 'row')} in {files.join(folder, 'labels')}"
     yield f"{whole}: {by_origin}" if by_origin else whole
+    yield from _unlisted(run, folder)
     if waiting := run.findings.to_review:
         yield f"{waiting:,} doubtful ones are in {files.join(folder, SHEET)}; fill in labels there, and run this again"
 

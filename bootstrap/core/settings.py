@@ -112,6 +112,7 @@ class Settings:
     teacher_budget: int | None = None  # by default it depends on the kind of teacher
     language: str | None = None  # by default the wordnet's
     replace_by_id: bool = False  # a record replaces the earlier ones with its id, and does not join them
+    closed: bool = False  # the inventory or the classes are complete, so that no use is taken for an unlisted one
 
     def __post_init__(self) -> None:
         check_language(self.language)
@@ -142,7 +143,9 @@ class Settings:
 
     @property
     def chosen_model(self) -> str:
-        return self.model if self.model != "auto" else "nb" if self.all_words else "loglinear"
+        if self.model != "auto":
+            return self.model
+        return "nb" if self.all_words else "loglinear" if self.inventory is None else "blend"
 
     @property
     def chosen_prior(self) -> str:

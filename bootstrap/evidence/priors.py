@@ -57,3 +57,12 @@ def estimate(evidence: Array) -> Array:
         expected = softmax(evidence + np.log(prior), axis=1).sum(axis=0) + _EM_OCCURRENCES
         prior = (1 - _EM_SMOOTHING) * expected / expected.sum() + _EM_SMOOTHING / senses
     return np.log(prior).astype(np.float32)
+
+
+def from_corpus(evidence: Array, counted: Array) -> Array:
+    """One group's log prior, halfway between its `counted` one and what its occurrences add to that.
+
+    Alone, the estimate would give every occurrence to the sense whose gloss is nearest to the corpus's topic: each
+    occurrence repeats that error. Chosen on the corpora of four-words and coarse.
+    """
+    return (estimate(evidence + counted) + counted) / 2

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.core.arrays import Array, find
+from sensegrow.bootstrap.evidence.seam import StoredParts
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
@@ -35,6 +36,12 @@ class TeacherVotes:
                 names = inventory.sense[own].to_pylist()
                 senses[row] = own.start + names.index(name) if name in names else -1
         return senses
+
+
+def is_taught(model: StoredParts) -> bool:
+    """Whether the model has answers of a teacher that does better than guessing."""
+    votes = model.load_part(TEACHER, TeacherVotes)
+    return votes is not None and votes.weight > 0
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class ExampleOrigin(IntEnum):
     SEED = 0
     REVIEWED = 1
     REJECTED = 2  # none of the word's senses; its `sense` only names the word
+    PICKED = 3  # reviewed because a person saw it and chose to, mostly for being wrong
 
 
 def _origins(stored: Array | None, count: int) -> Array:
@@ -159,7 +160,8 @@ def _with_verdicts(
             if find_sense(inventory, wordnet, group, name) is not None:
                 span, label = (len(texts), item.start, item.end), (item.source, item.doc_start or 0)
                 instances.append(Instance(item.id, *span, item.lemma, pos, (name,), f"review/{item.id}.json", label))
-                origins.append(ExampleOrigin.REVIEWED if verdict.sense or name == OTHER else ExampleOrigin.REJECTED)
+                reviewed = ExampleOrigin.PICKED if verdict.drawn == "picked" else ExampleOrigin.REVIEWED
+                origins.append(reviewed if verdict.sense or name == OTHER else ExampleOrigin.REJECTED)
                 texts.append(item.text)
                 doc_ids.append(item.doc_id)
     if unused := len(verdicts) - len(instances):

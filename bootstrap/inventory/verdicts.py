@@ -39,8 +39,9 @@ class Item:
 ITEM_COLUMNS = [field.name for field in fields(Item) if field.name != "text_ids"]
 KeptFields = dict[str, list[str | None]]  # the values of `--keep` in the record of each item, by the item's id
 
-# How a person came to see an item. Only an audit draws at random; "unknown" is for a decision that did not note it.
-Drawn = Literal["audit", "question", "picked", "sheet", "unknown"]
+# How a person came to see an item. An audit draws among the labels, and "random" is a question that was drawn among all
+# occurrences. "unknown" is for a decision that did not note it.
+Drawn = Literal["audit", "random", "question", "picked", "sheet", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Verdict:
     probability: float | None = None  # as in `Draw`
     earlier_draws: tuple[Draw, ...] = ()  # of the verdicts that it replaced
     sheet: SheetEntry | None = None
+    of_some_words: bool = False  # whether the sitting was limited to words that the person named
 
     @property
     def draws(self) -> tuple[Draw, ...]:

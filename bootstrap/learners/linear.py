@@ -62,3 +62,14 @@ class Learner(Protocol):
         """Whether the learner takes the features' values, and not just their presence."""
 
     def fit(self, design: Design) -> Linear: ...
+
+
+def linear_stand_in(vectors: Array, scores: Array) -> tuple[Array, Array]:
+    """The (dimensions, classes) weights and the biases that best give these texts' scores, by ridge regression.
+
+    They carry what was found of a sample to the texts outside it. The vectors are of about length one.
+    """
+    centre = vectors.mean(axis=0)
+    centred = vectors - centre
+    weights = np.linalg.solve(centred.T @ centred + np.eye(len(centre), dtype=np.float32), centred.T @ scores)
+    return weights, scores.mean(axis=0) - centre @ weights

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS, Item
-from sensegrow.bootstrap.rounds.asking.questions import items_of
+from sensegrow.bootstrap.rounds.asking.pool import items_of
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.labels import SCHEMA, as_occurrences
 from sensegrow.bootstrap.text.shards import read_parquet

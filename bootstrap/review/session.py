@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import numpy as np
-
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.inventory.inventory import OTHER
@@ -15,11 +13,13 @@ from sensegrow.bootstrap.inventory.senses import meaning
 from sensegrow.bootstrap.inventory.verdicts import Drawn, Item, Verdict, now
 from sensegrow.bootstrap.review import audit
 from sensegrow.bootstrap.review.decisions import Change, DecisionBook
-from sensegrow.bootstrap.review.scanning import questions, questions_about_texts
+from sensegrow.bootstrap.review.doubts import Doubts
+from sensegrow.bootstrap.review.scanning import pool_of_words
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tagging.targets import word_groups
+from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts
 
 _KEYS = 9  # choices that have one
 
@@ -49,10 +49,13 @@ class _Question:
     estimated: float | None
     audit: str = ""
     probability: float | None = None
+    of_some_words: bool = False
 
     @staticmethod
     def of(verdict: Verdict) -> "_Question":
-        return _Question(verdict.item, verdict.drawn, verdict.estimated, verdict.audit, verdict.probability)
+        return _Question(
+            verdict.item, verdict.drawn, verdict.estimated, verdict.audit, verdict.probability, verdict.of_some_words
+        )
 
     def is_settled_by(self, verdict: Verdict | None) -> bool:
         """An audit asks about a row even if it was decided otherwise, or its sample would not be random."""
@@ -82,12 +85,13 @@ class Session:
         self._run = run
         self._inventory = model.load_inventory()
         self._wordnet = model.load_wordnet()
-        judged = model.load_part(RECALIBRATION, Recalibration)
-        self._recalibration = judged.of_senses(self._inventory) if judged else None
+        self._recalibration = model.load_part(RECALIBRATION, Recalibration)
         self.book = DecisionBook(run.folder)
         groups = word_groups(self._inventory, words) if words else None
         lemmas = {str(self._inventory.lemma[group]) for group in groups or ()}
         self.audit = audit.audit_name(run, lemmas) if auditing else ""
+        self._of_some_words = bool(words)
+        self._doubts: Doubts | None = None
         self._queue = deque(self._drawn(lemmas) if auditing else self._doubted(tagger, groups))
         # Earlier sittings' decisions can be undone too, unless another audit counts them or the sheet has them.
         self._history = [
@@ -108,18 +112,30 @@ class Session:
 
     def _doubted(self, tagger: Tagger | None, groups: list[int] | None) -> list[_Question]:
         if tagger is None:
-            items = questions_about_texts(self._run, self.verdicts)
+            pool = published_doubts(self._run)
         elif self._run.shards or not self._run.characters:
-            items = questions(self._run, tagger, groups, self.verdicts)
+            pool = pool_of_words(self._run, tagger, groups)
         else:
             raise InputError(f"{self._run.folder} keeps no prepared text to choose from; --audit works without")
-        return [_Question(item, "question", self._estimated(item)) for item in items]
+        if pool is None:
+            return []
+        self._doubts = Doubts(pool, self._inventory, self.verdicts)
+        return [self._question(*asked) for asked in self._doubts.first()]
+
+    def _question(self, item: Item, probability: float | None) -> _Question:
+        drawn: Drawn = "question" if probability is None else "random"
+        return _Question(item, drawn, self._estimated(item), "", probability, self._of_some_words)
+
+    def _ask_anew(self, newest: str) -> None:
+        """Let the answers so far choose the next questions about the word of the newest. A skipped one stays put."""
+        if self._doubts is None:
+            return
+        skipped = {step.question.item.id for step in self._history if step.change is None}
+        new = self._doubts.replacements([own.item.id for own in self._queue], skipped, self.verdicts, newest)
+        self._queue = deque(self._question(*new[own.item.id]) if own.item.id in new else own for own in self._queue)
 
     def _estimated(self, item: Item) -> float | None:
-        if self._recalibration is None or not (groups := self._inventory.groups(item.lemma)):
-            return None
-        first_sense = self._inventory.sense_offsets[groups[0]]  # a word's senses are all recalibrated alike
-        return round(float(self._recalibration.undone(np.array(item.confidence), first_sense)), 4)
+        return self._recalibration.estimated(item) if self._recalibration else None
 
     def _choices(self, item: Item) -> list[Choice]:
         inventory = self._inventory
@@ -141,6 +157,7 @@ class Session:
             return all(ids) and not forgotten.has_rows(ids).any()
 
         self._queue.clear()
+        self._doubts = None
         self._history = [step for step in self._history if is_safe(step.question)]
         if self._on_screen and not is_safe(self._on_screen):
             self._on_screen = None
@@ -193,6 +210,7 @@ class Session:
         question = self._current(occurrence)
         self._history.append(_Step(question, self._save(question, sense)))
         self._queue.popleft()
+        self._ask_anew(occurrence)
 
     def correct(self, item: Item, sense: str | None) -> None:
         """Decide any occurrence. It was not drawn at random, so it joins no audit."""

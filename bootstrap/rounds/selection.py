@@ -13,6 +13,7 @@ SURE = 0.8
 # For admitting by rank. Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 SURE_ENOUGH = 0.95  # rows above this rank alike
 DOUBTFUL_SHARE = 0.7  # of the occurrences that a sense is given
+WIDE_SHARE = 0.85  # the same for a class, and for a sense whose borders a teacher has shown
 
 CANDIDATES = pa.schema(
     [

@@ -14,6 +14,7 @@ from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
 
 # A word is listed if this share of its occurrences is withheld, and this many; the commonest words first.
 _COMMON_SHARE, _FEWEST_WITHHELD, _MOST_LISTED = 0.2, 2, 500
+_OF_USERS_SHARE, _FEWEST_OF_USERS = 0.05, 5  # the same for a user's list, which can be mended
 
 
 Quote = Callable[[Array], tuple[list[str], list[int], list[int]]]  # gives some occurrences' texts, starts and ends
@@ -91,7 +92,8 @@ class Tally:
     def withheld(self, inventory: Inventory) -> list[Withheld]:
         total = self.outcomes.sum(axis=1)
         withheld = total - self.outcomes[:, Abstention.NONE]
-        groups = np.flatnonzero(withheld >= np.maximum(_COMMON_SHARE * total, _FEWEST_WITHHELD))
+        share, fewest = (_OF_USERS_SHARE, _FEWEST_OF_USERS) if inventory.custom else (_COMMON_SHARE, _FEWEST_WITHHELD)
+        groups = np.flatnonzero(withheld >= np.maximum(share * total, fewest))
         return [
             Withheld(inventory.name(group), int(total[group]), *self.outcomes[group, Abstention.NAME :].tolist())
             for group in groups[np.argsort(-withheld[groups], kind="stable")[:_MOST_LISTED]]

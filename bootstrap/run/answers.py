@@ -23,6 +23,8 @@ class Answer:
     intake: str  # whose budget paid for it
     sense: str | None = None  # None for "do not know", and for a failure
     failure: str = ""
+    probability: float | None = None  # that one draw gives this occurrence, if it was drawn at random
+    estimated: float | None = None  # the item's confidence before its recalibration, if it had one
 
 
 def _encoded(answers: Sequence[Answer]) -> bytes:

@@ -46,6 +46,10 @@ def find_edits(run: RunFolder, named: Mapping[str, Sequence[str]]) -> Edits:
                 now[at] = before[at]
         if run.kept is None or [each.sha256 for each in now] != [each.sha256 for each in before]:
             edits.changed.add(name)
+    if run.kept is not None and run.kept.closed != run.settings.closed:
+        edits.changed.add("closed")
+        if "inventory" in edits.paths and edits.paths["inventory"][0] not in edits.gone:
+            edits.changed.add("inventory")  # whose lone senses gain or lose their `other`
     edits.verdicts.extend(read_verdicts(run.folder))
     if set(edits.verdicts) != set(run.learned_verdicts()):
         edits.changed.add("review")

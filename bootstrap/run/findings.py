@@ -58,6 +58,11 @@ class Withheld:
     occurrences: int
     names: int
     no_fit: int
+    keywords: Sequence[str] = ()  # of the uses that fit none of a user's senses
+
+    @property
+    def share(self) -> float:
+        return (self.names + self.no_fit) / self.occurrences
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Under WordNet, how likely it is that a word has a listed sense at all, and is no name or a use that WordNet lacks."""
+"""How likely it is that a word has a listed sense at all, and is no name or a use that the inventory lacks."""
 
 from collections.abc import Callable
 
@@ -10,9 +10,12 @@ from sensegrow.bootstrap.analysis.names import NameCase
 from sensegrow.bootstrap.analysis.neighbourhood import Neighbourhood
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.evidence.reading import Reading
+from sensegrow.bootstrap.evidence.unlisted import NO_SIGN
+from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.knowledge.kinds import Kind
 from sensegrow.bootstrap.learners.calibration import chance_of, log_odds
+from sensegrow.bootstrap.tagging.advice import Advice
 from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
 from sensegrow.bootstrap.text.language import Inflection
 
@@ -52,7 +55,7 @@ def add_doubt(
     kind: Array,
     meanings: Callable[[Array], Array],
 ) -> None:
-    """Set the abstentions, and lower the confidence by the doubt about each word, unless a person gave the words.
+    """Under WordNet, set the abstentions and lower the confidence by the doubt about each word, unless it was given.
 
     `senses` counts each group's. `kind` is that of each decided sense, and `meanings` gives the vectors of some.
     """
@@ -73,3 +76,25 @@ def add_doubt(
         )
     if found.certainty is not None:
         decided.confidence[:] *= found.certainty * np.where(chance < 0.5, np.float32(1), chance)  # a rule may overrule
+
+
+def allow_for_unlisted(decided: Decisions, unlisted: Array, advice: Advice, inventory: Inventory) -> None:
+    """Lower the confidence in a user's senses by these log odds of an unlisted use, less the rules' votes for them.
+
+    A use that is more likely unlisted than not is `other`, if its word has that. If not, the tagger abstains.
+    """
+    for boosts in advice.boosts[advice.first_rule :]:
+        agrees = boosts.sense == decided.sense[boosts.row]
+        unlisted[boosts.row[agrees]] -= boosts.log_odds[agrees]
+    unlisted[advice.examples.row] = NO_SIGN
+    chance = chance_of(unlisted.clip(NO_SIGN))
+    is_other = inventory.is_other[decided.sense]
+    decided.confidence[:] = (1 - chance) * decided.confidence + chance * is_other
+
+    other = np.full(len(inventory.lemma), -1)
+    other[inventory.sense_group[inventory.is_other]] = np.flatnonzero(inventory.is_other)
+    rows = np.flatnonzero((unlisted > 0) & ~is_other)
+    instead = other[inventory.sense_group[decided.sense[rows]]]
+    decided.abstention[rows[instead < 0]] = Abstention.NO_FIT
+    rows, instead = rows[instead >= 0], instead[instead >= 0]
+    decided.sense[rows], decided.confidence[rows] = instead, chance[rows]

@@ -22,6 +22,8 @@ from sensegrow.bootstrap.evidence.priors import Prior
 from sensegrow.bootstrap.evidence.registry import KINDS
 from sensegrow.bootstrap.evidence.sharing import SharedModel
 from sensegrow.bootstrap.evidence.teacher import ANSWERED
+from sensegrow.bootstrap.evidence.trust import TRUST, Trust
+from sensegrow.bootstrap.evidence.unlisted import UNLISTED, OpenWorld, Unlisted
 from sensegrow.bootstrap.inventory.examples import ExampleIndex, Examples
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
@@ -78,6 +80,7 @@ class Model:
     rules: tuple[RuleFile, ...] = ()
     weights: tuple[str, ...] = ()  # the classifier, by bucket; in round 0 only with seeds
     discourse: bool = True
+    closed: bool = False  # the user says that the senses or classes are all that there are
     induced: bool = False  # its senses are clusters
     round: int = 0
     run_code: bool = False  # the user's consent to the Python rules, which no file can give
@@ -115,7 +118,7 @@ class Model:
         return dataclasses.replace(self.without(NEIGHBOURS), lessons="")
 
     def unadapted(self) -> "Model":
-        return self.without(ADAPTATION, NEIGHBOURS)
+        return self.without(ADAPTATION, NEIGHBOURS, TRUST, UNLISTED)
 
     def for_tagging(self, run_code: bool, encoder: bool, device: str = "auto") -> "Model":
         """This model without the parts that only rounds need."""
@@ -181,6 +184,12 @@ class Model:
     def load_adaptation(self) -> Adaptation | None:
         return self.load_part(ADAPTATION, Adaptation)
 
+    def load_trust(self) -> Trust:
+        return self.load_part(TRUST, Trust) or Trust()
+
+    def load_unlisted(self) -> Unlisted:
+        return self.load_part(UNLISTED, Unlisted) or Unlisted()
+
     def load_meanings(self) -> Meanings:
         return bundles.load(Meanings, self.path(self.meanings))
 
@@ -194,6 +203,7 @@ class Model:
             glosses = dataclasses.replace(glosses, vectors=adapted.vectors, calibration=calibration.ADAPTED)
             prior = Prior(adapted.prior)
             reliability = calibration.by_reliability(adapted.agreement, adapted.sampled, adapted.likeness)
+        unlisted = self.load_unlisted()
         return Tagger(
             self.load_lexicon(),
             self.load_word_statistics(),
@@ -204,6 +214,8 @@ class Model:
             shared=self.load_part("shared", SharedModel),
             examples=self.load_example_index(),
             evidence=[evidence for load in KINDS if (evidence := load(self, threads, reporter or Reporter()))],
+            trust=self.load_trust().factors(inventory),
+            open_world=OpenWorld(unlisted, inventory) if len(unlisted.word) else None,
             discourse=self.discourse,
             traits=self.traits,
             reliability=reliability,

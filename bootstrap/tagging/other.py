@@ -48,10 +48,10 @@ def _unlisted(words: list[list[Sense]], model: Model) -> list[tuple[int, ...]]:
 
 
 def with_other(senses: list[Sense], model: Model) -> list[Sense]:
-    """Give a lone sense its `other`, and describe each `other` by the WordNet senses that are not listed."""
+    """Give an open model's lone sense its `other`, and describe each `other` by WordNet's unlisted senses."""
     words = by_word(senses)
     for own in words:
-        if len(own) == 1 and own[0].name != OTHER:
+        if len(own) == 1 and own[0].name != OTHER and not model.closed:
             own.append(Sense(own[0].lemma, own[0].pos, OTHER))
     open_words = [own for own in words if any(sense.name == OTHER and not sense.members for sense in own)]
     for own, members in zip(open_words, _unlisted(open_words, model), strict=True):

@@ -1,4 +1,4 @@
-"""Correct the confidence by answers that people have judged: the gold of `--dev`, and the random rows of audits."""
+"""Correct the confidence by answers that people have judged: the gold of `--dev`, and whatever was drawn at random."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from sensegrow.bootstrap.core.arrays import Array, find
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.inventory.inventory import Inventory
+from sensegrow.bootstrap.inventory.verdicts import Item
 from sensegrow.bootstrap.learners.calibration import Adjustment, chance_of, log_odds
 
 RECALIBRATION = "recalibration"  # the name of the model's part
@@ -22,6 +23,8 @@ class Judged:
     confidence: float  # before any recalibration
     right: bool
     word_was_picked: bool = False  # perhaps for being bad, so that the answer tells nothing of other words
+    known: float = 1.0  # the probability that the answer is no guess
+    choices: int = 1  # that a guess is among
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,17 @@ class Recalibration:
         odds = log_odds(np.array([each.confidence for each in judged]))
         right = np.array([each.right for each in judged])
         variance = np.repeat(_DEVIATIONS, [1, 1, len(lemmas)]) ** 2
+        known = np.array([each.known for each in judged])
+        guessed = (1 - known) / np.array([each.choices for each in judged])  # the chance that a guess agrees
         has_word = np.array([bool(each.lemma) for each in judged])
 
         def loss(change: Array, counts: Array) -> tuple[float, Array]:
             moved = (1 + change[0]) * odds + change[1] + change[2:][word] * has_word
-            error = (chance_of(moved) - right) * counts
-            surprise = np.logaddexp(0, np.where(right, -moved, moved)) @ counts
+            chance = chance_of(moved.clip(-30, 30))
+            agrees = known * chance + guessed
+            likelihood = np.where(right, agrees, 1 - agrees)
+            error = np.where(right, -1, 1) * known * chance * (1 - chance) / likelihood * counts
+            surprise = -np.log(likelihood) @ counts
             gradient = np.concatenate([[error @ odds, error.sum()], np.bincount(word, error * has_word)])
             return surprise + change @ (change / variance) / 2, gradient + change / variance
 
@@ -58,6 +66,11 @@ class Recalibration:
         shared = fitted(is_sample, [(_LEAST_SLOPE - 1, None), (None, None)])[:2]
         change = fitted(np.ones(len(judged)), [(value, value) for value in shared]).round(4)
         return Recalibration(1 + float(change[0]), float(change[1]), lemmas, change[2:])
+
+    def estimated(self, item: Item) -> float:
+        """The confidence of an item before this recalibration."""
+        offset = self.offset + np.append(self.lemma_offset, 0)[find(self.lemma, hash_strings([item.lemma]))]
+        return round(float(Adjustment(self.slope, offset).undone(np.array(item.confidence), np.array(0))), 4)
 
     def of_senses(self, inventory: Inventory) -> Adjustment:
         own = np.append(self.lemma_offset, 0)[find(self.lemma, hash_strings(inventory.lemma))]

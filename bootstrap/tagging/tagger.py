@@ -1,6 +1,6 @@
 """Decide the sense of occurrences. One implementation serves a sentence, a round and a corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -19,6 +19,7 @@ from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.evidence.scores import Scores
 from sensegrow.bootstrap.evidence.seam import Evidence, RuleEvidence
 from sensegrow.bootstrap.evidence.sharing import SharedModel
+from sensegrow.bootstrap.evidence.unlisted import OpenWorld
 from sensegrow.bootstrap.evidence.votes import Boosts, Rule, Votes
 from sensegrow.bootstrap.inventory.examples import ExampleIndex, ExampleOrigin
 from sensegrow.bootstrap.inventory.inventory import Inventory
@@ -26,7 +27,7 @@ from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurren
 from sensegrow.bootstrap.learners.calibration import Adjustment
 from sensegrow.bootstrap.learners.decision_list import entry_class
 from sensegrow.bootstrap.learners.table import Classifier
-from sensegrow.bootstrap.tagging.abstention import add_doubt
+from sensegrow.bootstrap.tagging.abstention import add_doubt, allow_for_unlisted
 from sensegrow.bootstrap.tagging.advice import Advice
 from sensegrow.bootstrap.tagging.decisions import (
     CLASSIFIER,
@@ -61,6 +62,8 @@ class Tagger:
     examples: ExampleIndex | None = None
     evidence: Sequence[Evidence] = ()  # besides the rules
     rules: Sequence[Rule] = ()
+    trust: Mapping[str, Array] = field(default_factory=dict)  # by the name of evidence or a rule: each group's factor
+    open_world: OpenWorld | None = None
     user_rules: int = 0  # so many of the rules, the first, are a person's: it never abstains against them
     collocation: float = COLLOCATION_WEIGHT  # of the decision list's vote
     discourse: bool = True
@@ -107,10 +110,16 @@ class Tagger:
         given = Votes.of(np.append(self.examples.sense[number], -1)[example])
         return given, self.examples.origins[number[example[given.row]]]
 
+    def _trusted(self, evidence: Evidence, reading: Reading, occurrences: Occurrences) -> Boosts:
+        boosts = evidence.boosts(reading, occurrences)
+        if (factors := self.trust.get(evidence.name)) is None:
+            return boosts
+        return replace(boosts, log_odds=boosts.log_odds * factors[occurrences.group[boosts.row]])
+
     def advise(self, reading: Reading, occurrences: Occurrences) -> Advice:
         """Ask all the evidence, and look for a person's examples. The occurrences must be in text order."""
         given, origins = self._examples_among(reading.analysis.text, occurrences)
-        boosts = [each.boosts(reading, occurrences) for each in self.all_evidence]
+        boosts = [self._trusted(evidence, reading, occurrences) for evidence in self.all_evidence]
         return Advice(boosts, len(self.evidence), Boosts.weighing(given, _CERTAIN), origins)
 
     def weigh(self, reading: Reading, occurrences: Occurrences, advice: Advice, with_prior: bool = True) -> Scores:
@@ -145,11 +154,13 @@ class Tagger:
         odds = scores.odds(self._sharpness(len(occurrences), advice).take(scores.order))[0]
         return replace(scores, values=odds).by_occurrence()
 
-    def _adjusted(self, chance: Array, sense: Array) -> Array:
-        for adjustment in filter(None, (self.reliability, self.recalibration)):
-            has_rivals = self.inventory.sizes[self.inventory.sense_group[sense]] > 1
-            chance = np.where(has_rivals, adjustment.applied(chance, sense), chance).astype(np.float32)
-        return chance.round(4)
+    def _adjusted(self, adjustment: Adjustment | None, decided: Decisions) -> Array:
+        if adjustment is None:
+            return decided.confidence
+        has_rivals = self.inventory.sizes[self.inventory.sense_group[decided.sense]] > 1
+        return np.where(has_rivals, adjustment.applied(decided.confidence, decided.sense), decided.confidence).astype(
+            np.float32
+        )
 
     def _best(self, scores: Scores, occurrences: Occurrences, advice: Advice) -> Decisions:
         count, calibration = len(occurrences), self.glosses.calibration
@@ -178,7 +189,10 @@ class Tagger:
                 lambda rows: self.glosses.described[decided.sense[rows]],
             )
             add_doubt(decided, reading, occurrences, self.inventory.sizes, kind, meanings)
-        decided.confidence[:] = self._adjusted(decided.confidence, decided.sense)
+        decided.confidence[:] = self._adjusted(self.reliability, decided)
+        if self.open_world is not None and len(occurrences):
+            allow_for_unlisted(decided, self.open_world.log_odds(reading, occurrences), advice, self.inventory)
+        decided.confidence[:] = self._adjusted(self.recalibration, decided).round(4)
         for number, votes in reversed(list(enumerate([*advice.votes, Votes.of(decided.collocation)], FIRST_RULE))):
             decided.origin[votes.row[votes.sense == decided.sense[votes.row]]] = number
         decided.origin[advice.examples.row] = np.where(advice.example_origins == ExampleOrigin.SEED, SEED, REVIEW)

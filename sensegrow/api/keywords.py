@@ -44,6 +44,7 @@ class Growing(Inducing, total=False):
     discourse: bool
     max_prepared: str
     link: bool
+    closed: bool
     teacher_budget: int
     language: str
 
@@ -56,6 +57,8 @@ class Classifying(Reading, total=False):
     top_k: int
     min_confidence: float
     teacher_budget: int
+    random_seed: int
+    closed: bool
     keep: Sequence[str]
     replace_by_id: bool
 

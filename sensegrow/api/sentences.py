@@ -26,14 +26,14 @@ from sensegrow.api.keywords import (
 )
 from sensegrow.api.spooling import corpus_files, kept_in_run, table_file
 from sensegrow.api.texts import items_of
-from sensegrow.bootstrap.core.arrays import Array, softmax
+from sensegrow.bootstrap.core.arrays import softmax
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.learners.calibration import probabilities
 from sensegrow.bootstrap.run.findings import WeakSpot
 from sensegrow.bootstrap.tasks.sentences.folder import is_run_of_texts
-from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
+from sensegrow.bootstrap.tasks.sentences.model import Scored, SentenceModel
 from sensegrow.bootstrap.tasks.sentences.scores import LabelScores, SimilarityScores, answer_gold, score_answers
 from sensegrow.bootstrap.tasks.sentences.tables import Items
 from sensegrow.config import split
@@ -70,7 +70,7 @@ class SentenceRun:
         )
 
     @cached_property
-    def _score(self) -> Callable[[Items], Array]:
+    def _score(self) -> Callable[[Items], Scored]:
         return self._model.scorer(cores())
 
     def predict(self, texts: Iterable[str] | Iterable[tuple[str, str]] | Frame | Records) -> list[Prediction]:
@@ -78,7 +78,8 @@ class SentenceRun:
         items = items_of(texts, self.task)
         if not len(items):
             return []
-        answers = self._model.decided(scores := self._score(items))
+        scored = self._score(items)
+        answers, scores = self._model.decided(scored), scored.values
         if answers.confidence is None:
             return [Prediction(score=round(each, 4)) for each in answers.values.tolist()]
         offsets, confidence = (

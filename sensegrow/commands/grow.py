@@ -62,6 +62,8 @@ def grow(
     no_link: Annotated[
         bool, Option("--no-link", help="Do not add to a definition what WordNet knows of the same sense.")
     ] = False,
+    closed: options.Closed = False,
+    no_closed: options.NoClosed = False,
     random_seed: options.RandomSeed = None,
     config: Annotated[
         str | None, Option(metavar="FILE.toml", help="Settings from a file; options override them.")
@@ -117,9 +119,10 @@ def grow(
         discourse=False if no_discourse else None,
         link=False if no_link else None,
         random_seed=random_seed,
+        closed=options.switched("closed", closed, no_closed),
         max_prepared=max_prepared,
         **options.reading(documents, text_field, id_field, keep, encoding),
-        replace_by_id=options.replacing(replace_by_id, no_replace_by_id),
+        replace_by_id=options.switched("replace-by-id", replace_by_id, no_replace_by_id),
         strict=strict or None,
     )
     if given.get("words") == ():

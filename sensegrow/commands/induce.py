@@ -45,7 +45,7 @@ def induce(
     from sensegrow.transforms.runners.runner import Runner
 
     given = options.given(encoder=encoder, random_seed=random_seed, strict=strict or None)
-    given |= options.given(replace_by_id=options.replacing(replace_by_id, no_replace_by_id))
+    given |= options.given(replace_by_id=options.switched("replace-by-id", replace_by_id, no_replace_by_id))
     given |= options.reading(documents, text_field, id_field, keep, encoding)
     request = InduceRequest(corpus or [], out, split(words) or (), examples, senses, language, given, wordnet, offline)
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose, quiet), device)

@@ -47,6 +47,8 @@ ReplaceById = Annotated[
     bool, Option("--replace-by-id", help="From now on, a record replaces the earlier ones with its id.")
 ]
 NoReplaceById = Annotated[bool, Option("--no-replace-by-id", help="From now on, it joins them. [default]")]
+Closed = Annotated[bool, Option("--closed", help="Your list is complete: take no use for one that it lacks.")]
+NoClosed = Annotated[bool, Option("--no-closed", help="Allow for uses that your list lacks. [default]")]
 Keep = Annotated[str | None, Option(metavar="FIELD,...", help="More fields to copy to the output.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of the corpus files. [default: UTF-8, or as a BOM says]")]
 Strict = Annotated[bool, Option("--strict", help="Stop at text that cannot be read, and not just warn.")]
@@ -66,11 +68,11 @@ def reading(
     return given(documents=documents, text_field=text_field, id_field=id_field, keep=split(keep), encoding=encoding)
 
 
-def replacing(replace_by_id: bool, no_replace_by_id: bool) -> bool | None:
-    """What the two flags ask for; None if neither is given."""
-    if replace_by_id and no_replace_by_id:
-        raise InputError("--replace-by-id and --no-replace-by-id contradict each other; give one")
-    return replace_by_id if replace_by_id or no_replace_by_id else None
+def switched(option: str, on: bool, off: bool) -> bool | None:
+    """What a flag and its opposite ask for; None if neither is given."""
+    if on and off:
+        raise InputError(f"--{option} and --no-{option} contradict each other; give one")
+    return on if on or off else None
 
 
 def show_dry_run(command: str, corpus: list[str], out: str, settings: "Settings", runner: "Runner") -> None:

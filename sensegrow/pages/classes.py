@@ -10,10 +10,11 @@ from sensegrow.bootstrap.analysis.keywords import keywords_of_senses
 from sensegrow.bootstrap.core.arrays import rank_in_run
 from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES
 from sensegrow.bootstrap.review.lines import ITEMS, as_items, label_items
+from sensegrow.bootstrap.rounds.asking.pool import IS_UNLISTED
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts
-from sensegrow.pages.lines import Line, SenseDetail, WordDetail, whole
+from sensegrow.pages.lines import UNLISTED_LINES, Line, SenseDetail, WordDetail, whole
 
 _LINES = 4  # of each kind for a class
 _KEYWORDS, _KEYWORD_ROWS, _KEYWORD_CHARACTERS = 8, 300, 900
@@ -21,9 +22,13 @@ _KEYWORDS, _KEYWORD_ROWS, _KEYWORD_CHARACTERS = 8, 300, 900
 
 def _lines(rows: pa.Table, label: str, order: str, with_ids: bool) -> list[Line]:
     own = rows.filter(pc.equal(rows["sense"], label)).sort_by([("confidence", order), ("id", "ascending")])[:_LINES]
+    return _as_lines(own, with_ids)
+
+
+def _as_lines(rows: pa.Table, with_ids: bool) -> list[Line]:
     return [
         (*whole(row["text"].replace(BETWEEN_SIDES, " ‖ ")), round(row["confidence"], 2), row["id"] * with_ids)
-        for row in own.to_pylist()
+        for row in rows.to_pylist()
     ]
 
 
@@ -31,6 +36,13 @@ def class_doubts(run: RunFolder) -> pa.Table:
     """The last round's doubts that are no rows."""
     doubts = published_doubts(run)
     return as_items(doubts.filter(pc.invert(doubts["is_row"]))) if doubts else ITEMS.empty_table()
+
+
+def _unlisted(run: RunFolder, with_ids: bool) -> list[Line]:
+    doubts = published_doubts(run)
+    if doubts is None or IS_UNLISTED not in doubts.column_names:
+        return []
+    return _as_lines(as_items(doubts.filter(doubts[IS_UNLISTED])).sort_by("id")[:UNLISTED_LINES], with_ids)
 
 
 def _keywords(rows: pa.Table, labels: list[str], model: Model) -> list[list[str]]:
@@ -61,4 +73,4 @@ def class_details(run: RunFolder, model: Model, with_ids: bool) -> WordDetail:
         details.append(
             SenseDetail(label, description, count, seen.get(label, 0), words if count > 2 else [], high, low)
         )
-    return WordDetail("", details)
+    return WordDetail("", details, unlisted=_unlisted(run, with_ids))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 SIDE = 44  # characters
+UNLISTED_LINES = 8
 _WHOLE = 300  # characters of a text that has no marked word
 
 # Before, the occurrence, after, the confidence, and the row's id if it can be corrected.
@@ -50,3 +51,4 @@ class WordDetail:
     estimate: float | None = None  # of its accuracy: the mean confidence of the occurrences that were seen
     confused: list[Confused] = field(default_factory=list)
     forms: list[str] = field(default_factory=list)  # by which a search finds it too
+    unlisted: list[Line] = field(default_factory=list)  # that fit none of a user's senses

@@ -37,7 +37,7 @@ function weakSpots(run, link) {
       some(run.words.filter((word) => word.empty).map((word) => () => link(word.name, ` · ${word.empty}`)), "Every sense has rows.")),
     card("Words that drifted", note("A sense began to take over another, so the word gains no more rows."),
       some(run.frozen.map((each) => () => link(each.word)), "No word drifted.")),
-    run.withheld.length > 0 && card("Often left out", note("Names, or uses that WordNet lacks. Give these words senses of your own."),
+    run.withheld.length > 0 && card("Often left out", note("Names, or uses that no sense fits. Give these words senses of your own for them."),
       some(run.withheld.map((each) => () => link(each.word, ` · ${percent((each.names + each.no_fit) / each.occurrences, 0)}`)))))];
 }
 

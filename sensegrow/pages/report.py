@@ -211,6 +211,7 @@ class Report:
             (
                 [list(vars(each).values()) for each in self.details[word.name].senses],
                 mistakes.get(word.name, []) if word.gold else self.details[word.name].confused,
+                self.details[word.name].unlisted,
             )
             for word in words
         ]
@@ -259,7 +260,8 @@ def class_report(run: RunFolder, model: Model, gold: str | None, reporter: Repor
         for at, row in enumerate(rows)
     }
     spots = [replace(each, word=CLASSES) for each in run.findings.weak_spots]
-    run = replace(run, findings=replace(run.findings, weak_spots=spots))
+    withheld = [replace(each, word=CLASSES) for each in run.findings.withheld]
+    run = replace(run, findings=replace(run.findings, weak_spots=spots, withheld=withheld))
     return Report(
         run, {CLASSES: class_details(run, model, live)}, _rounds(run, {}), answers, quoted, class_doubts(run), live
     )

@@ -36,6 +36,11 @@ const confusedBlock = (pairs, drawn) => pairs.length > 0 && h("div", { class: "c
   pairs.map(({ sense, rival, count: times, by_gold, lines: own }) =>
     lines(by_gold ? `${rival} was taken for ${sense} ${amount(times, "time")} in the gold` : `${sense}, but nearly ${rival}: ${amount(times, "doubtful use")}`, own, sense, drawn)));
 
+const unlistedBlock = (own, found, { of_texts }, drawn) => own.length > 0 && h("div", { class: "confused unlisted" },
+  h("h3", {}, `${found ? `About ${percent(found.no_fit / found.occurrences, 0)} fit` : "A few fit"} no ${of_texts ? "class" : "sense"}`),
+  found && h("div", { class: "chips" }, found.keywords.map((each) => h("span", {}, each))),
+  lines(`They get no rows. If they matter, add a ${of_texts ? "class" : "sense"} for them.`, own, null, drawn));
+
 const accuracyOf = ({ accuracy, gold }) => accuracy != null && (gold ? `${percent(accuracy, 0)} right on ${count(gold)} gold` : `about ${percent(accuracy, 0)} right, by its own estimate`);
 
 // The list of words, from worst to best, beside the chosen one. `follow` makes both show what the address says.
@@ -74,7 +79,7 @@ function wordBrowser(run) {
     current = name;
     for (const button of listed.querySelectorAll("button")) button.setAttribute("aria-current", button.value === name);
     if (!places.has(name)) return name && put(shown, note(`This report has no word “${name}”.`));
-    const [senses, confused] = (await data(String(Math.floor(places.get(name) / run.part))))[places.get(name) % run.part];
+    const [senses, confused, unlisted] = (await data(String(Math.floor(places.get(name) / run.part))))[places.get(name) % run.part];
     if (current !== name) return;
     const total = senses.reduce((sum, each) => sum + each[3], 0), drift = frozen.get(name), word = { name, senses };
     const induced = run.induced.find((each) => each.lemma + (each.pos && `.${each.pos}`) === name);
@@ -89,6 +94,7 @@ function wordBrowser(run) {
       total > 0 && h("div", { class: "shares" }, order.map((at) => senses[at][3] > 0 && h("div", { title: senses[at][0], style: `flex: ${senses[at][3]}; background: ${colour(at)}` }))),
       run.live && lineSearch(word, drawn),
       induced && clusterMap(induced), cells.length > 0 && !(run.of_texts && senses.length > FEW) && confusionMatrix(cells),
+      unlistedBlock(unlisted, run.withheld.find((each) => each.word === name), run, drawn),
       confusedBlock(confused, drawn), order.map((at) => senseBlock(senses[at], at, total, induced?.senses[at], run, drawn)));
     if (hadFocus) shown.querySelector("#holding")?.focus({ preventScroll: true });
   }

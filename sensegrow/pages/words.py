@@ -22,7 +22,7 @@ from sensegrow.bootstrap.tagging.labels import Places, label_table
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.shards import read_parquet
 from sensegrow.pages.confusions import Wavering
-from sensegrow.pages.lines import Line, SenseDetail, WordDetail, sides
+from sensegrow.pages.lines import UNLISTED_LINES, Line, SenseDetail, WordDetail, sides
 
 _KEYWORD_SIDE = 70  # characters
 _KEYWORDS, _KEYWORD_ROWS = 6, 24
@@ -62,6 +62,7 @@ class Words:
         self.rows, self.seen = (np.zeros(len(inventory.sense), np.int64) for _ in range(2))
         self._lines: dict[int, list[Line]] = defaultdict(list)
         self._doubtful: dict[int, list[Line]] = defaultdict(list)
+        self._unlisted: dict[int, list[Line]] = defaultdict(list)  # by group
         self._sample: dict[int, list[tuple[str, str, str]]] = defaultdict(list)
         self._scan(groups)
         common = np.argsort(-np.bincount(inventory.sense_group, self.seen), kind="stable")[:_FULL_WORDS]
@@ -83,9 +84,19 @@ class Words:
             (*sides(*span), round(sure, 2), own * self._with_ids) for *span, sure, own in zip(*columns, strict=True)
         ]
 
+    def _note_unlisted(self, scanned: Scanned) -> None:
+        decisions = scanned.decisions
+        rows = np.flatnonzero((decisions.abstention == Abstention.NO_FIT) & ~decisions.by_person)
+        if len(rows) and self._tagger.inventory.custom:
+            group = scanned.places.occurrences.group
+            rows = np.sort(rows[_first(group[rows], scanned.places.ids()[rows], UNLISTED_LINES)])
+            for own, line in zip(group[rows].tolist(), self._quoted(scanned, rows), strict=True):
+                self._unlisted[own].append(line)
+
     def _scan(self, groups: list[int] | None) -> None:
         """Take the doubtful lines and the shares from the text, since the labels are only the confident rows."""
         for each in scan(self._run, self._tagger, groups):
+            self._note_unlisted(each)
             rows = np.flatnonzero(each.decisions.abstention == Abstention.NONE)
             sense, confidence = each.decisions.sense[rows], each.decisions.confidence[rows]
             self.seen += np.bincount(sense, minlength=len(self.seen))
@@ -177,6 +188,7 @@ class Words:
                 round(float(self._confidence[group] / seen[group]), 3) if seen[group] else None,
                 confused.get(group, []),
                 sorted({form.replace(" ", "_") for form in forms[group]} - {lemma}),
+                self._unlisted[group][:UNLISTED_LINES],
             )
             for group in groups
         }

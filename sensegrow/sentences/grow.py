@@ -47,6 +47,9 @@ def grow(
     teacher_budget: Annotated[
         int | None, Option(metavar="N", help="The most questions in an intake. [default: 200]")
     ] = None,
+    closed: options.Closed = False,
+    no_closed: options.NoClosed = False,
+    random_seed: options.RandomSeed = None,
     trust_rules: options.TrustRules = False,
     encoder: shared.Encoder = None,
     device: options.Device = "auto",
@@ -92,8 +95,10 @@ def grow(
         encoder=encoder,
         teacher=teacher,
         teacher_budget=teacher_budget,
+        random_seed=random_seed,
+        closed=options.switched("closed", closed, no_closed),
         **options.reading(documents, text_field, id_field, keep, encoding),
-        replace_by_id=options.replacing(replace_by_id, no_replace_by_id),
+        replace_by_id=options.switched("replace-by-id", replace_by_id, no_replace_by_id),
         strict=strict or None,
     )
     own = typed(model=model, unit=unit) | options.given(

@@ -31,7 +31,9 @@ def test_they_stay_out_of_the_labels_and_are_listed_but_evaluate_answers_them(
     corpus = write("c.jsonl", [{"text": each} for each in texts])
     result = grow_demo("--words", "crane.n", "--min-confidence", 0, corpus=[corpus], inventory=None)
     assert [row["text"] for row in labels()] == texts[-1:]
-    assert manifest()["findings"]["withheld"] == [{"word": "crane.n", "occurrences": 4, "names": 3, "no_fit": 0}]
+    assert manifest()["findings"]["withheld"] == [
+        {"word": "crane.n", "occurrences": 4, "names": 3, "no_fit": 0, "keywords": []}
+    ]
     assert "crane.n 75%" in result.out
     gold = write("gold.csv", "text,sense\nMr [[Crane]] left.,crane%1:18:00::\n")
     assert cli("evaluate", gold, "--run", tmp_path / "run", "--json").rows()[0]["answered"] == 1

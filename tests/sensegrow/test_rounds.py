@@ -40,7 +40,19 @@ def test_a_word_whose_shares_run_away_is_frozen(cli, grow_demo, write, manifest,
     texts += [f"The zorp blick bass frotz plugh {n} qq." for n in range(60)]
     rules = write("r.toml", '[[rule]]\nword = "bass"\nsense = "bass_music"\ncues = ["qq"]\nweight = 1\n')
     corpus = write("c.jsonl", [{"text": each} for each in texts])
-    result = grow_demo("--top-k", 15, "--prior", "uniform", "--min-confidence", 0.7, "--rules", rules, corpus=[corpus])
+    result = grow_demo(
+        "--top-k",
+        15,
+        "--prior",
+        "uniform",
+        "--min-confidence",
+        0.7,
+        "--rules",
+        rules,
+        "--model",
+        "loglinear",
+        corpus=[corpus],
+    )
     assert [(each["word"], each["round"]) for each in manifest()["frozen"]] == [("bass.n", 2)]
     assert "Frozen for drift in round 2: bass.n, where bass_fish went from 17% to 83%" in result.out
     assert {row["round"] for row in labels()} == {1}

@@ -224,3 +224,21 @@ def test_the_documented_teacher(grow_demo, write, monkeypatch, tmp_path):
     assert (taught["asked"], taught["failed"], taught["unknown"]) == (15, 10, 0)
     assert "HTTP Error 503" in result.err
     assert set(server.requests) == {("/v1/chat/completions", "Bearer k3y", "m")}
+
+
+def test_answers_silence_a_rule_that_is_wrong_also_on_new_text(write, tmp_path, demo_run, demo_data):
+    truth = {(row["doc_id"], row["doc_start"]): row["sense"] for row in sensegrow.load(demo_run).labels().to_pylist()}
+    rule = write(
+        "wrong.toml", '[[rule]]\nname = "wrong"\nword = "crane"\nsense = "crane_bird"\ncues = ["the"]\nweight = 20\n'
+    )
+    options = {"inventory": demo_data / "inventory.csv", "words": ["crane"], "rules": rule}
+    text = "The crane lifted the steel beams at the site."
+    assert (
+        sensegrow.grow(demo_data / "corpus.jsonl", tmp_path / "untaught", **options).tag(text)[0].sense == "crane_bird"
+    )
+
+    def ask(questions):
+        return [truth.get((each.doc_id, each.doc_start)) for each in questions]
+
+    run = sensegrow.grow(demo_data / "corpus.jsonl", tmp_path / "run", teacher=ask, teacher_budget=60, **options)
+    assert run.tag(text)[0].sense == "crane_machine"

@@ -204,3 +204,37 @@ def test_other_takes_the_rest_and_seeds_join_in(grow, labels, write):
 def test_bad_classes_and_rules_are_refused(grow, write, classes, rules, message):
     options = ("--rules", write("rules.csv", rules)) if rules else ()
     assert message in grow(*options, classes=write("classes.csv", classes)).refusal()
+
+
+def test_texts_of_no_class_get_none_and_are_named_unless_the_list_is_closed(cli, write, labels, tmp_path):
+    topics = SUBJECTS | {"weather": ["rain", "snow", "thunder", "fog", "hail"]}
+    texts = {
+        f"About {a}, {b} and {c}.": topic for topic, own in topics.items() for a, b, c in itertools.permutations(own, 3)
+    }
+    strangers = [text for text, topic in texts.items() if topic == "weather"]
+    corpus = write("c.jsonl", [{"text": text} for text in texts])
+    growing = (
+        "sentences",
+        "grow",
+        corpus,
+        "--classes",
+        write("classes.csv", CLASSES),
+        "--rounds",
+        2,
+        "--out",
+        tmp_path / "run",
+    )
+
+    def tagged(out):
+        assert cli("tag", corpus, "--run", tmp_path / "run", "--out", tmp_path / out).status == 0
+        return {row["text"] for row in labels(out) if row["label"] is None}
+
+    said = cli(*growing).out
+    assert "About 25% of the texts fit no class: " in said
+    assert "thunder" in said.partition("fit no class: ")[2].splitlines()[0]
+    assert {row["text"] for row in labels()}.isdisjoint(strangers)
+    assert tagged("open") == set(strangers)
+    (answer,) = cli("sentences", "predict", tmp_path / "run", "--text", strangers[0], "--json").rows()
+    assert (answer["label"] in SUBJECTS, answer["confidence"] < 0.3) == (True, True)
+    assert "fit no class" not in cli(*growing, "--closed").out
+    assert tagged("closed") == set()

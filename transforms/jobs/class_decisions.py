@@ -4,7 +4,7 @@ from sensegrow.bootstrap.core.reporter import amount_is
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.tables import Row
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
-from sensegrow.bootstrap.rounds.asking.questions import items_of
+from sensegrow.bootstrap.rounds.asking.pool import items_of
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.sheet_decisions import SheetNews, format_2_news, labelled_items, store_sheet_news
 from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts

@@ -197,7 +197,7 @@ def unlearned_classes(run: RunFolder, old: Model, runner: Runner) -> Model:
     """A model to grow anew, with the representations and the rules of `old`. No user's code is run."""
     scheme = Scheme.of(old)
     model = as_model(sources_of(old), scheme.task, scheme.unit, scheme.options)
-    model = dataclasses.replace(model, rules=old.rules).with_parts(**{VOTERS: Voters.of(old)})
+    model = dataclasses.replace(model, rules=old.rules, closed=old.closed).with_parts(**{VOTERS: Voters.of(old)})
     return with_sayings(run, model, Unused(), runner)
 
 
@@ -220,7 +220,9 @@ def with_class_knowledge(
     model = as_model(sources.using(options.representation), task, options.unit, chosen)
     take_decisions(run, find_sheet_news(run, read_verdicts(run.folder)), task, unused, runner)
     is_edited = edits.changed & {"inventory", "seeds", "review", "sheet"}
-    model = with_sayings(run, dataclasses.replace(model, rules=rules), unused if is_edited else Unused(), runner)
+    model = with_sayings(
+        run, dataclasses.replace(model, rules=rules, closed=settings.closed), unused if is_edited else Unused(), runner
+    )
     model = with_answers(model.with_parts(**{VOTERS: _voters(model, makers, unused)}), read_answers(run.folder))
     run.classifying = dataclasses.replace(options, of_pairs=task.name != CLASSIFY)
     run.store(OPTIONS, deciding_options(run))

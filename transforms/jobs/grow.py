@@ -45,7 +45,7 @@ from sensegrow.transforms.runners.runner import Runner
 # These may change from one command to the next. The others decide what the run's rows mean.
 # A command that has nothing to take in still sets the first four.
 _FOR_LATER = ("max_prepared", "teacher", "teacher_budget", "replace_by_id")
-_FREE = (*FILE_SETTINGS, "rounds", "strict", *_FOR_LATER)
+_FREE = (*FILE_SETTINGS, "rounds", "strict", "closed", *_FOR_LATER)
 _OF_WORDS = ("dev", "aligned", "lexicon")  # a run of whole texts has no use for these
 
 
@@ -220,6 +220,8 @@ def _take_in(run: RunFolder, request: Request, runner: Runner, resumed: bool) ->
     first, before = run.kept is None, run.settings
     lasting = {name: value for name, value in request.settings.items() if name in _FREE}
     after = Settings.from_flat(with_teaching(before, request.settings).flat() | {"strict": False} | lasting)
+    if after.closed and after.inventory is None and not run.traits.labels_texts:
+        raise InputError("--closed says that your own list of senses is complete; give --inventory, or leave it out")
     stored = dict(run.stored)
     outdated = quotations_of(run, runner).drop_forgotten()  # such as the rows of a sheet that was open during `forget`
     edits = find_edits(dataclasses.replace(run, settings=after), named_files(request.settings))

@@ -143,11 +143,11 @@ def with_knowledge(
         return old, [], Counts()
     reporter = runner.reporter
     unused = Unused(reporter.warn, run.settings.corpus.strict)
-    new = _revised(run, dataclasses.replace(old, run_code=True), edits, unused, runner)
+    new = _revised(run, dataclasses.replace(old, run_code=True, closed=run.settings.closed), edits, unused, runner)
     changed = []
     if not first:
         new_rules = [each.stored for each in old.rules] != [each.stored for each in new.rules]
-        if new_rules or {"aligned", "lexicon", "teacher", "answers"} & set(edits.changed):
+        if new_rules or old.closed != new.closed or {"aligned", "lexicon", "teacher", "answers"} & set(edits.changed):
             changed = list(range(len(new.load_inventory().lemma)))
         elif (old.inventory, old.taught) != (new.inventory, new.taught):
             changed = changed_groups(

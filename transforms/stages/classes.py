@@ -8,7 +8,7 @@ from typing import Any
 import apache_beam as beam
 import pyarrow as pa
 
-from sensegrow.bootstrap.rounds.asking.questions import merge_pools
+from sensegrow.bootstrap.rounds.asking.pool import merge_pools
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.parts import Part, read_parts
 from sensegrow.bootstrap.tagging.model import Model
@@ -58,6 +58,7 @@ def find_doubts(plan: ClassPlan) -> Stage:
     """Score the candidates as the round would, and give the parts of a pool of those that it doubts most."""
 
     def offer(judge: Judge, number: int) -> pa.Table | None:
-        return merge_pools(map(judge.doubted, rounds.judged_files(judge, plan.tasks[number])))
+        files_judged = rounds.judged_files(judge, plan.tasks[number])
+        return merge_pools(judge.doubted(judged, plan.random_seed) for judged in files_judged)
 
     return _Tasks(plan, plan.judge, offer, merge_pools, list)

@@ -68,8 +68,12 @@ def _evidence(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[
     return write_parts(sample, tagger.inventory.bucket[sample["group"].to_numpy()], scratch_file(folder, name))
 
 
-def _estimate(inventory: Inventory, bucket: tuple[int, list[Part]]) -> Iterator[Array]:
-    yield round_zero.estimate_prior(read_parts(bucket[1]), inventory)
+def _load_senses(model: Model) -> tuple[Inventory, Array]:
+    return model.load_inventory(), round_zero.counted_prior(model)
+
+
+def _estimate(senses: tuple[Inventory, Array], bucket: tuple[int, list[Part]]) -> Iterator[Array]:
+    yield round_zero.estimate_prior(read_parts(bucket[1]), *senses)
 
 
 def _add(arrays: Iterable[Array]) -> Array:
@@ -94,7 +98,7 @@ class EstimatePrior(Stage):
             | "Sample" >> beam.ParDo(WithLoaded(model.load_tagger, partial(_evidence, folder=self.scratch)))
             | Tournament(self.shards, lambda _, parts: round_zero.merge_evidence(read_parts(parts)), self.scratch)
             | Gather(BUCKETS)
-            | "Estimate" >> beam.ParDo(WithLoaded(model.load_inventory, _estimate))
+            | "Estimate" >> beam.ParDo(WithLoaded(partial(_load_senses, model), _estimate))
             | beam.CombineGlobally(_add)
-            | "Store" >> beam.Map(lambda log_odds: model.with_parts(prior=Prior(log_odds)))
+            | "Store" >> beam.Map(lambda added: model.with_parts(prior=Prior(round_zero.counted_prior(model) + added)))
         )

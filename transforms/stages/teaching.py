@@ -7,7 +7,7 @@ from functools import partial
 import apache_beam as beam
 
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.rounds.asking.questions import merge_pools
+from sensegrow.bootstrap.rounds.asking.pool import merge_pools
 from sensegrow.bootstrap.storage.parts import Part
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger

@@ -61,10 +61,10 @@ def _predictions(answers: Sequence[Answer]) -> _Predictions:
     return _Predictions((chances * given).sum(axis=3), (habit * given).sum(axis=1))
 
 
-def _known_share(answers: Sequence[Answer]) -> float:
-    """The posterior mean of the share of the answers that are no guesses."""
+def known_share(answers: Sequence[Answer]) -> float:
+    """The posterior mean of the share that are no guesses, of answers that name a sense."""
     by_word = defaultdict(list)
-    for answer in answers:
+    for answer in answers[-_MOST:]:
         by_word[answer.item.lemma, answer.item.pos].append(answer)
     of_knowers = _KNOWN**_AS_MANY / (_KNOWN**_AS_MANY).sum()
     prior = (1 - _GUESSERS) * of_knowers + _GUESSERS * (_KNOWN == 0)
@@ -88,5 +88,5 @@ def by_chance(answers: Sequence[Answer]) -> float:
 def reliability(answers: Sequence[Answer]) -> float:
     """The share of right answers among those that name a sense."""
     named = [each for each in answers if each.sense]
-    known = _known_share(named[-_MOST:])
+    known = known_share(named)
     return round(known + (1 - known) * by_chance(answers), 2)

@@ -1,121 +1,50 @@
-"""Choose the occurrences whose answers, from a person or a teacher, would help the model most.
+"""Choose the questions whose answers, from a person or a teacher, would help the model most (active learning).
 
 Those are the ones that the model doubts, and of them the ones that resemble many others which it doubts: an answer
-then settles a kind of context, and not just one sentence.
+then settles a kind of context, and not just one sentence. Between small batches, the answers so far correct the doubts.
+Some questions are drawn at random, since only those can show how far the confidence is to be believed.
 """
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.features import context_vectors, local_vectors
-from sensegrow.bootstrap.core.arrays import Array, rank_in_run, run_offsets, runs, unit_rows
+from sensegrow.bootstrap.analysis.features import local_vectors
+from sensegrow.bootstrap.core.arrays import Array, rank_in_run, runs, softmax
 from sensegrow.bootstrap.core.matrices import unit_sparse_rows
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS, Item
-from sensegrow.bootstrap.storage.parts import column_matrix, matrix_column
-from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
-from sensegrow.bootstrap.tagging.labels import Places, label_table, plain
-from sensegrow.bootstrap.tagging.tagger import Tagger
+from sensegrow.bootstrap.inventory.inventory import Inventory
+from sensegrow.bootstrap.learners.calibration import log_odds
+from sensegrow.bootstrap.learners.evidence_model import CERTAIN, Answers, KernelRidge
+from sensegrow.bootstrap.rounds.asking.pool import CHANCES, POPULATION, is_of_texts, margin_doubt, random_sample
+from sensegrow.bootstrap.rounds.selection import SURE
+from sensegrow.bootstrap.storage.parts import column_matrix
 
-_POOL = 400  # doubtful occurrences of a word
-POOL_OF_TEXTS = 2000  # the most doubtful few hundred are of a few classes. Chosen on Banking77 and TREC.
-_MOST_WORDS = 300  # those with the most doubt in all
-_SURE, _SURE_ROWS = 0.9, 10  # the confidence of a row that tests a teacher, and the most of one sense
-_TESTS = 8  # one question in so many
-# Chosen on the corpus of four-words.
-_TOKENS = 0.45  # the share, in how alike two occurrences are, of the tokens beside them; the rest is their topic
-_NEAR = 2.0  # the power of that, in how far one answer carries
-_RARITY = 0.25  # the power of a sense's share, by which the doubt about its occurrences is divided
+BATCH = 10  # questions that are put before any of their answers is heard
+_AT_RANDOM = 16  # one question in so many is drawn at random; and for a teacher as many are tests
+_TOKENS = 0.45  # their share in how alike two occurrences are; the rest is the topic's. Chosen on four-words' corpus.
 
 
-def _doubt(tagger: Tagger, found: Occurrences, decided: Decisions) -> Array:
-    """The chance that each decision is wrong, weighed up where its sense is rare."""
-    sizes = tagger.inventory.sizes[found.group]
-    share = np.bincount(decided.sense)[decided.sense] / np.bincount(found.group)[found.group]
-    is_open = (decided.abstention == Abstention.NONE) & ~decided.by_person & (sizes > 1)
-    return ((1 - decided.confidence) * is_open / (sizes * share) ** _RARITY).astype(np.float32)
-
-
-def _by_certainty(sense: Array, confidence: Array) -> Array:
-    """The surest rows of each sense: every sense's first, and then every sense's second."""
-    rows = np.lexsort((-confidence, sense))
-    rows = rows[confidence[rows] >= np.float32(_SURE)]
-    rank = rank_in_run(sense[rows])
-    return rows[np.lexsort((-confidence[rows], rank))][: (rank < _SURE_ROWS).sum()]
-
-
-def pooled(group: Array, sense: Array, confidence: Array, doubt: Array, most: int = _POOL) -> Array:
-    """The rows of the pool, by group and then by falling doubt: the most doubted, and a few of the surest."""
-    rows = np.lexsort((-doubt, group))
-    rows = rows[doubt[rows] > 0]
-    doubtful = rank_in_run(group[rows]) < most
-    groups = np.argsort(-np.bincount(group[rows], doubt[rows] * doubtful), kind="stable")[:_MOST_WORDS]
-    doubtful[_by_certainty(sense[rows], confidence[rows])] = True
-    return rows[doubtful & np.isin(group[rows], groups)]
-
-
-def doubted(tagger: Tagger, reading: Reading, found: Occurrences, decided: Decisions) -> pa.Table:
-    """One text's pool of doubtful occurrences."""
-    doubt, reader = _doubt(tagger, found, decided), reading.reader
-    rows = np.sort(pooled(found.group, decided.sense, decided.confidence, doubt))
-    places = Places(reading.analysis.text, found := found[rows])
-    best = Decisions.of(decided.sense[rows], decided.confidence[rows], decided.origin[rows])
-    table, contexts = (
-        plain(label_table(places, best, tagger.inventory, tagger.origins, 0)),
-        reader.contexts(found.start, found.stop),
-    )
-    topics = context_vectors(contexts.words, tagger.statistics.vectors) + reader.document_vectors[places.document] / 2
-    own = {
-        "group": found.group.astype(np.int32),
-        "number": best.sense.astype(np.int32),
-        "doubt": doubt[rows],
-        "repeat": places.repeats(),
-        "topic": matrix_column(unit_rows(topics).astype(np.float16)),
-        "tokens": matrix_column(contexts.local),
-    }
-    return pa.table({name: table[name] for name in ITEM_COLUMNS} | own)
-
-
-def _is_of_texts(pool: pa.Table) -> bool:
-    return "tokens" not in pool.column_names
-
-
-def merge_pools(pools: Iterable[pa.Table]) -> pa.Table | None:
-    """The pool of all the texts, sorted by group. A repeated sentence counts once."""
-    merged = None
-    for pool in pools:
-        merged = pool if merged is None else pa.concat_tables([merged, pool])
-        merged = merged.sort_by([("repeat", "ascending"), ("id", "ascending")])
-        merged = merged.take(run_offsets(merged["repeat"].to_numpy())[:-1])
-        group, sense, confidence, doubt = (
-            merged[name].to_numpy() for name in ("group", "number", "confidence", "doubt")
-        )
-        merged = merged.take(pooled(group, sense, confidence, doubt, POOL_OF_TEXTS if _is_of_texts(pool) else _POOL))
-    return merged
-
-
-def _reach(pool: pa.Table) -> Array:
-    """(rows, rows): how far the answer about one settles another."""
+def _likeness(pool: pa.Table) -> Array:
+    """(rows, rows), of one word's rows."""
     topics = column_matrix(pool["topic"]).astype(np.float32)
-    if _is_of_texts(pool):
-        return np.maximum(topics @ topics.T, 0) ** _NEAR
+    if is_of_texts(pool):
+        return topics @ topics.T
     beside = unit_sparse_rows(local_vectors(column_matrix(pool["tokens"])))
-    return np.maximum(_TOKENS * (beside @ beside.T).toarray() + (1 - _TOKENS) * topics @ topics.T, 0) ** _NEAR
+    return _TOKENS * (beside @ beside.T).toarray() + (1 - _TOKENS) * topics @ topics.T
 
 
-def _in_order(reach: Array, doubt: Array, answered: Array, most: int) -> list[int]:
+def _in_order(likeness: Array, doubt: Array, closed: Array, most: int) -> list[int]:
     """The rows to ask about, chosen greedily by how much doubt each settles that those before it leave."""
-    settled = reach[answered].max(axis=0, initial=0)
+    reach = np.maximum(likeness, 0)
+    settled = reach[closed].max(axis=0, initial=0)
 
     def entry(row: int) -> tuple[float, int]:
         return -float(doubt[row] * (np.maximum(reach[row] - settled, 0) @ doubt)), row
 
     # A row's gain only falls, so one that still leads once it is brought up to date is the best.
-    waiting = sorted(map(entry, np.flatnonzero(~answered).tolist()))
+    waiting = sorted(map(entry, np.flatnonzero(~closed).tolist()))
     chosen: list[int] = []
     while waiting and len(chosen) < most:
         current = entry(heapq.heappop(waiting)[1])
@@ -127,23 +56,99 @@ def _in_order(reach: Array, doubt: Array, answered: Array, most: int) -> list[in
     return chosen
 
 
-def in_turn(pool: pa.Table, answered: Array, of_a_word: int) -> pa.Table:
-    """The pool's rows to ask about: one of each word in turn, starting with the word that is most in doubt."""
-    doubt, turns = pool["doubt"].to_numpy(), []
-    for group, place in runs(pool["group"].to_numpy()):
-        rows = _in_order(_reach(pool[place]), doubt[place], answered[place], of_a_word)
-        turns += [(turn, -doubt[place].sum(), group, place.start + row) for turn, row in enumerate(rows)]
-    return pool.take(pa.array([each[-1] for each in sorted(turns)], pa.int64()))
+def _log_odds(pool: pa.Table, senses: slice) -> Array:
+    """(rows, senses). Where the pool has only the confidence, the other senses share the rest alike."""
+    if CHANCES in pool.column_names:
+        return np.log(column_matrix(pool[CHANCES]) + 1e-6)
+    size = senses.stop - senses.start
+    lead = np.maximum(log_odds(pool["confidence"].to_numpy()) + np.log(size - 1), 0)
+    return lead[:, None] * np.eye(size)[pool["number"].to_numpy() - senses.start]
 
 
-def for_a_teacher(pool: pa.Table, answered: Array, most: int) -> pa.Table:
-    """The rows to ask a teacher about. A few are sure ones of every sense, which show how far it can be trusted."""
-    unasked = np.flatnonzero(~answered)
-    sure = unasked[_by_certainty(*(pool[name].to_numpy()[unasked] for name in ("number", "confidence")))]
-    sure = sure[: most // _TESTS]
-    doubtful = in_turn(pool, answered | np.isin(np.arange(len(pool)), sure), most)
-    return pa.concat_tables([pool.take(sure), doubtful])[:most]
+def _doubt_after(pool: pa.Table, likeness: Array, answers: Answers, senses: slice) -> Array:
+    """The doubt about a word's rows, once the errors at the answers are carried to the rows that are like them."""
+    scores, kernel = _log_odds(pool, senses), likeness[:, answers.row]
+    mended = scores + kernel @ KernelRidge(kernel, answers, scores.shape[1]).mending(scores[answers.row])
+    before, after = (margin_doubt(softmax(each, axis=1)) for each in (scores, mended))
+    return (pool["doubt"].to_numpy() * after / before).astype(np.float32)
 
 
-def items_of(rows: pa.Table) -> list[Item]:
-    return [Item(**row) for row in rows.select(ITEM_COLUMNS).to_pylist()]
+class Interview:
+    """The order of the questions about a pool, as numbers of its rows. `closed` flags those that are not to be put."""
+
+    def __init__(self, pool: pa.Table, inventory: Inventory, closed: Array) -> None:
+        self.pool = pool
+        self._inventory = inventory
+        self._closed = closed.copy()
+        self._group = pool["group"].to_numpy()
+        self._words = dict(runs(self._group))
+        self._drawn: set[int] = set()
+
+    def probability(self, row: int) -> float | None:
+        """The chance that one draw gives this row; None if it was chosen for its doubt."""
+        return 1 / self.pool[POPULATION][row].as_py() if row in self._drawn else None
+
+    def _sample(self) -> list[int]:
+        """The open rows of the random sample. A pool of format 2 has none."""
+        if "lot" not in self.pool.column_names:
+            return []
+        return [row for row in random_sample(self.pool["lot"].to_numpy()).tolist() if not self._closed[row]]
+
+    def _surest(self) -> list[int]:
+        """The open rows by falling confidence: every sense's first, and then every sense's second."""
+        confidence, sense = self.pool["confidence"].to_numpy(), self.pool["number"].to_numpy()
+        rows = np.lexsort((-confidence, sense))
+        rows = rows[~self._closed[rows] & (confidence[rows] >= SURE)]
+        return rows[np.lexsort((-confidence[rows], rank_in_run(sense[rows])))].tolist()
+
+    def _by_doubt(self, of_a_word: int) -> list[int]:
+        """One row of each word in turn, starting with the word that is most in doubt."""
+        doubt, turns = self.pool["doubt"].to_numpy(), []
+        for place in self._words.values():
+            rows = _in_order(_likeness(self.pool[place]), doubt[place], self._closed[place], of_a_word)
+            turns += [(turn, -doubt[place].sum(), place.start + row) for turn, row in enumerate(rows)]
+        return [row for _, _, row in sorted(turns)]
+
+    def first_order(self, of_a_word: int, for_teacher: bool = False) -> list[int]:
+        """The rows to ask about, with random ones between.
+
+        A teacher gets `of_a_word` in all. A few of those are sure ones, which test how far it can be trusted.
+        """
+        count = min(of_a_word * (1 if for_teacher else len(self._words)), len(self.pool))
+        drawn = self._sample()[: round(count / _AT_RANDOM)]
+        self._drawn = set(drawn)
+        self._closed[drawn] = True
+        tests = self._surest()[: round(count / _AT_RANDOM) * for_teacher]
+        self._closed[tests] = True
+        order = (tests + self._by_doubt(of_a_word))[: count - len(drawn)]
+        for number, row in enumerate(drawn, 1):
+            order.insert(number * _AT_RANDOM - 1, row)
+        return order
+
+    def revised(
+        self, waiting: Sequence[int], asked: Collection[int], heard: Mapping[int, str], news: Collection[int]
+    ) -> list[int]:
+        """The `waiting` rows, where the words of the rows in `news` have their next questions chosen anew.
+
+        `asked` rows are not put again. `heard` has the sense that was answered for some of them.
+        """
+        order, closed = list(waiting), self._closed.copy()
+        closed[list(asked)] = True
+        for group in {int(self._group[row]) for row in news}:
+            place, senses = self._words[group], self._inventory.senses(group)
+            slots = [at for at, row in enumerate(order) if self._group[row] == group and not closed[row]]
+            answers = self._answers(heard, place, senses)
+            if slots and len(answers):
+                likeness = _likeness(self.pool[place])
+                doubt = _doubt_after(self.pool[place], likeness, answers, senses)
+                best = [place.start + row for row in _in_order(likeness, doubt, closed[place], BATCH)]
+                rows = dict.fromkeys(best + [order[at] for at in slots])
+                for at, row in zip(slots, rows, strict=False):
+                    order[at] = row
+        return order
+
+    def _answers(self, heard: Mapping[int, str], place: slice, senses: slice) -> Answers:
+        names = self._inventory.sense[senses].to_pylist()
+        rows = [row for row, name in sorted(heard.items()) if place.start <= row < place.stop and name in names]
+        labels = [names.index(heard[row]) for row in rows]
+        return Answers.asked(np.array(rows, np.int64) - place.start, np.array(labels, np.int64), CERTAIN)

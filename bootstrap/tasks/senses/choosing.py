@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Array, distinct
 from sensegrow.bootstrap.evidence.adaptation import NEIGHBOURS, SampleVotes, StoredVotes
-from sensegrow.bootstrap.rounds.asking.questions import doubted
-from sensegrow.bootstrap.rounds.selection import CANDIDATES, DOUBTFUL_SHARE, EARLIER, select, shortlist
+from sensegrow.bootstrap.evidence.teacher import is_taught
+from sensegrow.bootstrap.rounds.asking.pool import doubted
+from sensegrow.bootstrap.rounds.selection import CANDIDATES, DOUBTFUL_SHARE, EARLIER, WIDE_SHARE, select, shortlist
 from sensegrow.bootstrap.rounds.tournament import Match
 from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
@@ -70,7 +71,7 @@ def doubts(plan: RoundPlan, scorer: Scorer, shard: int) -> pa.Table:
     """The shard's pool of questions."""
     task = plan.shards[shard]
     reading, found, _, decided = scorer.decide(read_prepared(task.path), None if task.new else plan.changed)
-    return doubted(scorer.taggers[0], reading, found, decided)
+    return doubted(scorer.taggers[0], reading, found, decided, scorer.random_seed)
 
 
 def _pooled(plan: RoundPlan, candidates: Sequence[Part]) -> pa.Table:
@@ -88,7 +89,8 @@ def _doubtful(plan: RoundPlan) -> Array | None:
     if not plan.settings.by_rank:
         return None
     adaptation = plan.model.load_adaptation()
-    return np.rint(DOUBTFUL_SHARE * plan.tally().given * (adaptation.attested if adaptation else 1))
+    share = WIDE_SHARE if is_taught(plan.model) else DOUBTFUL_SHARE
+    return np.rint(share * plan.tally().given * (adaptation.attested if adaptation else 1))
 
 
 def thin(plan: RoundPlan, match: Match, candidates: Sequence[Part]) -> pa.Table:

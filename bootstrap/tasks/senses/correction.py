@@ -1,7 +1,7 @@
 """Move a word's borders to where a review, or a teacher, puts them.
 
-As training rows, ten answers are lost among hundreds of machine-made ones. So they are also fitted on their own, by a
-small log-linear model that starts from the whole model's scores, and learns only what those got wrong.
+As training rows, ten answers are lost among hundreds of machine-made ones. So the model of evidence also fits what the
+trained model still gets wrong at them, with a linear kernel, and that joins the classifier's weights.
 """
 
 from collections.abc import Iterator
@@ -16,16 +16,20 @@ from sensegrow.bootstrap.evidence.teacher import ANSWERED, TEACHER, AnsweredSent
 from sensegrow.bootstrap.evidence.training import TrainingRows
 from sensegrow.bootstrap.inventory.examples import ExampleOrigin
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
+from sensegrow.bootstrap.learners.evidence_model import CERTAIN, Answers, Chosen, KernelRidge
 from sensegrow.bootstrap.learners.linear import Linear
-from sensegrow.bootstrap.learners.residual import fit_residual
 from sensegrow.bootstrap.learners.table import Classifier, GroupWeights, WeightTable
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
-# The prior variances of the weights. Chosen on the coarse corpus.
-_OF_BIAS, _OF_CONTEXT = 0.5, 8.0
-_TRUSTED = 1.5  # the least log odds of the answers that are fitted as if they were right
+_OF_BIAS = 0.06  # the likeness of any two contexts, beside their cosine. Chosen on the coarse corpus.
+
+
+def chosen_by(origins: Array) -> Array:
+    """How examples of these `ExampleOrigin`s were `Chosen`."""
+    kinds = origins == ExampleOrigin.SEED, origins == ExampleOrigin.PICKED
+    return np.select(kinds, [Chosen.BY_LABEL, Chosen.BY_ERROR], Chosen.BY_TEXT)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Corrector:
     reading: Reading
     reviewed: Occurrences
     sense: Array
+    log_odds: float  # of each answer
 
     def corrected(self, table: WeightTable, rows: TrainingRows) -> WeightTable:
         """The table with its reviewed words' borders moved. `rows` are what it was trained on."""
@@ -47,13 +52,15 @@ class Corrector:
         for group in groups.tolist():
             own = np.flatnonzero(self.reviewed.group == group)
             centre = context_vectors(rows.contexts.words[row_group == group], vectors).mean(axis=0)
-            inputs = np.column_stack(
-                [np.sqrt(_OF_CONTEXT) * (contexts[own] - centre), np.full(len(own), np.sqrt(_OF_BIAS))]
-            )
+            inputs = contexts[own] - centre
             start = sharpness * np.array([scores.of(each) for each in own.tolist()])
-            weights = fit_residual(start, inputs, self.sense[own] - inventory.sense_offsets[group]).weights / sharpness
-            dense, none = np.sqrt(_OF_CONTEXT) * weights[:-1], np.zeros(0, np.int32)
-            bias = np.sqrt(_OF_BIAS) * weights[-1] - centre @ dense
+            answers = Answers.asked(
+                np.arange(len(own)), self.sense[own] - inventory.sense_offsets[group], self.log_odds
+            )
+            ridge = KernelRidge(inputs @ inputs.T + _OF_BIAS, answers, start.shape[1])
+            coefficients = ridge.mending(start) / sharpness
+            dense, none = inputs.T @ coefficients, np.zeros(0, np.int32)
+            bias = _OF_BIAS * coefficients.sum(axis=0) - centre @ dense
             old = models.get(group) or GroupWeights(group, none, Linear(dense[:0], 0 * dense, 0 * bias), none)
             models[group] = replace(
                 old, linear=Linear(old.linear.sparse, old.linear.dense + dense, old.linear.bias + bias)
@@ -64,14 +71,15 @@ class Corrector:
 def correctors(model: Model, tagger: Tagger) -> Iterator[Corrector]:
     """One for a teacher's answers, and then one for a person's verdicts, where the model has any."""
     votes, sentences = model.load_part(TEACHER, TeacherVotes), model.load_part(ANSWERED, AnsweredSentences)
-    is_trusted = votes is not None and votes.weight * tagger.glosses.calibration.trained >= _TRUSTED
-    if votes and sentences and is_trusted and not tagger.inventory.custom:  # adapting does this for a user's senses
+    if votes and sentences and votes.weight and not tagger.inventory.custom:  # adapting does this for a user's senses
         rows = np.flatnonzero((sense := votes.senses_in(tagger.inventory)) >= 0)
         text = prepare_texts(sentences.text.take(rows), tagger.language)
         start, stop = text.token_spans(np.arange(len(rows)), sentences.start[rows], sentences.end[rows])
         found = Occurrences(start, stop, tagger.inventory.sense_group[sense[rows]], votes.pos[rows])
-        yield Corrector(tagger, tagger.read(text), found, sense[rows])
+        yield Corrector(
+            tagger, tagger.read(text), found, sense[rows], votes.weight * tagger.glosses.calibration.trained
+        )
     examples = model.load_examples()
-    if examples is not None and (reviewed := examples.origins == ExampleOrigin.REVIEWED).any():
+    if examples is not None and (reviewed := examples.origins != ExampleOrigin.SEED).any():
         text, found = examples.read(tagger.inventory, tagger.language)
-        yield Corrector(tagger, tagger.read(text), found[reviewed], examples.sense[reviewed])
+        yield Corrector(tagger, tagger.read(text), found[reviewed], examples.sense[reviewed], CERTAIN)

@@ -14,9 +14,10 @@ from operator import add
 
 from sensegrow.bootstrap.core.arrays import doubled_until
 from sensegrow.bootstrap.core.settings import Settings
+from sensegrow.bootstrap.evidence.teacher import is_taught
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.rounds import tournament
-from sensegrow.bootstrap.rounds.selection import CAP_IN_KS, SURE_ENOUGH, Quota
+from sensegrow.bootstrap.rounds.selection import CAP_IN_KS, SURE, SURE_ENOUGH, Quota
 from sensegrow.bootstrap.rounds.tally import Tally
 from sensegrow.bootstrap.run.findings import Frozen
 from sensegrow.bootstrap.run.folder import RunFolder, open_run
@@ -74,7 +75,8 @@ class RoundPlan:
             stored = run.path("rounds", base.name), labels, base.buckets, run.located(base.model)
             source = Source(*stored, ledger.name if reopened or pending.latest is None else "", tuple(reopened))
         new = {each.number for each in run.shards} if intake.refitted else set(pending.new)
-        ceiling = SURE_ENOUGH if settings.by_rank else 1.0
+        # A teacher has shown the borders, so the rows near those are as good as the plainest, and teach more.
+        ceiling = (SURE if is_taught(model) else SURE_ENOUGH) if settings.by_rank else 1.0
         return RoundPlan(
             model.without_encoder(),
             settings,

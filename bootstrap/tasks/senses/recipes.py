@@ -2,6 +2,7 @@
 
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.evidence.training import Pruning, Recipe
+from sensegrow.bootstrap.learners.blend import Blend
 from sensegrow.bootstrap.learners.loglinear import LogLinear
 from sensegrow.bootstrap.learners.naive_bayes import NaiveBayes
 from sensegrow.bootstrap.learners.svm import Svm
@@ -22,4 +23,6 @@ def choose_recipe(settings: Settings) -> Recipe:
         return Recipe(Svm(random_seed=settings.random_seed), pruning, 0.25 if fine else 1.6, 1.6)
     iterations = 10 if settings.all_words else 30
     learner = LogLinear(optimiser=settings.optimiser, iterations=iterations, random_seed=settings.random_seed)
+    if settings.chosen_model == "blend":
+        return Recipe(Blend(learner, NaiveBayes(), 0.35), pruning, 0.5, 1.0)
     return Recipe(learner, pruning, 0.3 if fine else 1.2, 1.5)

@@ -83,12 +83,17 @@ def merge_evidence(samples: Iterable[pa.Table]) -> pa.Table | None:
     return sample
 
 
-def estimate_prior(samples: Iterable[pa.Table], inventory: Inventory) -> Array:
-    """(senses,) log odds; zero for the groups that these samples lack."""
-    sample, log_odds = merge_evidence(samples), priors.uniform(inventory).log_odds
+def counted_prior(model: Model) -> Array:
+    return priors.from_counts(model.load_wordnet(), model.load_inventory()).log_odds
+
+
+def estimate_prior(samples: Iterable[pa.Table], inventory: Inventory, counted: Array) -> Array:
+    """(senses,) log odds to add to the `counted` prior; zero for the groups that these samples lack."""
+    sample, added = merge_evidence(samples), np.zeros_like(counted)
     if sample is not None:
         scores = sample["scores"].combine_chunks()
         for group, place in runs(sample["group"].to_numpy()):
             evidence = scores[place].flatten().to_numpy().reshape(-1, inventory.sizes[group])
-            log_odds[inventory.senses(group)] = priors.estimate(evidence)
-    return log_odds
+            senses = inventory.senses(group)
+            added[senses] = priors.from_corpus(evidence, counted[senses]) - counted[senses]
+    return added

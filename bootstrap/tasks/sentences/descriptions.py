@@ -1,6 +1,6 @@
 """Score texts by how near they are to what a person said of each class."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,8 @@ from sensegrow.bootstrap.tasks.sentences.features import LETTERS, block_of, term
 from sensegrow.bootstrap.tasks.sentences.representations import Bag, Terms
 
 # The share of each view in a cosine. Chosen on the dev files of AG News, Banking77, TREC and SST-2.
-_SHARES = {"encoder.text": 4.0, "network.text": 1.0, "vectors.text": 0.5}
+_ENCODER = "encoder.text"
+_SHARES = {_ENCODER: 4.0, "network.text": 1.0, "vectors.text": 0.5}
 _WORDS_SHARE, _LETTERS_SHARE = 0.35, 0.6
 _TOPICS = 200
 _VOTERS, _NEARNESS, _VOTE = 20, 8.0, 3.0  # of precedents: the log odds of a cosine, and of voters that all agree
@@ -36,6 +37,11 @@ class Topics:
 def _views(features: pa.Table, words: Topics, letters: Topics) -> list[tuple[float, Array]]:
     views = [(share, block_of(features, name)) for name, share in _SHARES.items() if name in features.column_names]
     return [*views, (_WORDS_SHARE, words(terms_of(features))), (_LETTERS_SHARE, letters(terms_of(features, LETTERS)))]
+
+
+def encoder_width(features: pa.Table) -> int:
+    """How many of the first dimensions of a `Space` are an encoder's."""
+    return features[_ENCODER].type.list_size if _ENCODER in features.column_names else 0
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,25 @@ class Precedents:
 
 
 @dataclass(frozen=True)
+class UnlistedTexts:
+    """Detects a text of no class: it is like such texts of the corpus, or further from every class than its own are."""
+
+    weights: Array = field(default_factory=lambda: np.zeros(0, np.float32))  # (dimensions,) or none, if it is closed
+    bias: float = 0.0
+    meanings: Array = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # (classes, dimensions)
+    floor: float = 0.0
+
+    @property
+    def is_open(self) -> bool:
+        return bool(len(self.weights))
+
+    def log_odds(self, vectors: Array) -> Array:
+        if not self.is_open:
+            return np.full(len(vectors), -np.inf)
+        return np.maximum(vectors @ self.weights + self.bias, self.floor - (vectors @ self.meanings.T).max(axis=1))
+
+
+@dataclass(frozen=True)
 class Descriptions:
     """The gloss model of classes."""
 
@@ -89,6 +114,11 @@ class Descriptions:
     vectors: Array  # (classes, dimensions)
     bias: Array  # (classes,) what `other` scores, which is near to nothing
     precedents: Precedents = field(default_factory=Precedents)
+    unlisted: UnlistedTexts = field(default_factory=UnlistedTexts)
+
+    def silent(self) -> "Descriptions":
+        """These descriptions with no vote, and only their test for unlisted texts."""
+        return replace(self, vectors=0 * self.vectors, bias=0 * self.bias)
 
     def of_vectors(self, vectors: Array) -> Array:
         """(texts, classes) log odds."""

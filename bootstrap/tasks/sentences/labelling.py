@@ -46,12 +46,14 @@ class TextLabeller:
         )
         if not len(texts):
             return Labelled(columns.empty_table(), offsets, {})
-        answers = self._classifier.decided(self._score(Items((texts["text"].to_pylist(),))))
+        scored = self._score(Items((texts["text"].to_pylist(),)))
+        answers = self._classifier.decided(scored)
         assert answers.confidence is not None
         confidence = answers.confidence.round(4)
+        abstains = (confidence < min_confidence) | (scored.unlisted > 0)
         own = {
             "id": to_hex(texts["id"].to_numpy()),
-            "label": pa.array(answers.task.labels).take(pa.array(answers.values, mask=confidence < min_confidence)),
+            "label": pa.array(answers.task.labels).take(pa.array(answers.values, mask=abstains)),
             "confidence": confidence.astype(np.float32),
             "round": np.full(len(texts), self._model.round),
             "origin": pa.repeat(self._model.traits.origin, len(texts)),

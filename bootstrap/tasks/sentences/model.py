@@ -3,13 +3,13 @@
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Array, softmax
-from sensegrow.bootstrap.learners.calibration import Adjustment
+from sensegrow.bootstrap.learners.calibration import Adjustment, chance_of
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.model import Model
@@ -30,6 +30,24 @@ class Curve:
 
     inputs: tuple[float, ...] = ()
     outputs: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scored:
+    values: Array  # (items, labels) log odds, or (items, 1) scores
+    unlisted: Array  # (items,) the log odds of having none of the labels
+
+    @staticmethod
+    def closed(values: Array) -> "Scored":
+        return Scored(values, np.full(len(values), -np.inf))
+
+
+def _scored(features: pa.Table, head: Head | None, descriptions: Descriptions | None) -> Scored:
+    scores = [head.scores(features)] if head else []
+    if descriptions is None:
+        return Scored.closed(scores[0])
+    vectors = descriptions.space(features)
+    return Scored(np.sum([*scores, descriptions.of_vectors(vectors)], axis=0), descriptions.unlisted.log_odds(vectors))
 
 
 @dataclass(frozen=True)
@@ -73,21 +91,25 @@ class SentenceModel:
     def names(self) -> list[str]:
         return [*self.sources.names(), *filter(None, [self.head, self.descriptions, self.adjustment])]
 
-    def _load(self, kind: type[T], name: str) -> list[T]:
-        return [bundles.load(kind, self.sources.language.path(name))] if name else []
+    def _load(self, kind: type[T], name: str) -> T | None:
+        return bundles.load(kind, self.sources.language.path(name)) if name else None
 
-    def scorer(self, threads: int = 1) -> Callable[[Items], Array]:
-        """A loaded function that gives (items, labels) log odds, or (items, 1) scores."""
-        parts: list[Head | Descriptions] = [*self._load(Head, self.head), *self._load(Descriptions, self.descriptions)]
-        if not parts:
-            return partial(self._by_network, threads=threads)
+    def scorer(self, threads: int = 1) -> Callable[[Items], Scored]:
+        """A function that holds the loaded model."""
+        head, descriptions = self._load(Head, self.head), self._load(Descriptions, self.descriptions)
+        if head is None and descriptions is None:
+            return lambda items: Scored.closed(self._by_network(items, threads))
         featuriser = self.sources.featuriser(self.task.name, threads, spells=bool(self.descriptions))
-        return lambda items: np.concatenate(
-            [np.sum([each.scores(own) for each in parts], axis=0) for own in map(featuriser, items.chunks())]
-        )
+
+        def score(items: Items) -> Scored:
+            chunks = [_scored(featuriser(chunk), head, descriptions) for chunk in items.chunks()]
+            values = np.concatenate([chunk.values for chunk in chunks])
+            return Scored(values, np.concatenate([chunk.unlisted for chunk in chunks]))
+
+        return score
 
     def scores(self, items: Items, threads: int = 1) -> Array:
-        return self.scorer(threads)(items)
+        return self.scorer(threads)(items).values
 
     def _by_network(self, items: Items, threads: int) -> Array:
         network = self.sources.load_network(threads)
@@ -101,12 +123,14 @@ class SentenceModel:
         return np.log(np.where(agrees, scores, 1 - scores) + 1e-3)
 
     def answer(self, items: Items, threads: int = 1) -> Answers:
-        return self.decided(self.scores(items, threads))
+        return self.decided(self.scorer(threads)(items))
 
-    def decided(self, scores: Array) -> Answers:
+    def decided(self, scored: Scored) -> Answers:
+        """The best label of each item, with a confidence that allows for its having none."""
+        scores = scored.values
         if self.task.name == SIMILARITY:
             return Answers(self.task, scores[:, 0].clip(self.task.low, self.task.high))
         label, confidence = scores.argmax(axis=1), softmax(scores, axis=1).max(axis=1)
-        for adjustment in self._load(Adjustment, self.adjustment):
+        if adjustment := self._load(Adjustment, self.adjustment):
             confidence = adjustment.applied(confidence, label)
-        return Answers(self.task, label, confidence)
+        return Answers(self.task, label, confidence * chance_of(-scored.unlisted))

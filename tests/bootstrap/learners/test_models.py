@@ -120,3 +120,10 @@ def test_em_finds_a_skewed_prior_from_weak_evidence():
     evidence = -((seen[:, None] - [1, -1]) ** 2) / 2
     assert np.mean(evidence.argmax(axis=1) == 0) < 0.76
     assert 0.76 < np.exp(priors.estimate(evidence))[0] < 0.86
+
+
+def test_a_gloss_that_is_near_every_context_does_not_take_a_corpus():
+    evidence = np.random.default_rng(0).normal(size=(400, 2)) + np.array([0, 0.5])
+    prior = priors.from_corpus(evidence, np.log([0.7, 0.3]))
+    assert 0.5 < np.mean((evidence + prior).argmax(axis=1) == 0) < 0.8
+    assert np.mean((evidence + priors.estimate(evidence)).argmax(axis=1) == 0) < 0.2

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.evidence.teacher import TEACHER, TeacherVotes
@@ -13,19 +12,20 @@ from sensegrow.bootstrap.inventory.senses import meaning
 from sensegrow.bootstrap.inventory.verdicts import Item
 from sensegrow.bootstrap.rounds.asking import budgets
 from sensegrow.bootstrap.rounds.asking.consistency import reliability
-from sensegrow.bootstrap.rounds.asking.questions import for_a_teacher, items_of, merge_pools
+from sensegrow.bootstrap.rounds.asking.pool import items_of, merge_pools
+from sensegrow.bootstrap.rounds.asking.questions import BATCH, Interview
 from sensegrow.bootstrap.rounds.asking.reliability import with_answers
 from sensegrow.bootstrap.run.answers import Answer, read_answers, save_answers
 from sensegrow.bootstrap.run.manifest import Taught
 from sensegrow.bootstrap.storage.parts import Part, read_parts
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.rules.teachers import Question, Teacher
 from sensegrow.transforms.jobs.steps.work import Work
 from sensegrow.transforms.runners.runner import JobPlan
 from sensegrow.transforms.stages.teaching import FindDoubts
 
-_BATCH = 10  # questions; a kill loses the answers of no more
 _GIVE_UP = 3  # batches in a row that fail whole, after which the teacher rests until the next round
 _CAUSES = 5  # of failures, that are named
 _UNDEFINED = "any use that the other senses do not cover"
@@ -54,19 +54,13 @@ def _settled(model: Model, answers: Sequence[Answer]) -> list[int]:
     return votes.repeat[(votes.senses_in(model.load_inventory()) >= 0) | np.array(votes.sense.is_null())].tolist()
 
 
-def _chosen(work: Work, answers: Sequence[Answer]) -> pa.Table | None:
-    """The rows to ask about. A step that was cut off chooses the same again, and leaves out what it has paid for."""
+def _interview(work: Work, answers: Sequence[Answer]) -> Interview | None:
+    """The questions that are open: neither earlier intakes nor this one's earlier rounds have put them."""
     if not (pool := merge_pools(read_parts(work.result(list[Part])))):
         return None
-    paid, earlier = _paid(work, answers), [each for each in answers if each.intake != _intake_name(work)]
+    earlier = [each for each in answers if each.intake != _intake_name(work)]
     closed = np.array(_settled(work.model, earlier) + [int(each, 16) for each in work.pending.asked], np.uint64)
-    with ONE_BLAS_THREAD:
-        most = budgets.for_questions(work.run, work.pending)
-        rows = for_a_teacher(pool, np.isin(pool["repeat"].to_numpy(), closed), most)
-    rows = rows.filter(
-        ~np.isin(rows["repeat"].to_numpy(), np.array([int(each.repeat, 16) for each in paid], np.uint64))
-    )
-    return rows[: max(budgets.of_function(work.run.settings) - len(paid), 0)]
+    return Interview(pool, work.model.load_inventory(), np.isin(pool["repeat"].to_numpy(), closed))
 
 
 def _questions(model: Model, items: Sequence[Item], groups: Sequence[int]) -> list[Question]:
@@ -80,26 +74,58 @@ def _questions(model: Model, items: Sequence[Item], groups: Sequence[int]) -> li
     return questions
 
 
-def _ask(work: Work, teacher: Teacher, rows: pa.Table) -> None:
-    items, repeats, reporter = items_of(rows), rows["repeat"].to_pylist(), work.runner.reporter
-    questions, intake = _questions(work.model, items, rows["group"].to_pylist()), _intake_name(work)
-    failed_batches, shown = 0, set[str]()
-    with reporter.stage("Asking the teacher", len(rows)) as advance:
-        for first in range(0, len(rows), _BATCH):
-            replies = teacher.replies(questions[first : first + _BATCH])
-            answers = [
-                Answer(items[at], f"{repeats[at]:016x}", len(questions[at].senses), intake, each.sense, each.failure)
-                for at, each in enumerate(replies, first)
-            ]
-            save_answers(work.run.folder, answers)
-            advance(first + len(answers))
-            for reply in replies:
-                if reply.failure and reply.failure not in shown and len(shown) < _CAUSES:
-                    shown.add(reply.failure)
-                    reporter.warn(f"the teacher failed with {reply.failure}: {reply.detail}")
-            failed_batches = failed_batches + 1 if all(each.failure for each in replies) else 0
-            if failed_batches == _GIVE_UP:
-                return
+class _Asker:
+    """Puts batches of questions, and stores each batch's answers at once."""
+
+    def __init__(self, work: Work, teacher: Teacher, interview: Interview, paid: Sequence[Answer]) -> None:
+        self._work = work
+        self._teacher = teacher
+        self._interview = interview
+        self._paid = {answer.repeat: answer for answer in paid}
+        self._left = budgets.of_function(work.run.settings) - len(paid)
+        self._recalibration = work.model.load_part(RECALIBRATION, Recalibration)
+        self._shown: set[str] = set()
+
+    def answers(self, rows: Sequence[int]) -> dict[int, Answer]:
+        """The answers about these rows of the pool. A step that was cut off does not pay for any again."""
+        repeats = {row: f"{self._interview.pool['repeat'][row].as_py():016x}" for row in rows}
+        if new := [row for row in rows if repeats[row] not in self._paid][: max(self._left, 0)]:
+            self._ask(new, [repeats[row] for row in new])
+        return {row: self._paid[repeat] for row, repeat in repeats.items() if repeat in self._paid}
+
+    def _ask(self, rows: Sequence[int], repeats: Sequence[str]) -> None:
+        work, table = self._work, self._interview.pool.take(rows)
+        items = items_of(table)
+        questions = _questions(work.model, items, table["group"].to_pylist())
+        answers = []
+        for at, reply in enumerate(self._teacher.replies(questions)):
+            asked = items[at], repeats[at], len(questions[at].senses), _intake_name(work)
+            estimated = self._recalibration.estimated(items[at]) if self._recalibration else None
+            answers.append(Answer(*asked, reply.sense, reply.failure, self._interview.probability(rows[at]), estimated))
+            if reply.failure and reply.failure not in self._shown and len(self._shown) < _CAUSES:
+                self._shown.add(reply.failure)
+                work.runner.reporter.warn(f"the teacher failed with {reply.failure}: {reply.detail}")
+        save_answers(work.run.folder, answers)
+        self._paid |= {answer.repeat: answer for answer in answers}
+        self._left -= len(answers)
+
+
+def _ask(work: Work, interview: Interview, asker: _Asker) -> None:
+    """Ask batch after batch, each chosen with the answers so far."""
+    most = budgets.for_questions(work.run, work.pending)
+    with ONE_BLAS_THREAD:
+        waiting = interview.first_order(most, for_teacher=True) if most else []
+    answers: dict[int, Answer] = {}
+    failed_batches = 0
+    with work.runner.reporter.stage("Asking the teacher", len(waiting)) as advance:
+        while waiting and failed_batches < _GIVE_UP:
+            batch = asker.answers(waiting[:BATCH])
+            answers |= batch
+            advance(len(answers))
+            failed_batches = failed_batches + 1 if all(answer.failure for answer in batch.values()) else 0
+            heard = {row: answer.sense for row, answer in answers.items() if answer.sense}
+            with ONE_BLAS_THREAD:
+                waiting = interview.revised(waiting[BATCH:], answers, heard, batch)
 
 
 def _count(taught: Taught, paid: Sequence[Answer]) -> None:
@@ -113,8 +139,8 @@ def apply_asked(work: Work) -> None:
     """Ask this round's share of the questions, and give the model all the answers that the run holds."""
     assert work.intake.teacher is not None
     answers = read_answers(work.run.folder)
-    if work.teacher is not None and (rows := _chosen(work, answers)):
-        _ask(work, work.teacher, rows)
+    if work.teacher is not None and (interview := _interview(work, answers)):
+        _ask(work, interview, _Asker(work, work.teacher, interview, _paid(work, answers)))
         answers = read_answers(work.run.folder)
     _count(work.intake.teacher, paid := _paid(work, answers))
     work.pending.asked = [each.repeat for each in paid]

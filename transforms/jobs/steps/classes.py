@@ -4,7 +4,7 @@ import dataclasses
 
 from sensegrow.bootstrap.evidence.teacher import TEACHER
 from sensegrow.bootstrap.rounds.asking import budgets
-from sensegrow.bootstrap.rounds.asking.questions import items_of
+from sensegrow.bootstrap.rounds.asking.pool import items_of
 from sensegrow.bootstrap.run.findings import Findings
 from sensegrow.bootstrap.run.folder import TEXT_LABELS, RunFolder
 from sensegrow.bootstrap.run.manifest import Round, State
@@ -72,7 +72,8 @@ def apply_round(work: Work) -> None:
     figures, number = done.state.figures, done.state.model.round
     errors = {rule: error for each in run.candidates for rule, error in each.errors.items()}
     rules = [dataclasses.replace(each, error=errors.get(each.name, "")) for each in done.findings.rules]
-    pending.latest, run.findings = done.state, dataclasses.replace(done.findings, rules=rules)
+    pending.latest = dataclasses.replace(done.state, model=judge(run, done.state.model)[0])
+    run.findings = dataclasses.replace(done.findings, rules=rules)
     run.rounds.append(Round(number, figures, work.lap(), None, None, done.by_class))
     has_questions = (
         work.teacher is not None and budgets.for_questions(run, pending) > 0 and number < budgets.ASKING_ROUNDS

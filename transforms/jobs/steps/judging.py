@@ -7,24 +7,40 @@ from sensegrow.bootstrap.evaluation.answers import Answerer
 from sensegrow.bootstrap.evaluation.metrics import score
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.review.audit import audited_words
+from sensegrow.bootstrap.rounds.asking.consistency import known_share
+from sensegrow.bootstrap.run.answers import read_answers
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Judged, Recalibration
 from sensegrow.rules import load_tagger
 
 
-def _audited(run: RunFolder) -> list[Judged]:
-    """The labels that audits drew at random, as they were then.
+def _by_people(run: RunFolder) -> list[Judged]:
+    """The labels that were drawn at random for a person, as they were then.
 
     No other decision is a sample: questions are chosen for being doubtful, and a person picks lines for being wrong.
-    An audit of some words tells of those alone. One of all names no word, since each is corrected by its decisions.
+    A draw among some words tells of those alone. One among all names no word, since each is corrected by its decisions.
     """
     judged = []
     for verdict in run.learned_verdicts():
-        for draw in verdict.draws:
-            lemma = verdict.item.lemma if audited_words(draw.audit) else ""
-            judged.append(Judged(lemma, draw.confidence, verdict.sense == draw.sense, word_was_picked=bool(lemma)))
+        item = verdict.item
+        draws = [(draw.sense, draw.confidence, bool(audited_words(draw.audit))) for draw in verdict.draws]
+        if verdict.drawn == "random":
+            draws.append((item.sense, verdict.estimated or item.confidence, verdict.of_some_words))
+        for sense, confidence, picked in draws:
+            judged.append(Judged(item.lemma if picked else "", confidence, verdict.sense == sense, picked))
     return judged
+
+
+def _by_teacher(run: RunFolder) -> list[Judged]:
+    """The labels that were drawn at random for a teacher, which may itself be wrong."""
+    answers = [answer for answer in read_answers(run.folder) if answer.sense] if run.settings.teacher else []
+    drawn = [answer for answer in answers if answer.probability]
+    known = known_share(answers) if drawn else 0
+    return [
+        Judged("", own.estimated or own.item.confidence, own.sense == own.item.sense, False, known, max(own.choices, 2))
+        for own in drawn
+    ]
 
 
 def _on_dev(run: RunFolder, model: Model) -> tuple[float | None, list[Judged]]:
@@ -46,6 +62,6 @@ def judge(run: RunFolder, model: Model) -> tuple[Model, float | None]:
     """The model with its confidence recalibrated, if anything is judged; and its accuracy on `--dev`."""
     model = model.without(RECALIBRATION)
     accuracy, judged = _on_dev(run, model)
-    if judged := judged + _audited(run):
+    if judged := judged + _by_people(run) + _by_teacher(run):
         model = model.with_parts(**{RECALIBRATION: Recalibration.fit(judged)})
     return model, accuracy

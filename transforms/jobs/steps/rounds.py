@@ -11,6 +11,7 @@ from sensegrow.bootstrap.evidence.sharing import SharedModel
 from sensegrow.bootstrap.evidence.teacher import ANSWERED, TEACHER
 from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights
 from sensegrow.bootstrap.inventory.changes import Renumbering
+from sensegrow.bootstrap.review import unlisted
 from sensegrow.bootstrap.rounds.tally import Tally, add_figures, sum_of_figures
 from sensegrow.bootstrap.rounds.weak_spots import Rivalry, find_weak_spots, still_listed
 from sensegrow.bootstrap.run.findings import Findings, Frozen, RuleFigures, WeakSpot
@@ -148,7 +149,8 @@ def start(work: Work) -> None:
             pending.last_round = intake.first_round
     if pending.removes:  # their sentences may be among the examples
         rules = [dataclasses.replace(each, examples=(), error="") for each in run.findings.rules]
-        run.findings = dataclasses.replace(run.findings, rules=rules)
+        withheld = [dataclasses.replace(word, keywords=()) for word in run.findings.withheld]
+        run.findings = dataclasses.replace(run.findings, rules=rules, withheld=withheld)
     if "inventory" in intake.edited:
         weak_spots = still_listed(run.findings.weak_spots, model.load_inventory())
         run.findings = dataclasses.replace(run.findings, weak_spots=weak_spots)
@@ -183,7 +185,8 @@ def _publish(work: Work, state: State, plan: RoundPlan, tally: Tally) -> None:
     run, intake = work.run, work.intake
     voted = read_receipt(files.join(plan.scratch, "voted"), "all", list[RuleFigures])
     rules = sum_of_figures([voted], state.model.load_part(LEARNED, LearnedWeights))
-    withheld, weak_spots = tally.withheld(state.model.load_inventory()), _weak_spots(run, state, tally)
+    withheld = unlisted.named(tally.withheld(state.model.load_inventory()), run, state.model)
+    weak_spots = _weak_spots(run, state, tally)
     run.findings = Findings(plan.number, state.figures.occurrences, rules, withheld, weak_spots)
     unpublished = run.rounds[(run.published.model.round if run.published else 0) + 1 :]
     intake.admitted += sum(each.figures.added for each in unpublished if each.round >= intake.first_round)

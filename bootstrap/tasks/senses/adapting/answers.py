@@ -1,51 +1,69 @@
-"""What a teacher's answers teach of a word's other occurrences.
-
-They are asked where the scores are in doubt, and some are wrong. So a Gaussian process fits what the scores miss on
-them, and carries that to the occurrences that are like them. The same fit learns how common `other` is. Listed
-senses get no such freedom, since a weak teacher's favourite would take their rows.
-The constants were chosen on the corpora of four-words, coarse and names.
-"""
+"""Give a word's sample to the model of evidence: its seeds, its reviewed occurrences and a teacher's answers."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.learners.residual import fit_residual
+from sensegrow.bootstrap.evidence.trust import TrustOfWord
+from sensegrow.bootstrap.learners.calibration import ADAPTED
+from sensegrow.bootstrap.learners.evidence_model import Answers, Source, learn
 
-_DEVIATION, _FULL_TRUST = 3.5, 8.0  # of the process, for answers with these log odds or more
-_SHARPNESS = 0.5
-_OTHER_DEVIATION = 4.0  # of the log odds of `other`: nothing is known less than how common unlisted uses are
-_ATTESTING = 3  # answers, and this share of the word's, show that a sense is in use: one alone may be a slip
+_SHARPNESS = ADAPTED.trained * ADAPTED.with_neighbours  # which makes log odds of a sample's scores
+# Chosen on the corpora of four-words, coarse and names.
+_OTHER_DEVIATION = 2.0  # of the log odds of `other`: nothing is known less than how common unlisted uses are
+_ATTESTING = 3  # answers of a teacher, and this share of the word's, show that a sense is in use: one may be a slip
 _LEAST_SHARE = 0.04
 
 
 @dataclass(frozen=True)
-class Answered:
-    """The rows of a word's sample that a teacher answered."""
+class WordScores:
+    """The (occurrences, senses) scores of a word's sample, by their sources."""
 
-    rows: Array
-    sense: Array  # places among the word's senses
-    trust: Array  # log odds
+    described: Array  # the prior and the gloss model
+    neighbours: Array
+    evidence: dict[str, Array]  # each rule, and each other kind of evidence, by its name
 
-
-def from_answers(likeness: Array, scores: Array, answered: Answered, is_other: Array) -> tuple[Array, Array]:
-    """Log odds to add: (senses,) everywhere, and (occurrences, senses) beyond that.
-
-    `likeness` has a column for each answer, and `is_other` flags senses.
-    """
-    if not len(rows := answered.rows):
-        return np.zeros_like(scores[0]), np.zeros_like(scores)
-    freedom = min(answered.trust.mean() / _FULL_TRUST, 1)
-    spread, axes = np.linalg.eigh(likeness[rows])
-    inputs = freedom * _DEVIATION * likeness @ (axes / np.sqrt(spread.clip(1e-3)))
-    unlisted = freedom * _OTHER_DEVIATION * is_other
-    fitted = fit_residual(_SHARPNESS * scores[rows], inputs[rows], answered.sense, np.tile(unlisted, (1, len(rows), 1)))
-    everywhere = fitted.trust[0] * unlisted / _SHARPNESS
-    return everywhere.astype(np.float32), (inputs @ fitted.weights / _SHARPNESS).astype(np.float32)
+    @property
+    def total(self) -> Array:
+        return np.sum([self.described, self.neighbours, *self.evidence.values()], axis=0)
 
 
-def often_answered(answered: Answered, senses: int) -> Array:
+@dataclass(frozen=True)
+class WordLesson:
+    """The factor of each of the `WordScores`, and what to add to them."""
+
+    described: float
+    neighbours: float
+    evidence: TrustOfWord
+    everywhere: Array  # (senses,)
+    missed: Array  # (occurrences, senses)
+
+    def applied(self, scores: WordScores) -> WordScores:
+        return WordScores(
+            self.described * scores.described + self.everywhere + self.missed,
+            self.neighbours * scores.neighbours,
+            {name: self.evidence[name][0] * own for name, own in scores.evidence.items()},
+        )
+
+
+def learn_word(scores: WordScores, kernels: list[Array], answers: Answers, is_other: Array) -> WordLesson:
+    """Only `other` gets a bias of its own, since a weak teacher's favourite sense would take the others' rows."""
+    sources = [Source(_SHARPNESS * own) for own in (scores.described, scores.neighbours, *scores.evidence.values())]
+    other = Source(np.broadcast_to(is_other * 1.0, scores.described.shape), 0, _OTHER_DEVIATION, least=None)
+    lesson = learn([*sources, other], kernels, answers)
+    described, neighbours, *factors, other_bias = lesson.trust.tolist()
+    trusted = zip(factors, lesson.informed[2:-1].round(3).tolist(), strict=True)
+    return WordLesson(
+        described,
+        neighbours,
+        dict(zip(scores.evidence, trusted, strict=True)),
+        np.float32(other_bias / _SHARPNESS) * is_other,
+        lesson.missed / _SHARPNESS,
+    )
+
+
+def often_answered(answers: Answers, senses: int) -> Array:
     """Flags of the senses that the answers show to be in use."""
-    counts = np.bincount(answered.sense, np.minimum(answered.trust / _FULL_TRUST, 1), senses)
-    return counts >= max(_ATTESTING, _LEAST_SHARE * len(answered.sense))
+    counts = np.bincount(answers.label, answers.known(senses), senses)
+    return counts.round() >= max(_ATTESTING, _LEAST_SHARE * len(answers))

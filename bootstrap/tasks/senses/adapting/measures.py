@@ -1,25 +1,29 @@
 """What the (occurrences, senses) scores of a word's sample say of each sense."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
-from sensegrow.bootstrap.evidence.adaptation import USUAL_AGREEMENT
+from sensegrow.bootstrap.evidence.adaptation import USUAL_AGREEMENT, Adaptation
 from sensegrow.bootstrap.evidence.encoder.stored_scores import CONTEXT_LENGTH
+from sensegrow.bootstrap.tasks.senses.adapting.neighbours import Neighbours
+from sensegrow.bootstrap.tasks.senses.adapting.sample import WordSample
 
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
-_FEW = 5.0  # occurrences, which count as much as what is assumed without any
+FEW = 5.0  # occurrences, which count as much as what is assumed without any
 _LEAST_SHARE, _LEAD = 0.02, 3.0  # of its word's occurrences that an attested sense wins, and by what log odds
 _OFTEN, _CLEAR_LEAD = 0.05, 0.5  # a share of the occurrences; log odds
 _PRECISION = 70.0  # of the linear discriminant in an encoder's space
 
 
-def agreement(agreed: Array, sense: Array, senses: int) -> Array:
+def _agreement(agreed: Array, sense: Array, senses: int) -> Array:
     """For each sense, the share of its occurrences that the views agree on; for a rare one, nearer to the word's."""
-    of_word = (agreed.sum() + _FEW * USUAL_AGREEMENT) / (len(agreed) + _FEW)
-    return (np.bincount(sense, agreed, senses) + _FEW * of_word) / (np.bincount(sense, minlength=senses) + _FEW)
+    of_word = (agreed.sum() + FEW * USUAL_AGREEMENT) / (len(agreed) + FEW)
+    return (np.bincount(sense, agreed, senses) + FEW * of_word) / (np.bincount(sense, minlength=senses) + FEW)
 
 
-def rivals(scores: Array) -> tuple[Array, Array]:
+def _rivals(scores: Array) -> tuple[Array, Array]:
     """For each sense, the one that is likeliest on the same occurrences, and the cosine of their probabilities."""
     beliefs = unit_rows(np.ascontiguousarray(softmax(scores, axis=1).T, np.float32))
     cosines = beliefs @ beliefs.T
@@ -38,7 +42,7 @@ def often_chosen(encoded: Array, meanings: Array) -> Array:
     read = encoded[encoded.any(axis=1)]
     if len(meanings) < 2:
         return np.zeros(len(meanings), bool)
-    return (leads(read @ meanings.T) > _CLEAR_LEAD).sum(axis=0) >= max(_OFTEN * len(read), _FEW)
+    return (leads(read @ meanings.T) > _CLEAR_LEAD).sum(axis=0) >= max(_OFTEN * len(read), FEW)
 
 
 def for_rare_senses(scores: Array, ranking: Array, attested: Array) -> Array:
@@ -53,10 +57,29 @@ def for_rare_senses(scores: Array, ranking: Array, attested: Array) -> Array:
     return added
 
 
-def discriminant(encoded: Array, beliefs: Array) -> tuple[Array, Array]:
+def _discriminant(encoded: Array, beliefs: Array) -> tuple[Array, Array]:
     """The weights and biases of a linear discriminant between senses, in the encoder's space."""
     read = encoded.any(axis=1)
     contexts, beliefs = encoded[read] / CONTEXT_LENGTH, beliefs[read]
     centre = contexts.sum(axis=0) / max(len(contexts), 1)
-    means = (beliefs.T @ (contexts - centre)) / (beliefs.sum(axis=0) + _FEW)[:, None]
+    means = (beliefs.T @ (contexts - centre)) / (beliefs.sum(axis=0) + FEW)[:, None]
     return _PRECISION * means / CONTEXT_LENGTH, -_PRECISION * (means @ centre + np.vecdot(means, means) / 2)
+
+
+def measured(
+    adaptation: Adaptation, sample: WordSample, neighbours: Neighbours, own: Array, voted: Array
+) -> Adaptation:
+    """The adaptation with all these measures. `own` are the scores without the neighbours' votes, and `voted` with."""
+    senses = own.shape[1]
+    sense = voted.argmax(axis=1)
+    weights, bias = _discriminant(sample.encoded, softmax(voted, axis=1))
+    rival, likeness = _rivals(own)
+    return replace(
+        adaptation,
+        encoder_weights=adaptation.encoder_weights + weights,
+        encoder_bias=bias,
+        sampled=np.bincount(sense, None, senses),
+        agreement=_agreement(neighbours.agreed(own, sense), sense, senses),
+        rival=rival,
+        likeness=likeness,
+    )

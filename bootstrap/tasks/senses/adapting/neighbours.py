@@ -13,10 +13,9 @@ from sensegrow.bootstrap.analysis.features import SIDE, context_vectors, local_v
 from sensegrow.bootstrap.analysis.vectors import WordVectors
 from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
 from sensegrow.bootstrap.core.matrices import count_matrix, unit_sparse_rows
-from sensegrow.bootstrap.tasks.senses.adapting.sample import NOT_GIVEN, WordSample
+from sensegrow.bootstrap.tasks.senses.adapting.sample import WordSample
 
-_TOKENS, _NEAREST_WORDS = 2.0, 0.5  # the cosines of the local view
-_BAG, _DOCUMENT, _CONTEXT = 1.0, 0.7, 1.0  # and those of the topic
+_TOKENS, _NEAREST_WORDS = 2.0, 0.5  # the cosines of the local view; the topic's two count once each
 _ENCODER = 5.0
 _NEIGHBOURS, _MOST_OF_SAMPLE = 30, 0.25
 _FEW = 10  # rows, whose mean is trusted by half
@@ -24,7 +23,6 @@ _FEW = 10  # rows, whose mean is trusted by half
 _ITERATIONS = 10
 _VOICE = 3.0
 _SMOOTHING = 0.05
-_SMOOTHED = 2.0
 # At 0 the commonest sense takes all, and at 1 every sense gets an equal share.
 _BALANCE = 0.42
 
@@ -54,11 +52,8 @@ def _local_likeness(sample: WordSample, vectors: WordVectors) -> Array:
 
 def _topic_likeness(sample: WordSample, vectors: WordVectors) -> Array:
     bags = wide_bags(sample, vectors)
-    return (
-        _BAG * _sparse_cosines(bags * (bags.sign().sum(axis=0) > 1))
-        + _DOCUMENT * _centred_cosines(sample.document)
-        + _CONTEXT * _centred_cosines(context_vectors(sample.contexts.words, vectors))
-    )
+    contexts = context_vectors(sample.contexts.words, vectors)
+    return _sparse_cosines(bags * (bags.sign().sum(axis=0) > 1)) + _centred_cosines(contexts)
 
 
 def _nearest(likeness: Array, sentence: Array) -> sparse.csr_array:
@@ -80,16 +75,16 @@ class Neighbours:
     local: sparse.csr_array
     topic: sparse.csr_array
     both: sparse.csr_array
-    to_taught: Array  # (rows, the rows that a teacher answered) likeness in all views; about 1 for a row with itself
+    kernels: list[Array]  # (rows, answered rows) likeness in all views, and in the local one
 
     @staticmethod
-    def of(sample: WordSample, vectors: WordVectors) -> "Neighbours":
+    def of(sample: WordSample, vectors: WordVectors, answered: Array) -> "Neighbours":
         local, topic = _local_likeness(sample, vectors), _topic_likeness(sample, vectors)
         both, read = local + topic, np.flatnonzero(sample.encoded.any(axis=1))
         both[np.ix_(read, read)] += _ENCODER * _centred_cosines(sample.encoded[read])
-        to_taught = both[:, sample.taught != NOT_GIVEN] / max(both.diagonal().mean(), 1e-9)
+        kernels = [view[:, answered] / max(view.diagonal().mean(), 1e-9) for view in (both, local)]
         local, topic, both = (_nearest(each, sample.sentence) for each in (local, topic, both))
-        return Neighbours(local, topic, both, to_taught)
+        return Neighbours(local, topic, both, kernels)
 
     def votes(self, scores: Array) -> Array:
         """(rows, senses) log odds to add to the scores. Beliefs and votes are renewed in turn, as in a mean field."""
@@ -101,10 +96,6 @@ class Neighbours:
             expected = (beliefs.mean(axis=0) + _SMOOTHING) ** _BALANCE
             votes = _VOICE * np.log((self.both @ beliefs + _SMOOTHING) / expected) * has_neighbours
         return (votes - votes.mean(axis=1, keepdims=True)).astype(np.float32)
-
-    def smoothed(self, scores: Array) -> Array:
-        """The scores with the mean of the neighbours'. Unlike the votes, this keeps the rank of a sense that loses."""
-        return scores + _SMOOTHED * (self.both @ scores)
 
     def agreed(self, scores: Array, sense: Array) -> Array:
         """Flags of the rows whose own scores, local neighbours and neighbours in topic all choose their `sense`."""

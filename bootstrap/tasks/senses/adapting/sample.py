@@ -1,14 +1,14 @@
 """A bounded sample of each word's occurrences, and of its long forms, with all that adapting reads of them."""
 
-import dataclasses
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sensegrow.bootstrap.analysis.features import Contexts
-from sensegrow.bootstrap.core.arrays import Array, find, rank_in_run, run_offsets
+from sensegrow.bootstrap.core.arrays import Array, find, offsets_of, rank_in_run, run_offsets
 from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.evidence.seam import RuleEvidence
 from sensegrow.bootstrap.evidence.teacher import TeacherRule
@@ -16,16 +16,20 @@ from sensegrow.bootstrap.evidence.votes import Boosts
 from sensegrow.bootstrap.inventory.abbreviations import LongForms
 from sensegrow.bootstrap.inventory.examples import ExampleOrigin, Examples
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
+from sensegrow.bootstrap.learners.calibration import ADAPTED
+from sensegrow.bootstrap.learners.evidence_model import CERTAIN, Answers, Chosen
 from sensegrow.bootstrap.storage.parts import column_matrix, list_column, matrix_column
 from sensegrow.bootstrap.tagging.labels import Places
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.sample_scores import SampleScores, with_stored_teacher
 from sensegrow.bootstrap.tagging.tagger import Tagger
+from sensegrow.bootstrap.tasks.senses.correction import chosen_by
 from sensegrow.bootstrap.text.prepared import Prepared
 
 _OF_A_WORD = 2000  # occurrences, and as many long forms. The work on a word grows with the square of this.
 _WIDE = 20  # context words on either side that make up the topic
 NOT_SPELLED = NOT_GIVEN = -1
+NONE_OF_THESE = -2  # an answer
 
 
 def _chosen(table: pa.Table) -> Array:
@@ -56,6 +60,26 @@ def _table(reading: Reading, spans: Occurrences, known: dict[str, Array | pa.Arr
     return table
 
 
+def _unanswered(count: int) -> dict[str, Array]:
+    """The columns of plain occurrences that nobody has answered, and that have the last turn."""
+    return {
+        "spelled": np.full(count, NOT_SPELLED, np.int32),
+        "answer": np.full(count, NOT_GIVEN, np.int32),
+        "answer_odds": np.zeros(count, np.float32),
+        "chosen": np.full(count, Chosen.BY_TEXT, np.int8),
+        "turn": np.full(count, 2, np.int8),
+    }
+
+
+def _vote_columns(voters: dict[str, Boosts], count: int) -> dict[str, pa.Array]:
+    """Three lists for each occurrence: the name of each evidence that boosts a sense, that sense and the log odds."""
+    boosts = Boosts.join(list(voters.values()))
+    voter = Boosts.join([replace(own, sense=np.full_like(own.row, at)) for at, own in enumerate(voters.values())]).sense
+    offsets = offsets_of(np.bincount(boosts.row, minlength=count))
+    lists = {"voter": pa.array(list(voters), pa.string()).take(voter), "vote": boosts.sense, "boost": boosts.log_odds}
+    return {name: pa.LargeListArray.from_arrays(offsets, values) for name, values in lists.items()}
+
+
 @dataclass(frozen=True)
 class Sampler:
     tagger: Tagger  # with no classifier
@@ -73,36 +97,34 @@ class Sampler:
         return Sampler(tagger, LongForms.of(tagger.inventory), groups, taught, dimensions)
 
     def _occurrences(self, reading: Reading, found: Occurrences) -> pa.Table:
-        """Their scores are without the prior, and without what a person's examples and a teacher's answers say."""
+        """Their `scores` are the gloss model's alone. What the rules and other evidence add is kept apart."""
         tagger, found = self.tagger, found[np.isin(found.group, self.groups)]
         advice = tagger.advise(reading, found)
-        rejected = advice.examples.row[advice.example_origins == ExampleOrigin.REJECTED]
-        kept = ~np.isin(np.arange(len(found)), rejected)
-        found, advice = found[kept], advice.among(kept)
-        given, turn = np.full(len(found), NOT_GIVEN, np.int32), np.full(len(found), 2, np.int8)
-        given[advice.examples.row] = advice.examples.sense
-        taught, trust, boosts = np.full_like(given, NOT_GIVEN), np.zeros(len(found), np.float32), list(advice.boosts)
-        for number, (evidence, own) in enumerate(zip(tagger.all_evidence, advice.boosts, strict=True)):
-            if evidence.costly:
-                turn[own.row] = 1
-            elif isinstance(evidence, RuleEvidence) and isinstance(evidence.rule, TeacherRule):
-                taught[own.row], trust[own.row], boosts[number] = own.sense, own.log_odds, Boosts()
-        turn[(given != NOT_GIVEN) | (taught != NOT_GIVEN)] = 0
-        rest = dataclasses.replace(advice, boosts=boosts, examples=Boosts())
-        scores = tagger.weigh(reading, found, rest, with_prior=False)
-        lists = list_column(scores.by_occurrence(), tagger.inventory.sizes[found.group])
-        plain = np.full(len(found), NOT_SPELLED, np.int32)
-        known = {"spelled": plain, "given": given, "taught": taught, "trust": trust, "turn": turn, "scores": lists}
-        return _table(reading, found, known)
+        known, voters = _unanswered(len(found)), {}
+        for evidence, boosts in zip(tagger.all_evidence, advice.boosts, strict=True):
+            if isinstance(evidence, RuleEvidence) and isinstance(evidence.rule, TeacherRule):
+                known["answer"][boosts.row] = boosts.sense
+                known["answer_odds"][boosts.row] = boosts.log_odds * ADAPTED.trained
+            else:
+                voters[evidence.name] = boosts
+                known["turn"][boosts.row] -= evidence.costly
+        is_rejected = advice.example_origins == ExampleOrigin.REJECTED
+        known["answer"][advice.examples.row] = np.where(is_rejected, NONE_OF_THESE, advice.examples.sense)
+        known["answer_odds"][advice.examples.row] = CERTAIN
+        known["chosen"][advice.examples.row] = chosen_by(advice.example_origins)
+        known["turn"][known["answer"] != NOT_GIVEN] = 0
+
+        scores = tagger.base_scores(reading, found, with_prior=False).by_occurrence()
+        scored = {"scores": list_column(scores, tagger.inventory.sizes[found.group])}
+        return _table(reading, found, known | scored | _vote_columns(voters, len(found)))
 
     def _spelled_out(self, reading: Reading, long_forms: LongForms) -> pa.Table:
         spelled, groups = long_forms.find(reading.analysis.text), self.tagger.inventory.sense_group
         spelled = spelled[np.isin(groups[spelled.value], self.groups)]
         zeros, sense = np.zeros(len(spelled), np.int8), spelled.value.astype(np.int32)
-        known: dict[str, Array | pa.Array] = {"spelled": sense, "given": sense}
-        known |= {"taught": np.full_like(sense, NOT_GIVEN), "trust": zeros.astype(np.float32)}
-        known |= {"turn": zeros, "scores": list_column(zeros[:0], zeros)}
-        return _table(reading, Occurrences(spelled.start, spelled.stop, groups[sense], zeros), known)
+        known = _unanswered(len(spelled)) | {"spelled": sense, "scores": list_column(zeros[:0], zeros)}
+        spans = Occurrences(spelled.start, spelled.stop, groups[sense], zeros)
+        return _table(reading, spans, known | _vote_columns({}, len(spelled)))
 
     def _with_encoded(self, sample: pa.Table) -> pa.Table:
         """The sample with the encoder's vector of each occurrence that it read, and zeros for any other."""
@@ -141,9 +163,7 @@ class WordSample:
     """Rows of the sample as arrays."""
 
     key: Array
-    given: Array  # the sense that a person gave the row, or whose long form it is; else NOT_GIVEN
-    taught: Array  # the sense that a teacher answered; else NOT_GIVEN
-    trust: Array  # the log odds of that answer
+    spelled: Array  # the sense whose long form the row is; else NOT_SPELLED
     sentence: Array
     contexts: Contexts
     wide: Array  # (rows, words)
@@ -152,13 +172,27 @@ class WordSample:
 
     @staticmethod
     def of(rows: pa.Table) -> "WordSample":
-        key, given, taught, trust, sentence = (
-            rows[name].to_numpy() for name in ("key", "given", "taught", "trust", "sentence")
-        )
+        key, spelled, sentence = (rows[name].to_numpy() for name in ("key", "spelled", "sentence"))
         local, words, wide, document = (column_matrix(rows[name]) for name in ("local", "words", "wide", "document"))
         encoded = column_matrix(rows["encoded"]) if "encoded" in rows.column_names else np.zeros((len(rows), 0))
         vectors = document.astype(np.float32), encoded.astype(np.float32)
-        return WordSample(key, given, taught, trust, sentence, Contexts(local, words), wide, *vectors)
+        return WordSample(key, spelled, sentence, Contexts(local, words), wide, *vectors)
 
     def __len__(self) -> int:
         return len(self.key)
+
+
+def answers_in(rows: pa.Table, senses: slice) -> Answers:
+    """The answers among a word's rows, with places among its senses as their labels; negative for none."""
+    answer, log_odds, chosen = (rows[name].to_numpy() for name in ("answer", "answer_odds", "chosen"))
+    return Answers(np.arange(len(rows)), answer - senses.start, log_odds, chosen)[answer != NOT_GIVEN]
+
+
+def evidence_in(rows: pa.Table, senses: slice) -> dict[str, Array]:
+    """The (rows, senses) log odds of each evidence that says anything of a word's rows."""
+    voters = rows["voter"].combine_chunks()
+    names, voter = np.unique(voters.flatten().to_numpy(zero_copy_only=False), return_inverse=True)
+    sense, log_odds = (rows[name].combine_chunks().flatten().to_numpy() for name in ("vote", "boost"))
+    scores = np.zeros((len(names), len(rows), senses.stop - senses.start), np.float32)
+    np.add.at(scores, (voter, pc.list_parent_indices(voters).to_numpy(), sense - senses.start), log_odds)
+    return dict(zip(names.tolist(), scores, strict=True))

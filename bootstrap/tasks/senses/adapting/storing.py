@@ -8,6 +8,8 @@ import numpy as np
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.evidence.adaptation import ADAPTATION, NEIGHBOURS, Adaptation, SampleVotes
 from sensegrow.bootstrap.evidence.priors import Prior
+from sensegrow.bootstrap.evidence.trust import TRUST, Trust
+from sensegrow.bootstrap.evidence.unlisted import UNLISTED, Unlisted
 from sensegrow.bootstrap.inventory.changes import Renumbering
 from sensegrow.bootstrap.tagging.model import Model
 
@@ -18,6 +20,8 @@ class AdaptedWords:
     prior: Array  # of each, for round 0
     adaptation: Adaptation
     votes: SampleVotes
+    trust: Trust
+    unlisted: Unlisted
 
     @staticmethod
     def join(parts: Sequence["AdaptedWords"]) -> "AdaptedWords":
@@ -26,6 +30,8 @@ class AdaptedWords:
             np.concatenate([each.prior for each in parts]),
             Adaptation.join([each.adaptation for each in parts]),
             SampleVotes.join([each.votes for each in parts]),
+            Trust.join(each.trust for each in parts),
+            Unlisted.join([each.unlisted for each in parts]),
         )
 
 
@@ -43,7 +49,7 @@ def with_adapted(model: Model, parts: Sequence[AdaptedWords]) -> Model:
     if parts:
         words = AdaptedWords.join(parts)
         adaptation[words.senses], prior[words.senses] = words.adaptation, words.prior
-        model = model.with_parts(**{NEIGHBOURS: words.votes})
+        model = model.with_parts(**{NEIGHBOURS: words.votes, TRUST: words.trust, UNLISTED: words.unlisted})
     return model.with_parts(prior=Prior(prior), **{ADAPTATION: adaptation})
 
 
@@ -57,4 +63,7 @@ def with_old_words(model: Model, old: Model, changed: Sequence[int]) -> Model:
         return model.unadapted().with_parts(prior=Prior(prior))
     adaptation = _writable(model)
     adaptation[numbers.sense[same]] = before[same]
-    return model.with_parts(prior=Prior(prior), **{ADAPTATION: adaptation})
+    kept = {inventory.name(group) for group in inventory.sense_group[numbers.sense[same]].tolist()}
+    trust = Trust.join([old.load_trust().only(kept), model.load_trust()])
+    unlisted = Unlisted.join([old.load_unlisted().only(kept), model.load_unlisted()])
+    return model.with_parts(prior=Prior(prior), **{ADAPTATION: adaptation, TRUST: trust, UNLISTED: unlisted})

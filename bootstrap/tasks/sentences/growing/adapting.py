@@ -1,32 +1,38 @@
 """Adapt the classes to a sample of the corpus: from what is said of them, never from the chosen rows."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, find, first_of_each
+from sensegrow.bootstrap.core.arrays import Array, find, first_of_each, rank_in_run, softmax, stable_order
+from sensegrow.bootstrap.core.matrices import membership
 from sensegrow.bootstrap.evidence.teacher import TEACHER, TeacherVotes
 from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights, Votes
 from sensegrow.bootstrap.inventory.inventory import OTHER
+from sensegrow.bootstrap.learners.evidence_model import CERTAIN, Answers, Chosen
+from sensegrow.bootstrap.learners.linear import linear_stand_in
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions, Space
+from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions, Space, encoder_width
+from sensegrow.bootstrap.tasks.sentences.features import terms_of
+from sensegrow.bootstrap.tasks.sentences.growing.answers import SHARPNESS, ClassEvidence
 from sensegrow.bootstrap.tasks.sentences.growing.candidates import as_ballot, features_of, votes_of
 from sensegrow.bootstrap.tasks.sentences.growing.confidence import Signs
-from sensegrow.bootstrap.tasks.sentences.growing.describing import Labelled, class_vectors
-from sensegrow.bootstrap.tasks.sentences.growing.given import Role
+from sensegrow.bootstrap.tasks.sentences.growing.describing import Describer
+from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts, Role
 from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, Beliefs, Known, Voters
 from sensegrow.bootstrap.tasks.sentences.growing.spreading import Sample, neighbours_of, rest_score, spread
+from sensegrow.bootstrap.tasks.sentences.growing.unlisted import find_unlisted
 from sensegrow.bootstrap.tasks.sentences.scheme import DESCRIPTIONS
 
 SAMPLE = 12_000  # texts. The work grows with the square of this.
 _ABOUT = Role.DESCRIPTION, Role.NAME
-_CERTAIN = 30.0  # log odds
-_LEAST_TRUST = 1.0  # the log odds of a teacher whose answers may shape the classes
+_MOST_ANSWERS = 2000  # and with the cube of this. The rounds' classifiers train on all.
 # Chosen on the dev files of AG News, Banking77, TREC and SST-2. Where neighbours agree little more than chance would
 # have it, the classes are not topics, and the other texts' votes would only draw them towards topics.
 _KINSHIP, _TRUST = (0.58, 0.7), (0.0, 0.55)
-_PENALTY = 1.0  # of the regression that carries the votes to the texts outside the sample
+_FEW = 5  # texts, among which neighbours may well agree by chance
 
 
 def answered(model: Model) -> tuple[Array, Array, float]:
@@ -53,12 +59,23 @@ def _trust(sample: Sample, label: Array) -> float:
     chance = np.square(np.bincount(label) / len(label)).sum()
     pairs = sample.neighbours.tocoo()
     alike = pairs.data[label[pairs.row] == label[pairs.col]].sum() / len(label)
-    return float(np.interp((alike - chance) / max(1 - chance, 1e-6), _KINSHIP, _TRUST))
+    kinship = (alike - chance) / max(1 - chance, 1e-6) * len(label) / (len(label) + _FEW)
+    return float(np.interp(kinship, _KINSHIP, _TRUST))
 
 
-def _regression(vectors: Array, votes: Array) -> Array:
-    inputs = np.column_stack([vectors, np.ones(len(vectors), np.float32)])
-    return np.linalg.solve(inputs.T @ inputs + _PENALTY * np.eye(inputs.shape[1], dtype=np.float32), inputs.T @ votes)
+def _answers(model: Model, given: GivenTexts, repeat: Array) -> Answers:
+    """The answers about a sample, in which a person's labelled texts follow the corpus's, whose `repeat` is given."""
+    label, role = given.label[given.is_labelled], given.role[given.is_labelled]
+    chosen = np.where(role == Role.REVIEWED, Chosen.BY_TEXT, Chosen.BY_LABEL)
+    chosen[given.is_picked[given.is_labelled]] = Chosen.BY_ERROR
+    own = Answers(len(repeat) + np.arange(len(label)), label, np.full(len(label), CERTAIN), chosen)
+    own = own[np.argsort(given.repeat[given.is_labelled], kind="stable")]
+    asked, answer, log_odds = answered(model)
+    taught = np.flatnonzero((find(asked, repeat) >= 0) & ~np.isin(repeat, given.settled) & (log_odds > 0))
+    answers = own + Answers.asked(taught, answer[find(asked, repeat[taught])], log_odds)
+    # Where there are too many, each label keeps as many as the others.
+    order = stable_order(answers.label)
+    return answers[np.sort(order[stable_order(rank_in_run(answers.label[order]))][:_MOST_ANSWERS])]
 
 
 def adapt(model: Model, known: Known, candidates: pa.Table | None) -> Model:
@@ -67,34 +84,55 @@ def adapt(model: Model, known: Known, candidates: pa.Table | None) -> Model:
     is_rest, is_about = np.array([name.casefold() == OTHER for name in names]), np.isin(given.role, _ABOUT)
     features = pa.concat_tables([*([features_of(candidates)] if candidates else []), known.features])
     space, count = Space.fit(features), len(candidates or ())
-    in_corpus, of_given = np.split(space(features), [count])
+    all_vectors = space(features)
     repeat = candidates["repeat"].to_numpy() if candidates else np.zeros(0, np.uint64)
     votes = votes_of(candidates, len(voters.names)) if candidates else [Votes()] * len(voters.names)
 
     # A person's labelled texts follow the corpus's in the sample. With neither, the descriptions stand in.
-    is_sampled = given.is_labelled if count or given.is_labelled.any() else is_about
-    vectors, label = np.vstack([in_corpus, of_given[is_sampled]]), given.label[is_sampled]
-    shape = len(vectors), len(names)
-    told = as_ballot(votes, *shape).boosts(np.nan_to_num(voters.weights)).reshape(shape).astype(np.float32)
-    told[np.arange(count, len(vectors)), label] += _CERTAIN
-    asked, answer, trust = answered(model)
-    taught = np.flatnonzero(find(asked, repeat) >= 0)
-    told[taught, answer := answer[find(asked, repeat[taught])]] += trust
-
-    shown = Labelled(of_given[given.is_labelled], given.label[given.is_labelled])
-    if trust >= _LEAST_TRUST:
-        shown = Labelled(np.vstack([shown.vectors, in_corpus[taught]]), np.append(shown.label, answer))
-    meanings = class_vectors(vectors, Labelled(of_given[is_about], given.label[is_about]), shown, len(names))
-    neighbours = neighbours_of(vectors, len(names))
+    is_sampled = np.append(np.ones(count, bool), given.is_labelled if count or given.is_labelled.any() else is_about)
+    vectors, answers = all_vectors[is_sampled], _answers(model, given, repeat)
+    about = membership(given.label[is_about], len(names)) @ all_vectors[count:][is_about]
+    describer, neighbours = Describer(vectors, about, is_rest), neighbours_of(vectors, len(names))
+    meanings = describer.vectors(answers)
     descriptions = Descriptions(space, meanings, rest_score(vectors @ meanings.T, neighbours, is_rest))
 
-    ballot = as_ballot([votes[rule] for rule in voters.unweighted], *shape)
-    found = spread(sample := Sample(vectors, neighbours, descriptions.of_vectors(vectors), told, ballot, is_rest))
+    shape = len(vectors), len(names)
+    ballot, weights = as_ballot(votes, *shape), np.nan_to_num(voters.weights)
+    told = ballot.boosts(weights).reshape(shape).astype(np.float32)
+    # The votes know no answer, so that the answers can test them; but for those that alone describe a class.
+    describing = answers[describer.is_undescribed[answers.label]]
+    told[describing.row, describing.label] += describing.log_odds
+    unweighted = as_ballot([votes[rule] for rule in voters.unweighted], *shape)
+    sample = Sample(vectors, neighbours, descriptions.of_vectors(vectors), told, unweighted, is_rest)
+    found = spread(sample)
     first = sample.described + found.ruled
-    others = np.float32(_trust(sample, (first + found.votes).argmax(axis=1))) * found.votes
-    signs, order = Signs.of(vectors, first, first + found.votes, bool(model.network)), np.argsort(repeat)
-    beliefs = Beliefs(repeat[order], others[order].astype(np.float16), _regression(vectors, others), signs)
-    learned = LearnedWeights.of(
-        [voters.names[rule] for rule in voters.unweighted], found.rules.weight, found.rules.right
-    )
+    trust = _trust(sample, (first + found.votes).argmax(axis=1))
+    others = np.float32(trust) * found.votes
+    # Only among topics that are all described does a poor fit mean anything.
+    if not (model.closed or is_rest.any() or describer.is_undescribed.any()) and trust >= max(_TRUST) / 2:
+        rejected = all_vectors[count:][given.role == Role.REJECTED]
+        descriptions = replace(descriptions, unlisted=find_unlisted(sample, meanings, answers, rejected))
+    signs = Signs.of(vectors, first, first + found.votes, bool(model.network))
+    weights[voters.unweighted] = found.rules.weight
+    right = np.full(len(weights), np.nan)
+    right[voters.unweighted] = found.rules.right
+
+    if len(answers):
+        bags = space.words.bag.weigh(terms_of(features))[is_sampled]
+        width = encoder_width(features) or vectors.shape[1]
+        evidence = ClassEvidence(sample, describer, descriptions.bias, others, ballot, weights, bags, width)
+        lesson = evidence.learn(answers)
+        descriptions = replace(
+            descriptions,
+            vectors=lesson.described * meanings + lesson.discriminant.dense.T,
+            bias=lesson.described * descriptions.bias + lesson.discriminant.bias,
+        )
+        others, weights = lesson.others * others + lesson.missed, lesson.rules * weights
+        scores = descriptions.of_vectors(vectors) + others + evidence.ruled(weights)
+        signs = signs.with_answers(vectors, softmax(SHARPNESS * scores, axis=1), lesson.tested)
+
+    order = np.argsort(repeat)
+    outside = np.vstack(linear_stand_in(vectors, others))
+    beliefs = Beliefs(repeat[order], others[order].astype(np.float16), outside, signs, bool(len(answers)))
+    learned = LearnedWeights.of(voters.names, weights, right)
     return model.with_parts(**{DESCRIPTIONS: descriptions, BELIEFS: beliefs, LEARNED: learned})

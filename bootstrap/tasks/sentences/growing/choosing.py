@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Array, find
 from sensegrow.bootstrap.rounds.selection import Quota, select
+from sensegrow.bootstrap.tagging.decisions import Abstention
 from sensegrow.bootstrap.tasks.sentences.growing.candidates import with_columns
 from sensegrow.bootstrap.tasks.sentences.growing.judge import Judged
 
@@ -22,7 +23,8 @@ def as_rows(judged: Judged, earlier: pa.Table | None, number: int) -> pa.Table:
         ids, label, since = (earlier[name].to_numpy() for name in EARLIER)
         place = find(ids, judged.candidates["id"].to_numpy())
         admitted = np.where((place >= 0) & (label[place] == decided.sense), since[place], admitted)
-    own = {"sense": decided.sense, "confidence": decided.confidence, "round": admitted, "origin": decided.origin}
+    confidence = np.where(decided.abstention == Abstention.NONE, decided.confidence, np.float32(-1))  # below any floor
+    own = {"sense": decided.sense, "confidence": confidence, "round": admitted, "origin": decided.origin}
     return with_columns(judged.candidates, **own)
 
 

@@ -1,6 +1,6 @@
 """How far a run's labels are to be trusted, as a sample shows it without any gold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -38,6 +38,11 @@ class Signs:
         centres = unit_rows(membership(label, classes) @ vectors)
         cosines = centres @ centres.T - 2 * np.eye(classes)
         return Signs(float(agreement), cosines.argmax(axis=1), np.maximum(cosines.max(axis=1), 0), with_encoder)
+
+    def with_answers(self, vectors: Array, chances: Array, share: float) -> "Signs":
+        """The signs of a model that has learned from answers, whose own `chances` make this share of the agreement."""
+        agreement = (1 - share) * self.agreement + share * float(chances.max(axis=1).mean())
+        return replace(Signs.of(vectors, chances, chances, self.with_encoder), agreement=agreement)
 
     def adjustment(self, weight: float) -> Adjustment:
         """For scores in which a classifier has this weight."""

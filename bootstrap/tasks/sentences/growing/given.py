@@ -40,6 +40,7 @@ class _Given:
     source: str = ""
     item: Item | None = None  # whose place in the corpus it keeps
     place: str = ""  # the file and the row, for messages
+    picked: bool = False
 
 
 def repeats(items: Items) -> Array:
@@ -61,6 +62,12 @@ class GivenTexts:
     doc_id: pa.Array
     doc_start: pa.Array
     kept: pa.Array | None = None  # lists of the values of `--keep`, null where they are not known
+    picked: Array | None = None  # the stored name of `is_picked`
+
+    @property
+    def is_picked(self) -> Array:
+        """Flags of the texts that a person saw and chose to review, mostly for being wrong."""
+        return np.zeros(len(self.label), bool) if self.picked is None else self.picked
 
     @property
     def is_labelled(self) -> Array:
@@ -90,6 +97,7 @@ def _as_arrays(given: Sequence[_Given]) -> GivenTexts:
         pa.array([each.source for each in given], pa.string()),
         pa.array([each.item and each.item.doc_id for each in given], pa.string()),
         pa.array([each.item and each.item.doc_start for each in given], pa.int64()),
+        picked=np.array([each.picked for each in given]),
     )
 
 
@@ -115,7 +123,7 @@ def _of_verdicts(verdicts: Sequence[Verdict], task: LabelScheme, unused: Unused)
         sides = sides_of(each.item)
         if each.sense in (None, *task.labels) and len(sides) == len(text_columns(task.name)):
             label, role = (task.labels.index(each.sense), Role.REVIEWED) if each.sense else (0, Role.REJECTED)
-            given.append(_Given(sides, label, role, each.item.source, each.item))
+            given.append(_Given(sides, label, role, each.item.source, each.item, picked=each.drawn == "picked"))
     if left := len(verdicts) - len(given):
         unused.note(f"{amount_is(left, 'decision')} kept from review but not used, for classes that the run now lacks")
     return given

@@ -13,16 +13,18 @@ from sensegrow.bootstrap.evidence.teacher import TEACHER
 from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights, Votes
 from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES
 from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS
-from sensegrow.bootstrap.rounds.asking.questions import POOL_OF_TEXTS, pooled
+from sensegrow.bootstrap.learners.calibration import chance_of, probabilities
+from sensegrow.bootstrap.rounds.asking.pool import CHANCES, IS_UNLISTED, POPULATION, lots, margin_doubt, pooled
 from sensegrow.bootstrap.rounds.tally import Tally, rule_figures
 from sensegrow.bootstrap.run.findings import RuleFigures
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.storage.parts import matrix_column
-from sensegrow.bootstrap.tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, Decisions
+from sensegrow.bootstrap.tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, Abstention, Decisions
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
 from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions
 from sensegrow.bootstrap.tasks.sentences.growing.adapting import answered
+from sensegrow.bootstrap.tasks.sentences.growing.answers import SHARPNESS
 from sensegrow.bootstrap.tasks.sentences.growing.candidates import PARTNER, features_of, votes_of
 from sensegrow.bootstrap.tasks.sentences.growing.confidence import classifier_weight
 from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
@@ -50,6 +52,15 @@ class Judged:
     chances: Array  # (candidates, labels), before any adjustment
     votes: Sequence[Votes]
     decided: Decisions
+    if_listed: Array  # (candidates,) the confidence, were it known that the text is of some class
+
+    def calibrated(self) -> Array:
+        """(candidates, labels): the best has its confidence, and the others share the rest by their scores."""
+        count, labels = self.chances.shape
+        offsets = np.arange(count + 1) * labels
+        odds = self.chances.ravel() ** SHARPNESS
+        shared = probabilities(odds, offsets, offsets[:-1] + self.decided.sense, self.if_listed)
+        return shared.reshape(count, labels).astype(np.float32)
 
 
 class Judge:
@@ -116,11 +127,17 @@ class Judge:
         label, confidence = chances.argmax(axis=1), chances.max(axis=1)
         for adjustment in self._adjustments:
             confidence = adjustment.applied(confidence, label)
-        confidence = np.where(made > 0, np.maximum(made, 1 / scores.shape[1]), confidence).astype(np.float32).round(4)
+        if_listed = np.where(made > 0, np.maximum(made, 1 / scores.shape[1]), confidence)
+        unlisted = self._descriptions.unlisted.log_odds(vectors) if self._descriptions else np.full(len(label), -np.inf)
+        for own, weight in zip(votes, self.weights.values(), strict=True):
+            unlisted[own.row[own.sense == label[own.row]]] -= weight
+        confidence = (if_listed * chance_of(-unlisted)).astype(np.float32).round(4)
         origin = np.full(len(label), CLASSIFIER, np.int16)
         for number, (own, weight) in reversed(list(enumerate(zip(votes, self.weights.values(), strict=True)))):
             origin[own.row[(own.sense == label[own.row]) & (weight > 0)]] = FIRST_RULE + number
-        return Judged(candidates, vectors, chances, votes, Decisions.of(label.astype(np.int32), confidence, origin))
+        decided = Decisions.of(label.astype(np.int32), confidence, origin)
+        decided.abstention[unlisted > 0] = Abstention.NO_FIT
+        return Judged(candidates, vectors, chances, votes, decided, if_listed)
 
     def tally(self, judged: Judged) -> Tally:
         return Tally.of(np.zeros(len(judged.candidates), np.int64), judged.decided, self.inventory)
@@ -133,11 +150,13 @@ class Judge:
         ids = judged.candidates["id"].to_numpy()
         return rule_figures(self.weights, judged.votes, quote, ids, judged.decided, self.inventory)
 
-    def doubted(self, judged: Judged) -> pa.Table:
+    def doubted(self, judged: Judged, random_seed: int) -> pa.Table:
         """The pool of questions, in the columns of a word's. A pair that a rule wrote is not asked about."""
         decided, group = judged.decided, np.zeros(len(judged.candidates), np.int32)
-        doubt = (1 - decided.confidence) * (judged.candidates["made"].to_numpy() == 0)
-        rows = pooled(group, decided.sense, decided.confidence, doubt, POOL_OF_TEXTS)
+        chances = judged.calibrated()
+        doubt = margin_doubt(chances) * (judged.candidates["made"].to_numpy() == 0)
+        lot = lots(judged.candidates["repeat"].to_numpy(), random_seed)
+        rows = pooled(group, doubt, lot, of_texts=True)
         texts, nothing = judged.candidates.drop_columns("features").take(rows), pa.repeat("", len(rows))
         own = {
             **{"id": to_hex(texts["id"].to_numpy()), "text": _as_one(texts), "lemma": nothing, "pos": nothing},
@@ -146,5 +165,9 @@ class Judge:
             "confidence": decided.confidence[rows].astype(np.float64).round(4),
             **{"group": group[rows], "number": decided.sense[rows], "doubt": doubt[rows], "repeat": texts["repeat"]},
             "topic": matrix_column(judged.vectors[rows].astype(np.float16)),
+            CHANCES: matrix_column(chances[rows]),
+            IS_UNLISTED: decided.abstention[rows] == Abstention.NO_FIT,
+            "lot": lot[rows],
+            POPULATION: np.full(len(rows), np.count_nonzero(doubt)),
         }
         return pa.table({name: texts[name] for name in ITEM_COLUMNS if name not in own} | own)

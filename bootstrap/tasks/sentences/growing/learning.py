@@ -13,7 +13,7 @@ from sensegrow.bootstrap.tasks.sentences.growing.candidates import features_of
 from sensegrow.bootstrap.tasks.sentences.growing.confidence import classifier_weight, fit_adjustment
 from sensegrow.bootstrap.tasks.sentences.growing.given import Role
 from sensegrow.bootstrap.tasks.sentences.growing.judge import FOLDS, Judged, fold_of
-from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, NARROWING, SEED_HEAD, Known
+from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, NARROWING, SEED_HEAD, Beliefs, Known
 from sensegrow.bootstrap.tasks.sentences.heads import Head, Scaling, chosen_head, fit_head
 from sensegrow.bootstrap.tasks.sentences.scheme import ADJUSTMENT, CLASSIFIER, DESCRIPTIONS, Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
@@ -86,7 +86,10 @@ class Learning:
         parts: dict[str, Head | Descriptions] = {CLASSIFIER: self._fit(None, None)} if self._is_seeded else {}
         descriptions = self.model.load_part(DESCRIPTIONS, Descriptions)
         if descriptions and (not parts or Role.DESCRIPTION in self.known.texts.role):
-            return self._serving(parts | {DESCRIPTIONS: descriptions}, judged)
+            beliefs = self.model.load_part(BELIEFS, Beliefs)
+            return self._serving(
+                parts | {DESCRIPTIONS: beliefs.served(descriptions) if beliefs else descriptions}, judged
+            )
         return self._serving(parts, None)
 
     def _with_precedents(self, descriptions: Descriptions, rows: pa.Table) -> Descriptions:
@@ -96,17 +99,23 @@ class Learning:
         return replace(descriptions, precedents=Precedents(descriptions.space(features).astype(np.float16), label))
 
     def trained(self, rows: pa.Table, judged: Judged | None) -> Model:
-        """The model that `train` would make of the rows; among many classes, descriptions and like rows vote too."""
+        """The model that `train` would make of the rows. Among many classes, descriptions and like rows vote too.
+
+        So does whatever answers have taught.
+        """
         head, descriptions = self._fit(rows, None), self.model.load_part(DESCRIPTIONS, Descriptions)
-        parts: dict[str, Head | Descriptions] = {CLASSIFIER: head}
-        if descriptions and (weight := classifier_weight(self._classes)) < 1:
-            parts[CLASSIFIER] = replace(head, linear=head.linear.scaled(weight))
-            parts[DESCRIPTIONS] = self._with_precedents(descriptions, rows)
-        return self._serving(parts, judged)
+        beliefs, weight = self.model.load_part(BELIEFS, Beliefs), classifier_weight(self._classes)
+        if not (descriptions and beliefs and (weight < 1 or beliefs.is_taught)):
+            if descriptions and descriptions.unlisted.is_open:
+                return self._serving({CLASSIFIER: head, DESCRIPTIONS: descriptions.silent()}, judged)
+            return self._serving({CLASSIFIER: head}, judged)
+        descriptions = self._with_precedents(descriptions, rows) if weight < 1 else descriptions
+        head = replace(head, linear=head.linear.scaled(weight))
+        return self._serving({CLASSIFIER: head, DESCRIPTIONS: beliefs.served(descriptions)}, judged)
 
 
 def _chance_of(label: Array, judged: Judged) -> Array:
     """The round's probability of these labels. What its own lacks of certainty is shared out by the scores."""
-    sure, own = judged.decided.confidence, judged.chances[np.arange(len(label)), label]
+    sure, own = judged.if_listed, judged.chances[np.arange(len(label)), label]
     share = np.minimum(own / np.maximum(1 - judged.chances.max(axis=1), 1e-6), 1)
     return np.where(label == judged.decided.sense, sure, (1 - sure) * share)

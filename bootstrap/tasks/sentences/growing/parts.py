@@ -1,7 +1,7 @@
 """What only the rounds of whole texts need of a model, and the files that they read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -11,6 +11,7 @@ from sensegrow.bootstrap.core.arrays import Array, find
 from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.storage.parts import Part
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions
 from sensegrow.bootstrap.tasks.sentences.growing.candidates import features_of
 from sensegrow.bootstrap.tasks.sentences.growing.confidence import Signs
 from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
@@ -58,6 +59,14 @@ class Beliefs:
     votes: Array  # (sampled, classes) log odds
     weights: Array  # (dimensions + 1, classes), by which a vector and a 1 give the like for any other text
     signs: Signs
+    is_taught: bool = False  # whether the votes have what answers taught
+
+    def served(self, descriptions: Descriptions) -> Descriptions:
+        """The descriptions, with the votes for any text if answers have taught those."""
+        if not self.is_taught:
+            return descriptions
+        vectors, bias = descriptions.vectors + self.weights[:-1].T, descriptions.bias + self.weights[-1]
+        return replace(descriptions, vectors=vectors, bias=bias)
 
     def of(self, repeats: Array, vectors: Array) -> Array:
         votes, place = vectors @ self.weights[:-1] + self.weights[-1], find(self.repeat, repeats)

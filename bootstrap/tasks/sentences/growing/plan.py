@@ -72,6 +72,7 @@ class ClassPlan:
     earlier: str  # the folder of the last round
     folder: str  # of the next
     scratch: str
+    random_seed: int
 
     @staticmethod
     def of(run: RunFolder, model: Model, latest: State | None) -> "ClassPlan":
@@ -95,6 +96,7 @@ class ClassPlan:
             run.path("rounds", latest.name) if latest else "",
             run.path("rounds", state_name(run, number)),
             run.path("work", "step"),
+            settings.random_seed,
         )
 
     def labelled(self, rows: pa.Table | None) -> pa.Table | None:

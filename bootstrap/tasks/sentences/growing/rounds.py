@@ -12,10 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights
-from sensegrow.bootstrap.rounds.asking.questions import merge_pools
+from sensegrow.bootstrap.rounds.asking.pool import IS_UNLISTED, merge_pools
+from sensegrow.bootstrap.rounds.selection import WIDE_SHARE
 from sensegrow.bootstrap.rounds.tally import Tally, sum_of_figures
+from sensegrow.bootstrap.rounds.unlisted import with_keywords
 from sensegrow.bootstrap.rounds.weak_spots import Rivalry, find_weak_spots
-from sensegrow.bootstrap.run.findings import ClassFigures, Findings, RuleFigures
+from sensegrow.bootstrap.run.findings import ClassFigures, Findings, RuleFigures, Withheld
 from sensegrow.bootstrap.run.folder import TEXT_LABELS
 from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures, State
 from sensegrow.bootstrap.storage import bundles, files
@@ -32,7 +34,6 @@ from sensegrow.bootstrap.tasks.sentences.growing.plan import DOUBTS, ROWS, Class
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
 
-_DOUBTFUL_SHARE = 0.85  # of the texts that a class is given, those that may be rows by their rank alone
 _SETTLED = 0.01  # the share of the rows that a round may change, and still be the last
 _TALLIES, _VOTES, _POOLS = "tallies", "votes", "pools"  # folders in which the tasks leave what they noticed
 
@@ -64,7 +65,7 @@ def offer(plan: ClassPlan, judge: Judge, number: int) -> pa.Table | None:
         for judged in judged_files(judge, plan.tasks[number]):
             tallies.append(judge.tally(judged))
             votes.append(judge.rule_figures(judged))
-            pools.append(judge.doubted(judged))
+            pools.append(judge.doubted(judged, plan.random_seed))
             yield as_rows(judged, earlier, plan.chooser.quota.round)
 
     if (best := plan.chooser.merge(rows())) is not None:
@@ -119,7 +120,16 @@ def before_rounds(model: Model) -> tuple[Figures, dict[str, int]]:
     return _counted(model, _labels(model, None, (), ()))
 
 
-def _findings(plan: ClassPlan, tally: Tally | None, by_class: dict[str, int]) -> Findings:
+def _unlisted(model: Model, tally: Tally, pool: pa.Table | None) -> list[Withheld]:
+    """How many texts fit no class, if many do, and what those of the pool are about."""
+    if not (withheld := tally.withheld(model.load_inventory())) or pool is None:
+        return withheld
+    zeros = np.zeros(len(pool), np.int64)
+    lines = {"text": pool["text"], "start": zeros, "end": zeros, "word": zeros, "is_unlisted": pool[IS_UNLISTED]}
+    return with_keywords(withheld, pa.table(lines), model)
+
+
+def _findings(plan: ClassPlan, tally: Tally | None, by_class: dict[str, int], pool: pa.Table | None) -> Findings:
     model, number = plan.model, plan.chooser.quota.round
     if tally is None:
         return Findings(number)
@@ -136,7 +146,7 @@ def _findings(plan: ClassPlan, tally: Tally | None, by_class: dict[str, int]) ->
         ClassFigures(label, rows, texts, round(total / texts / 10_000, 2) if texts else None)
         for (label, rows), texts, total in zip(by_class.items(), tally.given.tolist(), sums, strict=True)
     ]
-    return Findings(number, int(tally.given.sum()), rules, weak_spots=spots, classes=classes)
+    return Findings(number, int(tally.outcomes.sum()), rules, _unlisted(model, tally, pool), spots, classes)
 
 
 def conclude(plan: ClassPlan, offered: Sequence[Part]) -> Concluded:
@@ -144,16 +154,17 @@ def conclude(plan: ClassPlan, offered: Sequence[Part]) -> Concluded:
     tallies = [bundles.load(Tally, path) for path in scratch_files(files.join(plan.scratch, _TALLIES))]
     tally, rows = reduce(add, tallies) if tallies else None, plan.chooser.merge(read_parts(offered))
     if rows and tally and plan.by_rank:
-        rows = plan.chooser.choose(rows, np.rint(_DOUBTFUL_SHARE * tally.given))
+        rows = plan.chooser.choose(rows, np.rint(WIDE_SHARE * tally.given))
     _keep(rows := rows and rows.sort_by("id"), kept_path(plan.folder, ROWS))
-    _keep(merge_pools(read_parts(wholes_in(files.join(plan.scratch, _POOLS)))), kept_path(plan.folder, DOUBTS))
-    earlier, seen = read_kept(plan.earlier, ROWS, (*EARLIER, "confidence")), int(tally.given.sum()) if tally else 0
+    pool = merge_pools(read_parts(wholes_in(files.join(plan.scratch, _POOLS))))
+    _keep(pool, kept_path(plan.folder, DOUBTS))
+    earlier, seen = read_kept(plan.earlier, ROWS, (*EARLIER, "confidence")), int(tally.outcomes.sum()) if tally else 0
     labels = _labels(plan.model, plan.labelled(rows), plan.judge().origins, plan.keep)
     figures, by_class = _counted(plan.model, labels, seen, changes(plan.labelled(earlier), plan.labelled(rows)))
     is_settled = sum(changes(earlier, rows)) <= _SETTLED * len(rows or ())
     model = replace(plan.model, round=plan.chooser.quota.round)
     state = State(files.name_of(plan.folder), model, (), figures, plan.learning().held_out(rows))
-    return Concluded(state, by_class, _findings(plan, tally, by_class), is_settled)
+    return Concluded(state, by_class, _findings(plan, tally, by_class, pool), is_settled)
 
 
 def train(plan: ClassPlan, sample: pa.Table | None) -> Model:

@@ -44,13 +44,13 @@ def rest_score(scores: Array, neighbours: sparse.csr_array, is_rest: Array) -> A
     return np.float32((_REST + _REST_PER_LOG_CLASSES * np.log(len(best))) * np.median(best)) * is_rest
 
 
-def _balance(scores: Array, is_rest: Array) -> Array:
-    """(classes,) log odds that keep a class from taking over its rivals. `other` may be of any size."""
+def balance(log_odds: Array, is_rest: Array) -> Array:
+    """(classes,) log odds to add, which keep a class from taking over its rivals. `other` may be of any size."""
     shift, pull = np.zeros(len(is_rest), np.float32), _BALANCE + _BALANCE_PER_LOG_CLASSES * np.log(len(is_rest))
     for _ in range(10):
-        shares = softmax(_SHARPNESS * scores + shift, axis=1).mean(axis=0)[~is_rest] + 1e-8
+        shares = softmax(log_odds + shift, axis=1).mean(axis=0)[~is_rest] + 1e-8
         shift[~is_rest] -= 0.7 * (pull * np.log(shares / shares.mean()) + (1 - pull) * shift[~is_rest])
-    return shift / _SHARPNESS
+    return shift
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Sample:
     vectors: Array  # (texts, dimensions)
     neighbours: sparse.csr_array
     described: Array  # (texts, classes) log odds
-    told: Array  # the same of a person, a teacher, and the rules whose weights are given
+    told: Array  # the same of what is given: rules with a weight, and some answers
     ballot: Ballot  # of the other rules
     is_rest: Array  # (classes,) flags
 
@@ -72,7 +72,7 @@ class Spread:
 
 def spread(sample: Sample) -> Spread:
     vectors, is_rest, weights = sample.vectors, sample.is_rest, np.zeros(sample.ballot.rules)
-    votes = np.zeros_like(sample.described) + _balance(sample.described, is_rest)
+    votes = np.zeros_like(sample.described) + balance(_SHARPNESS * sample.described, is_rest) / _SHARPNESS
     for done in range(_PASSES):
         own = sample.described + votes
         chances = softmax((own if done else _SHARPNESS * own) + sample.told, axis=1)
@@ -83,5 +83,5 @@ def spread(sample: Sample) -> Spread:
         central = vectors @ unit_rows(beliefs.T @ vectors).T * ~is_rest
         central *= _CENTRE / (central[:, ~is_rest].std() + 1e-6)
         votes = _VOTE * (sample.neighbours @ beliefs) + central + rest_score(central, sample.neighbours, is_rest)
-        votes += _balance(sample.described + votes + _RULES * ruled, is_rest)
+        votes += balance(_SHARPNESS * (sample.described + votes + _RULES * ruled), is_rest) / _SHARPNESS
     return Spread(votes, ruled, rules)

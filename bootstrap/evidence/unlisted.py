@@ -1,0 +1,103 @@
+"""The open world of a user's inventory: how likely it is that an occurrence has none of the listed senses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sensegrow.bootstrap.analysis.features import context_vectors
+from sensegrow.bootstrap.analysis.gloss_vectors import COARSE
+from sensegrow.bootstrap.analysis.vectors import WordVectors
+from sensegrow.bootstrap.core.arrays import Array, find, flags, runs, stable_order
+from sensegrow.bootstrap.evidence.reading import Reading
+from sensegrow.bootstrap.inventory.inventory import Inventory
+from sensegrow.bootstrap.inventory.occurrences import Occurrences
+
+UNLISTED = "unlisted"  # the name of a model's part
+NO_SIGN = -10.0  # log odds
+_IN_COMPOUND = 3.0  # the least log odds within an expression that means something else, such as "blood bank"
+
+
+def _no_words() -> pa.Array:
+    return pa.array([], pa.string())
+
+
+@dataclass(frozen=True)
+class Unlisted:
+    """Linear detectors of a word's unlisted uses, and its compounds. Words are named, so that this outlasts an edit."""
+
+    word: pa.Array = field(default_factory=_no_words)  # (detectors,)
+    weights: Array = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # (detectors, dimensions)
+    bias: Array = field(default_factory=lambda: np.zeros(0, np.float32))
+    compound_word: pa.Array = field(default_factory=_no_words)  # (compounds,)
+    compound: Array = field(default_factory=lambda: np.zeros(0, np.int64))  # WordNet's entries
+
+    @staticmethod
+    def join(parts: Sequence["Unlisted"]) -> "Unlisted":
+        if not (parts := [part for part in parts if len(part.word)]):
+            return Unlisted()
+        word, weights, bias, compound_word, compound = (
+            [getattr(part, own.name) for part in parts] for own in fields(Unlisted)
+        )
+        return Unlisted(
+            pa.concat_arrays(word),
+            np.concatenate(weights),
+            np.concatenate(bias),
+            pa.concat_arrays(compound_word),
+            np.concatenate(compound),
+        )
+
+    def of_contexts(self, contexts: Array) -> Array:
+        """The log odds that the strongest detector gives each context. They must all be of one word."""
+        if not len(self.bias):
+            return np.full(len(contexts), NO_SIGN, np.float32)
+        return (contexts @ self.weights.T + self.bias).max(axis=1)
+
+    def only(self, words: set[str]) -> "Unlisted":
+        wanted = pa.array(sorted(words), pa.string())
+        own, in_compound = flags(pc.is_in(self.word, wanted)), flags(pc.is_in(self.compound_word, wanted))
+        compounds = self.compound_word.filter(in_compound), self.compound[in_compound]
+        return Unlisted(self.word.filter(own), self.weights[own], self.bias[own], *compounds)
+
+
+def gloss_contexts(words: Array, documents: Array, vectors: WordVectors) -> Array:
+    """(occurrences, dimensions): the vectors whose product with that of a user's sense is its gloss score."""
+    return COARSE.context * context_vectors(words, vectors) + COARSE.document * documents
+
+
+class OpenWorld:
+    """`Unlisted` in the numbers of an inventory."""
+
+    def __init__(self, unlisted: Unlisted, inventory: Inventory) -> None:
+        names = pa.array([inventory.name(group) for group in range(len(inventory.lemma))])
+        group, compound_group = (
+            pc.index_in(words, names).fill_null(-1).to_numpy() for words in (unlisted.word, unlisted.compound_word)
+        )
+        order = stable_order(group + 1)
+        self._detectors = {
+            own: Unlisted(weights=unlisted.weights[order[place]], bias=unlisted.bias[order[place]])
+            for own, place in runs(group[order])
+        }
+        self._compounds = np.unique(unlisted.compound.astype(np.int64) << 32 | (compound_group + 1))
+
+    def _in_compound(self, reading: Reading, found: Occurrences) -> Array:
+        units = reading.analysis.units
+        units = units[units.stop - units.start > 1]
+        entry = np.append(units.value, -1)[find(units.stop, found.stop)]
+        return find(self._compounds, entry.astype(np.int64) << 32 | (found.group + 1)) >= 0
+
+    def log_odds(self, reading: Reading, found: Occurrences) -> Array:
+        """Of each occurrence: those of the strongest of its word's detectors."""
+        reader, document = reading.reader, reading.analysis.text.document[found.start]
+        contexts = gloss_contexts(
+            reader.words(found.start, found.stop), reader.document_vectors[document], reader.vectors
+        )
+        log_odds, order = np.full(len(found), NO_SIGN, np.float32), stable_order(found.group)
+        for group, place in runs(found.group[order]):
+            if group in self._detectors:
+                log_odds[order[place]] = self._detectors[group].of_contexts(contexts[order[place]])
+        if len(self._compounds):
+            log_odds = np.where(self._in_compound(reading, found), np.maximum(log_odds, _IN_COMPOUND), log_odds)
+        return log_odds

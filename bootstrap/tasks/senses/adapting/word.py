@@ -1,0 +1,109 @@
+"""Fit one word to its sample: first by its neighbours' votes, and then by its answers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.evidence.adaptation import Adaptation
+from sensegrow.bootstrap.evidence.trust import TrustOfWord
+from sensegrow.bootstrap.learners.calibration import ADAPTED
+from sensegrow.bootstrap.learners.evidence_model import Answers
+from sensegrow.bootstrap.learners.linear import linear_stand_in
+from sensegrow.bootstrap.tasks.senses.adapting import measures
+from sensegrow.bootstrap.tasks.senses.adapting.answers import WordScores, learn_word, often_answered
+from sensegrow.bootstrap.tasks.senses.adapting.neighbours import Neighbours
+from sensegrow.bootstrap.tasks.senses.adapting.presence import Presence
+from sensegrow.bootstrap.tasks.senses.adapting.sample import WordSample
+
+# Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
+_SHARES = 0.7  # the power of a sense's share of the sample, in the prior
+_UNATTESTED, _TELLING = -2.0, 50  # log odds; and the occurrences among which a sense's absence means half of that
+_BEST_FITTING, _ONE_WAY = (
+    0.9,
+    6.0,
+)  # a quantile of the occurrences, and the least lead of those over a bare `other`
+_OUTSIDE = 0.65  # the factor of what the sample has taught, outside it
+_MANY = 300  # occurrences, whose votes are half worth carrying there
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word as descriptions, long forms and counts show it."""
+
+    sample: WordSample
+    contexts: Array  # (occurrences, dimensions): their product with a sense's vector is its gloss score
+    presence: Presence
+    vouched: Array  # (senses,) flags of those that an example, a long form or an encoder shows
+    is_other: Array  # (senses,) flags
+    is_bare: Array  # the same, where nothing shows that the word has another meaning
+    prior: Array  # for round 0
+    adaptation: Adaptation
+
+
+@dataclass(frozen=True)
+class Fitted:
+    adaptation: Adaptation
+    votes: Array  # (occurrences, senses) log odds that the sample's own occurrences gain
+    trust: TrustOfWord
+
+
+def _for_one_way(scores: Array, is_bare: Array) -> Array:
+    """(senses,) log odds that keep a bare `other` below the uses that fit best, however poorly those fit.
+
+    So a word that is used in one way keeps its sense, even if its definition has little in common with the text.
+    """
+    if not is_bare.any() or is_bare.all():
+        return np.zeros(len(is_bare), np.float32)
+    lead = np.quantile(scores[:, ~is_bare].max(axis=1) - scores[:, is_bare][:, 0], _BEST_FITTING)
+    return np.float32(min(lead - _ONE_WAY, 0)) * is_bare
+
+
+def _served(adaptation: Adaptation, contexts: Array, votes: Array, share: float) -> tuple[Adaptation, Array]:
+    """Move into the senses' vectors as much as they can hold of what only the sample's occurrences gain.
+
+    Other occurrences then score much as those do, though less surely. Gives what is left for the sample's to gain.
+    """
+    length = np.sqrt(np.square(contexts).sum(axis=1).mean()) + 1e-6
+    weights, bias = linear_stand_in(contexts / length, votes)
+    vectors = (1 - share) * adaptation.vectors + share * _OUTSIDE * (adaptation.vectors + weights.T / length)
+    prior = (1 - share) * adaptation.prior + share * _OUTSIDE * (adaptation.prior + bias)
+    gained = contexts @ (vectors - adaptation.vectors).T + prior - adaptation.prior
+    return replace(adaptation, vectors=vectors, prior=prior), votes - gained
+
+
+def fit_word(
+    word: Word, scores: WordScores, neighbours: Neighbours, answers: Answers, estimates_prior: bool
+) -> tuple[Fitted, Array]:
+    """The fit, and the likeliest sense of each occurrence. The neighbours know no answer, so that those test them."""
+    is_named = answers.label >= 0
+    answers, kernels = answers[is_named], [kernel[:, is_named] for kernel in neighbours.kernels]
+    count, size = scores.described.shape
+    one_way = _for_one_way(scores.total, word.is_bare)
+    own = scores.total + one_way
+    sense = (own + neighbours.votes(own)).argmax(axis=1)
+    agreed = np.bincount(sense, neighbours.agreed(own, sense), size) / (np.bincount(sense, None, size) + measures.FEW)
+    attested = word.presence.attested(agreed) | word.vouched | often_answered(answers, size)
+    attested |= word.is_other | word.is_bare.any()
+    penalty = _UNATTESTED * ~attested * count / (count + _TELLING)
+
+    own += penalty
+    votes = neighbours.votes(own)
+    votes += measures.for_rare_senses(own + votes, own, attested & ~word.is_bare)
+    sense = (own + votes).argmax(axis=1)
+    shares = _SHARES * np.log1p(np.bincount(sense, None, size)) * estimates_prior
+    shift = one_way + penalty + shares
+    adaptation = replace(word.adaptation, prior=word.adaptation.prior + shift, attested=attested)
+    scores = WordScores(scores.described + shift, scores.neighbours + votes - shares, scores.evidence)
+    if not len(answers):
+        adaptation = measures.measured(adaptation, word.sample, neighbours, own, own + votes)
+        return Fitted(*_served(adaptation, word.contexts, scores.neighbours, count / (count + _MANY)), {}), sense
+
+    lesson = learn_word(scores, kernels, answers, word.is_other)
+    taught = lesson.applied(scores).total
+    taught[answers.row, answers.label] += answers.log_odds / ADAPTED.trained
+    adaptation = measures.measured(adaptation, word.sample, neighbours, taught - lesson.neighbours * votes, taught)
+    prior = lesson.described * adaptation.prior + lesson.everywhere
+    adaptation = replace(adaptation, vectors=lesson.described * adaptation.vectors, prior=prior)
+    served = _served(adaptation, word.contexts, lesson.neighbours * scores.neighbours + lesson.missed, 1)
+    return Fitted(*served, lesson.evidence), taught.argmax(axis=1)

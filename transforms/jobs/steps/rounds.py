@@ -131,6 +131,9 @@ def start(work: Work) -> None:
     serving, pending.best = judge(run, serving) if goes_on or before is None else (serving, None)
     scoring = judge(run, model)[0] if goes_on and serving.is_adapted != model.is_adapted else serving
     pending.base = pending.latest = dataclasses.replace(state, model=scoring)
+    if before is None and goes_on and model.is_adapted:
+        # Adapting has learned from the seeds. A classifier of those few alone would count them twice, and worse.
+        pending.latest = dataclasses.replace(state, model=dataclasses.replace(scoring, weights=()), held_out=())
     run.published, run.kept = dataclasses.replace(state, model=serving), serving
     seconds = work.lap()
     if before is None:

@@ -37,7 +37,7 @@ def all_words(bench: Bench) -> None:
 
 def inventories(bench: Bench) -> None:
     for name, measure, least in (
-        ("four-words", "mean_accuracy_per_word", 80.7),
+        ("four-words", "mean_accuracy_per_word", 83.5),
         ("coarse", "mean_accuracy_per_word", 91.5),
         ("acronyms", "accuracy", 71.1),
     ):

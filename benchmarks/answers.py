@@ -1,13 +1,13 @@
 """What a teacher's answers buy, on names of which the inventory lists one bearer, on four-words and on classes.
 
-The teacher reads the corpus's gold, and only what it was not asked is scored. A figure with answers is the mean of
-three random seeds. The curves stand beside logistic regression on as many answers, drawn at random.
+The teacher reads the corpus's gold, and only what it was not asked is scored. A required figure with answers is the
+mean of three random seeds. The curves stand beside logistic regression on as many answers, drawn at random.
 """
 
 import json
 import random
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
@@ -42,11 +42,14 @@ def ask(questions):
 """
 
 
-def _each_seed(measure: Callable[[int, int], T], budgets: tuple[int, ...]) -> dict[int, list[T]]:
-    """What each budget gives with each seed, in runs side by side. One with no answers is made once."""
+def _each_seed(
+    measure: Callable[[int, int], T], budgets: Sequence[int], repeated: Collection[int]
+) -> dict[int, list[T]]:
+    """What each budget gives, in runs side by side: with each seed if it is `repeated`, and else with the first."""
     with ThreadPoolExecutor(cores()) as pool:
         runs = {
-            budget: [pool.submit(measure, budget, seed) for seed in (_SEEDS if budget else [0])] for budget in budgets
+            budget: [pool.submit(measure, budget, seed) for seed in (_SEEDS if budget in repeated else [0])]
+            for budget in budgets
         }
     return {budget: [run.result() for run in own] for budget, own in runs.items()}
 
@@ -63,12 +66,13 @@ def _curve(
     regression: Callable[[int, int], float],
     least: Mapping[int, float],
 ) -> None:
-    baselines = _each_seed(regression, _CURVE[1:])
-    for budget, figures in _each_seed(ours, _CURVE).items():
+    baselines = _each_seed(regression, _CURVE[1:], _CURVE)
+    for budget, figures in _each_seed(ours, _CURVE, least).items():
         baseline = fmean(baselines.get(budget, [0]))
         bench.figure(f"{title}, {budget} answers", fmean(figures), max(least.get(budget, 0), baseline) or None)
-        if budget:
+        if budget in least:
             bench.figure("    the lowest seed", min(figures))
+        if budget:
             bench.figure("    logistic regression", baseline)
 
 
@@ -97,7 +101,9 @@ def _without_and_with_answers(bench: Bench, kind: str, least: tuple[float, float
     def measure(budget: int, seed: int) -> tuple[float, float]:
         return _names(bench, f"{kind}-{budget}-{seed}", *options, *_teaching(teacher, budget, seed))
 
-    for (budget, figures), least_f1 in zip(_each_seed(measure, (0, _ON_NAMES)).items(), least, strict=True):
+    for (budget, figures), least_f1 in zip(
+        _each_seed(measure, (0, _ON_NAMES), [_ON_NAMES]).items(), least, strict=True
+    ):
         f1, sure = map(fmean, zip(*figures, strict=True))
         bench.figure(f"names, {kind}, {budget} answers: F1 of the listed names", f1, least_f1)
         bench.figure(f"    right at {_SURE} or more, %", sure, 88)

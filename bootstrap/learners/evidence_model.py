@@ -18,6 +18,7 @@ CERTAIN = 30.0  # the log odds of a person's answer
 TRUST_DEVIATION = 0.5  # of the factor of a source's scores, before any answer
 _RIDGE, _RIDGE_OF_GUESSES = 0.3, 6.0  # the second is multiplied by the squared odds that an answer is a guess
 _AMPLITUDES, _AMPLITUDE_DEVIATION = (6.0, 2.0), 1.0  # log odds of a whole error, for the first kernel and the second
+_EVENED = 0.5  # the part of the seeds' evenness that is allowed for, since the model's shares are only estimates
 _SLIPS = 0.02  # the share of answers that no source could have foreseen
 
 
@@ -119,7 +120,7 @@ def _selection_offsets(sources: Sequence[Source], answers: Answers) -> Array:
     shares = softmax(scores, axis=1).mean(axis=0) + _SLIPS / 2
     is_seed = answers.chosen == Chosen.BY_LABEL
     counts = np.bincount(answers.label[is_seed], minlength=len(shares))
-    return np.outer(is_seed, np.log1p(counts / shares))
+    return np.outer(is_seed, _EVENED * np.log1p(counts / shares))
 
 
 def _fit_trust(sources: Sequence[Source], answers: Answers, offsets: Array) -> tuple[Array, Array]:

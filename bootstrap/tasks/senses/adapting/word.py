@@ -95,9 +95,10 @@ def fit_word(
     shift = one_way + penalty + shares
     adaptation = replace(word.adaptation, prior=word.adaptation.prior + shift, attested=attested)
     scores = WordScores(scores.described + shift, scores.neighbours + votes - shares, scores.evidence)
+    share = count / (count + _MANY)
     if not len(answers):
         adaptation = measures.measured(adaptation, word.sample, neighbours, own, own + votes)
-        return Fitted(*_served(adaptation, word.contexts, scores.neighbours, count / (count + _MANY)), {}), sense
+        return Fitted(*_served(adaptation, word.contexts, scores.neighbours, share), {}), sense
 
     lesson = learn_word(scores, kernels, answers, word.is_other)
     taught = lesson.applied(scores).total
@@ -105,5 +106,10 @@ def fit_word(
     adaptation = measures.measured(adaptation, word.sample, neighbours, taught - lesson.neighbours * votes, taught)
     prior = lesson.described * adaptation.prior + lesson.everywhere
     adaptation = replace(adaptation, vectors=lesson.described * adaptation.vectors, prior=prior)
-    served = _served(adaptation, word.contexts, lesson.neighbours * scores.neighbours + lesson.missed, 1)
+    served = _served(
+        adaptation,
+        word.contexts,
+        lesson.neighbours * scores.neighbours + lesson.missed,
+        max(share, len(answers) / (len(answers) + size)),
+    )
     return Fitted(*served, lesson.evidence), taught.argmax(axis=1)

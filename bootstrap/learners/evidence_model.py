@@ -116,7 +116,7 @@ class KernelRidge:
 
 def _selection_offsets(sources: Sequence[Source], answers: Answers) -> Array:
     """(answers, labels): the log of how much more often each label is among the seeds than in the texts."""
-    scores = np.sum([source.trust * source.scores for source in sources], axis=0)
+    scores = sum((source.trust * source.scores for source in sources), np.zeros_like(sources[0].scores))
     shares = softmax(scores, axis=1).mean(axis=0) + _SLIPS / 2
     is_seed = answers.chosen == Chosen.BY_LABEL
     counts = np.bincount(answers.label[is_seed], minlength=len(shares))

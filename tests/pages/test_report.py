@@ -114,3 +114,17 @@ def test_a_report_of_one_word_has_only_its_figures(open_report, page, demo_run, 
     assert page.locator("#growth svg").first.locator("circle").last.text_content().endswith(f": {rows}")
     expect(page.locator("#rules")).to_have_count(0)
     expect(page.locator("main")).not_to_contain_text("bank.n")
+
+
+def test_uses_that_fit_no_sense_are_shown_with_their_word(open_report, page, grow_demo, write, tmp_path):
+    texts = [f"The bank lent {number} dollars to the firm." for number in range(30)]
+    texts += [f"The blood bank has {number} donors." for number in range(10)]
+    senses = "lemma,pos,sense,definition\nbank,n,lender,a firm that lends money\nbank,n,shore,land beside a river\n"
+    corpus = write("c.jsonl", [{"text": text} for text in texts])
+    assert grow_demo(corpus=[corpus], inventory=write("senses.csv", senses)).status == 0
+    open_report(tmp_path / "run")
+    page.evaluate("location.hash = '#tab=words'")
+    block = page.locator(".unlisted")
+    expect(block).to_contain_text("About 25% fit no sense")
+    expect(block.locator(".chips")).to_contain_text("blood")
+    expect(block.locator(".line")).to_have_count(8)

@@ -7,6 +7,9 @@ from collections import Counter
 import pytest
 
 import sensegrow
+from sensegrow.bootstrap.review.session import Session
+from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.rules import load_tagger
 
 WORDS = {
     "bird": "marsh nest wings feathers flock heron migrate eggs beak wetland",
@@ -79,10 +82,10 @@ def test_a_run_is_closed_and_opened_again(grow, tag):
     assert tag(AT_WORK).sense is None
 
 
-def test_a_lone_sense_has_other_unless_it_is_closed(grow, labels):
+def test_a_lone_sense_has_other_unless_it_is_closed(grow, labels, write):
     grow(BIRD)
     assert set(kinds(labels())) == {("bird", "bird"), ("machine", "other")}
-    grow(BIRD, "--closed")
+    grow(BIRD, "--closed", "--seeds", write("seeds.jsonl", [{"text": "A [[crane]] flew.", "sense": "bird"}]))
     assert {row["sense"] for row in labels()} == {"bird"}
 
 
@@ -112,3 +115,37 @@ def test_a_term_that_is_used_in_one_way_keeps_its_sense_however_poor_the_definit
     corpus = [{"id": f"one {at}", "text": text} for at, text in enumerate(sentences("stars", 60, term))]
     grow(f"{term},n,it,digits that look too short for the hand\n", corpus=corpus)
     assert set(kinds(labels())) == {("one", "it")}
+
+
+def test_none_of_these_in_review_teaches_what_is_unlisted(grow, cli, labels, tmp_path):
+    """WordNet's constellation has a capital, so only the answers can show that these uses are none of the senses."""
+    kinds_and_counts = ("bird", 100), ("machine", 100), ("stars", 60)
+    corpus = [
+        {"id": f"{kind} {at}", "text": own}
+        for kind, count in kinds_and_counts
+        for at, own in enumerate(sentences(kind, count))
+    ]
+    grow(BIRD + MACHINE, corpus=corpus)
+    assert sum(row["doc_id"].startswith("stars") for row in labels()) >= 10
+    run = open_run(str(tmp_path / "run"))
+    sitting = Session(run, load_tagger(run.model()))
+    for _ in range(12):
+        item = sitting.view().item
+        kind = item.doc_id.split()[0]
+        sitting.decide(item.id, None if kind == "stars" else kind)
+    assert "fit no sense" in cli("grow", "--out", tmp_path / "run").out
+    assert set(kinds(labels())) == {("bird", "bird"), ("machine", "machine")}
+
+
+def test_a_question_that_was_drawn_at_random_says_so_and_calibrates(grow, cli, tmp_path):
+    grow(BIRD + MACHINE)
+    run = open_run(str(tmp_path / "run"))
+    sitting = Session(run, load_tagger(run.model()))
+    for count, has_random in (15, False), (1, True):
+        for _ in range(count):
+            item = sitting.view().item
+            sitting.decide(item.id, item.doc_id.split()[0])
+        drawn = [(own.drawn, own.probability) for own in sitting.verdicts.values() if own.drawn != "question"]
+        assert drawn == [("random", 1 / 200)] * has_random
+        assert cli("grow", "--out", tmp_path / "run").status == 0
+        assert ("recalibration" in dict(open_run(str(tmp_path / "run")).model().more)) == has_random

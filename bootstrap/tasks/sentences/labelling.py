@@ -49,7 +49,7 @@ class TextLabeller:
         scored = self._score(Items((texts["text"].to_pylist(),)))
         answers = self._classifier.decided(scored)
         assert answers.confidence is not None
-        confidence = answers.confidence.round(4)
+        confidence = answers.confidence.round(4) * (scored.unlisted <= 0)
         abstains = (confidence < min_confidence) | (scored.unlisted > 0)
         own = {
             "id": to_hex(texts["id"].to_numpy()),

@@ -39,6 +39,7 @@ _COUNTS = 0.5  # the power of a long form's count, or WordNet's, in the prior
 _SAME_WORDS = 10.0  # the weight of the cosine between the words of a context and of a definition
 # How much is taken off a sense of its score for the corpus's mean sentence, and of its mean score on its own word.
 _CORPUS_MEAN, _WORD_MEAN = 0.5, 0.2
+_HOPS = 3  # between neighbours, over which shared words are averaged in the search for unlisted uses
 _MANY_UNLISTED = 0.03  # the share of a sample at which it is worth fitting again without them
 _ENCODER_GAIN = 0.5  # what is added to an encoder's weight
 
@@ -145,7 +146,7 @@ class Adapter:
         answers = answers_in(rows, senses)
         neighbours = Neighbours.of(sample, self._vectors, answers.row)
         fitted, sense = fit_word(word, scores, neighbours, answers, estimates_prior=self._prior is None)
-        for _ in range(3):
+        for _ in range(_HOPS):
             shared = neighbours.both @ shared
         is_none = (answers.label < 0) | word.is_other[answers.label.clip(0)]
         about_sense = shared[np.arange(len(sample)), sense]

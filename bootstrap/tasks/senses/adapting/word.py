@@ -19,10 +19,8 @@ from sensegrow.bootstrap.tasks.senses.adapting.sample import WordSample
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 _SHARES = 0.7  # the power of a sense's share of the sample, in the prior
 _UNATTESTED, _TELLING = -2.0, 50  # log odds; and the occurrences among which a sense's absence means half of that
-_BEST_FITTING, _ONE_WAY = (
-    0.9,
-    6.0,
-)  # a quantile of the occurrences, and the least lead of those over a bare `other`
+_BEST_FITTING = 0.9  # a quantile of the occurrences
+_ONE_WAY = 6.0  # the least lead of those over a bare `other`
 _OUTSIDE = 0.65  # the factor of what the sample has taught, outside it
 _MANY = 300  # occurrences, whose votes are half worth carrying there
 
@@ -60,9 +58,9 @@ def _for_one_way(scores: Array, is_bare: Array) -> Array:
 
 
 def _served(adaptation: Adaptation, contexts: Array, votes: Array, share: float) -> tuple[Adaptation, Array]:
-    """Move into the senses' vectors as much as they can hold of what only the sample's occurrences gain.
+    """Move into the senses' vectors this share of what they can hold of the sample's votes.
 
-    Other occurrences then score much as those do, though less surely. Gives what is left for the sample's to gain.
+    Other occurrences then score much as those do, though less surely. Gives what is left of the votes.
     """
     length = np.sqrt(np.square(contexts).sum(axis=1).mean()) + 1e-6
     weights, bias = linear_stand_in(contexts / length, votes)
@@ -106,10 +104,6 @@ def fit_word(
     adaptation = measures.measured(adaptation, word.sample, neighbours, taught - lesson.neighbours * votes, taught)
     prior = lesson.described * adaptation.prior + lesson.everywhere
     adaptation = replace(adaptation, vectors=lesson.described * adaptation.vectors, prior=prior)
-    served = _served(
-        adaptation,
-        word.contexts,
-        lesson.neighbours * scores.neighbours + lesson.missed,
-        max(share, len(answers) / (len(answers) + size)),
-    )
+    share = max(share, len(answers) / (len(answers) + size))
+    served = _served(adaptation, word.contexts, lesson.neighbours * scores.neighbours + lesson.missed, share)
     return Fitted(*served, lesson.evidence), taught.argmax(axis=1)

@@ -1,7 +1,7 @@
 """Adapt the classes to a sample of the corpus: from what is said of them, never from the chosen rows."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights, Votes
 from sensegrow.bootstrap.inventory.inventory import OTHER
 from sensegrow.bootstrap.learners.evidence_model import CERTAIN, Answers, Chosen
 from sensegrow.bootstrap.learners.linear import linear_stand_in
+from sensegrow.bootstrap.learners.rule_weights import Ballot
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions, Space, encoder_width
 from sensegrow.bootstrap.tasks.sentences.features import terms_of
@@ -78,23 +79,71 @@ def _answers(model: Model, given: GivenTexts, repeat: Array) -> Answers:
     return answers[np.sort(order[stable_order(rank_in_run(answers.label[order]))][:_MOST_ANSWERS])]
 
 
+@dataclass(frozen=True)
+class _Texts:
+    """A sample of the corpus and a person's texts, in one space."""
+
+    space: Space
+    features: pa.Table  # of the corpus's texts, and then of all the given ones
+    is_sampled: Array  # flags of those
+    vectors: Array  # of the sampled
+    given: Array  # the vectors of all the given ones
+
+    @staticmethod
+    def of(known: Known, candidates: pa.Table | None) -> "_Texts":
+        """A person's labelled texts follow the corpus's in the sample. With neither, the descriptions stand in."""
+        given, count = known.texts, len(candidates or ())
+        features = pa.concat_tables([*([features_of(candidates)] if candidates else []), known.features])
+        space = Space.fit(features)
+        vectors = space(features)
+        of_given = given.is_labelled if count or given.is_labelled.any() else np.isin(given.role, _ABOUT)
+        is_sampled = np.append(np.ones(count, bool), of_given)
+        return _Texts(space, features, is_sampled, vectors[is_sampled], vectors[count:])
+
+    def describer(self, given: GivenTexts, names: list[str]) -> Describer:
+        is_about = np.isin(given.role, _ABOUT)
+        about = membership(given.label[is_about], len(names)) @ self.given[is_about]
+        return Describer(self.vectors, about, np.array([name.casefold() == OTHER for name in names]))
+
+
+@dataclass(frozen=True)
+class _Adapted:
+    descriptions: Descriptions
+    others: Array  # (texts, classes) what the sample's other texts add
+    weights: Array  # (rules,)
+    signs: Signs
+
+
+def _taught(
+    adapted: _Adapted, texts: _Texts, sample: Sample, describer: Describer, ballot: Ballot, answers: Answers
+) -> _Adapted:
+    """The same, once the model of evidence has learned from the answers."""
+    descriptions = adapted.descriptions
+    bags = texts.space.words.bag.weigh(terms_of(texts.features))[texts.is_sampled]
+    width = encoder_width(texts.features) or texts.vectors.shape[1]
+    evidence = ClassEvidence(sample, describer, descriptions.bias, adapted.others, ballot, adapted.weights, bags, width)
+    lesson = evidence.learn(answers)
+    descriptions = replace(
+        descriptions,
+        vectors=lesson.described * descriptions.vectors + lesson.discriminant.dense.T,
+        bias=lesson.described * descriptions.bias + lesson.discriminant.bias,
+    )
+    others = lesson.others * adapted.others + lesson.missed
+    weights = lesson.rules * adapted.weights
+    scores = descriptions.of_vectors(texts.vectors) + others + evidence.ruled(weights)
+    signs = adapted.signs.with_answers(texts.vectors, softmax(SHARPNESS * scores, axis=1), lesson.tested)
+    return _Adapted(descriptions, others, weights, signs)
+
+
 def adapt(model: Model, known: Known, candidates: pa.Table | None) -> Model:
     """The model with its descriptions, its beliefs, and the weights of its rules. `candidates` are the sample."""
     given, voters, names = known.texts, Voters.of(model), model.load_inventory().sense.to_pylist()
-    is_rest, is_about = np.array([name.casefold() == OTHER for name in names]), np.isin(given.role, _ABOUT)
-    features = pa.concat_tables([*([features_of(candidates)] if candidates else []), known.features])
-    space, count = Space.fit(features), len(candidates or ())
-    all_vectors = space(features)
     repeat = candidates["repeat"].to_numpy() if candidates else np.zeros(0, np.uint64)
     votes = votes_of(candidates, len(voters.names)) if candidates else [Votes()] * len(voters.names)
-
-    # A person's labelled texts follow the corpus's in the sample. With neither, the descriptions stand in.
-    is_sampled = np.append(np.ones(count, bool), given.is_labelled if count or given.is_labelled.any() else is_about)
-    vectors, answers = all_vectors[is_sampled], _answers(model, given, repeat)
-    about = membership(given.label[is_about], len(names)) @ all_vectors[count:][is_about]
-    describer, neighbours = Describer(vectors, about, is_rest), neighbours_of(vectors, len(names))
-    meanings = describer.vectors(answers)
-    descriptions = Descriptions(space, meanings, rest_score(vectors @ meanings.T, neighbours, is_rest))
+    texts, answers = _Texts.of(known, candidates), _answers(model, given, repeat)
+    vectors, describer = texts.vectors, texts.describer(given, names)
+    neighbours, meanings = neighbours_of(vectors, len(names)), describer.vectors(answers)
+    descriptions = Descriptions(texts.space, meanings, rest_score(vectors @ meanings.T, neighbours, describer.is_rest))
 
     shape = len(vectors), len(names)
     ballot, weights = as_ballot(votes, *shape), np.nan_to_num(voters.weights)
@@ -103,36 +152,25 @@ def adapt(model: Model, known: Known, candidates: pa.Table | None) -> Model:
     describing = answers[describer.is_undescribed[answers.label]]
     told[describing.row, describing.label] += describing.log_odds
     unweighted = as_ballot([votes[rule] for rule in voters.unweighted], *shape)
-    sample = Sample(vectors, neighbours, descriptions.of_vectors(vectors), told, unweighted, is_rest)
+    sample = Sample(vectors, neighbours, descriptions.of_vectors(vectors), told, unweighted, describer.is_rest)
     found = spread(sample)
+    weights[voters.unweighted] = found.rules.weight
     first = sample.described + found.ruled
     trust = _trust(sample, (first + found.votes).argmax(axis=1))
-    others = np.float32(trust) * found.votes
+
     # Only among topics that are all described does a poor fit mean anything.
-    if not (model.closed or is_rest.any() or describer.is_undescribed.any()) and trust >= max(_TRUST) / 2:
-        rejected = all_vectors[count:][given.role == Role.REJECTED]
-        descriptions = replace(descriptions, unlisted=find_unlisted(sample, meanings, answers, rejected))
+    if not (model.closed or (describer.is_rest | describer.is_undescribed).any()) and trust >= max(_TRUST) / 2:
+        unlisted = find_unlisted(sample, meanings, answers, texts.given[given.role == Role.REJECTED])
+        descriptions = replace(descriptions, unlisted=unlisted)
     signs = Signs.of(vectors, first, first + found.votes, bool(model.network))
-    weights[voters.unweighted] = found.rules.weight
+    adapted = _Adapted(descriptions, np.float32(trust) * found.votes, weights, signs)
+    if len(answers):
+        adapted = _taught(adapted, texts, sample, describer, ballot, answers)
+
+    order, outside = np.argsort(repeat), np.vstack(linear_stand_in(vectors, adapted.others))
+    in_sample = adapted.others[order].astype(np.float16)
+    beliefs = Beliefs(repeat[order], in_sample, outside, adapted.signs, is_taught=bool(len(answers)))
     right = np.full(len(weights), np.nan)
     right[voters.unweighted] = found.rules.right
-
-    if len(answers):
-        bags = space.words.bag.weigh(terms_of(features))[is_sampled]
-        width = encoder_width(features) or vectors.shape[1]
-        evidence = ClassEvidence(sample, describer, descriptions.bias, others, ballot, weights, bags, width)
-        lesson = evidence.learn(answers)
-        descriptions = replace(
-            descriptions,
-            vectors=lesson.described * meanings + lesson.discriminant.dense.T,
-            bias=lesson.described * descriptions.bias + lesson.discriminant.bias,
-        )
-        others, weights = lesson.others * others + lesson.missed, lesson.rules * weights
-        scores = descriptions.of_vectors(vectors) + others + evidence.ruled(weights)
-        signs = signs.with_answers(vectors, softmax(SHARPNESS * scores, axis=1), lesson.tested)
-
-    order = np.argsort(repeat)
-    outside = np.vstack(linear_stand_in(vectors, others))
-    beliefs = Beliefs(repeat[order], others[order].astype(np.float16), outside, signs, bool(len(answers)))
-    learned = LearnedWeights.of(voters.names, weights, right)
-    return model.with_parts(**{DESCRIPTIONS: descriptions, BELIEFS: beliefs, LEARNED: learned})
+    learned = LearnedWeights.of(voters.names, adapted.weights, right)
+    return model.with_parts(**{DESCRIPTIONS: adapted.descriptions, BELIEFS: beliefs, LEARNED: learned})

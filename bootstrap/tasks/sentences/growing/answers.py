@@ -70,6 +70,16 @@ class ClassEvidence:
             discriminated[held] = self.sample.vectors[answers.row[held]] @ linear.dense + linear.bias
         return described, discriminated
 
+    def _tested_rules(self, answers: Answers) -> Array:
+        """Those that vote on some answer. The others keep their weights."""
+        is_answered = np.isin(self.ballot.occurrence[self.ballot.cell], answers.row)
+        return np.unique(self.ballot.rule[is_answered])
+
+    def _rule(self, rule: int, answers: Answers) -> Source:
+        """A rule's votes at the answers alone, since there may be a thousand rules."""
+        votes = self.ruled(self.weights * (np.arange(len(self.weights)) == rule))[answers.row]
+        return Source(np.broadcast_to(np.float32(0), self.others.shape), held_out=SHARPNESS * votes)
+
     def learn(self, answers: Answers) -> ClassLesson:
         vectors, classes = self.sample.vectors, len(self.bias)
         # Without its only text nothing would describe a class, so that text tests nothing.
@@ -86,10 +96,7 @@ class ClassEvidence:
         taught = of_a_class / (of_a_class + _FEW_OF_A_CLASS) * len(vectors) / (len(vectors) + _FEW_TEXTS * classes)
         # `other` has no centre, so beside it the discriminant must earn all its trust.
         replaced = 0 if self.sample.is_rest.any() else taught
-        # A rule that votes on no answer cannot be tested, and keeps its weight.
-        is_answered = np.isin(self.ballot.occurrence[self.ballot.cell], answers.row)
-        tested = np.unique(self.ballot.rule[is_answered])
-        is_rule = tested[:, None] == np.arange(len(self.weights))
+        tested = self._tested_rules(answers)
         sources = [
             Source(SHARPNESS * described, 1 - replaced / 2, held_out=SHARPNESS * held_described),
             Source(SHARPNESS * self.others, 1 - replaced, TRUST_DEVIATION * (1 - replaced)),
@@ -99,7 +106,7 @@ class ClassEvidence:
                 TRUST_DEVIATION * taught,
                 SPREAD * held_discriminated,
             ),
-            *(Source(SHARPNESS * self.ruled(self.weights * own)) for own in is_rule),
+            *(self._rule(rule, answers) for rule in tested),
         ]
         lesson = learn(sources, kernels, answers)
         of_described, of_others, of_discriminant, *of_tested = lesson.trust.tolist()

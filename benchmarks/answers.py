@@ -139,7 +139,8 @@ def _four_words(bench: Bench, title: str, golds: list[list[dict[str, Any]]], lea
 
     def regression(budget: int, seed: int) -> float:
         (folder := bench.work / f"{title}-random-{budget}-{seed}" / "labels").mkdir(parents=True, exist_ok=True)
-        pq.write_table(pa.Table.from_pylist(random.Random(seed).sample(golds[seed], budget)), folder / "0.parquet")
+        drawn = random.Random(seed + len(_SEEDS)).sample(golds[seed], budget)  # the seed itself chose the wrong ones
+        pq.write_table(pa.Table.from_pylist(drawn), folder / "0.parquet")
         return student(bench, folder.parent, test)
 
     _curve(bench, f"four-words, {title}: the student", ours, regression, {200: least})

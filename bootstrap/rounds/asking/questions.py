@@ -23,6 +23,7 @@ from sensegrow.bootstrap.storage.parts import column_matrix
 
 BATCH = 10  # questions that are put before any of their answers is heard
 _AT_RANDOM = 16  # one question in so many is drawn at random; and for a teacher as many are tests
+_FEWEST_TESTS = 2
 _TOKENS = 0.45  # their share in how alike two occurrences are; the rest is the topic's. Chosen on four-words' corpus.
 
 
@@ -118,7 +119,8 @@ class Interview:
         drawn = self._sample()[: round(count / _AT_RANDOM)]
         self._drawn = set(drawn)
         self._closed[drawn] = True
-        tests = self._surest()[: round(count / _AT_RANDOM) * for_teacher]
+        # With no test, a good teacher of a poor model cannot be told from one that guesses.
+        tests = self._surest()[: max(round(count / _AT_RANDOM), min(count // 3, _FEWEST_TESTS)) * for_teacher]
         self._closed[tests] = True
         order = (tests + self._by_doubt(of_a_word))[: count - len(drawn)]
         for number, row in enumerate(drawn, 1):

@@ -31,7 +31,9 @@ from sensegrow.bootstrap.learners import calibration
 from sensegrow.bootstrap.learners.calibration import Calibration
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
-_FEW_EXAMPLES = 3.0  # that move a sense half as far as many do
+# The examples that move a sense half as far as many do. A user's senses move less: with a few contexts of its word,
+# one comes nearer to all of them, and takes the others' rows. Chosen on four-words and the coarse corpus.
+_FEW_EXAMPLES, _FEW_FOR_USERS = 3.0, 40.0
 # The weight of the document for WordNet's nouns, verbs, adjectives and adverbs. Chosen on semeval2007 and semeval2015.
 _TOPICAL = np.array([3.5, 2.2, 1, 1.5], np.float32)
 # A document with fewer context words counts for less: its vector is then largely that of the word itself.
@@ -72,9 +74,10 @@ class GlossModel:
         """The vectors of the senses' own words, whose cosines with a context tell whether any sense fits."""
         return self.vectors if self.untaught is None else self.untaught
 
-    def with_examples(self, sense: Array, contexts: Array) -> "GlossModel":
+    def with_examples(self, sense: Array, contexts: Array, custom: bool) -> "GlossModel":
         """Move each sense towards the context vectors of a person's examples."""
-        return dataclasses.replace(self, vectors=moved_towards(self.vectors, sense, contexts, _FEW_EXAMPLES))
+        few = _FEW_FOR_USERS if custom else _FEW_EXAMPLES
+        return dataclasses.replace(self, vectors=moved_towards(self.vectors, sense, contexts, few))
 
 
 def moved_towards(vectors: Array, sense: Array, contexts: Array, few: float) -> Array:

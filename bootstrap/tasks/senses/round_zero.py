@@ -48,12 +48,12 @@ def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random
     if not model.seeds:
         statistics = model.load_word_statistics()
         glosses = fit_gloss_model(wordnet, lexicon, statistics.vectors, inventory, statistics.frames)
-        if examples is not None and not inventory.custom:  # adapting learns a user's senses from them
+        if examples is not None:
             text, found = examples.read(inventory, lexicon.language)
             words = Analysis(text, lexicon, statistics).reader.words(found.start, found.stop)
             typical = examples.origins == ExampleOrigin.SEED  # review asks about the borders, and not the centres
             glosses = glosses.with_examples(
-                examples.sense[typical], context_vectors(words[typical], statistics.vectors)
+                examples.sense[typical], context_vectors(words[typical], statistics.vectors), inventory.custom
             )
         model = model.with_parts(seeds=glosses)
     counted = priors.from_counts(wordnet, inventory, None if examples is None else examples.sense)

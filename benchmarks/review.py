@@ -52,7 +52,7 @@ def _at_random(run: Path, gold: Gold, corpus: Path, draw: int) -> None:
     words: dict[str, list[Item]] = defaultdict(list)
     for path in sorted((out / "labels").iterdir()):
         for item in (Item(**row) for row in read_parquet(str(path), ITEM_COLUMNS).to_pylist()):
-            words[item.lemma] += [item] * bool(_answer(item, gold))
+            words[item.lemma] += [item] * bool(item.sense and _answer(item, gold))
     for item in (each for own in words.values() for each in random.Random(draw).sample(own, _ANSWERS)):
         save_verdict(str(run), Verdict(item, _answer(item, gold), ""))
 

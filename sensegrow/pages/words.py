@@ -17,7 +17,7 @@ from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.review.lines import ITEMS, as_items
 from sensegrow.bootstrap.review.scanning import Scanned, scan
 from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tagging.decisions import Abstention
+from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
 from sensegrow.bootstrap.tagging.labels import Places, label_table
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.shards import read_parquet
@@ -74,7 +74,9 @@ class Words:
 
     def _quoted(self, scanned: Scanned, rows: Array) -> list[Line]:
         places = Places(scanned.places.text, scanned.places.occurrences[rows])
-        table = as_items(label_table(places, scanned.decisions[rows], self._tagger.inventory, self._tagger.origins, 0))
+        decided = scanned.decisions[rows]
+        best = Decisions.of(decided.sense, decided.confidence, decided.origin)  # an item always names a sense
+        table = as_items(label_table(places, best, self._tagger.inventory, self._tagger.origins, 0))
         self.scanned += [table] * self._with_ids
         return self._as_lines(table)
 

@@ -7,8 +7,11 @@ from collections import Counter
 import pytest
 
 import sensegrow
+from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.review.session import Session
+from sensegrow.bootstrap.rounds.asking.pool import items_of
 from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.pages.report import word_report
 from sensegrow.rules import load_tagger
 
 WORDS = {
@@ -149,3 +152,14 @@ def test_a_question_that_was_drawn_at_random_says_so_and_calibrates(grow, cli, t
         assert drawn == [("random", 1 / 200)] * has_random
         assert cli("grow", "--out", tmp_path / "run").status == 0
         assert ("recalibration" in dict(open_run(str(tmp_path / "run")).model().more)) == has_random
+
+
+def test_a_line_that_the_report_shows_as_unlisted_can_be_corrected(grow, cli, labels, tmp_path):
+    grow(BIRD + ORIGAMI)
+    run = open_run(str(tmp_path / "run"))
+    report = word_report(run, run.model(), (), None, Reporter(), live=True)
+    occurrence = report.details["crane.n"].unlisted[0][4]
+    item = next(own for own in items_of(report.others) if own.id == occurrence)
+    Session(run, load_tagger(run.model())).correct(item, "origami")
+    assert cli("grow", "--out", tmp_path / "run").status == 0
+    assert [(row["id"], row["sense"]) for row in labels() if row["origin"] == "review"] == [(occurrence, "origami")]

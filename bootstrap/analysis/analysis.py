@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from sensegrow.bootstrap.analysis.class_tagger import read_classes
 from sensegrow.bootstrap.analysis.expressions import Expressions, find_expressions
 from sensegrow.bootstrap.analysis.features import ContextReader, context_vectors
 from sensegrow.bootstrap.analysis.format_1_pos import CueReadings
 from sensegrow.bootstrap.analysis.gloss_vectors import COARSE
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.pos import ChainReadings, lattice_of
+from sensegrow.bootstrap.analysis.pos import read_chain
 from sensegrow.bootstrap.analysis.readings import Readings, Words
 from sensegrow.bootstrap.analysis.rivals import NOUNS
 from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
@@ -40,10 +41,12 @@ class Analysis:
 
     @cached_property
     def readings(self) -> Readings:
+        if self.statistics.classes.names:
+            return read_classes(self.written, self.statistics.classes)
         model = self.statistics.pos
         if model.prior is None:
             return CueReadings(self.written, model.lift)
-        return ChainReadings(lattice_of(self.written, model), self.text.sentence_offsets, model)
+        return read_chain(self.written, model)
 
     def _between_nouns(self, words: Words) -> tuple[Array, Array]:
         """The tokens that may be either of two nouns, and the probability of each, given what they mean."""
@@ -72,7 +75,7 @@ class Analysis:
 
     @property
     def reading(self) -> Array:
-        """The part of speech of each token, `CLOSED_READING`, or -1 for a token that WordNet lacks."""
+        """The part of speech of each token, `CLOSED_READING`, or -1 for one that the tagger does not know."""
         return self.words.pos
 
     @cached_property

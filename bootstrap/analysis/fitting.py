@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.analysis.borrowed_vectors import fit_borrowed_vectors
 from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.class_tagger import ClassModel, fit_classes
 from sensegrow.bootstrap.analysis.frames import fit_frames
 from sensegrow.bootstrap.analysis.lexicon import Lexicon
 from sensegrow.bootstrap.analysis.pos import PosModel, fit_pos
@@ -43,11 +44,15 @@ def _coverage(written: Written) -> float | None:
     return round(float((written.form[counted] >= 0).mean()), 4) if counted.any() else None
 
 
-def _fit_pos(wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array) -> PosModel:
+def _fit_pos(wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array) -> tuple[PosModel, ClassModel]:
+    """The two kinds of part-of-speech model, of which one is empty."""
     # Definitions are no sentences, so a corpus replaces them.
     definitions = own_texts(wordnet, wordnet.definition)[:: 3 + len(sentences) // 10_000]
     text = prepare_texts(pa.concat_arrays([wordnet.own_examples.flatten(), definitions, sentences]), lexicon.language)
-    return fit_pos(Written(text, lexicon), len(sentences) > 0)
+    tag_set = lexicon.language.tag_set()
+    if tag_set is not None and lexicon.morphology:
+        return PosModel(), fit_classes(Written(text, lexicon), tag_set)
+    return fit_pos(Written(text, lexicon), len(sentences) > 0), ClassModel()
 
 
 def fit_word_statistics(
@@ -55,7 +60,7 @@ def fit_word_statistics(
 ) -> WordStatistics:
     """Fit on WordNet and on any number of corpus sentences, none too."""
     spread = sentences[:: len(sentences) // _POS_SENTENCES + 1]
-    pos, sample = side_by_side(
+    (pos, classes), sample = side_by_side(
         lambda: _fit_pos(wordnet, lexicon, spread), lambda: prepare_texts(sentences, lexicon.language)
     )
     release_memory()
@@ -66,7 +71,7 @@ def fit_word_statistics(
     )
     del sample
     coverage = _coverage(Written(prepare_texts(spread, lexicon.language), lexicon)) if wordnet.is_listed else None
-    statistics = WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors), Frames(), coverage)
+    statistics = WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors), Frames(), coverage, classes)
     if wordnet.frames is None:
         return statistics
     examples = Analysis(prepare_texts(wordnet.examples.flatten(), lexicon.language), lexicon, statistics)

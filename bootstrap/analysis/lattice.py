@@ -47,7 +47,7 @@ _LEAST_WEIGHT = 0.003  # of a token's whole
 @dataclass(frozen=True)
 class Lattice:
     kind: Array  # (tokens,) those of one kind have the same options
-    options: Options  # the meaning is an entry, or -1
+    options: Options  # the meaning is an entry, or is negative
     reading: Array  # (options,) the lexicon's column, or -1 for a token that it lacks
     form: Array  # (options,) or -1
     tag: Array  # (options,)
@@ -67,13 +67,24 @@ def _weights(written: Written, prior: Array, form: Array, shape: Array, told: Ar
     return weights / np.einsum("ij->i", weights)[:, None]
 
 
-def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], helper: int) -> Lattice:
-    """`classes` has the state of each grammatical word, and `helper` that of a split contraction."""
-    text, lexicon, spelling, respelled = written.text, written.lexicon, written.text.spelling, written.respelled
-    # A kind is a type and whether its case tells; then come the respelled words, and the kinds of stretch.
+@dataclass(frozen=True)
+class Kinds:
+    """The tokens that have the same options: those of one type whose case tells as much, and each respelled word.
+
+    Kind 0 is the sentence's edge. The rows of the arrays follow it, and then comes a kind for each `Stretch`.
+    """
+
+    of_token: Array  # (tokens,)
+    type: Array  # (rows,)
+    told: Array  # (rows,) 1 if the case tells anything, and else 0
+    form: Array  # (rows,) the lexicon's, or -1
+
+
+def kinds_of(written: Written) -> Kinds:
+    text, spelling, respelled = written.text, written.text.spelling, written.respelled
     kind = text.tokens.type * 2 + (written.case != Case.UNKNOWN)
     in_use = used(kind, 2 * len(spelling.key))
-    kind = gather(np.cumsum(in_use, dtype=np.int32), kind)  # from 1: the edge comes first
+    kind = gather(np.cumsum(in_use, dtype=np.int32), kind)
     types, told = np.divmod(np.flatnonzero(in_use), 2)
     shouted = spelling.among(text.language.words.closed)[types] & (told == 0)  # "FIRE AT US"
     form = np.concatenate([np.where(shouted, -1, written.type_form[types]), respelled.value])
@@ -82,6 +93,24 @@ def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], he
     told = np.append(told, written.case[respelled.start] != Case.UNKNOWN)
     kind[written.inside[:-1]] = 1 + len(form) + Stretch.NOTHING
     kind[written.not_prose.start] = 1 + len(form) + written.not_prose.value
+    return Kinds(kind, types, told, form)
+
+
+def framed(values: Array, edge: float, stretches: list[int] | float, dtype: type) -> Array:
+    """The values of the rows' options, with that of the edge before them and those of the stretches after."""
+    return flat(np.concatenate([[edge], values, np.broadcast_to(stretches, len(Stretch))]), dtype)
+
+
+def option_offsets(row: Array, rows: int) -> Array:
+    """`Options.offsets`, given the sorted row of each option. The edge and each stretch have one."""
+    return flat(offsets_of(framed(np.bincount(row, minlength=rows), 1, 1, np.int32)), np.int32)
+
+
+def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], helper: int) -> Lattice:
+    """`classes` has the state of each grammatical word, and `helper` that of a split contraction."""
+    text, lexicon, spelling, respelled = written.text, written.lexicon, written.text.spelling, written.respelled
+    kinds = kinds_of(written)
+    types, told, form = kinds.type, kinds.told, kinds.form
 
     own, shape = spelling.values(classes)[types], written.shape[types]
     clitics = {
@@ -104,18 +133,15 @@ def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], he
     untagged = (entry < 0) | is_classed, is_named & (reading % SECOND == NOUN) & (lexicon.entry[form, ADJECTIVE] < 0)
     state = np.select(untagged, [senseless[row], State.NAME], State.FIRST_INFLECTION + lexicon.tag[form, reading])
 
-    def framed(values: Array, edge: float, stretches: list[int] | float, dtype: type) -> Array:
-        return flat(np.concatenate([[edge], values, np.broadcast_to(stretches, len(Stretch))]), dtype)
-
     options = Options(
-        flat(offsets_of(framed(np.bincount(row, minlength=len(weights)), 1, 1, np.int32)), np.int32),
+        option_offsets(row, len(weights)),
         framed(state, EDGE, [PASSED_OVER, State.NAME, helper], np.int32),
         framed(weight, 1, 1, np.float32),
         framed(entry, -1, -1, np.int32),
     )
     is_typical = (shape == Shape.SMALL) | ~written.is_ordinary[types]
     return Lattice(
-        kind,
+        kinds.of_token,
         options,
         framed(np.where(form >= 0, reading, -1), -1, -1, np.int8),
         framed(form, -1, -1, np.int32),

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sensegrow.bootstrap.analysis.entries import Entries, describe_entries
+from sensegrow.bootstrap.analysis.morphology import Morphology
 from sensegrow.bootstrap.core.arrays import Array, find, flags, rank_in_run
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, POS, VERB
@@ -81,15 +82,23 @@ class Lexicon:
     entries: Entries
     language_name: str = ""
     others: Lemmas = field(default_factory=Lemmas)
+    morphology: Morphology = field(default_factory=Morphology)
 
     @property
     def language(self) -> Language:
         """The language that the texts of this lexicon's run are prepared in."""
         return language_named(self.language_name)
 
-    def forms_of(self, text: Prepared) -> Array:
-        """The form of each type, or -1. A closed word has one only in capitals: "US", "WHO"."""
+    def host_keys(self, text: Prepared) -> Array:
+        """The hash of each type without any clitics."""
+        return self.morphology.host_keys(text.spelling, text.language.clitics)
+
+    def forms_of(self, text: Prepared, host_keys: Array | None = None) -> Array:
+        """The form of each type, or else of its host, or -1. A closed word has one only in capitals: "US", "WHO"."""
         form = self.forms.of_types(text)
+        host_keys = self.host_keys(text) if host_keys is None else host_keys
+        hosted = np.flatnonzero((form < 0) & (host_keys != text.spelling.key))
+        form[hosted] = find(self.forms.keys, host_keys[hosted])
         closed = np.flatnonzero((form >= 0) & text.spelling.among(text.language.words.closed))
         form[closed[shapes(text.tokens.spellings.take(closed)) != Shape.CAPITALS]] = -1
         return form
@@ -181,4 +190,5 @@ def build_lexicon(wordnet: KnowledgeBase) -> Lexicon:
             if row >= 0:
                 prior[row] *= (1 - share) / (1 - prior[row, CLOSED_READING])
                 prior[row, CLOSED_READING], form_tag[row, CLOSED_READING] = share, closed_tag
-    return Lexicon(forms, form_entry, form_tag, prior, word, entries, language.name, Lemmas.of(language, forms.keys))
+    others = Lemmas.of(language, forms.keys)
+    return Lexicon(forms, form_entry, form_tag, prior, word, entries, language.name, others, Morphology.of(language))

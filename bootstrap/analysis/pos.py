@@ -4,14 +4,14 @@ WordNet's counts give each form a prior over its readings. Expectation maximisat
 which state follows which two, and then corrects the prior of each form that the text has.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.analysis.lattice import Lattice, State, build_lattice, options_of
-from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, SECOND
+from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, READINGS, SECOND
 from sensegrow.bootstrap.analysis.readings import Words
 from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array, ranges
@@ -32,7 +32,10 @@ _VERB_ODDS = 20.0
 
 @dataclass(frozen=True)
 class PosModel:
-    lift: Array  # (states, states, states) P(the last | the two before) / P(the last). Format 1 has other axes
+    """It is empty where a `ClassModel` serves."""
+
+    # (states, states, states) P(the last | the two before) / P(the last). Format 1 has other axes.
+    lift: Array = field(default_factory=lambda: np.zeros(0, np.float32))
     prior: Array | None = None  # (forms, readings); None in format 1, as are the rest
     words: pa.Array | None = None  # the grammatical ones
     word_state: Array | None = None
@@ -47,22 +50,18 @@ class PosModel:
 
 
 class ChainReadings:
-    """The `Readings` of a `PosModel`."""
+    """The `Readings` of a hidden Markov model. With `counted`, the result has the expected count of each triple."""
 
-    def __init__(self, lattice: Lattice, sentences: Array, model: PosModel, counted: bool = False) -> None:
-        assert model.prior is not None
-        assert model.is_verb is not None
-        self.lattice, self._readings, count = lattice, model.prior.shape[1], len(lattice.kind)
+    def __init__(self, lattice: Lattice, sentences: Array, chain: Chain, counted: bool = False) -> None:
+        self.lattice = lattice
+        count = len(lattice.kind)
         sizes = np.diff(lattice.options.offsets).astype(np.uint8)
         self.result = Result(
             best=np.empty(count, np.int32),
             chance=np.empty(count, np.float32),
             first=np.empty(count, np.int32),
             chances=np.empty(gather(sizes, lattice.kind).sum(), np.float32),
-            counts=np.zeros(model.lift.size * counted),
-        )
-        chain = Chain(
-            flat(model.lift, np.float32), flat(model.is_verb, np.bool_), model.classes.get(".", -1), _VERB_ODDS
+            counts=np.zeros(chain.lift.size * counted),
         )
         forward_backward(sentences, lattice.kind, lattice.options, chain, self.result)
 
@@ -70,7 +69,7 @@ class ChainReadings:
         lattice, best = self.lattice, self.result.best
         pos = np.where(lattice.reading < 0, -1, lattice.reading % SECOND).astype(np.int8)
         pos, entry, tag = (gather(each, best) for each in (pos, lattice.options.meaning, lattice.tag))
-        return Words(pos, entry, tag, self.result.chance.copy())
+        return Words(pos, entry.clip(-1), tag, self.result.chance.copy())
 
     def of_options(self, tokens: Array) -> tuple[Array, Array, Array]:
         """The options of these tokens, the probability of each, and how many each token has."""
@@ -78,14 +77,23 @@ class ChainReadings:
         return options, self.result.chances[ranges(self.result.first[tokens], sizes)], sizes
 
     def chances(self, tokens: Array) -> Array:
-        (options, chances, sizes), table = self.of_options(tokens), np.zeros((len(tokens), self._readings), np.float32)
-        table[np.repeat(np.arange(len(tokens)), sizes), self.lattice.reading[options]] = chances
-        return table
+        options, chances, sizes = self.of_options(tokens)
+        reading = self.lattice.reading[options]
+        cell = np.repeat(np.arange(len(tokens)), sizes) * READINGS + np.where(reading < 0, CLOSED_READING, reading)
+        return np.bincount(cell, chances, len(tokens) * READINGS).reshape(-1, READINGS).astype(np.float32)
 
 
-def lattice_of(written: Written, model: PosModel) -> Lattice:
+def chain_of(lift: Array, is_verb: Array, stop: int) -> Chain:
+    """A chain in which a sentence that ends in the state `stop` should have a verb."""
+    return Chain(flat(lift, np.float32), flat(is_verb, np.bool_), stop, _VERB_ODDS)
+
+
+def read_chain(written: Written, model: PosModel, counted: bool = False) -> ChainReadings:
     assert model.prior is not None
-    return build_lattice(written, model.prior, model.classes, model.classes.get("will", State.UNKNOWN))
+    assert model.is_verb is not None
+    lattice = build_lattice(written, model.prior, model.classes, model.classes.get("will", State.UNKNOWN))
+    chain = chain_of(model.lift, model.is_verb, model.classes.get(".", -1))
+    return ChainReadings(lattice, written.text.sentence_offsets, chain, counted)
 
 
 def _first_model(grammar: Grammar, prior: Array) -> PosModel:
@@ -126,7 +134,7 @@ def _corrected_prior(written: Written, readings: ChainReadings, has_corpus: bool
 def fit_pos(written: Written, has_corpus: bool) -> PosModel:
     first = model = _first_model(written.text.language.grammar, written.lexicon.prior)
     for iteration in range(_ITERATIONS + 1):
-        readings = ChainReadings(lattice_of(written, model), written.text.sentence_offsets, model, counted=True)
+        readings = read_chain(written, model, counted=True)
         prior = _corrected_prior(written, readings, has_corpus) if iteration == _ITERATIONS - 1 else model.prior
         model = replace(first, lift=first.lift * _lift(readings.result.counts.reshape(first.lift.shape)), prior=prior)
     return model

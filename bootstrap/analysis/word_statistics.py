@@ -1,7 +1,8 @@
 """What is learned about the language before any sense is: it is fitted, stored and replaced as one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from sensegrow.bootstrap.analysis.class_tagger import ClassModel
 from sensegrow.bootstrap.analysis.pos import PosModel
 from sensegrow.bootstrap.analysis.rivals import Rivals
 from sensegrow.bootstrap.analysis.vectors import WordVectors
@@ -23,3 +24,4 @@ class WordStatistics:
     rivals: Rivals
     frames: Frames
     coverage: float | None = None  # the share of the corpus's content words that the wordnet has
+    classes: ClassModel = field(default_factory=ClassModel)  # in place of `pos`, for a language with a tag set

@@ -27,9 +27,14 @@ class Written:
     lexicon: Lexicon
 
     @cached_property
+    def host_keys(self) -> Array:
+        """The hash of each type without any clitics."""
+        return self.lexicon.host_keys(self.text)
+
+    @cached_property
     def type_form(self) -> Array:
         """The lexicon's form of each type, or -1."""
-        return self.lexicon.forms_of(self.text)
+        return self.lexicon.forms_of(self.text, self.host_keys)
 
     @cached_property
     def shape(self) -> Array:
@@ -139,9 +144,21 @@ class Written:
         """The spans that cut no broken word, address or the like."""
         return spans[~(self.inside[spans.start] | self.inside[spans.stop])]
 
+    def _hosted(self, phrases: Phrases) -> Spans:
+        """The tokens that are one of the phrases with a clitic attached. The value is the phrase's number."""
+        keys = self.text.spelling.key
+        hosted = np.flatnonzero((self.host_keys != keys) & (not phrases.exact))
+        if not len(hosted):
+            return Spans(hosted, hosted, hosted)
+        hosted = hosted[find(phrases.keys, keys[hosted]) < 0]
+        number = np.full(len(keys), -1, np.int32)
+        number[hosted] = find(phrases.keys, self.host_keys[hosted])
+        token = self.text.tokens.where(number >= 0)
+        return Spans(token, token + 1, number[self.text.tokens.type[token]])
+
     def find(self, phrases: Phrases) -> Spans:
         """Every match of the phrases as whole words. The value is the phrase's number."""
-        return self.whole(phrases.match(self.text) + self.rejoined(phrases))
+        return self.whole(phrases.match(self.text) + self.rejoined(phrases) + self._hosted(phrases))
 
     @cached_property
     def form(self) -> Array:

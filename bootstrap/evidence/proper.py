@@ -23,7 +23,6 @@ from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.bootstrap.text.tokens import fold
 
 # Log odds of a name. Set by reading labels, and checked on news whose capitals were taken away.
 _SMALL, _CAPITAL = -16.0, 8.0
@@ -115,7 +114,7 @@ class ProperNames:
 
     @cached_property
     def _lemma_keys(self) -> Array:
-        return hash_strings(fold(self.inventory.lemma))
+        return hash_strings(self.wordnet.language.orthography.fold(self.inventory.lemma))
 
     def _log_odds(self, reading: Reading, found: Occurrences) -> Array:
         text, inventory, commonness = reading.analysis.text, self.inventory, self._commonness[found.group]

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.core.arrays import Array, flags, offsets_of, owners, ranges
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.tokens import with_plain_hyphens
@@ -121,11 +121,17 @@ class Inventory:
 
     @cached_property
     def _groups(self) -> dict[tuple[str, int], int]:
-        return {key: group for group, key in enumerate(zip(self.lemma.to_pylist(), self.pos.tolist(), strict=True))}
+        keys = zip(self.lemma.to_pylist(), self.pos.tolist(), strict=True)
+        groups = {key: group for group, key in enumerate(keys)}
+        for (lemma, pos), group in list(groups.items()):
+            if not lemma.isascii():  # gold is lower-cased with no language: Turkish "Işık" does not become "ışık"
+                groups.setdefault((as_lemma(lemma.capitalize()), pos), group)
+        return groups
 
     def groups(self, lemma: str, pos: int | None = None) -> list[int]:
         """The groups of a lemma that fit a part of speech, or all of them."""
         parts = [*range(len(POS)), ANY_POS] if pos is None else [pos, ANY_POS]
+        lemma = self.inflected.phrases.language.orthography.lemma(lemma)
         return [self._groups[lemma, part] for part in parts if (lemma, part) in self._groups]
 
     def senses(self, group: int) -> slice:

@@ -94,7 +94,7 @@ def misplaced(gold: Gold, wordnet: KnowledgeBase, inventory: Inventory | None = 
                 "mark whole words (start and end count code points from 0)"
             )
             continue
-        if lemma is None or wordnet.language is PLAIN:  # how the target may be spelt is not known
+        if lemma is None or wordnet.language.code == PLAIN.code:  # how the target may be spelt is not known
             continue
         bases = {lemma, lemma.partition("_")[0]}  # a phrasal verb may be split: "[[rolling]] it up"
         inflected = (form for base in bases for pos in range(len(POS)) for form in wordnet.forms(base, pos))

@@ -7,15 +7,19 @@ from itertools import zip_longest
 import numpy as np
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
+from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.class_tagger import unknown_parts
 from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, SECOND
 from sensegrow.bootstrap.analysis.names import how_written
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, POS, VERB
 from sensegrow.bootstrap.inventory.inventory import Forms, Inventory
 from sensegrow.bootstrap.text.spans import Spans
+from sensegrow.bootstrap.text.spelling import Shape
 
 # A user's word is an occurrence unless its part of speech is less likely than this.
 _UNLIKELY_POS = 0.1
+_UNLIKELY_CLASS = 0.2  # the same for the tagger of another language. Chosen with its transitions
 
 
 @dataclass(frozen=True)
@@ -49,23 +53,48 @@ class Occurrences:
         return how_written(analysis, self.start, self.stop, self.group, self.pos == NOUN)
 
 
-def _pos_chances(analysis: Analysis, spans: Spans) -> Array:
-    """(spans, parts of speech) probabilities. Where the tagger has no view, all are possible, and a noun first."""
-    chances = np.full((len(spans), len(POS)), _UNLIKELY_POS, np.float32)
+def _by_wordnet(analysis: Analysis, tokens: Array) -> Array:
+    """(tokens, parts of speech) probabilities from a tagger that knows only the wordnet's words.
+
+    A part of speech that the wordnet lacks for a word is just possible. A word that it lacks is likeliest a noun.
+    """
+    written, lexicon, text = analysis.written, analysis.lexicon, analysis.text
+    chances = np.full((len(tokens), len(POS)), _UNLIKELY_POS, np.float32)
     chances[:, NOUN] = 1
-    lexicon, form = analysis.lexicon, analysis.written.form[spans.start]
-    known = np.flatnonzero((spans.stop - spans.start == 1) & (form >= 0))
-    readings = analysis.readings.chances(spans.start[known])
+    known = np.flatnonzero(written.form[tokens] >= 0)
+    token = tokens[known]
+    form, kind = written.form[token], text.tokens.type[token]
+    readings = analysis.readings.chances(token)
     tagged = np.column_stack([readings[:, pos::SECOND].sum(axis=1) for pos in range(len(POS))])
-    is_closed = (lexicon.tag[form[known], CLOSED_READING] > 0) & (
-        analysis.reading[spans.start[known]] == CLOSED_READING
-    )
+    is_closed = (lexicon.tag[form, CLOSED_READING] > 0) & (analysis.reading[token] == CLOSED_READING)
+    # Capitals stress "WILL", but they make an abbreviation of the interjection "er".
+    in_capitals = (written.shape[kind] == Shape.CAPITALS) & (written.case[token] == Case.CAPITAL)
+    is_closed &= ~in_capitals | text.spelling.among(text.language.words.not_context)[kind]
     tagged /= tagged.sum(axis=1, keepdims=True) + 1e-9  # the user's word may be one that WordNet lacks
     tagged[:, NOUN] = np.maximum(tagged[:, NOUN], tagged[:, ADJECTIVE] / 2)  # "bass player": a noun may modify
-    has_view = (lexicon.entry[form[known], : len(POS)] >= 0) & tagged.any(axis=1, keepdims=True)
+    has_view = (lexicon.entry[form, : len(POS)] >= 0) & tagged.any(axis=1, keepdims=True)
     chances[known] = np.where(has_view, tagged, _UNLIKELY_POS) * ~is_closed[:, None]
+    return chances
+
+
+def _by_morphology(analysis: Analysis, tokens: Array) -> Array:
+    """(tokens, parts of speech) probabilities from a tagger that knows all the words of its language."""
+    readings = analysis.readings.chances(tokens)
+    tagged = np.column_stack([readings[:, pos::SECOND].sum(axis=1) for pos in range(len(POS))])
+    return np.maximum(tagged * (tagged >= _UNLIKELY_CLASS), _UNLIKELY_POS * unknown_parts(analysis.written, tokens))
+
+
+def _pos_chances(analysis: Analysis, spans: Spans) -> Array:
+    """(spans, parts of speech) probabilities. An expression may be any, and is likeliest a noun."""
+    text = analysis.text
+    chances = np.full((len(spans), len(POS)), _UNLIKELY_POS, np.float32)
+    chances[:, NOUN] = 1
+    single = np.flatnonzero(spans.stop - spans.start == 1)
+    token = spans.start[single]
+    chances[single] = (_by_morphology if analysis.statistics.classes.names else _by_wordnet)(analysis, token)
     compound = analysis.in_compound[spans.start]  # "lead poisoning", "home run"
     chances[compound, NOUN], chances[compound, VERB] = 1, 0
+    chances[single[text.spelling.among(text.language.words.closed)[text.tokens.type[token]]]] = 0
     return chances
 
 

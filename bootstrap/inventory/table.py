@@ -13,7 +13,7 @@ from sensegrow.bootstrap.corpus.columns import Columns
 from sensegrow.bootstrap.corpus.tables import Row, read_table
 from sensegrow.bootstrap.inventory.abbreviations import has_capitals, is_long_form
 from sensegrow.bootstrap.inventory.inventory import ANY_POS, OTHER, Forms, Inventory
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
+from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.knowledge.keys import lemma_named
 from sensegrow.bootstrap.text.tokens import with_plain_hyphens
 
@@ -61,7 +61,9 @@ def _is_proper(row: Row) -> bool:
 
 
 def _sense(row: Row, wordnet: KnowledgeBase) -> Sense:
-    lemma, name = as_lemma(row.required("lemma")), row.required("sense")
+    language = wordnet.language
+    lemma = language.orthography.lemma(row.required("lemma"))
+    name = row.required("sense")
     members = tuple(_member(row, reference, lemma, wordnet) for reference in row.items("wordnet", None))
     pos = row.pos()
     if pos is None:
@@ -74,6 +76,8 @@ def _sense(row: Row, wordnet: KnowledgeBase) -> Sense:
         definition = name.replace("_", " ")
         if has_capitals(written) and not (forms or examples or cues):
             forms = (written,)
+    if has_capitals(written) and not forms and language.words.is_grammatical(lemma):  # "IT", "ER"
+        forms = (written,)
     described = definition, examples, cues, forms, members
     sense = Sense(lemma, pos, name, *described, row.number, _is_proper(row), written=written)
     if not (definition or examples or cues or members or name == OTHER):
@@ -132,7 +136,7 @@ def claimed_forms(groups: list[list[Sense]], wordnet: KnowledgeBase) -> tuple[li
     inflected, exact = [], []
     for group, senses in enumerate(groups):
         lemma, pos = senses[0].lemma, senses[0].pos
-        likely = {wordnet.language.likely_pos(lemma), *wordnet.pos[list(wordnet.entries(lemma))].tolist()}
+        likely = {*wordnet.language.likely_parts(lemma), *wordnet.pos[list(wordnet.entries(lemma))].tolist()}
         parts = [pos] if pos != ANY_POS else sorted(likely)
         written = [with_plain_hyphens(form) for sense in senses for form in sense.forms]
         exact += [(form, part, group) for form in written for part in parts]

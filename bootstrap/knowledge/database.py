@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.core.arrays import Array, owners
 from sensegrow.bootstrap.knowledge.keys import is_key, lemma_named
 from sensegrow.bootstrap.text.language import Inflection, Irregular, Language
-from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, language_named
+from sensegrow.bootstrap.text.languages import ENGLISH, FIRST_PLAIN, language_named
 
 NO_VERSION = "none"  # of the knowledge base that stands in for a language with no dictionary
 
@@ -131,6 +131,7 @@ class KnowledgeBase:
 
     def entries(self, lemma: str) -> range:
         """The entries of a lemma, one for each of its parts of speech."""
+        lemma = lemma if lemma.isascii() else self.language.orthography.lemma(lemma)
         return range(bisect.bisect_left(self.lemma, lemma, key=str), bisect.bisect_right(self.lemma, lemma, key=str))
 
     def senses(self, entry: int) -> range:
@@ -175,9 +176,9 @@ class KnowledgeSource(Protocol):
 
 def language_of(version: str) -> Language:
     """The language of a knowledge base of this version."""
-    return PLAIN if version == NO_VERSION else ENGLISH
+    return FIRST_PLAIN if version == NO_VERSION else ENGLISH
 
 
 def as_lemma(written: str) -> str:
     """A word or phrase the way WordNet's index spells it."""
-    return "_".join(written.lower().replace("’", "'").split())
+    return ENGLISH.orthography.lemma(written)

@@ -22,10 +22,10 @@ from sensegrow.bootstrap.knowledge.placeholder import NoDictionary
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.dictionaries import given_source
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.text.languages import ENGLISH, language_named, require_readable
+from sensegrow.bootstrap.text.languages import ENGLISH, language_of_code, require_readable
 
 # Raise this when the same WordNet would compile to other files.
-_CACHE_VERSION = 3
+_CACHE_VERSION = 4
 
 
 def _cached(folder: Path) -> Model | None:
@@ -81,8 +81,9 @@ def dictionary_model(
         elif is_default:
             source = sources.WordNetFolder(sources.default_folder(Path(scratch), offline, say))
         else:
-            require_readable(language_named(language))
-            source = NoDictionary(language or "")
+            assert language is not None
+            require_readable(language_of_code(language))
+            source = NoDictionary(language_of_code(language).name)
         folder = root / ("default" if is_default else source.fingerprint())
         if model := _cached(folder):
             return model

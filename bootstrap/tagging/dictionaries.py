@@ -18,7 +18,7 @@ from sensegrow.bootstrap.knowledge.database import KnowledgeBase, KnowledgeSourc
 from sensegrow.bootstrap.knowledge.listed.assembling import assemble
 from sensegrow.bootstrap.knowledge.listed.files import KINDS, read_listing, wordnet_file
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.text.languages import ENGLISH, language_named, require_readable
+from sensegrow.bootstrap.text.languages import ENGLISH, language_of_code, require_readable
 
 English = Callable[[], Model]  # gives the gloss model of WordNet 3.0, which may have to be fetched and compiled
 _LEAST_SHARED = 0.25  # of its senses. A wordnet that shares fewer gets its vectors from its own glosses and the corpus
@@ -62,7 +62,7 @@ class _ListedFile:
 
     def compile(self) -> KnowledgeBase:
         listing = read_listing(self.path, self.given, self.language)
-        require_readable(language_named(listing.language or ""))
+        require_readable(language_of_code(listing.language or ""))
         model = self.english()
         wordnet = assemble(listing, english := model.load_wordnet())
         shared = (wordnet.synset < len(english.name)).mean()

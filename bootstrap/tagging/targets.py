@@ -75,6 +75,7 @@ def choose_inventory(
 ) -> Inventory:
     """The inventory of these words, from `table` or else from WordNet. `model` is WordNet's gloss model."""
     wordnet, unused = model.load_wordnet(), unused or Unused()
+    words = [wordnet.language.orthography.lemma(word) if not word.isascii() else word for word in words]
     if table is not None:
         senses, chosen = read_senses(table, wordnet, unused), set()
         for word in words:

@@ -9,6 +9,7 @@ import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.parts_of_speech import NOUN
+from sensegrow.bootstrap.text.orthography import Orthography
 
 Irregular = Mapping[tuple[str, int], Sequence[str]]  # a dictionary's irregular forms, by lemma and part of speech
 
@@ -28,6 +29,27 @@ class Inflection(IntEnum):
     PREPOSITION = 9
     MODAL = 10
     DETERMINER = 11
+
+
+class WordClass(IntEnum):
+    """What a content word of another language may be. These are the columns of `Analyses.weights`."""
+
+    NOUN = 0
+    ADJECTIVE = 1
+    ADVERB = 2
+    FINITE = 3
+    INFINITIVE = 4
+    PARTICIPLE = 5
+    GERUND = 6
+    NAME = 7
+
+
+@dataclass(frozen=True)
+class Analyses:
+    """The word forms that a language's dictionary knows, whatever the wordnet has."""
+
+    forms: Sequence[str] = ()  # folded, and distinct
+    weights: Array = field(default_factory=lambda: np.zeros((0, len(WordClass)), np.float32))  # (forms, classes)
 
 
 @dataclass(frozen=True)
@@ -67,6 +89,10 @@ class WordLists:
     contraction_ends: frozenset[str] = frozenset()  # tokens that end a contraction which was split
     contraction_starts: frozenset[str] = frozenset()
 
+    def is_grammatical(self, word: str) -> bool:
+        """Whether a lower-case word is always, or often, one with no sense."""
+        return word in self.closed or any(word in shares for shares in self.mostly_closed.values())
+
 
 @dataclass(frozen=True)
 class Grammar:
@@ -75,6 +101,15 @@ class Grammar:
     classes: Mapping[str, frozenset[str]] = field(default_factory=dict)  # of grammatical words that behave alike
     unlikely: Mapping[str, str] = field(default_factory=dict)  # classes, and those that seldom follow them
     finite: frozenset[str] = frozenset()  # the classes that can be a sentence's verb
+
+
+@dataclass(frozen=True)
+class TagSet:
+    """The states of a tagger that starts from a language's `Analyses`, and how they follow each other."""
+
+    states: Sequence[str]  # the sentence's edge, each `WordClass`, and then the classes of grammatical words
+    lift: Array  # (states, states) P(column | the row stands before) / P(column)
+    shares: Mapping[str, Mapping[str, float]]  # of a listed word's uses, by state. The rest are a content word's
 
 
 class Language(Protocol):
@@ -97,8 +132,7 @@ class Language(Protocol):
         """Whether sentences are cut with an eye to lists, citation marks and broken words."""
 
     @property
-    def keeps_accents(self) -> bool:
-        """Whether they tell words apart."""
+    def orthography(self) -> Orthography: ...
 
     @property
     def spaces_words(self) -> bool: ...
@@ -112,8 +146,18 @@ class Language(Protocol):
     def lemmas(self) -> Mapping[str, str]:
         """The lemmas of inflected forms, for words that the wordnet lacks."""
 
-    def likely_pos(self, lemma: str) -> int:
-        """The part of speech of a lemma that the wordnet lacks."""
+    def analyses(self) -> Analyses:
+        """What each form in the language's dictionary may be. Empty if neither `tag_set` nor `hosts` needs it."""
+
+    def tag_set(self) -> TagSet | None:
+        """None if parts of speech are learned from the wordnet and the corpus alone."""
+
+    @property
+    def clitics(self) -> Mapping[str, str]:
+        """Patterns for a word with something attached, such as a pronoun, and the replacements that give its host."""
+
+    def likely_parts(self, lemma: str) -> set[int]:
+        """The parts of speech that a lemma may have, going by the language alone."""
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
         """Every form of a lemma, itself too."""
@@ -131,7 +175,8 @@ class Language(Protocol):
 class Spaced:
     """The part of a `Language` whose words are all found by their spaces, and whose lemmas are the wordnet's."""
 
-    keeps_accents, spaces_words, capitalises_nouns = False, True, False
+    spaces_words = True
+    capitalises_nouns = False
 
     def word_edges(self, data: Array) -> Array:
         return np.zeros(0, np.int64)
@@ -139,5 +184,15 @@ class Spaced:
     def lemmas(self) -> Mapping[str, str]:
         return {}
 
-    def likely_pos(self, lemma: str) -> int:
-        return NOUN
+    def analyses(self) -> Analyses:
+        return Analyses()
+
+    def tag_set(self) -> TagSet | None:
+        return None
+
+    @property
+    def clitics(self) -> Mapping[str, str]:
+        return {}
+
+    def likely_parts(self, lemma: str) -> set[int]:
+        return {NOUN}

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 from sensegrow.bootstrap.core.errors import InputError
@@ -9,16 +10,22 @@ from sensegrow.bootstrap.text.english.grammar import English
 from sensegrow.bootstrap.text.foreign.language import ForeignLanguage
 from sensegrow.bootstrap.text.foreign.profiles import PROFILES
 from sensegrow.bootstrap.text.language import Grammar, Inflection, Irregular, Language, Spaced, WordLists
+from sensegrow.bootstrap.text.orthography import Orthography, first_orthography_of, orthography_of
 
 # A word with one of these before it is one token: French, Italian and Catalan drop a vowel there.
 _ELIDED = ("l", "d", "j", "m", "n", "s", "t", "c", "qu", "un", "all", "dall", "dell", "nell", "sull")
 _UNSPACED = ("ja", "th", "lo", "km", "my", "bo")
+# Ends the name under which a new run stores its language. Under its bare code, a language has its first orthography.
+_REVISION = ".2"
 
 
+@dataclass(eq=False)
 class PlainLanguage(Spaced):
     """The `Language` of any text that puts spaces between its words. Nothing is known of its grammar."""
 
-    code = name = "und"
+    name: str
+    orthography: Orthography
+    code = "und"
     words, grammar, knows_layout = WordLists(), Grammar(), True
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
@@ -45,12 +52,25 @@ class PlainLanguage(Spaced):
 ENGLISH: Language = English()
 # A run knows its seeds and verdicts by their sentences, so it cuts sentences for good as it did at first.
 FORMAT_1: Language = English(name="", knows_layout=False)
-PLAIN: Language = PlainLanguage()
+PLAIN: Language = PlainLanguage(f"und{_REVISION}", orthography_of("und"))
+FIRST_PLAIN: Language = PlainLanguage("und", Orthography())
 
 
 @cache
 def language_named(name: str) -> Language:
-    return {each.name: each for each in (ENGLISH, FORMAT_1, PLAIN)}.get(name) or ForeignLanguage(name)
+    """The language that a run or a model stored under this name."""
+    for language in (ENGLISH, FORMAT_1, PLAIN, FIRST_PLAIN):
+        if language.name == name:
+            return language
+    code = name.removesuffix(_REVISION)
+    is_revised = name != code
+    orthography = orthography_of(code) if is_revised else first_orthography_of(code)
+    return ForeignLanguage(code, name, orthography, cuts_mind_case=not is_revised)
+
+
+def language_of_code(code: str) -> Language:
+    """The language that a new run reads, by its code of ISO 639-1."""
+    return ENGLISH if code == ENGLISH.code else language_named(code + _REVISION)
 
 
 def is_foreign(language: Language) -> bool:

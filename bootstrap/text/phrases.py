@@ -14,13 +14,13 @@ from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.languages import ENGLISH, language_named
 from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
 from sensegrow.bootstrap.text.spans import Spans
-from sensegrow.bootstrap.text.tokens import normalise, with_plain_hyphens
+from sensegrow.bootstrap.text.tokens import with_plain_hyphens
 
 _KEYS_IN_A_WORD = 5  # of a sieve, at most
 
 
 def _type_keys(text: Prepared, exact: bool) -> Array:
-    return hash_strings(normalise(text.tokens.spellings)) if exact else text.spelling.key
+    return hash_strings(text.language.orthography.with_case(text.tokens.spellings)) if exact else text.spelling.key
 
 
 def _sift(keys: Array) -> kernel.Sifted:

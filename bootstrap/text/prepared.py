@@ -157,7 +157,7 @@ def _with_line_feeds(texts: pa.Array) -> pa.Array:
 def _prepare(documents: Documents, language: Language) -> Prepared:
     byte_offsets, data = string_buffers(documents.text)
     tokens = tokenise(data, language.word_edges(data))
-    spelling = Spelling.of(tokens.spellings, language.keeps_accents)
+    spelling = Spelling.of(tokens.spellings, language.orthography)
     document_offsets = np.searchsorted(tokens.start, byte_offsets).astype(np.int32)
     sentences = sentence_offsets(data, tokens, spelling, document_offsets, language)
     return Prepared(documents, tokens, spelling, document_offsets, sentences, language)

@@ -19,8 +19,9 @@ _WRAPPED_WIDTHS = (35, 100)
 def _after_punctuation(data: Array, tokens: Tokens, spelling: Spelling, cased: Array, language: Language) -> Array:
     """The tokens that follow a full stop or its like, and its closing quotes, brackets and citation marks."""
     last, words = len(tokens) - 1, language.words
-    stop = flagged(spelling.among([*".!?。", "..."]), tokens.type[:-1])
-    closer, following = spelling.among("\"')]”»" if language.spaces_words else ")]”’」』"), stop + 1
+    orthography = language.orthography
+    stop = flagged(spelling.among(orthography.stops), tokens.type[:-1])
+    closer, following = spelling.among(orthography.closers), stop + 1
     for _ in range(3):
         attached = tokens.start[following] == tokens.end[following - 1]
         following = following + (attached & closer[tokens.type[following]] & (following < last))
@@ -28,8 +29,8 @@ def _after_punctuation(data: Array, tokens: Tokens, spelling: Spelling, cased: A
         following = past_citations(data, tokens, spelling, following)
     before, after = tokens.type[stop - 1], tokens.type[following]
     spaced = tokens.start[following] > tokens.end[following - 1]
-    if not language.spaces_words:
-        spaced |= spelling.among("。!?")[tokens.type[stop]]
+    needs_no_space = orthography.unspaced_stops if language.spaces_words else "。!?"
+    spaced |= spelling.among(needs_no_space)[tokens.type[stop]]
     attached = tokens.start[stop] == tokens.end[stop - 1]
     dot = attached & spelling.among(".")[tokens.type[stop]]
 
@@ -38,7 +39,8 @@ def _after_punctuation(data: Array, tokens: Tokens, spelling: Spelling, cased: A
     opener = (spelling.upper & spelling.among(words.sentence_openers))[after]
     numbered = spelling.among(["no", "nos"])[before] & spelling.digit[after]
     titled = dot & (spelling.among(words.titles)[before] | numbered)
-    continued = attached & spelling.lower[after] & cased[stop] | spelling.among(".,;:!?")[after]
+    punctuation = spelling.among([*".,;:!?", *orthography.unspaced_stops])
+    continued = attached & spelling.lower[after] & cased[stop] | punctuation[after]
     return following[spaced & ~titled & ~continued & (opener | ~abbreviated)]
 
 

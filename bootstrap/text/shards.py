@@ -62,5 +62,5 @@ def read_prepared(path: str) -> Prepared:
     documents = Documents(**texts, **{name: column[name].to_numpy() for name in ("offset", "key", "entry")})
     sentences = np.append(column["sentence_start"].flatten().to_numpy(), np.int32(len(tokens)))
     language = language_named((table.schema.metadata or {}).get(b"language", b"").decode())
-    spelling = Spelling.of(spellings, language.keeps_accents)
+    spelling = Spelling.of(spellings, language.orthography)
     return Prepared(documents, tokens, spelling, column["type"].offsets.to_numpy(), sentences, language)

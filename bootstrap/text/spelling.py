@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.arrays import Array, flags, ranges
 from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.text.tokens import fold
+from sensegrow.bootstrap.text.orthography import Orthography
 
 
 class Shape(IntEnum):
@@ -44,8 +44,8 @@ class Spelling:
     length: Array  # (types,) in characters
 
     @staticmethod
-    def of(spellings: pa.Array, keeps_accents: bool) -> "Spelling":
-        folded = fold(spellings, keeps_accents)
+    def of(spellings: pa.Array, orthography: Orthography) -> "Spelling":
+        folded = orthography.fold(spellings)
         first = pc.utf8_slice_codeunits(spellings, 0, 1)
         return Spelling(
             folded=folded,

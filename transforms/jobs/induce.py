@@ -30,7 +30,7 @@ from sensegrow.bootstrap.tasks.induction import stored
 from sensegrow.bootstrap.tasks.induction.excerpts import corpus_excerpts
 from sensegrow.bootstrap.tasks.induction.targets import choose_targets
 from sensegrow.bootstrap.text.foreign import libraries
-from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, language_named, plainness, require_readable
+from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, language_of_code, plainness, require_readable
 from sensegrow.transforms.jobs.driver import finish_intake
 from sensegrow.transforms.jobs.knowledge import check_marked
 from sensegrow.transforms.jobs.preparing import digest_corpus, take_in_files
@@ -108,7 +108,7 @@ def _begin(request: InduceRequest, listing: Listing, gold: Gold | None, runner: 
         dictionary = dictionary_model(request.wordnet, request.offline, runner.reporter.say, code)
         language, version = dictionary.load_wordnet().language, dictionary.load_wordnet().version
     else:
-        dictionary, language, version = None, language_named(code), NO_VERSION
+        dictionary, language, version = None, language_of_code(code), NO_VERSION
         require_readable(language)
     if note := plainness(language):
         runner.reporter.warn(note)

@@ -1,6 +1,5 @@
 """A knowledge base from a listing, and from English WordNet for whatever the listing lacks."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,25 +7,22 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Array, offsets_of
 from sensegrow.bootstrap.core.parts_of_speech import NOUN
-from sensegrow.bootstrap.knowledge.database import Borrowed, KnowledgeBase, Relation, as_lemma
+from sensegrow.bootstrap.knowledge.database import Borrowed, KnowledgeBase, Relation
 from sensegrow.bootstrap.knowledge.listed.listing import ListedSense, Listing
 from sensegrow.bootstrap.knowledge.listed.prior import borrowed_prior, synset_counts
 from sensegrow.bootstrap.knowledge.listed.synsets import Synsets, join_synsets
+from sensegrow.bootstrap.text.foreign.variants import plene
 from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.languages import language_named
+from sensegrow.bootstrap.text.languages import language_of_code
 
 Place = tuple[str, int, int]  # a lemma, a part of speech and a synset
 
 
-def _lemma(written: str) -> str:
-    return as_lemma(unicodedata.normalize("NFC", written))
-
-
-def _distinct(listing: Listing, synsets: Synsets) -> dict[Place, ListedSense]:
+def _distinct(listing: Listing, synsets: Synsets, language: Language) -> dict[Place, ListedSense]:
     """The senses by entry, and within one in the file's order. Of "Paz" and "paz" in one synset, the second stands."""
     senses: dict[Place, ListedSense] = {}
     for sense in listing.senses:
-        place = _lemma(sense.written), sense.pos, synsets.number[sense.synset]
+        place = language.orthography.lemma(sense.written), sense.pos, synsets.number[sense.synset]
         if place[0] and (place not in senses or sense.written.islower()):
             senses[place] = sense
     return dict(sorted(senses.items(), key=lambda item: item[0][:2]))
@@ -48,8 +44,14 @@ def _capitalised(senses: Sequence[ListedSense], synset: Array, synsets: Synsets,
     return has_capital & ~(is_noun & language.capitalises_nouns) | is_instance & has_case
 
 
-def _exceptions(listing: Listing, english: KnowledgeBase, entries: dict[tuple[str, int], int]) -> list[tuple[str, int]]:
-    forms = [(_lemma(form), _lemma(lemma), pos) for form, lemma, pos in listing.forms]
+def _exceptions(
+    listing: Listing, language: Language, english: KnowledgeBase, entries: dict[tuple[str, int], int]
+) -> list[tuple[str, int]]:
+    """The forms that no rule of the language gives, each with its entry."""
+    as_lemma = language.orthography.lemma
+    forms = [(as_lemma(form), as_lemma(lemma), pos) for form, lemma, pos in listing.forms]
+    if language.code == "he":
+        forms += [(as_lemma(plene(sense.written)), as_lemma(sense.written), sense.pos) for sense in listing.senses]
     if listing.language == english.language.code:
         lemmas, parts = (
             english.lemma.take(english.exception_entry).to_pylist(),
@@ -68,8 +70,8 @@ def _other_names(sense: ListedSense, listing: Listing, key: str) -> list[str]:
 
 def assemble(listing: Listing, english: KnowledgeBase) -> KnowledgeBase:
     """Another language than English gets a prior, and awaits its vectors. Each word's likeliest sense is first."""
-    language, synsets = language_named(listing.language or ""), join_synsets(listing, english)
-    by_place = _distinct(listing, synsets)
+    language, synsets = language_of_code(listing.language or ""), join_synsets(listing, english)
+    by_place = _distinct(listing, synsets, language)
     places, senses = list(by_place), list(by_place.values())
     entries = {word: number for number, word in enumerate(dict.fromkeys(place[:2] for place in places))}
     lemmas, entry = [lemma for lemma, _ in entries], np.array([entries[place[:2]] for place in places])
@@ -88,7 +90,7 @@ def assemble(listing: Listing, english: KnowledgeBase) -> KnowledgeBase:
         )
         borrowed_count = np.rint(synset_counts(english, len(synsets.name))[synset] / np.bincount(synset)[synset])
         order = np.lexsort((-log_odds, entry))
-    exceptions = _exceptions(listing, english, entries)
+    exceptions = _exceptions(listing, language, english, entries)
     names = [_other_names(sense, listing, key) for sense, key in zip(senses, keys, strict=True)]
     return KnowledgeBase(
         version=f"{language.code} ({listing.label})" if listing.label else language.code,

@@ -25,7 +25,7 @@ def _target(word: str, language: Language) -> Sense:
     forms = [form.strip() for form in word.split("|") if form.strip()]
     if not forms or not all(re.search(r"\w", form) for form in forms):
         raise InputError(f'--words "{word}" holds no word; write such as java,spark or "GM|General Motors"')
-    lemma, pos = parse_word(forms[0])
+    lemma, pos = parse_word(language.orthography.lemma(forms[0]))
     forms[0] = forms[0] if pos is None else forms[0][:-2]
     written = dict.fromkeys(language.spellings(forms))
     return Sense(lemma, ANY_POS if pos is None else pos, lemma, forms=tuple(written))

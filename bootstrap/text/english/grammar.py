@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, VERB
 from sensegrow.bootstrap.text.english import classes, words
 from sensegrow.bootstrap.text.language import Inflection, Irregular, Spaced
+from sensegrow.bootstrap.text.orthography import Orthography
 
 _BASE_TAGS = (Inflection.NOUN, Inflection.VERB, Inflection.ADJECTIVE, Inflection.ADVERB)
 _SIBILANT = re.compile(r"(s|x|z|ch|sh)$")
@@ -82,6 +83,7 @@ class English(Spaced):
     name: str = "en"
     knows_layout: bool = True
     code = "en"
+    orthography = Orthography()
     words = words.LISTS
     grammar = classes.GRAMMAR
 

@@ -26,9 +26,13 @@ def _widths(word: str) -> tuple[int, ...]:
     return (len(word.encode()),)
 
 
-def between_chinese_words(data: Array) -> Array:
-    """The edges that jieba finds beside a Chinese character. Latin words and numbers are cut as anywhere."""
-    words = library("rjieba").cut(data.tobytes().decode())
+def between_chinese_words(data: Array, minds_case: bool) -> Array:
+    """The edges that jieba finds beside a Chinese character. Latin words and numbers are cut as anywhere.
+
+    jieba knows "T恤" only with its capital. Unless `minds_case`, it is shown capitals, so that "t恤" is cut alike.
+    """
+    text = data.tobytes() if minds_case else data.tobytes().upper()
+    words = library("rjieba").cut(text.decode())
     edges = np.cumsum([width for word in words for width in _widths(word)], dtype=np.int64)[:-1]
     before, after = data.take(edges - 3, mode="clip"), data[edges]
     return edges[np.isin(before, _HAN_LEAD_BYTES) | np.isin(after, _HAN_LEAD_BYTES)]

@@ -1,39 +1,37 @@
 """The `Language` of a profile. One that has none gets its lemmas and its stop words from libraries alone."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from sensegrow.bootstrap.text.foreign import edges, libraries, lists
+from sensegrow.bootstrap.text.foreign.clitics import CLITICS
+from sensegrow.bootstrap.text.foreign.dictionary import dictionary_of
+from sensegrow.bootstrap.text.foreign.paradigms import Paradigms, regular
 from sensegrow.bootstrap.text.foreign.profile import Profile
 from sensegrow.bootstrap.text.foreign.profiles import PROFILES
-from sensegrow.bootstrap.text.language import Grammar, Inflection, Irregular, WordLists
+from sensegrow.bootstrap.text.foreign.tag_sets import tag_set_of
+from sensegrow.bootstrap.text.foreign.variants import variants
+from sensegrow.bootstrap.text.language import Analyses, Grammar, Inflection, Irregular, TagSet, WordClass, WordLists
+from sensegrow.bootstrap.text.orthography import Orthography
 
 _BASE_TAGS = {NOUN: Inflection.NOUN, VERB: Inflection.VERB, ADJECTIVE: Inflection.ADJECTIVE, ADVERB: Inflection.ADVERB}
-# A Spanish verb has hundreds of forms with its pronouns. The shortest are the common ones.
-_MOST_FORMS, _MOST_FORMS_OF_EXPRESSION = 64, 24
-_FEWEST_FORMS_OF_VERB = 6
-
-
-def _regular(word: str, endings: Mapping[str, str]) -> Iterator[str]:
-    for ending, replacements in endings.items():
-        if len(word) > 2 and (match := re.search(f"(?:{ending})$", word)):
-            yield from (word[: match.start()] + match.expand(each) for each in replacements.split())
+_MOST_FORMS_OF_EXPRESSION = 32  # the shortest, which are the common ones
 
 
 @dataclass(frozen=True)
 class ForeignLanguage:
     code: str
-    knows_layout = keeps_accents = True
-
-    @property
-    def name(self) -> str:
-        return self.code
+    name: str
+    orthography: Orthography
+    cuts_mind_case: bool  # whether the edges of Chinese words depend on the case of Latin letters
+    knows_layout = True
 
     @cached_property
     def _profile(self) -> Profile:
@@ -59,55 +57,65 @@ class ForeignLanguage:
 
     def word_edges(self, data: Array) -> Array:
         if not self.spaces_words:
-            return edges.between_chinese_words(data)
+            return edges.between_chinese_words(data, self.cuts_mind_case)
         return edges.after_apostrophes(data) if self._profile.elides else np.zeros(0, np.int64)
 
+    @property
+    def _paradigms(self) -> Paradigms:
+        return Paradigms(dictionary_of(self.code, self.orthography), self._profile)
+
     def lemmas(self) -> Mapping[str, str]:
-        return libraries.lemmas_of_forms(self.code)
+        return {form: lemma for form, lemma in self._paradigms.dictionary.lemma_of.items() if form != lemma}
 
-    def _listed(self, word: str) -> list[str]:
-        return libraries.forms_of_lemmas(self.code).get(word, [])
+    def tag_set(self) -> TagSet | None:
+        return tag_set_of(self.code)
 
-    def likely_pos(self, lemma: str) -> int:
-        is_verb = re.fullmatch(self._profile.infinitive, lemma) and len(self._listed(lemma)) >= _FEWEST_FORMS_OF_VERB
-        return VERB if is_verb else NOUN
+    @property
+    def clitics(self) -> Mapping[str, str]:
+        return CLITICS.get(self.code, {})
 
-    def _verb_tag(self, form: str) -> Inflection:
-        profile = self._profile
-        patterns = {
-            Inflection.VERB_ING: profile.gerund,
-            Inflection.VERB_ED: profile.participle,
-            Inflection.VERB: profile.infinitive,
+    def analyses(self) -> Analyses:
+        if self.tag_set() is not None:
+            return self._paradigms.analyses()
+        forms = list(self._paradigms.dictionary.lemma_of) if self.clitics else []
+        return Analyses(forms, np.ones((len(forms), len(WordClass)), np.float32))
+
+    def _folded(self, lemma: str) -> str:
+        return lemma if lemma.isascii() else self.orthography.fold(pa.array([lemma]))[0].as_py()
+
+    def likely_parts(self, lemma: str) -> set[int]:
+        return self._paradigms.likely_parts(self._folded(lemma))
+
+    def _with_variants(self, word: str, inflections: dict[str, Inflection]) -> dict[str, Inflection]:
+        """A word's forms with their second spellings, but for those that are another word's."""
+        dictionary = self._paradigms.dictionary
+        spellings = {
+            variant: tag
+            for form, tag in inflections.items()
+            for variant in variants(form, self.code)
+            if not dictionary.is_other_word(variant, word)
         }
-        return next((tag for tag, pattern in patterns.items() if re.fullmatch(pattern, form)), Inflection.VERB_S)
-
-    def _inflections(self, word: str, pos: int, most: int) -> dict[str, Inflection]:
-        """The listed forms have no part of speech, so those of a word that is a verb go to the verb alone."""
-        profile, listed = self._profile, self._listed(word)[:most]
-        if pos == VERB:
-            implied = (each for form in listed for each in _regular(form, profile.verb_forms))
-            return {form: self._verb_tag(form) for form in [*listed, *implied, *_regular(word, profile.verbs)]}
-        if pos == ADVERB:
-            return {}
-        endings, tag = (
-            (profile.plurals, Inflection.PLURAL) if pos == NOUN else (profile.adjectives, Inflection.ADJECTIVE)
-        )
-        return dict.fromkeys([*(listed if self.likely_pos(word) == NOUN else ()), *_regular(word, endings)], tag)
+        return spellings | inflections
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
         """Every form of a lemma: "tomó parte", "pommes de terre", "cartes bancaires"."""
-        words = lemma.split("_")
+        words = self._folded(lemma).split("_")
         head = 0 if self._profile.head_first else len(words) - 1
-        inflections = self._inflections(words[head], pos, _MOST_FORMS if len(words) == 1 else _MOST_FORMS_OF_EXPRESSION)
+        inflections = self._paradigms.inflections(words[head], pos) | {words[head]: _BASE_TAGS[pos]}
+        if len(words) > 1:
+            common = [words[head], *sorted(inflections, key=len)[:_MOST_FORMS_OF_EXPRESSION]]
+            inflections = {form: inflections[form] for form in common}
+        inflections = self._with_variants(words[head], inflections)
         spellings = [words]
         if pos == NOUN and len(words) == 2 and self._profile.head_first:  # the adjective agrees
-            spellings += [[words[0], plural] for plural in _regular(words[1], self._profile.plurals)]
+            spellings += [[words[0], plural] for plural in regular(words[1], self._profile.plurals)]
         forms = {
-            "_".join([*each[:head], form, *each[head + 1 :]]): tag
-            for each in spellings
+            "_".join([*spelling[:head], form, *spelling[head + 1 :]]): tag
+            for spelling in spellings
             for form, tag in inflections.items()
         }
         forms |= dict.fromkeys(irregular.get((lemma, pos), ()), Inflection.VERB_S if pos == VERB else _BASE_TAGS[pos])
+        forms.pop("_".join(words))
         return forms | {lemma: _BASE_TAGS[pos]}
 
     def also_past(self, verb: str) -> bool:

@@ -2,14 +2,15 @@
 
 import importlib
 import importlib.util
-from collections import defaultdict
 from collections.abc import Mapping
-from functools import lru_cache
 from types import ModuleType
 
 from sensegrow.bootstrap.core.errors import InputError
 
 _LIBRARIES = ("simplemma", "stopwordsiso", "rjieba")
+# Where a library files a language under the code of its group, or of its commonest written standard.
+_SIMPLEMMA_CODES = {"no": "nb", **dict.fromkeys(["hr", "sr", "bs", "sh"], "hbs")}
+_STOPWORDSISO_CODES = {"nb": "no", "nn": "no", **dict.fromkeys(["sr", "bs", "sh"], "hr")}
 
 
 def are_installed() -> bool:
@@ -25,27 +26,14 @@ def library(name: str) -> ModuleType:
         ) from error
 
 
-@lru_cache(1)
-def lemmas_of_forms(code: str) -> Mapping[str, str]:
-    """The lemma of each inflected form that simplemma lists, in lower case. It lacks some languages."""
+def listed_lemmas(code: str) -> Mapping[str, str]:
+    """The lemma of each form that simplemma lists, as it writes them. It lacks some languages."""
     dictionaries = library("simplemma.strategies.dictionaries.dictionary_factory")
+    code = _SIMPLEMMA_CODES.get(code, code)
     if code not in dictionaries.SUPPORTED_LANGUAGES:
         return {}
-    pairs = (
-        (form.lower(), lemma.lower())
-        for form, lemma in dictionaries.DefaultDictionaryFactory().get_dictionary(code).items()
-    )
-    return {form: lemma for form, lemma in pairs if form != lemma and form.isalpha()}
-
-
-@lru_cache(1)
-def forms_of_lemmas(code: str) -> Mapping[str, list[str]]:
-    """The inflected forms of each lemma, shortest first."""
-    forms = defaultdict(list)
-    for form, lemma in lemmas_of_forms(code).items():
-        forms[lemma].append(form)
-    return {lemma: sorted(own, key=lambda form: (len(form), form)) for lemma, own in forms.items()}
+    return dictionaries.DefaultDictionaryFactory().get_dictionary(code)
 
 
 def stop_words(code: str) -> frozenset[str]:
-    return frozenset(library("stopwordsiso").stopwords(code))
+    return frozenset(library("stopwordsiso").stopwords(_STOPWORDSISO_CODES.get(code, code)))

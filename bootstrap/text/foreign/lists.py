@@ -5,16 +5,6 @@ from sensegrow.bootstrap.text.language import Grammar, Inflection, WordLists
 
 _CLOSED_SHARE = 0.85  # of the uses of a mostly closed word
 _BESIDE_WORDS = 30  # in 1,000, for each preposition and determiner
-_UNLIKELY = {
-    "determiner": "VERB_ING auxiliary .",
-    "preposition": "VERB_S auxiliary .",
-    "auxiliary": "VERB_S",
-}
-# Where adjectives follow their nouns, verbs follow their pronouns, and an article is seldom far from its noun.
-_UNLIKELY_HEAD_FIRST = {
-    "subject object": "NOUN PLURAL ADJECTIVE",
-    "determiner": "VERB VERB_S VERB_ED VERB_ING auxiliary .",
-}
 
 
 def _set(*lists: str) -> frozenset[str]:
@@ -25,7 +15,7 @@ def word_lists(profile: Profile) -> WordLists:
     pronouns = profile.subjects, profile.objects
     closed = _set(profile.determiners, profile.prepositions, *pronouns, profile.conjunctions, profile.other_closed)
     return WordLists(
-        closed=closed,
+        closed=closed - _set(profile.mostly_closed),
         mostly_closed={Inflection.PREPOSITION: dict.fromkeys(profile.mostly_closed.split(), _CLOSED_SHARE)},
         not_context=closed | _set(profile.mostly_closed, profile.auxiliaries, profile.common),
         auxiliaries={profile.auxiliaries: [Inflection.VERB_ED]},
@@ -40,6 +30,7 @@ def word_lists(profile: Profile) -> WordLists:
 
 
 def grammar(profile: Profile) -> Grammar:
+    """The grammar of a language that has no tag set."""
     classes = {
         "determiner": _set(profile.determiners),
         "preposition": _set(profile.prepositions, profile.mostly_closed),
@@ -51,5 +42,4 @@ def grammar(profile: Profile) -> Grammar:
         ",": _set(", 、 ; :"),
         ".": _set(". ! ? 。"),
     }
-    unlikely = _UNLIKELY | _UNLIKELY_HEAD_FIRST if profile.head_first else _UNLIKELY
-    return Grammar(classes, unlikely if profile.spaces_words else {}, _set("VERB VERB_S auxiliary"))
+    return Grammar(classes, finite=_set("VERB VERB_S auxiliary"))

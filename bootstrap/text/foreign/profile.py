@@ -12,7 +12,7 @@ class Profile:
     objects: str = ""  # pronouns that lean on a verb
     conjunctions: str = ""
     other_closed: str = ""
-    mostly_closed: str = ""  # prepositions that are now and then a word with a sense
+    mostly_closed: str = ""  # grammatical words, here or above, that are now and then a word with a sense
     auxiliaries: str = ""  # finite forms, which have no sense before a participle
     common: str = ""  # words with senses that say nothing of a topic
     titles: str = ""  # their full stop ends no sentence
@@ -24,9 +24,16 @@ class Profile:
     adjectives: Mapping[str, str] = field(default_factory=dict)
     verbs: Mapping[str, str] = field(default_factory=dict)
     verb_forms: Mapping[str, str] = field(default_factory=dict)  # of a listed form: "muestran" shows "muestra"
-    infinitive: str = ""  # this and the next two are patterns that a whole form matches
+
+    # Patterns that a whole word matches.
+    infinitive: str = ""
     participle: str = ""
     gerund: str = ""
+    also_finite: str = ""  # of the three above, the forms that may be finite too
+    rare_finite: str = ""  # the persons and moods that prose seldom has
+    verb_sign: str = ""  # a form that shows its lemma to be a verb
+    adjective: str = ""  # a lemma that is mostly one, though it has no feminine
+    adverb: str = ""
 
     head_first: bool = False  # whether it is the first word of an expression that inflects, and not the last
     elides: bool = False

@@ -1,0 +1,247 @@
+"""Part of speech for a language that has a `TagSet`: a hidden Markov model of the first order.
+
+Every word gets its possible classes from the language's morphology, so the tagger needs no wordnet. The transitions
+are the tag set's. The corpus corrects the shares of each form, by expectation maximisation. A wordnet adds its own
+shares, and says which entry each class stands for.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from sensegrow.bootstrap.analysis.casing import Case
+from sensegrow.bootstrap.analysis.lattice import Kinds, Lattice, framed, kinds_of, option_offsets
+from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, SECOND, Lexicon
+from sensegrow.bootstrap.analysis.morphology import VERB_CLASSES, ClassTable
+from sensegrow.bootstrap.analysis.pos import ChainReadings, chain_of
+from sensegrow.bootstrap.analysis.written import Written
+from sensegrow.bootstrap.core.arrays import Array, find, rank_in_run
+from sensegrow.bootstrap.core.hashing import hash_strings
+from sensegrow.bootstrap.core.kernels.chain import EDGE, MOST_OPTIONS, PASSED_OVER, Options
+from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, POS, VERB
+from sensegrow.bootstrap.text.language import Inflection, TagSet, WordClass
+from sensegrow.bootstrap.text.spelling import Shape
+
+_OPEN = slice(1, 1 + len(WordClass))  # the states of the word classes
+_NAME = _OPEN.start + WordClass.NAME
+_FINITE_STATES = ("FINITE", "auxiliary", "copula")
+# The parts of speech that a state stands for: its own, and then those that serve if the wordnet lacks that one.
+_PARTS = {
+    "NOUN": (NOUN, ADJECTIVE),
+    "ADJECTIVE": (ADJECTIVE, NOUN),
+    "PARTICIPLE": (VERB, ADJECTIVE),
+    "NAME": (NOUN, ADJECTIVE),
+    "number": (ADJECTIVE, NOUN),
+    **dict.fromkeys(["ADVERB", "negation"], (ADVERB, ADVERB)),
+    **dict.fromkeys([*_FINITE_STATES, "INFINITIVE", "GERUND"], (VERB, VERB)),
+}
+_TAGS = {
+    "INFINITIVE": Inflection.VERB,
+    "PARTICIPLE": Inflection.VERB_ED,
+    "GERUND": Inflection.VERB_ING,
+    **dict.fromkeys(_FINITE_STATES, Inflection.VERB_S),
+}
+_CLASS_OF_TAG = np.zeros(len(Inflection), np.int8)
+_CLASS_OF_TAG[[Inflection.ADJECTIVE, Inflection.ADVERB]] = WordClass.ADJECTIVE, WordClass.ADVERB
+_CLASS_OF_TAG[[Inflection.VERB_S, Inflection.VERB, Inflection.VERB_ED, Inflection.VERB_ING]] = VERB_CLASSES
+
+# Chosen with the transitions, and on the Spanish and French dev sets of XL-WSD.
+_OF_WORDNET = 0.5  # the weight of a wordnet's shares, beside the morphology's
+_PRIOR_USES = 10.0  # the uses in the corpus that those shares count for
+_ITERATIONS = 3
+_ODD_CASE = 0.02  # a factor for a class that is not written so
+_CAPITAL_NOMINAL = 0.3  # a factor for a noun or an adjective with a capital, which is mostly part of a name
+_LEAST_WEIGHT = 0.002  # of a token's whole
+
+
+def _empty() -> Array:
+    return np.zeros(0, np.float32)
+
+
+@dataclass(frozen=True)
+class ClassModel:
+    """A tag set as arrays, with what a corpus showed. It is empty where a `PosModel` serves."""
+
+    states: pa.Array | None = None
+    lift: Array = field(default_factory=_empty)  # (states, states)
+    words: Array = field(default_factory=_empty)  # (grammatical words,) sorted hashes
+    word_shares: Array = field(default_factory=_empty)  # (grammatical words, states)
+    seen: ClassTable = field(default_factory=ClassTable)  # the corrected shares of the corpus's words
+
+    @staticmethod
+    def of(tag_set: TagSet) -> "ClassModel":
+        keys = hash_strings(list(tag_set.shares))
+        shares = np.array([[own.get(state, 0) for state in tag_set.states] for own in tag_set.shares.values()])
+        order = np.argsort(keys)
+        return ClassModel(pa.array(tag_set.states), tag_set.lift, keys[order], shares[order].astype(np.float32))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Those of the states."""
+        return [] if self.states is None else self.states.to_pylist()
+
+
+def _wordnet_shares(lexicon: Lexicon, form: Array) -> Array:
+    """(forms, classes) the shares of these forms in the lexicon."""
+    shares = np.zeros((len(form), len(WordClass)), np.float32)
+    for reading in {*range(lexicon.prior.shape[1])} - {CLOSED_READING}:
+        shares[np.arange(len(form)), _CLASS_OF_TAG[lexicon.tag[form, reading]]] += lexicon.prior[form, reading]
+    return shares / (shares.sum(axis=1, keepdims=True) + 1e-9)
+
+
+def _dictionary_shares(written: Written, types: Array, form: Array) -> Array:
+    """(types, classes) what each type may be as a content word, before any corpus is seen."""
+    spelling, lexicon = written.text.spelling, written.lexicon
+    keys = written.host_keys[types]
+    shares = lexicon.morphology.shares(spelling.folded.take(types), keys)
+    shares[form >= 0] += _OF_WORDNET * (_wordnet_shares(lexicon, form[form >= 0]) - shares[form >= 0])
+    has_clitic = np.flatnonzero(keys != spelling.key[types])
+    shares[has_clitic] = 0
+    shares[has_clitic, WordClass.INFINITIVE] = 1  # whatever its host's class, it stands where an infinitive may
+    return shares
+
+
+def _with_case(shares: Array, shape: Array, told: Array, capitalises_nouns: bool) -> Array:
+    """The shares of each class, given how each word is written."""
+    shares = shares.copy()
+    is_capital = (told == 1) & (shape != Shape.SMALL)
+    is_small = (told == 1) & (shape == Shape.SMALL)
+    factors = np.full(len(WordClass), _ODD_CASE, np.float32)
+    if capitalises_nouns:
+        shares[is_small, WordClass.NOUN] *= _ODD_CASE**2
+        factors[WordClass.NOUN] = 1
+    else:
+        factors[[WordClass.NOUN, WordClass.ADJECTIVE]] = _CAPITAL_NOMINAL
+    shares[is_capital] *= factors
+    shares[is_capital, WordClass.NAME] = _CAPITAL_NOMINAL
+    shares[is_small, WordClass.NOUN] += shares[is_small, WordClass.NAME] * _ODD_CASE
+    shares[is_small, WordClass.NAME] = 0
+    return shares / (np.einsum("ij->i", shares)[:, None] + 1e-9)
+
+
+def _state_weights(written: Written, kinds: Kinds, model: ClassModel) -> Array:
+    """(rows, states) the probability of each state, given a token alone. Zeros for a mark that has no class."""
+    text, spelling = written.text, written.text.spelling
+    shape = written.shape[kinds.type]
+    shares = model.seen.look_up(spelling.key[kinds.type])
+    unseen = np.flatnonzero(~shares.any(axis=1))
+    shares[unseen] = _dictionary_shares(written, kinds.type[unseen], kinds.form[unseen])
+    shares = _with_case(shares, shape, kinds.told, text.language.capitalises_nouns)
+
+    weights = np.zeros((len(kinds.type), len(model.names)), np.float32)
+    word = find(model.words, spelling.key[kinds.type])
+    weights[word >= 0] = model.word_shares[word[word >= 0]]
+    # Capitals where none are called for show an abbreviation, and in German a capital shows a noun: "das Sein".
+    is_named = (kinds.told == 1) & (kinds.form >= 0) & (shape == Shape.CAPITALS)
+    if text.language.capitalises_nouns:
+        is_named |= (kinds.told == 1) & (shape != Shape.SMALL) & (weights.sum(axis=1) < 0.999)
+    weights[is_named] *= _ODD_CASE
+    open_share = (1 - weights.sum(axis=1)).clip(0) * spelling.letter[kinds.type]
+    weights[:, _OPEN] += open_share[:, None] * shares
+    weights[spelling.digit[kinds.type], model.names.index("number")] = 1
+    return weights
+
+
+def _readings(lexicon: Lexicon, form: Array, state: Array, names: list[str]) -> Array:
+    """The lexicon's column for each option: its state's part of speech, another that has an entry, or none."""
+    parts = np.array([_PARTS.get(name, (CLOSED_READING, CLOSED_READING)) for name in names])
+    own, other = parts[state].T
+    stands_in = (form >= 0) & (lexicon.entry[form, own] < 0) & (lexicon.entry[form, other] >= 0)
+    return np.where(stands_in, other, own)
+
+
+def _build_lattice(written: Written, model: ClassModel) -> Lattice:
+    lexicon, kinds = written.lexicon, kinds_of(written)
+    weights = _state_weights(written, kinds, model)
+    weights[~weights.any(axis=1), EDGE] = 1  # marks, which are then passed over
+    row, state = np.nonzero(weights >= _LEAST_WEIGHT)
+    weight = weights[row, state]
+    reading = _readings(lexicon, kinds.form[row], state, model.names)
+
+    # Where a form has two entries in one part of speech, they share the option's weight.
+    form = kinds.form[row]
+    double = np.flatnonzero((form >= 0) & (reading != CLOSED_READING))
+    double = double[lexicon.entry[form[double], reading[double] + SECOND] >= 0]
+    first, second = (lexicon.prior[form[double], reading[double] + column] for column in (0, SECOND))
+    second_weight = weight[double] * second / (first + second)
+    weight[double] -= second_weight
+    weight = np.append(weight, second_weight)
+    reading = np.append(reading, reading[double] + SECOND)
+    row = np.append(row, row[double])
+    state = np.append(state, state[double])
+
+    order = np.lexsort((-weight, row))
+    order = order[rank_in_run(row[order]) < MOST_OPTIONS]
+    row, state, weight, reading = row[order], state[order], weight[order], reading[order]
+    form = kinds.form[row]
+    entry = np.where(form >= 0, lexicon.entry[form, reading], -1)
+    verb_tag = np.array([_TAGS.get(name, 0) for name in model.names])[state]
+    tag = np.where(reading % SECOND == VERB, verb_tag, lexicon.tag[form, reading] * (entry >= 0))
+    is_word = written.text.spelling.letter[kinds.type[row]]
+    options = Options(
+        option_offsets(row, len(weights)),
+        framed(np.where(state == EDGE, PASSED_OVER, state), EDGE, [PASSED_OVER, _NAME, PASSED_OVER], np.int32),
+        framed(weight, 1, 1, np.float32),
+        framed(np.where(entry >= 0, entry, -1 - reading), -1, -1, np.int32),
+    )
+    return Lattice(
+        kinds.of_token,
+        options,
+        reading=framed(np.where(is_word, reading, -1), -1, -1, np.int8),
+        form=framed(form, -1, -1, np.int32),
+        tag=framed(tag, 0, 0, np.int8),
+        is_typical=framed(kinds.told[row] * written.shape[kinds.type[row]] == 0, 0, 0, np.bool_),
+    )
+
+
+def read_classes(written: Written, model: ClassModel) -> ChainReadings:
+    names = model.names
+    lift = np.broadcast_to(model.lift, (len(names), *model.lift.shape))  # the second state before tells nothing
+    chain = chain_of(lift, np.isin(names, _FINITE_STATES), names.index("."))
+    return ChainReadings(_build_lattice(written, model), written.text.sentence_offsets, chain)
+
+
+def unknown_parts(written: Written, tokens: Array) -> Array:
+    """(tokens, parts of speech) flags of those that the tagger cannot rule out, as its dictionary does not list them.
+
+    Only a word that the dictionary lacks may be any noun. Any word in small letters may be a verb that it lacks.
+    """
+    text, kind = written.text, written.text.tokens.type[tokens]
+    shares = written.lexicon.morphology.forms.look_up(written.host_keys[kind])
+    is_content = ~text.spelling.among(text.language.words.not_context)[kind]
+    is_small = written.case[tokens] == Case.SMALL
+    if text.language.capitalises_nouns:
+        is_small &= written.shape[kind] == Shape.SMALL
+    is_new = is_content & ~shares.any(axis=1)
+    unknown = np.zeros((len(tokens), len(POS)), bool)
+    unknown[:, NOUN] = is_new & ~(is_small & text.language.capitalises_nouns)
+    unknown[:, VERB] = is_content & (written.shape[kind] == Shape.SMALL) & ~shares[:, VERB_CLASSES].any(axis=1)
+    unknown[:, ADJECTIVE] = is_new
+    unknown[:, ADVERB] = is_content & (shares[:, WordClass.ADVERB] == 0)
+    return unknown
+
+
+def _seen_shares(written: Written, model: ClassModel) -> ClassTable:
+    """The dictionary's shares of each word in a text, with the uses that the model finds there."""
+    text, readings = written.text, read_classes(written, model)
+    is_content = text.spelling.letter & (find(model.words, text.spelling.key) < 0)
+    keys, first, word = np.unique(text.spelling.key, return_index=True, return_inverse=True)
+    token = text.tokens.where(is_content)
+    options, chances, sizes = readings.of_options(token)
+    word_class = readings.lattice.options.state[options] - _OPEN.start
+    counted = readings.lattice.is_typical[options] | text.language.capitalises_nouns
+    counted &= (word_class >= 0) & (word_class < WordClass.NAME)
+    cell = np.repeat(word[text.tokens.type[token]], sizes) * len(WordClass) + word_class
+    uses = np.bincount(cell[counted], chances[counted], len(keys) * len(WordClass)).reshape(-1, len(WordClass))
+    seen = np.flatnonzero(uses.any(axis=1))
+    prior = _dictionary_shares(written, first[seen], written.type_form[first[seen]])
+    return ClassTable.of(keys[seen], uses[seen] + _PRIOR_USES * prior)
+
+
+def fit_classes(written: Written, tag_set: TagSet) -> ClassModel:
+    model = ClassModel.of(tag_set)
+    for _ in range(_ITERATIONS):
+        model = replace(model, seen=_seen_shares(written, model))
+    return model

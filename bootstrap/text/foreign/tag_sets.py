@@ -1,0 +1,164 @@
+"""The states of the part-of-speech tagger for each language that has one, and the words of its closed classes."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from sensegrow.bootstrap.text.foreign.profile import Profile
+from sensegrow.bootstrap.text.foreign.profiles import PROFILES
+from sensegrow.bootstrap.text.foreign.transitions import TRANSITIONS, read_table
+from sensegrow.bootstrap.text.language import TagSet
+
+# Chosen with the transitions.
+_MOSTLY = 0.98  # the share of the listed class, for a word that may be a content word too
+_SOMETIMES, _OFTEN = 0.05, 0.3  # the shares of a word's other classes
+
+
+@dataclass(frozen=True)
+class _Classes:
+    """Where the tagger's classes differ from a profile's lists. Each value is a string of words."""
+
+    mostly: dict[str, str]  # the words that have this class, and not their list's
+    sometimes: dict[str, str] = field(default_factory=dict)
+    often: dict[str, str] = field(default_factory=dict)
+
+
+_CLASSES = {
+    "es": _Classes(
+        mostly={
+            "contracted": "al del",
+            "pronoun": "esto eso éste ésta éstos ello mí ti algo nada nadie alguien",
+            "coordinator": "y e o u ni pero sino",
+            "conjunction": "quien quienes quién cual cuales dónde cómo cuándo",
+            "copula": "es son fue fueron era eran será serán sea sean está están estaba estaban soy eres somos estoy",
+            "auxiliary": "habéis habrán hayamos habíamos hubiera hubieran habrían",
+            "negation": "no",
+            "determiner": "todo toda todos todas qué",
+            "number": "dos tres cuatro cinco seis siete ocho nueve diez muchos muchas mucha varios varias pocos pocas",
+            "ADVERB": "más muy ya también tan menos siempre nunca aquí ahora hoy ayer así sólo casi aún además bien",
+        },
+        sometimes={"object": "la los las", "determiner": "lo", "pronoun": "todo todos este esta una otro otros"},
+    ),
+    "fr": _Classes(
+        mostly={
+            "contracted": "au aux du des",
+            "pronoun": "celui celle ceux celles moi toi soi eux quoi rien",
+            "coordinator": "et ou mais ni or car",
+            "conjunction": "lequel laquelle lesquels lesquelles",
+            "copula": "suis est sommes êtes sont était étaient sera seront serait soit soient fut été",
+            "auxiliary": "auront auraient aient avais",
+            "negation": "pas",
+            "determiner": "tout toute tous toutes",
+            "number": "deux trois quatre cinq six sept huit dix cent mille certains certaines",
+            "ADVERB": "plus très aussi bien donc moins trop déjà encore toujours jamais ici alors ainsi souvent hier",
+        },
+        sometimes={
+            "object": "le la les l' en leur nous vous",
+            "pronoun": "elle elles nous vous lui tout tous",
+            "NOUN": "été est",
+        },
+        often={"subject": "ce"},
+    ),
+    "it": _Classes(
+        mostly={
+            "contracted": """del dello della dei degli delle dell' al allo alla ai agli alle all' dal dallo dalla dai
+                dagli dalle dall' nel nello nella nei negli nelle nell' sul sullo sulla sui sugli sulle sull' col""",
+            "pronoun": "ciò me te sé niente nulla qualcosa qualcuno nessuno",
+            "coordinator": "e ed o ma né però",
+            "copula": "sono è siamo siete era erano fu furono sarà sia siano viene vengono sarebbe",
+            "auxiliary": "avevo avrebbe avranno",
+            "negation": "non",
+            "determiner": "tutto tutta tutti tutte quale quali",
+            "number": "due tre quattro cinque sette otto nove dieci molti molte",
+            "ADVERB": "più molto anche già mai sempre così poi qui ancora meno solo oggi ieri quindi bene troppo",
+        },
+        sometimes={"object": "lo la le gli l'", "pronoun": "questo quello quella quelli tutto tutti uno"},
+    ),
+    "pt": _Classes(
+        mostly={
+            "contracted": """do da dos das no na nos nas ao aos à às pelo pela pelos pelas num numa deste desta desse
+                dessa neste nesta nesse nessa""",
+            "pronoun": "isto isso aquilo mim ti si tudo nada algo ninguém alguém",
+            "coordinator": "e ou mas nem",
+            "copula": "é são foi foram era eram será serão seja sejam está estão estava sou somos estou",
+            "negation": "não",
+            "determiner": "todo toda todos todas",
+            "number": "dois duas três quatro cinco seis sete oito nove dez muitos muitas vários várias",
+            "ADVERB": "mais muito já também tão menos sempre nunca aqui agora hoje ontem assim só ainda bem apenas",
+        },
+        sometimes={"object": "o os as", "pronoun": "o todos um uma outro"},
+        often={"preposition": "a", "conjunction": "se", "object": "nos"},
+    ),
+    "de": _Classes(
+        mostly={
+            "contracted": "im am zum zur vom beim ins ans",
+            "determiner": "sein meines deinen deinem deiner unserem unseres",
+            "coordinator": "und oder aber denn sondern",
+            "pronoun": "dies nichts etwas alles",
+            "copula": "bin bist ist sind war waren sei wäre",
+            "negation": "nicht",
+            "number": "zwei drei vier fünf sechs sieben acht neun zehn viele",
+            "ADVERB": "auch noch nur schon sehr so mehr dann immer nie heute gestern hier da doch oft",
+        },
+        sometimes={
+            "pronoun": "das der die den dem alle",
+            "determiner": "ihr",
+            "INFINITIVE": "sein haben werden",
+            "ADVERB": "an auf aus ein mit nach vor zu",
+        },
+    ),
+    "nl": _Classes(
+        mostly={
+            "coordinator": "en of maar want",
+            "pronoun": "iets niets alles",
+            "determiner": "haar",
+            "copula": "ben bent is zijn was waren",
+            "negation": "niet",
+            "number": "twee drie vier vijf zes zeven acht negen tien veel",
+            "ADVERB": "ook nog al wel zo meer zeer hier daar nu vaak altijd nooit heel",
+        },
+        sometimes={"object": "haar"},
+        often={"subject": "het dit", "conjunction": "dat die", "determiner": "zijn je ons"},
+    ),
+}
+_MARKS = {",": ", ; : - \N{EN DASH} — (", ".": ". ! ? ..."}
+
+
+def _listed_classes(profile: Profile) -> dict[str, str]:
+    """The class of each grammatical word, by its list. A later list overrules an earlier one."""
+    lists = {
+        "preposition": f"{profile.mostly_closed} {profile.prepositions}",
+        "pronoun": profile.other_closed,
+        "determiner": profile.determiners,
+        "subject": profile.subjects,
+        "object": profile.objects,
+        "conjunction": profile.conjunctions,
+        "auxiliary": profile.auxiliaries,
+    }
+    return _by_word(lists | _MARKS)
+
+
+def _by_word(lists: dict[str, str]) -> dict[str, str]:
+    return {word: name for name, words in lists.items() for word in words.split()}
+
+
+@cache
+def tag_set_of(code: str) -> TagSet | None:
+    """The tag set of a language, by its code of ISO 639-1; None if it has none."""
+    if code not in _CLASSES:
+        return None
+    profile = PROFILES[code]
+    classes = _CLASSES[code]
+    listed = _listed_classes(profile)
+    may_have_sense = {*profile.mostly_closed.split(), *profile.auxiliaries.split()}
+    shares: dict[str, dict[str, float]] = defaultdict(dict)
+    for word, state in (listed | _by_word(classes.mostly)).items():
+        shares[word][state] = _MOSTLY if word in may_have_sense or word not in listed else 1.0
+    for share, lists in ((_SOMETIMES, classes.sometimes), (_OFTEN, classes.often)):
+        for state, words in lists.items():
+            for word in words.split():
+                shares[word] = {other: rest * (1 - share) for other, rest in shares[word].items()} | {state: share}
+    states, log_lift = read_table(TRANSITIONS[code])
+    return TagSet(states, np.exp2(log_lift), dict(shares))

@@ -29,13 +29,11 @@ class Names:
         in_wordnet = np.diff(inventory.member_offsets) > 0
         plain = in_wordnet & (np.bincount(inventory.member_sense, wordnet.capitalised[inventory.member], senses) == 0)
         plain &= ~inventory.is_proper
-        other = np.full(groups, -1)
-        other[inventory.sense_group[inventory.is_other]] = np.flatnonzero(inventory.is_other)
         table = np.full((len(NameCase), groups), -1)
         for written in set(NameCase) - {NameCase.PLAIN}:
             may_be = self.scope.is_person & ~plain if written == NameCase.TITLED else ~plain
             listed = np.bincount(inventory.sense_group, may_be & ~inventory.is_other, groups) > 0
-            table[written] = np.where(listed, -1, other)
+            table[written] = np.where(listed, -1, inventory.other_of_group)
         return table
 
     def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:

@@ -111,6 +111,13 @@ class Inventory:
     def is_other(self) -> Array:
         return flags(pc.equal(self.sense, OTHER))
 
+    @cached_property
+    def other_of_group(self) -> Array:
+        """(groups,) the sense `other` of each, or -1."""
+        other = np.full(len(self.lemma), -1)
+        other[self.sense_group[self.is_other]] = np.flatnonzero(self.is_other)
+        return other
+
     def bucket_among(self, buckets: int) -> Array:
         """The bucket of each group, which depends on its lemma alone. Twice as many buckets halve each one."""
         return (hash_strings(self.lemma) % np.uint64(buckets)).astype(np.int32)

@@ -17,7 +17,8 @@ from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
 from sensegrow.bootstrap.tagging.tagger import COLLOCATION, COLLOCATION_WEIGHT, Tagger
 from sensegrow.bootstrap.text.languages import ENGLISH
-from sensegrow.rules.abbreviations import DefinedAbbreviations, MentionedLongForms
+from sensegrow.rules.abbreviations.meanings import DefinedSenses
+from sensegrow.rules.abbreviations.voting import DefinedAbbreviations, MentionedLongForms
 from sensegrow.rules.aligned.align import AlignedText, Alignments
 from sensegrow.rules.api import Unstated
 from sensegrow.rules.cues import InventoryCues
@@ -64,7 +65,8 @@ def _built_in(model: Model, scope: Scope) -> list[Any]:
     if scope.inventory.is_other.any() and scope.inventory.is_proper.any():
         rules.append(LongerNames(scope))
     if long_forms := LongForms.of(scope.inventory):
-        rules += [DefinedAbbreviations(scope, long_forms), MentionedLongForms(scope, long_forms)]
+        defined = DefinedSenses(scope.inventory, long_forms, scope.lexicon.language)
+        rules += [DefinedAbbreviations(defined, model.closed), MentionedLongForms(defined, model.closed)]
     if scope.lexicon.language.code == ENGLISH.code:
         rules.append(DefinitionalPatterns(scope))
     return [*rules, MonosemousRelatives(scope)]

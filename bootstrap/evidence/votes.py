@@ -23,6 +23,7 @@ class Votes:
     row: Array = field(default_factory=_none)  # index into the occurrences
     sense: Array = field(default_factory=_none)  # index into the inventory
     _: KW_ONLY
+    unlisted: Array = field(default_factory=_none)  # the occurrences that it says have none of the listed senses
     errors: int = 0  # the occurrences on which the rule failed
     error: str = ""  # one of those failures
 

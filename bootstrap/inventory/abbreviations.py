@@ -16,6 +16,7 @@ from sensegrow.bootstrap.text.spans import Spans
 _LEFT_OUT = frozenset(["of", "and", "the", "for", "in", "on", "to", "a", "an", "with", "by"])  # of initials
 _ARTICLE = re.compile(r"^(an?|the) ", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[:;,(\n]|\. | [-\u2013\u2014] ")
+_POSSESSIVE = re.compile(r"['\u2019]s\b")
 _SPARE_WORDS = 3  # that a long form may have beyond one for each letter
 
 
@@ -32,7 +33,8 @@ def is_long_form(phrase: str, short: str) -> bool:
     if not has_capitals(short):
         return letters in ("".join(word[0] for word in words if word not in out) for out in ((), _LEFT_OUT))
     rest = iter("".join(words))
-    return words[0][0] == letters[0] and all(letter in rest for letter in letters)
+    initial = "e" if words[0].startswith("oe") and letters[0] == "e" else words[0][0]  # "oestrogen receptor"
+    return initial == letters[0] and all(letter in rest for letter in letters)
 
 
 def _spellings(inventory: Inventory) -> list[list[str]]:
@@ -51,30 +53,42 @@ def _in_either_number(phrase: str) -> list[str]:
     return [phrase, phrase[:-1] if phrase.endswith("s") else re.sub("(?<=[^aeiou])y$", "ie", phrase) + "s"]
 
 
+def _variants(phrase: str) -> list[str]:
+    return [*_in_either_number(phrase), *_in_either_number(_POSSESSIVE.sub("", phrase))]
+
+
+def _listed(inventory: Inventory) -> list[tuple[str, int]]:
+    """Each name, or first clause of a definition, that spells its word out; and the sense."""
+    spellings = _spellings(inventory)
+    listed = set()
+    described = zip(inventory.sense.to_pylist(), inventory.description.to_pylist(), strict=True)
+    for sense, (name, description) in enumerate(described):
+        clause = _CLAUSE_END.split(description)[0].strip()
+        for phrase in (name.replace("_", " "), clause, _ARTICLE.sub("", clause)):
+            if any(is_long_form(phrase, short) for short in spellings[inventory.sense_group[sense]]):
+                listed.add((phrase.lower(), sense))
+    return sorted(listed)
+
+
 @dataclass(frozen=True)
 class LongForms:
     """The senses whose names, or the first clauses of whose definitions, spell their word out."""
 
-    phrases: Phrases
+    listed: list[tuple[str, int]]  # each long form in lower case, and its sense
+    phrases: Phrases  # those, in either number and without a possessive
     senses: sparse.csr_array  # (phrases, senses)
 
     @staticmethod
     def of(inventory: Inventory) -> "LongForms | None":
         """The inventory's long forms, if it has any."""
-        if not inventory.custom:
+        listed = _listed(inventory) if inventory.custom else []
+        if not listed:
             return None
-        spellings, found = _spellings(inventory), set()
-        described = zip(inventory.sense.to_pylist(), inventory.description.to_pylist(), strict=True)
-        for sense, (name, description) in enumerate(described):
-            clause = _CLAUSE_END.split(description)[0].strip()
-            for phrase in (name.replace("_", " "), clause, _ARTICLE.sub("", clause)):
-                if any(is_long_form(phrase, short) for short in spellings[inventory.sense_group[sense]]):
-                    found |= {(each, sense) for each in _in_either_number(phrase.lower())}
-        if not found:
-            return None
+        found = {(variant, sense) for phrase, sense in listed for variant in _variants(phrase)}
         written, senses = zip(*sorted(found), strict=True)
         phrases, number, _ = Phrases.build(list(written), inventory.exact.phrases.language)
-        return LongForms(phrases, count_matrix(number, np.array(senses), (len(phrases.keys), len(inventory.sense))))
+        shape = (len(phrases.keys), len(inventory.sense))
+        return LongForms(listed, phrases, count_matrix(number, np.array(senses), shape))
 
     def find(self, text: Prepared) -> Spans:
         """Where a text spells a sense out, in text order. The value is the sense."""

@@ -82,7 +82,10 @@ def allow_for_unlisted(decided: Decisions, unlisted: Array, advice: Advice, inve
     """Lower the confidence in a user's senses by these log odds of an unlisted use, less the rules' votes for them.
 
     A use that is more likely unlisted than not is `other`, if its word has that. If not, the tagger abstains.
+    Where a rule says that a use is unlisted, a context that fits a listed sense does not count against that.
     """
+    said = advice.unlisted > 0
+    unlisted[said] = np.maximum(unlisted[said], 0) + advice.unlisted[said]
     for boosts in advice.boosts[advice.first_rule :]:
         agrees = boosts.sense == decided.sense[boosts.row]
         unlisted[boosts.row[agrees]] -= boosts.log_odds[agrees]
@@ -91,10 +94,8 @@ def allow_for_unlisted(decided: Decisions, unlisted: Array, advice: Advice, inve
     is_other = inventory.is_other[decided.sense]
     decided.confidence[:] = (1 - chance) * decided.confidence + chance * is_other
 
-    other = np.full(len(inventory.lemma), -1)
-    other[inventory.sense_group[inventory.is_other]] = np.flatnonzero(inventory.is_other)
     rows = np.flatnonzero((unlisted > 0) & ~is_other)
-    instead = other[inventory.sense_group[decided.sense[rows]]]
+    instead = inventory.other_of_group[inventory.sense_group[decided.sense[rows]]]
     decided.abstention[rows[instead < 0]] = Abstention.NO_FIT
     rows, instead = rows[instead >= 0], instead[instead >= 0]
     decided.sense[rows], decided.confidence[rows] = instead, chance[rows]

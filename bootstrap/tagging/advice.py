@@ -13,6 +13,7 @@ class Advice:
     first_rule: int  # among those
     examples: Boosts  # for the occurrences that a person labelled: their senses, with odds that nothing outweighs
     example_origins: Array  # the `ExampleOrigin` of each of those
+    unlisted: Array  # (occurrences,) the summed weights of the rules that say that no listed sense is right
 
     @property
     def votes(self) -> Sequence[Votes]:
@@ -22,7 +23,7 @@ class Advice:
     def among(self, chosen: Array) -> "Advice":
         """The advice on the occurrences that these flags choose."""
         boosts, origins = [each.among(chosen) for each in self.boosts], self.example_origins[chosen[self.examples.row]]
-        return Advice(boosts, self.first_rule, self.examples.among(chosen), origins)
+        return Advice(boosts, self.first_rule, self.examples.among(chosen), origins, self.unlisted[chosen])
 
     def failures(self, rules: Sequence[Rule]) -> list[str]:
         """A message for each rule that raised."""

@@ -120,7 +120,10 @@ class Tagger:
         """Ask all the evidence, and look for a person's examples. The occurrences must be in text order."""
         given, origins = self._examples_among(reading.analysis.text, occurrences)
         boosts = [self._trusted(evidence, reading, occurrences) for evidence in self.all_evidence]
-        return Advice(boosts, len(self.evidence), Boosts.weighing(given, _CERTAIN), origins)
+        unlisted = np.zeros(len(occurrences), np.float32)
+        for rule, votes in zip(self.rules, boosts[len(self.evidence) :], strict=True):
+            unlisted[votes.unlisted] += rule.weight
+        return Advice(boosts, len(self.evidence), Boosts.weighing(given, _CERTAIN), origins, unlisted)
 
     def weigh(self, reading: Reading, occurrences: Occurrences, advice: Advice, with_prior: bool = True) -> Scores:
         """The whole score of each sense, but for the discourse."""
@@ -192,6 +195,8 @@ class Tagger:
         decided.confidence[:] = self._adjusted(self.reliability, decided)
         if self.open_world is not None and len(occurrences):
             allow_for_unlisted(decided, self.open_world.log_odds(reading, occurrences), advice, self.inventory)
+        elif advice.unlisted.any():
+            allow_for_unlisted(decided, np.full(len(occurrences), -np.inf, np.float32), advice, self.inventory)
         decided.confidence[:] = self._adjusted(self.recalibration, decided).round(4)
         for number, votes in reversed(list(enumerate([*advice.votes, Votes.of(decided.collocation)], FIRST_RULE))):
             decided.origin[votes.row[votes.sense == decided.sense[votes.row]]] = number

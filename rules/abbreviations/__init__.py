@@ -1,0 +1,1 @@
+"""An abbreviation means what its document spells out."""

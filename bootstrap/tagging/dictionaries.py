@@ -16,12 +16,13 @@ from sensegrow.bootstrap.core.errors import InputError, SensegrowError
 from sensegrow.bootstrap.knowledge import sources
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, KnowledgeSource
 from sensegrow.bootstrap.knowledge.listed.assembling import assemble
-from sensegrow.bootstrap.knowledge.listed.files import KINDS, read_listing, wordnet_file
+from sensegrow.bootstrap.knowledge.listed.files import KINDS, read_listing, wordnet_files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import ENGLISH, language_named, require_readable
 
 English = Callable[[], Model]  # gives the gloss model of WordNet 3.0, which may have to be fetched and compiled
 _LEAST_SHARED = 0.25  # of its senses. A wordnet that shares fewer gets its vectors from its own glosses and the corpus
+_READER_VERSION = 2  # raise it when the same WN-LMF or tab file would be read otherwise, so that no cache hides that
 _PRINCETONS_VERSION = re.compile(r"\d\.\d")  # and no year. Such a copy is given so that none need be fetched
 
 
@@ -51,14 +52,19 @@ class _DatabaseFiles:
 
 @dataclass(frozen=True)
 class _ListedFile:
+    """WN-LMF or a tab file, or a folder that holds one and perhaps its extensions."""
+
     path: Path
     given: str
     language: str | None
     english: English
 
     def fingerprint(self) -> str:
-        with self.path.open("rb") as file:
-            return f"{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}-{self.language or 'own'}"
+        digest = hashlib.sha256(f"reader {_READER_VERSION}".encode())
+        for path in wordnet_files(self.path, self.given, self.language):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return f"{digest.hexdigest()[:16]}-{self.language or 'own'}"
 
     def compile(self) -> KnowledgeBase:
         listing = read_listing(self.path, self.given, self.language)
@@ -89,4 +95,4 @@ def given_source(
         return _DatabaseFiles(sources.WordNetFolder(folder), english, say)
     if not path.exists():
         raise InputError(f"--wordnet {given}: no WordNet here; {KINDS}")
-    return _ListedFile(wordnet_file(path, given, language) if path.is_dir() else path, given, language, english)
+    return _ListedFile(path, given, language, english)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.knowledge.listed.assembling import assemble
-from sensegrow.bootstrap.knowledge.listed.files import read_listing, wordnet_file
+from sensegrow.bootstrap.knowledge.listed.files import read_listing
 from sensegrow.bootstrap.knowledge.sources import unpacked
 
 TAB = (
@@ -65,7 +66,7 @@ def test_an_archive_of_several_wordnets_needs_the_language(cli, write, tmp_path)
     with tarfile.open(archive := tmp_path / "omw.tar.gz", "w:gz") as tar:
         tar.add(tmp_path / "omw", "omw")
     assert "en.xml (en), es.tab (es); choose one with --language" in cli("senses", "a", "--wordnet", archive).refusal()
-    assert wordnet_file(unpacked(archive, tmp_path), "", "es").name == "es.tab"
+    assert read(unpacked(archive, tmp_path), "es").label == "Pequeño"
 
 
 def test_open_english_wordnets_zip_borrows_counts(cli, tmp_path, monkeypatch, model):
@@ -129,3 +130,87 @@ def test_a_wordnet_that_shares_no_synset_rests_on_its_own_glosses(cli, write):
     wordnet = write("own.xml", f'<LexicalResource><Lexicon language="io">{entries}</Lexicon></LexicalResource>')
     tagged = [cli("tag", "--wordnet", wordnet, "--text", text, "--json").rows() for text in ("zorb mona", "zorb rivo")]
     assert [rows[0]["sense"] for rows in tagged] == ["coin", "shore"]
+
+
+@pytest.mark.parametrize("placeholder", ["GAP!", "PSEUDOGAP!", "gap!", "PSEUDO-GAP!", "GAP !", "???", "-"])
+def test_a_placeholder_is_no_word(write, placeholder):
+    words = [placeholder, "gap", "GAP", "Jeopardy!"]
+    tab = write("a.tab", TAB + "".join(f"09379111-n\tspa:lemma\t{word}\n" for word in words))
+    assert [sense.written for sense in read(tab).senses[3:]] == words[1:]
+    lmf = write("a.xml", LMF.replace('"entity"', f'"{placeholder}"'))
+    assert [sense.written for sense in read(lmf).senses] == ["breathe"]
+
+
+def extension(content, name="x", base='id="t" version="1"', language="en"):
+    start = f'<LexiconExtension id="{name}" label="More" language="{language}" version="2"><Extends {base}/>'
+    return f"<LexicalResource>{start}{content}</LexiconExtension></LexicalResource>"
+
+
+ADDED = """
+<LexicalEntry id="x-e"><Lemma writtenForm="gizmo" partOfSpeech="n"/><Sense id="x-gizmo" synset="x-1"/>
+  <Sense id="x-gizmo-xml" synset="t-2"/></LexicalEntry>
+<ExternalLexicalEntry id="e1"><ExternalLemma/><Form writtenForm="entitia"/><Sense id="x-entity" synset="x-1"/>
+  <ExternalSense id="t-entity__1.99.00.."><SenseRelation relType="derivation" target="t-breathe"/><Count>7</Count>
+  </ExternalSense></ExternalLexicalEntry>
+<Synset id="x-1" ili="" partOfSpeech="n"><Definition>a small device</Definition></Synset>
+<ExternalSynset id="t-2"><Definition>a macro</Definition><SynsetRelation relType="similar" target="x-1"/>
+  <Example>expand the entity</Example></ExternalSynset>
+"""
+FURTHER = '<ExternalLexicalEntry id="x-e"><Sense id="y-gizmo" synset="t-1"/></ExternalLexicalEntry>'
+
+
+def test_extensions_are_read_with_their_base(write, tmp_path, wordnet):
+    write("wn/a.xml", extension(FURTHER, "y", 'ref="x" version="2"'))
+    write("wn/b.xml.gz", gzip.compress(extension(ADDED).encode()))
+    write("wn/c.xml", LMF)
+    own = assemble(read(tmp_path / "wn"), wordnet)
+    senses = {lemma: {str(own.key[at]) for at in own.senses(*own.entries(lemma))} for lemma in ("gizmo", "entity")}
+    assert senses["gizmo"] == {"x-gizmo", "x-gizmo-xml", "y-gizmo"}
+    assert senses["entity"] == {"x-entity", "t-entity__1.03.00..", "t-entity__1.99.00.."}
+    assert "entitia" in own.exception_form.to_pylist()
+    extended = own.find_sense("t-entity__1.99.00..")
+    synset = own.synset[extended]
+    assert own.count[extended] == 7
+    assert own.definition[synset].as_py() == "a named piece of XML; a macro"
+    assert own.examples[synset].as_py() == ["expand the entity"]
+    linked = own.name.take(own.link_target[own.link_source == synset]).to_pylist()
+    assert set(linked) == {"entity.n.01", "breathe.v.01", "x-1"}
+
+
+def test_an_extension_in_the_file_of_its_base_or_of_another_language(write, tmp_path):
+    both = LMF.replace("</LexicalResource>", extension(ADDED).removeprefix("<LexicalResource>"))
+    assert read(write("wn/en.xml", both)).label == "Tiny 1 + More 2"
+    write("wn/es.tab", TAB)
+    write("wn/more.xml", extension(FURTHER, "y", 'id="x" version="2"'))
+    assert read(tmp_path / "wn", "es").label == "Pequeño"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (extension(ADDED, base='id="u" version="1"'), '"x" 2 extends "u" 1, which is not here; put both'),
+        (extension(ADDED, base='id="t" version="9"'), 'extends "t" 9, which is not here, though "t" 1 is'),
+        (extension(ADDED, base='id="x" version="2"'), 'extends "x" 2'),
+        (extension(ADDED, language="ja"), "is in ja, and its base in en"),
+        (extension(ADDED.replace('id="e1"', 'id="e9"')), 'adds to "e9", which "t" 1 lacks'),
+        (extension(ADDED.replace("x-1", "t-3")), 'defines "t-3", which "t" 1 has too'),
+        (extension(ADDED).replace('<Extends id="t" version="1"/>', ""), "does not name its base"),
+    ],
+    ids=range(7),
+)
+def test_an_extension_that_does_not_fit_is_refused_by_name(write, tmp_path, content, cause):
+    write("wn/base.xml", LMF)
+    write("wn/more.xml", content)
+    with pytest.raises(InputError, match=r"more\.xml") as refusal:
+        read(tmp_path / "wn")
+    assert cause in str(refusal.value)
+
+
+def test_an_extension_alone_is_refused_and_a_new_one_is_not_hidden_by_the_cache(cli, write, tmp_path):
+    alone = write("alone/more.xml", extension(ADDED))
+    for given in (alone, alone.parent):
+        assert 'extends "t" 1, which is not here' in cli("senses", "gizmo", "--wordnet", given).refusal()
+    write("wn/base.xml", LMF)
+    assert len(cli("senses", "entity", "--wordnet", tmp_path / "wn", "--json").rows()) == 2
+    write("wn/more.xml", extension(ADDED))
+    assert len(cli("senses", "entity", "--wordnet", tmp_path / "wn", "--json").rows()) == 3

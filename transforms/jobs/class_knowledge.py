@@ -70,13 +70,8 @@ def _classes(run: RunFolder, edits: Edits, unused: Unused) -> list[Class]:
 
 
 def _plain(row: Row) -> Row:
-    """A seed's own columns as text; but a label may be a list."""
-    cells = {name: cell for name, cell in row.cells.items() if name in _SEED_COLUMNS}
-    return Row(
-        row.path,
-        row.number,
-        {name: cell if name == "label" and isinstance(cell, list) else row.raw(name) for name, cell in cells.items()},
-    )
+    """A seed's own columns as text."""
+    return Row(row.path, row.number, {name: row.raw(name) for name in row.cells if name in _SEED_COLUMNS})
 
 
 def _seeds(run: RunFolder, edits: Edits, classes: Sequence[Class], unused: Unused) -> list[Row]:

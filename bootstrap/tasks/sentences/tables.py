@@ -12,6 +12,7 @@ from sensegrow.bootstrap.core.arrays import Array, runs
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.long_texts import CLASSIFIED_CHARACTERS
 from sensegrow.bootstrap.corpus.tables import Row, read_table, read_text
+from sensegrow.bootstrap.tasks.sentences.several_labels import joined_labels, with_one_label
 
 CLASSIFY, PARAPHRASE, ENTAILMENT, SIMILARITY = TASKS = ("classify", "paraphrase", "entailment", "similarity")
 _AGREEING = ("paraphrase", "1", "true", "yes", "same", "duplicate", "equivalent", "similar", "match", "positive")
@@ -64,13 +65,8 @@ def _score(row: Row) -> float:
 
 
 def _label(row: Row) -> str:
-    if not isinstance(listed := row.cells.get("label"), list):
-        return row.required("label")
-    if len(listed) != 1:
-        raise row.error(
-            f"the label is a list of {len(listed)}, and a text takes one; keep one, or train a model for each"
-        )
-    return dataclasses.replace(row, cells={"label": listed[0]}).required("label")
+    is_list = isinstance(row.cells.get("label"), list)  # in the seeds that an earlier release stored
+    return (with_one_label(row) if is_list else row).required("label")
 
 
 def folded(label: str) -> str:
@@ -84,9 +80,30 @@ def _spellings(rows: Sequence[Row]) -> dict[str, str]:
     return {folded(label): label for label in reversed(written)}
 
 
+def _warn_of_joined(rows: Sequence[Row], known: Sequence[str], warn: Callable[[str], None]) -> None:
+    """Warn of labels such as "billing|delivery". They stay, since only the user knows whether one names a class."""
+    spelt = {label: folded(label) for label in {row.text("label") for row in rows}}
+    classes = set(map(folded, known))
+    joined = joined_labels({*spelt.values(), *classes}) - classes
+    suspects = [row for row in rows if spelt[row.text("label")] in joined]
+    if suspects:
+        warn(
+            f'{suspects[0].place}: "{suspects[0].text("label")}" looks like several labels, but a text takes one, so '
+            f"it counts as a class of its own; rows like that: {len(suspects):,}. Keep one label in each, or train a "
+            "model for each label; if it is one class, join its words with _"
+        )
+
+
 def read_labelled(path: str, warn: Callable[[str], None], known: Sequence[str] = ()) -> list[Row]:
-    """A table's rows, but for those with "-" for no label. It is a label beside "+", or if it is `known`."""
-    rows = read_table(path)
+    """A table's rows, each with one label. The `known` labels are taken as they are written."""
+    classes = set(known)
+    rows = [row if row.text("label") in classes else with_one_label(row) for row in read_table(path)]
+    _warn_of_joined(rows, known, warn)
+    return _without_unlabelled(path, rows, warn, known)
+
+
+def _without_unlabelled(path: str, rows: list[Row], warn: Callable[[str], None], known: Sequence[str]) -> list[Row]:
+    """The rows but for those with "-" for no label. It is a label beside "+", or if it is `known`."""
     labels = {row.text("label") for row in rows}
     if _NO_LABEL not in labels or _NO_LABEL in known or "+" in labels or (len(labels) < 3 and not known):
         return rows

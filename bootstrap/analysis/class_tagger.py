@@ -15,11 +15,12 @@ from sensegrow.bootstrap.analysis.casing import Case
 from sensegrow.bootstrap.analysis.lattice import Kinds, Lattice, framed, kinds_of, option_offsets
 from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, SECOND, Lexicon
 from sensegrow.bootstrap.analysis.morphology import VERB_CLASSES, ClassTable
-from sensegrow.bootstrap.analysis.pos import ChainReadings, chain_of
+from sensegrow.bootstrap.analysis.pos import ChainReadings
 from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array, find, rank_in_run
 from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.core.kernels.chain import EDGE, MOST_OPTIONS, PASSED_OVER, Options
+from sensegrow.bootstrap.core.kernels.chain import EDGE, MOST_OPTIONS, PASSED_OVER, Chain, Options
+from sensegrow.bootstrap.core.kernels.compiling import flat
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, POS, VERB
 from sensegrow.bootstrap.text.language import Inflection, TagSet, WordClass
 from sensegrow.bootstrap.text.spelling import Shape
@@ -53,6 +54,7 @@ _PRIOR_USES = 10.0  # the uses in the corpus that those shares count for
 _ITERATIONS = 3
 _ODD_CASE = 0.02  # a factor for a class that is not written so
 _CAPITAL_NOMINAL = 0.3  # a factor for a noun or an adjective with a capital, which is mostly part of a name
+_VERB_ODDS = 8.0  # for finite verbs, in a sentence that seems to have none
 _LEAST_WEIGHT = 0.002  # of a token's whole
 
 
@@ -149,7 +151,7 @@ def _readings(lexicon: Lexicon, form: Array, state: Array, names: list[str]) -> 
     parts = np.array([_PARTS.get(name, (CLOSED_READING, CLOSED_READING)) for name in names])
     own, other = parts[state].T
     stands_in = (form >= 0) & (lexicon.entry[form, own] < 0) & (lexicon.entry[form, other] >= 0)
-    return np.where(stands_in, other, own)
+    return own + (other - own) * stands_in
 
 
 def _build_lattice(written: Written, model: ClassModel) -> Lattice:
@@ -199,14 +201,15 @@ def _build_lattice(written: Written, model: ClassModel) -> Lattice:
 def read_classes(written: Written, model: ClassModel) -> ChainReadings:
     names = model.names
     lift = np.broadcast_to(model.lift, (len(names), *model.lift.shape))  # the second state before tells nothing
-    chain = chain_of(lift, np.isin(names, _FINITE_STATES), names.index("."))
+    chain = Chain(flat(lift, np.float32), np.isin(names, _FINITE_STATES), names.index("."), _VERB_ODDS)
     return ChainReadings(_build_lattice(written, model), written.text.sentence_offsets, chain)
 
 
 def unknown_parts(written: Written, tokens: Array) -> Array:
-    """(tokens, parts of speech) flags of those that the tagger cannot rule out, as its dictionary does not list them.
+    """(tokens, parts of speech) flags of those that the tagger has no grounds to rule out.
 
     Only a word that the dictionary lacks may be any noun. Any word in small letters may be a verb that it lacks.
+    A word that is a heading by itself has no context, and may be anything.
     """
     text, kind = written.text, written.text.tokens.type[tokens]
     shares = written.lexicon.morphology.forms.look_up(written.host_keys[kind])
@@ -220,6 +223,10 @@ def unknown_parts(written: Written, tokens: Array) -> Array:
     unknown[:, VERB] = is_content & (written.shape[kind] == Shape.SMALL) & ~shares[:, VERB_CLASSES].any(axis=1)
     unknown[:, ADJECTIVE] = is_new
     unknown[:, ADVERB] = is_content & (shares[:, WordClass.ADVERB] == 0)
+    following = text.tokens.type.take(tokens + 1, mode="clip")
+    ends_sentence = text.sentence.take(tokens + 1, mode="clip") != text.sentence[tokens]
+    is_heading = text.initial[tokens] & (text.spelling.among(":")[following] | ends_sentence)
+    unknown[is_heading & is_content] = True
     return unknown
 
 

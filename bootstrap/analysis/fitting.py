@@ -60,9 +60,10 @@ def fit_word_statistics(
 ) -> WordStatistics:
     """Fit on WordNet and on any number of corpus sentences, none too."""
     spread = sentences[:: len(sentences) // _POS_SENTENCES + 1]
-    (pos, classes), sample = side_by_side(
+    taggers, sample = side_by_side(
         lambda: _fit_pos(wordnet, lexicon, spread), lambda: prepare_texts(sentences, lexicon.language)
     )
+    pos, classes = taggers
     release_memory()
     vectors = (
         fit_borrowed_vectors(wordnet, lexicon, sample)

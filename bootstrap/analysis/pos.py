@@ -83,16 +83,11 @@ class ChainReadings:
         return np.bincount(cell, chances, len(tokens) * READINGS).reshape(-1, READINGS).astype(np.float32)
 
 
-def chain_of(lift: Array, is_verb: Array, stop: int) -> Chain:
-    """A chain in which a sentence that ends in the state `stop` should have a verb."""
-    return Chain(flat(lift, np.float32), flat(is_verb, np.bool_), stop, _VERB_ODDS)
-
-
 def read_chain(written: Written, model: PosModel, counted: bool = False) -> ChainReadings:
     assert model.prior is not None
     assert model.is_verb is not None
     lattice = build_lattice(written, model.prior, model.classes, model.classes.get("will", State.UNKNOWN))
-    chain = chain_of(model.lift, model.is_verb, model.classes.get(".", -1))
+    chain = Chain(flat(model.lift, np.float32), flat(model.is_verb, np.bool_), model.classes.get(".", -1), _VERB_ODDS)
     return ChainReadings(lattice, written.text.sentence_offsets, chain, counted)
 
 

@@ -131,7 +131,7 @@ class Inventory:
         keys = zip(self.lemma.to_pylist(), self.pos.tolist(), strict=True)
         groups = {key: group for group, key in enumerate(keys)}
         for (lemma, pos), group in list(groups.items()):
-            if not lemma.isascii():  # gold is lower-cased with no language: Turkish "Işık" does not become "ışık"
+            if not lemma.isascii():  # gold is lower-cased with no language: a Turkish I then gets a dot
                 groups.setdefault((as_lemma(lemma.capitalize()), pos), group)
         return groups
 

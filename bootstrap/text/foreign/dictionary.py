@@ -3,14 +3,18 @@
 The list gives each form one lemma, and no part of speech. So a lemma may lack a form that another has taken.
 """
 
+import bisect
+import sys
 from collections import defaultdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import pyarrow as pa
 
 from sensegrow.bootstrap.text.foreign.libraries import listed_lemmas
 from sensegrow.bootstrap.text.foreign.variants import plainer
 from sensegrow.bootstrap.text.orthography import Orthography
+
+_FAR_COMMONER = 10
 
 
 class Dictionary:
@@ -19,6 +23,7 @@ class Dictionary:
     def __init__(self, code: str, orthography: Orthography) -> None:
         self._code = code
         self.lemma_of: dict[str, str] = {}  # of each form; that of its spelling in small letters, if it has two
+        self._capitalised_lemma_of: dict[str, str] = {}
         self.small: dict[str, list[str]] = defaultdict(list)  # the forms of each lemma with a small letter
         self.capitalised: dict[str, list[str]] = defaultdict(list)
         pairs = list(listed_lemmas(code).items())
@@ -31,6 +36,8 @@ class Dictionary:
             if " " in form or "-" in form or "." in form or "'" in form:
                 continue
             (self.capitalised if has_capital else self.small)[lemma].append(form)
+            if has_capital:
+                self._capitalised_lemma_of[form] = lemma
             if not has_capital or form not in self.lemma_of:
                 self.lemma_of[form] = lemma
         self._spellings: dict[str, list[str]] = defaultdict(list)  # the lemmas that have a plainer spelling, by that
@@ -49,9 +56,24 @@ class Dictionary:
                 forms += paradigms.get(other, ())
         return forms
 
-    def is_other_word(self, spelling: str, lemma: str) -> bool:
-        """Whether the dictionary has this spelling as a form of some other lemma."""
-        return plainer(self.lemma_of.get(spelling, lemma), self._code) != plainer(lemma, self._code)
+    @cached_property
+    def _reversed_nouns(self) -> list[str]:
+        return sorted(lemma[::-1] for lemma in self.capitalised)
+
+    def _compounds(self, noun: str) -> int:
+        """How many capitalised lemmas end in this one, itself too. It is a measure of how common a German noun is."""
+        first = bisect.bisect_left(self._reversed_nouns, noun[::-1])
+        return bisect.bisect_left(self._reversed_nouns, noun[::-1] + chr(sys.maxunicode)) - first
+
+    def is_other_word(self, spelling: str, lemma: str, capitalised: bool) -> bool:
+        """Whether the dictionary has this spelling as a form of some other lemma, with a capital if `capitalised`.
+
+        A far rarer noun does not count: "Strasse" is "Straße", though it is also a plural of "Strass".
+        """
+        listed = (self._capitalised_lemma_of if capitalised else self.lemma_of).get(spelling, lemma)
+        if plainer(listed, self._code) == plainer(lemma, self._code):
+            return False
+        return not capitalised or self._compounds(lemma) < _FAR_COMMONER * self._compounds(listed)
 
 
 @lru_cache(1)

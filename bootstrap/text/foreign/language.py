@@ -17,7 +17,7 @@ from sensegrow.bootstrap.text.foreign.paradigms import Paradigms, regular
 from sensegrow.bootstrap.text.foreign.profile import Profile
 from sensegrow.bootstrap.text.foreign.profiles import PROFILES
 from sensegrow.bootstrap.text.foreign.tag_sets import tag_set_of
-from sensegrow.bootstrap.text.foreign.variants import variants
+from sensegrow.bootstrap.text.foreign.variants import variants, with_article
 from sensegrow.bootstrap.text.language import Analyses, Grammar, Inflection, Irregular, TagSet, WordClass, WordLists
 from sensegrow.bootstrap.text.orthography import Orthography
 
@@ -86,15 +86,17 @@ class ForeignLanguage:
     def likely_parts(self, lemma: str) -> set[int]:
         return self._paradigms.likely_parts(self._folded(lemma))
 
-    def _with_variants(self, word: str, inflections: dict[str, Inflection]) -> dict[str, Inflection]:
+    def _with_variants(self, word: str, pos: int, inflections: dict[str, Inflection]) -> dict[str, Inflection]:
         """A word's forms with their second spellings, but for those that are another word's."""
         dictionary = self._paradigms.dictionary
         spellings = {
             variant: tag
             for form, tag in inflections.items()
             for variant in variants(form, self.code)
-            if not dictionary.is_other_word(variant, word)
+            if not dictionary.is_other_word(variant, word, capitalised=pos == NOUN and self.capitalises_nouns)
         }
+        if pos in (NOUN, ADJECTIVE):
+            spellings |= dict.fromkeys(with_article(word, self.code), _BASE_TAGS[pos])
         return spellings | inflections
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
@@ -105,7 +107,7 @@ class ForeignLanguage:
         if len(words) > 1:
             common = [words[head], *sorted(inflections, key=len)[:_MOST_FORMS_OF_EXPRESSION]]
             inflections = {form: inflections[form] for form in common}
-        inflections = self._with_variants(words[head], inflections)
+        inflections = self._with_variants(words[head], pos, inflections)
         spellings = [words]
         if pos == NOUN and len(words) == 2 and self._profile.head_first:  # the adjective agrees
             spellings += [[words[0], plural] for plural in regular(words[1], self._profile.plurals)]

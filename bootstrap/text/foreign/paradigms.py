@@ -81,11 +81,14 @@ class Paradigms:
     def _verb_forms(self, lemma: str) -> list[str]:
         listed = self.dictionary.forms(lemma, capitalised=False)
         implied = [other for form in listed for other in regular(form, self.profile.verb_forms)]
+        for ending, with_pronoun in self.profile.reflexives.items():
+            implied += self.dictionary.small.get(lemma.removesuffix(ending) + with_pronoun, ())
         return list(dict.fromkeys([lemma, *listed, *implied, *regular(lemma, self.profile.verbs)]))
 
     def _nominal_forms(self, lemma: str, pos: int) -> list[str]:
         if pos == NOUN and self.profile.capitalises_nouns:
             listed = self.dictionary.forms(lemma, capitalised=True)
+            listed += [other for form in (lemma, *listed) for other in regular(form, self.profile.noun_forms)]
         elif self.is_verb(lemma):  # "pouvoir": the listed forms are the verb's
             listed = []
         else:
@@ -149,16 +152,19 @@ class Paradigms:
             yield from ((form, uses) for form in (lemma, *listed, *regular(lemma, endings)))
         uses = {WordClass.NOUN: 1.0} if profile.capitalises_nouns else {WordClass.NAME: 0.3}
         for lemma, listed in self.dictionary.capitalised.items():
-            yield from ((form, uses) for form in (lemma, *listed))
+            forms = self._nominal_forms(lemma, NOUN) if profile.capitalises_nouns else listed
+            yield from ((form, uses) for form in (lemma, *forms))
 
     def analyses(self) -> Analyses:
         """Every form of every lemma. Of two lemmas that give a form the same class, the likelier counts."""
         numbers: dict[str, int] = defaultdict(lambda: len(numbers))
-        rows, columns, values = [], [], []
+        rows: list[int] = []
+        columns: list[int] = []
+        values: list[float] = []
         for form, uses in self._uses():
             rows += [numbers[form]] * len(uses)
             columns += uses.keys()
             values += uses.values()
         weights = np.zeros((len(numbers), len(WordClass)), np.float32)
-        np.maximum.at(weights, (rows, np.array(columns)), np.array(values, np.float32))
+        np.maximum.at(weights, (np.array(rows), np.array(columns)), np.array(values, np.float32))
         return Analyses(list(numbers), weights)

@@ -24,6 +24,8 @@ class Profile:
     adjectives: Mapping[str, str] = field(default_factory=dict)
     verbs: Mapping[str, str] = field(default_factory=dict)
     verb_forms: Mapping[str, str] = field(default_factory=dict)  # of a listed form: "muestran" shows "muestra"
+    noun_forms: Mapping[str, str] = field(default_factory=dict)  # of a listed form: "Wege" shows "Wegen"
+    reflexives: Mapping[str, str] = field(default_factory=dict)  # of an infinitive. The dictionary lists them apart
 
     # Patterns that a whole word matches.
     infinitive: str = ""

@@ -12,8 +12,8 @@ from sensegrow.bootstrap.text.foreign.transitions import TRANSITIONS, read_table
 from sensegrow.bootstrap.text.language import TagSet
 
 # Chosen with the transitions.
-_MOSTLY = 0.98  # the share of the listed class, for a word that may be a content word too
-_SOMETIMES, _OFTEN = 0.05, 0.3  # the shares of a word's other classes
+_MOSTLY = 0.99  # the share of the listed class, for a word that may be a content word too
+_SELDOM, _SOMETIMES, _OFTEN = 0.015, 0.08, 0.3  # the shares of a word's other classes
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class _Classes:
     """Where the tagger's classes differ from a profile's lists. Each value is a string of words."""
 
     mostly: dict[str, str]  # the words that have this class, and not their list's
+    seldom: dict[str, str] = field(default_factory=dict)
     sometimes: dict[str, str] = field(default_factory=dict)
     often: dict[str, str] = field(default_factory=dict)
 
@@ -39,6 +40,7 @@ _CLASSES = {
             "number": "dos tres cuatro cinco seis siete ocho nueve diez muchos muchas mucha varios varias pocos pocas",
             "ADVERB": "más muy ya también tan menos siempre nunca aquí ahora hoy ayer así sólo casi aún además bien",
         },
+        seldom={"FINITE": "para entre como", "NOUN": "sobre", "ADJECTIVE": "bajo"},
         sometimes={"object": "la los las", "determiner": "lo", "pronoun": "todo todos este esta una otro otros"},
     ),
     "fr": _Classes(
@@ -57,9 +59,10 @@ _CLASSES = {
         sometimes={
             "object": "le la les l' en leur nous vous",
             "pronoun": "elle elles nous vous lui tout tous",
-            "NOUN": "été est",
+            "FINITE": "entre",
         },
-        often={"subject": "ce"},
+        seldom={"NOUN": "est son ton pas vers car"},
+        often={"subject": "ce", "NOUN": "été or"},
     ),
     "it": _Classes(
         mostly={
@@ -74,7 +77,12 @@ _CLASSES = {
             "number": "due tre quattro cinque sette otto nove dieci molti molte",
             "ADVERB": "più molto anche già mai sempre così poi qui ancora meno solo oggi ieri quindi bene troppo",
         },
-        sometimes={"object": "lo la le gli l'", "pronoun": "questo quello quella quelli tutto tutti uno"},
+        sometimes={
+            "object": "lo la le gli l'",
+            "pronoun": "questo quello quella quelli tutto tutti uno",
+            "NOUN": "verso",
+        },
+        often={"ADJECTIVE": "secondo"},
     ),
     "pt": _Classes(
         mostly={
@@ -88,6 +96,7 @@ _CLASSES = {
             "number": "dois duas três quatro cinco seis sete oito nove dez muitos muitas vários várias",
             "ADVERB": "mais muito já também tão menos sempre nunca aqui agora hoje ontem assim só ainda bem apenas",
         },
+        seldom={"FINITE": "para entre como", "NOUN": "pelo"},
         sometimes={"object": "o os as", "pronoun": "o todos um uma outro"},
         often={"preposition": "a", "conjunction": "se", "object": "nos"},
     ),
@@ -105,6 +114,7 @@ _CLASSES = {
         sometimes={
             "pronoun": "das der die den dem alle",
             "determiner": "ihr",
+            "FINITE": "meine meinen",
             "INFINITIVE": "sein haben werden",
             "ADVERB": "an auf aus ein mit nach vor zu",
         },
@@ -119,7 +129,7 @@ _CLASSES = {
             "number": "twee drie vier vijf zes zeven acht negen tien veel",
             "ADVERB": "ook nog al wel zo meer zeer hier daar nu vaak altijd nooit heel",
         },
-        sometimes={"object": "haar"},
+        sometimes={"object": "haar", "NOUN": "haar"},
         often={"subject": "het dit", "conjunction": "dat die", "determiner": "zijn je ons"},
     ),
 }
@@ -156,7 +166,7 @@ def tag_set_of(code: str) -> TagSet | None:
     shares: dict[str, dict[str, float]] = defaultdict(dict)
     for word, state in (listed | _by_word(classes.mostly)).items():
         shares[word][state] = _MOSTLY if word in may_have_sense or word not in listed else 1.0
-    for share, lists in ((_SOMETIMES, classes.sometimes), (_OFTEN, classes.often)):
+    for share, lists in ((_SELDOM, classes.seldom), (_SOMETIMES, classes.sometimes), (_OFTEN, classes.often)):
         for state, words in lists.items():
             for word in words.split():
                 shares[word] = {other: rest * (1 - share) for other, rest in shares[word].items()} | {state: share}

@@ -2,7 +2,7 @@
 
 A cell is log2 of P(column | row) / P(column), rounded: 0 is chance, and -3 is an eighth of it. The columns are in
 the order of the rows. The figures were counted on 160 to 420 kB of each language, from Debian's manuals and its
-collections of sayings, as spaCy's medium models tag them.
+collections of sayings, as spaCy's medium models tag them. That of a noun after a Dutch subject is set lower.
 """
 
 import numpy as np
@@ -102,7 +102,7 @@ number        -1   1   1  -1  -1  -2   0   0   1   1  -2   0  -1  -4  -2  -2  -1
 determiner    -7   2   2  -1  -4  -1   0   0   0  -1  -5  -3  -3  -5  -4  -4  -6  -4  -4  -5  -2  -4  -6
 contracted    -3   2   1  -1  -3  -2  -2   0  -1   0  -4  -1  -4  -3  -1  -1  -2  -2  -2  -2  -1  -3  -3
 preposition   -5   0   0  -1  -5   2  -1   0   1   1   2  -2  -1  -2   1   0  -3  -2  -3  -1  -3  -2  -4
-subject       -5  -2   0   1   2  -1   0   0  -3   0   0   1   0   0   2   0  -2   0   1   1   2  -2  -3
+subject       -5  -4   0   1   2  -1   0   0  -3   0   0   1   0   0   2   0  -2   0   1   1   2  -2  -3
 object        -4  -2  -1   2   1   1   0   0  -2   0   0   2   1  -4  -1   0  -1  -1  -1  -1   2  -1  -1
 pronoun       -4  -1  -1   1   1   0   0   0  -2  -1   0   2   0   2   3   0  -2  -1   0   2   1   0  -1
 coordinator   -5   0   0   1   1  -1   0   0   1   0   1   0   0   1   0   0  -4   0   0   0   1  -3  -3

@@ -6,16 +6,19 @@ word are an orthography's `equivalents`.
 
 import re
 import unicodedata
+from collections.abc import Mapping
+
+_Table = Mapping[int, int | str]  # for `str.translate`
 
 # Letters that a dictionary may itself leave out of a headword.
-_PLAINER = {
+_PLAINER: dict[str, _Table] = {
     "de": str.maketrans({"ß": "ss"}),
     "ru": str.maketrans({"ё": "е"}),
     "be": str.maketrans({"ё": "е"}),
     "ar": str.maketrans("أإآ", "ااا"),
 }
 # Letters that only running text leaves out. Greek has no accents in capitals.
-_TYPED = {
+_TYPED: dict[str, _Table] = {
     "de": str.maketrans({"ß": "ss", "ä": "ae", "ö": "oe", "ü": "ue"}),
     "el": str.maketrans("άέήίόύώΐΰ", "αεηιουωϊϋ"),
 }
@@ -32,6 +35,11 @@ def variants(word: str, code: str) -> list[str]:
     """The other spellings of a lower-case word."""
     spellings = [word.translate(tables[code]) for tables in (_PLAINER, _TYPED) if code in tables]
     return [spelling for spelling in spellings if spelling != word]
+
+
+def with_article(word: str, code: str) -> list[str]:
+    """An Arabic noun or adjective with its article. The dictionary may give that form to a word of another gender."""
+    return [f"ال{word}"] if code == "ar" else []
 
 
 def plene(pointed: str) -> str:

@@ -151,6 +151,8 @@ def _readings(lexicon: Lexicon, form: Array, state: Array, names: list[str]) -> 
     parts = np.array([_PARTS.get(name, (CLOSED_READING, CLOSED_READING)) for name in names])
     own, other = parts[state].T
     stands_in = (form >= 0) & (lexicon.entry[form, own] < 0) & (lexicon.entry[form, other] >= 0)
+    is_adjective = lexicon.prior[form, ADJECTIVE] > lexicon.prior[form, NOUN]  # "Europeo" in a body's name
+    stands_in |= (form >= 0) & (state == _NAME) & is_adjective
     return own + (other - own) * stands_in
 
 

@@ -35,12 +35,29 @@ def _english_senses(english: KnowledgeBase, places: Sequence[Place]) -> Array:
     return np.array([known.get((lemma, synset), -1) for lemma, _, synset in places])
 
 
-def _capitalised(senses: Sequence[ListedSense], synset: Array, synsets: Synsets, language: Language) -> Array:
+def _named_in_english(english: KnowledgeBase, senses: Sequence[ListedSense], synset: Array, size: int) -> Array:
+    """Which senses English writes with a capital: in all its words, or in this one, or as an acronym if it is short."""
+    small = np.bincount(english.synset, ~english.capitalised, size)
+    is_named = (small[synset] == 0) & (synset < len(english.name))
+    words = english.words.take(synset.clip(max=len(english.name) - 1)).to_pylist()
+    for number in np.flatnonzero(synset < len(english.name)).tolist():
+        written = senses[number].written
+        for word in words[number]:
+            is_acronym = word.isupper() and 1 < len(word) == len(written)
+            is_named[number] |= is_acronym or word == written.capitalize()
+    return is_named
+
+
+def _capitalised(
+    senses: Sequence[ListedSense], synset: Array, synsets: Synsets, language: Language, english: KnowledgeBase
+) -> Array:
     """Which senses are names. Some wordnets write all words small, and German writes no noun so."""
     is_instance = np.isin(synset, synsets.links[synsets.links[:, 2] == Relation.INSTANCE_OF, 0])
-    has_capital = np.array([each.written[0].isupper() for each in senses])
-    has_case = np.array([each.written.lower() != each.written.upper() for each in senses])
-    is_noun = np.array([each.pos == NOUN for each in senses])
+    has_capital = np.array([sense.written[0].isupper() for sense in senses])
+    has_case = np.array([sense.written.lower() != sense.written.upper() for sense in senses])
+    is_noun = np.array([sense.pos == NOUN for sense in senses])
+    if not has_capital.any():
+        has_capital = _named_in_english(english, senses, synset, len(synsets.name)) & has_case & is_noun
     return has_capital & ~(is_noun & language.capitalises_nouns) | is_instance & has_case
 
 
@@ -100,7 +117,7 @@ def assemble(listing: Listing, english: KnowledgeBase) -> KnowledgeBase:
         key=pa.array([each.name for each in senses], pa.string()).take(order),
         synset=synset[order],
         count=(count if count.any() else borrowed_count).astype(np.int32)[order],
-        capitalised=_capitalised(senses, synset, synsets, language)[order],
+        capitalised=_capitalised(senses, synset, synsets, language, english)[order],
         name=synsets.name,
         offset=synsets.offset,
         words=synsets.words,

@@ -123,16 +123,22 @@ class ForeignLanguage:
     def also_past(self, verb: str) -> bool:
         return False
 
+    @cached_property
+    def _grammatical(self) -> frozenset[str]:
+        return lists.grammatical_words(self._profile)
+
     def is_unit(self, lemma: str, pos: int, count: int) -> bool:
-        closed, words = self.words.closed, re.findall(r"[^_' -]+'?", lemma)
-        if lemma in closed or not any(map(str.isalpha, lemma)) or (len(lemma) == 1 and lemma.isascii()):
+        if lemma in self.words.closed or not any(map(str.isalpha, lemma)) or (len(lemma) == 1 and lemma.isascii()):
             return False
-        starts_phrase = pos != ADVERB and words[0] in closed  # "la paz" is seldom the city
-        return len(words) == 1 or not (starts_phrase or words[-1] in closed)
+        words = re.findall(r"[^_' .-]+'?", lemma)
+        if len(words) == 1:
+            return not (lemma.endswith(".") and words[0] in self._grammatical)  # "no." is seldom "número"
+        starts_phrase = pos != ADVERB and words[0] in self._grammatical  # "la paz" is seldom the city
+        return not (starts_phrase or words[-1] in self._grammatical)
 
     def spellings(self, forms: Sequence[str]) -> list[str]:
         """Abbreviations and grammatical words are matched as written, and lists of forms with a capital too."""
-        if forms[0].lower() in self.words.closed or any(each.isupper() for each in forms[0][1:2]):
+        if forms[0].lower() in self._grammatical or any(each.isupper() for each in forms[0][1:2]):
             return list(forms)
         return [cased for form in forms for cased in (form, form[0].upper() + form[1:], form.upper())] * (
             len(forms) > 1

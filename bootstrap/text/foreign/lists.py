@@ -11,9 +11,14 @@ def _set(*lists: str) -> frozenset[str]:
     return frozenset(" ".join(lists).split())
 
 
-def word_lists(profile: Profile) -> WordLists:
+def grammatical_words(profile: Profile) -> frozenset[str]:
+    """The words of the closed classes, with those of them that now and then have a sense."""
     pronouns = profile.subjects, profile.objects
-    closed = _set(profile.determiners, profile.prepositions, *pronouns, profile.conjunctions, profile.other_closed)
+    return _set(profile.determiners, profile.prepositions, *pronouns, profile.conjunctions, profile.other_closed)
+
+
+def word_lists(profile: Profile) -> WordLists:
+    closed = grammatical_words(profile)
     return WordLists(
         closed=closed - _set(profile.mostly_closed),
         mostly_closed={Inflection.PREPOSITION: dict.fromkeys(profile.mostly_closed.split(), _CLOSED_SHARE)},

@@ -30,14 +30,14 @@ _CLASSES = {
     "es": _Classes(
         mostly={
             "contracted": "al del",
-            "pronoun": "esto eso éste ésta éstos ello mí ti algo nada nadie alguien",
+            "pronoun": "esto eso éste ésta éstos ello mí ti algo nada nadie alguien uno",
             "coordinator": "y e o u ni pero sino",
             "conjunction": "quien quienes quién cual cuales dónde cómo cuándo",
             "copula": "es son fue fueron era eran será serán sea sean está están estaba estaban soy eres somos estoy",
             "auxiliary": "habéis habrán hayamos habíamos hubiera hubieran habrían",
             "negation": "no",
             "determiner": "todo toda todos todas qué",
-            "number": "dos tres cuatro cinco seis siete ocho nueve diez muchos muchas mucha varios varias pocos pocas",
+            "number": "dos tres cuatro cinco seis siete ocho nueve diez muchos muchas mucha varios varias pocos ambos",
             "ADVERB": "más muy ya también tan menos siempre nunca aquí ahora hoy ayer así sólo casi aún además bien",
         },
         seldom={"FINITE": "para entre como", "NOUN": "sobre", "ADJECTIVE": "bajo"},
@@ -170,5 +170,8 @@ def tag_set_of(code: str) -> TagSet | None:
         for state, words in lists.items():
             for word in words.split():
                 shares[word] = {other: rest * (1 - share) for other, rest in shares[word].items()} | {state: share}
+    for word in list(shares):  # text that was tokenised has "l '" for "l'"
+        if word.endswith("'") and (word[:-1] not in shares or word[:-1] in profile.other_closed.split()):
+            shares[word[:-1]] = shares[word]
     states, log_lift = read_table(TRANSITIONS[code])
     return TagSet(states, np.exp2(log_lift), dict(shares))

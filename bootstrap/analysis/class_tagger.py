@@ -1,4 +1,4 @@
-"""Part of speech for a language that has a `TagSet`: a hidden Markov model of the first order.
+"""Part of speech for a language that has a `TagSet`: a hidden Markov model with fixed transitions.
 
 Every word gets its possible classes from the language's morphology, so the tagger needs no wordnet. The transitions
 are the tag set's. The corpus corrects the shares of each form, by expectation maximisation. A wordnet adds its own
@@ -49,7 +49,7 @@ _CLASS_OF_TAG[[Inflection.ADJECTIVE, Inflection.ADVERB]] = WordClass.ADJECTIVE, 
 _CLASS_OF_TAG[[Inflection.VERB_S, Inflection.VERB, Inflection.VERB_ED, Inflection.VERB_ING]] = VERB_CLASSES
 
 # Chosen with the transitions, and on the Spanish and French dev sets of XL-WSD.
-_OF_WORDNET = 0.5  # the weight of a wordnet's shares, beside the morphology's
+_OF_WORDNET = 0.3  # the weight of a wordnet's shares, beside the morphology's
 _PRIOR_USES = 10.0  # the uses in the corpus that those shares count for
 _ITERATIONS = 3
 _ODD_CASE = 0.02  # a factor for a class that is not written so
@@ -67,7 +67,7 @@ class ClassModel:
     """A tag set as arrays, with what a corpus showed. It is empty where a `PosModel` serves."""
 
     states: pa.Array | None = None
-    lift: Array = field(default_factory=_empty)  # (states, states)
+    lift: Array = field(default_factory=_empty)  # (states, states, states)
     words: Array = field(default_factory=_empty)  # (grammatical words,) sorted hashes
     word_shares: Array = field(default_factory=_empty)  # (grammatical words, states)
     seen: ClassTable = field(default_factory=ClassTable)  # the corrected shares of the corpus's words
@@ -202,8 +202,7 @@ def _build_lattice(written: Written, model: ClassModel) -> Lattice:
 
 def read_classes(written: Written, model: ClassModel) -> ChainReadings:
     names = model.names
-    lift = np.broadcast_to(model.lift, (len(names), *model.lift.shape))  # the second state before tells nothing
-    chain = Chain(flat(lift, np.float32), np.isin(names, _FINITE_STATES), names.index("."), _VERB_ODDS)
+    chain = Chain(flat(model.lift, np.float32), np.isin(names, _FINITE_STATES), names.index("."), _VERB_ODDS)
     return ChainReadings(_build_lattice(written, model), written.text.sentence_offsets, chain)
 
 

@@ -108,7 +108,7 @@ class TagSet:
     """The states of a tagger that starts from a language's `Analyses`, and how they follow each other."""
 
     states: Sequence[str]  # the sentence's edge, each `WordClass`, and then the classes of grammatical words
-    lift: Array  # (states, states) P(column | the row stands before) / P(column)
+    lift: Array  # (states, states, states) P(the last | the two before) / P(the last)
     shares: Mapping[str, Mapping[str, float]]  # of a listed word's uses, by state. The rest are a content word's
 
 

@@ -35,10 +35,9 @@ def _english_senses(english: KnowledgeBase, places: Sequence[Place]) -> Array:
     return np.array([known.get((lemma, synset), -1) for lemma, _, synset in places])
 
 
-def _named_in_english(english: KnowledgeBase, senses: Sequence[ListedSense], synset: Array, size: int) -> Array:
-    """Which senses English writes with a capital: in all its words, or in this one, or as an acronym if it is short."""
-    small = np.bincount(english.synset, ~english.capitalised, size)
-    is_named = (small[synset] == 0) & (synset < len(english.name))
+def _named_in_english(english: KnowledgeBase, senses: Sequence[ListedSense], synset: Array) -> Array:
+    """Which senses English spells alike with a capital, or has as an acronym of the same length: "onu", "otan"."""
+    is_named = np.zeros(len(senses), bool)
     words = english.words.take(synset.clip(max=len(english.name) - 1)).to_pylist()
     for number in np.flatnonzero(synset < len(english.name)).tolist():
         written = senses[number].written
@@ -57,7 +56,7 @@ def _capitalised(
     has_case = np.array([sense.written.lower() != sense.written.upper() for sense in senses])
     is_noun = np.array([sense.pos == NOUN for sense in senses])
     if not has_capital.any():
-        has_capital = _named_in_english(english, senses, synset, len(synsets.name)) & has_case & is_noun
+        has_capital = _named_in_english(english, senses, synset) & has_case & is_noun
     return has_capital & ~(is_noun & language.capitalises_nouns) | is_instance & has_case
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.arrays import Array, ranges
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
@@ -11,7 +12,7 @@ from sensegrow.bootstrap.knowledge.listed.synsets import Synsets
 from sensegrow.bootstrap.text.tokens import fold
 
 # A log-linear prior, fitted on the Spanish and French dev sets of XL-WSD together.
-_COUNT, _LINKS, _SYNONYMS, _COGNATE, _TRANSLATIONS = 0.25, 0.41, -0.67, 1.44, 0.4
+_COUNT, _LINKS, _TRANSLATIONS, _SHARED, _COGNATE, _SYNONYMS = 0.3, 0.36, 0.38, 0.52, 1.38, -1.12
 _UNSEEN = 0.4  # added to each English count
 _OWN_COUNT = 0.66  # as for English
 
@@ -27,25 +28,32 @@ def _translations(english: KnowledgeBase, synset: Array, size: int) -> tuple[Arr
     return np.repeat(np.arange(len(synset)), sizes[synset]), order[ranges(first[synset], sizes[synset])]
 
 
-def _translated_uses(english: KnowledgeBase, entry: Array, sense: Array, translation: Array) -> Array:
-    """The English uses of each sense. An English word's count as far as the foreign word shares its meanings."""
+def _word_pairs(english: KnowledgeBase, entry: Array, sense: Array, translation: Array) -> Array:
+    """A number for each pair of senses, which is equal for those of the same foreign and the same English word."""
+    words = entry[sense].astype(np.int64) << 32 | english.sense_entry[translation]
+    return np.unique(words, return_inverse=True)[1]
+
+
+def _translated_uses(english: KnowledgeBase, translation: Array, pair: Array) -> Array:
+    """The uses of each English sense, as far as the foreign word shares the English word's meanings."""
     uses = english.count + _UNSEEN
     share = (uses / np.add.reduceat(uses, english.sense_offsets[:-1])[english.sense_entry])[translation]
-    _, pair = np.unique(entry[sense].astype(np.int64) << 32 | english.sense_entry[translation], return_inverse=True)
-    return np.bincount(sense, np.bincount(pair, share)[pair] * uses[translation], len(entry))
+    return np.bincount(pair, share)[pair] * uses[translation]
 
 
 def _letter_pairs(words: pa.Array) -> list[set[str]]:
     return [{word[at : at + 2] for at in range(len(word) - 1)} for word in fold(words).to_pylist()]
 
 
-def _cognates(english: KnowledgeBase, lemmas: Sequence[str], entry: Array, sense: Array, translation: Array) -> Array:
-    """How alike each sense's word and the nearest of its English ones are spelled, by Dice's coefficient."""
-    own, theirs = _letter_pairs(pa.array(lemmas, pa.string())), _letter_pairs(english.lemma)
-    pairs = zip(entry[sense].tolist(), english.sense_entry[translation].tolist(), strict=True)
-    likeness = [2 * len(own[one] & theirs[other]) / (len(own[one]) + len(theirs[other]) or 1) for one, other in pairs]
-    np.maximum.at(best := np.zeros(len(entry)), sense, likeness)
-    return best
+def _cognates(english: KnowledgeBase, lemmas: Sequence[str], entry: Array, synset: Array) -> Array:
+    """How alike each sense's word and the first English word of its synset are spelled, by Dice's coefficient."""
+    own = _letter_pairs(pa.array(lemmas, pa.string()))
+    headwords = _letter_pairs(pc.list_element(english.words, 0))
+    similarity = np.zeros(len(entry))
+    for sense in np.flatnonzero(synset < len(headwords)).tolist():
+        foreign, native = own[entry[sense]], headwords[synset[sense]]
+        similarity[sense] = 2 * len(foreign & native) / (len(foreign) + len(native) or 1)
+    return similarity
 
 
 def borrowed_prior(
@@ -54,13 +62,19 @@ def borrowed_prior(
     """(senses,) log odds; each entry's least is zero. `entry`, `synset` and its own `count` are each sense's."""
     size = len(synsets.name)
     sense, translation = _translations(english, synset, size)
-    uses = _translated_uses(english, entry, sense, translation)
+    pair = _word_pairs(english, entry, sense, translation)
+    uses = np.bincount(sense, _translated_uses(english, translation, pair), len(entry))
+    shared = np.ones(len(entry))  # the most senses that the word shares with one of the synset's English words
+    np.maximum.at(shared, sense, np.bincount(pair)[pair])
+    devotion = 1 / np.bincount(entry)[entry]  # a synonym with few senses is the likelier way to say this one
+    synonyms = np.bincount(synset, devotion)[synset] - devotion
     log_odds = (
         _COUNT * np.log1p(synset_counts(english, size)[synset])
         + _LINKS * np.log1p(np.bincount(synsets.links[:, 0], minlength=size)[synset])
-        + _SYNONYMS * np.log(np.bincount(synset)[synset])
-        + _COGNATE * _cognates(english, lemmas, entry, sense, translation)
         + _TRANSLATIONS * np.log(np.where(uses > 0, uses, _UNSEEN))
+        + _SHARED * np.log(shared)
+        + _COGNATE * _cognates(english, lemmas, entry, synset)
+        + _SYNONYMS * np.log1p(synonyms)
         + _OWN_COUNT * np.log1p(count)
     )
     np.minimum.at(least := np.full(len(lemmas), np.inf), entry, log_odds)

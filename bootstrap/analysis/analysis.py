@@ -19,10 +19,12 @@ from sensegrow.bootstrap.analysis.written import Written
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.kernels.indexing import flagged
 from sensegrow.bootstrap.core.parts_of_speech import ADVERB, NOUN, VERB
+from sensegrow.bootstrap.text.language import Inflection
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.bootstrap.text.spans import Spans
 
 _WORTH_WEIGHING = 0.05  # the least probability of the second of two nouns
+_ADVERB_BEFORE_AMOUNT = 0.9  # the rest are such as "a talk about 3 books". Set by reading labels
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,14 @@ class Analysis:
         odds = chances * np.column_stack(fits)
         return token, odds * (chances.sum(axis=1) / odds.sum(axis=1))[:, None]
 
+    def _before_amounts(self) -> Array:
+        """The tokens that mean "roughly": "about" in "about 70" and in "about $3". A year is no amount."""
+        text, spelling, form = self.text, self.text.spelling, self.written.form
+        token = flagged(spelling.among(text.language.words.before_amounts), text.tokens.type[:-1])
+        is_amount = spelling.digit & (spelling.length != len("1999")) | spelling.among("$£€")
+        token = token[is_amount[text.tokens.type[token + 1]] & (text.sentence[token] == text.sentence[token + 1])]
+        return token[(form[token] >= 0) & (self.lexicon.entry[form[token], ADVERB] >= 0)]
+
     @cached_property
     def words(self) -> Words:
         """What each token is by itself."""
@@ -71,6 +81,11 @@ class Analysis:
             chosen = form[token], np.take(NOUNS, chances.argmax(axis=1))
             words.entry[token], words.tag[token] = self.lexicon.entry[chosen], self.lexicon.tag[chosen]
             words.chance[token] = chances.max(axis=1)
+        token = self._before_amounts()
+        words.pos[token] = ADVERB
+        words.entry[token] = self.lexicon.entry[form[token], ADVERB]
+        words.tag[token] = Inflection.ADVERB
+        words.chance[token] = _ADVERB_BEFORE_AMOUNT
         return words
 
     @property

@@ -43,7 +43,7 @@ def _phrasal_chance(written: Written, words: Words, verb: Array, last: Array, en
     return ~moves * entries.uses[entry] / (entries.uses[entry] + by_chance)
 
 
-def _idiom_chance(written: Written, words: Words, found: Spans) -> Array:
+def _idiom_chance(written: Written, words: Words, found: Spans, found_forms: Array) -> Array:
     """The probability that words are this adjective or adverb, and do not stand together by chance."""
     text, entries, kind = written.text, written.lexicon.entries, written.text.tokens.type
     first, last = found.start, found.stop - 1
@@ -59,7 +59,12 @@ def _idiom_chance(written: Written, words: Words, found: Spans) -> Array:
     rows = np.flatnonzero(np.isin(words.pos[last], [NOUN, ADJECTIVE]) & ~text.hyphenated(last))
     near, after = Neighbourhood(written, words, first[rows]), found.stop[rows]
     goes_on = near.is_read_as(after, NOUN) | near.has(after, text.spelling.among(text.language.words.genitives))
-    chance[rows[goes_on & (words.entry[first[rows]] < 0)]] = 0
+    is_quantifier = text.spelling.among(text.language.words.quantifier_starts)[kind[first[rows]]]
+    is_quantifier &= written.lexicon.entry[found_forms[rows], ADJECTIVE] == found.value[rows]
+    chance[rows[goes_on & ~is_quantifier & (words.entry[first[rows]] < 0)]] = 0
+    # Without its hyphen, "high level" is an adjective only before a noun.
+    is_bare = entries.is_hyphenated[found.value[rows]] & (words.pos[last[rows]] == NOUN)
+    chance[rows[is_bare & ~near.is_noun(after) & ~near.is_read_as(after, ADJECTIVE)]] = 0
     return chance
 
 
@@ -90,7 +95,7 @@ def _side_by_side(written: Written, words: Words) -> tuple[Spans, Array, Array]:
     phrasal = np.flatnonzero((pos == VERB) & (chance > 0) & (last == first + 1) & grammatical[text.tokens.type[last]])
     chance[phrasal] = _phrasal_chance(written, words, first[phrasal], last[phrasal], spans.value[phrasal])
     others = np.flatnonzero((pos >= ADJECTIVE) & (chance > 0))
-    chance[others] = _idiom_chance(written, words, spans[others])
+    chance[others] = _idiom_chance(written, words, spans[others], found.value[others])
     return spans, pos, chance
 
 

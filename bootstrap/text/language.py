@@ -78,6 +78,8 @@ class WordLists:
     clitics: Mapping[str, str] = field(default_factory=dict)  # and the words that they stand for
     before_clitics: frozenset[str] = frozenset()  # after any other word, one may be something else: "the bank's"
     before_verbs: frozenset[str] = frozenset()
+    before_amounts: frozenset[str] = frozenset()  # are adverbs before a number: "about 70"
+    quantifier_starts: frozenset[str] = frozenset()  # start an expression that may stand before a noun: "a few"
     expletives: Mapping[str, frozenset[str]] = field(default_factory=dict)  # words with no sense before one of these
     particles: frozenset[str] = frozenset()  # of phrasal verbs
     beside_words: Mapping[str, int] = field(default_factory=dict)  # how many in 1,000 the commonest stand beside

@@ -119,6 +119,8 @@ LISTS = WordLists(
     )
     | MODALS,
     before_verbs=MODALS | word_set("to will can may must we they"),
+    before_amounts=word_set("about some"),
+    quantifier_starts=word_set("a"),
     expletives={
         "there": MODALS
         | word_set(

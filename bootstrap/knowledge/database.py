@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.arrays import Array, owners
-from sensegrow.bootstrap.knowledge.keys import is_key, lemma_named
+from sensegrow.bootstrap.knowledge.keys import is_key, is_placeholder, lemma_named
 from sensegrow.bootstrap.text.language import Inflection, Irregular, Language
 from sensegrow.bootstrap.text.languages import ENGLISH, FIRST_PLAIN, language_named
 
@@ -120,10 +120,18 @@ class KnowledgeBase:
                 irregular[lemma, pos].append(form)
         return irregular
 
-    def says_as(self, other: "KnowledgeBase") -> bool:
-        """Whether both come from one wordnet. Their files differ if two releases compiled it."""
-        texts = (self.lemma, other.lemma), (self.key, other.key), (self.definition, other.definition)
-        return self.version == other.version and all(one.equals(another) for one, another in texts)
+    def _named_senses(self, language: Language) -> set[tuple[str, str]]:
+        """Each sense's lemma, as this language spells it, and its key."""
+        senses = zip(self.lemma.take(self.sense_entry).to_pylist(), self.key.to_pylist(), strict=True)
+        return {(language.orthography.lemma(lemma), key) for lemma, key in senses if not is_placeholder(lemma.upper())}
+
+    def says_as(self, stored: "KnowledgeBase") -> bool:
+        """Whether both come from one wordnet. Another release may have ordered its senses and spelt them otherwise."""
+        if self.version != stored.version or not self.definition.equals(stored.definition):
+            return False
+        if self.lemma.equals(stored.lemma) and self.key.equals(stored.key):
+            return True
+        return self._named_senses(self.language) == stored._named_senses(self.language)
 
     def forms(self, lemma: str, pos: int) -> dict[str, Inflection]:
         """Every form of a lemma, whether or not it is an entry."""

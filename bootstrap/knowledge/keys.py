@@ -15,6 +15,7 @@ _LEXNAMES = """
 """
 LEXNAMES = _LEXNAMES.split()
 _POS_OF_DIGIT = {"1": NOUN, "2": VERB, "3": ADJECTIVE, "4": ADVERB, "5": ADJECTIVE}
+_PLACEHOLDER = re.compile(r"(?i:(pseudo[ _-]?)?gap[ _]?!|!(pseudo)?gap)|PSEUDOGAP|[-–—?!]+")
 
 
 def is_key(written: str) -> bool:
@@ -28,3 +29,8 @@ def lemma_named(reference: str) -> str:
 
 def pos_of_key(key: str) -> int | None:
     return _POS_OF_DIGIT.get(key.partition("%")[2][:1])
+
+
+def is_placeholder(lemma: str) -> bool:
+    """Whether it stands where a language has no word: MultiWordNet's "GAP!" and "PSEUDOGAP!", or a bare mark."""
+    return _PLACEHOLDER.fullmatch(lemma.strip()) is not None

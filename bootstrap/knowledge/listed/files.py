@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.streams import lines, text_blocks
 from sensegrow.bootstrap.corpus.tables import refusing
+from sensegrow.bootstrap.knowledge.keys import is_placeholder
 from sensegrow.bootstrap.knowledge.listed.lexicons import ListedLexicon, with_extensions
 from sensegrow.bootstrap.knowledge.listed.listing import Listing, short_code
 from sensegrow.bootstrap.knowledge.listed.lmf import read_lmf
@@ -18,8 +19,6 @@ _NAME = re.compile(r".*\.(xml|tab)(\.(gz|xz|bz2|zst))?", re.IGNORECASE)
 _FIRST_LEXICON = re.compile(r"<Lexicon(?P<extension>Extension)?\s(?P<attributes>[^>]*)")
 _LANGUAGE = re.compile(r"""\blanguage\s*=\s*["']([\w-]+)""")
 _TAB_HEADER = re.compile(r"#[^\t]*\t(\w+)")
-# What stands for a lemma where the language has no word: MultiWordNet's "GAP!" and "PSEUDOGAP!", or a bare mark.
-_PLACEHOLDER = re.compile(r"(?i:(pseudo[ _-]?)?gap ?!|!(pseudo)?gap)|PSEUDOGAP|[-–—?!]+")
 
 
 class _Heading(NamedTuple):
@@ -80,8 +79,8 @@ def _listings(path: Path, given: str, language: str | None) -> list[Listing]:
                 lexicons.append(lexicon)
     listings = with_extensions(lexicons)
     for listing in listings:
-        listing.senses = [sense for sense in listing.senses if not _PLACEHOLDER.fullmatch(sense.written.strip())]
-        listing.forms = [form for form in listing.forms if not _PLACEHOLDER.fullmatch(form[0].strip())]
+        listing.senses = [sense for sense in listing.senses if not is_placeholder(sense.written)]
+        listing.forms = [form for form in listing.forms if not is_placeholder(form[0])]
     return [listing for listing in listings if listing.senses]
 
 

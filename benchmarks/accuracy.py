@@ -74,7 +74,7 @@ def all_words(bench: Bench) -> None:
     seed = all_words_f1(bench, "round 0", "--run", run, "--round", 0, least=70)
     bench.figure("    gain over round 0", all_words_f1(bench, "last round", "--run", run, least=72.3) - seed, 0.3)
     _part_of_speech(bench, "with Wikipedia", open_run(str(run)).model())
-    running_f1(bench, "ALL", read_gold(str(all_gold(bench)[0])), run, least=68)
+    running_f1(bench, "ALL", read_gold(str(all_gold(bench)[0])), run, least=68.5)
 
 
 def no_counts(bench: Bench) -> None:

@@ -24,11 +24,12 @@ class Task:
     least: tuple[float, float]  # without and with the encoder
     over_counts: bool = False  # whether those are margins over English counts alone
     open_wordnet: str | None = None
+    least_running: float | None = None  # as running text
 
 
 TASKS = {
-    "es": Task("europarl.txt.gz", "test", (61, 69), open_wordnet="es/wn-data-spa.tab"),
-    "fr": Task("europarl.txt.gz", "test", (72, 77), open_wordnet="../aligned/wn-data-fra.tab"),
+    "es": Task("europarl.txt.gz", "test", (61, 69), open_wordnet="es/wn-data-spa.tab", least_running=66),
+    "fr": Task("europarl.txt.gz", "test", (72, 77), open_wordnet="../aligned/wn-data-fra.tab", least_running=73),
     "zh": Task("passages.jsonl", "dev", (1, 4), over_counts=True, open_wordnet="zh/wn-data-cmn.tab"),
 }
 
@@ -72,7 +73,7 @@ def fast(bench: Bench, code: str) -> None:
     xml, run, (least, _) = _gold(bench, code), _grown(bench, code, code), _least(bench, code)
     bench.figure(f"{code}, round 0", _f1(xml, run, "--round", 0))
     bench.figure(f"{code}, last round", _f1(xml, run), least)
-    running_f1(bench, code, as_written(read_gold(str(xml)), spaced=code != "zh"), run)
+    running_f1(bench, code, as_written(read_gold(str(xml)), spaced=code != "zh"), run, TASKS[code].least_running)
 
 
 def with_encoder(bench: Bench, code: str) -> None:

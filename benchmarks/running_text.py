@@ -41,6 +41,11 @@ def running_f1(bench: Bench, name: str, gold: Gold, run: Path, least: float | No
     outcomes = Counter(map(_outcome, gold.instances, found))
     answered = sum(each is not None and each.sense is not None for each in found)
     bench.figure(f"{name} as running text, F1", f1 := 200 * outcomes["right"] / (answered + len(found)), least)
+    rows = [(instance, label) for instance, label in zip(gold.instances, found, strict=True) if label is not None]
+    alike = sum((label.lemma, POS.index(label.pos)) == instance.word for instance, label in rows)
+    bench.figure(
+        "    rows at a gold token with its lemma and part of speech", 100 * alike / len(rows), 92 if least else None
+    )
     for outcome, count in outcomes.most_common():
         bench.figure(f"    {outcome}", count)
     return f1

@@ -15,7 +15,7 @@ Replacements = tuple[tuple[str, str], ...]
 # The pattern serves both Python and Arrow. Its group is the Cyrillic letter, which stays.
 _OPTIONAL_MARKS = (
     "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670\u06d6-\u06ed]"
-    "|([\u0400-\u04ff])[\u0300\u0301]"
+    "|([\u0400-\u04ff])[\u0300\u0301]+"
 )
 _LATIN_STOPS = (".", "!", "?", "。", "...")
 # Devanagari and its kin, Arabic and Urdu, Armenian, Ethiopic, Burmese, Khmer and Tibetan.
@@ -45,7 +45,7 @@ class Orthography:
     def fold(self, spellings: pa.Array) -> pa.Array:
         """Lower-case each word, and give the spellings of one word the same letters."""
         for capital, small in self.capitals:
-            spellings = pc.replace_substring(normalise(spellings), capital, small)
+            spellings = pc.replace_substring(spellings, capital, small)
         folded = self._without_marks(fold(spellings, self.keeps_accents))
         for letter, usual in self.equivalents:
             folded = pc.replace_substring(folded, letter, usual)
@@ -67,7 +67,7 @@ class Orthography:
 
 
 _CHINESE_CLOSERS = ")]”’」』"
-_DOTLESS_I = (("I", "ı"), ("İ", "i"))
+_DOTLESS_I = (("I\N{COMBINING DOT ABOVE}", "i"), ("İ", "i"), ("I", "ı"))
 _CAPITALS = {"tr": _DOTLESS_I, "az": _DOTLESS_I}
 _STRESSED_CYRILLIC = (("ѐ", "е"), ("ѝ", "и"))
 _ARABIC_KEYBOARD = (("ي", "ی"), ("ك", "ک"))

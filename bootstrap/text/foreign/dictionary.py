@@ -9,6 +9,7 @@ from collections import defaultdict
 from functools import cached_property, lru_cache
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sensegrow.bootstrap.text.foreign.libraries import listed_lemmas
 from sensegrow.bootstrap.text.foreign.variants import plainer
@@ -17,33 +18,54 @@ from sensegrow.bootstrap.text.orthography import Orthography
 _FAR_COMMONER = 10
 
 
+def _table(code: str, orthography: Orthography) -> pa.Table:
+    """The folded `form` and `lemma` of each word of letters alone, and whether its lemma has a `capital`."""
+    listed = listed_lemmas(code)
+    forms = pa.array(list(listed), pa.string())
+    lemmas = pa.array(list(listed.values()), pa.string()).dictionary_encode()
+    has_capital = _has_capital(lemmas.dictionary).take(lemmas.indices)
+    folded_lemmas = orthography.fold(lemmas.dictionary).take(lemmas.indices)
+    table = pa.table({"form": orthography.fold(forms), "lemma": folded_lemmas, "capital": has_capital})
+    opened_sentence = pc.and_not(_has_capital(forms), has_capital)
+    return table.filter(pc.invert(pc.or_(opened_sentence, pc.match_substring_regex(forms, "[ .'-]"))))
+
+
+def _has_capital(words: pa.Array) -> pa.Array:
+    return pc.utf8_is_upper(pc.utf8_slice_codeunits(words, 0, 1))
+
+
+def _lemma_of_each_form(table: pa.Table) -> dict[str, str]:
+    return dict(zip(table["form"].to_numpy(), table["lemma"].to_numpy(), strict=True))
+
+
+def _forms_of_each_lemma(table: pa.Table) -> dict[str, list[str]]:
+    grouped = table.group_by("lemma", use_threads=False).aggregate([("form", "list")])
+    return dict(zip(grouped["lemma"].to_numpy(), map(list, grouped["form_list"].to_numpy()), strict=True))
+
+
 class Dictionary:
     """All its words are folded. A lemma that is written with a capital is kept apart from one that is not."""
 
     def __init__(self, code: str, orthography: Orthography) -> None:
         self._code = code
-        self.lemma_of: dict[str, str] = {}  # of each form; that of its spelling in small letters, if it has two
-        self._capitalised_lemma_of: dict[str, str] = {}
-        self.small: dict[str, list[str]] = defaultdict(list)  # the forms of each lemma with a small letter
-        self.capitalised: dict[str, list[str]] = defaultdict(list)
-        pairs = list(listed_lemmas(code).items())
-        forms = orthography.fold(pa.array([form for form, _ in pairs], pa.string())).to_pylist()
-        lemmas = orthography.fold(pa.array([lemma for _, lemma in pairs], pa.string())).to_pylist()
-        for (written_form, written_lemma), form, lemma in zip(pairs, forms, lemmas, strict=True):
-            has_capital = written_lemma[0].isupper()
-            if written_form[0].isupper() and not has_capital:  # as it was found at the start of a sentence
-                continue
-            if " " in form or "-" in form or "." in form or "'" in form:
-                continue
-            (self.capitalised if has_capital else self.small)[lemma].append(form)
-            if has_capital:
-                self._capitalised_lemma_of[form] = lemma
-            if not has_capital or form not in self.lemma_of:
-                self.lemma_of[form] = lemma
+        table = _table(code, orthography)
+        self._small_rows = table.filter(pc.invert(table["capital"]))
+        self._capitalised_rows = table.filter(table["capital"])
+        self.small = _forms_of_each_lemma(self._small_rows)
+        self.capitalised = _forms_of_each_lemma(self._capitalised_rows)
         self._spellings: dict[str, list[str]] = defaultdict(list)  # the lemmas that have a plainer spelling, by that
         for lemma in {*self.small, *self.capitalised}:
             if plainer(lemma, code) != lemma:
                 self._spellings[plainer(lemma, code)].append(lemma)
+
+    @cached_property
+    def _capitalised_lemma_of(self) -> dict[str, str]:
+        return _lemma_of_each_form(self._capitalised_rows)
+
+    @cached_property
+    def lemma_of(self) -> dict[str, str]:
+        """The lemma of each form. Of two, it is the one in small letters."""
+        return self._capitalised_lemma_of | _lemma_of_each_form(self._small_rows)
 
     def forms(self, lemma: str, capitalised: bool) -> list[str]:
         """The listed forms of a lemma, and of its other spellings: "Schloss" gets those of "Schloß"."""

@@ -4,7 +4,7 @@ A cell is log2 of P(column | row) / P(column), rounded: 0 is chance, and -3 is a
 the order of the rows. The last row is for an adjective that opens a noun phrase, and so awaits its noun.
 
 The figures were counted on 160 to 420 kB of each language, from Debian's manuals and its
-collections of sayings, as spaCy's medium models tag them. That of a noun after a Dutch subject is set lower.
+collections of sayings, as spaCy's medium models tag them. That of a noun after a subject is set lower in two tables.
 """
 
 import numpy as np
@@ -26,7 +26,7 @@ number        -4   1  -1  -2  -1  -5  -2  -2   0   0  -3   0   0  -2  -1  -3   0
 determiner    -6   2   1  -2  -4  -2  -3  -3   0   0  -2  -3  -4  -2  -3  -1  -4  -1  -6  -3  -4  -5  -4
 contracted    -7   2   0  -2  -7  -1  -5  -4   1   1  -2  -5  -6  -1  -6   0  -7  -1  -5  -5  -6  -6  -6
 preposition   -7   1  -1  -1  -6   2  -4  -5   1   1   1  -5  -5   1  -1   2  -7  -1  -5  -6  -2  -5  -6
-subject       -3  -2  -2   0   2  -2  -3  -2  -3  -1  -3  -3  -2  -2   2  -2   0  -2   3   2   3   0   1
+subject       -3  -5  -2   0   2  -2  -3  -2  -3  -1  -3  -3  -2  -2   2  -2   0  -2   3   2   3   0   1
 object        -7  -3  -1  -2   3   0  -2   0  -4  -5  -7  -4  -4  -4   0  -4   0   2   3   1  -6  -3  -4
 pronoun       -2  -3   0   0   1  -3  -2  -1  -3  -4  -2   0   0  -1   1  -1   0   1   1   2   1   1   1
 coordinator   -7  -1   0   1   0   1   1   0   0   1   1  -1   0   1   1   1  -3   0  -1  -1   2  -2  -4

@@ -13,7 +13,7 @@ from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, SECOND
 from sensegrow.bootstrap.analysis.names import how_written
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, POS, VERB
-from sensegrow.bootstrap.inventory.inventory import Forms, Inventory
+from sensegrow.bootstrap.inventory.inventory import ANY_POS, Forms, Inventory
 from sensegrow.bootstrap.text.spans import Spans
 from sensegrow.bootstrap.text.spelling import Shape
 
@@ -98,11 +98,15 @@ def _pos_chances(analysis: Analysis, spans: Spans) -> Array:
     return chances
 
 
-def _matches(analysis: Analysis, forms: Forms) -> Spans:
+def _matches(analysis: Analysis, inventory: Inventory, forms: Forms) -> Spans:
     """The matches of these forms in a text. A span's value is `group * len(POS) + pos`."""
     spans = analysis.written.find(forms.phrases)
     group = forms.group[spans.value]
-    chances = np.where(group >= 0, _pos_chances(analysis, spans), -1)
+    chances = _pos_chances(analysis, spans)
+    if analysis.statistics.classes.names:  # a word with no `pos` is listed as a noun, and any content word will do
+        is_open = (inventory.pos[group[:, NOUN]] == ANY_POS) & chances.any(axis=1)
+        chances[is_open, NOUN] = chances[is_open, NOUN].clip(_UNLIKELY_POS)
+    chances = np.where(group >= 0, chances, -1)
     pos = chances.argmax(axis=1)
     accepted = forms.phrases.exact | (chances.max(axis=1) >= np.float32(_UNLIKELY_POS))
     return Spans(spans.start, spans.stop, group[np.arange(len(pos)), pos] * len(POS) + pos)[accepted]
@@ -111,7 +115,8 @@ def _matches(analysis: Analysis, forms: Forms) -> Spans:
 def find_occurrences(analysis: Analysis, inventory: Inventory) -> Occurrences:
     """The occurrences, in text order. A user's word counts inside WordNet's expressions: "bass" in "double bass"."""
     if inventory.custom:
-        spans = (_matches(analysis, inventory.exact) + _matches(analysis, inventory.inflected)).without_overlaps()
+        spans = _matches(analysis, inventory, inventory.exact) + _matches(analysis, inventory, inventory.inflected)
+        spans = spans.without_overlaps()
         return Occurrences(spans.start, spans.stop, *np.divmod(spans.value, len(POS)))
     units = analysis.units
     group = inventory.group_of_entry.take(units.value, mode="clip")

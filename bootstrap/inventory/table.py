@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import offsets_of
+from sensegrow.bootstrap.core.parts_of_speech import NOUN
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.columns import Columns
 from sensegrow.bootstrap.corpus.tables import Row, read_table
@@ -60,6 +61,16 @@ def _is_proper(row: Row) -> bool:
     return written in _YES
 
 
+def _is_mostly_grammatical(lemma: str, wordnet: KnowledgeBase) -> bool:
+    """Whether a word in small letters is a grammatical one, and not also a noun in use, as "will" is."""
+    nouns = [entry for entry in wordnet.entries(lemma) if wordnet.pos[entry] == NOUN]
+    is_used = any(
+        wordnet.count[sense] and not wordnet.capitalised[sense] for noun in nouns for sense in wordnet.senses(noun)
+    )
+    words = wordnet.language.words
+    return lemma in words.closed or (words.is_grammatical(lemma) and not is_used)
+
+
 def _sense(row: Row, wordnet: KnowledgeBase) -> Sense:
     language = wordnet.language
     lemma = language.orthography.lemma(row.required("lemma"))
@@ -76,7 +87,7 @@ def _sense(row: Row, wordnet: KnowledgeBase) -> Sense:
         definition = name.replace("_", " ")
         if has_capitals(written) and not (forms or examples or cues):
             forms = (written,)
-    if has_capitals(written) and not forms and language.words.is_grammatical(lemma):  # "IT", "ER"
+    if has_capitals(written) and not forms and _is_mostly_grammatical(lemma, wordnet):  # "IT", "ER"
         forms = (written,)
     described = definition, examples, cues, forms, members
     sense = Sense(lemma, pos, name, *described, row.number, _is_proper(row), written=written)

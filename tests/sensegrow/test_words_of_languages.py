@@ -30,11 +30,12 @@ CASES = {
         ],
     ),
     "fr": (
-        "entrer.v ferme.n été.n son.n cœur soeur",
+        "entrer.v ferme.n été.n son.n cœur soeur livre",
         [
             "Le choix entre deux routes a été difficile.",
             "Il [[entre]] dans la [[ferme]] et il ferme la fenêtre.",
             "En [[été]], le [[son]] de la cloche réveille son chien.",
+            "Le facteur [[livre]] un [[livre]].",
             "Ma [[sœur]] a le [[coeur]] léger.",
             "Vers l ' [[été]] , tout change .",
         ],

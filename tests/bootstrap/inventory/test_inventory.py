@@ -96,7 +96,7 @@ def test_table_formats(inventory, name, content):
         ("lemma,sense,definition\n", "no rows"),
         ('lemma,sense,definition\nbank,a,"money\nbank,b,river\n', "row 2: .* close each quote"),
         ("lemma,sense,wordnet\nbank,a,bank%1:17:01::\nbank,b,bank.n.01\n", "row 3: row 2 has the WordNet sense"),
-        ("lemma,sense,definition\nIT,a,information technology\n", "row 2: .* forms"),
+        ("lemma,sense,definition\nit,a,information technology\n", "row 2: .* forms"),
     ],
 )
 def test_bad_tables_name_the_row(inventory, content, message):
@@ -124,6 +124,12 @@ def test_other_leaves_out_the_wordnet_sense_that_a_definition_means(inventory, w
     keys = set(wordnet.key.take(table.member).to_pylist())
     assert {"mouse%1:05:00::", "apple%1:13:00::", "apple%1:20:00::"} <= keys
     assert "mouse%1:06:00::" not in keys
+
+
+def test_an_abbreviation_that_spells_a_grammatical_word_is_found_by_its_capitals(inventory, found):
+    table = inventory("lemma,sense,definition\nIT,a,computing\nALL,b,leukaemia\nha,c,a gel\nWILL,d,a testament\n")
+    text = "Ha, it is all wrong: the IT desk lost the ALL files, the HA doses and my last will."
+    assert [word for word, _ in found(table, text)] == ["IT", "ALL", "HA", "will"]
 
 
 def test_a_word_inside_a_compound_is_a_noun(inventory, found):

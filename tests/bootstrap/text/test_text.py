@@ -46,6 +46,8 @@ def words(tagger, wordnet):
         ("The bank’s vault — “the BANKS” 🏦 of café society", "bank.n vault.n bank.n cafe.n society.n"),
         ("We don't know if the geese were happier.", "know.v goose.n be.v happy.a"),
         ("She has written a will, and he will sign it.", "write.v will.n sign.v"),
+        ("They sold about 70 roses and kept a few tulips.", "sell.v about.r rose.n keep.v a_few.a tulip.n"),
+        ("We read about 1984 at a high level of detail.", "read.v high.a level.n detail.n"),
         ("They went to a well-known school.", "go.v well-known.a school.n"),
         ("The sun was shining and she was dying her hair.", "sun.n shine.v die.v hair.n"),
     ],

@@ -24,10 +24,11 @@ class Serving:
     model: Model
     labeller: Labeller
     forgotten: DocumentSet
+    known_from_earlier: DocumentSet
 
     @staticmethod
     def of(model: Model) -> "Serving":
-        return Serving(model, load_labeller(model), DocumentSet())
+        return Serving(model, load_labeller(model), DocumentSet(), DocumentSet())
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Follower:
         if self._serving is not None and self._serving.model != model:
             self._serving = None  # so that two are never in memory
         labeller = load_labeller(model) if self._serving is None else self._serving.labeller
-        return Serving(model, labeller, run.forgotten())
+        return Serving(model, labeller, run.forgotten(), run.known_from_earlier())
 
     def latest(self) -> Serving:
         if (stamp := self._manifest()) != self._stamp or self._serving is None:

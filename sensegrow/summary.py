@@ -27,6 +27,7 @@ _STOPS = {
     None: "Not finished: the same command goes on from here.",
 }
 _WORDS_NAMED, _WEAK_SPOTS_SHOWN = 10, 15
+_LEFT_OUT_SHOWN = 5
 _POOR_TEACHER = 0.6
 
 
@@ -58,6 +59,15 @@ def skipped_line(counts: Counts) -> str:
         files_with_no_text=counts.skipped_files,
         unreadable_places=counts.lost,
     )
+
+
+def left_out_lines(counts: Counts) -> list[str]:
+    """What was left out on purpose: the files that lost the greatest shares of their text, and the total."""
+    lines = [f"Left out as no prose: {file}" for file in counts.left_out[:_LEFT_OUT_SHOWN]]
+    if more := counts.left_out_files - len(lines):
+        total = amount(counts.left_out_characters, "character")
+        lines.append(f"  and no greater a share of {amount(more, 'more file')}: {total} in all")
+    return [terminal.safe(line) for line in lines]
 
 
 def teaching_line(intake: Intake) -> str:
@@ -202,6 +212,8 @@ def show_growth(run: RunFolder, intakes: Sequence[Intake], folder: str) -> None:
     for each in intakes:
         skipped = skipped_line(each.read)
         terminal.show(f"Read: {read_line(each.read)}" + (f". Skipped: {skipped}" if skipped else ""))
+        for line in left_out_lines(each.read):
+            terminal.show(line)
         if each.edited and run.traits.labels_texts:
             terminal.show(f"Edited: {', '.join('classes' if name == 'inventory' else name for name in each.edited)}")
         elif each.edited:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import hash_text
 from sensegrow.bootstrap.core.settings import CorpusOptions
+from sensegrow.bootstrap.corpus.document_set import DocumentSet
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.corpus.languages import EXCERPT, language_warning
 from sensegrow.bootstrap.corpus.long_texts import may_start_batch
 from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing
-from sensegrow.bootstrap.corpus.readers import Harm, Problem, read_documents
+from sensegrow.bootstrap.corpus.problems import Harm, LeftOut, Problem
+from sensegrow.bootstrap.corpus.readers import read_documents
 
 # A large batch spreads the cost of each word's model over more occurrences, and takes more memory.
 # A small corpus gets small batches, so that there are enough for several workers.
@@ -18,6 +20,7 @@ MIN_BATCH_CHARACTERS, MAX_BATCH_CHARACTERS, _FEWEST_BATCHES = 2_000_000, 17_000_
 _BATCH_DOCUMENTS = 200_000
 _EXCERPTS = 6000  # characters of a file that its language is told from
 _NAMED_IN_A_FILE, _NAMED = 20, 1000  # problems; the rest are only counted
+_NAMED_FOR_LEFT_OUT = 20  # files
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class ReadTask:
         return f"{self.name}-{self.stripe}-of-{self.stripes}"
 
 
+def _greatest_shares(files: list[LeftOut]) -> list[LeftOut]:
+    return sorted(files, key=lambda file: (-file.share, file.source))[:_NAMED_FOR_LEFT_OUT]
+
+
 @dataclass
 class Counts:
     """What was read, and what was not."""
@@ -59,11 +66,20 @@ class Counts:
     warnings: list[str] = field(default_factory=list)
     fields_seen: list[str] = field(default_factory=list)  # of the id field and the kept ones
     unopened: list[str] = field(default_factory=list)  # the sources of the files to try again
+    left_out_files: int = 0  # those with text that is no prose, and is left out on purpose
+    left_out_characters: int = 0  # of that text
+    left_out: list[LeftOut] = field(default_factory=list)  # the files where its share is greatest
 
     def __add__(self, other: "Counts") -> "Counts":
         total = Counts(**{name: value + getattr(other, name) for name, value in vars(self).items()})
         total.warnings, total.fields_seen = total.warnings[:_NAMED], sorted(set(total.fields_seen))
+        total.left_out = _greatest_shares(total.left_out)
         return total
+
+    def count_left_out(self, file: LeftOut) -> None:
+        self.left_out_files += 1
+        self.left_out_characters += file.characters
+        self.left_out = _greatest_shares([*self.left_out, file])
 
     @staticmethod
     def of_listing(listing: Listing) -> "Counts":
@@ -98,7 +114,7 @@ def plan_tasks(corpus: Sequence[CorpusFile], workers: int = 1) -> list[ReadTask]
 
 
 def _documents(
-    task: ReadTask, options: CorpusOptions, counts: Counts, language: str | None
+    task: ReadTask, options: CorpusOptions, counts: Counts, language: str | None, known: DocumentSet | None
 ) -> Iterator[tuple[CorpusFile, Document]]:
     unseen = {options.id_field, *options.keep}
     for file in task.files:
@@ -114,7 +130,7 @@ def _documents(
                 counts.warnings.append(str(problem))
 
         excerpts, wanted = [], _EXCERPTS if language else 0
-        for document in read_documents(file, options, tell):
+        for document in read_documents(file, options, tell, counts.count_left_out, known):
             if wanted > 0:
                 excerpts.append(document.text[:EXCERPT])
                 wanted -= len(excerpts[-1])
@@ -133,15 +149,16 @@ def read_batches(
     counts: Counts,
     wanted: Callable[[CorpusFile, Document, str], bool] | None = None,
     language: str | None = None,
+    known: DocumentSet | None = None,
 ) -> Iterator[tuple[str, list[Document]]]:
     """The stripe's batches, with names that sort in the order of the files. All are counted into `counts`.
 
     `wanted` is asked about each document, with the name of the batch that it would be in. A file that starts in
-    another language than the one with this code gets a warning.
+    another language than the one with this code gets a warning. `known` is as for `read_documents`.
     """
     pending: list[Document] = []
     size, number, name = 0, 0, task.name
-    for file, document in _documents(task, options, counts, language):
+    for file, document in _documents(task, options, counts, language, known):
         is_full = size >= task.batch_characters or len(pending) >= _BATCH_DOCUMENTS
         if is_full and may_start_batch(document):
             if number % task.stripes == task.stripe:

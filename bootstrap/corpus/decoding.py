@@ -1,71 +1,112 @@
-"""Bytes to text, a block at a time."""
+"""Bytes to text. chardet tells the encoding, and Python's codecs decode."""
 
 import codecs
-from collections.abc import Callable
+import re
+from collections.abc import Iterable, Iterator
 
-import charset_normalizer
+from sensegrow.bootstrap.corpus.problems import Report
 
-from sensegrow.bootstrap.corpus.limits import NotText
-
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+UTF_8 = "utf-8"
+WINDOWS_1252 = "cp1252"
+_WITH_A_MARK = ("utf-8-sig", "utf-16", "utf-32")
+_CANDIDATES = (UTF_8, *_WITH_A_MARK, "utf-16-le", "utf-16-be", WINDOWS_1252)
+# chardet is shown the first line that is not ASCII. Shown more, it takes UTF-8 with one stray byte for Windows-1252.
+_FIRST_NOT_ASCII = re.compile(rb"[\x80-\xff][^\n]{0,200}")
+_SAMPLE = 200  # bytes before that place, or of a file that has none
+_WORD_OF_ANOTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{4}")  # no Western word has four accented letters in a row
+_DECLARATION = re.compile(
+    rb"""\s*(?:<\?xml[^>]*?encoding|(?=<).{0,4096}?<meta[^>]{0,200}?charset)\s*=\s*["']?([\w.:-]+)""",
+    re.IGNORECASE | re.DOTALL,
+)
 _HOLE = "\0" * 16  # a crash or a broken copy leaves zeros where the text was
-_UNDECODABLE = "undecodable bytes, here and perhaps further on; if the file is not UTF-8, set --encoding"
 
 
-def _likeliest(block: bytes, encodings: list[str]) -> str | None:
-    """The best of `encodings`. Given a free choice, the library takes short English files for other code pages."""
-    match = charset_normalizer.from_bytes(block, threshold=1, cp_isolation=encodings, preemptive_behaviour=False).best()
-    return match.encoding if match else None
+def codec_for(label: str | None) -> str | None:
+    """The codec for an encoding that markup or a header declares; None if it is unknown, or cannot be true.
 
-
-def _encoding(start: bytes, given: str | None) -> str | None:
-    """The encoding of a file that starts so, or None for UTF-8 that nothing vouches for."""
-    if marked := next((name for mark, name in _MARKS.items() if start.startswith(mark)), None):
-        return marked
-    if given is not None:
-        name = codecs.lookup(given).name  # Python's decoders for these two need a mark
-        return f"{name}-{'be' if start[:1] == bytes(1) else 'le'}" if name in ("utf-16", "utf-32") else name
-    start = start.partition(_HOLE.encode())[0]
-    if start.count(0) <= max(len(start) / 50, 1):
+    As in browsers, Latin-1 is read as Windows-1252. A label that was itself read as ASCII is not in UTF-16.
+    """
+    try:
+        name = codecs.lookup(label or "ascii").name
+        keeps_ascii = b"<a.\\u0041>".decode(name) == "<a.\\u0041>"
+    except (LookupError, ValueError):
         return None
-    if wide := _likeliest(start[: len(start) // 2 * 2], ["utf_16_le", "utf_16_be"]):
-        return wide
-    raise NotText("not text; if it is, name its --encoding")
+    if name in ("ascii", "idna") or not keeps_ascii:
+        return None
+    return {"iso8859-1": WINDOWS_1252, "gb2312": "gb18030"}.get(name, name)
 
 
-class Decoder:
-    """Decodes one file. `report` takes the lines before a place in the block, a problem, and whether it is a loss."""
+def declared_encoding(start: bytes) -> str | None:
+    """The codec that an XML declaration or an HTML `<meta>` element names, unless that is UTF-8."""
+    declaration = _DECLARATION.match(start)
+    codec = codec_for(declaration[1].decode()) if declaration else None
+    return None if codec == UTF_8 else codec
 
-    def __init__(self, start: bytes, encoding: str | None, report: Callable[[int, str, bool], None]) -> None:
-        self._encoding, self._report = _encoding(start, encoding), report
-        self._decoder = codecs.getincrementaldecoder(self._encoding or "utf-8")()
-        self._said: set[str] = set()
 
-    def _say(self, text: str, mark: str, problem: str, lost: bool) -> None:
-        if problem not in self._said:
-            self._said.add(problem)
-            self._report(text.partition(mark)[0].count("\n"), problem, lost)
+def _detected(start: bytes) -> str | None:
+    """Which of the `_CANDIDATES` a text starts in; None if its start is ASCII, or fits none."""
+    if start.isascii() and b"\0" not in start[:_SAMPLE]:
+        return None
+    import chardet  # slow to import
 
-    def decode(self, block: bytes, final: bool) -> str:
-        state, self._decoder.errors = self._decoder.getstate(), "strict"
+    line = _FIRST_NOT_ASCII.search(start)
+    sample = start[:_SAMPLE]
+    if line and b"\0" not in sample:
+        sample = start[max(line.start() - _SAMPLE, 0) : line.end()]
+    found = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)["encoding"]
+    return None if found == WINDOWS_1252 and _WORD_OF_ANOTHER_SCRIPT.search(sample) else found
+
+
+def encoding_of(start: bytes, given: str | None = None, declared: str | None = None) -> str:
+    """The codec for a text that starts with these bytes.
+
+    In order of precedence: a byte order mark; the user's `given` encoding; Unicode that is plain to see, since a
+    declaration often outlasts a conversion; the `declared` one; Windows-1252; UTF-8.
+    """
+    detected = _detected(start)
+    if detected in _WITH_A_MARK:
+        return detected
+    if given is not None:
+        name = codecs.lookup(given).name
+        if name in ("utf-16", "utf-32"):  # Python's decoders for these two need a mark
+            return f"{name}-{'be' if start.startswith(bytes(1)) else 'le'}"
+        return name
+    if detected in (None, WINDOWS_1252):
+        return declared or detected or UTF_8
+    return detected
+
+
+def undecodable(error: UnicodeError, encoding: str) -> str:
+    """What to say of bytes that `encoding` refuses."""
+    first = f" (0x{error.object[error.start]:02X} is the first)" if isinstance(error, UnicodeDecodeError) else ""
+    name = "Windows-1252" if encoding == WINDOWS_1252 else encoding.removesuffix("-sig").upper()
+    return f"undecodable bytes{first}, here and perhaps further on; if the file is not {name}, set --encoding"
+
+
+def decoded_blocks(blocks: Iterable[bytes], encoding: str, report: Report) -> Iterator[str]:
+    """Decode a file. Bytes that do not decode become U+FFFD; the first of them, and the first hole, are reported."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    has_hole = False
+
+    def decode(block: bytes) -> str:
+        state = decoder.getstate()
         try:
-            text = self._decoder.decode(block, final)
-        except UnicodeError:
-            self._decoder.setstate(state)
-            self._decoder.errors = "replace"
-            text, block = self._decoder.decode(block, final), state[0] + block
-            if self._encoding is None and text.replace("\ufffd", "").isascii() and _likeliest(block, ["cp1252"]):
-                self._say(text, "\ufffd", "not UTF-8, so it is read as Windows-1252; --encoding names another", False)
-                self._decoder.reset()
-                text = block.decode("cp1252")
-            else:
-                self._say(text, "\ufffd", _UNDECODABLE, True)
-        if "\0" in text and _HOLE in text:
-            self._say(text, _HOLE, "NUL bytes stand where text was, here and perhaps further on; copy it again", True)
-        return text
+            return decoder.decode(block, final=not block)
+        except UnicodeError as error:
+            decoder.setstate(state)
+            decoder.errors = "replace"
+            text = decoder.decode(block, final=not block)
+            report(line + text.partition("\ufffd")[0].count("\n"), undecodable(error, encoding), True)
+            return text
+
+    for block in filter(None, blocks):
+        text = decode(block)
+        if not has_hole and "\0" in text and _HOLE in text:
+            has_hole = True
+            place = line + text.partition(_HOLE)[0].count("\n")
+            report(place, "NUL bytes stand where text was, here and perhaps further on; copy it again", True)
+        line += text.count("\n")
+        yield text
+    if end := decode(b""):
+        yield end

@@ -9,7 +9,8 @@ from typing import Any
 
 from sensegrow.bootstrap.corpus import limits
 from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.streams import Report, too_long
+from sensegrow.bootstrap.corpus.problems import Report
+from sensegrow.bootstrap.corpus.streams import too_long
 
 Record = tuple[int, dict[str, Any]]  # with its row, as a spreadsheet or an editor counts
 

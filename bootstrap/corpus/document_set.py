@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, find, holds
+from sensegrow.bootstrap.core.arrays import Array, distinct, find, holds
 from sensegrow.bootstrap.core.hashing import chain, from_hex, unmix
 from sensegrow.bootstrap.corpus.documents import WINDOW, Document
 
@@ -39,6 +39,10 @@ class DocumentSet:
 
     def __contains__(self, document: Document) -> bool:
         return bool(self) and (holds(self.hashes, document.key) or holds(self.hashes, document.entry))
+
+    def with_hashes(self, more: Sequence[Array]) -> "DocumentSet":
+        """These documents, and those with any of `more` keys or entries."""
+        return DocumentSet(distinct(np.concatenate([self.hashes, *more])), self.rows)
 
     def has_any(self, hashes: Array) -> bool:
         """Whether any of these keys or entries is a document's of this set."""

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,10 @@ from sensegrow.bootstrap.core.hashing import hash_text
 # The longest discourse, in characters: about ten pages.
 WINDOW = 32_000
 # Where a window ends, best first: after a paragraph, a sentence, a line or a word.
-_BREAKS = [re.compile(pattern) for pattern in (r"\n[^\S\n]*\n", r"[.!?]\n+", r"[a-z]{4}[.!?] +", r"\n", r"\s")]
+SPACED_BREAKS = tuple(map(re.compile, (r"\n[^\S\n]*\n", r"[.!?]\n+", r"[a-z]{4}[.!?] +", r"\n", r"\s")))
+# The same, with the ends of sentences and clauses in scripts that have no spaces.
+BREAKS = (*SPACED_BREAKS[:3], re.compile("[。！？។။།]+[」』”’）]*"), *SPACED_BREAKS[3:], re.compile("[，、；]"))
+Breaks = Sequence[re.Pattern[str]]
 
 
 def encodable(text: str) -> str:
@@ -47,13 +50,13 @@ class Document:
         return self.key ^ self.version
 
 
-def _window_end(text: str) -> int | None:
+def _window_end(text: str, breaks: Breaks) -> int | None:
     """Where the first window ends, or None if the whole text fits in one. CRLF counts as one character."""
     plain = _line_feeds(text)
     if len(plain) <= WINDOW:
         return None
     end = WINDOW
-    for pattern in _BREAKS if _BREAKS[-1].search(plain, WINDOW // 2, WINDOW) else ():
+    for pattern in breaks:
         if ends := [match.end() for match in pattern.finditer(plain, WINDOW // 2, WINDOW)]:
             end = ends[-1]
             break
@@ -62,7 +65,7 @@ def _window_end(text: str) -> int | None:
     return end
 
 
-def windows(document: Document, more: Iterable[str] = ()) -> Iterator[Document]:
+def windows(document: Document, more: Iterable[str] = (), breaks: Breaks = BREAKS) -> Iterator[Document]:
     """Cut a document, whose text goes on in `more`. The edges depend on the text alone."""
     pending, offset, part, enough = document.text, document.offset, document.part, 2 * WINDOW + 2
     waiting: list[str] = []
@@ -73,7 +76,7 @@ def windows(document: Document, more: Iterable[str] = ()) -> Iterator[Document]:
             continue
         pending, start = pending + "".join(waiting), 0
         while (block is None or len(pending) - start >= enough) and (
-            length := _window_end(pending[start : start + enough])
+            length := _window_end(pending[start : start + enough], breaks)
         ):
             yield dataclasses.replace(document, text=pending[start : start + length], offset=offset + start, part=part)
             start, part = start + length, part + 1

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.corpus.streams import Report, lines, text_blocks
+from sensegrow.bootstrap.corpus.problems import Report
+from sensegrow.bootstrap.corpus.streams import lines, text_blocks
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
-"""Records from JSON, CSV, TSV, Parquet and .xlsx files. Corpora and the tables that people write are both read so."""
+"""The names of files of records, their values, and Parquet and .xlsx. Corpora and people's tables share these."""
 
-import itertools
 import json
 import math
 import os
@@ -15,34 +14,32 @@ import pyarrow.parquet as pq
 
 from sensegrow.bootstrap.core.errors import SensegrowError
 from sensegrow.bootstrap.corpus import limits
+from sensegrow.bootstrap.corpus.class_labels import class_names, named_class
 from sensegrow.bootstrap.corpus.delimited import (
     TITLE_ROWS,
     Record,
     column_name,
-    delimited_records,
     is_header,
     under_header,
 )
 from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.streams import Report, lines, too_long
+from sensegrow.bootstrap.corpus.problems import Report
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.reading import OpenFile
 
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 _FORMATS = {"json": "jsonl ndjson json", "csv": "csv", "tsv": "tsv tab", "parquet": "parquet pq", "xlsx": "xlsx xlsm"}
-_ROTATION = re.compile(r"[._-]\d[\d_-]*$")  # a number or a date
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_ROTATION = re.compile(r"[._-]\d[\d_.:T-]*Z?$")  # a number, a date or a time
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_SPREAD_JSON = re.compile(r"\s*(\[\s*(\{|\]\s*$)|\{[ \t]*[\r\n]+\s*\")")
-_BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
-_JSON = json.JSONDecoder(strict=False)
-_TOO_DEEP = f"nested more than {limits.NESTING} levels deep; flatten the record"
+
+
+def _uncompressed(path: str) -> str:
+    return path.rpartition(".")[0] if path.lower().endswith(COMPRESSED_ENDINGS) else path
 
 
 def unrotated(path: str) -> str:
     """The path without what rotating and compressing a file add to its name: "a.csv.1.gz" was "a.csv"."""
-    unpacked = path.rpartition(".")[0] if path.lower().endswith(COMPRESSED_ENDINGS) else path
-    return _ROTATION.sub("", unpacked)
+    return _uncompressed(_ROTATION.sub("", _uncompressed(path)))
 
 
 def earlier_names(path: str) -> list[str]:
@@ -67,10 +64,6 @@ def binary_format(path: str) -> str | None:
     if start[:4] == b"PAR1" and start[4:] < b" ":
         return "parquet"
     return kind if (kind := named_format(path)) in ("parquet", "xlsx") else None
-
-
-def looks_like_json(start: str) -> bool:
-    return bool(_JSON_START.match(start))
 
 
 def as_text(value: Any) -> str | None:
@@ -99,81 +92,17 @@ def undecodable(column: str) -> str:
     return f'the column "{column}" has bytes that are not UTF-8; decode them, and give the text'
 
 
-def _too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(limits.NESTING):
-        children = (child for each in level for child in (each.values() if isinstance(each, dict) else each))
-        if not (level := [child for child in children if isinstance(child, dict | list)]):
-            return False
-    return True
-
-
-def _json_lines(blocks: Iterator[str], report: Report) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(lines(blocks), 1):
-        if line := line.strip("\ufeff\x1a \t\r\n"):
-            try:
-                yield number, _JSON.decode(line)
-            except RecursionError:
-                report(number, _TOO_DEEP, True)
-            except ValueError as error:
-                report(number, f"broken JSON ({getattr(error, 'msg', error)}); write one object a line", True)
-
-
-def _json_values(blocks: Iterator[str], report: Report) -> Iterator[tuple[int, Any]]:
-    """The objects of an array, or objects that are spread over lines. A fault ends the reading."""
-    text, at, line, ended, unclosed = "", 0, 1, False, 0
-    while True:
-        start = _BETWEEN_VALUES.match(text, at).end()  # type: ignore[union-attr]
-        unclosed += text.count("[", at, start) - text.count("]", at, start)
-        line, at = line + text.count("\n", at, start), start
-        if ended and at == len(text):
-            if unclosed > 0:
-                report(line, "the JSON array is never closed, so its end may be missing; copy the file again", True)
-            return
-        try:
-            value, end = _JSON.raw_decode(text, at)
-        except RecursionError:
-            return report(line, f"{_TOO_DEEP}; the rest of the file is not read", True)
-        except ValueError as error:
-            if ended:
-                return report(
-                    line, f"broken JSON ({getattr(error, 'msg', error)}); the rest of the file is not read", True
-                )
-            if len(text) - at > limits.RECORD:
-                raise too_long(line) from None
-            more = list(itertools.islice(blocks, 1 + (len(text) - at) // 50_000))  # twice as much each time
-            text, at, ended = text[at:] + "".join(more), 0, not more
-        else:
-            yield line, value
-            line, at = line + text.count("\n", at, end), end
-
-
-def json_records(start: str, rest: Iterator[str], report: Report) -> Iterator[Record]:
-    read = _json_values if _SPREAD_JSON.match(start) else _json_lines
-    for number, value in read(itertools.chain([start], rest), report):
-        if not isinstance(value, dict):
-            report(number, "not a JSON object; write one object a line", True)
-        elif _too_deep(value):
-            report(number, _TOO_DEEP, True)
-        else:
-            yield number, value
-
-
-def text_records(
-    kind: str, start: str, rest: Iterator[str], wanted: Collection[str], report: Report
-) -> Iterator[Record]:
-    """The records of a JSON, CSV or TSV file, given its first block of text and the rest."""
-    if kind == "json":
-        return json_records(start, rest, report)
-    return delimited_records(lines(itertools.chain([start], rest)), wanted, kind == "tsv", report)
-
-
 def _holds_bytes(kind: pa.DataType) -> bool:
     return "binary" in str(kind)  # which names each kind of bytes, at any depth
 
 
-def _parquet(file: OpenFile, columns: Collection[str], only_wanted: bool, report: Report) -> Iterator[Record]:
-    """The records, with bytes as text. Bytes that are not UTF-8 are a loss in the wanted `columns` alone."""
+def _parquet(
+    file: OpenFile, columns: Collection[str], only_wanted: bool, no_class: str | None, report: Report
+) -> Iterator[Record]:
+    """The records, with bytes as text and classes by name.
+
+    Bytes that are not UTF-8 are a loss in the wanted `columns` alone.
+    """
     table = pq.ParquetFile(file, pre_buffer=False)
     groups = (table.metadata.row_group(number) for number in range(table.num_row_groups))
     if sum(group.total_byte_size for group in groups) > max(limits.EXPANDED, limits.EXPANSION * file.size):
@@ -185,7 +114,10 @@ def _parquet(file: OpenFile, columns: Collection[str], only_wanted: bool, report
         names = wanted_names
     batches = table.iter_batches(256, columns=names, use_threads=False)
     binary = [field.name for field in table.schema_arrow if field.name in names and _holds_bytes(field.type)]
+    classes = {name: own for name, own in class_names(table.schema_arrow).items() if name in names}
     for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
+        for name, own in classes.items():
+            record[name] = named_class(record[name], own, no_class)
         for name in binary:
             try:
                 record[name] = decoded(record[name])
@@ -221,13 +153,21 @@ def _workbook(file: OpenFile, wanted: Collection[str], report: Report) -> Iterat
 
 
 def binary_records(
-    kind: str, path: str, wanted: Collection[str], report: Report, only_wanted: bool = False
+    kind: str,
+    path: str,
+    wanted: Collection[str],
+    report: Report,
+    only_wanted: bool = False,
+    no_class: str | None = None,
 ) -> Iterator[Record]:
-    """The records of Parquet or a workbook. With `only_wanted`, other columns may be left out if the first is there."""
+    """The records of Parquet or a workbook. With `only_wanted`, other columns may be left out if the first is there.
+
+    `no_class` is the value of a Hugging Face `ClassLabel` of -1, which stands for none.
+    """
     with files.open_file(path) as file:
         try:
             if kind == "parquet":
-                yield from _parquet(file, wanted, only_wanted, report)
+                yield from _parquet(file, wanted, only_wanted, no_class, report)
             else:
                 yield from _workbook(file, wanted, report)
         except (Unreadable, SensegrowError, MemoryError):

@@ -64,6 +64,10 @@ class StoredLedger:
             hashes += [lines.entry, lines.key]
         return distinct(np.concatenate(hashes))
 
+    def keys(self) -> Array:
+        """The sorted keys of all the documents that the run has met: held, replaced or forgotten."""
+        return distinct(np.concatenate([_NO_ENTRIES, *(part.key for part in self)]))
+
     @cached_property
     def _held_shards(self) -> tuple[Array, Array]:
         """The sorted entries that are held; and their shards, then NO_SHARD for any other."""

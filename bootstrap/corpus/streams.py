@@ -15,17 +15,16 @@ import pyarrow as pa
 from isal import igzip, igzip_lib
 
 from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.decoding import Decoder
-from sensegrow.bootstrap.corpus.limits import Unreadable
+from sensegrow.bootstrap.corpus.decoding import WINDOWS_1252, declared_encoding, decoded_blocks, encoding_of
+from sensegrow.bootstrap.corpus.limits import Damaged, NotText, Unreadable
 from sensegrow.bootstrap.corpus.other_files import refuse_other_files
+from sensegrow.bootstrap.corpus.problems import Report
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.reading import OpenFile
 from sensegrow.bootstrap.storage.store import REQUEST
 
-# A line number, what is wrong there, and whether text is lost by it.
-Report = Callable[[int | None, str, bool], None]
-
 _BLOCK = 1 << 16
+FIRST_BLOCK = 1 << 20  # bytes, from which the encoding is told
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": igzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
@@ -104,26 +103,63 @@ def unpacked_blocks(path: str, size: int) -> Iterator[bytes]:
         yield from _pieces(file, size)
 
 
-def text_blocks(path: str, encoding: str | None, report: Report, size: int | None = None) -> Iterator[str]:
-    """The text of the first `size` bytes, line ends untouched. Raises `Unreadable`, and `OSError` if it cannot open."""
+def byte_blocks(path: str, size: int | None = None) -> Iterator[bytes]:
+    """The first `size` bytes of a file, decompressed. The first block has at least `FIRST_BLOCK` bytes, or all.
+
+    Raises `Damaged` after the last good byte, `Unreadable` at a limit, and `OSError` if the file cannot be opened.
+    """
     with files.open_file(path) as file:
-        pieces, decoder, line, ended = _pieces(file, file.size if size is None else size), None, 1, False
-        while not ended:
-            block, damage = b"", None
+        pieces = _pieces(file, file.size if size is None else size)
+        first = bytearray()
+        try:
             try:
-                while len(block) < _BLOCK // 2 and not (ended := not (piece := next(pieces, b""))):
-                    block += piece
-            except _DAMAGE as error:
+                while len(first) < FIRST_BLOCK and (piece := next(pieces, b"")):
+                    first += piece
+            except _DAMAGE:
                 file.check()
-                ended, damage = True, error
-            if decoder is None:
-                refuse_other_files(block)
-                decoder = Decoder(block, encoding, lambda later, *what: report(line + later, *what))  # noqa: B023
-            text = decoder.decode(block, final=ended and damage is None)
+                yield bytes(first)
+                raise
+            refuse_other_files(bytes(first[:1024]))
+            yield bytes(first)
+            yield from pieces
+        except _DAMAGE as error:
+            file.check()
+            raise Damaged(f"the file is damaged, and the rest of it is lost ({error}); copy it again") from error
+
+
+def _refuse_binary(start: str) -> None:
+    """Text has hardly any NUL characters, except in a hole."""
+    before_any_hole = start[:_BLOCK].partition("\0" * 16)[0]
+    if before_any_hole.count("\0") > max(len(before_any_hole) / 50, 1):
+        raise NotText("not text; if it is, name its --encoding")
+
+
+def decoded_file(blocks: Iterator[bytes], encoding: str, is_guessed: bool, report: Report) -> Iterator[str]:
+    """The text of `byte_blocks`, in at least one block. Damage is reported with its line, and ends the text."""
+    first = next(blocks)
+    start = first[:_BLOCK].decode(encoding, "replace")
+    _refuse_binary(start)
+    if is_guessed and encoding == WINDOWS_1252 and "\ufffd" not in start:
+        place = first.decode("ascii", "replace").partition("\ufffd")[0].count("\n") + 1
+        report(place, "not UTF-8, so it is read as Windows-1252; --encoding names another", False)
+    if not first:
+        yield ""
+    line = 1
+    try:
+        for text in decoded_blocks(itertools.chain([first], blocks), encoding, report):
             line += text.count("\n")
             yield text
-            if damage is not None:
-                report(line, f"the file is damaged, and the rest of it is lost ({damage}); copy it again", True)
+    except Damaged as error:
+        report(line, str(error), True)
+
+
+def text_blocks(path: str, encoding: str | None, report: Report, size: int | None = None) -> Iterator[str]:
+    """The text of the first `size` bytes, line ends untouched. Raises `Unreadable`, and `OSError` if it cannot open."""
+    blocks = byte_blocks(path, size)
+    first = next(blocks)
+    declared = declared_encoding(first)
+    codec = encoding_of(first, encoding, declared)
+    yield from decoded_file(itertools.chain([first], blocks), codec, not (encoding or declared), report)
 
 
 def fragments(blocks: Iterator[str]) -> Iterator[str]:

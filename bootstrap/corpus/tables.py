@@ -10,23 +10,21 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS, POS_NAMES
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.columns import Columns
-from sensegrow.bootstrap.corpus.delimited import Record, column_name, delimited_rows
+from sensegrow.bootstrap.corpus.delimited import Record, column_name, delimited_records, delimited_rows
+from sensegrow.bootstrap.corpus.fasttext import fasttext_records, looks_like_fasttext
+from sensegrow.bootstrap.corpus.json_files import json_records, looks_like_json
 from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.records import (
-    as_text,
-    binary_format,
-    binary_records,
-    looks_like_json,
-    named_format,
-    text_records,
-)
-from sensegrow.bootstrap.corpus.streams import Report, lines, text_blocks
+from sensegrow.bootstrap.corpus.listed_records import table_rows
+from sensegrow.bootstrap.corpus.problems import Report
+from sensegrow.bootstrap.corpus.records import as_text, binary_format, binary_records, named_format
+from sensegrow.bootstrap.corpus.streams import lines, text_blocks
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.sheets import as_meant, record_as_meant
 
 # A row that names one of these is the header.
 _COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id", "label", "regex")
 TEXT_COLUMNS = (*_COLUMNS, "text_b")  # bytes in these must be text; in another column they may be a picture
+_NO_CLASS = "-"  # what a table of labelled texts has for a text with no label
 _POS_SPELLINGS = {"s": 2, "adj": 2, "adv": 3} | {
     name: pos for names in (POS, POS_NAMES) for pos, name in enumerate(names)
 }
@@ -118,16 +116,29 @@ def read_cells(path: str, wanted: Collection[str]) -> list[tuple[int, list[str]]
     ]
 
 
+def _json_rows(blocks: Iterator[str], report: Report) -> Iterator[Record]:
+    """The objects of a JSON file; or if it is one object that holds the whole table, the rows in that."""
+    objects = list(json_records(blocks, report))
+    rows = table_rows(objects[0][1], _COLUMNS) if len(objects) == 1 else None
+    return enumerate(rows, 1) if rows else iter(objects)
+
+
 def _records(path: str) -> Iterator[Record]:
     with refusing(path, "row") as report:
         if kind := binary_format(path):
-            records = binary_records(kind, path, _COLUMNS, report)
+            for number, record in binary_records(kind, path, _COLUMNS, report, no_class=_NO_CLASS):
+                yield number, record_as_meant(record) if kind == "xlsx" else record
+            return
+        rest = text_blocks(path, None, report)
+        start = next(rest)
+        blocks = itertools.chain([start], rest)
+        if looks_like_fasttext(start):
+            yield from fasttext_records(blocks)
+        elif looks_like_json(start) or named_format(path) == "json":
+            yield from _json_rows(blocks, report)
         else:
-            start = next(blocks := text_blocks(path, None, report))
-            kind = "json" if looks_like_json(start) else named_format(path) or "csv"
-            records = text_records(kind, start, blocks, _COLUMNS, report)
-        for number, record in records:
-            yield number, record_as_meant(record) if kind in ("csv", "tsv", "xlsx") else record
+            for number, record in delimited_records(lines(blocks), _COLUMNS, named_format(path) == "tsv", report):
+                yield number, record_as_meant(record)
 
 
 def _shards(folder: str, unused: Unused) -> list[str]:

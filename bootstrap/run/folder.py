@@ -17,6 +17,7 @@ from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.corpus.document_set import DocumentSet
 from sensegrow.bootstrap.corpus.paths import CorpusFile
+from sensegrow.bootstrap.corpus.readers import READING
 from sensegrow.bootstrap.corpus.stored_ledger import LEDGER, StoredLedger, store_index
 from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
 from sensegrow.bootstrap.inventory.verdicts import StoredVerdict, Verdict
@@ -86,6 +87,7 @@ class RunFolder(Manifest):
             len(self.intakes),
             forgotten,
             extends,
+            READING,
         )
 
     def located(self, model: Model) -> Model:
@@ -169,6 +171,15 @@ class RunFolder(Manifest):
         if any(file.forgotten for file in self.inputs):
             return DocumentSet(self.ledger().forgotten())
         return DocumentSet()
+
+    @property
+    def has_earlier_reading(self) -> bool:
+        """Whether a release that read some formats to another text took in any of the run's files."""
+        return any(file.reading < READING for file in self.inputs)
+
+    def known_from_earlier(self) -> DocumentSet:
+        """The `known` of `read_documents`: every document of a run that `has_earlier_reading`, and else none."""
+        return DocumentSet(self.ledger().keys()) if self.has_earlier_reading else DocumentSet()
 
     def keep_ledger(self, parts: list[str]) -> None:
         """Make these files of `models/` the run's ledger."""

@@ -76,6 +76,7 @@ class Input:
     intake: int
     forgotten: bool = False
     extends: str = ""  # the digest of an earlier input that it starts with
+    reading: int = 1  # the version of the readers, as `corpus.readers.READING` was when it was taken in
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class StreamedText:
 
     arrivals: Arrivals
     options: CorpusOptions
+    known: DocumentSet  # as `RunFolder.known_from_earlier` gives them
 
     @cached_property
     def _reading(self) -> CorpusOptions:
@@ -46,7 +47,8 @@ class StreamedText:
 
     def _copied(self, arrival: Arrival) -> Iterator[Document]:
         """The documents in an arrival's copy; none if that is gone."""
-        return readable_documents(arrival.file(self.arrivals.run), self._reading)
+        known = self.known and self.known.with_hashes([read_entries(self.arrivals.run, arrival.sha256)])
+        return readable_documents(arrival.file(self.arrivals.run), self._reading, known)
 
     def hashes_of(self, digests: Collection[str]) -> Array:
         """The entries and keys of the documents in the arrivals with these digests, as far as they are known."""

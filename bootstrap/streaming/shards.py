@@ -37,6 +37,7 @@ def _pieces(
     ticket: Ticket,
     orders: Orders,
     forgotten: DocumentSet,
+    known: DocumentSet,
     language: str | None,
     result: Result,
     entries: list[int],
@@ -47,10 +48,11 @@ def _pieces(
 
     def is_new(_file: CorpusFile, document: Document, _batch: str) -> bool:
         entries.extend((document.entry, document.key))
-        return document not in forgotten and not any(holds(known, document.entry) for known in earlier)
+        return document not in forgotten and not any(holds(hashes, document.entry) for hashes in earlier)
 
     task = ReadTask(0, (arrival.file(orders.run),), SHARD_CHARACTERS, ticket.stripe, ticket.stripes)
-    for name, documents in read_batches(task, orders.options, counts, is_new, language):
+    known = known.with_hashes(earlier) if known and earlier else known
+    for name, documents in read_batches(task, orders.options, counts, is_new, language, known):
         yield _Piece(files.join(orders.run, TAGGED, f"{arrival.shard}-{name[-6:]}.parquet"), documents, result)
     result.failed = bool(counts.unopened)
     if ticket.stripe == 0:
@@ -76,16 +78,20 @@ def label_ticket(
     ticket: Ticket,
     orders: Orders,
     forgotten: DocumentSet,
+    known: DocumentSet,
     language: str | None,
     label: Callable[[list[Document]], Labelled],
     goes_on: Callable[[], bool],
 ) -> list[Result] | None:
-    """The result of each arrival, or None if `goes_on` said to stop first. Small files are labelled together."""
+    """The result of each arrival, or None if `goes_on` said to stop first. Small files are labelled together.
+
+    `known` is as `RunFolder.known_from_earlier` gives it.
+    """
     results, size = [Result() for _ in ticket.arrivals], 0
     waiting: list[_Piece] = []
     entries = {entries_path(orders.run, each.sha256): list[int]() for each in ticket.arrivals}
     for arrival, result, own in zip(ticket.arrivals, results, entries.values(), strict=True):
-        for piece in _pieces(arrival, ticket, orders, forgotten, language, result, own):
+        for piece in _pieces(arrival, ticket, orders, forgotten, known, language, result, own):
             waiting.append(piece)
             if (size := size + sum(len(each.text) for each in piece.documents)) >= SHARD_CHARACTERS:
                 if not goes_on():

@@ -80,6 +80,7 @@ def tag(
 
         despite_commits(run, show_text)
     elif corpus and out:
+        from sensegrow.summary import left_out_lines
         from sensegrow.tagging.one_file import gathered_into, names_a_file
         from sensegrow.transforms.jobs import tag as job
         from sensegrow.transforms.runners.runner import Runner
@@ -110,3 +111,5 @@ def tag(
             what = "text" if run and open_run(run).traits.labels_texts else "occurrence"
             place = out if is_file else f"{out.rstrip('/')}/labels"
             terminal.show(f"{place} has {amount(result.rows, what)} from {amount(result.read.documents, 'document')}")
+            for line in left_out_lines(result.read):
+                terminal.show(line)

@@ -83,7 +83,8 @@ def _keys_of_old_versions(run: RunFolder, named: Sequence[CorpusFile]) -> Array:
     digests = {file.sha256 for file in named}
     old = {file.sha256 for file in run.inputs if latest[file.path].sha256 not in digests}
     copies = [file for file in named if file.size and file.sha256 in old]
-    documents = (document for copy in copies for document in readable_documents(copy, run.settings.corpus))
+    known = run.known_from_earlier() if copies else None
+    documents = (document for copy in copies for document in readable_documents(copy, run.settings.corpus, known))
     return np.array([document.key for document in documents], np.uint64)
 
 
@@ -140,7 +141,7 @@ def _begin(run: RunFolder, names: Sequence[str], runner: Runner) -> Intake | Non
     if run.traits.labels_texts:
         anchor_decisions(run, runner)
     intake = run.new_intake()
-    streamed_text = StreamedText(arrivals, run.settings.corpus)
+    streamed_text = StreamedText(arrivals, run.settings.corpus, run.known_from_earlier())
     if chosen := _mark_inputs(run, streamed, digests):
         hashes = np.concatenate([streamed_text.hashes_of(digests), _keys_of_old_versions(run, named)])
         _remove_documents(run, chosen, hashes, runner)

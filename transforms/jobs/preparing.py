@@ -39,6 +39,11 @@ def _known(ledger: StoredLedger) -> tuple[Array, DocumentSet]:
     return ledger.held(), DocumentSet(ledger.forgotten())
 
 
+@lru_cache(1)
+def _all_documents(ledger: StoredLedger) -> DocumentSet:
+    return DocumentSet(ledger.keys())
+
+
 def _changed(source: str) -> StoreError:
     return StoreError(f"{source} was changed or moved while it was read")
 
@@ -59,6 +64,7 @@ class Preparer:
     prefix: str  # of the shards' paths
     receipts: str
     language: str
+    has_earlier_reading: bool
 
     @property
     def lines_folder(self) -> str:
@@ -74,7 +80,9 @@ class Preparer:
 
     def prepare(self, task: ReadTask) -> None:
         counts, admission = Counts(), Admission(task, *_known(self.ledger))
-        for name, documents in read_batches(task, self.options, counts, admission.wanted, expected_code(self.language)):
+        known = _all_documents(self.ledger) if self.has_earlier_reading else None
+        language = expected_code(self.language)
+        for name, documents in read_batches(task, self.options, counts, admission.wanted, language, known):
             if not counts.unopened and not files.exists(path := f"{self.prefix}{name}.parquet"):
                 write_prepared(counted_and_prepared(documents, language_named(self.language)), path)
         if counts.unopened:  # it was there for its digest, and the batches are named for a content that has it
@@ -115,7 +123,7 @@ def digest_corpus(corpus: Sequence[CorpusFile], run: RunFolder, runner: Runner) 
 
 def _preparer(run: RunFolder, options: CorpusOptions) -> Preparer:
     prefix = run.path("prepared", f"{len(run.intakes):04}-")
-    return Preparer(options, run.ledger(), prefix, run.path("work", "read"), run.language_name)
+    return Preparer(options, run.ledger(), prefix, run.path("work", "read"), run.language_name, run.has_earlier_reading)
 
 
 def possible_jobs(run: RunFolder, corpus: Sequence[CorpusFile]) -> list[JobPlan]:

@@ -110,6 +110,7 @@ def _results(ticket: Ticket, serving: Serving, desk: Desk, orders: Orders) -> _R
             ticket,
             orders,
             serving.forgotten,
+            serving.known_from_earlier,
             expected_code(serving.labeller.language.name),
             partial(_label, serving=serving, orders=orders),
             desk.is_open,

@@ -8,7 +8,9 @@ from conllu.exceptions import ParseException
 
 from sensegrow.bootstrap.corpus.delimited import Record
 from sensegrow.bootstrap.corpus.markup.formats import PROSE
-from sensegrow.bootstrap.corpus.streams import Report, paragraphs
+from sensegrow.bootstrap.corpus.problems import Report
+from sensegrow.bootstrap.corpus.source import Source
+from sensegrow.bootstrap.corpus.streams import paragraphs
 
 
 def _written(sentence: conllu.TokenList) -> str:
@@ -33,9 +35,9 @@ def _sentences(blocks: Iterator[str], report: Report) -> Iterator[tuple[int, dic
             report(number, f"a sentence that is not CoNLL-U is left out ({error}); give each word ten fields", True)
 
 
-def read(blocks: Iterator[str], field: str, report: Report) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Record]:
     document: Record | None = None
-    for number, fields in _sentences(blocks, report):
+    for number, fields in _sentences(source.text(), source.report):
         if "newdoc" in fields:
             yield from filter(None, [document])
             document = number, fields | {"id": fields.get("newdoc id"), PROSE: [fields[PROSE]]}

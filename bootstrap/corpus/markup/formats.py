@@ -1,4 +1,4 @@
-"""Tell a marked-up file by its name or its start."""
+"""Tell a marked-up file by its start or its name."""
 
 import importlib
 import re
@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from sensegrow.bootstrap.corpus.delimited import Record
 from sensegrow.bootstrap.corpus.records import file_ending
-from sensegrow.bootstrap.corpus.streams import Report
+from sensegrow.bootstrap.corpus.source import Source
 
-# From a file's blocks of text, and the `--text-field`. Unless that names another, a record's prose is `PROSE`.
-Reader = Callable[[Iterator[str], str, Report], Iterator[Record]]
+# Unless `--text-field` names another field, a record's prose is `PROSE`.
+Reader = Callable[[Source], Iterator[Record]]
 PROSE = "text"
 
 
@@ -22,17 +22,40 @@ class _Format:
 
 
 _PROLOG = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*"
+_HEADERS = r"(?:[!-9;-~]+:[^\r\n]*+(?:\r?\n[ \t][^\r\n]*+)*+\r?\n)*"
+# A memo may start with "From:" too, but has neither an address nor the headers that programs add.
+_MAIL = (
+    rf"(?i)(?:From \S[^\r\n]*\r?\n)?(?={_HEADERS}From:[^\r\n]*(?:\r?\n[ \t][^\r\n]*)?(?:@| at \w+\.))"
+    rf"{_HEADERS}(?:Message-ID:|MIME-Version:|Received:|Content-Type:|Newsgroups:|Lines:|Date:[^\r\n]*\d:\d\d)"
+)
 _FORMATS = (
+    _Format("warc", "warc wet", r"WARC/\d\.\d+\r?\n"),
+    _Format("mail", "eml mbox mbx", _MAIL),
+    _Format(
+        "captions", "vtt srt", r"WEBVTT(?:[ \t]*[\r\n]|[ \t](?=[\s\S]{0,2000}\d --> \d))|\s*\d+\s+[\d:,.]{9,} --> \d"
+    ),
+    _Format("tweets", "", r"\s*window\.YTD\.\w+\.part\d+\s*="),
+    _Format("mediawiki", "", rf"{_PROLOG}<mediawiki[\s>]"),
     _Format("html", "html htm xhtml", rf"(?i){_PROLOG}<(?:!doctype\s+html|html[\s>]|head>|body[\s>])"),
     _Format("xml", "xml nxml rss atom tei", r"\s*<\?xml\s"),
     _Format("conllu", "conllu", r"\s*(?:#[^\r\n]*[\r\n]+)*1(?:-\d+)?(?:\t[^\t\r\n]+){9}[\r\n]"),
     _Format("medline", "nbib medline", r"\s*PMID- \d"),
     _Format("markdown", "md markdown"),
 )
+_DOC_TAG = re.compile(r"\s*<doc[ >]")
+_DOC_WITH_ELEMENTS = re.compile(r"\s*<doc[^<>]*>\s*<(?!/?doc\b)\w+[^<>]*>[^<>]*<")  # XML whose root has that name
 
 
-def markup_reader(path: str, start: str) -> Reader | None:
-    by_start = (each for each in _FORMATS if each.start and re.match(each.start, start))
-    by_name = (each for each in _FORMATS if file_ending(path) in each.endings.split())
-    found = next(by_start, None) or next(by_name, None)
-    return importlib.import_module(f"{__package__}.{found.module}").read if found else None
+def markup_format(source: Source) -> str | None:
+    """The name of the module that reads this file; None for a file that is not marked up."""
+    ending = file_ending(source.path)
+    if _DOC_TAG.match(source.start) and not (ending == "xml" and _DOC_WITH_ELEMENTS.match(source.start)):
+        return "wikiextractor"
+    by_start = (known.module for known in _FORMATS if known.start and re.match(known.start, source.start))
+    by_name = (known.module for known in _FORMATS if ending in known.endings.split())
+    return next(by_start, None) or next(by_name, None)
+
+
+def markup_reader(name: str) -> Reader:
+    """The reader of a `markup_format`."""
+    return importlib.import_module(f"{__package__}.{name}").read

@@ -5,25 +5,63 @@ import re
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.streams import Report, whole_text
+from sensegrow.bootstrap.corpus.markup.prose import reads_as_prose
+from sensegrow.bootstrap.corpus.source import Source
+from sensegrow.bootstrap.corpus.streams import whole_text
 
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*[\r\n]+[\w-]+ ?[:=].*?[\r\n]\1[ \t]*(?=[\r\n]|\Z)", re.DOTALL)
-_NO_TEXT = re.compile(r"\s*<(?:script|style|pre|!--|\?)", re.IGNORECASE)  # other HTML is passed over as in any text
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*[\r\n]++[\w-]+ ?[:=].*?[\r\n]\1[ \t]*(?=[\r\n]|\Z)", re.DOTALL)
+# Other HTML is passed over as in any text.
+_HTML_WITHOUT_PROSE = re.compile(
+    r"<!--.*?(?:-->|(?P<open_comment>\Z))|<\?.*?(?:\?>|\Z)|<(?P<name>script|style|pre)\b.*?(?:</(?P=name)>|(?P<open>\Z))",
+    re.IGNORECASE | re.DOTALL,
+)
+_NO_LINE_END = re.compile(r"[^\r\n]")
+_INDENTED_PROSE = re.compile(r"[A-Z“\"][^{}=<>\[\]_$|\\#]*+")  # as a typist indents a paragraph
+_FEWEST_WORDS = 10
+_PARSER = MarkdownIt("commonmark", {"inline_definitions": True}).disable("inline")
 
 
-def _blank(text: str) -> str:
-    return re.sub(r"[^\r\n]", " ", text)
+def _blanked(text: str, reason: str, source: Source) -> str:
+    source.leave_out(reason, text)
+    return _NO_LINE_END.sub(" ", text)
 
 
-def read(blocks: Iterator[str], field: str, report: Report) -> Iterator[Record]:
-    text = whole_text(blocks)
+def _is_code(block: Token) -> bool:
+    if block.type != "code_block":
+        return block.type == "fence"
+    text = block.content.strip()
+    return not (_INDENTED_PROSE.fullmatch(text) and reads_as_prose(text, _FEWEST_WORDS))
+
+
+def _without_hidden_html(written: str, line: int, source: Source) -> str:
+    """A block of HTML without its comments, scripts and the like. Prose may follow one on the same line."""
+
+    def blank(match: re.Match[str]) -> str:
+        if match["open_comment"] is not None or match["open"] is not None:
+            opened = f"<{match['name']}>" if match["name"] else "comment"
+            source.report(line, f"a {opened} is never closed, so the text after it is not read; close it", True)
+        return _blanked(match[0], "code" if match["name"] else "comments", source)
+
+    return _HTML_WITHOUT_PROSE.sub(blank, written)
+
+
+def read(source: Source) -> Iterator[Record]:
+    text = whole_text(source.text())
     if front := _FRONT_MATTER.match(text):
-        text = _blank(front[0]) + text[front.end() :]
+        text = _blanked(front[0], "metadata", source) + text[front.end() :]
     lines = list(io.StringIO(text, newline=""))
-    for token in MarkdownIt("commonmark", {"inline_definitions": True}).disable("inline").parse(text):
-        is_code = token.type in ("fence", "code_block", "definition")
-        if token.map and (is_code or (token.type == "html_block" and _NO_TEXT.match(token.content))):
-            lines[slice(*token.map)] = map(_blank, lines[slice(*token.map)])
-    yield 1, {field: "".join(lines)}
+    for block in _PARSER.parse(text):
+        is_link = block.type == "definition" and not block.meta["label"].startswith("^")  # "[^1]:" is a footnote
+        if block.map is None or not (is_link or block.type == "html_block" or _is_code(block)):
+            continue
+        first, stop = block.map
+        written = "".join(lines[first:stop])
+        if block.type == "html_block":
+            kept = _without_hidden_html(written, first + 1, source)
+        else:
+            kept = _blanked(written, "addresses of links" if is_link else "code", source)
+        lines[first:stop] = [kept, *[""] * (stop - first - 1)]
+    yield 1, {source.options.text_field: "".join(lines)}

@@ -1,6 +1,9 @@
-"""The records of an XML file, read as they come, and whatever prose stands outside them."""
+"""The records of an XML file, and one more document of all the text outside them.
 
-import itertools
+A record is an element that repeats among its siblings, and has an id or holds only fields. The outermost counts.
+"""
+
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,105 +11,187 @@ from lxml import etree
 
 from sensegrow.bootstrap.corpus import limits
 from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.markup.elements import BREAK, LEFT_OUT, name_of, prose
 from sensegrow.bootstrap.corpus.markup.formats import PROSE
-from sensegrow.bootstrap.corpus.streams import Report, too_long
+from sensegrow.bootstrap.corpus.markup.xml_fields import field_names, first_value, named, own_child, own_value
+from sensegrow.bootstrap.corpus.markup.xml_parsing import Element, GrowingTree, plain_name
+from sensegrow.bootstrap.corpus.markup.xml_standards import STANDARDS, Standard
+from sensegrow.bootstrap.corpus.markup.xml_text import Paragraphs, is_blank
+from sensegrow.bootstrap.corpus.problems import visible_length
+from sensegrow.bootstrap.corpus.source import Source
+from sensegrow.bootstrap.corpus.streams import too_long
 
-_RECORDS = {
-    "doc",
-    "document",
-    "article",
-    "record",
-    "item",
-    "entry",
-    "page",
-    "post",
-    "pubmedarticle",
-    "text",
-    "instance",
-}
-_TOKENS = {"w", "wf", "instance", "token", "tok", "pc", "c"}
-_NOT_PROSE = {
-    *("id", "guid", "link", "url", "date", "pubdate", "lastbuilddate", "updated", "published", "timestamp", "author"),
-    *("script", "style", "math", "teiheader", "journal-meta", "contrib-group", "ref-list", "answer"),
-}
-# Of these records, only these elements are prose.
-_PROSE_OF = {"pubmedarticle": ("articletitle", "abstracttext"), "page": ("title", "text")}
-_HOLDERS = {"corpus", "lexelt"}  # "text" and "instance" are records only in one of these
+_ID = "id"
+_LONG_WAIT = 1 << 20  # characters after which a lone element with records in it is taken to be no record
 
 
-def _edge(element: Any) -> str:
-    """An element with text beside it is part of a sentence."""
-    name, parent = name_of(element), element.getparent()
-    if name in _NOT_PROSE:
-        return LEFT_OUT
-    if name in _TOKENS:
-        return " "
-    before = element.getprevious()
-    beside = element.tail, (None if parent is None else parent.text), (None if before is None else before.tail)
-    return "" if name != "p" and any(each and not each.isspace() for each in beside) else BREAK
+def _text_size(element: Element) -> int:
+    return sum(map(len, element.itertext()))
 
 
-def _is_record(element: Any) -> bool:
-    """Whether an element is one, if it is inside none. A plain `<item>` of a list is not."""
-    name, parent = name_of(element), element.getparent()
-    if parent is None or name not in _RECORDS:
-        return False
-    return name_of(parent) in _HOLDERS if name in ("text", "instance") else name != "item" or len(element) > 0
+def _has_only_fields(element: Element) -> bool:
+    """Whether it has elements or attributes, and no text of its own as a paragraph has."""
+    return (
+        is_blank(element.text)
+        and bool(len(element) or element.keys())
+        and all(is_blank(child.tail) for child in element)
+    )
 
 
-def _named(root: Any, path: str) -> list[Any]:
-    """The elements below `root` whose names end in this path, such as `abstract.p`."""
-    *above, last = path.lower().split(".")
-    return [
-        each
-        for each in root.iter(etree.Element)
-        if name_of(each) == last and [name_of(up) for up in each.iterancestors()][: len(above)] == above[::-1]
-    ]
+class _Reader:
+    def __init__(self, source: Source, tree: GrowingTree) -> None:
+        self._source = source
+        self._options = source.options
+        self._tree = tree
+        self._id_name = self._options.id_field.lower()
+        self._standard: Standard | None = STANDARDS.get(plain_name(tree.root.tag))
+        self._metadata = frozenset(self._standard.metadata if self._standard else ())
+        self._record_tags: dict[Element, set[Any]] = {}  # of the records that were taken from each growing element
+        self._rest = Paragraphs(source, self._metadata)
+        self._rest_size = 0
+        self._rest_fields: dict[str, Any] | None = None  # noted before the first record is taken out
+
+    def _has_id(self, element: Element) -> bool:
+        if own_value(element, _ID) is not None:
+            return True
+        return self._id_name != _ID and own_value(element, self._id_name) is not None
+
+    def _is_record(self, element: Element, repeats: bool, is_in_document: bool) -> bool:
+        """`is_in_document` says that an element above it has an id: its parts then need ids to be records."""
+        if self._standard is not None:
+            return plain_name(element.tag) in self._standard.records
+        if not repeats:
+            return False
+        if self._has_id(element):
+            return True
+        is_group = len(element) > 0 and all(map(self._has_id, element))
+        return not (is_in_document or is_group) and _has_only_fields(element)
+
+    def _records_in(self, parent: Element, is_growing: bool, is_in_document: bool) -> Iterator[Element]:
+        """The whole records below an element. One that stands beside text is part of a sentence, and no record."""
+        is_in_document = is_in_document or self._has_id(parent)
+        children = list(parent)
+        tags = Counter(child.tag for child in children)
+        taken = self._record_tags.setdefault(parent, set()) if is_growing else self._record_tags.pop(parent, set())
+        follows_text = not is_blank(parent.text)
+        for child in children:
+            tag = child.tag
+            precedes_text = not is_blank(child.tail)
+            is_apart = isinstance(tag, str) and not (follows_text or precedes_text)
+            follows_text = precedes_text
+            if not is_apart or plain_name(tag) in self._metadata:
+                continue
+            may_grow = is_growing and child is children[-1]
+            if self._is_record(child, tags[tag] > 1 or tag in taken, is_in_document):
+                if not may_grow:
+                    taken.add(tag)
+                    yield child
+            elif len(child) and (not may_grow or self._is_wrapper(child, tags[tag] > 1 or tag in taken)):
+                yield from self._records_in(child, may_grow, is_in_document)
+
+    def _is_wrapper(self, growing: Element, repeats: bool) -> bool:
+        """Whether to look inside an element that is not whole, and so may yet turn out to be a record."""
+        if self._standard is not None or self._record_tags.get(growing) or self._tree.is_broken:
+            return True
+        return self._tree.waiting >= _LONG_WAIT or (not repeats and growing in self._record_tags)
+
+    def _add_prose(self, element: Element, paragraphs: Paragraphs) -> None:
+        """Add the text that `--text-field` or the standard chooses, which is all of it if they choose none."""
+        if self._options.text_field != PROSE:
+            for part in named(element, self._options.text_field):
+                paragraphs.add_text(part) if isinstance(part, str) else paragraphs.add(part)
+        elif self._standard and self._standard.prose:
+            parts = list(element.iter(*self._standard.prose))
+            for part in parts:
+                paragraphs.add(part)
+            whole = etree.tostring(element, method="text", encoding=str, with_tail=False)
+            chosen = "".join(text for part in parts for text in part.itertext())
+            self._source.leave_out("metadata", visible_length(whole) - visible_length(chosen))
+        else:
+            paragraphs.add(element)
+
+    def _fields(self, record: Element) -> dict[str, Any]:
+        """The id and the fields of `--keep`. An element that holds the id is emptied, since it is no prose."""
+        fields = {name: first_value(record, name) for name in self._options.keep}
+        if self._id_name != _ID:
+            doc_id = first_value(record, self._id_name)
+        else:
+            doc_id = own_value(record, _ID)
+            if doc_id is None and self._standard and self._standard.id_element:
+                doc_id = first_value(record, self._standard.id_element)
+        for name in {_ID, self._id_name} - {self._options.text_field.lower()}:
+            if (holder := own_child(record, name)) is not None:
+                holder.text = None
+        return fields | {self._options.id_field: doc_id}
+
+    def _with_text(self, record: Element, fields: dict[str, Any], texts: list[str]) -> dict[str, Any]:
+        """A record's fields with its text; or if it lacks the `--text-field`, the names to choose among."""
+        field = self._options.text_field
+        if texts or field == PROSE or next(named(record, field), None) is not None:
+            return fields | {field: "\n\n".join(texts)}
+        return dict.fromkeys(field_names(record))
+
+    def _main_element(self) -> Element:
+        """What the text outside the records belongs to: the root, or the element with an id that the root wraps."""
+        element = self._tree.root
+        while not self._has_id(element):
+            children = list(element.iterchildren(etree.Element))
+            largest = max(children, key=_text_size, default=None)
+            is_alone = largest is not None and [child.tag for child in children].count(largest.tag) == 1
+            if not is_alone or 2 * _text_size(largest) < _text_size(element):
+                return self._tree.root
+            element = largest
+        return element
+
+    def _set_aside_rest(self) -> None:
+        """Move the text of whole elements that are no records out of the tree."""
+        before = len(self._rest.texts)
+        parent = self._tree.root
+        while parent in self._record_tags and len(parent):
+            if self._options.text_field == PROSE:
+                self._rest.add_text(parent.text)
+            parent.text = None
+            for child in parent[:-1]:
+                if isinstance(child.tag, str):
+                    self._add_prose(child, self._rest)
+                if self._options.text_field == PROSE:
+                    self._rest.add_text(child.tail)
+                parent.remove(child)
+            parent = parent[-1]
+        self._rest_size += sum(map(len, self._rest.texts[before:]))
+        if self._rest_size > limits.RECORD:
+            raise too_long(1)
+
+    def records(self) -> Iterator[Record]:
+        """Take the records that are whole by now out of the tree."""
+        found = list(self._records_in(self._tree.root, not self._tree.is_whole, False))
+        if found and self._rest_fields is None:
+            self._rest_fields = self._fields(self._main_element()) if self._standard is None else {}
+        for record in found:
+            fields = self._fields(record)
+            paragraphs = Paragraphs(self._source, self._metadata)
+            self._add_prose(record, paragraphs)
+            yield record.sourceline, self._with_text(record, fields, paragraphs.texts)
+            record.clear()
+            record.getparent().remove(record)
+        if found:
+            self._tree.waiting = 0
+            self._set_aside_rest()
+
+    def rest(self) -> Iterator[Record]:
+        """The text outside the records."""
+        root = self._tree.root
+        has_records = self._rest_fields is not None
+        fields = self._fields(self._main_element()) if self._rest_fields is None else self._rest_fields
+        self._add_prose(root, self._rest)
+        if self._rest.texts or not has_records:
+            yield 1, self._with_text(root, fields, self._rest.texts)
 
 
-def _fields(record: Any, field: str) -> dict[str, Any]:
-    """A record's attributes, the first of each element that holds only text, and its prose."""
-    leaves = [each for each in record.iterdescendants(etree.Element) if not len(each) and each.text]
-    fields = {name_of(each): each.text.strip() for each in reversed(leaves)}
-    fields |= {name.rpartition("}")[2]: value for name, value in record.attrib.items()}
-    if name_of(record) == "pubmedarticle":
-        fields["id"] = fields.get("pmid")
-    if field != PROSE:
-        parts = _named(record, field)
-        return fields | {field: [prose(each, _edge) for each in parts]} if parts else fields
-    parts = [each for name in _PROSE_OF.get(name_of(record), ()) for each in _named(record, name)] or [record]
-    return fields | {PROSE: [prose(each, _edge) for each in parts]}
-
-
-def _ended(parser: Any, blocks: Iterator[str]) -> Iterator[tuple[Any, int]]:
-    """Each element as it ends, the root last, with the number of characters that were read since the one before."""
-    size, broken = 0, None
-    for block in itertools.chain(blocks, [None]):
-        try:
-            parser.close() if block is None else parser.feed(block.encode())
-        except etree.XMLSyntaxError as error:
-            broken = error
-        size += len(block or "")
-        for _, element in parser.read_events():
-            yield element, size
-            size = 0
-        if broken is not None:
-            advice = "mend it, or name it .html to have it read leniently"
-            raise Unreadable(f"broken XML ({broken.msg}), and the rest of it is not read; {advice}")
-
-
-def read(blocks: Iterator[str], field: str, report: Report) -> Iterator[Record]:
-    # No entity is fetched, and libxml2 refuses those that expand without end.
-    parser = etree.XMLPullParser(["end"], encoding="utf-8", resolve_entities=False, no_network=True)
-    root, waiting, records = None, 0, 0
-    for element, size in _ended(parser, blocks):
-        if (waiting := waiting + size) > limits.RECORD:
-            raise too_long(element.sourceline)
-        if _is_record(root := element) and not any(map(_is_record, element.iterancestors())):
-            yield element.sourceline, _fields(element, field)
-            element.clear(keep_tail=True)
-            waiting, records = 0, records + 1
-    if root is not None and (field in (rest := _fields(root, field)) or not records):
-        yield 1, {name: value for name, value in rest.items() if name == field or not records}
+def read(source: Source) -> Iterator[Record]:
+    tree = GrowingTree()
+    reader = None
+    for _ in tree.grow(source.text()):
+        reader = reader or _Reader(source, tree)
+        yield from reader.records()
+        if tree.is_whole or tree.is_broken:
+            yield from reader.rest()

@@ -89,7 +89,7 @@ def test_prose_with_angle_brackets_is_plain_text(read):
 @pytest.mark.parametrize(
     ("name", "content", "documents", "said"),
     [
-        ("a.xml", FEED[: FEED.index("A crane")], 1, "broken XML"),
+        ("a.xml", FEED[: FEED.index("A crane")], 2, "broken XML"),
         ("a.conllu", f"{WORDS}1\tx\n2 y\nz\n\n{WORDS}", 2, "line 7: a sentence that is not CoNLL-U"),
         ("a.nbib", MEDLINE.replace("      fell", "fell"), 1, "line 1: a record that is not MEDLINE"),
     ],

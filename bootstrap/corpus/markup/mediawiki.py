@@ -1,0 +1,105 @@
+"""A MediaWiki dump. A document is an article's title and the prose of its last revision."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import mwparserfromhell
+from mwparserfromhell import nodes
+from mwparserfromhell.parser import ParserError
+from mwparserfromhell.wikicode import Wikicode
+
+from sensegrow.bootstrap.corpus.delimited import Record
+from sensegrow.bootstrap.corpus.markup.formats import PROSE
+from sensegrow.bootstrap.corpus.markup.prose import single_spaced
+from sensegrow.bootstrap.corpus.markup.xml_fields import first_value, own_value
+from sensegrow.bootstrap.corpus.markup.xml_parsing import Element, GrowingTree
+from sensegrow.bootstrap.corpus.source import Source
+
+_NOT_PROSE = {
+    "ref": "references",
+    "references": "references",
+    "table": "tables",
+    **dict.fromkeys(("gallery", "imagemap", "timeline"), "files and categories"),
+    **dict.fromkeys(("math", "chem", "score", "pre", "source", "syntaxhighlight"), "code"),
+}
+_LIST_ITEMS = ("li", "dt", "dd")
+_ENGLISH_NAMESPACES = ("file", "image", "category")  # every wiki knows these too
+_FILES_AND_CATEGORIES = ("6", "14")  # the keys of these namespaces
+_EMPHASIS = re.compile(r"'{2,}|__[A-Z]+__")
+_PARAGRAPH_END = re.compile(r"\n\s*\n|\n(?=\0)")
+_ITEM = "\0"  # marks a line that is an item of a list; XML cannot hold it
+
+
+class _Prose:
+    """Turns wikitext into prose, and counts what it leaves out."""
+
+    def __init__(self, source: Source, root: Element) -> None:
+        self._source = source
+        own = (space.text for space in root.iter("{*}namespace") if space.get("key") in _FILES_AND_CATEGORIES)
+        self._hidden_links = tuple(f"{name.lower()}:" for name in (*_ENGLISH_NAMESPACES, *own) if name)
+
+    def _left_out(self, reason: str, node: nodes.Node) -> str:
+        self._source.leave_out(reason, str(node))
+        return " " if reason == "templates" else ""
+
+    def _of_tag(self, tag: nodes.Tag) -> str:
+        name = str(tag.tag).strip().lower()
+        if name in _NOT_PROSE:
+            return self._left_out(_NOT_PROSE[name], tag)
+        if name in _LIST_ITEMS:
+            return _ITEM + self._of(tag.contents)
+        return self._of(tag.contents) or " "
+
+    def _of_node(self, node: nodes.Node) -> str:
+        if isinstance(node, nodes.Text):
+            return node.value
+        if isinstance(node, nodes.Wikilink):
+            if str(node.title).strip().lower().startswith(self._hidden_links):
+                return self._left_out("files and categories", node)
+            return self._of(node.text or node.title)
+        if isinstance(node, nodes.Tag):
+            return self._of_tag(node)
+        if isinstance(node, nodes.Heading):
+            return f"\n\n{self._of(node.title)}\n\n"
+        if isinstance(node, nodes.ExternalLink):
+            return self._of(node.title)
+        if isinstance(node, nodes.HTMLEntity):
+            return node.normalize()
+        return self._left_out("comments" if isinstance(node, nodes.Comment) else "templates", node)
+
+    def _of(self, code: Wikicode | None) -> str:
+        return "".join(map(self._of_node, code.nodes)) if code is not None else ""
+
+    def paragraphs(self, wikitext: str) -> list[str]:
+        text = _EMPHASIS.sub("", self._of(mwparserfromhell.parse(wikitext, skip_style_tags=True)))
+        return [single_spaced(paragraph.replace(_ITEM, " ")) for paragraph in _PARAGRAPH_END.split(text)]
+
+
+def _article(page: Element, prose: _Prose, source: Source) -> dict[str, Any] | None:
+    """The fields of a page that is an article; None for any other."""
+    *older, wikitext = [revision.text or "" for revision in page.iter("{*}text")] or [""]
+    source.leave_out("older revisions", "".join(older))
+    if (own_value(page, "ns") or "0") != "0" or page.find("{*}redirect") is not None:
+        source.leave_out("redirects and pages that are no articles", wikitext)
+        return None
+    options = source.options
+    fields = {name: first_value(page, name) for name in ("title", options.text_field, options.id_field, *options.keep)}
+    try:
+        return fields | {"id": own_value(page, "id"), PROSE: [fields["title"], *prose.paragraphs(wikitext)]}
+    except (ParserError, RecursionError):
+        source.report(page.sourceline, "a page whose wikitext cannot be parsed is not read; remove it", True)
+        return None
+
+
+def read(source: Source) -> Iterator[Record]:
+    tree = GrowingTree()
+    prose = None
+    for _ in tree.grow(source.text()):
+        prose = prose or _Prose(source, tree.root)
+        pages = tree.root.findall("{*}page")
+        for page in pages if tree.is_whole else pages[:-1]:
+            if fields := _article(page, prose, source):
+                yield page.sourceline, fields
+            tree.root.remove(page)
+            tree.waiting = 0

@@ -1,0 +1,178 @@
+"""The main text of a web page. Resiliparse chooses it, and the sentences that it would drop are put back."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.html import HTMLTree
+
+from sensegrow.bootstrap.corpus import limits
+from sensegrow.bootstrap.corpus.markup.prose import is_note_mark, reads_as_prose, single_spaced
+from sensegrow.bootstrap.corpus.problems import visible_length
+from sensegrow.bootstrap.corpus.source import Source
+
+_FEWEST_WORDS = 10  # of a line with no final stop that is prose; a teaser's headline has fewer
+_LONGEST_NOTICE = 500  # characters about cookies
+_MOST_SIGNS_IN_PROSE = 0.02  # the share of `_SIGN_OF_CODE` in a <pre>
+_SIGN_OF_CODE = re.compile(r"[{}=<>\[\]_$|\\/#(]")
+_TOO_DEEP = " > ".join("*" * (limits.HTML_NESTING + 1))  # a selector. Extracting is quadratic in the depth
+_NAVIGATION = ("nav", "footer")
+_HOLD_NO_PROSE = ("title", "textarea", "iframe", "noscript", "select", "button", "template", "svg")
+_TAG = re.compile(rf"<(/?)({'|'.join((*_NAVIGATION, *_HOLD_NO_PROSE))}|script|style)(?=[\s/>])[^<>]*>", re.IGNORECASE)
+_COOKIE_NOTICES = "div[class*=cookie], div[id*=cookie], div[class*=consent], div[id*=consent]"
+_LINE_END = re.compile(r"[\n\t]+")
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    text: str  # the title and the paragraphs, with blank lines between
+
+
+@dataclass(frozen=True)
+class _Mended:
+    html: str
+    unclosed: set[str]  # the names of elements
+
+
+def _mended(html: str) -> _Mended:
+    """The page without the tags that are never closed, and so would hide all the text after them."""
+    open_tags: dict[str, list[re.Match[str]]] = {}
+    dropped = []
+    for tag in _TAG.finditer(html):
+        name = tag[2].lower()
+        if tag[0].endswith("/>"):  # XHTML's empty element, which HTML takes for an opening tag
+            dropped.append(tag.span())
+        elif not tag[1]:
+            open_tags.setdefault(name, []).append(tag)
+        elif name in _NAVIGATION:
+            del open_tags.get(name, [])[-1:]
+        else:
+            open_tags[name] = []
+    unclosed = {name for name, tags in open_tags.items() if tags}
+    dropped += [tag.span() for name in unclosed.intersection(_HOLD_NO_PROSE) for tag in open_tags[name]]
+    edges = [0, *(edge for span in sorted(dropped) for edge in span), len(html)]
+    kept = (html[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return _Mended(" ".join(kept), unclosed)
+
+
+def _endless(tree: Any, page: _Mended) -> str | None:
+    """The script, style or comment that is never closed, and so takes in the rest of the page."""
+    for name in page.unclosed.intersection(("script", "style")):
+        if any(
+            element.text.split()[-3:] == page.html[-1000:].split()[-3:]
+            for element in tree.document.query_selector_all(name)
+        ):
+            return f"<{name}>"
+    last_comment = page.html.rfind("<!--")
+    if last_comment > page.html.rfind("-->") and "</script" not in page.html[last_comment:].lower():
+        return "comment"
+    return None
+
+
+class _Cleaner:
+    """Takes out of a parsed page what is no prose, and counts it."""
+
+    def __init__(self, tree: HTMLTree, source: Source) -> None:
+        self._tree: Any = tree
+        self._source = source
+
+    def _select(self, selector: str) -> Iterator[Any]:
+        """The matching elements, the innermost first, so that no text is counted twice."""
+        return reversed(list(self._tree.document.query_selector_all(selector)))
+
+    def _leave_out(self, element: Any, reason: str) -> None:
+        self._source.leave_out(reason, element.text)
+        element.replace_with(self._tree.create_text_node(" "))
+
+    def _replace_with_paragraphs(self, element: Any) -> None:
+        for text in re.split(r"\n\s*\n", element.text):
+            paragraph = self._tree.create_element("p")
+            paragraph.text = text
+            element.before(paragraph)
+        element.remove()
+
+    def remove_code(self) -> None:
+        for element in self._select("script, style"):
+            self._leave_out(element, "scripts and styles")
+        for element in self._select("pre"):
+            text = element.text
+            is_code = len(_SIGN_OF_CODE.findall(text)) > _MOST_SIGNS_IN_PROSE * len(text)
+            if is_code or element.query_selector("code") or not reads_as_prose(text.strip(), _FEWEST_WORDS):
+                self._leave_out(element, "code")
+            else:
+                self._replace_with_paragraphs(element)
+        for element in self._select("math"):
+            self._leave_out(element, "code")
+
+    def remove_boilerplate(self, unclosed: set[str]) -> None:
+        closed = [name for name in _NAVIGATION if name not in unclosed]
+        for element in self._select(", ".join([*closed, "body [hidden]", _COOKIE_NOTICES])):
+            is_notice = element.tag == "div" and not element.hasattr("hidden")
+            if element.query_selector("main, article, h1") or (is_notice and len(element.text) > _LONGEST_NOTICE):
+                continue
+            self._leave_out(element, "navigation and boilerplate")
+
+    def separate_notes(self) -> None:
+        """Keep footnotes and their marks from joining the word before them."""
+        for element in self._select("sup, a[href^='#'], a[role=doc-noteref], span[class*=note]"):
+            before = element.prev.text if element.prev else ""
+            is_joined = bool(before) and not before[-1].isspace()
+            if (is_joined or element.tag == "sup") and is_note_mark(before, element.text):
+                self._leave_out(element, "marks of notes")
+            elif is_joined and (element.tag == "span" or " " in element.text):
+                element.before(self._tree.create_text_node(" "))
+                element.after(self._tree.create_text_node(" "))
+
+    def join_lines(self) -> None:
+        """Keep a sentence whole over a `<br>`, and over the ruby that glosses its characters."""
+        for element in self._select("br"):
+            if element.next and element.next.text.lstrip()[:1].islower():
+                element.replace_with(self._tree.create_text_node(" "))
+        for element in self._select("rt, rp"):
+            self._source.leave_out("marks of notes", element.text)
+            element.remove()
+        for element in self._select("ruby"):
+            element.replace_with(self._tree.create_text_node(element.text))
+
+
+def _lines(tree: HTMLTree, main_content: bool) -> list[str]:
+    text = extract_plain_text(tree, main_content=main_content, list_bullets=False, alt_texts=False)
+    return [line for line in map(single_spaced, _LINE_END.split(text)) if line]
+
+
+def _paragraphs(tree: Any, unclosed: set[str]) -> list[str]:
+    """The main content, and any other line that is prose. A page that has neither is taken whole."""
+    wanted = set(_lines(tree, main_content=True))
+    for name in unclosed.intersection(_NAVIGATION):
+        swallowed = tree.body.query_selector_all(f"{name} p, {name} h1, {name} h2, {name} h3")
+        wanted.update(single_spaced(element.text) for element in swallowed)
+    lines = _lines(tree, main_content=False)
+    return [line for line in lines if line in wanted or reads_as_prose(line, _FEWEST_WORDS)] or lines
+
+
+def read_page(html: str, source: Source, line: int | None = None) -> Page:
+    """The prose of a page. `source` is told of the rest; `line` is the page's place in it, if it has several."""
+    mended = _mended(html)
+    tree: Any = HTMLTree.parse(mended.html)
+    if tree.document.query_selector(_TOO_DEEP):
+        problem = f"HTML that is nested more than {limits.HTML_NESTING} levels deep is not read; close its elements"
+        source.report(line, problem, True)
+        return Page("", "")
+    if endless := _endless(tree, mended):
+        source.report(line, f"a {endless} is never closed, so the rest of the page is not read; close it", True)
+    title = single_spaced(tree.title or "")
+    if tree.body is None:  # a page of frames
+        return Page(title, title)
+    cleaner = _Cleaner(tree, source)
+    cleaner.remove_code()
+    cleaner.remove_boilerplate(mended.unclosed)
+    cleaner.separate_notes()
+    cleaner.join_lines()
+    text = "\n\n".join(_paragraphs(tree, mended.unclosed))
+    source.leave_out(
+        "navigation and boilerplate", visible_length(tree.body.text.replace("\xa0", "")) - visible_length(text)
+    )
+    return Page(title, "\n\n".join(filter(None, [title, text])))

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 
+from sensegrow.bootstrap.corpus.limits import Damaged
 from sensegrow.bootstrap.corpus.problems import Report
 
 UTF_8 = "utf-8"
@@ -84,7 +85,7 @@ def undecodable(error: UnicodeError, encoding: str) -> str:
 
 
 def decoded_blocks(blocks: Iterable[bytes], encoding: str, report: Report) -> Iterator[str]:
-    """Decode a file. Bytes that do not decode become U+FFFD; the first of them, and the first hole, are reported."""
+    """Decode a file, with U+FFFD for what does not decode. Reports the first such byte, the first hole, and damage."""
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
     has_hole = False
@@ -100,13 +101,16 @@ def decoded_blocks(blocks: Iterable[bytes], encoding: str, report: Report) -> It
             report(line + text.partition("\ufffd")[0].count("\n"), undecodable(error, encoding), True)
             return text
 
-    for block in filter(None, blocks):
-        text = decode(block)
-        if not has_hole and "\0" in text and _HOLE in text:
-            has_hole = True
-            place = line + text.partition(_HOLE)[0].count("\n")
-            report(place, "NUL bytes stand where text was, here and perhaps further on; copy it again", True)
-        line += text.count("\n")
-        yield text
-    if end := decode(b""):
-        yield end
+    try:
+        for block in filter(None, blocks):
+            text = decode(block)
+            if not has_hole and b"\0" in block and _HOLE in text:
+                has_hole = True
+                place = line + text.partition(_HOLE)[0].count("\n")
+                report(place, "NUL bytes stand where text was, here and perhaps further on; copy it again", True)
+            line += text.count("\n")
+            yield text
+    except Damaged as error:
+        report(line, str(error), True)
+    else:
+        yield from filter(None, [decode(b"")])

@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import msgspec
+
 from sensegrow.bootstrap.corpus import limits
 from sensegrow.bootstrap.corpus.delimited import Record
 from sensegrow.bootstrap.corpus.listed_records import Fields
 from sensegrow.bootstrap.corpus.problems import Report
-from sensegrow.bootstrap.corpus.streams import FIRST_BLOCK, lines, too_long
+from sensegrow.bootstrap.corpus.streams import FIRST_BLOCK, bare_lines, too_long
 
 # The records inside an object; none if it is a record itself.
 Unwrap = Callable[[Fields], list[Fields]]
@@ -18,7 +20,8 @@ Unwrap = Callable[[Fields], list[Fields]]
 _START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _SPREAD = re.compile(r"\s*(\[\s*(\{|\]\s*$)|\{[ \t]*[\r\n]+\s*\")")
 _OPENS_A_LIST = re.compile(r'\s*\{[^\r\n]{0,1000}"\s*:\s*\[[ \t]*[\r\n]\s*\{')
-_SEPARATORS = re.compile(r"[\s,]*")
+_NO_SEPARATOR = re.compile(r"[^\s,]")
+_CONTAINERS = frozenset({dict, list})
 _JSON = json.JSONDecoder(strict=False)
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep; flatten the record"
 
@@ -28,13 +31,15 @@ def looks_like_json(start: str) -> bool:
 
 
 def _is_too_deep(value: Fields) -> bool:
+    if _CONTAINERS.isdisjoint(map(type, value.values())):
+        return False
     level: list[Any] = [value]
     for _ in range(limits.NESTING):
         level = [
             child
             for holder in level
             for child in (holder.values() if type(holder) is dict else holder)
-            if type(child) is dict or type(child) is list
+            if type(child) in _CONTAINERS
         ]
         if not level:
             return False
@@ -45,11 +50,18 @@ def _broken(error: ValueError) -> str:
     return f"broken JSON ({getattr(error, 'msg', error)})"
 
 
+def _parsed(line: str) -> Any:
+    try:
+        return msgspec.json.decode(line)
+    except ValueError:  # Python's slower parser also takes NaN, raw tabs and half a surrogate pair
+        return _JSON.decode(line)
+
+
 def _values_on_lines(blocks: Iterator[str], report: Report) -> Iterator[tuple[int, Any]]:
-    for number, written in enumerate(lines(blocks), 1):
+    for number, written in enumerate(bare_lines(blocks), 1):
         if line := written.strip("\ufeff\x1a \t\r\n"):
             try:
-                yield number, _JSON.decode(line)
+                yield number, _parsed(line)
             except RecursionError:
                 report(number, _TOO_DEEP, True)
             except ValueError as error:
@@ -72,21 +84,24 @@ class _Cursor:
         self._at = end
 
     def _read_more(self) -> bool:
-        """Double the text that lies ahead. False at the end of the file."""
+        """At least double the text that lies ahead. False at the end of the file."""
         ahead = len(self._text) - self._at
         if ahead > limits.RECORD:
             raise too_long(self.line)
-        more = list(itertools.islice(self._blocks, 1 + ahead // 50_000))
+        more = list(itertools.islice(self._blocks, 8 + ahead // 50_000))
         self._text = "".join([self._text[self._at :], *more])
         self._at = 0
         return bool(more)
 
     def peek(self) -> str:
         """The next character but for spaces and commas; empty at the end of the file."""
-        while True:
-            self._move_to(_SEPARATORS.match(self._text, self._at).end())  # type: ignore[union-attr]
-            if self._at < len(self._text) or not self._read_more():
-                return self._text[self._at : self._at + 1]
+        while not (found := _NO_SEPARATOR.search(self._text, self._at)):
+            self._move_to(len(self._text))
+            if not self._read_more():
+                return ""
+        if found.start() > self._at:
+            self._move_to(found.start())
+        return found[0]
 
     def take(self, character: str) -> bool:
         """Pass the next character, if it is this one."""
@@ -103,8 +118,7 @@ class _Cursor:
         return True
 
     def value(self) -> Any:
-        """The next value. Raises `ValueError` if it is broken."""
-        self.peek()
+        """The value that `peek` saw the start of. Raises `ValueError` if it is broken."""
         while True:
             try:
                 value, end = _JSON.raw_decode(self._text, self._at)

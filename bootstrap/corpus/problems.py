@@ -29,7 +29,11 @@ class Problem:
 
 def visible_length(text: str) -> int:
     """The number of characters, without spaces, tabs and line ends. Shares of a file's text are measured so."""
-    return len(text) - sum(text.count(space) for space in " \n\t\r" if space in text)
+    length = len(text)
+    for space in " \n\t\r":
+        if space in text:
+            length -= text.count(space)
+    return length
 
 
 def _percent(share: float) -> str:

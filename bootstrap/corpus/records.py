@@ -66,6 +66,14 @@ def binary_format(path: str) -> str | None:
     return kind if (kind := named_format(path)) in ("parquet", "xlsx") else None
 
 
+def _without_surrogates(text: str) -> str:
+    try:
+        text.encode("utf-16")  # much quicker than a search
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
+
+
 def as_text(value: Any) -> str | None:
     """A value of any type as a string that can be stored. JSON can spell half a surrogate pair, which cannot."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
@@ -73,7 +81,7 @@ def as_text(value: Any) -> str | None:
     if not isinstance(value, str):
         plain = isinstance(value, dict | list | int | float)
         value = json.dumps(_whole_number(value), ensure_ascii=False, default=str) if plain else str(value)
-    return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    return value if value.isascii() else _without_surrogates(value)
 
 
 def decoded(value: Any, errors: str = "strict") -> Any:

@@ -24,6 +24,7 @@ from sensegrow.bootstrap.storage.reading import OpenFile
 from sensegrow.bootstrap.storage.store import REQUEST
 
 _BLOCK = 1 << 16
+_FEW_LINES = 1000  # of a paragraph, whose size is then not worth counting
 FIRST_BLOCK = 1 << 20  # bytes, from which the encoding is told
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": igzip.open,
@@ -135,7 +136,7 @@ def _refuse_binary(start: str) -> None:
 
 
 def decoded_file(blocks: Iterator[bytes], encoding: str, is_guessed: bool, report: Report) -> Iterator[str]:
-    """The text of `byte_blocks`, in at least one block. Damage is reported with its line, and ends the text."""
+    """The text of `byte_blocks`, in at least one block. `is_guessed` says that nobody named the encoding."""
     first = next(blocks)
     start = first[:_BLOCK].decode(encoding, "replace")
     _refuse_binary(start)
@@ -144,13 +145,7 @@ def decoded_file(blocks: Iterator[bytes], encoding: str, is_guessed: bool, repor
         report(place, "not UTF-8, so it is read as Windows-1252; --encoding names another", False)
     if not first:
         yield ""
-    line = 1
-    try:
-        for text in decoded_blocks(itertools.chain([first], blocks), encoding, report):
-            line += text.count("\n")
-            yield text
-    except Damaged as error:
-        report(line, str(error), True)
+    yield from decoded_blocks(itertools.chain([first], blocks), encoding, report)
 
 
 def text_blocks(path: str, encoding: str | None, report: Report, size: int | None = None) -> Iterator[str]:
@@ -207,21 +202,41 @@ def whole_lines(blocks: Iterator[str]) -> Iterator[str]:
 
 
 def lines(blocks: Iterator[str]) -> Iterator[str]:
-    return (line for block in whole_lines(blocks) for line in io.StringIO(block, newline=""))
+    """Lines with their own ends, which may be LF, CRLF or CR."""
+    return itertools.chain.from_iterable(io.StringIO(block, newline="") for block in whole_lines(blocks))
+
+
+def _with_line_feeds(block: str) -> str:
+    return block.replace("\r\n", "\n").replace("\r", "\n") if "\r" in block else block
+
+
+def bare_lines(blocks: Iterator[str]) -> Iterator[str]:
+    """Lines without their ends. This is quicker than `lines`."""
+    for block in filter(None, whole_lines(blocks)):
+        own = _with_line_feeds(block).split("\n")
+        yield from own if own[-1] else own[:-1]
+
+
+def _within_limit(own: Iterator[str], number: int) -> Iterator[str]:
+    """The lines of the record that starts at line `number`. Raises `Unreadable` once they are too many characters."""
+    size = 0
+    for line in own:
+        size += len(line) + 1
+        if size > limits.RECORD:
+            raise too_long(number)
+        yield line
 
 
 def paragraphs(blocks: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
-    """The lines between blank ones, each ending in a line feed, with the number of the first."""
-    own: list[str] = []
-    size = 0
-    for number, line in enumerate(itertools.chain(lines(blocks), ["\n"]), 1):
-        if not line.isspace():
-            own.append(line.rstrip("\r\n") + "\n")
-            if (size := size + len(line)) > limits.RECORD:
-                raise too_long(number - len(own) + 1)
-        elif own:
-            yield number - len(own), own
-            own, size = [], 0
+    """The lines between blank ones, without white space at their ends, with the number of the first."""
+    number = 1
+    for is_filled, group in itertools.groupby(map(str.rstrip, bare_lines(blocks)), bool):
+        own = list(itertools.islice(group, _FEW_LINES))
+        if len(own) == _FEW_LINES:
+            own += _within_limit(group, number)  # noqa: B031
+        if is_filled:
+            yield number, own
+        number += len(own)
 
 
 def whole_text(blocks: Iterator[str]) -> str:

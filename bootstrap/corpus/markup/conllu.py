@@ -28,7 +28,7 @@ def _sentences(blocks: Iterator[str], report: Report) -> Iterator[tuple[int, dic
     """Each sentence's comments, its text among them, with its first line."""
     for number, own in paragraphs(blocks):
         try:
-            for sentence in conllu.parse("".join(own)):
+            for sentence in conllu.parse("\n".join(own)):
                 opens = {"newdoc": True} if any(line.startswith("# newdoc") for line in own) else {}
                 yield number, sentence.metadata | opens | {PROSE: sentence.metadata.get("text") or _written(sentence)}
         except (ParseException, KeyError, TypeError) as error:

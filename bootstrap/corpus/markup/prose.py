@@ -14,9 +14,11 @@ _TAKES_A_RAISED_ENDING = re.compile(r"(?:\d|(?<!\w)(?:[A-Z]|[IVX]+|n))$")
 
 def single_spaced(text: str) -> str:
     """The text with one space for each run of white space, and none at its ends."""
-    if "  " in text or not text.isprintable():
-        return " ".join(text.split())
-    return text.strip()
+    for space in "\n\t\r\xa0":
+        if space in text:
+            text = text.replace(space, " ")
+    text = text.strip()
+    return " ".join(filter(None, text.split(" "))) if "  " in text else text
 
 
 def reads_as_prose(text: str, fewest_words: int) -> bool:

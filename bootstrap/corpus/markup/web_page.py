@@ -17,12 +17,13 @@ _FEWEST_WORDS = 10  # of a line with no final stop that is prose; a teaser's hea
 _LONGEST_NOTICE = 500  # characters about cookies
 _MOST_SIGNS_IN_PROSE = 0.02  # the share of `_SIGN_OF_CODE` in a <pre>
 _SIGN_OF_CODE = re.compile(r"[{}=<>\[\]_$|\\/#(]")
-_TOO_DEEP = " > ".join("*" * (limits.HTML_NESTING + 1))  # a selector. Extracting is quadratic in the depth
+_USUAL_DEPTH = 40
+_BOILERPLATE = "navigation and boilerplate"
 _NAVIGATION = ("nav", "footer")
 _HOLD_NO_PROSE = ("title", "textarea", "iframe", "noscript", "select", "button", "template", "svg")
-_TAG = re.compile(rf"<(/?)({'|'.join((*_NAVIGATION, *_HOLD_NO_PROSE))}|script|style)(?=[\s/>])[^<>]*>", re.IGNORECASE)
+_WATCHED = "|".join((*_NAVIGATION, *_HOLD_NO_PROSE, "script", "style"))
+_TAG = re.compile(rf"<(/?+)({_WATCHED}|{_WATCHED.upper()})(?=[\s/>])[^<>]*>")
 _COOKIE_NOTICES = "div[class*=cookie], div[id*=cookie], div[class*=consent], div[id*=consent]"
-_LINE_END = re.compile(r"[\n\t]+")
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class _Cleaner:
             is_notice = element.tag == "div" and not element.hasattr("hidden")
             if element.query_selector("main, article, h1") or (is_notice and len(element.text) > _LONGEST_NOTICE):
                 continue
-            self._leave_out(element, "navigation and boilerplate")
+            self._leave_out(element, _BOILERPLATE)
 
     def separate_notes(self) -> None:
         """Keep footnotes and their marks from joining the word before them."""
@@ -138,26 +139,43 @@ class _Cleaner:
             element.replace_with(self._tree.create_text_node(element.text))
 
 
-def _lines(tree: HTMLTree, main_content: bool) -> list[str]:
+def _extracted(tree: HTMLTree, main_content: bool) -> str:
+    """The library's text, with a line for each block and each cell of a table."""
     text = extract_plain_text(tree, main_content=main_content, list_bullets=False, alt_texts=False)
-    return [line for line in map(single_spaced, _LINE_END.split(text)) if line]
+    return text.replace("\t", "\n").replace("\xa0", " ")
 
 
-def _paragraphs(tree: Any, unclosed: set[str]) -> list[str]:
+def _lines(text: str) -> list[str]:
+    return list(filter(None, map(str.strip, text.split("\n"))))
+
+
+def _prose(tree: Any, unclosed: set[str], source: Source) -> str:
     """The main content, and any other line that is prose. A page that has neither is taken whole."""
-    wanted = set(_lines(tree, main_content=True))
+    size = visible_length(tree.body.text.replace("\xa0", " "))
+    main = _extracted(tree, main_content=True)
+    if visible_length(main) >= size:
+        return "\n\n".join(_lines(main))
+    wanted = set(_lines(main))
     for name in unclosed.intersection(_NAVIGATION):
         swallowed = tree.body.query_selector_all(f"{name} p, {name} h1, {name} h2, {name} h3")
         wanted.update(single_spaced(element.text) for element in swallowed)
-    lines = _lines(tree, main_content=False)
-    return [line for line in lines if line in wanted or reads_as_prose(line, _FEWEST_WORDS)] or lines
+    lines = _lines(_extracted(tree, main_content=False))
+    text = "\n\n".join([line for line in lines if line in wanted or reads_as_prose(line, _FEWEST_WORDS)] or lines)
+    source.leave_out(_BOILERPLATE, size - visible_length(text))
+    return text
+
+
+def _is_too_deep(tree: Any) -> bool:
+    """Extracting takes time that is quadratic in the depth. The first test is the quicker, and settles most pages."""
+    depths = (_USUAL_DEPTH, limits.HTML_NESTING)
+    return all(tree.document.query_selector("* > " * depth + "*") for depth in depths)
 
 
 def read_page(html: str, source: Source, line: int | None = None) -> Page:
     """The prose of a page. `source` is told of the rest; `line` is the page's place in it, if it has several."""
     mended = _mended(html)
     tree: Any = HTMLTree.parse(mended.html)
-    if tree.document.query_selector(_TOO_DEEP):
+    if _is_too_deep(tree):
         problem = f"HTML that is nested more than {limits.HTML_NESTING} levels deep is not read; close its elements"
         source.report(line, problem, True)
         return Page("", "")
@@ -171,8 +189,5 @@ def read_page(html: str, source: Source, line: int | None = None) -> Page:
     cleaner.remove_boilerplate(mended.unclosed)
     cleaner.separate_notes()
     cleaner.join_lines()
-    text = "\n\n".join(_paragraphs(tree, mended.unclosed))
-    source.leave_out(
-        "navigation and boilerplate", visible_length(tree.body.text.replace("\xa0", "")) - visible_length(text)
-    )
+    text = _prose(tree, mended.unclosed, source)
     return Page(title, "\n\n".join(filter(None, [title, text])))

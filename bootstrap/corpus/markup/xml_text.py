@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from typing import Any
 
 from lxml import etree
 
@@ -26,7 +27,7 @@ def is_blank(text: str | None) -> bool:
 
 def _is_running_text(element: Element) -> bool:
     """Whether an element's children are parts of a sentence: they have text or a mere space between them."""
-    if not is_blank(element.text) or plain_name(element[0].tag) in _WORDS:
+    if not is_blank(element.text):
         return True
     for child in element:
         tail = child.tail
@@ -34,12 +35,15 @@ def _is_running_text(element: Element) -> bool:
             return True
         if child.tag is etree.Entity:
             return True
-    return False
+    return plain_name(element[0].tag) in _WORDS
 
 
 @lru_cache(4096)
-def _role(name: str) -> str:
-    """What an element is inside a sentence."""
+def _role(tag: Any) -> str:
+    """What an element is inside a sentence; empty for one that only styles its text."""
+    name = plain_name(tag)
+    if not name:
+        return "entity"
     if name in _WORDS:
         return "word"
     if name == "p":
@@ -56,6 +60,11 @@ def _join(pieces: list[str], text: str | None) -> None:
     if pieces and (text[0].isupper() or text[0].isdigit()) and (pieces[-1][-1].islower() or pieces[-1][-1] in ".!?"):
         pieces.append(" ")
     pieces.append(text)
+
+
+def _is_joined_mark(pieces: list[str], element: Element) -> bool:
+    follows_word = bool(pieces) and not pieces[-1][-1].isspace()
+    return follows_word and is_note_mark(pieces[-1], "".join(element.itertext()))
 
 
 class Paragraphs:
@@ -91,16 +100,15 @@ class Paragraphs:
 
     def _add_inline(self, element: Element, pieces: list[str], asides: list[str]) -> None:
         """Add the text of an element in a sentence to `pieces`, and what would interrupt the sentence to `asides`."""
-        if not isinstance(element.tag, str):  # an entity that is not expanded, such as "&nbsp;" from a DTD elsewhere
+        role = _role(element.tag)
+        if role == "entity":  # one that is not expanded, such as "&nbsp;" from a DTD elsewhere
             pieces.append(html.unescape(element.text))
             return
-        role = _role(plain_name(element.tag))
         if attributes := element.items():
             asides += self._prose_attributes(attributes)
             role = "mark" if "sup" in element.get("rend", "") else role
-        before = pieces[-1] if pieces else " "
-        if role == "mark" and not before[-1].isspace() and is_note_mark(before, mark := "".join(element.itertext())):
-            self._source.leave_out("marks of notes", mark)
+        if role == "mark" and _is_joined_mark(pieces, element):
+            self._source.leave_out("marks of notes", "".join(element.itertext()))
             pieces.append(" ")
         elif role == "note":
             note: list[str] = []
@@ -137,7 +145,8 @@ class Paragraphs:
             pieces: list[str] = []
             asides: list[str] = []
             self._add_content(element, pieces, asides)
-            for paragraph in _BREAK.join(["".join(pieces), *asides]).split(_BREAK):
+            text = _BREAK.join(["".join(pieces), *asides])
+            for paragraph in text.split(_BREAK) if _BREAK in text else [text]:
                 self.add_text(paragraph)
         else:
             for child in element:

@@ -22,6 +22,7 @@ _SPREAD = re.compile(r"\s*(\[\s*(\{|\]\s*$)|\{[ \t]*[\r\n]+\s*\")")
 _OPENS_A_LIST = re.compile(r'\s*\{[^\r\n]{0,1000}"\s*:\s*\[[ \t]*[\r\n]\s*\{')
 _NO_SEPARATOR = re.compile(r"[^\s,]")
 _CONTAINERS = frozenset({dict, list})
+_MOST_LISTS_TRIED = 100  # each try looks at the whole object
 _JSON = json.JSONDecoder(strict=False)
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep; flatten the record"
 
@@ -142,10 +143,11 @@ class _LargeObject:
         self._whole: Fields = {}
         self._first_line = cursor.line
         self._last_record_end = 0
+        self._other_lists = 0  # of objects that are no records
 
     def records(self) -> Iterator[Record]:
         yield from self._members(self._whole)
-        if not self._last_record_end:
+        if not self._last_record_end or self._unwrap(self._whole):
             yield self._first_line, self._whole
 
     def _value(self) -> Any:
@@ -168,6 +170,8 @@ class _LargeObject:
                 yield from self._items(holder[name])
             else:
                 holder[name] = self._value()
+            if self._last_record_end and holder[name] in ([], {}):
+                del holder[name]
 
     def _items(self, items: list[Any]) -> Iterator[Record]:
         """Fill a list; but if its first item is a record, hand on each item instead."""
@@ -176,9 +180,11 @@ class _LargeObject:
             line = self._cursor.line
             item = self._value()
             items.append(item)
-            may_be_record = len(items) == 1 and isinstance(item, dict)
-            records = self._unwrap(self._whole) if may_be_record else []
-            holds_records = holds_records or bool(records)
+            records = []
+            if len(items) == 1 and isinstance(item, dict) and self._other_lists < _MOST_LISTS_TRIED:
+                records = self._unwrap(self._whole)
+                holds_records = holds_records or bool(records)
+                self._other_lists += not holds_records
             if holds_records:
                 yield from ((line, record) for record in records or [item])
                 items.clear()

@@ -1,5 +1,6 @@
 """Find the records inside a JSON object that only wraps them, as a web service's answer or a table of columns does."""
 
+import itertools
 from collections.abc import Collection
 from typing import Any
 
@@ -7,19 +8,27 @@ from sensegrow.bootstrap.corpus.delimited import column_name
 from sensegrow.bootstrap.corpus.fields import ABSENT, field_of
 
 Fields = dict[str, Any]
+_MOST_SHARED = 100
 
 
 def _is_list_of_objects(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
+def _shared(wrapper: Fields) -> Fields:
+    """The plain values of an object, which each record inside it gets too."""
+    plain = ((name, value) for name, value in wrapper.items() if not isinstance(value, dict | list))
+    return dict(itertools.islice(plain, _MOST_SHARED))
+
+
 def _rows_of_columns(wrapper: Fields, column: Any) -> list[Fields]:
     """The rows of `{"id": [1, 2], "text": ["a", "b"]}`, or of pandas' `{"id": {"0": 1}, "text": {"0": "a"}}`."""
     shaped_alike = (name for name, value in wrapper.items() if type(value) is type(column))
     columns = [name for name in shaped_alike if len(wrapper[name]) == len(column)]
+    shared = _shared(wrapper)
     if isinstance(column, list):
-        return [wrapper | {name: wrapper[name][row] for name in columns} for row in range(len(column))]
-    return [wrapper | {name: wrapper[name].get(row) for name in columns} for row in column]
+        return [shared | {name: wrapper[name][row] for name in columns} for row in range(len(column))]
+    return [shared | {name: wrapper[name].get(row) for name in columns} for row in column]
 
 
 def _is_column_of_pandas(wrapper: Fields, value: Any) -> bool:
@@ -29,29 +38,30 @@ def _is_column_of_pandas(wrapper: Fields, value: Any) -> bool:
 
 def _items_with(wrapper: Fields, field: str) -> list[Fields]:
     """The objects that have `field`, from lists at any depth. Each also gets the plain values of what holds it."""
-    plain = {name: value for name, value in wrapper.items() if not isinstance(value, dict | list)}
+    shared = _shared(wrapper)
     found = []
     for value in wrapper.values():
         if isinstance(value, dict):
-            found += [plain | item for item in _items_with(value, field)]
+            found += [shared | item for item in _items_with(value, field)]
         elif _is_list_of_objects(value):
             items = [item for item in value if isinstance(item, dict)]
             if all(field_of(item, field) is ABSENT for item in items):
                 items = [inner for item in items for inner in _items_with(item, field)]
-            found += [plain | item for item in items]
+            found += [shared | item for item in items]
     return found
 
 
 def _items_along(holder: Fields, path: str) -> list[tuple[Fields, Fields]]:
     """Each object of the first list on a path such as `data.tickets.body`, and `holder` with it in the list's place."""
+    shared = _shared(holder)
     for name, value in holder.items():
         step = f"{column_name(name)}."
         if not column_name(path).startswith(step):
             continue
         if _is_list_of_objects(value):
-            return [(item, holder | {name: item}) for item in value if isinstance(item, dict)]
+            return [(item, shared | {name: item}) for item in value if isinstance(item, dict)]
         if isinstance(value, dict):
-            return [(item, holder | {name: inner}) for item, inner in _items_along(value, path[len(step) :])]
+            return [(item, shared | {name: inner}) for item, inner in _items_along(value, path[len(step) :])]
     return []
 
 

@@ -23,10 +23,11 @@ class _Format:
 
 _PROLOG = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*"
 _HEADERS = r"(?:[!-9;-~]+:[^\r\n]*+(?:\r?\n[ \t][^\r\n]*+)*+\r?\n)*"
-# A memo may start with "From:" too, but has neither an address nor the headers that programs add.
+_SENDER = r"From:[^\r\n]*(?:\r?\n[ \t][^\r\n]*)?(?:@| at \w+\.)"
+# A memo may start with "From:" too, but has neither an address and a time, nor the headers that programs add.
 _MAIL = (
-    rf"(?i)(?:From \S[^\r\n]*\r?\n)?(?={_HEADERS}From:[^\r\n]*(?:\r?\n[ \t][^\r\n]*)?(?:@| at \w+\.))"
-    rf"{_HEADERS}(?:Message-ID:|MIME-Version:|Received:|Content-Type:|Newsgroups:|Lines:|Date:[^\r\n]*\d:\d\d)"
+    rf"(?i)(?:From \S[^\r\n]*\r?\n)?(?:{_HEADERS}(?:Message-ID:\s*<|MIME-Version: *1|Received: from )"
+    rf"|(?={_HEADERS}{_SENDER}){_HEADERS}(?:Content-Type:|Newsgroups:|Lines:|Date:[^\r\n]*\d:\d\d))"
 )
 _FORMATS = (
     _Format("warc", "warc wet", r"WARC/\d\.\d+\r?\n"),

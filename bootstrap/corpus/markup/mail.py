@@ -28,6 +28,14 @@ _LOSSES = {
 }
 
 
+class _Policy(email.policy.Compat32):
+    """Python's lenient and quick way to parse, with headers cut short: a long one would take quadratic time."""
+
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        return name, value[:_LONGEST_HEADER]
+
+
 def _messages(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
     """Each message, with the number of its first line."""
     first = next(blocks, b"")
@@ -49,10 +57,15 @@ def _messages(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
 
 def _header(written: str) -> str:
     """A header's value on one line, with its encoded words decoded."""
-    value = " ".join(written[:_LONGEST_HEADER].split())
+    value = " ".join(written.split())
     if value.isascii() and "=?" not in value:
         return value
     return str(email.policy.default.header_fetch_parse("Subject", value))
+
+
+def _subject(part: Message) -> str:
+    """That of a message, also of one inside another. Any other part has none."""
+    return next((_header(value) for name, value in part.raw_items() if name.lower() == "subject"), "")
 
 
 @dataclass
@@ -96,7 +109,7 @@ class _Body:
             inner = [child for child in part.get_payload() if isinstance(child, Message)]
             if kind == "multipart/alternative":
                 return self._one_version(inner)
-            return [text for child in inner for text in self.texts(child)]
+            return [text for child in inner for text in (_subject(child), *self.texts(child)) if text]
         is_text = kind in ("text/plain", "text/html") or kind.startswith("multipart/")  # one that has no parts
         if is_text and part.get_content_disposition() != "attachment":
             return [self._text(part)]
@@ -107,12 +120,12 @@ class _Body:
 def _fields(message: Message, source: Source, line: int) -> dict[str, str | list[str] | None]:
     options = source.options
     headers = {name.lower(): value for name, value in reversed(list(message.raw_items()))}
-    for name in {"subject", "message-id", *map(column_name, (options.text_field, options.id_field, *options.keep))}:
+    for name in {"message-id", *map(column_name, (options.text_field, options.id_field, *options.keep))}:
         if name in headers:
             headers[name] = _header(headers[name])
     body = _Body(source, line).texts(message)
     message_id = headers.get("message-id", "").strip("<>") or None
-    return {**headers, "id": message_id, "body": body, PROSE: [headers.get("subject", ""), *body]}
+    return {**headers, "id": message_id, "body": body, PROSE: [_subject(message), *body]}
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -120,7 +133,7 @@ def read(source: Source) -> Iterator[Record]:
     blocks = (block.encode() for block in source.text()) if is_resaved else source.bytes()
     for line, content in _messages(blocks):
         try:
-            fields = _fields(email.message_from_bytes(content), source, line)
+            fields = _fields(email.message_from_bytes(content, policy=_Policy()), source, line)
         except RecursionError:
             source.report(line, "the message's parts are nested too deep, so it is not read; remove it", True)
         except (ValueError, LookupError, TypeError) as error:  # what `email` raises at some broken headers

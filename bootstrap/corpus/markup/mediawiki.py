@@ -1,6 +1,7 @@
 """A MediaWiki dump. A document is an article's title and the prose of its last revision."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,7 +29,26 @@ _ENGLISH_NAMESPACES = ("file", "image", "category")  # every wiki knows these to
 _FILES_AND_CATEGORIES = ("6", "14")  # the keys of these namespaces
 _EMPHASIS = re.compile(r"'{2,}|__[A-Z]+__")
 _PARAGRAPH_END = re.compile(r"\n\s*\n|\n(?=\0)")
+_MARK = re.compile(r"\{\{|\}\}|\{\||\|\}(?!\})|\[|\]|<!--|-->|<\w[^<>]*+(?<=/)>|</?\w+")
+_HALF_A_TAG = re.compile(r"<\w[^<>]*+(?!>)")
+_CLOSES = {"}}": "{{", "|}": "{|", "]": "[", "-->": "<!--"}
+_NEED_NO_END = ("<br", "<hr", "<wbr", "<li", "<dt", "<dd", "<td", "<th", "<tr")
+_MOST_UNCLOSED = 100
 _ITEM = "\0"  # marks a line that is an item of a list; XML cannot hold it
+
+
+def _unclosed(wikitext: str) -> int:
+    """How many brackets, tags and comments are never closed. The parser reads on to the page's end for each."""
+    depths = Counter[str]()
+    for mark in _MARK.findall(wikitext):
+        if mark in _CLOSES or mark.startswith("</"):
+            opening = _CLOSES.get(mark) or mark.replace("/", "").lower()
+            depths[opening] = max(depths[opening] - 1, 0)
+        elif not mark.endswith("/>"):
+            depths[mark.lower()] += 1
+    return len(_HALF_A_TAG.findall(wikitext)) + sum(
+        depth for opening, depth in depths.items() if opening not in _NEED_NO_END
+    )
 
 
 class _Prose:
@@ -82,6 +102,10 @@ def _article(page: Element, prose: _Prose, source: Source) -> dict[str, Any] | N
     source.leave_out("older revisions", "".join(older))
     if (own_value(page, "ns") or "0") != "0" or page.find("{*}redirect") is not None:
         source.leave_out("redirects and pages that are no articles", wikitext)
+        return None
+    if _unclosed(wikitext) > _MOST_UNCLOSED:
+        problem = f"a page with over {_MOST_UNCLOSED} brackets or tags that are never closed is not read; close them"
+        source.report(page.sourceline, problem, True)
         return None
     options = source.options
     fields = {name: first_value(page, name) for name in ("title", options.text_field, options.id_field, *options.keep)}

@@ -7,7 +7,8 @@ from sensegrow.bootstrap.corpus.scripts import UNSPACED
 _SENTENCE_END = re.compile(r"(?<!\.)[.!?।؟][\"'”’»)\]]*$")
 _WORDS_LOOKED_AT = 40
 _LETTERS_IN_A_WORD = 2  # of a script without spaces
-_LONGEST_MARK = 3  # characters, as in "12a"
+_LETTER_MARK = re.compile(r"[a-zA-Z]{1,2}|[ivx]{3,5}")
+_OTHER_MARK = re.compile(r"\[[^\[\]]{0,20}\]|(?:[\W\d]|[a-z](?![a-z]))*+")  # "[note 2]", "12a", "*", "a,b"
 # What a raised ending belongs to: "4th", "Mme", "XIXe".
 _TAKES_A_RAISED_ENDING = re.compile(r"(?:\d|(?<!\w)(?:[A-Z]|[IVX]+|n))$")
 
@@ -32,9 +33,14 @@ def reads_as_prose(text: str, fewest_words: int) -> bool:
     return letters > fewest_words * _LETTERS_IN_A_WORD or (letters > 0 and text[-1] in "。！？")
 
 
+def ends_in_word(before: str) -> bool:
+    """Whether what comes next would join a word, or the punctuation after one."""
+    return before[-1:].isalnum() or before.endswith(tuple(".,;:!?)]”"))
+
+
 def is_note_mark(before: str, raised: str) -> bool:
     """Whether a superscript or a link after the text `before` points to a note, and is no part of the sentence."""
     mark = raised.strip()
-    if mark.isalpha():
-        return len(mark) <= _LONGEST_MARK and not _TAKES_A_RAISED_ENDING.search(before[-8:])
-    return mark.startswith("[") or not any(word.isalpha() and len(word) > 1 for word in mark.split())
+    if _LETTER_MARK.fullmatch(mark):
+        return not _TAKES_A_RAISED_ENDING.search(before[-8:])
+    return _OTHER_MARK.fullmatch(mark) is not None

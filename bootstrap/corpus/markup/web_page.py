@@ -1,5 +1,6 @@
 """The main text of a web page. Resiliparse chooses it, and the sentences that it would drop are put back."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +10,12 @@ from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.html import HTMLTree
 
 from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.markup.prose import is_note_mark, reads_as_prose, single_spaced
+from sensegrow.bootstrap.corpus.markup.prose import ends_in_word, is_note_mark, reads_as_prose, single_spaced
 from sensegrow.bootstrap.corpus.problems import visible_length
 from sensegrow.bootstrap.corpus.source import Source
 
 _FEWEST_WORDS = 10  # of a line with no final stop that is prose; a teaser's headline has fewer
+_LONGEST_ENDING = 3  # raised letters, as in "Mlle"
 _LONGEST_NOTICE = 500  # characters about cookies
 _MOST_SIGNS_IN_PROSE = 0.02  # the share of `_SIGN_OF_CODE` in a <pre>
 _SIGN_OF_CODE = re.compile(r"[{}=<>\[\]_$|\\/#(]")
@@ -23,6 +25,9 @@ _NAVIGATION = ("nav", "footer")
 _HOLD_NO_PROSE = ("title", "textarea", "iframe", "noscript", "select", "button", "template", "svg")
 _WATCHED = "|".join((*_NAVIGATION, *_HOLD_NO_PROSE, "script", "style"))
 _TAG = re.compile(rf"<(/?+)({_WATCHED}|{_WATCHED.upper()})(?=[\s/>])[^<>]*>")
+_NOTES = "sup, a[href^='#'], a[role=doc-noteref], span[class*=note], rt, rp"
+_INSIDE_A_SENTENCE = re.compile(r"<(?:br|BR)\s*+/?>(?=\s*+[a-zß-ÿа-я])|</?ruby>")
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 _COOKIE_NOTICES = "div[class*=cookie], div[id*=cookie], div[class*=consent], div[id*=consent]"
 
 
@@ -59,13 +64,16 @@ def _mended(html: str) -> _Mended:
     return _Mended(" ".join(kept), unclosed)
 
 
+def _matches(tree: Any, selector: str) -> list[Any]:
+    """The elements that a CSS selector matches. To iterate over the library's own list would take quadratic time."""
+    return tree.document.query_selector_all(selector).values()
+
+
 def _endless(tree: Any, page: _Mended) -> str | None:
     """The script, style or comment that is never closed, and so takes in the rest of the page."""
     for name in page.unclosed.intersection(("script", "style")):
-        if any(
-            element.text.split()[-3:] == page.html[-1000:].split()[-3:]
-            for element in tree.document.query_selector_all(name)
-        ):
+        ending = page.html[-1000:].split()[-3:]
+        if any(element.text.split()[-3:] == ending for element in _matches(tree, name)):
             return f"<{name}>"
     last_comment = page.html.rfind("<!--")
     if last_comment > page.html.rfind("-->") and "</script" not in page.html[last_comment:].lower():
@@ -74,7 +82,10 @@ def _endless(tree: Any, page: _Mended) -> str | None:
 
 
 class _Cleaner:
-    """Takes out of a parsed page what is no prose, and counts it."""
+    """Empties the elements of a parsed page that are no prose, and counts their text.
+
+    To remove an element, or to ask for its neighbour, takes time in proportion to the number of its siblings.
+    """
 
     def __init__(self, tree: HTMLTree, source: Source) -> None:
         self._tree: Any = tree
@@ -82,31 +93,20 @@ class _Cleaner:
 
     def _select(self, selector: str) -> Iterator[Any]:
         """The matching elements, the innermost first, so that no text is counted twice."""
-        return reversed(list(self._tree.document.query_selector_all(selector)))
+        return reversed(_matches(self._tree, selector))
 
-    def _leave_out(self, element: Any, reason: str) -> None:
+    def _leave_out(self, element: Any, reason: str, gap: str = " ") -> None:
         self._source.leave_out(reason, element.text)
-        element.replace_with(self._tree.create_text_node(" "))
-
-    def _replace_with_paragraphs(self, element: Any) -> None:
-        for text in re.split(r"\n\s*\n", element.text):
-            paragraph = self._tree.create_element("p")
-            paragraph.text = text
-            element.before(paragraph)
-        element.remove()
+        element.text = gap
 
     def remove_code(self) -> None:
-        for element in self._select("script, style"):
-            self._leave_out(element, "scripts and styles")
-        for element in self._select("pre"):
-            text = element.text
-            is_code = len(_SIGN_OF_CODE.findall(text)) > _MOST_SIGNS_IN_PROSE * len(text)
-            if is_code or element.query_selector("code") or not reads_as_prose(text.strip(), _FEWEST_WORDS):
+        for element in self._select("script, style, pre, math"):
+            if element.tag in ("script", "style"):
+                self._leave_out(element, "scripts and styles")
+            elif element.tag == "math" or _is_code(element):
                 self._leave_out(element, "code")
             else:
-                self._replace_with_paragraphs(element)
-        for element in self._select("math"):
-            self._leave_out(element, "code")
+                element.text = "\n".join(map(single_spaced, _BLANK_LINE.split(element.text)))
 
     def remove_boilerplate(self, unclosed: set[str]) -> None:
         closed = [name for name in _NAVIGATION if name not in unclosed]
@@ -116,27 +116,29 @@ class _Cleaner:
                 continue
             self._leave_out(element, _BOILERPLATE)
 
+    def _separate_note(self, element: Any, before: str) -> None:
+        is_joined = ends_in_word(before)
+        if element.tag in ("rt", "rp"):  # how to say the characters before it
+            self._leave_out(element, "marks of notes", gap="")
+        elif (is_joined or element.tag == "sup") and is_note_mark(before, element.text):
+            self._leave_out(element, "marks of notes")
+        elif is_joined and element.tag != "a" and (element.tag == "span" or len(element.text) > _LONGEST_ENDING):
+            element.text = f" {element.text} "
+
     def separate_notes(self) -> None:
         """Keep footnotes and their marks from joining the word before them."""
-        for element in self._select("sup, a[href^='#'], a[role=doc-noteref], span[class*=note]"):
-            before = element.prev.text if element.prev else ""
-            is_joined = bool(before) and not before[-1].isspace()
-            if (is_joined or element.tag == "sup") and is_note_mark(before, element.text):
-                self._leave_out(element, "marks of notes")
-            elif is_joined and (element.tag == "span" or " " in element.text):
-                element.before(self._tree.create_text_node(" "))
-                element.after(self._tree.create_text_node(" "))
+        notes = list(self._select(_NOTES))
+        is_note = set(notes).__contains__
+        for parent in dict.fromkeys(note.parent for note in notes):
+            for before, node in itertools.pairwise([None, *parent.child_nodes.values()]):
+                if is_note(node):
+                    self._separate_note(node, "" if before is None else before.text)
 
-    def join_lines(self) -> None:
-        """Keep a sentence whole over a `<br>`, and over the ruby that glosses its characters."""
-        for element in self._select("br"):
-            if element.next and element.next.text.lstrip()[:1].islower():
-                element.replace_with(self._tree.create_text_node(" "))
-        for element in self._select("rt, rp"):
-            self._source.leave_out("marks of notes", element.text)
-            element.remove()
-        for element in self._select("ruby"):
-            element.replace_with(self._tree.create_text_node(element.text))
+
+def _is_code(pre: Any) -> bool:
+    text = pre.text.strip()
+    has_signs = len(_SIGN_OF_CODE.findall(text)) > _MOST_SIGNS_IN_PROSE * len(text)
+    return has_signs or pre.query_selector("code") is not None or not reads_as_prose(text, _FEWEST_WORDS)
 
 
 def _extracted(tree: HTMLTree, main_content: bool) -> str:
@@ -157,7 +159,7 @@ def _prose(tree: Any, unclosed: set[str], source: Source) -> str:
         return "\n\n".join(_lines(main))
     wanted = set(_lines(main))
     for name in unclosed.intersection(_NAVIGATION):
-        swallowed = tree.body.query_selector_all(f"{name} p, {name} h1, {name} h2, {name} h3")
+        swallowed = _matches(tree, f"{name} p, {name} h1, {name} h2, {name} h3")
         wanted.update(single_spaced(element.text) for element in swallowed)
     lines = _lines(_extracted(tree, main_content=False))
     text = "\n\n".join([line for line in lines if line in wanted or reads_as_prose(line, _FEWEST_WORDS)] or lines)
@@ -174,7 +176,7 @@ def _is_too_deep(tree: Any) -> bool:
 def read_page(html: str, source: Source, line: int | None = None) -> Page:
     """The prose of a page. `source` is told of the rest; `line` is the page's place in it, if it has several."""
     mended = _mended(html)
-    tree: Any = HTMLTree.parse(mended.html)
+    tree: Any = HTMLTree.parse(_INSIDE_A_SENTENCE.sub(lambda tag: "" if "ruby" in tag[0] else " ", mended.html))
     if _is_too_deep(tree):
         problem = f"HTML that is nested more than {limits.HTML_NESTING} levels deep is not read; close its elements"
         source.report(line, problem, True)
@@ -188,6 +190,5 @@ def read_page(html: str, source: Source, line: int | None = None) -> Page:
     cleaner.remove_code()
     cleaner.remove_boilerplate(mended.unclosed)
     cleaner.separate_notes()
-    cleaner.join_lines()
     text = _prose(tree, mended.unclosed, source)
     return Page(title, "\n\n".join(filter(None, [title, text])))

@@ -8,7 +8,7 @@ from typing import Any
 
 from lxml import etree
 
-from sensegrow.bootstrap.corpus.markup.prose import is_note_mark, reads_as_prose, single_spaced
+from sensegrow.bootstrap.corpus.markup.prose import ends_in_word, is_note_mark, reads_as_prose, single_spaced
 from sensegrow.bootstrap.corpus.markup.xml_parsing import Element, plain_name
 from sensegrow.bootstrap.corpus.source import Source
 
@@ -63,7 +63,7 @@ def _join(pieces: list[str], text: str | None) -> None:
 
 
 def _is_joined_mark(pieces: list[str], element: Element) -> bool:
-    follows_word = bool(pieces) and not pieces[-1][-1].isspace()
+    follows_word = bool(pieces) and ends_in_word(pieces[-1])
     return follows_word and is_note_mark(pieces[-1], "".join(element.itertext()))
 
 

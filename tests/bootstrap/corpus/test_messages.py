@@ -41,7 +41,7 @@ def test_one_version_of_a_mail_is_read_and_attachments_are_counted(reading):
     message.add_attachment(b"\x89PNG" * 30, maintype="image", subtype="png")
     message.add_attachment(mail(2, f"> {MILL}\n>> Yes."))
     found = reading("a.eml", bytes(message))
-    assert found.paragraphs == ["Otters", OTTER, f"{MILL}\nYes."]
+    assert found.paragraphs == ["Otters", OTTER, "Otters", f"{MILL}\nYes."]
     assert found.left_out["attachments"] >= 160
 
 

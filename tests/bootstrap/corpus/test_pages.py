@@ -58,6 +58,8 @@ def test_a_script_that_writes_a_tag_is_no_loss(reading):
         ('The bar<sup><a href="#n1">[note 1]</a></sup> fell.', "The bar fell."),
         ('The bar<span class="sidenote">a pub</span> fell.', "The bar a pub fell."),
         ('See <a href="#n1">it</a> on the 3<sup>rd</sup>, M<sup>me</sup>.', "See it on the 3rd, Mme."),
+        ('A mill (<a href="#n">in</a> use), 在<a href="#n">河</a>边.', "A mill (in use), 在河边."),
+        ("The bar<sup>citation needed</sup> fell.", "The bar citation needed fell."),
         ("<b>O</b>tters swim.", "Otters swim."),
         ("<ruby>川<rt>かわ</rt></ruby>を見た。", "川を見た。"),
     ],

@@ -212,7 +212,7 @@ FORMATS = {
         lambda articles: "\n\n".join(_paragraphs(articles)),
         lambda path: iter(MarkdownIt().disable("inline").parse(path.read_text("utf-8"))),
     ),
-    "WebVTT": Format("a.vtt", ONE, _write_captions, lambda path: (cue.text for cue in webvtt.read(str(path)))),
+    "WebVTT": Format("a.vtt", ONE, _write_captions, lambda path: (cue.text for cue in webvtt.read(str(path)).captions)),
     "mbox": Format("a.mbox", MANY, _write_mbox, _bare_mbox),
     "WET": Format("a.wet", MANY, _write_wet, _bare_wet),
     "WARC": Format(

@@ -17,7 +17,8 @@ def documents(word):
     headers = "From: ann@example.org\nMessage-ID: <1@example.org>\nSubject: News\n\n"
     files = {
         "page.html": f"<html><body><p>{money} shop<sup>a</sup>.</p><footer>Our {word} page</footer></body></html>\n",
-        "faq.xml": f'<?xml version="1.0"?>\n<faq>\n<item id="{word}"><q>{river}.</q><answer>Yes.</answer></item>\n</faq>\n',
+        "faq.xml": f'<?xml version="1.0"?>\n<faq>\n'
+        f'<item id="{word}"><q>{river}.</q><answer>Yes.</answer></item>\n</faq>\n',
         "note.eml": f"{headers}{money} club.\n",
         "film.vtt": f"WEBVTT\n\n00:01.000 --> 00:02.000\n{river} too.\n",
         "notes.md": f"<!-- draft --> A {word}.\n\n{money} band.\n",

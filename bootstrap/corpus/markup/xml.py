@@ -1,6 +1,7 @@
 """The records of an XML file, and one more document of all the text outside them.
 
-A record is an element that repeats among its siblings, and has an id or holds only fields. The outermost counts.
+A record is an element that repeats among its siblings, and has an id, holds only fields, or is a child of the root
+that is no paragraph. The outermost counts.
 """
 
 from collections import Counter
@@ -21,6 +22,7 @@ from sensegrow.bootstrap.corpus.source import Source
 from sensegrow.bootstrap.corpus.streams import too_long
 
 _ID = "id"
+_PARAGRAPHS = ("p", "para")
 _LONG_WAIT = 1 << 20  # characters after which a lone element with records in it is taken to be no record
 
 
@@ -56,15 +58,20 @@ class _Reader:
         return self._id_name != _ID and own_value(element, self._id_name) is not None
 
     def _is_record(self, element: Element, repeats: bool, is_in_document: bool) -> bool:
-        """`is_in_document` says that an element above it has an id: its parts then need ids to be records."""
+        """`is_in_document` says that an element above it has an id: its parts then need ids to be records.
+
+        An element with no id, whose children all have one, is only a group of records.
+        """
         if self._standard is not None:
             return plain_name(element.tag) in self._standard.records
         if not repeats:
             return False
         if self._has_id(element):
             return True
-        is_group = len(element) > 0 and all(map(self._has_id, element))
-        return not (is_in_document or is_group) and _has_only_fields(element)
+        if is_in_document or (len(element) > 0 and all(map(self._has_id, element))):
+            return False
+        is_listed = element.getparent() is self._tree.root and plain_name(element.tag) not in _PARAGRAPHS
+        return is_listed or _has_only_fields(element)
 
     def _records_in(self, parent: Element, is_growing: bool, is_in_document: bool) -> Iterator[Element]:
         """The whole records below an element. One that stands beside text is part of a sentence, and no record."""
@@ -98,7 +105,10 @@ class _Reader:
         """Add the text that `--text-field` or the standard chooses, which is all of it if they choose none."""
         if self._options.text_field != PROSE:
             for part in named(element, self._options.text_field):
-                paragraphs.add_text(part) if isinstance(part, str) else paragraphs.add(part)
+                if isinstance(part, str):
+                    paragraphs.add_text(part)
+                else:
+                    paragraphs.add(part)
         elif self._standard and self._standard.prose:
             parts = list(element.iter(*self._standard.prose))
             for part in parts:

@@ -19,15 +19,18 @@ from sensegrow.bootstrap.corpus.readers import read_documents
 from sensegrow.bootstrap.corpus.tables import read_table
 
 MAIL = (
-    "From a@example.org Thu Jan  1 10:00:00 2026\nFrom: a@example.org\nSubject: =?utf-8?q?Caf=C3=A9?= =?latin1?b?6Q==?=\n"
+    "From a@example.org Thu Jan  1 10:00:00 2026\nFrom: a@example.org\n"
+    "Subject: =?utf-8?q?Caf=C3=A9?= =?latin1?b?6Q==?=\n"
     'Message-ID: <1@example.org>\nContent-Type: multipart/alternative; boundary="b"\n\n--b\n'
     "Content-Type: text/plain; charset*=utf-8''utf-8\nContent-Transfer-Encoding: base64\n\nQW4gb3R0ZXIu\n--b\n"
     "Content-Type: text/html; charset=latin1\nContent-Transfer-Encoding: quoted-printable\n\n<p>Caf=E9.</p>\n--b--\n\n"
 )
-RESPONSE = "HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nTransfer-Encoding: chunked\r\n\r\n8\r\n<p>A b.\n\r\n0\r\n\r\n"
+RESPONSE = "HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nTransfer-Encoding: chunked\r\n\r\n"
+RESPONSE += "8\r\n<p>A b.\n\r\n0\r\n\r\n"
 WARC = "WARC/1.0\r\nWARC-Type: {}\r\nWARC-Target-URI: http://example.org/\r\nContent-Length: {}\r\n\r\n{}\r\n\r\n"
 SAMPLES = {
-    "a.html": '<html><meta charset="latin2"><title>A</title><nav><a href="#a">b</a></nav><p>An otter<sup>e</sup><br>swam'
+    "a.html": '<html><meta charset="latin2"><title>A</title><nav><a href="#a">b</a></nav>'
+    "<p>An otter<sup>e</sup><br>swam"
     '<span class="note">x y</span>.<pre>An otter swam.</pre><ruby>a<rt>b</rt></ruby><div id="cookie" hidden>c</div>'
     "<script>d</script><table><tr><td><math>e</math></table><!-- f --></html>",
     "a.xml": '<?xml version="1.0" encoding="latin1"?><!DOCTYPE a SYSTEM "a" [<!ENTITY e "f">]><a id="0"><h>&e;</h>'
@@ -45,7 +48,8 @@ SAMPLES = {
     "a.srt": "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}An otter\n\n2\n00:00:02,000 --> 00:00:03,000\nswam.\n",
     "tweets.js": 'window.YTD.tweets.part0 = [\n{"tweet": {"id": "1", "full_text": "An otter."}}\n]',
     "list.json": '{\n"a": {"n": 1e3, "b": [{"id": 1, "text": "An otter.", "body": ["\\ud800"]}, {"text": null}]}}',
-    "columns.json": '{"id": [1, 2], "text": ["a", "b"], "a": {"b": [{"body": "c"}]}}\n{"text": {"0": "a"}, "id": {"0": 1}}',
+    "columns.json": '{"id": [1, 2], "text": ["a", "b"], "a": {"b": [{"body": "c"}]}}\n'
+    '{"text": {"0": "a"}, "id": {"0": 1}}',
     "lines.txt": "__label__a An otter.\n__label__b __label__c , A mill.\n",
     "a.csv": 'id,text\n1,"An otter,\nswam."\n2,café\n',
     "a.conllu": "# newdoc id = a\n1-2\tAn\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n1\tA\t_\t_\t_\t_\t0\t_\t_\t_\n\n",

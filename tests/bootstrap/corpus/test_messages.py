@@ -132,7 +132,8 @@ intro
 An otter swam
 by the mill &amp; pier.
 """
-SRT = "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}<i>An otter swam</i>\n\n2\n00:00:02,000 --> 00:00:03,000\nby the mill & pier.\n"
+SRT = "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}<i>An otter swam</i>\n\n"
+SRT += "2\n00:00:02,000 --> 00:00:03,000\nby the mill & pier.\n"
 
 
 @pytest.mark.parametrize(("name", "content"), [("a.vtt", VTT), ("a.txt", VTT), ("a.srt", SRT), ("a.txt", SRT)])

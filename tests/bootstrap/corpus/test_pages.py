@@ -11,7 +11,7 @@ MENU = '<a href="/">Home</a> <a href="/b">Contact</a>'
     "page",
     [
         f"<html><body><main><p>{OTTER}</p></main></body></html><p>{MILL}</p>",
-        f"<html><body><p>{OTTER}</p></body></html>\n<html><body>{MILL}</body></html><!-- cached --><script>a()</script>",
+        f"<html><body><p>{OTTER}</p></body></html>\n<html><body>{MILL}</body></html><!-- a --><script>a()</script>",
         f"<body><p>{OTTER}</p><nav>{MENU}<p>{MILL}</p></body>",
         f"<body><NAV>{MENU}<div>{OTTER}</div><nav>Up</nav><div>{MILL}</div></body>",
         f"<body><p>{OTTER}</p><footer>{MENU}<p>{MILL}</p></body>",

@@ -17,6 +17,7 @@ MILL = "The mill stood idle."
             f"<faq><item><question>Who swam?</question><answer>{OTTER}</answer></item></faq>",
             [(None, f"Who swam?\n\n{OTTER}")],
         ),
+        (f"<notes><note>{OTTER}</note><note>{MILL}</note></notes>", [(None, OTTER), (None, MILL)]),
         (f"<book><p>{OTTER}</p><p>{MILL}</p></book>", [(None, f"{OTTER}\n\n{MILL}")]),
         (f'<texts><t id="a">{OTTER}</t><t id="b">{MILL}</t></texts>', [("a", OTTER), ("b", MILL)]),
         (
@@ -38,7 +39,7 @@ MILL = "The mill stood idle."
             [("d", "Otters swim")],
         ),
         (
-            f'<feed xmlns="urn:a"><id>f</id><entry><id>e</id><updated>May</updated><summary>{OTTER}</summary></entry></feed>',
+            f'<feed xmlns="urn:a"><id>f</id><entry><id>e</id><updated>May</updated><s>{OTTER}</s></entry></feed>',
             [("e", OTTER)],
         ),
         (
@@ -105,7 +106,7 @@ def test_a_record_of_over_ten_million_characters_is_read_and_so_is_the_next(read
 def test_a_large_file_is_read_as_it_comes(reading, monkeypatch, wrapper):
     monkeypatch.setattr(limits, "RECORD", 2_500_000)
     cases = "".join(f"<case><id>{at}</id><a>{OTTER * 9}</a></case>\n" for at in range(20_000))
-    found = reading("a.xml", f"<all><h>Head</h>{wrapper}{cases}<h>Foot</h>{wrapper.replace('<', '</')}</all>")
+    found = reading("a.xml", f"<all><h>Head</h>{wrapper}{cases}<f>Foot</f>{wrapper.replace('<', '</')}</all>")
     assert [doc_id for doc_id, _ in found.records] == [*map(str, range(20_000)), None]
     assert found.records[-1] == (None, "Head\n\nFoot")
 

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from sensegrow.bootstrap.core.errors import SensegrowError
 from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.class_labels import class_names, named_class
+from sensegrow.bootstrap.corpus.class_labels import ClassNaming
 from sensegrow.bootstrap.corpus.delimited import (
     TITLE_ROWS,
     Record,
@@ -105,7 +105,7 @@ def _holds_bytes(kind: pa.DataType) -> bool:
 
 
 def _parquet(
-    file: OpenFile, columns: Collection[str], only_wanted: bool, no_class: str | None, report: Report
+    file: OpenFile, columns: Collection[str], only_wanted: bool, naming: ClassNaming, report: Report
 ) -> Iterator[Record]:
     """The records, with bytes as text and classes by name.
 
@@ -122,10 +122,10 @@ def _parquet(
         names = wanted_names
     batches = table.iter_batches(256, columns=names, use_threads=False)
     binary = [field.name for field in table.schema_arrow if field.name in names and _holds_bytes(field.type)]
-    classes = {name: own for name, own in class_names(table.schema_arrow).items() if name in names}
+    classes = {name: own for name, own in naming.names(table.schema_arrow).items() if name in names}
     for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
         for name, own in classes.items():
-            record[name] = named_class(record[name], own, no_class)
+            record[name] = naming.written(record[name], own)
         for name in binary:
             try:
                 record[name] = decoded(record[name])
@@ -166,16 +166,13 @@ def binary_records(
     wanted: Collection[str],
     report: Report,
     only_wanted: bool = False,
-    no_class: str | None = None,
+    naming: ClassNaming | None = None,
 ) -> Iterator[Record]:
-    """The records of Parquet or a workbook. With `only_wanted`, other columns may be left out if the first is there.
-
-    `no_class` is the value of a Hugging Face `ClassLabel` of -1, which stands for none.
-    """
+    """The records of Parquet or a workbook. With `only_wanted`, other columns may be left out if the first is there."""
     with files.open_file(path) as file:
         try:
             if kind == "parquet":
-                yield from _parquet(file, wanted, only_wanted, no_class, report)
+                yield from _parquet(file, wanted, only_wanted, naming or ClassNaming(), report)
             else:
                 yield from _workbook(file, wanted, report)
         except (Unreadable, SensegrowError, MemoryError):

@@ -9,6 +9,7 @@ from typing import Any
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS, POS_NAMES
 from sensegrow.bootstrap.core.unused import Unused
+from sensegrow.bootstrap.corpus.class_labels import ClassNaming
 from sensegrow.bootstrap.corpus.columns import Columns
 from sensegrow.bootstrap.corpus.delimited import Record, column_name, delimited_records, delimited_rows
 from sensegrow.bootstrap.corpus.fasttext import fasttext_records, looks_like_fasttext
@@ -123,10 +124,10 @@ def _json_rows(blocks: Iterator[str], report: Report) -> Iterator[Record]:
     return enumerate(rows, 1) if rows else iter(objects)
 
 
-def _records(path: str) -> Iterator[Record]:
+def _records(path: str, labels: Collection[str]) -> Iterator[Record]:
     with refusing(path, "row") as report:
         if kind := binary_format(path):
-            for number, record in binary_records(kind, path, _COLUMNS, report, no_class=_NO_CLASS):
+            for number, record in binary_records(kind, path, _COLUMNS, report, naming=ClassNaming(_NO_CLASS, labels)):
                 yield number, record_as_meant(record) if kind == "xlsx" else record
             return
         rest = text_blocks(path, None, report)
@@ -149,9 +150,9 @@ def _shards(folder: str, unused: Unused) -> list[str]:
     return shards
 
 
-def _rows(path: str, unused: Unused) -> list[Row]:
+def _rows(path: str, unused: Unused, labels: Collection[str]) -> list[Row]:
     rows, twice = [], []
-    for number, record in _records(path):
+    for number, record in _records(path, labels):
         if not any(value is not None and str(value).strip() for value in record.values()):
             continue
         cells = {column_name(name): value for name, value in record.items()}
@@ -185,10 +186,16 @@ def _report_columns(path: str, rows: list[Row], columns: Columns, unused: Unused
         )
 
 
-def read_table(path: str, columns: Columns | None = None, unused: Unused | None = None) -> list[Row]:
-    """The rows that are not empty, of a file or of a folder of Parquet shards. `unused` is told of all the rest."""
+def read_table(
+    path: str, columns: Columns | None = None, unused: Unused | None = None, labels: Collection[str] = ()
+) -> list[Row]:
+    """The rows that are not empty, of a file or of a folder of Parquet shards. `unused` is told of all the rest.
+
+    `labels` are those of the model that the table is for, if there is one: see `ClassNaming`.
+    """
     unused = unused or Unused()
-    rows = [row for file in (_shards(path, unused) if files.is_folder(path) else [path]) for row in _rows(file, unused)]
+    paths = _shards(path, unused) if files.is_folder(path) else [path]
+    rows = [row for file in paths for row in _rows(file, unused, labels)]
     if not rows:
         raise NoRows(f"{path}: the table has no rows; it needs a header and a row for each item")
     if columns is not None:

@@ -90,6 +90,12 @@ def test_class_labels_in_a_corpus_have_their_names(reading, tmp_path):
     assert [document.kept for document in found.documents] == [("wild", '["wild"]', "1"), (None, '["wild"]', "-1")]
 
 
+@pytest.mark.parametrize(("known", "labels"), [(("0", "1"), ["1", "-"]), (("tame", "wild"), ["wild", "-"])])
+def test_a_model_that_learned_the_numbers_gets_the_numbers(tmp_path, known, labels):
+    rows = read_table(str(with_class_labels(tmp_path / "a.parquet", [1, -1])), labels=known)
+    assert [row.text("label") for row in rows] == labels
+
+
 def test_a_classifier_learns_the_names_and_no_class_of_minus_one(cli, write, tmp_path):
     parquet = with_class_labels(tmp_path / "a.parquet", [0, 1, -1] * 3)
     lines = write("a.txt", "__label__tame The mill grinds.\n__label__wild An otter swims.\n" * 3)

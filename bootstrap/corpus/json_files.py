@@ -54,7 +54,10 @@ def _broken(error: ValueError) -> str:
 def _parsed(line: str) -> Any:
     try:
         return msgspec.json.decode(line)
-    except ValueError:  # Python's slower parser also takes NaN, raw tabs and half a surrogate pair
+    except (
+        msgspec.DecodeError,
+        ValueError,
+    ):  # Python's slower parser also takes NaN, raw tabs and half a surrogate pair
         return _JSON.decode(line)
 
 

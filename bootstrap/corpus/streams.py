@@ -15,17 +15,17 @@ import pyarrow as pa
 from isal import igzip, igzip_lib
 
 from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.decoding import Decoder
-from sensegrow.bootstrap.corpus.limits import Unreadable
+from sensegrow.bootstrap.corpus.decoding import WINDOWS_1252, declared_encoding, decoded_blocks, encoding_of
+from sensegrow.bootstrap.corpus.limits import Damaged, NotText, Unreadable
 from sensegrow.bootstrap.corpus.other_files import refuse_other_files
+from sensegrow.bootstrap.corpus.problems import Report
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.reading import OpenFile
 from sensegrow.bootstrap.storage.store import REQUEST
 
-# A line number, what is wrong there, and whether text is lost by it.
-Report = Callable[[int | None, str, bool], None]
-
 _BLOCK = 1 << 16
+_FEW_LINES = 1000  # of a paragraph, whose size is then not worth counting
+FIRST_BLOCK = 1 << 20  # bytes, from which the encoding is told
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": igzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
@@ -104,26 +104,57 @@ def unpacked_blocks(path: str, size: int) -> Iterator[bytes]:
         yield from _pieces(file, size)
 
 
+def byte_blocks(path: str, size: int | None = None) -> Iterator[bytes]:
+    """The first `size` bytes of a file, decompressed. The first block has at least `FIRST_BLOCK` bytes, or all.
+
+    Raises `Damaged` after the last good byte, `Unreadable` at a limit, and `OSError` if the file cannot be opened.
+    """
+    with files.open_file(path) as file:
+        pieces = _pieces(file, file.size if size is None else size)
+        first = bytearray()
+        try:
+            try:
+                while len(first) < FIRST_BLOCK and (piece := next(pieces, b"")):
+                    first += piece
+            except _DAMAGE:
+                file.check()
+                yield bytes(first)
+                raise
+            refuse_other_files(bytes(first[:1024]))
+            yield bytes(first)
+            yield from pieces
+        except _DAMAGE as error:
+            file.check()
+            raise Damaged(f"the file is damaged, and the rest of it is lost ({error}); copy it again") from error
+
+
+def _refuse_binary(start: str) -> None:
+    """Text has hardly any NUL characters, except in a hole."""
+    before_any_hole = start[:_BLOCK].partition("\0" * 16)[0]
+    if before_any_hole.count("\0") > max(len(before_any_hole) / 50, 1):
+        raise NotText("not text; if it is, name its --encoding")
+
+
+def decoded_file(blocks: Iterator[bytes], encoding: str, is_guessed: bool, report: Report) -> Iterator[str]:
+    """The text of `byte_blocks`, in at least one block. `is_guessed` says that nobody named the encoding."""
+    first = next(blocks)
+    start = first[:_BLOCK].decode(encoding, "replace")
+    _refuse_binary(start)
+    if is_guessed and encoding == WINDOWS_1252 and "\ufffd" not in start:
+        place = first.decode("ascii", "replace").partition("\ufffd")[0].count("\n") + 1
+        report(place, "not UTF-8, so it is read as Windows-1252; --encoding names another", False)
+    if not first:
+        yield ""
+    yield from decoded_blocks(itertools.chain([first], blocks), encoding, report)
+
+
 def text_blocks(path: str, encoding: str | None, report: Report, size: int | None = None) -> Iterator[str]:
     """The text of the first `size` bytes, line ends untouched. Raises `Unreadable`, and `OSError` if it cannot open."""
-    with files.open_file(path) as file:
-        pieces, decoder, line, ended = _pieces(file, file.size if size is None else size), None, 1, False
-        while not ended:
-            block, damage = b"", None
-            try:
-                while len(block) < _BLOCK // 2 and not (ended := not (piece := next(pieces, b""))):
-                    block += piece
-            except _DAMAGE as error:
-                file.check()
-                ended, damage = True, error
-            if decoder is None:
-                refuse_other_files(block)
-                decoder = Decoder(block, encoding, lambda later, *what: report(line + later, *what))  # noqa: B023
-            text = decoder.decode(block, final=ended and damage is None)
-            line += text.count("\n")
-            yield text
-            if damage is not None:
-                report(line, f"the file is damaged, and the rest of it is lost ({damage}); copy it again", True)
+    blocks = byte_blocks(path, size)
+    first = next(blocks)
+    declared = declared_encoding(first)
+    codec = encoding_of(first, encoding, declared)
+    yield from decoded_file(itertools.chain([first], blocks), codec, not (encoding or declared), report)
 
 
 def fragments(blocks: Iterator[str]) -> Iterator[str]:
@@ -171,21 +202,41 @@ def whole_lines(blocks: Iterator[str]) -> Iterator[str]:
 
 
 def lines(blocks: Iterator[str]) -> Iterator[str]:
-    return (line for block in whole_lines(blocks) for line in io.StringIO(block, newline=""))
+    """Lines with their own ends, which may be LF, CRLF or CR."""
+    return itertools.chain.from_iterable(io.StringIO(block, newline="") for block in whole_lines(blocks))
+
+
+def _with_line_feeds(block: str) -> str:
+    return block.replace("\r\n", "\n").replace("\r", "\n") if "\r" in block else block
+
+
+def bare_lines(blocks: Iterator[str]) -> Iterator[str]:
+    """Lines without their ends. This is quicker than `lines`."""
+    for block in filter(None, whole_lines(blocks)):
+        own = _with_line_feeds(block).split("\n")
+        yield from own if own[-1] else own[:-1]
+
+
+def _within_limit(own: Iterator[str], number: int) -> Iterator[str]:
+    """The lines of the record that starts at line `number`. Raises `Unreadable` once they are too many characters."""
+    size = 0
+    for line in own:
+        size += len(line) + 1
+        if size > limits.RECORD:
+            raise too_long(number)
+        yield line
 
 
 def paragraphs(blocks: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
-    """The lines between blank ones, each ending in a line feed, with the number of the first."""
-    own: list[str] = []
-    size = 0
-    for number, line in enumerate(itertools.chain(lines(blocks), ["\n"]), 1):
-        if not line.isspace():
-            own.append(line.rstrip("\r\n") + "\n")
-            if (size := size + len(line)) > limits.RECORD:
-                raise too_long(number - len(own) + 1)
-        elif own:
-            yield number - len(own), own
-            own, size = [], 0
+    """The lines between blank ones, without white space at their ends, with the number of the first."""
+    number = 1
+    for is_filled, group in itertools.groupby(map(str.rstrip, bare_lines(blocks)), bool):
+        own = list(itertools.islice(group, _FEW_LINES))
+        if len(own) == _FEW_LINES:
+            own += _within_limit(group, number)  # noqa: B031
+        if is_filled:
+            yield number, own
+        number += len(own)
 
 
 def whole_text(blocks: Iterator[str]) -> str:

@@ -9,24 +9,23 @@ from typing import Any
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS, POS_NAMES
 from sensegrow.bootstrap.core.unused import Unused
+from sensegrow.bootstrap.corpus.class_labels import ClassNaming
 from sensegrow.bootstrap.corpus.columns import Columns
-from sensegrow.bootstrap.corpus.delimited import Record, column_name, delimited_rows
+from sensegrow.bootstrap.corpus.delimited import Record, column_name, delimited_records, delimited_rows
+from sensegrow.bootstrap.corpus.fasttext import fasttext_records, looks_like_fasttext
+from sensegrow.bootstrap.corpus.json_files import json_records, looks_like_json
 from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.records import (
-    as_text,
-    binary_format,
-    binary_records,
-    looks_like_json,
-    named_format,
-    text_records,
-)
-from sensegrow.bootstrap.corpus.streams import Report, lines, text_blocks
+from sensegrow.bootstrap.corpus.listed_records import table_rows
+from sensegrow.bootstrap.corpus.problems import Report
+from sensegrow.bootstrap.corpus.records import as_text, binary_format, binary_records, named_format
+from sensegrow.bootstrap.corpus.streams import lines, text_blocks
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.sheets import as_meant, record_as_meant
 
 # A row that names one of these is the header.
 _COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id", "label", "regex")
 TEXT_COLUMNS = (*_COLUMNS, "text_b")  # bytes in these must be text; in another column they may be a picture
+_NO_CLASS = "-"  # what a table of labelled texts has for a text with no label
 _POS_SPELLINGS = {"s": 2, "adj": 2, "adv": 3} | {
     name: pos for names in (POS, POS_NAMES) for pos, name in enumerate(names)
 }
@@ -118,16 +117,29 @@ def read_cells(path: str, wanted: Collection[str]) -> list[tuple[int, list[str]]
     ]
 
 
-def _records(path: str) -> Iterator[Record]:
+def _json_rows(blocks: Iterator[str], report: Report) -> Iterator[Record]:
+    """The objects of a JSON file; or if it is one object that holds the whole table, the rows in that."""
+    objects = list(json_records(blocks, report))
+    rows = table_rows(objects[0][1], _COLUMNS) if len(objects) == 1 else None
+    return enumerate(rows, 1) if rows else iter(objects)
+
+
+def _records(path: str, labels: Collection[str]) -> Iterator[Record]:
     with refusing(path, "row") as report:
         if kind := binary_format(path):
-            records = binary_records(kind, path, _COLUMNS, report)
+            for number, record in binary_records(kind, path, _COLUMNS, report, naming=ClassNaming(_NO_CLASS, labels)):
+                yield number, record_as_meant(record) if kind == "xlsx" else record
+            return
+        rest = text_blocks(path, None, report)
+        start = next(rest)
+        blocks = itertools.chain([start], rest)
+        if looks_like_fasttext(start):
+            yield from fasttext_records(blocks)
+        elif looks_like_json(start) or named_format(path) == "json":
+            yield from _json_rows(blocks, report)
         else:
-            start = next(blocks := text_blocks(path, None, report))
-            kind = "json" if looks_like_json(start) else named_format(path) or "csv"
-            records = text_records(kind, start, blocks, _COLUMNS, report)
-        for number, record in records:
-            yield number, record_as_meant(record) if kind in ("csv", "tsv", "xlsx") else record
+            for number, record in delimited_records(lines(blocks), _COLUMNS, named_format(path) == "tsv", report):
+                yield number, record_as_meant(record)
 
 
 def _shards(folder: str, unused: Unused) -> list[str]:
@@ -138,9 +150,9 @@ def _shards(folder: str, unused: Unused) -> list[str]:
     return shards
 
 
-def _rows(path: str, unused: Unused) -> list[Row]:
+def _rows(path: str, unused: Unused, labels: Collection[str]) -> list[Row]:
     rows, twice = [], []
-    for number, record in _records(path):
+    for number, record in _records(path, labels):
         if not any(value is not None and str(value).strip() for value in record.values()):
             continue
         cells = {column_name(name): value for name, value in record.items()}
@@ -174,10 +186,16 @@ def _report_columns(path: str, rows: list[Row], columns: Columns, unused: Unused
         )
 
 
-def read_table(path: str, columns: Columns | None = None, unused: Unused | None = None) -> list[Row]:
-    """The rows that are not empty, of a file or of a folder of Parquet shards. `unused` is told of all the rest."""
+def read_table(
+    path: str, columns: Columns | None = None, unused: Unused | None = None, labels: Collection[str] = ()
+) -> list[Row]:
+    """The rows that are not empty, of a file or of a folder of Parquet shards. `unused` is told of all the rest.
+
+    `labels` are those of the model that the table is for, if there is one: see `ClassNaming`.
+    """
     unused = unused or Unused()
-    rows = [row for file in (_shards(path, unused) if files.is_folder(path) else [path]) for row in _rows(file, unused)]
+    paths = _shards(path, unused) if files.is_folder(path) else [path]
+    rows = [row for file in paths for row in _rows(file, unused, labels)]
     if not rows:
         raise NoRows(f"{path}: the table has no rows; it needs a header and a row for each item")
     if columns is not None:

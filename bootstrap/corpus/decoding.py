@@ -4,6 +4,8 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from sensegrow.bootstrap.corpus.limits import Damaged
 from sensegrow.bootstrap.corpus.problems import Report
 
@@ -84,11 +86,18 @@ def undecodable(error: UnicodeError, encoding: str) -> str:
     return f"undecodable bytes{first}, here and perhaps further on; if the file is not {name}, set --encoding"
 
 
+def _line_feeds(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+
+
 def decoded_blocks(blocks: Iterable[bytes], encoding: str, report: Report) -> Iterator[str]:
     """Decode a file, with U+FFFD for what does not decode. Reports the first such byte, the first hole, and damage."""
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
     has_hole = False
+    is_wide = encoding.startswith(
+        ("utf-16", "utf-32")
+    )  # in any other, lines are counted in the bytes, which is quicker
 
     def decode(block: bytes) -> str:
         state = decoder.getstate()
@@ -108,7 +117,7 @@ def decoded_blocks(blocks: Iterable[bytes], encoding: str, report: Report) -> It
                 has_hole = True
                 place = line + text.partition(_HOLE)[0].count("\n")
                 report(place, "NUL bytes stand where text was, here and perhaps further on; copy it again", True)
-            line += text.count("\n")
+            line += text.count("\n") if is_wide else _line_feeds(block)
             yield text
     except Damaged as error:
         report(line, str(error), True)

@@ -83,7 +83,9 @@ class _Cursor:
         self.passed = 0  # characters
 
     def _move_to(self, end: int) -> None:
-        self.line += self._text.count("\n", self._at, end)
+        first_break = self._text.find("\n", self._at, end)  # far quicker than to count
+        if first_break >= 0:
+            self.line += self._text.count("\n", first_break, end)
         self.passed += end - self._at
         self._at = end
 

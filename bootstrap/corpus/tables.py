@@ -25,10 +25,13 @@ from sensegrow.bootstrap.storage.sheets import as_meant, record_as_meant
 # A row that names one of these is the header.
 _COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id", "label", "regex")
 TEXT_COLUMNS = (*_COLUMNS, "text_b")  # bytes in these must be text; in another column they may be a picture
-_NO_CLASS = "-"  # what a table of labelled texts has for a text with no label
 _POS_SPELLINGS = {"s": 2, "adj": 2, "adv": 3} | {
     name: pos for names in (POS, POS_NAMES) for pos, name in enumerate(names)
 }
+
+
+class NoClass(str):
+    """What a `ClassLabel` of -1 becomes. Unlike a "-" that somebody typed, it is never a class."""
 
 
 class NoRows(InputError):
@@ -127,7 +130,9 @@ def _json_rows(blocks: Iterator[str], report: Report) -> Iterator[Record]:
 def _records(path: str, labels: Collection[str]) -> Iterator[Record]:
     with refusing(path, "row") as report:
         if kind := binary_format(path):
-            for number, record in binary_records(kind, path, _COLUMNS, report, naming=ClassNaming(_NO_CLASS, labels)):
+            for number, record in binary_records(
+                kind, path, _COLUMNS, report, naming=ClassNaming(NoClass("-"), labels)
+            ):
                 yield number, record_as_meant(record) if kind == "xlsx" else record
             return
         rest = text_blocks(path, None, report)

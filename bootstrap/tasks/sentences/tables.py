@@ -10,8 +10,9 @@ import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array, runs
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.corpus.fasttext import looks_like_fasttext
 from sensegrow.bootstrap.corpus.long_texts import CLASSIFIED_CHARACTERS
-from sensegrow.bootstrap.corpus.tables import Row, read_table, read_text
+from sensegrow.bootstrap.corpus.tables import NoClass, Row, read_table, read_text
 from sensegrow.bootstrap.tasks.sentences.several_labels import joined_labels, with_one_label
 
 CLASSIFY, PARAPHRASE, ENTAILMENT, SIMILARITY = TASKS = ("classify", "paraphrase", "entailment", "similarity")
@@ -97,21 +98,26 @@ def _warn_of_joined(rows: Sequence[Row], known: Sequence[str], warn: Callable[[s
 def read_labelled(path: str, warn: Callable[[str], None], known: Sequence[str] = ()) -> list[Row]:
     """A table's rows, each with one label. The `known` labels are taken as they are written."""
     classes = set(known)
-    rows = [row if row.text("label") in classes else with_one_label(row) for row in read_table(path)]
+    rows = [row if row.text("label") in classes else with_one_label(row) for row in read_table(path, labels=known)]
     _warn_of_joined(rows, known, warn)
     return _without_unlabelled(path, rows, warn, known)
 
 
 def _without_unlabelled(path: str, rows: list[Row], warn: Callable[[str], None], known: Sequence[str]) -> list[Row]:
-    """The rows but for those with "-" for no label. It is a label beside "+", or if it is `known`."""
+    """The rows but for those with "-" for no label. A typed one is a label beside "+", or if it is `known`."""
     labels = {row.text("label") for row in rows}
-    if _NO_LABEL not in labels or _NO_LABEL in known or "+" in labels or (len(labels) < 3 and not known):
+    is_a_label = _NO_LABEL in known or "+" in labels or (len(labels) < 3 and not known)
+
+    def is_unlabelled(row: Row) -> bool:
+        return isinstance(row.cells.get("label"), NoClass) or (row.text("label") == _NO_LABEL and not is_a_label)
+
+    none = list(filter(is_unlabelled, rows))
+    if not none:
         return rows
-    none = [row for row in rows if row.text("label") == _NO_LABEL]
     if len(none) == len(rows):
         raise InputError(f'{path}: every label is "{_NO_LABEL}", which stands for none; fill some in')
     warn(f'{none[0].place}: "{_NO_LABEL}" stands for no label; rows left out for that: {len(none):,}')
-    return [row for row in rows if row.text("label") != _NO_LABEL]
+    return [row for row in rows if not is_unlabelled(row)]
 
 
 @dataclass(frozen=True)
@@ -194,7 +200,10 @@ def read_unlabelled(path: str, name: str) -> list[Row]:
     """The rows of a table; or, for single texts, of a plain file with one on each line."""
     if name != CLASSIFY or not path.lower().endswith(".txt"):
         return read_table(path)
-    lines = enumerate(re.split(r"\r\n?|\n", read_text(path)), 1)
+    text = read_text(path)
+    if looks_like_fasttext(text):
+        return read_table(path)
+    lines = enumerate(re.split(r"\r\n?|\n", text), 1)
     if not (rows := [Row(path, number, {"text": line}) for number, line in lines if line.strip()]):
         raise InputError(f"{path} is empty; write a text on each line")
     return rows

@@ -9,6 +9,7 @@ import pytest
 
 from sensegrow.bootstrap.corpus import limits
 from sensegrow.bootstrap.corpus.tables import read_table
+from sensegrow.bootstrap.tasks.sentences.tables import read_labelled, read_unlabelled
 
 ITEMS = [{"id": 1, "body": "An otter swam."}, {"id": 2, "body": "The mill stood idle."}]
 RECORDS = [("1", "An otter swam."), ("2", "The mill stood idle.")]
@@ -109,3 +110,16 @@ def test_a_classifier_learns_the_names_and_no_class_of_minus_one(cli, write, tmp
 def test_a_rotated_file_keeps_its_format(reading, ending):
     content = b"id,text\n1,An otter swam.\n"
     assert reading(f"a.csv{ending}", gzip.compress(content) if "gz" in ending else content).records == RECORDS[:1]
+
+
+@pytest.mark.parametrize(("known", "expected"), [((), "wild"), (("0", "1"), "1")])
+def test_minus_one_is_no_class_even_beside_a_single_one(tmp_path, known, expected):
+    warnings = []
+    rows = read_labelled(str(with_class_labels(tmp_path / "a.parquet", [1, -1, 1])), warnings.append, known)
+    assert [row.text("label") for row in rows] == [expected] * 2
+    assert "rows left out for that: 1" in warnings[0]
+
+
+def test_texts_to_predict_lose_their_fasttext_labels(write):
+    rows = read_unlabelled(str(write("a.txt", "__label__a It is late.\n__label__b It is paid.\n")), "classify")
+    assert [row.text("text") for row in rows] == ["It is late.", "It is paid."]

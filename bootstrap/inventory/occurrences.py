@@ -81,7 +81,10 @@ def _by_morphology(analysis: Analysis, tokens: Array) -> Array:
     """(tokens, parts of speech) probabilities from a tagger that knows all the words of its language."""
     readings = analysis.readings.chances(tokens)
     tagged = np.column_stack([readings[:, pos::SECOND].sum(axis=1) for pos in range(len(POS))])
-    return np.maximum(tagged * (tagged >= _UNLIKELY_CLASS), _UNLIKELY_POS * unknown_parts(analysis.written, tokens))
+    text = analysis.text
+    is_grammatical = text.spelling.among(text.language.words.not_context)[text.tokens.type[tokens]]
+    least = np.where(is_grammatical, 0.5, _UNLIKELY_CLASS)  # "para" is so common that doubtful ones would swamp "parar"
+    return np.maximum(tagged * (tagged >= least[:, None]), _UNLIKELY_POS * unknown_parts(analysis.written, tokens))
 
 
 def _pos_chances(analysis: Analysis, spans: Spans) -> Array:

@@ -18,3 +18,12 @@ def test_grow_names_the_greatest_shares_and_keeps_the_counts(grow_demo, demo_dat
 def test_tag_says_so_too(cli, write, tmp_path):
     result = cli("tag", write("a.html", PAGE.format("x" * 18)), "--out", tmp_path / "out", "--workers", 1)
     assert "50% of the text of" in result.out
+
+
+def test_many_skipped_pictures_are_not_called_a_loss(cli, write, tmp_path):
+    write("site/a.txt", "The crane lifted the beam.")
+    for number in range(25):
+        (tmp_path / "site" / f"{number}.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(64))
+    said = cli("tag", tmp_path / "site", "--out", tmp_path / "out").err
+    assert "only the first 20 warnings are shown" in said
+    assert "could not be read" not in said

@@ -20,6 +20,7 @@ CASES = {
         "dar.v parar.v comer.v tomar.v cuenta.n vino.n sobre.n",
         [
             "La llave de la casa es para ti, como dije.",
+            "Llegó por curiosidad, no para quedarse, y cantó en do mayor.",
             "El tren [[para]] en la estación.",
             "Mi abuelo cuenta historias y ella vino ayer.",
             "Abrió una [[cuenta]] y pidió el [[vino]] tinto.",

@@ -14,8 +14,11 @@ _SHOWN = 20
 def warn_of(counts: Counts, options: CorpusOptions, reporter: Reporter) -> None:
     for warning in counts.warnings[:_SHOWN]:
         reporter.warn(warning)
-    if len(counts.warnings) > _SHOWN or counts.lost > len(counts.warnings):
+    has_more = len(counts.warnings) > _SHOWN
+    if counts.lost and (has_more or counts.lost > len(counts.warnings)):
         reporter.warn(f"{counts.lost:,} places in all could not be read; --strict stops at the first")
+    elif has_more:
+        reporter.warn(f"only the first {_SHOWN} warnings are shown")
     asked = [("--keep", name) for name in options.keep]
     asked += [("--id-field", options.id_field)] if options.id_field != CorpusOptions.id_field else []
     for option, name in asked:

@@ -13,7 +13,7 @@ from sensegrow.bootstrap.text.foreign.dictionary import Dictionary
 from sensegrow.bootstrap.text.foreign.profile import Profile
 from sensegrow.bootstrap.text.language import Analyses, Inflection, WordClass
 
-_LONGEST_ENDING = 6  # letters
+_LONGEST_ENDING = 8  # letters, with those that its pattern looks back at
 _FEWEST_FORMS_OF_VERB = 4
 _MOST_FORMS_OF_NOMINAL = 25  # with its diminutives
 

@@ -22,10 +22,10 @@ _SPANISH = Profile(
     plurals={"[aeioéó]": r"\g<0>s", "[lrdnjy]": r"\g<0>es", "ón": "ones", "z": "ces"},
     adjectives={"o": "a os as", "[ae]": r"\g<0>s", "[lnr]": r"\g<0>es", "or": "ora oras", "z": "ces"},
     verbs={
-        "ar": "o as a an e es en ado ada ados adas",
-        "[ei]r": "o e es en a as ido ida idos idas",
+        "(?<=..)ar": "o as a an e es en ado ada ados adas",  # "dar", "ser" and "ver" are irregular
+        "(?<=..)[ei]r": "o e es en a as ido ida idos idas",
     },
-    verb_forms={"([ae])n": r"\1 \1s o", "ieron": "o"},
+    verb_forms={"(?<=..)([ae])n": r"\1 \1s o", "(?<=..)ieron": "o"},
     reflexives={"r": "rse"},
     infinitive=".*[aeií]r(se|l[oae]s?|nos)?",
     participle=".*([aií]d|ech|ich|uest|iert|rit|ist|uelt|uert)[oa]s?",
@@ -123,7 +123,7 @@ _PORTUGUESE = Profile(
     abbreviations="etc pág art ex av",
     plurals={"[aeiouéóã]": r"\g<0>s", "[rz]": r"\g<0>es", "ão": "ões", "m": "ns", "l": "is"},
     adjectives={"o": "a os as", "[ae]": r"\g<0>s", "l": "is", "or": "ora ores oras", "z": "zes"},
-    verbs={"ar": "o as a am e em ado ada ados adas", "[ei]r": "o e es em a ido ida idos idas"},
+    verbs={"(?<=..)ar": "o as a am e em ado ada ados adas", "(?<=..)[ei]r": "o e es em a ido ida idos idas"},
     verb_forms={"([ae])m": r"\1"},
     infinitive=".*[aeioô]r",
     participle=".*([aií]d|eit|ost|ert|it|ist)[oa]s?",

@@ -1,6 +1,6 @@
 """Rule-based extractors. A rule votes for a sense or abstains, and knows nothing of the engine."""
 
-from sensegrow.rules.api import Context, rule
-from sensegrow.rules.loading import load_tagger
+from .api import Context, rule
+from .loading import load_tagger
 
 __all__ = ["Context", "load_tagger", "rule"]

@@ -12,8 +12,9 @@ from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.text.phrases import Phrases
-from sensegrow.rules.scope import Scope
-from sensegrow.rules.sentence_votes import by_sentence
+
+from .scope import Scope
+from .sentence_votes import by_sentence
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,10 @@ from sensegrow.bootstrap.knowledge.glosses import linked
 from sensegrow.bootstrap.text.english import words as english
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.bootstrap.text.spans import Spans
-from sensegrow.rules.patterns import one_of, walk
-from sensegrow.rules.scope import Scope
-from sensegrow.rules.sentence_votes import unanimous
+
+from .patterns import one_of, walk
+from .scope import Scope
+from .sentence_votes import unanimous
 
 _ARTICLE, _COMMA = one_of("a an the"), one_of(",")
 _SORT_OF = [one_of("kind type sort species genus breed variety"), one_of("of")]

@@ -17,18 +17,19 @@ from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
 from sensegrow.bootstrap.tagging.tagger import COLLOCATION, COLLOCATION_WEIGHT, Tagger
 from sensegrow.bootstrap.text.languages import ENGLISH
-from sensegrow.rules.abbreviations.meanings import DefinedSenses
-from sensegrow.rules.abbreviations.voting import DefinedAbbreviations, MentionedLongForms
-from sensegrow.rules.aligned.align import AlignedText, Alignments
-from sensegrow.rules.api import Unstated
-from sensegrow.rules.cues import InventoryCues
-from sensegrow.rules.definitions import DefinitionalPatterns
-from sensegrow.rules.longer_names import LongerNames
-from sensegrow.rules.names import Names
-from sensegrow.rules.python_file import load_python
-from sensegrow.rules.relatives import MonosemousRelatives
-from sensegrow.rules.scope import Scope
-from sensegrow.rules.toml_file import load_toml
+
+from .abbreviations.meanings import DefinedSenses
+from .abbreviations.voting import DefinedAbbreviations, MentionedLongForms
+from .aligned.align import AlignedText, Alignments
+from .api import Unstated
+from .cues import InventoryCues
+from .definitions import DefinitionalPatterns
+from .longer_names import LongerNames
+from .names import Names
+from .python_file import load_python
+from .relatives import MonosemousRelatives
+from .scope import Scope
+from .toml_file import load_toml
 
 _RESERVED = (
     *(each.name for each in (AlignedText, InventoryCues, Names, DefinitionalPatterns, MonosemousRelatives)),

@@ -13,7 +13,8 @@ from sensegrow.bootstrap.core.hashing import chain
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.text.prepared import prepare_texts
-from sensegrow.rules.scope import Scope
+
+from .scope import Scope
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from sensegrow.bootstrap.analysis.names import NameCase
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.rules.scope import Scope
+
+from .scope import Scope
 
 
 @dataclass(frozen=True)

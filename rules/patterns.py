@@ -12,7 +12,8 @@ from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.core.kernels.indexing import flagged
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.rules.scope import Scope
+
+from .scope import Scope
 
 TARGET = "_"
 _LONGEST_GAP = 5

@@ -13,9 +13,10 @@ from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.inventory.senses import find_sense
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.rules.api import Context, Decide, Sentence, UserRule
-from sensegrow.rules.scope import Scope, checked_weight
-from sensegrow.rules.user_code import describe_failure, run_file
+
+from .api import Context, Decide, Sentence, UserRule
+from .scope import Scope, checked_weight
+from .user_code import describe_failure, run_file
 
 
 def passage(analysis: Analysis, wordnet: KnowledgeBase, offsets: Array, number: int) -> Sentence:

@@ -17,8 +17,9 @@ from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.inventory.senses import member_synsets
 from sensegrow.bootstrap.knowledge.database import Relation
 from sensegrow.bootstrap.knowledge.glosses import linked
-from sensegrow.rules.scope import Scope
-from sensegrow.rules.sentence_votes import by_sentence
+
+from .scope import Scope
+from .sentence_votes import by_sentence
 
 _CLOSE_RELATIONS = [each for each in Relation if each not in (Relation.DOMAIN_TERM, Relation.OTHER)]
 

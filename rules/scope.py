@@ -18,7 +18,8 @@ from sensegrow.bootstrap.knowledge.kinds import PERSON_FILE
 from sensegrow.bootstrap.tagging.targets import parse_word, read_all_as
 from sensegrow.bootstrap.text.english import words as english
 from sensegrow.bootstrap.text.prepared import prepare_texts
-from sensegrow.rules.api import Unstated
+
+from .api import Unstated
 
 _MAX_WEIGHT = 100
 

@@ -8,7 +8,8 @@ from sensegrow.bootstrap.run.manifest_file import MANIFEST
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.labelling import Labeller, SenseLabeller
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.rules.loading import load_tagger
+
+from .loading import load_tagger
 
 
 def load_labeller(model: Model) -> Labeller:

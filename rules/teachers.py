@@ -10,7 +10,8 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.tables import read_text
 from sensegrow.bootstrap.knowledge.database import as_lemma
 from sensegrow.bootstrap.storage import files
-from sensegrow.rules.user_code import kind_of_failure, run_file
+
+from .user_code import kind_of_failure, run_file
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,10 @@ from sensegrow.bootstrap.inventory.senses import find_sense, sense_hint
 from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.rules.api import USER_WEIGHT
-from sensegrow.rules.patterns import Pattern, parse_pattern
-from sensegrow.rules.scope import Scope, checked_weight
+
+from .api import USER_WEIGHT
+from .patterns import Pattern, parse_pattern
+from .scope import Scope, checked_weight
 
 _TESTS = ("cues", "collocations", "patterns")
 _KEYS = ("name", "word", "sense", "weight", "within", *_TESTS)

@@ -7,13 +7,14 @@ import sensegrow.transforms.runners.beam_import  # noqa: F401
 from sensegrow.bootstrap.core.settings import CorpusOptions, Settings
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
-from sensegrow.transforms.runners.patches import unblock_printing as _unblock_printing
-from sensegrow.transforms.stages.documents import LabelDocuments
-from sensegrow.transforms.stages.round_zero import EstimatePrior, FitSeedModel
-from sensegrow.transforms.stages.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK
-from sensegrow.transforms.stages.sharing import ShareAcrossWords
-from sensegrow.transforms.stages.tagging import Tag, WriteLabels, stage_model
-from sensegrow.transforms.stages.text import BatchDocuments, LoadPrepared, Prepare, ReadCorpus, StorePrepared
+
+from .runners.patches import unblock_printing as _unblock_printing
+from .stages.documents import LabelDocuments
+from .stages.round_zero import EstimatePrior, FitSeedModel
+from .stages.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK
+from .stages.sharing import ShareAcrossWords
+from .stages.tagging import Tag, WriteLabels, stage_model
+from .stages.text import BatchDocuments, LoadPrepared, Prepare, ReadCorpus, StorePrepared
 
 _unblock_printing()  # a worker imports this before it runs any rule
 

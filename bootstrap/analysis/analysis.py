@@ -5,23 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.class_tagger import read_classes
-from sensegrow.bootstrap.analysis.expressions import Expressions, find_expressions
-from sensegrow.bootstrap.analysis.features import ContextReader, context_vectors
-from sensegrow.bootstrap.analysis.format_1_pos import CueReadings
-from sensegrow.bootstrap.analysis.gloss_vectors import COARSE
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.pos import read_chain
-from sensegrow.bootstrap.analysis.readings import Readings, Words
-from sensegrow.bootstrap.analysis.rivals import NOUNS
-from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.indexing import flagged
-from sensegrow.bootstrap.core.parts_of_speech import ADVERB, NOUN, VERB
-from sensegrow.bootstrap.text.language import Inflection
-from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.bootstrap.text.spans import Spans
+from ..core.arrays import Array
+from ..core.kernels.indexing import flagged
+from ..core.parts_of_speech import ADVERB, NOUN, VERB
+from ..text.language import Inflection
+from ..text.prepared import Prepared
+from ..text.spans import Spans
+from .class_tagger import read_classes
+from .expressions import Expressions, find_expressions
+from .features import ContextReader, context_vectors
+from .format_1_pos import CueReadings
+from .gloss_vectors import COARSE
+from .lexicon import Lexicon
+from .pos import read_chain
+from .readings import Readings, Words
+from .rivals import NOUNS
+from .word_statistics import WordStatistics
+from .written import Written
 
 _WORTH_WEIGHING = 0.05  # the least probability of the second of two nouns
 _ADVERB_BEFORE_AMOUNT = 0.9  # the rest are such as "a talk about 3 books". Set by reading labels

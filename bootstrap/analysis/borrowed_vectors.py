@@ -9,9 +9,15 @@ import dataclasses
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.gloss_vectors import with_neighbours
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.vectors import (
+from ..core.arrays import Array, find, unit_rows
+from ..core.hashing import hash_strings
+from ..core.matrices import count_matrix
+from ..knowledge.database import KnowledgeBase
+from ..knowledge.glosses import Glosses
+from ..text.prepared import Prepared
+from .gloss_vectors import with_neighbours
+from .lexicon import Lexicon
+from .vectors import (
     WordVectors,
     by_sentence,
     ppmi,
@@ -20,12 +26,6 @@ from sensegrow.bootstrap.analysis.vectors import (
     with_frequencies,
     words_among,
 )
-from sensegrow.bootstrap.core.arrays import Array, find, unit_rows
-from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.core.matrices import count_matrix
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.glosses import Glosses
-from sensegrow.bootstrap.text.prepared import Prepared
 
 # Chosen on the Spanish and French dev sets of XL-WSD together.
 _OF_NEIGHBOURS, _FEW_USES = 0.3, 20  # the weight of the corpus, and the uses that give a word half of it

@@ -4,10 +4,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, run_offsets
-from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.bootstrap.text.spans import Spans
-from sensegrow.bootstrap.text.spelling import Shape
+from ..core.arrays import Array, run_offsets
+from ..text.prepared import Prepared
+from ..text.spans import Spans
+from ..text.spelling import Shape
 
 _SHORTEST_SHOUT = 5  # letters; a shorter word in capitals is mostly an acronym
 _SHOUTED_WORDS = 3  # in a row, of any length; or one fewer, in a sentence with a long one

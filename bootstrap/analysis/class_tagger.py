@@ -11,19 +11,19 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.lattice import Kinds, Lattice, framed, kinds_of, option_offsets
-from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, SECOND, Lexicon
-from sensegrow.bootstrap.analysis.morphology import VERB_CLASSES, ClassTable
-from sensegrow.bootstrap.analysis.pos import ChainReadings
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.core.arrays import Array, find, rank_in_run
-from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.core.kernels.chain import EDGE, MOST_OPTIONS, PASSED_OVER, Chain, Options
-from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, POS, VERB
-from sensegrow.bootstrap.text.language import Inflection, TagSet, WordClass
-from sensegrow.bootstrap.text.spelling import Shape
+from ..core.arrays import Array, find, rank_in_run
+from ..core.hashing import hash_strings
+from ..core.kernels.chain import EDGE, MOST_OPTIONS, PASSED_OVER, Chain, Options
+from ..core.kernels.compiling import flat
+from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, POS, VERB
+from ..text.language import Inflection, TagSet, WordClass
+from ..text.spelling import Shape
+from .casing import Case
+from .lattice import Kinds, Lattice, framed, kinds_of, option_offsets
+from .lexicon import CLOSED_READING, SECOND, Lexicon
+from .morphology import VERB_CLASSES, ClassTable
+from .pos import ChainReadings
+from .written import Written
 
 _OPEN = slice(1, 1 + len(WordClass))  # the states of the word classes
 _NAME = _OPEN.start + WordClass.NAME

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, find, flags
-from sensegrow.bootstrap.core.hashing import chain, hash_strings
-from sensegrow.bootstrap.core.parts_of_speech import NOUN
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.kinds import (
+from ..core.arrays import Array, find, flags
+from ..core.hashing import chain, hash_strings
+from ..core.parts_of_speech import NOUN
+from ..knowledge.database import KnowledgeBase
+from ..knowledge.kinds import (
     DIRECTED_FILES,
     GROUP_FILE,
     PERSON_FILE,
@@ -17,7 +17,7 @@ from sensegrow.bootstrap.knowledge.kinds import (
     are_places,
     sense_kinds,
 )
-from sensegrow.bootstrap.text.spelling import Shape, shapes
+from ..text.spelling import Shape, shapes
 
 # Added to the count of each sense. Chosen on semeval2007 and semeval2015.
 UNSEEN = 0.4

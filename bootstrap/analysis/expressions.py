@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING
-from sensegrow.bootstrap.analysis.neighbourhood import LONGEST_PHRASE, Neighbourhood
-from sensegrow.bootstrap.analysis.readings import Words
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.core.arrays import Array, ranges
-from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.core.kernels.indexing import find_hashes
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
-from sensegrow.bootstrap.text.spans import Spans
-from sensegrow.bootstrap.text.spelling import Shape
+from ..core.arrays import Array, ranges
+from ..core.hashing import chain
+from ..core.kernels.indexing import find_hashes
+from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
+from ..text.spans import Spans
+from ..text.spelling import Shape
+from .casing import Case
+from .lexicon import CLOSED_READING
+from .neighbourhood import LONGEST_PHRASE, Neighbourhood
+from .readings import Words
+from .written import Written
 
 # The share of a plain verb's uses in which a particle or a rare preposition happens to follow it.
 _BY_CHANCE = 0.003

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.vectors import MAX_WORDS, WordVectors
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, run_offsets
-from sensegrow.bootstrap.core.hashing import mix
-from sensegrow.bootstrap.core.kernels.indexing import padded
-from sensegrow.bootstrap.core.kernels.sums import weighted_sums
-from sensegrow.bootstrap.text.prepared import Prepared
+from ..core.arrays import Array, offsets_of, run_offsets
+from ..core.hashing import mix
+from ..core.kernels.indexing import padded
+from ..core.kernels.sums import weighted_sums
+from ..text.prepared import Prepared
+from .vectors import MAX_WORDS, WordVectors
+from .written import Written
 
 # A feature is a number: 0 for none, then the context words, then the hashes of the other templates.
 HASH_BITS = 21

@@ -5,24 +5,24 @@ import dataclasses
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.borrowed_vectors import fit_borrowed_vectors
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.class_tagger import ClassModel, fit_classes
-from sensegrow.bootstrap.analysis.frames import fit_frames
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.pos import PosModel, fit_pos
-from sensegrow.bootstrap.analysis.rivals import fit_rivals
-from sensegrow.bootstrap.analysis.vectors import fit_vectors
-from sensegrow.bootstrap.analysis.word_statistics import Frames, WordStatistics
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.core.machine import release_memory
-from sensegrow.bootstrap.core.threads import side_by_side
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.glosses import own_texts
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.languages import ENGLISH
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ..core.machine import release_memory
+from ..core.threads import side_by_side
+from ..knowledge.database import KnowledgeBase
+from ..knowledge.glosses import own_texts
+from ..text.language import Language
+from ..text.languages import ENGLISH
+from ..text.prepared import prepare_texts
+from .analysis import Analysis
+from .borrowed_vectors import fit_borrowed_vectors
+from .casing import Case
+from .class_tagger import ClassModel, fit_classes
+from .frames import fit_frames
+from .lexicon import Lexicon
+from .pos import PosModel, fit_pos
+from .rivals import fit_rivals
+from .vectors import fit_vectors
+from .word_statistics import Frames, WordStatistics
+from .written import Written
 
 # At most about this much of the corpus is read for the fit.
 SAMPLE_CHARACTERS = 60_000_000

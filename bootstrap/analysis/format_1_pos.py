@@ -5,13 +5,13 @@ Its `lift` is (cues, classes, tags): P(tag | the cue has this class) / P(tag).
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.readings import Words
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import fixed
-from sensegrow.bootstrap.core.kernels.indexing import padded
-from sensegrow.bootstrap.core.kernels.text import weigh_readings
+from ..core.arrays import Array
+from ..core.kernels.compiling import fixed
+from ..core.kernels.indexing import padded
+from ..core.kernels.text import weigh_readings
+from .casing import Case
+from .readings import Words
+from .written import Written
 
 # The classes of a neighbour are first the language's grammatical words and these marks, each a class of its own; then
 # four for shapes; and then one for each pair of likeliest tags.

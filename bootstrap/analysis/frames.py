@@ -4,15 +4,15 @@ from enum import IntEnum
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.neighbourhood import Neighbourhood
-from sensegrow.bootstrap.analysis.word_statistics import Frames
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.core.kernels.indexing import gather
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.text.language import Inflection
+from ..core.arrays import Array, find
+from ..core.kernels.indexing import gather
+from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
+from ..knowledge.database import KnowledgeBase
+from ..text.language import Inflection
+from .analysis import Analysis
+from .casing import Case
+from .neighbourhood import Neighbourhood
+from .word_statistics import Frames
 
 _WEIGHT = 0.57  # chosen on semeval2007 and semeval2015, by the likelihood of the gold senses
 _FEWEST_EXAMPLES = 1000

@@ -7,13 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.core.matrices import count_matrix, product
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.glosses import Glosses, related
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ..core.arrays import Array, unit_rows
+from ..core.matrices import count_matrix, product
+from ..knowledge.database import KnowledgeBase
+from ..knowledge.glosses import Glosses, related
+from ..text.prepared import prepare_texts
+from .lexicon import Lexicon
+from .vectors import WordVectors
 
 # The weights of the glosses one and two links away. Chosen on semeval2007, semeval2015 and the coarse corpus.
 _ONE_LINK, _TWO_LINKS = 0.3, 0.08

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array, owners, rank_in_run, run_offsets
-from sensegrow.bootstrap.core.matrices import count_matrix, membership
-from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
-from sensegrow.bootstrap.text.tokens import normalise
+from ..core.arrays import Array, owners, rank_in_run, run_offsets
+from ..core.matrices import count_matrix, membership
+from ..text.prepared import Prepared, prepare_texts
+from ..text.tokens import normalise
+from .lexicon import Lexicon
+from .vectors import WordVectors
 
 # Set by reading the lists.
 _LEAST_LIFT = 1.5  # how much commoner than elsewhere a keyword is

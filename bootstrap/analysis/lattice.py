@@ -6,17 +6,17 @@ from enum import IntEnum
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, SECOND
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, ranges
-from sensegrow.bootstrap.core.kernels.chain import EDGE, PASSED_OVER, Options
-from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.kernels.indexing import gather, used
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
-from sensegrow.bootstrap.text.language import Inflection
-from sensegrow.bootstrap.text.not_prose import Stretch
-from sensegrow.bootstrap.text.spelling import Shape
+from ..core.arrays import Array, offsets_of, ranges
+from ..core.kernels.chain import EDGE, PASSED_OVER, Options
+from ..core.kernels.compiling import flat
+from ..core.kernels.indexing import gather, used
+from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
+from ..text.language import Inflection
+from ..text.not_prose import Stretch
+from ..text.spelling import Shape
+from .casing import Case
+from .lexicon import CLOSED_READING, SECOND
+from .written import Written
 
 
 class State(IntEnum):

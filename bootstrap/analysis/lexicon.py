@@ -6,18 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.entries import Entries, describe_entries
-from sensegrow.bootstrap.analysis.morphology import Morphology
-from sensegrow.bootstrap.core.arrays import Array, find, flags, rank_in_run
-from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, POS, VERB
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.kinds import MASS_FILES, PERSON_FILE, are_people
-from sensegrow.bootstrap.text.language import Inflection, Language
-from sensegrow.bootstrap.text.languages import language_named
-from sensegrow.bootstrap.text.phrases import Phrases
-from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.bootstrap.text.spelling import Shape, shapes
+from ..core.arrays import Array, find, flags, rank_in_run
+from ..core.hashing import hash_strings
+from ..core.parts_of_speech import ADJECTIVE, POS, VERB
+from ..knowledge.database import KnowledgeBase
+from ..knowledge.kinds import MASS_FILES, PERSON_FILE, are_people
+from ..text.language import Inflection, Language
+from ..text.languages import language_named
+from ..text.phrases import Phrases
+from ..text.prepared import Prepared
+from ..text.spelling import Shape, shapes
+from .entries import Entries, describe_entries
+from .morphology import Morphology
 
 # A form's *readings* are columns: the likeliest for each part of speech; then one as a word with no sense, of a closed
 # class or unknown to WordNet; then a second for each part of speech, as in "found" and "glasses".

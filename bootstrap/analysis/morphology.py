@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, find, flags
-from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.text.language import Analyses, Language, WordClass
-from sensegrow.bootstrap.text.spelling import Spelling
+from ..core.arrays import Array, find, flags
+from ..core.hashing import hash_strings
+from ..text.language import Analyses, Language, WordClass
+from ..text.spelling import Spelling
 
 VERB_CLASSES = [WordClass.FINITE, WordClass.INFINITIVE, WordClass.PARTICIPLE, WordClass.GERUND]
 _WHOLE = 255  # the stored value of a share of one

@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.neighbourhood import Neighbourhood
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.core.arrays import Array, flags
-from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.core.kernels.indexing import find_hashes, flagged, gather, used
-from sensegrow.bootstrap.text.spans import Spans
-from sensegrow.bootstrap.text.spelling import Shape
+from ..core.arrays import Array, flags
+from ..core.hashing import chain
+from ..core.kernels.indexing import find_hashes, flagged, gather, used
+from ..text.spans import Spans
+from ..text.spelling import Shape
+from .analysis import Analysis
+from .casing import Case
+from .neighbourhood import Neighbourhood
+from .written import Written
 
 
 class NameCase(IntEnum):

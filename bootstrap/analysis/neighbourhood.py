@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sensegrow.bootstrap.analysis.readings import Words
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.indexing import gather
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN
+from ..core.arrays import Array
+from ..core.kernels.indexing import gather
+from ..core.parts_of_speech import ADJECTIVE, NOUN
+from .readings import Words
+from .written import Written
 
 LONGEST_PHRASE = 4  # tokens of a noun phrase that are looked at
 

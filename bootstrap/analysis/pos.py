@@ -10,16 +10,16 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.lattice import Lattice, State, build_lattice, options_of
-from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, READINGS, SECOND
-from sensegrow.bootstrap.analysis.readings import Words
-from sensegrow.bootstrap.analysis.written import Written
-from sensegrow.bootstrap.core.arrays import Array, ranges
-from sensegrow.bootstrap.core.kernels.chain import Chain, Result, forward_backward
-from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.kernels.indexing import gather
-from sensegrow.bootstrap.core.parts_of_speech import VERB
-from sensegrow.bootstrap.text.language import Grammar, Inflection
+from ..core.arrays import Array, ranges
+from ..core.kernels.chain import Chain, Result, forward_backward
+from ..core.kernels.compiling import flat
+from ..core.kernels.indexing import gather
+from ..core.parts_of_speech import VERB
+from ..text.language import Grammar, Inflection
+from .lattice import Lattice, State, build_lattice, options_of
+from .lexicon import CLOSED_READING, READINGS, SECOND
+from .readings import Words
+from .written import Written
 
 # Chosen on semeval2007, semeval2015, WordNet's examples, and spaCy's tags of the other tuning sets.
 _ITERATIONS = 4

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from sensegrow.bootstrap.core.arrays import Array
+from ..core.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.entries import UNSEEN
-from sensegrow.bootstrap.analysis.gloss_vectors import sense_vectors
-from sensegrow.bootstrap.analysis.lexicon import SECOND, Lexicon
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.core.parts_of_speech import NOUN
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from ..core.arrays import Array, find
+from ..core.parts_of_speech import NOUN
+from ..knowledge.database import KnowledgeBase
+from .entries import UNSEEN
+from .gloss_vectors import sense_vectors
+from .lexicon import SECOND, Lexicon
+from .vectors import WordVectors
 
 NOUNS = [NOUN, NOUN + SECOND]  # the two readings
 _SENSES = 3  # the first of each entry stand for it

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.lexicon import Lexicon, context_words
-from sensegrow.bootstrap.core.arrays import Array, ranges, unit_rows
-from sensegrow.bootstrap.core.kernels.indexing import find_hashes
-from sensegrow.bootstrap.core.machine import release_memory
-from sensegrow.bootstrap.core.matrices import count_matrix, truncated_svd
-from sensegrow.bootstrap.core.threads import side_by_side
-from sensegrow.bootstrap.knowledge.database import NO_VERSION, KnowledgeBase
-from sensegrow.bootstrap.knowledge.glosses import Glosses, related
-from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.bootstrap.text.spans import Spans
+from ..core.arrays import Array, ranges, unit_rows
+from ..core.kernels.indexing import find_hashes
+from ..core.machine import release_memory
+from ..core.matrices import count_matrix, truncated_svd
+from ..core.threads import side_by_side
+from ..knowledge.database import NO_VERSION, KnowledgeBase
+from ..knowledge.glosses import Glosses, related
+from ..text.prepared import Prepared
+from ..text.spans import Spans
+from .lexicon import Lexicon, context_words
 
 DIMENSIONS = 160  # on the tuning data as good as 200, and tagging pays for each
 MAX_WORDS = 1 << 18

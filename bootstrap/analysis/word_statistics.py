@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.analysis.class_tagger import ClassModel
-from sensegrow.bootstrap.analysis.pos import PosModel
-from sensegrow.bootstrap.analysis.rivals import Rivals
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array
+from ..core.arrays import Array
+from .class_tagger import ClassModel
+from .pos import PosModel
+from .rivals import Rivals
+from .vectors import WordVectors
 
 
 @dataclass(frozen=True)

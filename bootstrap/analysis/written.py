@@ -7,18 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis import casing
-from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, Lexicon
-from sensegrow.bootstrap.core.arrays import Array, find, ranges
-from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.core.parts_of_speech import NOUN
-from sensegrow.bootstrap.knowledge.kinds import Kind
-from sensegrow.bootstrap.text.not_prose import not_prose
-from sensegrow.bootstrap.text.phrases import Phrases
-from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.bootstrap.text.spans import Spans
-from sensegrow.bootstrap.text.spelling import Shape, shapes
-from sensegrow.bootstrap.text.tokens import HYPHENS
+from ..core.arrays import Array, find, ranges
+from ..core.hashing import hash_strings
+from ..core.parts_of_speech import NOUN
+from ..knowledge.kinds import Kind
+from ..text.not_prose import not_prose
+from ..text.phrases import Phrases
+from ..text.prepared import Prepared
+from ..text.spans import Spans
+from ..text.spelling import Shape, shapes
+from ..text.tokens import HYPHENS
+from . import casing
+from .lexicon import CLOSED_READING, Lexicon
 
 
 @dataclass(frozen=True)

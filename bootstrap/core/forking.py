@@ -18,7 +18,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from sensegrow.bootstrap.core.machine import reuse_memory, without_collector
+from .machine import reuse_memory, without_collector
 
 IMPORT_ROOT = str(Path(__file__).absolute().parents[3])  # the folder that holds `sensegrow`; links are not followed
 _START = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as parent; parent.serve(*sys.argv[2:])"

@@ -6,7 +6,7 @@ import hashlib
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, string_buffers, strings_from
+from .arrays import Array, string_buffers, strings_from
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.core.arrays import Array, run_offsets
-from sensegrow.bootstrap.core.kernels.sums import weighted_sums
+from .arrays import Array, run_offsets
+from .kernels.sums import weighted_sums
 
 _WORTH_SORTING = 100_000  # pairs, from which one sort is quicker than SciPy's of each row
 _WORTH_A_THREAD = 1_000_000  # cells
@@ -31,7 +31,7 @@ def product(matrix: sparse.csr_array | Array, dense: Array) -> Array:
         return matrix @ dense
     if matrix.nnz < _WORTH_A_THREAD:
         return weighted_sums(matrix.indptr, matrix.indices, matrix.data, dense)
-    from sensegrow.bootstrap.core.threads import side_by_side  # it imports SciPy's BLAS, which tagging never needs
+    from .threads import side_by_side  # it imports SciPy's BLAS, which tagging never needs
 
     middle, table = np.searchsorted(matrix.indptr, matrix.nnz // 2), np.ascontiguousarray(dense, np.float32)
     rows = partial(weighted_sums, rows=matrix.indices, weights=matrix.data, table=table)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sensegrow.bootstrap.core.errors import InputError
+from .errors import InputError
 
 DOCUMENTS = ("auto", "file", "line", "paragraph")
 MODELS = ("auto", "nb", "loglinear", "svm")

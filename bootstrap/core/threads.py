@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
+from .blas import ONE_BLAS_THREAD
 
 A = TypeVar("A")
 B = TypeVar("B")

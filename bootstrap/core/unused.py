@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.core.errors import InputError
+from .errors import InputError
 
 _NAMED = 5  # losses of one kind; the rest are only counted
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from sensegrow.bootstrap.core.errors import InputError
+from .errors import InputError
 
 
 def parse_toml(source: str, path: str) -> dict[str, Any]:

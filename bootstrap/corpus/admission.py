@@ -3,13 +3,13 @@
 from array import array
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.core.arrays import Array, holds
-from sensegrow.bootstrap.core.hashing import hash_text
-from sensegrow.bootstrap.corpus.batches import ReadTask
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.corpus.ledger import NO_SHARD, Ledger, Standing
-from sensegrow.bootstrap.corpus.paths import CorpusFile
+from ..core.arrays import Array, holds
+from ..core.hashing import hash_text
+from .batches import ReadTask
+from .document_set import DocumentSet
+from .documents import Document
+from .ledger import NO_SHARD, Ledger, Standing
+from .paths import CorpusFile
 
 
 @dataclass

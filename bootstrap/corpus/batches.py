@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import hash_text
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.corpus.languages import EXCERPT, language_warning
-from sensegrow.bootstrap.corpus.long_texts import may_start_batch
-from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing
-from sensegrow.bootstrap.corpus.problems import Harm, LeftOut, Problem
-from sensegrow.bootstrap.corpus.readers import read_documents
+from ..core.errors import InputError
+from ..core.hashing import hash_text
+from ..core.settings import CorpusOptions
+from .document_set import DocumentSet
+from .documents import Document
+from .languages import EXCERPT, language_warning
+from .long_texts import may_start_batch
+from .paths import CorpusFile, Listing
+from .problems import Harm, LeftOut, Problem
+from .readers import read_documents
 
 # A large batch spreads the cost of each word's model over more occurrences, and takes more memory.
 # A small corpus gets small batches, so that there are enough for several workers.

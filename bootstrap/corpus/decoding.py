@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from sensegrow.bootstrap.corpus.limits import Damaged
-from sensegrow.bootstrap.corpus.problems import Report
+from .limits import Damaged
+from .problems import Report
 
 UTF_8 = "utf-8"
 WINDOWS_1252 = "cp1252"

@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.problems import Report
-from sensegrow.bootstrap.corpus.streams import too_long
+from . import limits
+from .limits import Unreadable
+from .problems import Report
+from .streams import too_long
 
 Record = tuple[int, dict[str, Any]]  # with its row, as a spreadsheet or an editor counts
 

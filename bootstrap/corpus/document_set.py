@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, distinct, find, holds
-from sensegrow.bootstrap.core.hashing import chain, from_hex, unmix
-from sensegrow.bootstrap.corpus.documents import WINDOW, Document
+from ..core.arrays import Array, distinct, find, holds
+from ..core.hashing import chain, from_hex, unmix
+from .documents import WINDOW, Document
 
 
 def _no_hashes() -> Array:

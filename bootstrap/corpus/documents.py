@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sensegrow.bootstrap.core.hashing import hash_text
+from ..core.hashing import hash_text
 
 # The longest discourse, in characters: about ten pages.
 WINDOW = 32_000

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.streams import bare_lines
+from .delimited import Record
+from .streams import bare_lines
 
 _PREFIX = "__label__"
 _LABEL = re.compile(rf"{_PREFIX}(?<!\S{_PREFIX})(\S+)[ \t]*(?:, )?")  # fastText's own scripts put a comma after it

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sensegrow.bootstrap.corpus.delimited import column_name
+from .delimited import column_name
 
 ABSENT: Any = object()
 

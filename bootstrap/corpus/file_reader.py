@@ -7,25 +7,25 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import hash_text
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus import limits, records
-from sensegrow.bootstrap.corpus.delimited import Record, column_name, delimited_records
-from sensegrow.bootstrap.corpus.documents import BREAKS, WINDOW, Breaks, Document, windows
-from sensegrow.bootstrap.corpus.fasttext import fasttext_records, looks_like_fasttext
-from sensegrow.bootstrap.corpus.fields import ABSENT, as_paragraphs, field_names, field_of
-from sensegrow.bootstrap.corpus.json_files import json_records, looks_like_json
-from sensegrow.bootstrap.corpus.limits import NotText, Unreadable
-from sensegrow.bootstrap.corpus.listed_records import corpus_records
-from sensegrow.bootstrap.corpus.markup.formats import markup_format, markup_reader
-from sensegrow.bootstrap.corpus.parsed import read_parsed
-from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.corpus.problems import Harm, LeftOut, Problem, visible_length
-from sensegrow.bootstrap.corpus.records import as_text
-from sensegrow.bootstrap.corpus.scripts import UNSPACED
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import ends_line, fragments, lines, too_long
+from ..core.errors import InputError
+from ..core.hashing import hash_text
+from ..core.settings import CorpusOptions
+from . import limits, records
+from .delimited import Record, column_name, delimited_records
+from .documents import BREAKS, WINDOW, Breaks, Document, windows
+from .fasttext import fasttext_records, looks_like_fasttext
+from .fields import ABSENT, as_paragraphs, field_names, field_of
+from .json_files import json_records, looks_like_json
+from .limits import NotText, Unreadable
+from .listed_records import corpus_records
+from .markup.formats import markup_format, markup_reader
+from .parsed import read_parsed
+from .paths import CorpusFile
+from .problems import Harm, LeftOut, Problem, visible_length
+from .records import as_text
+from .scripts import UNSPACED
+from .source import Source
+from .streams import ends_line, fragments, lines, too_long
 
 TABLES = ("csv", "tsv")
 _NOT_MARKUP = (None, "json", "fasttext", "wikiextractor", *TABLES)  # these readers leave nothing out

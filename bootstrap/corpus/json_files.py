@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.listed_records import Fields
-from sensegrow.bootstrap.corpus.problems import Report
-from sensegrow.bootstrap.corpus.streams import FIRST_BLOCK, bare_lines, too_long
+from . import limits
+from .delimited import Record
+from .listed_records import Fields
+from .problems import Report
+from .streams import FIRST_BLOCK, bare_lines, too_long
 
 # The records inside an object; none if it is a record itself.
 Unwrap = Callable[[Fields], list[Fields]]

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, first_of_each, flags_at, rank_in_run
-from sensegrow.bootstrap.core.hashing import chain, mix
+from ..core.arrays import Array, first_of_each, flags_at, rank_in_run
+from ..core.hashing import chain, mix
 
 NO_SHARD = -1
 

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Collection
 from typing import Any
 
-from sensegrow.bootstrap.corpus.delimited import column_name
-from sensegrow.bootstrap.corpus.fields import ABSENT, field_of
+from .delimited import column_name
+from .fields import ABSENT, field_of
 
 Fields = dict[str, Any]
 _MOST_SHARED = 100

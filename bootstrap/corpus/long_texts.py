@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from sensegrow.bootstrap.corpus.documents import Document, windows
-from sensegrow.bootstrap.corpus.records import named_format
+from .documents import Document, windows
+from .records import named_format
 
 # A classifier reads so many characters of a text. Each token gets a vector, so this bounds its memory.
 CLASSIFIED_CHARACTERS = 1_000_000

@@ -2,7 +2,7 @@
 
 import re
 
-from sensegrow.bootstrap.corpus.limits import NotText
+from .limits import NotText
 
 _KINDS = {
     rb"%PDF": "a PDF, not text; extract its text first",

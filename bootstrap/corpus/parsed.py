@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.corpus.problems import Report
-from sensegrow.bootstrap.corpus.streams import lines, text_blocks
+from .documents import Document
+from .problems import Report
+from .streams import lines, text_blocks
 
 
 @dataclass(frozen=True)

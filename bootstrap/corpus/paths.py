@@ -7,14 +7,14 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.prefixes import Prefix, prefixes
-from sensegrow.bootstrap.corpus.records import COMPRESSED_ENDINGS, named_format
-from sensegrow.bootstrap.corpus.streams import unpacked_blocks
-from sensegrow.bootstrap.storage import files, outputs
-from sensegrow.bootstrap.storage.store import Entry
+from ..core.errors import InputError
+from ..core.settings import CorpusOptions
+from ..storage import files, outputs
+from ..storage.store import Entry
+from . import limits
+from .prefixes import Prefix, prefixes
+from .records import COMPRESSED_ENDINGS, named_format
+from .streams import unpacked_blocks
 
 # Hidden files, what systems and office programs leave about, and downloads that are under way.
 _NO_CORPUS = re.compile(

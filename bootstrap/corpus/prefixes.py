@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sensegrow.bootstrap.corpus.streams import unpacked_blocks
+from .streams import unpacked_blocks
 
 _HEAD = 1024  # bytes
 

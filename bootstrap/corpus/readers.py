@@ -3,13 +3,13 @@
 import dataclasses
 from collections.abc import Callable, Iterator
 
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.corpus.earlier.readers import Format2Reader, PlainTextReader
-from sensegrow.bootstrap.corpus.file_reader import FileReader
-from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.corpus.problems import Harm, LeftOut, Problem
+from ..core.settings import CorpusOptions
+from .document_set import DocumentSet
+from .documents import Document
+from .earlier.readers import Format2Reader, PlainTextReader
+from .file_reader import FileReader
+from .paths import CorpusFile
+from .problems import Harm, LeftOut, Problem
 
 __all__ = ["READING", "Harm", "Problem", "read_documents", "readable_documents"]
 

@@ -12,20 +12,20 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sensegrow.bootstrap.core.errors import SensegrowError
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.class_labels import ClassNaming
-from sensegrow.bootstrap.corpus.delimited import (
+from ..core.errors import SensegrowError
+from ..storage import files
+from ..storage.reading import OpenFile
+from . import limits
+from .class_labels import ClassNaming
+from .delimited import (
     TITLE_ROWS,
     Record,
     column_name,
     is_header,
     under_header,
 )
-from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.problems import Report
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.reading import OpenFile
+from .limits import Unreadable
+from .problems import Report
 
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 _FORMATS = {"json": "jsonl ndjson json", "csv": "csv", "tsv": "tsv tab", "parquet": "parquet pq", "xlsx": "xlsx xlsm"}

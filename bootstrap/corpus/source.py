@@ -4,15 +4,15 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.decoding import (
+from ..core.settings import CorpusOptions
+from .decoding import (
     codec_for,
     declared_encoding,
     encoding_of,
     undecodable,
 )
-from sensegrow.bootstrap.corpus.problems import Report, visible_length
-from sensegrow.bootstrap.corpus.streams import byte_blocks, decoded_file
+from .problems import Report, visible_length
+from .streams import byte_blocks, decoded_file
 
 _START = 1 << 16  # bytes by which a format is told
 

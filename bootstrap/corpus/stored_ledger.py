@@ -7,9 +7,9 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, distinct, doubled_until, find
-from sensegrow.bootstrap.corpus.ledger import NO_SHARD, Ledger, Standing
-from sensegrow.bootstrap.storage import bundles, files
+from ..core.arrays import Array, distinct, doubled_until, find
+from ..storage import bundles, files
+from .ledger import NO_SHARD, Ledger, Standing
 
 LEDGER = "ledger"
 PART_BYTES = 6_000_000  # some 130,000 lines

@@ -14,14 +14,14 @@ from typing import Any
 import pyarrow as pa
 from isal import igzip, igzip_lib
 
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.decoding import WINDOWS_1252, declared_encoding, decoded_blocks, encoding_of
-from sensegrow.bootstrap.corpus.limits import Damaged, NotText, Unreadable
-from sensegrow.bootstrap.corpus.other_files import refuse_other_files
-from sensegrow.bootstrap.corpus.problems import Report
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.reading import OpenFile
-from sensegrow.bootstrap.storage.store import REQUEST
+from ..storage import files
+from ..storage.reading import OpenFile
+from ..storage.store import REQUEST
+from . import limits
+from .decoding import WINDOWS_1252, declared_encoding, decoded_blocks, encoding_of
+from .limits import Damaged, NotText, Unreadable
+from .other_files import refuse_other_files
+from .problems import Report
 
 _BLOCK = 1 << 16
 _FEW_LINES = 1000  # of a paragraph, whose size is then not worth counting

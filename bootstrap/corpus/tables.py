@@ -6,21 +6,21 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.parts_of_speech import POS, POS_NAMES
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.corpus.class_labels import ClassNaming
-from sensegrow.bootstrap.corpus.columns import Columns
-from sensegrow.bootstrap.corpus.delimited import Record, column_name, delimited_records, delimited_rows
-from sensegrow.bootstrap.corpus.fasttext import fasttext_records, looks_like_fasttext
-from sensegrow.bootstrap.corpus.json_files import json_records, looks_like_json
-from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.listed_records import table_rows
-from sensegrow.bootstrap.corpus.problems import Report
-from sensegrow.bootstrap.corpus.records import as_text, binary_format, binary_records, named_format
-from sensegrow.bootstrap.corpus.streams import lines, text_blocks
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.sheets import as_meant, record_as_meant
+from ..core.errors import InputError
+from ..core.parts_of_speech import POS, POS_NAMES
+from ..core.unused import Unused
+from ..storage import files
+from ..storage.sheets import as_meant, record_as_meant
+from .class_labels import ClassNaming
+from .columns import Columns
+from .delimited import Record, column_name, delimited_records, delimited_rows
+from .fasttext import fasttext_records, looks_like_fasttext
+from .json_files import json_records, looks_like_json
+from .limits import Unreadable
+from .listed_records import table_rows
+from .problems import Report
+from .records import as_text, binary_format, binary_records, named_format
+from .streams import lines, text_blocks
 
 # A row that names one of these is the header.
 _COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id", "label", "regex")

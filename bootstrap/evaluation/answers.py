@@ -6,26 +6,26 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import find
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.parts_of_speech import NOUN, POS
-from sensegrow.bootstrap.core.reporter import amount, amount_is
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.evaluation import baselines
-from sensegrow.bootstrap.evidence import priors
-from sensegrow.bootstrap.evidence.gloss_model import fit_gloss_model
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.votes import Votes
-from sensegrow.bootstrap.inventory.gold_xml import read_keys
-from sensegrow.bootstrap.inventory.instances import Gold, Instance
-from sensegrow.bootstrap.inventory.inventory import ANY_POS, OTHER, Inventory, from_wordnet
-from sensegrow.bootstrap.inventory.misplaced import misplaced
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.inventory.senses import find_sense
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
-from sensegrow.bootstrap.knowledge.keys import is_key
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.spans import Spans
+from ..core.arrays import find
+from ..core.errors import InputError
+from ..core.parts_of_speech import NOUN, POS
+from ..core.reporter import amount, amount_is
+from ..core.unused import Unused
+from ..evidence import priors
+from ..evidence.gloss_model import fit_gloss_model
+from ..evidence.reading import Reading
+from ..evidence.votes import Votes
+from ..inventory.gold_xml import read_keys
+from ..inventory.instances import Gold, Instance
+from ..inventory.inventory import ANY_POS, OTHER, Inventory, from_wordnet
+from ..inventory.misplaced import misplaced
+from ..inventory.occurrences import Occurrences
+from ..inventory.senses import find_sense
+from ..knowledge.database import KnowledgeBase, as_lemma
+from ..knowledge.keys import is_key
+from ..tagging.tagger import Tagger
+from ..text.spans import Spans
+from . import baselines
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.text.prepared import Prepared
+from ..core.arrays import Array
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences
+from ..knowledge.database import KnowledgeBase
+from ..text.prepared import Prepared
 
 BASELINES = ("first-sense", "lesk")
 

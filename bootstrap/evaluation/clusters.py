@@ -6,8 +6,8 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evaluation.answers import Answer
+from ..core.arrays import Array
+from .answers import Answer
 
 _RANDOM_CLUSTERS, _DRAWS = 4, 5  # as in SemEval-2010
 

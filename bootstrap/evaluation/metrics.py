@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.evaluation.answers import Answer
+from ..core.settings import Settings
+from .answers import Answer
 
 CONFIDENT = 0.9
 _RANGES = 10

@@ -5,13 +5,13 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, find, offsets_of, ranges
-from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.seam import StoredParts
-from sensegrow.bootstrap.evidence.votes import Boosts
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
+from ..core.arrays import Array, find, offsets_of, ranges
+from ..core.reporter import Reporter
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences
+from .reading import Reading
+from .seam import StoredParts
+from .votes import Boosts
 
 ADAPTATION, NEIGHBOURS = "adaptation", "neighbours"  # the names of the two parts of a model
 SUBSTITUTES = "substitutes"  # and of the votes by which the sample of `induce` keeps its clusters

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.frames import verb_frames
-from sensegrow.bootstrap.analysis.vectors import DIMENSIONS
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, run_offsets
-from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.kernels.simd import LANES
-from sensegrow.bootstrap.core.parts_of_speech import VERB
-from sensegrow.bootstrap.evidence import kernel
-from sensegrow.bootstrap.evidence.gloss_model import GlossModel
-from sensegrow.bootstrap.evidence.reading import Reading, widened
-from sensegrow.bootstrap.evidence.scores import Scores
-from sensegrow.bootstrap.evidence.sharing import RANK, SharedModel
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.learners.table import Classifier, WeightTable
+from ..analysis.casing import Case
+from ..analysis.frames import verb_frames
+from ..analysis.vectors import DIMENSIONS
+from ..core.arrays import Array, offsets_of, run_offsets
+from ..core.kernels.compiling import flat
+from ..core.kernels.simd import LANES
+from ..core.parts_of_speech import VERB
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences
+from ..learners.table import Classifier, WeightTable
+from . import kernel
+from .gloss_model import GlossModel
+from .reading import Reading, widened
+from .scores import Scores
+from .sharing import RANK, SharedModel
 
 
 def cues(reading: Reading, found: Occurrences, glosses: GlossModel) -> Array:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.kernels.deciding import add_votes
-from sensegrow.bootstrap.evidence.scores import Scores
+from ..core.arrays import Array
+from ..core.kernels.compiling import flat
+from ..core.kernels.deciding import add_votes
+from .scores import Scores
 
 # The log odds that a unanimous document adds, for nouns, verbs, adjectives and adverbs. Two occurrences in a
 # document agree far more often for nouns and adjectives. Chosen on semeval2007, semeval2015 and the coarse corpus.

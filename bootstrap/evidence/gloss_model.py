@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.features import ContextReader
-from sensegrow.bootstrap.analysis.gloss_vectors import (
+from ..analysis.casing import Case
+from ..analysis.features import ContextReader
+from ..analysis.gloss_vectors import (
     BORROWED,
     COARSE,
     FINE,
@@ -18,18 +18,18 @@ from sensegrow.bootstrap.analysis.gloss_vectors import (
     member_vectors,
     synset_bags,
 )
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.analysis.word_statistics import Frames
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.core.matrices import membership
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.senses import member_synsets
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.kinds import sense_kinds
-from sensegrow.bootstrap.learners import calibration
-from sensegrow.bootstrap.learners.calibration import Calibration
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ..analysis.lexicon import Lexicon
+from ..analysis.vectors import WordVectors
+from ..analysis.word_statistics import Frames
+from ..core.arrays import Array, unit_rows
+from ..core.matrices import membership
+from ..inventory.inventory import Inventory
+from ..inventory.senses import member_synsets
+from ..knowledge.database import KnowledgeBase
+from ..knowledge.kinds import sense_kinds
+from ..learners import calibration
+from ..learners.calibration import Calibration
+from ..text.prepared import prepare_texts
 
 # The examples that move a sense half as far as many do. A user's senses move less: with a few contexts of its word,
 # one comes nearer to all of them, and takes the others' rows. Chosen on four-words and the coarse corpus.

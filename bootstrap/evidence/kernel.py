@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.features import (
+from ..analysis.features import (
     DISTANCE_WEIGHTS,
     HASH_BITS,
     LOCAL,
@@ -18,11 +18,11 @@ from sensegrow.bootstrap.analysis.features import (
     SIDE,
     WORDS,
 )
-from sensegrow.bootstrap.analysis.vectors import DIMENSIONS, MAX_WORDS
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, aligned, inlined, uncounted
-from sensegrow.bootstrap.core.kernels.simd import LANES, dot_of, prefetch, repeats_of, row_sum_of, two_dots_of
-from sensegrow.bootstrap.evidence.sharing import RANK
+from ..analysis.vectors import DIMENSIONS, MAX_WORDS
+from ..core.arrays import Array
+from ..core.kernels.compiling import U, aligned, inlined, uncounted
+from ..core.kernels.simd import LANES, dot_of, prefetch, repeats_of, row_sum_of, two_dots_of
+from .sharing import RANK
 
 # The compiler unrolls loops whose lengths it knows, so narrower tables are padded to these.
 WIDTH = DIMENSIONS + RANK

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, softmax
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from ..core.arrays import Array, softmax
+from ..inventory.inventory import Inventory
+from ..knowledge.database import KnowledgeBase
 
 # A log-linear prior, fitted on semeval2007 and semeval2015. The counts come from little text, so they are damped.
 _COUNT, _LINKS, _FIRST_SENSE, _HEADWORD = 0.66, 0.25, 0.2, 0.3

@@ -11,18 +11,18 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.core.arrays import Array, flags, offsets_of, owners, ranges
-from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, VERB
-from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.seam import StoredParts
-from sensegrow.bootstrap.evidence.votes import Boosts
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.text.prepared import Prepared
+from ..analysis.casing import Case
+from ..core.arrays import Array, flags, offsets_of, owners, ranges
+from ..core.hashing import hash_strings
+from ..core.parts_of_speech import ADJECTIVE, NOUN, VERB
+from ..core.reporter import Reporter
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences
+from ..knowledge.database import KnowledgeBase
+from ..text.prepared import Prepared
+from .reading import Reading
+from .seam import StoredParts
+from .votes import Boosts
 
 # Log odds of a name. Set by reading labels, and checked on news whose capitals were taken away.
 _SMALL, _CAPITAL = -16.0, 8.0

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.features import ContextReader, context_vectors
-from sensegrow.bootstrap.analysis.vectors import DIMENSIONS
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import aligned, flat
-from sensegrow.bootstrap.core.kernels.indexing import gather, used
-from sensegrow.bootstrap.evidence import kernel
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
+from ..analysis.analysis import Analysis
+from ..analysis.features import ContextReader, context_vectors
+from ..analysis.vectors import DIMENSIONS
+from ..core.arrays import Array
+from ..core.kernels.compiling import aligned, flat
+from ..core.kernels.indexing import gather, used
+from ..inventory.occurrences import Occurrences
+from . import kernel
 
 _SCALE = 16_000  # of vectors, which are shorter than two, as 16-bit integers
 _FEWEST_WORDS = 5  # context words in a document, below which its topic is unknown

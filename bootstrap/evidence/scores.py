@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, ranges
-from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.kernels.deciding import below_best, totals
+from ..core.arrays import Array, ranges
+from ..core.kernels.compiling import flat
+from ..core.kernels.deciding import below_best, totals
 
 _AT_ONCE = 16_384  # occurrences, whose scores then stay in the cache
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.evidence.priors import Prior
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.votes import Boosts, Rule, Votes
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from ..core.reporter import Reporter
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences
+from ..knowledge.database import KnowledgeBase
+from .priors import Prior
+from .reading import Reading
+from .votes import Boosts, Rule, Votes
 
 T = TypeVar("T")
 

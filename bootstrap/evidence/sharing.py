@@ -12,15 +12,15 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.features import FEATURES
-from sensegrow.bootstrap.core.arrays import Array, owners, run_offsets, stable_order
-from sensegrow.bootstrap.core.kernels.indexing import gather
-from sensegrow.bootstrap.core.matrices import count_matrix, membership, product, truncated_svd
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.senses import member_synsets
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.glosses import related
+from ..analysis.features import FEATURES
+from ..core.arrays import Array, owners, run_offsets, stable_order
+from ..core.kernels.indexing import gather
+from ..core.matrices import count_matrix, membership, product, truncated_svd
+from ..core.parts_of_speech import POS
+from ..inventory.inventory import Inventory
+from ..inventory.senses import member_synsets
+from ..knowledge.database import KnowledgeBase
+from ..knowledge.glosses import related
 
 # Chosen on semeval2007 and semeval2015, by the likelihood of the gold senses.
 _COMMON_FEATURES = 4000

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.evidence.seam import StoredParts
-from sensegrow.bootstrap.evidence.votes import Votes
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
+from ..analysis.analysis import Analysis
+from ..core.arrays import Array, find
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences
+from .seam import StoredParts
+from .votes import Votes
 
 TEACHER, ANSWERED = "teacher", "answered"  # the parts of a model: the votes, and the sentences that they are on
 

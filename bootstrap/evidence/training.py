@@ -6,22 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.features import COLLOCATIONS, FEATURES, Contexts, context_vectors
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.vectors import MAX_WORDS, WordVectors
-from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
-from sensegrow.bootstrap.core.arrays import Array, runs, stable_order
-from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.core.kernels.compiling import fixed, flat
-from sensegrow.bootstrap.core.kernels.counting import cells_of, frequent
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import find_occurrences
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.learners.decision_list import learn_list
-from sensegrow.bootstrap.learners.linear import Design, Learner
-from sensegrow.bootstrap.learners.table import GroupWeights, WeightTable
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ..analysis.analysis import Analysis
+from ..analysis.features import COLLOCATIONS, FEATURES, Contexts, context_vectors
+from ..analysis.lexicon import Lexicon
+from ..analysis.vectors import MAX_WORDS, WordVectors
+from ..analysis.word_statistics import WordStatistics
+from ..core.arrays import Array, runs, stable_order
+from ..core.hashing import chain
+from ..core.kernels.compiling import fixed, flat
+from ..core.kernels.counting import cells_of, frequent
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import find_occurrences
+from ..knowledge.database import KnowledgeBase
+from ..learners.decision_list import learn_list
+from ..learners.linear import Design, Learner
+from ..learners.table import GroupWeights, WeightTable
+from ..text.prepared import prepare_texts
 
 FOLDS = 2
 _FEW_ROWS = 10

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.inventory.inventory import Inventory
+from ..core.arrays import Array
+from ..inventory.inventory import Inventory
 
 TRUST = "trust"  # the name of a model's part
 # For each evidence: the factor of its log odds, and how far the word's own answers decide that, from 0 to 1.

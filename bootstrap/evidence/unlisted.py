@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.features import context_vectors
-from sensegrow.bootstrap.analysis.gloss_vectors import COARSE
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array, find, flags, runs, stable_order
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
+from ..analysis.features import context_vectors
+from ..analysis.gloss_vectors import COARSE
+from ..analysis.vectors import WordVectors
+from ..core.arrays import Array, find, flags, runs, stable_order
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences
+from .reading import Reading
 
 UNLISTED = "unlisted"  # the name of a model's part
 NO_SIGN = -10.0  # log odds

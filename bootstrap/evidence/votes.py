@@ -6,10 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.reporter import amount
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
+from ..analysis.analysis import Analysis
+from ..core.arrays import Array
+from ..core.reporter import amount
+from ..inventory.occurrences import Occurrences
 
 
 def _none() -> Array:

@@ -8,13 +8,13 @@ from xml.sax.saxutils import escape, quoteattr
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.core.arrays import run_offsets, whole_runs
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.export.documents import document_keys
-from sensegrow.bootstrap.inventory.gold_xml import XML_POS
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ..analysis.analysis import Analysis
+from ..core.arrays import run_offsets, whole_runs
+from ..core.parts_of_speech import POS
+from ..inventory.gold_xml import XML_POS
+from ..tagging.model import Model
+from ..text.prepared import prepare_texts
+from .documents import document_keys
 
 _ILLEGAL = re.compile("[\\x00-\\x1f\\x7f-\\x9f\\ufffe\\uffff]")
 SIGNATURE = 'source="sensegrow"'

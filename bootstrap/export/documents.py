@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, flags
-from sensegrow.bootstrap.core.hashing import chain, from_hex, hash_strings, unmix
-from sensegrow.bootstrap.corpus.long_texts import holds_records
-from sensegrow.bootstrap.corpus.records import named_format
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.text.shards import read_parquet
+from ..core.arrays import Array, flags
+from ..core.hashing import chain, from_hex, hash_strings, unmix
+from ..corpus.long_texts import holds_records
+from ..corpus.records import named_format
+from ..run.folder import RunFolder
+from ..text.shards import read_parquet
 
 
 def document_keys(rows: pa.Table) -> Array:

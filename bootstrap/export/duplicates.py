@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from sensegrow.bootstrap.core.arrays import Array, distinct, offsets_of, ranges
-from sensegrow.bootstrap.core.hashing import hash_rows, mix
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ..core.arrays import Array, distinct, offsets_of, ranges
+from ..core.hashing import hash_rows, mix
+from ..text.language import Language
+from ..text.prepared import prepare_texts
 
 # A similarity is the share of the shorter text's bigrams that the longer has too.
 NEAR_DUPLICATE = 0.8  # one word of eleven is changed, or a greeting or signature is added

@@ -8,9 +8,9 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from sensegrow.bootstrap.core.arrays import Array, distinct
-from sensegrow.bootstrap.export.duplicates import LOOSER_LEVELS, NEAR_DUPLICATE, find_similar
-from sensegrow.bootstrap.text.language import Language
+from ..core.arrays import Array, distinct
+from ..text.language import Language
+from .duplicates import LOOSER_LEVELS, NEAR_DUPLICATE, find_similar
 
 # Texts made from one template are all loosely alike, and would become one group. So loose links count only where
 # the group that they make has at most this share of the rows.

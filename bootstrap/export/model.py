@@ -5,13 +5,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.run.folder import RunFolder, open_run
-from sensegrow.bootstrap.run.manifest import Classifying
-from sensegrow.bootstrap.run.manifest_file import has_manifest
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.lock import sole_writer
+from ..core.errors import InputError
+from ..core.settings import Settings
+from ..run.folder import RunFolder, open_run
+from ..run.manifest import Classifying
+from ..run.manifest_file import has_manifest
+from ..storage import bundles, files
+from ..storage.lock import sole_writer
 
 
 def _renamed(value: Any, names: dict[str, str]) -> Any:

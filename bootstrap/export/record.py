@@ -6,11 +6,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.export.all_words import SIGNATURE
-from sensegrow.bootstrap.inventory.gold_xml import key_file
-from sensegrow.bootstrap.run.card import is_card, write_card
-from sensegrow.bootstrap.storage import files
+from ..core.errors import InputError
+from ..inventory.gold_xml import key_file
+from ..run.card import is_card, write_card
+from ..storage import files
+from .all_words import SIGNATURE
 
 _LINE = re.compile(r"^<!-- sha256 ([0-9a-f]{64}) (\S+) -->$", re.MULTILINE)
 _SPLIT = re.compile(r'^    path: (".*")$', re.MULTILINE)

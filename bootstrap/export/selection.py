@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, rank_in_run
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import chain, from_hex, hash_strings, mix
-from sensegrow.bootstrap.export.documents import line_numbered_sources, record_keys
-from sensegrow.bootstrap.export.groups import Groups, group_rows
-from sensegrow.bootstrap.export.splits import SPLITS, TRAIN, assign_splits, explain_missed_shares
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tagging.labels import as_occurrences
-from sensegrow.bootstrap.text.shards import read_parquet
+from ..core.arrays import Array, rank_in_run
+from ..core.errors import InputError
+from ..core.hashing import chain, from_hex, hash_strings, mix
+from ..run.folder import RunFolder
+from ..tagging.labels import as_occurrences
+from ..text.shards import read_parquet
+from .documents import line_numbered_sources, record_keys
+from .groups import Groups, group_rows
+from .splits import SPLITS, TRAIN, assign_splits, explain_missed_shares
 
 _LEFT_OUT = -1  # in place of a row's split
 

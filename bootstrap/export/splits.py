@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, distinct, offsets_of
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import mix
-from sensegrow.bootstrap.export.groups import Groups
+from ..core.arrays import Array, distinct, offsets_of
+from ..core.errors import InputError
+from ..core.hashing import mix
+from .groups import Groups
 
 SPLITS = ("train", "dev", "test")
 TRAIN, DEV, TEST = range(len(SPLITS))

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from sensegrow.bootstrap.storage.sheets import csv_bytes, needs_apostrophe
-from sensegrow.bootstrap.tagging.labels import is_of_texts
+from ..storage.sheets import csv_bytes, needs_apostrophe
+from ..tagging.labels import is_of_texts
 
 _AT_ONCE = 20_000
 

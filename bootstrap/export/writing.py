@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.export.all_words import xml_blocks
-from sensegrow.bootstrap.export.record import Record
-from sensegrow.bootstrap.export.selection import Selection, Split, select_rows
-from sensegrow.bootstrap.export.tables import csv_blocks, jsonl_blocks
-from sensegrow.bootstrap.inventory.gold_xml import key_file
-from sensegrow.bootstrap.run.card import data_card
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.retrying import best_effort
+from ..core.errors import InputError
+from ..inventory.gold_xml import key_file
+from ..run.card import data_card
+from ..run.folder import RunFolder
+from ..storage import files
+from ..storage.ownership import scratch_file
+from ..storage.retrying import best_effort
+from .all_words import xml_blocks
+from .record import Record
+from .selection import Selection, Split, select_rows
+from .tables import csv_blocks, jsonl_blocks
 
 ENDINGS = {"jsonl": ".jsonl", "csv": ".csv", "xml": ".data.xml"}
 _ON_THE_HUB = {"": "train", "dev": "validation"}  # its names for splits

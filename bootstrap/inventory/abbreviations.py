@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.core.arrays import owners
-from sensegrow.bootstrap.core.matrices import count_matrix
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.text.phrases import Phrases
-from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.bootstrap.text.spans import Spans
+from ..core.arrays import owners
+from ..core.matrices import count_matrix
+from ..text.phrases import Phrases
+from ..text.prepared import Prepared
+from ..text.spans import Spans
+from .inventory import Inventory
 
 _LEFT_OUT = frozenset(["of", "and", "the", "for", "in", "on", "to", "a", "an", "with", "by"])  # of initials
 _ARTICLE = re.compile(r"^(an?|the) ", re.IGNORECASE)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.inventory.examples import ExampleIndex
-from sensegrow.bootstrap.inventory.inventory import Inventory
+from ..core.arrays import Array
+from .examples import ExampleIndex
+from .inventory import Inventory
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.inventory.inventory import Forms
-from sensegrow.bootstrap.inventory.table import Claim, Sense, by_word, claimed_forms
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.phrases import Phrases
-from sensegrow.bootstrap.text.tokens import with_plain_hyphens
+from ..core.parts_of_speech import POS
+from ..core.unused import Unused
+from ..knowledge.database import KnowledgeBase
+from ..text.language import Language
+from ..text.phrases import Phrases
+from ..text.tokens import with_plain_hyphens
+from .inventory import Forms
+from .table import Claim, Sense, by_word, claimed_forms
 
 Clash = tuple[str, int, int]  # a form, the group that loses it and the group that gets it
 

@@ -8,24 +8,24 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, find, ranges
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.core.parts_of_speech import NOUN, POS
-from sensegrow.bootstrap.core.reporter import amount_is
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.inventory.instances import Gold, Instance
-from sensegrow.bootstrap.inventory.inventory import ANY_POS, OTHER, Inventory
-from sensegrow.bootstrap.inventory.misplaced import misplaced
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.inventory.senses import find_sense, sense_hint
-from sensegrow.bootstrap.inventory.verdicts import KeptFields, Verdict, kept_lists
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
-from sensegrow.bootstrap.knowledge.keys import is_key, lemma_named
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.prepared import Prepared, prepare
-from sensegrow.bootstrap.text.spans import Spans
+from ..core.arrays import Array, find, ranges
+from ..core.errors import InputError
+from ..core.hashing import chain
+from ..core.parts_of_speech import NOUN, POS
+from ..core.reporter import amount_is
+from ..core.unused import Unused
+from ..corpus.documents import Document
+from ..knowledge.database import KnowledgeBase, as_lemma
+from ..knowledge.keys import is_key, lemma_named
+from ..text.language import Language
+from ..text.prepared import Prepared, prepare
+from ..text.spans import Spans
+from .instances import Gold, Instance
+from .inventory import ANY_POS, OTHER, Inventory
+from .misplaced import misplaced
+from .occurrences import Occurrences
+from .senses import find_sense, sense_hint
+from .verdicts import KeptFields, Verdict, kept_lists
 
 
 class ExampleOrigin(IntEnum):

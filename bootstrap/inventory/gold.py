@@ -3,14 +3,14 @@
 import re
 from collections import defaultdict
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.corpus.columns import Columns
-from sensegrow.bootstrap.corpus.tables import Row, read_table
-from sensegrow.bootstrap.inventory.gold_xml import read_xml
-from sensegrow.bootstrap.inventory.instances import BETWEEN_SENTENCES, Gold, Instance
-from sensegrow.bootstrap.inventory.offsets import in_code_points
-from sensegrow.bootstrap.knowledge.database import as_lemma
+from ..core.errors import InputError
+from ..core.unused import Unused
+from ..corpus.columns import Columns
+from ..corpus.tables import Row, read_table
+from ..knowledge.database import as_lemma
+from .gold_xml import read_xml
+from .instances import BETWEEN_SENTENCES, Gold, Instance
+from .offsets import in_code_points
 
 _MARKED = re.compile(r"\[\[(.+?)\]\]", re.DOTALL)
 _COLUMNS = Columns(

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.corpus.tables import read_text
-from sensegrow.bootstrap.inventory.instances import BETWEEN_SENTENCES, Gold, Instance
-from sensegrow.bootstrap.knowledge.database import as_lemma
-from sensegrow.bootstrap.storage import files
+from ..core.errors import InputError
+from ..core.parts_of_speech import POS
+from ..core.unused import Unused
+from ..corpus.tables import read_text
+from ..knowledge.database import as_lemma
+from ..storage import files
+from .instances import BETWEEN_SENTENCES, Gold, Instance
 
 XML_POS = ("NOUN", "VERB", "ADJ", "ADV")
 _NO_SENSE = {"U", "P"}  # Senseval's marks for a use that no sense fits, and for a name

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.knowledge.keys import is_key, lemma_named, pos_of_key
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.languages import ENGLISH
-from sensegrow.bootstrap.text.prepared import Prepared, prepare
+from ..core.arrays import Array
+from ..core.errors import InputError
+from ..corpus.documents import Document
+from ..knowledge.keys import is_key, lemma_named, pos_of_key
+from ..text.language import Language
+from ..text.languages import ENGLISH
+from ..text.prepared import Prepared, prepare
 
 BETWEEN_SENTENCES = "\n\n"
 

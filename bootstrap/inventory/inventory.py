@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, flags, offsets_of, owners, ranges
-from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.phrases import Phrases
-from sensegrow.bootstrap.text.tokens import with_plain_hyphens
+from ..core.arrays import Array, flags, offsets_of, owners, ranges
+from ..core.hashing import hash_strings
+from ..core.parts_of_speech import POS
+from ..knowledge.database import KnowledgeBase, as_lemma
+from ..text.language import Language
+from ..text.phrases import Phrases
+from ..text.tokens import with_plain_hyphens
 
 ANY_POS = -1
 OTHER = "other"  # the sense of every use that a user's inventory does not list

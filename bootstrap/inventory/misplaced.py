@@ -5,11 +5,11 @@ import re
 import unicodedata
 from collections import defaultdict
 
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.inventory.instances import Gold, Instance
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
-from sensegrow.bootstrap.text.languages import PLAIN
+from ..core.parts_of_speech import POS
+from ..knowledge.database import KnowledgeBase, as_lemma
+from ..text.languages import PLAIN
+from .instances import Gold, Instance
+from .inventory import Inventory
 
 _ALIKE = 0.75  # difflib's ratio, which "colour", "grey" and "centre" reach with "color", "gray" and "center"
 _WORD = re.compile(r"[^\W_]+")

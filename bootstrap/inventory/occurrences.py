@@ -6,16 +6,16 @@ from itertools import zip_longest
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.class_tagger import unknown_parts
-from sensegrow.bootstrap.analysis.lexicon import CLOSED_READING, SECOND
-from sensegrow.bootstrap.analysis.names import how_written
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, POS, VERB
-from sensegrow.bootstrap.inventory.inventory import ANY_POS, Forms, Inventory
-from sensegrow.bootstrap.text.spans import Spans
-from sensegrow.bootstrap.text.spelling import Shape
+from ..analysis.analysis import Analysis
+from ..analysis.casing import Case
+from ..analysis.class_tagger import unknown_parts
+from ..analysis.lexicon import CLOSED_READING, SECOND
+from ..analysis.names import how_written
+from ..core.arrays import Array
+from ..core.parts_of_speech import ADJECTIVE, NOUN, POS, VERB
+from ..text.spans import Spans
+from ..text.spelling import Shape
+from .inventory import ANY_POS, Forms, Inventory
 
 # A user's word is an occurrence unless its part of speech is less likely than this.
 _UNLIKELY_POS = 0.1

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from sensegrow.bootstrap.inventory.verdicts import Item
-from sensegrow.bootstrap.text.prepared import Prepared
+from ..text.prepared import Prepared
+from .verdicts import Item
 
 BETWEEN_SIDES = "\n\n"  # where a pair is shown as one text
 

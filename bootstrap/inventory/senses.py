@@ -2,9 +2,9 @@
 
 from scipy import sparse
 
-from sensegrow.bootstrap.core.matrices import count_matrix
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
+from ..core.matrices import count_matrix
+from ..knowledge.database import KnowledgeBase, as_lemma
+from .inventory import Inventory
 
 
 def find_sense(inventory: Inventory, wordnet: KnowledgeBase, group: int, written: str) -> int | None:

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import offsets_of
-from sensegrow.bootstrap.core.parts_of_speech import NOUN
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.corpus.columns import Columns
-from sensegrow.bootstrap.corpus.tables import Row, read_table
-from sensegrow.bootstrap.inventory.abbreviations import has_capitals, is_long_form
-from sensegrow.bootstrap.inventory.inventory import ANY_POS, OTHER, Forms, Inventory
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.keys import lemma_named
-from sensegrow.bootstrap.text.tokens import with_plain_hyphens
+from ..core.arrays import offsets_of
+from ..core.parts_of_speech import NOUN
+from ..core.unused import Unused
+from ..corpus.columns import Columns
+from ..corpus.tables import Row, read_table
+from ..knowledge.database import KnowledgeBase
+from ..knowledge.keys import lemma_named
+from ..text.tokens import with_plain_hyphens
+from .abbreviations import has_capitals, is_long_form
+from .inventory import ANY_POS, OTHER, Forms, Inventory
 
 CLUSTER = "cluster"  # the column by which `induce` numbers its rows
 _COLUMNS = Columns(

@@ -10,9 +10,9 @@ from typing import Literal
 import msgspec
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.errors import DamageError, InputError
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.lock import one_at_a_time
+from ..core.errors import DamageError, InputError
+from ..storage import files
+from ..storage.lock import one_at_a_time
 
 FOLDER, VERSION = "review", 1
 _NAME = re.compile(r"[0-9a-f]{16}\.json")

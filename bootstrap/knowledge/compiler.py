@@ -11,11 +11,11 @@ import pyarrow as pa
 from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 from nltk.data import FileSystemPathPointer, SeekableUnicodeStreamReader
 
-from sensegrow.bootstrap.core.arrays import offsets_of
-from sensegrow.bootstrap.core.errors import InputError, SensegrowError
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, Relation
-from sensegrow.bootstrap.knowledge.keys import LEXNAMES
+from ..core.arrays import offsets_of
+from ..core.errors import InputError, SensegrowError
+from ..core.parts_of_speech import POS
+from .database import KnowledgeBase, Relation
+from .keys import LEXNAMES
 
 # WordNet's pointer symbols; any other is Relation.OTHER. Usage and region links join unrelated meanings.
 _SYMBOLS = {

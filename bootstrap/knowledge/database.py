@@ -10,10 +10,10 @@ from typing import Protocol
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, owners
-from sensegrow.bootstrap.knowledge.keys import is_key, is_placeholder, lemma_named
-from sensegrow.bootstrap.text.language import Inflection, Irregular, Language
-from sensegrow.bootstrap.text.languages import ENGLISH, FIRST_PLAIN, language_named
+from ..core.arrays import Array, owners
+from ..text.language import Inflection, Irregular, Language
+from ..text.languages import ENGLISH, FIRST_PLAIN, language_named
+from .keys import is_key, is_placeholder, lemma_named
 
 NO_VERSION = "none"  # of the knowledge base that stands in for a language with no dictionary
 

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.matrices import count_matrix
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, Relation
-from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
+from ..core.arrays import Array
+from ..core.matrices import count_matrix
+from ..text.prepared import Prepared, prepare_texts
+from .database import KnowledgeBase, Relation
 
 # How much a related synset says about a synset; 1 where not listed. Chosen on semeval2007 and semeval2015.
 _RELATION_WEIGHTS = {

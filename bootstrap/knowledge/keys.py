@@ -2,7 +2,7 @@
 
 import re
 
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
+from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 
 # The lexicographer files in the order of their numbers, from WordNet's manual page lexnames(5WN).
 _LEXNAMES = """

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, flags
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, Relation
+from ..core.arrays import Array, flags
+from .database import KnowledgeBase, Relation
 
 PERSON_FILE, GROUP_FILE = 18, 14
 DIRECTED_FILES = (38, 39)  # verbs of motion and of perception

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from ..core.arrays import Array, find
+from ..core.parts_of_speech import POS
+from .database import KnowledgeBase
 
 _REACH = 32  # bytes; no synset's line is twice as short
 _SHIFTS = np.array(sorted(range(-_REACH, _REACH + 1), key=abs))

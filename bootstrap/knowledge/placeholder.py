@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.knowledge.database import NO_VERSION, KnowledgeBase
+from .database import NO_VERSION, KnowledgeBase
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sensegrow.bootstrap.core.errors import InputError, SensegrowError
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
+from ..core.errors import InputError, SensegrowError
+from .database import KnowledgeBase
 
 DEFAULT_VERSION = "3.0"
 DATABASE_FILES = [
@@ -51,7 +51,7 @@ class WordNetFolder:
         return digest.hexdigest()[:16]
 
     def compile(self) -> KnowledgeBase:
-        from sensegrow.bootstrap.knowledge.compiler import compile_wordnet  # NLTK is slow to import
+        from .compiler import compile_wordnet  # NLTK is slow to import
 
         return compile_wordnet(self.folder)
 

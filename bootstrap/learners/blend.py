@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.learners.linear import Design, Linear
-from sensegrow.bootstrap.learners.loglinear import LogLinear
-from sensegrow.bootstrap.learners.naive_bayes import NaiveBayes
+from .linear import Design, Linear
+from .loglinear import LogLinear
+from .naive_bayes import NaiveBayes
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, owners
+from ..core.arrays import Array, owners
 
 _NEARLY = 1e-6
 

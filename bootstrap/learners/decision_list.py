@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.learners.linear import Design
+from ..core.arrays import Array
+from .linear import Design
 
 # Strict, so that a list is short enough to read. They were not tuned.
 _MIN_ROWS = 6

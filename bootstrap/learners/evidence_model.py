@@ -12,7 +12,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, softmax
+from ..core.arrays import Array, softmax
 
 CERTAIN = 30.0  # the log odds of a person's answer
 TRUST_DEVIATION = 0.5  # of the factor of a source's scores, before any answer

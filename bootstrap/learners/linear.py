@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.kernels.counting import count_by_class
+from ..core.arrays import Array
+from ..core.kernels.compiling import flat
+from ..core.kernels.counting import count_by_class
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.likelihood import add_surprise
-from sensegrow.bootstrap.learners.linear import Design, Linear
-from sensegrow.bootstrap.learners.optimisers import OPTIMISERS
+from ..core.arrays import Array
+from ..core.kernels.likelihood import add_surprise
+from .linear import Design, Linear
+from .optimisers import OPTIMISERS
 
 
 class Likelihood:

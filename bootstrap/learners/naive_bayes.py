@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.learners.linear import Design, Linear
+from .linear import Design, Linear
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
+from ..core.arrays import Array
 
 _SUFFICIENT_RISE = 1e-4  # Armijo's condition
 _SMALLEST_STEP = 1e-12

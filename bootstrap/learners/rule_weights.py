@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.matrices import count_matrix
+from ..core.arrays import Array
+from ..core.matrices import count_matrix
 
 # Chosen on TREC's dev file, and checked for senses with `benchmarks.rule_weights`.
 _WEIGHTS = np.linspace(0, 6, 25)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.core.arrays import Array, rank_in_run, softmax
-from sensegrow.bootstrap.learners.linear import Design, Linear
+from ..core.arrays import Array, rank_in_run, softmax
+from .linear import Design, Linear
 
 _SCALES = np.geomspace(0.25, 4, 17)  # above 4, rows that a model chose for being easy would be believed too much
 _UNCALIBRATED = 1.5  # for too few rows to hold any out

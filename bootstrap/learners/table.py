@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of
-from sensegrow.bootstrap.learners.linear import Linear
+from ..core.arrays import Array, offsets_of
+from .linear import Linear
 
 _UNTRAINED = np.zeros(0, np.int32), np.zeros((0, 0), np.float32), np.zeros(0, np.int32)
 

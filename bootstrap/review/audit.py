@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.hashing import chain, from_hex, hash_text
-from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS, Item, Verdict
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tagging.labels import as_occurrences
-from sensegrow.bootstrap.text.shards import read_parquet
+from ..core.hashing import chain, from_hex, hash_text
+from ..inventory.verdicts import ITEM_COLUMNS, Item, Verdict
+from ..run.folder import RunFolder
+from ..tagging.labels import as_occurrences
+from ..text.shards import read_parquet
 
 _MOST = 2000
 _Z = 1.959964  # for 95%

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.inventory.verdicts import Verdict, VerdictReader, remove_verdict, save_verdict
+from ..core.errors import InputError
+from ..inventory.verdicts import Verdict, VerdictReader, remove_verdict, save_verdict
 
 
 @dataclass(frozen=True)

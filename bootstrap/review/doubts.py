@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.verdicts import Item, Verdict
-from sensegrow.bootstrap.rounds.asking.pool import is_of_texts, items_of
-from sensegrow.bootstrap.rounds.asking.questions import Interview
+from ..core.blas import ONE_BLAS_THREAD
+from ..inventory.inventory import Inventory
+from ..inventory.verdicts import Item, Verdict
+from ..rounds.asking.pool import is_of_texts, items_of
+from ..rounds.asking.questions import Interview
 
 _ABOUT_A_WORD, _ABOUT_TEXTS = 50, 300
 Asked = tuple[Item, float | None]  # with its probability, if it is drawn at random

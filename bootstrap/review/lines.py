@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS, Item
-from sensegrow.bootstrap.rounds.asking.pool import items_of
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tagging.labels import SCHEMA, as_occurrences
-from sensegrow.bootstrap.text.shards import read_parquet
+from ..inventory.verdicts import ITEM_COLUMNS, Item
+from ..rounds.asking.pool import items_of
+from ..run.folder import RunFolder
+from ..tagging.labels import SCHEMA, as_occurrences
+from ..text.shards import read_parquet
 
 ITEMS = pa.schema([SCHEMA.field(name) for name in ITEM_COLUMNS])
 _PAGE, _WORDS_NAMED, _EXAMPLES = 50, 20, 20

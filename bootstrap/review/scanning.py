@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.rounds.asking.pool import doubted, merge_pools
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tagging.decisions import Decisions
-from sensegrow.bootstrap.tagging.labels import Places
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.shards import read_prepared
+from ..evidence.reading import Reading
+from ..rounds.asking.pool import doubted, merge_pools
+from ..run.folder import RunFolder
+from ..tagging.decisions import Decisions
+from ..tagging.labels import Places
+from ..tagging.tagger import Tagger
+from ..text.shards import read_prepared
 
 # It stops at whichever comes first.
 _BYTES, _OCCURRENCES = 150_000_000, 500_000

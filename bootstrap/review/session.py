@@ -5,21 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.inventory.inventory import OTHER
-from sensegrow.bootstrap.inventory.quotes import text_ids
-from sensegrow.bootstrap.inventory.senses import meaning
-from sensegrow.bootstrap.inventory.verdicts import Drawn, Item, Verdict, now
-from sensegrow.bootstrap.review import audit
-from sensegrow.bootstrap.review.decisions import Change, DecisionBook
-from sensegrow.bootstrap.review.doubts import Doubts
-from sensegrow.bootstrap.review.scanning import pool_of_words
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.tagging.targets import word_groups
-from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts
+from ..core.errors import InputError
+from ..core.parts_of_speech import POS
+from ..inventory.inventory import OTHER
+from ..inventory.quotes import text_ids
+from ..inventory.senses import meaning
+from ..inventory.verdicts import Drawn, Item, Verdict, now
+from ..run.folder import RunFolder
+from ..tagging.recalibration import RECALIBRATION, Recalibration
+from ..tagging.tagger import Tagger
+from ..tagging.targets import word_groups
+from ..tasks.sentences.growing.plan import published_doubts
+from . import audit
+from .decisions import Change, DecisionBook
+from .doubts import Doubts
+from .scanning import pool_of_words
 
 _KEYS = 9  # choices that have one
 

@@ -6,13 +6,13 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import rank_in_run
-from sensegrow.bootstrap.review.scanning import scan
-from sensegrow.bootstrap.rounds.unlisted import with_keywords
-from sensegrow.bootstrap.run.findings import Withheld
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tagging.decisions import Abstention
-from sensegrow.bootstrap.tagging.model import Model
+from ..core.arrays import rank_in_run
+from ..rounds.unlisted import with_keywords
+from ..run.findings import Withheld
+from ..run.folder import RunFolder
+from ..tagging.decisions import Abstention
+from ..tagging.model import Model
+from .scanning import scan
 
 _SHARDS, _LINES = 4, 200  # that are read; and from each, of a word's unlisted uses and of its others
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, first_of_each, order_by, rank_in_run, run_offsets, stable_order
+from ..core.arrays import Array, first_of_each, order_by, rank_in_run, run_offsets, stable_order
 
 # However many rounds there are, a sense has at most this many times K rows.
 CAP_IN_KS = 10

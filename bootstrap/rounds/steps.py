@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
-from sensegrow.bootstrap.run.manifest import Manifest, Pending
+from ..run.manifest import Manifest, Pending
 
 
 class Step(StrEnum):

@@ -6,11 +6,11 @@ from functools import reduce
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.votes import LearnedWeights, Votes
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.run.findings import EXAMPLES_OF_A_RULE, Example, RuleFigures, Withheld
-from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
+from ..core.arrays import Array
+from ..evidence.votes import LearnedWeights, Votes
+from ..inventory.inventory import Inventory
+from ..run.findings import EXAMPLES_OF_A_RULE, Example, RuleFigures, Withheld
+from ..tagging.decisions import Abstention, Decisions
 
 # A word is listed if this share of its occurrences is withheld, and this many; the commonest words first.
 _COMMON_SHARE, _FEWEST_WITHHELD, _MOST_LISTED = 0.2, 2, 500

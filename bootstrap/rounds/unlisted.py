@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.keywords import keywords_of_senses
-from sensegrow.bootstrap.run.findings import Withheld
-from sensegrow.bootstrap.tagging.model import Model
+from ..analysis.keywords import keywords_of_senses
+from ..run.findings import Withheld
+from ..tagging.model import Model
 
 _KEYWORDS = 5
 _SIDE = 150  # characters

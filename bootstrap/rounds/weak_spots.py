@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.reporter import amount
-from sensegrow.bootstrap.inventory.inventory import OTHER, Inventory
-from sensegrow.bootstrap.rounds.tally import Tally
-from sensegrow.bootstrap.run.findings import WeakSpot
-from sensegrow.bootstrap.run.manifest import WELL_COVERED
+from ..core.arrays import Array
+from ..core.reporter import amount
+from ..inventory.inventory import OTHER, Inventory
+from ..run.findings import WeakSpot
+from ..run.manifest import WELL_COVERED
+from .tally import Tally
 
 _KINDS = "collapsed", "confused", "starved", "doubtful"  # the worst first
 _MANY_ROWS = 100  # of a word, beside which a sense with a few is starved too

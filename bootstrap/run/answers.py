@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from sensegrow.bootstrap.core.errors import DamageError
-from sensegrow.bootstrap.core.hashing import hash_text
-from sensegrow.bootstrap.inventory.verdicts import Item
-from sensegrow.bootstrap.storage import files
+from ..core.errors import DamageError
+from ..core.hashing import hash_text
+from ..inventory.verdicts import Item
+from ..storage import files
 
 FOLDER = "answers"
 _NAME = re.compile(r"[0-9a-f]{16}\.json")

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Mapping
 
-from sensegrow.bootstrap.core.reporter import amount
-from sensegrow.bootstrap.run.manifest import Manifest
-from sensegrow.bootstrap.storage import files
+from ..core.reporter import amount
+from ..storage import files
+from .manifest import Manifest
 
 _MARK = "<!-- Written by sensegrow. Delete this line, and it leaves the file alone. -->"
 _SOURCES = 100

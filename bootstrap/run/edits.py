@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.corpus.paths import list_corpus
-from sensegrow.bootstrap.inventory.verdicts import Verdict, read_verdicts
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.manifest import Given
-from sensegrow.bootstrap.run.options import OPTIONS, deciding_options
-from sensegrow.bootstrap.run.sheet_decisions import find_sheet_news
-from sensegrow.bootstrap.storage import bundles, files
+from ..corpus.paths import list_corpus
+from ..inventory.verdicts import Verdict, read_verdicts
+from ..storage import bundles, files
+from .folder import RunFolder
+from .manifest import Given
+from .options import OPTIONS, deciding_options
+from .sheet_decisions import find_sheet_news
 
 _PARALLEL = ("aligned", "lexicon")
 

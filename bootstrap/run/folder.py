@@ -12,18 +12,22 @@ from typing import Any, TypeVar
 import msgspec
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.errors import DamageError, InputError
-from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.corpus.batches import Counts
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
-from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.corpus.readers import READING
-from sensegrow.bootstrap.corpus.stored_ledger import LEDGER, StoredLedger, store_index
-from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
-from sensegrow.bootstrap.inventory.verdicts import StoredVerdict, Verdict
-from sensegrow.bootstrap.run.card import data_card, is_card, write_card
-from sensegrow.bootstrap.run.manifest import CandidateFile, Given, Input, Intake, Manifest, Pending, Shard, State
-from sensegrow.bootstrap.run.manifest_file import (
+from ..core.errors import DamageError, InputError
+from ..core.settings import Settings
+from ..corpus.batches import Counts
+from ..corpus.document_set import DocumentSet
+from ..corpus.paths import CorpusFile
+from ..corpus.readers import READING
+from ..corpus.stored_ledger import LEDGER, StoredLedger, store_index
+from ..inventory.inventory import BUCKETS, Inventory
+from ..inventory.verdicts import StoredVerdict, Verdict
+from ..storage import bundles, files, ownership
+from ..tagging.labels import SCHEMA, bucket_file
+from ..tagging.model import Model
+from ..text.shards import read_parquet
+from .card import data_card, is_card, write_card
+from .manifest import CandidateFile, Given, Input, Intake, Manifest, Pending, Shard, State
+from .manifest_file import (
     FORMAT_VERSION,
     MANIFEST,
     as_stored,
@@ -34,11 +38,7 @@ from sensegrow.bootstrap.run.manifest_file import (
     read_manifest,
     write_manifest,
 )
-from sensegrow.bootstrap.run.sheet import SHEET
-from sensegrow.bootstrap.storage import bundles, files, ownership
-from sensegrow.bootstrap.tagging.labels import SCHEMA, bucket_file
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.text.shards import read_parquet
+from .sheet import SHEET
 
 T = TypeVar("T")
 CANDIDATES, TEXT_LABELS = "candidates", "labels.parquet"  # only in a run of whole texts

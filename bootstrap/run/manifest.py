@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.core.traits import CLASSIFIED, GROWN, INDUCED, Traits
-from sensegrow.bootstrap.corpus.batches import Counts
-from sensegrow.bootstrap.inventory.inventory import BUCKETS
-from sensegrow.bootstrap.knowledge.database import NO_VERSION, language_of
-from sensegrow.bootstrap.run.findings import Findings, Frozen
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.languages import language_named
+from ..core.settings import Settings
+from ..core.traits import CLASSIFIED, GROWN, INDUCED, Traits
+from ..corpus.batches import Counts
+from ..inventory.inventory import BUCKETS
+from ..knowledge.database import NO_VERSION, language_of
+from ..tagging.model import Model
+from ..text.language import Language
+from ..text.languages import language_named
+from .findings import Findings, Frozen
 
 WELL_COVERED = 10  # rows of a sense
 

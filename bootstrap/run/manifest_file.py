@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.storage import files, lease
-from sensegrow.bootstrap.tagging.model import NOT_STORED
+from ..core.errors import InputError
+from ..storage import files, lease
+from ..tagging.model import NOT_STORED
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.batches import Counts
-from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing
-from sensegrow.bootstrap.corpus.records import earlier_names
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.manifest import Input
-from sensegrow.bootstrap.storage import files
+from ..core.settings import CorpusOptions
+from ..corpus.batches import Counts
+from ..corpus.paths import CorpusFile, Listing
+from ..corpus.records import earlier_names
+from ..storage import files
+from .folder import RunFolder
+from .manifest import Input
 
 _DIGESTS_AT_ONCE = 8
 _TELLING_BYTES = 80  # an unrelated file may start with fewer, such as a greeting, by chance

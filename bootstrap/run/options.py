@@ -2,7 +2,7 @@
 
 import msgspec
 
-from sensegrow.bootstrap.run.manifest import Manifest
+from .manifest import Manifest
 
 OPTIONS = "options"  # among the run's stored files
 

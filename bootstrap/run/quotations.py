@@ -8,15 +8,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
-from sensegrow.bootstrap.inventory import verdicts
-from sensegrow.bootstrap.inventory.quotes import Place, Quote, placed, quotes_of, text_ids
-from sensegrow.bootstrap.inventory.verdicts import Item, Verdict
-from sensegrow.bootstrap.run import answers
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.sheet import read_sheet
-from sensegrow.bootstrap.run.sheet_decisions import item_of, load_shown, store_shown
-from sensegrow.bootstrap.storage import ownership
+from ..corpus.document_set import DocumentSet
+from ..inventory import verdicts
+from ..inventory.quotes import Place, Quote, placed, quotes_of, text_ids
+from ..inventory.verdicts import Item, Verdict
+from ..storage import ownership
+from . import answers
+from .folder import RunFolder
+from .sheet import read_sheet
+from .sheet_decisions import item_of, load_shown, store_shown
 
 Moves = Mapping[Item, Item | None]  # what takes the place of each item that changes; None for one that goes
 

@@ -9,13 +9,13 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.corpus.batches import Counts
-from sensegrow.bootstrap.corpus.ledger import NO_SHARD, Inputs, Ledger, Standing
-from sensegrow.bootstrap.corpus.stored_ledger import LEDGER, StoredLedger
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts, write_whole
+from ..core.arrays import Array
+from ..corpus.batches import Counts
+from ..corpus.ledger import NO_SHARD, Inputs, Ledger, Standing
+from ..corpus.stored_ledger import LEDGER, StoredLedger
+from ..storage import bundles, files
+from ..storage.ownership import scratch_file
+from ..storage.parts import Part, read_parts, write_parts, write_whole
 
 _NO_ENTRIES = np.zeros(0, np.uint64)
 

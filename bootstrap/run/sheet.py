@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import hash_text
-from sensegrow.bootstrap.corpus.delimited import TITLE_ROWS, column_name, header_place
-from sensegrow.bootstrap.corpus.tables import read_cells
-from sensegrow.bootstrap.inventory.quotes import sides_of
-from sensegrow.bootstrap.inventory.verdicts import Item
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.sheets import csv_bytes
+from ..core.errors import InputError
+from ..core.hashing import hash_text
+from ..corpus.delimited import TITLE_ROWS, column_name, header_place
+from ..corpus.tables import read_cells
+from ..inventory.quotes import sides_of
+from ..inventory.verdicts import Item
+from ..storage import files
+from ..storage.sheets import csv_bytes
 
 SHEET = "review.csv"
 _ABOUT = ("label", "suggested", "confidence")

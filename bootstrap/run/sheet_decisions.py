@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from sensegrow.bootstrap.inventory import verdicts
-from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES, sides_of, text_ids
-from sensegrow.bootstrap.inventory.verdicts import Item, SheetEntry, Verdict
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.sheet import TEXT_COLUMNS, Sheet, SheetRow, read_sheet, text_key
+from ..inventory import verdicts
+from ..inventory.quotes import BETWEEN_SIDES, sides_of, text_ids
+from ..inventory.verdicts import Item, SheetEntry, Verdict
+from .folder import RunFolder
+from .sheet import TEXT_COLUMNS, Sheet, SheetRow, read_sheet, text_key
 
 _SHOWN = "shown"  # among the run's stored files
 _FORMAT_2_LABELS = "sheet"  # the like: the label and the texts of each row that a run of format 2 had read

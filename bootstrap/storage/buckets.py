@@ -13,9 +13,9 @@ from functools import cache
 import pyarrow as pa
 from pyarrow import fs
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.storage.retrying import retried
-from sensegrow.bootstrap.storage.store import Block, Entry
+from ..core.errors import InputError
+from .retrying import retried
+from .store import Block, Entry
 
 # Arrow's own retries are kept short: `retried` repeats the whole operation, and says so.
 _S3_ATTEMPTS, _GCS_RETRIES = 2, timedelta(seconds=2)

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.storage import files
+from . import files
 
 T = TypeVar("T")
 _NAMED_BY_CONTENT = re.compile(r".*://.*-[0-9a-f]{16}\.arrow")

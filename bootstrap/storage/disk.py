@@ -11,7 +11,7 @@ from contextvars import ContextVar
 
 import pyarrow as pa
 
-from sensegrow.bootstrap.storage.store import REQUEST, Block, Entry
+from .store import REQUEST, Block, Entry
 
 PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")  # a file until it is whole; Parquet readers pass over hidden ones
 FLUSHED_LATER = ContextVar[set[str] | None]("folders that the caller will flush", default=None)

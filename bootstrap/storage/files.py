@@ -15,12 +15,12 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.errors import DamageError
-from sensegrow.bootstrap.storage.buckets import open_bucket
-from sensegrow.bootstrap.storage.disk import FLUSHED_LATER, Disk, flush_folder
-from sensegrow.bootstrap.storage.reading import OpenFile
-from sensegrow.bootstrap.storage.retrying import retried
-from sensegrow.bootstrap.storage.store import REQUEST, Block, Entry, Store
+from ..core.errors import DamageError
+from .buckets import open_bucket
+from .disk import FLUSHED_LATER, Disk, flush_folder
+from .reading import OpenFile
+from .retrying import retried
+from .store import REQUEST, Block, Entry, Store
 
 T = TypeVar("T")
 _DISK = Disk()

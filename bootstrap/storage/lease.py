@@ -14,9 +14,9 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.core.errors import InputError, SensegrowError
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.retrying import best_effort
+from ..core.errors import InputError, SensegrowError
+from . import files
+from .retrying import best_effort
 
 _NAME = re.compile(r"\.lease-[0-9a-f]{32}-\d+")
 _NOTE = b"A sensegrow is writing to this folder.\n"

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.ownership import scratch_file
+from . import files
+from .ownership import scratch_file
 
 T = TypeVar("T")
 _SHORT = 1000  # bytes of a list that needs no file

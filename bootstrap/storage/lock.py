@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.storage import files, lease
+from ..core.errors import InputError
+from . import files, lease
 
 _HELD = ContextVar[frozenset[str]]("the folders that this thread holds in `one_at_a_time`", default=frozenset())
 

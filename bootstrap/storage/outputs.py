@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from sensegrow.bootstrap.storage import files
+from . import files
 
 WORK = "_sensegrow_work"  # in an output folder, until its command has finished
 CLAIM = "sentences-"  # how a file there starts that says which sentence command is at work

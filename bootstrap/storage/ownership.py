@@ -7,8 +7,8 @@ content, and the others have a fixed form that docs/formats.md gives.
 import re
 from collections.abc import Callable, Collection
 
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.disk import PARTIAL
+from . import files
+from .disk import PARTIAL
 
 _SCRATCH = re.compile(r".+\.sensegrow\.[a-z]+")
 _NAMED_BY_CONTENT = re.compile(r".+-([0-9a-f]{16})\.[a-z]+")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, runs
-from sensegrow.bootstrap.storage import files, ownership
+from ..core.arrays import Array, offsets_of, runs
+from . import files, ownership
 
 _WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _WHOLE = -1

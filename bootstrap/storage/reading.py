@@ -6,9 +6,9 @@ import os
 from functools import partial
 from typing import Any
 
-from sensegrow.bootstrap.core.errors import StoreError
-from sensegrow.bootstrap.storage.retrying import retried
-from sensegrow.bootstrap.storage.store import Store
+from ..core.errors import StoreError
+from .retrying import retried
+from .store import Store
 
 
 class OpenFile(io.RawIOBase):

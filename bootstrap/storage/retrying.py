@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
 
-from sensegrow.bootstrap.core.errors import InputError, StoreError
+from ..core.errors import InputError, StoreError
 
 T = TypeVar("T")
 LOG = logging.getLogger("sensegrow.store")

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 import msgspec
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.corpus.prefixes import Prefix
-from sensegrow.bootstrap.storage import files, ownership
+from ..core.arrays import Array
+from ..core.settings import CorpusOptions
+from ..corpus.paths import CorpusFile
+from ..corpus.prefixes import Prefix
+from ..storage import files, ownership
 
 FOLDER, TAGGED = "stream", "tagged"
 # The names that the stream gives, in its journal, to its copies, and in `tagged/`.

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.streaming import shards
-from sensegrow.bootstrap.streaming.arrivals import Arrival
-from sensegrow.bootstrap.streaming.tickets import Desk, Result, Ticket
+from . import shards
+from .arrivals import Arrival
+from .tickets import Desk, Result, Ticket
 
 _AHEAD = 2  # tickets in a lane, so that its worker never waits for the next
 _MOST_FILES = 400  # in a ticket

@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 import pyarrow.parquet as pq
 
-from sensegrow.bootstrap.core.arrays import Array, distinct
-from sensegrow.bootstrap.core.hashing import from_hex
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.corpus.parsed import parsed_lines
-from sensegrow.bootstrap.corpus.readers import readable_documents
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.streaming.arrivals import SHARD, TAGGED, Arrival, Arrivals, entries_path, read_entries
-from sensegrow.bootstrap.tagging.labels import write_labels
-from sensegrow.bootstrap.text.shards import read_parquet
+from ..core.arrays import Array, distinct
+from ..core.hashing import from_hex
+from ..core.settings import CorpusOptions
+from ..corpus.document_set import DocumentSet
+from ..corpus.documents import Document
+from ..corpus.parsed import parsed_lines
+from ..corpus.readers import readable_documents
+from ..storage import files
+from ..tagging.labels import write_labels
+from ..text.shards import read_parquet
+from .arrivals import SHARD, TAGGED, Arrival, Arrivals, entries_path, read_entries
 
 _NO_HASHES = np.zeros(0, np.uint64)
 

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.corpus.prefixes import Head, Prefix, prefixes
-from sensegrow.bootstrap.corpus.records import earlier_names
-from sensegrow.bootstrap.corpus.streams import unpacked_blocks
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.streaming.arrivals import Arrival, Arrivals
+from ..core.settings import CorpusOptions
+from ..corpus.paths import CorpusFile
+from ..corpus.prefixes import Head, Prefix, prefixes
+from ..corpus.records import earlier_names
+from ..corpus.streams import unpacked_blocks
+from ..storage import files
+from .arrivals import Arrival, Arrivals
 
 
 def _text_of(arrival: Arrival) -> tuple[int, str]:

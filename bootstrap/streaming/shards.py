@@ -8,17 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import distinct, holds
-from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, read_batches
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.evidence.votes import failure_message
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.streaming.arrivals import TAGGED, Arrival, entries_path, read_entries
-from sensegrow.bootstrap.streaming.tickets import Orders, Result, Ticket
-from sensegrow.bootstrap.tagging.labelling import Labelled
-from sensegrow.bootstrap.tagging.labels import as_parquet, compact
+from ..core.arrays import distinct, holds
+from ..corpus.batches import Counts, ReadTask, read_batches
+from ..corpus.document_set import DocumentSet
+from ..corpus.documents import Document
+from ..corpus.paths import CorpusFile
+from ..evidence.votes import failure_message
+from ..storage import files
+from ..tagging.labelling import Labelled
+from ..tagging.labels import as_parquet, compact
+from .arrivals import TAGGED, Arrival, entries_path, read_entries
+from .tickets import Orders, Result, Ticket
 
 SHARD_CHARACTERS = 8_000_000
 

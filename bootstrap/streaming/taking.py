@@ -4,16 +4,16 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from sensegrow.bootstrap.core.errors import InputError, SensegrowError, StoreError
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.corpus.readers import read_documents
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.new_files import ForgottenStarts
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.retrying import impatient, patience
-from sensegrow.bootstrap.streaming.arrivals import Arrival, Arrivals
-from sensegrow.bootstrap.streaming.lineage import with_lineage
+from ..core.errors import InputError, SensegrowError, StoreError
+from ..core.settings import CorpusOptions
+from ..corpus.paths import CorpusFile
+from ..corpus.readers import read_documents
+from ..run.folder import RunFolder
+from ..run.new_files import ForgottenStarts
+from ..storage import files
+from ..storage.retrying import impatient, patience
+from .arrivals import Arrival, Arrivals
+from .lineage import with_lineage
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 60.0  # seconds
 

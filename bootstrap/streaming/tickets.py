@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.storage import files, ownership
-from sensegrow.bootstrap.streaming.arrivals import FOLDER, Arrival
+from ..core.settings import CorpusOptions
+from ..storage import files, ownership
+from .arrivals import FOLDER, Arrival
 
 _OF_A_SESSION = re.compile(r"/[0-9a-f]{32}/(open|done-\d+|(ticket|receipt)-\d+-\d+|tries-[\w-]+)$")
 

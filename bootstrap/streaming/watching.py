@@ -8,10 +8,10 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.core.errors import InputError, StoreError
-from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.retrying import impatient
+from ..core.errors import InputError, StoreError
+from ..corpus.paths import CorpusFile, list_corpus
+from ..storage import files
+from ..storage.retrying import impatient
 
 # A log stays open for good, so a file that is open is waited for only so long after its last change.
 _OPEN_SECONDS = 60.0

@@ -4,20 +4,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.names import NameCase
-from sensegrow.bootstrap.analysis.neighbourhood import Neighbourhood
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.unlisted import NO_SIGN
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.knowledge.kinds import Kind
-from sensegrow.bootstrap.learners.calibration import chance_of, log_odds
-from sensegrow.bootstrap.tagging.advice import Advice
-from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
-from sensegrow.bootstrap.text.language import Inflection
+from ..analysis.analysis import Analysis
+from ..analysis.casing import Case
+from ..analysis.names import NameCase
+from ..analysis.neighbourhood import Neighbourhood
+from ..core.arrays import Array
+from ..evidence.reading import Reading
+from ..evidence.unlisted import NO_SIGN
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences
+from ..knowledge.kinds import Kind
+from ..learners.calibration import chance_of, log_odds
+from ..text.language import Inflection
+from .advice import Advice
+from .decisions import Abstention, Decisions
 
 # That probability, by how the word is written and the `Kind` of its best sense. Set by reading labels of Wikipedia and
 # of news. One person's is for a context that fits him as well as `_USUAL_FIT_OF_PERSON`.

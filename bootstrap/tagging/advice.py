@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.votes import Boosts, Rule, Votes, failure_message
+from ..core.arrays import Array
+from ..evidence.votes import Boosts, Rule, Votes, failure_message
 
 
 @dataclass(frozen=True)

@@ -9,20 +9,20 @@ from pathlib import Path
 import msgspec
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.fitting import fit_word_statistics
-from sensegrow.bootstrap.analysis.lexicon import build_lexicon
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.machine import cache_folder
-from sensegrow.bootstrap.evidence import priors
-from sensegrow.bootstrap.evidence.gloss_model import fit_gloss_model
-from sensegrow.bootstrap.inventory.inventory import ambiguous_entries, from_wordnet
-from sensegrow.bootstrap.knowledge import sources
-from sensegrow.bootstrap.knowledge.database import KnowledgeSource
-from sensegrow.bootstrap.knowledge.placeholder import NoDictionary
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.tagging.dictionaries import given_source
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.text.languages import ENGLISH, language_of_code, require_readable
+from ..analysis.fitting import fit_word_statistics
+from ..analysis.lexicon import build_lexicon
+from ..core.errors import InputError
+from ..core.machine import cache_folder
+from ..evidence import priors
+from ..evidence.gloss_model import fit_gloss_model
+from ..inventory.inventory import ambiguous_entries, from_wordnet
+from ..knowledge import sources
+from ..knowledge.database import KnowledgeSource
+from ..knowledge.placeholder import NoDictionary
+from ..storage import files
+from ..text.languages import ENGLISH, language_of_code, require_readable
+from .dictionaries import given_source
+from .model import Model
 
 # Raise this when the same WordNet would compile to other files.
 _CACHE_VERSION = 4
@@ -43,7 +43,7 @@ def bare_model(source: KnowledgeSource, folder: str) -> Model:
 
 
 def _build(source: KnowledgeSource, folder: Path) -> Model:
-    from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD  # slow to import
+    from ..core.blas import ONE_BLAS_THREAD  # slow to import
 
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
+from ..core.arrays import Array
 
 ORIGINS = ("classifier", "discourse", "seed", "review")  # the rules follow
 CLASSIFIER, DISCOURSE, SEED, REVIEW, FIRST_RULE = range(len(ORIGINS) + 1)

@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.borrowed_vectors import with_english_vectors
-from sensegrow.bootstrap.core.errors import InputError, SensegrowError
-from sensegrow.bootstrap.knowledge import sources
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, KnowledgeSource
-from sensegrow.bootstrap.knowledge.listed.assembling import assemble
-from sensegrow.bootstrap.knowledge.listed.files import KINDS, read_listing, wordnet_files
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.text.languages import ENGLISH, language_of_code, require_readable
+from ..analysis.borrowed_vectors import with_english_vectors
+from ..core.errors import InputError, SensegrowError
+from ..knowledge import sources
+from ..knowledge.database import KnowledgeBase, KnowledgeSource
+from ..knowledge.listed.assembling import assemble
+from ..knowledge.listed.files import KINDS, read_listing, wordnet_files
+from ..text.languages import ENGLISH, language_of_code, require_readable
+from .model import Model
 
 English = Callable[[], Model]  # gives the gloss model of WordNet 3.0, which may have to be fetched and compiled
 _LEAST_SHARED = 0.25  # of its senses. A wordnet that shares fewer gets its vectors from its own glosses and the corpus

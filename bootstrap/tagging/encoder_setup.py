@@ -4,19 +4,19 @@ import dataclasses
 
 import numpy as np
 
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.machine import cores
-from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.evidence.encoder.encoder import Encoder, load_encoder
-from sensegrow.bootstrap.evidence.encoder.head import HEAD, train_head
-from sensegrow.bootstrap.evidence.encoder.meanings import entry_passages
-from sensegrow.bootstrap.evidence.encoder.network import Network
-from sensegrow.bootstrap.evidence.encoder.source import encoder_files
-from sensegrow.bootstrap.evidence.encoder.stored import EncoderFiles
-from sensegrow.bootstrap.evidence.encoder.stored_scores import Meanings
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.tagging.model import Model
+from ..core.blas import ONE_BLAS_THREAD
+from ..core.errors import InputError
+from ..core.machine import cores
+from ..core.reporter import Reporter
+from ..evidence.encoder.encoder import Encoder, load_encoder
+from ..evidence.encoder.head import HEAD, train_head
+from ..evidence.encoder.meanings import entry_passages
+from ..evidence.encoder.network import Network
+from ..evidence.encoder.source import encoder_files
+from ..evidence.encoder.stored import EncoderFiles
+from ..evidence.encoder.stored_scores import Meanings
+from ..knowledge.database import KnowledgeBase
+from .model import Model
 
 _PROBES = 40  # synsets
 _ALIKE = 0.5  # the length of the mean of unit vectors: 0.3 for sentence-transformers' models, and 0.9 for e5

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.features import DISTANCE_WEIGHTS, LOCAL, NEIGHBOURING, template_names
-from sensegrow.bootstrap.analysis.frames import frame_name
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.base_scores import cues
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.learners.decision_list import entry_class
-from sensegrow.bootstrap.tagging.advice import Advice
-from sensegrow.bootstrap.tagging.tagger import COLLOCATION, Tagger
+from ..analysis.casing import Case
+from ..analysis.features import DISTANCE_WEIGHTS, LOCAL, NEIGHBOURING, template_names
+from ..analysis.frames import frame_name
+from ..core.arrays import Array
+from ..evidence.base_scores import cues
+from ..evidence.reading import Reading
+from ..inventory.occurrences import Occurrences
+from ..learners.decision_list import entry_class
+from .advice import Advice
+from .tagger import COLLOCATION, Tagger
 
 _Part = tuple[str, str, Array]  # a kind, a name, and log odds for each sense of the word
 

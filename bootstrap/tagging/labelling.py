@@ -7,12 +7,12 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.tagging.labels import Places, label_table
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.prepared import Prepared, in_language, prepare
+from ..core.arrays import Array
+from ..corpus.documents import Document
+from ..text.language import Language
+from ..text.prepared import Prepared, in_language, prepare
+from .labels import Places, label_table
+from .tagger import Tagger
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import chain, to_hex
-from sensegrow.bootstrap.core.kernels.indexing import gather, used
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.core.traits import GROWN, Traits
-from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.tagging.decisions import Decisions
-from sensegrow.bootstrap.text.prepared import Prepared
+from ..core.arrays import Array
+from ..core.errors import InputError
+from ..core.hashing import chain, to_hex
+from ..core.kernels.indexing import gather, used
+from ..core.parts_of_speech import POS
+from ..core.traits import GROWN, Traits
+from ..inventory.inventory import BUCKETS, Inventory
+from ..inventory.occurrences import Occurrences
+from ..inventory.quotes import BETWEEN_SIDES
+from ..storage import files
+from ..text.prepared import Prepared
+from .decisions import Decisions
 
 SCHEMA = pa.schema(
     [

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from sensegrow.bootstrap.core.matrices import unit_sparse_rows
-from sensegrow.bootstrap.evidence.gloss_model import fit_gloss_model
-from sensegrow.bootstrap.inventory.inventory import OTHER
-from sensegrow.bootstrap.inventory.table import Sense, by_word, from_senses
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.other import unclaimed
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ..core.matrices import unit_sparse_rows
+from ..evidence.gloss_model import fit_gloss_model
+from ..inventory.inventory import OTHER
+from ..inventory.table import Sense, by_word, from_senses
+from ..text.prepared import prepare_texts
+from .model import Model
+from .other import unclaimed
 
 # Of the sum of two cosines: between the senses' vectors, and between the words of their definitions. A wrong link
 # costs much, so the best WordNet sense must also be clearly nearer to this definition than to the word's others.

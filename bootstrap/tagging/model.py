@@ -8,30 +8,30 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from sensegrow.bootstrap.analysis.entries import Entries, describe_entries
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.core.traits import CLASSIFIED, GROWN, INDUCED, Traits
-from sensegrow.bootstrap.evidence.adaptation import ADAPTATION, NEIGHBOURS, Adaptation
-from sensegrow.bootstrap.evidence.encoder.head import HEAD
-from sensegrow.bootstrap.evidence.encoder.stored_scores import Meanings
-from sensegrow.bootstrap.evidence.gloss_model import GlossModel
-from sensegrow.bootstrap.evidence.priors import Prior
-from sensegrow.bootstrap.evidence.registry import KINDS
-from sensegrow.bootstrap.evidence.sharing import SharedModel
-from sensegrow.bootstrap.evidence.teacher import ANSWERED
-from sensegrow.bootstrap.evidence.trust import TRUST, Trust
-from sensegrow.bootstrap.evidence.unlisted import UNLISTED, OpenWorld, Unlisted
-from sensegrow.bootstrap.inventory.examples import ExampleIndex, Examples
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.learners import calibration
-from sensegrow.bootstrap.learners.table import Classifier, WeightTable
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
-from sensegrow.bootstrap.tagging.tagger import Tagger
+from ..analysis.entries import Entries, describe_entries
+from ..analysis.lexicon import Lexicon
+from ..analysis.word_statistics import WordStatistics
+from ..core.errors import InputError
+from ..core.reporter import Reporter
+from ..core.traits import CLASSIFIED, GROWN, INDUCED, Traits
+from ..evidence.adaptation import ADAPTATION, NEIGHBOURS, Adaptation
+from ..evidence.encoder.head import HEAD
+from ..evidence.encoder.stored_scores import Meanings
+from ..evidence.gloss_model import GlossModel
+from ..evidence.priors import Prior
+from ..evidence.registry import KINDS
+from ..evidence.sharing import SharedModel
+from ..evidence.teacher import ANSWERED
+from ..evidence.trust import TRUST, Trust
+from ..evidence.unlisted import UNLISTED, OpenWorld, Unlisted
+from ..inventory.examples import ExampleIndex, Examples
+from ..inventory.inventory import Inventory
+from ..knowledge.database import KnowledgeBase
+from ..learners import calibration
+from ..learners.table import Classifier, WeightTable
+from ..storage import bundles, files
+from .recalibration import RECALIBRATION, Recalibration
+from .tagger import Tagger
 
 T = TypeVar("T")
 _PARTS = (

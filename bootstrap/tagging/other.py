@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from sensegrow.bootstrap.evidence.gloss_model import fit_gloss_model
-from sensegrow.bootstrap.inventory.inventory import ANY_POS, OTHER
-from sensegrow.bootstrap.inventory.table import Sense, by_word, from_senses
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.tagging.model import Model
+from ..evidence.gloss_model import fit_gloss_model
+from ..inventory.inventory import ANY_POS, OTHER
+from ..inventory.table import Sense, by_word, from_senses
+from ..knowledge.database import KnowledgeBase
+from .model import Model
 
 # A WordNet sense with this cosine to a user's description is taken for the same sense. Model-written
 # definitions of sixteen words had 0.64 or more with their own WordNet sense, and 0.26 or less with unrelated ones.

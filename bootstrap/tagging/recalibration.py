@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.verdicts import Item
-from sensegrow.bootstrap.learners.calibration import Adjustment, chance_of, log_odds
+from ..core.arrays import Array, find
+from ..core.hashing import hash_strings
+from ..inventory.inventory import Inventory
+from ..inventory.verdicts import Item
+from ..learners.calibration import Adjustment, chance_of, log_odds
 
 RECALIBRATION = "recalibration"  # the name of the model's part
 # How far the slope, the offset and each word's own offset are expected to stray, so that a few answers move little.

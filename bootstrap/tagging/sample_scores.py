@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, find, offsets_of, ranges
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.votes import Boosts
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.tagging.labels import Places
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import Tagger
+from ..core.arrays import Array, find, offsets_of, ranges
+from ..evidence.reading import Reading
+from ..evidence.votes import Boosts
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences
+from .labels import Places
+from .model import Model
+from .tagger import Tagger
 
 
 @dataclass(frozen=True)

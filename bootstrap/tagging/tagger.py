@@ -5,31 +5,33 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.word_statistics import WordStatistics
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.core.traits import GROWN, Traits
-from sensegrow.bootstrap.evidence import discourse
-from sensegrow.bootstrap.evidence.adaptation import NEIGHBOURS
-from sensegrow.bootstrap.evidence.base_scores import base_scores
-from sensegrow.bootstrap.evidence.gloss_model import GlossModel
-from sensegrow.bootstrap.evidence.priors import Prior
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.scores import Scores
-from sensegrow.bootstrap.evidence.seam import Evidence, RuleEvidence
-from sensegrow.bootstrap.evidence.sharing import SharedModel
-from sensegrow.bootstrap.evidence.unlisted import OpenWorld
-from sensegrow.bootstrap.evidence.votes import Boosts, Rule, Votes
-from sensegrow.bootstrap.inventory.examples import ExampleIndex, ExampleOrigin
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurrences
-from sensegrow.bootstrap.learners.calibration import Adjustment
-from sensegrow.bootstrap.learners.decision_list import entry_class
-from sensegrow.bootstrap.learners.table import Classifier
-from sensegrow.bootstrap.tagging.abstention import add_doubt, allow_for_unlisted
-from sensegrow.bootstrap.tagging.advice import Advice
-from sensegrow.bootstrap.tagging.decisions import (
+from ..analysis.analysis import Analysis
+from ..analysis.lexicon import Lexicon
+from ..analysis.word_statistics import WordStatistics
+from ..core.arrays import Array, find
+from ..core.traits import GROWN, Traits
+from ..evidence import discourse
+from ..evidence.adaptation import NEIGHBOURS
+from ..evidence.base_scores import base_scores
+from ..evidence.gloss_model import GlossModel
+from ..evidence.priors import Prior
+from ..evidence.reading import Reading
+from ..evidence.scores import Scores
+from ..evidence.seam import Evidence, RuleEvidence
+from ..evidence.sharing import SharedModel
+from ..evidence.unlisted import OpenWorld
+from ..evidence.votes import Boosts, Rule, Votes
+from ..inventory.examples import ExampleIndex, ExampleOrigin
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences, find_occurrences
+from ..learners.calibration import Adjustment
+from ..learners.decision_list import entry_class
+from ..learners.table import Classifier
+from ..text.language import Language
+from ..text.prepared import Prepared
+from .abstention import add_doubt, allow_for_unlisted
+from .advice import Advice
+from .decisions import (
     CLASSIFIER,
     DISCOURSE,
     FIRST_RULE,
@@ -39,8 +41,6 @@ from sensegrow.bootstrap.tagging.decisions import (
     Abstention,
     Decisions,
 )
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.prepared import Prepared
 
 COLLOCATION = "collocation"
 # The classifier has seen the same features, so the decision list adds little. Chosen on the coarse corpus.

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.lexicon import SECOND, Lexicon
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.parts_of_speech import POS, POS_NAMES
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.inventory.clashes import report_clashes
-from sensegrow.bootstrap.inventory.inventory import ANY_POS, Inventory, ambiguous_entries, from_wordnet
-from sensegrow.bootstrap.inventory.table import from_senses, read_senses
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
-from sensegrow.bootstrap.tagging.links import with_links
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.other import with_other
+from ..analysis.lexicon import SECOND, Lexicon
+from ..core.errors import InputError
+from ..core.parts_of_speech import POS, POS_NAMES
+from ..core.unused import Unused
+from ..inventory.clashes import report_clashes
+from ..inventory.inventory import ANY_POS, Inventory, ambiguous_entries, from_wordnet
+from ..inventory.table import from_senses, read_senses
+from ..knowledge.database import KnowledgeBase, as_lemma
+from .links import with_links
+from .model import Model
+from .other import with_other
 
 
 def parse_word(word: str) -> tuple[str, int | None]:

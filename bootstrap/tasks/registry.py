@@ -1,11 +1,11 @@
 """The task of a run."""
 
-from sensegrow.bootstrap.core.traits import CLASSIFIED, GROWN, INDUCED, Traits
-from sensegrow.bootstrap.rounds.steps import Inputs, Step, Task, plan_intake
-from sensegrow.bootstrap.run.manifest import Manifest
-from sensegrow.bootstrap.tasks.induction.task import InductionTask
-from sensegrow.bootstrap.tasks.senses.task import SenseTask
-from sensegrow.bootstrap.tasks.sentences.growing.task import ClassTask
+from ..core.traits import CLASSIFIED, GROWN, INDUCED, Traits
+from ..rounds.steps import Inputs, Step, Task, plan_intake
+from ..run.manifest import Manifest
+from .induction.task import InductionTask
+from .senses.task import SenseTask
+from .sentences.growing.task import ClassTask
 
 _TASKS: dict[Traits, Task] = {GROWN: SenseTask(), INDUCED: InductionTask(), CLASSIFIED: ClassTask()}
 

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.text.spelling import Spelling
-from sensegrow.bootstrap.text.tokens import Tokens
+from ..core.arrays import Array
+from .spelling import Spelling
+from .tokens import Tokens
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹†‡*"
 _NUMBERS = "[0-9]{1,3}(?:(?:, ?|-|\N{EN DASH})[0-9]{1,3}){0,9}"

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.parts_of_speech import NOUN
-from sensegrow.bootstrap.text.orthography import Orthography
+from ..core.arrays import Array
+from ..core.parts_of_speech import NOUN
+from .orthography import Orthography
 
 Irregular = Mapping[tuple[str, int], Sequence[str]]  # a dictionary's irregular forms, by lemma and part of speech
 

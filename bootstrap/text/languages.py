@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.text.english.grammar import English
-from sensegrow.bootstrap.text.foreign.language import ForeignLanguage
-from sensegrow.bootstrap.text.foreign.profiles import PROFILES
-from sensegrow.bootstrap.text.language import Grammar, Inflection, Irregular, Language, Spaced, WordLists
-from sensegrow.bootstrap.text.orthography import Orthography, first_orthography_of, orthography_of
+from ..core.errors import InputError
+from .english.grammar import English
+from .foreign.language import ForeignLanguage
+from .foreign.profiles import PROFILES
+from .language import Grammar, Inflection, Irregular, Language, Spaced, WordLists
+from .orthography import Orthography, first_orthography_of, orthography_of
 
 # A word with one of these before it is one token: French, Italian and Catalan drop a vowel there.
 _ELIDED = ("l", "d", "j", "m", "n", "s", "t", "c", "qu", "un", "all", "dall", "dell", "nell", "sull")

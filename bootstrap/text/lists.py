@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, distinct
-from sensegrow.bootstrap.text.spelling import Spelling
-from sensegrow.bootstrap.text.tokens import Tokens
+from ..core.arrays import Array, distinct
+from .spelling import Spelling
+from .tokens import Tokens
 
 _BULLETS = "•◦▪▫■□●○‣⁃·►▸➤✓✔"
 _DASHES = "-*+\N{EN DASH}—"  # these may also start a line of wrapped prose

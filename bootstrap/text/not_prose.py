@@ -10,10 +10,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.text.lists import marker_lengths
-from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.bootstrap.text.spans import Spans
+from ..core.arrays import Array
+from .lists import marker_lengths
+from .prepared import Prepared
+from .spans import Spans
 
 
 class Stretch(IntEnum):

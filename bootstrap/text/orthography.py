@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.text.tokens import fold, normalise
+from .tokens import fold, normalise
 
 Replacements = tuple[tuple[str, str], ...]
 

@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, doubled_until
-from sensegrow.bootstrap.core.hashing import chain, hash_strings
-from sensegrow.bootstrap.core.kernels import phrases as kernel
-from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.kernels.indexing import find_hashes
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.languages import ENGLISH, language_named
-from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
-from sensegrow.bootstrap.text.spans import Spans
-from sensegrow.bootstrap.text.tokens import with_plain_hyphens
+from ..core.arrays import Array, doubled_until
+from ..core.hashing import chain, hash_strings
+from ..core.kernels import phrases as kernel
+from ..core.kernels.compiling import flat
+from ..core.kernels.indexing import find_hashes
+from .language import Language
+from .languages import ENGLISH, language_named
+from .prepared import Prepared, prepare_texts
+from .spans import Spans
+from .tokens import with_plain_hyphens
 
 _KEYS_IN_A_WORD = 5  # of a sieve, at most
 

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, owners, string_buffers, strings_from
-from sensegrow.bootstrap.core.hashing import chain, hash_rows
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.languages import ENGLISH
-from sensegrow.bootstrap.text.sentences import has_capitals, sentence_offsets
-from sensegrow.bootstrap.text.spelling import Spelling
-from sensegrow.bootstrap.text.tokens import DASHES, HYPHENS, Tokens, tokenise
+from ..core.arrays import Array, owners, string_buffers, strings_from
+from ..core.hashing import chain, hash_rows
+from ..corpus.documents import Document
+from .language import Language
+from .languages import ENGLISH
+from .sentences import has_capitals, sentence_offsets
+from .spelling import Spelling
+from .tokens import DASHES, HYPHENS, Tokens, tokenise
 
 
 @dataclass(frozen=True)

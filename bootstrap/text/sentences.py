@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, ranges
-from sensegrow.bootstrap.core.kernels.indexing import flagged
-from sensegrow.bootstrap.text.citations import past_citations
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.lists import list_markers
-from sensegrow.bootstrap.text.spelling import Spelling
-from sensegrow.bootstrap.text.tokens import HYPHENS, Tokens, line_starts
+from ..core.arrays import Array, ranges
+from ..core.kernels.indexing import flagged
+from .citations import past_citations
+from .language import Language
+from .lists import list_markers
+from .spelling import Spelling
+from .tokens import HYPHENS, Tokens, line_starts
 
 # A longer stretch with no sentence end (a table, a list) is cut, so that a row's `text` stays small.
 MAX_TOKENS = 250

@@ -5,12 +5,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.text.languages import language_named
-from sensegrow.bootstrap.text.prepared import Documents, Prepared
-from sensegrow.bootstrap.text.spelling import Spelling
-from sensegrow.bootstrap.text.tokens import Tokens
+from ..core.arrays import Array
+from ..storage import files
+from .languages import language_named
+from .prepared import Documents, Prepared
+from .spelling import Spelling
+from .tokens import Tokens
 
 
 def write_prepared(text: Prepared, path: str) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, ranges
+from ..core.arrays import Array, ranges
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, flags, ranges
-from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.text.orthography import Orthography
+from ..core.arrays import Array, flags, ranges
+from ..core.hashing import hash_strings
+from .orthography import Orthography
 
 
 class Shape(IntEnum):

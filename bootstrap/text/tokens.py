@@ -14,10 +14,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, flags, offsets_of, ranges, strings_from
-from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.kernels.indexing import flagged, gather
-from sensegrow.bootstrap.core.kernels.text import number_tokens, opened_spans
+from ..core.arrays import Array, flags, offsets_of, ranges, strings_from
+from ..core.kernels.compiling import flat
+from ..core.kernels.indexing import flagged, gather
+from ..core.kernels.text import number_tokens, opened_spans
 
 _SPACE, _MARK, _LETTER, _DIGIT = range(4)
 _CLITICS = (b"s", b"d", b"m", b"re", b"ve", b"ll")

@@ -7,7 +7,8 @@ document its labels.
 from collections.abc import Sequence
 
 from sensegrow.bootstrap.text.language import WordLists
-from sensegrow.rules.abbreviations.definitions import QUOTES, Definition
+
+from .definitions import QUOTES, Definition
 
 _WITHIN_A_PHRASE = frozenset([*QUOTES, "'s", "-", "–", "/", "&"])
 

@@ -14,10 +14,11 @@ from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
-from sensegrow.rules.abbreviations import variants
-from sensegrow.rules.abbreviations.definitions import Definition, find_definitions
-from sensegrow.rules.abbreviations.initials import spelled_out, spells
-from sensegrow.rules.abbreviations.variants import Match
+
+from . import variants
+from .definitions import Definition, find_definitions
+from .initials import spelled_out, spells
+from .variants import Match
 
 UNDEFINED = -1
 UNLISTED = -2  # defined as something that the inventory lacks

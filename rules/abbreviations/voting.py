@@ -10,8 +10,9 @@ from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.rules.abbreviations.meanings import UNDEFINED, UNLISTED, DefinedSenses
-from sensegrow.rules.sentence_votes import unanimous
+
+from ..sentence_votes import unanimous
+from .meanings import UNDEFINED, UNLISTED, DefinedSenses
 
 
 def _word_in_document(text: Prepared, token: Array, group: Array) -> Array:

@@ -22,8 +22,9 @@ from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.languages import ENGLISH
 from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
-from sensegrow.rules.scope import Scope
-from sensegrow.rules.sentence_votes import unanimous
+
+from ..scope import Scope
+from ..sentence_votes import unanimous
 
 _BATCH_LINES, _LINES_TO_GUESS = 20_000, 200
 # No foreign morphology is known: a lexicon's word also matches with an ending, or with another in place of its own.

@@ -13,7 +13,8 @@ from sensegrow.bootstrap.inventory.senses import find_sense, member_synsets, sen
 from sensegrow.bootstrap.knowledge.keys import is_key, lemma_named
 from sensegrow.bootstrap.knowledge.offsets import synsets_at
 from sensegrow.bootstrap.tagging.targets import parse_word
-from sensegrow.rules.scope import Scope
+
+from ..scope import Scope
 
 _WORDNET_LINE = re.compile(r"^(\d{8}-[nvasr])\t(?:[\w-]+:)?lemma\t(.+?)\s*$", re.MULTILINE)
 _COLUMNS = Columns(read=("sense", "translation", "lemma"), lists=("translation",))

@@ -10,11 +10,12 @@ import numpy as np
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.tasks.sentences.representations import token_keys
-from sensegrow.rules.api import USER_WEIGHT
-from sensegrow.rules.patterns import TARGET, Step, Wildcard, parse_pattern, walk
-from sensegrow.rules.scope import Scope, checked_weight
-from sensegrow.rules.sentences.regexes import RegexRule, compiled
-from sensegrow.rules.sentences.texts import Labels, Texts, votes_for
+
+from ..api import USER_WEIGHT
+from ..patterns import TARGET, Step, Wildcard, parse_pattern, walk
+from ..scope import Scope, checked_weight
+from .regexes import RegexRule, compiled
+from .texts import Labels, Texts, votes_for
 
 
 class _Written(msgspec.Struct, forbid_unknown_fields=True):

@@ -10,11 +10,12 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing.candidates import FAILED
-from sensegrow.rules.api import Context, Decide
-from sensegrow.rules.python_file import marked_rules, passage
-from sensegrow.rules.scope import checked_weight
-from sensegrow.rules.sentences.texts import Labels, Texts
-from sensegrow.rules.user_code import describe_failure
+
+from ..api import Context, Decide
+from ..python_file import marked_rules, passage
+from ..scope import checked_weight
+from ..user_code import describe_failure
+from .texts import Labels, Texts
 
 _ABSTAINS = -1  # as Snorkel's functions do
 

@@ -8,7 +8,8 @@ from sensegrow.bootstrap.tasks.sentences.overlap import is_negation
 from sensegrow.bootstrap.tasks.sentences.relations import Relations
 from sensegrow.bootstrap.text.english import words as english
 from sensegrow.bootstrap.text.language import Inflection
-from sensegrow.rules.sentences.words import Word, replaced
+
+from .words import Word, replaced
 
 # Under one of these, what holds for a dog need not hold for an animal.
 _UNIVERSAL = frozenset(("all", "every", "each", "any", "only", "few", "most", "if", "unless", "first", "last", "best"))

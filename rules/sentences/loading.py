@@ -11,12 +11,13 @@ from sensegrow.bootstrap.corpus.tables import Row, read_text
 from sensegrow.bootstrap.evidence.teacher import TEACHER
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
-from sensegrow.rules.loading import store_rules
-from sensegrow.rules.scope import Scope
-from sensegrow.rules.sentences.cues import class_cues, load_cues
-from sensegrow.rules.sentences.functions import Contexts, load_functions
-from sensegrow.rules.sentences.regexes import read_rule_table, table_rules
-from sensegrow.rules.sentences.texts import Labels, TextRule
+
+from ..loading import store_rules
+from ..scope import Scope
+from .cues import class_cues, load_cues
+from .functions import Contexts, load_functions
+from .regexes import read_rule_table, table_rules
+from .texts import Labels, TextRule
 
 
 def store_text_rules(paths: Sequence[str], folder: str, unused: Unused) -> tuple[RuleFile, ...]:

@@ -8,9 +8,10 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.relations import Relations
 from sensegrow.bootstrap.tasks.sentences.tables import PARAPHRASE, LabelScheme
 from sensegrow.bootstrap.tasks.sentences.training import require_positive
-from sensegrow.rules.sentences import syntax
-from sensegrow.rules.sentences.lexical import Substitutes
-from sensegrow.rules.sentences.words import Word, read_words
+
+from . import syntax
+from .lexical import Substitutes
+from .words import Word, read_words
 
 # For each rule: whether its pair is a paraphrase, and what the sentence says of its rewriting.
 PAIR_RULES = {

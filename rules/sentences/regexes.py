@@ -13,9 +13,10 @@ from sensegrow.bootstrap.corpus.columns import Columns
 from sensegrow.bootstrap.corpus.tables import Row, read_table
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.tasks.sentences.growing.candidates import FAILED
-from sensegrow.rules.api import USER_WEIGHT
-from sensegrow.rules.scope import checked_weight
-from sensegrow.rules.sentences.texts import Labels, Texts, votes_for
+
+from ..api import USER_WEIGHT
+from ..scope import checked_weight
+from .texts import Labels, Texts, votes_for
 
 _COLUMNS = Columns(read=("label", "regex", "name", "weight"))
 _LONGEST, _MOST_REPEATS = 20_000, 100_000  # characters of a pattern; and the product of its counted repeats

@@ -12,7 +12,8 @@ from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.tasks.sentences.overlap import is_negation
 from sensegrow.bootstrap.text.english import words as english
 from sensegrow.bootstrap.text.language import Inflection
-from sensegrow.rules.sentences.words import Word, capitalised, render
+
+from .words import Word, capitalised, render
 
 _BE = {"is": 0, "are": 0, "am": 0, "was": 1, "were": 1}  # whether it is past
 _MODALS = frozenset(("will", "would", "can", "could", "should", "must"))

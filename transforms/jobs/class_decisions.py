@@ -10,8 +10,9 @@ from sensegrow.bootstrap.run.sheet_decisions import SheetNews, format_2_news, la
 from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import Items, LabelScheme, folded
-from sensegrow.transforms.jobs.locating import quotations_of
-from sensegrow.transforms.runners.runner import Runner
+
+from ..runners.runner import Runner
+from .locating import quotations_of
 
 
 def _checked_labels(news: SheetNews, task: LabelScheme) -> list[str]:

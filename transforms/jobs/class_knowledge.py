@@ -42,10 +42,11 @@ from sensegrow.bootstrap.tasks.sentences.tables import (
 from sensegrow.rules.api import USER_WEIGHT, Unstated
 from sensegrow.rules.sentences.loading import load_text_rules, store_text_rules
 from sensegrow.rules.sentences.pairs import PAIR_RULES, rule_labels
-from sensegrow.transforms.jobs.class_decisions import take_decisions
-from sensegrow.transforms.jobs.knowledge import counts_of
-from sensegrow.transforms.jobs.locating import kept_fields
-from sensegrow.transforms.runners.runner import Runner
+
+from ..runners.runner import Runner
+from .class_decisions import take_decisions
+from .knowledge import counts_of
+from .locating import kept_fields
 
 _SEED_COLUMNS = "text", "text_a", "text_b", "label"
 

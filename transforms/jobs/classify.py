@@ -21,8 +21,9 @@ from sensegrow.bootstrap.tasks.sentences.heads import HEADS
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, ENTAILMENT, PARAPHRASE
 from sensegrow.bootstrap.tasks.sentences.units import Units
 from sensegrow.bootstrap.text.languages import ENGLISH
-from sensegrow.transforms.jobs.grow import Outcome, Request, go_on, is_overtaken, with_loaded_teacher
-from sensegrow.transforms.runners.runner import Runner
+
+from ..runners.runner import Runner
+from .grow import Outcome, Request, go_on, is_overtaken, with_loaded_teacher
 
 _ROUNDS = 12
 # Chosen on SST-2's train and dev files, from 40 seeds. So few seldom give a text the 0.8 that a sense needs.

@@ -6,9 +6,10 @@ from sensegrow.bootstrap.run.manifest import Round
 from sensegrow.bootstrap.storage import ownership
 from sensegrow.bootstrap.tasks.registry import steps_left, task_of
 from sensegrow.rules.teachers import Teacher
-from sensegrow.transforms.jobs.steps.table import code_of
-from sensegrow.transforms.jobs.steps.work import Work
-from sensegrow.transforms.runners.runner import Runner
+
+from ..runners.runner import Runner
+from .steps.table import code_of
+from .steps.work import Work
 
 
 def _round_line(finished: Round) -> str:

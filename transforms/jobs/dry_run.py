@@ -18,12 +18,13 @@ from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.streaming.tickets import Desk, Orders
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.registry import task_of
-from sensegrow.transforms.jobs import preparing
-from sensegrow.transforms.jobs.steps.table import code_of
-from sensegrow.transforms.jobs.steps.work import Work
-from sensegrow.transforms.jobs.tag import build_tag
-from sensegrow.transforms.runners.runner import Build, JobPlan, Runner
-from sensegrow.transforms.stages.streaming import build_stream
+
+from ..runners.runner import Build, JobPlan, Runner
+from ..stages.streaming import build_stream
+from . import preparing
+from .steps.table import code_of
+from .steps.work import Work
+from .tag import build_tag
 
 _SHARDS = FAN_IN + 1  # enough for a tournament of two levels
 

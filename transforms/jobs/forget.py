@@ -25,13 +25,14 @@ from sensegrow.bootstrap.streaming.arrivals import Arrivals
 from sensegrow.bootstrap.streaming.forgetting import StreamedText
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.induction.edited_tables import edited_tables, examples_in
-from sensegrow.transforms.jobs.class_decisions import anchor_decisions
-from sensegrow.transforms.jobs.class_knowledge import unlearned_classes
-from sensegrow.transforms.jobs.driver import finish_intake
-from sensegrow.transforms.jobs.knowledge import with_examples
-from sensegrow.transforms.jobs.ledger import forget_lines
-from sensegrow.transforms.jobs.locating import quotations_of, search_prepared
-from sensegrow.transforms.runners.runner import Runner
+
+from ..runners.runner import Runner
+from .class_decisions import anchor_decisions
+from .class_knowledge import unlearned_classes
+from .driver import finish_intake
+from .knowledge import with_examples
+from .ledger import forget_lines
+from .locating import quotations_of, search_prepared
 
 
 def _named(name: str, run: RunFolder, known: Sequence[Input]) -> list[CorpusFile]:

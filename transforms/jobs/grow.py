@@ -32,15 +32,16 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.registry import steps_left, task_of
 from sensegrow.bootstrap.text.languages import ENGLISH, plainness
 from sensegrow.rules.teachers import Teacher, load_teacher
-from sensegrow.transforms.jobs.driver import finish_intake
-from sensegrow.transforms.jobs.intake import begin_intake
-from sensegrow.transforms.jobs.knowledge import mend_rules
-from sensegrow.transforms.jobs.ledger import bound_prepared
-from sensegrow.transforms.jobs.locating import quotations_of
-from sensegrow.transforms.jobs.preparing import digest_corpus
-from sensegrow.transforms.jobs.teachers import check_teaching, fresh_figures, is_news, remembered_teacher, with_teaching
-from sensegrow.transforms.jobs.warnings import warn_of_foreign_labels
-from sensegrow.transforms.runners.runner import Runner
+
+from ..runners.runner import Runner
+from .driver import finish_intake
+from .intake import begin_intake
+from .knowledge import mend_rules
+from .ledger import bound_prepared
+from .locating import quotations_of
+from .preparing import digest_corpus
+from .teachers import check_teaching, fresh_figures, is_news, remembered_teacher, with_teaching
+from .warnings import warn_of_foreign_labels
 
 # These may change from one command to the next. The others decide what the run's rows mean.
 # A command that has nothing to take in still sets the first four.

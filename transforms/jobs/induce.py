@@ -31,11 +31,12 @@ from sensegrow.bootstrap.tasks.induction.excerpts import corpus_excerpts
 from sensegrow.bootstrap.tasks.induction.targets import choose_targets
 from sensegrow.bootstrap.text.foreign import libraries
 from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, language_of_code, plainness, require_readable
-from sensegrow.transforms.jobs.driver import finish_intake
-from sensegrow.transforms.jobs.knowledge import check_marked
-from sensegrow.transforms.jobs.preparing import digest_corpus, take_in_files
-from sensegrow.transforms.jobs.warnings import no_text, warn_of, warn_of_ids
-from sensegrow.transforms.runners.runner import Runner
+
+from ..runners.runner import Runner
+from .driver import finish_intake
+from .knowledge import check_marked
+from .preparing import digest_corpus, take_in_files
+from .warnings import no_text, warn_of, warn_of_ids
 
 _AUTO, _OTHER = "auto", "other"  # besides the codes of languages
 _MOST_SENSES = 50

@@ -8,13 +8,14 @@ from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.manifest import Taught
 from sensegrow.bootstrap.run.new_files import NewFiles
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.transforms.jobs.class_knowledge import with_class_knowledge, with_sayings
-from sensegrow.transforms.jobs.knowledge import with_knowledge
-from sensegrow.transforms.jobs.ledger import bound_prepared
-from sensegrow.transforms.jobs.locating import quotations_of
-from sensegrow.transforms.jobs.preparing import take_in_files
-from sensegrow.transforms.jobs.warnings import no_text, warn_of, warn_of_ids
-from sensegrow.transforms.runners.runner import Runner
+
+from ..runners.runner import Runner
+from .class_knowledge import with_class_knowledge, with_sayings
+from .knowledge import with_knowledge
+from .ledger import bound_prepared
+from .locating import quotations_of
+from .preparing import take_in_files
+from .warnings import no_text, warn_of, warn_of_ids
 
 
 def begin_intake(

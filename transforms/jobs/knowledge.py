@@ -30,8 +30,9 @@ from sensegrow.rules.aligned.align import align
 from sensegrow.rules.aligned.lexicon import read_lexicon
 from sensegrow.rules.loading import load_tagger, store_rules
 from sensegrow.rules.scope import Scope
-from sensegrow.transforms.jobs.locating import kept_fields
-from sensegrow.transforms.runners.runner import Runner
+
+from ..runners.runner import Runner
+from .locating import kept_fields
 
 _WORDNET_LANGUAGE = "wordnet_language"  # describes `other` the same way whatever the corpus
 

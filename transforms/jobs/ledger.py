@@ -20,8 +20,9 @@ from sensegrow.bootstrap.storage import bundles, files, ownership
 from sensegrow.bootstrap.storage.parts import read_parts, wholes_in
 from sensegrow.bootstrap.text.prepared import with_only
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
-from sensegrow.transforms.runners.runner import JobPlan, Runner
-from sensegrow.transforms.stages.plumbing import Each, Gather, Total, WithLoaded, read_receipt, write_receipt
+
+from ..runners.runner import JobPlan, Runner
+from ..stages.plumbing import Each, Gather, Total, WithLoaded, read_receipt, write_receipt
 
 _PARTS_DEALT_AT_ONCE = 16
 _Rewrite = tuple[int, str, str]  # a shard's number, its file, and its new one

@@ -18,8 +18,9 @@ from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.units import Units
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.bootstrap.text.shards import read_prepared
-from sensegrow.transforms.runners.runner import Runner
-from sensegrow.transforms.stages.plumbing import Each, read_receipts, write_receipt
+
+from ..runners.runner import Runner
+from ..stages.plumbing import Each, read_receipts, write_receipt
 
 T = TypeVar("T")
 

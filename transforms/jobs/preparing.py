@@ -24,11 +24,12 @@ from sensegrow.bootstrap.run.revising import Lines
 from sensegrow.bootstrap.storage import bundles, files, ownership
 from sensegrow.bootstrap.text.languages import expected_code, language_named
 from sensegrow.bootstrap.text.shards import write_prepared
-from sensegrow.transforms.jobs import ledger
-from sensegrow.transforms.runners.runner import JobPlan, Runner
-from sensegrow.transforms.stages import metrics
-from sensegrow.transforms.stages.plumbing import Each, read_named_receipts, read_receipts, receipt_file, write_receipt
-from sensegrow.transforms.stages.text import counted_and_prepared, largest_first
+
+from ..runners.runner import JobPlan, Runner
+from ..stages import metrics
+from ..stages.plumbing import Each, read_named_receipts, read_receipts, receipt_file, write_receipt
+from ..stages.text import counted_and_prepared, largest_first
+from . import ledger
 
 _DRIVER_DIGESTS = 5 * 10**9  # bytes
 

@@ -24,10 +24,11 @@ from sensegrow.bootstrap.streaming.taking import Taken, Taker
 from sensegrow.bootstrap.streaming.tickets import Desk, Orders
 from sensegrow.bootstrap.streaming.watching import Watcher
 from sensegrow.bootstrap.tagging.labels import schema
-from sensegrow.transforms.jobs.stream_intakes import IntakeSchedule, IntakeScheduler
-from sensegrow.transforms.runners.job import Job
-from sensegrow.transforms.runners.runner import Runner
-from sensegrow.transforms.stages.streaming import build_stream
+
+from ..runners.job import Job
+from ..runners.runner import Runner
+from ..stages.streaming import build_stream
+from .stream_intakes import IntakeSchedule, IntakeScheduler
 
 _CLUSTER_LANES = 8
 # Bytes, so that a backlog's first files do not wait for the copies of its last.

@@ -27,8 +27,9 @@ from sensegrow.bootstrap.storage import files, lease
 from sensegrow.bootstrap.storage.lock import Claim
 from sensegrow.bootstrap.streaming.arrivals import Arrival
 from sensegrow.bootstrap.streaming.tickets import Orders
-from sensegrow.transforms.jobs.grow import Request, grow_held
-from sensegrow.transforms.runners.runner import Runner
+
+from ..runners.runner import Runner
+from .grow import Request, grow_held
 
 _RETRY_SECONDS = 300.0
 _START = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as child; child.main()"

@@ -22,11 +22,12 @@ from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.bootstrap.tagging.labels import schema, write_labels
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import expected_code
-from sensegrow.transforms.jobs.warnings import warn_of, warn_of_foreign_labels
-from sensegrow.transforms.runners.runner import Runner
-from sensegrow.transforms.stages.plumbing import read_receipt, read_receipts, write_receipt
-from sensegrow.transforms.stages.tagging import Tag, WriteLabels
-from sensegrow.transforms.stages.text import Prepare, ReadTasks, largest_first, total_read
+
+from ..runners.runner import Runner
+from ..stages.plumbing import read_receipt, read_receipts, write_receipt
+from ..stages.tagging import Tag, WriteLabels
+from ..stages.text import Prepare, ReadTasks, largest_first, total_read
+from .warnings import warn_of, warn_of_foreign_labels
 
 _WORK_FOLDERS = LABELS, "read", "counts", "failed"
 

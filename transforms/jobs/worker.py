@@ -8,7 +8,8 @@ from numba.core.registry import cpu_target
 
 import sensegrow.transforms.jobs.induce
 import sensegrow.transforms.jobs.tag  # noqa: F401
-from sensegrow.transforms.runners.patches import remember_signatures
+
+from ..runners.patches import remember_signatures
 
 cpu_target.target_context.refresh()  # loading any compiled loop does this first, and it is slow
 remember_signatures()

@@ -6,7 +6,7 @@ from typing import Any
 
 from apache_beam.options.pipeline_options import FlinkRunnerOptions, GoogleCloudOptions, PipelineOptions
 
-from sensegrow.transforms.runners import clusters
+from . import clusters
 
 _ENDED = ("FINISHED", "FAILED", "CANCELED")
 _SECONDS = 10  # for an answer

@@ -12,7 +12,8 @@ from apache_beam.runners.runner import create_runner
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.storage import files
-from sensegrow.transforms.runners.shipping import build_wheel
+
+from .shipping import build_wheel
 
 _BUCKET_FOLDER = re.compile(r"gs://[a-z0-9][-_a-z0-9.]+[a-z0-9]/.+")
 _EMBEDDED_FLINK = ("[auto]", "[local]")

@@ -13,8 +13,9 @@ import grpc
 from sensegrow.bootstrap.core.errors import DamageError, InputError, SensegrowError, StoreError
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.storage import lease
-from sensegrow.transforms.runners import cancelling
-from sensegrow.transforms.stages import metrics
+
+from ..stages import metrics
+from . import cancelling
 
 _CANCEL_SECONDS = 120
 # A worker's error reaches the driver as text.

@@ -19,10 +19,11 @@ from sensegrow.bootstrap.core.settings import check_device
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.lists import stored_list
 from sensegrow.bootstrap.storage.retrying import best_effort
-from sensegrow.transforms.runners import clusters
-from sensegrow.transforms.runners.job import Job
-from sensegrow.transforms.runners.local import local_runner
-from sensegrow.transforms.runners.patches import (
+
+from . import clusters
+from .job import Job
+from .local import local_runner
+from .patches import (
     QuickOptions,
     as_in_a_script,
     guarded,

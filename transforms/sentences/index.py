@@ -22,8 +22,9 @@ from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import Query
 from sensegrow.bootstrap.tasks.sentences.retrieval.margin import fit_query_map
 from sensegrow.bootstrap.tasks.sentences.sources import BAG, Sources
 from sensegrow.bootstrap.tasks.sentences.units import Units
-from sensegrow.transforms.sentences.reading import TextReader
-from sensegrow.transforms.stages.plumbing import WithLoaded
+
+from ..stages.plumbing import WithLoaded
+from .reading import TextReader
 
 _BEIR_FIELDS = ("_id", "title")
 _NAMED = ("id", "text", "source", "doc_start")

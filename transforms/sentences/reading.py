@@ -12,9 +12,10 @@ from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
 from sensegrow.bootstrap.tasks.sentences.corpus import require_text
 from sensegrow.bootstrap.tasks.sentences.folder import Output
 from sensegrow.bootstrap.tasks.sentences.units import Units
-from sensegrow.transforms.jobs.warnings import warn_of
-from sensegrow.transforms.runners.runner import Runner
-from sensegrow.transforms.stages.text import Prepare, ReadTasks, largest_first, total_read
+
+from ..jobs.warnings import warn_of
+from ..runners.runner import Runner
+from ..stages.text import Prepare, ReadTasks, largest_first, total_read
 
 _ENCODER_COST = 100  # so many times slower than the rest, that worker processes pay on a small corpus too
 

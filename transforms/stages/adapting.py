@@ -17,8 +17,9 @@ from sensegrow.bootstrap.tasks.senses.adapting.sample import Sampler, merge_samp
 from sensegrow.bootstrap.tasks.senses.adapting.storing import AdaptedWords, with_adapted
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.rules import load_tagger
-from sensegrow.transforms.stages.plumbing import Gather, Stage, WithLoaded
-from sensegrow.transforms.stages.tournament import Tournament
+
+from .plumbing import Gather, Stage, WithLoaded
+from .tournament import Tournament
 
 
 def _sampler(model: Model, groups: Sequence[int] | None) -> Sampler:

@@ -17,7 +17,8 @@ from sensegrow.bootstrap.tasks.sentences.scheme import Scheme, sources_of
 from sensegrow.bootstrap.text.shards import read_prepared
 from sensegrow.rules.sentences.loading import load_text_rules
 from sensegrow.rules.sentences.texts import TextRule, Texts
-from sensegrow.transforms.stages.plumbing import Each, Spread, Stage, WithLoaded, write_receipt
+
+from .plumbing import Each, Spread, Stage, WithLoaded, write_receipt
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing import adapting, rounds
 from sensegrow.bootstrap.tasks.sentences.growing.judge import Judge
 from sensegrow.bootstrap.tasks.sentences.growing.plan import ClassPlan
-from sensegrow.transforms.stages.plumbing import Each, Stage, WithLoaded
-from sensegrow.transforms.stages.tournament import Pool, offered_to_pool
+
+from .plumbing import Each, Stage, WithLoaded
+from .tournament import Pool, offered_to_pool
 
 OFFERED = "offered"  # the folder of the plan's scratch in which each task leaves a file
 

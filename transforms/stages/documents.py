@@ -18,9 +18,10 @@ from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules.serving import Follower, Serving
-from sensegrow.transforms.stages import metrics
-from sensegrow.transforms.stages.plumbing import Stage
-from sensegrow.transforms.stages.tagging import log_failures
+
+from . import metrics
+from .plumbing import Stage
+from .tagging import log_failures
 
 _ASIDE = "aside"
 _FRESH_SECONDS = 1.0  # a bundle may be one message, and a look at a store's manifest takes longer than labelling it

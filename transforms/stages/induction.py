@@ -18,8 +18,9 @@ from sensegrow.bootstrap.tasks.induction.inducing import Clustered, Inducer, wit
 from sensegrow.bootstrap.tasks.induction.sample import merge_samples, sample_contexts
 from sensegrow.bootstrap.tasks.induction.senses import InducedWord
 from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.transforms.stages.plumbing import Gather, Stage, WithLoaded
-from sensegrow.transforms.stages.tournament import Tournament
+
+from .plumbing import Gather, Stage, WithLoaded
+from .tournament import Tournament
 
 
 def write_sample(

@@ -26,8 +26,9 @@ from sensegrow.bootstrap.tasks.sentences.units import repeat_keys
 from sensegrow.bootstrap.text.prepared import prepare_texts
 from sensegrow.rules.sentences.pairs import PairMaker
 from sensegrow.rules.sentences.texts import votes_for
-from sensegrow.transforms.stages.candidates import ShardTask
-from sensegrow.transforms.stages.plumbing import Gather, Stage, WithLoaded
+
+from .candidates import ShardTask
+from .plumbing import Gather, Stage, WithLoaded
 
 _REWRITTEN = 3000  # sentences of each shard
 

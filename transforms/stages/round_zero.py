@@ -17,8 +17,9 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tasks.senses import round_zero
 from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.transforms.stages.plumbing import Gather, Stage, WithLoaded
-from sensegrow.transforms.stages.tournament import Tournament
+
+from .plumbing import Gather, Stage, WithLoaded
+from .tournament import Tournament
 
 
 def _sample(batch: tuple[str, Prepared], share: float, random_seed: int, folder: str) -> list[tuple[int, Part]]:

@@ -17,9 +17,10 @@ from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.bootstrap.tasks.senses.retraining import Retrainer, Trained
 from sensegrow.bootstrap.tasks.senses.scoring import Scorer
 from sensegrow.rules import load_tagger
-from sensegrow.transforms.stages import metrics
-from sensegrow.transforms.stages.plumbing import Gather, Spread, Stage, WithLoaded
-from sensegrow.transforms.stages.tournament import Tournament, enter_match
+
+from . import metrics
+from .plumbing import Gather, Spread, Stage, WithLoaded
+from .tournament import Tournament, enter_match
 
 
 def _files_of(earlier_round: str) -> list[tuple[int, str]]:

@@ -12,7 +12,8 @@ from sensegrow.bootstrap.evidence.sharing import Counted, common_features
 from sensegrow.bootstrap.storage.parts import Part
 from sensegrow.bootstrap.tasks.senses import sharing
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
-from sensegrow.transforms.stages.plumbing import Each, Spread, Stage, Total, WithLoaded
+
+from .plumbing import Each, Spread, Stage, Total, WithLoaded
 
 
 def _common(frequency: Any) -> Any:

@@ -20,9 +20,10 @@ from sensegrow.bootstrap.streaming.tickets import Desk, Orders, Result, Ticket
 from sensegrow.bootstrap.tagging.labelling import Labelled
 from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.rules.serving import Follower, Serving
-from sensegrow.transforms.stages import metrics
-from sensegrow.transforms.stages.plumbing import Spread, WithLoaded
-from sensegrow.transforms.stages.text import counted_and_prepared
+
+from . import metrics
+from .plumbing import Spread, WithLoaded
+from .text import counted_and_prepared
 
 _TRIES_ALONE = 3
 _Results = list[Result] | None  # of each arrival; None if the desk closed first

@@ -9,7 +9,8 @@ from sensegrow.bootstrap.inventory.occurrences import Found
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.transforms.stages.plumbing import Stage, WithLoaded
+
+from .plumbing import Stage, WithLoaded
 
 
 def _look(tagger: Tagger, batch: tuple[str, Prepared]) -> Iterator[Found]:

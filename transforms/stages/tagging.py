@@ -17,9 +17,10 @@ from sensegrow.bootstrap.tagging.labels import write_labels
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.rules.serving import load_labeller
-from sensegrow.transforms.stages import metrics
-from sensegrow.transforms.stages.coders import TABLE_BATCH
-from sensegrow.transforms.stages.plumbing import Stage, WithLoaded, write_receipt
+
+from . import metrics
+from .coders import TABLE_BATCH
+from .plumbing import Stage, WithLoaded, write_receipt
 
 
 def stage_model(folder: str, run: str | None = None, trust_rules: bool = False, encoder: bool = True) -> Model:

@@ -18,9 +18,10 @@ from sensegrow.bootstrap.tasks.senses.teaching.excerpts import merge_excerpts
 from sensegrow.bootstrap.tasks.senses.teaching.sampling import sample_sentences
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.rules import load_tagger
-from sensegrow.transforms.stages.plumbing import Each, Gather, Stage, WithLoaded
-from sensegrow.transforms.stages.rounds import ScoreOccurrences, SelectTopK
-from sensegrow.transforms.stages.tournament import Pool, offered_to_pool
+
+from .plumbing import Each, Gather, Stage, WithLoaded
+from .rounds import ScoreOccurrences, SelectTopK
+from .tournament import Pool, offered_to_pool
 
 
 @dataclass(eq=False)

@@ -18,9 +18,10 @@ from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.languages import ENGLISH, language_named
 from sensegrow.bootstrap.text.prepared import Prepared, prepare
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
-from sensegrow.transforms.stages import metrics
-from sensegrow.transforms.stages.coders import PREPARED_BATCH
-from sensegrow.transforms.stages.plumbing import Each, Spread, Stage, read_receipts, write_receipt
+
+from . import metrics
+from .coders import PREPARED_BATCH
+from .plumbing import Each, Spread, Stage, read_receipts, write_receipt
 
 
 def _read(

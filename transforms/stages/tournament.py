@@ -13,7 +13,8 @@ from sensegrow.bootstrap.rounds.tournament import Match
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.ownership import scratch_file
 from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
-from sensegrow.transforms.stages.plumbing import Gather, Stage
+
+from .plumbing import Gather, Stage
 
 Thin = Callable[[Match, Sequence[Part]], pa.Table | None]
 

@@ -15,8 +15,9 @@ from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tasks.senses import weighing
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.rules.loading import load_tagger, unweighted
-from sensegrow.transforms.stages.plumbing import Gather, Stage, WithLoaded
-from sensegrow.transforms.stages.tournament import offered_to_pool
+
+from .plumbing import Gather, Stage, WithLoaded
+from .tournament import offered_to_pool
 
 
 def independent_tagger(model: Model) -> Tagger:

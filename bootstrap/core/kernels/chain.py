@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, flat, uncounted
+from ..arrays import Array
+from .compiling import U, flat, uncounted
 
 MOST_OPTIONS = 9  # of a token
 PASSED_OVER = -1  # the state of a token that is no part of the chain

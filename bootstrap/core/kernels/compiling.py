@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numba import config, njit
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.machine import cache_folder
+from ..arrays import Array
+from ..machine import cache_folder
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 

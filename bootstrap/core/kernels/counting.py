@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, compiled
+from ..arrays import Array
+from .compiling import U, compiled
 
 
 @compiled

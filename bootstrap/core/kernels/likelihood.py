@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, uncounted
+from ..arrays import Array
+from .compiling import U, uncounted
 
 SparseRows = tuple[Array, Array, Array]  # the offsets, columns and values of a CSR matrix
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, inlined, uncounted
-from sensegrow.bootstrap.core.kernels.indexing import place_of
+from ..arrays import Array
+from .compiling import U, inlined, uncounted
+from .indexing import place_of
 
 
 class Text(NamedTuple):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, compiled, flat
-from sensegrow.bootstrap.core.kernels.simd import prefetch
+from ..arrays import Array
+from .compiling import U, compiled, flat
+from .simd import prefetch
 
 
 @compiled

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.compiling import U, compiled, inlined, uncounted
+from ..arrays import Array
+from .compiling import U, compiled, inlined, uncounted
 
 _IN_A_KEY = 15  # bytes of a token; the sixteenth has its length
 _MASKS = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)

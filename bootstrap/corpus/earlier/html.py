@@ -5,11 +5,11 @@ from typing import Any
 
 from lxml import etree
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.earlier.elements import BREAK, LEFT_OUT, name_of, prose
-from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import whole_text
+from ..delimited import Record
+from ..limits import Unreadable
+from ..source import Source
+from ..streams import whole_text
+from .elements import BREAK, LEFT_OUT, name_of, prose
 
 _NOT_PROSE = {"script", "style", "noscript", "template", "pre", "svg", "math", "nav", "select", "textarea", "rt"}
 _INLINE = (

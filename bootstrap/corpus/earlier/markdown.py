@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import whole_text
+from ..delimited import Record
+from ..source import Source
+from ..streams import whole_text
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*[\r\n]+[\w-]+ ?[:=].*?[\r\n]\1[ \t]*(?=[\r\n]|\Z)", re.DOTALL)
 _NO_TEXT = re.compile(r"\s*<(?:script|style|pre|!--|\?)", re.IGNORECASE)  # other HTML is passed over as in any text

@@ -4,15 +4,15 @@ import codecs
 import importlib
 from collections.abc import Iterator
 
-from sensegrow.bootstrap.corpus import records
-from sensegrow.bootstrap.corpus.decoding import UTF_8, WINDOWS_1252
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.documents import SPACED_BREAKS
-from sensegrow.bootstrap.corpus.file_reader import FileReader
-from sensegrow.bootstrap.corpus.json_files import json_records, looks_like_json
-from sensegrow.bootstrap.corpus.limits import Damaged
-from sensegrow.bootstrap.corpus.markup.formats import markup_format
-from sensegrow.bootstrap.corpus.source import Source
+from .. import records
+from ..decoding import UTF_8, WINDOWS_1252
+from ..delimited import Record
+from ..documents import SPACED_BREAKS
+from ..file_reader import FileReader
+from ..json_files import json_records, looks_like_json
+from ..limits import Damaged
+from ..markup.formats import markup_format
+from ..source import Source
 
 _BLOCK = 1 << 16  # bytes
 _READ_AS_PLAIN_TEXT = ("warc", "mail", "captions", "tweets")

@@ -6,13 +6,13 @@ from typing import Any
 
 from lxml import etree
 
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.earlier.elements import BREAK, LEFT_OUT, name_of, prose
-from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.markup.formats import PROSE
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import too_long
+from .. import limits
+from ..delimited import Record
+from ..limits import Unreadable
+from ..markup.formats import PROSE
+from ..source import Source
+from ..streams import too_long
+from .elements import BREAK, LEFT_OUT, name_of, prose
 
 _RECORDS = {
     "doc",

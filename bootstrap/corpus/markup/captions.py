@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from webvtt import WebVTT
 from webvtt.errors import MalformedCaptionError, MalformedFileError
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.problems import visible_length
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import whole_text
+from ..delimited import Record
+from ..limits import Unreadable
+from ..problems import visible_length
+from ..source import Source
+from ..streams import whole_text
 
 _POSITION = re.compile(r"\{\\[^{}]*\}")  # as in "{\an8}"
 _TIMING = re.compile(r"\s*[\d:.,]+\s*-->")

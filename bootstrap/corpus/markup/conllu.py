@@ -6,11 +6,11 @@ from typing import Any
 import conllu
 from conllu.exceptions import ParseException
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.markup.formats import PROSE
-from sensegrow.bootstrap.corpus.problems import Report
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import paragraphs
+from ..delimited import Record
+from ..problems import Report
+from ..source import Source
+from ..streams import paragraphs
+from .formats import PROSE
 
 
 def _written(sentence: conllu.TokenList) -> str:

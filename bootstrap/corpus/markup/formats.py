@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.records import file_ending
-from sensegrow.bootstrap.corpus.source import Source
+from ..delimited import Record
+from ..records import file_ending
+from ..source import Source
 
 # Unless `--text-field` names another field, a record's prose is `PROSE`.
 Reader = Callable[[Source], Iterator[Record]]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.markup.web_page import read_page
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import whole_text
+from ..delimited import Record
+from ..source import Source
+from ..streams import whole_text
+from .web_page import read_page
 
 
 def read(source: Source) -> Iterator[Record]:

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from email.message import Message
 
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.delimited import Record, column_name
-from sensegrow.bootstrap.corpus.markup.formats import PROSE
-from sensegrow.bootstrap.corpus.markup.web_page import read_page
-from sensegrow.bootstrap.corpus.source import Source, decoded_part
-from sensegrow.bootstrap.corpus.streams import too_long
+from .. import limits
+from ..delimited import Record, column_name
+from ..source import Source, decoded_part
+from ..streams import too_long
+from .formats import PROSE
+from .web_page import read_page
 
 # `mailbox.mbox` needs a file on disk, and starts a message at any line of prose that starts with "From ".
 _NEXT_MESSAGE = re.compile(rb"\n(?=From [^\n]{0,300}\d:\d\d[^\n]{0,100}\n[!-9;-~]{1,100}:)")

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.markup.prose import reads_as_prose
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import whole_text
+from ..delimited import Record
+from ..source import Source
+from ..streams import whole_text
+from .prose import reads_as_prose
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*[\r\n]++[\w-]+ ?[:=].*?[\r\n]\1[ \t]*(?=[\r\n]|\Z)", re.DOTALL)
 # Other HTML is passed over as in any text.

@@ -10,12 +10,12 @@ from mwparserfromhell import nodes
 from mwparserfromhell.parser import ParserError
 from mwparserfromhell.wikicode import Wikicode
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.markup.formats import PROSE
-from sensegrow.bootstrap.corpus.markup.prose import single_spaced
-from sensegrow.bootstrap.corpus.markup.xml_fields import first_value, own_value
-from sensegrow.bootstrap.corpus.markup.xml_parsing import Element, GrowingTree
-from sensegrow.bootstrap.corpus.source import Source
+from ..delimited import Record
+from ..source import Source
+from .formats import PROSE
+from .prose import single_spaced
+from .xml_fields import first_value, own_value
+from .xml_parsing import Element, GrowingTree
 
 _NOT_PROSE = {
     "ref": "references",

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from Bio import Medline
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.markup.formats import PROSE
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import paragraphs
+from ..delimited import Record
+from ..source import Source
+from ..streams import paragraphs
+from .formats import PROSE
 
 _LINES = re.compile(r"[A-Z][A-Z ]{3}-.*+(?:\n(?:[A-Z][A-Z ]{3}-| {6}).*+)*+")
 _PROSE_TAGS = ("TI", "AB")

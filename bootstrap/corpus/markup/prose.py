@@ -2,7 +2,7 @@
 
 import re
 
-from sensegrow.bootstrap.corpus.scripts import UNSPACED
+from ..scripts import UNSPACED
 
 _SENTENCE_END = re.compile(r"(?<!\.)[.!?।؟][\"'”’»)\]]*$")
 _WORDS_LOOKED_AT = 40

@@ -4,10 +4,10 @@ import html
 import itertools
 from collections.abc import Iterator
 
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.json_files import json_records
-from sensegrow.bootstrap.corpus.markup.formats import PROSE
-from sensegrow.bootstrap.corpus.source import Source
+from ..delimited import Record
+from ..json_files import json_records
+from ..source import Source
+from .formats import PROSE
 
 
 def read(source: Source) -> Iterator[Record]:

@@ -10,12 +10,12 @@ from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord
 
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.markup.formats import PROSE
-from sensegrow.bootstrap.corpus.markup.web_page import read_page
-from sensegrow.bootstrap.corpus.source import Source, decoded_part
+from .. import limits
+from ..delimited import Record
+from ..limits import Unreadable
+from ..source import Source, decoded_part
+from .formats import PROSE
+from .web_page import read_page
 
 _WITH_CONTENT = ("conversion", "response", "resource")  # the other types are the crawler's own notes
 _PAGES = ("text/html", "application/xhtml+xml")

@@ -9,10 +9,10 @@ from typing import Any
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.html import HTMLTree
 
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.markup.prose import ends_in_word, is_note_mark, reads_as_prose, single_spaced
-from sensegrow.bootstrap.corpus.problems import visible_length
-from sensegrow.bootstrap.corpus.source import Source
+from .. import limits
+from ..problems import visible_length
+from ..source import Source
+from .prose import ends_in_word, is_note_mark, reads_as_prose, single_spaced
 
 _FEWEST_WORDS = 10  # of a line with no final stop that is prose; a teaser's headline has fewer
 _LONGEST_ENDING = 3  # raised letters, as in "Mlle"

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from xml.sax.saxutils import unescape
 
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import count_lines, too_long, whole_lines
+from .. import limits
+from ..delimited import Record
+from ..source import Source
+from ..streams import count_lines, too_long, whole_lines
 
 _TAG = re.compile(r"<(?:doc[ >]|/doc>)[^\r\n]*(?:\r\n?|\n)?")
 _ATTRIBUTE = re.compile(r'(\w{1,100})="(.*?)"(?= \w+="|>\s*$)')

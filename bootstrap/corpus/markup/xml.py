@@ -10,16 +10,16 @@ from typing import Any
 
 from lxml import etree
 
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.delimited import Record
-from sensegrow.bootstrap.corpus.markup.formats import PROSE
-from sensegrow.bootstrap.corpus.markup.xml_fields import field_names, first_value, named, own_child, own_value
-from sensegrow.bootstrap.corpus.markup.xml_parsing import Element, GrowingTree, plain_name
-from sensegrow.bootstrap.corpus.markup.xml_standards import STANDARDS, Standard
-from sensegrow.bootstrap.corpus.markup.xml_text import Paragraphs, is_blank
-from sensegrow.bootstrap.corpus.problems import visible_length
-from sensegrow.bootstrap.corpus.source import Source
-from sensegrow.bootstrap.corpus.streams import too_long
+from .. import limits
+from ..delimited import Record
+from ..problems import visible_length
+from ..source import Source
+from ..streams import too_long
+from .formats import PROSE
+from .xml_fields import field_names, first_value, named, own_child, own_value
+from .xml_parsing import Element, GrowingTree, plain_name
+from .xml_standards import STANDARDS, Standard
+from .xml_text import Paragraphs, is_blank
 
 _ID = "id"
 _PARAGRAPHS = ("p", "para")

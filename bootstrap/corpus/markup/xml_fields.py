@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from sensegrow.bootstrap.corpus.markup.xml_parsing import Element, plain_name
+from .xml_parsing import Element, plain_name
 
 
 def own_attribute(element: Element, name: str) -> str | None:

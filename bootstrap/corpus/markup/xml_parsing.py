@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 from lxml import etree
 
-from sensegrow.bootstrap.corpus import limits
-from sensegrow.bootstrap.corpus.limits import Unreadable
-from sensegrow.bootstrap.corpus.streams import too_long
+from .. import limits
+from ..limits import Unreadable
+from ..streams import too_long
 
 Element: TypeAlias = Any  # lxml's
 _STEP = 1 << 18  # characters that are parsed between two looks at the tree

@@ -8,9 +8,9 @@ from typing import Any
 
 from lxml import etree
 
-from sensegrow.bootstrap.corpus.markup.prose import ends_in_word, is_note_mark, reads_as_prose, single_spaced
-from sensegrow.bootstrap.corpus.markup.xml_parsing import Element, plain_name
-from sensegrow.bootstrap.corpus.source import Source
+from ..source import Source
+from .prose import ends_in_word, is_note_mark, reads_as_prose, single_spaced
+from .xml_parsing import Element, plain_name
 
 # These names only decide where spaces go.
 _WORDS = frozenset({"w", "wf", "instance", "token", "tok", "pc", "c"})

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.hashing import hash_text
-from sensegrow.bootstrap.core.machine import cache_folder
-from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.evidence.encoder.network import Network
-from sensegrow.bootstrap.evidence.encoder.pieces import Passage
+from ...core.arrays import Array
+from ...core.hashing import hash_text
+from ...core.machine import cache_folder
+from ...core.reporter import Reporter
+from .network import Network
+from .pieces import Passage
 
 _AT_ONCE = 500  # passages; a kill loses no more
 _WAIT = 600  # seconds, for another process's write

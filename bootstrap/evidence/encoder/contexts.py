@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, run_offsets, runs, unit_rows
-from sensegrow.bootstrap.core.matrices import membership
-from sensegrow.bootstrap.evidence.encoder.network import Network
-from sensegrow.bootstrap.evidence.encoder.pieces import Passage
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.text.prepared import Prepared
+from ...core.arrays import Array, run_offsets, runs, unit_rows
+from ...core.matrices import membership
+from ...inventory.occurrences import Occurrences
+from ...text.prepared import Prepared
+from .network import Network
+from .pieces import Passage
 
 _TARGETS = 24  # in one passage; a sentence with more is read in parts
 

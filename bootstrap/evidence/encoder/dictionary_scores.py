@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, ranges, runs
-from sensegrow.bootstrap.evidence.encoder.contexts import Views, apart
-from sensegrow.bootstrap.evidence.encoder.head import Head
-from sensegrow.bootstrap.evidence.encoder.meanings import WHOLE, SenseReader, Synsets
+from ...core.arrays import Array, offsets_of, ranges, runs
+from .contexts import Views, apart
+from .head import Head
+from .meanings import WHOLE, SenseReader, Synsets
 
 
 @dataclass(frozen=True)

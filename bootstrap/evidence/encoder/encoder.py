@@ -8,22 +8,22 @@ from typing import Protocol
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, owners, ranges, whole_runs
-from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.evidence.adaptation import ADAPTATION, Adaptation
-from sensegrow.bootstrap.evidence.encoder.cache import PassageCache
-from sensegrow.bootstrap.evidence.encoder.contexts import Sentences, Views
-from sensegrow.bootstrap.evidence.encoder.dictionary_scores import DictionaryScorer
-from sensegrow.bootstrap.evidence.encoder.gloss_scores import GlossScorer
-from sensegrow.bootstrap.evidence.encoder.head import HEAD, Head
-from sensegrow.bootstrap.evidence.encoder.meanings import SenseReader
-from sensegrow.bootstrap.evidence.encoder.network import Network
-from sensegrow.bootstrap.evidence.encoder.stored import EncoderFiles
-from sensegrow.bootstrap.evidence.encoder.stored_scores import Meanings, StoredScorer
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.seam import StoredParts
-from sensegrow.bootstrap.evidence.votes import Boosts
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
+from ...core.arrays import Array, offsets_of, owners, ranges, whole_runs
+from ...core.reporter import Reporter
+from ...inventory.occurrences import Occurrences
+from ..adaptation import ADAPTATION, Adaptation
+from ..reading import Reading
+from ..seam import StoredParts
+from ..votes import Boosts
+from .cache import PassageCache
+from .contexts import Sentences, Views
+from .dictionary_scores import DictionaryScorer
+from .gloss_scores import GlossScorer
+from .head import HEAD, Head
+from .meanings import SenseReader
+from .network import Network
+from .stored import EncoderFiles
+from .stored_scores import Meanings, StoredScorer
 
 _AT_ONCE = 1000  # occurrences, which bounds the memory
 

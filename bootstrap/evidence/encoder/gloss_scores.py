@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, runs
-from sensegrow.bootstrap.evidence.encoder.contexts import Views
-from sensegrow.bootstrap.evidence.encoder.meanings import WHOLE, WORD, SenseReader
+from ...core.arrays import Array, offsets_of, runs
+from .contexts import Views
+from .meanings import WHOLE, WORD, SenseReader
 
 # Each weighs a view of the occurrence against a passage of the sense. That of the sentence against its own words
 # takes off what a mere topic would add. Chosen on the Spanish and French dev sets of XL-WSD together.

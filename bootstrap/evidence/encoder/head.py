@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
-from sensegrow.bootstrap.evidence.encoder.contexts import apart
-from sensegrow.bootstrap.evidence.encoder.meanings import WHOLE, WORD, SenseReader, Synsets, marked
+from ...core.arrays import Array, softmax, unit_rows
+from .contexts import apart
+from .meanings import WHOLE, WORD, SenseReader, Synsets, marked
 
 HEAD = "head"  # the name of its part of a model
 _EPOCHS, _BATCH, _RATE, _DROPOUT, _SHARPNESS = 8, 512, 4e-3, 0.4, 15.0

@@ -3,8 +3,8 @@
 from http import HTTPStatus
 from pathlib import Path
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.evidence.encoder.libraries import library
+from ...core.errors import InputError
+from .libraries import library
 
 
 def _first_line(error: BaseException) -> str:

@@ -4,7 +4,7 @@ import importlib
 import os
 from types import ModuleType
 
-from sensegrow.bootstrap.core.errors import InputError
+from ...core.errors import InputError
 
 _NEURAL = ("torch", "transformers", "safetensors")
 

@@ -9,15 +9,15 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, owners, ranges, unit_rows
-from sensegrow.bootstrap.core.matrices import membership
-from sensegrow.bootstrap.evidence.encoder.cache import PassageCache
-from sensegrow.bootstrap.evidence.encoder.contexts import apart
-from sensegrow.bootstrap.evidence.encoder.pieces import Passage
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.senses import member_synsets
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.glosses import related
+from ...core.arrays import Array, offsets_of, owners, ranges, unit_rows
+from ...core.matrices import membership
+from ...inventory.inventory import Inventory
+from ...inventory.senses import member_synsets
+from ...knowledge.database import KnowledgeBase
+from ...knowledge.glosses import related
+from .cache import PassageCache
+from .contexts import apart
+from .pieces import Passage
 
 _EXAMPLES, _RELATIVES = 4, 8  # of a synset
 _GLOSS = np.float32(0.6)  # what it weighs beside its share among the passages; chosen on semeval2007 and semeval2015

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, owners, runs, unit_rows
-from sensegrow.bootstrap.evidence.encoder.pieces import Cutter, Passage, Window
-from sensegrow.bootstrap.evidence.encoder.runtimes import load_runtime
-from sensegrow.bootstrap.evidence.encoder.stored import FIRST, LAST, MAX, MEAN, EncoderFiles
+from ...core.arrays import Array, offsets_of, owners, runs, unit_rows
+from .pieces import Cutter, Passage, Window
+from .runtimes import load_runtime
+from .stored import FIRST, LAST, MAX, MEAN, EncoderFiles
 
 # Lengths are made one afterwards, so a sum serves as a mean, and weighs a text's windows by their sizes.
 _POOLED: dict[str, Callable[[Array], Array]] = {

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.encoder.libraries import library
+from ...core.arrays import Array
+from .libraries import library
 
 # What the exporters of Transformers and of Sentence Transformers call the token states.
 _STATES = ("last_hidden_state", "token_embeddings")

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from sensegrow.bootstrap.evidence.encoder.libraries import library
-from sensegrow.bootstrap.evidence.encoder.stored import EncoderFiles
+from .libraries import library
+from .stored import EncoderFiles
 
 _SIDE = 48  # word pieces kept on either side of a target
 _WINDOW_OF_WORDS = 256  # sentence encoders are trained on no more

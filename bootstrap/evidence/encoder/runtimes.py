@@ -5,11 +5,11 @@ import json
 import shutil
 from typing import Any, Protocol
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.evidence.encoder.libraries import library
-from sensegrow.bootstrap.evidence.encoder.onnx_export import open_session, session_inputs
-from sensegrow.bootstrap.evidence.encoder.stored import EncoderFiles
+from ...core.arrays import Array
+from ...core.errors import InputError
+from .libraries import library
+from .onnx_export import open_session, session_inputs
+from .stored import EncoderFiles
 
 # Settings by which a configuration would fetch code, or want other libraries.
 _NOT_FOLLOWED = ("_", "auto_map", "attn_implementation", "experts_implementation", "quantization_config")

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.evidence.encoder.hub import hub_file
-from sensegrow.bootstrap.evidence.encoder.libraries import library
-from sensegrow.bootstrap.evidence.encoder.onnx_export import UnusableExport, states_output
-from sensegrow.bootstrap.evidence.encoder.runtimes import wants_gpu
-from sensegrow.bootstrap.evidence.encoder.stored import FIRST, MEAN, POOLINGS, EncoderFiles
+from ...core.errors import InputError
+from .hub import hub_file
+from .libraries import library
+from .onnx_export import UnusableExport, states_output
+from .runtimes import wants_gpu
+from .stored import FIRST, MEAN, POOLINGS, EncoderFiles
 
 Fetch = Callable[[str], Path | None]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
+from ...core.arrays import Array
 
 POOLINGS = MEAN, FIRST, LAST, MAX = "mean", "cls", "lasttoken", "max"
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, owners, ranges
-from sensegrow.bootstrap.evidence.encoder.contexts import Views
-from sensegrow.bootstrap.inventory.inventory import Inventory
+from ...core.arrays import Array, offsets_of, owners, ranges
+from ...inventory.inventory import Inventory
+from .contexts import Views
 
 # The weights of the word, the sentence and the document. Chosen on the coarse corpus.
 _WEIGHTS = 7.0, 9.0, 1.0

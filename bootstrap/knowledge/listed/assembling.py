@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of
-from sensegrow.bootstrap.core.parts_of_speech import NOUN
-from sensegrow.bootstrap.knowledge.database import Borrowed, KnowledgeBase, Relation
-from sensegrow.bootstrap.knowledge.listed.listing import ListedSense, Listing
-from sensegrow.bootstrap.knowledge.listed.prior import borrowed_prior, synset_counts
-from sensegrow.bootstrap.knowledge.listed.synsets import Synsets, join_synsets
-from sensegrow.bootstrap.text.foreign.variants import plene
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.languages import language_of_code
+from ...core.arrays import Array, offsets_of
+from ...core.parts_of_speech import NOUN
+from ...text.foreign.variants import plene
+from ...text.language import Language
+from ...text.languages import language_of_code
+from ..database import Borrowed, KnowledgeBase, Relation
+from .listing import ListedSense, Listing
+from .prior import borrowed_prior, synset_counts
+from .synsets import Synsets, join_synsets
 
 Place = tuple[str, int, int]  # a lemma, a part of speech and a synset
 

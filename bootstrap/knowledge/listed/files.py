@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.corpus.streams import lines, text_blocks
-from sensegrow.bootstrap.corpus.tables import refusing
-from sensegrow.bootstrap.knowledge.keys import is_placeholder
-from sensegrow.bootstrap.knowledge.listed.lexicons import ListedLexicon, with_extensions
-from sensegrow.bootstrap.knowledge.listed.listing import Listing, short_code
-from sensegrow.bootstrap.knowledge.listed.lmf import read_lmf
-from sensegrow.bootstrap.knowledge.listed.tab import ROW, read_tab
+from ...core.errors import InputError
+from ...corpus.streams import lines, text_blocks
+from ...corpus.tables import refusing
+from ..keys import is_placeholder
+from .lexicons import ListedLexicon, with_extensions
+from .listing import Listing, short_code
+from .lmf import read_lmf
+from .tab import ROW, read_tab
 
 KINDS = "give WN-LMF, a tab file of the Open Multilingual Wordnet, or the folder that holds data.noun and index.noun"
 _NAME = re.compile(r".*\.(xml|tab)(\.(gz|xz|bz2|zst))?", re.IGNORECASE)

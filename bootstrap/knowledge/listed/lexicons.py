@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.knowledge.listed.listing import ListedSense, ListedSynset, Listing
+from ...core.errors import InputError
+from .listing import ListedSense, ListedSynset, Listing
 
 
 class LexiconId(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sensegrow.bootstrap.knowledge.database import Relation
+from ..database import Relation
 
 # ISO 639-3 and ISO 639-1, for the languages that have open wordnets.
 _CODES = """

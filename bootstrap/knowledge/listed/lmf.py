@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.knowledge.database import Relation
-from sensegrow.bootstrap.knowledge.listed.lexicons import Lemma, LexiconId, ListedLexicon
-from sensegrow.bootstrap.knowledge.listed.listing import ListedSense, ListedSynset, Listing, short_code
+from ...core.errors import InputError
+from ...core.parts_of_speech import POS
+from ..database import Relation
+from .lexicons import Lemma, LexiconId, ListedLexicon
+from .listing import ListedSense, ListedSynset, Listing, short_code
 
 # Any other kind is `Relation.OTHER`. Links of usage and region join unrelated meanings.
 _KINDS = {

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, ranges
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.listed.synsets import Synsets
-from sensegrow.bootstrap.text.tokens import fold
+from ...core.arrays import Array, ranges
+from ...text.tokens import fold
+from ..database import KnowledgeBase
+from .synsets import Synsets
 
 # A log-linear prior, fitted on the Spanish and French dev sets of XL-WSD together.
 _COUNT, _LINKS, _TRANSLATIONS, _SHARED, _COGNATE, _SYNONYMS = 0.3, 0.36, 0.38, 0.52, 1.38, -1.12

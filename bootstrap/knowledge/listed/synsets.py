@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.knowledge.keys import LEXNAMES
-from sensegrow.bootstrap.knowledge.listed.listing import ListedSense, Listing
-from sensegrow.bootstrap.knowledge.offsets import in_file_order, synsets_at
+from ...core.arrays import Array
+from ...core.errors import InputError
+from ...core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
+from ..database import KnowledgeBase
+from ..keys import LEXNAMES
+from ..offsets import in_file_order, synsets_at
+from .listing import ListedSense, Listing
 
 _ILI = re.compile(r"i\d{1,6}")
 _DEFAULT_FILES = {NOUN: "noun.Tops", VERB: "verb.stative", ADJECTIVE: "adj.all", ADVERB: "adv.all"}

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.knowledge.listed.listing import ListedSense, ListedSynset, Listing, short_code
+from ...core.errors import InputError
+from ...core.parts_of_speech import POS
+from .listing import ListedSense, ListedSynset, Listing, short_code
 
 # A spreadsheet may have saved it, with another separator, quotes and empty cells.
 ROW = re.compile(

@@ -1,7 +1,7 @@
 """How an intake's `--teacher-budget` is shared out. A user's own teacher has it, or else the encoder."""
 
-from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.run.manifest import Manifest, Pending
+from ...core.settings import Settings
+from ...run.manifest import Manifest, Pending
 
 _OF_AN_ENCODER, _OF_A_FUNCTION = 30_000, 200  # by default
 ASKING_ROUNDS = 3  # in a run of whole texts

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, softmax
-from sensegrow.bootstrap.learners.calibration import log_odds
-from sensegrow.bootstrap.run.answers import Answer
+from ...core.arrays import Array, softmax
+from ...learners.calibration import log_odds
+from ...run.answers import Answer
 
 _MOST = 1000  # answers that are compared; the work grows with the cube of this
 # Every combination of these three is weighed by its prior, and by how well it predicts the answers.

@@ -8,16 +8,16 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.features import context_vectors
-from sensegrow.bootstrap.core.arrays import Array, rank_in_run, run_offsets, unit_rows
-from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS, Item
-from sensegrow.bootstrap.storage.parts import matrix_column
-from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
-from sensegrow.bootstrap.tagging.labels import Places, label_table, plain
-from sensegrow.bootstrap.tagging.tagger import Tagger
+from ...analysis.features import context_vectors
+from ...core.arrays import Array, rank_in_run, run_offsets, unit_rows
+from ...core.hashing import chain
+from ...evidence.reading import Reading
+from ...inventory.occurrences import Occurrences
+from ...inventory.verdicts import ITEM_COLUMNS, Item
+from ...storage.parts import matrix_column
+from ...tagging.decisions import Abstention, Decisions
+from ...tagging.labels import Places, label_table, plain
+from ...tagging.tagger import Tagger
 
 _OF_A_WORD = 800  # doubtful occurrences
 _OF_TEXTS = 2000  # the most doubtful few hundred are of a few classes. Chosen on Banking77 and TREC.

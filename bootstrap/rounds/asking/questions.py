@@ -11,15 +11,15 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.features import local_vectors
-from sensegrow.bootstrap.core.arrays import Array, rank_in_run, runs, softmax
-from sensegrow.bootstrap.core.matrices import unit_sparse_rows
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.learners.calibration import log_odds
-from sensegrow.bootstrap.learners.evidence_model import CERTAIN, Answers, KernelRidge
-from sensegrow.bootstrap.rounds.asking.pool import CHANCES, POPULATION, is_of_texts, margin_doubt, random_sample
-from sensegrow.bootstrap.rounds.selection import SURE
-from sensegrow.bootstrap.storage.parts import column_matrix
+from ...analysis.features import local_vectors
+from ...core.arrays import Array, rank_in_run, runs, softmax
+from ...core.matrices import unit_sparse_rows
+from ...inventory.inventory import Inventory
+from ...learners.calibration import log_odds
+from ...learners.evidence_model import CERTAIN, Answers, KernelRidge
+from ...storage.parts import column_matrix
+from ..selection import SURE
+from .pool import CHANCES, POPULATION, is_of_texts, margin_doubt, random_sample
 
 BATCH = 10  # questions that are put before any of their answers is heard
 _AT_RANDOM = 16  # one question in so many is drawn at random; and for a teacher as many are tests

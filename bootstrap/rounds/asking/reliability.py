@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.evidence.teacher import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
-from sensegrow.bootstrap.learners import calibration
-from sensegrow.bootstrap.rounds.asking.consistency import by_chance, reliability
-from sensegrow.bootstrap.run.answers import Answer
-from sensegrow.bootstrap.tagging.model import Model
+from ...core.parts_of_speech import POS
+from ...evidence.teacher import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
+from ...learners import calibration
+from ...run.answers import Answer
+from ...tagging.model import Model
+from .consistency import by_chance, reliability
 
 
 def _weight(answers: Sequence[Answer], model: Model) -> float:

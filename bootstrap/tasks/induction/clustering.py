@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
+from ...core.arrays import Array, softmax, unit_rows
 
 # Chosen on the coarse corpus, whole and a sense at a time, and on the lemmas a to l of SemEval-2013.
 _SMALL_CLUSTERS, _ROWS_OF_EACH = 24, 10

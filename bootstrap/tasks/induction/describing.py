@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.core.matrices import membership
-from sensegrow.bootstrap.evidence.gloss_model import fit_gloss_model
-from sensegrow.bootstrap.inventory.inventory import ANY_POS, from_wordnet
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.tasks.induction.senses import InducedSense, Nearest, Point, Snippet
+from ...analysis.lexicon import Lexicon
+from ...analysis.vectors import WordVectors
+from ...core.arrays import Array, unit_rows
+from ...core.matrices import membership
+from ...evidence.gloss_model import fit_gloss_model
+from ...inventory.inventory import ANY_POS, from_wordnet
+from ...knowledge.database import KnowledgeBase
+from .senses import InducedSense, Nearest, Point, Snippet
 
 _SENTENCES, _POINTS = 5, 200
 _READABLE = range(40, 220)  # characters

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.corpus.delimited import TITLE_ROWS, column_name, header_place
-from sensegrow.bootstrap.corpus.tables import read_cells
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.sheets import csv_bytes
-from sensegrow.bootstrap.tasks.induction.stored import inventory_table, load_words
-from sensegrow.bootstrap.text.prepared import Prepared
+from ...corpus.delimited import TITLE_ROWS, column_name, header_place
+from ...corpus.tables import read_cells
+from ...run.folder import RunFolder
+from ...storage import files
+from ...storage.sheets import csv_bytes
+from ...text.prepared import Prepared
+from .stored import inventory_table, load_words
 
 _NAME = re.compile(r"inventory(\.new\d*)?\.csv")
 _COLUMNS = ("lemma", "sense", "examples")

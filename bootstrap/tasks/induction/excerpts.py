@@ -4,10 +4,10 @@ import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.corpus.readers import read_documents
+from ...core.errors import InputError
+from ...core.settings import CorpusOptions
+from ...corpus.paths import CorpusFile
+from ...corpus.readers import read_documents
 
 _FILES, _DOCUMENTS = 8, 200
 

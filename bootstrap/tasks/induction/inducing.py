@@ -8,31 +8,31 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.features import Contexts, context_vectors
-from sensegrow.bootstrap.analysis.keywords import are_content_words, keywords_of_senses
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, rank_in_run, runs, unit_rows
-from sensegrow.bootstrap.core.matrices import membership
-from sensegrow.bootstrap.core.parts_of_speech import NOUN, POS
-from sensegrow.bootstrap.evidence.adaptation import SUBSTITUTES, SampleVotes
-from sensegrow.bootstrap.evidence.encoder.network import Network
-from sensegrow.bootstrap.evidence.encoder.pieces import Passage
-from sensegrow.bootstrap.evidence.encoder.stored import EncoderFiles
-from sensegrow.bootstrap.evidence.gloss_model import GlossModel, Similarity
-from sensegrow.bootstrap.evidence.priors import Prior
-from sensegrow.bootstrap.evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, train
-from sensegrow.bootstrap.inventory.inventory import ANY_POS
-from sensegrow.bootstrap.inventory.table import Sense, from_senses
-from sensegrow.bootstrap.learners import calibration
-from sensegrow.bootstrap.learners.loglinear import LogLinear
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import column_matrix
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.induction import describing, views
-from sensegrow.bootstrap.tasks.induction.clustering import Views, cluster
-from sensegrow.bootstrap.tasks.induction.senses import InducedSense, InducedWord, Point, Snippet
-from sensegrow.bootstrap.tasks.induction.substitutes import SUBSTITUTES_SAMPLE, Substitutes
+from ...analysis.casing import Case
+from ...analysis.features import Contexts, context_vectors
+from ...analysis.keywords import are_content_words, keywords_of_senses
+from ...core.arrays import Array, offsets_of, rank_in_run, runs, unit_rows
+from ...core.matrices import membership
+from ...core.parts_of_speech import NOUN, POS
+from ...evidence.adaptation import SUBSTITUTES, SampleVotes
+from ...evidence.encoder.network import Network
+from ...evidence.encoder.pieces import Passage
+from ...evidence.encoder.stored import EncoderFiles
+from ...evidence.gloss_model import GlossModel, Similarity
+from ...evidence.priors import Prior
+from ...evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, train
+from ...inventory.inventory import ANY_POS
+from ...inventory.table import Sense, from_senses
+from ...learners import calibration
+from ...learners.loglinear import LogLinear
+from ...storage import bundles, files
+from ...storage.ownership import scratch_file
+from ...storage.parts import column_matrix
+from ...tagging.model import Model
+from . import describing, views
+from .clustering import Views, cluster
+from .senses import InducedSense, InducedWord, Point, Snippet
+from .substitutes import SUBSTITUTES_SAMPLE, Substitutes
 
 _KEYWORDS = 12
 _KEPT_CLUSTER = 20.0  # the log odds that a sampled context keeps its cluster of substitutes by

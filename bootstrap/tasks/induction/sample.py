@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import rank_in_run, run_offsets
-from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.storage.parts import matrix_column
-from sensegrow.bootstrap.tagging.labels import Places
+from ...core.arrays import rank_in_run, run_offsets
+from ...core.hashing import chain
+from ...evidence.reading import Reading
+from ...inventory.occurrences import Occurrences
+from ...storage.parts import matrix_column
+from ...tagging.labels import Places
 
 SAMPLE = 2000  # contexts of a word
 

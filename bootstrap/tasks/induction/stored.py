@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import msgspec
 
-from sensegrow.bootstrap.inventory.instances import Gold
-from sensegrow.bootstrap.inventory.table import CLUSTER
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.sheets import csv_bytes
-from sensegrow.bootstrap.tasks.induction.senses import InducedWord
+from ...inventory.instances import Gold
+from ...inventory.table import CLUSTER
+from ...run.folder import RunFolder
+from ...storage import bundles, files
+from ...storage.sheets import csv_bytes
+from .senses import InducedWord
 
 SENSES, EXAMPLES, NETWORK = "induced_senses", "induced_examples", "induced_network"  # keys of `RunFolder.stored`
 _HEADER = "lemma", "pos", "sense", "share", "nearest_wordnet", "definition", "cues", "examples", "forms", CLUSTER

@@ -11,15 +11,15 @@ from functools import cache
 import numpy as np
 from scipy.cluster import hierarchy
 
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.core.hashing import hash_text
-from sensegrow.bootstrap.core.matrices import count_matrix, membership
-from sensegrow.bootstrap.evidence.encoder.network import Network
-from sensegrow.bootstrap.evidence.encoder.pieces import Passage, Window
-from sensegrow.bootstrap.evidence.encoder.runtimes import TorchRuntime
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.tasks.induction.senses import Snippet
+from ...core.arrays import Array, unit_rows
+from ...core.hashing import hash_text
+from ...core.matrices import count_matrix, membership
+from ...evidence.encoder.network import Network
+from ...evidence.encoder.pieces import Passage, Window
+from ...evidence.encoder.runtimes import TorchRuntime
+from ...storage import bundles, files
+from ...storage.ownership import scratch_file
+from .senses import Snippet
 
 SUBSTITUTES_SAMPLE = 800  # contexts of a word, since a model reads only about a dozen a second on a core
 _LOOKED_AT, _KEPT = 200, 50  # of the likeliest word pieces at a place

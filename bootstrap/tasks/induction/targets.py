@@ -7,18 +7,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.parts_of_speech import NOUN
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.inventory.instances import Gold
-from sensegrow.bootstrap.inventory.inventory import ANY_POS, Inventory
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.inventory.table import Sense
-from sensegrow.bootstrap.knowledge.database import as_lemma
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.targets import parse_word, read_as
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.prepared import Prepared, prepare
+from ...core.errors import InputError
+from ...core.parts_of_speech import NOUN
+from ...corpus.documents import Document
+from ...inventory.instances import Gold
+from ...inventory.inventory import ANY_POS, Inventory
+from ...inventory.occurrences import Occurrences
+from ...inventory.table import Sense
+from ...knowledge.database import as_lemma
+from ...tagging.model import Model
+from ...tagging.targets import parse_word, read_as
+from ...text.language import Language
+from ...text.prepared import Prepared, prepare
 
 
 def _target(word: str, language: Language) -> Sense:

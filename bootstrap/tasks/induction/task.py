@@ -1,7 +1,7 @@
 """The task of `induce`: find the senses of words by clustering, and give every occurrence one."""
 
-from sensegrow.bootstrap.rounds.steps import Step
-from sensegrow.bootstrap.run.manifest import Manifest, Pending
+from ...rounds.steps import Step
+from ...run.manifest import Manifest, Pending
 
 
 class InductionTask:

@@ -5,12 +5,12 @@ The constants were chosen as those of `clustering` were.
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.features import DISTANCE_WEIGHTS, SIDE, Contexts, local_vectors
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.core.matrices import count_matrix
-from sensegrow.bootstrap.evidence.encoder.network import Embedded
-from sensegrow.bootstrap.tasks.induction.clustering import Views
+from ...analysis.features import DISTANCE_WEIGHTS, SIDE, Contexts, local_vectors
+from ...analysis.vectors import WordVectors
+from ...core.arrays import Array, unit_rows
+from ...core.matrices import count_matrix
+from ...evidence.encoder.network import Embedded
+from .clustering import Views
 
 DOCUMENT = 0.3
 _ASSOCIATION_POWER, _LEAST_ASSOCIATION, _CHANCE_MEETINGS = 0.7, 0.1, 2.0

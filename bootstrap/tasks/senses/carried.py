@@ -11,16 +11,16 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.corpus.ledger import NO_SHARD
-from sensegrow.bootstrap.corpus.stored_ledger import StoredLedger
-from sensegrow.bootstrap.evidence.training import NO_FOLD
-from sensegrow.bootstrap.inventory.changes import Renumbering
-from sensegrow.bootstrap.learners.table import GroupWeights
-from sensegrow.bootstrap.storage.parts import column_matrix, matrix_column
-from sensegrow.bootstrap.tagging.labels import bucket_file
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.senses.rows import ENTRY, FOLD, SENSE, WORDS, read_rows
+from ...core.arrays import Array, find
+from ...corpus.ledger import NO_SHARD
+from ...corpus.stored_ledger import StoredLedger
+from ...evidence.training import NO_FOLD
+from ...inventory.changes import Renumbering
+from ...learners.table import GroupWeights
+from ...storage.parts import column_matrix, matrix_column
+from ...tagging.labels import bucket_file
+from ...tagging.model import Model
+from .rows import ENTRY, FOLD, SENSE, WORDS, read_rows
 
 
 @dataclass(frozen=True)

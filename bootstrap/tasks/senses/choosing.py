@@ -6,21 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, distinct
-from sensegrow.bootstrap.evidence.adaptation import NEIGHBOURS, SampleVotes, StoredVotes
-from sensegrow.bootstrap.evidence.teacher import is_taught
-from sensegrow.bootstrap.rounds.asking.pool import doubted
-from sensegrow.bootstrap.rounds.selection import CANDIDATES, DOUBTFUL_SHARE, EARLIER, WIDE_SHARE, select, shortlist
-from sensegrow.bootstrap.rounds.tournament import Match
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
-from sensegrow.bootstrap.tagging.sample_scores import with_stored_teacher
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.tasks.senses.earlier import read_selection, selection_files, write_selection
-from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
-from sensegrow.bootstrap.tasks.senses.rows import REPEAT, SENSE, collect_rows
-from sensegrow.bootstrap.tasks.senses.scoring import Scored, Scorer
-from sensegrow.bootstrap.text.shards import read_prepared
+from ...core.arrays import Array, distinct
+from ...evidence.adaptation import NEIGHBOURS, SampleVotes, StoredVotes
+from ...evidence.teacher import is_taught
+from ...rounds.asking.pool import doubted
+from ...rounds.selection import CANDIDATES, DOUBTFUL_SHARE, EARLIER, WIDE_SHARE, select, shortlist
+from ...rounds.tournament import Match
+from ...storage import bundles, files
+from ...storage.parts import Part, read_parts, write_parts
+from ...tagging.sample_scores import with_stored_teacher
+from ...tagging.tagger import Tagger
+from ...text.shards import read_prepared
+from .earlier import read_selection, selection_files, write_selection
+from .plan import RoundPlan
+from .rows import REPEAT, SENSE, collect_rows
+from .scoring import Scored, Scorer
 
 Parts = list[tuple[int, Part]]
 _COMPARED = pa.schema([EARLIER.field(name) for name in ("id", "sense", "round")])

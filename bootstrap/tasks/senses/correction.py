@@ -9,19 +9,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.features import context_vectors
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.teacher import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
-from sensegrow.bootstrap.evidence.training import TrainingRows
-from sensegrow.bootstrap.inventory.examples import ExampleOrigin
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.learners.evidence_model import CERTAIN, Answers, Chosen, KernelRidge
-from sensegrow.bootstrap.learners.linear import Linear
-from sensegrow.bootstrap.learners.table import Classifier, GroupWeights, WeightTable
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ...analysis.features import context_vectors
+from ...core.arrays import Array
+from ...evidence.reading import Reading
+from ...evidence.teacher import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
+from ...evidence.training import TrainingRows
+from ...inventory.examples import ExampleOrigin
+from ...inventory.occurrences import Occurrences
+from ...learners.evidence_model import CERTAIN, Answers, Chosen, KernelRidge
+from ...learners.linear import Linear
+from ...learners.table import Classifier, GroupWeights, WeightTable
+from ...tagging.model import Model
+from ...tagging.tagger import Tagger
+from ...text.prepared import prepare_texts
 
 _OF_BIAS = 0.06  # the likeness of any two contexts, beside their cosine. Chosen on the coarse corpus.
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.features import context_vectors
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array, runs
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.run.findings import Frozen
+from ...analysis.features import context_vectors
+from ...analysis.vectors import WordVectors
+from ...core.arrays import Array, runs
+from ...inventory.inventory import Inventory
+from ...run.findings import Frozen
 
 # Not tuned. On Wikipedia they freeze about one word in 600.
 _FEWEST = 30  # occurrences or rows on either side of a comparison

@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.rounds.selection import EARLIER
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.parts import write_whole
+from ...rounds.selection import EARLIER
+from ...storage import files
+from ...storage.parts import write_whole
 
 _FOLDER, _NAME = "selection", re.compile(r"\d{6}\.arrow")
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.hashing import to_hex
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.inventory.quotes import Place, Quote
-from sensegrow.bootstrap.tagging.labels import Places
-from sensegrow.bootstrap.text.language import Language
-from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
+from ...core.arrays import Array
+from ...core.hashing import to_hex
+from ...inventory.occurrences import Occurrences
+from ...inventory.quotes import Place, Quote
+from ...tagging.labels import Places
+from ...text.language import Language
+from ...text.prepared import Prepared, prepare_texts
 
 
 @dataclass(frozen=True)

@@ -12,20 +12,20 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import add
 
-from sensegrow.bootstrap.core.arrays import doubled_until
-from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.evidence.teacher import is_taught
-from sensegrow.bootstrap.inventory.inventory import BUCKETS
-from sensegrow.bootstrap.rounds import tournament
-from sensegrow.bootstrap.rounds.selection import CAP_IN_KS, SURE, SURE_ENOUGH, Quota
-from sensegrow.bootstrap.rounds.tally import Tally
-from sensegrow.bootstrap.run.findings import Frozen
-from sensegrow.bootstrap.run.folder import RunFolder, open_run
-from sensegrow.bootstrap.run.manifest import Pending, State
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.senses.carried import Carried, Source
+from ...core.arrays import doubled_until
+from ...core.settings import Settings
+from ...evidence.teacher import is_taught
+from ...inventory.inventory import BUCKETS
+from ...rounds import tournament
+from ...rounds.selection import CAP_IN_KS, SURE, SURE_ENOUGH, Quota
+from ...rounds.tally import Tally
+from ...run.findings import Frozen
+from ...run.folder import RunFolder, open_run
+from ...run.manifest import Pending, State
+from ...storage import bundles, files
+from ...storage.ownership import scratch_file
+from ...tagging.model import Model
+from .carried import Carried, Source
 
 BUCKET_ROWS = 400_000  # which take a worker about a gigabyte
 _CHARACTERS_FOR_A_ROW = 80  # at the least, as on Wikipedia before any sense has its quota

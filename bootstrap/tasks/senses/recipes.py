@@ -1,11 +1,11 @@
 """Which learner a run uses, and how far it is trusted."""
 
-from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.evidence.training import Pruning, Recipe
-from sensegrow.bootstrap.learners.blend import Blend
-from sensegrow.bootstrap.learners.loglinear import LogLinear
-from sensegrow.bootstrap.learners.naive_bayes import NaiveBayes
-from sensegrow.bootstrap.learners.svm import Svm
+from ...core.settings import Settings
+from ...evidence.training import Pruning, Recipe
+from ...learners.blend import Blend
+from ...learners.loglinear import LogLinear
+from ...learners.naive_bayes import NaiveBayes
+from ...learners.svm import Svm
 
 
 def choose_recipe(settings: Settings) -> Recipe:

@@ -8,24 +8,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.corpus.ledger import NO_SHARD
-from sensegrow.bootstrap.evidence.teacher import TEACHER
-from sensegrow.bootstrap.evidence.training import FOLDS, NO_FOLD, TrainingRows, dictionary_rows, train
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.rounds.selection import EARLIER, Quota, best_first, within
-from sensegrow.bootstrap.rounds.tally import Tally
-from sensegrow.bootstrap.run.findings import Frozen
-from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures
-from sensegrow.bootstrap.storage import bundles
-from sensegrow.bootstrap.storage.parts import Part, column_matrix, read_parts
-from sensegrow.bootstrap.tasks.senses.carried import Rows
-from sensegrow.bootstrap.tasks.senses.correction import correctors
-from sensegrow.bootstrap.tasks.senses.drift import meaning_drift, reverted_senses, share_drift
-from sensegrow.bootstrap.tasks.senses.earlier import write_selection
-from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
-from sensegrow.bootstrap.tasks.senses.recipes import choose_recipe
-from sensegrow.bootstrap.tasks.senses.rows import (
+from ...core.arrays import Array, find
+from ...corpus.ledger import NO_SHARD
+from ...evidence.teacher import TEACHER
+from ...evidence.training import FOLDS, NO_FOLD, TrainingRows, dictionary_rows, train
+from ...inventory.inventory import Inventory
+from ...rounds.selection import EARLIER, Quota, best_first, within
+from ...rounds.tally import Tally
+from ...run.findings import Frozen
+from ...run.manifest import WELL_COVERED, Figures
+from ...storage import bundles
+from ...storage.parts import Part, column_matrix, read_parts
+from .carried import Rows
+from .correction import correctors
+from .drift import meaning_drift, reverted_senses, share_drift
+from .earlier import write_selection
+from .plan import RoundPlan
+from .recipes import choose_recipe
+from .rows import (
     FOLD,
     ID,
     REPEAT,

@@ -5,19 +5,19 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.features import context_vectors
-from sensegrow.bootstrap.analysis.fitting import fit_word_statistics
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, rank_in_run, run_offsets, runs, stable_order
-from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.evidence import priors
-from sensegrow.bootstrap.evidence.gloss_model import fit_gloss_model
-from sensegrow.bootstrap.inventory.examples import ExampleOrigin
-from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.tagging.labels import Places
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.prepared import Prepared
+from ...analysis.analysis import Analysis
+from ...analysis.features import context_vectors
+from ...analysis.fitting import fit_word_statistics
+from ...core.arrays import Array, offsets_of, rank_in_run, run_offsets, runs, stable_order
+from ...core.hashing import chain
+from ...evidence import priors
+from ...evidence.gloss_model import fit_gloss_model
+from ...inventory.examples import ExampleOrigin
+from ...inventory.inventory import Inventory
+from ...tagging.labels import Places
+from ...tagging.model import Model
+from ...tagging.tagger import Tagger
+from ...text.prepared import Prepared
 
 # The occurrences of a word that its prior is estimated on.
 _PRIOR_SAMPLE = 2000

@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.features import Contexts
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.training import NO_FOLD, TrainingRows, folds
-from sensegrow.bootstrap.inventory.examples import Examples
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.parts import Part, column_matrix, matrix_column, write_whole
-from sensegrow.bootstrap.tagging.decisions import REVIEW, SEED, Decisions
-from sensegrow.bootstrap.tagging.labels import (
+from ...analysis.features import Contexts
+from ...core.arrays import Array
+from ...evidence.training import NO_FOLD, TrainingRows, folds
+from ...inventory.examples import Examples
+from ...inventory.occurrences import Occurrences
+from ...storage import files
+from ...storage.parts import Part, column_matrix, matrix_column, write_whole
+from ...tagging.decisions import REVIEW, SEED, Decisions
+from ...tagging.labels import (
     SCHEMA,
     Places,
     bucket_file,
@@ -24,9 +24,9 @@ from sensegrow.bootstrap.tagging.labels import (
     schema,
     write_labels,
 )
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.bootstrap.text.shards import read_parquet
+from ...tagging.tagger import Tagger
+from ...text.prepared import Prepared
+from ...text.shards import read_parquet
 
 # These ride along with the labels. No kept field has such a name.
 ID, REPEAT, ENTRY, SENSE, FOLD, LOCAL, WORDS = _OWN = (

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.kernels.indexing import find_hashes
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.training import folds
-from sensegrow.bootstrap.evidence.votes import Votes
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.rounds.selection import CANDIDATES, Quota, shortlist
-from sensegrow.bootstrap.rounds.tally import Tally, rule_figures
-from sensegrow.bootstrap.run.findings import RuleFigures
-from sensegrow.bootstrap.tagging.advice import Advice
-from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
-from sensegrow.bootstrap.tagging.labels import Places
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.prepared import Prepared
+from ...core.arrays import Array
+from ...core.kernels.indexing import find_hashes
+from ...evidence.reading import Reading
+from ...evidence.training import folds
+from ...evidence.votes import Votes
+from ...inventory.occurrences import Occurrences
+from ...rounds.selection import CANDIDATES, Quota, shortlist
+from ...rounds.tally import Tally, rule_figures
+from ...run.findings import RuleFigures
+from ...tagging.advice import Advice
+from ...tagging.decisions import Abstention, Decisions
+from ...tagging.labels import Places
+from ...tagging.tagger import Tagger
+from ...text.prepared import Prepared
 
 
 @dataclass(frozen=True)

@@ -8,16 +8,16 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.features import NEIGHBOURING
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.sharing import Counted, fit_shared, frequencies
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, column_matrix, matrix_column, read_together, write_whole
-from sensegrow.bootstrap.tasks.senses.carried import Carried
-from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
-from sensegrow.bootstrap.tasks.senses.retraining import awaits_rescoring
-from sensegrow.bootstrap.tasks.senses.rows import LOCAL, SENSE
+from ...analysis.features import NEIGHBOURING
+from ...core.arrays import Array
+from ...evidence.sharing import Counted, fit_shared, frequencies
+from ...storage import files
+from ...storage.ownership import scratch_file
+from ...storage.parts import Part, column_matrix, matrix_column, read_together, write_whole
+from .carried import Carried
+from .plan import RoundPlan
+from .retraining import awaits_rescoring
+from .rows import LOCAL, SENSE
 
 Surveyed = tuple[Part, sparse.csr_array]  # a file of what is to be counted, and its `frequencies`
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from sensegrow.bootstrap.analysis.fitting import least_characters
-from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.evidence.encoder.head import HEAD
-from sensegrow.bootstrap.rounds.asking import budgets
-from sensegrow.bootstrap.rounds.steps import Step
-from sensegrow.bootstrap.run.manifest import Manifest, Pending, Shard
+from ...analysis.fitting import least_characters
+from ...core.settings import Settings
+from ...evidence.encoder.head import HEAD
+from ...rounds.asking import budgets
+from ...rounds.steps import Step
+from ...run.manifest import Manifest, Pending, Shard
 
 
 @dataclass(frozen=True)

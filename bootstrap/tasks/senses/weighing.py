@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import first_of_each, offsets_of, ranges, rank_in_run
-from sensegrow.bootstrap.evidence.votes import Boosts, LearnedWeights
-from sensegrow.bootstrap.learners.rule_weights import Ballot, learn_weights
-from sensegrow.bootstrap.storage.parts import list_column
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.prepared import Prepared
+from ...core.arrays import first_of_each, offsets_of, ranges, rank_in_run
+from ...evidence.votes import Boosts, LearnedWeights
+from ...learners.rule_weights import Ballot, learn_weights
+from ...storage.parts import list_column
+from ...tagging.tagger import Tagger
+from ...text.prepared import Prepared
 
 MOST_SHARDS = 32
 _OF_A_WORD, _IN_ALL = 3000, 200_000  # occurrences

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.lexicon import Lexicon, context_words
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.text.prepared import Prepared
+from ...analysis.lexicon import Lexicon, context_words
+from ...analysis.vectors import WordVectors
+from ...core.arrays import Array
+from ...text.prepared import Prepared
 
 _LONGEST = 1000  # tokens of each text
 _FUNCTION_WORD, _RARE_WORD = 0.7, 4.0  # weights, on the scale of the vectors' IDF

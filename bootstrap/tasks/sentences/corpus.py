@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.batches import Counts, plan_tasks, read_batches
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.corpus.paths import list_corpus, require_files
-from sensegrow.bootstrap.text.prepared import Prepared, prepare
+from ...core.errors import InputError
+from ...core.settings import CorpusOptions
+from ...corpus.batches import Counts, plan_tasks, read_batches
+from ...corpus.documents import Document
+from ...corpus.paths import list_corpus, require_files
+from ...text.prepared import Prepared, prepare
 
 _SAMPLE_CHARACTERS = 200_000_000  # more than a network reads in an hour on a CPU
 

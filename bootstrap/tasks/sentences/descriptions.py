@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
-from sensegrow.bootstrap.tasks.sentences.features import LETTERS, block_of, terms_of
-from sensegrow.bootstrap.tasks.sentences.representations import Bag, Terms
+from ...core.arrays import Array, softmax, unit_rows
+from .features import LETTERS, block_of, terms_of
+from .representations import Bag, Terms
 
 # The share of each view in a cosine. Chosen on the dev files of AG News, Banking77, TREC and SST-2.
 _ENCODER = "encoder.text"

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, owners, unit_rows
-from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB
-from sensegrow.bootstrap.storage.parts import column_matrix, matrix_column
-from sensegrow.bootstrap.tasks.sentences.alignment import align, word_weights
-from sensegrow.bootstrap.tasks.sentences.overlap import Written, compare
-from sensegrow.bootstrap.tasks.sentences.relations import Relations
-from sensegrow.bootstrap.tasks.sentences.representations import (
+from ...core.arrays import Array, offsets_of, owners, unit_rows
+from ...core.hashing import chain
+from ...core.parts_of_speech import ADJECTIVE, ADVERB
+from ...storage.parts import column_matrix, matrix_column
+from ...text.prepared import Prepared, prepare_texts
+from .alignment import align, word_weights
+from .overlap import Written, compare
+from .relations import Relations
+from .representations import (
     CorpusVectors,
     Encoded,
     Representation,
@@ -21,8 +22,7 @@ from sensegrow.bootstrap.tasks.sentences.representations import (
     maxima,
     sums,
 )
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, ENTAILMENT, Items
-from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
+from .tables import CLASSIFY, ENTAILMENT, Items
 
 # Features are a table with a row for each item. `TERMS` and `LETTERS` list hashes; the rest are blocks of numbers.
 TERMS, LETTERS, MEASURES = "terms", "letters", "measures"

@@ -7,9 +7,9 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.manifest_file import (
+from ...core.errors import InputError
+from ...run.folder import RunFolder
+from ...run.manifest_file import (
     FORMAT_VERSION,
     as_stored,
     check_names,
@@ -19,10 +19,10 @@ from sensegrow.bootstrap.run.manifest_file import (
     read_manifest,
     write_manifest,
 )
-from sensegrow.bootstrap.storage import files, lease, ownership
-from sensegrow.bootstrap.storage.lock import sole_writer
-from sensegrow.bootstrap.storage.outputs import CLAIM, WORK
-from sensegrow.bootstrap.storage.retrying import best_effort
+from ...storage import files, lease, ownership
+from ...storage.lock import sole_writer
+from ...storage.outputs import CLAIM, WORK
+from ...storage.retrying import best_effort
 
 MODEL, RUN, INDEX = "model", "run", "index"  # only format 1 kept a run in such a folder
 _MAKERS = {MODEL: "train", RUN: "grow", INDEX: "index"}

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.tagging.encoder_setup import with_network
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-from sensegrow.bootstrap.tasks.sentences.sources import Sources, language_of
+from ...core.errors import InputError
+from ...tagging.encoder_setup import with_network
+from ...tagging.model import Model
+from .model import SentenceModel
+from .sources import Sources, language_of
 
 
 @dataclass(frozen=True)

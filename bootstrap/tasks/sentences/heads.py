@@ -7,16 +7,16 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.learners.linear import Design, Learner, Linear
-from sensegrow.bootstrap.learners.loglinear import LogLinear
-from sensegrow.bootstrap.learners.naive_bayes import NaiveBayes
-from sensegrow.bootstrap.learners.svm import Svm, best_scale
-from sensegrow.bootstrap.tasks.sentences import ridge
-from sensegrow.bootstrap.tasks.sentences.features import MEASURES, block_names, block_of, terms_of
-from sensegrow.bootstrap.tasks.sentences.representations import Bag
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, SIMILARITY, LabelScheme
+from ...core.arrays import Array, softmax, unit_rows
+from ...core.errors import InputError
+from ...learners.linear import Design, Learner, Linear
+from ...learners.loglinear import LogLinear
+from ...learners.naive_bayes import NaiveBayes
+from ...learners.svm import Svm, best_scale
+from . import ridge
+from .features import MEASURES, block_names, block_of, terms_of
+from .representations import Bag
+from .tables import CLASSIFY, SIMILARITY, LabelScheme
 
 HEADS = ("auto", "kernel", "nb", "loglinear", "svm")
 

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.corpus.documents import WINDOW
-from sensegrow.bootstrap.corpus.long_texts import CLASSIFIED_CHARACTERS
-from sensegrow.bootstrap.text.prepared import Documents
+from ...core.arrays import Array
+from ...corpus.documents import WINDOW
+from ...corpus.long_texts import CLASSIFIED_CHARACTERS
+from ...text.prepared import Documents
 
 _SHORTEST_CUT = WINDOW // 2  # characters of any window but a document's last
 

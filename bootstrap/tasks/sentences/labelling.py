@@ -6,18 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import to_hex
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.tagging.labelling import Labelled
-from sensegrow.bootstrap.tagging.labels import schema
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items
-from sensegrow.bootstrap.tasks.sentences.units import Units
-from sensegrow.bootstrap.text.languages import language_named
-from sensegrow.bootstrap.text.prepared import Prepared, in_language
+from ...core.errors import InputError
+from ...core.hashing import to_hex
+from ...core.settings import CorpusOptions
+from ...tagging.labelling import Labelled
+from ...tagging.labels import schema
+from ...tagging.model import Model
+from ...text.languages import language_named
+from ...text.prepared import Prepared, in_language
+from .model import SentenceModel
+from .scheme import Scheme
+from .tables import CLASSIFY, Items
+from .units import Units
 
 
 def require_single_texts(model: Model) -> None:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.inventory.quotes import Place, Quote
-from sensegrow.bootstrap.tasks.sentences.units import Units, repeat_keys
-from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
+from ...core.arrays import Array
+from ...inventory.quotes import Place, Quote
+from ...text.prepared import Prepared, prepare_texts
+from .units import Units, repeat_keys
 
 
 @dataclass(frozen=True)

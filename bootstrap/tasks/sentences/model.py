@@ -8,17 +8,17 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, softmax
-from sensegrow.bootstrap.learners.calibration import Adjustment, chance_of
-from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.storage import bundles
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences import folder
-from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions
-from sensegrow.bootstrap.tasks.sentences.heads import Head
-from sensegrow.bootstrap.tasks.sentences.scheme import ADJUSTMENT, CLASSIFIER, DESCRIPTIONS, Scheme, sources_of
-from sensegrow.bootstrap.tasks.sentences.sources import Sources
-from sensegrow.bootstrap.tasks.sentences.tables import SIMILARITY, Items, LabelScheme
+from ...core.arrays import Array, softmax
+from ...learners.calibration import Adjustment, chance_of
+from ...run.folder import open_run
+from ...storage import bundles
+from ...tagging.model import Model
+from . import folder
+from .descriptions import Descriptions
+from .heads import Head
+from .scheme import ADJUSTMENT, CLASSIFIER, DESCRIPTIONS, Scheme, sources_of
+from .sources import Sources
+from .tables import SIMILARITY, Items, LabelScheme
 
 T = TypeVar("T")
 _ANSWERING = CLASSIFIER, DESCRIPTIONS, ADJUSTMENT

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.lexicon import context_words
-from sensegrow.bootstrap.tasks.sentences.relations import Relations
-from sensegrow.bootstrap.text.prepared import Prepared
+from ...analysis.lexicon import context_words
+from ...text.prepared import Prepared
+from .relations import Relations
 
 NEGATIONS = frozenset(
     ("no", "not", "never", "none", "nobody", "nothing", "nowhere", "neither", "nor", "cannot", "without")

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase, Relation
+from ...analysis.lexicon import Lexicon
+from ...knowledge.database import KnowledgeBase, Relation
 
 _SENSES = 3  # of a word in each part of speech: the commonest
 _LEVELS = 6  # of hypernyms

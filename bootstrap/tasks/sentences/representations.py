@@ -7,13 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.lexicon import Lexicon
-from sensegrow.bootstrap.analysis.vectors import MAX_WORDS, WordVectors
-from sensegrow.bootstrap.core.arrays import Array, find, offsets_of, ranges, strings_from, unit_rows
-from sensegrow.bootstrap.core.hashing import chain, hash_strings
-from sensegrow.bootstrap.core.matrices import count_matrix
-from sensegrow.bootstrap.evidence.encoder.network import Network
-from sensegrow.bootstrap.text.prepared import Prepared
+from ...analysis.lexicon import Lexicon
+from ...analysis.vectors import MAX_WORDS, WordVectors
+from ...core.arrays import Array, find, offsets_of, ranges, strings_from, unit_rows
+from ...core.hashing import chain, hash_strings
+from ...core.matrices import count_matrix
+from ...evidence.encoder.network import Network
+from ...text.prepared import Prepared
 
 _LONGEST_WORD = 30  # characters that are spelt out
 

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import linalg
 from scipy.sparse import csr_array
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.learners.linear import Linear
+from ...core.arrays import Array
+from ...learners.linear import Linear
 
 MOST_ROWS = 15_000  # the kernel matrix takes 4 bytes for each pair of rows
 _PENALTIES = (0.05, 0.15, 0.45, 1.35)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from sensegrow.bootstrap.tagging.model import SCHEME, Model
-from sensegrow.bootstrap.tasks.sentences.sources import Sources, language_of
-from sensegrow.bootstrap.tasks.sentences.tables import LabelScheme
+from ...tagging.model import SCHEME, Model
+from .sources import Sources, language_of
+from .tables import LabelScheme
 
 CLASSIFIER, DESCRIPTIONS, ADJUSTMENT = "classifier", "descriptions", "adjustment"  # what gives its answers
 _TRAINED, _TRAINED_ON = "trained", ("wordnet", "lexicon", "language", "network")

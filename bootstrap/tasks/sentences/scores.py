@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.machine import cores
-from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.evaluation.answers import Answer
-from sensegrow.bootstrap.evaluation.metrics import score
-from sensegrow.bootstrap.tasks.sentences.model import Answers, SentenceModel
-from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems, read_labelled
+from ...core.arrays import Array
+from ...core.machine import cores
+from ...core.reporter import Reporter
+from ...evaluation.answers import Answer
+from ...evaluation.metrics import score
+from .model import Answers, SentenceModel
+from .tables import LabelledItems, read_labelled
 
 
 @dataclass(frozen=True)

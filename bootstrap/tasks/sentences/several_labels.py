@@ -5,8 +5,8 @@ import json
 import re
 from collections.abc import Collection
 
-from sensegrow.bootstrap.corpus.records import as_text
-from sensegrow.bootstrap.corpus.tables import Row
+from ...corpus.records import as_text
+from ...corpus.tables import Row
 
 _QUOTED = r"""(?:"[^"]*"|'[^']*')"""
 # As Python, NumPy or PostgreSQL print a list, a tuple or a set.

@@ -4,20 +4,20 @@ import dataclasses
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.evidence.encoder.network import Network
-from sensegrow.bootstrap.evidence.encoder.stored import EncoderFiles
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.features import Featuriser
-from sensegrow.bootstrap.tasks.sentences.neural import require_torch
-from sensegrow.bootstrap.tasks.sentences.neural.stored import StoredNetwork
-from sensegrow.bootstrap.tasks.sentences.relations import Relations
-from sensegrow.bootstrap.tasks.sentences.representations import CorpusVectors, EncoderVectors, Representation
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
+from ...core.errors import InputError
+from ...evidence.encoder.network import Network
+from ...evidence.encoder.stored import EncoderFiles
+from ...storage import bundles, files
+from ...tagging.model import Model
+from .features import Featuriser
+from .neural import require_torch
+from .neural.stored import StoredNetwork
+from .relations import Relations
+from .representations import CorpusVectors, EncoderVectors, Representation
+from .tables import CLASSIFY
 
 if TYPE_CHECKING:
-    from sensegrow.bootstrap.tasks.sentences.neural.running import Running
+    from .neural.running import Running
 
 BAG, VECTORS, ENCODER, NETWORK = REPRESENTATIONS = ("bag", "vectors", "encoder", "network")
 
@@ -74,7 +74,7 @@ class Sources:
     def load_network(self, threads: int = 1) -> "Running":
         stored = self.load_trained()
         require_torch(stored.kind)
-        from sensegrow.bootstrap.tasks.sentences.neural.running import Running
+        from .neural.running import Running
 
         return Running(stored, word_source(self.trained_on, threads))
 

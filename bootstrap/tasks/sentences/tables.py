@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, runs
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.corpus.fasttext import looks_like_fasttext
-from sensegrow.bootstrap.corpus.long_texts import CLASSIFIED_CHARACTERS
-from sensegrow.bootstrap.corpus.tables import NoClass, Row, read_table, read_text
-from sensegrow.bootstrap.tasks.sentences.several_labels import joined_labels, with_one_label
+from ...core.arrays import Array, runs
+from ...core.errors import InputError
+from ...corpus.fasttext import looks_like_fasttext
+from ...corpus.long_texts import CLASSIFIED_CHARACTERS
+from ...corpus.tables import NoClass, Row, read_table, read_text
+from .several_labels import joined_labels, with_one_label
 
 CLASSIFY, PARAPHRASE, ENTAILMENT, SIMILARITY = TASKS = ("classify", "paraphrase", "entailment", "similarity")
 _AGREEING = ("paraphrase", "1", "true", "yes", "same", "duplicate", "equivalent", "similar", "match", "positive")

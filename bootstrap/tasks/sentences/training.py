@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.storage import bundles
-from sensegrow.bootstrap.tasks.sentences.heads import HEADS, chosen_head, fit_head
-from sensegrow.bootstrap.tasks.sentences.model import Curve, SentenceModel
-from sensegrow.bootstrap.tasks.sentences.neural import require_torch
-from sensegrow.bootstrap.tasks.sentences.sources import NETWORK, Sources, corpus_vectors, word_source
-from sensegrow.bootstrap.tasks.sentences.tables import (
+from ...core.errors import InputError
+from ...storage import bundles
+from ...text.prepared import Prepared
+from .heads import HEADS, chosen_head, fit_head
+from .model import Curve, SentenceModel
+from .neural import require_torch
+from .sources import NETWORK, Sources, corpus_vectors, word_source
+from .tables import (
     CLASSIFY,
     PARAPHRASE,
     SIMILARITY,
@@ -20,7 +21,6 @@ from sensegrow.bootstrap.tasks.sentences.tables import (
     LabelledItems,
     LabelScheme,
 )
-from sensegrow.bootstrap.text.prepared import Prepared
 
 CNN, MALSTM, SKIP_THOUGHT = NETWORKS = ("cnn", "malstm", "skip-thought")
 SKIP_THOUGHT_MINUTES = 20.0
@@ -59,7 +59,7 @@ class Trainer:
     say: Callable[[str], None]
 
     def with_skip_thought(self, corpus: Prepared, used: tuple[str, ...] | None) -> "Trainer":
-        from sensegrow.bootstrap.tasks.sentences.neural.skip_thought import fit_skip_thought
+        from .neural.skip_thought import fit_skip_thought
 
         words = self.sources.language.without_encoder()
         minutes = SKIP_THOUGHT_MINUTES if self.minutes is None else self.minutes
@@ -70,7 +70,7 @@ class Trainer:
     def _supervised(self, kind: str, labelled: LabelledItems, dev: LabelledItems | None) -> SentenceModel:
         from sklearn.isotonic import IsotonicRegression
 
-        from sensegrow.bootstrap.tasks.sentences.neural.supervised import fit_network
+        from .neural.supervised import fit_network
 
         task, words, classes = self.task, self.sources.language, len(self.task.labels) if kind == CNN else 0
 

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import chain, hash_rows
-from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.long_texts import holds_records
-from sensegrow.bootstrap.tasks.sentences.joining import Joined
-from sensegrow.bootstrap.tasks.sentences.representations import token_keys
-from sensegrow.bootstrap.text.prepared import Prepared
+from ...core.errors import InputError
+from ...core.hashing import chain, hash_rows
+from ...core.settings import CorpusOptions
+from ...corpus.long_texts import holds_records
+from ...text.prepared import Prepared
+from .joining import Joined
+from .representations import token_keys
 
 UNITS = ("auto", "sentence", "document")
 

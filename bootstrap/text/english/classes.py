@@ -1,7 +1,7 @@
 """The classes of English's grammatical words, and what seldom follows what."""
 
-from sensegrow.bootstrap.text.english import words
-from sensegrow.bootstrap.text.language import Grammar
+from ..language import Grammar
+from . import words
 
 _CLASSES = {
     "the": "the",

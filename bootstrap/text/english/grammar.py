@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, VERB
-from sensegrow.bootstrap.text.english import classes, words
-from sensegrow.bootstrap.text.language import Inflection, Irregular, Spaced
-from sensegrow.bootstrap.text.orthography import Orthography
+from ...core.parts_of_speech import ADJECTIVE, NOUN, VERB
+from ..language import Inflection, Irregular, Spaced
+from ..orthography import Orthography
+from . import classes, words
 
 _BASE_TAGS = (Inflection.NOUN, Inflection.VERB, Inflection.ADJECTIVE, Inflection.ADVERB)
 _SIBILANT = re.compile(r"(s|x|z|ch|sh)$")

@@ -1,6 +1,6 @@
 """What WordNet does not say about English: its closed classes and its abbreviations."""
 
-from sensegrow.bootstrap.text.language import Inflection, WordLists
+from ..language import Inflection, WordLists
 
 
 def word_set(text: str) -> frozenset[str]:

@@ -11,9 +11,9 @@ from functools import cached_property, lru_cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.text.foreign.libraries import listed_lemmas
-from sensegrow.bootstrap.text.foreign.variants import plainer
-from sensegrow.bootstrap.text.orthography import Orthography
+from ..orthography import Orthography
+from .libraries import listed_lemmas
+from .variants import plainer
 
 _FAR_COMMONER = 10
 

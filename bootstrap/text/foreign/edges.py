@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.text.foreign.libraries import library
+from ...core.arrays import Array
+from .libraries import library
 
 _HAN_LEAD_BYTES = range(0xE3, 0xEA)
 _SHORTEST_COMPOUND = 4  # characters

@@ -8,18 +8,18 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
-from sensegrow.bootstrap.text.foreign import edges, libraries, lists
-from sensegrow.bootstrap.text.foreign.clitics import CLITICS
-from sensegrow.bootstrap.text.foreign.dictionary import dictionary_of
-from sensegrow.bootstrap.text.foreign.paradigms import Paradigms, regular
-from sensegrow.bootstrap.text.foreign.profile import Profile
-from sensegrow.bootstrap.text.foreign.profiles import PROFILES
-from sensegrow.bootstrap.text.foreign.tag_sets import tag_set_of
-from sensegrow.bootstrap.text.foreign.variants import variants, with_article
-from sensegrow.bootstrap.text.language import Analyses, Grammar, Inflection, Irregular, TagSet, WordClass, WordLists
-from sensegrow.bootstrap.text.orthography import Orthography
+from ...core.arrays import Array
+from ...core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
+from ..language import Analyses, Grammar, Inflection, Irregular, TagSet, WordClass, WordLists
+from ..orthography import Orthography
+from . import edges, libraries, lists
+from .clitics import CLITICS
+from .dictionary import dictionary_of
+from .paradigms import Paradigms, regular
+from .profile import Profile
+from .profiles import PROFILES
+from .tag_sets import tag_set_of
+from .variants import variants, with_article
 
 _BASE_TAGS = {NOUN: Inflection.NOUN, VERB: Inflection.VERB, ADJECTIVE: Inflection.ADJECTIVE, ADVERB: Inflection.ADVERB}
 _MOST_FORMS_OF_EXPRESSION = 32  # the shortest, which are the common ones

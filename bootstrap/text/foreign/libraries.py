@@ -5,7 +5,7 @@ import importlib.util
 from collections.abc import Mapping
 from types import ModuleType
 
-from sensegrow.bootstrap.core.errors import InputError
+from ...core.errors import InputError
 
 _LIBRARIES = ("simplemma", "stopwordsiso", "rjieba")
 # Where a library files a language under the code of its group, or of its commonest written standard.

@@ -1,7 +1,7 @@
 """A language's word lists and grammar, from its profile."""
 
-from sensegrow.bootstrap.text.foreign.profile import Profile
-from sensegrow.bootstrap.text.language import Grammar, Inflection, WordLists
+from ..language import Grammar, Inflection, WordLists
+from .profile import Profile
 
 _CLOSED_SHARE = 0.85  # of the uses of a mostly closed word
 _BESIDE_WORDS = 30  # in 1,000, for each preposition and determiner

@@ -8,10 +8,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
-from sensegrow.bootstrap.text.foreign.dictionary import Dictionary
-from sensegrow.bootstrap.text.foreign.profile import Profile
-from sensegrow.bootstrap.text.language import Analyses, Inflection, WordClass
+from ...core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
+from ..language import Analyses, Inflection, WordClass
+from .dictionary import Dictionary
+from .profile import Profile
 
 _LONGEST_ENDING = 8  # letters, with those that its pattern looks back at
 _FEWEST_FORMS_OF_VERB = 4

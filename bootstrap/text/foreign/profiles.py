@@ -1,6 +1,6 @@
 """The languages whose grammatical words and regular endings are known."""
 
-from sensegrow.bootstrap.text.foreign.profile import Profile
+from .profile import Profile
 
 _SPANISH = Profile(
     determiners="""el la los las un una unos unas al del este esta estos estas ese esa esos esas aquel aquella aquellos

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from sensegrow.bootstrap.text.foreign.profile import Profile
-from sensegrow.bootstrap.text.foreign.profiles import PROFILES
-from sensegrow.bootstrap.text.foreign.transitions import TRANSITIONS, read_table
-from sensegrow.bootstrap.text.language import TagSet
+from ..language import TagSet
+from .profile import Profile
+from .profiles import PROFILES
+from .transitions import TRANSITIONS, read_table
 
 # Chosen with the transitions.
 _MOSTLY = 0.99  # the share of the listed class, for a word that may be a content word too

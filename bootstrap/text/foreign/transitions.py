@@ -9,7 +9,7 @@ collections of sayings, as spaCy's medium models tag them. That of a noun after 
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
+from ...core.arrays import Array
 
 _IBERIAN_AND_ITALIAN = """
              edg NOU ADJ ADV FIN INF PAR GER NAM num det con pre sub obj pro coo con aux cop neg   ,   .

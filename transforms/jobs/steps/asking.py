@@ -22,9 +22,10 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
 from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.rules.teachers import Question, Teacher
-from sensegrow.transforms.jobs.steps.work import Work
-from sensegrow.transforms.runners.runner import JobPlan
-from sensegrow.transforms.stages.teaching import FindDoubts
+
+from ...runners.runner import JobPlan
+from ...stages.teaching import FindDoubts
+from .work import Work
 
 _GIVE_UP = 3  # batches in a row that fail whole, after which the teacher rests until the next round
 _CAUSES = 5  # of failures, that are named

@@ -17,11 +17,12 @@ from sensegrow.bootstrap.tasks.sentences.growing.plan import DOUBTS, ClassPlan, 
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import text_columns
 from sensegrow.bootstrap.text.shards import read_parquet
-from sensegrow.transforms.jobs.steps.judging import judge
-from sensegrow.transforms.jobs.steps.work import Work
-from sensegrow.transforms.runners.runner import JobPlan
-from sensegrow.transforms.stages import classes
-from sensegrow.transforms.stages.plumbing import Stage
+
+from ...runners.runner import JobPlan
+from ...stages import classes
+from ...stages.plumbing import Stage
+from .judging import judge
+from .work import Work
 
 _CHARACTERS_OF_A_CANDIDATE = 100  # as much work as scoring one
 _SHEET_ROWS = 400  # that wait for a label

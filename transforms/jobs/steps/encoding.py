@@ -17,9 +17,10 @@ from sensegrow.bootstrap.tasks.senses.teaching import distilling
 from sensegrow.bootstrap.tasks.senses.teaching.excerpt_scorer import ExcerptScorer
 from sensegrow.bootstrap.tasks.senses.teaching.excerpts import merge_excerpts
 from sensegrow.bootstrap.tasks.senses.teaching.sampling import sampling_rates
-from sensegrow.transforms.jobs.steps.work import Work
-from sensegrow.transforms.runners.runner import JobPlan
-from sensegrow.transforms.stages.teaching import ProposeRows, SampleSentences
+
+from ...runners.runner import JobPlan
+from ...stages.teaching import ProposeRows, SampleSentences
+from .work import Work
 
 
 def _picked(work: Work, most: int) -> pa.Table | None:

@@ -12,12 +12,13 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.growing.featurising import Featurising, short_hash
 from sensegrow.bootstrap.tasks.sentences.growing.parts import GIVEN, Voters, rewriter_of
 from sensegrow.bootstrap.tasks.sentences.growing.plan import most_makers
-from sensegrow.transforms.jobs.steps.work import Work
-from sensegrow.transforms.runners.runner import JobPlan
-from sensegrow.transforms.stages.candidates import Featurise, ReadTexts, ShardTask
-from sensegrow.transforms.stages.pairs import MakePairs, MinePairs
-from sensegrow.transforms.stages.plumbing import read_receipts
-from sensegrow.transforms.stages.round_zero import FitWordStatistics
+
+from ...runners.runner import JobPlan
+from ...stages.candidates import Featurise, ReadTexts, ShardTask
+from ...stages.pairs import MakePairs, MinePairs
+from ...stages.plumbing import read_receipts
+from ...stages.round_zero import FitWordStatistics
+from .work import Work
 
 _MINED_IN_KS, _FEWEST_MINED = 100, 20_000  # the classifier reads at most so many mined pairs
 _BUCKET_CHARACTERS = 10_000_000

@@ -27,12 +27,13 @@ from sensegrow.bootstrap.tasks.induction.senses import InducedWord
 from sensegrow.bootstrap.tasks.induction.targets import Marked, choose_targets
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
 from sensegrow.rules import load_tagger
-from sensegrow.transforms.jobs.steps.work import Work
-from sensegrow.transforms.runners.runner import JobPlan
-from sensegrow.transforms.stages import metrics
-from sensegrow.transforms.stages.induction import InduceSenses, write_sample
-from sensegrow.transforms.stages.plumbing import Each, WithLoaded, read_receipts, write_receipt
-from sensegrow.transforms.stages.round_zero import FitSeedModel
+
+from ...runners.runner import JobPlan
+from ...stages import metrics
+from ...stages.induction import InduceSenses, write_sample
+from ...stages.plumbing import Each, WithLoaded, read_receipts, write_receipt
+from ...stages.round_zero import FitSeedModel
+from .work import Work
 
 _MARKED_FILE, _EMPTY_FILE = "bucket-examples.parquet", "bucket-empty.parquet"
 

@@ -15,12 +15,13 @@ from sensegrow.bootstrap.tasks.senses.adapting.storing import with_old_words
 from sensegrow.bootstrap.tasks.senses.task import Changes, adapts_all, checks_targets, reads_sample, shards_to_sample
 from sensegrow.bootstrap.tasks.senses.weighing import MOST_SHARDS
 from sensegrow.rules.loading import unweighted
-from sensegrow.transforms.jobs.steps.work import Work
-from sensegrow.transforms.runners.runner import JobPlan
-from sensegrow.transforms.stages.adapting import AdaptSenses
-from sensegrow.transforms.stages.round_zero import EstimatePrior, FitSeedModel
-from sensegrow.transforms.stages.survey import Survey
-from sensegrow.transforms.stages.weighing import WeighRules, independent_tagger
+
+from ...runners.runner import JobPlan
+from ...stages.adapting import AdaptSenses
+from ...stages.round_zero import EstimatePrior, FitSeedModel
+from ...stages.survey import Survey
+from ...stages.weighing import WeighRules, independent_tagger
+from .work import Work
 
 _MISSING_NAMED = 50
 

@@ -25,13 +25,14 @@ from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
 from sensegrow.bootstrap.tasks.senses.retraining import Trained
 from sensegrow.bootstrap.tasks.senses.rows import SENSE, read_rows
 from sensegrow.bootstrap.tasks.senses.task import Changes, has_rounds
-from sensegrow.transforms.jobs.ledger import bound_prepared
-from sensegrow.transforms.jobs.steps.judging import judge
-from sensegrow.transforms.jobs.steps.work import Work
-from sensegrow.transforms.runners.runner import JobPlan
-from sensegrow.transforms.stages.plumbing import Total, read_receipt, read_receipts, write_receipt
-from sensegrow.transforms.stages.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK
-from sensegrow.transforms.stages.sharing import ShareAcrossWords
+
+from ...runners.runner import JobPlan
+from ...stages.plumbing import Total, read_receipt, read_receipts, write_receipt
+from ...stages.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK
+from ...stages.sharing import ShareAcrossWords
+from ..ledger import bound_prepared
+from .judging import judge
+from .work import Work
 
 # Retraining every word takes most of a round. New text that is less than this share of a run's text barely moves
 # the models, so one round admits the rows of all.

@@ -2,8 +2,9 @@
 
 from sensegrow.bootstrap.rounds.steps import Step
 from sensegrow.bootstrap.run.manifest import Manifest
-from sensegrow.transforms.jobs.steps import asking, classes, encoding, featurising, induction, round_zero, rounds
-from sensegrow.transforms.jobs.steps.work import StepCode, no_job
+
+from . import asking, classes, encoding, featurising, induction, round_zero, rounds
+from .work import StepCode, no_job
 
 _OF_WORDS = {
     Step.FIT: StepCode(round_zero.fit_job, round_zero.apply_model),

@@ -19,9 +19,10 @@ from sensegrow.bootstrap.tasks.senses.plan import RoundPlan, ShardTask
 from sensegrow.bootstrap.tasks.senses.task import Changes
 from sensegrow.bootstrap.text.shards import read_prepared
 from sensegrow.rules.teachers import Teacher
-from sensegrow.transforms.runners.runner import JobPlan, Runner
-from sensegrow.transforms.stages.coders import PREPARED_BATCH
-from sensegrow.transforms.stages.plumbing import Each, read_receipt, write_receipt
+
+from ...runners.runner import JobPlan, Runner
+from ...stages.coders import PREPARED_BATCH
+from ...stages.plumbing import Each, read_receipt, write_receipt
 
 T = TypeVar("T")
 _RESULT = "result"

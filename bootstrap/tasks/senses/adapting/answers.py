@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.trust import TrustOfWord
-from sensegrow.bootstrap.learners.calibration import ADAPTED
-from sensegrow.bootstrap.learners.evidence_model import Answers, Source, learn
+from ....core.arrays import Array
+from ....evidence.trust import TrustOfWord
+from ....learners.calibration import ADAPTED
+from ....learners.evidence_model import Answers, Source, learn
 
 _SHARPNESS = ADAPTED.trained * ADAPTED.with_neighbours  # which makes log odds of a sample's scores
 # Chosen on the corpora of four-words, coarse and names.

@@ -8,30 +8,30 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.features import SIDE, context_vectors
-from sensegrow.bootstrap.core.arrays import Array, flags, runs
-from sensegrow.bootstrap.core.matrices import unit_sparse_rows
-from sensegrow.bootstrap.evidence import priors
-from sensegrow.bootstrap.evidence.adaptation import Adaptation, SampleVotes
-from sensegrow.bootstrap.evidence.gloss_model import defining_words, moved_towards, own_words
-from sensegrow.bootstrap.evidence.trust import Trust
-from sensegrow.bootstrap.evidence.unlisted import Unlisted, gloss_contexts
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.senses.adapting import measures
-from sensegrow.bootstrap.tasks.senses.adapting.answers import WordScores
-from sensegrow.bootstrap.tasks.senses.adapting.measures import FEW
-from sensegrow.bootstrap.tasks.senses.adapting.neighbours import Neighbours, wide_bags
-from sensegrow.bootstrap.tasks.senses.adapting.presence import Presence, Vocabulary
-from sensegrow.bootstrap.tasks.senses.adapting.sample import (
+from ....analysis.features import SIDE, context_vectors
+from ....core.arrays import Array, flags, runs
+from ....core.matrices import unit_sparse_rows
+from ....evidence import priors
+from ....evidence.adaptation import Adaptation, SampleVotes
+from ....evidence.gloss_model import defining_words, moved_towards, own_words
+from ....evidence.trust import Trust
+from ....evidence.unlisted import Unlisted, gloss_contexts
+from ....tagging.model import Model
+from . import measures
+from .answers import WordScores
+from .measures import FEW
+from .neighbours import Neighbours, wide_bags
+from .presence import Presence, Vocabulary
+from .sample import (
     NOT_SPELLED,
     WordSample,
     answers_in,
     evidence_in,
     merge_samples,
 )
-from sensegrow.bootstrap.tasks.senses.adapting.storing import AdaptedWords
-from sensegrow.bootstrap.tasks.senses.adapting.unlisted import Neighbourhoods, UnlistedFinder, has_one_sense
-from sensegrow.bootstrap.tasks.senses.adapting.word import Fitted, Word, fit_word
+from .storing import AdaptedWords
+from .unlisted import Neighbourhoods, UnlistedFinder, has_one_sense
+from .word import Fitted, Word, fit_word
 
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 _LONG_FORMS, _FEW_LONG_FORMS = 4.0, 3.0  # the weight of their contexts beside the definition; half, for so many

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
-from sensegrow.bootstrap.evidence.adaptation import USUAL_AGREEMENT, Adaptation
-from sensegrow.bootstrap.evidence.encoder.stored_scores import CONTEXT_LENGTH
-from sensegrow.bootstrap.tasks.senses.adapting.neighbours import Neighbours
-from sensegrow.bootstrap.tasks.senses.adapting.sample import WordSample
+from ....core.arrays import Array, softmax, unit_rows
+from ....evidence.adaptation import USUAL_AGREEMENT, Adaptation
+from ....evidence.encoder.stored_scores import CONTEXT_LENGTH
+from .neighbours import Neighbours
+from .sample import WordSample
 
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 FEW = 5.0  # occurrences, which count as much as what is assumed without any

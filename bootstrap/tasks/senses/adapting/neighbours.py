@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.features import SIDE, context_vectors, local_vectors
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
-from sensegrow.bootstrap.core.matrices import count_matrix, unit_sparse_rows
-from sensegrow.bootstrap.tasks.senses.adapting.sample import WordSample
+from ....analysis.features import SIDE, context_vectors, local_vectors
+from ....analysis.vectors import WordVectors
+from ....core.arrays import Array, softmax, unit_rows
+from ....core.matrices import count_matrix, unit_sparse_rows
+from .sample import WordSample
 
 _TOKENS, _NEAREST_WORDS = 2.0, 0.5  # the cosines of the local view; the topic's two count once each
 _ENCODER = 5.0

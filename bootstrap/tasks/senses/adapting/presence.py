@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.analysis.features import SIDE
-from sensegrow.bootstrap.analysis.vectors import WordVectors
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.tasks.senses.adapting.sample import WordSample
+from ....analysis.features import SIDE
+from ....analysis.vectors import WordVectors
+from ....core.arrays import Array, unit_rows
+from .sample import WordSample
 
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 _BESIDE = 3  # context words on either side

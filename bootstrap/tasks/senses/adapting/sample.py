@@ -7,24 +7,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.analysis.features import Contexts
-from sensegrow.bootstrap.core.arrays import Array, find, offsets_of, rank_in_run, run_offsets
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.evidence.seam import RuleEvidence
-from sensegrow.bootstrap.evidence.teacher import TeacherRule
-from sensegrow.bootstrap.evidence.votes import Boosts
-from sensegrow.bootstrap.inventory.abbreviations import LongForms
-from sensegrow.bootstrap.inventory.examples import ExampleOrigin, Examples
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.learners.calibration import ADAPTED
-from sensegrow.bootstrap.learners.evidence_model import CERTAIN, Answers, Chosen
-from sensegrow.bootstrap.storage.parts import column_matrix, list_column, matrix_column
-from sensegrow.bootstrap.tagging.labels import Places
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.sample_scores import SampleScores, with_stored_teacher
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.tasks.senses.correction import chosen_by
-from sensegrow.bootstrap.text.prepared import Prepared
+from ....analysis.features import Contexts
+from ....core.arrays import Array, find, offsets_of, rank_in_run, run_offsets
+from ....evidence.reading import Reading
+from ....evidence.seam import RuleEvidence
+from ....evidence.teacher import TeacherRule
+from ....evidence.votes import Boosts
+from ....inventory.abbreviations import LongForms
+from ....inventory.examples import ExampleOrigin, Examples
+from ....inventory.occurrences import Occurrences
+from ....learners.calibration import ADAPTED
+from ....learners.evidence_model import CERTAIN, Answers, Chosen
+from ....storage.parts import column_matrix, list_column, matrix_column
+from ....tagging.labels import Places
+from ....tagging.model import Model
+from ....tagging.sample_scores import SampleScores, with_stored_teacher
+from ....tagging.tagger import Tagger
+from ....text.prepared import Prepared
+from ..correction import chosen_by
 
 _OF_A_WORD = 2000  # occurrences, and as many long forms. The work on a word grows with the square of this.
 _WIDE = 20  # context words on either side that make up the topic

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.adaptation import ADAPTATION, NEIGHBOURS, Adaptation, SampleVotes
-from sensegrow.bootstrap.evidence.priors import Prior
-from sensegrow.bootstrap.evidence.trust import TRUST, Trust
-from sensegrow.bootstrap.evidence.unlisted import UNLISTED, Unlisted
-from sensegrow.bootstrap.inventory.changes import Renumbering
-from sensegrow.bootstrap.tagging.model import Model
+from ....core.arrays import Array
+from ....evidence.adaptation import ADAPTATION, NEIGHBOURS, Adaptation, SampleVotes
+from ....evidence.priors import Prior
+from ....evidence.trust import TRUST, Trust
+from ....evidence.unlisted import UNLISTED, Unlisted
+from ....inventory.changes import Renumbering
+from ....tagging.model import Model
 
 
 @dataclass(frozen=True)

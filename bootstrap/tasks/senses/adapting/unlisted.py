@@ -13,16 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from sensegrow.bootstrap.analysis.gloss_vectors import COARSE, lemma_words, member_vectors
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, ranges
-from sensegrow.bootstrap.core.matrices import count_matrix
-from sensegrow.bootstrap.evidence.gloss_model import own_words
-from sensegrow.bootstrap.evidence.unlisted import NO_SIGN, Unlisted
-from sensegrow.bootstrap.inventory.inventory import ANY_POS, Inventory
-from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.learners.evidence_model import Answers, KernelRidge
-from sensegrow.bootstrap.learners.linear import linear_stand_in
-from sensegrow.bootstrap.tagging.tagger import Tagger
+from ....analysis.gloss_vectors import COARSE, lemma_words, member_vectors
+from ....core.arrays import Array, offsets_of, ranges
+from ....core.matrices import count_matrix
+from ....evidence.gloss_model import own_words
+from ....evidence.unlisted import NO_SIGN, Unlisted
+from ....inventory.inventory import ANY_POS, Inventory
+from ....knowledge.database import KnowledgeBase
+from ....learners.evidence_model import Answers, KernelRidge
+from ....learners.linear import linear_stand_in
+from ....tagging.tagger import Tagger
 
 _CONTEXT = COARSE.context + COARSE.document  # divided by this, a gloss score is a mean of cosines
 _SAME_SENSE, _SAME_KIND = 0.7, 0.45  # the cosine with a listed sense at which a sense, and a compound, count as listed

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.adaptation import Adaptation
-from sensegrow.bootstrap.evidence.trust import TrustOfWord
-from sensegrow.bootstrap.learners.calibration import ADAPTED
-from sensegrow.bootstrap.learners.evidence_model import Answers
-from sensegrow.bootstrap.learners.linear import linear_stand_in
-from sensegrow.bootstrap.tasks.senses.adapting import measures
-from sensegrow.bootstrap.tasks.senses.adapting.answers import WordScores, learn_word, often_answered
-from sensegrow.bootstrap.tasks.senses.adapting.neighbours import Neighbours
-from sensegrow.bootstrap.tasks.senses.adapting.presence import Presence
-from sensegrow.bootstrap.tasks.senses.adapting.sample import WordSample
+from ....core.arrays import Array
+from ....evidence.adaptation import Adaptation
+from ....evidence.trust import TrustOfWord
+from ....learners.calibration import ADAPTED
+from ....learners.evidence_model import Answers
+from ....learners.linear import linear_stand_in
+from . import measures
+from .answers import WordScores, learn_word, often_answered
+from .neighbours import Neighbours
+from .presence import Presence
+from .sample import WordSample
 
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 _SHARES = 0.7  # the power of a sense's share of the sample, in the prior

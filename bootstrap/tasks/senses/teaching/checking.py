@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import find
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.storage.parts import Part, read_parts
-from sensegrow.bootstrap.tagging.sample_scores import SampleScores
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
-from sensegrow.bootstrap.tasks.senses.teaching.excerpts import excerpts
-from sensegrow.bootstrap.text.shards import read_prepared
+from ....core.arrays import find
+from ....inventory.occurrences import Occurrences
+from ....storage.parts import Part, read_parts
+from ....tagging.sample_scores import SampleScores
+from ....tagging.tagger import Tagger
+from ....text.shards import read_prepared
+from ..plan import RoundPlan
+from .excerpts import excerpts
 
 _DISPUTED = 0.5  # counts as much as a confidence of a half
 

@@ -8,8 +8,8 @@ import dataclasses
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.evidence.gloss_model import GlossModel
+from ....core.arrays import Array, unit_rows
+from ....evidence.gloss_model import GlossModel
 
 SAMPLE = 40_000  # occurrences, in some 5,000 sentences
 # Chosen on semeval2007 and semeval2015.

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of, whole_runs
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
-from sensegrow.bootstrap.core.hashing import hash_text
-from sensegrow.bootstrap.evidence.encoder.contexts import Sentences, Views
-from sensegrow.bootstrap.evidence.encoder.encoder import Encoder
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.tagging.sample_scores import SampleScores
+from ....core.arrays import Array, offsets_of, whole_runs
+from ....core.blas import ONE_BLAS_THREAD
+from ....core.hashing import hash_text
+from ....evidence.encoder.contexts import Sentences, Views
+from ....evidence.encoder.encoder import Encoder
+from ....storage import bundles, files
+from ....storage.ownership import scratch_file
+from ....tagging.sample_scores import SampleScores
 
 _PORTION = 1000  # occurrences
 

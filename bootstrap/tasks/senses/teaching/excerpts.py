@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.evidence.reading import Reading
-from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.storage.parts import matrix_column
-from sensegrow.bootstrap.tagging.labels import Places
+from ....core.arrays import Array
+from ....evidence.reading import Reading
+from ....inventory.occurrences import Occurrences
+from ....storage.parts import matrix_column
+from ....tagging.labels import Places
 
 
 def _first(priority: Array, ids: Array, most: int) -> Array:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.hashing import chain
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.tasks.senses.teaching.excerpts import excerpts
-from sensegrow.bootstrap.text.prepared import Prepared
+from ....core.arrays import Array
+from ....core.hashing import chain
+from ....tagging.tagger import Tagger
+from ....text.prepared import Prepared
+from .excerpts import excerpts
 
 _OF_A_WORD = 2000
 

@@ -6,26 +6,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, find, first_of_each, rank_in_run, softmax, stable_order
-from sensegrow.bootstrap.core.matrices import membership
-from sensegrow.bootstrap.evidence.teacher import TEACHER, TeacherVotes
-from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights, Votes
-from sensegrow.bootstrap.inventory.inventory import OTHER
-from sensegrow.bootstrap.learners.evidence_model import CERTAIN, Answers, Chosen
-from sensegrow.bootstrap.learners.linear import linear_stand_in
-from sensegrow.bootstrap.learners.rule_weights import Ballot
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions, Space, encoder_width
-from sensegrow.bootstrap.tasks.sentences.features import terms_of
-from sensegrow.bootstrap.tasks.sentences.growing.answers import SHARPNESS, ClassEvidence
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import as_ballot, features_of, votes_of
-from sensegrow.bootstrap.tasks.sentences.growing.confidence import Signs
-from sensegrow.bootstrap.tasks.sentences.growing.describing import Describer
-from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts, Role
-from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, Beliefs, Known, Voters
-from sensegrow.bootstrap.tasks.sentences.growing.spreading import Sample, neighbours_of, rest_score, spread
-from sensegrow.bootstrap.tasks.sentences.growing.unlisted import find_unlisted
-from sensegrow.bootstrap.tasks.sentences.scheme import DESCRIPTIONS
+from ....core.arrays import Array, find, first_of_each, rank_in_run, softmax, stable_order
+from ....core.matrices import membership
+from ....evidence.teacher import TEACHER, TeacherVotes
+from ....evidence.votes import LEARNED, LearnedWeights, Votes
+from ....inventory.inventory import OTHER
+from ....learners.evidence_model import CERTAIN, Answers, Chosen
+from ....learners.linear import linear_stand_in
+from ....learners.rule_weights import Ballot
+from ....tagging.model import Model
+from ..descriptions import Descriptions, Space, encoder_width
+from ..features import terms_of
+from ..scheme import DESCRIPTIONS
+from .answers import SHARPNESS, ClassEvidence
+from .candidates import as_ballot, features_of, votes_of
+from .confidence import Signs
+from .describing import Describer
+from .given import GivenTexts, Role
+from .parts import BELIEFS, Beliefs, Known, Voters
+from .spreading import Sample, neighbours_of, rest_score, spread
+from .unlisted import find_unlisted
 
 SAMPLE = 12_000  # texts. The work grows with the square of this.
 _ABOUT = Role.DESCRIPTION, Role.NAME

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.core.arrays import Array, stable_order
-from sensegrow.bootstrap.learners.evidence_model import TRUST_DEVIATION, Answers, Chosen, Source, learn
-from sensegrow.bootstrap.learners.linear import Linear
-from sensegrow.bootstrap.learners.rule_weights import Ballot
-from sensegrow.bootstrap.tasks.sentences.growing.describing import Describer
-from sensegrow.bootstrap.tasks.sentences.growing.discriminant import SPREAD, SelfTrainer
-from sensegrow.bootstrap.tasks.sentences.growing.spreading import Sample
+from ....core.arrays import Array, stable_order
+from ....learners.evidence_model import TRUST_DEVIATION, Answers, Chosen, Source, learn
+from ....learners.linear import Linear
+from ....learners.rule_weights import Ballot
+from .describing import Describer
+from .discriminant import SPREAD, SelfTrainer
+from .spreading import Sample
 
 # Chosen on the corpus gold of Banking77, TREC and AG News.
 SHARPNESS = 2.0  # which makes log odds of a round's scores

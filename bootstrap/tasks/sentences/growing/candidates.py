@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, offsets_of
-from sensegrow.bootstrap.evidence.votes import Votes
-from sensegrow.bootstrap.learners.rule_weights import Ballot
-from sensegrow.bootstrap.storage.parts import matrix_column
-from sensegrow.bootstrap.tasks.sentences.features import Featuriser, block_names, block_of
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items
+from ....core.arrays import Array, offsets_of
+from ....evidence.votes import Votes
+from ....learners.rule_weights import Ballot
+from ....storage.parts import matrix_column
+from ..features import Featuriser, block_names, block_of
+from ..tables import CLASSIFY, Items
 
 PARTNER = {"text": "text_b", "source": "source_b", "doc_id": "doc_id_b"}
 FAILED = -1  # the vote of a rule that failed on a text

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.rounds.selection import Quota, select
-from sensegrow.bootstrap.tagging.decisions import Abstention
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import with_columns
-from sensegrow.bootstrap.tasks.sentences.growing.judge import Judged
+from ....core.arrays import Array, find
+from ....rounds.selection import Quota, select
+from ....tagging.decisions import Abstention
+from .candidates import with_columns
+from .judge import Judged
 
 EARLIER = ("id", "sense", "round")
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.corpus.columns import Columns
-from sensegrow.bootstrap.corpus.tables import read_table
-from sensegrow.bootstrap.inventory.inventory import ANY_POS, OTHER, Forms, Inventory
-from sensegrow.bootstrap.tasks.sentences.tables import MOST_LABELS, folded
-from sensegrow.bootstrap.text.languages import ENGLISH
+from ....core.errors import InputError
+from ....core.unused import Unused
+from ....corpus.columns import Columns
+from ....corpus.tables import read_table
+from ....inventory.inventory import ANY_POS, OTHER, Forms, Inventory
+from ....text.languages import ENGLISH
+from ..tables import MOST_LABELS, folded
 
 _COLUMNS = Columns(read=("label", "description", "examples", "cues"), lists=("examples", "cues"))
 _LONGEST = 10_000  # characters of a description, an example or a cue

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.core.matrices import membership
-from sensegrow.bootstrap.learners.calibration import Adjustment, log_odds
+from ....core.arrays import Array, unit_rows
+from ....core.matrices import membership
+from ....learners.calibration import Adjustment, log_odds
 
 _FEW, _USUAL = 20, 0.7  # texts that count as much as the agreement that is assumed without any
 _FEW_CLASSES = 6

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.core.matrices import membership
-from sensegrow.bootstrap.learners.evidence_model import Answers
+from ....core.arrays import Array, unit_rows
+from ....core.matrices import membership
+from ....learners.evidence_model import Answers
 
 _SPREAD = 0.45  # the standard deviation of the scores. Chosen on the dev files of AG News, Banking77, TREC and SST-2.
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, softmax
-from sensegrow.bootstrap.learners.evidence_model import Answers, KernelRidge
-from sensegrow.bootstrap.learners.linear import Linear
-from sensegrow.bootstrap.tasks.sentences.growing.spreading import Sample, balance
+from ....core.arrays import Array, softmax
+from ....learners.evidence_model import Answers, KernelRidge
+from ....learners.linear import Linear
+from .spreading import Sample, balance
 
 # Chosen on the corpus gold of Banking77, TREC and AG News.
 SPREAD = 2.5  # the standard deviation, in log odds, of the discriminant's scores and of the descriptions'

@@ -7,18 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.hashing import chain, hash_text
-from sensegrow.bootstrap.run.folder import CANDIDATES, RunFolder
-from sensegrow.bootstrap.run.manifest import CandidateFile, Shard
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import PARTNER, with_columns, with_votes
-from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
-from sensegrow.bootstrap.tasks.sentences.growing.parts import GIVEN, Voters
-from sensegrow.bootstrap.tasks.sentences.scheme import Scheme, sources_of
-from sensegrow.bootstrap.tasks.sentences.units import Units
+from ....core.hashing import chain, hash_text
+from ....run.folder import CANDIDATES, RunFolder
+from ....run.manifest import CandidateFile, Shard
+from ....storage import files
+from ....storage.ownership import scratch_file
+from ....storage.parts import Part, read_parts, write_parts
+from ....tagging.model import Model
+from ..scheme import Scheme, sources_of
+from ..units import Units
+from .candidates import PARTNER, with_columns, with_votes
+from .given import GivenTexts
+from .parts import GIVEN, Voters
 
 _PIECE, _ENCODED_PIECE = 500_000, 120_000  # characters of a file
 _CUTTING = 2  # raise it when `Units` gives other texts: stored candidates are then cut again, and reuse their features

@@ -8,19 +8,19 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import to_hex
-from sensegrow.bootstrap.core.reporter import amount_is
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.corpus.tables import Row
-from sensegrow.bootstrap.inventory.quotes import sides_of
-from sensegrow.bootstrap.inventory.verdicts import Item, Verdict
-from sensegrow.bootstrap.tasks.sentences.growing.classes import Class
-from sensegrow.bootstrap.tasks.sentences.growing.mining import pair_repeat
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items, LabelScheme, text_columns
-from sensegrow.bootstrap.tasks.sentences.units import repeat_keys
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ....core.arrays import Array
+from ....core.errors import InputError
+from ....core.hashing import to_hex
+from ....core.reporter import amount_is
+from ....core.unused import Unused
+from ....corpus.tables import Row
+from ....inventory.quotes import sides_of
+from ....inventory.verdicts import Item, Verdict
+from ....text.prepared import prepare_texts
+from ..tables import CLASSIFY, Items, LabelScheme, text_columns
+from ..units import repeat_keys
+from .classes import Class
+from .mining import pair_repeat
 
 
 class Role(IntEnum):

@@ -7,30 +7,30 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.bootstrap.core.arrays import Array, find, softmax
-from sensegrow.bootstrap.core.hashing import to_hex
-from sensegrow.bootstrap.evidence.teacher import TEACHER
-from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights, Votes
-from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES
-from sensegrow.bootstrap.inventory.verdicts import ITEM_COLUMNS
-from sensegrow.bootstrap.learners.calibration import chance_of, probabilities
-from sensegrow.bootstrap.rounds.asking.pool import CHANCES, IS_UNLISTED, POPULATION, lots, margin_doubt, pooled
-from sensegrow.bootstrap.rounds.tally import Tally, rule_figures
-from sensegrow.bootstrap.run.findings import RuleFigures
-from sensegrow.bootstrap.storage import bundles
-from sensegrow.bootstrap.storage.parts import matrix_column
-from sensegrow.bootstrap.tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, Abstention, Decisions
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Recalibration
-from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions
-from sensegrow.bootstrap.tasks.sentences.growing.adapting import answered
-from sensegrow.bootstrap.tasks.sentences.growing.answers import SHARPNESS
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import PARTNER, features_of, votes_of
-from sensegrow.bootstrap.tasks.sentences.growing.confidence import classifier_weight
-from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
-from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, SEED_HEAD, Beliefs, Voters
-from sensegrow.bootstrap.tasks.sentences.heads import Head
-from sensegrow.bootstrap.tasks.sentences.scheme import DESCRIPTIONS
+from ....core.arrays import Array, find, softmax
+from ....core.hashing import to_hex
+from ....evidence.teacher import TEACHER
+from ....evidence.votes import LEARNED, LearnedWeights, Votes
+from ....inventory.quotes import BETWEEN_SIDES
+from ....inventory.verdicts import ITEM_COLUMNS
+from ....learners.calibration import chance_of, probabilities
+from ....rounds.asking.pool import CHANCES, IS_UNLISTED, POPULATION, lots, margin_doubt, pooled
+from ....rounds.tally import Tally, rule_figures
+from ....run.findings import RuleFigures
+from ....storage import bundles
+from ....storage.parts import matrix_column
+from ....tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, Abstention, Decisions
+from ....tagging.model import Model
+from ....tagging.recalibration import RECALIBRATION, Recalibration
+from ..descriptions import Descriptions
+from ..heads import Head
+from ..scheme import DESCRIPTIONS
+from .adapting import answered
+from .answers import SHARPNESS
+from .candidates import PARTNER, features_of, votes_of
+from .confidence import classifier_weight
+from .given import GivenTexts
+from .parts import BELIEFS, SEED_HEAD, Beliefs, Voters
 
 FOLDS = 2
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.hashing import to_hex
-from sensegrow.bootstrap.tagging.decisions import ORIGINS, REVIEW, SEED
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import PARTNER
-from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts, Role
-from sensegrow.bootstrap.tasks.sentences.labelling import kept_columns
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, LabelScheme, text_columns
+from ....core.hashing import to_hex
+from ....tagging.decisions import ORIGINS, REVIEW, SEED
+from ..labelling import kept_columns
+from ..tables import CLASSIFY, LabelScheme, text_columns
+from .candidates import PARTNER
+from .given import GivenTexts, Role
 
 
 def label_table(

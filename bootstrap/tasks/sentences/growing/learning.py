@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, softmax
-from sensegrow.bootstrap.storage import bundles
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions, Precedents
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import features_of
-from sensegrow.bootstrap.tasks.sentences.growing.confidence import classifier_weight, fit_adjustment
-from sensegrow.bootstrap.tasks.sentences.growing.given import Role
-from sensegrow.bootstrap.tasks.sentences.growing.judge import FOLDS, Judged, fold_of
-from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, NARROWING, SEED_HEAD, Beliefs, Known
-from sensegrow.bootstrap.tasks.sentences.heads import Head, Scaling, chosen_head, fit_head
-from sensegrow.bootstrap.tasks.sentences.scheme import ADJUSTMENT, CLASSIFIER, DESCRIPTIONS, Scheme
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
+from ....core.arrays import Array, softmax
+from ....storage import bundles
+from ....tagging.model import Model
+from ..descriptions import Descriptions, Precedents
+from ..heads import Head, Scaling, chosen_head, fit_head
+from ..scheme import ADJUSTMENT, CLASSIFIER, DESCRIPTIONS, Scheme
+from ..tables import CLASSIFY
+from .candidates import features_of
+from .confidence import classifier_weight, fit_adjustment
+from .given import Role
+from .judge import FOLDS, Judged, fold_of
+from .parts import BELIEFS, NARROWING, SEED_HEAD, Beliefs, Known
 
 _MOST_PRECEDENTS = 12_000
 TYPICAL = 3000  # candidates that say what the corpus is like

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, run_offsets
-from sensegrow.bootstrap.core.hashing import chain, hash_rows, mix
-from sensegrow.bootstrap.storage.parts import column_matrix, matrix_column
-from sensegrow.bootstrap.tasks.sentences.representations import Terms
+from ....core.arrays import Array, run_offsets
+from ....core.hashing import chain, hash_rows, mix
+from ....storage.parts import column_matrix, matrix_column
+from ..representations import Terms
 
 # Two sentences with half of their stems in common meet in some band 19 times in 20, and with a tenth, once in 40.
 _BANDS, _HASHES_IN_A_BAND = 24, 3

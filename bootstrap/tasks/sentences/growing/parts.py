@@ -7,14 +7,14 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, find
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.storage.parts import Part
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.descriptions import Descriptions
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import features_of
-from sensegrow.bootstrap.tasks.sentences.growing.confidence import Signs
-from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
+from ....core.arrays import Array, find
+from ....run.folder import RunFolder
+from ....storage.parts import Part
+from ....tagging.model import Model
+from ..descriptions import Descriptions
+from .candidates import features_of
+from .confidence import Signs
+from .given import GivenTexts
 
 VOTERS, BELIEFS, NARROWING, SEED_HEAD = "voters", "beliefs", "narrowing", "seed_head"  # the names of parts
 PAIRS, GIVEN = -1, -2  # the `shard` of those files of candidates

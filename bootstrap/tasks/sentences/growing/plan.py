@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.rounds.selection import SURE, SURE_ENOUGH, Quota
-from sensegrow.bootstrap.run.folder import CANDIDATES, RunFolder
-from sensegrow.bootstrap.run.manifest import State
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.parts import Part
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.growing.choosing import Chooser
-from sensegrow.bootstrap.tasks.sentences.growing.judge import Judge
-from sensegrow.bootstrap.tasks.sentences.growing.learning import Learning
-from sensegrow.bootstrap.tasks.sentences.growing.parts import GIVEN, Known, Voters
+from ....core.settings import Settings
+from ....rounds.selection import SURE, SURE_ENOUGH, Quota
+from ....run.folder import CANDIDATES, RunFolder
+from ....run.manifest import State
+from ....storage import files
+from ....storage.parts import Part
+from ....tagging.model import Model
+from .choosing import Chooser
+from .judge import Judge
+from .learning import Learning
+from .parts import GIVEN, Known, Voters
 
 _FEWEST_TASKS, _TASK_ROWS = 4, 50_000
 ROWS, DOUBTS = "00.arrow", "01.arrow"  # in a round's `features/`: its rows with their features, and its questions

@@ -11,28 +11,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights
-from sensegrow.bootstrap.rounds.asking.pool import IS_UNLISTED, merge_pools
-from sensegrow.bootstrap.rounds.selection import WIDE_SHARE
-from sensegrow.bootstrap.rounds.tally import Tally, sum_of_figures
-from sensegrow.bootstrap.rounds.unlisted import with_keywords
-from sensegrow.bootstrap.rounds.weak_spots import Rivalry, find_weak_spots
-from sensegrow.bootstrap.run.findings import ClassFigures, Findings, RuleFigures, Withheld
-from sensegrow.bootstrap.run.folder import TEXT_LABELS
-from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures, State
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.ownership import scratch_file, scratch_files
-from sensegrow.bootstrap.storage.parts import Part, read_parts, wholes_in, write_whole
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.growing.adapting import adapt
-from sensegrow.bootstrap.tasks.sentences.growing.choosing import EARLIER, as_rows
-from sensegrow.bootstrap.tasks.sentences.growing.given import GivenTexts
-from sensegrow.bootstrap.tasks.sentences.growing.judge import Judge, Judged
-from sensegrow.bootstrap.tasks.sentences.growing.labels import label_table
-from sensegrow.bootstrap.tasks.sentences.growing.parts import BELIEFS, Beliefs
-from sensegrow.bootstrap.tasks.sentences.growing.plan import DOUBTS, ROWS, ClassPlan, kept_path, read_kept
-from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
+from ....evidence.votes import LEARNED, LearnedWeights
+from ....rounds.asking.pool import IS_UNLISTED, merge_pools
+from ....rounds.selection import WIDE_SHARE
+from ....rounds.tally import Tally, sum_of_figures
+from ....rounds.unlisted import with_keywords
+from ....rounds.weak_spots import Rivalry, find_weak_spots
+from ....run.findings import ClassFigures, Findings, RuleFigures, Withheld
+from ....run.folder import TEXT_LABELS
+from ....run.manifest import WELL_COVERED, Figures, State
+from ....storage import bundles, files
+from ....storage.ownership import scratch_file, scratch_files
+from ....storage.parts import Part, read_parts, wholes_in, write_whole
+from ....tagging.model import Model
+from ..scheme import Scheme
+from ..tables import CLASSIFY
+from .adapting import adapt
+from .choosing import EARLIER, as_rows
+from .given import GivenTexts
+from .judge import Judge, Judged
+from .labels import label_table
+from .parts import BELIEFS, Beliefs
+from .plan import DOUBTS, ROWS, ClassPlan, kept_path, read_kept
 
 _SETTLED = 0.01  # the share of the rows that a round may change, and still be the last
 _TALLIES, _VOTES, _POOLS = "tallies", "votes", "pools"  # folders in which the tasks leave what they noticed

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.core.arrays import Array, softmax, unit_rows
-from sensegrow.bootstrap.core.matrices import count_matrix
-from sensegrow.bootstrap.learners.rule_weights import Ballot, Reliability, learn_weights
+from ....core.arrays import Array, softmax, unit_rows
+from ....core.matrices import count_matrix
+from ....learners.rule_weights import Ballot, Reliability, learn_weights
 
 # Chosen on the dev files of AG News, Banking77, TREC and SST-2; those of `other` with some classes taken for it.
 _NEIGHBOURS, _PASSES = 25, 8

@@ -2,10 +2,10 @@
 
 from itertools import takewhile
 
-from sensegrow.bootstrap.analysis.fitting import least_characters
-from sensegrow.bootstrap.rounds.asking import budgets
-from sensegrow.bootstrap.rounds.steps import Step
-from sensegrow.bootstrap.run.manifest import Manifest, Pending
+from ....analysis.fitting import least_characters
+from ....rounds.asking import budgets
+from ....rounds.steps import Step
+from ....run.manifest import Manifest, Pending
 
 
 def _refits(manifest: Manifest, pending: Pending) -> bool:

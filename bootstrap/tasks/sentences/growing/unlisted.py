@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.learners.evidence_model import Answers, KernelRidge
-from sensegrow.bootstrap.learners.linear import linear_stand_in
-from sensegrow.bootstrap.tasks.sentences.descriptions import UnlistedTexts
-from sensegrow.bootstrap.tasks.sentences.growing.answers import likeness
-from sensegrow.bootstrap.tasks.sentences.growing.spreading import Sample
+from ....core.arrays import Array
+from ....learners.evidence_model import Answers, KernelRidge
+from ....learners.linear import linear_stand_in
+from ..descriptions import UnlistedTexts
+from .answers import likeness
+from .spreading import Sample
 
 # Chosen on the corpora of AG News and Banking77, with and without some of their classes.
 _GOOD_FIT = 0.75  # the quantile of the best scores that is the unit of a fit

@@ -4,17 +4,17 @@ import dataclasses
 from collections import Counter
 from dataclasses import dataclass
 
-from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.run.folder import TEXT_LABELS, RunFolder
-from sensegrow.bootstrap.run.manifest import Classifying, Figures, Intake, Round, State
-from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.tasks.sentences import folder
-from sensegrow.bootstrap.tasks.sentences.growing.classes import Class, as_inventory
-from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-from sensegrow.bootstrap.tasks.sentences.scheme import CLASSIFIER, as_model
-from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
-from sensegrow.bootstrap.text.languages import ENGLISH
-from sensegrow.bootstrap.text.shards import read_parquet
+from ....core.settings import Settings
+from ....run.folder import TEXT_LABELS, RunFolder
+from ....run.manifest import Classifying, Figures, Intake, Round, State
+from ....storage import files
+from ....text.languages import ENGLISH
+from ....text.shards import read_parquet
+from .. import folder
+from ..model import SentenceModel
+from ..scheme import CLASSIFIER, as_model
+from ..tables import CLASSIFY
+from .classes import Class, as_inventory
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import importlib.util
 
-from sensegrow.bootstrap.core.errors import InputError
+from ....core.errors import InputError
 
 
 def require_torch(network: str) -> None:

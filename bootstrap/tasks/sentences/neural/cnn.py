@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from sensegrow.bootstrap.tasks.sentences.neural.inputs import Batch, Embeddings, greatest_state
+from .inputs import Batch, Embeddings, greatest_state
 
 # Chosen on SST-2's dev file.
 _WIDTHS, _FILTERS = (1, 3), 250

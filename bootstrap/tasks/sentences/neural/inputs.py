@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sensegrow.bootstrap.core.arrays import Array, find, unit_rows
-from sensegrow.bootstrap.tasks.sentences.representations import CorpusVectors, Representation, token_keys
-from sensegrow.bootstrap.text.prepared import Prepared
+from ....core.arrays import Array, find, unit_rows
+from ....text.prepared import Prepared
+from ..representations import CorpusVectors, Representation, token_keys
 
 UNKNOWN = 0
 _MOST_WORDS = 20_000

@@ -11,7 +11,7 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from sensegrow.bootstrap.core.arrays import Array
+from ....core.arrays import Array
 
 Module = TypeVar("Module", bound=nn.Module)
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from sensegrow.bootstrap.tasks.sentences.neural.inputs import Batch, Embeddings, greatest_state
+from .inputs import Batch, Embeddings, greatest_state
 
 # Chosen on SICK's dev file.
 _STATE = 150

@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from torch import nn
 
-from sensegrow.bootstrap.core.arrays import Array, unit_rows
-from sensegrow.bootstrap.tasks.sentences.neural.cnn import Cnn
-from sensegrow.bootstrap.tasks.sentences.neural.inputs import Sequences, device, like_batches
-from sensegrow.bootstrap.tasks.sentences.neural.malstm import MaLstm
-from sensegrow.bootstrap.tasks.sentences.neural.skip_thought import SkipThought
-from sensegrow.bootstrap.tasks.sentences.neural.stored import StoredNetwork
-from sensegrow.bootstrap.tasks.sentences.representations import Encoded, Representation
-from sensegrow.bootstrap.tasks.sentences.tables import Items
-from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
+from ....core.arrays import Array, unit_rows
+from ....text.prepared import Prepared, prepare_texts
+from ..representations import Encoded, Representation
+from ..tables import Items
+from .cnn import Cnn
+from .inputs import Sequences, device, like_batches
+from .malstm import MaLstm
+from .skip_thought import SkipThought
+from .stored import StoredNetwork
 
 NETWORKS: dict[str, type[Cnn | MaLstm | SkipThought]] = {"cnn": Cnn, "malstm": MaLstm, "skip-thought": SkipThought}
 _BATCH = 64

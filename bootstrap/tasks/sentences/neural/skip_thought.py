@@ -6,10 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import mix
-from sensegrow.bootstrap.tasks.sentences.neural.inputs import (
+from ....core.arrays import Array
+from ....core.errors import InputError
+from ....core.hashing import mix
+from ....text.prepared import Prepared
+from ..representations import CorpusVectors
+from .inputs import (
     UNKNOWN,
     Batch,
     Embeddings,
@@ -20,10 +22,8 @@ from sensegrow.bootstrap.tasks.sentences.neural.inputs import (
     like_batches,
     mean_state,
 )
-from sensegrow.bootstrap.tasks.sentences.neural.loop import Schedule, flat_parameters, train
-from sensegrow.bootstrap.tasks.sentences.neural.stored import StoredNetwork
-from sensegrow.bootstrap.tasks.sentences.representations import CorpusVectors
-from sensegrow.bootstrap.text.prepared import Prepared
+from .loop import Schedule, flat_parameters, train
+from .stored import StoredNetwork
 
 # Sized for minutes on a CPU, where the paper has 2,400 dimensions and two weeks on a GPU.
 _STATE, _DECODER_STATE = 384, 128

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sensegrow.bootstrap.core.arrays import Array
+from ....core.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.tasks.sentences.neural.inputs import Sequences, common_words, device, like_batches
-from sensegrow.bootstrap.tasks.sentences.neural.loop import Schedule, flat_parameters, train
-from sensegrow.bootstrap.tasks.sentences.neural.running import NETWORKS, outputs
-from sensegrow.bootstrap.tasks.sentences.neural.stored import StoredNetwork
-from sensegrow.bootstrap.tasks.sentences.representations import Representation
-from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ....core.arrays import Array
+from ....text.prepared import prepare_texts
+from ..representations import Representation
+from ..tables import LabelledItems
+from .inputs import Sequences, common_words, device, like_batches
+from .loop import Schedule, flat_parameters, train
+from .running import NETWORKS, outputs
+from .stored import StoredNetwork
 
 # Chosen on the dev files of SST-2 and SICK.
 _RATES = {"cnn": 1e-3, "malstm": 3e-3}

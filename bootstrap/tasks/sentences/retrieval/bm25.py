@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.tasks.sentences.representations import Terms
-from sensegrow.bootstrap.text.prepared import Prepared
+from ....core.arrays import Array
+from ....core.hashing import hash_strings
+from ....text.prepared import Prepared
+from ..representations import Terms
 
 # The usual `b`, and `k1` from its usual range; chosen on Cranfield's odd-numbered queries.
 K1, B = 2.0, 0.75

@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array, first_of_each, unit_rows
-from sensegrow.bootstrap.storage import bundles, files
-from sensegrow.bootstrap.storage.parts import matrix_column
-from sensegrow.bootstrap.tasks.sentences import folder
-from sensegrow.bootstrap.tasks.sentences.features import TERMS, as_lists, block_of, by_row, terms_of
-from sensegrow.bootstrap.tasks.sentences.representations import Bag, Representation, Terms
-from sensegrow.bootstrap.tasks.sentences.retrieval.bm25 import Bm25, stems
-from sensegrow.bootstrap.tasks.sentences.sources import BAG, Sources
-from sensegrow.bootstrap.tasks.sentences.tables import Items
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from ....core.arrays import Array, first_of_each, unit_rows
+from ....storage import bundles, files
+from ....storage.parts import matrix_column
+from ....text.prepared import prepare_texts
+from .. import folder
+from ..features import TERMS, as_lists, block_of, by_row, terms_of
+from ..representations import Bag, Representation, Terms
+from ..sources import BAG, Sources
+from ..tables import Items
+from .bm25 import Bm25, stems
 
 BM25, DENSE, HYBRID = METHODS = ("bm25", "dense", "hybrid")
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.corpus.tables import Row, read_table
-from sensegrow.bootstrap.evaluation.metrics import Measures
+from ....core.errors import InputError
+from ....corpus.tables import Row, read_table
+from ....evaluation.metrics import Measures
 
 DEPTH = 1000  # of a ranking, for MAP
 _CUTS = (1, 5, 10, 100)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, runs
-from sensegrow.bootstrap.learners.optimisers import OPTIMISERS
-from sensegrow.bootstrap.tasks.sentences.retrieval.index import QueryMap, best_first
+from ....core.arrays import Array, runs
+from ....learners.optimisers import OPTIMISERS
+from .index import QueryMap, best_first
 
 # Chosen by cross-validation on Cranfield's odd-numbered queries.
 SCALE = 5.0  # s is this times the product of the two vectors

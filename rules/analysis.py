@@ -28,7 +28,8 @@ class RuleReport:
 
 def analyse(findings: Findings, answers: Sequence[Answer] | None = None) -> list[RuleReport]:
     """A report for each rule. `answers`, to a gold set, give its precision."""
-    reports, occurrences = [], max(findings.occurrences, 1)
+    reports = []
+    occurrences = max(findings.occurrences, 1)
     for rule in findings.rules:
         judged = [each.votes[rule.name] in each.gold for each in answers or () if rule.name in each.votes]
         reports.append(

@@ -30,7 +30,11 @@ class Context:
     """
 
     def __init__(self, sentence: Sentence, tokens: range, lemma: str, pos: str, senses: tuple[str, ...]) -> None:
-        self._sentence, self._tokens, self._lemma, self._pos, self._senses = sentence, tokens, lemma, pos, senses
+        self._sentence = sentence
+        self._tokens = tokens
+        self._lemma = lemma
+        self._pos = pos
+        self._senses = senses
 
     def _at(self, values: tuple[str, ...], offset: int) -> str:
         place = offset + (self._tokens[0] if offset < 0 else self._tokens[-1])

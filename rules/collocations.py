@@ -25,7 +25,8 @@ def decision_list(tagger: Tagger, group: int, labels: pa.Table) -> list[Collocat
         return []
     text = prepare_texts(labels["text"].combine_chunks(), tagger.language)
     start, stop = text.token_spans(np.arange(len(labels)), labels["start"].to_numpy(), labels["end"].to_numpy())
-    reader, listed = tagger.read(text).reader, []
+    reader = tagger.read(text).reader
+    listed = []
     contexts = reader.contexts(start, stop)
     features = np.hstack([contexts.local[:, :COLLOCATIONS], contexts.words])
     seen, first = np.unique(features, return_index=True)

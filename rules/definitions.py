@@ -24,7 +24,8 @@ from .patterns import one_of, walk
 from .scope import Scope
 from .sentence_votes import unanimous
 
-_ARTICLE, _COMMA = one_of("a an the"), one_of(",")
+_ARTICLE = one_of("a an the")
+_COMMA = one_of(",")
 _SORT_OF = [one_of("kind type sort species genus breed variety"), one_of("of")]
 # What stands between the word and its kind, read from the word outwards.
 _KIND_AFTER = [
@@ -49,7 +50,8 @@ def _optionally(text: Prepared, token: Array, steps: list[Array], direction: int
 def _head_after(text: Prepared, token: Array, noun: Array) -> Array:
     """The entry of the last of the first nouns that follow, as "bird" in "a tall wading bird found", or -1."""
     content = text.spelling.letter & ~text.spelling.among(english.NOT_CONTEXT)
-    head, going = np.full(len(token), -1), np.ones(len(token), bool)
+    head = np.full(len(token), -1)
+    going = np.ones(len(token), bool)
     for step in range(1, _LONGEST_PHRASE + 1):
         at = np.minimum(token + step, len(text.tokens) - 1)
         going &= content[text.tokens.type[at]] & (text.sentence[at] == text.sentence[token])
@@ -73,34 +75,41 @@ class DefinitionalPatterns:
 
     def _kinds(self, analysis: Analysis, occurrences: Occurrences) -> tuple[Array, Array]:
         """Occurrences, as indices, and the entry of the kind that each is said to be."""
-        text, units = analysis.text, analysis.units
+        text = analysis.text
+        units = analysis.units
         nouns: Spans = units[self.scope.wordnet.pos[units.value] == NOUN]
         noun = np.full(len(text.tokens), -1, np.int32)
         noun[nouns.start] = noun[nouns.stop - 1] = nouns.value
-        before, after = text.spelling.has_key(_NEXT_BEFORE), text.spelling.has_key(_NEXT_AFTER)
+        before = text.spelling.has_key(_NEXT_BEFORE)
+        after = text.spelling.has_key(_NEXT_AFTER)
         may_match = gather(before, text.tokens.type.take(occurrences.start - 1))
         may_match |= gather(after, text.tokens.type.take(occurrences.stop, mode="clip"))
         rows = np.flatnonzero(may_match & (occurrences.pos == NOUN))
         if not len(rows):
             return rows, rows
-        last, first, found = occurrences.stop[rows] - 1, _optionally(text, occurrences.start[rows], [_ARTICLE], -1), []
+        last = occurrences.stop[rows] - 1
+        first = _optionally(text, occurrences.start[rows], [_ARTICLE], -1)
+        found = []
         for steps in _KIND_AFTER:
             matched, token = walk(text, last, steps, 1)
             found.append((rows[matched], _head_after(text, _optionally(text, token, _SORT_OF, 1), noun)))
         for steps in _KIND_BEFORE:
             matched, token = walk(text, first, steps, -1)
             ends_phrase = noun.take(last[matched] + 1, mode="clip") < 0  # not "birds such as crane flies"
-            matched, token = matched[ends_phrase], _optionally(text, token[ends_phrase], [_COMMA], -1)
+            matched = matched[ends_phrase]
+            token = _optionally(text, token[ends_phrase], [_COMMA], -1)
             found.append((rows[matched], np.where(text.initial[token], -1, noun[token - 1])))
         row, entry = map(np.concatenate, zip(*found, strict=True))
         return row[entry >= 0], entry[entry >= 0]
 
     def _is_a(self, sense: Array, entry: Array) -> Array:
-        wordnet, (members, hypernyms) = self.scope.wordnet, self._graph
+        wordnet = self.scope.wordnet
+        (members, hypernyms) = self._graph
         sizes = wordnet.sense_offsets[entry + 1] - wordnet.sense_offsets[entry]
         synsets = wordnet.synset[ranges(wordnet.sense_offsets[entry], sizes)]
         named = count_matrix(np.repeat(np.arange(len(entry)), sizes), synsets, (len(entry), len(wordnet.name)))
-        level, found = members[sense], np.zeros(len(sense), bool)
+        level = members[sense]
+        found = np.zeros(len(sense), bool)
         for _ in range(_LEVELS):
             level = level @ hypernyms
             found[owners((level * named).indptr)] = True
@@ -114,7 +123,8 @@ class DefinitionalPatterns:
         row, entry = self._kinds(analysis, occurrences)
         if len(row) == 0:
             return Votes()
-        inventory, group = self.scope.inventory, occurrences.group[row]
+        inventory = self.scope.inventory
+        group = occurrences.group[row]
         sizes = inventory.sizes[group]
         sense = ranges(inventory.sense_offsets[group], sizes)
         fits = self._is_a(sense, np.repeat(entry, sizes))

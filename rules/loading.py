@@ -43,7 +43,8 @@ def store_rules(paths: Sequence[str], folder: str) -> tuple[RuleFile, ...]:
     """Copy rules files among a model's, as they are, so that workers find them and people can read them."""
     stored: dict[str, str] = {}
     for path in paths:
-        if (ending := path.rpartition(".")[2].lower()) not in ("py", "toml"):
+        ending = path.rpartition(".")[2].lower()
+        if ending not in ("py", "toml"):
             raise InputError(f"--rules {path}: give a Python file (.py) or a TOML file (.toml)")
         stored.setdefault(bundles.store_file(read_text(path).encode(), folder, "rules", ending), path)
     return tuple(RuleFile(path, name) for name, path in stored.items())

@@ -53,7 +53,8 @@ class LongerNames:
 
     def _is_foreign(self, analysis: Analysis, found: Occurrences, first: Array, step: int) -> Array:
         """Whether capitalised words run from `first` in this direction, and none of them fits a listed sense."""
-        text, words = analysis.text, analysis.text.language.words
+        text = analysis.text
+        words = analysis.text.language.words
         beside = Neighbourhood(analysis.written, analysis.words, found.start).has
         in_names = text.spelling.upper & ~text.spelling.among(words.closed)
         is_suffix = text.spelling.among(words.company_suffixes)

@@ -25,8 +25,10 @@ class Names:
     @cached_property
     def _other(self) -> Array:
         """The sense to vote for, or -1, shaped (kinds of `NameCase`, groups)."""
-        inventory, wordnet = self.scope.inventory, self.scope.wordnet
-        senses, groups = len(inventory.sense), len(inventory.lemma)
+        inventory = self.scope.inventory
+        wordnet = self.scope.wordnet
+        senses = len(inventory.sense)
+        groups = len(inventory.lemma)
         in_wordnet = np.diff(inventory.member_offsets) > 0
         plain = in_wordnet & (np.bincount(inventory.member_sense, wordnet.capitalised[inventory.member], senses) == 0)
         plain &= ~inventory.is_proper

@@ -51,7 +51,8 @@ def walk(text: Prepared, token: Array, steps: Sequence[Step], direction: int) ->
         following = token[moved] + direction
         inside = (following >= 0) & (following < len(text.tokens))
         moved = moved[inside & (text.sentence.take(following, mode="clip") == text.sentence[token[moved]])]
-        row, token = row[moved], token[moved] + direction
+        row = row[moved]
+        token = token[moved] + direction
     return row, token
 
 

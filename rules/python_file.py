@@ -23,7 +23,9 @@ def passage(analysis: Analysis, wordnet: KnowledgeBase, offsets: Array, number: 
     """One of the sentences, or of the documents, whose tokens these offsets give."""
     text = analysis.text
     tokens = np.arange(*offsets[number : number + 2])
-    kinds, reading, document = text.tokens.type[tokens], analysis.reading[tokens], text.document[tokens[0]]
+    kinds = text.tokens.type[tokens]
+    reading = analysis.reading[tokens]
+    document = text.document[tokens[0]]
     entry = analysis.words.entry[tokens]
     lemmas = zip(
         entry.tolist(),
@@ -52,32 +54,40 @@ class PythonRule:
 
     def _sense(self, group: int, answer: str) -> int:
         """The sense that a rule names; -1 if it is of another part of speech, as a rule for "bass" may well give."""
-        inventory, wordnet = self.scope.inventory, self.scope.wordnet
+        inventory = self.scope.inventory
+        wordnet = self.scope.wordnet
         for each in [group, *inventory.groups(str(inventory.lemma[group]))]:
-            if (sense := find_sense(inventory, wordnet, each, answer)) is not None:
+            sense = find_sense(inventory, wordnet, each, answer)
+            if sense is not None:
                 return sense if each == group else -1
         raise ValueError(f'"{answer}" is no sense of {inventory.name(group)}')
 
     def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
-        text, inventory = analysis.text, self.scope.inventory
+        text = analysis.text
+        inventory = self.scope.inventory
         sentence_of = lru_cache(1)(partial(passage, analysis, self.scope.wordnet, text.sentence_offsets))
         sense_of = cache(self._sense)
         word_of = cache(
             lambda group: (str(inventory.lemma[group]), (*inventory.sense[inventory.senses(group)].to_pylist(),))
         )
-        senses, errors, first_error = np.full(len(occurrences), -1), 0, ""
+        senses = np.full(len(occurrences), -1)
+        errors = 0
+        first_error = ""
         for row in np.flatnonzero(np.isin(occurrences.group, self.groups)).tolist():
             group, number = int(occurrences.group[row]), int(text.sentence[occurrences.start[row]])
-            first, (lemma, names) = text.sentence_offsets[number], word_of(group)
+            first = text.sentence_offsets[number]
+            (lemma, names) = word_of(group)
             tokens = range(occurrences.start[row] - first, occurrences.stop[row] - first)
             context = Context(sentence_of(number), tokens, lemma, POS[occurrences.pos[row]], names)
             try:
-                if (answer := self.decide(context)) is not None:
+                answer = self.decide(context)
+                if answer is not None:
                     if not isinstance(answer, str):
                         raise TypeError(f"it returned {answer!r}; return a sense, or None")
                     senses[row] = sense_of(group, answer)
             except (Exception, SystemExit) as error:
-                errors, first_error = errors + 1, first_error or describe_failure(error, self.path)
+                errors = errors + 1
+                first_error = first_error or describe_failure(error, self.path)
         voted = Votes.of(senses)
         return Votes(voted.row, voted.sense, errors=errors, error=first_error)
 
@@ -85,7 +95,8 @@ class PythonRule:
 def marked_rules(source: str, path: str) -> list[UserRule]:
     """Run a user's file, and give the functions that it marks with `@rule`."""
     defined = run_file(source, path, "; a rules file travels alone, and may import only installed packages")
-    if not (marked := dict.fromkeys(value for value in defined.values() if isinstance(value, UserRule))):
+    marked = dict.fromkeys(value for value in defined.values() if isinstance(value, UserRule))
+    if not marked:
         raise InputError(f"{path} has no rule; mark each function with @rule, from sensegrow")
     return list(marked)
 

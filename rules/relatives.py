@@ -35,8 +35,11 @@ class MonosemousRelatives:
     @cached_property
     def _senses_by_entry(self) -> sparse.csr_array:
         """Which senses each monosemous entry speaks for, shaped (WordNet entries, inventory senses)."""
-        wordnet, inventory, synsets = self.scope.wordnet, self.scope.inventory, len(self.scope.wordnet.name)
-        links, members = linked(wordnet, _CLOSE_RELATIONS), member_synsets(wordnet, inventory)
+        wordnet = self.scope.wordnet
+        inventory = self.scope.inventory
+        synsets = len(self.scope.wordnet.name)
+        links = linked(wordnet, _CLOSE_RELATIONS)
+        members = member_synsets(wordnet, inventory)
         monosemous = np.flatnonzero(np.diff(wordnet.sense_offsets) == 1)
         meanings = count_matrix(
             monosemous, wordnet.synset[wordnet.sense_offsets[monosemous]], (len(wordnet.lemma), synsets)

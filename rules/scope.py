@@ -53,7 +53,8 @@ class Scope:
     @cached_property
     def is_person(self) -> Array:
         """Flags of the senses that are people: in WordNet, or by a definition that starts like "an American poet"."""
-        inventory, wordnet = self.inventory, self.wordnet
+        inventory = self.inventory
+        wordnet = self.wordnet
         described = np.zeros(len(inventory.sense), bool)
         for sense, entry in self.defined_as:
             first = wordnet.sense_offsets[entry]
@@ -71,8 +72,10 @@ class Scope:
         return sorted({group for groups in found.values() for group in groups})
 
     def _read(self, strings: Iterable[str]) -> None:
-        if new := sorted({each for each in strings if each not in self._tokens}):
-            text, lemmas = prepare_texts(new, self.lexicon.language), list(map(as_lemma, new))
+        new = sorted({each for each in strings if each not in self._tokens})
+        if new:
+            text = prepare_texts(new, self.lexicon.language)
+            lemmas = list(map(as_lemma, new))
             self._entries.update(zip(lemmas, read_all_as(self.lexicon, lemmas), strict=True))
             tokens = text.spelling.folded.take(text.tokens.type).to_pylist()
             self._tokens.update(zip(new, (tokens[slice(*own)] for own in pairwise(text.document_offsets)), strict=True))
@@ -83,7 +86,8 @@ class Scope:
             each for own in written for each in (own if isinstance(own, list) else [own]) if isinstance(each, str)
         ]
         pieces = [piece for each in strings for piece in re.split(r"[|,]", each)]
-        self._read(words := {*pieces, *(word for each in pieces for word in each.lower().split())})
+        words = {*pieces, *(word for each in pieces for word in each.lower().split())}
+        self._read(words)
         self._read(chain.from_iterable(self._tokens[each] for each in words))
 
     def tokens(self, written: str) -> list[str]:
@@ -97,7 +101,8 @@ class Scope:
         return cache(self._spellings)
 
     def _spellings(self, word: str) -> list[str]:
-        if (lemma := as_lemma(word)) not in self._entries:
+        lemma = as_lemma(word)
+        if lemma not in self._entries:
             self._read([word])
         entries = self.wordnet.entries(lemma) or self.wordnet.entries(lemma.rpartition("_")[2])
         parts = self.wordnet.pos[list(entries)].tolist() or [NOUN]

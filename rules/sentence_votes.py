@@ -16,7 +16,8 @@ def unanimous(place: Array, sense: Array) -> tuple[Array, Array]:
     if len(place) == 0:
         return place, sense
     order = np.argsort(place)
-    place, sense = place[order], sense[order]
+    place = place[order]
+    sense = sense[order]
     first = run_offsets(place)[:-1]
     lowest = np.minimum.reduceat(sense, first)
     agreed = lowest == np.maximum.reduceat(sense, first)
@@ -25,7 +26,8 @@ def unanimous(place: Array, sense: Array) -> tuple[Array, Array]:
 
 def by_sentence(text: Prepared, inventory: Inventory, occurrences: Occurrences, token: Array, sense: Array) -> Votes:
     """Vote where the tokens of a sentence agree on the sense they speak for. The occurrences are in text order."""
-    order, agreed = np.argsort(token, kind="stable"), np.empty(len(occurrences), np.int32)
+    order = np.argsort(token, kind="stable")
+    agreed = np.empty(len(occurrences), np.int32)
     spoken = text.sentence.take(token[order]), sense[order], inventory.sense_group
     agreed_senses(
         *(flat(each, np.int32) for each in (*spoken, text.sentence.take(occurrences.start), occurrences.group)), agreed

@@ -54,6 +54,8 @@ class Follower:
         return Serving(model, labeller, run.forgotten(), run.known_from_earlier())
 
     def latest(self) -> Serving:
-        if (stamp := self._manifest()) != self._stamp or self._serving is None:
-            self._serving, self._stamp = despite_commits(self.folder, self._load), stamp
+        stamp = self._manifest()
+        if stamp != self._stamp or self._serving is None:
+            self._serving = despite_commits(self.folder, self._load)
+            self._stamp = stamp
         return self._serving

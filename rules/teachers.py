@@ -42,7 +42,8 @@ def _reply(question: Question, answer: object) -> Reply:
     if answer is None:
         return Reply()
     alike = [name for name in question.senses if isinstance(answer, str) and as_lemma(name) == as_lemma(answer)]
-    if len(found := [name for name in alike if name == answer] or alike) == 1:
+    found = [name for name in alike if name == answer] or alike
+    if len(found) == 1:
         return Reply(found[0])
     detail = f"it answered {answer!r:.60} about {question.lemma}; give a key of question.senses, or None"
     return Reply(failure="an unknown sense", detail=detail)
@@ -87,7 +88,8 @@ def load_teacher(path: str) -> Teacher:
     """Run a user's file, and give the one function that it marks with `@teacher`. It may import its neighbours."""
     if not path.lower().endswith(".py"):
         raise InputError(f"--teacher {path}: give a Python file (.py); a model's name goes with --encoder")
-    source, path = read_text(path), files.absolute(path)
+    source = read_text(path)
+    path = files.absolute(path)
     if files.is_local(path) and os.path.dirname(path) not in sys.path:
         sys.path.append(os.path.dirname(path))
     with contextlib.redirect_stdout(sys.stderr):

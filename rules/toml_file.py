@@ -50,7 +50,8 @@ class WrittenRule:
         return Phrases.build(list(self.cues), self.language)[0]
 
     def _cued(self, text: Prepared, own: Occurrences) -> Array:
-        found, sentence = self._phrases.match(text), text.sentence[own.start]
+        found = self._phrases.match(text)
+        sentence = text.sentence[own.start]
         first = np.maximum(own.start - self.within, text.sentence_offsets[sentence])
         stop = np.minimum(own.stop + self.within, text.sentence_offsets[sentence + 1])
         cues = np.concatenate([[0], np.cumsum(found.cover(len(text.tokens)))])
@@ -60,7 +61,8 @@ class WrittenRule:
         rows = np.flatnonzero(occurrences.group == self.group)
         if len(rows) == 0:
             return Votes()
-        text, own = analysis.text, occurrences[rows]
+        text = analysis.text
+        own = occurrences[rows]
         matched = [pattern.matches(text, own) for pattern in self.patterns]
         matched += [self._cued(text, own) if self.cues else rows[:0]]
         rows = rows[np.unique(np.concatenate(matched))]
@@ -86,22 +88,26 @@ def _rule(table: dict[str, Any], number: int, place: str, scope: Scope) -> Writt
     complaint = f'{place}: "within" must be a number of tokens, 1 or more'
     within = converted(table.get("within", _WHOLE_SENTENCE), _Distance, complaint)
     weight = checked_weight(table.get("weight", USER_WEIGHT), place)
-    if not (groups := scope.groups([table["word"]], place)):
+    groups = scope.groups([table["word"]], place)
+    if not groups:
         return None
     inventory = scope.inventory
     senses = [find_sense(inventory, scope.wordnet, group, table["sense"]) for group in groups]
-    if (sense := next((each for each in senses if each is not None), None)) is None:
+    sense = next((each for each in senses if each is not None), None)
+    if sense is None:
         raise InputError(
             f'{place}: "{table["sense"]}" is no sense of {table["word"]}; {sense_hint(inventory, groups[0])}'
         )
-    patterns, target = [], scope.spellings(str(inventory.lemma[groups[0]]))
+    patterns = []
+    target = scope.spellings(str(inventory.lemma[groups[0]]))
     for written in (each for listed in phrases for each in listed):
         try:
             patterns.append(parse_pattern(written, target, scope))
         except ValueError as error:
             raise InputError(f'{place}, "{written}": {error}') from None
     forms = [form for cue in cues for each in re.split(r"[|,]", cue) if each.strip() for form in scope.spellings(each)]
-    group, within = int(inventory.sense_group[sense]), min(within, _WHOLE_SENTENCE)
+    group = int(inventory.sense_group[sense])
+    within = min(within, _WHOLE_SENTENCE)
     return WrittenRule(
         table.get("name", ""), number, weight, group, sense, forms, within, patterns, scope.lexicon.language
     )
@@ -109,7 +115,8 @@ def _rule(table: dict[str, Any], number: int, place: str, scope: Scope) -> Writt
 
 def load_toml(source: str, path: str, scope: Scope) -> tuple[list[WrittenRule], dict[str, float]]:
     """The file's rules, of which some may have no name, and the weights that it gives to any rule by name."""
-    refuse_unknown(written := parse_toml(source, path), ("rule", "weights"), path)
+    written = parse_toml(source, path)
+    refuse_unknown(written, ("rule", "weights"), path)
     tables, weights = converted(
         (written.get("rule", []), written.get("weights", {})),
         tuple[list[dict[str, Any]], dict[str, Any]],

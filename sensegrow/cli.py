@@ -92,15 +92,19 @@ def _split_beam_options(arguments: list[str], command: Any) -> tuple[list[str], 
         if flag.startswith("--") and flag not in own_flags:
             from sensegrow.transforms.runners.patches import beam_flags
 
-            if flag not in (flags := beam_flags()):
+            flags = beam_flags()
+            if flag not in flags:
                 near = difflib.get_close_matches(flag, own_flags, 1) or difflib.get_close_matches(flag, flags, 1, 0.8)
                 raise InputError(f"no such option: {flag}; " + (f"did you mean {near[0]}?" if near else "see --help"))
-            chosen, takes_value = beam, flags[flag]
+            chosen = beam
+            takes_value = flags[flag]
         else:
-            chosen, takes_value = own, own_flags.get(flag, False)
+            chosen = own
+            takes_value = own_flags.get(flag, False)
         chosen.append(argument)
         if takes_value and not equals:
-            if (value := next(remaining, None)) is None:
+            value = next(remaining, None)
+            if value is None:
                 raise InputError(f"{flag} needs a value")
             chosen.append(value)
     return own, beam
@@ -150,7 +154,8 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command line, and give its exit status."""
     verbose = "--verbose" in arguments
     comfort = "nothing is lost, and the same command goes on from here"
-    if (command := _command_first(list(arguments))[:2])[:1] == ["sentences"] and command[1:] != ["grow"]:
+    command = _command_first(list(arguments))[:2]
+    if command[:1] == ["sentences"] and command[1:] != ["grow"]:
         comfort = "any earlier output is unchanged, and the same command starts anew"
     _set_up_logs(verbose)
     try:
@@ -192,7 +197,8 @@ def _warm_up(arguments: list[str]) -> None:
     """Speed up the start, which is a large part of a short command."""
     reuse_memory()
     gc.set_threshold(100_000)  # imports make many objects, and few cycles
-    command, line = next(iter(_command_first(arguments)), ""), " ".join(arguments)
+    command = next(iter(_command_first(arguments)), "")
+    line = " ".join(arguments)
     if (
         command in _BEAM_COMMANDS
         and cores() > 1

@@ -23,9 +23,11 @@ def read_config(path: str) -> dict[str, Any]:
 
 def checked_settings(written: dict[str, Any], place: str) -> dict[str, Any]:
     """The written settings, each value in the type that `Settings` has for it."""
-    defaults, settings = Settings().flat(), {}
+    defaults = Settings().flat()
+    settings = {}
     for key, value in written.items():
-        if (name := key.replace("-", "_")) not in defaults:
+        name = key.replace("-", "_")
+        if name not in defaults:
             refuse_unknown([key], defaults, place, "is no setting")
         kind = int if name == "teacher_budget" else str if defaults[name] is None else type(defaults[name])
         complaint = f'{place}: "{key}" must be {_KINDS[kind]}'

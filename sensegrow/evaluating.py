@@ -33,8 +33,10 @@ def answer(model: Model, gold: Gold, reporter: Reporter, baseline: str | None = 
 def answer_texts(model: Model, gold: str, reporter: Reporter) -> list[Answer]:
     """The answers of a run of whole texts to a table of them, with its rules' votes."""
     classifier = SentenceModel.of_run(model)
-    task = classifier.task.widened(rows := read_labelled(gold, reporter.warn, classifier.task.labels))
-    labelled, votes = LabelledItems.of(rows, task), [dict[str, str]() for _ in rows]
+    rows = read_labelled(gold, reporter.warn, classifier.task.labels)
+    task = classifier.task.widened(rows)
+    labelled = LabelledItems.of(rows, task)
+    votes = [dict[str, str]() for _ in rows]
     if not model.run_code and any(each.is_code for each in model.rules):
         reporter.warn("the Python rules are not tried on the gold; allow that with --trust-rules")
     texts = Texts(labelled.items.sides[0], [None] * len(rows))

@@ -11,7 +11,8 @@ from sensegrow import terminal
 from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.tasks.induction.senses import InducedWord
 
-_WORDS, _SENTENCES = 8, 2
+_WORDS = 8
+_SENTENCES = 2
 
 
 def senses_json(words: Sequence[InducedWord]) -> list[dict[str, Any]]:

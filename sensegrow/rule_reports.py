@@ -67,8 +67,10 @@ def show_rules(reports: Sequence[RuleReport], run: RunFolder) -> None:
 def decision_lists(run: RunFolder, word: str) -> dict[str, list[Collocation]]:
     """The decision list of each group that the word stands for, by the group's name."""
     tagger = run.model().load_tagger()
-    inventory, lists = tagger.inventory, {}
-    if not (groups := inventory.groups(*parse_word(word))):
+    inventory = tagger.inventory
+    lists = {}
+    groups = inventory.groups(*parse_word(word))
+    if not groups:
         raise InputError(f'--word {word}: it is not a target of this run; "sensegrow status" lists them')
     for group in groups:
         labels = run.read_labels(inventory, group)

@@ -62,7 +62,8 @@ def show_scores(scores: GoldScores, details: bool) -> None:
             f"{CONFIDENT} or more, and {_percent(rated.confident.accuracy)}% of those are right; "
             f"calibration error {rated.calibration_error:.3f}"
         )
-        if (rare := rated.not_first).instances:
+        rare = rated.not_first
+        if rare.instances:
             terminal.show(
                 f"{rare.instances:,} answers fit for labels/ are not the first sense, "
                 f"and {_percent(rare.accuracy)}% of those are right"

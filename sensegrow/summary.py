@@ -26,7 +26,8 @@ _STOPS = {
     "no_new_text": "Finished: there was no new text to label.",
     None: "Not finished: the same command goes on from here.",
 }
-_WORDS_NAMED, _WEAK_SPOTS_SHOWN = 10, 15
+_WORDS_NAMED = 10
+_WEAK_SPOTS_SHOWN = 15
 _LEFT_OUT_SHOWN = 5
 _POOR_TEACHER = 0.6
 
@@ -73,7 +74,8 @@ def left_out_lines(counts: Counts) -> list[str]:
 def teaching_line(intake: Intake) -> str:
     """What the intake's teachers did; empty if it had none."""
     parts = [f"the encoder read {amount(intake.encoded, 'occurrence')}"] if intake.encoded else []
-    if (taught := intake.teacher) and taught.asked:
+    taught = intake.teacher
+    if taught and taught.asked:
         answered = taught.asked - taught.unknown - taught.failed
         parts.append(counted(questions=taught.asked, answered=answered, not_known=taught.unknown, failed=taught.failed))
         parts += (
@@ -105,7 +107,8 @@ def coverage(run: RunFolder) -> float | None:
 
 def _unlisted(run: RunFolder, folder: str) -> Iterator[str]:
     """What fits none of the user's senses or classes."""
-    withheld, kind = run.findings.withheld, "class" if run.traits.labels_texts else "sense"
+    withheld = run.findings.withheld
+    kind = "class" if run.traits.labels_texts else "sense"
     for word in withheld[:_WORDS_NAMED]:
         about = f": {', '.join(word.keywords)}" if word.keywords else ""
         yield f"About {word.share:.0%} of the {f'uses of {word.word}' if word.word else 'texts'} fit no {kind}{about}"
@@ -122,7 +125,8 @@ def _outcome(run: RunFolder, published: State, folder: str) -> Iterator[str]:
     of_wordnet = run.settings.inventory is None and run.traits.has_named_senses
     rare = f"; {amount_is(figures.not_first_sense, 'row')} not of WordNet's first sense" if of_wordnet else ""
     yield f"Senses with ten or more rows: {figures.senses_with_ten_rows:,}{rare}"
-    if (covered := coverage(run)) is not None:
+    covered = coverage(run)
+    if covered is not None:
         yield f"The wordnet has {covered:.0%} of the corpus's content words, and may lack some of their senses"
     if run.settings.inventory is not None:
         yield from _unlisted(run, folder)
@@ -160,7 +164,8 @@ def _rounds_from(run: RunFolder, first: int) -> list[Round]:
 
 def _show_classes(run: RunFolder, most: int | None) -> None:
     """The classes, the least reliable first."""
-    if classes := sorted(run.findings.classes, key=lambda each: each.precision or 0):
+    classes = sorted(run.findings.classes, key=lambda each: each.precision or 0)
+    if classes:
         terminal.show()
         cells = (
             [
@@ -292,7 +297,8 @@ def warnings(run: RunFolder) -> Iterator[str]:
             f"the cap of {CAP_IN_KS * run.settings.top_k:,} rows is reached by {amount(full, 'sense')}, where new rows "
             "only take the place of worse ones; for more, grow in a new --out with a higher --top-k"
         )
-    best, last = run.rounds[run.kept.round], run.rounds[-1]
+    best = run.rounds[run.kept.round]
+    last = run.rounds[-1]
     if best is not last:
         scores = f"{best.dev:.1%} in round {best.round}, and " if best.dev is not None else ""
         yield (

@@ -56,7 +56,8 @@ def in_context(text: str, start: int, end: int, width: int = 40) -> Text:
     """The occurrence, marked, with what stands round it. With none, the start of the text."""
     if start == end:
         return Text(safe(text if len(text) <= 2 * width else text[: 2 * width] + "…"))
-    before, after = safe(text[:start]), safe(text[end:])
+    before = safe(text[:start])
+    after = safe(text[end:])
     before = before if len(before) <= width else "…" + before[-width:]
     after = after if len(after) <= width else after[:width] + "…"
     return Text.assemble(before, (f"[{safe(text[start:end])}]", "bold"), after)

@@ -27,7 +27,8 @@ _NLTK = threading.Lock()  # its reader is not safe in threads
 
 def _own_copy() -> Path:
     """WordNet's database files, in the cache."""
-    if not (folder := cache_folder() / "wordnet-files").exists():
+    folder = cache_folder() / "wordnet-files"
+    if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             copy = shutil.copytree(default_folder(Path(scratch), False, lambda _: None), Path(scratch, "copy"))
@@ -51,15 +52,19 @@ def _reader() -> Any:
 
 @cache
 def _model() -> tuple[Tagger, KnowledgeBase]:
-    return load_tagger(model := dictionary_model()), model.load_wordnet()
+    model = dictionary_model()
+    return load_tagger(model), model.load_wordnet()
 
 
 def _scores(sentence: str, word: str, lemmas: set[tuple[str, int]]) -> dict[str, float]:
     """Scores by synset name, for the one of the word's lemmas and parts of speech that the sentence suggests."""
-    (tagger, wordnet), inventory = _model(), _model()[0].inventory
+    (tagger, wordnet) = _model()
+    inventory = _model()[0].inventory
     for text in (sentence, f"{sentence} {word.replace('_', ' ')}"):  # NLTK's callers may leave the word out
-        reading = tagger.read(prepared := prepare_texts([text]))
-        units, found = reading.analysis.units, tagger.find(reading)
+        prepared = prepare_texts([text])
+        reading = tagger.read(prepared)
+        units = reading.analysis.units
+        found = tagger.find(reading)
         spans = [
             (start, stop, read)
             for start, stop, entry in sorted(
@@ -69,7 +74,8 @@ def _scores(sentence: str, word: str, lemmas: set[tuple[str, int]]) -> dict[str,
         ]
         folded = prepared.spelling.folded.take(prepared.tokens.type).to_pylist()
         commonest = max(sorted(lemmas), key=lambda each: _count(wordnet, *each))
-        if spans := spans or [(at, at + 1, commonest) for at, each in enumerate(folded) if each == word.lower()]:
+        spans = spans or [(at, at + 1, commonest) for at, each in enumerate(folded) if each == word.lower()]
+        if spans:
             break
     else:
         return {}
@@ -78,13 +84,15 @@ def _scores(sentence: str, word: str, lemmas: set[tuple[str, int]]) -> dict[str,
     )
     entry = next(each for each in wordnet.entries(lemma) if wordnet.pos[each] == pos)
     names = wordnet.name.take(wordnet.synset[wordnet.senses(entry)]).to_pylist()
-    if not (groups := inventory.groups(lemma, pos)):
+    groups = inventory.groups(lemma, pos)
+    if not groups:
         return dict.fromkeys(names, 0.0)
     found = found[(found.stop <= start) | (found.start >= stop)] + Occurrences(
         *np.array([[start], [stop], groups[:1], [pos]])
     )
     order = np.argsort(found.start, kind="stable")
-    scores = tagger.weigh(reading, found := found[order], tagger.advise(reading, found))
+    found = found[order]
+    scores = tagger.weigh(reading, found, tagger.advise(reading, found))
     return dict(zip(names, tagger.with_discourse(scores, found).of(int(order.argmax())).tolist(), strict=True))
 
 

@@ -52,7 +52,9 @@ class Analysis:
 
     def _between_nouns(self, words: Words) -> tuple[Array, Array]:
         """The tokens that may be either of two nouns, and the probability of each, given what they mean."""
-        written, reader, entries = self.written, self.reader, self.lexicon.entry
+        written = self.written
+        reader = self.reader
+        entries = self.lexicon.entry
         token = self.text.tokens.where((written.type_form >= 0) & (entries[written.type_form, NOUNS[1]] >= 0))
         token = token[(words.pos[token] == NOUN) & (words.chance[token] < 1 - _WORTH_WEIGHING)]
         token = token[~written.inside[token + 1]]
@@ -66,7 +68,9 @@ class Analysis:
 
     def _before_amounts(self) -> Array:
         """The tokens that mean "roughly": "about" in "about 70" and in "about $3". A year is no amount."""
-        text, spelling, form = self.text, self.text.spelling, self.written.form
+        text = self.text
+        spelling = self.text.spelling
+        form = self.written.form
         token = flagged(spelling.among(text.language.words.before_amounts), text.tokens.type[:-1])
         is_amount = spelling.digit & (spelling.length != len("1999")) | spelling.among("$£€")
         token = token[is_amount[text.tokens.type[token + 1]] & (text.sentence[token] == text.sentence[token + 1])]
@@ -75,11 +79,13 @@ class Analysis:
     @cached_property
     def words(self) -> Words:
         """What each token is by itself."""
-        words, form = self.readings.words(), self.written.form
+        words = self.readings.words()
+        form = self.written.form
         if len(self.statistics.rivals.entries):
             token, chances = self._between_nouns(words)
             chosen = form[token], np.take(NOUNS, chances.argmax(axis=1))
-            words.entry[token], words.tag[token] = self.lexicon.entry[chosen], self.lexicon.tag[chosen]
+            words.entry[token] = self.lexicon.entry[chosen]
+            words.tag[token] = self.lexicon.tag[chosen]
             words.chance[token] = chances.max(axis=1)
         token = self._before_amounts()
         words.pos[token] = ADVERB
@@ -100,11 +106,13 @@ class Analysis:
     @cached_property
     def units(self) -> Spans:
         """The words and multiword expressions, in text order and without overlaps. The value is the WordNet entry."""
-        found, entry = self._expressions, self.words.entry.copy()
+        found = self._expressions
+        entry = self.words.entry.copy()
         entry[self._grammatical()] = entry[found.tokens] = -1
         entry[found.spans.start] = found.spans.value
         start = np.flatnonzero(entry >= 0)
-        stop, respelled = start + 1, self.written.respelled
+        stop = start + 1
+        respelled = self.written.respelled
         for longer in (respelled[entry[respelled.start] >= 0], found.spans):
             stop[np.searchsorted(start, longer.start)] = longer.stop
         return Spans(start, stop, entry.take(start))
@@ -124,7 +132,8 @@ class Analysis:
 
     def _grammatical(self) -> Array:
         """The tokens that only serve the grammar here: auxiliary verbs, and "there" in "there is"."""
-        text, found = self.text, [np.zeros(0, np.int64)]
+        text = self.text
+        found = [np.zeros(0, np.int64)]
         for word, following in text.language.words.expletives.items():
             token = flagged(text.spelling.among([word]), text.tokens.type[:-1])
             found.append(token[text.spelling.among(following)[text.tokens.type[token + 1]]])

@@ -28,7 +28,9 @@ from .vectors import (
 )
 
 # Chosen on the Spanish and French dev sets of XL-WSD together.
-_OF_NEIGHBOURS, _FEW_USES = 0.3, 20  # the weight of the corpus, and the uses that give a word half of it
+# The weight of the corpus, and the uses that give a word half of it.
+_OF_NEIGHBOURS = 0.3
+_FEW_USES = 20
 _OF_NEIGHBOURS_ALONE = 1.0  # for a word that the wordnet lacks; chosen with most of its words hidden
 _COMMON = 1e-4  # a word of this frequency has half the weight of a rare one
 
@@ -41,14 +43,16 @@ def with_english_vectors(
 ) -> KnowledgeBase:
     """The wordnet with the vectors that it borrows. The lexicon and the vectors are English WordNet's."""
     assert wordnet.borrowed.log_odds is not None
-    glosses, size = Glosses.of(english), len(wordnet.name)
+    glosses = Glosses.of(english)
+    size = len(wordnet.name)
     lemmas, texts = (vectors.bags(each, lexicon) for each in (glosses.lemmas, glosses.texts))
     for bags in (lemmas, texts):
         bags.resize((size, bags.shape[1]))
     used = np.unique(wordnet.synset)
     meanings = with_neighbours(wordnet, count_matrix(used, used, (size, size))) @ ((lemmas + texts) @ vectors.vectors)
     # A word's senses count by their prior, and the parts of speech of one spelling by the root of their uses.
-    odds, first = np.exp(wordnet.borrowed.log_odds), wordnet.sense_offsets[:-1]
+    odds = np.exp(wordnet.borrowed.log_odds)
+    first = wordnet.sense_offsets[:-1]
     odds *= (np.add.reduceat(wordnet.count + 1, first) ** 0.5 / np.add.reduceat(odds, first))[wordnet.sense_entry]
     senses = sparse.csr_array((odds, wordnet.synset, wordnet.sense_offsets), (len(wordnet.lemma), size))
     words = senses @ unit_rows(lemmas @ vectors.vectors)
@@ -65,14 +69,17 @@ def _centred(vectors: Array, weights: Array) -> Array:
 
 def fit_borrowed_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared) -> WordVectors:
     assert wordnet.borrowed.words is not None
-    glosses, lemmas = Glosses.of(wordnet), hash_strings(wordnet.lemma)
+    glosses = Glosses.of(wordnet)
+    lemmas = hash_strings(wordnet.lemma)
     keys = vocabulary(glosses, sample, lexicon, known=np.unique(lexicon.word))
-    entry = np.flatnonzero((row := find(keys, lemmas)) >= 0)
+    row = find(keys, lemmas)
+    entry = np.flatnonzero(row >= 0)
     translated = unit_rows(
         count_matrix(row[entry], entry, (len(keys), len(lemmas))) @ wordnet.borrowed.words.astype(np.float32)
     )
 
-    counts, uses = sparse.csr_array((len(keys), len(keys)), dtype=np.float32), np.zeros(len(keys))
+    counts = sparse.csr_array((len(keys), len(keys)), dtype=np.float32)
+    uses = np.zeros(len(keys))
     for text in (glosses.texts, sample):
         word, token = words_among(keys, text, lexicon)
         counts += window_counts(word, text.sentence[token], np.arange(len(keys)), counts.shape)

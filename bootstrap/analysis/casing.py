@@ -22,7 +22,8 @@ class Case(IntEnum):
 
 def headlines(text: Prepared, capital: Array, ordinary: Array) -> Array:
     """Which sentences give every content word a capital, and are no list of names. `ordinary` flags types."""
-    spelling, count = text.spelling, len(text.sentence_offsets) - 1
+    spelling = text.spelling
+    count = len(text.sentence_offsets) - 1
     small = spelling.lower & (spelling.length > 1) & ~spelling.among(text.language.words.not_context)
     has_small = np.logical_or.reduceat(text.tokens.each(small), text.sentence_offsets[:-1]) if count else small[:0]
     sentence = text.sentence[capital]
@@ -32,10 +33,12 @@ def headlines(text: Prepared, capital: Array, ordinary: Array) -> Array:
 
 def _opens(text: Prepared, capital: Array, stretches: Spans) -> Array:
     """Whether each token starts a sentence, a quotation, or what follows a colon, a dash or a list's marker."""
-    spelling, tokens = text.spelling, text.tokens
+    spelling = text.spelling
+    tokens = text.tokens
     initial = np.append(text.initial, False)
     initial[stretches.stop[initial[stretches.start]]] = True
-    before, further = tokens.type.take(capital - 1), tokens.type.take(capital - 2, mode="clip")
+    before = tokens.type.take(capital - 1)
+    further = tokens.type.take(capital - 2, mode="clip")
     quoted = spelling.among("\"'“‘")[before] & spelling.among(",:")[further]
     set_off = spelling.among("-—|*#>")[before] & ~tokens.attached(capital)
     return initial[capital] | spelling.among(":")[before] | quoted | set_off

@@ -95,7 +95,8 @@ def _wordnet_shares(lexicon: Lexicon, form: Array) -> Array:
 
 def _dictionary_shares(written: Written, types: Array, form: Array) -> Array:
     """(types, classes) what each type may be as a content word, before any corpus is seen."""
-    spelling, lexicon = written.text.spelling, written.lexicon
+    spelling = written.text.spelling
+    lexicon = written.lexicon
     keys = written.host_keys[types]
     shares = lexicon.morphology.shares(spelling.folded.take(types), keys)
     shares[form >= 0] += _OF_WORDNET * (_wordnet_shares(lexicon, form[form >= 0]) - shares[form >= 0])
@@ -125,7 +126,8 @@ def _with_case(shares: Array, shape: Array, told: Array, capitalises_nouns: bool
 
 def _state_weights(written: Written, kinds: Kinds, model: ClassModel) -> Array:
     """(rows, states) the probability of each state, given a token alone. Zeros for a mark that has no class."""
-    text, spelling = written.text, written.text.spelling
+    text = written.text
+    spelling = written.text.spelling
     shape = written.shape[kinds.type]
     shares = model.seen.look_up(spelling.key[kinds.type])
     unseen = np.flatnonzero(~shares.any(axis=1))
@@ -157,7 +159,8 @@ def _readings(lexicon: Lexicon, form: Array, state: Array, names: list[str]) -> 
 
 
 def _build_lattice(written: Written, model: ClassModel) -> Lattice:
-    lexicon, kinds = written.lexicon, kinds_of(written)
+    lexicon = written.lexicon
+    kinds = kinds_of(written)
     weights = _state_weights(written, kinds, model)
     weights[~weights.any(axis=1), EDGE] = 1  # marks, which are then passed over
     row, state = np.nonzero(weights >= _LEAST_WEIGHT)
@@ -178,7 +181,10 @@ def _build_lattice(written: Written, model: ClassModel) -> Lattice:
 
     order = np.lexsort((-weight, row))
     order = order[rank_in_run(row[order]) < MOST_OPTIONS]
-    row, state, weight, reading = row[order], state[order], weight[order], reading[order]
+    row = row[order]
+    state = state[order]
+    weight = weight[order]
+    reading = reading[order]
     form = kinds.form[row]
     entry = np.where(form >= 0, lexicon.entry[form, reading], -1)
     verb_tag = np.array([_TAGS.get(name, 0) for name in model.names])[state]
@@ -212,7 +218,8 @@ def unknown_parts(written: Written, tokens: Array) -> Array:
     Only a word that the dictionary lacks may be any noun. Any word in small letters may be a verb that it lacks.
     A word that is a heading by itself has no context, and may be anything.
     """
-    text, kind = written.text, written.text.tokens.type[tokens]
+    text = written.text
+    kind = written.text.tokens.type[tokens]
     shares = written.lexicon.morphology.forms.look_up(written.host_keys[kind])
     is_content = ~text.spelling.among(text.language.words.not_context)[kind]
     is_small = written.case[tokens] == Case.SMALL
@@ -233,7 +240,8 @@ def unknown_parts(written: Written, tokens: Array) -> Array:
 
 def _seen_shares(written: Written, model: ClassModel) -> ClassTable:
     """The dictionary's shares of each word in a text, with the uses that the model finds there."""
-    text, readings = written.text, read_classes(written, model)
+    text = written.text
+    readings = read_classes(written, model)
     is_content = text.spelling.letter & (find(model.words, text.spelling.key) < 0)
     keys, first, word = np.unique(text.spelling.key, return_index=True, return_inverse=True)
     token = text.tokens.where(is_content)

@@ -46,7 +46,8 @@ class Entries:
 
 
 def _sense_shapes(wordnet: KnowledgeBase) -> Array:
-    words, synset = wordnet.words.flatten(), pc.list_parent_indices(wordnet.words).to_numpy()
+    words = wordnet.words.flatten()
+    synset = pc.list_parent_indices(wordnet.words).to_numpy()
     capitals = shapes(words) == Shape.CAPITALS
     known = np.unique(chain(hash_strings(pc.utf8_lower(words.filter(capitals))), synset[capitals]))
     in_capitals = find(known, chain(hash_strings(wordnet.lemma)[wordnet.sense_entry], wordnet.synset)) >= 0
@@ -60,11 +61,9 @@ def _names(wordnet: KnowledgeBase, people: Array, other_uses: Array) -> tuple[Ar
     """`first_names`, which are more often that than anything else, and `full_names`."""
     lemmas = wordnet.lemma.take(np.unique(wordnet.sense_entry[people]))
     parts = pc.split_pattern(pc.replace_substring(lemmas, ".", ""), "_")
-    name, person, ends = (
-        hash_strings(parts.flatten()),
-        pc.list_parent_indices(parts).to_numpy(),
-        parts.offsets.to_numpy(),
-    )
+    name = hash_strings(parts.flatten())
+    person = pc.list_parent_indices(parts).to_numpy()
+    ends = parts.offsets.to_numpy()
     surname = name[ends[1:] - 1][person]
     first, bearers = np.unique(name[ends[:-1][np.diff(ends) > 1]], return_counts=True)
     entry = find(first, hash_strings(wordnet.lemma))
@@ -76,8 +75,11 @@ def _names(wordnet: KnowledgeBase, people: Array, other_uses: Array) -> tuple[Ar
 
 
 def describe_entries(wordnet: KnowledgeBase) -> Entries:
-    counts, first_sense = wordnet.count + UNSEEN, wordnet.sense_offsets[:-1]
-    uses, shape, people = np.add.reduceat(counts, first_sense), _sense_shapes(wordnet), are_people(wordnet)
+    counts = wordnet.count + UNSEEN
+    first_sense = wordnet.sense_offsets[:-1]
+    uses = np.add.reduceat(counts, first_sense)
+    shape = _sense_shapes(wordnet)
+    people = are_people(wordnet)
 
     def share(senses: Array) -> Array:
         return np.add.reduceat(counts * senses, first_sense) / uses

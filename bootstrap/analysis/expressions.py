@@ -32,8 +32,11 @@ class Expressions:
 
 def _phrasal_chance(written: Written, words: Words, verb: Array, last: Array, entry: Array) -> Array:
     """The probability that a verb and the grammatical word `last` are the entry, and not the plain verb."""
-    text, entries, near = written.text, written.lexicon.entries, Neighbourhood(written, words, verb)
-    lists, plain = text.language.words, written.lexicon.entry[written.form[verb], VERB]
+    text = written.text
+    entries = written.lexicon.entries
+    near = Neighbourhood(written, words, verb)
+    lists = text.language.words
+    plain = written.lexicon.entry[written.form[verb], VERB]
     plain = np.where((words.pos[verb] == VERB) | (plain < 0), words.entry[verb], plain)
     per_mille = text.spelling.values(lists.beside_words)[text.tokens.type[last]]
     by_chance = entries.uses[plain] * np.where((per_mille > 0) & (last == verb + 1), per_mille / 1000, _BY_CHANCE)
@@ -45,8 +48,11 @@ def _phrasal_chance(written: Written, words: Words, verb: Array, last: Array, en
 
 def _idiom_chance(written: Written, words: Words, found: Spans, found_forms: Array) -> Array:
     """The probability that words are this adjective or adverb, and do not stand together by chance."""
-    text, entries, kind = written.text, written.lexicon.entries, written.text.tokens.type
-    first, last = found.start, found.stop - 1
+    text = written.text
+    entries = written.lexicon.entries
+    kind = written.text.tokens.type
+    first = found.start
+    last = found.stop - 1
     per_mille = text.spelling.values(text.language.words.beside_words)
 
     uses = [entries.uses[words.entry[each]] * (words.entry[each] >= 0) for each in (first, last)]
@@ -57,7 +63,8 @@ def _idiom_chance(written: Written, words: Words, found: Spans, found_forms: Arr
     chance = entries.uses[found.value] / (entries.uses[found.value] + by_chance * is_free)
     # The last word belongs to what follows in "in general terms" and "a bit of luck".
     rows = np.flatnonzero(np.isin(words.pos[last], [NOUN, ADJECTIVE]) & ~text.hyphenated(last))
-    near, after = Neighbourhood(written, words, first[rows]), found.stop[rows]
+    near = Neighbourhood(written, words, first[rows])
+    after = found.stop[rows]
     goes_on = near.is_read_as(after, NOUN) | near.has(after, text.spelling.among(text.language.words.genitives))
     is_quantifier = text.spelling.among(text.language.words.quantifier_starts)[kind[first[rows]]]
     is_quantifier &= written.lexicon.entry[found_forms[rows], ADJECTIVE] == found.value[rows]
@@ -70,12 +77,17 @@ def _idiom_chance(written: Written, words: Words, found: Spans, found_forms: Arr
 
 def _side_by_side(written: Written, words: Words) -> tuple[Spans, Array, Array]:
     """The expressions that are written without a gap, overlaps too, with the part of speech and the chance of each."""
-    text, lexicon = written.text, written.lexicon
+    text = written.text
+    lexicon = written.lexicon
     found = written.whole(lexicon.forms.match_longer(text))
-    first, last = found.start, found.stop - 1
-    prior, entries = lexicon.prior[found.value, :CLOSED_READING], lexicon.entry[found.value, :CLOSED_READING]
-    starts_with_verb, hyphenated = words.pos[first] == VERB, text.hyphenated(last)
-    lists, kind = text.language.words, text.tokens.type
+    first = found.start
+    last = found.stop - 1
+    prior = lexicon.prior[found.value, :CLOSED_READING]
+    entries = lexicon.entry[found.value, :CLOSED_READING]
+    starts_with_verb = words.pos[first] == VERB
+    hyphenated = text.hyphenated(last)
+    lists = text.language.words
+    kind = text.tokens.type
     is_phrasal = text.spelling.among(lists.before_verbs)[kind[first - 1]] & (words.entry[first] >= 0)  # "to team up"
     is_phrasal &= text.spelling.among(lists.particles - lists.closed)[kind[last]]
     prior[:, VERB] *= np.where((starts_with_verb | is_phrasal) & ~hyphenated, 100, 0)
@@ -101,7 +113,8 @@ def _side_by_side(written: Written, words: Words) -> tuple[Spans, Array, Array]:
 
 def _split_verbs(written: Written, words: Words, taken: Array) -> tuple[Array, Array, Array]:
     """The verb, the particle and the entry of each "turned the offer down". `taken` flags other expressions' edges."""
-    text, lexicon = written.text, written.lexicon
+    text = written.text
+    lexicon = written.lexicon
     particle = text.tokens.where(text.spelling.among(text.language.words.particles))
     near = Neighbourhood(written, words, particle)
     ends_object = near.is_noun(particle - 1) | near.is_pronoun(particle - 1)
@@ -109,12 +122,14 @@ def _split_verbs(written: Written, words: Words, taken: Array) -> tuple[Array, A
     near = Neighbourhood(written, words, particle)
     is_preposition = near.has(particle, text.spelling.among(text.language.words.closed))
     usable = ~(is_preposition & (near.is_read_as(particle + 1, VERB) | near.is_read_as(particle + 1, ADVERB)))
-    first, going = particle - 1, ~near.is_pronoun(particle - 1)
+    first = particle - 1
+    going = ~near.is_pronoun(particle - 1)
     for _ in range(LONGEST_PHRASE - 1):
         going &= ~near.is_determiner(first) & near.starts_phrase(first - 1)
         first = first - going
     usable &= near.is_read_as(first - 1, VERB)
-    verb, particle = first[usable] - 1, particle[usable]
+    verb = first[usable] - 1
+    particle = particle[usable]
     keys = text.spelling.key[text.tokens.type[verb]], text.spelling.key[text.tokens.type[particle]]
     form = find_hashes(lexicon.forms.keys, chain(*keys))
     entry = np.where(form >= 0, lexicon.entry[form, VERB], -1)
@@ -125,7 +140,9 @@ def _split_verbs(written: Written, words: Words, taken: Array) -> tuple[Array, A
 def find_expressions(written: Written, words: Words) -> Expressions:
     spans, pos, chance = _side_by_side(written, words)
     chosen = Spans(spans.start, spans.stop, np.arange(len(spans)))[chance > 0.5].without_overlaps().value
-    spans, pos, chance = spans[chosen], pos[chosen], chance[chosen]
+    spans = spans[chosen]
+    pos = pos[chosen]
+    chance = chance[chosen]
     verb, particle, entry = _split_verbs(written, words, spans.cover(len(words.pos)))
     split_chance = _phrasal_chance(written, words, verb, particle, entry)
     verb, particle, entry, split_chance = (each[split_chance > 0.5] for each in (verb, particle, entry, split_chance))

@@ -68,7 +68,8 @@ class Contexts:
     def values(self, vectors: WordVectors) -> Array:
         """The value of each of `features`: 1, or TF-IDF for a word."""
         words = np.sort(self.words, axis=1)
-        frequency, first = np.ones(words.shape, np.float32), words > 0
+        frequency = np.ones(words.shape, np.float32)
+        first = words > 0
         for column in range(WORDS - 1, 0, -1):
             repeated = words[:, column] == words[:, column - 1]
             frequency[:, column - 1] += frequency[:, column] * repeated
@@ -97,7 +98,8 @@ def template_names(text: Prepared, start: int, stop: int) -> list[str]:
         token = offset + (start if offset < 0 else stop - 1)
         if not first <= token < end:
             return "|"
-        return "#" if text.spelling.digit[kind := text.tokens.type[token]] else str(text.spelling.folded[kind])
+        kind = text.tokens.type[token]
+        return "#" if text.spelling.digit[kind] else str(text.spelling.folded[kind])
 
     def name(*offsets: int) -> str:
         reach = range(min(*offsets, 0), max(*offsets, 0) + 1)
@@ -110,7 +112,8 @@ class ContextReader:
     """Reads the contexts of any spans of one text. Spans in text order are read fastest."""
 
     def __init__(self, written: Written, vectors: WordVectors) -> None:
-        self._written, self._text = written, (text := written.text)
+        text = written.text
+        self._written, self._text = written, text
         self.vectors = vectors
         self._word, token = vectors.words(text, written.lexicon, written.type_form, written.not_prose)
         self.word_token = token  # of each context word, in text order
@@ -165,7 +168,8 @@ class ContextReader:
         """(spans, 2 * side): so many context words on either side, within the document; 0 pads."""
         steps = np.arange(side)
         places = np.hstack([self._words_before[start, None] - side + steps, self._words_before[stop, None] + steps])
-        edges, document = self._words_before[self._text.document_offsets], self._text.document[start, None]
+        edges = self._words_before[self._text.document_offsets]
+        document = self._text.document[start, None]
         inside = (places >= edges[document]) & (places < edges[document + 1])
         return np.where(inside, np.append(self._word, 0).take(places, mode="clip"), 0).astype(np.int32)
 

@@ -26,7 +26,9 @@ class CueReadings:
     """The `Readings` of such a model. It claims no doubt about them."""
 
     def __init__(self, written: Written, lift: Array) -> None:
-        self._written, self._lift, text = written, lift, written.text
+        self._written = written
+        self._lift = lift
+        text = written.text
         own = {word: number for number, word in enumerate(sorted(text.language.words.not_context | _MARKS))}
         self._named = written.case == Case.CAPITAL
         classes = text.tokens.each(self._type_classes(own))
@@ -35,7 +37,9 @@ class CueReadings:
         self._classes = padded(classes, text.sentence, len(text.sentence_offsets) - 1, _GAP, len(own) + _EDGE)
 
     def _type_classes(self, own_classes: dict[str, int]) -> Array:
-        spelling, form, lexicon = self._written.text.spelling, self._written.type_form, self._written.lexicon
+        spelling = self._written.text.spelling
+        form = self._written.type_form
+        lexicon = self._written.lexicon
         prior = lexicon.prior[form]
         second, first = np.take_along_axis(lexicon.tag[form], prior.argsort(kind="stable")[:, -2:], 1).T
         tagged = first.astype(np.int16) * self._lift.shape[2] + np.where(prior.max(axis=1) > _SURE, first, second)
@@ -44,7 +48,8 @@ class CueReadings:
         return np.where(own >= 0, own, len(own_classes) + other).astype(np.int16)
 
     def chances(self, tokens: Array) -> Array:
-        lexicon, form = self._written.lexicon, fixed(self._written.form.take(tokens), np.int32)
+        lexicon = self._written.lexicon
+        form = fixed(self._written.form.take(tokens), np.int32)
         place = tokens + _GAP * (self._written.text.sentence.take(tokens) + 1)
         classes = [self._classes.take(place + step) for step in _NEIGHBOURS] + [self._named[tokens].astype(np.int16)]
         known = fixed(lexicon.tag, np.int8), fixed(lexicon.prior, np.float32), fixed(self._lift, np.float32)
@@ -53,9 +58,12 @@ class CueReadings:
         return weights / np.einsum("ij->i", weights)[:, None]
 
     def words(self) -> Words:
-        form, lexicon = self._written.form, self._written.lexicon
-        best, known = np.full(len(form), -1, np.int8), np.flatnonzero(form >= 0)
+        form = self._written.form
+        lexicon = self._written.lexicon
+        best = np.full(len(form), -1, np.int8)
+        known = np.flatnonzero(form >= 0)
         for tokens in np.array_split(known, len(known) // 20_000 + 1):  # small enough for the cache
             best[tokens] = self.chances(tokens).argmax(axis=1)
-        entry, tag = np.where(form >= 0, lexicon.entry[form, best], -1), lexicon.tag[form, best] * (form >= 0)
+        entry = np.where(form >= 0, lexicon.entry[form, best], -1)
+        tag = lexicon.tag[form, best] * (form >= 0)
         return Words(best, entry, tag, np.ones(len(form), np.float32))

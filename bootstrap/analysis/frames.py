@@ -44,7 +44,8 @@ def frame_name(frame: int) -> str:
 
 def _by_spelling(analysis: Analysis) -> Array:
     """The complement that each type starts, as far as it is no matter of its part of speech."""
-    spelling, words = analysis.text.spelling, analysis.text.language.words
+    spelling = analysis.text.spelling
+    words = analysis.text.language.words
     unknown = spelling.letter & (analysis.written.type_form < 0) & ~spelling.among(words.closed)
     starts = {
         Complement.CLAUSE: spelling.among(words.clause_openers),
@@ -57,11 +58,14 @@ def _by_spelling(analysis: Analysis) -> Array:
 
 def _complements(analysis: Analysis, start: Array, stop: Array) -> Array:
     """The `Complement` of each verb."""
-    text, words, lists = analysis.text, analysis.words, analysis.text.language.words
+    text = analysis.text
+    words = analysis.words
+    lists = analysis.text.language.words
     after = stop + (words.pos.take(stop, mode="clip") == ADVERB)
     inside = after < text.sentence_offsets[text.sentence.take(start) + 1]
     after = after.clip(max=len(words.pos) - 1)
-    spelled, pos = gather(_by_spelling(analysis), text.tokens.type.take(after)), words.pos.take(after)
+    spelled = gather(_by_spelling(analysis), text.tokens.type.take(after))
+    pos = words.pos.take(after)
     second = words.pos.take(after + 1, mode="clip")
     tests = {
         Complement.PREPOSITION: (spelled == Complement.INFINITIVE) & (second != VERB),
@@ -72,7 +76,8 @@ def _complements(analysis: Analysis, start: Array, stop: Array) -> Array:
     found = np.select(list(tests.values()), np.array(list(tests), np.int8), spelled) * inside
 
     past = np.flatnonzero(words.tag.take(start) == Inflection.VERB_ED)
-    near, before = Neighbourhood(analysis.written, words, start[past]), start[past] - 1
+    near = Neighbourhood(analysis.written, words, start[past])
+    before = start[past] - 1
     before -= words.pos.take(before) == ADVERB
     is_passive = near.has(before, text.spelling.among(lists.before_passives))
     found[past[is_passive | near.has(after[past], text.spelling.among(lists.after_passives))]] = Complement.PASSIVE
@@ -81,15 +86,21 @@ def _complements(analysis: Analysis, start: Array, stop: Array) -> Array:
 
 def _subjects(analysis: Analysis, start: Array) -> Array:
     """The `Subject` of each verb, by the word before it and its helpers."""
-    text, words, lists, spelling = analysis.text, analysis.words, analysis.text.language.words, analysis.text.spelling
-    before, helps = (start - 1).clip(0), spelling.among(lists.helpers)
+    text = analysis.text
+    words = analysis.words
+    lists = analysis.text.language.words
+    spelling = analysis.text.spelling
+    before = (start - 1).clip(0)
+    helps = spelling.among(lists.helpers)
     for _ in range(_MOST_HELPERS):
         before -= (gather(helps, text.tokens.type.take(before)) | (words.pos.take(before) == ADVERB)) & (before > 0)
     pronouns = spelling.values(
         dict.fromkeys(lists.things, Subject.SOMETHING) | dict.fromkeys(lists.people, Subject.SOMEBODY)
     )
-    subject, entry = gather(pronouns.clip(0).astype(np.int8), text.tokens.type.take(before)), words.entry.take(before)
-    is_noun, is_named = words.pos.take(before) == NOUN, analysis.written.case.take(before) == Case.CAPITAL
+    subject = gather(pronouns.clip(0).astype(np.int8), text.tokens.type.take(before))
+    entry = words.entry.take(before)
+    is_noun = words.pos.take(before) == NOUN
+    is_named = analysis.written.case.take(before) == Case.CAPITAL
     subject += is_noun * (subject == 0) * (Subject.SOMETHING + analysis.lexicon.entries.is_animate.take(entry))
     subject[is_named & (entry < 0)] = Subject.SOMEBODY
     return subject * (before >= text.sentence_offsets[text.sentence.take(start)]) * (before < start)
@@ -112,9 +123,11 @@ def _log_ratios(features: Array, shown: Array, seen: Array) -> Array:
 def fit_frames(wordnet: KnowledgeBase, examples: Analysis, synset: Array) -> Frames:
     """Learn from WordNet's examples what each frame and supersense says. `synset` is that of each example."""
     verbs = examples.units[wordnet.pos[examples.units.value] == VERB]
-    order = np.argsort(keys := wordnet.sense_entry.astype(np.int64) << 32 | wordnet.synset)
+    keys = wordnet.sense_entry.astype(np.int64) << 32 | wordnet.synset
+    order = np.argsort(keys)
     shown = find(keys[order], verbs.value.astype(np.int64) << 32 | synset[examples.text.document[verbs.start]])
-    verbs, sense = verbs[shown >= 0], order[shown[shown >= 0]]
+    verbs = verbs[shown >= 0]
+    sense = order[shown[shown >= 0]]
     subject, complement = np.divmod(verb_frames(examples, verbs.start, verbs.stop), len(Complement))
     if wordnet.frames is None or len(sense) < _FEWEST_EXAMPLES or len(np.unique(complement)) < len(Complement):
         return Frames()

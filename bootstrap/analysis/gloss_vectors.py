@@ -16,7 +16,8 @@ from .lexicon import Lexicon
 from .vectors import WordVectors
 
 # The weights of the glosses one and two links away. Chosen on semeval2007, semeval2015 and the coarse corpus.
-_ONE_LINK, _TWO_LINKS = 0.3, 0.08
+_ONE_LINK = 0.3
+_TWO_LINKS = 0.08
 _OF_OWN_GLOSS = 0.5  # beside a borrowed one, whose words are known better. Not tuned
 
 
@@ -29,7 +30,8 @@ class Similarity:
 
 
 # Chosen on semeval2007 and semeval2015, and on the coarse corpus: senses that people tell apart differ more.
-FINE, COARSE = Similarity(6.0, 2.5), Similarity(9.0, 5.0)
+FINE = Similarity(6.0, 2.5)
+COARSE = Similarity(9.0, 5.0)
 BORROWED = Similarity(4.6, 3.1)  # chosen on the Spanish and French dev sets of XL-WSD together
 
 
@@ -44,7 +46,8 @@ def synset_bags(
 
 def with_neighbours(wordnet: KnowledgeBase, members: sparse.csr_array) -> sparse.csr_array:
     """(senses, synsets) weights, with those of the synsets one and two links away added."""
-    neighbours = members @ (links := related(wordnet))
+    links = related(wordnet)
+    neighbours = members @ links
     return members + _ONE_LINK * neighbours + _TWO_LINKS * (neighbours @ links)
 
 
@@ -64,7 +67,8 @@ def member_vectors(
     """Unit vectors from (senses, synsets) members, without the senses' `own` words."""
     bags = synset_bags(wordnet, lexicon, vectors, with_neighbours(wordnet, members) if linked else members)
     meanings = unit_rows(product(bags - bags * own, vectors.vectors))
-    if (glosses := wordnet.borrowed.glosses) is None:
+    glosses = wordnet.borrowed.glosses
+    if glosses is None:
         return meanings
     used = np.unique(members.indices)
     return unit_rows(_OF_OWN_GLOSS * meanings + unit_rows(members[:, used] @ glosses[used].astype(np.float32)))

@@ -55,7 +55,8 @@ def keywords_of_senses(
     present -= present * vectors.bags(targets, lexicon).sign()
     counts = (membership(sense, len(group)) @ present).tocsr()
     counts.eliminate_zeros()
-    row, column = owners(counts.indptr), counts.indices
+    row = owners(counts.indptr)
+    column = counts.indices
     _, cell = np.unique(group[row].astype(np.int64) << 32 | column, return_inverse=True)
     size = np.bincount(sense, minlength=len(group))
     together = np.bincount(group, size)[group][row]

@@ -56,7 +56,8 @@ class Lattice:
 
 def _weights(written: Written, prior: Array, form: Array, shape: Array, told: Array, own: Array) -> Array:
     """(kinds, readings), for kinds that the lexicon has. `own` flags the grammatical words."""
-    entries, by_case = written.lexicon.entries, _SHAPES[told, :, shape]
+    entries = written.lexicon.entries
+    by_case = _SHAPES[told, :, shape]
     weights = prior[form]
     kind, reading = np.nonzero(weights)
     factors = np.vecdot(entries.written[written.lexicon.entry[form[kind], reading]], by_case[kind, :_OTHER_WORD])
@@ -81,7 +82,9 @@ class Kinds:
 
 
 def kinds_of(written: Written) -> Kinds:
-    text, spelling, respelled = written.text, written.text.spelling, written.respelled
+    text = written.text
+    spelling = written.text.spelling
+    respelled = written.respelled
     kind = text.tokens.type * 2 + (written.case != Case.UNKNOWN)
     in_use = used(kind, 2 * len(spelling.key))
     kind = gather(np.cumsum(in_use, dtype=np.int32), kind)
@@ -108,11 +111,17 @@ def option_offsets(row: Array, rows: int) -> Array:
 
 def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], helper: int) -> Lattice:
     """`classes` has the state of each grammatical word, and `helper` that of a split contraction."""
-    text, lexicon, spelling, respelled = written.text, written.lexicon, written.text.spelling, written.respelled
+    text = written.text
+    lexicon = written.lexicon
+    spelling = written.text.spelling
+    respelled = written.respelled
     kinds = kinds_of(written)
-    types, told, form = kinds.type, kinds.told, kinds.form
+    types = kinds.type
+    told = kinds.told
+    form = kinds.form
 
-    own, shape = spelling.values(classes)[types], written.shape[types]
+    own = spelling.values(classes)[types]
+    shape = written.shape[types]
     clitics = {
         clitic: classes.get(word, classes.get(clitic, -1)) for clitic, word in text.language.words.clitics.items()
     }
@@ -120,11 +129,14 @@ def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], he
     tests = own >= 0, spelling.digit[types], ~spelling.letter[types], shape != Shape.SMALL
     senseless = np.select(tests, [own, State.NUMBER, State.MARK, State.NAME], State.UNKNOWN)
     weights = np.zeros((len(form), prior.shape[1]), np.float32)
-    weights[:, CLOSED_READING], known = 1, np.flatnonzero(form >= 0)
+    weights[:, CLOSED_READING] = 1
+    known = np.flatnonzero(form >= 0)
     weights[known] = _weights(written, prior, form[known], shape[known], told[known], own[known] >= 0)
 
     row, reading = np.nonzero(weights >= _LEAST_WEIGHT)
-    weight, form, is_named = weights[row, reading], form[row], (told * shape)[row] > 0
+    weight = weights[row, reading]
+    form = form[row]
+    is_named = (told * shape)[row] > 0
     entry = np.where(form >= 0, lexicon.entry[form, reading], -1)
     # The verb "is" belongs to its class as the closed reading of "will" does.
     is_classed = (
@@ -152,6 +164,7 @@ def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], he
 
 def options_of(lattice: Lattice, tokens: Array) -> tuple[Array, Array]:
     """The options of these tokens, end to end, and how many each has."""
-    kind, offsets = lattice.kind[tokens], lattice.options.offsets
+    kind = lattice.kind[tokens]
+    offsets = lattice.options.offsets
     sizes = offsets[kind + 1] - offsets[kind]
     return ranges(offsets[kind], sizes), sizes

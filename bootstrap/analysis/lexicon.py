@@ -39,7 +39,8 @@ _SHARES = {
     Inflection.ADVERB: 1.0,
 }
 # A plural that has gained a meaning of its own is in common use; but that of a mass noun is so many times rarer.
-_COMMON_PLURAL, _RARE_PLURAL = 0.45, 4
+_COMMON_PLURAL = 0.45
+_RARE_PLURAL = 4
 # SemCor has about as much text again in which only verbs were counted.
 _OF_VERBS = 0.5
 # A participle is less often an adjective than WordNet's counts say, where those are low: at this many uses, half as
@@ -67,7 +68,8 @@ class Lemmas:
 
     def standing_for(self, keys: Array) -> Array:
         """The hash of each spelling's lemma, or else its own."""
-        words, place = keys.copy(), find(self.forms, keys)
+        words = keys.copy()
+        place = find(self.forms, keys)
         words[place >= 0] = self.lemmas[place[place >= 0]]
         return words
 
@@ -106,14 +108,16 @@ class Lexicon:
 
 def context_words(text: Prepared, lexicon: Lexicon, type_form: Array) -> tuple[Array, Array]:
     """For each type: the hash that stands for it as a context word, and whether it is one."""
-    spelling, shortest = text.spelling, 2 if text.language.spaces_words else 1
+    spelling = text.spelling
+    shortest = 2 if text.language.spaces_words else 1
     useful = spelling.letter & (spelling.length >= shortest) & ~spelling.among(text.language.words.not_context)
     return np.where(type_form >= 0, lexicon.word[type_form], lexicon.others.standing_for(spelling.key)), useful
 
 
 def _inflected(wordnet: KnowledgeBase, entries: Entries) -> tuple[list[str], Array, Array]:
     """Each form as written, with its entry and its tag."""
-    language, found = wordnet.language, []
+    language = wordnet.language
+    found = []
     counts = np.add.reduceat(wordnet.count, wordnet.sense_offsets[:-1])
     only_people = np.logical_and.reduceat(are_people(wordnet), wordnet.sense_offsets[:-1]).tolist()  # have no plural
     for entry, (lemma, pos, count) in enumerate(
@@ -133,10 +137,8 @@ def _shares(
     wordnet: KnowledgeBase, entries: Entries, written: pa.Array, form: Array, entry: Array, tag: Array
 ) -> Array:
     """The share of its lemma's uses that each form has. It is another where the form is a lemma too."""
-    shares, file = (
-        np.array([_SHARES.get(each, 0) for each in Inflection])[tag],
-        wordnet.supersense[wordnet.sense_offsets[entry]],
-    )
+    shares = np.array([_SHARES.get(each, 0) for each in Inflection])[tag]
+    file = wordnet.supersense[wordnet.sense_offsets[entry]]
 
     def also(others: Array) -> Array:
         return np.isin(form, form[others], kind="table")
@@ -144,7 +146,9 @@ def _shares(
     def ends(pattern: str) -> Array:
         return flags(pc.match_substring_regex(written, f"(?:{pattern})$"))
 
-    singular, plural, is_mass = tag == Inflection.NOUN, tag == Inflection.PLURAL, np.isin(file, MASS_FILES)
+    singular = tag == Inflection.NOUN
+    plural = tag == Inflection.PLURAL
+    is_mass = np.isin(file, MASS_FILES)
     rivalled = plural & also(singular)
     shares[singular & also(plural)] = 1  # "damages" has no other form
     shares[rivalled & ~is_mass] = _COMMON_PLURAL
@@ -164,24 +168,30 @@ def _other_words(written: pa.Array, language: Language) -> Array:
 
 
 def build_lexicon(wordnet: KnowledgeBase) -> Lexicon:
-    language, entries = wordnet.language, describe_entries(wordnet)
+    language = wordnet.language
+    entries = describe_entries(wordnet)
     written, entry, tag = _inflected(wordnet, entries)
     forms, form, _ = Phrases.build(written, language)
-    spellings, pos = pa.array(written), wordnet.pos[entry]
+    spellings = pa.array(written)
+    pos = wordnet.pos[entry]
     weight = entries.uses[entry] * _shares(wordnet, entries, spellings, form, entry, tag)
 
     order = np.lexsort((-weight, pos, form))
     rank = rank_in_run(form[order] * len(POS) + pos[order])
-    kept, rank = order[rank < 2], rank[rank < 2]
+    kept = order[rank < 2]
+    rank = rank[rank < 2]
     shape = (len(forms.keys), READINGS)
-    form_entry, form_tag, prior = (np.full(shape, -1, np.int32), np.zeros(shape, np.int8), np.zeros(shape, np.float32))
+    form_entry = np.full(shape, -1, np.int32)
+    form_tag = np.zeros(shape, np.int8)
+    prior = np.zeros(shape, np.float32)
     for table, values in ((form_entry, entry), (form_tag, tag), (prior, weight)):
         table[form[kept], pos[kept] + SECOND * rank] = values[kept]
     word = hash_strings(wordnet.lemma)[form_entry[np.arange(len(prior)), prior.argmax(axis=1)]]
 
     prior[:, VERB::SECOND] *= _OF_VERBS
     for participle, few in _FEW_USES.items():
-        uses = prior[is_participle := form_tag[:, VERB] == participle, ADJECTIVE]
+        is_participle = form_tag[:, VERB] == participle
+        uses = prior[is_participle, ADJECTIVE]
         prior[is_participle, ADJECTIVE] *= uses / (uses + few)
     prior[form, CLOSED_READING] = _other_words(spellings, language)
     prior /= prior.sum(axis=1, keepdims=True)
@@ -189,6 +199,7 @@ def build_lexicon(wordnet: KnowledgeBase) -> Lexicon:
         for row, share in zip(find(forms.keys, hash_strings([*closed_shares])), closed_shares.values(), strict=True):
             if row >= 0:
                 prior[row] *= (1 - share) / (1 - prior[row, CLOSED_READING])
-                prior[row, CLOSED_READING], form_tag[row, CLOSED_READING] = share, closed_tag
+                prior[row, CLOSED_READING] = share
+                form_tag[row, CLOSED_READING] = closed_tag
     others = Lemmas.of(language, forms.keys)
     return Lexicon(forms, form_entry, form_tag, prior, word, entries, language.name, others, Morphology.of(language))

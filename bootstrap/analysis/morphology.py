@@ -61,7 +61,8 @@ def _fit_endings(analyses: Analyses) -> ClassTable:
     """The mean shares of the forms that have each ending."""
     forms = pa.array(analyses.forms, pa.string())
     shares = _normalised(analyses.weights)
-    keys, sums = [], []
+    keys = []
+    sums = []
     for length in _ENDING_LENGTHS:
         is_longer = pc.utf8_length(forms).to_numpy() > length
         endings, ending, counts = np.unique(

@@ -31,11 +31,14 @@ class NameCase(IntEnum):
 def _after_titles(written: Written) -> Array:
     """The tokens that follow "Mr" or "Dr.", and those that follow a first name there."""
     text = written.text
-    spelling, kind, last = text.spelling, text.tokens.type, len(text.tokens) - 1
+    spelling = text.spelling
+    kind = text.tokens.type
+    last = len(text.tokens) - 1
     title = text.tokens.where(spelling.among(text.language.words.personal_titles))
     uncased = ~text.cased[text.document[title]]
     chosen = np.where(uncased, spelling.among(["mr", "mrs", "dr"])[kind[title]], spelling.upper[kind[title]])
-    title, uncased = title[chosen], uncased[chosen]
+    title = title[chosen]
+    uncased = uncased[chosen]
     name = np.minimum(title + 1 + spelling.among(["."])[kind.take(title + 1, mode="clip")], last)
     first = (text.sentence[name] == text.sentence[title]) & (uncased | spelling.upper[kind[name]]) & (name > title)
     may_go_on = ~written.is_headline[text.sentence[name]] | written.is_first_name[kind[name]]
@@ -45,7 +48,9 @@ def _after_titles(written: Written) -> Array:
 
 def _names_only(written: Written) -> Array:
     """Which types are first names, surnames, or words with a capital that WordNet lacks."""
-    form, lexicon, spelling = written.type_form, written.lexicon, written.text.spelling
+    form = written.type_form
+    lexicon = written.lexicon
+    spelling = written.text.spelling
     is_name = (form < 0) | lexicon.entries.is_person[lexicon.entry[form, 0]] & (lexicon.entry[form, 0] >= 0)
     return (written.shape == Shape.CAPITALISED) & is_name & ~written.is_ordinary & (
         spelling.length > 1
@@ -54,7 +59,9 @@ def _names_only(written: Written) -> Array:
 
 def _first_names(written: Written, start: Array) -> tuple[Array, Array]:
     """The type of the name before each token, past any initial, and whether it is a first name or an initial."""
-    text, spelling, kind = written.text, written.text.spelling, written.text.tokens.type
+    text = written.text
+    spelling = written.text.spelling
+    kind = written.text.tokens.type
     two_before = kind.take(start - 2, mode="clip")
     is_initial = spelling.among(".")[kind[start - 1]] & text.tokens.attached(start - 1) & (start > 1)
     is_initial &= (spelling.upper & (spelling.length == 1))[two_before] & ~text.tokens.attached(start - 2)
@@ -78,18 +85,24 @@ def _full_names(analysis: Analysis) -> Spans:
 
 def how_written(analysis: Analysis, start: Array, stop: Array, word: Array, noun: Array) -> Array:
     """The `NameCase` of each span of tokens. `word` is a number that is equal for the spans of one word."""
-    written, text, found = analysis.written, analysis.text, np.zeros(len(start), np.int8)
-    spelling, kind, titled = text.spelling, text.tokens.type, np.zeros(len(text.tokens), bool)
+    written = analysis.written
+    text = analysis.text
+    found = np.zeros(len(start), np.int8)
+    spelling = text.spelling
+    kind = text.tokens.type
+    titled = np.zeros(len(text.tokens), bool)
     titled[_after_titles(written)] = True
     rows = np.flatnonzero(gather(spelling.upper, gather(kind, start)) | gather(titled, start))
     all_starts = start
-    start, stop = start[rows], stop[rows]
+    start = start[rows]
+    stop = stop[rows]
 
     def use(token: Array) -> Array:
         return spelling.key[kind[token]] + text.document[token].astype(np.uint64)
 
     beside = Neighbourhood(written, analysis.words, start).has
-    uses, is_name = use(start) + (stop - start - 1).astype(np.uint64) * np.uint64(1 << 40), _names_only(written)
+    uses = use(start) + (stop - start - 1).astype(np.uint64) * np.uint64(1 << 40)
+    is_name = _names_only(written)
     in_prose = ~written.is_headline[text.sentence[start]] & (written.shape[kind[start]] != Shape.CAPITALS)
     goes_on = beside(stop, spelling.upper & (spelling.length > 1)) & in_prose
     follows = beside(start - 1, spelling.upper) & (written.case[start - 1] == Case.CAPITAL)

@@ -23,7 +23,8 @@ class Neighbourhood:
     @cached_property
     def _sentence(self) -> tuple[Array, Array]:
         """The first and the last token of each anchor's sentence."""
-        offsets, sentence = self.written.text.sentence_offsets, self.written.text.sentence.take(self.anchor)
+        offsets = self.written.text.sentence_offsets
+        sentence = self.written.text.sentence.take(self.anchor)
         return gather(offsets, sentence), gather(offsets[1:], sentence) - 1
 
     def _inside(self, token: Array) -> Array:
@@ -41,7 +42,8 @@ class Neighbourhood:
 
     def is_noun(self, token: Array) -> Array:
         """Whether it is a noun, or a word that WordNet lacks."""
-        spelling, words = self.written.text.spelling, self.written.text.language.words
+        spelling = self.written.text.spelling
+        words = self.written.text.language.words
         unknown = spelling.letter & (self.written.type_form < 0) & ~spelling.among(words.closed)
         return self.is_read_as(token, NOUN) | self.has(token, unknown)
 
@@ -55,7 +57,8 @@ class Neighbourhood:
 
     def names_place(self, token: Array) -> Array:
         """Whether the phrase that starts there is the likes of "the back kitchen"."""
-        head, going = token, self.is_determiner(token)
+        head = token
+        going = self.is_determiner(token)
         for _ in range(LONGEST_PHRASE):
             going &= self.is_noun(head + 1) | self.is_read_as(head + 1, ADJECTIVE)
             head = head + going

@@ -23,7 +23,8 @@ from .written import Written
 
 # Chosen on semeval2007, semeval2015, WordNet's examples, and spaCy's tags of the other tuning sets.
 _ITERATIONS = 4
-_PAIR_SMOOTHING, _TRIPLE_SMOOTHING = 20.0, 300.0
+_PAIR_SMOOTHING = 20.0
+_TRIPLE_SMOOTHING = 300.0
 _OF_SECOND_BEFORE = 0.8  # a power
 _UNLIKELY = 0.03
 _PRIOR_USES = 20.0  # the uses in the text that a form's prior counts for
@@ -66,7 +67,8 @@ class ChainReadings:
         forward_backward(sentences, lattice.kind, lattice.options, chain, self.result)
 
     def words(self) -> Words:
-        lattice, best = self.lattice, self.result.best
+        lattice = self.lattice
+        best = self.result.best
         pos = np.where(lattice.reading < 0, -1, lattice.reading % SECOND).astype(np.int8)
         pos, entry, tag = (gather(each, best) for each in (pos, lattice.options.meaning, lattice.tag))
         return Words(pos, entry.clip(-1), tag, self.result.chance.copy())
@@ -114,7 +116,8 @@ def _lift(triples: Array) -> Array:
 
 def _corrected_prior(written: Written, readings: ChainReadings, has_corpus: bool) -> Array:
     """The lexicon's prior, with the uses that a text has. The shares of mostly closed words stay."""
-    lattice, lexicon = readings.lattice, written.lexicon
+    lattice = readings.lattice
+    lexicon = written.lexicon
     options, chances, _ = readings.of_options(np.flatnonzero(written.form >= 0))
     uses = np.bincount(options, chances, len(lattice.form))
     counted = np.flatnonzero((lattice.form >= 0) & lattice.is_typical)

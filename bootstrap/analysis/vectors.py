@@ -88,8 +88,10 @@ def window_counts(word: Array, sentence: Array, column: Array, shape: tuple[int,
         counts = sparse.csr_array(shape, dtype=np.float32)
         for step in range(1, _WINDOW + 1):
             together = sentences[step:] == sentences[:-step]
-            left, right = words[:-step][together], words[step:][together]
-            rows, columns = np.concatenate([left, right]), column[np.concatenate([right, left])]
+            left = words[:-step][together]
+            right = words[step:][together]
+            rows = np.concatenate([left, right])
+            columns = column[np.concatenate([right, left])]
             counts += count_matrix(rows[columns >= 0], columns[columns >= 0], shape)
         return counts
 
@@ -102,7 +104,8 @@ def window_counts(word: Array, sentence: Array, column: Array, shape: tuple[int,
 
 def ppmi(counts: sparse.csr_array) -> sparse.csr_array:
     """Positive pointwise mutual information, with smoothed column frequencies."""
-    row_sums, column_weights = counts.sum(axis=1), counts.sum(axis=0) ** _CONTEXT_SMOOTHING
+    row_sums = counts.sum(axis=1)
+    column_weights = counts.sum(axis=0) ** _CONTEXT_SMOOTHING
     values = np.repeat(row_sums / column_weights.sum(), np.diff(counts.indptr))
     values *= column_weights[counts.indices]  # the expected counts. The rest is in place too, to save memory
     np.log(np.divide(counts.data, values, out=values), out=values).clip(0, out=values)
@@ -134,7 +137,8 @@ def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, rand
     counts = _gloss_counts(wordnet, lemmas, synsets)[:, columns]
     counts += window_counts(word, sentence, column, counts.shape)
     release_memory()  # this is the peak of a whole `grow`
-    dimensions, counts = min(DIMENSIONS, len(columns)), ppmi(counts)
+    dimensions = min(DIMENSIONS, len(columns))
+    counts = ppmi(counts)
     left, singular, _ = truncated_svd(counts, dimensions, 2, random_seed)
 
     share = frequency / frequency.sum()
@@ -156,7 +160,8 @@ def with_frequencies(
     keys: Array, vectors: Array, present: sparse.csr_array, in_others: Array, others: float
 ) -> WordVectors:
     """The vectors with their IDF and centre. `present` is `by_sentence`; `in_others` counts in so many other texts."""
-    vectors[0], sentences = 0, present.shape[0]
+    vectors[0] = 0
+    sentences = present.shape[0]
     idf = np.log10((sentences + others) / np.maximum(in_others + present.sum(axis=0), 1))
     spread = present[:: sentences // _CENTRE_SENTENCES + 1]
     centre = unit_rows(spread @ vectors).mean(axis=0).astype(np.float32) if sentences else None

@@ -49,7 +49,8 @@ class Written:
     @cached_property
     def is_ordinary(self) -> Array:
         """Which types are words that are mostly written without a capital."""
-        spelling, lexicon = self.text.spelling, self.lexicon
+        spelling = self.text.spelling
+        lexicon = self.lexicon
         ordinary = spelling.among(self.text.language.words.not_context)
         known = np.flatnonzero((self.type_form >= 0) & ~self.is_first_name)
         small = lexicon.entries.written[lexicon.entry[self.type_form[known]], Shape.SMALL]
@@ -90,7 +91,9 @@ class Written:
     @cached_property
     def _pieces(self) -> tuple[Spans, list[str]]:
         """Pairs that may be one word, with its spelling: at a line's end, and after a prefix ("co-operate")."""
-        text, tokens, spelling = self.text, self.text.tokens, self.text.spelling
+        text = self.text
+        tokens = self.text.tokens
+        spelling = self.text.spelling
         hyphen = np.flatnonzero(text.joins)
         hyphen = hyphen[spelling.among(HYPHENS)[tokens.type[hyphen]] & spelling.letter[tokens.type[hyphen - 1]]]
         prefix = tokens.where(spelling.among(text.language.words.prefixes | text.language.words.spaced_prefixes))
@@ -99,7 +102,8 @@ class Written:
             text.hyphenated(prefix + 1) | spelling.among(text.language.words.spaced_prefixes)[tokens.type[prefix]]
         ]
         prefix = prefix[text.sentence[prefix] == text.sentence[prefix + 1]]
-        start, last = np.append(hyphen - 1, prefix), np.append(hyphen + 1, prefix + 1)
+        start = np.append(hyphen - 1, prefix)
+        last = np.append(hyphen + 1, prefix + 1)
         pieces = (tokens.spellings.take(tokens.type[each]) for each in (start, last))
         joined = pc.binary_join_element_wise(*pieces, pa.scalar("", pa.string())).to_pylist()
         return Spans(start, last + 1, np.arange(len(start))), joined
@@ -113,7 +117,9 @@ class Written:
     @cached_property
     def _clitics(self) -> Spans:
         """The likes of "'re" in "we're", and "%". The value is the form of the word that each stands for."""
-        tokens, spelling, words = self.text.tokens, self.text.spelling, self.text.language.words
+        tokens = self.text.tokens
+        spelling = self.text.spelling
+        words = self.text.language.words
         forms = find(self.lexicon.forms.keys, hash_strings([*words.clitics.values()]))
         form = spelling.values(dict(zip(words.clitics, forms.tolist(), strict=True)))
         token = tokens.where(form >= 0)
@@ -127,7 +133,9 @@ class Written:
     def respelled(self) -> Spans:
         """The words in two pieces, and the clitics. The value is the form, or -1 for one that the lexicon lacks."""
         spans, _ = self._pieces
-        known, kind, spelling = self.rejoined(self.lexicon.forms), self.text.tokens.type, self.text.spelling
+        known = self.rejoined(self.lexicon.forms)
+        kind = self.text.tokens.type
+        spelling = self.text.spelling
         is_word = (self.type_form >= 0) | spelling.among(self.text.language.words.closed) | ~spelling.lower
         unknown = spans[(spans.stop - spans.start > 2) & ~is_word[kind[spans.stop - 1]]]
         found = known + self._clitics + Spans(unknown.start, unknown.stop, np.full(len(unknown), -1))
@@ -136,7 +144,8 @@ class Written:
     @cached_property
     def inside(self) -> Array:
         """(tokens + 1,) which tokens go on with a broken word or a stretch that is not prose."""
-        inside, spans = np.zeros(len(self.text.tokens) + 1, bool), self.not_prose + self.respelled
+        inside = np.zeros(len(self.text.tokens) + 1, bool)
+        spans = self.not_prose + self.respelled
         inside[ranges(spans.start + 1, spans.stop - spans.start - 1)] = True
         return inside
 
@@ -163,7 +172,8 @@ class Written:
     @cached_property
     def form(self) -> Array:
         """The form of each token, or -1. That of a word in pieces is at its first."""
-        form, others = self.text.tokens.each(self.type_form), self.not_prose + self.respelled
+        form = self.text.tokens.each(self.type_form)
+        others = self.not_prose + self.respelled
         form[ranges(others.start, others.stop - others.start)] = -1
         form[self.respelled.start] = self.respelled.value
         return form

@@ -10,7 +10,8 @@ class _OneBlasThread:
     """Limits BLAS to one thread. A runner may work on several elements in one process: the last lifts the limit."""
 
     def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._users = 0
         self._libraries = ThreadpoolController().select(user_api="blas")
 
     def __enter__(self) -> None:

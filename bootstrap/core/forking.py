@@ -97,7 +97,8 @@ def _leave_if_unwanted(requests: socket.socket, imported: threading.Event) -> No
 def serve(module: str, descriptor: str) -> None:
     """The parent process: import the module, then fork a child for each request, until the driver ends."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager sends it to all, and it too is the driver's
-    requests, imported = socket.socket(fileno=int(descriptor)), threading.Event()
+    requests = socket.socket(fileno=int(descriptor))
+    imported = threading.Event()
     watch = threading.Thread(target=_leave_if_unwanted, args=(requests, imported))
     watch.start()
     reuse_memory()

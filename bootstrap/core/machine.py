@@ -12,7 +12,10 @@ if sys.platform == "win32":  # workers are forked, and runs are locked with fcnt
     raise ImportError("sensegrow does not run on Windows itself; install it under WSL")
 
 _LIBC = ctypes.CDLL(None)
-_TRIMMED_FROM, _MAPPED_FROM, _ARENAS = -1, -3, -8  # glibc's numbers for its settings
+# Glibc's numbers for its settings.
+_TRIMMED_FROM = -1
+_MAPPED_FROM = -3
+_ARENAS = -8
 
 
 def cores() -> int:

@@ -33,7 +33,8 @@ def product(matrix: sparse.csr_array | Array, dense: Array) -> Array:
         return weighted_sums(matrix.indptr, matrix.indices, matrix.data, dense)
     from .threads import side_by_side  # it imports SciPy's BLAS, which tagging never needs
 
-    middle, table = np.searchsorted(matrix.indptr, matrix.nnz // 2), np.ascontiguousarray(dense, np.float32)
+    middle = np.searchsorted(matrix.indptr, matrix.nnz // 2)
+    table = np.ascontiguousarray(dense, np.float32)
     rows = partial(weighted_sums, rows=matrix.indices, weights=matrix.data, table=table)
     return np.vstack(side_by_side(partial(rows, matrix.indptr[: middle + 1]), partial(rows, matrix.indptr[middle:])))
 
@@ -48,7 +49,8 @@ def truncated_svd(
     from scipy import linalg  # slow to import, and tagging never needs it
 
     flipped = matrix.T if isinstance(matrix, np.ndarray) else matrix.T.tocsr()
-    tall, wide = (flipped, matrix) if (is_wide := matrix.shape[0] < matrix.shape[1]) else (matrix, flipped)
+    is_wide = matrix.shape[0] < matrix.shape[1]
+    tall, wide = (flipped, matrix) if is_wide else (matrix, flipped)
     basis = np.random.RandomState(random_seed).normal(size=(tall.shape[1], rank + _OVERSAMPLES)).astype(np.float32)
     for side in (tall, wide) * iterations:
         basis = product(side, basis)

@@ -29,7 +29,8 @@ class Reporter:
         def advance(done: int) -> None:
             nonlocal told
             if steps and 0 < done < steps and (now := time.monotonic()) - told >= _TELL_EVERY:
-                told, left = now, timedelta(seconds=round((now - started) * (steps - done) / done))
+                told = now
+                left = timedelta(seconds=round((now - started) * (steps - done) / done))
                 self.say(f"{title}: {done / steps:.0%}, about {left} left")
 
         yield advance

@@ -39,13 +39,15 @@ def _require(setting: str, value: object, holds: bool, wanted: str) -> None:
 
 
 def parse_size(setting: str, written: str) -> float:
-    if not (size := _SIZE.fullmatch(written)):
+    size = _SIZE.fullmatch(written)
+    if not size:
         raise InputError(f"{option_name(setting)} {written}: must be 0, or a size such as 500MB or 2GB")
     return float(size[1] or 0) * 1000 ** " kmgt".index((size[2] or " ").lower())
 
 
 def parse_seconds(setting: str, written: str) -> float:
-    if not (time := _TIME.fullmatch(written)):
+    time = _TIME.fullmatch(written)
+    if not time:
         raise InputError(f"{option_name(setting)} {written}: must be a time such as 0.5, 30s, 10m, 6h or 1d")
     return float(time[1]) * {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}[time[2].lower()]
 

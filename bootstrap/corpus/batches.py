@@ -16,10 +16,14 @@ from .readers import read_documents
 
 # A large batch spreads the cost of each word's model over more occurrences, and takes more memory.
 # A small corpus gets small batches, so that there are enough for several workers.
-MIN_BATCH_CHARACTERS, MAX_BATCH_CHARACTERS, _FEWEST_BATCHES = 2_000_000, 17_000_000, 8
+MIN_BATCH_CHARACTERS = 2_000_000
+MAX_BATCH_CHARACTERS = 17_000_000
+_FEWEST_BATCHES = 8
 _BATCH_DOCUMENTS = 200_000
 _EXCERPTS = 6000  # characters of a file that its language is told from
-_NAMED_IN_A_FILE, _NAMED = 20, 1000  # problems; the rest are only counted
+# Problems; the rest are only counted.
+_NAMED_IN_A_FILE = 20
+_NAMED = 1000
 _NAMED_FOR_LEFT_OUT = 20  # files
 
 
@@ -129,7 +133,8 @@ def _documents(
             if len(counts.warnings) < min(room, _NAMED):
                 counts.warnings.append(str(problem))
 
-        excerpts, wanted = [], _EXCERPTS if language else 0
+        excerpts = []
+        wanted = _EXCERPTS if language else 0
         for document in read_documents(file, options, tell, counts.count_left_out, known):
             if wanted > 0:
                 excerpts.append(document.text[:EXCERPT])
@@ -157,7 +162,9 @@ def read_batches(
     another language than the one with this code gets a warning. `known` is as for `read_documents`.
     """
     pending: list[Document] = []
-    size, number, name = 0, 0, task.name
+    size = 0
+    number = 0
+    name = task.name
     for file, document in _documents(task, options, counts, language, known):
         is_full = size >= task.batch_characters or len(pending) >= _BATCH_DOCUMENTS
         if is_full and may_start_batch(document):

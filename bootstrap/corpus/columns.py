@@ -41,7 +41,8 @@ class Columns:
 
     def likely(self, name: str) -> str | None:
         """The column that an unknown name is a near miss of."""
-        written, known = _letters(name), {_letters(each): each for each in self.read if len(each) >= _SHORTEST}
+        written = _letters(name)
+        known = {_letters(each): each for each in self.read if len(each) >= _SHORTEST}
         for letters, column in known.items():
             if sorted(written) == sorted(letters) or written in _SYNONYMS.get(column, ()):
                 return column

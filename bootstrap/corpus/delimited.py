@@ -119,7 +119,8 @@ def _rows(lines: Iterator[str], separator: str, columns: int, report: Report) ->
     def feed() -> Iterator[str]:
         size = 0
         while line := again.popleft() if again else next(lines, ""):
-            if (size := (size if taken else 0) + len(line)) > limits.RECORD:
+            size = (size if taken else 0) + len(line)
+            if size > limits.RECORD:
                 raise too_long(number)
             taken.append(line)
             yield line

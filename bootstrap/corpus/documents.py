@@ -57,7 +57,8 @@ def _window_end(text: str, breaks: Breaks) -> int | None:
         return None
     end = WINDOW
     for pattern in breaks:
-        if ends := [match.end() for match in pattern.finditer(plain, WINDOW // 2, WINDOW)]:
+        ends = [match.end() for match in pattern.finditer(plain, WINDOW // 2, WINDOW)]
+        if ends:
             end = ends[-1]
             break
     for pair in re.finditer("\r\n", text) if "\r" in text else ():
@@ -67,20 +68,28 @@ def _window_end(text: str, breaks: Breaks) -> int | None:
 
 def windows(document: Document, more: Iterable[str] = (), breaks: Breaks = BREAKS) -> Iterator[Document]:
     """Cut a document, whose text goes on in `more`. The edges depend on the text alone."""
-    pending, offset, part, enough = document.text, document.offset, document.part, 2 * WINDOW + 2
+    pending = document.text
+    offset = document.offset
+    part = document.part
+    enough = 2 * WINDOW + 2
     waiting: list[str] = []
     size = len(pending)
     for block in itertools.chain(more, [None]):
         waiting.append(block or "")
-        if (size := size + len(waiting[-1])) < 2 * enough and block is not None:
+        size = size + len(waiting[-1])
+        if size < 2 * enough and block is not None:
             continue
-        pending, start = pending + "".join(waiting), 0
+        pending = pending + "".join(waiting)
+        start = 0
         while (block is None or len(pending) - start >= enough) and (
             length := _window_end(pending[start : start + enough], breaks)
         ):
             yield dataclasses.replace(document, text=pending[start : start + length], offset=offset + start, part=part)
-            start, part = start + length, part + 1
-        pending, offset, waiting = pending[start:], offset + start, []
+            start = start + length
+            part = part + 1
+        pending = pending[start:]
+        offset = offset + start
+        waiting = []
         size = len(pending)
     yield (
         document if pending is document.text else dataclasses.replace(document, text=pending, offset=offset, part=part)

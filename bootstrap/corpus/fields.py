@@ -16,7 +16,8 @@ def field_of(value: Any, path: str) -> Any:
         return None if value is None else ABSENT
     if path in value:
         return value[path]
-    names, wanted = {column_name(name): name for name in reversed(value)}, column_name(path)
+    names = {column_name(name): name for name in reversed(value)}
+    wanted = column_name(path)
     if wanted in names:
         return value[names[wanted]]
     holders = (name for name in names if wanted.startswith(f"{name}."))

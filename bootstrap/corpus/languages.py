@@ -19,14 +19,15 @@ _COMMONEST = {
     "pt": "o os de do da dos das que e em um uma para com não é se na por mais ao foi",
     "nl": "de het een en van dat niet op te zijn voor met die ook aan er om maar ik wij bij",
 }
-_WORD, _HAN, _NOT_LATIN = (
-    re.compile(r"[^\W\d_]+"),
-    re.compile("[\u4e00-\u9fff]"),
-    re.compile(r"[^\0-\u024f\u1e00-\u1eff]"),
-)
+_WORD = re.compile(r"[^\W\d_]+")
+_HAN = re.compile("[\u4e00-\u9fff]")
+_NOT_LATIN = re.compile(r"[^\0-\u024f\u1e00-\u1eff]")
 _KANA = re.compile("[\u3040-\u30ff]")
-_FEWEST_WORDS, _FEWEST_LETTERS = 25, 30
-_CLEAR_SHARE, _NO_SHARE, _WORDS_FOR_NONE = 0.1, 0.02, 100
+_FEWEST_WORDS = 25
+_FEWEST_LETTERS = 30
+_CLEAR_SHARE = 0.1
+_NO_SHARE = 0.02
+_WORDS_FOR_NONE = 100
 EXCERPT = 2000  # characters of a document
 
 

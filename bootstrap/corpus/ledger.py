@@ -167,7 +167,8 @@ class Ledger:
         found = np.isin(self.file, files)
         order, _ = self._along_paths(inputs)
         spans = np.flatnonzero(self.standing[order] == Standing.STILL_THERE)
-        first, last = order[spans - 1], order[spans]
+        first = order[spans - 1]
+        last = order[spans]
         by_path = np.argsort(inputs.path, kind="stable")
         passed = np.empty(len(by_path), np.int64)  # how many of the files there are up to each, path by path
         passed[by_path] = np.cumsum(np.isin(by_path, files))

@@ -6,7 +6,8 @@ NESTING = 200  # levels of JSON, and of folders
 XML_NESTING = 256
 HTML_NESTING = 512  # as in browsers
 # An archive may expand to this many bytes, or beyond that by this factor. Text expands by 3 to 10.
-EXPANDED, EXPANSION = 256_000_000, 250
+EXPANDED = 256_000_000
+EXPANSION = 250
 
 
 class Unreadable(Exception):

@@ -82,7 +82,8 @@ class Listing:
     warnings: list[str] = field(default_factory=list)  # one for each path that cannot be read
 
     def lose(self, path: str, why: str) -> None:
-        if (warning := f"{path.encode(errors='replace').decode()}: skipped: {why}") not in self.warnings[-1:]:
+        warning = f"{path.encode(errors='replace').decode()}: skipped: {why}"
+        if warning not in self.warnings[-1:]:
             self.warnings.append(warning)
 
 
@@ -143,8 +144,10 @@ def _matches(pattern: str, listing: Listing) -> list[str]:
         return [pattern]
     if not re.search(r"[*?[]", pattern):
         raise InputError(f"{pattern}: no such file or folder")
-    lost, found = len(listing.warnings), _glob(os.path.expanduser(pattern), listing)
-    if not (found := [path for path in found if "__MACOSX" not in path.split("/")]) and len(listing.warnings) == lost:
+    lost = len(listing.warnings)
+    found = _glob(os.path.expanduser(pattern), listing)
+    found = [path for path in found if "__MACOSX" not in path.split("/")]
+    if not found and len(listing.warnings) == lost:
         raise InputError(f"{pattern}: this glob matches no file; check the folder and the ending")
     return found
 
@@ -162,7 +165,8 @@ def _glob(pattern: str, listing: Listing) -> list[str]:
         if not rest:
             return found.append(folder)
         try:
-            if (place := (_identity(folder or "."), len(rest))) in seen or not files.is_folder(folder or "."):
+            place = (_identity(folder or "."), len(rest))
+            if place in seen or not files.is_folder(folder or "."):
                 return None
             names = files.names(folder or ".")
         except PermissionError as error:
@@ -183,7 +187,8 @@ def list_corpus(patterns: Sequence[str], exclude: Sequence[str] = ()) -> Listing
     """List each file once, without hidden files, and without what is or lies in one of `exclude`."""
     walker = _Walker(tuple(f"{_identity(path)}/" for path in exclude))
     for pattern in patterns:
-        for path in (matches := _matches(pattern, walker.listing)):
+        matches = _matches(pattern, walker.listing)
+        for path in matches:
             walker.walk(path, files.absolute(path), _identity(path), None, depth=int(matches != [pattern]))
     return walker.listing
 

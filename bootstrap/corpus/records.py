@@ -63,7 +63,8 @@ def binary_format(path: str) -> str | None:
         start = file.read(5)
     if start[:4] == b"PAR1" and start[4:] < b" ":
         return "parquet"
-    return kind if (kind := named_format(path)) in ("parquet", "xlsx") else None
+    kind = named_format(path)
+    return kind if kind in ("parquet", "xlsx") else None
 
 
 def _without_surrogates(text: str) -> str:

@@ -36,7 +36,8 @@ class StoredLedger:
         """The names of the parts' files. A line is in the one that its `spread` gives, modulo their number."""
         if not self.name.endswith(".json"):
             return [self.name] if self.name else []
-        with files.our_own(path := files.join(self.folder, self.name)):
+        path = files.join(self.folder, self.name)
+        with files.our_own(path):
             return msgspec.json.decode(files.read(path).to_pybytes(), type=list[str])
 
     def _load(self, name: str) -> Ledger:

@@ -41,7 +41,9 @@ class _Start(io.RawIOBase):
     """The first bytes of a file, with a count of those that were read."""
 
     def __init__(self, file: OpenFile, size: int) -> None:
-        self._file, self._size, self.taken = file, size, 0
+        self._file = file
+        self._size = size
+        self.taken = 0
         self._ahead = io.BytesIO()  # a store sends much in one request
 
     def readable(self) -> bool:
@@ -49,7 +51,8 @@ class _Start(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         size = size if size >= 0 else _BLOCK
-        if len(block := self._ahead.read(size)) < size:
+        block = self._ahead.read(size)
+        if len(block) < size:
             at = self.taken + len(block)
             self._ahead = io.BytesIO(self._file.read_at(min(max(REQUEST, size), self._size - at), at))
             block += self._ahead.read(size - len(block))
@@ -63,11 +66,13 @@ class _Start(io.RawIOBase):
 
 
 def _expanded(raw: _Start, opener: Callable[[Any], Any]) -> Iterator[bytes]:
-    stream, total = opener(raw), 0
+    stream = opener(raw)
+    total = 0
     # `read1` hands over what it has, where `read` would drop it along with a broken end.
     read = stream.read1 if isinstance(stream, io.BufferedIOBase) else stream.read
     while block := read(_BLOCK):
-        if (total := total + len(block)) > limits.EXPANDED and total > limits.EXPANSION * raw.taken:
+        total = total + len(block)
+        if total > limits.EXPANDED and total > limits.EXPANSION * raw.taken:
             raise Unreadable(_ENDLESS)
         yield block
 
@@ -190,13 +195,18 @@ def count_lines(text: str) -> int:
 def whole_lines(blocks: Iterator[str]) -> Iterator[str]:
     """Blocks that end where a line does. Raises `Unreadable` at a line that is longer than a record may be."""
     pending: list[str] = []
-    size, number = 0, 1
+    size = 0
+    number = 1
     for block in blocks:
         if end := max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1:  # a last CR may be half of a CRLF
-            yield (whole := "".join([*pending, block[:end]]))
-            pending, size, number = [], 0, number + count_lines(whole)
+            whole = "".join([*pending, block[:end]])
+            yield whole
+            pending = []
+            size = 0
+            number = number + count_lines(whole)
         pending.append(block[end:])
-        if (size := size + len(pending[-1])) > limits.RECORD:
+        size = size + len(pending[-1])
+        if size > limits.RECORD:
             raise too_long(number)
     yield "".join(pending)
 
@@ -241,9 +251,11 @@ def paragraphs(blocks: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
 
 def whole_text(blocks: Iterator[str]) -> str:
     """A file that is one record."""
-    parts, size = [], 0
+    parts = []
+    size = 0
     for block in blocks:
         parts.append(block)
-        if (size := size + len(block)) > limits.RECORD:
+        size = size + len(block)
+        if size > limits.RECORD:
             raise too_long(1)
     return "".join(parts)

@@ -156,12 +156,14 @@ def _shards(folder: str, unused: Unused) -> list[str]:
 
 
 def _rows(path: str, unused: Unused, labels: Collection[str]) -> list[Row]:
-    rows, twice = [], []
+    rows = []
+    twice = []
     for number, record in _records(path, labels):
         if not any(value is not None and str(value).strip() for value in record.values()):
             continue
         cells = {column_name(name): value for name, value in record.items()}
-        rows.append(row := Row(path, number, cells, tuple(record)))
+        row = Row(path, number, cells, tuple(record))
+        rows.append(row)
         if len(row.cells) < len(record):
             twice += [
                 f'{row.place}: "{name}" is not read, as a later column has that name but for case; merge them'
@@ -174,7 +176,8 @@ def _rows(path: str, unused: Unused, labels: Collection[str]) -> list[Row]:
 
 def _report_columns(path: str, rows: list[Row], columns: Columns, unused: Unused) -> None:
     """Tell of unread columns. A near miss is a loss if it could have filled its column: not `sense2` beside `sense`."""
-    misspelt, unrelated = [], []
+    misspelt = []
+    unrelated = []
     for name in dict.fromkeys(name for row in rows for name in row.cells):
         if columns.knows(name) or not (filled := [row for row in rows if row.has(name)]):
             continue

@@ -41,7 +41,8 @@ class Answer:
 
 
 def from_key_file(gold: Gold, path: str, unused: Unused | None = None) -> list[Answer]:
-    keys, answers = read_keys(path), []
+    keys = read_keys(path)
+    answers = []
     if not any(instance.id in keys for instance in gold.instances):
         raise InputError(
             f'{path} answers none of the gold ids, such as "{gold.instances[0].id}"; is it for another set?'
@@ -79,7 +80,10 @@ class Answerer:
         (self.unused or Unused(self.warn)).lose(list(problems.values()), "It is scored as it stands")
         reading = self.tagger.read(text)
         found = self.tagger.find(reading)
-        own, other, unasked, unknown = {}, {}, [], {}
+        own = {}
+        other = {}
+        unasked = []
+        unknown = {}
         for number, (instance, at) in enumerate(zip(gold.instances, find(found.start, start), strict=True)):
             lemma, pos = instance.word
             tagged = int(found.group[at]) if at >= 0 else None
@@ -112,7 +116,8 @@ class Answerer:
             answers |= self._decide(
                 fallback, reading, gold, spans, dict(zip(other, groups_of_other, strict=True)), found[:0]
             )
-            if ambiguous := int((fallback.inventory.sizes[groups_of_other] > 1).sum()):
+            ambiguous = int((fallback.inventory.sizes[groups_of_other] > 1).sum())
+            if ambiguous:
                 self.warn(
                     f"the seed model answers {amount(ambiguous, 'instance')} of words that the run was not grown for"
                 )
@@ -161,7 +166,8 @@ class Answerer:
         self, tagger: Tagger, reading: Reading, gold: Gold, spans: Spans, groups: dict[int, int], found: Occurrences
     ) -> dict[int, Answer]:
         """Answer the instances in `groups`. The other occurrences in their documents vote too."""
-        inventory, asked = tagger.inventory, spans[np.array(list(groups), np.int64)]
+        inventory = tagger.inventory
+        asked = spans[np.array(list(groups), np.int64)]
         group = np.array(list(groups.values()), np.int64)
         pos = np.where(inventory.pos[group] == ANY_POS, NOUN, inventory.pos[group])
         rest = found[~asked.cover(len(reading.analysis.text.tokens))[found.start]]
@@ -184,10 +190,12 @@ class Answerer:
                 ):
                     votes[row][rule] = name
             decisions = decisions[np.argsort(order)[: len(asked)]]
-            sense, confidence = decisions.sense, decisions.confidence.astype(float).round(4).tolist()
+            sense = decisions.sense
+            confidence = decisions.confidence.astype(float).round(4).tolist()
         answers = {}
         for row, (number, its_group) in enumerate(groups.items()):
-            instance, senses = gold.instances[number], inventory.senses(its_group)
+            instance = gold.instances[number]
+            senses = inventory.senses(its_group)
             answers[number] = Answer(
                 instance.id,
                 inventory.name(its_group),
@@ -207,9 +215,11 @@ class Answerer:
 
     def _in_inventory(self, inventory: Inventory, group: int, written: str, place: str) -> str:
         """A gold sense in the inventory's terms: a WordNet key stands for the sense that it is merged into."""
-        senses, wordnet = inventory.senses(group), self.wordnet
+        senses = inventory.senses(group)
+        wordnet = self.wordnet
         names = inventory.sense[senses].to_pylist()
-        if (sense := find_sense(inventory, wordnet, group, written)) is not None:
+        sense = find_sense(inventory, wordnet, group, written)
+        if sense is not None:
             return str(inventory.sense[sense])
         if wordnet.is_listed and not inventory.custom:
             return written

@@ -24,7 +24,8 @@ def lesk(wordnet: KnowledgeBase, inventory: Inventory, text: Prepared, occurrenc
         texts = [str(inventory.description[sense]), *wordnet.definition.take(wordnet.synset[members]).to_pylist()]
         return " ".join(texts).split()
 
-    spellings, chosen = text.tokens.spellings.to_pylist(), []
+    spellings = text.tokens.spellings.to_pylist()
+    chosen = []
     for sentence, group in zip(text.sentence[occurrences.start], occurrences.group, strict=True):
         context = {spellings[kind] for kind in text.tokens.type[slice(*text.sentence_offsets[sentence : sentence + 2])]}
         senses = range(*inventory.sense_offsets[group : group + 2])

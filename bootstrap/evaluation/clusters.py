@@ -9,7 +9,9 @@ import numpy as np
 from ..core.arrays import Array
 from .answers import Answer
 
-_RANDOM_CLUSTERS, _DRAWS = 4, 5  # as in SemEval-2010
+# As in SemEval-2010.
+_RANDOM_CLUSTERS = 4
+_DRAWS = 5
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,10 @@ def compare(gold: Sequence[object] | Array, found: Sequence[object] | Array) -> 
 
     row, column = (np.unique(np.array(each), return_inverse=True)[1] for each in (gold, found))
     table = metrics.cluster.contingency_matrix(row, column)
-    classes, clusters = table.sum(axis=1), table.sum(axis=0)
-    both, mean = _pairs(table), (_pairs(classes) + _pairs(clusters)) / 2
+    classes = table.sum(axis=1)
+    clusters = table.sum(axis=0)
+    both = _pairs(table)
+    mean = (_pairs(classes) + _pairs(clusters)) / 2
     precision, recall = ((table**2 / sizes).sum() / len(row) for sizes in (clusters, classes[:, None]))
     return ClusterScores(
         adjusted_rand_index=float(metrics.adjusted_rand_score(row, column)),

@@ -94,7 +94,8 @@ def _confusion(answers: Sequence[Answer]) -> list[Cell]:
 
 def _sense_scores(confusion: Sequence[Cell], beta: float) -> list[SenseScores]:
     wanted: dict[tuple[str, str], float] = defaultdict(int)
-    given, right = wanted.copy(), wanted.copy()
+    given = wanted.copy()
+    right = wanted.copy()
     for cell in confusion:
         wanted[cell.word, cell.gold] += cell.count
         if cell.gold == cell.predicted:
@@ -137,7 +138,8 @@ def calibration_ranges(answers: Sequence[Answer]) -> list[tuple[int, float, floa
 
 
 def _reliability(answers: Sequence[Answer]) -> Reliability | None:
-    if not (rated := _rated(answers)):
+    rated = _rated(answers)
+    if not rated:
         return None
     return Reliability(
         len(rated),
@@ -148,10 +150,12 @@ def _reliability(answers: Sequence[Answer]) -> Reliability | None:
 
 
 def score(answers: Sequence[Answer], beta: float = 1.0) -> GoldScores:
-    credits, words = [credit(answer) for answer in answers], [answer.word for answer in answers]
+    credits = [credit(answer) for answer in answers]
+    words = [answer.word for answer in answers]
     totals = sum(credits), sum(bool(answer.senses) for answer in answers), len(answers)
     confusion = _confusion(answers)
-    senses, by_word = _sense_scores(confusion, beta), _accuracies(words, credits)
+    senses = _sense_scores(confusion, beta)
+    by_word = _accuracies(words, credits)
     return GoldScores(
         instances=len(answers),
         answered=totals[1],

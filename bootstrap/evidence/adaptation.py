@@ -13,7 +13,9 @@ from .reading import Reading
 from .seam import StoredParts
 from .votes import Boosts
 
-ADAPTATION, NEIGHBOURS = "adaptation", "neighbours"  # the names of the two parts of a model
+# The names of the two parts of a model.
+ADAPTATION = "adaptation"
+NEIGHBOURS = "neighbours"
 SUBSTITUTES = "substitutes"  # and of the votes by which the sample of `induce` keeps its clusters
 USUAL_AGREEMENT = 0.6
 
@@ -35,7 +37,8 @@ class Adaptation:
     @staticmethod
     def neutral(vectors: Array, prior: Array, encoder_weights: Array) -> "Adaptation":
         """For senses of whose occurrences nothing is known."""
-        zeros, counts = np.zeros(len(prior), np.float32), np.zeros(len(prior), np.int32)
+        zeros = np.zeros(len(prior), np.float32)
+        counts = np.zeros(len(prior), np.int32)
         return Adaptation(
             vectors, prior, encoder_weights, zeros, counts, zeros + USUAL_AGREEMENT, counts == 0, counts, zeros
         )

@@ -29,18 +29,22 @@ def cues(reading: Reading, found: Occurrences, glosses: GlossModel) -> Array:
 
 
 def _records(reading: Reading, found: Occurrences, cue: Array, order: Array) -> Array:
-    reader, text = reading.reader, reading.analysis.text
+    reader = reading.reader
+    text = reading.analysis.text
     records = np.empty((len(found), kernel.RECORD), np.int32)
     records[:, kernel.FIRST_TOKEN], records[:, kernel.LAST_TOKEN] = reader.token_places(found.start, found.stop)
     records[:, kernel.FIRST_WORD], records[:, kernel.WORD_AFTER] = reader.word_places(found.start, found.stop)
-    records[:, kernel.DOCUMENT], records[:, kernel.CASE] = text.document.take(found.start), reader.case(found.start)
-    records[:, kernel.INITIAL], records[:, kernel.CUE] = text.initial.take(found.start), cue
+    records[:, kernel.DOCUMENT] = text.document.take(found.start)
+    records[:, kernel.CASE] = reader.case(found.start)
+    records[:, kernel.INITIAL] = text.initial.take(found.start)
+    records[:, kernel.CUE] = cue
     return records.take(order, axis=0)
 
 
 def _weights(table: WeightTable, dimensions: int) -> kernel.Weights:
     offsets = flat(table.feature_offsets, np.int64), flat(table.weight_offsets, np.int64)
-    features, entries = flat(table.features, np.int32), flat(table.entries, np.int32)
+    features = flat(table.features, np.int32)
+    entries = flat(table.entries, np.int32)
     # Rows for the dimensions follow those of the features, but a tiny vocabulary has few.
     weights = table.weights if dimensions >= LANES else np.pad(table.weights, (0, LANES))
     return kernel.Weights(table.weighted, offsets[0], features, entries, offsets[1], flat(weights, np.float32))
@@ -75,14 +79,15 @@ def base_scores(
 ) -> Scores:
     glosses, classifier, shared = models
     order = np.argsort(found.group.astype(np.min_scalar_type(len(inventory.lemma))), kind="stable")  # narrow sorts fast
-    group, records = found.group.take(order), _records(reading, found, cues(reading, found, glosses), order)
-    starts, edges = offsets_of(inventory.sizes.take(group)), run_offsets(group)
-    values, entry = np.empty(starts[-1], np.float32), np.empty(len(order), np.int32)
+    group = found.group.take(order)
+    records = _records(reading, found, cues(reading, found, glosses), order)
+    starts = offsets_of(inventory.sizes.take(group))
+    edges = run_offsets(group)
+    values = np.empty(starts[-1], np.float32)
+    entry = np.empty(len(order), np.int32)
     table, place = classifier.places(group[edges[:-1]])
-    work, senses = (
-        np.column_stack([group[edges[:-1]], edges[:-1], edges[1:], place]),
-        _senses(inventory, glosses, prior, shared),
-    )
+    work = np.column_stack([group[edges[:-1]], edges[:-1], edges[1:], place])
+    senses = _senses(inventory, glosses, prior, shared)
     scratch = kernel.Scratch.of(int(inventory.sizes.max(initial=1)))
     text = reading.for_kernel._replace(documents=widened(glosses.topics(reading.reader), DIMENSIONS))
     given = flat(records, np.int32), flat(starts, np.int64), text

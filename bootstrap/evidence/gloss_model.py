@@ -33,7 +33,8 @@ from ..text.prepared import prepare_texts
 
 # The examples that move a sense half as far as many do. A user's senses move less: with a few contexts of its word,
 # one comes nearer to all of them, and takes the others' rows. Chosen on four-words and the coarse corpus.
-_FEW_EXAMPLES, _FEW_FOR_USERS = 3.0, 40.0
+_FEW_EXAMPLES = 3.0
+_FEW_FOR_USERS = 40.0
 # The weight of the document for WordNet's nouns, verbs, adjectives and adverbs. Chosen on semeval2007 and semeval2015.
 _TOPICAL = np.array([3.5, 2.2, 1, 1.5], np.float32)
 # A document with fewer context words counts for less: its vector is then largely that of the word itself.

@@ -27,11 +27,16 @@ from .sharing import RANK
 # The compiler unrolls loops whose lengths it knows, so narrower tables are padded to these.
 WIDTH = DIMENSIONS + RANK
 HEADS = 1 << 16
-_SALTS, _PAIRS, _OFFSETS = SALTS.ravel(), np.array(PAIRS), np.array(OFFSETS)
+_SALTS = SALTS.ravel()
+_PAIRS = np.array(PAIRS)
+_OFFSETS = np.array(OFFSETS)
 _REPEAT_GAIN = np.diff(np.log10(np.arange(1, WORDS + 1)) + 1, prepend=0).astype(np.float32)  # of 1 + log10(tf)
 _ONES = np.ones(NEIGHBOURING, np.float32)
-_dot, _two_dots, _repeats = dot_of(DIMENSIONS), two_dots_of(WIDTH), repeats_of(WORDS)
-_context_sum, _slot_sum = row_sum_of(WORDS, DIMENSIONS, unit=True), row_sum_of(NEIGHBOURING, RANK, unit=False)
+_dot = dot_of(DIMENSIONS)
+_two_dots = two_dots_of(WIDTH)
+_repeats = repeats_of(WORDS)
+_context_sum = row_sum_of(WORDS, DIMENSIONS, unit=True)
+_slot_sum = row_sum_of(NEIGHBOURING, RANK, unit=False)
 _feature_sum = row_sum_of(LOCAL + WORDS, LANES, unit=False)
 _AHEAD = 4  # occurrences
 
@@ -76,10 +81,13 @@ RECORD = 8  # two fill a cache line
 @uncounted
 def index_features(features: Array, heads: Array, keys: Array, chain: Array) -> None:
     """A hash table from each feature to its place, from 1. `heads` must be all zero."""
-    keys[0], chain[0] = -1, 0
+    keys[0] = -1
+    chain[0] = 0
     for place in range(len(features)):
         head = U(features[place]) & U(HEADS - 1)
-        keys[place + 1], chain[place + 1], heads[head] = features[place], heads[head], place + 1
+        keys[place + 1] = features[place]
+        chain[place + 1] = heads[head]
+        heads[head] = place + 1
 
 
 @inlined
@@ -94,18 +102,19 @@ def _place(feature: int, heads: Array, keys: Array, chain: Array) -> int:
 
 @inlined
 def _local_features(tokens: Array, records: Array, record: int, out: Array) -> None:
-    first, last = records[record + U(FIRST_TOKEN)], records[record + U(LAST_TOKEN)]
+    first = records[record + U(FIRST_TOKEN)]
+    last = records[record + U(LAST_TOKEN)]
     for at in range(len(_PAIRS)):
-        left, right = _PAIRS[at, 0], _PAIRS[at, 1]
-        one, other = tokens[U((first if left < 0 else last) + left)], tokens[U((first if right < 0 else last) + right)]
+        left = _PAIRS[at, 0]
+        right = _PAIRS[at, 1]
+        one = tokens[U((first if left < 0 else last) + left)]
+        other = tokens[U((first if right < 0 else last) + right)]
         out[at] = one * _SALTS[0] + other
     for at in range(len(_OFFSETS)):
         out[len(_PAIRS) + at] = tokens[U((first if _OFFSETS[at] < 0 else last) + _OFFSETS[at])]
-    out[LOCAL - 3], out[LOCAL - 2], out[LOCAL - 1] = (
-        tokens[U(first)],
-        records[record + U(CASE)],
-        records[record + U(INITIAL)],
-    )
+    out[LOCAL - 3] = tokens[U(first)]
+    out[LOCAL - 2] = records[record + U(CASE)]
+    out[LOCAL - 1] = records[record + U(INITIAL)]
     for at in range(LOCAL):
         out[at] = (np.uint32((out[at] + _SALTS[at]) * _SALTS[at]) >> np.uint32(32 - HASH_BITS)) + MAX_WORDS
 
@@ -171,11 +180,16 @@ def score_groups(
     last_record = len(records) // RECORD - 1
 
     for task in range(len(work)):
-        group, first, stop, trained = work[task, 0], work[task, 1], work[task, 2], work[task, 3]
-        sense, size = U(sense_offsets[group]), U(sense_offsets[group + 1] - sense_offsets[group])
+        group = work[task, 0]
+        first = work[task, 1]
+        stop = work[task, 2]
+        trained = work[task, 3]
+        sense = U(sense_offsets[group])
+        size = U(sense_offsets[group + 1] - sense_offsets[group])
         known = cells = count = dense = U(0)
         if trained >= 0:
-            known, cells = U(feature_offsets[trained]), U(weight_offsets[trained])
+            known = U(feature_offsets[trained])
+            cells = U(weight_offsets[trained])
             count = U(feature_offsets[trained + 1]) - known
             dense = cells + (count + U(1)) * size
             index_features(features[known : known + count], heads, keys, chain)
@@ -185,7 +199,8 @@ def score_groups(
         # The gloss model and the classifier both multiply the context vector: one product serves the two.
         for own in range(size):
             by_features[own] = 0
-            row, meaning = U(own) * U(WIDTH), (sense + U(own)) * U(DIMENSIONS)
+            row = U(own) * U(WIDTH)
+            meaning = (sense + U(own)) * U(DIMENSIONS)
             for at in range(DIMENSIONS):
                 weights[row + U(at)] = context_weight * meanings[meaning + U(at)]
             for at in range(dimensions):
@@ -195,8 +210,10 @@ def score_groups(
 
         document = -1
         for item in range(first, stop):
-            record, out = U(item * RECORD), U(starts[item])
-            ahead, following = U(min(item + _AHEAD, last_record) * RECORD), U(min(item + 1, last_record) * RECORD)
+            record = U(item * RECORD)
+            out = U(starts[item])
+            ahead = U(min(item + _AHEAD, last_record) * RECORD)
+            following = U(min(item + 1, last_record) * RECORD)
             for at in (-5, 5):
                 prefetch(tokens, records[ahead + U(FIRST_TOKEN)] + at)
                 prefetch(words, records[ahead + U(FIRST_WORD)] + at)

@@ -10,7 +10,10 @@ from ..inventory.inventory import Inventory
 from ..knowledge.database import KnowledgeBase
 
 # A log-linear prior, fitted on semeval2007 and semeval2015. The counts come from little text, so they are damped.
-_COUNT, _LINKS, _FIRST_SENSE, _HEADWORD = 0.66, 0.25, 0.2, 0.3
+_COUNT = 0.66
+_LINKS = 0.25
+_FIRST_SENSE = 0.2
+_HEADWORD = 0.3
 
 # Chosen on the coarse corpus.
 _EM_ITERATIONS = 20
@@ -29,7 +32,8 @@ def uniform(inventory: Inventory) -> Prior:
 
 def _counted(wordnet: KnowledgeBase, member: Array) -> Array:
     """WordNet's counts, helped by what else shows a common sense: many links, and heading its synset."""
-    synset, entry = wordnet.synset[member], wordnet.sense_entry[member]
+    synset = wordnet.synset[member]
+    entry = wordnet.sense_entry[member]
     headword = pc.equal(pc.utf8_lower(pc.list_element(wordnet.words.take(synset), 0)), wordnet.lemma.take(entry))
     return (
         _COUNT * np.log1p(wordnet.count[member])

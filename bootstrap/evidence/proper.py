@@ -25,7 +25,8 @@ from .seam import StoredParts
 from .votes import Boosts
 
 # Log odds of a name. Set by reading labels, and checked on news whose capitals were taken away.
-_SMALL, _CAPITAL = -16.0, 8.0
+_SMALL = -16.0
+_CAPITAL = 8.0
 _INFLECTED = -8.0  # "targets", "totalled"
 _SUFFIXED = 8.0  # "gap inc."
 _COMMON_NOUN = -8.0  # "the gap", "a total of"
@@ -45,7 +46,8 @@ class _Beside:
 
     @staticmethod
     def of(reading: Reading, found: Occurrences, token: Array) -> "_Beside":
-        text, within = reading.analysis.text, token.clip(0, len(reading.analysis.text.tokens) - 1)
+        text = reading.analysis.text
+        within = token.clip(0, len(reading.analysis.text.tokens) - 1)
         inside = (token == within) & (text.sentence[within] == text.sentence[found.start])
         return _Beside(text, within, inside, np.where(inside, reading.analysis.reading[within], -1))
 
@@ -60,7 +62,8 @@ class _Beside:
 def _by_grammar(reading: Reading, found: Occurrences) -> Array:
     """The log odds of a name, by the first of the patterns that fits."""
     words = reading.analysis.text.language.words
-    before, after = _Beside.of(reading, found, found.start - 1), _Beside.of(reading, found, found.stop)
+    before = _Beside.of(reading, found, found.start - 1)
+    after = _Beside.of(reading, found, found.stop)
     modified = before.among(words.determiners) | before.is_number
     modified |= before.pos == ADJECTIVE
     modifies = np.isin(after.pos, [NOUN, ADJECTIVE]) | after.is_number
@@ -85,7 +88,8 @@ class ProperNames:
     @cached_property
     def _wordnet_senses(self) -> dict[int, list[int]]:
         """Those of the word of each group that lists a name."""
-        wordnet, inventory = self.wordnet, self.inventory
+        wordnet = self.wordnet
+        inventory = self.inventory
         return {
             group: [each for entry in wordnet.entries(str(inventory.lemma[group])) for each in wordnet.senses(entry)]
             for group in np.unique(inventory.sense_group[inventory.is_proper]).tolist()
@@ -94,7 +98,8 @@ class ProperNames:
     @cached_property
     def _commonness(self) -> Array:
         """For each group with a name, the log of WordNet's count of its ordinary senses; 0 if it has none."""
-        wordnet, commonness = self.wordnet, np.zeros(len(self.inventory.lemma))
+        wordnet = self.wordnet
+        commonness = np.zeros(len(self.inventory.lemma))
         for group, senses in self._wordnet_senses.items():
             commonness[group] = np.log1p(
                 sum(wordnet.count[each] + 1 for each in senses if not wordnet.capitalised[each])
@@ -104,7 +109,8 @@ class ProperNames:
     @cached_property
     def _has_namesakes(self) -> Array:
         """Flags of the senses `other` of names that WordNet gives an unlisted bearer, or several bearers."""
-        inventory, capitalised = self.inventory, self.wordnet.capitalised
+        inventory = self.inventory
+        capitalised = self.wordnet.capitalised
         unlisted = np.bincount(inventory.member_sense, capitalised[inventory.member], len(inventory.sense))
         bearers = np.zeros(len(inventory.lemma))
         for group, senses in self._wordnet_senses.items():
@@ -117,8 +123,11 @@ class ProperNames:
         return hash_strings(self.wordnet.language.orthography.fold(self.inventory.lemma))
 
     def _log_odds(self, reading: Reading, found: Occurrences) -> Array:
-        text, inventory, commonness = reading.analysis.text, self.inventory, self._commonness[found.group]
-        kind, case = text.tokens.type[found.start], reading.reader.case(found.start)
+        text = reading.analysis.text
+        inventory = self.inventory
+        commonness = self._commonness[found.group]
+        kind = text.tokens.type[found.start]
+        case = reading.reader.case(found.start)
         inflects = (found.stop - found.start == 1) & ~np.isin(found.group, inventory.exact.group)
         inflected = inflects & (text.spelling.key[kind] != self._lemma_keys[found.group])
         # "eBay" has its capital inside, and "adidas", which is no ordinary word, has none.
@@ -131,8 +140,10 @@ class ProperNames:
     def boosts(self, reading: Reading, found: Occurrences) -> Boosts:
         if not len(found):
             return Boosts()
-        inventory, sizes = self.inventory, self.inventory.sizes[found.group]
-        row, sense = owners(offsets_of(sizes)), ranges(inventory.sense_offsets[found.group], sizes)
+        inventory = self.inventory
+        sizes = self.inventory.sizes[found.group]
+        row = owners(offsets_of(sizes))
+        sense = ranges(inventory.sense_offsets[found.group], sizes)
         log_odds = self._log_odds(reading, found)[row].astype(np.float32)
         boosted = inventory.is_proper[sense] | (self._has_namesakes[sense] & (log_odds > 0))
         return Boosts(row[boosted], sense[boosted], log_odds[boosted])

@@ -37,9 +37,11 @@ class Reading:
     @cached_property
     def for_kernel(self) -> kernel.Text:
         """The text with only the vectors that it uses, in half the bytes: fetching them is most of a score's cost."""
-        reader, vectors = self.reader, self.reader.vectors
+        reader = self.reader
+        vectors = self.reader.vectors
         in_text = used(reader.padded_words, len(vectors.keys))
-        word, row = np.flatnonzero(in_text), np.cumsum(in_text, dtype=np.int32) - 1
+        word = np.flatnonzero(in_text)
+        row = np.cumsum(in_text, dtype=np.int32) - 1
         table = vectors.vectors.take(word, axis=0)
         table *= _SCALE
         narrow = aligned(len(word) * DIMENSIONS, np.int16)
@@ -55,7 +57,8 @@ class Reading:
 
     def fit(self, found: Occurrences, meanings: Array) -> Array:
         """The cosine of each meaning with its context plus that with its document."""
-        reader, document = self.reader, self.analysis.text.document[found.start]
+        reader = self.reader
+        document = self.analysis.text.document[found.start]
         around = context_vectors(reader.words(found.start, found.stop), reader.vectors)
         return np.vecdot(around + reader.document_vectors[document], meanings)
 

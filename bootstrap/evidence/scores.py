@@ -43,14 +43,18 @@ class Scores:
         cuts = np.union1d(np.searchsorted(self.runs, np.arange(0, len(self.order), _AT_ONCE)), len(self.runs) - 1)
         for first, stop in pairwise(cuts.tolist()):
             runs = self.runs[first : stop + 1]
-            own, starts = slice(runs[0], runs[-1]), self.starts[runs[0] : runs[-1] + 1]
+            own = slice(runs[0], runs[-1])
+            starts = self.starts[runs[0] : runs[-1] + 1]
             values = self.values[starts[0] : starts[-1]]
             yield own, Scores(self.order[own], starts - starts[0], values, self.entry[own], runs - runs[0])
 
     def odds(self, sharpness: Array | float = 1.0) -> tuple[Array, Array, Array]:
         """The odds of each sense against the best; and for each place their sum, and which sense is the best."""
-        count, starts = len(self.order), flat(self.starts, np.int64)
-        odds, total, best = np.empty_like(self.values), np.empty(count, np.float32), np.empty(count, np.int32)
+        count = len(self.order)
+        starts = flat(self.starts, np.int64)
+        odds = np.empty_like(self.values)
+        total = np.empty(count, np.float32)
+        best = np.empty(count, np.int32)
         below_best(
             flat(self.values, np.float32), starts, flat(np.broadcast_to(sharpness, count), np.float32), odds, best
         )

@@ -26,8 +26,11 @@ from ..knowledge.glosses import related
 _COMMON_FEATURES = 4000
 RANK = 48
 _LINK_WEIGHT = 0.15  # of a related synset's rows, where a synonym's count 1
-_RELATIVES_PRIOR, _SUPERSENSE_PRIOR = 1500.0, 5000.0  # average rows that each starts with
-_RELATIVES_TRUST, _SUPERSENSE_TRUST = 0.4, 0.28
+# Average rows that each starts with.
+_RELATIVES_PRIOR = 1500.0
+_SUPERSENSE_PRIOR = 5000.0
+_RELATIVES_TRUST = 0.4
+_SUPERSENSE_TRUST = 0.28
 _FREQUENCY_POWER = 0.4  # the low rank favours common features by this power of their frequency
 _BASIS_SENSES = 3000
 
@@ -58,7 +61,8 @@ def _relatives(wordnet: KnowledgeBase, inventory: Inventory) -> sparse.csr_array
     """(senses, senses) weights, between the senses of different words with one part of speech."""
     members = member_synsets(wordnet, inventory)
     pairs = ((members + _LINK_WEIGHT * (members @ related(wordnet))) @ members.T).tocsr()
-    one, other = inventory.sense_group[owners(pairs.indptr)], inventory.sense_group[pairs.indices]
+    one = inventory.sense_group[owners(pairs.indptr)]
+    other = inventory.sense_group[pairs.indices]
     pairs.data *= (one != other) & (inventory.pos[one] == inventory.pos[other])
     pairs.eliminate_zeros()
     return pairs
@@ -111,13 +115,16 @@ def common_features(frequency: sparse.csr_array) -> Array:
 
 def fit_shared(wordnet: KnowledgeBase, inventory: Inventory, features: Array, counted: Counted) -> SharedModel:
     """Fit the shared model to the counts of all the labelled rows. The inventory must be WordNet's."""
-    rows, counts, pos = counted.rows, counted.counts.astype(np.float32), inventory.pos[inventory.sense_group]
+    rows = counted.rows
+    counts = counted.counts.astype(np.float32)
+    pos = inventory.pos[inventory.sense_group]
     by_pos = membership(pos, len(POS))
     usual = (((by_pos @ counts).toarray() + 0.5) / (by_pos @ rows + 1)[:, None]).astype(np.float32)
 
     file = wordnet.supersense[inventory.member]
     _, first, supersense = np.unique(file, return_index=True, return_inverse=True)
-    kin, relatives = membership(supersense, len(first)), _relatives(wordnet, inventory).astype(np.float32)
+    kin = membership(supersense, len(first))
+    relatives = _relatives(wordnet, inventory).astype(np.float32)
     of_kin, kin_shift = _log_ratios(kin @ counts, kin @ rows, usual, pos[first], _SUPERSENSE_PRIOR)
     of_relatives, shift = _log_ratios(relatives @ counts, relatives @ rows, usual, pos, _RELATIVES_PRIOR)
     by_supersense = _SUPERSENSE_TRUST * (of_kin.toarray() - kin_shift[:, None])

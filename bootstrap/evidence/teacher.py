@@ -13,7 +13,9 @@ from ..inventory.occurrences import Occurrences
 from .seam import StoredParts
 from .votes import Votes
 
-TEACHER, ANSWERED = "teacher", "answered"  # the parts of a model: the votes, and the sentences that they are on
+# The parts of a model: the votes, and the sentences that they are on.
+TEACHER = "teacher"
+ANSWERED = "answered"
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,8 @@ class TrainingRows:
     def __add__(self, other: "TrainingRows") -> "TrainingRows":
         local = np.concatenate([self.contexts.local, other.contexts.local])
         words = np.concatenate([self.contexts.words, other.contexts.words])
-        sense, fold = np.concatenate([self.sense, other.sense]), np.concatenate([self.fold, other.fold])
+        sense = np.concatenate([self.sense, other.sense])
+        fold = np.concatenate([self.fold, other.fold])
         return TrainingRows(sense, fold, Contexts(local, words))
 
 
@@ -114,17 +115,20 @@ def train(
     `seeds` says, for each group, how many of its rows a person labelled. Every table also gets the
     `finished` models of other groups.
     """
-    learner, pruning = recipe.learner, recipe.pruning
+    learner = recipe.learner
+    pruning = recipe.pruning
     rows = rows[stable_order(rows.sense)]
     slots = np.zeros(FEATURES, np.uint16)
     trained: list[list[GroupWeights]] = [list(finished) for _ in held_out]
     for group, place in runs(inventory.sense_group[rows.sense]):
-        label, fold = rows.sense[place] - inventory.sense_offsets[group], rows.fold[place]
+        label = rows.sense[place] - inventory.sense_offsets[group]
+        fold = rows.fold[place]
         if label[0] == label[-1]:
             continue
         contexts = rows.contexts[place]
         dense = context_vectors(contexts.words, vectors)
-        features, values = contexts.features(), contexts.values(vectors) if learner.weighted else None
+        features = contexts.features()
+        values = contexts.values(vectors) if learner.weighted else None
         whole = None
         for models, out in zip(trained, held_out, strict=True):
             is_whole = out == NO_FOLD or out not in fold  # as for a word that has only the dictionary's examples

@@ -36,7 +36,8 @@ class Unlisted:
 
     @staticmethod
     def join(parts: Sequence["Unlisted"]) -> "Unlisted":
-        if not (parts := [part for part in parts if len(part.word)]):
+        parts = [part for part in parts if len(part.word)]
+        if not parts:
             return Unlisted()
         word, weights, bias, compound_word, compound = (
             [getattr(part, own.name) for part in parts] for own in fields(Unlisted)
@@ -57,7 +58,8 @@ class Unlisted:
 
     def only(self, words: set[str]) -> "Unlisted":
         wanted = pa.array(sorted(words), pa.string())
-        own, in_compound = flags(pc.is_in(self.word, wanted)), flags(pc.is_in(self.compound_word, wanted))
+        own = flags(pc.is_in(self.word, wanted))
+        in_compound = flags(pc.is_in(self.compound_word, wanted))
         compounds = self.compound_word.filter(in_compound), self.compound[in_compound]
         return Unlisted(self.word.filter(own), self.weights[own], self.bias[own], *compounds)
 
@@ -90,11 +92,13 @@ class OpenWorld:
 
     def log_odds(self, reading: Reading, found: Occurrences) -> Array:
         """Of each occurrence: those of the strongest of its word's detectors."""
-        reader, document = reading.reader, reading.analysis.text.document[found.start]
+        reader = reading.reader
+        document = reading.analysis.text.document[found.start]
         contexts = gloss_contexts(
             reader.words(found.start, found.stop), reader.document_vectors[document], reader.vectors
         )
-        log_odds, order = np.full(len(found), NO_SIGN, np.float32), stable_order(found.group)
+        log_odds = np.full(len(found), NO_SIGN, np.float32)
+        order = stable_order(found.group)
         for group, place in runs(found.group[order]):
             if group in self._detectors:
                 log_odds[order[place]] = self._detectors[group].of_contexts(contexts[order[place]])

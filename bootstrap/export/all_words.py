@@ -27,11 +27,13 @@ def _attribute(value: str | None) -> str:
 
 def _tokens(analysis: Analysis, model: Model) -> list[str]:
     """Each token as a `<wf>` element. Tokens that are spelled and read alike are made once."""
-    text, lemmas = analysis.text, model.load_wordnet().lemma
+    text = analysis.text
+    lemmas = model.load_wordnet().lemma
     reading = np.where(analysis.reading < len(POS), analysis.reading, -1)
     spelled_and_read = (analysis.words.entry.astype(np.int64) + 1) << 32 | text.tokens.type
     _, first, kind = np.unique(spelled_and_read, return_index=True, return_inverse=True)
-    entry, elements = analysis.words.entry[first], []
+    entry = analysis.words.entry[first]
+    elements = []
     for spelled, part, own in zip(
         text.tokens.spellings.take(text.tokens.type[first]).to_pylist(),
         reading[first].tolist(),
@@ -50,7 +52,8 @@ def _texts(rows: pa.Table, document: np.ndarray, model: Model, keys: list[str]) 
         name: rows[name].to_pylist()
         for name in ("id", "source", "doc_id", "text", "start", "end", "lemma", "pos", "sense")
     }
-    start, end = rows["start"].to_numpy(), rows["end"].to_numpy()
+    start = rows["start"].to_numpy()
+    end = rows["end"].to_numpy()
     edges = run_offsets(document, rows["doc_start"].to_numpy() - start, np.array(column["text"], object))
     lexicon = model.load_lexicon()
     text = prepare_texts(rows["text"].take(edges[:-1]).combine_chunks(), lexicon.language)
@@ -60,12 +63,14 @@ def _texts(rows: pa.Table, document: np.ndarray, model: Model, keys: list[str]) 
     )
     count = 0
     for sentence, (row, after) in enumerate(pairwise(edges.tolist())):
-        name, (done, last) = f"d{document[row]:03}", text.document_offsets[sentence : sentence + 2].tolist()
+        name = f"d{document[row]:03}"
+        (done, last) = text.document_offsets[sentence : sentence + 2].tolist()
         if row == 0 or document[row - 1] != document[row]:
             count = 0
             source, doc_id = (_attribute(column[each][row]) for each in ("source", "doc_id"))
             yield f'<text id="{name}" source={source} doc_id={doc_id}>\n'
-        name, count = f"{name}.s{count:03}", count + 1
+        name = f"{name}.s{count:03}"
+        count = count + 1
         yield f'<sentence id="{name}">\n'
         for number, at in enumerate(range(row, after)):
             written = escape(_ILLEGAL.sub(" ", column["text"][at][column["start"][at] : column["end"][at]]))

@@ -25,7 +25,8 @@ def export_model(run: RunFolder, folder: str, encoder: bool = True) -> None:
     held = [name for name in files.names(folder) if not name.startswith(".")]
     if files.absolute(folder) == run.folder or (held and not (has_manifest(folder) and open_run(folder).exported)):
         raise InputError(f"--out {folder} is not empty; choose a new folder")
-    model, inventory = run.model().for_tagging(False, encoder), run.model().load_inventory()
+    model = run.model().for_tagging(False, encoder)
+    inventory = run.model().load_inventory()
     settings = Settings(words=run.settings.words, discourse=run.settings.discourse, corpus=run.settings.corpus)
     out = RunFolder(
         settings, run.wordnet_version, exported=True, language_name=run.language_name, folder=files.absolute(folder)
@@ -39,7 +40,8 @@ def export_model(run: RunFolder, folder: str, encoder: bool = True) -> None:
             out.commit()
         names = {}
         for name in set(model.names()) - {model.inventory}:
-            stem, ending = name.partition("-")[0], name.rpartition(".")[2]
+            stem = name.partition("-")[0]
+            ending = name.rpartition(".")[2]
             content = bundles.compressed(model.path(name)) if ending == "arrow" else files.read(model.path(name))
             names[name] = bundles.store_file(content, out.path("models"), stem, ending)
         renamed = dataclasses.replace(model, **{field: _renamed(value, names) for field, value in vars(model).items()})

@@ -51,7 +51,8 @@ class Record:
 
     def check(self, name: str, new_digest: str) -> None:
         """Refuse to replace a file that holds anything but an export's own work."""
-        found = files.entry(path := files.join(self.folder, name))
+        path = files.join(self.folder, name)
+        found = files.entry(path)
         if not found.exists or (
             found.is_file and (not found.size or files.digest(path) in (self.digests.get(name), new_digest))
         ):

@@ -27,7 +27,8 @@ def has_capitals(form: str) -> bool:
 
 def is_long_form(phrase: str, short: str) -> bool:
     """Whether `short` abbreviates the phrase: by initials; or, with capitals, as Schwartz and Hearst (2003) have it."""
-    words, letters = re.findall(r"[^\W_]+", phrase.lower()), "".join(re.findall(r"[^\W_]", short.lower()))
+    words = re.findall(r"[^\W_]+", phrase.lower())
+    letters = "".join(re.findall(r"[^\W_]", short.lower()))
     if len(letters) < 2 or not words or letters in words or len(words) > len(letters) + _SPARE_WORDS:
         return False
     if not has_capitals(short):

@@ -38,14 +38,16 @@ def report_clashes(path: str, senses: list[Sense], wordnet: KnowledgeBase, unuse
     inflected, exact = claimed_forms(words, wordnet)
     listed = {form.replace(" ", "_"): group for form, _, group in reversed(exact)}
     given = {with_plain_hyphens(form) for sense in senses for form in sense.forms}  # and not the plurals of those
-    written, shared = [each for each in _outvoted(exact, wordnet.language, exact=True) if each[0] in given], []
+    written = [each for each in _outvoted(exact, wordnet.language, exact=True) if each[0] in given]
+    shared = []
     for form, loser, winner in _outvoted(inflected, wordnet.language, exact=False):
         if form == words[loser][0].lemma:
             written.append((form, loser, winner))
         elif form != words[winner][0].lemma:  # "wages" is rightly no "wage"
             shared.append((form, loser, winner))
     for group in sorted({group for _, _, group in inflected}):
-        if (lemma := words[group][0].lemma) in listed:  # a listed form comes before any lemma
+        lemma = words[group][0].lemma
+        if lemma in listed:  # a listed form comes before any lemma
             written.append((lemma, group, listed[lemma]))
 
     def messages(clashes: Sequence[Clash], fix: str) -> list[str]:

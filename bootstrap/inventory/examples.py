@@ -123,10 +123,12 @@ class Examples:
 
 def _sense(instance: Instance, lemmas: list[str], inventory: Inventory, wordnet: KnowledgeBase) -> int | None:
     """The inventory's sense that an instance names, or None if its word is no target."""
-    (lemma, pos), written = instance.word, instance.senses[0]
+    (lemma, pos) = instance.word
+    written = instance.senses[0]
     groups = [group for each in ([lemma] if lemma else lemmas) for group in inventory.groups(each, pos)]
     for group in groups:
-        if (sense := find_sense(inventory, wordnet, group, written)) is not None:
+        sense = find_sense(inventory, wordnet, group, written)
+        if sense is not None:
             return sense
     if is_key(written) and wordnet.find_sense(written) is None:
         raise InputError(
@@ -151,14 +153,19 @@ def _with_verdicts(
     gold: Gold, verdicts: Sequence[Verdict], inventory: Inventory, wordnet: KnowledgeBase, warn: Callable[[str], None]
 ) -> tuple[Gold, list[ExampleOrigin]]:
     """The decisions, newest first, and then the seeds, with their origins. Of two for one place, the first stands."""
-    texts, doc_ids, instances, origins = list(gold.documents), list(gold.doc_ids), [], []
+    texts = list(gold.documents)
+    doc_ids = list(gold.doc_ids)
+    instances = []
+    origins = []
     for verdict in sorted(verdicts, key=lambda each: each.time, reverse=True):
-        item, pos = verdict.item, POS.index(verdict.item.pos)
+        item = verdict.item
+        pos = POS.index(verdict.item.pos)
         for group in inventory.groups(item.lemma, pos)[:1]:
             names = inventory.sense[inventory.senses(group)].to_pylist()
             name = verdict.sense or (OTHER if OTHER in names else names[0])
             if find_sense(inventory, wordnet, group, name) is not None:
-                span, label = (len(texts), item.start, item.end), (item.source, item.doc_start or 0)
+                span = (len(texts), item.start, item.end)
+                label = (item.source, item.doc_start or 0)
                 instances.append(Instance(item.id, *span, item.lemma, pos, (name,), f"review/{item.id}.json", label))
                 reviewed = ExampleOrigin.PICKED if verdict.drawn == "picked" else ExampleOrigin.REVIEWED
                 origins.append(reviewed if verdict.sense or name == OTHER else ExampleOrigin.REJECTED)
@@ -188,12 +195,16 @@ def resolve_examples(
     repeats = text.repeats(start).tolist()
     seeds: dict[int, tuple[int, int]] = {}
     disputed: dict[int, str] = {}
-    elsewhere, no_target, several, overruled = misplaced(gold, wordnet, inventory), [], [], []
+    elsewhere = misplaced(gold, wordnet, inventory)
+    no_target = []
+    several = []
+    overruled = []
     for number, (instance, at) in enumerate(zip(gold.instances, find(found.start, start), strict=True)):
         if number in elsewhere:
             continue
         lemmas = [str(inventory.lemma[found.group[at]])] if at >= 0 else []
-        if (sense := _sense(instance, [*lemmas, as_lemma(gold.target(instance))], inventory, wordnet)) is None:
+        sense = _sense(instance, [*lemmas, as_lemma(gold.target(instance))], inventory, wordnet)
+        if sense is None:
             no_target.append(_no_target(gold, instance))
             continue
         if len(set(instance.senses)) > 1:
@@ -211,7 +222,8 @@ def resolve_examples(
     for problems in (list(elsewhere.values()), no_target, overruled):
         unused.lose(problems, "The seed is left out")
     unused.lose(several)
-    if not (seeds := {repeat: seed for repeat, seed in seeds.items() if repeat not in disputed}):
+    seeds = {repeat: seed for repeat, seed in seeds.items() if repeat not in disputed}
+    if not seeds:
         return None
     rows, senses = np.array(sorted(seeds.values(), key=lambda seed: start[seed[0]]), np.int32).T
     stated = np.array([NOUN if (pos := gold.instances[row].word[1]) is None else pos for row in rows], np.int8)

@@ -54,10 +54,12 @@ def _read_examples(path: str, unused: Unused, labelled: bool = True) -> Gold:
         if text not in sentences[document]:
             sentences[document][text] = lengths[document]
             lengths[document] += len(text) + len(BETWEEN_SENTENCES)
-        base, lemma = sentences[document][text], as_lemma(row.text("lemma")) or None
+        base = sentences[document][text]
+        lemma = as_lemma(row.text("lemma")) or None
         written = row.required("sense") if labelled else ""
         senses = row.items("sense") if written and isinstance(row.cells["sense"], list) else (written,)
-        name, place = row.text("id") or str(len(instances) + 1), row.place
+        name = row.text("id") or str(len(instances) + 1)
+        place = row.place
         ours = re.fullmatch("[0-9a-f]{16}", name) and row.text("doc_start").isdecimal()
         label = (row.text("source"), int(row.text("doc_start"))) if ours else None
         instances.append(Instance(name, document, base + start, base + end, lemma, row.pos(), senses, place, label))
@@ -69,7 +71,8 @@ def read_instances(path: str, unused: Unused | None = None) -> Gold:
     gold = _read_examples(path, unused or Unused(), labelled=False)
     places: dict[str, str] = {}
     for each in gold.instances:
-        if (first := places.setdefault(each.id, each.place)) != each.place:
+        first = places.setdefault(each.id, each.place)
+        if first != each.place:
             raise InputError(f'{each.place}: {first} has the id "{each.id}" too; give each row its own')
     gold.tokens()
     return gold

@@ -41,7 +41,8 @@ def _is_instance_of(item: str, name: str) -> bool:
 
 
 def _word(item: str) -> tuple[str, int | None]:
-    lemma, pos = match.groups() if (match := _ITEM.fullmatch(item)) else ("", None)
+    match = _ITEM.fullmatch(item)
+    lemma, pos = match.groups() if match else ("", None)
     return as_lemma(lemma), POS.index(pos.replace("j", "a")) if pos else None
 
 
@@ -66,7 +67,9 @@ def _all_words(root: Any, gold: Gold, path: str) -> Iterator[Instance]:
         text = ""
         for sentence in document.iter("sentence"):
             for word in sentence:
-                written, name, pos = word.text or "", word.get("id", ""), word.get("pos")
+                written = word.text or ""
+                name = word.get("id", "")
+                pos = word.get("pos")
                 if word.tag == "instance":
                     lemma = as_lemma(word.get("lemma", "")) or None
                     part = XML_POS.index(pos) if pos in XML_POS else None
@@ -82,7 +85,8 @@ def _lexical_sample(root: Any, gold: Gold, path: str) -> Iterator[Instance]:
     for lexelt in root.iter("lexelt"):
         lemma, pos = _word(lexelt.get("item", ""))
         for instance in lexelt.iter("instance"):
-            name, head = instance.get("id", ""), instance.find("context//head")
+            name = instance.get("id", "")
+            head = instance.find("context//head")
             if head is None or not (word := "".join(head.itertext())).strip():
                 raise InputError(f"{path}, {name}: the <context> has no target; put it in <head>")
             head.text = f"{_MARK}{head.text or ''}"
@@ -99,20 +103,25 @@ def _keys_beside(path: str) -> str | None:
 
 
 def read_xml(path: str, key_path: str | None, unused: Unused) -> Gold:
-    root, gold = _root(path), Gold([], [], [])
+    root = _root(path)
+    gold = Gold([], [], [])
     is_sample = next(root.iter("lexelt"), None) is not None
-    if not (found := list((_lexical_sample if is_sample else _all_words)(root, gold, path))):
+    found = list((_lexical_sample if is_sample else _all_words)(root, gold, path))
+    if not found:
         raise InputError(
             f"{path} has no <instance> inside <text> and <sentence>, or inside <lexelt>; "
             "it must be all-words or lexical-sample XML"
         )
     if key_path is None and not all(each.senses for each in found) and not (key_path := _keys_beside(path)):
         raise InputError(f"{path} holds no senses; give its key file with --keys")
-    keys, senseless = read_keys(key_path) if key_path else {}, []
+    keys = read_keys(key_path) if key_path else {}
+    senseless = []
     for each in found:
-        if not (senses := keys.get(each.id) or each.senses):
+        senses = keys.get(each.id) or each.senses
+        if not senses:
             raise InputError(f'{key_path} has no sense for "{each.id}" of {path}; give the key file of this set')
-        if senses := tuple(sense for sense in senses if not (is_sample and sense in _NO_SENSE)):
+        senses = tuple(sense for sense in senses if not (is_sample and sense in _NO_SENSE))
+        if senses:
             gold.instances.append(dataclasses.replace(each, senses=senses))
         else:
             senseless.append(each.id)
@@ -120,6 +129,7 @@ def read_xml(path: str, key_path: str | None, unused: Unused) -> Gold:
         raise InputError(f"{path}: every instance is marked as a name or as having no sense; give some that have one")
     if senseless:
         unused.note(f"{path}: instances that are left out for having no sense (U or P): {len(senseless):,}")
-    names, advice = {each.id for each in found}, "delete its line, or give the key file of this set"
+    names = {each.id for each in found}
+    advice = "delete its line, or give the key file of this set"
     unused.lose([f'{key_path}: "{name}" is no instance of {path}; {advice}' for name in keys if name not in names])
     return gold

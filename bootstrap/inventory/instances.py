@@ -54,6 +54,7 @@ class Gold:
         """The text, with the first token of each instance and one past its last."""
         text = prepare([Document(each) for each in self.documents], language)
         start, stop = text.token_spans(*np.array([(each.document, each.start, each.end) for each in self.instances]).T)
-        if len(wordless := np.flatnonzero(start >= stop)):
+        wordless = np.flatnonzero(start >= stop)
+        if len(wordless):
             raise InputError(f"{self.instances[wordless[0]].place}: the target holds no word; mark the word itself")
         return text, start, stop

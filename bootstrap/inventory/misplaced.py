@@ -24,7 +24,9 @@ def _words(written: str) -> list[str]:
 
 def _whole_words(gold: Gold, instance: Instance) -> tuple[str, bool]:
     """The target with the rest of any word that it cuts, and whether it cuts one."""
-    text, start, end = gold.documents[instance.document], instance.start, instance.end
+    text = gold.documents[instance.document]
+    start = instance.start
+    end = instance.end
     while start > 0 and text[start - 1 : start + 1].isalnum():
         start -= 1
     while end < len(text) and text[end - 1 : end + 1].isalnum():
@@ -59,8 +61,10 @@ def _is_other_word(word: str, lemma: str, wordnet: KnowledgeBase) -> bool:
 
 def _spells(target: str, cuts: bool, lemma: str, forms: set[str], wordnet: KnowledgeBase) -> bool:
     """Whether the target spells the lemma. In doubt it does: people do mark variants, compounds and abbreviations."""
-    words, spellings = _words(target), {"".join(_words(form)) for form in forms}
-    if (joined := "".join(words)) in spellings:
+    words = _words(target)
+    spellings = {"".join(_words(form)) for form in forms}
+    joined = "".join(words)
+    if joined in spellings:
         return True
     if cuts and len(words) > 1:  # offsets that have slipped take in a piece of the next word
         return False

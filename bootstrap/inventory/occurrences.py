@@ -58,12 +58,15 @@ def _by_wordnet(analysis: Analysis, tokens: Array) -> Array:
 
     A part of speech that the wordnet lacks for a word is just possible. A word that it lacks is likeliest a noun.
     """
-    written, lexicon, text = analysis.written, analysis.lexicon, analysis.text
+    written = analysis.written
+    lexicon = analysis.lexicon
+    text = analysis.text
     chances = np.full((len(tokens), len(POS)), _UNLIKELY_POS, np.float32)
     chances[:, NOUN] = 1
     known = np.flatnonzero(written.form[tokens] >= 0)
     token = tokens[known]
-    form, kind = written.form[token], text.tokens.type[token]
+    form = written.form[token]
+    kind = text.tokens.type[token]
     readings = analysis.readings.chances(token)
     tagged = np.column_stack([readings[:, pos::SECOND].sum(axis=1) for pos in range(len(POS))])
     is_closed = (lexicon.tag[form, CLOSED_READING] > 0) & (analysis.reading[token] == CLOSED_READING)
@@ -96,7 +99,8 @@ def _pos_chances(analysis: Analysis, spans: Spans) -> Array:
     token = spans.start[single]
     chances[single] = (_by_morphology if analysis.statistics.classes.names else _by_wordnet)(analysis, token)
     compound = analysis.in_compound[spans.start]  # "lead poisoning", "home run"
-    chances[compound, NOUN], chances[compound, VERB] = 1, 0
+    chances[compound, NOUN] = 1
+    chances[compound, VERB] = 0
     chances[single[text.spelling.among(text.language.words.closed)[text.tokens.type[token]]]] = 0
     return chances
 
@@ -123,7 +127,9 @@ def find_occurrences(analysis: Analysis, inventory: Inventory) -> Occurrences:
         return Occurrences(spans.start, spans.stop, *np.divmod(spans.value, len(POS)))
     units = analysis.units
     group = inventory.group_of_entry.take(units.value, mode="clip")
-    units, group = units[chosen := np.flatnonzero(group >= 0)], group[chosen]
+    chosen = np.flatnonzero(group >= 0)
+    units = units[chosen]
+    group = group[chosen]
     return Occurrences(units.start, units.stop, group, inventory.pos[group], analysis.certainty.take(units.start))
 
 
@@ -147,7 +153,8 @@ class Found:
 
     def missing(self, inventory: Inventory) -> list[str]:
         """A name for each word and each form that does not occur."""
-        lemmas, forms = inventory.lemma.to_pylist(), set(self.forms)
+        lemmas = inventory.lemma.to_pylist()
+        forms = set(self.forms)
         seen = {lemmas[group] for group in np.flatnonzero(self.counts)}
         absent = [f'the word "{lemma}"' for lemma in dict.fromkeys(lemmas) if lemma not in seen]
         written = inventory.exact.written.to_pylist()

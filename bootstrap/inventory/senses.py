@@ -13,9 +13,11 @@ def find_sense(inventory: Inventory, wordnet: KnowledgeBase, group: int, written
     names = inventory.sense[senses].to_pylist()
     if written in names:
         return senses.start + names.index(written)
-    if len(alike := [at for at, name in enumerate(names) if as_lemma(name) == as_lemma(written)]) == 1:
+    alike = [at for at, name in enumerate(names) if as_lemma(name) == as_lemma(written)]
+    if len(alike) == 1:
         return senses.start + alike[0]
-    if (key := wordnet.find_sense(written)) is None:
+    key = wordnet.find_sense(written)
+    if key is None:
         return None
     members = slice(inventory.member_offsets[senses.start], inventory.member_offsets[senses.stop])
     merged = inventory.member_sense[members][wordnet.synset[inventory.member[members]] == wordnet.synset[key]]

@@ -24,7 +24,8 @@ _COLUMNS = Columns(
     lists=("examples", "cues", "wordnet", "forms"),
     passed_over=("share", "nearest_wordnet", CLUSTER),
 )
-_YES, _NO = ("yes", "y", "true", "1", "1.0", "x"), ("", "no", "n", "false", "0", "0.0")
+_YES = ("yes", "y", "true", "1", "1.0", "x")
+_NO = ("", "no", "n", "false", "0", "0.0")
 _IN_CAPITALS = re.compile(r"[A-Z]\S*[A-Z][-\d]*$")  # such a form has its plural too
 Claim = tuple[str, int, int]  # a form, a part of speech and a group
 
@@ -56,7 +57,8 @@ def _member(row: Row, reference: str, lemma: str, wordnet: KnowledgeBase) -> int
 
 
 def _is_proper(row: Row) -> bool:
-    if (written := row.text("proper").lower()) not in (*_YES, *_NO):
+    written = row.text("proper").lower()
+    if written not in (*_YES, *_NO):
         raise row.error(f'proper is "{row.text("proper")}"; write yes for a name, and else no or nothing')
     return written in _YES
 
@@ -81,8 +83,10 @@ def _sense(row: Row, wordnet: KnowledgeBase) -> Sense:
         pos = int(wordnet.pos[wordnet.sense_entry[members[0]]]) if members else ANY_POS
     examples = tuple(re.sub(r"\[\[(.*?)\]\]", r"\1", example) for example in row.items("examples"))
     name = OTHER if name.lower() == OTHER else name
-    cues, forms = row.items("cues"), row.items("forms")
-    definition, written = row.text("definition"), row.required("lemma")
+    cues = row.items("cues")
+    forms = row.items("forms")
+    definition = row.text("definition")
+    written = row.required("lemma")
     if not (definition or members) and any(is_long_form(name, each) for each in (written, *forms)):
         definition = name.replace("_", " ")
         if has_capitals(written) and not (forms or examples or cues):
@@ -124,10 +128,12 @@ def read_senses(path: str, wordnet: KnowledgeBase, unused: Unused) -> list[Sense
             raise row.error(f'other rows give "{sense.lemma}" several parts of speech; fill in pos here too')
         if sense.pos == ANY_POS and stated[sense.lemma]:
             senses[place] = sense = replace(sense, pos=min(stated[sense.lemma]))
-        if (first := first_rows.setdefault((sense.lemma, sense.pos, sense.name), row.number)) != row.number:
+        first = first_rows.setdefault((sense.lemma, sense.pos, sense.name), row.number)
+        if first != row.number:
             raise row.error(f'the sense "{sense.name}" of "{sense.lemma}" is in row {first} too; merge or rename one')
         for synset in wordnet.synset[list(sense.members)].tolist():
-            if (first := claims.setdefault((sense.lemma, sense.pos, synset), row.number)) != row.number:
+            first = claims.setdefault((sense.lemma, sense.pos, synset), row.number)
+            if first != row.number:
                 raise row.error(f"row {first} has the WordNet sense {wordnet.name[synset]} too; keep it in one of them")
         if sense.lemma in wordnet.language.words.closed and sense.lemma not in with_forms:
             raise row.error(f'"{sense.lemma}" is also a grammatical word; give its spelling in forms, which minds case')
@@ -144,9 +150,11 @@ def by_word(senses: list[Sense]) -> list[list[Sense]]:
 
 def claimed_forms(groups: list[list[Sense]], wordnet: KnowledgeBase) -> tuple[list[Claim], list[Claim]]:
     """The inflected forms and the exact ones, each in order of precedence."""
-    inflected, exact = [], []
+    inflected = []
+    exact = []
     for group, senses in enumerate(groups):
-        lemma, pos = senses[0].lemma, senses[0].pos
+        lemma = senses[0].lemma
+        pos = senses[0].pos
         likely = {*wordnet.language.likely_parts(lemma), *wordnet.pos[list(wordnet.entries(lemma))].tolist()}
         parts = [pos] if pos != ANY_POS else sorted(likely)
         written = [with_plain_hyphens(form) for sense in senses for form in sense.forms]

@@ -14,7 +14,8 @@ from ..core.errors import DamageError, InputError
 from ..storage import files
 from ..storage.lock import one_at_a_time
 
-FOLDER, VERSION = "review", 1
+FOLDER = "review"
+VERSION = 1
 _NAME = re.compile(r"[0-9a-f]{16}\.json")
 
 

@@ -109,7 +109,10 @@ def _compile(reader: WordNetCorpusReader, counts: dict[str, int]) -> KnowledgeBa
     entries = [(lemma, pos) for lemma in sorted(index) for pos in POS if pos in index[lemma]]
     entry_number = {entry: place for place, entry in enumerate(entries)}
 
-    keys, sense_synsets, capitalised, frames = [], [], [], []
+    keys = []
+    sense_synsets = []
+    capitalised = []
+    frames = []
     for lemma, pos in entries:
         for offset in index[lemma][pos]:
             sense_synsets.append(number[pos, offset])

@@ -114,7 +114,8 @@ class KnowledgeBase:
     @cached_property
     def _irregular(self) -> Irregular:
         irregular: dict[tuple[str, int], list[str]] = defaultdict(list)
-        lemmas, parts = self.lemma.take(self.exception_entry).to_pylist(), self.pos[self.exception_entry].tolist()
+        lemmas = self.lemma.take(self.exception_entry).to_pylist()
+        parts = self.pos[self.exception_entry].tolist()
         for form, lemma, pos in zip(self.exception_form.to_pylist(), lemmas, parts, strict=True):
             if form != lemma:
                 irregular[lemma, pos].append(form)

@@ -48,7 +48,8 @@ class Glosses:
 
 def own_texts(wordnet: KnowledgeBase, texts: pa.Array, synsets: Array | None = None) -> pa.Array:
     """A text for each of the synsets, emptied where it is not in the wordnet's language."""
-    if (is_english := wordnet.borrowed.is_english) is None:
+    is_english = wordnet.borrowed.is_english
+    if is_english is None:
         return texts
     return pc.if_else(is_english if synsets is None else is_english[synsets], "", texts)
 
@@ -64,5 +65,6 @@ def related(wordnet: KnowledgeBase) -> sparse.csr_array:
 
 def linked(wordnet: KnowledgeBase, relations: Sequence[Relation]) -> sparse.csr_array:
     """(synsets, synsets): the links of these kinds."""
-    chosen, size = np.isin(wordnet.link_relation, relations), len(wordnet.name)
+    chosen = np.isin(wordnet.link_relation, relations)
+    size = len(wordnet.name)
     return count_matrix(wordnet.link_source[chosen], wordnet.link_target[chosen], (size, size))

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from ..core.arrays import Array, flags
 from .database import KnowledgeBase, Relation
 
-PERSON_FILE, GROUP_FILE = 18, 14
+PERSON_FILE = 18
+GROUP_FILE = 14
 DIRECTED_FILES = (38, 39)  # verbs of motion and of perception
 # Animals, artifacts, foods and plants. Their contexts show them, where an abstract sense fits any topic.
 _CONCRETE_FILES = (5, 6, 13, 20)
@@ -41,7 +42,8 @@ class Kind(IntEnum):
 def _kinds_of(wordnet: KnowledgeBase, names: Sequence[str]) -> Array:
     """Which synsets are these, or lie below one of them."""
     is_a = wordnet.link_relation == Relation.HYPERNYM
-    below, above = wordnet.link_source[is_a], wordnet.link_target[is_a]
+    below = wordnet.link_source[is_a]
+    above = wordnet.link_target[is_a]
     found = flags(pc.is_in(wordnet.name, pa.array(names))).copy()
     while (new := found[above] & ~found[below]).any():
         found[below[new]] = True

@@ -24,7 +24,8 @@ def match_offsets(known: Array, wanted: Array) -> tuple[Array, int]:
     if len(wanted) == 0:
         return np.zeros(0, np.int32), 0
     places = np.stack([find(known, wanted + shift) for shift in _SHIFTS], axis=1)
-    cost, came_from = _CHANGE * (_SHIFTS != 0), []
+    cost = _CHANGE * (_SHIFTS != 0)
+    came_from = []
     for missed in places < 0:  # Viterbi's algorithm
         came_from.append(np.where(cost <= cost.min() + _CHANGE, np.arange(len(cost)), cost.argmin()))
         cost = np.minimum(cost, cost.min() + _CHANGE) + missed
@@ -42,10 +43,12 @@ def in_file_order(wordnet: KnowledgeBase, pos: int) -> Array:
 
 def synsets_at(wordnet: KnowledgeBase, names: Iterable[str]) -> dict[str, int] | None:
     """The synset of each name such as 00001740-a that has one. None if the offsets are those of another release."""
-    distinct, odd = sorted(set(names)), 0
+    distinct = sorted(set(names))
+    odd = 0
     found: dict[str, int] = {}
     for pos, letter in enumerate(POS):
-        own, synsets = [name for name in distinct if name[-1].replace("s", "a") == letter], in_file_order(wordnet, pos)
+        own = [name for name in distinct if name[-1].replace("s", "a") == letter]
+        synsets = in_file_order(wordnet, pos)
         wanted, number = np.unique([int(name[:-2]) for name in own], return_inverse=True)
         place, changes = match_offsets(wordnet.offset[synsets].astype(np.int64), wanted)
         odd += int((place < 0).sum()) + max(changes - _SHIFTS_ALLOWED, 0)

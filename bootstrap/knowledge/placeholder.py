@@ -18,7 +18,9 @@ class NoDictionary:
         return f"{NO_VERSION}-{self.language_name}"
 
     def compile(self) -> KnowledgeBase:
-        word, one, none = "sensegrowplaceholder", np.zeros(1, np.int32), np.zeros(0, np.int32)
+        word = "sensegrowplaceholder"
+        one = np.zeros(1, np.int32)
+        none = np.zeros(0, np.int32)
         return KnowledgeBase(
             version=NO_VERSION,
             lemma=pa.array([word]),

@@ -86,7 +86,8 @@ def _members(archive: zipfile.ZipFile | tarfile.TarFile) -> Iterator[tuple[str, 
 
 def database_folder(path: Path, scratch: Path) -> Path | None:
     """The folder of database files that `path` is or holds. An archive is unpacked under `scratch`."""
-    if not (path := unpacked(path, scratch)).is_dir():
+    path = unpacked(path, scratch)
+    if not path.is_dir():
         return None
     folders = [
         path,

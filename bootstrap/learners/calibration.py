@@ -49,13 +49,17 @@ class Adjustment:
 
 # Fitted by likelihood on semeval2007 and semeval2015. On the coarse corpus likelihood gives 0.85 and 0.53, but rare
 # senses then get too few rows above the floor: these cost 0.008 in calibration error, and gain 0.3 points.
-FINE, COARSE = Calibration(0.9, 0.87, 0.87, 0.0), Calibration(1.0, 0.65, 0.55, 0.02)
+FINE = Calibration(0.9, 0.87, 0.87, 0.0)
+COARSE = Calibration(1.0, 0.65, 0.55, 0.02)
 
 # For senses that are adapted to a corpus. Fitted by likelihood on four-words, senseval2, the acronyms and the coarse
 # corpus together, with and without an encoder.
 ADAPTED = Calibration(0.55, 0.4, 0.72, 0.0, 0.7)
-_SLOPE, _OFFSET = 0.8, -0.28
-_PER_AGREEMENT, _PER_LOG_SAMPLED, _PER_LIKENESS = 0.82, 0.12, -1.9
+_SLOPE = 0.8
+_OFFSET = -0.28
+_PER_AGREEMENT = 0.82
+_PER_LOG_SAMPLED = 0.12
+_PER_LIKENESS = -1.9
 
 
 def by_reliability(agreement: Array, sampled: Array, likeness: Array) -> Adjustment:
@@ -71,7 +75,8 @@ def probabilities(odds: Array, offsets: Array, best: Array, confidence: Array) -
     """
     if not len(best):
         return np.zeros(0)
-    rivals, row = np.maximum(odds.astype(np.float64), 1e-30), owners(offsets)
+    rivals = np.maximum(odds.astype(np.float64), 1e-30)
+    row = owners(offsets)
     rivals[best] = 0
     total = np.add.reduceat(rivals, offsets[:-1])
     shares = rivals / np.where(total > 0, total, 1)[row]

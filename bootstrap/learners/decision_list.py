@@ -17,8 +17,10 @@ _CLASS_BITS = 16
 
 def learn_list(design: Design, eligible: Array) -> Array:
     """The entry of each feature. Its strength is how much likelier it is with its class than without."""
-    counts, sizes = design.presence, np.bincount(design.label, minlength=design.classes)
-    total, entries = design.frequency, np.zeros(len(counts), np.int32)
+    counts = design.presence
+    sizes = np.bincount(design.label, minlength=design.classes)
+    total = design.frequency
+    entries = np.zeros(len(counts), np.int32)
     common = np.flatnonzero(eligible & (total >= _MIN_ROWS))
     label = counts[common].argmax(axis=1)
     own = counts[common, label]

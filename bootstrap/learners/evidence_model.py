@@ -16,8 +16,12 @@ from ..core.arrays import Array, softmax
 
 CERTAIN = 30.0  # the log odds of a person's answer
 TRUST_DEVIATION = 0.5  # of the factor of a source's scores, before any answer
-_RIDGE, _RIDGE_OF_GUESSES = 0.3, 6.0  # the second is multiplied by the squared odds that an answer is a guess
-_AMPLITUDES, _AMPLITUDE_DEVIATION = (6.0, 2.0), 1.0  # log odds of a whole error, for the first kernel and the second
+# The second is multiplied by the squared odds that an answer is a guess.
+_RIDGE = 0.3
+_RIDGE_OF_GUESSES = 6.0
+# Log odds of a whole error, for the first kernel and the second.
+_AMPLITUDES = (6.0, 2.0)
+_AMPLITUDE_DEVIATION = 1.0
 _EVENED = 0.5  # the part of the seeds' evenness that is allowed for, since the model's shares are only estimates
 _SLIPS = 0.02  # the share of answers that no source could have foreseen
 

@@ -17,7 +17,8 @@ class Likelihood:
     """
 
     def __init__(self, design: Design, penalty: float) -> None:
-        self._design, self._penalty = design, penalty
+        self._design = design
+        self._penalty = penalty
         self.rows, self._features = design.sparse.shape
         self._shape = (self._features + design.dense.shape[1] + 1, design.classes)
         self.size = self._shape[0] * self._shape[1]
@@ -30,13 +31,22 @@ class Likelihood:
 
     def __call__(self, weights: Array, rows: Array | None = None) -> tuple[float, Array]:
         """The value and the gradient; given `rows`, their share of both."""
-        sparse, dense, label, weight = (self._design.sparse, self._design.dense, self._design.label, self._row_weight)
+        sparse = self._design.sparse
+        dense = self._design.dense
+        label = self._design.label
+        weight = self._row_weight
         if rows is not None:
-            sparse, dense, label, weight = sparse[rows], dense[rows], label[rows], weight[rows]
-        model, gradient = self.model(weights), np.zeros(self._shape, dense.dtype)
-        surprise, matrix = dense @ model.dense + model.bias, (sparse.indptr, sparse.indices, sparse.data)
+            sparse = sparse[rows]
+            dense = dense[rows]
+            label = label[rows]
+            weight = weight[rows]
+        model = self.model(weights)
+        gradient = np.zeros(self._shape, dense.dtype)
+        surprise = dense @ model.dense + model.bias
+        matrix = (sparse.indptr, sparse.indices, sparse.data)
         value = add_surprise(matrix, label, weight, model.sparse, surprise, gradient)
-        gradient[self._features : -1], gradient[-1] = dense.T @ surprise, np.ones(len(label), dense.dtype) @ surprise
+        gradient[self._features : -1] = dense.T @ surprise
+        gradient[-1] = np.ones(len(label), dense.dtype) @ surprise
         penalty = self._penalty * len(label) / self.rows
         return float(value - penalty / 2 * (weights @ weights)), gradient.ravel() - penalty * weights
 

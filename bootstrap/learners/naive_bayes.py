@@ -30,7 +30,8 @@ class NaiveBayes:
         sparse -= np.log1p(totals / max(smoothing.sum(), 1e-9)).astype(np.float32)
 
         member = (design.label[:, None] == np.arange(design.classes)).astype(np.float32)
-        sums, sizes = design.dense.T @ member, member.sum(axis=0)
+        sums = design.dense.T @ member
+        sizes = member.sum(axis=0)
         centre = sums.sum(axis=1, keepdims=True) / rows
         shift = (sums - centre * sizes) / (sizes + self.prior_rows)
         return Linear(sparse, self.precision * shift, -self.precision * ((centre + shift / 2) * shift).sum(axis=0))

@@ -34,7 +34,8 @@ class Objective(Protocol):
 
 def _bent(gradient: Array, history: Sequence[_Change]) -> Array:
     """The gradient times the inverse of the curvature that the last steps met, by the two loops of Nocedal (1980)."""
-    direction, shares = gradient.copy(), []
+    direction = gradient.copy()
+    shares = []
     for step, fall, curvature in reversed(history):
         shares.append(step @ direction / curvature)
         direction -= shares[-1] * fall
@@ -46,18 +47,22 @@ def _bent(gradient: Array, history: Sequence[_Change]) -> Array:
 
 def limited_memory_bfgs(objective: Objective, iterations: int, random_seed: int) -> Array:
     """L-BFGS. SciPy's spends longer on its own books than on the objective, and all words make 50,000 small fits."""
-    weights, history = np.zeros(objective.size), deque[_Change](maxlen=_REMEMBERED)
+    weights = np.zeros(objective.size)
+    history = deque[_Change](maxlen=_REMEMBERED)
     value, gradient = objective(weights)
     for _ in range(iterations):
         step = _bent(gradient, history) if history else gradient / max(float(np.linalg.norm(gradient)), 1)
         least = _LEAST_RISE * max(abs(value), 1)
         while (expected := step @ gradient) > least:
-            if (trial := objective(weights + step))[0] > value + _SUFFICIENT_RISE * expected:
+            trial = objective(weights + step)
+            if trial[0] > value + _SUFFICIENT_RISE * expected:
                 break
             step /= 2
         else:
             return weights
-        if (curvature := step @ (fall := gradient - trial[1])) > 0:
+        fall = gradient - trial[1]
+        curvature = step @ fall
+        if curvature > 0:
             history.append(_Change(step, fall, curvature))
         weights += step
         value, gradient = trial
@@ -76,7 +81,8 @@ def conjugate_gradients(objective: Objective, iterations: int, random_seed: int)
 
 def gradient_ascent(objective: Objective, iterations: int, random_seed: int) -> Array:
     """Steepest ascent, with a backtracking line search."""
-    weights, step = np.zeros(objective.size), 1.0 / objective.rows
+    weights = np.zeros(objective.size)
+    step = 1.0 / objective.rows
     value, gradient = objective(weights)
     for _ in range(iterations):
         step *= 2
@@ -93,7 +99,8 @@ def gradient_ascent(objective: Objective, iterations: int, random_seed: int) -> 
 
 def stochastic_gradient_ascent(objective: Objective, iterations: int, random_seed: int) -> Array:
     """Shuffled mini-batches; an iteration is a pass over the rows, and the rate falls to zero."""
-    weights, random = np.zeros(objective.size), np.random.default_rng(random_seed)
+    weights = np.zeros(objective.size)
+    random = np.random.default_rng(random_seed)
     batches = -(-objective.rows // _BATCH_ROWS)
     for done in range(iterations):
         rate = _FIRST_RATE * (1 - done / iterations)

@@ -14,7 +14,9 @@ from ..core.matrices import count_matrix
 
 # Chosen on TREC's dev file, and checked for senses with `benchmarks.rule_weights`.
 _WEIGHTS = np.linspace(0, 6, 25)
-_EXPECTED, _DEVIATION = 4.0, 2.0  # of a weight, before any vote is seen
+# Of a weight, before any vote is seen.
+_EXPECTED = 4.0
+_DEVIATION = 2.0
 _MISLED = 0.1  # the share of occurrences on which the other evidence says nothing, however sure it is
 _MOST_VOTES = 300  # that count in full: like occurrences mislead the other evidence together
 
@@ -58,7 +60,8 @@ def learn_weights(ballot: Ballot, chances: Array, weights: Array) -> Reliability
     against = np.maximum(np.bincount(ballot.occurrence, odds)[ballot.occurrence] - odds, 0)
     chances = chances / np.maximum(chances + against, 1e-30)
     usual = (np.bincount(ballot.sense, chances) / np.maximum(np.bincount(ballot.sense), 1))[ballot.sense[ballot.cell]]
-    voted, gain = (1 - _MISLED) * chances[ballot.cell] + _MISLED * usual, np.expm1(_WEIGHTS)
+    voted = (1 - _MISLED) * chances[ballot.cell] + _MISLED * usual
+    gain = np.expm1(_WEIGHTS)
     by_rule = count_matrix(ballot.rule, np.arange(len(ballot.rule)), (ballot.rules, len(ballot.rule)))
     votes = np.bincount(ballot.rule, minlength=ballot.rules)
     likelihood = by_rule @ (np.log1p(voted[:, None] * gain) - np.log1p(usual[:, None] * gain))

@@ -11,12 +11,15 @@ from .linear import Design, Linear
 
 _SCALES = np.geomspace(0.25, 4, 17)  # above 4, rows that a model chose for being easy would be believed too much
 _UNCALIBRATED = 1.5  # for too few rows to hold any out
-_HELD_OUT, _FEWEST_HELD_OUT = 4, 8  # every fourth row of each class
+# Every fourth row of each class.
+_HELD_OUT = 4
+_FEWEST_HELD_OUT = 8
 
 
 def best_scale(margins: Array, label: Array) -> float:
     """The factor under which held-out margins predict their classes best, with Platt's (1999) softened targets."""
-    sizes, classes = np.bincount(label)[label], margins.shape[1]
+    sizes = np.bincount(label)[label]
+    classes = margins.shape[1]
     target = ((label[:, None] == np.arange(classes)) * sizes[:, None] + 1) / (sizes[:, None] + classes)
     fits = [(target / sizes[:, None] * np.log(softmax(scale * margins, axis=1) + 1e-12)).sum() for scale in _SCALES]
     return float(_SCALES[np.argmax(fits)])
@@ -44,11 +47,14 @@ class Svm:
     def fit(self, design: Design) -> Linear:
         seen, label = np.unique(design.label, return_inverse=True)
         rows = sparse.hstack([design.sparse, sparse.csr_array(design.dense * self.dense_scale)], format="csr")
-        order, held, scale = np.argsort(label, kind="stable"), np.zeros(len(label), bool), _UNCALIBRATED
+        order = np.argsort(label, kind="stable")
+        held = np.zeros(len(label), bool)
+        scale = _UNCALIBRATED
         held[order] = rank_in_run(label[order]) % _HELD_OUT == _HELD_OUT - 1
         if held.sum() >= _FEWEST_HELD_OUT:
             trial = self._margins(rows[~held], label[~held])
             scale = best_scale(rows[held] @ trial[:-1] + trial[-1], label[held])
-        weights, features = scale * self._margins(rows, label), design.sparse.shape[1]
+        weights = scale * self._margins(rows, label)
+        features = design.sparse.shape[1]
         fitted = Linear(weights[:features], self.dense_scale * weights[features:-1], weights[-1])
         return fitted.spread(seen, design.classes)

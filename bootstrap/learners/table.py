@@ -67,7 +67,8 @@ class Classifier:
         """(groups + 1, 2): each group's table and place there. The last row stands for all later groups too."""
         places = np.full((max([each.group.max(initial=0) for each in self.tables], default=0) + 2, 2), -1)
         for number, table in enumerate(self.tables):
-            places[table.group, 0], places[table.group, 1] = number, np.arange(len(table.group))
+            places[table.group, 0] = number
+            places[table.group, 1] = np.arange(len(table.group))
         return places
 
     def places(self, groups: Array) -> Array:

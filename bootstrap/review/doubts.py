@@ -11,7 +11,8 @@ from ..inventory.verdicts import Item, Verdict
 from ..rounds.asking.pool import is_of_texts, items_of
 from ..rounds.asking.questions import Interview
 
-_ABOUT_A_WORD, _ABOUT_TEXTS = 50, 300
+_ABOUT_A_WORD = 50
+_ABOUT_TEXTS = 300
 Asked = tuple[Item, float | None]  # with its probability, if it is drawn at random
 
 

@@ -14,7 +14,9 @@ from ..tagging.labels import SCHEMA, as_occurrences
 from ..text.shards import read_parquet
 
 ITEMS = pa.schema([SCHEMA.field(name) for name in ITEM_COLUMNS])
-_PAGE, _WORDS_NAMED, _EXAMPLES = 50, 20, 20
+_PAGE = 50
+_WORDS_NAMED = 20
+_EXAMPLES = 20
 
 
 def as_items(table: pa.Table) -> pa.Table:
@@ -64,7 +66,8 @@ def changes(before: pa.Table, run: RunFolder) -> Changes:
     both = senses_by_id(run).join(
         before.rename_columns(["id", "lemma", "was"]), ["id", "lemma"], join_type="full outer"
     )
-    was, now = pc.field("was"), pc.field("sense")
+    was = pc.field("was")
+    now = pc.field("sense")
     kinds = [both.filter(each) for each in (was.is_null(), now.is_null(), was != now)]
     named = "sense" if run.traits.labels_texts else "lemma"
     counts = [Counter(pc.coalesce(each[named], each["was"]).to_pylist()) for each in kinds]

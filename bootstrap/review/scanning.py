@@ -15,7 +15,8 @@ from ..tagging.tagger import Tagger
 from ..text.shards import read_prepared
 
 # It stops at whichever comes first.
-_BYTES, _OCCURRENCES = 150_000_000, 500_000
+_BYTES = 150_000_000
+_OCCURRENCES = 500_000
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,18 @@ def scan(run: RunFolder, tagger: Tagger, only: list[int] | None = None) -> Itera
     """Score the shards, the newest first. With `only`, other groups are passed over."""
     size = count = 0
     for shard in reversed(run.shards):
-        reading = tagger.read(text := read_prepared(run.shard_path(shard)))
+        text = read_prepared(run.shard_path(shard))
+        reading = tagger.read(text)
         found = tagger.find(reading)
         found = found if only is None else found[np.isin(found.group, only)]
         yield Scanned(reading, Places(text, found), tagger.decide(reading, found))
-        if (size := size + shard.size) >= _BYTES or (count := count + len(found)) >= _OCCURRENCES:
+        size = size + shard.size
+        if size >= _BYTES or (count := count + len(found)) >= _OCCURRENCES:
             return
 
 
 def pool_of_words(run: RunFolder, tagger: Tagger, only: list[int] | None) -> pa.Table | None:
     """The occurrences that a person may be asked about."""
-    scans, seed = scan(run, tagger, only), run.settings.random_seed
+    scans = scan(run, tagger, only)
+    seed = run.settings.random_seed
     return merge_pools(doubted(tagger, each.reading, each.places.occurrences, each.decisions, seed) for each in scans)

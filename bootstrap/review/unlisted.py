@@ -14,7 +14,9 @@ from ..tagging.decisions import Abstention
 from ..tagging.model import Model
 from .scanning import scan
 
-_SHARDS, _LINES = 4, 200  # that are read; and from each, of a word's unlisted uses and of its others
+# That are read; and from each, of a word's unlisted uses and of its others.
+_SHARDS = 4
+_LINES = 200
 
 
 def named(withheld: Sequence[Withheld], run: RunFolder, model: Model) -> list[Withheld]:
@@ -29,7 +31,8 @@ def named(withheld: Sequence[Withheld], run: RunFolder, model: Model) -> list[Wi
     tables = []
     for scanned in islice(scan(run, tagger, np.flatnonzero(word_of_group >= 0).tolist()), _SHARDS):
         found = scanned.places.occurrences
-        word, is_unlisted = word_of_group[found.group], scanned.decisions.abstention == Abstention.NO_FIT
+        word = word_of_group[found.group]
+        is_unlisted = scanned.decisions.abstention == Abstention.NO_FIT
         kind = 2 * word + is_unlisted
         order = np.lexsort((scanned.places.ids(), kind))
         rows = np.sort(order[rank_in_run(kind[order]) < _LINES])

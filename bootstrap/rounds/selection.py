@@ -74,7 +74,8 @@ def shortlist(candidates: pa.Table, quota: Quota) -> pa.Table:
     The shortlist of any parts' shortlists is that of the whole, if no new row is a copy of an earlier one.
     """
     column = {name: candidates[name].to_numpy() for name in ("id", "repeat", "sense", "confidence", "round")}
-    new, rows = column["round"] == quota.round, np.flatnonzero(column["confidence"] >= np.float32(quota.min_confidence))
+    new = column["round"] == quota.round
+    rows = np.flatnonzero(column["confidence"] >= np.float32(quota.min_confidence))
     rows = rows[best_first(column["confidence"][rows], new[rows], column["id"][rows], quota)]
     # Earlier rows come first, so that a new copy of a sentence never displaces the old one.
     kind = column["sense"].astype(np.int64) * 2 + new
@@ -93,7 +94,8 @@ def select(candidates: pa.Table, quota: Quota, doubtful: Array | None = None) ->
     order = _by_merit(listed, quota)
     order = order[np.argsort(listed["round"].to_numpy()[order] == quota.round, kind="stable")]
     listed = listed.take(order[first_of_each(listed["repeat"].to_numpy()[order])])  # copies that differ in sense
-    sense, order = listed["sense"].to_numpy(), _by_merit(listed, quota)
+    sense = listed["sense"].to_numpy()
+    order = _by_merit(listed, quota)
     kept = within(sense, order, quota.cap)
     if doubtful is not None:
         kept &= (listed["confidence"].to_numpy() >= np.float32(quota.sure)) | within(sense, order, doubtful[sense])

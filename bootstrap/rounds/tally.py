@@ -13,8 +13,12 @@ from ..run.findings import EXAMPLES_OF_A_RULE, Example, RuleFigures, Withheld
 from ..tagging.decisions import Abstention, Decisions
 
 # A word is listed if this share of its occurrences is withheld, and this many; the commonest words first.
-_COMMON_SHARE, _FEWEST_WITHHELD, _MOST_LISTED = 0.2, 2, 500
-_OF_USERS_SHARE, _FEWEST_OF_USERS = 0.05, 5  # the same for a user's list, which can be mended
+_COMMON_SHARE = 0.2
+_FEWEST_WITHHELD = 2
+_MOST_LISTED = 500
+# The same for a user's list, which can be mended.
+_OF_USERS_SHARE = 0.05
+_FEWEST_OF_USERS = 5
 
 
 Quote = Callable[[Array], tuple[list[str], list[int], list[int]]]  # gives some occurrences' texts, starts and ends
@@ -80,8 +84,10 @@ class Tally:
 
     @staticmethod
     def of(groups: Array, decided: Decisions, inventory: Inventory) -> "Tally":
-        answered, senses = decided.abstention == Abstention.NONE, len(inventory.sense)
-        given, sure = decided.sense[answered], np.rint(decided.confidence[answered] * 10_000)
+        answered = decided.abstention == Abstention.NONE
+        senses = len(inventory.sense)
+        given = decided.sense[answered]
+        sure = np.rint(decided.confidence[answered] * 10_000)
         cells = groups.astype(np.int64) * len(Abstention) + decided.abstention
         outcomes = np.bincount(cells, minlength=len(inventory.lemma) * len(Abstention)).reshape(-1, len(Abstention))
         return Tally(np.bincount(given, None, senses), outcomes, np.bincount(given, sure, senses).astype(np.int64))

@@ -51,7 +51,8 @@ class _Word:
         return round(float(self.confidence[list(senses)].sum() / given), 2) if given else None
 
     def _spot(self, kind: str, senses: Sequence[int], problem: str, next_step: str) -> WeakSpot:
-        names, rows = [self.senses[each] for each in senses], int(self.rows[list(senses)].sum())
+        names = [self.senses[each] for each in senses]
+        rows = int(self.rows[list(senses)].sum())
         return WeakSpot(kind, self.name, names, rows, self._precision(senses), problem, next_step)
 
     @property
@@ -60,7 +61,8 @@ class _Word:
         return f'give ten answers in "sensegrow review RUN{only}"'
 
     def _collapsed(self) -> Iterator[WeakSpot]:
-        top, total = int(self.rows.argmax()), int(self.rows.sum())
+        top = int(self.rows.argmax())
+        total = int(self.rows.sum())
         if total >= WELL_COVERED and self.rows[top] >= _NEARLY_ALL * total:
             problem = f"{self.senses[top]} has {self.rows[top]:,} of its {total:,} rows"
             may_be_name = (
@@ -78,13 +80,16 @@ class _Word:
                     yield self._spot("confused", [one, other], problem, "give each a cue of its own, or merge them")
 
     def _of_sense(self, sense: int) -> Iterator[WeakSpot]:
-        rows, name, precision = int(self.rows[sense]), self.senses[sense], self._precision([sense])
+        rows = int(self.rows[sense])
+        name = self.senses[sense]
+        precision = self._precision([sense])
         is_few = rows < (WELL_COVERED if self.rows.sum() >= _MANY_ROWS else 1)
         if is_few and name != OTHER:  # which is rightly empty where the listed senses cover the corpus
             problem = f"{name} has {amount(rows, 'row') if rows else 'no rows'}"
             example = "add an example or a cue for it" if self.can_be_described else "give an example of it in --seeds"
             if self.rivalry is not None and not self.rivalry.attested[sense]:
-                problem, example = f"{problem}, and the corpus shows no sign of it", f"if it is there, {example}"
+                problem = f"{problem}, and the corpus shows no sign of it"
+                example = f"if it is there, {example}"
             yield self._spot("starved", [sense], problem, example)
         elif precision is not None and precision < _DOUBTFUL and self.given[sense] >= WELL_COVERED:
             yield self._spot("doubtful", [sense], f"{name} is often wrong", self._review)
@@ -112,12 +117,15 @@ def find_weak_spots(
     inventory: Inventory, rows: Array, tally: Tally, rivalry: Rivalry | None, earlier: Sequence[WeakSpot]
 ) -> list[WeakSpot]:
     """The weak spots, the worst first. `rows` are by sense. What the round saw too little of keeps its `earlier`."""
-    met, names, spots = tally.outcomes.sum(axis=1), inventory.sense.to_pylist(), list[WeakSpot]()
+    met = tally.outcomes.sum(axis=1)
+    names = inventory.sense.to_pylist()
+    spots = list[WeakSpot]()
     before = defaultdict(list)
     for each in still_listed(earlier, inventory):
         before[each.word].append(each)
     for group in np.argsort(-met, kind="stable").tolist():
-        name, own = inventory.name(group), inventory.senses(group)
+        name = inventory.name(group)
+        own = inventory.senses(group)
         if not met[group]:
             spots += before[name]
         elif inventory.sizes[group] > 1:

@@ -57,7 +57,8 @@ def move_answers(run: str, moves: Mapping[Item, Item | None]) -> bool:
         if any(answer.item in moves for answer in batch):
             has_moved = True
             items = [moves.get(answer.item, answer.item) for answer in batch]
-            if rest := [replace(answer, item=item) for answer, item in zip(batch, items, strict=True) if item]:
+            rest = [replace(answer, item=item) for answer, item in zip(batch, items, strict=True) if item]
+            if rest:
                 files.write(path, _encoded(rest))
             else:
                 files.remove(path)

@@ -36,9 +36,15 @@ def data_card(run: Manifest, splits: Mapping[str, str], rows: int, selection: st
     settings = {name: value for name, value in run.settings.flat().items() if value not in (None, ())}
     if run.induction is not None:  # the other settings are those of rounds
         settings = vars(run.induction) | {"encoder": run.settings.encoder}
-    title, kinds, tag, columns = "Sense labels", "senses", "word-sense-disambiguation", _COLUMNS
+    title = "Sense labels"
+    kinds = "senses"
+    tag = "word-sense-disambiguation"
+    columns = _COLUMNS
     if run.classifying is not None:
-        title, kinds, tag, columns = "Class labels", "classes", "text-classification", _OF_TEXTS
+        title = "Class labels"
+        kinds = "classes"
+        tag = "text-classification"
+        columns = _OF_TEXTS
         shared = {name: getattr(run.settings, name) for name in ("encoder", "rules", "teacher", "rounds", "top_k")}
         settings = {name: value for name, value in (vars(run.classifying) | shared).items() if value not in (None, ())}
     places = [line for name, path in splits.items() for line in (f"  - split: {name}", f"    path: {json.dumps(path)}")]

@@ -41,7 +41,9 @@ from .manifest_file import (
 from .sheet import SHEET
 
 T = TypeVar("T")
-CANDIDATES, TEXT_LABELS = "candidates", "labels.parquet"  # only in a run of whole texts
+# Only in a run of whole texts.
+CANDIDATES = "candidates"
+TEXT_LABELS = "labels.parquet"
 _FOLDERS = (CANDIDATES, "labels", "models", "prepared", "rounds", "work")
 # A manifest of format 1 has every other field.
 _OPTIONAL = {"folder", "exported", "induction", "language_name", "classifying", "candidates", "ledger_parts"}
@@ -190,7 +192,8 @@ class RunFolder(Manifest):
 
     def load_stored(self, what: str, kind: type[T]) -> T:
         """Load a JSON file that `stored` names."""
-        with files.our_own(path := self.path("models", self.stored[what])):
+        path = self.path("models", self.stored[what])
+        with files.our_own(path):
             return msgspec.json.decode(files.read(path).to_pybytes(), type=kind)
 
     def store(self, what: str, content: bytes) -> None:
@@ -242,7 +245,8 @@ class RunFolder(Manifest):
 
     def check(self, content: bool = False) -> None:
         """Refuse a run that lacks a file; with `content`, also one whose models are not as they were written."""
-        sizes, written = cache(files.sizes), {self.shard_path(each): each.size for each in self.shards}
+        sizes = cache(files.sizes)
+        written = {self.shard_path(each): each.size for each in self.shards}
         for path in self._files():
             folder, _, name = path.rpartition("/")
             if name not in sizes(folder) or sizes(folder)[name] != written.get(path, sizes(folder)[name]):
@@ -257,7 +261,8 @@ class RunFolder(Manifest):
         folder = self.path("rounds", self.published.name, "labels")
 
         def show(own: str) -> None:
-            if not files.same(own, shown := self.path("labels", files.name_of(own))):
+            shown = self.path("labels", files.name_of(own))
+            if not files.same(own, shown):
                 files.share(own, shown)
 
         list(files.for_each(show, [files.join(folder, name) for name in self.published.labels]))
@@ -297,9 +302,8 @@ class RunFolder(Manifest):
 
         If somebody's files stay, so does an empty manifest: the folder is then still one to grow in.
         """
-        (
-            empty := RunFolder(Settings(), self.wordnet_version, language_name=self.language_name, folder=self.folder)
-        ).commit()
+        empty = RunFolder(Settings(), self.wordnet_version, language_name=self.language_name, folder=self.folder)
+        (empty).commit()
         empty.sweep(self._model_files())
         ownership.remove_ours(self.path("labels"), self._is_labels)
         for name in _FOLDERS:
@@ -315,7 +319,8 @@ def despite_commits(folder: str | None, read: Callable[[], T]) -> T:
     if folder is None:
         return read()
     while True:
-        before = files.entry(manifest := files.join(folder, MANIFEST)).stamp
+        manifest = files.join(folder, MANIFEST)
+        before = files.entry(manifest).stamp
         try:
             return read()
         except (DamageError, FileNotFoundError):
@@ -334,7 +339,8 @@ def open_run(folder: str) -> RunFolder:
         raise InputError(
             f'{folder} is not a run: it has no {MANIFEST}; make one with "sensegrow grow CORPUS --out {folder}"'
         )
-    values = read_manifest(folder := files.absolute(folder))
+    folder = files.absolute(folder)
+    values = read_manifest(folder)
     with parsing(folder):
         if "sentences" in values:
             upgrade = 'run its "sentences grow" command again to upgrade it, or ' * (values["sentences"] == "run")

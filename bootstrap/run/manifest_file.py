@@ -39,7 +39,8 @@ def read_manifest(folder: str) -> Any:
 
 def check_version(folder: str, values: dict[str, Any]) -> None:
     """Refuse a format that this version cannot read. Call it within `parsing`."""
-    if (version := values["format_version"]) > FORMAT_VERSION:
+    version = values["format_version"]
+    if version > FORMAT_VERSION:
         path = files.join(folder, MANIFEST)
         raise InputError(f"{path} has format {version}, newer than {FORMAT_VERSION}; upgrade sensegrow")
     if version < 1:

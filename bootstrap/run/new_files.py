@@ -75,7 +75,8 @@ def find_new_files(
     listing: Listing, run: RunFolder, digest_all: Callable[[Sequence[CorpusFile]], list[str]] = digests
 ) -> NewFiles:
     """Find the files to read. One with its old stamp is not opened; one put back as it once was is read again."""
-    latest, known = latest_inputs(run), {each.sha256 for each in run.inputs}
+    latest = latest_inputs(run)
+    known = {each.sha256 for each in run.inputs}
     earlier = {(path, each.sha256) for each in run.inputs if not each.forgotten for path in run.places(each)}
     doubtful = [
         file

@@ -124,7 +124,8 @@ class Quotations:
 
     def drop_forgotten(self) -> set[str]:
         """Remove the quotations of forgotten documents, which the prepared text must have lost already."""
-        if not (forgotten := self.run.forgotten()):
+        forgotten = self.run.forgotten()
+        if not forgotten:
             return set()
         with verdicts.deciding(self.run.folder):
             for folder in (verdicts.FOLDER, answers.FOLDER):

@@ -47,12 +47,14 @@ class Revised:
     def __add__(self, other: "Revised") -> "Revised":
         characters = Counter(self.characters)
         characters.update(other.characters)
-        parts, outdated = self.parts | other.parts, self.outdated | other.outdated
+        parts = self.parts | other.parts
+        outdated = self.outdated | other.outdated
         return Revised(parts, self.counts + other.counts, dict(characters), outdated)
 
 
 def _intake_counts(before: Ledger, after: Ledger) -> Counts:
-    old, new = after[np.arange(len(before.entry))], after[np.arange(len(before.entry), len(after.entry))]
+    old = after[np.arange(len(before.entry))]
+    new = after[np.arange(len(before.entry), len(after.entry))]
     return Counts(
         documents=int((new.first & new.held).sum()),
         characters=int(new.characters[new.held].sum()),
@@ -86,7 +88,8 @@ class Revision:
 
     def deal(self, number: int, some: Sequence[Lines]) -> list[tuple[int, Part]]:
         """Hand some of the new lines to their parts. They arrive in the order of `number`."""
-        lines, path = Ledger.join([each.load() for each in some]), scratch_file(self.scratch, f"lines-{number:06}")
+        lines = Ledger.join([each.load() for each in some])
+        path = scratch_file(self.scratch, f"lines-{number:06}")
         columns = {each.name: getattr(lines, each.name) for each in dataclasses.fields(lines)}
         return write_parts(pa.table(columns), lines.spread % np.uint64(self.parts), path)
 
@@ -102,7 +105,8 @@ class Revision:
         else:
             after = before.with_new(new, inputs, self._forgotten, self.replace_by_id)
             counts = _intake_counts(before, after)
-        if len((lost := after[~after.held & (after.shard != NO_SHARD)]).entry):
+        lost = after[~after.held & (after.shard != NO_SHARD)]
+        if len(lost.entry):
             write_whole(pa.table({"shard": lost.shard, "entry": lost.entry}), scratch_file(self.lost, f"{number:06}"))
         name = bundles.store(after.unprepared(~after.held).without_old_copies(inputs), self.ledger.folder, LEDGER)
         return Revised({number: name}, counts, _held_characters(after), frozenset(lost.shard.tolist()))

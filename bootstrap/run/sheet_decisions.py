@@ -15,7 +15,9 @@ from .sheet import TEXT_COLUMNS, Sheet, SheetRow, read_sheet, text_key
 _SHOWN = "shown"  # among the run's stored files
 _FORMAT_2_LABELS = "sheet"  # the like: the label and the texts of each row that a run of format 2 had read
 _REMEMBERED = 10_000  # rows of earlier sheets, since a person may bring back an old copy
-_COMPARED, _LEAST_LIKENESS = 300, 0.8  # characters of a cell and of its text, and the share of them that match
+# Characters of a cell and of its text, and the share of them that match.
+_COMPARED = 300
+_LEAST_LIKENESS = 0.8
 
 
 Shown = dict[str, tuple[str, ...]]  # the `text_ids` of each row that the run has written, by its key; the newest last

@@ -48,7 +48,8 @@ class TagFolder:
         for record in (self.path(SUCCESS), self._journal):
             if files.exists(record):
                 with files.our_own(record):
-                    if (listed := json.loads(files.read(record).to_pybytes()).get("files")) is not None:
+                    listed = json.loads(files.read(record).to_pybytes()).get("files")
+                    if listed is not None:
                         return sorted(set(held) & set(listed))
         return list(filter(_UNLISTED.fullmatch, held))
 
@@ -83,7 +84,8 @@ class TagFolder:
 
     def publish(self, summary: dict[str, Any]) -> None:
         """Put the files that wait in the work folder beside the earlier result, and only then remove that."""
-        held, earlier = set(files.names(self.path(LABELS))), set(self.recorded())
+        held = set(files.names(self.path(LABELS)))
+        earlier = set(self.recorded())
         staged = [
             self.path(WORK, LABELS, name) for name in files.names(self.path(WORK, LABELS)) if PART.fullmatch(name)
         ]

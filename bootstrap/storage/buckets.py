@@ -18,7 +18,8 @@ from .retrying import retried
 from .store import Block, Entry
 
 # Arrow's own retries are kept short: `retried` repeats the whole operation, and says so.
-_S3_ATTEMPTS, _GCS_RETRIES = 2, timedelta(seconds=2)
+_S3_ATTEMPTS = 2
+_GCS_RETRIES = timedelta(seconds=2)
 _DENIED = re.compile("ACCESS_DENIED|PERMISSION_DENIED")
 _GONE = re.compile(r"NO_SUCH_KEY|NO_SUCH_BUCKET|RESOURCE_NOT_FOUND|Status\(NOT_FOUND")
 
@@ -103,7 +104,8 @@ class Bucket:
                 self.system.delete_file(_inner(path))
 
     def clear(self, folder: str, chosen: Callable[[str], bool]) -> None:
-        scheme, found = folder.partition("://")[0], self._list(folder, recursive=True)
+        scheme = folder.partition("://")[0]
+        found = self._list(folder, recursive=True)
         paths = [f"{scheme}://{each.path}" for each in found if each.is_file]
         doomed = list(filter(chosen, paths))
         if doomed != paths:
@@ -135,7 +137,8 @@ class GoogleBucket(Bucket):
 
     def open(self, path: str) -> pa.NativeFile:
         """Refuses an object marked as gzip: Google unpacks it but gives its packed size, so its end would be lost."""
-        file, advice = super().open(path), "remove the object's Content-Encoding"
+        file = super().open(path)
+        advice = "remove the object's Content-Encoding"
         if file.closed:  # all that Arrow says when the download does not start
             raise OSError(f"the download fails; if it is marked as gzip, {advice}")
         if file.metadata().get("Content-Encoding") == b"gzip":

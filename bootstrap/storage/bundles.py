@@ -35,7 +35,9 @@ def _leaves(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def encode(value: Any) -> pa.Buffer:
-    columns, shapes, plain = {}, {}, {}
+    columns = {}
+    shapes = {}
+    plain = {}
     for name, leaf in _leaves(value):
         if isinstance(leaf, np.ndarray):
             shapes[name] = leaf.shape
@@ -80,9 +82,8 @@ def compressed(path: str) -> pa.Buffer:
     """A bundle's file with zstd. `load` reads it, but cannot map it."""
     with files.our_own(path):
         batch = pa.ipc.open_file(files.read(path)).get_batch(0)
-    with pa.ipc.new_file(
-        sink := pa.BufferOutputStream(), batch.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
-    ) as writer:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, batch.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
         writer.write_batch(batch)
     return sink.getvalue()
 
@@ -101,7 +102,8 @@ def name_of(content: bytes | pa.Buffer, stem: str, ending: str) -> str:
 def store_file(content: bytes | pa.Buffer, folder: str, stem: str, ending: str) -> str:
     """Save under a name made from the content, which is returned. Such a file never changes."""
     name = name_of(content, stem, ending)
-    found = files.entry(path := files.join(folder, name))
+    path = files.join(folder, name)
+    found = files.entry(path)
     if not found.is_file or found.size != len(content):
         files.write(path, content)
     return name

@@ -41,7 +41,8 @@ def flush_folder(folder: str) -> None:
 
 def _make_folder(folder: str) -> None:
     if not os.path.isdir(folder):
-        _make_folder(parent := os.path.dirname(folder))
+        parent = os.path.dirname(folder)
+        _make_folder(parent)
         os.makedirs(folder, exist_ok=True)
         flush_folder(parent)
 
@@ -49,12 +50,14 @@ def _make_folder(folder: str) -> None:
 @contextlib.contextmanager
 def _replacing(path: str) -> Iterator[str]:
     """Gives a hidden path, whose file then takes the place of `path`."""
-    _make_folder(folder := os.path.dirname(path))
+    folder = os.path.dirname(path)
+    _make_folder(folder)
     partial = os.path.join(folder, f".{uuid.uuid4().hex}.partial")
     try:
         yield partial
         os.replace(partial, path)
-        if (later := FLUSHED_LATER.get()) is None:
+        later = FLUSHED_LATER.get()
+        if later is None:
             flush_folder(folder)
         else:
             later.add(folder)

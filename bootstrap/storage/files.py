@@ -163,7 +163,8 @@ def write(path: str, content: Block) -> None:
 @contextlib.contextmanager
 def in_any_order() -> Iterator[None]:
     """Flush each folder once, at the end. Until then a power cut may undo any of the writes, each as a whole."""
-    token = FLUSHED_LATER.set(folders := set[str]())
+    folders = set[str]()
+    token = FLUSHED_LATER.set(folders)
     try:
         yield
     finally:
@@ -181,13 +182,15 @@ def write_all(contents: Mapping[str, Block]) -> None:
 @contextlib.contextmanager
 def create(path: str) -> Iterator[pa.NativeFile]:
     """`write`, for a library that wants a stream. The content is held in memory until it is whole."""
-    yield (buffer := pa.BufferOutputStream())
+    buffer = pa.BufferOutputStream()
+    yield buffer
     write(path, buffer.getvalue())
 
 
 def share(source: str, target: str) -> None:
     """Copy a file that never changes."""
-    if (store := _store_of(source)) is _store_of(target):
+    store = _store_of(source)
+    if store is _store_of(target):
         retried("write", target, lambda: store.copy(absolute(source), absolute(target)))
     else:
         write_blocks(target, lambda: blocks(source))

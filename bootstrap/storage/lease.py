@@ -97,7 +97,8 @@ def shared(folder: str, name: str) -> Iterator[None]:
 @contextlib.contextmanager
 def hold(folder: str) -> Iterator[str]:
     """Hold a folder's lease, and give its name. Raises `BlockingIOError` if another writer is at work."""
-    if not _Lease(folder, name := f".lease-{uuid.uuid4().hex}-{_length()}").take():
+    name = f".lease-{uuid.uuid4().hex}-{_length()}"
+    if not _Lease(folder, name).take():
         raise BlockingIOError
     with shared(folder, name):
         keeper = threading.Thread(target=_keep, args=(_HELD[folder], ended := threading.Event()), daemon=True)

@@ -41,7 +41,9 @@ class StoredList(Sequence[T]):
 
 def stored_list(items: Sequence[T], kind: Any, folder: str) -> Sequence[T]:
     """The same items, kept in a scratch file of the folder unless they are few."""
-    if len(content := msgspec.json.encode(list(items))) <= _SHORT:
+    content = msgspec.json.encode(list(items))
+    if len(content) <= _SHORT:
         return items
-    files.write(path := scratch_file(folder, f"list-{hashlib.sha256(content).hexdigest()[:16]}", "json"), content)
+    path = scratch_file(folder, f"list-{hashlib.sha256(content).hexdigest()[:16]}", "json")
+    files.write(path, content)
     return StoredList(path, kind, len(items))

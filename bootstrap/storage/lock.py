@@ -43,7 +43,9 @@ def _remove_if_empty(path: str) -> None:
 
 
 def _claim(folder: str, stack: contextlib.ExitStack) -> Claim:
-    if (found := files.entry(path := files.absolute(folder))).is_file:
+    path = files.absolute(folder)
+    found = files.entry(path)
+    if found.is_file:
         raise InputError(f"--out {folder} is a file, and not a run; give a folder")
     if not files.is_local(folder):
         return Claim(lease=stack.enter_context(lease.hold(path)))

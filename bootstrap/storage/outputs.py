@@ -7,7 +7,8 @@ from . import files
 
 WORK = "_sensegrow_work"  # in an output folder, until its command has finished
 CLAIM = "sentences-"  # how a file there starts that says which sentence command is at work
-LABELS, SUCCESS = "labels", "_SUCCESS"
+LABELS = "labels"
+SUCCESS = "_SUCCESS"
 OF_TAG = {LABELS, SUCCESS, WORK}
 PART = re.compile(r"part-(\d{6,}-\d{6,}|empty)(\.\d+)?\.parquet")  # a file of `tag`
 SIGNATURE = "sensegrow tag"  # in its `_SUCCESS`

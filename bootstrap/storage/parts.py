@@ -44,7 +44,8 @@ def _parse_stream(content: pa.Buffer, columns: Sequence[str]) -> pa.Table:
 
 def write_parts(table: pa.Table, keys: Array, path: str) -> list[tuple[int, Part]]:
     """Write the rows of each key as one part."""
-    order, parts = np.argsort(keys, kind="stable"), []
+    order = np.argsort(keys, kind="stable")
+    parts = []
     with files.create(path) as stream:
         for key, place in runs(keys[order]):
             start = stream.tell()

@@ -18,7 +18,9 @@ class OpenFile(io.RawIOBase):
     """
 
     def __init__(self, store: Store, path: str) -> None:
-        self._store, self._path, self._at = store, path, 0
+        self._store = store
+        self._path = path
+        self._at = 0
         self._failure: StoreError | None = None
         self._file = retried("read", path, partial(store.open, path))
         self.size: int = self._file.size()
@@ -32,7 +34,8 @@ class OpenFile(io.RawIOBase):
         raise OSError(f"{len(block):,} of {count:,} bytes arrived")
 
     def read_at(self, count: int, at: int) -> bytes:
-        if (count := min(count, self.size - at)) <= 0:  # Google refuses a read past the end
+        count = min(count, self.size - at)
+        if count <= 0:  # Google refuses a read past the end
             return b""
         try:
             return retried("read", self._path, partial(self._attempt, count, at))

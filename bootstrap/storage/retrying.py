@@ -18,7 +18,10 @@ _FINAL = (
     *(errno.ENOENT, errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.EILSEQ),
     *(errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG),
 )
-_FIRST_PAUSE, _LONGEST_PAUSE, _SILENT = 0.1, 5.0, 5.0  # seconds
+# Seconds.
+_FIRST_PAUSE = 0.1
+_LONGEST_PAUSE = 5.0
+_SILENT = 5.0
 _PATIENT: ContextVar[bool] = ContextVar("patient", default=True)
 
 
@@ -49,14 +52,17 @@ def best_effort() -> Iterator[None]:
 
 def retried(action: str, path: str, attempt: Callable[[], T]) -> T:
     """Attempt something, with growing pauses, until it works. Raises `StoreError` if it never does."""
-    started, pause, warned = time.monotonic(), _FIRST_PAUSE, False
+    started = time.monotonic()
+    pause = _FIRST_PAUSE
+    warned = False
     while True:
         try:
             return attempt()
         except OSError as error:
             if error.errno in _FINAL:
                 raise
-            waited, limit = time.monotonic() - started, patience()
+            waited = time.monotonic() - started
+            limit = patience()
             problem = f"cannot {action} {path} ({' '.join((error.strerror or str(error)).split())[:300]})"
             if waited >= limit:
                 where = "the network, and the store's address and credentials" if "://" in path else "the disk"

@@ -17,7 +17,8 @@ from ..corpus.paths import CorpusFile
 from ..corpus.prefixes import Prefix
 from ..storage import files, ownership
 
-FOLDER, TAGGED = "stream", "tagged"
+FOLDER = "stream"
+TAGGED = "tagged"
 # The names that the stream gives, in its journal, to its copies, and in `tagged/`.
 _ENTRY = re.compile(r"\d{12}\.json")
 _COPY = re.compile(r"[0-9a-f]{32}-[A-Za-z0-9._-]*")
@@ -99,7 +100,8 @@ class Arrivals:
     """The files that have come, kept as a journal so that each costs the same however many came before it."""
 
     def __init__(self, run: str) -> None:
-        self.run, self._folder = run, files.join(run, FOLDER, "journal")
+        self.run = run
+        self._folder = files.join(run, FOLDER, "journal")
         self.by_digest: dict[str, Arrival] = {}
         self.stamps: dict[str, str] = {}  # of what was last seen at each path
         self._paths: dict[str, tuple[str, str]] = {}  # the stamp and the digest of what was last read there
@@ -107,7 +109,8 @@ class Arrivals:
         self.reading: CorpusOptions | None = None  # how the last stream read its files
         self._journal = [name for name in files.names(self._folder) if _ENTRY.fullmatch(name)]
         for name in self._journal:
-            with files.our_own(path := files.join(self._folder, name)):
+            path = files.join(self._folder, name)
+            with files.our_own(path):
                 self._apply(msgspec.json.decode(files.read(path).to_pybytes(), type=_Changes))
 
     def _apply(self, changes: _Changes) -> None:

@@ -51,7 +51,8 @@ class Dispatcher:
                 self._queue.extend(Ticket([arrival], stripe, stripes) for stripe in range(stripes))
                 continue
             if room <= 0 or len(group) == _MOST_FILES:
-                self._queue.append(Ticket(group := []))
+                group = []
+                self._queue.append(Ticket(group))
                 room = min(even, shards.SHARD_CHARACTERS)
             group.append(arrival)
             room -= size

@@ -56,11 +56,13 @@ def _pieces(
         yield _Piece(files.join(orders.run, TAGGED, f"{arrival.shard}-{name[-6:]}.parquet"), documents, result)
     result.failed = bool(counts.unopened)
     if ticket.stripe == 0:
-        result.lost, result.warnings[:0] = counts.lost, counts.warnings
+        result.lost = counts.lost
+        result.warnings[:0] = counts.warnings
 
 
 def _write(pieces: list[_Piece], label: Callable[[list[Document]], Labelled]) -> None:
-    labelled, done = label([document for piece in pieces for document in piece.documents]), 0
+    labelled = label([document for piece in pieces for document in piece.documents])
+    done = 0
     pieces[0].result.warnings += [failure_message(rule, *failure) for rule, failure in labelled.failures.items()]
     shards = {}
     for piece in pieces:
@@ -87,17 +89,20 @@ def label_ticket(
 
     `known` is as `RunFolder.known_from_earlier` gives it.
     """
-    results, size = [Result() for _ in ticket.arrivals], 0
+    results = [Result() for _ in ticket.arrivals]
+    size = 0
     waiting: list[_Piece] = []
     entries = {entries_path(orders.run, each.sha256): list[int]() for each in ticket.arrivals}
     for arrival, result, own in zip(ticket.arrivals, results, entries.values(), strict=True):
         for piece in _pieces(arrival, ticket, orders, forgotten, known, language, result, own):
             waiting.append(piece)
-            if (size := size + sum(len(each.text) for each in piece.documents)) >= SHARD_CHARACTERS:
+            size = size + sum(len(each.text) for each in piece.documents)
+            if size >= SHARD_CHARACTERS:
                 if not goes_on():
                     return None
                 _write(waiting, label)
-                waiting, size = [], 0
+                waiting = []
+                size = 0
     if waiting:
         _write(waiting, label)
     if ticket.stripe == 0:

@@ -15,7 +15,9 @@ from ..storage.retrying import impatient, patience
 from .arrivals import Arrival, Arrivals
 from .lineage import with_lineage
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 60.0  # seconds
+# Seconds.
+_FIRST_PAUSE = 1.0
+_LONGEST_PAUSE = 60.0
 
 
 @dataclass
@@ -44,7 +46,10 @@ class Taker:
         warn: Callable[[str], None],
     ) -> None:
         """`is_in_hand` tells whether an arrival is being labelled."""
-        self._run, self._arrivals, self._options, self._warn = run, arrivals, options, warn
+        self._run = run
+        self._arrivals = arrivals
+        self._options = options
+        self._warn = warn
         self._is_in_hand = is_in_hand
         self._forgotten = {each.sha256 for each in run.inputs if each.forgotten}
         self._forgotten_starts = ForgottenStarts(run)
@@ -81,7 +86,8 @@ class Taker:
             self._warn(why)
 
     def _put_off(self, file: CorpusFile, error: Exception) -> None:
-        now, why = time.monotonic(), f"{file.source}: it cannot be copied into the run: {error}"
+        now = time.monotonic()
+        why = f"{file.source}: it cannot be copied into the run: {error}"
         if file.path not in self._troubled:
             self._warn(f"{why}; other files go on, and it is tried again")
         trouble = self._troubled.setdefault(file.path, _Trouble(now))
@@ -97,7 +103,8 @@ class Taker:
             return taken.seen.append(file)
         if file in self._forgotten_starts:
             return self._refuse(file, f"{file.source}: it starts with forgotten text, and is not read; remove that")
-        if (lineage := with_lineage(file, self._arrivals, self._options)) is None:
+        lineage = with_lineage(file, self._arrivals, self._options)
+        if lineage is None:
             return taken.seen.append(file)
         new, parent = lineage
         if parent and (parent.sha256 in taken.digests or self._is_in_hand(parent)):

@@ -90,7 +90,8 @@ class Desk:
     @contextlib.contextmanager
     def trying(self, *what: object) -> Iterator[int]:
         """Gives the number of earlier tries at something that did not end, because they raised or their worker died."""
-        earlier = int(files.read(path).to_pybytes()) if files.exists(path := self._path("tries", *what)) else 0
+        path = self._path("tries", *what)
+        earlier = int(files.read(path).to_pybytes()) if files.exists(path) else 0
         files.write(path, str(earlier + 1).encode())
         yield earlier
         files.remove(path)
@@ -100,7 +101,8 @@ class Desk:
 
     def collect(self, lane: int, number: int) -> list[Result] | None:
         """A ticket's results, or None if its receipt has not come. A lane's receipts are collected in order."""
-        if not files.exists(path := self._path("receipt", lane, number)):
+        path = self._path("receipt", lane, number)
+        if not files.exists(path):
             return None
         results = msgspec.json.decode(files.read(path).to_pybytes(), type=list[Result])
         files.write(self._path("done", lane), str(number + 1).encode())
@@ -110,4 +112,5 @@ class Desk:
 
     def done(self, lane: int) -> int:
         """How many of a lane's tickets are gone. A runner that recovers from a failure may start a lane anew."""
-        return int(files.read(path).to_pybytes()) if files.exists(path := self._path("done", lane)) else 0
+        path = self._path("done", lane)
+        return int(files.read(path).to_pybytes()) if files.exists(path) else 0

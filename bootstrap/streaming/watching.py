@@ -22,7 +22,8 @@ def _is_being_written(path: str) -> bool:
     if not (files.is_local(path) and hasattr(fcntl, "F_SETLEASE")):
         return False
     with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-        stack.callback(os.close, descriptor := os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        stack.callback(os.close, descriptor)
         fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # if a writer comes meanwhile; SIGIO would be fatal
         try:
             fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
@@ -60,7 +61,9 @@ class Watcher:
         """The files that are ready to be taken. `known` has the stamp of each path that needs nothing more."""
         now = time.monotonic()
         new = [file for file in self._list() if file.size and known.get(file.path) != file.stamp]
-        before, self._since, ready = self._since, {}, []
+        before = self._since
+        self._since = {}
+        ready = []
         for file in new:
             stamp, since = before.get(file.path, ("", now))
             self._since[file.path] = file.stamp, since if stamp == file.stamp else now

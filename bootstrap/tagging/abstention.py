@@ -36,7 +36,8 @@ _TABLE = np.array([_LISTED[each] for each in NameCase], np.float32)
 # The fit is the cosine with the context plus that with the document. For things, chosen on the company in the coarse
 # corpus's "apple" against the loss on semeval2007 and semeval2015.
 _LEAST_FIT_OF_THING = 0.18
-_USUAL_FIT_OF_PERSON, _PER_FIT = 0.7, 5.0
+_USUAL_FIT_OF_PERSON = 0.7
+_PER_FIT = 5.0
 _ONLY_BEARER = 2.0  # log odds: a name with one sense is mostly a rare one
 
 
@@ -97,5 +98,7 @@ def allow_for_unlisted(decided: Decisions, unlisted: Array, advice: Advice, inve
     rows = np.flatnonzero((unlisted > 0) & ~is_other)
     instead = inventory.other_of_group[inventory.sense_group[decided.sense[rows]]]
     decided.abstention[rows[instead < 0]] = Abstention.NO_FIT
-    rows, instead = rows[instead >= 0], instead[instead >= 0]
-    decided.sense[rows], decided.confidence[rows] = instead, chance[rows]
+    rows = rows[instead >= 0]
+    instead = instead[instead >= 0]
+    decided.sense[rows] = instead
+    decided.confidence[rows] = chance[rows]

@@ -22,7 +22,8 @@ class Advice:
 
     def among(self, chosen: Array) -> "Advice":
         """The advice on the occurrences that these flags choose."""
-        boosts, origins = [each.among(chosen) for each in self.boosts], self.example_origins[chosen[self.examples.row]]
+        boosts = [each.among(chosen) for each in self.boosts]
+        origins = self.example_origins[chosen[self.examples.row]]
         return Advice(boosts, self.first_rule, self.examples.among(chosen), origins, self.unlisted[chosen])
 
     def failures(self, rules: Sequence[Rule]) -> list[str]:

@@ -50,7 +50,8 @@ def _build(source: KnowledgeSource, folder: Path) -> Model:
     except OSError as error:
         raise InputError(f"cannot write the cache in {folder} ({error.strerror}); set SENSEGROW_CACHE") from error
     model = bare_model(source, str(folder))
-    wordnet, lexicon = model.load_wordnet(), model.load_lexicon()
+    wordnet = model.load_wordnet()
+    lexicon = model.load_lexicon()
     inventory = from_wordnet(wordnet, ambiguous_entries(wordnet))
     with ONE_BLAS_THREAD:
         statistics = fit_word_statistics(wordnet, lexicon, pa.array([], pa.string()))
@@ -71,7 +72,8 @@ def dictionary_model(
 
     Another language than English then has a model with no words.
     """
-    root, is_default = cache_folder() / f"v{_CACHE_VERSION}", wordnet is None and language in (None, ENGLISH.code)
+    root = cache_folder() / f"v{_CACHE_VERSION}"
+    is_default = wordnet is None and language in (None, ENGLISH.code)
     if is_default and (model := _cached(root / "default")):
         return model
     with tempfile.TemporaryDirectory(prefix="sensegrow-") as scratch:

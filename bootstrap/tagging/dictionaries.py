@@ -70,7 +70,8 @@ class _ListedFile:
         listing = read_listing(self.path, self.given, self.language)
         require_readable(language_of_code(listing.language or ""))
         model = self.english()
-        wordnet = assemble(listing, english := model.load_wordnet())
+        english = model.load_wordnet()
+        wordnet = assemble(listing, english)
         shared = (wordnet.synset < len(english.name)).mean()
         if wordnet.language is ENGLISH or shared < _LEAST_SHARED:
             return wordnet

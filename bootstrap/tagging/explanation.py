@@ -38,9 +38,14 @@ class Explanation:
 
 
 def _from_context(tagger: Tagger, reading: Reading, one: Occurrences) -> Iterator[_Part]:
-    text, vectors, glosses = reading.analysis.text, tagger.statistics.vectors, tagger.glosses
-    start, stop, senses = int(one.start[0]), int(one.stop[0]), tagger.inventory.senses(one.group[0])
-    contexts, meanings = reading.reader.contexts(one.start, one.stop), glosses.vectors[senses]
+    text = reading.analysis.text
+    vectors = tagger.statistics.vectors
+    glosses = tagger.glosses
+    start = int(one.start[0])
+    stop = int(one.stop[0])
+    senses = tagger.inventory.senses(one.group[0])
+    contexts = reading.reader.contexts(one.start, one.stop)
+    meanings = glosses.vectors[senses]
     known, matrix, _ = tagger.classifier.weights(int(one.group[0]))
     of_document = glosses.document_weights(len(tagger.inventory.lemma))[one.group[0]]
     yield "document", "", of_document * meanings @ glosses.topics(reading.reader)[text.document[start]]
@@ -64,7 +69,8 @@ def _from_context(tagger: Tagger, reading: Reading, one: Occurrences) -> Iterato
         yield "bias", "", matrix[-1]
         for (kind, name), feature, value in zip(names, features, values, strict=True):
             yield kind, name, value * matrix[row.get(feature, 0)]
-    if (shared := tagger.shared) is not None:
+    shared = tagger.shared
+    if shared is not None:
         for (kind, name), feature in zip(local, features[:NEIGHBOURING], strict=False):
             yield kind, name, shared.weights[senses] @ shared.embedding[shared.rows[feature]]
 
@@ -92,7 +98,8 @@ def _against_rival(parts: list[_Part], scores: Array, names: list[str]) -> Expla
 
 def explain(tagger: Tagger, reading: Reading, occurrences: Occurrences, advice: Advice) -> list[Explanation]:
     """Explain each occurrence. This works an occurrence at a time, so it suits a page and not a corpus."""
-    before, explained = tagger.weigh(reading, occurrences, advice), []
+    before = tagger.weigh(reading, occurrences, advice)
+    explained = []
     after = tagger.with_discourse(before, occurrences)
     for row, group in enumerate(occurrences.group.tolist()):
         senses = np.arange(*tagger.inventory.sense_offsets[group : group + 2])

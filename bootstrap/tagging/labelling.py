@@ -45,8 +45,10 @@ class SenseLabeller:
 
     def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> Labelled:
         tagger = self.tagger
-        reading = tagger.read(text := in_language(text, tagger.language))
-        places = Places(text, occurrences := tagger.find(reading))
+        text = in_language(text, tagger.language)
+        reading = tagger.read(text)
+        occurrences = tagger.find(reading)
+        places = Places(text, occurrences)
         advice = tagger.advise(reading, occurrences)
         decisions = tagger.decide(reading, occurrences, advice)
         voted = zip(tagger.rules, advice.votes, strict=True)

@@ -134,8 +134,11 @@ class Places:
 
     def in_sentences(self, rows: Array) -> tuple[list[str], list[int], list[int]]:
         """For a few occurrences: the sentence, and the span in it."""
-        text, tokens = self.text, self.text.tokens
-        texts, starts, ends = [], [], []
+        text = self.text
+        tokens = self.text.tokens
+        texts = []
+        starts = []
+        ends = []
         for start, stop in zip(self.occurrences.start[rows], self.occurrences.stop[rows], strict=True):
             first, last = text.sentence_offsets[text.sentence[start] :][:2] - (0, 1)
             edges = tokens.start[start], tokens.end[stop - 1], tokens.end[last]
@@ -158,7 +161,8 @@ class Places:
 def _coded(values: pa.Array, codes: Array, valid: Array | None = None) -> pa.Array:
     """`values[codes]`, dictionary-encoded: Parquet then writes each sentence and name once."""
     wanted = used(codes, len(values))
-    distinct, number = values.filter(wanted).dictionary_encode(), np.full(len(values), -1, np.int32)
+    distinct = values.filter(wanted).dictionary_encode()
+    number = np.full(len(values), -1, np.int32)
     number[wanted] = distinct.indices.fill_null(-1).to_numpy()
     indices = gather(number, codes)
     present = (indices >= 0) if valid is None else (indices >= 0) & valid
@@ -180,7 +184,9 @@ def label_table(
 
     Text columns are dictionary-encoded.
     """
-    text, occurrences, documents = places.text, places.occurrences, places.text.documents
+    text = places.text
+    occurrences = places.occurrences
+    documents = places.text.documents
     length = text.code_points(text.tokens.end[occurrences.stop - 1]) - places.start
     start = places.start - text.code_points(text.tokens.start[text.sentence_offsets[:-1]])[places.sentence]
     answered = decisions.abstention == 0
@@ -224,9 +230,10 @@ def compact(table: pa.Table) -> pa.Table:
 
 
 def as_parquet(table: pa.Table) -> pa.Buffer:
+    stream = pa.BufferOutputStream()
     pq.write_table(
         table,
-        stream := pa.BufferOutputStream(),
+        stream,
         compression="zstd",
         compression_level={name: -3 if name in _CODES else 1 for name in table.column_names},
         use_dictionary=[name for name in table.column_names if name not in ("id", *_DELTA_COLUMNS)],

@@ -15,7 +15,8 @@ from .other import unclaimed
 # Of the sum of two cosines: between the senses' vectors, and between the words of their definitions. A wrong link
 # costs much, so the best WordNet sense must also be clearly nearer to this definition than to the word's others.
 # Chosen on four-words, senseval2 and the coarse corpus.
-_SAME_SENSE, _MARGIN = 0.9, 0.3
+_SAME_SENSE = 0.9
+_MARGIN = 0.3
 
 
 def _can_link(sense: Sense) -> bool:
@@ -24,7 +25,8 @@ def _can_link(sense: Sense) -> bool:
 
 def with_links(senses: list[Sense], model: Model) -> list[Sense]:
     """The senses, of which those that are only defined may gain a `link`. `model` is WordNet's gloss model."""
-    wordnet, words = model.load_wordnet(), by_word(senses)
+    wordnet = model.load_wordnet()
+    words = by_word(senses)
     candidates = [unclaimed(own, wordnet) if any(map(_can_link, own)) else [] for own in words]
     compared = [
         sense
@@ -34,18 +36,22 @@ def with_links(senses: list[Sense], model: Model) -> list[Sense]:
     ]
     if not compared:
         return senses
-    lexicon, vectors = model.load_lexicon(), model.load_word_statistics().vectors
+    lexicon = model.load_lexicon()
+    vectors = model.load_word_statistics().vectors
     meanings = fit_gloss_model(wordnet, lexicon, vectors, from_senses(compared, wordnet)).vectors
     definitions = [
         sense.definition if sense.name else str(wordnet.definition[wordnet.synset[sense.members[0]]])
         for sense in compared
     ]
-    bags, first = unit_sparse_rows(vectors.bags(prepare_texts(definitions, lexicon.language), lexicon) * vectors.idf), 0
+    bags = unit_sparse_rows(vectors.bags(prepare_texts(definitions, lexicon.language), lexicon) * vectors.idf)
+    first = 0
     for own, members in zip(words, candidates, strict=True):
         if not members:
             continue
-        users, theirs = slice(first, first + len(own)), slice(first + len(own), first + len(own) + len(members))
-        alike, first = meanings[users] @ meanings[theirs].T + (bags[users] @ bags[theirs].T).toarray(), theirs.stop
+        users = slice(first, first + len(own))
+        theirs = slice(first + len(own), first + len(own) + len(members))
+        alike = meanings[users] @ meanings[theirs].T + (bags[users] @ bags[theirs].T).toarray()
+        first = theirs.stop
         for place, best in enumerate(alike.argmax(axis=1).tolist()):
             rival = np.delete(alike[:, best], place).max(initial=0)
             if _can_link(own[place]) and alike[place, best] >= max(_SAME_SENSE, rival + _MARGIN):

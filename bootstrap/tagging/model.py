@@ -129,7 +129,8 @@ class Model:
 
     def copied_to(self, folder: str) -> "Model":
         for name in self.names():
-            found = files.entry(copy := files.join(folder, name))
+            copy = files.join(folder, name)
+            found = files.entry(copy)
             if not found.is_file or found.size != files.entry(self.path(name)).size:
                 files.share(self.path(name), copy)
         return dataclasses.replace(self, folder=folder)
@@ -197,8 +198,11 @@ class Model:
         """A tagger without rules: `rules.load_tagger` adds them. The threads and the reporter are an encoder's."""
         if self.traits.labels_texts:
             raise InputError('this run labels whole texts, not words; use "sensegrow sentences predict" or "evaluate"')
-        inventory, glosses = self.load_inventory(), bundles.load(GlossModel, self.path(self.seeds))
-        prior, reliability, judged = self.load_prior(), None, self.load_part(RECALIBRATION, Recalibration)
+        inventory = self.load_inventory()
+        glosses = bundles.load(GlossModel, self.path(self.seeds))
+        prior = self.load_prior()
+        reliability = None
+        judged = self.load_part(RECALIBRATION, Recalibration)
         if adapted := self.load_adaptation():
             glosses = dataclasses.replace(glosses, vectors=adapted.vectors, calibration=calibration.ADAPTED)
             prior = Prior(adapted.prior)

@@ -15,7 +15,8 @@ _SAME_SENSE = 0.5
 
 def unclaimed(senses: list[Sense], wordnet: KnowledgeBase) -> list[int]:
     """The word's WordNet senses that no row names."""
-    lemma, pos = senses[0].lemma, senses[0].pos
+    lemma = senses[0].lemma
+    pos = senses[0].pos
     claimed = {wordnet.synset[member] for sense in senses for member in sense.members}
     entries = [entry for entry in wordnet.entries(lemma) if pos in (ANY_POS, wordnet.pos[entry])]
     return [sense for entry in entries for sense in wordnet.senses(entry) if wordnet.synset[sense] not in claimed]

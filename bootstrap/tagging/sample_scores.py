@@ -46,7 +46,8 @@ class StoredTeacher:
     costly = True
 
     def boosts(self, reading: Reading, found: Occurrences) -> Boosts:
-        sample, sizes = self.sample, self.inventory.sizes[found.group]
+        sample = self.sample
+        sizes = self.inventory.sizes[found.group]
         place = find(sample.id, Places(reading.analysis.text, found).ids())
         rows = np.flatnonzero(place >= 0)
         rows = rows[np.diff(sample.offsets)[place[rows]] == sizes[rows]]
@@ -57,6 +58,7 @@ class StoredTeacher:
 
 def with_stored_teacher(tagger: Tagger, model: Model) -> Tagger:
     """The tagger with what the model's encoder has read of this intake's text, in place of the encoder."""
-    if (sample := model.load_part("lessons", SampleScores)) is None:
+    sample = model.load_part("lessons", SampleScores)
+    if sample is None:
         return tagger
     return replace(tagger, evidence=[StoredTeacher(sample, tagger.inventory), *tagger.evidence])

@@ -112,7 +112,8 @@ class Tagger:
 
     def _trusted(self, evidence: Evidence, reading: Reading, occurrences: Occurrences) -> Boosts:
         boosts = evidence.boosts(reading, occurrences)
-        if (factors := self.trust.get(evidence.name)) is None:
+        factors = self.trust.get(evidence.name)
+        if factors is None:
             return boosts
         return replace(boosts, log_odds=boosts.log_odds * factors[occurrences.group[boosts.row]])
 
@@ -127,7 +128,8 @@ class Tagger:
 
     def weigh(self, reading: Reading, occurrences: Occurrences, advice: Advice, with_prior: bool = True) -> Scores:
         """The whole score of each sense, but for the discourse."""
-        scores, first_sense = self.base_scores(reading, occurrences, with_prior), self.inventory.sense_offsets
+        scores = self.base_scores(reading, occurrences, with_prior)
+        first_sense = self.inventory.sense_offsets
         listed = np.flatnonzero(scores.entry)
         scores.values[scores.starts[listed] + entry_class(scores.entry[listed])] += self.collocation
         for boosts in (*advice.boosts, advice.examples):
@@ -137,7 +139,8 @@ class Tagger:
 
     def with_discourse(self, scores: Scores, occurrences: Occurrences) -> Scores:
         if self.discourse:
-            discourse.add_vote(scores := scores.copy(), occurrences.pos)
+            scores = scores.copy()
+            discourse.add_vote(scores, occurrences.pos)
         return scores
 
     def _sharpness(self, count: int, advice: Advice) -> Array:
@@ -166,17 +169,22 @@ class Tagger:
         )
 
     def _best(self, scores: Scores, occurrences: Occurrences, advice: Advice) -> Decisions:
-        count, calibration = len(occurrences), self.glosses.calibration
+        count = len(occurrences)
+        calibration = self.glosses.calibration
         sharpness = self._sharpness(count, advice)
-        best, chance, turned = np.empty(count, np.int32), np.empty(count, np.float32), np.zeros(count, bool)
+        best = np.empty(count, np.int32)
+        chance = np.empty(count, np.float32)
+        turned = np.zeros(count, bool)
         for places, part in scores.parts():
             before = discourse.add_vote(part, occurrences.pos) if self.discourse else None
             _, total, best[places] = part.odds(sharpness.take(part.order))
             chance[places] = calibration.confidence(1 / total, np.diff(part.starts).astype(np.float32))
             turned[places] = before is not None and before != best[places]
-        first, place = self.inventory.sense_offsets.astype(np.int32).take(occurrences.group), scores.place
+        first = self.inventory.sense_offsets.astype(np.int32).take(occurrences.group)
+        place = scores.place
         origin = np.array([CLASSIFIER, DISCOURSE], np.int16).take(turned.view(np.int8).take(place))
-        sense, listed = first + best.take(place), np.flatnonzero(scores.entry)
+        sense = first + best.take(place)
+        listed = np.flatnonzero(scores.entry)
         decided = Decisions.of(sense, chance.take(place), origin)
         if self.collocation:
             decided.collocation[scores.order[listed]] = first[scores.order[listed]] + entry_class(scores.entry[listed])
@@ -187,10 +195,8 @@ class Tagger:
         advice = advice or self.advise(reading, occurrences)
         decided = self._best(self.weigh(reading, occurrences, advice), occurrences, advice)
         if not self.inventory.custom:
-            kind, meanings = (
-                self.glosses.kind.take(decided.sense),
-                lambda rows: self.glosses.described[decided.sense[rows]],
-            )
+            kind = self.glosses.kind.take(decided.sense)
+            meanings = lambda rows: self.glosses.described[decided.sense[rows]]
             add_doubt(decided, reading, occurrences, self.inventory.sizes, kind, meanings)
         decided.confidence[:] = self._adjusted(self.reliability, decided)
         if self.open_world is not None and len(occurrences):

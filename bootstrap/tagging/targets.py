@@ -32,7 +32,8 @@ def _near(lemma: str, lemmas: Sequence[str]) -> str:
 
 def word_groups(inventory: Inventory, words: Sequence[str]) -> list[int]:
     found = {word: inventory.groups(*parse_word(word)) for word in words}
-    if missing := [word for word, groups in found.items() if not groups]:
+    missing = [word for word, groups in found.items() if not groups]
+    if missing:
         near = _near(parse_word(missing[0])[0], inventory.lemma.to_pylist())
         raise InputError(f'"{missing[0]}" is not a word of this run{near}')
     return sorted({group for groups in found.values() for group in groups})
@@ -74,10 +75,12 @@ def choose_inventory(
     model: Model, words: Sequence[str], table: str | None, unused: Unused | None = None, link: bool = True
 ) -> Inventory:
     """The inventory of these words, from `table` or else from WordNet. `model` is WordNet's gloss model."""
-    wordnet, unused = model.load_wordnet(), unused or Unused()
+    wordnet = model.load_wordnet()
+    unused = unused or Unused()
     words = [wordnet.language.orthography.lemma(word) if not word.isascii() else word for word in words]
     if table is not None:
-        senses, chosen = read_senses(table, wordnet, unused), set()
+        senses = read_senses(table, wordnet, unused)
+        chosen = set()
         for word in words:
             lemma, pos = parse_word(word)
             matching = {
@@ -95,10 +98,12 @@ def choose_inventory(
         return from_senses(with_links(senses, model) if link else senses, wordnet)
     if not words:
         return from_wordnet(wordnet, ambiguous_entries(wordnet))
-    entries, lexicon = [], model.load_lexicon()
+    entries = []
+    lexicon = model.load_lexicon()
     for word in words:
         lemma, _ = parse_word(word)
-        if (taken_for := read_as(lexicon, lemma)) and not set(taken_for) & set(wordnet.entries(lemma)):
+        taken_for = read_as(lexicon, lemma)
+        if taken_for and not set(taken_for) & set(wordnet.entries(lemma)):
             raise InputError(f'in text, "{word}" is read as "{wordnet.lemma[taken_for[0]]}"; give --words that lemma')
         found = wordnet_entries(wordnet, word)
         entries += [entry for entry in found if len(wordnet.senses(entry)) > 1] or found

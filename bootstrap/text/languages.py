@@ -26,7 +26,9 @@ class PlainLanguage(Spaced):
     name: str
     orthography: Orthography
     code = "und"
-    words, grammar, knows_layout = WordLists(), Grammar(), True
+    words = WordLists()
+    grammar = Grammar()
+    knows_layout = True
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
         return {lemma: Inflection.NOUN}

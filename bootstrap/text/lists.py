@@ -16,7 +16,8 @@ def marker_lengths(tokens: Tokens, spelling: Spelling, first: Array) -> Array:
     """The number of tokens in what looks like a marker at each of these places, or 0."""
     one, two, three = (tokens.type.take(first + step, mode="clip") for step in range(3))
     counter = spelling.among(_ROMAN) | spelling.digit & (spelling.length < 3) | spelling.letter & (spelling.length == 1)
-    bracket, dot = spelling.among(")"), spelling.among(".")
+    bracket = spelling.among(")")
+    dot = spelling.among(".")
     is_initial = spelling.upper[one] & dot[two] & (spelling.length[one] == 1)  # "J. Smith"
     shapes = (
         spelling.among(_BULLETS + _DASHES)[one],
@@ -38,8 +39,10 @@ def list_markers(
     lines = distinct(np.concatenate([lines, document_offsets]))[:-1]
     length = marker_lengths(tokens, spelling, lines)
     line = np.flatnonzero(length)
-    first, stop = lines[line], lines[line] + length[line]
-    document, kind = np.searchsorted(document_offsets, first, side="right"), tokens.type[stop - 1]
+    first = lines[line]
+    stop = lines[line] + length[line]
+    document = np.searchsorted(document_offsets, first, side="right")
+    kind = tokens.type[stop - 1]
     paired = np.zeros(len(line), bool)
     for step in (1, 2):  # an item may have one of its own
         alike = (kind[step:] == kind[:-step]) & (document[step:] == document[:-step])

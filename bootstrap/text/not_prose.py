@@ -64,12 +64,16 @@ def _with_its_word(data: memoryview, start: int, end: int) -> tuple[int, int]:
     """An entity for a letter, as in "caf&eacute;s", with the rest of its word."""
     if not html.unescape(bytes(data[start:end]).decode(errors="replace")).isalpha():
         return start, end
-    before, after = _LETTERS.match(bytes(data[max(start - _BACK, 0) : start])[::-1]), _LETTERS.match(data, end)
+    before = _LETTERS.match(bytes(data[max(start - _BACK, 0) : start])[::-1])
+    after = _LETTERS.match(data, end)
     return start - (before.end() if before else 0), after.end() if after else end
 
 
 def _by_patterns(text: Prepared) -> Spans:
-    tokens, data, found, done = text.tokens, text.data.data, [], 0
+    tokens = text.tokens
+    data = text.data.data
+    found = []
+    done = 0
     pattern = text.spelling.values(_CLUES)
     clue = tokens.where(pattern >= 0)
     edges = (text.document_bytes[text.document[clue] + step].tolist() for step in (0, 1))
@@ -79,8 +83,10 @@ def _by_patterns(text: Prepared) -> Spans:
         onward, backward = _COMPILED[number]
         if at < done or not (match := onward.match(data, at, limit)):
             continue
-        if before := backward.match(bytes(data[max(at - _BACK, first, done) : at])[::-1]):
-            start, done = at - before.end(), match.end()
+        before = backward.match(bytes(data[max(at - _BACK, first, done) : at])[::-1])
+        if before:
+            start = at - before.end()
+            done = match.end()
             start, done = _with_its_word(data, start, done) if data[at] == ord("&") else (start, done)
             found.append((start, done, _PATTERNS[number].stretch))
     starts, ends, stretches = np.array(found, np.int32).reshape(-1, 3).T
@@ -96,7 +102,9 @@ def _markers(text: Prepared) -> Spans:
 
 def _contractions(text: Prepared, marks: Array) -> Spans:
     """Split ones: "ca n't", "don ' t", "won&#39;t". `marks` has the start of any stretch that stops at a token."""
-    words, spelling, kind = text.language.words, text.spelling, text.tokens.type
+    words = text.language.words
+    spelling = text.spelling
+    kind = text.tokens.type
     last = text.tokens.where(spelling.among(words.contraction_ends))
     first = last - 1 - spelling.among("'`")[kind[last - 1]]
     first = np.where(marks[last] >= 0, marks[last] - 1, first)

@@ -45,7 +45,8 @@ class Phrases:
             [with_plain_hyphens(each if exact else each.replace("_", " ")) for each in written], language
         )
         keys = _type_keys(text, exact)
-        first, lengths = text.document_offsets[:-1], np.diff(text.document_offsets)
+        first = text.document_offsets[:-1]
+        lengths = np.diff(text.document_offsets)
         rolled = np.zeros(len(written), np.uint64)
         rolled[lengths > 0] = keys[text.tokens.type[first[lengths > 0]]]
         prefixes = [rolled[:0]]
@@ -76,17 +77,21 @@ class Phrases:
 
     def match_longer(self, text: Prepared) -> Spans:
         """Every match of two or more tokens within a sentence. The value is the phrase's number."""
-        keys, count = _type_keys(text, self.exact), len(text.tokens)
+        keys = _type_keys(text, self.exact)
+        count = len(text.tokens)
         starts = text.tokens.where(find_hashes(self.prefixes, keys) >= 0)
-        goes_on, hyphenated = np.ones(count + 1, bool), np.zeros(count, bool)
+        goes_on = np.ones(count + 1, bool)
+        hyphenated = np.zeros(count, bool)
         goes_on[text.sentence_offsets] = False
         if self.exact and len(starts):  # "GPT-4" is not "GPT 4"
             hyphenated = text.hyphenated(np.arange(count))
         flags = (flat(each, np.bool_) for each in (goes_on, text.joins, hyphenated))
         tokens = kernel.Text(flat(text.tokens.type, np.int32), flat(keys, np.uint64), *flags)
-        room, found = -1, len(starts)
+        room = -1
+        found = len(starts)
         while found > room:
-            matches = np.empty((room := found, 3), np.int64)
+            room = found
+            matches = np.empty((room, 3), np.int64)
             found = kernel.longer_phrases(starts, tokens, *self._sifted, matches)
         return Spans(*matches[:found].T.copy())
 

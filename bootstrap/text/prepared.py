@@ -87,7 +87,8 @@ class Prepared:
     @cached_property
     def joins(self) -> Array:
         """Which tokens stand for a hyphen inside a word: a dash there, or a hyphen at the end of a line."""
-        tokens, joins = self.tokens, np.zeros(len(self.tokens), bool)
+        tokens = self.tokens
+        joins = np.zeros(len(self.tokens), bool)
         dash = tokens.where(self.spelling.among(HYPHENS + DASHES))
         dash = dash[tokens.attached(dash) & (dash + 1 < len(tokens))]
         in_word = self.spelling.letter | self.spelling.digit
@@ -100,7 +101,8 @@ class Prepared:
     def hyphenated(self, token: Array) -> Array:
         """Whether a hyphen of any kind joins each of these tokens to the word before."""
         start = self.tokens.start[token]
-        last, further = self.data[start - 1], self.data.take(start - 2, mode="clip")
+        last = self.data[start - 1]
+        further = self.data.take(start - 2, mode="clip")
         is_wide = (further == 0x80) & (last >> 1 == 0x90 >> 1) & (self.data.take(start - 3, mode="clip") == 0xE2)
         return (last == ord("-")) | is_wide | self.joins[token - 1]  # U+2010 and U+2011 end so in UTF-8
 
@@ -182,7 +184,8 @@ def with_only(text: Prepared, documents: Array) -> Prepared:
 def prepare_texts(texts: pa.Array | list[str], language: Language = ENGLISH) -> Prepared:
     """Prepare bare texts, such as glosses, as one document each."""
     column = pa.array(texts, pa.string()) if isinstance(texts, list) else texts
-    nothing, count = pa.nulls(len(column), pa.string()), len(column)
+    nothing = pa.nulls(len(column), pa.string())
+    count = len(column)
     kept = pa.nulls(count, pa.list_(pa.string()))
     keys = np.arange(count, dtype=np.uint64)
     documents = Documents(_with_line_feeds(column), nothing, nothing, kept, np.zeros(count, np.int64), keys, keys)

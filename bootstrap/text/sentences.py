@@ -18,16 +18,19 @@ _WRAPPED_WIDTHS = (35, 100)
 
 def _after_punctuation(data: Array, tokens: Tokens, spelling: Spelling, cased: Array, language: Language) -> Array:
     """The tokens that follow a full stop or its like, and its closing quotes, brackets and citation marks."""
-    last, words = len(tokens) - 1, language.words
+    last = len(tokens) - 1
+    words = language.words
     orthography = language.orthography
     stop = flagged(spelling.among(orthography.stops), tokens.type[:-1])
-    closer, following = spelling.among(orthography.closers), stop + 1
+    closer = spelling.among(orthography.closers)
+    following = stop + 1
     for _ in range(3):
         attached = tokens.start[following] == tokens.end[following - 1]
         following = following + (attached & closer[tokens.type[following]] & (following < last))
     if language.knows_layout:
         following = past_citations(data, tokens, spelling, following)
-    before, after = tokens.type[stop - 1], tokens.type[following]
+    before = tokens.type[stop - 1]
+    after = tokens.type[following]
     spaced = tokens.start[following] > tokens.end[following - 1]
     needs_no_space = orthography.unspaced_stops if language.spaces_words else "。!?"
     spaced |= spelling.among(needs_no_space)[tokens.type[stop]]

@@ -14,7 +14,8 @@ from .tokens import Tokens
 
 
 def write_prepared(text: Prepared, path: str) -> None:
-    documents, tokens = text.documents, text.tokens
+    documents = text.documents
+    tokens = text.tokens
 
     def lists(offsets: Array, values: Array | pa.Array) -> pa.Array:
         return pa.ListArray.from_arrays(offsets.astype(np.int32), values)
@@ -56,7 +57,8 @@ def read_prepared(path: str) -> Prepared:
     table = read_parquet(path)
     column = {name: table[name].combine_chunks() for name in table.column_names}
     spellings = column["spellings"].flatten()
-    kind, start = column["type"].flatten().to_numpy(), column["start"].flatten().to_numpy()
+    kind = column["type"].flatten().to_numpy()
+    start = column["start"].flatten().to_numpy()
     tokens = Tokens(spellings, kind, start, start + pc.binary_length(spellings).to_numpy().take(kind))
     texts = {name: column[name] for name in ("text", "source", "doc_id", "kept")}
     documents = Documents(**texts, **{name: column[name].to_numpy() for name in ("offset", "key", "entry")})

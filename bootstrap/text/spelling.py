@@ -65,7 +65,8 @@ class Spelling:
     def _types(self, wanted: Array) -> tuple[Array, Array]:
         """The types that have these keys, and how many there are of each."""
         order, keys = self._by_key
-        first, stop = keys.searchsorted(wanted, "left"), keys.searchsorted(wanted, "right")
+        first = keys.searchsorted(wanted, "left")
+        stop = keys.searchsorted(wanted, "right")
         return order[ranges(first, stop - first)], stop - first
 
     def has_key(self, wanted: Array) -> Array:
@@ -80,7 +81,8 @@ class Spelling:
 
     def among(self, words: Iterable[str]) -> Array:
         """Which types are one of these lower-case words."""
-        if (words := tuple(words)) not in self._types_among:
+        words = tuple(words)
+        if words not in self._types_among:
             self._types_among[words] = self._types(_keys(words))[0]
         found = np.zeros(len(self.key), bool)
         found[self._types_among[words]] = True
@@ -88,6 +90,7 @@ class Spelling:
 
     def values(self, of_words: Mapping[str, int]) -> Array:
         """Each type's value, or -1."""
-        found, (types, counts) = np.full(len(self.key), -1, np.int32), self._types(_keys(tuple(of_words)))
+        found = np.full(len(self.key), -1, np.int32)
+        (types, counts) = self._types(_keys(tuple(of_words)))
         found[types] = np.repeat(np.fromiter(of_words.values(), np.int32), counts)
         return found

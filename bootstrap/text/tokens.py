@@ -98,7 +98,8 @@ def tokenise(data: Array, cuts: Array) -> Tokens:
     kinds = np.array([_kind(chr(point)) for point in codes.tolist()], np.uint8)
     kind[ranges(start[wide], width[wide])] = np.repeat(kinds[inverse], width[wide])
 
-    before, after = kind[start - 1], kind[start + width]
+    before = kind[start - 1]
+    after = kind[start + width]
     inner = (before >= _LETTER) & (after >= _LETTER)
     hyphen = inner & np.isin(code, _HYPHENS)
     apostrophe = inner & np.isin(code, _APOSTROPHES)
@@ -112,9 +113,11 @@ def tokenise(data: Array, cuts: Array) -> Tokens:
     edge[1:] ^= in_word[:-1]
     mark = kind[start] == _MARK
     edge[np.concatenate([start[mark], (start + width)[mark], clitic, cuts[in_word[cuts]]])] = True
-    starts, ends = np.empty((2, len(edges := np.flatnonzero(edge))), np.int32)
+    edges = np.flatnonzero(edge)
+    starts, ends = np.empty((2, len(edges)), np.int32)
     count = opened_spans(flat(edges, np.int64), flat(kind, np.uint8), starts, ends)
-    starts, ends = starts[:count].copy(), ends[:count].copy()
+    starts = starts[:count].copy()
+    ends = ends[:count].copy()
     first = number_tokens(
         flat(data, np.uint8), flat(starts, np.int32), flat(ends, np.int32), types := np.empty_like(starts)
     )

@@ -26,11 +26,14 @@ from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
 from ..scope import Scope
 from ..sentence_votes import unanimous
 
-_BATCH_LINES, _LINES_TO_GUESS = 20_000, 200
+_BATCH_LINES = 20_000
+_LINES_TO_GUESS = 200
 # No foreign morphology is known: a lexicon's word also matches with an ending, or with another in place of its own.
-_ENDING, _SHORTEST_STEM = 2, 4
+_ENDING = 2
+_SHORTEST_STEM = 4
 # A translation counts if the word's sentences have it this many times as often as others, or have nearly all its uses.
-_LIFT, _NEARLY_ALL = 5.0, 0.6
+_LIFT = 5.0
+_NEARLY_ALL = 0.6
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,8 @@ def _require_order(source: str, target: str, language: Language, encoding: str |
 
 
 def _batches(source: str, target: str, language: Language, encoding: str | None) -> Iterator[tuple[Prepared, Prepared]]:
-    pairs, done = itertools.zip_longest(_lines(source, encoding), _lines(target, encoding)), 0
+    pairs = itertools.zip_longest(_lines(source, encoding), _lines(target, encoding))
+    done = 0
     while batch := list(itertools.islice(pairs, _BATCH_LINES)):
         for number, (one, other) in enumerate(batch, done):
             if None in (one, other) and (one or other or "").strip():
@@ -112,8 +116,10 @@ class _Foreign:
     def present(self, text: Prepared) -> sparse.csr_array:
         """Ones where a line has a word of the lexicon, shaped (lines, words)."""
         word = np.array([self._word(token) for token in text.spelling.folded.to_pylist()], np.int64)[text.tokens.type]
-        single, longer = np.flatnonzero(word >= 0), self.phrases.match_longer(text)
-        line, word = text.document[np.concatenate([single, longer.start])], np.concatenate([word[single], longer.value])
+        single = np.flatnonzero(word >= 0)
+        longer = self.phrases.match_longer(text)
+        line = text.document[np.concatenate([single, longer.start])]
+        word = np.concatenate([word[single], longer.value])
         return count_matrix(line, word, (len(text.documents), len(self.phrases.keys))).sign()
 
 
@@ -121,14 +127,20 @@ def align(
     source: str, target: str, lexicon: list[tuple[str, int]], tagger: Tagger, scope: Scope, encoding: str | None
 ) -> Alignments:
     _require_order(source, target, tagger.language, encoding)
-    inventory, foreign = scope.inventory, _Foreign([word for word, _ in lexicon])
-    groups, words = len(inventory.lemma), len(foreign.phrases.keys)
+    inventory = scope.inventory
+    foreign = _Foreign([word for word, _ in lexicon])
+    groups = len(inventory.lemma)
+    words = len(foreign.phrases.keys)
     sense = np.array([sense for _, sense in lexicon])
     senses_of = count_matrix(foreign.number, sense, (words, len(inventory.sense)))
     can_translate = count_matrix(inventory.sense_group[sense], foreign.number, (groups, words)).sign()
-    matches, word_lines, group_lines, total = [], np.zeros(words), np.zeros(groups), 0
+    matches = []
+    word_lines = np.zeros(words)
+    group_lines = np.zeros(groups)
+    total = 0
     for text, translation in _batches(source, target, tagger.language, encoding):
-        found, present = tagger.find(tagger.read(text)), foreign.present(translation)
+        found = tagger.find(tagger.read(text))
+        present = foreign.present(translation)
         keys, first = np.unique(_keys(text, found), return_index=True)
         found = found[first]
         both = present[text.document[found.start]] * can_translate[found.group]

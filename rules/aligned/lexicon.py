@@ -31,7 +31,8 @@ def _of_synsets(words: Iterable[tuple[str, int]], scope: Scope) -> list[tuple[st
 
 
 def _from_offsets(path: str, lines: list[tuple[str, str]], scope: Scope) -> list[tuple[str, int]]:
-    if (synsets := synsets_at(scope.wordnet, (name for name, _ in lines))) is None:
+    synsets = synsets_at(scope.wordnet, (name for name, _ in lines))
+    if synsets is None:
         raise InputError(
             f"{path}: its offsets are not those of WordNet {scope.wordnet.version}; "
             "give a lexicon for that release, or the lexicon's release with --wordnet"
@@ -48,7 +49,8 @@ def _from_english(scope: Scope) -> list[tuple[str, int]]:
 
 
 def _from_table(path: str, scope: Scope, unused: Unused | None) -> list[tuple[str, int]]:
-    inventory, pairs = scope.inventory, []
+    inventory = scope.inventory
+    pairs = []
     for row in read_table(path, _COLUMNS, unused):
         written = row.required("sense")
         word = row.text("lemma") or (lemma_named(written) if is_key(written) else row.required("lemma"))

@@ -45,7 +45,8 @@ class CueRule:
         matched = self.expression.votes(texts) if self.expression else Votes()
         if matched.errors:
             return matched
-        text, rows = texts.prepared, [matched.row]
+        text = texts.prepared
+        rows = [matched.row]
         keys = token_keys(text)
         for first, *rest in self.patterns:
             assert not isinstance(first, Wildcard)
@@ -79,10 +80,8 @@ def _rule(table: dict[str, object], name: str, place: str, labels: Labels, scope
         written = msgspec.convert(table, _Written)
     except msgspec.ValidationError as error:
         raise InputError(f"{place}: {error}; a rule has a label, and lists of cues or patterns, or a regex") from error
-    label, patterns = (
-        labels.number(written.label, place),
-        [_steps(each, scope, place) for each in (*written.cues, *written.patterns)],
-    )
+    label = labels.number(written.label, place)
+    patterns = [_steps(each, scope, place) for each in (*written.cues, *written.patterns)]
     if not (patterns or written.regex):
         raise InputError(f"{place}: it could never fire; give it cues, patterns or a regex")
     weight = USER_WEIGHT if written.weight is None else checked_weight(written.weight, place)
@@ -93,7 +92,8 @@ def _rule(table: dict[str, object], name: str, place: str, labels: Labels, scope
 def load_cues(source: str, path: str, labels: Labels, scope: Scope) -> tuple[list[CueRule], dict[str, float]]:
     """The file's rules, and the weights that it gives to any rule by name."""
     try:
-        written, stem = msgspec.toml.decode(source, type=_File), os.path.basename(path).rpartition(".")[0]
+        written = msgspec.toml.decode(source, type=_File)
+        stem = os.path.basename(path).rpartition(".")[0]
     except (msgspec.MsgspecError, RecursionError) as error:
         raise InputError(f"{path}: {error}; start each rule with the line [[rule]]") from error
     if not (written.rule or written.weights):

@@ -24,12 +24,16 @@ class Contexts:
     """Makes the `Context` of each text once, for all the rules."""
 
     def __init__(self, model: Model, labels: Labels) -> None:
-        self._model, self._labels = model, labels
+        self._model = model
+        self._labels = labels
         self._last: tuple[Texts, list[Context]] | None = None
 
     def _made(self, texts: Texts) -> list[Context]:
-        model, text, contexts = self._model, texts.prepared, []
-        analysis, wordnet = Analysis(text, model.load_lexicon(), model.load_word_statistics()), model.load_wordnet()
+        model = self._model
+        text = texts.prepared
+        contexts = []
+        analysis = Analysis(text, model.load_lexicon(), model.load_word_statistics())
+        wordnet = model.load_wordnet()
         for number, (written, doc_id) in enumerate(zip(texts.written, texts.doc_ids, strict=True)):
             own = passage(analysis, wordnet, text.document_offsets, number)
             words, lemmas, parts = (("", *each) for each in (own.words, own.lemmas, own.parts))  # token 0 is no word
@@ -38,7 +42,8 @@ class Contexts:
         return contexts
 
     def of(self, texts: Texts) -> list[Context]:
-        if (last := self._last) is None or last[0] is not texts:
+        last = self._last
+        if last is None or last[0] is not texts:
             last = self._last = texts, self._made(texts)
         return last[1]
 
@@ -59,14 +64,19 @@ class FunctionRule:
         return label
 
     def votes(self, texts: Texts) -> Votes:
-        given, first_error, label_of = dict[int, int](), "", cache(self._label)
+        given = dict[int, int]()
+        first_error = ""
+        label_of = cache(self._label)
         for row, context in enumerate(self.contexts.of(texts)):
             try:
-                if (answer := self.decide(context)) is not None and (label := label_of(answer)) is not None:
+                answer = self.decide(context)
+                if answer is not None and (label := label_of(answer)) is not None:
                     given[row] = label
             except (Exception, SystemExit) as error:
-                given[row], first_error = FAILED, first_error or describe_failure(error, self.path)
-        rows, labels = np.array([*given], np.int64), np.array([*given.values()], np.int64)
+                given[row] = FAILED
+                first_error = first_error or describe_failure(error, self.path)
+        rows = np.array([*given], np.int64)
+        labels = np.array([*given.values()], np.int64)
         return Votes(rows, labels, errors=int((labels == FAILED).sum()), error=first_error)
 
 

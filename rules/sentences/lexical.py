@@ -22,7 +22,8 @@ class Substitutes:
     """Each rule gives the new sentence and the confidence of the sense, for the surest word that it can replace."""
 
     def __init__(self, relations: Relations) -> None:
-        self._relations, self._wordnet = relations, relations.wordnet
+        self._relations = relations
+        self._wordnet = relations.wordnet
 
     def _names(self, synsets: Iterable[int], pos: int) -> Iterator[str]:
         """The lemmas that a reader would take to mean these synsets: it is their first sense, and is in use."""
@@ -48,7 +49,8 @@ class Substitutes:
     def _swap(self, words: Sequence[Word], parts: Sequence[int], relation: Relation | None) -> tuple[str, float] | None:
         wordnet = self._wordnet
         for place in sorted(range(len(words)), key=lambda at: -words[at].confidence):
-            word, after = words[place], words[place + 1 : place + 2]
+            word = words[place]
+            after = words[place + 1 : place + 2]
             if (
                 word.sense < 0
                 or word.folded in _KEPT
@@ -56,7 +58,8 @@ class Substitutes:
                 or "-" in "".join(each.gap for each in (word, *after))
             ):
                 continue
-            pos, synset = int(wordnet.pos[wordnet.sense_entry[word.sense]]), int(wordnet.synset[word.sense])
+            pos = int(wordnet.pos[wordnet.sense_entry[word.sense]])
+            synset = int(wordnet.synset[word.sense])
             if pos not in parts or (pos == NOUN and any(each.tag in _NOUNS for each in after)):
                 continue
             if pos == VERB and any(each.folded in english.PREPOSITIONS | english.PARTICLES for each in after):

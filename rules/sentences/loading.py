@@ -38,7 +38,9 @@ def load_text_rules(model: Model, warn: Callable[[str], None] = lambda _: None) 
     scope = Scope(model.load_wordnet(), model.load_lexicon(), inventory := model.load_inventory(), warn)
     is_described = any(inventory.description.to_pylist())
     labels = Labels(tuple(inventory.sense.to_pylist()), "classes" if is_described else "seeds")
-    contexts, loaded, weights = Contexts(model, labels), list[Any](), dict[str, tuple[float, str]]()
+    contexts = Contexts(model, labels)
+    loaded = list[Any]()
+    weights = dict[str, tuple[float, str]]()
     for file in model.rules:
         source = read_text(model.path(file.stored))
         if file.stored.endswith(".json"):
@@ -46,7 +48,8 @@ def load_text_rules(model: Model, warn: Callable[[str], None] = lambda _: None) 
             loaded += table_rules([Row(file.source, *row) for row in rows], labels)
         elif not file.is_code:
             own, given = load_cues(source, file.source, labels, scope)
-            loaded, weights = loaded + own, weights | {name: (weight, file.source) for name, weight in given.items()}
+            loaded = loaded + own
+            weights = weights | {name: (weight, file.source) for name, weight in given.items()}
         elif model.run_code:
             loaded += load_functions(source, file.source, contexts, labels)
     rules: dict[str, TextRule] = {}

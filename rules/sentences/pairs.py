@@ -58,7 +58,8 @@ def _certain(rewrite: Callable[[Sequence[Word]], str | None]) -> Rewrite:
 class PairMaker:
     def __init__(self, model: Model, names: Sequence[str]) -> None:
         """`model` must tag WordNet's own senses."""
-        self._tagger, self._wordnet = model.load_tagger(), model.load_wordnet()
+        self._tagger = model.load_tagger()
+        self._wordnet = model.load_wordnet()
         substitutes = Substitutes(Relations(self._wordnet, self._tagger.lexicon))
         rules: dict[str, Rewrite] = {
             "synonym": substitutes.synonym,

@@ -19,9 +19,12 @@ from ..scope import checked_weight
 from .texts import Labels, Texts, votes_for
 
 _COLUMNS = Columns(read=("label", "regex", "name", "weight"))
-_LONGEST, _MOST_REPEATS = 20_000, 100_000  # characters of a pattern; and the product of its counted repeats
+# Characters of a pattern; and the product of its counted repeats.
+_LONGEST = 20_000
+_MOST_REPEATS = 100_000
 # The time that a pattern may take on a batch. A sound one needs a few thousandths of it.
-_SECONDS, _SECONDS_FOR_A_CHARACTER = 3.0, 1e-5
+_SECONDS = 3.0
+_SECONDS_FOR_A_CHARACTER = 1e-5
 
 
 def compiled(written: str, place: str) -> "regex.Pattern[str]":
@@ -49,17 +52,16 @@ class RegexRule:
 
     def votes(self, texts: Texts) -> Votes:
         """A pattern that runs out of time fails on the whole batch, so that no label depends on where that happened."""
-        left, rows = _SECONDS + _SECONDS_FOR_A_CHARACTER * sum(map(len, texts.written)), []
+        left = _SECONDS + _SECONDS_FOR_A_CHARACTER * sum(map(len, texts.written))
+        rows = []
         deadline = time.thread_time() + left
         try:
             for row, text in enumerate(texts.written):
                 if self.pattern.search(text, timeout=max(deadline - time.thread_time(), 1e-6)):
                     rows.append(row)
         except (TimeoutError, MemoryError):
-            every, error = (
-                votes_for(FAILED, range(len(texts.written))),
-                "the regex takes too long; avoid a repeat in a repeat",
-            )
+            every = votes_for(FAILED, range(len(texts.written)))
+            error = "the regex takes too long; avoid a repeat in a repeat"
             return Votes(every.row, every.sense, errors=len(every.row), error=error)
         return votes_for(self.label, rows)
 

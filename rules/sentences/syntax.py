@@ -17,7 +17,8 @@ from .words import Word, capitalised, render
 
 _BE = {"is": 0, "are": 0, "am": 0, "was": 1, "were": 1}  # whether it is past
 _MODALS = frozenset(("will", "would", "can", "could", "should", "must"))
-_PERFECT, _DO = ("has", "have", "had"), ("do", "does", "did")
+_PERFECT = ("has", "have", "had")
+_DO = ("do", "does", "did")
 _OBJECT_CASE = {"i": "me", "he": "him", "she": "her", "we": "us", "they": "them", "you": "you", "it": "it"}
 _DETERMINERS = english.DETERMINERS - {"whose", "every", "each", "'s", "that"} | {"two", "three", "four", "five"}
 _NOUNS = (Inflection.NOUN, Inflection.PLURAL)
@@ -54,9 +55,11 @@ def _subject_end(words: Sequence[Word]) -> int | None:
 
 def negation(words: Sequence[Word]) -> str | None:
     """Negate the main verb, or take its "not" away."""
-    if (at := _subject_end(words)) is None:
+    at = _subject_end(words)
+    if at is None:
         return None
-    verb, following = words[at], words[at + 1]
+    verb = words[at]
+    following = words[at + 1]
     negations = sum(is_negation(word.folded) for word in words)
     helps = verb.folded in _BE or verb.folded in _MODALS
     if (helps or verb.folded in (*_PERFECT, *_DO)) and following.folded == "not" and negations == 1:
@@ -84,15 +87,20 @@ def _participle(lemma: str, wordnet: KnowledgeBase) -> str | None:
 
 def passive(words: Sequence[Word], wordnet: KnowledgeBase) -> str | None:
     """The passive of a sentence that is a subject, a verb, an object, and at most a prepositional phrase."""
-    if (at := _subject_end(words)) is None or any(is_negation(word.folded) for word in words):
+    at = _subject_end(words)
+    if at is None or any(is_negation(word.folded) for word in words):
         return None
     ongoing = words[at].folded in _BE and words[at + 1].tag == Inflection.VERB_ING
-    verb, start = words[at + ongoing], at + ongoing + 1
+    verb = words[at + ongoing]
+    start = at + ongoing + 1
     if not (ongoing or verb.tag in (Inflection.VERB_S, Inflection.VERB_ED)) or _NO_PASSIVE.fullmatch(verb.lemma):
         return None
-    if (end := _phrase_end(words, start)) is None or not (participle := _participle(verb.lemma, wordnet)):
+    end = _phrase_end(words, start)
+    if end is None or not (participle := _participle(verb.lemma, wordnet)):
         return None
-    subject, patient, rest = list(words[:at]), list(words[start:end]), words[end:]
+    subject = list(words[:at])
+    patient = list(words[start:end])
+    rest = words[end:]
     head = next((patient[place - 1] for place, word in enumerate(patient) if word.folded == "of"), patient[-1])
     if _NO_OBJECT.fullmatch(head.lemma) or patient[0].folded in ("his", "her", "its", "their"):
         return None
@@ -117,7 +125,8 @@ def scrambled(words: Sequence[Word]) -> str | None:
     places = [place for place, word in enumerate(words) if word.written[0].isalnum()]
     if len({words[place].folded for place in places}) < _FEWEST_SCRAMBLED:
         return None
-    random, mixed = np.random.default_rng(hash_text(render(words))), list(words)
+    random = np.random.default_rng(hash_text(render(words)))
+    mixed = list(words)
     while sum(one.folded != other.folded for one, other in zip(mixed, words, strict=True)) < _FEWEST_SCRAMBLED - 1:
         for place, source in zip(places, random.permutation(places), strict=True):
             mixed[place] = dataclasses.replace(words[source], gap=words[place].gap)

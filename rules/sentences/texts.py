@@ -51,7 +51,8 @@ class Labels:
         return next((number for number, name in enumerate(self.names) if folded(name) == plain), None)
 
     def number(self, written: object, place: str) -> int:
-        if (number := self.find(written)) is None:
+        number = self.find(written)
+        if number is None:
             raise InputError(
                 f'{place}: the {self.source} have no label "{written}"; write {", ".join(self.names[:20])}'
             )

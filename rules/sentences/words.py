@@ -54,21 +54,27 @@ def replaced(words: Sequence[Word], place: int, written: str) -> str:
 
 def read_words(texts: list[str], tagger: Tagger, wordnet: KnowledgeBase) -> Iterator[list[Word]]:
     """The tagged words of each text. The tagger's inventory must be WordNet's own."""
-    reading = tagger.read(text := prepare_texts(texts))
-    analysis, tokens = reading.analysis, text.tokens
-    sense, confidence = np.full(len(tokens), -1), np.ones(len(tokens))
+    text = prepare_texts(texts)
+    reading = tagger.read(text)
+    analysis = reading.analysis
+    tokens = text.tokens
+    sense = np.full(len(tokens), -1)
+    confidence = np.ones(len(tokens))
     units = analysis.units
     plain = units[(units.stop - units.start == 1) & (np.diff(wordnet.sense_offsets)[units.value] == 1)]
     sense[plain.start] = wordnet.sense_offsets[plain.value]
-    decided = tagger.decide(reading, found := tagger.find(reading))
+    found = tagger.find(reading)
+    decided = tagger.decide(reading, found)
     sure = (found.stop - found.start == 1) & (decided.abstention == Abstention.NONE)
     sense[found.start[sure]] = tagger.inventory.member[decided.sense[sure]]
     confidence[found.start] = decided.confidence
     named = text.spelling.upper[tokens.type] & ~text.initial
     sense[named | wordnet.capitalised[sense]] = -1
-    tag, entry = analysis.words.tag, analysis.words.entry
+    tag = analysis.words.tag
+    entry = analysis.words.entry
     known = ((entry >= 0) | (tag > 0)) & ~named
-    lemma, data = wordnet.lemma.take(entry.clip(0)).to_pylist(), text.data.tobytes()
+    lemma = wordnet.lemma.take(entry.clip(0)).to_pylist()
+    data = text.data.tobytes()
     for first, stop in pairwise(text.document_offsets.tolist()):
         yield [
             Word(

@@ -34,7 +34,8 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def marked(text: str, marks: Iterable[Mark]) -> str:
     """The text with a name under each marked word. Of marks that overlap, the first is shown."""
-    parts, done = [], 0
+    parts = []
+    done = 0
     for start, end, name, hint in sorted(marks):
         if done <= start and end <= _LONGEST:
             parts.append(

@@ -153,10 +153,8 @@ def named_columns(table: Any, names: Sequence[str], what: str) -> list[Any]:
 
 def _with_names(dataset: Any, name: str) -> Any:
     """A column of a `Dataset`. One of class labels holds their names, and not their numbers."""
-    column, names = (
-        dataset.select_columns(name).with_format("arrow")[:][name],
-        getattr(dataset.features[name], "names", None),
-    )
+    column = dataset.select_columns(name).with_format("arrow")[:][name]
+    names = getattr(dataset.features[name], "names", None)
     return [None if each is None or each < 0 else names[each] for each in column.to_pylist()] if names else column
 
 

@@ -46,7 +46,8 @@ def grow(
     from sensegrow.transforms.runners.runner import Runner
 
     require_known(settings, Growing, "grow()")
-    out, (named, function) = os.fspath(out), teaching(teacher)
+    out = os.fspath(out)
+    (named, function) = teaching(teacher)
     runner = Runner(beam, workers, progress.reporter(quiet), device)
     with kept_in_run(out, settings, _TABLES) as kept:
         given = (read_config(os.fspath(config)) if config else {}) | as_settings(kept, "grow()") | named
@@ -81,11 +82,9 @@ def induce(
     from sensegrow.transforms.runners.runner import Runner
 
     require_known(settings, Inducing, "induce()")
-    out, given, chosen = (
-        os.fspath(out),
-        as_settings(settings, "induce()"),
-        as_settings({"words": words}, "induce()")["words"],
-    )
+    out = os.fspath(out)
+    given = as_settings(settings, "induce()")
+    chosen = as_settings({"words": words}, "induce()")["words"]
     marked = contextlib.nullcontext() if examples is None else table_file(examples, "examples", frames.sense_rows)
     with corpus_files(corpus, given, out) as paths, marked as table:
         request = InduceRequest(paths, out, chosen, table, senses, language, given, text_of(wordnet), offline)

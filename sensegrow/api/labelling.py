@@ -45,7 +45,8 @@ def senses_of(inventory: Inventory, wordnet: KnowledgeBase, group: int) -> list[
         is_listed = first < stop and not inventory.is_other[sense]
         return str(wordnet.name[wordnet.synset[inventory.member[first]]]) if is_listed else None
 
-    lemma, pos = str(inventory.lemma[group]), None if inventory.pos[group] == ANY_POS else POS[inventory.pos[group]]
+    lemma = str(inventory.lemma[group])
+    pos = None if inventory.pos[group] == ANY_POS else POS[inventory.pos[group]]
     return [
         Sense(lemma, pos, str(inventory.sense[sense]), meaning(inventory, wordnet, sense), synset(sense))
         for sense in range(*inventory.sense_offsets[group : group + 2])
@@ -58,7 +59,8 @@ class Labeller:
         self._senses: dict[tuple[bool, int], list[Sense]] = {}  # of the groups that have been met
 
     def _senses_of(self, decided: Decided, group: int) -> list[Sense]:
-        if (key := (decided.advice is None, group)) not in self._senses:
+        key = (decided.advice is None, group)
+        if key not in self._senses:
             self._senses[key] = senses_of(decided.inventory, self.held.wordnet, group)
         return self._senses[key]
 
@@ -66,8 +68,12 @@ class Labeller:
         self, reading: Reading, decided: Decided, texts: Sequence[str], owner: Array, floor: float
     ) -> list[Label]:
         """A label for each occurrence. `owner` has the text of each window."""
-        places, decisions, tagger = decided.places, decided.decisions, self.held.tagger
-        found, text, origins = places.occurrences, places.text, tagger.origins
+        places = decided.places
+        decisions = decided.decisions
+        tagger = self.held.tagger
+        found = places.occurrences
+        text = places.text
+        origins = tagger.origins
         if not len(found):
             return []
         offsets = offsets_of(decided.inventory.sizes[found.group])
@@ -87,7 +93,8 @@ class Labeller:
         ):
             senses = self._senses_of(decided, group)
             of_each = {each.sense: chances[first + at] for at, each in enumerate(senses)}
-            label, sense = (texts[number][start:stop], start, stop, senses[0].lemma, POS[pos]), senses[own]
+            label = (texts[number][start:stop], start, stop, senses[0].lemma, POS[pos])
+            sense = senses[own]
             if has_sense:
                 labels.append(
                     Label(*label, sense.sense, sure, origins[origin], sense.definition, sense.synset, of_each)
@@ -97,7 +104,8 @@ class Labeller:
         return labels
 
     def tag(self, texts: Sequence[str], floor: float) -> list[TaggedText]:
-        (reading, owner), tagged = self.held.read(texts), [TaggedText((), text) for text in texts]
+        (reading, owner) = self.held.read(texts)
+        tagged = [TaggedText((), text) for text in texts]
         for decided in self.held.decide_all(reading):
             labels = self._labels(reading, decided, texts, owner, floor)
             for number, label in zip(owner[decided.places.document].tolist(), labels, strict=True):
@@ -108,12 +116,11 @@ class Labeller:
 
     def tag_spans(self, texts: Sequence[str], spans: Sequence[Sequence[Span]], floor: float) -> list[TaggedText]:
         """A span that is none of the run's words gets no sense, no part of speech and no origin."""
-        (reading, owner), tagged = self.held.read(texts), [TaggedText((), text) for text in texts]
+        (reading, owner) = self.held.read(texts)
+        tagged = [TaggedText((), text) for text in texts]
         marked = [(text[start:end], start, end) for text, own in zip(texts, spans, strict=True) for start, end in own]
-        labels, asked = (
-            [Label(*each, as_lemma(each[0]), "", None, 0.0, "") for each in marked],
-            token_spans(reading, owner, spans),
-        )
+        labels = [Label(*each, as_lemma(each[0]), "", None, 0.0, "") for each in marked]
+        asked = token_spans(reading, owner, spans)
         for decided, rows in decide_spans(self.held, reading, asked, [each.word for each in labels]):
             own = self._labels(reading, decided, texts, owner, floor)
             for at in np.flatnonzero(rows >= 0).tolist():
@@ -123,13 +130,13 @@ class Labeller:
         return tagged
 
     def explain(self, text: str) -> list[Explained]:
-        (reading, owner), tagger = self.held.read([text]), self.held.tagger
-        decided = self.held.decide(reading, found := tagger.find(reading))
+        (reading, owner) = self.held.read([text])
+        tagger = self.held.tagger
+        found = tagger.find(reading)
+        decided = self.held.decide(reading, found)
         assert decided.advice is not None
-        labels, explanations = (
-            self._labels(reading, decided, [text], owner, 0),
-            explain(tagger, reading, found, decided.advice),
-        )
+        labels = self._labels(reading, decided, [text], owner, 0)
+        explanations = explain(tagger, reading, found, decided.advice)
         return [
             Explained(label, why.rival, why.lead, why.reasons, ABSTENTIONS[reason])
             for label, why, reason in zip(labels, explanations, decided.decisions.abstention.tolist(), strict=True)

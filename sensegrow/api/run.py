@@ -34,7 +34,8 @@ class Run:
     """A run with the model that it had when it was opened. Get one from `load`, `grow` or `induce`."""
 
     def __init__(self, path: str | None, model: Model) -> None:
-        self.path, self._held = path, TextTagger(model, Reporter())
+        self.path = path
+        self._held = TextTagger(model, Reporter())
         self._labeller = Labeller(self._held)
 
     def __repr__(self) -> str:
@@ -49,7 +50,8 @@ class Run:
                 f"there are {len(own):,} texts and {len(spans):,} lists of spans; give a list for each text"
             )
         checked = [[checked_span(span, text) for span in each] for text, each in zip(own, spans or (), strict=False)]
-        batches, tagged = list(texts.batches(own)), list[TaggedText]()
+        batches = list(texts.batches(own))
+        tagged = list[TaggedText]()
         is_long = len(batches) > 1
         with progress.reporter().stage("Tagging", len(own)) if is_long else nullcontext(lambda _: None) as advance:
             for batch in batches:
@@ -112,7 +114,8 @@ class Run:
 
     def senses(self, word: str | None = None) -> list[Sense]:
         """The senses that the run chooses among: of a word such as "bank" or "bank.n", or of all its words."""
-        held, own = self._held, self._held.tagger.inventory
+        held = self._held
+        own = self._held.tagger.inventory
         if word is None:
             groups = [(own, group) for group in range(len(own.lemma))]
         else:
@@ -142,7 +145,8 @@ class Run:
         if baseline not in (None, *BASELINES):
             raise InputError(f"baseline={baseline!r}: must be one of {', '.join(BASELINES)}")
         with table_file(gold, "gold", frames.sense_rows) as path:
-            labelled, held = read_gold(path, text_of(keys), Unused(Reporter().warn)), self._held
+            labelled = read_gold(path, text_of(keys), Unused(Reporter().warn))
+            held = self._held
         answers = Answerer(held.tagger, held.wordnet, baseline, Reporter().warn).answer(labelled)
         return score_answers(answers, held.model.traits, beta, clusters)
 
@@ -165,7 +169,8 @@ def load(
         return Run(None, dictionary_model(text_of(wordnet), offline))
 
     def opened() -> Run:
-        model = (folder := open_run(os.fspath(run))).model(round)
+        folder = open_run(os.fspath(run))
+        model = folder.model(round)
         if folder.traits.labels_texts:
             raise InputError(f"{folder.folder} labels whole texts; open it with sensegrow.load_sentences")
         if not trust_rules and any(each.is_code for each in model.rules):

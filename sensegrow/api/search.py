@@ -30,14 +30,16 @@ class Index:
     """What `sentences index` wrote, opened."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._retriever = os.fspath(path), Retriever.open(os.fspath(path))
+        self.path = os.fspath(path)
+        self._retriever = Retriever.open(os.fspath(path))
 
     def search(
         self, query: str, *, method: Literal["bm25", "dense", "hybrid"] = "hybrid", top_k: int = 10
     ) -> list[Hit]:
         if method not in METHODS or top_k < 1:
             raise InputError(f"method must be one of {', '.join(METHODS)}, and top_k at least 1")
-        (found,), texts = self._retriever.search([encodable(query)], method, top_k), self._retriever.collection
+        (found,) = self._retriever.search([encodable(query)], method, top_k)
+        texts = self._retriever.collection
         return [
             Hit(texts.id[row].as_py(), round(score, 4), texts.text[row].as_py(), texts.source[row].as_py())
             for row, score in zip(found.rows[:top_k].tolist(), found.scores.tolist(), strict=False)
@@ -67,7 +69,8 @@ def index_sentences(
     from sensegrow.transforms.runners.runner import Runner
 
     require_known(reading, Reading, "index_sentences()")
-    out, given = os.fspath(out), as_settings(reading, "index_sentences()")
+    out = os.fspath(out)
+    given = as_settings(reading, "index_sentences()")
     representing = Representing(
         text_of(encoder), text_of(run), text_of(network), names_of(representation), text_of(wordnet), offline
     )

@@ -58,8 +58,10 @@ class SentenceRun:
     """A model of whole texts or pairs. Get one from `load_sentences`, `grow_sentences` or `train_sentences`."""
 
     def __init__(self, path: str, model: SentenceModel) -> None:
-        self.path, self._model = path, model
-        self.task, self.classes = model.task.name, list(model.task.labels)
+        self.path = path
+        self._model = model
+        self.task = model.task.name
+        self.classes = list(model.task.labels)
 
     def __repr__(self) -> str:
         return f"sensegrow.load_sentences({self.path!r})"
@@ -79,13 +81,12 @@ class SentenceRun:
         if not len(items):
             return []
         scored = self._score(items)
-        answers, scores = self._model.decided(scored), scored.values
+        answers = self._model.decided(scored)
+        scores = scored.values
         if answers.confidence is None:
             return [Prediction(score=round(each, 4)) for each in answers.values.tolist()]
-        offsets, confidence = (
-            np.arange(len(items) + 1) * scores.shape[1],
-            answers.confidence.astype(np.float64).round(4),
-        )
+        offsets = np.arange(len(items) + 1) * scores.shape[1]
+        confidence = answers.confidence.astype(np.float64).round(4)
         chances = probabilities(softmax(scores, axis=1).ravel(), offsets, offsets[:-1] + answers.values, confidence)
         return [
             Prediction(self.classes[label], sure, dict(zip(self.classes, own, strict=True)))
@@ -114,7 +115,8 @@ class SentenceRun:
 
 def load_sentences(model: Path) -> SentenceRun:
     """Open what `sentences train` or `sentences grow` wrote."""
-    return SentenceRun(path := os.fspath(model), SentenceModel.open(path))
+    path = os.fspath(model)
+    return SentenceRun(path, SentenceModel.open(path))
 
 
 def names_of(names: Sequence[str] | None) -> tuple[str, ...] | None:
@@ -155,7 +157,8 @@ def grow_sentences(
         **{"pair_rules": names_of(pair_rules), "representation": names_of(representation)},
         **{"run": text_of(run), "network": text_of(network), "wordnet": text_of(wordnet)},
     }
-    out, (named, function) = os.fspath(out), teaching(teacher)
+    out = os.fspath(out)
+    (named, function) = teaching(teacher)
     with kept_in_run(out, {**settings, "classes": classes}, _TABLES) as kept:
         given = as_settings({"inventory": kept.pop("classes"), **kept}, "grow_sentences()") | named
         with corpus_files(corpus, given, out) as paths:
@@ -200,6 +203,7 @@ def train_sentences(
             text_of(encoder), text_of(run), text_of(network), names_of(representation), text_of(wordnet), offline
         )
         training = Training(task, model, representing, positive, dev_path, paths, given, minutes, random_seed)
-        with (reporter := progress.reporter(quiet)).stage("Training", None):
+        reporter = progress.reporter(quiet)
+        with reporter.stage("Training", None):
             training.write(path, os.fspath(out), reporter)
     return load_sentences(out)

@@ -16,7 +16,8 @@ class SenseComponent:
     """Puts the labels that have a sense in `doc.spans["senses"]`, and on their tokens."""
 
     def __init__(self, run: str | None, min_confidence: float, trust_rules: bool, encoder: bool) -> None:
-        self._run, self._floor = load(run, trust_rules=trust_rules, encoder=encoder), min_confidence
+        self._run = load(run, trust_rules=trust_rules, encoder=encoder)
+        self._floor = min_confidence
         self._arguments = run, min_confidence, trust_rules, encoder
         register_extensions()
 

@@ -94,7 +94,8 @@ def set_senses(doc: Doc, marks: Sequence[Mark]) -> None:
 
 
 def _token_value(token: Token, name: str) -> Any:
-    if isinstance(group := token.doc.spans.get(_GROUP), _SenseSpans):
+    group = token.doc.spans.get(_GROUP)
+    if isinstance(group, _SenseSpans):
         group.follow_tokens()
     return token.doc.user_data.get((_EXTENSION_KEY, name, token.idx, None))
 

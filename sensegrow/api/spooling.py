@@ -93,7 +93,8 @@ def _remove_unused(out: str, tables: Iterable[str]) -> None:
     with best_effort(), contextlib.suppress(InputError):
         given = open_run(out).given if has_manifest(out) else {}
         used = {files.name_of(each.path) for own in given.values() for each in own}
-        ours, folder = tuple(f"{name}-" for name in tables), files.join(out, _TABLES)
+        ours = tuple(f"{name}-" for name in tables)
+        folder = files.join(out, _TABLES)
         files.clear(folder, lambda each: files.name_of(each).startswith(ours) and files.name_of(each) not in used)
 
 
@@ -102,7 +103,8 @@ def kept_in_run(
     out: str, settings: Mapping[str, Any], shorthands: Mapping[str, frames.Shorthand]
 ) -> Iterator[dict[str, Any]]:
     """The settings, with each table among them as a file in the run. Afterwards only those that it uses are left."""
-    folder, kept = files.join(out, _TABLES), dict(settings)
+    folder = files.join(out, _TABLES)
+    kept = dict(settings)
     tables = [name for name in shorthands if settings.get(name) is not None and not frames.is_path(settings[name])]
     try:
         with contextlib.ExitStack() as stack:

@@ -26,7 +26,8 @@ def summary_html(path: str) -> str:
     run = open_run(path)
     if not run.published:
         return display.note(f"{path}: a model with no labels")
-    figures, spots = run.published.figures, run.findings.weak_spots
+    figures = run.published.figures
+    spots = run.findings.weak_spots
     facts = [
         ("read", amount(run.read.documents, "document")),
         ("rows", f"{figures.rows:,}, machine-made but for seeds and reviews"),

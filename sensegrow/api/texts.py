@@ -95,9 +95,11 @@ def look_like_tokens(texts: Sequence[str]) -> bool:
 def batches(texts: Sequence[str]) -> Iterator[slice]:
     first = size = 0
     for stop, text in enumerate(texts, 1):
-        if (size := size + len(text) + 1) >= _AT_ONCE or stop == len(texts):
+        size = size + len(text) + 1
+        if size >= _AT_ONCE or stop == len(texts):
             yield slice(first, stop)
-            first, size = stop, 0
+            first = stop
+            size = 0
 
 
 def joined(tokens: Iterable[str]) -> str:
@@ -108,7 +110,9 @@ def joined(tokens: Iterable[str]) -> str:
 
 def by_token(tokens: Sequence[str], tagged: TaggedText) -> list[Label | None]:
     """For each token, the first label that touches it."""
-    labels, found, at = list(tagged), list[Label | None](), 0
+    labels = list(tagged)
+    found = list[Label | None]()
+    at = 0
     for token, end in zip(tokens, accumulate(len(each) + 1 for each in tokens), strict=True):
         while at < len(labels) and labels[at].end <= end - len(token) - 1:
             at += 1

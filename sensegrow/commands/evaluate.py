@@ -60,12 +60,15 @@ def evaluate(
     predictions_file = None if predictions is None else TableFile("--predictions", predictions)
     if run is not None and is_run_of_texts(run):
         raise InputError(f'{run} labels whole texts; score it with "sensegrow sentences evaluate {run} {gold}"')
-    labelled, traits = read_gold(gold, keys, unused := Unused(terminal.TerminalReporter().warn)), GROWN
+    unused = Unused(terminal.TerminalReporter().warn)
+    labelled = read_gold(gold, keys, unused)
+    traits = GROWN
     if answers is not None:
         answered = from_key_file(labelled, answers, unused)
     else:
         model = options.usable(options.open_model(run, wordnet, offline, round), trust_rules, no_encoder, device)
-        answered, traits = answer(model, labelled, terminal.TerminalReporter(verbose), baseline), model.traits
+        answered = answer(model, labelled, terminal.TerminalReporter(verbose), baseline)
+        traits = model.traits
     if predictions_file is not None:
         rows = [
             {"id": given.id, "sense": next(iter(given.senses), None), "confidence": given.confidence}

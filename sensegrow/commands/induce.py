@@ -51,7 +51,8 @@ def induce(
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose, quiet), device)
     if runner.is_dry:
         return options.show_dry_run("induce", corpus or [], out, Settings.from_flat(given), runner)
-    found = load_words(run := induce_run(request, runner))
+    run = induce_run(request, runner)
+    found = load_words(run)
     if json:
         terminal.show_json({"run": run.folder, "rows": sum(each.rows for each in found), "senses": senses_json(found)})
     if json or quiet:

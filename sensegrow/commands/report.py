@@ -34,7 +34,9 @@ def report(
         raise InputError(f"--out {out}: give a name that ends in .html")
     if keys is not None and gold is None:
         raise InputError("--keys goes with --gold")
-    opened, reporter, path = open_run(run), terminal.TerminalReporter(verbose), out or files.join(run, "report.html")
+    opened = open_run(run)
+    reporter = terminal.TerminalReporter(verbose)
+    path = out or files.join(run, "report.html")
     if files.entry(path).size and not is_report(path):
         raise InputError(f"{path} is not sensegrow's report, and would be replaced; move it, or give another --out")
     options.require_words(opened.traits, "--words" if words else "--keys", words or keys)

@@ -33,7 +33,8 @@ def rules(
     from sensegrow.rules import load_tagger
     from sensegrow.rules.analysis import analyse
 
-    opened, answers = open_run(run), None
+    opened = open_run(run)
+    answers = None
     if (gold is None and keys is not None) or (gold is not None and word is not None):
         raise InputError("give either --gold, with its --keys if it is XML, or --word")
     options.require_words(opened.traits, "--word" if word else "--keys", word or keys)

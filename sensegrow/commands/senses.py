@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 def _describe(wordnet: "KnowledgeBase", sense: int) -> dict[str, Any]:
     from sensegrow.bootstrap.core.parts_of_speech import POS
 
-    entry, synset = wordnet.sense_entry[sense], wordnet.synset[sense]
+    entry = wordnet.sense_entry[sense]
+    synset = wordnet.synset[sense]
     return {
         "lemma": str(wordnet.lemma[entry]),
         "pos": POS[wordnet.pos[entry]],

@@ -36,7 +36,8 @@ def status(
         "files_not_learned_from": sum(each.sha256 not in learned for each in arrived),
     }
     verdicts = read_verdicts(opened.folder)
-    precision, audits = audit.precision(verdicts, audit.audit_name(opened)), audit.audits_of(opened, verdicts)
+    precision = audit.precision(verdicts, audit.audit_name(opened))
+    audits = audit.audits_of(opened, verdicts)
     if json:
         reviewed = {
             "decisions": len(verdicts),
@@ -48,7 +49,9 @@ def status(
             | opened.to_json()
         )
         return
-    settings, read, intakes = opened.settings, opened.read, opened.intakes
+    settings = opened.settings
+    read = opened.read
+    intakes = opened.intakes
     origins = opened.published.figures.origins if opened.published else {}
     seen = dataclasses.replace(read, known_files=len(opened.inputs) - len({each.sha256 for each in opened.inputs}))
     lines = {

@@ -72,7 +72,8 @@ def stream(
         reading = options.reading(documents, text_field, id_field, keep, encoding)
         reading |= {"strict": strict, "min_confidence": min_confidence}
         schedule = IntakeSchedule(parse_size("learn_after", learn_after), parse_seconds("learn_every", learn_every))
-        interval, quiet_time = parse_seconds("poll", poll), parse_seconds("settle", settle)
+        interval = parse_seconds("poll", poll)
+        quiet_time = parse_seconds("settle", settle)
         if not interval:
             raise InputError(f"--poll {poll}: must be more than 0")
         runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose))
@@ -87,5 +88,7 @@ def stream(
     if json:
         terminal.show_json(dataclasses.asdict(done))
     else:
-        files, rows, intakes = amount(done.files, "file"), amount(done.rows, "row"), amount(done.intakes, "intake")
+        files = amount(done.files, "file")
+        rows = amount(done.rows, "row")
+        intakes = amount(done.intakes, "intake")
         terminal.show(f"Stopped, after {files}, {rows} and {intakes}.")

@@ -91,7 +91,8 @@ def tag(
         runner.check_paths([out, *corpus])
 
         def tag_corpus(folder: str) -> job.Tagged:
-            if (model := usable()).network and not model.traits.labels_texts:
+            model = usable()
+            if model.network and not model.traits.labels_texts:
                 runner.reporter.say("The encoder reads every sentence with a target; --no-encoder is many times faster")
             return job.tag(corpus, folder, model, settings, runner, exclude=[run] if run else [])
 

@@ -17,7 +17,9 @@ from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts
 from sensegrow.pages.lines import UNLISTED_LINES, Line, SenseDetail, WordDetail, whole
 
 _LINES = 4  # of each kind for a class
-_KEYWORDS, _KEYWORD_ROWS, _KEYWORD_CHARACTERS = 8, 300, 900
+_KEYWORDS = 8
+_KEYWORD_ROWS = 300
+_KEYWORD_CHARACTERS = 900
 
 
 def _lines(rows: pa.Table, label: str, order: str, with_ids: bool) -> list[Line]:
@@ -48,12 +50,11 @@ def _unlisted(run: RunFolder, with_ids: bool) -> list[Line]:
 def _keywords(rows: pa.Table, labels: list[str], model: Model) -> list[list[str]]:
     label = pc.index_in(rows["sense"], pa.array(labels)).to_numpy()
     order = np.lexsort((rows["id"].to_numpy(), label))
-    if not len(order := order[rank_in_run(label[order]) < _KEYWORD_ROWS]):
+    order = order[rank_in_run(label[order]) < _KEYWORD_ROWS]
+    if not len(order):
         return [[] for _ in labels]
-    sides, vectors = (
-        [(text[:_KEYWORD_CHARACTERS], "", "") for text in rows["text"].take(order).to_pylist()],
-        model.load_word_statistics().vectors,
-    )
+    sides = [(text[:_KEYWORD_CHARACTERS], "", "") for text in rows["text"].take(order).to_pylist()]
+    vectors = model.load_word_statistics().vectors
     return keywords_of_senses(
         sides, label[order], np.zeros(len(labels), np.int64), model.load_lexicon(), vectors, _KEYWORDS
     )
@@ -62,13 +63,17 @@ def _keywords(rows: pa.Table, labels: list[str], model: Model) -> list[list[str]
 def class_details(run: RunFolder, model: Model, with_ids: bool) -> WordDetail:
     """The least confident lines are the last round's doubts, which need not be rows."""
     rows = pa.concat_tables(label_items(run))
-    inventory, doubtful = model.load_inventory(), pa.concat_tables([rows, class_doubts(run)])
-    labels, seen = inventory.sense.to_pylist(), {each.label: each.texts for each in run.findings.classes}
-    details, counts = [], Counter(rows["sense"].to_pylist())
+    inventory = model.load_inventory()
+    doubtful = pa.concat_tables([rows, class_doubts(run)])
+    labels = inventory.sense.to_pylist()
+    seen = {each.label: each.texts for each in run.findings.classes}
+    details = []
+    counts = Counter(rows["sense"].to_pylist())
     for label, description, words in zip(
         labels, inventory.description.to_pylist(), _keywords(rows, labels, model), strict=True
     ):
-        high, count = _lines(rows, label, "descending", with_ids), counts[label]
+        high = _lines(rows, label, "descending", with_ids)
+        count = counts[label]
         low = [each for each in _lines(doubtful, label, "ascending", with_ids) if each not in high]
         details.append(
             SenseDetail(label, description, count, seen.get(label, 0), words if count > 2 else [], high, low)

@@ -12,7 +12,9 @@ from sensegrow.bootstrap.rounds.selection import SURE
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.pages.lines import Confused, Line
 
-_PAIRS, _LINES = 2, 3  # of a word, and of a pair
+# Of a word, and of a pair.
+_PAIRS = 2
+_LINES = 3
 _MOST_DOUBTS = 20_000  # of a shard
 
 
@@ -33,25 +35,32 @@ class Wavering:
     """Counts the doubtful occurrences by their best sense and their next best."""
 
     def __init__(self, tagger: Tagger) -> None:
-        self._tagger, self._counts = tagger, Counter[tuple[int, int]]()
+        self._tagger = tagger
+        self._counts = Counter[tuple[int, int]]()
         self.lines: dict[tuple[int, int], list[Line]] = defaultdict(list)
 
     def _rivals(self, scanned: Scanned, rows: Array) -> Array:
-        tagger, found = self._tagger, scanned.places.occurrences[rows]
+        tagger = self._tagger
+        found = scanned.places.occurrences[rows]
         odds = tagger.odds(scanned.reading, found, tagger.advise(scanned.reading, found))
-        offsets, first = offsets_of(tagger.inventory.sizes[found.group]), tagger.inventory.sense_offsets[found.group]
+        offsets = offsets_of(tagger.inventory.sizes[found.group])
+        first = tagger.inventory.sense_offsets[found.group]
         odds[offsets[:-1] + scanned.decisions.sense[rows] - first] = -1
         order = np.lexsort((-odds, row := owners(offsets)))
         return first + order[first_of_each(row[order])] - offsets[:-1]
 
     def add(self, scanned: Scanned, rows: Array) -> list[tuple[tuple[int, int], int]]:
         """Count these of the scanned rows. Gives the rows that are worth quoting, each after its pair."""
-        decisions, inventory = scanned.decisions, self._tagger.inventory
+        decisions = scanned.decisions
+        inventory = self._tagger.inventory
         rows = rows[(decisions.confidence[rows] < SURE) & (inventory.sizes[scanned.places.occurrences.group[rows]] > 1)]
-        if not len(rows := rows[:_MOST_DOUBTS]):
+        rows = rows[:_MOST_DOUBTS]
+        if not len(rows):
             return []
-        sense, rival = decisions.sense[rows].astype(np.int64), self._rivals(scanned, rows)
-        self._counts.update(pairs := list(zip(sense.tolist(), rival.tolist(), strict=True)))
+        sense = decisions.sense[rows].astype(np.int64)
+        rival = self._rivals(scanned, rows)
+        pairs = list(zip(sense.tolist(), rival.tolist(), strict=True))
+        self._counts.update(pairs)
         order = np.lexsort((decisions.confidence[rows], key := sense * len(inventory.sense) + rival))
         chosen = order[rank_in_run(key[order]) < _LINES].tolist()
         return [(pairs[at], int(rows[at])) for at in chosen if len(self.lines[pairs[at]]) < _LINES]
@@ -60,7 +69,8 @@ class Wavering:
         """`most_lines` has a number for each sense; a word that gets one line gets one pair."""
         found: dict[int, list[Confused]] = defaultdict(list)
         for (sense, rival), count in self._counts.most_common():
-            most, own = int(most_lines[sense]), found[int(self._tagger.inventory.sense_group[sense])]
+            most = int(most_lines[sense])
+            own = found[int(self._tagger.inventory.sense_group[sense])]
             if count > 1 and len(own) < min(_PAIRS, most):
                 lines = self.lines[sense, rival][: min(_LINES, most)]
                 own.append(Confused(names[sense], names[rival], count, False, lines))

@@ -12,7 +12,8 @@ Line = tuple[str, str, str, float, str]
 
 def sides(text: str, start: int, end: int, width: int = SIDE) -> tuple[str, str, str]:
     """The text before an occurrence, the occurrence, and the text after it, cut between words."""
-    before, after = text[max(start - width, 0) : start], text[end : end + width]
+    before = text[max(start - width, 0) : start]
+    after = text[end : end + width]
     before = before.partition(" ")[2] if start > width and " " in before else before
     after = after.rpartition(" ")[0] or after if end + width < len(text) else after
     return before, text[start:end], after

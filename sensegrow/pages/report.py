@@ -149,9 +149,11 @@ def _rounds_of_rows(run: RunFolder, rows: pa.Table, accuracy: dict[int, float]) 
 
 def _ranked(details: dict[str, WordDetail], by_word: dict[str, Accuracy]) -> list[_Word]:
     """The words that have gold, then those with an estimate, then the rest."""
-    words, seen = [], {name: sum(each.seen for each in own.senses) for name, own in details.items()}
+    words = []
+    seen = {name: sum(each.seen for each in own.senses) for name, own in details.items()}
     for name, own in details.items():
-        rows, gold = [each.rows for each in own.senses], by_word.get(name)
+        rows = [each.rows for each in own.senses]
+        gold = by_word.get(name)
         accuracy, instances = (round(gold.accuracy, 3), gold.instances) if gold else (own.estimate, 0)
         words.append(_Word(name, sum(rows), len(rows), rows.count(0), accuracy, instances, own.forms))
     known = [each.accuracy for each in words if each.accuracy is not None]
@@ -176,14 +178,17 @@ class Report:
     is_partial: bool = False  # whether it is of some words only
 
     def _overview(self, words: list[_Word]) -> _Overview:
-        run, details, kind = self.run, self.details, "classes" if self.run.traits.labels_texts else "senses"
+        run = self.run
+        details = self.details
+        kind = "classes" if self.run.traits.labels_texts else "senses"
         about = [
             f"{amount(run.read.documents, 'document')} in {amount(run.read.files, 'file')}",
             f"{kind} from {files.name_of(run.senses_source)}",
             *[f"all figures are of {', '.join(details)}"] * self.is_partial,
             *["unfinished"] * (run.stopped is None),
         ]
-        audits, lemmas = audit.audits_of(run, read_verdicts(run.folder)), {each.lemma for each in details.values()}
+        audits = audit.audits_of(run, read_verdicts(run.folder))
+        lemmas = {each.lemma for each in details.values()}
         return _Overview(
             name=run.folder.rpartition("/")[2],
             about=" · ".join(about),
@@ -234,7 +239,10 @@ def word_report(
     gold = gold or (run.load_stored("dev", Gold) if "dev" in run.stored else None)
     tagger = load_tagger(model.without_encoder())
     found = Words(run, tagger, word_groups(tagger.inventory, words) if words else None, live)
-    details, answers, quoted, accuracy = found.details(), [], {}, {}
+    details = found.details()
+    answers = []
+    quoted = {}
+    accuracy = {}
     if gold:
         gold = replace(gold, instances=[replace(each, id=str(at)) for at, each in enumerate(gold.instances)])
         answers = [each for each in answer(model, gold, reporter) if not words or each.word in details]

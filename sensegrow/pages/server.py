@@ -100,11 +100,14 @@ class _Handler(BaseHTTPRequestHandler):
         """A person is waiting, and can ask again, so an error of the store is not outlasted."""
         try:
             with impatient():
-                status, body = HTTPStatus.OK, self.server.bench.work(work)
+                status = HTTPStatus.OK
+                body = self.server.bench.work(work)
         except InputError as error:
-            status, body = HTTPStatus.CONFLICT, {"error": str(error)}
+            status = HTTPStatus.CONFLICT
+            body = {"error": str(error)}
         except (OSError, SensegrowError) as error:
-            status, body = HTTPStatus.INTERNAL_SERVER_ERROR, {"error": f"{failure} ({error})"}
+            status = HTTPStatus.INTERNAL_SERVER_ERROR
+            body = {"error": f"{failure} ({error})"}
         self._send(status, body)
 
     def _lines(self, query: str) -> object:
@@ -117,7 +120,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if not self._is_ours():
             return
-        bench, address = self.server.bench, urlsplit(self.path)
+        bench = self.server.bench
+        address = urlsplit(self.path)
         routes: dict[str, Callable[[], object]] = {
             "/": lambda: page("review", ("serving.js", "review.js"), connects=True),
             "/state": lambda: bench.session.view(),
@@ -144,7 +148,8 @@ class _Handler(BaseHTTPRequestHandler):
         return asked
 
     def _act(self, asked: _Action) -> object:
-        bench, sense = self.server.bench, None if isinstance(asked.sense, msgspec.UnsetType) else asked.sense
+        bench = self.server.bench
+        sense = None if isinstance(asked.sense, msgspec.UnsetType) else asked.sense
         actions: dict[str, Callable[[], None]] = {
             "decide": lambda: bench.session.decide(asked.id, sense),
             "correct": lambda: bench.session.correct(bench.snapshot.line(asked.word, asked.id), sense),

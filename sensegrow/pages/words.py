@@ -25,8 +25,11 @@ from sensegrow.pages.confusions import Wavering
 from sensegrow.pages.lines import UNLISTED_LINES, Line, SenseDetail, WordDetail, sides
 
 _KEYWORD_SIDE = 70  # characters
-_KEYWORDS, _KEYWORD_ROWS = 6, 24
-_FULL_WORDS, _FULL_LINES = 300, 4  # the commonest words get this many lines of each kind for a sense; the rest, one
+_KEYWORDS = 6
+_KEYWORD_ROWS = 24
+# The commonest words get this many lines of each kind for a sense; the rest, one.
+_FULL_WORDS = 300
+_FULL_LINES = 4
 
 
 def _sense_numbers(table: pa.Table, inventory: Inventory) -> Array:
@@ -53,8 +56,12 @@ def _first(sense: Array, key: Array, most: Array | int) -> Array:
 
 class Words:
     def __init__(self, run: RunFolder, tagger: Tagger, groups: list[int] | None, with_ids: bool) -> None:
-        self._run, self._tagger, self._with_ids, inventory = run, tagger, with_ids, tagger.inventory
-        self._confidence, self._wavering = np.zeros(len(inventory.lemma)), Wavering(tagger)
+        self._run = run
+        self._tagger = tagger
+        self._with_ids = with_ids
+        inventory = tagger.inventory
+        self._confidence = np.zeros(len(inventory.lemma))
+        self._wavering = Wavering(tagger)
         self.scanned = [ITEMS.empty_table()]  # the lines that are quoted from the text, and need not be labels
         self.by_round: list[pa.Table] = []  # the `round`, `sense` and `confidence` of the chosen words' rows
         self._wanted = np.full(len(inventory.lemma), groups is None)
@@ -100,7 +107,8 @@ class Words:
         for each in scan(self._run, self._tagger, groups):
             self._note_unlisted(each)
             rows = np.flatnonzero(each.decisions.abstention == Abstention.NONE)
-            sense, confidence = each.decisions.sense[rows], each.decisions.confidence[rows]
+            sense = each.decisions.sense[rows]
+            confidence = each.decisions.confidence[rows]
             self.seen += np.bincount(sense, minlength=len(self.seen))
             self._confidence += np.bincount(each.places.occurrences.group[rows], confidence, len(self._confidence))
             chosen = rows[_first(sense, confidence, np.minimum(self.seen // 20 + 1, _FULL_LINES))]
@@ -116,9 +124,11 @@ class Words:
         inventory = self._tagger.inventory
         sense = _sense_numbers(table, inventory)
         kept = (sense >= 0) & self._wanted[inventory.sense_group[sense]]
-        table, sense = table.filter(kept), sense[kept]
+        table = table.filter(kept)
+        sense = sense[kept]
         self.rows += np.bincount(sense, minlength=len(self.rows))
-        confidence, ids = table["confidence"].to_numpy(), from_hex(table["id"].combine_chunks())
+        confidence = table["confidence"].to_numpy()
+        ids = from_hex(table["id"].combine_chunks())
 
         def spans(rows: Array) -> Iterator[tuple[int, tuple[str, int, int]]]:
             columns = (table[name].take(rows).to_pylist() for name in ("text", "start", "end"))
@@ -134,7 +144,8 @@ class Words:
                 self._sample[own].append(sides(*span, _KEYWORD_SIDE))
 
     def _keywords(self) -> dict[int, list[str]]:
-        tagger, keywords = self._tagger, dict[int, list[str]]()
+        tagger = self._tagger
+        keywords = dict[int, list[str]]()
         senses = np.array(sorted(self._sample), np.int64)
         edges = run_offsets(tagger.inventory.sense_group[senses])
         some_words = np.split(senses, edges[1000:-1:1000]) if len(senses) else []  # which bounds the memory
@@ -148,7 +159,8 @@ class Words:
         return keywords
 
     def _forms(self, wordnet: KnowledgeBase, groups: list[int]) -> dict[int, list[str]]:
-        inventory, forms = self._tagger.inventory, defaultdict(list)
+        inventory = self._tagger.inventory
+        forms = defaultdict(list)
         for own in inventory.inflected, inventory.exact:
             for form, of_form in zip(own.written.to_pylist(), own.group.tolist(), strict=True):
                 for group in set(of_form):
@@ -159,13 +171,16 @@ class Words:
 
     def details(self) -> dict[str, WordDetail]:
         """The senses of each word that occurs, or was chosen; the words with most rows first."""
-        inventory, keywords = self._tagger.inventory, self._keywords()
-        names, wordnet = inventory.sense.to_pylist(), self._run.model().load_wordnet()
+        inventory = self._tagger.inventory
+        keywords = self._keywords()
+        names = inventory.sense.to_pylist()
+        wordnet = self._run.model().load_wordnet()
         rows, seen = (np.bincount(inventory.sense_group, each) for each in (self.rows, self.seen))
         listed = self._wanted & ((rows + seen > 0) | (self._wanted.sum() <= _FULL_WORDS))
 
         def detail(sense: int) -> SenseDetail:
-            most, lines = self._most[sense], self._lines.get(sense, [])
+            most = self._most[sense]
+            lines = self._lines.get(sense, [])
             high = sorted(lines, key=lambda line: -line[3])[:most]
             # A row may also have been scanned, with another confidence: the row's own stands.
             by_text = {line[:3]: line for line in (*self._doubtful.get(sense, []), *lines)}
@@ -182,7 +197,8 @@ class Words:
             )
 
         groups = [group for group in np.argsort(-rows, kind="stable").tolist() if listed[group]]
-        confused, forms = self._wavering.of_groups(names, self._most), self._forms(wordnet, groups)
+        confused = self._wavering.of_groups(names, self._most)
+        forms = self._forms(wordnet, groups)
         return {
             inventory.name(group): WordDetail(
                 lemma := str(inventory.lemma[group]),

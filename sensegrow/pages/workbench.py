@@ -76,7 +76,8 @@ class Snapshot:
         return word_report(self.run, self._model, self._options.words, None, Silent(), live=True)
 
     def _read_rows(self, word: str) -> pa.Table:
-        if (own := self.report.details.get(word)) is None:
+        own = self.report.details.get(word)
+        if own is None:
             raise InputError(f'"{word:.80}" is no word of this report')
         return lines.word_rows(self.run, own.lemma, [sense.name for sense in own.senses], self.report.others)
 
@@ -84,7 +85,8 @@ class Snapshot:
         return Found(*lines.search(self._rows(word), sense, text, first))
 
     def line(self, word: str, occurrence: str) -> Item:
-        if (item := lines.with_id(self._rows(word), occurrence)) is None:
+        item = lines.with_id(self._rows(word), occurrence)
+        if item is None:
             raise InputError("the labels no longer have that line; load the page again")
         return item
 
@@ -119,7 +121,8 @@ class Workbench:
 
     def _follow(self) -> None:
         """Let go of what was read from an earlier state of the run. Nothing new is read but its manifest."""
-        if (stamps := _stamps(self._folder)) == self._stamps:
+        stamps = _stamps(self._folder)
+        if stamps == self._stamps:
             return
         before = self._snapshot.run
         run = open_run(self._folder)

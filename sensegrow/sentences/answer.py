@@ -45,12 +45,11 @@ def predict(
     columns = text_columns(opened.task.name)
     if table is not None:
         read = read_unlabelled(table, opened.task.name)
-        items, ids = (
-            Items.of(read, opened.task.name),
-            [{"id": row.text("id")} if row.text("id") else {} for row in read],
-        )
+        items = Items.of(read, opened.task.name)
+        ids = [{"id": row.text("id")} if row.text("id") else {} for row in read]
     elif text and len(text) == len(columns) and all(each.strip() for each in text):
-        items, ids = Items(tuple([encodable(each)] for each in text)), [{}]
+        items = Items(tuple([encodable(each)] for each in text))
+        ids = [{}]
     else:
         times = "once" if len(columns) == 1 else "twice"
         raise InputError(f"{model} is for --task {opened.task.name}; give --text {times}, and not empty")

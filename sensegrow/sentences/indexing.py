@@ -34,10 +34,8 @@ class Indexing:
         if self.unit not in ("document", "sentence"):
             raise InputError(f"--unit {self.unit}: must be document or sentence")
         judged = [] if self.queries is None else read_queries(self.queries, self.qrels)
-        units, others = (
-            Units(self.unit, self.reading),
-            filter(None, [self.queries, self.qrels, self.representing.run, self.representing.network]),
-        )
+        units = Units(self.unit, self.reading)
+        others = filter(None, [self.queries, self.qrels, self.representing.run, self.representing.network])
         runner.check_job([out, *corpus])
         with folder.writing(out, folder.INDEX) as output:
             sources = self.representing.gather(output.models)

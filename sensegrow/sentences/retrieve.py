@@ -65,7 +65,8 @@ def index(
 def _show_scores(scores: dict[str, float], queries: int, method: str) -> None:
     terminal.show(f"{amount(queries, 'query')}, {method}: MAP {scores['map']:.3f}")
     terminal.show()
-    names, cuts = ("precision", "recall", "hit", "nDCG"), [name[4:] for name in scores if name.startswith("hit@")]
+    names = ("precision", "recall", "hit", "nDCG")
+    cuts = [name[4:] for name in scores if name.startswith("hit@")]
     cells = ([cut, *(f"{scores[f'{name.lower()}@{cut}']:.3f}" for name in names)] for cut in cuts)
     terminal.show_table(["k", *(f"{name}@k" for name in names)], cells)
 
@@ -98,9 +99,11 @@ def search(
         raise InputError(f"--method {method}: must be one of {', '.join(METHODS)}")
     shared.check_not_input("--out", out, folder, queries, qrels)
     out_file = None if out is None else TableFile("--out", out)
-    retriever, reporter = Retriever.open(folder), terminal.TerminalReporter(verbose=True)
+    retriever = Retriever.open(folder)
+    reporter = terminal.TerminalReporter(verbose=True)
     one = Query("1", encodable(query or ""), {})
-    asked, texts = [one] if queries is None else read_queries(queries, qrels), retriever.collection
+    asked = [one] if queries is None else read_queries(queries, qrels)
+    texts = retriever.collection
     depth = top_k if qrels is None else max(top_k, DEPTH)
     rankings = list(retriever.search([each.text for each in asked], method, depth))
     rows = [
@@ -112,7 +115,8 @@ def search(
     if out_file is not None:
         out_file.write_rows(rows, ["query_id", "rank", "score", "id", "source", "text"])
     if qrels is not None:
-        if absent := {name for each in asked for name in each.grades} - set(texts.id.to_pylist()):
+        absent = {name for each in asked for name in each.grades} - set(texts.id.to_pylist())
+        if absent:
             reporter.warn(
                 f"{amount_is(len(absent), 'judged document')} not in the index, and counted as missed: "
                 f'"{min(absent)}"' + " and more" * (len(absent) > 1)

@@ -55,7 +55,8 @@ class Training:
 
         used = self.representing.used or ((NETWORK, ENCODER) if self.representing.encoder else (NETWORK,))
         dataclasses.replace(sources, trained="to come").using(used)  # a wrong name is refused before the wait
-        text, counts = read_sample(self.corpus, reading := CorpusOptions(**self.reading))
+        reading = CorpusOptions(**self.reading)
+        text, counts = read_sample(self.corpus, reading)
         warn_of(counts, reading, reporter)
         return Trainer(task, sources, *limits).with_skip_thought(text, used)
 
@@ -67,5 +68,6 @@ class Training:
         )
         with folder.writing(out, folder.MODEL) as output:
             sources = self.representing.gather(output.models)
-            output.commit(trained := self._trainer(task, sources, reporter).train(self.model, labelled, held_out))
+            trained = self._trainer(task, sources, reporter).train(self.model, labelled, held_out)
+            output.commit(trained)
         return trained

@@ -22,10 +22,13 @@ _REASONS_SHOWN = 8
 
 def tag_text(model: Model, text: str, min_confidence: float = 0.0, explained: bool = False) -> list[dict[str, Any]]:
     reporter = terminal.TerminalReporter()
-    if warning := language_warning([text], expected_code(model.language_name)):
+    warning = language_warning([text], expected_code(model.language_name))
+    if warning:
         reporter.warn(warning)
-    held, rows = TextTagger(model, reporter), []
-    reading, tagger = held.read([text])[0], held.tagger
+    held = TextTagger(model, reporter)
+    rows = []
+    reading = held.read([text])[0]
+    tagger = held.tagger
     for each in held.decide_all(reading):
         table = label_table(
             each.places, each.decisions, each.inventory, tagger.origins, model.round, (), min_confidence
@@ -53,7 +56,8 @@ def show_classes(rows: list[dict[str, Any]]) -> None:
 
 
 def _show_explanation(row: dict[str, Any]) -> None:
-    why, word = row["explanation"], row["text"][row["start"] : row["end"]]
+    why = row["explanation"]
+    word = row["text"][row["start"] : row["end"]]
     terminal.show()
     if why["abstention"]:
         terminal.show(terminal.safe(f"{word}: no sense is given, because {why['abstention']}"))
@@ -69,7 +73,8 @@ def _show_explanation(row: dict[str, Any]) -> None:
         ]
         for each in shown:
             terminal.show(terminal.safe(f"  {each['log_odds']:+6.2f}  {each['kind']} {each['name']}".rstrip()))
-        if rest := [each["log_odds"] for each in reasons if each not in shown]:
+        rest = [each["log_odds"] for each in reasons if each not in shown]
+        if rest:
             terminal.show(f"  {sum(rest):+6.2f}  {len(rest)} more")
 
 
@@ -77,7 +82,8 @@ def show_tags(model: Model, rows: list[dict[str, Any]]) -> None:
     if not rows:
         terminal.TerminalReporter(verbose=True).say("The text has no word that this model labels.")
         return
-    wordnet, inventory = model.load_wordnet(), model.load_inventory()
+    wordnet = model.load_wordnet()
+    inventory = model.load_inventory()
 
     def defined(row: dict[str, Any]) -> str:
         if row["sense"] is None:

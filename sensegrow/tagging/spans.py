@@ -47,7 +47,8 @@ class _Words:
     """Finds the word that some tokens are, as an inventory's number, its group and a part of speech."""
 
     def __init__(self, held: TextTagger, reading: Reading, found: Occurrences) -> None:
-        self._held, self._reading = held, reading
+        self._held = held
+        self._reading = reading
         self.inventories: list[Inventory] = [held.tagger.inventory, *filter(None, [held.unambiguous])]
         self._found: dict[tuple[int, int], tuple[int, int, int]] = {}
         for number, inventory in reversed(list(enumerate(self.inventories))):
@@ -58,7 +59,8 @@ class _Words:
     def of(self, start: int, stop: int, written: str) -> tuple[int, int, int] | None:
         if start >= stop or (start, stop) in self._found:
             return self._found.get((start, stop))
-        wordnet, lemma = self._held.wordnet, as_lemma(written)
+        wordnet = self._held.wordnet
+        lemma = as_lemma(written)
         readings = [(str(wordnet.lemma[at]), int(wordnet.pos[at])) for at in read_as(self._held.tagger.lexicon, lemma)]
         words = [
             (number, group, NOUN if inventory.pos[group] == ANY_POS else int(inventory.pos[group]))
@@ -77,7 +79,9 @@ def decide_spans(
 
     The other occurrences in the text are decided too, since they vote in their document.
     """
-    words, results = _Words(held, reading, found := held.tagger.find(reading)), []
+    found = held.tagger.find(reading)
+    words = _Words(held, reading, found)
+    results = []
     edges = list(zip(asked.start.tolist(), asked.stop.tolist(), strict=True))
     chosen = {span: words.of(*span, text) for span, text in zip(edges, written, strict=True)}
     for number in range(len(words.inventories)):

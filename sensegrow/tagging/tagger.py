@@ -37,9 +37,12 @@ class TextTagger:
     """A loaded model that tags strings. Any number of threads may share one."""
 
     def __init__(self, model: Model, reporter: Reporter) -> None:
-        self.model, self.tagger, self._warn = model, load_tagger(model, cores(), reporter=reporter), reporter.warn
+        self.model = model
+        self.tagger = load_tagger(model, cores(), reporter=reporter)
+        self._warn = reporter.warn
         self.wordnet = model.load_wordnet()
-        self._sizes, inventory = np.diff(self.wordnet.sense_offsets), self.tagger.inventory
+        self._sizes = np.diff(self.wordnet.sense_offsets)
+        inventory = self.tagger.inventory
         self._all_words = not inventory.custom and len(inventory.entry) == np.count_nonzero(self._sizes > 1)
 
     @cached_property
@@ -54,14 +57,16 @@ class TextTagger:
         return reading, np.array([at for at, _ in parts], np.int64)
 
     def decide(self, reading: Reading, found: Occurrences) -> Decided:
-        tagger, advice = self.tagger, self.tagger.advise(reading, found)
+        tagger = self.tagger
+        advice = self.tagger.advise(reading, found)
         for failure in advice.failures(tagger.rules):
             self._warn(failure)
         places = Places(reading.analysis.text, found)
         return Decided(places, tagger.decide(reading, found, advice), tagger.inventory, advice)
 
     def decide_unambiguous(self, reading: Reading, found: Occurrences) -> Decided:
-        tagger, own = self.tagger, self.unambiguous
+        tagger = self.tagger
+        own = self.unambiguous
         assert own is not None
         certain = Decisions.of(found.group, np.ones(len(found)), np.zeros(len(found), np.int16))
 
@@ -73,9 +78,11 @@ class TextTagger:
         return Decided(Places(reading.analysis.text, found), certain, own)
 
     def decide_all(self, reading: Reading) -> list[Decided]:
-        decided = [self.decide(reading, found := self.tagger.find(reading))]
+        found = self.tagger.find(reading)
+        decided = [self.decide(reading, found)]
         if self.unambiguous is not None:
             others = find_occurrences(reading.analysis, self.unambiguous)
-            if len(others := others[~np.isin(others.start, found.start)]):  # a seed may stand there
+            others = others[~np.isin(others.start, found.start)]
+            if len(others):  # a seed may stand there
                 decided.append(self.decide_unambiguous(reading, others))
         return decided

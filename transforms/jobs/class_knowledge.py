@@ -126,7 +126,8 @@ def _pair_rules(task: LabelScheme, run: RunFolder, options: Classifying, unused:
 def _rule_files(run: RunFolder, old: Model | None, edits: Edits, unused: Unused) -> tuple[RuleFile, ...]:
     if old and run.settings.rules and "rules" not in edits.changed:
         return old.rules
-    gone, paths = {os.path.basename(path) for path in edits.gone}, edits.paths.get("rules", ())
+    gone = {os.path.basename(path) for path in edits.gone}
+    paths = edits.paths.get("rules", ())
     kept = [each for each in (old.rules if old else ()) if os.path.basename(each.source) in gone]
     return (*kept, *store_text_rules([path for path in paths if path not in edits.gone], run.path("models"), unused))
 
@@ -154,7 +155,8 @@ class _Lenders:
 
 def _sources(run: RunFolder, old: Model | None, lenders: _Lenders, task: LabelScheme) -> tuple[Sources, str]:
     """What represents the texts, and a hash of the options that chose it. The run's own files serve if they can."""
-    options, folder = lenders.options, run.path("models")
+    options = lenders.options
+    folder = run.path("models")
     chosen = short_hash(
         run.settings.encoder, options.run, options.network, options.wordnet, options.borrowed, task.name
     )

@@ -27,7 +27,8 @@ from .grow import Outcome, Request, go_on, is_overtaken, with_loaded_teacher
 
 _ROUNDS = 12
 # Chosen on SST-2's train and dev files, from 40 seeds. So few seldom give a text the 0.8 that a sense needs.
-_TEXT_FLOOR, _PAIR_FLOOR = 0.6, 0.8
+_TEXT_FLOOR = 0.6
+_PAIR_FLOOR = 0.8
 
 
 def _check(request: Request, options: Classifying) -> None:
@@ -39,18 +40,21 @@ def _check(request: Request, options: Classifying) -> None:
         raise InputError(
             f"--model {options.model}: must be one of {', '.join(HEADS)}; train a network on the labels afterwards"
         )
-    Units(options.unit, corpus := Settings.from_flat(request.settings).corpus)
+    corpus = Settings.from_flat(request.settings).corpus
+    Units(options.unit, corpus)
     schema(corpus.keep, CLASSIFIED)
 
 
 def _held(out: str) -> RunFolder | None:
     """The folder's run, if it has one."""
-    if (kind := folder.kind_of(out)) == folder.RUN:
+    kind = folder.kind_of(out)
+    if kind == folder.RUN:
         upgrade(out)
     elif kind is not None:
         raise InputError(f"--out {out} holds a sentence {kind}; choose a new or empty folder")
     if has_manifest(out):
-        (run := open_run(out)).require_whole()
+        run = open_run(out)
+        run.require_whole()
         if not run.traits.labels_texts and (run.kept or run.pending):
             raise InputError(f"--out {out} holds a run of senses; choose a new or empty folder")
         return run
@@ -84,10 +88,8 @@ def _anew(run: RunFolder, request: Request, given: dict[str, Any]) -> tuple[Sett
     """The command's options, and the default of every other. Only a teacher is remembered."""
     if not (request.settings.get("inventory") or request.settings.get("seeds")):
         raise InputError("there is nothing to grow from; give --classes, or --seeds, or both")
-    options, teaching = (
-        Classifying(**given),
-        {name: getattr(run.settings, name) for name in ("teacher", "teacher_budget")},
-    )
+    options = Classifying(**given)
+    teaching = {name: getattr(run.settings, name) for name in ("teacher", "teacher_budget")}
     floor = {} if "min_confidence" in request.settings else _floor(request.settings, options)
     return Settings.from_flat({"rounds": _ROUNDS} | floor | request.settings | teaching), options
 
@@ -95,7 +97,8 @@ def _anew(run: RunFolder, request: Request, given: dict[str, Any]) -> tuple[Sett
 def _amended(run: RunFolder, request: Request, given: dict[str, Any]) -> tuple[Settings, Classifying]:
     """The run's options, overridden by the command's."""
     assert run.classifying is not None
-    options, own = dataclasses.replace(run.classifying, **given), request.settings
+    options = dataclasses.replace(run.classifying, **given)
+    own = request.settings
     is_other_task = not run.settings.inventory and (
         "inventory" in own or ("seeds" in own and _is_of_pairs(own["seeds"], options) != options.of_pairs)
     )
@@ -106,7 +109,8 @@ def _amended(run: RunFolder, request: Request, given: dict[str, Any]) -> tuple[S
 
 
 def _read_otherwise(run: RunFolder, settings: Settings) -> list[str]:
-    before, after = vars(run.settings.corpus), vars(settings.corpus)
+    before = vars(run.settings.corpus)
+    after = vars(settings.corpus)
     return [option_name(name) for name in before if name != "strict" and before[name] != after[name]]
 
 
@@ -119,7 +123,9 @@ def _set(run: RunFolder, request: Request, given: dict[str, Any]) -> RunFolder:
                 f"{request.out} has read its text with another {differing[0]}; leave it out, or give a new --out"
             )
         run.keep_ledger([])
-        run.inputs, run.shards, run.unscored = [], [], []
+        run.inputs = []
+        run.shards = []
+        run.unscored = []
     run.settings, run.classifying = (
         settings,
         dataclasses.replace(options, of_pairs=bool(run.classifying and run.classifying.of_pairs)),
@@ -130,9 +136,11 @@ def _set(run: RunFolder, request: Request, given: dict[str, Any]) -> RunFolder:
 
 def _open(request: Request, given: dict[str, Any]) -> RunFolder:
     """The run to go on with. One that has labelled nothing gives way to a command that differs."""
-    if (run := _held(request.out)) and (run.kept or run.pending):
+    run = _held(request.out)
+    if run and (run.kept or run.pending):
         run.check()
-        held, run = open_run(run.folder), _set(run, request, given)
+        held = open_run(run.folder)
+        run = _set(run, request, given)
         if run.kept or not is_overtaken(run, request):
             return run
         if not request.corpus:

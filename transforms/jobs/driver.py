@@ -13,7 +13,8 @@ from .steps.work import Work
 
 
 def _round_line(finished: Round) -> str:
-    number, figures = finished.round, finished.figures
+    number = finished.round
+    figures = finished.figures
     done = (
         f"{amount(figures.rows, 'row')} (+{figures.added:,}, -{figures.dropped:,})"
         if number
@@ -29,7 +30,8 @@ def finish_intake(run: RunFolder, runner: Runner, teacher: Teacher | None = None
         return
     work = Work(run, run.pending, runner, teacher)
     while steps := steps_left(run):
-        code, rounds_before = code_of(steps[0], run), len(run.rounds)
+        code = code_of(steps[0], run)
+        rounds_before = len(run.rounds)
         ownership.clear(work.scratch())
         if job := code.job(work):
             run.clear_uncommitted_rounds()

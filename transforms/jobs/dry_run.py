@@ -31,7 +31,8 @@ _SHARDS = FAN_IN + 1  # enough for a tournament of two levels
 
 def _stand_in(command: str, out: str, settings: Settings) -> tuple[RunFolder, Pending]:
     """A run as it is when its first text is prepared."""
-    model, shards = Model(files.join(out, "models")), [Shard(number, str(number), 0) for number in range(_SHARDS)]
+    model = Model(files.join(out, "models"))
+    shards = [Shard(number, str(number), 0) for number in range(_SHARDS)]
     run = RunFolder(settings, "", shards=shards, intakes=[Intake("", 1)], folder=out)
     run.rounds = [Round(0, Figures(), 0, None, model)]
     if command == "induce":

@@ -138,7 +138,8 @@ def _listing(request: Request, edits: Edits, run: RunFolder) -> Listing:
 def _open(request: Request, runner: Runner) -> RunFolder:
     """The run to go on with. One that has labelled nothing gives way to a command that differs."""
     if has_manifest(request.out):
-        (run := open_run(request.out)).require_whole()
+        run = open_run(request.out)
+        run.require_whole()
         conflicts = _conflicts(run, request)
         if run.kept is None and (
             conflicts or (run.pending and find_edits(run, named_files(request.settings)).given != run.given)
@@ -175,7 +176,8 @@ def _require_consent(request: Request, code: Sequence[str]) -> None:
 
 
 def _rules_to_run(run: RunFolder, edits: Edits) -> list[str]:
-    model, paths = run.pending.target if run.pending else run.kept, edits.paths.get("rules", [])
+    model = run.pending.target if run.pending else run.kept
+    paths = edits.paths.get("rules", [])
     stored = [run.path("models", each.stored) for each in (model.rules if model else ())]
     if ("rules" not in edits.changed and paths) or (run.pending and run.kept is None):
         return stored
@@ -198,7 +200,8 @@ def _teacher(run: RunFolder, request: Request, runner: Runner) -> Teacher | None
 
 def _resume(run: RunFolder, request: Request, runner: Runner) -> None:
     """Finish the intake that was cut off. If it has questions left, the command's teacher and budget are theirs."""
-    teacher, taught = None, run.intakes[-1].teacher
+    teacher = None
+    taught = run.intakes[-1].teacher
     if taught and Step.ASK in steps_left(run):
         run.settings = with_teaching(run.settings, request.settings)
         teacher = _teacher(run, request, runner)
@@ -218,7 +221,8 @@ def _model_to_revise(run: RunFolder, request: Request) -> Model:
 
 
 def _take_in(run: RunFolder, request: Request, runner: Runner, resumed: bool) -> Counts:
-    first, before = run.kept is None, run.settings
+    first = run.kept is None
+    before = run.settings
     lasting = {name: value for name, value in request.settings.items() if name in _FREE}
     after = Settings.from_flat(with_teaching(before, request.settings).flat() | {"strict": False} | lasting)
     if after.closed and after.inventory is None and not run.traits.labels_texts:
@@ -280,7 +284,8 @@ def go_on(run: RunFolder, request: Request, runner: Runner) -> Outcome:
     if run.kept and is_overtaken(run, request):  # the next intake does all its work, and reads all its files, again
         run.pending = None
         run.given = {name: [dataclasses.replace(each, sha256="?") for each in own] for name, own in run.given.items()}
-    done, resumed = len(run.intakes) - (run.pending is not None), run.pending is not None
+    done = len(run.intakes) - (run.pending is not None)
+    resumed = run.pending is not None
     run.publish()
     if run.pending is not None:
         _before_resuming(run, run.pending, request, runner)

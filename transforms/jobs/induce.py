@@ -38,7 +38,9 @@ from .knowledge import check_marked
 from .preparing import digest_corpus, take_in_files
 from .warnings import no_text, warn_of, warn_of_ids
 
-_AUTO, _OTHER = "auto", "other"  # besides the codes of languages
+# Besides the codes of languages.
+_AUTO = "auto"
+_OTHER = "other"
 _MOST_SENSES = 50
 _NO_TARGETS = "give a CORPUS and --words, such as --words java,spark; or --examples FILE"
 
@@ -68,7 +70,8 @@ def _reopen(request: InduceRequest) -> RunFolder | None:
     if not has_manifest(request.out):
         require_empty(request.out)
         return None
-    if (run := open_run(request.out)).kept is None:
+    run = open_run(request.out)
+    if run.kept is None:
         if run.induction is None:
             run.clear()
         else:  # it begins again, perhaps with other options, and only an encoder's work still holds
@@ -77,10 +80,8 @@ def _reopen(request: InduceRequest) -> RunFolder | None:
     run.require_whole()
     if run.induction is None:
         raise InputError(f"--out {request.out} is a run of grow, whose labels would be replaced; choose a new folder")
-    kept, fixed = (
-        run.settings.flat(),
-        [each.name for each in dataclasses.fields(CorpusOptions) if each.name != "strict"],
-    )
+    kept = run.settings.flat()
+    fixed = [each.name for each in dataclasses.fields(CorpusOptions) if each.name != "strict"]
     differing = [option_name(name) for name in fixed if request.settings.get(name, kept[name]) != kept[name]]
     if request.language not in (_AUTO, run.language.code, ENGLISH.code if run.induction.english else _OTHER):
         differing.append("--language")
@@ -94,7 +95,8 @@ def _language(request: InduceRequest, texts: Callable[[], list[str]]) -> str | N
     """The code to read the text by; None for the wordnet's, or else English. A guess needs the extra `languages`."""
     if request.language != _AUTO:
         return PLAIN.code if request.language == _OTHER else request.language
-    if (guessed := guess_language(texts())) in (ENGLISH.code, None):
+    guessed = guess_language(texts())
+    if guessed in (ENGLISH.code, None):
         return None
     return guessed if libraries.are_installed() else PLAIN.code
 
@@ -107,14 +109,19 @@ def _begin(request: InduceRequest, listing: Listing, gold: Gold | None, runner: 
     # English WordNet is passed over for another language: a user may name it for every command.
     if code in (None, ENGLISH.code) or (code != PLAIN.code and is_listed(request.wordnet)):
         dictionary = dictionary_model(request.wordnet, request.offline, runner.reporter.say, code)
-        language, version = dictionary.load_wordnet().language, dictionary.load_wordnet().version
+        language = dictionary.load_wordnet().language
+        version = dictionary.load_wordnet().version
     else:
-        dictionary, language, version = None, language_of_code(code), NO_VERSION
+        dictionary = None
+        language = language_of_code(code)
+        version = NO_VERSION
         require_readable(language)
     if note := plainness(language):
         runner.reporter.warn(note)
-    induction, folder = Induction(english=language is ENGLISH), files.absolute(request.out)
-    (run := RunFolder(settings, version, induction=induction, language_name=language.name, folder=folder)).commit()
+    induction = Induction(english=language is ENGLISH)
+    folder = files.absolute(request.out)
+    run = RunFolder(settings, version, induction=induction, language_name=language.name, folder=folder)
+    run.commit()
     if dictionary is None:
         runner.reporter.say("The text is not English, so WordNet is not used")
         return run, bare_model(NoDictionary(language.name), run.path("models"))

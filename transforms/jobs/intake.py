@@ -22,14 +22,18 @@ def begin_intake(
     run: RunFolder, model: Model, news: NewFiles, edits: Edits, offline: bool, runner: Runner, taught: Taught | None
 ) -> None:
     """Check the edits, prepare the text, and commit both as pending. `model` is the run's, or else WordNet's own."""
-    first, intake = run.kept is None, run.new_intake()
-    model, intake.teacher = dataclasses.replace(model, device=runner.device), taught
-    has_read, revise = bool(run.inputs), with_class_knowledge if run.traits.labels_texts else with_knowledge
+    first = run.kept is None
+    intake = run.new_intake()
+    model = dataclasses.replace(model, device=runner.device)
+    intake.teacher = taught
+    has_read = bool(run.inputs)
+    revise = with_class_knowledge if run.traits.labels_texts else with_knowledge
     target, changed, of_tables = revise(run, model, edits, offline, runner)
     intake.read, new = take_in_files(run, news, runner)
     if run.traits.labels_texts and new and "review" in quotations_of(run, runner).anchor():
         target = with_sayings(run, target, Unused(), runner)  # some decisions are about texts that have only now come
-    intake.edited, intake.changed_words = [] if first else sorted(edits.changed), len(changed)
+    intake.edited = [] if first else sorted(edits.changed)
+    intake.changed_words = len(changed)
     warn_of(intake.read, news.options or run.settings.corpus, runner.reporter)
     warn_of_ids(run, runner.reporter)
     if not (has_read or new):

@@ -59,7 +59,8 @@ def _with_rules(state: State, rules: tuple[RuleFile, ...]) -> State:
 
 def mend_rules(run: RunFolder, pending: Pending, edits: Edits, reporter: Reporter) -> None:
     """Let an intake that was cut off go on with edited rules: it may be the old ones that stopped it."""
-    rules = _rule_files(target := run.located(pending.target), edits)
+    target = run.located(pending.target)
+    rules = _rule_files(target, edits)
     load_tagger(dataclasses.replace(target.without_encoder(), rules=rules, run_code=True), warn=reporter.warn)
     pending.target = dataclasses.replace(target, rules=rules)
     if pending.latest is not None:
@@ -89,7 +90,9 @@ def with_examples(run: RunFolder, model: Model, finder: Tagger, unused: Unused, 
 
 
 def _revised(run: RunFolder, model: Model, edits: Edits, unused: Unused, runner: Runner) -> Model:
-    settings, paths, edited = run.settings, edits.paths, set(edits.changed)
+    settings = run.settings
+    paths = edits.paths
+    edited = set(edits.changed)
     if "inventory" in edited or (run.kept is None and settings.words):
         if "inventory" in edited:
             run.stored.setdefault(_WORDNET_LANGUAGE, model.language)
@@ -113,7 +116,8 @@ def _revised(run: RunFolder, model: Model, edits: Edits, unused: Unused, runner:
     if settings.aligned and edited & {"aligned", "lexicon", "inventory"}:
         if not edits.can_align:
             raise InputError("the edited inventory needs the parallel text aligned again; give --aligned and --lexicon")
-        scope, (source, target) = Scope(wordnet, finder.lexicon, finder.inventory), paths["aligned"]
+        scope = Scope(wordnet, finder.lexicon, finder.inventory)
+        (source, target) = paths["aligned"]
         lexicon = read_lexicon(next(iter(paths.get("lexicon", ())), None), scope, unused)
         model = model.with_parts(alignments=align(source, target, lexicon, finder, scope, settings.corpus.encoding))
     return model
@@ -139,7 +143,8 @@ def with_knowledge(
 
     Nothing in the model is fitted again. This runs the Python rules.
     """
-    first, encoder = run.kept is None, run.settings.encoder
+    first = run.kept is None
+    encoder = run.settings.encoder
     if not (first or edits.changed):
         return old, [], Counts()
     reporter = runner.reporter

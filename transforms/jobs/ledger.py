@@ -38,7 +38,8 @@ def _in_lots(lines: Sequence[Lines]) -> list[list[Lines]]:
 
 def _revising_job(revision: Revision, lots: Sequence[list[Lines]], workers: int) -> JobPlan:
     def build(pipeline: beam.Pipeline) -> None:
-        scratch, revise = revision.scratch, WithLoaded(lambda: revision, lambda own, part: [own.revise(*part)])
+        scratch = revision.scratch
+        revise = WithLoaded(lambda: revision, lambda own, part: [own.revise(*part)])
         dealt = pipeline | Each(lots) | "Deal" >> beam.FlatMapTuple(lambda *lot: revision.deal(*lot))
         revised = dealt | Gather(revision.parts) | "Revise" >> beam.ParDo(revise) | beam.CombineGlobally(Total())
         _ = revised | "Report" >> beam.Map(lambda total: write_receipt(scratch, "revised", total))
@@ -48,7 +49,8 @@ def _revising_job(revision: Revision, lots: Sequence[list[Lines]], workers: int)
 
 def _rewrite(lost: pa.Table, task: tuple[int, _Rewrite]) -> list[None]:
     number, source, target = task[1]
-    text, entries = read_prepared(source), lost["entry"].to_numpy()[lost["shard"].to_numpy() == number]
+    text = read_prepared(source)
+    entries = lost["entry"].to_numpy()[lost["shard"].to_numpy() == number]
     write_prepared(with_only(text, np.flatnonzero(~np.isin(text.documents.entry, entries))), target)
     return []
 
@@ -66,17 +68,20 @@ def _rewriting_job(tasks: Sequence[_Rewrite], lost: str, workers: int) -> JobPla
 
 def possible_jobs(run: RunFolder) -> list[JobPlan]:
     """The jobs that a revision may take, for a dry run."""
-    scratch, shard = run.path("work", LEDGER), run.shard_path(run.shards[0])
+    scratch = run.path("work", LEDGER)
+    shard = run.shard_path(run.shards[0])
     revision = Revision(run.ledger(), 2, scratch, scratch, False)
     return [_revising_job(revision, [[Lines(scratch, 0)]], 1), _rewriting_job([(0, shard, shard)], revision.lost, 1)]
 
 
 def _keep_shards(run: RunFolder, revised: Revised, revision: Revision, runner: Runner) -> None:
     """Rewrite the shards that have lost documents, and drop those that have none left."""
-    kept, tasks = [], []
+    kept = []
+    tasks = []
     for old in run.shards:
         if old.number in revised.outdated and old.number in revised.characters:
-            kept.append(new := Shard(old.number, f"{len(run.intakes):04}-rest-{old.number:06}", 0))
+            new = Shard(old.number, f"{len(run.intakes):04}-rest-{old.number:06}", 0)
+            kept.append(new)
             tasks.append((old.number, run.shard_path(old), run.shard_path(new)))
         elif old.number not in revised.outdated:
             kept.append(old)
@@ -106,8 +111,10 @@ def _revise(run: RunFolder, revision: Revision, lines: Sequence[Lines], runner: 
 
 def _revision(run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input]) -> Revision:
     """`latest` is what had last been read at each path."""
-    ownership.clear(scratch := run.path("work", LEDGER))
-    ledger, sizes = run.ledger(), files.sizes(run.path("models"))
+    scratch = run.path("work", LEDGER)
+    ownership.clear(scratch)
+    ledger = run.ledger()
+    sizes = files.sizes(run.path("models"))
     size = sum(sizes.get(name, 0) for name in ledger.parts) + sum(each.size for each in lines)
     starts = [file.extends if file.intake == len(run.intakes) else "" for file in run.inputs]
     inputs = Inputs(
@@ -116,7 +123,8 @@ def _revision(run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input
         hash_strings([latest[each.path].sha256 if each.path in latest else "none" for each in run.inputs]),
         hash_strings(starts) * np.array([bool(digest) for digest in starts], bool),
     )
-    files.write(path := ownership.scratch_file(scratch, "inputs"), bundles.encode(inputs))
+    path = ownership.scratch_file(scratch, "inputs")
+    files.write(path, bundles.encode(inputs))
     has_forgotten = any(each.forgotten for each in run.inputs)
     parts = parts_for(size, len(ledger.parts))
     return Revision(ledger, parts, path, scratch, has_forgotten, run.settings.replace_by_id)

@@ -80,7 +80,8 @@ class Preparer:
         return [task for task in tasks if receipt_file(self.receipts, task.receipt) not in done]
 
     def prepare(self, task: ReadTask) -> None:
-        counts, admission = Counts(), Admission(task, *_known(self.ledger))
+        counts = Counts()
+        admission = Admission(task, *_known(self.ledger))
         known = _all_documents(self.ledger) if self.has_earlier_reading else None
         language = expected_code(self.language)
         for name, documents in read_batches(task, self.options, counts, admission.wanted, language, known):
@@ -116,7 +117,8 @@ def digest_corpus(corpus: Sequence[CorpusFile], run: RunFolder, runner: Runner) 
     """The digest of each file. A cluster's workers read a large corpus, which is quicker than its driver."""
     if runner.is_local or sum(file.size for file in corpus if not file.sha256) < _DRIVER_DIGESTS:
         return digests(corpus)
-    tasks, receipts = plan_tasks(corpus), run.path("work", "digests")
+    tasks = plan_tasks(corpus)
+    receipts = run.path("work", "digests")
     ownership.clear(receipts)
     runner.run(*_digest_job(runner.listed(tasks, ReadTask, run.path("work", "lists")), receipts))
     return [digest for some in read_receipts(receipts, list[str]) for digest in some]
@@ -139,7 +141,8 @@ def possible_jobs(run: RunFolder, corpus: Sequence[CorpusFile]) -> list[JobPlan]
 
 def _read(run: RunFolder, news: NewFiles, runner: Runner) -> tuple[Preparer, list[ReadTask]]:
     preparer = _preparer(run, news.options or run.settings.corpus)
-    tasks = plan_tasks(news.new, runner.readers_for(characters := sum(file.characters for file in news.new)))
+    characters = sum(file.characters for file in news.new)
+    tasks = plan_tasks(news.new, runner.readers_for(characters))
     if left := preparer.left(tasks):
         listed = runner.listed(largest_first(left), ReadTask, run.path("work", "lists"))
         runner.run(*preparer.job(listed, runner.workers_for(characters), len(tasks) - len(left)))
@@ -154,16 +157,22 @@ def _read(run: RunFolder, news: NewFiles, runner: Runner) -> tuple[Preparer, lis
 def take_in_files(run: RunFolder, news: NewFiles, runner: Runner) -> tuple[Counts, list[int]]:
     """What was read, and the numbers of the new shards. The run must have the new intake already. Commits nothing."""
     preparer, tasks = _read(run, news, runner)
-    counts, lines, first_shard = news.counts, [], max([each.number + 1 for each in run.shards], default=0)
-    number, latest, sizes = first_shard, latest_inputs(run), files.sizes(preparer.lines_folder)
+    counts = news.counts
+    lines = []
+    first_shard = max([each.number + 1 for each in run.shards], default=0)
+    number = first_shard
+    latest = latest_inputs(run)
+    sizes = files.sizes(preparer.lines_folder)
     receipts = read_named_receipts(preparer.receipts, [task.receipt for task in tasks], _Receipt)
     for task, receipt in zip(tasks, receipts, strict=True):
         # A longer file that cannot be read completes nothing.
         extended = {digest: news.extended.get(digest, "") for digest in receipt.with_text}
-        lines.append(Lines(path := preparer.lines(task), sizes.get(files.name_of(path), 0), len(run.inputs), number))
+        path = preparer.lines(task)
+        lines.append(Lines(path, sizes.get(files.name_of(path), 0), len(run.inputs), number))
         run.shards += [Shard(at, f"{len(run.intakes):04}-{name}", 0) for at, name in enumerate(receipt.batches, number)]
         run.inputs += [run.as_input(file, extends=extended.get(file.sha256, "")) for file in task.files]
-        counts, number = counts + receipt.counts, number + len(receipt.batches)
+        counts = counts + receipt.counts
+        number = number + len(receipt.batches)
     news.remember_moved(run)
     added = ledger.add_lines(run, lines, latest, runner)
     counts = dataclasses.replace(counts, documents=0, characters=0) + added

@@ -32,7 +32,8 @@ from .stream_intakes import IntakeSchedule, IntakeScheduler
 
 _CLUSTER_LANES = 8
 # Bytes, so that a backlog's first files do not wait for the copies of its last.
-_COPIED_AT_FIRST, _COPIED_AT_ONCE = 4_000_000, 14_000_000
+_COPIED_AT_FIRST = 4_000_000
+_COPIED_AT_ONCE = 14_000_000
 _WARNINGS_SHOWN = 5  # of one file
 _STOP_SECONDS = 60.0
 
@@ -51,8 +52,12 @@ class _Coordinator:
     def __init__(
         self, run: RunFolder, orders: Orders, desk: Desk, watcher: Watcher, learner: IntakeScheduler, runner: Runner
     ) -> None:
-        self._watcher, self._learner, self._strict = watcher, learner, orders.options.strict
-        self._arrivals, self._dispatcher, self._reporter = Arrivals(run.folder), Dispatcher(desk), runner.reporter
+        self._watcher = watcher
+        self._learner = learner
+        self._strict = orders.options.strict
+        self._arrivals = Arrivals(run.folder)
+        self._dispatcher = Dispatcher(desk)
+        self._reporter = runner.reporter
         self._arrivals.reading = orders.options
         self._taker = Taker(run, self._arrivals, orders.options, self._dispatcher.holds, runner.reporter.warn)
         self._ready: list[CorpusFile] = []
@@ -76,7 +81,8 @@ class _Coordinator:
         self._learner.resume([each for each in copied if each.rows is not None])
 
     def _take_ready(self) -> None:
-        taken, size = Taken(), 0
+        taken = Taken()
+        size = 0
         room = _COPIED_AT_ONCE if self._dispatcher.is_busy else _COPIED_AT_FIRST
         with files.in_any_order():
             while self._ready and size < room and self._dispatcher.has_room:
@@ -88,7 +94,8 @@ class _Coordinator:
         self._learner.withdraw([each for each in taken.arrivals if each.replaced])
 
     def gather(self) -> None:
-        done, streamed = [], self._streamed
+        done = []
+        streamed = self._streamed
         for arrival, result in self._dispatcher.finished():
             for warning in result.warnings[:_WARNINGS_SHOWN]:
                 self._reporter.warn(warning)
@@ -111,7 +118,8 @@ class _Coordinator:
 
     def serve(self, job: Job, poll: float, stop: threading.Event) -> None:
         """Feed the job until `stop` is set. A fault ends it too, once the good files in hand are finished."""
-        due, pause = time.monotonic(), self._dispatcher.desk.pause
+        due = time.monotonic()
+        pause = self._dispatcher.desk.pause
         while not stop.is_set():
             if self.fault() and not (self._ready or self._dispatcher.is_busy):
                 return
@@ -137,7 +145,8 @@ def _check(watch: str, run: RunFolder, orders: Orders) -> None:
         raise InputError(f"--watch {watch}: no such folder; make it first")
     if files.join(files.absolute(watch), "").startswith(run.path("")):
         raise InputError(f"--watch {watch} is the run or lies in it; give the folder that text arrives in")
-    if shards := [name for name in files.names(run.path(TAGGED)) if SHARD.fullmatch(name)]:
+    shards = [name for name in files.names(run.path(TAGGED)) if SHARD.fullmatch(name)]
+    if shards:
         columns = files.parse_some(run.path(TAGGED, shards[0]), pq.read_schema).names
         if columns != schema(orders.options.keep, run.traits).names:
             kept = ",".join(columns[len(schema((), run.traits).names) :])
@@ -157,7 +166,8 @@ def stream(
     runner.check_job([orders.run])
     open_run(orders.run)
     with sole_writer(orders.run) as claim:
-        _check(watch, run := open_run(orders.run), orders)
+        run = open_run(orders.run)
+        _check(watch, run, orders)
         desk = Desk(run.folder, uuid.uuid4().hex, runner.workers or (cores() if runner.is_local else _CLUSTER_LANES))
         watcher = Watcher(watch, [run.folder, *run.given_places()], settle, runner.reporter.warn)
         with IntakeScheduler(run, orders, schedule, claim, runner) as learner:

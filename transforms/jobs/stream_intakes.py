@@ -58,9 +58,13 @@ class IntakeScheduler:
     def __init__(
         self, run: RunFolder, orders: Orders, schedule: IntakeSchedule | None, claim: Claim, runner: Runner
     ) -> None:
-        self._orders, self._schedule, self._claim, self._runner = orders, schedule, claim, runner
+        self._orders = orders
+        self._schedule = schedule
+        self._claim = claim
+        self._runner = runner
         self._options = replace(orders.options, keep=run.settings.corpus.keep, strict=False)
-        self._known, self._unfinished = {each.sha256 for each in run.inputs}, run.pending is not None
+        self._known = {each.sha256 for each in run.inputs}
+        self._unfinished = run.pending is not None
         self._waiting: dict[str, Arrival] = {}
         self._characters = 0  # of those
         self._taken: dict[str, Arrival] = {}  # by the child
@@ -84,7 +88,8 @@ class IntakeScheduler:
     def offer(self, arrivals: Sequence[Arrival]) -> None:
         """Queue labelled files for the next intake, and remove the copies that are needed no more."""
         if not self._waiting:
-            self._since, self._characters = time.monotonic(), 0
+            self._since = time.monotonic()
+            self._characters = 0
         for each in arrivals:
             if each.sha256 in self._known or self._schedule is None:
                 files.remove(each.copy(self._orders.run))
@@ -99,7 +104,8 @@ class IntakeScheduler:
                 files.remove(each.copy(self._orders.run))
 
     def _is_due(self, schedule: IntakeSchedule) -> bool:
-        if (now := time.monotonic()) < self._not_before or not (self._waiting or self._unfinished):
+        now = time.monotonic()
+        if now < self._not_before or not (self._waiting or self._unfinished):
             return False
         return self._unfinished or now - self._since >= schedule.seconds or self._characters >= schedule.characters
 
@@ -133,11 +139,13 @@ class IntakeScheduler:
             if self._schedule and self._is_due(self._schedule):
                 self._begin()
             return 0
-        if (status := self._child.poll()) is None:
+        status = self._child.poll()
+        if status is None:
             return 0
         self.stop()
         run = open_run(self._orders.run)
-        self._known, self._unfinished = {each.sha256 for each in run.inputs}, run.pending is not None
+        self._known = {each.sha256 for each in run.inputs}
+        self._unfinished = run.pending is not None
         if status:
             self._not_before = time.monotonic() + _RETRY_SECONDS
             self._runner.reporter.warn(
@@ -151,7 +159,8 @@ class IntakeScheduler:
         return int(not status)
 
     def stop(self) -> None:
-        if (child := self._child) is not None:
+        child = self._child
+        if child is not None:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
             child.wait()
@@ -173,7 +182,8 @@ def _die_with_coordinator() -> None:
 
 def main() -> None:
     """Run one intake, as the child. Its standard input stays open for as long as the coordinator lives."""
-    order, reporter = msgspec.json.decode(sys.stdin.buffer.readline(), type=_Order), _ToCoordinator()
+    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=_Order)
+    reporter = _ToCoordinator()
     threading.Thread(target=_die_with_coordinator, daemon=True).start()
     logging.getLogger().addHandler(logging.NullHandler())
     os.nice(5)  # labelling comes first

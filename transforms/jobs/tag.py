@@ -64,9 +64,11 @@ def tag(
     patterns: Sequence[str], out: str, model: Model, settings: Settings, runner: Runner, exclude: Sequence[str] = ()
 ) -> Tagged:
     """Label a corpus, heeding only the corpus options and the floor. Earlier output stays until the new is whole."""
-    (folder := TagFolder(files.absolute(out))).check()
+    folder = TagFolder(files.absolute(out))
+    folder.check()
     with sole_writer(out):
-        require_files(listing := list_corpus(patterns, [*map(folder.path, OF_TAG), *exclude]), patterns)
+        listing = list_corpus(patterns, [*map(folder.path, OF_TAG), *exclude])
+        require_files(listing, patterns)
         Counts.of_listing(listing).stop_if(settings.corpus.strict)
         folder.clear_work(model.names())
         try:
@@ -84,16 +86,19 @@ def tag(
 
 def _label(listing: Listing, work: str, model: Model, settings: Settings, runner: Runner) -> Tagged:
     """Run the tagging job, which leaves the labels in the work folder."""
-    options, empty = settings.corpus, schema(settings.corpus.keep, model.traits).empty_table()
+    options = settings.corpus
+    empty = schema(settings.corpus.keep, model.traits).empty_table()
     characters = sum(file.characters for file in listing.files)
     tasks = runner.listed(largest_first(plan_tasks(listing.files, runner.readers_for(characters))), ReadTask, work)
     staged, read, counts, failed = (files.join(work, name) for name in _WORK_FOLDERS)
     model = model.copied_to(files.join(work, "model"))
     build = partial(build_tag, tasks=tasks, model=model, settings=settings, work=work)
     runner.run("Tagging", build, runner.workers_for(characters), {read: len(tasks)})
-    warn_of(total := total_read(read, listing), options, runner.reporter)
+    total = total_read(read, listing)
+    warn_of(total, options, runner.reporter)
     if (total.lost or not total.files) and not total.documents:
         raise InputError(f"nothing in the corpus could be read ({total.warnings[0]})")
-    if not (rows := read_receipt(counts, "rows", int)):
+    rows = read_receipt(counts, "rows", int)
+    if not rows:
         write_labels(empty, files.join(staged, "part-empty.parquet"))
     return Tagged(rows, total, _rule_errors(failed, runner.reporter))

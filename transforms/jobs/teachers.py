@@ -35,7 +35,8 @@ def with_teaching(settings: Settings, given: dict[str, Any]) -> Settings:
 
 def remembered_teacher(settings: Settings, trust_rules: bool, reporter: Reporter) -> Teacher | None:
     """The run's teacher, for a command that names none. It is code and may cost money, so it needs consent."""
-    if (name := settings.teacher) is None or not budgets.of_function(settings):
+    name = settings.teacher
+    if name is None or not budgets.of_function(settings):
         return None
     if trust_rules and name.lower().endswith(".py") and files.exists(name):
         return load_teacher(name)

@@ -34,7 +34,8 @@ def try_to_cancel(options: PipelineOptions, result: Any) -> bool:
     Beam's job server only stops waiting for a job on a Flink cluster, so Flink itself is asked where its address is
     known.
     """
-    if (flink := _flink_address(options)) is None:
+    flink = _flink_address(options)
+    if flink is None:
         result.cancel()
         return True
     ours = [each for each in _ask(f"{flink}/jobs/overview")["jobs"] if each["name"] == job_name(options)]

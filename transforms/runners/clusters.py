@@ -26,7 +26,8 @@ def runner_name(options: PipelineOptions) -> str:
 
 def has_own_workers(options: PipelineOptions) -> bool:
     """Whether the driver starts the workers of a portable runner, on this machine."""
-    if kind := options.view_as(views.PortableOptions).environment_type:
+    kind = options.view_as(views.PortableOptions).environment_type
+    if kind:
         return bool(kind == "LOOPBACK")
     embedded = (
         runner_name(options) == "flink" and options.view_as(views.FlinkRunnerOptions).flink_master in _EMBEDDED_FLINK
@@ -37,15 +38,18 @@ def has_own_workers(options: PipelineOptions) -> bool:
 def _check_dataflow(options: PipelineOptions) -> None:
     """Beam would fill in what is missing by asking Google, and only once the first job is built."""
     cloud = options.view_as(views.GoogleCloudOptions)
-    if missing := [f"--{name}" for name in ("project", "region", "temp_location") if not getattr(cloud, name)]:
+    missing = [f"--{name}" for name in ("project", "region", "temp_location") if not getattr(cloud, name)]
+    if missing:
         raise InputError(
             f"--runner DataflowRunner needs {' and '.join(missing)}, "
             "as in --project my-project --region europe-west1 --temp_location gs://my-bucket/temp"
         )
     for name in ("temp_location", "staging_location"):
-        if (place := getattr(cloud, name)) and not _BUCKET_FOLDER.fullmatch(place):
+        place = getattr(cloud, name)
+        if place and not _BUCKET_FOLDER.fullmatch(place):
             raise InputError(f"--{name} {place}: must be a folder in a bucket, such as gs://my-bucket/temp")
-    if errors := PipelineOptionsValidator(options, None).validate_cloud_options(cloud):
+    errors = PipelineOptionsValidator(options, None).validate_cloud_options(cloud)
+    if errors:
         raise InputError(errors[0])
     if cloud.template_location or options.view_as(views.DebugOptions).dataflow_job_file:
         raise InputError("a command is several jobs, and cannot be one template or job file; --dry_run checks them")
@@ -74,7 +78,8 @@ def check_paths(options: PipelineOptions, paths: Sequence[str]) -> None:
 
 def complete(options: PipelineOptions, title: str, workers: int | None, scratch: str) -> None:
     """Name the job, and give its workers the code. The wheel is written to `scratch`."""
-    cloud, portable = options.view_as(views.GoogleCloudOptions), options.view_as(views.PortableOptions)
+    cloud = options.view_as(views.GoogleCloudOptions)
+    portable = options.view_as(views.PortableOptions)
     words = re.sub("[^a-z0-9]+", "-", title.lower())
     cloud.job_name = f"{(cloud.job_name or 'sensegrow')[:30]}-{words[:24]}-{uuid.uuid4().hex[:6]}"
     options.view_as(views.DebugOptions).add_experiment("disable_logging_submission_environment")  # a slow pip freeze
@@ -83,7 +88,8 @@ def complete(options: PipelineOptions, title: str, workers: int | None, scratch:
         if "sdk_worker_parallelism" not in options.get_all_options(drop_default=True):
             portable.sdk_worker_parallelism = workers or cores()
         return
-    setup, image = options.view_as(views.SetupOptions), options.view_as(views.WorkerOptions).sdk_container_image
+    setup = options.view_as(views.SetupOptions)
+    image = options.view_as(views.WorkerOptions).sdk_container_image
     if portable.environment_type in (None, "DOCKER"):
         own_image = bool(image or portable.environment_config)
         setup.extra_packages = [*(setup.extra_packages or []), build_wheel(scratch, with_requirements=not own_image)]

@@ -45,7 +45,8 @@ class Job:
         if not isinstance(outcome, BaseException):
             metrics.log_counters(self.title, outcome)
             return True
-        if cause := _WORKER_ERROR.search(f"{type(outcome).__module__}.{type(outcome).__name__}: {outcome}"):
+        cause = _WORKER_ERROR.search(f"{type(outcome).__module__}.{type(outcome).__name__}: {outcome}")
+        if cause:
             raise _OUR_ERRORS[cause[1]](cause[2]) from outcome
         if isinstance(outcome, grpc.FutureTimeoutError):
             raise SensegrowError("the job server does not answer; start it, or check --job_endpoint") from outcome

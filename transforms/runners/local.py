@@ -13,7 +13,8 @@ from apache_beam.transforms.environments import SubprocessSDKEnvironment
 def local_runner(options: PipelineOptions, workers: int) -> fn_runner.FnApiRunner:
     """Beam's local runner. One worker runs in this process; more run in their own, and need `guarded`."""
     direct = options.view_as(DirectOptions)
-    direct.direct_num_workers, direct.direct_running_mode = workers, None
+    direct.direct_num_workers = workers
+    direct.direct_running_mode = None
     encoded = JobServiceHandle.encode_pipeline_options(options.get_all_options(drop_default=True))
     provision = fn_runner.ExtendedProvisionInfo(beam_provision_api_pb2.ProvisionInfo(pipeline_options=encoded))
     environment = (

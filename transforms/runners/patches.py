@@ -30,7 +30,8 @@ WORKER_THREAD = "run_worker"  # Beam's name for the thread that waits for a work
 POOL_COMMAND = "import SdkHarness; "  # in the Python that its pool starts a worker with
 _GUARDS: list[Callable[[BaseException], None]] = []  # of the jobs that run in this process
 _IS_OURS = ContextVar("is_ours", default=False)  # the pipeline that this thread builds or runs
-_PATCHES, _PATCHING = contextlib.ExitStack(), threading.Lock()
+_PATCHES = contextlib.ExitStack()
+_PATCHING = threading.Lock()
 
 
 @cache
@@ -84,7 +85,8 @@ def unblock_printing() -> None:
 @cache
 def remember_signatures() -> None:
     """Cache the signatures of Beam's own `DoFn` methods: inspecting them again is a quarter of a small job."""
-    inspect, known = core.get_function_args_defaults, {}
+    inspect = core.get_function_args_defaults
+    known = {}
 
     def remembered(function: Any) -> tuple[list[str], list[Any]]:
         if not (isinstance(function, types.MethodType) and function.__module__.startswith("apache_beam.")):
@@ -100,7 +102,8 @@ def remember_signatures() -> None:
 @cache
 def remember_states() -> None:
     """Look for the states and timers of our jobs' `DoFn`s once. Beam goes through their methods many times."""
-    search, known = userstate.get_dofn_specs, weakref.WeakKeyDictionary[Any, Any]()
+    search = userstate.get_dofn_specs
+    known = weakref.WeakKeyDictionary[Any, Any]()
 
     def remembered(dofn: Any) -> Any:
         if not _IS_OURS.get():
@@ -118,7 +121,8 @@ class _Forked:
     returncode: int | None = None
 
     def __init__(self, module: str, shell: bool, env: Mapping[str, str]) -> None:
-        self._module, self._variables = module, dict(env)
+        self._module = module
+        self._variables = dict(env)
         if not logging.getLogger().isEnabledFor(logging.INFO):  # a worker complains aloud when its log's reader ends
             self._variables.pop("LOGGING_API_SERVICE_DESCRIPTOR", None)
 
@@ -135,7 +139,9 @@ def _mended() -> Iterator[None]:
 
     It listens on every interface, waits for ever for a dead worker, and imports itself anew for each pipeline.
     """
-    listen, hook, variables = grpc._server._Server.add_insecure_port, threading.excepthook, dict(os.environ)
+    listen = grpc._server._Server.add_insecure_port
+    hook = threading.excepthook
+    variables = dict(os.environ)
     starter = local_job_service.subprocess
 
     def on_loopback(server: Any, address: str) -> int:
@@ -149,7 +155,8 @@ def _mended() -> Iterator[None]:
         else:
             hook(failure)
 
-    grpc._server._Server.add_insecure_port, threading.excepthook = on_loopback, watch
+    grpc._server._Server.add_insecure_port = on_loopback
+    threading.excepthook = watch
     local_job_service.subprocess = types.SimpleNamespace(Popen=_Forked)
     # For a portable runner Beam starts the workers itself, with whichever `python` it finds.
     roots = [forking.IMPORT_ROOT, *filter(None, [variables.get("PYTHONPATH")])]
@@ -158,7 +165,8 @@ def _mended() -> Iterator[None]:
     try:
         yield
     finally:
-        grpc._server._Server.add_insecure_port, threading.excepthook = listen, hook
+        grpc._server._Server.add_insecure_port = listen
+        threading.excepthook = hook
         local_job_service.subprocess = starter
         del os.environ["PYTHONPATH"]
         os.environ.update({name: variables[name] for name in ("PYTHONPATH", "PATH") if name in variables})

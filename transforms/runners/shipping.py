@@ -17,7 +17,8 @@ def _pinned(requirements: list[str]) -> list[str]:
     """Pin requirements to this process's versions, so that the workers compute the same. Their image brings Beam."""
     pins = []
     for requirement in requirements:
-        name, extra = re.split(r"[^\w.-]", requirement)[0], re.search(r'extra == "(.*?)"', requirement)
+        name = re.split(r"[^\w.-]", requirement)[0]
+        extra = re.search(r'extra == "(.*?)"', requirement)
         if name != "apache-beam" and (extra is None or extra[1] in _WORKER_EXTRAS):
             pins += [f"{name}=={each.version}" for each in list(metadata.distributions(name=name))[:1]]
     return pins
@@ -25,7 +26,8 @@ def _pinned(requirements: list[str]) -> list[str]:
 
 def build_wheel(folder: str, with_requirements: bool) -> str:
     """Write the wheel to `folder`, and give its path. That needs no checkout, no build tool and no network."""
-    root, version = Path(IMPORT_ROOT), metadata.version("sensegrow")
+    root = Path(IMPORT_ROOT)
+    version = metadata.version("sensegrow")
     content = {"transforms/__init__.py": (root / "sensegrow/transforms/__init__.py").read_bytes()}
     for name in sorted(glob.glob("sensegrow/**/*.py", root_dir=root, recursive=True)):  # `Path.rglob` passes links by
         content[name] = (root / name).read_bytes()
@@ -39,7 +41,8 @@ def build_wheel(folder: str, with_requirements: bool) -> str:
         for name, data in content.items()
     ]
     content[f"{about}/RECORD"] = "\n".join([*record, f"{about}/RECORD,,", ""]).encode()
-    with zipfile.ZipFile(path := f"{folder}/sensegrow-{version}-py3-none-any.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+    path = f"{folder}/sensegrow-{version}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as wheel:
         for name, data in content.items():
             wheel.writestr(name, data)
     return path

@@ -40,7 +40,8 @@ def _encode(
     representations: dict[str, Representation], batch: tuple[str, pa.Table], whole: bool, folder: str
 ) -> list[Part]:
     name, units = batch
-    ids, texts = [], []
+    ids = []
+    texts = []
     for row in units.select(["id", "doc_id", "kept", "source", "doc_start", "text"]).to_pylist():
         beir_id, title = row["kept"]
         unnamed = f"{row['source']}#{row['id']:016x}" if named_format(row["source"]) else row["source"]
@@ -61,7 +62,8 @@ def _trained(
     for row, name in enumerate(collection.id.to_pylist()):
         rows.setdefault(name, []).append(row)
     relevant = {each.id: [row for name in each.grades for row in rows.get(name, [])] for each in queries}
-    if not (usable := [each for each in queries if relevant[each.id]]):
+    usable = [each for each in queries if relevant[each.id]]
+    if not usable:
         raise InputError(
             f'--qrels names no document of the corpus, whose ids are like "{collection.id[0]}"; check corpus-id'
         )
@@ -75,7 +77,8 @@ def _trained(
 
 def build_index(intake: TextReader, sources: Sources, queries: Sequence[Query], random_seed: int) -> Index:
     """Index a corpus. With judged `queries`, the dense score is trained on them."""
-    asked, output = intake.units.options, intake.output
+    asked = intake.units.options
+    output = intake.output
     units = Units(intake.units.unit, dataclasses.replace(_WithTitles(**vars(asked)), keep=_BEIR_FIELDS))
     intake, folder = dataclasses.replace(intake, units=units), output.work("texts")
     encode = WithLoaded(sources.load_dense, partial(_encode, whole=units.unit == "document", folder=folder))
@@ -83,7 +86,8 @@ def build_index(intake: TextReader, sources: Sources, queries: Sequence[Query], 
         "Indexing", lambda pipeline: intake.texts(pipeline) | beam.ParDo(encode), intake.workers, intake.progress
     )
     intake.counts(asked)
-    if not (parts := wholes_in(folder)):
+    parts = wholes_in(folder)
+    if not parts:
         raise InputError(f"{', '.join(intake.patterns)}: there is no word to index; give files that hold text")
     table = pa.concat_tables(read_parts(parts))
     with ONE_BLAS_THREAD:

@@ -31,7 +31,8 @@ class TextReader:
 
     @cached_property
     def listing(self) -> Listing:
-        require_files(listing := list_corpus(self.patterns, [self.output.folder, *self.exclude]), self.patterns)
+        listing = list_corpus(self.patterns, [self.output.folder, *self.exclude])
+        require_files(listing, self.patterns)
         Counts.of_listing(listing).stop_if(self.units.options.strict)
         return listing
 

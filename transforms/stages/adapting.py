@@ -39,8 +39,10 @@ def _load(model: Model, groups: Sequence[int] | None, estimates_prior: bool) -> 
 
 
 def _adapt(adapter: Adapter, bucket: tuple[int, list[Part]], folder: str) -> Iterator[tuple[int, str]]:
-    if words := list(adapter.adapt_all(bucket[0], read_parts(bucket[1]))):
-        files.write(path := scratch_file(folder, f"{bucket[0]:02}"), bundles.encode(AdaptedWords.join(words)))
+    words = list(adapter.adapt_all(bucket[0], read_parts(bucket[1])))
+    if words:
+        path = scratch_file(folder, f"{bucket[0]:02}")
+        files.write(path, bundles.encode(AdaptedWords.join(words)))
         yield 0, path
 
 
@@ -62,7 +64,8 @@ class AdaptSenses(Stage):
     estimates_prior: bool
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
-        model, groups = self.model.unadapted(), self.groups
+        model = self.model.unadapted()
+        groups = self.groups
         untrained = dataclasses.replace(model, weights=())
         sample = WithLoaded(partial(_sampler, untrained, groups), partial(_sample, folder=self.scratch))
         load = partial(_load, untrained, groups, self.estimates_prior)

@@ -58,13 +58,16 @@ class _Featurer:
         return load_text_rules(self._plan.model)
 
     def finish(self, waiting: Waiting) -> Iterator[CandidateFile]:
-        plan, texts, errors = self._plan, waiting.part.read(), {}
+        plan = self._plan
+        texts = waiting.part.read()
+        errors = {}
         if "vote" not in texts.column_names:
             read = Texts(texts["text"].to_pylist(), texts["doc_id"].to_pylist())
             votes = [rule.votes(read) for rule in self._rules]
             errors = {rule.name: own.error for rule, own in zip(self._rules, votes, strict=True) if own.errors}
             texts = with_votes(texts, dict(enumerate(votes)))
-        if files.exists(path := plan.path(waiting.name)):  # from a job that was cut off
+        path = plan.path(waiting.name)
+        if files.exists(path):  # from a job that was cut off
             texts = with_columns(texts, features=Part(path).read(["features"])["features"])
         elif "features" not in texts.column_names:
             texts = with_features(texts, self._featuriser)
@@ -80,6 +83,7 @@ class Featurise(Stage):
     receipts: str
 
     def expand(self, waiting: beam.PCollection) -> beam.PCollection:
-        receipts, spread = self.receipts, waiting | "Name" >> beam.Map(lambda each: (each.name, each)) | Spread()
+        receipts = self.receipts
+        spread = waiting | "Name" >> beam.Map(lambda each: (each.name, each)) | Spread()
         written = spread | beam.Values() | beam.ParDo(WithLoaded(partial(_Featurer, self.plan), _Featurer.finish))
         return written | "Report" >> beam.Map(lambda each: write_receipt(receipts, each.name, each))

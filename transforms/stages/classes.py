@@ -33,7 +33,10 @@ class _Tasks(Stage):
     last: Callable[[list[Part]], Any]
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
-        offer, last, folder, count = self.offer, self.last, files.join(self.plan.scratch, OFFERED), len(self.plan.tasks)
+        offer = self.offer
+        last = self.last
+        folder = files.join(self.plan.scratch, OFFERED)
+        count = len(self.plan.tasks)
         tasks = begin | Each(range(count))
         work = WithLoaded(self.load, lambda loaded, task: offered_to_pool(offer(loaded, task[0]), folder, task[0]))
         merged = tasks | "Offer" >> beam.ParDo(work) | Pool(count, self.merge, self.plan.scratch)

@@ -24,4 +24,5 @@ class _Weighed(beam.coders.Coder):
 
 beam.coders.registry.register_coder(Prepared, _Weighed)
 beam.coders.registry.register_coder(pa.Table, _Weighed)
-PREPARED_BATCH, TABLE_BATCH = tuple[str, Prepared], tuple[str, pa.Table]
+PREPARED_BATCH = tuple[str, Prepared]
+TABLE_BATCH = tuple[str, pa.Table]

@@ -42,7 +42,10 @@ class _Label(beam.DoFn):
     """Label documents in batches. A batch never outlasts its bundle, so a quiet source holds no document back."""
 
     def __init__(self, model: Model | Follower, keep: Sequence[str], floor: float, sets_aside: bool) -> None:
-        self._model, self._keep, self._floor, self._sets_aside = model, keep, floor, sets_aside
+        self._model = model
+        self._keep = keep
+        self._floor = floor
+        self._sets_aside = sets_aside
 
     def setup(self) -> None:
         self._serving = self._model.latest() if isinstance(self._model, Follower) else Serving.of(self._model)
@@ -79,7 +82,8 @@ class _Label(beam.DoFn):
         return beam.pvalue.TaggedOutput(_ASIDE, record.with_value((record.value, why)))
 
     def finish_bundle(self) -> Iterator[Any]:
-        if not (waiting := self._waiting):
+        waiting = self._waiting
+        if not waiting:
             return
         self.start_bundle()
         if isinstance(self._model, Follower) and time.monotonic() - self._looked > _FRESH_SECONDS:
@@ -100,7 +104,8 @@ class _Label(beam.DoFn):
 
     def _rows(self, waiting: list[WindowedValue]) -> Iterator[WindowedValue]:
         serving = self._serving
-        text = prepare(documents := [each.value for each in waiting], serving.labeller.language)
+        documents = [each.value for each in waiting]
+        text = prepare(documents, serving.labeller.language)
         with ONE_BLAS_THREAD:
             labelled = serving.labeller.label(text, self._keep, self._floor)
         metrics.count_documents(documents)

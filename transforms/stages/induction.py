@@ -27,7 +27,8 @@ def write_sample(
     model: Model, text: Prepared, marked: Occurrences | None, random_seed: int, path: str
 ) -> list[tuple[int, Part]]:
     """Write a sample of the contexts of the marked occurrences, or else of all. Gives its parts by bucket."""
-    language, inventory = model.load_word_statistics(), model.load_inventory()
+    language = model.load_word_statistics()
+    inventory = model.load_inventory()
     analysis = Analysis(text, model.load_lexicon(), language)
     found = find_occurrences(analysis, inventory) if marked is None else marked
     reading = Reading(analysis)
@@ -42,9 +43,8 @@ def _sample(model: Model, batch: tuple[str, Prepared], random_seed: int, folder:
 def _cluster(
     inducer: Inducer, bucket: tuple[int, list[Part]], marked: Sequence[tuple[int, Part]]
 ) -> Iterator[tuple[int, Clustered]]:
-    if (
-        sample := merge_samples(read_parts([*bucket[1], *(part for at, part in marked if at == bucket[0])]))
-    ) is not None:
+    sample = merge_samples(read_parts([*bucket[1], *(part for at, part in marked if at == bucket[0])]))
+    if (sample) is not None:
         yield 0, inducer.bucket(sample)
 
 
@@ -68,7 +68,9 @@ class InduceSenses(Stage):
     readings: str = ""  # a folder that keeps what a masked language model made of each word
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
-        model, targets, earlier = self.model, self.targets, self.earlier
+        model = self.model
+        targets = self.targets
+        earlier = self.earlier
         sample = WithLoaded(lambda: model, partial(_sample, random_seed=self.random_seed, folder=self.scratch))
         inducer = partial(Inducer, model, self.senses, self.random_seed, self.progress, self.readings)
         cluster = WithLoaded(inducer, partial(_cluster, marked=self.marked))

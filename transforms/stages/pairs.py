@@ -34,7 +34,8 @@ _REWRITTEN = 3000  # sentences of each shard
 
 
 def _band(batch: tuple[ShardTask, pa.Table], work: str, buckets: int) -> list[tuple[int, Part]]:
-    number, texts = batch[0].shard.number, batch[1]
+    number = batch[0].shard.number
+    texts = batch[1]
     if not len(texts):
         return []
     write_whole(texts, scratch_file(files.join(work, "texts"), number))
@@ -63,7 +64,8 @@ def _mined(found: tuple[int, list[Part]], plan: Featurising, stem: str, most: in
         return []
     pairs = mining.sample_pairs(pa.concat_tables(read_parts(found[1])), most)
     texts = _texts_at(np.concatenate([pairs["first"].to_numpy(), pairs["second"].to_numpy()]), plan.scratch)
-    first, second = texts[: len(pairs)], texts[len(pairs) :]
+    first = texts[: len(pairs)]
+    second = texts[len(pairs) :]
     ids = chain(first["id"].to_numpy(), second["id"].to_numpy())
     table = with_columns(first, id=ids, repeat=pairs["repeat"], **{new: second[old] for old, new in PARTNER.items()})
     return plan.pieces(with_votes(table, {}), f"{stem}mined-", PAIRS)
@@ -88,11 +90,13 @@ class MinePairs(Stage):
 def _made(
     maker: PairMaker, batch: tuple[ShardTask, pa.Table], plan: Featurising, stem: str, most: int
 ) -> Iterator[Waiting]:
-    texts, voters = batch[1].sort_by("id")[:_REWRITTEN], Voters.of(plan.model)
+    texts = batch[1].sort_by("id")[:_REWRITTEN]
+    voters = Voters.of(plan.model)
     pairs = sorted(maker(texts["text"].to_pylist()), key=lambda each: -each.confidence) if len(texts) else []
     for rule in sorted({each.rule for each in pairs}):
         own = [each for each in pairs if each.rule == rule][:most]
-        first, rewritten = texts.take([each.sentence for each in own]), [each.text for each in own]
+        first = texts.take([each.sentence for each in own])
+        rewritten = [each.text for each in own]
         table = with_columns(
             first,
             id=chain(first["id"].to_numpy(), hash_text(rule)),

@@ -28,7 +28,8 @@ class WithLoaded(beam.DoFn):
     """Call `work(loaded, element)`, where `load` ran once on the worker. BLAS has one thread, so results repeat."""
 
     def __init__(self, load: Callable[[], Any], work: Callable[[Any, Any], Iterable[Any]]) -> None:
-        self._load, self._work = load, work
+        self._load = load
+        self._work = work
 
     def setup(self) -> None:
         release_memory()  # what the stage before this one freed
@@ -65,7 +66,8 @@ class Each(Stage):
     items: Sequence[Any]
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
-        items, dealt = self.items, _numbers(begin, len(self.items)) | beam.GroupByKey()
+        items = self.items
+        dealt = _numbers(begin, len(self.items)) | beam.GroupByKey()
         return dealt | "Look up" >> beam.MapTuple(lambda number, _: (number, items[number]))
 
 

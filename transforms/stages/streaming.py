@@ -61,7 +61,8 @@ class _FollowLane(beam.DoFn):
     """
 
     def __init__(self, desk: Desk, keeps_worker: bool) -> None:
-        self._desk, self._keeps_worker = desk, keeps_worker
+        self._desk = desk
+        self._keeps_worker = keeps_worker
 
     @beam.DoFn.unbounded_per_element()
     def process(
@@ -146,12 +147,12 @@ def _despite_retries(ticket: Ticket, place: tuple[int, int], serving: Serving, d
 def _work(follower: Follower, place: tuple[int, int], desk: Desk, orders: Orders, local: bool) -> list[None]:
     if not desk.has_ticket(*place):
         return []
-    ticket, serving = desk.ticket(*place), follower.latest()
-    if (
-        results := _results(ticket, serving, desk, orders)
-        if local
-        else _despite_retries(ticket, place, serving, desk, orders)
-    ):
+    ticket = desk.ticket(*place)
+    serving = follower.latest()
+    results = (
+        _results(ticket, serving, desk, orders) if local else _despite_retries(ticket, place, serving, desk, orders)
+    )
+    if results:
         metrics.UNREADABLE.inc(sum(each.lost for each in results))
         desk.answer(*place, results)
     return []

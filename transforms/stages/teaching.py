@@ -36,7 +36,10 @@ class SampleSentences(Stage):
     scratch: str
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
-        rates, most, seed, scratch = self.rates, self.most, self.random_seed, self.scratch
+        rates = self.rates
+        most = self.most
+        seed = self.random_seed
+        scratch = self.scratch
 
         def sample(tagger: Tagger, batch: tuple[str, Prepared]) -> list[tuple[int, Part]]:
             return offered_to_pool(sample_sentences(tagger, batch[1], rates, most, seed), scratch, int(batch[0]))
@@ -54,7 +57,9 @@ class ProposeRows(Stage):
     scratch: str
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
-        plan, most, scratch = self.plan, self.most, self.scratch
+        plan = self.plan
+        most = self.most
+        scratch = self.scratch
 
         def propose(tagger: Tagger, shard: tuple[int, list[Part]]) -> Iterator[tuple[int, Part]]:
             if shard[1]:
@@ -73,7 +78,8 @@ class FindDoubts(Stage):
     scratch: str
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
-        plan, scratch = self.plan, self.scratch
+        plan = self.plan
+        scratch = self.scratch
         doubt = WithLoaded(
             lambda: choosing.load_scorer(plan, load_tagger(plan.model)),
             lambda scorer, shard: offered_to_pool(choosing.doubts(plan, scorer, shard[0]), scratch, shard[0]),

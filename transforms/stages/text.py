@@ -87,7 +87,8 @@ class ReadCorpus(Stage):
         corpus = [self.corpus] if isinstance(self.corpus, str) else self.corpus
         listed = [each for each in corpus if isinstance(each, CorpusFile)]
         if patterns := [each for each in corpus if isinstance(each, str)]:
-            require_files(listing := list_corpus(patterns), patterns)
+            listing = list_corpus(patterns)
+            require_files(listing, patterns)
             listed += listing.files
             for warning in Counts.of_listing(listing).stop_if(self.options.strict).warnings:
                 logging.getLogger(__name__).warning(warning)
@@ -135,7 +136,8 @@ class Prepare(beam.PTransform):
 
 def _store(batch: tuple[str, Prepared], folder: str) -> tuple[str, str]:
     name, text = batch
-    write_prepared(text, path := files.join(folder, f"{name}.parquet"))
+    path = files.join(folder, f"{name}.parquet")
+    write_prepared(text, path)
     return name, path
 
 

@@ -29,7 +29,8 @@ def enter_match(entrant: tuple[int, Part], fan_in: int) -> tuple[int, Part]:
 def _hold(
     match: tuple[int, list[Part]], level: int, entrants: int, fan_in: int, thin: Thin, scratch: str
 ) -> list[tuple[int, Part]]:
-    (number, bucket), parts = divmod(match[0], BUCKETS), match[1]
+    (number, bucket) = divmod(match[0], BUCKETS)
+    parts = match[1]
     best = thin(Match(bucket, level, number, range(entrants)[number * fan_in :][:fan_in]), parts)
     path = scratch_file(files.join(scratch, f"matches-{level}-{bucket:02}"), f"{number:06}")
     return [] if best is None else write_parts(best, np.full(len(best), bucket), path)
@@ -44,7 +45,8 @@ class Tournament(Stage):
     scratch: str
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        counts, fan_in = tournament.entrants_by_level(self.shards), tournament.FAN_IN
+        counts = tournament.entrants_by_level(self.shards)
+        fan_in = tournament.FAN_IN
         for level, winners in enumerate(counts[1:], 1):
             parts = (
                 parts
@@ -73,6 +75,7 @@ class Pool(Stage):
     scratch: str
 
     def expand(self, offered: beam.PCollection) -> beam.PCollection:
-        merge, scratch = self.merge, files.join(self.scratch, "merged")
+        merge = self.merge
+        scratch = files.join(self.scratch, "merged")
         merged = offered | Tournament(self.shards, lambda _, parts: merge(read_parts(parts)), scratch)
         return merged | Gather(1) | beam.MapTuple(lambda _, parts: sorted(parts))

@@ -52,16 +52,24 @@ class _Work(NamedTuple):
 
 @_step
 def _forward(first: int, stop: int, work: _Work, options: Options, chain: Chain, weight: Array) -> None:
-    states, state, forward = U(len(chain.is_verb)), options.state, work.forward
+    states = U(len(chain.is_verb))
+    state = options.state
+    forward = work.forward
     forward[U(first - 1) * U(_PAIRS)] = 1
     for at in range(U(first), U(stop)):
-        one, two = at - U(1), at - U(2)
-        far, near, own = U(work.option[two]), U(work.option[one]), U(work.option[at])
-        fars, nears, owns = U(work.size[two]), U(work.size[one]), U(work.size[at])
+        one = at - U(1)
+        two = at - U(2)
+        far = U(work.option[two])
+        near = U(work.option[one])
+        own = U(work.option[at])
+        fars = U(work.size[two])
+        nears = U(work.size[one])
+        owns = U(work.size[at])
         total = np.float32(0)
         for j in range(nears):
             for k in range(owns):
-                cell, value = U(state[near + j]) * states + U(state[own + k]), np.float32(0)
+                cell = U(state[near + j]) * states + U(state[own + k])
+                value = np.float32(0)
                 for i in range(fars):
                     lift = chain.lift[U(state[far + i]) * states * states + cell]
                     value += forward[one * U(_PAIRS) + i * nears + j] * lift
@@ -73,13 +81,23 @@ def _forward(first: int, stop: int, work: _Work, options: Options, chain: Chain,
 
 @_step
 def _backward(first: int, stop: int, work: _Work, options: Options, chain: Chain, weight: Array, out: Result) -> None:
-    states, state, forward, backward = U(len(chain.is_verb)), options.state, work.forward, work.backward
-    here, there = U(0), U(_PAIRS)
+    states = U(len(chain.is_verb))
+    state = options.state
+    forward = work.forward
+    backward = work.backward
+    here = U(0)
+    there = U(_PAIRS)
     backward[0] = work.scale[stop - 1]
     for place in range(stop - 1, first - 1, -1):
-        at, one, two = U(place), U(place - 1), U(place - 2)
-        far, near, own = U(work.option[two]), U(work.option[one]), U(work.option[at])
-        fars, nears, owns = U(work.size[two]), U(work.size[one]), U(work.size[at])
+        at = U(place)
+        one = U(place - 1)
+        two = U(place - 2)
+        far = U(work.option[two])
+        near = U(work.option[one])
+        own = U(work.option[at])
+        fars = U(work.size[two])
+        nears = U(work.size[one])
+        owns = U(work.size[at])
         if owns > 1:
             for k in range(owns):
                 chance = np.float32(0)
@@ -88,7 +106,8 @@ def _backward(first: int, stop: int, work: _Work, options: Options, chain: Chain
                 out.chances[U(out.first[U(work.token[at])]) + k] = chance
         for i in range(fars):
             for j in range(nears):
-                row, value = (U(state[far + i]) * states + U(state[near + j])) * states, np.float32(0)
+                row = (U(state[far + i]) * states + U(state[near + j])) * states
+                value = np.float32(0)
                 for k in range(owns):
                     cell = row + U(state[own + k])
                     onward = chain.lift[cell] * weight[own + k] * backward[here + j * owns + k] * work.scale[one]
@@ -102,7 +121,8 @@ def _backward(first: int, stop: int, work: _Work, options: Options, chain: Chain
 @_step
 def _sentence(places: int, work: _Work, options: Options, chain: Chain, weight: Array, out: Result) -> None:
     """Two tokens in a row that have one option each cut the chain, so only the stretches between need the work."""
-    first, everything = 2, len(out.counts) > 0
+    first = 2
+    everything = len(out.counts) > 0
     while first < places:
         stop = places if everything else first + 1
         if everything or work.size[first] > 1:
@@ -119,20 +139,25 @@ def _choose(places: int, work: _Work, options: Options, chain: Chain, out: Resul
     """Give each token the likeliest option of its likeliest meaning. Gives the expected number of verbs."""
     verbs = 0.0
     for at in range(2, places - 2):
-        token, own, owns = U(work.token[at]), U(work.option[at]), U(work.size[at])
+        token = U(work.token[at])
+        own = U(work.option[at])
+        owns = U(work.size[at])
         if owns == 1:
             verbs += chain.is_verb[U(options.state[own])]
             continue
-        first, most = U(out.first[token]), np.float32(-1)
+        first = U(out.first[token])
+        most = np.float32(-1)
         for k in range(owns):
-            chance, together = out.chances[first + k], np.float32(0)
+            chance = out.chances[first + k]
+            together = np.float32(0)
             verbs += chance * chain.is_verb[U(options.state[own + k])]
             for other in range(owns):
                 together += out.chances[first + other] * (options.meaning[own + other] == options.meaning[own + k])
             rank = together + chance / np.float32(1024)
             if rank > most:
                 most = rank
-                out.best[token], out.chance[token] = own + k, min(together, np.float32(1))
+                out.best[token] = own + k
+                out.chance[token] = min(together, np.float32(1))
     return verbs
 
 
@@ -146,12 +171,18 @@ def _sentences(
         for token in range(U(sentences[sentence]), U(sentences[sentence + 1])):
             own = options.offsets[U(kind[token])]
             size = options.offsets[U(kind[token] + 1)] - own
-            work.token[count], work.option[count], work.size[count] = token, own, size
-            out.best[token], out.chance[token], out.first[token], out.chances[U(filled)] = own, 1, filled, 1
+            work.token[count] = token
+            work.option[count] = own
+            work.size[count] = size
+            out.best[token] = own
+            out.chance[token] = 1
+            out.first[token] = filled
+            out.chances[U(filled)] = 1
             filled += size
             count += options.state[U(own)] != PASSED_OVER
         for at in (count, count + 1):
-            work.option[at], work.size[at] = EDGE, 1
+            work.option[at] = EDGE
+            work.size[at] = 1
         may_lack = options.state[work.option[count - 1]] == chain.needs_verb and not len(out.counts)
         for weight in (options.weight, verbal):
             _sentence(count + 2, work, options, chain, weight, out)

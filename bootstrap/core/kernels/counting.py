@@ -9,11 +9,14 @@ from .compiling import U, compiled
 @compiled
 def frequent(ordered: Array, least: int) -> tuple[Array, Array]:
     """The features above zero that a sorted array has at least so often, and how often."""
-    features, counts = np.empty(len(ordered), np.int32), np.empty(len(ordered), np.int32)
-    found, first = U(0), 0
+    features = np.empty(len(ordered), np.int32)
+    counts = np.empty(len(ordered), np.int32)
+    found = U(0)
+    first = 0
     for at in range(1, len(ordered) + 1):
         if at == len(ordered) or ordered[at] != ordered[first]:
-            features[found], counts[found] = ordered[first], at - first
+            features[found] = ordered[first]
+            counts[found] = at - first
             found += U((ordered[first] > 0) & (at - first >= least))
             first = at
     return features[:found], counts[:found]
@@ -27,14 +30,16 @@ def cells_of(features: Array, kept: Array, slots: Array) -> tuple[Array, Array, 
     """
     rows, templates = features.shape
     offsets = np.zeros(rows + 1, np.int32)
-    columns, places = np.empty(features.size + 1, np.int32), np.empty(features.size + 1, np.int32)
+    columns = np.empty(features.size + 1, np.int32)
+    places = np.empty(features.size + 1, np.int32)
     for column in range(len(kept)):
         slots[U(kept[column])] = column + 1
     found = U(0)
     for row in range(rows):
         for template in range(templates):
             slot = np.int32(slots[U(features[row, template])])
-            columns[found], places[found] = slot - 1, row * templates + template
+            columns[found] = slot - 1
+            places[found] = row * templates + template
             found += U(slot > 0)
         offsets[row + 1] = found
     for column in range(len(kept)):

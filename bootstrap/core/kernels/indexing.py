@@ -36,7 +36,8 @@ def _flag(index: Array, out: Array) -> None:
 @inlined
 def place_of(keys: Array, query: int) -> int:
     """The place of a hash among one or more sorted ones, or -1. They are evenly spread, so it can be guessed."""
-    last, spacing = len(keys) - 1, len(keys) / 2.0**64
+    last = len(keys) - 1
+    spacing = len(keys) / 2.0**64
     place = min(int(query * spacing), last)
     for _ in range(3):
         place = min(max(place + int((float(query) - float(keys[place])) * spacing), 0), last)
@@ -60,7 +61,8 @@ def _bits(values: Array) -> Array:
 
 def gather(table: Array, index: Array) -> Array:
     """`table[index]`. Here and below, no index may be negative."""
-    bits, out = _bits(table), np.empty(len(index), table.dtype)
+    bits = _bits(table)
+    out = np.empty(len(index), table.dtype)
     _gather(flat(bits, bits.dtype.type), flat(index, np.int32), _bits(out))
     return out
 
@@ -79,7 +81,8 @@ def used(index: Array, size: int) -> Array:
 
 def padded(values: Array, part: Array, parts: int, gap: int, fill: int = 0) -> Array:
     """The values with `gap` fills round each part, so that a step of up to `gap` never lands in another."""
-    bits, out = _bits(values), np.full(len(values) + gap * (parts + 1), fill, values.dtype)
+    bits = _bits(values)
+    out = np.full(len(values) + gap * (parts + 1), fill, values.dtype)
     _pad(flat(bits, bits.dtype.type), flat(part, np.int32), gap, _bits(out))
     return out
 

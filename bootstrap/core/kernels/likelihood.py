@@ -15,14 +15,20 @@ def add_surprise(rows: SparseRows, label: Array, weight: Array, table: Array, sc
     `scores` becomes each row's empirical less expected counts, and `gradient` gains those of each feature.
     """
     offsets, columns, values = rows
-    classes, total = scores.shape[1], 0.0
+    classes = scores.shape[1]
+    total = 0.0
     for row in range(len(label)):
-        own, first, stop, best, odds = scores[row], U(offsets[row]), U(offsets[row + 1]), -np.inf, 0.0
+        own = scores[row]
+        first = U(offsets[row])
+        stop = U(offsets[row + 1])
+        best = -np.inf
+        odds = 0.0
         for each in range(classes):
             score = own[each]
             for at in range(first, stop):
                 score += values[at] * table[U(columns[at]), each]
-            own[each], best = score, max(best, score)
+            own[each] = score
+            best = max(best, score)
         right = own[label[row]] - best
         for each in range(classes):
             own[each] = np.exp(own[each] - best)

@@ -54,7 +54,8 @@ def longer_phrases(starts: Array, text: Text, phrases: Sifted, prefixes: Sifted,
     """Write each match's start, stop and number as a row of `out`, as far as it has room. Gives how many."""
     count = 0
     for start in starts:
-        rolled, stop = text.key[U(text.type[U(start)])], U(start + 1)
+        rolled = text.key[U(text.type[U(start)])]
+        stop = U(start + 1)
         while text.goes_on[stop]:
             stop += U(text.joins[stop])
             rolled = _chain(rolled, text.key[U(text.type[stop])] + U(text.hyphenated[stop]))
@@ -62,7 +63,9 @@ def longer_phrases(starts: Array, text: Text, phrases: Sifted, prefixes: Sifted,
             number = place_of(phrases.keys, rolled) if _may_hold(phrases.sieve, rolled) else -1
             if number >= 0:
                 if count < len(out):
-                    out[count, 0], out[count, 1], out[count, 2] = start, np.int64(stop), number
+                    out[count, 0] = start
+                    out[count, 1] = np.int64(stop)
+                    out[count, 2] = number
                 count += 1
             if not _may_hold(prefixes.sieve, rolled) or place_of(prefixes.keys, rolled) < 0:
                 break

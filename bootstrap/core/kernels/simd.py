@@ -13,7 +13,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 16
-_FLOAT, _WHOLE, _LONG = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+_FLOAT = ir.FloatType()
+_WHOLE = ir.IntType(32)
+_LONG = ir.IntType(64)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
 _FAST = ("contract", "reassoc")
 
@@ -63,10 +65,8 @@ def prefetch(_context: Any, array: Any, index: Any) -> Any:
     """Ask for `array[index]` to be brought into the cache. An index out of bounds does no harm."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        byte, address = (
-            ir.IntType(8).as_pointer(),
-            _Arrays(context, builder, signature, arguments).address(0, arguments[1]),
-        )
+        byte = ir.IntType(8).as_pointer()
+        address = _Arrays(context, builder, signature, arguments).address(0, arguments[1])
         function = builder.module.declare_intrinsic(
             "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[_WHOLE] * 3])
         )
@@ -99,7 +99,8 @@ def row_sum_of(count: int, width: int, unit: bool) -> Any:
     @intrinsic
     def row_sum(_context: Any, table: Any, starts: Any, weights: Any, out: Any, start: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
-            arrays, places = _Arrays(context, builder, signature, given), range(0, width, LANES)
+            arrays = _Arrays(context, builder, signature, given)
+            places = range(0, width, LANES)
             rows = [(arrays.item(1, at), arrays.spread(arrays.item(2, at))) for at in range(count)]
             sums = [arrays.products((arrays.vector(0, row, at), weight) for row, weight in rows) for at in places]
             if unit:
@@ -124,7 +125,8 @@ def repeats_of(count: int) -> Any:
     @intrinsic
     def repeats(_context: Any, values: Any, start: Any, out: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
-            arrays, short = _Arrays(context, builder, signature, given), ir.VectorType(ir.IntType(16), LANES)
+            arrays = _Arrays(context, builder, signature, given)
+            short = ir.VectorType(ir.IntType(16), LANES)
             own = total = short(None)
             for at in range(count):
                 own = builder.insert_element(
@@ -148,7 +150,8 @@ def two_dots_of(width: int) -> Any:
     @intrinsic
     def two_dots(_context: Any, one: Any, other: Any, start: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-            arrays, sums = _Arrays(context, builder, signature, given), [_VECTOR(None)] * 2
+            arrays = _Arrays(context, builder, signature, given)
+            sums = [_VECTOR(None)] * 2
             for at in range(0, width, LANES):
                 shared = arrays.vector(0, at)
                 terms = [arrays.products([(shared, arrays.vector(1, given[2], row + at))]) for row in (0, width)]

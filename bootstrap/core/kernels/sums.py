@@ -17,7 +17,8 @@ def _sums(offsets: Array, rows: Array, weights: Array, table: Array, out: Array,
             ahead = U(rows[min(at + 4, len(rows) - 1)]) * width
             for place in range(U(0), width, U(16)):
                 prefetch(table, ahead + U(place))
-            row, weight = U(rows[at]) * width, weights[at]
+            row = U(rows[at]) * width
+            weight = weights[at]
             for place in range(width):
                 total[U(place)] += weight * table[row + U(place)]
         square = np.float32(1e-20)

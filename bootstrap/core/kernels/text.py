@@ -27,7 +27,8 @@ def _word(data: Array, start: int, count: int) -> int:
 @uncounted
 def _number(text: tuple[Array, ...], types: tuple[Array, ...], slots: Array, bits: int, done: int, count: int) -> Any:
     """Go on from `done` tokens and `count` types, until the empty hash table is a quarter full. Gives both anew."""
-    (data, starts, ends, kind), (first, keys) = text, types
+    (data, starts, ends, kind) = text
+    (first, keys) = types
     for each in range(count):
         slot = keys[each, 2] >> U(64 - bits)
         while slots[slot] >= 0:
@@ -36,13 +37,15 @@ def _number(text: tuple[Array, ...], types: tuple[Array, ...], slots: Array, bit
     for token in range(done, len(starts)):
         if count * 4 > 1 << bits:
             return token, count
-        start, length = U(starts[token]), ends[token] - starts[token]
+        start = U(starts[token])
+        length = ends[token] - starts[token]
         head = _word(data, start, min(length, 8))
         tail = _word(data, start + U(8), min(max(length - 8, 0), 7)) | U(min(length, 255)) << U(56)
         mixed = (head + tail * U(0xBF58476D1CE4E5B9)) * U(0x9E3779B97F4A7C15)
         for at in range(_IN_A_KEY, length):
             mixed = (mixed + U(data[start + U(at)])) * U(0x9E3779B97F4A7C15)
-        slot, known = mixed >> U(64 - bits), -1
+        slot = mixed >> U(64 - bits)
+        known = -1
         while slots[slot] >= 0:
             met = U(slots[slot])
             same = (keys[met, 0] == head) & (keys[met, 1] == tail)
@@ -57,7 +60,10 @@ def _number(text: tuple[Array, ...], types: tuple[Array, ...], slots: Array, bit
             slot = (slot + U(1)) & U((1 << bits) - 1)
         if known < 0:
             known = slots[slot] = count
-            first[count], keys[count, 0], keys[count, 1], keys[count, 2] = token, head, tail, mixed
+            first[count] = token
+            keys[count, 0] = head
+            keys[count, 1] = tail
+            keys[count, 2] = mixed
             count += 1
         kind[token] = known
     return len(starts), count
@@ -65,10 +71,12 @@ def _number(text: tuple[Array, ...], types: tuple[Array, ...], slots: Array, bit
 
 def number_tokens(data: Array, starts: Array, ends: Array, kind: Array) -> Array:
     """Number the distinct tokens as they first appear, into `kind`. Gives the first token of each."""
-    first, keys = np.empty(len(starts), np.int32), np.empty((len(starts), 3), np.uint64)
+    first = np.empty(len(starts), np.int32)
+    keys = np.empty((len(starts), 3), np.uint64)
     bits = done = count = 0
     while done < len(starts):
-        slots = np.full(1 << (bits := max(bits + 2, 12)), -1, np.int32)
+        bits = max(bits + 2, 12)
+        slots = np.full(1 << bits, -1, np.int32)
         done, count = _number((data, starts, ends, kind), (first, keys), slots, bits, done, count)
     return first[:count]
 
@@ -81,12 +89,16 @@ def agreed_senses(
 
     `spoken_in` has the sentence of each `sense`. Both it and `sentence` are sorted.
     """
-    last, given, vote = np.full(sense_group[-1] + 1, -1, np.int32), np.empty(sense_group[-1] + 1, np.int32), 0
+    last = np.full(sense_group[-1] + 1, -1, np.int32)
+    given = np.empty(sense_group[-1] + 1, np.int32)
+    vote = 0
     for item in range(len(out)):
         while vote < len(sense) and spoken_in[vote] <= sentence[item]:
             own = U(sense_group[U(sense[vote])])
             disputed = last[own] == spoken_in[vote] and given[own] != sense[vote]
-            last[own], given[own], vote = spoken_in[vote], -1 if disputed else sense[vote], vote + 1
+            last[own] = spoken_in[vote]
+            given[own] = -1 if disputed else sense[vote]
+            vote = vote + 1
         out[item] = given[U(group[item])] if last[U(group[item])] == sentence[item] else -1
 
 
@@ -95,7 +107,8 @@ def weigh_readings(form: Array, classes: Array, tags: Array, prior: Array, lift:
     """Set `out`, which is (tokens, readings), to the prior times each cue's lift. `classes` is (cues, tokens)."""
     for token in range(len(out)):
         for reading in range(out.shape[1]):
-            weight, tag = np.float32(1), U(tags[U(form[token]), reading])
+            weight = np.float32(1)
+            tag = U(tags[U(form[token]), reading])
             for cue in range(len(classes)):
                 weight *= lift[cue, U(classes[cue, token]), tag]
             out[token, reading] = weight * prior[U(form[token]), reading]
@@ -106,6 +119,7 @@ def opened_spans(edges: Array, kind: Array, starts: Array, ends: Array) -> int:
     """Keep the stretches between edges whose first byte has a kind other than zero. Gives their number."""
     count = U(0)
     for at in range(len(edges) - 1):
-        starts[count], ends[count] = edges[at], edges[at + 1]
+        starts[count] = edges[at]
+        ends[count] = edges[at + 1]
         count += U(kind[U(edges[at])] != 0)
     return count  # type: ignore[return-value]

@@ -6,7 +6,9 @@ from typing import Any
 
 from lxml import etree
 
-BREAK, LEFT_OUT = "\0", "\1"  # neither HTML nor XML can hold these
+# Neither HTML nor XML can hold these.
+BREAK = "\0"
+LEFT_OUT = "\1"
 
 
 def name_of(element: Any) -> str:

@@ -20,7 +20,8 @@ _EDGES = dict.fromkeys(_INLINE.split(), "") | dict.fromkeys(_NOT_PROSE, LEFT_OUT
 
 
 def _edge(element: Any) -> str:
-    if (name := name_of(element)) == "sup":  # a footnote's mark would join the word before it
+    name = name_of(element)
+    if name == "sup":  # a footnote's mark would join the word before it
         return "" if (element.text or "").isalpha() else LEFT_OUT
     if name == "br" and not (element.tail or "").lstrip()[:1].islower():
         return BREAK
@@ -32,7 +33,8 @@ def read(source: Source) -> Iterator[Record]:
     field = source.options.text_field
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
     root = etree.fromstring(whole_text(blocks).encode(), parser)
-    if fatal := [each for each in parser.error_log if each.level_name == "FATAL"]:
+    fatal = [each for each in parser.error_log if each.level_name == "FATAL"]
+    if fatal:
         raise Unreadable(f"HTML that cannot be read, at line {fatal[0].line} ({fatal[0].message}); mend it")
     if root is not None:
         yield 1, {field: prose(root, _edge)} | {"title": " ".join((root.findtext(".//title") or "").split())}

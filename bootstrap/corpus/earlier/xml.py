@@ -39,7 +39,8 @@ _HOLDERS = {"corpus", "lexelt"}  # "text" and "instance" are records only in one
 
 def _edge(element: Any) -> str:
     """An element with text beside it is part of a sentence."""
-    name, parent = name_of(element), element.getparent()
+    name = name_of(element)
+    parent = element.getparent()
     if name in _NOT_PROSE:
         return LEFT_OUT
     if name in _TOKENS:
@@ -51,7 +52,8 @@ def _edge(element: Any) -> str:
 
 def _is_record(element: Any) -> bool:
     """Whether an element is one, if it is inside none. A plain `<item>` of a list is not."""
-    name, parent = name_of(element), element.getparent()
+    name = name_of(element)
+    parent = element.getparent()
     if parent is None or name not in _RECORDS:
         return False
     return name_of(parent) in _HOLDERS if name in ("text", "instance") else name != "item" or len(element) > 0
@@ -83,7 +85,8 @@ def _fields(record: Any, field: str) -> dict[str, Any]:
 
 def _ended(parser: Any, blocks: Iterator[str]) -> Iterator[tuple[Any, int]]:
     """Each element as it ends, the root last, with the number of characters that were read since the one before."""
-    size, broken = 0, None
+    size = 0
+    broken = None
     for block in itertools.chain(blocks, [None]):
         try:
             parser.close() if block is None else parser.feed(block.encode())
@@ -103,13 +106,18 @@ def read(source: Source) -> Iterator[Record]:
     field = source.options.text_field
     # No entity is fetched, and libxml2 refuses those that expand without end.
     parser = etree.XMLPullParser(["end"], encoding="utf-8", resolve_entities=False, no_network=True)
-    root, waiting, records = None, 0, 0
+    root = None
+    waiting = 0
+    records = 0
     for element, size in _ended(parser, blocks):
-        if (waiting := waiting + size) > limits.RECORD:
+        waiting = waiting + size
+        if waiting > limits.RECORD:
             raise too_long(element.sourceline)
-        if _is_record(root := element) and not any(map(_is_record, element.iterancestors())):
+        root = element
+        if _is_record(root) and not any(map(_is_record, element.iterancestors())):
             yield element.sourceline, _fields(element, field)
             element.clear(keep_tail=True)
-            waiting, records = 0, records + 1
+            waiting = 0
+            records = records + 1
     if root is not None and (field in (rest := _fields(root, field)) or not records):
         yield 1, {name: value for name, value in rest.items() if name == field or not records}

@@ -15,7 +15,8 @@ from .formats import PROSE
 
 def _written(sentence: conllu.TokenList) -> str:
     """A sentence's text from its tokens, where no comment gives it."""
-    pieces, covered = [], 0
+    pieces = []
+    covered = 0
     for token in sentence:
         first, kind, last = token["id"] if isinstance(token["id"], tuple) else (token["id"], "-", token["id"])
         if kind == "-" and first > covered:  # not an empty node, or a part of "don't"

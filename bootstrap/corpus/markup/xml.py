@@ -129,7 +129,8 @@ class _Reader:
             if doc_id is None and self._standard and self._standard.id_element:
                 doc_id = first_value(record, self._standard.id_element)
         for name in {_ID, self._id_name} - {self._options.text_field.lower()}:
-            if (holder := own_child(record, name)) is not None:
+            holder = own_child(record, name)
+            if holder is not None:
                 holder.text = None
         return fields | {self._options.id_field: doc_id}
 

@@ -21,22 +21,26 @@ class PassageCache:
     """Embeds passages that have at most one span. Long work is shown to the reporter."""
 
     def __init__(self, network: Network, reporter: Reporter) -> None:
-        self._network, self._reporter = network, reporter
+        self._network = network
+        self._reporter = reporter
         self._path = cache_folder() / "encoded" / f"{network.files.fingerprint}-{network.runtime.precision}.sqlite"
         self._in_memory: sqlite3.Connection | None = None  # stands in for a file that is read-only or damaged
 
     def _encoded(self, passages: Sequence[Passage]) -> Array:
         embedded = self._network.embed(passages)
         vectors = np.zeros((len(passages), 2, self._network.dimensions), np.float16)
-        vectors[:, 0], vectors[[bool(each.spans) for each in passages], 1] = embedded.passages, embedded.spans
+        vectors[:, 0] = embedded.passages
+        vectors[[bool(each.spans) for each in passages], 1] = embedded.spans
         return vectors
 
     def _fill(self, database: sqlite3.Connection, passages: Sequence[Passage]) -> Array:
         database.execute("CREATE TABLE IF NOT EXISTS passages (key INTEGER PRIMARY KEY, vectors BLOB)")
-        vectors, missing = np.zeros((len(passages), 2, self._network.dimensions), np.float16), []
+        vectors = np.zeros((len(passages), 2, self._network.dimensions), np.float16)
+        missing = []
         keys = [hash_text(f"{each.text} {list(each.spans)}") >> 1 for each in passages]
         for number, key in enumerate(keys):
-            if found := database.execute("SELECT vectors FROM passages WHERE key = ?", (key,)).fetchone():
+            found = database.execute("SELECT vectors FROM passages WHERE key = ?", (key,)).fetchone()
+            if found:
                 vectors[number] = np.frombuffer(found[0], np.float16).reshape(2, -1)
             else:
                 missing.append(number)

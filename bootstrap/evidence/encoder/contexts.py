@@ -27,23 +27,27 @@ class Sentences:
     def of_spans(spans: Iterable[tuple[str, int, int]], document: Array) -> "Sentences":
         """From each occurrence's sentence, and its span there. Occurrences of one sentence share a passage."""
         passages: list[Passage] = []
-        passage, own = np.zeros(len(document), np.int64), list[tuple[int, int]]()
+        passage = np.zeros(len(document), np.int64)
+        own = list[tuple[int, int]]()
         for row, (text, start, end) in enumerate(spans):
             same = row > 0 and document[row] == document[row - 1] and text == passages[-1].text
             if not same or len(own) == _TARGETS or start < own[-1][1]:
-                passages.append(Passage(text, own := []))
+                own = []
+                passages.append(Passage(text, own))
             own.append((start, end))
             passage[row] = len(passages) - 1
         return Sentences(passages, passage, document)
 
     @staticmethod
     def of(text: Prepared, occurrences: Occurrences) -> "Sentences":
-        start, end = text.tokens.start[occurrences.start], text.tokens.end[occurrences.stop - 1]
+        start = text.tokens.start[occurrences.start]
+        end = text.tokens.end[occurrences.stop - 1]
         spans = []
         for number, place in runs(text.sentence[occurrences.start]):
             first, stop = text.sentence_offsets[number : number + 2]
             base = text.tokens.start[first]
-            written = (data := text.data[base : text.tokens.end[stop - 1]].tobytes()).decode()
+            data = text.data[base : text.tokens.end[stop - 1]].tobytes()
+            written = data.decode()
             edges = zip(start[place] - base, end[place] - base, strict=True)
             spans += [(written, len(data[:left].decode()), len(data[:right].decode())) for left, right in edges]
         return Sentences.of_spans(spans, text.document[occurrences.start])
@@ -65,7 +69,8 @@ class Views:
 
     @staticmethod
     def of(network: Network, sentences: Sentences) -> "Views":
-        embedded, passage = network.embed(sentences.passages), sentences.passage
+        embedded = network.embed(sentences.passages)
+        passage = sentences.passage
         _, document = np.unique(sentences.document, return_inverse=True)
         of_passage = document[run_offsets(passage)[:-1]] if len(passage) else document
         documents = unit_rows(membership(of_passage, document.max(initial=-1) + 1) @ embedded.passages)

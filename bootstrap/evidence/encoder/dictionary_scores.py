@@ -21,7 +21,8 @@ class _Weights:
 
 
 # Chosen on semeval2007 and semeval2015: without a head for MiniLM and mpnet together, and with one for MiniLM.
-_PLAIN, _WITH_HEAD = _Weights(8.2, 4.3, 1.7, 2.6, 6.6), _Weights(0.0, 2.0, 1.2, 3.7, 4.0, 7.4)
+_PLAIN = _Weights(8.2, 4.3, 1.7, 2.6, 6.6)
+_WITH_HEAD = _Weights(0.0, 2.0, 1.2, 3.7, 4.0, 7.4)
 _SOFTNESS = 10.0
 # A soft maximum grows with the number of neighbours. A prior knows that already; with none, it may count for more.
 _WITHOUT_PRIOR = 2.8
@@ -41,7 +42,9 @@ class _Word:
 
 class DictionaryScorer:
     def __init__(self, reader: SenseReader, head: Head | None, has_prior: bool) -> None:
-        self._reader, self._head, self._weights = reader, head, _WITH_HEAD if head else _PLAIN
+        self._reader = reader
+        self._head = head
+        self._weights = _WITH_HEAD if head else _PLAIN
         self._related = self._weights.related * (1 if has_prior else _WITHOUT_PRIOR)
         self._words: dict[int, _Word] = {}
 
@@ -49,17 +52,21 @@ class DictionaryScorer:
         """The word whose senses have these places among the synsets."""
         senses = apart(synsets.vectors[own], np.tile(bare, (len(own), 1)))
         senses = np.hstack([senses, self._head.of_senses(senses)]) if self._head else senses
-        offsets, vectors, links = synsets.entries.offsets, synsets.entries.vectors, synsets.links[own]
+        offsets = synsets.entries.offsets
+        vectors = synsets.entries.vectors
+        links = synsets.links[own]
         lengths = offsets[own + 1] - offsets[own]
         glosses = np.append(own, links.indices)
         weights = np.zeros((len(glosses), len(own)), np.float32)
         sense = np.append(np.arange(len(own)), np.repeat(np.arange(len(own)), np.diff(links.indptr)))
         weights[np.arange(len(glosses)), sense] = np.append(np.ones(len(own)), links.data)
-        passages, related = vectors[ranges(offsets[own], lengths), WHOLE], vectors[offsets[glosses], WHOLE]
+        passages = vectors[ranges(offsets[own], lengths), WHOLE]
+        related = vectors[offsets[glosses], WHOLE]
         return _Word(bare, senses.astype(np.float16), passages, offsets_of(lengths)[:-1], related, weights)
 
     def prepare(self, groups: Array) -> None:
-        reader, new = self._reader, np.array([each for each in np.unique(groups).tolist() if each not in self._words])
+        reader = self._reader
+        new = np.array([each for each in np.unique(groups).tolist() if each not in self._words])
         if len(new):
             synsets = reader.synsets(new)
             for group, bare in zip(new.tolist(), reader.words(new), strict=True):
@@ -83,11 +90,15 @@ class DictionaryScorer:
         return np.hstack([plain, views.scale * weights.head * self._head.of_words(in_context)])
 
     def scores(self, views: Views, groups: Array) -> Array:
-        contexts, offsets = self.contexts(views, groups), offsets_of(self._reader.inventory.sizes[groups])
-        scores, order = np.zeros(offsets[-1], np.float32), np.argsort(groups, kind="stable")
-        alone, around = views.scale * views.word_alone, views.scale * views.around
+        contexts = self.contexts(views, groups)
+        offsets = offsets_of(self._reader.inventory.sizes[groups])
+        scores = np.zeros(offsets[-1], np.float32)
+        order = np.argsort(groups, kind="stable")
+        alone = views.scale * views.word_alone
+        around = views.scale * views.around
         for group, place in runs(groups[order]):
-            word, rows = self._words[group], order[place]
+            word = self._words[group]
+            rows = order[place]
             nearest = np.maximum.reduceat(around[rows] @ word.passages.T, word.first_passage, axis=1)
             related = np.log(np.exp(_SOFTNESS * alone[rows] @ word.related.T) @ word.links) / _SOFTNESS
             own = contexts[rows] @ word.senses.T + self._weights.nearest * nearest + self._related * related

@@ -63,13 +63,15 @@ class Encoder:
 
     @cached_property
     def scorer(self) -> SenseScorer:
-        if (meanings := self.model.load_part("meanings", Meanings)) is None:
+        meanings = self.model.load_part("meanings", Meanings)
+        if meanings is None:
             if self.reader.wordnet.borrows:
                 return GlossScorer(self.reader)
             has_prior = bool(self.model.load_prior().log_odds.any())
             return DictionaryScorer(self.reader, self.model.load_part(HEAD, Head), has_prior)
         if adapted := self.model.load_part(ADAPTATION, Adaptation):
-            vectors, bias = meanings.vectors + adapted.encoder_weights, meanings.bias + adapted.encoder_bias
+            vectors = meanings.vectors + adapted.encoder_weights
+            bias = meanings.bias + adapted.encoder_bias
             meanings = Meanings(vectors, bias, meanings.word_alone)
         return StoredScorer(meanings, self.reader.inventory)
 
@@ -78,7 +80,9 @@ class Encoder:
         return self.reporter.stage("Encoding the text", occurrences) if is_long else nullcontext(lambda _: None)
 
     def boosts(self, reading: Reading, found: Occurrences) -> Boosts:
-        text, inventory, scores = reading.analysis.text, self.reader.inventory, [np.zeros(0, np.float32)]
+        text = reading.analysis.text
+        inventory = self.reader.inventory
+        scores = [np.zeros(0, np.float32)]
         self.scorer.prepare(found.group)
         with self._shown(len(found)) as advance:
             for first, stop in whole_runs(text.document[found.start], _AT_ONCE):

@@ -8,8 +8,11 @@ from .meanings import WHOLE, WORD, SenseReader
 
 # Each weighs a view of the occurrence against a passage of the sense. That of the sentence against its own words
 # takes off what a mere topic would add. Chosen on the Spanish and French dev sets of XL-WSD together.
-_WORD_AND_GLOSS, _WORD_AND_EXAMPLE, _AROUND_AND_RELATIVES = 5.2, 2.4, 6.0
-_SENTENCE_AND_GLOSS, _SENTENCE_AND_WORDS = 3.5, -6.2
+_WORD_AND_GLOSS = 5.2
+_WORD_AND_EXAMPLE = 2.4
+_AROUND_AND_RELATIVES = 6.0
+_SENTENCE_AND_GLOSS = 3.5
+_SENTENCE_AND_WORDS = -6.2
 
 
 class GlossScorer:
@@ -21,7 +24,8 @@ class GlossScorer:
 
     def _meanings(self, synsets: Array) -> Array:
         entries = self._reader.entries(synsets, examples=1)
-        gloss, example = entries.vectors[entries.offsets[:-1]], entries.vectors[entries.offsets[1:] - 1, WORD]
+        gloss = entries.vectors[entries.offsets[:-1]]
+        example = entries.vectors[entries.offsets[1:] - 1, WORD]
         example = np.where(np.count_nonzero(example, axis=1)[:, None] > 0, example, gloss[:, WORD])
         return np.hstack(
             [
@@ -32,9 +36,11 @@ class GlossScorer:
         )
 
     def prepare(self, groups: Array) -> None:
-        reader, new = self._reader, [each for each in np.unique(groups).tolist() if each not in self._senses]
+        reader = self._reader
+        new = [each for each in np.unique(groups).tolist() if each not in self._senses]
         if new:
-            meanings = self._meanings(synsets := np.unique(reader.members[reader.senses_of(np.array(new))].indices))
+            synsets = np.unique(reader.members[reader.senses_of(np.array(new))].indices)
+            meanings = self._meanings(synsets)
             for group in new:
                 own = reader.members.indices[reader.inventory.senses(group)]
                 self._senses[group] = meanings[np.searchsorted(synsets, own)]
@@ -44,9 +50,12 @@ class GlossScorer:
 
     def scores(self, views: Views, groups: Array) -> Array:
         self.prepare(groups)
-        contexts, offsets = self.contexts(views, groups), offsets_of(self._reader.inventory.sizes[groups])
-        scores, order = np.zeros(offsets[-1], np.float32), np.argsort(groups, kind="stable")
+        contexts = self.contexts(views, groups)
+        offsets = offsets_of(self._reader.inventory.sizes[groups])
+        scores = np.zeros(offsets[-1], np.float32)
+        order = np.argsort(groups, kind="stable")
         for group, place in runs(groups[order]):
-            rows, senses = order[place], self._senses[group]
+            rows = order[place]
+            senses = self._senses[group]
             scores[offsets[rows, None] + np.arange(len(senses))] = contexts[rows] @ senses.T
         return scores

@@ -13,8 +13,14 @@ from .contexts import apart
 from .meanings import WHOLE, WORD, SenseReader, Synsets, marked
 
 HEAD = "head"  # the name of its part of a model
-_EPOCHS, _BATCH, _RATE, _DROPOUT, _SHARPNESS = 8, 512, 4e-3, 0.4, 15.0
-_MOMENTUM, _MEMORY = 0.9, 0.999  # Adam's
+_EPOCHS = 8
+_BATCH = 512
+_RATE = 4e-3
+_DROPOUT = 0.4
+_SHARPNESS = 15.0
+# Adam's.
+_MOMENTUM = 0.9
+_MEMORY = 0.999
 
 
 def _inputs(vectors: Array) -> Array:
@@ -34,11 +40,14 @@ class Head:
 
 def _examples(reader: SenseReader, synsets: Synsets, place: Array) -> tuple[Array, Array]:
     """The passages that show an ambiguous word, and the sense of each. `place` has each sense's among the synsets."""
-    inventory, entries, shown = reader.inventory, synsets.entries, {}
+    inventory = reader.inventory
+    entries = synsets.entries
+    shown = {}
     lemmas = [lemma.replace("_", " ") for lemma in inventory.lemma.take(inventory.sense_group).to_pylist()]
     for sense in sorted(range(len(lemmas)), key=lambda each: len(lemmas[each])):  # the longest word that fits wins
         for number in range(entries.offsets[place[sense]] + 1, entries.offsets[place[sense] + 1]):
-            own, passage = marked(entries.passages[number].text, [lemmas[sense]]), entries.passages[number]
+            own = marked(entries.passages[number].text, [lemmas[sense]])
+            passage = entries.passages[number]
             if own.spans and passage.spans and own.spans[0][0] == passage.spans[0][0]:
                 shown[number] = sense
     return np.array(list(shown), np.int64), np.array(list(shown.values()), np.int64)
@@ -59,19 +68,23 @@ def _gradients(maps: Array, words: Array, senses: Array, random: np.random.Gener
 
 def train_head(reader: SenseReader) -> Head:
     """Train on the examples of the reader's inventory, whose senses must be WordNet's. All are encoded for that."""
-    inventory, random = reader.inventory, np.random.default_rng(0)
+    inventory = reader.inventory
+    random = np.random.default_rng(0)
     groups = np.arange(len(inventory.lemma))
-    synsets, bare = reader.synsets(groups), reader.words(groups)
+    synsets = reader.synsets(groups)
+    bare = reader.words(groups)
     place = np.searchsorted(synsets.numbers, reader.members.indices)
     passage, sense = _examples(reader, synsets, place)
-    group, glosses = inventory.sense_group[sense], synsets.glosses[: len(synsets.numbers)]
+    group = inventory.sense_group[sense]
+    glosses = synsets.glosses[: len(synsets.numbers)]
     words = apart(synsets.entries.vectors[passage, WORD].astype(np.float32), bare[group])
     without_examples = glosses[:, WHOLE] + glosses[:, WORD] + synsets.neighbours
     maps, mean, square = np.zeros((3, 2, bare.shape[1] + 1, bare.shape[1]), np.float32)
     parts = max(len(sense) // _BATCH, 1)
     batches = [rows for _ in range(_EPOCHS) for rows in np.array_split(random.permutation(len(sense)), parts)]
     for step, rows in enumerate(filter(len, batches), 1):
-        first, size = inventory.sense_offsets[group[rows]], inventory.sizes[group[rows]]
+        first = inventory.sense_offsets[group[rows]]
+        size = inventory.sizes[group[rows]]
         rival = first + (sense[rows] - first + random.integers(1, size)) % size
         senses = apart(without_examples[place[np.append(sense[rows], rival)]], bare[np.tile(group[rows], 2)])
         gradients = _gradients(maps, words[rows], senses, random)

@@ -19,7 +19,9 @@ from .cache import PassageCache
 from .contexts import apart
 from .pieces import Passage
 
-_EXAMPLES, _RELATIVES = 4, 8  # of a synset
+# Of a synset.
+_EXAMPLES = 4
+_RELATIVES = 8
 _GLOSS = np.float32(0.6)  # what it weighs beside its share among the passages; chosen on semeval2007 and semeval2015
 WHOLE, WORD = range(2)  # the two vectors of a passage
 
@@ -33,7 +35,8 @@ def marked(example: str, words: Sequence[str]) -> Passage:
         for stem in stems
         if example[word.start() : word.start() + len(stem)].lower() == stem
     )
-    return Passage(example, [target] if (target := next(targets, None)) else [])
+    target = next(targets, None)
+    return Passage(example, [target] if target else [])
 
 
 def entry_passages(words: Sequence[str], definition: str, examples: Sequence[str]) -> list[Passage]:
@@ -116,7 +119,8 @@ class SenseReader:
 
     def relatives(self, synsets: Array) -> Array:
         """(synsets, dimensions): each one's words and those that head its closest neighbours, read as a list."""
-        links, passages = self._links[synsets], []
+        links = self._links[synsets]
+        passages = []
         heads = pc.list_element(self.wordnet.words.take(links.indices), 0).to_pylist()
         for own, first, stop in zip(
             self.wordnet.words.take(synsets).to_pylist(), links.indptr, links.indptr[1:], strict=False
@@ -143,10 +147,12 @@ class SenseReader:
 
     def _described(self) -> tuple[list[int], Array]:
         """The senses that a user has described, and the vectors of those descriptions."""
-        inventory, entries = self.inventory, {}
+        inventory = self.inventory
+        entries = {}
         for sense, description in enumerate(inventory.description.to_pylist()):
             if description:
-                word, definition = inventory.lemma[inventory.sense_group[sense]], inventory.definitions(sense)
+                word = inventory.lemma[inventory.sense_group[sense]]
+                definition = inventory.definitions(sense)
                 entries[sense] = entry_passages([str(word)], "; ".join(definition), inventory.examples[sense].as_py())
         return list(entries), unit_rows(Entries.of(self.cache, list(entries.values())).together())
 
@@ -156,7 +162,8 @@ class SenseReader:
         Each is apart from its bare word: that is in every context, and would favour definitions that resemble it.
         """
         groups = np.arange(len(self.inventory.lemma))
-        synsets, (senses, described) = self.synsets(groups), self._described()
+        synsets = self.synsets(groups)
+        (senses, described) = self._described()
         vectors = unit_rows(self.members[:, synsets.numbers] @ synsets.vectors)
         vectors[senses] += described
         return apart(vectors, self.words(groups)[self.inventory.sense_group])

@@ -40,14 +40,17 @@ def _nearness(place: slice, length: int) -> Array:
 
 class Network:
     def __init__(self, files: EncoderFiles, threads: int = 1, device: str = "auto") -> None:
-        self.files, self.runtime, self.cutter = files, load_runtime(files, device), Cutter(files)
+        self.files = files
+        self.runtime = load_runtime(files, device)
+        self.cutter = Cutter(files)
         self._threads = 1 if self.runtime.on_gpu else threads
         self.dimensions = int(self.runtime.states(np.array([self.cutter.windows(Passage("a"))[0].ids])).shape[2])
 
     def in_batches(self, windows: Sequence[Window], read: Callable[[Array, Array], None]) -> None:
         """Call `read` with the numbers and the ids of windows of one length, until all are read. None is padded."""
         lengths = np.array([len(each.ids) for each in windows], np.int64)
-        order, batches = np.argsort(lengths, kind="stable"), []
+        order = np.argsort(lengths, kind="stable")
+        batches = []
         for length, place in runs(lengths[order]):
             size = max(self.runtime.together // length, 1)
             batches += [order[at : min(at + size, place.stop)] for at in range(place.start, place.stop, size)]
@@ -64,14 +67,16 @@ class Network:
             for number, states in zip(batch, self.runtime.states(ids), strict=True):
                 parts[number] = _POOLED[self.files.pooling](states)
                 for span, place in enumerate(windows[number].places, first_span[number]):
-                    spans[span], around[span] = states[place].sum(axis=0), _nearness(place, len(states)) @ states
+                    spans[span] = states[place].sum(axis=0)
+                    around[span] = _nearness(place, len(states)) @ states
 
         self.in_batches(windows, read)
         np.add.at(whole, owners(offsets_of(np.array([len(own) for own in texts], np.int64))), parts)
         return Embedded(self._centred(whole, 0), self._centred(spans, 1), self._centred(around, 0))
 
     def _centred(self, sums: Array, kind: int) -> Array:
-        vectors, centres = unit_rows(sums), self.files.centres
+        vectors = unit_rows(sums)
+        centres = self.files.centres
         return vectors if centres is None else unit_rows(vectors - centres[kind] * vectors.any(axis=1, keepdims=True))
 
     def embed(self, passages: Sequence[Passage]) -> Embedded:

@@ -32,7 +32,8 @@ class Cutter:
         bare = json.loads(files.tokenizer[0].as_py()) | {"padding": None, "truncation": None}
         loaded = library("tokenizers").Tokenizer.from_str(json.dumps(bare))
         self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded  # from its version 1
-        word, marked = self.ids("a"), list(self._tokenizer.encode("a").ids)
+        word = self.ids("a")
+        marked = list(self._tokenizer.encode("a").ids)
         self._open = marked[: marked.index(word[0])] + self.ids(files.prefix.rstrip())
         self._close = marked[marked.index(word[0]) + len(word) :]
         self._gap = " " * files.prefix.endswith(" ")
@@ -47,7 +48,8 @@ class Cutter:
 
     def _filled(self, targets: Iterable[tuple[list[int], list[int]]], end: list[int], room: int) -> list[Window]:
         """Windows of targets, each with the pieces before it. What follows the last is cut where the room ends."""
-        windows, limit = [Window(list(self._open))], len(self._open) + room
+        windows = [Window(list(self._open))]
+        limit = len(self._open) + room
         for before, target in targets:
             if len(windows[-1].ids) + len(before) + len(target) > limit:
                 windows.append(Window(list(self._open)))
@@ -59,7 +61,10 @@ class Cutter:
 
     def windows(self, passage: Passage) -> list[Window]:
         """The passage near its spans. The text is cut at them first, since a piece must not cross their edges."""
-        text, shift, targets, done = self._gap + passage.text, len(self._gap), [], 0
+        text = self._gap + passage.text
+        shift = len(self._gap)
+        targets = []
+        done = 0
         for start, end in ((start + shift, end + shift) for start, end in passage.spans):
             if start > done and text[start - 1] == " ":  # some tokenizers keep a word's space with it
                 start -= 1

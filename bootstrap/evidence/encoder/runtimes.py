@@ -25,7 +25,8 @@ class Runtime(Protocol):
 
 
 class OnnxRuntime:
-    precision, on_gpu = "onnx", False
+    precision = "onnx"
+    on_gpu = False
     together = 1  # a quantised model lets the texts of a batch change each other's states
 
     def __init__(self, files: EncoderFiles) -> None:
@@ -68,7 +69,8 @@ class TorchRuntime:
         # Where the processor has them, numbers of 16 bits are more than twice as fast.
         narrow = torch.cuda.is_bf16_supported() if self.on_gpu else torch.cpu.get_capabilities().get("avx512_bf16")
         kind = torch.bfloat16 if narrow else torch.float32
-        self._module, self.precision = _module(files).to(self._device, kind), f"{self._device}-{kind.itemsize}"
+        self._module = _module(files).to(self._device, kind)
+        self.precision = f"{self._device}-{kind.itemsize}"
 
     def _call(self, module: Any, ids: Array) -> Any:
         self._torch.set_num_threads(1)

@@ -30,7 +30,8 @@ _OWN_WEIGHTS = (
     "pytorch_model.bin.index.json",
 )
 _HIDDEN_SIZE = ("hidden_size", "dim", "d_model", "n_embd")  # its names in the configurations of different families
-_TOKENIZER, _CONFIG = "tokenizer.json", "config.json"
+_TOKENIZER = "tokenizer.json"
+_CONFIG = "config.json"
 _LONGEST = 512
 # These families state their ways only in their model cards, or lose them in an ONNX export.
 _E5, _BGE = (re.compile(rf"(?<![a-z0-9]){name}(?![a-z0-9])", re.IGNORECASE) for name in ("e5", "bge"))
@@ -53,7 +54,8 @@ def _in_folder(folder: Path, file: str) -> Path | None:
 
 
 def _text(fetch: Fetch, file: str) -> str:
-    return path.read_text(encoding="utf-8") if (path := fetch(file)) else ""
+    path = fetch(file)
+    return path.read_text(encoding="utf-8") if path else ""
 
 
 def _settings(fetch: Fetch, file: str) -> Any:

@@ -12,7 +12,8 @@ from .contexts import Views
 _WEIGHTS = 7.0, 9.0, 1.0
 CONTEXT_LENGTH = 14.0  # about that of their sum
 # For runs that were stored with the whole word's vector in mind: for WordNet's senses, and for a user's.
-_WHOLE_WORD_FINE, _WHOLE_WORD_COARSE = (10.5, 1.0, 2.0), (8.0, 5.0, 1.0)
+_WHOLE_WORD_FINE = (10.5, 1.0, 2.0)
+_WHOLE_WORD_COARSE = (8.0, 5.0, 1.0)
 _AT_ONCE = 20_000
 
 
@@ -40,8 +41,10 @@ class StoredScorer:
         return word * views.word + sentence * views.sentence + document * views.document
 
     def scores(self, views: Views, groups: Array) -> Array:
-        contexts, sizes = self.contexts(views, groups), self.inventory.sizes[groups]
-        row, sense = owners(offsets_of(sizes)), ranges(self.inventory.sense_offsets[groups], sizes)
+        contexts = self.contexts(views, groups)
+        sizes = self.inventory.sizes[groups]
+        row = owners(offsets_of(sizes))
+        sense = ranges(self.inventory.sense_offsets[groups], sizes)
         scores = self.meanings.bias[sense]
         for first in range(0, len(row), _AT_ONCE):
             some = slice(first, first + _AT_ONCE)

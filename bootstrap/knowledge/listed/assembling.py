@@ -69,10 +69,8 @@ def _exceptions(
     if language.code == "he":
         forms += [(as_lemma(plene(sense.written)), as_lemma(sense.written), sense.pos) for sense in listing.senses]
     if listing.language == english.language.code:
-        lemmas, parts = (
-            english.lemma.take(english.exception_entry).to_pylist(),
-            english.pos[english.exception_entry].tolist(),
-        )
+        lemmas = english.lemma.take(english.exception_entry).to_pylist()
+        parts = english.pos[english.exception_entry].tolist()
         forms += zip(english.exception_form.to_pylist(), lemmas, parts, strict=True)
     return sorted({(form, entries[lemma, pos]) for form, lemma, pos in forms if form and (lemma, pos) in entries})
 
@@ -86,24 +84,28 @@ def _other_names(sense: ListedSense, listing: Listing, key: str) -> list[str]:
 
 def assemble(listing: Listing, english: KnowledgeBase) -> KnowledgeBase:
     """Another language than English gets a prior, and awaits its vectors. Each word's likeliest sense is first."""
-    language, synsets = language_of_code(listing.language or ""), join_synsets(listing, english)
+    language = language_of_code(listing.language or "")
+    synsets = join_synsets(listing, english)
     by_place = _distinct(listing, synsets, language)
-    places, senses = list(by_place), list(by_place.values())
+    places = list(by_place)
+    senses = list(by_place.values())
     entries = {word: number for number, word in enumerate(dict.fromkeys(place[:2] for place in places))}
-    lemmas, entry = [lemma for lemma, _ in entries], np.array([entries[place[:2]] for place in places])
-    synset, count = np.array([place[2] for place in places], np.int32), np.array([each.uses for each in senses])
+    lemmas = [lemma for lemma, _ in entries]
+    entry = np.array([entries[place[:2]] for place in places])
+    synset = np.array([place[2] for place in places], np.int32)
+    count = np.array([each.uses for each in senses])
     if language.code == english.language.code:
-        same, log_odds = _english_senses(english, places), None
-        borrowed_count, frames = english.count[same] * (same >= 0), english.frames
+        same = _english_senses(english, places)
+        log_odds = None
+        borrowed_count = english.count[same] * (same >= 0)
+        frames = english.frames
         frames = None if frames is None else frames[same] * (same >= 0)
         keys = english.key.take(pa.array(same, mask=same < 0)).fill_null("").to_pylist()
         order = np.lexsort((-(count if count.any() else borrowed_count), entry))
     else:
-        log_odds, frames, keys = (
-            borrowed_prior(english, synsets, lemmas, entry, synset, count),
-            None,
-            [""] * len(senses),
-        )
+        log_odds = borrowed_prior(english, synsets, lemmas, entry, synset, count)
+        frames = None
+        keys = [""] * len(senses)
         borrowed_count = np.rint(synset_counts(english, len(synsets.name))[synset] / np.bincount(synset)[synset])
         order = np.lexsort((-log_odds, entry))
     exceptions = _exceptions(listing, language, english, entries)

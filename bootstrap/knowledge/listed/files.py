@@ -58,7 +58,8 @@ def wordnet_files(path: Path, given: str, language: str | None) -> list[Path]:
 
 def _lexicons(path: str, given: str) -> list[ListedLexicon]:
     with refusing(path, "line") as report:
-        start = next(blocks := text_blocks(path, None, report))
+        blocks = text_blocks(path, None, report)
+        start = next(blocks)
         if "<!ENTITY" in start:
             raise InputError(f"--wordnet {given} declares entities, which may expand without end; WN-LMF needs none")
         if "<LexicalResource" in start:

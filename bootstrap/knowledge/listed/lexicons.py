@@ -55,13 +55,15 @@ def _check(base: ListedLexicon, extension: ListedLexicon) -> None:
     additions = extension.additions
     entries = {entry for entry, _ in [*additions.senses, *additions.forms]}
     synsets = {name for name, _ in additions.synsets}
-    if missing := (entries - base.lemmas.keys()) | (synsets - base.listing.synsets.keys()):
+    missing = (entries - base.lemmas.keys()) | (synsets - base.listing.synsets.keys())
+    if missing:
         problem = f'adds to "{min(missing)}", which {extension.extends} lacks'
         raise _refusal(extension, f"{problem}; correct the id, or give the base that it was made for")
 
     taken = {*base.listing.synsets, *(sense.name for sense in base.listing.senses)}
     new_senses = [*extension.listing.senses, *(sense for _, sense in additions.senses)]
-    if twice := taken & {*extension.listing.synsets, *(sense.name for sense in new_senses)}:
+    twice = taken & {*extension.listing.synsets, *(sense.name for sense in new_senses)}
+    if twice:
         problem = f'defines "{min(twice)}", which {extension.extends} has too'
         raise _refusal(extension, f"{problem}; give it another id, or make it an <ExternalSynset> or <ExternalSense>")
 
@@ -97,7 +99,8 @@ def _extend(base: ListedLexicon, extension: ListedLexicon) -> None:
 def _without_base(extension: ListedLexicon, given: Sequence[LexiconId]) -> InputError:
     assert extension.extends is not None
     problem = f"extends {extension.extends}, which is not here"
-    if namesakes := [other for other in given if other.name == extension.extends.name]:
+    namesakes = [other for other in given if other.name == extension.extends.name]
+    if namesakes:
         return _refusal(extension, f"{problem}, though {namesakes[0]} is; give the version that it names")
     return _refusal(extension, f"{problem}; put both files in one folder, and give that")
 

@@ -37,15 +37,18 @@ def _dublin_core(element: Any, name: str) -> str:
 
 
 def _princeton_key(sense: Any) -> str:
-    if not (match := _KEY_IN_ID.fullmatch(sense.attrib["id"])):
-        return key if "%" in (key := _dublin_core(sense, "identifier")) else ""
+    match = _KEY_IN_ID.fullmatch(sense.attrib["id"])
+    if not match:
+        key = _dublin_core(sense, "identifier")
+        return key if "%" in key else ""
     key = f"{match[1]}%{match[2].replace('.', ':')}"
     return re.sub("|".join(_ESCAPES), lambda escape: _ESCAPES[escape[0]], key).lower()
 
 
 def _links(element: Any, tag: str) -> Iterator[tuple[str, str, Relation]]:
     for link in element.iterfind(tag):
-        if (kind := link.get("relType")) not in _IGNORED:
+        kind = link.get("relType")
+        if kind not in _IGNORED:
             yield element.attrib["id"], link.attrib["target"], _RELATIONS.get(kind, Relation.OTHER)
 
 

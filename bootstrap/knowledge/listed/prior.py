@@ -12,7 +12,12 @@ from ..database import KnowledgeBase
 from .synsets import Synsets
 
 # A log-linear prior, fitted on the Spanish and French dev sets of XL-WSD together.
-_COUNT, _LINKS, _TRANSLATIONS, _SHARED, _COGNATE, _SYNONYMS = 0.3, 0.36, 0.38, 0.52, 1.38, -1.12
+_COUNT = 0.3
+_LINKS = 0.36
+_TRANSLATIONS = 0.38
+_SHARED = 0.52
+_COGNATE = 1.38
+_SYNONYMS = -1.12
 _UNSEEN = 0.4  # added to each English count
 _OWN_COUNT = 0.66  # as for English
 
@@ -23,7 +28,8 @@ def synset_counts(english: KnowledgeBase, size: int) -> Array:
 
 def _translations(english: KnowledgeBase, synset: Array, size: int) -> tuple[Array, Array]:
     """Pairs of a foreign sense and an English sense of its synset."""
-    order, sizes = np.argsort(english.synset, kind="stable"), np.bincount(english.synset, minlength=size)
+    order = np.argsort(english.synset, kind="stable")
+    sizes = np.bincount(english.synset, minlength=size)
     first = np.cumsum(sizes) - sizes
     return np.repeat(np.arange(len(synset)), sizes[synset]), order[ranges(first[synset], sizes[synset])]
 
@@ -51,7 +57,8 @@ def _cognates(english: KnowledgeBase, lemmas: Sequence[str], entry: Array, synse
     headwords = _letter_pairs(pc.list_element(english.words, 0))
     similarity = np.zeros(len(entry))
     for sense in np.flatnonzero(synset < len(headwords)).tolist():
-        foreign, native = own[entry[sense]], headwords[synset[sense]]
+        foreign = own[entry[sense]]
+        native = headwords[synset[sense]]
         similarity[sense] = 2 * len(foreign & native) / (len(foreign) + len(native) or 1)
     return similarity
 
@@ -77,5 +84,6 @@ def borrowed_prior(
         + _SYNONYMS * np.log1p(synonyms)
         + _OWN_COUNT * np.log1p(count)
     )
-    np.minimum.at(least := np.full(len(lemmas), np.inf), entry, log_odds)
+    least = np.full(len(lemmas), np.inf)
+    np.minimum.at(least, entry, log_odds)
     return (log_odds - least[entry]).astype(np.float32)

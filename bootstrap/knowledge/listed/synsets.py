@@ -69,19 +69,21 @@ def join_synsets(listing: Listing, english: KnowledgeBase) -> Synsets:
     extra = [name for name in listing.synsets if name not in number]
     number |= {name: place for place, name in enumerate(extra, len(english.name))}
 
-    size, is_foreign = len(english.name) + len(extra), listing.language != english.language.code
-    words, definition = (
-        english.words.to_pylist() + [[]] * len(extra),
-        english.definition.to_pylist() + [""] * len(extra),
-    )
+    size = len(english.name) + len(extra)
+    is_foreign = listing.language != english.language.code
+    words = english.words.to_pylist() + [[]] * len(extra)
+    definition = english.definition.to_pylist() + [""] * len(extra)
     examples = english.examples.to_pylist() + [[]] * len(extra)
-    files, is_english = np.zeros(size, np.int8), np.arange(size) < len(english.name)
+    files = np.zeros(size, np.int8)
+    is_english = np.arange(size) < len(english.name)
     files[english.synset] = english.supersense
     for name, synset in listing.synsets.items():
-        at, is_extra = number[name], number[name] >= len(english.name)
+        at = number[name]
+        is_extra = number[name] >= len(english.name)
         if synset.definition or is_extra:
             words[at] = [each.written.replace(" ", "_") for each in members[name]] or words[at]
-            definition[at], is_english[at] = synset.definition, False
+            definition[at] = synset.definition
+            is_english[at] = False
             examples[at] = synset.examples or ([] if is_foreign else examples[at])
         if is_extra and members[name]:
             is_known = synset.lexicographer_file in LEXNAMES

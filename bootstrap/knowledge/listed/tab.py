@@ -21,11 +21,14 @@ _NUMBERED = re.compile(r'"?\d+"?[\t,;]')
 def _read_header(line: str, listing: Listing) -> None:
     label, *rest = re.split(r"[\t,;]", line.replace('"', ""))
     if label.startswith("#") and rest and (language := short_code(rest[0])) and not listing.label:
-        listing.label, listing.language = label.strip("# "), language
+        listing.label = label.strip("# ")
+        listing.language = language
 
 
 def _add(row: re.Match[str], listing: Listing) -> None:
-    kind, pos, text = row["kind"].lower(), row["pos"].lower(), row["text"]
+    kind = row["kind"].lower()
+    pos = row["pos"].lower()
+    text = row["text"]
     name = f"{row['offset']:0>8}-{pos}"
     synset = listing.synsets.setdefault(name, ListedSynset(shared=name))
     listing.language = listing.language or short_code(row["language"] or "")
@@ -41,7 +44,8 @@ def _add(row: re.Match[str], listing: Listing) -> None:
 def read_tab(lines: Iterable[str], path: str) -> Listing:
     listing = Listing(path)
     for number, line in enumerate(lines, 1):
-        if (row := ROW.fullmatch(line)) and row["text"]:
+        row = ROW.fullmatch(line)
+        if row and row["text"]:
             _add(row, listing)
         elif not (listing.synsets or _OFFSET.match(line)):
             _read_header(line, listing)

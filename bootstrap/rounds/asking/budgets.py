@@ -3,7 +3,9 @@
 from ...core.settings import Settings
 from ...run.manifest import Manifest, Pending
 
-_OF_AN_ENCODER, _OF_A_FUNCTION = 30_000, 200  # by default
+# By default.
+_OF_AN_ENCODER = 30_000
+_OF_A_FUNCTION = 200
 ASKING_ROUNDS = 3  # in a run of whole texts
 
 
@@ -35,7 +37,8 @@ def for_checks(manifest: Manifest, pending: Pending) -> int:
 
 def for_questions(manifest: Manifest, pending: Pending) -> int:
     """How many questions the user's teacher may be asked before the next round."""
-    taught, rounds = manifest.intakes[-1].teacher, rounds_left(manifest, pending)
+    taught = manifest.intakes[-1].teacher
+    rounds = rounds_left(manifest, pending)
     if manifest.traits.labels_texts:  # there are many rounds, and the later ones are often not needed
         rounds = min(rounds, max(ASKING_ROUNDS + 1 - len(manifest.rounds), 1))
     return _share(of_function(manifest.settings) - taught.asked, rounds) if taught else 0

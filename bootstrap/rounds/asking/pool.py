@@ -64,7 +64,9 @@ def margin_doubt(chances: Array) -> Array:
 
 def doubted(tagger: Tagger, reading: Reading, found: Occurrences, decided: Decisions, random_seed: int) -> pa.Table:
     """One text's pool. The doubt about a rare sense counts for more."""
-    sizes, reader, text = tagger.inventory.sizes[found.group], reading.reader, reading.analysis.text
+    sizes = tagger.inventory.sizes[found.group]
+    reader = reading.reader
+    text = reading.analysis.text
     share = np.bincount(decided.sense)[decided.sense] / np.bincount(found.group)[found.group]
     is_open = (decided.abstention != Abstention.NAME) & ~decided.by_person & (sizes > 1)
     is_open &= tagger.inventory.custom | (decided.abstention == Abstention.NONE)
@@ -94,7 +96,8 @@ def doubted(tagger: Tagger, reading: Reading, found: Occurrences, decided: Decis
 
 def merge_pools(pools: Iterable[pa.Table]) -> pa.Table | None:
     """The pool of all the texts, sorted by group. A repeated sentence counts once."""
-    merged, population = None, 0
+    merged = None
+    population = 0
     for pool in pools:
         population += pool[POPULATION][0].as_py() if len(pool) else 0
         merged = pool if merged is None else pa.concat_tables([merged, pool])

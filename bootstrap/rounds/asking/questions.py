@@ -68,7 +68,8 @@ def _log_odds(pool: pa.Table, senses: slice) -> Array:
 
 def _doubt_after(pool: pa.Table, likeness: Array, answers: Answers, senses: slice) -> Array:
     """The doubt about a word's rows, once the errors at the answers are carried to the rows that are like them."""
-    scores, kernel = _log_odds(pool, senses), likeness[:, answers.row]
+    scores = _log_odds(pool, senses)
+    kernel = likeness[:, answers.row]
     mended = scores + kernel @ KernelRidge(kernel, answers, scores.shape[1]).mending(scores[answers.row])
     before, after = (margin_doubt(softmax(each, axis=1)) for each in (scores, mended))
     return (pool["doubt"].to_numpy() * after / before).astype(np.float32)
@@ -97,14 +98,16 @@ class Interview:
 
     def _surest(self) -> list[int]:
         """The open rows by falling confidence: every sense's first, and then every sense's second."""
-        confidence, sense = self.pool["confidence"].to_numpy(), self.pool["number"].to_numpy()
+        confidence = self.pool["confidence"].to_numpy()
+        sense = self.pool["number"].to_numpy()
         rows = np.lexsort((-confidence, sense))
         rows = rows[~self._closed[rows] & (confidence[rows] >= SURE)]
         return rows[np.lexsort((-confidence[rows], rank_in_run(sense[rows])))].tolist()
 
     def _by_doubt(self, of_a_word: int) -> list[int]:
         """One row of each word in turn, starting with the word that is most in doubt."""
-        doubt, turns = self.pool["doubt"].to_numpy(), []
+        doubt = self.pool["doubt"].to_numpy()
+        turns = []
         for place in self._words.values():
             rows = _in_order(_likeness(self.pool[place]), doubt[place], self._closed[place], of_a_word)
             turns += [(turn, -doubt[place].sum(), place.start + row) for turn, row in enumerate(rows)]
@@ -134,10 +137,12 @@ class Interview:
 
         `asked` rows are not put again. `heard` has the sense that was answered for some of them.
         """
-        order, closed = list(waiting), self._closed.copy()
+        order = list(waiting)
+        closed = self._closed.copy()
         closed[list(asked)] = True
         for group in {int(self._group[row]) for row in news}:
-            place, senses = self._words[group], self._inventory.senses(group)
+            place = self._words[group]
+            senses = self._inventory.senses(group)
             slots = [at for at, row in enumerate(order) if self._group[row] == group and not closed[row]]
             answers = self._answers(heard, place, senses)
             if slots and len(answers):

@@ -24,7 +24,8 @@ def _weight(answers: Sequence[Answer], model: Model) -> float:
 def with_answers(model: Model, answers: Sequence[Answer]) -> Model:
     """The model with these answers as its teacher's. Of two about one occurrence, the later stands."""
     latest = {each.repeat: each for each in answers if not each.failure}
-    if not (kept := [latest[repeat] for repeat in sorted(latest)]):
+    kept = [latest[repeat] for repeat in sorted(latest)]
+    if not kept:
         return model.without(TEACHER, ANSWERED)
     votes = TeacherVotes(
         np.array([int(each.repeat, 16) for each in kept], np.uint64),

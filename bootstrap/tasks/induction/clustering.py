@@ -11,15 +11,20 @@ import numpy as np
 from ...core.arrays import Array, softmax, unit_rows
 
 # Chosen on the coarse corpus, whole and a sense at a time, and on the lemmas a to l of SemEval-2013.
-_SMALL_CLUSTERS, _ROWS_OF_EACH = 24, 10
+_SMALL_CLUSTERS = 24
+_ROWS_OF_EACH = 10
 _JOIN = 0.36  # the least likeness of two clusters that are one sense
 _JOIN_SLOPE = 0.6  # more is asked where all contexts are alike, as those of "bass" in music are
-_JOIN_FEW, _MANY = 0.16, 250  # and of a verb's or an adjective's contexts, if fewer than so many; it splits a noun
+# And of a verb's or an adjective's contexts, if fewer than so many; it splits a noun.
+_JOIN_FEW = 0.16
+_MANY = 250
 _USUAL_COHERENCE = 0.5
 _LINKAGE = 0.25  # between the mean likeness of two clusters' parts (0) and that of their centres (0.5)
-_LEAST_SHARE, _FEWEST_ROWS = 0.05, 4
+_LEAST_SHARE = 0.05
+_FEWEST_ROWS = 4
 _SHARPNESS = 15.0
-_STARTS, _ITERATIONS = 5, 10
+_STARTS = 5
+_ITERATIONS = 10
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,15 @@ def _small_clusters(vectors: Array, count: int, random: np.random.Generator) -> 
 
 
 def _joined(vectors: Array, members: Array, senses: int | None, is_noun: bool) -> Array:
-    sizes, sums = members.sum(axis=0), members.T @ vectors
+    sizes = members.sum(axis=0)
+    sums = members.T @ vectors
     pair_cosine = (np.vecdot(sums, sums) - sizes) / np.maximum(sizes * (sizes - 1), 1)
     coherence = np.average(np.sqrt(np.maximum(pair_cosine, 0)), weights=sizes)
     least = _JOIN + _JOIN_SLOPE * (coherence - _USUAL_COHERENCE)
     if not is_noun:
         least += _JOIN_FEW * max(1 - len(vectors) / _MANY, 0)
-    cosines, parts = unit_rows(sums) @ sums.T, np.eye(len(sizes), dtype=np.float32)
+    cosines = unit_rows(sums) @ sums.T
+    parts = np.eye(len(sizes), dtype=np.float32)
     while len(parts) > 1:
         shares = parts * sizes / (parts @ sizes)[:, None]
         likeness = shares @ cosines @ shares.T
@@ -94,7 +101,8 @@ def _agreement(one: Array, other: Array) -> float:
 
 def cluster(views: Views, senses: int | None = None, random_seed: int = 0, is_noun: bool = True) -> Array:
     """A label for each context, from 0 for the largest cluster. Of several tries it keeps the most typical."""
-    rows, random = len(views.fine), np.random.default_rng(random_seed)
+    rows = len(views.fine)
+    random = np.random.default_rng(random_seed)
     count = min(max(min(_SMALL_CLUSTERS, rows // _ROWS_OF_EACH), 2 * (senses or 1)), rows)
     starts = [_small_clusters(views.fine, count, random) for _ in range(_STARTS)]
     tries = [_settled(views.fine, _joined(views.topical, each, senses, is_noun), bool(senses)) for each in starts]

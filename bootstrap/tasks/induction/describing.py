@@ -14,7 +14,8 @@ from ...inventory.inventory import ANY_POS, from_wordnet
 from ...knowledge.database import KnowledgeBase
 from .senses import InducedSense, Nearest, Point, Snippet
 
-_SENTENCES, _POINTS = 5, 200
+_SENTENCES = 5
+_POINTS = 200
 _READABLE = range(40, 220)  # characters
 # The least cosine of a cluster with a WordNet sense. Chosen on the senses of the coarse corpus.
 _CLOSE = 0.42

@@ -9,7 +9,8 @@ from ...core.settings import CorpusOptions
 from ...corpus.paths import CorpusFile
 from ...corpus.readers import read_documents
 
-_FILES, _DOCUMENTS = 8, 200
+_FILES = 8
+_DOCUMENTS = 200
 
 
 def corpus_excerpts(corpus: Sequence[CorpusFile], options: CorpusOptions) -> Iterator[str]:

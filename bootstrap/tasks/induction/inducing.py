@@ -90,7 +90,8 @@ class Inducer:
         return self._files is not None and bool(self._files.mask)
 
     def _views(self, sample: pa.Table, snippets: Sequence[Snippet]) -> Views:
-        vectors, contexts = self.model.load_word_statistics().vectors, _contexts(sample)
+        vectors = self.model.load_word_statistics().vectors
+        contexts = _contexts(sample)
         own = views.topics(contexts.words, column_matrix(sample["document"]), vectors)
         if not _is_noun(sample):
             own = views.with_neighbours(own, contexts, vectors)
@@ -108,16 +109,22 @@ class Inducer:
             found = Substitutes.of(self._network, snippets, lemma, self.readings)
             vectors = self.model.load_word_statistics().vectors
             is_content = are_content_words(found.spellings, self.model.load_lexicon(), vectors)
-            return (labels := found.cluster(self.senses)), found.vectors, found.characteristic(labels, is_content)
-        labels = cluster(seen := self._views(sample, snippets), self.senses, self.random_seed, _is_noun(sample))
+            labels = found.cluster(self.senses)
+            return labels, found.vectors, found.characteristic(labels, is_content)
+        seen = self._views(sample, snippets)
+        labels = cluster(seen, self.senses, self.random_seed, _is_noun(sample))
         return labels, seen.fine, [[] for _ in range(labels.max() + 1)]
 
     def _word(self, group: int, sample: pa.Table) -> tuple[Array, Clusters]:
-        model, inventory = self.model, self.model.load_inventory()
-        lexicon, vectors = model.load_lexicon(), model.load_word_statistics().vectors
+        model = self.model
+        inventory = self.model.load_inventory()
+        lexicon = model.load_lexicon()
+        vectors = model.load_word_statistics().vectors
         snippets = [Snippet(**row) for row in sample.select(["text", "start", "end"]).to_pylist()]
-        words, document = column_matrix(sample["words"]), column_matrix(sample["document"])
-        lemma, pos = str(inventory.lemma[group]), int(inventory.pos[group])
+        words = column_matrix(sample["words"])
+        document = column_matrix(sample["document"])
+        lemma = str(inventory.lemma[group])
+        pos = int(inventory.pos[group])
         labels, contexts, substitutes = self._clustered(sample, snippets, lemma)
         members = membership(labels, labels.max() + 1)
         centres = unit_rows(members @ (context_vectors(words, vectors) + views.DOCUMENT * document))
@@ -141,7 +148,8 @@ class Inducer:
         """Cluster a bucket's words, and train their classifier. `sample` is sorted by group."""
         if self._by_substitutes:
             sample = sample.filter(rank_in_run(sample["group"].to_numpy()) < SUBSTITUTES_SAMPLE)
-        group, inventory = sample["group"].to_numpy(), self.model.load_inventory()
+        group = sample["group"].to_numpy()
+        inventory = self.model.load_inventory()
         labels, words = zip(*(self._word(number, sample[place]) for number, place in runs(group)), strict=True)
         sizes = np.ones(len(inventory.lemma), np.int64)
         sizes[[each.group for each in words]] = [len(each.sizes) for each in words]
@@ -166,9 +174,13 @@ def with_senses(
     model: Model, targets: Sequence[Sense], buckets: Sequence[Clustered], earlier: Sequence[InducedWord]
 ) -> tuple[Model, list[InducedWord]]:
     """The finished model, and its words. `targets` are its groups. One that never occurs gets a single sense."""
-    found, before = {each.group: each for own in buckets for each in own.words}, {each.name: each for each in earlier}
+    found = {each.group: each for own in buckets for each in own.words}
+    before = {each.name: each for each in earlier}
     nothing = [0.0] * model.load_word_statistics().vectors.vectors.shape[1]
-    words, senses, centres, sizes = [], [], [], []
+    words = []
+    senses = []
+    centres = []
+    sizes = []
     for group, target in enumerate(targets):
         own = found.get(group) or Clusters(group, [1], [nothing], [InducedSense("")], [], [])
         word = InducedWord(

@@ -25,7 +25,8 @@ def sample_contexts(reading: Reading, found: Occurrences, random_seed: int, pref
     """Sample the contexts of occurrences, which must be in text order. `preferred` ones come before all others."""
     text = reading.analysis.text
     places = Places(text, found)
-    key, ids = chain(places.repeats(), random_seed) >> np.uint64(1) | np.uint64((not preferred) << 63), places.ids()
+    key = chain(places.repeats(), random_seed) >> np.uint64(1) | np.uint64((not preferred) << 63)
+    ids = places.ids()
     rows = np.sort(_chosen(found.group, key, ids))
     sentences, start, end = places.in_sentences(rows)
     contexts = reading.reader.contexts(found.start[rows], found.stop[rows])

@@ -12,7 +12,10 @@ from ...storage import bundles, files
 from ...storage.sheets import csv_bytes
 from .senses import InducedWord
 
-SENSES, EXAMPLES, NETWORK = "induced_senses", "induced_examples", "induced_network"  # keys of `RunFolder.stored`
+# Keys of `RunFolder.stored`.
+SENSES = "induced_senses"
+EXAMPLES = "induced_examples"
+NETWORK = "induced_network"
 _HEADER = "lemma", "pos", "sense", "share", "nearest_wordnet", "definition", "cues", "examples", "forms", CLUSTER
 _CUES = 3
 

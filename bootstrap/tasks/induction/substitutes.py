@@ -22,9 +22,12 @@ from ...storage.ownership import scratch_file
 from .senses import Snippet
 
 SUBSTITUTES_SAMPLE = 800  # contexts of a word, since a model reads only about a dozen a second on a core
-_LOOKED_AT, _KEPT = 200, 50  # of the likeliest word pieces at a place
+# Of the likeliest word pieces at a place.
+_LOOKED_AT = 200
+_KEPT = 50
 _JOIN = 0.8  # the least likeness of two clusters that are one sense, as a share of that of any two contexts
-_LEAST_SHARE, _FEWEST_ROWS = 0.03, 2
+_LEAST_SHARE = 0.03
+_FEWEST_ROWS = 2
 _NAMING = 5  # substitutes of a sense
 
 
@@ -39,7 +42,8 @@ def _window(network: Network, snippet: Snippet) -> Window:
 
 def _likeliest(network: Network, snippets: Sequence[Snippet]) -> Array:
     """(snippets, `_LOOKED_AT`) word pieces, the likeliest first."""
-    windows, runtime = [_window(network, each) for each in snippets], network.runtime
+    windows = [_window(network, each) for each in snippets]
+    runtime = network.runtime
     assert isinstance(runtime, TorchRuntime)
     pieces: dict[int, Array] = {}
 
@@ -76,7 +80,8 @@ class Substitutes:
         """Inflections count as one word, or clusters would follow tense and number. The target's own do not count."""
         from nltk.stem.porter import PorterStemmer  # slow to import
 
-        stem, cutter = cache(PorterStemmer().stem), network.cutter
+        stem = cache(PorterStemmer().stem)
+        cutter = network.cutter
         own = {stem(lemma), *(stem(each.text[each.start : each.end]) for each in snippets)}
 
         @cache
@@ -105,7 +110,8 @@ class Substitutes:
 
     def cluster(self, senses: int | None) -> Array:
         """A label for each context, from 0 for the largest cluster, by average linkage."""
-        rows, likeness = len(self.vectors), self.vectors @ self.vectors.T
+        rows = len(self.vectors)
+        likeness = self.vectors @ self.vectors.T
         if rows < 2:
             return np.zeros(rows, np.int64)
         tree = hierarchy.linkage(np.maximum(1 - likeness[np.triu_indices(rows, 1)], 0), "average")
@@ -124,7 +130,8 @@ class Substitutes:
     def characteristic(self, labels: Array, is_content: Array) -> list[list[str]]:
         """For each cluster, the substitutes that its contexts have and the others' lack; content words first."""
         members = membership(labels, labels.max() + 1)
-        inside, sizes = members @ np.sign(self.vectors), members.sum(axis=1)[:, None]
+        inside = members @ np.sign(self.vectors)
+        sizes = members.sum(axis=1)[:, None]
         merit = inside / sizes - (inside.sum(axis=0) - inside) / np.maximum(len(labels) - sizes, 1)
         best = np.argsort(-merit * np.where(is_content, 1, 0.01), axis=1, kind="stable")[:, :_NAMING]
         return [[self.spellings[at] for at in own if merit[label, at] > 0] for label, own in enumerate(best)]

@@ -33,7 +33,9 @@ def _target(word: str, language: Language) -> Sense:
 
 def _marked_words(gold: Gold, model: Model) -> list[tuple[str, int]]:
     """The lemma and part of speech of each instance. A missing lemma is the one that the marked form is read as."""
-    wordnet, lexicon, lemmas = model.load_wordnet(), model.load_lexicon(), {}
+    wordnet = model.load_wordnet()
+    lexicon = model.load_lexicon()
+    lemmas = {}
     for written in {as_lemma(gold.target(each)) for each in gold.instances if each.lemma is None}:
         entries = [] if wordnet.entries(written) else read_as(lexicon, written)
         lemmas[written] = str(wordnet.lemma[entries[0]]) if entries else written

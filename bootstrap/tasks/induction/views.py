@@ -13,14 +13,20 @@ from ...evidence.encoder.network import Embedded
 from .clustering import Views
 
 DOCUMENT = 0.3
-_ASSOCIATION_POWER, _LEAST_ASSOCIATION, _CHANCE_MEETINGS = 0.7, 0.1, 2.0
-_TOKENS, _NEAREST_WORDS, _SECOND_NEAREST, _ENCODER = 0.8, 0.7, 0.4, 1.5
+_ASSOCIATION_POWER = 0.7
+_LEAST_ASSOCIATION = 0.1
+_CHANCE_MEETINGS = 2.0
+_TOKENS = 0.8
+_NEAREST_WORDS = 0.7
+_SECOND_NEAREST = 0.4
+_ENCODER = 1.5
 _COMMONEST_FEATURES = 400
 
 
 def topics(words: Array, document: Array, vectors: WordVectors) -> Array:
     """Context vectors in which a word counts by how much more often it stands near the target than by chance."""
-    rows, shape = np.repeat(np.arange(len(words)), words.shape[1]), (len(words), len(vectors.keys))
+    rows = np.repeat(np.arange(len(words)), words.shape[1])
+    shape = (len(words), len(vectors.keys))
     met = count_matrix(rows, words.ravel(), shape).sign().sum(axis=0)
     chance = 10.0 ** -vectors.idf.astype(np.float64)
     expected = chance * met[1:].sum() / max(chance[1:].sum(), 1e-9)

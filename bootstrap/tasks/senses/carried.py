@@ -64,7 +64,8 @@ class Carried:
 
     @cached_property
     def _renumbering(self) -> Renumbering:
-        old, new = self.source.model.load_inventory(), self.model.load_inventory()
+        old = self.source.model.load_inventory()
+        new = self.model.load_inventory()
         if self.source.model.inventory == self.model.inventory:
             return Renumbering(np.arange(len(old.lemma), dtype=np.int32), np.arange(len(old.sense), dtype=np.int32))
         return Renumbering.between(old, new)
@@ -101,7 +102,8 @@ class Carried:
 
     def weights(self, wanted: Array) -> list[GroupWeights]:
         """The weights of the flagged groups, whose senses and context words must be numbered as they were."""
-        classifier, new = self.source.model.load_classifier(self.source.model.weights), self._renumbering.group
+        classifier = self.source.model.load_classifier(self.source.model.weights)
+        new = self._renumbering.group
         return [
             own
             for group in np.flatnonzero((new >= 0) & wanted[new]).tolist()

@@ -28,7 +28,8 @@ _COMPARED = pa.schema([EARLIER.field(name) for name in ("id", "sense", "round")]
 
 def deal_earlier(plan: RoundPlan, path: str) -> Parts:
     """A file of the last round's selection, by shard."""
-    rows, number = read_selection(path), int(files.name_of(path).partition(".")[0])
+    rows = read_selection(path)
+    number = int(files.name_of(path).partition(".")[0])
     return write_parts(rows.select(_COMPARED.names), rows["shard"].to_numpy(), plan.file("earlier", number))
 
 
@@ -59,7 +60,8 @@ def load_scorer(plan: RoundPlan, tagger: Tagger) -> Scorer:
 
 def score(plan: RoundPlan, scorer: Scorer, shard: int, earlier: Sequence[Part]) -> tuple[Parts, Scored]:
     """The shard's candidates by bucket, and what else scoring found. Its tally is left in a file."""
-    task, inventory = plan.shards[shard], scorer.taggers[0].inventory
+    task = plan.shards[shard]
+    inventory = scorer.taggers[0].inventory
     rows = pa.concat_tables([_COMPARED.empty_table(), *read_parts(earlier)])
     scored = scorer.score(read_prepared(task.path), shard, rows, plan.quota, None if task.new else plan.changed)
     files.write(plan.file("tally-0", shard), bundles.encode(scored.tally))
@@ -76,11 +78,13 @@ def doubts(plan: RoundPlan, scorer: Scorer, shard: int) -> pa.Table:
 
 def _pooled(plan: RoundPlan, candidates: Sequence[Part]) -> pa.Table:
     """The candidates, without some that no shortlist would have."""
-    pool, chosen = CANDIDATES.empty_table(), 0
+    pool = CANDIDATES.empty_table()
+    chosen = 0
     for table in read_parts(candidates):
         pool = pa.concat_tables([pool, table])
         if len(pool) > 2 * chosen + 1_000_000:  # memory then depends on the quota, and not on the corpus
-            chosen = len(pool := shortlist(pool, plan.quota))
+            pool = shortlist(pool, plan.quota)
+            chosen = len(pool)
     return pool
 
 
@@ -110,7 +114,9 @@ def choose(plan: RoundPlan, bucket: int, candidates: Sequence[Part]) -> Parts:
 
 def collect(plan: RoundPlan, tagger: Tagger, shard: int, chosen: Sequence[Part]) -> Parts:
     """The shard's chosen rows with their text and features, by bucket."""
-    path, inventory, settings = plan.file("rows", shard), tagger.inventory, plan.settings
+    path = plan.file("rows", shard)
+    inventory = tagger.inventory
+    settings = plan.settings
     if not chosen:
         return write_parts(CANDIDATES.empty_table(), np.zeros(0, np.int8), path)
     text = read_prepared(plan.shards[shard].path)

@@ -42,9 +42,13 @@ class Corrector:
 
     def corrected(self, table: WeightTable, rows: TrainingRows) -> WeightTable:
         """The table with its reviewed words' borders moved. `rows` are what it was trained on."""
-        inventory, vectors, classifier = self.tagger.inventory, self.tagger.statistics.vectors, Classifier([table])
-        row_group, sharpness = inventory.sense_group[rows.sense], self.tagger.glosses.calibration.trained
-        if not len(groups := np.intersect1d(self.reviewed.group, row_group)):
+        inventory = self.tagger.inventory
+        vectors = self.tagger.statistics.vectors
+        classifier = Classifier([table])
+        row_group = inventory.sense_group[rows.sense]
+        sharpness = self.tagger.glosses.calibration.trained
+        groups = np.intersect1d(self.reviewed.group, row_group)
+        if not len(groups):
             return table
         scores = replace(self.tagger, classifier=classifier).base_scores(self.reading, self.reviewed)
         contexts = context_vectors(self.reading.reader.words(self.reviewed.start, self.reviewed.stop), vectors)
@@ -59,7 +63,8 @@ class Corrector:
             )
             ridge = KernelRidge(inputs @ inputs.T + _OF_BIAS, answers, start.shape[1])
             coefficients = ridge.mending(start) / sharpness
-            dense, none = inputs.T @ coefficients, np.zeros(0, np.int32)
+            dense = inputs.T @ coefficients
+            none = np.zeros(0, np.int32)
             bias = _OF_BIAS * coefficients.sum(axis=0) - centre @ dense
             old = models.get(group) or GroupWeights(group, none, Linear(dense[:0], 0 * dense, 0 * bias), none)
             models[group] = replace(
@@ -70,9 +75,11 @@ class Corrector:
 
 def correctors(model: Model, tagger: Tagger) -> Iterator[Corrector]:
     """One for a teacher's answers, and then one for a person's verdicts, where the model has any."""
-    votes, sentences = model.load_part(TEACHER, TeacherVotes), model.load_part(ANSWERED, AnsweredSentences)
+    votes = model.load_part(TEACHER, TeacherVotes)
+    sentences = model.load_part(ANSWERED, AnsweredSentences)
     if votes and sentences and votes.weight and not tagger.inventory.custom:  # adapting does this for a user's senses
-        rows = np.flatnonzero((sense := votes.senses_in(tagger.inventory)) >= 0)
+        sense = votes.senses_in(tagger.inventory)
+        rows = np.flatnonzero(sense >= 0)
         text = prepare_texts(sentences.text.take(rows), tagger.language)
         start, stop = text.token_spans(np.arange(len(rows)), sentences.start[rows], sentences.end[rows])
         found = Occurrences(start, stop, tagger.inventory.sense_group[sense[rows]], votes.pos[rows])

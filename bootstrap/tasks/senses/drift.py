@@ -12,7 +12,8 @@ from ...run.findings import Frozen
 
 # Not tuned. On Wikipedia they freeze about one word in 600.
 _FEWEST = 30  # occurrences or rows on either side of a comparison
-_SHARE_GAIN, _SHARE_FACTOR = 0.3, 2.0
+_SHARE_GAIN = 0.3
+_SHARE_FACTOR = 2.0
 _LEAST_COSINE = 0.2
 _LEAST_TOPIC = 0.04  # the squared length of the mean context, below which rows have no topic to leave
 
@@ -34,13 +35,15 @@ def share_drift(before: Array, now: Array, inventory: Inventory, senses: Array) 
 
 def _topic(contexts: Array) -> tuple[Array, float]:
     """The mean of unit vectors, and its squared length without the part that is due to their being few."""
-    mean, count = contexts.mean(axis=0), len(contexts)
+    mean = contexts.mean(axis=0)
+    count = len(contexts)
     return mean, float(count * mean @ mean - 1) / (count - 1)
 
 
 def meaning_drift(sense: Array, words: Array, first: Array, newest: Array, vectors: WordVectors) -> dict[int, str]:
     """The senses whose `newest` rows are about something else than their `first`. `words` are the rows' contexts."""
-    order, drifted = np.argsort(sense, kind="stable"), {}
+    order = np.argsort(sense, kind="stable")
+    drifted = {}
     for number, place in runs(sense[order]):
         old, new = (order[place][flags[order[place]]] for flags in (first, newest))
         if min(len(old), len(new)) >= _FEWEST:

@@ -10,7 +10,8 @@ from ...rounds.selection import EARLIER
 from ...storage import files
 from ...storage.parts import write_whole
 
-_FOLDER, _NAME = "selection", re.compile(r"\d{6}\.arrow")
+_FOLDER = "selection"
+_NAME = re.compile(r"\d{6}\.arrow")
 
 
 def write_selection(rows: pa.Table, folder: str, bucket: int) -> None:

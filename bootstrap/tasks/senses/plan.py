@@ -40,7 +40,8 @@ class ShardTask:
 
 def _buckets(run: RunFolder, model: Model, base: State | None) -> int:
     """Enough buckets for the rows that the run may get. They are only ever halved."""
-    if (by_text := run.characters // _CHARACTERS_FOR_A_ROW) <= BUCKETS * BUCKET_ROWS:
+    by_text = run.characters // _CHARACTERS_FOR_A_ROW
+    if by_text <= BUCKETS * BUCKET_ROWS:
         return base.buckets if base else BUCKETS
     rounds = min(run.intakes[-1].first_round - 1 + run.settings.rounds, CAP_IN_KS)
     by_senses = len(model.load_inventory().sense) * run.settings.top_k * rounds
@@ -67,11 +68,13 @@ class RoundPlan:
 
     @staticmethod
     def _of(run: RunFolder, pending: Pending, model: Model, base: State | None, name: str, number: int) -> "RoundPlan":
-        intake, settings = run.intakes[-1], run.settings
+        intake = run.intakes[-1]
+        settings = run.settings
         reopened = range(len(model.load_inventory().lemma)) if intake.refitted else pending.changed
         source = None
         if base is not None and (len(run.intakes) > 1 or run.pending is None):  # there are rows from before
-            labels, ledger = base.labels if base.figures.rows else (), run.ledger()
+            labels = base.labels if base.figures.rows else ()
+            ledger = run.ledger()
             stored = run.path("rounds", base.name), labels, base.buckets, run.located(base.model)
             source = Source(*stored, ledger.name if reopened or pending.latest is None else "", tuple(reopened))
         new = {each.number for each in run.shards} if intake.refitted else set(pending.new)
@@ -116,7 +119,8 @@ class RoundPlan:
         The run's Python rules are run only with `trust_rules`.
         """
         run = open_run(run) if isinstance(run, str) else run
-        number, pending = len(run.rounds), run.pending
+        number = len(run.rounds)
+        pending = run.pending
         if pending is None or pending.latest is None:
             state = (
                 State("", run.model())

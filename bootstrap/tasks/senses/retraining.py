@@ -83,8 +83,11 @@ class Retrainer:
     """Writes a round's labels and trains its models, one bucket after another."""
 
     def __init__(self, plan: RoundPlan) -> None:
-        self._plan, self._tagger, self._carried = plan, plan.model.load_tagger(), plan.carried()
-        self._inventory, examples = self._tagger.inventory, plan.model.load_examples()
+        self._plan = plan
+        self._tagger = plan.model.load_tagger()
+        self._carried = plan.carried()
+        self._inventory = self._tagger.inventory
+        examples = plan.model.load_examples()
         self._seeds = None if examples is None else seed_rows(self._tagger, examples, plan.settings.corpus.keep)
         self._bucket = self._inventory.bucket_among(plan.buckets)
         self._is_taught = TEACHER in dict(plan.model.more)
@@ -101,7 +104,9 @@ class Retrainer:
 
     def _drifted(self, bucket: int, rows: pa.Table) -> list[Frozen]:
         """The bucket's words to freeze for drifting. With gold or a teacher to judge by, nothing is frozen."""
-        plan, inventory, admitted = self._plan, self._inventory, rows["round"].to_numpy()
+        plan = self._plan
+        inventory = self._inventory
+        admitted = rows["round"].to_numpy()
         if not plan.baseline or plan.settings.dev is not None or (self._is_taught and not plan.settings.all_words):
             return []
         senses = np.flatnonzero(self._bucket[inventory.sense_group] == bucket)
@@ -111,9 +116,11 @@ class Retrainer:
         )
         baseline = bundles.load(Tally, plan.model.path(plan.baseline))
         grown = share_drift(baseline.given, plan.tally().given, inventory, senses)
-        frozen, before = {}, {each.group: each.reverted for each in plan.frozen}
+        frozen = {}
+        before = {each.group: each.reverted for each in plan.frozen}
         for sense, how in (moved | grown).items():
-            group, reverted = int(inventory.sense_group[sense]), sense in grown
+            group = int(inventory.sense_group[sense])
+            reverted = sense in grown
             if group not in before or (reverted and not before[group]):
                 before[group] = reverted
                 frozen[group] = Frozen(
@@ -136,7 +143,9 @@ class Retrainer:
 
     def _train(self, bucket: int, training: Sequence[pa.Table], touched: Array, frozen: list[Frozen]) -> list[str]:
         """Train the touched groups on these rows and on the dictionary's examples. The others keep their models."""
-        plan, inventory, own = self._plan, self._inventory, self._bucket == bucket
+        plan = self._plan
+        inventory = self._inventory
+        own = self._bucket == bucket
         groups = [self._groups(table) for table in training]
         seeds = np.bincount([] if self._seeds is None else self._groups(self._seeds), minlength=len(own))
         # Until a word has rows, its gloss model is left as it is.
@@ -159,13 +168,17 @@ class Retrainer:
 
     def retrain(self, bucket: int, parts: Sequence[Part]) -> Trained:
         """Write the bucket's labels, and train on them. A word that has drifted goes back to its first rows."""
-        plan, inventory, frozen = self._plan, self._inventory, []
+        plan = self._plan
+        inventory = self._inventory
+        frozen = []
         touched = np.full(len(inventory.lemma), plan.source is None)
-        training, set_aside = [], []
+        training = []
+        set_aside = []
         if self._seeds is not None:
             training.append(self._seeds.filter(self._bucket[self._groups(self._seeds)] == bucket))
         if parts:
-            frozen = self._drifted(bucket, chosen := pa.concat_tables(read_parts(parts)))
+            chosen = pa.concat_tables(read_parts(parts))
+            frozen = self._drifted(bucket, chosen)
             late = np.isin(self._groups(chosen), [each.group for each in frozen]) & (
                 chosen["round"].to_numpy() > plan.quota.first_round
             )
@@ -180,12 +193,16 @@ class Retrainer:
                 self._reopen(bucket, carried)
                 waiting = awaits_rescoring(plan, carried, inventory)
                 old = [carried.table.filter(~waiting), carried.table.filter(waiting)]
-            if (own := self._tagger.examples) is not None:  # a seed takes the place of the row for its sentence
+            own = self._tagger.examples
+            if own is not None:  # a seed takes the place of the row for its sentence
                 old = [each.filter(pc.invert(pc.is_in(each[REPEAT], pa.array(own.repeats)))) for each in old]
-            training, set_aside = _within_cap([old[0], *training], plan.quota), old[1:]
-        name, figures = None, Figures()
+            training = _within_cap([old[0], *training], plan.quota)
+            set_aside = old[1:]
+        name = None
+        figures = Figures()
         if any(map(len, training + set_aside)):
             rows = pa.concat_tables(training + set_aside)
-            name, figures = write_rows(rows, plan.folder, bucket), _figures(rows, inventory, plan.quota)
+            name = write_rows(rows, plan.folder, bucket)
+            figures = _figures(rows, inventory, plan.quota)
         weights = self._train(bucket, [each for each in training if len(each)], touched, frozen)
         return Trained(weights, name, figures, frozen)

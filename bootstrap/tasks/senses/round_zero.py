@@ -32,7 +32,8 @@ def sample_sentences(text: Prepared, share: float, random_seed: int) -> pa.Table
 
 def with_word_statistics(model: Model, samples: Iterable[pa.Table], random_seed: int) -> Model:
     sample = pa.concat_tables(samples)
-    order = stable_order(keys := sample["key"].to_numpy())
+    keys = sample["key"].to_numpy()
+    order = stable_order(keys)
     sentences = sample["text"].take(order[run_offsets(keys[order])[:-1]]).combine_chunks()
     del sample
     return model.with_parts(
@@ -42,7 +43,9 @@ def with_word_statistics(model: Model, samples: Iterable[pa.Table], random_seed:
 
 def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random_seed: int) -> Model:
     """Make the parts that the model lacks. The prior `corpus` starts uniform."""
-    wordnet, lexicon, inventory = model.load_wordnet(), model.load_lexicon(), model.load_inventory()
+    wordnet = model.load_wordnet()
+    lexicon = model.load_lexicon()
+    inventory = model.load_inventory()
     model = model if model.language else with_word_statistics(model, samples, random_seed)
     examples = model.load_examples()
     if not model.seeds:
@@ -89,7 +92,8 @@ def counted_prior(model: Model) -> Array:
 
 def estimate_prior(samples: Iterable[pa.Table], inventory: Inventory, counted: Array) -> Array:
     """(senses,) log odds to add to the `counted` prior; zero for the groups that these samples lack."""
-    sample, added = merge_evidence(samples), np.zeros_like(counted)
+    sample = merge_evidence(samples)
+    added = np.zeros_like(counted)
     if sample is not None:
         scores = sample["scores"].combine_chunks()
         for group, place in runs(sample["group"].to_numpy()):

@@ -67,10 +67,12 @@ def collect_rows(tagger: Tagger, text: Prepared, chosen: pa.Table, keep: Sequenc
 
 
 def seed_rows(tagger: Tagger, examples: Examples, keep: Sequence[str]) -> pa.Table:
-    places, count = Places(*examples.read(tagger.inventory, tagger.language, len(keep))), len(examples.sense)
+    places = Places(*examples.read(tagger.inventory, tagger.language, len(keep)))
+    count = len(examples.sense)
     decisions = Decisions.of(examples.sense, np.ones(count), np.where(examples.origins, REVIEW, SEED).astype(np.int16))
     rows = _rows(tagger, places, decisions, 0, np.full(count, NO_FOLD, np.int8), keep)
-    start, end = examples.label_doc_start, pc.add(examples.label_doc_start, pc.subtract(rows["end"], rows["start"]))
+    start = examples.label_doc_start
+    end = pc.add(examples.label_doc_start, pc.subtract(rows["end"], rows["start"]))
     for name, known in (
         ("id", examples.label_id),
         ("source", examples.label_source),

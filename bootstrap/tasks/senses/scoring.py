@@ -40,12 +40,15 @@ class Scorer:
     def decide(self, text: Prepared, only: Sequence[int] | None) -> tuple[Reading, Occurrences, Advice, Decisions]:
         """Decide a shard's occurrences. With `only`, other groups are passed over."""
         first = self.taggers[0]
-        occurrences = first.find(reading := first.read(text))
+        reading = first.read(text)
+        occurrences = first.find(reading)
         occurrences = occurrences if only is None else occurrences[np.isin(occurrences.group, only)]
-        decided, advice = Decisions.blank(len(occurrences)), first.advise(reading, occurrences)
+        decided = Decisions.blank(len(occurrences))
+        advice = first.advise(reading, occurrences)
         fold = folds(text.documents.key, self.random_seed)[text.document[occurrences.start]] % len(self.taggers)
         for number, tagger in enumerate(self.taggers):
-            rows = np.flatnonzero(own := fold == number)
+            own = fold == number
+            rows = np.flatnonzero(own)
             decided[rows] = tagger.decide(reading, occurrences[rows], advice.among(own))
         return reading, occurrences, advice, decided
 
@@ -53,13 +56,16 @@ class Scorer:
         self, text: Prepared, shard: int, earlier: pa.Table, quota: Quota, only: Sequence[int] | None = None
     ) -> Scored:
         """Score a shard. `earlier` has its rows of the last round."""
-        first, inventory = self.taggers[0], self.taggers[0].inventory
+        first = self.taggers[0]
+        inventory = self.taggers[0].inventory
         _, occurrences, advice, decided = self.decide(text, only)
-        places, count = Places(text, occurrences), len(occurrences)
+        places = Places(text, occurrences)
+        count = len(occurrences)
         ids = places.ids()
         admitted = np.full(count, quota.round, np.int32)
         earlier = earlier.sort_by("id")
-        row, repeats = find_hashes(earlier["id"].to_numpy(), ids), places.repeats()
+        row = find_hashes(earlier["id"].to_numpy(), ids)
+        repeats = places.repeats()
         old = np.flatnonzero(row >= 0)
         unchanged = old[decided.sense[old] == earlier["sense"].to_numpy()[row[old]]]
         admitted[unchanged] = earlier["round"].to_numpy()[row[unchanged]]

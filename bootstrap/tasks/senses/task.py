@@ -23,7 +23,8 @@ class Changes:
 
     @staticmethod
     def of(manifest: Manifest, pending: Pending) -> "Changes":
-        kept, prepared = manifest.kept, manifest.characters if pending.prepared is None else pending.prepared
+        kept = manifest.kept
+        prepared = manifest.characters if pending.prepared is None else pending.prepared
         doubled = bool(pending.new) and manifest.characters >= 2 * manifest.fitted_characters
         edited = kept is not None and (bool(pending.changed) or pending.target.inventory != kept.inventory)
         return Changes(
@@ -77,7 +78,8 @@ def _steps_of_a_round(settings: Settings, checks: bool, asks: bool) -> list[Step
 def _rounds(manifest: Manifest, pending: Pending) -> list[Step]:
     """The steps that are left of the next round, and those of the later ones."""
     checks = bool(pending.target.network) and budgets.for_checks(manifest, pending) > 0
-    asks, settings = budgets.for_questions(manifest, pending) > 0, manifest.settings
+    asks = budgets.for_questions(manifest, pending) > 0
+    settings = manifest.settings
     done = list(takewhile(lambda step: step != Step.ROUND, reversed(pending.done)))
     first = [step for step in _steps_of_a_round(settings, checks, asks or Step.ASK in done) if step not in done]
     return first + _steps_of_a_round(settings, checks, asks) * (budgets.rounds_left(manifest, pending) - 1)
@@ -89,7 +91,8 @@ class SenseTask:
     def steps(self, manifest: Manifest, pending: Pending) -> list[Step]:
         if pending.latest is not None:
             return _rounds(manifest, pending)
-        changes, has_text = Changes.of(manifest, pending), bool(shards_to_score(manifest, pending))
+        changes = Changes.of(manifest, pending)
+        has_text = bool(shards_to_score(manifest, pending))
         outdated = changes.refits or changes.edited
         needed = {
             Step.FIT: changes.first or outdated,

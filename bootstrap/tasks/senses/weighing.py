@@ -15,7 +15,9 @@ from ...tagging.tagger import Tagger
 from ...text.prepared import Prepared
 
 MOST_SHARDS = 32
-_OF_A_WORD, _IN_ALL = 3000, 200_000  # occurrences
+# Occurrences.
+_OF_A_WORD = 3000
+_IN_ALL = 200_000
 _PASSES = 4
 # Checked with `benchmarks.rule_weights`.
 _SHARPNESS = 0.5  # of the scores, as log odds
@@ -27,23 +29,27 @@ def _thinned(sample: pa.Table) -> pa.Table:
     """By hash; a repeated sentence counts once."""
     sample = sample.take(np.argsort(sample["repeat"].to_numpy(), kind="stable"))
     sample = sample.take(first_of_each(sample["repeat"].to_numpy()))
-    order = np.argsort(group := sample["group"].to_numpy(), kind="stable")
+    group = sample["group"].to_numpy()
+    order = np.argsort(group, kind="stable")
     return sample.take(np.sort(order[rank_in_run(group[order]) < _OF_A_WORD])[:_IN_ALL])
 
 
 def sample_votes(tagger: Tagger, rules: Sequence[int], text: Prepared) -> pa.Table:
     """Occurrences with the votes of these of the tagger's rules, and their senses' chances by all other evidence."""
-    found = tagger.find(reading := tagger.read(text))
+    reading = tagger.read(text)
+    found = tagger.find(reading)
     advice = tagger.advise(reading, found)
     is_wanted = np.isin(found.group, found.group[np.concatenate([advice.votes[rule].row for rule in rules])])
-    found, advice = found[is_wanted], advice.among(is_wanted)
+    found = found[is_wanted]
+    advice = advice.among(is_wanted)
     others = [Boosts() if number - advice.first_rule in rules else each for number, each in enumerate(advice.boosts)]
     scores = tagger.with_discourse(tagger.weigh(reading, found, dataclasses.replace(advice, boosts=others)), found)
     odds, total, _ = scores.odds(_SHARPNESS)
     chances = dataclasses.replace(scores, values=odds / np.repeat(total, np.diff(scores.starts))).by_occurrence()
     row, sense = (np.concatenate([getattr(advice.votes[rule], name) for rule in rules]) for name in ("row", "sense"))
     voter = np.repeat(np.arange(len(rules)), [len(advice.votes[rule].row) for rule in rules])
-    order, offsets = np.argsort(row, kind="stable"), offsets_of(np.bincount(row, minlength=len(found)))
+    order = np.argsort(row, kind="stable")
+    offsets = offsets_of(np.bincount(row, minlength=len(found)))
     own = {
         "repeat": text.repeats(found.start),
         "group": found.group.astype(np.int32),
@@ -56,21 +62,24 @@ def sample_votes(tagger: Tagger, rules: Sequence[int], text: Prepared) -> pa.Tab
 
 def weigh(tagger: Tagger, rules: Sequence[int], samples: Iterable[pa.Table]) -> LearnedWeights:
     """No rule gets more than the weight that it has, which is the default."""
-    if not (tables := list(samples)):
+    tables = list(samples)
+    if not tables:
         return LearnedWeights({}, {})
-    sample, inventory = _thinned(pa.concat_tables(tables)), tagger.inventory
-    group, (chances, voter, vote) = (
-        sample["group"].to_numpy(),
-        (sample[name].combine_chunks() for name in ("chances", "voter", "vote")),
-    )
-    sizes, first, row = inventory.sizes[group], inventory.sense_offsets[group], pc.list_parent_indices(vote).to_numpy()
+    sample = _thinned(pa.concat_tables(tables))
+    inventory = tagger.inventory
+    group = sample["group"].to_numpy()
+    (chances, voter, vote) = (sample[name].combine_chunks() for name in ("chances", "voter", "vote"))
+    sizes = inventory.sizes[group]
+    first = inventory.sense_offsets[group]
+    row = pc.list_parent_indices(vote).to_numpy()
     cell = offsets_of(sizes)[row] + vote.flatten().to_numpy() - first[row]
     ballot = Ballot(
         np.repeat(np.arange(len(group)), sizes), ranges(first, sizes), cell, voter.flatten().to_numpy(), len(rules)
     )
     weights = np.zeros(len(rules))
     for _ in range(_PASSES):
-        weights = (learned := learn_weights(ballot, chances.flatten().to_numpy().astype(np.float64), weights)).weight
+        learned = learn_weights(ballot, chances.flatten().to_numpy().astype(np.float64), weights)
+        weights = learned.weight
     default = np.array([tagger.rules[rule].weight for rule in rules])
     weights = np.clip(weights / _SHARPNESS, _LEAST, default)
     weights += (default - weights) * np.exp(-learned.votes / _FEW_VOTES)

@@ -8,7 +8,9 @@ from ...core.arrays import Array
 from ...text.prepared import Prepared
 
 _LONGEST = 1000  # tokens of each text
-_FUNCTION_WORD, _RARE_WORD = 0.7, 4.0  # weights, on the scale of the vectors' IDF
+# Weights, on the scale of the vectors' IDF.
+_FUNCTION_WORD = 0.7
+_RARE_WORD = 4.0
 _NEAR = (0.4, 0.6, 0.8)  # cosines
 _MEASURES = 4 + len(_NEAR)
 
@@ -28,7 +30,8 @@ def align(text: Prepared, words: Array, weights: Array, pairs: Array) -> tuple[A
     (2, pairs, dimensions) the sum of its words, each counting by how much of it is left unmatched."""
     measures = np.zeros((pairs.shape[1], _MEASURES, 2), np.float32)
     left_over = np.zeros((2, pairs.shape[1], words.shape[1]), np.float32)
-    offsets, unknown = text.document_offsets, np.count_nonzero(words, axis=1) == 0
+    offsets = text.document_offsets
+    unknown = np.count_nonzero(words, axis=1) == 0
     keys = text.tokens.each(text.spelling.key)
     for row, documents in enumerate(pairs.T.tolist()):
         tokens = [
@@ -39,7 +42,8 @@ def align(text: Prepared, words: Array, weights: Array, pairs: Array) -> tuple[A
         cosines = words[tokens[0]] @ words[tokens[1]].T
         cosines[(keys[tokens[0], None] == keys[tokens[1]]) & unknown[tokens[1]]] = 1
         for side, own in enumerate(tokens):
-            best, weight = cosines.max(axis=1 - side), weights[own]
+            best = cosines.max(axis=1 - side)
+            weight = weights[own]
             missed = weight * np.maximum(1 - best, 0)
             far = [np.sqrt(weight @ (best < near)) for near in _NEAR]
             measures[row, :, side] = best.mean(), missed.sum() / weight.sum(), missed.sum() ** 0.5, missed.max(), *far

@@ -23,7 +23,8 @@ def require_text(counts: Counts, patterns: Sequence[str]) -> None:
 
 def read_sample(patterns: Sequence[str], options: CorpusOptions) -> tuple[Prepared, Counts]:
     """The corpus; of a large one, documents that are chosen by their hash."""
-    require_files(listing := list_corpus(patterns), patterns)
+    listing = list_corpus(patterns)
+    require_files(listing, patterns)
     counts = Counts.of_listing(listing).stop_if(options.strict)
     share = _SAMPLE_CHARACTERS / max(sum(file.characters for file in listing.files), 1)
 

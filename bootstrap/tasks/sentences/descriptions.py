@@ -12,9 +12,13 @@ from .representations import Bag, Terms
 # The share of each view in a cosine. Chosen on the dev files of AG News, Banking77, TREC and SST-2.
 _ENCODER = "encoder.text"
 _SHARES = {_ENCODER: 4.0, "network.text": 1.0, "vectors.text": 0.5}
-_WORDS_SHARE, _LETTERS_SHARE = 0.35, 0.6
+_WORDS_SHARE = 0.35
+_LETTERS_SHARE = 0.6
 _TOPICS = 200
-_VOTERS, _NEARNESS, _VOTE = 20, 8.0, 3.0  # of precedents: the log odds of a cosine, and of voters that all agree
+# Of precedents: the log odds of a cosine, and of voters that all agree.
+_VOTERS = 20
+_NEARNESS = 8.0
+_VOTE = 3.0
 _FEW = 5  # texts, whose mean is taken off by half
 
 
@@ -54,7 +58,8 @@ class Space:
 
     @staticmethod
     def fit(features: pa.Table) -> "Space":
-        words, letters = Topics.fit(terms_of(features)), Topics.fit(terms_of(features, LETTERS))
+        words = Topics.fit(terms_of(features))
+        letters = Topics.fit(terms_of(features, LETTERS))
         sums = np.concatenate([view.sum(axis=0) for _, view in _views(features, words, letters)])
         return Space(words, letters, sums / np.float32(len(features) + _FEW))
 

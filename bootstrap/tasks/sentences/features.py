@@ -25,7 +25,9 @@ from .representations import (
 from .tables import CLASSIFY, ENTAILMENT, Items
 
 # Features are a table with a row for each item. `TERMS` and `LETTERS` list hashes; the rest are blocks of numbers.
-TERMS, LETTERS, MEASURES = "terms", "letters", "measures"
+TERMS = "terms"
+LETTERS = "letters"
+MEASURES = "measures"
 _ONLY_FIRST, _ONLY_SECOND, _SECOND = range(1, 4)
 
 
@@ -55,7 +57,8 @@ def by_row(terms: Terms) -> list[Array]:
 def _differences(one: Written, other: Written, directed: bool) -> Array:
     """The words that only one text has, alone and crossed with those that only the other has."""
     first, second = (np.array(this.lacking_in(that), np.uint64) for this, that in ((one, other), (other, one)))
-    left, right = np.repeat(first, len(second)), np.tile(second, len(first))
+    left = np.repeat(first, len(second))
+    right = np.tile(second, len(first))
     crossed = chain(left, right) if directed else chain(np.minimum(left, right), np.maximum(left, right))
     return np.concatenate(
         [chain(first, _ONLY_FIRST), chain(second, _ONLY_SECOND if directed else _ONLY_FIRST), crossed]
@@ -92,7 +95,9 @@ class Featuriser:
     def _single(
         self, text: Prepared, places: Array, encoded: dict[str, Encoded]
     ) -> tuple[list[Array], dict[str, Array]]:
-        blocks, terms, lexicon = {}, by_row(Terms.of(text)), self.vectors.lexicon
+        blocks = {}
+        terms = by_row(Terms.of(text))
+        lexicon = self.vectors.lexicon
         form = lexicon.forms_of(text)[text.tokens.type]
         modifies = lexicon.prior[:, [ADJECTIVE, ADVERB]].sum(axis=1)[form] * (form >= 0)
         weights = modifies * word_weights(text, lexicon, self.vectors.vectors)
@@ -106,11 +111,16 @@ class Featuriser:
     def _paired(
         self, text: Prepared, places: Array, encoded: dict[str, Encoded]
     ) -> tuple[list[Array], dict[str, Array]]:
-        directed, blocks, sided, plain, terms = self.task == ENTAILMENT, {}, [], [], []
+        directed = self.task == ENTAILMENT
+        blocks = {}
+        sided = []
+        plain = []
+        terms = []
         weights = word_weights(text, self.vectors.lexicon, self.vectors.vectors)
         for name, each in encoded.items():
             one, other = each.texts[places]
-            blocks[f"{name}.difference"], blocks[f"{name}.product"] = np.abs(one - other), one * other
+            blocks[f"{name}.difference"] = np.abs(one - other)
+            blocks[f"{name}.product"] = one * other
             plain += [np.vecdot(one, other), np.linalg.norm(one - other, axis=1)]
             if directed:
                 blocks[f"{name}.change"] = other - one
@@ -122,7 +132,8 @@ class Featuriser:
                 blocks[f"{name}.unmatched"] = np.hstack([first, second]) if directed else first + second
                 blocks[f"{name}.swapped"] = first * second
         if self.bag:
-            written, own = Written.of(text, self.relations), by_row(Terms.of(text))
+            written = Written.of(text, self.relations)
+            own = by_row(Terms.of(text))
             sided.append(np.array([compare(written[one], written[other], self.relations) for one, other in places.T]))
             terms = [_differences(written[one], written[other], directed) for one, other in places.T]
             if directed:

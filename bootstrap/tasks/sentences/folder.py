@@ -24,7 +24,10 @@ from ...storage.lock import sole_writer
 from ...storage.outputs import CLAIM, WORK
 from ...storage.retrying import best_effort
 
-MODEL, RUN, INDEX = "model", "run", "index"  # only format 1 kept a run in such a folder
+# Only format 1 kept a run in such a folder.
+MODEL = "model"
+RUN = "run"
+INDEX = "index"
 _MAKERS = {MODEL: "train", RUN: "grow", INDEX: "index"}
 _KIND = "sentences"  # the manifest's key for what the folder holds
 _MODELS = "models"
@@ -50,7 +53,8 @@ def _manifest(folder: str) -> dict[str, Any] | None:
 
 def kind_of(folder: str) -> str | None:
     """What the folder holds, if it is of this module's form."""
-    return values[_KIND] if (values := _manifest(folder)) else None
+    values = _manifest(folder)
+    return values[_KIND] if values else None
 
 
 def is_run_of_texts(folder: str) -> bool:
@@ -78,13 +82,16 @@ def own_paths(folder: str) -> list[str]:
 
 
 def read_folder(folder: str, shape: type[T], *kinds: str) -> T:
-    if (values := _manifest(folder)) is None or values[_KIND] not in kinds:
+    values = _manifest(folder)
+    if values is None or values[_KIND] not in kinds:
         raise InputError(
             f'{folder} is no sentence {kinds[0]}; make one with "sensegrow sentences {_MAKERS[kinds[0]]} ... --out"'
         )
     with parsing(folder):
-        check_names((described := msgspec.convert(values, shape)).names())
-    if missing := set(described.names()) - set(files.names(models_of(folder))):
+        described = msgspec.convert(values, shape)
+        check_names(described.names())
+    missing = set(described.names()) - set(files.names(models_of(folder)))
+    if missing:
         raise files.damaged(files.join(models_of(folder), min(missing)))
     return described
 

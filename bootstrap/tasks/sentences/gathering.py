@@ -23,7 +23,8 @@ class Wanted:
         sources = Sources(language if self.encoder is None else with_network(language, self.encoder, self.offline))
         if self.network is None:
             return sources
-        if not (other := SentenceModel.open(self.network).sources).trained:
+        other = SentenceModel.open(self.network).sources
+        if not other.trained:
             raise InputError(
                 f"--network {self.network} holds no network; train it with --model cnn, malstm or skip-thought"
             )

@@ -25,8 +25,12 @@ _MEASURES_SHARE = 4.0  # of the variance, where a block of the encoder's has 1
 _SHARES = {"encoder": 1.0, "network": 1.0, "vectors": 0.5}
 _SPREAD = 0.7  # the variance of all blocks together, which sets the kernel's width
 _PAIR_BAG = 0.4  # the length of a bag in the kernel
-_TEXT_ROWS, _TEXT_BAG = (100, 5000), (0.3, 0.8)  # few texts share few words, and their bags mislead
-_NARROW_LENGTH, _NARROW_BAG = 0.3, 0.3  # of a narrowed row's two parts
+# Few texts share few words, and their bags mislead.
+_TEXT_ROWS = (100, 5000)
+_TEXT_BAG = (0.3, 0.8)
+# Of a narrowed row's two parts.
+_NARROW_LENGTH = 0.3
+_NARROW_BAG = 0.3
 _LEVELS = 5  # of a score, for a model of classes
 _AT_ONCE = 2000
 
@@ -44,7 +48,8 @@ class Scaling:
     def fit(features: pa.Table, task: LabelScheme) -> "Scaling":
         names = block_names(features)
         shares = np.array([_MEASURES_SHARE if name == MEASURES else _SHARES[name.split(".")[0]] for name in names])
-        centres, scales = [np.zeros(0, np.float32)], [np.zeros(0, np.float32)]
+        centres = [np.zeros(0, np.float32)]
+        scales = [np.zeros(0, np.float32)]
         for name, share in zip(names, shares, strict=True):
             block = block_of(features, name)
             variance = block.var(axis=0, dtype=np.float64)
@@ -87,7 +92,8 @@ class Head:
 
     def scores(self, features: pa.Table) -> Array:
         """(items, classes) log odds, or (items, 1) similarities."""
-        parts, landmarks = [np.zeros((0, len(self.linear.bias)), np.float32)], self.landmarks.astype(np.float32)
+        parts = [np.zeros((0, len(self.linear.bias)), np.float32)]
+        landmarks = self.landmarks.astype(np.float32)
         for first in range(0, len(features), _AT_ONCE):
             sparse, dense = self.scaling(features.slice(first, _AT_ONCE))
             dense = ridge.similarities(dense, landmarks) if len(landmarks) else dense
@@ -111,7 +117,8 @@ def _learner(model: str, rows: int) -> Learner:
 
 def _kernel_head(scaling: Scaling, features: pa.Table, targets: Array, task: LabelScheme) -> Head:
     sparse, dense = scaling(features)
-    landmarks, regression = dense.astype(np.float16), task.name == SIMILARITY
+    landmarks = dense.astype(np.float16)
+    regression = task.name == SIMILARITY
     wanted = targets[:, None] if regression else 2.0 * (targets[:, None] == np.arange(len(task.labels))) - 1
     length = np.float32(np.interp(len(dense), _TEXT_ROWS, _TEXT_BAG) if task.name == CLASSIFY else _PAIR_BAG)
     fit = ridge.fit_kernel(sparse * length, landmarks.astype(np.float32), wanted)
@@ -122,14 +129,17 @@ def _kernel_head(scaling: Scaling, features: pa.Table, targets: Array, task: Lab
 
 def fit_head(model: str, features: pa.Table, targets: Array, task: LabelScheme, scaling: Scaling | None = None) -> Head:
     """Fit a head of the kind `model`, which is one that `chosen_head` gave."""
-    scaling, levels = scaling or Scaling.fit(features, task), np.zeros(0)
+    scaling = scaling or Scaling.fit(features, task)
+    levels = np.zeros(0)
     if model == "kernel":
         return _kernel_head(scaling, features, targets, task)
     if task.name == SIMILARITY:
         steps = np.round((targets - task.low) / (task.high - task.low) * (_LEVELS - 1))
         level = np.unique(steps, return_inverse=True)[1]
-        levels, targets = np.bincount(level, targets) / np.bincount(level), level
-    sizes, learner = np.bincount(targets, minlength=len(task.labels)), _learner(model, len(targets))
+        levels = np.bincount(level, targets) / np.bincount(level)
+        targets = level
+    sizes = np.bincount(targets, minlength=len(task.labels))
+    learner = _learner(model, len(targets))
     linear = learner.fit(Design(*scaling(features), targets, len(sizes)))
     with_prior = dataclasses.replace(linear, bias=linear.bias + np.log((sizes + 1) / (sizes.mean() + 1)))
     return Head(scaling, learner.weighted, np.zeros((0, 0), np.float16), with_prior, levels)

@@ -21,7 +21,8 @@ from .units import Units
 
 
 def require_single_texts(model: Model) -> None:
-    if (task := Scheme.of(model).name) != CLASSIFY:
+    task = Scheme.of(model).name
+    if task != CLASSIFY:
         raise InputError(
             f'this run is for --task {task}, and a corpus holds no pairs; use "sensegrow sentences predict"'
         )
@@ -34,16 +35,17 @@ def kept_columns(texts: pa.Table, keep: Sequence[str]) -> dict[str, pa.Array]:
 class TextLabeller:
     def __init__(self, model: Model) -> None:
         require_single_texts(model)
-        self._model, self._classifier = model, SentenceModel.of_run(model)
-        self._score, self.language = self._classifier.scorer(), language_named(model.language_name)
+        self._model = model
+        self._classifier = SentenceModel.of_run(model)
+        self._score = self._classifier.scorer()
+        self.language = language_named(model.language_name)
         self._units = Units(Scheme.of(model).unit, CorpusOptions(model.corpus_documents), joins_windows=True)
 
     def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> Labelled:
-        texts, document = self._units.with_documents(text := in_language(text, self.language))
-        offsets, columns = (
-            np.searchsorted(document, np.arange(len(text.documents) + 1)),
-            schema(keep, self._model.traits),
-        )
+        text = in_language(text, self.language)
+        texts, document = self._units.with_documents(text)
+        offsets = np.searchsorted(document, np.arange(len(text.documents) + 1))
+        columns = schema(keep, self._model.traits)
         if not len(texts):
             return Labelled(columns.empty_table(), offsets, {})
         scored = self._score(Items((texts["text"].to_pylist(),)))

@@ -78,7 +78,8 @@ class SentenceModel:
     @staticmethod
     def of_run(model: Model) -> "SentenceModel":
         head, descriptions, adjustment = (dict(model.more).get(each, "") for each in _ANSWERING)
-        task, sources = Scheme.of(model).task, sources_of(model)
+        task = Scheme.of(model).task
+        sources = sources_of(model)
         return SentenceModel(task, "", 0, sources, head, descriptions=descriptions, adjustment=adjustment)
 
     @staticmethod
@@ -96,7 +97,8 @@ class SentenceModel:
 
     def scorer(self, threads: int = 1) -> Callable[[Items], Scored]:
         """A function that holds the loaded model."""
-        head, descriptions = self._load(Head, self.head), self._load(Descriptions, self.descriptions)
+        head = self._load(Head, self.head)
+        descriptions = self._load(Descriptions, self.descriptions)
         if head is None and descriptions is None:
             return lambda items: Scored.closed(self._by_network(items, threads))
         featuriser = self.sources.featuriser(self.task.name, threads, spells=bool(self.descriptions))
@@ -130,7 +132,8 @@ class SentenceModel:
         scores = scored.values
         if self.task.name == SIMILARITY:
             return Answers(self.task, scores[:, 0].clip(self.task.low, self.task.high))
-        label, confidence = scores.argmax(axis=1), softmax(scores, axis=1).max(axis=1)
+        label = scores.argmax(axis=1)
+        confidence = softmax(scores, axis=1).max(axis=1)
         if adjustment := self._load(Adjustment, self.adjustment):
             confidence = adjustment.applied(confidence, label)
         return Answers(self.task, label, confidence * chance_of(-scored.unlisted))

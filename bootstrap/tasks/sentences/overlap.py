@@ -35,13 +35,16 @@ class Written:
 
     @staticmethod
     def of(text: Prepared, relations: Relations) -> list["Written"]:
-        spelling, form = text.spelling, relations.lexicon.forms_of(text)
+        spelling = text.spelling
+        form = relations.lexicon.forms_of(text)
         lemma, useful = context_words(text, relations.lexicon, form)
-        folded, found = np.array(spelling.folded.to_pylist(), object), []
+        folded = np.array(spelling.folded.to_pylist(), object)
+        found = []
         for first, stop in pairwise(text.document_offsets.tolist()):
             kinds = text.tokens.type[first:stop]
             kinds = kinds[spelling.letter[kinds] | spelling.digit[kinds]]
-            words, content = folded[kinds].tolist(), kinds[useful[kinds]]
+            words = folded[kinds].tolist()
+            content = kinds[useful[kinds]]
             found.append(
                 Written(
                     words,
@@ -78,7 +81,8 @@ def compare(one: Written, other: Written, relations: Relations) -> list[tuple[fl
     sides = (one, other), (other, one)
     letters = [f" {' '.join(each.words)} " for each in (one, other)]
     blocks = SequenceMatcher(None, min(one.lemmas, other.lemmas), max(one.lemmas, other.lemmas)).get_matching_blocks()
-    in_order, longest = sum(block.size for block in blocks), max(block.size for block in blocks)
+    in_order = sum(block.size for block in blocks)
+    longest = max(block.size for block in blocks)
     lengths = len(one.words) or 1, len(other.words) or 1
     own = [[form for key, form in this.content.items() if key not in that.content] for this, that in sides]
     forms = [[form for form in each if form >= 0][:_MOST_COMPARED] for each in own]

@@ -25,7 +25,8 @@ class Meaning:
 
 class Relations:
     def __init__(self, wordnet: KnowledgeBase, lexicon: Lexicon) -> None:
-        self.wordnet, self.lexicon = wordnet, lexicon
+        self.wordnet = wordnet
+        self.lexicon = lexicon
         self._first_link = np.searchsorted(wordnet.link_source, np.arange(len(wordnet.name) + 1))
         self.meaning = lru_cache(1 << 15)(self._meaning)
 
@@ -47,13 +48,15 @@ class Relations:
         )
         parents = ancestors = level = self.linked(own, Relation.HYPERNYM, Relation.INSTANCE_OF)
         for _ in range(_LEVELS - 1):
-            ancestors |= (level := self.linked(level, Relation.HYPERNYM))
+            level = self.linked(level, Relation.HYPERNYM)
+            ancestors |= level
         akin = self.linked(own, Relation.SIMILAR, Relation.DERIVED)
         return Meaning(own, akin, parents, ancestors, self.linked(own, Relation.ANTONYM))
 
     def between(self, one: int, other: int) -> tuple[bool, ...]:
         """Whether the other form is a synonym, akin, a hypernym, a hyponym, an antonym and a sister."""
-        first, second = self.meaning(one), self.meaning(other)
+        first = self.meaning(one)
+        second = self.meaning(other)
         return (
             not first.own.isdisjoint(second.own),
             not first.akin.isdisjoint(second.own),

@@ -62,7 +62,8 @@ class Terms:
     @staticmethod
     def of(text: Prepared) -> "Terms":
         """The terms of each document: its words, and its pairs of neighbours."""
-        keys, document = token_keys(text), text.document
+        keys = token_keys(text)
+        document = text.document
         inner = np.flatnonzero(document[1:] == document[:-1])
         pairs = Terms(document[inner], chain(keys[inner], keys[inner + 1]), len(text.documents))
         return Terms(document, keys, len(text.documents)) + pairs

@@ -27,7 +27,8 @@ def similarities(rows: Array, landmarks: Array) -> Array:
 
 
 def _kernel(sparse: csr_array, dense: Array) -> Array:
-    kernel, columns = similarities(dense, dense), sparse.T.tocsr()
+    kernel = similarities(dense, dense)
+    columns = sparse.T.tocsr()
     for first in range(0, len(dense), _AT_ONCE):
         kernel[first : first + _AT_ONCE] += (sparse[first : first + _AT_ONCE] @ columns).toarray()
     return kernel
@@ -55,7 +56,8 @@ class KernelFit:
 def fit_kernel(sparse: csr_array, dense: Array, targets: Array) -> KernelFit:
     """Fit (rows, outputs) targets, with the penalty whose leave-one-out error is least."""
     mean = targets.mean(axis=0)
-    centred, kernel = (targets - mean).astype(np.float32), _kernel(sparse, dense)
+    centred = (targets - mean).astype(np.float32)
+    kernel = _kernel(sparse, dense)
     trial = np.random.default_rng(0).permutation(len(dense))[:_TRIAL_ROWS]
     predicted = [left_out(kernel[np.ix_(trial, trial)], centred[trial], penalty) for penalty in _PENALTIES]
     best = int(np.argmin([np.square(each - centred[trial]).sum() for each in predicted]))

@@ -9,8 +9,12 @@ from ...tagging.model import SCHEME, Model
 from .sources import Sources, language_of
 from .tables import LabelScheme
 
-CLASSIFIER, DESCRIPTIONS, ADJUSTMENT = "classifier", "descriptions", "adjustment"  # what gives its answers
-_TRAINED, _TRAINED_ON = "trained", ("wordnet", "lexicon", "language", "network")
+# What gives its answers.
+CLASSIFIER = "classifier"
+DESCRIPTIONS = "descriptions"
+ADJUSTMENT = "adjustment"
+_TRAINED = "trained"
+_TRAINED_ON = ("wordnet", "lexicon", "language", "network")
 
 
 @dataclass(frozen=True)

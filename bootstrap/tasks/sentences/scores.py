@@ -50,7 +50,8 @@ def score_answers(answers: Answers, gold: Array) -> LabelScores | SimilarityScor
             float(each(answers.values, gold).statistic) if vary else None for each in (stats.pearsonr, stats.spearmanr)
         )
         return SimilarityScores(len(gold), pearson, spearman, float(np.square(answers.values - gold).mean()))
-    names, positive = answers.task.labels, answers.task.positive
+    names = answers.task.labels
+    positive = answers.task.positive
     rows = zip(gold.tolist(), answers.values.tolist(), answers.confidence.tolist(), strict=True)
     scores = score([Answer("", "sentence", (names[wanted],), (names[given],), sure) for wanted, given, sure in rows])
     labels = {each.sense: OneLabel(each.support, each.precision, each.recall, each.f_beta) for each in scores.senses}
@@ -65,7 +66,8 @@ def score_answers(answers: Answers, gold: Array) -> LabelScores | SimilarityScor
 def answer_gold(model: SentenceModel, gold: str, reporter: Reporter) -> tuple[Answers, Array]:
     """The model's answers to a table, and the right ones."""
     rows = read_labelled(gold, reporter.warn, model.task.labels)
-    labelled = LabelledItems.of(rows, task := model.task.widened(rows))
+    task = model.task.widened(rows)
+    labelled = LabelledItems.of(rows, task)
     if unknown := task.labels[len(model.task.labels) :]:
         reporter.warn(f"{gold}: the model has no label {', '.join(unknown[:20])}; such rows count as wrong")
     return replace(model.answer(labelled.items, cores()), task=task), labelled.targets

@@ -87,6 +87,7 @@ class Sources:
         return {name: self._load(name, threads) for name in self.used if name != BAG}
 
     def featuriser(self, task: str, threads: int = 1, spells: bool = False) -> Featuriser:
-        dense, vectors = self.load_dense(threads), corpus_vectors(self.language)
+        dense = self.load_dense(threads)
+        vectors = corpus_vectors(self.language)
         relations = Relations(self.language.load_wordnet(), vectors.lexicon)
         return Featuriser(task, dense, BAG in self.used, vectors, relations, spells and task == CLASSIFY)

@@ -58,7 +58,8 @@ class Items:
 def _score(row: Row) -> float:
     written = row.required("score")
     try:
-        if math.isfinite(score := float(written.replace(",", "."))):
+        score = float(written.replace(",", "."))
+        if math.isfinite(score):
             return score
     except ValueError:
         pass
@@ -192,7 +193,8 @@ def read_training(
     path: str, name: str, positive: str | None = None, warn: Callable[[str], None] = lambda _: None
 ) -> tuple[LabelScheme, LabelledItems]:
     rows = read_table(path) if name == SIMILARITY else read_labelled(path, warn)
-    items, task = Items.of(rows, name), LabelScheme.of(name, rows, positive)
+    items = Items.of(rows, name)
+    task = LabelScheme.of(name, rows, positive)
     return task, LabelledItems(items, task.targets(rows))
 
 
@@ -204,6 +206,7 @@ def read_unlabelled(path: str, name: str) -> list[Row]:
     if looks_like_fasttext(text):
         return read_table(path)
     lines = enumerate(re.split(r"\r\n?|\n", text), 1)
-    if not (rows := [Row(path, number, {"text": line}) for number, line in lines if line.strip()]):
+    rows = [Row(path, number, {"text": line}) for number, line in lines if line.strip()]
+    if not rows:
         raise InputError(f"{path} is empty; write a text on each line")
     return rows

@@ -32,7 +32,8 @@ def check_choice(task: str, model: str) -> None:
         raise InputError(f"--task {task}: must be one of {', '.join(TASKS)}")
     if model not in (*HEADS, *NETWORKS):
         raise InputError(f"--model {model}: must be one of {', '.join([*HEADS, *NETWORKS])}")
-    if task not in (tasks := _NETWORK_TASKS.get(model, TASKS)):
+    tasks = _NETWORK_TASKS.get(model, TASKS)
+    if task not in tasks:
         raise InputError(f"--model {model} is for --task {' or '.join(tasks)}; choose another model for {task}")
     if model in NETWORKS:
         require_torch(model)
@@ -72,7 +73,9 @@ class Trainer:
 
         from .neural.supervised import fit_network
 
-        task, words, classes = self.task, self.sources.language, len(self.task.labels) if kind == CNN else 0
+        task = self.task
+        words = self.sources.language
+        classes = len(self.task.labels) if kind == CNN else 0
 
         def as_share(rows: LabelledItems) -> LabelledItems:
             if classes:
@@ -80,7 +83,8 @@ class Trainer:
             targets = rows.targets == require_positive(task) if task.labels else rows.targets - task.low
             return LabelledItems(rows.items, targets / (task.high - task.low))
 
-        labelled, source = as_share(labelled), word_source(words, self.threads)
+        labelled = as_share(labelled)
+        source = word_source(words, self.threads)
         network = fit_network(
             kind, labelled, dev and as_share(dev), classes, source, self.minutes, self.random_seed, self.say
         )

@@ -34,5 +34,6 @@ def between_chinese_words(data: Array, minds_case: bool) -> Array:
     text = data.tobytes() if minds_case else data.tobytes().upper()
     words = library("rjieba").cut(text.decode())
     edges = np.cumsum([width for word in words for width in _widths(word)], dtype=np.int64)[:-1]
-    before, after = data.take(edges - 3, mode="clip"), data[edges]
+    before = data.take(edges - 3, mode="clip")
+    after = data[edges]
     return edges[np.isin(before, _HAN_LEAD_BYTES) | np.isin(after, _HAN_LEAD_BYTES)]

@@ -46,7 +46,8 @@ def _matches(pattern: str, word: str) -> bool:
 
 def regular(word: str, endings: Mapping[str, str]) -> Iterator[str]:
     """The forms that a profile's table of endings makes of a word."""
-    stem, tail = word[:-_LONGEST_ENDING], word[-_LONGEST_ENDING:]
+    stem = word[:-_LONGEST_ENDING]
+    tail = word[-_LONGEST_ENDING:]
     for ending, replacements in endings.items() if len(word) > 2 else ():
         for new_tail in _replaced(tail, ending, replacements):
             yield stem + new_tail

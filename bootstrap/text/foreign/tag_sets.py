@@ -13,7 +13,10 @@ from .transitions import TRANSITIONS, read_table
 
 # Chosen with the transitions.
 _MOSTLY = 0.99  # the share of the listed class, for a word that may be a content word too
-_SELDOM, _SOMETIMES, _OFTEN = 0.015, 0.08, 0.3  # the shares of a word's other classes
+# The shares of a word's other classes.
+_SELDOM = 0.015
+_SOMETIMES = 0.08
+_OFTEN = 0.3
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,10 @@ _TYPED: dict[str, _Table] = {
     "de": str.maketrans({"ß": "ss", "ä": "ae", "ö": "oe", "ü": "ue"}),
     "el": str.maketrans("άέήίόύώΐΰ", "αεηιουωϊϋ"),
 }
-_QUBUTS, _HOLAM, _HIRIQ, _DAGESH = "\u05bb", "\u05b9", "\u05b4", "\u05bc"
+_QUBUTS = "\u05bb"
+_HOLAM = "\u05b9"
+_HIRIQ = "\u05b4"
+_DAGESH = "\u05bc"
 _POINTS = "[\u05b0-\u05c7]*"
 
 

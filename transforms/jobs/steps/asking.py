@@ -35,7 +35,8 @@ _UNDEFINED = "any use that the other senses do not cover"
 def ask_job(work: Work) -> JobPlan | None:
     if work.teacher is None and not work.runner.is_dry:
         return None
-    plan, scratch = work.sendable(RoundPlan.after(work.run, trust_rules=True)), work.scratch("doubts")
+    plan = work.sendable(RoundPlan.after(work.run, trust_rules=True))
+    scratch = work.scratch("doubts")
     return work.job_of_round(f"Choosing questions for round {plan.number}", plan, FindDoubts(plan, scratch), scratch)
 
 
@@ -50,14 +51,16 @@ def _paid(work: Work, answers: Sequence[Answer]) -> list[Answer]:
 
 def _settled(model: Model, answers: Sequence[Answer]) -> list[int]:
     """The repeats that are answered, or that the teacher does not know. One whose sense is gone is open again."""
-    if (votes := with_answers(model, answers).load_part(TEACHER, TeacherVotes)) is None:
+    votes = with_answers(model, answers).load_part(TEACHER, TeacherVotes)
+    if votes is None:
         return []
     return votes.repeat[(votes.senses_in(model.load_inventory()) >= 0) | np.array(votes.sense.is_null())].tolist()
 
 
 def _interview(work: Work, answers: Sequence[Answer]) -> Interview | None:
     """The questions that are open: neither earlier intakes nor this one's earlier rounds have put them."""
-    if not (pool := merge_pools(read_parts(work.result(list[Part])))):
+    pool = merge_pools(read_parts(work.result(list[Part])))
+    if not pool:
         return None
     earlier = [each for each in answers if each.intake != _intake_name(work)]
     closed = np.array(_settled(work.model, earlier) + [int(each, 16) for each in work.pending.asked], np.uint64)
@@ -65,7 +68,9 @@ def _interview(work: Work, answers: Sequence[Answer]) -> Interview | None:
 
 
 def _questions(model: Model, items: Sequence[Item], groups: Sequence[int]) -> list[Question]:
-    inventory, wordnet, questions = model.load_inventory(), model.load_wordnet(), []
+    inventory = model.load_inventory()
+    wordnet = model.load_wordnet()
+    questions = []
     for item, group in zip(items, groups, strict=True):
         own = range(*inventory.sense_offsets[group : group + 2])
         senses = {str(inventory.sense[each]): meaning(inventory, wordnet, each) for each in own}
@@ -90,12 +95,14 @@ class _Asker:
     def answers(self, rows: Sequence[int]) -> dict[int, Answer]:
         """The answers about these rows of the pool. A step that was cut off does not pay for any again."""
         repeats = {row: f"{self._interview.pool['repeat'][row].as_py():016x}" for row in rows}
-        if new := [row for row in rows if repeats[row] not in self._paid][: max(self._left, 0)]:
+        new = [row for row in rows if repeats[row] not in self._paid][: max(self._left, 0)]
+        if new:
             self._ask(new, [repeats[row] for row in new])
         return {row: self._paid[repeat] for row, repeat in repeats.items() if repeat in self._paid}
 
     def _ask(self, rows: Sequence[int], repeats: Sequence[str]) -> None:
-        work, table = self._work, self._interview.pool.take(rows)
+        work = self._work
+        table = self._interview.pool.take(rows)
         items = items_of(table)
         questions = _questions(work.model, items, table["group"].to_pylist())
         answers = []
@@ -131,7 +138,9 @@ def _ask(work: Work, interview: Interview, asker: _Asker) -> None:
 
 def _count(taught: Taught, paid: Sequence[Answer]) -> None:
     causes = Counter(each.failure for each in paid if each.failure)
-    taught.asked, taught.failed, taught.causes = len(paid), causes.total(), dict(causes.most_common(_CAUSES))
+    taught.asked = len(paid)
+    taught.failed = causes.total()
+    taught.causes = dict(causes.most_common(_CAUSES))
     taught.unknown = sum(each.sense is None for each in paid) - taught.failed
     taught.reliability = reliability(paid) if any(each.sense for each in paid) else None
 
@@ -143,6 +152,7 @@ def apply_asked(work: Work) -> None:
     if work.teacher is not None and (interview := _interview(work, answers)):
         _ask(work, interview, _Asker(work, work.teacher, interview, _paid(work, answers)))
         answers = read_answers(work.run.folder)
-    _count(work.intake.teacher, paid := _paid(work, answers))
+    paid = _paid(work, answers)
+    _count(work.intake.teacher, paid)
     work.pending.asked = [each.repeat for each in paid]
     work.take(with_answers(work.model, answers))

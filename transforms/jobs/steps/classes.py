@@ -53,10 +53,12 @@ def readapt_job(work: Work) -> JobPlan | None:
 
 
 def start(work: Work) -> None:
-    run, (model, _) = work.run, judge(work.run, work.model)
+    run = work.run
+    (model, _) = judge(work.run, work.model)
     figures, by_class = rounds.before_rounds(model)
     work.pending.latest = State(state_name(run, 0), model, figures=figures)
-    run.rounds, run.findings = [Round(0, figures, work.lap(), None, None, by_class)], Findings()
+    run.rounds = [Round(0, figures, work.lap(), None, None, by_class)]
+    run.findings = Findings()
 
 
 def ask_job(work: Work) -> JobPlan | None:
@@ -69,8 +71,11 @@ def round_job(work: Work) -> JobPlan:
 
 
 def apply_round(work: Work) -> None:
-    run, pending, done = work.run, work.pending, work.result(rounds.Concluded)
-    figures, number = done.state.figures, done.state.model.round
+    run = work.run
+    pending = work.pending
+    done = work.result(rounds.Concluded)
+    figures = done.state.figures
+    number = done.state.model.round
     errors = {rule: error for each in run.candidates for rule, error in each.errors.items()}
     rules = [dataclasses.replace(each, error=errors.get(each.name, "")) for each in done.findings.rules]
     pending.latest = dataclasses.replace(done.state, model=judge(run, done.state.model)[0])
@@ -89,7 +94,8 @@ def train_job(work: Work) -> JobPlan:
 
 def _write_sheet(run: RunFolder, model: Model, folder: str) -> int:
     """Put the most doubtful texts that are no rows in the run's sheet, and give their number."""
-    floor, doubts = quota_of(run.settings, 0).sure, read_kept(folder, DOUBTS)
+    floor = quota_of(run.settings, 0).sure
+    doubts = read_kept(folder, DOUBTS)
     items = (
         [each for each, is_row in zip(items_of(doubts), doubts["is_row"].to_pylist(), strict=True) if not is_row]
         if doubts
@@ -110,7 +116,10 @@ def _why_it_stopped(run: RunFolder) -> str:
 
 
 def publish(work: Work) -> None:
-    run, intake, model, folder = work.run, work.intake, work.result(Model), _plan(work).folder
+    run = work.run
+    intake = work.intake
+    model = work.result(Model)
+    folder = _plan(work).folder
     before, after = (
         read_parquet(run.path("rounds", name, "labels", TEXT_LABELS)) if name else None
         for name in (run.published and run.published.name, files.name_of(folder))
@@ -120,4 +129,5 @@ def publish(work: Work) -> None:
     run.rounds[-1] = dataclasses.replace(run.rounds[-1], model=model)
     run.kept, run.published = model, State(files.name_of(folder), model, (TEXT_LABELS,), run.rounds[-1].figures)
     run.fitted_characters = run.characters if intake.refitted else run.fitted_characters
-    intake.stopped, run.pending = _why_it_stopped(run), None
+    intake.stopped = _why_it_stopped(run)
+    run.pending = None

@@ -28,21 +28,25 @@ def _picked(work: Work, most: int) -> pa.Table | None:
 
 
 def distil_job(work: Work) -> JobPlan:
-    run, scratch = work.run, work.scratch("sampled")
+    run = work.run
+    scratch = work.scratch("sampled")
     stage = SampleSentences(work.model, None, distilling.SAMPLE, run.settings.random_seed, len(run.shards), scratch)
     return work.job_over_shards("Drawing a sample", run.shards, stage, scratch)
 
 
 def apply_distilled(work: Work) -> None:
-    if (sample := _picked(work, distilling.SAMPLE)) is None:
+    sample = _picked(work, distilling.SAMPLE)
+    if sample is None:
         return
-    model, encoder = work.model, encoder_of(work.model, work.runner.reporter)
+    model = work.model
+    encoder = encoder_of(work.model, work.runner.reporter)
     scorer = encoder.scorer
     assert isinstance(scorer, DictionaryScorer)
     meanings = scorer.meanings(np.arange(len(model.load_inventory().lemma)))
     read = ExcerptScorer(encoder, work.encoded, "Encoding a sample", keeps_contexts=True).of(sample)
     assert read.contexts is not None
-    slow, tagger = read.contexts[find(read.id, sample["id"].to_numpy())], model.load_tagger()
+    slow = read.contexts[find(read.id, sample["id"].to_numpy())]
+    tagger = model.load_tagger()
     with ONE_BLAS_THREAD:
         fast = context_vectors(column_matrix(sample["words"]), tagger.statistics.vectors)
         work.take(model.with_parts(seeds=distilling.distilled(tagger.glosses, fast, slow, meanings)))
@@ -50,9 +54,11 @@ def apply_distilled(work: Work) -> None:
 
 def _learn(work: Work, most: int, title: str, keeps_contexts: bool) -> None:
     """Have the encoder read what the step's job picked, and add its scores to those of the intake."""
-    if not (picked := _picked(work, most)):
+    picked = _picked(work, most)
+    if not picked:
         return
-    model, encoder = work.model, encoder_of(work.model, work.runner.reporter)
+    model = work.model
+    encoder = encoder_of(work.model, work.runner.reporter)
     read = ExcerptScorer(encoder, work.encoded, title, keeps_contexts).of(picked)
     work.take(
         model.with_parts(lessons=SampleScores.join([*filter(None, [model.load_part("lessons", SampleScores)]), read]))
@@ -61,8 +67,11 @@ def _learn(work: Work, most: int, title: str, keeps_contexts: bool) -> None:
 
 
 def teach_job(work: Work) -> JobPlan:
-    run, scratch, most = work.run, work.scratch("sampled"), budgets.for_sample(work.run.settings)
-    shards, rates = shards_to_sample(run, work.pending), sampling_rates(work.pending.occurrences, most)
+    run = work.run
+    scratch = work.scratch("sampled")
+    most = budgets.for_sample(work.run.settings)
+    shards = shards_to_sample(run, work.pending)
+    rates = sampling_rates(work.pending.occurrences, most)
     stage = SampleSentences(work.model, rates, most, run.settings.random_seed, len(shards), scratch)
     return work.job_over_shards("Drawing a sample", shards, stage, scratch)
 
@@ -73,7 +82,8 @@ def apply_taught(work: Work) -> None:
 
 
 def check_job(work: Work) -> JobPlan:
-    plan, scratch = work.sendable(RoundPlan.after(work.run, trust_rules=True)), work.scratch("proposed")
+    plan = work.sendable(RoundPlan.after(work.run, trust_rules=True))
+    scratch = work.scratch("proposed")
     stage = ProposeRows(plan, budgets.for_checks(work.run, work.pending), scratch)
     return work.job_of_round(f"Proposing rows for round {plan.number}", plan, stage, scratch)
 

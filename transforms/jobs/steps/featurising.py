@@ -20,9 +20,13 @@ from ...stages.plumbing import read_receipts
 from ...stages.round_zero import FitWordStatistics
 from .work import Work
 
-_MINED_IN_KS, _FEWEST_MINED = 100, 20_000  # the classifier reads at most so many mined pairs
+# The classifier reads at most so many mined pairs.
+_MINED_IN_KS = 100
+_FEWEST_MINED = 20_000
 _BUCKET_CHARACTERS = 10_000_000
-_COST, _ENCODER_COST = 4, 100  # of a character, against tagging it: worker processes pay on a smaller corpus
+# Of a character, against tagging it: worker processes pay on a smaller corpus.
+_COST = 4
+_ENCODER_COST = 100
 
 
 def fit_job(work: Work) -> JobPlan:
@@ -32,7 +36,8 @@ def fit_job(work: Work) -> JobPlan:
 
 
 def apply_fitted(work: Work) -> None:
-    work.pending.target, work.intake.refitted = work.result(Model), True
+    work.pending.target = work.result(Model)
+    work.intake.refitted = True
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,8 @@ class _Needs:
         return list(map(self.plan.stem, names))
 
     def tasks(self) -> list[ShardTask]:
-        run, held = self.work.run, {each.name.rpartition("-")[0] + "-" for each in self.work.run.candidates}
+        run = self.work.run
+        held = {each.name.rpartition("-")[0] + "-" for each in self.work.run.candidates}
         if self.of_pairs:
             held = {stem for stem in self.stems()[:1] if any(each.startswith(stem) for each in held)}
         return [
@@ -81,12 +87,14 @@ class _Needs:
         return not any(each.name.startswith(self.plan.given_stem) for each in self.work.run.candidates)
 
     def waiting(self, texts: beam.PCollection) -> list[beam.PCollection]:
-        plan, run = self.plan, self.work.run
+        plan = self.plan
+        run = self.work.run
         if not self.of_pairs:
             return [
                 texts | "Pieces" >> beam.FlatMapTuple(lambda task, own: plan.of_shard(task.shard, own, task.earlier))
             ]
-        stem, buckets = self.stems()[0], run.characters // _BUCKET_CHARACTERS + 1
+        stem = self.stems()[0]
+        buckets = run.characters // _BUCKET_CHARACTERS + 1
         mined = texts | MinePairs(plan, stem, buckets, self.most_mined)
         if not Voters.of(plan.model).makers:
             return [mined]
@@ -94,8 +102,10 @@ class _Needs:
 
 
 def featurise_job(work: Work) -> JobPlan | None:
-    needs, receipts = _Needs.of(work), work.scratch("featurised")
-    plan, tasks = needs.plan, work.listed(needs.tasks(), ShardTask)
+    needs = _Needs.of(work)
+    receipts = work.scratch("featurised")
+    plan = needs.plan
+    tasks = work.listed(needs.tasks(), ShardTask)
     if not (tasks or needs.lacks_given):
         return None
 
@@ -112,7 +122,8 @@ def featurise_job(work: Work) -> JobPlan | None:
 
 
 def apply_featurised(work: Work) -> None:
-    run, needs = work.run, _Needs.of(work)
+    run = work.run
+    needs = _Needs.of(work)
     stems = needs.plan.given_stem, *set(needs.stems())
     new = read_receipts(work.scratch("featurised"), CandidateFile)
     run.candidates = sorted(

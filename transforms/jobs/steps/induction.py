@@ -35,7 +35,8 @@ from ...stages.plumbing import Each, WithLoaded, read_receipts, write_receipt
 from ...stages.round_zero import FitSeedModel
 from .work import Work
 
-_MARKED_FILE, _EMPTY_FILE = "bucket-examples.parquet", "bucket-empty.parquet"
+_MARKED_FILE = "bucket-examples.parquet"
+_EMPTY_FILE = "bucket-empty.parquet"
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ def _write(table: pa.Table, folder: str, name: str) -> _Assigned:
 
 
 def _assign(tagger: Tagger, shard: tuple[int, str], keep: Sequence[str], folder: str, receipts: str) -> list[None]:
-    metrics.count_rows(table := SenseLabeller(tagger, 0).label(read_prepared(shard[1]), keep).table)
+    table = SenseLabeller(tagger, 0).label(read_prepared(shard[1]), keep).table
+    metrics.count_rows(table)
     write_receipt(receipts, f"{shard[0]:06}", _write(table, folder, f"bucket-{shard[0]:06}.parquet"))
     return []
 
@@ -76,8 +78,10 @@ def _asked(run: RunFolder) -> Induction:
 
 
 def _marked(work: Work) -> Marked | None:
-    run, model = work.run, work.model
-    if (gold := stored.load_examples(run)) is None:
+    run = work.run
+    model = work.model
+    gold = stored.load_examples(run)
+    if gold is None:
         return None
     return Marked.of(gold, _asked(run).examples or "", model, model.load_inventory(), len(run.settings.corpus.keep))
 
@@ -95,32 +99,41 @@ def choose(work: Work) -> None:
 
 
 def vectors_job(work: Work) -> JobPlan | None:
-    run, marked = work.run, _marked(work)
-    characters, least = _characters(run, marked), least_characters(run.language)
+    run = work.run
+    marked = _marked(work)
+    characters = _characters(run, marked)
+    least = least_characters(run.language)
     if work.model.language and characters < max(2 * run.fitted_characters, least):
         return None
     paths = list(map(run.shard_path, run.shards))
     if marked:
         paths.append(ownership.scratch_file(work.scratch(), "examples", "parquet"))
         write_prepared(marked.text, paths[-1])
-    bare, share = dataclasses.replace(work.model, language="", seeds=""), SAMPLE_CHARACTERS / max(characters, 1)
+    bare = dataclasses.replace(work.model, language="", seeds="")
+    share = SAMPLE_CHARACTERS / max(characters, 1)
     fit = FitSeedModel(bare, run.settings, work.scratch("sentences"), share)
     return work.job_over("Learning word vectors", paths, fit, run.characters, fit.scratch)
 
 
 def apply_vectors(work: Work) -> None:
     if work.has_result():
-        work.pending.target, work.intake.refitted = work.result(Model), True
+        work.pending.target = work.result(Model)
+        work.intake.refitted = True
         work.run.fitted_characters = _characters(work.run, _marked(work))
 
 
 def cluster_job(work: Work) -> JobPlan:
-    run, model, asked, seed = work.run, work.model, _asked(work.run), work.run.settings.random_seed
+    run = work.run
+    model = work.model
+    asked = _asked(work.run)
+    seed = work.run.settings.random_seed
     paths = list(map(run.shard_path, run.shards)) if asked.words else []
-    marked, sample = _marked(work), ownership.scratch_file(work.scratch(), "marked")
+    marked = _marked(work)
+    sample = ownership.scratch_file(work.scratch(), "marked")
     own = write_sample(model, marked.text, marked.occurrences, seed, sample) if marked else []
     earlier = [dataclasses.replace(each, points=[]) for each in stored.load_words(run)]
-    scratch, done = work.scratch("contexts"), work.scratch("clustered")
+    scratch = work.scratch("contexts")
+    done = work.scratch("clustered")
     stage = InduceSenses(model, work.targets, scratch, len(paths), asked.senses, seed, own, earlier, done, work.encoded)
     job = work.job_over("Clustering", paths, stage, run.characters, scratch)
     if model.network:  # which is then nearly all the work, however little the text
@@ -148,7 +161,8 @@ def _state_name(run: RunFolder) -> str:
 
 
 def assign_job(work: Work) -> JobPlan | None:
-    run, receipts = work.run, work.scratch("assigned")
+    run = work.run
+    receipts = work.scratch("assigned")
     shards = [each for each in run.shards if _kept(work) is None or each.number in work.pending.new]
     if not (shards and _asked(run).words):
         return None
@@ -166,7 +180,8 @@ def assign_job(work: Work) -> JobPlan | None:
 
 def _assign_marked(marked: Marked, model: Model, keep: Sequence[str], folder: str) -> _Assigned:
     with ONE_BLAS_THREAD:
-        decisions = (tagger := load_tagger(model)).decide(tagger.read(marked.text), marked.occurrences)
+        tagger = load_tagger(model)
+        decisions = tagger.decide(tagger.read(marked.text), marked.occurrences)
     table = label_table(Places(marked.text, marked.occurrences), decisions, tagger.inventory, tagger.origins, 0, keep)
     return _write(table, folder, _MARKED_FILE)
 
@@ -186,8 +201,9 @@ def _counted(words: list[InducedWord], assigned: Sequence[_Assigned], add: bool)
 
 def _figures(words: Sequence[InducedWord], confidence: int) -> Figures:
     counts = [sense.rows for word in words for sense in word.senses if sense.rows]
+    rows = sum(counts)
     return Figures(
-        occurrences=(rows := sum(counts)),
+        occurrences=rows,
         rows=rows,
         added=rows,
         words=sum(bool(each.rows) for each in words),
@@ -199,7 +215,8 @@ def _figures(words: Sequence[InducedWord], confidence: int) -> Figures:
 
 
 def _warn_of_clusters(work: Work, words: Sequence[InducedWord], inventory_path: str) -> None:
-    warn, senses = work.runner.reporter.warn, _asked(work.run).senses or 0
+    warn = work.runner.reporter.warn
+    senses = _asked(work.run).senses or 0
     if not inventory_path.endswith("/inventory.csv"):
         warn(f"inventory.csv was edited, and stays as it is; the new senses are in {inventory_path}")
     for word in words:
@@ -211,11 +228,13 @@ def _warn_of_clusters(work: Work, words: Sequence[InducedWord], inventory_path: 
 
 def apply_assigned(work: Work) -> None:
     """Publish the labels, the senses and their table."""
-    run, intake, model, kept, keep = work.run, work.intake, work.model, _kept(work), work.run.settings.corpus.keep
-    folder, assigned = (
-        run.path("rounds", _state_name(run), "labels"),
-        list(read_receipts(work.scratch("assigned"), _Assigned)),
-    )
+    run = work.run
+    intake = work.intake
+    model = work.model
+    kept = _kept(work)
+    keep = work.run.settings.corpus.keep
+    folder = run.path("rounds", _state_name(run), "labels")
+    assigned = list(read_receipts(work.scratch("assigned"), _Assigned))
     if kept is None and (marked := _marked(work)):
         assigned.append(_assign_marked(marked, model, keep, folder))
     labels = [each.name for each in assigned if each.name]
@@ -230,9 +249,13 @@ def apply_assigned(work: Work) -> None:
     stored.store_words(run, words)
     figures = _figures(words, sum(each.confidence for each in assigned) + (kept.figures.confidence if kept else 0))
     gained = figures.rows - (run.published.figures.rows if run.published else 0)
-    intake.admitted, intake.dropped, intake.stopped = max(gained, 0), max(-gained, 0), "rounds"
+    intake.admitted = max(gained, 0)
+    intake.dropped = max(-gained, 0)
+    intake.stopped = "rounds"
     run.published = State(_state_name(run), model, tuple(sorted(labels or [_EMPTY_FILE])), figures)
-    run.kept, run.pending, run.rounds = model, None, [Round(0, figures, work.lap(), None, model)]
+    run.kept = model
+    run.pending = None
+    run.rounds = [Round(0, figures, work.lap(), None, model)]
     path = stored.publish_inventory(run, earlier, stored.inventory_table(words, run.has_dictionary))
     if work.clustered is not None:
         _warn_of_clusters(work, words, path)

@@ -28,7 +28,9 @@ _MISSING_NAMED = 50
 
 def fit_job(work: Work) -> JobPlan:
     """The job that fits the gloss model. Its result has a provisional prior, and still the old classifier."""
-    run, model, changes = work.run, work.model.unadapted(), Changes.of(work.run, work.pending)
+    run = work.run
+    model = work.model.unadapted()
+    changes = Changes.of(work.run, work.pending)
     if changes.refits:
         model = dataclasses.replace(model, language="")
     if changes.refits or changes.edited or model.examples or not run.settings.all_words:
@@ -48,7 +50,9 @@ def survey_job(work: Work) -> JobPlan:
 
 
 def apply_survey(work: Work) -> None:
-    found, inventory, reporter = work.result(Found), work.model.load_inventory(), work.runner.reporter
+    found = work.result(Found)
+    inventory = work.model.load_inventory()
+    reporter = work.runner.reporter
     if reads_sample(work.run, work.pending):
         work.pending.occurrences = list(found.counts)
     if not checks_targets(work.run, work.pending):
@@ -68,7 +72,8 @@ def apply_survey(work: Work) -> None:
 
 def prior_job(work: Work) -> JobPlan:
     """The job that estimates the prior `corpus`: on what glosses and seeds alone say, never on the selected rows."""
-    run, scratch = work.run, work.scratch("evidence")
+    run = work.run
+    scratch = work.scratch("evidence")
     model = work.model if run.kept is None else dataclasses.replace(work.model, weights=(), shared="")
     estimate = EstimatePrior(model.without_encoder(), scratch, len(run.shards))
     return work.job_over_shards("Estimating the prior", run.shards, estimate, scratch)
@@ -76,9 +81,11 @@ def prior_job(work: Work) -> JobPlan:
 
 def apply_prior(work: Work) -> None:
     """Take the new estimate of the prior: for the changed words only, unless the text has doubled."""
-    pending, log_odds = work.pending, work.result(Model).load_prior().log_odds.copy()
+    pending = work.pending
+    log_odds = work.result(Model).load_prior().log_odds.copy()
     if not Changes.of(work.run, pending).doubled:
-        old, inventory = work.run.model(), work.model.load_inventory()
+        old = work.run.model()
+        inventory = work.model.load_inventory()
         numbers = Renumbering.between(old.load_inventory(), inventory)
         same = numbers.unchanged(inventory, pending.changed)
         log_odds[numbers.sense[same]] = old.load_prior().log_odds[same]
@@ -89,7 +96,8 @@ def weigh_job(work: Work) -> JobPlan | None:
     """The job that learns the weights of the user's rules, if any has none."""
     if not (work.runner.is_dry or unweighted(independent_tagger(work.model))):
         return None
-    shards, scratch = work.run.shards[:: (len(work.run.shards) - 1) // MOST_SHARDS + 1], work.scratch("votes")
+    shards = work.run.shards[:: (len(work.run.shards) - 1) // MOST_SHARDS + 1]
+    scratch = work.scratch("votes")
     return work.job_over_shards("Weighing the rules", shards, WeighRules(work.model, scratch), scratch)
 
 
@@ -98,7 +106,8 @@ def apply_weighed(work: Work) -> None:
 
 
 def _adapting(work: Work, title: str, groups: Sequence[int] | None) -> JobPlan:
-    run, scratch = work.run, work.scratch("sampled")
+    run = work.run
+    scratch = work.scratch("sampled")
     shards = [] if groups == [] else run.shards
     stage = AdaptSenses(work.model, scratch, len(shards), groups, run.settings.chosen_prior == "corpus")
     return work.job_over_shards(title, shards, stage, scratch)

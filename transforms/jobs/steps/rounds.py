@@ -64,7 +64,8 @@ def _job(work: Work, title: str, plan: RoundPlan) -> JobPlan:
 
 def _trained_state(work: Work, plan: RoundPlan) -> State:
     """The labels and the model that a plan's job made. The words that it froze are added to the run's."""
-    run, model = work.run, work.model
+    run = work.run
+    model = work.model
     results = list(read_receipts(files.join(plan.scratch, "trained"), Trained))
     frozen = [*run.frozen, *(each for result in results for each in result.frozen)]
     run.frozen = list({each.group: each for each in frozen}.values())
@@ -91,7 +92,8 @@ def _readable(run: RunFolder, state: State) -> State:
 
 
 def _stop(run: RunFolder, why: str) -> None:
-    run.intakes[-1].stopped, run.pending = why, None
+    run.intakes[-1].stopped = why
+    run.pending = None
     bound_prepared(run)
 
 
@@ -121,7 +123,11 @@ def apply_settled(work: Work) -> None:
 
 def start(work: Work) -> None:
     """Publish the state that the rounds start from. In the first intake that is round 0."""
-    run, pending, intake, before, model = work.run, work.pending, work.intake, work.run.published, work.model
+    run = work.run
+    pending = work.pending
+    intake = work.intake
+    before = work.run.published
+    model = work.model
     if Changes.of(run, pending).doubled:
         run.fitted_characters = run.characters
     state = pending.base or (
@@ -135,7 +141,8 @@ def start(work: Work) -> None:
     if before is None and goes_on and model.is_adapted:
         # Adapting has learned from the seeds. A classifier of those few alone would count them twice, and worse.
         pending.latest = dataclasses.replace(state, model=dataclasses.replace(scoring, weights=()), held_out=())
-    run.published, run.kept = dataclasses.replace(state, model=serving), serving
+    run.published = dataclasses.replace(state, model=serving)
+    run.kept = serving
     seconds = work.lap()
     if before is None:
         run.rounds = [Round(0, state.figures, seconds, pending.best, serving)]
@@ -159,7 +166,8 @@ def start(work: Work) -> None:
         weak_spots = still_listed(run.findings.weak_spots, model.load_inventory())
         run.findings = dataclasses.replace(run.findings, weak_spots=weak_spots)
     gained = state.figures.rows - (before.figures.rows if before else 0)
-    intake.admitted, intake.dropped = max(gained, 0), max(-gained, 0)
+    intake.admitted = max(gained, 0)
+    intake.dropped = max(-gained, 0)
     if "inventory" in intake.edited and not pending.removes:
         intake.orphaned = intake.dropped
     if not goes_on:
@@ -175,7 +183,8 @@ def _weak_spots(run: RunFolder, state: State, tally: Tally) -> list[WeakSpot]:
     """None are sought in a run of all words, where most senses have no rows because no corpus uses them all."""
     if run.settings.all_words:
         return []
-    inventory, folder = state.model.load_inventory(), run.path("rounds", state.name)
+    inventory = state.model.load_inventory()
+    folder = run.path("rounds", state.name)
     rows = np.zeros(len(inventory.sense), np.int64)
     for bucket in range(state.buckets):
         if state.figures.rows and bucket_file(bucket) in state.labels:
@@ -186,7 +195,8 @@ def _weak_spots(run: RunFolder, state: State, tally: Tally) -> list[WeakSpot]:
 
 
 def _publish(work: Work, state: State, plan: RoundPlan, tally: Tally) -> None:
-    run, intake = work.run, work.intake
+    run = work.run
+    intake = work.intake
     voted = read_receipt(files.join(plan.scratch, "voted"), "all", list[RuleFigures])
     rules = sum_of_figures([voted], state.model.load_part(LEARNED, LearnedWeights))
     withheld = unlisted.named(tally.withheld(state.model.load_inventory()), run, state.model)
@@ -199,10 +209,15 @@ def _publish(work: Work, state: State, plan: RoundPlan, tally: Tally) -> None:
 
 
 def apply_round(work: Work) -> None:
-    run, pending, intake = work.run, work.pending, work.intake
-    plan, rows_before = RoundPlan.after(run, trust_rules=True), pending.latest.figures.rows if pending.latest else 0
-    state, tally = _trained_state(work, plan), plan.tally()
-    if not (occurrences := int(tally.outcomes.sum())) and len(run.intakes) == 1:
+    run = work.run
+    pending = work.pending
+    intake = work.intake
+    plan = RoundPlan.after(run, trust_rules=True)
+    rows_before = pending.latest.figures.rows if pending.latest else 0
+    state = _trained_state(work, plan)
+    tally = plan.tally()
+    occurrences = int(tally.outcomes.sum())
+    if not occurrences and len(run.intakes) == 1:
         raise InputError("no ambiguous WordNet word occurs in the corpus; it needs English text")
     dropped = rows_before + state.figures.added - state.figures.rows
     figures = dataclasses.replace(state.figures, occurrences=occurrences, dropped=dropped)
@@ -211,7 +226,8 @@ def apply_round(work: Work) -> None:
     pending.baseline = pending.baseline or bundles.store(tally, state.model.folder, "tally")
     run.rounds.append(Round(plan.number, figures, work.lap(), dev, state.model))
     if best := (dev or 0) >= (pending.best or 0):
-        run.kept, pending.best = state.model, dev
+        run.kept = state.model
+        pending.best = dev
     if best or plan.number == intake.first_round:  # whose labels the model before it gave
         _publish(work, pending.latest, plan, tally)
     if figures.added == figures.dropped == 0:

@@ -90,7 +90,8 @@ class Work:
 
     def lap(self) -> float:
         """The seconds since the last call, or since the driver began."""
-        before, self.started = self.started, time.monotonic()
+        before = self.started
+        self.started = time.monotonic()
         return round(self.started - before, 1)
 
     def job_over(self, title: str, paths: Sequence[str], stage: Any, characters: int, progress: str = "") -> JobPlan:

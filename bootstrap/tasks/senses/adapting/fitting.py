@@ -34,11 +34,14 @@ from .unlisted import Neighbourhoods, UnlistedFinder, has_one_sense
 from .word import Fitted, Word, fit_word
 
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
-_LONG_FORMS, _FEW_LONG_FORMS = 4.0, 3.0  # the weight of their contexts beside the definition; half, for so many
+# The weight of their contexts beside the definition; half, for so many.
+_LONG_FORMS = 4.0
+_FEW_LONG_FORMS = 3.0
 _COUNTS = 0.5  # the power of a long form's count, or WordNet's, in the prior
 _SAME_WORDS = 10.0  # the weight of the cosine between the words of a context and of a definition
 # How much is taken off a sense of its score for the corpus's mean sentence, and of its mean score on its own word.
-_CORPUS_MEAN, _WORD_MEAN = 0.5, 0.2
+_CORPUS_MEAN = 0.5
+_WORD_MEAN = 0.2
 _HOPS = 3  # between neighbours, over which shared words are averaged in the search for unlisted uses
 _MANY_UNLISTED = 0.03  # the share of a sample at which it is worth fitting again without them
 _ENCODER_GAIN = 0.5  # what is added to an encoder's weight
@@ -51,10 +54,14 @@ class Adapter:
     """
 
     def __init__(self, model: Model, estimates_prior: bool, examples: pa.Table | None) -> None:
-        self._examples, self._wordnet = examples, model.load_wordnet()
-        tagger, wordnet = model.without_encoder().load_tagger(), self._wordnet
+        self._examples = examples
+        self._wordnet = model.load_wordnet()
+        tagger = model.without_encoder().load_tagger()
+        wordnet = self._wordnet
         self._encoded = model.load_meanings().vectors if model.meanings else np.zeros((len(tagger.prior.log_odds), 0))
-        self._inventory, self._glosses, self._vectors = tagger.inventory, tagger.glosses, tagger.statistics.vectors
+        self._inventory = tagger.inventory
+        self._glosses = tagger.glosses
+        self._vectors = tagger.statistics.vectors
         self._prior = None if estimates_prior else tagger.prior.log_odds
         self._vocabulary = Vocabulary.of(self._vectors)
         self._targets = own_words(tagger.lexicon, self._vectors, self._inventory)
@@ -70,12 +77,14 @@ class Adapter:
         """The log prior by how often each long form is seen; with none, by WordNet's counts where it has any."""
         if spelled.any():
             return _COUNTS * np.log(spelled + 0.5)
-        counted, known = self._counted[senses], self._in_wordnet[senses] & ~self._inventory.is_other[senses]
+        counted = self._counted[senses]
+        known = self._in_wordnet[senses] & ~self._inventory.is_other[senses]
         return _COUNTS * np.where(known, counted, counted[known].mean() if known.any() else 0)
 
     def _comparable(self, meanings: Array, contexts: Array) -> Array:
         """The log odds that take away some of the lead of a sense that is near to every context."""
-        similarity, centre = self._glosses.similarity, self._vectors.centre
+        similarity = self._glosses.similarity
+        centre = self._vectors.centre
         typical = _WORD_MEAN * contexts.sum(axis=0) / (len(contexts) + 2 * FEW)
         if centre is not None:
             typical += _CORPUS_MEAN * (similarity.context + similarity.document) * centre
@@ -91,7 +100,8 @@ class Adapter:
         """The word as descriptions, long forms and counts show it."""
         spelled = np.bincount(long_forms.spelled - senses.start, None, senses.stop - senses.start)
         contexts = gloss_contexts(sample.contexts.words, sample.document, self._vectors)
-        meanings, target = self._moved(senses, long_forms), self._targets[[senses.start]].indices
+        meanings = self._moved(senses, long_forms)
+        target = self._targets[[senses.start]].indices
         presence = Presence.of(sample, meanings, contexts @ meanings.T, self._vocabulary, target)
         prior = presence.log_prior + self._from_counts(senses, spelled) if self._prior is None else self._prior[senses]
         more_encoder = _ENCODER_GAIN * self._encoded[senses].astype(np.float32)
@@ -102,7 +112,8 @@ class Adapter:
 
     def _is_bare(self, senses: slice) -> Array:
         """Flags of an `other` that the user did not describe, of no name, where WordNet knows no second meaning."""
-        inventory, wordnet = self._inventory, self._wordnet
+        inventory = self._inventory
+        wordnet = self._wordnet
         lemma = str(inventory.lemma[inventory.sense_group[senses.start]])
         has_no_members = np.diff(inventory.member_offsets[senses.start : senses.stop + 1]) == 0
         is_undescribed = flags(pc.equal(inventory.description[senses], "")) & (
@@ -112,8 +123,10 @@ class Adapter:
 
     def adapt(self, group: int, rows: pa.Table) -> AdaptedWords:
         """Adapt a word from its rows of the sample."""
-        senses, is_plain = self._inventory.senses(group), pc.equal(rows["spelled"], NOT_SPELLED)
-        plain, long_forms = rows.filter(is_plain), WordSample.of(rows.filter(pc.invert(is_plain)))
+        senses = self._inventory.senses(group)
+        is_plain = pc.equal(rows["spelled"], NOT_SPELLED)
+        plain = rows.filter(is_plain)
+        long_forms = WordSample.of(rows.filter(pc.invert(is_plain)))
         word, fitted, neighbourhoods = self._fit(senses, plain, long_forms)
         unlisted = Unlisted()
         if self._finder:
@@ -133,7 +146,8 @@ class Adapter:
 
     def _fit(self, senses: slice, rows: pa.Table, long_forms: WordSample) -> tuple[Word, Fitted, Neighbourhoods | None]:
         word = self._described(senses, WordSample.of(rows), long_forms)
-        adaptation, sample = word.adaptation, word.sample
+        adaptation = word.adaptation
+        sample = word.sample
         if not len(rows):
             return word, Fitted(adaptation, np.zeros((0, len(word.prior))), {}), None
         described = rows["scores"].combine_chunks().flatten().to_numpy().reshape(len(sample), -1) + adaptation.prior
@@ -160,6 +174,7 @@ class Adapter:
         if self._examples is not None:
             own = self._examples.filter(self._inventory.bucket[self._examples["group"].to_numpy()] == bucket)
             samples = itertools.chain(samples, [own])
-        if (sample := merge_samples(samples)) is not None:
+        sample = merge_samples(samples)
+        if sample is not None:
             for group, place in runs(sample["group"].to_numpy()):
                 yield self.adapt(group, sample[place])

@@ -12,8 +12,12 @@ from .sample import WordSample
 
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 FEW = 5.0  # occurrences, which count as much as what is assumed without any
-_LEAST_SHARE, _LEAD = 0.02, 3.0  # of its word's occurrences that an attested sense wins, and by what log odds
-_OFTEN, _CLEAR_LEAD = 0.05, 0.5  # a share of the occurrences; log odds
+# Of its word's occurrences that an attested sense wins, and by what log odds.
+_LEAST_SHARE = 0.02
+_LEAD = 3.0
+# A share of the occurrences; log odds.
+_OFTEN = 0.05
+_CLEAR_LEAD = 0.5
 _PRECISION = 70.0  # of the linear discriminant in an encoder's space
 
 
@@ -47,10 +51,12 @@ def often_chosen(encoded: Array, meanings: Array) -> Array:
 
 def for_rare_senses(scores: Array, ranking: Array, attested: Array) -> Array:
     """What to add to the scores so that each attested sense wins its least share: its best rows by `ranking`."""
-    added, least = np.zeros_like(scores), int(_LEAST_SHARE * len(scores))
+    added = np.zeros_like(scores)
+    least = int(_LEAST_SHARE * len(scores))
     rare = attested & (np.bincount(scores.argmax(axis=1), None, len(attested)) < least)
     if rare.any():
-        merit, lead = leads(ranking), leads(scores)
+        merit = leads(ranking)
+        lead = leads(scores)
         for sense in np.flatnonzero(rare):
             rows = np.argsort(-merit[:, sense], kind="stable")[:least]
             added[rows, sense] = np.maximum(_LEAD - lead[rows, sense], 0)
@@ -60,7 +66,8 @@ def for_rare_senses(scores: Array, ranking: Array, attested: Array) -> Array:
 def _discriminant(encoded: Array, beliefs: Array) -> tuple[Array, Array]:
     """The weights and biases of a linear discriminant between senses, in the encoder's space."""
     read = encoded.any(axis=1)
-    contexts, beliefs = encoded[read] / CONTEXT_LENGTH, beliefs[read]
+    contexts = encoded[read] / CONTEXT_LENGTH
+    beliefs = beliefs[read]
     centre = contexts.sum(axis=0) / max(len(contexts), 1)
     means = (beliefs.T @ (contexts - centre)) / (beliefs.sum(axis=0) + FEW)[:, None]
     return _PRECISION * means / CONTEXT_LENGTH, -_PRECISION * (means @ centre + np.vecdot(means, means) / 2)

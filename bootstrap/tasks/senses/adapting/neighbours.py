@@ -15,9 +15,12 @@ from ....core.arrays import Array, softmax, unit_rows
 from ....core.matrices import count_matrix, unit_sparse_rows
 from .sample import WordSample
 
-_TOKENS, _NEAREST_WORDS = 2.0, 0.5  # the cosines of the local view; the topic's two count once each
+# The cosines of the local view; the topic's two count once each.
+_TOKENS = 2.0
+_NEAREST_WORDS = 0.5
 _ENCODER = 5.0
-_NEIGHBOURS, _MOST_OF_SAMPLE = 30, 0.25
+_NEIGHBOURS = 30
+_MOST_OF_SAMPLE = 0.25
 _FEW = 10  # rows, whose mean is trusted by half
 
 _ITERATIONS = 10
@@ -79,8 +82,10 @@ class Neighbours:
 
     @staticmethod
     def of(sample: WordSample, vectors: WordVectors, answered: Array) -> "Neighbours":
-        local, topic = _local_likeness(sample, vectors), _topic_likeness(sample, vectors)
-        both, read = local + topic, np.flatnonzero(sample.encoded.any(axis=1))
+        local = _local_likeness(sample, vectors)
+        topic = _topic_likeness(sample, vectors)
+        both = local + topic
+        read = np.flatnonzero(sample.encoded.any(axis=1))
         both[np.ix_(read, read)] += _ENCODER * _centred_cosines(sample.encoded[read])
         kernels = [view[:, answered] / max(view.diagonal().mean(), 1e-9) for view in (both, local)]
         local, topic, both = (_nearest(each, sample.sentence) for each in (local, topic, both))
@@ -88,7 +93,8 @@ class Neighbours:
 
     def votes(self, scores: Array) -> Array:
         """(rows, senses) log odds to add to the scores. Beliefs and votes are renewed in turn, as in a mean field."""
-        votes, has_neighbours = np.zeros_like(scores), self.both.sum(axis=1)[:, None] > 0
+        votes = np.zeros_like(scores)
+        has_neighbours = self.both.sum(axis=1)[:, None] > 0
         if _MOST_OF_SAMPLE * len(scores) < 1:  # among so few, the nearest is not near
             return votes.astype(np.float32)
         for _ in range(_ITERATIONS):

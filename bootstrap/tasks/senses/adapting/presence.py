@@ -16,12 +16,20 @@ from .sample import WordSample
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 _BESIDE = 3  # context words on either side
 _OWN_WORD = 0.3  # the least cosine with the sense
-_PRIOR_POWER, _FEWEST, _LEAST_SHARE = 0.3, 3.0, 0.02
+_PRIOR_POWER = 0.3
+_FEWEST = 3.0
+_LEAST_SHARE = 0.02
 _CHANCE = 2.0  # added to both counts of a lift
-_NEAREST_WORDS, _BEST_SHARE, _FEWEST_BEST = 200, 0.005, 3
+_NEAREST_WORDS = 200
+_BEST_SHARE = 0.005
+_FEWEST_BEST = 3
 # From logistic regressions that tell rare senses from decoys, on four-words, senseval2 and the coarse corpus. The bias
 # errs towards rows: a rare sense that is taken for unused is lost.
-_PER_LIFT, _PER_BEST_FIT, _PER_AGREED, _PER_TOPICALITY, _BIAS = 3.2, 0.27, 4.0, -10.4, 3.6
+_PER_LIFT = 3.2
+_PER_BEST_FIT = 0.27
+_PER_AGREED = 4.0
+_PER_TOPICALITY = -10.4
+_BIAS = 3.6
 
 
 @dataclass(frozen=True)

@@ -44,10 +44,13 @@ def _chosen(table: pa.Table) -> Array:
 
 def _table(reading: Reading, spans: Occurrences, known: dict[str, Array | pa.Array]) -> pa.Table:
     """The sample of these spans, with what is `known` of them and with their contexts."""
-    text, reader = reading.analysis.text, reading.reader
+    text = reading.analysis.text
+    reader = reading.reader
     keys = {"group": spans.group.astype(np.int32), "key": text.repeats(spans.start), "id": Places(text, spans).ids()}
     table = pa.table(keys | known)
-    table, spans = table.take(rows := _chosen(table)), spans[rows]
+    rows = _chosen(table)
+    table = table.take(rows)
+    spans = spans[rows]
     contexts = reader.contexts(spans.start, spans.stop)
     for name, column in (
         ("sentence", pa.array(text.sentence_keys[text.sentence[spans.start]])),
@@ -91,16 +94,19 @@ class Sampler:
     @staticmethod
     def of(tagger: Tagger, model: Model, groups: Sequence[int] | None) -> "Sampler":
         """A sampler of these groups, or else of all, that counts the model's stored teacher in."""
-        tagger, taught = with_stored_teacher(tagger, model), model.load_part("lessons", SampleScores)
+        tagger = with_stored_teacher(tagger, model)
+        taught = model.load_part("lessons", SampleScores)
         dimensions = model.load_meanings().vectors.shape[1] if model.meanings else 0
         groups = range(len(tagger.inventory.lemma)) if groups is None else groups
         return Sampler(tagger, LongForms.of(tagger.inventory), groups, taught, dimensions)
 
     def _occurrences(self, reading: Reading, found: Occurrences) -> pa.Table:
         """Their `scores` are the gloss model's alone. What the rules and other evidence add is kept apart."""
-        tagger, found = self.tagger, found[np.isin(found.group, self.groups)]
+        tagger = self.tagger
+        found = found[np.isin(found.group, self.groups)]
         advice = tagger.advise(reading, found)
-        known, voters = _unanswered(len(found)), {}
+        known = _unanswered(len(found))
+        voters = {}
         for evidence, boosts in zip(tagger.all_evidence, advice.boosts, strict=True):
             if isinstance(evidence, RuleEvidence) and isinstance(evidence.rule, TeacherRule):
                 known["answer"][boosts.row] = boosts.sense
@@ -119,9 +125,11 @@ class Sampler:
         return _table(reading, found, known | scored | _vote_columns(voters, len(found)))
 
     def _spelled_out(self, reading: Reading, long_forms: LongForms) -> pa.Table:
-        spelled, groups = long_forms.find(reading.analysis.text), self.tagger.inventory.sense_group
+        spelled = long_forms.find(reading.analysis.text)
+        groups = self.tagger.inventory.sense_group
         spelled = spelled[np.isin(groups[spelled.value], self.groups)]
-        zeros, sense = np.zeros(len(spelled), np.int8), spelled.value.astype(np.int32)
+        zeros = np.zeros(len(spelled), np.int8)
+        sense = spelled.value.astype(np.int32)
         known = _unanswered(len(spelled)) | {"spelled": sense, "scores": list_column(zeros[:0], zeros)}
         spans = Occurrences(spelled.start, spelled.stop, groups[sense], zeros)
         return _table(reading, spans, known | _vote_columns({}, len(spelled)))

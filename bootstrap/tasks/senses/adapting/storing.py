@@ -38,17 +38,20 @@ class AdaptedWords:
 def _writable(model: Model) -> Adaptation:
     """A copy of the model's adaptation, or else one that leaves its senses as they are."""
     tagger = model.without_encoder().load_tagger()
-    vectors, prior = tagger.glosses.vectors, tagger.prior.log_odds
+    vectors = tagger.glosses.vectors
+    prior = tagger.prior.log_odds
     weights = np.zeros(model.load_meanings().vectors.shape if model.meanings else (len(prior), 0), np.float32)
     return Adaptation.join([model.load_adaptation() or Adaptation.neutral(vectors, prior, weights)])
 
 
 def with_adapted(model: Model, parts: Sequence[AdaptedWords]) -> Model:
     """The model with these words adapted. Its other words, which the sample lacks, stay as they are described."""
-    adaptation, prior = _writable(model), model.load_prior().log_odds.copy()
+    adaptation = _writable(model)
+    prior = model.load_prior().log_odds.copy()
     if parts:
         words = AdaptedWords.join(parts)
-        adaptation[words.senses], prior[words.senses] = words.adaptation, words.prior
+        adaptation[words.senses] = words.adaptation
+        prior[words.senses] = words.prior
         model = model.with_parts(**{NEIGHBOURS: words.votes, TRUST: words.trust, UNLISTED: words.unlisted})
     return model.with_parts(prior=Prior(prior), **{ADAPTATION: adaptation})
 
@@ -57,9 +60,11 @@ def with_old_words(model: Model, old: Model, changed: Sequence[int]) -> Model:
     """The model, where all but the changed words have the prior and the adaptation of the old one."""
     inventory = model.load_inventory()
     numbers = Renumbering.between(old.load_inventory(), inventory)
-    same, prior = np.flatnonzero(numbers.unchanged(inventory, changed)), model.load_prior().log_odds.copy()
+    same = np.flatnonzero(numbers.unchanged(inventory, changed))
+    prior = model.load_prior().log_odds.copy()
     prior[numbers.sense[same]] = old.load_prior().log_odds[same]
-    if (before := old.load_adaptation()) is None:
+    before = old.load_adaptation()
+    if before is None:
         return model.unadapted().with_parts(prior=Prior(prior))
     adaptation = _writable(model)
     adaptation[numbers.sense[same]] = before[same]

@@ -25,13 +25,19 @@ from ....learners.linear import linear_stand_in
 from ....tagging.tagger import Tagger
 
 _CONTEXT = COARSE.context + COARSE.document  # divided by this, a gloss score is a mean of cosines
-_SAME_SENSE, _SAME_KIND = 0.7, 0.45  # the cosine with a listed sense at which a sense, and a compound, count as listed
-_PER_LEAD, _PER_FIT, _PER_SHARED, _BIAS = 18.0, 22.0, -34.0, -0.2
+# The cosine with a listed sense at which a sense, and a compound, count as listed.
+_SAME_SENSE = 0.7
+_SAME_KIND = 0.45
+_PER_LEAD = 18.0
+_PER_FIT = 22.0
+_PER_SHARED = -34.0
+_BIAS = -0.2
 _LEAST_LEAD = -0.1
 _FEW = 30  # occurrences, whose neighbourhoods say half of what many do
 _LOG_ODDS = -7.0, 4.0  # the range that the detector is fitted to
 # One occurrence alone is unlisted from this fit on, which three in a thousand listed ones reach.
-_LONE_FIT, _PER_LONE_FIT = 0.45, 25.0
+_LONE_FIT = 0.45
+_PER_LONE_FIT = 25.0
 
 
 @dataclass(frozen=True)
@@ -92,7 +98,8 @@ class _WordNetSenses:
 
     @staticmethod
     def of(groups: Array, senses: Array, tagger: Tagger, wordnet: KnowledgeBase) -> "_WordNetSenses":
-        inventory, vectors = tagger.inventory, tagger.statistics.vectors
+        inventory = tagger.inventory
+        vectors = tagger.statistics.vectors
         offsets = offsets_of(np.bincount(groups, minlength=len(inventory.lemma)))
         if not len(senses):
             return _WordNetSenses(offsets, senses, vectors.vectors[:0])
@@ -113,7 +120,9 @@ def _apart(rivals: Array, listed: Array) -> Array:
 
 class UnlistedFinder:
     def __init__(self, tagger: Tagger, wordnet: KnowledgeBase) -> None:
-        self._tagger, self._inventory, self._wordnet = tagger, tagger.inventory, wordnet
+        self._tagger = tagger
+        self._inventory = tagger.inventory
+        self._wordnet = wordnet
         self._rivals = _WordNetSenses.of(*_other_senses(wordnet, tagger.inventory), tagger, wordnet)
         self._compounds = _WordNetSenses.of(*_compound_senses(wordnet, tagger.inventory), tagger, wordnet)
         vectors = tagger.statistics.vectors
@@ -132,7 +141,8 @@ class UnlistedFinder:
 
     def _log_odds(self, sample: Neighbourhoods, listed: Array, rivals: Array) -> tuple[Array, Array]:
         """(occurrences,) by the neighbourhood; and (occurrences, rivals) by the occurrence alone."""
-        contexts, apart = sample.contexts / _CONTEXT - self._centre, _apart(rivals, listed)
+        contexts = sample.contexts / _CONTEXT - self._centre
+        apart = _apart(rivals, listed)
         around = sample.neighbours @ (sample.neighbours @ contexts)
         lead = (around @ rivals.T).max(axis=1, initial=-1) - (around @ listed.T).max(axis=1)
         fit = (around @ apart.T).max(axis=1, initial=0)
@@ -171,7 +181,8 @@ class UnlistedFinder:
             return Unlisted()
         rivals = self._rivals.of_word(group)[1]
         rivals = rivals[(rivals @ listed.T).max(axis=1) < _SAME_SENSE]
-        weights, bias = np.zeros_like(self._centre), np.full(1, NO_SIGN)
+        weights = np.zeros_like(self._centre)
+        bias = np.full(1, NO_SIGN)
         if sample is not None:
             rivals = self._unclaimed(sample, listed, rivals)
             weights, bias = self._detector(sample, listed, rivals)

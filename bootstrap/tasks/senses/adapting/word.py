@@ -18,7 +18,9 @@ from .sample import WordSample
 
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 _SHARES = 0.7  # the power of a sense's share of the sample, in the prior
-_UNATTESTED, _TELLING = -2.0, 50  # log odds; and the occurrences among which a sense's absence means half of that
+# Log odds; and the occurrences among which a sense's absence means half of that.
+_UNATTESTED = -2.0
+_TELLING = 50
 _BEST_FITTING = 0.9  # a quantile of the occurrences
 _ONE_WAY = 6.0  # the least lead of those over a bare `other`
 _OUTSIDE = 0.65  # the factor of what the sample has taught, outside it
@@ -75,7 +77,8 @@ def fit_word(
 ) -> tuple[Fitted, Array]:
     """The fit, and the likeliest sense of each occurrence. The neighbours know no answer, so that those test them."""
     is_named = answers.label >= 0
-    answers, kernels = answers[is_named], [kernel[:, is_named] for kernel in neighbours.kernels]
+    answers = answers[is_named]
+    kernels = [kernel[:, is_named] for kernel in neighbours.kernels]
     count, size = scores.described.shape
     one_way = _for_one_way(scores.total, word.is_bare)
     own = scores.total + one_way

@@ -14,7 +14,9 @@ from ....evidence.gloss_model import GlossModel
 SAMPLE = 40_000  # occurrences, in some 5,000 sentences
 # Chosen on semeval2007 and semeval2015.
 _PENALTY = 0.1  # as a share of the mean variance
-_TAUGHT, _FORGOTTEN = 0.72, 0.45  # the weight of the new vector, and what the old one loses
+# The weight of the new vector, and what the old one loses.
+_TAUGHT = 0.72
+_FORGOTTEN = 0.45
 _FEW = 2000  # occurrences, which move a sense half as far as many do
 
 
@@ -24,6 +26,7 @@ def distilled(glosses: GlossModel, fast: Array, slow: Array, meanings: Array) ->
     gram = (fast.T @ fast).astype(np.float64)
     penalty = (_PENALTY * np.trace(gram) / len(gram) + 1e-6) * np.eye(len(gram))
     to_slow = np.linalg.solve(gram + penalty, fast.T @ slow.astype(np.float32)).astype(np.float32)
-    taught, trust = unit_rows(meanings.astype(np.float32) @ to_slow.T), len(fast) / (len(fast) + _FEW)
+    taught = unit_rows(meanings.astype(np.float32) @ to_slow.T)
+    trust = len(fast) / (len(fast) + _FEW)
     vectors = (1 - trust * _FORGOTTEN) * glosses.described + trust * _TAUGHT * taught
     return dataclasses.replace(glosses, vectors=vectors.astype(np.float32), untaught=glosses.described)

@@ -26,7 +26,8 @@ class ExcerptScorer:
     keeps_contexts: bool
 
     def _read(self, rows: pa.Table) -> SampleScores:
-        scorer, group = self.encoder.scorer, rows["group"].to_numpy()
+        scorer = self.encoder.scorer
+        group = rows["group"].to_numpy()
         spans = zip(*(rows[name].to_pylist() for name in ("text", "start", "end")), strict=True)
         views = Views.of(self.encoder.network, Sentences.of_spans(spans, rows["document"].to_numpy()))
         contexts = scorer.contexts(views, group).astype(np.float16) if self.keeps_contexts else None

@@ -18,9 +18,11 @@ def _first(priority: Array, ids: Array, most: int) -> Array:
 
 def excerpts(reading: Reading, found: Occurrences, priority: Array, most: int) -> pa.Table:
     """The `most` occurrences with the highest priority."""
-    text, priority = reading.analysis.text, priority.astype(np.float32)
+    text = reading.analysis.text
+    priority = priority.astype(np.float32)
     rows = np.sort(_first(priority, Places(text, found).ids(), most))
-    places = Places(text, found := found[rows])
+    found = found[rows]
+    places = Places(text, found)
     sentences, start, end = places.in_sentences(np.arange(len(rows)))
     return pa.table(
         {

@@ -16,7 +16,8 @@ _OF_A_WORD = 2000
 
 def sampling_rates(counts: Sequence[int], most: int) -> Array:
     """The share to read of each group's occurrences: all of a rare word's, and equally many of the common ones'."""
-    found, cap = np.array(counts), float(_OF_A_WORD * (most > 0))
+    found = np.array(counts)
+    cap = float(_OF_A_WORD * (most > 0))
     while np.minimum(found, cap).sum() > most:
         cap *= 0.95
     return np.minimum(cap / np.maximum(found, 1), 1)

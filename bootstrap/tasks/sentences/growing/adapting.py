@@ -32,13 +32,15 @@ _ABOUT = Role.DESCRIPTION, Role.NAME
 _MOST_ANSWERS = 2000  # and with the cube of this. The rounds' classifiers train on all.
 # Chosen on the dev files of AG News, Banking77, TREC and SST-2. Where neighbours agree little more than chance would
 # have it, the classes are not topics, and the other texts' votes would only draw them towards topics.
-_KINSHIP, _TRUST = (0.58, 0.7), (0.0, 0.55)
+_KINSHIP = (0.58, 0.7)
+_TRUST = (0.0, 0.55)
 _FEW = 5  # texts, among which neighbours may well agree by chance
 
 
 def answered(model: Model) -> tuple[Array, Array, float]:
     """The sorted `repeat` of the texts that a teacher gave a class, those classes, and the log odds of an answer."""
-    if (answers := model.load_part(TEACHER, TeacherVotes)) is None:
+    answers = model.load_part(TEACHER, TeacherVotes)
+    if answers is None:
         return np.zeros(0, np.uint64), np.zeros(0, np.int64), 0.0
     label = answers.senses_in(model.load_inventory())
     return answers.repeat[label >= 0], label[label >= 0], answers.weight
@@ -66,7 +68,8 @@ def _trust(sample: Sample, label: Array) -> float:
 
 def _answers(model: Model, given: GivenTexts, repeat: Array) -> Answers:
     """The answers about a sample, in which a person's labelled texts follow the corpus's, whose `repeat` is given."""
-    label, role = given.label[given.is_labelled], given.role[given.is_labelled]
+    label = given.label[given.is_labelled]
+    role = given.role[given.is_labelled]
     chosen = np.where(role == Role.REVIEWED, Chosen.BY_TEXT, Chosen.BY_LABEL)
     chosen[given.is_picked[given.is_labelled]] = Chosen.BY_ERROR
     own = Answers(len(repeat) + np.arange(len(label)), label, np.full(len(label), CERTAIN), chosen)
@@ -92,7 +95,8 @@ class _Texts:
     @staticmethod
     def of(known: Known, candidates: pa.Table | None) -> "_Texts":
         """A person's labelled texts follow the corpus's in the sample. With neither, the descriptions stand in."""
-        given, count = known.texts, len(candidates or ())
+        given = known.texts
+        count = len(candidates or ())
         features = pa.concat_tables([*([features_of(candidates)] if candidates else []), known.features])
         space = Space.fit(features)
         vectors = space(features)
@@ -137,16 +141,22 @@ def _taught(
 
 def adapt(model: Model, known: Known, candidates: pa.Table | None) -> Model:
     """The model with its descriptions, its beliefs, and the weights of its rules. `candidates` are the sample."""
-    given, voters, names = known.texts, Voters.of(model), model.load_inventory().sense.to_pylist()
+    given = known.texts
+    voters = Voters.of(model)
+    names = model.load_inventory().sense.to_pylist()
     repeat = candidates["repeat"].to_numpy() if candidates else np.zeros(0, np.uint64)
     votes = votes_of(candidates, len(voters.names)) if candidates else [Votes()] * len(voters.names)
-    texts, answers = _Texts.of(known, candidates), _answers(model, given, repeat)
-    vectors, describer = texts.vectors, texts.describer(given, names)
-    neighbours, meanings = neighbours_of(vectors, len(names)), describer.vectors(answers)
+    texts = _Texts.of(known, candidates)
+    answers = _answers(model, given, repeat)
+    vectors = texts.vectors
+    describer = texts.describer(given, names)
+    neighbours = neighbours_of(vectors, len(names))
+    meanings = describer.vectors(answers)
     descriptions = Descriptions(texts.space, meanings, rest_score(vectors @ meanings.T, neighbours, describer.is_rest))
 
     shape = len(vectors), len(names)
-    ballot, weights = as_ballot(votes, *shape), np.nan_to_num(voters.weights)
+    ballot = as_ballot(votes, *shape)
+    weights = np.nan_to_num(voters.weights)
     told = ballot.boosts(weights).reshape(shape).astype(np.float32)
     # The votes know no answer, so that the answers can test them; but for those that alone describe a class.
     describing = answers[describer.is_undescribed[answers.label]]
@@ -167,7 +177,8 @@ def adapt(model: Model, known: Known, candidates: pa.Table | None) -> Model:
     if len(answers):
         adapted = _taught(adapted, texts, sample, describer, ballot, answers)
 
-    order, outside = np.argsort(repeat), np.vstack(linear_stand_in(vectors, adapted.others))
+    order = np.argsort(repeat)
+    outside = np.vstack(linear_stand_in(vectors, adapted.others))
     in_sample = adapted.others[order].astype(np.float16)
     beliefs = Beliefs(repeat[order], in_sample, outside, adapted.signs, is_taught=bool(len(answers)))
     right = np.full(len(weights), np.nan)

@@ -81,14 +81,16 @@ class ClassEvidence:
         return Source(np.broadcast_to(np.float32(0), self.others.shape), held_out=SHARPNESS * votes)
 
     def learn(self, answers: Answers) -> ClassLesson:
-        vectors, classes = self.sample.vectors, len(self.bias)
+        vectors = self.sample.vectors
+        classes = len(self.bias)
         # Without its only text nothing would describe a class, so that text tests nothing.
         is_alone = (self.describer.is_undescribed & (np.bincount(answers.label, minlength=classes) == 1))[answers.label]
         answers = replace(answers, chosen=np.where(is_alone, Chosen.BY_ERROR, answers.chosen))
         near = likeness(vectors, answers.row)
         kernels = near, (self.bags @ self.bags[answers.row].T).toarray()
 
-        described, ruled = self.sample.described, self.ruled(self.weights)
+        described = self.sample.described
+        ruled = self.ruled(self.weights)
         trainer = SelfTrainer(self.sample, self.width)
         linear = trainer.fit(described, ruled, near, answers)
         held_described, held_discriminated = self._cross_fitted(trainer, near, answers)

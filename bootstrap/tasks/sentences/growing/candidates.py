@@ -44,7 +44,8 @@ def with_votes(texts: pa.Table, votes: dict[int, Votes]) -> pa.Table:
     row = np.concatenate(none + [each.row for each in votes.values()])
     voter = np.concatenate(none + [np.full(len(each.row), rule) for rule, each in votes.items()])
     vote = np.concatenate(none + [each.sense for each in votes.values()])
-    order, offsets = np.argsort(row, kind="stable"), offsets_of(np.bincount(row, minlength=len(texts)))
+    order = np.argsort(row, kind="stable")
+    offsets = offsets_of(np.bincount(row, minlength=len(texts)))
     voters, labels = (pa.LargeListArray.from_arrays(offsets, each[order].astype(np.int32)) for each in (voter, vote))
     return with_columns(texts, voter=voters, vote=labels)
 
@@ -52,8 +53,10 @@ def with_votes(texts: pa.Table, votes: dict[int, Votes]) -> pa.Table:
 def votes_of(candidates: pa.Table, rules: int) -> list[Votes]:
     """The votes of each rule, with the number of its failures."""
     voters = candidates["voter"].combine_chunks()
-    row, voter = pc.list_parent_indices(voters).to_numpy(), voters.flatten().to_numpy()
-    label, order = candidates["vote"].combine_chunks().flatten().to_numpy(), np.argsort(voter, kind="stable")
+    row = pc.list_parent_indices(voters).to_numpy()
+    voter = voters.flatten().to_numpy()
+    label = candidates["vote"].combine_chunks().flatten().to_numpy()
+    order = np.argsort(voter, kind="stable")
     by_rule = np.split(order, np.searchsorted(voter[order], np.arange(1, rules)))[:rules]
     cast = [own[label[own] != FAILED] for own in by_rule]
     return [Votes(row[own], label[own], errors=len(all_) - len(own)) for own, all_ in zip(cast, by_rule, strict=True)]

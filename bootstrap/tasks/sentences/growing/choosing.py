@@ -18,7 +18,8 @@ EARLIER = ("id", "sense", "round")
 
 def as_rows(judged: Judged, earlier: pa.Table | None, number: int) -> pa.Table:
     """The candidates with their decisions, and the `round` of their admission. `earlier` is sorted by id."""
-    decided, admitted = judged.decided, np.full(len(judged.candidates), number, np.int32)
+    decided = judged.decided
+    admitted = np.full(len(judged.candidates), number, np.int32)
     if earlier:
         ids, label, since = (earlier[name].to_numpy() for name in EARLIER)
         place = find(ids, judged.candidates["id"].to_numpy())
@@ -36,7 +37,8 @@ class Chooser:
     def choose(self, rows: pa.Table, doubtful: Array | None = None) -> pa.Table:
         """The rows to keep. `doubtful` is as for `select`."""
         ranked = with_columns(rows.select(["id", "repeat", "sense", "confidence", "round"]), row=np.arange(len(rows)))
-        if (made := rows["made"].to_numpy() > 0).any():
+        made = rows["made"].to_numpy() > 0
+        if made.any():
             own_quota = dataclasses.replace(self.quota, top_k=max(self.quota.top_k // (2 * self.makers), 1))
             # Each rule stands in for a sense here, and so gets a quota of its own.
             own = select(with_columns(ranked, sense=rows["origin"]).filter(made), own_quota)["row"]

@@ -33,12 +33,15 @@ class Class:
 
 def read_classes(path: str, unused: Unused) -> list[Class]:
     """The classes in the order of their labels. A lone one gets `other` beside it."""
-    rows, first_rows, classes = read_table(path, _COLUMNS, unused), dict[str, int](), []
+    rows = read_table(path, _COLUMNS, unused)
+    first_rows = dict[str, int]()
+    classes = []
     if len(rows) > MOST_LABELS:
         raise InputError(f"{path} has {len(rows):,} classes, and a run takes at most {MOST_LABELS:,}; merge some")
     for row in rows:
         own = Class(row.required("label"), " ".join(row.text("description").split()), *map(row.items, _COLUMNS.lists))
-        if (first := first_rows.setdefault(folded(own.label), row.number)) != row.number:
+        first = first_rows.setdefault(folded(own.label), row.number)
+        if first != row.number:
             raise row.error(f'the label "{own.label}" is in row {first} too; merge the rows, or rename one')
         if not (own.description or own.examples or own.cues or own.is_rest):
             row.required("description")

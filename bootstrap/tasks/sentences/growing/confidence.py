@@ -9,13 +9,18 @@ from ....core.arrays import Array, unit_rows
 from ....core.matrices import membership
 from ....learners.calibration import Adjustment, log_odds
 
-_FEW, _USUAL = 20, 0.7  # texts that count as much as the agreement that is assumed without any
+# Texts that count as much as the agreement that is assumed without any.
+_FEW = 20
+_USUAL = 0.7
 _FEW_CLASSES = 6
 
 # Fitted by likelihood on 12 runs over the dev files of AG News, Banking77, TREC and SST-2: from descriptions, seeds
 # or rules, with and without an encoder. A classifier that learns from its own rows is far too sure, hence the slopes.
-_SLOPE_WITH_CLASSIFIER, _SLOPE_WITHOUT = 0.24, 0.73
-_OFFSET, _PER_AGREEMENT, _ENCODER_PER_LOG_CLASSES = -3.35, 4.2, 0.17
+_SLOPE_WITH_CLASSIFIER = 0.24
+_SLOPE_WITHOUT = 0.73
+_OFFSET = -3.35
+_PER_AGREEMENT = 4.2
+_ENCODER_PER_LOG_CLASSES = 0.17
 
 
 def classifier_weight(classes: int) -> float:
@@ -33,7 +38,8 @@ class Signs:
     @staticmethod
     def of(vectors: Array, first: Array, last: Array, with_encoder: bool) -> "Signs":
         """`first` and `last` are the sample's scores without the other texts' votes, and with them."""
-        label, classes = last.argmax(axis=1), last.shape[1]
+        label = last.argmax(axis=1)
+        classes = last.shape[1]
         agreement = ((first.argmax(axis=1) == label).sum() + _FEW * _USUAL) / (len(label) + _FEW)
         centres = unit_rows(membership(label, classes) @ vectors)
         cosines = centres @ centres.T - 2 * np.eye(classes)
@@ -57,7 +63,8 @@ def fit_adjustment(confidence: Array, label: Array, right: Array, classes: int) 
     from sklearn.linear_model import LogisticRegression  # slow to import
 
     inputs = sparse.hstack([log_odds(confidence)[:, None], membership(label, classes).T], "csr")
-    outcomes, weights = np.repeat([1, 0], len(label)), np.concatenate([right, 1 - right])
+    outcomes = np.repeat([1, 0], len(label))
+    weights = np.concatenate([right, 1 - right])
     fitted = LogisticRegression(max_iter=300).fit(sparse.vstack([inputs, inputs]), outcomes, weights)
     slope, *offsets = fitted.coef_[0].round(4).tolist()
     return Adjustment(max(slope, 0.01), np.array(offsets) + fitted.intercept_[0].round(4))

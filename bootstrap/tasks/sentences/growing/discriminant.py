@@ -12,7 +12,9 @@ SPREAD = 2.5  # the standard deviation, in log odds, of the discriminant's score
 _PASSES = 3
 _ANCHOR = 0.35  # the weight that the descriptions keep in each pass
 _OF_NEIGHBOURS = 0.7  # their share in a text's beliefs
-_OF_AN_ANSWER, _OF_A_CLASS = 15.0, 0.12  # as many texts, but no more than this share of a class of usual size
+# As many texts, but no more than this share of a class of usual size.
+_OF_AN_ANSWER = 15.0
+_OF_A_CLASS = 0.12
 
 
 def _centres(vectors: Array, beliefs: Array) -> Array:
@@ -36,7 +38,8 @@ class SelfTrainer:
 
     def _beliefs(self, scores: Array, answers: Answers) -> Array:
         """Soft labels that are smoothed over the neighbours and then sharpened."""
-        labels, is_rest = scores.shape[1], self._sample.is_rest
+        labels = scores.shape[1]
+        is_rest = self._sample.is_rest
         known = answers.known(labels).astype(np.float32)[:, None]
         beliefs = softmax(scores + balance(scores, is_rest), axis=1)
         answered = known * answers.one_hot(labels) + (1 - known) * beliefs[answers.row]
@@ -50,10 +53,12 @@ class SelfTrainer:
 
     def fit(self, described: Array, ruled: Array, kernel: Array, answers: Answers) -> Linear:
         """A discriminant whose scores have a deviation of one. `kernel` is the likeness of each text to each answer."""
-        vectors, counts = self._vectors, np.ones((len(described), 1), np.float32)
+        vectors = self._vectors
+        counts = np.ones((len(described), 1), np.float32)
         of_an_answer = min(_OF_AN_ANSWER, _OF_A_CLASS * len(described) / described.shape[1])
         counts[answers.row, 0] += of_an_answer * answers.known(described.shape[1]) ** 2
-        means, is_listed = described.mean(axis=0), ~self._sample.is_rest
+        means = described.mean(axis=0)
+        is_listed = ~self._sample.is_rest
         described = described - np.where(is_listed, means, means[is_listed].mean())
         described *= SPREAD / (described.std() + 1e-6)
         ridge = KernelRidge(kernel, answers, described.shape[1])

@@ -20,7 +20,9 @@ from .candidates import PARTNER, with_columns, with_votes
 from .given import GivenTexts
 from .parts import GIVEN, Voters
 
-_PIECE, _ENCODED_PIECE = 500_000, 120_000  # characters of a file
+# Characters of a file.
+_PIECE = 500_000
+_ENCODED_PIECE = 120_000
 _CUTTING = 2  # raise it when `Units` gives other texts: stored candidates are then cut again, and reuse their features
 
 
@@ -53,7 +55,8 @@ class Featurising:
 
     @staticmethod
     def of(run: RunFolder, model: Model, scratch: str) -> "Featurising":
-        scheme, inventory = Scheme.of(model), model.load_inventory()
+        scheme = Scheme.of(model)
+        inventory = model.load_inventory()
         features = short_hash(sources_of(model).names(), scheme.used, scheme.name, scheme.unit)
         rules = [each.stored for each in model.rules], inventory.cues.to_pylist(), Voters.of(model).names
         votes = short_hash(rules, scheme.task, model.language)

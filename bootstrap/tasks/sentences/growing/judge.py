@@ -67,21 +67,18 @@ class Judge:
     """All that scoring needs. `held_out` names, for each fold, the head that was trained without it."""
 
     def __init__(self, model: Model, held_out: Sequence[Sequence[str]]) -> None:
-        self.inventory, voters, given = (
-            model.load_inventory(),
-            Voters.of(model),
-            model.load_part("examples", GivenTexts),
-        )
+        self.inventory = model.load_inventory()
+        voters = Voters.of(model)
+        given = model.load_part("examples", GivenTexts)
         names = [name for own in held_out for name in own] or [*filter(None, [dict(model.more).get(SEED_HEAD)])]
         self._heads = [bundles.load(Head, model.path(name)) for name in names]
-        self._descriptions, self._beliefs = (
-            model.load_part(DESCRIPTIONS, Descriptions),
-            model.load_part(BELIEFS, Beliefs),
-        )
+        self._descriptions = model.load_part(DESCRIPTIONS, Descriptions)
+        self._beliefs = model.load_part(BELIEFS, Beliefs)
         self._head_weight = classifier_weight(len(self.inventory.sense)) if self._descriptions else 1
         self._settled = given.settled if given else np.zeros(0, np.uint64)
         self._asked, self._answer, trust = answered(model)
-        learned, judged = model.load_part(LEARNED, LearnedWeights), model.load_part(RECALIBRATION, Recalibration)
+        learned = model.load_part(LEARNED, LearnedWeights)
+        judged = model.load_part(RECALIBRATION, Recalibration)
         self._rules = len(voters.names)
         self.weights = dict(zip(voters.names, voters.weights.tolist(), strict=True)) | (
             learned.weight if learned else {}
@@ -100,7 +97,8 @@ class Judge:
 
     def _scores(self, candidates: pa.Table) -> tuple[Array, Array]:
         """The candidates' vectors, and their scores without the votes."""
-        features, fold = features_of(candidates), fold_of(candidates)
+        features = features_of(candidates)
+        fold = fold_of(candidates)
         vectors, scores = (np.zeros((len(candidates), width), np.float32) for width in (1, len(self.inventory.sense)))
         if self._descriptions and self._beliefs:
             vectors = self._descriptions.space(features)
@@ -114,17 +112,17 @@ class Judge:
 
     def judge(self, candidates: pa.Table) -> Judged | None:
         """Decide the candidates that no person has. None if there are none."""
-        if not len(candidates := candidates.filter(find(self._settled, candidates["repeat"].to_numpy()) < 0)):
+        candidates = candidates.filter(find(self._settled, candidates["repeat"].to_numpy()) < 0)
+        if not len(candidates):
             return None
-        (vectors, scores), votes, made = (
-            self._scores(candidates),
-            self._votes(candidates),
-            candidates["made"].to_numpy(),
-        )
+        (vectors, scores) = self._scores(candidates)
+        votes = self._votes(candidates)
+        made = candidates["made"].to_numpy()
         for own, weight in zip(votes, self.weights.values(), strict=True):
             scores[own.row, own.sense] += weight
         chances = softmax(scores, axis=1)
-        label, confidence = chances.argmax(axis=1), chances.max(axis=1)
+        label = chances.argmax(axis=1)
+        confidence = chances.max(axis=1)
         for adjustment in self._adjustments:
             confidence = adjustment.applied(confidence, label)
         if_listed = np.where(made > 0, np.maximum(made, 1 / scores.shape[1]), confidence)
@@ -152,12 +150,14 @@ class Judge:
 
     def doubted(self, judged: Judged, random_seed: int) -> pa.Table:
         """The pool of questions, in the columns of a word's. A pair that a rule wrote is not asked about."""
-        decided, group = judged.decided, np.zeros(len(judged.candidates), np.int32)
+        decided = judged.decided
+        group = np.zeros(len(judged.candidates), np.int32)
         chances = judged.calibrated()
         doubt = margin_doubt(chances) * (judged.candidates["made"].to_numpy() == 0)
         lot = lots(judged.candidates["repeat"].to_numpy(), random_seed)
         rows = pooled(group, doubt, lot, of_texts=True)
-        texts, nothing = judged.candidates.drop_columns("features").take(rows), pa.repeat("", len(rows))
+        texts = judged.candidates.drop_columns("features").take(rows)
+        nothing = pa.repeat("", len(rows))
         own = {
             **{"id": to_hex(texts["id"].to_numpy()), "text": _as_one(texts), "lemma": nothing, "pos": nothing},
             **{"start": group[rows], "end": pc.utf8_length(texts["text"])},

@@ -17,7 +17,9 @@ def label_table(
     task: LabelScheme, given: GivenTexts, rows: pa.Table | None, origins: Sequence[str], keep: Sequence[str]
 ) -> pa.Table:
     """A person's rows, then the chosen ones. It is a valid table for `train`."""
-    names, columns, count = pa.array(task.labels), text_columns(task.name), len(given.label)
+    names = pa.array(task.labels)
+    columns = text_columns(task.name)
+    count = len(given.label)
     partners = [] if task.name == CLASSIFY else [PARTNER["source"], PARTNER["doc_id"]]
     own = pa.table(
         {

@@ -21,7 +21,9 @@ from .parts import BELIEFS, NARROWING, SEED_HEAD, Beliefs, Known
 _MOST_PRECEDENTS = 12_000
 TYPICAL = 3000  # candidates that say what the corpus is like
 # Chosen on the train and dev files of SST-2, AG News, Banking77 and TREC.
-_DIMENSIONS_FOR_A_SEED, _DIMENSIONS_FOR_A_CLASS, _FEWEST_DIMENSIONS = 0.6, 3, 16
+_DIMENSIONS_FOR_A_SEED = 0.6
+_DIMENSIONS_FOR_A_CLASS = 3
+_FEWEST_DIMENSIONS = 16
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class Learning:
 
     def _fit(self, rows: pa.Table | None, scaling: Scaling | None) -> Head:
         """Fit a head to these rows and a person's texts. Descriptions count too, once there are rows beside them."""
-        given, task = self.known.texts, Scheme.of(self.model).task
+        given = self.known.texts
+        task = Scheme.of(self.model).task
         used = given.is_labelled | ((given.role == Role.DESCRIPTION) & bool(rows or not self._is_seeded))
         features = pa.concat_tables([self.known.features.filter(used), *([features_of(rows)] if rows else [])])
         labels = np.concatenate([given.label[used], *([rows["sense"].to_numpy()] if rows else [])])
@@ -53,7 +56,8 @@ class Learning:
         Few labels can place a boundary only among few dimensions, and the corpus says which ones matter.
         """
         features = pa.concat_tables([self.known.features, *([features_of(sample[:TYPICAL])] if sample else [])])
-        scaling = Scaling.fit(features, task := Scheme.of(self.model).task)
+        task = Scheme.of(self.model).task
+        scaling = Scaling.fit(features, task)
         if task.name == CLASSIFY:
             for_seeds = int(_DIMENSIONS_FOR_A_SEED * self.known.texts.is_labelled.sum())
             scaling = scaling.narrowed(
@@ -93,7 +97,8 @@ class Learning:
         return self._serving(parts, None)
 
     def _with_precedents(self, descriptions: Descriptions, rows: pa.Table) -> Descriptions:
-        given, rows = self.known.texts, rows.sort_by("repeat")[:_MOST_PRECEDENTS]
+        given = self.known.texts
+        rows = rows.sort_by("repeat")[:_MOST_PRECEDENTS]
         features = pa.concat_tables([self.known.features.filter(given.is_labelled), features_of(rows)])
         label = np.concatenate([given.label[given.is_labelled], rows["sense"].to_numpy()])
         return replace(descriptions, precedents=Precedents(descriptions.space(features).astype(np.float16), label))
@@ -103,8 +108,10 @@ class Learning:
 
         So does whatever answers have taught.
         """
-        head, descriptions = self._fit(rows, None), self.model.load_part(DESCRIPTIONS, Descriptions)
-        beliefs, weight = self.model.load_part(BELIEFS, Beliefs), classifier_weight(self._classes)
+        head = self._fit(rows, None)
+        descriptions = self.model.load_part(DESCRIPTIONS, Descriptions)
+        beliefs = self.model.load_part(BELIEFS, Beliefs)
+        weight = classifier_weight(self._classes)
         if not (descriptions and beliefs and (weight < 1 or beliefs.is_taught)):
             if descriptions and descriptions.unlisted.is_open:
                 return self._serving({CLASSIFIER: head, DESCRIPTIONS: descriptions.silent()}, judged)
@@ -116,6 +123,7 @@ class Learning:
 
 def _chance_of(label: Array, judged: Judged) -> Array:
     """The round's probability of these labels. What its own lacks of certainty is shared out by the scores."""
-    sure, own = judged.if_listed, judged.chances[np.arange(len(label)), label]
+    sure = judged.if_listed
+    own = judged.chances[np.arange(len(label)), label]
     share = np.minimum(own / np.maximum(1 - judged.chances.max(axis=1), 1e-6), 1)
     return np.where(label == judged.decided.sense, sure, (1 - sure) * share)

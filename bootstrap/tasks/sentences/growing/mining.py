@@ -9,7 +9,8 @@ from ....storage.parts import column_matrix, matrix_column
 from ..representations import Terms
 
 # Two sentences with half of their stems in common meet in some band 19 times in 20, and with a tenth, once in 40.
-_BANDS, _HASHES_IN_A_BAND = 24, 3
+_BANDS = 24
+_HASHES_IN_A_BAND = 3
 _LEAST_OVERLAP = 0.35  # Jaccard's, as the signatures estimate it
 _FEWEST_STEMS = 3
 _NEIGHBOURS = 8  # that a sentence meets in one band, however many share its key
@@ -18,7 +19,8 @@ _NEIGHBOURS = 8  # that a sentence meets in one band, however many share its key
 def band_rows(stems: Terms, repeat: Array, batch: int) -> pa.Table:
     """A row for each sentence and band. The stems are in the order of their rows."""
     offsets = run_offsets(stems.row)
-    rows, enough = stems.row[offsets[:-1]], np.diff(offsets) >= _FEWEST_STEMS
+    rows = stems.row[offsets[:-1]]
+    enough = np.diff(offsets) >= _FEWEST_STEMS
     salts = mix(np.arange(_BANDS * _HASHES_IN_A_BAND))
     least = np.column_stack([np.minimum.reduceat(mix(stems.key ^ salt), offsets[:-1])[enough] for salt in salts])
     keys = hash_rows(least.ravel(), np.arange(0, least.size + 1, _HASHES_IN_A_BAND))
@@ -47,14 +49,18 @@ def sample_pairs(pairs: pa.Table, most: int) -> pa.Table:
 def neighbours(bands: pa.Table, most: int) -> pa.Table:
     """The `repeat`, and the places `first` and `second`, of the pairs that share a key and look alike."""
     key, repeat, place = (bands[name].to_numpy() for name in ("key", "repeat", "place"))
-    signature, order = column_matrix(bands["signature"]), np.lexsort((place, chain(key, repeat), key))
+    signature = column_matrix(bands["signature"])
+    order = np.lexsort((place, chain(key, repeat), key))
     order = order[run_offsets(key[order], repeat[order])[:-1]]  # a repeated sentence is no paraphrase of itself
     found = []
     for step in range(1, _NEIGHBOURS + 1):
         together = key[order[step:]] == key[order[:-step]]
-        one, other = order[:-step][together], order[step:][together]
+        one = order[:-step][together]
+        other = order[step:][together]
         alike = (signature[one] == signature[other]).mean(axis=1) >= _LEAST_OVERLAP
-        one, other = one[alike], other[alike]
-        first, second = np.minimum(place[one], place[other]), np.maximum(place[one], place[other])
+        one = one[alike]
+        other = other[alike]
+        first = np.minimum(place[one], place[other])
+        second = np.maximum(place[one], place[other])
         found.append(pa.table({"repeat": pair_repeat(repeat[one], repeat[other]), "first": first, "second": second}))
     return sample_pairs(pa.concat_tables(found), most)

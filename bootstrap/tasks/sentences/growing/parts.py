@@ -16,8 +16,14 @@ from .candidates import features_of
 from .confidence import Signs
 from .given import GivenTexts
 
-VOTERS, BELIEFS, NARROWING, SEED_HEAD = "voters", "beliefs", "narrowing", "seed_head"  # the names of parts
-PAIRS, GIVEN = -1, -2  # the `shard` of those files of candidates
+# The names of parts.
+VOTERS = "voters"
+BELIEFS = "beliefs"
+NARROWING = "narrowing"
+SEED_HEAD = "seed_head"
+# The `shard` of those files of candidates.
+PAIRS = -1
+GIVEN = -2
 REWRITER = "rewriter"  # among a run's stored files
 
 
@@ -65,11 +71,13 @@ class Beliefs:
         """The descriptions, with the votes for any text if answers have taught those."""
         if not self.is_taught:
             return descriptions
-        vectors, bias = descriptions.vectors + self.weights[:-1].T, descriptions.bias + self.weights[-1]
+        vectors = descriptions.vectors + self.weights[:-1].T
+        bias = descriptions.bias + self.weights[-1]
         return replace(descriptions, vectors=vectors, bias=bias)
 
     def of(self, repeats: Array, vectors: Array) -> Array:
-        votes, place = vectors @ self.weights[:-1] + self.weights[-1], find(self.repeat, repeats)
+        votes = vectors @ self.weights[:-1] + self.weights[-1]
+        place = find(self.repeat, repeats)
         votes[place >= 0] = self.votes[place[place >= 0]]
         return votes
 

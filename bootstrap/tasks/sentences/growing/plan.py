@@ -19,8 +19,11 @@ from .judge import Judge
 from .learning import Learning
 from .parts import GIVEN, Known, Voters
 
-_FEWEST_TASKS, _TASK_ROWS = 4, 50_000
-ROWS, DOUBTS = "00.arrow", "01.arrow"  # in a round's `features/`: its rows with their features, and its questions
+_FEWEST_TASKS = 4
+_TASK_ROWS = 50_000
+# In a round's `features/`: its rows with their features, and its questions.
+ROWS = "00.arrow"
+DOUBTS = "01.arrow"
 
 
 def most_makers(model: Model) -> int:
@@ -77,7 +80,8 @@ class ClassPlan:
     @staticmethod
     def of(run: RunFolder, model: Model, latest: State | None) -> "ClassPlan":
         assert run.classifying is not None
-        settings, number = run.settings, model.round + 1
+        settings = run.settings
+        number = model.round + 1
         given, parts = (
             [Part(run.path(CANDIDATES, each.name)) for each in run.candidates if (each.shard == GIVEN) == is_given]
             for is_given in (True, False)

@@ -35,7 +35,10 @@ from .parts import BELIEFS, Beliefs
 from .plan import DOUBTS, ROWS, ClassPlan, kept_path, read_kept
 
 _SETTLED = 0.01  # the share of the rows that a round may change, and still be the last
-_TALLIES, _VOTES, _POOLS = "tallies", "votes", "pools"  # folders in which the tasks leave what they noticed
+# Folders in which the tasks leave what they noticed.
+_TALLIES = "tallies"
+_VOTES = "votes"
+_POOLS = "pools"
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,10 @@ def judged_files(judge: Judge, task: Sequence[Part]) -> Iterator[Judged]:
 
 def offer(plan: ClassPlan, judge: Judge, number: int) -> pa.Table | None:
     """The best candidates of a task. Its tally, its rules' figures and its doubts are left in files."""
-    earlier, tallies, votes, pools = read_kept(plan.earlier, ROWS, EARLIER), [], [], []
+    earlier = read_kept(plan.earlier, ROWS, EARLIER)
+    tallies = []
+    votes = []
+    pools = []
 
     def rows() -> Iterator[pa.Table]:
         for judged in judged_files(judge, plan.tasks[number]):
@@ -68,7 +74,8 @@ def offer(plan: ClassPlan, judge: Judge, number: int) -> pa.Table | None:
             pools.append(judge.doubted(judged, plan.random_seed))
             yield as_rows(judged, earlier, plan.chooser.quota.round)
 
-    if (best := plan.chooser.merge(rows())) is not None:
+    best = plan.chooser.merge(rows())
+    if best is not None:
         path = {
             kind: scratch_file(files.join(plan.scratch, kind), f"{number:06}") for kind in (_TALLIES, _VOTES, _POOLS)
         }
@@ -95,7 +102,8 @@ def _keys(rows: pa.Table | None, label: str = "sense") -> set[tuple[object, obje
 
 def changes(before: pa.Table | None, after: pa.Table | None, label: str = "sense") -> tuple[int, int]:
     """How many rows are added, and how many dropped. One that changes its label is both."""
-    old, new = _keys(before, label), _keys(after, label)
+    old = _keys(before, label)
+    new = _keys(after, label)
     return len(new - old), len(old - new)
 
 
@@ -122,7 +130,8 @@ def before_rounds(model: Model) -> tuple[Figures, dict[str, int]]:
 
 def _unlisted(model: Model, tally: Tally, pool: pa.Table | None) -> list[Withheld]:
     """How many texts fit no class, if many do, and what those of the pool are about."""
-    if not (withheld := tally.withheld(model.load_inventory())) or pool is None:
+    withheld = tally.withheld(model.load_inventory())
+    if not withheld or pool is None:
         return withheld
     zeros = np.zeros(len(pool), np.int64)
     lines = {"text": pool["text"], "start": zeros, "end": zeros, "word": zeros, "is_unlisted": pool[IS_UNLISTED]}
@@ -130,15 +139,14 @@ def _unlisted(model: Model, tally: Tally, pool: pa.Table | None) -> list[Withhel
 
 
 def _findings(plan: ClassPlan, tally: Tally | None, by_class: dict[str, int], pool: pa.Table | None) -> Findings:
-    model, number = plan.model, plan.chooser.quota.round
+    model = plan.model
+    number = plan.chooser.quota.round
     if tally is None:
         return Findings(number)
     voted = (files.read(path).to_pybytes() for path in scratch_files(files.join(plan.scratch, _VOTES)))
     by_task = (msgspec.json.decode(each, type=list[RuleFigures]) for each in voted)
-    rules, beliefs = (
-        sum_of_figures(by_task, model.load_part(LEARNED, LearnedWeights)),
-        model.load_part(BELIEFS, Beliefs),
-    )
+    rules = sum_of_figures(by_task, model.load_part(LEARNED, LearnedWeights))
+    beliefs = model.load_part(BELIEFS, Beliefs)
     rivalry = Rivalry(np.ones(len(by_class), bool), beliefs.signs.rival, beliefs.signs.likeness) if beliefs else None
     spots = find_weak_spots(model.load_inventory(), np.array([*by_class.values()]), tally, rivalry, ())
     sums = np.broadcast_to(tally.confidence, len(by_class)).tolist()
@@ -152,13 +160,16 @@ def _findings(plan: ClassPlan, tally: Tally | None, by_class: dict[str, int], po
 def conclude(plan: ClassPlan, offered: Sequence[Part]) -> Concluded:
     """Choose among what the tasks offer, keep that in the round's folder, and train the next round's heads."""
     tallies = [bundles.load(Tally, path) for path in scratch_files(files.join(plan.scratch, _TALLIES))]
-    tally, rows = reduce(add, tallies) if tallies else None, plan.chooser.merge(read_parts(offered))
+    tally = reduce(add, tallies) if tallies else None
+    rows = plan.chooser.merge(read_parts(offered))
     if rows and tally and plan.by_rank:
         rows = plan.chooser.choose(rows, np.rint(WIDE_SHARE * tally.given))
-    _keep(rows := rows and rows.sort_by("id"), kept_path(plan.folder, ROWS))
+    rows = rows and rows.sort_by("id")
+    _keep(rows, kept_path(plan.folder, ROWS))
     pool = merge_pools(read_parts(wholes_in(files.join(plan.scratch, _POOLS))))
     _keep(pool, kept_path(plan.folder, DOUBTS))
-    earlier, seen = read_kept(plan.earlier, ROWS, (*EARLIER, "confidence")), int(tally.outcomes.sum()) if tally else 0
+    earlier = read_kept(plan.earlier, ROWS, (*EARLIER, "confidence"))
+    seen = int(tally.outcomes.sum()) if tally else 0
     labels = _labels(plan.model, plan.labelled(rows), plan.judge().origins, plan.keep)
     figures, by_class = _counted(plan.model, labels, seen, changes(plan.labelled(earlier), plan.labelled(rows)))
     is_settled = sum(changes(earlier, rows)) <= _SETTLED * len(rows or ())
@@ -169,7 +180,9 @@ def conclude(plan: ClassPlan, offered: Sequence[Part]) -> Concluded:
 
 def train(plan: ClassPlan, sample: pa.Table | None) -> Model:
     """Write the last round's labels and doubts in the plan's folder, and give the model that is to serve."""
-    rows, judge, learning = read_kept(plan.earlier, ROWS), plan.judge(), plan.learning()
+    rows = read_kept(plan.earlier, ROWS)
+    judge = plan.judge()
+    learning = plan.learning()
     labelled = plan.labelled(rows)
     with files.create(files.join(plan.folder, "labels", TEXT_LABELS)) as stream:
         pq.write_table(_labels(plan.model, labelled, judge.origins, plan.keep), stream, compression="zstd")

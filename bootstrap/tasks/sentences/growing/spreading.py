@@ -10,19 +10,29 @@ from ....core.matrices import count_matrix
 from ....learners.rule_weights import Ballot, Reliability, learn_weights
 
 # Chosen on the dev files of AG News, Banking77, TREC and SST-2; those of `other` with some classes taken for it.
-_NEIGHBOURS, _PASSES = 25, 8
-_VOTE, _CENTRE = 4.5, 0.55  # log odds: of neighbours that all agree, and of a deviation towards the class's centre
-_SHARPNESS, _RULES = 2.7, 0.65  # of the beliefs that are passed on; and the share of a rule's weight in them
-_BALANCE, _BALANCE_PER_LOG_CLASSES = 0.3, 0.07  # how far the classes are drawn towards equal sizes
+_NEIGHBOURS = 25
+_PASSES = 8
+# Log odds: of neighbours that all agree, and of a deviation towards the class's centre.
+_VOTE = 4.5
+_CENTRE = 0.55
+# Of the beliefs that are passed on; and the share of a rule's weight in them.
+_SHARPNESS = 2.7
+_RULES = 0.65
+# How far the classes are drawn towards equal sizes.
+_BALANCE = 0.3
+_BALANCE_PER_LOG_CLASSES = 0.07
 _PEAK = 200  # one text in so many shows what a class scores at best
-_REST, _REST_PER_LOG_CLASSES = 0.3, 0.1  # the share of that score which `other` has
+# The share of that score which `other` has.
+_REST = 0.3
+_REST_PER_LOG_CLASSES = 0.1
 _AT_ONCE = 2000
 
 
 def neighbours_of(vectors: Array, classes: int) -> sparse.csr_array:
     """(texts, texts): each row weighs the texts that are most like its own, and those to which it is so."""
     count = len(vectors)
-    if not (most := min(max(count // (3 * classes), 1), _NEIGHBOURS, count - 1)):
+    most = min(max(count // (3 * classes), 1), _NEIGHBOURS, count - 1)
+    if not most:
         return sparse.csr_array((count, count), dtype=np.float32)
     nearest = []
     for first in range(0, count, _AT_ONCE):
@@ -46,7 +56,8 @@ def rest_score(scores: Array, neighbours: sparse.csr_array, is_rest: Array) -> A
 
 def balance(log_odds: Array, is_rest: Array) -> Array:
     """(classes,) log odds to add, which keep a class from taking over its rivals. `other` may be of any size."""
-    shift, pull = np.zeros(len(is_rest), np.float32), _BALANCE + _BALANCE_PER_LOG_CLASSES * np.log(len(is_rest))
+    shift = np.zeros(len(is_rest), np.float32)
+    pull = _BALANCE + _BALANCE_PER_LOG_CLASSES * np.log(len(is_rest))
     for _ in range(10):
         shares = softmax(log_odds + shift, axis=1).mean(axis=0)[~is_rest] + 1e-8
         shift[~is_rest] -= 0.7 * (pull * np.log(shares / shares.mean()) + (1 - pull) * shift[~is_rest])
@@ -71,7 +82,9 @@ class Spread:
 
 
 def spread(sample: Sample) -> Spread:
-    vectors, is_rest, weights = sample.vectors, sample.is_rest, np.zeros(sample.ballot.rules)
+    vectors = sample.vectors
+    is_rest = sample.is_rest
+    weights = np.zeros(sample.ballot.rules)
     votes = np.zeros_like(sample.described) + balance(_SHARPNESS * sample.described, is_rest) / _SHARPNESS
     for done in range(_PASSES):
         own = sample.described + votes

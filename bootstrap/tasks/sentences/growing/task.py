@@ -18,7 +18,8 @@ def _refits(manifest: Manifest, pending: Pending) -> bool:
 
 def _rounds(manifest: Manifest, pending: Pending) -> list[Step]:
     """The steps that are left of the next round, and the later rounds. Their questions are planned in their turn."""
-    if (left := pending.last_round - pending.done.count(Step.ROUND)) <= 0:
+    left = pending.last_round - pending.done.count(Step.ROUND)
+    if left <= 0:
         return []
     done = list(takewhile(lambda step: step != Step.ROUND, reversed(pending.done)))
     asks = Step.ASK in done or budgets.for_questions(manifest, pending) > 0

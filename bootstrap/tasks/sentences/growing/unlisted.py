@@ -11,7 +11,8 @@ from .spreading import Sample
 
 # Chosen on the corpora of AG News and Banking77, with and without some of their classes.
 _GOOD_FIT = 0.75  # the quantile of the best scores that is the unit of a fit
-_LEAST_FIT, _PER_FIT = 0.12, 25.0
+_LEAST_FIT = 0.12
+_PER_FIT = 25.0
 _LOG_ODDS = -7.0, 4.0  # the range that the detector is fitted to
 _LONE = 0.003  # one text alone is unlisted if so few of the sample fit worse
 _FEWEST = 100  # texts, among which a neighbourhood means anything

@@ -37,18 +37,19 @@ class _Stored(SentenceModel):
 
 def upgrade(path: str) -> None:
     """Replace the folder's manifest. No other file is changed."""
-    rounds, old = (
-        [each.upgraded() for each in folder.read_folder(path, _Stored, folder.RUN).rounds],
-        SentenceModel.open(path),
-    )
+    rounds = [each.upgraded() for each in folder.read_folder(path, _Stored, folder.RUN).rounds]
+    old = SentenceModel.open(path)
     model = as_model(old.sources, old.task, "auto", "").with_parts(
         inventory=as_inventory(list(map(Class, old.task.labels)))
     )
     model = dataclasses.replace(model, more=(*model.more, (CLASSIFIER, old.head)), round=rounds[-1].round)
     run = RunFolder(Settings(), model.load_wordnet().version, language_name=ENGLISH.name, folder=files.absolute(path))
-    run.classifying, run.intakes = Classifying(of_pairs=old.task.name != CLASSIFY), [Intake("", 1, stopped="rounds")]
-    run.rounds, run.kept = [*rounds[:-1], dataclasses.replace(rounds[-1], model=model)], model
-    if files.exists(labels := run.path("labels", TEXT_LABELS)):
+    run.classifying = Classifying(of_pairs=old.task.name != CLASSIFY)
+    run.intakes = [Intake("", 1, stopped="rounds")]
+    run.rounds = [*rounds[:-1], dataclasses.replace(rounds[-1], model=model)]
+    run.kept = model
+    labels = run.path("labels", TEXT_LABELS)
+    if files.exists(labels):
         origins = dict(Counter(read_parquet(labels)["origin"].to_pylist()))
         files.share(labels, run.path("rounds", "0000", "labels", TEXT_LABELS))
         run.published = State("0000", model, (TEXT_LABELS,), dataclasses.replace(rounds[-1].figures, origins=origins))

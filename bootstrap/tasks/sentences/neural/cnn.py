@@ -6,8 +6,11 @@ from torch import Tensor, nn
 from .inputs import Batch, Embeddings, greatest_state
 
 # Chosen on SST-2's dev file.
-_WIDTHS, _FILTERS = (1, 3), 250
-_DROPOUT, _WORD_DROPOUT, _FORGETTING = 0.5, 0.5, 0.5
+_WIDTHS = (1, 3)
+_FILTERS = 250
+_DROPOUT = 0.5
+_WORD_DROPOUT = 0.5
+_FORGETTING = 0.5
 
 
 class Cnn(nn.Module):

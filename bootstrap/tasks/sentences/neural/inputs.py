@@ -48,9 +48,11 @@ class Sequences:
     def of(text: Prepared, source: Representation, vocabulary: Array, offsets: Array | None = None) -> "Sequences":
         """The sequences of the documents, or of the stretches of tokens between `offsets`."""
         if isinstance(source, CorpusVectors):  # a vector for each token of a corpus would not fit in memory
-            row, table = source.rows(text), source.vectors.vectors
+            row = source.rows(text)
+            table = source.vectors.vectors
         else:
-            row, table = np.arange(len(text.tokens)), source.encode(text).words
+            row = np.arange(len(text.tokens))
+            table = source.encode(text).words
         word = find(vocabulary, token_keys(text)) + 1
         return Sequences(text.document_offsets if offsets is None else offsets, word, row, table)
 
@@ -66,8 +68,10 @@ class Sequences:
         lengths = np.minimum(self.offsets[texts + 1] - first, longest)
         real = np.arange(max(lengths.max(), 1)) < lengths[:, None]
         tokens = (first[:, None] + np.arange(real.shape[1]))[real]
-        word, given = np.zeros(real.shape, np.int64), np.zeros((*real.shape, self.table.shape[1]), np.float32)
-        word[real], given[real] = self.word[tokens], _GIVEN_LENGTH * unit_rows(self.table[self.row[tokens]])
+        word = np.zeros(real.shape, np.int64)
+        given = np.zeros((*real.shape, self.table.shape[1]), np.float32)
+        word[real] = self.word[tokens]
+        given[real] = _GIVEN_LENGTH * unit_rows(self.table[self.row[tokens]])
         return Batch(*(torch.from_numpy(each).to(device()) for each in (word, given, real)))
 
 

@@ -41,9 +41,12 @@ def train(
     `epoch` gives the batches of rows for one pass.
     """
     optimiser = torch.optim.Adam(module.parameters(), schedule.rate, fused=True)
-    mean, best = copy.deepcopy(module).eval().requires_grad_(False), copy.deepcopy(module.state_dict())
+    mean = copy.deepcopy(module).eval().requires_grad_(False)
+    best = copy.deepcopy(module.state_dict())
     deadline = time.monotonic() + 60 * (math.inf if schedule.minutes is None else schedule.minutes)
-    least, best_step, step = math.inf, 0, 0
+    least = math.inf
+    best_step = 0
+    step = 0
 
     def check() -> None:
         nonlocal least, best, best_step
@@ -51,7 +54,9 @@ def train(
             found = held_out_loss(mean)
         say(f"Step {step:,}: held-out loss {found:.4f}")
         if found < least:
-            least, best, best_step = found, copy.deepcopy(mean.state_dict()), step
+            least = found
+            best = copy.deepcopy(mean.state_dict())
+            best_step = step
 
     why = f"it reached {schedule.epochs} epochs"
     module.train()

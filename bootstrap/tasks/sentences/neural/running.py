@@ -47,9 +47,12 @@ class Running:
 
     def encode(self, text: Prepared) -> Encoded:
         sequences = Sequences.of(text, self.source, self.stored.vocabulary)
-        batches, pooled, words = like_batches(np.arange(len(sequences)), sequences.lengths, _BATCH), [], None
+        batches = like_batches(np.arange(len(sequences)), sequences.lengths, _BATCH)
+        pooled = []
+        words = None
         for rows in batches:
-            states = self._module.states(batch := sequences.batch(rows))
+            batch = sequences.batch(rows)
+            states = self._module.states(batch)
             pooled.append(self._module.pool(states, batch).cpu().numpy())
             words = np.zeros((len(text.tokens), states.shape[2]), np.float32) if words is None else words
             tokens = sequences.offsets[rows, None] + np.arange(states.shape[1])

@@ -26,10 +26,19 @@ from .loop import Schedule, flat_parameters, train
 from .stored import StoredNetwork
 
 # Sized for minutes on a CPU, where the paper has 2,400 dimensions and two weeks on a GPU.
-_STATE, _DECODER_STATE = 384, 128
-_READ, _DECODED = 32, 16  # the first words of a sentence
-_BATCH, _RATE, _EPOCHS, _PATIENCE, _CHECK_STEPS = 64, 2e-3, 20, 4, 400
-_HELD_OUT, _MOST_HELD_OUT = 10, 512  # one sentence in so many, and at most so many
+_STATE = 384
+_DECODER_STATE = 128
+# The first words of a sentence.
+_READ = 32
+_DECODED = 16
+_BATCH = 64
+_RATE = 2e-3
+_EPOCHS = 20
+_PATIENCE = 4
+_CHECK_STEPS = 400
+# One sentence in so many, and at most so many.
+_HELD_OUT = 10
+_MOST_HELD_OUT = 512
 _FEWEST = 20
 _HIDDEN_WORDS = 0.5  # of a decoder's input, so that it has to lean on the encoder
 
@@ -60,7 +69,8 @@ class _Decoder(nn.Module):
         super().__init__()
         self.condition = nn.Linear(_STATE, _DECODER_STATE)
         self.gru = nn.GRU(dimensions + _DECODER_STATE, _DECODER_STATE, batch_first=True)
-        self.from_state, self.from_thought = nn.Linear(_DECODER_STATE, dimensions), nn.Linear(_STATE, dimensions)
+        self.from_state = nn.Linear(_DECODER_STATE, dimensions)
+        self.from_thought = nn.Linear(_STATE, dimensions)
 
     def forward(self, thought: Tensor, words: Tensor) -> Tensor:
         """For each place, the word vector that it expects from the words before."""
@@ -76,14 +86,17 @@ class _Neighbours(nn.Module):
     def __init__(self, words: int, dimensions: int) -> None:
         super().__init__()
         self.encoder = SkipThought(words, dimensions)
-        self.previous, self.next = _Decoder(dimensions), _Decoder(dimensions)
+        self.previous = _Decoder(dimensions)
+        self.next = _Decoder(dimensions)
         self.bias = nn.Parameter(torch.zeros(words + 1))
 
     def forward(self, sentences: Sequences, middle: Array) -> Tensor:
         """The cross-entropy of the neighbours' words. The softmax is over the batch's words, and not all."""
         batch = sentences.batch(middle, _READ)
         thought = greatest_state(self.encoder.states(batch), batch)
-        expected, words, given = [], [], []
+        expected = []
+        words = []
+        given = []
         for decoder, step in ((self.previous, -1), (self.next, 1)):
             batch = sentences.batch(middle + step, _DECODED)
             expected.append(decoder(thought, self.encoder.words(batch))[batch.real])
@@ -107,9 +120,11 @@ def fit_skip_thought(
             f"{_FEWEST} or more; give running text, with several sentences in a document"
         )
     torch.manual_seed(random_seed)
-    vocabulary, random = common_words(corpus), np.random.default_rng(random_seed)
+    vocabulary = common_words(corpus)
+    random = np.random.default_rng(random_seed)
     sentences = Sequences.of(corpus, source, vocabulary, corpus.sentence_offsets)
-    lengths, dimensions = sentences.lengths, sentences.table.shape[1]
+    lengths = sentences.lengths
+    dimensions = sentences.table.shape[1]
     held, rest = np.split(middle[np.argsort(mix(middle))], [min(len(middle) // _HELD_OUT, _MOST_HELD_OUT)])
     module = _Neighbours(len(vocabulary), dimensions).to(device())
     stopped = train(

@@ -17,8 +17,12 @@ from .stored import StoredNetwork
 
 # Chosen on the dev files of SST-2 and SICK.
 _RATES = {"cnn": 1e-3, "malstm": 3e-3}
-_BATCH, _EPOCHS, _PATIENCE = 32, 40, 3
-_HELD_OUT, _MOST_HELD_OUT = 12, 2000  # one row in so many, and at most so many
+_BATCH = 32
+_EPOCHS = 40
+_PATIENCE = 3
+# One row in so many, and at most so many.
+_HELD_OUT = 12
+_MOST_HELD_OUT = 2000
 
 
 def fit_network(
@@ -33,19 +37,23 @@ def fit_network(
 ) -> StoredNetwork:
     """Train a network. With no `classes`, targets are from 0 to 1. Without `dev`, held-out rows say when to stop."""
     torch.manual_seed(random_seed)
-    random, count = np.random.default_rng(random_seed), len(labelled.items)
+    random = np.random.default_rng(random_seed)
+    count = len(labelled.items)
     if dev is None:
         held, rest = np.split(random.permutation(count), [np.clip(count // _HELD_OUT, 1, _MOST_HELD_OUT)])
-        items, targets = labelled.items, labelled.targets
+        items = labelled.items
+        targets = labelled.targets
     else:
         rest, held = np.arange(count), count + np.arange(len(dev.items))
-        items, targets = labelled.items + dev.items, np.concatenate([labelled.targets, dev.targets])
+        items = labelled.items + dev.items
+        targets = np.concatenate([labelled.targets, dev.targets])
     texts, places = items.distinct()
     vocabulary = common_words(prepare_texts([texts[place] for place in np.unique(places[:, rest])]))
     sequences = Sequences.of(prepare_texts(texts), source, vocabulary)
     wanted = torch.tensor(targets if classes else targets[:, None].astype(np.float32), device=device())
     measure = nn.CrossEntropyLoss() if classes else nn.MSELoss()
-    lengths, dimensions = sequences.lengths[places].max(axis=0), sequences.table.shape[1]
+    lengths = sequences.lengths[places].max(axis=0)
+    dimensions = sequences.table.shape[1]
 
     def loss(module: nn.Module, rows: Array) -> Tensor:
         return measure(outputs(module, sequences, places[:, rows]), wanted[torch.from_numpy(rows)])

@@ -12,14 +12,16 @@ from ....text.prepared import Prepared
 from ..representations import Terms
 
 # The usual `b`, and `k1` from its usual range; chosen on Cranfield's odd-numbered queries.
-K1, B = 2.0, 0.75
+K1 = 2.0
+B = 0.75
 
 
 def stems(text: Prepared) -> Terms:
     """The stems of the words, without the closed classes."""
     from nltk.stem.snowball import EnglishStemmer  # slow to import
 
-    spelling, stemmer = text.spelling, EnglishStemmer()
+    spelling = text.spelling
+    stemmer = EnglishStemmer()
     acronym = np.array([len(each) > 1 and each.isupper() for each in text.tokens.spellings.to_pylist()], bool)
     useful = (spelling.letter | spelling.digit) & (acronym | ~spelling.among(text.language.words.not_context))
     keys = hash_strings([stemmer.stem(word) for word in spelling.folded.to_pylist()])
@@ -39,7 +41,8 @@ class Bm25:
 
     @staticmethod
     def fit(terms: Terms) -> "Bm25":
-        keys, lengths = np.unique(terms.key), np.bincount(terms.row, minlength=terms.rows)
+        keys = np.unique(terms.key)
+        lengths = np.bincount(terms.row, minlength=terms.rows)
         counts = terms.counts(keys).T.tocsr()
         holders = np.diff(counts.indptr)
         idf = np.repeat(np.log1p((terms.rows - holders + 0.5) / (holders + 0.5)), holders)

@@ -24,7 +24,8 @@ BM25, DENSE, HYBRID = METHODS = ("bm25", "dense", "hybrid")
 _TOPICS = 100  # dimensions of the bag, after a truncated SVD
 _SHARES = {"bag": 1.0, "vectors": 0.3, "encoder": 1.0, "network": 1.0}  # of the dense score
 _BM25_SHARE = 0.2  # of the hybrid score
-_FEEDBACK_TEXTS, _FEEDBACK = 5, 1.0
+_FEEDBACK_TEXTS = 5
+_FEEDBACK = 1.0
 _SHARPNESS = 4
 _TOPIC_TERMS = 50_000
 _CELLS = 1 << 24  # scores that are held at once
@@ -84,7 +85,8 @@ class Collection:
 
     @staticmethod
     def of(texts: pa.Table, read: pa.Table, with_bag: bool) -> "Collection":
-        topics = Topics.fit(terms := terms_of(read), with_bag)
+        terms = terms_of(read)
+        topics = Topics.fit(terms, with_bag)
         ids, text, source = (texts[name].cast(pa.large_string()).combine_chunks() for name in ("id", "text", "source"))
         return Collection(ids, text, source, Bm25.fit(terms), topics, topics.dense(read), _openings(texts))
 
@@ -163,7 +165,8 @@ class Retriever:
 
     @staticmethod
     def open(path: str) -> "Retriever":
-        index, models = folder.read_folder(path, Index, folder.INDEX), folder.models_of(path)
+        index = folder.read_folder(path, Index, folder.INDEX)
+        models = folder.models_of(path)
         learned = bundles.load(QueryMap, files.join(models, index.query_map)) if index.query_map else None
         return Retriever(
             bundles.load(Collection, files.join(models, index.collection)), index.sources.located(models), learned
@@ -178,7 +181,8 @@ class Retriever:
 
     def scores(self, read: pa.Table, method: str) -> Array:
         """(queries, texts) scores; minus infinity where nothing links the two."""
-        collection, exact = self.collection, self.collection.bm25.scores(terms_of(read))
+        collection = self.collection
+        exact = self.collection.bm25.scores(terms_of(read))
         if method == BM25:
             return np.where(exact > 0, exact, -np.inf)
         queries = collection.topics.dense(read)
@@ -194,10 +198,13 @@ class Retriever:
 
     def search(self, queries: list[str], method: str, count: int) -> Iterator[Ranking]:
         """The best `count` documents for each query. A document counts once, by its best window."""
-        read, texts = self.read(queries, method), len(self.document)
-        step, repeats = max(_CELLS // texts, 1), texts - (self.document.max() + 1)
+        read = self.read(queries, method)
+        texts = len(self.document)
+        step = max(_CELLS // texts, 1)
+        repeats = texts - (self.document.max() + 1)
         for first in range(0, len(queries), step):
             for scores in self.scores(read.slice(first, step), method):
                 rows = best_first(scores, count + repeats)
                 rows = rows[first_of_each(self.document[rows])][:count]
-                yield Ranking(rows := rows[np.isfinite(scores[rows])], scores[rows])
+                rows = rows[np.isfinite(scores[rows])]
+                yield Ranking(rows, scores[rows])

@@ -22,7 +22,8 @@ class Query:
 
 def _grade(row: Row) -> float:
     try:
-        if math.isfinite(grade := float(row.text("score") or 1)):
+        grade = float(row.text("score") or 1)
+        if math.isfinite(grade):
             return grade
     except ValueError:
         pass
@@ -33,15 +34,18 @@ def read_queries(path: str, qrels: str | None = None) -> list[Query]:
     """The queries of a file; with `qrels`, only those that have a relevant document."""
     texts: dict[str, str] = {}
     for place, row in enumerate(read_table(path), 1):
-        if (name := row.text("_id") or row.text("id") or str(place)) in texts:
+        name = row.text("_id") or row.text("id") or str(place)
+        if name in texts:
             raise row.error(f'another query has the id "{name}"; give each its own')
         texts[name] = row.required("text")
     grades: dict[str, dict[str, float]] = {name: {} for name in texts}
     if qrels is None:
         return [Query(name, text, {}) for name, text in texts.items()]
     for row in read_table(qrels):
-        query, document = row.required("query-id"), row.required("corpus-id")
-        if (grade := _grade(row)) > 0 and query in grades:
+        query = row.required("query-id")
+        document = row.required("corpus-id")
+        grade = _grade(row)
+        if grade > 0 and query in grades:
             grades[query][document] = grade
     if not any(grades.values()):
         raise InputError(f"{qrels} gives no relevant document for any query of {path}; check the ids in query-id")

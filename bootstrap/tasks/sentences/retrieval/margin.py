@@ -19,9 +19,11 @@ _MOST_LANDMARKS = 4000
 
 def sample_triples(queries: Array, texts: Array, relevant: Sequence[Array], random_seed: int) -> Array:
     """(3, triples): a query, a text that answers it, and one that does not."""
-    random, triples = np.random.default_rng(random_seed), []
+    random = np.random.default_rng(random_seed)
+    triples = []
     for query, positives in enumerate(relevant):
-        hard, half = best_first(texts @ queries[query], _HARD + len(positives)), (len(positives), _NEGATIVES // 2)
+        hard = best_first(texts @ queries[query], _HARD + len(positives))
+        half = (len(positives), _NEGATIVES // 2)
         negatives = np.hstack([random.choice(hard, half), random.integers(len(texts), size=half)]).ravel()
         drawn = np.stack([np.full(len(negatives), query), np.repeat(positives, _NEGATIVES), negatives])
         triples.append(drawn[:, ~np.isin(negatives, positives)])
@@ -32,9 +34,12 @@ class Margins:
     """Minus the margin loss and the penalty, as a function of the query map's moves."""
 
     def __init__(self, queries: Array, texts: Array, triples: Array) -> None:
-        self._queries, self._texts, self._triples = queries, texts, triples
+        self._queries = queries
+        self._texts = texts
+        self._triples = triples
         self._landmarks = queries[:: -(-len(queries) // _MOST_LANDMARKS)]
-        self.rows, self.size = triples.shape[1], self._landmarks.size
+        self.rows = triples.shape[1]
+        self.size = self._landmarks.size
         self._likeness = self.query_map(np.zeros(self.size)).likeness(queries)
 
     def query_map(self, weights: Array) -> QueryMap:
@@ -43,19 +48,22 @@ class Margins:
     def __call__(self, weights: Array, rows: Array | None = None) -> tuple[float, Array]:
         triples = self._triples if rows is None else self._triples[:, rows]
         moved = self._queries + self._likeness @ self.query_map(weights).moves
-        pull, loss = np.zeros_like(moved), 0.0
+        pull = np.zeros_like(moved)
+        loss = 0.0
         order = np.argsort(triples[0], kind="stable")
         for query, place in runs(triples[0, order]):
             _, positive, negative = triples[:, order[place]]
             gaps = SCALE * (self._texts[positive] - self._texts[negative])
             shortfall = np.maximum(1 - gaps @ moved[query], 0)
-            loss, pull[query] = loss + float(shortfall.sum()), (shortfall > 0) @ gaps
+            loss = loss + float(shortfall.sum())
+            pull[query] = (shortfall > 0) @ gaps
         penalty = _PENALTY * _NEGATIVES * triples.shape[1] / self.rows
         return -loss - penalty / 2 * float(weights @ weights), (self._likeness.T @ pull).ravel() - penalty * weights
 
 
 def fit_query_map(queries: Array, texts: Array, relevant: Sequence[Array], random_seed: int) -> QueryMap:
     """Learn how to move queries towards their answers. `relevant` has the rows of `texts` that answer each query."""
-    margins = Margins(queries, texts, triples := sample_triples(queries, texts, relevant, random_seed))
+    triples = sample_triples(queries, texts, relevant, random_seed)
+    margins = Margins(queries, texts, triples)
     found = OPTIMISERS["lbfgs"](margins, _ITERATIONS, random_seed) if triples.size else np.zeros(margins.size)
     return margins.query_map(found)

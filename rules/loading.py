@@ -52,7 +52,7 @@ def store_rules(paths: Sequence[str], folder: str) -> tuple[RuleFile, ...]:
 
 def is_all_named(model: Model, paths: Sequence[str]) -> bool:
     """Whether each Python file that a model stores is a copy of one of these. To name a file is consent to run it."""
-    stored = {read_text(model.path(each.stored)) for each in model.rules if each.is_code}
+    stored = {read_text(model.path(rule.stored)) for rule in model.rules if rule.is_code}
     return not stored or stored <= set(map(read_text, paths))
 
 

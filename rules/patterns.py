@@ -68,7 +68,7 @@ class Pattern:
 
 
 def _steps(item: str, scope: Scope) -> list[Step]:
-    if item in [each.value for each in Wildcard]:
+    if item in [wildcard.value for wildcard in Wildcard]:
         return [Wildcard(item)]
     choices = [scope.tokens(choice) for choice in item.split("|")]
     if len(choices) > 1 and any(len(choice) != 1 for choice in choices):

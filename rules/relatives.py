@@ -21,7 +21,7 @@ from sensegrow.bootstrap.knowledge.glosses import linked
 from .scope import Scope
 from .sentence_votes import by_sentence
 
-_CLOSE_RELATIONS = [each for each in Relation if each not in (Relation.DOMAIN_TERM, Relation.OTHER)]
+_CLOSE_RELATIONS = [relation for relation in Relation if relation not in (Relation.DOMAIN_TERM, Relation.OTHER)]
 
 
 @dataclass(frozen=True)

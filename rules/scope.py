@@ -72,7 +72,7 @@ class Scope:
         return sorted({group for groups in found.values() for group in groups})
 
     def _read(self, strings: Iterable[str]) -> None:
-        new = sorted({each for each in strings if each not in self._tokens})
+        new = sorted({string for string in strings if string not in self._tokens})
         if new:
             text = prepare_texts(new, self.lexicon.language)
             lemmas = list(map(as_lemma, new))
@@ -85,10 +85,10 @@ class Scope:
         strings = [
             each for own in written for each in (own if isinstance(own, list) else [own]) if isinstance(each, str)
         ]
-        pieces = [piece for each in strings for piece in re.split(r"[|,]", each)]
-        words = {*pieces, *(word for each in pieces for word in each.lower().split())}
+        pieces = [piece for string in strings for piece in re.split(r"[|,]", string)]
+        words = {*pieces, *(word for piece in pieces for word in piece.lower().split())}
         self._read(words)
-        self._read(chain.from_iterable(self._tokens[each] for each in words))
+        self._read(chain.from_iterable(self._tokens[word] for word in words))
 
     def tokens(self, written: str) -> list[str]:
         """The tokens of a string, cut and folded as a corpus is."""

@@ -64,7 +64,7 @@ class Teacher:
         """Ask one batch. Whatever goes wrong in the user's function is a failure of its questions, and no error."""
         try:
             with contextlib.redirect_stdout(sys.stderr):  # standard output is for results
-                given = self.ask([replace(each, senses=dict(each.senses)) for each in questions])
+                given = self.ask([replace(question, senses=dict(question.senses)) for question in questions])
                 if given is None or isinstance(given, str | dict | Set):
                     raise TypeError(f"it returned {given!r:.60}; return a list with an answer for each question")
                 answers = list(given)

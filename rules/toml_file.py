@@ -127,4 +127,4 @@ def load_toml(source: str, path: str, scope: Scope) -> tuple[list[WrittenRule], 
     scope.expect(value for table in tables for value in table.values())
     rules = (_rule(table, number, f"{path}, rule {number}", scope) for number, table in enumerate(tables, 1))
     checked = {name: checked_weight(weight, f"{path}, [weights] {name}") for name, weight in weights.items()}
-    return [each for each in rules if each is not None], checked
+    return [rule for rule in rules if rule is not None], checked

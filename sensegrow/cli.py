@@ -79,7 +79,7 @@ def _command_first(arguments: list[str]) -> list[str]:
 def _split_beam_options(arguments: list[str], command: Any) -> tuple[list[str], list[str]]:
     """The command's own arguments, and Beam's. An option that neither knows is an error."""
     own_flags = {
-        flag: not getattr(each, "is_flag", False) for each in command.params for flag in each.opts if flag[0] == "-"
+        flag: not getattr(param, "is_flag", False) for param in command.params for flag in param.opts if flag[0] == "-"
     }
     own_flags["--help"] = False
     own: list[str] = []

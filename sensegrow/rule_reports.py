@@ -59,9 +59,9 @@ def show_rules(reports: Sequence[RuleReport], run: RunFolder) -> None:
     ]
     if examples:
         terminal.show_table(["rule", "its vote", "example"], examples)
-    for each in reports:
-        if each.errors:
-            terminal.show(terminal.safe(failure_message(each.name, each.errors, each.error)))
+    for report in reports:
+        if report.errors:
+            terminal.show(terminal.safe(failure_message(report.name, report.errors, report.error)))
 
 
 def decision_lists(run: RunFolder, word: str) -> dict[str, list[Collocation]]:
@@ -89,6 +89,7 @@ def show_decision_list(word: str, entries: Sequence[Collocation]) -> None:
     )
     if entries:
         terminal.show_table(
-            ["log odds", "context", "sense"], ([f"{each.strength:.2f}", each.context, each.sense] for each in entries)
+            ["log odds", "context", "sense"],
+            ([f"{entry.strength:.2f}", entry.context, entry.sense] for entry in entries),
         )
     terminal.show()

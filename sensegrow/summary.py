@@ -150,8 +150,8 @@ def weak_spot_line(spot: WeakSpot, folder: str) -> str:
 
 def _weak_spots(run: RunFolder, folder: str, most: int | None) -> Iterator[str]:
     if spots := run.findings.weak_spots:
-        yield f"Weak spots: {counted(**Counter(each.kind for each in spots))}"
-        yield from (f"  {weak_spot_line(each, folder)}" for each in spots[:most])
+        yield f"Weak spots: {counted(**Counter(spot.kind for spot in spots))}"
+        yield from (f"  {weak_spot_line(spot, folder)}" for spot in spots[:most])
         if most is not None and len(spots) > most:
             yield f'  and {len(spots) - most:,} more; "sensegrow status {shlex.quote(folder)}" lists them all'
 
@@ -169,12 +169,12 @@ def _show_classes(run: RunFolder, most: int | None) -> None:
         terminal.show()
         cells = (
             [
-                each.label,
-                f"{each.rows:,}",
-                f"{each.texts:,}",
-                "-" if each.precision is None else f"{each.precision:.0%}",
+                label.label,
+                f"{label.rows:,}",
+                f"{label.texts:,}",
+                "-" if label.precision is None else f"{label.precision:.0%}",
             ]
-            for each in classes[:most]
+            for label in classes[:most]
         )
         terminal.show_table(["class", "rows", "texts in all", "estimated precision of those"], cells)
         terminal.show(f"and {len(classes) - most:,} more\n" if most is not None and len(classes) > most else "")
@@ -214,16 +214,16 @@ def show_growth(run: RunFolder, intakes: Sequence[Intake], folder: str) -> None:
     if not intakes:
         terminal.show(terminal.safe(f"Nothing new: {folder} is up to date, with {amount(rows(run), 'row')}."))
         return
-    for each in intakes:
-        skipped = skipped_line(each.read)
-        terminal.show(f"Read: {read_line(each.read)}" + (f". Skipped: {skipped}" if skipped else ""))
-        for line in left_out_lines(each.read):
+    for intake in intakes:
+        skipped = skipped_line(intake.read)
+        terminal.show(f"Read: {read_line(intake.read)}" + (f". Skipped: {skipped}" if skipped else ""))
+        for line in left_out_lines(intake.read):
             terminal.show(line)
-        if each.edited and run.traits.labels_texts:
-            terminal.show(f"Edited: {', '.join('classes' if name == 'inventory' else name for name in each.edited)}")
-        elif each.edited:
-            terminal.show(f"Edited: {', '.join(each.edited)}; words that changed: {each.changed_words:,}")
-        if taught := teaching_line(each):
+        if intake.edited and run.traits.labels_texts:
+            terminal.show(f"Edited: {', '.join('classes' if name == 'inventory' else name for name in intake.edited)}")
+        elif intake.edited:
+            terminal.show(f"Edited: {', '.join(intake.edited)}; words that changed: {intake.changed_words:,}")
+        if taught := teaching_line(intake):
             terminal.show(f"Teacher: {taught}")
     show_rounds(run, folder, intakes[0].first_round, _WEAK_SPOTS_SHOWN)
 
@@ -234,21 +234,21 @@ def rows(run: RunFolder) -> int:
 
 def growth_json(run: RunFolder, intakes: Sequence[Intake], seen: Counts) -> dict[str, Any]:
     """What one `grow` command did, for `--json`."""
-    read = dataclasses.asdict(sum((each.read for each in intakes), seen))
+    read = dataclasses.asdict(sum((intake.read for intake in intakes), seen))
     return {
         "run": run.folder,
         "changed": bool(intakes),
         "rows": rows(run),
-        "admitted": sum(each.admitted for each in intakes),
-        "dropped": sum(each.dropped for each in intakes),
+        "admitted": sum(intake.admitted for intake in intakes),
+        "dropped": sum(intake.dropped for intake in intakes),
         "round": run.kept.round if run.kept else None,
         "rounds_run": len(run.rounds[intakes[0].first_round :]) if intakes else 0,
-        "changed_words": sum(each.changed_words for each in intakes),
+        "changed_words": sum(intake.changed_words for intake in intakes),
         "wordnet_coverage": coverage(run),
         "stopped": run.stopped if intakes else None,
         **{name: value for name, value in read.items() if name not in ("fields_seen", "unopened")},
-        "teacher": next((dataclasses.asdict(each.teacher) for each in reversed(intakes) if each.teacher), None),
-        "weak_spots": [dataclasses.asdict(each) for each in run.findings.weak_spots],
+        "teacher": next((dataclasses.asdict(intake.teacher) for intake in reversed(intakes) if intake.teacher), None),
+        "weak_spots": [dataclasses.asdict(spot) for spot in run.findings.weak_spots],
         "warnings": read["warnings"] + list(warnings(run) if intakes else ()),
     } | (_json_of_texts(run) if run.traits.labels_texts else {})
 
@@ -261,7 +261,7 @@ def _json_of_texts(run: RunFolder) -> dict[str, Any]:
         ],
         "origins": run.published.figures.origins if run.published else {},
         "to_review": run.findings.to_review,
-        "classes": [dataclasses.asdict(each) for each in run.findings.classes],
+        "classes": [dataclasses.asdict(label) for label in run.findings.classes],
     }
 
 
@@ -288,10 +288,10 @@ def warnings(run: RunFolder) -> Iterator[str]:
         return
     yield from (failure_message(each.name, each.errors, each.error) for each in run.findings.rules if each.errors)
     if len(run.intakes) == 1 or "rules" in intake.edited:
-        for each in run.findings.rules:
-            if each.weight and not (each.votes or each.errors or each.name in BUILT_IN):
+        for rule in run.findings.rules:
+            if rule.weight and not (rule.votes or rule.errors or rule.name in BUILT_IN):
                 hint = '; "sensegrow tag --explain" shows how a sentence is decided' * (not run.traits.labels_texts)
-                yield f'the rule "{each.name}" never voted{hint}'
+                yield f'the rule "{rule.name}" never voted{hint}'
     if len(run.intakes) > 1 and run.published and (full := run.published.figures.senses_at_cap):
         yield (
             f"the cap of {CAP_IN_KS * run.settings.top_k:,} rows is reached by {amount(full, 'sense')}, where new rows "

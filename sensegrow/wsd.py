@@ -122,7 +122,7 @@ def lesk(
         _, wordnet = _model()
         offered = _reader().synsets(as_lemma(ambiguous_word)) if synsets is None else synsets
         choices = [each for each in offered if not pos or each.pos().replace("s", "a") == pos.replace("s", "a")]
-        parts = {each.pos().replace("s", "a") for each in choices}
+        parts = {choice.pos().replace("s", "a") for choice in choices}
         forms = {
             (form, POS.index(part)) for part in parts for form in _reader()._morphy(as_lemma(ambiguous_word), part)
         }

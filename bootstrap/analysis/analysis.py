@@ -62,7 +62,7 @@ class Analysis:
         token, chances = (each[chances.min(axis=1) > _WORTH_WEIGHING] for each in (token, chances))
         around = COARSE.context * context_vectors(reader.words(token, token + 1), reader.vectors)
         around += COARSE.document * reader.document_vectors[self.text.document[token]]
-        fits = [self.statistics.rivals.odds(entries[written.form[token], each], around) for each in NOUNS]
+        fits = [self.statistics.rivals.odds(entries[written.form[token], noun], around) for noun in NOUNS]
         odds = chances * np.column_stack(fits)
         return token, odds * (chances.sum(axis=1) / odds.sum(axis=1))[:, None]
 

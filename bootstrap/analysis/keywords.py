@@ -49,7 +49,7 @@ def keywords_of_senses(
     `sides` has what stands before each occurrence, the occurrence, and what follows. `group` has each sense's.
     """
     text = prepare_texts([f"{a} , {b}" for a, _, b in sides], lexicon.language)
-    targets = prepare_texts([each[1] for each in sides], lexicon.language)
+    targets = prepare_texts([side[1] for side in sides], lexicon.language)
     word, token = vectors.words(text, lexicon)
     present = count_matrix(text.document[token], word, (len(sides), len(vectors.keys))).sign()
     present -= present * vectors.bags(targets, lexicon).sign()
@@ -73,4 +73,4 @@ def keywords_of_senses(
     keywords: list[dict[str, None]] = [{} for _ in group]
     for own, written in zip(row[order].tolist(), _spellings(text, word, token, column[order]), strict=True):
         keywords[own][written] = None
-    return [list(each) for each in keywords]
+    return [list(keyword) for keyword in keywords]

@@ -137,7 +137,7 @@ def _shares(
     wordnet: KnowledgeBase, entries: Entries, written: pa.Array, form: Array, entry: Array, tag: Array
 ) -> Array:
     """The share of its lemma's uses that each form has. It is another where the form is a lemma too."""
-    shares = np.array([_SHARES.get(each, 0) for each in Inflection])[tag]
+    shares = np.array([_SHARES.get(inflection, 0) for inflection in Inflection])[tag]
     file = wordnet.supersense[wordnet.sense_offsets[entry]]
 
     def also(others: Array) -> Array:

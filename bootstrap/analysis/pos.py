@@ -94,7 +94,11 @@ def read_chain(written: Written, model: PosModel, counted: bool = False) -> Chai
 
 
 def _first_model(grammar: Grammar, prior: Array) -> PosModel:
-    states = {each.name: State.FIRST_INFLECTION + each for each in Inflection if each <= Inflection.ADVERB}
+    states = {
+        inflection.name: State.FIRST_INFLECTION + inflection
+        for inflection in Inflection
+        if inflection <= Inflection.ADVERB
+    }
     states |= {name: State.FIRST_CLASS + number for number, name in enumerate(grammar.classes)}
     count = State.FIRST_CLASS + len(grammar.classes)
     lift = np.ones((count, count, count), np.float32)

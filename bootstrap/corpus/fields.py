@@ -30,7 +30,7 @@ def as_paragraphs(value: Any) -> Any:
     if not isinstance(value, list):
         return value
     parts = [as_paragraphs(each) for each in value if each]
-    return "\n\n".join(parts) if all(isinstance(each, str) for each in parts) else value
+    return "\n\n".join(parts) if all(isinstance(part, str) for part in parts) else value
 
 
 def field_names(record: dict[str, Any]) -> list[str]:

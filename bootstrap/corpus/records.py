@@ -117,7 +117,7 @@ def _parquet(
     if sum(group.total_byte_size for group in groups) > max(limits.EXPANDED, limits.EXPANSION * file.size):
         raise Unreadable(f"it expands more than {limits.EXPANSION} times, which text does not")
     names = table.schema_arrow.names
-    wanted = [{each, each.partition(".")[0]} for each in columns]  # a path starts at a column
+    wanted = [{column, column.partition(".")[0]} for column in columns]  # a path starts at a column
     wanted_names = [name for name in names if any(column_name(name) in paths for paths in wanted)]
     if only_wanted and wanted[0] & set(map(column_name, names)):
         names = wanted_names

@@ -134,7 +134,9 @@ class Answerer:
             lemma = answer.word.rpartition(".")[0]
             senses = [self.wordnet.find_sense(each, lemma) for each in answer.gold]
             return any(
-                str(self.wordnet.lemma[self.wordnet.sense_entry[each]]) == lemma for each in senses if each is not None
+                str(self.wordnet.lemma[self.wordnet.sense_entry[sense]]) == lemma
+                for sense in senses
+                if sense is not None
             )
 
         if lacking := len(answers) - sum(map(is_held, answers.values())):

@@ -81,6 +81,6 @@ def score_clusters(answers: Sequence[Answer]) -> Clustering:
 def named_by_gold(answers: Sequence[Answer]) -> list[Answer]:
     """The answers, with each cluster called by its commonest gold sense. Accuracy is then the clusters' purity."""
     counts: dict[object, Counter[str]] = defaultdict(Counter)
-    for each in answers:
-        counts[each.word, each.senses][each.gold[0]] += 1
+    for answer in answers:
+        counts[answer.word, answer.senses][answer.gold[0]] += 1
     return [replace(each, senses=(counts[each.word, each.senses].most_common(1)[0][0],)) for each in answers]

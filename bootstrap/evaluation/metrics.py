@@ -121,9 +121,9 @@ def _accuracy(credits: Sequence[float]) -> Accuracy:
 
 def _rated(answers: Sequence[Answer]) -> list[tuple[float, float, int | None]]:
     return [
-        (each.confidence, credit(each), each.rank)
-        for each in answers
-        if each.confidence is not None and each.choices != 1
+        (answer.confidence, credit(answer), answer.rank)
+        for answer in answers
+        if answer.confidence is not None and answer.choices != 1
     ]
 
 
@@ -164,7 +164,9 @@ def score(answers: Sequence[Answer], beta: float = 1.0) -> GoldScores:
         mean_accuracy_per_word=fmean(each.accuracy for each in by_word.values()),
         beta=beta,
         micro=Measures.of(*totals, beta),
-        macro=Measures(*(fmean(getattr(each, name) for each in senses) for name in ("precision", "recall", "f_beta"))),
+        macro=Measures(
+            *(fmean(getattr(sense, name) for sense in senses) for name in ("precision", "recall", "f_beta"))
+        ),
         reliability=_reliability(answers),
         by_pos=_accuracies([word[-1] if word[-2:] in (".n", ".v", ".a", ".r") else "" for word in words], credits),
         by_word=by_word,

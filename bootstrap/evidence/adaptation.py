@@ -75,11 +75,11 @@ class SampleVotes:
 
     @staticmethod
     def join(parts: Sequence["SampleVotes"]) -> "SampleVotes":
-        bases = offsets_of(np.array([len(each.log_odds) for each in parts]))
-        key, rows = np.unique(np.concatenate([each.key for each in parts]), return_index=True)
+        bases = offsets_of(np.array([len(part.log_odds) for part in parts]))
+        key, rows = np.unique(np.concatenate([part.key for part in parts]), return_index=True)
         first = np.concatenate([each.first + base for each, base in zip(parts, bases, strict=False)])
-        group = np.concatenate([each.group for each in parts])
-        return SampleVotes(key, group[rows], first[rows], np.concatenate([each.log_odds for each in parts]))
+        group = np.concatenate([part.group for part in parts])
+        return SampleVotes(key, group[rows], first[rows], np.concatenate([part.log_odds for part in parts]))
 
 
 @dataclass(frozen=True)

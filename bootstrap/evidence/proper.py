@@ -102,7 +102,7 @@ class ProperNames:
         commonness = np.zeros(len(self.inventory.lemma))
         for group, senses in self._wordnet_senses.items():
             commonness[group] = np.log1p(
-                sum(wordnet.count[each] + 1 for each in senses if not wordnet.capitalised[each])
+                sum(wordnet.count[sense] + 1 for sense in senses if not wordnet.capitalised[sense])
             )
         return commonness
 

@@ -70,10 +70,10 @@ def read_instances(path: str, unused: Unused | None = None) -> Gold:
     """An examples table, without its senses. Each row needs an id of its own."""
     gold = _read_examples(path, unused or Unused(), labelled=False)
     places: dict[str, str] = {}
-    for each in gold.instances:
-        first = places.setdefault(each.id, each.place)
-        if first != each.place:
-            raise InputError(f'{each.place}: {first} has the id "{each.id}" too; give each row its own')
+    for instance in gold.instances:
+        first = places.setdefault(instance.id, instance.place)
+        if first != instance.place:
+            raise InputError(f'{instance.place}: {first} has the id "{instance.id}" too; give each row its own')
     gold.tokens()
     return gold
 

@@ -52,8 +52,10 @@ class Gold:
 
     def tokens(self, language: Language = ENGLISH) -> tuple[Prepared, Array, Array]:
         """The text, with the first token of each instance and one past its last."""
-        text = prepare([Document(each) for each in self.documents], language)
-        start, stop = text.token_spans(*np.array([(each.document, each.start, each.end) for each in self.instances]).T)
+        text = prepare([Document(document) for document in self.documents], language)
+        start, stop = text.token_spans(
+            *np.array([(instance.document, instance.start, instance.end) for instance in self.instances]).T
+        )
         wordless = np.flatnonzero(start >= stop)
         if len(wordless):
             raise InputError(f"{self.instances[wordless[0]].place}: the target holds no word; mark the word itself")

@@ -19,7 +19,7 @@ _CONTRACTED = {"be": ("s", "re", "m"), "have": ("s", "ve", "d"), "not": ("n t",)
 def _words(written: str) -> list[str]:
     """The words of a text, without case and accents."""
     letters = unicodedata.normalize("NFKD", written.casefold())
-    return _WORD.findall("".join(each for each in letters if not unicodedata.combining(each)))
+    return _WORD.findall("".join(letter for letter in letters if not unicodedata.combining(letter)))
 
 
 def _whole_words(gold: Gold, instance: Instance) -> tuple[str, bool]:
@@ -70,7 +70,7 @@ def _spells(target: str, cuts: bool, lemma: str, forms: set[str], wordnet: Knowl
         return False
     parts = _words(lemma)
     return (
-        any(joined.startswith(each) or joined.endswith(each) for each in spellings if len(each) > 3)
+        any(joined.startswith(spelling) or joined.endswith(spelling) for spelling in spellings if len(spelling) > 3)
         or bool(set(words) & {*spellings, *parts})
         or (len(parts) > 1 and joined.removesuffix("s") == "".join(part[0] for part in parts))
         or (

@@ -35,17 +35,18 @@ class WeightTable:
 
     @staticmethod
     def pack(groups: Sequence[GroupWeights], weighted: bool) -> "WeightTable":
-        linears = [each.linear for each in groups]
+        linears = [group.linear for group in groups]
         matrices = [
-            np.vstack([0 * each.bias, each.sparse, each.dense, each.bias], dtype=np.float32) for each in linears
+            np.vstack([0 * linear.bias, linear.sparse, linear.dense, linear.bias], dtype=np.float32)
+            for linear in linears
         ]
         return WeightTable(
             weighted=weighted,
-            group=np.array([each.group for each in groups], np.int32),
-            classes=np.array([len(each.bias) for each in linears], np.int32),
-            feature_offsets=offsets_of(np.array([len(each.features) for each in groups], np.int64)),
-            features=np.concatenate([np.zeros(0, np.int32), *(each.features for each in groups)], dtype=np.int32),
-            entries=np.concatenate([np.zeros(0, np.int32), *(each.entries for each in groups)], dtype=np.int32),
+            group=np.array([group.group for group in groups], np.int32),
+            classes=np.array([len(linear.bias) for linear in linears], np.int32),
+            feature_offsets=offsets_of(np.array([len(group.features) for group in groups], np.int64)),
+            features=np.concatenate([np.zeros(0, np.int32), *(group.features for group in groups)], dtype=np.int32),
+            entries=np.concatenate([np.zeros(0, np.int32), *(group.entries for group in groups)], dtype=np.int32),
             weight_offsets=offsets_of(np.array([matrix.size for matrix in matrices], np.int64)),
             weights=np.concatenate([np.zeros(0, np.float32), *(matrix.ravel() for matrix in matrices)]),
         )

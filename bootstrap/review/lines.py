@@ -70,7 +70,7 @@ def changes(before: pa.Table, run: RunFolder) -> Changes:
     now = pc.field("sense")
     kinds = [both.filter(each) for each in (was.is_null(), now.is_null(), was != now)]
     named = "sense" if run.traits.labels_texts else "lemma"
-    counts = [Counter(pc.coalesce(each[named], each["was"]).to_pylist()) for each in kinds]
+    counts = [Counter(pc.coalesce(kind[named], kind["was"]).to_pylist()) for kind in kinds]
     words = [
         (word, counts[0][word], counts[1][word], counts[2][word])
         for word, _ in sum(counts, Counter()).most_common(_WORDS_NAMED)

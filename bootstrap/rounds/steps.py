@@ -59,7 +59,7 @@ def plan_intake(task: Task, manifest: Manifest, inputs: Inputs) -> list[Step]:
     """
     if manifest.pending is not None:
         return task.steps(manifest, manifest.pending)
-    text_waits = manifest.settings.rounds > 0 and any(each.number in manifest.unscored for each in manifest.shards)
+    text_waits = manifest.settings.rounds > 0 and any(shard.number in manifest.unscored for shard in manifest.shards)
     if inputs.new_files or inputs.edits or text_waits:
         return [Step.PREPARE, *task.possible_steps(manifest)]
     return []

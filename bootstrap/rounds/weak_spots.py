@@ -51,7 +51,7 @@ class _Word:
         return round(float(self.confidence[list(senses)].sum() / given), 2) if given else None
 
     def _spot(self, kind: str, senses: Sequence[int], problem: str, next_step: str) -> WeakSpot:
-        names = [self.senses[each] for each in senses]
+        names = [self.senses[sense] for sense in senses]
         rows = int(self.rows[list(senses)].sum())
         return WeakSpot(kind, self.name, names, rows, self._precision(senses), problem, next_step)
 
@@ -110,7 +110,7 @@ def still_listed(spots: Sequence[WeakSpot], inventory: Inventory) -> list[WeakSp
     """Those of the spots whose word and senses the inventory has."""
     names = inventory.sense.to_pylist()
     senses = {inventory.name(group): set(names[inventory.senses(group)]) for group in range(len(inventory.lemma))}
-    return [each for each in spots if senses.get(each.word, set()).issuperset(each.senses)]
+    return [spot for spot in spots if senses.get(spot.word, set()).issuperset(spot.senses)]
 
 
 def find_weak_spots(

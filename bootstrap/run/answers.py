@@ -32,7 +32,7 @@ def _encoded(answers: Sequence[Answer]) -> bytes:
 
 
 def save_answers(run: str, answers: Sequence[Answer]) -> None:
-    name = hash_text(" ".join(f"{each.intake} {each.item.id}" for each in answers))
+    name = hash_text(" ".join(f"{answer.intake} {answer.item.id}" for answer in answers))
     files.write(files.join(run, FOLDER, f"{name:016x}.json"), _encoded(answers))
 
 

@@ -101,7 +101,7 @@ class RunFolder(Manifest):
     @property
     def read(self) -> Counts:
         """The counts of what all the intakes read."""
-        return sum((each.read for each in reversed(self.intakes)), Counts())
+        return sum((intake.read for intake in reversed(self.intakes)), Counts())
 
     @property
     def stopped(self) -> str | None:
@@ -149,21 +149,21 @@ class RunFolder(Manifest):
         return [self.path("labels", name) for name in names if not self._is_labels(name)]
 
     def new_intake(self) -> Intake:
-        for each in self.intakes:
-            del each.read.warnings[_OLD_WARNINGS:]
+        for intake in self.intakes:
+            del intake.read.warnings[_OLD_WARNINGS:]
         first_round = 1 if self.traits.labels_texts else max(len(self.rounds), 1)
         self.intakes.append(Intake(datetime.now(UTC).isoformat(timespec="seconds"), first_round))
         return self.intakes[-1]
 
     def set_pending(self, target: Model, new: list[int], changed: list[int], removes: bool, last_round: int) -> None:
         """Leave the last intake, whose text is prepared, to the driver. `Pending` describes the arguments."""
-        prepared = self.characters_in(each.number for each in self.shards)
+        prepared = self.characters_in(shard.number for shard in self.shards)
         self.pending = Pending(target.without_samples(), new, changed, removes, last_round, prepared=prepared)
 
     def characters_in(self, shards: Iterable[int]) -> int:
         """The text in the shards with these numbers. One of format 1 counts by its size, until the next intake."""
         wanted = set(shards)
-        return sum(each.characters or each.size for each in self.shards if each.number in wanted)
+        return sum(shard.characters or shard.size for shard in self.shards if shard.number in wanted)
 
     def ledger(self) -> StoredLedger:
         return StoredLedger(self.path("models"), self.stored.get(LEDGER, ""))
@@ -238,7 +238,7 @@ class RunFolder(Manifest):
     def _files(self) -> Iterator[str]:
         yield from (self.path("models", name) for name in sorted(self._model_files()))
         yield from map(self.shard_path, self.shards)
-        yield from (self.path(CANDIDATES, each.name) for each in self.candidates)
+        yield from (self.path(CANDIDATES, candidate.name) for candidate in self.candidates)
         yield from (
             self.path("rounds", state.name, "labels", name) for state in self._states() for name in state.labels
         )
@@ -246,7 +246,7 @@ class RunFolder(Manifest):
     def check(self, content: bool = False) -> None:
         """Refuse a run that lacks a file; with `content`, also one whose models are not as they were written."""
         sizes = cache(files.sizes)
-        written = {self.shard_path(each): each.size for each in self.shards}
+        written = {self.shard_path(shard): shard.size for shard in self.shards}
         for path in self._files():
             folder, _, name = path.rpartition("/")
             if name not in sizes(folder) or sizes(folder)[name] != written.get(path, sizes(folder)[name]):
@@ -282,10 +282,10 @@ class RunFolder(Manifest):
 
     def sweep(self, recorded: Collection[str] = ()) -> None:
         """Remove what a run wrote and the manifest does not name. `recorded` are model files that it once named."""
-        shards = {f"{each.name}.parquet" for each in self.shards}
+        shards = {f"{shard.name}.parquet" for shard in self.shards}
         ownership.sweep_models(self.path("models"), self._model_files(), recorded)
         ownership.remove_ours(self.path("prepared"), lambda name: _SHARD.fullmatch(name) and name not in shards)
-        named = {each.name for each in self.candidates}
+        named = {candidate.name for candidate in self.candidates}
         ownership.remove_ours(self.path(CANDIDATES), lambda name: _CANDIDATE.fullmatch(name) and name not in named)
         self.clear_uncommitted_rounds()
         ownership.remove_ours(self.folder, ownership.is_partial)

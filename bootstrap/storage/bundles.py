@@ -55,7 +55,7 @@ def encode(value: Any) -> pa.Buffer:
 
 def _build(kind: type[T], leaves: dict[str, Any], prefix: str = "") -> T:
     fields, missing = dataclasses.fields(kind), dataclasses.MISSING  # type: ignore[arg-type]
-    required = {each.name for each in fields if each.default is missing and each.default_factory is missing}
+    required = {field.name for field in fields if field.default is missing and field.default_factory is missing}
     values = {
         name: _build(hint, leaves, f"{prefix}{name}.")
         if hasattr(hint, "__dataclass_fields__")

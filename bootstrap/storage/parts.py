@@ -76,7 +76,7 @@ def read_together(parts: Sequence[Part], columns: Sequence[str] = ()) -> pa.Tabl
     """All the parts of one file of `write_parts`, in one request."""
     with files.our_own(parts[0].path):
         content = files.read(parts[0].path)
-        return pa.concat_tables(_parse_stream(content.slice(each.start, each.size), columns) for each in sorted(parts))
+        return pa.concat_tables(_parse_stream(content.slice(part.start, part.size), columns) for part in sorted(parts))
 
 
 def list_column(values: Array, sizes: Array) -> pa.Array:

@@ -96,7 +96,7 @@ def label_ticket(
     for arrival, result, own in zip(ticket.arrivals, results, entries.values(), strict=True):
         for piece in _pieces(arrival, ticket, orders, forgotten, known, language, result, own):
             waiting.append(piece)
-            size = size + sum(len(each.text) for each in piece.documents)
+            size = size + sum(len(document.text) for document in piece.documents)
             if size >= SHARD_CHARACTERS:
                 if not goes_on():
                     return None

@@ -32,7 +32,7 @@ _LISTED = {
     NameCase.IN_DESCRIPTION: (0.75, 0.0, 0.8, 0.05, 0.85),
     NameCase.ALSO_SMALL: (0.8, 0.6, 0.8, 0.05, 0.9),
 }
-_TABLE = np.array([_LISTED[each] for each in NameCase], np.float32)
+_TABLE = np.array([_LISTED[name_case] for name_case in NameCase], np.float32)
 # The fit is the cosine with the context plus that with the document. For things, chosen on the company in the coarse
 # corpus's "apple" against the loss on semeval2007 and semeval2015.
 _LEAST_FIT_OF_THING = 0.18

@@ -96,7 +96,7 @@ class Model:
 
     def names(self) -> list[str]:
         parts = [name for part in _PARTS if (name := getattr(self, part))]
-        return [*parts, *dict(self.more).values(), *(each.stored for each in self.rules), *self.weights]
+        return [*parts, *dict(self.more).values(), *(rule.stored for rule in self.rules), *self.weights]
 
     def to_json(self) -> dict[str, Any]:
         """The model's fields without its folder, so that the folder may move."""

@@ -25,13 +25,13 @@ class SampleScores:
     @staticmethod
     def join(parts: Sequence["SampleScores"]) -> "SampleScores":
         """The scores of all the parts, whose ids need not be sorted. One that has no contexts gets zeros."""
-        ids, rows = np.unique(np.concatenate([each.id for each in parts]), return_index=True)
-        offsets = offsets_of(np.concatenate([np.diff(each.offsets) for each in parts]))
+        ids, rows = np.unique(np.concatenate([part.id for part in parts]), return_index=True)
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
         sizes = np.diff(offsets)[rows]
-        scores = np.concatenate([each.scores for each in parts])[ranges(offsets[rows], sizes)]
-        width = max(0 if each.contexts is None else each.contexts.shape[1] for each in parts)
+        scores = np.concatenate([part.scores for part in parts])[ranges(offsets[rows], sizes)]
+        width = max(0 if part.contexts is None else part.contexts.shape[1] for part in parts)
         contexts = [
-            np.zeros((len(each.id), width), np.float16) if each.contexts is None else each.contexts for each in parts
+            np.zeros((len(part.id), width), np.float16) if part.contexts is None else part.contexts for part in parts
         ]
         return SampleScores(ids, offsets_of(sizes), scores, np.vstack(contexts)[rows] if width else None)
 

@@ -54,7 +54,7 @@ _PATTERNS = (
     _Pattern("]", rb"\]\([^\s()]{1,2000}\)", Stretch.NOTHING),  # the target of a link in Markdown
     _Pattern("[", rb"\[(?:\d[\d, -]{0,20}|edit|\w{1,20} needed|note \d{1,3})\]", Stretch.NOTHING),
 )
-_COMPILED = [(re.compile(each.onward, re.IGNORECASE), re.compile(each.backward)) for each in _PATTERNS]
+_COMPILED = [(re.compile(pattern.onward, re.IGNORECASE), re.compile(pattern.backward)) for pattern in _PATTERNS]
 _CLUES = {clue: number for number, each in enumerate(_PATTERNS) for clue in each.clues.split()}
 _BACK = 200  # bytes
 _LETTERS = re.compile(rb"[A-Za-z]{0,100}")

@@ -33,13 +33,13 @@ class Documents:
     @staticmethod
     def of(documents: Sequence[Document]) -> "Documents":
         return Documents(
-            text=_with_line_feeds(pa.array([each.text for each in documents], pa.string())),
-            source=pa.array([each.source for each in documents], pa.string()),
-            doc_id=pa.array([each.doc_id for each in documents], pa.string()),
-            kept=pa.array([each.kept for each in documents], pa.list_(pa.string())),
-            offset=np.array([each.offset for each in documents], np.int64),
-            key=np.array([each.key for each in documents], np.uint64),
-            entry=np.array([each.entry for each in documents], np.uint64),
+            text=_with_line_feeds(pa.array([document.text for document in documents], pa.string())),
+            source=pa.array([document.source for document in documents], pa.string()),
+            doc_id=pa.array([document.doc_id for document in documents], pa.string()),
+            kept=pa.array([document.kept for document in documents], pa.list_(pa.string())),
+            offset=np.array([document.offset for document in documents], np.int64),
+            key=np.array([document.key for document in documents], np.uint64),
+            entry=np.array([document.entry for document in documents], np.uint64),
         )
 
     def __len__(self) -> int:

@@ -27,7 +27,7 @@ def note(text: str) -> str:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def line(tag: str, cells: Sequence[object]) -> str:
-        return "<tr>" + "".join(f'<{tag} style="text-align: left">{_text(each)}</{tag}>' for each in cells) + "</tr>"
+        return "<tr>" + "".join(f'<{tag} style="text-align: left">{_text(cell)}</{tag}>' for cell in cells) + "</tr>"
 
     return f"<table {_PLAIN}>{line('th', headers)}{''.join(line('td', row) for row in rows)}</table>"
 

@@ -89,7 +89,7 @@ class Labeller:
         )
         labels = []
         for number, start, stop, group, pos, own, has_sense, sure, origin, first in zip(
-            *(each.tolist() for each in columns), strict=True
+            *(column.tolist() for column in columns), strict=True
         ):
             senses = self._senses_of(decided, group)
             of_each = {each.sense: chances[first + at] for at, each in enumerate(senses)}

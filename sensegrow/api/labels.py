@@ -39,7 +39,7 @@ _TEXTS_SHOWN = 20
 
 
 def _table(labels: Sequence[Label]) -> pa.Table:
-    return pa.table({name: [getattr(each, name) for each in labels] for name in _COLUMNS.names}, _COLUMNS)
+    return pa.table({name: [getattr(label, name) for label in labels] for name in _COLUMNS.names}, _COLUMNS)
 
 
 class TaggedText(list[Label]):

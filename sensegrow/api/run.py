@@ -173,7 +173,7 @@ def load(
         model = folder.model(round)
         if folder.traits.labels_texts:
             raise InputError(f"{folder.folder} labels whole texts; open it with sensegrow.load_sentences")
-        if not trust_rules and any(each.is_code for each in model.rules):
+        if not trust_rules and any(rule.is_code for rule in model.rules):
             Reporter().warn(f"the Python rules of {folder.folder} are left out; allow them with trust_rules=True")
         return Run(folder.folder, model.for_tagging(trust_rules, encoder, device))
 

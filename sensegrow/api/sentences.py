@@ -84,7 +84,7 @@ class SentenceRun:
         answers = self._model.decided(scored)
         scores = scored.values
         if answers.confidence is None:
-            return [Prediction(score=round(each, 4)) for each in answers.values.tolist()]
+            return [Prediction(score=round(value, 4)) for value in answers.values.tolist()]
         offsets = np.arange(len(items) + 1) * scores.shape[1]
         confidence = answers.confidence.astype(np.float64).round(4)
         chances = probabilities(softmax(scores, axis=1).ravel(), offsets, offsets[:-1] + answers.values, confidence)

@@ -35,7 +35,7 @@ def summary_html(path: str) -> str:
         ("mean confidence", f"{figures.mean_confidence:.2f}"),
         ("round", run.published.model.round),
     ]
-    rows = [(each.word, each.problem, each.next_step) for each in spots[:_SPOTS_SHOWN]]
+    rows = [(spot.word, spot.problem, spot.next_step) for spot in spots[:_SPOTS_SHOWN]]
     more = display.note(f"weak_spots() has all {len(spots):,}.") if len(spots) > _SPOTS_SHOWN else ""
     weak = display.table(["word", "weak spot", "next step"], rows) + more if spots else ""
     return display.table(["run", path], facts) + weak

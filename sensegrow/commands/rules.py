@@ -41,7 +41,7 @@ def rules(
     if word is not None:
         for name, entries in rule_reports.decision_lists(opened, word).items():
             if json:
-                terminal.show_json({"word": name, "collocations": [dataclasses.asdict(each) for each in entries]})
+                terminal.show_json({"word": name, "collocations": [dataclasses.asdict(entry) for entry in entries]})
             else:
                 rule_reports.show_decision_list(name, entries)
         return
@@ -63,7 +63,7 @@ def rules(
             {
                 "round": opened.findings.round,
                 "occurrences": opened.findings.occurrences,
-                "rules": [dataclasses.asdict(each) for each in reports],
+                "rules": [dataclasses.asdict(report) for report in reports],
             }
         )
     else:

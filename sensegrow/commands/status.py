@@ -60,15 +60,15 @@ def status(
         "read": summary.read_line(read),
         "skipped": summary.skipped_line(seen),
         "removed": summary.counted(
-            replaced_documents=read.replaced_documents, forgotten_files=sum(len(each.forgotten) for each in intakes)
+            replaced_documents=read.replaced_documents, forgotten_files=sum(len(intake.forgotten) for intake in intakes)
         ),
         "rows": summary.counted(
-            admitted=sum(each.admitted for each in intakes), dropped=sum(each.dropped for each in intakes)
+            admitted=sum(intake.admitted for intake in intakes), dropped=sum(intake.dropped for intake in intakes)
         ),
         "streamed": summary.counted(**streamed),
         "reviewed": summary.counted(decisions=len(verdicts)),
         "decided by": ", ".join(f"{origin} {count:,}" for origin, count in origins.items()),
-        "prepared": f"{sum(each.size for each in opened.shards) / 1e6:,.1f} MB"
+        "prepared": f"{sum(shard.size for shard in opened.shards) / 1e6:,.1f} MB"
         + (f", of at most {settings.max_prepared}" if settings.max_prepared else ""),
         "senses": opened.senses_source,
         "words": "every ambiguous word" if settings.all_words else ", ".join(settings.words) or "the inventory's",
@@ -95,7 +95,7 @@ def status(
         lines = {"words": lines["words"]}
     more = [
         *(("audit", str(each)) for each in audits),
-        *(("warning", each) for each in read.warnings[:_WARNINGS_SHOWN]),
+        *(("warning", warning) for warning in read.warnings[:_WARNINGS_SHOWN]),
     ]
     for name, value in [*lines.items(), *more]:
         if value:
@@ -103,5 +103,5 @@ def status(
     if opened.exported:
         return terminal.show("\nThis is an exported model: it tags, and has no labels.")
     terminal.show()
-    starts = [each.first_round for each in intakes if each.first_round < len(opened.rounds)]
+    starts = [intake.first_round for intake in intakes if intake.first_round < len(opened.rounds)]
     summary.show_rounds(opened, run, max(starts, default=1))

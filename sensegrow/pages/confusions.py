@@ -21,10 +21,10 @@ _MOST_DOUBTS = 20_000  # of a shard
 def by_gold(answers: Sequence[Answer], quoted: dict[str, tuple[str, str, str]]) -> dict[str, list[Confused]]:
     """Each word's commonest mistakes. `quoted` has the sides of each answer's instance, by id."""
     wrong: dict[tuple[str, str, str], list[Line]] = defaultdict(list)
-    for each in answers:
-        if each.senses and each.senses[0] not in each.gold:
-            line = (*quoted[each.id], round(each.confidence or 0, 2), "")
-            wrong[each.word, each.senses[0], each.gold[0]].append(line)
+    for answer in answers:
+        if answer.senses and answer.senses[0] not in answer.gold:
+            line = (*quoted[answer.id], round(answer.confidence or 0, 2), "")
+            wrong[answer.word, answer.senses[0], answer.gold[0]].append(line)
     found = defaultdict(list)
     for (word, sense, gold), lines in sorted(wrong.items(), key=lambda item: -len(item[1])):
         found[word].append(Confused(sense, gold, len(lines), True, lines[:_LINES]))

@@ -150,9 +150,9 @@ def _rounds_of_rows(run: RunFolder, rows: pa.Table, accuracy: dict[int, float]) 
 def _ranked(details: dict[str, WordDetail], by_word: dict[str, Accuracy]) -> list[_Word]:
     """The words that have gold, then those with an estimate, then the rest."""
     words = []
-    seen = {name: sum(each.seen for each in own.senses) for name, own in details.items()}
+    seen = {name: sum(sense.seen for sense in own.senses) for name, own in details.items()}
     for name, own in details.items():
-        rows = [each.rows for each in own.senses]
+        rows = [sense.rows for sense in own.senses]
         gold = by_word.get(name)
         accuracy, instances = (round(gold.accuracy, 3), gold.instances) if gold else (own.estimate, 0)
         words.append(_Word(name, sum(rows), len(rows), rows.count(0), accuracy, instances, own.forms))
@@ -192,14 +192,14 @@ class Report:
         return _Overview(
             name=run.folder.rpartition("/")[2],
             about=" · ".join(about),
-            occurrences=sum(each.seen for own in details.values() for each in own.senses),
+            occurrences=sum(sense.seen for own in details.values() for sense in own.senses),
             rounds=self.rounds,
             words=words,
             part=_WORDS_IN_A_PART,
             rules=[] if self.is_partial else analyse(run.findings, self.answers or None),
             frozen=[each for each in run.frozen if each.word in details],
             withheld=[each for each in run.findings.withheld if each.word in details or not self.is_partial],
-            weak_spots=[each for each in run.findings.weak_spots if each.word in details],
+            weak_spots=[spot for spot in run.findings.weak_spots if spot.word in details],
             induced=[each for each in load_words(run) if each.name in details],
             english=run.has_dictionary,
             audits=[each for each in audits if not self.is_partial or (each.words and lemmas >= set(each.words))],
@@ -214,7 +214,7 @@ class Report:
         mistakes = by_gold(self.answers, self.quoted) if is_judged else {}
         rows = [
             (
-                [list(vars(each).values()) for each in self.details[word.name].senses],
+                [list(vars(sense).values()) for sense in self.details[word.name].senses],
                 mistakes.get(word.name, []) if word.gold else self.details[word.name].confused,
                 self.details[word.name].unlisted,
             )
@@ -247,7 +247,10 @@ def word_report(
         gold = replace(gold, instances=[replace(each, id=str(at)) for at, each in enumerate(gold.instances)])
         answers = [each for each in answer(model, gold, reporter) if not words or each.word in details]
         gold = replace(gold, instances=[gold.instances[int(each.id)] for each in answers])
-        quoted = {each.id: sides(gold.documents[each.document], each.start, each.end) for each in gold.instances}
+        quoted = {
+            instance.id: sides(gold.documents[instance.document], instance.start, instance.end)
+            for instance in gold.instances
+        }
         accuracy = _accuracies(run, model, gold, answers) if answers else {}
     rounds = (
         _rounds_of_rows(run, pa.concat_tables(found.by_round), accuracy) if found.by_round else _rounds(run, accuracy)
@@ -267,7 +270,7 @@ def class_report(run: RunFolder, model: Model, gold: str | None, reporter: Repor
         str(at): whole(row.text("text") or f"{row.text('text_a')} ‖ {row.text('text_b')}")
         for at, row in enumerate(rows)
     }
-    spots = [replace(each, word=CLASSES) for each in run.findings.weak_spots]
+    spots = [replace(spot, word=CLASSES) for spot in run.findings.weak_spots]
     withheld = [replace(each, word=CLASSES) for each in run.findings.withheld]
     run = replace(run, findings=replace(run.findings, weak_spots=spots, withheld=withheld))
     return Report(

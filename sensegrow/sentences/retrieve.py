@@ -137,7 +137,7 @@ def search(
         cells = (
             [row["query_id"], str(row["rank"]), f"{row['score']:.2f}", row["id"], _start(row["text"])] for row in rows
         )
-        terminal.show_table(["query", "rank", "score", "id", "text"][first:], (each[first:] for each in cells))
+        terminal.show_table(["query", "rank", "score", "id", "text"][first:], (cell[first:] for cell in cells))
     else:
         reporter.say("No text matches.")
 

@@ -73,7 +73,7 @@ def _show_explanation(row: dict[str, Any]) -> None:
         ]
         for each in shown:
             terminal.show(terminal.safe(f"  {each['log_odds']:+6.2f}  {each['kind']} {each['name']}".rstrip()))
-        rest = [each["log_odds"] for each in reasons if each not in shown]
+        rest = [reason["log_odds"] for reason in reasons if reason not in shown]
         if rest:
             terminal.show(f"  {sum(rest):+6.2f}  {len(rest)} more")
 

@@ -79,7 +79,7 @@ def _seeds(run: RunFolder, edits: Edits, classes: Sequence[Class], unused: Unuse
     """Beside classes, the seeds' file may be emptied: that is how a run's last seeds are taken back."""
     if "seeds" in edits.changed and (path := _path(edits, "seeds")):
         try:
-            rows = read_labelled(path, unused.note, [each.label for each in classes])
+            rows = read_labelled(path, unused.note, [label.label for label in classes])
         except NoRows:
             if not (classes and run.kept):
                 raise
@@ -102,7 +102,7 @@ def _task(run: RunFolder, options: Classifying, classes: Sequence[Class], seeds:
         return LabelScheme.of(_task_name(run, seeds), seeds, options.positive)
     if options.task not in (None, CLASSIFY):
         raise InputError(f"--classes describes single texts; for --task {options.task}, give only --seeds")
-    return LabelScheme(CLASSIFY, tuple(each.label for each in classes)).with_positive(options.positive)
+    return LabelScheme(CLASSIFY, tuple(label.label for label in classes)).with_positive(options.positive)
 
 
 def _pair_rules(task: LabelScheme, run: RunFolder, options: Classifying, unused: Unused) -> dict[str, int]:
@@ -173,8 +173,8 @@ def _voters(model: Model, makers: dict[str, int], unused: Unused) -> Voters:
     if Scheme.of(model).name != CLASSIFY:
         return Voters(list(makers), np.full(len(makers), USER_WEIGHT), makers)
     rules = load_text_rules(dataclasses.replace(model, run_code=True), unused.note)
-    weights = [np.nan if isinstance(each.weight, Unstated) else each.weight for each in rules]
-    return Voters([each.name for each in rules], np.array(weights, np.float64), {})
+    weights = [np.nan if isinstance(rule.weight, Unstated) else rule.weight for rule in rules]
+    return Voters([rule.name for rule in rules], np.array(weights, np.float64), {})
 
 
 def with_sayings(run: RunFolder, model: Model, unused: Unused, runner: Runner) -> Model:

@@ -80,7 +80,9 @@ def _floor(settings: dict[str, Any], options: Classifying) -> dict[str, Any]:
 def _borrowed(given: dict[str, Any]) -> dict[str, str]:
     manifests = [files.join(given[name], MANIFEST) for name in ("run", "network") if name in given]
     return (
-        {"borrowed": short_hash([files.digest(each) for each in manifests if files.exists(each)])} if manifests else {}
+        {"borrowed": short_hash([files.digest(manifest) for manifest in manifests if files.exists(manifest)])}
+        if manifests
+        else {}
     )
 
 

@@ -58,7 +58,7 @@ def _intake_jobs(
 def dry_run(command: str, patterns: Sequence[str], out: str, settings: Settings, runner: Runner) -> dict[str, Any]:
     """The Dataflow jobs that a command would submit, by title."""
     runner.check_paths([out, *patterns])
-    corpus = [CorpusFile(each, each, 1) for each in patterns]
+    corpus = [CorpusFile(pattern, pattern, 1) for pattern in patterns]
     builds: dict[str, Build]
     if command == "tag":
         model = Model(files.join(out, "models"))

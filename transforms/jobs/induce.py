@@ -141,7 +141,7 @@ def _take_in(
     if not (gold or run.induction.words):
         raise InputError(_NO_TARGETS)
     targets = choose_targets(run.induction.words, gold, model)
-    words = tuple(dict.fromkeys(each.lemma for each in targets))
+    words = tuple(dict.fromkeys(target.lemma for target in targets))
     run.settings = Settings.from_flat(run.settings.flat() | {"strict": False, "words": words} | request.settings)
     if gold is not None:
         run.stored[stored.EXAMPLES] = bundles.store_file(msgspec.json.encode(gold), model.folder, "examples", "json")

@@ -40,7 +40,7 @@ def begin_intake(
         raise no_text(intake.read)
     intake.read = of_tables + intake.read
     to_score = {*new, *(run.unscored if run.settings.rounds else ())}
-    new = [each.number for each in run.shards if each.number in to_score]
+    new = [shard.number for shard in run.shards if shard.number in to_score]
     run.unscored = [] if run.settings.rounds else [*run.unscored, *new]
     removes = intake.read.replaced_documents > 0
     if new or changed or removes or target.inventory != model.inventory:

@@ -39,7 +39,7 @@ _WORDNET_LANGUAGE = "wordnet_language"  # describes `other` the same way whateve
 
 def _rule_files(model: Model, edits: Edits) -> tuple[RuleFile, ...]:
     gone = {os.path.basename(path) for path in edits.gone}
-    kept = [each for each in model.rules if os.path.basename(each.source) in gone]
+    kept = [rule for rule in model.rules if os.path.basename(rule.source) in gone]
     return (*kept, *store_rules([path for path in edits.paths["rules"] if path not in edits.gone], model.folder))
 
 
@@ -152,7 +152,7 @@ def with_knowledge(
     new = _revised(run, dataclasses.replace(old, run_code=True, closed=run.settings.closed), edits, unused, runner)
     changed = []
     if not first:
-        new_rules = [each.stored for each in old.rules] != [each.stored for each in new.rules]
+        new_rules = [rule.stored for rule in old.rules] != [rule.stored for rule in new.rules]
         if new_rules or old.closed != new.closed or {"aligned", "lexicon", "teacher", "answers"} & set(edits.changed):
             changed = list(range(len(new.load_inventory().lemma)))
         elif (old.inventory, old.taught) != (new.inventory, new.taught):

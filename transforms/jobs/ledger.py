@@ -31,7 +31,7 @@ _Rewrite = tuple[int, str, str]  # a shard's number, its file, and its new one
 def _in_lots(lines: Sequence[Lines]) -> list[list[Lines]]:
     """Many small files are dealt together, or each would cost a request for every part."""
     lots: dict[int, list[Lines]] = {}
-    for each, before in zip(lines, np.cumsum([0, *(each.size for each in lines)]).tolist(), strict=False):
+    for each, before in zip(lines, np.cumsum([0, *(line.size for line in lines)]).tolist(), strict=False):
         lots.setdefault(before // (_PARTS_DEALT_AT_ONCE * PART_BYTES), []).append(each)
     return list(lots.values())
 
@@ -86,7 +86,7 @@ def _keep_shards(run: RunFolder, revised: Revised, revision: Revision, runner: R
         elif old.number not in revised.outdated:
             kept.append(old)
     if tasks:
-        characters = sum(revised.characters[each[0]] for each in tasks) if len(tasks) > 2 else 0
+        characters = sum(revised.characters[task[0]] for task in tasks) if len(tasks) > 2 else 0
         listed = runner.listed(tasks, _Rewrite, revision.scratch)
         runner.run(*_rewriting_job(listed, revision.lost, runner.workers_for(characters)))
     sizes = files.sizes(run.path("prepared"))
@@ -115,7 +115,7 @@ def _revision(run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input
     ownership.clear(scratch)
     ledger = run.ledger()
     sizes = files.sizes(run.path("models"))
-    size = sum(sizes.get(name, 0) for name in ledger.parts) + sum(each.size for each in lines)
+    size = sum(sizes.get(name, 0) for name in ledger.parts) + sum(line.size for line in lines)
     starts = [file.extends if file.intake == len(run.intakes) else "" for file in run.inputs]
     inputs = Inputs(
         hash_strings([each.path for each in run.inputs]),
@@ -146,9 +146,9 @@ def forget_lines(run: RunFolder, inputs: Sequence[int], hashes: Array, runner: R
 
 def bound_prepared(run: RunFolder) -> None:
     """Drop the oldest prepared text until the rest is within the user's bound. Text that waits for a round stays."""
-    later = np.cumsum([each.size for each in reversed(run.shards)])[::-1]
+    later = np.cumsum([shard.size for shard in reversed(run.shards)])[::-1]
     beyond = {each.number for each, size in zip(run.shards, later, strict=True) if size > run.settings.prepared_bytes}
     if dropped := beyond - set(run.unscored):
-        run.shards = [each for each in run.shards if each.number not in dropped]
+        run.shards = [shard for shard in run.shards if shard.number not in dropped]
         parts = (each.unprepared(np.isin(each.shard, list(dropped))) for each in run.ledger())
-        run.keep_ledger([bundles.store(each, run.path("models"), LEDGER) for each in parts])
+        run.keep_ledger([bundles.store(part, run.path("models"), LEDGER) for part in parts])

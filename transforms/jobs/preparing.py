@@ -159,7 +159,7 @@ def take_in_files(run: RunFolder, news: NewFiles, runner: Runner) -> tuple[Count
     preparer, tasks = _read(run, news, runner)
     counts = news.counts
     lines = []
-    first_shard = max([each.number + 1 for each in run.shards], default=0)
+    first_shard = max([shard.number + 1 for shard in run.shards], default=0)
     number = first_shard
     latest = latest_inputs(run)
     sizes = files.sizes(preparer.lines_folder)
@@ -176,4 +176,4 @@ def take_in_files(run: RunFolder, news: NewFiles, runner: Runner) -> tuple[Count
     news.remember_moved(run)
     added = ledger.add_lines(run, lines, latest, runner)
     counts = dataclasses.replace(counts, documents=0, characters=0) + added
-    return counts, [each.number for each in run.shards if each.number >= first_shard]
+    return counts, [shard.number for shard in run.shards if shard.number >= first_shard]

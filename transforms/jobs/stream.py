@@ -90,8 +90,8 @@ class _Coordinator:
                 self._taker.take(file, taken)
                 size += file.size
         self._arrivals.record(taken.arrivals, taken.seen)
-        self._dispatcher.add(each for each in taken.arrivals if not each.replaced)
-        self._learner.withdraw([each for each in taken.arrivals if each.replaced])
+        self._dispatcher.add(arrival for arrival in taken.arrivals if not arrival.replaced)
+        self._learner.withdraw([arrival for arrival in taken.arrivals if arrival.replaced])
 
     def gather(self) -> None:
         done = []

@@ -72,7 +72,7 @@ class IntakeScheduler:
         self._since = self._not_before = time.monotonic()
         if schedule and run.exported:
             raise InputError(f"{run.folder} is an exported model, which cannot learn; give --no-learn, or its run")
-        if schedule and not orders.trust_rules and any(each.is_code for each in run.model().rules):
+        if schedule and not orders.trust_rules and any(rule.is_code for rule in run.model().rules):
             raise InputError(f"{run.folder} has Python rules, which learning needs; give --trust-rules, or --no-learn")
 
     def __enter__(self) -> "IntakeScheduler":
@@ -83,25 +83,25 @@ class IntakeScheduler:
 
     def resume(self, arrivals: Sequence[Arrival]) -> None:
         """Offer the files that an earlier stream left waiting. One that does not learn leaves them to one that does."""
-        self.offer([each for each in arrivals if self._schedule or each.sha256 in self._known])
+        self.offer([arrival for arrival in arrivals if self._schedule or arrival.sha256 in self._known])
 
     def offer(self, arrivals: Sequence[Arrival]) -> None:
         """Queue labelled files for the next intake, and remove the copies that are needed no more."""
         if not self._waiting:
             self._since = time.monotonic()
             self._characters = 0
-        for each in arrivals:
-            if each.sha256 in self._known or self._schedule is None:
-                files.remove(each.copy(self._orders.run))
+        for arrival in arrivals:
+            if arrival.sha256 in self._known or self._schedule is None:
+                files.remove(arrival.copy(self._orders.run))
             else:
-                self._waiting[each.sha256] = each
-                self._characters += each.file(self._orders.run).characters
+                self._waiting[arrival.sha256] = arrival
+                self._characters += arrival.file(self._orders.run).characters
 
     def withdraw(self, arrivals: Sequence[Arrival]) -> None:
-        for each in arrivals:
-            if self._waiting.pop(each.sha256, None):
-                self._characters -= each.file(self._orders.run).characters
-                files.remove(each.copy(self._orders.run))
+        for arrival in arrivals:
+            if self._waiting.pop(arrival.sha256, None):
+                self._characters -= arrival.file(self._orders.run).characters
+                files.remove(arrival.copy(self._orders.run))
 
     def _is_due(self, schedule: IntakeSchedule) -> bool:
         now = time.monotonic()

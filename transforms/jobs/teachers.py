@@ -52,5 +52,5 @@ def is_news(teacher: Teacher, run: RunFolder) -> bool:
     """Whether the teacher is worth an intake: it or its budget differs from the run's last, or that only failed."""
     if not budgets.of_function(run.settings):
         return False
-    last = next((each.teacher for each in reversed(run.intakes) if each.teacher), None)
+    last = next((intake.teacher for intake in reversed(run.intakes) if intake.teacher), None)
     return last is None or last.version != fresh_figures(teacher, run.settings).version or last.failed == last.asked > 0

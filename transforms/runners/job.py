@@ -73,7 +73,7 @@ class Job:
         deadline = time.monotonic() + _CANCEL_SECONDS
         while not (self.ended.wait(0.1) or self.given_up.is_set()) and time.monotonic() < deadline:
             pass
-        for options in (each.options for each in self.pipelines):
+        for options in (pipeline.options for pipeline in self.pipelines):
             advice = f"the job {cancelling.job_name(options)} may still be running; cancel it on the cluster"
             if cancelling.may_outlive_cancel(options):
                 reporter.warn(f"{advice}. With --flink_master HOST:PORT, Ctrl-C does that")

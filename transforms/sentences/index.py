@@ -61,8 +61,8 @@ def _trained(
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(collection.id.to_pylist()):
         rows.setdefault(name, []).append(row)
-    relevant = {each.id: [row for name in each.grades for row in rows.get(name, [])] for each in queries}
-    usable = [each for each in queries if relevant[each.id]]
+    relevant = {query.id: [row for name in query.grades for row in rows.get(name, [])] for query in queries}
+    usable = [query for query in queries if relevant[query.id]]
     if not usable:
         raise InputError(
             f'--qrels names no document of the corpus, whose ids are like "{collection.id[0]}"; check corpus-id'

@@ -19,7 +19,7 @@ DOCUMENTS, UNREADABLE, OCCURRENCES, LABELS, REJECTS = (
 
 
 def count_documents(documents: Iterable[Document]) -> None:
-    DOCUMENTS.inc(sum(not each.part for each in documents))
+    DOCUMENTS.inc(sum(not document.part for document in documents))
 
 
 def count_rows(table: pa.Table) -> None:

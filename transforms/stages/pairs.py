@@ -93,8 +93,8 @@ def _made(
     texts = batch[1].sort_by("id")[:_REWRITTEN]
     voters = Voters.of(plan.model)
     pairs = sorted(maker(texts["text"].to_pylist()), key=lambda each: -each.confidence) if len(texts) else []
-    for rule in sorted({each.rule for each in pairs}):
-        own = [each for each in pairs if each.rule == rule][:most]
+    for rule in sorted({pair.rule for pair in pairs}):
+        own = [pair for pair in pairs if pair.rule == rule][:most]
         first = texts.take([each.sentence for each in own])
         rewritten = [each.text for each in own]
         table = with_columns(

@@ -123,7 +123,7 @@ def _results(ticket: Ticket, serving: Serving, desk: Desk, orders: Orders) -> _R
         if len(ticket.arrivals) == 1:
             logging.getLogger(__name__).info("labelling %s failed", ticket.arrivals[0].source, exc_info=True)
             return [_failed(ticket.arrivals[0], f"{type(error).__name__}: {error}")]
-    singly = [_results(Ticket([each]), serving, desk, orders) for each in ticket.arrivals]
+    singly = [_results(Ticket([arrival]), serving, desk, orders) for arrival in ticket.arrivals]
     return [each[0] for each in singly if each] if all(singly) else None
 
 
@@ -153,7 +153,7 @@ def _work(follower: Follower, place: tuple[int, int], desk: Desk, orders: Orders
         _results(ticket, serving, desk, orders) if local else _despite_retries(ticket, place, serving, desk, orders)
     )
     if results:
-        metrics.UNREADABLE.inc(sum(each.lost for each in results))
+        metrics.UNREADABLE.inc(sum(result.lost for result in results))
         desk.answer(*place, results)
     return []
 

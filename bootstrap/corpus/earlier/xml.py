@@ -72,15 +72,15 @@ def _named(root: Any, path: str) -> list[Any]:
 def _fields(record: Any, field: str) -> dict[str, Any]:
     """A record's attributes, the first of each element that holds only text, and its prose."""
     leaves = [each for each in record.iterdescendants(etree.Element) if not len(each) and each.text]
-    fields = {name_of(each): each.text.strip() for each in reversed(leaves)}
+    fields = {name_of(leaf): leaf.text.strip() for leaf in reversed(leaves)}
     fields |= {name.rpartition("}")[2]: value for name, value in record.attrib.items()}
     if name_of(record) == "pubmedarticle":
         fields["id"] = fields.get("pmid")
     if field != PROSE:
         parts = _named(record, field)
-        return fields | {field: [prose(each, _edge) for each in parts]} if parts else fields
+        return fields | {field: [prose(part, _edge) for part in parts]} if parts else fields
     parts = [each for name in _PROSE_OF.get(name_of(record), ()) for each in _named(record, name)] or [record]
-    return fields | {PROSE: [prose(each, _edge) for each in parts]}
+    return fields | {PROSE: [prose(part, _edge) for part in parts]}
 
 
 def _ended(parser: Any, blocks: Iterator[str]) -> Iterator[tuple[Any, int]]:

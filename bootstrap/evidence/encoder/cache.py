@@ -30,14 +30,14 @@ class PassageCache:
         embedded = self._network.embed(passages)
         vectors = np.zeros((len(passages), 2, self._network.dimensions), np.float16)
         vectors[:, 0] = embedded.passages
-        vectors[[bool(each.spans) for each in passages], 1] = embedded.spans
+        vectors[[bool(passage.spans) for passage in passages], 1] = embedded.spans
         return vectors
 
     def _fill(self, database: sqlite3.Connection, passages: Sequence[Passage]) -> Array:
         database.execute("CREATE TABLE IF NOT EXISTS passages (key INTEGER PRIMARY KEY, vectors BLOB)")
         vectors = np.zeros((len(passages), 2, self._network.dimensions), np.float16)
         missing = []
-        keys = [hash_text(f"{each.text} {list(each.spans)}") >> 1 for each in passages]
+        keys = [hash_text(f"{passage.text} {list(passage.spans)}") >> 1 for passage in passages]
         for number, key in enumerate(keys):
             found = database.execute("SELECT vectors FROM passages WHERE key = ?", (key,)).fetchone()
             if found:

@@ -76,7 +76,7 @@ class DictionaryScorer:
     def meanings(self, groups: Array) -> Array:
         """(the groups' senses, dimensions): the vectors whose product with `contexts` is most of a score."""
         self.prepare(groups)
-        return np.vstack([self._words[each].senses for each in groups.tolist()])
+        return np.vstack([self._words[group].senses for group in groups.tolist()])
 
     def contexts(self, views: Views, groups: Array) -> Array:
         self.prepare(groups)
@@ -85,7 +85,7 @@ class DictionaryScorer:
         plain += weights.document * views.document
         if self._head is None:
             return plain
-        bare = np.array([self._words[each].bare for each in groups.tolist()]).reshape(plain.shape)
+        bare = np.array([self._words[group].bare for group in groups.tolist()]).reshape(plain.shape)
         in_context = apart(views.word_alone, apart(bare, views.sentence))
         return np.hstack([plain, views.scale * weights.head * self._head.of_words(in_context)])
 

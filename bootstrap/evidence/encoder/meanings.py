@@ -57,7 +57,9 @@ class Entries:
     @staticmethod
     def of(cache: PassageCache, entries: Sequence[list[Passage]]) -> "Entries":
         passages = [passage for entry in entries for passage in entry]
-        return Entries(passages, offsets_of(np.array([len(each) for each in entries], np.int64)), cache.embed(passages))
+        return Entries(
+            passages, offsets_of(np.array([len(entry) for entry in entries], np.int64)), cache.embed(passages)
+        )
 
     def together(self) -> Array:
         """(meanings, dimensions): the mean of each one's passages, plus the mean of its word in them."""

@@ -48,7 +48,7 @@ class Network:
 
     def in_batches(self, windows: Sequence[Window], read: Callable[[Array, Array], None]) -> None:
         """Call `read` with the numbers and the ids of windows of one length, until all are read. None is padded."""
-        lengths = np.array([len(each.ids) for each in windows], np.int64)
+        lengths = np.array([len(window.ids) for window in windows], np.int64)
         order = np.argsort(lengths, kind="stable")
         batches = []
         for length, place in runs(lengths[order]):
@@ -59,7 +59,7 @@ class Network:
 
     def _embedded(self, texts: Sequence[Sequence[Window]]) -> Embedded:
         windows = [window for own in texts for window in own]
-        first_span = offsets_of(np.array([len(each.places) for each in windows], np.int64))
+        first_span = offsets_of(np.array([len(window.places) for window in windows], np.int64))
         parts, whole = (np.zeros((len(rows), self.dimensions), np.float32) for rows in (windows, texts))
         spans, around = np.zeros((2, first_span[-1], self.dimensions), np.float32)
 

@@ -57,7 +57,7 @@ class Cutter:
             windows[-1].places.append(slice(len(ids) + len(before), len(ids) + len(before) + len(target)))
             ids += before + target
         windows[-1].ids += end[: limit - len(windows[-1].ids)]
-        return [Window(each.ids + self._close, each.places) for each in windows]
+        return [Window(window.ids + self._close, window.places) for window in windows]
 
     def windows(self, passage: Passage) -> list[Window]:
         """The passage near its spans. The text is cut at them first, since a piece must not cross their edges."""

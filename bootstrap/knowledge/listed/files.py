@@ -90,9 +90,9 @@ def read_listing(path: Path, given: str, language: str | None) -> Listing:
     listings = _listings(path, given, language)
     if not listings:
         raise InputError(f"--wordnet {given} lists no noun, verb, adjective or adverb; {KINDS}")
-    chosen = [each for each in listings if language is None or each.language in (None, language)]
+    chosen = [listing for listing in listings if language is None or listing.language in (None, language)]
     if len(chosen) != 1:
-        held = ", ".join(f"{each.label or 'a wordnet'} ({each.language})" for each in listings)
+        held = ", ".join(f"{listing.label or 'a wordnet'} ({listing.language})" for listing in listings)
         fix = "leave out --language, or give another wordnet" if len(listings) == 1 else "choose one with --language"
         raise InputError(f"--wordnet {given} holds {held}; {fix}")
     chosen[0].language = chosen[0].language or language

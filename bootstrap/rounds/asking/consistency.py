@@ -48,14 +48,14 @@ def _votes_of_others(texts: Sequence[str], given: Array) -> Array:
 
 
 def _predictions(answers: Sequence[Answer]) -> _Predictions:
-    names = [each.sense for each in answers] + [each.item.sense for each in answers]
+    names = [answer.sense for answer in answers] + [answer.item.sense for answer in answers]
     numbers = np.unique(np.array(names, str), return_inverse=True)[1]
-    senses = max(2, len(set(names)), *(each.choices for each in answers))
+    senses = max(2, len(set(names)), *(answer.choices for answer in answers))
     given, labelled = np.split(np.eye(senses)[numbers], 2)
 
-    lead = np.maximum(log_odds(np.array([each.item.confidence for each in answers])), 0) + np.log(senses - 1)
+    lead = np.maximum(log_odds(np.array([answer.item.confidence for answer in answers])), 0) + np.log(senses - 1)
     by_model = np.multiply.outer(_OF_MODEL, lead[:, None] * labelled)
-    by_answers = np.multiply.outer(_OF_ANSWERS, _votes_of_others([each.item.text for each in answers], given))
+    by_answers = np.multiply.outer(_OF_ANSWERS, _votes_of_others([answer.item.text for answer in answers], given))
     habit = (given.sum(axis=0) - given + 1 / 2) / (len(answers) - 1 + senses / 2)
     chances = softmax(by_model[:, None] + by_answers + _OF_HABIT * np.log(habit), axis=3)
     return _Predictions((chances * given).sum(axis=3), (habit * given).sum(axis=1))
@@ -81,12 +81,12 @@ def known_share(answers: Sequence[Answer]) -> float:
 
 def by_chance(answers: Sequence[Answer]) -> float:
     """The share of guesses that would be right, at the questions whose answers name a sense; or else at all."""
-    named = [each for each in answers if each.sense]
+    named = [answer for answer in answers if answer.sense]
     return float(np.mean([1 / max(each.choices, 2) for each in named or answers]))
 
 
 def reliability(answers: Sequence[Answer]) -> float:
     """The share of right answers among those that name a sense."""
-    named = [each for each in answers if each.sense]
+    named = [answer for answer in answers if answer.sense]
     known = known_share(named)
     return round(known + (1 - known) * by_chance(answers), 2)

@@ -23,7 +23,7 @@ def _weight(answers: Sequence[Answer], model: Model) -> float:
 
 def with_answers(model: Model, answers: Sequence[Answer]) -> Model:
     """The model with these answers as its teacher's. Of two about one occurrence, the later stands."""
-    latest = {each.repeat: each for each in answers if not each.failure}
+    latest = {answer.repeat: answer for answer in answers if not answer.failure}
     kept = [latest[repeat] for repeat in sorted(latest)]
     if not kept:
         return model.without(TEACHER, ANSWERED)

@@ -105,6 +105,6 @@ def cluster(views: Views, senses: int | None = None, random_seed: int = 0, is_no
     random = np.random.default_rng(random_seed)
     count = min(max(min(_SMALL_CLUSTERS, rows // _ROWS_OF_EACH), 2 * (senses or 1)), rows)
     starts = [_small_clusters(views.fine, count, random) for _ in range(_STARTS)]
-    tries = [_settled(views.fine, _joined(views.topical, each, senses, is_noun), bool(senses)) for each in starts]
+    tries = [_settled(views.fine, _joined(views.topical, start, senses, is_noun), bool(senses)) for start in starts]
     members = _one_hot(max(tries, key=lambda one: sum(_agreement(one, other) for other in tries)))
     return members[:, np.argsort(-members.sum(axis=0), kind="stable")].argmax(axis=1)

@@ -28,7 +28,7 @@ def typical_snippets(snippets: Sequence[Snippet], labels: Array, contexts: Array
     own = cosines[np.arange(len(labels)), labels]
     cosines[np.arange(len(labels)), labels] = 0
     order = np.argsort(
-        cosines.max(axis=1) / 2 - own - [len(each.text) in _READABLE for each in snippets], kind="stable"
+        cosines.max(axis=1) / 2 - own - [len(snippet.text) in _READABLE for snippet in snippets], kind="stable"
     )
     return [
         list({snippets[at].text: snippets[at] for at in order[labels[order] == label][: 4 * _SENTENCES]}.values())[

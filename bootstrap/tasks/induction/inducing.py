@@ -98,7 +98,7 @@ class Inducer:
         if self._files is None:
             return Views(own, own)
         return views.with_encoder(
-            own, self._network.embed([Passage(each.text, [(each.start, each.end)]) for each in snippets])
+            own, self._network.embed([Passage(snippet.text, [(snippet.start, snippet.end)]) for snippet in snippets])
         )
 
     def _clustered(
@@ -129,7 +129,8 @@ class Inducer:
         members = membership(labels, labels.max() + 1)
         centres = unit_rows(members @ (context_vectors(words, vectors) + views.DOCUMENT * document))
         sides = [
-            (each.text[: each.start], each.text[each.start : each.end], each.text[each.end :]) for each in snippets
+            (snippet.text[: snippet.start], snippet.text[snippet.start : snippet.end], snippet.text[snippet.end :])
+            for snippet in snippets
         ]
         described = zip(
             keywords_of_senses(sides, labels, np.zeros(len(centres), np.int32), lexicon, vectors, _KEYWORDS),
@@ -152,7 +153,7 @@ class Inducer:
         inventory = self.model.load_inventory()
         labels, words = zip(*(self._word(number, sample[place]) for number, place in runs(group)), strict=True)
         sizes = np.ones(len(inventory.lemma), np.int64)
-        sizes[[each.group for each in words]] = [len(each.sizes) for each in words]
+        sizes[[word.group for word in words]] = [len(word.sizes) for word in words]
         numbered = dataclasses.replace(inventory, sense_offsets=offsets_of(sizes))
         sense = numbered.sense_offsets[group] + np.concatenate(labels)
         rows = TrainingRows(sense, np.full(len(group), NO_FOLD, np.int8), _contexts(sample))
@@ -202,5 +203,5 @@ def with_senses(
         prior=Prior(np.log(sizes).astype(np.float32)),
     )
     model = _with_kept_clusters(model, [found[group] for group in sorted(found)])
-    weights = tuple(sorted({each.weights for each in buckets}))
+    weights = tuple(sorted({bucket.weights for bucket in buckets}))
     return dataclasses.replace(model.without_encoder(), weights=weights, induced=True, discourse=False), words

@@ -62,4 +62,4 @@ class InducedWord:
 
     @property
     def rows(self) -> int:
-        return sum(each.rows for each in self.senses)
+        return sum(sense.rows for sense in self.senses)

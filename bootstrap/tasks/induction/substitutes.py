@@ -42,7 +42,7 @@ def _window(network: Network, snippet: Snippet) -> Window:
 
 def _likeliest(network: Network, snippets: Sequence[Snippet]) -> Array:
     """(snippets, `_LOOKED_AT`) word pieces, the likeliest first."""
-    windows = [_window(network, each) for each in snippets]
+    windows = [_window(network, snippet) for snippet in snippets]
     runtime = network.runtime
     assert isinstance(runtime, TorchRuntime)
     pieces: dict[int, Array] = {}
@@ -82,7 +82,7 @@ class Substitutes:
 
         stem = cache(PorterStemmer().stem)
         cutter = network.cutter
-        own = {stem(lemma), *(stem(each.text[each.start : each.end]) for each in snippets)}
+        own = {stem(lemma), *(stem(snippet.text[snippet.start : snippet.end]) for snippet in snippets)}
 
         @cache
         def whole_word(piece: int) -> str:

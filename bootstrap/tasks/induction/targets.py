@@ -36,12 +36,12 @@ def _marked_words(gold: Gold, model: Model) -> list[tuple[str, int]]:
     wordnet = model.load_wordnet()
     lexicon = model.load_lexicon()
     lemmas = {}
-    for written in {as_lemma(gold.target(each)) for each in gold.instances if each.lemma is None}:
+    for written in {as_lemma(gold.target(instance)) for instance in gold.instances if instance.lemma is None}:
         entries = [] if wordnet.entries(written) else read_as(lexicon, written)
         lemmas[written] = str(wordnet.lemma[entries[0]]) if entries else written
     return [
-        (each.lemma or lemmas[as_lemma(gold.target(each))], ANY_POS if each.pos is None else each.pos)
-        for each in gold.instances
+        (instance.lemma or lemmas[as_lemma(gold.target(instance))], ANY_POS if instance.pos is None else instance.pos)
+        for instance in gold.instances
     ]
 
 
@@ -68,8 +68,8 @@ class Marked:
     def of(gold: Gold, source: str, model: Model, inventory: Inventory, kept_fields: int = 0) -> "Marked":
         text = prepare(
             [
-                Document(gold.documents[each.document], source, each.id, (None,) * kept_fields)
-                for each in gold.instances
+                Document(gold.documents[instance.document], source, instance.id, (None,) * kept_fields)
+                for instance in gold.instances
             ],
             model.load_lexicon().language,
         )

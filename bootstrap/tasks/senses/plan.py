@@ -77,7 +77,7 @@ class RoundPlan:
             ledger = run.ledger()
             stored = run.path("rounds", base.name), labels, base.buckets, run.located(base.model)
             source = Source(*stored, ledger.name if reopened or pending.latest is None else "", tuple(reopened))
-        new = {each.number for each in run.shards} if intake.refitted else set(pending.new)
+        new = {shard.number for shard in run.shards} if intake.refitted else set(pending.new)
         # A teacher has shown the borders, so the rows near those are as good as the plainest, and teach more.
         ceiling = (SURE if is_taught(model) else SURE_ENOUGH) if settings.by_rank else 1.0
         return RoundPlan(
@@ -94,9 +94,9 @@ class RoundPlan:
             run.path("rounds", name),
             run.path("work", "step"),
             tuple(
-                ShardTask(each.number, run.shard_path(each), each.number in new)
-                for each in run.shards
-                if reopened or each.number in new
+                ShardTask(shard.number, run.shard_path(shard), shard.number in new)
+                for shard in run.shards
+                if reopened or shard.number in new
             ),
             source,
             tuple(pending.changed),
@@ -128,7 +128,7 @@ class RoundPlan:
                 else dataclasses.replace(run.published, model=run.model(), held_out=())
             )
             run = dataclasses.replace(run, pending=None, intakes=[dataclasses.replace(run.intakes[-1], refitted=False)])
-            pending = Pending(state.model, [each.number for each in run.shards], [], False, number, state, state)
+            pending = Pending(state.model, [shard.number for shard in run.shards], [], False, number, state, state)
         assert pending.latest is not None
         model = dataclasses.replace(run.located(pending.latest.model), run_code=trust_rules)
         plan = RoundPlan._of(run, pending, model, pending.base, f"{number:04}", number)

@@ -35,7 +35,7 @@ class Changes:
 def shards_to_score(manifest: Manifest, pending: Pending) -> list[Shard]:
     if pending.changed or Changes.of(manifest, pending).refits:
         return manifest.shards
-    return [each for each in manifest.shards if each.number in pending.new]
+    return [shard for shard in manifest.shards if shard.number in pending.new]
 
 
 def shards_to_sample(manifest: Manifest, pending: Pending) -> list[Shard]:

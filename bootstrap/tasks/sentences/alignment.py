@@ -35,7 +35,8 @@ def align(text: Prepared, words: Array, weights: Array, pairs: Array) -> tuple[A
     keys = text.tokens.each(text.spelling.key)
     for row, documents in enumerate(pairs.T.tolist()):
         tokens = [
-            offsets[each] + np.flatnonzero(weights[offsets[each] : offsets[each + 1]])[:_LONGEST] for each in documents
+            offsets[document] + np.flatnonzero(weights[offsets[document] : offsets[document + 1]])[:_LONGEST]
+            for document in documents
         ]
         if not (len(tokens[0]) and len(tokens[1])):
             continue

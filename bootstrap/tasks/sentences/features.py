@@ -45,7 +45,7 @@ def block_of(features: pa.Table, name: str) -> Array:
 
 
 def as_lists(rows: Sequence[Array]) -> pa.Array:
-    offsets = offsets_of(np.array([len(each) for each in rows], np.int64))
+    offsets = offsets_of(np.array([len(row) for row in rows], np.int64))
     return pa.LargeListArray.from_arrays(offsets, np.concatenate(rows))
 
 

@@ -73,7 +73,7 @@ class Terms:
         """The runs of three and four letters in each document's words, which relate "declined" to "decline"."""
         words = [f" {word[:_LONGEST_WORD]} " for word in text.spelling.folded.to_pylist()]
         runs = [[word[at : at + size] for size in (3, 4) for at in range(len(word) - size + 1)] for word in words]
-        counts = np.array([len(each) for each in runs], np.int64) * text.spelling.letter
+        counts = np.array([len(run) for run in runs], np.int64) * text.spelling.letter
         keys = hash_strings([run for own, count in zip(runs, counts, strict=True) if count for run in own])
         own = text.tokens.each(counts)
         places = ranges(text.tokens.each(offsets_of(counts)[:-1]), own)

@@ -54,7 +54,9 @@ def score_answers(answers: Answers, gold: Array) -> LabelScores | SimilarityScor
     positive = answers.task.positive
     rows = zip(gold.tolist(), answers.values.tolist(), answers.confidence.tolist(), strict=True)
     scores = score([Answer("", "sentence", (names[wanted],), (names[given],), sure) for wanted, given, sure in rows])
-    labels = {each.sense: OneLabel(each.support, each.precision, each.recall, each.f_beta) for each in scores.senses}
+    labels = {
+        sense.sense: OneLabel(sense.support, sense.precision, sense.recall, sense.f_beta) for sense in scores.senses
+    }
     confusion: dict[str, dict[str, float]] = {}
     for cell in scores.confusion:
         confusion.setdefault(cell.gold, {})[str(cell.predicted)] = cell.count

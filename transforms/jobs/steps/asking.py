@@ -46,7 +46,7 @@ def _intake_name(work: Work) -> str:
 
 def _paid(work: Work, answers: Sequence[Answer]) -> list[Answer]:
     """The answers that this intake's budget has paid for."""
-    return [each for each in answers if each.intake == _intake_name(work)]
+    return [answer for answer in answers if answer.intake == _intake_name(work)]
 
 
 def _settled(model: Model, answers: Sequence[Answer]) -> list[int]:
@@ -62,7 +62,7 @@ def _interview(work: Work, answers: Sequence[Answer]) -> Interview | None:
     pool = merge_pools(read_parts(work.result(list[Part])))
     if not pool:
         return None
-    earlier = [each for each in answers if each.intake != _intake_name(work)]
+    earlier = [answer for answer in answers if answer.intake != _intake_name(work)]
     closed = np.array(_settled(work.model, earlier) + [int(each, 16) for each in work.pending.asked], np.uint64)
     return Interview(pool, work.model.load_inventory(), np.isin(pool["repeat"].to_numpy(), closed))
 

@@ -38,7 +38,7 @@ def _sendable_plan(work: Work) -> ClassPlan:
 
 
 def _job(work: Work, title: str, stage: Stage) -> JobPlan:
-    characters = _CHARACTERS_OF_A_CANDIDATE * sum(each.rows for each in work.run.candidates)
+    characters = _CHARACTERS_OF_A_CANDIDATE * sum(candidate.rows for candidate in work.run.candidates)
     return work.job_from(title, stage, characters, {work.scratch(classes.OFFERED): len(_plan(work).tasks) + 1})
 
 
@@ -76,7 +76,7 @@ def apply_round(work: Work) -> None:
     done = work.result(rounds.Concluded)
     figures = done.state.figures
     number = done.state.model.round
-    errors = {rule: error for each in run.candidates for rule, error in each.errors.items()}
+    errors = {rule: error for candidate in run.candidates for rule, error in candidate.errors.items()}
     rules = [dataclasses.replace(each, error=errors.get(each.name, "")) for each in done.findings.rules]
     pending.latest = dataclasses.replace(done.state, model=judge(run, done.state.model)[0])
     run.findings = dataclasses.replace(done.findings, rules=rules)
@@ -101,7 +101,7 @@ def _write_sheet(run: RunFolder, model: Model, folder: str) -> int:
         if doubts
         else []
     )
-    items = sorted((each for each in items if each.confidence < floor), key=lambda each: (each.confidence, each.id))
+    items = sorted((item for item in items if item.confidence < floor), key=lambda each: (each.confidence, each.id))
     items = items[:_SHEET_ROWS]
     lease.confirm(run.folder)
     refill_sheet(run, items, text_columns(Scheme.of(model).name))

@@ -66,25 +66,29 @@ class _Needs:
 
     def stems(self) -> list[str]:
         """That of each shard's candidates. Pairs are sought across all the text, and so share one."""
-        names = [each.name for each in self.work.run.shards]
+        names = [shard.name for shard in self.work.run.shards]
         if self.of_pairs:
             names = [short_hash(names, self.most_mined, self.most_made)] * len(names)
         return list(map(self.plan.stem, names))
 
     def tasks(self) -> list[ShardTask]:
         run = self.work.run
-        held = {each.name.rpartition("-")[0] + "-" for each in self.work.run.candidates}
+        held = {candidate.name.rpartition("-")[0] + "-" for candidate in self.work.run.candidates}
         if self.of_pairs:
             held = {stem for stem in self.stems()[:1] if any(each.startswith(stem) for each in held)}
         return [
-            ShardTask(shard, run.shard_path(shard), [each for each in run.candidates if each.shard == shard.number])
+            ShardTask(
+                shard,
+                run.shard_path(shard),
+                [candidate for candidate in run.candidates if candidate.shard == shard.number],
+            )
             for shard, stem in zip(run.shards, self.stems(), strict=True)
             if stem not in held
         ]
 
     @property
     def lacks_given(self) -> bool:
-        return not any(each.name.startswith(self.plan.given_stem) for each in self.work.run.candidates)
+        return not any(candidate.name.startswith(self.plan.given_stem) for candidate in self.work.run.candidates)
 
     def waiting(self, texts: beam.PCollection) -> list[beam.PCollection]:
         plan = self.plan
@@ -115,7 +119,7 @@ def featurise_job(work: Work) -> JobPlan | None:
         waiting += needs.waiting(pipeline | ReadTexts(plan, tasks)) if tasks else []
         _ = waiting | beam.Flatten() | Featurise(plan, receipts)
 
-    characters = work.run.characters_in(each.shard.number for each in tasks)
+    characters = work.run.characters_in(task.shard.number for task in tasks)
     workers = work.runner.workers_for(characters * (_ENCODER_COST if plan.model.network else _COST))
     outputs = {} if needs.of_pairs else {receipts: characters // plan.piece_size + len(tasks) + needs.lacks_given}
     return JobPlan("Reading the texts", build, workers, outputs)
@@ -127,8 +131,9 @@ def apply_featurised(work: Work) -> None:
     stems = needs.plan.given_stem, *set(needs.stems())
     new = read_receipts(work.scratch("featurised"), CandidateFile)
     run.candidates = sorted(
-        [*new, *(each for each in run.candidates if each.name.startswith(stems))], key=lambda each: each.name
+        [*new, *(candidate for candidate in run.candidates if candidate.name.startswith(stems))],
+        key=lambda each: each.name,
     )
-    if run.kept is None and all(each.shard == GIVEN for each in run.candidates):
+    if run.kept is None and all(candidate.shard == GIVEN for candidate in run.candidates):
         what = "two sentences that are alike, and none that a rule rewrites" if needs.of_pairs else "word"
         raise InputError(f"{run.inputs[0].source}: the corpus has no {what}; give more text")

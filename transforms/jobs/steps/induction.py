@@ -145,8 +145,8 @@ def cluster_job(work: Work) -> JobPlan:
 
 def apply_clusters(work: Work) -> None:
     work.pending.target, words = work.result(tuple[Model, list[InducedWord]])
-    if not any(each.points for each in words) and not work.intake.forgotten:
-        names = ", ".join(each.name for each in words[:5])
+    if not any(word.points for word in words) and not work.intake.forgotten:
+        names = ", ".join(word.name for word in words[:5])
         raise InputError(f"none of the words ({names}) occurs in the corpus; check the words, or add text")
     work.clustered = words
 
@@ -163,12 +163,12 @@ def _state_name(run: RunFolder) -> str:
 def assign_job(work: Work) -> JobPlan | None:
     run = work.run
     receipts = work.scratch("assigned")
-    shards = [each for each in run.shards if _kept(work) is None or each.number in work.pending.new]
+    shards = [shard for shard in run.shards if _kept(work) is None or shard.number in work.pending.new]
     if not (shards and _asked(run).words):
         return None
     build = partial(
         _build_assign,
-        shards=work.listed([(each.number, run.shard_path(each)) for each in shards], tuple[int, str]),
+        shards=work.listed([(shard.number, run.shard_path(shard)) for shard in shards], tuple[int, str]),
         model=work.model,
         keep=run.settings.corpus.keep,
         folder=run.path("rounds", _state_name(run), "labels"),
@@ -206,7 +206,7 @@ def _figures(words: Sequence[InducedWord], confidence: int) -> Figures:
         occurrences=rows,
         rows=rows,
         added=rows,
-        words=sum(bool(each.rows) for each in words),
+        words=sum(bool(word.rows) for word in words),
         senses=len(counts),
         senses_with_ten_rows=sum(each >= WELL_COVERED for each in counts),
         confidence=confidence,

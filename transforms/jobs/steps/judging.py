@@ -50,10 +50,10 @@ def _on_dev(run: RunFolder, model: Model) -> tuple[float | None, list[Judged]]:
     answers = Answerer(tagger, model.load_wordnet()).answer(run.load_stored("dev", Gold))
     lemmas = {tagger.inventory.name(group): lemma for group, lemma in enumerate(tagger.inventory.lemma.to_pylist())}
     judged = [
-        Judged(lemmas[each.word], each.confidence, each.senses[0] in each.gold)
-        for each in answers
+        Judged(lemmas[answer.word], answer.confidence, answer.senses[0] in answer.gold)
+        for answer in answers
         # An answer that a seed gave, or of a word with one sense, is certain and tells nothing.
-        if each.word in lemmas and each.confidence is not None and each.confidence < 1
+        if answer.word in lemmas and answer.confidence is not None and answer.confidence < 1
     ]
     return round(score(answers).accuracy, 6), judged
 

@@ -56,7 +56,7 @@ def build_round(pipeline: beam.Pipeline, plan: RoundPlan) -> None:
 def _job(work: Work, title: str, plan: RoundPlan) -> JobPlan:
     run = work.run
     rows = run.published.figures.rows if run.published else 0
-    text = run.characters_in(each.number for each in plan.shards)
+    text = run.characters_in(shard.number for shard in plan.shards)
     outputs = plan.outputs() | {files.join(plan.scratch, "trained"): plan.buckets}
     workers = work.runner.workers_for(text + _CHARACTERS_OF_A_ROW * rows)
     return JobPlan(title, partial(build_round, plan=work.sendable(plan)), workers, outputs)
@@ -159,7 +159,7 @@ def start(work: Work) -> None:
             pending.rounds_at_once = pending.last_round - intake.first_round + 1
             pending.last_round = intake.first_round
     if pending.removes:  # their sentences may be among the examples
-        rules = [dataclasses.replace(each, examples=(), error="") for each in run.findings.rules]
+        rules = [dataclasses.replace(rule, examples=(), error="") for rule in run.findings.rules]
         withheld = [dataclasses.replace(word, keywords=()) for word in run.findings.withheld]
         run.findings = dataclasses.replace(run.findings, rules=rules, withheld=withheld)
     if "inventory" in intake.edited:

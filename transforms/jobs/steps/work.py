@@ -109,7 +109,7 @@ class Work:
         return JobPlan(title, build, self.runner.workers_for(characters), outputs)
 
     def job_of_round(self, title: str, plan: RoundPlan, stage: Any, progress: str) -> JobPlan:
-        characters = self.run.characters_in(each.number for each in plan.shards)
+        characters = self.run.characters_in(shard.number for shard in plan.shards)
         return self.job_from(title, stage, characters, {progress: len(plan.shards)})
 
     def has_result(self) -> bool:

@@ -107,4 +107,4 @@ class Neighbours:
         """Flags of the rows whose own scores, local neighbours and neighbours in topic all choose their `sense`."""
         beliefs = softmax(scores, axis=1)
         views = beliefs, self.local @ beliefs, self.topic @ beliefs
-        return np.all([each.argmax(axis=1) == sense for each in views], axis=0)
+        return np.all([view.argmax(axis=1) == sense for view in views], axis=0)

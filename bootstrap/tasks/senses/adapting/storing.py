@@ -26,12 +26,12 @@ class AdaptedWords:
     @staticmethod
     def join(parts: Sequence["AdaptedWords"]) -> "AdaptedWords":
         return AdaptedWords(
-            np.concatenate([each.senses for each in parts]),
-            np.concatenate([each.prior for each in parts]),
-            Adaptation.join([each.adaptation for each in parts]),
-            SampleVotes.join([each.votes for each in parts]),
-            Trust.join(each.trust for each in parts),
-            Unlisted.join([each.unlisted for each in parts]),
+            np.concatenate([part.senses for part in parts]),
+            np.concatenate([part.prior for part in parts]),
+            Adaptation.join([part.adaptation for part in parts]),
+            SampleVotes.join([part.votes for part in parts]),
+            Trust.join(part.trust for part in parts),
+            Unlisted.join([part.unlisted for part in parts]),
         )
 
 

@@ -48,23 +48,23 @@ def read_classes(path: str, unused: Unused) -> list[Class]:
         if max(map(len, (own.description, *own.examples, *own.cues))) > _LONGEST:
             raise row.error(f"a description, example or cue has over {_LONGEST:,} characters; shorten it")
         classes.append(own)
-    if all(each.is_rest for each in classes):
+    if all(label.is_rest for label in classes):
         raise InputError(f'{path} has no class but "{OTHER}"; add a row for each class that you look for')
     return sorted(classes + [Class(OTHER)] * (len(classes) == 1), key=lambda each: each.label)
 
 
 def as_inventory(classes: Sequence[Class]) -> Inventory:
-    described = [each.description or "whatever fits no other class" * each.is_rest for each in classes]
+    described = [label.description or "whatever fits no other class" * label.is_rest for label in classes]
     return Inventory(
         custom=True,
         lemma=pa.array([""]),
         pos=np.array([ANY_POS], np.int8),
         entry=np.array([-1], np.int32),
         sense_offsets=np.array([0, len(classes)]),
-        sense=pa.array([each.label for each in classes]),
+        sense=pa.array([label.label for label in classes]),
         description=pa.array(described),
-        examples=pa.array([each.examples for each in classes], pa.list_(pa.string())),
-        cues=pa.array([each.cues for each in classes], pa.list_(pa.string())),
+        examples=pa.array([label.examples for label in classes], pa.list_(pa.string())),
+        cues=pa.array([label.cues for label in classes], pa.list_(pa.string())),
         member_offsets=np.zeros(len(classes) + 1, np.int64),
         member=np.zeros(0, np.int32),
         inflected=Forms.of([], ENGLISH, exact=False),

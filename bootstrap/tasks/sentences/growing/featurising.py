@@ -58,7 +58,7 @@ class Featurising:
         scheme = Scheme.of(model)
         inventory = model.load_inventory()
         features = short_hash(sources_of(model).names(), scheme.used, scheme.name, scheme.unit)
-        rules = [each.stored for each in model.rules], inventory.cues.to_pylist(), Voters.of(model).names
+        rules = [rule.stored for rule in model.rules], inventory.cues.to_pylist(), Voters.of(model).names
         votes = short_hash(rules, scheme.task, model.language)
         units = Units(scheme.unit, run.settings.corpus, joins_windows=True)
         return Featurising(model, units, features, votes, run.path(CANDIDATES), scratch)

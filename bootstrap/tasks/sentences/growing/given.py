@@ -104,7 +104,7 @@ def _as_arrays(given: Sequence[_Given]) -> GivenTexts:
 def _described(classes: Sequence[Class], is_word: Callable[[str], bool]) -> Iterator[_Given]:
     """What is said of each class. If nothing is said of any, labels that are all words say it."""
     for label, own in enumerate(classes):
-        yield from (_Given((each,), label, Role.EXAMPLE) for each in own.examples)
+        yield from (_Given((example,), label, Role.EXAMPLE) for example in own.examples)
         about = filter(None, () if own.is_rest else (own.description, ", ".join(own.cues)))
         yield from (_Given((each,), label, Role.DESCRIPTION) for each in about)
     names = {label: re.sub(r"[_\W]+", " ", own.label) for label, own in enumerate(classes) if not own.is_rest}

@@ -83,10 +83,14 @@ class ClassPlan:
         settings = run.settings
         number = model.round + 1
         given, parts = (
-            [Part(run.path(CANDIDATES, each.name)) for each in run.candidates if (each.shard == GIVEN) == is_given]
+            [
+                Part(run.path(CANDIDATES, candidate.name))
+                for candidate in run.candidates
+                if (candidate.shard == GIVEN) == is_given
+            ]
             for is_given in (True, False)
         )
-        tasks = min(len(parts), max(_FEWEST_TASKS, sum(each.rows for each in run.candidates) // _TASK_ROWS))
+        tasks = min(len(parts), max(_FEWEST_TASKS, sum(candidate.rows for candidate in run.candidates) // _TASK_ROWS))
         return ClassPlan(
             model,
             run.classifying.model,

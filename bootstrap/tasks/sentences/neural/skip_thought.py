@@ -59,7 +59,7 @@ class SkipThought(nn.Module):
 
     def pool(self, states: Tensor, batch: Batch) -> Tensor:
         parts = greatest_state(states, batch), greatest_state(-states, batch), mean_state(self.words(batch), batch)
-        return torch.cat([nn.functional.normalize(each) for each in parts], dim=1)
+        return torch.cat([nn.functional.normalize(part) for part in parts], dim=1)
 
 
 class _Decoder(nn.Module):

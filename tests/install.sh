@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The demo runs outside the checkout: installed from a wheel, and from a git URL (which takes the last commit).
+# The demo runs outside the checkout: installed from a wheel, from a git URL, and from a copy without links, such as
+# a zip gives. The last two take the last commit.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -10,7 +11,9 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 tar --list --file dist/*.tar.gz | grep '/LICENSE$'
 env/bin/python -m zipfile --list dist/*.whl | grep 'dist-info/licenses/LICENSE'
-for source in dist/*.whl "git+file://$checkout"; do
+git -C "$checkout" archive --format zip --output "$scratch/source.zip" HEAD
+env/bin/python -m zipfile --extract source.zip unzipped
+for source in dist/*.whl "git+file://$checkout" ./unzipped; do
     env/bin/pip install --quiet --no-compile --constraint "$checkout/constraints.txt" "$source"
     env/bin/sensegrow demo > demo.txt
     grep crane_bird demo.txt

@@ -1,7 +1,4 @@
-"""Beam transforms for each stage. docs/transforms.md shows how they fit together.
-
-This file is installed twice: as `sensegrow.transforms`, and as `transforms`, whose names are the same objects.
-"""
+"""Beam transforms for each stage. docs/transforms.md shows how they fit together."""
 
 import sensegrow.transforms.runners.beam_import  # noqa: F401
 from sensegrow.bootstrap.core.settings import CorpusOptions, Settings

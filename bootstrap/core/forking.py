@@ -4,6 +4,7 @@
 """
 
 import importlib
+import importlib.resources
 import json
 import logging
 import os
@@ -20,7 +21,7 @@ from pathlib import Path
 
 from .machine import reuse_memory, without_collector
 
-IMPORT_ROOT = str(Path(__file__).absolute().parents[3])  # the folder that holds `sensegrow`; links are not followed
+IMPORT_ROOT = str(Path(str(importlib.resources.files("sensegrow"))).absolute().parent)  # holds that package
 _START = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as parent; parent.serve(*sys.argv[2:])"
 _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # fewer page faults; glibc reads it only as a process starts
 _STARTING = threading.Lock()

@@ -196,7 +196,10 @@ class Tagger:
         decided = self._best(self.weigh(reading, occurrences, advice), occurrences, advice)
         if not self.inventory.custom:
             kind = self.glosses.kind.take(decided.sense)
-            meanings = lambda rows: self.glosses.described[decided.sense[rows]]
+
+            def meanings(rows: Array) -> Array:
+                return self.glosses.described[decided.sense[rows]]
+
             add_doubt(decided, reading, occurrences, self.inventory.sizes, kind, meanings)
         decided.confidence[:] = self._adjusted(self.reliability, decided)
         if self.open_world is not None and len(occurrences):

@@ -49,7 +49,7 @@ def test_a_read_only_install_works_and_keeps_its_loops_in_the_cache_if_it_can(co
     assert any((tmp_path / cache).rglob("*.nbi")) == (cache == "writable")
 
 
-@pytest.mark.parametrize("module", ["sensegrow", "sensegrow.cli", "transforms"])
+@pytest.mark.parametrize("module", ["sensegrow", "sensegrow.cli", "sensegrow.transforms"])
 def test_windows_is_told_to_use_wsl(module):
     code = f"import sys; sys.platform = 'win32'; sys.modules['fcntl'] = None; import {module}"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

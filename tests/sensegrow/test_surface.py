@@ -7,7 +7,7 @@ from pathlib import Path
 import typer
 
 import sensegrow
-import transforms
+from sensegrow import transforms
 from sensegrow.api import keywords, labels
 from sensegrow.cli import app
 

@@ -10,7 +10,7 @@ import pytest
 from apache_beam.testing.util import assert_that, equal_to
 
 import sensegrow
-import transforms
+from sensegrow import transforms
 
 CLASSES = {"billing": "payments, invoices and refunds of money", "delivery": "shipping of a parcel by a courier"}
 SHORT = [

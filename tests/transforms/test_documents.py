@@ -12,7 +12,7 @@ from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.testing import test_stream
 from apache_beam.testing.util import assert_that, equal_to
 
-import transforms
+from sensegrow import transforms
 from sensegrow.bootstrap.rounds import tournament
 from sensegrow.transforms.runners.runner import Runner
 from sensegrow.transforms.stages import metrics

@@ -6,7 +6,7 @@ import apache_beam as beam
 import pyarrow.parquet as pq
 from apache_beam.testing.util import assert_that, equal_to
 
-import transforms
+from sensegrow import transforms
 from sensegrow.transforms.runners.runner import Runner
 
 

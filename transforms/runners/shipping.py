@@ -1,15 +1,13 @@
 """The running code as a wheel, for workers on other machines."""
 
 import base64
-import glob
 import hashlib
 import re
 import zipfile
-from importlib import metadata
+from importlib import metadata, resources
 from pathlib import Path
 
-from sensegrow.bootstrap.core.forking import IMPORT_ROOT
-
+_PACKAGES = ("sensegrow", "sensegrow.bootstrap", "sensegrow.rules", "sensegrow.transforms")  # a checkout has them apart
 _WORKER_EXTRAS = ("encoder", "languages")  # those of their packages that the driver has
 
 
@@ -24,13 +22,20 @@ def _pinned(requirements: list[str]) -> list[str]:
     return pins
 
 
+def _sources() -> dict[str, bytes]:
+    """The content of each Python file, by its path in a wheel."""
+    sources = {}
+    for package in _PACKAGES:
+        folder = Path(str(resources.files(package)))
+        for path in sorted(folder.rglob("*.py")):
+            sources[f"{package.replace('.', '/')}/{path.relative_to(folder).as_posix()}"] = path.read_bytes()
+    return sources
+
+
 def build_wheel(folder: str, with_requirements: bool) -> str:
     """Write the wheel to `folder`, and give its path. That needs no checkout, no build tool and no network."""
-    root = Path(IMPORT_ROOT)
     version = metadata.version("sensegrow")
-    content = {"transforms/__init__.py": (root / "sensegrow/transforms/__init__.py").read_bytes()}
-    for name in sorted(glob.glob("sensegrow/**/*.py", root_dir=root, recursive=True)):  # `Path.rglob` passes links by
-        content[name] = (root / name).read_bytes()
+    content = _sources()
     pins = _pinned(metadata.requires("sensegrow") or []) if with_requirements else []
     about = f"sensegrow-{version}.dist-info"
     lines = ["Metadata-Version: 2.1", "Name: sensegrow", f"Version: {version}", *(f"Requires-Dist: {p}" for p in pins)]

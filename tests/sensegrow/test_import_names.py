@@ -43,5 +43,6 @@ def test_files_named_as_our_folders_are_harmless(way, model, write, demo_data, l
     assert "rule:always_a_bird" in {row["origin"] for row in labels()}
 
 
-def test_the_bare_name_of_the_transforms_gives_the_same_classes(tmp_path):
-    python(tmp_path, "-c", "import transforms, sensegrow.transforms; assert transforms.Tag is sensegrow.transforms.Tag")
+def test_no_bare_name_is_taken_from_users(tmp_path):
+    code = "from importlib.util import find_spec; assert not any(map(find_spec, ['bootstrap', 'rules', 'transforms']))"
+    python(tmp_path, "-E", "-c", code)

@@ -77,7 +77,9 @@ def choose_inventory(
     """The inventory of these words, from `table` or else from WordNet. `model` is WordNet's gloss model."""
     wordnet = model.load_wordnet()
     unused = unused or Unused()
-    words = [wordnet.language.orthography.lemma(word) if not word.isascii() else word for word in words]
+    orthography = wordnet.language.orthography
+    # Messages quote a word as it was typed, unless only its language can lower-case it, as with a Turkish I.
+    words = [word if word.isascii() and not orthography.capitals else orthography.lemma(word) for word in words]
     if table is not None:
         senses = read_senses(table, wordnet, unused)
         chosen = set()

@@ -12,6 +12,7 @@ import pytest
 
 import sensegrow
 from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.targets import choose_inventory
 
 _MARK = re.compile(r"\[\[(.+?)\]\]")
 
@@ -98,6 +99,12 @@ def test_gold_names_a_turkish_word_with_its_capital(cli, write, tmp_path):
     run = grown(tmp_path, "tr", "Irmak", ["Irmak akıyor."])
     gold = write("gold.csv", "text,lemma,sense\nBu [[ırmak]] derin.,Irmak,first\n")
     assert cli("evaluate", gold, "--run", run.path, "--json").rows()[0]["answered"] == 1
+
+
+def test_words_in_turkish_capitals_choose_the_dotless_lemma(write):
+    table = write("senses.csv", "lemma,sense,definition\nsınır,border,hudut\nsinir,nerve,lif\n")
+    chosen = choose_inventory(dictionary_model(language="tr"), ["SINIR"], str(table))
+    assert chosen.lemma.to_pylist() == ["sınır"]
 
 
 def test_a_pointed_hebrew_wordnet_serves_unpointed_text(cli, write):

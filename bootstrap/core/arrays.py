@@ -12,7 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]  # indices, offsets, counts and hashes
+Mask = NDArray[np.bool_]
+Array = NDArray[Any]  # for code that takes any element type
 _WORTH_PACKING = 500  # keys
 
 

@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -53,8 +54,10 @@ def labelled(run, until):
 
 
 def rows(folder):
-    shards = sorted(folder.glob("*.parquet"))
-    return sorted((row for each in shards for row in pq.read_table(each).to_pylist()), key=lambda row: row["id"])
+    # A running stream may replace a shard at any time. Given a path, `read_table` opens it once for the footer and
+    # again for the pages, and so may mix two versions.
+    shards = [pq.read_table(pa.BufferReader(path.read_bytes())) for path in sorted(folder.glob("*.parquet"))]
+    return sorted((row for shard in shards for row in shard.to_pylist()), key=lambda row: row["id"])
 
 
 @pytest.fixture

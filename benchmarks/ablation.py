@@ -6,6 +6,7 @@ from benchmarks.harness import Bench, main
 from benchmarks.sets import all_gold, coarse_accuracy, grow_all_words, grow_coarse
 from sensegrow.bootstrap.evaluation.answers import Answerer
 from sensegrow.bootstrap.evaluation.metrics import score
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.rules import load_tagger
@@ -22,7 +23,7 @@ def all_words(bench: Bench) -> None:
         rules, weight = [each for each in whole.rules if each.name != name], whole.collocation * (name != "collocation")
         taggers[f"without {name}"] = dataclasses.replace(whole, rules=rules, collocation=weight)
     for name, tagger in taggers.items():
-        bench.figure(f"ALL F1, {name}", 100 * score(Answerer(tagger, model.load_wordnet()).answer(gold)).f1)
+        bench.figure(f"ALL F1, {name}", 100 * score(Answerer(tagger, model.load(WORDNET)).answer(gold)).f1)
 
 
 def coarse(bench: Bench) -> None:

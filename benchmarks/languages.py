@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks.harness import Bench, evaluate, main, sensegrow
 from benchmarks.running_text import as_written, running_f1
+from sensegrow.bootstrap.evidence.model_parts import WORD_STATISTICS, WORDNET
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tagging.cache import dictionary_model
@@ -48,7 +49,7 @@ def _grown(bench: Bench, code: str, name: str, *options: object, wordnet: str | 
 
 def _english_counts(xml: Path, run: Path) -> float:
     """The F1 of each word's synset that English WordNet counted most; of equal ones, the first by its name."""
-    wordnet, english = open_run(str(run)).model().load_wordnet(), dictionary_model().load_wordnet()
+    wordnet, english = open_run(str(run)).model().load(WORDNET), dictionary_model().load(WORDNET)
     counts, instances = np.bincount(english.synset, english.count, len(wordnet.name)), read_gold(str(xml)).instances
     right = answered = 0
     for each in instances:
@@ -86,7 +87,7 @@ def open_wordnets(bench: Bench) -> None:
         run = _grown(bench, code, f"{code}-open", wordnet=task.open_wordnet)
         bench.figure(f"{code}, open wordnet", _f1(_gold(bench, code), run))
         bench.figure(
-            "    content words that it has", 100 * (open_run(str(run)).model().load_word_statistics().coverage or 0)
+            "    content words that it has", 100 * (open_run(str(run)).model().load(WORD_STATISTICS).coverage or 0)
         )
 
 

@@ -22,6 +22,7 @@ from benchmarks.harness import Bench, Measured, main, sensegrow
 from benchmarks.lesk import Lesk
 from benchmarks.sets import grow_all_words, read_records
 from benchmarks.varied import write_varied
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORDNET
 from sensegrow.bootstrap.knowledge.compiler import open_reader
 from sensegrow.bootstrap.knowledge.sources import default_folder
 from sensegrow.bootstrap.run.folder import open_run
@@ -157,7 +158,7 @@ def sentence(bench: Bench) -> None:
 def rules(bench: Bench) -> None:
     """Each rule has two cues and a pattern, of words that no other has."""
     model = dictionary_model()
-    scope = Scope(wordnet := model.load_wordnet(), model.load_lexicon(), inventory := model.load_inventory())
+    scope = Scope(wordnet := model.load(WORDNET), model.load(LEXICON), inventory := model.load(INVENTORY))
     words = iter(each for each in wordnet.lemma.to_pylist()[::19] if each.isalpha())
     source = "".join(
         f'[[rule]]\nword = "{inventory.lemma[group]}"\nsense = "{inventory.sense[inventory.sense_offsets[group]]}"\n'

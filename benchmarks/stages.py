@@ -11,19 +11,23 @@ from unittest import mock
 from benchmarks.harness import Bench, main
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.stored_ledger import LEDGER
-from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.run import folder as run_folder
+from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.cache import dictionary_model
-from sensegrow.bootstrap.tasks.senses import choosing, retraining, round_zero, sharing
+from sensegrow.bootstrap.tasks.senses import retraining, round_zero, sharing
+from sensegrow.bootstrap.tasks.senses.round import SenseRound
 from sensegrow.transforms.jobs import preparing, tag
-from sensegrow.transforms.jobs.grow import Request, grow_run
+from sensegrow.transforms.jobs.grow import grow
+from sensegrow.transforms.jobs.request import Request
 from sensegrow.transforms.runners.runner import Runner
+from sensegrow.transforms.tasks.senses import SenseWorkflow
 
 _STAGES = {
     "prepare": (preparing.Preparer, "prepare"),
     "fit the vectors and seeds": (round_zero, "fit_seed_model"),
-    "score": (choosing, "score"),
-    "select": (choosing, "choose"),
-    "collect": (choosing, "collect"),
+    "score": (SenseRound, "score"),
+    "select": (SenseRound, "select"),
+    "collect": (SenseRound, "collect"),
     "retrain": (retraining.Retrainer, "retrain"),
     "count what words share": (sharing, "count"),
     "fit it": (sharing, "share"),
@@ -35,7 +39,7 @@ def _megabytes(path: str | Path) -> float:
 
 
 def stages(bench: Bench) -> None:
-    seconds, sizes, sweep = Counter[str](), dict[str, float](), RunFolder.sweep
+    seconds, sizes, sweep = Counter[str](), dict[str, float](), run_folder.sweep
     dictionary_model()
 
     def timed(name: str, work: Callable[..., Any]) -> Callable[..., Any]:
@@ -48,7 +52,7 @@ def stages(bench: Bench) -> None:
 
         return call
 
-    def measure_and_sweep(run: RunFolder, recorded: Collection[str] = ()) -> None:
+    def measure_and_sweep(run: RunState, recorded: Collection[str] = ()) -> None:
         sizes.update({step: _megabytes(run.path("work", "step", step)) for step in ("candidates", "rows")})
         sweep(run, recorded)
 
@@ -60,10 +64,10 @@ def stages(bench: Bench) -> None:
     corpus = [str(bench.data / "wikipedia")]
     with (
         tempfile.TemporaryDirectory(dir=bench.work) as folder,
-        mock.patch.object(RunFolder, "sweep", measure_and_sweep),
+        mock.patch.object(run_folder, "sweep", measure_and_sweep),
     ):
         started = time.process_time()
-        run = grow_run(Request(corpus, f"{folder}/run"), Runner(workers=1)).run
+        run = grow(Request(corpus, f"{folder}/run"), SenseWorkflow(), Runner(workers=1)).run
         whole = time.process_time() - started
         for name, own in [*seconds.items(), ("the rest", whole - seconds.total())]:
             bench.figure(f"{name}, CPU seconds ({own / whole:.0%})", float(own))

@@ -14,6 +14,7 @@ from benchmarks.accuracy import all_words_f1
 from benchmarks.harness import Bench, evaluate, main
 from benchmarks.inventories import student
 from benchmarks.sets import ENCODER, LARGE_ENCODER, all_f1, all_gold, coarse_accuracy, read_records
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.inventory.gold_xml import read_keys
 from sensegrow.bootstrap.tagging.cache import dictionary_model
 
@@ -41,7 +42,7 @@ def write_teacher(bench: Bench, name: str, gold: list[dict[str, Any]]) -> Path:
 
 def _surest_rare(bench: Bench) -> float:
     """The share that is right of the surest answers, among the last predictions, that are not the first sense."""
-    wordnet, gold = dictionary_model().load_wordnet(), read_keys(str(all_gold(bench)[2]))
+    wordnet, gold = dictionary_model().load(WORDNET), read_keys(str(all_gold(bench)[2]))
     first = set(wordnet.key.take(wordnet.sense_offsets[:-1]).to_pylist())
     rows = [row for row in read_records(bench.work / "predictions.jsonl") if row["sense"] not in first]
     rows.sort(key=lambda row: -row["confidence"])

@@ -17,6 +17,7 @@ from sklearn.naive_bayes import MultinomialNB
 from benchmarks.harness import Bench, evaluate, main
 from benchmarks.sets import all_gold, grow_all_words, grow_coarse, read_records
 from sensegrow.bootstrap.core.parts_of_speech import POS
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tagging.cache import dictionary_model
@@ -61,11 +62,11 @@ def other(bench: Bench) -> None:
 
 
 def coverage(bench: Bench) -> None:
-    figures, inventory = open_run(str(grow_all_words(bench))).rounds[-1].figures, dictionary_model().load_inventory()
+    figures, inventory = open_run(str(grow_all_words(bench))).rounds[-1].figures, dictionary_model().load(INVENTORY)
     bench.figure("senses of ambiguous words with ten or more rows", figures.senses_with_ten_rows)
     bench.figure(
         "    with a count of ten or more in WordNet",
-        int((dictionary_model().load_wordnet().count[inventory.member] >= 10).sum()),
+        int((dictionary_model().load(WORDNET).count[inventory.member] >= 10).sum()),
     )
     bench.figure("rows", figures.rows)
     bench.figure("    not of the first sense", figures.not_first_sense)
@@ -94,7 +95,7 @@ def _labels(run: Path) -> dict[tuple[str, str], pa.Table]:
 def downstream(bench: Bench) -> None:
     xml, _, keys = all_gold(bench)
     gold = read_gold(str(xml), str(keys))
-    wordnet = dictionary_model().load_wordnet()
+    wordnet = dictionary_model().load(WORDNET)
     labels = _labels(grow_all_words(bench))
     by_word = defaultdict(list)
     for each in gold.instances:

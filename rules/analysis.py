@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sensegrow.bootstrap.evaluation.answers import Answer
-from sensegrow.bootstrap.run.findings import Example, Findings
+from sensegrow.bootstrap.run.findings import Findings, RuleExample
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class RuleReport:
     error: str
     gold_votes: int | None
     precision: float | None
-    examples: Sequence[Example]
+    examples: Sequence[RuleExample]
     reliability: float | None  # the estimated share of right votes, where the weight was learned
 
 

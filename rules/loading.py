@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.corpus.tables import read_text
-from sensegrow.bootstrap.evidence.teacher import TEACHER, TeacherRule, TeacherVotes
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
+from sensegrow.bootstrap.evidence.teacher import TEACHER, TeacherRule
 from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights
 from sensegrow.bootstrap.inventory.abbreviations import LongForms
 from sensegrow.bootstrap.storage import bundles
@@ -20,7 +21,7 @@ from sensegrow.bootstrap.text.languages import ENGLISH
 
 from .abbreviations.meanings import DefinedSenses
 from .abbreviations.voting import DefinedAbbreviations, MentionedLongForms
-from .aligned.align import AlignedText, Alignments
+from .aligned.align import ALIGNMENTS, AlignedText
 from .api import Unstated
 from .cues import InventoryCues
 from .definitions import DefinitionalPatterns
@@ -36,7 +37,7 @@ _RESERVED = (
     COLLOCATION,
 )
 # A user's rule may have one of the other names, and then takes the place of ours.
-BUILT_IN = (*_RESERVED, DefinedAbbreviations.name, MentionedLongForms.name, LongerNames.name, TEACHER)
+BUILT_IN = (*_RESERVED, DefinedAbbreviations.name, MentionedLongForms.name, LongerNames.name, TEACHER.name)
 
 
 def store_rules(paths: Sequence[str], folder: str) -> tuple[RuleFile, ...]:
@@ -57,8 +58,8 @@ def is_all_named(model: Model, paths: Sequence[str]) -> bool:
 
 
 def _built_in(model: Model, scope: Scope) -> list[Any]:
-    rules: list[Any] = [AlignedText(bundles.load(Alignments, model.path(model.alignments)))] if model.alignments else []
-    if answers := model.load_part(TEACHER, TeacherVotes):
+    rules: list[Any] = [AlignedText(model.load(ALIGNMENTS))] if model.has(ALIGNMENTS) else []
+    if answers := model.get(TEACHER):
         rules.insert(0, TeacherRule(answers, scope.inventory, answers.weight))
     if pc.any(pc.greater(scope.inventory.cues.value_lengths(), 0)).as_py():
         rules.append(InventoryCues(scope))
@@ -98,7 +99,7 @@ def _users(model: Model, scope: Scope) -> tuple[list[Any], dict[str, float]]:
             scope.warn(
                 f'{source}, [weights]: no rule in use is named "{name}"; there are {", ".join([*rules, *BUILT_IN])}'
             )
-    learned = model.load_part(LEARNED, LearnedWeights) or LearnedWeights({}, {})
+    learned = model.get(LEARNED) or LearnedWeights({}, {})
     unstated = {
         name: weight
         for name, weight in learned.weight.items()
@@ -112,9 +113,9 @@ def load_tagger(
 ) -> Tagger:
     """The model's tagger with its rules; Python ones only if `model.run_code`. The rest is as for `Model`'s."""
     tagger = model.load_tagger(threads, reporter)
-    if not model.traits.uses_rules:
+    if not model.has_named_senses:  # rules go by what is said of a sense
         return dataclasses.replace(tagger, collocation=0)
-    scope = Scope(model.load_wordnet(), tagger.lexicon, tagger.inventory, warn)
+    scope = Scope(model.load(WORDNET), tagger.lexicon, tagger.inventory, warn)
     own, weights = _users(model, scope)
     ours = [each for each in _built_in(model, scope) if each.name not in {rule.name for rule in own}]
     rules = [dataclasses.replace(each, weight=weights.get(each.name, each.weight)) for each in own + ours]

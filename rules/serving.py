@@ -4,20 +4,18 @@ from dataclasses import dataclass, replace
 
 from sensegrow.bootstrap.corpus.document_set import DocumentSet
 from sensegrow.bootstrap.run.folder import despite_commits, open_run
-from sensegrow.bootstrap.run.manifest_file import MANIFEST
+from sensegrow.bootstrap.run.formats import MANIFEST
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.tagging.labelling import Labeller, SenseLabeller
+from sensegrow.bootstrap.tagging.labelling import Labeller
 from sensegrow.bootstrap.tagging.model import Model
 
 from .loading import load_tagger
 
 
 def load_labeller(model: Model) -> Labeller:
-    if not model.traits.labels_texts:
-        return SenseLabeller(load_tagger(model), model.round)
-    from sensegrow.bootstrap.tasks.sentences.labelling import TextLabeller  # slow to import
-
-    return TextLabeller(model)
+    """Load a finished model of any task, with its rules, to label new text."""
+    return task_of(model).load_labeller(model, load_tagger)
 
 
 @dataclass(frozen=True)

@@ -204,7 +204,7 @@ def _warm_up(arguments: list[str]) -> None:
         and cores() > 1
         and not re.search(r"--text\b(?!-)|--help|--runner|--workers[ =]1\b", line)
     ):
-        forking.preload("sensegrow.transforms.jobs.worker")  # beside our own imports
+        forking.preload("sensegrow.transforms.worker")  # beside our own imports
 
 
 def main() -> None:

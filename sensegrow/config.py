@@ -1,9 +1,12 @@
-"""`--config`: the settings of `grow` in a TOML file."""
+"""Settings as people write them: in the TOML file of `--config`, or as keywords in Python."""
 
 import os
+import typing
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from sensegrow.bootstrap.core.settings import FILE_SETTINGS, Settings, named_files
+from sensegrow.bootstrap.core.settings import FILE_SETTINGS, Overrides
 from sensegrow.bootstrap.core.validation import converted, parse_toml, refuse_unknown
 from sensegrow.bootstrap.corpus.tables import read_text
 from sensegrow.bootstrap.storage import files
@@ -11,33 +14,39 @@ from sensegrow.bootstrap.storage import files
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", tuple: "a list of strings", str: "a string"}
 
 
-def read_config(path: str) -> dict[str, Any]:
-    """The settings in a TOML file. Keys are named as the options are. Paths start at the file's folder."""
-    settings = checked_settings(parse_toml(read_text(path), path), path)
-    teacher = {"teacher": [settings["teacher"]]} if "teacher" in settings else {}
-    for name, paths in (named_files(settings) | teacher).items():
-        paths = [os.path.join(os.path.dirname(path), each) if files.is_local(each) else each for each in paths]
-        settings[name] = paths[0] if isinstance(settings[name], str) else tuple(paths)
-    return settings
+def read_config(path: str) -> Overrides:
+    """Read the settings in a TOML file. Keys are named as the options are. Paths start at the file's folder."""
+    overrides = checked_overrides(parse_toml(read_text(path), path), path)
+
+    def from_folder(named: str) -> str:
+        return os.path.join(os.path.dirname(path), named) if files.is_local(named) else named
+
+    moved: dict[str, Any] = {}
+    for name, value in overrides.given().items():
+        if name in (*FILE_SETTINGS, "teacher") and value:
+            moved[name] = from_folder(value) if isinstance(value, str) else tuple(map(from_folder, value))
+    return replace(overrides, **moved)
 
 
-def checked_settings(written: dict[str, Any], place: str) -> dict[str, Any]:
-    """The written settings, each value in the type that `Settings` has for it."""
-    defaults = Settings().flat()
-    settings = {}
+def checked_overrides(written: Mapping[str, Any], place: str) -> Overrides:
+    """Convert each written value to its setting's type. An error names `place`, and any setting that was meant."""
+    hints = typing.get_type_hints(Overrides)
+    values = {}
     for key, value in written.items():
         name = key.replace("-", "_")
-        if name not in defaults:
-            refuse_unknown([key], defaults, place, "is no setting")
-        kind = int if name == "teacher_budget" else str if defaults[name] is None else type(defaults[name])
+        if name not in hints:
+            refuse_unknown([key], hints, place, "is no setting")
+        hint = typing.get_args(hints[name])[0]  # the type beside None
+        kind = typing.get_origin(hint) or hint
         complaint = f'{place}: "{key}" must be {_KINDS[kind]}'
         value = converted(value, str | tuple[str, ...] if kind is tuple else kind, complaint)
         if kind is tuple:
             items = (value,) if isinstance(value, str) else value
             value = items if name in FILE_SETTINGS else split(",".join(items))
-        settings[name] = value
-    return settings
+        values[name] = value
+    return Overrides(**values)
 
 
 def split(items: str | None) -> tuple[str, ...] | None:
+    """Split a list with commas, such as "bank, bass", into its distinct items."""
     return None if items is None else tuple(dict.fromkeys(item.strip() for item in items.split(",") if item.strip()))

@@ -11,7 +11,8 @@ from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.inventory.inventory import ANY_POS
-from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.tagging.targets import parse_word
 from sensegrow.rules.analysis import RuleReport
 from sensegrow.rules.collocations import Collocation, decision_list
@@ -21,7 +22,7 @@ def _percent(share: float | None, digits: int = 1) -> str:
     return "-" if share is None else f"{share:.{digits}%}"
 
 
-def show_rules(reports: Sequence[RuleReport], run: RunFolder) -> None:
+def show_rules(reports: Sequence[RuleReport], run: RunState) -> None:
     with_gold = reports[0].gold_votes is not None
     learned = any(each.reliability is not None for each in reports)
     headers = [
@@ -42,7 +43,7 @@ def show_rules(reports: Sequence[RuleReport], run: RunFolder) -> None:
         + ([f"{each.gold_votes or 0:,}", _percent(each.precision)] if with_gold else [])
         for each in reports
     )
-    seen = amount(run.findings.occurrences, "text" if run.traits.labels_texts else "occurrence")
+    seen = amount(run.findings.occurrences, "text" if task_of(run).labels_texts else "occurrence")
     terminal.show(f"Round {run.findings.round}, on {seen}:\n")
     terminal.show_table([*headers, "on gold", "precision"] if with_gold else headers, rows)
     if learned:
@@ -64,7 +65,7 @@ def show_rules(reports: Sequence[RuleReport], run: RunFolder) -> None:
             terminal.show(terminal.safe(failure_message(report.name, report.errors, report.error)))
 
 
-def decision_lists(run: RunFolder, word: str) -> dict[str, list[Collocation]]:
+def decision_lists(run: RunState, word: str) -> dict[str, list[Collocation]]:
     """The decision list of each group that the word stands for, by the group's name."""
     tagger = run.model().load_tagger()
     inventory = tagger.inventory

@@ -10,12 +10,14 @@ from typing import Any
 from sensegrow import terminal
 from sensegrow.bootstrap.core.reporter import amount, amount_is
 from sensegrow.bootstrap.corpus.batches import Counts
+from sensegrow.bootstrap.evidence.model_parts import WORD_STATISTICS
 from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
 from sensegrow.bootstrap.run.findings import WeakSpot
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.manifest import Intake, Round, State, Taught
+from sensegrow.bootstrap.run.manifest import Intake, LabelSet, Round, TeacherReport
 from sensegrow.bootstrap.run.sheet import SHEET
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files
 from sensegrow.rules.loading import BUILT_IN
 
@@ -84,7 +86,7 @@ def teaching_line(intake: Intake) -> str:
     return "; ".join(parts)
 
 
-def _teacher_warnings(taught: Taught) -> Iterator[str]:
+def _teacher_warnings(taught: TeacherReport) -> Iterator[str]:
     if taught.failed:
         causes = "; ".join(f"{count:,} with {cause}" for cause, count in taught.causes.items())
         again = "the same command" if taught.failed == taught.asked else "an edit of its file or another budget"
@@ -100,15 +102,15 @@ def _teacher_warnings(taught: Taught) -> Iterator[str]:
         )
 
 
-def coverage(run: RunFolder) -> float | None:
+def coverage(run: RunState) -> float | None:
     """For a wordnet that is not Princeton's, the share of the corpus's content words that it has."""
-    return run.model().load_word_statistics().coverage if run.kept and run.has_dictionary else None
+    return run.model().load(WORD_STATISTICS).coverage if run.kept and run.has_dictionary else None
 
 
-def _unlisted(run: RunFolder, folder: str) -> Iterator[str]:
+def _unlisted(run: RunState, folder: str) -> Iterator[str]:
     """What fits none of the user's senses or classes."""
     withheld = run.findings.withheld
-    kind = "class" if run.traits.labels_texts else "sense"
+    kind = "class" if task_of(run).labels_texts else "sense"
     for word in withheld[:_WORDS_NAMED]:
         about = f": {', '.join(word.keywords)}" if word.keywords else ""
         yield f"About {word.share:.0%} of the {f'uses of {word.word}' if word.word else 'texts'} fit no {kind}{about}"
@@ -119,10 +121,10 @@ def _unlisted(run: RunFolder, folder: str) -> Iterator[str]:
         yield f"  They get no rows; {report}. Add a {kind} for them, or give --closed"
 
 
-def _outcome(run: RunFolder, published: State, folder: str) -> Iterator[str]:
+def _outcome(run: RunState, published: LabelSet, folder: str) -> Iterator[str]:
     figures = published.figures
     yield f"{amount_is(figures.rows, 'row')} in {files.join(folder, 'labels')}"
-    of_wordnet = run.settings.inventory is None and run.traits.has_named_senses
+    of_wordnet = run.settings.inventory is None and run.model().has_named_senses
     rare = f"; {amount_is(figures.not_first_sense, 'row')} not of WordNet's first sense" if of_wordnet else ""
     yield f"Senses with ten or more rows: {figures.senses_with_ten_rows:,}{rare}"
     covered = coverage(run)
@@ -148,7 +150,7 @@ def weak_spot_line(spot: WeakSpot, folder: str) -> str:
     return f"{spot.kind:<9}  {word}{spot.problem}{estimate}; {next_step}"
 
 
-def _weak_spots(run: RunFolder, folder: str, most: int | None) -> Iterator[str]:
+def _weak_spots(run: RunState, folder: str, most: int | None) -> Iterator[str]:
     if spots := run.findings.weak_spots:
         yield f"Weak spots: {counted(**Counter(spot.kind for spot in spots))}"
         yield from (f"  {weak_spot_line(spot, folder)}" for spot in spots[:most])
@@ -156,13 +158,13 @@ def _weak_spots(run: RunFolder, folder: str, most: int | None) -> Iterator[str]:
             yield f'  and {len(spots) - most:,} more; "sensegrow status {shlex.quote(folder)}" lists them all'
 
 
-def _rounds_from(run: RunFolder, first: int) -> list[Round]:
+def _rounds_from(run: RunState, first: int) -> list[Round]:
     """The rounds to show. Round 0 goes with the first intake, if it has rows or a score."""
     round_zero = [each for each in run.rounds[:1] if first == 1 and (each.figures.rows or each.dev is not None)]
-    return round_zero + run.rounds[first:]
+    return [*round_zero, *run.rounds[first:]]
 
 
-def _show_classes(run: RunFolder, most: int | None) -> None:
+def _show_classes(run: RunState, most: int | None) -> None:
     """The classes, the least reliable first."""
     classes = sorted(run.findings.classes, key=lambda each: each.precision or 0)
     if classes:
@@ -180,7 +182,7 @@ def _show_classes(run: RunFolder, most: int | None) -> None:
         terminal.show(f"and {len(classes) - most:,} more\n" if most is not None and len(classes) > most else "")
 
 
-def _outcome_of_texts(run: RunFolder, published: State, folder: str) -> Iterator[str]:
+def _outcome_of_texts(run: RunState, published: LabelSet, folder: str) -> Iterator[str]:
     origins = Counter[str]()
     for origin, count in published.figures.origins.items():
         origins[
@@ -194,15 +196,15 @@ def _outcome_of_texts(run: RunFolder, published: State, folder: str) -> Iterator
         yield f"{waiting:,} doubtful ones are in {files.join(folder, SHEET)}; fill in labels there, and run this again"
 
 
-def show_rounds(run: RunFolder, folder: str, first: int, most_weak_spots: int | None = None) -> None:
+def show_rounds(run: RunState, folder: str, first: int, most_weak_spots: int | None = None) -> None:
     if shown := _rounds_from(run, first):
         with_dev = run.settings.dev is not None
         dev = ["dev"] if with_dev else []
-        kinds = ["classes"] if run.traits.labels_texts else ["words", "senses"]
+        kinds = ["classes"] if task_of(run).labels_texts else ["words", "senses"]
         headers = ["round", "rows", "added", "dropped", *kinds, "confidence", *dev, "seconds"]
-        terminal.show_table(headers, (_cells(each, with_dev, not run.traits.labels_texts) for each in shown))
+        terminal.show_table(headers, (_cells(each, with_dev, not task_of(run).labels_texts) for each in shown))
     _show_classes(run, most_weak_spots)
-    outcome = _outcome_of_texts if run.traits.labels_texts else _outcome
+    outcome = _outcome_of_texts if task_of(run).labels_texts else _outcome
     for line in (
         [*outcome(run, run.published, folder), *_weak_spots(run, folder, most_weak_spots)] if run.published else ()
     ):
@@ -210,7 +212,7 @@ def show_rounds(run: RunFolder, folder: str, first: int, most_weak_spots: int | 
     terminal.show(_STOPS[run.stopped])
 
 
-def show_growth(run: RunFolder, intakes: Sequence[Intake], folder: str) -> None:
+def show_growth(run: RunState, intakes: Sequence[Intake], folder: str) -> None:
     if not intakes:
         terminal.show(terminal.safe(f"Nothing new: {folder} is up to date, with {amount(rows(run), 'row')}."))
         return
@@ -219,7 +221,7 @@ def show_growth(run: RunFolder, intakes: Sequence[Intake], folder: str) -> None:
         terminal.show(f"Read: {read_line(intake.read)}" + (f". Skipped: {skipped}" if skipped else ""))
         for line in left_out_lines(intake.read):
             terminal.show(line)
-        if intake.edited and run.traits.labels_texts:
+        if intake.edited and task_of(run).labels_texts:
             terminal.show(f"Edited: {', '.join('classes' if name == 'inventory' else name for name in intake.edited)}")
         elif intake.edited:
             terminal.show(f"Edited: {', '.join(intake.edited)}; words that changed: {intake.changed_words:,}")
@@ -228,11 +230,11 @@ def show_growth(run: RunFolder, intakes: Sequence[Intake], folder: str) -> None:
     show_rounds(run, folder, intakes[0].first_round, _WEAK_SPOTS_SHOWN)
 
 
-def rows(run: RunFolder) -> int:
+def rows(run: RunState) -> int:
     return run.published.figures.rows if run.published else 0
 
 
-def growth_json(run: RunFolder, intakes: Sequence[Intake], seen: Counts) -> dict[str, Any]:
+def growth_json(run: RunState, intakes: Sequence[Intake], seen: Counts) -> dict[str, Any]:
     """What one `grow` command did, for `--json`."""
     read = dataclasses.asdict(sum((intake.read for intake in intakes), seen))
     return {
@@ -250,10 +252,10 @@ def growth_json(run: RunFolder, intakes: Sequence[Intake], seen: Counts) -> dict
         "teacher": next((dataclasses.asdict(intake.teacher) for intake in reversed(intakes) if intake.teacher), None),
         "weak_spots": [dataclasses.asdict(spot) for spot in run.findings.weak_spots],
         "warnings": read["warnings"] + list(warnings(run) if intakes else ()),
-    } | (_json_of_texts(run) if run.traits.labels_texts else {})
+    } | (_json_of_texts(run) if task_of(run).labels_texts else {})
 
 
-def _json_of_texts(run: RunFolder) -> dict[str, Any]:
+def _json_of_texts(run: RunState) -> dict[str, Any]:
     return {
         "rounds": [
             {"round": each.round, "rows": each.by_class, "added": each.figures.added, "dropped": each.figures.dropped}
@@ -265,7 +267,7 @@ def _json_of_texts(run: RunFolder) -> dict[str, Any]:
     }
 
 
-def show_outcome(run: RunFolder, intakes: Sequence[Intake], seen: Counts, folder: str, json: bool, quiet: bool) -> None:
+def show_outcome(run: RunState, intakes: Sequence[Intake], seen: Counts, folder: str, json: bool, quiet: bool) -> None:
     """Tell what a command that grows has done."""
     if json:
         terminal.show_json(growth_json(run, intakes, seen))
@@ -275,7 +277,7 @@ def show_outcome(run: RunFolder, intakes: Sequence[Intake], seen: Counts, folder
         terminal.TerminalReporter().warn(warning)
 
 
-def warnings(run: RunFolder) -> Iterator[str]:
+def warnings(run: RunState) -> Iterator[str]:
     """What whoever ran the last intake must not miss."""
     intake = run.intakes[-1]
     yield from _teacher_warnings(intake.teacher) if intake.teacher else ()
@@ -290,7 +292,7 @@ def warnings(run: RunFolder) -> Iterator[str]:
     if len(run.intakes) == 1 or "rules" in intake.edited:
         for rule in run.findings.rules:
             if rule.weight and not (rule.votes or rule.errors or rule.name in BUILT_IN):
-                hint = '; "sensegrow tag --explain" shows how a sentence is decided' * (not run.traits.labels_texts)
+                hint = '; "sensegrow tag --explain" shows how a sentence is decided' * (not task_of(run).labels_texts)
                 yield f'the rule "{rule.name}" never voted{hint}'
     if len(run.intakes) > 1 and run.published and (full := run.published.figures.senses_at_cap):
         yield (
@@ -306,5 +308,5 @@ def warnings(run: RunFolder) -> Iterator[str]:
             f"the model of round {best.round} is kept"
         )
     if not rows(run):
-        what, senses = ("text", "classes") if run.traits.labels_texts else ("occurrence", "senses")
+        what, senses = ("text", "classes") if task_of(run).labels_texts else ("occurrence", "senses")
         yield f"no {what} was confident enough; lower --min-confidence, or describe the {senses} more fully"

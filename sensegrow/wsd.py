@@ -13,6 +13,7 @@ import numpy as np
 from sensegrow.bootstrap.core.machine import cache_folder
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.corpus.documents import encodable
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.knowledge.compiler import open_reader
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
@@ -53,7 +54,7 @@ def _reader() -> Any:
 @cache
 def _model() -> tuple[Tagger, KnowledgeBase]:
     model = dictionary_model()
-    return load_tagger(model), model.load_wordnet()
+    return load_tagger(model), model.load(WORDNET)
 
 
 def _scores(sentence: str, word: str, lemmas: set[tuple[str, int]]) -> dict[str, float]:

@@ -21,6 +21,7 @@ from hypothesis import settings
 
 import sensegrow
 from sensegrow import cli as command_line
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.tagging.cache import dictionary_model
 from sensegrow.rules import load_tagger
 
@@ -61,7 +62,7 @@ def model():
 
 @pytest.fixture(scope="session")
 def wordnet(model):
-    return model.load_wordnet()
+    return model.load(WORDNET)
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import sensegrow.transforms.runners.beam_import  # noqa: F401
 from sensegrow.bootstrap.core.settings import CorpusOptions, Settings
 from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
+from sensegrow.bootstrap.rounds.plan import RoundPlan
 
 from .runners.patches import unblock_printing as _unblock_printing
 from .stages.documents import LabelDocuments

@@ -1,12 +1,14 @@
-"""Everything a user can set for a run."""
+"""The settings of a run, and the overrides that one command gives for them."""
 
 import codecs
 import dataclasses
+import enum
 import math
 import re
+import typing
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, TypeVar
 
 from .errors import InputError
 
@@ -19,18 +21,15 @@ FILE_SETTINGS = ("inventory", "seeds", "rules", "dev", "aligned", "lexicon")  # 
 _SIZE = re.compile(r"0|(\d+(?:\.\d+)?) ?([kmgt])b?", re.IGNORECASE)
 _TIME = re.compile(r"(\d*\.?\d+) ?([smhd]?)", re.IGNORECASE)
 MAX_ROUNDS = 1000
-SWITCHED_OFF = ("discourse", "link")  # by their options
-FLOOR_BY_RANK = 0.25
+SWITCHED_OFF = ("discourse", "link")  # true by default, so that their options start with --no-
+FLOOR_BY_RANK = 0.25  # the lowest confidence of a row, where each sense admits its best rows by rank
+
+T = TypeVar("T")
 
 
 def option_name(setting: str) -> str:
+    """Return the command-line option for a setting, such as --top-k for `top_k`."""
     return ("--no-" if setting in SWITCHED_OFF else "--") + setting.replace("_", "-")
-
-
-def named_files(values: Mapping[str, Any]) -> dict[str, list[str]]:
-    """The files that each of the `FILE_SETTINGS` in `values` names."""
-    named = {name: value for name in FILE_SETTINGS if (value := values.get(name))}
-    return {name: [value] if isinstance(value, str) else list(value) for name, value in named.items()}
 
 
 def _require(setting: str, value: object, holds: bool, wanted: str) -> None:
@@ -39,6 +38,7 @@ def _require(setting: str, value: object, holds: bool, wanted: str) -> None:
 
 
 def parse_size(setting: str, written: str) -> float:
+    """Convert a size such as "500MB" to bytes. An error names the option of `setting`."""
     size = _SIZE.fullmatch(written)
     if not size:
         raise InputError(f"{option_name(setting)} {written}: must be 0, or a size such as 500MB or 2GB")
@@ -46,6 +46,7 @@ def parse_size(setting: str, written: str) -> float:
 
 
 def parse_seconds(setting: str, written: str) -> float:
+    """Convert a time such as "10m" to seconds. An error names the option of `setting`."""
     time = _TIME.fullmatch(written)
     if not time:
         raise InputError(f"{option_name(setting)} {written}: must be a time such as 0.5, 30s, 10m, 6h or 1d")
@@ -57,11 +58,13 @@ def _require_choice(setting: str, value: str, choices: Collection[str]) -> None:
 
 
 def check_language(code: str | None) -> None:
+    """Refuse a --language that is no ISO 639-1 code."""
     is_code = code is None or bool(re.fullmatch("[a-z]{2}|und", code))
     _require("language", code, is_code, "two small letters of ISO 639-1, such as es or zh")
 
 
 def check_device(device: str) -> None:
+    """Refuse an unknown --device."""
     _require_choice("device", device, DEVICES)
 
 
@@ -77,7 +80,7 @@ class CorpusOptions:
     strict: bool = False
 
     def stand_in(self) -> str | None:
-        """The field that is a record's text when it has no other."""
+        """Return the field to read in a record that lacks `text_field`, or None if there is no such fallback."""
         return None
 
     def __post_init__(self) -> None:
@@ -90,6 +93,8 @@ class CorpusOptions:
 
 @dataclass(frozen=True)
 class Settings:
+    """How a run is grown. The manifest stores these; `Overrides` says which of them a later command may change."""
+
     words: tuple[str, ...] = ()
     inventory: str | None = None
     seeds: str | None = None
@@ -141,38 +146,120 @@ class Settings:
 
     @property
     def all_words(self) -> bool:
+        """Whether the targets are all the ambiguous words of the wordnet."""
         return not self.words and self.inventory is None
 
     @property
     def chosen_model(self) -> str:
+        """The kind of classifier to train, with "auto" resolved."""
         if self.model != "auto":
             return self.model
-        return "nb" if self.all_words else "loglinear" if self.inventory is None else "blend"
+        if self.inventory is not None:
+            return "blend"
+        return "nb" if self.all_words else "loglinear"
 
     @property
     def chosen_prior(self) -> str:
-        return self.prior if self.prior != "auto" else "counts" if self.inventory is None else "corpus"
+        """The source of the senses' prior, with "auto" resolved."""
+        if self.prior != "auto":
+            return self.prior
+        return "counts" if self.inventory is None else "corpus"
 
     def flat(self) -> dict[str, Any]:
-        """Each setting by its name, the corpus options too."""
+        """Return each setting by its name, with the corpus options among them, as the manifest stores them."""
         values = dataclasses.asdict(self)
         return values.pop("corpus") | values
 
     @staticmethod
-    def nested(values: dict[str, Any]) -> dict[str, Any]:
-        """The inverse of `flat`, as plain values."""
-        corpus = {each.name: values[each.name] for each in dataclasses.fields(CorpusOptions) if each.name in values}
+    def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+        """Undo `flat`: move the corpus options into a dictionary under the key "corpus"."""
+        corpus = {name: value for name, value in values.items() if name in _CORPUS_OPTIONS}
         return {name: value for name, value in values.items() if name not in corpus} | {"corpus": corpus}
 
-    @staticmethod
-    def for_new_run(given: dict[str, Any]) -> "Settings":
-        """Settings from what a user gave. With an inventory and no floor, rare senses are admitted by rank."""
-        if given.get("inventory") is not None and "min_confidence" not in given:
-            given = {"min_confidence": FLOOR_BY_RANK, "by_rank": True} | given
-        return Settings.from_flat(given)
+    def updated(self, overrides: "Overrides") -> "Settings":
+        """Return these settings with the overrides applied, and refuse a value that is not allowed."""
+        values = Settings.nested(overrides.given())
+        corpus = replace(self.corpus, **values.pop("corpus"))
+        return replace(self, **values, corpus=corpus)
 
     @staticmethod
-    def from_flat(values: dict[str, Any]) -> "Settings":
-        """Settings from the values of `flat`. A missing one has its default."""
-        values = Settings.nested(values)
-        return Settings(**values | {"corpus": CorpusOptions(**values["corpus"])})  # type: ignore[arg-type]
+    def for_new_run(overrides: "Overrides") -> "Settings":
+        """Apply overrides to the defaults. With an inventory and no --min-confidence, rows are admitted by rank."""
+        if overrides.inventory is not None and overrides.min_confidence is None:
+            return Settings(min_confidence=FLOOR_BY_RANK, by_rank=True).updated(overrides)
+        return Settings().updated(overrides)
+
+
+_CORPUS_OPTIONS = {option.name for option in dataclasses.fields(CorpusOptions)}
+
+
+class OnChange(enum.Enum):
+    """What `grow` does when it is given another value for a setting than the run has."""
+
+    REFUSE = enum.auto()  # the setting decides what the run's rows mean
+    REGROW = enum.auto()  # it begins an intake, which learns again what the change affects
+    NEXT_INTAKE = enum.auto()  # the value serves if there is anything to take in
+    STORE = enum.auto()  # the value is stored at once, for this command and later ones
+
+
+Fixed = Annotated[T | None, OnChange.REFUSE]
+Regrows = Annotated[T | None, OnChange.REGROW]
+PerIntake = Annotated[T | None, OnChange.NEXT_INTAKE]
+Free = Annotated[T | None, OnChange.STORE]
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """The settings that the user gave in one command, as options, TOML or keywords. None stands for "not given"."""
+
+    words: Fixed[tuple[str, ...]] = None
+    language: Fixed[str] = None
+    encoder: Fixed[str] = None
+    model: Fixed[str] = None
+    optimiser: Fixed[str] = None
+    top_k: Fixed[int] = None
+    min_confidence: Fixed[float] = None
+    by_rank: Fixed[bool] = None
+    prior: Fixed[str] = None
+    discourse: Fixed[bool] = None
+    link: Fixed[bool] = None
+    random_seed: Fixed[int] = None
+    documents: Fixed[str] = None
+    text_field: Fixed[str] = None
+    id_field: Fixed[str] = None
+    keep: Fixed[tuple[str, ...]] = None
+    encoding: Fixed[str] = None
+    inventory: Regrows[str] = None
+    seeds: Regrows[str] = None
+    rules: Regrows[tuple[str, ...]] = None
+    dev: Regrows[str] = None
+    aligned: Regrows[tuple[str, ...]] = None
+    lexicon: Regrows[str] = None
+    closed: Regrows[bool] = None
+    rounds: PerIntake[int] = None
+    strict: PerIntake[bool] = None
+    max_prepared: Free[str] = None
+    teacher: Free[str] = None
+    teacher_budget: Free[int] = None
+    replace_by_id: Free[bool] = None
+
+    def given(self) -> dict[str, Any]:
+        """Return the values that were given, by the names of their settings."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def __or__(self, later: "Overrides") -> "Overrides":
+        return replace(self, **later.given())
+
+    def only(self, *effects: OnChange) -> "Overrides":
+        """Keep the settings whose change has one of these effects."""
+        return Overrides(**{name: value for name, value in self.given().items() if ON_CHANGE[name] in effects})
+
+    def named_files(self) -> dict[str, list[str]]:
+        """Return the paths that were given for each of the `FILE_SETTINGS`."""
+        named = {name: value for name, value in self.given().items() if name in FILE_SETTINGS and value}
+        return {name: [value] if isinstance(value, str) else list(value) for name, value in named.items()}
+
+
+ON_CHANGE: dict[str, OnChange] = {
+    name: hint.__metadata__[0] for name, hint in typing.get_type_hints(Overrides, include_extras=True).items()
+}

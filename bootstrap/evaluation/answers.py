@@ -93,7 +93,7 @@ class Answerer:
                 own[number] = tagged
             elif groups:
                 own[number] = groups[0]
-            elif not self.tagger.traits.has_named_senses:
+            elif not self.tagger.has_named_senses:
                 unasked.append(number)
             elif (entry := self._entry(instance, lemma or written, pos)) is not None:
                 other[number] = entry
@@ -211,7 +211,7 @@ class Answerer:
         return answers
 
     def _gold(self, inventory: Inventory, group: int, instance: Instance) -> tuple[str, ...]:
-        if not self.tagger.traits.has_named_senses:  # the gold's senses are only names of classes
+        if not self.tagger.has_named_senses:  # the gold's senses are only names of classes
             return instance.senses
         return tuple(self._in_inventory(inventory, group, sense, instance.place) for sense in instance.senses)
 

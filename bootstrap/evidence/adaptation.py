@@ -9,14 +9,11 @@ from ..core.arrays import Array, find, offsets_of, ranges
 from ..core.reporter import Reporter
 from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences
+from .model_parts import INVENTORY, ModelPart, StoredParts
 from .reading import Reading
-from .seam import StoredParts
 from .votes import Boosts
 
 # The names of the two parts of a model.
-ADAPTATION = "adaptation"
-NEIGHBOURS = "neighbours"
-SUBSTITUTES = "substitutes"  # and of the votes by which the sample of `induce` keeps its clusters
 USUAL_AGREEMENT = 0.6
 
 
@@ -57,6 +54,9 @@ class Adaptation:
             getattr(self, each.name)[senses] = getattr(other, each.name)
 
 
+ADAPTATION = ModelPart("adaptation", Adaptation)
+
+
 @dataclass(frozen=True)
 class SampleVotes:
     """Log odds for each occurrence in a sample, such as what the occurrences most like it say of it."""
@@ -82,6 +82,10 @@ class SampleVotes:
         return SampleVotes(key, group[rows], first[rows], np.concatenate([part.log_odds for part in parts]))
 
 
+NEIGHBOURS = ModelPart("neighbours", SampleVotes)
+SUBSTITUTES = ModelPart("substitutes", SampleVotes)  # by which the sample of `induce` keeps its clusters
+
+
 @dataclass(frozen=True)
 class StoredVotes:
     """The `Evidence` of a sample's votes."""
@@ -101,5 +105,5 @@ class StoredVotes:
 
 
 def load_substitutes(model: StoredParts, threads: int, reporter: Reporter) -> StoredVotes | None:
-    votes = model.load_part(SUBSTITUTES, SampleVotes)
-    return None if votes is None else StoredVotes(votes, model.load_inventory(), SUBSTITUTES)
+    votes = model.get(SUBSTITUTES)
+    return None if votes is None else StoredVotes(votes, model.load(INVENTORY), SUBSTITUTES.name)

@@ -30,6 +30,7 @@ from ..knowledge.kinds import sense_kinds
 from ..learners import calibration
 from ..learners.calibration import Calibration
 from ..text.prepared import prepare_texts
+from .model_parts import ModelPart
 
 # The examples that move a sense half as far as many do. A user's senses move less: with a few contexts of its word,
 # one comes nearer to all of them, and takes the others' rows. Chosen on four-words and the coarse corpus.
@@ -79,6 +80,9 @@ class GlossModel:
         """Move each sense towards the context vectors of a person's examples."""
         few = _FEW_FOR_USERS if custom else _FEW_EXAMPLES
         return dataclasses.replace(self, vectors=moved_towards(self.vectors, sense, contexts, few))
+
+
+GLOSSES = ModelPart("glosses", GlossModel)
 
 
 def moved_towards(vectors: Array, sense: Array, contexts: Array, few: float) -> Array:

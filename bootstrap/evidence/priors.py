@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from ..core.arrays import Array, softmax
 from ..inventory.inventory import Inventory
 from ..knowledge.database import KnowledgeBase
+from .model_parts import ModelPart
 
 # A log-linear prior, fitted on semeval2007 and semeval2015. The counts come from little text, so they are damped.
 _COUNT = 0.66
@@ -24,6 +25,9 @@ _EM_OCCURRENCES = 5.0  # added to each sense, so that a handful of occurrences d
 @dataclass(frozen=True)
 class Prior:
     log_odds: Array  # (senses,) comparable within a group
+
+
+PRIOR = ModelPart("prior", Prior)
 
 
 def uniform(inventory: Inventory) -> Prior:

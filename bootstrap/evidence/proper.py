@@ -20,8 +20,8 @@ from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences
 from ..knowledge.database import KnowledgeBase
 from ..text.prepared import Prepared
+from .model_parts import INVENTORY, WORDNET, StoredParts
 from .reading import Reading
-from .seam import StoredParts
 from .votes import Boosts
 
 # Log odds of a name. Set by reading labels, and checked on news whose capitals were taken away.
@@ -150,5 +150,5 @@ class ProperNames:
 
 
 def load_proper_names(model: StoredParts, threads: int, reporter: Reporter) -> ProperNames | None:
-    inventory = model.load_inventory()
-    return ProperNames(inventory, model.load_wordnet()) if inventory.is_proper.any() else None
+    inventory = model.load(INVENTORY)
+    return ProperNames(inventory, model.load(WORDNET)) if inventory.is_proper.any() else None

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from ..core.reporter import Reporter
-from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences
-from ..knowledge.database import KnowledgeBase
-from .priors import Prior
+from .model_parts import StoredParts
 from .reading import Reading
 from .votes import Boosts, Rule, Votes
 
@@ -26,23 +24,6 @@ class Evidence(Protocol):
 
     def boosts(self, reading: Reading, found: Occurrences) -> Boosts:
         """The log odds to add to the senses of `found`, which is in text order."""
-
-
-class StoredParts(Protocol):
-    """The model that evidence is loaded from."""
-
-    @property
-    def device(self) -> str:
-        """Where a network is to run on this machine."""
-
-    def load_inventory(self) -> Inventory: ...
-
-    def load_prior(self) -> Prior: ...
-
-    def load_wordnet(self) -> KnowledgeBase: ...
-
-    def load_part(self, part: str, kind: type[T]) -> T | None:
-        """A stored part of the model, or None if the model lacks it."""
 
 
 # It is given a number of threads, and whom to show long work to. It gives None if the model has no such evidence.

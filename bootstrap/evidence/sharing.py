@@ -21,6 +21,7 @@ from ..inventory.inventory import Inventory
 from ..inventory.senses import member_synsets
 from ..knowledge.database import KnowledgeBase
 from ..knowledge.glosses import related
+from .model_parts import ModelPart
 
 # Chosen on semeval2007 and semeval2015, by the likelihood of the gold senses.
 _COMMON_FEATURES = 4000
@@ -49,6 +50,9 @@ class SharedModel:
     def without(self, senses: Array) -> "SharedModel":
         """This model with no weights for the flagged senses."""
         return SharedModel(self.features, self.embedding, self.weights * ~senses[:, None])
+
+
+SHARED = ModelPart("shared", SharedModel)
 
 
 def _row_table(features: Array) -> Array:

@@ -10,12 +10,10 @@ from ..analysis.analysis import Analysis
 from ..core.arrays import Array, find
 from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences
-from .seam import StoredParts
+from .model_parts import ModelPart, StoredParts
 from .votes import Votes
 
 # The parts of a model: the votes, and the sentences that they are on.
-TEACHER = "teacher"
-ANSWERED = "answered"
 
 
 @dataclass(frozen=True)
@@ -40,9 +38,12 @@ class TeacherVotes:
         return senses
 
 
+TEACHER = ModelPart("teacher", TeacherVotes)
+
+
 def is_taught(model: StoredParts) -> bool:
     """Whether the model has answers of a teacher that does better than guessing."""
-    votes = model.load_part(TEACHER, TeacherVotes)
+    votes = model.get(TEACHER)
     return votes is not None and votes.weight > 0
 
 
@@ -55,12 +56,15 @@ class AnsweredSentences:
     end: Array
 
 
+ANSWERED = ModelPart("answered", AnsweredSentences)
+
+
 @dataclass(frozen=True)
 class TeacherRule:
     answers: TeacherVotes
     inventory: Inventory
     weight: float
-    name: str = TEACHER
+    name: str = TEACHER.name
 
     @cached_property
     def _senses(self) -> Array:

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..inventory.inventory import Inventory
+from .model_parts import ModelPart
 
-TRUST = "trust"  # the name of a model's part
 # For each evidence: the factor of its log odds, and how far the word's own answers decide that, from 0 to 1.
 TrustOfWord = dict[str, tuple[float, float]]
 
@@ -38,3 +38,6 @@ class Trust:
             of_run = (own_factor - 1).sum() / (informed.sum() + 1)
             factors[evidence] = np.maximum(own_factor + (1 - informed) * of_run, 0).astype(np.float32)
         return factors
+
+
+TRUST = ModelPart("trust", Trust)

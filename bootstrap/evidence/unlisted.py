@@ -13,9 +13,9 @@ from ..analysis.vectors import WordVectors
 from ..core.arrays import Array, find, flags, runs, stable_order
 from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences
+from .model_parts import ModelPart
 from .reading import Reading
 
-UNLISTED = "unlisted"  # the name of a model's part
 NO_SIGN = -10.0  # log odds
 _IN_COMPOUND = 3.0  # the least log odds within an expression that means something else, such as "blood bank"
 
@@ -62,6 +62,9 @@ class Unlisted:
         in_compound = flags(pc.is_in(self.compound_word, wanted))
         compounds = self.compound_word.filter(in_compound), self.compound[in_compound]
         return Unlisted(self.word.filter(own), self.weights[own], self.bias[own], *compounds)
+
+
+UNLISTED = ModelPart("unlisted", Unlisted)
 
 
 def gloss_contexts(words: Array, documents: Array, vectors: WordVectors) -> Array:

@@ -10,6 +10,7 @@ from ..analysis.analysis import Analysis
 from ..core.arrays import Array
 from ..core.reporter import amount
 from ..inventory.occurrences import Occurrences
+from .model_parts import ModelPart
 
 
 def _none() -> Array:
@@ -59,9 +60,6 @@ class Boosts(Votes):
         return Boosts(np.searchsorted(np.flatnonzero(chosen), self.row[kept]), self.sense[kept], self.log_odds[kept])
 
 
-LEARNED = "learned"  # the name of a model's part
-
-
 @dataclass(frozen=True)
 class LearnedWeights:
     """What was learned of the rules that the user gave no weight, by their names."""
@@ -76,6 +74,9 @@ class LearnedWeights:
             dict(zip(names, weights.round(1).tolist(), strict=True)),
             {name: share for name, share in shares if not np.isnan(share)},
         )
+
+
+LEARNED = ModelPart("learned", LearnedWeights)
 
 
 def failure_message(rule: str, errors: int, error: str) -> str:

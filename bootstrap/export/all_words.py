@@ -11,6 +11,7 @@ import pyarrow as pa
 from ..analysis.analysis import Analysis
 from ..core.arrays import run_offsets, whole_runs
 from ..core.parts_of_speech import POS
+from ..evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET
 from ..inventory.gold_xml import XML_POS
 from ..tagging.model import Model
 from ..text.prepared import prepare_texts
@@ -28,7 +29,7 @@ def _attribute(value: str | None) -> str:
 def _tokens(analysis: Analysis, model: Model) -> list[str]:
     """Each token as a `<wf>` element. Tokens that are spelled and read alike are made once."""
     text = analysis.text
-    lemmas = model.load_wordnet().lemma
+    lemmas = model.load(WORDNET).lemma
     reading = np.where(analysis.reading < len(POS), analysis.reading, -1)
     spelled_and_read = (analysis.words.entry.astype(np.int64) + 1) << 32 | text.tokens.type
     _, first, kind = np.unique(spelled_and_read, return_index=True, return_inverse=True)
@@ -55,9 +56,9 @@ def _texts(rows: pa.Table, document: np.ndarray, model: Model, keys: list[str]) 
     start = rows["start"].to_numpy()
     end = rows["end"].to_numpy()
     edges = run_offsets(document, rows["doc_start"].to_numpy() - start, np.array(column["text"], object))
-    lexicon = model.load_lexicon()
+    lexicon = model.load(LEXICON)
     text = prepare_texts(rows["text"].take(edges[:-1]).combine_chunks(), lexicon.language)
-    tokens = _tokens(Analysis(text, lexicon, model.load_word_statistics()), model)
+    tokens = _tokens(Analysis(text, lexicon, model.load(WORD_STATISTICS)), model)
     first, stop = (
         each.tolist() for each in text.token_spans(np.repeat(np.arange(len(edges) - 1), np.diff(edges)), start, end)
     )

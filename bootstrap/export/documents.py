@@ -10,7 +10,7 @@ from ..core.arrays import Array, flags
 from ..core.hashing import chain, from_hex, hash_strings, unmix
 from ..corpus.long_texts import holds_records
 from ..corpus.records import named_format
-from ..run.folder import RunFolder
+from ..run.state import RunState
 from ..text.shards import read_parquet
 
 
@@ -26,7 +26,7 @@ def document_keys(rows: pa.Table) -> Array:
     return np.where(flags(doc_id.is_null()) & has_records[source], by_content, by_name)
 
 
-def line_numbered_sources(run: RunFolder) -> set[str]:
+def line_numbered_sources(run: RunState) -> set[str]:
     """The plain files of the corpus that were cut into lines or paragraphs, whose `doc_id` is a line number."""
     if run.settings.corpus.documents not in ("line", "paragraph") and not run.settings.aligned:
         return set()

@@ -9,7 +9,10 @@ import pyarrow as pa
 from ..core.arrays import Array, rank_in_run
 from ..core.errors import InputError
 from ..core.hashing import chain, from_hex, hash_strings, mix
-from ..run.folder import RunFolder
+from ..evidence.model_parts import INVENTORY
+from ..run.folder import label_files
+from ..run.state import RunState
+from ..run.task import task_of
 from ..tagging.labels import as_occurrences
 from ..text.shards import read_parquet
 from .documents import line_numbered_sources, record_keys
@@ -62,9 +65,9 @@ class Selected:
     missed_shares: str  # why the splits are far from the shares that were asked for, if they are
 
 
-def _read_labels(run: RunFolder, path: str, with_texts: bool) -> pa.Table:
+def _read_labels(run: RunState, path: str, with_texts: bool) -> pa.Table:
     """The columns of a label file by which rows are chosen. A class is read as the sense of a word with no name."""
-    if not run.traits.labels_texts:
+    if "lemma" in task_of(run).label_schema(()).names:
         columns = ["id", "lemma", "pos", "sense", "confidence"]
         return read_parquet(path, [*columns, "text", "source", "doc_id"] if with_texts else columns)
     table = read_parquet(path)
@@ -75,10 +78,10 @@ def _read_labels(run: RunFolder, path: str, with_texts: bool) -> pa.Table:
     return occurrences
 
 
-def _word_keys(run: RunFolder, rows: pa.Table) -> Array:
+def _word_keys(run: RunState, rows: pa.Table) -> Array:
     """A hash of each row's word. A user's senses are the same in every part of speech."""
     lemma = hash_strings(rows["lemma"].combine_chunks())
-    if run.model().load_inventory().custom:
+    if run.model().load(INVENTORY).custom:
         return lemma
     return chain(lemma, hash_strings(rows["pos"].combine_chunks()))
 
@@ -96,7 +99,7 @@ def _sample(word: Array, sense_key: Array, lot: Array, wanted: Selection) -> Arr
     return np.sort(order[rank_in_run(sense[order]) < most[sense[order]]])
 
 
-def _groups(run: RunFolder, rows: pa.Table) -> Groups:
+def _groups(run: RunState, rows: pa.Table) -> Groups:
     line_numbered = line_numbered_sources(run)
     first_document = record_keys(rows, line_numbered)
     if "text_a" not in rows.column_names:
@@ -106,9 +109,9 @@ def _groups(run: RunFolder, rows: pa.Table) -> Groups:
     return group_rows([rows["text_a"], rows["text_b"]], [first_document, second_document], run.language)
 
 
-def select_rows(run: RunFolder, wanted: Selection) -> Selected:
+def select_rows(run: RunState, wanted: Selection) -> Selected:
     """Choose the rows to export, and their splits."""
-    paths = run.label_files()
+    paths = label_files(run)
     tables = [_read_labels(run, path, with_texts=bool(wanted.shares)) for path in paths]
     rows = pa.concat_tables(tables)
     word = _word_keys(run, rows)
@@ -125,8 +128,7 @@ def select_rows(run: RunFolder, wanted: Selection) -> Selected:
         sense = np.unique(sense_key[chosen], return_inverse=True)[1]
         # The lots are drawn again, since sampling kept the low ones.
         split[chosen] = assign_splits(groups.of_row, sense, mix(lot[chosen]), wanted.shares)
-        label_noun = "class" if run.traits.labels_texts else "sense"
-        missed_shares = explain_missed_shares(split[chosen], groups, wanted.shares, label_noun)
+        missed_shares = explain_missed_shares(split[chosen], groups, wanted.shares, task_of(run).label_noun)
 
     by_file = np.split(split, np.cumsum([len(table) for table in tables])[:-1])
     splits = {}

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from ..core.errors import InputError
 from ..inventory.gold_xml import key_file
 from ..run.card import data_card
-from ..run.folder import RunFolder
+from ..run.folder import OWN_NAMES
+from ..run.state import RunState
+from ..run.task import task_of
 from ..storage import files
 from ..storage.ownership import scratch_file
 from ..storage.retrying import best_effort
@@ -19,11 +21,11 @@ ENDINGS = {"jsonl": ".jsonl", "csv": ".csv", "xml": ".data.xml"}
 _ON_THE_HUB = {"": "train", "dev": "validation"}  # its names for splits
 
 
-def _check(run: RunFolder, paths: Iterable[str]) -> None:
+def _check(run: RunState, paths: Iterable[str]) -> None:
     read = {*run.given_places(), *(place for each in run.inputs for place in run.places(each))}
     for path in paths:
         inside = files.absolute(path).removeprefix(run.path(""))
-        if files.absolute(path) in read or inside.partition("/")[0] in run.own_names():
+        if files.absolute(path) in read or inside.partition("/")[0] in OWN_NAMES:
             raise InputError(f"{path} would replace a file that the run reads or holds; choose another --out")
 
 
@@ -39,7 +41,7 @@ def _staged(path: str) -> str:
     return scratch_file(files.absolute(path).rpartition("/")[0], f".{files.name_of(path)}", "part")
 
 
-def _stage(run: RunFolder, format: str, split: Split, path: str) -> None:
+def _stage(run: RunState, format: str, split: Split, path: str) -> None:
     if format != "xml":
         files.write_blocks(_staged(path), lambda: jsonl_blocks(split) if format == "jsonl" else csv_blocks(split))
         return
@@ -49,10 +51,13 @@ def _stage(run: RunFolder, format: str, split: Split, path: str) -> None:
     files.write(_staged(key_file(path)), "".join(keys).encode())
 
 
-def export_rows(run: RunFolder, format: str, out: str, wanted: Selection) -> Exported:
+def export_rows(run: RunState, format: str, out: str, wanted: Selection) -> Exported:
     """Write the wanted rows and their data card. `out` is a file; or a folder, for splits."""
-    if format == "xml" and run.traits.labels_texts:
-        raise InputError(f"--format xml is for the senses of words, and {run.folder} labels texts; use jsonl or csv")
+    task = task_of(run)
+    if format in task.refused_exports:
+        raise InputError(
+            f"--format {format} is for the senses of words, and {run.folder} labels {task.item_noun}s; use jsonl or csv"
+        )
     is_folder = (
         bool(wanted.shares)
         or files.is_folder(out)

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from ..core.hashing import chain, from_hex, hash_text
 from ..inventory.verdicts import ITEM_COLUMNS, Item, Verdict
-from ..run.folder import RunFolder
+from ..run.folder import label_files
+from ..run.state import RunState
 from ..tagging.labels import as_occurrences
 from ..text.shards import read_parquet
 
@@ -36,7 +37,7 @@ class Precision:
         return f"{self.right:,} of {self.judged:,} random rows are right: {share}"
 
 
-def audit_name(run: RunFolder, lemmas: Collection[str] = ()) -> str:
+def audit_name(run: RunState, lemmas: Collection[str] = ()) -> str:
     """The name of an audit, which is of one set of labels: the published state and the chosen lemmas."""
     return " ".join([run.published.name if run.published else "", *sorted(lemmas)])
 
@@ -46,7 +47,7 @@ def audited_words(name: str) -> list[str]:
     return name.split(" ")[1:]
 
 
-def draw(run: RunFolder, lemmas: Collection[str] = ()) -> tuple[list[Item], int]:
+def draw(run: RunState, lemmas: Collection[str] = ()) -> tuple[list[Item], int]:
     """The rows to audit, and the number that they are drawn from.
 
     The labels fix their order: any start of it is a random sample, and an audit can resume.
@@ -54,7 +55,7 @@ def draw(run: RunFolder, lemmas: Collection[str] = ()) -> tuple[list[Item], int]
     salt = hash_text(audit_name(run, lemmas)) >> 1
     drawn = None
     population = 0
-    for path in run.label_files():
+    for path in label_files(run):
         rows = (
             as_occurrences(read_parquet(path)).filter(~pc.field("origin").isin(["seed", "review"])).select(ITEM_COLUMNS)
         )
@@ -83,7 +84,7 @@ class Audit:
         return f"{words}{self.precision}" + ("" if self.current else f", of the earlier labels of round {self.round}")
 
 
-def audits_of(run: RunFolder, verdicts: Sequence[Verdict]) -> list[Audit]:
+def audits_of(run: RunState, verdicts: Sequence[Verdict]) -> list[Audit]:
     """Every audit: those of all the labels, and then those of each choice of words. Of each, the newest is first."""
     names = {own.audit for verdict in verdicts for own in verdict.draws}
     audits = []

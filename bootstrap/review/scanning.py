@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..evidence.reading import Reading
 from ..rounds.asking.pool import doubted, merge_pools
-from ..run.folder import RunFolder
+from ..run.state import RunState
 from ..tagging.decisions import Decisions
 from ..tagging.labels import Places
 from ..tagging.tagger import Tagger
@@ -26,7 +26,7 @@ class Scanned:
     decisions: Decisions
 
 
-def scan(run: RunFolder, tagger: Tagger, only: list[int] | None = None) -> Iterator[Scanned]:
+def scan(run: RunState, tagger: Tagger, only: list[int] | None = None) -> Iterator[Scanned]:
     """Score the shards, the newest first. With `only`, other groups are passed over."""
     size = count = 0
     for shard in reversed(run.shards):
@@ -40,7 +40,7 @@ def scan(run: RunFolder, tagger: Tagger, only: list[int] | None = None) -> Itera
             return
 
 
-def pool_of_words(run: RunFolder, tagger: Tagger, only: list[int] | None) -> pa.Table | None:
+def pool_of_words(run: RunState, tagger: Tagger, only: list[int] | None) -> pa.Table | None:
     """The occurrences that a person may be asked about."""
     scans = scan(run, tagger, only)
     seed = run.settings.random_seed

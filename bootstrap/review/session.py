@@ -7,15 +7,16 @@ from itertools import islice
 
 from ..core.errors import InputError
 from ..core.parts_of_speech import POS
+from ..evidence.model_parts import INVENTORY, WORDNET
 from ..inventory.inventory import OTHER
 from ..inventory.quotes import text_ids
 from ..inventory.senses import meaning
 from ..inventory.verdicts import Drawn, Item, Verdict, now
-from ..run.folder import RunFolder
-from ..tagging.recalibration import RECALIBRATION, Recalibration
+from ..run.state import RunState
+from ..tagging.recalibration import RECALIBRATION
 from ..tagging.tagger import Tagger
 from ..tagging.targets import word_groups
-from ..tasks.sentences.growing.plan import published_doubts
+from ..tasks.classes.plan import published_doubts
 from . import audit
 from .decisions import Change, DecisionBook
 from .doubts import Doubts
@@ -74,18 +75,16 @@ class _Step:
 
 
 class Session:
-    def __init__(
-        self, run: RunFolder, tagger: Tagger | None, words: Sequence[str] = (), auditing: bool = False
-    ) -> None:
+    def __init__(self, run: RunState, tagger: Tagger | None, words: Sequence[str] = (), auditing: bool = False) -> None:
         """A run of whole texts has no tagger, and no words."""
         run.require_whole()
-        if not run.traits.has_named_senses:
-            raise InputError(f"{run.folder} has clusters, not senses; grow from its inventory.csv, and review that run")
         model = run.model()
+        if not model.has_named_senses:
+            raise InputError(f"{run.folder} has clusters, not senses; grow from its inventory.csv, and review that run")
         self._run = run
-        self._inventory = model.load_inventory()
-        self._wordnet = model.load_wordnet()
-        self._recalibration = model.load_part(RECALIBRATION, Recalibration)
+        self._inventory = model.load(INVENTORY)
+        self._wordnet = model.load(WORDNET)
+        self._recalibration = model.get(RECALIBRATION)
         self.book = DecisionBook(run.folder)
         groups = word_groups(self._inventory, words) if words else None
         lemmas = {str(self._inventory.lemma[group]) for group in groups or ()}
@@ -148,7 +147,7 @@ class Session:
     def _put_first(self, question: _Question) -> None:
         self._queue = deque([question, *(own for own in self._queue if own.item.id != question.item.id)])
 
-    def drop_forgotten(self, run: RunFolder) -> None:
+    def drop_forgotten(self, run: RunState) -> None:
         """Let go of the queue, and of whatever else may quote a document that the run has forgotten."""
         forgotten = run.forgotten()
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from ..core.arrays import rank_in_run
 from ..rounds.unlisted import with_keywords
-from ..run.findings import Withheld
-from ..run.folder import RunFolder
+from ..run.findings import WithheldWord
+from ..run.state import RunState
 from ..tagging.decisions import Abstention
 from ..tagging.model import Model
 from .scanning import scan
@@ -19,7 +19,7 @@ _SHARDS = 4
 _LINES = 200
 
 
-def named(withheld: Sequence[Withheld], run: RunFolder, model: Model) -> list[Withheld]:
+def named(withheld: Sequence[WithheldWord], run: RunState, model: Model) -> list[WithheldWord]:
     """The words with the keywords of their unlisted uses."""
     if not (withheld and run.shards and run.settings.inventory):
         return list(withheld)

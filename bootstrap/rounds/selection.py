@@ -1,11 +1,18 @@
-"""Choose the rows of a round: the earlier ones that still hold, and the K best new ones of each sense."""
+"""Choose the rows of a round: the earlier ones that still hold, and the K best new ones of each sense.
 
+The rows that a round chose. They outlive it, since the next round keeps those that still hold.
+"""
+
+import json
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from ..core.arrays import Array, first_of_each, order_by, rank_in_run, run_offsets, stable_order
+from ..storage import files
+from ..storage.parts import write_whole
 
 # However many rounds there are, a sense has at most this many times K rows.
 CAP_IN_KS = 10
@@ -31,6 +38,8 @@ CANDIDATES = pa.schema(
 )
 # What the next round needs of a chosen row.
 EARLIER = pa.schema([CANDIDATES.field(name) for name in ("id", "repeat", "sense", "round", "shard")])
+# What scoring compares with its new decision.
+COMPARED = pa.schema([EARLIER.field(name) for name in ("id", "sense", "round")])
 
 
 @dataclass(frozen=True)
@@ -101,3 +110,31 @@ def select(candidates: pa.Table, quota: Quota, doubtful: Array | None = None) ->
         kept &= (listed["confidence"].to_numpy() >= np.float32(quota.sure)) | within(sense, order, doubtful[sense])
     order = order[kept[order]]
     return listed.take(order[stable_order(sense[order])])
+
+
+_FOLDER = "selection"
+_NAME = re.compile(r"\d{6}\.arrow")
+
+
+def write_selection(rows: pa.Table, folder: str, bucket: int) -> None:
+    write_whole(rows.select(EARLIER.names).cast(EARLIER), files.join(folder, _FOLDER, f"{bucket:06}.arrow"))
+
+
+def selection_files(folder: str) -> list[str]:
+    """Those of the round in this folder; none if it is ""."""
+    names = files.names(files.join(folder, _FOLDER)) if folder else []
+    return [files.join(folder, _FOLDER, name) for name in filter(_NAME.fullmatch, names)]
+
+
+def read_selection(path: str) -> pa.Table:
+    """In format 1, reopened rows have no `repeat`, and their shards are the "keys" of the file's batches."""
+    with files.our_own(path):
+        file = pa.ipc.open_file(files.read(path), options=pa.ipc.IpcReadOptions(use_threads=False))
+        rows = file.read_all()
+        if "shard" not in rows.column_names:
+            sizes = [len(file.get_batch(at)) for at in range(file.num_record_batches)]
+            shards = np.array(json.loads(file.schema.metadata[b"keys"]), np.int32)
+            rows = rows.append_column("shard", pa.array(shards.repeat(sizes)))
+        if "repeat" not in rows.column_names:
+            rows = rows.append_column("repeat", pa.array(np.zeros(len(rows), np.uint64)))
+        return rows.select(EARLIER.names).cast(EARLIER)

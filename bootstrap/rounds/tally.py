@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..evidence.votes import LearnedWeights, Votes
 from ..inventory.inventory import Inventory
-from ..run.findings import EXAMPLES_OF_A_RULE, Example, RuleFigures, Withheld
+from ..run.findings import EXAMPLES_OF_A_RULE, RuleExample, RuleFigures, WithheldWord
 from ..tagging.decisions import Abstention, Decisions
 
 # A word is listed if this share of its occurrences is withheld, and this many; the commonest words first.
@@ -24,14 +24,14 @@ _FEWEST_OF_USERS = 5
 Quote = Callable[[Array], tuple[list[str], list[int], list[int]]]  # gives some occurrences' texts, starts and ends
 
 
-def _examples(votes: Votes, quote: Quote, ids: Array, decided: Decisions, inventory: Inventory) -> list[Example]:
+def _examples(votes: Votes, quote: Quote, ids: Array, decided: Decisions, inventory: Inventory) -> list[RuleExample]:
     """Examples of a rule's votes: those with the lowest ids, which are a random sample."""
     own = ids[votes.row]
     chosen = np.sort(np.argpartition(own, min(EXAMPLES_OF_A_RULE, len(own)) - 1)[:EXAMPLES_OF_A_RULE])
     rows = votes.row[chosen]
     texts, start, end = quote(rows)
     senses = (inventory.sense.take(each).to_pylist() for each in (votes.sense[chosen], decided.sense[rows]))
-    return list(map(Example, (f"{each:016x}" for each in own[chosen].tolist()), texts, start, end, *senses))
+    return list(map(RuleExample, (f"{each:016x}" for each in own[chosen].tolist()), texts, start, end, *senses))
 
 
 def rule_figures(
@@ -92,15 +92,20 @@ class Tally:
         outcomes = np.bincount(cells, minlength=len(inventory.lemma) * len(Abstention)).reshape(-1, len(Abstention))
         return Tally(np.bincount(given, None, senses), outcomes, np.bincount(given, sure, senses).astype(np.int64))
 
+    @staticmethod
+    def empty(inventory: Inventory) -> "Tally":
+        """Return the tally of no occurrences."""
+        return Tally.of(np.zeros(0, np.int64), Decisions.blank(0), inventory)
+
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(self.given + other.given, self.outcomes + other.outcomes, self.confidence + other.confidence)
 
-    def withheld(self, inventory: Inventory) -> list[Withheld]:
+    def withheld(self, inventory: Inventory) -> list[WithheldWord]:
         total = self.outcomes.sum(axis=1)
         withheld = total - self.outcomes[:, Abstention.NONE]
         share, fewest = (_OF_USERS_SHARE, _FEWEST_OF_USERS) if inventory.custom else (_COMMON_SHARE, _FEWEST_WITHHELD)
         groups = np.flatnonzero(withheld >= np.maximum(share * total, fewest))
         return [
-            Withheld(inventory.name(group), int(total[group]), *self.outcomes[group, Abstention.NAME :].tolist())
+            WithheldWord(inventory.name(group), int(total[group]), *self.outcomes[group, Abstention.NAME :].tolist())
             for group in groups[np.argsort(-withheld[groups], kind="stable")[:_MOST_LISTED]]
         ]

@@ -16,7 +16,7 @@ _NAME = re.compile(r"[0-9a-f]{16}\.json")
 
 
 @dataclass(frozen=True)
-class Answer:
+class TeacherAnswer:
     item: Item  # with the sense that the model gave before it asked
     repeat: str  # in hexadecimal, the hash of the sentence and the place in it
     choices: int
@@ -27,25 +27,25 @@ class Answer:
     estimated: float | None = None  # the item's confidence before its recalibration, if it had one
 
 
-def _encoded(answers: Sequence[Answer]) -> bytes:
+def _encoded(answers: Sequence[TeacherAnswer]) -> bytes:
     return msgspec.json.format(msgspec.json.encode(answers))
 
 
-def save_answers(run: str, answers: Sequence[Answer]) -> None:
+def save_answers(run: str, answers: Sequence[TeacherAnswer]) -> None:
     name = hash_text(" ".join(f"{answer.intake} {answer.item.id}" for answer in answers))
     files.write(files.join(run, FOLDER, f"{name:016x}.json"), _encoded(answers))
 
 
-def _batches(run: str) -> Iterator[tuple[str, list[Answer]]]:
+def _batches(run: str) -> Iterator[tuple[str, list[TeacherAnswer]]]:
     for name in filter(_NAME.fullmatch, files.names(files.join(run, FOLDER))):
         path = files.join(run, FOLDER, name)
         try:
-            yield path, msgspec.json.decode(files.read(path).to_pybytes(), type=list[Answer])
+            yield path, msgspec.json.decode(files.read(path).to_pybytes(), type=list[TeacherAnswer])
         except msgspec.DecodeError as error:
             raise DamageError(f"{path} is damaged ({error}); mend it, or delete it to drop those answers") from error
 
 
-def read_answers(run: str) -> list[Answer]:
+def read_answers(run: str) -> list[TeacherAnswer]:
     """All the answers, the newest intake's last."""
     return sorted((each for _, batch in _batches(run) for each in batch), key=lambda each: (each.intake, each.item.id))
 

@@ -1,64 +1,91 @@
-"""The files that a run's settings name: where they are now, and which of them were edited."""
+"""What the user has edited since the run's last intake: the files that its settings name, and review decisions."""
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..corpus.paths import list_corpus
 from ..inventory.verdicts import Verdict, read_verdicts
-from ..storage import bundles, files
-from .folder import RunFolder
-from .manifest import Given
-from .options import OPTIONS, deciding_options
-from .sheet_decisions import find_sheet_news
+from ..storage import files
+from ..tagging.model import Model, RuleFile
+from .manifest import NamedFile
+from .state import RunState
 
-_PARALLEL = ("aligned", "lexicon")
+_PARALLEL = ("aligned", "lexicon")  # the settings whose files are read together
 
 
 @dataclass(frozen=True)
 class Edits:
-    paths: dict[str, list[str]] = field(default_factory=dict)  # of every setting that names files
-    given: dict[str, list[Given]] = field(default_factory=dict)  # what the run is to remember of them
-    changed: set[str] = field(default_factory=set)  # the settings whose files are new to the run
-    gone: list[str] = field(default_factory=list)  # paths, for which what the run read from them serves
-    verdicts: list[Verdict] = field(default_factory=list)  # of `review`; "review" is among `changed` if they are new
+    """The present state of the user's files, and which of them differ from what the run has learned."""
+
+    paths: Mapping[str, Sequence[str]] = field(default_factory=dict)  # where each setting's files are now
+    given: Mapping[str, tuple[NamedFile, ...]] = field(default_factory=dict)  # what the run is to remember of them
+    changed: frozenset[str] = frozenset()  # settings, and other sources of knowledge such as "review"
+    gone: Sequence[str] = ()  # paths of deleted files, for which the run's own copies serve
+    verdicts: Sequence[Verdict] = ()  # all the decisions in `review/`
 
     @property
     def can_align(self) -> bool:
+        """Whether the parallel text and its lexicon are all still there."""
         return not any(path in self.gone for name in _PARALLEL for path in self.paths.get(name, ()))
+
+    def present(self, setting: str) -> list[str]:
+        """Return the paths of a setting's files that are still there."""
+        return [path for path in self.paths.get(setting, ()) if path not in self.gone]
+
+    def rules_that_are_gone(self, model: Model) -> list[RuleFile]:
+        """Return those of a model's rules that serve on as its own copies, since the user's files are deleted."""
+        names = {os.path.basename(path) for path in self.gone}
+        return [rule for rule in model.rules if os.path.basename(rule.source) in names]
+
+    def with_changed(self, *names: str) -> "Edits":
+        """Return these edits with more things marked as changed."""
+        return replace(self, changed=self.changed.union(names))
 
 
 def _digest(path: str) -> str:
     return "+".join(file.digest() for file in list_corpus([path]).files) if files.exists(path) else ""
 
 
-def find_edits(run: RunFolder, named: Mapping[str, Sequence[str]]) -> Edits:
-    """Find the edits. A file not `named` is sought beside the run, as both may have moved, then where it was."""
-    edits = Edits()
-    for name in {**run.given, **named}:
-        before = run.given.get(name, [])
-        paths = edits.paths[name] = list(
-            named.get(name) or (next(filter(files.exists, run.places(each)), each.path) for each in before)
-        )
-        now = edits.given[name] = [Given(files.absolute(path), run.beside(path), _digest(path)) for path in paths]
-        for at, path in enumerate(paths):
-            if not now[at].sha256 and name not in named and run.kept is not None:
-                edits.gone.append(path)
-                now[at] = before[at]
-        if run.kept is None or [each.sha256 for each in now] != [each.sha256 for each in before]:
-            edits.changed.add(name)
+def digests_of(given: Mapping[str, Sequence[NamedFile]]) -> dict[str, list[str]]:
+    """Return the content hashes of each setting's files, to compare them wherever they lie."""
+    return {setting: [file.sha256 for file in named] for setting, named in given.items()}
+
+
+def _edited_files(run: RunState, named: Mapping[str, Sequence[str]]) -> Edits:
+    paths = {}
+    given = {}
+    gone = []
+    for setting in {**run.given, **named}:
+        before = run.given.get(setting, ())
+        remembered = (next(filter(files.exists, run.places(file)), file.path) for file in before)
+        paths[setting] = list(named.get(setting) or remembered)
+        now = [NamedFile(files.absolute(path), run.relative_path(path), _digest(path)) for path in paths[setting]]
+        for index, path in enumerate(paths[setting]):
+            if not now[index].sha256 and setting not in named and run.kept is not None:
+                gone.append(path)
+                now[index] = before[index]
+        given[setting] = tuple(now)
+    learned = {} if run.kept is None else digests_of(run.given)
+    changed = {setting for setting, digests in digests_of(given).items() if digests != learned.get(setting)}
+    return Edits(paths, given, frozenset(changed), gone)
+
+
+def find_edits(run: RunState, named: Mapping[str, Sequence[str]]) -> Edits:
+    """Compare the user's files with what the run has learned from them.
+
+    `named` has the paths that this command gives. Any other file is sought beside the run, since both may have moved,
+    and then where it was.
+    """
+    edits = replace(_edited_files(run, named), verdicts=read_verdicts(run.folder))
     if run.kept is not None and run.kept.closed != run.settings.closed:
-        edits.changed.add("closed")
-        if "inventory" in edits.paths and edits.paths["inventory"][0] not in edits.gone:
-            edits.changed.add("inventory")  # whose lone senses gain or lose their `other`
-    edits.verdicts.extend(read_verdicts(run.folder))
+        edits = edits.with_changed("closed")
+        if edits.present("inventory"):
+            edits = edits.with_changed("inventory")  # a word with one sense gains or loses its `other`
     if set(edits.verdicts) != set(run.learned_verdicts()):
-        edits.changed.add("review")
-    if run.traits.labels_texts:
-        if find_sheet_news(run, edits.verdicts):
-            edits.changed.add("sheet")
-        if run.stored.get(OPTIONS) != bundles.name_of(deciding_options(run), OPTIONS, "json"):
-            edits.changed.add(OPTIONS)
-    if not edits.can_align:  # the edit waits until all three files are there
-        edits.changed.difference_update(_PARALLEL)
-        edits.given.update({name: run.given[name] for name in _PARALLEL if name in run.given})
-    return edits
+        edits = edits.with_changed("review")
+    if edits.can_align:
+        return edits
+    # An edit of the parallel text waits until all three files are there.
+    unread = {setting: run.given[setting] for setting in _PARALLEL if setting in run.given}
+    return replace(edits, changed=edits.changed.difference(_PARALLEL), given={**edits.given, **unread})

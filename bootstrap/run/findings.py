@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
-class Frozen:
+class FrozenWord:
     """A word that keeps its first rows and gains no more."""
 
     group: int
@@ -19,7 +19,7 @@ EXAMPLES_OF_A_RULE = 3
 
 
 @dataclass(frozen=True, order=True)
-class Example:
+class RuleExample:
     id: str
     text: str
     start: int
@@ -38,7 +38,7 @@ class RuleFigures:
     followed: int = 0  # those that became the decision
     errors: int = 0
     error: str = ""  # one of them
-    examples: Sequence[Example] = ()
+    examples: Sequence[RuleExample] = ()
     reliability: float | None = None  # where its weight was learned: the estimated share of right votes
 
     def __add__(self, other: "RuleFigures") -> "RuleFigures":
@@ -51,7 +51,7 @@ class RuleFigures:
 
 
 @dataclass(frozen=True)
-class Withheld:
+class WithheldWord:
     """A word that is often a name, or fits none of its senses."""
 
     word: str
@@ -93,7 +93,7 @@ class Findings:
     round: int = 0
     occurrences: int = 0
     rules: Sequence[RuleFigures] = field(default_factory=list)
-    withheld: Sequence[Withheld] = field(default_factory=list)
+    withheld: Sequence[WithheldWord] = field(default_factory=list)
     weak_spots: Sequence[WeakSpot] = field(default_factory=list)
     classes: Sequence[ClassFigures] = field(default_factory=list)  # of a run of whole texts
     to_review: int = 0  # the texts that wait in its sheet

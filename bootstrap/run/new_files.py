@@ -10,8 +10,8 @@ from ..corpus.batches import Counts
 from ..corpus.paths import CorpusFile, Listing
 from ..corpus.records import earlier_names
 from ..storage import files
-from .folder import RunFolder
-from .manifest import Input
+from .manifest import InputFile
+from .state import RunState
 
 _DIGESTS_AT_ONCE = 8
 _TELLING_BYTES = 80  # an unrelated file may start with fewer, such as a greeting, by chance
@@ -25,18 +25,21 @@ class NewFiles:
     options: CorpusOptions | None = None  # to read them with, if not the run's
     extended: dict[str, str] = field(default_factory=dict)  # by a new file's digest: that of the input it starts with
 
-    def remember_moved(self, run: RunFolder) -> None:
+    def with_moved_inputs(self, run: RunState) -> RunState:
         """Record the moved files among the run's inputs, so that they need no digest next time."""
-        latest = {each.path: number for number, each in enumerate(run.inputs)}
-        forgotten = {each.sha256 for each in run.inputs if each.forgotten}
+        inputs = list(run.inputs)
+        latest = {file.path: index for index, file in enumerate(inputs)}
+        forgotten = {file.sha256 for file in inputs if file.forgotten}
         for file in self.moved:
-            if file.path in latest and run.inputs[latest[file.path]].sha256 == file.sha256:
-                run.inputs[latest[file.path]] = dataclasses.replace(run.inputs[latest[file.path]], stamp=file.stamp)
+            index = latest.get(file.path)
+            if index is not None and inputs[index].sha256 == file.sha256:
+                inputs[index] = dataclasses.replace(inputs[index], stamp=file.stamp)
             else:
-                run.inputs.append(run.as_input(file, file.sha256 in forgotten))
+                inputs.append(run.as_input(file, file.sha256 in forgotten))
+        return dataclasses.replace(run, inputs=tuple(inputs))
 
 
-def latest_inputs(run: RunFolder) -> dict[str, Input]:
+def latest_inputs(run: RunState) -> dict[str, InputFile]:
     """What was last read at each path."""
     return {path: each for each in run.inputs for path in run.places(each)}
 
@@ -44,7 +47,7 @@ def latest_inputs(run: RunFolder) -> dict[str, Input]:
 class ForgottenStarts:
     """The forgotten files that were one document. With a line added, all the text of such a file would be new."""
 
-    def __init__(self, run: RunFolder) -> None:
+    def __init__(self, run: RunState) -> None:
         self._options = run.settings.corpus
         forgotten = (file for file in run.inputs if file.forgotten)
         self._files = [file for file in forgotten if CorpusFile(file.path, "", 0).is_one_document(self._options)]
@@ -64,7 +67,7 @@ def digests(corpus: Sequence[CorpusFile]) -> list[str]:
         return list(pool.map(lambda file: file.sha256 or file.digest(), corpus))
 
 
-def _extended(file: CorpusFile, latest: dict[str, Input]) -> str | None:
+def _extended(file: CorpusFile, latest: dict[str, InputFile]) -> str | None:
     """The digest of the input that this file was when it was shorter. One still in its place is another file."""
     versions = {path: latest[path] for path in earlier_names(file.path) if path in latest}
     gone = [own for path, own in versions.items() if path == file.path or files.entry(path).stamp != own.stamp]
@@ -72,7 +75,7 @@ def _extended(file: CorpusFile, latest: dict[str, Input]) -> str | None:
 
 
 def find_new_files(
-    listing: Listing, run: RunFolder, digest_all: Callable[[Sequence[CorpusFile]], list[str]] = digests
+    listing: Listing, run: RunState, digest_all: Callable[[Sequence[CorpusFile]], list[str]] = digests
 ) -> NewFiles:
     """Find the files to read. One with its old stamp is not opened; one put back as it once was is read again."""
     latest = latest_inputs(run)

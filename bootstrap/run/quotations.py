@@ -14,9 +14,10 @@ from ..inventory.quotes import Place, Quote, placed, quotes_of, text_ids
 from ..inventory.verdicts import Item, Verdict
 from ..storage import ownership
 from . import answers
-from .folder import RunFolder
 from .sheet import read_sheet
-from .sheet_decisions import item_of, load_shown, store_shown
+from .sheet_decisions import item_of, load_shown, with_shown
+from .state import RunState
+from .task import task_of
 
 Moves = Mapping[Item, Item | None]  # what takes the place of each item that changes; None for one that goes
 
@@ -31,13 +32,18 @@ def _moved(decided: Sequence[Verdict], moves: Moves) -> list[Verdict]:
 
 
 @dataclass(frozen=True)
+class Requoted:
+    """A run after some of its quotations have moved or gone. The state is not committed."""
+
+    run: RunState
+    outdated: frozenset[str] = frozenset()  # what its model must learn again: "review", "answers"
+
+
+@dataclass(frozen=True)
 class Quotations:
-    """The quotations of a run whose lock is held. Its manifest is changed, and not committed.
+    """The decisions, answers and sheet rows of a run whose lock is held."""
 
-    Each method that changes them gives the kinds that the run's model must learn again: "review", "answers".
-    """
-
-    run: RunFolder
+    run: RunState
     locate: Callable[[Sequence[Quote]], list[Place | None]]  # in the run's prepared text
 
     def _places(self, items: Sequence[Item]) -> list[list[Place | None]]:
@@ -53,7 +59,7 @@ class Quotations:
         return [found.get(item, item) for item in items]
 
     def _sheet_items(self) -> list[Item]:
-        if not self.run.traits.labels_texts:
+        if not task_of(self.run).keeps_sheet:
             return []
         sheet = read_sheet(self.run.folder)
         shown = load_shown(self.run)
@@ -73,7 +79,7 @@ class Quotations:
         for occurrence in {verdict.item.id for verdict in before} - {verdict.item.id for verdict in after}:
             verdicts.remove_verdict(self.run.folder, occurrence)
 
-    def _move_sheet_rows(self, moves: Moves) -> None:
+    def _move_sheet_rows(self, moves: Moves) -> RunState:
         sheet = read_sheet(self.run.folder)
         shown = load_shown(self.run)
         rows = []
@@ -84,24 +90,23 @@ class Quotations:
             elif moved := moves[item]:
                 rows.append(row)
                 shown[row.key] = text_ids(moved)
-        store_shown(self.run, shown)
         if len(rows) < len(sheet.rows):
             replace(sheet, rows=rows).write()
+        return with_shown(self.run, shown)
 
-    def _move(self, moves: Moves) -> set[str]:
+    def _move(self, moves: Moves) -> Requoted:
         if not moves:
-            return set()
+            return Requoted(self.run)
         self._move_decisions(moves)
-        if self.run.traits.labels_texts:
-            self._move_sheet_rows(moves)
-        outdated = {"answers"} if answers.move_answers(self.run.folder, moves) else set()
-        learned = self.run.learned_verdicts()
+        run = self._move_sheet_rows(moves) if task_of(self.run).keeps_sheet else self.run
+        outdated = {"answers"} if answers.move_answers(run.folder, moves) else set()
+        learned = run.learned_verdicts()
         if any(verdict.item in moves for verdict in learned):
-            self.run.keep_verdicts(_moved(learned, moves))
+            run = run.with_verdicts(_moved(learned, moves))
             outdated.add("review")
-        return outdated
+        return Requoted(run, frozenset(outdated))
 
-    def anchor(self) -> set[str]:
+    def anchor(self) -> Requoted:
         """Find the documents of the quotations that know none, such as pairs. Do so before any document leaves."""
         loose = [item for item in self._items() if not any(text_ids(item))]
         moves = {item: found for item, found in zip(loose, self.placed(loose), strict=True) if found != item}
@@ -122,11 +127,11 @@ class Quotations:
             )
         return moves
 
-    def drop_forgotten(self) -> set[str]:
+    def drop_forgotten(self) -> Requoted:
         """Remove the quotations of forgotten documents, which the prepared text must have lost already."""
         forgotten = self.run.forgotten()
         if not forgotten:
-            return set()
+            return Requoted(self.run)
         with verdicts.deciding(self.run.folder):
             for folder in (verdicts.FOLDER, answers.FOLDER):
                 ownership.remove_ours(self.run.path(folder), ownership.is_partial)

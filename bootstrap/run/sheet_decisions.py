@@ -4,13 +4,11 @@ import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import msgspec
-
 from ..inventory import verdicts
 from ..inventory.quotes import BETWEEN_SIDES, sides_of, text_ids
 from ..inventory.verdicts import Item, SheetEntry, Verdict
-from .folder import RunFolder
 from .sheet import TEXT_COLUMNS, Sheet, SheetRow, read_sheet, text_key
+from .state import RunState
 
 _SHOWN = "shown"  # among the run's stored files
 _FORMAT_2_LABELS = "sheet"  # the like: the label and the texts of each row that a run of format 2 had read
@@ -23,12 +21,12 @@ _LEAST_LIKENESS = 0.8
 Shown = dict[str, tuple[str, ...]]  # the `text_ids` of each row that the run has written, by its key; the newest last
 
 
-def load_shown(run: RunFolder) -> Shown:
+def load_shown(run: RunState) -> Shown:
     return run.load_stored(_SHOWN, Shown) if _SHOWN in run.stored else {}
 
 
-def store_shown(run: RunFolder, shown: Shown) -> None:
-    run.store(_SHOWN, msgspec.json.encode(shown))
+def with_shown(run: RunState, shown: Shown) -> RunState:
+    return run.with_stored(_SHOWN, shown)
 
 
 def item_of(row: SheetRow, sheet: Sheet, shown: Shown) -> Item:
@@ -39,14 +37,14 @@ def item_of(row: SheetRow, sheet: Sheet, shown: Shown) -> Item:
     return Item(row.key, sheet.path, None, text, 0, len(row.sides[0]), None, "", "", "", 0, ids)
 
 
-def refill_sheet(run: RunFolder, waiting: Sequence[Item], texts: Sequence[str]) -> None:
+def refill_sheet(run: RunState, waiting: Sequence[Item], texts: Sequence[str]) -> RunState:
     """Put these items in the sheet, in place of the rows that nobody has written in. `texts` names their columns."""
     sheet = read_sheet(run.folder).with_waiting(waiting, texts)
     sheet.write()
     shown = load_shown(run) | {text_key(sides_of(item)): text_ids(item) for item in waiting}
     current = {row.key: shown.get(row.key, ()) for row in sheet.rows}
     gone = [(key, ids) for key, ids in shown.items() if key not in current]
-    store_shown(run, dict(gone[-_REMEMBERED:]) | current)
+    return with_shown(run, dict(gone[-_REMEMBERED:]) | current)
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ def _by_key(decided: Sequence[Verdict]) -> dict[str, Verdict]:
     return {own.sheet.key if own.sheet else text_key(sides_of(own.item)): own for own in decided}
 
 
-def _format_2_rows(run: RunFolder) -> list[SheetRow]:
+def _format_2_rows(run: RunState) -> list[SheetRow]:
     stored = run.load_stored(_FORMAT_2_LABELS, list[list[str]]) if _FORMAT_2_LABELS in run.stored else []
     return [SheetRow(0, dict(zip(("label", *TEXT_COLUMNS), cells, strict=True))) for cells in stored]
 
@@ -78,12 +76,12 @@ def _changed(rows: Sequence[SheetRow], decided: Sequence[Verdict]) -> list[Sheet
     return [row for key, row in labelled.items() if read.get(key) != SheetEntry(key, row.label)]
 
 
-def format_2_news(run: RunFolder, decided: Sequence[Verdict]) -> SheetNews:
+def format_2_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
     """The labels that a run of format 2 has read in its sheet, and did not store as decisions."""
     return SheetNews(read_sheet(run.folder), _changed(_format_2_rows(run), decided))
 
 
-def find_sheet_news(run: RunFolder, decided: Sequence[Verdict]) -> SheetNews:
+def find_sheet_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
     """Compare the run's sheet with its decisions. A row that is gone, or a sheet that is, takes back nothing."""
     sheet = read_sheet(run.folder)
     labelled = _changed([*_format_2_rows(run), *sheet.rows], decided)
@@ -107,7 +105,7 @@ def _is_alike(cell: str, written: str) -> bool:
     return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio() >= _LEAST_LIKENESS
 
 
-def labelled_items(run: RunFolder, news: SheetNews, written: Sequence[Item]) -> list[Item]:
+def labelled_items(run: RunState, news: SheetNews, written: Sequence[Item]) -> list[Item]:
     """The item of each newly labelled row: that of `written` which it still shows, or else one with its own text."""
     shown = load_shown(run)
     originals = {text_key(sides_of(item)): item for item in written}
@@ -119,7 +117,7 @@ def labelled_items(run: RunFolder, news: SheetNews, written: Sequence[Item]) -> 
     return items
 
 
-def store_sheet_news(run: RunFolder, news: SheetNews, items: Sequence[Item], labels: Sequence[str]) -> list[SheetRow]:
+def store_sheet_news(run: RunState, news: SheetNews, items: Sequence[Item], labels: Sequence[str]) -> list[SheetRow]:
     """Make decisions of the news, given the item and the class of each labelled row.
 
     Gives the rows that a decision of `review` overrules. That stands until the row's label is changed.
@@ -139,5 +137,9 @@ def store_sheet_news(run: RunFolder, news: SheetNews, items: Sequence[Item], lab
                 overruled.append(row)
         for verdict in set(news.emptied) & set(decided):
             verdicts.remove_verdict(run.folder, verdict.item.id)
-    run.stored.pop(_FORMAT_2_LABELS, None)
     return overruled
+
+
+def without_format_2_labels(run: RunState) -> RunState:
+    """Drop format 2's copy of the sheet's labels, once `store_sheet_news` has made decisions of them."""
+    return run.with_stored_file(_FORMAT_2_LABELS, "")

@@ -10,7 +10,7 @@ from typing import Any
 from ..core.errors import InputError
 from ..storage import files, lease, ownership
 from ..storage.outputs import LABELS, PART, SIGNATURE, SUCCESS, WORK, is_signed_by_tag
-from .manifest_file import has_manifest
+from .formats import has_manifest
 
 _UNLISTED = re.compile(r"part-(\d{6}-\d{6}|empty)\.parquet")  # the result's files, where `_SUCCESS` has no list
 

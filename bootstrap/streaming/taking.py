@@ -8,8 +8,8 @@ from ..core.errors import InputError, SensegrowError, StoreError
 from ..core.settings import CorpusOptions
 from ..corpus.paths import CorpusFile
 from ..corpus.readers import read_documents
-from ..run.folder import RunFolder
 from ..run.new_files import ForgottenStarts
+from ..run.state import RunState
 from ..storage import files
 from ..storage.retrying import impatient, patience
 from .arrivals import Arrival, Arrivals
@@ -39,7 +39,7 @@ class Taken:
 class Taker:
     def __init__(
         self,
-        run: RunFolder,
+        run: RunState,
         arrivals: Arrivals,
         options: CorpusOptions,
         is_in_hand: Callable[[Arrival | None], bool],

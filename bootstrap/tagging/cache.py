@@ -14,7 +14,9 @@ from ..analysis.lexicon import build_lexicon
 from ..core.errors import InputError
 from ..core.machine import cache_folder
 from ..evidence import priors
-from ..evidence.gloss_model import fit_gloss_model
+from ..evidence.gloss_model import GLOSSES, fit_gloss_model
+from ..evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS, WORDNET
+from ..evidence.priors import PRIOR
 from ..inventory.inventory import ambiguous_entries, from_wordnet
 from ..knowledge import sources
 from ..knowledge.database import KnowledgeSource
@@ -25,7 +27,7 @@ from .dictionaries import given_source
 from .model import Model
 
 # Raise this when the same WordNet would compile to other files.
-_CACHE_VERSION = 4
+_CACHE_VERSION = 5
 
 
 def _cached(folder: Path) -> Model | None:
@@ -39,7 +41,7 @@ def _cached(folder: Path) -> Model | None:
 def bare_model(source: KnowledgeSource, folder: str) -> Model:
     """A model that has only the knowledge base, and the lexicon of its forms."""
     wordnet = source.compile()
-    return Model(folder).with_parts(wordnet=wordnet, lexicon=build_lexicon(wordnet))
+    return Model(folder).with_part(WORDNET, wordnet).with_part(LEXICON, build_lexicon(wordnet))
 
 
 def _build(source: KnowledgeSource, folder: Path) -> Model:
@@ -50,14 +52,19 @@ def _build(source: KnowledgeSource, folder: Path) -> Model:
     except OSError as error:
         raise InputError(f"cannot write the cache in {folder} ({error.strerror}); set SENSEGROW_CACHE") from error
     model = bare_model(source, str(folder))
-    wordnet = model.load_wordnet()
-    lexicon = model.load_lexicon()
+    wordnet = model.load(WORDNET)
+    lexicon = model.load(LEXICON)
     inventory = from_wordnet(wordnet, ambiguous_entries(wordnet))
     with ONE_BLAS_THREAD:
         statistics = fit_word_statistics(wordnet, lexicon, pa.array([], pa.string()))
         glosses = fit_gloss_model(wordnet, lexicon, statistics.vectors, inventory, statistics.frames)
     prior = priors.from_counts(wordnet, inventory)
-    model = model.with_parts(language=statistics, inventory=inventory, seeds=glosses, prior=prior)
+    model = (
+        model.with_part(WORD_STATISTICS, statistics)
+        .with_part(INVENTORY, inventory)
+        .with_part(GLOSSES, glosses)
+        .with_part(PRIOR, prior)
+    )
     files.write(str(folder / "model.json"), json.dumps(model.to_json(), indent=1).encode())
     return model
 

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from ..analysis.borrowed_vectors import with_english_vectors
 from ..core.errors import InputError, SensegrowError
+from ..evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET
 from ..knowledge import sources
 from ..knowledge.database import KnowledgeBase, KnowledgeSource
 from ..knowledge.listed.assembling import assemble
@@ -42,7 +43,7 @@ class _DatabaseFiles:
         if wordnet.count.any() or _PRINCETONS_VERSION.fullmatch(wordnet.version):
             return wordnet
         try:
-            english = self.english().load_wordnet()
+            english = self.english().load(WORDNET)
         except SensegrowError as error:
             self.say(f"This WordNet has no sense counts, and cannot borrow those of 3.0: {error}")
             return wordnet
@@ -70,12 +71,12 @@ class _ListedFile:
         listing = read_listing(self.path, self.given, self.language)
         require_readable(language_of_code(listing.language or ""))
         model = self.english()
-        english = model.load_wordnet()
+        english = model.load(WORDNET)
         wordnet = assemble(listing, english)
         shared = (wordnet.synset < len(english.name)).mean()
         if wordnet.language is ENGLISH or shared < _LEAST_SHARED:
             return wordnet
-        return with_english_vectors(wordnet, english, model.load_lexicon(), model.load_word_statistics().vectors)
+        return with_english_vectors(wordnet, english, model.load(LEXICON), model.load(WORD_STATISTICS).vectors)
 
 
 def is_listed(given: str | None) -> bool:

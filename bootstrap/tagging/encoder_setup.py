@@ -13,8 +13,9 @@ from ..evidence.encoder.head import HEAD, train_head
 from ..evidence.encoder.meanings import entry_passages
 from ..evidence.encoder.network import Network
 from ..evidence.encoder.source import encoder_files
-from ..evidence.encoder.stored import EncoderFiles
-from ..evidence.encoder.stored_scores import Meanings
+from ..evidence.encoder.stored import ENCODER_FILES, EncoderFiles
+from ..evidence.encoder.stored_scores import MEANINGS, Meanings
+from ..evidence.model_parts import WORDNET
 from ..knowledge.database import KnowledgeBase
 from .model import Model
 
@@ -42,7 +43,7 @@ def with_network(model: Model, name: str, offline: bool) -> Model:
     """Copy the encoder among the model's files, so that workers and later commands need no download."""
     try:
         files = encoder_files(name, offline, model.device)
-        files = _with_centres(files, Network(files, cores(), model.device), model.load_wordnet())
+        files = _with_centres(files, Network(files, cores(), model.device), model.load(WORDNET))
     except InputError:
         raise
     except Exception as error:
@@ -51,7 +52,7 @@ def with_network(model: Model, name: str, offline: bool) -> Model:
             f"--encoder {name} cannot be run ({reason}); it must be a text model that Transformers loads without "
             "code of its own, or one ONNX file that gives a vector for each token, such as Xenova/all-MiniLM-L6-v2"
         ) from error
-    return model.with_parts(network=files)
+    return model.with_part(ENCODER_FILES, files)
 
 
 def encoder_of(model: Model, reporter: Reporter) -> Encoder:
@@ -64,12 +65,12 @@ def encoder_of(model: Model, reporter: Reporter) -> Encoder:
 def with_meanings(model: Model, reporter: Reporter) -> Model:
     """Encode the senses of a user's inventory."""
     vectors = encoder_of(model, reporter).reader.users_senses().astype(np.float16)
-    return model.with_parts(meanings=Meanings(vectors, np.zeros(len(vectors), np.float32), word_alone=True))
+    return model.with_part(MEANINGS, Meanings(vectors, np.zeros(len(vectors), np.float32), word_alone=True))
 
 
 def with_head(model: Model, reporter: Reporter) -> Model:
     """Train a head on all of WordNet's examples. A large encoder would take most of an hour, and gets none."""
-    if model.load_wordnet().borrows or (encoder := encoder_of(model, reporter)).network.dimensions > _SMALL:
+    if model.load(WORDNET).borrows or (encoder := encoder_of(model, reporter)).network.dimensions > _SMALL:
         return model
     with ONE_BLAS_THREAD:
-        return model.with_parts(**{HEAD: train_head(encoder.reader)})
+        return model.with_part(HEAD, train_head(encoder.reader))

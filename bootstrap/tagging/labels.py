@@ -14,7 +14,6 @@ from ..core.errors import InputError
 from ..core.hashing import chain, to_hex
 from ..core.kernels.indexing import gather, used
 from ..core.parts_of_speech import POS
-from ..core.traits import GROWN, Traits
 from ..inventory.inventory import BUCKETS, Inventory
 from ..inventory.occurrences import Occurrences
 from ..inventory.quotes import BETWEEN_SIDES
@@ -67,7 +66,8 @@ def bucket_file(bucket: int) -> str:
     return f"bucket-{bucket_name(bucket)}.parquet"
 
 
-def _text_schema(keep: Sequence[str]) -> pa.Schema:
+def text_schema(keep: Sequence[str]) -> pa.Schema:
+    """Return the columns of the labels of whole texts, with the fields of `--keep` after them."""
     for name in keep:
         if name.lower() in (*TEXT_SCHEMA.names, "text_a", "text_b", "source_b", "doc_id_b"):
             raise InputError(f'--keep {name}: the labels have a column "{name}" of their own; rename the field')
@@ -95,10 +95,8 @@ def as_occurrences(table: pa.Table) -> pa.Table:
     return pa.table({name: own[name] for name in SCHEMA.names}).cast(SCHEMA)
 
 
-def schema(keep: Sequence[str], traits: Traits = GROWN) -> pa.Schema:
+def schema(keep: Sequence[str]) -> pa.Schema:
     """The fixed columns, then the kept fields. Beside a word's, one with a fixed name gets the prefix `record_`."""
-    if traits.labels_texts:
-        return _text_schema(keep)
     kept = [pa.field(f"record_{name}" if name.lower() in SCHEMA.names else name, pa.string()) for name in keep]
     if len({each.name.lower() for each in kept}) < len(kept):
         raise InputError(f"--keep {','.join(keep)}: two of these would get the same column; leave one out")

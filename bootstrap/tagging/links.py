@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.matrices import unit_sparse_rows
 from ..evidence.gloss_model import fit_gloss_model
+from ..evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET
 from ..inventory.inventory import OTHER
 from ..inventory.table import Sense, by_word, from_senses
 from ..text.prepared import prepare_texts
@@ -25,7 +26,7 @@ def _can_link(sense: Sense) -> bool:
 
 def with_links(senses: list[Sense], model: Model) -> list[Sense]:
     """The senses, of which those that are only defined may gain a `link`. `model` is WordNet's gloss model."""
-    wordnet = model.load_wordnet()
+    wordnet = model.load(WORDNET)
     words = by_word(senses)
     candidates = [unclaimed(own, wordnet) if any(map(_can_link, own)) else [] for own in words]
     compared = [
@@ -36,8 +37,8 @@ def with_links(senses: list[Sense], model: Model) -> list[Sense]:
     ]
     if not compared:
         return senses
-    lexicon = model.load_lexicon()
-    vectors = model.load_word_statistics().vectors
+    lexicon = model.load(LEXICON)
+    vectors = model.load(WORD_STATISTICS).vectors
     meanings = fit_gloss_model(wordnet, lexicon, vectors, from_senses(compared, wordnet)).vectors
     definitions = [
         sense.definition if sense.name else str(wordnet.definition[wordnet.synset[sense.members[0]]])

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..evidence.gloss_model import fit_gloss_model
+from ..evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET
 from ..inventory.inventory import ANY_POS, OTHER
 from ..inventory.table import Sense, by_word, from_senses
 from ..knowledge.database import KnowledgeBase
@@ -24,7 +25,7 @@ def unclaimed(senses: list[Sense], wordnet: KnowledgeBase) -> list[int]:
 
 def _unlisted(words: list[list[Sense]], model: Model) -> list[tuple[int, ...]]:
     """For each word, the unclaimed WordNet senses that no row's description means either."""
-    wordnet = model.load_wordnet()
+    wordnet = model.load(WORDNET)
     described = [[sense for sense in senses if sense.name != OTHER and not sense.members] for senses in words]
     rest = [unclaimed(senses, wordnet) for senses in words]
     compared = [
@@ -35,7 +36,7 @@ def _unlisted(words: list[list[Sense]], model: Model) -> list[tuple[int, ...]]:
     ]
     if compared:
         vectors = fit_gloss_model(
-            wordnet, model.load_lexicon(), model.load_word_statistics().vectors, from_senses(compared, wordnet)
+            wordnet, model.load(LEXICON), model.load(WORD_STATISTICS).vectors, from_senses(compared, wordnet)
         ).vectors
         for place, own in enumerate(described):
             if own:

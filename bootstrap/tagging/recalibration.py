@@ -7,11 +7,11 @@ import numpy as np
 
 from ..core.arrays import Array, find
 from ..core.hashing import hash_strings
+from ..evidence.model_parts import ModelPart
 from ..inventory.inventory import Inventory
 from ..inventory.verdicts import Item
 from ..learners.calibration import Adjustment, chance_of, log_odds
 
-RECALIBRATION = "recalibration"  # the name of the model's part
 # How far the slope, the offset and each word's own offset are expected to stray, so that a few answers move little.
 _DEVIATIONS = 0.3, 0.5, 0.5
 _LEAST_SLOPE = 0.1
@@ -75,3 +75,6 @@ class Recalibration:
     def of_senses(self, inventory: Inventory) -> Adjustment:
         own = np.append(self.lemma_offset, 0)[find(self.lemma, hash_strings(inventory.lemma))]
         return Adjustment(self.slope, self.offset + own[inventory.sense_group])
+
+
+RECALIBRATION = ModelPart("recalibration", Recalibration)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.arrays import Array, find, offsets_of, ranges
+from ..evidence.model_parts import ModelPart, StoredParts
 from ..evidence.reading import Reading
 from ..evidence.votes import Boosts
 from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences
 from .labels import Places
-from .model import Model
 from .tagger import Tagger
 
 
@@ -36,6 +36,9 @@ class SampleScores:
         return SampleScores(ids, offsets_of(sizes), scores, np.vstack(contexts)[rows] if width else None)
 
 
+SAMPLE_SCORES = ModelPart("sample_scores", SampleScores)
+
+
 @dataclass(frozen=True)
 class StoredTeacher:
     """The `Evidence` of a teacher in a round: its stored scores, for the occurrences that were in its sample."""
@@ -56,9 +59,9 @@ class StoredTeacher:
         return Boosts(np.repeat(rows, sizes[rows]), senses, scores)
 
 
-def with_stored_teacher(tagger: Tagger, model: Model) -> Tagger:
+def with_stored_teacher(tagger: Tagger, model: StoredParts) -> Tagger:
     """The tagger with what the model's encoder has read of this intake's text, in place of the encoder."""
-    sample = model.load_part("lessons", SampleScores)
+    sample = model.get(SAMPLE_SCORES)
     if sample is None:
         return tagger
     return replace(tagger, evidence=[StoredTeacher(sample, tagger.inventory), *tagger.evidence])

@@ -9,7 +9,6 @@ from ..analysis.analysis import Analysis
 from ..analysis.lexicon import Lexicon
 from ..analysis.word_statistics import WordStatistics
 from ..core.arrays import Array, find
-from ..core.traits import GROWN, Traits
 from ..evidence import discourse
 from ..evidence.adaptation import NEIGHBOURS
 from ..evidence.base_scores import base_scores
@@ -67,7 +66,7 @@ class Tagger:
     user_rules: int = 0  # so many of the rules, the first, are a person's: it never abstains against them
     collocation: float = COLLOCATION_WEIGHT  # of the decision list's vote
     discourse: bool = True
-    traits: Traits = GROWN
+    has_named_senses: bool = True  # false for clusters
     reliability: Adjustment | None = None  # of the confidence, as estimated without labels
     recalibration: Adjustment | None = None  # and then by what people have judged
 
@@ -78,7 +77,8 @@ class Tagger:
 
     @property
     def origins(self) -> list[str]:
-        return [self.traits.origin, *ORIGINS[1:], *(f"rule:{name}" for name in self.rule_weights)]
+        by_model = "classifier" if self.has_named_senses else "cluster"
+        return [by_model, *ORIGINS[1:], *(f"rule:{name}" for name in self.rule_weights)]
 
     @property
     def all_evidence(self) -> list[Evidence]:
@@ -150,7 +150,7 @@ class Tagger:
         for evidence, boosts in zip(self.evidence, advice.boosts, strict=False):
             if evidence.costly:
                 sharpness[boosts.row] *= calibration.with_encoder
-            elif evidence.name == NEIGHBOURS:
+            elif evidence.name == NEIGHBOURS.name:
                 sharpness[boosts.row] *= calibration.with_neighbours
         return sharpness
 

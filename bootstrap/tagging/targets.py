@@ -9,6 +9,7 @@ from ..analysis.lexicon import SECOND, Lexicon
 from ..core.errors import InputError
 from ..core.parts_of_speech import POS, POS_NAMES
 from ..core.unused import Unused
+from ..evidence.model_parts import LEXICON, WORDNET
 from ..inventory.clashes import report_clashes
 from ..inventory.inventory import ANY_POS, Inventory, ambiguous_entries, from_wordnet
 from ..inventory.table import from_senses, read_senses
@@ -75,7 +76,7 @@ def choose_inventory(
     model: Model, words: Sequence[str], table: str | None, unused: Unused | None = None, link: bool = True
 ) -> Inventory:
     """The inventory of these words, from `table` or else from WordNet. `model` is WordNet's gloss model."""
-    wordnet = model.load_wordnet()
+    wordnet = model.load(WORDNET)
     unused = unused or Unused()
     orthography = wordnet.language.orthography
     # Messages quote a word as it was typed, unless only its language can lower-case it, as with a Turkish I.
@@ -101,7 +102,7 @@ def choose_inventory(
     if not words:
         return from_wordnet(wordnet, ambiguous_entries(wordnet))
     entries = []
-    lexicon = model.load_lexicon()
+    lexicon = model.load(LEXICON)
     for word in words:
         lemma, _ = parse_word(word)
         taken_for = read_as(lexicon, lemma)

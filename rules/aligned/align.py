@@ -15,6 +15,7 @@ from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.corpus.languages import guess_language
 from sensegrow.bootstrap.corpus.streams import lines, text_blocks
 from sensegrow.bootstrap.corpus.tables import refusing
+from sensegrow.bootstrap.evidence.model_parts import ModelPart
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.tagging.tagger import Tagger
@@ -40,6 +41,9 @@ _NEARLY_ALL = 0.6
 class Alignments:
     keys: Array  # sorted hashes of a sentence and a group
     sense: Array
+
+
+ALIGNMENTS = ModelPart("alignments", Alignments)
 
 
 @dataclass(frozen=True)

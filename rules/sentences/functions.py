@@ -7,9 +7,10 @@ import numpy as np
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import FAILED
+from sensegrow.bootstrap.tasks.classes.candidates import FAILED
 
 from ..api import Context, Decide
 from ..python_file import marked_rules, passage
@@ -32,8 +33,8 @@ class Contexts:
         model = self._model
         text = texts.prepared
         contexts = []
-        analysis = Analysis(text, model.load_lexicon(), model.load_word_statistics())
-        wordnet = model.load_wordnet()
+        analysis = Analysis(text, model.load(LEXICON), model.load(WORD_STATISTICS))
+        wordnet = model.load(WORDNET)
         for number, (written, doc_id) in enumerate(zip(texts.written, texts.doc_ids, strict=True)):
             own = passage(analysis, wordnet, text.document_offsets, number)
             words, lemmas, parts = (("", *each) for each in (own.words, own.lemmas, own.parts))  # token 0 is no word

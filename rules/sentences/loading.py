@@ -8,6 +8,7 @@ import msgspec
 
 from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.tables import Row, read_text
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORDNET
 from sensegrow.bootstrap.evidence.teacher import TEACHER
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
@@ -35,7 +36,7 @@ def store_text_rules(paths: Sequence[str], folder: str, unused: Unused) -> tuple
 
 def load_text_rules(model: Model, warn: Callable[[str], None] = lambda _: None) -> list[TextRule]:
     """The user's rules, and then the classes' cues. Python ones are loaded only if `model.run_code`."""
-    scope = Scope(model.load_wordnet(), model.load_lexicon(), inventory := model.load_inventory(), warn)
+    scope = Scope(model.load(WORDNET), model.load(LEXICON), inventory := model.load(INVENTORY), warn)
     is_described = any(inventory.description.to_pylist())
     labels = Labels(tuple(inventory.sense.to_pylist()), "classes" if is_described else "seeds")
     contexts = Contexts(model, labels)
@@ -55,7 +56,7 @@ def load_text_rules(model: Model, warn: Callable[[str], None] = lambda _: None) 
     rules: dict[str, TextRule] = {}
     for each in [*loaded, *class_cues(scope)]:
         name = each.name
-        while name in rules or name == TEACHER:
+        while name in rules or name == TEACHER.name:
             name += "_"
         rules[name] = dataclasses.replace(each, name=name, weight=weights.get(name, [each.weight])[0])
     for name in weights.keys() - rules.keys():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.relations import Relations
 from sensegrow.bootstrap.tasks.sentences.tables import PARAPHRASE, LabelScheme
@@ -59,7 +60,7 @@ class PairMaker:
     def __init__(self, model: Model, names: Sequence[str]) -> None:
         """`model` must tag WordNet's own senses."""
         self._tagger = model.load_tagger()
-        self._wordnet = model.load_wordnet()
+        self._wordnet = model.load(WORDNET)
         substitutes = Substitutes(Relations(self._wordnet, self._tagger.lexicon))
         rules: dict[str, Rewrite] = {
             "synonym": substitutes.synonym,

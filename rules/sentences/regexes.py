@@ -12,7 +12,7 @@ from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.columns import Columns
 from sensegrow.bootstrap.corpus.tables import Row, read_table
 from sensegrow.bootstrap.evidence.votes import Votes
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import FAILED
+from sensegrow.bootstrap.tasks.classes.candidates import FAILED
 
 from ..api import USER_WEIGHT
 from ..scope import checked_weight

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from sensegrow.api.frames import Path, Table
-from sensegrow.config import checked_settings
+from sensegrow.bootstrap.core.settings import Overrides
+from sensegrow.config import checked_overrides
 
 Device = Literal["auto", "cpu", "cuda"]
 Head = Literal["auto", "kernel", "nb", "loglinear", "svm"]
@@ -72,10 +73,12 @@ def require_known(given: Mapping[str, Any], known: type, place: str) -> None:
         raise TypeError(f"{place} got an unexpected keyword argument {unknown[0]!r}")
 
 
-def as_settings(given: Mapping[str, Any], place: str) -> dict[str, Any]:
+def as_overrides(given: Mapping[str, Any], place: str) -> Overrides:
+    """Check the keywords of the function that `place` names. A keyword that is None counts as not given."""
+
     def plain(value: Any) -> Any:
         if isinstance(value, list | tuple):
             return list(map(plain, value))
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
-    return checked_settings({name: plain(value) for name, value in given.items() if value is not None}, place)
+    return checked_overrides({name: plain(value) for name, value in given.items() if value is not None}, place)

@@ -22,6 +22,7 @@ from sensegrow.bootstrap.evaluation.baselines import BASELINES
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.findings import WeakSpot
 from sensegrow.bootstrap.run.folder import despite_commits, open_run
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.tagging.cache import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import parse_word, word_groups
@@ -148,7 +149,7 @@ class Run:
             labelled = read_gold(path, text_of(keys), Unused(Reporter().warn))
             held = self._held
         answers = Answerer(held.tagger, held.wordnet, baseline, Reporter().warn).answer(labelled)
-        return score_answers(answers, held.model.traits, beta, clusters)
+        return score_answers(answers, held.model.has_named_senses, beta, clusters)
 
 
 def load(
@@ -171,7 +172,7 @@ def load(
     def opened() -> Run:
         folder = open_run(os.fspath(run))
         model = folder.model(round)
-        if folder.traits.labels_texts:
+        if task_of(folder).labels_texts:
             raise InputError(f"{folder.folder} labels whole texts; open it with sensegrow.load_sentences")
         if not trust_rules and any(rule.is_code for rule in model.rules):
             Reporter().warn(f"the Python rules of {folder.folder} are left out; allow them with trust_rules=True")

@@ -7,11 +7,11 @@ from typing import Literal, Unpack
 
 from sensegrow.api import progress
 from sensegrow.api.frames import Corpus, Path
-from sensegrow.api.keywords import Reading, Representation, as_settings, require_known, text_of
+from sensegrow.api.keywords import Reading, Representation, as_overrides, require_known, text_of
 from sensegrow.api.sentences import names_of
 from sensegrow.api.spooling import corpus_files
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.settings import CorpusOptions
+from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.documents import encodable
 from sensegrow.bootstrap.tasks.sentences.retrieval.index import METHODS, Retriever
 from sensegrow.sentences.indexing import Indexing
@@ -70,11 +70,13 @@ def index_sentences(
 
     require_known(reading, Reading, "index_sentences()")
     out = os.fspath(out)
-    given = as_settings(reading, "index_sentences()")
+    given = as_overrides(reading, "index_sentences()")
     representing = Representing(
         text_of(encoder), text_of(run), text_of(network), names_of(representation), text_of(wordnet), offline
     )
-    indexing = Indexing(representing, unit, CorpusOptions(**given), text_of(queries), text_of(qrels), random_seed)
+    indexing = Indexing(
+        representing, unit, Settings().updated(given).corpus, text_of(queries), text_of(qrels), random_seed
+    )
     with corpus_files(corpus, given, out) as paths:
         indexing.write(paths, out, Runner(beam, workers, progress.reporter(quiet)))
     return Index(out)

@@ -20,7 +20,7 @@ from sensegrow.api.keywords import (
     Head,
     Reading,
     Representation,
-    as_settings,
+    as_overrides,
     require_known,
     text_of,
 )
@@ -147,26 +147,30 @@ def grow_sentences(
     **settings: Unpack[Classifying],
 ) -> SentenceRun:
     """Grow labelled texts or pairs, as `sensegrow sentences grow` does. `classes` may be `{label: description}`."""
-    from sensegrow.transforms.jobs.classify import classify
-    from sensegrow.transforms.jobs.grow import Request
+    from sensegrow.transforms.jobs.grow import grow
+    from sensegrow.transforms.jobs.request import Request
     from sensegrow.transforms.runners.runner import Runner
+    from sensegrow.transforms.tasks.classes import ClassOverrides, SentencesGrow
 
     require_known(settings, Classifying, "grow_sentences()")
-    own = {
-        **{"task": task, "model": model, "unit": unit, "positive": positive},
-        **{"pair_rules": names_of(pair_rules), "representation": names_of(representation)},
-        **{"run": text_of(run), "network": text_of(network), "wordnet": text_of(wordnet)},
-    }
+    options = ClassOverrides(
+        task=task,
+        model=model,
+        unit=unit,
+        pair_rules=names_of(pair_rules),
+        representation=names_of(representation),
+        positive=positive,
+        run=text_of(run),
+        network=text_of(network),
+        wordnet=text_of(wordnet),
+    )
     out = os.fspath(out)
     (named, function) = teaching(teacher)
     with kept_in_run(out, {**settings, "classes": classes}, _TABLES) as kept:
-        given = as_settings({"inventory": kept.pop("classes"), **kept}, "grow_sentences()") | named
+        given = as_overrides({"inventory": kept.pop("classes"), **kept}, "grow_sentences()") | named
         with corpus_files(corpus, given, out) as paths:
-            classify(
-                Request(paths, out, given, None, offline, trust_rules, teacher=function),
-                {name: value for name, value in own.items() if value is not None},
-                Runner(beam, workers, progress.reporter(quiet), device),
-            )
+            request = Request(paths, out, given, None, offline, trust_rules, teacher=function)
+            grow(request, SentencesGrow(options), Runner(beam, workers, progress.reporter(quiet), device))
     return load_sentences(out)
 
 
@@ -193,7 +197,7 @@ def train_sentences(
     """Train on labelled texts or pairs, as `sensegrow sentences train` does."""
     require_known(reading, Reading, "train_sentences()")
     held_out = contextlib.nullcontext() if dev is None else table_file(dev, "dev", frames.label_rows)
-    given = as_settings(reading, "train_sentences()")
+    given = as_overrides(reading, "train_sentences()")
     with (
         table_file(table, "train", frames.label_rows) as path,
         held_out as dev_path,

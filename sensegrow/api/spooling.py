@@ -12,9 +12,10 @@ from sensegrow.api import frames
 from sensegrow.api.private_folders import private_folder
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cache_folder
+from sensegrow.bootstrap.core.settings import Overrides
 from sensegrow.bootstrap.corpus.delimited import column_name
 from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.run.manifest_file import has_manifest
+from sensegrow.bootstrap.run.formats import has_manifest
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.lock import sole_writer
 from sensegrow.bootstrap.storage.retrying import best_effort
@@ -53,19 +54,19 @@ def _spooled(records: Iterable[frames.Record], what: str, folder: str) -> Iterat
             yield path
 
 
-def _corpus_columns(corpus: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _corpus_columns(corpus: Any, settings: Overrides) -> dict[str, Any]:
     """The columns that will be read."""
     columns = frames.columns_of(corpus, "corpus")
-    text = settings.get("text_field") or "text"
+    text = settings.text_field or "text"
     if all(frames.find_column(columns, name, "corpus") is None for name in (text, text.partition(".")[0])):
         raise InputError(f'the corpus has no column "{text}"; name one of {", ".join(columns)} with text_field=')
-    fields = [text, settings.get("id_field") or "id", "_id", "title", *settings.get("keep", ())]
+    fields = [text, settings.id_field or "id", "_id", "title", *(settings.keep or ())]
     wanted = {column_name(name) for field in fields for name in (field, field.partition(".")[0])}
     return {name: column for name, column in columns.items() if column_name(name) in wanted}
 
 
 @contextlib.contextmanager
-def corpus_files(corpus: Any, settings: Mapping[str, Any], out: str) -> Iterator[list[str]]:
+def corpus_files(corpus: Any, settings: Overrides, out: str) -> Iterator[list[str]]:
     """The corpus as paths. A table's file lasts for the block: in the cache, or beside a run in an object store."""
     corpus = [corpus] if frames.is_path(corpus) else frames.collected(corpus)
     if not frames.is_table(corpus):

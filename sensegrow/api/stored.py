@@ -6,7 +6,8 @@ from sensegrow.api import display
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.run.findings import WeakSpot
-from sensegrow.bootstrap.run.folder import despite_commits, open_run
+from sensegrow.bootstrap.run.folder import despite_commits, label_files, open_run
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.text.shards import read_parquet
 
 _SPOTS_SHOWN = 10
@@ -15,7 +16,7 @@ _SPOTS_SHOWN = 10
 def labels_of(path: str | None) -> pa.Table:
     if path is None:
         raise InputError("WordNet's seed model has no labels; load a run")
-    return despite_commits(path, lambda: pa.concat_tables(map(read_parquet, open_run(path).label_files())))
+    return despite_commits(path, lambda: pa.concat_tables(map(read_parquet, label_files(open_run(path)))))
 
 
 def weak_spots_of(path: str | None) -> list[WeakSpot]:
@@ -31,9 +32,9 @@ def summary_html(path: str) -> str:
     facts = [
         ("read", amount(run.read.documents, "document")),
         ("rows", f"{figures.rows:,}, machine-made but for seeds and reviews"),
-        ("classes with rows" if run.traits.labels_texts else "senses with rows", f"{figures.senses:,}"),
+        (f"{task_of(run).label_plural} with rows", f"{figures.senses:,}"),
         ("mean confidence", f"{figures.mean_confidence:.2f}"),
-        ("round", run.published.model.round),
+        ("round", run.published.round),
     ]
     rows = [(spot.word, spot.problem, spot.next_step) for spot in spots[:_SPOTS_SHOWN]]
     more = display.note(f"weak_spots() has all {len(spots):,}.") if len(spots) > _SPOTS_SHOWN else ""

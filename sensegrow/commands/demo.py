@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from sensegrow import terminal
+from sensegrow.bootstrap.core.settings import Overrides
 from sensegrow.commands import options
 
 # So small a corpus would be used up in one round by the usual 200.
@@ -38,16 +39,18 @@ def demo(
     from sensegrow import summary
     from sensegrow.bootstrap.storage import files
     from sensegrow.pages.report import word_report
-    from sensegrow.transforms.jobs.grow import Request, grow_run
+    from sensegrow.transforms.jobs.grow import grow
+    from sensegrow.transforms.jobs.request import Request
     from sensegrow.transforms.runners.runner import Runner
+    from sensegrow.transforms.tasks.senses import SenseWorkflow
 
     with contextlib.ExitStack() as stack:
         data = stack.enter_context(resources.as_file(resources.files("sensegrow") / "demo_data"))
         folder = out or stack.enter_context(tempfile.TemporaryDirectory(prefix="sensegrow-demo-"))
-        settings = {"inventory": str(data / "inventory.csv"), "top_k": _TOP_K}
+        settings = Overrides(inventory=str(data / "inventory.csv"), top_k=_TOP_K)
         terminal.show("Growing labels for five ambiguous words, from definitions and unlabelled, model-written text.\n")
         request = Request([str(data / "corpus.jsonl")], folder, settings, wordnet, offline)
-        outcome = grow_run(request, Runner(reporter=terminal.TerminalReporter(verbose)))
+        outcome = grow(request, SenseWorkflow(), Runner(reporter=terminal.TerminalReporter(verbose)))
         summary.show_growth(outcome.run, outcome.intakes, folder)
         terminal.show("\nA typical row of each sense:\n")
         _show_labels(files.join(folder, "labels"))

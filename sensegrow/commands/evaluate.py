@@ -36,7 +36,6 @@ def evaluate(
     verbose: options.Verbose = False,
 ) -> None:
     """Score a model, a baseline or answers against gold."""
-    from sensegrow.bootstrap.core.traits import GROWN
     from sensegrow.bootstrap.core.unused import Unused
     from sensegrow.bootstrap.evaluation.answers import from_key_file
     from sensegrow.bootstrap.evaluation.baselines import BASELINES
@@ -62,20 +61,20 @@ def evaluate(
         raise InputError(f'{run} labels whole texts; score it with "sensegrow sentences evaluate {run} {gold}"')
     unused = Unused(terminal.TerminalReporter().warn)
     labelled = read_gold(gold, keys, unused)
-    traits = GROWN
+    has_named_senses = True
     if answers is not None:
         answered = from_key_file(labelled, answers, unused)
     else:
         model = options.usable(options.open_model(run, wordnet, offline, round), trust_rules, no_encoder, device)
         answered = answer(model, labelled, terminal.TerminalReporter(verbose), baseline)
-        traits = model.traits
+        has_named_senses = model.has_named_senses
     if predictions_file is not None:
         rows = [
             {"id": given.id, "sense": next(iter(given.senses), None), "confidence": given.confidence}
             for given in answered
         ]
         predictions_file.write_rows(rows, ["id", "sense", "confidence"])
-    scores = score_answers(answered, traits, beta, clusters)
+    scores = score_answers(answered, has_named_senses, beta, clusters)
     if json:
         terminal.show_json(dataclasses.asdict(scores))
     elif scores.clustering:

@@ -4,6 +4,7 @@ from typer import Argument, Context, Option
 
 from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.settings import Overrides
 from sensegrow.commands import options
 from sensegrow.config import split
 
@@ -93,12 +94,16 @@ def grow(
     """
     from sensegrow import summary
     from sensegrow.bootstrap.core.settings import Settings
-    from sensegrow.bootstrap.run.manifest_file import has_manifest
+    from sensegrow.bootstrap.run.formats import has_manifest
     from sensegrow.config import read_config
-    from sensegrow.transforms.jobs.grow import Request, grow_run
+    from sensegrow.transforms.jobs import grow as job
+    from sensegrow.transforms.jobs.request import Request
     from sensegrow.transforms.runners.runner import Runner
+    from sensegrow.transforms.tasks.senses import SenseWorkflow
 
-    given = (read_config(config) if config else {}) | options.given(
+    given = read_config(config) if config else Overrides()
+    given |= options.reading(documents, text_field, id_field, keep, encoding, strict)
+    given |= Overrides(
         words=split(words),
         inventory=inventory,
         language=language and language.lower(),
@@ -121,16 +126,14 @@ def grow(
         random_seed=random_seed,
         closed=options.switched("closed", closed, no_closed),
         max_prepared=max_prepared,
-        **options.reading(documents, text_field, id_field, keep, encoding),
         replace_by_id=options.switched("replace-by-id", replace_by_id, no_replace_by_id),
-        strict=strict or None,
     )
-    if given.get("words") == ():
+    if given.words == ():
         raise InputError("--words names no word; leave it out to label every ambiguous word")
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose, quiet), device)
-    if not corpus and not given.get("aligned") and (runner.is_dry or not has_manifest(out)):
+    if not corpus and not given.aligned and (runner.is_dry or not has_manifest(out)):
         raise InputError("there is no CORPUS; give files, folders or globs")
     if runner.is_dry:
-        return options.show_dry_run("grow", corpus or [], out, Settings.from_flat(given), runner)
-    outcome = grow_run(Request(corpus or [], out, given, wordnet, offline, trust_rules), runner)
+        return options.show_dry_run("grow", corpus or [], out, Settings().updated(given), runner)
+    outcome = job.grow(Request(corpus or [], out, given, wordnet, offline, trust_rules), SenseWorkflow(), runner)
     summary.show_outcome(outcome.run, outcome.intakes, outcome.seen, out, json, quiet)

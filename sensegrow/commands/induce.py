@@ -4,6 +4,7 @@ from typer import Argument, Context, Option
 
 from sensegrow import terminal
 from sensegrow.bootstrap.core.reporter import amount_is
+from sensegrow.bootstrap.core.settings import Overrides
 from sensegrow.commands import options
 from sensegrow.config import split
 
@@ -41,17 +42,22 @@ def induce(
     from sensegrow.bootstrap.core.settings import Settings
     from sensegrow.bootstrap.tasks.induction.stored import load_words
     from sensegrow.induced import senses_json, show_senses
-    from sensegrow.transforms.jobs.induce import InduceRequest, induce_run
+    from sensegrow.transforms.jobs.request import Request
     from sensegrow.transforms.runners.runner import Runner
+    from sensegrow.transforms.tasks import induction
 
-    given = options.given(encoder=encoder, random_seed=random_seed, strict=strict or None)
-    given |= options.given(replace_by_id=options.switched("replace-by-id", replace_by_id, no_replace_by_id))
-    given |= options.reading(documents, text_field, id_field, keep, encoding)
-    request = InduceRequest(corpus or [], out, split(words) or (), examples, senses, language, given, wordnet, offline)
+    given = options.reading(documents, text_field, id_field, keep, encoding, strict) | Overrides(
+        encoder=encoder,
+        random_seed=random_seed,
+        replace_by_id=options.switched("replace-by-id", replace_by_id, no_replace_by_id),
+    )
+    request = Request(corpus or [], out, given, wordnet, offline)
+    arguments = induction.InduceArguments(split(words) or (), examples, senses, language)
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose, quiet), device)
     if runner.is_dry:
-        return options.show_dry_run("induce", corpus or [], out, Settings.from_flat(given), runner)
-    run = induce_run(request, runner)
+        arguments.check(request)
+        return options.show_dry_run("induce", corpus or [], out, Settings().updated(given), runner)
+    run = induction.induce(request, arguments, runner)
     found = load_words(run)
     if json:
         terminal.show_json({"run": run.folder, "rows": sum(each.rows for each in found), "senses": senses_json(found)})

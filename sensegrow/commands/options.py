@@ -1,18 +1,18 @@
 """Options that several commands share. None stands for "not given", so that a run can keep its own setting."""
 
 import dataclasses
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.settings import check_device
+from sensegrow.bootstrap.core.settings import Overrides, check_device
 from sensegrow.config import split
 from sensegrow.terminal import TerminalReporter, show
 
 if TYPE_CHECKING:
     from sensegrow.bootstrap.core.settings import Settings
-    from sensegrow.bootstrap.core.traits import Traits
+    from sensegrow.bootstrap.run.task import Task
     from sensegrow.bootstrap.tagging.model import Model
     from sensegrow.transforms.runners.runner import Runner
 
@@ -57,15 +57,23 @@ Workers = Annotated[
 ]
 
 
-def given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
 def reading(
-    documents: str | None, text_field: str | None, id_field: str | None, keep: str | None, encoding: str | None
-) -> dict[str, Any]:
-    """The options for reading a corpus that were given."""
-    return given(documents=documents, text_field=text_field, id_field=id_field, keep=split(keep), encoding=encoding)
+    documents: str | None,
+    text_field: str | None,
+    id_field: str | None,
+    keep: str | None,
+    encoding: str | None,
+    strict: bool,
+) -> Overrides:
+    """Collect the options for reading a corpus that were given."""
+    return Overrides(
+        documents=documents,
+        text_field=text_field,
+        id_field=id_field,
+        keep=split(keep),
+        encoding=encoding,
+        strict=strict or None,
+    )
 
 
 def switched(option: str, on: bool, off: bool) -> bool | None:
@@ -93,15 +101,17 @@ def open_model(run: str | None, wordnet: str | None, offline: bool, round: int |
     return dictionary_model(wordnet, offline, TerminalReporter().say)
 
 
-def require_words(traits: "Traits", option: str, value: object) -> None:
+def require_words(task: "Task", option: str, value: object) -> None:
     """Refuse an option about words that is given for a run of whole texts."""
-    if value and traits.labels_texts:
+    if value and task.labels_texts:
         raise InputError(f"{option}: this run labels whole texts, and no words in them; leave it out")
 
 
 def for_a_corpus(model: "Model", documents: str) -> "Model":
     """The model for text that is cut into such documents. One of pairs is refused."""
-    if model.traits.labels_texts:
+    from sensegrow.bootstrap.run.task import task_of
+
+    if task_of(model).labels_texts:
         from sensegrow.bootstrap.tasks.sentences.labelling import require_single_texts
 
         require_single_texts(model)
@@ -110,9 +120,11 @@ def for_a_corpus(model: "Model", documents: str) -> "Model":
 
 def usable(model: "Model", trust_rules: bool, no_encoder: bool, device: str = "auto") -> "Model":
     """The model as the user wants it to tag."""
+    from sensegrow.bootstrap.run.task import task_of
+
     check_device(device)
     for file in model.rules:
-        if file.is_code and not (trust_rules or model.traits.labels_texts):  # rules are no part of such a model
+        if file.is_code and not (trust_rules or task_of(model).labels_texts):  # rules are no part of such a model
             TerminalReporter().warn(
                 f"the Python rules of {file.source} are left out; "
                 f"read {model.path(file.stored)}, and allow it with --trust-rules"

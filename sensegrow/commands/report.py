@@ -26,6 +26,7 @@ def report(
     from sensegrow.bootstrap.core.unused import Unused
     from sensegrow.bootstrap.inventory.gold import read_gold
     from sensegrow.bootstrap.run.folder import open_run
+    from sensegrow.bootstrap.run.task import task_of
     from sensegrow.bootstrap.storage import files
     from sensegrow.bootstrap.storage.ownership import is_report
     from sensegrow.pages.report import class_report, word_report
@@ -39,10 +40,10 @@ def report(
     path = out or files.join(run, "report.html")
     if files.entry(path).size and not is_report(path):
         raise InputError(f"{path} is not sensegrow's report, and would be replaced; move it, or give another --out")
-    options.require_words(opened.traits, "--words" if words else "--keys", words or keys)
+    options.require_words(task_of(opened), "--words" if words else "--keys", words or keys)
     model = options.usable(opened.model(), trust_rules, no_encoder)
     with reporter.stage("Writing the report", None):
-        if opened.traits.labels_texts:
+        if task_of(opened).labels_texts:
             class_report(opened, model, gold, reporter).write(path)
         else:
             labelled = read_gold(gold, keys, Unused(reporter.warn)) if gold else None

@@ -40,10 +40,11 @@ def review(
 
     The next grow takes them as seeds."""
     from sensegrow.bootstrap.run.folder import open_run
+    from sensegrow.bootstrap.run.task import task_of
     from sensegrow.pages.server import ReviewServer
     from sensegrow.pages.workbench import ReviewOptions, Workbench
 
-    options.require_words(open_run(run).traits, "--words", words)
+    options.require_words(task_of(open_run(run)), "--words", words)
     usable = partial(options.usable, trust_rules=trust_rules, no_encoder=True)
     with terminal.TerminalReporter(verbose).stage("Choosing occurrences", None):
         for_grow = ["--trust-rules"] * trust_rules + ["--offline"] * offline

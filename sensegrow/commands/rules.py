@@ -27,8 +27,10 @@ def rules(
     from sensegrow import rule_reports
     from sensegrow.bootstrap.core.unused import Unused
     from sensegrow.bootstrap.evaluation.answers import Answerer
+    from sensegrow.bootstrap.evidence.model_parts import WORDNET
     from sensegrow.bootstrap.inventory.gold import read_gold
     from sensegrow.bootstrap.run.folder import open_run
+    from sensegrow.bootstrap.run.task import task_of
     from sensegrow.evaluating import answer_texts
     from sensegrow.rules import load_tagger
     from sensegrow.rules.analysis import analyse
@@ -37,7 +39,7 @@ def rules(
     answers = None
     if (gold is None and keys is not None) or (gold is not None and word is not None):
         raise InputError("give either --gold, with its --keys if it is XML, or --word")
-    options.require_words(opened.traits, "--word" if word else "--keys", word or keys)
+    options.require_words(task_of(opened), "--word" if word else "--keys", word or keys)
     if word is not None:
         for name, entries in rule_reports.decision_lists(opened, word).items():
             if json:
@@ -45,17 +47,17 @@ def rules(
             else:
                 rule_reports.show_decision_list(name, entries)
         return
-    if opened.traits.labels_texts and opened.findings.round and not opened.findings.rules:
+    if task_of(opened).labels_texts and opened.findings.round and not opened.findings.rules:
         raise InputError(f"{run} has no rules; give some to its grow command with --rules, or give its classes cues")
     if not opened.findings.rules:
         raise InputError(
             f"no rule has voted in {run}, which has no round after the seed model; grow with --rounds 1 or more"
         )
-    if gold is not None and opened.traits.labels_texts:
+    if gold is not None and task_of(opened).labels_texts:
         answers = answer_texts(options.usable(opened.model(), trust_rules, False), gold, terminal.TerminalReporter())
     elif gold is not None:
         model = options.usable(opened.model(), trust_rules, no_encoder=True)
-        answerer = Answerer(load_tagger(model), model.load_wordnet(), warn=terminal.TerminalReporter().warn)
+        answerer = Answerer(load_tagger(model), model.load(WORDNET), warn=terminal.TerminalReporter().warn)
         answers = answerer.answer(read_gold(gold, keys, Unused(answerer.warn)))
     reports = analyse(opened.findings, answers)
     if json:

@@ -33,13 +33,14 @@ def senses(
     verbose: options.Verbose = False,
 ) -> None:
     """List a word's WordNet senses and their keys."""
+    from sensegrow.bootstrap.evidence.model_parts import LEXICON, WORDNET
     from sensegrow.bootstrap.tagging.targets import lemma_entries
 
     model = options.open_model(None, wordnet, offline)
-    database = model.load_wordnet()
+    database = model.load(WORDNET)
     rows = [
         _describe(database, sense)
-        for entry in lemma_entries(database, model.load_lexicon(), word)
+        for entry in lemma_entries(database, model.load(LEXICON), word)
         for sense in database.senses(entry)
     ]
     if json:

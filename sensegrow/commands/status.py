@@ -1,12 +1,23 @@
 import dataclasses
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 from sensegrow import terminal
 from sensegrow.commands import options
 
+if TYPE_CHECKING:
+    from sensegrow.bootstrap.run.state import RunState
+
 _WARNINGS_SHOWN = 10
+
+
+def _steps_left(run: "RunState") -> list[str]:
+    if run.pending is None:
+        return []
+    from sensegrow.transforms.jobs.driver import steps_left  # imports Beam, which is slow
+
+    return steps_left(run)
 
 
 def status(
@@ -20,12 +31,12 @@ def status(
     from sensegrow import summary
     from sensegrow.bootstrap.inventory.verdicts import read_verdicts
     from sensegrow.bootstrap.review import audit
-    from sensegrow.bootstrap.run.folder import open_run
+    from sensegrow.bootstrap.run.folder import check_files, manifest_values, open_run
+    from sensegrow.bootstrap.run.task import task_of
     from sensegrow.bootstrap.streaming.arrivals import Arrivals
-    from sensegrow.bootstrap.tasks.registry import steps_left
 
     opened = open_run(run)
-    opened.check()
+    check_files(opened)
     learned = {each.sha256 for each in opened.inputs}
     arrived = [each for each in Arrivals(opened.folder).by_digest.values() if not each.replaced]
     streamed = {
@@ -45,8 +56,13 @@ def status(
             "audits": list(map(dataclasses.asdict, audits)),
         }
         terminal.show_json(
-            {"rows": summary.rows(opened), "streamed": streamed, "reviewed": reviewed, "steps_left": steps_left(opened)}
-            | opened.to_json()
+            {
+                "rows": summary.rows(opened),
+                "streamed": streamed,
+                "reviewed": reviewed,
+                "steps_left": _steps_left(opened),
+            }
+            | manifest_values(opened)
         )
         return
     settings = opened.settings
@@ -56,7 +72,7 @@ def status(
     seen = dataclasses.replace(read, known_files=len(opened.inputs) - len({each.sha256 for each in opened.inputs}))
     lines = {
         "intakes": f"{len(intakes):,}, the last at {intakes[-1].started}" if intakes else "",
-        "steps left": ", ".join(steps_left(opened)),
+        "steps left": ", ".join(_steps_left(opened)),
         "read": summary.read_line(read),
         "skipped": summary.skipped_line(seen),
         "removed": summary.counted(
@@ -70,7 +86,7 @@ def status(
         "decided by": ", ".join(f"{origin} {count:,}" for origin, count in origins.items()),
         "prepared": f"{sum(shard.size for shard in opened.shards) / 1e6:,.1f} MB"
         + (f", of at most {settings.max_prepared}" if settings.max_prepared else ""),
-        "senses": opened.senses_source,
+        "senses": task_of(opened).describe(opened).source,
         "words": "every ambiguous word" if settings.all_words else ", ".join(settings.words) or "the inventory's",
         "method": f"{settings.chosen_model}, prior {settings.chosen_prior}, top {settings.top_k} a round, "
         f"confidence from {settings.min_confidence}"
@@ -84,11 +100,11 @@ def status(
         "teacher": settings.teacher,
         "taught": next(filter(None, map(summary.teaching_line, reversed(intakes))), ""),
     }
-    if not opened.traits.has_rounds:
+    if not task_of(opened).growable:
         lines |= {"senses": "induced; see inventory.csv", "method": "clustering"}
     if own := opened.classifying:
         floor = f"confidence from {settings.min_confidence}" + ", by rank" * settings.by_rank
-        lines |= {"senses": "", "words": "", "classes": opened.senses_source}
+        lines |= {"senses": "", "words": "", "classes": task_of(opened).describe(opened).source}
         lines |= {"method": f"{own.model}, top {settings.top_k} a round, {floor}"}
         lines["decided by"] = ""  # the line of the rows tells it
     if opened.exported:  # it keeps no other setting

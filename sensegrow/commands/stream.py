@@ -10,6 +10,7 @@ from typer import Context, Option
 from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import amount
+from sensegrow.bootstrap.core.settings import Overrides
 from sensegrow.commands import options
 
 
@@ -69,8 +70,8 @@ def stream(
         from sensegrow.transforms.jobs.stream_intakes import IntakeSchedule
         from sensegrow.transforms.runners.runner import Runner
 
-        reading = options.reading(documents, text_field, id_field, keep, encoding)
-        reading |= {"strict": strict, "min_confidence": min_confidence}
+        reading = options.reading(documents, text_field, id_field, keep, encoding, strict)
+        given = Overrides(strict=False, min_confidence=min_confidence) | reading
         schedule = IntakeSchedule(parse_size("learn_after", learn_after), parse_seconds("learn_every", learn_every))
         interval = parse_seconds("poll", poll)
         quiet_time = parse_seconds("settle", settle)
@@ -78,11 +79,11 @@ def stream(
             raise InputError(f"--poll {poll}: must be more than 0")
         runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose))
         if runner.is_dry:
-            return options.show_dry_run("stream", [run], run, Settings.from_flat(reading), runner)
+            return options.show_dry_run("stream", [run], run, Settings().updated(given), runner)
         runner.check_paths([run])
         opened = open_run(run)
         options.for_a_corpus(options.usable(opened.model(), trust_rules or not no_learn, no_encoder), "auto")
-        corpus = Settings.from_flat(dataclasses.asdict(opened.settings.corpus) | reading).corpus
+        corpus = Settings(corpus=opened.settings.corpus).updated(given).corpus
         orders = Orders(opened.folder, corpus, min_confidence, trust_rules, not no_encoder)
         done = job.stream(watch, orders, interval, quiet_time, None if no_learn else schedule, runner, stop)
     if json:

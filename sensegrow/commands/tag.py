@@ -45,18 +45,20 @@ def tag(
     Beam's own options, such as --runner, are accepted too.
     """
     from sensegrow.bootstrap.core.settings import Settings
+    from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
     from sensegrow.bootstrap.run.folder import despite_commits, open_run
+    from sensegrow.bootstrap.run.task import task_of
 
     if (text is None) == (not corpus) or (text is None) == (out is None):
         raise InputError('give either --text "...", or a corpus and --out DIR')
     if explain and text is None:
         raise InputError('--explain goes with --text "..."; give it the passage that you wonder about')
-    reading = options.reading(documents, text_field, id_field, keep, encoding)
-    settings = Settings.from_flat(reading | {"strict": strict, "min_confidence": min_confidence})
+    reading = options.reading(documents, text_field, id_field, keep, encoding, strict)
+    settings = Settings(min_confidence=min_confidence).updated(reading)
 
     def usable() -> "Model":
         model = options.usable(options.open_model(run, wordnet, offline), trust_rules, no_encoder, device)
-        options.require_words(model.traits, "--explain", explain)
+        options.require_words(task_of(model), "--explain", explain)
         return options.for_a_corpus(model, settings.corpus.documents)
 
     if text is not None:
@@ -64,7 +66,7 @@ def tag(
 
         def show_text() -> None:
             model = usable()
-            of_texts = model.traits.labels_texts
+            of_texts = task_of(model).labels_texts
             rows = (
                 classify_text(model, text, min_confidence)
                 if of_texts
@@ -92,7 +94,7 @@ def tag(
 
         def tag_corpus(folder: str) -> job.Tagged:
             model = usable()
-            if model.network and not model.traits.labels_texts:
+            if model.has(ENCODER_FILES) and not task_of(model).labels_texts:
                 runner.reporter.say("The encoder reads every sentence with a target; --no-encoder is many times faster")
             return job.tag(corpus, folder, model, settings, runner, exclude=[run] if run else [])
 
@@ -109,7 +111,7 @@ def tag(
                 }
             )
         else:
-            what = "text" if run and open_run(run).traits.labels_texts else "occurrence"
+            what = "text" if run and task_of(open_run(run)).labels_texts else "occurrence"
             place = out if is_file else f"{out.rstrip('/')}/labels"
             terminal.show(f"{place} has {amount(result.rows, what)} from {amount(result.read.documents, 'document')}")
             for line in left_out_lines(result.read):

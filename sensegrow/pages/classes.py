@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 
 from sensegrow.bootstrap.analysis.keywords import keywords_of_senses
 from sensegrow.bootstrap.core.arrays import rank_in_run
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS
 from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES
 from sensegrow.bootstrap.review.lines import ITEMS, as_items, label_items
 from sensegrow.bootstrap.rounds.asking.pool import IS_UNLISTED
-from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.growing.plan import published_doubts
+from sensegrow.bootstrap.tasks.classes.plan import published_doubts
 from sensegrow.pages.lines import UNLISTED_LINES, Line, SenseDetail, WordDetail, whole
 
 _LINES = 4  # of each kind for a class
@@ -34,13 +35,13 @@ def _as_lines(rows: pa.Table, with_ids: bool) -> list[Line]:
     ]
 
 
-def class_doubts(run: RunFolder) -> pa.Table:
+def class_doubts(run: RunState) -> pa.Table:
     """The last round's doubts that are no rows."""
     doubts = published_doubts(run)
     return as_items(doubts.filter(pc.invert(doubts["is_row"]))) if doubts else ITEMS.empty_table()
 
 
-def _unlisted(run: RunFolder, with_ids: bool) -> list[Line]:
+def _unlisted(run: RunState, with_ids: bool) -> list[Line]:
     doubts = published_doubts(run)
     if doubts is None or IS_UNLISTED not in doubts.column_names:
         return []
@@ -54,16 +55,16 @@ def _keywords(rows: pa.Table, labels: list[str], model: Model) -> list[list[str]
     if not len(order):
         return [[] for _ in labels]
     sides = [(text[:_KEYWORD_CHARACTERS], "", "") for text in rows["text"].take(order).to_pylist()]
-    vectors = model.load_word_statistics().vectors
+    vectors = model.load(WORD_STATISTICS).vectors
     return keywords_of_senses(
-        sides, label[order], np.zeros(len(labels), np.int64), model.load_lexicon(), vectors, _KEYWORDS
+        sides, label[order], np.zeros(len(labels), np.int64), model.load(LEXICON), vectors, _KEYWORDS
     )
 
 
-def class_details(run: RunFolder, model: Model, with_ids: bool) -> WordDetail:
+def class_details(run: RunState, model: Model, with_ids: bool) -> WordDetail:
     """The least confident lines are the last round's doubts, which need not be rows."""
     rows = pa.concat_tables(label_items(run))
-    inventory = model.load_inventory()
+    inventory = model.load(INVENTORY)
     doubtful = pa.concat_tables([rows, class_doubts(run)])
     labels = inventory.sense.to_pylist()
     seen = {each.label: each.texts for each in run.findings.classes}

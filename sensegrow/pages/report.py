@@ -10,15 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.reporter import Reporter, Silent, amount
-from sensegrow.bootstrap.core.traits import Traits
 from sensegrow.bootstrap.evaluation.answers import Answer
 from sensegrow.bootstrap.evaluation.clusters import Clustering
 from sensegrow.bootstrap.evaluation.metrics import Accuracy, Cell, calibration_ranges, score
+from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
 from sensegrow.bootstrap.review import audit
-from sensegrow.bootstrap.run.findings import Frozen, WeakSpot, Withheld
-from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.run.findings import FrozenWord, WeakSpot, WithheldWord
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import word_groups
@@ -80,8 +81,8 @@ class _Overview:
     words: list[_Word]  # from worst to best
     part: int
     rules: list[RuleReport]
-    frozen: Sequence[Frozen]
-    withheld: Sequence[Withheld]
+    frozen: Sequence[FrozenWord]
+    withheld: Sequence[WithheldWord]
     weak_spots: Sequence[WeakSpot]
     induced: list[InducedWord]
     english: bool
@@ -99,30 +100,30 @@ def _data(name: str, value: object) -> str:
     return f'<script type="application/json" id="data-{name}">' + content.decode().replace("<", "\\u003c") + "</script>"
 
 
-def _judged(answers: list[Answer], traits: Traits) -> _Judged:
-    scores = score_answers(answers, traits)
+def _judged(answers: list[Answer], has_named_senses: bool) -> _Judged:
+    scores = score_answers(answers, has_named_senses)
     figures = scores.instances, scores.accuracy, scores.mean_accuracy_per_word
     error = scores.reliability.calibration_error if scores.reliability else None
     return _Judged(
         *figures,
         error,
-        calibration_ranges(answers) if traits.has_named_senses else [],
+        calibration_ranges(answers) if has_named_senses else [],
         scores.confusion,
         scores.clustering,
     )
 
 
-def _accuracies(run: RunFolder, model: Model, gold: Gold, answers: list[Answer]) -> dict[int, float]:
+def _accuracies(run: RunState, model: Model, gold: Gold, answers: list[Answer]) -> dict[int, float]:
     """That of each round whose model is kept. `answers` are those of `model`."""
-    accuracy = {model.round: score_answers(answers, model.traits).accuracy}
+    accuracy = {model.round: score_answers(answers, model.has_named_senses).accuracy}
     for each in run.rounds:
         if each.model and each.round not in accuracy:
-            earlier = run.model(each.round).for_tagging(model.run_code, bool(model.network))
+            earlier = run.model(each.round).for_tagging(model.run_code, bool(model.has(ENCODER_FILES)))
             accuracy[each.round] = score(answer(earlier, gold, Silent())).accuracy
     return accuracy
 
 
-def _rounds(run: RunFolder, accuracy: dict[int, float]) -> list[_RoundPoint]:
+def _rounds(run: RunState, accuracy: dict[int, float]) -> list[_RoundPoint]:
     return [
         _RoundPoint(
             each.round,
@@ -136,7 +137,7 @@ def _rounds(run: RunFolder, accuracy: dict[int, float]) -> list[_RoundPoint]:
     ]
 
 
-def _rounds_of_rows(run: RunFolder, rows: pa.Table, accuracy: dict[int, float]) -> list[_RoundPoint]:
+def _rounds_of_rows(run: RunState, rows: pa.Table, accuracy: dict[int, float]) -> list[_RoundPoint]:
     """The growth of some words, as far as the rows that they have now show it."""
 
     def point(number: int) -> _RoundPoint:
@@ -168,7 +169,7 @@ def _ranked(details: dict[str, WordDetail], by_word: dict[str, Accuracy]) -> lis
 
 @dataclass(frozen=True)
 class Report:
-    run: RunFolder
+    run: RunState
     details: dict[str, WordDetail]
     rounds: list[_RoundPoint]
     answers: list[Answer]
@@ -180,10 +181,10 @@ class Report:
     def _overview(self, words: list[_Word]) -> _Overview:
         run = self.run
         details = self.details
-        kind = "classes" if self.run.traits.labels_texts else "senses"
+        kind = task_of(run).label_plural
         about = [
             f"{amount(run.read.documents, 'document')} in {amount(run.read.files, 'file')}",
-            f"{kind} from {files.name_of(run.senses_source)}",
+            f"{kind} from {files.name_of(task_of(run).describe(run).source)}",
             *[f"all figures are of {', '.join(details)}"] * self.is_partial,
             *["unfinished"] * (run.stopped is None),
         ]
@@ -203,13 +204,13 @@ class Report:
             induced=[each for each in load_words(run) if each.name in details],
             english=run.has_dictionary,
             audits=[each for each in audits if not self.is_partial or (each.words and lemmas >= set(each.words))],
-            gold=_judged(self.answers, run.traits) if self.answers else None,
-            of_texts=run.traits.labels_texts,
+            gold=_judged(self.answers, run.model().has_named_senses) if self.answers else None,
+            of_texts=task_of(run).labels_texts,
             live=self.live,
         )
 
     def html(self) -> str:
-        is_judged = bool(self.answers) and self.run.traits.has_named_senses
+        is_judged = bool(self.answers) and self.run.model().has_named_senses
         words = _ranked(self.details, score(self.answers).by_word if is_judged else {})
         mistakes = by_gold(self.answers, self.quoted) if is_judged else {}
         rows = [
@@ -232,7 +233,7 @@ class Report:
 
 
 def word_report(
-    run: RunFolder, model: Model, words: Sequence[str], gold: Gold | None, reporter: Reporter, live: bool = False
+    run: RunState, model: Model, words: Sequence[str], gold: Gold | None, reporter: Reporter, live: bool = False
 ) -> Report:
     """With no `gold`, the run is scored on its `--dev`."""
     run.require_whole()
@@ -259,7 +260,7 @@ def word_report(
     return Report(run, details, rounds, answers, quoted, pa.concat_tables(found.scanned), live, is_partial)
 
 
-def class_report(run: RunFolder, model: Model, gold: str | None, reporter: Reporter, live: bool = False) -> Report:
+def class_report(run: RunState, model: Model, gold: str | None, reporter: Reporter, live: bool = False) -> Report:
     """The like for a run of whole texts. Its classes are shown as the senses of one word."""
     answers, rows = (
         (answer_texts(model, gold, reporter), read_labelled(gold, Silent().warn, Scheme.of(model).task.labels))

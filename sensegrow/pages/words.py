@@ -11,12 +11,14 @@ from sensegrow.bootstrap.analysis.keywords import keywords_of_senses
 from sensegrow.bootstrap.core.arrays import Array, rank_in_run, run_offsets
 from sensegrow.bootstrap.core.hashing import from_hex
 from sensegrow.bootstrap.core.parts_of_speech import POS
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.senses import meaning
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.review.lines import ITEMS, as_items
 from sensegrow.bootstrap.review.scanning import Scanned, scan
-from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.run.folder import label_files
+from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
 from sensegrow.bootstrap.tagging.labels import Places, label_table
 from sensegrow.bootstrap.tagging.tagger import Tagger
@@ -55,7 +57,7 @@ def _first(sense: Array, key: Array, most: Array | int) -> Array:
 
 
 class Words:
-    def __init__(self, run: RunFolder, tagger: Tagger, groups: list[int] | None, with_ids: bool) -> None:
+    def __init__(self, run: RunState, tagger: Tagger, groups: list[int] | None, with_ids: bool) -> None:
         self._run = run
         self._tagger = tagger
         self._with_ids = with_ids
@@ -76,7 +78,7 @@ class Words:
         self._most = np.where(
             np.isin(inventory.sense_group, common) | (self._wanted.sum() <= _FULL_WORDS), _FULL_LINES, 1
         )
-        for path in run.label_files():
+        for path in label_files(run):
             self._read(read_parquet(path))
 
     def _quoted(self, scanned: Scanned, rows: Array) -> list[Line]:
@@ -174,7 +176,7 @@ class Words:
         inventory = self._tagger.inventory
         keywords = self._keywords()
         names = inventory.sense.to_pylist()
-        wordnet = self._run.model().load_wordnet()
+        wordnet = self._run.model().load(WORDNET)
         rows, seen = (np.bincount(inventory.sense_group, each) for each in (self.rows, self.seen))
         listed = self._wanted & ((rows + seen > 0) | (self._wanted.sum() <= _FULL_WORDS))
 

@@ -16,8 +16,10 @@ from sensegrow.bootstrap.core.reporter import Silent
 from sensegrow.bootstrap.inventory.verdicts import Item, deciding
 from sensegrow.bootstrap.review import lines
 from sensegrow.bootstrap.review.session import Session, View
-from sensegrow.bootstrap.run.folder import RunFolder, despite_commits, open_run
-from sensegrow.bootstrap.run.manifest_file import MANIFEST
+from sensegrow.bootstrap.run.folder import despite_commits, open_run
+from sensegrow.bootstrap.run.formats import MANIFEST
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.pages.report import Report, class_report, word_report
@@ -36,7 +38,7 @@ class Found:
 class Growth:
     state: Literal["idle", "growing", "done", "failed"] = "idle"
     messages: Sequence[str] = ()  # the warnings of `grow`, and any error
-    changes: lines.Changes | None = None
+    changes: lines.LabelChanges | None = None
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class ReviewOptions:
 class Snapshot:
     """One state of a run, with its report and its lines. They are read when they are first asked for."""
 
-    def __init__(self, run: RunFolder, options: ReviewOptions) -> None:
+    def __init__(self, run: RunState, options: ReviewOptions) -> None:
         self.run = run
         self._options = options
         self._rows = lru_cache(4)(self._read_rows)
@@ -66,12 +68,12 @@ class Snapshot:
         return self._options.usable(self.run.model())
 
     def new_session(self) -> Session:
-        tagger = None if self.run.traits.labels_texts else load_tagger(self._model)
+        tagger = None if task_of(self.run).labels_texts else load_tagger(self._model)
         return Session(self.run, tagger, self._options.words, self._options.auditing)
 
     @cached_property
     def report(self) -> Report:
-        if self.run.traits.labels_texts:
+        if task_of(self.run).labels_texts:
             return class_report(self.run, self._model, None, Silent(), live=True)
         return word_report(self.run, self._model, self._options.words, None, Silent(), live=True)
 
@@ -98,7 +100,7 @@ def _stamps(folder: str) -> list[str]:
     return [entry.stamp for entry in (files.entry(files.join(folder, MANIFEST)), *listed)]
 
 
-def _forgettings(run: RunFolder) -> int:
+def _forgettings(run: RunState) -> int:
     return sum(bool(intake.forgotten) for intake in run.intakes)
 
 

@@ -1,12 +1,15 @@
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from typer import Argument, Context, Option
 
 from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.settings import Overrides
 from sensegrow.commands import options
 from sensegrow.config import split
 from sensegrow.sentences import options as shared
+
+T = TypeVar("T")
 
 
 def grow(
@@ -77,17 +80,20 @@ def grow(
     Run it again to resume, or to take in new files and edits. Beam's own options, such as --runner, are accepted too.
     """
     from sensegrow import summary
-    from sensegrow.bootstrap.run.manifest_file import has_manifest
-    from sensegrow.transforms.jobs.classify import classify
-    from sensegrow.transforms.jobs.grow import Request
+    from sensegrow.bootstrap.run.formats import has_manifest
+    from sensegrow.transforms.jobs import grow as job
+    from sensegrow.transforms.jobs.request import Request
     from sensegrow.transforms.runners.runner import Runner
+    from sensegrow.transforms.tasks.classes import ClassOverrides, SentencesGrow
 
-    def typed(**values: object) -> dict[str, object]:
-        """Those that the user gave, though they have a default."""
-        sources = {name: context.get_parameter_source(name) for name in values}
-        return {name: values[name] for name, source in sources.items() if source and source.name != "DEFAULT"}
+    def if_given(name: str, value: T) -> T | None:
+        """Return an option's value if the user gave it, and None if it is only the default."""
+        source = context.get_parameter_source(name)
+        return value if source and source.name != "DEFAULT" else None
 
-    settings = typed(rounds=rounds, top_k=top_k) | options.given(
+    given = options.reading(documents, text_field, id_field, keep, encoding, strict) | Overrides(
+        rounds=if_given("rounds", rounds),
+        top_k=if_given("top_k", top_k),
         inventory=classes,
         seeds=seeds,
         rules=tuple(rules) if rules else None,
@@ -97,11 +103,11 @@ def grow(
         teacher_budget=teacher_budget,
         random_seed=random_seed,
         closed=options.switched("closed", closed, no_closed),
-        **options.reading(documents, text_field, id_field, keep, encoding),
         replace_by_id=options.switched("replace-by-id", replace_by_id, no_replace_by_id),
-        strict=strict or None,
     )
-    own = typed(model=model, unit=unit) | options.given(
+    class_options = ClassOverrides(
+        model=if_given("model", model),
+        unit=if_given("unit", unit),
         task=task,
         pair_rules=split(pair_rules),
         representation=split(representation),
@@ -113,5 +119,7 @@ def grow(
     if not (corpus or has_manifest(out)):
         raise InputError("there is no CORPUS; give files, folders or globs")
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose, quiet), device)
-    outcome = classify(Request(corpus or [], out, settings, None, offline, trust_rules), own, runner)
+    outcome = job.grow(
+        Request(corpus or [], out, given, None, offline, trust_rules), SentencesGrow(class_options), runner
+    )
     summary.show_outcome(outcome.run, outcome.intakes, outcome.seen, out, json, quiet)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.commands.options import reading
 
 if TYPE_CHECKING:
@@ -40,9 +41,7 @@ def corpus_options(
     strict: bool,
     keep: str | None = None,
 ) -> "CorpusOptions":
-    from sensegrow.bootstrap.core.settings import CorpusOptions
-
-    return CorpusOptions(**reading(documents, text_field, id_field, keep, encoding), strict=strict)
+    return Settings().updated(reading(documents, text_field, id_field, keep, encoding, strict)).corpus
 
 
 def check_not_input(option: str, path: str | None, folder: str, *inputs: str | None) -> None:

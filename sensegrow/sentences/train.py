@@ -45,7 +45,7 @@ def train(
     from sensegrow.sentences.training import Training
 
     representing = Representing(encoder, run, network, split(representation), wordnet, offline)
-    reading = options.reading(documents, text_field, None, None, encoding) | {"strict": strict}
+    reading = options.reading(documents, text_field, None, None, encoding, strict)
     training = Training(task, model, representing, positive, dev, corpus or (), reading, minutes, random_seed)
     trained = training.write(table, out, terminal.TerminalReporter(verbose))
     if json:

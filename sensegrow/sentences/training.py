@@ -3,12 +3,11 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.core.settings import CorpusOptions, option_name
+from sensegrow.bootstrap.core.settings import Overrides, Settings, option_name
 from sensegrow.bootstrap.tasks.sentences import folder
 from sensegrow.bootstrap.tasks.sentences.corpus import read_sample
 from sensegrow.bootstrap.tasks.sentences.heads import HEADS
@@ -27,7 +26,7 @@ class Training:
     positive: str | None
     dev: str | None
     corpus: Sequence[str]
-    reading: dict[str, Any]  # those of the fields of `CorpusOptions` that the user gave
+    reading: Overrides  # of the options for reading the corpus
     minutes: float | None
     random_seed: int
 
@@ -39,7 +38,7 @@ class Training:
             ("--minutes", self.minutes, NETWORKS),
             ("--dev", self.dev, (CNN, MALSTM)),
             ("--network", self.representing.network, HEADS),
-            *((option_name(name), value or None, (SKIP_THOUGHT,)) for name, value in self.reading.items()),
+            *((option_name(name), value or None, (SKIP_THOUGHT,)) for name, value in self.reading.given().items()),
             ("--representation", self.representing.used, (*HEADS, SKIP_THOUGHT)),
         ):
             if value is not None and self.model not in heeded_by:
@@ -55,7 +54,7 @@ class Training:
 
         used = self.representing.used or ((NETWORK, ENCODER) if self.representing.encoder else (NETWORK,))
         dataclasses.replace(sources, trained="to come").using(used)  # a wrong name is refused before the wait
-        reading = CorpusOptions(**self.reading)
+        reading = Settings().updated(self.reading).corpus
         text, counts = read_sample(self.corpus, reading)
         warn_of(counts, reading, reporter)
         return Trainer(task, sources, *limits).with_skip_thought(text, used)

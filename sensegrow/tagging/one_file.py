@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.paths import list_corpus
 from sensegrow.bootstrap.corpus.records import named_format
-from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.run.folder import OWN_NAMES, open_run
 from sensegrow.bootstrap.run.tag_folder import TagFolder
 from sensegrow.bootstrap.storage import files, ownership
 from sensegrow.bootstrap.storage.outputs import LABELS, SUCCESS
@@ -30,7 +30,7 @@ def _check_not_input(out: str, corpus: Sequence[str], run: str | None) -> None:
     if run is not None:
         opened = open_run(run)
         inside = path.removeprefix(opened.path(""))
-        is_input |= path in opened.given_places() or inside.partition("/")[0] in opened.own_names()
+        is_input |= path in opened.given_places() or inside.partition("/")[0] in OWN_NAMES
     if is_input:
         raise InputError(f"--out {out} would overwrite or change an input; choose another name")
 

@@ -7,6 +7,7 @@ from sensegrow import terminal
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
 from sensegrow.bootstrap.corpus.languages import language_warning
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
 from sensegrow.bootstrap.inventory.senses import find_sense, meaning
 from sensegrow.bootstrap.tagging.decisions import ABSTENTIONS
 from sensegrow.bootstrap.tagging.explanation import explain
@@ -82,8 +83,8 @@ def show_tags(model: Model, rows: list[dict[str, Any]]) -> None:
     if not rows:
         terminal.TerminalReporter(verbose=True).say("The text has no word that this model labels.")
         return
-    wordnet = model.load_wordnet()
-    inventory = model.load_inventory()
+    wordnet = model.load(WORDNET)
+    inventory = model.load(INVENTORY)
 
     def defined(row: dict[str, Any]) -> str:
         if row["sense"] is None:

@@ -11,6 +11,7 @@ from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.inventory.inventory import Inventory, from_wordnet
 from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurrences
@@ -40,7 +41,7 @@ class TextTagger:
         self.model = model
         self.tagger = load_tagger(model, cores(), reporter=reporter)
         self._warn = reporter.warn
-        self.wordnet = model.load_wordnet()
+        self.wordnet = model.load(WORDNET)
         self._sizes = np.diff(self.wordnet.sense_offsets)
         inventory = self.tagger.inventory
         self._all_words = not inventory.custom and len(inventory.entry) == np.count_nonzero(self._sizes > 1)

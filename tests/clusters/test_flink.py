@@ -174,4 +174,4 @@ def test_a_round_over_all_words_gives_the_local_runners_labels_and_model(
     sensegrow(*grow, "--out", bucket / "run", *cluster.options())
     sensegrow(*grow, "--out", tmp_path / "run")
     assert_same(bucket.rows("run/labels/"), tmp_path / "run/labels", 2000)
-    assert bucket.keys(f"run/models/{manifest()['kept']['shared']}")[0].startswith("run/models/shared-")
+    assert bucket.keys(f"run/models/{dict(manifest()['kept']['parts'])['shared']}")[0].startswith("run/models/shared-")

@@ -2,6 +2,7 @@ import dataclasses
 
 import pytest
 
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.tagging.targets import choose_inventory
 from sensegrow.bootstrap.text.prepared import prepare_texts
 from sensegrow.rules.loading import load_tagger, store_rules
@@ -19,7 +20,7 @@ def voter(model, folder):
     def voter(*rules, inventory=None, warn=lambda _: None):
         own = dataclasses.replace(model.copied_to(folder), rules=store_rules([*map(str, rules)], folder), run_code=True)
         if inventory:
-            own = own.with_parts(inventory=choose_inventory(model, (), str(inventory)))
+            own = own.with_part(INVENTORY, choose_inventory(model, (), str(inventory)))
         tagger = load_tagger(own, warn=warn)
 
         def votes(text, word):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON
 from sensegrow.bootstrap.knowledge.offsets import match_offsets
 
 PAIRS = [
@@ -54,9 +55,9 @@ def test_princeton_offsets_of_verbs_and_adjectives_find_their_synsets(model, wor
     from sensegrow.rules.aligned.lexicon import read_lexicon
     from sensegrow.rules.scope import Scope
 
-    inventory = model.load_inventory()
+    inventory = model.load(INVENTORY)
     pairs = read_lexicon(
-        str(benchmark_data / "aligned/wn-data-fra.tab"), Scope(wordnet, model.load_lexicon(), inventory)
+        str(benchmark_data / "aligned/wn-data-fra.tab"), Scope(wordnet, model.load(LEXICON), inventory)
     )
     named = {(word, str(inventory.sense[sense])) for word, sense in pairs if word in ("acheter", "vendre", "riche")}
     assert {("acheter", "buy%2:40:00::"), ("vendre", "sell%2:40:00::"), ("riche", "rich%3:00:00::")} <= named

@@ -5,7 +5,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from sensegrow.bootstrap.run.folder import RunFolder, open_run
+from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.labels import SCHEMA
 
 
@@ -41,7 +42,7 @@ def test_each_round_admits_at_most_k_rows_a_sense_and_the_manifest_agrees(demo_r
     assert [each["round"] for each in manifest["rounds"]] == [0, 1, 2, 3]
     assert manifest["rounds"][-1]["figures"]["rows"] == len(rows)
     assert manifest["rounds"][-1]["figures"]["origins"] == rows.origin.value_counts().to_dict()
-    assert (manifest["format_version"], manifest["stopped"]) == (2, "rounds")
+    assert (manifest["format_version"], manifest["stopped"]) == (3, "rounds")
     endings = {path.suffix for path in demo_run.rglob("*") if path.is_file()}
     assert endings == {".json", ".arrow", ".parquet", ".md", ".html"}
 
@@ -80,7 +81,7 @@ def test_either_model_serves_all_words(cli, demo_data, tmp_path, options, weight
 
 @pytest.mark.parametrize("step", ["commit", "publish"])
 def test_an_interrupted_run_resumes_to_the_same_labels(grow_demo, demo_run, tmp_path, monkeypatch, step):
-    real = getattr(RunFolder, step)
+    real = getattr(RunState, step)
 
     def fail_in_round_two(run):
         if len(run.rounds) == 3:
@@ -88,7 +89,7 @@ def test_an_interrupted_run_resumes_to_the_same_labels(grow_demo, demo_run, tmp_
         real(run)
 
     with monkeypatch.context() as patch:
-        patch.setattr(RunFolder, step, fail_in_round_two)
+        patch.setattr(RunState, step, fail_in_round_two)
         assert grow_demo("--top-k", 4).status == 1
     assert set(labels(tmp_path / "run")["round"]) == {1}
     assert "Resuming after round" in grow_demo("--verbose").err

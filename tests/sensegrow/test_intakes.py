@@ -248,12 +248,12 @@ def test_the_vectors_are_refitted_when_the_corpus_has_doubled(
     night, labels, write, manifest, demo_records, monkeypatch
 ):
     night()
-    before, language = labels(), manifest()["kept"]["language"]
+    before, language = labels(), dict(manifest()["kept"]["parts"])["word_statistics"]
     monkeypatch.setattr("sensegrow.bootstrap.analysis.fitting._MIN_CHARACTERS", 1000)
     write("incoming/b.jsonl", [*demo_records[1::2], {"text": "Nothing here. " * 100}])
     night()
     assert [each["refitted"] for each in manifest()["intakes"]] == [False, True]
-    assert manifest()["kept"]["language"] != language
+    assert dict(manifest()["kept"]["parts"])["word_statistics"] != language
     kept = {(row["id"], row["sense"], row["round"]) for row in labels()}
     assert len(labels()) == len({row["id"] for row in labels()}) > 75
     assert sum((row["id"], row["sense"], row["round"]) in kept for row in before) > 0.9 * len(before)
@@ -300,8 +300,8 @@ def edit(run, **values):
         (lambda run: (run / "manifest.json").write_text("{"), "manifest.json is damaged"),
         (lambda run: edit(run, format_version=3), "has format 3, newer than 2; upgrade"),
         (lambda run: edit(run, rounds="many"), "manifest.json is damaged"),
-        (lambda run: next(run.glob("models/seeds-*")).unlink(), "is missing; restore it"),
-        (lambda run: next(run.glob("models/seeds-*")).write_bytes(b"ARROW1"), "is damaged; restore it"),
+        (lambda run: next(run.glob("models/glosses-*")).unlink(), "is missing; restore it"),
+        (lambda run: next(run.glob("models/glosses-*")).write_bytes(b"ARROW1"), "is damaged; restore it"),
     ],
 )
 def test_a_damaged_run_is_refused_and_left_as_it_is(cli, demo_run, grow_demo, write, tmp_path, damage, message):

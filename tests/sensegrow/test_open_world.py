@@ -151,7 +151,7 @@ def test_a_question_that_was_drawn_at_random_says_so_and_calibrates(grow, cli, t
         drawn = [(own.drawn, own.probability) for own in sitting.verdicts.values() if own.drawn != "question"]
         assert drawn == [("random", 1 / 200)] * has_random
         assert cli("grow", "--out", tmp_path / "run").status == 0
-        assert ("recalibration" in dict(open_run(str(tmp_path / "run")).model().more)) == has_random
+        assert ("recalibration" in dict(open_run(str(tmp_path / "run")).model().parts)) == has_random
 
 
 def test_a_line_that_the_report_shows_as_unlisted_can_be_corrected(grow, cli, labels, tmp_path):

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.run.folder import open_run
 
 # Model-written words for made-up sentences.
@@ -121,7 +122,7 @@ def test_dev_recalibrates_the_labels_and_tag_and_evaluate(grow, cli, write, labe
 def test_a_definition_is_linked_to_the_wordnet_sense_that_says_the_same(grow, tmp_path, wordnet):
     for out, options in (("linked", ()), ("unlinked", ("--no-link",))):
         grow(SENSES + DECOY, "--rounds", 0, *options, out=out)
-    linked, unlinked = (open_run(str(tmp_path / out)).model().load_inventory().link for out in ("linked", "unlinked"))
+    linked, unlinked = (open_run(str(tmp_path / out)).model().load(INVENTORY).link for out in ("linked", "unlinked"))
     assert linked.tolist() == [wordnet.find_sense("crane%1:05:00::"), wordnet.find_sense("crane%1:06:00::"), -1]
     assert unlinked.tolist() == [-1] * 3
 

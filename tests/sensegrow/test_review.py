@@ -183,7 +183,7 @@ def test_each_audit_keeps_its_result_beside_another_and_after_a_grow(cli, run):
     of_word = judge(None, words=["crane"])
     assert audits() == [([], True, 30, 30), (["crane"], True, of_word, of_word)]
     number = cli("status", run, "--json").rows()[0]["reviewed"]["audits"][0]["round"]
-    assert number == open_run(str(run)).published.model.round
+    assert number == open_run(str(run)).published.round
     assert cli("grow", "--out", run).status == 0
     assert audits() == [([], False, 30, 30), (["crane"], False, of_word, of_word)]
     assert f"crane: {of_word} of {of_word} random rows are right" in (shown := cli("status", run).out)

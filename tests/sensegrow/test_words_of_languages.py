@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import sensegrow
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.tagging.cache import dictionary_model
 from sensegrow.bootstrap.tagging.targets import choose_inventory
 
@@ -112,7 +113,7 @@ def test_a_pointed_hebrew_wordnet_serves_unpointed_text(cli, write):
     wordnet = write("he.tab", "# Small\theb\n" + "".join(f"{synset}\theb:lemma\t{word}\n" for synset, word in entries))
     rows = cli("tag", "--wordnet", wordnet, "--text", "יש ספר על שולחן גדול.", "--json").rows()
     assert [row["lemma"] for row in rows] == ["ספר", "שלחן"]
-    stored = dictionary_model(str(wordnet)).load_wordnet()
+    stored = dictionary_model(str(wordnet)).load(WORDNET)
     assert len(stored.senses(stored.entries("סֵפֶר")[0])) == 2
 
     # Another release may have put a word's senses in another order, but not have other senses.

@@ -11,7 +11,6 @@ import pytest
 
 from sensegrow.bootstrap.review.session import Session
 from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.tasks.sentences.growing import rounds
 
 CLASSES = """label,description
 billing,"payments, invoices and refunds of money"
@@ -98,7 +97,7 @@ def test_a_run_that_is_cut_off_resumes_to_the_same_rows(grow, grown, labels, mon
         raise OSError("the disk is full")
 
     with monkeypatch.context() as patch:
-        patch.setattr(rounds, "label_table", fail)
+        patch.setattr("sensegrow.bootstrap.tasks.classes.round.label_table", fail)
         assert grow("--keep", "desk").status != 0
     resumed = grow("--keep", "desk")
     assert resumed.status == 0, resumed.err

@@ -13,8 +13,8 @@ from sklearn import metrics
 from sklearn.kernel_ridge import KernelRidge
 
 from sensegrow.bootstrap.core.hashing import mix
+from sensegrow.bootstrap.tasks.classes import mining
 from sensegrow.bootstrap.tasks.sentences import ridge
-from sensegrow.bootstrap.tasks.sentences.growing import mining
 from sensegrow.bootstrap.tasks.sentences.representations import Bag, Terms
 from sensegrow.bootstrap.tasks.sentences.retrieval import bm25, margin
 from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import Query, score_rankings

@@ -126,7 +126,7 @@ def test_only_our_own_model_is_replaced_and_only_by_a_whole_one(cli, sentences, 
 
     next(model.glob("models/head-*")).write_bytes(b"cut off")
     assert "is damaged" in cli("sentences", "evaluate", model, data.gold).refusal()
-    (model / "manifest.json").write_text('{"sentences": "model", "format_version": 3}')
+    (model / "manifest.json").write_text('{"sentences": "model", "format_version": 4}')
     assert "upgrade sensegrow" in cli("sentences", "evaluate", model, data.gold).refusal()
 
 

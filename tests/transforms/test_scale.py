@@ -67,7 +67,7 @@ def test_buckets_are_halved_as_a_run_grows_and_the_labels_stay(
     assert [manifest(each)["published"]["buckets"] for each in ("few", "many")] == [16, 64]
     assert len(list((tmp_path / "many/labels").iterdir())) == 64
     pd.testing.assert_frame_equal(few, many)
-    assert manifest("few")["kept"]["shared"] == manifest("many")["kept"]["shared"] != ""
+    assert dict(manifest("few")["kept"]["parts"])["shared"] == dict(manifest("many")["kept"]["parts"])["shared"]
     assert [each["round"] for each in manifest("many")["rounds"]] == [0, 1, 2]  # a small intake is one round
     assert few[few["round"] == 2].groupby("sense").size().max() == 2 * 3  # with the rows of two
     tagged = [cli("tag", "--run", tmp_path / each, "--text", records[0], "--json").rows() for each in ("few", "many")]

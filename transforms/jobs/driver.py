@@ -1,44 +1,84 @@
-"""The driver: plan, run the first step, commit, and plan again."""
+"""The driver of an intake, for every task: plan, run the first step, commit, and plan again."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
 
 from sensegrow.bootstrap.core.reporter import amount
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.manifest import Round
+from sensegrow.bootstrap.run.folder import clear_uncommitted_rounds, save
+from sensegrow.bootstrap.run.manifest import Intake, Round
+from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import ownership
-from sensegrow.bootstrap.tasks.registry import steps_left, task_of
 from sensegrow.rules.teachers import Teacher
 
 from ..runners.runner import Runner
-from .steps.table import code_of
-from .steps.work import Work
+from .ledger import bound_prepared
+from .steps import Step, StepContext
+from .workflow import workflow_of
+
+_OLD_WARNINGS = 20  # that are kept of each earlier intake
 
 
-def _round_line(finished: Round) -> str:
-    number = finished.round
-    figures = finished.figures
-    done = (
-        f"{amount(figures.rows, 'row')} (+{figures.added:,}, -{figures.dropped:,})"
-        if number
-        else "the seed model is ready"
+def with_new_intake(run: RunState) -> RunState:
+    """Add the record of an intake that begins now."""
+    earlier = [
+        replace(intake, read=replace(intake.read, warnings=intake.read.warnings[:_OLD_WARNINGS]))
+        for intake in run.intakes
+    ]
+    intake = Intake(datetime.now(UTC).isoformat(timespec="seconds"), workflow_of(run).first_round(run))
+    return replace(run, intakes=(*earlier, intake))
+
+
+def finished(run: RunState, reason: str) -> RunState:
+    """End the run's last intake, and drop the prepared text that is beyond `--max-prepared`."""
+    return bound_prepared(replace(run.with_intake(stopped=reason), pending=None))
+
+
+def checkpoint(run: RunState) -> None:
+    """Commit the state, unless its task commits only finished intakes."""
+    if run.pending is None or workflow_of(run).commits_each_step:
+        save(run)
+
+
+def steps_left(run: RunState) -> list[str]:
+    """Name the steps that are left of a run's unfinished intake; none if there is no such intake."""
+    return [step.name for step in workflow_of(run).plan(run)] if run.pending else []
+
+
+def _run_step(step: Step[Any], run: RunState, context: StepContext) -> RunState:
+    # Whoever began or resumed the intake has checked the user's consent to its Python rules.
+    run = run.with_progress(model=replace(run.working_model, run_code=True, device=context.runner.device))
+    ownership.clear(context.scratch())
+    if job := step.job(run, context):
+        clear_uncommitted_rounds(run)
+        context.runner.run(*job)
+    run = step.apply(run, step.result(run, context))
+    return run.with_progress(done=(*run.progress.done, step.name))
+
+
+def _round_line(record: Round) -> str:
+    figures = record.figures
+    rows = f"{amount(figures.rows, 'row')} (+{figures.added:,}, -{figures.dropped:,})"
+    dev = "" if record.dev is None else f", {record.dev:.1%} right on --dev"
+    return (
+        f"Round {record.round}: {rows if record.round else 'the seed model is ready'}{dev}, in {record.seconds:.1f} s"
     )
-    dev = "" if finished.dev is None else f", {finished.dev:.1%} right on --dev"
-    return f"Round {number}: {done}{dev}, in {finished.seconds:.1f} s"
 
 
-def finish_intake(run: RunFolder, runner: Runner, teacher: Teacher | None = None) -> None:
-    """Do what is left of the run's last intake. Unless that only removes rows, this runs the Python rules."""
-    if run.pending is None:
-        return
-    work = Work(run, run.pending, runner, teacher)
-    while steps := steps_left(run):
-        code = code_of(steps[0], run)
+def run_steps(run: RunState, runner: Runner, teacher: Teacher | None = None) -> RunState:
+    """Do what is left of the run's last intake, and return the committed state.
+
+    Unless the intake only removes rows, this runs the user's Python rules.
+    """
+    workflow = workflow_of(run)
+    context = StepContext(run.folder, runner, teacher)
+    while run.pending is not None:
         rounds_before = len(run.rounds)
-        ownership.clear(work.scratch())
-        if job := code.job(work):
-            run.clear_uncommitted_rounds()
-            runner.run(*job)
-        code.apply(work)
-        work.pending.done.append(steps[0])
-        if run.pending is None or task_of(run).commits_each_step:
-            run.save()
-        if run.traits.has_rounds and len(run.rounds) > rounds_before:
+        if steps := workflow.plan(run):
+            run = _run_step(steps[0], run, context)
+        if not workflow.plan(run):
+            run = finished(run, workflow.stop_reason(run))
+        checkpoint(run)
+        if workflow.each_round and len(run.rounds) > rounds_before:
             runner.reporter.say(_round_line(run.rounds[-1]))
+    return run

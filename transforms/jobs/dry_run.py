@@ -10,49 +10,50 @@ from typing import Any
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.batches import plan_tasks
 from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.rounds.steps import Inputs, Step, plan_intake
 from sensegrow.bootstrap.rounds.tournament import FAN_IN
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.manifest import Figures, Induction, Intake, Pending, Round, Shard, State
+from sensegrow.bootstrap.run.manifest import Figures, InductionOptions, Intake, LabelSet, Pending, Round, Shard
+from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.streaming.tickets import Desk, Orders
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.registry import task_of
 
 from ..runners.runner import Build, JobPlan, Runner
 from ..stages.streaming import build_stream
 from . import preparing
-from .steps.table import code_of
-from .steps.work import Work
+from .steps import StepContext
 from .tag import build_tag
+from .workflow import workflow_of
 
 _SHARDS = FAN_IN + 1  # enough for a tournament of two levels
+_TASK_OF_COMMAND = {"grow": "senses", "stream": "senses", "induce": "induction"}
 
 
-def _stand_in(command: str, out: str, settings: Settings) -> tuple[RunFolder, Pending]:
-    """A run as it is when its first text is prepared."""
-    model = Model(files.join(out, "models"))
-    shards = [Shard(number, str(number), 0) for number in range(_SHARDS)]
-    run = RunFolder(settings, "", shards=shards, intakes=[Intake("", 1)], folder=out)
-    run.rounds = [Round(0, Figures(), 0, None, model)]
-    if command == "induce":
-        run.induction = Induction(words=("word",))
-    state = State("0000", model)
-    return run, Pending(model, list(range(_SHARDS)), [], False, settings.rounds, state, state, occurrences=[1])
+def _stand_in(task: str, out: str, settings: Settings) -> RunState:
+    """Make up a run as it is when its first text is prepared."""
+    model = Model(files.join(out, "models"), task)
+    labels = LabelSet("0000")
+    pending = Pending(model, settings.rounds, tuple(range(_SHARDS)), carried=labels, latest=labels, occurrences=(1,))
+    return RunState(
+        settings,
+        "",
+        task,
+        shards=tuple(Shard(number, str(number), 0) for number in range(_SHARDS)),
+        intakes=(Intake("", 1),),
+        rounds=(Round(0, Figures(), 0, None, model),),
+        pending=pending,
+        induction=InductionOptions(words=("word",)),
+        folder=out,
+    )
 
 
-def _intake_jobs(
-    command: str, corpus: list[CorpusFile], out: str, settings: Settings, runner: Runner
-) -> Iterator[JobPlan]:
-    """The jobs of the steps that the driver plans for new files. The first round stands for all."""
-    run, pending = _stand_in(command, out, settings)
-    steps = plan_intake(task_of(run), run, Inputs(new_files=True))
-    run.pending = pending
-    for step in dict.fromkeys(steps):
-        if step is Step.PREPARE:
-            yield from preparing.possible_jobs(run, corpus)
-        elif job := code_of(step, run).job(Work(run, pending, runner)):
-            yield job
+def _intake_jobs(run: RunState, corpus: list[CorpusFile], runner: Runner) -> Iterator[JobPlan]:
+    """Plan every job that an intake with the run's settings may need. The first round stands for all."""
+    yield from preparing.possible_jobs(run, corpus)
+    workflow = workflow_of(run)
+    context = StepContext(run.folder, runner)
+    one_round = workflow.each_round if run.settings.rounds else ()
+    possible = [step for step in (*workflow.setup, *one_round, *workflow.wrap_up) if step.possible(run.settings)]
+    yield from filter(None, (step.job(run, context) for step in possible))
 
 
 def dry_run(command: str, patterns: Sequence[str], out: str, settings: Settings, runner: Runner) -> dict[str, Any]:
@@ -64,7 +65,8 @@ def dry_run(command: str, patterns: Sequence[str], out: str, settings: Settings,
         model = Model(files.join(out, "models"))
         builds = {"Tagging": partial(build_tag, tasks=plan_tasks(corpus), model=model, settings=settings, work=out)}
     else:
-        builds = {job.title: job.build for job in _intake_jobs(command, corpus, out, settings, runner)}
+        run = _stand_in(_TASK_OF_COMMAND[command], out, settings)
+        builds = {job.title: job.build for job in _intake_jobs(run, corpus, runner)}
     if command == "stream":
         builds["Streaming"] = partial(build_stream, desk=Desk(out, "session", 2), orders=Orders(out, settings.corpus))
     return {title: runner.submit(title, build, streaming=title == "Streaming").job for title, build in builds.items()}

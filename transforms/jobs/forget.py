@@ -3,39 +3,32 @@
 import dataclasses
 import difflib
 from collections.abc import Collection, Sequence
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
 from sensegrow.bootstrap.corpus.readers import readable_documents
 from sensegrow.bootstrap.inventory.verdicts import deciding
-from sensegrow.bootstrap.rounds.asking.reliability import with_answers
-from sensegrow.bootstrap.run.answers import read_answers
-from sensegrow.bootstrap.run.folder import RunFolder, open_run
-from sensegrow.bootstrap.run.manifest import Input, Intake
+from sensegrow.bootstrap.run.folder import check_files, open_run, publish, save, sweep
+from sensegrow.bootstrap.run.manifest import InputFile, Intake
 from sensegrow.bootstrap.run.new_files import latest_inputs
+from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.lock import sole_writer
 from sensegrow.bootstrap.storage.ownership import is_report
 from sensegrow.bootstrap.streaming.arrivals import Arrivals
 from sensegrow.bootstrap.streaming.forgetting import StreamedText
-from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.induction.edited_tables import edited_tables, examples_in
 
 from ..runners.runner import Runner
-from .class_decisions import anchor_decisions
-from .class_knowledge import unlearned_classes
-from .driver import finish_intake
-from .knowledge import with_examples
-from .ledger import forget_lines
-from .locating import quotations_of, search_prepared
+from .driver import run_steps, with_new_intake
+from .locating import quotations_of
+from .workflow import workflow_of
 
 
-def _named(name: str, run: RunFolder, known: Sequence[Input]) -> list[CorpusFile]:
+def _named(name: str, run: RunState, known: Sequence[InputFile]) -> list[CorpusFile]:
     """The known files that were read under this name or from this folder, and those there now that are copies of any.
 
     Each has its digest, and only those that are there now have a size.
@@ -55,7 +48,7 @@ def _named(name: str, run: RunFolder, known: Sequence[Input]) -> list[CorpusFile
     raise InputError(f"{name}: the run has read no file of this name or content; {hint}")
 
 
-def _with_shorter_versions(digests: set[str], run: RunFolder, arrivals: Arrivals) -> set[str]:
+def _with_shorter_versions(digests: set[str], run: RunState, arrivals: Arrivals) -> set[str]:
     """These digests, and those of the files that they start with. Such a file may have ended in half a row."""
     starts = {file.sha256: file.extends for file in run.inputs if file.extends}
     shards = {
@@ -67,7 +60,7 @@ def _with_shorter_versions(digests: set[str], run: RunFolder, arrivals: Arrivals
     return found
 
 
-def _warn_of_longer_versions(run: RunFolder, digests: Collection[str], runner: Runner) -> None:
+def _warn_of_longer_versions(run: RunState, digests: Collection[str], runner: Runner) -> None:
     """A longer version of a plain file is another document, and so keeps the text."""
     longer = [file for file in run.inputs if file.extends in digests and not file.forgotten]
     for file in longer:
@@ -75,7 +68,7 @@ def _warn_of_longer_versions(run: RunFolder, digests: Collection[str], runner: R
             runner.reporter.warn(f"{file.source} was read with that text and more, and stays; forget it too")
 
 
-def _keys_of_old_versions(run: RunFolder, named: Sequence[CorpusFile]) -> Array:
+def _keys_of_old_versions(run: RunState, named: Sequence[CorpusFile]) -> Array:
     """The keys of the documents in the copies of files that have been overwritten since they were read.
 
     A ledger of format 2 knew only the first and the last version of a file that had a document.
@@ -89,97 +82,73 @@ def _keys_of_old_versions(run: RunFolder, named: Sequence[CorpusFile]) -> Array:
     return np.array([document.key for document in documents], np.uint64)
 
 
-def _mark_inputs(run: RunFolder, streamed: Sequence[Input], digests: Collection[str]) -> list[int]:
-    """Mark the inputs with these digests as forgotten, and give the numbers of those that were not yet.
+def _with_inputs_forgotten(
+    run: RunState, streamed: Sequence[InputFile], digests: Collection[str]
+) -> tuple[RunState, list[int]]:
+    """Mark the inputs with these digests as forgotten. Also return the indices of those that were not yet.
 
     A file that only a stream has read becomes an input for that.
     """
     unlearned = set(digests) - {file.sha256 for file in run.inputs}
-    run.inputs += [file for file in streamed if file.sha256 in unlearned]
-    chosen = [number for number, file in enumerate(run.inputs) if file.sha256 in digests and not file.forgotten]
-    for number in chosen:
-        run.inputs[number] = dataclasses.replace(run.inputs[number], forgotten=True)
-    sources = tuple(run.inputs[number].source for number in chosen)
+    inputs = [*run.inputs, *(file for file in streamed if file.sha256 in unlearned)]
+    marked = [index for index, file in enumerate(inputs) if file.sha256 in digests and not file.forgotten]
+    for index in marked:
+        inputs[index] = replace(inputs[index], forgotten=True)
+    sources = tuple(inputs[index].source for index in marked)
+    intakes = []
     for intake in run.intakes:  # a warning may quote a file
-        intake.read.warnings = [warning for warning in intake.read.warnings if not warning.startswith(sources)]
-    return chosen
+        warnings = [warning for warning in intake.read.warnings if not warning.startswith(sources)]
+        intakes.append(replace(intake, read=replace(intake.read, warnings=warnings)))
+    return replace(run, inputs=tuple(inputs), intakes=tuple(intakes)), marked
 
 
-def _in_corpus(run: RunFolder, examples: Collection[str], runner: Runner) -> set[str]:
-    """Those of an inventory's examples that are sentences of the run's prepared text."""
-    if not examples:
-        return set()
-    return set().union(*search_prepared(run, runner, partial(examples_in, examples=sorted(examples)), list[str]))
-
-
-def _remove_documents(run: RunFolder, inputs: Sequence[int], hashes: Array, runner: Runner) -> None:
-    """Take the documents out of the ledger and the prepared text, and their sentences out of edited inventories."""
-    tables = edited_tables(run)
-    quoted = _in_corpus(run, {example for table in tables for example in table.examples()}, runner)
-    forget_lines(run, inputs, hashes, runner)
-    gone = quoted - _in_corpus(run, quoted, runner)
-    for table in tables:
-        table.remove(gone)
-
-
-def _relearning_model(run: RunFolder, runner: Runner) -> Model:
-    """The model to go on from. It quotes only the decisions and answers that the run still has."""
-    model = run.model()
-    if run.traits.labels_texts:
-        model = unlearned_classes(run, model, runner)
-    elif "review" in run.stored:
-        finder = dataclasses.replace(model.without_encoder(), taught="").load_tagger()
-        model = with_examples(run, model, finder, Unused(runner.reporter.warn), runner)
-    return with_answers(model, read_answers(run.folder))
-
-
-def _begin(run: RunFolder, names: Sequence[str], runner: Runner) -> Intake | None:
+def _begin_forgetting(run: RunState, names: Sequence[str], runner: Runner) -> RunState | None:
     """Remove the documents and all that quotes them, and commit an intake that retrains; None if nothing is left."""
+    workflow = workflow_of(run)
     arrivals = Arrivals(run.folder)
     streamed = [run.as_input(arrival.file(run.folder)) for arrival in arrivals.sightings()]
-    named = [file for name in names for file in _named(name, run, run.inputs + streamed)]
+    named = [file for name in names for file in _named(name, run, [*run.inputs, *streamed])]
     digests = _with_shorter_versions({file.sha256 for file in named}, run, arrivals)
-    if run.traits.labels_texts:
-        anchor_decisions(run, runner)
-    intake = run.new_intake()
+    run = with_new_intake(workflow.before_forgetting(run, runner))
     streamed_text = StreamedText(arrivals, run.settings.corpus, run.known_from_earlier())
-    if chosen := _mark_inputs(run, streamed, digests):
+    run, marked = _with_inputs_forgotten(run, streamed, digests)
+    if marked:
         hashes = np.concatenate([streamed_text.hashes_of(digests), _keys_of_old_versions(run, named)])
-        _remove_documents(run, chosen, hashes, runner)
+        run = workflow.remove_documents(run, marked, hashes, runner)
     _warn_of_longer_versions(run, digests, runner)
     streamed_text.forget(digests, run.forgotten())
     if is_report(run.path("report.html")):  # it quotes the text
         files.remove(run.path("report.html"))
-    outdated = quotations_of(run, runner).drop_forgotten()
-    if not (chosen or outdated):
+    requoted = quotations_of(run, runner).drop_forgotten()
+    run = requoted.run
+    if not (marked or requoted.outdated):
         return None
-    newly = {run.inputs[number].sha256 for number in chosen}
-    forgotten = [file for file in named if file.sha256 in newly] or named
-    sources = {file.path: file.source for file in reversed(forgotten)}
-    intake.forgotten = sorted(set(sources.values()))
-    last_round = run.settings.rounds if run.traits.labels_texts else 0
-    run.set_pending(_relearning_model(run, runner), [], [], removes=True, last_round=last_round)
-    run.save()
-    return intake
+    newly_forgotten = {run.inputs[index].sha256 for index in marked}
+    forgotten = [file for file in named if file.sha256 in newly_forgotten] or named
+    first_source_of_path = {file.path: file.source for file in reversed(forgotten)}
+    run = run.with_intake(forgotten=tuple(sorted(set(first_source_of_path.values()))))
+    run = run.with_pending(workflow.after_forgetting(run, runner))
+    save(run)
+    return run
 
 
 def forget(folder: str, names: Sequence[str], runner: Runner) -> Intake | None:
-    """Forget the named files, and give the intake that did so; None if they are forgotten already."""
+    """Forget the named files, and return the intake that did so; None if they are forgotten already."""
     runner.check_job([folder])
     open_run(folder).require_whole()
     with sole_writer(folder):
         run = open_run(folder)
-        run.check(content=True)
+        check_files(run, content=True)
         if run.kept is None or (run.pending is not None and not run.is_forgetting):
             raise InputError(f"{folder} was cut off while it grew; run its grow command again, and then forget")
-        resumed = run.intakes[-1] if run.is_forgetting else None
-        run.publish()
-        finish_intake(run, runner)
+        is_resumed = run.is_forgetting
+        publish(run)
+        run = run_steps(run, runner)
         with deciding(run.folder):
-            intake = _begin(run, names, runner)
-        if intake is None:
-            open_run(folder).sweep()
-            return resumed
-        finish_intake(run, runner)
+            begun = _begin_forgetting(run, names, runner)
+        if begun is None:
+            sweep(run)
+            return run.intake if is_resumed else None
+        run = run_steps(begun, runner)
         quotations_of(run, runner).drop_forgotten()  # what a server saved meanwhile, where a store has no lock
-        return intake
+        return run.intake

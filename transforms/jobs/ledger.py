@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import apache_beam as beam
@@ -13,9 +14,9 @@ from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.corpus.ledger import Inputs, Ledger
 from sensegrow.bootstrap.corpus.stored_ledger import LEDGER, PART_BYTES, parts_for
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.run.manifest import Input, Shard
+from sensegrow.bootstrap.run.manifest import InputFile, Shard
 from sensegrow.bootstrap.run.revising import Lines, Revised, Revision
+from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import bundles, files, ownership
 from sensegrow.bootstrap.storage.parts import read_parts, wholes_in
 from sensegrow.bootstrap.text.prepared import with_only
@@ -66,7 +67,7 @@ def _rewriting_job(tasks: Sequence[_Rewrite], lost: str, workers: int) -> JobPla
     return JobPlan("Taking documents out", build, workers, {})
 
 
-def possible_jobs(run: RunFolder) -> list[JobPlan]:
+def possible_jobs(run: RunState) -> list[JobPlan]:
     """The jobs that a revision may take, for a dry run."""
     scratch = run.path("work", LEDGER)
     shard = run.shard_path(run.shards[0])
@@ -74,7 +75,7 @@ def possible_jobs(run: RunFolder) -> list[JobPlan]:
     return [_revising_job(revision, [[Lines(scratch, 0)]], 1), _rewriting_job([(0, shard, shard)], revision.lost, 1)]
 
 
-def _keep_shards(run: RunFolder, revised: Revised, revision: Revision, runner: Runner) -> None:
+def _with_revised_shards(run: RunState, revised: Revised, revision: Revision, runner: Runner) -> RunState:
     """Rewrite the shards that have lost documents, and drop those that have none left."""
     kept = []
     tasks = []
@@ -90,26 +91,27 @@ def _keep_shards(run: RunFolder, revised: Revised, revision: Revision, runner: R
         listed = runner.listed(tasks, _Rewrite, revision.scratch)
         runner.run(*_rewriting_job(listed, revision.lost, runner.workers_for(characters)))
     sizes = files.sizes(run.path("prepared"))
-    run.shards = [
-        Shard(each.number, each.name, each.size or sizes[f"{each.name}.parquet"], revised.characters[each.number])
-        for each in kept
+    shards = [
+        replace(shard, size=shard.size or sizes[f"{shard.name}.parquet"], characters=revised.characters[shard.number])
+        for shard in kept
     ]
+    return replace(run, shards=tuple(shards))
 
 
-def _revise(run: RunFolder, revision: Revision, lines: Sequence[Lines], runner: Runner) -> Counts:
+def _revise(run: RunState, revision: Revision, lines: Sequence[Lines], runner: Runner) -> tuple[RunState, Counts]:
+    """Carry out a revision. Return the run with its new ledger and shards, and the counts of the new documents."""
     if revision.parts == 1:
         revised = revision.revise(0, [part for _, part in revision.deal(0, lines)] if lines else [])
     else:
         lots = runner.listed(_in_lots(lines), list[Lines], revision.scratch)
         runner.run(*_revising_job(revision, lots, runner.workers_for(revision.parts * PART_BYTES)))
         revised = read_receipt(revision.scratch, "revised", Revised)
-    _keep_shards(run, revised, revision, runner)
-    run.keep_ledger([revised.parts[number] for number in range(revision.parts)])
-    run.characters = sum(revised.characters.values())
-    return revised.counts
+    run = _with_revised_shards(run, revised, revision, runner)
+    run = run.with_ledger([revised.parts[number] for number in range(revision.parts)])
+    return replace(run, characters=sum(revised.characters.values())), revised.counts
 
 
-def _revision(run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input]) -> Revision:
+def _revision(run: RunState, lines: Sequence[Lines], latest: Mapping[str, InputFile]) -> Revision:
     """`latest` is what had last been read at each path."""
     scratch = run.path("work", LEDGER)
     ownership.clear(scratch)
@@ -130,25 +132,30 @@ def _revision(run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input
     return Revision(ledger, parts, path, scratch, has_forgotten, run.settings.replace_by_id)
 
 
-def add_lines(run: RunFolder, lines: Sequence[Lines], latest: Mapping[str, Input], runner: Runner) -> Counts:
-    """Add an intake's lines, and give the counts of its documents. The run has its inputs already. Commits nothing."""
+def add_lines(
+    run: RunState, lines: Sequence[Lines], latest: Mapping[str, InputFile], runner: Runner
+) -> tuple[RunState, Counts]:
+    """Add an intake's documents to the ledger of a run that has its inputs already, and count them."""
     return _revise(run, _revision(run, lines, latest), lines, runner)
 
 
-def forget_lines(run: RunFolder, inputs: Sequence[int], hashes: Array, runner: Runner) -> None:
+def forget_lines(run: RunState, inputs: Sequence[int], hashes: Array, runner: Runner) -> RunState:
     """Forget these inputs' documents, and any others with these entries or keys. Commits nothing."""
     content = bundles.encode(Ledger.of_forgotten(hashes, inputs[0]))
     lines = Lines(ownership.scratch_file(run.path("work"), "forgotten"), len(content))
     files.write(lines.path, content)
     revision = dataclasses.replace(_revision(run, [lines], {}), forgets=inputs, forgotten_lines=lines)
-    _revise(run, revision, [lines], runner)
+    return _revise(run, revision, [lines], runner)[0]
 
 
-def bound_prepared(run: RunFolder) -> None:
-    """Drop the oldest prepared text until the rest is within the user's bound. Text that waits for a round stays."""
-    later = np.cumsum([shard.size for shard in reversed(run.shards)])[::-1]
-    beyond = {each.number for each, size in zip(run.shards, later, strict=True) if size > run.settings.prepared_bytes}
-    if dropped := beyond - set(run.unscored):
-        run.shards = [shard for shard in run.shards if shard.number not in dropped]
-        parts = (each.unprepared(np.isin(each.shard, list(dropped))) for each in run.ledger())
-        run.keep_ledger([bundles.store(part, run.path("models"), LEDGER) for part in parts])
+def bound_prepared(run: RunState) -> RunState:
+    """Drop the oldest prepared text until the rest is within `--max-prepared`. Text that waits for a round stays."""
+    bytes_from = np.cumsum([shard.size for shard in reversed(run.shards)])[::-1]
+    limit = run.settings.prepared_bytes
+    beyond = {shard.number for shard, size in zip(run.shards, bytes_from, strict=True) if size > limit}
+    dropped = beyond - set(run.unscored)
+    if not dropped:
+        return run
+    parts = (part.unprepared(np.isin(part.shard, list(dropped))) for part in run.ledger())
+    run = run.with_ledger([bundles.store(part, run.path("models"), LEDGER) for part in parts])
+    return replace(run, shards=tuple(shard for shard in run.shards if shard.number not in dropped))

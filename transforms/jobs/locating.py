@@ -7,15 +7,12 @@ from typing import Any, TypeVar
 import apache_beam as beam
 
 from sensegrow.bootstrap.corpus.document_set import documents_of_rows
-from sensegrow.bootstrap.inventory.quotes import Locator, Place, Quote, text_ids
+from sensegrow.bootstrap.inventory.quotes import Place, Quote, text_ids
 from sensegrow.bootstrap.inventory.verdicts import KeptFields
-from sensegrow.bootstrap.run.folder import RunFolder
 from sensegrow.bootstrap.run.quotations import Quotations
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import ownership
-from sensegrow.bootstrap.tasks.senses.locating import OccurrenceLocator
-from sensegrow.bootstrap.tasks.sentences.locating import TextLocator
-from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
-from sensegrow.bootstrap.tasks.sentences.units import Units
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.bootstrap.text.shards import read_prepared
 
@@ -25,17 +22,11 @@ from ..stages.plumbing import Each, read_receipts, write_receipt
 T = TypeVar("T")
 
 
-def _locator(run: RunFolder, quotes: Sequence[Quote]) -> Locator:
-    if not run.traits.labels_texts:
-        return OccurrenceLocator.of(quotes, run.language)
-    return TextLocator.of(quotes, Units(Scheme.of(run.model()).unit, run.settings.corpus, joins_windows=True))
-
-
 def _search(number: int, path: str, find: Callable[[Prepared], Any], receipts: str) -> None:
     write_receipt(receipts, f"{number:06}", find(read_prepared(path)))
 
 
-def search_prepared(run: RunFolder, runner: Runner, find: Callable[[Prepared], T], kind: type[T]) -> list[T]:
+def search_prepared(run: RunState, runner: Runner, find: Callable[[Prepared], T], kind: type[T]) -> list[T]:
     """What `find` gives for each shard of the run's prepared text."""
     if not run.shards:
         return []
@@ -54,12 +45,12 @@ def search_prepared(run: RunFolder, runner: Runner, find: Callable[[Prepared], T
     return found
 
 
-def locate(run: RunFolder, runner: Runner, quotes: Sequence[Quote]) -> list[Place | None]:
+def locate(run: RunState, runner: Runner, quotes: Sequence[Quote]) -> list[Place | None]:
     """The first place of each quote in the run's prepared text, or None."""
     if not (quotes and run.kept):
         return [None] * len(quotes)
     places: dict[int, Place] = {}
-    for found in search_prepared(run, runner, _locator(run, quotes).find, dict[int, Place]):
+    for found in search_prepared(run, runner, task_of(run).locator(run, quotes).find, dict[int, Place]):
         places = found | places
     return list(map(places.get, range(len(quotes))))
 
@@ -70,7 +61,7 @@ def _kept_in(text: Prepared, rows: dict[str, str]) -> KeptFields:
     return {row: text.documents.kept[at].as_py() for row, at in zip(rows, documents, strict=True) if at >= 0}
 
 
-def kept_fields(run: RunFolder, runner: Runner) -> KeptFields:
+def kept_fields(run: RunState, runner: Runner) -> KeptFields:
     """The fields of `--keep` for the decisions that the run learns from, as far as it still has their records."""
     if not run.settings.corpus.keep:
         return {}
@@ -82,6 +73,6 @@ def kept_fields(run: RunFolder, runner: Runner) -> KeptFields:
     return {row: values for found in shards for row, values in found.items()}
 
 
-def quotations_of(run: RunFolder, runner: Runner) -> Quotations:
+def quotations_of(run: RunState, runner: Runner) -> Quotations:
     """The run's quotations, which this runner looks for."""
     return Quotations(run, partial(locate, run, runner))

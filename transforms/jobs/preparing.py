@@ -1,9 +1,8 @@
 """Prepare the files that are new to a run, and add them to its ledger."""
 
-import dataclasses
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -17,10 +16,11 @@ from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, plan_tasks, rea
 from sensegrow.bootstrap.corpus.document_set import DocumentSet
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.corpus.stored_ledger import StoredLedger
-from sensegrow.bootstrap.run.folder import RunFolder, open_run
+from sensegrow.bootstrap.run.folder import open_run, sweep
 from sensegrow.bootstrap.run.manifest import Shard
 from sensegrow.bootstrap.run.new_files import NewFiles, digests, has_changed, latest_inputs
 from sensegrow.bootstrap.run.revising import Lines
+from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import bundles, files, ownership
 from sensegrow.bootstrap.text.languages import expected_code, language_named
 from sensegrow.bootstrap.text.shards import write_prepared
@@ -113,7 +113,7 @@ def _digest_job(tasks: Sequence[ReadTask], receipts: str) -> JobPlan:
     return JobPlan("Comparing files", build, 1, {receipts: len(tasks)})
 
 
-def digest_corpus(corpus: Sequence[CorpusFile], run: RunFolder, runner: Runner) -> list[str]:
+def digest_corpus(corpus: Sequence[CorpusFile], run: RunState, runner: Runner) -> list[str]:
     """The digest of each file. A cluster's workers read a large corpus, which is quicker than its driver."""
     if runner.is_local or sum(file.size for file in corpus if not file.sha256) < _DRIVER_DIGESTS:
         return digests(corpus)
@@ -124,12 +124,12 @@ def digest_corpus(corpus: Sequence[CorpusFile], run: RunFolder, runner: Runner) 
     return [digest for some in read_receipts(receipts, list[str]) for digest in some]
 
 
-def _preparer(run: RunFolder, options: CorpusOptions) -> Preparer:
+def _preparer(run: RunState, options: CorpusOptions) -> Preparer:
     prefix = run.path("prepared", f"{len(run.intakes):04}-")
     return Preparer(options, run.ledger(), prefix, run.path("work", "read"), run.language_name, run.has_earlier_reading)
 
 
-def possible_jobs(run: RunFolder, corpus: Sequence[CorpusFile]) -> list[JobPlan]:
+def possible_jobs(run: RunState, corpus: Sequence[CorpusFile]) -> list[JobPlan]:
     """Every job that preparing these files may take, for a dry run."""
     tasks = plan_tasks(corpus)
     return [
@@ -139,7 +139,7 @@ def possible_jobs(run: RunFolder, corpus: Sequence[CorpusFile]) -> list[JobPlan]
     ]
 
 
-def _read(run: RunFolder, news: NewFiles, runner: Runner) -> tuple[Preparer, list[ReadTask]]:
+def _read(run: RunState, news: NewFiles, runner: Runner) -> tuple[Preparer, list[ReadTask]]:
     preparer = _preparer(run, news.options or run.settings.corpus)
     characters = sum(file.characters for file in news.new)
     tasks = plan_tasks(news.new, runner.readers_for(characters))
@@ -149,31 +149,43 @@ def _read(run: RunFolder, news: NewFiles, runner: Runner) -> tuple[Preparer, lis
     by_place = {file.location: file for file in news.new}
     changed = files.for_each(lambda place: has_changed(by_place[place]), list(by_place))
     for file in itertools.compress(by_place.values(), changed):
-        open_run(run.folder).sweep()
+        sweep(open_run(run.folder))
         raise _changed(file.source)
     return preparer, [task for task in tasks if task.stripe == 0]
 
 
-def take_in_files(run: RunFolder, news: NewFiles, runner: Runner) -> tuple[Counts, list[int]]:
-    """What was read, and the numbers of the new shards. The run must have the new intake already. Commits nothing."""
-    preparer, tasks = _read(run, news, runner)
-    counts = news.counts
+@dataclass(frozen=True)
+class TakenIn:
+    """A run with the files that are new to it among its inputs, shards and ledger. The state is not committed."""
+
+    run: RunState
+    read: Counts
+    new_shards: list[int]
+
+
+def take_in_files(run: RunState, new_files: NewFiles, runner: Runner) -> TakenIn:
+    """Tokenise the new files into shards, for a run whose last intake has just begun."""
+    preparer, tasks = _read(run, new_files, runner)
+    counts = new_files.counts
+    inputs = list(run.inputs)
+    shards = list(run.shards)
     lines = []
-    first_shard = max([shard.number + 1 for shard in run.shards], default=0)
-    number = first_shard
-    latest = latest_inputs(run)
+    first_shard = max([shard.number + 1 for shard in shards], default=0)
+    next_shard = first_shard
     sizes = files.sizes(preparer.lines_folder)
     receipts = read_named_receipts(preparer.receipts, [task.receipt for task in tasks], _Receipt)
     for task, receipt in zip(tasks, receipts, strict=True):
         # A longer file that cannot be read completes nothing.
-        extended = {digest: news.extended.get(digest, "") for digest in receipt.with_text}
+        extended = {digest: new_files.extended.get(digest, "") for digest in receipt.with_text}
         path = preparer.lines(task)
-        lines.append(Lines(path, sizes.get(files.name_of(path), 0), len(run.inputs), number))
-        run.shards += [Shard(at, f"{len(run.intakes):04}-{name}", 0) for at, name in enumerate(receipt.batches, number)]
-        run.inputs += [run.as_input(file, extends=extended.get(file.sha256, "")) for file in task.files]
+        lines.append(Lines(path, sizes.get(files.name_of(path), 0), len(inputs), next_shard))
+        for number, name in enumerate(receipt.batches, next_shard):
+            shards.append(Shard(number, f"{len(run.intakes):04}-{name}", 0))
+        inputs += [run.as_input(file, extends=extended.get(file.sha256, "")) for file in task.files]
         counts = counts + receipt.counts
-        number = number + len(receipt.batches)
-    news.remember_moved(run)
-    added = ledger.add_lines(run, lines, latest, runner)
-    counts = dataclasses.replace(counts, documents=0, characters=0) + added
-    return counts, [shard.number for shard in run.shards if shard.number >= first_shard]
+        next_shard += len(receipt.batches)
+    latest_before = latest_inputs(run)
+    run = new_files.with_moved_inputs(replace(run, inputs=tuple(inputs), shards=tuple(shards)))
+    run, added = ledger.add_lines(run, lines, latest_before, runner)
+    read = replace(counts, documents=0, characters=0) + added
+    return TakenIn(run, read, [shard.number for shard in run.shards if shard.number >= first_shard])

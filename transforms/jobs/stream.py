@@ -14,7 +14,9 @@ from sensegrow.bootstrap.core.errors import InputError, SensegrowError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.run.folder import RunFolder, open_run
+from sensegrow.bootstrap.run.folder import check_files, open_run
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files, lease
 from sensegrow.bootstrap.storage.lock import sole_writer
 from sensegrow.bootstrap.storage.retrying import best_effort
@@ -23,7 +25,6 @@ from sensegrow.bootstrap.streaming.dispatch import Dispatcher
 from sensegrow.bootstrap.streaming.taking import Taken, Taker
 from sensegrow.bootstrap.streaming.tickets import Desk, Orders
 from sensegrow.bootstrap.streaming.watching import Watcher
-from sensegrow.bootstrap.tagging.labels import schema
 
 from ..runners.job import Job
 from ..runners.runner import Runner
@@ -50,7 +51,7 @@ class Streamed:
 
 class _Coordinator:
     def __init__(
-        self, run: RunFolder, orders: Orders, desk: Desk, watcher: Watcher, learner: IntakeScheduler, runner: Runner
+        self, run: RunState, orders: Orders, desk: Desk, watcher: Watcher, learner: IntakeScheduler, runner: Runner
     ) -> None:
         self._watcher = watcher
         self._learner = learner
@@ -138,9 +139,9 @@ class _Coordinator:
             self._streamed.intakes += self._learner.tend()
 
 
-def _check(watch: str, run: RunFolder, orders: Orders) -> None:
+def _check(watch: str, run: RunState, orders: Orders) -> None:
     run.model()
-    run.check()
+    check_files(run)
     if not files.is_folder(watch) and (files.is_local(watch) or files.exists(watch)):
         raise InputError(f"--watch {watch}: no such folder; make it first")
     if files.join(files.absolute(watch), "").startswith(run.path("")):
@@ -148,8 +149,8 @@ def _check(watch: str, run: RunFolder, orders: Orders) -> None:
     shards = [name for name in files.names(run.path(TAGGED)) if SHARD.fullmatch(name)]
     if shards:
         columns = files.parse_some(run.path(TAGGED, shards[0]), pq.read_schema).names
-        if columns != schema(orders.options.keep, run.traits).names:
-            kept = ",".join(columns[len(schema((), run.traits).names) :])
+        if columns != task_of(run).label_schema(orders.options.keep).names:
+            kept = ",".join(columns[len(task_of(run).label_schema(()).names) :])
             raise InputError(f'{run.path(TAGGED)} has the kept columns "{kept}"; give --keep "{kept}", or move it away')
 
 

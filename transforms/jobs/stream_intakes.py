@@ -22,14 +22,18 @@ from sensegrow.bootstrap.core.forking import IMPORT_ROOT
 from sensegrow.bootstrap.core.reporter import Reporter, amount
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.run.folder import RunFolder, open_run
+from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files, lease
 from sensegrow.bootstrap.storage.lock import Claim
 from sensegrow.bootstrap.streaming.arrivals import Arrival
 from sensegrow.bootstrap.streaming.tickets import Orders
 
 from ..runners.runner import Runner
-from .grow import Request, grow_held
+from .grow import grow_locked
+from .request import Request
+from .workflow import workflow_of
 
 _RETRY_SECONDS = 300.0
 _START = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as child; child.main()"
@@ -56,7 +60,7 @@ class _Order:
 
 class IntakeScheduler:
     def __init__(
-        self, run: RunFolder, orders: Orders, schedule: IntakeSchedule | None, claim: Claim, runner: Runner
+        self, run: RunState, orders: Orders, schedule: IntakeSchedule | None, claim: Claim, runner: Runner
     ) -> None:
         self._orders = orders
         self._schedule = schedule
@@ -153,7 +157,7 @@ class IntakeScheduler:
             )
         else:
             self._known |= self._taken.keys()
-            name = f"model of round {run.model().round} serves" if run.traits.has_rounds else "new senses serve"
+            name = f"model of round {run.model().round} serves" if task_of(run).growable else "new senses serve"
             self._runner.reporter.say(f"The {name} from now on")
         self.offer(list(self._taken.values()))
         return int(not status)
@@ -190,7 +194,7 @@ def main() -> None:
     request = Request([], order.run, trust_rules=order.trust_rules, arrived=order.corpus, reading=order.options)
     try:
         with lease.shared(order.run, order.lease) if order.lease else contextlib.nullcontext():
-            grow_held(request, Runner(order.beam, order.workers, reporter))
+            grow_locked(request, workflow_of(open_run(order.run)), Runner(order.beam, order.workers, reporter))
     except Exception as error:
         kind = "" if isinstance(error, SensegrowError) else f"{type(error).__name__}: "
         reporter.warn(kind + (str(error).strip().splitlines() or [""])[-1])

@@ -15,11 +15,12 @@ from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, plan_tasks
 from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
 from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.run.tag_folder import TagFolder
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files, lease
 from sensegrow.bootstrap.storage.lock import sole_writer
 from sensegrow.bootstrap.storage.outputs import LABELS, OF_TAG, WORK
 from sensegrow.bootstrap.storage.retrying import best_effort
-from sensegrow.bootstrap.tagging.labels import schema, write_labels
+from sensegrow.bootstrap.tagging.labels import write_labels
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import expected_code
 
@@ -87,7 +88,7 @@ def tag(
 def _label(listing: Listing, work: str, model: Model, settings: Settings, runner: Runner) -> Tagged:
     """Run the tagging job, which leaves the labels in the work folder."""
     options = settings.corpus
-    empty = schema(settings.corpus.keep, model.traits).empty_table()
+    empty = task_of(model).label_schema(settings.corpus.keep).empty_table()
     characters = sum(file.characters for file in listing.files)
     tasks = runner.listed(largest_first(plan_tasks(listing.files, runner.readers_for(characters))), ReadTask, work)
     staged, read, counts, failed = (files.join(work, name) for name in _WORK_FOLDERS)

@@ -6,7 +6,7 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter, amount
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.batches import Counts
-from sensegrow.bootstrap.run.folder import RunFolder
+from sensegrow.bootstrap.run.state import RunState
 
 _SHOWN = 20
 
@@ -26,7 +26,7 @@ def warn_of(counts: Counts, options: CorpusOptions, reporter: Reporter) -> None:
             reporter.warn(f'{option} {name}: no record has a field "{name}", so its column is empty')
 
 
-def warn_of_ids(run: RunFolder, reporter: Reporter) -> None:
+def warn_of_ids(run: RunState, reporter: Reporter) -> None:
     """Tell what the last intake did with records whose ids the run had. That ids repeat is said once in a run."""
     *earlier, last = (intake.read for intake in run.intakes)
     field = run.settings.corpus.id_field

@@ -17,7 +17,5 @@ def local_runner(options: PipelineOptions, workers: int) -> fn_runner.FnApiRunne
     direct.direct_running_mode = None
     encoded = JobServiceHandle.encode_pipeline_options(options.get_all_options(drop_default=True))
     provision = fn_runner.ExtendedProvisionInfo(beam_provision_api_pb2.ProvisionInfo(pipeline_options=encoded))
-    environment = (
-        SubprocessSDKEnvironment.from_command_string("sensegrow.transforms.jobs.worker") if workers > 1 else None
-    )
+    environment = SubprocessSDKEnvironment.from_command_string("sensegrow.transforms.worker") if workers > 1 else None
     return fn_runner.FnApiRunner(environment, provision_info=provision)

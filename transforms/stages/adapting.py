@@ -7,6 +7,7 @@ from functools import partial
 
 import apache_beam as beam
 
+from sensegrow.bootstrap.evidence.model_parts import SEEDS
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.ownership import scratch_file
@@ -33,7 +34,7 @@ def _sample(sampler: Sampler, batch: tuple[str, Prepared], folder: str) -> list[
 
 
 def _load(model: Model, groups: Sequence[int] | None, estimates_prior: bool) -> Adapter:
-    examples = model.load_examples()
+    examples = model.get(SEEDS)
     rows = None if examples is None else _sampler(model, groups).sample_examples(examples)
     return Adapter(model, estimates_prior, rows)
 

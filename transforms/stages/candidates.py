@@ -10,9 +10,9 @@ import pyarrow as pa
 from sensegrow.bootstrap.run.manifest import CandidateFile, Shard
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.parts import Part, write_whole
+from sensegrow.bootstrap.tasks.classes.candidates import with_columns, with_features, with_votes
+from sensegrow.bootstrap.tasks.classes.featurising import Featurising, Waiting
 from sensegrow.bootstrap.tasks.sentences.features import Featuriser
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import with_columns, with_features, with_votes
-from sensegrow.bootstrap.tasks.sentences.growing.featurising import Featurising, Waiting
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme, sources_of
 from sensegrow.bootstrap.text.shards import read_prepared
 from sensegrow.rules.sentences.loading import load_text_rules

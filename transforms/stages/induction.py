@@ -7,6 +7,7 @@ from functools import partial
 import apache_beam as beam
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS
 from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurrences
@@ -27,9 +28,9 @@ def write_sample(
     model: Model, text: Prepared, marked: Occurrences | None, random_seed: int, path: str
 ) -> list[tuple[int, Part]]:
     """Write a sample of the contexts of the marked occurrences, or else of all. Gives its parts by bucket."""
-    language = model.load_word_statistics()
-    inventory = model.load_inventory()
-    analysis = Analysis(text, model.load_lexicon(), language)
+    language = model.load(WORD_STATISTICS)
+    inventory = model.load(INVENTORY)
+    analysis = Analysis(text, model.load(LEXICON), language)
     found = find_occurrences(analysis, inventory) if marked is None else marked
     reading = Reading(analysis)
     sample = sample_contexts(reading, found, random_seed, preferred=marked is not None)

@@ -17,10 +17,10 @@ from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.ownership import scratch_file
 from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts, write_whole
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.growing import mining
-from sensegrow.bootstrap.tasks.sentences.growing.candidates import PARTNER, with_columns, with_votes
-from sensegrow.bootstrap.tasks.sentences.growing.featurising import Featurising, Waiting
-from sensegrow.bootstrap.tasks.sentences.growing.parts import PAIRS, Voters
+from sensegrow.bootstrap.tasks.classes import mining
+from sensegrow.bootstrap.tasks.classes.candidates import PARTNER, with_columns, with_votes
+from sensegrow.bootstrap.tasks.classes.featurising import Featurising, Waiting
+from sensegrow.bootstrap.tasks.classes.parts import PAIRS, Voters
 from sensegrow.bootstrap.tasks.sentences.retrieval.bm25 import stems
 from sensegrow.bootstrap.tasks.sentences.units import repeat_keys
 from sensegrow.bootstrap.text.prepared import prepare_texts

@@ -9,7 +9,8 @@ import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.evidence.priors import Prior
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY
+from sensegrow.bootstrap.evidence.priors import PRIOR, Prior
 from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
 from sensegrow.bootstrap.storage.ownership import scratch_file
 from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
@@ -70,7 +71,7 @@ def _evidence(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[
 
 
 def _load_senses(model: Model) -> tuple[Inventory, Array]:
-    return model.load_inventory(), round_zero.counted_prior(model)
+    return model.load(INVENTORY), round_zero.counted_prior(model)
 
 
 def _estimate(senses: tuple[Inventory, Array], bucket: tuple[int, list[Part]]) -> Iterator[Array]:
@@ -101,5 +102,5 @@ class EstimatePrior(Stage):
             | Gather(BUCKETS)
             | "Estimate" >> beam.ParDo(WithLoaded(partial(_load_senses, model), _estimate))
             | beam.CombineGlobally(_add)
-            | "Store" >> beam.Map(lambda added: model.with_parts(prior=Prior(round_zero.counted_prior(model) + added)))
+            | "Store" >> beam.Map(lambda added: model.with_part(PRIOR, Prior(round_zero.counted_prior(model) + added)))
         )

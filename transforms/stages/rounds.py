@@ -1,4 +1,4 @@
-"""The stages of a round. Rows stay in files: an element is a shard's or a bucket's number, with a part of a file."""
+"""The stages of a round, for any task. Rows stay in files: only their slices' names go through Beam."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,104 +7,116 @@ from typing import Any
 
 import apache_beam as beam
 
-from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.inventory.inventory import BUCKETS
+from sensegrow.bootstrap.core.arrays import Ints
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.rounds import tournament
+from sensegrow.bootstrap.rounds.asking.pool import merge_pools
+from sensegrow.bootstrap.rounds.plan import RoundPlan
+from sensegrow.bootstrap.rounds.round import Growable, Trained, Trainer, deal_earlier, growable_of
+from sensegrow.bootstrap.rounds.selection import selection_files
 from sensegrow.bootstrap.storage.parts import Part
-from sensegrow.bootstrap.tasks.senses import choosing
-from sensegrow.bootstrap.tasks.senses.earlier import selection_files
-from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
-from sensegrow.bootstrap.tasks.senses.retraining import Retrainer, Trained
-from sensegrow.bootstrap.tasks.senses.scoring import Scorer
 from sensegrow.rules import load_tagger
 
 from . import metrics
-from .plumbing import Gather, Spread, Stage, WithLoaded
-from .tournament import Tournament, enter_match
+from .plumbing import Each, Gather, Spread, Stage, WithLoaded
+from .tournament import Pool, Tournament, enter_match, offered_to_pool
 
 
-def _files_of(earlier_round: str) -> list[tuple[int, str]]:
-    return list(enumerate(selection_files(earlier_round)))
+def _selection_files(folder: str) -> list[tuple[int, str]]:
+    return list(enumerate(selection_files(folder)))
 
 
-def _score(scorer: Scorer, shard: tuple[int, list[Part]], plan: RoundPlan) -> Iterator[Any]:
-    candidates, scored = choosing.score(plan, scorer, *shard)
+def _score(scorer: Any, shard: tuple[int, list[Part]], growable: Growable[Any, Any]) -> Iterator[Any]:
+    number, earlier = shard
+    scored = growable.score(scorer, number, earlier)
+    growable.plan.write_tally(scored.tally, 0, number)
     metrics.OCCURRENCES.inc(int(scored.tally.outcomes.sum()))
     metrics.REJECTS.inc(scored.rejects)
-    yield from candidates
-    yield beam.pvalue.TaggedOutput("rules", (shard[0], scored.rules))
+    yield from scored.candidates
+    yield beam.pvalue.TaggedOutput("rules", (number, scored.rules))
 
 
-def _retrain(retrainer: Retrainer, bucket: tuple[int, list[Part]]) -> Iterator[tuple[int, Trained]]:
-    trained = retrainer.retrain(*bucket)
+def _retrain(trainer: Trainer, bucket: tuple[int, list[Part]]) -> Iterator[tuple[int, Trained]]:
+    number, parts = bucket
+    trained = trainer.retrain(number, parts)
     metrics.LABELS.inc(trained.figures.rows)
-    yield bucket[0], trained
+    yield number, trained
 
 
 @dataclass(eq=False)
 class ScoreOccurrences(Stage):
-    """Score every shard with the gloss model, the classifier, the rules and the discourse.
+    """Score every shard with all the model's evidence: descriptions, the classifier, rules and the discourse.
 
     It starts a pipeline, and has two outputs: `candidates`, by bucket, and `rules`, how they voted in each shard.
     """
 
     plan: RoundPlan
 
-    def expand(self, begin: beam.Pipeline) -> Any:
+    def _shards(self, begin: beam.Pipeline) -> beam.PCollection:
+        """Pair the number of each shard with its rows of the last round's selection."""
         plan = self.plan
-        score = WithLoaded(lambda: choosing.load_scorer(plan, load_tagger(plan.model)), partial(_score, plan=plan))
-        earlier = begin | beam.Create([plan.earlier], reshuffle=False) | "Earlier rows" >> beam.FlatMap(_files_of)
-        dealt = earlier | Spread() | "By shard" >> beam.FlatMapTuple(lambda _, path: choosing.deal_earlier(plan, path))
-        shards = dealt | Gather(len(plan.shards))
-        return shards | "Score" >> beam.ParDo(score).with_outputs("rules", main="candidates")
+        if not plan.earlier_selection:
+            return (
+                begin | Each(range(len(plan.shards))) | "No earlier rows" >> beam.MapTuple(lambda shard, _: (shard, []))
+            )
+        folder = begin | beam.Create([plan.earlier_selection], reshuffle=False)
+        paths = folder | "Earlier rows" >> beam.FlatMap(_selection_files) | Spread()
+        dealt = paths | "By shard" >> beam.FlatMapTuple(lambda _, path: deal_earlier(plan, path))
+        return dealt | Gather(len(plan.shards))
+
+    def expand(self, begin: beam.Pipeline) -> Any:
+        growable = growable_of(self.plan)
+        score = WithLoaded(partial(growable.load_scorer, load_tagger), partial(_score, growable=growable))
+        return self._shards(begin) | "Score" >> beam.ParDo(score).with_outputs("rules", main="candidates")
 
 
 @dataclass(eq=False)
 class SelectTopK(Stage):
-    """Keep the earlier rows that still hold, and the K most confident new ones of each sense. Gives them by shard."""
+    """Keep the earlier rows that still hold, and the K most confident new ones of each sense or class."""
 
     plan: RoundPlan
 
     def expand(self, candidates: beam.PCollection) -> beam.PCollection:
-        plan = self.plan
+        growable = growable_of(self.plan)
         return (
             candidates
-            | Tournament(len(plan.shards), partial(choosing.thin, plan), plan.scratch)
-            | Gather(BUCKETS)
-            | "Select" >> beam.FlatMapTuple(partial(choosing.choose, plan))  # of a lambda, Beam would read all it calls
+            | Tournament(len(self.plan.shards), growable.thin, self.plan.scratch)
+            | Gather(growable.selection_buckets)
+            # Of a plain function or method, Beam would read all that it calls, to infer types.
+            | "Select" >> beam.FlatMapTuple(partial(growable.select))
         )
 
 
 @dataclass(eq=False)
 class CollectRows(Stage):
-    """Fetch the text and the features of the chosen rows. Gives them by bucket."""
+    """Fetch the text and the features of the selected rows, if they lack them. Gives the rows by bucket."""
 
     plan: RoundPlan
 
-    def expand(self, chosen: beam.PCollection) -> beam.PCollection:
-        plan = self.plan
-        collect = WithLoaded(
-            partial(load_tagger, plan.model), lambda tagger, shard: choosing.collect(plan, tagger, *shard)
-        )
-        return chosen | Gather(len(plan.shards)) | "Collect" >> beam.ParDo(collect)
+    def expand(self, selected: beam.PCollection) -> beam.PCollection:
+        growable = growable_of(self.plan)
+        if not growable.needs_collecting:
+            return selected
+        load = partial(load_tagger, self.plan.model)
+        collect = WithLoaded(load, lambda tagger, shard: growable.collect(tagger, *shard))
+        return selected | Gather(len(self.plan.shards)) | "Collect" >> beam.ParDo(collect)
 
 
-def _bucket_of_each_sense(plan: RoundPlan) -> Array:
-    inventory = plan.model.load_inventory()
+def _bucket_of_each_sense(plan: RoundPlan) -> Ints:
+    inventory = plan.model.load(INVENTORY)
     return inventory.bucket_among(plan.buckets)[inventory.sense_group]
 
 
 @dataclass(eq=False)
 class SplitBuckets(Stage):
-    """Deal rows into all the plan's buckets, many shards at a time. Each shard's would take a request for each."""
+    """Partition rows into all the plan's buckets, many shards at a time, to save requests to the store."""
 
     plan: RoundPlan
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
-        plan = self.plan
-        split = WithLoaded(
-            partial(_bucket_of_each_sense, plan), lambda buckets, lot: choosing.split(plan, buckets, *lot)
-        )
+        growable = growable_of(self.plan)
+        load = partial(_bucket_of_each_sense, self.plan)
+        split = WithLoaded(load, lambda buckets, lot: growable.split(buckets, *lot))
         lots = rows | "In lots" >> beam.Map(enter_match, fan_in=tournament.FAN_IN) | beam.GroupByKey()
         return lots | "Split" >> beam.ParDo(split)
 
@@ -116,6 +128,26 @@ class Retrain(Stage):
     plan: RoundPlan
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
-        plan = self.plan
-        rows = rows | SplitBuckets(plan) if plan.buckets > BUCKETS else rows
-        return rows | Gather(plan.buckets) | "Train" >> beam.ParDo(WithLoaded(partial(Retrainer, plan), _retrain))
+        growable = growable_of(self.plan)
+        if self.plan.buckets > growable.selection_buckets:
+            rows = rows | SplitBuckets(self.plan)
+        return rows | Gather(self.plan.buckets) | "Train" >> beam.ParDo(WithLoaded(growable.load_trainer, _retrain))
+
+
+@dataclass(eq=False)
+class FindDoubts(Stage):
+    """Score every shard as the round would, and give a pool of the most doubtful items. It starts a pipeline."""
+
+    plan: RoundPlan
+    scratch: str
+
+    def expand(self, begin: beam.Pipeline) -> beam.PCollection:
+        growable = growable_of(self.plan)
+        scratch = self.scratch
+        shards = len(self.plan.shards)
+
+        def offer(scorer: Any, shard: tuple[int, int]) -> list[tuple[int, Part]]:
+            return offered_to_pool(growable.doubts(scorer, shard[0]), scratch, shard[0])
+
+        doubt = WithLoaded(partial(growable.load_scorer, load_tagger), offer)
+        return begin | Each(range(shards)) | "Doubt" >> beam.ParDo(doubt) | Pool(shards, merge_pools, scratch)

@@ -8,10 +8,11 @@ import apache_beam as beam
 
 from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.core.machine import release_memory
-from sensegrow.bootstrap.evidence.sharing import Counted, common_features
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY
+from sensegrow.bootstrap.evidence.sharing import SHARED, Counted, common_features
 from sensegrow.bootstrap.storage.parts import Part
 from sensegrow.bootstrap.tasks.senses import sharing
-from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
+from sensegrow.bootstrap.tasks.senses.plan import SensePlan
 
 from .plumbing import Each, Spread, Stage, Total, WithLoaded
 
@@ -20,12 +21,12 @@ def _common(frequency: Any) -> Any:
     return None if frequency is None else common_features(frequency)
 
 
-def _count(surveyed: Part, features: Any, plan: RoundPlan) -> Counted:
+def _count(surveyed: Part, features: Any, plan: SensePlan) -> Counted:
     release_memory()  # what retraining freed
-    return sharing.count(len(plan.model.load_inventory().sense), surveyed, features)
+    return sharing.count(len(plan.model.load(INVENTORY).sense), surveyed, features)
 
 
-def _fit(counted: Any, features: Any, plan: RoundPlan) -> str:
+def _fit(counted: Any, features: Any, plan: SensePlan) -> str:
     release_memory()
     with ONE_BLAS_THREAD:
         return sharing.share(plan, features, counted)
@@ -38,7 +39,7 @@ class ShareAcrossWords(Stage):
     A few chosen words share nothing.
     """
 
-    plan: RoundPlan
+    plan: SensePlan
 
     def _surveyed(self, rows: beam.PCollection) -> beam.PCollection:
         plan = self.plan
@@ -52,7 +53,7 @@ class ShareAcrossWords(Stage):
 
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
         if not self.plan.settings.all_words:
-            return rows.pipeline | beam.Create([self.plan.model.shared], reshuffle=False)
+            return rows.pipeline | beam.Create([self.plan.model.file(SHARED)], reshuffle=False)
         surveyed = self._surveyed(rows)
         frequency = surveyed | beam.Values() | "Sum frequencies" >> beam.CombineGlobally(Total())
         features = beam.pvalue.AsSingleton(frequency | "Common" >> beam.Map(_common))

@@ -7,19 +7,16 @@ from functools import partial
 import apache_beam as beam
 
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.rounds.asking.pool import merge_pools
 from sensegrow.bootstrap.storage.parts import Part
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.tasks.senses import choosing
-from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
+from sensegrow.bootstrap.tasks.senses.plan import SensePlan
 from sensegrow.bootstrap.tasks.senses.teaching.checking import rows_to_check
 from sensegrow.bootstrap.tasks.senses.teaching.excerpts import merge_excerpts
 from sensegrow.bootstrap.tasks.senses.teaching.sampling import sample_sentences
 from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.rules import load_tagger
 
-from .plumbing import Each, Gather, Stage, WithLoaded
+from .plumbing import Gather, Stage, WithLoaded
 from .rounds import ScoreOccurrences, SelectTopK
 from .tournament import Pool, offered_to_pool
 
@@ -52,7 +49,7 @@ class SampleSentences(Stage):
 class ProposeRows(Stage):
     """Choose rows as the round would, and give at most so many of them to check. It starts a pipeline."""
 
-    plan: RoundPlan
+    plan: SensePlan
     most: int
     scratch: str
 
@@ -68,21 +65,3 @@ class ProposeRows(Stage):
         chosen = (begin | ScoreOccurrences(plan)).candidates | SelectTopK(plan) | Gather(len(plan.shards))
         offered = chosen | "Propose" >> beam.ParDo(WithLoaded(plan.model.load_tagger, propose))
         return offered | Pool(len(plan.shards), partial(merge_excerpts, most=most), scratch)
-
-
-@dataclass(eq=False)
-class FindDoubts(Stage):
-    """Score every shard as the round would, and give the occurrences that it doubts most. It starts a pipeline."""
-
-    plan: RoundPlan
-    scratch: str
-
-    def expand(self, begin: beam.Pipeline) -> beam.PCollection:
-        plan = self.plan
-        scratch = self.scratch
-        doubt = WithLoaded(
-            lambda: choosing.load_scorer(plan, load_tagger(plan.model)),
-            lambda scorer, shard: offered_to_pool(choosing.doubts(plan, scorer, shard[0]), scratch, shard[0]),
-        )
-        shards = begin | Each(range(len(plan.shards)))
-        return shards | "Doubt" >> beam.ParDo(doubt) | Pool(len(plan.shards), merge_pools, scratch)

@@ -1,6 +1,5 @@
 """Learn the weights of a user's rules for senses."""
 
-import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -22,7 +21,7 @@ from .tournament import offered_to_pool
 
 def independent_tagger(model: Model) -> Tagger:
     """The tagger without all that the rules have taught it, which would only agree with them."""
-    plain = dataclasses.replace(model.unadapted().without(LEARNED), weights=(), shared="")
+    plain = model.unadapted().without(LEARNED).without_classifier()
     return with_stored_teacher(load_tagger(plain.without_encoder()), plain)
 
 
@@ -31,7 +30,7 @@ def _sample(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[tu
 
 
 def _weigh(tagger: Tagger, samples: tuple[int, list[Part]], model: Model) -> Iterator[Model]:
-    yield model.with_parts(**{LEARNED: weighing.weigh(tagger, unweighted(tagger), read_parts(samples[1]))})
+    yield model.with_part(LEARNED, weighing.weigh(tagger, unweighted(tagger), read_parts(samples[1])))
 
 
 @dataclass(eq=False)

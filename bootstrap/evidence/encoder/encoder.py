@@ -11,19 +11,20 @@ import numpy as np
 from ...core.arrays import Array, offsets_of, owners, ranges, whole_runs
 from ...core.reporter import Reporter
 from ...inventory.occurrences import Occurrences
-from ..adaptation import ADAPTATION, Adaptation
+from ..adaptation import ADAPTATION
+from ..model_parts import INVENTORY, WORDNET, StoredParts
+from ..priors import PRIOR
 from ..reading import Reading
-from ..seam import StoredParts
 from ..votes import Boosts
 from .cache import PassageCache
 from .contexts import Sentences, Views
 from .dictionary_scores import DictionaryScorer
 from .gloss_scores import GlossScorer
-from .head import HEAD, Head
+from .head import HEAD
 from .meanings import SenseReader
 from .network import Network
-from .stored import EncoderFiles
-from .stored_scores import Meanings, StoredScorer
+from .stored import ENCODER_FILES, EncoderFiles
+from .stored_scores import MEANINGS, Meanings, StoredScorer
 
 _AT_ONCE = 1000  # occurrences, which bounds the memory
 
@@ -59,17 +60,17 @@ class Encoder:
     @cached_property
     def reader(self) -> SenseReader:
         cache = PassageCache(self.network, self.reporter)
-        return SenseReader(cache, self.model.load_wordnet(), self.model.load_inventory())
+        return SenseReader(cache, self.model.load(WORDNET), self.model.load(INVENTORY))
 
     @cached_property
     def scorer(self) -> SenseScorer:
-        meanings = self.model.load_part("meanings", Meanings)
+        meanings = self.model.get(MEANINGS)
         if meanings is None:
             if self.reader.wordnet.borrows:
                 return GlossScorer(self.reader)
-            has_prior = bool(self.model.load_prior().log_odds.any())
-            return DictionaryScorer(self.reader, self.model.load_part(HEAD, Head), has_prior)
-        if adapted := self.model.load_part(ADAPTATION, Adaptation):
+            has_prior = bool(self.model.load(PRIOR).log_odds.any())
+            return DictionaryScorer(self.reader, self.model.get(HEAD), has_prior)
+        if adapted := self.model.get(ADAPTATION):
             vectors = meanings.vectors + adapted.encoder_weights
             bias = meanings.bias + adapted.encoder_bias
             meanings = Meanings(vectors, bias, meanings.word_alone)
@@ -95,5 +96,5 @@ class Encoder:
 
 
 def load_encoder(model: StoredParts, threads: int, reporter: Reporter) -> Encoder | None:
-    files = model.load_part("network", EncoderFiles)
+    files = model.get(ENCODER_FILES)
     return None if files is None else Encoder(model, files, threads, reporter)

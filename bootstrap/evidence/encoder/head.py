@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.arrays import Array, softmax, unit_rows
+from ..model_parts import ModelPart
 from .contexts import apart
 from .meanings import WHOLE, WORD, SenseReader, Synsets, marked
 
-HEAD = "head"  # the name of its part of a model
 _EPOCHS = 8
 _BATCH = 512
 _RATE = 4e-3
@@ -36,6 +36,9 @@ class Head:
 
     def of_senses(self, vectors: Array) -> Array:
         return unit_rows(vectors + _inputs(vectors) @ self.maps[1])
+
+
+HEAD = ModelPart("head", Head)
 
 
 def _examples(reader: SenseReader, synsets: Synsets, place: Array) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from ...core.arrays import Array
+from ..model_parts import ModelPart
 
 POOLINGS = MEAN, FIRST, LAST, MAX = "mean", "cls", "lasttoken", "max"
 
@@ -30,3 +31,6 @@ class EncoderFiles:
         ways = self.tokenizer[0].as_py(), self.pooling, self.prefix, self.length, self.centres is None
         digest.update(repr((*ways, self.output) if self.output else ways).encode())
         return digest.hexdigest()[:16]
+
+
+ENCODER_FILES = ModelPart("encoder", EncoderFiles)

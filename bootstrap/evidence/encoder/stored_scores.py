@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.arrays import Array, offsets_of, owners, ranges
 from ...inventory.inventory import Inventory
+from ..model_parts import ModelPart
 from .contexts import Views
 
 # The weights of the word, the sentence and the document. Chosen on the coarse corpus.
@@ -22,6 +23,9 @@ class Meanings:
     vectors: Array  # (senses, dimensions) in half precision
     bias: Array  # (senses,)
     word_alone: bool = False  # whether a context has the word apart from its sentence
+
+
+MEANINGS = ModelPart("meanings", Meanings)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...core.arrays import Array, softmax
 from ...learners.calibration import log_odds
-from ...run.answers import Answer
+from ...run.answers import TeacherAnswer
 
 _MOST = 1000  # answers that are compared; the work grows with the cube of this
 # Every combination of these three is weighed by its prior, and by how well it predicts the answers.
@@ -47,7 +47,7 @@ def _votes_of_others(texts: Sequence[str], given: Array) -> Array:
     return np.log2(given.shape[1]) * votes / (np.ptp(votes, axis=1).mean() + _FAINT)
 
 
-def _predictions(answers: Sequence[Answer]) -> _Predictions:
+def _predictions(answers: Sequence[TeacherAnswer]) -> _Predictions:
     names = [answer.sense for answer in answers] + [answer.item.sense for answer in answers]
     numbers = np.unique(np.array(names, str), return_inverse=True)[1]
     senses = max(2, len(set(names)), *(answer.choices for answer in answers))
@@ -61,7 +61,7 @@ def _predictions(answers: Sequence[Answer]) -> _Predictions:
     return _Predictions((chances * given).sum(axis=3), (habit * given).sum(axis=1))
 
 
-def known_share(answers: Sequence[Answer]) -> float:
+def known_share(answers: Sequence[TeacherAnswer]) -> float:
     """The posterior mean of the share that are no guesses, of answers that name a sense."""
     by_word = defaultdict(list)
     for answer in answers[-_MOST:]:
@@ -79,13 +79,13 @@ def known_share(answers: Sequence[Answer]) -> float:
     return float(posterior.sum(axis=(0, 1)) @ _KNOWN)
 
 
-def by_chance(answers: Sequence[Answer]) -> float:
+def by_chance(answers: Sequence[TeacherAnswer]) -> float:
     """The share of guesses that would be right, at the questions whose answers name a sense; or else at all."""
     named = [answer for answer in answers if answer.sense]
     return float(np.mean([1 / max(each.choices, 2) for each in named or answers]))
 
 
-def reliability(answers: Sequence[Answer]) -> float:
+def reliability(answers: Sequence[TeacherAnswer]) -> float:
     """The share of right answers among those that name a sense."""
     named = [answer for answer in answers if answer.sense]
     known = known_share(named)

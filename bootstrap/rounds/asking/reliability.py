@@ -8,20 +8,19 @@ import pyarrow as pa
 from ...core.parts_of_speech import POS
 from ...evidence.teacher import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
 from ...learners import calibration
-from ...run.answers import Answer
+from ...run.answers import TeacherAnswer
+from ...run.task import task_of
 from ...tagging.model import Model
 from .consistency import by_chance, reliability
 
 
-def _weight(answers: Sequence[Answer], model: Model) -> float:
+def _weight(answers: Sequence[TeacherAnswer], model: Model) -> float:
     """The log odds of an answer, on the scale of the scores. One that is no better than a guess has none."""
     right, guessed = calibration.log_odds(np.array([reliability(answers), by_chance(answers)]))
-    of_senses = calibration.ADAPTED if model.load_inventory().custom else calibration.FINE
-    sharpness = 1 if model.traits.labels_texts else of_senses.trained
-    return round(max(float(right - guessed), 0) / sharpness, 1)
+    return round(max(float(right - guessed), 0) / task_of(model).inverse_temperature(model), 1)
 
 
-def with_answers(model: Model, answers: Sequence[Answer]) -> Model:
+def with_answers(model: Model, answers: Sequence[TeacherAnswer]) -> Model:
     """The model with these answers as its teacher's. Of two about one occurrence, the later stands."""
     latest = {answer.repeat: answer for answer in answers if not answer.failure}
     kept = [latest[repeat] for repeat in sorted(latest)]
@@ -36,4 +35,4 @@ def with_answers(model: Model, answers: Sequence[Answer]) -> Model:
     )
     start, end = np.array([(each.item.start, each.item.end) for each in kept]).T
     sentences = AnsweredSentences(pa.array([each.item.text for each in kept]), start, end)
-    return model.with_parts(**{TEACHER: votes, ANSWERED: sentences})
+    return model.with_part(TEACHER, votes).with_part(ANSWERED, sentences)

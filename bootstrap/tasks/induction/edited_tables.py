@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ...corpus.delimited import TITLE_ROWS, column_name, header_place
 from ...corpus.tables import read_cells
-from ...run.folder import RunFolder
+from ...run.state import RunState
 from ...storage import files
 from ...storage.sheets import csv_bytes
 from ...text.prepared import Prepared
@@ -56,10 +56,8 @@ class EditedTable:
         files.write(self.path, csv_bytes(self.rows))
 
 
-def edited_tables(run: RunFolder) -> list[EditedTable]:
+def edited_tables(run: RunState) -> list[EditedTable]:
     """Those that have examples. The table that the run wrote last is not among them: clustering writes it anew."""
-    if run.induction is None:
-        return []
     unedited = inventory_table(load_words(run), run.has_dictionary)
     tables = []
     for path in map(run.path, filter(_NAME.fullmatch, files.names(run.folder))):

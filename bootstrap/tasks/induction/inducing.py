@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ...analysis.casing import Case
 from ...analysis.features import Contexts, context_vectors
+from ...analysis.gloss_vectors import Similarity
 from ...analysis.keywords import are_content_words, keywords_of_senses
 from ...core.arrays import Array, offsets_of, rank_in_run, runs, unit_rows
 from ...core.matrices import membership
@@ -17,9 +18,10 @@ from ...core.parts_of_speech import NOUN, POS
 from ...evidence.adaptation import SUBSTITUTES, SampleVotes
 from ...evidence.encoder.network import Network
 from ...evidence.encoder.pieces import Passage
-from ...evidence.encoder.stored import EncoderFiles
-from ...evidence.gloss_model import GlossModel, Similarity
-from ...evidence.priors import Prior
+from ...evidence.encoder.stored import ENCODER_FILES, EncoderFiles
+from ...evidence.gloss_model import GLOSSES, GlossModel
+from ...evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS, WORDNET
+from ...evidence.priors import PRIOR, Prior
 from ...evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, train
 from ...inventory.inventory import ANY_POS
 from ...inventory.table import Sense, from_senses
@@ -78,7 +80,7 @@ class Inducer:
 
     @cached_property
     def _files(self) -> EncoderFiles | None:
-        return self.model.load_part("network", EncoderFiles)
+        return self.model.get(ENCODER_FILES)
 
     @cached_property
     def _network(self) -> Network:
@@ -90,7 +92,7 @@ class Inducer:
         return self._files is not None and bool(self._files.mask)
 
     def _views(self, sample: pa.Table, snippets: Sequence[Snippet]) -> Views:
-        vectors = self.model.load_word_statistics().vectors
+        vectors = self.model.load(WORD_STATISTICS).vectors
         contexts = _contexts(sample)
         own = views.topics(contexts.words, column_matrix(sample["document"]), vectors)
         if not _is_noun(sample):
@@ -107,8 +109,8 @@ class Inducer:
         """Each context's label, the vectors that those were found by, and each cluster's substitutes."""
         if self._by_substitutes:
             found = Substitutes.of(self._network, snippets, lemma, self.readings)
-            vectors = self.model.load_word_statistics().vectors
-            is_content = are_content_words(found.spellings, self.model.load_lexicon(), vectors)
+            vectors = self.model.load(WORD_STATISTICS).vectors
+            is_content = are_content_words(found.spellings, self.model.load(LEXICON), vectors)
             labels = found.cluster(self.senses)
             return labels, found.vectors, found.characteristic(labels, is_content)
         seen = self._views(sample, snippets)
@@ -117,9 +119,9 @@ class Inducer:
 
     def _word(self, group: int, sample: pa.Table) -> tuple[Array, Clusters]:
         model = self.model
-        inventory = self.model.load_inventory()
-        lexicon = model.load_lexicon()
-        vectors = model.load_word_statistics().vectors
+        inventory = self.model.load(INVENTORY)
+        lexicon = model.load(LEXICON)
+        vectors = model.load(WORD_STATISTICS).vectors
         snippets = [Snippet(**row) for row in sample.select(["text", "start", "end"]).to_pylist()]
         words = column_matrix(sample["words"])
         document = column_matrix(sample["document"])
@@ -135,7 +137,7 @@ class Inducer:
         described = zip(
             keywords_of_senses(sides, labels, np.zeros(len(centres), np.int32), lexicon, vectors, _KEYWORDS),
             describing.typical_snippets(snippets, labels, contexts),
-            describing.nearest_senses(centres, lemma, pos, model.load_wordnet(), lexicon, vectors),
+            describing.nearest_senses(centres, lemma, pos, model.load(WORDNET), lexicon, vectors),
             strict=True,
         )
         senses = [InducedSense("", *each, substitutes=own) for each, own in zip(described, substitutes, strict=True)]
@@ -150,14 +152,14 @@ class Inducer:
         if self._by_substitutes:
             sample = sample.filter(rank_in_run(sample["group"].to_numpy()) < SUBSTITUTES_SAMPLE)
         group = sample["group"].to_numpy()
-        inventory = self.model.load_inventory()
+        inventory = self.model.load(INVENTORY)
         labels, words = zip(*(self._word(number, sample[place]) for number, place in runs(group)), strict=True)
         sizes = np.ones(len(inventory.lemma), np.int64)
         sizes[[word.group for word in words]] = [len(word.sizes) for word in words]
         numbered = dataclasses.replace(inventory, sense_offsets=offsets_of(sizes))
         sense = numbered.sense_offsets[group] + np.concatenate(labels)
         rows = TrainingRows(sense, np.full(len(group), NO_FOLD, np.int8), _contexts(sample))
-        (table,) = train(rows, numbered, self.model.load_word_statistics().vectors, _RECIPE, [NO_FOLD])
+        (table,) = train(rows, numbered, self.model.load(WORD_STATISTICS).vectors, _RECIPE, [NO_FOLD])
         return Clustered(list(words), bundles.store(table, self.model.folder, "weights"))
 
 
@@ -168,7 +170,7 @@ def _with_kept_clusters(model: Model, words: Sequence[Clusters]) -> Model:
         repeats, labels = zip(*each.kept, strict=True)
         log_odds = _KEPT_CLUSTER * np.eye(len(each.sizes))[list(labels)]
         votes.append(SampleVotes.of(np.array(repeats, np.uint64), each.group, log_odds))
-    return model.with_parts(**{SUBSTITUTES: SampleVotes.join(votes)}) if votes else model.without(SUBSTITUTES)
+    return model.with_part(SUBSTITUTES, SampleVotes.join(votes)) if votes else model.without(SUBSTITUTES)
 
 
 def with_senses(
@@ -177,7 +179,7 @@ def with_senses(
     """The finished model, and its words. `targets` are its groups. One that never occurs gets a single sense."""
     found = {each.group: each for own in buckets for each in own.words}
     before = {each.name: each for each in earlier}
-    nothing = [0.0] * model.load_word_statistics().vectors.vectors.shape[1]
+    nothing = [0.0] * model.load(WORD_STATISTICS).vectors.vectors.shape[1]
     words = []
     senses = []
     centres = []
@@ -197,11 +199,14 @@ def with_senses(
         centres += own.centres
         sizes += own.sizes
     by_case = np.zeros((len(Case), len(senses)), np.float32)
-    model = model.with_parts(
-        inventory=from_senses(senses, model.load_wordnet()),
-        seeds=GlossModel(_SIMILARITY, np.array(centres, np.float32), by_case, np.zeros(0, np.int8), calibration.COARSE),
-        prior=Prior(np.log(sizes).astype(np.float32)),
+    model = (
+        model.with_part(INVENTORY, from_senses(senses, model.load(WORDNET)))
+        .with_part(
+            GLOSSES,
+            GlossModel(_SIMILARITY, np.array(centres, np.float32), by_case, np.zeros(0, np.int8), calibration.COARSE),
+        )
+        .with_part(PRIOR, Prior(np.log(sizes).astype(np.float32)))
     )
     model = _with_kept_clusters(model, [found[group] for group in sorted(found)])
     weights = tuple(sorted({bucket.weights for bucket in buckets}))
-    return dataclasses.replace(model.without_encoder(), weights=weights, induced=True, discourse=False), words
+    return dataclasses.replace(model.without_encoder(), weights=weights, has_named_senses=False, discourse=False), words

@@ -10,6 +10,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.parts_of_speech import NOUN
 from ...corpus.documents import Document
+from ...evidence.model_parts import LEXICON, WORDNET
 from ...inventory.instances import Gold
 from ...inventory.inventory import ANY_POS, Inventory
 from ...inventory.occurrences import Occurrences
@@ -33,8 +34,8 @@ def _target(word: str, language: Language) -> Sense:
 
 def _marked_words(gold: Gold, model: Model) -> list[tuple[str, int]]:
     """The lemma and part of speech of each instance. A missing lemma is the one that the marked form is read as."""
-    wordnet = model.load_wordnet()
-    lexicon = model.load_lexicon()
+    wordnet = model.load(WORDNET)
+    lexicon = model.load(LEXICON)
     lemmas = {}
     for written in {as_lemma(gold.target(instance)) for instance in gold.instances if instance.lemma is None}:
         entries = [] if wordnet.entries(written) else read_as(lexicon, written)
@@ -47,7 +48,7 @@ def _marked_words(gold: Gold, model: Model) -> list[tuple[str, int]]:
 
 def choose_targets(words: Sequence[str], gold: Gold | None, model: Model) -> list[Sense]:
     """The words to cluster, in an inventory's order. A lemma that once has no part of speech is one word for all."""
-    language = model.load_wordnet().language
+    language = model.load(WORDNET).language
     by_lemma: dict[str, dict[int, Sense]] = defaultdict(dict)
     for target in (_target(word, language) for word in words):
         by_lemma[target.lemma].setdefault(target.pos, target)
@@ -71,7 +72,7 @@ class Marked:
                 Document(gold.documents[instance.document], source, instance.id, (None,) * kept_fields)
                 for instance in gold.instances
             ],
-            model.load_lexicon().language,
+            model.load(LEXICON).language,
         )
         spans = np.array([(number, each.start, each.end) for number, each in enumerate(gold.instances)]).T
         start, stop = text.token_spans(*spans)

@@ -1,17 +1,21 @@
-"""The task of `induce`: find the senses of words by clustering, and give every occurrence one."""
+"""The task of `induce`: find the senses of words by clustering their contexts, and give every occurrence one."""
 
-from ...rounds.steps import Step
-from ...run.manifest import Manifest, Pending
+from ...run.manifest import InductionOptions
+from ...run.state import RunState
+from ...run.task import RunSummary, Task
 
 
-class InductionTask:
-    commits_each_step = False  # senses and labels change together
+def options_of(run: RunState) -> InductionOptions:
+    """Return the options that `induce` was given for a run of this task."""
+    assert run.induction is not None
+    return run.induction
 
-    def steps(self, manifest: Manifest, pending: Pending) -> list[Step]:
-        """`induce` and `forget` cluster again. The intakes of `grow` and `stream` keep the senses."""
-        if manifest.published is None or pending.changed or manifest.intakes[-1].forgotten:
-            return [step for step in self.possible_steps(manifest) if step not in pending.done]
-        return [Step.ASSIGN]
 
-    def possible_steps(self, manifest: Manifest) -> list[Step]:
-        return [Step.TARGETS, Step.VECTORS, Step.CLUSTER, Step.ASSIGN]
+class InductionTask(Task):
+    """Word sense induction."""
+
+    workflow = "sensegrow.transforms.tasks.induction:InductionWorkflow"
+
+    def describe(self, run: RunState) -> RunSummary:
+        settings = vars(options_of(run)) | {"encoder": run.settings.encoder}
+        return RunSummary("clustering", settings, is_selection=False)

@@ -14,6 +14,7 @@ import pyarrow as pa
 from ...core.arrays import Array, find
 from ...corpus.ledger import NO_SHARD
 from ...corpus.stored_ledger import StoredLedger
+from ...evidence.model_parts import INVENTORY, WORD_STATISTICS
 from ...evidence.training import NO_FOLD
 from ...inventory.changes import Renumbering
 from ...learners.table import GroupWeights
@@ -64,16 +65,16 @@ class Carried:
 
     @cached_property
     def _renumbering(self) -> Renumbering:
-        old = self.source.model.load_inventory()
-        new = self.model.load_inventory()
-        if self.source.model.inventory == self.model.inventory:
+        old = self.source.model.load(INVENTORY)
+        new = self.model.load(INVENTORY)
+        if self.source.model.file(INVENTORY) == self.model.file(INVENTORY):
             return Renumbering(np.arange(len(old.lemma), dtype=np.int32), np.arange(len(old.sense), dtype=np.int32))
         return Renumbering.between(old, new)
 
     @cached_property
     def _words(self) -> Array:
         """The new number of each old context word, or 0."""
-        old, new = (each.load_word_statistics().vectors.keys for each in (self.source.model, self.model))
+        old, new = (each.load(WORD_STATISTICS).vectors.keys for each in (self.source.model, self.model))
         return np.maximum(find(new, old), 0)
 
     def rows(self, bucket: int, columns: Sequence[str] = (), groups: Array | None = None) -> Rows | None:
@@ -85,13 +86,15 @@ class Carried:
         held, shard = self._shards_of(table[ENTRY].to_numpy())
         machine = (table[FOLD].to_numpy() != NO_FOLD) & (sense >= 0)
         table = table.set_column(table.column_names.index(SENSE), SENSE, pa.array(sense))
-        if not columns and self.source.model.inventory != self.model.inventory:  # a sense may have a new name
-            names = self.model.load_inventory().sense.take(np.maximum(sense, 0))
+        if not columns and self.source.model.file(INVENTORY) != self.model.file(
+            INVENTORY
+        ):  # a sense may have a new name
+            names = self.model.load(INVENTORY).sense.take(np.maximum(sense, 0))
             table = table.set_column(table.column_names.index("sense"), "sense", names)
-        if WORDS in table.column_names and self.source.model.language != self.model.language:
+        if WORDS in table.column_names and self.source.model.file(WORD_STATISTICS) != self.model.file(WORD_STATISTICS):
             words = matrix_column(self._words[column_matrix(table[WORDS])].astype(np.int32))
             table = table.set_column(table.column_names.index(WORDS), WORDS, words)
-        group = self.model.load_inventory().sense_group[sense]
+        group = self.model.load(INVENTORY).sense_group[sense]
         machine &= groups is None or groups[group]
         kept = machine & held
         reopened_in = np.where(np.isin(group, self.source.reopened), shard, NO_SHARD)[kept]

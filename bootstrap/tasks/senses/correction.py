@@ -11,8 +11,9 @@ import numpy as np
 
 from ...analysis.features import context_vectors
 from ...core.arrays import Array
+from ...evidence.model_parts import SEEDS
 from ...evidence.reading import Reading
-from ...evidence.teacher import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
+from ...evidence.teacher import ANSWERED, TEACHER
 from ...evidence.training import TrainingRows
 from ...inventory.examples import ExampleOrigin
 from ...inventory.occurrences import Occurrences
@@ -75,8 +76,8 @@ class Corrector:
 
 def correctors(model: Model, tagger: Tagger) -> Iterator[Corrector]:
     """One for a teacher's answers, and then one for a person's verdicts, where the model has any."""
-    votes = model.load_part(TEACHER, TeacherVotes)
-    sentences = model.load_part(ANSWERED, AnsweredSentences)
+    votes = model.get(TEACHER)
+    sentences = model.get(ANSWERED)
     if votes and sentences and votes.weight and not tagger.inventory.custom:  # adapting does this for a user's senses
         sense = votes.senses_in(tagger.inventory)
         rows = np.flatnonzero(sense >= 0)
@@ -86,7 +87,7 @@ def correctors(model: Model, tagger: Tagger) -> Iterator[Corrector]:
         yield Corrector(
             tagger, tagger.read(text), found, sense[rows], votes.weight * tagger.glosses.calibration.trained
         )
-    examples = model.load_examples()
+    examples = model.get(SEEDS)
     if examples is not None and (reviewed := examples.origins != ExampleOrigin.SEED).any():
         text, found = examples.read(tagger.inventory, tagger.language)
         yield Corrector(tagger, tagger.read(text), found[reviewed], examples.sense[reviewed], CERTAIN)

@@ -8,7 +8,7 @@ from ...analysis.features import context_vectors
 from ...analysis.vectors import WordVectors
 from ...core.arrays import Array, runs
 from ...inventory.inventory import Inventory
-from ...run.findings import Frozen
+from ...run.findings import FrozenWord
 
 # Not tuned. On Wikipedia they freeze about one word in 600.
 _FEWEST = 30  # occurrences or rows on either side of a comparison
@@ -18,7 +18,7 @@ _LEAST_COSINE = 0.2
 _LEAST_TOPIC = 0.04  # the squared length of the mean context, below which rows have no topic to leave
 
 
-def reverted_senses(frozen: Iterable[Frozen], inventory: Inventory) -> Array:
+def reverted_senses(frozen: Iterable[FrozenWord], inventory: Inventory) -> Array:
     return np.isin(inventory.sense_group, [each.group for each in frozen if each.reverted])
 
 

@@ -1,29 +1,24 @@
-"""What a round is to do, and where its files are.
+"""What an intake of senses must learn again, and the plans of its rounds.
 
-score (a shard) → select (a bucket) → collect (a shard) → retrain (a bucket), share (counts of each shard)
-
-Each step reads files, writes files, and returns only names and counts. An intake that must change the rows or models
-that it starts from first *settles*: it runs the last two steps alone.
+Rows from earlier intakes are *carried*: they are trained on, but not scored again unless their word is *reopened*.
+Where an intake changes those rows or their models, it first runs a round's retraining alone.
 """
 
-import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import reduce
-from operator import add
+from dataclasses import dataclass, replace
 
+from ...analysis.fitting import least_characters
 from ...core.arrays import doubled_until
-from ...core.settings import Settings
+from ...evidence.model_parts import INVENTORY
 from ...evidence.teacher import is_taught
+from ...inventory.changes import Renumbering
 from ...inventory.inventory import BUCKETS
-from ...rounds import tournament
+from ...rounds.plan import RoundPlan
 from ...rounds.selection import CAP_IN_KS, SURE, SURE_ENOUGH, Quota
-from ...rounds.tally import Tally
-from ...run.findings import Frozen
-from ...run.folder import RunFolder, open_run
-from ...run.manifest import Pending, State
-from ...storage import bundles, files
-from ...storage.ownership import scratch_file
+from ...run.findings import FrozenWord
+from ...run.manifest import LabelSet, Pending, Shard
+from ...run.state import RunState
+from ...storage import files
 from ...tagging.model import Model
 from .carried import Carried, Source
 
@@ -32,134 +27,196 @@ _CHARACTERS_FOR_A_ROW = 80  # at the least, as on Wikipedia before any sense has
 
 
 @dataclass(frozen=True)
-class ShardTask:
-    number: int
-    path: str
-    new: bool  # an older shard is scored for the reopened words alone
+class Outdated:
+    """Why an intake must fit parts of the model again. It holds until the step "start" replaces the kept model."""
 
-
-def _buckets(run: RunFolder, model: Model, base: State | None) -> int:
-    """Enough buckets for the rows that the run may get. They are only ever halved."""
-    by_text = run.characters // _CHARACTERS_FOR_A_ROW
-    if by_text <= BUCKETS * BUCKET_ROWS:
-        return base.buckets if base else BUCKETS
-    rounds = min(run.intakes[-1].first_round - 1 + run.settings.rounds, CAP_IN_KS)
-    by_senses = len(model.load_inventory().sense) * run.settings.top_k * rounds
-    return doubled_until(base.buckets if base else BUCKETS, min(by_text, by_senses) / BUCKET_ROWS)
-
-
-@dataclass(frozen=True)
-class RoundPlan:
-    model: Model
-    settings: Settings
-    quota: Quota
-    folder: str
-    scratch: str
-    shards: Sequence[ShardTask]
-    source: Source | None  # None in the first intake
-    changed: tuple[int, ...]  # groups whose old rows are not trained on until they are scored again
-    frozen: tuple[Frozen, ...]
-    buckets: int = BUCKETS  # that its rows are written and trained in
-    settling: bool = False
-    with_folds: bool = False  # also the models that the next round scores with
-    held_out: tuple[tuple[str, ...], ...] = ()
-    earlier: str = ""  # the folder of the last round's selection
-    baseline: str = ""  # the tally of the intake's first round, among the models
+    is_first: bool  # the run has no model yet
+    text_doubled: bool  # since the word vectors and the prior were fitted
+    word_vectors: bool  # and there is enough of it to fit them on
+    senses_edited: bool  # or what is known of them
 
     @staticmethod
-    def _of(run: RunFolder, pending: Pending, model: Model, base: State | None, name: str, number: int) -> "RoundPlan":
-        intake = run.intakes[-1]
-        settings = run.settings
-        reopened = range(len(model.load_inventory().lemma)) if intake.refitted else pending.changed
-        source = None
-        if base is not None and (len(run.intakes) > 1 or run.pending is None):  # there are rows from before
-            labels = base.labels if base.figures.rows else ()
-            ledger = run.ledger()
-            stored = run.path("rounds", base.name), labels, base.buckets, run.located(base.model)
-            source = Source(*stored, ledger.name if reopened or pending.latest is None else "", tuple(reopened))
-        new = {shard.number for shard in run.shards} if intake.refitted else set(pending.new)
-        # A teacher has shown the borders, so the rows near those are as good as the plainest, and teach more.
-        ceiling = (SURE if is_taught(model) else SURE_ENOUGH) if settings.by_rank else 1.0
-        return RoundPlan(
-            model.without_encoder(),
-            settings,
-            Quota(
-                number,
-                settings.top_k,
-                settings.min_confidence,
-                intake.first_round,
-                ceiling,
-                rounds=pending.rounds_at_once,
-            ),
-            run.path("rounds", name),
-            run.path("work", "step"),
-            tuple(
-                ShardTask(shard.number, run.shard_path(shard), shard.number in new)
-                for shard in run.shards
-                if reopened or shard.number in new
-            ),
-            source,
-            tuple(pending.changed),
-            tuple(run.frozen),
-            _buckets(run, model, base),
-        )
-
-    @staticmethod
-    def settle(run: RunFolder, pending: Pending, model: Model) -> "RoundPlan":
-        """The plan for settling an intake. `model` is the intake's gloss model."""
-        number = max(len(run.rounds) - 1, 0)
-        base = run.published and dataclasses.replace(run.published, model=run.model())
-        plan = RoundPlan._of(run, pending, model, base, f"{number:04}-{len(run.intakes):04}", number)
-        return dataclasses.replace(plan, settling=True, with_folds=base is not None and run.intakes[-1].refitted)
-
-    @staticmethod
-    def after(run: RunFolder | str, trust_rules: bool = False) -> "RoundPlan":
-        """The next round of this run, or of the run in this folder. For a finished run, one over all its text.
-
-        The run's Python rules are run only with `trust_rules`.
-        """
-        run = open_run(run) if isinstance(run, str) else run
-        number = len(run.rounds)
-        pending = run.pending
-        if pending is None or pending.latest is None:
-            state = (
-                State("", run.model())
-                if run.published is None
-                else dataclasses.replace(run.published, model=run.model(), held_out=())
-            )
-            run = dataclasses.replace(run, pending=None, intakes=[dataclasses.replace(run.intakes[-1], refitted=False)])
-            pending = Pending(state.model, [shard.number for shard in run.shards], [], False, number, state, state)
-        assert pending.latest is not None
-        model = dataclasses.replace(run.located(pending.latest.model), run_code=trust_rules)
-        plan = RoundPlan._of(run, pending, model, pending.base, f"{number:04}", number)
-        rescores = number > plan.quota.first_round or (plan.source is not None and bool(plan.source.reopened))
-        return dataclasses.replace(
-            plan,
-            with_folds=number < pending.last_round,
-            held_out=pending.latest.held_out,
-            earlier=run.path("rounds", pending.latest.name) if rescores and run.pending is not None else "",
-            baseline=pending.baseline,
+    def of(run: RunState) -> "Outdated":
+        progress = run.progress
+        doubled = bool(progress.new_shards) and run.characters >= 2 * run.fitted_characters
+        has_new_inventory = run.kept is not None and progress.model.file(INVENTORY) != run.kept.file(INVENTORY)
+        return Outdated(
+            is_first=run.kept is None,
+            text_doubled=doubled,
+            word_vectors=doubled and progress.prepared_characters >= least_characters(run.language),
+            senses_edited=run.kept is not None and (bool(progress.changed_groups) or has_new_inventory),
         )
 
     @property
-    def number(self) -> int:
-        return self.quota.round
+    def glosses(self) -> bool:
+        """Whether the gloss model must be fitted."""
+        return self.is_first or self.word_vectors or self.senses_edited
+
+    @property
+    def corpus_estimates(self) -> bool:
+        """Whether what is estimated on the corpus, such as the prior, must be estimated again."""
+        return self.text_doubled or self.senses_edited
+
+
+def shards_to_score(run: RunState) -> Sequence[Shard]:
+    """Return the shards that the intake's rounds score: the new ones, or after an edit or a refit all."""
+    if run.progress.changed_groups or Outdated.of(run).word_vectors:
+        return run.shards
+    return [shard for shard in run.shards if shard.number in run.progress.new_shards]
+
+
+def shards_to_sample(run: RunState) -> Sequence[Shard]:
+    """Return the shards to draw samples from. A teacher's answers have all words adapted again, on all the text."""
+    scored = shards_to_score(run)
+    return run.shards if scored and run.intake.teacher else scored
+
+
+def has_rounds(run: RunState) -> bool:
+    """Tell whether the intake runs any round: it has text to score, and `--rounds` allows one."""
+    progress = run.progress
+    has_text = bool(progress.new_shards or (progress.changed_groups and run.shards))
+    return has_text and progress.last_round >= run.intake.first_round
+
+
+@dataclass(frozen=True)
+class ShardToScore:
+    """A file of prepared text in a round's plan."""
+
+    number: int
+    path: str
+    is_new: bool  # an older shard is scored for the reopened words alone
+
+
+@dataclass(frozen=True, kw_only=True)
+class SensePlan(RoundPlan):
+    """The plan of a round over the occurrences of words."""
+
+    shards: Sequence[ShardToScore]
+    source: Source | None  # of the carried rows; None in the first intake
+    changed: tuple[int, ...]  # the groups whose carried rows are not trained on until they are scored again
+    frozen: tuple[FrozenWord, ...]
+    only_retrains: bool = False  # on the seeds and the carried rows, with no scoring
+    with_folds: bool = False  # whether it also trains the held-out models that the next round scores with
+    drift_baseline: str = ""  # the file of the tally of the intake's first round
 
     def carried(self) -> Carried | None:
+        """Open the rows and weights from before the intake, renumbered for the plan's model."""
         return None if self.source is None else Carried(self.source, self.model)
 
-    def file(self, step: str, number: int) -> str:
-        """What a step hands on for a shard or a bucket."""
-        return scratch_file(files.join(self.scratch, step), f"{number:06}")
-
     def outputs(self) -> dict[str, int]:
-        """The folders that the first three steps write to, with the number of files that each will have."""
-        steps = {"candidates": len(self.shards), "chosen": BUCKETS, "rows": len(self.shards)}
-        return {self.file(step, 0).rpartition("/")[0]: count for step, count in steps.items() if not self.settling}
+        if self.only_retrains:
+            return {}
+        counts = {"candidates": len(self.shards), "chosen": BUCKETS, "rows": len(self.shards)}
+        return {files.join(self.scratch, stage): count for stage, count in counts.items()}
 
-    def tally(self, level: int | None = None, entrants: range | None = None) -> Tally:
-        """The tally of all the shards, once their rows are chosen; or of some entrants at a level of the tournament."""
-        counts = tournament.entrants_by_level(len(self.shards))
-        level = len(counts) - 1 if level is None else level
-        paths = (self.file(f"tally-{level}", each) for each in entrants or range(counts[level]))
-        return reduce(add, (bundles.load(Tally, path) for path in paths))
+
+def _bucket_count(run: RunState, model: Model, at_least: int) -> int:
+    """Return enough buckets for the rows that the run may get. A bucket is only ever split in two."""
+    most_by_text = run.characters // _CHARACTERS_FOR_A_ROW
+    if most_by_text <= BUCKETS * BUCKET_ROWS:
+        return at_least
+    rounds = min(run.intake.first_round - 1 + run.settings.rounds, CAP_IN_KS)
+    most_by_quota = len(model.load(INVENTORY).sense) * run.settings.top_k * rounds
+    return doubled_until(at_least, min(most_by_text, most_by_quota) / BUCKET_ROWS)
+
+
+def _reopened_groups(run: RunState) -> tuple[int, ...]:
+    """Return the words whose carried rows are scored again: the edited ones, or with new word vectors all."""
+    if run.intake.refitted:
+        return tuple(range(len(run.working_model.load(INVENTORY).lemma)))
+    return run.progress.changed_groups
+
+
+def _source(run: RunState, labels: LabelSet, model: Model) -> Source:
+    """Describe where the carried rows are, and the model that was trained on them."""
+    reopened = _reopened_groups(run)
+    needs_ledger = bool(reopened) or run.progress.latest is None
+    return Source(
+        folder=run.path("rounds", labels.name),
+        labels=labels.files if labels.figures.rows else (),
+        buckets=labels.buckets,
+        model=run.located(model),
+        ledger=run.ledger().name if needs_ledger else "",
+        reopened=reopened,
+    )
+
+
+def _quota(run: RunState, number: int) -> Quota:
+    settings = run.settings
+    ceiling = 1.0
+    if settings.by_rank:
+        # Once a teacher has shown the borders, rows near them are as good as the plainest, and teach more.
+        ceiling = SURE if is_taught(run.working_model) else SURE_ENOUGH
+    rounds = run.progress.rounds_at_once
+    return Quota(number, settings.top_k, settings.min_confidence, run.intake.first_round, ceiling, rounds=rounds)
+
+
+def _plan(run: RunState, name: str, number: int, source: Source | None) -> SensePlan:
+    model = run.working_model
+    new = {shard.number for shard in run.shards} if run.intake.refitted else set(run.progress.new_shards)
+    shards = run.shards if _reopened_groups(run) else [shard for shard in run.shards if shard.number in new]
+    return SensePlan(
+        model=model.without_encoder(),
+        settings=run.settings,
+        quota=_quota(run, number),
+        shards=tuple(ShardToScore(shard.number, run.shard_path(shard), shard.number in new) for shard in shards),
+        characters=sum(shard.characters for shard in shards),
+        folder=run.path("rounds", name),
+        scratch=run.path("work", "step"),
+        buckets=_bucket_count(run, model, source.buckets if source else _buckets_so_far(run)),
+        source=source,
+        changed=run.progress.changed_groups,
+        frozen=run.frozen,
+    )
+
+
+def _buckets_so_far(run: RunState) -> int:
+    return run.progress.carried.buckets if run.progress.carried else BUCKETS
+
+
+def _still_frozen(run: RunState) -> tuple[FrozenWord, ...]:
+    """Return the words that stay frozen. A word gets another chance when its senses or the word vectors change."""
+    if run.intake.refitted or not run.frozen:
+        return ()
+    new_group = Renumbering.between(run.model().load(INVENTORY), run.working_model.load(INVENTORY)).group
+    renumbered = (replace(word, group=int(new_group[word.group])) for word in run.frozen)
+    return tuple(word for word in renumbered if word.group not in (-1, *run.progress.changed_groups))
+
+
+def plan_retraining(run: RunState) -> SensePlan:
+    """Plan to retrain on the seeds and on the carried rows that still hold, before the intake's rounds."""
+    number = max(len(run.rounds) - 1, 0)
+    source = _source(run, run.published, run.model()) if run.published else None
+    plan = _plan(run, f"{number:04}-{len(run.intakes):04}", number, source)
+    with_folds = source is not None and run.intake.refitted
+    return replace(plan, only_retrains=True, with_folds=with_folds, frozen=_still_frozen(run))
+
+
+def _plan_over_all_text(run: RunState, trust_rules: bool) -> SensePlan:
+    """Plan a round that adds to a finished run's labels, for a user's own pipeline."""
+    number = len(run.rounds)
+    model = replace(run.model(), run_code=trust_rules)
+    labels = run.published or LabelSet("")
+    progress = Pending(model, number, tuple(shard.number for shard in run.shards), latest=labels)
+    run = replace(run, pending=progress).with_intake(refitted=False)
+    return _plan(run, f"{number:04}", number, _source(run, labels, model))
+
+
+def plan_next_round(run: RunState, trust_rules: bool) -> SensePlan:
+    """Plan the next round of an intake; or for a run with no round under way, one over all its text."""
+    progress = run.pending
+    if progress is None or progress.latest is None:
+        return _plan_over_all_text(run, trust_rules)
+    run = run.with_progress(model=replace(progress.model, run_code=trust_rules))
+    number = len(run.rounds)
+    source = None
+    if progress.carried and progress.carried_model and len(run.intakes) > 1:
+        source = _source(run, progress.carried, progress.carried_model)
+    rescores = number > run.intake.first_round or (source is not None and bool(source.reopened))
+    return replace(
+        _plan(run, f"{number:04}", number, source),
+        with_folds=number < progress.last_round,
+        held_out=progress.latest.held_out,
+        earlier_selection=run.path("rounds", progress.latest.name) if rescores else "",
+        drift_baseline=progress.drift_baseline,
+    )

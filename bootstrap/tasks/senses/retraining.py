@@ -1,7 +1,6 @@
 """The step of a round that turns a bucket's rows into labels and models."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,20 +9,21 @@ import pyarrow.compute as pc
 
 from ...core.arrays import Array, find
 from ...corpus.ledger import NO_SHARD
+from ...evidence.model_parts import SEEDS, WORDNET
 from ...evidence.teacher import TEACHER
 from ...evidence.training import FOLDS, NO_FOLD, TrainingRows, dictionary_rows, train
 from ...inventory.inventory import Inventory
-from ...rounds.selection import EARLIER, Quota, best_first, within
+from ...rounds.round import Trained
+from ...rounds.selection import EARLIER, Quota, best_first, within, write_selection
 from ...rounds.tally import Tally
-from ...run.findings import Frozen
+from ...run.findings import FrozenWord
 from ...run.manifest import WELL_COVERED, Figures
 from ...storage import bundles
 from ...storage.parts import Part, column_matrix, read_parts
 from .carried import Rows
 from .correction import correctors
 from .drift import meaning_drift, reverted_senses, share_drift
-from .earlier import write_selection
-from .plan import RoundPlan
+from .plan import SensePlan
 from .recipes import choose_recipe
 from .rows import (
     FOLD,
@@ -35,16 +35,6 @@ from .rows import (
     training_rows,
     write_rows,
 )
-
-
-@dataclass(frozen=True)
-class Trained:
-    """What became of a bucket."""
-
-    weights: list[str]  # trained on all its rows, then without each fold
-    labels: str | None
-    figures: Figures
-    frozen: list[Frozen]  # in this round
 
 
 def _figures(rows: pa.Table, inventory: Inventory, quota: Quota) -> Figures:
@@ -62,7 +52,7 @@ def _figures(rows: pa.Table, inventory: Inventory, quota: Quota) -> Figures:
     )
 
 
-def awaits_rescoring(plan: RoundPlan, rows: Rows, inventory: Inventory) -> Array:
+def awaits_rescoring(plan: SensePlan, rows: Rows, inventory: Inventory) -> Array:
     """Which carried rows wait to be scored again under what the user now says of their word."""
     return (rows.reopened_in != NO_SHARD) & np.isin(inventory.sense_group[rows.table[SENSE]], plan.changed)
 
@@ -82,39 +72,43 @@ def _within_cap(tables: list[pa.Table], quota: Quota) -> list[pa.Table]:
 class Retrainer:
     """Writes a round's labels and trains its models, one bucket after another."""
 
-    def __init__(self, plan: RoundPlan) -> None:
+    def __init__(self, plan: SensePlan) -> None:
         self._plan = plan
         self._tagger = plan.model.load_tagger()
         self._carried = plan.carried()
         self._inventory = self._tagger.inventory
-        examples = plan.model.load_examples()
+        examples = plan.model.get(SEEDS)
         self._seeds = None if examples is None else seed_rows(self._tagger, examples, plan.settings.corpus.keep)
         self._bucket = self._inventory.bucket_among(plan.buckets)
-        self._is_taught = TEACHER in dict(plan.model.more)
+        self._is_taught = plan.model.has(TEACHER)
         self._correctors = list(correctors(plan.model, self._tagger))
 
     @cached_property
     def _dictionary(self) -> TrainingRows:
         return dictionary_rows(
-            self._plan.model.load_wordnet(), self._tagger.lexicon, self._tagger.statistics, self._inventory
+            self._plan.model.load(WORDNET), self._tagger.lexicon, self._tagger.statistics, self._inventory
         )
 
     def _groups(self, rows: pa.Table) -> Array:
         return self._inventory.sense_group[rows[SENSE].to_numpy()]
 
-    def _drifted(self, bucket: int, rows: pa.Table) -> list[Frozen]:
+    def _drifted(self, bucket: int, rows: pa.Table) -> list[FrozenWord]:
         """The bucket's words to freeze for drifting. With gold or a teacher to judge by, nothing is frozen."""
         plan = self._plan
         inventory = self._inventory
         admitted = rows["round"].to_numpy()
-        if not plan.baseline or plan.settings.dev is not None or (self._is_taught and not plan.settings.all_words):
+        if (
+            not plan.drift_baseline
+            or plan.settings.dev is not None
+            or (self._is_taught and not plan.settings.all_words)
+        ):
             return []
         senses = np.flatnonzero(self._bucket[inventory.sense_group] == bucket)
         ages = admitted <= plan.quota.first_round, admitted == plan.number
         moved = meaning_drift(
             rows[SENSE].to_numpy(), column_matrix(rows[WORDS]), *ages, self._tagger.statistics.vectors
         )
-        baseline = bundles.load(Tally, plan.model.path(plan.baseline))
+        baseline = bundles.load(Tally, plan.model.path(plan.drift_baseline))
         grown = share_drift(baseline.given, plan.tally().given, inventory, senses)
         frozen = {}
         before = {each.group: each.reverted for each in plan.frozen}
@@ -123,7 +117,7 @@ class Retrainer:
             reverted = sense in grown
             if group not in before or (reverted and not before[group]):
                 before[group] = reverted
-                frozen[group] = Frozen(
+                frozen[group] = FrozenWord(
                     group, inventory.name(group), plan.number, f"{inventory.sense[sense]} {how}", reverted
                 )
         return list(frozen.values())
@@ -141,7 +135,7 @@ class Retrainer:
             return None
         return self._carried.rows(bucket % self._carried.source.buckets, groups=self._bucket == bucket)
 
-    def _train(self, bucket: int, training: Sequence[pa.Table], touched: Array, frozen: list[Frozen]) -> list[str]:
+    def _train(self, bucket: int, training: Sequence[pa.Table], touched: Array, frozen: list[FrozenWord]) -> list[str]:
         """Train the touched groups on these rows and on the dictionary's examples. The others keep their models."""
         plan = self._plan
         inventory = self._inventory
@@ -150,7 +144,7 @@ class Retrainer:
         seeds = np.bincount([] if self._seeds is None else self._groups(self._seeds), minlength=len(own))
         # Until a word has rows, its gloss model is left as it is.
         learns = np.isin(np.arange(len(own)), np.concatenate([[], *groups])) | (
-            plan.source is None and not plan.settling
+            plan.source is None and not plan.only_retrains
         )
         rows = self._dictionary[(own & touched & learns)[inventory.sense_group[self._dictionary.sense]]]
         if training:
@@ -189,7 +183,7 @@ class Retrainer:
         if carried := self._carried_rows(bucket):
             touched[carried.thinned] = True
             old = [carried.settled]
-            if plan.settling:
+            if plan.only_retrains:
                 self._reopen(bucket, carried)
                 waiting = awaits_rescoring(plan, carried, inventory)
                 old = [carried.table.filter(~waiting), carried.table.filter(waiting)]
@@ -198,11 +192,11 @@ class Retrainer:
                 old = [each.filter(pc.invert(pc.is_in(each[REPEAT], pa.array(own.repeats)))) for each in old]
             training = _within_cap([old[0], *training], plan.quota)
             set_aside = old[1:]
-        name = None
+        name = ""
         figures = Figures()
         if any(map(len, training + set_aside)):
             rows = pa.concat_tables(training + set_aside)
             name = write_rows(rows, plan.folder, bucket)
             figures = _figures(rows, inventory, plan.quota)
-        weights = self._train(bucket, [each for each in training if len(each)], touched, frozen)
-        return Trained(weights, name, figures, frozen)
+        weights, *held_out = self._train(bucket, [each for each in training if len(each)], touched, frozen)
+        return Trained(figures, weights, held_out, name, frozen)

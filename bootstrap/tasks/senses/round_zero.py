@@ -11,7 +11,9 @@ from ...analysis.fitting import fit_word_statistics
 from ...core.arrays import Array, offsets_of, rank_in_run, run_offsets, runs, stable_order
 from ...core.hashing import chain
 from ...evidence import priors
-from ...evidence.gloss_model import fit_gloss_model
+from ...evidence.gloss_model import GLOSSES, fit_gloss_model
+from ...evidence.model_parts import INVENTORY, LEXICON, SEEDS, WORD_STATISTICS, WORDNET
+from ...evidence.priors import PRIOR
 from ...inventory.examples import ExampleOrigin
 from ...inventory.inventory import Inventory
 from ...tagging.labels import Places
@@ -36,20 +38,20 @@ def with_word_statistics(model: Model, samples: Iterable[pa.Table], random_seed:
     order = stable_order(keys)
     sentences = sample["text"].take(order[run_offsets(keys[order])[:-1]]).combine_chunks()
     del sample
-    return model.with_parts(
-        language=fit_word_statistics(model.load_wordnet(), model.load_lexicon(), sentences, random_seed)
+    return model.with_part(
+        WORD_STATISTICS, fit_word_statistics(model.load(WORDNET), model.load(LEXICON), sentences, random_seed)
     )
 
 
 def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random_seed: int) -> Model:
     """Make the parts that the model lacks. The prior `corpus` starts uniform."""
-    wordnet = model.load_wordnet()
-    lexicon = model.load_lexicon()
-    inventory = model.load_inventory()
-    model = model if model.language else with_word_statistics(model, samples, random_seed)
-    examples = model.load_examples()
-    if not model.seeds:
-        statistics = model.load_word_statistics()
+    wordnet = model.load(WORDNET)
+    lexicon = model.load(LEXICON)
+    inventory = model.load(INVENTORY)
+    model = model if model.has(WORD_STATISTICS) else with_word_statistics(model, samples, random_seed)
+    examples = model.get(SEEDS)
+    if not model.has(GLOSSES):
+        statistics = model.load(WORD_STATISTICS)
         glosses = fit_gloss_model(wordnet, lexicon, statistics.vectors, inventory, statistics.frames)
         if examples is not None:
             text, found = examples.read(inventory, lexicon.language)
@@ -58,9 +60,9 @@ def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random
             glosses = glosses.with_examples(
                 examples.sense[typical], context_vectors(words[typical], statistics.vectors), inventory.custom
             )
-        model = model.with_parts(seeds=glosses)
+        model = model.with_part(GLOSSES, glosses)
     counted = priors.from_counts(wordnet, inventory, None if examples is None else examples.sense)
-    return model.with_parts(prior=counted if prior == "counts" else priors.uniform(inventory))
+    return model.with_part(PRIOR, counted if prior == "counts" else priors.uniform(inventory))
 
 
 def _lowest_ids(evidence: pa.Table) -> pa.Table:
@@ -87,7 +89,7 @@ def merge_evidence(samples: Iterable[pa.Table]) -> pa.Table | None:
 
 
 def counted_prior(model: Model) -> Array:
-    return priors.from_counts(model.load_wordnet(), model.load_inventory()).log_odds
+    return priors.from_counts(model.load(WORDNET), model.load(INVENTORY)).log_odds
 
 
 def estimate_prior(samples: Iterable[pa.Table], inventory: Inventory, counted: Array) -> Array:

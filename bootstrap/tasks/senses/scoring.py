@@ -23,7 +23,7 @@ from ...text.prepared import Prepared
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredOccurrences:
     candidates: pa.Table  # the shard's best
     tally: Tally
     rules: list[RuleFigures]
@@ -31,7 +31,7 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class Scorer:
+class SenseScorer:
     taggers: Sequence[Tagger]  # for each fold, the one trained without it
     random_seed: int = 0
     frozen: Sequence[int] = ()  # groups that gain no rows
@@ -54,7 +54,7 @@ class Scorer:
 
     def score(
         self, text: Prepared, shard: int, earlier: pa.Table, quota: Quota, only: Sequence[int] | None = None
-    ) -> Scored:
+    ) -> ScoredOccurrences:
         """Score a shard. `earlier` has its rows of the last round."""
         first = self.taggers[0]
         inventory = self.taggers[0].inventory
@@ -87,7 +87,7 @@ class Scorer:
             *where,
         ]
         votes = [*advice.votes, Votes.of(decided.collocation)]
-        return Scored(
+        return ScoredOccurrences(
             shortlist(pa.table(columns, names=CANDIDATES.names).cast(CANDIDATES), quota),
             Tally.of(occurrences.group, decided, inventory),
             rule_figures(first.rule_weights, votes, places.in_sentences, ids, decided, inventory),

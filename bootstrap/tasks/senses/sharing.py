@@ -10,34 +10,37 @@ from scipy import sparse
 
 from ...analysis.features import NEIGHBOURING
 from ...core.arrays import Array
-from ...evidence.sharing import Counted, fit_shared, frequencies
+from ...evidence.model_parts import INVENTORY, WORDNET
+from ...evidence.sharing import SHARED, Counted, fit_shared, frequencies
 from ...storage import files
 from ...storage.ownership import scratch_file
 from ...storage.parts import Part, column_matrix, matrix_column, read_together, write_whole
 from .carried import Carried
-from .plan import RoundPlan
+from .plan import SensePlan
 from .retraining import awaits_rescoring
 from .rows import LOCAL, SENSE
 
 Surveyed = tuple[Part, sparse.csr_array]  # a file of what is to be counted, and its `frequencies`
 
 
-def _survey(plan: RoundPlan, rows: pa.Table, name: str) -> Iterator[Surveyed]:
+def _survey(plan: SensePlan, rows: pa.Table, name: str) -> Iterator[Surveyed]:
     if len(rows):
         neighbouring = column_matrix(rows[LOCAL])[:, :NEIGHBOURING].copy()
         narrow = pa.table({SENSE: rows[SENSE], LOCAL: matrix_column(neighbouring)})
         yield write_whole(narrow, scratch_file(files.join(plan.scratch, "sharing"), name)), frequencies(neighbouring)
 
 
-def survey_chosen(plan: RoundPlan, path: str, parts: Sequence[Part]) -> Iterator[Surveyed]:
+def survey_chosen(plan: SensePlan, path: str, parts: Sequence[Part]) -> Iterator[Surveyed]:
     """Of one shard's rows, which are the `parts` of one file."""
     return _survey(plan, read_together(list(parts), [SENSE, LOCAL]), files.name_of(path).partition(".")[0])
 
 
-def survey_carried(plan: RoundPlan, carried: Carried, bucket: int) -> Iterator[Surveyed]:
+def survey_carried(plan: SensePlan, carried: Carried, bucket: int) -> Iterator[Surveyed]:
     if rows := carried.rows(bucket, [LOCAL]):
-        waiting = awaits_rescoring(plan, rows, plan.model.load_inventory())
-        yield from _survey(plan, rows.table.filter(~waiting) if plan.settling else rows.settled, f"carried-{bucket}")
+        waiting = awaits_rescoring(plan, rows, plan.model.load(INVENTORY))
+        yield from _survey(
+            plan, rows.table.filter(~waiting) if plan.only_retrains else rows.settled, f"carried-{bucket}"
+        )
 
 
 def count(senses: int, surveyed: Part, features: Array) -> Counted:
@@ -45,9 +48,11 @@ def count(senses: int, surveyed: Part, features: Array) -> Counted:
     return Counted.of(rows[SENSE].to_numpy(), column_matrix(rows[LOCAL]), features, senses)
 
 
-def share(plan: RoundPlan, features: Array, counted: Counted | None) -> str:
+def share(plan: SensePlan, features: Array, counted: Counted | None) -> str:
     """Fit the shared model, and name its file; "" if there are no rows."""
     if counted is None:
         return ""
     model = plan.model
-    return model.with_parts(shared=fit_shared(model.load_wordnet(), model.load_inventory(), features, counted)).shared
+    return model.with_part(SHARED, fit_shared(model.load(WORDNET), model.load(INVENTORY), features, counted)).file(
+        SHARED
+    )

@@ -8,12 +8,12 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 
 from ...core.errors import InputError
-from ...run.folder import RunFolder
-from ...run.manifest_file import (
+from ...run.folder import OWN_NAMES
+from ...run.formats import (
     FORMAT_VERSION,
     as_stored,
     check_names,
-    check_version,
+    current_sentence_folder,
     has_manifest,
     parsing,
     read_manifest,
@@ -47,8 +47,7 @@ def _manifest(folder: str) -> dict[str, Any] | None:
     if not isinstance(values, dict) or values.get(_KIND) not in tuple(_MAKERS):
         return None
     with parsing(folder):
-        check_version(folder, values)
-    return values
+        return current_sentence_folder(folder, values)
 
 
 def kind_of(folder: str) -> str | None:
@@ -78,7 +77,7 @@ def models_of(folder: str) -> str:
 
 
 def own_paths(folder: str) -> list[str]:
-    return [files.join(folder, name) for name in RunFolder.own_names()]
+    return [files.join(folder, name) for name in OWN_NAMES]
 
 
 def read_folder(folder: str, shape: type[T], *kinds: str) -> T:

@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.hashing import to_hex
 from ...core.settings import CorpusOptions
 from ...tagging.labelling import Labelled
-from ...tagging.labels import schema
+from ...tagging.labels import text_schema
 from ...tagging.model import Model
 from ...text.languages import language_named
 from ...text.prepared import Prepared, in_language
@@ -45,7 +45,7 @@ class TextLabeller:
         text = in_language(text, self.language)
         texts, document = self._units.with_documents(text)
         offsets = np.searchsorted(document, np.arange(len(text.documents) + 1))
-        columns = schema(keep, self._model.traits)
+        columns = text_schema(keep)
         if not len(texts):
             return Labelled(columns.empty_table(), offsets, {})
         scored = self._score(Items((texts["text"].to_pylist(),)))
@@ -58,7 +58,7 @@ class TextLabeller:
             "label": pa.array(answers.task.labels).take(pa.array(answers.values, mask=abstains)),
             "confidence": confidence.astype(np.float32),
             "round": np.full(len(texts), self._model.round),
-            "origin": pa.repeat(self._model.traits.origin, len(texts)),
+            "origin": pa.repeat("classifier", len(texts)),
         } | kept_columns(texts, keep)
         table = pa.table({name: own[name] if name in own else texts[name] for name in columns.names})
         return Labelled(table.cast(columns).combine_chunks(), offsets, {})

@@ -21,7 +21,6 @@ from .sources import Sources
 from .tables import SIMILARITY, Items, LabelScheme
 
 T = TypeVar("T")
-_ANSWERING = CLASSIFIER, DESCRIPTIONS, ADJUSTMENT
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,9 @@ class SentenceModel:
 
     @staticmethod
     def of_run(model: Model) -> "SentenceModel":
-        head, descriptions, adjustment = (dict(model.more).get(each, "") for each in _ANSWERING)
+        head = model.file(CLASSIFIER)
+        descriptions = model.file(DESCRIPTIONS)
+        adjustment = model.file(ADJUSTMENT)
         task = Scheme.of(model).task
         sources = sources_of(model)
         return SentenceModel(task, "", 0, sources, head, descriptions=descriptions, adjustment=adjustment)

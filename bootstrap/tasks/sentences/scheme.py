@@ -1,20 +1,24 @@
 """A sentence model as the parts of a run's `Model`."""
 
-import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pyarrow as pa
 
-from ...tagging.model import SCHEME, Model
-from .sources import Sources, language_of
+from ...evidence.model_parts import ModelPart
+from ...learners.calibration import Adjustment
+from ...tagging.model import Model
+from .descriptions import Descriptions
+from .heads import Head
+from .neural.stored import StoredNetwork
+from .sources import WORD_PARTS, Sources
 from .tables import LabelScheme
 
-# What gives its answers.
-CLASSIFIER = "classifier"
-DESCRIPTIONS = "descriptions"
-ADJUSTMENT = "adjustment"
-_TRAINED = "trained"
-_TRAINED_ON = ("wordnet", "lexicon", "language", "network")
+# The parts that give the model's answers.
+CLASSIFIER = ModelPart("classifier", Head)
+DESCRIPTIONS = ModelPart("descriptions", Descriptions)
+ADJUSTMENT = ModelPart("adjustment", Adjustment)
+_TRAINED = ModelPart("trained", StoredNetwork)
 
 
 @dataclass(frozen=True)
@@ -30,25 +34,36 @@ class Scheme:
 
     @staticmethod
     def of(model: Model) -> "Scheme":
-        scheme = model.load_part(SCHEME, Scheme)
-        assert scheme is not None
-        return scheme
+        return model.load(SCHEME)
 
     @property
     def task(self) -> LabelScheme:
         return LabelScheme(self.name, tuple(self.labels.to_pylist()), self.positive)
 
 
+SCHEME = ModelPart("scheme", Scheme)
+
+
+def _read_by_network(part: ModelPart[Any]) -> ModelPart[Any]:
+    """Return the key of a trained network's own copy of a part, such as the word vectors that it was trained on."""
+    return replace(part, name=f"{_TRAINED.name}.{part.name}")
+
+
 def as_model(sources: Sources, task: LabelScheme, unit: str, options: str) -> Model:
-    """A model that has the sources' files and the scheme."""
-    network = {f"{_TRAINED}.{part}": getattr(sources.trained_on, part) for part in _TRAINED_ON}
-    more = tuple((part, name) for part, name in ({_TRAINED: sources.trained} | network).items() if name)
-    scheme = Scheme(task.name, pa.array(task.labels), task.positive, list(sources.used), unit, options)
-    return dataclasses.replace(sources.language, more=more).with_parts(**{SCHEME: scheme})
+    """Make a run's model of classes from the sources' files and the scheme."""
+    model = replace(sources.language, task="classes").with_file(_TRAINED, sources.trained)
+    for part in WORD_PARTS:
+        model = model.with_file(_read_by_network(part), sources.trained_on.file(part))
+    return model.with_part(
+        SCHEME, Scheme(task.name, pa.array(task.labels), task.positive, list(sources.used), unit, options)
+    )
 
 
 def sources_of(model: Model) -> Sources:
-    more = dict(model.more)
-    trained_on = Model.from_json(model.folder, {part: more.get(f"{_TRAINED}.{part}", "") for part in _TRAINED_ON})
-    language = dataclasses.replace(language_of(model), network=model.network, device=model.device)
-    return Sources(language, more.get(_TRAINED, ""), trained_on, tuple(Scheme.of(model).used))
+    """Recover the sources that `as_model` was given."""
+    language = Model(model.folder, device=model.device)
+    trained_on = Model(model.folder)
+    for part in WORD_PARTS:
+        language = language.with_file(part, model.file(part))
+        trained_on = trained_on.with_file(part, model.file(_read_by_network(part)))
+    return Sources(language, model.file(_TRAINED), trained_on, tuple(Scheme.of(model).used))

@@ -2,11 +2,12 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...core.errors import InputError
 from ...evidence.encoder.network import Network
-from ...evidence.encoder.stored import EncoderFiles
+from ...evidence.encoder.stored import ENCODER_FILES
+from ...evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET, ModelPart
 from ...storage import bundles, files
 from ...tagging.model import Model
 from .features import Featuriser
@@ -20,22 +21,26 @@ if TYPE_CHECKING:
     from .neural.running import Running
 
 BAG, VECTORS, ENCODER, NETWORK = REPRESENTATIONS = ("bag", "vectors", "encoder", "network")
+WORD_PARTS: tuple[ModelPart[Any], ...] = (WORDNET, LEXICON, WORD_STATISTICS, ENCODER_FILES)
 
 
 def language_of(model: Model) -> Model:
     """Only what a run knows of words, and nothing of its senses."""
-    return Model(model.folder, model.wordnet, model.lexicon, model.language)
+    language = Model(model.folder)
+    for part in (WORDNET, LEXICON, WORD_STATISTICS):
+        language = language.with_file(part, model.file(part))
+    return language
 
 
 def corpus_vectors(model: Model) -> CorpusVectors:
-    return CorpusVectors(model.load_lexicon(), model.load_word_statistics().vectors)
+    return CorpusVectors(model.load(LEXICON), model.load(WORD_STATISTICS).vectors)
 
 
 def word_source(model: Model, threads: int = 1) -> Representation:
     """The model's encoder, or without one its word vectors."""
-    if not model.network:
+    if not model.has(ENCODER_FILES):
         return corpus_vectors(model)
-    return EncoderVectors(Network(bundles.load(EncoderFiles, model.path(model.network)), threads, model.device))
+    return EncoderVectors(Network(model.load(ENCODER_FILES), threads, model.device))
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Sources:
 
     def using(self, asked: tuple[str, ...] | None) -> "Sources":
         """The sources, using the representations that are asked for, or else all that there are."""
-        held = {BAG: True, VECTORS: True, ENCODER: self.language.network, NETWORK: self.trained}
+        held = {BAG: True, VECTORS: True, ENCODER: self.language.has(ENCODER_FILES), NETWORK: self.trained}
         for name in asked or ():
             if name not in held:
                 raise InputError(f"--representation {name}: must be some of {', '.join(REPRESENTATIONS)}")
@@ -56,7 +61,9 @@ class Sources:
         return dataclasses.replace(self, used=tuple(name for name in held if held[name] and name in (asked or held)))
 
     def names(self) -> list[str]:
-        return [*self.language.names(), *self.trained_on.names(), *filter(None, [self.trained])]
+        """Return the names of the files. Stored features are known by a hash of this list, so its order must stay."""
+        names = [model.file(part) for model in (self.language, self.trained_on) for part in WORD_PARTS]
+        return [name for name in (*names, self.trained) if name]
 
     def located(self, folder: str) -> "Sources":
         language, trained_on = (dataclasses.replace(each, folder=folder) for each in (self.language, self.trained_on))
@@ -89,5 +96,5 @@ class Sources:
     def featuriser(self, task: str, threads: int = 1, spells: bool = False) -> Featuriser:
         dense = self.load_dense(threads)
         vectors = corpus_vectors(self.language)
-        relations = Relations(self.language.load_wordnet(), vectors.lexicon)
+        relations = Relations(self.language.load(WORDNET), vectors.lexicon)
         return Featuriser(task, dense, BAG in self.used, vectors, relations, spells and task == CLASSIFY)

@@ -18,7 +18,8 @@ from sensegrow.bootstrap.corpus import limits
 from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, plan_tasks, read_batches
 from sensegrow.bootstrap.corpus.documents import WINDOW
 from sensegrow.bootstrap.corpus.paths import list_corpus
-from sensegrow.bootstrap.corpus.readers import Harm, read_documents
+from sensegrow.bootstrap.corpus.problems import Harm
+from sensegrow.bootstrap.corpus.readers import read_documents
 from sensegrow.bootstrap.corpus.tables import read_table
 from sensegrow.bootstrap.tagging.labels import Places, label_table
 from sensegrow.bootstrap.text.prepared import prepare

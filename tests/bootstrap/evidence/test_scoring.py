@@ -6,16 +6,16 @@ import pytest
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.evidence.priors import Prior
 from sensegrow.bootstrap.evidence.training import folds
+from sensegrow.bootstrap.rounds.plan import RoundPlan
 from sensegrow.bootstrap.rounds.selection import CANDIDATES, Quota
-from sensegrow.bootstrap.run.folder import RunFolder
-from sensegrow.bootstrap.tasks.senses.choosing import load_scorer
-from sensegrow.bootstrap.tasks.senses.plan import RoundPlan
-from sensegrow.bootstrap.tasks.senses.scoring import Scorer
+from sensegrow.bootstrap.run import folder
+from sensegrow.bootstrap.tasks.senses.round import SenseRound
+from sensegrow.bootstrap.tasks.senses.scoring import SenseScorer
 from sensegrow.bootstrap.text.prepared import prepare
 
 
 def score_shard(taggers, text, earlier, quota, random_seed=0, frozen=()):
-    scored = Scorer(taggers, random_seed, frozen=frozen).score(text, 0, earlier, quota)
+    scored = SenseScorer(taggers, random_seed, frozen=frozen).score(text, 0, earlier, quota)
     return scored.candidates, scored.tally.given.sum()
 
 
@@ -63,14 +63,14 @@ def test_a_frozen_word_keeps_its_first_rows_and_gains_none(text, sure_of):
 
 
 def test_a_round_scores_with_the_held_out_models_and_not_the_whole_one(grow_demo, tmp_path, monkeypatch):
-    sweep = RunFolder.sweep
-    monkeypatch.setattr(RunFolder, "sweep", lambda run, *more: 1 / 0 if len(run.rounds) == 2 else sweep(run, *more))
+    sweep = folder.sweep
+    monkeypatch.setattr(folder, "sweep", lambda run, *more: 1 / 0 if len(run.rounds) == 2 else sweep(run, *more))
     assert grow_demo("--words", "crane").status == 1
     plan = RoundPlan.after(str(tmp_path / "run"))
     whole = plan.model.load_tagger()
     sizes = [
         sum(len(table.features) for table in each.classifier.tables)
-        for each in (whole, *load_scorer(plan, whole).taggers)
+        for each in (whole, *SenseRound(plan).load_scorer(lambda _: whole).taggers)
     ]
     assert len(sizes) == 3
     assert 0 < min(sizes[1:]) <= max(sizes[1:]) < sizes[0]

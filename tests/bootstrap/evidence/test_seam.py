@@ -1,14 +1,15 @@
 """A new kind of evidence is one class, its loader, and one line in the registry."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 import sensegrow
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.evidence import registry
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, ModelPart
 from sensegrow.bootstrap.evidence.votes import Boosts
-from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.run.folder import open_run, save
 
 
 @dataclass(frozen=True)
@@ -23,18 +24,20 @@ class Favourites:
         return Boosts(np.arange(len(found)), self.sense[found.group], np.full(len(found), 500, np.float32))
 
 
+FAVOURITES = ModelPart("favourites", Favourites)
+
+
 def load_favourites(model, threads, reporter):
-    return model.load_part("favourites", Favourites)
+    return model.get(FAVOURITES)
 
 
 def test_new_evidence_is_stored_decides_and_explains_itself(monkeypatch, cli, grow_demo, labels, tmp_path):
     monkeypatch.setattr("sensegrow.bootstrap.tagging.model.KINDS", [*registry.KINDS, load_favourites])
     assert grow_demo("--rounds", 0).status == 0
     run = open_run(str(tmp_path / "run"))
-    inventory = run.model().load_inventory()
+    inventory = run.model().load(INVENTORY)
     last = inventory.sense_offsets[1:] - 1
-    run.kept = run.model().with_parts(favourites=Favourites(last))
-    run.save()
+    save(replace(run, kept=run.model().with_part(FAVOURITES, Favourites(last))))
 
     assert grow_demo("--rounds", 1).status == 0
     assert {row["sense"] for row in labels()} == set(inventory.sense.take(last).to_pylist())

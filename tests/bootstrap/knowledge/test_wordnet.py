@@ -17,6 +17,7 @@ import nltk
 import pytest
 
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
 from sensegrow.bootstrap.knowledge import sources
 from sensegrow.bootstrap.tagging.cache import dictionary_model
 
@@ -47,7 +48,7 @@ def bare_machine(tmp_path, monkeypatch, model):
 def test_an_installed_wordnet_is_found_and_then_cached(bare_machine, tmp_path, place):
     tiny_wordnet(tmp_path / place)
     first = dictionary_model(offline=True)
-    assert first.load_inventory().sense.to_pylist() == ["bank%1:00:01::", "bank%1:00:02::"]
+    assert first.load(INVENTORY).sense.to_pylist() == ["bank%1:00:01::", "bank%1:00:02::"]
     shutil.rmtree(tmp_path / place)
     assert dictionary_model(offline=True) == first
 
@@ -66,7 +67,7 @@ def test_debian_packages_are_unpacked_even_with_no_package_lists(bare_machine, t
     }
     for name, script in scripts.items():
         write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
-    assert len(dictionary_model().load_wordnet().key) == 6
+    assert len(dictionary_model().load(WORDNET).key) == 6
 
 
 def test_elsewhere_nltk_fetches_it(bare_machine, tmp_path, monkeypatch):
@@ -76,7 +77,7 @@ def test_elsewhere_nltk_fetches_it(bare_machine, tmp_path, monkeypatch):
         )
 
     monkeypatch.setattr(nltk, "download", download)
-    assert len(dictionary_model().load_wordnet().key) == 6
+    assert len(dictionary_model().load(WORDNET).key) == 6
 
 
 def test_a_failed_fetch_names_the_cause_and_the_fix(bare_machine, write):

@@ -14,7 +14,7 @@ from sensegrow.bootstrap.rounds.asking.pool import CHANCES, POPULATION, lots, ma
 from sensegrow.bootstrap.rounds.asking.questions import Interview
 from sensegrow.bootstrap.storage.parts import matrix_column
 from sensegrow.bootstrap.tagging.recalibration import Judged, Recalibration
-from sensegrow.bootstrap.tasks.sentences.growing.classes import Class, as_inventory
+from sensegrow.bootstrap.tasks.classes.classes import Class, as_inventory
 
 LABELS, TEXTS = 3, 900
 RANDOM = np.random.default_rng(0)

@@ -6,7 +6,7 @@ import pytest
 
 from sensegrow.bootstrap.inventory.verdicts import Item
 from sensegrow.bootstrap.rounds.asking.consistency import reliability
-from sensegrow.bootstrap.run.answers import Answer
+from sensegrow.bootstrap.run.answers import TeacherAnswer
 
 WORDS = {
     "bird": ["marsh", "nest", "wings", "flock", "feathers", "migrate", "eggs", "beak"],
@@ -31,5 +31,5 @@ def test_a_teacher_is_judged_alike_whether_or_not_the_model_has_learned(teacher,
     for truth in [*WORDS] * 60:
         text = " ".join(["crane", *draw.sample(WORDS[truth], 4)])
         item = Item("", "", None, text, 0, 5, 0, "crane", "n", *MODELS[model](truth))
-        answers.append(Answer(item, "", 2, "", answer(truth, draw)))
+        answers.append(TeacherAnswer(item, "", 2, "", answer(truth, draw)))
     assert least <= reliability(answers) <= most

@@ -13,7 +13,9 @@ from ....core.arrays import Array, flags, runs
 from ....core.matrices import unit_sparse_rows
 from ....evidence import priors
 from ....evidence.adaptation import Adaptation, SampleVotes
+from ....evidence.encoder.stored_scores import MEANINGS
 from ....evidence.gloss_model import defining_words, moved_towards, own_words
+from ....evidence.model_parts import WORDNET
 from ....evidence.trust import Trust
 from ....evidence.unlisted import Unlisted, gloss_contexts
 from ....tagging.model import Model
@@ -55,10 +57,12 @@ class Adapter:
 
     def __init__(self, model: Model, estimates_prior: bool, examples: pa.Table | None) -> None:
         self._examples = examples
-        self._wordnet = model.load_wordnet()
+        self._wordnet = model.load(WORDNET)
         tagger = model.without_encoder().load_tagger()
         wordnet = self._wordnet
-        self._encoded = model.load_meanings().vectors if model.meanings else np.zeros((len(tagger.prior.log_odds), 0))
+        self._encoded = (
+            model.load(MEANINGS).vectors if model.has(MEANINGS) else np.zeros((len(tagger.prior.log_odds), 0))
+        )
         self._inventory = tagger.inventory
         self._glosses = tagger.glosses
         self._vectors = tagger.statistics.vectors

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ....analysis.features import Contexts
 from ....core.arrays import Array, find, offsets_of, rank_in_run, run_offsets
+from ....evidence.encoder.stored_scores import MEANINGS
 from ....evidence.reading import Reading
 from ....evidence.seam import RuleEvidence
 from ....evidence.teacher import TeacherRule
@@ -21,7 +22,7 @@ from ....learners.evidence_model import CERTAIN, Answers, Chosen
 from ....storage.parts import column_matrix, list_column, matrix_column
 from ....tagging.labels import Places
 from ....tagging.model import Model
-from ....tagging.sample_scores import SampleScores, with_stored_teacher
+from ....tagging.sample_scores import SAMPLE_SCORES, SampleScores, with_stored_teacher
 from ....tagging.tagger import Tagger
 from ....text.prepared import Prepared
 from ..correction import chosen_by
@@ -95,8 +96,8 @@ class Sampler:
     def of(tagger: Tagger, model: Model, groups: Sequence[int] | None) -> "Sampler":
         """A sampler of these groups, or else of all, that counts the model's stored teacher in."""
         tagger = with_stored_teacher(tagger, model)
-        taught = model.load_part("lessons", SampleScores)
-        dimensions = model.load_meanings().vectors.shape[1] if model.meanings else 0
+        taught = model.get(SAMPLE_SCORES)
+        dimensions = model.load(MEANINGS).vectors.shape[1] if model.has(MEANINGS) else 0
         groups = range(len(tagger.inventory.lemma)) if groups is None else groups
         return Sampler(tagger, LongForms.of(tagger.inventory), groups, taught, dimensions)
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from ....core.arrays import Array
 from ....evidence.adaptation import ADAPTATION, NEIGHBOURS, Adaptation, SampleVotes
-from ....evidence.priors import Prior
+from ....evidence.encoder.stored_scores import MEANINGS
+from ....evidence.model_parts import INVENTORY
+from ....evidence.priors import PRIOR, Prior
 from ....evidence.trust import TRUST, Trust
 from ....evidence.unlisted import UNLISTED, Unlisted
 from ....inventory.changes import Renumbering
@@ -40,35 +42,42 @@ def _writable(model: Model) -> Adaptation:
     tagger = model.without_encoder().load_tagger()
     vectors = tagger.glosses.vectors
     prior = tagger.prior.log_odds
-    weights = np.zeros(model.load_meanings().vectors.shape if model.meanings else (len(prior), 0), np.float32)
-    return Adaptation.join([model.load_adaptation() or Adaptation.neutral(vectors, prior, weights)])
+    weights = np.zeros(model.load(MEANINGS).vectors.shape if model.has(MEANINGS) else (len(prior), 0), np.float32)
+    return Adaptation.join([model.get(ADAPTATION) or Adaptation.neutral(vectors, prior, weights)])
 
 
 def with_adapted(model: Model, parts: Sequence[AdaptedWords]) -> Model:
     """The model with these words adapted. Its other words, which the sample lacks, stay as they are described."""
     adaptation = _writable(model)
-    prior = model.load_prior().log_odds.copy()
+    prior = model.load(PRIOR).log_odds.copy()
     if parts:
         words = AdaptedWords.join(parts)
         adaptation[words.senses] = words.adaptation
         prior[words.senses] = words.prior
-        model = model.with_parts(**{NEIGHBOURS: words.votes, TRUST: words.trust, UNLISTED: words.unlisted})
-    return model.with_parts(prior=Prior(prior), **{ADAPTATION: adaptation})
+        model = (
+            model.with_part(NEIGHBOURS, words.votes).with_part(TRUST, words.trust).with_part(UNLISTED, words.unlisted)
+        )
+    return model.with_part(PRIOR, Prior(prior)).with_part(ADAPTATION, adaptation)
 
 
 def with_old_words(model: Model, old: Model, changed: Sequence[int]) -> Model:
     """The model, where all but the changed words have the prior and the adaptation of the old one."""
-    inventory = model.load_inventory()
-    numbers = Renumbering.between(old.load_inventory(), inventory)
+    inventory = model.load(INVENTORY)
+    numbers = Renumbering.between(old.load(INVENTORY), inventory)
     same = np.flatnonzero(numbers.unchanged(inventory, changed))
-    prior = model.load_prior().log_odds.copy()
-    prior[numbers.sense[same]] = old.load_prior().log_odds[same]
-    before = old.load_adaptation()
+    prior = model.load(PRIOR).log_odds.copy()
+    prior[numbers.sense[same]] = old.load(PRIOR).log_odds[same]
+    before = old.get(ADAPTATION)
     if before is None:
-        return model.unadapted().with_parts(prior=Prior(prior))
+        return model.unadapted().with_part(PRIOR, Prior(prior))
     adaptation = _writable(model)
     adaptation[numbers.sense[same]] = before[same]
     kept = {inventory.name(group) for group in inventory.sense_group[numbers.sense[same]].tolist()}
-    trust = Trust.join([old.load_trust().only(kept), model.load_trust()])
-    unlisted = Unlisted.join([old.load_unlisted().only(kept), model.load_unlisted()])
-    return model.with_parts(prior=Prior(prior), **{ADAPTATION: adaptation, TRUST: trust, UNLISTED: unlisted})
+    trust = Trust.join([(old.get(TRUST) or Trust()).only(kept), model.get(TRUST) or Trust()])
+    unlisted = Unlisted.join([(old.get(UNLISTED) or Unlisted()).only(kept), model.get(UNLISTED) or Unlisted()])
+    return (
+        model.with_part(PRIOR, Prior(prior))
+        .with_part(ADAPTATION, adaptation)
+        .with_part(TRUST, trust)
+        .with_part(UNLISTED, unlisted)
+    )

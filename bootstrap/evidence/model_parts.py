@@ -1,0 +1,70 @@
+"""Typed keys for the files of a model, and the keys of the files that nearly every model has.
+
+Any other key stands beside the class that it stores: `PRIOR = ModelPart("prior", Prior)`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Generic, Protocol, TypeVar
+
+from ..analysis.entries import Entries, describe_entries
+from ..analysis.lexicon import Lexicon
+from ..analysis.word_statistics import WordStatistics
+from ..inventory.examples import ExampleIndex, Examples
+from ..inventory.inventory import Inventory
+from ..knowledge.database import KnowledgeBase
+from ..storage import bundles
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ModelPart(Generic[T]):
+    """The key of one file of a model: `model.load(PRIOR)` returns a `Prior`."""
+
+    name: str  # in the manifest, and the start of the file's name
+    kind: type[T]  # a dataclass that `bundles` can store
+    upgrade: "Callable[[T, StoredParts], T] | None" = None  # completes a value that an older release stored
+
+
+class StoredParts(Protocol):
+    """What a source of evidence needs of the model that it is loaded from."""
+
+    @property
+    def device(self) -> str:
+        """Where a neural network is to run on this machine."""
+
+    def part_path(self, part: ModelPart[Any]) -> str:
+        """Return the path of a part's file."""
+
+    def load(self, part: ModelPart[T]) -> T:
+        """Load a part that the model must have."""
+
+    def get(self, part: ModelPart[T]) -> T | None:
+        """Load a part, or return None if the model lacks it."""
+
+
+@lru_cache(2)
+def _entries_in(wordnet_path: str) -> Entries:
+    return describe_entries(bundles.load(KnowledgeBase, wordnet_path))
+
+
+def _upgrade_lexicon(lexicon: Lexicon, model: StoredParts) -> Lexicon:
+    """Describe the dictionary's entries, which format 1 did not store."""
+    if len(lexicon.entries.uses):
+        return lexicon
+    return replace(lexicon, entries=_entries_in(model.part_path(WORDNET)))
+
+
+def _upgrade_inventory(inventory: Inventory, _model: StoredParts) -> Inventory:
+    """Index the written forms again, since format 1 split them at other hyphens."""
+    return replace(inventory, exact=inventory.exact.rebuilt(), inflected=inventory.inflected.rebuilt())
+
+
+WORDNET = ModelPart("wordnet", KnowledgeBase)
+LEXICON = ModelPart("lexicon", Lexicon, _upgrade_lexicon)
+WORD_STATISTICS = ModelPart("word_statistics", WordStatistics)
+INVENTORY = ModelPart("inventory", Inventory, _upgrade_inventory)
+SEEDS = ModelPart("seeds", Examples)  # the occurrences that a person has labelled, with their sentences
+SEED_INDEX = ModelPart("seed_index", ExampleIndex)  # finds those in any text, and quotes none

@@ -1,0 +1,102 @@
+"""What differs between the kinds of run. Code outside a task asks `task_of(run)`, and never which task that is."""
+
+import pkgutil
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from ..core.settings import MAX_ROUNDS
+from ..evidence.model_parts import INVENTORY
+from ..inventory.quotes import Locator, Quote
+from ..learners import calibration
+from ..tagging.labelling import Labeller, SenseLabeller
+from ..tagging.labels import schema
+from ..tagging.model import Model
+from ..tagging.tagger import Tagger
+from .locating import OccurrenceLocator
+from .state import RunState
+
+# To add a task, add its line here. Classes are named and not imported, so that a command loads only what it uses.
+TASKS = {
+    "senses": "sensegrow.bootstrap.tasks.senses.task:SenseTask",
+    "classes": "sensegrow.bootstrap.tasks.classes.task:ClassTask",
+    "induction": "sensegrow.bootstrap.tasks.induction.task:InductionTask",
+}
+
+_BUCKET_FILE = re.compile(r"bucket-(0\d|1[0-5]|\d{6}|examples|empty)\.parquet")
+_OCCURRENCE_COLUMNS = """\
+`text[start:end]` is an occurrence of `lemma`, and `sense` its sense. `confidence` is the model's probability that the
+sense is right. `source`, `doc_id` and `doc_start` place it in the corpus. `origin` says what decided."""
+
+LoadTagger = Callable[[Model], Tagger]  # `rules.load_tagger`, which lies above this layer and so is passed in
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """What the data card, the report and `status` say of where a run's labels come from."""
+
+    source: str  # of the senses or classes, such as a file's name
+    settings: Mapping[str, Any]  # those that bear on the labels
+    is_selection: bool = True  # whether the rows are only the best ones, and not every occurrence
+    title: str = "Sense labels"
+    hub_tag: str = "word-sense-disambiguation"  # for the Hugging Face Hub
+    columns: str = _OCCURRENCE_COLUMNS  # a paragraph that explains them
+
+
+class Task(ABC):
+    """A kind of run: what it labels, and how its labels and models are read. The defaults suit labels of words.
+
+    The parts of a task that are slow to import, or lie in a higher layer, are named as "module:Class".
+    """
+
+    workflow: str  # its `Workflow`: the steps that learn, on Beam
+    growable = ""  # its `Growable`, if those steps include rounds of bootstrapping
+    labels_texts = False
+
+    item_noun = "occurrence"  # what gets a label
+    label_noun = "sense"
+    label_plural = "senses"
+    grouping_column = "lemma"  # by which changes in the labels are summed up
+    refused_exports: tuple[str, ...] = ()  # the values of `export --format` that cannot hold its labels
+    keeps_sheet = False  # whether the run's folder has a `review.csv` for people to fill in
+    asking_rounds = MAX_ROUNDS  # a teacher's budget is spent in the first so many rounds of an intake
+
+    @abstractmethod
+    def describe(self, run: RunState) -> RunSummary:
+        """Say where the run's labels come from."""
+
+    def label_schema(self, keep: Sequence[str]) -> pa.Schema:
+        """Return the columns of its labels with the fields of `--keep`, and refuse fields whose names clash."""
+        return schema(keep)
+
+    def is_label_file(self, name: str) -> bool:
+        """Tell whether a file of this name in `labels/` is one that the task writes."""
+        return bool(_BUCKET_FILE.fullmatch(name))
+
+    def load_labeller(self, model: Model, load_tagger: LoadTagger) -> Labeller:
+        """Load a finished model to label new text with, for `tag` and `stream`."""
+        return SenseLabeller(load_tagger(model), model.round)
+
+    def locator(self, run: RunState, quotes: Sequence[Quote]) -> Locator:
+        """Return what finds these quoted items in the run's prepared text."""
+        return OccurrenceLocator.of(quotes, run.language)
+
+    def inverse_temperature(self, model: Model) -> float:
+        """Return the factor that turns the model's summed scores into log odds."""
+        scale = calibration.ADAPTED if model.load(INVENTORY).custom else calibration.FINE
+        return scale.trained
+
+
+def task_named(name: str) -> Task:
+    """Return the registered task of this name."""
+    task: Task = pkgutil.resolve_name(TASKS[name])()
+    return task
+
+
+def task_of(owner: RunState | Model) -> Task:
+    """Return the task of a run, or of the run that a model is from."""
+    return task_named(owner.task)

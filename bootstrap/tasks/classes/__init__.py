@@ -1,0 +1,1 @@
+"""The task of `sentences grow`: bootstrap classes of whole texts or pairs."""

@@ -1,0 +1,109 @@
+"""What the jobs of a run of whole texts are to do, and where their files are."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ...core.settings import Settings
+from ...rounds.plan import RoundPlan
+from ...rounds.selection import SURE, SURE_ENOUGH, Quota
+from ...run.folder import CANDIDATES
+from ...run.state import RunState
+from ...storage import files
+from ...storage.parts import Part
+from ...tagging.model import Model
+from .learning import Learning
+from .parts import GIVEN, Known, Voters
+from .scoring import ClassScorer
+from .task import options_of
+
+_FEWEST_TASKS = 4
+_TASK_ROWS = 50_000
+_CHARACTERS_OF_A_CANDIDATE = 100  # as much work as scoring one
+# In a round's `features/`: its rows with their features, and its questions.
+ROWS = "00.arrow"
+DOUBTS = "01.arrow"
+
+
+def most_makers(model: Model) -> int:
+    return max(Counter(Voters.of(model).makers.values()).values(), default=1)
+
+
+def quota_of(settings: Settings, number: int) -> Quota:
+    """Unless the user set the floor, the best of each class teach however doubtful they are: the floor is for labels.
+
+    Or else a class that is hard to be sure of would lose its texts to the others.
+    """
+    if not settings.by_rank:
+        return Quota(number, settings.top_k, settings.min_confidence, sure=settings.min_confidence)
+    sure = SURE if settings.inventory else settings.min_confidence
+    return Quota(number, settings.top_k, 0, ceiling=SURE_ENOUGH, sure=sure)
+
+
+def round_name(run: RunState, number: int) -> str:
+    """Rounds are counted anew in each intake."""
+    return f"{number:04}-{len(run.intakes):04}"
+
+
+def kept_path(folder: str, name: str) -> str:
+    return files.join(folder, "features", name)
+
+
+def read_kept(folder: str, name: str, columns: tuple[str, ...] = ()) -> pa.Table | None:
+    """The rows or the doubts that a round keeps in its folder; None if it has none."""
+    if not (folder and files.exists(path := kept_path(folder, name))):
+        return None
+    return Part(path).read(columns) or None
+
+
+def published_doubts(run: RunState) -> pa.Table | None:
+    return read_kept(run.path("rounds", run.published.name), DOUBTS) if run.published else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassPlan(RoundPlan):
+    """The plan of a round over whole texts or pairs. All the classes are one group, in one bucket."""
+
+    shards: Sequence[tuple[Part, ...]]  # the files of candidates, dealt out to the workers
+    given: tuple[Part, ...]  # the files of the texts that a person gave
+    head: str  # the kind of classifier, as --model names it
+    earlier: str  # the folder of the last round
+
+    @staticmethod
+    def of(run: RunState) -> "ClassPlan":
+        """Plan the next round of a run's unfinished intake."""
+        model = run.working_model
+        latest = run.progress.latest
+        number = model.round + 1
+        given = [Part(run.path(CANDIDATES, file.name)) for file in run.candidates if file.shard == GIVEN]
+        texts = [Part(run.path(CANDIDATES, file.name)) for file in run.candidates if file.shard != GIVEN]
+        rows = sum(file.rows for file in run.candidates)
+        shards = min(len(texts), max(_FEWEST_TASKS, rows // _TASK_ROWS))
+        return ClassPlan(
+            model=model,
+            settings=run.settings,
+            quota=quota_of(run.settings, number),
+            shards=tuple(tuple(texts[first::shards]) for first in range(shards)),
+            characters=_CHARACTERS_OF_A_CANDIDATE * rows,
+            folder=run.path("rounds", round_name(run, number)),
+            scratch=run.path("work", "step"),
+            held_out=latest.held_out if latest else (),
+            given=tuple(given),
+            head=options_of(run).model,
+            earlier=run.path("rounds", latest.name) if latest else "",
+        )
+
+    def labelled(self, rows: pa.Table | None) -> pa.Table | None:
+        """Keep those of a round's rows that are confident enough to become labels. The rest only train."""
+        if not rows:
+            return None
+        return rows.filter(rows["confidence"].to_numpy() >= np.float32(self.settings.min_confidence))
+
+    def load_scorer(self) -> ClassScorer:
+        return ClassScorer(self.model, self.held_out)
+
+    def load_learning(self) -> Learning:
+        return Learning(self.model, self.head, Known.load(self.model, self.given))

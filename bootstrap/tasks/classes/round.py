@@ -1,0 +1,243 @@
+"""The stages of a round over whole texts, and the two jobs on a sample that come before and after the rounds."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ...core.arrays import Floats, find
+from ...core.blas import ONE_BLAS_THREAD
+from ...core.errors import InputError
+from ...evidence.model_parts import INVENTORY
+from ...rounds.asking.pool import IS_UNLISTED, merge_pools
+from ...rounds.round import Growable, KeyedParts, ScoredShard, Trained
+from ...rounds.selection import COMPARED, WIDE_SHARE, select
+from ...rounds.tally import Tally, sum_of_figures
+from ...rounds.unlisted import with_keywords
+from ...rounds.weak_spots import Rivalry, find_weak_spots
+from ...run.findings import ClassFigures, Findings, RuleFigures, WithheldWord
+from ...run.folder import TEXT_LABELS
+from ...run.manifest import WELL_COVERED, Figures
+from ...run.state import RunState
+from ...run.task import LoadTagger
+from ...storage import files
+from ...storage.parts import Part, read_parts, wholes_in, write_parts, write_whole
+from ...tagging.decisions import Abstention
+from ...tagging.model import Model
+from ..sentences.scheme import Scheme
+from ..sentences.tables import CLASSIFY
+from .adapting import adapt
+from .candidates import with_columns
+from .given import GIVEN_TEXTS
+from .labels import label_table
+from .parts import BELIEFS
+from .plan import DOUBTS, ROWS, ClassPlan, kept_path, most_makers, read_kept
+from .scoring import ClassScorer, ScoredTexts
+
+_CONVERGED = 0.01  # the share of the rows that a round may change, and still be the last
+_POOLS = "pools"  # the scratch folder in which each shard leaves its questions
+
+
+def _as_rows(scored: ScoredTexts, earlier: pa.Table | None, number: int) -> pa.Table:
+    """Add to the candidates their decisions, and the round of their admission. `earlier` is sorted by id."""
+    decided = scored.decided
+    admitted = np.full(len(scored.candidates), number, np.int32)
+    if earlier:
+        index = find(earlier["id"].to_numpy(), scored.candidates["id"].to_numpy())
+        is_unchanged = (index >= 0) & (earlier["sense"].to_numpy()[index] == decided.sense)
+        admitted = np.where(is_unchanged, earlier["round"].to_numpy()[index], admitted)
+    confidence = np.where(decided.abstention == Abstention.NONE, decided.confidence, np.float32(-1))  # below any floor
+    return with_columns(
+        scored.candidates, sense=decided.sense, confidence=confidence, round=admitted, origin=decided.origin
+    )
+
+
+def _scored_files(scorer: ClassScorer, shard: Sequence[Part]) -> Iterator[ScoredTexts]:
+    return filter(None, map(scorer.judge, read_parts(shard)))
+
+
+def _write_unless_empty(table: pa.Table | None, path: str) -> None:
+    if table:
+        write_whole(table, path)
+
+
+def _labels(model: Model, rows: pa.Table | None, origins: Sequence[str], keep: Sequence[str]) -> pa.Table:
+    return label_table(Scheme.of(model).task, model.load(GIVEN_TEXTS), rows, origins, keep)
+
+
+def count_changes(before: pa.Table | None, after: pa.Table | None, column: str = "sense") -> tuple[int, int]:
+    """Count the rows that are added, and those that are dropped. One that changes its label is both."""
+
+    def pairs(rows: pa.Table | None) -> set[tuple[object, object]]:
+        return set(zip(rows["id"].to_pylist(), rows[column].to_pylist(), strict=True)) if rows else set()
+
+    old = pairs(before)
+    new = pairs(after)
+    return len(new - old), len(old - new)
+
+
+def _count_labels(model: Model, labels: pa.Table) -> tuple[Figures, dict[str, int]]:
+    counts = Counter(labels["label"].to_pylist())
+    figures = Figures(
+        rows=len(labels),
+        senses=len(counts),
+        senses_with_ten_rows=sum(count >= WELL_COVERED for count in counts.values()),
+        confidence=int(np.rint(labels["confidence"].to_numpy() * 10_000.0).sum()),
+        origins=dict(Counter(labels["origin"].to_pylist())),
+    )
+    return figures, {label: counts[label] for label in Scheme.of(model).task.labels}
+
+
+def count_given(model: Model) -> tuple[Figures, dict[str, int]]:
+    """Return the figures of the rows that a person has labelled, and their number in each class."""
+    return _count_labels(model, _labels(model, None, (), ()))
+
+
+@dataclass(frozen=True)
+class ClassRound(Growable[ClassPlan, ClassScorer]):
+    """Candidates carry their features, so the selected ones go straight to training."""
+
+    shard_type = tuple[Part, ...]
+
+    @staticmethod
+    def next_round(run: RunState, trust_rules: bool) -> ClassPlan:
+        if run.pending is None:
+            raise InputError(f'{run.folder} grows its classes anew in each intake; use "sensegrow sentences grow"')
+        return ClassPlan.of(run)
+
+    @cached_property
+    def _most_makers(self) -> int:
+        return most_makers(self.plan.model)
+
+    def _select(self, rows: pa.Table, by_rank: Floats | None = None) -> pa.Table:
+        """Keep the rows within the quota. Pairs that rules wrote come first, and share at most half of a label's K."""
+        quota = self.plan.quota
+        ranked = with_columns(rows.select(["id", "repeat", "sense", "confidence", "round"]), row=np.arange(len(rows)))
+        is_made = rows["made"].to_numpy() > 0
+        if is_made.any():
+            rule_quota = replace(quota, top_k=max(quota.top_k // (2 * self._most_makers), 1))
+            # Each rule stands in for a sense here, and so gets a quota of its own.
+            made = select(with_columns(ranked, sense=rows["origin"]).filter(is_made), rule_quota)["row"]
+            first = with_columns(ranked.take(made), confidence=np.ones(len(made), np.float32))
+            ranked = pa.concat_tables([first, ranked.filter(~is_made)])
+        return rows.take(select(ranked, quota, by_rank)["row"])
+
+    def _merge(self, best: pa.Table | None, rows: pa.Table) -> pa.Table:
+        return self._select(rows if best is None else pa.concat_tables([best, rows]))
+
+    def load_scorer(self, load_tagger: LoadTagger) -> ClassScorer:
+        return self.plan.load_scorer()
+
+    def score(self, scorer: ClassScorer, shard: int, earlier: Sequence[Part]) -> ScoredShard:
+        """Score a shard's files one at a time, to bound the memory. Its questions are left in a scratch file."""
+        plan = self.plan
+        earlier_rows = read_kept(plan.earlier, ROWS, tuple(COMPARED.names))
+        best = None
+        tally = Tally.empty(scorer.inventory)
+        rules = []
+        pools = []
+        for scored in _scored_files(scorer, plan.shards[shard]):
+            best = self._merge(best, _as_rows(scored, earlier_rows, plan.number))
+            tally += scorer.tally(scored)
+            rules.append(scorer.rule_figures(scored))
+            pools.append(scorer.doubted(scored, plan.settings.random_seed))
+        if best is None:
+            return ScoredShard([], tally, None)
+        _write_unless_empty(merge_pools(pools), plan.file(_POOLS, shard))
+        candidates = write_parts(best, np.zeros(len(best), np.int8), plan.file("candidates", shard))
+        return ScoredShard(candidates, tally, sum_of_figures(rules, None))
+
+    def doubts(self, scorer: ClassScorer, shard: int) -> pa.Table | None:
+        seed = self.plan.settings.random_seed
+        return merge_pools(scorer.doubted(scored, seed) for scored in _scored_files(scorer, self.plan.shards[shard]))
+
+    def shortlist(self, candidates: Sequence[Part]) -> pa.Table | None:
+        best = None
+        for rows in read_parts(candidates):
+            best = self._merge(best, rows)
+        return best
+
+    def select(self, bucket: int, candidates: Sequence[Part]) -> KeyedParts:
+        """Select the round's rows, and keep them in its folder with its questions."""
+        plan = self.plan
+        pool = merge_pools(read_parts(wholes_in(files.join(plan.scratch, _POOLS))))
+        _write_unless_empty(pool, kept_path(plan.folder, DOUBTS))
+        rows = self.shortlist(candidates)
+        if rows and plan.settings.by_rank:
+            rows = self._select(rows, np.rint(WIDE_SHARE * plan.tally().given))
+        return [(bucket, write_whole(rows.sort_by("id"), kept_path(plan.folder, ROWS)))] if rows else []
+
+    def load_trainer(self) -> "ClassRound":
+        return self
+
+    def retrain(self, bucket: int, parts: Sequence[Part]) -> Trained:
+        """Count the round's labels, and train the held-out classifiers that the next round scores with."""
+        plan = self.plan
+        rows = parts[0].read() if parts else None
+        earlier = read_kept(plan.earlier, ROWS, (*COMPARED.names, "confidence"))
+        labels = _labels(plan.model, plan.labelled(rows), plan.load_scorer().origins, plan.settings.corpus.keep)
+        figures, by_class = _count_labels(plan.model, labels)
+        added, dropped = count_changes(plan.labelled(earlier), plan.labelled(rows))
+        return Trained(
+            replace(figures, added=added, dropped=dropped),
+            held_out=plan.load_learning().held_out(rows),
+            by_class=by_class,
+            converged=sum(count_changes(earlier, rows)) <= _CONVERGED * len(rows or ()),
+        )
+
+
+def _unlisted(plan: ClassPlan, tally: Tally) -> list[WithheldWord]:
+    """Say how many texts fit no class, if many do, with the keywords of those among the round's questions."""
+    withheld = tally.withheld(plan.model.load(INVENTORY))
+    pool = read_kept(plan.folder, DOUBTS) if withheld else None
+    if pool is None:
+        return withheld
+    zeros = np.zeros(len(pool), np.int64)
+    lines = {"text": pool["text"], "start": zeros, "end": zeros, "word": zeros, "is_unlisted": pool[IS_UNLISTED]}
+    with ONE_BLAS_THREAD:
+        return with_keywords(withheld, pa.table(lines), plan.model)
+
+
+def class_findings(plan: ClassPlan, tally: Tally, rules: Sequence[RuleFigures], by_class: dict[str, int]) -> Findings:
+    """Sum up a finished round: the estimated precision of each class, the weak spots, and what fits no class."""
+    texts_seen = int(tally.outcomes.sum())
+    if not texts_seen:
+        return Findings(plan.number)
+    model = plan.model
+    beliefs = model.get(BELIEFS)
+    rivalry = Rivalry(np.ones(len(by_class), bool), beliefs.signs.rival, beliefs.signs.likeness) if beliefs else None
+    spots = find_weak_spots(model.load(INVENTORY), np.array([*by_class.values()]), tally, rivalry, ())
+    confidence_sums = np.broadcast_to(tally.confidence, len(by_class)).tolist()
+    classes = [
+        ClassFigures(label, rows, texts, round(total / texts / 10_000, 2) if texts else None)
+        for (label, rows), texts, total in zip(by_class.items(), tally.given.tolist(), confidence_sums, strict=True)
+    ]
+    return Findings(plan.number, texts_seen, rules, _unlisted(plan, tally), spots, classes)
+
+
+def adapt_to_sample(plan: ClassPlan, sample: pa.Table | None) -> Model:
+    """Fit the model that the rounds score with, on a sample of the candidates. Nothing describes classes of pairs."""
+    learning = plan.load_learning()
+    model = learning.first(sample)
+    return adapt(model, learning.known, sample) if Scheme.of(model).name == CLASSIFY else model
+
+
+def train_final(plan: ClassPlan, sample: pa.Table | None) -> Model:
+    """Write the last round's labels and questions to the plan's folder, and train the model that is to serve."""
+    rows = read_kept(plan.earlier, ROWS)
+    scorer = plan.load_scorer()
+    learning = plan.load_learning()
+    labelled = plan.labelled(rows)
+    labels = _labels(plan.model, labelled, scorer.origins, plan.settings.corpus.keep)
+    with files.create(files.join(plan.folder, "labels", TEXT_LABELS)) as stream:
+        pq.write_table(labels, stream, compression="zstd")
+    if doubts := read_kept(plan.earlier, DOUBTS):
+        row_keys = labelled["repeat"].to_numpy() if labelled else np.zeros(0, np.uint64)
+        is_row = np.isin(doubts["repeat"].to_numpy(), row_keys)
+        write_whole(doubts.append_column("is_row", pa.array(is_row)), kept_path(plan.folder, DOUBTS))
+    scored = scorer.judge(sample) if sample else None
+    return learning.trained(rows, scored) if rows else learning.untrained(scored)

@@ -1,0 +1,72 @@
+"""The task of `sentences grow`: give whole texts or pairs a class."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from ...inventory.quotes import Locator, Quote
+from ...run.folder import TEXT_LABELS
+from ...run.manifest import ClassOptions
+from ...run.state import RunState
+from ...run.task import LoadTagger, RunSummary, Task
+from ...tagging.labelling import Labeller
+from ...tagging.labels import text_schema
+from ...tagging.model import Model
+
+_SHOWN_SETTINGS = ("encoder", "rules", "teacher", "rounds", "top_k")
+_COLUMNS = """\
+`label` is the class of the row's text or pair. `confidence` is the estimated probability that it is right. `source`,
+`doc_id` and `doc_start` place it in the corpus. `origin` says what decided."""
+
+
+def options_of(run: RunState) -> ClassOptions:
+    """Return the options that `sentences grow` was given for a run of this task."""
+    assert run.classifying is not None
+    return run.classifying
+
+
+class ClassTask(Task):
+    """Text classification, bootstrapped from descriptions of the classes or from a few seeds."""
+
+    workflow = "sensegrow.transforms.tasks.classes:ClassWorkflow"
+    growable = "sensegrow.bootstrap.tasks.classes.round:ClassRound"
+    labels_texts = True
+
+    item_noun = "text"
+    label_noun = "class"
+    label_plural = "classes"
+    grouping_column = "sense"
+    refused_exports = ("xml",)
+    keeps_sheet = True
+    asking_rounds = 3  # there are many rounds, and the later ones are often not needed
+
+    def describe(self, run: RunState) -> RunSummary:
+        settings = vars(options_of(run)) | {name: getattr(run.settings, name) for name in _SHOWN_SETTINGS}
+        return RunSummary(
+            source=run.settings.inventory or run.settings.seeds or "its seeds",
+            settings={name: value for name, value in settings.items() if value not in (None, ())},
+            title="Class labels",
+            hub_tag="text-classification",
+            columns=_COLUMNS,
+        )
+
+    def label_schema(self, keep: Sequence[str]) -> pa.Schema:
+        return text_schema(keep)
+
+    def is_label_file(self, name: str) -> bool:
+        return name == TEXT_LABELS
+
+    def load_labeller(self, model: Model, load_tagger: LoadTagger) -> Labeller:
+        from ..sentences.labelling import TextLabeller  # slow to import
+
+        return TextLabeller(model)
+
+    def locator(self, run: RunState, quotes: Sequence[Quote]) -> Locator:
+        from ..sentences.locating import TextLocator  # slow to import
+        from ..sentences.scheme import Scheme
+        from ..sentences.units import Units
+
+        return TextLocator.of(quotes, Units(Scheme.of(run.model()).unit, run.settings.corpus, joins_windows=True))
+
+    def inverse_temperature(self, model: Model) -> float:
+        return 1

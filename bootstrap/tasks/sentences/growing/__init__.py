@@ -1,1 +1,0 @@
-"""Grow labelled texts and pairs. A class is a sense of a task that has no target word."""

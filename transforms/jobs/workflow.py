@@ -1,0 +1,190 @@
+"""How a task learns: what it makes of a command, and the steps of its intakes. The driver knows no more of a task."""
+
+import pkgutil
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Any
+
+from sensegrow.bootstrap.core.arrays import Ints
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.settings import OnChange, Overrides, Settings
+from sensegrow.bootstrap.core.unused import Unused
+from sensegrow.bootstrap.corpus.batches import Counts
+from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
+from sensegrow.bootstrap.run.edits import Edits, find_edits
+from sensegrow.bootstrap.run.manifest import Pending
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_named, task_of
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.text.languages import ENGLISH, plainness
+
+from ..runners.runner import Runner
+from .asking import check_teaching, with_teaching
+from .ledger import forget_lines
+from .request import Request, reopen
+from .steps import Step
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What an intake has made of the user's inventory, seeds, rules and decisions. Nothing is fitted yet."""
+
+    run: RunState  # with any copies of their files that it now stores
+    model: Model  # that the steps start from
+    changed_groups: Sequence[int] = ()  # the words whose rows must be scored again
+    unused: Counts = field(default_factory=Counts)  # the parts of their files that could not be used
+
+
+def unused_counts(unused: Unused) -> Counts:
+    """Count the unusable rows of a user's tables as an intake counts the unreadable places of its corpus."""
+    return Counts(lost=unused.lost, warnings=unused.warnings)
+
+
+def refuse_max_prepared(overrides: Overrides) -> None:
+    """Refuse `--max-prepared`, for a task that reads all its text in each intake."""
+    if overrides.max_prepared is not None:
+        raise InputError("--max-prepared: this kind of run needs all its text in each intake; leave it out")
+
+
+def _steps_after(steps: Sequence[Step[Any]], done: Collection[str]) -> list[Step[Any]]:
+    """Return the steps that follow the last one that is done."""
+    return list(takewhile(lambda step: step.name not in done, reversed(steps)))[::-1]
+
+
+class Workflow:
+    """The side of a `Task` that writes to a run. The defaults serve a task that starts from a wordnet's model.
+
+    An intake runs `setup`, then `each_round` once for each round, then `wrap_up`, leaving out what is not needed.
+    """
+
+    task: str  # its name in `TASKS`
+    setup: Sequence[Step[Any]] = ()
+    each_round: Sequence[Step[Any]] = ()
+    wrap_up: Sequence[Step[Any]] = ()
+    commits_each_step = True  # or else only the last, so that a refusal on the way leaves the run as it was
+
+    # From a command to a run
+
+    def check_request(self, request: Request) -> None:
+        """Refuse bad options, before the folder is touched."""
+        task_named(self.task).label_schema(request.overrides.keep or ())
+        # The run may have the one of these two that the command leaves out.
+        Settings().updated(replace(request.overrides, aligned=None, lexicon=None))
+
+    def open(self, request: Request, runner: Runner) -> RunState:
+        """Return the run to go on with, which may be of another task; or a new one, which is not committed."""
+        return reopen(request) or self.create(request, runner)
+
+    def create(self, request: Request, runner: Runner) -> RunState:
+        """Make the state of a new run."""
+        wordnet = request.dictionary(say=runner.reporter.say).load(WORDNET)
+        if note := plainness(wordnet.language):
+            runner.reporter.warn(note)
+        overrides = request.overrides
+        if wordnet.language is not ENGLISH:
+            overrides = replace(overrides, language=wordnet.language.code)
+        return RunState(Settings.for_new_run(overrides), wordnet.version, self.task, folder=files.absolute(request.out))
+
+    def check_overrides(self, run: RunState, overrides: Overrides) -> None:
+        """Refuse settings that this run has no use for."""
+        check_teaching(run.settings, overrides)
+
+    def without_outdated_intake(self, run: RunState, request: Request) -> RunState:
+        """Give up an unfinished intake whose work the command would only do again."""
+        return run
+
+    def before_resuming(self, run: RunState, edits: Edits, runner: Runner) -> RunState:
+        """Let an unfinished intake go on with those edits that cannot wait for the next."""
+        return run
+
+    def apply_overrides(self, run: RunState, request: Request, runner: Runner) -> RunState:
+        """Return the run with the settings of its next intake. `--strict` holds for one command only."""
+        changeable = request.overrides.only(OnChange.REGROW, OnChange.NEXT_INTAKE, OnChange.STORE)
+        settings = with_teaching(run.settings, request.overrides).updated(Overrides(strict=False) | changeable)
+        return replace(run, settings=settings)
+
+    def find_edits(self, run: RunState, request: Request) -> Edits:
+        """Find what the user has changed since the last intake, apart from the corpus."""
+        return find_edits(run, request.overrides.named_files())
+
+    def list_corpus(self, run: RunState, request: Request, edits: Edits) -> Listing:
+        """List the corpus without the files that settings name. The first side of aligned text is labelled too."""
+        named = [path for paths in edits.paths.values() for path in paths]
+        named += filter(None, [run.settings.teacher, request.overrides.teacher, *self.borrowed_folders(run)])
+        listing = list_corpus(request.corpus, exclude=[request.out, *named])
+        listing.files += request.arrived
+        if "aligned" in edits.changed:
+            listing.files += [replace(file, by_line=True) for file in list_corpus(edits.paths["aligned"][:1]).files]
+        if not run.inputs:
+            require_files(listing, request.corpus or ["CORPUS"])
+        return listing
+
+    def borrowed_folders(self, run: RunState) -> Sequence[str | None]:
+        """Return the folders of other runs and models that the task's options name, and that are no corpus."""
+        return ()
+
+    # Beginning an intake
+
+    def first_round(self, run: RunState) -> int:
+        """Return the number of the next intake's first round."""
+        return max(len(run.rounds), 1)
+
+    def base_model(self, run: RunState, request: Request) -> Model:
+        """Return the model that a new run starts from. The driver copies it into the run."""
+        return request.dictionary(run)
+
+    def build_model(self, run: RunState, model: Model, edits: Edits, request: Request, runner: Runner) -> Knowledge:
+        """Check the user's edited files, and put what they say into the model. This may run their Python rules."""
+        return Knowledge(run, model)
+
+    def has_own_text(self, run: RunState) -> bool:
+        """Tell whether the run has text to label even without a corpus."""
+        return False
+
+    def after_new_text(self, knowledge: Knowledge, runner: Runner) -> Knowledge:
+        """Revise the knowledge once new text is prepared, and before any step runs."""
+        return knowledge
+
+    # Running its steps
+
+    def rounds_left(self, run: RunState) -> int:
+        """Return how many more rounds the unfinished intake may run."""
+        return run.rounds_left
+
+    def plan(self, run: RunState) -> list[Step[Any]]:
+        """Return the steps that are left of the unfinished intake. Only the first is certain. No file is read."""
+        done = run.progress.done
+        steps = _steps_after(self.setup, done)
+        if rounds := self.rounds_left(run):
+            steps += _steps_after(self.each_round, run.done_this_round)
+            steps += list(self.each_round) * (rounds - 1)
+        steps += _steps_after(self.wrap_up, done)
+        needed = {step for step in set(steps) if step.needed(run)}
+        return [step for step in steps if step in needed]
+
+    def stop_reason(self, run: RunState) -> str:
+        """Say why an intake that has no step left ends, as `Intake.stopped` has it."""
+        return "rounds"
+
+    # Forgetting
+
+    def before_forgetting(self, run: RunState, runner: Runner) -> RunState:
+        """Note whose documents the run's stored texts are, while those documents are still there."""
+        return run
+
+    def remove_documents(self, run: RunState, inputs: Sequence[int], hashes: Ints, runner: Runner) -> RunState:
+        """Take the documents of these inputs, and any others with these hashes, out of the run's text."""
+        return forget_lines(run, inputs, hashes, runner)
+
+    def after_forgetting(self, run: RunState, runner: Runner) -> Pending:
+        """Begin the work of learning again, from a model that quotes only what the run still has."""
+        return Pending(run.model(), removes_rows=True)
+
+
+def workflow_of(run: RunState) -> Workflow:
+    """Return the workflow of a run's task."""
+    workflow: Workflow = pkgutil.resolve_name(task_of(run).workflow)()
+    return workflow

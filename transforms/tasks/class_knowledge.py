@@ -1,0 +1,264 @@
+"""Check what the user knows of the classes (their table, seeds, decisions and rules), and make a model of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import Reporter, amount_is
+from sensegrow.bootstrap.core.unused import Unused
+from sensegrow.bootstrap.corpus.tables import NoRows, Row
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
+from sensegrow.bootstrap.inventory.verdicts import kept_lists, read_verdicts
+from sensegrow.bootstrap.rounds.asking.pool import items_of
+from sensegrow.bootstrap.rounds.asking.reliability import with_answers
+from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
+from sensegrow.bootstrap.run.answers import read_answers
+from sensegrow.bootstrap.run.edits import Edits
+from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.run.sheet_decisions import (
+    SheetNews,
+    find_sheet_news,
+    labelled_items,
+    store_sheet_news,
+    without_format_2_labels,
+)
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.storage import bundles
+from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.model import Model, RuleFile
+from sensegrow.bootstrap.tasks.classes.classes import Class, as_inventory, read_classes
+from sensegrow.bootstrap.tasks.classes.featurising import short_hash
+from sensegrow.bootstrap.tasks.classes.given import GIVEN_TEXTS, Sayings
+from sensegrow.bootstrap.tasks.classes.parts import REWRITER, VOTERS, Voters, with_rewriter
+from sensegrow.bootstrap.tasks.classes.plan import published_doubts
+from sensegrow.bootstrap.tasks.classes.task import options_of
+from sensegrow.bootstrap.tasks.sentences.gathering import Wanted
+from sensegrow.bootstrap.tasks.sentences.heads import chosen_head
+from sensegrow.bootstrap.tasks.sentences.scheme import Scheme, as_model, sources_of
+from sensegrow.bootstrap.tasks.sentences.tables import (
+    CLASSIFY,
+    ENTAILMENT,
+    PARAPHRASE,
+    Items,
+    LabelScheme,
+    folded,
+    read_labelled,
+)
+from sensegrow.rules.api import USER_WEIGHT, Unstated
+from sensegrow.rules.sentences.loading import load_text_rules, store_text_rules
+from sensegrow.rules.sentences.pairs import PAIR_RULES, rule_labels
+
+from ..jobs.locating import kept_fields, quotations_of
+from ..jobs.workflow import Knowledge, unused_counts
+from ..runners.runner import Runner
+
+_SEED_COLUMNS = ("text", "text_a", "text_b", "label")
+_OPTIONS = "options"  # the key in `stored` of the options that the labels were grown with
+
+
+def _deciding_options(run: RunState) -> list[object]:
+    """Return the options that decide the labels, apart from the content of the files that they name."""
+    settings = run.settings
+    rounds = [settings.rounds, settings.top_k, settings.min_confidence, settings.by_rank]
+    options = vars(options_of(run)) | {"of_pairs": None}
+    return [options, rounds, settings.encoder, bool(settings.rules), vars(settings.corpus) | {"strict": None}]
+
+
+def has_other_options(run: RunState) -> bool:
+    """Tell whether the run's options differ from those that its last intake began with."""
+    return run.stored.get(_OPTIONS) != bundles.name_of(msgspec.json.encode(_deciding_options(run)), _OPTIONS, "json")
+
+
+def _stored_classes(run: RunState) -> list[Class]:
+    return run.load_stored("classes", list[Class]) if "classes" in run.stored else []
+
+
+def _stored_seeds(run: RunState) -> list[Row]:
+    return run.load_stored("seeds", list[Row]) if "seeds" in run.stored else []
+
+
+def _edited_file(edits: Edits, setting: str) -> str | None:
+    """Return the path of a setting's file if it has been edited, and is still there."""
+    return next(iter(edits.present(setting)), None) if setting in edits.changed else None
+
+
+def _read_seeds(run: RunState, path: str, unused: Unused) -> list[Row]:
+    """Read and check the seeds. Beside classes, their file may be emptied: that is how the last are taken back."""
+    classes = _stored_classes(run)
+    try:
+        rows = read_labelled(path, unused.note, [described.label for described in classes])
+    except NoRows:
+        if classes and run.kept:
+            return []
+        raise
+    if rows:
+        Items.of(rows, CLASSIFY if classes else _task_name(run, rows))
+    return [
+        Row(row.path, row.number, {name: row.raw(name) for name in row.cells if name in _SEED_COLUMNS}) for row in rows
+    ]
+
+
+def _with_edited_tables(run: RunState, edits: Edits, unused: Unused) -> RunState:
+    """Store the run's own copies of the classes and the seeds, if their files have been edited."""
+    if path := _edited_file(edits, "inventory"):
+        run = run.with_stored("classes", read_classes(path, unused))
+    if path := _edited_file(edits, "seeds"):
+        run = run.with_stored("seeds", _read_seeds(run, path, unused))
+    return run
+
+
+def _task_name(run: RunState, seeds: Sequence[Row]) -> str:
+    """Return `--task`, or else the task that the seeds' columns and labels suggest."""
+    if asked := options_of(run).task:
+        return asked
+    if "text_a" not in seeds[0].cells:
+        return CLASSIFY
+    labels = {row.text("label").lower() for row in seeds} - {""}
+    return ENTAILMENT if len(labels) > 2 or any("entail" in label for label in labels) else PARAPHRASE
+
+
+def _label_scheme(run: RunState, seeds: Sequence[Row]) -> LabelScheme:
+    options = options_of(run)
+    classes = _stored_classes(run)
+    if not classes:
+        return LabelScheme.of(_task_name(run, seeds), seeds, options.positive)
+    if options.task not in (None, CLASSIFY):
+        raise InputError(f"--classes describes single texts; for --task {options.task}, give only --seeds")
+    return LabelScheme(CLASSIFY, tuple(described.label for described in classes)).with_positive(options.positive)
+
+
+def _pair_rules(run: RunState, task: LabelScheme, unused: Unused) -> dict[str, int]:
+    """Choose the built-in rules that write pairs, and return the label that each one gives."""
+    asked = options_of(run).pair_rules
+    if task.name == CLASSIFY:
+        if asked is not None:
+            raise InputError("--pair-rules is for pairs; for single texts, write your own and give --rules FILE")
+        return {}
+    if run.settings.rules:
+        raise InputError("--rules is for single texts; for pairs, choose among the built-in ones with --pair-rules")
+    names = [name for name in asked or PAIR_RULES if name != "none"]
+    if unknown := [name for name in names if name not in PAIR_RULES]:
+        raise InputError(f"--pair-rules {unknown[0]}: must be none, or some of {', '.join(PAIR_RULES)}")
+    makers = rule_labels(task, names)
+    if idle := [name for name in names if name not in makers]:
+        unused.note(
+            f"the rules {', '.join(idle)} are left out: they need the labels entailment, contradiction and neutral"
+        )
+    return makers
+
+
+def _rule_files(run: RunState, old: Model | None, edits: Edits, unused: Unused) -> tuple[RuleFile, ...]:
+    if old and run.settings.rules and "rules" not in edits.changed:
+        return old.rules
+    kept = edits.rules_that_are_gone(old) if old else []
+    return (*kept, *store_text_rules(edits.present("rules"), run.path("models"), unused))
+
+
+def _bare_model(
+    run: RunState, old: Model | None, task: LabelScheme, offline: bool, reporter: Reporter
+) -> tuple[RunState, Model]:
+    """Make a model that only represents texts. The run's own files serve, unless the options choose others."""
+    options = options_of(run)
+    encoder = run.settings.encoder
+    choice = short_hash(encoder, options.run, options.network, options.wordnet, options.borrowed, task.name)
+    if old and Scheme.of(old).options == choice and (task.name == CLASSIFY or REWRITER in run.stored):
+        return run, as_model(sources_of(old).using(options.representation), task, options.unit, choice)
+
+    dictionary = partial(dictionary_model, options.wordnet, offline, reporter.say)
+    lender = open_run(options.run) if options.run else None
+    words = lender.model() if lender else dictionary()
+    rewriter = None
+    if task.name != CLASSIFY:  # the rules that write pairs need a model of all WordNet's senses
+        rewriter = words if lender is None or lender.settings.all_words else dictionary()
+    run = with_rewriter(run, rewriter)
+    sources = Wanted(words, encoder, options.network, offline).gather(run.path("models"))
+    run = replace(run, fitted_characters=0, wordnet_version=sources.language.load(WORDNET).version)
+    return run, as_model(sources.using(options.representation), task, options.unit, choice)
+
+
+def _voters(model: Model, makers: dict[str, int], unused: Unused) -> Voters:
+    """List the rules that vote, with their weights. This runs the user's Python rules."""
+    if Scheme.of(model).name != CLASSIFY:
+        return Voters(list(makers), np.full(len(makers), USER_WEIGHT), makers)
+    rules = load_text_rules(replace(model, run_code=True), unused.note)
+    weights = [np.nan if isinstance(rule.weight, Unstated) else rule.weight for rule in rules]
+    return Voters([rule.name for rule in rules], np.array(weights, np.float64), {})
+
+
+def _sheet_labels(news: SheetNews, task: LabelScheme) -> list[str]:
+    """Return the class that each newly labelled row names. A row with no text, or with no such class, is refused."""
+    labels = []
+    for labelled in news.labelled:
+        row = Row(news.sheet.path, labelled.number, dict(labelled.own))
+        if not labelled.number and folded(labelled.label) not in map(folded, task.labels):
+            labels.append(labelled.label)  # the sheet no longer has the row, so nobody could mend it
+            continue
+        Items.of([row], task.name)
+        labels.append(task.labels[task.targets([row])[0]])
+    return labels
+
+
+def with_sheet_decisions(run: RunState, news: SheetNews, task: LabelScheme, unused: Unused, runner: Runner) -> RunState:
+    """Store the sheet's new labels as decisions, and make all the decisions those that the run learns from."""
+    labels = _sheet_labels(news, task)
+    doubts = published_doubts(run) if news.labelled else None
+    items = quotations_of(run, runner).placed(labelled_items(run, news, items_of(doubts) if doubts else ()))
+    overruled = store_sheet_news(run, news, items, labels)
+    advice = "review has decided this text otherwise, and that stands; correct it there"
+    unused.note_some([f"{news.sheet.path}, row {row.number}: {advice}" for row in overruled])
+    if news.emptied:
+        unused.note(f"{news.sheet.path}: {amount_is(len(news.emptied), 'decision')} taken back, for an emptied label")
+    run = quotations_of(without_format_2_labels(run), runner).anchor().run
+    return run.with_verdicts(read_verdicts(run.folder))
+
+
+def with_given_texts(run: RunState, model: Model, unused: Unused, runner: Runner) -> Model:
+    """Give the model the classes, seeds and decisions that the run has stored."""
+    task = Scheme.of(model).task
+    wordnet = model.load(WORDNET)
+
+    def is_word(label: str) -> bool:
+        return any(len(word) > 2 and wordnet.entries(word) for word in label.lower().split())
+
+    classes = _stored_classes(run) or [Class(label) for label in task.labels]
+    given = Sayings(classes, _stored_seeds(run), run.learned_verdicts()).texts(task, is_word, unused)
+    given = replace(given, kept=kept_lists(kept_fields(run, runner), given.id))
+    return model.with_part(INVENTORY, as_inventory(classes)).with_part(GIVEN_TEXTS, given)
+
+
+def untrained_model(run: RunState, runner: Runner) -> Model:
+    """Make a model to grow anew, with the representations and the rules of the run's own. No user's code is run."""
+    old = run.model()
+    scheme = Scheme.of(old)
+    model = as_model(sources_of(old), scheme.task, scheme.unit, scheme.options)
+    model = replace(model, rules=old.rules, closed=old.closed).with_part(VOTERS, Voters.of(old))
+    return with_given_texts(run, model, Unused(), runner)
+
+
+def build_model(run: RunState, old: Model | None, edits: Edits, offline: bool, runner: Runner) -> Knowledge:
+    """Make an intake's model, which keeps nothing that `old` has learned of the classes. It runs the Python rules."""
+    settings = run.settings
+    unused = Unused(runner.reporter.warn, settings.corpus.strict)
+    run = _with_edited_tables(run, edits, unused)
+    seeds = _stored_seeds(run)
+    task = _label_scheme(run, seeds)
+    most_rows = len(seeds) + len(task.labels) * min(settings.rounds, CAP_IN_KS) * settings.top_k
+    chosen_head(options_of(run).model, most_rows)  # refuses a kind of classifier that cannot take so many
+    makers = _pair_rules(run, task, unused)
+    rules = _rule_files(run, old, edits, unused)
+    run, model = _bare_model(run, old, task, offline, runner.reporter)
+    run = with_sheet_decisions(run, find_sheet_news(run, read_verdicts(run.folder)), task, unused, runner)
+
+    # What is wrong with the user's texts is said only when they are new.
+    has_new_texts = edits.changed & {"inventory", "seeds", "review", "sheet"}
+    model = replace(model, rules=rules, closed=settings.closed)
+    model = with_given_texts(run, model, unused if has_new_texts else Unused(), runner)
+    model = with_answers(model.with_part(VOTERS, _voters(model, makers, unused)), read_answers(run.folder))
+    run = replace(run, classifying=replace(options_of(run), of_pairs=task.name != CLASSIFY))
+    run = run.with_stored(_OPTIONS, _deciding_options(run))
+    changed_groups = [0] if edits.changed else []  # all the classes are one group
+    return Knowledge(run, model, changed_groups, unused_counts(unused))

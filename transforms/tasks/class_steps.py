@@ -1,0 +1,289 @@
+"""The steps of an intake of classes. What the run serves changes only with the last."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import apache_beam as beam
+import pyarrow as pa
+
+from sensegrow.bootstrap.analysis.fitting import SAMPLE_CHARACTERS, least_characters
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
+from sensegrow.bootstrap.evidence.teacher import TEACHER
+from sensegrow.bootstrap.inventory.verdicts import Item
+from sensegrow.bootstrap.rounds.asking import budgets
+from sensegrow.bootstrap.rounds.asking.pool import items_of
+from sensegrow.bootstrap.rounds.round import Trained
+from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
+from sensegrow.bootstrap.run.findings import Findings, RuleFigures
+from sensegrow.bootstrap.run.folder import TEXT_LABELS
+from sensegrow.bootstrap.run.manifest import CandidateFile, Figures, LabelSet, Round
+from sensegrow.bootstrap.run.sheet_decisions import refill_sheet
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
+from sensegrow.bootstrap.storage import files, lease
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.classes import adapting, learning
+from sensegrow.bootstrap.tasks.classes.featurising import Featurising, short_hash
+from sensegrow.bootstrap.tasks.classes.parts import GIVEN, Voters, rewriter_of
+from sensegrow.bootstrap.tasks.classes.plan import DOUBTS, ClassPlan, most_makers, quota_of, read_kept, round_name
+from sensegrow.bootstrap.tasks.classes.round import (
+    adapt_to_sample,
+    class_findings,
+    count_changes,
+    count_given,
+    train_final,
+)
+from sensegrow.bootstrap.tasks.classes.task import options_of
+from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
+from sensegrow.bootstrap.tasks.sentences.tables import text_columns
+from sensegrow.bootstrap.text.shards import read_parquet
+
+from ..jobs.asking import asks_this_round
+from ..jobs.calibrating import calibrate
+from ..jobs.rounds import Retrained, RoundStep, read_trained, sendable
+from ..jobs.steps import ModelStep, Step, StepContext
+from ..runners.runner import JobPlan
+from ..stages.candidates import Featurise, ReadTexts, ShardTask
+from ..stages.classes import LearnFromSample
+from ..stages.pairs import MakePairs, MinePairs
+from ..stages.plumbing import read_receipts
+from ..stages.round_zero import FitWordStatistics
+
+# The classifier reads at most so many mined pairs.
+_MINED_IN_KS = 100
+_FEWEST_MINED = 20_000
+_BUCKET_CHARACTERS = 10_000_000
+# The cost of featurising a character, against that of tagging it: worker processes pay on a smaller corpus.
+_COST = 4
+_ENCODER_COST = 100
+_SHEET_ROWS = 400  # that wait for a label
+
+
+class FitWordVectors(ModelStep):
+    """Fit word vectors on the corpus: once it is large enough, and again whenever it has doubled."""
+
+    name = "fit"
+
+    def needed(self, run: RunState) -> bool:
+        options = options_of(run)
+        has_own_vectors = options.run is None and not options.of_pairs
+        enough = max(least_characters(run.language), 2 * run.fitted_characters, 1)
+        return has_own_vectors and run.characters >= enough and not run.intake.forgotten
+
+    def job(self, run: RunState, context: StepContext) -> JobPlan:
+        share = SAMPLE_CHARACTERS / run.characters
+        fit = FitWordStatistics(run.working_model, run.settings, context.scratch("sample"), share)
+        return context.job_over_shards("Learning word vectors", run, run.shards, fit)
+
+    def apply(self, run: RunState, result: Model) -> RunState:
+        return run.with_progress(model=result).with_intake(refitted=True)
+
+
+class _NeededFiles:
+    """The files of candidates that a run is to have, known by how their names start, and how to make the missing."""
+
+    def __init__(self, run: RunState, context: StepContext) -> None:
+        settings = run.settings
+        self._run = run
+        self.plan = Featurising.of(run, run.working_model, context.scratch("waiting"))
+        self.of_pairs = options_of(run).of_pairs
+        self._most_mined = max(_MINED_IN_KS * settings.top_k, _FEWEST_MINED)
+        made_in_a_round = max(settings.top_k // (2 * most_makers(self.plan.model)), 1)
+        self._most_made = made_in_a_round * min(max(settings.rounds, 1), CAP_IN_KS)
+
+    def stems(self) -> list[str]:
+        """Return how the names of each shard's files start. Pairs are sought across all the text, and so share one."""
+        names = [shard.name for shard in self._run.shards]
+        if self.of_pairs:
+            names = [short_hash(names, self._most_mined, self._most_made)] * len(names)
+        return list(map(self.plan.stem, names))
+
+    def missing_shards(self) -> list[ShardTask]:
+        """List the shards that lack their files, each with any older files that it may take features from."""
+        run = self._run
+        present = {file.name.rpartition("-")[0] + "-" for file in run.candidates}
+        if self.of_pairs:
+            present = {stem for stem in self.stems()[:1] if any(name.startswith(stem) for name in present)}
+        return [
+            ShardTask(shard, run.shard_path(shard), [file for file in run.candidates if file.shard == shard.number])
+            for shard, stem in zip(run.shards, self.stems(), strict=True)
+            if stem not in present
+        ]
+
+    @property
+    def lacks_given(self) -> bool:
+        """Whether the file of the texts that a person gave is missing."""
+        return not any(file.name.startswith(self.plan.given_stem) for file in self._run.candidates)
+
+    def candidates(self, texts: beam.PCollection) -> list[beam.PCollection]:
+        """Turn the shards' texts into pieces that wait for features: single texts, or mined and rewritten pairs."""
+        plan = self.plan
+        if not self.of_pairs:
+            cut = beam.FlatMapTuple(lambda task, table: plan.of_shard(task.shard, table, task.earlier))
+            return [texts | "Pieces" >> cut]
+        stem = self.stems()[0]
+        mined = texts | MinePairs(plan, stem, self._run.characters // _BUCKET_CHARACTERS + 1, self._most_mined)
+        if not Voters.of(plan.model).makers:
+            return [mined]
+        return [mined, texts | MakePairs(plan, stem, rewriter_of(self._run), self._most_made)]
+
+
+class FeaturiseTexts(Step[tuple[CandidateFile, ...]]):
+    """Give each text or pair its features and the rules' votes, once for all the rounds and later intakes."""
+
+    name = "featurise"
+
+    def job(self, run: RunState, context: StepContext) -> JobPlan | None:
+        needed = _NeededFiles(run, context)
+        plan = needed.plan
+        shards = context.listed(needed.missing_shards(), ShardTask)
+        given = [0] if needed.lacks_given else []
+        receipts = context.scratch("featurised")
+        if not (shards or given):
+            return None
+
+        def build(pipeline: beam.Pipeline) -> None:
+            start = pipeline | "Given" >> beam.Create(given, reshuffle=False)
+            waiting = [start | "Given pieces" >> beam.FlatMap(lambda _: plan.given())]
+            if shards:
+                waiting += needed.candidates(pipeline | ReadTexts(plan, shards))
+            _ = waiting | beam.Flatten() | Featurise(plan, receipts)
+
+        characters = run.characters_in(task.shard.number for task in shards)
+        workers = context.runner.workers_for(characters * (_ENCODER_COST if plan.model.has(ENCODER_FILES) else _COST))
+        outputs = {} if needed.of_pairs else {receipts: characters // plan.piece_size + len(shards) + len(given)}
+        return JobPlan("Reading the texts", build, workers, outputs)
+
+    def result(self, run: RunState, context: StepContext) -> tuple[CandidateFile, ...]:
+        needed = _NeededFiles(run, context)
+        stems = (needed.plan.given_stem, *set(needed.stems()))
+        candidates = [file for file in run.candidates if file.name.startswith(stems)]
+        candidates += read_receipts(context.scratch("featurised"), CandidateFile)
+        if run.kept is None and all(file.shard == GIVEN for file in candidates):
+            what = "two sentences that are alike, and none that a rule rewrites" if needed.of_pairs else "word"
+            raise InputError(f"{run.inputs[0].source}: the corpus has no {what}; give more text")
+        return tuple(sorted(candidates, key=lambda file: file.name))
+
+    def apply(self, run: RunState, result: tuple[CandidateFile, ...]) -> RunState:
+        return replace(run, candidates=result)
+
+
+def _job_on_sample(
+    title: str, most: int, learn: Callable[[ClassPlan, pa.Table | None], Model], run: RunState, context: StepContext
+) -> JobPlan:
+    plan = sendable(ClassPlan.of(run), context)
+    scratch = context.scratch("offered")
+    stage = LearnFromSample(plan, most, learn, scratch)
+    return context.job_from(title, stage, plan.characters, {scratch: len(plan.shards) + 1})
+
+
+class AdaptClasses(ModelStep):
+    """Adapt the classes' descriptions to a sample of the corpus, and fit a first classifier to the seeds."""
+
+    name = "adapt"
+
+    def job(self, run: RunState, context: StepContext) -> JobPlan:
+        return _job_on_sample("Adapting the classes", adapting.SAMPLE, adapt_to_sample, run, context)
+
+
+class AdaptClassesToAnswers(ModelStep):
+    """Adapt the classes again, with the answers that the teacher has given so far."""
+
+    name = "readapt"
+
+    def needed(self, run: RunState) -> bool:
+        return asks_this_round(run)
+
+    def job(self, run: RunState, context: StepContext) -> JobPlan | None:
+        if not run.working_model.has(TEACHER):
+            return None
+        return _job_on_sample("Learning from the answers", adapting.SAMPLE, adapt_to_sample, run, context)
+
+
+class StartClassRounds(Step[tuple[Model, Round]]):
+    """Begin the run's history anew with round 0, whose only rows are those that a person has labelled."""
+
+    name = "start"
+
+    def result(self, run: RunState, context: StepContext) -> tuple[Model, Round]:
+        model = calibrate(run, run.working_model).model
+        figures, by_class = count_given(model)
+        return model, Round(0, figures, context.lap(), None, None, by_class)
+
+    def apply(self, run: RunState, result: tuple[Model, Round]) -> RunState:
+        model, record = result
+        run = run.with_progress(model=model, latest=LabelSet(round_name(run, 0), figures=record.figures))
+        return replace(run, rounds=(record,), findings=Findings())
+
+
+class ClassRoundStep(RoundStep):
+    """A round over whole texts. It trains only held-out classifiers, so nothing of it serves yet."""
+
+    publishes = False
+
+    def findings(self, run: RunState, plan: ClassPlan, retrained: Retrained, rules: list[RuleFigures]) -> Findings:
+        errors = {rule: error for file in run.candidates for rule, error in file.errors.items()}
+        rules = [replace(rule, error=errors.get(rule.name, "")) for rule in rules]
+        (bucket,) = read_trained(plan)
+        return class_findings(plan, plan.tally(), rules, bucket.by_class)
+
+    def has_converged(self, run: RunState, figures: Figures, buckets: Sequence[Trained], context: StepContext) -> bool:
+        """The rounds go on, however little they change, while the teacher has questions to come."""
+        asks_again = run.rounds_done + 1 < task_of(run).asking_rounds and budgets.for_questions(run) > 0
+        return buckets[0].converged and not (context.teacher is not None and asks_again)
+
+
+@dataclass(frozen=True)
+class _Final:
+    model: Model
+    labels: LabelSet
+    admitted: int
+    dropped: int
+    to_review: int
+    stored: Mapping[str, str]  # the run's, with the record of what its sheet shows
+
+
+def _items_to_review(run: RunState, folder: str) -> list[Item]:
+    """Return the most doubtful texts of a round that are not among its labels."""
+    doubts = read_kept(folder, DOUBTS)
+    if not doubts:
+        return []
+    floor = quota_of(run.settings, 0).sure
+    pairs = zip(items_of(doubts), doubts["is_row"].to_pylist(), strict=True)
+    items = [item for item, is_row in pairs if not is_row and item.confidence < floor]
+    return sorted(items, key=lambda item: (item.confidence, item.id))[:_SHEET_ROWS]
+
+
+class TrainAndPublish(Step[_Final]):
+    """Train the model on the last round's rows, fill `review.csv` with doubtful texts, and publish all three."""
+
+    name = "train"
+
+    def job(self, run: RunState, context: StepContext) -> JobPlan:
+        return _job_on_sample("Training the model", learning.TYPICAL, train_final, run, context)
+
+    def result(self, run: RunState, context: StepContext) -> _Final:
+        model = context.job_result(Model)
+        folder = ClassPlan.of(run).folder
+        labels = LabelSet(files.name_of(folder), model.round, (TEXT_LABELS,), run.rounds[-1].figures)
+
+        def read(label_set: LabelSet) -> pa.Table:
+            return read_parquet(run.path("rounds", label_set.name, "labels", TEXT_LABELS))
+
+        admitted, dropped = count_changes(read(run.published) if run.published else None, read(labels), "label")
+        items = _items_to_review(run, folder)
+        lease.confirm(run.folder)
+        stored = refill_sheet(run, items, text_columns(Scheme.of(model).name)).stored
+        return _Final(model, labels, admitted, dropped, len(items), stored)
+
+    def apply(self, run: RunState, result: _Final) -> RunState:
+        return replace(
+            run.with_intake(admitted=result.admitted, dropped=result.dropped),
+            kept=result.model,
+            published=result.labels,
+            rounds=(*run.rounds[:-1], replace(run.rounds[-1], model=result.model)),
+            findings=replace(run.findings, to_review=result.to_review),
+            fitted_characters=run.characters if run.intake.refitted else run.fitted_characters,
+            stored=result.stored,
+        )

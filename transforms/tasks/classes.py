@@ -1,0 +1,282 @@
+"""What `sentences grow` makes of its options, and how a run of classes takes in text and forgets it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.settings import (
+    FILE_SETTINGS,
+    FLOOR_BY_RANK,
+    CorpusOptions,
+    Overrides,
+    Settings,
+    option_name,
+)
+from sensegrow.bootstrap.core.unused import Unused
+from sensegrow.bootstrap.corpus.tables import read_table
+from sensegrow.bootstrap.inventory.verdicts import read_verdicts
+from sensegrow.bootstrap.knowledge.database import NO_VERSION
+from sensegrow.bootstrap.rounds.asking.reliability import with_answers
+from sensegrow.bootstrap.run.answers import read_answers
+from sensegrow.bootstrap.run.edits import Edits, digests_of
+from sensegrow.bootstrap.run.folder import check_files, clear_run, open_run
+from sensegrow.bootstrap.run.formats import MANIFEST, has_manifest
+from sensegrow.bootstrap.run.manifest import ClassOptions, Pending
+from sensegrow.bootstrap.run.sheet_decisions import find_sheet_news, format_2_news
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tasks.classes.featurising import short_hash
+from sensegrow.bootstrap.tasks.classes.task import options_of
+from sensegrow.bootstrap.tasks.classes.upgrading import upgrade
+from sensegrow.bootstrap.tasks.sentences import folder
+from sensegrow.bootstrap.tasks.sentences.heads import HEADS
+from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, ENTAILMENT, PARAPHRASE
+from sensegrow.bootstrap.tasks.sentences.units import Units
+from sensegrow.bootstrap.text.languages import ENGLISH
+
+from ..jobs.asking import AskTeacher
+from ..jobs.locating import quotations_of
+from ..jobs.request import Request
+from ..jobs.workflow import Knowledge, Workflow, refuse_max_prepared
+from ..runners.runner import Runner
+from . import class_knowledge, class_steps
+
+_ROUNDS = 12
+# Chosen on SST-2's train and dev files, from 40 seeds. So few seldom give a text the 0.8 that a sense needs.
+_TEXT_FLOOR = 0.6
+_PAIR_FLOOR = 0.8
+_ONLY_FOR_WORDS = ("dev", "aligned", "lexicon")
+
+
+class ClassWorkflow(Workflow):
+    """The workflow of a run of classes. Each intake grows all the labels anew, from the features that it keeps."""
+
+    task = "classes"
+    setup = (
+        class_steps.FitWordVectors(),
+        class_steps.FeaturiseTexts(),
+        class_steps.AdaptClasses(),
+        class_steps.StartClassRounds(),
+    )
+    each_round = (AskTeacher(), class_steps.AdaptClassesToAnswers(), class_steps.ClassRoundStep())
+    wrap_up = (class_steps.TrainAndPublish(),)
+
+    def check_overrides(self, run: RunState, overrides: Overrides) -> None:
+        refuse_max_prepared(overrides)
+        for name in _ONLY_FOR_WORDS:
+            if name in overrides.given():
+                raise InputError(f"{option_name(name)}: {run.folder} labels whole texts; leave it out")
+        if overrides.teacher_budget is not None and not (overrides.teacher or run.settings.teacher):
+            raise InputError("--teacher-budget goes with --teacher; give that, or leave it out")
+        super().check_overrides(run, overrides)
+
+    def find_edits(self, run: RunState, request: Request) -> Edits:
+        edits = super().find_edits(run, request)
+        if find_sheet_news(run, edits.verdicts):
+            edits = edits.with_changed("sheet")
+        if class_knowledge.has_other_options(run):
+            edits = edits.with_changed("options")
+        return edits
+
+    def intake_is_outdated(self, run: RunState, request: Request) -> bool:
+        """Tell whether the user's files or options have changed since an unfinished intake began."""
+        if run.pending is None:
+            return False
+        edits = self.find_edits(run, request)
+        return digests_of(run.given) != digests_of(edits.given) or bool(edits.changed - edits.given.keys())
+
+    def without_outdated_intake(self, run: RunState, request: Request) -> RunState:
+        if run.kept is None or not self.intake_is_outdated(run, request):
+            return run
+        # With digests that match no file, the next intake reads all the user's files again.
+        unread = {name: tuple(replace(file, sha256="?") for file in named) for name, named in run.given.items()}
+        return replace(run, pending=None, given=unread)
+
+    def borrowed_folders(self, run: RunState) -> Sequence[str | None]:
+        return options_of(run).run, options_of(run).network
+
+    def first_round(self, run: RunState) -> int:
+        return 1
+
+    def base_model(self, run: RunState, request: Request) -> Model:
+        return Model()
+
+    def build_model(self, run: RunState, model: Model, edits: Edits, request: Request, runner: Runner) -> Knowledge:
+        return class_knowledge.build_model(run, model if run.kept else None, edits, request.offline, runner)
+
+    def after_new_text(self, knowledge: Knowledge, runner: Runner) -> Knowledge:
+        """Tie to their documents the decisions about texts that have only now come."""
+        requoted = quotations_of(knowledge.run, runner).anchor()
+        model = knowledge.model
+        if "review" in requoted.outdated:
+            model = class_knowledge.with_given_texts(requoted.run, model, Unused(), runner)
+        return replace(knowledge, run=requoted.run, model=model)
+
+    def stop_reason(self, run: RunState) -> str:
+        last = run.rounds[-1]
+        if last.round >= run.settings.rounds:
+            return "rounds"
+        return "settled" if last.figures.added or last.figures.dropped else "no_change"
+
+    def before_forgetting(self, run: RunState, runner: Runner) -> RunState:
+        """Tie every decision to its document. The labels that are new in the sheet wait for the next `grow`."""
+        news = format_2_news(run, read_verdicts(run.folder))
+        return class_knowledge.with_sheet_decisions(run, news, Scheme.of(run.model()).task, Unused(), runner)
+
+    def after_forgetting(self, run: RunState, runner: Runner) -> Pending:
+        model = with_answers(class_knowledge.untrained_model(run, runner), read_answers(run.folder))
+        return Pending(model, last_round=run.settings.rounds, removes_rows=True)
+
+
+@dataclass(frozen=True)
+class ClassOverrides:
+    """The `ClassOptions` that one command gives. None stands for "not given"."""
+
+    task: str | None = None
+    model: str | None = None
+    unit: str | None = None
+    pair_rules: tuple[str, ...] | None = None
+    representation: tuple[str, ...] | None = None
+    positive: str | None = None
+    run: str | None = None
+    network: str | None = None
+    wordnet: str | None = None
+
+    def applied_to(self, options: ClassOptions) -> ClassOptions:
+        """Return the options with these overrides, and with a hash of the other runs and models that they name."""
+        options = replace(options, **{name: value for name, value in vars(self).items() if value is not None})
+        manifests = [files.join(path, MANIFEST) for path in (self.run, self.network) if path is not None]
+        if not manifests:
+            return options
+        return replace(options, borrowed=short_hash([files.digest(path) for path in manifests if files.exists(path)]))
+
+
+def _existing_run(out: str) -> RunState | None:
+    """Open the folder's run, if it has one. Refuse a folder that holds anything else."""
+    kind = folder.kind_of(out)
+    if kind == folder.RUN:
+        upgrade(out)
+    elif kind is not None:
+        raise InputError(f"--out {out} holds a sentence {kind}; choose a new or empty folder")
+    if has_manifest(out):
+        run = open_run(out)
+        run.require_whole()
+        if not (run.kept or run.pending):
+            return None
+        if run.classifying is None:
+            raise InputError(f"--out {out} holds a run of senses; choose a new or empty folder")
+        return run
+    if foreign := folder.foreign_names(out, folder.RUN):
+        raise InputError(
+            f'--out {out} holds "{foreign[0]}", which this command did not write; choose a new or empty folder'
+        )
+    return None
+
+
+def _has_pairs(seeds: str, options: ClassOptions) -> bool:
+    return options.task != CLASSIFY if options.task else "text_a" in read_table(seeds)[0].cells
+
+
+def _default_floor(overrides: Overrides, options: ClassOptions) -> Overrides:
+    """Choose how rows are admitted in a run that is given no --min-confidence."""
+    if overrides.inventory or not overrides.seeds:
+        return Overrides(min_confidence=FLOOR_BY_RANK, by_rank=True)
+    if _has_pairs(overrides.seeds, options):
+        return Overrides(min_confidence=_PAIR_FLOOR, by_rank=False)
+    return Overrides(min_confidence=_TEXT_FLOOR, by_rank=True)
+
+
+def _new_settings(overrides: Overrides, options: ClassOptions) -> Settings:
+    if not (overrides.inventory or overrides.seeds):
+        raise InputError("there is nothing to grow from; give --classes, or --seeds, or both")
+    floor = _default_floor(overrides, options) if overrides.min_confidence is None else Overrides()
+    return Settings(rounds=_ROUNDS).updated(floor | overrides)
+
+
+def _amended_settings(settings: Settings, overrides: Overrides, options: ClassOptions) -> Settings:
+    """Apply overrides to a run's settings. A run that turns into another kind of task gets that one's floor."""
+    changes_kind = not settings.inventory and (
+        overrides.inventory is not None
+        or (overrides.seeds is not None and _has_pairs(overrides.seeds, options) != options.of_pairs)
+    )
+    if overrides.min_confidence is not None:
+        return settings.updated(Overrides(by_rank=False) | overrides)
+    return settings.updated(_default_floor(overrides, options) | overrides if changes_kind else overrides)
+
+
+@dataclass(frozen=True)
+class SentencesGrow(ClassWorkflow):
+    """The command `sentences grow`. Unlike `grow`, it may change any option but those for reading the corpus."""
+
+    overrides: ClassOverrides
+
+    def check_request(self, request: Request) -> None:
+        given = self.overrides
+        if given.task not in (None, CLASSIFY, PARAPHRASE, ENTAILMENT):
+            raise InputError(
+                f"--task {given.task}: grow gives labels, so it must be {CLASSIFY}, {PARAPHRASE} or {ENTAILMENT}"
+            )
+        if given.model not in (None, *HEADS):
+            raise InputError(
+                f"--model {given.model}: must be one of {', '.join(HEADS)}; train a network on the labels afterwards"
+            )
+        super().check_request(request)
+        if given.unit is not None:
+            Units(given.unit, CorpusOptions())
+
+    def _configured(self, run: RunState, request: Request) -> RunState:
+        """Return the run with the command's options. The teacher's are left to `apply_overrides`."""
+        overrides = replace(request.overrides, teacher=None, teacher_budget=None)
+        if run.given:
+            options = self.overrides.applied_to(options_of(run))
+            settings = _amended_settings(run.settings, overrides, options)
+        else:
+            options = self.overrides.applied_to(ClassOptions(of_pairs=options_of(run).of_pairs))
+            teaching = Overrides(teacher=run.settings.teacher, teacher_budget=run.settings.teacher_budget)
+            settings = _new_settings(overrides | teaching, options)
+        before = vars(run.settings.corpus)
+        differing = [
+            name for name, value in vars(settings.corpus).items() if name != "strict" and value != before[name]
+        ]
+        if run.inputs and differing:
+            if run.kept:
+                option = option_name(differing[0])
+                raise InputError(
+                    f"{request.out} has read its text with another {option}; leave it out, or give a new --out"
+                )
+            run = replace(run.with_ledger([]), inputs=(), shards=(), unscored=())
+        given = {name: named for name, named in run.given.items() if getattr(settings, name)}
+        return replace(run, settings=settings, classifying=options, given=given)
+
+    def open(self, request: Request, runner: Runner) -> RunState:
+        """Open the run with these options. One that has labelled nothing gives way to a command that differs."""
+        empty = RunState(
+            Settings(),
+            NO_VERSION,
+            self.task,
+            language_name=ENGLISH.name,
+            classifying=ClassOptions(),
+            folder=files.absolute(request.out),
+        )
+        existing = _existing_run(request.out)
+        if existing is None:
+            return self._configured(empty, request)
+        check_files(existing)
+        run = self._configured(existing, request)
+        if run.kept or not self.intake_is_outdated(run, request):
+            return run
+        if not request.corpus:
+            raise InputError(
+                f"{request.out} has labelled nothing yet, and starts anew with these changes; give its CORPUS"
+            )
+        clear_run(existing)
+        return replace(empty, settings=run.settings, classifying=run.classifying)
+
+    def find_edits(self, run: RunState, request: Request) -> Edits:
+        """A run that starts anew has its files only in its settings, and this command may not name them again."""
+        if not run.given:
+            remembered = Overrides(**{name: getattr(run.settings, name) or None for name in FILE_SETTINGS})
+            request = replace(request, overrides=remembered | request.overrides)
+        return super().find_edits(run, request)

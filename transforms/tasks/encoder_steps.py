@@ -1,0 +1,145 @@
+"""The steps in which a neural encoder teaches a run of senses. A job picks occurrences, and the driver encodes them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sensegrow.bootstrap.analysis.features import context_vectors
+from sensegrow.bootstrap.core.arrays import find
+from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
+from sensegrow.bootstrap.core.settings import Settings
+from sensegrow.bootstrap.evidence.encoder.dictionary_scores import DictionaryScorer
+from sensegrow.bootstrap.evidence.encoder.head import HEAD
+from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
+from sensegrow.bootstrap.evidence.gloss_model import GLOSSES
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY
+from sensegrow.bootstrap.rounds.asking import budgets
+from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.storage.parts import Part, column_matrix, read_parts
+from sensegrow.bootstrap.tagging.encoder_setup import encoder_of
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tagging.sample_scores import SAMPLE_SCORES, SampleScores
+from sensegrow.bootstrap.tasks.senses.plan import Outdated, plan_next_round, shards_to_sample
+from sensegrow.bootstrap.tasks.senses.teaching import distilling
+from sensegrow.bootstrap.tasks.senses.teaching.excerpt_scorer import ExcerptScorer
+from sensegrow.bootstrap.tasks.senses.teaching.excerpts import merge_excerpts
+from sensegrow.bootstrap.tasks.senses.teaching.sampling import sampling_rates
+
+from ..jobs.rounds import sendable
+from ..jobs.steps import ModelStep, Step, StepContext
+from ..runners.runner import JobPlan
+from ..stages.teaching import ProposeRows, SampleSentences
+from .sense_steps import encodes_sample
+
+
+def _picked(context: StepContext, most: int) -> pa.Table | None:
+    """Read the excerpts that the step's job has picked."""
+    return merge_excerpts(read_parts(context.job_result(list[Part])), most)
+
+
+class Distil(ModelStep):
+    """Fit the fast gloss model of all words to an encoder's vectors of a sample of the corpus."""
+
+    name = "distil"
+
+    def possible(self, settings: Settings) -> bool:
+        return bool(settings.encoder) and settings.all_words
+
+    def needed(self, run: RunState) -> bool:
+        return Outdated.of(run).glosses and run.progress.model.has(HEAD) and bool(run.shards)
+
+    def job(self, run: RunState, context: StepContext) -> JobPlan:
+        scratch = context.scratch("sampled")
+        seed = run.settings.random_seed
+        stage = SampleSentences(run.working_model, None, distilling.SAMPLE, seed, len(run.shards), scratch)
+        return context.job_over_shards("Drawing a sample", run, run.shards, stage, scratch)
+
+    def result(self, run: RunState, context: StepContext) -> Model:
+        model = run.working_model
+        sample = _picked(context, distilling.SAMPLE)
+        if sample is None:
+            return model
+        encoder = encoder_of(model, context.runner.reporter)
+        assert isinstance(encoder.scorer, DictionaryScorer)
+        meanings = encoder.scorer.meanings(np.arange(len(model.load(INVENTORY).lemma)))
+        encoded = ExcerptScorer(encoder, context.encoder_cache, "Encoding a sample", keeps_contexts=True).of(sample)
+        assert encoded.contexts is not None
+        by_encoder = encoded.contexts[find(encoded.id, sample["id"].to_numpy())]
+        tagger = model.load_tagger()
+        with ONE_BLAS_THREAD:
+            by_word_vectors = context_vectors(column_matrix(sample["words"]), tagger.statistics.vectors)
+            return model.with_part(GLOSSES, distilling.distilled(tagger.glosses, by_word_vectors, by_encoder, meanings))
+
+
+@dataclass(frozen=True)
+class _Encoded:
+    model: Model  # with the encoder's scores of all that it has read in the intake
+    occurrences: int = 0  # that it read in this step
+
+    def applied_to(self, run: RunState) -> RunState:
+        return run.with_progress(model=self.model).with_intake(encoded=run.intake.encoded + self.occurrences)
+
+
+def _encode_picked(run: RunState, context: StepContext, most: int, title: str, keeps_contexts: bool) -> _Encoded:
+    """Have the encoder score what the step's job has picked, and add that to the intake's earlier scores."""
+    model = run.working_model
+    picked = _picked(context, most)
+    if not picked:
+        return _Encoded(model)
+    encoder = encoder_of(model, context.runner.reporter)
+    scores = ExcerptScorer(encoder, context.encoder_cache, title, keeps_contexts).of(picked)
+    earlier = model.get(SAMPLE_SCORES)
+    joined = SampleScores.join([earlier, scores] if earlier else [scores])
+    return _Encoded(model.with_part(SAMPLE_SCORES, joined), len(picked))
+
+
+class EncodeSample(Step[_Encoded]):
+    """Have an encoder score a sample of each of the user's words, for adapting their senses."""
+
+    name = "teach"
+
+    def possible(self, settings: Settings) -> bool:
+        return bool(settings.encoder) and settings.inventory is not None
+
+    def needed(self, run: RunState) -> bool:
+        return encodes_sample(run)
+
+    def job(self, run: RunState, context: StepContext) -> JobPlan:
+        scratch = context.scratch("sampled")
+        most = budgets.for_sample(run.settings)
+        shards = shards_to_sample(run)
+        rates = sampling_rates(run.progress.occurrences, most)
+        stage = SampleSentences(run.working_model, rates, most, run.settings.random_seed, len(shards), scratch)
+        return context.job_over_shards("Drawing a sample", run, shards, stage, scratch)
+
+    def result(self, run: RunState, context: StepContext) -> _Encoded:
+        return _encode_picked(run, context, budgets.for_sample(run.settings), "Encoding a sample", keeps_contexts=True)
+
+    def apply(self, run: RunState, result: _Encoded) -> RunState:
+        return result.applied_to(run).with_progress(occurrences=())
+
+
+class CheckRows(Step[_Encoded]):
+    """Have an encoder score the most doubtful of the rows that the next round would select."""
+
+    name = "check"
+
+    def possible(self, settings: Settings) -> bool:
+        return bool(settings.encoder)
+
+    def needed(self, run: RunState) -> bool:
+        return run.progress.model.has(ENCODER_FILES) and budgets.for_checks(run) > 0
+
+    def job(self, run: RunState, context: StepContext) -> JobPlan:
+        plan = sendable(plan_next_round(run, trust_rules=True), context)
+        scratch = context.scratch("proposed")
+        stage = ProposeRows(plan, budgets.for_checks(run), scratch)
+        title = f"Proposing rows for round {plan.number}"
+        return context.job_from(title, stage, plan.characters, {scratch: len(plan.shards)})
+
+    def result(self, run: RunState, context: StepContext) -> _Encoded:
+        return _encode_picked(run, context, budgets.for_checks(run), "Checking rows", keeps_contexts=False)
+
+    def apply(self, run: RunState, result: _Encoded) -> RunState:
+        return result.applied_to(run)

@@ -26,7 +26,7 @@ def offsets_of(lengths: Array) -> Array:
     return offsets
 
 
-def owners(offsets: Array) -> Array:
+def value_row_ids(offsets: Array) -> Array:
     """The row of each value."""
     return np.arange(len(offsets) - 1, dtype=np.int32).repeat(offsets[1:] - offsets[:-1])
 
@@ -52,7 +52,7 @@ def runs(keys: Array) -> Iterator[tuple[int, slice]]:
     return zip(keys[offsets[:-1]].tolist(), map(slice, offsets[:-1].tolist(), offsets[1:].tolist()), strict=True)
 
 
-def whole_runs(keys: Array, about: int) -> Iterator[tuple[int, int]]:
+def run_aligned_chunks(keys: Array, about: int) -> Iterator[tuple[int, int]]:
     """The start and stop of each stretch of roughly `about` keys. No stretch cuts a run."""
     edges = run_offsets(keys)
     return pairwise(np.union1d(edges[np.searchsorted(edges, np.arange(0, len(keys), about))], len(keys)).tolist())
@@ -96,13 +96,13 @@ def order_by(*keys: Array) -> Array:
     return order
 
 
-def first_of_each(keys: Array) -> Array:
+def first_occurrence_indices(keys: Array) -> Array:
     """The places, in order, where a hash first stands."""
     order = stable_order(keys)
     return np.sort(order[run_offsets(keys[order])[:-1]])
 
 
-def flags_at(places: Array, count: int) -> Array:
+def mask_at(places: Array, count: int) -> Array:
     """`count` flags, of which those at `places` are set."""
     mask = np.zeros(count, bool)
     mask[places] = True
@@ -123,7 +123,7 @@ def find(keys: Array, queries: Array) -> Array:
     return np.where(keys[place] == queries, place, -1).astype(np.int32)
 
 
-def holds(keys: Array, query: int) -> bool:
+def contains_hash(keys: Array, query: int) -> bool:
     """Whether one hash is among sorted ones."""
     place = int(keys.searchsorted(np.uint64(query))) if len(keys) else 0
     return place < len(keys) and int(keys[place]) == query
@@ -157,6 +157,6 @@ def strings_from(offsets: Array, data: Array) -> pa.Array:
     return pa.StringArray.from_buffers(len(offsets) - 1, *buffers)
 
 
-def flags(values: pa.Array) -> Array:
+def to_numpy_mask(values: pa.Array) -> Array:
     """An Arrow array of booleans in NumPy."""
     return values.to_numpy(zero_copy_only=False)

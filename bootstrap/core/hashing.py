@@ -30,7 +30,7 @@ def unmix(bits: Array) -> Array:
     return bits - _GOLDEN
 
 
-def chain(first: Array, second: Array | int) -> Array:
+def hash_pair(first: Array, second: Array | int) -> Array:
     """The hash of an ordered pair, of which the first is a hash already."""
     return mix(first * _GOLDEN + np.asarray(second).astype(np.uint64))
 
@@ -42,7 +42,7 @@ def hash_rows(values: Array, offsets: Array) -> Array:
     multipliers = mix(np.arange(lengths.max(initial=0))) | np.uint64(1)
     sums = np.zeros(len(values) + 1, np.uint64)
     np.cumsum(multipliers[place] * values, out=sums[1:])
-    return chain(sums[offsets[1:]] - sums[offsets[:-1]], lengths)
+    return hash_pair(sums[offsets[1:]] - sums[offsets[:-1]], lengths)
 
 
 def hash_strings(strings: pa.Array | list[str]) -> Array:

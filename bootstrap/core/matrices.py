@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from .arrays import Array, run_offsets
-from .kernels.sums import weighted_sums
+from .kernels.scoring import weighted_sums
 
 _WORTH_SORTING = 100_000  # pairs, from which one sort is quicker than SciPy's of each row
 _WORTH_A_THREAD = 1_000_000  # cells
@@ -31,12 +31,12 @@ def product(matrix: sparse.csr_array | Array, dense: Array) -> Array:
         return matrix @ dense
     if matrix.nnz < _WORTH_A_THREAD:
         return weighted_sums(matrix.indptr, matrix.indices, matrix.data, dense)
-    from .threads import side_by_side  # it imports SciPy's BLAS, which tagging never needs
+    from .threads import run_in_parallel  # it imports SciPy's BLAS, which tagging never needs
 
     middle = np.searchsorted(matrix.indptr, matrix.nnz // 2)
     table = np.ascontiguousarray(dense, np.float32)
     rows = partial(weighted_sums, rows=matrix.indices, weights=matrix.data, table=table)
-    return np.vstack(side_by_side(partial(rows, matrix.indptr[: middle + 1]), partial(rows, matrix.indptr[middle:])))
+    return np.vstack(run_in_parallel(partial(rows, matrix.indptr[: middle + 1]), partial(rows, matrix.indptr[middle:])))
 
 
 def truncated_svd(

@@ -25,7 +25,7 @@ def refuse_unknown(keys: Iterable[str], known: Collection[str], place: str, prob
             )
 
 
-def converted(value: object, kind: Any, complaint: str) -> Any:
+def convert_or_refuse(value: object, kind: Any, complaint: str) -> Any:
     """The value as this type. The complaint says, in a user's words, what it must be."""
     try:
         return msgspec.convert(value, kind)

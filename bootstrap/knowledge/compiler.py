@@ -14,8 +14,7 @@ from nltk.data import FileSystemPathPointer, SeekableUnicodeStreamReader
 from ..core.arrays import offsets_of
 from ..core.errors import InputError, SensegrowError
 from ..core.parts_of_speech import POS
-from .database import KnowledgeBase, Relation
-from .keys import LEXNAMES
+from .database import LEXNAMES, KnowledgeBase, Relation
 
 # WordNet's pointer symbols; any other is Relation.OTHER. Usage and region links join unrelated meanings.
 _SYMBOLS = {

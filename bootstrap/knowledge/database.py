@@ -1,6 +1,10 @@
-"""A knowledge base: a wordnet as arrays."""
+"""A knowledge base: a wordnet as arrays.
+
+Sense keys, such as `bank%1:14:00::`. Only this package knows how they are written.
+"""
 
 import bisect
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -10,10 +14,10 @@ from typing import Protocol
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, owners
+from ..core.arrays import Array, value_row_ids
+from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..text.language import Inflection, Irregular, Language
 from ..text.languages import ENGLISH, FIRST_PLAIN, language_named
-from .keys import is_key, is_placeholder, lemma_named
 
 NO_VERSION = "none"  # of the knowledge base that stands in for a language with no dictionary
 
@@ -89,7 +93,7 @@ class KnowledgeBase:
         return self.borrowed.glosses is not None
 
     @cached_property
-    def own_examples(self) -> pa.Array:
+    def native_examples(self) -> pa.Array:
         """`examples`, without those that are borrowed from another language."""
         if self.borrowed.is_english is None:
             return self.examples
@@ -98,7 +102,7 @@ class KnowledgeBase:
     @cached_property
     def sense_entry(self) -> Array:
         """The entry of each sense."""
-        return owners(self.sense_offsets)
+        return value_row_ids(self.sense_offsets)
 
     @cached_property
     def supersense(self) -> Array:
@@ -126,7 +130,7 @@ class KnowledgeBase:
         senses = zip(self.lemma.take(self.sense_entry).to_pylist(), self.key.to_pylist(), strict=True)
         return {(language.orthography.lemma(lemma), key) for lemma, key in senses if not is_placeholder(lemma.upper())}
 
-    def says_as(self, stored: "KnowledgeBase") -> bool:
+    def is_same_wordnet(self, stored: "KnowledgeBase") -> bool:
         """Whether both come from one wordnet. Another release may have ordered its senses and spelt them otherwise."""
         if self.version != stored.version or not self.definition.equals(stored.definition):
             return False
@@ -191,3 +195,35 @@ def language_of(version: str) -> Language:
 def as_lemma(written: str) -> str:
     """A word or phrase the way WordNet's index spells it."""
     return ENGLISH.orthography.lemma(written)
+
+
+# The lexicographer files in the order of their numbers, from WordNet's manual page lexnames(5WN).
+_LEXNAMES = """
+    adj.all adj.pert adv.all noun.Tops noun.act noun.animal noun.artifact noun.attribute noun.body noun.cognition
+    noun.communication noun.event noun.feeling noun.food noun.group noun.location noun.motive noun.object noun.person
+    noun.phenomenon noun.plant noun.possession noun.process noun.quantity noun.relation noun.shape noun.state
+    noun.substance noun.time verb.body verb.change verb.cognition verb.communication verb.competition verb.consumption
+    verb.contact verb.creation verb.emotion verb.motion verb.perception verb.possession verb.social verb.stative
+    verb.weather adj.ppl
+"""
+LEXNAMES = _LEXNAMES.split()
+_POS_OF_DIGIT = {"1": NOUN, "2": VERB, "3": ADJECTIVE, "4": ADVERB, "5": ADJECTIVE}
+_PLACEHOLDER = re.compile(r"(?i:(pseudo[ _-]?)?gap[ _]?!|!(pseudo)?gap)|PSEUDOGAP|[-–—?!]+")
+
+
+def is_key(written: str) -> bool:
+    return "%" in written
+
+
+def lemma_named(reference: str) -> str:
+    """The lemma in a sense key, or in a synset's name such as `bank.n.01`."""
+    return re.split(r"%" if is_key(reference) else r"\.[nvasr]\.", reference)[0]
+
+
+def pos_of_key(key: str) -> int | None:
+    return _POS_OF_DIGIT.get(key.partition("%")[2][:1])
+
+
+def is_placeholder(lemma: str) -> bool:
+    """Whether it stands where a language has no word: MultiWordNet's "GAP!" and "PSEUDOGAP!", or a bare mark."""
+    return _PLACEHOLDER.fullmatch(lemma.strip()) is not None

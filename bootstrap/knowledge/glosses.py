@@ -35,7 +35,7 @@ class Glosses:
         """A synset whose text is borrowed from another language has empty documents."""
 
         def prepared(values: pa.Array) -> Prepared:
-            return prepare_texts(own_texts(wordnet, values, synsets), wordnet.language)
+            return prepare_texts(native_texts(wordnet, values, synsets), wordnet.language)
 
         def column(values: pa.Array) -> pa.Array:
             return values if synsets is None else values.take(synsets)
@@ -46,7 +46,7 @@ class Glosses:
         return Glosses(prepared(lemmas), prepared(texts))
 
 
-def own_texts(wordnet: KnowledgeBase, texts: pa.Array, synsets: Array | None = None) -> pa.Array:
+def native_texts(wordnet: KnowledgeBase, texts: pa.Array, synsets: Array | None = None) -> pa.Array:
     """A text for each of the synsets, emptied where it is not in the wordnet's language."""
     is_english = wordnet.borrowed.is_english
     if is_english is None:
@@ -54,7 +54,7 @@ def own_texts(wordnet: KnowledgeBase, texts: pa.Array, synsets: Array | None = N
     return pc.if_else(is_english if synsets is None else is_english[synsets], "", texts)
 
 
-def related(wordnet: KnowledgeBase) -> sparse.csr_array:
+def build_relation_graph(wordnet: KnowledgeBase) -> sparse.csr_array:
     """(synsets, synsets): the weight of each link. Many links of one kind count as their square root."""
     weight = np.array([_RELATION_WEIGHTS.get(relation, 1.0) for relation in Relation])[wordnet.link_relation]
     kind = wordnet.link_source * len(Relation) + wordnet.link_relation
@@ -63,7 +63,7 @@ def related(wordnet: KnowledgeBase) -> sparse.csr_array:
     return sparse.csr_array((weight.astype(np.float32), (wordnet.link_source, wordnet.link_target)), (size, size))
 
 
-def linked(wordnet: KnowledgeBase, relations: Sequence[Relation]) -> sparse.csr_array:
+def build_link_matrix(wordnet: KnowledgeBase, relations: Sequence[Relation]) -> sparse.csr_array:
     """(synsets, synsets): the links of these kinds."""
     chosen = np.isin(wordnet.link_relation, relations)
     size = len(wordnet.name)

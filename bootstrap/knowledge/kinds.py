@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, flags
+from ..core.arrays import Array, to_numpy_mask
 from .database import KnowledgeBase, Relation
 
 PERSON_FILE = 18
@@ -31,7 +31,7 @@ _OFFICES = (
 )
 
 
-class Kind(IntEnum):
+class SenseKind(IntEnum):
     ABSTRACT = 0
     THING = 1
     NAME = 2  # WordNet writes it with a capital
@@ -44,7 +44,7 @@ def _kinds_of(wordnet: KnowledgeBase, names: Sequence[str]) -> Array:
     is_a = wordnet.link_relation == Relation.HYPERNYM
     below = wordnet.link_source[is_a]
     above = wordnet.link_target[is_a]
-    found = flags(pc.is_in(wordnet.name, pa.array(names))).copy()
+    found = to_numpy_mask(pc.is_in(wordnet.name, pa.array(names))).copy()
     while (new := found[above] & ~found[below]).any():
         found[below[new]] = True
     return found
@@ -63,12 +63,15 @@ def are_people(wordnet: KnowledgeBase) -> Array:
 
 
 def sense_kinds(wordnet: KnowledgeBase) -> Array:
-    """The `Kind` of each sense."""
+    """The `SenseKind` of each sense."""
     kinds = (
-        (Kind.PERSON, are_people(wordnet)),
-        (Kind.TITLE, _kinds_of(wordnet, _OFFICES)[wordnet.synset]),
-        (Kind.NAME, wordnet.capitalised),
-        (Kind.TITLE, (wordnet.supersense == GROUP_FILE) | are_places(wordnet)),
-        (Kind.THING, np.isin(wordnet.supersense, _CONCRETE_FILES) & (not wordnet.borrows)),  # whose fit is too rough
+        (SenseKind.PERSON, are_people(wordnet)),
+        (SenseKind.TITLE, _kinds_of(wordnet, _OFFICES)[wordnet.synset]),
+        (SenseKind.NAME, wordnet.capitalised),
+        (SenseKind.TITLE, (wordnet.supersense == GROUP_FILE) | are_places(wordnet)),
+        (
+            SenseKind.THING,
+            np.isin(wordnet.supersense, _CONCRETE_FILES) & (not wordnet.borrows),
+        ),  # whose fit is too rough
     )
-    return np.select([fits for _, fits in kinds], [kind for kind, _ in kinds], Kind.ABSTRACT).astype(np.int8)
+    return np.select([fits for _, fits in kinds], [kind for kind, _ in kinds], SenseKind.ABSTRACT).astype(np.int8)

@@ -68,7 +68,7 @@ def _build(kind: type[T], leaves: dict[str, Any], prefix: str = "") -> T:
 
 
 def load(kind: type[T], path: str) -> T:
-    with files.our_own(path):
+    with files.reporting_damage(path):
         batch = pa.ipc.open_file((_fetched if _NAMED_BY_CONTENT.fullmatch(path) else files.read)(path)).get_batch(0)
         leaves = json.loads(batch.schema.metadata[b"plain"])
         shapes = json.loads(batch.schema.metadata[b"shapes"])
@@ -80,7 +80,7 @@ def load(kind: type[T], path: str) -> T:
 
 def compressed(path: str) -> pa.Buffer:
     """A bundle's file with zstd. `load` reads it, but cannot map it."""
-    with files.our_own(path):
+    with files.reporting_damage(path):
         batch = pa.ipc.open_file(files.read(path)).get_batch(0)
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, batch.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
@@ -90,18 +90,18 @@ def compressed(path: str) -> pa.Buffer:
 
 def verify(path: str) -> None:
     """Raise unless a file of `store_file` still has the content that it is named for."""
-    with files.our_own(path):
+    with files.reporting_damage(path):
         if f"-{hashlib.sha256(files.read(path)).hexdigest()[:16]}." not in path.rpartition("/")[2]:
             raise files.damaged(path)
 
 
-def name_of(content: bytes | pa.Buffer, stem: str, ending: str) -> str:
+def content_name(content: bytes | pa.Buffer, stem: str, ending: str) -> str:
     return f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.{ending}"
 
 
 def store_file(content: bytes | pa.Buffer, folder: str, stem: str, ending: str) -> str:
     """Save under a name made from the content, which is returned. Such a file never changes."""
-    name = name_of(content, stem, ending)
+    name = content_name(content, stem, ending)
     path = files.join(folder, name)
     found = files.entry(path)
     if not found.is_file or found.size != len(content):

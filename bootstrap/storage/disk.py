@@ -11,7 +11,7 @@ from contextvars import ContextVar
 
 import pyarrow as pa
 
-from .store import REQUEST, Block, Entry
+from .store import REQUEST_BYTES, Block, Entry
 
 PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")  # a file until it is whole; Parquet readers pass over hidden ones
 FLUSHED_LATER = ContextVar[set[str] | None]("folders that the caller will flush", default=None)
@@ -131,7 +131,7 @@ class Disk:
                 os.link(source, partial)
             except OSError:
                 with open(source, "rb") as original:
-                    _write_flushed(partial, iter(lambda: original.read(REQUEST), b""))
+                    _write_flushed(partial, iter(lambda: original.read(REQUEST_BYTES), b""))
 
     def remove(self, path: str) -> None:
         with _ignoring(*_NOT_THERE, errno.EISDIR):

@@ -18,9 +18,8 @@ import pyarrow as pa
 from ..core.errors import DamageError
 from .buckets import open_bucket
 from .disk import FLUSHED_LATER, Disk, flush_folder
-from .reading import OpenFile
 from .retrying import retried
-from .store import REQUEST, Block, Entry, Store
+from .store import REQUEST_BYTES, Block, Entry, OpenFile, Store
 
 T = TypeVar("T")
 _DISK = Disk()
@@ -88,7 +87,7 @@ def _in_threads(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
             yield from pool.map(lambda path: context.copy().run(act, path), paths[start : start + 8 * _AT_ONCE])
 
 
-def for_each(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
+def map_paths(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
     """`map`, with many requests to a store under way at once. The first error ends it."""
     return map(act, paths) if all(map(is_local, paths)) else _in_threads(act, paths)
 
@@ -102,8 +101,8 @@ def blocks(path: str, size: int | None = None) -> Iterator[bytes]:
     """The content of a file, or its first `size` bytes, a block at a time."""
     with open_file(path) as file:
         size = file.size if size is None else min(size, file.size)
-        for at in range(0, size, REQUEST):
-            yield file.read_at(min(size - at, REQUEST), at)
+        for at in range(0, size, REQUEST_BYTES):
+            yield file.read_at(min(size - at, REQUEST_BYTES), at)
 
 
 def digest(path: str, size: int | None = None) -> str:
@@ -119,7 +118,7 @@ def read(path: str) -> pa.Buffer:
     return retried("read", path, lambda: _store_of(path).read(absolute(path)))
 
 
-def read_some(path: str, start: int, size: int) -> pa.Buffer:
+def read_range(path: str, start: int, size: int) -> pa.Buffer:
     """A stretch of a file."""
     if is_local(path):
         return read(path).slice(start, size)
@@ -128,7 +127,7 @@ def read_some(path: str, start: int, size: int) -> pa.Buffer:
 
 
 @contextlib.contextmanager
-def our_own(path: str) -> Iterator[None]:
+def reporting_damage(path: str) -> Iterator[None]:
     """Turn a failure to read or parse a file that sensegrow wrote into a `DamageError`."""
     try:
         yield
@@ -143,11 +142,11 @@ def damaged(path: str) -> DamageError:
     return DamageError(f"{path} is {state}; restore it from a backup, or make it again in a new folder")
 
 
-def parse_some(path: str, parse: Callable[[pa.NativeFile], T]) -> T:
+def parse_selectively(path: str, parse: Callable[[pa.NativeFile], T]) -> T:
     """Let Arrow read only what it needs of a file that sensegrow wrote. If that fails, the whole file tells why."""
     with contextlib.suppress(*_NOT_PARSED), _store_of(path).open(absolute(path)) as file:
         return parse(file)
-    with our_own(path):
+    with reporting_damage(path):
         return parse(pa.BufferReader(read(path)))
 
 
@@ -161,7 +160,7 @@ def write(path: str, content: Block) -> None:
 
 
 @contextlib.contextmanager
-def in_any_order() -> Iterator[None]:
+def deferred_flush() -> Iterator[None]:
     """Flush each folder once, at the end. Until then a power cut may undo any of the writes, each as a whole."""
     folders = set[str]()
     token = FLUSHED_LATER.set(folders)
@@ -175,7 +174,7 @@ def in_any_order() -> Iterator[None]:
 
 def write_all(contents: Mapping[str, Block]) -> None:
     """`write` many small files at once: a disk can flush them together."""
-    with in_any_order():
+    with deferred_flush():
         list(_in_threads(lambda path: write(path, contents[path]), list(contents)))
 
 
@@ -187,7 +186,7 @@ def create(path: str) -> Iterator[pa.NativeFile]:
     write(path, buffer.getvalue())
 
 
-def share(source: str, target: str) -> None:
+def link_or_copy(source: str, target: str) -> None:
     """Copy a file that never changes."""
     store = _store_of(source)
     if store is _store_of(target):
@@ -196,12 +195,12 @@ def share(source: str, target: str) -> None:
         write_blocks(target, lambda: blocks(source))
 
 
-def share_all(sources: Mapping[str, str]) -> None:
+def link_or_copy_all(sources: Mapping[str, str]) -> None:
     """Copy files that never change. `sources` has the source of each target."""
-    list(for_each(lambda target: share(sources[target], target), list(sources)))
+    list(map_paths(lambda target: link_or_copy(sources[target], target), list(sources)))
 
 
-def same(one: str, other: str) -> bool:
+def same_content(one: str, other: str) -> bool:
     """Whether there is a file at `other`, with the content of `one`."""
     found = entry(other)
     if not found.is_file or found.size != entry(one).size:

@@ -1,13 +1,21 @@
-"""Bulk rows change hands as files, cut into parts that are read one at a time. Only names are shuffled."""
+"""Bulk rows change hands as files, cut into parts that are read one at a time. Only names are shuffled.
 
+Long lists reach the workers as files, so that a job's graph does not grow with its work.
+"""
+
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
 from ..core.arrays import Array, offsets_of, runs
 from . import files, ownership
+from .ownership import scratch_file
 
 _WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _WHOLE = -1
@@ -19,7 +27,7 @@ def _only(columns: Sequence[str], schema: pa.Schema) -> pa.ipc.IpcReadOptions:
 
 
 @dataclass(frozen=True, order=True)
-class Part:
+class TablePart:
     """A stretch of a file that is an Arrow stream by itself, so that one request reads it; or a whole Arrow file."""
 
     path: str
@@ -33,16 +41,16 @@ class Part:
             return pa.ipc.open_file(file, options=_only(columns, pa.ipc.open_file(file).schema)).read_all()
 
         if self.size == _WHOLE:
-            return files.parse_some(self.path, parse)
-        with files.our_own(self.path):
-            return _parse_stream(files.read_some(self.path, self.start, self.size), columns)
+            return files.parse_selectively(self.path, parse)
+        with files.reporting_damage(self.path):
+            return _parse_stream(files.read_range(self.path, self.start, self.size), columns)
 
 
 def _parse_stream(content: pa.Buffer, columns: Sequence[str]) -> pa.Table:
     return pa.ipc.open_stream(content, options=_only(columns, pa.ipc.open_stream(content).schema)).read_all()
 
 
-def write_parts(table: pa.Table, keys: Array, path: str) -> list[tuple[int, Part]]:
+def write_parts(table: pa.Table, keys: Array, path: str) -> list[tuple[int, TablePart]]:
     """Write the rows of each key as one part."""
     order = np.argsort(keys, kind="stable")
     parts = []
@@ -51,30 +59,30 @@ def write_parts(table: pa.Table, keys: Array, path: str) -> list[tuple[int, Part
             start = stream.tell()
             with pa.ipc.new_stream(stream, table.schema, options=_WRITING) as writer:
                 writer.write_table(table.take(order[place]).combine_chunks())
-            parts.append((key, Part(path, start, stream.tell() - start)))
+            parts.append((key, TablePart(path, start, stream.tell() - start)))
     return parts
 
 
-def write_whole(table: pa.Table, path: str) -> Part:
+def write_whole(table: pa.Table, path: str) -> TablePart:
     """Write a table as a file that can be read by its name alone."""
     with files.create(path) as stream, pa.ipc.new_file(stream, table.schema, options=_WRITING) as writer:
         writer.write_table(table.combine_chunks())
-    return Part(path)
+    return TablePart(path)
 
 
-def wholes_in(folder: str) -> list[Part]:
+def list_whole_parts(folder: str) -> list[TablePart]:
     """What `write_whole` wrote to a folder's scratch files."""
-    return list(map(Part, ownership.scratch_files(folder)))
+    return list(map(TablePart, ownership.scratch_files(folder)))
 
 
-def read_parts(parts: Iterable[Part], columns: Sequence[str] = ()) -> Iterator[pa.Table]:
+def read_parts(parts: Iterable[TablePart], columns: Sequence[str] = ()) -> Iterator[pa.Table]:
     """The parts' tables, in an order that does not depend on how the parts arrived."""
     return (part.read(columns) for part in sorted(parts))
 
 
-def read_together(parts: Sequence[Part], columns: Sequence[str] = ()) -> pa.Table:
+def read_together(parts: Sequence[TablePart], columns: Sequence[str] = ()) -> pa.Table:
     """All the parts of one file of `write_parts`, in one request."""
-    with files.our_own(parts[0].path):
+    with files.reporting_damage(parts[0].path):
         content = files.read(parts[0].path)
         return pa.concat_tables(_parse_stream(content.slice(part.start, part.size), columns) for part in sorted(parts))
 
@@ -90,3 +98,41 @@ def matrix_column(matrix: Array) -> pa.Array:
 
 def column_matrix(column: pa.ChunkedArray) -> Array:
     return column.combine_chunks().flatten().to_numpy().reshape(-1, column.type.list_size)
+
+
+T = TypeVar("T")
+_SHORT = 1000  # bytes of a list that needs no file
+
+
+@lru_cache(2)
+def _loaded(path: str, kind: Any) -> list[Any]:
+    with files.reporting_damage(path):
+        return msgspec.json.decode(files.read(path).to_pybytes(), type=list[kind])
+
+
+@dataclass(frozen=True)
+class StoredList(Sequence[T]):
+    """A list in a file that is named by its content. A process reads it when it first needs an item."""
+
+    path: str
+    kind: Any  # of the items
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, place: Any) -> Any:
+        return _loaded(self.path, self.kind)[place]
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(_loaded(self.path, self.kind))
+
+
+def stored_list(items: Sequence[T], kind: Any, folder: str) -> Sequence[T]:
+    """The same items, kept in a scratch file of the folder unless they are few."""
+    content = msgspec.json.encode(list(items))
+    if len(content) <= _SHORT:
+        return items
+    path = scratch_file(folder, f"list-{hashlib.sha256(content).hexdigest()[:16]}", "json")
+    files.write(path, content)
+    return StoredList(path, kind, len(items))

@@ -25,7 +25,7 @@ _SILENT = 5.0
 _PATIENT: ContextVar[bool] = ContextVar("patient", default=True)
 
 
-def patience() -> int:
+def retry_seconds() -> int:
     """For how many seconds an operation is tried again."""
     written = os.environ.get("SENSEGROW_RETRY_SECONDS", "60")
     if not written.isdecimal():
@@ -34,7 +34,7 @@ def patience() -> int:
 
 
 @contextlib.contextmanager
-def impatient() -> Iterator[None]:
+def without_retries() -> Iterator[None]:
     """Within this block, each storage operation is tried only once."""
     token = _PATIENT.set(False)
     try:
@@ -46,7 +46,7 @@ def impatient() -> Iterator[None]:
 @contextlib.contextmanager
 def best_effort() -> Iterator[None]:
     """A block that may be left undone, such as tidying up after a failure. It ends at the store's first error."""
-    with impatient(), contextlib.suppress(StoreError, OSError):
+    with without_retries(), contextlib.suppress(StoreError, OSError):
         yield
 
 
@@ -62,7 +62,7 @@ def retried(action: str, path: str, attempt: Callable[[], T]) -> T:
             if error.errno in _FINAL:
                 raise
             waited = time.monotonic() - started
-            limit = patience()
+            limit = retry_seconds()
             problem = f"cannot {action} {path} ({' '.join((error.strerror or str(error)).split())[:300]})"
             if waited >= limit:
                 where = "the network, and the store's address and credentials" if "://" in path else "the disk"

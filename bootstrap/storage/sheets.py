@@ -33,14 +33,14 @@ def _is_escaped(cell: object) -> bool:
     return isinstance(cell, str) and cell.startswith("'") and bool(_FORMULA.match(cell))
 
 
-def as_meant(cell: Any) -> Any:
+def unescape_cell(cell: Any) -> Any:
     """A cell without the apostrophe that `csv_bytes` gave it. Apply it once: it takes one off each time."""
     return cell[1:] if _is_escaped(cell) else cell
 
 
-def record_as_meant(record: Mapping[str, Any]) -> dict[str, Any]:
+def unescape_record(record: Mapping[str, Any]) -> dict[str, Any]:
     """A row of a sheet with its names and cells unescaped. Where `text` is escaped, `start` and `end` move with it."""
-    meant = {as_meant(name): as_meant(cell) for name, cell in record.items()}
+    meant = {unescape_cell(name): unescape_cell(cell) for name, cell in record.items()}
     if not any(name.lower() == "text" and _is_escaped(cell) for name, cell in record.items()):
         return meant
     for name, cell in meant.items():

@@ -1,12 +1,23 @@
-"""What sensegrow needs of a place that keeps files."""
+"""What sensegrow needs of a place that keeps files.
 
+A user's file, open for the libraries that parse it.
+"""
+
+import errno
+import io
+import os
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Protocol, TypeAlias
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import pyarrow as pa
 
+from ..core.errors import StoreError
+from .retrying import retried
+from .store import Store
+
 Block: TypeAlias = bytes | pa.Buffer
-REQUEST = 1 << 23  # bytes to ask a store for at once
+REQUEST_BYTES = 1 << 23  # bytes to ask a store for at once
 
 
 class Entry(NamedTuple):
@@ -50,3 +61,66 @@ class Store(Protocol):
 
     def clear(self, folder: str, chosen: Callable[[str], bool]) -> None:
         """Remove the files at any depth whose paths are chosen, and the folders that are then empty."""
+
+
+class OpenFile(io.RawIOBase):
+    """A read gives all the bytes that the file had there when it was opened, or raises `StoreError`.
+
+    A library may turn that error into one of its own, or swallow it. Leaving the `with` block raises it again.
+    """
+
+    def __init__(self, store: Store, path: str) -> None:
+        self._store = store
+        self._path = path
+        self._at = 0
+        self._failure: StoreError | None = None
+        self._file = retried("read", path, partial(store.open, path))
+        self.size: int = self._file.size()
+
+    def _attempt(self, count: int, at: int) -> bytes:
+        block = self._store.read_at(self._file, count, at)
+        if len(block) == count:
+            return block
+        if self._store.entry(self._path).size != self.size:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), self._path)
+        raise OSError(f"{len(block):,} of {count:,} bytes arrived")
+
+    def read_at(self, count: int, at: int) -> bytes:
+        count = min(count, self.size - at)
+        if count <= 0:  # Google refuses a read past the end
+            return b""
+        try:
+            return retried("read", self._path, partial(self._attempt, count, at))
+        except StoreError as error:
+            self._failure = error
+        except OSError:
+            self._failure = StoreError(f"{self._path} was changed or moved while it was read")
+        raise self._failure
+
+    def read(self, size: int | None = -1) -> bytes:
+        block = self.read_at(self.size if size is None or size < 0 else size, self._at)
+        self._at += len(block)
+        return block
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        at = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._at, os.SEEK_END: self.size}[whence]
+        if at < 0:
+            raise OSError("a place before the start of the file")
+        self._at = at
+        return at
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def check(self) -> None:
+        """Raise the store's error, if a read has failed."""
+        if self._failure is not None:
+            raise self._failure
+
+    def __exit__(self, *_: Any) -> None:
+        self._file.close()
+        self.close()
+        self.check()

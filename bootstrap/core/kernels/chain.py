@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from .compiling import U, flat, uncounted
+from .compiling import U, flat, without_refcounts
 
-MOST_OPTIONS = 9  # of a token
-PASSED_OVER = -1  # the state of a token that is no part of the chain
+MAX_OPTIONS = 9  # of a token
+SKIPPED_STATE = -1  # the state of a token that is no part of the chain
 EDGE = 0  # the state, and the option, that stands before and after each sentence
-_PAIRS = MOST_OPTIONS * MOST_OPTIONS
-_step = partial(uncounted, forceinline=True)
+_PAIRS = MAX_OPTIONS * MAX_OPTIONS
+_step = partial(without_refcounts, forceinline=True)
 
 
 class Options(NamedTuple):
@@ -31,7 +31,7 @@ class Chain(NamedTuple):
     verb_odds: float  # the factor for verbs, where it seems to have none
 
 
-class Result(NamedTuple):
+class ChainResult(NamedTuple):
     best: Array  # (tokens,) an option
     chance: Array  # (tokens,) that of its meaning
     first: Array  # (tokens,) the place in `chances` of each token's options
@@ -80,7 +80,9 @@ def _forward(first: int, stop: int, work: _Work, options: Options, chain: Chain,
 
 
 @_step
-def _backward(first: int, stop: int, work: _Work, options: Options, chain: Chain, weight: Array, out: Result) -> None:
+def _backward(
+    first: int, stop: int, work: _Work, options: Options, chain: Chain, weight: Array, out: ChainResult
+) -> None:
     states = U(len(chain.is_verb))
     state = options.state
     forward = work.forward
@@ -119,7 +121,7 @@ def _backward(first: int, stop: int, work: _Work, options: Options, chain: Chain
 
 
 @_step
-def _sentence(places: int, work: _Work, options: Options, chain: Chain, weight: Array, out: Result) -> None:
+def _sentence(places: int, work: _Work, options: Options, chain: Chain, weight: Array, out: ChainResult) -> None:
     """Two tokens in a row that have one option each cut the chain, so only the stretches between need the work."""
     first = 2
     everything = len(out.counts) > 0
@@ -135,7 +137,7 @@ def _sentence(places: int, work: _Work, options: Options, chain: Chain, weight: 
 
 
 @_step
-def _choose(places: int, work: _Work, options: Options, chain: Chain, out: Result) -> float:
+def _choose(places: int, work: _Work, options: Options, chain: Chain, out: ChainResult) -> float:
     """Give each token the likeliest option of its likeliest meaning. Gives the expected number of verbs."""
     verbs = 0.0
     for at in range(2, places - 2):
@@ -161,9 +163,9 @@ def _choose(places: int, work: _Work, options: Options, chain: Chain, out: Resul
     return verbs
 
 
-@uncounted
+@without_refcounts
 def _sentences(
-    sentences: Array, kind: Array, work: _Work, options: Options, verbal: Array, chain: Chain, out: Result
+    sentences: Array, kind: Array, work: _Work, options: Options, verbal: Array, chain: Chain, out: ChainResult
 ) -> None:
     filled = 0
     for sentence in range(len(sentences) - 1):
@@ -179,7 +181,7 @@ def _sentences(
             out.first[token] = filled
             out.chances[U(filled)] = 1
             filled += size
-            count += options.state[U(own)] != PASSED_OVER
+            count += options.state[U(own)] != SKIPPED_STATE
         for at in (count, count + 1):
             work.option[at] = EDGE
             work.size[at] = 1
@@ -190,7 +192,7 @@ def _sentences(
                 break
 
 
-def forward_backward(sentences: Array, kind: Array, options: Options, chain: Chain, out: Result) -> None:
+def forward_backward(sentences: Array, kind: Array, options: Options, chain: Chain, out: ChainResult) -> None:
     """Fill `out` for the tokens of these kinds. The first option of all is the edge."""
     places = int(np.diff(sentences).max(initial=0)) + 4
     sums = (np.empty(size, np.float32) for size in (places * _PAIRS, places, 2 * _PAIRS))

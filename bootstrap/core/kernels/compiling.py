@@ -37,15 +37,15 @@ def compiled(loop: Callable[..., Any], **options: Any) -> Any:
         config.CACHE_DIR = chosen  # the caller's own loops are not ours to move
 
 
-checked = partial(compiled, boundscheck=True)
+bounds_checked = partial(compiled, boundscheck=True)
 # For a loop that makes no array. Numba would otherwise count references, atomically, at each call in it.
-uncounted = partial(compiled, _nrt=False)
+without_refcounts = partial(compiled, _nrt=False)
 inlined = njit(inline="always", error_model="numpy")
 U = np.uint64
 _LINE = 64  # bytes
 
 
-def fixed(values: Array, kind: type) -> Array:
+def as_read_only(values: Array, kind: type) -> Array:
     """A contiguous view that is read-only, as mapped files are, so that Numba compiles one loop for both."""
     view: Array = np.ascontiguousarray(values, kind).view()
     view.flags.writeable = False
@@ -53,10 +53,10 @@ def fixed(values: Array, kind: type) -> Array:
 
 
 def flat(values: Array, kind: type) -> Array:
-    return fixed(values, kind).reshape(-1)
+    return as_read_only(values, kind).reshape(-1)
 
 
-def aligned(size: int, kind: type | str) -> Array:
+def aligned_zeros(size: int, kind: type | str) -> Array:
     """Zeros that start at a cache line, so that no wide read spans two."""
     raw = np.zeros(size * np.dtype(kind).itemsize + _LINE, np.uint8)
     return raw[-raw.ctypes.data % _LINE :][: len(raw) - _LINE].view(kind)

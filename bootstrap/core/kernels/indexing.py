@@ -3,16 +3,16 @@
 import numpy as np
 
 from ..arrays import Array
-from .compiling import U, checked, flat, inlined, uncounted
+from .compiling import U, bounds_checked, flat, inlined, without_refcounts
 
 
-@checked
+@bounds_checked
 def _gather(table: Array, index: Array, out: Array) -> None:
     for at in range(len(index)):
         out[at] = table[U(index[at])]
 
 
-@checked
+@bounds_checked
 def _flagged(flags: Array, index: Array, out: Array) -> int:
     count = U(0)
     for at in range(len(index)):
@@ -21,20 +21,20 @@ def _flagged(flags: Array, index: Array, out: Array) -> int:
     return count  # type: ignore[return-value]
 
 
-@checked
+@bounds_checked
 def _pad(values: Array, part: Array, gap: int, out: Array) -> None:
     for at in range(len(values)):
         out[U(at + gap * (part[at] + 1))] = values[at]
 
 
-@checked
+@bounds_checked
 def _flag(index: Array, out: Array) -> None:
     for at in range(len(index)):
         out[U(index[at])] = True
 
 
 @inlined
-def place_of(keys: Array, query: int) -> int:
+def interpolation_search(keys: Array, query: int) -> int:
     """The place of a hash among one or more sorted ones, or -1. They are evenly spread, so it can be guessed."""
     last = len(keys) - 1
     spacing = len(keys) / 2.0**64
@@ -48,10 +48,10 @@ def place_of(keys: Array, query: int) -> int:
     return place if keys[place] == query else -1
 
 
-@uncounted
+@without_refcounts
 def _search(keys: Array, queries: Array, out: Array) -> None:
     for at in range(len(queries)):
-        out[at] = place_of(keys, queries[at])
+        out[at] = interpolation_search(keys, queries[at])
 
 
 def _bits(values: Array) -> Array:
@@ -67,13 +67,13 @@ def gather(table: Array, index: Array) -> Array:
     return out
 
 
-def flagged(flags: Array, index: Array) -> Array:
+def indices_where(flags: Array, index: Array) -> Array:
     """`np.flatnonzero(flags[index])`."""
     out = np.empty(len(index), np.int64)
     return out[: _flagged(flat(flags, np.bool_), flat(index, np.int32), out)].copy()
 
 
-def used(index: Array, size: int) -> Array:
+def mark_used(index: Array, size: int) -> Array:
     """Which of the numbers below `size` are in `index`."""
     _flag(flat(index, np.int32), out := np.zeros(size, bool))
     return out

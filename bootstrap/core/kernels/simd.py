@@ -75,7 +75,7 @@ def prefetch(_context: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
-def dot_of(width: int) -> Any:
+def make_dot(width: int) -> Any:
     """`dot(a, i, b, j)` is `a[i : i + width] @ b[j : j + width]`."""
 
     @intrinsic
@@ -90,7 +90,7 @@ def dot_of(width: int) -> Any:
     return dot
 
 
-def row_sum_of(count: int, width: int, unit: bool) -> Any:
+def make_row_sum(count: int, width: int, unit: bool) -> Any:
     """`row_sum(table, starts, weights, out, i)` sets `out[i : i + width]` to the weighted sum of `count` rows.
 
     With `unit`, it is scaled to length one.
@@ -116,7 +116,7 @@ def row_sum_of(count: int, width: int, unit: bool) -> Any:
     return row_sum
 
 
-def repeats_of(count: int) -> Any:
+def make_repeats(count: int) -> Any:
     """`repeats(values, i, out)` sets `out[k]` to how many of `values[i : i + k]` equal `values[i + k]`.
 
     That is for each `k` below `count`. The values are below 65,536, and `out` has `LANES` numbers of 16 bits.
@@ -144,7 +144,7 @@ def repeats_of(count: int) -> Any:
     return repeats
 
 
-def two_dots_of(width: int) -> Any:
+def make_two_dots(width: int) -> Any:
     """`two_dots(a, b, j)` is the `dot` of `a` with `b` from `j`, and with `b` from `j + width`. It reads `a` once."""
 
     @intrinsic

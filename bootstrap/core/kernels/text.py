@@ -1,11 +1,15 @@
-"""Loops over tokens."""
+"""Loops over tokens.
 
-from typing import Any
+The loop that rolls a hash along the tokens, to find phrases.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
-from .compiling import U, compiled, inlined, uncounted
+from .compiling import U, compiled, inlined, without_refcounts
+from .indexing import interpolation_search
 
 _IN_A_KEY = 15  # bytes of a token; the sixteenth has its length
 _MASKS = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
@@ -24,7 +28,7 @@ def _word(data: Array, start: int, count: int) -> int:
     return word & _MASKS[count]
 
 
-@uncounted
+@without_refcounts
 def _number(text: tuple[Array, ...], types: tuple[Array, ...], slots: Array, bits: int, done: int, count: int) -> Any:
     """Go on from `done` tokens and `count` types, until the empty hash table is a quarter full. Gives both anew."""
     (data, starts, ends, kind) = text
@@ -115,7 +119,7 @@ def weigh_readings(form: Array, classes: Array, tags: Array, prior: Array, lift:
 
 
 @compiled
-def opened_spans(edges: Array, kind: Array, starts: Array, ends: Array) -> int:
+def keep_token_spans(edges: Array, kind: Array, starts: Array, ends: Array) -> int:
     """Keep the stretches between edges whose first byte has a kind other than zero. Gives their number."""
     count = U(0)
     for at in range(len(edges) - 1):
@@ -123,3 +127,68 @@ def opened_spans(edges: Array, kind: Array, starts: Array, ends: Array) -> int:
         ends[count] = edges[at + 1]
         count += U(kind[U(edges[at])] != 0)
     return count  # type: ignore[return-value]
+
+
+class PhraseTokens(NamedTuple):
+    type: Array  # (tokens,)
+    key: Array  # (types,)
+    goes_on: Array  # (tokens + 1,) which tokens start no sentence
+    joins: Array  # (tokens,) which are passed over inside a phrase
+    hyphenated: Array  # (tokens,) added to each one's key
+
+
+@inlined
+def _chain(first: int, second: int) -> int:
+    """`hashing.chain`, for one pair."""
+    bits = (first + U(1)) * U(0x9E3779B97F4A7C15) + second
+    bits = (bits ^ bits >> U(30)) * U(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> U(27)) * U(0x94D049BB133111EB)
+    return bits ^ bits >> U(31)  # type: ignore[return-value]
+
+
+class FilteredHashes(NamedTuple):
+    """Sorted hashes, behind a Bloom filter that turns away most others for less than a look-up costs."""
+
+    keys: Array
+    sieve: Array  # a power of two of 64-bit words; a hash sets three bits of one
+
+
+@inlined
+def _bloom_bits(key: int) -> int:
+    return U(1) << (key >> U(58)) | U(1) << (key >> U(52) & U(63)) | U(1) << (key >> U(46) & U(63))  # type: ignore[return-value]
+
+
+@without_refcounts
+def fill_bloom_filter(keys: Array, sieve: Array) -> None:
+    for key in keys:
+        sieve[key & U(len(sieve) - 1)] |= _bloom_bits(key)
+
+
+@inlined
+def _may_hold(sieve: Array, key: int) -> bool:
+    return sieve[key & U(len(sieve) - 1)] & _bloom_bits(key) == _bloom_bits(key)
+
+
+@without_refcounts
+def match_multiword_phrases(
+    starts: Array, text: PhraseTokens, phrases: FilteredHashes, prefixes: FilteredHashes, out: Array
+) -> int:
+    """Write each match's start, stop and number as a row of `out`, as far as it has room. Gives how many."""
+    count = 0
+    for start in starts:
+        rolled = text.key[U(text.type[U(start)])]
+        stop = U(start + 1)
+        while text.goes_on[stop]:
+            stop += U(text.joins[stop])
+            rolled = _chain(rolled, text.key[U(text.type[stop])] + U(text.hyphenated[stop]))
+            stop += U(1)
+            number = interpolation_search(phrases.keys, rolled) if _may_hold(phrases.sieve, rolled) else -1
+            if number >= 0:
+                if count < len(out):
+                    out[count, 0] = start
+                    out[count, 1] = np.int64(stop)
+                    out[count, 2] = number
+                count += 1
+            if not _may_hold(prefixes.sieve, rolled) or interpolation_search(prefixes.keys, rolled) < 0:
+                break
+    return count

@@ -1,10 +1,17 @@
-"""A wordnet as its file has it."""
+"""A wordnet as its file has it.
+
+The lexicons of a wordnet's files, and how a WN-LMF extension is added to the lexicon that it extends.
+"""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ...core.errors import InputError
 from ..database import Relation
+from .listing import ListedSense, ListedSynset, Listing
 
 # ISO 639-3 and ISO 639-1, for the languages that have open wordnets.
 _CODES = """
@@ -47,3 +54,117 @@ def short_code(written: str) -> str | None:
     """The code of ISO 639-1 for such as "spa", "cmn-Hans" and "pt-BR"."""
     code = re.split("[-_]", written.strip().lower())[0]
     return _SHORT_CODES.get(code, code if re.fullmatch("[a-z]{2}", code) else None)
+
+
+class LexiconId(NamedTuple):
+    name: str
+    version: str
+
+    def __str__(self) -> str:
+        return f'"{self.name}" {self.version}'.strip()
+
+
+class Lemma(NamedTuple):
+    written: str
+    pos: int
+
+
+@dataclass
+class Additions:
+    """What an extension's `External` elements add, by the ids of its base."""
+
+    senses: list[tuple[str, ListedSense]] = field(default_factory=list)  # an entry, and a sense with no lemma yet
+    forms: list[tuple[str, str]] = field(default_factory=list)  # an entry and an inflection
+    uses: Counter[str] = field(default_factory=Counter)  # of senses
+    synsets: list[tuple[str, ListedSynset]] = field(default_factory=list)
+
+
+@dataclass
+class ListedLexicon:
+    listing: Listing
+    id: LexiconId | None = None  # a tab file has none
+    lemmas: dict[str, Lemma | None] = field(default_factory=dict)  # of entries; None for a part of speech not read
+    extends: LexiconId | None = None
+    additions: Additions = field(default_factory=Additions)
+
+
+def _refusal(extension: ListedLexicon, problem: str) -> InputError:
+    return InputError(f"--wordnet {extension.listing.path}: the extension {extension.id} {problem}")
+
+
+def _check(base: ListedLexicon, extension: ListedLexicon) -> None:
+    """Refuse an extension that does not fit its base."""
+    languages = [lexicon.listing.language for lexicon in (base, extension)]
+    if all(languages) and languages[0] != languages[1]:
+        problem = f"is in {languages[1]}, and its base in {languages[0]}"
+        raise _refusal(extension, f"{problem}; leave it out with --language {languages[0]}")
+
+    additions = extension.additions
+    entries = {entry for entry, _ in [*additions.senses, *additions.forms]}
+    synsets = {name for name, _ in additions.synsets}
+    missing = (entries - base.lemmas.keys()) | (synsets - base.listing.synsets.keys())
+    if missing:
+        problem = f'adds to "{min(missing)}", which {extension.extends} lacks'
+        raise _refusal(extension, f"{problem}; correct the id, or give the base that it was made for")
+
+    taken = {*base.listing.synsets, *(sense.name for sense in base.listing.senses)}
+    new_senses = [*extension.listing.senses, *(sense for _, sense in additions.senses)]
+    twice = taken & {*extension.listing.synsets, *(sense.name for sense in new_senses)}
+    if twice:
+        problem = f'defines "{min(twice)}", which {extension.extends} has too'
+        raise _refusal(extension, f"{problem}; give it another id, or make it an <ExternalSynset> or <ExternalSense>")
+
+
+def _add_externals(base: ListedLexicon, additions: Additions) -> None:
+    listing = base.listing
+    for entry, sense in additions.senses:
+        if lemma := base.lemmas[entry]:
+            listing.senses.append(sense._replace(written=lemma.written, pos=lemma.pos))
+    for entry, form in additions.forms:
+        if lemma := base.lemmas[entry]:
+            listing.forms.append((form, lemma.written, lemma.pos))
+    for place, sense in enumerate(listing.senses):
+        if sense.name in additions.uses:
+            listing.senses[place] = sense._replace(uses=sense.uses + additions.uses[sense.name])
+    for name, added in additions.synsets:
+        synset = listing.synsets[name]
+        synset.definition = "; ".join(filter(None, [synset.definition, added.definition]))
+        synset.examples += added.examples
+
+
+def _extend(base: ListedLexicon, extension: ListedLexicon) -> None:
+    _check(base, extension)
+    _add_externals(base, extension.additions)
+    base.lemmas |= extension.lemmas
+    base.listing.senses += extension.listing.senses
+    base.listing.synsets |= extension.listing.synsets
+    base.listing.links += extension.listing.links
+    base.listing.forms += extension.listing.forms
+    base.listing.label = " + ".join(filter(None, [base.listing.label, extension.listing.label]))
+
+
+def _without_base(extension: ListedLexicon, given: Sequence[LexiconId]) -> InputError:
+    assert extension.extends is not None
+    problem = f"extends {extension.extends}, which is not here"
+    namesakes = [other for other in given if other.name == extension.extends.name]
+    if namesakes:
+        return _refusal(extension, f"{problem}, though {namesakes[0]} is; give the version that it names")
+    return _refusal(extension, f"{problem}; put both files in one folder, and give that")
+
+
+def with_extensions(lexicons: Sequence[ListedLexicon]) -> list[Listing]:
+    """The listing of each base, with its extensions and theirs added to it."""
+    bases = [lexicon for lexicon in lexicons if lexicon.extends is None]
+    waiting = [lexicon for lexicon in lexicons if lexicon.extends is not None]
+    base_of = {base.id: base for base in bases}
+    while waiting:
+        ready = next((place for place, extension in enumerate(waiting) if extension.extends in base_of), None)
+        if ready is None:
+            waiting_ids = {extension.id for extension in waiting}
+            orphan = next((extension for extension in waiting if extension.extends not in waiting_ids), waiting[0])
+            raise _without_base(orphan, [name for name in base_of if name])
+        extension = waiting.pop(ready)
+        base = base_of[extension.extends]
+        _extend(base, extension)
+        base_of[extension.id] = base
+    return [base.listing for base in bases]

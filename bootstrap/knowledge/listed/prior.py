@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from ...core.arrays import Array, ranges
 from ...text.tokens import fold
 from ..database import KnowledgeBase
-from .synsets import Synsets
+from .assembling import MergedSynsets
 
 # A log-linear prior, fitted on the Spanish and French dev sets of XL-WSD together.
 _COUNT = 0.3
@@ -64,7 +64,7 @@ def _cognates(english: KnowledgeBase, lemmas: Sequence[str], entry: Array, synse
 
 
 def borrowed_prior(
-    english: KnowledgeBase, synsets: Synsets, lemmas: Sequence[str], entry: Array, synset: Array, count: Array
+    english: KnowledgeBase, synsets: MergedSynsets, lemmas: Sequence[str], entry: Array, synset: Array, count: Array
 ) -> Array:
     """(senses,) log odds; each entry's least is zero. `entry`, `synset` and its own `count` are each sense's."""
     size = len(synsets.name)

@@ -1,1 +1,1 @@
-"""Errors, settings, arrays and compiled loops, which every other layer uses."""
+"""Errors, settings, array helpers and Numba kernels, which every other layer uses."""

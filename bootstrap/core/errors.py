@@ -1,17 +1,20 @@
-"""The errors that people are meant to read."""
+"""The errors whose messages are shown to users."""
 
 
 class SensegrowError(Exception):
-    """A failure whose message names the cause and the fix."""
+    """A failure whose message tells the user the cause and the fix."""
 
 
 class InputError(SensegrowError):
-    """The user's files or options are at fault."""
+    """A failure caused by the user's files or options."""
 
 
 class DamageError(InputError):
-    """A file that sensegrow wrote is missing, or was read whole and does not parse."""
+    """A file that sensegrow wrote is missing, or was read in full and does not parse."""
 
 
 class StoreError(SensegrowError):
-    """A disk or an object store fails, and says nothing of the data. Not an `OSError`: readers take it for damage."""
+    """A disk or an object store keeps failing; the data itself may be intact.
+
+    It is not an `OSError`, because readers treat those as a sign of a damaged file.
+    """

@@ -1,4 +1,4 @@
-"""The four open parts of speech, as the labels write them and as arrays number them."""
+"""The four open-class parts of speech: their letters in labels, their names, and their indices in arrays."""
 
 POS = "nvar"
 POS_NAMES = ("noun", "verb", "adjective", "adverb")

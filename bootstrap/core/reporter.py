@@ -1,7 +1,4 @@
-"""How long jobs talk to whoever started them.
-
-Name and count what a person's tables hold and a command does not use.
-"""
+"""Tell the user about progress, warnings and input that goes unused."""
 
 import contextlib
 import logging
@@ -14,11 +11,12 @@ from datetime import timedelta
 from .errors import InputError
 
 _LOG = logging.getLogger("sensegrow")
-_TELL_EVERY = 30  # seconds
+_PROGRESS_INTERVAL = 30  # seconds
+_MAX_LISTED = 5  # warnings of one kind that are shown; the rest are only counted
 
 
 class Reporter:
-    """Sends progress and warnings to the log. The command line has its own, which draws on the terminal."""
+    """Logs progress and warnings. The command line has a subclass that draws them on the terminal."""
 
     def say(self, message: str) -> None:
         _LOG.info(message)
@@ -28,14 +26,21 @@ class Reporter:
 
     @contextlib.contextmanager
     def stage(self, title: str, steps: int | None) -> Iterator[Callable[[int], None]]:
-        """Gives a function to call with the number of steps done. Long work says now and then how much is left."""
+        """Announce a stage of work, and yield a callback that takes the number of steps done so far.
+
+        If the total `steps` is known, the callback logs the estimated time left at intervals.
+        """
         self.say(title)
-        started = told = time.monotonic()
+        started = time.monotonic()
+        last_logged = started
 
         def advance(done: int) -> None:
-            nonlocal told
-            if steps and 0 < done < steps and (now := time.monotonic()) - told >= _TELL_EVERY:
-                told = now
+            nonlocal last_logged
+            if not steps or not 0 < done < steps:
+                return
+            now = time.monotonic()
+            if now - last_logged >= _PROGRESS_INTERVAL:
+                last_logged = now
                 left = timedelta(seconds=round((now - started) * (steps - done) / done))
                 self.say(f"{title}: {done / steps:.0%}, about {left} left")
 
@@ -43,48 +48,49 @@ class Reporter:
 
 
 class Silent(Reporter):
-    """For work whose warnings are given elsewhere."""
+    """A reporter that logs progress but drops warnings, for work whose warnings are shown elsewhere."""
 
     def warn(self, message: str) -> None:
         pass
 
 
-def amount(count: int, noun: str) -> str:
-    """A count with its noun, such as "1 file" or "1,200 rows"."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {re.sub('(?<=r)y$', 'ie', noun)}s"
-
-
-def amount_is(count: int, noun: str) -> str:
-    """The start of a sentence, such as "1 file is" or "1,200 rows are"."""
-    return f"{amount(count, noun)} {'is' if count == 1 else 'are'}"
-
-
-_NAMED = 5  # losses of one kind; the rest are only counted
-
-
 @dataclass
 class UnusedInput:
-    """Warns at once of input that is not used, and keeps the account for the run's manifest."""
+    """Warns of entries in the user's tables that a command does not use, and records that for the run's manifest."""
 
     warn: Callable[[str], None] = lambda _: None
     strict: bool = False
-    lost: int = 0
+    lost: int = 0  # how many problems were given to `lose`
     warnings: list[str] = field(default_factory=list)
 
     def note(self, message: str) -> None:
-        """Tell of something that may well be meant. It does not stop `--strict`."""
+        """Record and show a warning about something that may be intended, so `--strict` does not fail on it."""
         self.warnings.append(message)
         self.warn(message)
 
     def lose(self, problems: Sequence[str], outcome: str = "") -> None:
-        """Tell of losses of one kind. `outcome` is what becomes of each, if the command goes on."""
+        """Count and warn of input that cannot be used, or raise the first problem under `--strict`.
+
+        The problems are of one kind. `outcome` is appended to each warning, and says what happens to the input instead.
+        """
         if problems and self.strict:
             raise InputError(problems[0])
         self.lost += len(problems)
         self.note_some([f"{problem}. {outcome}" if outcome else problem for problem in problems])
 
     def note_some(self, messages: Sequence[str]) -> None:
-        for message in messages[:_NAMED]:
+        """Record and show the first few of these warnings, and sum up the rest in one line."""
+        for message in messages[:_MAX_LISTED]:
             self.note(message)
-        if len(messages) > _NAMED:
-            self.note(f"and {len(messages) - _NAMED:,} more like these, the last being {messages[-1]}")
+        if len(messages) > _MAX_LISTED:
+            self.note(f"and {len(messages) - _MAX_LISTED:,} more like these, the last being {messages[-1]}")
+
+
+def amount(count: int, noun: str) -> str:
+    """Format a count with its noun in the right number, such as "1 file" or "1,200 rows"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {re.sub('(?<=r)y$', 'ie', noun)}s"
+
+
+def amount_is(count: int, noun: str) -> str:
+    """Format a count, its noun and the verb "to be" in agreement, such as "1 file is" or "1,200 rows are"."""
+    return f"{amount(count, noun)} {'is' if count == 1 else 'are'}"

@@ -1,6 +1,6 @@
-"""One BLAS thread: the results then repeat on any machine's cores, and the workers do not fight for them.
+"""Limit BLAS to one thread, and run two calls in parallel.
 
-Two threads, for the fit on a sample: it is one element of its job, so the other workers wait for it.
+With one BLAS thread, results do not depend on the number of cores, and the workers do not compete for them.
 """
 
 import threading
@@ -11,9 +11,15 @@ from typing import TypeVar
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit reaches it)
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
+A = TypeVar("A")
+B = TypeVar("B")
+
 
 class _OneBlasThread:
-    """Limits BLAS to one thread. A runner may work on several elements in one process: the last lifts the limit."""
+    """A context manager that limits BLAS to one thread.
+
+    A Beam runner may process several elements at once in one process, so the last to exit lifts the limit.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -22,34 +28,34 @@ class _OneBlasThread:
 
     def __enter__(self) -> None:
         with self._lock:
-            limit = self._libraries.limit(limits=1)  # each time, since some libraries have a limit for each thread
+            limit = self._libraries.limit(limits=1)  # on every entry: some libraries keep a limit per thread
             OpenBLASController.clear_controlling_thread()  # or every other thread's calls would be ignored
             if not self._users:
-                self._first = limit
+                self._first_limit = limit
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                self._first.restore_original_limits()
+                self._first_limit.restore_original_limits()
                 OpenBLASController.clear_controlling_thread()
 
 
 ONE_BLAS_THREAD = _OneBlasThread()
 
 
-A = TypeVar("A")
-B = TypeVar("B")
-
-
 def run_in_parallel(one: Callable[[], A], other: Callable[[], B]) -> tuple[A, B]:
-    """The results of two calls that change nothing that they share. It pays where they work in NumPy or our loops."""
+    """Run two calls in two threads, and return both results. Neither may change data that the other uses.
 
-    def aside() -> B:
+    It pays when they release the GIL, as NumPy and the kernels do, and other workers are idle: fitting on the sample,
+    for example, is a single element of its job.
+    """
+
+    def run_other() -> B:
         with ONE_BLAS_THREAD:
             return other()
 
     with ThreadPoolExecutor(1) as pool:
-        second = pool.submit(aside)
-        return one(), second.result()
+        future = pool.submit(run_other)
+        return one(), future.result()

@@ -1,95 +1,100 @@
-"""Look-ups for each token. NumPy would first widen all the 32-bit indices, which takes longer than the look-up."""
+"""Per-token table look-ups. NumPy would first widen the 32-bit indices, which takes longer than the look-up itself."""
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Ints, Mask
 from .compiling import U, bounds_checked, flat, inlined, without_refcounts
 
 
 @bounds_checked
-def _gather(table: Array, index: Array, out: Array) -> None:
+def _gather(table: Array, index: Ints, out: Array) -> None:
     for at in range(len(index)):
         out[at] = table[U(index[at])]
 
 
 @bounds_checked
-def _flagged(flags: Array, index: Array, out: Array) -> int:
+def _indices_where(mask: Mask, index: Ints, out: Ints) -> int:
     count = U(0)
     for at in range(len(index)):
         out[count] = at
-        count += U(flags[U(index[at])])
+        count += U(mask[U(index[at])])
     return count  # type: ignore[return-value]
 
 
 @bounds_checked
-def _pad(values: Array, part: Array, gap: int, out: Array) -> None:
+def _pad(values: Array, part: Ints, gap: int, out: Array) -> None:
     for at in range(len(values)):
         out[U(at + gap * (part[at] + 1))] = values[at]
 
 
 @bounds_checked
-def _flag(index: Array, out: Array) -> None:
+def _mark_used(index: Ints, out: Mask) -> None:
     for at in range(len(index)):
         out[U(index[at])] = True
 
 
 @inlined
-def interpolation_search(keys: Array, query: int) -> int:
-    """The place of a hash among one or more sorted ones, or -1. They are evenly spread, so it can be guessed."""
+def interpolation_search(keys: Ints, query: int) -> int:
+    """Return the index of a hash in the sorted, non-empty `keys`, or -1. It is fast if they are spread uniformly."""
     last = len(keys) - 1
-    spacing = len(keys) / 2.0**64
-    place = min(int(query * spacing), last)
+    density = len(keys) / 2.0**64
+    index = min(int(query * density), last)
     for _ in range(3):
-        place = min(max(place + int((float(query) - float(keys[place])) * spacing), 0), last)
-    while place < last and keys[place] < query:
-        place += 1
-    while place > 0 and keys[place] > query:
-        place -= 1
-    return place if keys[place] == query else -1
+        index = min(max(index + int((float(query) - float(keys[index])) * density), 0), last)
+    while index < last and keys[index] < query:
+        index += 1
+    while index > 0 and keys[index] > query:
+        index -= 1
+    return index if keys[index] == query else -1
 
 
 @without_refcounts
-def _search(keys: Array, queries: Array, out: Array) -> None:
+def _find_hashes(keys: Ints, queries: Ints, out: Ints) -> None:
     for at in range(len(queries)):
         out[at] = interpolation_search(keys, queries[at])
 
 
-def _bits(values: Array) -> Array:
-    """The values viewed as unsigned numbers, so that one compiled loop serves every type of a width."""
+def _as_unsigned(values: Array) -> Ints:
+    """View the values as unsigned integers, so that one compiled kernel serves every dtype of the same width."""
     return values.view(f"u{values.itemsize}")
 
 
-def gather(table: Array, index: Array) -> Array:
-    """`table[index]`. Here and below, no index may be negative."""
-    bits = _bits(table)
+def gather(table: Array, index: Ints) -> Array:
+    """Return `table[index]` for a one-dimensional table. No index may be negative."""
+    bits = _as_unsigned(table)
     out = np.empty(len(index), table.dtype)
-    _gather(flat(bits, bits.dtype.type), flat(index, np.int32), _bits(out))
+    _gather(flat(bits, bits.dtype.type), flat(index, np.int32), _as_unsigned(out))
     return out
 
 
-def indices_where(flags: Array, index: Array) -> Array:
-    """`np.flatnonzero(flags[index])`."""
+def indices_where(mask: Mask, index: Ints) -> Ints:
+    """Return `np.flatnonzero(mask[index])`. No index may be negative."""
     out = np.empty(len(index), np.int64)
-    return out[: _flagged(flat(flags, np.bool_), flat(index, np.int32), out)].copy()
+    count = _indices_where(flat(mask, np.bool_), flat(index, np.int32), out)
+    return out[:count].copy()
 
 
-def mark_used(index: Array, size: int) -> Array:
-    """Which of the numbers below `size` are in `index`."""
-    _flag(flat(index, np.int32), out := np.zeros(size, bool))
+def mark_used(index: Ints, size: int) -> Mask:
+    """Return a mask of length `size` that is true at each number in `index`. No index may be negative."""
+    out = np.zeros(size, bool)
+    _mark_used(flat(index, np.int32), out)
     return out
 
 
-def padded(values: Array, part: Array, parts: int, gap: int, fill: int = 0) -> Array:
-    """The values with `gap` fills round each part, so that a step of up to `gap` never lands in another."""
-    bits = _bits(values)
+def padded(values: Array, part: Ints, parts: int, gap: int, fill: int = 0) -> Array:
+    """Return the values with `gap` copies of `fill` before, between and after their parts, such as sentences.
+
+    `part` is the sorted part number of each value. A step of up to `gap` from a value then never reaches another part.
+    """
+    bits = _as_unsigned(values)
     out = np.full(len(values) + gap * (parts + 1), fill, values.dtype)
-    _pad(flat(bits, bits.dtype.type), flat(part, np.int32), gap, _bits(out))
+    _pad(flat(bits, bits.dtype.type), flat(part, np.int32), gap, _as_unsigned(out))
     return out
 
 
-def find_hashes(keys: Array, queries: Array) -> Array:
-    """`arrays.find` for hashes. They are spread evenly, so a key's value nearly tells its place."""
+def find_hashes(keys: Ints, queries: Ints) -> Ints:
+    """Return the index of each query in the sorted, distinct 64-bit hashes `keys`, or -1 where it is absent."""
     out = np.full(len(queries), -1, np.int32)
     if len(keys):
-        _search(flat(keys, np.uint64), flat(queries, np.uint64), out)
+        _find_hashes(flat(keys, np.uint64), flat(queries, np.uint64), out)
     return out

@@ -1,73 +1,89 @@
-"""Weighted sums of a table's rows, such as word vectors.
+"""Kernels for scoring: weighted sums of word vectors, the steps of a ragged softmax, and the document's vote.
 
-From ragged scores to decisions. Occurrence `i` has `scores[starts[i]:starts[i + 1]]`.
+Scores are a ragged array with a row per occurrence: row `i` is `scores[starts[i]:starts[i + 1]]`.
 """
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Floats, Ints
 from .compiling import U, compiled, flat
 from .simd import prefetch
 
 
 @compiled
-def _sums(offsets: Array, rows: Array, weights: Array, table: Array, out: Array, unit: bool) -> None:
+def _weighted_sums(offsets: Ints, rows: Ints, weights: Floats, table: Floats, out: Floats, unit: bool) -> None:
     width = U(out.shape[1])
     total = np.empty(out.shape[1], np.float32)
     for item in range(len(out)):
         total[:] = 0
         for at in range(offsets[item], offsets[item + 1]):
             ahead = U(rows[min(at + 4, len(rows) - 1)]) * width
-            for place in range(U(0), width, U(16)):
-                prefetch(table, ahead + U(place))
+            for column in range(U(0), width, U(16)):
+                prefetch(table, ahead + U(column))
             row = U(rows[at]) * width
             weight = weights[at]
-            for place in range(width):
-                total[U(place)] += weight * table[row + U(place)]
-        square = np.float32(1e-20)
-        for place in range(width):
-            square += total[U(place)] * total[U(place)]
-        scale = np.float32(1) / np.sqrt(square) if unit else np.float32(1)
-        for place in range(width):
-            out[item, U(place)] = total[U(place)] * scale
+            for column in range(width):
+                total[U(column)] += weight * table[row + U(column)]
+        squared_norm = np.float32(1e-20)
+        for column in range(width):
+            squared_norm += total[U(column)] * total[U(column)]
+        scale = np.float32(1) / np.sqrt(squared_norm) if unit else np.float32(1)
+        for column in range(width):
+            out[item, U(column)] = total[U(column)] * scale
 
 
-def weighted_sums(offsets: Array, rows: Array, weights: Array, table: Array, unit: bool = False) -> Array:
-    """For each `i`, the weighted sum of the table's rows `rows[offsets[i]:offsets[i + 1]]`; of length one if `unit`."""
+def weighted_sums(offsets: Ints, rows: Ints, weights: Floats, table: Floats, unit: bool = False) -> Floats:
+    """Return the float32 product of a CSR matrix and `table`, with its rows L2-normalised if `unit`.
+
+    Row `i` of the result is the weighted sum of the table's rows `rows[offsets[i]:offsets[i + 1]]`.
+    """
     out = np.empty((len(offsets) - 1, table.shape[1]), np.float32)
-    _sums(flat(offsets, np.int64), flat(rows, np.int32), flat(weights, np.float32), flat(table, np.float32), out, unit)
+    _weighted_sums(
+        flat(offsets, np.int64), flat(rows, np.int32), flat(weights, np.float32), flat(table, np.float32), out, unit
+    )
     return out
 
 
 @compiled
-def subtract_row_max(scores: Array, starts: Array, sharpness: Array, out: Array, best: Array) -> None:
-    """Set `out` to each score less its occurrence's best, times the sharpness; and `best` to that one's place."""
-    for item in range(len(best)):
-        first = U(starts[item])
-        stop = U(starts[item + 1])
+def subtract_row_max(scores: Floats, starts: Ints, inverse_temperature: Floats, out: Floats, best: Ints) -> None:
+    """Set `out` to each ragged row of scores minus its maximum, times the row's inverse temperature.
+
+    Set `best` to each row's argmax. No row may be empty.
+    """
+    for row in range(len(best)):
+        first = U(starts[row])
+        stop = U(starts[row + 1])
         top = scores[first]
-        place = first
+        argmax = first
         for at in range(first + U(1), stop):
-            higher = scores[U(at)] > top
-            top, place = (scores[U(at)], U(at)) if higher else (top, place)
-        best[item] = place - first
+            is_higher = scores[U(at)] > top
+            top = scores[U(at)] if is_higher else top
+            argmax = U(at) if is_higher else argmax
+        best[row] = argmax - first
         for at in range(first, stop):
-            out[U(at)] = (scores[U(at)] - top) * sharpness[item]
+            out[U(at)] = (scores[U(at)] - top) * inverse_temperature[row]
 
 
 @compiled
-def sum_ragged_rows(values: Array, starts: Array, out: Array) -> None:
-    for item in range(len(out)):
+def sum_ragged_rows(values: Floats, starts: Ints, out: Floats) -> None:
+    """Set `out[i]` to the sum of `values[starts[i]:starts[i + 1]]`."""
+    for row in range(len(out)):
         total = np.float32(0)
-        for at in range(U(starts[item]), U(starts[item + 1])):
+        for at in range(U(starts[row]), U(starts[row + 1])):
             total += values[U(at)]
-        out[item] = total
+        out[row] = total
 
 
 @compiled
-def add_discourse_votes(odds: Array, total: Array, starts: Array, runs: Array, strength: Array, scores: Array) -> None:
-    """Add to each occurrence what the others of its run believe. Their beliefs are `odds / total`."""
-    belief = np.zeros(np.diff(starts).max(), np.float32)
+def add_discourse_votes(
+    odds: Floats, total: Floats, starts: Ints, runs: Ints, strength: Floats, scores: Floats
+) -> None:
+    """Add to each occurrence's scores the sense probabilities of the word's other occurrences in its document.
+
+    `runs` has the offsets of the sets of occurrences that vote together. `odds` is ragged like `scores`, and divided by
+    the occurrence's `total` gives probabilities. Their sum is weighted by `strength` over the size of the set.
+    """
+    votes = np.zeros(np.diff(starts).max(), np.float32)
     for run in range(len(runs) - 1):
         first = runs[run]
         stop = runs[run + 1]
@@ -75,15 +91,15 @@ def add_discourse_votes(odds: Array, total: Array, starts: Array, runs: Array, s
             continue
         size = U(starts[first + 1] - starts[first])
         for sense in range(size):
-            belief[U(sense)] = 0
-        for item in range(first, stop):
-            at = U(starts[item])
-            scale = np.float32(1) / total[item]
+            votes[U(sense)] = 0
+        for occurrence in range(first, stop):
+            at = U(starts[occurrence])
+            scale = np.float32(1) / total[occurrence]
             for sense in range(size):
-                belief[U(sense)] += odds[at + U(sense)] * scale
-        for item in range(first, stop):
-            at = U(starts[item])
-            scale = np.float32(1) / total[item]
-            voice = strength[item] / np.float32(stop - first)
+                votes[U(sense)] += odds[at + U(sense)] * scale
+        for occurrence in range(first, stop):
+            at = U(starts[occurrence])
+            scale = np.float32(1) / total[occurrence]
+            vote_weight = strength[occurrence] / np.float32(stop - first)
             for sense in range(size):
-                scores[at + U(sense)] += voice * (belief[U(sense)] - odds[at + U(sense)] * scale)
+                scores[at + U(sense)] += vote_weight * (votes[U(sense)] - odds[at + U(sense)] * scale)

@@ -1,7 +1,7 @@
-"""Vector operations of fixed widths, written as LLVM instructions.
+"""Fixed-width vector operations for the kernels, written as LLVM instructions.
 
-Numba cannot know that two arrays do not overlap, so its own short loops check that each time, and keep their sums in
-memory. These keep them in registers. LLVM fits them to the processor.
+Numba cannot know that two arrays do not overlap, so its own short loops check for that each time, and keep their sums
+in memory. These intrinsics keep them in registers. LLVM adapts them to the processor.
 """
 
 from functools import reduce
@@ -12,16 +12,19 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 16
+LANES = 16  # elements in a vector
 _FLOAT = ir.FloatType()
-_WHOLE = ir.IntType(32)
-_LONG = ir.IntType(64)
+_INT32 = ir.IntType(32)
+_INT64 = ir.IntType(64)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
-_FAST = ("contract", "reassoc")
+_FAST_MATH = ("contract", "reassoc")
 
 
-class _Arrays:
-    """The flat arrays among an intrinsic's arguments, by their places."""
+class _ArrayEmitter:
+    """Emits LLVM instructions on the flat arrays among an intrinsic's arguments.
+
+    A method's `array` is the position of an argument, and its `indices` are added up to give an element's index.
+    """
 
     def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         self.builder = builder
@@ -32,13 +35,15 @@ class _Arrays:
         }
 
     def address(self, array: int, *indices: Any) -> Any:
-        index = reduce(self.builder.add, (_LONG(each) if isinstance(each, int) else each for each in indices))
+        terms = (_INT64(index) if isinstance(index, int) else index for index in indices)
+        index = reduce(self.builder.add, terms)
         return self.builder.gep(self._data[array], [index])
 
     def item(self, array: int, *indices: Any) -> Any:
         return self.builder.load(self.address(array, *indices))
 
     def vector(self, array: int, *indices: Any) -> Any:
+        """Load `LANES` consecutive elements as floats, converting them if they are signed integers."""
         kind = ir.VectorType(self._data[array].type.pointee, LANES)
         loaded = self.builder.load(self.builder.bitcast(self.address(array, *indices), kind.as_pointer()), align=2)
         return loaded if kind == _VECTOR else self.builder.sitofp(loaded, _VECTOR)
@@ -46,44 +51,47 @@ class _Arrays:
     def store(self, value: Any, array: int, *indices: Any) -> None:
         self.builder.store(value, self.builder.bitcast(self.address(array, *indices), _VECTOR.as_pointer()), align=4)
 
-    def spread(self, value: Any) -> Any:
-        first = self.builder.insert_element(_VECTOR(None), value, _WHOLE(0))
-        return self.builder.shuffle_vector(first, first, ir.VectorType(_WHOLE, LANES)(None))
+    def broadcast(self, value: Any) -> Any:
+        first = self.builder.insert_element(_VECTOR(None), value, _INT32(0))
+        return self.builder.shuffle_vector(first, first, ir.VectorType(_INT32, LANES)(None))
 
-    def products(self, pairs: Any) -> Any:
-        terms = (self.builder.fmul(one, other, flags=_FAST) for one, other in pairs)
-        return reduce(lambda total, term: self.builder.fadd(total, term, flags=_FAST), terms)
+    def sum_of_products(self, pairs: Any) -> Any:
+        terms = (self.builder.fmul(one, other, flags=_FAST_MATH) for one, other in pairs)
+        return reduce(lambda total, term: self.builder.fadd(total, term, flags=_FAST_MATH), terms)
 
-    def total(self, vector: Any) -> Any:
+    def horizontal_sum(self, vector: Any) -> Any:
         kind = ir.FunctionType(_FLOAT, [_FLOAT, _VECTOR])
         add = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f32")
-        return self.builder.call(add, [_FLOAT(0), vector], fastmath=_FAST)
+        return self.builder.call(add, [_FLOAT(0), vector], fastmath=_FAST_MATH)
 
 
 @intrinsic
 def prefetch(_context: Any, array: Any, index: Any) -> Any:
-    """Ask for `array[index]` to be brought into the cache. An index out of bounds does no harm."""
+    """Ask the processor to bring `array[index]` into its cache. An index out of bounds does no harm."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         byte = ir.IntType(8).as_pointer()
-        address = _Arrays(context, builder, signature, arguments).address(0, arguments[1])
+        address = _ArrayEmitter(context, builder, signature, arguments).address(0, arguments[1])
         function = builder.module.declare_intrinsic(
-            "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[_WHOLE] * 3])
+            "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[_INT32] * 3])
         )
-        builder.call(function, [builder.bitcast(address, byte), _WHOLE(0), _WHOLE(3), _WHOLE(1)])
+        builder.call(function, [builder.bitcast(address, byte), _INT32(0), _INT32(3), _INT32(1)])
 
     return types.void(array, types.int64), emit
 
 
 def make_dot(width: int) -> Any:
-    """`dot(a, i, b, j)` is `a[i : i + width] @ b[j : j + width]`."""
+    """Return an intrinsic `dot(a, i, b, j)` that computes `a[i : i + width] @ b[j : j + width]`."""
 
     @intrinsic
     def dot(_context: Any, one: Any, start: Any, other: Any, other_start: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-            arrays = _Arrays(context, builder, signature, given)
-            pairs = ((arrays.vector(0, given[1], at), arrays.vector(2, given[3], at)) for at in range(0, width, LANES))
-            return arrays.total(arrays.products(pairs))
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            arrays = _ArrayEmitter(context, builder, signature, arguments)
+            pairs = (
+                (arrays.vector(0, arguments[1], at), arrays.vector(2, arguments[3], at))
+                for at in range(0, width, LANES)
+            )
+            return arrays.horizontal_sum(arrays.sum_of_products(pairs))
 
         return types.float32(one, types.int64, other, types.int64), emit
 
@@ -91,25 +99,29 @@ def make_dot(width: int) -> Any:
 
 
 def make_row_sum(count: int, width: int, unit: bool) -> Any:
-    """`row_sum(table, starts, weights, out, i)` sets `out[i : i + width]` to the weighted sum of `count` rows.
+    """Return an intrinsic `row_sum(table, starts, weights, out, i)` that sums `count` weighted rows of a flat table.
 
-    With `unit`, it is scaled to length one.
+    The rows begin at `starts`. The sum goes to `out[i : i + width]`, and is L2-normalised if `unit`.
     """
 
     @intrinsic
     def row_sum(_context: Any, table: Any, starts: Any, weights: Any, out: Any, start: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
-            arrays = _Arrays(context, builder, signature, given)
-            places = range(0, width, LANES)
-            rows = [(arrays.item(1, at), arrays.spread(arrays.item(2, at))) for at in range(count)]
-            sums = [arrays.products((arrays.vector(0, row, at), weight) for row, weight in rows) for at in places]
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            arrays = _ArrayEmitter(context, builder, signature, arguments)
+            columns = range(0, width, LANES)
+            rows = [(arrays.item(1, at), arrays.broadcast(arrays.item(2, at))) for at in range(count)]
+            sums = [
+                arrays.sum_of_products((arrays.vector(0, row, at), weight) for row, weight in rows) for at in columns
+            ]
             if unit:
-                square = builder.fadd(arrays.total(arrays.products(zip(sums, sums, strict=True))), _FLOAT(1e-20))
-                length = builder.call(builder.module.declare_intrinsic("llvm.sqrt", [_FLOAT]), [square])
-                scale = arrays.spread(builder.fdiv(_FLOAT(1), length))
-                sums = [builder.fmul(each, scale) for each in sums]
-            for at, each in zip(places, sums, strict=True):
-                arrays.store(each, 3, given[4], at)
+                squared_norm = builder.fadd(
+                    arrays.horizontal_sum(arrays.sum_of_products(zip(sums, sums, strict=True))), _FLOAT(1e-20)
+                )
+                length = builder.call(builder.module.declare_intrinsic("llvm.sqrt", [_FLOAT]), [squared_norm])
+                scale = arrays.broadcast(builder.fdiv(_FLOAT(1), length))
+                sums = [builder.fmul(vector, scale) for vector in sums]
+            for at, vector in zip(columns, sums, strict=True):
+                arrays.store(vector, 3, arguments[4], at)
 
         return types.void(table, starts, weights, out, types.int64), emit
 
@@ -117,24 +129,25 @@ def make_row_sum(count: int, width: int, unit: bool) -> Any:
 
 
 def make_repeats(count: int) -> Any:
-    """`repeats(values, i, out)` sets `out[k]` to how many of `values[i : i + k]` equal `values[i + k]`.
+    """Return an intrinsic `repeats(values, i, out)` that counts each value's earlier copies in a window.
 
-    That is for each `k` below `count`. The values are below 65,536, and `out` has `LANES` numbers of 16 bits.
+    For each `k` below `count`, it sets `out[k]` to how many of `values[i : i + k]` equal `values[i + k]`. The values
+    must be below 65,536, and `out` must have `LANES` 16-bit elements.
     """
 
     @intrinsic
     def repeats(_context: Any, values: Any, start: Any, out: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
-            arrays = _Arrays(context, builder, signature, given)
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            arrays = _ArrayEmitter(context, builder, signature, arguments)
             short = ir.VectorType(ir.IntType(16), LANES)
-            own = total = short(None)
+            window = short(None)
+            total = short(None)
             for at in range(count):
-                own = builder.insert_element(
-                    own, builder.trunc(arrays.item(0, given[1], at), short.element), _WHOLE(at)
-                )
+                value = builder.trunc(arrays.item(0, arguments[1], at), short.element)
+                window = builder.insert_element(window, value, _INT32(at))
             for step in range(1, count):
-                earlier = ir.VectorType(_WHOLE, LANES)([(at - step) % LANES for at in range(LANES)])
-                same = builder.icmp_unsigned("==", own, builder.shuffle_vector(own, own, earlier))
+                earlier = ir.VectorType(_INT32, LANES)([(at - step) % LANES for at in range(LANES)])
+                same = builder.icmp_unsigned("==", window, builder.shuffle_vector(window, window, earlier))
                 same = builder.and_(same, same.type([at >= step for at in range(LANES)]))
                 total = builder.add(total, builder.zext(same, short))
             builder.store(total, builder.bitcast(arrays.address(2, 0), short.as_pointer()), align=2)
@@ -145,18 +158,25 @@ def make_repeats(count: int) -> Any:
 
 
 def make_two_dots(width: int) -> Any:
-    """`two_dots(a, b, j)` is the `dot` of `a` with `b` from `j`, and with `b` from `j + width`. It reads `a` once."""
+    """Return an intrinsic `two_dots(a, b, j)` that computes two dot products while reading `a` only once.
+
+    They are those of `a[:width]` with `b[j : j + width]` and with `b[j + width : j + 2 * width]`.
+    """
 
     @intrinsic
     def two_dots(_context: Any, one: Any, other: Any, start: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-            arrays = _Arrays(context, builder, signature, given)
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            arrays = _ArrayEmitter(context, builder, signature, arguments)
             sums = [_VECTOR(None)] * 2
             for at in range(0, width, LANES):
                 shared = arrays.vector(0, at)
-                terms = [arrays.products([(shared, arrays.vector(1, given[2], row + at))]) for row in (0, width)]
-                sums = [builder.fadd(total, term, flags=_FAST) for total, term in zip(sums, terms, strict=True)]
-            return context.make_tuple(builder, signature.return_type, [arrays.total(each) for each in sums])
+                terms = [
+                    arrays.sum_of_products([(shared, arrays.vector(1, arguments[2], row + at))]) for row in (0, width)
+                ]
+                sums = [builder.fadd(total, term, flags=_FAST_MATH) for total, term in zip(sums, terms, strict=True)]
+            return context.make_tuple(
+                builder, signature.return_type, [arrays.horizontal_sum(vector) for vector in sums]
+            )
 
         return types.UniTuple(types.float32, 2)(one, other, types.int64), emit
 

@@ -1,23 +1,37 @@
-"""Loops over tokens.
-
-The loop that rolls a hash along the tokens, to find phrases.
-"""
+"""Kernels over tokens: cut and number them, weigh their readings, pool a sentence's votes, and match phrases."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Floats, Ints, Mask
 from .compiling import U, compiled, inlined, without_refcounts
 from .indexing import interpolation_search
 
-_IN_A_KEY = 15  # bytes of a token; the sixteenth has its length
-_MASKS = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_KEY_BYTES = 15  # how much of a token its hash table key holds; the sixteenth byte is its length
+_BYTE_MASKS = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+
+
+class PhraseTokens(NamedTuple):
+    """The tokens of a text, in the form that `match_multiword_phrases` reads."""
+
+    type: Ints  # (tokens,)
+    key: Ints  # (types,) the hash of each type's spelling
+    goes_on: Mask  # (tokens + 1,) false at the start of each sentence, and after the last
+    joins: Mask  # (tokens,) true for a token that is skipped inside a phrase
+    hyphenated: Mask  # (tokens,) added to the token's hash, so that "GPT-4" can differ from "GPT 4"
+
+
+class FilteredHashes(NamedTuple):
+    """Sorted hashes with a Bloom filter, which rejects most absent hashes faster than a search would."""
+
+    keys: Ints  # (hashes,)
+    bloom: Ints  # a power of two of 64-bit words; a hash sets three bits of one word
 
 
 @inlined
-def _word(data: Array, start: int, count: int) -> int:
-    """Up to eight bytes as one number."""
+def _load_bytes(data: Ints, start: int, count: int) -> int:
+    """Read up to eight bytes as one little-endian integer."""
     word = U(0)
     if start + U(8) <= len(data):  # a fixed count, which compiles to one load
         for at in range(8):
@@ -25,90 +39,104 @@ def _word(data: Array, start: int, count: int) -> int:
     else:
         for at in range(count):
             word |= U(data[start + U(at)]) << U(8 * at)
-    return word & _MASKS[count]
+    return word & _BYTE_MASKS[count]
 
 
 @without_refcounts
-def _number(text: tuple[Array, ...], types: tuple[Array, ...], slots: Array, bits: int, done: int, count: int) -> Any:
-    """Go on from `done` tokens and `count` types, until the empty hash table is a quarter full. Gives both anew."""
-    (data, starts, ends, kind) = text
-    (first, keys) = types
-    for each in range(count):
-        slot = keys[each, 2] >> U(64 - bits)
+def _number_until_full(
+    text: tuple[Ints, ...], types: tuple[Ints, ...], slots: Ints, bits: int, done: int, count: int
+) -> Any:
+    """Rehash the `count` known types into the empty table `slots`, then number the tokens from `done` onwards.
+
+    Stop when the table is a quarter full. Return the new `done` and `count`.
+    """
+    data, starts, ends, kind = text
+    first, keys = types
+    for earlier in range(count):
+        slot = keys[earlier, 2] >> U(64 - bits)
         while slots[slot] >= 0:
             slot = (slot + U(1)) & U((1 << bits) - 1)
-        slots[slot] = each
+        slots[slot] = earlier
     for token in range(done, len(starts)):
         if count * 4 > 1 << bits:
             return token, count
         start = U(starts[token])
         length = ends[token] - starts[token]
-        head = _word(data, start, min(length, 8))
-        tail = _word(data, start + U(8), min(max(length - 8, 0), 7)) | U(min(length, 255)) << U(56)
+        head = _load_bytes(data, start, min(length, 8))
+        tail = _load_bytes(data, start + U(8), min(max(length - 8, 0), 7)) | U(min(length, 255)) << U(56)
         mixed = (head + tail * U(0xBF58476D1CE4E5B9)) * U(0x9E3779B97F4A7C15)
-        for at in range(_IN_A_KEY, length):
+        for at in range(_KEY_BYTES, length):
             mixed = (mixed + U(data[start + U(at)])) * U(0x9E3779B97F4A7C15)
         slot = mixed >> U(64 - bits)
-        known = -1
+        token_type = -1
         while slots[slot] >= 0:
-            met = U(slots[slot])
-            same = (keys[met, 0] == head) & (keys[met, 1] == tail)
-            if length > _IN_A_KEY and same:
-                other = U(starts[first[met]])
-                same = ends[first[met]] - starts[first[met]] == length
-                for at in range(_IN_A_KEY, length * same):
+            candidate = U(slots[slot])
+            same = (keys[candidate, 0] == head) & (keys[candidate, 1] == tail)
+            if length > _KEY_BYTES and same:
+                other = U(starts[first[candidate]])
+                same = ends[first[candidate]] - starts[first[candidate]] == length
+                for at in range(_KEY_BYTES, length * same):
                     same &= data[start + U(at)] == data[other + U(at)]
             if same:
-                known = np.int64(met)  # type: ignore[assignment]
+                token_type = np.int64(candidate)  # type: ignore[assignment]
                 break
             slot = (slot + U(1)) & U((1 << bits) - 1)
-        if known < 0:
-            known = slots[slot] = count
+        if token_type < 0:
+            token_type = count
+            slots[slot] = count
             first[count] = token
             keys[count, 0] = head
             keys[count, 1] = tail
             keys[count, 2] = mixed
             count += 1
-        kind[token] = known
+        kind[token] = token_type
     return len(starts), count
 
 
-def number_tokens(data: Array, starts: Array, ends: Array, kind: Array) -> Array:
-    """Number the distinct tokens as they first appear, into `kind`. Gives the first token of each."""
+def number_tokens(data: Ints, starts: Ints, ends: Ints, kind: Ints) -> Ints:
+    """Fill `kind` with each token's type, numbered in order of first appearance. Return each type's first token.
+
+    Token `i` is the bytes `data[starts[i]:ends[i]]`.
+    """
     first = np.empty(len(starts), np.int32)
-    keys = np.empty((len(starts), 3), np.uint64)
-    bits = done = count = 0
+    keys = np.empty((len(starts), 3), np.uint64)  # per type: the two words of its key, and its hash
+    bits = 0
+    done = 0
+    count = 0
     while done < len(starts):
         bits = max(bits + 2, 12)
         slots = np.full(1 << bits, -1, np.int32)
-        done, count = _number((data, starts, ends, kind), (first, keys), slots, bits, done, count)
+        done, count = _number_until_full((data, starts, ends, kind), (first, keys), slots, bits, done, count)
     return first[:count]
 
 
 @compiled
-def agreed_senses(
-    spoken_in: Array, sense: Array, sense_group: Array, sentence: Array, group: Array, out: Array
-) -> None:
-    """For each occurrence, the only sense of its group that is spoken for in its sentence, or -1.
+def agreed_senses(vote_sentence: Ints, sense: Ints, sense_group: Ints, sentence: Ints, group: Ints, out: Ints) -> None:
+    """Set `out` to the sense on which all votes for each occurrence's group in its sentence agree, or to -1.
 
-    `spoken_in` has the sentence of each `sense`. Both it and `sentence` are sorted.
+    `vote_sentence` and `sense` are per vote, and `sentence` and `group` per occurrence; both are sorted by sentence.
+    `sense_group` maps each sense to its group, and is sorted too.
     """
-    last = np.full(sense_group[-1] + 1, -1, np.int32)
-    given = np.empty(sense_group[-1] + 1, np.int32)
+    last_sentence = np.full(sense_group[-1] + 1, -1, np.int32)
+    agreed = np.empty(sense_group[-1] + 1, np.int32)
     vote = 0
-    for item in range(len(out)):
-        while vote < len(sense) and spoken_in[vote] <= sentence[item]:
-            own = U(sense_group[U(sense[vote])])
-            disputed = last[own] == spoken_in[vote] and given[own] != sense[vote]
-            last[own] = spoken_in[vote]
-            given[own] = -1 if disputed else sense[vote]
-            vote = vote + 1
-        out[item] = given[U(group[item])] if last[U(group[item])] == sentence[item] else -1
+    for occurrence in range(len(out)):
+        while vote < len(sense) and vote_sentence[vote] <= sentence[occurrence]:
+            voted_group = U(sense_group[U(sense[vote])])
+            disputed = last_sentence[voted_group] == vote_sentence[vote] and agreed[voted_group] != sense[vote]
+            last_sentence[voted_group] = vote_sentence[vote]
+            agreed[voted_group] = -1 if disputed else sense[vote]
+            vote += 1
+        has_votes = last_sentence[U(group[occurrence])] == sentence[occurrence]
+        out[occurrence] = agreed[U(group[occurrence])] if has_votes else -1
 
 
 @compiled
-def weigh_readings(form: Array, classes: Array, tags: Array, prior: Array, lift: Array, out: Array) -> None:
-    """Set `out`, which is (tokens, readings), to the prior times each cue's lift. `classes` is (cues, tokens)."""
+def weigh_readings(form: Ints, classes: Ints, tags: Ints, prior: Floats, lift: Floats, out: Floats) -> None:
+    """Set `out`, of shape (tokens, readings), to each reading's prior times the lift that each context cue gives it.
+
+    `tags` and `prior` are (forms, readings), `classes` is (cues, tokens), and `lift` is (cues, classes, tags).
+    """
     for token in range(len(out)):
         for reading in range(out.shape[1]):
             weight = np.float32(1)
@@ -119,8 +147,11 @@ def weigh_readings(form: Array, classes: Array, tags: Array, prior: Array, lift:
 
 
 @compiled
-def keep_token_spans(edges: Array, kind: Array, starts: Array, ends: Array) -> int:
-    """Keep the stretches between edges whose first byte has a kind other than zero. Gives their number."""
+def keep_token_spans(edges: Ints, kind: Ints, starts: Ints, ends: Ints) -> int:
+    """Write to `starts` and `ends` each span between consecutive edges whose first byte has a non-zero `kind`.
+
+    Return the number of those spans.
+    """
     count = U(0)
     for at in range(len(edges) - 1):
         starts[count] = edges[at]
@@ -129,28 +160,13 @@ def keep_token_spans(edges: Array, kind: Array, starts: Array, ends: Array) -> i
     return count  # type: ignore[return-value]
 
 
-class PhraseTokens(NamedTuple):
-    type: Array  # (tokens,)
-    key: Array  # (types,)
-    goes_on: Array  # (tokens + 1,) which tokens start no sentence
-    joins: Array  # (tokens,) which are passed over inside a phrase
-    hyphenated: Array  # (tokens,) added to each one's key
-
-
 @inlined
-def _chain(first: int, second: int) -> int:
-    """`hashing.chain`, for one pair."""
+def _hash_pair(first: int, second: int) -> int:
+    """Hash one ordered pair, exactly as `hashing.hash_pair` does for arrays."""
     bits = (first + U(1)) * U(0x9E3779B97F4A7C15) + second
     bits = (bits ^ bits >> U(30)) * U(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> U(27)) * U(0x94D049BB133111EB)
     return bits ^ bits >> U(31)  # type: ignore[return-value]
-
-
-class FilteredHashes(NamedTuple):
-    """Sorted hashes, behind a Bloom filter that turns away most others for less than a look-up costs."""
-
-    keys: Array
-    sieve: Array  # a power of two of 64-bit words; a hash sets three bits of one
 
 
 @inlined
@@ -159,36 +175,43 @@ def _bloom_bits(key: int) -> int:
 
 
 @without_refcounts
-def fill_bloom_filter(keys: Array, sieve: Array) -> None:
+def fill_bloom_filter(keys: Ints, bloom: Ints) -> None:
+    """Add the hashes `keys` to a Bloom filter, whose length in 64-bit words is a power of two."""
     for key in keys:
-        sieve[key & U(len(sieve) - 1)] |= _bloom_bits(key)
+        bloom[key & U(len(bloom) - 1)] |= _bloom_bits(key)
 
 
 @inlined
-def _may_hold(sieve: Array, key: int) -> bool:
-    return sieve[key & U(len(sieve) - 1)] & _bloom_bits(key) == _bloom_bits(key)
+def _may_contain(bloom: Ints, key: int) -> bool:
+    return bloom[key & U(len(bloom) - 1)] & _bloom_bits(key) == _bloom_bits(key)
 
 
 @without_refcounts
 def match_multiword_phrases(
-    starts: Array, text: PhraseTokens, phrases: FilteredHashes, prefixes: FilteredHashes, out: Array
+    starts: Ints, text: PhraseTokens, phrases: FilteredHashes, prefixes: FilteredHashes, out: Ints
 ) -> int:
-    """Write each match's start, stop and number as a row of `out`, as far as it has room. Gives how many."""
+    """Find the phrases of two or more tokens that begin at `starts`, by a rolling hash within each sentence.
+
+    Write each match's start, stop and phrase index as a row of `out`. Return the number of matches, which may be more
+    than `out` has room for. `prefixes` has the hash of every proper prefix of a phrase.
+    """
     count = 0
     for start in starts:
-        rolled = text.key[U(text.type[U(start)])]
+        rolling_hash = text.key[U(text.type[U(start)])]
         stop = U(start + 1)
         while text.goes_on[stop]:
             stop += U(text.joins[stop])
-            rolled = _chain(rolled, text.key[U(text.type[stop])] + U(text.hyphenated[stop]))
+            rolling_hash = _hash_pair(rolling_hash, text.key[U(text.type[stop])] + U(text.hyphenated[stop]))
             stop += U(1)
-            number = interpolation_search(phrases.keys, rolled) if _may_hold(phrases.sieve, rolled) else -1
+            number = (
+                interpolation_search(phrases.keys, rolling_hash) if _may_contain(phrases.bloom, rolling_hash) else -1
+            )
             if number >= 0:
                 if count < len(out):
                     out[count, 0] = start
                     out[count, 1] = np.int64(stop)
                     out[count, 2] = number
                 count += 1
-            if not _may_hold(prefixes.sieve, rolled) or interpolation_search(prefixes.keys, rolled) < 0:
+            if not _may_contain(prefixes.bloom, rolling_hash) or interpolation_search(prefixes.keys, rolling_hash) < 0:
                 break
     return count

@@ -1,97 +1,95 @@
-"""The loops that turn a group's features into a sparse matrix.
-
-The part of a log-linear model's likelihood that goes row by row.
-"""
+"""Kernels for training a classifier: select features, build their sparse matrix, count, and take gradients."""
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Floats, Ints
 from .compiling import U, compiled, without_refcounts
+
+SparseRows = tuple[Ints, Ints, Floats]  # the offsets, columns and values of a CSR matrix
 
 
 @compiled
-def frequent_features(ordered: Array, least: int) -> tuple[Array, Array]:
-    """The features above zero that a sorted array has at least so often, and how often."""
+def frequent_features(ordered: Ints, min_count: int) -> tuple[Ints, Ints]:
+    """Return the positive feature ids that occur at least `min_count` times in a sorted array, and their counts."""
     features = np.empty(len(ordered), np.int32)
     counts = np.empty(len(ordered), np.int32)
-    found = U(0)
+    size = U(0)
     first = 0
     for at in range(1, len(ordered) + 1):
         if at == len(ordered) or ordered[at] != ordered[first]:
-            features[found] = ordered[first]
-            counts[found] = at - first
-            found += U((ordered[first] > 0) & (at - first >= least))
+            features[size] = ordered[first]
+            counts[size] = at - first
+            size += U((ordered[first] > 0) & (at - first >= min_count))
             first = at
-    return features[:found], counts[:found]
+    return features[:size], counts[:size]
 
 
 @compiled
-def build_csr_indices(features: Array, kept: Array, slots: Array) -> tuple[Array, Array, Array]:
-    """For the (rows, templates) features that are `kept`: the rows' offsets, the columns, and the flat places.
+def build_csr_indices(features: Ints, kept: Ints, slots: Ints) -> tuple[Ints, Ints, Ints]:
+    """Index a (rows, templates) array of feature ids as a CSR matrix with one column per `kept` feature.
 
-    `slots` has a zero for every feature that can occur, before and after.
+    Return the row offsets, and for each cell its column and its index in the flattened `features`. `slots` is scratch
+    space with an element per possible feature id. It must be all zeros, and is left so.
     """
     rows, templates = features.shape
     offsets = np.zeros(rows + 1, np.int32)
     columns = np.empty(features.size + 1, np.int32)
-    places = np.empty(features.size + 1, np.int32)
+    sources = np.empty(features.size + 1, np.int32)
     for column in range(len(kept)):
         slots[U(kept[column])] = column + 1
-    found = U(0)
+    size = U(0)
     for row in range(rows):
         for template in range(templates):
             slot = np.int32(slots[U(features[row, template])])
-            columns[found] = slot - 1
-            places[found] = row * templates + template
-            found += U(slot > 0)
-        offsets[row + 1] = found
+            columns[size] = slot - 1
+            sources[size] = row * templates + template
+            size += U(slot > 0)
+        offsets[row + 1] = size
     for column in range(len(kept)):
         slots[U(kept[column])] = 0
-    return offsets, columns[:found], places[:found]
+    return offsets, columns[:size], sources[:size]
 
 
 @compiled
-def count_by_class(offsets: Array, columns: Array, label: Array, out: Array) -> None:
-    """Add to the (columns, classes) table one for each cell of each row."""
+def count_by_class(offsets: Ints, columns: Ints, label: Ints, out: Floats) -> None:
+    """For each cell of a CSR matrix, add one to `out[column, label of its row]`."""
     for row in range(len(label)):
         for at in range(offsets[row], offsets[row + 1]):
             out[U(columns[at]), U(label[row])] += 1
 
 
-SparseRows = tuple[Array, Array, Array]  # the offsets, columns and values of a CSR matrix
-
-
 @without_refcounts
 def add_likelihood_gradient(
-    rows: SparseRows, label: Array, weight: Array, table: Array, scores: Array, gradient: Array
+    rows: SparseRows, label: Ints, weight: Floats, table: Floats, scores: Floats, gradient: Floats
 ) -> float:
-    """The weighted log-likelihood of rows, whose `scores` lack only what `table` gives their sparse features.
+    """Return a log-linear model's weighted log-likelihood, and add the sparse features' gradient to `gradient`.
 
-    `scores` becomes each row's empirical less expected counts, and `gradient` gains those of each feature.
+    `table` has those features' weights, and is (features, classes) like `gradient`. `scores` is (rows, classes). It
+    comes in with the logits from everything else, and leaves as the residuals: weight * (one-hot label - probability).
     """
     offsets, columns, values = rows
     classes = scores.shape[1]
     total = 0.0
     for row in range(len(label)):
-        own = scores[row]
+        row_scores = scores[row]
         first = U(offsets[row])
         stop = U(offsets[row + 1])
         best = -np.inf
-        odds = 0.0
-        for each in range(classes):
-            score = own[each]
+        normaliser = 0.0
+        for class_index in range(classes):
+            score = row_scores[class_index]
             for at in range(first, stop):
-                score += values[at] * table[U(columns[at]), each]
-            own[each] = score
+                score += values[at] * table[U(columns[at]), class_index]
+            row_scores[class_index] = score
             best = max(best, score)
-        right = own[label[row]] - best
-        for each in range(classes):
-            own[each] = np.exp(own[each] - best)
-            odds += own[each]
-        total += weight[row] * (right - np.log(odds))
-        for each in range(classes):
-            own[each] = weight[row] * ((each == label[row]) - own[each] / odds)
-            surprise = own[each]
+        label_score = row_scores[label[row]] - best
+        for class_index in range(classes):
+            row_scores[class_index] = np.exp(row_scores[class_index] - best)
+            normaliser += row_scores[class_index]
+        total += weight[row] * (label_score - np.log(normaliser))
+        for class_index in range(classes):
+            row_scores[class_index] = weight[row] * ((class_index == label[row]) - row_scores[class_index] / normaliser)
+            residual = row_scores[class_index]
             for at in range(first, stop):
-                gradient[U(columns[at]), each] += values[at] * surprise
+                gradient[U(columns[at]), class_index] += values[at] * residual
     return total

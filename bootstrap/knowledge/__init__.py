@@ -1,1 +1,1 @@
-"""WordNet: finding it, compiling it and looking things up in it."""
+"""Wordnets: find them, compile them to arrays, and look things up in them."""

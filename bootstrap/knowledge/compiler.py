@@ -1,4 +1,4 @@
-"""Read WordNet's database files through NLTK, once: its reader is slow and not thread-safe."""
+"""Compile Princeton's WordNet database files. NLTK reads them just once, as it is slow and not thread-safe."""
 
 import io
 import warnings
@@ -32,10 +32,10 @@ _SYMBOLS = {
 }
 _RELATIONS = {symbol: relation for relation, symbols in _SYMBOLS.items() for symbol in symbols.split()}
 _IGNORED_SYMBOLS = {";u", "-u", ";r", "-r"}
-_LEXICOGRAPHER_FILES = 100  # a number has two digits, and another release may use more of them
+_LEXICOGRAPHER_FILES = 100  # their numbers have two digits, and another release may use more than 3.0's 45
 
 
-class _Reader(WordNetCorpusReader):
+class _FolderReader(WordNetCorpusReader):
     """NLTK's reader, for a folder that need not be NLTK's own copy."""
 
     def open(self, file: str) -> Any:
@@ -55,16 +55,16 @@ class _Reader(WordNetCorpusReader):
 
 
 def open_reader(source: Path) -> WordNetCorpusReader:
-    """NLTK's reader on a folder of database files."""
+    """Return NLTK's WordNet reader for any folder of database files."""
     if str(source) not in nltk.data.path:  # NLTK makes no reader outside its data path
         nltk.data.path.append(str(source))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that there is no multilingual data
-        return _Reader(FileSystemPathPointer(str(source)), None)  # a string with ".zip" in it would be unzipped
+        return _FolderReader(FileSystemPathPointer(str(source)), None)  # a string with ".zip" in it would be unzipped
 
 
-def _counts(source: Path) -> dict[str, int]:
-    """The count of each sense key. The index comes first: `cntlist.rev` misspells the keys of some adjectives."""
+def _read_sense_counts(source: Path) -> dict[str, int]:
+    """Map each sense key to its count. `index.sense` is preferred: `cntlist.rev` misspells some adjectives' keys."""
     for name in ("index.sense", "cntlist.rev"):
         if (source / name).exists():
             lines = (source / name).read_text().splitlines()
@@ -72,24 +72,27 @@ def _counts(source: Path) -> dict[str, int]:
     return {}
 
 
-def _place(pos: str, offset: int) -> tuple[str, int]:
+def _synset_id(pos: str, offset: int) -> tuple[str, int]:
+    """Return a synset's (part of speech, offset), counting an adjective satellite as an adjective."""
     return "a" if pos == "s" else pos, offset
 
 
-def _links(synsets: list[Any], number: dict[tuple[str, int], int]) -> list[tuple[int, int, int]]:
+def _collect_links(synsets: list[Any], synset_index: dict[tuple[str, int], int]) -> list[tuple[int, int, int]]:
+    """Return the sorted, distinct (source, target, relation) links. A link between lemmas joins their synsets."""
     links = set()
     for source, synset in enumerate(synsets):
         pointers = [(symbol, target) for symbol, targets in synset._pointers.items() for target in targets]
         pointers += [(symbol, target) for (_, symbol), targets in synset._lemma_pointers.items() for target in targets]
         for symbol, target in pointers:
             if symbol not in _IGNORED_SYMBOLS:
-                links.add((source, number[_place(*target[:2])], int(_RELATIONS.get(symbol, Relation.OTHER))))
+                links.add((source, synset_index[_synset_id(*target[:2])], int(_RELATIONS.get(symbol, Relation.OTHER))))
     return sorted(links)
 
 
 def compile_wordnet(source: Path) -> KnowledgeBase:
+    """Compile a folder of Princeton's database files into a knowledge base."""
     try:
-        return _compile(open_reader(source), _counts(source))
+        return _compile(open_reader(source), _read_sense_counts(source))
     except OSError as error:
         raise SensegrowError(
             f"{source}: could not read WordNet ({error}); try again, or give --wordnet another copy"
@@ -103,37 +106,37 @@ def compile_wordnet(source: Path) -> KnowledgeBase:
 def _compile(reader: WordNetCorpusReader, counts: dict[str, int]) -> KnowledgeBase:
     # Names, unlike offsets, are the same in Debian's build and Princeton's.
     synsets = sorted(reader.all_synsets(), key=lambda synset: synset.name())
-    number = {_place(synset.pos(), synset.offset()): index for index, synset in enumerate(synsets)}
-    index = reader._lemma_pos_offset_map
-    entries = [(lemma, pos) for lemma in sorted(index) for pos in POS if pos in index[lemma]]
-    entry_number = {entry: place for place, entry in enumerate(entries)}
+    synset_index = {_synset_id(synset.pos(), synset.offset()): position for position, synset in enumerate(synsets)}
+    lemma_offsets = reader._lemma_pos_offset_map
+    entries = [(lemma, pos) for lemma in sorted(lemma_offsets) for pos in POS if pos in lemma_offsets[lemma]]
+    entry_index = {entry: position for position, entry in enumerate(entries)}
 
     keys = []
     sense_synsets = []
     capitalised = []
     frames = []
     for lemma, pos in entries:
-        for offset in index[lemma][pos]:
-            sense_synsets.append(number[pos, offset])
+        for offset in lemma_offsets[lemma][pos]:
+            sense_synsets.append(synset_index[pos, offset])
             spellings = [word for word in synsets[sense_synsets[-1]].lemmas() if word.name().lower() == lemma]
             keys.append(spellings[0].key())
             frames.append(sum({1 << frame for frame in spellings[0].frame_ids() if frame < 40}))
             capitalised.append(all(word.name()[0].isupper() for word in spellings))
 
     exceptions = [
-        (form, entry_number[lemma, pos])
+        (form, entry_index[lemma, pos])
         for pos in POS
         for form, lemmas in sorted(reader._exception_map[pos].items())
         for lemma in lemmas
-        if (lemma, pos) in entry_number
+        if (lemma, pos) in entry_index
     ]
-    links = np.array(_links(synsets, number), np.int32).reshape(-1, 3)
+    links = np.array(_collect_links(synsets, synset_index), np.int32).reshape(-1, 3)
     lists = pa.list_(pa.string())
     return KnowledgeBase(
         version=reader.get_version() or "unknown",
         lemma=pa.array([lemma for lemma, _ in entries], pa.string()),
         pos=np.array([POS.index(pos) for _, pos in entries], np.int8),
-        sense_offsets=offsets_of(np.array([len(index[lemma][pos]) for lemma, pos in entries])),
+        sense_offsets=offsets_of(np.array([len(lemma_offsets[lemma][pos]) for lemma, pos in entries])),
         key=pa.array(keys, pa.string()),
         synset=np.array(sense_synsets, np.int32),
         count=np.array([counts.get(key, 0) for key in keys], np.int32),

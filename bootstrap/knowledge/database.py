@@ -1,7 +1,4 @@
-"""A knowledge base: a wordnet as arrays.
-
-Sense keys, such as `bank%1:14:00::`. Only this package knows how they are written.
-"""
+"""The knowledge base, which is a wordnet compiled to arrays, and the syntax of its sense keys and lemmas."""
 
 import bisect
 import re
@@ -14,15 +11,29 @@ from typing import Protocol
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, value_row_ids
+from ..core.arrays import Floats, Ints, Mask, value_row_ids
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..text.language import Inflection, Irregular, Language
 from ..text.languages import ENGLISH, FIRST_PLAIN, language_named
 
-NO_VERSION = "none"  # of the knowledge base that stands in for a language with no dictionary
+NO_VERSION = "none"  # the version of the stand-in knowledge base for a language with no dictionary
+# The lexicographer files in the order of their numbers, from WordNet's manual page lexnames(5WN).
+_LEXNAMES = """
+    adj.all adj.pert adv.all noun.Tops noun.act noun.animal noun.artifact noun.attribute noun.body noun.cognition
+    noun.communication noun.event noun.feeling noun.food noun.group noun.location noun.motive noun.object noun.person
+    noun.phenomenon noun.plant noun.possession noun.process noun.quantity noun.relation noun.shape noun.state
+    noun.substance noun.time verb.body verb.change verb.cognition verb.communication verb.competition verb.consumption
+    verb.contact verb.creation verb.emotion verb.motion verb.perception verb.possession verb.social verb.stative
+    verb.weather adj.ppl
+"""
+LEXNAMES = _LEXNAMES.split()
+_POS_OF_DIGIT = {"1": NOUN, "2": VERB, "3": ADJECTIVE, "4": ADVERB, "5": ADJECTIVE}
+_PLACEHOLDER = re.compile(r"(?i:(pseudo[ _-]?)?gap[ _]?!|!(pseudo)?gap)|PSEUDOGAP|[-–—?!]+")
 
 
 class Relation(IntEnum):
+    """The type of a link between two synsets: what the target is to the source."""
+
     HYPERNYM = 0
     HYPONYM = 1
     INSTANCE_OF = 2
@@ -39,73 +50,77 @@ class Relation(IntEnum):
 
 @dataclass(frozen=True)
 class Borrowed:
-    """What a wordnet of another language has from English WordNet. The vectors are in the space of its glosses."""
+    """What another language's wordnet takes from English WordNet. The vectors are in the English glosses' space."""
 
-    is_english: Array | None = None  # (synsets,) whether its words, definition and examples are
-    glosses: Array | None = None  # (synsets, dimensions) in half precision; zero for a synset that is not shared
-    words: Array | None = None  # (entries, dimensions) what each entry's English translations mean
-    log_odds: Array | None = None  # (senses,) the prior
+    is_english: Mask | None = None  # (synsets,) whether its words, definition and examples are English
+    glosses: Floats | None = None  # (synsets, dimensions) in half precision; zero for a synset that is not shared
+    words: Floats | None = None  # (entries, dimensions) the vector of each entry's English translations
+    log_odds: Floats | None = None  # (senses,) the prior
 
 
 @dataclass(frozen=True)
 class KnowledgeBase:
-    """A wordnet. An *entry* is a lemma with a part of speech; its senses are in WordNet's order, commonest first."""
+    """A wordnet as parallel arrays.
+
+    An *entry* is a lemma with a part of speech. Its senses are consecutive, in WordNet's order: most frequent first.
+    """
 
     version: str
 
     lemma: pa.Array  # (entries,) lower case with underscores, sorted
-    pos: Array  # (entries,) index into POS
-    sense_offsets: Array  # (entries + 1,)
+    pos: Ints  # (entries,) index into POS
+    sense_offsets: Ints  # (entries + 1,) the range of each entry's senses
 
-    key: pa.Array  # (senses,)
-    synset: Array  # (senses,)
-    count: Array  # (senses,) how often SemCor has the sense
-    capitalised: Array  # (senses,) whether WordNet writes the lemma with a capital
+    key: pa.Array  # (senses,) such as bank%1:14:00::
+    synset: Ints  # (senses,)
+    count: Ints  # (senses,) how often SemCor has the sense
+    capitalised: Mask  # (senses,) whether WordNet writes the lemma with a capital
 
     name: pa.Array  # (synsets,) such as bank.n.01
-    offset: Array  # (synsets,) in this build's data file; other builds differ
+    offset: Ints  # (synsets,) the byte offset in this build's data file; other builds differ
     words: pa.Array  # (synsets,) lists of lemmas as written
     definition: pa.Array  # (synsets,)
     examples: pa.Array  # (synsets,) lists of sentences
 
-    link_source: Array  # (links,) a synset
-    link_target: Array  # (links,) a synset
-    link_relation: Array  # (links,) what the target is to the source
+    link_source: Ints  # (links,) a synset
+    link_target: Ints  # (links,) a synset
+    link_relation: Ints  # (links,) what the target is to the source
 
     exception_form: pa.Array  # (exceptions,) an irregular inflection
-    exception_entry: Array  # (exceptions,)
+    exception_entry: Ints  # (exceptions,) the entry that it is a form of
 
-    frames: Array | None = None  # (senses,) a bit for each of a verb's sentence frames, by WordNet's number
+    frames: Ints | None = None  # (senses,) a bit for each of a verb's sentence frames, by WordNet's number
 
     # Only a wordnet that was read from a tab file or WN-LMF has these.
     language_name: str = ""
-    lexicographer_file: Array | None = None  # (senses,)
-    other_names: pa.Array | None = None  # (senses,) lists, such as of the synset's id and Princeton's key
+    lexicographer_file: Ints | None = None  # (senses,)
+    other_names: pa.Array | None = None  # (senses,) lists of aliases, such as the synset's id and Princeton's key
     borrowed: Borrowed = field(default_factory=Borrowed)
 
     @property
     def is_listed(self) -> bool:
-        """Whether it is no build of Princeton's files, and so may lack any word or sense."""
+        """Whether the wordnet came from a tab file or WN-LMF, and so may lack any word or sense of Princeton's."""
         return self.other_names is not None
 
     @property
     def borrows(self) -> bool:
+        """Whether the wordnet takes its gloss vectors from English WordNet."""
         return self.borrowed.glosses is not None
 
     @cached_property
     def native_examples(self) -> pa.Array:
-        """`examples`, without those that are borrowed from another language."""
+        """Each synset's example sentences, or an empty list where they are borrowed from English WordNet."""
         if self.borrowed.is_english is None:
             return self.examples
         return pc.if_else(self.borrowed.is_english, pa.scalar([], self.examples.type), self.examples)
 
     @cached_property
-    def sense_entry(self) -> Array:
-        """The entry of each sense."""
+    def sense_entry(self) -> Ints:
+        """The index of each sense's entry: its lemma and part of speech."""
         return value_row_ids(self.sense_offsets)
 
     @cached_property
-    def supersense(self) -> Array:
+    def supersense(self) -> Ints:
         """The number of each sense's lexicographer file, which is the second field of Princeton's keys."""
         if self.lexicographer_file is not None:
             return self.lexicographer_file
@@ -117,6 +132,7 @@ class KnowledgeBase:
 
     @cached_property
     def _irregular(self) -> Irregular:
+        """The irregular forms of each (lemma, part of speech)."""
         irregular: dict[tuple[str, int], list[str]] = defaultdict(list)
         lemmas = self.lemma.take(self.exception_entry).to_pylist()
         parts = self.pos[self.exception_entry].tolist()
@@ -125,49 +141,57 @@ class KnowledgeBase:
                 irregular[lemma, pos].append(form)
         return irregular
 
-    def _named_senses(self, language: Language) -> set[tuple[str, str]]:
-        """Each sense's lemma, as this language spells it, and its key."""
+    def _lemma_key_pairs(self, language: Language) -> set[tuple[str, str]]:
+        """Return the (lemma as `language` spells it, key) of each sense, except those of placeholder lemmas."""
         senses = zip(self.lemma.take(self.sense_entry).to_pylist(), self.key.to_pylist(), strict=True)
         return {(language.orthography.lemma(lemma), key) for lemma, key in senses if not is_placeholder(lemma.upper())}
 
     def is_same_wordnet(self, stored: "KnowledgeBase") -> bool:
-        """Whether both come from one wordnet. Another release may have ordered its senses and spelt them otherwise."""
+        """Return whether `stored` was compiled from the same wordnet as this knowledge base.
+
+        Another release of sensegrow may have ordered the senses, and spelt the lemmas, differently.
+        """
         if self.version != stored.version or not self.definition.equals(stored.definition):
             return False
         if self.lemma.equals(stored.lemma) and self.key.equals(stored.key):
             return True
-        return self._named_senses(self.language) == stored._named_senses(self.language)
+        return self._lemma_key_pairs(self.language) == stored._lemma_key_pairs(self.language)
 
     def forms(self, lemma: str, pos: int) -> dict[str, Inflection]:
-        """Every form of a lemma, whether or not it is an entry."""
+        """Map each inflected form of a lemma to its inflection, whether or not the wordnet has the lemma."""
         return self.language.forms(lemma, pos, self._irregular)
 
     def entries(self, lemma: str) -> range:
-        """The entries of a lemma, one for each of its parts of speech."""
+        """Return the indices of a lemma's entries, one for each of its parts of speech."""
         lemma = lemma if lemma.isascii() else self.language.orthography.lemma(lemma)
         return range(bisect.bisect_left(self.lemma, lemma, key=str), bisect.bisect_right(self.lemma, lemma, key=str))
 
     def senses(self, entry: int) -> range:
+        """Return the indices of the senses of an entry, which is a lemma with a part of speech."""
         return range(self.sense_offsets[entry], self.sense_offsets[entry + 1])
 
     @cached_property
-    def _senses_named(self) -> dict[str, list[int]]:
-        """Of a listed wordnet, where the senses of a synset may share a name."""
+    def _senses_by_name(self) -> dict[str, list[int]]:
+        """The senses of each lower-case key, synset name and alias. The senses of a synset may share a name."""
         senses = defaultdict(list)
-        others = [] if self.other_names is None else self.other_names.to_pylist()
-        names = self.key.to_pylist(), self.name.take(self.synset).to_pylist(), others
-        for sense, (key, name, own) in enumerate(zip(*names, strict=True)):
-            for each in {key, name, *own}:
-                senses[each.lower()].append(sense)
+        keys = self.key.to_pylist()
+        synset_names = self.name.take(self.synset).to_pylist()
+        alias_lists = [] if self.other_names is None else self.other_names.to_pylist()
+        for sense, (key, synset_name, aliases) in enumerate(zip(keys, synset_names, alias_lists, strict=True)):
+            for name in {key, synset_name, *aliases}:
+                senses[name.lower()].append(sense)
         return senses
 
     def find_sense(self, key_or_name: str, lemma: str = "") -> int | None:
-        """The sense with this key; or, for a synset's name, its sense that belongs to `lemma` if it has one."""
+        """Return the index of the sense with this sense key or synset name, or None.
+
+        Of a synset's senses, that of `lemma` is preferred, and otherwise the first is taken.
+        """
         wanted = key_or_name.lower()
         if self.is_listed:
-            named = self._senses_named.get(wanted, [])
-            own = [sense for sense in named if str(self.lemma[self.sense_entry[sense]]) == lemma]
-            return next(iter(own or named), None)
+            named = self._senses_by_name.get(wanted, [])
+            of_lemma = [sense for sense in named if str(self.lemma[self.sense_entry[sense]]) == lemma]
+            return next(iter(of_lemma or named), None)
         if is_key(wanted):
             senses = (sense for entry in self.entries(lemma_named(wanted)) for sense in self.senses(entry))
             return next((sense for sense in senses if str(self.key[sense]) == wanted), None)
@@ -179,51 +203,39 @@ class KnowledgeBase:
 
 
 class KnowledgeSource(Protocol):
-    """The seam for a dictionary in any format."""
+    """A dictionary in any format that can be compiled to a knowledge base."""
 
     def fingerprint(self) -> str:
-        """A cache key, equal for sources that compile to the same knowledge base."""
+        """Return a cache key, which is equal for sources that compile to the same knowledge base."""
 
     def compile(self) -> KnowledgeBase: ...
 
 
 def language_of(version: str) -> Language:
-    """The language of a knowledge base of this version."""
+    """Return the language of a knowledge base that stores none, going by its `version`."""
     return FIRST_PLAIN if version == NO_VERSION else ENGLISH
 
 
 def as_lemma(written: str) -> str:
-    """A word or phrase the way WordNet's index spells it."""
+    """Spell an English word or phrase as WordNet's index does: in lower case, with underscores."""
     return ENGLISH.orthography.lemma(written)
 
 
-# The lexicographer files in the order of their numbers, from WordNet's manual page lexnames(5WN).
-_LEXNAMES = """
-    adj.all adj.pert adv.all noun.Tops noun.act noun.animal noun.artifact noun.attribute noun.body noun.cognition
-    noun.communication noun.event noun.feeling noun.food noun.group noun.location noun.motive noun.object noun.person
-    noun.phenomenon noun.plant noun.possession noun.process noun.quantity noun.relation noun.shape noun.state
-    noun.substance noun.time verb.body verb.change verb.cognition verb.communication verb.competition verb.consumption
-    verb.contact verb.creation verb.emotion verb.motion verb.perception verb.possession verb.social verb.stative
-    verb.weather adj.ppl
-"""
-LEXNAMES = _LEXNAMES.split()
-_POS_OF_DIGIT = {"1": NOUN, "2": VERB, "3": ADJECTIVE, "4": ADVERB, "5": ADJECTIVE}
-_PLACEHOLDER = re.compile(r"(?i:(pseudo[ _-]?)?gap[ _]?!|!(pseudo)?gap)|PSEUDOGAP|[-–—?!]+")
-
-
 def is_key(written: str) -> bool:
+    """Return whether a reference to a sense is a sense key, such as `bank%1:14:00::`."""
     return "%" in written
 
 
 def lemma_named(reference: str) -> str:
-    """The lemma in a sense key, or in a synset's name such as `bank.n.01`."""
+    """Return the lemma in a sense key such as `bank%1:14:00::`, or in a synset name such as `bank.n.01`."""
     return re.split(r"%" if is_key(reference) else r"\.[nvasr]\.", reference)[0]
 
 
 def pos_of_key(key: str) -> int | None:
+    """Return the part of speech of a sense key as an index into `POS`, or None if the key has no valid one."""
     return _POS_OF_DIGIT.get(key.partition("%")[2][:1])
 
 
 def is_placeholder(lemma: str) -> bool:
-    """Whether it stands where a language has no word: MultiWordNet's "GAP!" and "PSEUDOGAP!", or a bare mark."""
+    """Return whether a lemma only marks a lexical gap: MultiWordNet's "GAP!" or "PSEUDOGAP!", or bare punctuation."""
     return _PLACEHOLDER.fullmatch(lemma.strip()) is not None

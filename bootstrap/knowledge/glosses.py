@@ -1,4 +1,4 @@
-"""WordNet as text and as a weighted graph."""
+"""A wordnet's glosses as tokenised text, and its links as sparse matrices."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ..core.arrays import Array
+from ..core.arrays import Ints
 from ..core.matrices import count_matrix
 from ..text.prepared import Prepared, prepare_texts
 from .database import KnowledgeBase, Relation
@@ -25,14 +25,14 @@ _RELATION_WEIGHTS = {
 
 @dataclass(frozen=True)
 class Glosses:
-    """WordNet's text, prepared as one document for each synset."""
+    """A wordnet's text, tokenised as one document for each synset."""
 
-    lemmas: Prepared
+    lemmas: Prepared  # the synonyms
     texts: Prepared  # the definition and the examples
 
     @staticmethod
-    def of(wordnet: KnowledgeBase, synsets: Array | None = None) -> "Glosses":
-        """A synset whose text is borrowed from another language has empty documents."""
+    def of(wordnet: KnowledgeBase, synsets: Ints | None = None) -> "Glosses":
+        """Tokenise the text of `synsets`, or of all. Text borrowed from English WordNet gives empty documents."""
 
         def prepared(values: pa.Array) -> Prepared:
             return prepare_texts(native_texts(wordnet, values, synsets), wordnet.language)
@@ -46,8 +46,8 @@ class Glosses:
         return Glosses(prepared(lemmas), prepared(texts))
 
 
-def native_texts(wordnet: KnowledgeBase, texts: pa.Array, synsets: Array | None = None) -> pa.Array:
-    """A text for each of the synsets, emptied where it is not in the wordnet's language."""
+def native_texts(wordnet: KnowledgeBase, texts: pa.Array, synsets: Ints | None = None) -> pa.Array:
+    """Blank out the texts of synsets that are borrowed from English WordNet. `texts` is for `synsets`, or all."""
     is_english = wordnet.borrowed.is_english
     if is_english is None:
         return texts
@@ -55,16 +55,19 @@ def native_texts(wordnet: KnowledgeBase, texts: pa.Array, synsets: Array | None 
 
 
 def build_relation_graph(wordnet: KnowledgeBase) -> sparse.csr_array:
-    """(synsets, synsets): the weight of each link. Many links of one kind count as their square root."""
+    """Return the (synsets, synsets) matrix of link weights, from source to target.
+
+    The n links of one relation from a synset are each divided by sqrt(n), so that they add up to sqrt(n) links.
+    """
     weight = np.array([_RELATION_WEIGHTS.get(relation, 1.0) for relation in Relation])[wordnet.link_relation]
-    kind = wordnet.link_source * len(Relation) + wordnet.link_relation
-    weight /= np.sqrt(np.bincount(kind)[kind])
+    source_and_relation = wordnet.link_source * len(Relation) + wordnet.link_relation
+    weight /= np.sqrt(np.bincount(source_and_relation)[source_and_relation])
     size = len(wordnet.name)
     return sparse.csr_array((weight.astype(np.float32), (wordnet.link_source, wordnet.link_target)), (size, size))
 
 
 def build_link_matrix(wordnet: KnowledgeBase, relations: Sequence[Relation]) -> sparse.csr_array:
-    """(synsets, synsets): the links of these kinds."""
+    """Return the (synsets, synsets) matrix that counts the links of these relations, from source to target."""
     chosen = np.isin(wordnet.link_relation, relations)
     size = len(wordnet.name)
     return count_matrix(wordnet.link_source[chosen], wordnet.link_target[chosen], (size, size))

@@ -1,1 +1,1 @@
-"""Files: the seam on `pyarrow.fs`, bundles of arrays, what sensegrow may delete, and the lock."""
+"""Access to local files and object stores: bundles of arrays, table parts, file ownership and locks."""

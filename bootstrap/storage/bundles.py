@@ -1,7 +1,7 @@
-"""Dataclasses of arrays as Arrow files that are memory-mapped when read.
+"""Bundles: dataclasses of arrays, stored as Arrow files that are memory-mapped when read.
 
-A bundle has one row. Each array is a list column, named by its path among the fields; shapes and plain
-values are JSON in the schema's metadata. Nothing is pickled.
+A bundle has one row. Each array is a list column, named by the dotted path of its field. Shapes and other values are
+JSON in the schema's metadata. Nothing is pickled.
 """
 
 import dataclasses
@@ -19,13 +19,14 @@ import pyarrow as pa
 from . import files
 
 T = TypeVar("T")
-_NAMED_BY_CONTENT = re.compile(r".*://.*-[0-9a-f]{16}\.arrow")
-# Local files are mapped at no cost, but a model's part in a store would be fetched at each use.
-_fetched = lru_cache(48)(files.read)
+_IMMUTABLE_REMOTE_FILE = re.compile(r".*://.*-[0-9a-f]{16}\.arrow")
+# Local files are memory-mapped at no cost, but a model's file in an object store would be downloaded at each use.
+_read_cached = lru_cache(48)(files.read)
 _field_types: Callable[[type], dict[str, Any]] = lru_cache(None)(typing.get_type_hints)
 
 
 def _leaves(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the dotted path and the value of each field of a nested dataclass."""
     for field in dataclasses.fields(value):
         child = getattr(value, field.name)
         if dataclasses.is_dataclass(child):
@@ -35,6 +36,7 @@ def _leaves(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def encode(value: Any) -> pa.Buffer:
+    """Serialise a dataclass of arrays, JSON values and other such dataclasses as the bytes of an Arrow file."""
     columns = {}
     shapes = {}
     plain = {}
@@ -53,23 +55,27 @@ def encode(value: Any) -> pa.Buffer:
     return sink.getvalue()
 
 
-def _build(kind: type[T], leaves: dict[str, Any], prefix: str = "") -> T:
-    fields, missing = dataclasses.fields(kind), dataclasses.MISSING  # type: ignore[arg-type]
-    required = {field.name for field in fields if field.default is missing and field.default_factory is missing}
-    values = {
-        name: _build(hint, leaves, f"{prefix}{name}.")
-        if hasattr(hint, "__dataclass_fields__")
-        else leaves[prefix + name]
-        for name, hint in _field_types(kind).items()
-        # A field that is newer than the file has a default.
-        if prefix + name in leaves or name in required or hasattr(hint, "__dataclass_fields__")
+def _build(kind: Any, leaves: dict[str, Any], prefix: str = "") -> Any:
+    """Rebuild a nested dataclass of type `kind` from its leaves, which are keyed by dotted path."""
+    required = {
+        field.name
+        for field in dataclasses.fields(kind)
+        if field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
     }
+    values = {}
+    for name, hint in _field_types(kind).items():
+        if hasattr(hint, "__dataclass_fields__"):
+            values[name] = _build(hint, leaves, f"{prefix}{name}.")
+        elif prefix + name in leaves or name in required:  # a field that is newer than the file keeps its default
+            values[name] = leaves[prefix + name]
     return kind(**values)
 
 
 def load(kind: type[T], path: str) -> T:
+    """Read a dataclass of type `kind` from a bundle file. Raise `DamageError` if the file is missing or damaged."""
+    read = _read_cached if _IMMUTABLE_REMOTE_FILE.fullmatch(path) else files.read
     with files.reporting_damage(path):
-        batch = pa.ipc.open_file((_fetched if _NAMED_BY_CONTENT.fullmatch(path) else files.read)(path)).get_batch(0)
+        batch = pa.ipc.open_file(read(path)).get_batch(0)
         leaves = json.loads(batch.schema.metadata[b"plain"])
         shapes = json.loads(batch.schema.metadata[b"shapes"])
         for name in batch.schema.names:
@@ -79,7 +85,7 @@ def load(kind: type[T], path: str) -> T:
 
 
 def compressed(path: str) -> pa.Buffer:
-    """A bundle's file with zstd. `load` reads it, but cannot map it."""
+    """Return a bundle file's content compressed with zstd. `load` can read that, but cannot memory-map it."""
     with files.reporting_damage(path):
         batch = pa.ipc.open_file(files.read(path)).get_batch(0)
     sink = pa.BufferOutputStream()
@@ -89,25 +95,27 @@ def compressed(path: str) -> pa.Buffer:
 
 
 def verify(path: str) -> None:
-    """Raise unless a file of `store_file` still has the content that it is named for."""
+    """Raise `DamageError` unless a file's content still matches the hash in its name."""
     with files.reporting_damage(path):
-        if f"-{hashlib.sha256(files.read(path)).hexdigest()[:16]}." not in path.rpartition("/")[2]:
+        if f"-{hashlib.sha256(files.read(path)).hexdigest()[:16]}." not in files.name_of(path):
             raise files.damaged(path)
 
 
 def content_name(content: bytes | pa.Buffer, stem: str, ending: str) -> str:
+    """Return the file name `stem-HASH.ending`, where HASH is 16 hexadecimal digits of the content's SHA-256."""
     return f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.{ending}"
 
 
 def store_file(content: bytes | pa.Buffer, folder: str, stem: str, ending: str) -> str:
-    """Save under a name made from the content, which is returned. Such a file never changes."""
+    """Write content to a folder under a name that includes its hash, and return the name. The file never changes."""
     name = content_name(content, stem, ending)
     path = files.join(folder, name)
-    found = files.entry(path)
-    if not found.is_file or found.size != len(content):
+    existing = files.entry(path)
+    if not existing.is_file or existing.size != len(content):
         files.write(path, content)
     return name
 
 
 def store(value: Any, folder: str, stem: str) -> str:
+    """Write a dataclass to a folder as a bundle file that is named by its content's hash, and return the name."""
     return store_file(encode(value), folder, stem, "arrow")

@@ -13,11 +13,11 @@ import pyarrow as pa
 
 from .store import REQUEST_BYTES, Block, Entry
 
-PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")  # a file until it is whole; Parquet readers pass over hidden ones
+PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")  # a file being written; Parquet readers skip hidden files
 FLUSHED_LATER = ContextVar[set[str] | None]("folders that the caller will flush", default=None)
 _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
-_CANNOT_FLUSH = (errno.EINVAL, errno.ENOTSUP, errno.EACCES)  # as a folder, on some network file systems
-_STAYS = (errno.ENOTEMPTY, errno.EEXIST, errno.EBUSY, errno.EACCES, errno.EPERM)
+_CANNOT_FLUSH = (errno.EINVAL, errno.ENOTSUP, errno.EACCES)  # a folder, on some network file systems
+_CANNOT_REMOVE_FOLDER = (errno.ENOTEMPTY, errno.EEXIST, errno.EBUSY, errno.EACCES, errno.EPERM)
 
 
 @contextlib.contextmanager
@@ -30,7 +30,7 @@ def _ignoring(*numbers: int) -> Iterator[None]:
 
 
 def flush_folder(folder: str) -> None:
-    """Flush a folder, so that the names in it outlast a power cut."""
+    """Fsync a folder, so that the file names in it survive a power cut."""
     with _ignoring(*_CANNOT_FLUSH):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -49,18 +49,18 @@ def _make_folder(folder: str) -> None:
 
 @contextlib.contextmanager
 def _replacing(path: str) -> Iterator[str]:
-    """Gives a hidden path, whose file then takes the place of `path`."""
+    """Yield a hidden temporary path to write to, and on success atomically rename that file to `path`."""
     folder = os.path.dirname(path)
     _make_folder(folder)
     partial = os.path.join(folder, f".{uuid.uuid4().hex}.partial")
     try:
         yield partial
         os.replace(partial, path)
-        later = FLUSHED_LATER.get()
-        if later is None:
+        deferred = FLUSHED_LATER.get()
+        if deferred is None:
             flush_folder(folder)
         else:
-            later.add(folder)
+            deferred.add(folder)
     except OSError as error:
         if error.filename is None or partial in (error.filename, error.filename2):
             raise OSError(error.errno, error.strerror or str(error), path) from error
@@ -78,28 +78,29 @@ def _write_flushed(path: str, blocks: Iterable[Block]) -> None:
             os.fsync(file.fileno())
 
 
-def _unless_closed_to_us(error: OSError) -> None:
+def _raise_unless_inaccessible(error: OSError) -> None:
     if error.errno not in (*_NOT_THERE, errno.EACCES):
         raise error
 
 
 class Disk:
-    """The `Store` of local paths."""
+    """The `Store` for local paths."""
 
     def entry(self, path: str) -> Entry:
         is_link = False
         try:
-            found = os.lstat(path)
-            if is_link := stat.S_ISLNK(found.st_mode):
-                found = os.stat(path)
+            status = os.lstat(path)
+            is_link = stat.S_ISLNK(status.st_mode)
+            if is_link:
+                status = os.stat(path)
         except OSError as error:
             if error.errno not in _NOT_THERE:
                 raise
             return Entry(is_link=is_link)
-        # A program can set the time of the last write, but not that of the last change.
-        stamp = f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
-        mode = found.st_mode
-        return Entry(stat.S_ISREG(mode), stat.S_ISDIR(mode), found.st_size, stamp, is_link, found.st_mtime)
+        # The stamp includes the ctime, because a program can set the mtime.
+        stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+        mode = status.st_mode
+        return Entry(stat.S_ISREG(mode), stat.S_ISDIR(mode), status.st_size, stamp, is_link, status.st_mtime)
 
     def entries(self, folder: str) -> dict[str, Entry | None]:
         with _ignoring(*_NOT_THERE):
@@ -107,7 +108,7 @@ class Disk:
         return {}
 
     def open(self, path: str) -> pa.NativeFile:
-        if os.path.isdir(path):  # Arrow's own error has no number, and would be taken for one that passes
+        if os.path.isdir(path):  # Arrow's own error has no errno, so it would be retried as transient
             raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
         return pa.OSFile(path)
 
@@ -115,7 +116,7 @@ class Disk:
         return file.read_at(count, at)
 
     def read(self, path: str) -> pa.Buffer:
-        """The whole file, memory-mapped so that processes share it."""
+        """Return the whole file, memory-mapped so that processes share it."""
         self.open(path).close()
         with pa.memory_map(path) as file:
             return file.read_buffer()
@@ -125,7 +126,7 @@ class Disk:
             _write_flushed(partial, blocks)
 
     def copy(self, source: str, target: str) -> None:
-        """Make a hard link where possible, which takes no time and no space."""
+        """Copy a file, as a hard link where possible, which takes no time and no space."""
         with _replacing(target) as partial:
             try:
                 os.link(source, partial)
@@ -138,8 +139,8 @@ class Disk:
             os.unlink(path)
 
     def clear(self, folder: str, chosen: Callable[[str], bool]) -> None:
-        for inner, _, names in os.walk(folder, topdown=False, onerror=_unless_closed_to_us):
-            for path in filter(chosen, (os.path.join(inner, name) for name in names)):
+        for subfolder, _, names in os.walk(folder, topdown=False, onerror=_raise_unless_inaccessible):
+            for path in filter(chosen, (os.path.join(subfolder, name) for name in names)):
                 self.remove(path)
-            with _ignoring(*_NOT_THERE, *_STAYS):
-                os.rmdir(inner)
+            with _ignoring(*_NOT_THERE, *_CANNOT_REMOVE_FOLDER):
+                os.rmdir(subfolder)

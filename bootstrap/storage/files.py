@@ -1,7 +1,7 @@
-"""The one seam to storage. A path is a local path, or a URI that `pyarrow.fs` knows.
+"""File operations on any store. A path is a local path, or a URI that `pyarrow.fs` knows.
 
-Every operation is tried again while the store fails, and then raises `StoreError`. An `OSError` from here is about the
-path (it is missing, or closed to us) or about a full disk.
+Every operation is retried while the store fails, and then raises `StoreError`. An `OSError` from here means that the
+path is missing or not permitted, or that the disk is full.
 """
 
 import contextlib
@@ -23,8 +23,9 @@ from .store import REQUEST_BYTES, Block, Entry, OpenFile, Store
 
 T = TypeVar("T")
 _DISK = Disk()
-_AT_ONCE = 32
-_NOT_PARSED = (OSError, pa.ArrowException, KeyError, ValueError, TypeError)
+_THREADS = 32
+_PATHS_PER_BATCH = 8 * _THREADS  # so that few results wait in memory
+_READ_ERRORS = (OSError, pa.ArrowException, KeyError, ValueError, TypeError)
 
 
 def is_local(path: str) -> bool:
@@ -32,7 +33,7 @@ def is_local(path: str) -> bool:
 
 
 def absolute(path: str) -> str:
-    """A path that means the same to every worker."""
+    """Return a path in a form that means the same to every worker: absolute if local, and with no trailing slash."""
     return os.path.abspath(os.path.expanduser(path)) if is_local(path) else path.rstrip("/")
 
 
@@ -41,6 +42,7 @@ def join(folder: str, *names: str) -> str:
 
 
 def name_of(path: str) -> str:
+    """Return the last component of a path or URI."""
     return path.rpartition("/")[2]
 
 
@@ -52,8 +54,9 @@ def _store_of(path: str) -> Store:
 
 
 def entry(path: str) -> Entry:
-    whole = path if path[:1] == "/" else absolute(path)  # a stream asks this of every file at every poll
-    return retried("look at", path, lambda: _store_of(path).entry(whole))
+    """Return the type, size and change stamp of a path. A missing path gives an entry whose `exists` is false."""
+    full_path = path if path[:1] == "/" else absolute(path)  # a shortcut: `stream` polls every file
+    return retried("look at", path, lambda: _store_of(path).entry(full_path))
 
 
 def exists(path: str) -> bool:
@@ -65,40 +68,43 @@ def is_folder(path: str) -> bool:
 
 
 def entries(folder: str) -> dict[str, Entry | None]:
-    """A folder's names, each with its entry where the listing gives that: a store would need a request for each."""
+    """Map the sorted names in a folder to their entries, or to None where the listing does not include those.
+
+    An object store's listing includes them, which saves a request for each file.
+    """
     return retried("list", folder, lambda: _store_of(folder).entries(absolute(folder)))
 
 
 def names(folder: str) -> list[str]:
-    """What a folder holds, sorted; nothing if there is no such folder."""
+    """Return the sorted names in a folder, or an empty list if it does not exist."""
     return list(entries(folder))
 
 
 def sizes(folder: str) -> dict[str, int]:
-    """The size of each file in a folder, by name."""
-    found = {name: own or entry(join(folder, name)) for name, own in entries(folder).items()}
-    return {name: own.size for name, own in found.items() if own.is_file}
+    """Map the name of each file directly in a folder to its size in bytes."""
+    children = {name: listed or entry(join(folder, name)) for name, listed in entries(folder).items()}
+    return {name: child.size for name, child in children.items() if child.is_file}
 
 
-def _in_threads(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
-    context = contextvars.copy_context()  # such as whether to be patient
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        for start in range(0, len(paths), 8 * _AT_ONCE):  # so that few results wait
-            yield from pool.map(lambda path: context.copy().run(act, path), paths[start : start + 8 * _AT_ONCE])
+def _map_in_threads(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
+    context = contextvars.copy_context()  # so that `without_retries` and `deferred_flush` reach the threads
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for start in range(0, len(paths), _PATHS_PER_BATCH):
+            yield from pool.map(lambda path: context.copy().run(act, path), paths[start : start + _PATHS_PER_BATCH])
 
 
 def map_paths(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
-    """`map`, with many requests to a store under way at once. The first error ends it."""
-    return map(act, paths) if all(map(is_local, paths)) else _in_threads(act, paths)
+    """Apply `act` to each path lazily and in order, using threads if any is remote. The first error ends it."""
+    return map(act, paths) if all(map(is_local, paths)) else _map_in_threads(act, paths)
 
 
 def open_file(path: str) -> OpenFile:
-    """A file to read at any place, within a `with` block."""
+    """Open a file for random access. Use the result in a `with` block."""
     return OpenFile(_store_of(path), absolute(path))
 
 
 def blocks(path: str, size: int | None = None) -> Iterator[bytes]:
-    """The content of a file, or its first `size` bytes, a block at a time."""
+    """Yield the content of a file, or its first `size` bytes, a block at a time."""
     with open_file(path) as file:
         size = file.size if size is None else min(size, file.size)
         for at in range(0, size, REQUEST_BYTES):
@@ -106,20 +112,20 @@ def blocks(path: str, size: int | None = None) -> Iterator[bytes]:
 
 
 def digest(path: str, size: int | None = None) -> str:
-    """The SHA-256 of a file, or of its first bytes."""
-    total = hashlib.sha256()
+    """Return the hexadecimal SHA-256 of a file, or of its first `size` bytes."""
+    sha256 = hashlib.sha256()
     for block in blocks(path, size):
-        total.update(block)
-    return total.hexdigest()
+        sha256.update(block)
+    return sha256.hexdigest()
 
 
 def read(path: str) -> pa.Buffer:
-    """A whole file: memory-mapped where it is local, so that processes share it."""
+    """Return a whole file's content. A local file is memory-mapped, so that processes share it."""
     return retried("read", path, lambda: _store_of(path).read(absolute(path)))
 
 
 def read_range(path: str, start: int, size: int) -> pa.Buffer:
-    """A stretch of a file."""
+    """Return `size` bytes of a file, from the byte offset `start`."""
     if is_local(path):
         return read(path).slice(start, size)
     with open_file(path) as file:
@@ -128,40 +134,48 @@ def read_range(path: str, start: int, size: int) -> pa.Buffer:
 
 @contextlib.contextmanager
 def reporting_damage(path: str) -> Iterator[None]:
-    """Turn a failure to read or parse a file that sensegrow wrote into a `DamageError`."""
+    """Within the block, turn a failure to read or parse a file that sensegrow wrote into a `DamageError`."""
     try:
         yield
     except (PermissionError, MemoryError):
         raise
-    except _NOT_PARSED as error:
+    except _READ_ERRORS as error:
         raise damaged(path) from error
 
 
 def damaged(path: str) -> DamageError:
+    """Return the error to raise for a file that sensegrow wrote and that is now damaged or missing."""
     state = "damaged" if exists(path) else "missing"
     return DamageError(f"{path} is {state}; restore it from a backup, or make it again in a new folder")
 
 
 def parse_selectively(path: str, parse: Callable[[pa.NativeFile], T]) -> T:
-    """Let Arrow read only what it needs of a file that sensegrow wrote. If that fails, the whole file tells why."""
-    with contextlib.suppress(*_NOT_PARSED), _store_of(path).open(absolute(path)) as file:
+    """Call `parse` on a file that sensegrow wrote, letting Arrow read only the bytes that it needs.
+
+    If that fails, read the whole file with retries and parse it again, to tell a failing store from a damaged file.
+    """
+    with contextlib.suppress(*_READ_ERRORS), _store_of(path).open(absolute(path)) as file:
         return parse(file)
     with reporting_damage(path):
         return parse(pa.BufferReader(read(path)))
 
 
 def write_blocks(path: str, make_blocks: Callable[[], Iterable[Block]]) -> None:
-    """The file takes its name once it is whole and flushed. Each attempt makes the blocks anew."""
+    """Write a file atomically and durably from blocks of bytes. `make_blocks` is called again for each retry."""
     retried("write", path, lambda: _store_of(path).write(absolute(path), make_blocks()))
 
 
 def write(path: str, content: Block) -> None:
+    """Write a file atomically and durably, replacing any earlier one."""
     write_blocks(path, lambda: [content])
 
 
 @contextlib.contextmanager
 def deferred_flush() -> Iterator[None]:
-    """Flush each folder once, at the end. Until then a power cut may undo any of the writes, each as a whole."""
+    """Within the block, put off syncing local folders until its end, so that each is synced once.
+
+    Until then a power cut may undo any of the writes, but never part of one.
+    """
     folders = set[str]()
     token = FLUSHED_LATER.set(folders)
     try:
@@ -173,21 +187,21 @@ def deferred_flush() -> Iterator[None]:
 
 
 def write_all(contents: Mapping[str, Block]) -> None:
-    """`write` many small files at once: a disk can flush them together."""
+    """Write many small files, given by path, concurrently so that a disk can flush them together."""
     with deferred_flush():
-        list(_in_threads(lambda path: write(path, contents[path]), list(contents)))
+        list(_map_in_threads(lambda path: write(path, contents[path]), list(contents)))
 
 
 @contextlib.contextmanager
 def create(path: str) -> Iterator[pa.NativeFile]:
-    """`write`, for a library that wants a stream. The content is held in memory until it is whole."""
+    """Yield an output stream, for a library that needs one, and atomically write its buffered content at the end."""
     buffer = pa.BufferOutputStream()
     yield buffer
     write(path, buffer.getvalue())
 
 
 def link_or_copy(source: str, target: str) -> None:
-    """Copy a file that never changes."""
+    """Copy a file that never changes: by a hard link or within the store where possible."""
     store = _store_of(source)
     if store is _store_of(target):
         retried("write", target, lambda: store.copy(absolute(source), absolute(target)))
@@ -196,26 +210,26 @@ def link_or_copy(source: str, target: str) -> None:
 
 
 def link_or_copy_all(sources: Mapping[str, str]) -> None:
-    """Copy files that never change. `sources` has the source of each target."""
+    """Copy files that never change. `sources` maps each target path to its source path."""
     list(map_paths(lambda target: link_or_copy(sources[target], target), list(sources)))
 
 
 def same_content(one: str, other: str) -> bool:
-    """Whether there is a file at `other`, with the content of `one`."""
-    found = entry(other)
-    if not found.is_file or found.size != entry(one).size:
+    """Return whether a file exists at `other` with the same content as the file `one`."""
+    other_entry = entry(other)
+    if not other_entry.is_file or other_entry.size != entry(one).size:
         return False
     with contextlib.suppress(OSError):
         if is_local(one) and os.path.samefile(one, other):
             return True
-    return all(mine == theirs for mine, theirs in zip(blocks(one), blocks(other), strict=False))
+    return all(block == other_block for block, other_block in zip(blocks(one), blocks(other), strict=False))
 
 
 def remove(path: str) -> None:
-    """Delete a file, if it is there. A folder is left alone."""
+    """Delete a file if it exists. A folder is left alone."""
     retried("delete", path, lambda: _store_of(path).remove(absolute(path)))
 
 
 def clear(folder: str, chosen: Callable[[str], bool]) -> None:
-    """Delete the files at any depth whose paths are chosen, and the folders that are then empty."""
+    """Delete the files at any depth whose paths satisfy `chosen`, and then the empty folders."""
     retried("tidy", folder, lambda: _store_of(folder).clear(absolute(folder), chosen))

@@ -1,10 +1,8 @@
-"""One writer for a folder at a time.
+"""Allow one writer for a folder at a time: by `flock` on a local folder, and by a lease in an object store.
 
-One writer for a folder of an object store, which has no locks.
-
-A writer puts an object of its own in the folder and then lists the folder, so of two that start together at least one
-sees the other. It writes the object again and again. One that was not written for a lease's length, by the store's
-clock, has lapsed and is removed by the next writer.
+To take a lease, a writer puts an object of its own in the folder and then lists the folder, so of two writers that
+start together at least one sees the other. It renews the lease by rewriting the object. A lease that has not been
+renewed for its duration, by the store's clock, has expired and is removed by the next writer.
 """
 
 import contextlib
@@ -23,19 +21,26 @@ from ..core.errors import InputError, SensegrowError
 from . import files
 from .retrying import best_effort
 
-_HELD = ContextVar[frozenset[str]]("the folders that this thread holds in `one_at_a_time`", default=frozenset())
+_LEASE_NAME = re.compile(r"\.lease-[0-9a-f]{32}-\d+")
+_LEASE_CONTENT = b"A sensegrow is writing to this folder.\n"
+_RENEWALS = 6  # within one lease duration
+_LEASES: dict[str, "_Lease"] = {}  # those that this process holds, by folder
+_LOCKED_FOLDERS = ContextVar[frozenset[str]]("what this thread holds in `waiting_lock`", default=frozenset())
 
 
 @dataclass(frozen=True)
 class Claim:
-    """What a child process needs to write in the holder's place."""
+    """What a child process needs in order to write to a folder that its parent has locked."""
 
     descriptors: tuple[int, ...] = ()  # the lock lasts while any process has them open
-    lease: str = ""
+    lease: str = ""  # the name of the lease object, for a folder in an object store
 
 
-def _take(folder: str, stack: contextlib.ExitStack, how: int = fcntl.LOCK_EX | fcntl.LOCK_NB) -> int:
-    """Lock a local folder. The system drops the lock however its process ends, so there is never a stale one."""
+def _flock_folder(folder: str, stack: contextlib.ExitStack, how: int = fcntl.LOCK_EX | fcntl.LOCK_NB) -> int:
+    """Lock a local folder until `stack` closes, and return the descriptor that holds the lock.
+
+    The system drops the lock however the process ends, so it is never stale.
+    """
     descriptor = os.open(folder, os.O_RDONLY)
     stack.callback(os.close, descriptor)
     try:
@@ -54,26 +59,29 @@ def _remove_if_empty(path: str) -> None:
         os.rmdir(path)
 
 
-def _claim(folder: str, stack: contextlib.ExitStack) -> Claim:
+def _claim_folder(folder: str, stack: contextlib.ExitStack) -> Claim:
     path = files.absolute(folder)
-    found = files.entry(path)
-    if found.is_file:
+    before = files.entry(path)
+    if before.is_file:
         raise InputError(f"--out {folder} is a file, and not a run; give a folder")
     if not files.is_local(folder):
-        return Claim(lease=stack.enter_context(hold_lease(path)))
+        return Claim(lease=stack.enter_context(_hold_lease(path)))
     os.makedirs(path, exist_ok=True)
-    claim = Claim((_take(path, stack),))
-    if not found.is_folder:
+    claim = Claim((_flock_folder(path, stack),))
+    if not before.is_folder:
         stack.callback(_remove_if_empty, path)
     return claim
 
 
 @contextlib.contextmanager
 def sole_writer(folder: str) -> Iterator[Claim]:
-    """Lock a folder for writing. It is made if need be, and removed again if it stays empty."""
+    """Lock a folder for writing, or raise `InputError` if another writer has it.
+
+    A local folder is created if necessary, and then removed again if it stays empty.
+    """
     with contextlib.ExitStack() as stack:
         try:
-            claim = _claim(folder, stack)
+            claim = _claim_folder(folder, stack)
         except BlockingIOError:
             raise InputError(
                 f"{folder} is locked: another sensegrow is writing to it; wait for that one to end, or stop it"
@@ -83,36 +91,35 @@ def sole_writer(folder: str) -> Iterator[Claim]:
 
 @contextlib.contextmanager
 def waiting_lock(folder: str) -> Iterator[None]:
-    """Wait until no other thread or process holds this folder. It may be nested. An object store has no such lock."""
+    """Lock a local folder, waiting until no other thread or process holds it. The lock is re-entrant.
+
+    It does nothing for a missing folder or one in an object store.
+    """
     with contextlib.ExitStack() as stack:
-        if files.is_local(folder) and folder not in _HELD.get() and files.is_folder(folder):
-            descriptor = _take(folder, stack, fcntl.LOCK_EX)
+        if files.is_local(folder) and folder not in _LOCKED_FOLDERS.get() and files.is_folder(folder):
+            descriptor = _flock_folder(folder, stack, fcntl.LOCK_EX)
             stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # or a forked worker would keep it
-            stack.callback(_HELD.reset, _HELD.set(_HELD.get() | {folder}))
+            stack.callback(_LOCKED_FOLDERS.reset, _LOCKED_FOLDERS.set(_LOCKED_FOLDERS.get() | {folder}))
         yield
 
 
-_NAME = re.compile(r"\.lease-[0-9a-f]{32}-\d+")
-_NOTE = b"A sensegrow is writing to this folder.\n"
-_RENEWALS = 6  # in a lease's length
-_LEASES: dict[str, "_Lease"] = {}
+def _configured_duration() -> int:
+    value = os.environ.get("SENSEGROW_LEASE_SECONDS", "30")
+    if not value.isdecimal() or int(value) < 3:
+        raise InputError(f"SENSEGROW_LEASE_SECONDS={value}: must be a whole number, 3 or more")
+    return int(value)
 
 
-def _length() -> int:
-    written = os.environ.get("SENSEGROW_LEASE_SECONDS", "30")
-    if not written.isdecimal() or int(written) < 3:
-        raise InputError(f"SENSEGROW_LEASE_SECONDS={written}: must be a whole number, 3 or more")
-    return int(written)
-
-
-def _lasts(name: str) -> int:
+def _duration_of(name: str) -> int:
     return int(name.rpartition("-")[2])
 
 
 @dataclass
 class _Lease:
+    """One writer's lease object in a folder of an object store."""
+
     folder: str
-    name: str  # ends in its length, which its rivals must respect
+    name: str  # ends in the lease's duration in seconds, which other writers must respect
     lost: bool = False
     _renewing: threading.Lock = field(default_factory=threading.Lock)
 
@@ -120,47 +127,53 @@ class _Lease:
     def path(self) -> str:
         return files.join(self.folder, self.name)
 
-    def _written(self) -> dict[str, float]:
-        inside = files.entries(self.folder)
-        return {name: entry.written for name, entry in inside.items() if entry and _NAME.fullmatch(name)}
+    def _write_times(self) -> dict[str, float]:
+        """Map each lease object in the folder to the time of its last write."""
+        entries = files.entries(self.folder)
+        return {name: entry.written for name, entry in entries.items() if entry and _LEASE_NAME.fullmatch(name)}
 
-    def _rivals(self) -> dict[str, float]:
-        """Announce this lease, and give the live others."""
-        files.write(self.path, _NOTE)
-        written = self._written()
+    def _announce(self) -> dict[str, float]:
+        """Write this lease's object, remove the expired ones, and return the write times of the other live ones."""
+        files.write(self.path, _LEASE_CONTENT)
+        written = self._write_times()
         now = written.pop(self.name)
-        for name in [name for name, then in written.items() if now - then > _lasts(name)]:
+        expired = [name for name, then in written.items() if now - then > _duration_of(name)]
+        for name in expired:
             files.remove(files.join(self.folder, name))
             del written[name]
         return written
 
     def take(self) -> bool:
-        """Wait for a lease that is no longer renewed to lapse; give up on one that is."""
-        while rivals := self._rivals():
+        """Acquire the lease, waiting for abandoned ones to expire. Return False if another writer is active."""
+        while rivals := self._announce():
             files.remove(self.path)
-            deadline = time.monotonic() + max(map(_lasts, rivals))
-            while time.monotonic() < deadline and (now := self._written()):
-                if now != rivals:
+            deadline = time.monotonic() + max(map(_duration_of, rivals))
+            while time.monotonic() < deadline:
+                current = self._write_times()
+                if not current:
+                    break
+                if current != rivals:
                     return False
                 time.sleep(0.5)
         return True
 
     def renew(self) -> None:
+        """Rewrite the lease's object, or mark the lease as lost if another writer has removed it."""
         with self._renewing:
             self.lost = self.lost or not files.exists(self.path)
             if not self.lost:
-                files.write(self.path, _NOTE)
+                files.write(self.path, _LEASE_CONTENT)
 
 
-def _keep(lease: _Lease, ended: threading.Event) -> None:
-    while not (lease.lost or ended.wait(_lasts(lease.name) / _RENEWALS)):
-        with best_effort():  # the next try, or the next commit, finds out what came of it
+def _keep_renewing(lease: _Lease, ended: threading.Event) -> None:
+    while not (lease.lost or ended.wait(_duration_of(lease.name) / _RENEWALS)):
+        with best_effort():  # the next renewal or commit finds out whether the lease survived
             lease.renew()
 
 
 @contextlib.contextmanager
 def inherit_lease(folder: str, name: str) -> Iterator[None]:
-    """Commit under a lease that this process, or its parent, renews."""
+    """Within the block, commit to the folder under the lease `name`, which this process or its parent renews."""
     _LEASES[folder] = _Lease(folder, name)
     try:
         yield
@@ -169,35 +182,37 @@ def inherit_lease(folder: str, name: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def hold_lease(folder: str) -> Iterator[str]:
-    """Hold a folder's lease, and give its name. Raises `BlockingIOError` if another writer is at work."""
-    name = f".lease-{uuid.uuid4().hex}-{_length()}"
+def _hold_lease(folder: str) -> Iterator[str]:
+    """Take a folder's lease, keep renewing it, and yield its name. Raise `BlockingIOError` if it is taken."""
+    name = f".lease-{uuid.uuid4().hex}-{_configured_duration()}"
     if not _Lease(folder, name).take():
         raise BlockingIOError
     with inherit_lease(folder, name):
-        keeper = threading.Thread(target=_keep, args=(_LEASES[folder], ended := threading.Event()), daemon=True)
+        ended = threading.Event()
+        keeper = threading.Thread(target=_keep_renewing, args=(_LEASES[folder], ended), daemon=True)
         keeper.start()
         try:
             yield name
         finally:
             ended.set()
             keeper.join()
-            with best_effort():  # it then lapses
+            with best_effort():  # if this fails, the lease expires
                 files.remove(_LEASES[folder].path)
 
 
 def raise_if_lease_lost() -> None:
-    """Raise if a lease of this process is known to be lost. The store is not asked."""
+    """Raise if any lease of this process is already known to be lost. The store is not contacted."""
     for lease in list(_LEASES.values()):
         if lease.lost:
             raise SensegrowError(
-                f"{lease.folder}: this writer was silent for over {_lasts(lease.name)} s, and another took its place; "
-                "run the command again once that one has ended, or raise SENSEGROW_LEASE_SECONDS"
+                f"{lease.folder}: this writer was silent for over {_duration_of(lease.name)} s, and another took its "
+                "place; run the command again once that one has ended, or raise SENSEGROW_LEASE_SECONDS"
             )
 
 
 def confirm_lease(folder: str) -> None:
-    """Renew the folder's lease just before a commit, and raise if it is lost."""
-    if lease := _LEASES.get(folder):
+    """Renew the folder's lease, if it has one, and raise if it is lost. Call this just before a commit."""
+    lease = _LEASES.get(folder)
+    if lease:
         lease.renew()
         raise_if_lease_lost()

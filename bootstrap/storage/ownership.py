@@ -1,9 +1,7 @@
-"""Tell the files that sensegrow wrote from those that people keep beside them. Only the first are ever deleted.
+"""Recognise what sensegrow wrote, so that only its own files are deleted and its output is never read as a corpus.
 
-A file is ours if a manifest names it, or by its name: a scratch file's has a mark, a model file's is a hash of its
-content, and the others have a fixed form that docs/formats.md gives.
-
-Recognise the folders that sensegrow's commands write, so that none is read as a corpus.
+A file is sensegrow's if a manifest names it, or by its name: a scratch file's contains `.sensegrow.`, a model file's
+contains a hash of its content, and the others have the fixed forms that docs/formats.md gives.
 """
 
 import re
@@ -12,81 +10,86 @@ from collections.abc import Callable, Collection
 from . import files
 from .disk import PARTIAL
 
+WORK = "_sensegrow_work"  # the subfolder that an output folder has until its command has finished
+CLAIM_PREFIX = "sentences-"  # starts the name of a file in WORK that says which sentence command is running
+LABELS = "labels"
+SUCCESS = "_SUCCESS"
+TAG_OUTPUTS = {LABELS, SUCCESS, WORK}  # all that `tag` puts in its output folder
+TAG_PART = re.compile(r"part-(\d{6,}-\d{6,}|empty)(\.\d+)?\.parquet")  # a file of labels from `tag`
+TAG_SIGNATURE = "sensegrow tag"  # in the SUCCESS file that `tag` writes
+_MANIFEST = re.compile(rb'\{\s*"(format_version": *\d+,\s*"stopped|sentences": *"\w+",\s*"format_version)"')
 _SCRATCH = re.compile(r".+\.sensegrow\.[a-z]+")
 _NAMED_BY_CONTENT = re.compile(r".+-([0-9a-f]{16})\.[a-z]+")
 
 
 def scratch_file(folder: str, name: object, ending: str = "arrow") -> str:
-    """The path of a file that is needed only while a command runs, or until the next one."""
+    """Return the path for a temporary file, which is needed only while a command runs or until the next one."""
     return files.join(folder, f"{name}.sensegrow.{ending}")
 
 
 def is_scratch(path: str) -> bool:
+    """Return whether a path has the name of a sensegrow temporary file: `NAME.sensegrow.ENDING`."""
     return bool(_SCRATCH.fullmatch(files.name_of(path)))
 
 
 def scratch_files(folder: str) -> list[str]:
-    """The scratch files directly in a folder, sorted by name."""
+    """Return the paths of sensegrow's temporary files directly in a folder, sorted by name."""
     return [files.join(folder, name) for name in files.names(folder) if is_scratch(name)]
 
 
 def is_partial(path: str) -> bool:
-    """Whether the file was left behind by a write that was cut off."""
+    """Return whether a path has the hidden name that a file has while it is written, or after an interrupted write."""
     return bool(PARTIAL.fullmatch(files.name_of(path)))
 
 
 def is_named_by_content(path: str) -> bool:
-    named = _NAMED_BY_CONTENT.fullmatch(files.name_of(path))
-    return named is not None and files.entry(path).is_file and files.digest(path).startswith(named[1])
+    """Return whether a file's name ends in the hash of its content, as a model file's does. This reads the file."""
+    match = _NAMED_BY_CONTENT.fullmatch(files.name_of(path))
+    return match is not None and files.entry(path).is_file and files.digest(path).startswith(match[1])
+
+
+def _first_bytes(path: str, size: int = 200) -> bytes:
+    return b"".join(files.blocks(path, size)) if files.entry(path).is_file else b""
 
 
 def is_report(path: str) -> bool:
-    return files.entry(path).is_file and b"<title>sensegrow report</title>" in b"".join(files.blocks(path, 1000))
+    """Return whether a file is an HTML report that sensegrow wrote."""
+    return b"<title>sensegrow report</title>" in _first_bytes(path, 1000)
 
 
 def clear(folder: str, is_ours: Callable[[str], object] = is_scratch) -> None:
-    """Delete our files at any depth, and the folder if nothing else is in it."""
+    """Delete partial files and those whose paths satisfy `is_ours`, at any depth, and then the empty folders."""
     files.clear(folder, lambda path: is_partial(path) or bool(is_ours(path)))
 
 
 def remove_ours(folder: str, is_ours: Callable[[str], object]) -> None:
-    """Delete our files directly in a folder. `is_ours` is asked about their names."""
-    doomed = [files.join(folder, name) for name in files.names(folder) if is_partial(name) or is_ours(name)]
-    list(files.map_paths(files.remove, doomed))
+    """Delete partial files and those whose names satisfy `is_ours`, directly in a folder."""
+    paths = [files.join(folder, name) for name in files.names(folder) if is_partial(name) or is_ours(name)]
+    list(files.map_paths(files.remove, paths))
 
 
 def sweep_models(folder: str, used: Collection[str], recorded: Collection[str] = ()) -> None:
-    """Delete the model files that are not used. Those that a manifest has recorded need not be read for that."""
+    """Delete a folder's model files, except those named in `used`.
+
+    A file is a model file if a manifest has `recorded` it, or else if its name has the hash of its content.
+    """
     remove_ours(
         folder, lambda name: name not in used and (name in recorded or is_named_by_content(files.join(folder, name)))
     )
 
 
-WORK = "_sensegrow_work"  # in an output folder, until its command has finished
-CLAIM_PREFIX = "sentences-"  # how a file there starts that says which sentence command is at work
-LABELS = "labels"
-SUCCESS = "_SUCCESS"
-TAG_OUTPUTS = {LABELS, SUCCESS, WORK}
-TAG_PART = re.compile(r"part-(\d{6,}-\d{6,}|empty)(\.\d+)?\.parquet")  # a file of `tag`
-TAG_SIGNATURE = "sensegrow tag"  # in its `_SUCCESS`
-_MANIFEST = re.compile(rb'\{\s*"(format_version": *\d+,\s*"stopped|sentences": *"\w+",\s*"format_version)"')
-
-
-def _start(path: str) -> bytes:
-    return b"".join(files.blocks(path, 200)) if files.entry(path).is_file else b""
-
-
 def is_run_or_model(folder: str, names: Collection[str]) -> bool:
-    """Whether a folder that holds `names` is a run or a model, of words or of sentences, finished or not."""
-    if "manifest.json" in names and _MANIFEST.match(_start(files.join(folder, "manifest.json"))):
+    """Return whether a folder, which holds `names`, is a run or a model of any task, finished or not."""
+    if "manifest.json" in names and _MANIFEST.match(_first_bytes(files.join(folder, "manifest.json"))):
         return True
     return WORK in names and any(name.startswith(CLAIM_PREFIX) for name in files.names(files.join(folder, WORK)))
 
 
 def is_signed_by_tag(folder: str) -> bool:
-    return TAG_SIGNATURE.encode() in _start(files.join(folder, SUCCESS))
+    """Return whether the folder has a `_SUCCESS` file that the `tag` command wrote."""
+    return TAG_SIGNATURE.encode() in _first_bytes(files.join(folder, SUCCESS))
 
 
 def has_tagged(folder: str, names: Collection[str]) -> bool:
-    """Whether `tag` wrote to the folder's `labels/`, or is doing so."""
+    """Return whether the `tag` command wrote, or is writing, the `labels/` of a folder that holds `names`."""
     return LABELS in names and (WORK in names or (SUCCESS in names and is_signed_by_tag(folder)))

@@ -1,6 +1,6 @@
-"""Bulk rows change hands as files, cut into parts that are read one at a time. Only names are shuffled.
+"""Pass bulk data between Beam workers as files, so that only file names go through the pipeline.
 
-Long lists reach the workers as files, so that a job's graph does not grow with its work.
+Tables are cut into parts that are read one at a time. Long lists are stored so that a job's graph stays small.
 """
 
 import hashlib
@@ -13,32 +13,33 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Array, offsets_of, runs
+from ..core.arrays import Array, Ints, offsets_of, runs
 from . import files, ownership
-from .ownership import scratch_file
 
-_WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-_WHOLE = -1
+T = TypeVar("T")
+_WRITE_OPTIONS = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_WHOLE = -1  # the size of a part that is a whole file
+_MAX_INLINE_BYTES = 1000  # a list with no more JSON than this needs no file
 
 
-def _only(columns: Sequence[str], schema: pa.Schema) -> pa.ipc.IpcReadOptions:
+def _read_options(columns: Sequence[str], schema: pa.Schema) -> pa.ipc.IpcReadOptions:
     fields = [schema.get_field_index(name) for name in columns]
     return pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields or None)
 
 
 @dataclass(frozen=True, order=True)
 class TablePart:
-    """A stretch of a file that is an Arrow stream by itself, so that one request reads it; or a whole Arrow file."""
+    """A reference to stored rows: a whole Arrow file, or a byte range that is an Arrow stream by itself."""
 
     path: str
     start: int = 0
     size: int = _WHOLE
 
     def read(self, columns: Sequence[str] = ()) -> pa.Table:
-        """The part's rows, with only `columns` if any are given."""
+        """Read the part's rows, with only `columns` if any are given. A byte range takes one request."""
 
         def parse(file: pa.NativeFile) -> pa.Table:
-            return pa.ipc.open_file(file, options=_only(columns, pa.ipc.open_file(file).schema)).read_all()
+            return pa.ipc.open_file(file, options=_read_options(columns, pa.ipc.open_file(file).schema)).read_all()
 
         if self.size == _WHOLE:
             return files.parse_selectively(self.path, parse)
@@ -47,92 +48,90 @@ class TablePart:
 
 
 def _parse_stream(content: pa.Buffer, columns: Sequence[str]) -> pa.Table:
-    return pa.ipc.open_stream(content, options=_only(columns, pa.ipc.open_stream(content).schema)).read_all()
+    return pa.ipc.open_stream(content, options=_read_options(columns, pa.ipc.open_stream(content).schema)).read_all()
 
 
-def write_parts(table: pa.Table, keys: Array, path: str) -> list[tuple[int, TablePart]]:
-    """Write the rows of each key as one part."""
+def write_parts(table: pa.Table, keys: Ints, path: str) -> list[tuple[int, TablePart]]:
+    """Write a table to one file as a part for each distinct key, and return the (key, part) pairs in key order."""
     order = np.argsort(keys, kind="stable")
     parts = []
     with files.create(path) as stream:
-        for key, place in runs(keys[order]):
+        for key, rows in runs(keys[order]):
             start = stream.tell()
-            with pa.ipc.new_stream(stream, table.schema, options=_WRITING) as writer:
-                writer.write_table(table.take(order[place]).combine_chunks())
+            with pa.ipc.new_stream(stream, table.schema, options=_WRITE_OPTIONS) as writer:
+                writer.write_table(table.take(order[rows]).combine_chunks())
             parts.append((key, TablePart(path, start, stream.tell() - start)))
     return parts
 
 
 def write_whole(table: pa.Table, path: str) -> TablePart:
-    """Write a table as a file that can be read by its name alone."""
-    with files.create(path) as stream, pa.ipc.new_file(stream, table.schema, options=_WRITING) as writer:
+    """Write a table as a one-part Arrow file, which can be read given only its path."""
+    with files.create(path) as stream, pa.ipc.new_file(stream, table.schema, options=_WRITE_OPTIONS) as writer:
         writer.write_table(table.combine_chunks())
     return TablePart(path)
 
 
 def list_whole_parts(folder: str) -> list[TablePart]:
-    """What `write_whole` wrote to a folder's scratch files."""
+    """Return a part for each scratch file in a folder. All of them must come from `write_whole`."""
     return list(map(TablePart, ownership.scratch_files(folder)))
 
 
 def read_parts(parts: Iterable[TablePart], columns: Sequence[str] = ()) -> Iterator[pa.Table]:
-    """The parts' tables, in an order that does not depend on how the parts arrived."""
+    """Yield each part's table in sorted order of the parts, whatever order Beam delivered them in."""
     return (part.read(columns) for part in sorted(parts))
 
 
 def read_together(parts: Sequence[TablePart], columns: Sequence[str] = ()) -> pa.Table:
-    """All the parts of one file of `write_parts`, in one request."""
+    """Read parts of a single file from `write_parts` in one request, and concatenate them in file order."""
     with files.reporting_damage(parts[0].path):
         content = files.read(parts[0].path)
         return pa.concat_tables(_parse_stream(content.slice(part.start, part.size), columns) for part in sorted(parts))
 
 
-def list_column(values: Array, sizes: Array) -> pa.Array:
-    """A column with a list of so many floats in each row."""
+def list_column(values: Array, sizes: Ints) -> pa.Array:
+    """Return an Arrow column of float32 lists, in which row `i` has the next `sizes[i]` values."""
     return pa.LargeListArray.from_arrays(offsets_of(sizes), values.astype(np.float32))
 
 
 def matrix_column(matrix: Array) -> pa.Array:
+    """Convert a matrix to an Arrow column of fixed-size lists, one for each row."""
     return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
 
 
 def column_matrix(column: pa.ChunkedArray) -> Array:
+    """Convert an Arrow column of fixed-size lists to a (rows, list size) matrix."""
     return column.combine_chunks().flatten().to_numpy().reshape(-1, column.type.list_size)
 
 
-T = TypeVar("T")
-_SHORT = 1000  # bytes of a list that needs no file
-
-
 @lru_cache(2)
-def _loaded(path: str, kind: Any) -> list[Any]:
+def _load_list(path: str, kind: Any) -> list[Any]:
     with files.reporting_damage(path):
         return msgspec.json.decode(files.read(path).to_pybytes(), type=list[kind])
 
 
 @dataclass(frozen=True)
 class StoredList(Sequence[T]):
-    """A list in a file that is named by its content. A process reads it when it first needs an item."""
+    """A read-only list that is kept in a JSON file, which each process loads when it first needs an item."""
 
     path: str
-    kind: Any  # of the items
+    kind: Any  # the type of the items
     length: int
 
     def __len__(self) -> int:
         return self.length
 
-    def __getitem__(self, place: Any) -> Any:
-        return _loaded(self.path, self.kind)[place]
+    def __getitem__(self, index: Any) -> Any:
+        return _load_list(self.path, self.kind)[index]
 
     def __iter__(self) -> Iterator[T]:
-        return iter(_loaded(self.path, self.kind))
+        return iter(_load_list(self.path, self.kind))
 
 
 def stored_list(items: Sequence[T], kind: Any, folder: str) -> Sequence[T]:
-    """The same items, kept in a scratch file of the folder unless they are few."""
+    """Return the items as a sequence that is small to pickle: unless they are few, they go to a scratch file."""
     content = msgspec.json.encode(list(items))
-    if len(content) <= _SHORT:
+    if len(content) <= _MAX_INLINE_BYTES:
         return items
-    path = scratch_file(folder, f"list-{hashlib.sha256(content).hexdigest()[:16]}", "json")
+    path = ownership.scratch_file(folder, f"list-{hashlib.sha256(content).hexdigest()[:16]}", "json")
     files.write(path, content)
     return StoredList(path, kind, len(items))

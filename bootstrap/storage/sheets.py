@@ -1,4 +1,4 @@
-"""Write CSV that a spreadsheet shows as it is, and read it back.
+"""Write CSV that a spreadsheet cannot run as formulas, and undo the escaping when it is read back.
 
 A cell that a spreadsheet would run as a formula is escaped with a leading apostrophe. So is a cell that looks escaped
 already, which makes the escape reversible. Any other apostrophe, as in "'Tis", is part of the text.
@@ -16,12 +16,12 @@ _OFFSET = re.compile(r"\s*([0-9]{1,18})(?:\.0)?\s*")
 
 
 def needs_apostrophe(cell: object) -> bool:
-    """Whether `csv_bytes` escapes this cell. A number, such as -1, is no formula."""
+    """Return whether a cell looks like a spreadsheet formula, or an escaped one. A signed number does not."""
     return isinstance(cell, str) and bool(_FORMULA.match(cell)) and not _SIGNED_NUMBER.fullmatch(cell)
 
 
 def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
-    """The rows as UTF-8 CSV, with formulas escaped."""
+    """Return the rows as UTF-8 CSV, with an apostrophe before each cell that a spreadsheet would run as a formula."""
     sink = io.StringIO()
     writer = csv.writer(sink, quoting=csv.QUOTE_MINIMAL)
     for row in rows:
@@ -34,17 +34,17 @@ def _is_escaped(cell: object) -> bool:
 
 
 def unescape_cell(cell: Any) -> Any:
-    """A cell without the apostrophe that `csv_bytes` gave it. Apply it once: it takes one off each time."""
+    """Remove the apostrophe that `csv_bytes` put before a formula. Call it once: each call removes another."""
     return cell[1:] if _is_escaped(cell) else cell
 
 
 def unescape_record(record: Mapping[str, Any]) -> dict[str, Any]:
-    """A row of a sheet with its names and cells unescaped. Where `text` is escaped, `start` and `end` move with it."""
-    meant = {unescape_cell(name): unescape_cell(cell) for name, cell in record.items()}
+    """Unescape a CSV row's column names and cells. If `text` was escaped, move `start` and `end` back by one."""
+    unescaped = {unescape_cell(name): unescape_cell(cell) for name, cell in record.items()}
     if not any(name.lower() == "text" and _is_escaped(cell) for name, cell in record.items()):
-        return meant
-    for name, cell in meant.items():
+        return unescaped
+    for name, cell in unescaped.items():
         offset = _OFFSET.fullmatch(str(cell))
         if offset and name.lower() in ("start", "end"):
-            meant[name] = str(max(int(offset[1]) - 1, 0))
-    return meant
+            unescaped[name] = str(max(int(offset[1]) - 1, 0))
+    return unescaped

@@ -1,7 +1,4 @@
-"""What sensegrow needs of a place that keeps files.
-
-A user's file, open for the libraries that parse it.
-"""
+"""The interface of a file store, and a seekable file that reads from any store."""
 
 import errno
 import io
@@ -14,21 +11,20 @@ import pyarrow as pa
 
 from ..core.errors import StoreError
 from .retrying import retried
-from .store import Store
 
 Block: TypeAlias = bytes | pa.Buffer
-REQUEST_BYTES = 1 << 23  # bytes to ask a store for at once
+REQUEST_BYTES = 1 << 23  # the size of one read request
 
 
 class Entry(NamedTuple):
-    """What a path is, once links are followed."""
+    """The metadata of a path, after following symbolic links."""
 
     is_file: bool = False
     is_folder: bool = False
     size: int = 0
     stamp: str = ""  # changes whenever the content does
     is_link: bool = False
-    written: float = 0.0  # in seconds, by the store's clock
+    written: float = 0.0  # the time of the last write, in seconds by the store's clock
 
     @property
     def exists(self) -> bool:
@@ -36,43 +32,47 @@ class Entry(NamedTuple):
 
 
 class Store(Protocol):
-    """Each method makes one attempt, raises `OSError` if that fails, and is safe to repeat. Paths are absolute."""
+    """A local file system or a bucket. Paths are absolute.
+
+    Each method makes one attempt, raises `OSError` if that fails, and is safe to repeat.
+    """
 
     def entry(self, path: str) -> Entry: ...
 
     def entries(self, folder: str) -> dict[str, Entry | None]:
-        """A folder's sorted names, each with its entry where the listing gives that. Empty for a missing folder."""
+        """Map a folder's sorted names to their entries, or to None if the listing lacks those. Empty if missing."""
 
     def open(self, path: str) -> pa.NativeFile: ...
 
     def read_at(self, file: pa.NativeFile, count: int, at: int) -> bytes:
-        """Some bytes of a file that `open` gave."""
+        """Read up to `count` bytes at the offset `at` of a file that `open` returned."""
 
     def read(self, path: str) -> pa.Buffer: ...
 
     def write(self, path: str, blocks: Iterable[Block]) -> None:
-        """The file takes its name once it is whole and flushed. Until then, any earlier one stays."""
+        """Write a file atomically: any earlier file stays until the new one is complete and flushed."""
 
     def copy(self, source: str, target: str) -> None:
-        """Copy a file of this store that never changes, with the guarantees of `write`."""
+        """Copy a file that never changes within this store, as atomically as `write`."""
 
     def remove(self, path: str) -> None:
-        """Delete a file, if it is there. Never a folder."""
+        """Delete a file if it exists. Never delete a folder."""
 
     def clear(self, folder: str, chosen: Callable[[str], bool]) -> None:
-        """Remove the files at any depth whose paths are chosen, and the folders that are then empty."""
+        """Delete the files at any depth whose paths satisfy `chosen`, and then the empty folders."""
 
 
 class OpenFile(io.RawIOBase):
-    """A read gives all the bytes that the file had there when it was opened, or raises `StoreError`.
+    """A seekable, read-only file with retries, for the libraries that parse a user's files.
 
-    A library may turn that error into one of its own, or swallow it. Leaving the `with` block raises it again.
+    A read returns every requested byte within the file's size at opening, or raises `StoreError`. A library may wrap
+    or swallow that error, so leaving the `with` block raises it again.
     """
 
     def __init__(self, store: Store, path: str) -> None:
         self._store = store
         self._path = path
-        self._at = 0
+        self._position = 0
         self._failure: StoreError | None = None
         self._file = retried("read", path, partial(store.open, path))
         self.size: int = self._file.size()
@@ -86,6 +86,7 @@ class OpenFile(io.RawIOBase):
         raise OSError(f"{len(block):,} of {count:,} bytes arrived")
 
     def read_at(self, count: int, at: int) -> bytes:
+        """Read `count` bytes at the offset `at`, or fewer at the end of the file, without moving the position."""
         count = min(count, self.size - at)
         if count <= 0:  # Google refuses a read past the end
             return b""
@@ -98,15 +99,15 @@ class OpenFile(io.RawIOBase):
         raise self._failure
 
     def read(self, size: int | None = -1) -> bytes:
-        block = self.read_at(self.size if size is None or size < 0 else size, self._at)
-        self._at += len(block)
+        block = self.read_at(self.size if size is None or size < 0 else size, self._position)
+        self._position += len(block)
         return block
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        at = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._at, os.SEEK_END: self.size}[whence]
+        at = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self.size}[whence]
         if at < 0:
             raise OSError("a place before the start of the file")
-        self._at = at
+        self._position = at
         return at
 
     def readable(self) -> bool:
@@ -116,7 +117,7 @@ class OpenFile(io.RawIOBase):
         return True
 
     def check(self) -> None:
-        """Raise the store's error, if a read has failed."""
+        """Raise the `StoreError` of an earlier read again, if one has failed."""
         if self._failure is not None:
             raise self._failure
 

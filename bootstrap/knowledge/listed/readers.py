@@ -1,8 +1,7 @@
-"""Tell what kind of wordnet a file is, and read it.
+"""Find and read wordnet files: tab files of the Open Multilingual Wordnet, and WN-LMF.
 
-Read a tab file of the Open Multilingual Wordnet: a synset's offset, the kind of line, and a lemma or a text.
-
-Read WN-LMF, the XML of the Global WordNet Association, as a stream.
+WN-LMF is the XML format of the Global WordNet Association. In each function, `given` is the value of `--wordnet`,
+for messages.
 """
 
 import itertools
@@ -16,116 +15,155 @@ from ...core.parts_of_speech import POS
 from ...corpus.streams import lines, text_blocks
 from ...corpus.tables import refusing
 from ..database import Relation, is_placeholder
-from .listing import Lemma, LexiconId, ListedLexicon, ListedSense, ListedSynset, Listing, short_code, with_extensions
+from .listing import (
+    Lemma,
+    LexiconId,
+    ListedForm,
+    ListedLexicon,
+    ListedLink,
+    ListedSense,
+    ListedSynset,
+    Listing,
+    short_code,
+    with_extensions,
+)
 
 FORMATS_ADVICE = (
     "give WN-LMF, a tab file of the Open Multilingual Wordnet, or the folder that holds data.noun and index.noun"
 )
-_NAME = re.compile(r".*\.(xml|tab)(\.(gz|xz|bz2|zst))?", re.IGNORECASE)
+_FILE_NAME = re.compile(r".*\.(xml|tab)(\.(gz|xz|bz2|zst))?", re.IGNORECASE)
 _FIRST_LEXICON = re.compile(r"<Lexicon(?P<extension>Extension)?\s(?P<attributes>[^>]*)")
 _LANGUAGE = re.compile(r"""\blanguage\s*=\s*["']([\w-]+)""")
+
 _TAB_HEADER = re.compile(r"#[^\t]*\t(\w+)")
+# A spreadsheet may have saved a tab file, with another separator, quotes and empty cells.
+_TAB_ROW = re.compile(
+    r"""[ "]*(?P<offset>\d{1,8})-(?P<pos>[nvasr])[ "]*[\t,;]
+        [ "]*(?:(?P<language>[a-z]{2,3})(?:-\w+)?:)?(?P<kind>[a-z:]+)[ "]*[\t,;]
+        (?P<text>.*?)[\s,;]*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_STARTS_WITH_OFFSET = re.compile(r'[ "]*\d{8}-')
+_NUMBERED = re.compile(r'"?\d+"?[\t,;]')
+
+_LEXICON_TAGS = ("Lexicon", "LexiconExtension")
+# WN-LMF's relation types; any other is `Relation.OTHER`. Usage and region links join unrelated meanings.
+_RELATION_TYPES = {
+    Relation.HYPERNYM: "hypernym",
+    Relation.HYPONYM: "hyponym",
+    Relation.INSTANCE_OF: "instance_hypernym",
+    Relation.INSTANCE: "instance_hyponym",
+    Relation.WHOLE: "holonym holo_member holo_substance holo_part holo_portion holo_location",
+    Relation.PART: "meronym mero_member mero_substance mero_part mero_portion mero_location",
+    Relation.SIMILAR: "similar also",
+    Relation.DERIVED: "derivation pertainym participle attribute",
+    Relation.DOMAIN: "domain_topic",
+    Relation.DOMAIN_TERM: "has_domain_topic",
+    Relation.ANTONYM: "antonym",
+}
+_RELATIONS = {kind: relation for relation, kinds in _RELATION_TYPES.items() for kind in kinds.split()}
+_IGNORED_TYPES = {"exemplifies", "is_exemplified_by", "domain_region", "has_domain_region"}
+_KEY_IN_ID = re.compile(r"\w+-(.+)__(\d\.\d\d\.\d\d\..*\..*)")  # as Open English WordNet writes it
+_ESCAPES = {"-ap-": "'", "-apos-": "'", "-sl-": "/", "-sol-": "/", "-sp-": "_"}
+_UNKNOWN_LEMMA = Lemma("", 0)  # only the base lexicon knows an external entry's lemma
 
 
 class _Heading(NamedTuple):
-    """What the start of a file says of it."""
+    """What the first block of a wordnet file reveals about it."""
 
     path: Path
     language: str | None
     is_extension: bool = False
 
 
-def _heading(path: Path) -> _Heading:
+def _read_heading(path: Path) -> _Heading:
     with refusing(str(path), "line") as report:
         start = next(text_blocks(str(path), None, report))
-    if header := _TAB_HEADER.match(start):
+    header = _TAB_HEADER.match(start)
+    if header:
         return _Heading(path, short_code(header[1]))
-    if lexicon := _FIRST_LEXICON.search(start):
+    lexicon = _FIRST_LEXICON.search(start)
+    if lexicon:
         language = _LANGUAGE.search(lexicon["attributes"])
         return _Heading(path, short_code(language[1]) if language else None, bool(lexicon["extension"]))
     return _Heading(path, None)
 
 
 def wordnet_files(path: Path, given: str, language: str | None) -> list[Path]:
-    """The file itself; or a folder's one wordnet, or the one of this language, and then the extensions."""
+    """Return the files to read for a wordnet: `path` itself, or a folder's base wordnet and then all its extensions.
+
+    If the folder has several base wordnets, `language` must select exactly one.
+    """
     if not path.is_dir():
         return [path]
-    headings = [_heading(file) for file in sorted(path.rglob("*")) if _NAME.fullmatch(file.name)]
+    headings = [_read_heading(file) for file in sorted(path.rglob("*")) if _FILE_NAME.fullmatch(file.name)]
     bases = [heading for heading in headings if heading.language and not heading.is_extension]
     extensions = [heading.path for heading in headings if heading.is_extension]
     if not bases and not extensions:
         raise InputError(f"--wordnet {given}: no WordNet here; {FORMATS_ADVICE}")
     chosen = [base.path for base in bases if language in (None, base.language) or len(bases) == 1]
     if bases and len(chosen) != 1:
-        held = ", ".join(f"{base.path.name} ({base.language})" for base in bases)
-        raise InputError(f"--wordnet {given} holds {held}; choose one with --language, or give its file")
+        contents = ", ".join(f"{base.path.name} ({base.language})" for base in bases)
+        raise InputError(f"--wordnet {given} holds {contents}; choose one with --language, or give its file")
     return chosen + extensions
 
 
-def _lexicons(path: str, given: str) -> list[ListedLexicon]:
+def _read_lexicons(path: str, given: str) -> list[ListedLexicon]:
+    """Detect whether a file is WN-LMF or a tab file, and read its lexicons."""
     with refusing(path, "line") as report:
         blocks = text_blocks(path, None, report)
         start = next(blocks)
         if "<!ENTITY" in start:
             raise InputError(f"--wordnet {given} declares entities, which may expand without end; WN-LMF needs none")
         if "<LexicalResource" in start:
-            return read_lmf(itertools.chain([start.lstrip()], blocks), given)
-        if any(map(ROW.fullmatch, start.splitlines())):
-            return [ListedLexicon(read_tab(lines(itertools.chain([start], blocks)), given))]
+            return _read_lmf(itertools.chain([start.lstrip()], blocks), given)
+        if any(map(_TAB_ROW.fullmatch, start.splitlines())):
+            return [ListedLexicon(_read_tab(lines(itertools.chain([start], blocks)), given))]
     raise InputError(f"--wordnet {given}: no WordNet here; {FORMATS_ADVICE}")
 
 
-def _listings(path: Path, given: str, language: str | None) -> list[Listing]:
-    """The wordnets at a path that have any word, each with its extensions in this language."""
+def _read_listings(path: Path, given: str, language: str | None) -> list[Listing]:
+    """Read the non-empty wordnets at a path, each merged with its extensions in `language`."""
     files = wordnet_files(path, given, language)
     lexicons = []
     for file in files:
         name = given if len(files) == 1 else f"{given} ({file.name})"
-        for lexicon in _lexicons(str(file), name):
+        for lexicon in _read_lexicons(str(file), name):
             if lexicon.extends is None or language is None or lexicon.listing.language in (None, language):
                 lexicons.append(lexicon)
     listings = with_extensions(lexicons)
     for listing in listings:
         listing.senses = [sense for sense in listing.senses if not is_placeholder(sense.written)]
-        listing.forms = [form for form in listing.forms if not is_placeholder(form[0])]
+        listing.forms = [form for form in listing.forms if not is_placeholder(form.written)]
     return [listing for listing in listings if listing.senses]
 
 
 def read_listing(path: Path, given: str, language: str | None) -> Listing:
-    """The wordnet in a file or folder that the user knows as `given`. It has a language, and some senses."""
-    listings = _listings(path, given, language)
+    """Read the one wordnet in `language` from a file or folder. The result has a language and at least one sense."""
+    listings = _read_listings(path, given, language)
     if not listings:
         raise InputError(f"--wordnet {given} lists no noun, verb, adjective or adverb; {FORMATS_ADVICE}")
     chosen = [listing for listing in listings if language is None or listing.language in (None, language)]
     if len(chosen) != 1:
-        held = ", ".join(f"{listing.label or 'a wordnet'} ({listing.language})" for listing in listings)
+        contents = ", ".join(f"{listing.label or 'a wordnet'} ({listing.language})" for listing in listings)
         fix = "leave out --language, or give another wordnet" if len(listings) == 1 else "choose one with --language"
-        raise InputError(f"--wordnet {given} holds {held}; {fix}")
-    chosen[0].language = chosen[0].language or language
-    if chosen[0].language is None:
+        raise InputError(f"--wordnet {given} holds {contents}; {fix}")
+    listing = chosen[0]
+    listing.language = listing.language or language
+    if listing.language is None:
         raise InputError(f"--wordnet {given} does not tell its language; give --language, such as --language es")
-    return chosen[0]
+    return listing
 
 
-# A spreadsheet may have saved it, with another separator, quotes and empty cells.
-ROW = re.compile(
-    r"""[ "]*(?P<offset>\d{1,8})-(?P<pos>[nvasr])[ "]*[\t,;]
-        [ "]*(?:(?P<language>[a-z]{2,3})(?:-\w+)?:)?(?P<kind>[a-z:]+)[ "]*[\t,;]
-        (?P<text>.*?)[\s,;]*""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_OFFSET = re.compile(r'[ "]*\d{8}-')
-_NUMBERED = re.compile(r'"?\d+"?[\t,;]')
-
-
-def _read_header(line: str, listing: Listing) -> None:
+def _read_tab_header(line: str, listing: Listing) -> None:
     label, *rest = re.split(r"[\t,;]", line.replace('"', ""))
-    if label.startswith("#") and rest and (language := short_code(rest[0])) and not listing.label:
+    language = short_code(rest[0]) if rest else None
+    if label.startswith("#") and language and not listing.label:
         listing.label = label.strip("# ")
         listing.language = language
 
 
-def _add(row: re.Match[str], listing: Listing) -> None:
+def _add_tab_row(row: re.Match[str], listing: Listing) -> None:
     kind = row["kind"].lower()
     pos = row["pos"].lower()
     text = row["text"]
@@ -141,14 +179,15 @@ def _add(row: re.Match[str], listing: Listing) -> None:
         synset.examples.append(_NUMBERED.sub("", text, 1).strip('" '))
 
 
-def read_tab(lines: Iterable[str], path: str) -> Listing:
+def _read_tab(text_lines: Iterable[str], path: str) -> Listing:
+    """Read a tab file, whose rows have a synset's offset, the kind of row, and a lemma, definition or example."""
     listing = Listing(path)
-    for number, line in enumerate(lines, 1):
-        row = ROW.fullmatch(line)
+    for number, line in enumerate(text_lines, 1):
+        row = _TAB_ROW.fullmatch(line)
         if row and row["text"]:
-            _add(row, listing)
-        elif not (listing.synsets or _OFFSET.match(line)):
-            _read_header(line, listing)
+            _add_tab_row(row, listing)
+        elif not (listing.synsets or _STARTS_WITH_OFFSET.match(line)):
+            _read_tab_header(line, listing)
         elif line.strip('\t\r\n,; "') and not line.startswith("#"):
             raise InputError(
                 f'{path}, line {number}: "{line.strip()[:40]}" is not an offset, a kind and a lemma; '
@@ -157,33 +196,13 @@ def read_tab(lines: Iterable[str], path: str) -> Listing:
     return listing
 
 
-# Any other kind is `Relation.OTHER`. Links of usage and region join unrelated meanings.
-_KINDS = {
-    Relation.HYPERNYM: "hypernym",
-    Relation.HYPONYM: "hyponym",
-    Relation.INSTANCE_OF: "instance_hypernym",
-    Relation.INSTANCE: "instance_hyponym",
-    Relation.WHOLE: "holonym holo_member holo_substance holo_part holo_portion holo_location",
-    Relation.PART: "meronym mero_member mero_substance mero_part mero_portion mero_location",
-    Relation.SIMILAR: "similar also",
-    Relation.DERIVED: "derivation pertainym participle attribute",
-    Relation.DOMAIN: "domain_topic",
-    Relation.DOMAIN_TERM: "has_domain_topic",
-    Relation.ANTONYM: "antonym",
-}
-_RELATIONS = {kind: relation for relation, kinds in _KINDS.items() for kind in kinds.split()}
-_IGNORED = {"exemplifies", "is_exemplified_by", "domain_region", "has_domain_region"}
-_KEY_IN_ID = re.compile(r"\w+-(.+)__(\d\.\d\d\.\d\d\..*\..*)")  # as Open English WordNet writes it
-_ESCAPES = {"-ap-": "'", "-apos-": "'", "-sl-": "/", "-sol-": "/", "-sp-": "_"}
-_LEMMA_TO_COME = Lemma("", 0)  # only the base knows that of an external entry
-
-
 def _dublin_core(element: Any, name: str) -> str:
-    """An attribute whose namespace differs between the versions of the format."""
+    """Return a Dublin Core attribute, or "". Its namespace differs between the versions of WN-LMF."""
     return next((value for key, value in element.items() if key.endswith(f"}}{name}")), "")
 
 
 def _princeton_key(sense: Any) -> str:
+    """Return the Princeton sense key in a `Sense` element's id or identifier, or ""."""
     match = _KEY_IN_ID.fullmatch(sense.attrib["id"])
     if not match:
         key = _dublin_core(sense, "identifier")
@@ -192,24 +211,26 @@ def _princeton_key(sense: Any) -> str:
     return re.sub("|".join(_ESCAPES), lambda escape: _ESCAPES[escape[0]], key).lower()
 
 
-def _links(element: Any, tag: str) -> Iterator[tuple[str, str, Relation]]:
+def _parse_links(element: Any, tag: str) -> Iterator[ListedLink]:
     for link in element.iterfind(tag):
         kind = link.get("relType")
-        if kind not in _IGNORED:
-            yield element.attrib["id"], link.attrib["target"], _RELATIONS.get(kind, Relation.OTHER)
+        if kind not in _IGNORED_TYPES:
+            yield ListedLink(element.attrib["id"], link.attrib["target"], _RELATIONS.get(kind, Relation.OTHER))
 
 
-def _uses(sense: Any) -> int:
+def _parse_count(sense: Any) -> int:
     counts = [(count.text or "").strip() for count in sense.iterfind("Count")]
     return sum(int(count) for count in counts if count.isdecimal())
 
 
-def _sense(sense: Any, lemma: Lemma) -> ListedSense:
+def _parse_sense(sense: Any, lemma: Lemma) -> ListedSense:
     name = sense.attrib["id"]
-    return ListedSense(lemma.written, lemma.pos, name, sense.attrib["synset"], _uses(sense), _princeton_key(sense))
+    return ListedSense(
+        lemma.written, lemma.pos, name, sense.attrib["synset"], _parse_count(sense), _princeton_key(sense)
+    )
 
 
-def _forms(entry: Any) -> list[str]:
+def _parse_forms(entry: Any) -> list[str]:
     return [form.attrib["writtenForm"] for form in entry.iterfind("Form")]
 
 
@@ -222,51 +243,50 @@ def _add_entry(entry: Any, lexicon: ListedLexicon) -> None:
             continue
         lemma = Lemma(element.attrib["writtenForm"], POS.index(letter))
         lexicon.lemmas[entry.get("id", "")] = lemma
-        listing.forms += [(form, lemma.written, lemma.pos) for form in _forms(entry)]
+        listing.forms += [ListedForm(form, lemma.written, lemma.pos) for form in _parse_forms(entry)]
         for sense in entry.iterfind("Sense"):
-            listing.senses.append(_sense(sense, lemma))
-            listing.links += _links(sense, "SenseRelation")
+            listing.senses.append(_parse_sense(sense, lemma))
+            listing.links += _parse_links(sense, "SenseRelation")
 
 
 def _add_external_entry(entry: Any, lexicon: ListedLexicon) -> None:
     name = entry.attrib["id"]
-    lexicon.additions.forms += [(name, form) for form in _forms(entry)]
+    lexicon.additions.forms += [(name, form) for form in _parse_forms(entry)]
     for sense in entry.iterfind("Sense"):
-        lexicon.additions.senses.append((name, _sense(sense, _LEMMA_TO_COME)))
-        lexicon.listing.links += _links(sense, "SenseRelation")
+        lexicon.additions.senses.append((name, _parse_sense(sense, _UNKNOWN_LEMMA)))
+        lexicon.listing.links += _parse_links(sense, "SenseRelation")
     for sense in entry.iterfind("ExternalSense"):
-        lexicon.additions.uses[sense.attrib["id"]] += _uses(sense)
-        lexicon.listing.links += _links(sense, "SenseRelation")
+        lexicon.additions.uses[sense.attrib["id"]] += _parse_count(sense)
+        lexicon.listing.links += _parse_links(sense, "SenseRelation")
 
 
-def _texts(element: Any, tag: str) -> list[str]:
+def _child_texts(element: Any, tag: str) -> list[str]:
     texts = [" ".join((child.text or "").split()) for child in element.iterfind(tag)]
     return list(filter(None, texts))
 
 
-def _synset(synset: Any) -> ListedSynset:
+def _parse_synset(synset: Any) -> ListedSynset:
     file = synset.get("lexfile") or _dublin_core(synset, "subject")
-    examples = [example.strip('"') for example in _texts(synset, "Example")]
-    return ListedSynset(synset.get("ili", ""), file, "; ".join(_texts(synset, "Definition")), examples)
+    examples = [example.strip('"') for example in _child_texts(synset, "Example")]
+    return ListedSynset(synset.get("ili", ""), file, "; ".join(_child_texts(synset, "Definition")), examples)
 
 
 def _add_synset(synset: Any, lexicon: ListedLexicon) -> None:
-    lexicon.listing.synsets[synset.attrib["id"]] = _synset(synset)
-    lexicon.listing.links += _links(synset, "SynsetRelation")
+    lexicon.listing.synsets[synset.attrib["id"]] = _parse_synset(synset)
+    lexicon.listing.links += _parse_links(synset, "SynsetRelation")
 
 
 def _add_external_synset(synset: Any, lexicon: ListedLexicon) -> None:
-    lexicon.additions.synsets.append((synset.attrib["id"], _synset(synset)))
-    lexicon.listing.links += _links(synset, "SynsetRelation")
+    lexicon.additions.synsets.append((synset.attrib["id"], _parse_synset(synset)))
+    lexicon.listing.links += _parse_links(synset, "SynsetRelation")
 
 
 def _add_base(extends: Any, lexicon: ListedLexicon) -> None:
-    name = extends.get("ref") or extends.attrib["id"]  # the first since version 1.4 of the format
+    name = extends.get("ref") or extends.attrib["id"]  # `ref` since version 1.4 of the format
     lexicon.extends = LexiconId(name, extends.get("version", ""))
 
 
-_LEXICONS = ("Lexicon", "LexiconExtension")
-_READERS = {
+_ELEMENT_READERS = {
     "LexicalEntry": _add_entry,
     "ExternalLexicalEntry": _add_external_entry,
     "Synset": _add_synset,
@@ -275,10 +295,10 @@ _READERS = {
 }
 
 
-def _events(blocks: Iterable[str], path: str) -> Iterator[tuple[str, Any]]:
+def _xml_events(blocks: Iterable[str], path: str) -> Iterator[tuple[str, Any]]:
     from lxml import etree  # slow to import
 
-    tags = ("LexicalResource", *_LEXICONS, *_READERS)
+    tags = ("LexicalResource", *_LEXICON_TAGS, *_ELEMENT_READERS)
     parser = etree.XMLPullParser(("start", "end"), tag=tags, encoding="utf-8", resolve_entities=False)
     try:
         for block in blocks:
@@ -289,26 +309,26 @@ def _events(blocks: Iterable[str], path: str) -> Iterator[tuple[str, Any]]:
         raise InputError(f"{path}: broken XML ({error.msg}); if the file is cut short, fetch it again") from error
 
 
-def _lexicon(element: Any, path: str) -> ListedLexicon:
+def _new_lexicon(element: Any, path: str) -> ListedLexicon:
     version = element.get("version", "")
     label = f"{element.get('label', '')} {version}".strip()
     listing = Listing(path, label, short_code(element.get("language", "")))
     return ListedLexicon(listing, LexiconId(element.get("id", ""), version))
 
 
-def read_lmf(blocks: Iterable[str], path: str) -> list[ListedLexicon]:
-    """The lexicons of a file, extensions among them."""
+def _read_lmf(blocks: Iterable[str], path: str) -> list[ListedLexicon]:
+    """Parse WN-LMF as a stream, and return its lexicons, including extensions."""
     lexicons: list[ListedLexicon] = []
-    for event, element in _events(blocks, path):
+    for event, element in _xml_events(blocks, path):
         if event == "start":
-            if element.tag in _LEXICONS:
-                lexicons.append(_lexicon(element, path))
+            if element.tag in _LEXICON_TAGS:
+                lexicons.append(_new_lexicon(element, path))
         elif element.tag == "LexiconExtension" and lexicons[-1].extends is None:
             problem = "the extension does not name its base"
             raise InputError(f'{path}, line {element.sourceline}: {problem}; add <Extends id="..." version="..."/>')
-        elif lexicons and element.tag in _READERS:
+        elif lexicons and element.tag in _ELEMENT_READERS:
             try:
-                _READERS[element.tag](element, lexicons[-1])
+                _ELEMENT_READERS[element.tag](element, lexicons[-1])
             except KeyError as error:
                 problem = f"a <{element.tag}> lacks the attribute {error}"
                 raise InputError(f"{path}, line {element.sourceline}: {problem}; add it") from error

@@ -122,12 +122,8 @@ def _backward_pass(
                 value = np.float32(0)
                 for k in range(size0):
                     cell = row + U(state[options0 + k])
-                    onward = (
-                        chain.lift[cell]
-                        * weight[options0 + k]
-                        * backward[current + j * size0 + k]
-                        * trellis.scale[back1]
-                    )
+                    pair = current + j * size0 + k
+                    onward = chain.lift[cell] * weight[options0 + k] * backward[pair] * trellis.scale[back1]
                     value += onward
                     if len(out.counts):
                         out.counts[cell] += forward[back1 * U(_PAIRS) + i * size1 + j] * onward

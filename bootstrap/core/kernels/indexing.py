@@ -67,7 +67,7 @@ def gather(table: Array, index: Ints) -> Array:
     return out
 
 
-def indices_where(mask: Mask, index: Ints) -> Ints:
+def indices_where(mask: Mask, index: Ints) -> Array:
     """Return `np.flatnonzero(mask[index])`. No index may be negative."""
     out = np.empty(len(index), np.int64)
     count = _indices_where(flat(mask, np.bool_), flat(index, np.int32), out)

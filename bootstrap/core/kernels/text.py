@@ -75,8 +75,9 @@ def _number_until_full(
             if length > _KEY_BYTES and same:
                 other = U(starts[first[candidate]])
                 same = ends[first[candidate]] - starts[first[candidate]] == length
-                for at in range(_KEY_BYTES, length * same):
-                    same &= data[start + U(at)] == data[other + U(at)]
+                if same:
+                    for at in range(_KEY_BYTES, length):
+                        same &= data[start + U(at)] == data[other + U(at)]
             if same:
                 token_type = np.int64(candidate)  # type: ignore[assignment]
                 break
@@ -203,9 +204,8 @@ def match_multiword_phrases(
             stop += U(text.joins[stop])
             rolling_hash = _hash_pair(rolling_hash, text.key[U(text.type[stop])] + U(text.hyphenated[stop]))
             stop += U(1)
-            number = (
-                interpolation_search(phrases.keys, rolling_hash) if _may_contain(phrases.bloom, rolling_hash) else -1
-            )
+            may_match = _may_contain(phrases.bloom, rolling_hash)
+            number = interpolation_search(phrases.keys, rolling_hash) if may_match else -1
             if number >= 0:
                 if count < len(out):
                     out[count, 0] = start

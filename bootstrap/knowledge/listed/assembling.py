@@ -31,7 +31,7 @@ class _SenseId(NamedTuple):
 
 
 @dataclass(frozen=True)
-class MergedSynsets:
+class _MergedSynsets:
     """English WordNet's synsets at their usual indices, followed by those that only another wordnet has."""
 
     number: dict[str, int]  # the index of each synset id in the other wordnet's file
@@ -72,7 +72,7 @@ def _merge_links(listing: Listing, number: dict[str, int], english: KnowledgeBas
     return np.unique(np.vstack([borrowed, np.array(listed, np.int32).reshape(-1, 3)]).astype(np.int32), axis=0)
 
 
-def _merge_synsets(listing: Listing, english: KnowledgeBase) -> MergedSynsets:
+def _merge_synsets(listing: Listing, english: KnowledgeBase) -> _MergedSynsets:
     """Add the listing's synsets to English WordNet's. One that has a definition replaces the English text."""
     members: dict[str, list[ListedSense]] = defaultdict(list)
     for sense in listing.senses:
@@ -102,11 +102,10 @@ def _merge_synsets(listing: Listing, english: KnowledgeBase) -> MergedSynsets:
             examples[merged] = synset.examples or ([] if is_foreign else examples[merged])
         if is_extra and members[name]:
             is_known = synset.lexicographer_file in LEXNAMES
-            files[merged] = LEXNAMES.index(
-                synset.lexicographer_file if is_known else _DEFAULT_FILES[members[name][0].pos]
-            )
+            lexname = synset.lexicographer_file if is_known else _DEFAULT_FILES[members[name][0].pos]
+            files[merged] = LEXNAMES.index(lexname)
     lists = pa.list_(pa.string())
-    return MergedSynsets(
+    return _MergedSynsets(
         number,
         pa.concat_arrays([english.name, pa.array(extra, pa.string())]),
         np.append(english.offset, np.full(len(extra), -1, np.int32)),
@@ -119,7 +118,7 @@ def _merge_synsets(listing: Listing, english: KnowledgeBase) -> MergedSynsets:
     )
 
 
-def _deduplicate_senses(listing: Listing, synsets: MergedSynsets, language: Language) -> dict[_SenseId, ListedSense]:
+def _deduplicate_senses(listing: Listing, synsets: _MergedSynsets, language: Language) -> dict[_SenseId, ListedSense]:
     """Return the distinct senses, sorted by lemma and part of speech and otherwise in the file's order.
 
     Of two spellings in one synset, such as "Paz" and "paz", the lower-case one is kept.
@@ -155,7 +154,7 @@ def _named_in_english(english: KnowledgeBase, senses: Sequence[ListedSense], syn
 
 
 def _capitalised(
-    senses: Sequence[ListedSense], synset: Ints, synsets: MergedSynsets, language: Language, english: KnowledgeBase
+    senses: Sequence[ListedSense], synset: Ints, synsets: _MergedSynsets, language: Language, english: KnowledgeBase
 ) -> Mask:
     """Return a mask of the senses that are proper names.
 
@@ -173,7 +172,7 @@ def _capitalised(
 def _irregular_forms(
     listing: Listing, language: Language, english: KnowledgeBase, entries: dict[tuple[str, int], int]
 ) -> list[tuple[str, int]]:
-    """Return the sorted (form, entry index) pairs of the inflected forms that are listed and not made by rule."""
+    """Return the sorted (form, entry index) pairs of the inflected forms that the language's rules may not give."""
     as_lemma = language.orthography.lemma
     forms = [(as_lemma(form), as_lemma(lemma), pos) for form, lemma, pos in listing.forms]
     if language.code == "he":

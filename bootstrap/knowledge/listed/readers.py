@@ -1,7 +1,7 @@
 """Find and read wordnet files: tab files of the Open Multilingual Wordnet, and WN-LMF.
 
-WN-LMF is the XML format of the Global WordNet Association. In each function, `given` is the value of `--wordnet`,
-for messages.
+WN-LMF is the XML format of the Global WordNet Association. The argument `given` is the user's value of
+`--wordnet`, for messages.
 """
 
 import itertools

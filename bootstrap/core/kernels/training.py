@@ -1,0 +1,95 @@
+"""Kernels for training a classifier: select features, build their sparse matrix, count, and take gradients."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .compiling import U, compiled, without_refcounts
+
+SparseRows = tuple[Ints, Ints, Floats]  # the offsets, columns and values of a CSR matrix
+
+
+@compiled
+def frequent_features(ordered: Ints, min_count: int) -> tuple[Ints, Ints]:
+    """Return the positive feature ids that occur at least `min_count` times in a sorted array, and their counts."""
+    features = np.empty(len(ordered), np.int32)
+    counts = np.empty(len(ordered), np.int32)
+    size = U(0)
+    first = 0
+    for at in range(1, len(ordered) + 1):
+        if at == len(ordered) or ordered[at] != ordered[first]:
+            features[size] = ordered[first]
+            counts[size] = at - first
+            size += U((ordered[first] > 0) & (at - first >= min_count))
+            first = at
+    return features[:size], counts[:size]
+
+
+@compiled
+def build_csr_indices(features: Ints, kept: Ints, slots: Ints) -> tuple[Ints, Ints, Ints]:
+    """Index a (rows, templates) array of feature ids as a CSR matrix with one column per `kept` feature.
+
+    Return the row offsets, and for each cell its column and its index in the flattened `features`. `slots` is scratch
+    space with an element per possible feature id. It must be all zeros, and is left so.
+    """
+    rows, templates = features.shape
+    offsets = np.zeros(rows + 1, np.int32)
+    columns = np.empty(features.size + 1, np.int32)
+    sources = np.empty(features.size + 1, np.int32)
+    for column in range(len(kept)):
+        slots[U(kept[column])] = column + 1
+    size = U(0)
+    for row in range(rows):
+        for template in range(templates):
+            slot = np.int32(slots[U(features[row, template])])
+            columns[size] = slot - 1
+            sources[size] = row * templates + template
+            size += U(slot > 0)
+        offsets[row + 1] = size
+    for column in range(len(kept)):
+        slots[U(kept[column])] = 0
+    return offsets, columns[:size], sources[:size]
+
+
+@compiled
+def count_by_class(offsets: Ints, columns: Ints, label: Ints, out: Floats) -> None:
+    """For each cell of a CSR matrix, add one to `out[column, label of its row]`."""
+    for row in range(len(label)):
+        for at in range(offsets[row], offsets[row + 1]):
+            out[U(columns[at]), U(label[row])] += 1
+
+
+@without_refcounts
+def add_likelihood_gradient(
+    rows: SparseRows, label: Ints, weight: Floats, table: Floats, scores: Floats, gradient: Floats
+) -> float:
+    """Return a log-linear model's weighted log-likelihood, and add the sparse features' gradient to `gradient`.
+
+    `table` has those features' weights, and is (features, classes) like `gradient`. `scores` is (rows, classes). It
+    comes in with the logits from everything else, and leaves as the residuals: weight * (one-hot label - probability).
+    """
+    offsets, columns, values = rows
+    classes = scores.shape[1]
+    total = 0.0
+    for row in range(len(label)):
+        row_scores = scores[row]
+        first = U(offsets[row])
+        stop = U(offsets[row + 1])
+        best = -np.inf
+        normaliser = 0.0
+        for class_index in range(classes):
+            score = row_scores[class_index]
+            for at in range(first, stop):
+                score += values[at] * table[U(columns[at]), class_index]
+            row_scores[class_index] = score
+            best = max(best, score)
+        label_score = row_scores[label[row]] - best
+        for class_index in range(classes):
+            row_scores[class_index] = np.exp(row_scores[class_index] - best)
+            normaliser += row_scores[class_index]
+        total += weight[row] * (label_score - np.log(normaliser))
+        for class_index in range(classes):
+            row_scores[class_index] = weight[row] * ((class_index == label[row]) - row_scores[class_index] / normaliser)
+            residual = row_scores[class_index]
+            for at in range(first, stop):
+                gradient[U(columns[at]), class_index] += values[at] * residual
+    return total

@@ -1,38 +1,43 @@
-"""Documents, and the windows that long ones are cut into."""
+"""Documents, the windows that long ones are cut into, and sets of documents known by their hashes."""
 
 import dataclasses
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..core.hashing import hash_text
+import numpy as np
+import pyarrow as pa
 
-# The longest discourse, in characters: about ten pages.
+from ..core.arrays import Ints, Mask, distinct, find, holds
+from ..core.hashing import chain, from_hex, hash_text, unmix
+from .file_names import named_format
+from .lines import with_line_feeds
+
+Breaks = Sequence[re.Pattern[str]]
+
+# The longest text that counts as one discourse, in characters: about ten pages. A longer one is cut into windows.
 WINDOW = 32_000
 # Where a window ends, best first: after a paragraph, a sentence, a line or a word.
 SPACED_BREAKS = tuple(map(re.compile, (r"\n[^\S\n]*\n", r"[.!?]\n+", r"[a-z]{4}[.!?] +", r"\n", r"\s")))
-# The same, with the ends of sentences and clauses in scripts that have no spaces.
+# `SPACED_BREAKS`, plus the ends of sentences and clauses in scripts that have no spaces.
 BREAKS = (*SPACED_BREAKS[:3], re.compile("[。！？។။།]+[」』”’）]*"), *SPACED_BREAKS[3:], re.compile("[，、；]"))
-Breaks = Sequence[re.Pattern[str]]
+# A classifier reads at most this many characters of a text. Each token gets a vector, so this bounds its memory.
+CLASSIFIED_CHARACTERS = 1_000_000
 
 
 def encodable(text: str) -> str:
-    """The text with "?" for each lone surrogate, which UTF-8 cannot hold."""
+    """Replace each lone surrogate, which UTF-8 cannot encode, with "?"."""
     return text.encode(errors="replace").decode()
-
-
-def _line_feeds(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @dataclass(frozen=True)
 class Document:
-    """A text that is one discourse."""
+    """A text that counts as one discourse: a whole file or record, or one window of a long one."""
 
     text: str
-    source: str = ""
+    source: str = ""  # the file's path, as the user would write it
     doc_id: str | None = None
     kept: tuple[str | None, ...] = ()  # the record's values for the fields of `--keep`
     offset: int = 0  # of a window in its whole document, in code points
@@ -41,56 +46,147 @@ class Document:
 
     @cached_property
     def key(self) -> int:
-        """A hash that the file's name, encoding and line ends do not change."""
-        return hash_text(f"{self.doc_id or ''}\0{self.part}\0{_line_feeds(self.text)}")
+        """A hash of the id, window number and text. The file's name, encoding and line ends do not affect it."""
+        return hash_text(f"{self.doc_id or ''}\0{self.part}\0{with_line_feeds(self.text)}")
 
     @property
     def entry(self) -> int:
-        """The hash by which a run's ledger knows this document."""
+        """The hash under which a run's ledger lists this document: its `key` combined with its `version`."""
         return self.key ^ self.version
 
 
 def _window_end(text: str, breaks: Breaks) -> int | None:
-    """Where the first window ends, or None if the whole text fits in one. CRLF counts as one character."""
-    plain = _line_feeds(text)
-    if len(plain) <= WINDOW:
+    """Return the offset at which the first window ends, or None if the text fits in one. CRLF counts as one."""
+    normalised = with_line_feeds(text)
+    if len(normalised) <= WINDOW:
         return None
     end = WINDOW
     for pattern in breaks:
-        ends = [match.end() for match in pattern.finditer(plain, WINDOW // 2, WINDOW)]
+        ends = [match.end() for match in pattern.finditer(normalised, WINDOW // 2, WINDOW)]
         if ends:
             end = ends[-1]
             break
-    for pair in re.finditer("\r\n", text) if "\r" in text else ():
-        end += pair.start() < end
+    if "\r" in text:  # map the offset back to the original text
+        for crlf in re.finditer("\r\n", text):
+            if crlf.start() < end:
+                end += 1
     return end
 
 
 def windows(document: Document, more: Iterable[str] = (), breaks: Breaks = BREAKS) -> Iterator[Document]:
-    """Cut a document, whose text goes on in `more`. The edges depend on the text alone."""
+    """Cut a document into windows of at most `WINDOW` characters. Its text may continue in the blocks of `more`.
+
+    The cuts depend only on the text, and not on how it is divided into blocks.
+    """
     pending = document.text
     offset = document.offset
     part = document.part
-    enough = 2 * WINDOW + 2
-    waiting: list[str] = []
+    lookahead = 2 * WINDOW + 2  # over one window, even of nothing but CRLF
+    blocks: list[str] = []
     size = len(pending)
     for block in itertools.chain(more, [None]):
-        waiting.append(block or "")
-        size = size + len(waiting[-1])
-        if size < 2 * enough and block is not None:
+        is_last = block is None
+        blocks.append(block or "")
+        size += len(blocks[-1])
+        if size < 2 * lookahead and not is_last:
             continue
-        pending = pending + "".join(waiting)
+        pending += "".join(blocks)
         start = 0
-        while (block is None or len(pending) - start >= enough) and (
-            length := _window_end(pending[start : start + enough], breaks)
-        ):
+        while is_last or len(pending) - start >= lookahead:
+            length = _window_end(pending[start : start + lookahead], breaks)
+            if not length:
+                break
             yield dataclasses.replace(document, text=pending[start : start + length], offset=offset + start, part=part)
-            start = start + length
-            part = part + 1
+            start += length
+            part += 1
         pending = pending[start:]
-        offset = offset + start
-        waiting = []
+        offset += start
+        blocks = []
         size = len(pending)
-    yield (
-        document if pending is document.text else dataclasses.replace(document, text=pending, offset=offset, part=part)
-    )
+    if pending is document.text:
+        yield document
+    else:
+        yield dataclasses.replace(document, text=pending, offset=offset, part=part)
+
+
+def holds_records(source: str) -> bool:
+    """Return whether the documents from this path are records, not running text. Those with no source count as such."""
+    return not source or named_format(source) is not None
+
+
+def may_start_batch(window: Document) -> bool:
+    """Return whether a new batch may start at this window, given that a classifier needs a text's windows together.
+
+    A record has a bounded size, and stays whole. Running text may be split after `CLASSIFIED_CHARACTERS`.
+    """
+    if window.part == 0:
+        return True
+    return window.offset >= CLASSIFIED_CHARACTERS and not holds_records(window.source)
+
+
+def window_groups(document: Document) -> Iterator[list[Document]]:
+    """Cut a document into windows, in groups that must each stay in one batch."""
+    group: list[Document] = []
+    for window in windows(document):
+        if group and may_start_batch(window):
+            yield group
+            group = []
+        group.append(window)
+    yield group
+
+
+def _no_hashes() -> Ints:
+    return np.zeros(0, np.uint64)
+
+
+def _nearby_point(points: Ints, ids: pa.Array | Sequence[str]) -> Ints:
+    """For each row id, return the index of a sorted point within `WINDOW` of the unmixed id, or -1."""
+    lowest = unmix(from_hex(pa.array(ids, pa.string()))) - np.uint64(WINDOW)
+    nearest = np.searchsorted(points, lowest) % len(points)
+    return np.where(points[nearest] - lowest <= 2 * WINDOW, nearest, -1)
+
+
+@dataclass(frozen=True)
+class DocumentSet:
+    """A set of documents, which can also tell from the id of an output row whether the row came from one of them.
+
+    A row's id is `chain(document.key, token)`. Unmixed, that is a multiple of the key plus the number of the token,
+    so the rows of one document lie less than `WINDOW` apart among 2^64 numbers.
+    """
+
+    hashes: Ints = field(default_factory=_no_hashes)  # sorted: each document's `key`, and perhaps its `entry`
+    rows: Ints = field(default_factory=_no_hashes)  # the id of a row of each document whose hash is not known
+
+    def __bool__(self) -> bool:
+        return bool(len(self.hashes) or len(self.rows))
+
+    def __contains__(self, document: Document) -> bool:
+        return bool(self) and (holds(self.hashes, document.key) or holds(self.hashes, document.entry))
+
+    def with_hashes(self, more: Sequence[Ints]) -> "DocumentSet":
+        """Return this set extended with the documents that have these keys or entries."""
+        return DocumentSet(distinct(np.concatenate([self.hashes, *more])), self.rows)
+
+    def has_any(self, hashes: Ints) -> bool:
+        """Return whether any of these document keys or entries is in the set."""
+        return bool((find(self.hashes, hashes) >= 0).any())
+
+    @cached_property
+    def _points(self) -> Ints:
+        """The sorted, unmixed id of one row of each document."""
+        return np.sort(unmix(np.concatenate([chain(self.hashes, 0), self.rows])))
+
+    def has_rows(self, ids: pa.Array | Sequence[str]) -> Mask:
+        """Return a mask of the hexadecimal row ids that belong to documents in the set."""
+        if not (self and len(ids)):
+            return np.zeros(len(ids), bool)
+        return _nearby_point(self._points, ids) >= 0
+
+
+def documents_of_rows(keys: Ints, ids: Sequence[str]) -> Ints:
+    """For each hexadecimal row id, return the index of its document among these document keys, or -1."""
+    if not len(keys):
+        return np.full(len(ids), -1)
+    points = unmix(chain(keys, 0))
+    order = np.argsort(points)
+    return np.append(order, -1)[_nearby_point(points[order], ids)]

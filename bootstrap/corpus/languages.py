@@ -1,4 +1,4 @@
-"""Guess a text's language from its commonest words, and from its script."""
+"""Guess a text's language from its most frequent words and its script."""
 
 import re
 from collections import Counter
@@ -9,7 +9,12 @@ NAMES = {
     **{"en": "English", "es": "Spanish", "fr": "French", "it": "Italian", "de": "German", "pt": "Portuguese"},
     **{"nl": "Dutch", "zh": "Chinese"},
 }
-# These are a fifth of each language's prose or more.
+EXCERPT = 2000  # characters of each document that are looked at
+# A letter of a script that puts no spaces between words: Thai, Lao, Tibetan, Burmese, Khmer, kana or Han.
+UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+
+
+# These words make up at least a fifth of the tokens in each language's prose.
 _COMMONEST = {
     "en": "the and that with this from it you were which his they not by be is of to for my have are what how can",
     "es": "el la los las de del que y en un una por con para es se su al lo como más pero",
@@ -23,28 +28,24 @@ _WORD = re.compile(r"[^\W\d_]+")
 _HAN = re.compile("[\u4e00-\u9fff]")
 _NOT_LATIN = re.compile(r"[^\0-\u024f\u1e00-\u1eff]")
 _KANA = re.compile("[\u3040-\u30ff]")
-_FEWEST_WORDS = 25
-_FEWEST_LETTERS = 30
-_CLEAR_SHARE = 0.1
+_MIN_WORDS = 25
+_MIN_LETTERS = 30
+_CLEAR_SHARE = 0.1  # of the tokens, that a language's commonest words must make up
+# A text is in some other language if English words are below this share, and it has this many distinct words.
 _NO_SHARE = 0.02
 _WORDS_FOR_NONE = 100
-EXCERPT = 2000  # characters of a document
 
 
 def guess_language(texts: Iterable[str]) -> str | None:
-    """A code of `NAMES`; `OTHER`; or None where the text is too short or too terse to tell."""
+    """Return a language code of `NAMES`, `OTHER` for any other language, or None if the texts are too short to tell."""
     words = [word for text in texts for word in _WORD.findall(text[:EXCERPT].lower())]
     letters = "".join(words)
-    if (
-        len(letters) >= _FEWEST_LETTERS
-        and not letters.isascii()
-        and len(_NOT_LATIN.findall(letters)) > len(letters) / 2
-    ):
+    if len(letters) >= _MIN_LETTERS and not letters.isascii() and len(_NOT_LATIN.findall(letters)) > len(letters) / 2:
         return "zh" if len(_HAN.findall(letters)) > len(letters) / 2 and not _KANA.search(letters) else OTHER
-    if len(words) < _FEWEST_WORDS:
+    if len(words) < _MIN_WORDS:
         return None
     counts = Counter(words)
-    shares = {code: sum(counts[word] for word in own.split()) / len(words) for code, own in _COMMONEST.items()}
+    shares = {code: sum(counts[word] for word in common.split()) / len(words) for code, common in _COMMONEST.items()}
     best = max(shares, key=shares.__getitem__)
     if shares[best] >= _CLEAR_SHARE and sum(counts[word] > 0 for word in _COMMONEST[best].split()) > 3:
         return best
@@ -52,8 +53,11 @@ def guess_language(texts: Iterable[str]) -> str | None:
 
 
 def language_warning(texts: Iterable[str], expected: str | None) -> str | None:
-    """What to tell a user whose text is clearly not in the expected language."""
-    if expected not in NAMES or (guessed := guess_language(texts)) in (None, expected):
+    """Return a warning if the texts are clearly not in the language with the `expected` code; otherwise None."""
+    if expected not in NAMES:
+        return None
+    guessed = guess_language(texts)
+    if guessed in (None, expected):
         return None
     seems = f"seems to be {NAMES[guessed]}" if guessed in NAMES else "seems to be in another language"
     return f"the text {seems}, but is read as {NAMES[expected]}, so its labels will be wrong"

@@ -1,14 +1,38 @@
-"""What a reader tells of a file: the text that it could not read, and the text that it left out on purpose."""
+"""What a reader reports about a file: errors, text that it could not read, and text that it left out on purpose."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
-# A line number, what is wrong there, and whether text is lost by it.
+from . import limits
+
+# A reader calls this with a line number (None for the whole file), a message, and whether any text was lost.
 Report = Callable[[int | None, str, bool], None]
 
 
+class Unreadable(Exception):
+    """A file, or the rest of it, cannot be read. The message gives the cause and the fix."""
+
+
+class NotText(Unreadable):
+    """A file holds something other than text, such as a picture."""
+
+
+class Damaged(Unreadable):
+    """A compressed file is truncated or corrupt from the current position on."""
+
+
+def too_long(line: int) -> Unreadable:
+    """Return the error to raise for a record, starting at this line, that exceeds `limits.RECORD`."""
+    return Unreadable(
+        f"the record at line {line} is longer than {limits.RECORD:,} characters, and the rest of the file is not "
+        "read; split it, or give it as plain text"
+    )
+
+
 class Harm(Enum):
+    """What a problem with a file costs."""
+
     NONE = "a remark"
     SKIPPED = "a file that holds no text"
     LOST = "text that could not be read"
@@ -17,18 +41,22 @@ class Harm(Enum):
 
 @dataclass(frozen=True)
 class Problem:
+    """Something wrong in a file. `str` gives the message for the user."""
+
     source: str
     line: int | None  # None for the whole file
-    what: str
+    what: str  # the cause and the fix
     harm: Harm
-    unit: str = "line"
+    unit: str = "line"  # what `line` counts: "line", "row" or "record"
 
     def __str__(self) -> str:
-        return f"{self.source}{'' if self.line is None else f', {self.unit} {self.line}'}: {self.what}"
+        if self.line is None:
+            return f"{self.source}: {self.what}"
+        return f"{self.source}, {self.unit} {self.line}: {self.what}"
 
 
 def visible_length(text: str) -> int:
-    """The number of characters, without spaces, tabs and line ends. Shares of a file's text are measured so."""
+    """Count the characters of a text other than spaces, tabs and line ends."""
     length = len(text)
     for space in " \n\t\r":
         if space in text:
@@ -42,18 +70,20 @@ def _percent(share: float) -> str:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """How much of one file's text is no prose, and was left out on purpose. All counts are of `visible_length`."""
+    """How much of one file was left out on purpose because it is not prose. Sizes are counted by `visible_length`."""
 
     source: str
-    read: int
-    reasons: dict[str, int]  # such as {"navigation": 120}
+    read: int  # characters that were kept
+    reasons: dict[str, int]  # characters left out for each reason, such as {"navigation": 120}
 
     @property
     def characters(self) -> int:
+        """The number of characters left out, for all reasons."""
         return sum(self.reasons.values())
 
     @property
     def share(self) -> float:
+        """The fraction of the file's text that was left out."""
         return self.characters / (self.characters + self.read)
 
     def __str__(self) -> str:

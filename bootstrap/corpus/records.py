@@ -1,70 +1,28 @@
-"""The names of files of records, their values, and Parquet and .xlsx. Corpora and people's tables share these."""
+"""Records, the dictionaries that readers yield: look up their fields, convert values, and unwrap nested records."""
 
+import itertools
 import json
 import math
-import os
 import re
-import warnings
-import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+Fields = dict[str, Any]
+Record = tuple[int, Fields]  # with the number of its line or row, as an editor or a spreadsheet counts
 
-from ..core.errors import SensegrowError
-from ..storage import files
-from ..storage.reading import OpenFile
-from . import limits
-from .class_labels import ClassNaming
-from .delimited import (
-    TITLE_ROWS,
-    Record,
-    column_name,
-    is_header,
-    under_header,
-)
-from .limits import Unreadable
-from .problems import Report
-
-COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
-_FORMATS = {"json": "jsonl ndjson json", "csv": "csv", "tsv": "tsv tab", "parquet": "parquet pq", "xlsx": "xlsx xlsm"}
-_ROTATION = re.compile(r"[._-]\d[\d_.:T-]*Z?$")  # a number, a date or a time
+ABSENT: Any = object()  # a missing field, as opposed to one that is null
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_MAX_INHERITED_FIELDS = 100
 
 
-def _uncompressed(path: str) -> str:
-    return path.rpartition(".")[0] if path.lower().endswith(COMPRESSED_ENDINGS) else path
+def trim_name(written: object) -> str:
+    """Return a header cell as a string, without surrounding white space or a byte order mark."""
+    return "" if written is None else str(written).strip("\ufeff \t\xa0\r\n")
 
 
-def unrotated(path: str) -> str:
-    """The path without what rotating and compressing a file add to its name: "a.csv.1.gz" was "a.csv"."""
-    return _uncompressed(_ROTATION.sub("", _uncompressed(path)))
-
-
-def earlier_names(path: str) -> list[str]:
-    """The paths that a file may have had before it was rotated: also "a.csv" for "a-2026-01-02.csv"."""
-    stem, ending = os.path.splitext(unrotated(path))
-    return list(dict.fromkeys([path, stem + ending, _ROTATION.sub("", stem) + ending]))
-
-
-def file_ending(path: str) -> str:
-    """The ending in lower case, before that of any rotation or compression."""
-    return unrotated(path).lower().rpartition(".")[2]
-
-
-def named_format(path: str) -> str | None:
-    ending = file_ending(path)
-    return next((kind for kind, endings in _FORMATS.items() if ending in endings.split()), None)
-
-
-def binary_format(path: str) -> str | None:
-    with files.open_file(path) as file:
-        start = file.read(5)
-    if start[:4] == b"PAR1" and start[4:] < b" ":
-        return "parquet"
-    kind = named_format(path)
-    return kind if kind in ("parquet", "xlsx") else None
+def column_name(written: object) -> str:
+    """Normalise a column's name: lower case, without surrounding white space or a byte order mark."""
+    return trim_name(written).lower()
 
 
 def _without_surrogates(text: str) -> str:
@@ -75,111 +33,168 @@ def _without_surrogates(text: str) -> str:
     return text
 
 
+def int_if_whole(value: Any) -> Any:
+    """Convert a float such as 3.0 to an int. Any other value is returned unchanged."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def as_text(value: Any) -> str | None:
-    """A value of any type as a string that can be stored. JSON can spell half a surrogate pair, which cannot."""
+    """Convert any value to a string that UTF-8 can encode; None and NaN give None.
+
+    JSON can spell half of a surrogate pair, which becomes U+FFFD.
+    """
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
     if not isinstance(value, str):
-        plain = isinstance(value, dict | list | int | float)
-        value = json.dumps(_whole_number(value), ensure_ascii=False, default=str) if plain else str(value)
+        is_json = isinstance(value, dict | list | int | float)
+        value = json.dumps(int_if_whole(value), ensure_ascii=False, default=str) if is_json else str(value)
     return value if value.isascii() else _without_surrogates(value)
 
 
-def decoded(value: Any, errors: str = "strict") -> Any:
-    """The value with its bytes as UTF-8 text, also inside lists and dictionaries."""
+def decode_bytes(value: Any, errors: str = "strict") -> Any:
+    """Decode bytes as UTF-8, also inside lists and dictionaries. Other values are returned unchanged."""
     if isinstance(value, bytes | bytearray):
         return value.decode(errors=errors)
     if isinstance(value, list | tuple):
-        return [decoded(item, errors) for item in value]
+        return [decode_bytes(item, errors) for item in value]
     if isinstance(value, dict):
-        return {name: decoded(item, errors) for name, item in value.items()}
+        return {name: decode_bytes(item, errors) for name, item in value.items()}
     return value
 
 
-def undecodable(column: str) -> str:
-    """What to say of a row whose bytes `decoded` refuses."""
+def undecodable_column_message(column: str) -> str:
+    """Return the message for a column whose bytes are not UTF-8."""
     return f'the column "{column}" has bytes that are not UTF-8; decode them, and give the text'
 
 
-def _holds_bytes(kind: pa.DataType) -> bool:
-    return "binary" in str(kind)  # which names each kind of bytes, at any depth
+def as_paragraphs(value: Any) -> Any:
+    """Join a (nested) list of strings into one text, with blank lines between. Other values are returned unchanged."""
+    if not isinstance(value, list):
+        return value
+    parts = [as_paragraphs(item) for item in value if item]
+    return "\n\n".join(parts) if all(isinstance(part, str) for part in parts) else value
 
 
-def _parquet(
-    file: OpenFile, columns: Collection[str], only_wanted: bool, naming: ClassNaming, report: Report
-) -> Iterator[Record]:
-    """The records, with bytes as text and classes by name.
+def field_of(value: Any, path: str) -> Any:
+    """Look up a record's field by name, or by a dotted path such as `meta.body`; `ABSENT` if there is none.
 
-    Bytes that are not UTF-8 are a loss in the wanted `columns` alone.
+    Case is ignored, and a name may itself contain dots. A path that passes through a list gives a list.
     """
-    table = pq.ParquetFile(file, pre_buffer=False)
-    groups = (table.metadata.row_group(number) for number in range(table.num_row_groups))
-    if sum(group.total_byte_size for group in groups) > max(limits.EXPANDED, limits.EXPANSION * file.size):
-        raise Unreadable(f"it expands more than {limits.EXPANSION} times, which text does not")
-    names = table.schema_arrow.names
-    wanted = [{column, column.partition(".")[0]} for column in columns]  # a path starts at a column
-    wanted_names = [name for name in names if any(column_name(name) in paths for paths in wanted)]
-    if only_wanted and wanted[0] & set(map(column_name, names)):
-        names = wanted_names
-    batches = table.iter_batches(256, columns=names, use_threads=False)
-    binary = [field.name for field in table.schema_arrow if field.name in names and _holds_bytes(field.type)]
-    classes = {name: own for name, own in naming.names(table.schema_arrow).items() if name in names}
-    for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
-        for name, own in classes.items():
-            record[name] = naming.written(record[name], own)
-        for name in binary:
-            try:
-                record[name] = decoded(record[name])
-            except UnicodeDecodeError:
-                if name in wanted_names:
-                    report(number, undecodable(name), True)
-                record[name] = decoded(record[name], "replace")
-        yield number, record
+    if isinstance(value, list):
+        fields = [field for item in value if (field := field_of(item, path)) is not ABSENT]
+        return fields if fields or not value else ABSENT
+    if not isinstance(value, dict):
+        return None if value is None else ABSENT
+    if path in value:
+        return value[path]
+    names = {column_name(name): name for name in reversed(value)}
+    wanted = column_name(path)
+    if wanted in names:
+        return value[names[wanted]]
+    parents = (name for name in names if wanted.startswith(f"{name}."))
+    nested = (field_of(value[names[name]], wanted[len(name) + 1 :]) for name in parents)
+    return next((field for field in nested if field is not ABSENT), ABSENT)
 
 
-def _whole_number(cell: Any) -> Any:
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+def field_names(record: dict[str, Any]) -> list[str]:
+    """List the dotted paths of a record's fields, up to two levels deep."""
+    names = []
+    for name, value in record.items():
+        inner = value[0] if isinstance(value, list) and value else value
+        names += [f"{name}.{inner_name}" for inner_name in inner] if isinstance(inner, dict) and inner else [name]
+    return names
 
 
-def _workbook(file: OpenFile, wanted: Collection[str], report: Report) -> Iterator[Record]:
-    """The records of every sheet with a wanted column, or else of the first sheet."""
-    import openpyxl  # slow to import
-
-    with warnings.catch_warnings(action="ignore"):  # of styles that it cannot read
-        if sum(each.file_size for each in zipfile.ZipFile(file).infolist()) > max(limits.EXPANDED, 25 * file.size):
-            raise Unreadable("it expands more than any sheet does; save it as CSV")
-        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-        for sheet in sheets:
-            sheet.reset_dimensions()  # some programs state them wrongly
-        fitting = [
-            sheet
-            for sheet in sheets
-            if any(is_header(row, wanted) for row in sheet.iter_rows(max_row=TITLE_ROWS, values_only=True))
-        ]
-        for sheet in fitting or sheets[:1]:
-            rows = ([_whole_number(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
-            yield from under_header(enumerate(rows, 1), wanted, report)
+def _is_list_of_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
-def binary_records(
-    kind: str,
-    path: str,
-    wanted: Collection[str],
-    report: Report,
-    only_wanted: bool = False,
-    naming: ClassNaming | None = None,
-) -> Iterator[Record]:
-    """The records of Parquet or a workbook. With `only_wanted`, other columns may be left out if the first is there."""
-    with files.open_file(path) as file:
-        try:
-            if kind == "parquet":
-                yield from _parquet(file, wanted, only_wanted, naming or ClassNaming(), report)
-            else:
-                yield from _workbook(file, wanted, report)
-        except (Unreadable, SensegrowError, MemoryError):
-            raise
-        except Exception as error:  # both libraries raise errors of many kinds for a damaged file
-            cause = (str(error).splitlines() or [type(error).__name__])[0][:200]
-            raise Unreadable(
-                f"not a whole {'Parquet' if kind == 'parquet' else '.xlsx'} file ({cause}); write it again"
-            ) from error
+def _scalar_fields(wrapper: Fields) -> Fields:
+    """Return the fields of an object that are neither lists nor objects. The records nested in it inherit these."""
+    scalars = ((name, value) for name, value in wrapper.items() if not isinstance(value, dict | list))
+    return dict(itertools.islice(scalars, _MAX_INHERITED_FIELDS))
+
+
+def _rows_of_columns(wrapper: Fields, column: Any) -> list[Fields]:
+    """Transpose `{"id": [1, 2], "text": ["a", "b"]}`, or pandas' `{"id": {"0": 1}, "text": {"0": "a"}}`, to rows."""
+    shaped_alike = (name for name, value in wrapper.items() if type(value) is type(column))
+    columns = [name for name in shaped_alike if len(wrapper[name]) == len(column)]
+    shared = _scalar_fields(wrapper)
+    if isinstance(column, list):
+        return [shared | {name: wrapper[name][row] for name in columns} for row in range(len(column))]
+    return [shared | {name: wrapper[name].get(row) for name in columns} for row in column]
+
+
+def _is_pandas_column(wrapper: Fields, value: Any) -> bool:
+    is_numbered = isinstance(value, dict) and bool(value) and all(map(str.isdigit, value))
+    return is_numbered and all(isinstance(other, dict) for other in wrapper.values())
+
+
+def _items_with(wrapper: Fields, field: str) -> list[Fields]:
+    """Collect the objects of every nested list in which some have `field`. They inherit their parents' scalars."""
+    shared = _scalar_fields(wrapper)
+    records = []
+    for value in wrapper.values():
+        if isinstance(value, dict):
+            records += [shared | item for item in _items_with(value, field)]
+        elif _is_list_of_objects(value):
+            items = [item for item in value if isinstance(item, dict)]
+            if all(field_of(item, field) is ABSENT for item in items):
+                items = [inner for item in items for inner in _items_with(item, field)]
+            records += [shared | item for item in items]
+    return records
+
+
+def _items_along(holder: Fields, path: str) -> list[tuple[Fields, Fields]]:
+    """Follow a path such as `data.tickets.body` to its first list of objects.
+
+    Return a pair for each object: the object, and a version of `holder` that has it in place of the list.
+    """
+    shared = _scalar_fields(holder)
+    for name, value in holder.items():
+        step = f"{column_name(name)}."
+        if not column_name(path).startswith(step):
+            continue
+        if _is_list_of_objects(value):
+            return [(item, shared | {name: item}) for item in value if isinstance(item, dict)]
+        if isinstance(value, dict):
+            return [(item, shared | {name: inner}) for item, inner in _items_along(value, path[len(step) :])]
+    return []
+
+
+def corpus_records(wrapper: Fields, text_field: str, id_field: str) -> list[Fields]:
+    """Return the records that a JSON object wraps, as an API response or a table of columns does.
+
+    The list is empty if the object is itself a record, as one with a single id always is.
+    """
+    if isinstance(wrapper.get(text_field), str):
+        return []
+    ids = field_of(wrapper, id_field)
+    text = field_of(wrapper, text_field)
+    if _is_pandas_column(wrapper, text):
+        return _rows_of_columns(wrapper, text)
+    has_many_ids = isinstance(ids, list)
+    if ids is not ABSENT and not has_many_ids:
+        return []
+    if text is ABSENT:
+        return _items_with(wrapper, text_field)
+    if not isinstance(text, list):
+        return []
+    items = _items_along(wrapper, text_field)
+    if items:
+        if not has_many_ids and all(field_of(item, id_field) is ABSENT for item, _ in items):
+            return []  # the paragraphs of one document
+        records = [item | in_context for item, in_context in items]
+        return [inner for record in records for inner in corpus_records(record, text_field, id_field) or [record]]
+    return _rows_of_columns(wrapper, text) if has_many_ids and len(ids) == len(text) else []
+
+
+def table_rows(wrapper: Fields, columns: Collection[str]) -> list[Fields]:
+    """Return the rows of a JSON object that holds a whole table with some of these `columns`; [] if it is one row."""
+    known = [value for name, value in wrapper.items() if column_name(name) in columns]
+    if not known:
+        return next(filter(None, (_items_with(wrapper, column) for column in columns)), [])
+    is_all_lists = all(
+        isinstance(value, list) and len(value) == len(known[0]) > 1 for value in [*known, *wrapper.values()]
+    )
+    return _rows_of_columns(wrapper, known[0]) if is_all_lists or _is_pandas_column(wrapper, known[0]) else []

@@ -1,7 +1,9 @@
-"""Read the tables that people write."""
+"""Read the tables that users write, such as inventories, seeds and gold data, with errors that name the row."""
 
 import contextlib
+import difflib
 import itertools
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,31 +13,75 @@ from ..core.parts_of_speech import POS, POS_NAMES
 from ..core.unused import Unused
 from ..storage import files
 from ..storage.sheets import as_meant, record_as_meant
-from .class_labels import ClassNaming
-from .columns import Columns
-from .delimited import Record, column_name, delimited_records, delimited_rows
-from .fasttext import fasttext_records, looks_like_fasttext
+from .binary_tables import ClassNaming, binary_format, binary_records
+from .decoding import text_blocks
+from .delimited import delimited_records, delimited_rows, fasttext_records, looks_like_fasttext
+from .file_names import named_format
 from .json_files import json_records, looks_like_json
-from .limits import Unreadable
-from .listed_records import table_rows
-from .problems import Report
-from .records import as_text, binary_format, binary_records, named_format
-from .streams import lines, text_blocks
+from .lines import split_lines
+from .problems import Report, Unreadable
+from .records import Record, as_text, column_name, table_rows
 
 # A row that names one of these is the header.
-_COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id", "label", "regex")
-TEXT_COLUMNS = (*_COLUMNS, "text_b")  # bytes in these must be text; in another column they may be a picture
+_HEADER_COLUMNS = ("lemma", "sense", "text", "definition", "translation", "text_a", "query-id", "label", "regex")
+TEXT_COLUMNS = (*_HEADER_COLUMNS, "text_b")  # bytes in these must be text; elsewhere they may be a picture
 _POS_SPELLINGS = {"s": 2, "adj": 2, "adv": 3} | {
     name: pos for names in (POS, POS_NAMES) for pos, name in enumerate(names)
 }
+_MIN_SIMILARITY = 0.8  # difflib's ratio: one wrong letter in five
+_MIN_NAME_LENGTH = 3  # for a name to count as misspelt: "idx" and "uid" are not typos for "id"
+# Other names that users give a column, reduced to their letters.
+_SYNONYMS = {
+    "lemma": ("word", "headword", "term"),
+    "pos": ("partofspeech",),
+    "definition": ("gloss", "description", "meaning"),
+    "description": ("definition", "gloss", "meaning"),
+    "label": ("class", "category"),
+    "regex": ("pattern", "regexp"),
+    "cues": ("keyword", "keywords"),
+    "forms": ("spelling", "spellings", "variants", "aliases"),
+    "wordnet": ("synset", "synsets", "sensekey", "sensekeys"),
+    "doc_id": ("documentid",),
+}
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W\d_]", "", name)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that one kind of table may have."""
+
+    read: tuple[str, ...]  # the columns that are used
+    lists: tuple[str, ...] = ()  # those of `read` that hold several items. Their names may be written in the singular
+    passed_over: tuple[str, ...] = ()  # ignored without a warning, since sensegrow itself writes them
+
+    @property
+    def singulars(self) -> dict[str, str]:
+        """A map from the singular form of each list column's name to the name itself."""
+        return {name.removesuffix("s"): name for name in self.lists if name.endswith("s")}
+
+    def knows(self, name: str) -> bool:
+        """Return whether a column of this name is either read or deliberately ignored."""
+        return name in (*self.read, *self.singulars, *self.passed_over)
+
+    def closest_column(self, name: str) -> str | None:
+        """Return the column of which an unknown name is a misspelling or a synonym, or None."""
+        written = _letters(name)
+        known = {_letters(column): column for column in self.read if len(column) >= _MIN_NAME_LENGTH}
+        for letters, column in known.items():
+            if sorted(written) == sorted(letters) or written in _SYNONYMS.get(column, ()):
+                return column
+        return next((known[match] for match in difflib.get_close_matches(written, known, 1, _MIN_SIMILARITY)), None)
 
 
 class NoClass(str):
-    """What a `ClassLabel` of -1 becomes. Unlike a "-" that somebody typed, it is never a class."""
+    """The value for a Hugging Face `ClassLabel` of -1. Unlike a "-" that somebody typed, it never names a class."""
 
 
 class NoRows(InputError):
-    """The table is empty."""
+    """A table has no rows."""
 
 
 def _is_filled(cell: Any) -> bool:
@@ -44,30 +90,36 @@ def _is_filled(cell: Any) -> bool:
 
 @dataclass(frozen=True)
 class Row:
-    """A row that knows where it came from, so that it can say what is wrong with it."""
+    """A row of a user's table, with its file and number for error messages."""
 
     path: str
     number: int  # as a spreadsheet or an editor counts
-    cells: dict[str, Any]
+    cells: dict[str, Any]  # by normalised column name
     header: tuple[str, ...] = ()  # the columns' names as written
 
     @property
     def place(self) -> str:
+        """The row's file and number, as messages give them."""
         return f"{self.path}, row {self.number}"
 
     def error(self, problem: str) -> InputError:
+        """Return an error to raise, whose message starts with the row's file and number."""
         return InputError(f"{self.place}: {problem}")
 
     def has(self, column: str) -> bool:
+        """Return whether the row has a non-blank value in this column."""
         return _is_filled(self.cells.get(column))
 
     def raw(self, column: str) -> str:
+        """Return a cell as a string, with its white space; "" if it is missing."""
         return as_text(self.cells.get(column)) or ""
 
     def text(self, column: str) -> str:
+        """Return a cell as a string, without surrounding white space; "" if it is missing."""
         return self.raw(column).strip()
 
     def required(self, column: str) -> str:
+        """Return a cell's text. Raises `InputError` if the column is missing or the cell is blank."""
         if column not in self.cells:
             raise self.error(f'there is no column "{column}"; the table has {", ".join(self.cells)}')
         if not self.text(column):
@@ -75,11 +127,13 @@ class Row:
         return self.text(column)
 
     def items(self, column: str, separator: str | None = "|") -> tuple[str, ...]:
+        """Return the non-blank items of a cell, which is either a list or text to split at `separator`."""
         value = self.cells.get(column)
         parts = map(str, value) if isinstance(value, list) else self.text(column).split(separator)
         return tuple(part.strip() for part in parts if part.strip())
 
     def pos(self) -> int | None:
+        """Return the part of speech in the `pos` column as an index into `POS`, or None if the cell is blank."""
         written = self.text("pos")
         if written and written.lower() not in _POS_SPELLINGS:
             raise self.error(f'"{written}" is no part of speech; write n, v, a or r')
@@ -87,8 +141,11 @@ class Row:
 
 
 @contextlib.contextmanager
-def refusing(path: str, unit: str) -> Iterator[Report]:
-    """Gives a `Report` that raises at any loss: a person's file is read whole or not at all."""
+def strict_report(path: str, unit: str) -> Iterator[Report]:
+    """Give a `Report` that raises `InputError` at any lost text, so that a user's file is read whole or not at all.
+
+    `unit` is "line" or "row". A missing file, and `Unreadable` inside the block, also become `InputError`.
+    """
 
     def report(number: int | None, problem: str, lost: bool) -> None:
         if lost:
@@ -103,15 +160,15 @@ def refusing(path: str, unit: str) -> Iterator[Report]:
 
 
 def read_text(path: str) -> str:
-    """A whole file that the user named."""
-    with refusing(path, "line") as report:
+    """Read a whole text file that the user named, detecting its encoding. Raises `InputError` if any of it is lost."""
+    with strict_report(path, "line") as report:
         return "".join(text_blocks(path, None, report))
 
 
 def read_cells(path: str, wanted: Collection[str]) -> list[tuple[int, list[str]]]:
-    """The numbered rows of a CSV file that is to be written back: also its title, and the cells under no heading."""
-    with refusing(path, "row") as report:
-        rows = delimited_rows(lines(text_blocks(path, None, report)), wanted, False, report)
+    """Read the numbered, non-blank rows of a CSV file that will be written back, with its title and unnamed cells."""
+    with strict_report(path, "row") as report:
+        rows = delimited_rows(split_lines(text_blocks(path, None, report)), wanted, False, report)
         filled = [(number, cells) for number, cells in rows if "".join(cells).strip()]
     return [
         (number, list(map(as_meant, cells)))
@@ -121,18 +178,19 @@ def read_cells(path: str, wanted: Collection[str]) -> list[tuple[int, list[str]]
 
 
 def _json_rows(blocks: Iterator[str], report: Report) -> Iterator[Record]:
-    """The objects of a JSON file; or if it is one object that holds the whole table, the rows in that."""
+    """Return the objects of a JSON file; or, if it is one object that wraps the whole table, the rows in that."""
     objects = list(json_records(blocks, report))
-    rows = table_rows(objects[0][1], _COLUMNS) if len(objects) == 1 else None
+    rows = table_rows(objects[0][1], _HEADER_COLUMNS) if len(objects) == 1 else None
     return enumerate(rows, 1) if rows else iter(objects)
 
 
-def _records(path: str, labels: Collection[str]) -> Iterator[Record]:
-    with refusing(path, "row") as report:
-        if kind := binary_format(path):
-            for number, record in binary_records(
-                kind, path, _COLUMNS, report, naming=ClassNaming(NoClass("-"), labels)
-            ):
+def _read_records(path: str, labels: Collection[str]) -> Iterator[Record]:
+    """Yield the records of a table in any supported format."""
+    with strict_report(path, "row") as report:
+        kind = binary_format(path)
+        if kind:
+            naming = ClassNaming(NoClass("-"), labels)
+            for number, record in binary_records(kind, path, _HEADER_COLUMNS, report, naming=naming):
                 yield number, record_as_meant(record) if kind == "xlsx" else record
             return
         rest = text_blocks(path, None, report)
@@ -143,11 +201,14 @@ def _records(path: str, labels: Collection[str]) -> Iterator[Record]:
         elif looks_like_json(start) or named_format(path) == "json":
             yield from _json_rows(blocks, report)
         else:
-            for number, record in delimited_records(lines(blocks), _COLUMNS, named_format(path) == "tsv", report):
+            for number, record in delimited_records(
+                split_lines(blocks), _HEADER_COLUMNS, named_format(path) == "tsv", report
+            ):
                 yield number, record_as_meant(record)
 
 
-def _shards(folder: str, unused: Unused) -> list[str]:
+def _parquet_shards(folder: str, unused: Unused) -> list[str]:
+    """List the Parquet files in a folder, and report any other files there as unread."""
     paths = [files.join(folder, name) for name in files.names(folder) if name[0] not in "._"]
     shards = [path for path in paths if named_format(path) == "parquet"]
     advice = "a folder gives only its Parquet files; move it out, or save it as Parquet"
@@ -155,34 +216,43 @@ def _shards(folder: str, unused: Unused) -> list[str]:
     return shards
 
 
-def _rows(path: str, unused: Unused, labels: Collection[str]) -> list[Row]:
+def _read_rows(path: str, unused: Unused, labels: Collection[str]) -> list[Row]:
+    """Read the non-empty rows of one file, and report values lost because two column names differ only in case."""
     rows = []
-    twice = []
-    for number, record in _records(path, labels):
+    shadowed = []
+    for number, record in _read_records(path, labels):
         if not any(value is not None and str(value).strip() for value in record.values()):
             continue
         cells = {column_name(name): value for name, value in record.items()}
         row = Row(path, number, cells, tuple(record))
         rows.append(row)
         if len(row.cells) < len(record):
-            twice += [
+            shadowed += [
                 f'{row.place}: "{name}" is not read, as a later column has that name but for case; merge them'
                 for name, value in record.items()
                 if _is_filled(value) and value != row.cells[column_name(name)]
             ]
-    unused.lose(twice)
+    unused.lose(shadowed)
     return rows
 
 
-def _report_columns(path: str, rows: list[Row], columns: Columns, unused: Unused) -> None:
-    """Tell of unread columns. A near miss is a loss if it could have filled its column: not `sense2` beside `sense`."""
+def _report_unread_columns(path: str, rows: list[Row], columns: Columns, unused: Unused) -> None:
+    """Report the columns that are not read.
+
+    A misspelt name counts as a loss only if its values could have filled the intended column: not `sense2` beside a
+    filled `sense`.
+    """
     misspelt = []
     unrelated = []
     for name in dict.fromkeys(name for row in rows for name in row.cells):
-        if columns.knows(name) or not (filled := [row for row in rows if row.has(name)]):
+        if columns.knows(name):
             continue
-        meant = columns.likely(name)
-        if meant and (missed := [row for row in filled if meant in columns.lists or not row.has(meant)]):
+        filled = [row for row in rows if row.has(name)]
+        if not filled:
+            continue
+        meant = columns.closest_column(name)
+        missed = [row for row in filled if meant in columns.lists or not row.has(meant)] if meant else []
+        if missed:
             fix = f'move its values to "{meant}"' if meant in missed[0].cells else f'rename it "{meant}"'
             misspelt.append(f'{missed[0].place}: the column "{name}" is not read; {fix}')
         else:
@@ -197,17 +267,17 @@ def _report_columns(path: str, rows: list[Row], columns: Columns, unused: Unused
 def read_table(
     path: str, columns: Columns | None = None, unused: Unused | None = None, labels: Collection[str] = ()
 ) -> list[Row]:
-    """The rows that are not empty, of a file or of a folder of Parquet shards. `unused` is told of all the rest.
+    """Read the non-empty rows of a table file, or of a folder of Parquet shards. Whatever is not read goes to `unused`.
 
     `labels` are those of the model that the table is for, if there is one: see `ClassNaming`.
     """
     unused = unused or Unused()
-    paths = _shards(path, unused) if files.is_folder(path) else [path]
-    rows = [row for file in paths for row in _rows(file, unused, labels)]
+    paths = _parquet_shards(path, unused) if files.is_folder(path) else [path]
+    rows = [row for file in paths for row in _read_rows(file, unused, labels)]
     if not rows:
         raise NoRows(f"{path}: the table has no rows; it needs a header and a row for each item")
     if columns is not None:
-        _report_columns(path, rows, columns, unused)
+        _report_unread_columns(path, rows, columns, unused)
         for row, (singular, plural) in itertools.product(rows, columns.singulars.items()):
             if row.has(singular):
                 row.cells[plural] = [*row.items(plural), *row.items(singular)]

@@ -1,4 +1,4 @@
-"""The sentences of a CoNLL-U file. A document starts at `# newdoc`; in a file with none, each sentence is one."""
+"""Read CoNLL-U treebank files."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,15 +6,15 @@ from typing import Any
 import conllu
 from conllu.exceptions import ParseException
 
-from ..delimited import Record
+from ..decoding import SourceFile
+from ..lines import paragraphs
 from ..problems import Report
-from ..source import Source
-from ..streams import paragraphs
+from ..records import Record
 from .formats import PROSE
 
 
-def _written(sentence: conllu.TokenList) -> str:
-    """A sentence's text from its tokens, where no comment gives it."""
+def _detokenise(sentence: conllu.TokenList) -> str:
+    """Rebuild a sentence's text from its tokens, for one that has no `# text` comment."""
     pieces = []
     covered = 0
     for token in sentence:
@@ -26,24 +26,30 @@ def _written(sentence: conllu.TokenList) -> str:
 
 
 def _sentences(blocks: Iterator[str], report: Report) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each sentence's comments, its text among them, with its first line."""
-    for number, own in paragraphs(blocks):
+    """Yield each sentence's first line number and its comments as fields, with its text among them."""
+    for number, lines in paragraphs(blocks):
         try:
-            for sentence in conllu.parse("\n".join(own)):
-                opens = {"newdoc": True} if any(line.startswith("# newdoc") for line in own) else {}
-                yield number, sentence.metadata | opens | {PROSE: sentence.metadata.get("text") or _written(sentence)}
+            for sentence in conllu.parse("\n".join(lines)):
+                newdoc = {"newdoc": True} if any(line.startswith("# newdoc") for line in lines) else {}
+                yield (
+                    number,
+                    sentence.metadata | newdoc | {PROSE: sentence.metadata.get("text") or _detokenise(sentence)},
+                )
         except (ParseException, KeyError, TypeError) as error:
             report(number, f"a sentence that is not CoNLL-U is left out ({error}); give each word ten fields", True)
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: SourceFile) -> Iterator[Record]:
+    """Yield a record for each `# newdoc` of a CoNLL-U file. A sentence before any `# newdoc` is a record by itself."""
     document: Record | None = None
     for number, fields in _sentences(source.text(), source.report):
         if "newdoc" in fields:
-            yield from filter(None, [document])
+            if document is not None:
+                yield document
             document = number, fields | {"id": fields.get("newdoc id"), PROSE: [fields[PROSE]]}
         elif document is not None:
             document[1][PROSE].append(fields[PROSE])
         else:
             yield number, fields | {"id": fields.get("sent_id")}
-    yield from filter(None, [document])
+    if document is not None:
+        yield document

@@ -1,24 +1,22 @@
-"""Tell a marked-up file by its start or its name."""
+"""Detect a markup format from a file's start or its name, and load its reader."""
 
 import importlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ..delimited import Record
-from ..records import file_ending
-from ..source import Source
+from ..decoding import SourceFile
+from ..file_names import file_ending
+from ..records import Record
 
-# Unless `--text-field` names another field, a record's prose is `PROSE`.
-Reader = Callable[[Source], Iterator[Record]]
-PROSE = "text"
+PROSE = "text"  # the field in which readers put a record's prose; `--text-field` may choose another
 
 
 @dataclass(frozen=True)
 class _Format:
-    module: str  # with `read`. Its library is imported only if it is needed
-    endings: str
-    start: str | None = None  # a pattern
+    module: str  # of this package, with a `read` function
+    endings: str  # file extensions, separated by spaces
+    start: str | None = None  # a regular expression for the start of such a file
 
 
 _PROLOG = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)*"
@@ -47,8 +45,8 @@ _DOC_TAG = re.compile(r"\s*<doc[ >]")
 _DOC_WITH_ELEMENTS = re.compile(r"\s*<doc[^<>]*>\s*<(?!/?doc\b)\w+[^<>]*>[^<>]*<")  # XML whose root has that name
 
 
-def markup_format(source: Source) -> str | None:
-    """The name of the module that reads this file; None for a file that is not marked up."""
+def markup_format(source: SourceFile) -> str | None:
+    """Return the name of the module that reads this file's markup, or None if it has none."""
     ending = file_ending(source.path)
     if _DOC_TAG.match(source.start) and not (ending == "xml" and _DOC_WITH_ELEMENTS.match(source.start)):
         return "wikiextractor"
@@ -57,6 +55,6 @@ def markup_format(source: Source) -> str | None:
     return next(by_start, None) or next(by_name, None)
 
 
-def markup_reader(name: str) -> Reader:
-    """The reader of a `markup_format`."""
+def markup_reader(name: str) -> Callable[[SourceFile], Iterator[Record]]:
+    """Import and return the `read` function of a format that `markup_format` named."""
     return importlib.import_module(f"{__package__}.{name}").read

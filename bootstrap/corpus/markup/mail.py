@@ -1,4 +1,4 @@
-"""Mail: a single message, or an mbox file of many. A document is a message's subject and body."""
+"""Read mail: a single message, or an mbox file of many."""
 
 import email
 import email.errors
@@ -10,17 +10,17 @@ from dataclasses import dataclass
 from email.message import Message
 
 from .. import limits
-from ..delimited import Record, column_name
-from ..source import Source, decoded_part
-from ..streams import too_long
+from ..decoding import BOM_ENCODINGS, SourceFile, decode_part
+from ..problems import too_long
+from ..records import Record, column_name
 from .formats import PROSE
-from .web_page import read_page
+from .html import read_page
 
 # `mailbox.mbox` needs a file on disk, and starts a message at any line of prose that starts with "From ".
 _NEXT_MESSAGE = re.compile(rb"\n(?=From [^\n]{0,300}\d:\d\d[^\n]{0,100}\n[!-9;-~]{1,100}:)")
 _LONGEST_SEPARATOR = 600  # bytes that the pattern may look at
 _QUOTE_MARKS = re.compile(r"^>[> ]*", re.MULTILINE)
-_LONGEST_HEADER = 4000  # characters that are read of one
+_LONGEST_HEADER = 4000  # characters; the rest of a header is ignored
 _SHORTEST_BODY = 200  # characters. A shorter plain version may only say "see the HTML"
 _LOSSES = {
     email.errors.CloseBoundaryNotFoundDefect: "the message is cut short, so its end may be missing; export it again",
@@ -29,7 +29,7 @@ _LOSSES = {
 
 
 class _Policy(email.policy.Compat32):
-    """Python's lenient and quick way to parse, with headers cut short: a long one would take quadratic time."""
+    """Python's fast, lenient parsing policy, with headers truncated: a long one would take quadratic time."""
 
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
@@ -37,7 +37,7 @@ class _Policy(email.policy.Compat32):
 
 
 def _messages(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Each message, with the number of its first line."""
+    """Split a mail file into messages, and yield each with the number of its first line."""
     first = next(blocks, b"")
     is_mailbox = first.lstrip().startswith(b"From ")
     pending = bytearray()
@@ -55,8 +55,8 @@ def _messages(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
     yield line, bytes(pending)
 
 
-def _header(written: str) -> str:
-    """A header's value on one line, with its encoded words decoded."""
+def _decode_header(written: str) -> str:
+    """Unfold a header's value onto one line, and decode its RFC 2047 encoded words."""
     value = " ".join(written.split())
     if value.isascii() and "=?" not in value:
         return value
@@ -64,25 +64,26 @@ def _header(written: str) -> str:
 
 
 def _subject(part: Message) -> str:
-    """That of a message, also of one inside another. Any other part has none."""
-    return next((_header(value) for name, value in part.raw_items() if name.lower() == "subject"), "")
+    """Return the subject of a message, which may be nested in another; "" for a MIME part that has none."""
+    return next((_decode_header(value) for name, value in part.raw_items() if name.lower() == "subject"), "")
 
 
 @dataclass
-class _Body:
-    """Reads the prose in the parts of the message at one line of a file."""
+class _BodyReader:
+    """Extracts the prose from the MIME parts of the message that starts at `line` of a file."""
 
-    source: Source
+    source: SourceFile
     line: int
 
     def _report_losses(self, part: Message) -> bool:
+        """Report the defects of a MIME part that lose text, and return whether there were any."""
         losses = [_LOSSES[type(defect)] for defect in part.defects if type(defect) in _LOSSES]
         for loss in losses:
             self.source.report(self.line, loss, True)
         return bool(losses)
 
-    def _one_version(self, versions: list[Message]) -> list[str]:
-        """The plain one of a message's alternatives; or if that is very short, the longest."""
+    def _choose_alternative(self, versions: list[Message]) -> list[str]:
+        """Return the texts of the plain alternative; or, if it is very short, of the first long one or the longest."""
         plain_first = sorted(versions, key=lambda version: version.get_content_type() != "text/plain")
         longest: list[str] = []
         for version in plain_first:
@@ -95,20 +96,20 @@ class _Body:
         content = part.get_payload(decode=True)
         if self._report_losses(part) or not isinstance(content, bytes):
             return ""
-        text = decoded_part(self.source, self.line, content, part.get_content_charset())
+        text = decode_part(self.source, self.line, content, part.get_content_charset())
         if part.get_content_subtype() == "html":
             return read_page(text, self.source, self.line).text
         text = text.replace("\r\n", "\n")
         return (_QUOTE_MARKS.sub("", text) if ">" in text else text).strip()
 
     def texts(self, part: Message) -> list[str]:
-        """The texts of a part, and of the parts and messages inside it."""
+        """Return the texts of a MIME part, and of the parts and messages nested in it. Attachments are left out."""
         kind = part.get_content_type()
         if part.is_multipart():
             self._report_losses(part)
             inner = [child for child in part.get_payload() if isinstance(child, Message)]
             if kind == "multipart/alternative":
-                return self._one_version(inner)
+                return self._choose_alternative(inner)
             return [text for child in inner for text in (_subject(child), *self.texts(child)) if text]
         is_text = kind in ("text/plain", "text/html") or kind.startswith("multipart/")  # one that has no parts
         if is_text and part.get_content_disposition() != "attachment":
@@ -117,19 +118,20 @@ class _Body:
         return []
 
 
-def _fields(message: Message, source: Source, line: int) -> dict[str, str | list[str] | None]:
+def _fields(message: Message, source: SourceFile, line: int) -> dict[str, str | list[str] | None]:
     options = source.options
     headers = {name.lower(): value for name, value in reversed(list(message.raw_items()))}
     for name in {"message-id", *map(column_name, (options.text_field, options.id_field, *options.keep))}:
         if name in headers:
-            headers[name] = _header(headers[name])
-    body = _Body(source, line).texts(message)
+            headers[name] = _decode_header(headers[name])
+    body = _BodyReader(source, line).texts(message)
     message_id = headers.get("message-id", "").strip("<>") or None
     return {**headers, "id": message_id, "body": body, PROSE: [_subject(message), *body]}
 
 
-def read(source: Source) -> Iterator[Record]:
-    is_resaved = source.encoding.startswith(("utf-8-sig", "utf-16", "utf-32"))  # by an editor
+def read(source: SourceFile) -> Iterator[Record]:
+    """Yield each message as a record, with its headers as fields, and its subject and body as the text."""
+    is_resaved = source.encoding.startswith(BOM_ENCODINGS)  # by an editor
     blocks = (block.encode() for block in source.text()) if is_resaved else source.bytes()
     for line, content in _messages(blocks):
         try:

@@ -1,17 +1,17 @@
-"""The tweets in an archive from Twitter or X, which is a JSON array behind `window.YTD.tweets.part0 =`."""
+"""Read an archive from Twitter or X, which is a JSON array after `window.YTD.tweets.part0 =`."""
 
 import html
 import itertools
 from collections.abc import Iterator
 
-from ..delimited import Record
+from ..decoding import SourceFile
 from ..json_files import json_records
-from ..source import Source
+from ..records import Record
 from .formats import PROSE
 
 
-def read(source: Source) -> Iterator[Record]:
-    """Each tweet. Its fields may be named with or without the `tweet.` that the archive puts before them."""
+def read(source: SourceFile) -> Iterator[Record]:
+    """Yield each tweet as a record. Its fields can be named with or without the archive's prefix `tweet.`."""
     blocks = source.text()
     array_start = next(blocks).partition("=")[2]
     for line, item in json_records(itertools.chain([array_start], blocks), source.report):

@@ -1,4 +1,4 @@
-"""A web archive: the pages of a WARC file, or the texts of a WET file. A document's id is its address."""
+"""Read web archives: the pages of a WARC file, or the extracted texts of a WET file."""
 
 import io
 import itertools
@@ -11,28 +11,28 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord
 
 from .. import limits
-from ..delimited import Record
-from ..limits import Unreadable
-from ..source import Source, decoded_part
+from ..decoding import SourceFile, decode_part
+from ..problems import Unreadable
+from ..records import Record
 from .formats import PROSE
-from .web_page import read_page
+from .html import read_page
 
 _WITH_CONTENT = ("conversion", "response", "resource")  # the other types are the crawler's own notes
-_PAGES = ("text/html", "application/xhtml+xml")
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""")
 _READABLE_ENCODINGS = ("", "identity", "gzip", "x-gzip", "deflate")
 _LONGEST_HEADERS = 1_000_000  # bytes
 
 
-class _Stream(io.RawIOBase):
-    """Blocks of bytes as a file. Reading more than the `allowance` is an error."""
+class _BlockStream(io.RawIOBase):
+    """A file-like view of blocks of bytes, which raises once more than `allowance` bytes have been read."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._blocks = filter(None, blocks)
         self.allowance: float = _LONGEST_HEADERS
 
     def read(self, size: int = -1) -> bytes:
-        """The next block. warcio takes one of any size."""
+        """Return the next block, whatever `size` is: warcio accepts any length."""
         if self.allowance < 0:
             raise ArchiveLoadFailed("headers without an end")
         block = next(self._blocks, b"")
@@ -40,8 +40,8 @@ class _Stream(io.RawIOBase):
         return block
 
 
-def _content(record: ArcWarcRecord, number: int, source: Source) -> bytes | None:
-    """A record's content, unpacked; None if it cannot be read."""
+def _content(record: ArcWarcRecord, number: int, source: SourceFile) -> bytes | None:
+    """Return a WARC record's decompressed content; or report why it cannot be read, and return None."""
     packing = record.http_headers.get_header("Content-Encoding", "").lower() if record.http_headers else ""
     if packing not in _READABLE_ENCODINGS:
         source.report(number, f'a page that is packed as "{packing[:20]}" is not read; crawl it unpacked', True)
@@ -53,13 +53,13 @@ def _content(record: ArcWarcRecord, number: int, source: Source) -> bytes | None
     return content
 
 
-def _fields(record: ArcWarcRecord, number: int, source: Source) -> dict[str, Any] | None:
-    """The fields of a record that has prose; None for any other."""
+def _fields(record: ArcWarcRecord, number: int, source: SourceFile) -> dict[str, Any] | None:
+    """Return the headers and text of a WARC record that holds HTML or plain text; None for any other."""
     if record.rec_type not in _WITH_CONTENT:
         return None
     response = record.http_headers
     content_type = (response or record.rec_headers).get_header("Content-Type", "text/html").lower()
-    is_page = content_type.startswith(_PAGES)
+    is_page = content_type.startswith(_HTML_TYPES)
     is_error = response is not None and not response.get_statuscode().startswith("2")
     if is_error or not (is_page or content_type.startswith("text/plain")):
         source.leave_out("error pages and redirects" if is_error else "other media", record.length or 0)
@@ -69,16 +69,17 @@ def _fields(record: ArcWarcRecord, number: int, source: Source) -> dict[str, Any
         return None
     declared = _CHARSET.search(content_type)
     usual = "utf-8" if record.rec_type == "conversion" else None
-    text = decoded_part(source, number, content, declared[1] if declared else usual)
+    text = decode_part(source, number, content, declared[1] if declared else usual)
     address = record.rec_headers.get_header("WARC-Target-URI")
     prose = read_page(text, source, number).text if is_page else text
     return {**dict(record.rec_headers.headers), "id": address, "url": address, PROSE: prose}
 
 
-def read(source: Source) -> Iterator[Record]:
-    stream = _Stream(source.bytes())
+def read(source: SourceFile) -> Iterator[Record]:
+    """Yield each page or text of a web archive as a record, with its URL as the id."""
+    stream = _BlockStream(source.bytes())
     archive = WARCIterator(stream)
-    archive.INC_RECORD = ""  # which it would print; `err_count` tells the same
+    archive.INC_RECORD = ""  # silence a warning that it would print; `err_count` tells the same
     for number in itertools.count(1):
         try:
             stream.allowance = _LONGEST_HEADERS

@@ -1,4 +1,4 @@
-"""WikiExtractor's output: plain text between lines of `<doc ...>` and `</doc>`."""
+"""Read WikiExtractor's output: plain text between lines of `<doc ...>` and `</doc>`."""
 
 import io
 import re
@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from xml.sax.saxutils import unescape
 
 from .. import limits
-from ..delimited import Record
-from ..source import Source
-from ..streams import count_lines, too_long, whole_lines
+from ..decoding import SourceFile
+from ..lines import count_lines, whole_lines
+from ..problems import too_long
+from ..records import Record
 
 _TAG = re.compile(r"<(?:doc[ >]|/doc>)[^\r\n]*(?:\r\n?|\n)?")
 _ATTRIBUTE = re.compile(r'(\w{1,100})="(.*?)"(?= \w+="|>\s*$)')
@@ -20,28 +21,31 @@ def _attributes(tag: str) -> dict[str, str]:
 
 
 def _tags_and_text(blocks: Iterator[str]) -> Iterator[tuple[int, bool, str]]:
-    """The lines that are tags, and the text between them: a line number, whether it is a tag, and the text.
+    """Yield (line number, is a tag, text) for each `<doc>` or `</doc>` line, and for the text between them.
 
-    An empty tag ends the file.
+    An empty tag marks the end of the file.
     """
     number = 1
     for block in whole_lines(blocks):
         done = 0
         for tag in _TAG.finditer(block):
             if tag.start() == 0 or block[tag.start() - 1] in "\r\n":
-                if text := block[done : tag.start()]:
+                text = block[done : tag.start()]
+                if text:
                     yield number, False, text
                 number += count_lines(text)
                 yield number, True, tag[0]
                 number += 1
                 done = tag.end()
-        if text := block[done:]:
+        text = block[done:]
+        if text:
             yield number, False, text
             number += count_lines(text)
     yield number, True, ""
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: SourceFile) -> Iterator[Record]:
+    """Yield each `<doc>` as a record, with the tag's attributes as its fields."""
     fields: dict[str, str] | None = None  # of the open <doc>
     body: list[str] = []
     size = 0
@@ -63,6 +67,6 @@ def read(source: Source) -> Iterator[Record]:
             if size > limits.RECORD:
                 raise too_long(first_line)
         elif not text.isspace():
-            for place, line in enumerate(io.StringIO(text, newline=""), number):
+            for line_number, line in enumerate(io.StringIO(text, newline=""), number):
                 if not line.isspace():
-                    source.report(place, "text outside any <doc> is skipped; move it to a file of its own", True)
+                    source.report(line_number, "text outside any <doc> is skipped; move it to a file of its own", True)

@@ -1,29 +1,61 @@
-"""The records of an XML file, and one more document of all the text outside them.
+"""Read the records of an XML file, and one more document of all the text outside them.
 
 A record is an element that repeats among its siblings, and has an id, holds only fields, or is a child of the root
-that is no paragraph. The outermost counts.
+that is not a paragraph. The outermost counts. In a known schema, such as RSS or TEI, the schema decides instead.
 """
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from lxml import etree
 
 from .. import limits
-from ..delimited import Record
-from ..problems import visible_length
-from ..source import Source
-from ..streams import too_long
+from ..decoding import SourceFile
+from ..problems import too_long, visible_length
+from ..records import Record
 from .formats import PROSE
-from .xml_fields import field_names, first_value, named, own_child, own_value
-from .xml_parsing import Element, GrowingTree, plain_name
-from .xml_standards import STANDARDS, Standard
 from .xml_text import Paragraphs, is_blank
+from .xml_tree import Element, GrowingTree, direct_value, field_names, find_by_path, first_value, plain_name, text_child
 
 _ID = "id"
 _PARAGRAPHS = ("p", "para")
-_LONG_WAIT = 1 << 20  # characters after which a lone element with records in it is taken to be no record
+_LONG_WAIT = 1 << 20  # characters after which a lone element with records in it is taken to be a wrapper
+
+
+@dataclass(frozen=True)
+class _Schema:
+    """What a published XML schema says about records and metadata. Names are in lower case, except in `prose`."""
+
+    records: tuple[str, ...] = ()  # empty where a file is one document
+    metadata: tuple[str, ...] = ()  # left out, except inside a sentence
+    id_element: str | None = None
+    prose: tuple[str, ...] = ()  # if there are any, all other elements are metadata
+
+
+_FEED = _Schema(
+    records=("item", "entry"),
+    metadata=(
+        *("id", "guid", "link", "url", "uri", "comments", "commentrss", "docs", "generator", "language"),
+        *("date", "pubdate", "lastbuilddate", "updated", "published", "author", "creator", "category"),
+    ),
+    id_element="guid",
+)
+_JATS_METADATA = ("journal-meta", "article-id", "contrib-group", "aff", "pub-date", "history", "ref-list")
+
+_SCHEMAS_BY_ROOT = {
+    "rss": _FEED,
+    "feed": _FEED,
+    "pubmedarticleset": _Schema(
+        records=("pubmedarticle", "pubmedbookarticle"), id_element="pmid", prose=("ArticleTitle", "AbstractText")
+    ),
+    "article": _Schema(metadata=_JATS_METADATA),
+    "pmc-articleset": _Schema(records=("article",), metadata=_JATS_METADATA, id_element="article-id"),
+    "tei": _Schema(metadata=("teiheader",)),
+    "tei.2": _Schema(metadata=("teiheader",)),
+    "teicorpus": _Schema(records=("tei", "tei.2"), metadata=("teiheader",)),
+}
 
 
 def _text_size(element: Element) -> int:
@@ -31,7 +63,7 @@ def _text_size(element: Element) -> int:
 
 
 def _has_only_fields(element: Element) -> bool:
-    """Whether it has elements or attributes, and no text of its own as a paragraph has."""
+    """Return whether an element has children or attributes, but no text directly inside it as a paragraph has."""
     return (
         is_blank(element.text)
         and bool(len(element) or element.keys())
@@ -39,31 +71,34 @@ def _has_only_fields(element: Element) -> bool:
     )
 
 
-class _Reader:
-    def __init__(self, source: Source, tree: GrowingTree) -> None:
+class _XmlReader:
+    """Takes records out of a growing XML tree, and collects the text that lies outside them."""
+
+    def __init__(self, source: SourceFile, tree: GrowingTree) -> None:
         self._source = source
         self._options = source.options
         self._tree = tree
         self._id_name = self._options.id_field.lower()
-        self._standard: Standard | None = STANDARDS.get(plain_name(tree.root.tag))
-        self._metadata = frozenset(self._standard.metadata if self._standard else ())
+        self._schema: _Schema | None = _SCHEMAS_BY_ROOT.get(plain_name(tree.root.tag))
+        self._metadata = frozenset(self._schema.metadata if self._schema else ())
         self._record_tags: dict[Element, set[Any]] = {}  # of the records that were taken from each growing element
         self._rest = Paragraphs(source, self._metadata)
         self._rest_size = 0
         self._rest_fields: dict[str, Any] | None = None  # noted before the first record is taken out
 
     def _has_id(self, element: Element) -> bool:
-        if own_value(element, _ID) is not None:
+        if direct_value(element, _ID) is not None:
             return True
-        return self._id_name != _ID and own_value(element, self._id_name) is not None
+        return self._id_name != _ID and direct_value(element, self._id_name) is not None
 
     def _is_record(self, element: Element, repeats: bool, is_in_document: bool) -> bool:
-        """`is_in_document` says that an element above it has an id: its parts then need ids to be records.
+        """Return whether an element is a record. `repeats` says that a sibling has the same tag.
 
-        An element with no id, whose children all have one, is only a group of records.
+        `is_in_document` says that an ancestor has an id: its parts then need ids of their own to be records. An element
+        with no id, whose children all have one, is only a group of records.
         """
-        if self._standard is not None:
-            return plain_name(element.tag) in self._standard.records
+        if self._schema is not None:
+            return plain_name(element.tag) in self._schema.records
         if not repeats:
             return False
         if self._has_id(element):
@@ -74,7 +109,7 @@ class _Reader:
         return is_listed or _has_only_fields(element)
 
     def _records_in(self, parent: Element, is_growing: bool, is_in_document: bool) -> Iterator[Element]:
-        """The whole records below an element. One that stands beside text is part of a sentence, and no record."""
+        """Yield the complete records under an element. A child with text beside it is inline, and never a record."""
         is_in_document = is_in_document or self._has_id(parent)
         children = list(parent)
         tags = Counter(child.tag for child in children)
@@ -96,21 +131,21 @@ class _Reader:
                 yield from self._records_in(child, may_grow, is_in_document)
 
     def _is_wrapper(self, growing: Element, repeats: bool) -> bool:
-        """Whether to look inside an element that is not whole, and so may yet turn out to be a record."""
-        if self._standard is not None or self._record_tags.get(growing) or self._tree.is_broken:
+        """Return whether to look for records inside an incomplete element, which may yet prove to be one itself."""
+        if self._schema is not None or self._record_tags.get(growing) or self._tree.is_broken:
             return True
-        return self._tree.waiting >= _LONG_WAIT or (not repeats and growing in self._record_tags)
+        return self._tree.pending_characters >= _LONG_WAIT or (not repeats and growing in self._record_tags)
 
     def _add_prose(self, element: Element, paragraphs: Paragraphs) -> None:
-        """Add the text that `--text-field` or the standard chooses, which is all of it if they choose none."""
+        """Add the text of an element that `--text-field` or the schema selects; all of it, if neither selects any."""
         if self._options.text_field != PROSE:
-            for part in named(element, self._options.text_field):
+            for part in find_by_path(element, self._options.text_field):
                 if isinstance(part, str):
                     paragraphs.add_text(part)
                 else:
                     paragraphs.add(part)
-        elif self._standard and self._standard.prose:
-            parts = list(element.iter(*self._standard.prose))
+        elif self._schema and self._schema.prose:
+            parts = list(element.iter(*self._schema.prose))
             for part in parts:
                 paragraphs.add(part)
             whole = etree.tostring(element, method="text", encoding=str, with_tail=False)
@@ -120,29 +155,29 @@ class _Reader:
             paragraphs.add(element)
 
     def _fields(self, record: Element) -> dict[str, Any]:
-        """The id and the fields of `--keep`. An element that holds the id is emptied, since it is no prose."""
+        """Return a record's id and `--keep` fields. The element that holds the id is emptied, as it is not prose."""
         fields = {name: first_value(record, name) for name in self._options.keep}
         if self._id_name != _ID:
             doc_id = first_value(record, self._id_name)
         else:
-            doc_id = own_value(record, _ID)
-            if doc_id is None and self._standard and self._standard.id_element:
-                doc_id = first_value(record, self._standard.id_element)
+            doc_id = direct_value(record, _ID)
+            if doc_id is None and self._schema and self._schema.id_element:
+                doc_id = first_value(record, self._schema.id_element)
         for name in {_ID, self._id_name} - {self._options.text_field.lower()}:
-            holder = own_child(record, name)
+            holder = text_child(record, name)
             if holder is not None:
                 holder.text = None
         return fields | {self._options.id_field: doc_id}
 
     def _with_text(self, record: Element, fields: dict[str, Any], texts: list[str]) -> dict[str, Any]:
-        """A record's fields with its text; or if it lacks the `--text-field`, the names to choose among."""
+        """Add the text to a record's fields. If it lacks `--text-field`, return only the names to choose among."""
         field = self._options.text_field
-        if texts or field == PROSE or next(named(record, field), None) is not None:
+        if texts or field == PROSE or next(find_by_path(record, field), None) is not None:
             return fields | {field: "\n\n".join(texts)}
         return dict.fromkeys(field_names(record))
 
     def _main_element(self) -> Element:
-        """What the text outside the records belongs to: the root, or the element with an id that the root wraps."""
+        """Return the element that the text outside the records belongs to: the root, or a wrapped one with an id."""
         element = self._tree.root
         while not self._has_id(element):
             children = list(element.iterchildren(etree.Element))
@@ -154,7 +189,7 @@ class _Reader:
         return element
 
     def _set_aside_rest(self) -> None:
-        """Move the text of whole elements that are no records out of the tree."""
+        """Move the text of complete elements that are not records out of the tree, so that it stays small."""
         before = len(self._rest.texts)
         parent = self._tree.root
         while parent in self._record_tags and len(parent):
@@ -173,23 +208,23 @@ class _Reader:
             raise too_long(1)
 
     def records(self) -> Iterator[Record]:
-        """Take the records that are whole by now out of the tree."""
-        found = list(self._records_in(self._tree.root, not self._tree.is_whole, False))
-        if found and self._rest_fields is None:
-            self._rest_fields = self._fields(self._main_element()) if self._standard is None else {}
-        for record in found:
+        """Yield the records that are complete so far, and remove them from the tree."""
+        complete = list(self._records_in(self._tree.root, not self._tree.is_whole, False))
+        if complete and self._rest_fields is None:
+            self._rest_fields = self._fields(self._main_element()) if self._schema is None else {}
+        for record in complete:
             fields = self._fields(record)
             paragraphs = Paragraphs(self._source, self._metadata)
             self._add_prose(record, paragraphs)
             yield record.sourceline, self._with_text(record, fields, paragraphs.texts)
             record.clear()
             record.getparent().remove(record)
-        if found:
-            self._tree.waiting = 0
+        if complete:
+            self._tree.pending_characters = 0
             self._set_aside_rest()
 
     def rest(self) -> Iterator[Record]:
-        """The text outside the records."""
+        """Yield the text outside all records as one more record, if there is any or the file has no others."""
         root = self._tree.root
         has_records = self._rest_fields is not None
         fields = self._fields(self._main_element()) if self._rest_fields is None else self._rest_fields
@@ -198,11 +233,12 @@ class _Reader:
             yield 1, self._with_text(root, fields, self._rest.texts)
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: SourceFile) -> Iterator[Record]:
+    """Yield the records of an XML file as it is parsed, and last the text outside them."""
     tree = GrowingTree()
     reader = None
     for _ in tree.grow(source.text()):
-        reader = reader or _Reader(source, tree)
+        reader = reader or _XmlReader(source, tree)
         yield from reader.records()
         if tree.is_whole or tree.is_broken:
             yield from reader.rest()

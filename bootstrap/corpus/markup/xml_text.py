@@ -1,4 +1,4 @@
-"""The text in XML elements, as paragraphs."""
+"""Extract the text of XML elements as paragraphs."""
 
 import html
 import re
@@ -8,15 +8,15 @@ from typing import Any
 
 from lxml import etree
 
-from ..source import Source
+from ..decoding import SourceFile
 from .prose import ends_in_word, is_note_mark, reads_as_prose, single_spaced
-from .xml_parsing import Element, plain_name
+from .xml_tree import Element, plain_name
 
 # These names only decide where spaces go.
 _WORDS = frozenset({"w", "wf", "instance", "token", "tok", "pc", "c"})
 _MARK = re.compile(r"sup|superscript|.*ref")
 _NOTE = re.compile(r"fn|.*note")
-_FEWEST_WORDS = 3  # of an attribute that is prose, and has no final stop
+_MIN_WORDS = 3  # for an attribute with no final stop to be prose
 _ESCAPED_TAG = re.compile(r"</?\w[^<>]*>")
 _BREAK = "\0"  # between paragraphs; XML cannot hold it
 
@@ -26,7 +26,7 @@ def is_blank(text: str | None) -> bool:
 
 
 def _is_running_text(element: Element) -> bool:
-    """Whether an element's children are parts of a sentence: they have text or a mere space between them."""
+    """Return whether an element's children are parts of a sentence, with text or a single space between them."""
     if not is_blank(element.text):
         return True
     for child in element:
@@ -39,8 +39,8 @@ def _is_running_text(element: Element) -> bool:
 
 
 @lru_cache(4096)
-def _role(tag: Any) -> str:
-    """What an element is inside a sentence; empty for one that only styles its text."""
+def _inline_role(tag: Any) -> str:
+    """Classify a tag inside a sentence as entity, word, paragraph, mark or note; "" if it only styles its text."""
     name = plain_name(tag)
     if not name:
         return "entity"
@@ -53,8 +53,11 @@ def _role(tag: Any) -> str:
     return "note" if _NOTE.fullmatch(name) else ""
 
 
-def _join(pieces: list[str], text: str | None) -> None:
-    """Add the text after a tag. Markup may cut a word, but a capital or digit after a small letter starts another."""
+def _append_text(pieces: list[str], text: str | None) -> None:
+    """Append the text that follows a tag.
+
+    Markup may cut a word, so no space is added, unless a capital or a digit follows a small letter or a final stop.
+    """
     if not text:
         return
     if pieces and (text[0].isupper() or text[0].isdigit()) and (pieces[-1][-1].islower() or pieces[-1][-1] in ".!?"):
@@ -63,29 +66,33 @@ def _join(pieces: list[str], text: str | None) -> None:
 
 
 def _is_joined_mark(pieces: list[str], element: Element) -> bool:
+    """Return whether an element is a footnote's mark that would otherwise join the preceding word."""
     follows_word = bool(pieces) and ends_in_word(pieces[-1])
     return follows_word and is_note_mark(pieces[-1], "".join(element.itertext()))
 
 
 class Paragraphs:
-    """Collects paragraphs. What it leaves out is counted in `source`."""
+    """Collects the paragraphs of XML elements in `texts`. Whatever it leaves out is counted in `source`."""
 
-    def __init__(self, source: Source, metadata: Collection[str] = ()) -> None:
+    def __init__(self, source: SourceFile, metadata: Collection[str] = ()) -> None:
         self._source = source
         self._metadata = metadata
         self.texts: list[str] = []
 
     def add_text(self, text: str | None) -> None:
-        if text and (paragraph := single_spaced(text)):
+        """Add a text as one paragraph, unless it is blank."""
+        paragraph = single_spaced(text) if text else ""
+        if paragraph:
             self.texts.append(paragraph)
 
     def _prose_attributes(self, attributes: list[tuple[str, str]]) -> list[str]:
+        """Return the attribute values that are prose, and count the others, except the id, as left out."""
         prose = []
         others = 0
         for name, value in attributes:
             may_be_prose = " " in value or not value.isascii()
             if name.lower() == "text" or (
-                may_be_prose and reads_as_prose(_ESCAPED_TAG.sub(" ", value).strip(), _FEWEST_WORDS)
+                may_be_prose and reads_as_prose(_ESCAPED_TAG.sub(" ", value).strip(), _MIN_WORDS)
             ):
                 prose.append(value)
             elif plain_name(name) != "id":
@@ -93,18 +100,19 @@ class Paragraphs:
         self._source.leave_out("attributes", others)
         return prose
 
-    def add_attributes(self, element: Element) -> None:
+    def _add_attributes(self, element: Element) -> None:
         """Add those of an element's attributes that are prose."""
         for value in self._prose_attributes(element.items()):
             self.texts += filter(None, map(single_spaced, value.split("\n\n")))
 
     def _add_inline(self, element: Element, pieces: list[str], asides: list[str]) -> None:
         """Add the text of an element in a sentence to `pieces`, and what would interrupt the sentence to `asides`."""
-        role = _role(element.tag)
+        role = _inline_role(element.tag)
         if role == "entity":  # one that is not expanded, such as "&nbsp;" from a DTD elsewhere
             pieces.append(html.unescape(element.text))
             return
-        if attributes := element.items():
+        attributes = element.items()
+        if attributes:
             asides += self._prose_attributes(attributes)
             role = "mark" if "sup" in element.get("rend", "") else role
         if role == "mark" and _is_joined_mark(pieces, element):
@@ -127,18 +135,18 @@ class Paragraphs:
             pieces.append(" ")
 
     def _add_content(self, element: Element, pieces: list[str], asides: list[str]) -> None:
-        _join(pieces, element.text)
+        _append_text(pieces, element.text)
         for child in element:
             self._add_inline(child, pieces, asides)
-            _join(pieces, child.tail)
+            _append_text(pieces, child.tail)
 
     def add(self, element: Element) -> None:
-        """Add all the text of an element that is not inside a sentence."""
+        """Add all the text of a block element, one that is not inside a sentence."""
         if self._metadata and plain_name(element.tag) in self._metadata:
             self._source.leave_out("metadata", "".join(element.itertext()))
             return
         if element.keys():
-            self.add_attributes(element)
+            self._add_attributes(element)
         if not len(element):
             self.add_text(element.text)
         elif _is_running_text(element):

@@ -1,6 +1,9 @@
-"""From tokens to the WordNet entries that a text uses."""
+"""What is learned about the language before any sense is: it is fitted, stored and replaced as one.
 
-from dataclasses import dataclass
+From tokens to the WordNet entries that a text uses.
+"""
+
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,18 +13,35 @@ from ..core.kernels.indexing import flagged
 from ..core.parts_of_speech import ADVERB, NOUN, VERB
 from ..text.language import Inflection
 from ..text.prepared import Prepared
-from ..text.spans import Spans
-from .class_tagger import read_classes
+from ..text.tokens import Spans
+from .class_tagger import ClassModel, read_classes
 from .expressions import Expressions, find_expressions
 from .features import ContextReader, context_vectors
 from .format_1_pos import CueReadings
-from .gloss_vectors import COARSE
+from .gloss_vectors import COARSE, NOUNS, Rivals
 from .lexicon import Lexicon
-from .pos import read_chain
-from .readings import Readings, Words
-from .rivals import NOUNS
-from .word_statistics import WordStatistics
-from .written import Written
+from .pos import PosModel, Readings, TaggedWords, read_chain
+from .vectors import WordVectors
+from .written import WrittenText
+
+
+@dataclass(frozen=True)
+class Frames:
+    """What a verb's subject and complement say of its senses. Nothing, if the wordnet has no frames."""
+
+    kind: Array | None = None  # (WordNet's senses,) those of one kind have the same frames and supersense
+    log_odds: Array | None = None  # (values of `verb_frames`, kinds)
+
+
+@dataclass(frozen=True)
+class WordStatistics:
+    pos: PosModel
+    vectors: WordVectors
+    rivals: Rivals
+    frames: Frames
+    coverage: float | None = None  # the share of the corpus's content words that the wordnet has
+    classes: ClassModel = field(default_factory=ClassModel)  # in place of `pos`, for a language with a tag set
+
 
 _WORTH_WEIGHING = 0.05  # the least probability of the second of two nouns
 _ADVERB_BEFORE_AMOUNT = 0.9  # the rest are such as "a talk about 3 books". Set by reading labels
@@ -34,8 +54,8 @@ class Analysis:
     statistics: WordStatistics
 
     @cached_property
-    def written(self) -> Written:
-        return Written(self.text, self.lexicon)
+    def written(self) -> WrittenText:
+        return WrittenText(self.text, self.lexicon)
 
     @cached_property
     def reader(self) -> ContextReader:
@@ -50,7 +70,7 @@ class Analysis:
             return CueReadings(self.written, model.lift)
         return read_chain(self.written, model)
 
-    def _between_nouns(self, words: Words) -> tuple[Array, Array]:
+    def _between_nouns(self, words: TaggedWords) -> tuple[Array, Array]:
         """The tokens that may be either of two nouns, and the probability of each, given what they mean."""
         written = self.written
         reader = self.reader
@@ -77,7 +97,7 @@ class Analysis:
         return token[(form[token] >= 0) & (self.lexicon.entry[form[token], ADVERB] >= 0)]
 
     @cached_property
-    def words(self) -> Words:
+    def words(self) -> TaggedWords:
         """What each token is by itself."""
         words = self.readings.words()
         form = self.written.form

@@ -18,12 +18,11 @@ from ..core.kernels.compiling import flat
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, POS, VERB
 from ..text.language import Inflection, TagSet, WordClass
 from ..text.spelling import Shape
-from .casing import Case
 from .lattice import Kinds, Lattice, framed, kinds_of, option_offsets
 from .lexicon import CLOSED_READING, SECOND, Lexicon
 from .morphology import VERB_CLASSES, ClassTable
 from .pos import ChainReadings
-from .written import Written
+from .written import Case, WrittenText
 
 _OPEN = slice(1, 1 + len(WordClass))  # the states of the word classes
 _NAME = _OPEN.start + WordClass.NAME
@@ -93,7 +92,7 @@ def _wordnet_shares(lexicon: Lexicon, form: Array) -> Array:
     return shares / (shares.sum(axis=1, keepdims=True) + 1e-9)
 
 
-def _dictionary_shares(written: Written, types: Array, form: Array) -> Array:
+def _dictionary_shares(written: WrittenText, types: Array, form: Array) -> Array:
     """(types, classes) what each type may be as a content word, before any corpus is seen."""
     spelling = written.text.spelling
     lexicon = written.lexicon
@@ -124,7 +123,7 @@ def _with_case(shares: Array, shape: Array, told: Array, capitalises_nouns: bool
     return shares / (np.einsum("ij->i", shares)[:, None] + 1e-9)
 
 
-def _state_weights(written: Written, kinds: Kinds, model: ClassModel) -> Array:
+def _state_weights(written: WrittenText, kinds: Kinds, model: ClassModel) -> Array:
     """(rows, states) the probability of each state, given a token alone. Zeros for a mark that has no class."""
     text = written.text
     spelling = written.text.spelling
@@ -158,7 +157,7 @@ def _readings(lexicon: Lexicon, form: Array, state: Array, names: list[str]) -> 
     return own + (other - own) * stands_in
 
 
-def _build_lattice(written: Written, model: ClassModel) -> Lattice:
+def _build_lattice(written: WrittenText, model: ClassModel) -> Lattice:
     lexicon = written.lexicon
     kinds = kinds_of(written)
     weights = _state_weights(written, kinds, model)
@@ -206,13 +205,13 @@ def _build_lattice(written: Written, model: ClassModel) -> Lattice:
     )
 
 
-def read_classes(written: Written, model: ClassModel) -> ChainReadings:
+def read_classes(written: WrittenText, model: ClassModel) -> ChainReadings:
     names = model.names
     chain = Chain(flat(model.lift, np.float32), np.isin(names, _FINITE_STATES), names.index("."), _VERB_ODDS)
     return ChainReadings(_build_lattice(written, model), written.text.sentence_offsets, chain)
 
 
-def unknown_parts(written: Written, tokens: Array) -> Array:
+def plausible_pos(written: WrittenText, tokens: Array) -> Array:
     """(tokens, parts of speech) flags of those that the tagger has no grounds to rule out.
 
     Only a word that the dictionary lacks may be any noun. Any word in small letters may be a verb that it lacks.
@@ -238,7 +237,7 @@ def unknown_parts(written: Written, tokens: Array) -> Array:
     return unknown
 
 
-def _seen_shares(written: Written, model: ClassModel) -> ClassTable:
+def _seen_shares(written: WrittenText, model: ClassModel) -> ClassTable:
     """The dictionary's shares of each word in a text, with the uses that the model finds there."""
     text = written.text
     readings = read_classes(written, model)
@@ -256,7 +255,7 @@ def _seen_shares(written: Written, model: ClassModel) -> ClassTable:
     return ClassTable.of(keys[seen], uses[seen] + _PRIOR_USES * prior)
 
 
-def fit_classes(written: Written, tag_set: TagSet) -> ClassModel:
+def fit_classes(written: WrittenText, tag_set: TagSet) -> ClassModel:
     model = ClassModel.of(tag_set)
     for _ in range(_ITERATIONS):
         model = replace(model, seen=_seen_shares(written, model))

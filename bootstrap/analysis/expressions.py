@@ -1,20 +1,79 @@
-"""Where words together are one entry: compounds, idioms and phrasal verbs, whole or split."""
+"""What stands near some tokens, within their sentences.
+
+Where words together are one entry: compounds, idioms and phrasal verbs, whole or split.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..core.arrays import Array, ranges
 from ..core.hashing import chain
-from ..core.kernels.indexing import find_hashes
+from ..core.kernels.indexing import find_hashes, gather
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
-from ..text.spans import Spans
 from ..text.spelling import Shape
-from .casing import Case
+from ..text.tokens import Spans
 from .lexicon import CLOSED_READING
-from .neighbourhood import LONGEST_PHRASE, Neighbourhood
-from .readings import Words
-from .written import Written
+from .pos import TaggedWords
+from .written import Case, WrittenText
+
+LONGEST_PHRASE = 4  # tokens of a noun phrase that are looked at
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Questions about tokens, which may lie outside the sentence of the `anchor` that each goes with."""
+
+    written: WrittenText
+    words: TaggedWords
+    anchor: Array
+
+    @cached_property
+    def _sentence(self) -> tuple[Array, Array]:
+        """The first and the last token of each anchor's sentence."""
+        offsets = self.written.text.sentence_offsets
+        sentence = self.written.text.sentence.take(self.anchor)
+        return gather(offsets, sentence), gather(offsets[1:], sentence) - 1
+
+    def _inside(self, token: Array) -> Array:
+        return (token >= self._sentence[0]) & (token <= self._sentence[1])
+
+    def has(self, token: Array, types: Array) -> Array:
+        return self._inside(token) & gather(types, self.written.text.tokens.type.take(token, mode="clip"))
+
+    def is_read_as(self, token: Array, pos: int) -> Array:
+        return self._inside(token) & (self.words.pos.take(token, mode="clip") == pos)
+
+    def is_determiner(self, token: Array) -> Array:
+        text = self.written.text
+        return self.has(token, text.spelling.among(text.language.words.determiners) | text.spelling.digit)
+
+    def is_noun(self, token: Array) -> Array:
+        """Whether it is a noun, or a word that WordNet lacks."""
+        spelling = self.written.text.spelling
+        words = self.written.text.language.words
+        unknown = spelling.letter & (self.written.type_form < 0) & ~spelling.among(words.closed)
+        return self.is_read_as(token, NOUN) | self.has(token, unknown)
+
+    def is_pronoun(self, token: Array) -> Array:
+        return self.has(token, self.written.text.spelling.among(self.written.text.language.words.objects))
+
+    def starts_phrase(self, token: Array) -> Array:
+        """Whether a noun phrase starts there."""
+        is_word = self.is_noun(token) | self.is_read_as(token, ADJECTIVE)
+        return is_word | self.is_determiner(token) | self.is_pronoun(token)
+
+    def names_place(self, token: Array) -> Array:
+        """Whether the phrase that starts there is the likes of "the back kitchen"."""
+        head = token
+        going = self.is_determiner(token)
+        for _ in range(LONGEST_PHRASE):
+            going &= self.is_noun(head + 1) | self.is_read_as(head + 1, ADJECTIVE)
+            head = head + going
+        is_place = self.written.lexicon.entries.is_place[self.words.entry.take(head, mode="clip")]
+        return self.is_read_as(head, NOUN) & is_place
+
 
 # The share of a plain verb's uses in which a particle or a rare preposition happens to follow it.
 _BY_CHANCE = 0.003
@@ -30,7 +89,7 @@ class Expressions:
     tokens: Array  # all that they take up
 
 
-def _phrasal_chance(written: Written, words: Words, verb: Array, last: Array, entry: Array) -> Array:
+def _phrasal_chance(written: WrittenText, words: TaggedWords, verb: Array, last: Array, entry: Array) -> Array:
     """The probability that a verb and the grammatical word `last` are the entry, and not the plain verb."""
     text = written.text
     entries = written.lexicon.entries
@@ -46,7 +105,7 @@ def _phrasal_chance(written: Written, words: Words, verb: Array, last: Array, en
     return ~moves * entries.uses[entry] / (entries.uses[entry] + by_chance)
 
 
-def _idiom_chance(written: Written, words: Words, found: Spans, found_forms: Array) -> Array:
+def _idiom_chance(written: WrittenText, words: TaggedWords, found: Spans, found_forms: Array) -> Array:
     """The probability that words are this adjective or adverb, and do not stand together by chance."""
     text = written.text
     entries = written.lexicon.entries
@@ -75,7 +134,7 @@ def _idiom_chance(written: Written, words: Words, found: Spans, found_forms: Arr
     return chance
 
 
-def _side_by_side(written: Written, words: Words) -> tuple[Spans, Array, Array]:
+def _side_by_side(written: WrittenText, words: TaggedWords) -> tuple[Spans, Array, Array]:
     """The expressions that are written without a gap, overlaps too, with the part of speech and the chance of each."""
     text = written.text
     lexicon = written.lexicon
@@ -111,7 +170,7 @@ def _side_by_side(written: Written, words: Words) -> tuple[Spans, Array, Array]:
     return spans, pos, chance
 
 
-def _split_verbs(written: Written, words: Words, taken: Array) -> tuple[Array, Array, Array]:
+def _split_verbs(written: WrittenText, words: TaggedWords, taken: Array) -> tuple[Array, Array, Array]:
     """The verb, the particle and the entry of each "turned the offer down". `taken` flags other expressions' edges."""
     text = written.text
     lexicon = written.lexicon
@@ -137,7 +196,7 @@ def _split_verbs(written: Written, words: Words, taken: Array) -> tuple[Array, A
     return verb[kept], particle[kept], entry[kept]
 
 
-def find_expressions(written: Written, words: Words) -> Expressions:
+def find_expressions(written: WrittenText, words: TaggedWords) -> Expressions:
     spans, pos, chance = _side_by_side(written, words)
     chosen = Spans(spans.start, spans.stop, np.arange(len(spans)))[chance > 0.5].without_overlaps().value
     spans = spans[chosen]

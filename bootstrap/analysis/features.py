@@ -12,7 +12,7 @@ from ..core.kernels.indexing import padded
 from ..core.kernels.sums import weighted_sums
 from ..text.prepared import Prepared
 from .vectors import MAX_WORDS, WordVectors
-from .written import Written
+from .written import WrittenText
 
 # A feature is a number: 0 for none, then the context words, then the hashes of the other templates.
 HASH_BITS = 21
@@ -46,18 +46,20 @@ def context_vectors(words: Array, vectors: WordVectors) -> Array:
 
 
 @dataclass(frozen=True)
-class Contexts:
+class ContextFeatures:
     local: Array  # (occurrences, LOCAL) features
     words: Array  # (occurrences, WORDS) the nearest context words, in text order; 0 pads
 
     def __len__(self) -> int:
         return len(self.local)
 
-    def __getitem__(self, chosen: Array | slice) -> "Contexts":
+    def __getitem__(self, chosen: Array | slice) -> "ContextFeatures":
         if isinstance(chosen, slice):
-            return Contexts(self.local[chosen], self.words[chosen])
+            return ContextFeatures(self.local[chosen], self.words[chosen])
         rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        return Contexts(self.local.take(rows, axis=0), self.words.take(rows, axis=0))  # which is quicker than indexing
+        return ContextFeatures(
+            self.local.take(rows, axis=0), self.words.take(rows, axis=0)
+        )  # which is quicker than indexing
 
     def features(self) -> Array:
         """(occurrences, LOCAL + WORDS): the local features and the bag of words, none twice."""
@@ -111,7 +113,7 @@ def template_names(text: Prepared, start: int, stop: int) -> list[str]:
 class ContextReader:
     """Reads the contexts of any spans of one text. Spans in text order are read fastest."""
 
-    def __init__(self, written: Written, vectors: WordVectors) -> None:
+    def __init__(self, written: WrittenText, vectors: WordVectors) -> None:
         text = written.text
         self._written, self._text = written, text
         self.vectors = vectors
@@ -149,18 +151,18 @@ class ContextReader:
     def case(self, start: Array) -> Array:
         return self._written.case.take(start)
 
-    def token_places(self, start: Array, stop: Array) -> tuple[Array, Array]:
+    def token_indices(self, start: Array, stop: Array) -> tuple[Array, Array]:
         """The places in `padded_tokens` of each span's first and last token."""
         first, last = (ends + _REACH * (self._text.sentence.take(ends) + 1) for ends in (start, stop - 1))
         return first, last
 
-    def word_places(self, start: Array, stop: Array) -> tuple[Array, Array]:
+    def word_indices(self, start: Array, stop: Array) -> tuple[Array, Array]:
         """The places in `padded_words` of the first context word from each span's start on, and the first after it."""
         shift = SIDE * (self._text.document.take(start) + 1)
         return self._words_before.take(start) + shift, self._words_before.take(stop) + shift
 
     def words(self, start: Array, stop: Array) -> Array:
-        first, after = self.word_places(start, stop)
+        first, after = self.word_indices(start, stop)
         places = [first + step for step in range(-SIDE, 0)] + [after + step for step in range(SIDE)]
         return np.ascontiguousarray(self.padded_words.take(places).T)
 
@@ -180,9 +182,9 @@ class ContextReader:
         )
         return np.append(self.word_token, 0).take(places, mode="clip")
 
-    def contexts(self, start: Array, stop: Array) -> Contexts:
+    def contexts(self, start: Array, stop: Array) -> ContextFeatures:
         text = self._text
-        first, last = self.token_places(start, stop)
+        first, last = self.token_indices(start, stop)
         at = {offset: self.padded_tokens.take((first if offset < 0 else last) + offset) for offset in OFFSETS}
         pairs = [at[left] * SALTS[0] + at[right] for left, right in PAIRS]
         own = [self.padded_tokens.take(first), self.case(start), text.initial[start]]
@@ -191,4 +193,4 @@ class ContextReader:
         local *= SALTS
         local >>= np.uint32(32 - HASH_BITS)
         local += np.uint32(MAX_WORDS)
-        return Contexts(np.ascontiguousarray(local.view(np.int32).T), self.words(start, stop))
+        return ContextFeatures(np.ascontiguousarray(local.view(np.int32).T), self.words(start, stop))

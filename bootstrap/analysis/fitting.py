@@ -12,17 +12,15 @@ from ..knowledge.glosses import own_texts
 from ..text.language import Language
 from ..text.languages import ENGLISH
 from ..text.prepared import prepare_texts
-from .analysis import Analysis
+from .analysis import Analysis, Frames, WordStatistics
 from .borrowed_vectors import fit_borrowed_vectors
-from .casing import Case
 from .class_tagger import ClassModel, fit_classes
 from .frames import fit_frames
+from .gloss_vectors import fit_rivals
 from .lexicon import Lexicon
 from .pos import PosModel, fit_pos
-from .rivals import fit_rivals
 from .vectors import fit_vectors
-from .word_statistics import Frames, WordStatistics
-from .written import Written
+from .written import Case, WrittenText
 
 # At most about this much of the corpus is read for the fit.
 SAMPLE_CHARACTERS = 60_000_000
@@ -31,12 +29,12 @@ _MIN_CHARACTERS = 500_000
 _POS_SENTENCES = 80_000
 
 
-def least_characters(language: Language) -> int:
+def min_sample_characters(language: Language) -> int:
     """How much text is worth a fit. English WordNet alone has enough of its own."""
     return _MIN_CHARACTERS if language.code == ENGLISH.code else 0
 
 
-def _coverage(written: Written) -> float | None:
+def _coverage(written: WrittenText) -> float | None:
     """The share of the content words that have an entry. Those written as names are left out."""
     text = written.text
     is_content = text.spelling.letter & ~text.spelling.among(text.language.words.not_context)
@@ -51,8 +49,8 @@ def _fit_pos(wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array) -> t
     text = prepare_texts(pa.concat_arrays([wordnet.own_examples.flatten(), definitions, sentences]), lexicon.language)
     tag_set = lexicon.language.tag_set()
     if tag_set is not None and lexicon.morphology:
-        return PosModel(), fit_classes(Written(text, lexicon), tag_set)
-    return fit_pos(Written(text, lexicon), len(sentences) > 0), ClassModel()
+        return PosModel(), fit_classes(WrittenText(text, lexicon), tag_set)
+    return fit_pos(WrittenText(text, lexicon), len(sentences) > 0), ClassModel()
 
 
 def fit_word_statistics(
@@ -71,7 +69,7 @@ def fit_word_statistics(
         else fit_vectors(wordnet, lexicon, sample, random_seed)
     )
     del sample
-    coverage = _coverage(Written(prepare_texts(spread, lexicon.language), lexicon)) if wordnet.is_listed else None
+    coverage = _coverage(WrittenText(prepare_texts(spread, lexicon.language), lexicon)) if wordnet.is_listed else None
     statistics = WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors), Frames(), coverage, classes)
     if wordnet.frames is None:
         return statistics

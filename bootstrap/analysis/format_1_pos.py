@@ -9,9 +9,8 @@ from ..core.arrays import Array
 from ..core.kernels.compiling import fixed
 from ..core.kernels.indexing import padded
 from ..core.kernels.text import weigh_readings
-from .casing import Case
-from .readings import Words
-from .written import Written
+from .pos import TaggedWords
+from .written import Case, WrittenText
 
 # The classes of a neighbour are first the language's grammatical words and these marks, each a class of its own; then
 # four for shapes; and then one for each pair of likeliest tags.
@@ -25,7 +24,7 @@ _SURE = 0.9  # a neighbour whose prior is higher is classed by one tag
 class CueReadings:
     """The `Readings` of such a model. It claims no doubt about them."""
 
-    def __init__(self, written: Written, lift: Array) -> None:
+    def __init__(self, written: WrittenText, lift: Array) -> None:
         self._written = written
         self._lift = lift
         text = written.text
@@ -57,7 +56,7 @@ class CueReadings:
         weigh_readings(form, np.array(classes), *known, weights)
         return weights / np.einsum("ij->i", weights)[:, None]
 
-    def words(self) -> Words:
+    def words(self) -> TaggedWords:
         form = self._written.form
         lexicon = self._written.lexicon
         best = np.full(len(form), -1, np.int8)
@@ -66,4 +65,4 @@ class CueReadings:
             best[tokens] = self.chances(tokens).argmax(axis=1)
         entry = np.where(form >= 0, lexicon.entry[form, best], -1)
         tag = lexicon.tag[form, best] * (form >= 0)
-        return Words(best, entry, tag, np.ones(len(form), np.float32))
+        return TaggedWords(best, entry, tag, np.ones(len(form), np.float32))

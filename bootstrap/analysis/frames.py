@@ -9,10 +9,9 @@ from ..core.kernels.indexing import gather
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..knowledge.database import KnowledgeBase
 from ..text.language import Inflection
-from .analysis import Analysis
-from .casing import Case
-from .neighbourhood import Neighbourhood
-from .word_statistics import Frames
+from .analysis import Analysis, Frames
+from .expressions import Neighbourhood
+from .written import Case
 
 _WEIGHT = 0.57  # chosen on semeval2007 and semeval2015, by the likelihood of the gold senses
 _FEWEST_EXAMPLES = 1000

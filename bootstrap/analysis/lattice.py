@@ -14,9 +14,8 @@ from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..text.language import Inflection
 from ..text.not_prose import Stretch
 from ..text.spelling import Shape
-from .casing import Case
 from .lexicon import CLOSED_READING, SECOND
-from .written import Written
+from .written import Case, WrittenText
 
 
 class State(IntEnum):
@@ -54,7 +53,7 @@ class Lattice:
     is_typical: Array  # (options,) not an ordinary word with a capital, which is mostly part of a name
 
 
-def _weights(written: Written, prior: Array, form: Array, shape: Array, told: Array, own: Array) -> Array:
+def _weights(written: WrittenText, prior: Array, form: Array, shape: Array, told: Array, own: Array) -> Array:
     """(kinds, readings), for kinds that the lexicon has. `own` flags the grammatical words."""
     entries = written.lexicon.entries
     by_case = _SHAPES[told, :, shape]
@@ -81,7 +80,7 @@ class Kinds:
     form: Array  # (rows,) the lexicon's, or -1
 
 
-def kinds_of(written: Written) -> Kinds:
+def kinds_of(written: WrittenText) -> Kinds:
     text = written.text
     spelling = written.text.spelling
     respelled = written.respelled
@@ -109,7 +108,7 @@ def option_offsets(row: Array, rows: int) -> Array:
     return flat(offsets_of(framed(np.bincount(row, minlength=rows), 1, 1, np.int32)), np.int32)
 
 
-def build_lattice(written: Written, prior: Array, classes: Mapping[str, int], helper: int) -> Lattice:
+def build_lattice(written: WrittenText, prior: Array, classes: Mapping[str, int], helper: int) -> Lattice:
     """`classes` has the state of each grammatical word, and `helper` that of a split contraction."""
     text = written.text
     lexicon = written.lexicon

@@ -9,12 +9,11 @@ import pyarrow.compute as pc
 from ..core.arrays import Array, flags
 from ..core.hashing import chain
 from ..core.kernels.indexing import find_hashes, flagged, gather, used
-from ..text.spans import Spans
 from ..text.spelling import Shape
+from ..text.tokens import Spans
 from .analysis import Analysis
-from .casing import Case
-from .neighbourhood import Neighbourhood
-from .written import Written
+from .expressions import Neighbourhood
+from .written import Case, WrittenText
 
 
 class NameCase(IntEnum):
@@ -28,7 +27,7 @@ class NameCase(IntEnum):
     ALSO_SMALL = 7  # with a capital, alone or among ordinary words; but the document has the word without one too
 
 
-def _after_titles(written: Written) -> Array:
+def _after_titles(written: WrittenText) -> Array:
     """The tokens that follow "Mr" or "Dr.", and those that follow a first name there."""
     text = written.text
     spelling = text.spelling
@@ -46,7 +45,7 @@ def _after_titles(written: Written) -> Array:
     return np.concatenate([name[first], second[spelling.upper[kind[second]]]])
 
 
-def _names_only(written: Written) -> Array:
+def _names_only(written: WrittenText) -> Array:
     """Which types are first names, surnames, or words with a capital that WordNet lacks."""
     form = written.type_form
     lexicon = written.lexicon
@@ -57,7 +56,7 @@ def _names_only(written: Written) -> Array:
     ) | written.is_first_name
 
 
-def _first_names(written: Written, start: Array) -> tuple[Array, Array]:
+def _first_names(written: WrittenText, start: Array) -> tuple[Array, Array]:
     """The type of the name before each token, past any initial, and whether it is a first name or an initial."""
     text = written.text
     spelling = written.text.spelling
@@ -83,7 +82,7 @@ def _full_names(analysis: Analysis) -> Spans:
     return longer[analysis.lexicon.entries.is_person[longer.value]]
 
 
-def how_written(analysis: Analysis, start: Array, stop: Array, word: Array, noun: Array) -> Array:
+def name_cases(analysis: Analysis, start: Array, stop: Array, word: Array, noun: Array) -> Array:
     """The `NameCase` of each span of tokens. `word` is a number that is equal for the spans of one word."""
     written = analysis.written
     text = analysis.text

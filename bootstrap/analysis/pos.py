@@ -1,4 +1,6 @@
-"""Part of speech and lemma without tagged text: a hidden Markov model of the second order.
+"""What a model of parts of speech makes of a text's tokens.
+
+Part of speech and lemma without tagged text: a hidden Markov model of the second order.
 
 WordNet's counts give each form a prior over its readings. Expectation maximisation on plain text learns from that
 which state follows which two, and then corrects the prior of each form that the text has.
@@ -6,6 +8,7 @@ which state follows which two, and then corrects the prior of each form that the
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +21,26 @@ from ..core.parts_of_speech import VERB
 from ..text.language import Grammar, Inflection
 from .lattice import Lattice, State, build_lattice, options_of
 from .lexicon import CLOSED_READING, READINGS, SECOND
-from .readings import Words
-from .written import Written
+from .written import WrittenText
+
+
+@dataclass(frozen=True)
+class TaggedWords:
+    """For each token, its likeliest reading."""
+
+    pos: Array  # `CLOSED_READING` for a word with no sense, and -1 for a token that WordNet lacks
+    entry: Array  # or -1
+    tag: Array  # an `Inflection`; 0 too where there is none
+    chance: Array  # of the entry
+
+
+class Readings(Protocol):
+    def words(self) -> TaggedWords:
+        """In new arrays."""
+
+    def chances(self, tokens: Array) -> Array:
+        """(tokens, readings) probabilities, for tokens that the lexicon has."""
+
 
 # Chosen on semeval2007, semeval2015, WordNet's examples, and spaCy's tags of the other tuning sets.
 _ITERATIONS = 4
@@ -66,12 +87,12 @@ class ChainReadings:
         )
         forward_backward(sentences, lattice.kind, lattice.options, chain, self.result)
 
-    def words(self) -> Words:
+    def words(self) -> TaggedWords:
         lattice = self.lattice
         best = self.result.best
         pos = np.where(lattice.reading < 0, -1, lattice.reading % SECOND).astype(np.int8)
         pos, entry, tag = (gather(each, best) for each in (pos, lattice.options.meaning, lattice.tag))
-        return Words(pos, entry.clip(-1), tag, self.result.chance.copy())
+        return TaggedWords(pos, entry.clip(-1), tag, self.result.chance.copy())
 
     def of_options(self, tokens: Array) -> tuple[Array, Array, Array]:
         """The options of these tokens, the probability of each, and how many each token has."""
@@ -85,7 +106,7 @@ class ChainReadings:
         return np.bincount(cell, chances, len(tokens) * READINGS).reshape(-1, READINGS).astype(np.float32)
 
 
-def read_chain(written: Written, model: PosModel, counted: bool = False) -> ChainReadings:
+def read_chain(written: WrittenText, model: PosModel, counted: bool = False) -> ChainReadings:
     assert model.prior is not None
     assert model.is_verb is not None
     lattice = build_lattice(written, model.prior, model.classes, model.classes.get("will", State.UNKNOWN))
@@ -118,7 +139,7 @@ def _lift(triples: Array) -> Array:
     return (after_one / single * (after_two / after_one) ** _OF_SECOND_BEFORE).astype(np.float32)
 
 
-def _corrected_prior(written: Written, readings: ChainReadings, has_corpus: bool) -> Array:
+def _corrected_prior(written: WrittenText, readings: ChainReadings, has_corpus: bool) -> Array:
     """The lexicon's prior, with the uses that a text has. The shares of mostly closed words stay."""
     lattice = readings.lattice
     lexicon = written.lexicon
@@ -133,7 +154,7 @@ def _corrected_prior(written: Written, readings: ChainReadings, has_corpus: bool
     return prior / prior.sum(axis=1, keepdims=True)
 
 
-def fit_pos(written: Written, has_corpus: bool) -> PosModel:
+def fit_pos(written: WrittenText, has_corpus: bool) -> PosModel:
     first = model = _first_model(written.text.language.grammar, written.lexicon.prior)
     for iteration in range(_ITERATIONS + 1):
         readings = read_chain(written, model, counted=True)

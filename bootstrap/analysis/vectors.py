@@ -13,7 +13,7 @@ from ..core.threads import side_by_side
 from ..knowledge.database import NO_VERSION, KnowledgeBase
 from ..knowledge.glosses import Glosses, related
 from ..text.prepared import Prepared
-from ..text.spans import Spans
+from ..text.tokens import Spans
 from .lexicon import Lexicon, context_words
 
 DIMENSIONS = 160  # on the tuning data as good as 200, and tagging pays for each

@@ -1,28 +1,83 @@
-"""What each token may be, as far as its spelling tells."""
+"""What each token's case tells. A capital tells nothing where spelling, a headline or shouting asks for it.
+
+What each token may be, as far as its spelling tells.
+"""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, find, ranges
+from ..core.arrays import Array, find, ranges, run_offsets
 from ..core.hashing import hash_strings
 from ..core.parts_of_speech import NOUN
 from ..knowledge.kinds import Kind
 from ..text.not_prose import not_prose
 from ..text.phrases import Phrases
 from ..text.prepared import Prepared
-from ..text.spans import Spans
 from ..text.spelling import Shape, shapes
-from ..text.tokens import HYPHENS
-from . import casing
+from ..text.tokens import HYPHENS, Spans
 from .lexicon import CLOSED_READING, Lexicon
+
+_SHORTEST_SHOUT = 5  # letters; a shorter word in capitals is mostly an acronym
+_SHOUTED_WORDS = 3  # in a row, of any length; or one fewer, in a sentence with a long one
+_SHORTEST_HEADLINE = 3  # words with capitals
+
+
+class Case(IntEnum):
+    UNKNOWN = 0
+    SMALL = 1
+    CAPITAL = 2
+
+
+def headlines(text: Prepared, capital: Array, ordinary: Array) -> Array:
+    """Which sentences give every content word a capital, and are no list of names. `ordinary` flags types."""
+    spelling = text.spelling
+    count = len(text.sentence_offsets) - 1
+    small = spelling.lower & (spelling.length > 1) & ~spelling.among(text.language.words.not_context)
+    has_small = np.logical_or.reduceat(text.tokens.each(small), text.sentence_offsets[:-1]) if count else small[:0]
+    sentence = text.sentence[capital]
+    capitals, plain = (np.bincount(sentence, each, count) for each in (None, ordinary[text.tokens.type[capital]]))
+    return ~has_small & (capitals >= _SHORTEST_HEADLINE) & (2 * plain >= capitals)
+
+
+def _opens(text: Prepared, capital: Array, stretches: Spans) -> Array:
+    """Whether each token starts a sentence, a quotation, or what follows a colon, a dash or a list's marker."""
+    spelling = text.spelling
+    tokens = text.tokens
+    initial = np.append(text.initial, False)
+    initial[stretches.stop[initial[stretches.start]]] = True
+    before = tokens.type.take(capital - 1)
+    further = tokens.type.take(capital - 2, mode="clip")
+    quoted = spelling.among("\"'“‘")[before] & spelling.among(",:")[further]
+    set_off = spelling.among("-—|*#>")[before] & ~tokens.attached(capital)
+    return initial[capital] | spelling.among(":")[before] | quoted | set_off
+
+
+def _shouted(text: Prepared, token: Array) -> Array:
+    """Those of these tokens, which are all the words in capitals, that are no acronyms."""
+    is_long = text.spelling.length[text.tokens.type[token]] >= _SHORTEST_SHOUT
+    edges = run_offsets(token - np.arange(len(token)), text.sentence[token])
+    lengths = np.diff(edges)
+    beside_long = np.isin(text.sentence[token], text.sentence[token[is_long]])
+    return token[is_long | (np.repeat(lengths, lengths) + beside_long >= _SHOUTED_WORDS)]
+
+
+def cases(text: Prepared, capital: Array, shape: Array, is_headline: Array, stretches: Spans) -> Array:
+    """The `Case` of each token. `capital` lists those that start with one, and `shape` is that of each type."""
+    case = np.repeat(text.cased * np.int8(Case.SMALL), np.diff(text.document_offsets))
+    in_capitals = shape[text.tokens.type[capital]] == Shape.CAPITALS
+    is_free = _opens(text, capital, stretches) | is_headline[text.sentence[capital]]
+    case[capital] = np.where(is_free & ~in_capitals, Case.UNKNOWN, Case.CAPITAL)
+    case[_shouted(text, capital[in_capitals])] = Case.UNKNOWN
+    return case
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenText:
     text: Prepared
     lexicon: Lexicon
 
@@ -73,14 +128,14 @@ class Written:
     @cached_property
     def is_headline(self) -> Array:
         """Which sentences are."""
-        return casing.headlines(self.text, self.capitals, self.is_ordinary)
+        return headlines(self.text, self.capitals, self.is_ordinary)
 
     @cached_property
     def case(self) -> Array:
         """The `Case` of each token."""
-        case = casing.cases(self.text, self.capitals, self.shape, self.is_headline, self.not_prose)
+        case = cases(self.text, self.capitals, self.shape, self.is_headline, self.not_prose)
         if self.text.language.capitalises_nouns:  # a noun's capital is then what a small letter is elsewhere
-            case[(case == casing.Case.CAPITAL) & self.text.tokens.each(self._is_common_noun)] = casing.Case.SMALL
+            case[(case == Case.CAPITAL) & self.text.tokens.each(self._is_common_noun)] = Case.SMALL
         return case
 
     @cached_property

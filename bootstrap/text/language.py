@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.parts_of_speech import NOUN
-from .orthography import Orthography
+from .spelling import Orthography
 
 Irregular = Mapping[tuple[str, int], Sequence[str]]  # a dictionary's irregular forms, by lemma and part of speech
 
@@ -158,7 +158,7 @@ class Language(Protocol):
     def clitics(self) -> Mapping[str, str]:
         """Patterns for a word with something attached, such as a pronoun, and the replacements that give its host."""
 
-    def likely_parts(self, lemma: str) -> set[int]:
+    def likely_pos(self, lemma: str) -> set[int]:
         """The parts of speech that a lemma may have, going by the language alone."""
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
@@ -196,5 +196,5 @@ class Spaced:
     def clitics(self) -> Mapping[str, str]:
         return {}
 
-    def likely_parts(self, lemma: str) -> set[int]:
+    def likely_pos(self, lemma: str) -> set[int]:
         return {NOUN}

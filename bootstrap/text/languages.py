@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 
 from ..core.errors import InputError
-from .english.grammar import English
+from .english import English
 from .foreign.language import ForeignLanguage
 from .foreign.profiles import PROFILES
 from .language import Grammar, Inflection, Irregular, Language, Spaced, WordLists
-from .orthography import Orthography, first_orthography_of, orthography_of
+from .spelling import Orthography, first_orthography_of, orthography_of
 
 # A word with one of these before it is one token: French, Italian and Catalan drop a vowel there.
 _ELIDED = ("l", "d", "j", "m", "n", "s", "t", "c", "qu", "un", "all", "dall", "dell", "nell", "sull")
@@ -88,7 +88,7 @@ def require_readable(language: Language) -> None:
         )
 
 
-def plainness(language: Language) -> str | None:
+def missing_profile_note(language: Language) -> str | None:
     """What to tell a user whose language has no profile."""
     if not is_foreign(language) or language.code in PROFILES:
         return None

@@ -11,9 +11,9 @@ from enum import IntEnum
 import numpy as np
 
 from ..core.arrays import Array
-from .lists import marker_lengths
 from .prepared import Prepared
-from .spans import Spans
+from .sentences import marker_lengths
+from .tokens import Spans
 
 
 class Stretch(IntEnum):

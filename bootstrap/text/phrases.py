@@ -13,8 +13,7 @@ from ..core.kernels.indexing import find_hashes
 from .language import Language
 from .languages import ENGLISH, language_named
 from .prepared import Prepared, prepare_texts
-from .spans import Spans
-from .tokens import with_plain_hyphens
+from .tokens import Spans, with_plain_hyphens
 
 _KEYS_IN_A_WORD = 5  # of a sieve, at most
 

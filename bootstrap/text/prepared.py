@@ -174,7 +174,7 @@ def in_language(text: Prepared, language: Language) -> Prepared:
     return text if text.language.name == language.name else _prepare(text.documents, language)
 
 
-def with_only(text: Prepared, documents: Array) -> Prepared:
+def select_documents(text: Prepared, documents: Array) -> Prepared:
     """Prepare a text again, with only these of its documents."""
     return _prepare(
         Documents(**{name: column.take(documents) for name, column in vars(text.documents).items()}), text.language

@@ -1,14 +1,86 @@
-"""Find where sentences start, by rule: no trained tables are needed."""
+"""Citation marks after a full stop: [3], [4, 5], [citation needed], and numbers that are or were superscripts.
+
+The markers of lists: bullets, and the likes of "1.", "b)" and "(iv)".
+
+Find where sentences start, by rule: no trained tables are needed.
+"""
+
+import re
 
 import numpy as np
 
-from ..core.arrays import Array, ranges
+from ..core.arrays import Array, distinct, ranges
 from ..core.kernels.indexing import flagged
-from .citations import past_citations
 from .language import Language
-from .lists import list_markers
 from .spelling import Spelling
 from .tokens import HYPHENS, Tokens, line_starts
+
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹†‡*"
+_NUMBERS = "[0-9]{1,3}(?:(?:, ?|-|\N{EN DASH})[0-9]{1,3}){0,9}"
+_MARKS = re.compile(
+    rf"(?:\[[^][\n]{{1,40}}\](?::\d+)?|\({_NUMBERS}\)|<sup>[^<]{{1,40}}</sup>|(?:{'|'.join(map(re.escape, _RAISED))}),?"
+    rf"|(?<=[^\W\d]{{3}}[.!?]){_NUMBERS}){{1,20}}(?=\s)".encode()
+)
+
+
+def past_citations(data: Array, tokens: Tokens, spelling: Spelling, following: Array) -> Array:
+    """Move each of these tokens, which follow a sentence's last mark, past the citation marks that start there."""
+    starts = spelling.among(["[", "(", "<", "†", "‡", "*", *"0123456789"]) | spelling.digit  # "²" is folded to "2"
+    rows = np.flatnonzero(starts[tokens.type[following]] & tokens.attached(following))
+    ends = [
+        match.end() if (match := _MARKS.match(data.data, at)) else at for at in tokens.start[following[rows]].tolist()
+    ]
+    following = following.copy()
+    following[rows] = np.searchsorted(tokens.start, np.array(ends, np.int32)).clip(max=len(tokens) - 1)
+    return following
+
+
+_BULLETS = "•◦▪▫■□●○‣⁃·►▸➤✓✔"
+_DASHES = "-*+\N{EN DASH}—"  # these may also start a line of wrapped prose
+_ROMAN = [tens + ones for tens in ("", "x") for ones in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")]
+_NEAR = 6  # lines from one item to the next
+
+
+def marker_lengths(tokens: Tokens, spelling: Spelling, first: Array) -> Array:
+    """The number of tokens in what looks like a marker at each of these places, or 0."""
+    one, two, three = (tokens.type.take(first + step, mode="clip") for step in range(3))
+    counter = spelling.among(_ROMAN) | spelling.digit & (spelling.length < 3) | spelling.letter & (spelling.length == 1)
+    bracket = spelling.among(")")
+    dot = spelling.among(".")
+    is_initial = spelling.upper[one] & dot[two] & (spelling.length[one] == 1)  # "J. Smith"
+    shapes = (
+        spelling.among(_BULLETS + _DASHES)[one],
+        counter[one] & (bracket | dot)[two] & tokens.attached(first + 1) & ~is_initial,
+        spelling.among("(")[one] & counter[two] & bracket[three],
+    )
+    length = np.select(shapes, [1, 2, 3])
+    return length * ((first + length < len(tokens)) & ~tokens.attached(first + length))
+
+
+def list_markers(
+    tokens: Tokens, spelling: Spelling, lines: Array, document_offsets: Array, opens: Array
+) -> tuple[Array, Array]:
+    """The first token of each marker, and one past its last. `lines` are the tokens that start a line.
+
+    Wrapped prose can put the like at the start of a line too. So unless a marker is a bullet, or stands where `opens`
+    has a sentence start already, it needs another of its kind nearby.
+    """
+    lines = distinct(np.concatenate([lines, document_offsets]))[:-1]
+    length = marker_lengths(tokens, spelling, lines)
+    line = np.flatnonzero(length)
+    first = lines[line]
+    stop = lines[line] + length[line]
+    document = np.searchsorted(document_offsets, first, side="right")
+    kind = tokens.type[stop - 1]
+    paired = np.zeros(len(line), bool)
+    for step in (1, 2):  # an item may have one of its own
+        alike = (kind[step:] == kind[:-step]) & (document[step:] == document[:-step])
+        alike &= line[step:] - line[:-step] <= _NEAR
+        paired[step:] |= alike
+        paired[:-step] |= alike
+    kept = paired | opens[first] | spelling.among(_BULLETS)[kind]
+    return first[kept], stop[kept]
+
 
 # A longer stretch with no sentence end (a table, a list) is cut, so that a row's `text` stays small.
 MAX_TOKENS = 250

@@ -3,6 +3,8 @@
 A token is a run of letters and digits, or one other visible character. Numbers keep their separators
 ("3.50") and words their apostrophes ("don't"), but for clitics ("bank", "'s"). A hyphen inside a word
 separates like a space, so that "well-known" and "well known" are the same two tokens.
+
+Stretches of tokens.
 """
 
 import re
@@ -157,3 +159,41 @@ def _on_non_ascii(spellings: pa.Array, form: Literal["NFC", "NFKC", "NFKD"], unw
         return spellings
     normal = pa.array([unicodedata.normalize(form, text) for text in spellings.filter(special).to_pylist()])
     return pc.replace_with_mask(spellings, special, pc.replace_substring_regex(normal, unwanted, ""))
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Stretches of tokens, each with a number whose meaning the maker states."""
+
+    start: Array
+    stop: Array
+    value: Array
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, chosen: Array | slice) -> "Spans":
+        if not isinstance(chosen, slice) and chosen.dtype == bool:  # one pass over the flags, and not three
+            chosen = np.flatnonzero(chosen)
+        return Spans(self.start[chosen], self.stop[chosen], self.value[chosen])
+
+    def __add__(self, other: "Spans") -> "Spans":
+        pairs = (self.start, other.start), (self.stop, other.stop), (self.value, other.value)
+        return Spans(*map(np.concatenate, pairs))
+
+    def without_overlaps(self) -> "Spans":
+        """Spans that do not overlap, in text order. The earlier wins, then the longer, then the first listed."""
+        spans = self[np.lexsort((-self.stop, self.start))]
+        while True:
+            # A span that starts after every earlier one has ended surely stays.
+            stays = np.ones(len(spans), bool)
+            stays[1:] = spans.start[1:] >= np.maximum.accumulate(spans.stop)[:-1]
+            if stays.all():
+                return spans
+            spans = spans[stays | (spans.start >= np.maximum.accumulate(spans.stop * stays))]
+
+    def cover(self, tokens: int) -> Array:
+        """Which tokens lie in a span."""
+        covered = np.zeros(tokens, bool)
+        covered[ranges(self.start, self.stop - self.start)] = True
+        return covered

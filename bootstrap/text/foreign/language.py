@@ -1,9 +1,19 @@
-"""The `Language` of a profile. One that has none gets its lemmas and its stop words from libraries alone."""
+"""What a language writes as one token with a word: attached pronouns, prepositions and endings.
+
+Each pattern matches a whole folded token, and its replacement gives a word that may be the host. They are tried in
+order, and only on a token that is no word by itself.
+
+Where words meet with no space between them. Each function takes UTF-8 bytes, and gives offsets into them.
+
+A language's word lists and grammar, from its profile.
+
+The `Language` of a profile. One that has none gets its lemmas and its stop words from libraries alone.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -11,15 +21,128 @@ import pyarrow as pa
 from ...core.arrays import Array
 from ...core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..language import Analyses, Grammar, Inflection, Irregular, TagSet, WordClass, WordLists
-from ..orthography import Orthography
-from . import edges, libraries, lists
-from .clitics import CLITICS
-from .dictionary import dictionary_of
+from ..spelling import Orthography
+from . import word_forms
 from .paradigms import Paradigms, regular
-from .profile import Profile
-from .profiles import PROFILES
+from .profiles import PROFILES, Profile
 from .tag_sets import tag_set_of
-from .variants import variants, with_article
+from .word_forms import dictionary_of, library, variants, with_article
+
+_SPANISH_PRONOUNS = "(?:me|te|se|nos|os)?(?:me|te|se|nos|os|l[aeo]s?)"
+_ITALIAN_PRONOUNS = "(?:(?:me|te|se|ce|ve|glie)(?:l[aeio]|ne)|mi|ti|si|ci|vi|gli|ne|l[aeio])"
+_ARABIC_PRONOUNS = "(?:هما|كما|ها|هم|هن|كم|نا|ه|ك|ي)"
+_ARABIC_PARTICLES = "(?:[وف][بلك]?|[بلك])"
+
+CLITICS = {
+    "es": {
+        # The pronouns bring a written accent: "tomándolo", "dámelo".
+        **{
+            f"(.*){accented}(.*?){_SPANISH_PRONOUNS}": rf"\1{plain}\2"
+            for accented, plain in zip("áéíóú", "aeiou", strict=True)
+        },
+        f"(.+?){_SPANISH_PRONOUNS}": r"\1",
+        "(.+)(?:me|te|se|nos|os|l[aeo]s?)": r"\1",
+    },
+    "it": {
+        f"(.+r){_ITALIAN_PRONOUNS}": r"\1e",
+        f"(.+(?:po|du|tra)r){_ITALIAN_PRONOUNS}": r"\1re",
+        f"(.+?){_ITALIAN_PRONOUNS}": r"\1",
+        f"(da|fa|sta|va|di)[mtclnv]{_ITALIAN_PRONOUNS}": r"\1",  # "dammi", "fallo"
+    },
+    "ar": {
+        "[وف](..+)": r"\1",
+        f"{_ARABIC_PARTICLES}?ال(..+)": r"\1",
+        "[وف]?لل(..+)": r"\1",
+        f"(..+)ت{_ARABIC_PRONOUNS}": r"\1ة",
+        f"(..+?){_ARABIC_PRONOUNS}": r"\1",
+        f"{_ARABIC_PARTICLES}(..+)": r"\1",
+        f"{_ARABIC_PARTICLES}(..+)ت{_ARABIC_PRONOUNS}": r"\1ة",
+        f"{_ARABIC_PARTICLES}(..+?){_ARABIC_PRONOUNS}": r"\1",
+    },
+    "he": {"[ובכלמשה](..+)": r"\1", "[וש][בכלמשה](..+)": r"\1", "[וש]?[משכ]ה(..+)": r"\1"},
+    "tr": {"([^']+)'.+": r"\1"},  # a name's endings follow an apostrophe
+    "ca": {"[ldsmnt]'(.+)": r"\1", "([^']+)'(?:l|ls|m|n|ns|s|t)": r"\1"},
+}
+
+
+_HAN_LEAD_BYTES = range(0xE3, 0xEA)
+_SHORTEST_COMPOUND = 4  # characters
+
+
+def after_apostrophes(data: Array) -> Array:
+    """The ends of elided words, as in "l'avocat"."""
+    curly = np.flatnonzero(data == 0x99)
+    curly = curly[(data[curly - 1] == 0x80) & (data.take(curly - 2, mode="clip") == 0xE2)]  # U+2019
+    return np.append(np.flatnonzero(data == ord("'")), curly) + 1
+
+
+@lru_cache(1 << 16)
+def _widths(word: str) -> tuple[int, ...]:
+    """The bytes of each part of a word. A compound is cut before its head, so that 苹果 is found in 苹果公司."""
+    if len(word) >= _SHORTEST_COMPOUND and word[-2:] in library("rjieba").cut_for_search(word):
+        return *_widths(word[:-2]), len(word[-2:].encode())
+    return (len(word.encode()),)
+
+
+def between_chinese_words(data: Array, minds_case: bool) -> Array:
+    """The edges that jieba finds beside a Chinese character. Latin words and numbers are cut as anywhere.
+
+    jieba knows "T恤" only with its capital. Unless `minds_case`, it is shown capitals, so that "t恤" is cut alike.
+    """
+    text = data.tobytes() if minds_case else data.tobytes().upper()
+    words = library("rjieba").cut(text.decode())
+    edges = np.cumsum([width for word in words for width in _widths(word)], dtype=np.int64)[:-1]
+    before = data.take(edges - 3, mode="clip")
+    after = data[edges]
+    return edges[np.isin(before, _HAN_LEAD_BYTES) | np.isin(after, _HAN_LEAD_BYTES)]
+
+
+_CLOSED_SHARE = 0.85  # of the uses of a mostly closed word
+_BESIDE_WORDS = 30  # in 1,000, for each preposition and determiner
+
+
+def _set(*lists: str) -> frozenset[str]:
+    return frozenset(" ".join(lists).split())
+
+
+def grammatical_words(profile: Profile) -> frozenset[str]:
+    """The words of the closed classes, with those of them that now and then have a sense."""
+    pronouns = profile.subjects, profile.objects
+    return _set(profile.determiners, profile.prepositions, *pronouns, profile.conjunctions, profile.other_closed)
+
+
+def word_lists(profile: Profile) -> WordLists:
+    closed = grammatical_words(profile)
+    return WordLists(
+        closed=closed - _set(profile.mostly_closed),
+        mostly_closed={Inflection.PREPOSITION: dict.fromkeys(profile.mostly_closed.split(), _CLOSED_SHARE)},
+        not_context=closed | _set(profile.mostly_closed, profile.auxiliaries, profile.common),
+        auxiliaries={profile.auxiliaries: [Inflection.VERB_ED]},
+        personal_titles=_set(profile.personal_titles),
+        titles=_set(profile.titles),
+        abbreviations=_set(profile.abbreviations),
+        sentence_openers=_set(profile.determiners, profile.prepositions, profile.subjects),
+        determiners=_set(profile.determiners),
+        prepositions=_set(profile.prepositions),
+        beside_words=dict.fromkeys(sorted(_set(profile.prepositions, profile.determiners)), _BESIDE_WORDS),
+    )
+
+
+def grammar(profile: Profile) -> Grammar:
+    """The grammar of a language that has no tag set."""
+    classes = {
+        "determiner": _set(profile.determiners),
+        "preposition": _set(profile.prepositions, profile.mostly_closed),
+        "subject": _set(profile.subjects),
+        "object": _set(profile.objects),
+        "conjunction": _set(profile.conjunctions),
+        "auxiliary": _set(profile.auxiliaries),
+        "other": _set(profile.other_closed),
+        ",": _set(", 、 ; :"),
+        ".": _set(". ! ? 。"),
+    }
+    return Grammar(classes, finite=_set("VERB VERB_S auxiliary"))
+
 
 _BASE_TAGS = {NOUN: Inflection.NOUN, VERB: Inflection.VERB, ADJECTIVE: Inflection.ADJECTIVE, ADVERB: Inflection.ADVERB}
 _MOST_FORMS_OF_EXPRESSION = 32  # the shortest, which are the common ones
@@ -40,12 +163,12 @@ class ForeignLanguage:
     @cached_property
     def words(self) -> WordLists:
         if self.code in PROFILES:
-            return lists.word_lists(self._profile)
-        return WordLists(not_context=libraries.stop_words(self.code))
+            return word_lists(self._profile)
+        return WordLists(not_context=word_forms.stop_words(self.code))
 
     @cached_property
     def grammar(self) -> Grammar:
-        return lists.grammar(self._profile)
+        return grammar(self._profile)
 
     @property
     def spaces_words(self) -> bool:
@@ -57,8 +180,8 @@ class ForeignLanguage:
 
     def word_edges(self, data: Array) -> Array:
         if not self.spaces_words:
-            return edges.between_chinese_words(data, self.cuts_mind_case)
-        return edges.after_apostrophes(data) if self._profile.elides else np.zeros(0, np.int64)
+            return between_chinese_words(data, self.cuts_mind_case)
+        return after_apostrophes(data) if self._profile.elides else np.zeros(0, np.int64)
 
     @property
     def _paradigms(self) -> Paradigms:
@@ -83,8 +206,8 @@ class ForeignLanguage:
     def _folded(self, lemma: str) -> str:
         return lemma if lemma.isascii() else self.orthography.fold(pa.array([lemma]))[0].as_py()
 
-    def likely_parts(self, lemma: str) -> set[int]:
-        return self._paradigms.likely_parts(self._folded(lemma))
+    def likely_pos(self, lemma: str) -> set[int]:
+        return self._paradigms.likely_pos(self._folded(lemma))
 
     def _with_variants(self, word: str, pos: int, inflections: dict[str, Inflection]) -> dict[str, Inflection]:
         """A word's forms with their second spellings, but for those that are another word's."""
@@ -125,7 +248,7 @@ class ForeignLanguage:
 
     @cached_property
     def _grammatical(self) -> frozenset[str]:
-        return lists.grammatical_words(self._profile)
+        return grammatical_words(self._profile)
 
     def is_unit(self, lemma: str, pos: int, count: int) -> bool:
         if lemma in self.words.closed or not any(map(str.isalpha, lemma)) or (len(lemma) == 1 and lemma.isascii()):

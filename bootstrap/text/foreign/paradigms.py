@@ -10,8 +10,8 @@ import numpy as np
 
 from ...core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..language import Analyses, Inflection, WordClass
-from .dictionary import Dictionary
-from .profile import Profile
+from .profiles import Profile
+from .word_forms import Dictionary
 
 _LONGEST_ENDING = 8  # letters, with those that its pattern looks back at
 _FEWEST_FORMS_OF_VERB = 4
@@ -118,7 +118,7 @@ class Paradigms:
             return _OF_ADJECTIVE
         return _OF_NOUN if forms else _OF_UNINFLECTED
 
-    def likely_parts(self, lemma: str) -> set[int]:
+    def likely_pos(self, lemma: str) -> set[int]:
         """The parts of speech of a lemma that a user lists without one."""
         if self.is_verb(lemma):
             is_noun_too = lemma in self.dictionary.capitalised or not self.profile.capitalises_nouns

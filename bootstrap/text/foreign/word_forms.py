@@ -1,19 +1,110 @@
-"""simplemma's list of forms and lemmas, indexed by lemma.
+"""What the libraries of the extra `languages` know.
+
+Second spellings of a word, which people use where a letter is hard to type or a reform dropped it.
+
+A variant goes one way: "Fuss" may be "Fuß", but "Maße" is not "Masse". Letters that stand for each other in every
+word are an orthography's `equivalents`.
+
+simplemma's list of forms and lemmas, indexed by lemma.
 
 The list gives each form one lemma, and no part of speech. So a lemma may lack a form that another has taken.
 """
 
 import bisect
+import importlib
+import importlib.util
+import re
 import sys
+import unicodedata
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
+from types import ModuleType
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..orthography import Orthography
-from .libraries import listed_lemmas
-from .variants import plainer
+from ...core.errors import InputError
+from ..spelling import Orthography
+
+_LIBRARIES = ("simplemma", "stopwordsiso", "rjieba")
+# Where a library files a language under the code of its group, or of its commonest written standard.
+_SIMPLEMMA_CODES = {"no": "nb", **dict.fromkeys(["hr", "sr", "bs", "sh"], "hbs")}
+_STOPWORDSISO_CODES = {"nb": "no", "nn": "no", **dict.fromkeys(["sr", "bs", "sh"], "hr")}
+
+
+def has_language_libraries() -> bool:
+    return all(importlib.util.find_spec(name) for name in _LIBRARIES)
+
+
+def library(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise InputError(
+            f"a language other than English needs {name.partition('.')[0]}: run pip install 'sensegrow[languages]'"
+        ) from error
+
+
+def listed_lemmas(code: str) -> Mapping[str, str]:
+    """The lemma of each form that simplemma lists, as it writes them. It lacks some languages."""
+    dictionaries = library("simplemma.strategies.dictionaries.dictionary_factory")
+    code = _SIMPLEMMA_CODES.get(code, code)
+    if code not in dictionaries.SUPPORTED_LANGUAGES:
+        return {}
+    return dictionaries.DefaultDictionaryFactory().get_dictionary(code)
+
+
+def stop_words(code: str) -> frozenset[str]:
+    return frozenset(library("stopwordsiso").stopwords(_STOPWORDSISO_CODES.get(code, code)))
+
+
+_Table = Mapping[int, int | str]  # for `str.translate`
+
+# Letters that a dictionary may itself leave out of a headword.
+_PLAINER: dict[str, _Table] = {
+    "de": str.maketrans({"ß": "ss"}),
+    "ru": str.maketrans({"ё": "е"}),
+    "be": str.maketrans({"ё": "е"}),
+    "ar": str.maketrans("أإآ", "ااا"),
+}
+# Letters that only running text leaves out. Greek has no accents in capitals.
+_TYPED: dict[str, _Table] = {
+    "de": str.maketrans({"ß": "ss", "ä": "ae", "ö": "oe", "ü": "ue"}),
+    "el": str.maketrans("άέήίόύώΐΰ", "αεηιουωϊϋ"),
+}
+_QUBUTS = "\u05bb"
+_HOLAM = "\u05b9"
+_HIRIQ = "\u05b4"
+_DAGESH = "\u05bc"
+_POINTS = "[\u05b0-\u05c7]*"
+
+
+def plainer(word: str, code: str) -> str:
+    """A lower-case word without the letters that its language's dictionaries disagree on."""
+    return word.translate(_PLAINER[code]) if code in _PLAINER else word
+
+
+def variants(word: str, code: str) -> list[str]:
+    """The other spellings of a lower-case word."""
+    spellings = [word.translate(tables[code]) for tables in (_PLAINER, _TYPED) if code in tables]
+    return [spelling for spelling in spellings if spelling != word]
+
+
+def with_article(word: str, code: str) -> list[str]:
+    """An Arabic noun or adjective with its article. The dictionary may give that form to a word of another gender."""
+    return [f"ال{word}"] if code == "ar" else []
+
+
+def plene(pointed: str) -> str:
+    """A pointed Hebrew word with the letters that stand for its vowels in unpointed text.
+
+    The vowels u and o become a vav, and an i before a doubled consonant becomes a yod.
+    """
+    word = unicodedata.normalize("NFD", pointed)
+    word = re.sub(f"{_QUBUTS}|(?<!ו){_HOLAM}(?!{_POINTS}[אהו])", "ו", word)
+    return re.sub(f"{_HIRIQ}(?={_POINTS}[^י\u05b0-\u05c7]{_POINTS}{_DAGESH})", "י", word)
+
 
 _FAR_COMMONER = 10
 

@@ -1,1 +1,0 @@
-"""English: its lists of words, and how its words inflect."""

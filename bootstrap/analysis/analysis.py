@@ -1,14 +1,11 @@
-"""What is learned about the language before any sense is: it is fitted, stored and replaced as one.
-
-From tokens to the WordNet entries that a text uses.
-"""
+"""Analyse a tokenised text into wordnet entries: lemmas, parts of speech and multiword expressions."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Floats, Ints, Mask
 from ..core.kernels.indexing import flagged
 from ..core.parts_of_speech import ADVERB, NOUN, VERB
 from ..text.language import Inflection
@@ -24,17 +21,22 @@ from .pos import PosModel, Readings, TaggedWords, read_chain
 from .vectors import WordVectors
 from .written import WrittenText
 
+_MIN_RIVAL_PROBABILITY = 0.05  # below this, the less likely of two nouns that share a form is ignored
+_ADVERB_BEFORE_AMOUNT = 0.9  # a probability; cf. "a talk about 3 books". Set by reading labels
+
 
 @dataclass(frozen=True)
 class Frames:
-    """What a verb's subject and complement say of its senses. Nothing, if the wordnet has no frames."""
+    """The log odds that a verb's subject and complement give each of its senses. Empty if the wordnet has no frames."""
 
-    kind: Array | None = None  # (WordNet's senses,) those of one kind have the same frames and supersense
-    log_odds: Array | None = None  # (values of `verb_frames`, kinds)
+    kind: Ints | None = None  # (WordNet's senses,) the sense's group: those with the same frames and supersense
+    log_odds: Floats | None = None  # (values of `verb_frames`, groups)
 
 
 @dataclass(frozen=True)
 class WordStatistics:
+    """The models of the language that are fitted before any sense is. They are stored and replaced together."""
+
     pos: PosModel
     vectors: WordVectors
     rivals: Rivals
@@ -43,12 +45,10 @@ class WordStatistics:
     classes: ClassModel = field(default_factory=ClassModel)  # in place of `pos`, for a language with a tag set
 
 
-_WORTH_WEIGHING = 0.05  # the least probability of the second of two nouns
-_ADVERB_BEFORE_AMOUNT = 0.9  # the rest are such as "a talk about 3 books". Set by reading labels
-
-
 @dataclass(frozen=True)
 class Analysis:
+    """A text's lemmas, parts of speech, multiword expressions and context features, each computed on first use."""
+
     text: Prepared
     lexicon: Lexicon
     statistics: WordStatistics
@@ -63,6 +63,7 @@ class Analysis:
 
     @cached_property
     def readings(self) -> Readings:
+        """The part-of-speech tagger's output for the text, from whichever kind of tagger was fitted."""
         if self.statistics.classes.names:
             return read_classes(self.written, self.statistics.classes)
         model = self.statistics.pos
@@ -70,24 +71,29 @@ class Analysis:
             return CueReadings(self.written, model.lift)
         return read_chain(self.written, model)
 
-    def _between_nouns(self, words: TaggedWords) -> tuple[Array, Array]:
-        """The tokens that may be either of two nouns, and the probability of each, given what they mean."""
+    def _rescore_noun_rivals(self, words: TaggedWords) -> tuple[Ints, Floats]:
+        """Find the tokens that may be either of two nouns, and reweight the two by their similarity to the context.
+
+        Return the token indices and their (tokens, 2) probabilities.
+        """
         written = self.written
         reader = self.reader
         entries = self.lexicon.entry
         token = self.text.tokens.where((written.type_form >= 0) & (entries[written.type_form, NOUNS[1]] >= 0))
-        token = token[(words.pos[token] == NOUN) & (words.chance[token] < 1 - _WORTH_WEIGHING)]
+        token = token[(words.pos[token] == NOUN) & (words.probability[token] < 1 - _MIN_RIVAL_PROBABILITY)]
         token = token[~written.inside[token + 1]]
-        chances = self.readings.chances(token)[:, NOUNS]
-        token, chances = (each[chances.min(axis=1) > _WORTH_WEIGHING] for each in (token, chances))
-        around = COARSE.context * context_vectors(reader.words(token, token + 1), reader.vectors)
-        around += COARSE.document * reader.document_vectors[self.text.document[token]]
-        fits = [self.statistics.rivals.odds(entries[written.form[token], noun], around) for noun in NOUNS]
-        odds = chances * np.column_stack(fits)
-        return token, odds * (chances.sum(axis=1) / odds.sum(axis=1))[:, None]
+        probabilities = self.readings.chances(token)[:, NOUNS]
+        is_ambiguous = probabilities.min(axis=1) > _MIN_RIVAL_PROBABILITY
+        token = token[is_ambiguous]
+        probabilities = probabilities[is_ambiguous]
+        context = COARSE.context * context_vectors(reader.words(token, token + 1), reader.vectors)
+        context += COARSE.document * reader.document_vectors[self.text.document[token]]
+        likelihoods = [self.statistics.rivals.odds(entries[written.form[token], noun], context) for noun in NOUNS]
+        odds = probabilities * np.column_stack(likelihoods)
+        return token, odds * (probabilities.sum(axis=1) / odds.sum(axis=1))[:, None]
 
-    def _before_amounts(self) -> Array:
-        """The tokens that mean "roughly": "about" in "about 70" and in "about $3". A year is no amount."""
+    def _before_amounts(self) -> Ints:
+        """Return the tokens that mean "roughly", such as "about" in "about 70" or "about $3". Years do not count."""
         text = self.text
         spelling = self.text.spelling
         form = self.written.form
@@ -98,25 +104,25 @@ class Analysis:
 
     @cached_property
     def words(self) -> TaggedWords:
-        """What each token is by itself."""
+        """Each token's most likely entry and part of speech, ignoring multiword expressions."""
         words = self.readings.words()
         form = self.written.form
         if len(self.statistics.rivals.entries):
-            token, chances = self._between_nouns(words)
-            chosen = form[token], np.take(NOUNS, chances.argmax(axis=1))
+            token, probabilities = self._rescore_noun_rivals(words)
+            chosen = form[token], np.take(NOUNS, probabilities.argmax(axis=1))
             words.entry[token] = self.lexicon.entry[chosen]
             words.tag[token] = self.lexicon.tag[chosen]
-            words.chance[token] = chances.max(axis=1)
+            words.probability[token] = probabilities.max(axis=1)
         token = self._before_amounts()
         words.pos[token] = ADVERB
         words.entry[token] = self.lexicon.entry[form[token], ADVERB]
         words.tag[token] = Inflection.ADVERB
-        words.chance[token] = _ADVERB_BEFORE_AMOUNT
+        words.probability[token] = _ADVERB_BEFORE_AMOUNT
         return words
 
     @property
-    def reading(self) -> Array:
-        """The part of speech of each token, `CLOSED_READING`, or -1 for one that the tagger does not know."""
+    def reading(self) -> Ints:
+        """(tokens,) each token's part of speech: `CLOSED_READING` for a function word, -1 if unknown to the tagger."""
         return self.words.pos
 
     @cached_property
@@ -125,45 +131,46 @@ class Analysis:
 
     @cached_property
     def units(self) -> Spans:
-        """The words and multiword expressions, in text order and without overlaps. The value is the WordNet entry."""
-        found = self._expressions
+        """The words and multiword expressions, in text order and without overlaps. A span's value is its entry."""
+        expressions = self._expressions
         entry = self.words.entry.copy()
-        entry[self._grammatical()] = entry[found.tokens] = -1
-        entry[found.spans.start] = found.spans.value
+        entry[self._function_uses()] = -1
+        entry[expressions.tokens] = -1
+        entry[expressions.spans.start] = expressions.spans.value
         start = np.flatnonzero(entry >= 0)
         stop = start + 1
         respelled = self.written.respelled
-        for longer in (respelled[entry[respelled.start] >= 0], found.spans):
+        for longer in (respelled[entry[respelled.start] >= 0], expressions.spans):
             stop[np.searchsorted(start, longer.start)] = longer.stop
         return Spans(start, stop, entry.take(start))
 
     @cached_property
-    def certainty(self) -> Array:
-        """For each token that starts a unit, the probability that it is that entry."""
-        certainty = self.words.chance.copy()
-        certainty[self._expressions.spans.start] = self._expressions.chance
+    def certainty(self) -> Floats:
+        """(tokens,) at the first token of each span in `units`, the probability that its entry is the right one."""
+        certainty = self.words.probability.copy()
+        certainty[self._expressions.spans.start] = self._expressions.probability
         return certainty
 
     @cached_property
-    def in_compound(self) -> Array:
-        """Which tokens are part of a noun of several words."""
-        found = self._expressions
-        return found.spans[found.pos == NOUN].cover(len(self.reading))
+    def in_compound(self) -> Mask:
+        """(tokens,) mask of the tokens that are part of a multiword noun."""
+        expressions = self._expressions
+        return expressions.spans[expressions.pos == NOUN].cover(len(self.reading))
 
-    def _grammatical(self) -> Array:
-        """The tokens that only serve the grammar here: auxiliary verbs, and "there" in "there is"."""
+    def _function_uses(self) -> Ints:
+        """Return the tokens used here as function words: auxiliary verbs, and expletives like "there" in "there is"."""
         text = self.text
-        found = [np.zeros(0, np.int64)]
+        token_lists = [np.zeros(0, np.int64)]
         for word, following in text.language.words.expletives.items():
             token = flagged(text.spelling.among([word]), text.tokens.type[:-1])
-            found.append(token[text.spelling.among(following)[text.tokens.type[token + 1]]])
+            token_lists.append(token[text.spelling.among(following)[text.tokens.type[token + 1]]])
         for forms, main_tags in text.language.words.auxiliaries.items():
-            short = [clitic for clitic, word in text.language.words.clitics.items() if word in forms.split()]
-            verb = flagged(text.spelling.among([*forms.split(), *short]), text.tokens.type[:-1])
+            clitics = [clitic for clitic, word in text.language.words.clitics.items() if word in forms.split()]
+            verb = flagged(text.spelling.among([*forms.split(), *clitics]), text.tokens.type[:-1])
             verb = verb[self.reading[verb] == VERB]
             main = verb + 1
             for _ in range(2):
                 main += (self.reading[main] == ADVERB) & (main + 1 < len(self.reading))
             is_main = (self.reading[main] == VERB) & np.isin(self.words.tag[main], main_tags)
-            found.append(verb[is_main & (text.sentence[main] == text.sentence[verb])])
-        return np.concatenate(found)
+            token_lists.append(verb[is_main & (text.sentence[main] == text.sentence[verb])])
+        return np.concatenate(token_lists)

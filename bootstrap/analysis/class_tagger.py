@@ -1,8 +1,8 @@
-"""Part of speech for a language that has a `TagSet`: a hidden Markov model with fixed transitions.
+"""Part-of-speech tagging for a language with a `TagSet`: a hidden Markov model with fixed transitions.
 
-Every word gets its possible classes from the language's morphology, so the tagger needs no wordnet. The transitions
-are the tag set's. The corpus corrects the shares of each form, by expectation maximisation. A wordnet adds its own
-shares, and says which entry each class stands for.
+Each word's possible classes come from the language's morphology, so the tagger needs no wordnet. Expectation
+maximisation on the corpus re-estimates each form's class probabilities ("shares"). A wordnet contributes its own prior,
+and maps each class to an entry.
 """
 
 from dataclasses import dataclass, field, replace
@@ -11,14 +11,14 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Array, find, rank_in_run
+from ..core.arrays import Array, Floats, Ints, Mask, find, rank_in_run
 from ..core.hashing import hash_strings
 from ..core.kernels.chain import EDGE, MOST_OPTIONS, PASSED_OVER, Chain, Options
 from ..core.kernels.compiling import flat
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, POS, VERB
 from ..text.language import Inflection, TagSet, WordClass
 from ..text.spelling import Shape
-from .lattice import Kinds, Lattice, framed, kinds_of, option_offsets
+from .lattice import Lattice, TokenKinds, framed, kinds_of, option_offsets
 from .lexicon import CLOSED_READING, SECOND, Lexicon
 from .morphology import VERB_CLASSES, ClassTable
 from .pos import ChainReadings
@@ -27,8 +27,8 @@ from .written import Case, WrittenText
 _OPEN = slice(1, 1 + len(WordClass))  # the states of the word classes
 _NAME = _OPEN.start + WordClass.NAME
 _FINITE_STATES = ("FINITE", "auxiliary", "copula")
-# The parts of speech that a state stands for: its own, and then those that serve if the wordnet lacks that one.
-_PARTS = {
+# Each state's part of speech, and the fallback if the wordnet has no entry for that one.
+_POS_OF_STATE = {
     "NOUN": (NOUN, ADJECTIVE),
     "ADJECTIVE": (ADJECTIVE, NOUN),
     "PARTICIPLE": (VERB, ADJECTIVE),
@@ -48,13 +48,13 @@ _CLASS_OF_TAG[[Inflection.ADJECTIVE, Inflection.ADVERB]] = WordClass.ADJECTIVE, 
 _CLASS_OF_TAG[[Inflection.VERB_S, Inflection.VERB, Inflection.VERB_ED, Inflection.VERB_ING]] = VERB_CLASSES
 
 # Chosen with the transitions, and on the Spanish and French dev sets of XL-WSD.
-_OF_WORDNET = 0.3  # the weight of a wordnet's shares, beside the morphology's
-_PRIOR_USES = 10.0  # the uses in the corpus that those shares count for
+_WORDNET_WEIGHT = 0.3  # of the wordnet's class probabilities, mixed with the morphology's
+_PRIOR_USES = 10.0  # the pseudo-count of that prior, against the counts in the corpus
 _ITERATIONS = 3
-_ODD_CASE = 0.02  # a factor for a class that is not written so
+_ODD_CASE = 0.02  # a factor for a class that is not normally written in this case
 _CAPITAL_NOMINAL = 0.3  # a factor for a noun or an adjective with a capital, which is mostly part of a name
 _VERB_ODDS = 8.0  # for finite verbs, in a sentence that seems to have none
-_LEAST_WEIGHT = 0.002  # of a token's whole
+_MIN_OPTION_PROBABILITY = 0.002  # less likely options are pruned
 
 
 def _empty() -> Array:
@@ -63,53 +63,55 @@ def _empty() -> Array:
 
 @dataclass(frozen=True)
 class ClassModel:
-    """A tag set as arrays, with what a corpus showed. It is empty where a `PosModel` serves."""
+    """A `TagSet` in stored form, with class probabilities re-estimated on a corpus. Empty if a `PosModel` is used."""
 
     states: pa.Array | None = None
-    lift: Array = field(default_factory=_empty)  # (states, states, states)
-    words: Array = field(default_factory=_empty)  # (grammatical words,) sorted hashes
-    word_shares: Array = field(default_factory=_empty)  # (grammatical words, states)
-    seen: ClassTable = field(default_factory=ClassTable)  # the corrected shares of the corpus's words
+    lift: Floats = field(default_factory=_empty)  # (states, states, states) P(state | previous two) / P(state)
+    words: Ints = field(default_factory=_empty)  # (function words,) sorted hashes
+    word_shares: Floats = field(default_factory=_empty)  # (function words, states) P(state | word)
+    seen: ClassTable = field(default_factory=ClassTable)  # the re-estimated class probabilities of the corpus's words
 
     @staticmethod
     def of(tag_set: TagSet) -> "ClassModel":
         keys = hash_strings(list(tag_set.shares))
-        shares = np.array([[own.get(state, 0) for state in tag_set.states] for own in tag_set.shares.values()])
+        shares = np.array(
+            [[word_shares.get(state, 0) for state in tag_set.states] for word_shares in tag_set.shares.values()]
+        )
         order = np.argsort(keys)
         return ClassModel(pa.array(tag_set.states), tag_set.lift, keys[order], shares[order].astype(np.float32))
 
     @cached_property
     def names(self) -> list[str]:
-        """Those of the states."""
+        """The names of the tagger's states."""
         return [] if self.states is None else self.states.to_pylist()
 
 
-def _wordnet_shares(lexicon: Lexicon, form: Array) -> Array:
-    """(forms, classes) the shares of these forms in the lexicon."""
+def _wordnet_shares(lexicon: Lexicon, form: Ints) -> Floats:
+    """Return the (forms, classes) word class probabilities that the lexicon's prior gives these forms."""
     shares = np.zeros((len(form), len(WordClass)), np.float32)
     for reading in {*range(lexicon.prior.shape[1])} - {CLOSED_READING}:
         shares[np.arange(len(form)), _CLASS_OF_TAG[lexicon.tag[form, reading]]] += lexicon.prior[form, reading]
     return shares / (shares.sum(axis=1, keepdims=True) + 1e-9)
 
 
-def _dictionary_shares(written: WrittenText, types: Array, form: Array) -> Array:
-    """(types, classes) what each type may be as a content word, before any corpus is seen."""
+def _dictionary_shares(written: WrittenText, types: Ints, form: Ints) -> Floats:
+    """Return the (types, classes) prior class probabilities of content words, from morphology and wordnet."""
     spelling = written.text.spelling
     lexicon = written.lexicon
     keys = written.host_keys[types]
     shares = lexicon.morphology.shares(spelling.folded.take(types), keys)
-    shares[form >= 0] += _OF_WORDNET * (_wordnet_shares(lexicon, form[form >= 0]) - shares[form >= 0])
+    shares[form >= 0] += _WORDNET_WEIGHT * (_wordnet_shares(lexicon, form[form >= 0]) - shares[form >= 0])
     has_clitic = np.flatnonzero(keys != spelling.key[types])
     shares[has_clitic] = 0
-    shares[has_clitic, WordClass.INFINITIVE] = 1  # whatever its host's class, it stands where an infinitive may
+    shares[has_clitic, WordClass.INFINITIVE] = 1  # verb + clitic is distributed like an infinitive
     return shares
 
 
-def _with_case(shares: Array, shape: Array, told: Array, capitalises_nouns: bool) -> Array:
-    """The shares of each class, given how each word is written."""
+def _with_case(shares: Floats, shape: Ints, case_known: Ints, capitalises_nouns: bool) -> Floats:
+    """Reweight (words, classes) probabilities by each word's capitalisation, where `case_known` is 1."""
     shares = shares.copy()
-    is_capital = (told == 1) & (shape != Shape.SMALL)
-    is_small = (told == 1) & (shape == Shape.SMALL)
+    is_capital = (case_known == 1) & (shape != Shape.SMALL)
+    is_small = (case_known == 1) & (shape == Shape.SMALL)
     factors = np.full(len(WordClass), _ODD_CASE, np.float32)
     if capitalises_nouns:
         shares[is_small, WordClass.NOUN] *= _ODD_CASE**2
@@ -123,23 +125,23 @@ def _with_case(shares: Array, shape: Array, told: Array, capitalises_nouns: bool
     return shares / (np.einsum("ij->i", shares)[:, None] + 1e-9)
 
 
-def _state_weights(written: WrittenText, kinds: Kinds, model: ClassModel) -> Array:
-    """(rows, states) the probability of each state, given a token alone. Zeros for a mark that has no class."""
+def _state_weights(written: WrittenText, kinds: TokenKinds, model: ClassModel) -> Floats:
+    """Return (kinds, states) probabilities that ignore context. Punctuation with no state gets a row of zeros."""
     text = written.text
     spelling = written.text.spelling
     shape = written.shape[kinds.type]
     shares = model.seen.look_up(spelling.key[kinds.type])
     unseen = np.flatnonzero(~shares.any(axis=1))
     shares[unseen] = _dictionary_shares(written, kinds.type[unseen], kinds.form[unseen])
-    shares = _with_case(shares, shape, kinds.told, text.language.capitalises_nouns)
+    shares = _with_case(shares, shape, kinds.case_known, text.language.capitalises_nouns)
 
     weights = np.zeros((len(kinds.type), len(model.names)), np.float32)
     word = find(model.words, spelling.key[kinds.type])
     weights[word >= 0] = model.word_shares[word[word >= 0]]
-    # Capitals where none are called for show an abbreviation, and in German a capital shows a noun: "das Sein".
-    is_named = (kinds.told == 1) & (kinds.form >= 0) & (shape == Shape.CAPITALS)
+    # Unforced capitals indicate an abbreviation, and in German one capital indicates a noun: "das Sein".
+    is_named = (kinds.case_known == 1) & (kinds.form >= 0) & (shape == Shape.CAPITALS)
     if text.language.capitalises_nouns:
-        is_named |= (kinds.told == 1) & (shape != Shape.SMALL) & (weights.sum(axis=1) < 0.999)
+        is_named |= (kinds.case_known == 1) & (shape != Shape.SMALL) & (weights.sum(axis=1) < 0.999)
     weights[is_named] *= _ODD_CASE
     open_share = (1 - weights.sum(axis=1)).clip(0) * spelling.letter[kinds.type]
     weights[:, _OPEN] += open_share[:, None] * shares
@@ -147,22 +149,24 @@ def _state_weights(written: WrittenText, kinds: Kinds, model: ClassModel) -> Arr
     return weights
 
 
-def _readings(lexicon: Lexicon, form: Array, state: Array, names: list[str]) -> Array:
-    """The lexicon's column for each option: its state's part of speech, another that has an entry, or none."""
-    parts = np.array([_PARTS.get(name, (CLOSED_READING, CLOSED_READING)) for name in names])
-    own, other = parts[state].T
-    stands_in = (form >= 0) & (lexicon.entry[form, own] < 0) & (lexicon.entry[form, other] >= 0)
-    is_adjective = lexicon.prior[form, ADJECTIVE] > lexicon.prior[form, NOUN]  # "Europeo" in a body's name
-    stands_in |= (form >= 0) & (state == _NAME) & is_adjective
-    return own + (other - own) * stands_in
+def _readings(lexicon: Lexicon, form: Ints, state: Ints, names: list[str]) -> Ints:
+    """Map each option to a lexicon column: its state's part of speech, or the fallback if only that has an entry."""
+    parts = np.array([_POS_OF_STATE.get(name, (CLOSED_READING, CLOSED_READING)) for name in names])
+    usual: Ints = parts[state, 0]
+    fallback: Ints = parts[state, 1]
+    uses_fallback = (form >= 0) & (lexicon.entry[form, usual] < 0) & (lexicon.entry[form, fallback] >= 0)
+    is_adjective = lexicon.prior[form, ADJECTIVE] > lexicon.prior[form, NOUN]  # "Europeo" in an organisation's name
+    uses_fallback |= (form >= 0) & (state == _NAME) & is_adjective
+    return np.where(uses_fallback, fallback, usual)
 
 
 def _build_lattice(written: WrittenText, model: ClassModel) -> Lattice:
+    """List the weighted states that each kind of token may have, with the wordnet entry for each."""
     lexicon = written.lexicon
     kinds = kinds_of(written)
     weights = _state_weights(written, kinds, model)
-    weights[~weights.any(axis=1), EDGE] = 1  # marks, which are then passed over
-    row, state = np.nonzero(weights >= _LEAST_WEIGHT)
+    weights[~weights.any(axis=1), EDGE] = 1  # punctuation, which the chain then skips
+    row, state = np.nonzero(weights >= _MIN_OPTION_PROBABILITY)
     weight = weights[row, state]
     reading = _readings(lexicon, kinds.form[row], state, model.names)
 
@@ -170,7 +174,8 @@ def _build_lattice(written: WrittenText, model: ClassModel) -> Lattice:
     form = kinds.form[row]
     double = np.flatnonzero((form >= 0) & (reading != CLOSED_READING))
     double = double[lexicon.entry[form[double], reading[double] + SECOND] >= 0]
-    first, second = (lexicon.prior[form[double], reading[double] + column] for column in (0, SECOND))
+    first = lexicon.prior[form[double], reading[double]]
+    second = lexicon.prior[form[double], reading[double] + SECOND]
     second_weight = weight[double] * second / (first + second)
     weight[double] -= second_weight
     weight = np.append(weight, second_weight)
@@ -201,61 +206,66 @@ def _build_lattice(written: WrittenText, model: ClassModel) -> Lattice:
         reading=framed(np.where(is_word, reading, -1), -1, -1, np.int8),
         form=framed(form, -1, -1, np.int32),
         tag=framed(tag, 0, 0, np.int8),
-        is_typical=framed(kinds.told[row] * written.shape[kinds.type[row]] == 0, 0, 0, np.bool_),
+        is_typical=framed(kinds.case_known[row] * written.shape[kinds.type[row]] == 0, 0, 0, np.bool_),
     )
 
 
 def read_classes(written: WrittenText, model: ClassModel) -> ChainReadings:
+    """Tag a text with the fixed-transition hidden Markov model."""
     names = model.names
     chain = Chain(flat(model.lift, np.float32), np.isin(names, _FINITE_STATES), names.index("."), _VERB_ODDS)
     return ChainReadings(_build_lattice(written, model), written.text.sentence_offsets, chain)
 
 
-def plausible_pos(written: WrittenText, tokens: Array) -> Array:
-    """(tokens, parts of speech) flags of those that the tagger has no grounds to rule out.
+def plausible_pos(written: WrittenText, tokens: Ints) -> Mask:
+    """Return a (tokens, parts of speech) mask of those that the tagger cannot rule out for these tokens.
 
-    Only a word that the dictionary lacks may be any noun. Any word in small letters may be a verb that it lacks.
+    Only a word that the dictionary lacks may be any noun. Any lower-case word may be a verb that the dictionary lacks.
     A word that is a heading by itself has no context, and may be anything.
     """
     text = written.text
-    kind = written.text.tokens.type[tokens]
-    shares = written.lexicon.morphology.forms.look_up(written.host_keys[kind])
-    is_content = ~text.spelling.among(text.language.words.not_context)[kind]
+    types = written.text.tokens.type[tokens]
+    shares = written.lexicon.morphology.forms.look_up(written.host_keys[types])
+    is_content = ~text.spelling.among(text.language.words.not_context)[types]
     is_small = written.case[tokens] == Case.SMALL
     if text.language.capitalises_nouns:
-        is_small &= written.shape[kind] == Shape.SMALL
-    is_new = is_content & ~shares.any(axis=1)
-    unknown = np.zeros((len(tokens), len(POS)), bool)
-    unknown[:, NOUN] = is_new & ~(is_small & text.language.capitalises_nouns)
-    unknown[:, VERB] = is_content & (written.shape[kind] == Shape.SMALL) & ~shares[:, VERB_CLASSES].any(axis=1)
-    unknown[:, ADJECTIVE] = is_new
-    unknown[:, ADVERB] = is_content & (shares[:, WordClass.ADVERB] == 0)
+        is_small &= written.shape[types] == Shape.SMALL
+    is_unlisted = is_content & ~shares.any(axis=1)
+    plausible = np.zeros((len(tokens), len(POS)), bool)
+    plausible[:, NOUN] = is_unlisted & ~(is_small & text.language.capitalises_nouns)
+    plausible[:, VERB] = is_content & (written.shape[types] == Shape.SMALL) & ~shares[:, VERB_CLASSES].any(axis=1)
+    plausible[:, ADJECTIVE] = is_unlisted
+    plausible[:, ADVERB] = is_content & (shares[:, WordClass.ADVERB] == 0)
     following = text.tokens.type.take(tokens + 1, mode="clip")
     ends_sentence = text.sentence.take(tokens + 1, mode="clip") != text.sentence[tokens]
     is_heading = text.initial[tokens] & (text.spelling.among(":")[following] | ends_sentence)
-    unknown[is_heading & is_content] = True
-    return unknown
+    plausible[is_heading & is_content] = True
+    return plausible
 
 
 def _seen_shares(written: WrittenText, model: ClassModel) -> ClassTable:
-    """The dictionary's shares of each word in a text, with the uses that the model finds there."""
+    """Run one EM step: add each word's expected class counts in the text to its dictionary prior."""
     text = written.text
     readings = read_classes(written, model)
     is_content = text.spelling.letter & (find(model.words, text.spelling.key) < 0)
     keys, first, word = np.unique(text.spelling.key, return_index=True, return_inverse=True)
     token = text.tokens.where(is_content)
-    options, chances, sizes = readings.of_options(token)
+    posteriors = readings.of_options(token)
+    options = posteriors.option
     word_class = readings.lattice.options.state[options] - _OPEN.start
     counted = readings.lattice.is_typical[options] | text.language.capitalises_nouns
     counted &= (word_class >= 0) & (word_class < WordClass.NAME)
-    cell = np.repeat(word[text.tokens.type[token]], sizes) * len(WordClass) + word_class
-    uses = np.bincount(cell[counted], chances[counted], len(keys) * len(WordClass)).reshape(-1, len(WordClass))
-    seen = np.flatnonzero(uses.any(axis=1))
+    cell = np.repeat(word[text.tokens.type[token]], posteriors.sizes) * len(WordClass) + word_class
+    counts = np.bincount(cell[counted], posteriors.probability[counted], len(keys) * len(WordClass)).reshape(
+        -1, len(WordClass)
+    )
+    seen = np.flatnonzero(counts.any(axis=1))
     prior = _dictionary_shares(written, first[seen], written.type_form[first[seen]])
-    return ClassTable.of(keys[seen], uses[seen] + _PRIOR_USES * prior)
+    return ClassTable.of(keys[seen], counts[seen] + _PRIOR_USES * prior)
 
 
 def fit_classes(written: WrittenText, tag_set: TagSet) -> ClassModel:
+    """Re-estimate each word's class probabilities on a text, by expectation maximisation."""
     model = ClassModel.of(tag_set)
     for _ in range(_ITERATIONS):
         model = replace(model, seen=_seen_shares(written, model))

@@ -1,14 +1,11 @@
-"""What stands near some tokens, within their sentences.
-
-Where words together are one entry: compounds, idioms and phrasal verbs, whole or split.
-"""
+"""Find multiword expressions: compounds, idioms, and phrasal verbs whether adjacent or split."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Array, ranges
+from ..core.arrays import Floats, Ints, Mask, ranges
 from ..core.hashing import chain
 from ..core.kernels.indexing import find_hashes, gather
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
@@ -18,79 +15,94 @@ from .lexicon import CLOSED_READING
 from .pos import TaggedWords
 from .written import Case, WrittenText
 
-LONGEST_PHRASE = 4  # tokens of a noun phrase that are looked at
+LONGEST_PHRASE = 4  # the most tokens of a noun phrase that are examined
+
+# The share of a plain verb's uses in which a particle or a rare preposition happens to follow it.
+_COINCIDENCE_RATE = 0.003
+_OPEN_WORD_RATE = 1e-4  # twenty times the chance rate, among the 200,000 words that WordNet counted
+_CERTAIN_VERB = 0.9  # a probability
 
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    """Questions about tokens, which may lie outside the sentence of the `anchor` that each goes with."""
+    """Vectorised tests on tokens near some anchor tokens.
+
+    Each method takes one token index per anchor, and returns False where it lies outside that anchor's sentence.
+    """
 
     written: WrittenText
     words: TaggedWords
-    anchor: Array
+    anchor: Ints  # (anchors,) token indices
 
     @cached_property
-    def _sentence(self) -> tuple[Array, Array]:
+    def _sentence(self) -> tuple[Ints, Ints]:
         """The first and the last token of each anchor's sentence."""
         offsets = self.written.text.sentence_offsets
         sentence = self.written.text.sentence.take(self.anchor)
         return gather(offsets, sentence), gather(offsets[1:], sentence) - 1
 
-    def _inside(self, token: Array) -> Array:
+    def _inside(self, token: Ints) -> Mask:
         return (token >= self._sentence[0]) & (token <= self._sentence[1])
 
-    def has(self, token: Array, types: Array) -> Array:
+    def has(self, token: Ints, types: Mask) -> Mask:
+        """Return whether each token is in its anchor's sentence and has a type that is set in the mask `types`."""
         return self._inside(token) & gather(types, self.written.text.tokens.type.take(token, mode="clip"))
 
-    def is_read_as(self, token: Array, pos: int) -> Array:
+    def is_read_as(self, token: Ints, pos: int) -> Mask:
+        """Return whether each token is in its anchor's sentence and is tagged with this part of speech."""
         return self._inside(token) & (self.words.pos.take(token, mode="clip") == pos)
 
-    def is_determiner(self, token: Array) -> Array:
+    def is_determiner(self, token: Ints) -> Mask:
+        """Return whether each token is a determiner or a number."""
         text = self.written.text
         return self.has(token, text.spelling.among(text.language.words.determiners) | text.spelling.digit)
 
-    def is_noun(self, token: Array) -> Array:
-        """Whether it is a noun, or a word that WordNet lacks."""
+    def is_noun(self, token: Ints) -> Mask:
+        """Return whether each token is a noun, or a content word that the wordnet lacks."""
         spelling = self.written.text.spelling
         words = self.written.text.language.words
         unknown = spelling.letter & (self.written.type_form < 0) & ~spelling.among(words.closed)
         return self.is_read_as(token, NOUN) | self.has(token, unknown)
 
-    def is_pronoun(self, token: Array) -> Array:
+    def is_pronoun(self, token: Ints) -> Mask:
+        """Return whether each token is a pronoun that can be a verb's object."""
         return self.has(token, self.written.text.spelling.among(self.written.text.language.words.objects))
 
-    def starts_phrase(self, token: Array) -> Array:
-        """Whether a noun phrase starts there."""
+    def starts_phrase(self, token: Ints) -> Mask:
+        """Return whether each token can start a noun phrase: a noun, adjective, determiner or object pronoun."""
         is_word = self.is_noun(token) | self.is_read_as(token, ADJECTIVE)
         return is_word | self.is_determiner(token) | self.is_pronoun(token)
 
-    def names_place(self, token: Array) -> Array:
-        """Whether the phrase that starts there is the likes of "the back kitchen"."""
+    def names_place(self, token: Ints) -> Mask:
+        """Return whether the noun phrase that starts at each token denotes a location, as "the back kitchen" does."""
         head = token
-        going = self.is_determiner(token)
+        continues = self.is_determiner(token)
         for _ in range(LONGEST_PHRASE):
-            going &= self.is_noun(head + 1) | self.is_read_as(head + 1, ADJECTIVE)
-            head = head + going
+            continues &= self.is_noun(head + 1) | self.is_read_as(head + 1, ADJECTIVE)
+            head = head + continues
         is_place = self.written.lexicon.entries.is_place[self.words.entry.take(head, mode="clip")]
         return self.is_read_as(head, NOUN) & is_place
 
 
-# The share of a plain verb's uses in which a particle or a rare preposition happens to follow it.
-_BY_CHANCE = 0.003
-_OF_OPEN_WORDS = 1e-4  # twenty times chance, among the 200,000 words that WordNet counted
-_SURE_VERB = 0.9
+@dataclass(frozen=True)
+class Expressions:
+    """The multiword expressions found in a text."""
+
+    spans: Spans  # the value is the entry. A split phrasal verb's span covers only the verb
+    pos: Ints  # (expressions,)
+    probability: Floats  # (expressions,) that the words are this entry
+    tokens: Ints  # the tokens of the adjacent expressions, and the particles of the split ones
 
 
 @dataclass(frozen=True)
-class Expressions:
-    spans: Spans  # the value is the entry. That of a split verb is the verb alone
-    pos: Array
-    chance: Array
-    tokens: Array  # all that they take up
+class _ScoredMatches:
+    spans: Spans  # the value is the entry
+    pos: Ints  # (spans,)
+    probability: Floats  # (spans,)
 
 
-def _phrasal_chance(written: WrittenText, words: TaggedWords, verb: Array, last: Array, entry: Array) -> Array:
-    """The probability that a verb and the grammatical word `last` are the entry, and not the plain verb."""
+def _phrasal_probability(written: WrittenText, words: TaggedWords, verb: Ints, last: Ints, entry: Ints) -> Floats:
+    """Return the probability that each verb and the function word `last` form the phrasal verb `entry`."""
     text = written.text
     entries = written.lexicon.entries
     near = Neighbourhood(written, words, verb)
@@ -98,80 +110,83 @@ def _phrasal_chance(written: WrittenText, words: TaggedWords, verb: Array, last:
     plain = written.lexicon.entry[written.form[verb], VERB]
     plain = np.where((words.pos[verb] == VERB) | (plain < 0), words.entry[verb], plain)
     per_mille = text.spelling.values(lists.beside_words)[text.tokens.type[last]]
-    by_chance = entries.uses[plain] * np.where((per_mille > 0) & (last == verb + 1), per_mille / 1000, _BY_CHANCE)
-    moves = (
-        entries.is_directed[plain] & near.has(last, text.spelling.among(lists.directions)) & near.names_place(last + 1)
-    )
-    return ~moves * entries.uses[entry] / (entries.uses[entry] + by_chance)
+    rate = np.where((per_mille > 0) & (last == verb + 1), per_mille / 1000, _COINCIDENCE_RATE)
+    coincidences = entries.uses[plain] * rate
+    is_direction = near.has(last, text.spelling.among(lists.directions))
+    is_literal = entries.is_directed[plain] & is_direction & near.names_place(last + 1)
+    return ~is_literal * entries.uses[entry] / (entries.uses[entry] + coincidences)
 
 
-def _idiom_chance(written: WrittenText, words: TaggedWords, found: Spans, found_forms: Array) -> Array:
-    """The probability that words are this adjective or adverb, and do not stand together by chance."""
+def _idiom_probability(written: WrittenText, words: TaggedWords, spans: Spans, forms: Ints) -> Floats:
+    """Return the probability that each span is a multiword adjective or adverb, and not a coincidence of words."""
     text = written.text
     entries = written.lexicon.entries
-    kind = written.text.tokens.type
-    first = found.start
-    last = found.stop - 1
+    types = written.text.tokens.type
+    first = spans.start
+    last = spans.stop - 1
     per_mille = text.spelling.values(text.language.words.beside_words)
 
-    uses = [entries.uses[words.entry[each]] * (words.entry[each] >= 0) for each in (first, last)]
-    rates = [per_mille[kind[each]].clip(0) / 1000 for each in (first, last)]
-    by_chance = rates[0] * uses[1] + uses[0] * rates[1]
-    by_chance += _OF_OPEN_WORDS * uses[0] * uses[1] * ~entries.is_hyphenated[found.value]  # "three times"
+    uses = [entries.uses[words.entry[token]] * (words.entry[token] >= 0) for token in (first, last)]
+    rates = [per_mille[types[token]].clip(0) / 1000 for token in (first, last)]
+    coincidences = rates[0] * uses[1] + uses[0] * rates[1]
+    coincidences += _OPEN_WORD_RATE * uses[0] * uses[1] * ~entries.is_hyphenated[spans.value]  # "three times"
     is_free = (last == first + 1) & ~text.hyphenated(last)
-    chance = entries.uses[found.value] / (entries.uses[found.value] + by_chance * is_free)
+    probability = entries.uses[spans.value] / (entries.uses[spans.value] + coincidences * is_free)
     # The last word belongs to what follows in "in general terms" and "a bit of luck".
     rows = np.flatnonzero(np.isin(words.pos[last], [NOUN, ADJECTIVE]) & ~text.hyphenated(last))
     near = Neighbourhood(written, words, first[rows])
-    after = found.stop[rows]
-    goes_on = near.is_read_as(after, NOUN) | near.has(after, text.spelling.among(text.language.words.genitives))
-    is_quantifier = text.spelling.among(text.language.words.quantifier_starts)[kind[first[rows]]]
-    is_quantifier &= written.lexicon.entry[found_forms[rows], ADJECTIVE] == found.value[rows]
-    chance[rows[goes_on & ~is_quantifier & (words.entry[first[rows]] < 0)]] = 0
+    after = spans.stop[rows]
+    continues = near.is_read_as(after, NOUN) | near.has(after, text.spelling.among(text.language.words.genitives))
+    is_quantifier = text.spelling.among(text.language.words.quantifier_starts)[types[first[rows]]]
+    is_quantifier &= written.lexicon.entry[forms[rows], ADJECTIVE] == spans.value[rows]
+    probability[rows[continues & ~is_quantifier & (words.entry[first[rows]] < 0)]] = 0
     # Without its hyphen, "high level" is an adjective only before a noun.
-    is_bare = entries.is_hyphenated[found.value[rows]] & (words.pos[last[rows]] == NOUN)
-    chance[rows[is_bare & ~near.is_noun(after) & ~near.is_read_as(after, ADJECTIVE)]] = 0
-    return chance
+    is_bare = entries.is_hyphenated[spans.value[rows]] & (words.pos[last[rows]] == NOUN)
+    probability[rows[is_bare & ~near.is_noun(after) & ~near.is_read_as(after, ADJECTIVE)]] = 0
+    return probability
 
 
-def _side_by_side(written: WrittenText, words: TaggedWords) -> tuple[Spans, Array, Array]:
-    """The expressions that are written without a gap, overlaps too, with the part of speech and the chance of each."""
+def _adjacent_expressions(written: WrittenText, words: TaggedWords) -> _ScoredMatches:
+    """Score every contiguous match of a multiword entry. The matches may overlap."""
     text = written.text
     lexicon = written.lexicon
-    found = written.whole(lexicon.forms.match_longer(text))
-    first = found.start
-    last = found.stop - 1
-    prior = lexicon.prior[found.value, :CLOSED_READING]
-    entries = lexicon.entry[found.value, :CLOSED_READING]
+    matches = written.whole(lexicon.forms.match_longer(text))
+    first = matches.start
+    last = matches.stop - 1
+    prior = lexicon.prior[matches.value, :CLOSED_READING]
+    entries = lexicon.entry[matches.value, :CLOSED_READING]
     starts_with_verb = words.pos[first] == VERB
     hyphenated = text.hyphenated(last)
     lists = text.language.words
-    kind = text.tokens.type
-    is_phrasal = text.spelling.among(lists.before_verbs)[kind[first - 1]] & (words.entry[first] >= 0)  # "to team up"
-    is_phrasal &= text.spelling.among(lists.particles - lists.closed)[kind[last]]
+    types = text.tokens.type
+    is_phrasal = text.spelling.among(lists.before_verbs)[types[first - 1]] & (words.entry[first] >= 0)  # "to team up"
+    is_phrasal &= text.spelling.among(lists.particles - lists.closed)[types[last]]
     prior[:, VERB] *= np.where((starts_with_verb | is_phrasal) & ~hyphenated, 100, 0)
     # "water flows" is no compound here, nor "took off" the noun take-off, nor "we can do it" the adjective can-do.
-    ends_with_verb = (words.pos[last] == VERB) & (words.chance[last] > _SURE_VERB)
+    ends_with_verb = (words.pos[last] == VERB) & (words.probability[last] > _CERTAIN_VERB)
     prior[(ends_with_verb | starts_with_verb & (words.pos[last] != NOUN)) & ~hyphenated, NOUN] = 0
-    grammatical = text.spelling.among(text.language.words.not_context)
-    loose = ~hyphenated & (grammatical[text.tokens.type[first]] | grammatical[text.tokens.type[last]])
+    is_stop_word = text.spelling.among(lists.not_context)
+    loose = ~hyphenated & (is_stop_word[types[first]] | is_stop_word[types[last]])
     prior[loose] *= ~lexicon.entries.is_hyphenated[entries[loose]]
     # Nor is "a white house" the White House.
     is_small = (written.case[first] == Case.SMALL) & (written.case[last] == Case.SMALL)
-    is_small &= written.is_ordinary[text.tokens.type[first]] & written.is_ordinary[text.tokens.type[last]]
+    is_small &= written.is_ordinary[types[first]] & written.is_ordinary[types[last]]
     prior[is_small & (lexicon.entries.written[entries[:, NOUN], Shape.SMALL] == 0), NOUN] = 0
     pos = prior.argmax(axis=1)
-    spans = Spans(first, found.stop, entries[np.arange(len(pos)), pos])
-    chance = (prior.max(axis=1) > 0).astype(np.float32)
-    phrasal = np.flatnonzero((pos == VERB) & (chance > 0) & (last == first + 1) & grammatical[text.tokens.type[last]])
-    chance[phrasal] = _phrasal_chance(written, words, first[phrasal], last[phrasal], spans.value[phrasal])
-    others = np.flatnonzero((pos >= ADJECTIVE) & (chance > 0))
-    chance[others] = _idiom_chance(written, words, spans[others], found.value[others])
-    return spans, pos, chance
+    spans = Spans(first, matches.stop, entries[np.arange(len(pos)), pos])
+    probability = (prior.max(axis=1) > 0).astype(np.float32)
+    phrasal = np.flatnonzero((pos == VERB) & (probability > 0) & (last == first + 1) & is_stop_word[types[last]])
+    probability[phrasal] = _phrasal_probability(written, words, first[phrasal], last[phrasal], spans.value[phrasal])
+    others = np.flatnonzero((pos >= ADJECTIVE) & (probability > 0))
+    probability[others] = _idiom_probability(written, words, spans[others], matches.value[others])
+    return _ScoredMatches(spans, pos, probability)
 
 
-def _split_verbs(written: WrittenText, words: TaggedWords, taken: Array) -> tuple[Array, Array, Array]:
-    """The verb, the particle and the entry of each "turned the offer down". `taken` flags other expressions' edges."""
+def _split_verbs(written: WrittenText, words: TaggedWords, taken: Mask) -> Spans:
+    """Find split phrasal verbs, as in "turned the offer down", outside the (tokens,) mask `taken`.
+
+    Each span runs from the verb through the particle, and its value is the entry.
+    """
     text = written.text
     lexicon = written.lexicon
     particle = text.tokens.where(text.spelling.among(text.language.words.particles))
@@ -182,10 +197,10 @@ def _split_verbs(written: WrittenText, words: TaggedWords, taken: Array) -> tupl
     is_preposition = near.has(particle, text.spelling.among(text.language.words.closed))
     usable = ~(is_preposition & (near.is_read_as(particle + 1, VERB) | near.is_read_as(particle + 1, ADVERB)))
     first = particle - 1
-    going = ~near.is_pronoun(particle - 1)
+    continues = ~near.is_pronoun(particle - 1)
     for _ in range(LONGEST_PHRASE - 1):
-        going &= ~near.is_determiner(first) & near.starts_phrase(first - 1)
-        first = first - going
+        continues &= ~near.is_determiner(first) & near.starts_phrase(first - 1)
+        first = first - continues
     usable &= near.is_read_as(first - 1, VERB)
     verb = first[usable] - 1
     particle = particle[usable]
@@ -193,21 +208,22 @@ def _split_verbs(written: WrittenText, words: TaggedWords, taken: Array) -> tupl
     form = find_hashes(lexicon.forms.keys, chain(*keys))
     entry = np.where(form >= 0, lexicon.entry[form, VERB], -1)
     kept = (entry >= 0) & ~taken[verb]
-    return verb[kept], particle[kept], entry[kept]
+    return Spans(verb[kept], particle[kept] + 1, entry[kept])
 
 
 def find_expressions(written: WrittenText, words: TaggedWords) -> Expressions:
-    spans, pos, chance = _side_by_side(written, words)
-    chosen = Spans(spans.start, spans.stop, np.arange(len(spans)))[chance > 0.5].without_overlaps().value
-    spans = spans[chosen]
-    pos = pos[chosen]
-    chance = chance[chosen]
-    verb, particle, entry = _split_verbs(written, words, spans.cover(len(words.pos)))
-    split_chance = _phrasal_chance(written, words, verb, particle, entry)
-    verb, particle, entry, split_chance = (each[split_chance > 0.5] for each in (verb, particle, entry, split_chance))
+    """Find a text's multiword expressions that are more likely than not. Contiguous ones do not overlap."""
+    candidates = _adjacent_expressions(written, words)
+    numbered = Spans(candidates.spans.start, candidates.spans.stop, np.arange(len(candidates.spans)))
+    chosen = numbered[candidates.probability > 0.5].without_overlaps().value
+    spans = candidates.spans[chosen]
+    split = _split_verbs(written, words, spans.cover(len(words.pos)))
+    split_probability = _phrasal_probability(written, words, split.start, split.stop - 1, split.value)
+    is_likely = split_probability > 0.5
+    split = split[is_likely]
     return Expressions(
-        spans + Spans(verb, verb + 1, entry),
-        np.append(pos, np.full(len(verb), VERB)),
-        np.append(chance, split_chance),
-        np.append(ranges(spans.start, spans.stop - spans.start), particle),
+        spans=spans + Spans(split.start, split.start + 1, split.value),
+        pos=np.append(candidates.pos[chosen], np.full(len(split), VERB)),
+        probability=np.append(candidates.probability[chosen], split_probability[is_likely]),
+        tokens=np.append(ranges(spans.start, spans.stop - spans.start), split.stop - 1),
     )

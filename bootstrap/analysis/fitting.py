@@ -1,4 +1,4 @@
-"""Fit the word statistics, on WordNet and a sample of the corpus."""
+"""Fit the word vectors, the part-of-speech tagger and the verb frames, on the wordnet and a sample of the corpus."""
 
 import dataclasses
 
@@ -30,12 +30,12 @@ _POS_SENTENCES = 80_000
 
 
 def min_sample_characters(language: Language) -> int:
-    """How much text is worth a fit. English WordNet alone has enough of its own."""
+    """Return the smallest corpus worth fitting on. For less English text, the cached fit on WordNet alone is used."""
     return _MIN_CHARACTERS if language.code == ENGLISH.code else 0
 
 
 def _coverage(written: WrittenText) -> float | None:
-    """The share of the content words that have an entry. Those written as names are left out."""
+    """Return the share of content word tokens that the lexicon has, leaving out those capitalised as names."""
     text = written.text
     is_content = text.spelling.letter & ~text.spelling.among(text.language.words.not_context)
     counted = text.tokens.each(is_content) & ((written.case != Case.CAPITAL) | text.language.capitalises_nouns)
@@ -43,8 +43,8 @@ def _coverage(written: WrittenText) -> float | None:
 
 
 def _fit_pos(wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array) -> tuple[PosModel, ClassModel]:
-    """The two kinds of part-of-speech model, of which one is empty."""
-    # Definitions are no sentences, so a corpus replaces them.
+    """Fit whichever part-of-speech model suits the language. The other of the two returned is empty."""
+    # Definitions are not full sentences, so fewer are used as the corpus grows.
     definitions = own_texts(wordnet, wordnet.definition)[:: 3 + len(sentences) // 10_000]
     text = prepare_texts(pa.concat_arrays([wordnet.own_examples.flatten(), definitions, sentences]), lexicon.language)
     tag_set = lexicon.language.tag_set()
@@ -56,20 +56,21 @@ def _fit_pos(wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array) -> t
 def fit_word_statistics(
     wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array, random_seed: int = 0
 ) -> WordStatistics:
-    """Fit on WordNet and on any number of corpus sentences, none too."""
-    spread = sentences[:: len(sentences) // _POS_SENTENCES + 1]
+    """Fit a language's `WordStatistics` on its wordnet and on corpus sentences, of which there may be none."""
+    subsample = sentences[:: len(sentences) // _POS_SENTENCES + 1]
     taggers, sample = side_by_side(
-        lambda: _fit_pos(wordnet, lexicon, spread), lambda: prepare_texts(sentences, lexicon.language)
+        lambda: _fit_pos(wordnet, lexicon, subsample), lambda: prepare_texts(sentences, lexicon.language)
     )
     pos, classes = taggers
     release_memory()
-    vectors = (
-        fit_borrowed_vectors(wordnet, lexicon, sample)
-        if wordnet.borrows
-        else fit_vectors(wordnet, lexicon, sample, random_seed)
-    )
+    if wordnet.borrows:
+        vectors = fit_borrowed_vectors(wordnet, lexicon, sample)
+    else:
+        vectors = fit_vectors(wordnet, lexicon, sample, random_seed)
     del sample
-    coverage = _coverage(WrittenText(prepare_texts(spread, lexicon.language), lexicon)) if wordnet.is_listed else None
+    coverage = (
+        _coverage(WrittenText(prepare_texts(subsample, lexicon.language), lexicon)) if wordnet.is_listed else None
+    )
     statistics = WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors), Frames(), coverage, classes)
     if wordnet.frames is None:
         return statistics

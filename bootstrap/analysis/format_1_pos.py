@@ -1,59 +1,60 @@
-"""Part of speech by a model of format 1, which weighs each token's readings by its neighbours' classes alone.
+"""The part-of-speech tagger of format 1 runs, which weights each token's readings by its neighbours' classes alone.
 
 Its `lift` is (cues, classes, tags): P(tag | the cue has this class) / P(tag).
 """
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Floats, Ints
 from ..core.kernels.compiling import fixed
 from ..core.kernels.indexing import padded
 from ..core.kernels.text import weigh_readings
 from .pos import TaggedWords
 from .written import Case, WrittenText
 
-# The classes of a neighbour are first the language's grammatical words and these marks, each a class of its own; then
-# four for shapes; and then one for each pair of likeliest tags.
+# A neighbour's classes are, in order: one for each stop word and each of these marks; four for a sentence boundary, a
+# number, a name and an unknown word; and one for each pair of likeliest tags.
 _MARKS = set(".,;:!?()\"'“”-–—$%")
-_EDGE, _NUMBER, _NAME, _UNKNOWN, _FIRST_TAGGED = range(5)  # counted from the end of the words' own classes
-_NEIGHBOURS = (-1, 1, -2)  # the last cue is the word's own capital
+_EDGE, _NUMBER, _NAME, _UNKNOWN, _FIRST_TAGGED = range(5)  # offsets past the classes of stop words and marks
+_NEIGHBOURS = (-1, 1, -2)  # the last cue is whether the token itself is capitalised
 _GAP = max(map(abs, _NEIGHBOURS))
 _SURE = 0.9  # a neighbour whose prior is higher is classed by one tag
 
 
 class CueReadings:
-    """The `Readings` of such a model. It claims no doubt about them."""
+    """The `Readings` of a format 1 tagger. Its best reading for a token always has probability 1."""
 
-    def __init__(self, written: WrittenText, lift: Array) -> None:
+    def __init__(self, written: WrittenText, lift: Floats) -> None:
         self._written = written
         self._lift = lift
         text = written.text
-        own = {word: number for number, word in enumerate(sorted(text.language.words.not_context | _MARKS))}
+        word_classes = {word: index for index, word in enumerate(sorted(text.language.words.not_context | _MARKS))}
         self._named = written.case == Case.CAPITAL
-        classes = text.tokens.each(self._type_classes(own))
-        classes[self._named & (classes > len(own) + _EDGE)] = len(own) + _NAME
+        classes = text.tokens.each(self._type_classes(word_classes))
+        classes[self._named & (classes > len(word_classes) + _EDGE)] = len(word_classes) + _NAME
         # Edges between the sentences, so that a neighbour is always a fixed step away.
-        self._classes = padded(classes, text.sentence, len(text.sentence_offsets) - 1, _GAP, len(own) + _EDGE)
+        self._classes = padded(classes, text.sentence, len(text.sentence_offsets) - 1, _GAP, len(word_classes) + _EDGE)
 
-    def _type_classes(self, own_classes: dict[str, int]) -> Array:
+    def _type_classes(self, word_classes: dict[str, int]) -> Ints:
+        """Return the neighbour class of each token type."""
         spelling = self._written.text.spelling
         form = self._written.type_form
         lexicon = self._written.lexicon
         prior = lexicon.prior[form]
         second, first = np.take_along_axis(lexicon.tag[form], prior.argsort(kind="stable")[:, -2:], 1).T
         tagged = first.astype(np.int16) * self._lift.shape[2] + np.where(prior.max(axis=1) > _SURE, first, second)
-        own = spelling.values(own_classes)
+        word_class = spelling.values(word_classes)
         other = np.select([spelling.digit, form >= 0], [_NUMBER, _FIRST_TAGGED + tagged], _UNKNOWN)
-        return np.where(own >= 0, own, len(own_classes) + other).astype(np.int16)
+        return np.where(word_class >= 0, word_class, len(word_classes) + other).astype(np.int16)
 
-    def chances(self, tokens: Array) -> Array:
+    def chances(self, tokens: Ints) -> Floats:
         lexicon = self._written.lexicon
         form = fixed(self._written.form.take(tokens), np.int32)
-        place = tokens + _GAP * (self._written.text.sentence.take(tokens) + 1)
-        classes = [self._classes.take(place + step) for step in _NEIGHBOURS] + [self._named[tokens].astype(np.int16)]
-        known = fixed(lexicon.tag, np.int8), fixed(lexicon.prior, np.float32), fixed(self._lift, np.float32)
+        index = tokens + _GAP * (self._written.text.sentence.take(tokens) + 1)
+        classes = [self._classes.take(index + step) for step in _NEIGHBOURS] + [self._named[tokens].astype(np.int16)]
+        tables = fixed(lexicon.tag, np.int8), fixed(lexicon.prior, np.float32), fixed(self._lift, np.float32)
         weights = np.empty((len(tokens), lexicon.prior.shape[1]), np.float32)
-        weigh_readings(form, np.array(classes), *known, weights)
+        weigh_readings(form, np.array(classes), *tables, weights)
         return weights / np.einsum("ij->i", weights)[:, None]
 
     def words(self) -> TaggedWords:

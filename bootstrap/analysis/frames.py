@@ -1,10 +1,10 @@
-"""What stands round a verb, and how well that suits each sense's frames in WordNet: "Somebody ----s that CLAUSE"."""
+"""Detect a verb's subject and complement, and score them against WordNet's frames: "Somebody ----s that CLAUSE"."""
 
 from enum import IntEnum
 
 import numpy as np
 
-from ..core.arrays import Array, find
+from ..core.arrays import Floats, Ints, find
 from ..core.kernels.indexing import gather
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..knowledge.database import KnowledgeBase
@@ -14,11 +14,13 @@ from .expressions import Neighbourhood
 from .written import Case
 
 _WEIGHT = 0.57  # chosen on semeval2007 and semeval2015, by the likelihood of the gold senses
-_FEWEST_EXAMPLES = 1000
-_MOST_HELPERS = 2  # between a subject and its verb
+_MIN_EXAMPLES = 1000
+_MAX_AUXILIARIES = 2  # and adverbs, between a subject and its verb
 
 
 class Complement(IntEnum):
+    """The kind of phrase that follows a verb, or `PASSIVE` for a verb in the passive voice."""
+
     NOTHING = 0
     OBJECT = 1
     PREPOSITION = 2
@@ -30,19 +32,21 @@ class Complement(IntEnum):
 
 
 class Subject(IntEnum):
+    """Whether a verb's subject is animate."""
+
     UNKNOWN = 0
     SOMETHING = 1
     SOMEBODY = 2
 
 
 def frame_name(frame: int) -> str:
-    """A value of `verb_frames` for people, such as "somebody _ object"."""
+    """Describe a value of `verb_frames` for display, such as "somebody _ object"."""
     subject, complement = divmod(frame, len(Complement))
     return f"{Subject(subject).name if subject else ''} _ {Complement(complement).name}".strip().lower()
 
 
-def _by_spelling(analysis: Analysis) -> Array:
-    """The complement that each type starts, as far as it is no matter of its part of speech."""
+def _type_complements(analysis: Analysis) -> Ints:
+    """Return the `Complement` that each token type starts, judging by its spelling and not its part of speech."""
     spelling = analysis.text.spelling
     words = analysis.text.language.words
     unknown = spelling.letter & (analysis.written.type_form < 0) & ~spelling.among(words.closed)
@@ -55,15 +59,15 @@ def _by_spelling(analysis: Analysis) -> Array:
     return np.select(list(starts.values()), list(starts), Complement.NOTHING).astype(np.int8)
 
 
-def _complements(analysis: Analysis, start: Array, stop: Array) -> Array:
-    """The `Complement` of each verb."""
+def _complements(analysis: Analysis, start: Ints, stop: Ints) -> Ints:
+    """Return the `Complement` of the verb at each token span."""
     text = analysis.text
     words = analysis.words
     lists = analysis.text.language.words
     after = stop + (words.pos.take(stop, mode="clip") == ADVERB)
     inside = after < text.sentence_offsets[text.sentence.take(start) + 1]
     after = after.clip(max=len(words.pos) - 1)
-    spelled = gather(_by_spelling(analysis), text.tokens.type.take(after))
+    spelled = gather(_type_complements(analysis), text.tokens.type.take(after))
     pos = words.pos.take(after)
     second = words.pos.take(after + 1, mode="clip")
     tests = {
@@ -72,27 +76,29 @@ def _complements(analysis: Analysis, start: Array, stop: Array) -> Array:
         Complement.ADJECTIVE: (pos == ADJECTIVE) & (second != NOUN) & (second != ADJECTIVE),
         Complement.OBJECT: (spelled == Complement.NOTHING) & ((pos == NOUN) | (pos == ADJECTIVE)),
     }
-    found = np.select(list(tests.values()), np.array(list(tests), np.int8), spelled) * inside
+    complement = np.select(list(tests.values()), np.array(list(tests), np.int8), spelled) * inside
 
     past = np.flatnonzero(words.tag.take(start) == Inflection.VERB_ED)
     near = Neighbourhood(analysis.written, words, start[past])
     before = start[past] - 1
     before -= words.pos.take(before) == ADVERB
     is_passive = near.has(before, text.spelling.among(lists.before_passives))
-    found[past[is_passive | near.has(after[past], text.spelling.among(lists.after_passives))]] = Complement.PASSIVE
-    return found
+    complement[past[is_passive | near.has(after[past], text.spelling.among(lists.after_passives))]] = Complement.PASSIVE
+    return complement
 
 
-def _subjects(analysis: Analysis, start: Array) -> Array:
-    """The `Subject` of each verb, by the word before it and its helpers."""
+def _subjects(analysis: Analysis, start: Ints) -> Ints:
+    """Return the `Subject` of each verb, judging by the word before it and before any auxiliaries or adverbs."""
     text = analysis.text
     words = analysis.words
     lists = analysis.text.language.words
     spelling = analysis.text.spelling
     before = (start - 1).clip(0)
-    helps = spelling.among(lists.helpers)
-    for _ in range(_MOST_HELPERS):
-        before -= (gather(helps, text.tokens.type.take(before)) | (words.pos.take(before) == ADVERB)) & (before > 0)
+    is_auxiliary = spelling.among(lists.helpers)
+    for _ in range(_MAX_AUXILIARIES):
+        before -= (gather(is_auxiliary, text.tokens.type.take(before)) | (words.pos.take(before) == ADVERB)) & (
+            before > 0
+        )
     pronouns = spelling.values(
         dict.fromkeys(lists.things, Subject.SOMETHING) | dict.fromkeys(lists.people, Subject.SOMEBODY)
     )
@@ -105,35 +111,40 @@ def _subjects(analysis: Analysis, start: Array) -> Array:
     return subject * (before >= text.sentence_offsets[text.sentence.take(start)]) * (before < start)
 
 
-def verb_frames(analysis: Analysis, start: Array, stop: Array) -> Array:
-    """For each verb, `subject * len(Complement) + complement`."""
+def verb_frames(analysis: Analysis, start: Ints, stop: Ints) -> Ints:
+    """Encode the subject and complement of the verb at each span, as `subject * len(Complement) + complement`."""
     complement = _complements(analysis, start, stop)
     return _subjects(analysis, start) * (complement != Complement.PASSIVE) * np.int8(len(Complement)) + complement
 
 
-def _log_ratios(features: Array, shown: Array, seen: Array) -> Array:
-    """(classes, kinds): log P(class | kind) / P(class), from examples of the kinds `shown` with the classes `seen`."""
+def _log_ratios(features: Ints, example_groups: Ints, classes: Ints) -> Floats:
+    """Estimate (classes, groups) log(P(class | group) / P(class)) by logistic regression on (groups, features)."""
     from sklearn.linear_model import LogisticRegression  # slow to import, and tagging never needs it
 
-    model = LogisticRegression(max_iter=300).fit(features[shown], seen)
-    return (model.predict_log_proba(features) - np.log(np.bincount(seen) / len(seen))).T
+    model = LogisticRegression(max_iter=300).fit(features[example_groups], classes)
+    return (model.predict_log_proba(features) - np.log(np.bincount(classes) / len(classes))).T
 
 
-def fit_frames(wordnet: KnowledgeBase, examples: Analysis, synset: Array) -> Frames:
-    """Learn from WordNet's examples what each frame and supersense says. `synset` is that of each example."""
+def fit_frames(wordnet: KnowledgeBase, examples: Analysis, synset: Ints) -> Frames:
+    """Learn from WordNet's examples how a verb sense's frames and supersense predict its subject and complement.
+
+    `synset` gives the synset of each example.
+    """
     verbs = examples.units[wordnet.pos[examples.units.value] == VERB]
     keys = wordnet.sense_entry.astype(np.int64) << 32 | wordnet.synset
     order = np.argsort(keys)
-    shown = find(keys[order], verbs.value.astype(np.int64) << 32 | synset[examples.text.document[verbs.start]])
-    verbs = verbs[shown >= 0]
-    sense = order[shown[shown >= 0]]
+    match = find(keys[order], verbs.value.astype(np.int64) << 32 | synset[examples.text.document[verbs.start]])
+    verbs = verbs[match >= 0]
+    sense = order[match[match >= 0]]
     subject, complement = np.divmod(verb_frames(examples, verbs.start, verbs.stop), len(Complement))
-    if wordnet.frames is None or len(sense) < _FEWEST_EXAMPLES or len(np.unique(complement)) < len(Complement):
+    if wordnet.frames is None or len(sense) < _MIN_EXAMPLES or len(np.unique(complement)) < len(Complement):
         return Frames()
-    kinds, kind = np.unique(wordnet.frames << 8 | wordnet.supersense * (wordnet.frames > 0), return_inverse=True)
-    files = np.unique(kinds & 0xFF)
-    features = np.hstack([kinds[:, None] >> np.arange(8, 48) & 1, kinds[:, None] & 0xFF == files])
-    by_subject = np.zeros((len(Subject), 1, len(kinds)))
-    by_subject[1:, 0] = _log_ratios(features, kind[sense[subject > 0]], subject[subject > 0] - 1)
-    log_odds = (by_subject + _log_ratios(features, kind[sense], complement)).reshape(-1, len(kinds))
-    return Frames(kind.astype(np.int16), (_WEIGHT * log_odds * (kinds > 0)).astype(np.float32))
+    groups, sense_group = np.unique(
+        wordnet.frames << 8 | wordnet.supersense * (wordnet.frames > 0), return_inverse=True
+    )
+    supersenses = np.unique(groups & 0xFF)
+    features = np.hstack([groups[:, None] >> np.arange(8, 48) & 1, groups[:, None] & 0xFF == supersenses])
+    by_subject = np.zeros((len(Subject), 1, len(groups)))
+    by_subject[1:, 0] = _log_ratios(features, sense_group[sense[subject > 0]], subject[subject > 0] - 1)
+    log_odds = (by_subject + _log_ratios(features, sense_group[sense], complement)).reshape(-1, len(groups))
+    return Frames(sense_group.astype(np.int16), (_WEIGHT * log_odds * (groups > 0)).astype(np.float32))

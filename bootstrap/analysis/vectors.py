@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..core.arrays import Array, ranges, unit_rows
+from ..core.arrays import Floats, Ints, ranges, unit_rows
 from ..core.kernels.indexing import find_hashes
 from ..core.machine import release_memory
 from ..core.matrices import count_matrix, truncated_svd
@@ -26,7 +26,7 @@ _CONTEXT_WORDS = 20_000  # the commonest words are the columns of the matrix
 _WINDOW = 5
 _CONTEXT_SMOOTHING = 0.75
 _SINGULAR_POWER = 0.25
-_COMMON = 2e-4  # a word of this frequency has half the weight of a rare one (Arora, Liang and Ma 2017)
+_HALF_WEIGHT_FREQUENCY = 2e-4  # a word of this frequency has half the weight of a rare one (Arora, Liang and Ma 2017)
 _CENTRE_SENTENCES = 20_000
 
 
@@ -34,57 +34,65 @@ _CENTRE_SENTENCES = 20_000
 class WordVectors:
     """A vector and an IDF for each context word. Word 0 is padding: its vector is zero, and no text has it."""
 
-    keys: Array  # (words,) sorted hashes
-    vectors: Array  # (words, DIMENSIONS) centred, and shorter for common words
-    idf: Array  # (words,) log10(sentences / sentences with the word)
-    centre: Array | None = None  # (DIMENSIONS,) the mean of the corpus's sentences, each of length one
+    keys: Ints  # (words,) sorted hashes
+    vectors: Floats  # (words, DIMENSIONS) centred, and shorter for common words
+    idf: Floats  # (words,) log10(sentences / sentences with the word)
+    centre: Floats | None = None  # (DIMENSIONS,) the mean of the corpus's L2-normalised sentence vectors
 
     def words(
-        self, text: Prepared, lexicon: Lexicon, type_form: Array | None = None, but: Spans | None = None
-    ) -> tuple[Array, Array]:
-        """The context words of a text outside these spans, in order, and the token of each."""
-        return words_among(self.keys, text, lexicon, type_form, but)
+        self, text: Prepared, lexicon: Lexicon, type_form: Ints | None = None, excluded: Spans | None = None
+    ) -> tuple[Ints, Ints]:
+        """Return the vocabulary index and the token index of each context word outside `excluded`, in text order."""
+        return words_among(self.keys, text, lexicon, type_form, excluded)
 
     def bags(self, text: Prepared, lexicon: Lexicon) -> sparse.csr_array:
-        """(documents, words): how often each document has each context word."""
+        """Count each context word in each document, as a sparse (documents, words) matrix."""
         return _bags(self.keys, text, lexicon)
 
 
 def words_among(
-    keys: Array, text: Prepared, lexicon: Lexicon, type_form: Array | None = None, but: Spans | None = None
-) -> tuple[Array, Array]:
-    hashes, useful = context_words(text, lexicon, lexicon.forms_of(text) if type_form is None else type_form)
-    word = text.tokens.each(np.where(useful, find_hashes(keys, hashes), -1))
-    if but is not None:
-        word[ranges(but.start, but.stop - but.start)] = -1
+    keys: Ints, text: Prepared, lexicon: Lexicon, type_form: Ints | None = None, excluded: Spans | None = None
+) -> tuple[Ints, Ints]:
+    """Return the index in the sorted `keys` and the token index of each context word outside `excluded`."""
+    hashes, is_context = context_words(text, lexicon, lexicon.forms_of(text) if type_form is None else type_form)
+    word = text.tokens.each(np.where(is_context, find_hashes(keys, hashes), -1))
+    if excluded is not None:
+        word[ranges(excluded.start, excluded.stop - excluded.start)] = -1
     token = np.flatnonzero(word >= 0)
     return word[token], token
 
 
-def _bags(keys: Array, text: Prepared, lexicon: Lexicon) -> sparse.csr_array:
+def _bags(keys: Ints, text: Prepared, lexicon: Lexicon) -> sparse.csr_array:
     word, token = words_among(keys, text, lexicon)
     return count_matrix(text.document[token], word, (len(text.documents), len(keys)))
 
 
 def vocabulary(
-    glosses: Glosses, sample: Prepared, lexicon: Lexicon, known: Array | None = None, least: int = _MIN_COUNT
-) -> Array:
-    """The sorted hashes of the words of the glosses, the `known` ones, and those that the sample has `least` times."""
-    hashes, counts = ([], []) if known is None else ([known], [np.full(len(known), _MIN_COUNT)])
+    glosses: Glosses, sample: Prepared, lexicon: Lexicon, known: Ints | None = None, min_count: int = _MIN_COUNT
+) -> Ints:
+    """Choose the vocabulary: gloss words, `known` hashes, and sample words that occur at least `min_count` times.
+
+    Return the sorted hashes of the most frequent of these, after a zero for padding, up to `MAX_WORDS` in all.
+    """
+    hashes = [] if known is None else [known]
+    counts = [] if known is None else [np.full(len(known), _MIN_COUNT)]
     for text, weight in ((glosses.lemmas, _MIN_COUNT), (glosses.texts, _MIN_COUNT), (sample, 1)):
-        keys, useful = context_words(text, lexicon, lexicon.forms_of(text))
-        hashes.append(keys[useful])
-        counts.append(weight * np.bincount(text.tokens.type, minlength=len(keys))[useful])
+        keys, is_context = context_words(text, lexicon, lexicon.forms_of(text))
+        hashes.append(keys[is_context])
+        counts.append(weight * np.bincount(text.tokens.type, minlength=len(keys))[is_context])
     keys, inverse = np.unique(np.concatenate(hashes), return_inverse=True)
     count = np.bincount(inverse, np.concatenate(counts))
-    commonest = np.argsort(-count, kind="stable")[: min(MAX_WORDS - 1, int((count >= least).sum()))]
+    commonest = np.argsort(-count, kind="stable")[: min(MAX_WORDS - 1, int((count >= min_count).sum()))]
     return np.concatenate([np.zeros(1, np.uint64), np.sort(keys[commonest])])
 
 
-def window_counts(word: Array, sentence: Array, column: Array, shape: tuple[int, int]) -> sparse.csr_array:
-    """How often each word has each column's word near it in a sentence. The words are in text order."""
+def window_counts(word: Ints, sentence: Ints, column: Ints, shape: tuple[int, int]) -> sparse.csr_array:
+    """Count co-occurrences within a window of context words in one sentence, as a (words, columns) matrix.
 
-    def of_stretch(words: Array, sentences: Array) -> sparse.csr_array:
+    `word` and `sentence` are in text order. `column` maps each vocabulary index to its column, or to -1.
+    """
+
+    def count_part(words: Ints, sentences: Ints) -> sparse.csr_array:
         counts = sparse.csr_array(shape, dtype=np.float32)
         for step in range(1, _WINDOW + 1):
             together = sentences[step:] == sentences[:-step]
@@ -97,13 +105,13 @@ def window_counts(word: Array, sentence: Array, column: Array, shape: tuple[int,
 
     middle = np.searchsorted(sentence, sentence[len(sentence) // 2]) if len(sentence) else 0
     first, second = side_by_side(
-        lambda: of_stretch(word[:middle], sentence[:middle]), lambda: of_stretch(word[middle:], sentence[middle:])
+        lambda: count_part(word[:middle], sentence[:middle]), lambda: count_part(word[middle:], sentence[middle:])
     )
     return first + second
 
 
 def ppmi(counts: sparse.csr_array) -> sparse.csr_array:
-    """Positive pointwise mutual information, with smoothed column frequencies."""
+    """Convert co-occurrence counts to positive pointwise mutual information, with smoothed column frequencies."""
     row_sums = counts.sum(axis=1)
     column_weights = counts.sum(axis=0) ** _CONTEXT_SMOOTHING
     values = np.repeat(row_sums / column_weights.sum(), np.diff(counts.indptr))
@@ -116,15 +124,18 @@ def ppmi(counts: sparse.csr_array) -> sparse.csr_array:
 
 
 def _gloss_counts(wordnet: KnowledgeBase, lemmas: sparse.csr_array, synsets: sparse.csr_array) -> sparse.csr_array:
-    """How often two words are in one gloss, or one names a synset that is linked to a gloss with the other."""
+    """Count word pairs that share a gloss, or of which one names a synset related to a gloss with the other."""
     present = synsets.sign()
     within, across_links = side_by_side(lambda: present.T @ present, lambda: lemmas.T @ (related(wordnet) @ synsets))
     return (within + 0.5 * (across_links + across_links.T)).tocsr()
 
 
 def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, random_seed: int) -> WordVectors:
+    """Fit word vectors by truncated SVD of the PPMI of co-occurrences in the glosses and in a corpus sample."""
     glosses = Glosses.of(wordnet)
-    keys = vocabulary(glosses, sample, lexicon, least=_MIN_COUNT_ALONE if wordnet.version == NO_VERSION else _MIN_COUNT)
+    keys = vocabulary(
+        glosses, sample, lexicon, min_count=_MIN_COUNT_ALONE if wordnet.version == NO_VERSION else _MIN_COUNT
+    )
     lemmas = _bags(keys, glosses.lemmas, lexicon)
     synsets = lemmas + _bags(keys, glosses.texts, lexicon)
     word, token = words_among(keys, sample, lexicon)
@@ -141,28 +152,32 @@ def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, rand
     counts = ppmi(counts)
     left, singular, _ = truncated_svd(counts, dimensions, 2, random_seed)
 
-    share = frequency / frequency.sum()
-    weight = _COMMON / (_COMMON + share)
+    relative_frequency = frequency / frequency.sum()
+    weight = _HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + relative_frequency)
     vectors = unit_rows(np.ascontiguousarray(left * singular**_SINGULAR_POWER, np.float32))
-    vectors -= np.average(vectors, axis=0, weights=share * weight).astype(np.float32)
+    vectors -= np.average(vectors, axis=0, weights=relative_frequency * weight).astype(np.float32)
     vectors *= weight.astype(np.float32)[:, None]
     return with_frequencies(
         keys, vectors, by_sentence(word, sentence, sample, len(keys)), synsets.sign().sum(axis=0), synsets.shape[0]
     )
 
 
-def by_sentence(word: Array, sentence: Array, sample: Prepared, words: int) -> sparse.csr_array:
-    """(sentences, words) flags."""
-    return count_matrix(sentence, word, (len(sample.sentence_offsets) - 1, words)).sign()
+def by_sentence(word: Ints, sentence: Ints, sample: Prepared, vocabulary_size: int) -> sparse.csr_array:
+    """Return a (sentences, words) indicator matrix of the context words in each sentence of the sample."""
+    return count_matrix(sentence, word, (len(sample.sentence_offsets) - 1, vocabulary_size)).sign()
 
 
 def with_frequencies(
-    keys: Array, vectors: Array, present: sparse.csr_array, in_others: Array, others: float
+    keys: Ints, vectors: Floats, present: sparse.csr_array, extra_counts: Floats, extra_texts: float
 ) -> WordVectors:
-    """The vectors with their IDF and centre. `present` is `by_sentence`; `in_others` counts in so many other texts."""
+    """Package vectors with each word's IDF and the mean sentence vector. Row 0 of `vectors` is zeroed in place.
+
+    `present` is the sample's (sentences, words) indicator matrix. The IDF also counts `extra_texts` texts from outside
+    the sample, in which the words have the document frequencies `extra_counts`.
+    """
     vectors[0] = 0
     sentences = present.shape[0]
-    idf = np.log10((sentences + others) / np.maximum(in_others + present.sum(axis=0), 1))
-    spread = present[:: sentences // _CENTRE_SENTENCES + 1]
-    centre = unit_rows(spread @ vectors).mean(axis=0).astype(np.float32) if sentences else None
+    idf = np.log10((sentences + extra_texts) / np.maximum(extra_counts + present.sum(axis=0), 1))
+    subsample = present[:: sentences // _CENTRE_SENTENCES + 1]
+    centre = unit_rows(subsample @ vectors).mean(axis=0).astype(np.float32) if sentences else None
     return WordVectors(keys, vectors, idf.astype(np.float32), centre)

@@ -1,7 +1,4 @@
-"""What each token's case tells. A capital tells nothing where spelling, a headline or shouting asks for it.
-
-What each token may be, as far as its spelling tells.
-"""
+"""What spelling alone says of each token: its lexicon form, whether its case is informative, and split words."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -11,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, find, ranges, run_offsets
+from ..core.arrays import Ints, Mask, find, ranges, run_offsets
 from ..core.hashing import hash_strings
 from ..core.parts_of_speech import NOUN
 from ..knowledge.kinds import Kind
@@ -22,34 +19,40 @@ from ..text.spelling import Shape, shapes
 from ..text.tokens import HYPHENS, Spans
 from .lexicon import CLOSED_READING, Lexicon
 
-_SHORTEST_SHOUT = 5  # letters; a shorter word in capitals is mostly an acronym
-_SHOUTED_WORDS = 3  # in a row, of any length; or one fewer, in a sentence with a long one
-_SHORTEST_HEADLINE = 3  # words with capitals
+_SHORTEST_SHOUT = 5  # letters; a shorter word in capitals is usually an acronym
+_SHOUTED_WORDS = 3  # consecutive words in capitals; one fewer suffices in a sentence with a long one
+_SHORTEST_HEADLINE = 3  # capitalised words
 
 
 class Case(IntEnum):
+    """A token's case, or `UNKNOWN` if it is uninformative: at a sentence's start, in a headline or in uncased text."""
+
     UNKNOWN = 0
     SMALL = 1
     CAPITAL = 2
 
 
-def headlines(text: Prepared, capital: Array, ordinary: Array) -> Array:
-    """Which sentences give every content word a capital, and are no list of names. `ordinary` flags types."""
+def _headlines(text: Prepared, capital: Ints, ordinary: Mask) -> Mask:
+    """Return a mask of the sentences in title case: every content word capitalised, and at least half of them ordinary.
+
+    `capital` lists the capitalised tokens, and `ordinary` is a mask of the types that are usually in lower case.
+    """
     spelling = text.spelling
     count = len(text.sentence_offsets) - 1
     small = spelling.lower & (spelling.length > 1) & ~spelling.among(text.language.words.not_context)
     has_small = np.logical_or.reduceat(text.tokens.each(small), text.sentence_offsets[:-1]) if count else small[:0]
     sentence = text.sentence[capital]
-    capitals, plain = (np.bincount(sentence, each, count) for each in (None, ordinary[text.tokens.type[capital]]))
-    return ~has_small & (capitals >= _SHORTEST_HEADLINE) & (2 * plain >= capitals)
+    capitals = np.bincount(sentence, minlength=count)
+    ordinary_capitals = np.bincount(sentence, ordinary[text.tokens.type[capital]], count)
+    return ~has_small & (capitals >= _SHORTEST_HEADLINE) & (2 * ordinary_capitals >= capitals)
 
 
-def _opens(text: Prepared, capital: Array, stretches: Spans) -> Array:
-    """Whether each token starts a sentence, a quotation, or what follows a colon, a dash or a list's marker."""
+def _is_initial(text: Prepared, capital: Ints, non_prose: Spans) -> Mask:
+    """Return whether each given token starts a sentence or quotation, or follows a colon, dash or list marker."""
     spelling = text.spelling
     tokens = text.tokens
     initial = np.append(text.initial, False)
-    initial[stretches.stop[initial[stretches.start]]] = True
+    initial[non_prose.stop[initial[non_prose.start]]] = True
     before = tokens.type.take(capital - 1)
     further = tokens.type.take(capital - 2, mode="clip")
     quoted = spelling.among("\"'“‘")[before] & spelling.among(",:")[further]
@@ -57,8 +60,8 @@ def _opens(text: Prepared, capital: Array, stretches: Spans) -> Array:
     return initial[capital] | spelling.among(":")[before] | quoted | set_off
 
 
-def _shouted(text: Prepared, token: Array) -> Array:
-    """Those of these tokens, which are all the words in capitals, that are no acronyms."""
+def _shouted(text: Prepared, token: Ints) -> Ints:
+    """Given all the tokens written in capitals, return those that are shouting rather than acronyms."""
     is_long = text.spelling.length[text.tokens.type[token]] >= _SHORTEST_SHOUT
     edges = run_offsets(token - np.arange(len(token)), text.sentence[token])
     lengths = np.diff(edges)
@@ -66,44 +69,46 @@ def _shouted(text: Prepared, token: Array) -> Array:
     return token[is_long | (np.repeat(lengths, lengths) + beside_long >= _SHOUTED_WORDS)]
 
 
-def cases(text: Prepared, capital: Array, shape: Array, is_headline: Array, stretches: Spans) -> Array:
-    """The `Case` of each token. `capital` lists those that start with one, and `shape` is that of each type."""
+def _cases(text: Prepared, capital: Ints, shape: Ints, is_headline: Mask, non_prose: Spans) -> Ints:
+    """Return the `Case` of each token. `capital` lists the capitalised tokens, and `shape` has each type's `Shape`."""
     case = np.repeat(text.cased * np.int8(Case.SMALL), np.diff(text.document_offsets))
     in_capitals = shape[text.tokens.type[capital]] == Shape.CAPITALS
-    is_free = _opens(text, capital, stretches) | is_headline[text.sentence[capital]]
-    case[capital] = np.where(is_free & ~in_capitals, Case.UNKNOWN, Case.CAPITAL)
+    is_forced = _is_initial(text, capital, non_prose) | is_headline[text.sentence[capital]]
+    case[capital] = np.where(is_forced & ~in_capitals, Case.UNKNOWN, Case.CAPITAL)
     case[_shouted(text, capital[in_capitals])] = Case.UNKNOWN
     return case
 
 
 @dataclass(frozen=True)
 class WrittenText:
+    """A tokenised text matched against a lexicon by spelling alone, before any tagging. Computed on first use."""
+
     text: Prepared
     lexicon: Lexicon
 
     @cached_property
-    def host_keys(self) -> Array:
-        """The hash of each type without any clitics."""
+    def host_keys(self) -> Ints:
+        """(types,) the hash of each token type with any clitics removed."""
         return self.lexicon.host_keys(self.text)
 
     @cached_property
-    def type_form(self) -> Array:
-        """The lexicon's form of each type, or -1."""
+    def type_form(self) -> Ints:
+        """(types,) each token type's row in the lexicon, or -1."""
         return self.lexicon.forms_of(self.text, self.host_keys)
 
     @cached_property
-    def shape(self) -> Array:
-        """The `Shape` of each type."""
+    def shape(self) -> Ints:
+        """(types,) the capitalisation `Shape` of each token type."""
         return shapes(self.text.tokens.spellings)
 
     @cached_property
-    def is_first_name(self) -> Array:
-        """Which types are."""
+    def is_first_name(self) -> Mask:
+        """(types,) mask of the capitalised token types that are first names."""
         return self.text.spelling.upper & (find(self.lexicon.entries.first_names, self.text.spelling.key) >= 0)
 
     @cached_property
-    def is_ordinary(self) -> Array:
-        """Which types are words that are mostly written without a capital."""
+    def is_ordinary(self) -> Mask:
+        """(types,) mask of the token types whose word is usually written in lower case."""
         spelling = self.text.spelling
         lexicon = self.lexicon
         ordinary = spelling.among(self.text.language.words.not_context)
@@ -114,38 +119,38 @@ class WrittenText:
         return ordinary
 
     @cached_property
-    def _is_common_noun(self) -> Array:
-        """Which types with one capital may be."""
+    def _is_common_noun(self) -> Mask:
+        """(types,) mask of the capitalised token types that can be a common noun."""
         noun = np.where(self.type_form >= 0, self.lexicon.entry[self.type_form, NOUN], -1)
         is_name = np.isin(self.lexicon.entries.kind[noun], [Kind.NAME, Kind.PERSON]) | self.is_first_name
         return (noun >= 0) & ~is_name & (self.shape == Shape.CAPITALISED)
 
     @cached_property
-    def capitals(self) -> Array:
-        """The tokens that start with a capital."""
+    def capitals(self) -> Ints:
+        """The indices of the tokens that start with a capital."""
         return self.text.tokens.where(self.text.spelling.upper)
 
     @cached_property
-    def is_headline(self) -> Array:
-        """Which sentences are."""
-        return headlines(self.text, self.capitals, self.is_ordinary)
+    def is_headline(self) -> Mask:
+        """(sentences,) mask of the sentences that are written in title case."""
+        return _headlines(self.text, self.capitals, self.is_ordinary)
 
     @cached_property
-    def case(self) -> Array:
-        """The `Case` of each token."""
-        case = cases(self.text, self.capitals, self.shape, self.is_headline, self.not_prose)
-        if self.text.language.capitalises_nouns:  # a noun's capital is then what a small letter is elsewhere
+    def case(self) -> Ints:
+        """(tokens,) the `Case` of each token."""
+        case = _cases(self.text, self.capitals, self.shape, self.is_headline, self.not_prose)
+        if self.text.language.capitalises_nouns:  # a common noun's capital then counts as lower case
             case[(case == Case.CAPITAL) & self.text.tokens.each(self._is_common_noun)] = Case.SMALL
         return case
 
     @cached_property
     def not_prose(self) -> Spans:
-        """The value is a `Stretch`."""
+        """The spans that are not prose, such as URLs and markup. A span's value is its `SpanRole`."""
         return not_prose(self.text)
 
     @cached_property
     def _pieces(self) -> tuple[Spans, list[str]]:
-        """Pairs that may be one word, with its spelling: at a line's end, and after a prefix ("co-operate")."""
+        """The spans that may be one word split at a line's end or after a prefix ("co-operate"), and each rejoined."""
         text = self.text
         tokens = self.text.tokens
         spelling = self.text.spelling
@@ -159,19 +164,19 @@ class WrittenText:
         prefix = prefix[text.sentence[prefix] == text.sentence[prefix + 1]]
         start = np.append(hyphen - 1, prefix)
         last = np.append(hyphen + 1, prefix + 1)
-        pieces = (tokens.spellings.take(tokens.type[each]) for each in (start, last))
+        pieces = (tokens.spellings.take(tokens.type[piece]) for piece in (start, last))
         joined = pc.binary_join_element_wise(*pieces, pa.scalar("", pa.string())).to_pylist()
         return Spans(start, last + 1, np.arange(len(start))), joined
 
     def rejoined(self, phrases: Phrases) -> Spans:
-        """Where one of the phrases is written in two pieces. The value is its number."""
+        """Find the phrases that are written as one word split in two. A span's value is its phrase's index."""
         spans, joined = self._pieces
-        number = phrases.numbers(joined) if joined else spans.value
-        return Spans(spans.start, spans.stop, number)[number >= 0]
+        phrase = phrases.numbers(joined) if joined else spans.value
+        return Spans(spans.start, spans.stop, phrase)[phrase >= 0]
 
     @cached_property
     def _clitics(self) -> Spans:
-        """The likes of "'re" in "we're", and "%". The value is the form of the word that each stands for."""
+        """Tokens that abbreviate a word, such as "'re" in "we're", and "%". A span's value is the full word's form."""
         tokens = self.text.tokens
         spelling = self.text.spelling
         words = self.text.language.words
@@ -186,47 +191,47 @@ class WrittenText:
 
     @cached_property
     def respelled(self) -> Spans:
-        """The words in two pieces, and the clitics. The value is the form, or -1 for one that the lexicon lacks."""
+        """The split words and the clitics. A span's value is the whole word's row in the lexicon, or -1."""
         spans, _ = self._pieces
         known = self.rejoined(self.lexicon.forms)
-        kind = self.text.tokens.type
+        types = self.text.tokens.type
         spelling = self.text.spelling
         is_word = (self.type_form >= 0) | spelling.among(self.text.language.words.closed) | ~spelling.lower
-        unknown = spans[(spans.stop - spans.start > 2) & ~is_word[kind[spans.stop - 1]]]
-        found = known + self._clitics + Spans(unknown.start, unknown.stop, np.full(len(unknown), -1))
-        return found[~self.not_prose.cover(len(kind))[found.start]].without_overlaps()
+        unknown = spans[(spans.stop - spans.start > 2) & ~is_word[types[spans.stop - 1]]]
+        candidates = known + self._clitics + Spans(unknown.start, unknown.stop, np.full(len(unknown), -1))
+        return candidates[~self.not_prose.cover(len(types))[candidates.start]].without_overlaps()
 
     @cached_property
-    def inside(self) -> Array:
-        """(tokens + 1,) which tokens go on with a broken word or a stretch that is not prose."""
+    def inside(self) -> Mask:
+        """(tokens + 1,) mask of the tokens that continue a split word or a non-prose span, after its first token."""
         inside = np.zeros(len(self.text.tokens) + 1, bool)
         spans = self.not_prose + self.respelled
         inside[ranges(spans.start + 1, spans.stop - spans.start - 1)] = True
         return inside
 
     def whole(self, spans: Spans) -> Spans:
-        """The spans that cut no broken word, address or the like."""
+        """Keep only the spans that neither start nor end inside a split word or a non-prose span."""
         return spans[~(self.inside[spans.start] | self.inside[spans.stop])]
 
     def _hosted(self, phrases: Phrases) -> Spans:
-        """The tokens that are one of the phrases with a clitic attached. The value is the phrase's number."""
+        """Find the tokens that are a phrase with a clitic attached. A span's value is its phrase's index."""
         keys = self.text.spelling.key
         hosted = np.flatnonzero((self.host_keys != keys) & (not phrases.exact))
         if not len(hosted):
             return Spans(hosted, hosted, hosted)
         hosted = hosted[find(phrases.keys, keys[hosted]) < 0]
-        number = np.full(len(keys), -1, np.int32)
-        number[hosted] = find(phrases.keys, self.host_keys[hosted])
-        token = self.text.tokens.where(number >= 0)
-        return Spans(token, token + 1, number[self.text.tokens.type[token]])
+        phrase = np.full(len(keys), -1, np.int32)
+        phrase[hosted] = find(phrases.keys, self.host_keys[hosted])
+        token = self.text.tokens.where(phrase >= 0)
+        return Spans(token, token + 1, phrase[self.text.tokens.type[token]])
 
     def find(self, phrases: Phrases) -> Spans:
-        """Every match of the phrases as whole words. The value is the phrase's number."""
+        """Find whole-word matches of the phrases, even split or with clitics. A span's value is its phrase's index."""
         return self.whole(phrases.match(self.text) + self.rejoined(phrases) + self._hosted(phrases))
 
     @cached_property
-    def form(self) -> Array:
-        """The form of each token, or -1. That of a word in pieces is at its first."""
+    def form(self) -> Ints:
+        """(tokens,) each token's row in the lexicon, or -1. A split word has its row at its first token."""
         form = self.text.tokens.each(self.type_form)
         others = self.not_prose + self.respelled
         form[ranges(others.start, others.stop - others.start)] = -1

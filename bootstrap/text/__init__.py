@@ -1,1 +1,1 @@
-"""From documents to tokens, sentences, lemmas and parts of speech."""
+"""Tokenisation, sentence splitting, and what these need to know of each language."""

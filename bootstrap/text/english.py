@@ -1,8 +1,6 @@
-"""What WordNet does not say about English: its closed classes and its abbreviations.
+"""English: the function words and abbreviations that WordNet lacks, the tagger's word classes, and inflection.
 
-The classes of English's grammatical words, and what seldom follows what.
-
-Inflect lemmas. Going from lemma to form, and not back, means that "discuss" is never "discus" + "s".
+Forms are generated from lemmas, rather than lemmas guessed from forms, so "discuss" is never "discus" + "s".
 """
 
 import itertools
@@ -11,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..core.parts_of_speech import ADJECTIVE, NOUN, VERB
-from .language import Grammar, Inflection, Irregular, Spaced, WordLists
+from .language import Grammar, Inflection, Irregular, SpacedLanguage, WordLists
 from .spelling import Orthography
 
 
 def word_set(text: str) -> frozenset[str]:
+    """Split a string on white space into a set of words."""
     return frozenset(text.split())
 
 
@@ -37,7 +36,7 @@ CONTRACTIONS = word_set(
     """'re 've 'm n't don't doesn't didn't isn't aren't wasn't weren't hasn't haven't hadn't won't wouldn't
     can't couldn't shouldn't mustn't ain't"""
 )
-# Prefixes and particles of names, which a hyphen or a space makes tokens of their own.
+# Prefixes, suffixes and particles of names, which a hyphen or a space splits off as separate tokens.
 FRAGMENTS = word_set("re co non pre de ex un anti al el la le du da di et etc th st nd rd")
 
 # Never given a sense, although WordNet lists a few as abbreviations ("us", "in", "who").
@@ -52,8 +51,8 @@ MOSTLY_PREPOSITION = {
     **dict.fromkeys(word_set("up down out off inside outside past opposite"), 0.3),
 }
 MOSTLY_DETERMINER = dict.fromkeys(word_set("all some any no both either neither another"), 0.97)
-# Contractions as people type them in haste, and words of talk, that WordNet has in a rare meaning.
-MOSTLY_TALK = {
+# Contractions typed without an apostrophe, and informal words, that WordNet lists with a rare meaning.
+MOSTLY_INFORMAL = {
     **dict.fromkeys(word_set("cant wont id"), 0.9),
     **dict.fromkeys(word_set("ill hell wed"), 0.1),
     **dict.fromkeys(word_set("shell shed lets"), 0.01),
@@ -69,7 +68,7 @@ LIGHT = word_set(
 # Stored models depend on this set.
 NOT_CONTEXT = CLOSED | LIGHT | {*MOSTLY_MODAL, *MOSTLY_PREPOSITION, *MOSTLY_DETERMINER}
 
-# What makes a phrasal verb of a verb, where WordNet lists the pair.
+# The particles of phrasal verbs. They count only where WordNet lists the pair.
 PARTICLES = word_set("up down out off away back apart aside forth together")
 # In a compound noun, the word before one of these takes the plural: "passers-by", "courts martial".
 AFTER_A_HEAD = PREPOSITIONS | word_set(
@@ -91,7 +90,7 @@ ABBREVIATIONS = word_set(
     oct nov dec ed eds op"""
 )
 SENTENCE_OPENERS = (DETERMINERS | PRONOUNS | PREPOSITIONS | CONJUNCTIONS | {"there", "however"}) - {"a", "i"}
-# WordNet has no sense for these verbs where they only help another: the forms, and what follows them then.
+# Auxiliary uses of these verbs have no WordNet sense. Each group of forms maps to the inflections of the main verb.
 _AUXILIARIES = {
     "am is are was were be been being": (Inflection.VERB_ED, Inflection.VERB_ING),
     "have has had having": (Inflection.VERB_ED, Inflection.VERB),
@@ -101,7 +100,7 @@ _AUXILIARIES = {
 LISTS = WordLists(
     closed=CLOSED,
     mostly_closed={
-        Inflection.MODAL: MOSTLY_MODAL | MOSTLY_TALK,
+        Inflection.MODAL: MOSTLY_MODAL | MOSTLY_INFORMAL,
         Inflection.PREPOSITION: MOSTLY_PREPOSITION,
         Inflection.DETERMINER: MOSTLY_DETERMINER,
     },
@@ -153,7 +152,7 @@ LISTS = WordLists(
     contraction_starts=word_set("don won haven ain can gon wan got ca wo sha ai"),
 )
 
-
+# The tagger's states for function words, each named for a typical member.
 _CLASSES = {
     "the": "the",
     "a": "a an every each another",
@@ -205,6 +204,7 @@ _CLASSES = {
     "$": "$ £ €",
     "%": "%",
 }
+# Improbable transitions: the states on the left are seldom followed by those on the right.
 _UNLIKELY = {
     "the a my of in by": "VERB VERB_S will",
     "the a my ADJECTIVE NOUN": "mine",
@@ -222,12 +222,11 @@ GRAMMAR = Grammar(
     finite=word_set("VERB VERB_S VERB_ED will is have do"),
 )
 
-
 _BASE_TAGS = (Inflection.NOUN, Inflection.VERB, Inflection.ADJECTIVE, Inflection.ADVERB)
 _SIBILANT = re.compile(r"(s|x|z|ch|sh)$")
 _CONSONANT_Y = re.compile(r"[^aeiou]y$")
 _SHORT_SYLLABLE = re.compile(r"(qu|[^aeiou])*[aeiou][^aeiouwxy]")
-_FINITE_BE = {"am": Inflection.VERB_S, "are": Inflection.VERB_S, "were": Inflection.VERB_S}
+_FINITE_BE = ("am", "are", "were")
 _SAME_IN_THE_PAST = word_set(
     """beat become bet bid broadcast burst cast come cost cut forecast hit hurt let overcome put quit read run set shed
     shut slit split spread thrust upset"""
@@ -235,6 +234,7 @@ _SAME_IN_THE_PAST = word_set(
 
 
 def _with_s(word: str) -> list[str]:
+    """Return the possible spellings of a word with the plural or third-person ending."""
     if _CONSONANT_Y.search(word):
         return [word[:-1] + "ies"]
     if _SIBILANT.search(word):
@@ -243,7 +243,7 @@ def _with_s(word: str) -> list[str]:
 
 
 def _with_ending(word: str, ending: str) -> str:
-    """Add -ed, -ing, -er or -est."""
+    """Add -ed, -ing, -er or -est to a word, applying the regular spelling changes."""
     if _SHORT_SYLLABLE.fullmatch(word):
         return word + word[-1] + ending
     if ending != "ing":
@@ -254,16 +254,19 @@ def _with_ending(word: str, ending: str) -> str:
 
 
 def _irregular_tag(form: str, pos: int) -> Inflection:
+    """Guess the inflection of an irregular form from its part of speech and its ending."""
+    if pos == NOUN:
+        return Inflection.PLURAL
     if pos != VERB:
-        return Inflection.PLURAL if pos == NOUN else Inflection.COMPARED if pos == ADJECTIVE else Inflection.ADVERB
+        return Inflection.COMPARED if pos == ADJECTIVE else Inflection.ADVERB
     verb = re.split("[_-]", form)[0]
-    return _FINITE_BE.get(
-        verb,
-        Inflection.VERB_ING if verb.endswith("ing") else Inflection.VERB_S if verb[-1] == "s" else Inflection.VERB_ED,
-    )
+    if verb.endswith("ing"):
+        return Inflection.VERB_ING
+    return Inflection.VERB_S if verb[-1] == "s" or verb in _FINITE_BE else Inflection.VERB_ED
 
 
 def _inflections(word: str, pos: int, listed: Irregular) -> Iterator[tuple[str, Inflection]]:
+    """Yield the regular inflections of a single word, and then its listed irregular ones."""
     if not word.isalpha():
         return
     irregular = {form: _irregular_tag(form, pos) for form in listed.get((word, pos), ())}
@@ -281,16 +284,16 @@ def _inflections(word: str, pos: int, listed: Irregular) -> Iterator[tuple[str, 
     yield from irregular.items()
 
 
-def _heads(parts: list[str], pos: int) -> list[int]:
-    """The places of the words that may inflect, among a lemma's words and what stands between them."""
+def _head_indices(parts: list[str], pos: int) -> list[int]:
+    """Return the indices of the words that may inflect. `parts` alternates a lemma's words and their separators."""
     if pos == VERB:
         return [0]
-    followed = (at - 2 for at in range(2, len(parts), 2) if pos == NOUN and parts[at] in AFTER_A_HEAD)
+    followed = (index - 2 for index in range(2, len(parts), 2) if pos == NOUN and parts[index] in AFTER_A_HEAD)
     return [len(parts) - 1, *itertools.islice(followed, 1)]
 
 
 @dataclass
-class English(Spaced):
+class English(SpacedLanguage):
     """The `Language` of English text."""
 
     name: str = "en"
@@ -301,11 +304,11 @@ class English(Spaced):
     grammar = GRAMMAR
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
-        """Every form of a lemma: "takes off", "interest rates", "rules of thumb"."""
+        """Map every form of a lemma to its inflection: "takes off", "interest rates", "rules of thumb"."""
         parts = re.split("([_-])", lemma)
         forms = {
             "".join([*parts[:head], form, *parts[head + 1 :]]): tag
-            for head in _heads(parts, pos)
+            for head in _head_indices(parts, pos)
             for form, tag in _inflections(parts[head], pos, irregular)
         }
         forms |= {form: _irregular_tag(form, pos) for form in irregular.get((lemma, pos), ())}
@@ -334,6 +337,6 @@ class English(Spaced):
         return count > 1 or "_" not in lemma or not (closed[0] or closed[-1])
 
     def spellings(self, forms: Sequence[str]) -> list[str]:
-        """Lists of forms, abbreviations and grammatical words are matched as written."""
+        """Return the forms unchanged if there are several, or if the one is an acronym or function word; else none."""
         exact = len(forms) > 1 or forms[0].lower() in CLOSED or re.search(r"\w[A-Z]", forms[0])
         return list(forms) if exact else []

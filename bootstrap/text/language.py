@@ -1,4 +1,4 @@
-"""The seam for a language: what reading a text needs to know of it, and a dictionary does not say."""
+"""The `Language` protocol: what tokenising and tagging need to know of a language beyond its wordnet."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Floats, Ints
 from ..core.parts_of_speech import NOUN
 from .spelling import Orthography
 
@@ -32,7 +32,7 @@ class Inflection(IntEnum):
 
 
 class WordClass(IntEnum):
-    """What a content word of another language may be. These are the columns of `Analyses.weights`."""
+    """The open word classes, for languages other than English. They index the columns of `Analyses.weights`."""
 
     NOUN = 0
     ADJECTIVE = 1
@@ -46,82 +46,89 @@ class WordClass(IntEnum):
 
 @dataclass(frozen=True)
 class Analyses:
-    """The word forms that a language's dictionary knows, whatever the wordnet has."""
+    """The word forms in a language's morphological dictionary, with their word classes. Independent of any wordnet."""
 
-    forms: Sequence[str] = ()  # folded, and distinct
-    weights: Array = field(default_factory=lambda: np.zeros((0, len(WordClass)), np.float32))  # (forms, classes)
+    forms: Sequence[str] = ()  # folded and deduplicated
+    weights: Floats = field(default_factory=lambda: np.zeros((0, len(WordClass)), np.float32))  # (forms, classes)
 
 
 @dataclass(frozen=True)
 class WordLists:
-    """A language's grammatical words and abbreviations, in lower case."""
+    """A language's function words and abbreviations, in lower case."""
 
     closed: frozenset[str] = frozenset()  # never given a sense
-    mostly_closed: Mapping[Inflection, Mapping[str, float]] = field(default_factory=dict)  # with that share of uses
-    not_context: frozenset[str] = frozenset()  # say nothing of a neighbour's topic
-    auxiliaries: Mapping[str, Sequence[Inflection]] = field(default_factory=dict)  # forms, and what they then help
-    company_suffixes: frozenset[str] = frozenset()  # a company's name stands before
-    personal_titles: frozenset[str] = frozenset()  # a person's name follows
+    mostly_closed: Mapping[Inflection, Mapping[str, float]] = field(  # -> function-word share
+        default_factory=dict
+    )  # word -> closed share of uses
+    not_context: frozenset[str] = frozenset()  # stop words, left out of context features
+    auxiliaries: Mapping[str, Sequence[Inflection]] = field(default_factory=dict)  # forms -> main verb's tags
+    company_suffixes: frozenset[str] = frozenset()  # follow a company's name
+    personal_titles: frozenset[str] = frozenset()  # precede a person's name
     titles: frozenset[str] = frozenset()  # their full stop ends no sentence
     abbreviations: frozenset[str] = frozenset()  # their full stop ends one only before a sentence opener
     sentence_openers: frozenset[str] = frozenset()
     determiners: frozenset[str] = frozenset()
     objects: frozenset[str] = frozenset()  # pronouns that may be a verb's object
     prepositions: frozenset[str] = frozenset()
-    clause_openers: frozenset[str] = frozenset()  # after a verb
+    clause_openers: frozenset[str] = frozenset()  # open a complement clause after a verb
     before_infinitives: frozenset[str] = frozenset()
     before_passives: frozenset[str] = frozenset()
     after_passives: frozenset[str] = frozenset()
-    helpers: frozenset[str] = frozenset()  # stand between a subject and its verb
-    people: frozenset[str] = frozenset()  # pronouns, as subjects
-    things: frozenset[str] = frozenset()
-    clitics: Mapping[str, str] = field(default_factory=dict)  # and the words that they stand for
-    before_clitics: frozenset[str] = frozenset()  # after any other word, one may be something else: "the bank's"
+    helpers: frozenset[str] = frozenset()  # auxiliaries and modals, between a subject and its verb
+    people: frozenset[str] = frozenset()  # subject pronouns for people
+    things: frozenset[str] = frozenset()  # subject pronouns for things
+    clitics: Mapping[str, str] = field(default_factory=dict)  # clitic -> the word that it stands for
+    before_clitics: frozenset[str] = frozenset()  # clitics expand only after these: "it's", not "the bank's"
     before_verbs: frozenset[str] = frozenset()
     before_amounts: frozenset[str] = frozenset()  # are adverbs before a number: "about 70"
     quantifier_starts: frozenset[str] = frozenset()  # start an expression that may stand before a noun: "a few"
-    expletives: Mapping[str, frozenset[str]] = field(default_factory=dict)  # words with no sense before one of these
+    expletives: Mapping[str, frozenset[str]] = field(default_factory=dict)  # has no sense before these: "there is"
     particles: frozenset[str] = frozenset()  # of phrasal verbs
-    beside_words: Mapping[str, int] = field(default_factory=dict)  # how many in 1,000 the commonest stand beside
-    in_names: frozenset[str] = frozenset()  # join the words of a body's name
+    beside_words: Mapping[str, int] = field(default_factory=dict)  # how often each adjoins a word, per 1,000 uses
+    in_names: frozenset[str] = frozenset()  # link the words of an organisation's name
     genitives: frozenset[str] = frozenset()
-    directions: frozenset[str] = frozenset()  # prepositions that a verb of motion takes in their plain meaning
-    prefixes: frozenset[str] = frozenset()  # that are written with a hyphen or without
-    spaced_prefixes: frozenset[str] = frozenset()  # or with a space
-    contraction_ends: frozenset[str] = frozenset()  # tokens that end a contraction which was split
-    contraction_starts: frozenset[str] = frozenset()
+    directions: frozenset[str] = frozenset()  # prepositions that are literal after a verb of motion
+    prefixes: frozenset[str] = frozenset()  # written with or without a hyphen
+    spaced_prefixes: frozenset[str] = frozenset()  # prefixes that may also be followed by a space
+    contraction_ends: frozenset[str] = frozenset()  # last tokens of split contractions
+    contraction_starts: frozenset[str] = frozenset()  # their first tokens
 
     def is_grammatical(self, word: str) -> bool:
-        """Whether a lower-case word is always, or often, one with no sense."""
+        """Return whether a lower-case word is always or often a function word, with no sense."""
         return word in self.closed or any(word in shares for shares in self.mostly_closed.values())
 
 
 @dataclass(frozen=True)
 class Grammar:
-    """What the tagger of parts of speech starts from. A class is named here, or is an `Inflection` by its name."""
+    """The prior knowledge from which the unsupervised part-of-speech tagger starts.
 
-    classes: Mapping[str, frozenset[str]] = field(default_factory=dict)  # of grammatical words that behave alike
-    unlikely: Mapping[str, str] = field(default_factory=dict)  # classes, and those that seldom follow them
-    finite: frozenset[str] = frozenset()  # the classes that can be a sentence's verb
+    A state is named by a key of `classes`, or by the name of an `Inflection`.
+    """
+
+    classes: Mapping[str, frozenset[str]] = field(default_factory=dict)  # function words that behave alike
+    unlikely: Mapping[str, str] = field(default_factory=dict)  # states -> the states that seldom follow them
+    finite: frozenset[str] = frozenset()  # the states that can be a sentence's finite verb
 
 
 @dataclass(frozen=True)
 class TagSet:
-    """The states of a tagger that starts from a language's `Analyses`, and how they follow each other."""
+    """The states and fixed transitions of a language's hidden Markov part-of-speech tagger."""
 
-    states: Sequence[str]  # the sentence's edge, each `WordClass`, and then the classes of grammatical words
-    lift: Array  # (states, states, states) P(the last | the two before) / P(the last)
-    shares: Mapping[str, Mapping[str, float]]  # of a listed word's uses, by state. The rest are a content word's
+    states: Sequence[str]  # the sentence boundary, each `WordClass`, and then the classes of function words
+    lift: Floats  # (states, states, states) P(state | previous two) / P(state)
+    shares: Mapping[str, Mapping[str, float]]  # P(state | function word). Any remainder is use as a content word
 
 
 class Language(Protocol):
+    """What tokenising, sentence splitting, lemmatising and tagging need to know of one language."""
+
     @property
     def code(self) -> str:
-        """That of ISO 639."""
+        """The language's ISO 639 code."""
 
     @property
     def name(self) -> str:
-        """Runs store the language under it."""
+        """The identifier under which runs store the language, such as "en" or "es.2"."""
 
     @property
     def words(self) -> WordLists: ...
@@ -131,56 +138,57 @@ class Language(Protocol):
 
     @property
     def knows_layout(self) -> bool:
-        """Whether sentences are cut with an eye to lists, citation marks and broken words."""
+        """Whether sentence splitting handles lists, citation marks and words hyphenated at a line break."""
 
     @property
     def orthography(self) -> Orthography: ...
 
     @property
-    def spaces_words(self) -> bool: ...
+    def spaces_words(self) -> bool:
+        """Whether the language writes spaces between words."""
 
     @property
     def capitalises_nouns(self) -> bool: ...
 
-    def word_edges(self, data: Array) -> Array:
-        """The offsets in UTF-8 bytes where words meet with no space between them."""
+    def word_edges(self, data: Ints) -> Ints:
+        """Return the offsets in UTF-8 bytes of the word boundaries that no space marks."""
 
     def lemmas(self) -> Mapping[str, str]:
-        """The lemmas of inflected forms, for words that the wordnet lacks."""
+        """Map inflected forms to their lemmas, for lemmatising words that the wordnet lacks."""
 
     def analyses(self) -> Analyses:
-        """What each form in the language's dictionary may be. Empty if neither `tag_set` nor `hosts` needs it."""
+        """Return the possible word classes of each dictionary form. Empty unless a tag set or clitics need them."""
 
     def tag_set(self) -> TagSet | None:
-        """None if parts of speech are learned from the wordnet and the corpus alone."""
+        """Return the fixed tagger model, or None if parts of speech are learned from the wordnet and corpus alone."""
 
     @property
     def clitics(self) -> Mapping[str, str]:
-        """Patterns for a word with something attached, such as a pronoun, and the replacements that give its host."""
+        """Regexes for a word with an attached clitic, each mapped to the replacement that gives the host word."""
 
     def likely_pos(self, lemma: str) -> set[int]:
-        """The parts of speech that a lemma may have, going by the language alone."""
+        """Guess a lemma's parts of speech without consulting a wordnet."""
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
-        """Every form of a lemma, itself too."""
+        """Map every form of a lemma, including the lemma itself, to its inflection."""
 
     def also_past(self, verb: str) -> bool:
-        """Whether a verb's base form is its past or its participle too."""
+        """Return whether a verb's base form is also its past tense or participle, as for "put"."""
 
     def is_unit(self, lemma: str, pos: int, count: int) -> bool:
-        """Whether the lemma's words, side by side in a text, are most likely this lemma, of so many counted uses."""
+        """Return whether a string that matches this lemma is likely to be a use of it. `count` is its wordnet count."""
 
     def spellings(self, forms: Sequence[str]) -> list[str]:
-        """The exact spellings to look for, given a person's for one word. Empty if its inflections will do."""
+        """Return the exact spellings to match, given a user's forms of one word; or none, to match any inflection."""
 
 
-class Spaced:
-    """The part of a `Language` whose words are all found by their spaces, and whose lemmas are the wordnet's."""
+class SpacedLanguage:
+    """Defaults for a `Language` that separates words by spaces and has no morphological dictionary."""
 
     spaces_words = True
     capitalises_nouns = False
 
-    def word_edges(self, data: Array) -> Array:
+    def word_edges(self, data: Ints) -> Ints:
         return np.zeros(0, np.int64)
 
     def lemmas(self) -> Mapping[str, str]:

@@ -1,4 +1,4 @@
-"""The languages that sensegrow knows."""
+"""Look up a `Language` by its ISO code, or by the name that a run stored."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -9,19 +9,19 @@ from ..core.errors import InputError
 from .english import English
 from .foreign.language import ForeignLanguage
 from .foreign.profiles import PROFILES
-from .language import Grammar, Inflection, Irregular, Language, Spaced, WordLists
+from .language import Grammar, Inflection, Irregular, Language, SpacedLanguage, WordLists
 from .spelling import Orthography, first_orthography_of, orthography_of
 
-# A word with one of these before it is one token: French, Italian and Catalan drop a vowel there.
+# Elided articles and pronouns of French, Italian and Catalan. Without a profile, "l'eau" is one token.
 _ELIDED = ("l", "d", "j", "m", "n", "s", "t", "c", "qu", "un", "all", "dall", "dell", "nell", "sull")
 _UNSPACED = ("ja", "th", "lo", "km", "my", "bo")
-# Ends the name under which a new run stores its language. Under its bare code, a language has its first orthography.
+# The suffix of the language name that a new run stores. A bare code selects the legacy orthography.
 _REVISION = ".2"
 
 
 @dataclass(eq=False)
-class PlainLanguage(Spaced):
-    """The `Language` of any text that puts spaces between its words. Nothing is known of its grammar."""
+class PlainLanguage(SpacedLanguage):
+    """The fallback `Language` for any text with spaces between its words. It knows no grammar and no inflections."""
 
     name: str
     orthography: Orthography
@@ -46,13 +46,16 @@ class PlainLanguage(Spaced):
             spellings += [*cased, form.upper()]
             if unicodedata.normalize("NFD", form.lower())[0] in "aeiouyhœæ":
                 spellings += [
-                    f"{case}'{each}" for start in _ELIDED for case in (start, start.title()) for each in cased
+                    f"{cased_prefix}'{word}"
+                    for prefix in _ELIDED
+                    for cased_prefix in (prefix, prefix.title())
+                    for word in cased
                 ]
         return spellings
 
 
 ENGLISH: Language = English()
-# A run knows its seeds and verdicts by their sentences, so it cuts sentences for good as it did at first.
+# A run identifies its seeds and verdicts by their sentences, so a format 1 run keeps its original sentence splitter.
 FORMAT_1: Language = English(name="", knows_layout=False)
 PLAIN: Language = PlainLanguage(f"und{_REVISION}", orthography_of("und"))
 FIRST_PLAIN: Language = PlainLanguage("und", Orthography())
@@ -60,27 +63,28 @@ FIRST_PLAIN: Language = PlainLanguage("und", Orthography())
 
 @cache
 def language_named(name: str) -> Language:
-    """The language that a run or a model stored under this name."""
+    """Return the language that a run or a model stored under this name."""
     for language in (ENGLISH, FORMAT_1, PLAIN, FIRST_PLAIN):
         if language.name == name:
             return language
     code = name.removesuffix(_REVISION)
     is_revised = name != code
     orthography = orthography_of(code) if is_revised else first_orthography_of(code)
-    return ForeignLanguage(code, name, orthography, cuts_mind_case=not is_revised)
+    return ForeignLanguage(code, name, orthography, case_sensitive_segmentation=not is_revised)
 
 
 def language_of_code(code: str) -> Language:
-    """The language that a new run reads, by its code of ISO 639-1."""
+    """Return the language that a new run uses for an ISO 639-1 code."""
     return ENGLISH if code == ENGLISH.code else language_named(code + _REVISION)
 
 
 def is_foreign(language: Language) -> bool:
-    """Whether it is a known language other than English."""
+    """Return whether this is a specific language other than English, as opposed to English or "und"."""
     return isinstance(language, ForeignLanguage)
 
 
 def require_readable(language: Language) -> None:
+    """Raise `InputError` for a language that has no spaces between words and no word segmenter."""
     if language.code in _UNSPACED:
         raise InputError(
             f'"{language.code}" puts no spaces between its words, and of such languages only Chinese is cut; '
@@ -89,7 +93,7 @@ def require_readable(language: Language) -> None:
 
 
 def missing_profile_note(language: Language) -> str | None:
-    """What to tell a user whose language has no profile."""
+    """Return the note that tells a user that their language has only basic support, or None if it needs no note."""
     if not is_foreign(language) or language.code in PROFILES:
         return None
     words = "simplemma's lemmas" if language.lemmas() else "no lemmas, so list the inflections as forms"
@@ -100,5 +104,5 @@ def missing_profile_note(language: Language) -> str | None:
 
 
 def expected_code(name: str) -> str | None:
-    """The language that a run's text should be in. Format 1 read every language as English, so it tells none."""
+    """Return the ISO code that a run's text should be in. None for format 1, which read every language as English."""
     return language_named(name).code if name else None

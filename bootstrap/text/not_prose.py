@@ -1,6 +1,6 @@
-"""Stretches of a text whose tokens are no words: addresses, handles, entities, tags, markers and the like.
+"""Find spans that are not prose: URLs, addresses, handles, HTML tags and entities, list markers, split contractions.
 
-Each is found from a token that is rare in prose, so patterns run on little of the text.
+Each regex is tried only at a trigger token that is rare in prose, so it runs on little of the text.
 """
 
 import html
@@ -10,26 +10,26 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Ints
 from .prepared import Prepared
 from .sentences import marker_lengths
 from .tokens import Spans
 
 
-class Stretch(IntEnum):
-    """What a stretch is to the sentence round it."""
+class SpanRole(IntEnum):
+    """How the part-of-speech tagger treats a span that is not prose."""
 
-    NOTHING = 0
-    NAME = 1
-    HELPER = 2  # a verb such as "can't"
+    NOTHING = 0  # skipped
+    NAME = 1  # one proper noun
+    HELPER = 2  # one auxiliary verb, such as "can't"
 
 
 @dataclass(frozen=True)
-class _Pattern:
-    clues: str  # the tokens that it is tried at
-    onward: bytes  # matches from the clue on
-    stretch: Stretch
-    backward: bytes = b""  # matches what stands before the clue, read from right to left
+class _SpanPattern:
+    triggers: str  # the tokens at which the pattern is tried, separated by spaces
+    forward: bytes  # a regex that matches from the trigger on
+    role: SpanRole
+    backward: bytes = b""  # a regex that matches the reversed text before the trigger
 
 
 _ELEMENTS = (
@@ -37,85 +37,96 @@ _ELEMENTS = (
     b"|tr|td|th|html|head|body|title|ref|nowiki|math"
 )
 _TAG = rb"(?:/[\w:-]{1,30}|(?:%b) ?/?|[\w:-]{1,30} ?/|[\w:-]{1,30}\s+[\w:-]{1,30}=[^<>]{0,2000}?)" % _ELEMENTS
-_REST = rb"""(?:[^\s<>"]{0,2000}[^\s<>"'.,;:!?)\]])?"""  # of an address, without the sentence's own marks
+_URL_END = rb"""(?:[^\s<>"]{0,2000}[^\s<>"'.,;:!?)\]])?"""  # the rest of a URL, without trailing punctuation
 _ENDINGS = "com org net edu gov io uk html htm php pdf txt csv json xml doc docx xls xlsx jpg png gif exe zip py js md"
 _PATTERNS = (
-    _Pattern(
-        "http https ftp www file mailto doi", rb"\w+(?:://|(?<=www)\.|(?<=mailto):|(?<=doi):)" + _REST, Stretch.NAME
+    _SpanPattern(
+        "http https ftp www file mailto doi",
+        rb"\w+(?:://|(?<=www)\.|(?<=mailto):|(?<=doi):)" + _URL_END,
+        SpanRole.NAME,
     ),
-    _Pattern("@", rb"@\w[\w.-]{0,100}(?<![.-])", Stretch.NAME, rb"[\w.+-]*"),
-    _Pattern(_ENDINGS, rb"(?-i:[a-z]+|[A-Z]+)\b(?:\.\w\w\b)?(?:/%b)?" % _REST, Stretch.NAME, rb"\.\w[\w./\\-]*"),
-    _Pattern("/", rb"(?<![^\s(\"'~:])(?:/[\w.-]{1,100}){2,20}", Stretch.NAME),
-    _Pattern("`", rb"(?<![`\w])`[^`'\s][^`'\r\n]{0,200}`(?!`)", Stretch.NAME),
-    _Pattern("<", rb"<(?:(script|style)\b[^<]{0,30000}</\1>|!--[^<]{0,2000}?-->|%b>)" % _TAG, Stretch.NOTHING),
-    _Pattern("&", rb"&lt;%b&gt;|&(?:amp;)?#?\w{1,30};" % _TAG, Stretch.NOTHING),
-    _Pattern("#", rb"#\d{2,4};", Stretch.NOTHING),  # entities that lost their ampersand
-    _Pattern("quot nbsp amp lt gt", rb"(?:quot|nbsp|lt|gt);|amp;(?=\w)|(?<=  )amp;", Stretch.NOTHING),
-    _Pattern("]", rb"\]\([^\s()]{1,2000}\)", Stretch.NOTHING),  # the target of a link in Markdown
-    _Pattern("[", rb"\[(?:\d[\d, -]{0,20}|edit|\w{1,20} needed|note \d{1,3})\]", Stretch.NOTHING),
+    _SpanPattern("@", rb"@\w[\w.-]{0,100}(?<![.-])", SpanRole.NAME, rb"[\w.+-]*"),
+    _SpanPattern(
+        _ENDINGS, rb"(?-i:[a-z]+|[A-Z]+)\b(?:\.\w\w\b)?(?:/%b)?" % _URL_END, SpanRole.NAME, rb"\.\w[\w./\\-]*"
+    ),
+    _SpanPattern("/", rb"(?<![^\s(\"'~:])(?:/[\w.-]{1,100}){2,20}", SpanRole.NAME),
+    _SpanPattern("`", rb"(?<![`\w])`[^`'\s][^`'\r\n]{0,200}`(?!`)", SpanRole.NAME),
+    _SpanPattern("<", rb"<(?:(script|style)\b[^<]{0,30000}</\1>|!--[^<]{0,2000}?-->|%b>)" % _TAG, SpanRole.NOTHING),
+    _SpanPattern("&", rb"&lt;%b&gt;|&(?:amp;)?#?\w{1,30};" % _TAG, SpanRole.NOTHING),
+    _SpanPattern("#", rb"#\d{2,4};", SpanRole.NOTHING),  # entities that lost their ampersand
+    _SpanPattern("quot nbsp amp lt gt", rb"(?:quot|nbsp|lt|gt);|amp;(?=\w)|(?<=  )amp;", SpanRole.NOTHING),
+    _SpanPattern("]", rb"\]\([^\s()]{1,2000}\)", SpanRole.NOTHING),  # the target of a link in Markdown
+    _SpanPattern("[", rb"\[(?:\d[\d, -]{0,20}|edit|\w{1,20} needed|note \d{1,3})\]", SpanRole.NOTHING),
 )
-_COMPILED = [(re.compile(pattern.onward, re.IGNORECASE), re.compile(pattern.backward)) for pattern in _PATTERNS]
-_CLUES = {clue: number for number, each in enumerate(_PATTERNS) for clue in each.clues.split()}
-_BACK = 200  # bytes
+_COMPILED = [(re.compile(pattern.forward, re.IGNORECASE), re.compile(pattern.backward)) for pattern in _PATTERNS]
+_TRIGGERS = {trigger: index for index, pattern in enumerate(_PATTERNS) for trigger in pattern.triggers.split()}
+_LOOK_BEHIND = 200  # bytes searched before a trigger
 _LETTERS = re.compile(rb"[A-Za-z]{0,100}")
 
 
-def _with_its_word(data: memoryview, start: int, end: int) -> tuple[int, int]:
-    """An entity for a letter, as in "caf&eacute;s", with the rest of its word."""
+def _extend_to_word(data: memoryview, start: int, end: int) -> tuple[int, int]:
+    """Widen the byte range of an HTML entity for a letter, as in "caf&eacute;s", to its whole word."""
     if not html.unescape(bytes(data[start:end]).decode(errors="replace")).isalpha():
         return start, end
-    before = _LETTERS.match(bytes(data[max(start - _BACK, 0) : start])[::-1])
+    before = _LETTERS.match(bytes(data[max(start - _LOOK_BEHIND, 0) : start])[::-1])
     after = _LETTERS.match(data, end)
     return start - (before.end() if before else 0), after.end() if after else end
 
 
-def _by_patterns(text: Prepared) -> Spans:
+def _pattern_matches(text: Prepared) -> Spans:
     tokens = text.tokens
     data = text.data.data
-    found = []
-    done = 0
-    pattern = text.spelling.values(_CLUES)
-    clue = tokens.where(pattern >= 0)
-    edges = (text.document_bytes[text.document[clue] + step].tolist() for step in (0, 1))
-    for at, number, first, limit in zip(
-        tokens.start[clue].tolist(), pattern[tokens.type[clue]].tolist(), *edges, strict=True
+    matches = []
+    last_end = 0
+    pattern = text.spelling.values(_TRIGGERS)
+    trigger = tokens.where(pattern >= 0)
+    edges = (text.document_bytes[text.document[trigger] + step].tolist() for step in (0, 1))
+    for offset, index, document_start, document_end in zip(
+        tokens.start[trigger].tolist(), pattern[tokens.type[trigger]].tolist(), *edges, strict=True
     ):
-        onward, backward = _COMPILED[number]
-        if at < done or not (match := onward.match(data, at, limit)):
+        forward, backward = _COMPILED[index]
+        if offset < last_end:
             continue
-        before = backward.match(bytes(data[max(at - _BACK, first, done) : at])[::-1])
+        match = forward.match(data, offset, document_end)
+        if not match:
+            continue
+        before = backward.match(bytes(data[max(offset - _LOOK_BEHIND, document_start, last_end) : offset])[::-1])
         if before:
-            start = at - before.end()
-            done = match.end()
-            start, done = _with_its_word(data, start, done) if data[at] == ord("&") else (start, done)
-            found.append((start, done, _PATTERNS[number].stretch))
-    starts, ends, stretches = np.array(found, np.int32).reshape(-1, 3).T
-    return Spans(np.searchsorted(tokens.end, starts, side="right"), np.searchsorted(tokens.start, ends), stretches)
+            start = offset - before.end()
+            last_end = match.end()
+            if data[offset] == ord("&"):
+                start, last_end = _extend_to_word(data, start, last_end)
+            matches.append((start, last_end, _PATTERNS[index].role))
+    starts, ends, roles = np.array(matches, np.int32).reshape(-1, 3).T
+    return Spans(np.searchsorted(tokens.end, starts, side="right"), np.searchsorted(tokens.start, ends), roles)
 
 
-def _markers(text: Prepared) -> Spans:
+def _list_markers(text: Prepared) -> Spans:
     first = text.sentence_offsets[:-1]
     length = marker_lengths(text.tokens, text.spelling, first)
-    spans = Spans(first, first + length, np.full(len(first), Stretch.NOTHING))
+    spans = Spans(first, first + length, np.full(len(first), SpanRole.NOTHING))
     return spans[(length > 0) & (spans.stop < text.sentence_offsets[1:])]
 
 
-def _contractions(text: Prepared, marks: Array) -> Spans:
-    """Split ones: "ca n't", "don ' t", "won&#39;t". `marks` has the start of any stretch that stops at a token."""
+def _split_contractions(text: Prepared, start_of: Ints) -> Spans:
+    """Find contractions that are split into several tokens: "ca n't", "don ' t", "won&#39;t".
+
+    `start_of[i]` is the start of the non-prose span that stops at token `i`, or -1.
+    """
     words = text.language.words
     spelling = text.spelling
-    kind = text.tokens.type
+    types = text.tokens.type
     last = text.tokens.where(spelling.among(words.contraction_ends))
-    first = last - 1 - spelling.among("'`")[kind[last - 1]]
-    first = np.where(marks[last] >= 0, marks[last] - 1, first)
-    starts = spelling.among(words.contraction_starts)[kind.take(first, mode="clip")]
-    kept = starts & (first >= 0) & (text.sentence.take(first, mode="clip") == text.sentence[last])
-    return Spans(first, last + 1, np.full(len(last), Stretch.HELPER))[kept]
+    first = last - 1 - spelling.among("'`")[types[last - 1]]
+    first = np.where(start_of[last] >= 0, start_of[last] - 1, first)
+    has_stem = spelling.among(words.contraction_starts)[types.take(first, mode="clip")]
+    kept = has_stem & (first >= 0) & (text.sentence.take(first, mode="clip") == text.sentence[last])
+    return Spans(first, last + 1, np.full(len(last), SpanRole.HELPER))[kept]
 
 
 def not_prose(text: Prepared) -> Spans:
-    """The stretches, in text order. The value is a `Stretch`."""
-    found = _by_patterns(text)
+    """Find the spans that are not prose, in text order and without overlaps. A span's value is its `SpanRole`."""
+    matches = _pattern_matches(text)
     start_of = np.full(len(text.tokens) + 1, -1, np.int32)
-    start_of[found.stop] = found.start
-    return (_contractions(text, start_of) + found + _markers(text)).without_overlaps()
+    start_of[matches.stop] = matches.start
+    return (_split_contractions(text, start_of) + matches + _list_markers(text)).without_overlaps()

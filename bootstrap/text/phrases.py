@@ -1,11 +1,12 @@
-"""Find known sequences of tokens, by rolling a hash along all the candidates at once."""
+"""Find known token sequences in a text, by extending a rolling hash from every candidate start."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Array, doubled_until
+from ..core.arrays import Ints, doubled_until
 from ..core.hashing import chain, hash_strings
 from ..core.kernels import phrases as kernel
 from ..core.kernels.compiling import flat
@@ -15,34 +16,46 @@ from .languages import ENGLISH, language_named
 from .prepared import Prepared, prepare_texts
 from .tokens import Spans, with_plain_hyphens
 
-_KEYS_IN_A_WORD = 5  # of a sieve, at most
+_MAX_KEYS_PER_WORD = 5  # per 64-bit word of a Bloom filter
 
 
-def _type_keys(text: Prepared, exact: bool) -> Array:
+def _type_keys(text: Prepared, exact: bool) -> Ints:
+    """Return the hash of each type's spelling: case-sensitive if `exact`, otherwise folded."""
     return hash_strings(text.language.orthography.with_case(text.tokens.spellings)) if exact else text.spelling.key
 
 
-def _sift(keys: Array) -> kernel.Sifted:
-    keys, sieve = flat(keys, np.uint64), np.zeros(doubled_until(1, len(keys) / _KEYS_IN_A_WORD), np.uint64)
-    kernel.fill_sieve(keys, sieve)
-    return kernel.Sifted(keys, sieve)
+def _with_bloom_filter(keys: Ints) -> kernel.Sifted:
+    keys = flat(keys, np.uint64)
+    bits = np.zeros(doubled_until(1, len(keys) / _MAX_KEYS_PER_WORD), np.uint64)
+    kernel.fill_sieve(keys, bits)
+    return kernel.Sifted(keys, bits)
+
+
+class IndexedPhrases(NamedTuple):
+    """A phrase set, and how the strings that it was built from map into it."""
+
+    phrases: "Phrases"
+    indices: Ints  # (strings,) each string's index in the set
+    lengths: Ints  # (strings,) in tokens
 
 
 @dataclass(frozen=True)
 class Phrases:
-    """A set of phrases of one or more tokens. Unless `exact`, case and hyphens do not count, nor accents in English."""
+    """A set of phrases of one or more tokens, stored as hashes. A phrase's index is its position in `keys`.
+
+    Unless `exact`, matching ignores case and hyphens, and in English also accents.
+    """
 
     exact: bool
-    keys: Array  # (phrases,) sorted
-    prefixes: Array  # sorted keys of every shorter start of a phrase
+    keys: Ints  # (phrases,) sorted hashes
+    prefixes: Ints  # sorted hashes of every proper prefix of a phrase
     language_name: str = ENGLISH.name
 
     @staticmethod
-    def build(written: list[str], language: Language, exact: bool = False) -> tuple["Phrases", Array, Array]:
-        """The set of these phrases, with each one's number in the set and its length in tokens."""
-        text = prepare_texts(
-            [with_plain_hyphens(each if exact else each.replace("_", " ")) for each in written], language
-        )
+    def build(written: list[str], language: Language, exact: bool = False) -> IndexedPhrases:
+        """Tokenise and hash these strings into a phrase set. Strings that normalise alike share one phrase."""
+        spellings = [with_plain_hyphens(phrase if exact else phrase.replace("_", " ")) for phrase in written]
+        text = prepare_texts(spellings, language)
         keys = _type_keys(text, exact)
         first = text.document_offsets[:-1]
         lengths = np.diff(text.document_offsets)
@@ -54,48 +67,49 @@ class Phrases:
             prefixes.append(rolled[longer])
             token = first[longer] + step
             rolled[longer] = chain(rolled[longer], keys[text.tokens.type[token]] + (text.hyphenated(token) & exact))
-        distinct, number = np.unique(rolled, return_inverse=True)
-        return Phrases(exact, distinct, np.unique(np.concatenate(prefixes)), language.name), number, lengths
+        distinct, index = np.unique(rolled, return_inverse=True)
+        phrases = Phrases(exact, distinct, np.unique(np.concatenate(prefixes)), language.name)
+        return IndexedPhrases(phrases, index, lengths)
 
     @property
     def language(self) -> Language:
         return language_named(self.language_name)
 
-    def numbers(self, written: list[str]) -> Array:
-        """The number of each of these phrases, or -1."""
-        others, number, _ = Phrases.build(written, self.language, self.exact)
-        return find_hashes(self.keys, others.keys)[number]
+    def numbers(self, written: list[str]) -> Ints:
+        """Return each string's index in this phrase set, or -1."""
+        queries = Phrases.build(written, self.language, self.exact)
+        return find_hashes(self.keys, queries.phrases.keys)[queries.indices]
 
-    def of_types(self, text: Prepared) -> Array:
-        """The number of the one-token phrase that each type is, or -1."""
+    def of_types(self, text: Prepared) -> Ints:
+        """Return, for each token type, the index of the one-token phrase that it matches, or -1."""
         return find_hashes(self.keys, _type_keys(text, self.exact))
 
     @cached_property
     def _sifted(self) -> tuple[kernel.Sifted, kernel.Sifted]:
-        return _sift(self.keys), _sift(self.prefixes)
+        return _with_bloom_filter(self.keys), _with_bloom_filter(self.prefixes)
 
     def match_longer(self, text: Prepared) -> Spans:
-        """Every match of two or more tokens within a sentence. The value is the phrase's number."""
+        """Find every match of two or more tokens within a sentence. A span's value is its phrase's index."""
         keys = _type_keys(text, self.exact)
         count = len(text.tokens)
         starts = text.tokens.where(find_hashes(self.prefixes, keys) >= 0)
-        goes_on = np.ones(count + 1, bool)
+        continues_sentence = np.ones(count + 1, bool)
         hyphenated = np.zeros(count, bool)
-        goes_on[text.sentence_offsets] = False
+        continues_sentence[text.sentence_offsets] = False
         if self.exact and len(starts):  # "GPT-4" is not "GPT 4"
             hyphenated = text.hyphenated(np.arange(count))
-        flags = (flat(each, np.bool_) for each in (goes_on, text.joins, hyphenated))
-        tokens = kernel.Text(flat(text.tokens.type, np.int32), flat(keys, np.uint64), *flags)
-        room = -1
-        found = len(starts)
-        while found > room:
-            room = found
-            matches = np.empty((room, 3), np.int64)
-            found = kernel.longer_phrases(starts, tokens, *self._sifted, matches)
-        return Spans(*matches[:found].T.copy())
+        masks = (flat(mask, np.bool_) for mask in (continues_sentence, text.joins, hyphenated))
+        tokens = kernel.Text(flat(text.tokens.type, np.int32), flat(keys, np.uint64), *masks)
+        capacity = -1
+        match_count = len(starts)
+        while match_count > capacity:  # run again with a larger buffer if the matches did not fit
+            capacity = match_count
+            matches = np.empty((capacity, 3), np.int64)
+            match_count = kernel.longer_phrases(starts, tokens, *self._sifted, matches)
+        return Spans(*matches[:match_count].T.copy())
 
     def match(self, text: Prepared) -> Spans:
-        """Every match of a phrase, of any length. The value is the phrase's number."""
-        number = text.tokens.each(self.of_types(text))
-        single = np.flatnonzero(number >= 0)
-        return self.match_longer(text) + Spans(single, single + 1, number[single])
+        """Find every match of a phrase, of any length. A span's value is its phrase's index."""
+        phrase = text.tokens.each(self.of_types(text))
+        single = np.flatnonzero(phrase >= 0)
+        return self.match_longer(text) + Spans(single, single + 1, phrase[single])

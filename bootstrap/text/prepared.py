@@ -1,4 +1,4 @@
-"""A batch of documents cut into sentences and tokens. It depends on no model, so it is made once."""
+"""A batch of documents, tokenised and split into sentences. This needs no model, so a run does it only once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, owners, string_buffers, strings_from
+from ..core.arrays import Ints, Mask, owners, string_buffers, strings_from
 from ..core.hashing import chain, hash_rows
 from ..corpus.documents import Document
 from .language import Language
@@ -20,15 +20,15 @@ from .tokens import DASHES, HYPHENS, Tokens, tokenise
 
 @dataclass(frozen=True)
 class Documents:
-    """The fields of `Document`, as columns."""
+    """A batch of `Document`s in columnar form. Every field has one value per document."""
 
     text: pa.Array  # each with a line feed added, so that the column's bytes can be read as one text
     source: pa.Array
     doc_id: pa.Array
     kept: pa.Array  # lists of strings
-    offset: Array
-    key: Array
-    entry: Array
+    offset: Ints
+    key: Ints
+    entry: Ints
 
     @staticmethod
     def of(documents: Sequence[Document]) -> "Documents":
@@ -48,36 +48,38 @@ class Documents:
 
 @dataclass(frozen=True)
 class Prepared:
+    """A batch of documents with their tokens and sentences. Token indices run across the whole batch."""
+
     documents: Documents
     tokens: Tokens
     spelling: Spelling
-    document_offsets: Array  # (documents + 1,) among the tokens
-    sentence_offsets: Array  # (sentences + 1,) among the tokens
+    document_offsets: Ints  # (documents + 1,) token offsets
+    sentence_offsets: Ints  # (sentences + 1,) token offsets
     language: Language
 
     @property
     def nbytes(self) -> int:
-        """Roughly how much memory the batch takes."""
+        """The approximate size of the batch in memory, in bytes."""
         return self.documents.text.nbytes + 3 * self.tokens.type.nbytes
 
     @cached_property
-    def sentence(self) -> Array:
-        """The sentence of each token."""
+    def sentence(self) -> Ints:
+        """(tokens,) the index of each token's sentence."""
         return owners(self.sentence_offsets)
 
     @cached_property
-    def document(self) -> Array:
-        """The document of each token."""
+    def document(self) -> Ints:
+        """(tokens,) the index of each token's document."""
         return owners(self.document_offsets)
 
     @cached_property
-    def cased(self) -> Array:
-        """Which documents use capitals."""
+    def cased(self) -> Mask:
+        """(documents,) mask of the documents that have a capitalised word."""
         return has_capitals(self.tokens, self.spelling, self.document_offsets)
 
     @cached_property
-    def initial(self) -> Array:
-        """Which tokens start their sentence, or follow only its opening quote or bracket."""
+    def initial(self) -> Mask:
+        """(tokens,) mask of the tokens that start a sentence, or follow only its opening quote or bracket."""
         initial = np.zeros(len(self.tokens) + 1, bool)
         first = self.sentence_offsets[:-1]
         initial[first] = True
@@ -85,8 +87,8 @@ class Prepared:
         return initial[:-1]
 
     @cached_property
-    def joins(self) -> Array:
-        """Which tokens stand for a hyphen inside a word: a dash there, or a hyphen at the end of a line."""
+    def joins(self) -> Mask:
+        """(tokens,) mask of the tokens that act as a hyphen inside a word: a dash, or a hyphen at a line break."""
         tokens = self.tokens
         joins = np.zeros(len(self.tokens), bool)
         dash = tokens.where(self.spelling.among(HYPHENS + DASHES))
@@ -98,54 +100,56 @@ class Prepared:
         joins[dash[(ends_line | tokens.attached(dash + 1)) & (self.sentence[dash - 1] == self.sentence[dash + 1])]] = 1
         return joins
 
-    def hyphenated(self, token: Array) -> Array:
-        """Whether a hyphen of any kind joins each of these tokens to the word before."""
+    def hyphenated(self, token: Ints) -> Mask:
+        """Return whether a hyphen of any kind joins each of the given tokens to the previous word."""
         start = self.tokens.start[token]
-        last = self.data[start - 1]
-        further = self.data.take(start - 2, mode="clip")
-        is_wide = (further == 0x80) & (last >> 1 == 0x90 >> 1) & (self.data.take(start - 3, mode="clip") == 0xE2)
-        return (last == ord("-")) | is_wide | self.joins[token - 1]  # U+2010 and U+2011 end so in UTF-8
+        last_byte = self.data[start - 1]
+        second_last = self.data.take(start - 2, mode="clip")
+        third_last = self.data.take(start - 3, mode="clip")
+        is_unicode_hyphen = (third_last == 0xE2) & (second_last == 0x80) & (last_byte >> 1 == 0x90 >> 1)  # U+2010/1
+        return (last_byte == ord("-")) | is_unicode_hyphen | self.joins[token - 1]
 
     @cached_property
-    def data(self) -> Array:
-        """The bytes that the tokens point into."""
+    def data(self) -> Ints:
+        """The UTF-8 bytes of all the documents, into which the tokens' offsets point."""
         return string_buffers(self.documents.text)[1]
 
     @cached_property
-    def document_bytes(self) -> Array:
-        """The offsets of the documents in `data`."""
+    def document_bytes(self) -> Ints:
+        """(documents + 1,) the byte offsets of the documents in `data`."""
         return string_buffers(self.documents.text)[0]
 
     @cached_property
-    def _continuations(self) -> Array:
+    def _continuations(self) -> Ints:
+        """The offsets of the UTF-8 continuation bytes in `data`."""
         return np.flatnonzero(self.data.view(np.int8) < -0x40).astype(np.int32)
 
-    def code_points(self, byte_offsets: Array) -> Array:
-        """Sorted offsets in `data`, counted in code points."""
-        passed = np.searchsorted(byte_offsets, self._continuations, side="right")  # there are few of these
+    def code_points(self, byte_offsets: Ints) -> Ints:
+        """Convert sorted byte offsets in `data` to offsets in code points."""
+        passed = np.searchsorted(byte_offsets, self._continuations, side="right")  # continuation bytes are few
         lengths = np.diff(passed, prepend=0, append=len(byte_offsets))
         return byte_offsets - np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
 
     @cached_property
-    def sentence_keys(self) -> Array:
-        """A hash of each sentence that ignores case and spacing."""
+    def sentence_keys(self) -> Ints:
+        """(sentences,) a hash of each sentence that ignores case and spacing."""
         return hash_rows(self.tokens.each(self.spelling.key), self.sentence_offsets)
 
-    def repeats(self, token: Array) -> Array:
-        """A hash of each token's sentence and its place there, which the copies of a sentence share."""
+    def repeats(self, token: Ints) -> Ints:
+        """Return each token's deduplication key: a hash of its sentence's text and its position in that sentence."""
         sentence = self.sentence[token]
         return chain(self.sentence_keys[sentence], token - self.sentence_offsets[sentence])
 
-    def sentence_texts(self, sentences: Array) -> pa.Array:
-        """These sentences, as written."""
+    def sentence_texts(self, sentences: Ints) -> pa.Array:
+        """Return the original text of the sentences with these indices."""
         edges = np.empty(2 * len(self.sentence_offsets) - 1, np.int32)
         edges[:-1:2] = self.tokens.start[self.sentence_offsets[:-1]]
         edges[1::2] = self.tokens.end[self.sentence_offsets[1:] - 1]
         edges[-1] = len(self.data)
-        return strings_from(edges, self.data).take(sentences * 2)  # the odd ones are the gaps
+        return strings_from(edges, self.data).take(sentences * 2)  # the odd slices are the gaps between sentences
 
-    def token_spans(self, document: Array, start: Array, end: Array) -> tuple[Array, Array]:
-        """The first token, and one past the last, that each span of code points in a document touches."""
+    def token_spans(self, document: Ints, start: Ints, end: Ints) -> tuple[Ints, Ints]:
+        """Convert code point ranges within documents to the start and stop indices of the tokens that they overlap."""
         base = self.code_points(self.document_bytes)[document]
         first = np.searchsorted(self.code_points(self.tokens.end), base + start, side="right")
         stop = np.searchsorted(self.code_points(self.tokens.start), base + end)
@@ -166,27 +170,27 @@ def _prepare(documents: Documents, language: Language) -> Prepared:
 
 
 def prepare(documents: Sequence[Document], language: Language = ENGLISH) -> Prepared:
+    """Tokenise documents and split them into sentences."""
     return _prepare(Documents.of(documents), language)
 
 
 def in_language(text: Prepared, language: Language) -> Prepared:
-    """The text as this language cuts it."""
+    """Return the text as tokenised for `language`, preparing it again only if its language differs."""
     return text if text.language.name == language.name else _prepare(text.documents, language)
 
 
-def select_documents(text: Prepared, documents: Array) -> Prepared:
-    """Prepare a text again, with only these of its documents."""
-    return _prepare(
-        Documents(**{name: column.take(documents) for name, column in vars(text.documents).items()}), text.language
-    )
+def select_documents(text: Prepared, documents: Ints) -> Prepared:
+    """Return a batch with only the documents at these indices, tokenised again."""
+    columns = {name: column.take(documents) for name, column in vars(text.documents).items()}
+    return _prepare(Documents(**columns), text.language)
 
 
 def prepare_texts(texts: pa.Array | list[str], language: Language = ENGLISH) -> Prepared:
-    """Prepare bare texts, such as glosses, as one document each."""
+    """Tokenise and sentence-split bare strings, such as glosses, treating each as one document."""
     column = pa.array(texts, pa.string()) if isinstance(texts, list) else texts
-    nothing = pa.nulls(len(column), pa.string())
+    nulls = pa.nulls(len(column), pa.string())
     count = len(column)
     kept = pa.nulls(count, pa.list_(pa.string()))
     keys = np.arange(count, dtype=np.uint64)
-    documents = Documents(_with_line_feeds(column), nothing, nothing, kept, np.zeros(count, np.int64), keys, keys)
+    documents = Documents(_with_line_feeds(column), nulls, nulls, kept, np.zeros(count, np.int64), keys, keys)
     return _prepare(documents, language)

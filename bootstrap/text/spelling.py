@@ -1,7 +1,4 @@
-"""Which spellings a language takes for the same word, and which marks end its sentences.
-
-What the spelling of each token type says, before any dictionary is opened.
-"""
+"""Spelling without a dictionary: each language's normalisation rules, and the surface features of token types."""
 
 import re
 import unicodedata
@@ -14,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, flags, ranges
+from ..core.arrays import Ints, Mask, flags, ranges
 from ..core.hashing import hash_strings
 from .tokens import fold, normalise
 
@@ -31,50 +28,6 @@ _LATIN_STOPS = (".", "!", "?", "。", "...")
 _OTHER_STOPS = tuple("।॥؟۔։።፧။។།")
 _CLOSERS = "\"')]”»"
 
-
-@dataclass(frozen=True)
-class Orthography:
-    """The rules of one language's writing. The defaults are those of English."""
-
-    keeps_accents: bool = False  # whether accents tell words apart
-    drops_optional_marks: bool = False
-    capitals: Replacements = ()  # capitals whose small letter is not Unicode's
-    equivalents: Replacements = ()  # small letters that are typed for each other, and the one that stands for both
-    stops: tuple[str, ...] = _LATIN_STOPS  # the tokens that end a sentence
-    closers: str = _CLOSERS  # the quotes and brackets that may follow a stop
-
-    @property
-    def unspaced_stops(self) -> list[str]:
-        """The stops of other scripts, which end a sentence even if no space follows."""
-        return [stop for stop in self.stops if stop in _OTHER_STOPS]
-
-    def _without_marks(self, spellings: pa.Array) -> pa.Array:
-        return pc.replace_substring_regex(spellings, _OPTIONAL_MARKS, r"\1") if self.drops_optional_marks else spellings
-
-    def fold(self, spellings: pa.Array) -> pa.Array:
-        """Lower-case each word, and give the spellings of one word the same letters."""
-        for capital, small in self.capitals:
-            spellings = pc.replace_substring(spellings, capital, small)
-        folded = self._without_marks(fold(spellings, self.keeps_accents))
-        for letter, usual in self.equivalents:
-            folded = pc.replace_substring(folded, letter, usual)
-        return folded
-
-    def with_case(self, spellings: pa.Array) -> pa.Array:
-        """Normalise each word for a match that minds case: composed accents, and no optional marks."""
-        return self._without_marks(normalise(spellings))
-
-    def lemma(self, written: str) -> str:
-        """Spell a word or phrase as an inventory names it: lower case, composed accents, underscores for spaces."""
-        written = unicodedata.normalize("NFC", written)
-        for capital, small in self.capitals:
-            written = written.replace(capital, small)
-        if self.drops_optional_marks:
-            written = re.sub(_OPTIONAL_MARKS, r"\1", written)
-        # Python's small letter for "İ" is two characters, and Arrow's is "i".
-        return "_".join(written.replace("İ", "i").lower().replace("’", "'").split())
-
-
 _CHINESE_CLOSERS = ")]”’」』"
 _DOTLESS_I = (("I\N{COMBINING DOT ABOVE}", "i"), ("İ", "i"), ("I", "ı"))
 _CAPITALS = {"tr": _DOTLESS_I, "az": _DOTLESS_I}
@@ -89,54 +42,104 @@ _EQUIVALENTS = {
     **dict.fromkeys(["fa", "ur"], _ARABIC_KEYBOARD),
 }
 # The Greek question mark, and what keyboards give for the Armenian stop and the danda.
-_OWN_STOPS = {"el": (";",), "hy": (":",), **dict.fromkeys(["hi", "bn", "ne", "pa"], ("|",))}
+_EXTRA_STOPS = {"el": (";",), "hy": (":",), **dict.fromkeys(["hi", "bn", "ne", "pa"], ("|",))}
+
+
+@dataclass(frozen=True)
+class Orthography:
+    """A language's rules for normalising spellings and ending sentences. The defaults are those of English."""
+
+    keeps_accents: bool = False  # whether accents tell words apart
+    drops_optional_marks: bool = False
+    capitals: Replacements = ()  # capitals whose lower case differs from Unicode's default
+    equivalents: Replacements = ()  # interchangeable lower-case letters, as (variant, canonical)
+    stops: tuple[str, ...] = _LATIN_STOPS  # the tokens that end a sentence
+    closers: str = _CLOSERS  # the quotes and brackets that may follow a stop
+
+    @property
+    def unspaced_stops(self) -> list[str]:
+        """The sentence terminators of non-Latin scripts that end a sentence even if no space follows."""
+        return [stop for stop in self.stops if stop in _OTHER_STOPS]
+
+    def _without_marks(self, spellings: pa.Array) -> pa.Array:
+        return pc.replace_substring_regex(spellings, _OPTIONAL_MARKS, r"\1") if self.drops_optional_marks else spellings
+
+    def fold(self, spellings: pa.Array) -> pa.Array:
+        """Lower-case and normalise each word, so that the variant spellings of a word compare equal."""
+        for capital, small in self.capitals:
+            spellings = pc.replace_substring(spellings, capital, small)
+        folded = self._without_marks(fold(spellings, self.keeps_accents))
+        for letter, canonical in self.equivalents:
+            folded = pc.replace_substring(folded, letter, canonical)
+        return folded
+
+    def with_case(self, spellings: pa.Array) -> pa.Array:
+        """Normalise each word for case-sensitive matching: compose accents and drop optional diacritics."""
+        return self._without_marks(normalise(spellings))
+
+    def lemma(self, written: str) -> str:
+        """Normalise a word or phrase to an inventory's lemma: lower case, composed accents, underscores for spaces."""
+        written = unicodedata.normalize("NFC", written)
+        for capital, small in self.capitals:
+            written = written.replace(capital, small)
+        if self.drops_optional_marks:
+            written = re.sub(_OPTIONAL_MARKS, r"\1", written)
+        # Python's lower case of "İ" is two characters, and Arrow's is "i".
+        return "_".join(written.replace("İ", "i").lower().replace("’", "'").split())
 
 
 def orthography_of(code: str) -> Orthography:
-    """The orthography of a language other than English, by its code of ISO 639-1."""
+    """Return the current orthography of a language other than English, by its ISO 639-1 code."""
     return Orthography(
         keeps_accents=True,
         drops_optional_marks=True,
         capitals=_CAPITALS.get(code, ()),
         equivalents=_EQUIVALENTS.get(code, ()),
-        stops=_LATIN_STOPS + _OTHER_STOPS + _OWN_STOPS.get(code, ()),
+        stops=_LATIN_STOPS + _OTHER_STOPS + _EXTRA_STOPS.get(code, ()),
         closers=_CHINESE_CLOSERS if code == "zh" else _CLOSERS + "“‘’«」』",  # German closes with “ and «
     )
 
 
 def first_orthography_of(code: str) -> Orthography:
-    """The orthography of a run whose language is stored under its bare code. Its rows are known by these sentences."""
+    """Return the legacy orthography, for a run that stored its language under the bare code ("es", not "es.2").
+
+    Such a run identifies its rows by their sentences, so its sentence splitting must never change.
+    """
     return Orthography(keeps_accents=True, closers=_CHINESE_CLOSERS if code == "zh" else _CLOSERS)
 
 
 class Shape(IntEnum):
+    """A word's capitalisation pattern."""
+
     SMALL = 0
     CAPITALISED = 1
-    CAPITALS = 2  # two or more, and no small letter but a plural's
+    CAPITALS = 2  # two or more capitals, and no lower case except a plural "s"
 
 
 @lru_cache(256)
-def _keys(words: tuple[str, ...]) -> Array:
+def _word_hashes(words: tuple[str, ...]) -> Ints:
     return hash_strings(list(words))
 
 
-def shapes(written: pa.Array) -> Array:
-    """The `Shape` of each word."""
-    upper = flags(pc.utf8_is_upper(pc.utf8_slice_codeunits(written, 0, 1)))
-    capitals = flags(pc.utf8_is_upper(pc.utf8_rtrim(written, "s")))
-    capitals = capitals & flags(pc.invert(pc.utf8_is_lower(pc.utf8_slice_codeunits(written, 1, 2))))
-    return upper.astype(np.int8) + (upper & capitals & (pc.utf8_length(written).to_numpy() > 1))
+def shapes(written: pa.Array) -> Ints:
+    """Return the capitalisation `Shape` of each word."""
+    starts_upper = flags(pc.utf8_is_upper(pc.utf8_slice_codeunits(written, 0, 1)))
+    all_upper = flags(pc.utf8_is_upper(pc.utf8_rtrim(written, "s")))
+    all_upper = all_upper & flags(pc.invert(pc.utf8_is_lower(pc.utf8_slice_codeunits(written, 1, 2))))
+    return starts_upper.astype(np.int8) + (starts_upper & all_upper & (pc.utf8_length(written).to_numpy() > 1))
 
 
 @dataclass(frozen=True)
 class Spelling:
-    folded: pa.Array  # (types,)
-    key: Array  # (types,) the hash of the folded spelling
-    upper: Array  # (types,) starts with a capital
-    lower: Array  # (types,) starts with a small letter
-    digit: Array  # (types,) starts with a digit
-    letter: Array  # (types,) starts with a letter of any script
-    length: Array  # (types,) in characters
+    """The normalised spelling and the surface features of each token type in a text."""
+
+    folded: pa.Array  # (types,) lower-cased and normalised
+    key: Ints  # (types,) the hash of the folded spelling
+    upper: Mask  # (types,) starts with a capital
+    lower: Mask  # (types,) starts with a lower-case letter
+    digit: Mask  # (types,) starts with a digit
+    letter: Mask  # (types,) starts with a letter of any script
+    length: Ints  # (types,) in characters
 
     @staticmethod
     def of(spellings: pa.Array, orthography: Orthography) -> "Spelling":
@@ -153,39 +156,40 @@ class Spelling:
         )
 
     @cached_property
-    def _by_key(self) -> tuple[Array, Array]:
+    def _by_key(self) -> tuple[Ints, Ints]:
         order = np.argsort(self.key)
         return order, self.key[order]
 
-    def _types(self, wanted: Array) -> tuple[Array, Array]:
-        """The types that have these keys, and how many there are of each."""
+    def _types(self, wanted: Ints) -> tuple[Ints, Ints]:
+        """Return the indices of the types with these hashes, concatenated, and the number of types for each hash."""
         order, keys = self._by_key
         first = keys.searchsorted(wanted, "left")
         stop = keys.searchsorted(wanted, "right")
         return order[ranges(first, stop - first)], stop - first
 
-    def has_key(self, wanted: Array) -> Array:
-        """Which types have one of these keys."""
-        found = np.zeros(len(self.key), bool)
-        found[self._types(wanted)[0]] = True
-        return found
+    def has_key(self, wanted: Ints) -> Mask:
+        """Return a (types,) mask of the types whose folded spelling has one of these hashes."""
+        mask = np.zeros(len(self.key), bool)
+        mask[self._types(wanted)[0]] = True
+        return mask
 
     @cached_property
-    def _types_among(self) -> dict[tuple[str, ...], Array]:
+    def _types_among(self) -> dict[tuple[str, ...], Ints]:
+        """The cache of `among`: the type indices for each word list already looked up."""
         return {}
 
-    def among(self, words: Iterable[str]) -> Array:
-        """Which types are one of these lower-case words."""
+    def among(self, words: Iterable[str]) -> Mask:
+        """Return a (types,) mask of the types whose folded spelling is one of these lower-case words."""
         words = tuple(words)
         if words not in self._types_among:
-            self._types_among[words] = self._types(_keys(words))[0]
-        found = np.zeros(len(self.key), bool)
-        found[self._types_among[words]] = True
-        return found
+            self._types_among[words] = self._types(_word_hashes(words))[0]
+        mask = np.zeros(len(self.key), bool)
+        mask[self._types_among[words]] = True
+        return mask
 
-    def values(self, of_words: Mapping[str, int]) -> Array:
-        """Each type's value, or -1."""
-        found = np.full(len(self.key), -1, np.int32)
-        (types, counts) = self._types(_keys(tuple(of_words)))
-        found[types] = np.repeat(np.fromiter(of_words.values(), np.int32), counts)
-        return found
+    def values(self, word_values: Mapping[str, int]) -> Ints:
+        """Look up each type's folded spelling in a mapping. Return a (types,) array, with -1 where it is absent."""
+        type_values = np.full(len(self.key), -1, np.int32)
+        types, counts = self._types(_word_hashes(tuple(word_values)))
+        type_values[types] = np.repeat(np.fromiter(word_values.values(), np.int32), counts)
+        return type_values

@@ -1,1 +1,1 @@
-"""Languages other than English: their grammatical words, their inflections and their word edges."""
+"""Languages other than English: their function words, inflections and word boundaries."""

@@ -1,13 +1,6 @@
-"""What a language writes as one token with a word: attached pronouns, prepositions and endings.
+"""The `Language` for everything but English, with its clitics, word boundaries and word lists.
 
-Each pattern matches a whole folded token, and its replacement gives a word that may be the host. They are tried in
-order, and only on a token that is no word by itself.
-
-Where words meet with no space between them. Each function takes UTF-8 bytes, and gives offsets into them.
-
-A language's word lists and grammar, from its profile.
-
-The `Language` of a profile. One that has none gets its lemmas and its stop words from libraries alone.
+A language with no `Profile` gets only lemmas and stop words, from the optional libraries.
 """
 
 import re
@@ -18,22 +11,23 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pyarrow as pa
 
-from ...core.arrays import Array
+from ...core.arrays import Ints
 from ...core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..language import Analyses, Grammar, Inflection, Irregular, TagSet, WordClass, WordLists
 from ..spelling import Orthography
-from . import word_forms
-from .paradigms import Paradigms, regular
+from .paradigms import Paradigms, regular_forms
 from .profiles import PROFILES, Profile
 from .tag_sets import tag_set_of
-from .word_forms import dictionary_of, library, variants, with_article
+from .word_forms import dictionary_of, import_library, stop_words, variants, with_article
 
 _SPANISH_PRONOUNS = "(?:me|te|se|nos|os)?(?:me|te|se|nos|os|l[aeo]s?)"
 _ITALIAN_PRONOUNS = "(?:(?:me|te|se|ce|ve|glie)(?:l[aeio]|ne)|mi|ti|si|ci|vi|gli|ne|l[aeio])"
 _ARABIC_PRONOUNS = "(?:هما|كما|ها|هم|هن|كم|نا|ه|ك|ي)"
 _ARABIC_PARTICLES = "(?:[وف][بلك]?|[بلك])"
 
-CLITICS = {
+# Clitics (attached pronouns, prepositions, endings) by language. Each regex matches a whole folded token, and its
+# replacement gives a candidate host word. They are tried in order, and only on a token that the dictionary lacks.
+_CLITICS = {
     "es": {
         # The pronouns bring a written accent: "tomándolo", "dámelo".
         **{
@@ -64,13 +58,18 @@ CLITICS = {
     "ca": {"[ldsmnt]'(.+)": r"\1", "([^']+)'(?:l|ls|m|n|ns|s|t)": r"\1"},
 }
 
-
 _HAN_LEAD_BYTES = range(0xE3, 0xEA)
 _SHORTEST_COMPOUND = 4  # characters
 
+_CLOSED_SHARE = 0.85  # the share of a mostly closed word's uses that are as a function word
+_BESIDE_WORDS = 30  # how often each preposition or determiner adjoins a word, per 1,000 uses
 
-def after_apostrophes(data: Array) -> Array:
-    """The ends of elided words, as in "l'avocat"."""
+_BASE_TAGS = {NOUN: Inflection.NOUN, VERB: Inflection.VERB, ADJECTIVE: Inflection.ADJECTIVE, ADVERB: Inflection.ADVERB}
+_MAX_EXPRESSION_FORMS = 32  # the shortest forms are kept, since they are the common ones
+
+
+def _after_apostrophes(data: Ints) -> Ints:
+    """Return the offset after each apostrophe in UTF-8 bytes, which ends an elided word as in "l'avocat"."""
     curly = np.flatnonzero(data == 0x99)
     curly = curly[(data[curly - 1] == 0x80) & (data.take(curly - 2, mode="clip") == 0xE2)]  # U+2019
     return np.append(np.flatnonzero(data == ord("'")), curly) + 1
@@ -78,82 +77,76 @@ def after_apostrophes(data: Array) -> Array:
 
 @lru_cache(1 << 16)
 def _widths(word: str) -> tuple[int, ...]:
-    """The bytes of each part of a word. A compound is cut before its head, so that 苹果 is found in 苹果公司."""
-    if len(word) >= _SHORTEST_COMPOUND and word[-2:] in library("rjieba").cut_for_search(word):
+    """Return the byte width of each part of a Chinese word. A compound splits before its head: 苹果 + 公司."""
+    if len(word) >= _SHORTEST_COMPOUND and word[-2:] in import_library("rjieba").cut_for_search(word):
         return *_widths(word[:-2]), len(word[-2:].encode())
     return (len(word.encode()),)
 
 
-def between_chinese_words(data: Array, minds_case: bool) -> Array:
-    """The edges that jieba finds beside a Chinese character. Latin words and numbers are cut as anywhere.
+def _between_chinese_words(data: Ints, case_sensitive: bool) -> Ints:
+    """Return the byte offsets of jieba's word boundaries next to a Chinese character. Other text is left alone.
 
-    jieba knows "T恤" only with its capital. Unless `minds_case`, it is shown capitals, so that "t恤" is cut alike.
+    jieba knows "T恤" only with its capital. Unless `case_sensitive`, it sees upper-cased text, so "t恤" splits alike.
     """
-    text = data.tobytes() if minds_case else data.tobytes().upper()
-    words = library("rjieba").cut(text.decode())
+    text = data.tobytes() if case_sensitive else data.tobytes().upper()
+    words = import_library("rjieba").cut(text.decode())
     edges = np.cumsum([width for word in words for width in _widths(word)], dtype=np.int64)[:-1]
     before = data.take(edges - 3, mode="clip")
     after = data[edges]
     return edges[np.isin(before, _HAN_LEAD_BYTES) | np.isin(after, _HAN_LEAD_BYTES)]
 
 
-_CLOSED_SHARE = 0.85  # of the uses of a mostly closed word
-_BESIDE_WORDS = 30  # in 1,000, for each preposition and determiner
-
-
-def _set(*lists: str) -> frozenset[str]:
+def _word_set(*lists: str) -> frozenset[str]:
     return frozenset(" ".join(lists).split())
 
 
-def grammatical_words(profile: Profile) -> frozenset[str]:
-    """The words of the closed classes, with those of them that now and then have a sense."""
+def _function_words(profile: Profile) -> frozenset[str]:
+    """Return a profile's closed-class words, including those that are occasionally content words."""
     pronouns = profile.subjects, profile.objects
-    return _set(profile.determiners, profile.prepositions, *pronouns, profile.conjunctions, profile.other_closed)
+    return _word_set(profile.determiners, profile.prepositions, *pronouns, profile.conjunctions, profile.other_closed)
 
 
-def word_lists(profile: Profile) -> WordLists:
-    closed = grammatical_words(profile)
+def _word_lists(profile: Profile) -> WordLists:
+    closed = _function_words(profile)
     return WordLists(
-        closed=closed - _set(profile.mostly_closed),
+        closed=closed - _word_set(profile.mostly_closed),
         mostly_closed={Inflection.PREPOSITION: dict.fromkeys(profile.mostly_closed.split(), _CLOSED_SHARE)},
-        not_context=closed | _set(profile.mostly_closed, profile.auxiliaries, profile.common),
+        not_context=closed | _word_set(profile.mostly_closed, profile.auxiliaries, profile.common),
         auxiliaries={profile.auxiliaries: [Inflection.VERB_ED]},
-        personal_titles=_set(profile.personal_titles),
-        titles=_set(profile.titles),
-        abbreviations=_set(profile.abbreviations),
-        sentence_openers=_set(profile.determiners, profile.prepositions, profile.subjects),
-        determiners=_set(profile.determiners),
-        prepositions=_set(profile.prepositions),
-        beside_words=dict.fromkeys(sorted(_set(profile.prepositions, profile.determiners)), _BESIDE_WORDS),
+        personal_titles=_word_set(profile.personal_titles),
+        titles=_word_set(profile.titles),
+        abbreviations=_word_set(profile.abbreviations),
+        sentence_openers=_word_set(profile.determiners, profile.prepositions, profile.subjects),
+        determiners=_word_set(profile.determiners),
+        prepositions=_word_set(profile.prepositions),
+        beside_words=dict.fromkeys(sorted(_word_set(profile.prepositions, profile.determiners)), _BESIDE_WORDS),
     )
 
 
-def grammar(profile: Profile) -> Grammar:
-    """The grammar of a language that has no tag set."""
+def _grammar(profile: Profile) -> Grammar:
+    """Build the unsupervised tagger's word classes, for a language that has no tag set."""
     classes = {
-        "determiner": _set(profile.determiners),
-        "preposition": _set(profile.prepositions, profile.mostly_closed),
-        "subject": _set(profile.subjects),
-        "object": _set(profile.objects),
-        "conjunction": _set(profile.conjunctions),
-        "auxiliary": _set(profile.auxiliaries),
-        "other": _set(profile.other_closed),
-        ",": _set(", 、 ; :"),
-        ".": _set(". ! ? 。"),
+        "determiner": _word_set(profile.determiners),
+        "preposition": _word_set(profile.prepositions, profile.mostly_closed),
+        "subject": _word_set(profile.subjects),
+        "object": _word_set(profile.objects),
+        "conjunction": _word_set(profile.conjunctions),
+        "auxiliary": _word_set(profile.auxiliaries),
+        "other": _word_set(profile.other_closed),
+        ",": _word_set(", 、 ; :"),
+        ".": _word_set(". ! ? 。"),
     }
-    return Grammar(classes, finite=_set("VERB VERB_S auxiliary"))
-
-
-_BASE_TAGS = {NOUN: Inflection.NOUN, VERB: Inflection.VERB, ADJECTIVE: Inflection.ADJECTIVE, ADVERB: Inflection.ADVERB}
-_MOST_FORMS_OF_EXPRESSION = 32  # the shortest, which are the common ones
+    return Grammar(classes, finite=_word_set("VERB VERB_S auxiliary"))
 
 
 @dataclass(frozen=True)
 class ForeignLanguage:
+    """A `Language` other than English, backed by simplemma and by its `Profile` if it has one."""
+
     code: str
     name: str
     orthography: Orthography
-    cuts_mind_case: bool  # whether the edges of Chinese words depend on the case of Latin letters
+    case_sensitive_segmentation: bool  # whether Chinese word boundaries depend on the case of Latin letters
     knows_layout = True
 
     @cached_property
@@ -163,12 +156,12 @@ class ForeignLanguage:
     @cached_property
     def words(self) -> WordLists:
         if self.code in PROFILES:
-            return word_lists(self._profile)
-        return WordLists(not_context=word_forms.stop_words(self.code))
+            return _word_lists(self._profile)
+        return WordLists(not_context=stop_words(self.code))
 
     @cached_property
     def grammar(self) -> Grammar:
-        return grammar(self._profile)
+        return _grammar(self._profile)
 
     @property
     def spaces_words(self) -> bool:
@@ -178,10 +171,10 @@ class ForeignLanguage:
     def capitalises_nouns(self) -> bool:
         return self._profile.capitalises_nouns
 
-    def word_edges(self, data: Array) -> Array:
+    def word_edges(self, data: Ints) -> Ints:
         if not self.spaces_words:
-            return between_chinese_words(data, self.cuts_mind_case)
-        return after_apostrophes(data) if self._profile.elides else np.zeros(0, np.int64)
+            return _between_chinese_words(data, self.case_sensitive_segmentation)
+        return _after_apostrophes(data) if self._profile.elides else np.zeros(0, np.int64)
 
     @property
     def _paradigms(self) -> Paradigms:
@@ -195,7 +188,7 @@ class ForeignLanguage:
 
     @property
     def clitics(self) -> Mapping[str, str]:
-        return CLITICS.get(self.code, {})
+        return _CLITICS.get(self.code, {})
 
     def analyses(self) -> Analyses:
         if self.tag_set() is not None:
@@ -210,7 +203,7 @@ class ForeignLanguage:
         return self._paradigms.likely_pos(self._folded(lemma))
 
     def _with_variants(self, word: str, pos: int, inflections: dict[str, Inflection]) -> dict[str, Inflection]:
-        """A word's forms with their second spellings, but for those that are another word's."""
+        """Add variant spellings to a word's inflections, except those that are forms of another word."""
         dictionary = self._paradigms.dictionary
         spellings = {
             variant: tag
@@ -223,17 +216,17 @@ class ForeignLanguage:
         return spellings | inflections
 
     def forms(self, lemma: str, pos: int, irregular: Irregular) -> dict[str, Inflection]:
-        """Every form of a lemma: "tomó parte", "pommes de terre", "cartes bancaires"."""
+        """Map every form of a lemma to its inflection: "tomó parte", "pommes de terre", "cartes bancaires"."""
         words = self._folded(lemma).split("_")
         head = 0 if self._profile.head_first else len(words) - 1
         inflections = self._paradigms.inflections(words[head], pos) | {words[head]: _BASE_TAGS[pos]}
         if len(words) > 1:
-            common = [words[head], *sorted(inflections, key=len)[:_MOST_FORMS_OF_EXPRESSION]]
+            common = [words[head], *sorted(inflections, key=len)[:_MAX_EXPRESSION_FORMS]]
             inflections = {form: inflections[form] for form in common}
         inflections = self._with_variants(words[head], pos, inflections)
         spellings = [words]
         if pos == NOUN and len(words) == 2 and self._profile.head_first:  # the adjective agrees
-            spellings += [[words[0], plural] for plural in regular(words[1], self._profile.plurals)]
+            spellings += [[words[0], plural] for plural in regular_forms(words[1], self._profile.plurals)]
         forms = {
             "_".join([*spelling[:head], form, *spelling[head + 1 :]]): tag
             for spelling in spellings
@@ -248,7 +241,7 @@ class ForeignLanguage:
 
     @cached_property
     def _grammatical(self) -> frozenset[str]:
-        return grammatical_words(self._profile)
+        return _function_words(self._profile)
 
     def is_unit(self, lemma: str, pos: int, count: int) -> bool:
         if lemma in self.words.closed or not any(map(str.isalpha, lemma)) or (len(lemma) == 1 and lemma.isascii()):
@@ -260,9 +253,9 @@ class ForeignLanguage:
         return not (starts_phrase or words[-1] in self._grammatical)
 
     def spellings(self, forms: Sequence[str]) -> list[str]:
-        """Abbreviations and grammatical words are matched as written, and lists of forms with a capital too."""
-        if forms[0].lower() in self._grammatical or any(each.isupper() for each in forms[0][1:2]):
+        """Return acronyms and function words as written, a list of several forms in each casing, and otherwise none."""
+        if forms[0].lower() in self._grammatical or forms[0][1:2].isupper():
             return list(forms)
-        return [cased for form in forms for cased in (form, form[0].upper() + form[1:], form.upper())] * (
-            len(forms) > 1
-        )
+        if len(forms) == 1:
+            return []
+        return [cased for form in forms for cased in (form, form[0].upper() + form[1:], form.upper())]

@@ -1,7 +1,4 @@
-"""What is written down about one language. Every list is a string of words in lower case.
-
-The languages whose grammatical words and regular endings are known.
-"""
+"""Profiles of the supported languages other than English: their function words and regular endings."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,39 +6,41 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Profile:
+    """One language's function words and morphology. Each word list is a string of lower-case words."""
+
     determiners: str = ""
     prepositions: str = ""
-    subjects: str = ""  # pronouns
-    objects: str = ""  # pronouns that lean on a verb
+    subjects: str = ""  # subject pronouns
+    objects: str = ""  # object and clitic pronouns
     conjunctions: str = ""
     other_closed: str = ""
-    mostly_closed: str = ""  # grammatical words, here or above, that are now and then a word with a sense
+    mostly_closed: str = ""  # function words, listed above or not, that are occasionally content words
     auxiliaries: str = ""  # finite forms, which have no sense before a participle
-    common: str = ""  # words with senses that say nothing of a topic
+    common: str = ""  # content words too frequent to indicate a topic
     titles: str = ""  # their full stop ends no sentence
     personal_titles: str = ""
     abbreviations: str = ""
 
-    # Regular endings: a lemma's, and those that may replace it. simplemma gives a form only one of its lemmas.
+    # Regular endings, as regex -> replacements. They fill gaps, since simplemma lists a form under only one lemma.
     plurals: Mapping[str, str] = field(default_factory=dict)
     adjectives: Mapping[str, str] = field(default_factory=dict)
     verbs: Mapping[str, str] = field(default_factory=dict)
-    verb_forms: Mapping[str, str] = field(default_factory=dict)  # of a listed form: "muestran" shows "muestra"
-    noun_forms: Mapping[str, str] = field(default_factory=dict)  # of a listed form: "Wege" shows "Wegen"
-    reflexives: Mapping[str, str] = field(default_factory=dict)  # of an infinitive. The dictionary lists them apart
+    verb_forms: Mapping[str, str] = field(default_factory=dict)  # listed "muestran" implies "muestra"
+    noun_forms: Mapping[str, str] = field(default_factory=dict)  # listed "Wege" implies "Wegen"
+    reflexives: Mapping[str, str] = field(default_factory=dict)  # infinitive endings; these are separate lemmas
 
-    # Patterns that a whole word matches.
+    # Regexes that must match a whole word.
     infinitive: str = ""
     participle: str = ""
     gerund: str = ""
     also_finite: str = ""  # of the three above, the forms that may be finite too
     rare_finite: str = ""  # the persons and moods that prose seldom has
     verb_sign: str = ""  # a form that shows its lemma to be a verb
-    adjective: str = ""  # a lemma that is mostly one, though it has no feminine
+    adjective: str = ""  # a lemma that is usually an adjective, though it has no feminine form
     adverb: str = ""
 
-    head_first: bool = False  # whether it is the first word of an expression that inflects, and not the last
-    elides: bool = False
+    head_first: bool = False  # whether a multiword expression inflects its first word rather than its last
+    elides: bool = False  # whether an apostrophe ends a word, as in "l'eau"
     capitalises_nouns: bool = False
     spaces_words: bool = True
 

@@ -1,12 +1,10 @@
-"""How the states of the part-of-speech tagger follow each other.
+"""The states and transitions of the fixed part-of-speech taggers, and the states of each language's function words.
 
-A cell is log2 of P(column | row) / P(column), rounded: 0 is chance, and -3 is an eighth of it. The columns are in
-the order of the rows. The last row is for an adjective that opens a noun phrase, and so awaits its noun.
+A cell of a transition table is log2(P(column | row) / P(column)), rounded: 0 is independence, and -3 is an eighth as
+likely. The columns are in the order of the rows. The last row is for an adjective that precedes its noun.
 
-The figures were counted on 160 to 420 kB of each language, from Debian's manuals and its
-collections of sayings, as spaCy's medium models tag them. That of a noun after a subject is set lower in two tables.
-
-The states of the part-of-speech tagger for each language that has one, and the words of its closed classes.
+The figures were counted on 160 to 420 kB of each language, from Debian's manuals and its collections of sayings, as
+spaCy's medium models tag them. That of a noun after a subject is set lower in two tables.
 """
 
 from collections import defaultdict
@@ -15,7 +13,7 @@ from functools import cache
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Floats
 from ..language import TagSet
 from .profiles import PROFILES, Profile
 
@@ -128,11 +126,19 @@ negation      -4  -3   1   2   0   1   2   0  -3  -1  -1   1   1  -3  -1   1  -2
 attributive   -6   2   0  -3  -3  -2   0   0  -1  -2  -4  -2  -3  -5  -3  -3   0  -3  -2  -2  -3  -2  -3
 """
 
-TRANSITIONS = {**dict.fromkeys(["es", "pt", "it"], _IBERIAN_AND_ITALIAN), "fr": _FRENCH, "de": _GERMAN, "nl": _DUTCH}
+_TRANSITIONS = {**dict.fromkeys(["es", "pt", "it"], _IBERIAN_AND_ITALIAN), "fr": _FRENCH, "de": _GERMAN, "nl": _DUTCH}
+
+# Tuned together with the transition tables.
+_MOSTLY = 0.99  # the probability of the listed state, for a word that may also be a content word
+# The probabilities of a word's secondary states.
+_SELDOM = 0.015
+_SOMETIMES = 0.08
+_OFTEN = 0.3
+_MARKS = {",": ", ; : - \N{EN DASH} — (", ".": ". ! ? ..."}
 
 
-def read_table(table: str) -> tuple[list[str], Array]:
-    """The names of a table's states, and its figures by the second state before, the one before, and the state."""
+def _parse_transitions(table: str) -> tuple[list[str], Floats]:
+    """Return a transition table's state names, and its log2 lift indexed by [second previous, previous, state]."""
     _heading, *rows = (line.split() for line in table.strip().splitlines())
     states = [row[0] for row in rows[:-1]]
     figures = np.array([row[1:] for row in rows], np.float32)
@@ -142,26 +148,18 @@ def read_table(table: str) -> tuple[list[str], Array]:
     return states, log_lift
 
 
-# Chosen with the transitions.
-_MOSTLY = 0.99  # the share of the listed class, for a word that may be a content word too
-# The shares of a word's other classes.
-_SELDOM = 0.015
-_SOMETIMES = 0.08
-_OFTEN = 0.3
-
-
 @dataclass(frozen=True)
-class _Classes:
-    """Where the tagger's classes differ from a profile's lists. Each value is a string of words."""
+class _StateOverrides:
+    """Tagger states that a `Profile`'s word lists do not imply. Each field maps a state to a string of words."""
 
-    mostly: dict[str, str]  # the words that have this class, and not their list's
+    mostly: dict[str, str]  # replaces the state that the word's list implies
     seldom: dict[str, str] = field(default_factory=dict)
     sometimes: dict[str, str] = field(default_factory=dict)
     often: dict[str, str] = field(default_factory=dict)
 
 
-_CLASSES = {
-    "es": _Classes(
+_OVERRIDES = {
+    "es": _StateOverrides(
         mostly={
             "contracted": "al del",
             "pronoun": "esto eso éste ésta éstos ello mí ti algo nada nadie alguien uno",
@@ -177,7 +175,7 @@ _CLASSES = {
         seldom={"FINITE": "para entre como", "NOUN": "sobre", "ADJECTIVE": "bajo"},
         sometimes={"object": "la los las", "determiner": "lo", "pronoun": "todo todos este esta una otro otros"},
     ),
-    "fr": _Classes(
+    "fr": _StateOverrides(
         mostly={
             "contracted": "au aux du des",
             "pronoun": "celui celle ceux celles moi toi soi eux quoi rien",
@@ -198,7 +196,7 @@ _CLASSES = {
         seldom={"NOUN": "est son ton pas vers car"},
         often={"subject": "ce", "NOUN": "été or"},
     ),
-    "it": _Classes(
+    "it": _StateOverrides(
         mostly={
             "contracted": """del dello della dei degli delle dell' al allo alla ai agli alle all' dal dallo dalla dai
                 dagli dalle dall' nel nello nella nei negli nelle nell' sul sullo sulla sui sugli sulle sull' col""",
@@ -218,7 +216,7 @@ _CLASSES = {
         },
         often={"ADJECTIVE": "secondo"},
     ),
-    "pt": _Classes(
+    "pt": _StateOverrides(
         mostly={
             "contracted": """do da dos das no na nos nas ao aos à às pelo pela pelos pelas num numa deste desta desse
                 dessa neste nesta nesse nessa""",
@@ -234,7 +232,7 @@ _CLASSES = {
         sometimes={"object": "o os as", "pronoun": "o todos um uma outro"},
         often={"preposition": "a", "conjunction": "se", "object": "nos"},
     ),
-    "de": _Classes(
+    "de": _StateOverrides(
         mostly={
             "contracted": "im am zum zur vom beim ins ans",
             "determiner": "sein meines deinen deinem deiner unserem unseres",
@@ -253,7 +251,7 @@ _CLASSES = {
             "ADVERB": "an auf aus ein mit nach vor zu",
         },
     ),
-    "nl": _Classes(
+    "nl": _StateOverrides(
         mostly={
             "coordinator": "en of maar want",
             "pronoun": "iets niets alles",
@@ -267,11 +265,10 @@ _CLASSES = {
         often={"subject": "het dit", "conjunction": "dat die", "determiner": "zijn je ons"},
     ),
 }
-_MARKS = {",": ", ; : - \N{EN DASH} — (", ".": ". ! ? ..."}
 
 
-def _listed_classes(profile: Profile) -> dict[str, str]:
-    """The class of each grammatical word, by its list. A later list overrules an earlier one."""
+def _listed_states(profile: Profile) -> dict[str, str]:
+    """Map each function word of a profile to the tagger state of its list. A later list overrides an earlier one."""
     lists = {
         "preposition": f"{profile.mostly_closed} {profile.prepositions}",
         "pronoun": profile.other_closed,
@@ -281,31 +278,31 @@ def _listed_classes(profile: Profile) -> dict[str, str]:
         "conjunction": profile.conjunctions,
         "auxiliary": profile.auxiliaries,
     }
-    return _by_word(lists | _MARKS)
+    return _state_of_words(lists | _MARKS)
 
 
-def _by_word(lists: dict[str, str]) -> dict[str, str]:
+def _state_of_words(lists: dict[str, str]) -> dict[str, str]:
     return {word: name for name, words in lists.items() for word in words.split()}
 
 
 @cache
 def tag_set_of(code: str) -> TagSet | None:
-    """The tag set of a language, by its code of ISO 639-1; None if it has none."""
-    if code not in _CLASSES:
+    """Return the tag set for an ISO 639-1 code, or None if the language has none."""
+    if code not in _OVERRIDES:
         return None
     profile = PROFILES[code]
-    classes = _CLASSES[code]
-    listed = _listed_classes(profile)
+    overrides = _OVERRIDES[code]
+    listed = _listed_states(profile)
     may_have_sense = {*profile.mostly_closed.split(), *profile.auxiliaries.split()}
     shares: dict[str, dict[str, float]] = defaultdict(dict)
-    for word, state in (listed | _by_word(classes.mostly)).items():
+    for word, state in (listed | _state_of_words(overrides.mostly)).items():
         shares[word][state] = _MOSTLY if word in may_have_sense or word not in listed else 1.0
-    for share, lists in ((_SELDOM, classes.seldom), (_SOMETIMES, classes.sometimes), (_OFTEN, classes.often)):
+    for share, lists in ((_SELDOM, overrides.seldom), (_SOMETIMES, overrides.sometimes), (_OFTEN, overrides.often)):
         for state, words in lists.items():
             for word in words.split():
                 shares[word] = {other: rest * (1 - share) for other, rest in shares[word].items()} | {state: share}
     for word in list(shares):  # text that was tokenised has "l '" for "l'"
         if word.endswith("'") and (word[:-1] not in shares or word[:-1] in profile.other_closed.split()):
             shares[word[:-1]] = shares[word]
-    states, log_lift = read_table(TRANSITIONS[code])
+    states, log_lift = _parse_transitions(_TRANSITIONS[code])
     return TagSet(states, np.exp2(log_lift), dict(shares))

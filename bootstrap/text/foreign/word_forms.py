@@ -1,13 +1,10 @@
-"""What the libraries of the extra `languages` know.
+"""The word forms of other languages: simplemma's form-to-lemma lists, variant spellings, and stop words.
 
-Second spellings of a word, which people use where a letter is hard to type or a reform dropped it.
+simplemma gives each form one lemma and no part of speech, so a lemma may lack a form that it shares with another. It
+and the other optional libraries come with the extra `languages`.
 
-A variant goes one way: "Fuss" may be "Fuß", but "Maße" is not "Masse". Letters that stand for each other in every
-word are an orthography's `equivalents`.
-
-simplemma's list of forms and lemmas, indexed by lemma.
-
-The list gives each form one lemma, and no part of speech. So a lemma may lack a form that another has taken.
+Variant spellings arise where a letter is hard to type or a reform dropped it. They go one way: "Fuss" may be "Fuß", but
+"Maße" is not "Masse". Letters that are interchangeable in every word are `Orthography.equivalents` instead.
 """
 
 import bisect
@@ -33,43 +30,17 @@ _SIMPLEMMA_CODES = {"no": "nb", **dict.fromkeys(["hr", "sr", "bs", "sh"], "hbs")
 _STOPWORDSISO_CODES = {"nb": "no", "nn": "no", **dict.fromkeys(["sr", "bs", "sh"], "hr")}
 
 
-def has_language_libraries() -> bool:
-    return all(importlib.util.find_spec(name) for name in _LIBRARIES)
-
-
-def library(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise InputError(
-            f"a language other than English needs {name.partition('.')[0]}: run pip install 'sensegrow[languages]'"
-        ) from error
-
-
-def listed_lemmas(code: str) -> Mapping[str, str]:
-    """The lemma of each form that simplemma lists, as it writes them. It lacks some languages."""
-    dictionaries = library("simplemma.strategies.dictionaries.dictionary_factory")
-    code = _SIMPLEMMA_CODES.get(code, code)
-    if code not in dictionaries.SUPPORTED_LANGUAGES:
-        return {}
-    return dictionaries.DefaultDictionaryFactory().get_dictionary(code)
-
-
-def stop_words(code: str) -> frozenset[str]:
-    return frozenset(library("stopwordsiso").stopwords(_STOPWORDSISO_CODES.get(code, code)))
-
-
 _Table = Mapping[int, int | str]  # for `str.translate`
 
-# Letters that a dictionary may itself leave out of a headword.
-_PLAINER: dict[str, _Table] = {
+# Letters that even dictionaries may replace in a headword.
+_HEADWORD_VARIANTS: dict[str, _Table] = {
     "de": str.maketrans({"ß": "ss"}),
     "ru": str.maketrans({"ё": "е"}),
     "be": str.maketrans({"ё": "е"}),
     "ar": str.maketrans("أإآ", "ااا"),
 }
-# Letters that only running text leaves out. Greek has no accents in capitals.
-_TYPED: dict[str, _Table] = {
+# Letters that only running text replaces. Greek has no accents in capitals.
+_TYPED_VARIANTS: dict[str, _Table] = {
     "de": str.maketrans({"ß": "ss", "ä": "ae", "ö": "oe", "ü": "ue"}),
     "el": str.maketrans("άέήίόύώΐΰ", "αεηιουωϊϋ"),
 }
@@ -79,25 +50,59 @@ _HIRIQ = "\u05b4"
 _DAGESH = "\u05bc"
 _POINTS = "[\u05b0-\u05c7]*"
 
+_FAR_COMMONER_RATIO = 10  # of two nouns' compound counts
 
-def plainer(word: str, code: str) -> str:
-    """A lower-case word without the letters that its language's dictionaries disagree on."""
-    return word.translate(_PLAINER[code]) if code in _PLAINER else word
+
+def has_language_libraries() -> bool:
+    """Return whether the optional libraries for languages other than English are all installed."""
+    return all(importlib.util.find_spec(name) for name in _LIBRARIES)
+
+
+def import_library(name: str) -> ModuleType:
+    """Import an optional language library, or raise an `InputError` that says how to install it."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise InputError(
+            f"a language other than English needs {name.partition('.')[0]}: run pip install 'sensegrow[languages]'"
+        ) from error
+
+
+def _listed_lemmas(code: str) -> Mapping[str, str]:
+    """Return simplemma's form-to-lemma mapping, not normalised. It is empty for an unsupported language."""
+    dictionaries = import_library("simplemma.strategies.dictionaries.dictionary_factory")
+    code = _SIMPLEMMA_CODES.get(code, code)
+    if code not in dictionaries.SUPPORTED_LANGUAGES:
+        return {}
+    return dictionaries.DefaultDictionaryFactory().get_dictionary(code)
+
+
+def stop_words(code: str) -> frozenset[str]:
+    """Return stopwordsiso's stop words for an ISO 639-1 code."""
+    return frozenset(import_library("stopwordsiso").stopwords(_STOPWORDSISO_CODES.get(code, code)))
+
+
+def _simplified(word: str, code: str) -> str:
+    """Replace the letters of a lower-case word on which its language's dictionaries disagree: "ß" becomes "ss"."""
+    return word.translate(_HEADWORD_VARIANTS[code]) if code in _HEADWORD_VARIANTS else word
 
 
 def variants(word: str, code: str) -> list[str]:
-    """The other spellings of a lower-case word."""
-    spellings = [word.translate(tables[code]) for tables in (_PLAINER, _TYPED) if code in tables]
+    """Return the variant spellings of a lower-case word, such as "fuss" for "fuß"."""
+    spellings = [word.translate(tables[code]) for tables in (_HEADWORD_VARIANTS, _TYPED_VARIANTS) if code in tables]
     return [spelling for spelling in spellings if spelling != word]
 
 
 def with_article(word: str, code: str) -> list[str]:
-    """An Arabic noun or adjective with its article. The dictionary may give that form to a word of another gender."""
+    """Return an Arabic noun or adjective with its definite article attached, and nothing for other languages.
+
+    simplemma may list that form under a word of another gender.
+    """
     return [f"ال{word}"] if code == "ar" else []
 
 
 def plene(pointed: str) -> str:
-    """A pointed Hebrew word with the letters that stand for its vowels in unpointed text.
+    """Add to a pointed Hebrew word the vowel letters that it has in unpointed (plene) spelling.
 
     The vowels u and o become a vav, and an i before a doubled consonant becomes a yod.
     """
@@ -106,19 +111,16 @@ def plene(pointed: str) -> str:
     return re.sub(f"{_HIRIQ}(?={_POINTS}[^י\u05b0-\u05c7]{_POINTS}{_DAGESH})", "י", word)
 
 
-_FAR_COMMONER = 10
-
-
-def _table(code: str, orthography: Orthography) -> pa.Table:
-    """The folded `form` and `lemma` of each word of letters alone, and whether its lemma has a `capital`."""
-    listed = listed_lemmas(code)
+def _form_table(code: str, orthography: Orthography) -> pa.Table:
+    """Tabulate simplemma's single words: the folded `form` and `lemma`, and whether the lemma has a `capital`."""
+    listed = _listed_lemmas(code)
     forms = pa.array(list(listed), pa.string())
     lemmas = pa.array(list(listed.values()), pa.string()).dictionary_encode()
     has_capital = _has_capital(lemmas.dictionary).take(lemmas.indices)
     folded_lemmas = orthography.fold(lemmas.dictionary).take(lemmas.indices)
     table = pa.table({"form": orthography.fold(forms), "lemma": folded_lemmas, "capital": has_capital})
-    opened_sentence = pc.and_not(_has_capital(forms), has_capital)
-    return table.filter(pc.invert(pc.or_(opened_sentence, pc.match_substring_regex(forms, "[ .'-]"))))
+    only_form_capitalised = pc.and_not(_has_capital(forms), has_capital)
+    return table.filter(pc.invert(pc.or_(only_form_capitalised, pc.match_substring_regex(forms, "[ .'-]"))))
 
 
 def _has_capital(words: pa.Array) -> pa.Array:
@@ -134,20 +136,23 @@ def _forms_of_each_lemma(table: pa.Table) -> dict[str, list[str]]:
     return dict(zip(grouped["lemma"].to_numpy(), map(list, grouped["form_list"].to_numpy()), strict=True))
 
 
-class Dictionary:
-    """All its words are folded. A lemma that is written with a capital is kept apart from one that is not."""
+class FormDictionary:
+    """simplemma's forms for one language, folded and indexed by lemma.
+
+    Lower-case lemmas (`small`) are kept apart from those written with a capital (`capitalised`).
+    """
 
     def __init__(self, code: str, orthography: Orthography) -> None:
         self._code = code
-        table = _table(code, orthography)
+        table = _form_table(code, orthography)
         self._small_rows = table.filter(pc.invert(table["capital"]))
         self._capitalised_rows = table.filter(table["capital"])
         self.small = _forms_of_each_lemma(self._small_rows)
         self.capitalised = _forms_of_each_lemma(self._capitalised_rows)
-        self._spellings: dict[str, list[str]] = defaultdict(list)  # the lemmas that have a plainer spelling, by that
+        self._spellings: dict[str, list[str]] = defaultdict(list)  # simplified spelling -> lemmas
         for lemma in {*self.small, *self.capitalised}:
-            if plainer(lemma, code) != lemma:
-                self._spellings[plainer(lemma, code)].append(lemma)
+            if _simplified(lemma, code) != lemma:
+                self._spellings[_simplified(lemma, code)].append(lemma)
 
     @cached_property
     def _capitalised_lemma_of(self) -> dict[str, str]:
@@ -155,14 +160,14 @@ class Dictionary:
 
     @cached_property
     def lemma_of(self) -> dict[str, str]:
-        """The lemma of each form. Of two, it is the one in small letters."""
+        """The lemma of each form. A lower-case lemma takes priority over a capitalised one."""
         return self._capitalised_lemma_of | _lemma_of_each_form(self._small_rows)
 
     def forms(self, lemma: str, capitalised: bool) -> list[str]:
-        """The listed forms of a lemma, and of its other spellings: "Schloss" gets those of "Schloß"."""
+        """Return the listed forms of a lemma and of its variant spellings: "Schloss" gets those of "Schloß"."""
         paradigms = self.capitalised if capitalised else self.small
         forms = list(paradigms.get(lemma, ()))
-        plain = plainer(lemma, self._code)
+        plain = _simplified(lemma, self._code)
         for other in [plain, *sorted(self._spellings.get(plain, ()))]:
             are_two_words = lemma in paradigms.get(lemma, ()) and other in paradigms.get(other, ())
             if other != lemma and not are_two_words:
@@ -174,21 +179,22 @@ class Dictionary:
         return sorted(lemma[::-1] for lemma in self.capitalised)
 
     def _compounds(self, noun: str) -> int:
-        """How many capitalised lemmas end in this one, itself too. It is a measure of how common a German noun is."""
+        """Count the capitalised lemmas that end in `noun`, itself included: a proxy for a German noun's frequency."""
         first = bisect.bisect_left(self._reversed_nouns, noun[::-1])
         return bisect.bisect_left(self._reversed_nouns, noun[::-1] + chr(sys.maxunicode)) - first
 
     def is_other_word(self, spelling: str, lemma: str, capitalised: bool) -> bool:
-        """Whether the dictionary has this spelling as a form of some other lemma, with a capital if `capitalised`.
+        """Return whether `spelling` is listed as a form of a lemma other than `lemma` (a capitalised one, if asked).
 
         A far rarer noun does not count: "Strasse" is "Straße", though it is also a plural of "Strass".
         """
         listed = (self._capitalised_lemma_of if capitalised else self.lemma_of).get(spelling, lemma)
-        if plainer(listed, self._code) == plainer(lemma, self._code):
+        if _simplified(listed, self._code) == _simplified(lemma, self._code):
             return False
-        return not capitalised or self._compounds(lemma) < _FAR_COMMONER * self._compounds(listed)
+        return not capitalised or self._compounds(lemma) < _FAR_COMMONER_RATIO * self._compounds(listed)
 
 
 @lru_cache(1)
-def dictionary_of(code: str, orthography: Orthography) -> Dictionary:
-    return Dictionary(code, orthography)
+def dictionary_of(code: str, orthography: Orthography) -> FormDictionary:
+    """Load a language's dictionary of forms. Only the most recent one is cached."""
+    return FormDictionary(code, orthography)

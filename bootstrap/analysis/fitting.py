@@ -1,4 +1,4 @@
-"""Fit the word statistics, on WordNet and a sample of the corpus."""
+"""Fit the word vectors, the part-of-speech tagger and the verb frames, on the wordnet and a sample of the corpus."""
 
 import dataclasses
 
@@ -12,17 +12,15 @@ from ..knowledge.glosses import own_texts
 from ..text.language import Language
 from ..text.languages import ENGLISH
 from ..text.prepared import prepare_texts
-from .analysis import Analysis
+from .analysis import Analysis, Frames, WordStatistics
 from .borrowed_vectors import fit_borrowed_vectors
-from .casing import Case
 from .class_tagger import ClassModel, fit_classes
 from .frames import fit_frames
+from .gloss_vectors import fit_rivals
 from .lexicon import Lexicon
 from .pos import PosModel, fit_pos
-from .rivals import fit_rivals
 from .vectors import fit_vectors
-from .word_statistics import Frames, WordStatistics
-from .written import Written
+from .written import Case, WrittenText
 
 # At most about this much of the corpus is read for the fit.
 SAMPLE_CHARACTERS = 60_000_000
@@ -31,13 +29,13 @@ _MIN_CHARACTERS = 500_000
 _POS_SENTENCES = 80_000
 
 
-def least_characters(language: Language) -> int:
-    """How much text is worth a fit. English WordNet alone has enough of its own."""
+def min_sample_characters(language: Language) -> int:
+    """Return the smallest corpus worth fitting on. For less English text, the cached fit on WordNet alone is used."""
     return _MIN_CHARACTERS if language.code == ENGLISH.code else 0
 
 
-def _coverage(written: Written) -> float | None:
-    """The share of the content words that have an entry. Those written as names are left out."""
+def _coverage(written: WrittenText) -> float | None:
+    """Return the share of content word tokens that the lexicon has, leaving out those capitalised as names."""
     text = written.text
     is_content = text.spelling.letter & ~text.spelling.among(text.language.words.not_context)
     counted = text.tokens.each(is_content) & ((written.case != Case.CAPITAL) | text.language.capitalises_nouns)
@@ -45,33 +43,34 @@ def _coverage(written: Written) -> float | None:
 
 
 def _fit_pos(wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array) -> tuple[PosModel, ClassModel]:
-    """The two kinds of part-of-speech model, of which one is empty."""
-    # Definitions are no sentences, so a corpus replaces them.
+    """Fit whichever part-of-speech model suits the language. The other of the two returned is empty."""
+    # Definitions are not full sentences, so fewer are used as the corpus grows.
     definitions = own_texts(wordnet, wordnet.definition)[:: 3 + len(sentences) // 10_000]
     text = prepare_texts(pa.concat_arrays([wordnet.own_examples.flatten(), definitions, sentences]), lexicon.language)
     tag_set = lexicon.language.tag_set()
     if tag_set is not None and lexicon.morphology:
-        return PosModel(), fit_classes(Written(text, lexicon), tag_set)
-    return fit_pos(Written(text, lexicon), len(sentences) > 0), ClassModel()
+        return PosModel(), fit_classes(WrittenText(text, lexicon), tag_set)
+    return fit_pos(WrittenText(text, lexicon), len(sentences) > 0), ClassModel()
 
 
 def fit_word_statistics(
     wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array, random_seed: int = 0
 ) -> WordStatistics:
-    """Fit on WordNet and on any number of corpus sentences, none too."""
-    spread = sentences[:: len(sentences) // _POS_SENTENCES + 1]
+    """Fit a language's `WordStatistics` on its wordnet and on corpus sentences, of which there may be none."""
+    subsample = sentences[:: len(sentences) // _POS_SENTENCES + 1]
     taggers, sample = side_by_side(
-        lambda: _fit_pos(wordnet, lexicon, spread), lambda: prepare_texts(sentences, lexicon.language)
+        lambda: _fit_pos(wordnet, lexicon, subsample), lambda: prepare_texts(sentences, lexicon.language)
     )
     pos, classes = taggers
     release_memory()
-    vectors = (
-        fit_borrowed_vectors(wordnet, lexicon, sample)
-        if wordnet.borrows
-        else fit_vectors(wordnet, lexicon, sample, random_seed)
-    )
+    if wordnet.borrows:
+        vectors = fit_borrowed_vectors(wordnet, lexicon, sample)
+    else:
+        vectors = fit_vectors(wordnet, lexicon, sample, random_seed)
     del sample
-    coverage = _coverage(Written(prepare_texts(spread, lexicon.language), lexicon)) if wordnet.is_listed else None
+    coverage = (
+        _coverage(WrittenText(prepare_texts(subsample, lexicon.language), lexicon)) if wordnet.is_listed else None
+    )
     statistics = WordStatistics(pos, vectors, fit_rivals(wordnet, lexicon, vectors), Frames(), coverage, classes)
     if wordnet.frames is None:
         return statistics

@@ -1,6 +1,49 @@
-"""The languages whose grammatical words and regular endings are known."""
+"""Profiles of the supported languages other than English: their function words and regular endings."""
 
-from .profile import Profile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One language's function words and morphology. Each word list is a string of lower-case words."""
+
+    determiners: str = ""
+    prepositions: str = ""
+    subjects: str = ""  # subject pronouns
+    objects: str = ""  # object and clitic pronouns
+    conjunctions: str = ""
+    other_closed: str = ""
+    mostly_closed: str = ""  # function words, listed above or not, that are occasionally content words
+    auxiliaries: str = ""  # finite forms, which have no sense before a participle
+    common: str = ""  # content words too frequent to indicate a topic
+    titles: str = ""  # their full stop ends no sentence
+    personal_titles: str = ""
+    abbreviations: str = ""
+
+    # Regular endings, as regex -> replacements. They fill gaps, since simplemma lists a form under only one lemma.
+    plurals: Mapping[str, str] = field(default_factory=dict)
+    adjectives: Mapping[str, str] = field(default_factory=dict)
+    verbs: Mapping[str, str] = field(default_factory=dict)
+    verb_forms: Mapping[str, str] = field(default_factory=dict)  # listed "muestran" implies "muestra"
+    noun_forms: Mapping[str, str] = field(default_factory=dict)  # listed "Wege" implies "Wegen"
+    reflexives: Mapping[str, str] = field(default_factory=dict)  # infinitive endings; these are separate lemmas
+
+    # Regexes that must match a whole word.
+    infinitive: str = ""
+    participle: str = ""
+    gerund: str = ""
+    also_finite: str = ""  # of the three above, the forms that may be finite too
+    rare_finite: str = ""  # the persons and moods that prose seldom has
+    verb_sign: str = ""  # a form that shows its lemma to be a verb
+    adjective: str = ""  # a lemma that is usually an adjective, though it has no feminine form
+    adverb: str = ""
+
+    head_first: bool = False  # whether a multiword expression inflects its first word rather than its last
+    elides: bool = False  # whether an apostrophe ends a word, as in "l'eau"
+    capitalises_nouns: bool = False
+    spaces_words: bool = True
+
 
 _SPANISH = Profile(
     determiners="""el la los las un una unos unas al del este esta estos estas ese esa esos esas aquel aquella aquellos

@@ -1,1 +1,1 @@
-"""The words to label and their senses."""
+"""The words to label, their senses, and the examples that people labelled."""

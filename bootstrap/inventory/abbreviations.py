@@ -1,4 +1,4 @@
-"""The long forms of abbreviations: "estrogen receptor" for a sense of ER."""
+"""Match abbreviations to their long forms, such as "estrogen receptor" for one sense of "ER"."""
 
 import re
 from dataclasses import dataclass
@@ -13,54 +13,63 @@ from ..text.prepared import Prepared
 from ..text.spans import Spans
 from .inventory import Inventory
 
-_LEFT_OUT = frozenset(["of", "and", "the", "for", "in", "on", "to", "a", "an", "with", "by"])  # of initials
+# An initialism may skip these.
+_FUNCTION_WORDS = frozenset(["of", "and", "the", "for", "in", "on", "to", "a", "an", "with", "by"])
 _ARTICLE = re.compile(r"^(an?|the) ", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[:;,(\n]|\. | [-\u2013\u2014] ")
 _POSSESSIVE = re.compile(r"['\u2019]s\b")
-_SPARE_WORDS = 3  # that a long form may have beyond one for each letter
+_MAX_EXTRA_WORDS = 3  # that a long form may have beyond one for each letter
 
 
 def has_capitals(form: str) -> bool:
-    """Whether a form is written as an abbreviation."""
+    """Return whether a form has two capitals or more, as an abbreviation does."""
     return sum(map(str.isupper, form)) >= 2
 
 
 def is_long_form(phrase: str, short: str) -> bool:
-    """Whether `short` abbreviates the phrase: by initials; or, with capitals, as Schwartz and Hearst (2003) have it."""
+    """Return whether `short` abbreviates `phrase`.
+
+    If `short` has two capitals or more, its letters must occur in the phrase in order, starting with the first
+    (Schwartz and Hearst 2003). Otherwise it must be the phrase's initials.
+    """
     words = re.findall(r"[^\W_]+", phrase.lower())
     letters = "".join(re.findall(r"[^\W_]", short.lower()))
-    if len(letters) < 2 or not words or letters in words or len(words) > len(letters) + _SPARE_WORDS:
+    if len(letters) < 2 or not words or letters in words or len(words) > len(letters) + _MAX_EXTRA_WORDS:
         return False
     if not has_capitals(short):
-        return letters in ("".join(word[0] for word in words if word not in out) for out in ((), _LEFT_OUT))
-    rest = iter("".join(words))
+        initials = "".join(word[0] for word in words)
+        content_initials = "".join(word[0] for word in words if word not in _FUNCTION_WORDS)
+        return letters in (initials, content_initials)
+    unread = iter("".join(words))
     initial = "e" if words[0].startswith("oe") and letters[0] == "e" else words[0][0]  # "oestrogen receptor"
-    return initial == letters[0] and all(letter in rest for letter in letters)
+    return initial == letters[0] and all(letter in unread for letter in letters)
 
 
-def _spellings(inventory: Inventory) -> list[list[str]]:
-    """The lemma, also as the user wrote it, and the exact forms of each group."""
+def _group_spellings(inventory: Inventory) -> list[list[str]]:
+    """List the spellings of each group: its lemma, the lemma as the user wrote it, and its case-sensitive forms."""
     written = inventory.lemma if inventory.written is None else inventory.written
     spellings = [list(pair) for pair in zip(inventory.lemma.to_pylist(), written.to_pylist(), strict=True)]
-    for form, groups in zip(inventory.exact.written.to_pylist(), inventory.exact.group.tolist(), strict=True):
-        for group in set(groups) - {-1}:
-            spellings[group].append(form)
+    for form, group in inventory.exact.with_groups():
+        spellings[group].append(form)
     return spellings
 
 
-def _in_either_number(phrase: str) -> list[str]:
+def _singular_and_plural(phrase: str) -> list[str]:
     if phrase.endswith("ies"):
         return [phrase, phrase[:-3] + "y"]
-    return [phrase, phrase[:-1] if phrase.endswith("s") else re.sub("(?<=[^aeiou])y$", "ie", phrase) + "s"]
+    if phrase.endswith("s"):
+        return [phrase, phrase[:-1]]
+    return [phrase, re.sub("(?<=[^aeiou])y$", "ie", phrase) + "s"]
 
 
 def _variants(phrase: str) -> list[str]:
-    return [*_in_either_number(phrase), *_in_either_number(_POSSESSIVE.sub("", phrase))]
+    """Return a phrase in the singular and the plural, each with and without its possessive endings."""
+    return [*_singular_and_plural(phrase), *_singular_and_plural(_POSSESSIVE.sub("", phrase))]
 
 
-def _listed(inventory: Inventory) -> list[tuple[str, int]]:
-    """Each name, or first clause of a definition, that spells its word out; and the sense."""
-    spellings = _spellings(inventory)
+def _listed_long_forms(inventory: Inventory) -> list[tuple[str, int]]:
+    """Return (long form, sense) for each sense whose name, or whose definition's first clause, expands its word."""
+    spellings = _group_spellings(inventory)
     listed = set()
     described = zip(inventory.sense.to_pylist(), inventory.description.to_pylist(), strict=True)
     for sense, (name, description) in enumerate(described):
@@ -73,28 +82,28 @@ def _listed(inventory: Inventory) -> list[tuple[str, int]]:
 
 @dataclass(frozen=True)
 class LongForms:
-    """The senses whose names, or the first clauses of whose definitions, spell their word out."""
+    """A matcher for the long forms of an inventory's abbreviations, taken from its sense names and definitions."""
 
     listed: list[tuple[str, int]]  # each long form in lower case, and its sense
-    phrases: Phrases  # those, in either number and without a possessive
-    senses: sparse.csr_array  # (phrases, senses)
+    phrases: Phrases  # the long forms, singular and plural, with and without possessives
+    senses: sparse.csr_array  # (phrases, senses) the senses that each phrase expands
 
     @staticmethod
     def of(inventory: Inventory) -> "LongForms | None":
-        """The inventory's long forms, if it has any."""
-        listed = _listed(inventory) if inventory.custom else []
+        """Index the long forms of a user's inventory. Return None if it has none, or if it is WordNet's."""
+        listed = _listed_long_forms(inventory) if inventory.custom else []
         if not listed:
             return None
-        found = {(variant, sense) for phrase, sense in listed for variant in _variants(phrase)}
-        written, senses = zip(*sorted(found), strict=True)
-        phrases, number, _ = Phrases.build(list(written), inventory.exact.phrases.language)
+        variants = {(variant, sense) for phrase, sense in listed for variant in _variants(phrase)}
+        written, senses = zip(*sorted(variants), strict=True)
+        phrases, phrase_index, _ = Phrases.build(list(written), inventory.exact.phrases.language)
         shape = (len(phrases.keys), len(inventory.sense))
-        return LongForms(listed, phrases, count_matrix(number, np.array(senses), shape))
+        return LongForms(listed, phrases, count_matrix(phrase_index, np.array(senses), shape))
 
     def find(self, text: Prepared) -> Spans:
-        """Where a text spells a sense out, in text order. The value is the sense."""
+        """Return the spans of the long forms in a text, in text order. A span's value is its sense."""
         matches = self.phrases.match(text)
         matches = matches[np.lexsort((matches.stop, matches.start))]
-        meant = self.senses[matches.value]
-        match = owners(meant.indptr)
-        return Spans(matches.start[match], matches.stop[match], meant.indices)
+        senses = self.senses[matches.value]
+        match = owners(senses.indptr)
+        return Spans(matches.start[match], matches.stop[match], senses.indices)

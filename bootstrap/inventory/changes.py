@@ -1,4 +1,4 @@
-"""What an edit of the inventory or the seeds changes."""
+"""Compare an inventory and its seeds before and after the user edits them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,87 +6,98 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Ints, Mask
 from .examples import ExampleIndex
 from .inventory import Inventory
 
 
 @dataclass(frozen=True)
 class Renumbering:
-    """The new number of each old group and sense, by its name; -1 for one that is gone."""
+    """A map from the group and sense indices of an old inventory to those of a new one."""
 
-    group: Array
-    sense: Array
+    group: Ints  # (old groups,) the new index, or -1 if it was removed
+    sense: Ints  # (old senses,) the new index, or -1 if it was removed
 
     @staticmethod
     def between(old: Inventory, new: Inventory) -> "Renumbering":
-        """Match two inventories. A renamed sense with the same description is the same; so is a word with a new pos."""
-        group = _match(_words(old), _words(new), old.lemma.to_pylist(), new.lemma.to_pylist())
-        owners = group[old.sense_group].tolist(), new.sense_group.tolist()
-        names, meanings = (
-            [list(zip(own, said(each), strict=True)) for own, each in zip(owners, (old, new), strict=True)]
-            for said in (lambda each: each.sense.to_pylist(), _meanings)
-        )
-        return Renumbering(group, _match(*names, *meanings))
+        """Match the groups and senses of two inventories by name.
 
-    def unchanged(self, new: Inventory, changed: Sequence[int]) -> Array:
-        """Which old senses are still there, in a group that is not one of `changed`."""
+        A group whose part of speech changed still matches, and so does a renamed sense with the same description.
+        """
+        group = _match(_group_keys(old), _group_keys(new), old.lemma.to_pylist(), new.lemma.to_pylist())
+        old_groups = group[old.sense_group].tolist()
+        new_groups = new.sense_group.tolist()
+        sense = _match(
+            list(zip(old_groups, old.sense.to_pylist(), strict=True)),
+            list(zip(new_groups, new.sense.to_pylist(), strict=True)),
+            list(zip(old_groups, _meanings(old), strict=True)),
+            list(zip(new_groups, _meanings(new), strict=True)),
+        )
+        return Renumbering(group, sense)
+
+    def unchanged(self, new: Inventory, changed: Sequence[int]) -> Mask:
+        """Return a mask of the old senses that still exist, and whose new group is not in `changed`."""
         return (self.sense >= 0) & ~np.isin(new.sense_group[self.sense], changed)
 
 
 def _match(
-    old: Sequence[object], new: Sequence[object], old_hints: Sequence[object], new_hints: Sequence[object]
-) -> Array:
-    """The place of each old name among the new. Of those left over, two that alone have the same hint match too."""
-    places = {name: at for at, name in enumerate(new)}
-    found = np.array([places.get(name, -1) for name in old], np.int32)
-    spare: dict[object, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for at in np.flatnonzero(found < 0).tolist():
-        spare[old_hints[at]][0].append(at)
-    for at in np.setdiff1d(np.arange(len(new)), found).tolist():
-        spare[new_hints[at]][1].append(at)
-    for before, after in spare.values():
+    old: Sequence[object], new: Sequence[object], old_fallbacks: Sequence[object], new_fallbacks: Sequence[object]
+) -> Ints:
+    """Map each old key to its new index, or -1.
+
+    Unmatched keys pair up when exactly one on each side has the same fallback key.
+    """
+    index_of = {key: index for index, key in enumerate(new)}
+    new_index = np.array([index_of.get(key, -1) for key in old], np.int32)
+    unmatched: dict[object, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for index in np.flatnonzero(new_index < 0).tolist():
+        unmatched[old_fallbacks[index]][0].append(index)
+    for index in np.setdiff1d(np.arange(len(new)), new_index).tolist():
+        unmatched[new_fallbacks[index]][1].append(index)
+    for before, after in unmatched.values():
         if len(before) == len(after) == 1:
-            found[before] = after
-    return found
+            new_index[before] = after
+    return new_index
 
 
-def _words(inventory: Inventory) -> list[object]:
+def _group_keys(inventory: Inventory) -> list[object]:
+    """Return each group's (lemma, part of speech)."""
     return list(zip(inventory.lemma.to_pylist(), inventory.pos.tolist(), strict=True))
 
 
 def _meanings(inventory: Inventory) -> list[object]:
-    members = (tuple(each.tolist()) for each in np.split(inventory.member, inventory.member_offsets[1:-1]))
+    """Return each sense's (WordNet senses, description), which identify it apart from its name."""
+    members = (tuple(senses.tolist()) for senses in np.split(inventory.member, inventory.member_offsets[1:-1]))
     return list(zip(members, inventory.description.to_pylist(), strict=True))
 
 
-def _descriptions(inventory: Inventory, seeds: ExampleIndex | None) -> dict[object, list[object]]:
-    """All that is said of each group, by its name."""
-    said: dict[int, list[object]] = defaultdict(list)
-    columns = (each.to_pylist() for each in (inventory.sense, inventory.examples, inventory.cues))
-    for group, *words in zip(inventory.sense_group.tolist(), _meanings(inventory), *columns, strict=True):
-        said[group].append(words)
+def _group_contents(inventory: Inventory, seeds: ExampleIndex | None) -> dict[object, list[object]]:
+    """Map each (lemma, part of speech) to a comparable list of its senses, forms and seeds."""
+    contents: dict[int, list[object]] = defaultdict(list)
+    group_of = inventory.sense_group.tolist()
+    names = inventory.sense.to_pylist()
+    columns = [_meanings(inventory), names, inventory.examples.to_pylist(), inventory.cues.to_pylist()]
+    for group, *values in zip(group_of, *columns, strict=True):
+        contents[group].append(values)
     for sense in np.flatnonzero(inventory.is_proper).tolist():
-        said[int(inventory.sense_group[sense])].append(("proper", str(inventory.sense[sense])))
-    for sense, informant in zip(*(each.tolist() for each in inventory.informants), strict=True):
-        said[int(inventory.sense_group[sense])].append(informant)
+        contents[group_of[sense]].append(("proper", names[sense]))
+    senses, wordnet_senses = inventory.wordnet_pairs
+    for sense, wordnet_sense in zip(senses.tolist(), wordnet_senses.tolist(), strict=True):
+        contents[group_of[sense]].append(wordnet_sense)
     for forms in (inventory.inflected, inventory.exact):
         for phrase, pos in np.argwhere(forms.group >= 0).tolist():
-            said[int(forms.group[phrase, pos])].append((forms.phrases.exact, int(forms.phrases.keys[phrase]), pos))
+            contents[int(forms.group[phrase, pos])].append((forms.phrases.exact, int(forms.phrases.keys[phrase]), pos))
     if seeds is not None:
-        for sense, *place in zip(
-            *(each.tolist() for each in (seeds.sense, seeds.sentence, seeds.place, seeds.length, seeds.origins)),
-            strict=True,
-        ):
-            said[int(inventory.sense_group[sense])].append((place, str(inventory.sense[sense])))
-    return {name: said[group] for group, name in enumerate(_words(inventory))}
+        columns = [column.tolist() for column in (seeds.sentence, seeds.place, seeds.length, seeds.origins)]
+        for sense, *values in zip(seeds.sense.tolist(), *columns, strict=True):
+            contents[group_of[sense]].append((values, names[sense]))
+    return {key: contents[group] for group, key in enumerate(_group_keys(inventory))}
 
 
 def changed_groups(
     old: Inventory, old_seeds: ExampleIndex | None, new: Inventory, new_seeds: ExampleIndex | None
 ) -> list[int]:
-    """The groups of the new inventory that the old one lacks, or says something else of."""
-    before = _descriptions(old, old_seeds)
-    return [
-        group for group, (name, said) in enumerate(_descriptions(new, new_seeds).items()) if before.get(name) != said
-    ]
+    """Return the groups of the new inventory that were added, or whose senses, forms or seeds were edited."""
+    before = _group_contents(old, old_seeds)
+    after = _group_contents(new, new_seeds)
+    return [group for group, key in enumerate(after) if before.get(key) != after[key]]

@@ -1,13 +1,15 @@
-"""The inventory as arrays: the same shape for WordNet's senses and for a user's."""
+"""The sense inventory as arrays, with one layout for WordNet's senses and for a user's."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, flags, offsets_of, owners, ranges
+from ..core.arrays import Ints, Mask, flags, offsets_of, owners, ranges
 from ..core.hashing import hash_strings
 from ..core.parts_of_speech import POS
 from ..knowledge.database import KnowledgeBase, as_lemma
@@ -15,37 +17,53 @@ from ..text.language import Language
 from ..text.phrases import Phrases
 from ..text.tokens import with_plain_hyphens
 
-ANY_POS = -1
+ANY_POS = -1  # the part of speech of a user's word that states none
 OTHER = "other"  # the sense of every use that a user's inventory does not list
-# Groups are trained, and their labels stored, in this many buckets.
-BUCKETS = 16  # what a shard hands on is in so many parts. A large run's rows are then split further
+# Groups are hashed into this many buckets for training and for storing labels. A shard always partitions its output
+# in this way; a large run then splits each bucket further.
+BUCKETS = 16
+
+
+class FormClaim(NamedTuple):
+    """A statement that a spelling, in one part of speech, is an occurrence of a group."""
+
+    form: str
+    pos: int
+    group: int
 
 
 @dataclass(frozen=True)
 class Forms:
-    """How the groups of a user's inventory are written."""
+    """A lookup table from a spelling and a part of speech to a group of a user's inventory."""
 
     phrases: Phrases
-    written: pa.Array  # (phrases,)
-    group: Array  # (phrases, parts of speech) or -1
+    written: pa.Array  # (phrases,) the text of each
+    group: Ints  # (phrases, parts of speech) the group, or -1
 
     @staticmethod
-    def of(forms: list[tuple[str, int, int]], language: Language, exact: bool) -> "Forms":
-        """Index triples of form, part of speech and group. Of two that claim a place, the first gets it."""
-        phrases, number, _ = Phrases.build([form for form, _, _ in forms], language, exact)
+    def of(claims: list[FormClaim], language: Language, exact: bool) -> "Forms":
+        """Index the claims, case-sensitively if `exact`. Of two for one form and part of speech, the first wins."""
+        phrases, phrase_index, _ = Phrases.build([claim.form for claim in claims], language, exact)
         table = np.full((len(phrases.keys), len(POS)), -1, np.int32)
-        for phrase, (_, pos, group) in reversed(list(zip(number, forms, strict=True))):
-            table[phrase, pos] = group
-        written = [forms[first][0] for first in np.unique(number, return_index=True)[1]]
+        for phrase, claim in reversed(list(zip(phrase_index, claims, strict=True))):
+            table[phrase, claim.pos] = claim.group
+        written = [claims[first].form for first in np.unique(phrase_index, return_index=True)[1]]
         return Forms(phrases, pa.array(written, pa.string()), table)
 
+    def with_groups(self) -> Iterator[tuple[str, int]]:
+        """Yield each distinct pair of a spelling and a group that it belongs to."""
+        for form, groups in zip(self.written.to_pylist(), self.group.tolist(), strict=True):
+            for group in set(groups) - {-1}:
+                yield form, group
+
     def rebuilt(self) -> "Forms":
-        """These forms as they are indexed now. Format 1 took other hyphens than "-" for spaces or for tokens."""
+        """Re-index any forms with a non-ASCII hyphen, which format 1 tokenised as a space or as a token of its own."""
         written = self.written.to_pylist()
         if all(with_plain_hyphens(form) == form for form in written):
             return self
         claims = [
-            (with_plain_hyphens(written[at]), pos, self.group[at, pos]) for at, pos in np.argwhere(self.group >= 0)
+            FormClaim(with_plain_hyphens(written[phrase]), pos, self.group[phrase, pos])
+            for phrase, pos in np.argwhere(self.group >= 0)
         ]
         return Forms.of(claims, self.phrases.language, self.phrases.exact)
 
@@ -54,80 +72,86 @@ class Forms:
 class Inventory:
     """The words and senses in use. A *group* is a lemma with a part of speech; its senses are one model's classes."""
 
-    custom: bool  # a user's table, found in text by its forms and not by WordNet's entries
+    custom: bool  # whether it is a user's table, whose words are matched by their forms and not as WordNet entries
 
     lemma: pa.Array  # (groups,)
-    pos: Array  # (groups,) index into POS, or ANY_POS
-    entry: Array  # (groups,) the WordNet entry, or -1 if `custom`
-    sense_offsets: Array  # (groups + 1,)
+    pos: Ints  # (groups,) index into POS, or ANY_POS
+    entry: Ints  # (groups,) the WordNet entry, or -1 if `custom`
+    sense_offsets: Ints  # (groups + 1,)
 
-    sense: pa.Array  # (senses,) what the labels call it
-    description: pa.Array  # (senses,) the user's definition, examples and cues
+    sense: pa.Array  # (senses,) its name in the labels
+    description: pa.Array  # (senses,) the user's definition, examples and cues, with blank lines between
     examples: pa.Array  # (senses,) lists of the user's sentences
     cues: pa.Array  # (senses,) lists of the user's keywords
-    member_offsets: Array  # (senses + 1,)
-    member: Array  # the WordNet senses that each sense stands for
+    member_offsets: Ints  # (senses + 1,) into `member`
+    member: Ints  # the WordNet senses that each sense includes
 
-    inflected: Forms
-    exact: Forms
+    inflected: Forms  # the inflections of the lemmas, in any case
+    exact: Forms  # the case-sensitive spellings of the `forms` column
 
     written: pa.Array | None = None  # (groups,) the lemma as the user wrote it
-    proper: Array | None = None  # (senses,) flags of those that the user calls names
-    link: Array | None = None  # (senses,) the WordNet sense that a definition was found to mean, or -1
+    proper: Mask | None = None  # (senses,) those that the user marked as proper names
+    link: Ints | None = None  # (senses,) the WordNet sense that its definition was automatically matched to, or -1
 
     @cached_property
-    def sizes(self) -> Array:
+    def sizes(self) -> Ints:
         """The number of senses of each group."""
         return np.diff(self.sense_offsets)
 
     @cached_property
-    def sense_group(self) -> Array:
+    def sense_group(self) -> Ints:
+        """The group of each sense."""
         return owners(self.sense_offsets)
 
     @cached_property
-    def group_of_entry(self) -> Array:
+    def group_of_entry(self) -> Ints:
         """The group of each WordNet entry, or -1. The last value, -1, stands for all later entries too."""
         groups = np.full(self.entry.max(initial=0) + 2, -1, np.int32)
         groups[self.entry] = np.arange(len(self.entry))
         return groups
 
     @cached_property
-    def member_sense(self) -> Array:
+    def member_sense(self) -> Ints:
+        """The inventory sense that each WordNet sense in `member` belongs to."""
         return owners(self.member_offsets)
 
     @cached_property
-    def informants(self) -> tuple[Array, Array]:
-        """Pairs of a sense and a WordNet sense that tells of it: its members, and then its link."""
+    def wordnet_pairs(self) -> tuple[Ints, Ints]:
+        """Parallel arrays of inventory senses and their WordNet senses: all members, and then all links."""
         if self.link is None:
             return self.member_sense, self.member
         linked = np.flatnonzero(self.link >= 0).astype(np.int32)
         return np.append(self.member_sense, linked), np.append(self.member, self.link[linked])
 
     @cached_property
-    def is_proper(self) -> Array:
+    def is_proper(self) -> Mask:
+        """A mask of the senses that the user marked as proper names."""
         return np.zeros(len(self.sense), bool) if self.proper is None else self.proper
 
     @cached_property
-    def is_other(self) -> Array:
+    def is_other(self) -> Mask:
+        """A mask of the catch-all senses, which are named "other"."""
         return flags(pc.equal(self.sense, OTHER))
 
     @cached_property
-    def other_of_group(self) -> Array:
-        """(groups,) the sense `other` of each, or -1."""
+    def other_of_group(self) -> Ints:
+        """The index of each group's catch-all sense "other", or -1."""
         other = np.full(len(self.lemma), -1)
         other[self.sense_group[self.is_other]] = np.flatnonzero(self.is_other)
         return other
 
-    def bucket_among(self, buckets: int) -> Array:
-        """The bucket of each group, which depends on its lemma alone. Twice as many buckets halve each one."""
+    def bucket_among(self, buckets: int) -> Ints:
+        """Hash each group's lemma to one of `buckets` buckets. Doubling their number splits each bucket in two."""
         return (hash_strings(self.lemma) % np.uint64(buckets)).astype(np.int32)
 
     @cached_property
-    def bucket(self) -> Array:
+    def bucket(self) -> Ints:
+        """The hash bucket of each group, out of `BUCKETS`."""
         return self.bucket_among(BUCKETS)
 
     @cached_property
     def _groups(self) -> dict[tuple[str, int], int]:
+        """The group of each (lemma, part of speech)."""
         keys = zip(self.lemma.to_pylist(), self.pos.tolist(), strict=True)
         groups = {key: group for group, key in enumerate(keys)}
         for (lemma, pos), group in list(groups.items()):
@@ -136,33 +160,35 @@ class Inventory:
         return groups
 
     def groups(self, lemma: str, pos: int | None = None) -> list[int]:
-        """The groups of a lemma that fit a part of speech, or all of them."""
+        """Return a lemma's groups that allow the part of speech `pos`, or all its groups if `pos` is None."""
         parts = [*range(len(POS)), ANY_POS] if pos is None else [pos, ANY_POS]
         lemma = self.inflected.phrases.language.orthography.lemma(lemma)
         return [self._groups[lemma, part] for part in parts if (lemma, part) in self._groups]
 
     def senses(self, group: int) -> slice:
+        """Return the range of a group's sense indices."""
         return slice(*self.sense_offsets[group : group + 2].tolist())
 
     def definitions(self, sense: int) -> list[str]:
-        """The parts of a sense's description that are no examples."""
+        """Return the paragraphs of a sense's description other than its examples: the definition and the cues."""
         examples = self.examples[sense].as_py()
         return [part for part in self.description[sense].as_py().split("\n\n") if part not in examples]
 
     def name(self, group: int) -> str:
-        """A group's name, such as `bank.n`."""
+        """Return a group's display name, such as `bank.n`."""
         return f"{self.lemma[group]}" + ("" if self.pos[group] == ANY_POS else f".{POS[self.pos[group]]}")
 
 
-def ambiguous_entries(wordnet: KnowledgeBase) -> Array:
+def ambiguous_entries(wordnet: KnowledgeBase) -> Ints:
+    """Return the indices of the WordNet entries that have more than one sense."""
     return np.flatnonzero(np.diff(wordnet.sense_offsets) > 1)
 
 
-def from_wordnet(wordnet: KnowledgeBase, entries: Array) -> Inventory:
-    """WordNet's own senses for these sorted entries."""
+def from_wordnet(wordnet: KnowledgeBase, entries: Ints) -> Inventory:
+    """Build the inventory of WordNet's senses for these sorted entries."""
     sizes = np.diff(wordnet.sense_offsets)[entries]
     members = ranges(wordnet.sense_offsets[entries], sizes)
-    nothing = pa.ListArray.from_arrays(np.zeros(len(members) + 1, np.int32), pa.array([], pa.string()))
+    empty_lists = pa.ListArray.from_arrays(np.zeros(len(members) + 1, np.int32), pa.array([], pa.string()))
     return Inventory(
         custom=False,
         lemma=wordnet.lemma.take(entries),
@@ -171,8 +197,8 @@ def from_wordnet(wordnet: KnowledgeBase, entries: Array) -> Inventory:
         sense_offsets=offsets_of(sizes),
         sense=wordnet.key.take(members),
         description=pa.repeat("", len(members)),
-        examples=nothing,
-        cues=nothing,
+        examples=empty_lists,
+        cues=empty_lists,
         member_offsets=np.arange(len(members) + 1),
         member=members.astype(np.int32),
         inflected=Forms.of([], wordnet.language, exact=False),

@@ -1,11 +1,15 @@
-"""A person's decisions. Each is a file of the run's `review/`, named by its occurrence."""
+"""The decisions that a person made in `review` ("verdicts"), and the corpus text that they quote.
+
+Each verdict is a JSON file in the run's `review/` folder, named by the id of its occurrence.
+"""
 
 import contextlib
 import re
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import msgspec
 import pyarrow as pa
@@ -14,14 +18,21 @@ from ..core.errors import DamageError, InputError
 from ..storage import files
 from ..storage.lock import one_at_a_time
 
+if TYPE_CHECKING:
+    from ..text.prepared import Prepared  # it imports Numba, which `status` does not need
+
 FOLDER = "review"
 VERSION = 1
-_NAME = re.compile(r"[0-9a-f]{16}\.json")
+BETWEEN_SIDES = "\n\n"  # joins the two texts of a pair where they are shown as one
+_FILE_NAME = re.compile(r"[0-9a-f]{16}\.json")
 
 
 @dataclass(frozen=True)
 class Item:
-    """An occurrence, as in the labels. A whole text is an occurrence of no word, and a pair one of its first text."""
+    """Something to review, with the fields of a row of the labels: a word occurrence, a whole text, or a pair.
+
+    A whole text has an empty `lemma`. So has a pair of texts, whose `text` holds both and whose span is the first.
+    """
 
     id: str
     source: str
@@ -29,35 +40,35 @@ class Item:
     text: str
     start: int
     end: int
-    doc_start: int | None  # None for a text whose place in the corpus is not known
+    doc_start: int | None  # None if its location in the corpus is not known
     lemma: str
     pos: str
-    sense: str  # the model's
+    sense: str  # the model's prediction
     confidence: float
-    text_ids: tuple[str, ...] = ()  # of each text that it quotes, where `id` does not tell; "" for one in no document
+    text_ids: tuple[str, ...] = ()  # the id of each quoted text, where `id` is not it; "" for one in no document
 
 
 ITEM_COLUMNS = [field.name for field in fields(Item) if field.name != "text_ids"]
 KeptFields = dict[str, list[str | None]]  # the values of `--keep` in the record of each item, by the item's id
 
-# How a person came to see an item. An audit draws among the labels, and "random" is a question that was drawn among all
-# occurrences. "unknown" is for a decision that did not note it.
+# How an item was selected for review. "audit" samples the labels, and "random" is a question sampled from all
+# occurrences. "unknown" is for a verdict that did not record it.
 Drawn = Literal["audit", "random", "question", "picked", "sheet", "unknown"]
 
 
 @dataclass(frozen=True)
 class Draw:
-    """A row as an audit drew it at random."""
+    """A record that an audit sampled a row of the labels, with the row's label at that time."""
 
-    audit: str
+    audit: str  # identifies the labels that were sampled
     sense: str  # the label that the row had then
     confidence: float  # of that label, before any recalibration
-    probability: float | None  # that one draw gives this row
+    probability: float | None  # the probability that a single draw selects this row
 
 
 @dataclass(frozen=True)
 class SheetEntry:
-    """A row of `review.csv`, as it was last read."""
+    """A row of the spreadsheet `review.csv`, as it was last read."""
 
     key: str  # a hash of its text
     label: str
@@ -65,34 +76,37 @@ class SheetEntry:
 
 @dataclass(frozen=True)
 class Verdict:
+    """A person's decision on the sense of one item, and how that item was selected for review."""
+
     item: Item
     sense: str | None  # None for "none of these"
     time: str
-    audit: str = ""  # the labels that it was drawn from at random, if it was
+    audit: str = ""  # identifies the labels that an audit sampled it from, if one did
     format_version: int = VERSION
     estimated: float | None = None  # the item's confidence before its recalibration, if it had one
     drawn: Drawn = "unknown"
-    probability: float | None = None  # as in `Draw`
+    probability: float | None = None  # the probability that a single draw of the audit selects this row
     earlier_draws: tuple[Draw, ...] = ()  # of the verdicts that it replaced
-    sheet: SheetEntry | None = None
-    of_some_words: bool = False  # whether the sitting was limited to words that the person named
+    sheet: SheetEntry | None = None  # the row of `review.csv` that it came from, if any
+    of_some_words: bool = False  # whether the review session was limited to words that the person named
 
     @property
     def draws(self) -> tuple[Draw, ...]:
-        """Each time that an audit drew the row, oldest first."""
+        """Every time that an audit sampled this verdict's row, oldest first."""
         if not self.audit:
             return self.earlier_draws
-        own = Draw(self.audit, self.item.sense, self.estimated or self.item.confidence, self.probability)
-        return (*self.earlier_draws, own)
+        latest = Draw(self.audit, self.item.sense, self.estimated or self.item.confidence, self.probability)
+        return (*self.earlier_draws, latest)
 
 
 @dataclass(frozen=True)
 class StoredVerdict(Verdict):
-    """A verdict as any release has written it."""
+    """The JSON schema of a verdict, including the fields that only earlier releases wrote."""
 
     earlier_audits: tuple[str, ...] = ()  # format 2 kept only the names of `earlier_draws`
 
     def upgraded(self) -> Verdict:
+        """Convert a stored verdict of any release to the current form."""
         values = {field.name: getattr(self, field.name) for field in fields(Verdict)}
         confidence = self.estimated or self.item.confidence
         values["earlier_draws"] += tuple(Draw(name, self.item.sense, confidence, None) for name in self.earlier_audits)
@@ -101,18 +115,19 @@ class StoredVerdict(Verdict):
 
 
 def kept_lists(kept: KeptFields, ids: pa.Array) -> pa.Array | None:
-    """The kept values of the rows with these ids, with null for any other row; None if no row has any."""
+    """Return a list of `--keep` values for each id, or null for an id not in `kept`. Return None if `kept` is empty."""
     return pa.array(list(map(kept.get, ids.to_pylist())), pa.list_(pa.string())) if kept else None
 
 
-def now() -> str:
-    """The `time` of a verdict that is given now."""
+def verdict_time() -> str:
+    """Return the current UTC time in the format of `Verdict.time`, which sorts chronologically."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-def deciding(run: str) -> AbstractContextManager[None]:
-    """A lock for whoever reads decisions in order to change them: a server of `review`, `grow` or `forget`."""
-    return one_at_a_time(files.join(run, "models"))  # a folder that every run has; the run's own is the writer's lock
+def verdict_lock(run: str) -> AbstractContextManager[None]:
+    """Return the lock that guards read-modify-write access to a run's verdicts, for `review`, `grow` and `forget`."""
+    # Every run has this folder. The run's own folder is taken: it is the lock of the process that writes the run.
+    return one_at_a_time(files.join(run, "models"))
 
 
 def _path(run: str, occurrence: str) -> str:
@@ -120,15 +135,17 @@ def _path(run: str, occurrence: str) -> str:
 
 
 def save_verdict(run: str, verdict: Verdict) -> None:
+    """Write a verdict to the run's `review/` folder, replacing any earlier one on the same item."""
     files.write(_path(run, verdict.item.id), msgspec.json.format(msgspec.json.encode(verdict)))
 
 
 def remove_verdict(run: str, occurrence: str) -> None:
+    """Delete the verdict on the occurrence with this id."""
     files.remove(_path(run, occurrence))
 
 
-def _read(path: str) -> Verdict | None:
-    """None for a file that was removed just now, and for somebody's own."""
+def _read_verdict(path: str) -> Verdict | None:
+    """Read one verdict. Return None if the file has just been removed, or is an unrelated file of the user's."""
     try:
         with contextlib.suppress(FileNotFoundError, IsADirectoryError):
             stored = msgspec.json.decode(files.read(path).to_pybytes(), type=StoredVerdict)
@@ -136,30 +153,90 @@ def _read(path: str) -> Verdict | None:
                 raise InputError(f"{path} is a decision of a newer format; upgrade sensegrow")
             return stored.upgraded()
     except msgspec.DecodeError as error:
-        if _NAME.fullmatch(files.name_of(path)):
+        if _FILE_NAME.fullmatch(files.name_of(path)):
             raise DamageError(f"{path} is damaged ({error}); mend it, or delete it to drop that decision") from error
     return None
 
 
 class VerdictReader:
-    """Reads a run's verdicts again and again, and each time opens only the files that have changed."""
+    """A cache of a run's verdicts, which on each read opens only the files that have changed."""
 
     def __init__(self, run: str) -> None:
         self._folder = files.join(run, FOLDER)
-        self._known: dict[tuple[str, str], Verdict | None] = {}  # by path and stamp
+        self._cache: dict[tuple[str, str], Verdict | None] = {}  # by path and stamp
 
     def read(self) -> list[Verdict]:
-        """The verdicts, oldest first."""
-        found = {}
+        """Return the current verdicts, oldest first."""
+        current = {}
         for name, entry in files.entries(self._folder).items():
             if name.endswith(".json") and not name.startswith("."):
                 path = files.join(self._folder, name)
                 version = path, (entry or files.entry(path)).stamp
-                found[version] = self._known[version] if version in self._known else _read(path)
-        self._known = found
-        return sorted(filter(None, found.values()), key=lambda verdict: (verdict.time, verdict.item.id))
+                current[version] = self._cache[version] if version in self._cache else _read_verdict(path)
+        self._cache = current
+        return sorted(filter(None, current.values()), key=lambda verdict: (verdict.time, verdict.item.id))
 
 
 def read_verdicts(run: str) -> list[Verdict]:
-    """The run's verdicts, oldest first."""
+    """Return a run's verdicts, oldest first."""
     return VerdictReader(run).read()
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Corpus text that a review item quotes: a sentence and its target's span, or a whole text that the span covers."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class QuoteLocation:
+    """Where a quote is in the corpus, and its exact text there. The fields are those of a row of the labels."""
+
+    id: str
+    source: str
+    doc_id: str | None
+    doc_start: int
+    text: str
+    start: int
+    end: int
+
+
+class Locator(Protocol):
+    """A search for a fixed list of quotes in corpus text, ignoring case and spacing."""
+
+    def find(self, text: "Prepared") -> dict[int, QuoteLocation]:
+        """Map the index of each quote that occurs in the text to its first location."""
+
+
+def sides_of(item: Item) -> tuple[str, ...]:
+    """Return the one text of a whole-text item, or the two texts of a pair."""
+    return tuple(filter(None, (item.text[: item.end], item.text[item.end :].removeprefix(BETWEEN_SIDES))))
+
+
+def quotes_of(item: Item) -> list[Quote]:
+    """Return the corpus texts that a review item quotes: two for a pair, and otherwise one."""
+    if item.lemma:
+        return [Quote(item.text, item.start, item.end)]
+    return [Quote(side, 0, len(side)) for side in sides_of(item)]
+
+
+def text_ids(item: Item) -> tuple[str, ...]:
+    """Return the row id of each text that an item quotes, which identifies its document; "" where it is not known."""
+    if item.text_ids:
+        return item.text_ids
+    count = len(quotes_of(item))
+    return (item.id,) if count == 1 and item.doc_start is not None else ("",) * count
+
+
+def with_locations(item: Item, locations: Sequence[QuoteLocation | None]) -> Item:
+    """Return the item with its quotes moved to these corpus locations. A quote whose location is None is unchanged."""
+    first = locations[0]
+    if len(locations) == 1:
+        return replace(item, **vars(first), text_ids=()) if first else item
+    ids = tuple(location.id if location else old for location, old in zip(locations, text_ids(item), strict=True))
+    if first:
+        item = replace(item, source=first.source, doc_id=first.doc_id, doc_start=first.doc_start)
+    return replace(item, text_ids=ids) if any(ids) else item

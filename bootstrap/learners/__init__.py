@@ -1,1 +1,1 @@
-"""Classifiers. They know groups, classes and feature matrices, and nothing of text."""
+"""Statistical models. They work on feature matrices and scores, and know nothing of text."""

@@ -1,9 +1,9 @@
-"""Learn from answers how far to trust each source of evidence, and what all the sources miss.
+"""Learn from labelled texts ("answers") how to weight each source of scores, and how to correct their errors.
 
-The log odds of a label are a weighted sum of the sources' scores, plus a kernel ridge regression on the errors at the
-answers. The weights are fitted by stacking (Wolpert 1992): each answer is predicted without itself. Senses and classes
-both learn in this way. The constants were chosen together on the corpus gold of four-words, coarse, names, Banking77,
-TREC and AG News.
+The log odds of a label are a weighted sum of the sources' scores, plus a kernel ridge regression on the residuals at
+the answers. The weights ("trust") are fitted by stacking (Wolpert 1992), on leave-one-out predictions. Senses and
+classes both learn in this way. The constants were chosen together on the corpus gold of four-words, coarse, names,
+Banking77, TREC and AG News.
 """
 
 from collections.abc import Sequence
@@ -12,159 +12,179 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..core.arrays import Array, softmax
+from ..core.arrays import Floats, Ints, Mask, softmax
 
 CERTAIN = 30.0  # the log odds of a person's answer
-TRUST_DEVIATION = 0.5  # of the factor of a source's scores, before any answer
-# The second is multiplied by the squared odds that an answer is a guess.
+TRUST_DEVIATION = 0.5  # the standard deviation of the Gaussian prior on a source's weight
 _RIDGE = 0.3
-_RIDGE_OF_GUESSES = 6.0
-# Log odds of a whole error, for the first kernel and the second.
-_AMPLITUDES = (6.0, 2.0)
+_RIDGE_OF_GUESSES = 6.0  # added to the ridge, times the squared odds that the answer is a guess
+_AMPLITUDES = (6.0, 2.0)  # for the first kernel and the second: the prior mean of the log odds per unit of residual
 _AMPLITUDE_DEVIATION = 1.0
-_EVENED = 0.5  # the part of the seeds' evenness that is allowed for, since the model's shares are only estimates
-_SLIPS = 0.02  # the share of answers that no source could have foreseen
+_SELECTION_CORRECTION = 0.5  # the seeds' selection bias is corrected only in part, since label shares are estimates
+_LABEL_NOISE = 0.02  # the share of answers that no source could have predicted
 
 
-class Chosen(IntEnum):
-    """How a text came to be answered. Only a choice by its text leaves the answer unbiased."""
+class AnswerSampling(IntEnum):
+    """What the choice of a text for labelling depended on. Only a choice by the text alone has no selection bias."""
 
     BY_TEXT = 0  # a question
     BY_LABEL = 1  # a seed: people give examples of the labels more evenly than a corpus uses them
-    BY_ERROR = 2  # a correction, which is no test of the sources
+    BY_ERROR = 2  # a correction, which is no fair test of the sources
 
 
 @dataclass(frozen=True)
 class Answers:
-    """Each array has a value for each answer."""
+    """Labels that a person or a teacher gave to some of the scored texts."""
 
-    row: Array  # among the scored texts
-    label: Array
-    log_odds: Array  # that the answer adds to its own label; above zero
-    chosen: Array  # a `Chosen`
+    row: Ints  # (answers,) the index among the scored texts
+    label: Ints  # (answers,)
+    log_odds: Floats  # (answers,) the strength of the evidence for that label; above zero
+    chosen: Ints  # (answers,) an `AnswerSampling`
 
     @staticmethod
-    def asked(row: Array, label: Array, log_odds: float) -> "Answers":
-        """The answers of one teacher or person to questions."""
-        return Answers(row, label, np.full(len(row), log_odds), np.full(len(row), Chosen.BY_TEXT))
+    def asked(row: Ints, label: Ints, log_odds: float) -> "Answers":
+        """Build the answers of one teacher or person to questions, all of the same strength."""
+        return Answers(row, label, np.full(len(row), log_odds), np.full(len(row), AnswerSampling.BY_TEXT))
 
     def __len__(self) -> int:
         return len(self.row)
 
-    def __getitem__(self, kept: Array | slice) -> "Answers":
-        return Answers(self.row[kept], self.label[kept], self.log_odds[kept], self.chosen[kept])
+    def __getitem__(self, index: Ints | Mask | slice) -> "Answers":
+        return Answers(self.row[index], self.label[index], self.log_odds[index], self.chosen[index])
 
     def __add__(self, other: "Answers") -> "Answers":
         return Answers(*map(np.append, vars(self).values(), vars(other).values()))
 
-    def known(self, labels: int) -> Array:
-        """The probability that each answer is known, and not a guess among so many labels."""
+    def known(self, labels: int) -> Floats:
+        """Return the probability that each answer is informed, and not a uniform guess among `labels` labels."""
         gain = np.expm1(np.minimum(self.log_odds, CERTAIN, dtype=np.float64))
         return gain / (gain + labels)
 
-    def one_hot(self, labels: int) -> Array:
+    def one_hot(self, labels: int) -> Floats:
         return np.eye(labels, dtype=np.float32)[self.label]
 
-    def errors(self, scores: Array) -> Array:
-        """Each answer less what these (answers, labels) log odds expect of it, given that it may be a guess."""
+    def errors(self, scores: Floats) -> Floats:
+        """Return the residuals of (answers, labels) log odds: each one-hot answer minus its expected value.
+
+        The expectation allows for the probability that the answer is a uniform guess.
+        """
         labels = scores.shape[1]
         known = self.known(labels)[:, None]
         return self.one_hot(labels) - known * softmax(scores, axis=1) - (1 - known) / labels
 
 
 @dataclass(frozen=True)
-class Source:
-    """Scores, and the normal prior on the factor by which they count."""
+class ScoreSource:
+    """One input to the stacked model: its scores, and the Gaussian prior on its weight."""
 
-    scores: Array  # (texts, labels) log odds
-    trust: float = 1.0
+    scores: Floats  # (texts, labels) log odds
+    trust: float = 1.0  # the mean of the prior
     deviation: float = TRUST_DEVIATION
-    held_out: Array | None = None  # (answers, labels) where the scores have learned from the answers themselves
-    least: float | None = 0.0
+    held_out: Floats | None = None  # (answers, labels) leave-one-out scores, if `scores` were trained on the answers
+    least: float | None = 0.0  # the lower bound of the weight, if any
 
-    def at(self, answers: Answers) -> Array:
+    def at(self, answers: Answers) -> Floats:
+        """Return the (answers, labels) scores of the answered texts, using the held-out ones if there are any."""
         return self.scores[answers.row] if self.held_out is None else self.held_out
 
 
 @dataclass(frozen=True)
-class Lesson:
-    trust: Array  # (sources,)
-    informed: Array  # (sources,) how far the answers decide each factor, from 0 to 1, and not its prior
-    missed: Array  # (texts, labels) log odds: the kernel regressions together
+class EvidenceFit:
+    """The fitted weight of each source of scores, and the correction to add to their weighted sum."""
+
+    trust: Floats  # (sources,) the weights
+    informed: Floats  # (sources,) from 0 to 1: the share of each weight's posterior precision that is due to answers
+    missed: Floats  # (texts, labels) the correction in log odds: the sum of the kernel regressions
 
 
 class KernelRidge:
-    """Carries errors at the answers to the texts that are like them. A doubtful answer carries less."""
+    """Kernel ridge regression, which spreads the residuals at answered texts to similar texts.
 
-    def __init__(self, kernel: Array, answers: Answers, labels: int) -> None:
-        """`kernel` is (texts, answers) likeness, which is about 1 for a text with itself."""
+    An answer that may be a guess gets a larger ridge, and so less influence.
+    """
+
+    def __init__(self, kernel: Floats, answers: Answers, labels: int) -> None:
+        """`kernel` is the (texts, answers) similarity, which is about 1 for a text with itself."""
         known = answers.known(labels)
         ridge = _RIDGE + _RIDGE_OF_GUESSES * np.square((1 - known) / known)
         self._kernel = kernel
         self._answers = answers
         self._inverse = np.linalg.inv(kernel[answers.row] + np.diag(ridge)).astype(np.float32)
 
-    def coefficients(self, errors: Array) -> Array:
+    def coefficients(self, errors: Floats) -> Floats:
+        """Return the dual coefficients of the regression on (answers, labels) residuals."""
         return self._inverse @ errors.astype(np.float32)
 
-    def source(self, errors: Array, amplitude: float) -> Source:
-        """The regression on these (answers, labels) errors, with its leave-one-out predictions."""
+    def source(self, errors: Floats, amplitude: float) -> ScoreSource:
+        """Regress on (answers, labels) residuals, and wrap the predictions as a source of prior weight `amplitude`."""
         coefficients = self.coefficients(errors)
-        held_out = errors - coefficients / self._inverse.diagonal()[:, None]
-        return Source(self._kernel @ coefficients, amplitude, _AMPLITUDE_DEVIATION, held_out)
+        held_out = errors - coefficients / self._inverse.diagonal()[:, None]  # leave-one-out, in closed form
+        return ScoreSource(self._kernel @ coefficients, amplitude, _AMPLITUDE_DEVIATION, held_out)
 
-    def mending(self, answered: Array) -> Array:
-        """The coefficients that mend these (answers, labels) scores at the usual amplitude, with no trust learned."""
-        return _AMPLITUDES[0] * self.coefficients(self._answers.errors(answered))
+    def correction_coefficients(self, scores: Floats) -> Floats:
+        """Return `c` such that adding `kernel @ c` corrects the errors of these (answers, labels) log odds.
+
+        It uses the default amplitude, and fits no weights.
+        """
+        return _AMPLITUDES[0] * self.coefficients(self._answers.errors(scores))
 
 
-def _selection_offsets(sources: Sequence[Source], answers: Answers) -> Array:
-    """(answers, labels): the log of how much more often each label is among the seeds than in the texts."""
+def _selection_offsets(sources: Sequence[ScoreSource], answers: Answers) -> Floats:
+    """Return (answers, labels) log odds that allow for labels being commoner among the seeds than among the texts.
+
+    The row of an answer that is not a seed is zero.
+    """
     scores = sum((source.trust * source.scores for source in sources), np.zeros_like(sources[0].scores))
-    shares = softmax(scores, axis=1).mean(axis=0) + _SLIPS / 2
-    is_seed = answers.chosen == Chosen.BY_LABEL
+    shares = softmax(scores, axis=1).mean(axis=0) + _LABEL_NOISE / 2
+    is_seed = answers.chosen == AnswerSampling.BY_LABEL
     counts = np.bincount(answers.label[is_seed], minlength=len(shares))
-    return np.outer(is_seed, _EVENED * np.log1p(counts / shares))
+    return np.outer(is_seed, _SELECTION_CORRECTION * np.log1p(counts / shares))
 
 
-def _fit_trust(sources: Sequence[Source], answers: Answers, offsets: Array) -> tuple[Array, Array]:
-    """The most probable factor of each source, and how far the answers decide it."""
+def _fit_trust(sources: Sequence[ScoreSource], answers: Answers, offsets: Floats) -> tuple[Floats, Floats]:
+    """Return each source's MAP weight, and the share of that weight's posterior precision that is due to answers."""
     from scipy.optimize import minimize  # slow to import, and tagging never needs it
 
-    is_seed = answers.chosen == Chosen.BY_LABEL
-    # Seeds that all have one label would only reward whichever source leans to it.
-    tests = (answers.chosen == Chosen.BY_TEXT) | (is_seed & (len(np.unique(answers.label[is_seed])) > 1))
-    scores = np.stack([source.at(answers)[tests] for source in sources])
+    is_seed = answers.chosen == AnswerSampling.BY_LABEL
+    is_used = answers.chosen == AnswerSampling.BY_TEXT
+    if len(np.unique(answers.label[is_seed])) > 1:  # seeds of one label would only reward any source that leans to it
+        is_used |= is_seed
+    scores = np.stack([source.at(answers)[is_used] for source in sources])  # (sources, answers, labels)
     mean = np.array([source.trust for source in sources])
     deviation = np.array([source.deviation for source in sources])
     labels = scores.shape[2]
-    known = (1 - _SLIPS) * answers.known(labels)[tests, None]
-    likelihood = known * answers.one_hot(labels)[tests] + (1 - known) / labels  # of each answer, given each true label
+    known = (1 - _LABEL_NOISE) * answers.known(labels)[is_used, None]
+    likelihood = known * answers.one_hot(labels)[is_used] + (1 - known) / labels  # P(answer | true label)
 
-    def chances(trust: Array) -> Array:
-        return softmax(np.tensordot(trust, scores, 1) + offsets[tests], axis=1)
+    def predict(trust: Floats) -> Floats:
+        return softmax(np.tensordot(trust, scores, 1) + offsets[is_used], axis=1)
 
-    def loss(steps: Array) -> tuple[float, Array]:
-        before = chances(mean + deviation * steps)
-        joint = before * likelihood
-        evidence = joint.sum(axis=1, keepdims=True)
-        gradient = deviation * np.tensordot(scores, before - joint / evidence)
-        return steps @ steps / 2 - np.log(evidence).sum(), steps + gradient
+    def loss(z_scores: Floats) -> tuple[float, Floats]:
+        """Return the negative log posterior and its gradient, for weights given as z-scores under their prior."""
+        predicted = predict(mean + deviation * z_scores)
+        joint = predicted * likelihood
+        marginal = joint.sum(axis=1, keepdims=True)
+        gradient = deviation * np.tensordot(scores, predicted - joint / marginal)
+        return z_scores @ z_scores / 2 - np.log(marginal).sum(), z_scores + gradient
 
-    # Where a source is sure and wrong, its answers look like slips. So the fit also starts from no trust at all.
-    bounds = [(None if own.least is None else (own.least - own.trust) / own.deviation, None) for own in sources]
-    fits = [
-        minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds) for start in (0 * mean, -mean / deviation)
+    bounds = [
+        (None if source.least is None else (source.least - source.trust) / source.deviation, None) for source in sources
     ]
+    # Where a source is confidently wrong, the answers look like label noise. So the fit also starts from zero weights.
+    starts = [0 * mean, -mean / deviation]
+    fits = [minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds) for start in starts]
     trust = mean + deviation * min(fits, key=lambda fit: fit.fun).x
-    fitted = chances(trust)
+    fitted = predict(trust)
     centred = scores - (scores * fitted).sum(axis=2, keepdims=True)
-    information = deviation**2 * (known * fitted * centred**2).sum(axis=(1, 2))
+    information = deviation**2 * (known * fitted * centred**2).sum(axis=(1, 2))  # Fisher's, over the prior precision
     return trust.round(3), information / (1 + information)
 
 
-def learn(sources: Sequence[Source], kernels: Sequence[Array], answers: Answers) -> Lesson:
-    """Fit the model to one answer or more. `kernels` are one or two (texts, answers) likenesses, the better first."""
+def fit_evidence_model(sources: Sequence[ScoreSource], kernels: Sequence[Floats], answers: Answers) -> EvidenceFit:
+    """Fit the sources' weights, and a kernel regression on their residuals, to at least one answer.
+
+    `kernels` are one or two (texts, answers) similarity matrices, the better first.
+    """
     labels = sources[0].scores.shape[1]
     offsets = _selection_offsets(sources, answers)
     trust, _ = _fit_trust(sources, answers, offsets)
@@ -174,10 +194,10 @@ def learn(sources: Sequence[Source], kernels: Sequence[Array], answers: Answers)
     ridges = [KernelRidge(kernel, answers, labels) for kernel in kernels]
     residuals = [ridge.source(errors, amplitude) for ridge, amplitude in zip(ridges, _AMPLITUDES, strict=False)]
     trust, informed = _fit_trust([*sources, *residuals], answers, offsets)
-    missed = np.zeros_like(residuals[0].scores)
-    is_seed = answers.chosen == Chosen.BY_LABEL
+    correction = np.zeros_like(residuals[0].scores)
+    is_seed = answers.chosen == AnswerSampling.BY_LABEL
     for amplitude, kernel, ridge, residual in zip(trust[len(sources) :], kernels, ridges, residuals, strict=True):
-        # Seeds do not say how common a label is, so they leave its mean score as it was.
-        of_seeds = kernel[:, is_seed].mean(axis=0) @ ridge.coefficients(errors)[is_seed]
-        missed += float(amplitude) * (residual.scores - of_seeds)
-    return Lesson(trust[: len(sources)], informed[: len(sources)], missed)
+        # Seeds do not say how common a label is, so they must leave its mean score as it was.
+        seed_shift = kernel[:, is_seed].mean(axis=0) @ ridge.coefficients(errors)[is_seed]
+        correction += float(amplitude) * (residual.scores - seed_shift)
+    return EvidenceFit(trust[: len(sources)], informed[: len(sources)], correction)

@@ -1,72 +1,74 @@
-"""Learn each rule's weight with no labels, from how its votes agree with the other evidence.
+"""Estimate each rule's weight without labels, from how its votes agree with the other evidence.
 
-A rule of weight w votes `exp(w)` times as often where it is right as where it is wrong. So the votes of a good rule
-fall where the other evidence favours their sense more than it does on average, and those of a bad rule do not. Where
-the other evidence has no view, nothing is learned, and the rule is believed.
+The model: a rule of weight w is `exp(w)` times as likely to vote for a sense when it is correct as when it is not. So
+a good rule votes where the other evidence gives the sense more than its average probability, and a bad rule does not.
+Where the other evidence is uninformative the likelihood is flat, and the rule keeps the high weight of the prior.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, Floats, Ints
 from ..core.matrices import count_matrix
 
 # Chosen on TREC's dev file, and checked for senses with `benchmarks.rule_weights`.
-_WEIGHTS = np.linspace(0, 6, 25)
-# Of a weight, before any vote is seen.
-_EXPECTED = 4.0
-_DEVIATION = 2.0
-_MISLED = 0.1  # the share of occurrences on which the other evidence says nothing, however sure it is
-_MOST_VOTES = 300  # that count in full: like occurrences mislead the other evidence together
+_WEIGHT_GRID = np.linspace(0, 6, 25)
+_PRIOR_MEAN = 4.0  # of the Gaussian prior on a weight
+_PRIOR_DEVIATION = 2.0
+_NOISE_RATE = 0.1  # the share of occurrences on which the other evidence is uninformative, however confident
+_MAX_EFFECTIVE_VOTES = 300  # per rule: the other evidence makes correlated errors on similar occurrences
 
 
 @dataclass(frozen=True)
 class Ballot:
-    """The votes of some rules. A *cell* is one sense of one occurrence."""
+    """The votes of some rules on some occurrences. A *cell* is one candidate sense of one occurrence."""
 
-    occurrence: Array  # (cells,)
-    sense: Array  # (cells,)
-    cell: Array  # (votes,)
-    rule: Array  # (votes,)
+    occurrence: Ints  # (cells,)
+    sense: Ints  # (cells,)
+    cell: Ints  # (votes,) the cell that each vote is for
+    rule: Ints  # (votes,) the rule that cast it
     rules: int
 
-    def boosts(self, weights: Array) -> Array:
-        """(cells,): the sum of the weights of the rules that vote for each."""
+    def boosts(self, weights: Floats) -> Array:
+        """Sum the (rules,) weights of the votes for each candidate sense, into (cells,) log odds."""
         return np.bincount(self.cell, weights[self.rule], len(self.sense))
 
-    def company(self) -> Array:
-        """(rules,): how many rules vote alike where each votes, itself too."""
-        alike = np.bincount(self.cell, minlength=len(self.sense))[self.cell]
+    def mean_overlap(self) -> Floats:
+        """Return, for each rule, the mean number of votes in the cells that it votes for; 1 if it never votes."""
+        overlap = np.bincount(self.cell, minlength=len(self.sense))[self.cell]
         votes = np.bincount(self.rule, minlength=self.rules)
-        return (np.bincount(self.rule, alike, self.rules) + (votes == 0)) / np.maximum(votes, 1)
+        return np.where(votes, np.bincount(self.rule, overlap, self.rules) / np.maximum(votes, 1), 1)
 
 
 @dataclass(frozen=True)
-class Reliability:
-    """Each array has a value for each rule."""
+class RuleReliability:
+    """The estimated weight and precision of each rule."""
 
-    weight: Array  # log odds; rules that vote alike share theirs
-    right: Array  # the estimated share of its votes that are right; NaN if it has none
-    votes: Array
+    weight: Array  # (rules,) log odds, divided among the rules that cast the same votes
+    right: Floats  # (rules,) the estimated precision; NaN for a rule with no votes
+    votes: Ints  # (rules,)
 
 
-def learn_weights(ballot: Ballot, chances: Array, weights: Array) -> Reliability:
-    """One step of estimation. `chances` are of each cell without the rules, which so far have `weights`.
+def learn_rule_weights(ballot: Ballot, probabilities: Floats, weights: Floats) -> RuleReliability:
+    """Re-estimate the rules' `weights` once, by a MAP grid search, given (cells,) `probabilities` without the rules.
 
-    A rule is judged with the rules that vote against it, but without those that vote with it: they may be its copies.
+    A rule is judged using the rules that vote against it, but not those that vote with it, which may be its copies.
     """
-    odds = chances * np.exp(np.minimum(ballot.boosts(weights), 30))
-    against = np.maximum(np.bincount(ballot.occurrence, odds)[ballot.occurrence] - odds, 0)
-    chances = chances / np.maximum(chances + against, 1e-30)
-    usual = (np.bincount(ballot.sense, chances) / np.maximum(np.bincount(ballot.sense), 1))[ballot.sense[ballot.cell]]
-    voted = (1 - _MISLED) * chances[ballot.cell] + _MISLED * usual
-    gain = np.expm1(_WEIGHTS)
+    odds = probabilities * np.exp(np.minimum(ballot.boosts(weights), 30))
+    rival_odds = np.maximum(np.bincount(ballot.occurrence, odds)[ballot.occurrence] - odds, 0)
+    probabilities = probabilities / np.maximum(probabilities + rival_odds, 1e-30)
+    sense_mean = np.bincount(ballot.sense, probabilities) / np.maximum(np.bincount(ballot.sense), 1)
+    base_rate = sense_mean[ballot.sense[ballot.cell]]  # (votes,)
+    support = (1 - _NOISE_RATE) * probabilities[ballot.cell] + _NOISE_RATE * base_rate  # (votes,)
+
+    gain = np.expm1(_WEIGHT_GRID)
     by_rule = count_matrix(ballot.rule, np.arange(len(ballot.rule)), (ballot.rules, len(ballot.rule)))
     votes = np.bincount(ballot.rule, minlength=ballot.rules)
-    likelihood = by_rule @ (np.log1p(voted[:, None] * gain) - np.log1p(usual[:, None] * gain))
-    likelihood *= (_MOST_VOTES / np.maximum(votes, _MOST_VOTES))[:, None]
-    best = (likelihood - ((_WEIGHTS - _EXPECTED) / _DEVIATION) ** 2 / 2).argmax(axis=1)
-    own = gain[best][ballot.rule]
-    right = by_rule @ ((1 + own) * voted / (1 + own * voted)) / np.where(votes, votes, np.nan)
-    return Reliability(_WEIGHTS[best] / ballot.company(), right, votes)
+    log_likelihood = by_rule @ (np.log1p(support[:, None] * gain) - np.log1p(base_rate[:, None] * gain))
+    log_likelihood *= (_MAX_EFFECTIVE_VOTES / np.maximum(votes, _MAX_EFFECTIVE_VOTES))[:, None]
+    best = (log_likelihood - ((_WEIGHT_GRID - _PRIOR_MEAN) / _PRIOR_DEVIATION) ** 2 / 2).argmax(axis=1)
+
+    vote_gain = gain[best][ballot.rule]
+    precision = by_rule @ ((1 + vote_gain) * support / (1 + vote_gain * support)) / np.where(votes, votes, np.nan)
+    return RuleReliability(_WEIGHT_GRID[best] / ballot.mean_overlap(), precision, votes)

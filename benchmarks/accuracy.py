@@ -12,8 +12,7 @@ import pyarrow.parquet as pq
 from benchmarks.harness import Bench, evaluate, main, sensegrow
 from benchmarks.running_text import running_f1
 from benchmarks.sets import all_f1, all_gold, coarse_accuracy, grow_all_words, grow_coarse, read_records
-from sensegrow.bootstrap.inventory.gold import read_gold
-from sensegrow.bootstrap.inventory.gold_xml import read_keys
+from sensegrow.bootstrap.inventory.gold import read_gold, read_keys
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tagging.cache import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model

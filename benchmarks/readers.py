@@ -16,11 +16,11 @@ from pathlib import Path
 from benchmarks.harness import Bench, main
 from benchmarks.reader_formats import FORMATS, Format
 from sensegrow.bootstrap.core.settings import CorpusOptions
+from sensegrow.bootstrap.corpus.binary_tables import binary_format, binary_records
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.corpus.file_reader import FileReader
 from sensegrow.bootstrap.corpus.paths import list_corpus
 from sensegrow.bootstrap.corpus.readers import read_documents
-from sensegrow.bootstrap.corpus.records import binary_format, binary_records
 
 _TURNS = 7
 _PEAK_MEMORY = """

@@ -10,7 +10,7 @@ from unittest import mock
 
 from benchmarks.harness import Bench, main
 from sensegrow.bootstrap.core.settings import Settings
-from sensegrow.bootstrap.corpus.stored_ledger import LEDGER
+from sensegrow.bootstrap.corpus.ledger import LEDGER
 from sensegrow.bootstrap.run import folder as run_folder
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.cache import dictionary_model

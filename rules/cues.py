@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.core.arrays import owners
+from sensegrow.bootstrap.core.arrays import value_row_ids
 from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
@@ -49,5 +49,5 @@ class InventoryCues:
         phrases, senses = self._cues
         found = phrases.match(analysis.text)
         spoken_for = senses[found.value]
-        token = found.start[owners(spoken_for.indptr)]
+        token = found.start[value_row_ids(spoken_for.indptr)]
         return by_sentence(analysis.text, self.scope.inventory, occurrences, token, spoken_for.indices)

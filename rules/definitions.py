@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.core.arrays import Array, owners, ranges
+from sensegrow.bootstrap.core.arrays import Array, ranges, value_row_ids
 from sensegrow.bootstrap.core.kernels.indexing import gather
 from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.core.parts_of_speech import NOUN
@@ -15,10 +15,10 @@ from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.inventory.senses import member_synsets
 from sensegrow.bootstrap.knowledge.database import Relation
-from sensegrow.bootstrap.knowledge.glosses import linked
-from sensegrow.bootstrap.text.english import words as english
+from sensegrow.bootstrap.knowledge.glosses import build_link_matrix
+from sensegrow.bootstrap.text import english
 from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.bootstrap.text.spans import Spans
+from sensegrow.bootstrap.text.tokens import Spans
 
 from .patterns import one_of, walk
 from .scope import Scope
@@ -71,7 +71,9 @@ class DefinitionalPatterns:
     @cached_property
     def _graph(self) -> tuple[sparse.csr_array, sparse.csr_array]:
         wordnet = self.scope.wordnet
-        return member_synsets(wordnet, self.scope.inventory), linked(wordnet, [Relation.HYPERNYM, Relation.INSTANCE_OF])
+        return member_synsets(wordnet, self.scope.inventory), build_link_matrix(
+            wordnet, [Relation.HYPERNYM, Relation.INSTANCE_OF]
+        )
 
     def _kinds(self, analysis: Analysis, occurrences: Occurrences) -> tuple[Array, Array]:
         """Occurrences, as indices, and the entry of the kind that each is said to be."""
@@ -112,7 +114,7 @@ class DefinitionalPatterns:
         found = np.zeros(len(sense), bool)
         for _ in range(_LEVELS):
             level = level @ hypernyms
-            found[owners((level * named).indptr)] = True
+            found[value_row_ids((level * named).indptr)] = True
         if self.scope.inventory.custom:
             found |= np.array(
                 [pair in self.scope.defined_as for pair in zip(sense.tolist(), entry.tolist(), strict=True)]

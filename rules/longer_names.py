@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.analysis.casing import Case
-from sensegrow.bootstrap.analysis.neighbourhood import LONGEST_PHRASE, Neighbourhood
+from sensegrow.bootstrap.analysis.expressions import LONGEST_PHRASE, Neighbourhood
+from sensegrow.bootstrap.analysis.written import Case
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.hashing import chain
+from sensegrow.bootstrap.core.hashing import hash_pair
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.text.prepared import prepare_texts
@@ -43,7 +43,7 @@ class LongerNames:
         columns = (column.take(listed).to_pylist() for column in (inventory.sense, inventory.description))
         descriptions = [f"{name.replace('_', ' ')} {description}" for name, description in zip(*columns, strict=True)]
         text = prepare_texts(descriptions, self.scope.lexicon.language)
-        return chain(text.spelling.key[text.tokens.type], inventory.sense_group[listed][text.document])
+        return hash_pair(text.spelling.key[text.tokens.type], inventory.sense_group[listed][text.document])
 
     @cached_property
     def _lists_person(self) -> Array:
@@ -65,7 +65,7 @@ class LongerNames:
             token = first + step * distance
             goes_on &= beside(token, in_names)
             kind = text.tokens.type.take(token, mode="clip")
-            is_described = np.isin(chain(text.spelling.key[kind], found.group), self._described)
+            is_described = np.isin(hash_pair(text.spelling.key[kind], found.group), self._described)
             fits |= goes_on & (is_described | is_suffix[kind])
         return adjoins & ~fits
 

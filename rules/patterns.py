@@ -9,7 +9,7 @@ import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.hashing import hash_strings
-from sensegrow.bootstrap.core.kernels.indexing import flagged
+from sensegrow.bootstrap.core.kernels.indexing import indices_where
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.text.prepared import Prepared
 
@@ -47,7 +47,7 @@ def walk(text: Prepared, token: Array, steps: Sequence[Step], direction: int) ->
             fits = text.spelling.digit | (step is Wildcard.TOKEN)
         else:
             fits = text.spelling.has_key(step)
-        moved = flagged(fits, text.tokens.type.take(token + direction, mode="clip"))
+        moved = indices_where(fits, text.tokens.type.take(token + direction, mode="clip"))
         following = token[moved] + direction
         inside = (following >= 0) & (following < len(text.tokens))
         moved = moved[inside & (text.sentence.take(following, mode="clip") == text.sentence[token[moved]])]

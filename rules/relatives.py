@@ -10,13 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.core.arrays import owners
+from sensegrow.bootstrap.core.arrays import value_row_ids
 from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.inventory.senses import member_synsets
 from sensegrow.bootstrap.knowledge.database import Relation
-from sensegrow.bootstrap.knowledge.glosses import linked
+from sensegrow.bootstrap.knowledge.glosses import build_link_matrix
 
 from .scope import Scope
 from .sentence_votes import by_sentence
@@ -38,7 +38,7 @@ class MonosemousRelatives:
         wordnet = self.scope.wordnet
         inventory = self.scope.inventory
         synsets = len(self.scope.wordnet.name)
-        links = linked(wordnet, _CLOSE_RELATIONS)
+        links = build_link_matrix(wordnet, _CLOSE_RELATIONS)
         members = member_synsets(wordnet, inventory)
         monosemous = np.flatnonzero(np.diff(wordnet.sense_offsets) == 1)
         meanings = count_matrix(
@@ -50,5 +50,5 @@ class MonosemousRelatives:
         units = analysis.units
         units = units[np.diff(self._senses_by_entry.indptr)[units.value] > 0]
         spoken_for = self._senses_by_entry[units.value]
-        token = units.start[owners(spoken_for.indptr)]
+        token = units.start[value_row_ids(spoken_for.indptr)]
         return by_sentence(analysis.text, self.scope.inventory, occurrences, token, spoken_for.indices)

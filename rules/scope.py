@@ -16,7 +16,7 @@ from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.knowledge.kinds import PERSON_FILE
 from sensegrow.bootstrap.tagging.targets import parse_word, read_all_as
-from sensegrow.bootstrap.text.english import words as english
+from sensegrow.bootstrap.text import english
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
 from .api import Unstated

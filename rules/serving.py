@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
+from sensegrow.bootstrap.corpus.documents import DocumentSet
 from sensegrow.bootstrap.run.folder import despite_commits, open_run
 from sensegrow.bootstrap.run.formats import MANIFEST
 from sensegrow.bootstrap.run.task import task_of

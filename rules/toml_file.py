@@ -12,7 +12,7 @@ import numpy as np
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.validation import converted, parse_toml, refuse_unknown
+from sensegrow.bootstrap.core.validation import convert_or_refuse, parse_toml, refuse_unknown
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.inventory.senses import find_sense, sense_hint
@@ -71,7 +71,7 @@ class WrittenRule:
 
 def _strings(table: dict[str, Any], key: str, place: str) -> list[str]:
     complaint = f'{place}: "{key}" must be a list of words in quotes, none of them empty'
-    value = converted(table.get(key, []), _Word | list[_Word], complaint)
+    value = convert_or_refuse(table.get(key, []), _Word | list[_Word], complaint)
     return [value] if isinstance(value, str) else list(value)
 
 
@@ -79,14 +79,14 @@ def _rule(table: dict[str, Any], number: int, place: str, scope: Scope) -> Writt
     """The rule of one `[[rule]]` table; None if its word is no target."""
     refuse_unknown(table, _KEYS, place)
     for key in ("word", "sense", "name"):
-        converted(({"name": ""} | table).get(key), str, f'{place}: it needs "{key}", one string in quotes')
+        convert_or_refuse(({"name": ""} | table).get(key), str, f'{place}: it needs "{key}", one string in quotes')
     cues, *phrases = (_strings(table, key, place) for key in _TESTS)
     if not any([cues, *phrases]):
         raise InputError(f"{place}: it could never fire; give it {', '.join(_TESTS[:-1])} or {_TESTS[-1]}")
     if cue := next((cue for cue in cues if "*" in cue), None):
         raise InputError(f'{place}, "{cue}": a cue has no wildcards; write the word, which matches in any inflection')
     complaint = f'{place}: "within" must be a number of tokens, 1 or more'
-    within = converted(table.get("within", _WHOLE_SENTENCE), _Distance, complaint)
+    within = convert_or_refuse(table.get("within", _WHOLE_SENTENCE), _Distance, complaint)
     weight = checked_weight(table.get("weight", USER_WEIGHT), place)
     groups = scope.groups([table["word"]], place)
     if not groups:
@@ -117,7 +117,7 @@ def load_toml(source: str, path: str, scope: Scope) -> tuple[list[WrittenRule], 
     """The file's rules, of which some may have no name, and the weights that it gives to any rule by name."""
     written = parse_toml(source, path)
     refuse_unknown(written, ("rule", "weights"), path)
-    tables, weights = converted(
+    tables, weights = convert_or_refuse(
         (written.get("rule", []), written.get("weights", {})),
         tuple[list[dict[str, Any]], dict[str, Any]],
         f"{path}: start each rule with the line [[rule]], and the weights with [weights]",

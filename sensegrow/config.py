@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from sensegrow.bootstrap.core.settings import FILE_SETTINGS, Overrides
-from sensegrow.bootstrap.core.validation import converted, parse_toml, refuse_unknown
+from sensegrow.bootstrap.core.validation import convert_or_refuse, parse_toml, refuse_unknown
 from sensegrow.bootstrap.corpus.tables import read_text
 from sensegrow.bootstrap.storage import files
 
@@ -39,7 +39,7 @@ def checked_overrides(written: Mapping[str, Any], place: str) -> Overrides:
         hint = typing.get_args(hints[name])[0]  # the type beside None
         kind = typing.get_origin(hint) or hint
         complaint = f'{place}: "{key}" must be {_KINDS[kind]}'
-        value = converted(value, str | tuple[str, ...] if kind is tuple else kind, complaint)
+        value = convert_or_refuse(value, str | tuple[str, ...] if kind is tuple else kind, complaint)
         if kind is tuple:
             items = (value,) if isinstance(value, str) else value
             value = items if name in FILE_SETTINGS else split(",".join(items))

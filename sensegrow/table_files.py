@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.corpus.records import file_ending, named_format
+from sensegrow.bootstrap.corpus.file_names import file_ending, named_format
 from sensegrow.bootstrap.export.tables import csv_blocks, jsonl_blocks
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.sheets import csv_bytes

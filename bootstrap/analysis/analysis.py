@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..core.arrays import Floats, Ints, Mask
-from ..core.kernels.indexing import flagged
+from ..core.kernels.indexing import indices_where
 from ..core.parts_of_speech import ADVERB, NOUN, VERB
 from ..text.language import Inflection
 from ..text.prepared import Prepared
@@ -97,7 +97,7 @@ class Analysis:
         text = self.text
         spelling = self.text.spelling
         form = self.written.form
-        token = flagged(spelling.among(text.language.words.before_amounts), text.tokens.type[:-1])
+        token = indices_where(spelling.among(text.language.words.before_amounts), text.tokens.type[:-1])
         is_amount = spelling.digit & (spelling.length != len("1999")) | spelling.among("$£€")
         token = token[is_amount[text.tokens.type[token + 1]] & (text.sentence[token] == text.sentence[token + 1])]
         return token[(form[token] >= 0) & (self.lexicon.entry[form[token], ADVERB] >= 0)]
@@ -162,11 +162,11 @@ class Analysis:
         text = self.text
         token_lists = [np.zeros(0, np.int64)]
         for word, following in text.language.words.expletives.items():
-            token = flagged(text.spelling.among([word]), text.tokens.type[:-1])
+            token = indices_where(text.spelling.among([word]), text.tokens.type[:-1])
             token_lists.append(token[text.spelling.among(following)[text.tokens.type[token + 1]]])
         for forms, main_tags in text.language.words.auxiliaries.items():
             clitics = [clitic for clitic, word in text.language.words.clitics.items() if word in forms.split()]
-            verb = flagged(text.spelling.among([*forms.split(), *clitics]), text.tokens.type[:-1])
+            verb = indices_where(text.spelling.among([*forms.split(), *clitics]), text.tokens.type[:-1])
             verb = verb[self.reading[verb] == VERB]
             main = verb + 1
             for _ in range(2):

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ..core.arrays import Array, Floats, Ints, Mask, find, rank_in_run
 from ..core.hashing import hash_strings
-from ..core.kernels.chain import EDGE, MOST_OPTIONS, PASSED_OVER, Chain, Options
+from ..core.kernels.chain import EDGE, MAX_OPTIONS, SKIPPED_STATE, Chain, Options
 from ..core.kernels.compiling import flat
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, POS, VERB
 from ..text.language import Inflection, TagSet, WordClass
@@ -184,7 +184,7 @@ def _build_lattice(written: WrittenText, model: ClassModel) -> Lattice:
     state = np.append(state, state[double])
 
     order = np.lexsort((-weight, row))
-    order = order[rank_in_run(row[order]) < MOST_OPTIONS]
+    order = order[rank_in_run(row[order]) < MAX_OPTIONS]
     row = row[order]
     state = state[order]
     weight = weight[order]
@@ -196,7 +196,7 @@ def _build_lattice(written: WrittenText, model: ClassModel) -> Lattice:
     is_word = written.text.spelling.letter[kinds.type[row]]
     options = Options(
         option_offsets(row, len(weights)),
-        framed(np.where(state == EDGE, PASSED_OVER, state), EDGE, [PASSED_OVER, _NAME, PASSED_OVER], np.int32),
+        framed(np.where(state == EDGE, SKIPPED_STATE, state), EDGE, [SKIPPED_STATE, _NAME, SKIPPED_STATE], np.int32),
         framed(weight, 1, 1, np.float32),
         framed(np.where(entry >= 0, entry, -1 - reading), -1, -1, np.int32),
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..core.arrays import Floats, Ints, Mask, ranges
-from ..core.hashing import chain
+from ..core.hashing import hash_pair
 from ..core.kernels.indexing import find_hashes, gather
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..text.spelling import Shape
@@ -205,7 +205,7 @@ def _split_verbs(written: WrittenText, words: TaggedWords, taken: Mask) -> Spans
     verb = first[usable] - 1
     particle = particle[usable]
     keys = text.spelling.key[text.tokens.type[verb]], text.spelling.key[text.tokens.type[particle]]
-    form = find_hashes(lexicon.forms.keys, chain(*keys))
+    form = find_hashes(lexicon.forms.keys, hash_pair(*keys))
     entry = np.where(form >= 0, lexicon.entry[form, VERB], -1)
     kept = (entry >= 0) & ~taken[verb]
     return Spans(verb[kept], particle[kept] + 1, entry[kept])

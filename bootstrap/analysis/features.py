@@ -9,7 +9,7 @@ from scipy import sparse
 from ..core.arrays import Floats, Ints, Mask, offsets_of, run_offsets
 from ..core.hashing import mix
 from ..core.kernels.indexing import padded
-from ..core.kernels.sums import weighted_sums
+from ..core.kernels.scoring import weighted_sums
 from ..text.prepared import Prepared
 from .vectors import MAX_WORDS, WordVectors
 from .written import WrittenText

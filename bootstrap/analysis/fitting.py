@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.machine import release_memory
-from ..core.threads import side_by_side
+from ..core.threads import run_in_parallel
 from ..knowledge.database import KnowledgeBase
-from ..knowledge.glosses import own_texts
+from ..knowledge.glosses import native_texts
 from ..text.language import Language
 from ..text.languages import ENGLISH
 from ..text.prepared import prepare_texts
@@ -45,8 +45,10 @@ def _coverage(written: WrittenText) -> float | None:
 def _fit_pos(wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array) -> tuple[PosModel, ClassModel]:
     """Fit whichever part-of-speech model suits the language. The other of the two returned is empty."""
     # Definitions are not full sentences, so fewer are used as the corpus grows.
-    definitions = own_texts(wordnet, wordnet.definition)[:: 3 + len(sentences) // 10_000]
-    text = prepare_texts(pa.concat_arrays([wordnet.own_examples.flatten(), definitions, sentences]), lexicon.language)
+    definitions = native_texts(wordnet, wordnet.definition)[:: 3 + len(sentences) // 10_000]
+    text = prepare_texts(
+        pa.concat_arrays([wordnet.native_examples.flatten(), definitions, sentences]), lexicon.language
+    )
     tag_set = lexicon.language.tag_set()
     if tag_set is not None and lexicon.morphology:
         return PosModel(), fit_classes(WrittenText(text, lexicon), tag_set)
@@ -58,7 +60,7 @@ def fit_word_statistics(
 ) -> WordStatistics:
     """Fit a language's `WordStatistics` on its wordnet and on corpus sentences, of which there may be none."""
     subsample = sentences[:: len(sentences) // _POS_SENTENCES + 1]
-    taggers, sample = side_by_side(
+    taggers, sample = run_in_parallel(
         lambda: _fit_pos(wordnet, lexicon, subsample), lambda: prepare_texts(sentences, lexicon.language)
     )
     pos, classes = taggers

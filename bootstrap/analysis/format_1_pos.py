@@ -6,7 +6,7 @@ Its `lift` is (cues, classes, tags): P(tag | the cue has this class) / P(tag).
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..core.kernels.compiling import fixed
+from ..core.kernels.compiling import as_read_only
 from ..core.kernels.indexing import padded
 from ..core.kernels.text import weigh_readings
 from .pos import TaggedWords
@@ -49,10 +49,14 @@ class CueReadings:
 
     def chances(self, tokens: Ints) -> Floats:
         lexicon = self._written.lexicon
-        form = fixed(self._written.form.take(tokens), np.int32)
+        form = as_read_only(self._written.form.take(tokens), np.int32)
         index = tokens + _GAP * (self._written.text.sentence.take(tokens) + 1)
         classes = [self._classes.take(index + step) for step in _NEIGHBOURS] + [self._named[tokens].astype(np.int16)]
-        tables = fixed(lexicon.tag, np.int8), fixed(lexicon.prior, np.float32), fixed(self._lift, np.float32)
+        tables = (
+            as_read_only(lexicon.tag, np.int8),
+            as_read_only(lexicon.prior, np.float32),
+            as_read_only(self._lift, np.float32),
+        )
         weights = np.empty((len(tokens), lexicon.prior.shape[1]), np.float32)
         weigh_readings(form, np.array(classes), *tables, weights)
         return weights / np.einsum("ij->i", weights)[:, None]

@@ -11,7 +11,7 @@ from ..core.arrays import Floats, Ints, find, unit_rows
 from ..core.matrices import count_matrix, product
 from ..core.parts_of_speech import NOUN
 from ..knowledge.database import KnowledgeBase
-from ..knowledge.glosses import Glosses, related
+from ..knowledge.glosses import Glosses, build_relation_graph
 from ..text.prepared import prepare_texts
 from .lexicon import SECOND, UNSEEN, Lexicon
 from .vectors import WordVectors
@@ -50,7 +50,7 @@ def synset_bags(
 
 def with_neighbours(wordnet: KnowledgeBase, members: sparse.csr_array) -> sparse.csr_array:
     """Spread (senses, synsets) weights to the synsets one and two relations away, with less weight at each step."""
-    links = related(wordnet)
+    links = build_relation_graph(wordnet)
     neighbours = members @ links
     return members + _ONE_LINK * neighbours + _TWO_LINKS * (neighbours @ links)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, Mask, owners, rank_in_run, run_offsets
+from ..core.arrays import Ints, Mask, rank_in_run, run_offsets, value_row_ids
 from ..core.matrices import count_matrix, membership
 from ..text.prepared import Prepared, prepare_texts
 from ..text.tokens import normalise
@@ -53,7 +53,7 @@ def keywords_of_senses(
     present -= present * vectors.bags(targets, lexicon).sign()
     counts = (membership(sense, len(group)) @ present).tocsr()
     counts.eliminate_zeros()
-    row = owners(counts.indptr)
+    row = value_row_ids(counts.indptr)
     column = counts.indices
     _, cell = np.unique(group[row].astype(np.int64) << 32 | column, return_inverse=True)
     size = np.bincount(sense, minlength=len(group))

@@ -7,9 +7,9 @@ from enum import IntEnum
 import numpy as np
 
 from ..core.arrays import Array, Floats, Ints, Mask, offsets_of
-from ..core.kernels.chain import EDGE, PASSED_OVER, Options
+from ..core.kernels.chain import EDGE, SKIPPED_STATE, Options
 from ..core.kernels.compiling import flat
-from ..core.kernels.indexing import gather, used
+from ..core.kernels.indexing import gather, mark_used
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..text.language import Inflection
 from ..text.not_prose import SpanRole
@@ -91,7 +91,7 @@ def kinds_of(written: WrittenText) -> TokenKinds:
     spelling = written.text.spelling
     respelled = written.respelled
     kind = text.tokens.type * 2 + (written.case != Case.UNKNOWN)
-    in_use = used(kind, 2 * len(spelling.key))
+    in_use = mark_used(kind, 2 * len(spelling.key))
     kind = gather(np.cumsum(in_use, dtype=np.int32), kind)
     types, case_known = np.divmod(np.flatnonzero(in_use), 2)
     shouted = spelling.among(text.language.words.closed)[types] & (case_known == 0)  # "FIRE AT US"
@@ -162,7 +162,7 @@ def build_lattice(written: WrittenText, prior: Floats, classes: Mapping[str, int
 
     options = Options(
         option_offsets(row, len(weights)),
-        framed(state, EDGE, [PASSED_OVER, TaggerState.NAME, helper], np.int32),
+        framed(state, EDGE, [SKIPPED_STATE, TaggerState.NAME, helper], np.int32),
         framed(weight, 1, 1, np.float32),
         framed(entry, -1, -1, np.int32),
     )

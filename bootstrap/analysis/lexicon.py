@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, Floats, Ints, Mask, find, flags, rank_in_run
-from ..core.hashing import chain, hash_strings
+from ..core.arrays import Array, Floats, Ints, Mask, find, rank_in_run, to_numpy_mask
+from ..core.hashing import hash_pair, hash_strings
 from ..core.parts_of_speech import ADJECTIVE, NOUN, POS, VERB
 from ..knowledge.database import KnowledgeBase
 from ..knowledge.kinds import DIRECTED_FILES, GROUP_FILE, MASS_FILES, PERSON_FILE, are_people, are_places, sense_kinds
@@ -83,8 +83,8 @@ def _sense_shapes(wordnet: KnowledgeBase) -> Ints:
     words = wordnet.words.flatten()
     synset = pc.list_parent_indices(wordnet.words).to_numpy()
     capitals = shapes(words) == Shape.CAPITALS
-    known = np.unique(chain(hash_strings(pc.utf8_lower(words.filter(capitals))), synset[capitals]))
-    in_capitals = find(known, chain(hash_strings(wordnet.lemma)[wordnet.sense_entry], wordnet.synset)) >= 0
+    known = np.unique(hash_pair(hash_strings(pc.utf8_lower(words.filter(capitals))), synset[capitals]))
+    in_capitals = find(known, hash_pair(hash_strings(wordnet.lemma)[wordnet.sense_entry], wordnet.synset)) >= 0
     is_noun = wordnet.pos[wordnet.sense_entry] == NOUN
     is_capitalised = wordnet.capitalised | is_noun & wordnet.language.capitalises_nouns
     return np.select([~is_capitalised, in_capitals], [Shape.SMALL, Shape.CAPITALS], Shape.CAPITALISED)
@@ -103,7 +103,7 @@ def _person_names(wordnet: KnowledgeBase, people: Mask, other_uses: Floats) -> t
     as_word = np.bincount(entry[entry >= 0], other_uses[entry >= 0], len(first))
     grammatical = np.isin(first, hash_strings([*wordnet.language.words.not_context]))
     is_first_name = (bearers > np.where(as_word > 0, as_word + _NICKNAME_BEARERS, as_word)) & ~grammatical
-    return first[is_first_name], np.unique(chain(surname, name)[name != surname])
+    return first[is_first_name], np.unique(hash_pair(surname, name)[name != surname])
 
 
 def describe_entries(wordnet: KnowledgeBase) -> EntryTable:
@@ -125,7 +125,7 @@ def describe_entries(wordnet: KnowledgeBase) -> EntryTable:
         share(np.isin(wordnet.supersense, DIRECTED_FILES)) > _MIN_TRAIT_SHARE,
         share(people) > _MIN_TRAIT_SHARE,
         np.isin(wordnet.supersense[first_sense], [PERSON_FILE, GROUP_FILE]),
-        flags(pc.match_substring(wordnet.lemma, "-")),
+        to_numpy_mask(pc.match_substring(wordnet.lemma, "-")),
         sense_kinds(wordnet)[first_sense],
         *_person_names(wordnet, people, uses * (1 - share(people))),
     )
@@ -228,7 +228,7 @@ def _form_shares(
         return np.isin(form, form[row_mask], kind="table")
 
     def ends_with(pattern: str) -> Mask:
-        return flags(pc.match_substring_regex(written, f"(?:{pattern})$"))
+        return to_numpy_mask(pc.match_substring_regex(written, f"(?:{pattern})$"))
 
     singular = tag == Inflection.NOUN
     plural = tag == Inflection.PLURAL
@@ -242,7 +242,9 @@ def _form_shares(
     shares[
         (tag == Inflection.COMPARED) & ends_with("[^t]er|..est") & shares_form_with(tag == Inflection.ADJECTIVE)
     ] *= 10  # "older"
-    is_compared = (tag == Inflection.ADVERB) & flags(pc.not_equal(written, wordnet.lemma.take(entry)))  # "further"
+    is_compared = (tag == Inflection.ADVERB) & to_numpy_mask(
+        pc.not_equal(written, wordnet.lemma.take(entry))
+    )  # "further"
     return np.where(is_compared, _INFLECTION_SHARES[Inflection.COMPARED], shares)
 
 
@@ -251,7 +253,7 @@ def _unlisted_counts(written: pa.Array, language: Language) -> Floats:
     size = pc.utf8_length(written) if language.spaces_words else pc.binary_length(written)  # a character is a syllable
     uses = _UNLISTED_COUNTS.take(size.to_numpy(), mode="clip")
     listed = pa.array(language.words.abbreviations | language.words.company_suffixes, pa.string())
-    return np.where(flags(pc.is_in(written, listed)), _ABBREVIATION_FACTOR * uses, uses) * flags(
+    return np.where(to_numpy_mask(pc.is_in(written, listed)), _ABBREVIATION_FACTOR * uses, uses) * to_numpy_mask(
         pc.utf8_is_alpha(written)
     )
 

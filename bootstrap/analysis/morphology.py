@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Floats, Ints, find, flags
+from ..core.arrays import Floats, Ints, find, to_numpy_mask
 from ..core.hashing import hash_strings
 from ..text.language import Analyses, Language, WordClass
 from ..text.spelling import Spelling
@@ -112,7 +112,7 @@ class Morphology:
         """
         if not clitics or not self:
             return spelling.key
-        types = np.flatnonzero(flags(pc.match_substring_regex(spelling.folded, f"^(?:{'|'.join(clitics)})$")))
+        types = np.flatnonzero(to_numpy_mask(pc.match_substring_regex(spelling.folded, f"^(?:{'|'.join(clitics)})$")))
         types = types[find(self.forms.keys, spelling.key[types]) < 0]
         keys = spelling.key.copy()
         for pattern, replacement in clitics.items():

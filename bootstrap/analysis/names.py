@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, Mask, flags
-from ..core.hashing import chain
-from ..core.kernels.indexing import find_hashes, flagged, gather, used
+from ..core.arrays import Ints, Mask, to_numpy_mask
+from ..core.hashing import hash_pair
+from ..core.kernels.indexing import find_hashes, gather, indices_where, mark_used
 from ..text.spelling import Shape
 from ..text.tokens import Spans
 from .analysis import Analysis
@@ -73,8 +73,8 @@ def _first_names(written: WrittenText, start: Ints) -> tuple[Ints, Mask]:
 def _is_in(values: Ints, others: Ints) -> Mask:
     """Return `np.isin(values, others)`, computed with a hash table."""
     if len(others) > len(values):  # the table is built of `others`, so shrink that first
-        others = others[flags(pc.is_in(others, pa.array(values)))]
-    return flags(pc.is_in(values, pa.array(others)))
+        others = others[to_numpy_mask(pc.is_in(others, pa.array(values)))]
+    return to_numpy_mask(pc.is_in(values, pa.array(others)))
 
 
 def _full_names(analysis: Analysis) -> Spans:
@@ -117,18 +117,18 @@ def name_cases(analysis: Analysis, start: Ints, stop: Ints, word: Ints, noun: Ma
     described = capital & ~in_name & (continues | follows | determined | is_linked | ~noun[rows])
 
     first, has_first = _first_names(written, start)
-    name_pairs = chain(spelling.key[types[start]], spelling.key[first])
+    name_pairs = hash_pair(spelling.key[types[start]], spelling.key[first])
     is_known = find_hashes(analysis.lexicon.entries.full_names, name_pairs) >= 0
     is_namesake = has_first & ~is_known & (stop - start == 1) & ~continues
     full = _full_names(analysis)
-    starts_full = used(full.start, len(types))[start]
+    starts_full = mark_used(full.start, len(types))[start]
     is_full = has_first & is_known | (stop - start > 1) & starts_full
     encoded = pa.array(np.append(keys, document_key(full.stop - 1))).dictionary_encode()
     key_id, surnames = np.split(encoded.indices.to_numpy(), [len(keys)])
 
     def elsewhere(ids: Ints) -> Mask:
         """Return which spans have one of these ids, that is, the same spelling in the same document."""
-        return gather(used(ids, len(encoded.dictionary)), key_id)
+        return gather(mark_used(ids, len(encoded.dictionary)), key_id)
 
     is_known_person = elsewhere(np.append(surnames, key_id[is_full]))
     tests = {
@@ -143,7 +143,7 @@ def name_cases(analysis: Analysis, start: Ints, stop: Ints, word: Ints, noun: Ma
     loose = rows[
         np.isin(cases[rows], [NameCase.CAPITALISED, NameCase.IN_DESCRIPTION]) & written.is_ordinary[types[start]]
     ]
-    small = flagged(used(word[loose], word.max(initial=0) + 1), word)
+    small = indices_where(mark_used(word[loose], word.max(initial=0) + 1), word)
     small = small[written.case[all_starts[small]] == Case.SMALL]
     in_document = (text.document[all_starts[span]].astype(np.int64) << 32 | word[span] for span in (loose, small))
     cases[loose[_is_in(*in_document)]] = NameCase.ALSO_SMALL

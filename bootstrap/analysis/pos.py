@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..core.arrays import Floats, Ints, Mask, ranges
-from ..core.kernels.chain import Chain, Result, forward_backward
+from ..core.kernels.chain import Chain, ChainResult, forward_backward
 from ..core.kernels.compiling import flat
 from ..core.kernels.indexing import gather
 from ..core.parts_of_speech import VERB
@@ -89,7 +89,7 @@ class ChainReadings:
         self.lattice = lattice
         count = len(lattice.kind)
         sizes = np.diff(lattice.options.offsets).astype(np.uint8)
-        self.result = Result(
+        self.result = ChainResult(
             best=np.empty(count, np.int32),
             chance=np.empty(count, np.float32),
             first=np.empty(count, np.int32),

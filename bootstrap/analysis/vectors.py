@@ -9,9 +9,9 @@ from ..core.arrays import Floats, Ints, ranges, unit_rows
 from ..core.kernels.indexing import find_hashes
 from ..core.machine import release_memory
 from ..core.matrices import count_matrix, truncated_svd
-from ..core.threads import side_by_side
+from ..core.threads import run_in_parallel
 from ..knowledge.database import NO_VERSION, KnowledgeBase
-from ..knowledge.glosses import Glosses, related
+from ..knowledge.glosses import Glosses, build_relation_graph
 from ..text.prepared import Prepared
 from ..text.tokens import Spans
 from .lexicon import Lexicon, context_words
@@ -104,7 +104,7 @@ def window_counts(word: Ints, sentence: Ints, column: Ints, shape: tuple[int, in
         return counts
 
     middle = np.searchsorted(sentence, sentence[len(sentence) // 2]) if len(sentence) else 0
-    first, second = side_by_side(
+    first, second = run_in_parallel(
         lambda: count_part(word[:middle], sentence[:middle]), lambda: count_part(word[middle:], sentence[middle:])
     )
     return first + second
@@ -126,7 +126,9 @@ def ppmi(counts: sparse.csr_array) -> sparse.csr_array:
 def _gloss_counts(wordnet: KnowledgeBase, lemmas: sparse.csr_array, synsets: sparse.csr_array) -> sparse.csr_array:
     """Count word pairs that share a gloss, or of which one names a synset related to a gloss with the other."""
     present = synsets.sign()
-    within, across_links = side_by_side(lambda: present.T @ present, lambda: lemmas.T @ (related(wordnet) @ synsets))
+    within, across_links = run_in_parallel(
+        lambda: present.T @ present, lambda: lemmas.T @ (build_relation_graph(wordnet) @ synsets)
+    )
     return (within + 0.5 * (across_links + across_links.T)).tocsr()
 
 

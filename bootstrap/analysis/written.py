@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ..core.arrays import Ints, Mask, find, ranges, run_offsets
 from ..core.hashing import hash_strings
 from ..core.parts_of_speech import NOUN
-from ..knowledge.kinds import Kind
+from ..knowledge.kinds import SenseKind
 from ..text.not_prose import not_prose
 from ..text.phrases import Phrases
 from ..text.prepared import Prepared
@@ -122,7 +122,7 @@ class WrittenText:
     def _is_common_noun(self) -> Mask:
         """(types,) mask of the capitalised token types that can be a common noun."""
         noun = np.where(self.type_form >= 0, self.lexicon.entry[self.type_form, NOUN], -1)
-        is_name = np.isin(self.lexicon.entries.kind[noun], [Kind.NAME, Kind.PERSON]) | self.is_first_name
+        is_name = np.isin(self.lexicon.entries.kind[noun], [SenseKind.NAME, SenseKind.PERSON]) | self.is_first_name
         return (noun >= 0) & ~is_name & (self.shape == Shape.CAPITALISED)
 
     @cached_property

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from ..core.arrays import Ints, holds
+from ..core.arrays import Ints, contains_hash
 from ..core.errors import InputError
 from ..core.hashing import hash_text
 from ..core.settings import CorpusOptions
@@ -222,7 +222,7 @@ class NewDocumentFilter:
     def wanted(self, file: CorpusFile, document: Document, batch: str) -> bool:
         """Record a ledger line for the document, and return whether it is new: not a duplicate, held or forgotten."""
         entry = document.entry
-        is_new = entry not in self._seen and not holds(self.held, entry) and document not in self.forgotten
+        is_new = entry not in self._seen and not contains_hash(self.held, entry) and document not in self.forgotten
         self._seen.add(entry)
         name = hash_text(document.doc_id or "") | 1 if document.version else 0
         shard = self.batches.setdefault(batch, len(self.batches)) if is_new else NO_SHARD

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from ..core.errors import SensegrowError
 from ..storage import files
-from ..storage.reading import OpenFile
+from ..storage.store import OpenFile
 from . import limits
 from .delimited import TITLE_ROWS, is_header, records_under_header
 from .file_names import named_format

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Ints, Mask, distinct, find, holds
-from ..core.hashing import chain, from_hex, hash_text, unmix
+from ..core.arrays import Ints, Mask, contains_hash, distinct, find
+from ..core.hashing import from_hex, hash_pair, hash_text, unmix
 from .file_names import named_format
 from .lines import with_line_feeds
 
@@ -161,7 +161,7 @@ class DocumentSet:
         return bool(len(self.hashes) or len(self.rows))
 
     def __contains__(self, document: Document) -> bool:
-        return bool(self) and (holds(self.hashes, document.key) or holds(self.hashes, document.entry))
+        return bool(self) and (contains_hash(self.hashes, document.key) or contains_hash(self.hashes, document.entry))
 
     def with_hashes(self, more: Sequence[Ints]) -> "DocumentSet":
         """Return this set extended with the documents that have these keys or entries."""
@@ -174,7 +174,7 @@ class DocumentSet:
     @cached_property
     def _points(self) -> Ints:
         """The sorted, unmixed id of one row of each document."""
-        return np.sort(unmix(np.concatenate([chain(self.hashes, 0), self.rows])))
+        return np.sort(unmix(np.concatenate([hash_pair(self.hashes, 0), self.rows])))
 
     def has_rows(self, ids: pa.Array | Sequence[str]) -> Mask:
         """Return a mask of the hexadecimal row ids that belong to documents in the set."""
@@ -187,6 +187,6 @@ def documents_of_rows(keys: Ints, ids: Sequence[str]) -> Ints:
     """For each hexadecimal row id, return the index of its document among these document keys, or -1."""
     if not len(keys):
         return np.full(len(ids), -1)
-    points = unmix(chain(keys, 0))
+    points = unmix(hash_pair(keys, 0))
     order = np.argsort(points)
     return np.append(order, -1)[_nearby_point(points[order], ids)]

@@ -14,8 +14,18 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from ..core.arrays import Array, Ints, Mask, distinct, doubled_until, find, first_of_each, flags_at, rank_in_run
-from ..core.hashing import chain, mix
+from ..core.arrays import (
+    Array,
+    Ints,
+    Mask,
+    distinct,
+    doubled_until,
+    find,
+    first_occurrence_indices,
+    mask_at,
+    rank_in_run,
+)
+from ..core.hashing import hash_pair, mix
 from ..storage import bundles, files
 
 NO_SHARD = -1
@@ -132,7 +142,9 @@ class Ledger:
         A new line has a shard only if its document was unknown. `forgotten` has entries and keys. A record that its
         file already had when it was last read does not count as new, even if another has replaced it since.
         """
-        seen_here = np.isin(chain(new.entry, inputs.previous[new.file]), chain(self.entry, inputs.content[self.file]))
+        seen_here = np.isin(
+            hash_pair(new.entry, inputs.previous[new.file]), hash_pair(self.entry, inputs.content[self.file])
+        )
         is_fresh = ~seen_here & ~new.is_among(forgotten)
         has_held_id = replace_by_id & (new.name > 0) & np.isin(new.name, self.name[self.held])
         winners = self._last_versions(new[has_held_id & is_fresh])
@@ -141,18 +153,18 @@ class Ledger:
 
         versions = np.concatenate([winners.version, old._new_versions(new[~has_held_id & is_fresh])])
         wanted = (new.shard != NO_SHARD) & ((new.name == 0) | np.isin(new.version, versions))
-        held = np.flatnonzero(wanted)[first_of_each(new.entry[wanted])]
-        return Ledger.join([old, new.marked(~flags_at(held, len(wanted)), Standing.COPY)])
+        held = np.flatnonzero(wanted)[first_occurrence_indices(new.entry[wanted])]
+        return Ledger.join([old, new.marked(~mask_at(held, len(wanted)), Standing.COPY)])
 
     def _last_versions(self, new: "Ledger") -> "Ledger":
         """Return the last of the `new` lines with each record id, unless that version is already held."""
         backwards = new[np.arange(len(new.entry))[::-1]]
-        last = backwards[first_of_each(backwards.name)]
+        last = backwards[first_occurrence_indices(backwards.name)]
         return last[~np.isin(last.version, self.version[self.held])]
 
     def _new_versions(self, new: "Ledger") -> Ints:
         """Return the versions in `new` that bring new text. One that differs only in kept fields is a copy."""
-        first = new[first_of_each(new.key)]
+        first = new[first_occurrence_indices(new.key)]
         return first.version[~np.isin(first.key, self.key[self.held])]
 
     def _cut_short(self, new: "Ledger", inputs: LedgerInputs) -> Mask:
@@ -167,7 +179,7 @@ class Ledger:
         """Return the order by entry, path and file, and a mask in that order of lines that repeat an entry and path."""
         path = inputs.path[self.file]
         order = np.lexsort((~self.held, self.file, path, self.entry))
-        return order, rank_in_run(chain(self.entry, path)[order]) > 0
+        return order, rank_in_run(hash_pair(self.entry, path)[order]) > 0
 
     def without_old_copies(self, inputs: LedgerInputs) -> "Ledger":
         """Drop redundant lines, so that a document which stays in a file has two however often the file is reread.
@@ -180,8 +192,8 @@ class Ledger:
         is_copy = follows & (standing == Standing.COPY) & (self.shard[order] == NO_SHARD)
         still_there = (is_copy & (gap <= 1)) | (standing == Standing.STILL_THERE)
         redundant = still_there & np.append(still_there[1:] & follows[1:], False)
-        marked = self.marked(flags_at(order[still_there], len(order)), Standing.STILL_THERE)
-        return marked[~flags_at(order[redundant], len(order))]
+        marked = self.marked(mask_at(order[still_there], len(order)), Standing.STILL_THERE)
+        return marked[~mask_at(order[redundant], len(order))]
 
     def _in_files(self, files: Sequence[int], inputs: LedgerInputs) -> Mask:
         """Return a mask of the lines whose documents were in any of these files, also where that line was dropped."""
@@ -225,7 +237,7 @@ class StoredLedger:
         if not self.name.endswith(".json"):
             return [self.name] if self.name else []
         path = files.join(self.folder, self.name)
-        with files.our_own(path):
+        with files.reporting_damage(path):
             return msgspec.json.decode(files.read(path).to_pybytes(), type=list[str])
 
     def _load(self, name: str) -> Ledger:

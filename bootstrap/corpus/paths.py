@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from ..core.errors import InputError
 from ..core.settings import CorpusOptions
-from ..storage import files, outputs
+from ..storage import files, ownership
 from ..storage.store import Entry
 from . import limits
 from .file_names import COMPRESSED_ENDINGS, named_format
@@ -17,7 +17,7 @@ from .streams import Prefix, hash_prefixes, unpacked_blocks
 
 # Hidden files, files that systems and office programs leave behind, and downloads that are under way.
 _IGNORED_NAME = re.compile(
-    rf"\..*|__MACOSX|~\$.*|Thumbs\.db|desktop\.ini|_SUCCESS|{outputs.WORK}|.*\.(part|partial|crdownload|filepart)",
+    rf"\..*|__MACOSX|~\$.*|Thumbs\.db|desktop\.ini|_SUCCESS|{ownership.WORK}|.*\.(part|partial|crdownload|filepart)",
     re.DOTALL,
 )
 
@@ -131,9 +131,9 @@ class _Walker:
             if not entry.is_folder:
                 return self.listing.warn_skipped(source, "a broken link, a pipe or a device; give a file")
             children = files.entries(path)
-            if depth and outputs.is_run_or_model(path, children):
+            if depth and ownership.is_run_or_model(path, children):
                 return self._pass_over()
-            has_tagged = outputs.has_tagged(path, children) and bool(depth or children.keys() - outputs.OF_TAG)
+            has_tagged = ownership.has_tagged(path, children) and bool(depth or children.keys() - ownership.TAG_OUTPUTS)
         except OSError as error:
             return self.listing.warn_skipped(source, f"{error.strerror or error}; check its permissions")
         if depth > limits.NESTING:
@@ -142,10 +142,10 @@ class _Walker:
         path = files.join(path, "")
         identity = files.join(identity, "")
         for name, child in children.items():
-            if _IGNORED_NAME.fullmatch(name) or (is_tagged and outputs.PART.fullmatch(name)):
+            if _IGNORED_NAME.fullmatch(name) or (is_tagged and ownership.TAG_PART.fullmatch(name)):
                 self._pass_over()
             else:
-                is_labels = has_tagged and name == outputs.LABELS
+                is_labels = has_tagged and name == ownership.LABELS
                 self.walk(source + name, path + name, identity + name, child, depth + 1, is_labels)
         return None
 

@@ -16,8 +16,7 @@ import pyarrow as pa
 from isal import igzip, igzip_lib
 
 from ..storage import files
-from ..storage.reading import OpenFile
-from ..storage.store import REQUEST
+from ..storage.store import REQUEST_BYTES, OpenFile
 from . import limits
 from .problems import Damaged, NotText, Unreadable
 
@@ -61,7 +60,7 @@ class _LimitedReader(io.RawIOBase):
         block = self._ahead.read(size)
         if len(block) < size:
             position = self.bytes_read + len(block)
-            self._ahead = io.BytesIO(self._file.read_at(min(max(REQUEST, size), self._size - position), position))
+            self._ahead = io.BytesIO(self._file.read_at(min(max(REQUEST_BYTES, size), self._size - position), position))
             block += self._ahead.read(size - len(block))
         self.bytes_read += len(block)
         return block

@@ -10,9 +10,9 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.parts_of_speech import POS, POS_NAMES
-from ..core.unused import Unused
+from ..core.reporter import UnusedInput
 from ..storage import files
-from ..storage.sheets import as_meant, record_as_meant
+from ..storage.sheets import unescape_cell, unescape_record
 from .binary_tables import ClassNaming, binary_format, binary_records
 from .decoding import text_blocks
 from .delimited import delimited_records, delimited_rows, fasttext_records, looks_like_fasttext
@@ -171,7 +171,7 @@ def read_cells(path: str, wanted: Collection[str]) -> list[tuple[int, list[str]]
         rows = delimited_rows(split_lines(text_blocks(path, None, report)), wanted, False, report)
         filled = [(number, cells) for number, cells in rows if "".join(cells).strip()]
     return [
-        (number, list(map(as_meant, cells)))
+        (number, list(map(unescape_cell, cells)))
         for number, cells in filled
         if not (number == 1 and cells[0].startswith("sep="))
     ]
@@ -191,7 +191,7 @@ def _read_records(path: str, labels: Collection[str]) -> Iterator[Record]:
         if kind:
             naming = ClassNaming(NoClass("-"), labels)
             for number, record in binary_records(kind, path, _HEADER_COLUMNS, report, naming=naming):
-                yield number, record_as_meant(record) if kind == "xlsx" else record
+                yield number, unescape_record(record) if kind == "xlsx" else record
             return
         rest = text_blocks(path, None, report)
         start = next(rest)
@@ -204,10 +204,10 @@ def _read_records(path: str, labels: Collection[str]) -> Iterator[Record]:
             for number, record in delimited_records(
                 split_lines(blocks), _HEADER_COLUMNS, named_format(path) == "tsv", report
             ):
-                yield number, record_as_meant(record)
+                yield number, unescape_record(record)
 
 
-def _parquet_shards(folder: str, unused: Unused) -> list[str]:
+def _parquet_shards(folder: str, unused: UnusedInput) -> list[str]:
     """List the Parquet files in a folder, and report any other files there as unread."""
     paths = [files.join(folder, name) for name in files.names(folder) if name[0] not in "._"]
     shards = [path for path in paths if named_format(path) == "parquet"]
@@ -216,7 +216,7 @@ def _parquet_shards(folder: str, unused: Unused) -> list[str]:
     return shards
 
 
-def _read_rows(path: str, unused: Unused, labels: Collection[str]) -> list[Row]:
+def _read_rows(path: str, unused: UnusedInput, labels: Collection[str]) -> list[Row]:
     """Read the non-empty rows of one file, and report values lost because two column names differ only in case."""
     rows = []
     shadowed = []
@@ -236,7 +236,7 @@ def _read_rows(path: str, unused: Unused, labels: Collection[str]) -> list[Row]:
     return rows
 
 
-def _report_unread_columns(path: str, rows: list[Row], columns: Columns, unused: Unused) -> None:
+def _report_unread_columns(path: str, rows: list[Row], columns: Columns, unused: UnusedInput) -> None:
     """Report the columns that are not read.
 
     A misspelt name counts as a loss only if its values could have filled the intended column: not `sense2` beside a
@@ -265,13 +265,13 @@ def _report_unread_columns(path: str, rows: list[Row], columns: Columns, unused:
 
 
 def read_table(
-    path: str, columns: Columns | None = None, unused: Unused | None = None, labels: Collection[str] = ()
+    path: str, columns: Columns | None = None, unused: UnusedInput | None = None, labels: Collection[str] = ()
 ) -> list[Row]:
     """Read the non-empty rows of a table file, or of a folder of Parquet shards. Whatever is not read goes to `unused`.
 
     `labels` are those of the model that the table is for, if there is one: see `ClassNaming`.
     """
-    unused = unused or Unused()
+    unused = unused or UnusedInput()
     paths = _parquet_shards(path, unused) if files.is_folder(path) else [path]
     rows = [row for file in paths for row in _read_rows(file, unused, labels)]
     if not rows:

@@ -9,22 +9,19 @@ import numpy as np
 from ..core.arrays import find
 from ..core.errors import InputError
 from ..core.parts_of_speech import NOUN, POS
-from ..core.reporter import amount, amount_is
-from ..core.unused import Unused
+from ..core.reporter import UnusedInput, amount, amount_is
 from ..evidence import priors
 from ..evidence.gloss_model import fit_gloss_model
 from ..evidence.reading import Reading
 from ..evidence.votes import Votes
-from ..inventory.gold_xml import read_keys
-from ..inventory.instances import Gold, Instance
+from ..inventory.gold import read_keys
+from ..inventory.instances import Gold, Instance, misplaced_targets
 from ..inventory.inventory import ANY_POS, OTHER, Inventory, from_wordnet
-from ..inventory.misplaced import misplaced
 from ..inventory.occurrences import Occurrences
 from ..inventory.senses import find_sense
-from ..knowledge.database import KnowledgeBase, as_lemma
-from ..knowledge.keys import is_key
+from ..knowledge.database import KnowledgeBase, as_lemma, is_key
 from ..tagging.tagger import Tagger
-from ..text.spans import Spans
+from ..text.tokens import Spans
 from . import baselines
 
 
@@ -40,7 +37,7 @@ class Answer:
     votes: dict[str, str] = field(default_factory=dict)  # the sense of each rule that voted
 
 
-def from_key_file(gold: Gold, path: str, unused: Unused | None = None) -> list[Answer]:
+def from_key_file(gold: Gold, path: str, unused: UnusedInput | None = None) -> list[Answer]:
     keys = read_keys(path)
     answers = []
     if not any(instance.id in keys for instance in gold.instances):
@@ -48,7 +45,7 @@ def from_key_file(gold: Gold, path: str, unused: Unused | None = None) -> list[A
             f'{path} answers none of the gold ids, such as "{gold.instances[0].id}"; is it for another set?'
         )
     names = {each.id for each in gold.instances}
-    (unused or Unused()).lose(
+    (unused or UnusedInput()).lose(
         [f'{path}: "{name}" is no instance of the gold; correct its id' for name in keys if name not in names],
         "It is not scored",
     )
@@ -71,13 +68,13 @@ class Answerer:
     wordnet: KnowledgeBase
     baseline: str | None = None
     warn: Callable[[str], None] = lambda _: None
-    unused: Unused | None = None  # by default, losses are only warned of
+    unused: UnusedInput | None = None  # by default, losses are only warned of
     _taken_for_other: Counter[str] = field(default_factory=Counter)
 
     def answer(self, gold: Gold) -> list[Answer]:
         text, start, stop = gold.tokens(self.tagger.language)
-        problems = misplaced(gold, self.wordnet, self.tagger.inventory)
-        (self.unused or Unused(self.warn)).lose(list(problems.values()), "It is scored as it stands")
+        problems = misplaced_targets(gold, self.wordnet, self.tagger.inventory)
+        (self.unused or UnusedInput(self.warn)).lose(list(problems.values()), "It is scored as it stands")
         reading = self.tagger.read(text)
         found = self.tagger.find(reading)
         own = {}

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ..analysis.casing import Case
 from ..analysis.frames import verb_frames
 from ..analysis.vectors import DIMENSIONS
+from ..analysis.written import Case
 from ..core.arrays import Array, offsets_of, run_offsets
 from ..core.kernels.compiling import flat
 from ..core.kernels.simd import LANES
 from ..core.parts_of_speech import VERB
 from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences
-from ..learners.table import Classifier, WeightTable
+from ..learners.linear import Classifier, WeightTable
 from . import kernel
 from .gloss_model import GlossModel
 from .reading import Reading, widened
@@ -32,8 +32,8 @@ def _records(reading: Reading, found: Occurrences, cue: Array, order: Array) -> 
     reader = reading.reader
     text = reading.analysis.text
     records = np.empty((len(found), kernel.RECORD), np.int32)
-    records[:, kernel.FIRST_TOKEN], records[:, kernel.LAST_TOKEN] = reader.token_places(found.start, found.stop)
-    records[:, kernel.FIRST_WORD], records[:, kernel.WORD_AFTER] = reader.word_places(found.start, found.stop)
+    records[:, kernel.FIRST_TOKEN], records[:, kernel.LAST_TOKEN] = reader.token_indices(found.start, found.stop)
+    records[:, kernel.FIRST_WORD], records[:, kernel.WORD_AFTER] = reader.word_indices(found.start, found.stop)
     records[:, kernel.DOCUMENT] = text.document.take(found.start)
     records[:, kernel.CASE] = reader.case(found.start)
     records[:, kernel.INITIAL] = text.initial.take(found.start)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.kernels.compiling import flat
-from ..core.kernels.deciding import add_votes
+from ..core.kernels.scoring import add_discourse_votes
 from .scores import Scores
 
 # The log odds that a unanimous document adds, for nouns, verbs, adjectives and adverbs. Two occurrences in a
@@ -21,5 +21,5 @@ def add_vote(scores: Scores, pos: Array) -> Array:
     odds, total, best = scores.odds()
     places = flat(scores.starts, np.int64), flat(scores.runs, np.int64), flat(STRENGTH[pos[scores.order]], np.float32)
     if len(best):
-        add_votes(flat(odds, np.float32), flat(total, np.float32), *places, scores.values)
+        add_discourse_votes(flat(odds, np.float32), flat(total, np.float32), *places, scores.values)
     return best

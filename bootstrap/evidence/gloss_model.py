@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..analysis.casing import Case
+from ..analysis.analysis import Frames
 from ..analysis.features import ContextReader
 from ..analysis.gloss_vectors import (
     BORROWED,
@@ -20,7 +20,7 @@ from ..analysis.gloss_vectors import (
 )
 from ..analysis.lexicon import Lexicon
 from ..analysis.vectors import WordVectors
-from ..analysis.word_statistics import Frames
+from ..analysis.written import Case
 from ..core.arrays import Array, unit_rows
 from ..core.matrices import membership
 from ..inventory.inventory import Inventory

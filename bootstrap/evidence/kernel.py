@@ -20,8 +20,8 @@ from ..analysis.features import (
 )
 from ..analysis.vectors import DIMENSIONS, MAX_WORDS
 from ..core.arrays import Array
-from ..core.kernels.compiling import U, aligned, inlined, uncounted
-from ..core.kernels.simd import LANES, dot_of, prefetch, repeats_of, row_sum_of, two_dots_of
+from ..core.kernels.compiling import U, aligned_zeros, inlined, without_refcounts
+from ..core.kernels.simd import LANES, make_dot, make_repeats, make_row_sum, make_two_dots, prefetch
 from .sharing import RANK
 
 # The compiler unrolls loops whose lengths it knows, so narrower tables are padded to these.
@@ -32,12 +32,12 @@ _PAIRS = np.array(PAIRS)
 _OFFSETS = np.array(OFFSETS)
 _REPEAT_GAIN = np.diff(np.log10(np.arange(1, WORDS + 1)) + 1, prepend=0).astype(np.float32)  # of 1 + log10(tf)
 _ONES = np.ones(NEIGHBOURING, np.float32)
-_dot = dot_of(DIMENSIONS)
-_two_dots = two_dots_of(WIDTH)
-_repeats = repeats_of(WORDS)
-_context_sum = row_sum_of(WORDS, DIMENSIONS, unit=True)
-_slot_sum = row_sum_of(NEIGHBOURING, RANK, unit=False)
-_feature_sum = row_sum_of(LOCAL + WORDS, LANES, unit=False)
+_dot = make_dot(DIMENSIONS)
+_two_dots = make_two_dots(WIDTH)
+_repeats = make_repeats(WORDS)
+_context_sum = make_row_sum(WORDS, DIMENSIONS, unit=True)
+_slot_sum = make_row_sum(NEIGHBOURING, RANK, unit=False)
+_feature_sum = make_row_sum(LOCAL + WORDS, LANES, unit=False)
 _AHEAD = 4  # occurrences
 
 
@@ -78,7 +78,7 @@ FIRST_TOKEN, LAST_TOKEN, FIRST_WORD, WORD_AFTER, DOCUMENT, CASE, INITIAL, CUE = 
 RECORD = 8  # two fill a cache line
 
 
-@uncounted
+@without_refcounts
 def index_features(features: Array, heads: Array, keys: Array, chain: Array) -> None:
     """A hash table from each feature to its place, from 1. `heads` must be all zero."""
     keys[0] = -1
@@ -143,18 +143,18 @@ class Scratch(NamedTuple):
 
     @staticmethod
     def of(senses: int) -> "Scratch":
-        of_senses = (aligned(size, "f4") for size in ((senses + 1) * WIDTH, senses, senses + LANES, senses + 1))
-        index = (aligned(HEADS, kind) for kind in ("u2", "i4", "u2", "i4"))
+        of_senses = (aligned_zeros(size, "f4") for size in ((senses + 1) * WIDTH, senses, senses + LANES, senses + 1))
+        index = (aligned_zeros(HEADS, kind) for kind in ("u2", "i4", "u2", "i4"))
         features = (
-            aligned(LOCAL, "u4"),
-            aligned(WORDS, "u8"),
-            aligned(LOCAL + WORDS, "u8"),
-            aligned(LOCAL + WORDS, "f4"),
+            aligned_zeros(LOCAL, "u4"),
+            aligned_zeros(WORDS, "u8"),
+            aligned_zeros(LOCAL + WORDS, "u8"),
+            aligned_zeros(LOCAL + WORDS, "f4"),
         )
-        return Scratch(*of_senses, *index, *features, aligned(WIDTH, "f4"), aligned(LANES, "u2"))  # type: ignore[call-arg]
+        return Scratch(*of_senses, *index, *features, aligned_zeros(WIDTH, "f4"), aligned_zeros(LANES, "u2"))  # type: ignore[call-arg]
 
 
-@uncounted
+@without_refcounts
 def score_groups(
     work: Array,
     records: Array,

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Generic, Protocol, TypeVar
 
-from ..analysis.entries import Entries, describe_entries
-from ..analysis.lexicon import Lexicon
-from ..analysis.word_statistics import WordStatistics
+from ..analysis.analysis import WordStatistics
+from ..analysis.lexicon import EntryTable, Lexicon, describe_entries
 from ..inventory.examples import ExampleIndex, Examples
 from ..inventory.inventory import Inventory
 from ..knowledge.database import KnowledgeBase
@@ -46,7 +45,7 @@ class StoredParts(Protocol):
 
 
 @lru_cache(2)
-def _entries_in(wordnet_path: str) -> Entries:
+def _entries_in(wordnet_path: str) -> EntryTable:
     return describe_entries(bundles.load(KnowledgeBase, wordnet_path))
 
 

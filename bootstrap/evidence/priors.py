@@ -49,7 +49,7 @@ def _counted(wordnet: KnowledgeBase, member: Array) -> Array:
 
 def from_counts(wordnet: KnowledgeBase, inventory: Inventory, seeds: Array | None = None) -> Prior:
     """The prior that the wordnet's counts give, or those that it borrows. The senses of a person's `seeds` add."""
-    sense, member = inventory.informants
+    sense, member = inventory.wordnet_pairs
     borrowed = wordnet.borrowed.log_odds
     log_odds = _counted(wordnet, member) if borrowed is None else borrowed[member]
     odds = np.bincount(sense, np.exp(log_odds), len(inventory.sense)).astype(float)

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from ..analysis.casing import Case
-from ..core.arrays import Array, flags, offsets_of, owners, ranges
+from ..analysis.written import Case
+from ..core.arrays import Array, offsets_of, ranges, to_numpy_mask, value_row_ids
 from ..core.hashing import hash_strings
 from ..core.parts_of_speech import ADJECTIVE, NOUN, VERB
 from ..core.reporter import Reporter
@@ -131,7 +131,7 @@ class ProperNames:
         inflects = (found.stop - found.start == 1) & ~np.isin(found.group, inventory.exact.group)
         inflected = inflects & (text.spelling.key[kind] != self._lemma_keys[found.group])
         # "eBay" has its capital inside, and "adidas", which is no ordinary word, has none.
-        small = (case == Case.SMALL) & flags(pc.utf8_is_lower(text.tokens.spellings))[kind]
+        small = (case == Case.SMALL) & to_numpy_mask(pc.utf8_is_lower(text.tokens.spellings))[kind]
         capital = ((case == Case.SMALL) & ~small) | (case == Case.CAPITAL)
         unwritten = _by_grammar(reading, found) + _PER_LOG_COUNT * commonness
         written = np.select([capital, commonness == 0, small], [_CAPITAL, 0, _SMALL], unwritten)
@@ -142,7 +142,7 @@ class ProperNames:
             return Boosts()
         inventory = self.inventory
         sizes = self.inventory.sizes[found.group]
-        row = owners(offsets_of(sizes))
+        row = value_row_ids(offsets_of(sizes))
         sense = ranges(inventory.sense_offsets[found.group], sizes)
         log_odds = self._log_odds(reading, found)[row].astype(np.float32)
         boosted = inventory.is_proper[sense] | (self._has_namesakes[sense] & (log_odds > 0))

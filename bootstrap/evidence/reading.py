@@ -9,8 +9,8 @@ from ..analysis.analysis import Analysis
 from ..analysis.features import ContextReader, context_vectors
 from ..analysis.vectors import DIMENSIONS
 from ..core.arrays import Array
-from ..core.kernels.compiling import aligned, flat
-from ..core.kernels.indexing import gather, used
+from ..core.kernels.compiling import aligned_zeros, flat
+from ..core.kernels.indexing import gather, mark_used
 from ..inventory.occurrences import Occurrences
 from . import kernel
 
@@ -39,12 +39,12 @@ class Reading:
         """The text with only the vectors that it uses, in half the bytes: fetching them is most of a score's cost."""
         reader = self.reader
         vectors = self.reader.vectors
-        in_text = used(reader.padded_words, len(vectors.keys))
+        in_text = mark_used(reader.padded_words, len(vectors.keys))
         word = np.flatnonzero(in_text)
         row = np.cumsum(in_text, dtype=np.int32) - 1
         table = vectors.vectors.take(word, axis=0)
         table *= _SCALE
-        narrow = aligned(len(word) * DIMENSIONS, np.int16)
+        narrow = aligned_zeros(len(word) * DIMENSIONS, np.int16)
         narrow.reshape(-1, DIMENSIONS)[:, : table.shape[1]] = np.rint(table, out=table)
         return kernel.Text(
             flat(reader.padded_tokens, np.uint32),

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Array, ranges
 from ..core.kernels.compiling import flat
-from ..core.kernels.deciding import below_best, totals
+from ..core.kernels.scoring import subtract_row_max, sum_ragged_rows
 
 _AT_ONCE = 16_384  # occurrences, whose scores then stay in the cache
 
@@ -55,11 +55,11 @@ class Scores:
         odds = np.empty_like(self.values)
         total = np.empty(count, np.float32)
         best = np.empty(count, np.int32)
-        below_best(
+        subtract_row_max(
             flat(self.values, np.float32), starts, flat(np.broadcast_to(sharpness, count), np.float32), odds, best
         )
         np.exp(np.maximum(odds, -60, out=odds), out=odds)  # smaller numbers would be slow, and count for nothing
-        totals(flat(odds, np.float32), starts, total)
+        sum_ragged_rows(flat(odds, np.float32), starts, total)
         return odds, total, best
 
     def copy(self) -> "Scores":

@@ -13,14 +13,14 @@ import numpy as np
 from scipy import sparse
 
 from ..analysis.features import FEATURES
-from ..core.arrays import Array, owners, run_offsets, stable_order
+from ..core.arrays import Array, run_offsets, stable_order, value_row_ids
 from ..core.kernels.indexing import gather
 from ..core.matrices import count_matrix, membership, product, truncated_svd
 from ..core.parts_of_speech import POS
 from ..inventory.inventory import Inventory
 from ..inventory.senses import member_synsets
 from ..knowledge.database import KnowledgeBase
-from ..knowledge.glosses import related
+from ..knowledge.glosses import build_relation_graph
 from .model_parts import ModelPart
 
 # Chosen on semeval2007 and semeval2015, by the likelihood of the gold senses.
@@ -64,8 +64,8 @@ def _row_table(features: Array) -> Array:
 def _relatives(wordnet: KnowledgeBase, inventory: Inventory) -> sparse.csr_array:
     """(senses, senses) weights, between the senses of different words with one part of speech."""
     members = member_synsets(wordnet, inventory)
-    pairs = ((members + _LINK_WEIGHT * (members @ related(wordnet))) @ members.T).tocsr()
-    one = inventory.sense_group[owners(pairs.indptr)]
+    pairs = ((members + _LINK_WEIGHT * (members @ build_relation_graph(wordnet))) @ members.T).tocsr()
+    one = inventory.sense_group[value_row_ids(pairs.indptr)]
     other = inventory.sense_group[pairs.indices]
     pairs.data *= (one != other) & (inventory.pos[one] == inventory.pos[other])
     pairs.eliminate_zeros()

@@ -6,21 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..analysis.analysis import Analysis
-from ..analysis.features import COLLOCATIONS, FEATURES, Contexts, context_vectors
+from ..analysis.analysis import Analysis, WordStatistics
+from ..analysis.features import COLLOCATIONS, FEATURES, ContextFeatures, context_vectors
 from ..analysis.lexicon import Lexicon
 from ..analysis.vectors import MAX_WORDS, WordVectors
-from ..analysis.word_statistics import WordStatistics
 from ..core.arrays import Array, runs, stable_order
-from ..core.hashing import chain
-from ..core.kernels.compiling import fixed, flat
-from ..core.kernels.counting import cells_of, frequent
+from ..core.hashing import hash_pair
+from ..core.kernels.compiling import as_read_only, flat
+from ..core.kernels.training import build_csr_indices, frequent_features
 from ..inventory.inventory import Inventory
 from ..inventory.occurrences import find_occurrences
 from ..knowledge.database import KnowledgeBase
-from ..learners.decision_list import learn_list
-from ..learners.linear import Design, Learner
-from ..learners.table import GroupWeights, WeightTable
+from ..learners.decision_list import learn_decision_list
+from ..learners.linear import DesignMatrix, GroupWeights, Learner, WeightTable
 from ..text.prepared import prepare_texts
 
 FOLDS = 2
@@ -54,7 +52,7 @@ class Recipe:
 class TrainingRows:
     sense: Array
     fold: Array
-    contexts: Contexts
+    contexts: ContextFeatures
 
     def __getitem__(self, chosen: Array | slice) -> "TrainingRows":
         return TrainingRows(self.sense[chosen], self.fold[chosen], self.contexts[chosen])
@@ -64,19 +62,19 @@ class TrainingRows:
         words = np.concatenate([self.contexts.words, other.contexts.words])
         sense = np.concatenate([self.sense, other.sense])
         fold = np.concatenate([self.fold, other.fold])
-        return TrainingRows(sense, fold, Contexts(local, words))
+        return TrainingRows(sense, fold, ContextFeatures(local, words))
 
 
 def folds(document_keys: Array, random_seed: int) -> Array:
-    return (chain(document_keys, random_seed) % np.uint64(FOLDS)).astype(np.int8)
+    return (hash_pair(document_keys, random_seed) % np.uint64(FOLDS)).astype(np.int8)
 
 
 def dictionary_rows(
     wordnet: KnowledgeBase, lexicon: Lexicon, statistics: WordStatistics, inventory: Inventory
 ) -> TrainingRows:
     """The example sentences, from WordNet and the user, that hold the word of their sense."""
-    told_of, informant = inventory.informants
-    lists = [wordnet.own_examples.take(wordnet.synset[informant]), inventory.examples]
+    told_of, informant = inventory.wordnet_pairs
+    lists = [wordnet.native_examples.take(wordnet.synset[informant]), inventory.examples]
     owner = [told_of, np.arange(len(inventory.sense), dtype=np.int32)]
     sense = np.concatenate([np.repeat(senses, each.value_lengths()) for senses, each in zip(owner, lists, strict=True)])
     text = prepare_texts([example for each in lists for example in each.flatten().to_pylist()], lexicon.language)
@@ -91,10 +89,10 @@ def _sparse_rows(
     features: Array, values: Array | None, pruning: Pruning, slots: Array
 ) -> tuple[Array, Array, sparse.csr_array]:
     """The features worth a weight, which of them are collocations or words, and the rows as a matrix over them."""
-    kept, rows = frequent(flat(np.sort(features, axis=None), np.int32), pruning.min_rows)
+    kept, rows = frequent_features(flat(np.sort(features, axis=None), np.int32), pruning.min_rows)
     if len(kept) > pruning.max_features:
         kept = kept[np.sort(stable_order(rows.max() - rows)[: pruning.max_features])]
-    offsets, columns, places = cells_of(fixed(features, np.int32), kept, slots)
+    offsets, columns, places = build_csr_indices(as_read_only(features, np.int32), kept, slots)
     data = np.ones(len(columns), np.float32) if values is None else values.take(places)
     eligible = kept < MAX_WORDS
     eligible[columns[places % np.int32(features.shape[1]) < COLLOCATIONS]] = True
@@ -139,10 +137,10 @@ def train(
                 kept, eligible, matrix = _sparse_rows(
                     features[used], None if values is None else values[used], pruning, slots
                 )
-                design = Design(matrix, dense[used], labels, int(inventory.sizes[group]))
+                design = DesignMatrix(matrix, dense[used], labels, int(inventory.sizes[group]))
                 linear = learner.fit(design).scaled(
                     recipe.weight(0 if seeds is None else int(seeds[group]), len(labels))
                 )
-                models.append(GroupWeights(group, kept, linear, learn_list(design, eligible)))
+                models.append(GroupWeights(group, kept, linear, learn_decision_list(design, eligible)))
                 whole = models[-1] if is_whole else whole
     return [WeightTable.pack(models, learner.weighted) for models in trained]

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ..analysis.features import context_vectors
 from ..analysis.gloss_vectors import COARSE
 from ..analysis.vectors import WordVectors
-from ..core.arrays import Array, find, flags, runs, stable_order
+from ..core.arrays import Array, find, runs, stable_order, to_numpy_mask
 from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences
 from .model_parts import ModelPart
@@ -58,8 +58,8 @@ class Unlisted:
 
     def only(self, words: set[str]) -> "Unlisted":
         wanted = pa.array(sorted(words), pa.string())
-        own = flags(pc.is_in(self.word, wanted))
-        in_compound = flags(pc.is_in(self.compound_word, wanted))
+        own = to_numpy_mask(pc.is_in(self.word, wanted))
+        in_compound = to_numpy_mask(pc.is_in(self.compound_word, wanted))
         compounds = self.compound_word.filter(in_compound), self.compound[in_compound]
         return Unlisted(self.word.filter(own), self.weights[own], self.bias[own], *compounds)
 

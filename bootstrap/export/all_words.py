@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from ..analysis.analysis import Analysis
-from ..core.arrays import run_offsets, whole_runs
+from ..core.arrays import run_aligned_chunks, run_offsets
 from ..core.parts_of_speech import POS
 from ..evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET
-from ..inventory.gold_xml import XML_POS
+from ..inventory.gold import XML_POS
 from ..tagging.model import Model
 from ..text.prepared import prepare_texts
 from .documents import document_keys
@@ -92,6 +92,6 @@ def xml_blocks(tables: Iterable[pa.Table], model: Model, language: str, keys: li
     order = np.lexsort((rows["doc_start"].to_numpy(), document))
     keys.clear()
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n<corpus lang="{language}" {SIGNATURE}>\n'.encode()
-    for first, stop in whole_runs(document[order], _AT_ONCE):
+    for first, stop in run_aligned_chunks(document[order], _AT_ONCE):
         yield "".join(_texts(rows.take(order[first:stop]), document[order[first:stop]], model, keys)).encode()
     yield b"</corpus>\n"

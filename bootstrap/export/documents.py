@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, flags
-from ..core.hashing import chain, from_hex, hash_strings, unmix
-from ..corpus.long_texts import holds_records
-from ..corpus.records import named_format
+from ..core.arrays import Array, to_numpy_mask
+from ..core.hashing import from_hex, hash_pair, hash_strings, unmix
+from ..corpus.documents import holds_records
+from ..corpus.file_names import named_format
 from ..run.state import RunState
 from ..text.shards import read_parquet
 
@@ -20,10 +20,10 @@ def document_keys(rows: pa.Table) -> Array:
     sources = rows["source"].combine_chunks().fill_null("").dictionary_encode()
     source = sources.indices.to_numpy()
     has_records = np.array([holds_records(name) for name in sources.dictionary.to_pylist()], bool)
-    by_name = chain(hash_strings(sources.dictionary)[source], hash_strings(doc_id.fill_null("")))
+    by_name = hash_pair(hash_strings(sources.dictionary)[source], hash_strings(doc_id.fill_null("")))
     # A record with no id is known by its rows' ids, which mix its hash plus a small number.
     by_content = unmix(from_hex(rows["id"].combine_chunks())) >> np.uint64(32)
-    return np.where(flags(doc_id.is_null()) & has_records[source], by_content, by_name)
+    return np.where(to_numpy_mask(doc_id.is_null()) & has_records[source], by_content, by_name)
 
 
 def line_numbered_sources(run: RunState) -> set[str]:
@@ -43,6 +43,6 @@ def record_keys(rows: pa.Table, line_numbered: Collection[str]) -> Array:
     """A key for each row, equal for the rows of one document, and for all versions of a record in any file."""
     doc_id = rows["doc_id"].combine_chunks()
     in_plain_file = pc.is_in(rows["source"].combine_chunks(), pa.array(sorted(line_numbered), pa.string()))
-    is_line_number = flags(in_plain_file) & flags(pc.ascii_is_decimal(doc_id.fill_null("")))
-    has_own_id = flags(doc_id.is_valid()) & ~is_line_number
+    is_line_number = to_numpy_mask(in_plain_file) & to_numpy_mask(pc.ascii_is_decimal(doc_id.fill_null("")))
+    has_own_id = to_numpy_mask(doc_id.is_valid()) & ~is_line_number
     return np.where(has_own_id, hash_strings(doc_id.fill_null("")), document_keys(rows))

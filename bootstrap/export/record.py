@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from ..core.errors import InputError
-from ..inventory.gold_xml import key_file
+from ..inventory.gold import key_file
 from ..run.card import is_card, write_card
 from ..storage import files
 from .all_words import SIGNATURE

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..core.arrays import Array, rank_in_run
 from ..core.errors import InputError
-from ..core.hashing import chain, from_hex, hash_strings, mix
+from ..core.hashing import from_hex, hash_pair, hash_strings, mix
 from ..evidence.model_parts import INVENTORY
 from ..run.folder import label_files
 from ..run.state import RunState
@@ -83,7 +83,7 @@ def _word_keys(run: RunState, rows: pa.Table) -> Array:
     lemma = hash_strings(rows["lemma"].combine_chunks())
     if run.model().load(INVENTORY).custom:
         return lemma
-    return chain(lemma, hash_strings(rows["pos"].combine_chunks()))
+    return hash_pair(lemma, hash_strings(rows["pos"].combine_chunks()))
 
 
 def _sample(word: Array, sense_key: Array, lot: Array, wanted: Selection) -> Array:
@@ -115,8 +115,8 @@ def select_rows(run: RunState, wanted: Selection) -> Selected:
     tables = [_read_labels(run, path, with_texts=bool(wanted.shares)) for path in paths]
     rows = pa.concat_tables(tables)
     word = _word_keys(run, rows)
-    sense_key = chain(word, hash_strings(rows["sense"].combine_chunks()))
-    lot = chain(from_hex(rows["id"].combine_chunks()), wanted.random_seed)
+    sense_key = hash_pair(word, hash_strings(rows["sense"].combine_chunks()))
+    lot = hash_pair(from_hex(rows["id"].combine_chunks()), wanted.random_seed)
     confident = np.flatnonzero(rows["confidence"].to_numpy() >= wanted.min_confidence)
     chosen = confident[_sample(word[confident], sense_key[confident], lot[confident], wanted)]
 

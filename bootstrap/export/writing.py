@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..core.errors import InputError
-from ..inventory.gold_xml import key_file
+from ..inventory.gold import key_file
 from ..run.card import data_card
 from ..run.folder import OWN_NAMES
 from ..run.state import RunState
@@ -82,7 +82,7 @@ def export_rows(run: RunState, format: str, out: str, wanted: Selection) -> Expo
         for name, digest in digests.items():
             record.check(name, digest)
         for path in written:
-            files.share(_staged(path), path)
+            files.link_or_copy(_staged(path), path)
     finally:
         with best_effort():
             for path in written:

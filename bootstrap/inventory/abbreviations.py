@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..core.arrays import owners
+from ..core.arrays import value_row_ids
 from ..core.matrices import count_matrix
 from ..text.phrases import Phrases
 from ..text.prepared import Prepared
-from ..text.spans import Spans
+from ..text.tokens import Spans
 from .inventory import Inventory
 
 # An initialism may skip these.
@@ -105,5 +105,5 @@ class LongForms:
         matches = self.phrases.match(text)
         matches = matches[np.lexsort((matches.stop, matches.start))]
         senses = self.senses[matches.value]
-        match = owners(senses.indptr)
+        match = value_row_ids(senses.indptr)
         return Spans(matches.start[match], matches.stop[match], senses.indices)

@@ -10,16 +10,14 @@ import pyarrow as pa
 
 from ..core.arrays import Ints, find, ranges
 from ..core.errors import InputError
-from ..core.hashing import chain
+from ..core.hashing import hash_pair
 from ..core.parts_of_speech import NOUN, POS
-from ..core.reporter import amount_is
-from ..core.unused import Unused
+from ..core.reporter import UnusedInput, amount_is
 from ..corpus.documents import Document
-from ..knowledge.database import KnowledgeBase, as_lemma
-from ..knowledge.keys import is_key, lemma_named
+from ..knowledge.database import KnowledgeBase, as_lemma, is_key, lemma_named
 from ..text.language import Language
 from ..text.prepared import Prepared, prepare
-from ..text.spans import Spans
+from ..text.tokens import Spans
 from .instances import Gold, Instance, misplaced_targets
 from .inventory import ANY_POS, OTHER, Inventory
 from .occurrences import Occurrences
@@ -60,7 +58,7 @@ class ExampleIndex:
     @property
     def repeats(self) -> Ints:
         """Each seed's deduplication key: a hash of its sentence and its token offset, as for a corpus occurrence."""
-        return chain(self.sentence, self.place)
+        return hash_pair(self.sentence, self.place)
 
     def find(self, text: Prepared, inventory: Inventory) -> tuple[Occurrences, Ints]:
         """Return the occurrences of seeds in a text, and the index of the seed that each matches."""
@@ -140,7 +138,7 @@ def resolve_examples(
     wordnet: KnowledgeBase,
     language: Language,
     find_words: Callable[[Prepared], Occurrences],
-    unused: Unused,
+    unused: UnusedInput,
 ) -> Examples | None:
     """Map the seeds in `gold` and the review verdicts to senses of the inventory. Return None if none is left.
 

@@ -8,9 +8,8 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.parts_of_speech import POS
-from ..core.unused import Unused
-from ..corpus.columns import Columns
-from ..corpus.tables import Row, read_table, read_text
+from ..core.reporter import UnusedInput
+from ..corpus.tables import Columns, Row, read_table, read_text
 from ..knowledge.database import as_lemma
 from ..storage import files
 from .instances import Gold, Instance
@@ -28,9 +27,9 @@ _LEXELT_ITEM = re.compile(r"(.+?)(?:[.-]([nvarj]))?")
 _SENTINEL = "\U0010fffd"  # a private-use character, which no text has
 
 
-def read_gold(path: str, keys: str | None = None, unused: Unused | None = None) -> Gold:
+def read_gold(path: str, keys: str | None = None, unused: UnusedInput | None = None) -> Gold:
     """Read an examples table, or an XML file with its optional key file `keys`."""
-    unused = unused or Unused()
+    unused = unused or UnusedInput()
     if path.lower().endswith(".xml"):
         return _read_xml(path, keys, unused)
     if keys is not None:
@@ -38,9 +37,9 @@ def read_gold(path: str, keys: str | None = None, unused: Unused | None = None) 
     return _read_examples_table(path, unused)
 
 
-def read_instances(path: str, unused: Unused | None = None) -> Gold:
+def read_instances(path: str, unused: UnusedInput | None = None) -> Gold:
     """Read an examples table as unlabelled instances, ignoring any senses. Their ids must be unique."""
-    gold = _read_examples_table(path, unused or Unused(), labelled=False)
+    gold = _read_examples_table(path, unused or UnusedInput(), labelled=False)
     places: dict[str, str] = {}
     for instance in gold.instances:
         first = places.setdefault(instance.id, instance.place)
@@ -50,7 +49,7 @@ def read_instances(path: str, unused: Unused | None = None) -> Gold:
     return gold
 
 
-def _read_examples_table(path: str, unused: Unused, labelled: bool = True) -> Gold:
+def _read_examples_table(path: str, unused: UnusedInput, labelled: bool = True) -> Gold:
     """Read a table with one instance in each row. The distinct texts of rows that share a `doc_id` are one document."""
     document_numbers: dict[object, int] = {}
     text_offsets: dict[int, dict[str, int]] = defaultdict(dict)  # for each document, where each of its texts starts
@@ -171,7 +170,7 @@ def _parse_item(item: str) -> tuple[str, int | None]:
     return as_lemma(lemma), POS.index(pos.replace("j", "a")) if pos else None
 
 
-def _read_xml(path: str, key_path: str | None, unused: Unused) -> Gold:
+def _read_xml(path: str, key_path: str | None, unused: UnusedInput) -> Gold:
     """Read all-words or lexical-sample XML. Senses come from `key_path`, the XML itself, or a key file beside it."""
     root = _parse_xml(path)
     gold = Gold([], [], [])

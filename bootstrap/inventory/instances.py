@@ -13,8 +13,7 @@ from ..core.arrays import Ints
 from ..core.errors import InputError
 from ..core.parts_of_speech import POS
 from ..corpus.documents import Document
-from ..knowledge.database import KnowledgeBase, as_lemma
-from ..knowledge.keys import is_key, lemma_named, pos_of_key
+from ..knowledge.database import KnowledgeBase, as_lemma, is_key, lemma_named, pos_of_key
 from ..text.language import Language
 from ..text.languages import ENGLISH, PLAIN
 from ..text.prepared import Prepared, prepare

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, Mask, flags, offsets_of, owners, ranges
+from ..core.arrays import Ints, Mask, offsets_of, ranges, to_numpy_mask, value_row_ids
 from ..core.hashing import hash_strings
 from ..core.parts_of_speech import POS
 from ..knowledge.database import KnowledgeBase, as_lemma
@@ -101,7 +101,7 @@ class Inventory:
     @cached_property
     def sense_group(self) -> Ints:
         """The group of each sense."""
-        return owners(self.sense_offsets)
+        return value_row_ids(self.sense_offsets)
 
     @cached_property
     def group_of_entry(self) -> Ints:
@@ -113,7 +113,7 @@ class Inventory:
     @cached_property
     def member_sense(self) -> Ints:
         """The inventory sense that each WordNet sense in `member` belongs to."""
-        return owners(self.member_offsets)
+        return value_row_ids(self.member_offsets)
 
     @cached_property
     def wordnet_pairs(self) -> tuple[Ints, Ints]:
@@ -131,7 +131,7 @@ class Inventory:
     @cached_property
     def is_other(self) -> Mask:
         """A mask of the catch-all senses, which are named "other"."""
-        return flags(pc.equal(self.sense, OTHER))
+        return to_numpy_mask(pc.equal(self.sense, OTHER))
 
     @cached_property
     def other_of_group(self) -> Ints:

@@ -7,14 +7,14 @@ from itertools import zip_longest
 import numpy as np
 
 from ..analysis.analysis import Analysis
-from ..analysis.casing import Case
-from ..analysis.class_tagger import unknown_parts
+from ..analysis.class_tagger import plausible_pos
 from ..analysis.lexicon import CLOSED_READING, SECOND
-from ..analysis.names import how_written
+from ..analysis.names import name_cases
+from ..analysis.written import Case
 from ..core.arrays import Floats, Ints, Mask
 from ..core.parts_of_speech import ADJECTIVE, NOUN, POS, VERB
-from ..text.spans import Spans
 from ..text.spelling import Shape
+from ..text.tokens import Spans
 from .inventory import ANY_POS, Forms, Inventory
 
 # A form of a user's word is an occurrence only if its part of speech has at least this probability.
@@ -56,7 +56,7 @@ class Occurrences:
 
     def written(self, analysis: Analysis) -> Ints:
         """Classify the capitalisation of each occurrence as a `NameCase`."""
-        return how_written(analysis, self.start, self.stop, self.group, self.pos == NOUN)
+        return name_cases(analysis, self.start, self.stop, self.group, self.pos == NOUN)
 
 
 def _default_pos_scores(count: int) -> Floats:
@@ -105,7 +105,7 @@ def _pos_scores_by_morphology(analysis: Analysis, tokens: Ints) -> Floats:
     is_grammatical = text.spelling.among(text.language.words.not_context)[text.tokens.type[tokens]]
     # A function word needs more: "para" is so common that its doubtful uses would swamp the verb "parar".
     threshold = np.where(is_grammatical, 0.5, _MIN_MORPHOLOGY_PROBABILITY)
-    floor = _MIN_POS_PROBABILITY * unknown_parts(analysis.written, tokens)
+    floor = _MIN_POS_PROBABILITY * plausible_pos(analysis.written, tokens)
     return np.maximum(tagged * (tagged >= threshold[:, None]), floor)
 
 

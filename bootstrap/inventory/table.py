@@ -11,11 +11,9 @@ import pyarrow as pa
 
 from ..core.arrays import offsets_of
 from ..core.parts_of_speech import NOUN, POS
-from ..core.unused import Unused
-from ..corpus.columns import Columns
-from ..corpus.tables import Row, read_table
-from ..knowledge.database import KnowledgeBase
-from ..knowledge.keys import lemma_named
+from ..core.reporter import UnusedInput
+from ..corpus.tables import Columns, Row, read_table
+from ..knowledge.database import KnowledgeBase, lemma_named
 from ..text.language import Language
 from ..text.phrases import Phrases
 from ..text.tokens import with_plain_hyphens
@@ -51,7 +49,7 @@ class SenseRow:
     written: str = ""  # the lemma, as the row has it
 
 
-def read_senses(path: str, wordnet: KnowledgeBase, unused: Unused) -> list[SenseRow]:
+def read_senses(path: str, wordnet: KnowledgeBase, unused: UnusedInput) -> list[SenseRow]:
     """Read and validate an inventory table. A row with no part of speech gets the one that its lemma has elsewhere."""
     rows = read_table(path, _COLUMNS, unused)
     parsed = _merge_clusters([(row, _parse_sense(row, wordnet)) for row in rows])
@@ -161,7 +159,7 @@ def _claimed_forms(groups: list[list[SenseRow]], wordnet: KnowledgeBase) -> tupl
     exact = []
     for group, senses in enumerate(groups):
         lemma = senses[0].lemma
-        likely = {*wordnet.language.likely_parts(lemma), *wordnet.pos[list(wordnet.entries(lemma))].tolist()}
+        likely = {*wordnet.language.likely_pos(lemma), *wordnet.pos[list(wordnet.entries(lemma))].tolist()}
         parts = sorted(likely) if senses[0].pos == ANY_POS else [senses[0].pos]
         written = [with_plain_hyphens(form) for sense in senses for form in sense.forms]
         exact += [FormClaim(form, pos, group) for form in written for pos in parts]
@@ -214,7 +212,7 @@ class _Clash(NamedTuple):
     winner: int  # the group that gets the form's occurrences
 
 
-def report_clashes(path: str, senses: list[SenseRow], wordnet: KnowledgeBase, unused: Unused) -> None:
+def report_clashes(path: str, senses: list[SenseRow], wordnet: KnowledgeBase, unused: UnusedInput) -> None:
     """Warn of spellings that two words of an inventory share, since only one of the words gets their occurrences.
 
     A clash over a lemma or a listed form counts as lost input. A shared inflection ("axes") is only noted.

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from ..core.errors import DamageError, InputError
 from ..storage import files
-from ..storage.lock import one_at_a_time
+from ..storage.lock import waiting_lock
 
 if TYPE_CHECKING:
     from ..text.prepared import Prepared  # it imports Numba, which `status` does not need
@@ -127,7 +127,7 @@ def verdict_time() -> str:
 def verdict_lock(run: str) -> AbstractContextManager[None]:
     """Return the lock that guards read-modify-write access to a run's verdicts, for `review`, `grow` and `forget`."""
     # Every run has this folder. The run's own folder is taken: it is the lock of the process that writes the run.
-    return one_at_a_time(files.join(run, "models"))
+    return waiting_lock(files.join(run, "models"))
 
 
 def _path(run: str, occurrence: str) -> str:

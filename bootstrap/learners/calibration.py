@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Array, Floats, Ints, owners
+from ..core.arrays import Array, Floats, Ints, value_row_ids
 
 _EPSILON = 1e-6  # keeps a probability away from 0 and 1, where its log odds are infinite
 
@@ -90,7 +90,7 @@ def probabilities(odds: Floats, offsets: Ints, best: Ints, confidence: Floats) -
     if not len(best):
         return np.zeros(0)
     rivals = np.maximum(odds.astype(np.float64), 1e-30)
-    row = owners(offsets)
+    row = value_row_ids(offsets)
     rivals[best] = 0
     total = np.add.reduceat(rivals, offsets[:-1])
     shares = rivals / np.where(total > 0, total, 1)[row]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from ..core.arrays import Floats, Ints, rank_in_run, softmax
-from ..core.kernels.likelihood import add_surprise
+from ..core.kernels.training import add_likelihood_gradient
 from .linear import DesignMatrix, LinearModel
 from .optimisers import OPTIMISERS
 
@@ -85,7 +85,7 @@ class Likelihood:
         # The kernel overwrites these partial scores with each row's observed minus expected counts.
         residuals = dense @ model.dense + model.bias
         matrix = (sparse.indptr, sparse.indices, sparse.data)
-        value = add_surprise(matrix, label, row_weight, model.sparse, residuals, gradient)
+        value = add_likelihood_gradient(matrix, label, row_weight, model.sparse, residuals, gradient)
         gradient[self._features : -1] = dense.T @ residuals
         gradient[-1] = np.ones(len(label), dense.dtype) @ residuals
         penalty = self._penalty * len(label) / self.rows

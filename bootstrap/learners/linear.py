@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from ..core.arrays import Floats, Ints, offsets_of
 from ..core.kernels.compiling import flat
-from ..core.kernels.counting import count_by_class
+from ..core.kernels.training import count_by_class
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.hashing import chain, from_hex, hash_text
+from ..core.hashing import from_hex, hash_pair, hash_text
 from ..inventory.verdicts import ITEM_COLUMNS, Item, Verdict
 from ..run.folder import label_files
 from ..run.state import RunState
@@ -62,7 +62,7 @@ def draw(run: RunState, lemmas: Collection[str] = ()) -> tuple[list[Item], int]:
         rows = rows.filter(pc.field("lemma").isin(list(lemmas))) if lemmas else rows
         population += len(rows)
         rows = rows if drawn is None else pa.concat_tables([drawn, rows])
-        drawn = rows.take(np.argsort(chain(from_hex(rows["id"].combine_chunks()), salt), kind="stable")[:_MOST])
+        drawn = rows.take(np.argsort(hash_pair(from_hex(rows["id"].combine_chunks()), salt), kind="stable")[:_MOST])
     return [] if drawn is None else [Item(**row) for row in drawn.to_pylist()], population
 
 

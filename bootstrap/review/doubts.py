@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from ..core.blas import ONE_BLAS_THREAD
+from ..core.threads import ONE_BLAS_THREAD
 from ..inventory.inventory import Inventory
 from ..inventory.verdicts import Item, Verdict
 from ..rounds.asking.pool import is_of_texts, items_of

@@ -9,9 +9,8 @@ from ..core.errors import InputError
 from ..core.parts_of_speech import POS
 from ..evidence.model_parts import INVENTORY, WORDNET
 from ..inventory.inventory import OTHER
-from ..inventory.quotes import text_ids
-from ..inventory.senses import meaning
-from ..inventory.verdicts import Drawn, Item, Verdict, now
+from ..inventory.senses import sense_definition
+from ..inventory.verdicts import Drawn, Item, Verdict, text_ids, verdict_time
 from ..run.state import RunState
 from ..tagging.recalibration import RECALIBRATION
 from ..tagging.tagger import Tagger
@@ -139,7 +138,7 @@ class Session:
     def _choices(self, item: Item) -> list[Choice]:
         inventory = self._inventory
         return [
-            Choice(str(inventory.sense[sense]), meaning(inventory, self._wordnet, sense))
+            Choice(str(inventory.sense[sense]), sense_definition(inventory, self._wordnet, sense))
             for group in inventory.groups(item.lemma, POS.index(item.pos))[:1]
             for sense in range(*inventory.sense_offsets[group : group + 2])
         ]
@@ -196,7 +195,7 @@ class Session:
         if sense is not None and sense not in names:
             raise InputError(f'"{sense}" is no sense of {item.lemma}' if item.lemma else f'"{sense}" is no class')
         before = self.book.replaceable(item.id)
-        verdict = Verdict(sense=sense or (OTHER if OTHER in names else None), time=now(), **vars(question))
+        verdict = Verdict(sense=sense or (OTHER if OTHER in names else None), time=verdict_time(), **vars(question))
         if before:
             draws = tuple(draw for draw in before.draws if draw.audit != question.audit)
             verdict = replace(verdict, earlier_draws=draws, sheet=before.sheet)

@@ -20,7 +20,7 @@ from ..run.manifest import Figures, LabelSet
 from ..run.state import RunState
 from ..run.task import LoadTagger, task_of
 from ..storage import files
-from ..storage.parts import Part, write_parts
+from ..storage.parts import TablePart, write_parts
 from ..tagging.tagger import Tagger
 from .plan import RoundPlan
 from .selection import COMPARED, read_selection
@@ -29,7 +29,9 @@ from .tournament import Match
 
 Plan = TypeVar("Plan", bound=RoundPlan)
 Scorer = TypeVar("Scorer")
-KeyedParts = list[tuple[int, Part]]  # slices of a file, each with the number of the shard or bucket that it goes to
+KeyedParts = list[
+    tuple[int, TablePart]
+]  # slices of a file, each with the number of the shard or bucket that it goes to
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Trained:
 class Trainer(Protocol):
     """Retrains one bucket after another. A worker loads it once."""
 
-    def retrain(self, bucket: int, parts: Sequence[Part]) -> Trained:
+    def retrain(self, bucket: int, parts: Sequence[TablePart]) -> Trained:
         """Write a bucket's rows as labels, and train on them."""
 
 
@@ -81,7 +83,7 @@ class Growable(ABC, Generic[Plan, Scorer]):
         """Load all that scoring needs, once on each worker."""
 
     @abstractmethod
-    def score(self, scorer: Scorer, shard: int, earlier: Sequence[Part]) -> ScoredShard:
+    def score(self, scorer: Scorer, shard: int, earlier: Sequence[TablePart]) -> ScoredShard:
         """Score a shard with models that have not trained on it. `earlier` has its rows of `earlier_selection`."""
 
     @abstractmethod
@@ -89,18 +91,18 @@ class Growable(ABC, Generic[Plan, Scorer]):
         """Score a shard, and return its pool of questions for a teacher."""
 
     @abstractmethod
-    def shortlist(self, candidates: Sequence[Part]) -> pa.Table | None:
+    def shortlist(self, candidates: Sequence[TablePart]) -> pa.Table | None:
         """Merge some shards' candidates, and drop those that cannot be selected whatever the others offer."""
 
     @abstractmethod
-    def select(self, bucket: int, candidates: Sequence[Part]) -> KeyedParts:
+    def select(self, bucket: int, candidates: Sequence[TablePart]) -> KeyedParts:
         """Select a bucket's rows: by shard if they have yet to be collected, and else by bucket."""
 
-    def collect(self, tagger: Tagger, shard: int, selected: Sequence[Part]) -> KeyedParts:
+    def collect(self, tagger: Tagger, shard: int, selected: Sequence[TablePart]) -> KeyedParts:
         """Add text and features to a shard's selected rows, and key them by bucket. Only if `needs_collecting`."""
         raise NotImplementedError
 
-    def split(self, bucket_of_sense: Ints, number: int, rows: Sequence[Part]) -> KeyedParts:
+    def split(self, bucket_of_sense: Ints, number: int, rows: Sequence[TablePart]) -> KeyedParts:
         """Partition collected rows further. Only if the plan has more buckets than `selection_buckets`."""
         raise NotImplementedError
 
@@ -108,7 +110,7 @@ class Growable(ABC, Generic[Plan, Scorer]):
     def load_trainer(self) -> Trainer:
         """Load all that retraining needs, once on each worker."""
 
-    def thin(self, match: Match, candidates: Sequence[Part]) -> pa.Table | None:
+    def thin(self, match: Match, candidates: Sequence[TablePart]) -> pa.Table | None:
         """Shortlist the candidates of one match of the tournament. The first bucket's matches also sum the tallies."""
         if match.key == 0:
             self.plan.write_tally(self.plan.tally(match.level - 1, match.entrants), match.level, match.number)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Array, first_of_each, order_by, rank_in_run, run_offsets, stable_order
+from ..core.arrays import Array, first_occurrence_indices, order_by, rank_in_run, run_offsets, stable_order
 from ..storage import files
 from ..storage.parts import write_whole
 
@@ -102,7 +102,9 @@ def select(candidates: pa.Table, quota: Quota, doubtful: Array | None = None) ->
     listed = shortlist(candidates, quota)
     order = _by_merit(listed, quota)
     order = order[np.argsort(listed["round"].to_numpy()[order] == quota.round, kind="stable")]
-    listed = listed.take(order[first_of_each(listed["repeat"].to_numpy()[order])])  # copies that differ in sense
+    listed = listed.take(
+        order[first_occurrence_indices(listed["repeat"].to_numpy()[order])]
+    )  # copies that differ in sense
     sense = listed["sense"].to_numpy()
     order = _by_merit(listed, quota)
     kept = within(sense, order, quota.cap)
@@ -128,7 +130,7 @@ def selection_files(folder: str) -> list[str]:
 
 def read_selection(path: str) -> pa.Table:
     """In format 1, reopened rows have no `repeat`, and their shards are the "keys" of the file's batches."""
-    with files.our_own(path):
+    with files.reporting_damage(path):
         file = pa.ipc.open_file(files.read(path), options=pa.ipc.IpcReadOptions(use_threads=False))
         rows = file.read_all()
         if "shard" not in rows.column_names:

@@ -163,10 +163,10 @@ def publish(run: RunState) -> None:
 
     def show(path: str) -> None:
         shown = run.path("labels", files.name_of(path))
-        if not files.same(path, shown):
-            files.share(path, shown)
+        if not files.same_content(path, shown):
+            files.link_or_copy(path, shown)
 
-    list(files.for_each(show, [files.join(folder, name) for name in current]))
+    list(files.map_paths(show, [files.join(folder, name) for name in current]))
     ownership.remove_ours(run.path("labels"), lambda name: task.is_label_file(name) and name not in current)
     write_card(run.path("README.md"), data_card(run, {"train": "labels/*.parquet"}, run.published_rows))
 

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from ..core.errors import InputError
-from ..storage import files, lease
+from ..storage import files, lock
 from ..tagging.model import NOT_STORED
 
 FORMAT_VERSION = 3
@@ -81,7 +81,7 @@ def write_manifest(folder: str, values: Json) -> None:
     content = json.dumps(values, indent=1).encode()
 
     def confirmed() -> list[bytes]:
-        lease.confirm(folder)  # at each attempt: the lease may have lapsed since the last
+        lock.confirm_lease(folder)  # at each attempt: the lease may have lapsed since the last
         return [content]
 
     files.write_blocks(files.join(folder, MANIFEST), confirmed)

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.hashing import to_hex
 from ..inventory.occurrences import Occurrences
-from ..inventory.quotes import Place, Quote
+from ..inventory.verdicts import Quote, QuoteLocation
 from ..tagging.labels import Places
 from ..text.language import Language
 from ..text.prepared import Prepared, prepare_texts
@@ -31,7 +31,7 @@ class OccurrenceLocator:
         length = np.minimum(stop, text.sentence_offsets[sentence + 1]) - start
         return OccurrenceLocator(text.sentence_keys[sentence], start - text.sentence_offsets[sentence], length)
 
-    def find(self, text: Prepared) -> dict[int, Place]:
+    def find(self, text: Prepared) -> dict[int, QuoteLocation]:
         keys, first_sentence = np.unique(text.sentence_keys, return_index=True)
         quotes = np.flatnonzero(np.isin(self.sentence_key, keys))
         sentence = first_sentence[np.searchsorted(keys, self.sentence_key[quotes])]
@@ -48,4 +48,4 @@ class OccurrenceLocator:
             places.doc_start.tolist(),
             *places.in_sentences(np.arange(len(start))),
         )
-        return dict(zip(quotes.tolist(), map(Place, *columns), strict=True))
+        return dict(zip(quotes.tolist(), map(QuoteLocation, *columns), strict=True))

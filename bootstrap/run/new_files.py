@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from ..core.settings import CorpusOptions
 from ..corpus.batches import Counts
-from ..corpus.paths import CorpusFile, Listing
-from ..corpus.records import earlier_names
+from ..corpus.file_names import earlier_names
+from ..corpus.paths import CorpusFile, CorpusListing
 from ..storage import files
 from .manifest import InputFile
 from .state import RunState
@@ -59,7 +59,7 @@ class ForgottenStarts:
             return False
         named = filter(None, map(self._by_path.get, earlier_names(file.path)))
         starts = [*named, *(own for own in self._files if own.size >= _TELLING_BYTES)]
-        return file.longest_start({(own.size, own.sha256) for own in starts}) is not None
+        return file.longest_known_prefix({(own.size, own.sha256) for own in starts}) is not None
 
 
 def digests(corpus: Sequence[CorpusFile]) -> list[str]:
@@ -71,11 +71,11 @@ def _extended(file: CorpusFile, latest: dict[str, InputFile]) -> str | None:
     """The digest of the input that this file was when it was shorter. One still in its place is another file."""
     versions = {path: latest[path] for path in earlier_names(file.path) if path in latest}
     gone = [own for path, own in versions.items() if path == file.path or files.entry(path).stamp != own.stamp]
-    return file.longest_start({(own.size, own.sha256) for own in gone})
+    return file.longest_known_prefix({(own.size, own.sha256) for own in gone})
 
 
 def find_new_files(
-    listing: Listing, run: RunState, digest_all: Callable[[Sequence[CorpusFile]], list[str]] = digests
+    listing: CorpusListing, run: RunState, digest_all: Callable[[Sequence[CorpusFile]], list[str]] = digests
 ) -> NewFiles:
     """Find the files to read. One with its old stamp is not opened; one put back as it once was is read again."""
     latest = latest_inputs(run)

@@ -8,10 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from ..corpus.document_set import DocumentSet
+from ..corpus.documents import DocumentSet
 from ..inventory import verdicts
-from ..inventory.quotes import Place, Quote, placed, quotes_of, text_ids
-from ..inventory.verdicts import Item, Verdict
+from ..inventory.verdicts import Item, Quote, QuoteLocation, Verdict, quotes_of, text_ids, with_locations
 from ..storage import ownership
 from . import answers
 from .sheet import read_sheet
@@ -44,9 +43,9 @@ class Quotations:
     """The decisions, answers and sheet rows of a run whose lock is held."""
 
     run: RunState
-    locate: Callable[[Sequence[Quote]], list[Place | None]]  # in the run's prepared text
+    locate: Callable[[Sequence[Quote]], list[QuoteLocation | None]]  # in the run's prepared text
 
-    def _places(self, items: Sequence[Item]) -> list[list[Place | None]]:
+    def _places(self, items: Sequence[Item]) -> list[list[QuoteLocation | None]]:
         """Those of each item's quotes."""
         quotes = list(map(quotes_of, items))
         found = iter(self.locate([quote for own in quotes for quote in own]))
@@ -55,7 +54,7 @@ class Quotations:
     def placed(self, items: Sequence[Item]) -> list[Item]:
         """The items, each with a place in the corpus: the one that it had, or else the first of its text, if any."""
         loose = [item for item in items if item.doc_start is None or not any(text_ids(item))]
-        found = dict(zip(loose, map(placed, loose, self._places(loose)), strict=True))
+        found = dict(zip(loose, map(with_locations, loose, self._places(loose)), strict=True))
         return [found.get(item, item) for item in items]
 
     def _sheet_items(self) -> list[Item]:
@@ -110,7 +109,7 @@ class Quotations:
         """Find the documents of the quotations that know none, such as pairs. Do so before any document leaves."""
         loose = [item for item in self._items() if not any(text_ids(item))]
         moves = {item: found for item, found in zip(loose, self.placed(loose), strict=True) if found != item}
-        with verdicts.deciding(self.run.folder):
+        with verdicts.verdict_lock(self.run.folder):
             return self._move(moves)
 
     def _without(self, forgotten: DocumentSet) -> Moves:
@@ -123,7 +122,7 @@ class Quotations:
             sides = list(zip(text_ids(item), places, strict=True))
             is_elsewhere = all(place for own, place in sides if own in gone)
             moves[item] = (
-                placed(item, [place if own in gone else None for own, place in sides]) if is_elsewhere else None
+                with_locations(item, [place if own in gone else None for own, place in sides]) if is_elsewhere else None
             )
         return moves
 
@@ -132,7 +131,7 @@ class Quotations:
         forgotten = self.run.forgotten()
         if not forgotten:
             return Requoted(self.run)
-        with verdicts.deciding(self.run.folder):
+        with verdicts.verdict_lock(self.run.folder):
             for folder in (verdicts.FOLDER, answers.FOLDER):
                 ownership.remove_ours(self.run.path(folder), ownership.is_partial)
             return self._move(self._without(forgotten))

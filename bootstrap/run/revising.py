@@ -11,11 +11,10 @@ import pyarrow as pa
 
 from ..core.arrays import Array
 from ..corpus.batches import Counts
-from ..corpus.ledger import NO_SHARD, Inputs, Ledger, Standing
-from ..corpus.stored_ledger import LEDGER, StoredLedger
+from ..corpus.ledger import LEDGER, NO_SHARD, Ledger, LedgerInputs, Standing, StoredLedger
 from ..storage import bundles, files
 from ..storage.ownership import scratch_file
-from ..storage.parts import Part, read_parts, write_parts, write_whole
+from ..storage.parts import TablePart, read_parts, write_parts, write_whole
 
 _NO_ENTRIES = np.zeros(0, np.uint64)
 
@@ -86,18 +85,18 @@ class Revision:
         """Of all the parts, since a line that only the stream has read has no name to be dealt by."""
         return self.ledger.forgotten() if self.has_forgotten else _NO_ENTRIES
 
-    def deal(self, number: int, some: Sequence[Lines]) -> list[tuple[int, Part]]:
+    def deal(self, number: int, some: Sequence[Lines]) -> list[tuple[int, TablePart]]:
         """Hand some of the new lines to their parts. They arrive in the order of `number`."""
         lines = Ledger.join([each.load() for each in some])
         path = scratch_file(self.scratch, f"lines-{number:06}")
         columns = {each.name: getattr(lines, each.name) for each in dataclasses.fields(lines)}
         return write_parts(pa.table(columns), lines.spread % np.uint64(self.parts), path)
 
-    def revise(self, number: int, dealt: Sequence[Part]) -> Revised:
+    def revise(self, number: int, dealt: Sequence[TablePart]) -> Revised:
         """Store a part anew. Its lines that shards must lose are left in a scratch file."""
         before = self.ledger.part(number, self.parts)
         new = Ledger.join([Ledger(*(column.to_numpy() for column in each.columns)) for each in read_parts(dealt)])
-        inputs = bundles.load(Inputs, self.inputs)
+        inputs = bundles.load(LedgerInputs, self.inputs)
         if self.forgets:
             entries = self.forgotten_lines.load().entry if self.forgotten_lines else _NO_ENTRIES
             after = Ledger.join([before, new]).forgetting(self.forgets, inputs, entries)

@@ -8,10 +8,10 @@ from functools import cached_property
 
 from ..core.errors import InputError
 from ..core.hashing import hash_text
-from ..corpus.delimited import TITLE_ROWS, column_name, header_place
+from ..corpus.delimited import TITLE_ROWS, header_index
+from ..corpus.records import column_name
 from ..corpus.tables import read_cells
-from ..inventory.quotes import sides_of
-from ..inventory.verdicts import Item
+from ..inventory.verdicts import Item, sides_of
 from ..storage import files
 from ..storage.sheets import csv_bytes
 
@@ -134,7 +134,7 @@ def read_sheet(folder: str) -> Sheet:
     filled = read_cells(path, _OWN) if files.exists(path) else []
     if not filled:
         return Sheet(path)
-    at = header_place(filled[:TITLE_ROWS], _OWN)
+    at = header_index(filled[:TITLE_ROWS], _OWN)
     title = [cells for _, cells in filled[:at]]
     header = filled[at][1]
     names = list(map(column_name, header))

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..inventory import verdicts
-from ..inventory.quotes import BETWEEN_SIDES, sides_of, text_ids
-from ..inventory.verdicts import Item, SheetEntry, Verdict
+from ..inventory.verdicts import BETWEEN_SIDES, Item, SheetEntry, Verdict, sides_of, text_ids
 from .sheet import TEXT_COLUMNS, Sheet, SheetRow, read_sheet, text_key
 from .state import RunState
 
@@ -93,10 +92,10 @@ def find_sheet_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
 def _verdict(entry: SheetEntry, label: str, item: Item, before: Verdict | None) -> Verdict:
     """The decision on a newly labelled row. One that `review` made before the sheet was read stands."""
     if before is None:
-        return Verdict(item, label, verdicts.now(), drawn="sheet", sheet=entry)
+        return Verdict(item, label, verdicts.verdict_time(), drawn="sheet", sheet=entry)
     if before.sheet is None or before.sense == label:
         return replace(before, sheet=entry)
-    return Verdict(before.item, label, verdicts.now(), drawn="sheet", earlier_draws=before.draws, sheet=entry)
+    return Verdict(before.item, label, verdicts.verdict_time(), drawn="sheet", earlier_draws=before.draws, sheet=entry)
 
 
 def _is_alike(cell: str, written: str) -> bool:
@@ -123,7 +122,7 @@ def store_sheet_news(run: RunState, news: SheetNews, items: Sequence[Item], labe
     Gives the rows that a decision of `review` overrules. That stands until the row's label is changed.
     """
     overruled = []
-    with verdicts.deciding(run.folder):
+    with verdicts.verdict_lock(run.folder):
         decided = verdicts.read_verdicts(run.folder)
         by_key = _by_key(decided)
         taken = {verdict.item.id for verdict in decided}

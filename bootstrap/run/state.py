@@ -12,10 +12,10 @@ import pyarrow as pa
 from ..core.errors import InputError
 from ..core.settings import Settings
 from ..corpus.batches import Counts
-from ..corpus.document_set import DocumentSet
+from ..corpus.documents import DocumentSet
+from ..corpus.ledger import LEDGER, StoredLedger, store_index
 from ..corpus.paths import CorpusFile
 from ..corpus.readers import READING
-from ..corpus.stored_ledger import LEDGER, StoredLedger, store_index
 from ..inventory.inventory import BUCKETS, Inventory
 from ..inventory.verdicts import StoredVerdict, Verdict
 from ..knowledge.database import NO_VERSION, language_of
@@ -179,7 +179,7 @@ class RunState:
     def load_stored(self, key: str, kind: type[T]) -> T:
         """Load the JSON file that `stored` has under a key."""
         path = self.path("models", self.stored[key])
-        with files.our_own(path):
+        with files.reporting_damage(path):
             return msgspec.json.decode(files.read(path).to_pybytes(), type=kind)
 
     def with_stored(self, key: str, value: object) -> "RunState":

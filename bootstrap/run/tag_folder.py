@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.errors import InputError
-from ..storage import files, lease, ownership
-from ..storage.outputs import LABELS, PART, SIGNATURE, SUCCESS, WORK, is_signed_by_tag
+from ..storage import files, lock, ownership
+from ..storage.ownership import LABELS, SUCCESS, TAG_PART, TAG_SIGNATURE, WORK, is_signed_by_tag
 from .formats import has_manifest
 
 _UNLISTED = re.compile(r"part-(\d{6}-\d{6}|empty)\.parquet")  # the result's files, where `_SUCCESS` has no list
@@ -47,7 +47,7 @@ class TagFolder:
         held = files.names(self.path(LABELS))
         for record in (self.path(SUCCESS), self._journal):
             if files.exists(record):
-                with files.our_own(record):
+                with files.reporting_damage(record):
                     listed = json.loads(files.read(record).to_pybytes()).get("files")
                     if listed is not None:
                         return sorted(set(held) & set(listed))
@@ -67,7 +67,7 @@ class TagFolder:
         if is_cut_off:
             self._note(self.recorded())
         ownership.sweep_models(self.path(WORK, "model"), (), models)
-        ownership.clear(self.path(WORK, LABELS), lambda path: PART.fullmatch(files.name_of(path)))
+        ownership.clear(self.path(WORK, LABELS), lambda path: TAG_PART.fullmatch(files.name_of(path)))
         ownership.clear(
             self.path(WORK), lambda path: ownership.is_scratch(path) and not (is_cut_off and path == self._journal)
         )
@@ -79,7 +79,7 @@ class TagFolder:
             each
             for each in itertools.chain([name], others)
             if each not in held
-            or (each in earlier and files.same(self.path(WORK, LABELS, name), self.path(LABELS, each)))
+            or (each in earlier and files.same_content(self.path(WORK, LABELS, name), self.path(LABELS, each)))
         )
 
     def publish(self, summary: dict[str, Any]) -> None:
@@ -87,16 +87,16 @@ class TagFolder:
         held = set(files.names(self.path(LABELS)))
         earlier = set(self.recorded())
         staged = [
-            self.path(WORK, LABELS, name) for name in files.names(self.path(WORK, LABELS)) if PART.fullmatch(name)
+            self.path(WORK, LABELS, name) for name in files.names(self.path(WORK, LABELS)) if TAG_PART.fullmatch(name)
         ]
-        found = files.for_each(lambda path: self._place_for(files.name_of(path), held, earlier), staged)
+        found = files.map_paths(lambda path: self._place_for(files.name_of(path), held, earlier), staged)
         places = dict(zip(map(files.name_of, staged), found, strict=True))
-        lease.confirm(self.folder)
+        lock.confirm_lease(self.folder)
         self._note({*earlier, *places.values()})
         files.remove(self.path(SUCCESS))
         moves = {self.path(LABELS, to): self.path(WORK, LABELS, name) for name, to in places.items() if to not in held}
-        files.share_all(moves)
+        files.link_or_copy_all(moves)
         outdated = earlier - set(places.values())
         ownership.remove_ours(self.path(LABELS), outdated.__contains__)
-        content = {"written_by": SIGNATURE, **summary, "files": sorted(places.values())}
+        content = {"written_by": TAG_SIGNATURE, **summary, "files": sorted(places.values())}
         files.write(self.path(SUCCESS), json.dumps(content, indent=1).encode())

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ..core.settings import MAX_ROUNDS
 from ..evidence.model_parts import INVENTORY
-from ..inventory.quotes import Locator, Quote
+from ..inventory.verdicts import Locator, Quote
 from ..learners import calibration
 from ..tagging.labelling import Labeller, SenseLabeller
 from ..tagging.labels import schema

@@ -14,7 +14,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.settings import CorpusOptions
 from ..corpus.paths import CorpusFile
-from ..corpus.prefixes import Prefix
+from ..corpus.streams import Prefix
 from ..storage import files, ownership
 
 FOLDER = "stream"
@@ -110,7 +110,7 @@ class Arrivals:
         self._journal = [name for name in files.names(self._folder) if _ENTRY.fullmatch(name)]
         for name in self._journal:
             path = files.join(self._folder, name)
-            with files.our_own(path):
+            with files.reporting_damage(path):
                 self._apply(msgspec.json.decode(files.read(path).to_pybytes(), type=_Changes))
 
     def _apply(self, changes: _Changes) -> None:

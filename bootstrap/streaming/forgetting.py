@@ -10,9 +10,8 @@ import pyarrow.parquet as pq
 from ..core.arrays import Array, distinct
 from ..core.hashing import from_hex
 from ..core.settings import CorpusOptions
-from ..corpus.document_set import DocumentSet
-from ..corpus.documents import Document
-from ..corpus.parsed import parsed_lines
+from ..corpus.documents import Document, DocumentSet
+from ..corpus.file_reader import parsed_lines
 from ..corpus.readers import readable_documents
 from ..storage import files
 from ..tagging.labels import write_labels
@@ -63,7 +62,7 @@ class StreamedText:
 
     def _row_ids(self, arrival: Arrival) -> Iterator[Array]:
         for path in self._shards.get(arrival.shard, ()):
-            ids = files.parse_some(path, lambda file: pq.ParquetFile(file).read(["id"]))["id"]
+            ids = files.parse_selectively(path, lambda file: pq.ParquetFile(file).read(["id"]))["id"]
             yield from_hex(ids.combine_chunks())
 
     def _drop_rows(self, arrival: Arrival, forgotten: DocumentSet) -> int:

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from ..core.settings import CorpusOptions
+from ..corpus.file_names import earlier_names
 from ..corpus.paths import CorpusFile
-from ..corpus.prefixes import Head, Prefix, prefixes
-from ..corpus.records import earlier_names
-from ..corpus.streams import unpacked_blocks
+from ..corpus.streams import HeadChecksums, Prefix, hash_prefixes, unpacked_blocks
 from ..storage import files
 from .arrivals import Arrival, Arrivals
 
@@ -17,7 +16,7 @@ def _text_of(arrival: Arrival) -> tuple[int, str]:
     return text.size, text.sha256
 
 
-def _candidates(file: CorpusFile, head: Head, arrivals: Arrivals) -> dict[tuple[int, str], Arrival]:
+def _candidates(file: CorpusFile, head: HeadChecksums, arrivals: Arrivals) -> dict[tuple[int, str], Arrival]:
     """The arrivals that the file may start with, by their text. Of two with one text, the one that has the rows."""
     by_name = [arrivals.last_at(path) for path in earlier_names(file.path)]
     by_head = [arrival for checksum in (*head.shorter, head.own) for arrival in arrivals.with_head(checksum)]
@@ -34,7 +33,7 @@ def _is_start_of(text: Prefix, arrival: Arrival, run: str) -> bool:
     """Whether an arrival is this text with more added, as far as its copy or its file still shows."""
     places = [arrival.path] if arrival.is_parsed else [arrival.copy(run), arrival.path]
     path = next(filter(files.exists, places), None) if _text_of(arrival)[0] > text.size else None
-    return path is not None and next(prefixes(unpacked_blocks(path, arrival.size), [text.size])) == text
+    return path is not None and next(hash_prefixes(unpacked_blocks(path, arrival.size), [text.size])) == text
 
 
 def with_lineage(file: CorpusFile, arrivals: Arrivals, options: CorpusOptions) -> tuple[Arrival, Arrival | None] | None:
@@ -44,13 +43,13 @@ def with_lineage(file: CorpusFile, arrivals: Arrivals, options: CorpusOptions) -
     a file that is only the start of an earlier one, and so brings nothing.
     """
     last = arrivals.last_at(file.path)
-    head = Head.of(file.path, file.size)
+    head = HeadChecksums.of(file.path, file.size)
     heads = tuple({head.own, head.opening or head.own})
     new = replace(Arrival.of(file), after=last.sha256 if last else "", heads=heads)
     candidates = _candidates(file, head, arrivals)
     if not (candidates or file.is_compressed):
         return new, None
-    *starts, whole = prefixes(unpacked_blocks(file.path, file.size), [size for size, _ in candidates])
+    *starts, whole = hash_prefixes(unpacked_blocks(file.path, file.size), [size for size, _ in candidates])
     longer = arrivals.with_head(head.opening) if head.opening else []
     if any(_is_start_of(whole, arrival, arrivals.run) for arrival in longer if arrival.path != file.path):
         return None

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import distinct, holds
+from ..core.arrays import contains_hash, distinct
 from ..corpus.batches import Counts, ReadTask, read_batches
-from ..corpus.document_set import DocumentSet
-from ..corpus.documents import Document
+from ..corpus.documents import Document, DocumentSet
 from ..corpus.paths import CorpusFile
 from ..evidence.votes import failure_message
 from ..storage import files
@@ -48,7 +47,7 @@ def _pieces(
 
     def is_new(_file: CorpusFile, document: Document, _batch: str) -> bool:
         entries.extend((document.entry, document.key))
-        return document not in forgotten and not any(holds(hashes, document.entry) for hashes in earlier)
+        return document not in forgotten and not any(contains_hash(hashes, document.entry) for hashes in earlier)
 
     task = ReadTask(0, (arrival.file(orders.run),), SHARD_CHARACTERS, ticket.stripe, ticket.stripes)
     known = known.with_hashes(earlier) if known and earlier else known

@@ -11,7 +11,7 @@ from ..corpus.readers import read_documents
 from ..run.new_files import ForgottenStarts
 from ..run.state import RunState
 from ..storage import files
-from ..storage.retrying import impatient, patience
+from ..storage.retrying import retry_seconds, without_retries
 from .arrivals import Arrival, Arrivals
 from .lineage import with_lineage
 
@@ -67,7 +67,7 @@ class Taker:
         if file.path in self._troubled and time.monotonic() < self._troubled[file.path].next_try:
             return
         try:
-            with impatient():
+            with without_retries():
                 self._take(file, taken)
         except FileNotFoundError:
             pass
@@ -92,7 +92,7 @@ class Taker:
             self._warn(f"{why}; other files go on, and it is tried again")
         trouble = self._troubled.setdefault(file.path, _Trouble(now))
         trouble.next_try, trouble.pause = now + trouble.pause, min(2 * trouble.pause, _LONGEST_PAUSE)
-        if not self.faults and (isinstance(error, OSError) or now - trouble.since >= patience()):
+        if not self.faults and (isinstance(error, OSError) or now - trouble.since >= retry_seconds()):
             self.faults.append(StoreError(why))
 
     def _take(self, file: CorpusFile, taken: Taken) -> None:

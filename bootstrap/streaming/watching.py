@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from ..core.errors import InputError, StoreError
 from ..corpus.paths import CorpusFile, list_corpus
 from ..storage import files
-from ..storage.retrying import impatient
+from ..storage.retrying import without_retries
 
 # A log stays open for good, so a file that is open is waited for only so long after its last change.
 _OPEN_SECONDS = 60.0
@@ -44,7 +44,7 @@ class Watcher:
 
     def _list(self) -> list[CorpusFile]:
         try:
-            with impatient():  # the next poll is the next try
+            with without_retries():  # the next poll is the next try
                 listing = list_corpus([self.folder], self.exclude)
         except (InputError, StoreError, OSError) as error:  # a folder may be gone for a while
             if not self._trouble:

@@ -5,16 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from ..analysis.analysis import Analysis
-from ..analysis.casing import Case
+from ..analysis.expressions import Neighbourhood
 from ..analysis.names import NameCase
-from ..analysis.neighbourhood import Neighbourhood
+from ..analysis.written import Case
 from ..core.arrays import Array
 from ..evidence.reading import Reading
 from ..evidence.unlisted import NO_SIGN
 from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences
-from ..knowledge.kinds import Kind
-from ..learners.calibration import chance_of, log_odds
+from ..knowledge.kinds import SenseKind
+from ..learners.calibration import log_odds, sigmoid
 from ..text.language import Inflection
 from .advice import Advice
 from .decisions import Abstention, Decisions
@@ -60,16 +60,18 @@ def add_doubt(
 
     `senses` counts each group's. `kind` is that of each decided sense, and `meanings` gives the vectors of some.
     """
-    chance = _TABLE.ravel().take(found.written(reading.analysis) * np.int8(len(Kind)) + kind)
-    people = np.flatnonzero((kind == Kind.PERSON) & (chance > 0))
+    chance = _TABLE.ravel().take(found.written(reading.analysis) * np.int8(len(SenseKind)) + kind)
+    people = np.flatnonzero((kind == SenseKind.PERSON) & (chance > 0))
     if len(people):
         fit = reading.fit(found[people], meanings(people)) - _USUAL_FIT_OF_PERSON
         fit = np.where(reading.has_topic(found[people]), fit, np.maximum(fit, 0))
         odds = log_odds(chance[people]) + _PER_FIT * fit + _ONLY_BEARER * (senses[found.group[people]] == 1)
-        chance[people] = chance_of(odds)
+        chance[people] = sigmoid(odds)
     decided.abstention[chance < 0.5] = Abstention.NAME
     # A small letter shows that "coffee" is no company's name, whatever the topic.
-    things = np.flatnonzero((kind == Kind.THING) & (reading.reader.case(found.start) == Case.UNKNOWN) & (chance > 0))
+    things = np.flatnonzero(
+        (kind == SenseKind.THING) & (reading.reader.case(found.start) == Case.UNKNOWN) & (chance > 0)
+    )
     things = things[reading.has_topic(found[things]) & ~_is_common_noun(reading.analysis, found[things])]
     if len(things):
         decided.abstention[things[reading.fit(found[things], meanings(things)) < _LEAST_FIT_OF_THING]] = (
@@ -91,7 +93,7 @@ def allow_for_unlisted(decided: Decisions, unlisted: Array, advice: Advice, inve
         agrees = boosts.sense == decided.sense[boosts.row]
         unlisted[boosts.row[agrees]] -= boosts.log_odds[agrees]
     unlisted[advice.examples.row] = NO_SIGN
-    chance = chance_of(unlisted.clip(NO_SIGN))
+    chance = sigmoid(unlisted.clip(NO_SIGN))
     is_other = inventory.is_other[decided.sense]
     decided.confidence[:] = (1 - chance) * decided.confidence + chance * is_other
 

@@ -20,7 +20,7 @@ from ..evidence.priors import PRIOR
 from ..inventory.inventory import ambiguous_entries, from_wordnet
 from ..knowledge import sources
 from ..knowledge.database import KnowledgeSource
-from ..knowledge.placeholder import NoDictionary
+from ..knowledge.sources import NoDictionary
 from ..storage import files
 from ..text.languages import ENGLISH, language_of_code, require_readable
 from .dictionaries import given_source
@@ -45,7 +45,7 @@ def bare_model(source: KnowledgeSource, folder: str) -> Model:
 
 
 def _build(source: KnowledgeSource, folder: Path) -> Model:
-    from ..core.blas import ONE_BLAS_THREAD  # slow to import
+    from ..core.threads import ONE_BLAS_THREAD  # slow to import
 
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -17,7 +17,7 @@ from ..evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET
 from ..knowledge import sources
 from ..knowledge.database import KnowledgeBase, KnowledgeSource
 from ..knowledge.listed.assembling import assemble
-from ..knowledge.listed.files import KINDS, read_listing, wordnet_files
+from ..knowledge.listed.readers import FORMATS_ADVICE, read_listing, wordnet_files
 from ..text.languages import ENGLISH, language_of_code, require_readable
 from .model import Model
 
@@ -96,5 +96,5 @@ def given_source(
             )
         return _DatabaseFiles(sources.WordNetFolder(folder), english, say)
     if not path.exists():
-        raise InputError(f"--wordnet {given}: no WordNet here; {KINDS}")
+        raise InputError(f"--wordnet {given}: no WordNet here; {FORMATS_ADVICE}")
     return _ListedFile(path, given, language, english)

@@ -4,10 +4,10 @@ import dataclasses
 
 import numpy as np
 
-from ..core.blas import ONE_BLAS_THREAD
 from ..core.errors import InputError
 from ..core.machine import cores
 from ..core.reporter import Reporter
+from ..core.threads import ONE_BLAS_THREAD
 from ..evidence.encoder.encoder import Encoder, load_encoder
 from ..evidence.encoder.head import HEAD, train_head
 from ..evidence.encoder.meanings import entry_passages

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.casing import Case
 from ..analysis.features import DISTANCE_WEIGHTS, LOCAL, NEIGHBOURING, template_names
 from ..analysis.frames import frame_name
+from ..analysis.written import Case
 from ..core.arrays import Array
 from ..evidence.base_scores import cues
 from ..evidence.reading import Reading

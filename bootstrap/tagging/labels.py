@@ -11,12 +11,12 @@ import pyarrow.parquet as pq
 
 from ..core.arrays import Array
 from ..core.errors import InputError
-from ..core.hashing import chain, to_hex
-from ..core.kernels.indexing import gather, used
+from ..core.hashing import hash_pair, to_hex
+from ..core.kernels.indexing import gather, mark_used
 from ..core.parts_of_speech import POS
 from ..inventory.inventory import BUCKETS, Inventory
 from ..inventory.occurrences import Occurrences
-from ..inventory.quotes import BETWEEN_SIDES
+from ..inventory.verdicts import BETWEEN_SIDES
 from ..storage import files
 from ..text.prepared import Prepared
 from .decisions import Decisions
@@ -147,7 +147,7 @@ class Places:
         return texts, starts, ends
 
     def ids(self) -> Array:
-        return chain(
+        return hash_pair(
             self.text.documents.key[self.document], self.occurrences.start - self.text.document_offsets[self.document]
         )
 
@@ -158,7 +158,7 @@ class Places:
 
 def _coded(values: pa.Array, codes: Array, valid: Array | None = None) -> pa.Array:
     """`values[codes]`, dictionary-encoded: Parquet then writes each sentence and name once."""
-    wanted = used(codes, len(values))
+    wanted = mark_used(codes, len(values))
     distinct = values.filter(wanted).dictionary_encode()
     number = np.full(len(values), -1, np.int32)
     number[wanted] = distinct.indices.fill_null(-1).to_numpy()

@@ -8,7 +8,7 @@ from ..core.matrices import unit_sparse_rows
 from ..evidence.gloss_model import fit_gloss_model
 from ..evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET
 from ..inventory.inventory import OTHER
-from ..inventory.table import Sense, by_word, from_senses
+from ..inventory.table import SenseRow, by_word, from_senses
 from ..text.prepared import prepare_texts
 from .model import Model
 from .other import unclaimed
@@ -20,11 +20,11 @@ _SAME_SENSE = 0.9
 _MARGIN = 0.3
 
 
-def _can_link(sense: Sense) -> bool:
+def _can_link(sense: SenseRow) -> bool:
     return bool(sense.definition) and not (sense.members or sense.proper or sense.name == OTHER)
 
 
-def with_links(senses: list[Sense], model: Model) -> list[Sense]:
+def with_links(senses: list[SenseRow], model: Model) -> list[SenseRow]:
     """The senses, of which those that are only defined may gain a `link`. `model` is WordNet's gloss model."""
     wordnet = model.load(WORDNET)
     words = by_word(senses)
@@ -33,7 +33,7 @@ def with_links(senses: list[Sense], model: Model) -> list[Sense]:
         sense
         for own, members in zip(words, candidates, strict=True)
         if members
-        for sense in [*own, *(Sense(own[0].lemma, own[0].pos, "", members=(member,)) for member in members)]
+        for sense in [*own, *(SenseRow(own[0].lemma, own[0].pos, "", members=(member,)) for member in members)]
     ]
     if not compared:
         return senses

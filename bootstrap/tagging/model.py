@@ -23,7 +23,7 @@ from ..evidence.teacher import ANSWERED
 from ..evidence.trust import TRUST, Trust
 from ..evidence.unlisted import UNLISTED, OpenWorld, Unlisted
 from ..learners import calibration
-from ..learners.table import Classifier, WeightTable
+from ..learners.linear import Classifier, WeightTable
 from ..storage import bundles, files
 from .recalibration import RECALIBRATION
 from .sample_scores import SAMPLE_SCORES
@@ -136,7 +136,7 @@ class Model:
             copy = files.join(folder, name)
             existing = files.entry(copy)
             if not existing.is_file or existing.size != files.entry(self.path(name)).size:
-                files.share(self.path(name), copy)
+                files.link_or_copy(self.path(name), copy)
         return replace(self, folder=folder)
 
     def to_json(self) -> dict[str, Any]:
@@ -168,7 +168,7 @@ class Model:
         if adaptation := self.get(ADAPTATION):
             glosses = replace(glosses, vectors=adaptation.vectors, calibration=calibration.ADAPTED)
             prior = Prior(adaptation.prior)
-            reliability = calibration.by_reliability(adaptation.agreement, adaptation.sampled, adaptation.likeness)
+            reliability = calibration.reliability_scaling(adaptation.agreement, adaptation.sampled, adaptation.likeness)
         recalibration = self.get(RECALIBRATION)
         unlisted = self.get(UNLISTED) or Unlisted()
         evidence = [load_evidence(self, threads, reporter or Reporter()) for load_evidence in KINDS]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..evidence.gloss_model import fit_gloss_model
 from ..evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET
 from ..inventory.inventory import ANY_POS, OTHER
-from ..inventory.table import Sense, by_word, from_senses
+from ..inventory.table import SenseRow, by_word, from_senses
 from ..knowledge.database import KnowledgeBase
 from .model import Model
 
@@ -14,7 +14,7 @@ from .model import Model
 _SAME_SENSE = 0.5
 
 
-def unclaimed(senses: list[Sense], wordnet: KnowledgeBase) -> list[int]:
+def unclaimed(senses: list[SenseRow], wordnet: KnowledgeBase) -> list[int]:
     """The word's WordNet senses that no row names."""
     lemma = senses[0].lemma
     pos = senses[0].pos
@@ -23,7 +23,7 @@ def unclaimed(senses: list[Sense], wordnet: KnowledgeBase) -> list[int]:
     return [sense for entry in entries for sense in wordnet.senses(entry) if wordnet.synset[sense] not in claimed]
 
 
-def _unlisted(words: list[list[Sense]], model: Model) -> list[tuple[int, ...]]:
+def _unlisted(words: list[list[SenseRow]], model: Model) -> list[tuple[int, ...]]:
     """For each word, the unclaimed WordNet senses that no row's description means either."""
     wordnet = model.load(WORDNET)
     described = [[sense for sense in senses if sense.name != OTHER and not sense.members] for senses in words]
@@ -32,7 +32,7 @@ def _unlisted(words: list[list[Sense]], model: Model) -> list[tuple[int, ...]]:
         sense
         for own, members in zip(described, rest, strict=True)
         if own
-        for sense in [*own, *(Sense(own[0].lemma, own[0].pos, "", members=(member,)) for member in members)]
+        for sense in [*own, *(SenseRow(own[0].lemma, own[0].pos, "", members=(member,)) for member in members)]
     ]
     if compared:
         vectors = fit_gloss_model(
@@ -49,12 +49,12 @@ def _unlisted(words: list[list[Sense]], model: Model) -> list[tuple[int, ...]]:
     return [tuple(members) for members in rest]
 
 
-def with_other(senses: list[Sense], model: Model) -> list[Sense]:
+def with_other(senses: list[SenseRow], model: Model) -> list[SenseRow]:
     """Give an open model's lone sense its `other`, and describe each `other` by WordNet's unlisted senses."""
     words = by_word(senses)
     for own in words:
         if len(own) == 1 and own[0].name != OTHER and not model.closed:
-            own.append(Sense(own[0].lemma, own[0].pos, OTHER))
+            own.append(SenseRow(own[0].lemma, own[0].pos, OTHER))
     open_words = [own for own in words if any(sense.name == OTHER and not sense.members for sense in own)]
     for own, members in zip(open_words, _unlisted(open_words, model), strict=True):
         own[:] = [replace(sense, members=members) if sense.name == OTHER else sense for sense in own]

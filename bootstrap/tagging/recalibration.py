@@ -10,7 +10,7 @@ from ..core.hashing import hash_strings
 from ..evidence.model_parts import ModelPart
 from ..inventory.inventory import Inventory
 from ..inventory.verdicts import Item
-from ..learners.calibration import Adjustment, chance_of, log_odds
+from ..learners.calibration import PlattScaling, log_odds, sigmoid
 
 # How far the slope, the offset and each word's own offset are expected to stray, so that a few answers move little.
 _DEVIATIONS = 0.3, 0.5, 0.5
@@ -50,7 +50,7 @@ class Recalibration:
 
         def loss(change: Array, counts: Array) -> tuple[float, Array]:
             moved = (1 + change[0]) * odds + change[1] + change[2:][word] * has_word
-            chance = chance_of(moved.clip(-30, 30))
+            chance = sigmoid(moved.clip(-30, 30))
             agrees = known * chance + guessed
             likelihood = np.where(right, agrees, 1 - agrees)
             error = np.where(right, -1, 1) * known * chance * (1 - chance) / likelihood * counts
@@ -70,11 +70,11 @@ class Recalibration:
     def estimated(self, item: Item) -> float:
         """The confidence of an item before this recalibration."""
         offset = self.offset + np.append(self.lemma_offset, 0)[find(self.lemma, hash_strings([item.lemma]))]
-        return round(float(Adjustment(self.slope, offset).undone(np.array(item.confidence), np.array(0))), 4)
+        return round(float(PlattScaling(self.slope, offset).undone(np.array(item.confidence), np.array(0))), 4)
 
-    def of_senses(self, inventory: Inventory) -> Adjustment:
+    def of_senses(self, inventory: Inventory) -> PlattScaling:
         own = np.append(self.lemma_offset, 0)[find(self.lemma, hash_strings(inventory.lemma))]
-        return Adjustment(self.slope, self.offset + own[inventory.sense_group])
+        return PlattScaling(self.slope, self.offset + own[inventory.sense_group])
 
 
 RECALIBRATION = ModelPart("recalibration", Recalibration)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..analysis.analysis import Analysis
+from ..analysis.analysis import Analysis, WordStatistics
 from ..analysis.lexicon import Lexicon
-from ..analysis.word_statistics import WordStatistics
 from ..core.arrays import Array, find
 from ..evidence import discourse
 from ..evidence.adaptation import NEIGHBOURS
@@ -23,9 +22,9 @@ from ..evidence.votes import Boosts, Rule, Votes
 from ..inventory.examples import ExampleIndex, ExampleOrigin
 from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences, find_occurrences
-from ..learners.calibration import Adjustment
+from ..learners.calibration import PlattScaling
 from ..learners.decision_list import entry_class
-from ..learners.table import Classifier
+from ..learners.linear import Classifier
 from ..text.language import Language
 from ..text.prepared import Prepared
 from .abstention import add_doubt, allow_for_unlisted
@@ -67,8 +66,8 @@ class Tagger:
     collocation: float = COLLOCATION_WEIGHT  # of the decision list's vote
     discourse: bool = True
     has_named_senses: bool = True  # false for clusters
-    reliability: Adjustment | None = None  # of the confidence, as estimated without labels
-    recalibration: Adjustment | None = None  # and then by what people have judged
+    reliability: PlattScaling | None = None  # of the confidence, as estimated without labels
+    recalibration: PlattScaling | None = None  # and then by what people have judged
 
     @property
     def rule_weights(self) -> dict[str, float]:
@@ -160,7 +159,7 @@ class Tagger:
         odds = scores.odds(self._sharpness(len(occurrences), advice).take(scores.order))[0]
         return replace(scores, values=odds).by_occurrence()
 
-    def _adjusted(self, adjustment: Adjustment | None, decided: Decisions) -> Array:
+    def _adjusted(self, adjustment: PlattScaling | None, decided: Decisions) -> Array:
         if adjustment is None:
             return decided.confidence
         has_rivals = self.inventory.sizes[self.inventory.sense_group[decided.sense]] > 1

@@ -8,11 +8,10 @@ import numpy as np
 from ..analysis.lexicon import SECOND, Lexicon
 from ..core.errors import InputError
 from ..core.parts_of_speech import POS, POS_NAMES
-from ..core.unused import Unused
+from ..core.reporter import UnusedInput
 from ..evidence.model_parts import LEXICON, WORDNET
-from ..inventory.clashes import report_clashes
 from ..inventory.inventory import ANY_POS, Inventory, ambiguous_entries, from_wordnet
-from ..inventory.table import from_senses, read_senses
+from ..inventory.table import from_senses, read_senses, report_clashes
 from ..knowledge.database import KnowledgeBase, as_lemma
 from .links import with_links
 from .model import Model
@@ -73,11 +72,11 @@ def lemma_entries(wordnet: KnowledgeBase, lexicon: Lexicon, word: str) -> list[i
 
 
 def choose_inventory(
-    model: Model, words: Sequence[str], table: str | None, unused: Unused | None = None, link: bool = True
+    model: Model, words: Sequence[str], table: str | None, unused: UnusedInput | None = None, link: bool = True
 ) -> Inventory:
     """The inventory of these words, from `table` or else from WordNet. `model` is WordNet's gloss model."""
     wordnet = model.load(WORDNET)
-    unused = unused or Unused()
+    unused = unused or UnusedInput()
     orthography = wordnet.language.orthography
     # Messages quote a word as it was typed, unless only its language can lower-case it, as with a Turkish I.
     words = [word if word.isascii() and not orthography.capitals else orthography.lemma(word) for word in words]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Ints, doubled_until
-from ..core.hashing import chain, hash_strings
-from ..core.kernels import phrases as kernel
+from ..core.hashing import hash_pair, hash_strings
+from ..core.kernels import text as kernel
 from ..core.kernels.compiling import flat
 from ..core.kernels.indexing import find_hashes
 from .language import Language
@@ -24,11 +24,11 @@ def _type_keys(text: Prepared, exact: bool) -> Ints:
     return hash_strings(text.language.orthography.with_case(text.tokens.spellings)) if exact else text.spelling.key
 
 
-def _with_bloom_filter(keys: Ints) -> kernel.Sifted:
+def _with_bloom_filter(keys: Ints) -> kernel.FilteredHashes:
     keys = flat(keys, np.uint64)
     bits = np.zeros(doubled_until(1, len(keys) / _MAX_KEYS_PER_WORD), np.uint64)
-    kernel.fill_sieve(keys, bits)
-    return kernel.Sifted(keys, bits)
+    kernel.fill_bloom_filter(keys, bits)
+    return kernel.FilteredHashes(keys, bits)
 
 
 class IndexedPhrases(NamedTuple):
@@ -66,7 +66,7 @@ class Phrases:
             longer = np.flatnonzero(lengths > step)
             prefixes.append(rolled[longer])
             token = first[longer] + step
-            rolled[longer] = chain(rolled[longer], keys[text.tokens.type[token]] + (text.hyphenated(token) & exact))
+            rolled[longer] = hash_pair(rolled[longer], keys[text.tokens.type[token]] + (text.hyphenated(token) & exact))
         distinct, index = np.unique(rolled, return_inverse=True)
         phrases = Phrases(exact, distinct, np.unique(np.concatenate(prefixes)), language.name)
         return IndexedPhrases(phrases, index, lengths)
@@ -85,7 +85,7 @@ class Phrases:
         return find_hashes(self.keys, _type_keys(text, self.exact))
 
     @cached_property
-    def _sifted(self) -> tuple[kernel.Sifted, kernel.Sifted]:
+    def _sifted(self) -> tuple[kernel.FilteredHashes, kernel.FilteredHashes]:
         return _with_bloom_filter(self.keys), _with_bloom_filter(self.prefixes)
 
     def match_longer(self, text: Prepared) -> Spans:
@@ -99,13 +99,13 @@ class Phrases:
         if self.exact and len(starts):  # "GPT-4" is not "GPT 4"
             hyphenated = text.hyphenated(np.arange(count))
         masks = (flat(mask, np.bool_) for mask in (continues_sentence, text.joins, hyphenated))
-        tokens = kernel.Text(flat(text.tokens.type, np.int32), flat(keys, np.uint64), *masks)
+        tokens = kernel.PhraseTokens(flat(text.tokens.type, np.int32), flat(keys, np.uint64), *masks)
         capacity = -1
         match_count = len(starts)
         while match_count > capacity:  # run again with a larger buffer if the matches did not fit
             capacity = match_count
             matches = np.empty((capacity, 3), np.int64)
-            match_count = kernel.longer_phrases(starts, tokens, *self._sifted, matches)
+            match_count = kernel.match_multiword_phrases(starts, tokens, *self._sifted, matches)
         return Spans(*matches[:match_count].T.copy())
 
     def match(self, text: Prepared) -> Spans:

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, Mask, owners, string_buffers, strings_from
-from ..core.hashing import chain, hash_rows
+from ..core.arrays import Ints, Mask, string_buffers, strings_from, value_row_ids
+from ..core.hashing import hash_pair, hash_rows
 from ..corpus.documents import Document
 from .language import Language
 from .languages import ENGLISH
@@ -65,12 +65,12 @@ class Prepared:
     @cached_property
     def sentence(self) -> Ints:
         """(tokens,) the index of each token's sentence."""
-        return owners(self.sentence_offsets)
+        return value_row_ids(self.sentence_offsets)
 
     @cached_property
     def document(self) -> Ints:
         """(tokens,) the index of each token's document."""
-        return owners(self.document_offsets)
+        return value_row_ids(self.document_offsets)
 
     @cached_property
     def cased(self) -> Mask:
@@ -138,7 +138,7 @@ class Prepared:
     def repeats(self, token: Ints) -> Ints:
         """Return each token's deduplication key: a hash of its sentence's text and its position in that sentence."""
         sentence = self.sentence[token]
-        return chain(self.sentence_keys[sentence], token - self.sentence_offsets[sentence])
+        return hash_pair(self.sentence_keys[sentence], token - self.sentence_offsets[sentence])
 
     def sentence_texts(self, sentences: Ints) -> pa.Array:
         """Return the original text of the sentences with these indices."""

@@ -9,7 +9,7 @@ import re
 import numpy as np
 
 from ..core.arrays import Ints, Mask, distinct, ranges
-from ..core.kernels.indexing import flagged
+from ..core.kernels.indexing import indices_where
 from .language import Language
 from .spelling import Spelling
 from .tokens import HYPHENS, Tokens, line_starts
@@ -94,7 +94,7 @@ def _after_punctuation(data: Ints, tokens: Tokens, spelling: Spelling, cased: Ma
     last = len(tokens) - 1
     words = language.words
     orthography = language.orthography
-    stop = flagged(spelling.among(orthography.stops), tokens.type[:-1])
+    stop = indices_where(spelling.among(orthography.stops), tokens.type[:-1])
     is_closer = spelling.among(orthography.closers)
     following = stop + 1
     for _ in range(3):

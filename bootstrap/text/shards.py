@@ -48,7 +48,7 @@ def write_prepared(text: Prepared, path: str) -> None:
 
 def read_parquet(path: str, columns: list[str] | None = None) -> pa.Table:
     """Read a Parquet file that sensegrow wrote, and verify its checksums."""
-    with files.our_own(path):
+    with files.reporting_damage(path):
         return pq.ParquetFile(pa.BufferReader(files.read(path)), page_checksum_verification=True).read(
             columns, use_threads=False
         )

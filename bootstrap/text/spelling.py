@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, Mask, flags, ranges
+from ..core.arrays import Ints, Mask, ranges, to_numpy_mask
 from ..core.hashing import hash_strings
 from .tokens import fold, normalise
 
@@ -123,9 +123,9 @@ def _word_hashes(words: tuple[str, ...]) -> Ints:
 
 def shapes(written: pa.Array) -> Ints:
     """Return the capitalisation `Shape` of each word."""
-    starts_upper = flags(pc.utf8_is_upper(pc.utf8_slice_codeunits(written, 0, 1)))
-    all_upper = flags(pc.utf8_is_upper(pc.utf8_rtrim(written, "s")))
-    all_upper = all_upper & flags(pc.invert(pc.utf8_is_lower(pc.utf8_slice_codeunits(written, 1, 2))))
+    starts_upper = to_numpy_mask(pc.utf8_is_upper(pc.utf8_slice_codeunits(written, 0, 1)))
+    all_upper = to_numpy_mask(pc.utf8_is_upper(pc.utf8_rtrim(written, "s")))
+    all_upper = all_upper & to_numpy_mask(pc.invert(pc.utf8_is_lower(pc.utf8_slice_codeunits(written, 1, 2))))
     return starts_upper.astype(np.int8) + (starts_upper & all_upper & (pc.utf8_length(written).to_numpy() > 1))
 
 
@@ -148,10 +148,10 @@ class Spelling:
         return Spelling(
             folded=folded,
             key=hash_strings(folded),
-            upper=flags(pc.utf8_is_upper(first)),
-            lower=flags(pc.utf8_is_lower(first)),
-            digit=flags(pc.utf8_is_digit(first)),
-            letter=flags(pc.utf8_is_alpha(first)),
+            upper=to_numpy_mask(pc.utf8_is_upper(first)),
+            lower=to_numpy_mask(pc.utf8_is_lower(first)),
+            digit=to_numpy_mask(pc.utf8_is_digit(first)),
+            letter=to_numpy_mask(pc.utf8_is_alpha(first)),
             length=pc.utf8_length(folded).to_numpy(),
         )
 

@@ -14,10 +14,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, Ints, Mask, flags, offsets_of, ranges, strings_from
+from ..core.arrays import Array, Ints, Mask, offsets_of, ranges, strings_from, to_numpy_mask
 from ..core.kernels.compiling import flat
-from ..core.kernels.indexing import flagged, gather
-from ..core.kernels.text import number_tokens, opened_spans
+from ..core.kernels.indexing import gather, indices_where
+from ..core.kernels.text import keep_token_spans, number_tokens
 
 _SPACE, _MARK, _LETTER, _DIGIT = range(4)
 _CLITICS = (b"s", b"d", b"m", b"re", b"ve", b"ll")
@@ -52,7 +52,7 @@ class Tokens:
 
     def where(self, type_mask: Mask) -> Ints:
         """Return the indices of the tokens whose type is set in a (types,) mask."""
-        return flagged(type_mask, self.type)
+        return indices_where(type_mask, self.type)
 
 
 def _character_class(character: str) -> int:
@@ -121,7 +121,7 @@ def tokenise(data: Ints, cuts: Ints) -> Tokens:
     is_edge[np.concatenate([start[is_mark], (start + width)[is_mark], clitic, cuts[in_word[cuts]]])] = True
     edges = np.flatnonzero(is_edge)
     starts, ends = np.empty((2, len(edges)), np.int32)
-    count = opened_spans(flat(edges, np.int64), flat(byte_class, np.uint8), starts, ends)
+    count = keep_token_spans(flat(edges, np.int64), flat(byte_class, np.uint8), starts, ends)
     starts = starts[:count].copy()
     ends = ends[:count].copy()
     types = np.empty_like(starts)
@@ -160,7 +160,7 @@ def fold(spellings: pa.Array, keeps_accents: bool = False) -> pa.Array:
 def _normalise_non_ascii(spellings: pa.Array, form: Literal["NFC", "NFKC", "NFKD"], unwanted: str) -> pa.Array:
     """Apply a Unicode normal form to the non-ASCII spellings, and delete matches of the regex `unwanted` from them."""
     non_ascii = pc.invert(pc.string_is_ascii(spellings))
-    if not flags(non_ascii).any():
+    if not to_numpy_mask(non_ascii).any():
         return spellings
     normal = pa.array([unicodedata.normalize(form, text) for text in spellings.filter(non_ascii).to_pylist()])
     return pc.replace_with_mask(spellings, non_ascii, pc.replace_substring_regex(normal, unwanted, ""))

@@ -12,7 +12,7 @@ import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
-from sensegrow.bootstrap.text.english.words import word_set
+from sensegrow.bootstrap.text.english import word_set
 from sensegrow.bootstrap.text.prepared import Prepared
 
 QUOTES = word_set("\" ' “ ” ‘ „ ‚ « » ‹ › 「 」 ` * _")  # and marks of emphasis

@@ -8,13 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
-from sensegrow.bootstrap.core.arrays import Array, find, owners
+from sensegrow.bootstrap.core.arrays import Array, find, value_row_ids
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.hashing import chain
+from sensegrow.bootstrap.core.hashing import hash_pair
 from sensegrow.bootstrap.core.matrices import count_matrix
+from sensegrow.bootstrap.corpus.decoding import text_blocks
 from sensegrow.bootstrap.corpus.languages import guess_language
-from sensegrow.bootstrap.corpus.streams import lines, text_blocks
-from sensegrow.bootstrap.corpus.tables import refusing
+from sensegrow.bootstrap.corpus.lines import split_lines
+from sensegrow.bootstrap.corpus.tables import strict_report
 from sensegrow.bootstrap.evidence.model_parts import ModelPart
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
@@ -60,12 +61,12 @@ class AlignedText:
 
 
 def _keys(text: Prepared, occurrences: Occurrences) -> Array:
-    return chain(text.sentence_keys[text.sentence[occurrences.start]], occurrences.group)
+    return hash_pair(text.sentence_keys[text.sentence[occurrences.start]], occurrences.group)
 
 
 def _lines(path: str, encoding: str | None) -> Iterator[str]:
-    with refusing(path, "line") as report:
-        yield from lines(text_blocks(path, encoding, report))
+    with strict_report(path, "line") as report:
+        yield from split_lines(text_blocks(path, encoding, report))
 
 
 def _require_order(source: str, target: str, language: Language, encoding: str | None) -> None:
@@ -148,7 +149,7 @@ def align(
         keys, first = np.unique(_keys(text, found), return_index=True)
         found = found[first]
         both = present[text.document[found.start]] * can_translate[found.group]
-        row = owners(both.indptr)
+        row = value_row_ids(both.indptr)
         matches.append((keys[row], found.group[row].astype(np.int64), both.indices))
         word_lines += present.sum(axis=0)
         group_lines += np.bincount(found.group, minlength=groups)
@@ -159,7 +160,7 @@ def align(
     _, pair, together = np.unique(group * words + word, return_inverse=True, return_counts=True)
     belongs = together[pair] / word_lines[word] >= np.minimum(_LIFT * group_lines[group] / total, _NEARLY_ALL)
     expressed = senses_of[word[belongs]]
-    row = owners(expressed.indptr)
+    row = value_row_ids(expressed.indptr)
     own = inventory.sense_group[expressed.indices] == group[belongs][row]
     keys, senses = unanimous(key[belongs][row[own]], expressed.indices[own])
     return Alignments(keys, senses.astype(np.int32))

@@ -6,11 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.corpus.columns import Columns
-from sensegrow.bootstrap.corpus.tables import read_table, read_text
+from sensegrow.bootstrap.core.reporter import UnusedInput
+from sensegrow.bootstrap.corpus.tables import Columns, read_table, read_text
 from sensegrow.bootstrap.inventory.senses import find_sense, member_synsets, sense_hint
-from sensegrow.bootstrap.knowledge.keys import is_key, lemma_named
+from sensegrow.bootstrap.knowledge.database import is_key, lemma_named
 from sensegrow.bootstrap.knowledge.offsets import synsets_at
 from sensegrow.bootstrap.tagging.targets import parse_word
 
@@ -48,7 +47,7 @@ def _from_english(scope: Scope) -> list[tuple[str, int]]:
     return _of_synsets(((word.replace("_", " "), synset) for own, synset in words for word in own), scope)
 
 
-def _from_table(path: str, scope: Scope, unused: Unused | None) -> list[tuple[str, int]]:
+def _from_table(path: str, scope: Scope, unused: UnusedInput | None) -> list[tuple[str, int]]:
     inventory = scope.inventory
     pairs = []
     for row in read_table(path, _COLUMNS, unused):
@@ -63,7 +62,7 @@ def _from_table(path: str, scope: Scope, unused: Unused | None) -> list[tuple[st
     return pairs
 
 
-def read_lexicon(path: str | None, scope: Scope, unused: Unused | None = None) -> list[tuple[str, int]]:
+def read_lexicon(path: str | None, scope: Scope, unused: UnusedInput | None = None) -> list[tuple[str, int]]:
     """Pairs of a translation and a sense of the inventory: from a tab file, a table, or else the wordnet's English."""
     if path is None:
         pairs = _from_english(scope)

@@ -6,7 +6,7 @@ from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, VERB
 from sensegrow.bootstrap.knowledge.database import Relation
 from sensegrow.bootstrap.tasks.sentences.overlap import is_negation
 from sensegrow.bootstrap.tasks.sentences.relations import Relations
-from sensegrow.bootstrap.text.english import words as english
+from sensegrow.bootstrap.text import english
 from sensegrow.bootstrap.text.language import Inflection
 
 from .words import Word, replaced

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from sensegrow.bootstrap.core.unused import Unused
+from sensegrow.bootstrap.core.reporter import UnusedInput
 from sensegrow.bootstrap.corpus.tables import Row, read_text
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORDNET
 from sensegrow.bootstrap.evidence.teacher import TEACHER
@@ -21,7 +21,7 @@ from .regexes import read_rule_table, table_rules
 from .texts import Labels, TextRule
 
 
-def store_text_rules(paths: Sequence[str], folder: str, unused: Unused) -> tuple[RuleFile, ...]:
+def store_text_rules(paths: Sequence[str], folder: str, unused: UnusedInput) -> tuple[RuleFile, ...]:
     """Copy rules files among a model's. Any that is neither Python nor TOML is a table, and is kept as JSON."""
     stored: dict[str, RuleFile] = {}
     for path in paths:

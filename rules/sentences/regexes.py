@@ -8,9 +8,8 @@ import numpy as np
 import regex
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.unused import Unused
-from sensegrow.bootstrap.corpus.columns import Columns
-from sensegrow.bootstrap.corpus.tables import Row, read_table
+from sensegrow.bootstrap.core.reporter import UnusedInput
+from sensegrow.bootstrap.corpus.tables import Columns, Row, read_table
 from sensegrow.bootstrap.evidence.votes import Votes
 from sensegrow.bootstrap.tasks.classes.candidates import FAILED
 
@@ -74,7 +73,7 @@ def _weight(row: Row) -> float:
     return checked_weight(weight, row.place)
 
 
-def read_rule_table(path: str, unused: Unused) -> list[Row]:
+def read_rule_table(path: str, unused: UnusedInput) -> list[Row]:
     rows = read_table(path, _COLUMNS, unused)
     for row in rows:
         row.required("label")

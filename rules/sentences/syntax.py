@@ -10,7 +10,7 @@ from sensegrow.bootstrap.core.hashing import hash_text
 from sensegrow.bootstrap.core.parts_of_speech import VERB
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.tasks.sentences.overlap import is_negation
-from sensegrow.bootstrap.text.english import words as english
+from sensegrow.bootstrap.text import english
 from sensegrow.bootstrap.text.language import Inflection
 
 from .words import Word, capitalised, render

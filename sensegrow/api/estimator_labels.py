@@ -11,8 +11,7 @@ from sensegrow.api.frames import Table
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import amount
-from sensegrow.bootstrap.corpus.delimited import column_name
-from sensegrow.bootstrap.corpus.records import as_text
+from sensegrow.bootstrap.corpus.records import as_text, column_name
 from sensegrow.bootstrap.tasks.sentences.tables import folded
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")

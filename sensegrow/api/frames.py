@@ -10,8 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.corpus.delimited import column_name
-from sensegrow.bootstrap.corpus.records import decoded, undecodable
+from sensegrow.bootstrap.corpus.records import column_name, decode_bytes, undecodable_column_message
 from sensegrow.bootstrap.corpus.tables import TEXT_COLUMNS
 
 
@@ -101,9 +100,9 @@ def values_of(column: Any) -> list[Any]:
 
 def _text_cell(value: Any, name: str, place: str) -> Any:
     try:
-        return decoded(value)
+        return decode_bytes(value)
     except UnicodeDecodeError:
-        raise InputError(f"{place}: {undecodable(name)}") from None
+        raise InputError(f"{place}: {undecodable_column_message(name)}") from None
 
 
 def text_values(column: Any, name: str, what: str) -> list[Any]:
@@ -178,7 +177,7 @@ def records_of(table: Any, what: str, shorthand: Shorthand) -> Iterator[Record]:
     for number, row in enumerate(rows, 1):
         for name, value in row.items():
             is_text = column_name(name) in TEXT_COLUMNS
-            row[name] = _text_cell(value, name, f"{what}, row {number}") if is_text else decoded(value, "replace")
+            row[name] = _text_cell(value, name, f"{what}, row {number}") if is_text else decode_bytes(value, "replace")
         yield row
 
 

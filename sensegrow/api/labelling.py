@@ -10,7 +10,7 @@ from sensegrow.bootstrap.core.arrays import Array, offsets_of
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.inventory.inventory import ANY_POS, Inventory
-from sensegrow.bootstrap.inventory.senses import meaning
+from sensegrow.bootstrap.inventory.senses import sense_definition
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.learners.calibration import probabilities
 from sensegrow.bootstrap.tagging.decisions import ABSTENTIONS
@@ -48,7 +48,7 @@ def senses_of(inventory: Inventory, wordnet: KnowledgeBase, group: int) -> list[
     lemma = str(inventory.lemma[group])
     pos = None if inventory.pos[group] == ANY_POS else POS[inventory.pos[group]]
     return [
-        Sense(lemma, pos, str(inventory.sense[sense]), meaning(inventory, wordnet, sense), synset(sense))
+        Sense(lemma, pos, str(inventory.sense[sense]), sense_definition(inventory, wordnet, sense), synset(sense))
         for sense in range(*inventory.sense_offsets[group : group + 2])
     ]
 

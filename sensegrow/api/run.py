@@ -14,9 +14,8 @@ from sensegrow.api.labelling import Explained, Labeller, Sense, senses_of
 from sensegrow.api.labels import Label, TaggedText, TaggedTexts
 from sensegrow.api.spooling import table_file
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.reporter import Reporter
+from sensegrow.bootstrap.core.reporter import Reporter, UnusedInput
 from sensegrow.bootstrap.core.settings import Settings, check_device
-from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.evaluation.answers import Answerer
 from sensegrow.bootstrap.evaluation.baselines import BASELINES
 from sensegrow.bootstrap.inventory.gold import read_gold
@@ -146,7 +145,7 @@ class Run:
         if baseline not in (None, *BASELINES):
             raise InputError(f"baseline={baseline!r}: must be one of {', '.join(BASELINES)}")
         with table_file(gold, "gold", frames.sense_rows) as path:
-            labelled = read_gold(path, text_of(keys), Unused(Reporter().warn))
+            labelled = read_gold(path, text_of(keys), UnusedInput(Reporter().warn))
             held = self._held
         answers = Answerer(held.tagger, held.wordnet, baseline, Reporter().warn).answer(labelled)
         return score_answers(answers, held.model.has_named_senses, beta, clusters)

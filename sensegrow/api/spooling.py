@@ -13,7 +13,7 @@ from sensegrow.api.private_folders import private_folder
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cache_folder
 from sensegrow.bootstrap.core.settings import Overrides
-from sensegrow.bootstrap.corpus.delimited import column_name
+from sensegrow.bootstrap.corpus.records import column_name
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.run.formats import has_manifest
 from sensegrow.bootstrap.storage import files

@@ -9,7 +9,7 @@ from sensegrow.api import frames
 from sensegrow.api.labels import Label, TaggedText
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.documents import encodable
-from sensegrow.bootstrap.corpus.fields import as_paragraphs
+from sensegrow.bootstrap.corpus.records import as_paragraphs
 from sensegrow.bootstrap.tasks.sentences.tables import Items, text_columns
 
 _AT_ONCE = 1_000_000  # characters

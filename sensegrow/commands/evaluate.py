@@ -36,7 +36,7 @@ def evaluate(
     verbose: options.Verbose = False,
 ) -> None:
     """Score a model, a baseline or answers against gold."""
-    from sensegrow.bootstrap.core.unused import Unused
+    from sensegrow.bootstrap.core.reporter import UnusedInput
     from sensegrow.bootstrap.evaluation.answers import from_key_file
     from sensegrow.bootstrap.evaluation.baselines import BASELINES
     from sensegrow.bootstrap.inventory.gold import read_gold
@@ -59,7 +59,7 @@ def evaluate(
     predictions_file = None if predictions is None else TableFile("--predictions", predictions)
     if run is not None and is_run_of_texts(run):
         raise InputError(f'{run} labels whole texts; score it with "sensegrow sentences evaluate {run} {gold}"')
-    unused = Unused(terminal.TerminalReporter().warn)
+    unused = UnusedInput(terminal.TerminalReporter().warn)
     labelled = read_gold(gold, keys, unused)
     has_named_senses = True
     if answers is not None:

@@ -23,7 +23,7 @@ def report(
     verbose: options.Verbose = False,
 ) -> None:
     """Write one HTML file that shows a run's labels, and where they are weak."""
-    from sensegrow.bootstrap.core.unused import Unused
+    from sensegrow.bootstrap.core.reporter import UnusedInput
     from sensegrow.bootstrap.inventory.gold import read_gold
     from sensegrow.bootstrap.run.folder import open_run
     from sensegrow.bootstrap.run.task import task_of
@@ -46,6 +46,6 @@ def report(
         if task_of(opened).labels_texts:
             class_report(opened, model, gold, reporter).write(path)
         else:
-            labelled = read_gold(gold, keys, Unused(reporter.warn)) if gold else None
+            labelled = read_gold(gold, keys, UnusedInput(reporter.warn)) if gold else None
             word_report(opened, model, split(words) or (), labelled, reporter).write(path)
     terminal.show(terminal.safe(f"The report is {path} ({max(files.entry(path).size / 1e6, 0.1):.1f} MB)"))

@@ -25,7 +25,7 @@ def rules(
 ) -> None:
     """Show each rule's weight, reliability, coverage, overlap, conflict and precision, with examples."""
     from sensegrow import rule_reports
-    from sensegrow.bootstrap.core.unused import Unused
+    from sensegrow.bootstrap.core.reporter import UnusedInput
     from sensegrow.bootstrap.evaluation.answers import Answerer
     from sensegrow.bootstrap.evidence.model_parts import WORDNET
     from sensegrow.bootstrap.inventory.gold import read_gold
@@ -58,7 +58,7 @@ def rules(
     elif gold is not None:
         model = options.usable(opened.model(), trust_rules, no_encoder=True)
         answerer = Answerer(load_tagger(model), model.load(WORDNET), warn=terminal.TerminalReporter().warn)
-        answers = answerer.answer(read_gold(gold, keys, Unused(answerer.warn)))
+        answers = answerer.answer(read_gold(gold, keys, UnusedInput(answerer.warn)))
     reports = analyse(opened.findings, answers)
     if json:
         terminal.show_json(

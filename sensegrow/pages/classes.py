@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from sensegrow.bootstrap.analysis.keywords import keywords_of_senses
 from sensegrow.bootstrap.core.arrays import rank_in_run
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS
-from sensegrow.bootstrap.inventory.quotes import BETWEEN_SIDES
+from sensegrow.bootstrap.inventory.verdicts import BETWEEN_SIDES
 from sensegrow.bootstrap.review.lines import ITEMS, as_items, label_items
 from sensegrow.bootstrap.rounds.asking.pool import IS_UNLISTED
 from sensegrow.bootstrap.run.state import RunState

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array, first_of_each, offsets_of, owners, rank_in_run
+from sensegrow.bootstrap.core.arrays import Array, first_occurrence_indices, offsets_of, rank_in_run, value_row_ids
 from sensegrow.bootstrap.evaluation.answers import Answer
 from sensegrow.bootstrap.review.scanning import Scanned
 from sensegrow.bootstrap.rounds.selection import SURE
@@ -46,8 +46,8 @@ class Wavering:
         offsets = offsets_of(tagger.inventory.sizes[found.group])
         first = tagger.inventory.sense_offsets[found.group]
         odds[offsets[:-1] + scanned.decisions.sense[rows] - first] = -1
-        order = np.lexsort((-odds, row := owners(offsets)))
-        return first + order[first_of_each(row[order])] - offsets[:-1]
+        order = np.lexsort((-odds, row := value_row_ids(offsets)))
+        return first + order[first_occurrence_indices(row[order])] - offsets[:-1]
 
     def add(self, scanned: Scanned, rows: Array) -> list[tuple[tuple[int, int], int]]:
         """Count these of the scanned rows. Gives the rows that are worth quoting, each after its pair."""

@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 import msgspec
 
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError
-from sensegrow.bootstrap.storage.retrying import impatient
+from sensegrow.bootstrap.storage.retrying import without_retries
 from sensegrow.pages.assets import page
 from sensegrow.pages.workbench import Workbench
 
@@ -60,7 +60,7 @@ class ReviewServer(ThreadingHTTPServer):
     def service_actions(self) -> None:
         """Let go of forgotten text even if no page is open. Any error is left for the next request to tell."""
         if time.monotonic() - self._followed >= _FOLLOW_SECONDS:
-            with contextlib.suppress(OSError, SensegrowError), impatient():
+            with contextlib.suppress(OSError, SensegrowError), without_retries():
                 self.bench.work(lambda: None)
             self._followed = time.monotonic()
 
@@ -99,7 +99,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, work: Callable[[], object], failure: str) -> None:
         """A person is waiting, and can ask again, so an error of the store is not outlasted."""
         try:
-            with impatient():
+            with without_retries():
                 status = HTTPStatus.OK
                 body = self.server.bench.work(work)
         except InputError as error:

@@ -13,7 +13,7 @@ from sensegrow.bootstrap.core.hashing import from_hex
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.inventory.inventory import Inventory
-from sensegrow.bootstrap.inventory.senses import meaning
+from sensegrow.bootstrap.inventory.senses import sense_definition
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.review.lines import ITEMS, as_items
 from sensegrow.bootstrap.review.scanning import Scanned, scan
@@ -190,7 +190,7 @@ class Words:
             words = keywords.get(sense, []) if self.rows[sense] > 2 else []
             return SenseDetail(
                 names[sense],
-                meaning(inventory, wordnet, sense),
+                sense_definition(inventory, wordnet, sense),
                 int(self.rows[sense]),
                 int(self.seen[sense]),
                 words,

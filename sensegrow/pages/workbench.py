@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError
 from sensegrow.bootstrap.core.reporter import Silent
-from sensegrow.bootstrap.inventory.verdicts import Item, deciding
+from sensegrow.bootstrap.inventory.verdicts import Item, verdict_lock
 from sensegrow.bootstrap.review import lines
 from sensegrow.bootstrap.review.session import Session, View
 from sensegrow.bootstrap.run.folder import despite_commits, open_run
@@ -144,7 +144,7 @@ class Workbench:
             self._follow()
             return act()
 
-        with self._turn, deciding(self._folder):
+        with self._turn, verdict_lock(self._folder):
             return despite_commits(self._folder, followed)
 
     @property

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.corpus.file_names import named_format
 from sensegrow.bootstrap.corpus.paths import list_corpus
-from sensegrow.bootstrap.corpus.records import named_format
 from sensegrow.bootstrap.run.folder import OWN_NAMES, open_run
 from sensegrow.bootstrap.run.tag_folder import TagFolder
 from sensegrow.bootstrap.storage import files, ownership
-from sensegrow.bootstrap.storage.outputs import LABELS, SUCCESS
+from sensegrow.bootstrap.storage.ownership import LABELS, SUCCESS
 from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.bootstrap.tagging.labels import plain
 from sensegrow.bootstrap.text.shards import read_parquet

@@ -8,7 +8,7 @@ from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
 from sensegrow.bootstrap.corpus.languages import language_warning
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
-from sensegrow.bootstrap.inventory.senses import find_sense, meaning
+from sensegrow.bootstrap.inventory.senses import find_sense, sense_definition
 from sensegrow.bootstrap.tagging.decisions import ABSTENTIONS
 from sensegrow.bootstrap.tagging.explanation import explain
 from sensegrow.bootstrap.tagging.labels import label_table, plain
@@ -92,7 +92,7 @@ def show_tags(model: Model, rows: list[dict[str, Any]]) -> None:
         if not inventory.custom:
             return str(wordnet.definition[wordnet.synset[wordnet.find_sense(row["sense"])]])
         sense = find_sense(inventory, wordnet, inventory.groups(row["lemma"], POS.index(row["pos"]))[0], row["sense"])
-        return "" if sense is None else meaning(inventory, wordnet, sense)
+        return "" if sense is None else sense_definition(inventory, wordnet, sense)
 
     cells = (
         [row["text"][row["start"] : row["end"]], row["sense"] or "?", f"{row['confidence']:.2f}", defined(row)]

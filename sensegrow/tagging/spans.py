@@ -12,7 +12,7 @@ from sensegrow.bootstrap.inventory.inventory import ANY_POS, Inventory
 from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurrences
 from sensegrow.bootstrap.knowledge.database import as_lemma
 from sensegrow.bootstrap.tagging.targets import read_as
-from sensegrow.bootstrap.text.spans import Spans
+from sensegrow.bootstrap.text.tokens import Spans
 from sensegrow.tagging.tagger import Decided, TextTagger
 
 Span = tuple[int, int]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sensegrow.bootstrap.corpus.tables import read_table
-from sensegrow.bootstrap.storage.sheets import as_meant, csv_bytes
+from sensegrow.bootstrap.storage.sheets import csv_bytes, unescape_cell
 
 STARTS = ["", "=", "- ", "+", "@ann ", "'", "'=", "''-", "'-1 ", "-1 "]
 
@@ -80,7 +80,7 @@ def test_a_formula_is_escaped(cell):
 
 
 def test_a_number_that_an_earlier_release_escaped_is_read_back():
-    assert as_meant("'-1") == "-1"
+    assert unescape_cell("'-1") == "-1"
 
 
 def test_json_is_never_unescaped(write):

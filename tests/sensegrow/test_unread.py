@@ -70,13 +70,13 @@ def test_text_beside_finished_labels_is_read_and_the_labels_are_not(cli, grow_de
 
 
 def test_a_file_that_only_a_later_stripe_cannot_open_is_counted(tmp_path):
-    from sensegrow.bootstrap.corpus.paths import Listing
+    from sensegrow.bootstrap.corpus.paths import CorpusListing
     from sensegrow.transforms.stages.plumbing import write_receipt
     from sensegrow.transforms.stages.text import total_read
 
     for stripe, counts in enumerate([Counts(files=1), Counts(unopened=["a.txt"]), Counts(unopened=["a.txt"])]):
         write_receipt(str(tmp_path), f"000000-{stripe}", counts)
-    total = total_read(str(tmp_path), Listing())
+    total = total_read(str(tmp_path), CorpusListing())
     assert (total.lost, total.warnings[0].startswith("a.txt: a part of it cannot be read")) == (1, True)
 
 

@@ -10,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sensegrow
-from sensegrow.bootstrap.core.hashing import chain, to_hex
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
-from sensegrow.bootstrap.corpus.documents import WINDOW, Document
+from sensegrow.bootstrap.core.hashing import hash_pair, to_hex
+from sensegrow.bootstrap.corpus.documents import WINDOW, Document, DocumentSet
 
 CRANE = "The crane lifted steel beams at the {} building site."
 SEEDS = [{"text": "My invoice is wrong.", "label": "billing"}, {"text": "My parcel is late.", "label": "delivery"}]
@@ -188,7 +187,7 @@ def test_a_shorter_version_of_a_log_that_comes_later_brings_nothing(cli, grow_de
 def test_a_set_of_documents_knows_its_rows_by_their_ids(texts, tokens, count):
     keys = np.array([Document(text).key for text in texts], np.uint64)
     keys[0] = 0  # whose rows lie where the numbers wrap round
-    ids = to_hex(chain(np.repeat(keys, len(tokens)), np.tile(tokens, len(keys))))
+    ids = to_hex(hash_pair(np.repeat(keys, len(tokens)), np.tile(tokens, len(keys))))
     wanted = np.repeat(np.arange(len(keys)) < count, len(tokens)).tolist()
     assert DocumentSet(np.sort(keys[:count])).has_rows(ids).tolist() == wanted
-    assert DocumentSet(rows=chain(keys[:count], tokens[0])).has_rows(ids).tolist() == wanted
+    assert DocumentSet(rows=hash_pair(keys[:count], tokens[0])).has_rows(ids).tolist() == wanted

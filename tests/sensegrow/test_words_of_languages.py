@@ -119,4 +119,4 @@ def test_a_pointed_hebrew_wordnet_serves_unpointed_text(cli, write):
     # Another release may have put a word's senses in another order, but not have other senses.
     swapped = dataclasses.replace(stored, key=stored.key.take(np.array([1, 0, 2])))
     moved = dataclasses.replace(stored, key=stored.key.take(np.array([2, 1, 0])))
-    assert (stored.says_as(swapped), stored.says_as(moved)) == (True, False)
+    assert (stored.is_same_wordnet(swapped), stored.is_same_wordnet(moved)) == (True, False)

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from sensegrow.bootstrap.corpus import batches, stored_ledger
+from sensegrow.bootstrap.corpus import batches, ledger
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tasks.senses import plan
@@ -35,8 +35,8 @@ def test_a_ledger_in_parts_knows_copies_versions_and_forgotten_files(
     write("1/b.jsonl", demo_records[20:40])
     write("2/c.jsonl", [*demo_records[35:], demo_records[0] | {"text": "The crane waded in the marsh."}])
     parts = []
-    for out, part_bytes in (("whole", stored_ledger.PART_BYTES), ("parts", 2000)):
-        monkeypatch.setattr(stored_ledger, "PART_BYTES", part_bytes)
+    for out, part_bytes in (("whole", ledger.PART_BYTES), ("parts", 2000)):
+        monkeypatch.setattr(ledger, "PART_BYTES", part_bytes)
         for folder in "12":
             assert grow_demo("--rounds", 1, "--replace-by-id", corpus=[tmp_path / folder], out=out).status == 0
             parts.append(len(manifest(out)["ledger_parts"]))

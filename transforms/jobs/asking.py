@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Ints
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import hash_text
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import Overrides, Settings
+from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
 from sensegrow.bootstrap.evidence.teacher import TEACHER
 from sensegrow.bootstrap.inventory.inventory import OTHER
-from sensegrow.bootstrap.inventory.senses import meaning
+from sensegrow.bootstrap.inventory.senses import sense_definition
 from sensegrow.bootstrap.inventory.verdicts import Item
 from sensegrow.bootstrap.rounds.asking import budgets
 from sensegrow.bootstrap.rounds.asking.consistency import reliability
@@ -27,7 +27,7 @@ from sensegrow.bootstrap.run.answers import TeacherAnswer, read_answers, save_an
 from sensegrow.bootstrap.run.manifest import TeacherReport
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.parts import Part, read_parts
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION
 from sensegrow.rules.teachers import Question, Teacher, load_teacher
@@ -115,7 +115,7 @@ def _questions(model: Model, items: Sequence[Item], groups: Sequence[int]) -> li
         choices = {}
         for sense in range(*inventory.sense_offsets[group : group + 2]):
             name = str(inventory.sense[sense])
-            choices[name] = meaning(inventory, wordnet, sense) or (_UNDEFINED if name == OTHER else name)
+            choices[name] = sense_definition(inventory, wordnet, sense) or (_UNDEFINED if name == OTHER else name)
         questions.append(
             Question(item.text, item.start, item.end, item.lemma, item.pos, item.doc_id, item.doc_start or 0, choices)
         )
@@ -226,7 +226,7 @@ class AskTeacher(Step[_Asked]):
 
     def result(self, run: RunState, context: StepContext) -> _Asked:
         assert run.intake.teacher is not None
-        pool = merge_pools(read_parts(context.job_result(list[Part]))) if context.teacher else None
+        pool = merge_pools(read_parts(context.job_result(list[TablePart]))) if context.teacher else None
         if context.teacher and pool:
             is_closed = np.isin(pool["repeat"].to_numpy(), _closed_keys(run, read_answers(run.folder)))
             interview = Interview(pool, run.working_model.load(INVENTORY), is_closed)

@@ -11,7 +11,7 @@ from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
 from sensegrow.bootstrap.corpus.readers import readable_documents
-from sensegrow.bootstrap.inventory.verdicts import deciding
+from sensegrow.bootstrap.inventory.verdicts import verdict_lock
 from sensegrow.bootstrap.run.folder import check_files, open_run, publish, save, sweep
 from sensegrow.bootstrap.run.manifest import InputFile, Intake
 from sensegrow.bootstrap.run.new_files import latest_inputs
@@ -144,7 +144,7 @@ def forget(folder: str, names: Sequence[str], runner: Runner) -> Intake | None:
         is_resumed = run.is_forgetting
         publish(run)
         run = run_steps(run, runner)
-        with deciding(run.folder):
+        with verdict_lock(run.folder):
             begun = _begin_forgetting(run, names, runner)
         if begun is None:
             sweep(run)

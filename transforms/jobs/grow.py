@@ -137,7 +137,7 @@ def _find_changes(run: RunState, request: Request, workflow: Workflow, runner: R
         edits = edits.with_changed("teacher")
     listing = workflow.list_corpus(run, request, edits)
     new_files = find_new_files(listing, run, lambda corpus: digest_corpus(corpus, run, runner))
-    new_files.counts.stop_if(updated.settings.corpus.strict)
+    new_files.counts.raise_if_strict(updated.settings.corpus.strict)
     return Changes(updated, replace(new_files, options=request.reading), edits)
 
 

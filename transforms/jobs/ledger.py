@@ -12,14 +12,13 @@ import pyarrow as pa
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.corpus.batches import Counts
-from sensegrow.bootstrap.corpus.ledger import Inputs, Ledger
-from sensegrow.bootstrap.corpus.stored_ledger import LEDGER, PART_BYTES, parts_for
+from sensegrow.bootstrap.corpus.ledger import LEDGER, PART_BYTES, Ledger, LedgerInputs, ledger_part_count
 from sensegrow.bootstrap.run.manifest import InputFile, Shard
 from sensegrow.bootstrap.run.revising import Lines, Revised, Revision
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import bundles, files, ownership
-from sensegrow.bootstrap.storage.parts import read_parts, wholes_in
-from sensegrow.bootstrap.text.prepared import with_only
+from sensegrow.bootstrap.storage.parts import list_whole_parts, read_parts
+from sensegrow.bootstrap.text.prepared import select_documents
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
 
 from ..runners.runner import JobPlan, Runner
@@ -52,12 +51,12 @@ def _rewrite(lost: pa.Table, task: tuple[int, _Rewrite]) -> list[None]:
     number, source, target = task[1]
     text = read_prepared(source)
     entries = lost["entry"].to_numpy()[lost["shard"].to_numpy() == number]
-    write_prepared(with_only(text, np.flatnonzero(~np.isin(text.documents.entry, entries))), target)
+    write_prepared(select_documents(text, np.flatnonzero(~np.isin(text.documents.entry, entries))), target)
     return []
 
 
 def _load_lost(folder: str) -> pa.Table:
-    return pa.concat_tables(read_parts(wholes_in(folder)))
+    return pa.concat_tables(read_parts(list_whole_parts(folder)))
 
 
 def _rewriting_job(tasks: Sequence[_Rewrite], lost: str, workers: int) -> JobPlan:
@@ -119,7 +118,7 @@ def _revision(run: RunState, lines: Sequence[Lines], latest: Mapping[str, InputF
     sizes = files.sizes(run.path("models"))
     size = sum(sizes.get(name, 0) for name in ledger.parts) + sum(line.size for line in lines)
     starts = [file.extends if file.intake == len(run.intakes) else "" for file in run.inputs]
-    inputs = Inputs(
+    inputs = LedgerInputs(
         hash_strings([each.path for each in run.inputs]),
         hash_strings([each.sha256 for each in run.inputs]),
         hash_strings([latest[each.path].sha256 if each.path in latest else "none" for each in run.inputs]),
@@ -128,7 +127,7 @@ def _revision(run: RunState, lines: Sequence[Lines], latest: Mapping[str, InputF
     path = ownership.scratch_file(scratch, "inputs")
     files.write(path, bundles.encode(inputs))
     has_forgotten = any(each.forgotten for each in run.inputs)
-    parts = parts_for(size, len(ledger.parts))
+    parts = ledger_part_count(size, len(ledger.parts))
     return Revision(ledger, parts, path, scratch, has_forgotten, run.settings.replace_by_id)
 
 

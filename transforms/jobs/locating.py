@@ -6,9 +6,8 @@ from typing import Any, TypeVar
 
 import apache_beam as beam
 
-from sensegrow.bootstrap.corpus.document_set import documents_of_rows
-from sensegrow.bootstrap.inventory.quotes import Place, Quote, text_ids
-from sensegrow.bootstrap.inventory.verdicts import KeptFields
+from sensegrow.bootstrap.corpus.documents import documents_of_rows
+from sensegrow.bootstrap.inventory.verdicts import KeptFields, Quote, QuoteLocation, text_ids
 from sensegrow.bootstrap.run.quotations import Quotations
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
@@ -45,12 +44,12 @@ def search_prepared(run: RunState, runner: Runner, find: Callable[[Prepared], T]
     return found
 
 
-def locate(run: RunState, runner: Runner, quotes: Sequence[Quote]) -> list[Place | None]:
+def locate(run: RunState, runner: Runner, quotes: Sequence[Quote]) -> list[QuoteLocation | None]:
     """The first place of each quote in the run's prepared text, or None."""
     if not (quotes and run.kept):
         return [None] * len(quotes)
-    places: dict[int, Place] = {}
-    for found in search_prepared(run, runner, task_of(run).locator(run, quotes).find, dict[int, Place]):
+    places: dict[int, QuoteLocation] = {}
+    for found in search_prepared(run, runner, task_of(run).locator(run, quotes).find, dict[int, QuoteLocation]):
         places = found | places
     return list(map(places.get, range(len(quotes))))
 

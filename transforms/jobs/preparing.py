@@ -11,11 +11,10 @@ import apache_beam as beam
 from sensegrow.bootstrap.core.arrays import Array
 from sensegrow.bootstrap.core.errors import StoreError
 from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.admission import Admission
-from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, plan_tasks, read_batches
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
+from sensegrow.bootstrap.corpus.batches import Counts, NewDocumentFilter, ReadTask, plan_tasks, read_batches
+from sensegrow.bootstrap.corpus.documents import DocumentSet
+from sensegrow.bootstrap.corpus.ledger import StoredLedger
 from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.corpus.stored_ledger import StoredLedger
 from sensegrow.bootstrap.run.folder import open_run, sweep
 from sensegrow.bootstrap.run.manifest import Shard
 from sensegrow.bootstrap.run.new_files import NewFiles, digests, has_changed, latest_inputs
@@ -81,7 +80,7 @@ class Preparer:
 
     def prepare(self, task: ReadTask) -> None:
         counts = Counts()
-        admission = Admission(task, *_known(self.ledger))
+        admission = NewDocumentFilter(task, *_known(self.ledger))
         known = _all_documents(self.ledger) if self.has_earlier_reading else None
         language = expected_code(self.language)
         for name, documents in read_batches(task, self.options, counts, admission.wanted, language, known):
@@ -147,7 +146,7 @@ def _read(run: RunState, news: NewFiles, runner: Runner) -> tuple[Preparer, list
         listed = runner.listed(largest_first(left), ReadTask, run.path("work", "lists"))
         runner.run(*preparer.job(listed, runner.workers_for(characters), len(tasks) - len(left)))
     by_place = {file.location: file for file in news.new}
-    changed = files.for_each(lambda place: has_changed(by_place[place]), list(by_place))
+    changed = files.map_paths(lambda place: has_changed(by_place[place]), list(by_place))
     for file in itertools.compress(by_place.values(), changed):
         sweep(open_run(run.folder))
         raise _changed(file.source)

@@ -69,7 +69,7 @@ def _conflicts(run: RunState, request: Request) -> list[str]:
     model = run.kept or (run.pending.model if run.pending else None)
     if request.wordnet and model:
         wanted = request.dictionary(run).load(WORDNET)
-        if not wanted.says_as(run.located(model).load(WORDNET)):
+        if not wanted.is_same_wordnet(run.located(model).load(WORDNET)):
             conflicts.append(f"--wordnet (the run has its own copy of WordNet {run.wordnet_version})")
     return conflicts
 

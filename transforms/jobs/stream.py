@@ -17,7 +17,7 @@ from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.run.folder import check_files, open_run
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
-from sensegrow.bootstrap.storage import files, lease
+from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.storage.lock import sole_writer
 from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.bootstrap.streaming.arrivals import SHARD, TAGGED, Arrivals
@@ -85,7 +85,7 @@ class _Coordinator:
         taken = Taken()
         size = 0
         room = _COPIED_AT_ONCE if self._dispatcher.is_busy else _COPIED_AT_FIRST
-        with files.in_any_order():
+        with files.deferred_flush():
             while self._ready and size < room and self._dispatcher.has_room:
                 file = self._ready.pop()
                 self._taker.take(file, taken)
@@ -148,7 +148,7 @@ def _check(watch: str, run: RunState, orders: Orders) -> None:
         raise InputError(f"--watch {watch} is the run or lies in it; give the folder that text arrives in")
     shards = [name for name in files.names(run.path(TAGGED)) if SHARD.fullmatch(name)]
     if shards:
-        columns = files.parse_some(run.path(TAGGED, shards[0]), pq.read_schema).names
+        columns = files.parse_selectively(run.path(TAGGED, shards[0]), pq.read_schema).names
         if columns != task_of(run).label_schema(orders.options.keep).names:
             kept = ",".join(columns[len(task_of(run).label_schema(()).names) :])
             raise InputError(f'{run.path(TAGGED)} has the kept columns "{kept}"; give --keep "{kept}", or move it away')
@@ -195,7 +195,7 @@ def stream(
                     raise SensegrowError(
                         "the streaming job is slow to end; nothing is lost, and it takes no more files"
                     )
-            lease.confirm(run.folder)
+            lock.confirm_lease(run.folder)
             coordinator.gather()
         desk.clear()
     if fault := coordinator.fault():

@@ -25,7 +25,7 @@ from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
-from sensegrow.bootstrap.storage import files, lease
+from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.storage.lock import Claim
 from sensegrow.bootstrap.streaming.arrivals import Arrival
 from sensegrow.bootstrap.streaming.tickets import Orders
@@ -193,7 +193,7 @@ def main() -> None:
     os.nice(5)  # labelling comes first
     request = Request([], order.run, trust_rules=order.trust_rules, arrived=order.corpus, reading=order.options)
     try:
-        with lease.shared(order.run, order.lease) if order.lease else contextlib.nullcontext():
+        with lock.inherit_lease(order.run, order.lease) if order.lease else contextlib.nullcontext():
             grow_locked(request, workflow_of(open_run(order.run)), Runner(order.beam, order.workers, reporter))
     except Exception as error:
         kind = "" if isinstance(error, SensegrowError) else f"{type(error).__name__}: "

@@ -12,13 +12,13 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, plan_tasks
-from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
+from sensegrow.bootstrap.corpus.paths import CorpusListing, list_corpus, require_files
 from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.run.tag_folder import TagFolder
 from sensegrow.bootstrap.run.task import task_of
-from sensegrow.bootstrap.storage import files, lease
+from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.storage.lock import sole_writer
-from sensegrow.bootstrap.storage.outputs import LABELS, OF_TAG, WORK
+from sensegrow.bootstrap.storage.ownership import LABELS, TAG_OUTPUTS, WORK
 from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.bootstrap.tagging.labels import write_labels
 from sensegrow.bootstrap.tagging.model import Model
@@ -68,16 +68,16 @@ def tag(
     folder = TagFolder(files.absolute(out))
     folder.check()
     with sole_writer(out):
-        listing = list_corpus(patterns, [*map(folder.path, OF_TAG), *exclude])
+        listing = list_corpus(patterns, [*map(folder.path, TAG_OUTPUTS), *exclude])
         require_files(listing, patterns)
-        Counts.of_listing(listing).stop_if(settings.corpus.strict)
+        Counts.of_listing(listing).raise_if_strict(settings.corpus.strict)
         folder.clear_work(model.names())
         try:
             result = _label(listing, folder.path(WORK), model, settings, runner)
             folder.publish(dataclasses.asdict(result))
         except BaseException:
             with best_effort():
-                lease.confirm(folder.folder)  # if it is lost, the files are its successor's
+                lock.confirm_lease(folder.folder)  # if it is lost, the files are its successor's
                 folder.clear_work(model.names())
             raise
         folder.clear_work(model.names())
@@ -85,7 +85,7 @@ def tag(
     return result
 
 
-def _label(listing: Listing, work: str, model: Model, settings: Settings, runner: Runner) -> Tagged:
+def _label(listing: CorpusListing, work: str, model: Model, settings: Settings, runner: Runner) -> Tagged:
     """Run the tagging job, which leaves the labels in the work folder."""
     options = settings.corpus
     empty = task_of(model).label_schema(settings.corpus.keep).empty_table()

@@ -8,10 +8,10 @@ from typing import Any
 
 from sensegrow.bootstrap.core.arrays import Ints
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import UnusedInput
 from sensegrow.bootstrap.core.settings import OnChange, Overrides, Settings
-from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.batches import Counts
-from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
+from sensegrow.bootstrap.corpus.paths import CorpusListing, list_corpus, require_files
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.run.edits import Edits, find_edits
 from sensegrow.bootstrap.run.manifest import Pending
@@ -19,7 +19,7 @@ from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_named, task_of
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.text.languages import ENGLISH, plainness
+from sensegrow.bootstrap.text.languages import ENGLISH, missing_profile_note
 
 from ..runners.runner import Runner
 from .asking import check_teaching, with_teaching
@@ -38,7 +38,7 @@ class Knowledge:
     unused: Counts = field(default_factory=Counts)  # the parts of their files that could not be used
 
 
-def unused_counts(unused: Unused) -> Counts:
+def unused_counts(unused: UnusedInput) -> Counts:
     """Count the unusable rows of a user's tables as an intake counts the unreadable places of its corpus."""
     return Counts(lost=unused.lost, warnings=unused.warnings)
 
@@ -81,7 +81,7 @@ class Workflow:
     def create(self, request: Request, runner: Runner) -> RunState:
         """Make the state of a new run."""
         wordnet = request.dictionary(say=runner.reporter.say).load(WORDNET)
-        if note := plainness(wordnet.language):
+        if note := missing_profile_note(wordnet.language):
             runner.reporter.warn(note)
         overrides = request.overrides
         if wordnet.language is not ENGLISH:
@@ -110,7 +110,7 @@ class Workflow:
         """Find what the user has changed since the last intake, apart from the corpus."""
         return find_edits(run, request.overrides.named_files())
 
-    def list_corpus(self, run: RunState, request: Request, edits: Edits) -> Listing:
+    def list_corpus(self, run: RunState, request: Request, edits: Edits) -> CorpusListing:
         """List the corpus without the files that settings name. The first side of aligned text is labelled too."""
         named = [path for paths in edits.paths.values() for path in paths]
         named += filter(None, [run.settings.teacher, request.overrides.teacher, *self.borrowed_folders(run)])

@@ -12,7 +12,7 @@ import grpc
 
 from sensegrow.bootstrap.core.errors import DamageError, InputError, SensegrowError, StoreError
 from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.storage import lease
+from sensegrow.bootstrap.storage import lock
 
 from ..stages import metrics
 from . import cancelling
@@ -37,7 +37,7 @@ class Job:
 
     def ends_within(self, seconds: float) -> bool:
         """Whether the job ends in this time. If it fails, its error is raised."""
-        lease.stop_if_lost()
+        lock.raise_if_lease_lost()
         try:
             outcome = self.outcome.get(timeout=seconds)
         except queue.Empty:

@@ -17,7 +17,7 @@ from sensegrow.bootstrap.core.machine import cores, release_memory
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import check_device
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.lists import stored_list
+from sensegrow.bootstrap.storage.parts import stored_list
 from sensegrow.bootstrap.storage.retrying import best_effort
 
 from . import clusters

@@ -8,14 +8,14 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import amount_is
 from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.records import named_format
+from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
+from sensegrow.bootstrap.corpus.file_names import named_format
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, read_parts, wholes_in, write_whole
+from sensegrow.bootstrap.storage.parts import TablePart, list_whole_parts, read_parts, write_whole
 from sensegrow.bootstrap.tasks.sentences.representations import Representation
 from sensegrow.bootstrap.tasks.sentences.retrieval.index import Collection, Index, Retriever, read_texts
 from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import Query
@@ -38,7 +38,7 @@ class _WithTitles(CorpusOptions):
 
 def _encode(
     representations: dict[str, Representation], batch: tuple[str, pa.Table], whole: bool, folder: str
-) -> list[Part]:
+) -> list[TablePart]:
     name, units = batch
     ids = []
     texts = []
@@ -86,7 +86,7 @@ def build_index(intake: TextReader, sources: Sources, queries: Sequence[Query], 
         "Indexing", lambda pipeline: intake.texts(pipeline) | beam.ParDo(encode), intake.workers, intake.progress
     )
     intake.counts(asked)
-    parts = wholes_in(folder)
+    parts = list_whole_parts(folder)
     if not parts:
         raise InputError(f"{', '.join(intake.patterns)}: there is no word to index; give files that hold text")
     table = pa.concat_tables(read_parts(parts))

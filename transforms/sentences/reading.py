@@ -8,7 +8,7 @@ import apache_beam as beam
 
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.batches import Counts, ReadTask, plan_tasks
-from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
+from sensegrow.bootstrap.corpus.paths import CorpusListing, list_corpus, require_files
 from sensegrow.bootstrap.tasks.sentences.corpus import require_text
 from sensegrow.bootstrap.tasks.sentences.folder import Output
 from sensegrow.bootstrap.tasks.sentences.units import Units
@@ -30,10 +30,10 @@ class TextReader:
     exclude: Sequence[str] = ()
 
     @cached_property
-    def listing(self) -> Listing:
+    def listing(self) -> CorpusListing:
         listing = list_corpus(self.patterns, [self.output.folder, *self.exclude])
         require_files(listing, self.patterns)
-        Counts.of_listing(listing).stop_if(self.units.options.strict)
+        Counts.of_listing(listing).raise_if_strict(self.units.options.strict)
         return listing
 
     @property

@@ -11,7 +11,7 @@ from sensegrow.bootstrap.evidence.model_parts import SEEDS
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.senses.adapting.fitting import Adapter
 from sensegrow.bootstrap.tasks.senses.adapting.sample import Sampler, merge_samples
@@ -27,7 +27,7 @@ def _sampler(model: Model, groups: Sequence[int] | None) -> Sampler:
     return Sampler.of(load_tagger(model.without_encoder()), model, groups)
 
 
-def _sample(sampler: Sampler, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, Part]]:
+def _sample(sampler: Sampler, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, TablePart]]:
     name, text = batch
     sample = sampler.sample(text)
     return write_parts(sample, sampler.tagger.inventory.bucket[sample["group"].to_numpy()], scratch_file(folder, name))
@@ -39,7 +39,7 @@ def _load(model: Model, groups: Sequence[int] | None, estimates_prior: bool) -> 
     return Adapter(model, estimates_prior, rows)
 
 
-def _adapt(adapter: Adapter, bucket: tuple[int, list[Part]], folder: str) -> Iterator[tuple[int, str]]:
+def _adapt(adapter: Adapter, bucket: tuple[int, list[TablePart]], folder: str) -> Iterator[tuple[int, str]]:
     words = list(adapter.adapt_all(bucket[0], read_parts(bucket[1])))
     if words:
         path = scratch_file(folder, f"{bucket[0]:02}")

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.run.manifest import CandidateFile, Shard
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.storage.parts import Part, write_whole
+from sensegrow.bootstrap.storage.parts import TablePart, write_whole
 from sensegrow.bootstrap.tasks.classes.candidates import with_columns, with_features, with_votes
 from sensegrow.bootstrap.tasks.classes.featurising import Featurising, Waiting
 from sensegrow.bootstrap.tasks.sentences.features import Featuriser
@@ -68,7 +68,7 @@ class _Featurer:
             texts = with_votes(texts, dict(enumerate(votes)))
         path = plan.path(waiting.name)
         if files.exists(path):  # from a job that was cut off
-            texts = with_columns(texts, features=Part(path).read(["features"])["features"])
+            texts = with_columns(texts, features=TablePart(path).read(["features"])["features"])
         elif "features" not in texts.column_names:
             texts = with_features(texts, self._featuriser)
         write_whole(texts.select(sorted(texts.column_names)), path)

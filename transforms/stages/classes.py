@@ -7,7 +7,7 @@ from functools import partial
 import apache_beam as beam
 import pyarrow as pa
 
-from sensegrow.bootstrap.storage.parts import Part, read_parts
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.classes import adapting
 from sensegrow.bootstrap.tasks.classes.plan import ClassPlan
@@ -34,10 +34,10 @@ class LearnFromSample(Stage):
         scratch = self.scratch
         merge = partial(adapting.sample_of, first=adapting.answered(plan.model)[0], most=self.most)
 
-        def offer(_: None, shard: tuple[int, int]) -> list[tuple[int, Part]]:
+        def offer(_: None, shard: tuple[int, int]) -> list[tuple[int, TablePart]]:
             return offered_to_pool(merge(read_parts(plan.shards[shard[0]])), scratch, shard[0])
 
-        def conclude(_: None, parts: list[Part]) -> list[Model]:
+        def conclude(_: None, parts: list[TablePart]) -> list[Model]:
             return [learn(plan, merge(read_parts(parts)))]
 
         offered = begin | Each(range(len(plan.shards))) | "Offer" >> beam.ParDo(WithLoaded(lambda: None, offer))

@@ -10,10 +10,9 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import StandardOptions
 from apache_beam.utils.windowed_value import WindowedValue
 
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
+from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.corpus.batches import MIN_BATCH_CHARACTERS
-from sensegrow.bootstrap.corpus.documents import Document, encodable
-from sensegrow.bootstrap.corpus.long_texts import window_groups
+from sensegrow.bootstrap.corpus.documents import Document, encodable, window_groups
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.prepared import prepare

@@ -11,9 +11,9 @@ from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORD_ST
 from sensegrow.bootstrap.evidence.reading import Reading
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurrences
-from sensegrow.bootstrap.inventory.table import Sense
+from sensegrow.bootstrap.inventory.table import SenseRow
 from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.induction.inducing import Clustered, Inducer, with_senses
 from sensegrow.bootstrap.tasks.induction.sample import merge_samples, sample_contexts
@@ -26,7 +26,7 @@ from .tournament import Tournament
 
 def write_sample(
     model: Model, text: Prepared, marked: Occurrences | None, random_seed: int, path: str
-) -> list[tuple[int, Part]]:
+) -> list[tuple[int, TablePart]]:
     """Write a sample of the contexts of the marked occurrences, or else of all. Gives its parts by bucket."""
     language = model.load(WORD_STATISTICS)
     inventory = model.load(INVENTORY)
@@ -37,12 +37,12 @@ def write_sample(
     return write_parts(sample, inventory.bucket[sample["group"].to_numpy()], path)
 
 
-def _sample(model: Model, batch: tuple[str, Prepared], random_seed: int, folder: str) -> list[tuple[int, Part]]:
+def _sample(model: Model, batch: tuple[str, Prepared], random_seed: int, folder: str) -> list[tuple[int, TablePart]]:
     return write_sample(model, batch[1], None, random_seed, scratch_file(folder, batch[0]))
 
 
 def _cluster(
-    inducer: Inducer, bucket: tuple[int, list[Part]], marked: Sequence[tuple[int, Part]]
+    inducer: Inducer, bucket: tuple[int, list[TablePart]], marked: Sequence[tuple[int, TablePart]]
 ) -> Iterator[tuple[int, Clustered]]:
     sample = merge_samples(read_parts([*bucket[1], *(part for at, part in marked if at == bucket[0])]))
     if (sample) is not None:
@@ -58,12 +58,12 @@ class InduceSenses(Stage):
     """
 
     model: Model
-    targets: Sequence[Sense]
+    targets: Sequence[SenseRow]
     scratch: str
     shards: int = 0
     senses: int | None = None
     random_seed: int = 0
-    marked: Sequence[tuple[int, Part]] = ()
+    marked: Sequence[tuple[int, TablePart]] = ()
     earlier: Sequence[InducedWord] = field(default_factory=list)  # whose names to keep
     progress: str = ""  # a folder that gets a file for each word that is clustered
     readings: str = ""  # a folder that keeps what a masked language model made of each word

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.core.hashing import chain, hash_text
+from sensegrow.bootstrap.core.hashing import hash_pair, hash_text
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts, write_whole
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts, write_whole
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.classes import mining
 from sensegrow.bootstrap.tasks.classes.candidates import PARTNER, with_columns, with_votes
@@ -33,7 +33,7 @@ from .plumbing import Gather, Stage, WithLoaded
 _REWRITTEN = 3000  # sentences of each shard
 
 
-def _band(batch: tuple[ShardTask, pa.Table], work: str, buckets: int) -> list[tuple[int, Part]]:
+def _band(batch: tuple[ShardTask, pa.Table], work: str, buckets: int) -> list[tuple[int, TablePart]]:
     number = batch[0].shard.number
     texts = batch[1]
     if not len(texts):
@@ -45,7 +45,7 @@ def _band(batch: tuple[ShardTask, pa.Table], work: str, buckets: int) -> list[tu
     )
 
 
-def _meet(bucket: tuple[int, list[Part]], work: str, most: int) -> Iterator[tuple[int, Part]]:
+def _meet(bucket: tuple[int, list[TablePart]], work: str, most: int) -> Iterator[tuple[int, TablePart]]:
     if bucket[1] and len(pairs := mining.neighbours(pa.concat_tables(read_parts(bucket[1])), most)):
         yield 0, write_whole(pairs, scratch_file(files.join(work, "pairs"), bucket[0]))
 
@@ -53,20 +53,22 @@ def _meet(bucket: tuple[int, list[Part]], work: str, most: int) -> Iterator[tupl
 def _texts_at(places: Array, work: str) -> pa.Table:
     wanted, back = np.unique(places, return_inverse=True)
     tables = [
-        Part(scratch_file(files.join(work, "texts"), number)).read().take(wanted[wanted >> 32 == number] & 0xFFFFFFFF)
+        TablePart(scratch_file(files.join(work, "texts"), number))
+        .read()
+        .take(wanted[wanted >> 32 == number] & 0xFFFFFFFF)
         for number in np.unique(wanted >> 32)
     ]
     return pa.concat_tables(tables).take(back)
 
 
-def _mined(found: tuple[int, list[Part]], plan: Featurising, stem: str, most: int) -> list[Waiting]:
+def _mined(found: tuple[int, list[TablePart]], plan: Featurising, stem: str, most: int) -> list[Waiting]:
     if not found[1]:
         return []
     pairs = mining.sample_pairs(pa.concat_tables(read_parts(found[1])), most)
     texts = _texts_at(np.concatenate([pairs["first"].to_numpy(), pairs["second"].to_numpy()]), plan.scratch)
     first = texts[: len(pairs)]
     second = texts[len(pairs) :]
-    ids = chain(first["id"].to_numpy(), second["id"].to_numpy())
+    ids = hash_pair(first["id"].to_numpy(), second["id"].to_numpy())
     table = with_columns(first, id=ids, repeat=pairs["repeat"], **{new: second[old] for old, new in PARTNER.items()})
     return plan.pieces(with_votes(table, {}), f"{stem}mined-", PAIRS)
 
@@ -99,7 +101,7 @@ def _made(
         rewritten = [each.text for each in own]
         table = with_columns(
             first,
-            id=chain(first["id"].to_numpy(), hash_text(rule)),
+            id=hash_pair(first["id"].to_numpy(), hash_text(rule)),
             repeat=mining.pair_repeat(first["repeat"].to_numpy(), repeat_keys(prepare_texts(rewritten))),
             **{new: rewritten if old == "text" else pa.nulls(len(own), pa.string()) for old, new in PARTNER.items()},
             made=np.array([each.confidence for each in own], np.float32),

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import apache_beam as beam
 import msgspec
 
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.core.machine import release_memory
+from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.ownership import scratch_file, scratch_files
 
@@ -112,7 +112,7 @@ def write_receipt(folder: str, name: object, content: Any) -> None:
 
 
 def _decoded(path: str, kind: type[T]) -> T:
-    with files.our_own(path):
+    with files.reporting_damage(path):
         return msgspec.json.decode(files.read(path).to_pybytes(), type=kind)
 
 
@@ -121,8 +121,8 @@ def read_receipt(folder: str, name: object, kind: type[T]) -> T:
 
 
 def read_named_receipts(folder: str, names: Sequence[str], kind: type[T]) -> Iterator[T]:
-    return files.for_each(lambda path: _decoded(path, kind), [receipt_file(folder, name) for name in names])
+    return files.map_paths(lambda path: _decoded(path, kind), [receipt_file(folder, name) for name in names])
 
 
 def read_receipts(folder: str, kind: type[T]) -> Iterator[T]:
-    return files.for_each(lambda path: _decoded(path, kind), scratch_files(folder))
+    return files.map_paths(lambda path: _decoded(path, kind), scratch_files(folder))

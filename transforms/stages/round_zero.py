@@ -13,7 +13,7 @@ from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.evidence.priors import PRIOR, Prior
 from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
 from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tasks.senses import round_zero
@@ -23,7 +23,7 @@ from .plumbing import Gather, Stage, WithLoaded
 from .tournament import Tournament
 
 
-def _sample(batch: tuple[str, Prepared], share: float, random_seed: int, folder: str) -> list[tuple[int, Part]]:
+def _sample(batch: tuple[str, Prepared], share: float, random_seed: int, folder: str) -> list[tuple[int, TablePart]]:
     name, text = batch
     sample = round_zero.sample_sentences(text, share, random_seed)
     return write_parts(sample, np.zeros(len(sample), np.int8), scratch_file(folder, name))
@@ -42,7 +42,7 @@ class FitSeedModel(Stage):
     share: float = 1.0
 
     @staticmethod
-    def fit(model: Model, samples: tuple[int, list[Part]], settings: Settings) -> Iterator[Model]:
+    def fit(model: Model, samples: tuple[int, list[TablePart]], settings: Settings) -> Iterator[Model]:
         yield round_zero.fit_seed_model(model, read_parts(samples[1]), settings.chosen_prior, settings.random_seed)
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
@@ -60,11 +60,11 @@ class FitWordStatistics(FitSeedModel):
     """Fit only the word vectors and part of speech, in place of the model's."""
 
     @staticmethod
-    def fit(model: Model, samples: tuple[int, list[Part]], settings: Settings) -> Iterator[Model]:
+    def fit(model: Model, samples: tuple[int, list[TablePart]], settings: Settings) -> Iterator[Model]:
         yield round_zero.with_word_statistics(model, read_parts(samples[1]), settings.random_seed)
 
 
-def _evidence(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, Part]]:
+def _evidence(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, TablePart]]:
     name, text = batch
     sample = round_zero.sample_evidence(tagger, text)
     return write_parts(sample, tagger.inventory.bucket[sample["group"].to_numpy()], scratch_file(folder, name))
@@ -74,7 +74,7 @@ def _load_senses(model: Model) -> tuple[Inventory, Array]:
     return model.load(INVENTORY), round_zero.counted_prior(model)
 
 
-def _estimate(senses: tuple[Inventory, Array], bucket: tuple[int, list[Part]]) -> Iterator[Array]:
+def _estimate(senses: tuple[Inventory, Array], bucket: tuple[int, list[TablePart]]) -> Iterator[Array]:
     yield round_zero.estimate_prior(read_parts(bucket[1]), *senses)
 
 

@@ -14,7 +14,7 @@ from sensegrow.bootstrap.rounds.asking.pool import merge_pools
 from sensegrow.bootstrap.rounds.plan import RoundPlan
 from sensegrow.bootstrap.rounds.round import Growable, Trained, Trainer, deal_earlier, growable_of
 from sensegrow.bootstrap.rounds.selection import selection_files
-from sensegrow.bootstrap.storage.parts import Part
+from sensegrow.bootstrap.storage.parts import TablePart
 from sensegrow.rules import load_tagger
 
 from . import metrics
@@ -26,7 +26,7 @@ def _selection_files(folder: str) -> list[tuple[int, str]]:
     return list(enumerate(selection_files(folder)))
 
 
-def _score(scorer: Any, shard: tuple[int, list[Part]], growable: Growable[Any, Any]) -> Iterator[Any]:
+def _score(scorer: Any, shard: tuple[int, list[TablePart]], growable: Growable[Any, Any]) -> Iterator[Any]:
     number, earlier = shard
     scored = growable.score(scorer, number, earlier)
     growable.plan.write_tally(scored.tally, 0, number)
@@ -36,7 +36,7 @@ def _score(scorer: Any, shard: tuple[int, list[Part]], growable: Growable[Any, A
     yield beam.pvalue.TaggedOutput("rules", (number, scored.rules))
 
 
-def _retrain(trainer: Trainer, bucket: tuple[int, list[Part]]) -> Iterator[tuple[int, Trained]]:
+def _retrain(trainer: Trainer, bucket: tuple[int, list[TablePart]]) -> Iterator[tuple[int, Trained]]:
     number, parts = bucket
     trained = trainer.retrain(number, parts)
     metrics.LABELS.inc(trained.figures.rows)
@@ -146,7 +146,7 @@ class FindDoubts(Stage):
         scratch = self.scratch
         shards = len(self.plan.shards)
 
-        def offer(scorer: Any, shard: tuple[int, int]) -> list[tuple[int, Part]]:
+        def offer(scorer: Any, shard: tuple[int, int]) -> list[tuple[int, TablePart]]:
             return offered_to_pool(growable.doubts(scorer, shard[0]), scratch, shard[0])
 
         doubt = WithLoaded(partial(growable.load_scorer, load_tagger), offer)

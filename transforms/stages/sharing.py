@@ -6,11 +6,11 @@ from typing import Any
 
 import apache_beam as beam
 
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.core.machine import release_memory
+from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.evidence.sharing import SHARED, Counted, common_features
-from sensegrow.bootstrap.storage.parts import Part
+from sensegrow.bootstrap.storage.parts import TablePart
 from sensegrow.bootstrap.tasks.senses import sharing
 from sensegrow.bootstrap.tasks.senses.plan import SensePlan
 
@@ -21,7 +21,7 @@ def _common(frequency: Any) -> Any:
     return None if frequency is None else common_features(frequency)
 
 
-def _count(surveyed: Part, features: Any, plan: SensePlan) -> Counted:
+def _count(surveyed: TablePart, features: Any, plan: SensePlan) -> Counted:
     release_memory()  # what retraining freed
     return sharing.count(len(plan.model.load(INVENTORY).sense), surveyed, features)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import apache_beam as beam
 
-from sensegrow.bootstrap.inventory.occurrences import Found
+from sensegrow.bootstrap.inventory.occurrences import OccurrenceCounts
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.prepared import Prepared
@@ -13,17 +13,17 @@ from sensegrow.bootstrap.text.prepared import Prepared
 from .plumbing import Stage, WithLoaded
 
 
-def _look(tagger: Tagger, batch: tuple[str, Prepared]) -> Iterator[Found]:
-    yield Found.of(tagger.read(batch[1]).analysis, tagger.inventory)
+def _look(tagger: Tagger, batch: tuple[str, Prepared]) -> Iterator[OccurrenceCounts]:
+    yield OccurrenceCounts.of(tagger.read(batch[1]).analysis, tagger.inventory)
 
 
-def _merge(parts: Iterable[Found]) -> Found:
-    return sum(parts, Found())
+def _merge(parts: Iterable[OccurrenceCounts]) -> OccurrenceCounts:
+    return sum(parts, OccurrenceCounts())
 
 
 @dataclass(eq=False)
 class Survey(Stage):
-    """Gives one `Found` for all the prepared text."""
+    """Gives one `OccurrenceCounts` for all the prepared text."""
 
     model: Model
 

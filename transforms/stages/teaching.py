@@ -7,7 +7,7 @@ from functools import partial
 import apache_beam as beam
 
 from sensegrow.bootstrap.core.arrays import Array
-from sensegrow.bootstrap.storage.parts import Part
+from sensegrow.bootstrap.storage.parts import TablePart
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tasks.senses.plan import SensePlan
@@ -38,7 +38,7 @@ class SampleSentences(Stage):
         seed = self.random_seed
         scratch = self.scratch
 
-        def sample(tagger: Tagger, batch: tuple[str, Prepared]) -> list[tuple[int, Part]]:
+        def sample(tagger: Tagger, batch: tuple[str, Prepared]) -> list[tuple[int, TablePart]]:
             return offered_to_pool(sample_sentences(tagger, batch[1], rates, most, seed), scratch, int(batch[0]))
 
         offered = prepared | "Sample" >> beam.ParDo(WithLoaded(self.model.without_encoder().load_tagger, sample))
@@ -58,7 +58,7 @@ class ProposeRows(Stage):
         most = self.most
         scratch = self.scratch
 
-        def propose(tagger: Tagger, shard: tuple[int, list[Part]]) -> Iterator[tuple[int, Part]]:
+        def propose(tagger: Tagger, shard: tuple[int, list[TablePart]]) -> Iterator[tuple[int, TablePart]]:
             if shard[1]:
                 yield from offered_to_pool(rows_to_check(plan, tagger, *shard, most), scratch, shard[0])
 

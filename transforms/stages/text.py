@@ -9,9 +9,8 @@ import apache_beam as beam
 from sensegrow.bootstrap.core.hashing import hash_text
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.batches import MIN_BATCH_CHARACTERS, Counts, ReadTask, plan_tasks, read_batches
-from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.corpus.long_texts import window_groups
-from sensegrow.bootstrap.corpus.paths import CorpusFile, Listing, list_corpus, require_files
+from sensegrow.bootstrap.corpus.documents import Document, window_groups
+from sensegrow.bootstrap.corpus.paths import CorpusFile, CorpusListing, list_corpus, require_files
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.language import Language
@@ -37,7 +36,7 @@ def _read(
             logging.getLogger(__name__).warning(warning)
 
 
-def total_read(receipts: str, listing: Listing) -> Counts:
+def total_read(receipts: str, listing: CorpusListing) -> Counts:
     """What `ReadCorpus` read and lost of these files. A file's stripes lose the same places, if all can open it."""
     total = Counts.of_listing(listing)
     for counts in read_receipts(receipts, Counts):  # a file's first stripe comes first
@@ -90,7 +89,7 @@ class ReadCorpus(Stage):
             listing = list_corpus(patterns)
             require_files(listing, patterns)
             listed += listing.files
-            for warning in Counts.of_listing(listing).stop_if(self.options.strict).warnings:
+            for warning in Counts.of_listing(listing).raise_if_strict(self.options.strict).warnings:
                 logging.getLogger(__name__).warning(warning)
         return begin | ReadTasks(
             largest_first(plan_tasks(listed, self.workers)), self.options, self.receipts, self.language

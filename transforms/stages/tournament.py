@@ -12,14 +12,14 @@ from sensegrow.bootstrap.rounds import tournament
 from sensegrow.bootstrap.rounds.tournament import Match
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.ownership import scratch_file
-from sensegrow.bootstrap.storage.parts import Part, read_parts, write_parts
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts
 
 from .plumbing import Gather, Stage
 
-Thin = Callable[[Match, Sequence[Part]], pa.Table | None]
+Thin = Callable[[Match, Sequence[TablePart]], pa.Table | None]
 
 
-def enter_match(entrant: tuple[int, Part], fan_in: int) -> tuple[int, Part]:
+def enter_match(entrant: tuple[int, TablePart], fan_in: int) -> tuple[int, TablePart]:
     """Key a bucket's part, in a file that is named by a number, with those of the neighbouring numbers."""
     bucket, part = entrant
     number = int(part.path.rpartition("/")[2].partition(".")[0])
@@ -27,8 +27,8 @@ def enter_match(entrant: tuple[int, Part], fan_in: int) -> tuple[int, Part]:
 
 
 def _hold(
-    match: tuple[int, list[Part]], level: int, entrants: int, fan_in: int, thin: Thin, scratch: str
-) -> list[tuple[int, Part]]:
+    match: tuple[int, list[TablePart]], level: int, entrants: int, fan_in: int, thin: Thin, scratch: str
+) -> list[tuple[int, TablePart]]:
     (number, bucket) = divmod(match[0], BUCKETS)
     parts = match[1]
     best = thin(Match(bucket, level, number, range(entrants)[number * fan_in :][:fan_in]), parts)
@@ -60,7 +60,7 @@ class Tournament(Stage):
         return parts
 
 
-def offered_to_pool(table: pa.Table | None, folder: str, shard: int) -> list[tuple[int, Part]]:
+def offered_to_pool(table: pa.Table | None, folder: str, shard: int) -> list[tuple[int, TablePart]]:
     if table is None:
         return []
     return write_parts(table, np.zeros(len(table), np.int8), scratch_file(folder, f"{shard:06}"))

@@ -7,7 +7,7 @@ from functools import partial
 import apache_beam as beam
 
 from sensegrow.bootstrap.evidence.votes import LEARNED
-from sensegrow.bootstrap.storage.parts import Part, read_parts
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.sample_scores import with_stored_teacher
 from sensegrow.bootstrap.tagging.tagger import Tagger
@@ -25,11 +25,11 @@ def independent_tagger(model: Model) -> Tagger:
     return with_stored_teacher(load_tagger(plain.without_encoder()), plain)
 
 
-def _sample(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, Part]]:
+def _sample(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, TablePart]]:
     return offered_to_pool(weighing.sample_votes(tagger, unweighted(tagger), batch[1]), folder, int(batch[0]))
 
 
-def _weigh(tagger: Tagger, samples: tuple[int, list[Part]], model: Model) -> Iterator[Model]:
+def _weigh(tagger: Tagger, samples: tuple[int, list[TablePart]], model: Model) -> Iterator[Model]:
     yield model.with_part(LEARNED, weighing.weigh(tagger, unweighted(tagger), read_parts(samples[1])))
 
 

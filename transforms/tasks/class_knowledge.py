@@ -8,8 +8,7 @@ import msgspec
 import numpy as np
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.reporter import Reporter, amount_is
-from sensegrow.bootstrap.core.unused import Unused
+from sensegrow.bootstrap.core.reporter import Reporter, UnusedInput, amount_is
 from sensegrow.bootstrap.corpus.tables import NoRows, Row
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
 from sensegrow.bootstrap.inventory.verdicts import kept_lists, read_verdicts
@@ -70,7 +69,9 @@ def _deciding_options(run: RunState) -> list[object]:
 
 def has_other_options(run: RunState) -> bool:
     """Tell whether the run's options differ from those that its last intake began with."""
-    return run.stored.get(_OPTIONS) != bundles.name_of(msgspec.json.encode(_deciding_options(run)), _OPTIONS, "json")
+    return run.stored.get(_OPTIONS) != bundles.content_name(
+        msgspec.json.encode(_deciding_options(run)), _OPTIONS, "json"
+    )
 
 
 def _stored_classes(run: RunState) -> list[Class]:
@@ -86,7 +87,7 @@ def _edited_file(edits: Edits, setting: str) -> str | None:
     return next(iter(edits.present(setting)), None) if setting in edits.changed else None
 
 
-def _read_seeds(run: RunState, path: str, unused: Unused) -> list[Row]:
+def _read_seeds(run: RunState, path: str, unused: UnusedInput) -> list[Row]:
     """Read and check the seeds. Beside classes, their file may be emptied: that is how the last are taken back."""
     classes = _stored_classes(run)
     try:
@@ -102,7 +103,7 @@ def _read_seeds(run: RunState, path: str, unused: Unused) -> list[Row]:
     ]
 
 
-def _with_edited_tables(run: RunState, edits: Edits, unused: Unused) -> RunState:
+def _with_edited_tables(run: RunState, edits: Edits, unused: UnusedInput) -> RunState:
     """Store the run's own copies of the classes and the seeds, if their files have been edited."""
     if path := _edited_file(edits, "inventory"):
         run = run.with_stored("classes", read_classes(path, unused))
@@ -131,7 +132,7 @@ def _label_scheme(run: RunState, seeds: Sequence[Row]) -> LabelScheme:
     return LabelScheme(CLASSIFY, tuple(described.label for described in classes)).with_positive(options.positive)
 
 
-def _pair_rules(run: RunState, task: LabelScheme, unused: Unused) -> dict[str, int]:
+def _pair_rules(run: RunState, task: LabelScheme, unused: UnusedInput) -> dict[str, int]:
     """Choose the built-in rules that write pairs, and return the label that each one gives."""
     asked = options_of(run).pair_rules
     if task.name == CLASSIFY:
@@ -151,7 +152,7 @@ def _pair_rules(run: RunState, task: LabelScheme, unused: Unused) -> dict[str, i
     return makers
 
 
-def _rule_files(run: RunState, old: Model | None, edits: Edits, unused: Unused) -> tuple[RuleFile, ...]:
+def _rule_files(run: RunState, old: Model | None, edits: Edits, unused: UnusedInput) -> tuple[RuleFile, ...]:
     if old and run.settings.rules and "rules" not in edits.changed:
         return old.rules
     kept = edits.rules_that_are_gone(old) if old else []
@@ -180,7 +181,7 @@ def _bare_model(
     return run, as_model(sources.using(options.representation), task, options.unit, choice)
 
 
-def _voters(model: Model, makers: dict[str, int], unused: Unused) -> Voters:
+def _voters(model: Model, makers: dict[str, int], unused: UnusedInput) -> Voters:
     """List the rules that vote, with their weights. This runs the user's Python rules."""
     if Scheme.of(model).name != CLASSIFY:
         return Voters(list(makers), np.full(len(makers), USER_WEIGHT), makers)
@@ -202,7 +203,9 @@ def _sheet_labels(news: SheetNews, task: LabelScheme) -> list[str]:
     return labels
 
 
-def with_sheet_decisions(run: RunState, news: SheetNews, task: LabelScheme, unused: Unused, runner: Runner) -> RunState:
+def with_sheet_decisions(
+    run: RunState, news: SheetNews, task: LabelScheme, unused: UnusedInput, runner: Runner
+) -> RunState:
     """Store the sheet's new labels as decisions, and make all the decisions those that the run learns from."""
     labels = _sheet_labels(news, task)
     doubts = published_doubts(run) if news.labelled else None
@@ -216,7 +219,7 @@ def with_sheet_decisions(run: RunState, news: SheetNews, task: LabelScheme, unus
     return run.with_verdicts(read_verdicts(run.folder))
 
 
-def with_given_texts(run: RunState, model: Model, unused: Unused, runner: Runner) -> Model:
+def with_given_texts(run: RunState, model: Model, unused: UnusedInput, runner: Runner) -> Model:
     """Give the model the classes, seeds and decisions that the run has stored."""
     task = Scheme.of(model).task
     wordnet = model.load(WORDNET)
@@ -236,13 +239,13 @@ def untrained_model(run: RunState, runner: Runner) -> Model:
     scheme = Scheme.of(old)
     model = as_model(sources_of(old), scheme.task, scheme.unit, scheme.options)
     model = replace(model, rules=old.rules, closed=old.closed).with_part(VOTERS, Voters.of(old))
-    return with_given_texts(run, model, Unused(), runner)
+    return with_given_texts(run, model, UnusedInput(), runner)
 
 
 def build_model(run: RunState, old: Model | None, edits: Edits, offline: bool, runner: Runner) -> Knowledge:
     """Make an intake's model, which keeps nothing that `old` has learned of the classes. It runs the Python rules."""
     settings = run.settings
-    unused = Unused(runner.reporter.warn, settings.corpus.strict)
+    unused = UnusedInput(runner.reporter.warn, settings.corpus.strict)
     run = _with_edited_tables(run, edits, unused)
     seeds = _stored_seeds(run)
     task = _label_scheme(run, seeds)
@@ -256,7 +259,7 @@ def build_model(run: RunState, old: Model | None, edits: Edits, offline: bool, r
     # What is wrong with the user's texts is said only when they are new.
     has_new_texts = edits.changed & {"inventory", "seeds", "review", "sheet"}
     model = replace(model, rules=rules, closed=settings.closed)
-    model = with_given_texts(run, model, unused if has_new_texts else Unused(), runner)
+    model = with_given_texts(run, model, unused if has_new_texts else UnusedInput(), runner)
     model = with_answers(model.with_part(VOTERS, _voters(model, makers, unused)), read_answers(run.folder))
     run = replace(run, classifying=replace(options_of(run), of_pairs=task.name != CLASSIFY))
     run = run.with_stored(_OPTIONS, _deciding_options(run))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import apache_beam as beam
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.fitting import SAMPLE_CHARACTERS, least_characters
+from sensegrow.bootstrap.analysis.fitting import SAMPLE_CHARACTERS, min_sample_characters
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
 from sensegrow.bootstrap.evidence.teacher import TEACHER
@@ -21,7 +21,7 @@ from sensegrow.bootstrap.run.manifest import CandidateFile, Figures, LabelSet, R
 from sensegrow.bootstrap.run.sheet_decisions import refill_sheet
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
-from sensegrow.bootstrap.storage import files, lease
+from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.classes import adapting, learning
 from sensegrow.bootstrap.tasks.classes.featurising import Featurising, short_hash
@@ -68,7 +68,7 @@ class FitWordVectors(ModelStep):
     def needed(self, run: RunState) -> bool:
         options = options_of(run)
         has_own_vectors = options.run is None and not options.of_pairs
-        enough = max(least_characters(run.language), 2 * run.fitted_characters, 1)
+        enough = max(min_sample_characters(run.language), 2 * run.fitted_characters, 1)
         return has_own_vectors and run.characters >= enough and not run.intake.forgotten
 
     def job(self, run: RunState, context: StepContext) -> JobPlan:
@@ -273,7 +273,7 @@ class TrainAndPublish(Step[_Final]):
 
         admitted, dropped = count_changes(read(run.published) if run.published else None, read(labels), "label")
         items = _items_to_review(run, folder)
-        lease.confirm(run.folder)
+        lock.confirm_lease(run.folder)
         stored = refill_sheet(run, items, text_columns(Scheme.of(model).name)).stored
         return _Final(model, labels, admitted, dropped, len(items), stored)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import UnusedInput
 from sensegrow.bootstrap.core.settings import (
     FILE_SETTINGS,
     FLOOR_BY_RANK,
@@ -12,7 +13,6 @@ from sensegrow.bootstrap.core.settings import (
     Settings,
     option_name,
 )
-from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.tables import read_table
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
 from sensegrow.bootstrap.knowledge.database import NO_VERSION
@@ -111,7 +111,7 @@ class ClassWorkflow(Workflow):
         requoted = quotations_of(knowledge.run, runner).anchor()
         model = knowledge.model
         if "review" in requoted.outdated:
-            model = class_knowledge.with_given_texts(requoted.run, model, Unused(), runner)
+            model = class_knowledge.with_given_texts(requoted.run, model, UnusedInput(), runner)
         return replace(knowledge, run=requoted.run, model=model)
 
     def stop_reason(self, run: RunState) -> str:
@@ -123,7 +123,7 @@ class ClassWorkflow(Workflow):
     def before_forgetting(self, run: RunState, runner: Runner) -> RunState:
         """Tie every decision to its document. The labels that are new in the sheet wait for the next `grow`."""
         news = format_2_news(run, read_verdicts(run.folder))
-        return class_knowledge.with_sheet_decisions(run, news, Scheme.of(run.model()).task, Unused(), runner)
+        return class_knowledge.with_sheet_decisions(run, news, Scheme.of(run.model()).task, UnusedInput(), runner)
 
     def after_forgetting(self, run: RunState, runner: Runner) -> Pending:
         model = with_answers(class_knowledge.untrained_model(run, runner), read_answers(run.folder))

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.analysis.features import context_vectors
 from sensegrow.bootstrap.core.arrays import find
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
 from sensegrow.bootstrap.core.settings import Settings
+from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.evidence.encoder.dictionary_scores import DictionaryScorer
 from sensegrow.bootstrap.evidence.encoder.head import HEAD
 from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
@@ -16,7 +16,7 @@ from sensegrow.bootstrap.evidence.gloss_model import GLOSSES
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.rounds.asking import budgets
 from sensegrow.bootstrap.run.state import RunState
-from sensegrow.bootstrap.storage.parts import Part, column_matrix, read_parts
+from sensegrow.bootstrap.storage.parts import TablePart, column_matrix, read_parts
 from sensegrow.bootstrap.tagging.encoder_setup import encoder_of
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.sample_scores import SAMPLE_SCORES, SampleScores
@@ -35,7 +35,7 @@ from .sense_steps import encodes_sample
 
 def _picked(context: StepContext, most: int) -> pa.Table | None:
     """Read the excerpts that the step's job has picked."""
-    return merge_excerpts(read_parts(context.job_result(list[Part])), most)
+    return merge_excerpts(read_parts(context.job_result(list[TablePart])), most)
 
 
 class Distil(ModelStep):

@@ -6,18 +6,18 @@ from functools import cached_property, partial
 
 from sensegrow.bootstrap.core.arrays import Ints
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import UnusedInput
 from sensegrow.bootstrap.core.settings import Overrides, Settings, check_language, option_name
-from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.languages import guess_language
-from sensegrow.bootstrap.corpus.paths import Listing, list_corpus, require_files
+from sensegrow.bootstrap.corpus.paths import CorpusListing, list_corpus, require_files
 from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
 from sensegrow.bootstrap.evidence.gloss_model import GLOSSES
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
 from sensegrow.bootstrap.evidence.priors import PRIOR
 from sensegrow.bootstrap.inventory.gold import read_instances
-from sensegrow.bootstrap.inventory.misplaced import misplaced
+from sensegrow.bootstrap.inventory.instances import misplaced_targets
 from sensegrow.bootstrap.knowledge.database import NO_VERSION
-from sensegrow.bootstrap.knowledge.placeholder import NoDictionary
+from sensegrow.bootstrap.knowledge.sources import NoDictionary
 from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.folder import check_files, clear_run, commit, open_run, require_empty
 from sensegrow.bootstrap.run.formats import has_manifest
@@ -33,8 +33,8 @@ from sensegrow.bootstrap.tasks.induction.edited_tables import edited_tables, exa
 from sensegrow.bootstrap.tasks.induction.excerpts import corpus_excerpts
 from sensegrow.bootstrap.tasks.induction.targets import choose_targets
 from sensegrow.bootstrap.tasks.induction.task import options_of
-from sensegrow.bootstrap.text.foreign import libraries
-from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, language_of_code, plainness, require_readable
+from sensegrow.bootstrap.text.foreign import word_forms
+from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, language_of_code, missing_profile_note, require_readable
 
 from ..jobs.grow import grow
 from ..jobs.locating import search_prepared
@@ -138,7 +138,7 @@ class _InduceCommand(InductionWorkflow):
         guessed = guess_language([*excerpts, *(self._gold.documents if self._gold else ())])
         if guessed in (ENGLISH.code, None):
             return None
-        return guessed if libraries.are_installed() else PLAIN.code
+        return guessed if word_forms.has_language_libraries() else PLAIN.code
 
     def _reopen(self, request: Request) -> RunState | None:
         if not has_manifest(request.out):
@@ -187,7 +187,7 @@ class _InduceCommand(InductionWorkflow):
             language = language_of_code(code or ENGLISH.code)
             version = NO_VERSION
             require_readable(language)
-        if note := plainness(language):
+        if note := missing_profile_note(language):
             runner.reporter.warn(note)
         run = RunState(
             self._settings,
@@ -231,7 +231,7 @@ class _InduceCommand(InductionWorkflow):
         edits = Edits(given=run.given)
         return edits if deciding(run) == deciding(open_run(run.folder)) else edits.with_changed("options")
 
-    def list_corpus(self, run: RunState, request: Request, edits: Edits) -> Listing:
+    def list_corpus(self, run: RunState, request: Request, edits: Edits) -> CorpusListing:
         return self._listing
 
     def has_own_text(self, run: RunState) -> bool:
@@ -239,10 +239,10 @@ class _InduceCommand(InductionWorkflow):
 
     def build_model(self, run: RunState, model: Model, edits: Edits, request: Request, runner: Runner) -> Knowledge:
         """Mark every word as changed, so that all are clustered again, and warn of badly marked examples."""
-        unused = Unused(runner.reporter.warn, run.settings.corpus.strict)
+        unused = UnusedInput(runner.reporter.warn, run.settings.corpus.strict)
         if self._arguments.examples is not None:
             gold = read_instances(self._arguments.examples, unused)
-            unused.lose(list(misplaced(gold, model.load(WORDNET)).values()), "It is clustered as it stands")
+            unused.lose(list(misplaced_targets(gold, model.load(WORDNET)).values()), "It is clustered as it stands")
         return Knowledge(run, model, range(len(run.settings.words)), unused_counts(unused))
 
 

@@ -9,15 +9,15 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.analysis.fitting import SAMPLE_CHARACTERS, least_characters
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
+from sensegrow.bootstrap.analysis.fitting import SAMPLE_CHARACTERS, min_sample_characters
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
+from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
 from sensegrow.bootstrap.evidence.gloss_model import GLOSSES
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORD_STATISTICS, WORDNET
-from sensegrow.bootstrap.inventory.table import Sense, from_senses
+from sensegrow.bootstrap.inventory.table import SenseRow, from_senses
 from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures, LabelSet, Round
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files, ownership
@@ -48,7 +48,7 @@ def _clusters_again(run: RunState) -> bool:
     return run.published is None or bool(run.progress.changed_groups or run.intake.forgotten)
 
 
-def _targets(run: RunState) -> list[Sense]:
+def _targets(run: RunState) -> list[SenseRow]:
     return choose_targets(options_of(run).words, stored.load_examples(run), run.working_model)
 
 
@@ -90,7 +90,9 @@ class FitContextVectors(Step[tuple[Model, int] | None]):
         model = run.working_model
         marked = _marked(run)
         characters = _characters(run, marked)
-        if model.has(WORD_STATISTICS) and characters < max(2 * run.fitted_characters, least_characters(run.language)):
+        if model.has(WORD_STATISTICS) and characters < max(
+            2 * run.fitted_characters, min_sample_characters(run.language)
+        ):
             return None
         paths = list(map(run.shard_path, run.shards))
         if marked:
@@ -282,7 +284,7 @@ class AssignSenses(Step[_Assigned]):
             names += earlier.files
             confidence += earlier.figures.confidence
             old_folder = run.path("rounds", earlier.name, "labels")
-            files.share_all({files.join(folder, name): files.join(old_folder, name) for name in earlier.files})
+            files.link_or_copy_all({files.join(folder, name): files.join(old_folder, name) for name in earlier.files})
         if not names:
             names = [_EMPTY_FILE]
             write_labels(schema(keep).empty_table(), files.join(folder, _EMPTY_FILE))

@@ -19,7 +19,7 @@ from sensegrow.bootstrap.evidence.sharing import SHARED
 from sensegrow.bootstrap.evidence.teacher import ANSWERED, TEACHER
 from sensegrow.bootstrap.evidence.votes import LEARNED
 from sensegrow.bootstrap.inventory.changes import Renumbering
-from sensegrow.bootstrap.inventory.occurrences import Found
+from sensegrow.bootstrap.inventory.occurrences import OccurrenceCounts
 from sensegrow.bootstrap.review import unlisted
 from sensegrow.bootstrap.rounds.plan import RoundPlan
 from sensegrow.bootstrap.rounds.round import Trained, label_set
@@ -100,7 +100,7 @@ def _has_unsought_targets(run: RunState) -> bool:
     return not run.settings.all_words and (run.kept is None or bool(run.progress.changed_groups))
 
 
-def _report_missing_targets(run: RunState, found: Found, reporter: Reporter) -> None:
+def _report_missing_targets(run: RunState, found: OccurrenceCounts, reporter: Reporter) -> None:
     inventory = run.working_model.load(INVENTORY)
     if run.kept is None and not any(found.counts):
         words = ", ".join(inventory.name(group) for group in range(min(len(inventory.lemma), 5)))
@@ -115,7 +115,7 @@ def _report_missing_targets(run: RunState, found: Found, reporter: Reporter) -> 
         reporter.warn(f"{len(missing) - _MISSING_NAMED:,} more words and forms never occur")
 
 
-class SurveyTargets(Step[Found]):
+class SurveyTargets(Step[OccurrenceCounts]):
     """Count the occurrences of each target word, to warn of missing ones and to size an encoder's sample."""
 
     name = "survey"
@@ -126,13 +126,13 @@ class SurveyTargets(Step[Found]):
     def job(self, run: RunState, context: StepContext) -> JobPlan:
         return context.job_over_shards("Finding the words", run, shards_to_sample(run), Survey(run.working_model))
 
-    def result(self, run: RunState, context: StepContext) -> Found:
-        found = context.job_result(Found)
+    def result(self, run: RunState, context: StepContext) -> OccurrenceCounts:
+        found = context.job_result(OccurrenceCounts)
         if _has_unsought_targets(run):
             _report_missing_targets(run, found, context.runner.reporter)
         return found
 
-    def apply(self, run: RunState, result: Found) -> RunState:
+    def apply(self, run: RunState, result: OccurrenceCounts) -> RunState:
         return run.with_progress(occurrences=tuple(result.counts)) if encodes_sample(run) else run
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import UnusedInput
 from sensegrow.bootstrap.core.settings import Overrides
-from sensegrow.bootstrap.core.unused import Unused
 from sensegrow.bootstrap.corpus.tables import NoRows
 from sensegrow.bootstrap.evaluation.answers import Answerer
 from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
@@ -50,7 +50,7 @@ def _with_edited_rules(model: Model, edits: Edits) -> Model:
     return replace(model, rules=rules)
 
 
-def _read_gold(run: RunState, setting: str, path: str, unused: Unused) -> Gold:
+def _read_gold(run: RunState, setting: str, path: str, unused: UnusedInput) -> Gold:
     """Read seeds or dev examples. The seeds' file may be emptied: that is how a run's last seeds are taken back."""
     try:
         return read_gold(path, unused=unused)
@@ -60,7 +60,7 @@ def _read_gold(run: RunState, setting: str, path: str, unused: Unused) -> Gold:
         raise
 
 
-def _with_inventory(run: RunState, model: Model, edits: Edits, unused: Unused) -> Model:
+def _with_inventory(run: RunState, model: Model, edits: Edits, unused: UnusedInput) -> Model:
     """Give the model its target words and their senses, from `--words` and `--inventory`."""
     statistics = run.stored.get(_WORDNET_STATISTICS, model.file(WORD_STATISTICS))
     table = next(iter(edits.paths.get("inventory", ())), None)
@@ -70,7 +70,7 @@ def _with_inventory(run: RunState, model: Model, edits: Edits, unused: Unused) -
     )
 
 
-def _with_seeds(run: RunState, model: Model, finder: Tagger, unused: Unused, runner: Runner) -> Model:
+def _with_seeds(run: RunState, model: Model, finder: Tagger, unused: UnusedInput, runner: Runner) -> Model:
     """Give the model the seeds and the review decisions that the run has stored. `finder` finds their targets."""
     seeds = resolve_examples(
         run.load_stored("seeds", Gold) if "seeds" in run.stored else Gold([], [], []),
@@ -90,7 +90,7 @@ def _with_seeds(run: RunState, model: Model, finder: Tagger, unused: Unused, run
     return model.with_part(SEEDS, rows) if len(rows.sense) else model
 
 
-def _with_alignments(run: RunState, model: Model, finder: Tagger, edits: Edits, unused: Unused) -> Model:
+def _with_alignments(run: RunState, model: Model, finder: Tagger, edits: Edits, unused: UnusedInput) -> Model:
     """Give the model the senses that the translations in the parallel text point to."""
     if not edits.can_align:
         raise InputError("the edited inventory needs the parallel text aligned again; give --aligned and --lexicon")
@@ -100,7 +100,7 @@ def _with_alignments(run: RunState, model: Model, finder: Tagger, edits: Edits, 
     return model.with_part(ALIGNMENTS, align(source, target, lexicon, finder, scope, run.settings.corpus.encoding))
 
 
-def _read_edited_files(run: RunState, model: Model, edits: Edits, unused: Unused, runner: Runner) -> Knowledge:
+def _read_edited_files(run: RunState, model: Model, edits: Edits, unused: UnusedInput, runner: Runner) -> Knowledge:
     """Read each of the user's files that has changed, or that depends on one that has."""
     settings = run.settings
     edited = edits.changed
@@ -187,7 +187,7 @@ class SenseWorkflow(Workflow):
         if not (is_first or edits.changed):
             return Knowledge(run, model)
         settings = run.settings
-        unused = Unused(runner.reporter.warn, settings.corpus.strict)
+        unused = UnusedInput(runner.reporter.warn, settings.corpus.strict)
         read = _read_edited_files(run, replace(model, run_code=True, closed=settings.closed), edits, unused, runner)
         new = read.model
         changed = [] if is_first else _changed_groups(model, new, edits)
@@ -213,5 +213,5 @@ class SenseWorkflow(Workflow):
         model = run.model()
         if "review" in run.stored:
             finder = model.without_encoder().without(SEED_INDEX).load_tagger()
-            model = _with_seeds(run, model, finder, Unused(runner.reporter.warn), runner)
+            model = _with_seeds(run, model, finder, UnusedInput(runner.reporter.warn), runner)
         return Pending(with_answers(model, read_answers(run.folder)), removes_rows=True)

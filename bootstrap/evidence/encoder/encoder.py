@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ...core.arrays import Array, offsets_of, owners, ranges, whole_runs
+from ...core.arrays import Array, offsets_of, ranges, run_aligned_chunks, value_row_ids
 from ...core.reporter import Reporter
 from ...inventory.occurrences import Occurrences
 from ..adaptation import ADAPTATION
@@ -86,13 +86,13 @@ class Encoder:
         scores = [np.zeros(0, np.float32)]
         self.scorer.prepare(found.group)
         with self._shown(len(found)) as advance:
-            for first, stop in whole_runs(text.document[found.start], _AT_ONCE):
+            for first, stop in run_aligned_chunks(text.document[found.start], _AT_ONCE):
                 some = found[first:stop]
                 scores.append(self.scorer.scores(Views.of(self.network, Sentences.of(text, some)), some.group))
                 advance(stop)
         sizes = inventory.sizes[found.group]
         senses = ranges(inventory.sense_offsets[found.group], sizes)
-        return Boosts(owners(offsets_of(sizes)), senses, np.concatenate(scores))
+        return Boosts(value_row_ids(offsets_of(sizes)), senses, np.concatenate(scores))
 
 
 def load_encoder(model: StoredParts, threads: int, reporter: Reporter) -> Encoder | None:

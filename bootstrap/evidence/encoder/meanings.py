@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ...core.arrays import Array, offsets_of, owners, ranges, unit_rows
+from ...core.arrays import Array, offsets_of, ranges, unit_rows, value_row_ids
 from ...core.matrices import membership
 from ...inventory.inventory import Inventory
 from ...inventory.senses import member_synsets
 from ...knowledge.database import KnowledgeBase
-from ...knowledge.glosses import related
+from ...knowledge.glosses import build_relation_graph
 from .cache import PassageCache
 from .contexts import apart
 from .pieces import Passage
@@ -63,7 +63,7 @@ class Entries:
 
     def together(self) -> Array:
         """(meanings, dimensions): the mean of each one's passages, plus the mean of its word in them."""
-        members = membership(owners(self.offsets), len(self.offsets) - 1)
+        members = membership(value_row_ids(self.offsets), len(self.offsets) - 1)
         whole, word = (unit_rows(members @ self.vectors[:, kind].astype(np.float32)) for kind in (WHOLE, WORD))
         return whole + word
 
@@ -101,7 +101,7 @@ class SenseReader:
 
     @cached_property
     def _links(self) -> sparse.csr_array:
-        return related(self.wordnet)
+        return build_relation_graph(self.wordnet)
 
     @cached_property
     def members(self) -> sparse.csr_array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Array, offsets_of, owners, runs, unit_rows
+from ...core.arrays import Array, offsets_of, runs, unit_rows, value_row_ids
 from .pieces import Cutter, Passage, Window
 from .runtimes import load_runtime
 from .stored import FIRST, LAST, MAX, MEAN, EncoderFiles
@@ -71,7 +71,7 @@ class Network:
                     around[span] = _nearness(place, len(states)) @ states
 
         self.in_batches(windows, read)
-        np.add.at(whole, owners(offsets_of(np.array([len(own) for own in texts], np.int64))), parts)
+        np.add.at(whole, value_row_ids(offsets_of(np.array([len(own) for own in texts], np.int64))), parts)
         return Embedded(self._centred(whole, 0), self._centred(spans, 1), self._centred(around, 0))
 
     def _centred(self, sums: Array, kind: int) -> Array:

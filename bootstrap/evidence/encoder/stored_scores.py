@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Array, offsets_of, owners, ranges
+from ...core.arrays import Array, offsets_of, ranges, value_row_ids
 from ...inventory.inventory import Inventory
 from ..model_parts import ModelPart
 from .contexts import Views
@@ -47,7 +47,7 @@ class StoredScorer:
     def scores(self, views: Views, groups: Array) -> Array:
         contexts = self.contexts(views, groups)
         sizes = self.inventory.sizes[groups]
-        row = owners(offsets_of(sizes))
+        row = value_row_ids(offsets_of(sizes))
         sense = ranges(self.inventory.sense_offsets[groups], sizes)
         scores = self.meanings.bias[sense]
         for first in range(0, len(row), _AT_ONCE):

@@ -12,7 +12,7 @@ import pyarrow as pa
 from ...core.arrays import Ints, Mask, offsets_of
 from ...core.errors import InputError
 from ...core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
-from ...text.foreign.variants import plene
+from ...text.foreign.word_forms import plene
 from ...text.language import Language
 from ...text.languages import language_of_code
 from ..database import LEXNAMES, Borrowed, KnowledgeBase, Relation

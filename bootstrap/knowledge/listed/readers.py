@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 from ...core.errors import InputError
 from ...core.parts_of_speech import POS
-from ...corpus.streams import lines, text_blocks
-from ...corpus.tables import refusing
+from ...corpus.decoding import text_blocks
+from ...corpus.lines import split_lines
+from ...corpus.tables import strict_report
 from ..database import Relation, is_placeholder
 from .listing import (
     Lemma,
@@ -77,7 +78,7 @@ class _Heading(NamedTuple):
 
 
 def _read_heading(path: Path) -> _Heading:
-    with refusing(str(path), "line") as report:
+    with strict_report(str(path), "line") as report:
         start = next(text_blocks(str(path), None, report))
     header = _TAB_HEADER.match(start)
     if header:
@@ -110,7 +111,7 @@ def wordnet_files(path: Path, given: str, language: str | None) -> list[Path]:
 
 def _read_lexicons(path: str, given: str) -> list[ListedLexicon]:
     """Detect whether a file is WN-LMF or a tab file, and read its lexicons."""
-    with refusing(path, "line") as report:
+    with strict_report(path, "line") as report:
         blocks = text_blocks(path, None, report)
         start = next(blocks)
         if "<!ENTITY" in start:
@@ -118,7 +119,7 @@ def _read_lexicons(path: str, given: str) -> list[ListedLexicon]:
         if "<LexicalResource" in start:
             return _read_lmf(itertools.chain([start.lstrip()], blocks), given)
         if any(map(_TAB_ROW.fullmatch, start.splitlines())):
-            return [ListedLexicon(_read_tab(lines(itertools.chain([start], blocks)), given))]
+            return [ListedLexicon(_read_tab(split_lines(itertools.chain([start], blocks)), given))]
     raise InputError(f"--wordnet {given}: no WordNet here; {FORMATS_ADVICE}")
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ...analysis.features import context_vectors
 from ...core.arrays import Array, rank_in_run, run_offsets, unit_rows
-from ...core.hashing import chain
+from ...core.hashing import hash_pair
 from ...evidence.reading import Reading
 from ...inventory.occurrences import Occurrences
 from ...inventory.verdicts import ITEM_COLUMNS, Item
@@ -37,7 +37,7 @@ def is_of_texts(pool: pa.Table) -> bool:
 
 def lots(repeat: Array, random_seed: int) -> Array:
     """A hash of each occurrence. The lowest are the random sample."""
-    return chain(repeat, random_seed)
+    return hash_pair(repeat, random_seed)
 
 
 def random_sample(lot: Array) -> Array:

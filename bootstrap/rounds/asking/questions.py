@@ -70,7 +70,9 @@ def _doubt_after(pool: pa.Table, likeness: Array, answers: Answers, senses: slic
     """The doubt about a word's rows, once the errors at the answers are carried to the rows that are like them."""
     scores = _log_odds(pool, senses)
     kernel = likeness[:, answers.row]
-    mended = scores + kernel @ KernelRidge(kernel, answers, scores.shape[1]).mending(scores[answers.row])
+    mended = scores + kernel @ KernelRidge(kernel, answers, scores.shape[1]).correction_coefficients(
+        scores[answers.row]
+    )
     before, after = (margin_doubt(softmax(each, axis=1)) for each in (scores, mended))
     return (pool["doubt"].to_numpy() * after / before).astype(np.float32)
 

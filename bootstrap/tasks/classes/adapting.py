@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ...core.arrays import Array, find, first_of_each, rank_in_run, softmax, stable_order
+from ...core.arrays import Array, find, first_occurrence_indices, rank_in_run, softmax, stable_order
 from ...core.matrices import membership
 from ...evidence.encoder.stored import ENCODER_FILES
 from ...evidence.model_parts import INVENTORY
 from ...evidence.teacher import TEACHER
 from ...evidence.votes import LEARNED, LearnedWeights, Votes
 from ...inventory.inventory import OTHER
-from ...learners.evidence_model import CERTAIN, Answers, Chosen
-from ...learners.linear import linear_stand_in
+from ...learners.evidence_model import CERTAIN, Answers, AnswerSampling
+from ...learners.linear import fit_ridge_surrogate
 from ...learners.rule_weights import Ballot
 from ...tagging.model import Model
 from ..sentences.descriptions import Descriptions, Space, encoder_width
@@ -55,7 +55,7 @@ def sample_of(tables: Iterable[pa.Table], first: Array, most: int = SAMPLE) -> p
         sample = table if sample is None else pa.concat_tables([sample, table])
         repeat = sample["repeat"].to_numpy()
         order = np.lexsort((sample["id"].to_numpy(), repeat, find(first, repeat) < 0))
-        sample = sample.take(order[first_of_each(repeat[order])][:most])
+        sample = sample.take(order[first_occurrence_indices(repeat[order])][:most])
     return sample
 
 
@@ -72,8 +72,8 @@ def _answers(model: Model, given: GivenTexts, repeat: Array) -> Answers:
     """The answers about a sample, in which a person's labelled texts follow the corpus's, whose `repeat` is given."""
     label = given.label[given.is_labelled]
     role = given.role[given.is_labelled]
-    chosen = np.where(role == Role.REVIEWED, Chosen.BY_TEXT, Chosen.BY_LABEL)
-    chosen[given.is_picked[given.is_labelled]] = Chosen.BY_ERROR
+    chosen = np.where(role == Role.REVIEWED, AnswerSampling.BY_TEXT, AnswerSampling.BY_LABEL)
+    chosen[given.is_picked[given.is_labelled]] = AnswerSampling.BY_ERROR
     own = Answers(len(repeat) + np.arange(len(label)), label, np.full(len(label), CERTAIN), chosen)
     own = own[np.argsort(given.repeat[given.is_labelled], kind="stable")]
     asked, answer, log_odds = answered(model)
@@ -180,7 +180,7 @@ def adapt(model: Model, known: Known, candidates: pa.Table | None) -> Model:
         adapted = _taught(adapted, texts, sample, describer, ballot, answers)
 
     order = np.argsort(repeat)
-    outside = np.vstack(linear_stand_in(vectors, adapted.others))
+    outside = np.vstack(fit_ridge_surrogate(vectors, adapted.others))
     in_sample = adapted.others[order].astype(np.float16)
     beliefs = Beliefs(repeat[order], in_sample, outside, adapted.signs, is_taught=bool(len(answers)))
     right = np.full(len(weights), np.nan)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from ...core.arrays import Array, stable_order
-from ...learners.evidence_model import TRUST_DEVIATION, Answers, Chosen, Source, learn
-from ...learners.linear import Linear
+from ...learners.evidence_model import TRUST_DEVIATION, Answers, AnswerSampling, ScoreSource, fit_evidence_model
+from ...learners.linear import LinearModel
 from ...learners.rule_weights import Ballot
 from .describing import Describer
 from .discriminant import SPREAD, SelfTrainer
@@ -35,7 +35,7 @@ class ClassLesson:
     described: float
     others: float
     rules: Array  # (rules,)
-    discriminant: Linear
+    discriminant: LinearModel
     missed: Array  # (texts, classes)
     tested: float  # how far the answers have tested these scores, from 0 to 1
 
@@ -75,17 +75,17 @@ class ClassEvidence:
         is_answered = np.isin(self.ballot.occurrence[self.ballot.cell], answers.row)
         return np.unique(self.ballot.rule[is_answered])
 
-    def _rule(self, rule: int, answers: Answers) -> Source:
+    def _rule(self, rule: int, answers: Answers) -> ScoreSource:
         """A rule's votes at the answers alone, since there may be a thousand rules."""
         votes = self.ruled(self.weights * (np.arange(len(self.weights)) == rule))[answers.row]
-        return Source(np.broadcast_to(np.float32(0), self.others.shape), held_out=SHARPNESS * votes)
+        return ScoreSource(np.broadcast_to(np.float32(0), self.others.shape), held_out=SHARPNESS * votes)
 
     def learn(self, answers: Answers) -> ClassLesson:
         vectors = self.sample.vectors
         classes = len(self.bias)
         # Without its only text nothing would describe a class, so that text tests nothing.
         is_alone = (self.describer.is_undescribed & (np.bincount(answers.label, minlength=classes) == 1))[answers.label]
-        answers = replace(answers, chosen=np.where(is_alone, Chosen.BY_ERROR, answers.chosen))
+        answers = replace(answers, chosen=np.where(is_alone, AnswerSampling.BY_ERROR, answers.chosen))
         near = likeness(vectors, answers.row)
         kernels = near, (self.bags @ self.bags[answers.row].T).toarray()
 
@@ -100,9 +100,9 @@ class ClassEvidence:
         replaced = 0 if self.sample.is_rest.any() else taught
         tested = self._tested_rules(answers)
         sources = [
-            Source(SHARPNESS * described, 1 - replaced / 2, held_out=SHARPNESS * held_described),
-            Source(SHARPNESS * self.others, 1 - replaced, TRUST_DEVIATION * (1 - replaced)),
-            Source(
+            ScoreSource(SHARPNESS * described, 1 - replaced / 2, held_out=SHARPNESS * held_described),
+            ScoreSource(SHARPNESS * self.others, 1 - replaced, TRUST_DEVIATION * (1 - replaced)),
+            ScoreSource(
                 SPREAD * (vectors @ linear.dense + linear.bias),
                 replaced,
                 TRUST_DEVIATION * taught,
@@ -110,7 +110,7 @@ class ClassEvidence:
             ),
             *(self._rule(rule, answers) for rule in tested),
         ]
-        lesson = learn(sources, kernels, answers)
+        lesson = fit_evidence_model(sources, kernels, answers)
         of_described, of_others, of_discriminant, *of_tested = lesson.trust.tolist()
         rules = np.ones(len(self.weights))
         rules[tested] = of_tested

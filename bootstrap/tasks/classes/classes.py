@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.errors import InputError
-from ...core.unused import Unused
-from ...corpus.columns import Columns
-from ...corpus.tables import read_table
+from ...core.reporter import UnusedInput
+from ...corpus.tables import Columns, read_table
 from ...inventory.inventory import ANY_POS, OTHER, Forms, Inventory
 from ...text.languages import ENGLISH
 from ..sentences.tables import MOST_LABELS, folded
@@ -31,7 +30,7 @@ class Class:
         return self.label.casefold() == OTHER
 
 
-def read_classes(path: str, unused: Unused) -> list[Class]:
+def read_classes(path: str, unused: UnusedInput) -> list[Class]:
     """The classes in the order of their labels. A lone one gets `other` beside it."""
     rows = read_table(path, _COLUMNS, unused)
     first_rows = dict[str, int]()

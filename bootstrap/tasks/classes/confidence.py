@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ...core.arrays import Array, unit_rows
 from ...core.matrices import membership
-from ...learners.calibration import Adjustment, log_odds
+from ...learners.calibration import PlattScaling, log_odds
 
 # Texts that count as much as the agreement that is assumed without any.
 _FEW = 20
@@ -50,15 +50,15 @@ class Signs:
         agreement = (1 - share) * self.agreement + share * float(chances.max(axis=1).mean())
         return replace(Signs.of(vectors, chances, chances, self.with_encoder), agreement=agreement)
 
-    def adjustment(self, weight: float) -> Adjustment:
+    def adjustment(self, weight: float) -> PlattScaling:
         """For scores in which a classifier has this weight."""
         classes = len(self.rival)
         slope = float(np.interp(weight, (0, 1), (_SLOPE_WITHOUT, _SLOPE_WITH_CLASSIFIER)))
         encoder = _ENCODER_PER_LOG_CLASSES * np.log(classes) * self.with_encoder
-        return Adjustment(slope, np.full(classes, _OFFSET + _PER_AGREEMENT * self.agreement + encoder))
+        return PlattScaling(slope, np.full(classes, _OFFSET + _PER_AGREEMENT * self.agreement + encoder))
 
 
-def fit_adjustment(confidence: Array, label: Array, right: Array, classes: int) -> Adjustment:
+def fit_adjustment(confidence: Array, label: Array, right: Array, classes: int) -> PlattScaling:
     """The adjustment that takes a classifier's confidence in its labels to the chances that these are `right`."""
     from sklearn.linear_model import LogisticRegression  # slow to import
 
@@ -67,4 +67,4 @@ def fit_adjustment(confidence: Array, label: Array, right: Array, classes: int) 
     weights = np.concatenate([right, 1 - right])
     fitted = LogisticRegression(max_iter=300).fit(sparse.vstack([inputs, inputs]), outcomes, weights)
     slope, *offsets = fitted.coef_[0].round(4).tolist()
-    return Adjustment(max(slope, 0.01), np.array(offsets) + fitted.intercept_[0].round(4))
+    return PlattScaling(max(slope, 0.01), np.array(offsets) + fitted.intercept_[0].round(4))

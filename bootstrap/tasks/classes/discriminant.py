@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.arrays import Array, softmax
 from ...learners.evidence_model import Answers, KernelRidge
-from ...learners.linear import Linear
+from ...learners.linear import LinearModel
 from .spreading import Sample, balance
 
 # Chosen on the corpus gold of Banking77, TREC and AG News.
@@ -51,7 +51,7 @@ class SelfTrainer:
         beliefs[answers.row] = answered
         return beliefs
 
-    def fit(self, described: Array, ruled: Array, kernel: Array, answers: Answers) -> Linear:
+    def fit(self, described: Array, ruled: Array, kernel: Array, answers: Answers) -> LinearModel:
         """A discriminant whose scores have a deviation of one. `kernel` is the likeness of each text to each answer."""
         vectors = self._vectors
         counts = np.ones((len(described), 1), np.float32)
@@ -64,7 +64,7 @@ class SelfTrainer:
         ridge = KernelRidge(kernel, answers, described.shape[1])
         scores = described + ruled
         for _ in range(_PASSES):
-            beliefs = self._beliefs(scores + kernel @ ridge.mending(scores[answers.row]), answers)
+            beliefs = self._beliefs(scores + kernel @ ridge.correction_coefficients(scores[answers.row]), answers)
             centres = _centres(vectors, counts * beliefs)
             weights = _precision(self._covariance, vectors, beliefs) @ centres.T
             bias = -np.vecdot(centres, weights.T) / 2
@@ -72,4 +72,4 @@ class SelfTrainer:
             deviation = np.sqrt(own.var(axis=1).mean()) + np.float32(1e-6)
             scores = _ANCHOR * described + ruled + SPREAD * own / deviation
         weights = np.pad(weights, [(0, self._sample.vectors.shape[1] - len(weights)), (0, 0)])
-        return Linear(weights[:0], weights / deviation, bias / deviation)
+        return LinearModel(weights[:0], weights / deviation, bias / deviation)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.hashing import chain, hash_text
+from ...core.hashing import hash_pair, hash_text
 from ...evidence.encoder.stored import ENCODER_FILES
 from ...evidence.model_parts import INVENTORY, SEEDS, WORD_STATISTICS
 from ...run.folder import CANDIDATES
@@ -15,7 +15,7 @@ from ...run.manifest import CandidateFile, Shard
 from ...run.state import RunState
 from ...storage import files
 from ...storage.ownership import scratch_file
-from ...storage.parts import Part, read_parts, write_parts
+from ...storage.parts import TablePart, read_parts, write_parts
 from ...tagging.model import Model
 from ..sentences.scheme import Scheme, sources_of
 from ..sentences.units import Units
@@ -35,14 +35,14 @@ def short_hash(*values: object) -> str:
 
 def _text_keys(texts: pa.Table) -> pa.Array:
     """A hash of each candidate's place and content. Its `id` alone stands for no more than its first window."""
-    return pa.array(chain(texts["id"].to_numpy(), texts["repeat"].to_numpy()))
+    return pa.array(hash_pair(texts["id"].to_numpy(), texts["repeat"].to_numpy()))
 
 
 @dataclass(frozen=True)
 class Waiting:
     """Candidates that lack their features or their votes, and the file that they are to be."""
 
-    part: Part
+    part: TablePart
     name: str
     shard: int
 
@@ -99,7 +99,7 @@ class Featurising:
         """A shard's texts, with whatever still holds of its `earlier` files."""
         if len(texts) and (earlier := [each for each in earlier if each.features == self.features]):
             columns = ["features", *["voter", "vote"] * (earlier[0].votes == self.votes)]
-            parts = (Part(self.path(file.name)) for file in earlier)
+            parts = (TablePart(self.path(file.name)) for file in earlier)
             known = pa.concat_tables(read_parts(parts, ["id", "repeat", *columns]))
             place = pc.index_in(_text_keys(texts), _text_keys(known))
             if not place.null_count:

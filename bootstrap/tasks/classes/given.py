@@ -11,12 +11,10 @@ import pyarrow as pa
 from ...core.arrays import Array
 from ...core.errors import InputError
 from ...core.hashing import to_hex
-from ...core.reporter import amount_is
-from ...core.unused import Unused
+from ...core.reporter import UnusedInput, amount_is
 from ...corpus.tables import Row
 from ...evidence.model_parts import ModelPart
-from ...inventory.quotes import sides_of
-from ...inventory.verdicts import Item, Verdict
+from ...inventory.verdicts import Item, Verdict, sides_of
 from ...text.prepared import prepare_texts
 from ..sentences.tables import CLASSIFY, Items, LabelScheme, text_columns
 from ..sentences.units import repeat_keys
@@ -121,7 +119,7 @@ def _of_seeds(rows: Sequence[Row], task: LabelScheme) -> Iterator[_Given]:
         yield _Given(tuple(map(row.required, text_columns(task.name))), label, Role.SEED, row.path, place=row.place)
 
 
-def _of_verdicts(verdicts: Sequence[Verdict], task: LabelScheme, unused: Unused) -> list[_Given]:
+def _of_verdicts(verdicts: Sequence[Verdict], task: LabelScheme, unused: UnusedInput) -> list[_Given]:
     given = []
     for each in sorted(verdicts, key=lambda each: each.time):
         sides = sides_of(each.item)
@@ -143,7 +141,7 @@ def _by_text(given: Sequence[_Given]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _standing(seeds: Sequence[_Given], decisions: Sequence[_Given], unused: Unused) -> list[_Given]:
+def _standing(seeds: Sequence[_Given], decisions: Sequence[_Given], unused: UnusedInput) -> list[_Given]:
     """What stands for each text: its last decision, or else its seed. Seeds that conflict do not count at all."""
     given = [*seeds, *decisions]
     standing = []
@@ -171,7 +169,7 @@ class Sayings:
     seeds: Sequence[Row]
     verdicts: Sequence[Verdict]
 
-    def texts(self, task: LabelScheme, is_word: Callable[[str], bool], unused: Unused) -> GivenTexts:
+    def texts(self, task: LabelScheme, is_word: Callable[[str], bool], unused: UnusedInput) -> GivenTexts:
         seeds = list(_of_seeds(self.seeds, task))
         decisions = _of_verdicts(self.verdicts, task, unused)
         given = _standing(seeds, decisions, unused)

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.arrays import Array, run_offsets
-from ...core.hashing import chain, hash_rows, mix
+from ...core.hashing import hash_pair, hash_rows, mix
 from ...storage.parts import column_matrix, matrix_column
 from ..sentences.representations import Terms
 
@@ -27,7 +27,7 @@ def band_rows(stems: Terms, repeat: Array, batch: int) -> pa.Table:
     sentence = np.repeat(np.arange(len(least)), _BANDS)
     return pa.table(
         {
-            "key": chain(keys, np.tile(np.arange(_BANDS), len(least))),
+            "key": hash_pair(keys, np.tile(np.arange(_BANDS), len(least))),
             "repeat": repeat[rows[enough]][sentence],
             "place": (rows[enough].astype(np.int64) | batch << 32)[sentence],
             "signature": matrix_column(least.astype(np.uint8)[sentence]),
@@ -37,7 +37,7 @@ def band_rows(stems: Terms, repeat: Array, batch: int) -> pa.Table:
 
 def pair_repeat(one: Array, other: Array) -> Array:
     """A key for each pair, equal for the same two texts in either order."""
-    return chain(np.minimum(one, other), np.maximum(one, other))
+    return hash_pair(np.minimum(one, other), np.maximum(one, other))
 
 
 def sample_pairs(pairs: pa.Table, most: int) -> pa.Table:
@@ -50,7 +50,7 @@ def neighbours(bands: pa.Table, most: int) -> pa.Table:
     """The `repeat`, and the places `first` and `second`, of the pairs that share a key and look alike."""
     key, repeat, place = (bands[name].to_numpy() for name in ("key", "repeat", "place"))
     signature = column_matrix(bands["signature"])
-    order = np.lexsort((place, chain(key, repeat), key))
+    order = np.lexsort((place, hash_pair(key, repeat), key))
     order = order[run_offsets(key[order], repeat[order])[:-1]]  # a repeated sentence is no paraphrase of itself
     found = []
     for step in range(1, _NEIGHBOURS + 1):

@@ -11,7 +11,7 @@ from ...core.arrays import Array, find
 from ...evidence.model_parts import ModelPart
 from ...run.formats import current_model
 from ...run.state import RunState
-from ...storage.parts import Part
+from ...storage.parts import TablePart
 from ...tagging.model import Model
 from ..sentences.descriptions import Descriptions
 from ..sentences.heads import Head, Scaling
@@ -99,6 +99,6 @@ class Known:
     features: pa.Table
 
     @staticmethod
-    def load(model: Model, parts: Sequence[Part]) -> "Known":
+    def load(model: Model, parts: Sequence[TablePart]) -> "Known":
         texts = model.load(GIVEN_TEXTS)
         return Known(texts, features_of(pa.concat_tables(part.read() for part in parts)))

@@ -13,7 +13,7 @@ from ...rounds.selection import SURE, SURE_ENOUGH, Quota
 from ...run.folder import CANDIDATES
 from ...run.state import RunState
 from ...storage import files
-from ...storage.parts import Part
+from ...storage.parts import TablePart
 from ...tagging.model import Model
 from .learning import Learning
 from .parts import GIVEN, Known, Voters
@@ -56,7 +56,7 @@ def read_kept(folder: str, name: str, columns: tuple[str, ...] = ()) -> pa.Table
     """The rows or the doubts that a round keeps in its folder; None if it has none."""
     if not (folder and files.exists(path := kept_path(folder, name))):
         return None
-    return Part(path).read(columns) or None
+    return TablePart(path).read(columns) or None
 
 
 def published_doubts(run: RunState) -> pa.Table | None:
@@ -67,8 +67,8 @@ def published_doubts(run: RunState) -> pa.Table | None:
 class ClassPlan(RoundPlan):
     """The plan of a round over whole texts or pairs. All the classes are one group, in one bucket."""
 
-    shards: Sequence[tuple[Part, ...]]  # the files of candidates, dealt out to the workers
-    given: tuple[Part, ...]  # the files of the texts that a person gave
+    shards: Sequence[tuple[TablePart, ...]]  # the files of candidates, dealt out to the workers
+    given: tuple[TablePart, ...]  # the files of the texts that a person gave
     head: str  # the kind of classifier, as --model names it
     earlier: str  # the folder of the last round
 
@@ -78,8 +78,8 @@ class ClassPlan(RoundPlan):
         model = run.working_model
         latest = run.progress.latest
         number = model.round + 1
-        given = [Part(run.path(CANDIDATES, file.name)) for file in run.candidates if file.shard == GIVEN]
-        texts = [Part(run.path(CANDIDATES, file.name)) for file in run.candidates if file.shard != GIVEN]
+        given = [TablePart(run.path(CANDIDATES, file.name)) for file in run.candidates if file.shard == GIVEN]
+        texts = [TablePart(run.path(CANDIDATES, file.name)) for file in run.candidates if file.shard != GIVEN]
         rows = sum(file.rows for file in run.candidates)
         shards = min(len(texts), max(_FEWEST_TASKS, rows // _TASK_ROWS))
         return ClassPlan(

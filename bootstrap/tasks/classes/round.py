@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...core.arrays import Floats, find
-from ...core.blas import ONE_BLAS_THREAD
 from ...core.errors import InputError
+from ...core.threads import ONE_BLAS_THREAD
 from ...evidence.model_parts import INVENTORY
 from ...rounds.asking.pool import IS_UNLISTED, merge_pools
 from ...rounds.round import Growable, KeyedParts, ScoredShard, Trained
@@ -25,7 +25,7 @@ from ...run.manifest import WELL_COVERED, Figures
 from ...run.state import RunState
 from ...run.task import LoadTagger
 from ...storage import files
-from ...storage.parts import Part, read_parts, wholes_in, write_parts, write_whole
+from ...storage.parts import TablePart, list_whole_parts, read_parts, write_parts, write_whole
 from ...tagging.decisions import Abstention
 from ...tagging.model import Model
 from ..sentences.scheme import Scheme
@@ -56,7 +56,7 @@ def _as_rows(scored: ScoredTexts, earlier: pa.Table | None, number: int) -> pa.T
     )
 
 
-def _scored_files(scorer: ClassScorer, shard: Sequence[Part]) -> Iterator[ScoredTexts]:
+def _scored_files(scorer: ClassScorer, shard: Sequence[TablePart]) -> Iterator[ScoredTexts]:
     return filter(None, map(scorer.judge, read_parts(shard)))
 
 
@@ -101,7 +101,7 @@ def count_given(model: Model) -> tuple[Figures, dict[str, int]]:
 class ClassRound(Growable[ClassPlan, ClassScorer]):
     """Candidates carry their features, so the selected ones go straight to training."""
 
-    shard_type = tuple[Part, ...]
+    shard_type = tuple[TablePart, ...]
 
     @staticmethod
     def next_round(run: RunState, trust_rules: bool) -> ClassPlan:
@@ -132,7 +132,7 @@ class ClassRound(Growable[ClassPlan, ClassScorer]):
     def load_scorer(self, load_tagger: LoadTagger) -> ClassScorer:
         return self.plan.load_scorer()
 
-    def score(self, scorer: ClassScorer, shard: int, earlier: Sequence[Part]) -> ScoredShard:
+    def score(self, scorer: ClassScorer, shard: int, earlier: Sequence[TablePart]) -> ScoredShard:
         """Score a shard's files one at a time, to bound the memory. Its questions are left in a scratch file."""
         plan = self.plan
         earlier_rows = read_kept(plan.earlier, ROWS, tuple(COMPARED.names))
@@ -155,16 +155,16 @@ class ClassRound(Growable[ClassPlan, ClassScorer]):
         seed = self.plan.settings.random_seed
         return merge_pools(scorer.doubted(scored, seed) for scored in _scored_files(scorer, self.plan.shards[shard]))
 
-    def shortlist(self, candidates: Sequence[Part]) -> pa.Table | None:
+    def shortlist(self, candidates: Sequence[TablePart]) -> pa.Table | None:
         best = None
         for rows in read_parts(candidates):
             best = self._merge(best, rows)
         return best
 
-    def select(self, bucket: int, candidates: Sequence[Part]) -> KeyedParts:
+    def select(self, bucket: int, candidates: Sequence[TablePart]) -> KeyedParts:
         """Select the round's rows, and keep them in its folder with its questions."""
         plan = self.plan
-        pool = merge_pools(read_parts(wholes_in(files.join(plan.scratch, _POOLS))))
+        pool = merge_pools(read_parts(list_whole_parts(files.join(plan.scratch, _POOLS))))
         _write_unless_empty(pool, kept_path(plan.folder, DOUBTS))
         rows = self.shortlist(candidates)
         if rows and plan.settings.by_rank:
@@ -174,7 +174,7 @@ class ClassRound(Growable[ClassPlan, ClassScorer]):
     def load_trainer(self) -> "ClassRound":
         return self
 
-    def retrain(self, bucket: int, parts: Sequence[Part]) -> Trained:
+    def retrain(self, bucket: int, parts: Sequence[TablePart]) -> Trained:
         """Count the round's labels, and train the held-out classifiers that the next round scores with."""
         plan = self.plan
         rows = parts[0].read() if parts else None

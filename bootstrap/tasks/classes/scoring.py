@@ -12,9 +12,8 @@ from ...core.hashing import to_hex
 from ...evidence.model_parts import INVENTORY
 from ...evidence.teacher import TEACHER
 from ...evidence.votes import LEARNED, Votes
-from ...inventory.quotes import BETWEEN_SIDES
-from ...inventory.verdicts import ITEM_COLUMNS
-from ...learners.calibration import chance_of, probabilities
+from ...inventory.verdicts import BETWEEN_SIDES, ITEM_COLUMNS
+from ...learners.calibration import probabilities, sigmoid
 from ...rounds.asking.pool import CHANCES, IS_UNLISTED, POPULATION, lots, margin_doubt, pooled
 from ...rounds.tally import Tally, rule_figures
 from ...run.findings import RuleFigures
@@ -129,7 +128,7 @@ class ClassScorer:
         unlisted = self._descriptions.unlisted.log_odds(vectors) if self._descriptions else np.full(len(label), -np.inf)
         for own, weight in zip(votes, self.weights.values(), strict=True):
             unlisted[own.row[own.sense == label[own.row]]] -= weight
-        confidence = (if_listed * chance_of(-unlisted)).astype(np.float32).round(4)
+        confidence = (if_listed * sigmoid(-unlisted)).astype(np.float32).round(4)
         origin = np.full(len(label), CLASSIFIER, np.int16)
         for number, (own, weight) in reversed(list(enumerate(zip(votes, self.weights.values(), strict=True)))):
             origin[own.row[(own.sense == label[own.row]) & (weight > 0)]] = FIRST_RULE + number

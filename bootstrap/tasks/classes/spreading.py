@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ...core.arrays import Array, softmax, unit_rows
 from ...core.matrices import count_matrix
-from ...learners.rule_weights import Ballot, Reliability, learn_weights
+from ...learners.rule_weights import Ballot, RuleReliability, learn_rule_weights
 
 # Chosen on the dev files of AG News, Banking77, TREC and SST-2; those of `other` with some classes taken for it.
 _NEIGHBOURS = 25
@@ -78,7 +78,7 @@ class Sample:
 class Spread:
     votes: Array  # (texts, classes) log odds that the other texts add
     ruled: Array  # the same of `told` and of the rules
-    rules: Reliability
+    rules: RuleReliability
 
 
 def spread(sample: Sample) -> Spread:
@@ -89,7 +89,7 @@ def spread(sample: Sample) -> Spread:
     for done in range(_PASSES):
         own = sample.described + votes
         chances = softmax((own if done else _SHARPNESS * own) + sample.told, axis=1)
-        rules = learn_weights(sample.ballot, chances.ravel().astype(np.float64), weights)
+        rules = learn_rule_weights(sample.ballot, chances.ravel().astype(np.float64), weights)
         weights = rules.weight
         ruled = sample.told + sample.ballot.boosts(weights).reshape(own.shape).astype(np.float32)
         beliefs = softmax(_SHARPNESS * (own + _RULES * ruled), axis=1)

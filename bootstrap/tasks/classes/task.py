@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from ...inventory.quotes import Locator, Quote
+from ...inventory.verdicts import Locator, Quote
 from ...run.folder import TEXT_LABELS
 from ...run.manifest import ClassOptions
 from ...run.state import RunState

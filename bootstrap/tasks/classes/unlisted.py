@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...learners.evidence_model import Answers, KernelRidge
-from ...learners.linear import linear_stand_in
+from ...learners.linear import fit_ridge_surrogate
 from ..sentences.descriptions import UnlistedTexts
 from .answers import likeness
 from .spreading import Sample
@@ -31,8 +31,10 @@ def find_unlisted(sample: Sample, meanings: Array, answers: Answers, rejected: A
         log_odds = np.append(log_odds, np.zeros(len(rejected)))
         own = Answers.asked(np.append(answers.row, np.arange(len(around), len(vectors))), is_none, np.inf)
         kernel = likeness(vectors, own.row)
-        log_odds += kernel @ KernelRidge(kernel, own, 2).mending(np.outer(log_odds[own.row], [0, 1])) @ [-1, 1]
-    weights, bias = linear_stand_in(vectors, log_odds[:, None].astype(np.float32))
+        log_odds += (
+            kernel @ KernelRidge(kernel, own, 2).correction_coefficients(np.outer(log_odds[own.row], [0, 1])) @ [-1, 1]
+        )
+    weights, bias = fit_ridge_surrogate(vectors, log_odds[:, None].astype(np.float32))
     floor = np.quantile(sample.described.max(axis=1), _LONE)
     return UnlistedTexts(
         weights[:, 0], float(bias[0]), np.float32(_PER_FIT / unit) * meanings, float(_PER_FIT / unit * floor)

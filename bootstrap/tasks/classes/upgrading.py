@@ -57,6 +57,6 @@ def upgrade(path: str) -> None:
     labels = run.path("labels", TEXT_LABELS)
     if files.exists(labels):
         figures = replace(rounds[-1].figures, origins=dict(Counter(read_parquet(labels)["origin"].to_pylist())))
-        files.share(labels, run.path("rounds", "0000", "labels", TEXT_LABELS))
+        files.link_or_copy(labels, run.path("rounds", "0000", "labels", TEXT_LABELS))
         run = replace(run, published=LabelSet("0000", model.round, (TEXT_LABELS,), figures))
     commit(run)

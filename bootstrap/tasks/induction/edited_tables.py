@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...corpus.delimited import TITLE_ROWS, column_name, header_place
+from ...corpus.delimited import TITLE_ROWS, header_index
+from ...corpus.records import column_name
 from ...corpus.tables import read_cells
 from ...run.state import RunState
 from ...storage import files
@@ -63,7 +64,7 @@ def edited_tables(run: RunState) -> list[EditedTable]:
     for path in map(run.path, filter(_NAME.fullmatch, files.names(run.folder))):
         if files.read(path).to_pybytes() == unedited or not (rows := read_cells(path, _COLUMNS)):
             continue
-        header = header_place(rows[:TITLE_ROWS], _COLUMNS)
+        header = header_index(rows[:TITLE_ROWS], _COLUMNS)
         names = list(map(column_name, rows[header][1]))
         if "examples" in names:
             tables.append(EditedTable(path, [cells for _, cells in rows], header, names.index("examples")))

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ...analysis.casing import Case
-from ...analysis.features import Contexts, context_vectors
+from ...analysis.features import ContextFeatures, context_vectors
 from ...analysis.gloss_vectors import Similarity
 from ...analysis.keywords import are_content_words, keywords_of_senses
+from ...analysis.written import Case
 from ...core.arrays import Array, offsets_of, rank_in_run, runs, unit_rows
 from ...core.matrices import membership
 from ...core.parts_of_speech import NOUN, POS
@@ -24,9 +24,9 @@ from ...evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS, WORDNET
 from ...evidence.priors import PRIOR, Prior
 from ...evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, train
 from ...inventory.inventory import ANY_POS
-from ...inventory.table import Sense, from_senses
+from ...inventory.table import SenseRow, from_senses
 from ...learners import calibration
-from ...learners.loglinear import LogLinear
+from ...learners.classifiers import LogLinear
 from ...storage import bundles, files
 from ...storage.ownership import scratch_file
 from ...storage.parts import column_matrix
@@ -66,8 +66,8 @@ def _is_noun(sample: pa.Table) -> bool:
     return bool(np.bincount(sample["pos"].to_numpy()).argmax() == NOUN)
 
 
-def _contexts(sample: pa.Table) -> Contexts:
-    return Contexts(column_matrix(sample["local"]), column_matrix(sample["words"]))
+def _contexts(sample: pa.Table) -> ContextFeatures:
+    return ContextFeatures(column_matrix(sample["local"]), column_matrix(sample["words"]))
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,7 @@ def _with_kept_clusters(model: Model, words: Sequence[Clusters]) -> Model:
 
 
 def with_senses(
-    model: Model, targets: Sequence[Sense], buckets: Sequence[Clustered], earlier: Sequence[InducedWord]
+    model: Model, targets: Sequence[SenseRow], buckets: Sequence[Clustered], earlier: Sequence[InducedWord]
 ) -> tuple[Model, list[InducedWord]]:
     """The finished model, and its words. `targets` are its groups. One that never occurs gets a single sense."""
     found = {each.group: each for own in buckets for each in own.words}

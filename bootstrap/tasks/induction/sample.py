@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.arrays import rank_in_run, run_offsets
-from ...core.hashing import chain
+from ...core.hashing import hash_pair
 from ...evidence.reading import Reading
 from ...inventory.occurrences import Occurrences
 from ...storage.parts import matrix_column
@@ -25,7 +25,7 @@ def sample_contexts(reading: Reading, found: Occurrences, random_seed: int, pref
     """Sample the contexts of occurrences, which must be in text order. `preferred` ones come before all others."""
     text = reading.analysis.text
     places = Places(text, found)
-    key = chain(places.repeats(), random_seed) >> np.uint64(1) | np.uint64((not preferred) << 63)
+    key = hash_pair(places.repeats(), random_seed) >> np.uint64(1) | np.uint64((not preferred) << 63)
     ids = places.ids()
     rows = np.sort(_chosen(found.group, key, ids))
     sentences, start, end = places.in_sentences(rows)

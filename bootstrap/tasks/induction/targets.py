@@ -14,7 +14,7 @@ from ...evidence.model_parts import LEXICON, WORDNET
 from ...inventory.instances import Gold
 from ...inventory.inventory import ANY_POS, Inventory
 from ...inventory.occurrences import Occurrences
-from ...inventory.table import Sense
+from ...inventory.table import SenseRow
 from ...knowledge.database import as_lemma
 from ...tagging.model import Model
 from ...tagging.targets import parse_word, read_as
@@ -22,14 +22,14 @@ from ...text.language import Language
 from ...text.prepared import Prepared, prepare
 
 
-def _target(word: str, language: Language) -> Sense:
+def _target(word: str, language: Language) -> SenseRow:
     forms = [form.strip() for form in word.split("|") if form.strip()]
     if not forms or not all(re.search(r"\w", form) for form in forms):
         raise InputError(f'--words "{word}" holds no word; write such as java,spark or "GM|General Motors"')
     lemma, pos = parse_word(language.orthography.lemma(forms[0]))
     forms[0] = forms[0] if pos is None else forms[0][:-2]
     written = dict.fromkeys(language.spellings(forms))
-    return Sense(lemma, ANY_POS if pos is None else pos, lemma, forms=tuple(written))
+    return SenseRow(lemma, ANY_POS if pos is None else pos, lemma, forms=tuple(written))
 
 
 def _marked_words(gold: Gold, model: Model) -> list[tuple[str, int]]:
@@ -46,15 +46,15 @@ def _marked_words(gold: Gold, model: Model) -> list[tuple[str, int]]:
     ]
 
 
-def choose_targets(words: Sequence[str], gold: Gold | None, model: Model) -> list[Sense]:
+def choose_targets(words: Sequence[str], gold: Gold | None, model: Model) -> list[SenseRow]:
     """The words to cluster, in an inventory's order. A lemma that once has no part of speech is one word for all."""
     language = model.load(WORDNET).language
-    by_lemma: dict[str, dict[int, Sense]] = defaultdict(dict)
+    by_lemma: dict[str, dict[int, SenseRow]] = defaultdict(dict)
     for target in (_target(word, language) for word in words):
         by_lemma[target.lemma].setdefault(target.pos, target)
     for lemma, pos in dict.fromkeys(_marked_words(gold, model) if gold else ()):
         forms = () if lemma in language.words.closed else tuple(language.spellings([lemma.replace("_", " ")]))
-        by_lemma[lemma].setdefault(pos, Sense(lemma, pos, lemma, forms=forms))
+        by_lemma[lemma].setdefault(pos, SenseRow(lemma, pos, lemma, forms=forms))
     return [own[pos] for _, own in sorted(by_lemma.items()) for pos in ([ANY_POS] if ANY_POS in own else sorted(own))]
 
 

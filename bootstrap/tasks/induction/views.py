@@ -5,7 +5,7 @@ The constants were chosen as those of `clustering` were.
 
 import numpy as np
 
-from ...analysis.features import DISTANCE_WEIGHTS, SIDE, Contexts, local_vectors
+from ...analysis.features import DISTANCE_WEIGHTS, SIDE, ContextFeatures, local_vectors
 from ...analysis.vectors import WordVectors
 from ...core.arrays import Array, unit_rows
 from ...core.matrices import count_matrix
@@ -36,7 +36,7 @@ def topics(words: Array, document: Array, vectors: WordVectors) -> Array:
     return unit_rows(unit_rows(near) + DOCUMENT * document)
 
 
-def with_neighbours(topical: Array, contexts: Contexts, vectors: WordVectors) -> Array:
+def with_neighbours(topical: Array, contexts: ContextFeatures, vectors: WordVectors) -> Array:
     """The topics, and what stands beside the word. That tells the senses of a verb, which fit any topic."""
     features = local_vectors(contexts.local)
     rows_with = features.sign().sum(axis=0)

@@ -12,12 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.arrays import Array, find
-from ...corpus.ledger import NO_SHARD
-from ...corpus.stored_ledger import StoredLedger
+from ...corpus.ledger import NO_SHARD, StoredLedger
 from ...evidence.model_parts import INVENTORY, WORD_STATISTICS
 from ...evidence.training import NO_FOLD
 from ...inventory.changes import Renumbering
-from ...learners.table import GroupWeights
+from ...learners.linear import GroupWeights
 from ...storage.parts import column_matrix, matrix_column
 from ...tagging.labels import bucket_file
 from ...tagging.model import Model

@@ -17,9 +17,8 @@ from ...evidence.teacher import ANSWERED, TEACHER
 from ...evidence.training import TrainingRows
 from ...inventory.examples import ExampleOrigin
 from ...inventory.occurrences import Occurrences
-from ...learners.evidence_model import CERTAIN, Answers, Chosen, KernelRidge
-from ...learners.linear import Linear
-from ...learners.table import Classifier, GroupWeights, WeightTable
+from ...learners.evidence_model import CERTAIN, Answers, AnswerSampling, KernelRidge
+from ...learners.linear import Classifier, GroupWeights, LinearModel, WeightTable
 from ...tagging.model import Model
 from ...tagging.tagger import Tagger
 from ...text.prepared import prepare_texts
@@ -28,9 +27,9 @@ _OF_BIAS = 0.06  # the likeness of any two contexts, beside their cosine. Chosen
 
 
 def chosen_by(origins: Array) -> Array:
-    """How examples of these `ExampleOrigin`s were `Chosen`."""
+    """How examples of these `ExampleOrigin`s were `AnswerSampling`."""
     kinds = origins == ExampleOrigin.SEED, origins == ExampleOrigin.PICKED
-    return np.select(kinds, [Chosen.BY_LABEL, Chosen.BY_ERROR], Chosen.BY_TEXT)
+    return np.select(kinds, [AnswerSampling.BY_LABEL, AnswerSampling.BY_ERROR], AnswerSampling.BY_TEXT)
 
 
 @dataclass(frozen=True)
@@ -63,13 +62,13 @@ class Corrector:
                 np.arange(len(own)), self.sense[own] - inventory.sense_offsets[group], self.log_odds
             )
             ridge = KernelRidge(inputs @ inputs.T + _OF_BIAS, answers, start.shape[1])
-            coefficients = ridge.mending(start) / sharpness
+            coefficients = ridge.correction_coefficients(start) / sharpness
             dense = inputs.T @ coefficients
             none = np.zeros(0, np.int32)
             bias = _OF_BIAS * coefficients.sum(axis=0) - centre @ dense
-            old = models.get(group) or GroupWeights(group, none, Linear(dense[:0], 0 * dense, 0 * bias), none)
+            old = models.get(group) or GroupWeights(group, none, LinearModel(dense[:0], 0 * dense, 0 * bias), none)
             models[group] = replace(
-                old, linear=Linear(old.linear.sparse, old.linear.dense + dense, old.linear.bias + bias)
+                old, linear=LinearModel(old.linear.sparse, old.linear.dense + dense, old.linear.bias + bias)
             )
         return WeightTable.pack(list(models.values()), table.weighted)
 

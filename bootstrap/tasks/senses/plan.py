@@ -7,7 +7,7 @@ Where an intake changes those rows or their models, it first runs a round's retr
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...analysis.fitting import least_characters
+from ...analysis.fitting import min_sample_characters
 from ...core.arrays import doubled_until
 from ...evidence.model_parts import INVENTORY
 from ...evidence.teacher import is_taught
@@ -43,7 +43,7 @@ class Outdated:
         return Outdated(
             is_first=run.kept is None,
             text_doubled=doubled,
-            word_vectors=doubled and progress.prepared_characters >= least_characters(run.language),
+            word_vectors=doubled and progress.prepared_characters >= min_sample_characters(run.language),
             senses_edited=run.kept is not None and (bool(progress.changed_groups) or has_new_inventory),
         )
 

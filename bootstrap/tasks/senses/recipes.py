@@ -2,10 +2,7 @@
 
 from ...core.settings import Settings
 from ...evidence.training import Pruning, Recipe
-from ...learners.blend import Blend
-from ...learners.loglinear import LogLinear
-from ...learners.naive_bayes import NaiveBayes
-from ...learners.svm import Svm
+from ...learners.classifiers import Blend, LogLinear, NaiveBayes, Svm
 
 
 def choose_recipe(settings: Settings) -> Recipe:
@@ -24,5 +21,5 @@ def choose_recipe(settings: Settings) -> Recipe:
     iterations = 10 if settings.all_words else 30
     learner = LogLinear(optimiser=settings.optimiser, iterations=iterations, random_seed=settings.random_seed)
     if settings.chosen_model == "blend":
-        return Recipe(Blend(learner, NaiveBayes(), of_naive_bayes=0.35), pruning, 0.5, 1.0)
+        return Recipe(Blend(learner, NaiveBayes(), naive_bayes_weight=0.35), pruning, 0.5, 1.0)
     return Recipe(learner, pruning, 0.3 if fine else 1.2, 1.5)

@@ -19,7 +19,7 @@ from ...rounds.tally import Tally
 from ...run.findings import FrozenWord
 from ...run.manifest import WELL_COVERED, Figures
 from ...storage import bundles
-from ...storage.parts import Part, column_matrix, read_parts
+from ...storage.parts import TablePart, column_matrix, read_parts
 from .carried import Rows
 from .correction import correctors
 from .drift import meaning_drift, reverted_senses, share_drift
@@ -160,7 +160,7 @@ class Retrainer:
             tables = [corrector.corrected(table, rows) for table in tables]
         return [bundles.store(table, plan.model.folder, "weights") for table in tables]
 
-    def retrain(self, bucket: int, parts: Sequence[Part]) -> Trained:
+    def retrain(self, bucket: int, parts: Sequence[TablePart]) -> Trained:
         """Write the bucket's labels, and train on them. A word that has drifted goes back to its first rows."""
         plan = self._plan
         inventory = self._inventory

@@ -25,7 +25,7 @@ from ...rounds.selection import (
 )
 from ...run.state import RunState
 from ...run.task import LoadTagger
-from ...storage.parts import Part, read_parts, write_parts
+from ...storage.parts import TablePart, read_parts, write_parts
 from ...tagging.sample_scores import with_stored_teacher
 from ...tagging.tagger import Tagger
 from ...text.shards import read_prepared
@@ -76,7 +76,7 @@ class SenseRound(Growable[SensePlan, SenseScorer]):
         """Return the only words to score in a shard, or None for all."""
         return None if self.plan.shards[shard].is_new else self.plan.changed
 
-    def score(self, scorer: SenseScorer, shard: int, earlier: Sequence[Part]) -> ScoredShard:
+    def score(self, scorer: SenseScorer, shard: int, earlier: Sequence[TablePart]) -> ScoredShard:
         plan = self.plan
         inventory = scorer.taggers[0].inventory
         earlier_rows = pa.concat_tables([COMPARED.empty_table(), *read_parts(earlier)])
@@ -91,7 +91,7 @@ class SenseRound(Growable[SensePlan, SenseScorer]):
         reading, occurrences, _, decided = scorer.decide(text, self._groups_to_score(shard))
         return doubted(scorer.taggers[0], reading, occurrences, decided, scorer.random_seed)
 
-    def _pooled(self, candidates: Sequence[Part]) -> pa.Table:
+    def _pooled(self, candidates: Sequence[TablePart]) -> pa.Table:
         """Read candidates into one table, shortlisting as it grows, so that memory depends only on the quota."""
         pool = CANDIDATES.empty_table()
         shortlisted = 0
@@ -102,7 +102,7 @@ class SenseRound(Growable[SensePlan, SenseScorer]):
                 shortlisted = len(pool)
         return pool
 
-    def shortlist(self, candidates: Sequence[Part]) -> pa.Table:
+    def shortlist(self, candidates: Sequence[TablePart]) -> pa.Table:
         return shortlist(self._pooled(candidates), self.plan.quota)
 
     def _admitted_by_rank(self) -> Floats | None:
@@ -114,13 +114,13 @@ class SenseRound(Growable[SensePlan, SenseScorer]):
         share = WIDE_SHARE if is_taught(plan.model) else DOUBTFUL_SHARE
         return np.rint(share * plan.tally().given * (adaptation.attested if adaptation else 1))
 
-    def select(self, bucket: int, candidates: Sequence[Part]) -> KeyedParts:
+    def select(self, bucket: int, candidates: Sequence[TablePart]) -> KeyedParts:
         plan = self.plan
         rows = select(self._pooled(candidates), plan.quota, self._admitted_by_rank() if candidates else None)
         write_selection(rows, plan.folder, bucket)
         return write_parts(rows, rows["shard"].to_numpy(), plan.file("chosen", bucket))
 
-    def collect(self, tagger: Tagger, shard: int, selected: Sequence[Part]) -> KeyedParts:
+    def collect(self, tagger: Tagger, shard: int, selected: Sequence[TablePart]) -> KeyedParts:
         plan = self.plan
         path = plan.file("rows", shard)
         if not selected:
@@ -131,7 +131,7 @@ class SenseRound(Growable[SensePlan, SenseScorer]):
         inventory = tagger.inventory
         return write_parts(rows, inventory.bucket[inventory.sense_group[rows[SENSE].to_numpy()]], path)
 
-    def split(self, bucket_of_sense: Ints, number: int, rows: Sequence[Part]) -> KeyedParts:
+    def split(self, bucket_of_sense: Ints, number: int, rows: Sequence[TablePart]) -> KeyedParts:
         table = pa.concat_tables(read_parts(rows))
         return write_parts(table, bucket_of_sense[table[SENSE].to_numpy()], self.plan.file("split", number))
 

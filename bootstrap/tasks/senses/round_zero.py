@@ -9,7 +9,7 @@ from ...analysis.analysis import Analysis
 from ...analysis.features import context_vectors
 from ...analysis.fitting import fit_word_statistics
 from ...core.arrays import Array, offsets_of, rank_in_run, run_offsets, runs, stable_order
-from ...core.hashing import chain
+from ...core.hashing import hash_pair
 from ...evidence import priors
 from ...evidence.gloss_model import GLOSSES, fit_gloss_model
 from ...evidence.model_parts import INVENTORY, LEXICON, SEEDS, WORD_STATISTICS, WORDNET
@@ -27,7 +27,7 @@ _PRIOR_SAMPLE = 2000
 
 def sample_sentences(text: Prepared, share: float, random_seed: int) -> pa.Table:
     """About this share of the sentences, chosen by their hash."""
-    key = chain(text.sentence_keys, random_seed)
+    key = hash_pair(text.sentence_keys, random_seed)
     chosen = np.flatnonzero(key / 2.0**64 <= share)
     return pa.table({"key": key[chosen], "text": text.sentence_texts(chosen)})
 

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...analysis.features import Contexts
+from ...analysis.features import ContextFeatures
 from ...core.arrays import Array
 from ...evidence.training import NO_FOLD, TrainingRows, folds
 from ...inventory.examples import Examples
 from ...inventory.occurrences import Occurrences
 from ...storage import files
-from ...storage.parts import Part, column_matrix, matrix_column, write_whole
+from ...storage.parts import TablePart, column_matrix, matrix_column, write_whole
 from ...tagging.decisions import REVIEW, SEED, Decisions
 from ...tagging.labels import (
     SCHEMA,
@@ -88,7 +88,7 @@ def seed_rows(tagger: Tagger, examples: Examples, keep: Sequence[str]) -> pa.Tab
 
 def training_rows(rows: pa.Table) -> TrainingRows:
     """The rows as a learner takes them, in the order of their ids."""
-    contexts = Contexts(column_matrix(rows[LOCAL]), column_matrix(rows[WORDS]))
+    contexts = ContextFeatures(column_matrix(rows[LOCAL]), column_matrix(rows[WORDS]))
     return TrainingRows(rows[SENSE].to_numpy(), rows[FOLD].to_numpy(), contexts)[np.argsort(rows[ID].to_numpy())]
 
 
@@ -105,7 +105,7 @@ def write_rows(rows: pa.Table, folder: str, bucket: int) -> str:
 
 def read_rows(folder: str, bucket: int, columns: Sequence[str] = ()) -> pa.Table:
     """Whole rows, or only these of the columns that ride along."""
-    own = Part(_features(folder, bucket)).read(columns)
+    own = TablePart(_features(folder, bucket)).read(columns)
     if columns:
         return own
     labels = read_parquet(files.join(folder, "labels", bucket_file(bucket)))

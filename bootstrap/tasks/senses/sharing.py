@@ -14,13 +14,13 @@ from ...evidence.model_parts import INVENTORY, WORDNET
 from ...evidence.sharing import SHARED, Counted, fit_shared, frequencies
 from ...storage import files
 from ...storage.ownership import scratch_file
-from ...storage.parts import Part, column_matrix, matrix_column, read_together, write_whole
+from ...storage.parts import TablePart, column_matrix, matrix_column, read_together, write_whole
 from .carried import Carried
 from .plan import SensePlan
 from .retraining import awaits_rescoring
 from .rows import LOCAL, SENSE
 
-Surveyed = tuple[Part, sparse.csr_array]  # a file of what is to be counted, and its `frequencies`
+Surveyed = tuple[TablePart, sparse.csr_array]  # a file of what is to be counted, and its `frequencies`
 
 
 def _survey(plan: SensePlan, rows: pa.Table, name: str) -> Iterator[Surveyed]:
@@ -30,7 +30,7 @@ def _survey(plan: SensePlan, rows: pa.Table, name: str) -> Iterator[Surveyed]:
         yield write_whole(narrow, scratch_file(files.join(plan.scratch, "sharing"), name)), frequencies(neighbouring)
 
 
-def survey_chosen(plan: SensePlan, path: str, parts: Sequence[Part]) -> Iterator[Surveyed]:
+def survey_chosen(plan: SensePlan, path: str, parts: Sequence[TablePart]) -> Iterator[Surveyed]:
     """Of one shard's rows, which are the `parts` of one file."""
     return _survey(plan, read_together(list(parts), [SENSE, LOCAL]), files.name_of(path).partition(".")[0])
 
@@ -43,7 +43,7 @@ def survey_carried(plan: SensePlan, carried: Carried, bucket: int) -> Iterator[S
         )
 
 
-def count(senses: int, surveyed: Part, features: Array) -> Counted:
+def count(senses: int, surveyed: TablePart, features: Array) -> Counted:
     rows = surveyed.read()
     return Counted.of(rows[SENSE].to_numpy(), column_matrix(rows[LOCAL]), features, senses)
 

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.arrays import first_of_each, offsets_of, ranges, rank_in_run
+from ...core.arrays import first_occurrence_indices, offsets_of, ranges, rank_in_run
 from ...evidence.votes import Boosts, LearnedWeights
-from ...learners.rule_weights import Ballot, learn_weights
+from ...learners.rule_weights import Ballot, learn_rule_weights
 from ...storage.parts import list_column
 from ...tagging.tagger import Tagger
 from ...text.prepared import Prepared
@@ -28,7 +28,7 @@ _LEAST = 0.1  # a rule with no weight at all would be off, and its votes not sho
 def _thinned(sample: pa.Table) -> pa.Table:
     """By hash; a repeated sentence counts once."""
     sample = sample.take(np.argsort(sample["repeat"].to_numpy(), kind="stable"))
-    sample = sample.take(first_of_each(sample["repeat"].to_numpy()))
+    sample = sample.take(first_occurrence_indices(sample["repeat"].to_numpy()))
     group = sample["group"].to_numpy()
     order = np.argsort(group, kind="stable")
     return sample.take(np.sort(order[rank_in_run(group[order]) < _OF_A_WORD])[:_IN_ALL])
@@ -78,7 +78,7 @@ def weigh(tagger: Tagger, rules: Sequence[int], samples: Iterable[pa.Table]) -> 
     )
     weights = np.zeros(len(rules))
     for _ in range(_PASSES):
-        learned = learn_weights(ballot, chances.flatten().to_numpy().astype(np.float64), weights)
+        learned = learn_rule_weights(ballot, chances.flatten().to_numpy().astype(np.float64), weights)
         weights = learned.weight
     default = np.array([tagger.rules[rule].weight for rule in rules])
     weights = np.clip(weights / _SHARPNESS, _LEAST, default)

@@ -25,7 +25,7 @@ def read_sample(patterns: Sequence[str], options: CorpusOptions) -> tuple[Prepar
     """The corpus; of a large one, documents that are chosen by their hash."""
     listing = list_corpus(patterns)
     require_files(listing, patterns)
-    counts = Counts.of_listing(listing).stop_if(options.strict)
+    counts = Counts.of_listing(listing).raise_if_strict(options.strict)
     share = _SAMPLE_CHARACTERS / max(sum(file.characters for file in listing.files), 1)
 
     def documents() -> Iterator[Document]:

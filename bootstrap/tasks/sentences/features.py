@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ...core.arrays import Array, offsets_of, owners, unit_rows
-from ...core.hashing import chain
+from ...core.arrays import Array, offsets_of, unit_rows, value_row_ids
+from ...core.hashing import hash_pair
 from ...core.parts_of_speech import ADJECTIVE, ADVERB
 from ...storage.parts import column_matrix, matrix_column
 from ...text.prepared import Prepared, prepare_texts
@@ -37,7 +37,7 @@ def block_names(features: pa.Table) -> list[str]:
 
 def terms_of(features: pa.Table, column: str = TERMS) -> Terms:
     lists = features[column].combine_chunks()
-    return Terms(owners(offsets_of(lists.value_lengths().to_numpy())), lists.flatten().to_numpy(), len(features))
+    return Terms(value_row_ids(offsets_of(lists.value_lengths().to_numpy())), lists.flatten().to_numpy(), len(features))
 
 
 def block_of(features: pa.Table, name: str) -> Array:
@@ -59,9 +59,9 @@ def _differences(one: Written, other: Written, directed: bool) -> Array:
     first, second = (np.array(this.lacking_in(that), np.uint64) for this, that in ((one, other), (other, one)))
     left = np.repeat(first, len(second))
     right = np.tile(second, len(first))
-    crossed = chain(left, right) if directed else chain(np.minimum(left, right), np.maximum(left, right))
+    crossed = hash_pair(left, right) if directed else hash_pair(np.minimum(left, right), np.maximum(left, right))
     return np.concatenate(
-        [chain(first, _ONLY_FIRST), chain(second, _ONLY_SECOND if directed else _ONLY_FIRST), crossed]
+        [hash_pair(first, _ONLY_FIRST), hash_pair(second, _ONLY_SECOND if directed else _ONLY_FIRST), crossed]
     )
 
 
@@ -138,7 +138,8 @@ class Featuriser:
             terms = [_differences(written[one], written[other], directed) for one, other in places.T]
             if directed:
                 terms = [
-                    np.append(each, chain(own[other], _SECOND)) for each, other in zip(terms, places[1], strict=True)
+                    np.append(each, hash_pair(own[other], _SECOND))
+                    for each, other in zip(terms, places[1], strict=True)
                 ]
         sided = [(each if directed else np.sort(each, axis=2)).reshape(len(each), -1) for each in sided]
         return terms, blocks | {MEASURES: np.column_stack([*sided, *plain])}

@@ -19,9 +19,9 @@ from ...run.formats import (
     read_manifest,
     write_manifest,
 )
-from ...storage import files, lease, ownership
+from ...storage import files, lock, ownership
 from ...storage.lock import sole_writer
-from ...storage.outputs import CLAIM, WORK
+from ...storage.ownership import CLAIM_PREFIX, WORK
 from ...storage.retrying import best_effort
 
 # Only format 1 kept a run in such a folder.
@@ -68,7 +68,9 @@ def _visible(folder: str) -> list[str]:
 def foreign_names(folder: str, kind: str) -> list[str]:
     """What a folder with no manifest holds, unless a command of this kind claimed it and was cut off."""
     return (
-        [] if any(name.startswith(CLAIM + kind) for name in files.names(files.join(folder, WORK))) else _visible(folder)
+        []
+        if any(name.startswith(CLAIM_PREFIX + kind) for name in files.names(files.join(folder, WORK)))
+        else _visible(folder)
     )
 
 
@@ -123,7 +125,9 @@ class Output:
 def writing(folder: str, kind: str) -> Iterator[Output]:
     """Lock a folder to write to: a new or empty one, or one of this kind. What it held stays whole until `commit`."""
     output = Output(files.absolute(folder), kind)
-    mark = ownership.scratch_file(output.work(), f"{CLAIM}{kind}", "txt")  # claims a folder that has no manifest yet
+    mark = ownership.scratch_file(
+        output.work(), f"{CLAIM_PREFIX}{kind}", "txt"
+    )  # claims a folder that has no manifest yet
     with sole_writer(folder):
         earlier = _manifest(folder)
         if earlier and earlier[_KIND] != kind:
@@ -138,11 +142,11 @@ def writing(folder: str, kind: str) -> Iterator[Output]:
             yield output
         except BaseException:
             with best_effort():
-                lease.confirm(output.folder)  # if it is lost, the files are its successor's
+                lock.confirm_lease(output.folder)  # if it is lost, the files are its successor's
                 if _manifest(folder) == earlier:
                     output.keep_only(before)
                     ownership.clear(output.models)
                 output.clear_work(but="" if _manifest(folder) or _visible(folder) == [WORK] else mark)
             raise
-        lease.stop_if_lost()
+        lock.raise_if_lease_lost()
         output.clear_work()

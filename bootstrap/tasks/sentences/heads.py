@@ -9,10 +9,8 @@ from scipy.sparse import csr_array
 
 from ...core.arrays import Array, softmax, unit_rows
 from ...core.errors import InputError
-from ...learners.linear import Design, Learner, Linear
-from ...learners.loglinear import LogLinear
-from ...learners.naive_bayes import NaiveBayes
-from ...learners.svm import Svm, best_scale
+from ...learners.classifiers import LogLinear, NaiveBayes, Svm, fit_inverse_temperature
+from ...learners.linear import DesignMatrix, Learner, LinearModel
 from . import ridge
 from .features import MEASURES, block_names, block_of, terms_of
 from .representations import Bag
@@ -87,7 +85,7 @@ class Head:
     scaling: Scaling
     weighted: bool  # whether terms count by their values, or by presence
     landmarks: Array  # the dense training rows of a kernel model, in half precision; none for a linear one
-    linear: Linear
+    linear: LinearModel
     levels: Array  # the score that each class stands for, where classes serve for similarity
 
     def scores(self, features: pa.Table) -> Array:
@@ -123,7 +121,7 @@ def _kernel_head(scaling: Scaling, features: pa.Table, targets: Array, task: Lab
     length = np.float32(np.interp(len(dense), _TEXT_ROWS, _TEXT_BAG) if task.name == CLASSIFY else _PAIR_BAG)
     fit = ridge.fit_kernel(sparse * length, landmarks.astype(np.float32), wanted)
     linear = dataclasses.replace(fit.linear, sparse=fit.linear.sparse * length)
-    linear = linear if regression else linear.scaled(best_scale(fit.predicted, targets[fit.trial]))
+    linear = linear if regression else linear.scaled(fit_inverse_temperature(fit.predicted, targets[fit.trial]))
     return Head(scaling, True, landmarks, linear, np.zeros(0))
 
 
@@ -140,6 +138,6 @@ def fit_head(model: str, features: pa.Table, targets: Array, task: LabelScheme, 
         targets = level
     sizes = np.bincount(targets, minlength=len(task.labels))
     learner = _learner(model, len(targets))
-    linear = learner.fit(Design(*scaling(features), targets, len(sizes)))
+    linear = learner.fit(DesignMatrix(*scaling(features), targets, len(sizes)))
     with_prior = dataclasses.replace(linear, bias=linear.bias + np.log((sizes + 1) / (sizes.mean() + 1)))
     return Head(scaling, learner.weighted, np.zeros((0, 0), np.float16), with_prior, levels)

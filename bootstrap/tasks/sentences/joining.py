@@ -7,8 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.arrays import Array
-from ...corpus.documents import WINDOW
-from ...corpus.long_texts import CLASSIFIED_CHARACTERS
+from ...corpus.documents import CLASSIFIED_CHARACTERS, WINDOW
 from ...text.prepared import Documents
 
 _SHORTEST_CUT = WINDOW // 2  # characters of any window but a document's last

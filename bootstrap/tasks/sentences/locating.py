@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.arrays import Array
-from ...inventory.quotes import Place, Quote
+from ...inventory.verdicts import Quote, QuoteLocation
 from ...text.prepared import Prepared, prepare_texts
 from .units import Units, repeat_keys
 
@@ -23,12 +23,12 @@ class TextLocator:
     def of(quotes: Sequence[Quote], units: Units) -> "TextLocator":
         return TextLocator(repeat_keys(prepare_texts([quote.text for quote in quotes])), units)
 
-    def find(self, text: Prepared) -> dict[int, Place]:
+    def find(self, text: Prepared) -> dict[int, QuoteLocation]:
         texts = self.units(text)
         rows = pc.index_in(pa.array(self.keys), texts["repeat"].combine_chunks())
         places = {}
         for quote, row in enumerate(texts.take(rows).to_pylist()):
             if row["id"] is not None:
                 in_corpus = f"{row['id']:016x}", row["source"], row["doc_id"], row["doc_start"]
-                places[quote] = Place(*in_corpus, row["text"], 0, len(row["text"]))
+                places[quote] = QuoteLocation(*in_corpus, row["text"], 0, len(row["text"]))
         return places

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.arrays import Array, softmax
-from ...learners.calibration import Adjustment, chance_of
+from ...learners.calibration import PlattScaling, sigmoid
 from ...run.folder import open_run
 from ...storage import bundles
 from ...tagging.model import Model
@@ -135,6 +135,6 @@ class SentenceModel:
             return Answers(self.task, scores[:, 0].clip(self.task.low, self.task.high))
         label = scores.argmax(axis=1)
         confidence = softmax(scores, axis=1).max(axis=1)
-        if adjustment := self._load(Adjustment, self.adjustment):
+        if adjustment := self._load(PlattScaling, self.adjustment):
             confidence = adjustment.applied(confidence, label)
-        return Answers(self.task, label, confidence * chance_of(-scored.unlisted))
+        return Answers(self.task, label, confidence * sigmoid(-scored.unlisted))

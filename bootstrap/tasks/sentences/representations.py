@@ -10,7 +10,7 @@ from scipy import sparse
 from ...analysis.lexicon import Lexicon
 from ...analysis.vectors import MAX_WORDS, WordVectors
 from ...core.arrays import Array, find, offsets_of, ranges, strings_from, unit_rows
-from ...core.hashing import chain, hash_strings
+from ...core.hashing import hash_pair, hash_strings
 from ...core.matrices import count_matrix
 from ...evidence.encoder.network import Network
 from ...text.prepared import Prepared
@@ -65,7 +65,7 @@ class Terms:
         keys = token_keys(text)
         document = text.document
         inner = np.flatnonzero(document[1:] == document[:-1])
-        pairs = Terms(document[inner], chain(keys[inner], keys[inner + 1]), len(text.documents))
+        pairs = Terms(document[inner], hash_pair(keys[inner], keys[inner + 1]), len(text.documents))
         return Terms(document, keys, len(text.documents)) + pairs
 
     @staticmethod

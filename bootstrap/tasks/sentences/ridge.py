@@ -10,7 +10,7 @@ from scipy import linalg
 from scipy.sparse import csr_array
 
 from ...core.arrays import Array
-from ...learners.linear import Linear
+from ...learners.linear import LinearModel
 
 MOST_ROWS = 15_000  # the kernel matrix takes 4 bytes for each pair of rows
 _PENALTIES = (0.05, 0.15, 0.45, 1.35)
@@ -48,7 +48,7 @@ def left_out(kernel: Array, targets: Array, penalty: float) -> Array:
 
 @dataclass(frozen=True)
 class KernelFit:
-    linear: Linear  # its dense part takes the `similarities` to the training rows
+    linear: LinearModel  # its dense part takes the `similarities` to the training rows
     trial: Array  # some of the rows
     predicted: Array  # (trial, outputs) when each was left out
 
@@ -62,4 +62,4 @@ def fit_kernel(sparse: csr_array, dense: Array, targets: Array) -> KernelFit:
     predicted = [left_out(kernel[np.ix_(trial, trial)], centred[trial], penalty) for penalty in _PENALTIES]
     best = int(np.argmin([np.square(each - centred[trial]).sum() for each in predicted]))
     duals = linalg.cho_solve((_factor(kernel, _PENALTIES[best]), True), centred, check_finite=False)
-    return KernelFit(Linear(sparse.T @ duals, duals, mean), trial, predicted[best] + mean)
+    return KernelFit(LinearModel(sparse.T @ duals, duals, mean), trial, predicted[best] + mean)

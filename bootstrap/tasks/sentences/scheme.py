@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from ...evidence.model_parts import ModelPart
-from ...learners.calibration import Adjustment
+from ...learners.calibration import PlattScaling
 from ...tagging.model import Model
 from .descriptions import Descriptions
 from .heads import Head
@@ -17,7 +17,7 @@ from .tables import LabelScheme
 # The parts that give the model's answers.
 CLASSIFIER = ModelPart("classifier", Head)
 DESCRIPTIONS = ModelPart("descriptions", Descriptions)
-ADJUSTMENT = ModelPart("adjustment", Adjustment)
+ADJUSTMENT = ModelPart("adjustment", PlattScaling)
 _TRAINED = ModelPart("trained", StoredNetwork)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from ...core.arrays import Array, runs
 from ...core.errors import InputError
-from ...corpus.fasttext import looks_like_fasttext
-from ...corpus.long_texts import CLASSIFIED_CHARACTERS
+from ...corpus.delimited import looks_like_fasttext
+from ...corpus.documents import CLASSIFIED_CHARACTERS
 from ...corpus.tables import NoClass, Row, read_table, read_text
 from .several_labels import joined_labels, with_one_label
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.errors import InputError
-from ...core.hashing import chain, hash_rows
+from ...core.hashing import hash_pair, hash_rows
 from ...core.settings import CorpusOptions
-from ...corpus.long_texts import holds_records
+from ...corpus.documents import holds_records
 from ...text.prepared import Prepared
 from .joining import Joined
 from .representations import token_keys
@@ -74,7 +74,7 @@ class Units:
         start = text.code_points(text.tokens.start[token]) - text.code_points(text.document_bytes)[window]
         table = pa.table(
             {
-                "id": chain(windows.key[window], token - text.document_offsets[window]),
+                "id": hash_pair(windows.key[window], token - text.document_offsets[window]),
                 "repeat": np.concatenate(repeats)[order],
                 "text": pa.concat_arrays(texts).take(order),
                 "source": windows.source.take(window),

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from threadpoolctl import ThreadpoolController
 
-from sensegrow.bootstrap.core.blas import ONE_BLAS_THREAD
+from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 
 
 def threads():

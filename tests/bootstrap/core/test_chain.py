@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensegrow.bootstrap.core.kernels.chain import EDGE, Chain, Options, Result, forward_backward
+from sensegrow.bootstrap.core.kernels.chain import EDGE, Chain, ChainResult, Options, forward_backward
 from sensegrow.bootstrap.core.kernels.compiling import flat
 
 STATES = 4
@@ -30,7 +30,7 @@ def test_forward_backward_equals_a_sum_over_all_paths(sizes, seed, counted):
     options = Options(
         flat(offsets, np.int32), flat(state, np.int32), flat(weight, np.float32), flat(np.arange(len(state)), np.int32)
     )
-    out = Result(
+    out = ChainResult(
         *(np.empty(tokens, kind) for kind in ("i4", "f4", "i4")),
         np.empty(sum(sizes), "f4"),
         np.zeros(lift.size * counted),

@@ -15,8 +15,7 @@ from sensegrow.bootstrap.core.kernels.text import agreed_senses, number_tokens
 from sensegrow.bootstrap.evidence.base_scores import cues
 from sensegrow.bootstrap.evidence.kernel import HEADS
 from sensegrow.bootstrap.evidence.sharing import RANK, SharedModel
-from sensegrow.bootstrap.learners.linear import Linear
-from sensegrow.bootstrap.learners.table import Classifier, GroupWeights, WeightTable
+from sensegrow.bootstrap.learners.linear import Classifier, GroupWeights, LinearModel, WeightTable
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
 
@@ -34,7 +33,7 @@ def test_scores_equal_their_definition(tagger, demo_records, weighted):
     for group in np.unique(found.group)[::2].tolist():
         known, size = np.setdiff1d(features[found.group == group], 0)[::2], int(inventory.sizes[group])
         known = np.union1d(known, known[:3] + HEADS).astype(np.int32)  # these collide in the hash table
-        linear = Linear(normal(len(known), size), normal(vectors.vectors.shape[1], size), normal(size))
+        linear = LinearModel(normal(len(known), size), normal(vectors.vectors.shape[1], size), normal(size))
         models[group] = GroupWeights(group, known, linear, np.arange(len(known), dtype=np.int32) % 5)
     assert max(inventory.sizes[list(models)]) > 16
     tables = [WeightTable.pack(list(models.values())[at::2], weighted) for at in range(2)]
@@ -94,8 +93,8 @@ def test_hashes_are_found_however_they_are_spread(keys, others):
 def test_look_ups_equal_numpys(index, kind):
     index, table = np.array(index, np.int32), np.array([3, 0, 1, 0, 7], kind)
     assert indexing.gather(table, index).tolist() == table[index].tolist()
-    assert indexing.flagged(table > 0, index).tolist() == np.flatnonzero(table[index]).tolist()
-    assert indexing.used(index, 5).tolist() == [each in index for each in range(5)]
+    assert indexing.indices_where(table > 0, index).tolist() == np.flatnonzero(table[index]).tolist()
+    assert indexing.mark_used(index, 5).tolist() == [each in index for each in range(5)]
     parts = [[9, 9, *table[index[index == part]].tolist()] for part in range(5)]
     index.sort()
     assert indexing.padded(table[index], index, 5, 2, 9).tolist() == [*(each for part in parts for each in part), 9, 9]
@@ -110,7 +109,7 @@ def test_a_look_up_outside_its_table_is_refused(index):
 def test_weights_for_other_senses_are_refused(tagger):
     found = tagger.find(reading := tagger.read(prepare_texts(["the bank"])))
     none, dimensions = np.zeros(0, np.int32), tagger.glosses.vectors.shape[1]
-    model = GroupWeights(int(found.group[0]), none, Linear(normal(0, 2), normal(dimensions, 2), normal(2)), none)
+    model = GroupWeights(int(found.group[0]), none, LinearModel(normal(0, 2), normal(dimensions, 2), normal(2)), none)
     with pytest.raises(ValueError, match="another inventory"):
         dataclasses.replace(tagger, classifier=Classifier([WeightTable.pack([model], False)])).base_scores(
             reading, found

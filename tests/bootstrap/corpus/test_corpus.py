@@ -8,9 +8,9 @@ import pytest
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import CorpusOptions
+from sensegrow.bootstrap.corpus.decoding import text_blocks
 from sensegrow.bootstrap.corpus.paths import list_corpus
 from sensegrow.bootstrap.corpus.readers import read_documents
-from sensegrow.bootstrap.corpus.streams import text_blocks
 
 WIKI = '<doc id="7" url="u" title="A "big&quot; bank">\nBank\n\nIt lends.\n</doc>\n'
 WIKI += '<doc id="8" url="v" title="B">\nText\n</doc>\n'

@@ -13,7 +13,7 @@ import pytest
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import CorpusOptions
-from sensegrow.bootstrap.corpus.document_set import DocumentSet
+from sensegrow.bootstrap.corpus.documents import DocumentSet
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.corpus.readers import read_documents
 from sensegrow.bootstrap.corpus.tables import read_table

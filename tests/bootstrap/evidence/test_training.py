@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sensegrow.bootstrap.analysis.features import LOCAL, WORDS, Contexts
+from sensegrow.bootstrap.analysis.features import LOCAL, WORDS, ContextFeatures
 from sensegrow.bootstrap.evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, train
-from sensegrow.bootstrap.learners.naive_bayes import NaiveBayes
+from sensegrow.bootstrap.learners.classifiers import NaiveBayes
 from sensegrow.bootstrap.storage import bundles
 
 
@@ -14,7 +14,7 @@ def test_a_held_out_model_is_the_one_that_the_other_rows_give(tagger, labelled):
     group, within, fold = np.array(labelled).T
     words = np.random.default_rng(0).integers(1, 9, (len(group), LOCAL + WORDS), dtype=np.int32)
     sense = tagger.inventory.sense_offsets[group] + within
-    rows = TrainingRows(sense, fold, Contexts(words[:, :LOCAL], words[:, LOCAL:]))
+    rows = TrainingRows(sense, fold, ContextFeatures(words[:, :LOCAL], words[:, LOCAL:]))
 
     def trained(rows, held_out):
         recipe = Recipe(NaiveBayes(), Pruning(1, 100))

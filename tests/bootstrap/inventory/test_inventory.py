@@ -2,7 +2,7 @@ import pytest
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS
-from sensegrow.bootstrap.inventory.occurrences import Found, find_occurrences
+from sensegrow.bootstrap.inventory.occurrences import OccurrenceCounts, find_occurrences
 from sensegrow.bootstrap.tagging.targets import choose_inventory
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
@@ -33,7 +33,7 @@ def test_forms_are_found_as_written(inventory, found, tagger):
     )
     text = "MS needs PT or P.T. but 5 ms, a pt, an m, general motors and GPT 4 are not General Motors's GPT-4."
     assert [written for written, _ in found(table, text)] == ["MS", "PT", "P.T.", "General Motors", "GPT-4"]
-    assert Found.of(tagger.read(prepare_texts([text])).analysis, table).missing(table) == ['the form "GM"']
+    assert OccurrenceCounts.of(tagger.read(prepare_texts([text])).analysis, table).missing(table) == ['the form "GM"']
 
 
 def test_lemmas_inflect_whether_or_not_wordnet_has_them(inventory, found):

@@ -11,7 +11,7 @@ import pytest
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.knowledge.listed.assembling import assemble
-from sensegrow.bootstrap.knowledge.listed.files import read_listing
+from sensegrow.bootstrap.knowledge.listed.readers import read_listing
 from sensegrow.bootstrap.knowledge.sources import unpacked
 
 TAB = (

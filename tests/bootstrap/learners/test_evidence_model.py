@@ -9,7 +9,14 @@ from sklearn.linear_model import LogisticRegression
 
 from sensegrow.bootstrap.core.arrays import unit_rows
 from sensegrow.bootstrap.evidence.trust import Trust
-from sensegrow.bootstrap.learners.evidence_model import CERTAIN, Answers, Chosen, KernelRidge, Source, learn
+from sensegrow.bootstrap.learners.evidence_model import (
+    CERTAIN,
+    Answers,
+    AnswerSampling,
+    KernelRidge,
+    ScoreSource,
+    fit_evidence_model,
+)
 from sensegrow.bootstrap.rounds.asking.pool import CHANCES, POPULATION, lots, margin_doubt
 from sensegrow.bootstrap.rounds.asking.questions import Interview
 from sensegrow.bootstrap.storage.parts import matrix_column
@@ -26,7 +33,7 @@ WRONG = 4 * np.eye(LABELS)[(TRUTH + 1) % LABELS]
 
 def learned(scores, answers):
     """The trust in each of the scores, and the accuracy on the texts that were not asked."""
-    lesson = learn([Source(own) for own in scores], [VECTORS @ VECTORS[answers.row].T], answers)
+    lesson = fit_evidence_model([ScoreSource(own) for own in scores], [VECTORS @ VECTORS[answers.row].T], answers)
     label = (np.tensordot(lesson.trust, scores, 1) + lesson.missed).argmax(axis=1)
     return lesson.trust, np.delete(label == TRUTH, answers.row).mean()
 
@@ -48,7 +55,7 @@ def test_with_no_good_source_it_is_as_good_as_logistic_regression():
 def test_corrections_are_no_test_of_the_sources():
     rows = np.flatnonzero(RIGHT.argmax(axis=1) != TRUTH)[:30]
     as_questions = Answers.asked(rows, TRUTH[rows], CERTAIN)
-    as_corrections = Answers(rows, TRUTH[rows], as_questions.log_odds, np.full(30, Chosen.BY_ERROR))
+    as_corrections = Answers(rows, TRUTH[rows], as_questions.log_odds, np.full(30, AnswerSampling.BY_ERROR))
     assert learned([RIGHT], as_corrections)[0] == [1]
     assert learned([RIGHT], as_questions)[0] < 0.5
 

@@ -11,12 +11,10 @@ from sklearn.svm import LinearSVC
 from sensegrow.bootstrap.core import settings
 from sensegrow.bootstrap.core.arrays import softmax
 from sensegrow.bootstrap.evidence import priors
-from sensegrow.bootstrap.learners.decision_list import entry_class, entry_strength, learn_list
-from sensegrow.bootstrap.learners.linear import Design
-from sensegrow.bootstrap.learners.loglinear import Likelihood, LogLinear
-from sensegrow.bootstrap.learners.naive_bayes import NaiveBayes
+from sensegrow.bootstrap.learners.classifiers import Likelihood, LogLinear, NaiveBayes, Svm, fit_inverse_temperature
+from sensegrow.bootstrap.learners.decision_list import entry_class, entry_strength, learn_decision_list
+from sensegrow.bootstrap.learners.linear import DesignMatrix
 from sensegrow.bootstrap.learners.optimisers import OPTIMISERS
-from sensegrow.bootstrap.learners.svm import Svm, best_scale
 
 
 def design(seed=0, rows=120, classes=3, extra_classes=0):
@@ -26,7 +24,7 @@ def design(seed=0, rows=120, classes=3, extra_classes=0):
     )
     present = random.random((rows, 12)) < random.uniform(0.1, 0.7, (classes, 12))[label]
     dense = 0.3 * (random.normal(size=(classes, 4))[label] + random.normal(size=(rows, 4)))
-    return Design(sparse.csr_array(present.astype(float)), dense, label, classes + extra_classes)
+    return DesignMatrix(sparse.csr_array(present.astype(float)), dense, label, classes + extra_classes)
 
 
 def probabilities(linear, data):
@@ -96,17 +94,17 @@ def test_svm_decides_as_scikit_learns_does(classes):
 def test_margins_are_scaled_to_the_log_odds_that_made_the_labels(scale):
     random = np.random.default_rng(0)
     margins = random.normal(size=(4000, 3))
-    assert best_scale(margins, (scale * margins + random.gumbel(size=margins.shape)).argmax(axis=1)) == pytest.approx(
-        scale, rel=0.2
-    )
+    assert fit_inverse_temperature(
+        margins, (scale * margins + random.gumbel(size=margins.shape)).argmax(axis=1)
+    ) == pytest.approx(scale, rel=0.2)
 
 
 def test_the_decision_list_holds_the_pure_and_common_features_that_are_eligible():
     label = np.arange(60) // 30
     # Pure; pure but rare; mixed; pure but not eligible.
     present = np.stack([label == 1, np.arange(60) < 3, np.arange(60) < 40, label == 0], axis=1)
-    data = Design(sparse.csr_array(present.astype(np.float32)), np.zeros((60, 0)), label, 2)
-    first, *rest = learn_list(data, np.array([True, True, True, False]))
+    data = DesignMatrix(sparse.csr_array(present.astype(np.float32)), np.zeros((60, 0)), label, 2)
+    first, *rest = learn_decision_list(data, np.array([True, True, True, False]))
     assert (entry_class(first), entry_strength(first), rest) == (
         1,
         pytest.approx(np.log(30.25 / 0.25), abs=0.01),

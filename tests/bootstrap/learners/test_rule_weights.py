@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensegrow.bootstrap.learners.rule_weights import Ballot, learn_weights
+from sensegrow.bootstrap.learners.rule_weights import Ballot, learn_rule_weights
 
 
 def ballot_of(votes, occurrences, senses):
@@ -21,7 +21,7 @@ def test_a_rule_that_guesses_weighs_little_and_copies_share_one_weight(seed, sen
     good = np.where(np.arange(count) < 100, truth, -1)
     guessing = np.where(np.arange(count) >= 100, draw.integers(senses, size=count), -1)
     alone, copied = (
-        learn_weights(ballot_of([guessing, *[good] * each], count, senses), chances, np.zeros(1 + each))
+        learn_rule_weights(ballot_of([guessing, *[good] * each], count, senses), chances, np.zeros(1 + each))
         for each in (1, copies)
     )
     assert alone.weight[0] < 1 < 3 < alone.weight[1]

@@ -4,13 +4,13 @@ import math
 import numpy as np
 import pytest
 
-from sensegrow.bootstrap.analysis.features import LOCAL, NEIGHBOURING, Contexts
+from sensegrow.bootstrap.analysis.features import LOCAL, NEIGHBOURING, ContextFeatures
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.evidence import discourse, scores
 from sensegrow.bootstrap.evidence.sharing import Counted, common_features, fit_shared, frequencies
 from sensegrow.bootstrap.evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, dictionary_rows, train
-from sensegrow.bootstrap.learners.naive_bayes import NaiveBayes
-from sensegrow.bootstrap.learners.table import Classifier
+from sensegrow.bootstrap.learners.classifiers import NaiveBayes
+from sensegrow.bootstrap.learners.linear import Classifier
 from sensegrow.bootstrap.text.prepared import prepare
 
 MONEY, RIVER = "bank%1:14:00::", "bank%1:17:01::"
@@ -127,7 +127,7 @@ def test_a_held_out_model_knows_nothing_of_its_fold(tagger):
     local = np.zeros((5, LOCAL), np.int32)
     local[:, 0] = 1000 + np.arange(5)
     rows = TrainingRows(
-        first + label, fold, Contexts(local, np.zeros_like(contexts(tagger, "a", 0).words.repeat(5, 0)))
+        first + label, fold, ContextFeatures(local, np.zeros_like(contexts(tagger, "a", 0).words.repeat(5, 0)))
     )
     tables = train(
         rows, tagger.inventory, tagger.statistics.vectors, Recipe(NaiveBayes(), Pruning(1, 100)), [NO_FOLD, 0, 1]

@@ -13,7 +13,7 @@ from sensegrow.bootstrap.text.phrases import Phrases
 from sensegrow.bootstrap.text.prepared import prepare, prepare_texts
 from sensegrow.bootstrap.text.sentences import MAX_TOKENS
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
-from sensegrow.bootstrap.text.spans import Spans
+from sensegrow.bootstrap.text.tokens import Spans
 
 
 def tokens(text):

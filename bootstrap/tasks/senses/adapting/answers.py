@@ -7,7 +7,7 @@ import numpy as np
 from ....core.arrays import Array
 from ....evidence.trust import TrustOfWord
 from ....learners.calibration import ADAPTED
-from ....learners.evidence_model import Answers, Source, learn
+from ....learners.evidence_model import Answers, ScoreSource, fit_evidence_model
 
 _SHARPNESS = ADAPTED.trained * ADAPTED.with_neighbours  # which makes log odds of a sample's scores
 # Chosen on the corpora of four-words, coarse and names.
@@ -49,9 +49,11 @@ class WordLesson:
 
 def learn_word(scores: WordScores, kernels: list[Array], answers: Answers, is_other: Array) -> WordLesson:
     """Only `other` gets a bias of its own, since a weak teacher's favourite sense would take the others' rows."""
-    sources = [Source(_SHARPNESS * own) for own in (scores.described, scores.neighbours, *scores.evidence.values())]
-    other = Source(np.broadcast_to(is_other * 1.0, scores.described.shape), 0, _OTHER_DEVIATION, least=None)
-    lesson = learn([*sources, other], kernels, answers)
+    sources = [
+        ScoreSource(_SHARPNESS * own) for own in (scores.described, scores.neighbours, *scores.evidence.values())
+    ]
+    other = ScoreSource(np.broadcast_to(is_other * 1.0, scores.described.shape), 0, _OTHER_DEVIATION, least=None)
+    lesson = fit_evidence_model([*sources, other], kernels, answers)
     described, neighbours, *factors, other_bias = lesson.trust.tolist()
     trusted = zip(factors, lesson.informed[2:-1].round(3).tolist(), strict=True)
     return WordLesson(

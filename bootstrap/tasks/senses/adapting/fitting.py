@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ....analysis.features import SIDE, context_vectors
-from ....core.arrays import Array, flags, runs
+from ....core.arrays import Array, runs, to_numpy_mask
 from ....core.matrices import unit_sparse_rows
 from ....evidence import priors
 from ....evidence.adaptation import Adaptation, SampleVotes
@@ -72,7 +72,7 @@ class Adapter:
         defining = defining_words(wordnet, tagger.lexicon, self._vectors, self._inventory)
         self._defining = unit_sparse_rows(defining * self._vectors.idf)
         self._counted = priors.from_counts(wordnet, self._inventory).log_odds
-        self._in_wordnet = np.isin(np.arange(len(self._counted)), self._inventory.informants[0])
+        self._in_wordnet = np.isin(np.arange(len(self._counted)), self._inventory.wordnet_pairs[0])
         seeded = np.zeros(0, np.int32) if tagger.examples is None else tagger.examples.sense
         self._vouched = np.isin(np.arange(len(self._counted)), seeded)
         self._finder = None if model.closed else UnlistedFinder(tagger, wordnet)
@@ -120,7 +120,7 @@ class Adapter:
         wordnet = self._wordnet
         lemma = str(inventory.lemma[inventory.sense_group[senses.start]])
         has_no_members = np.diff(inventory.member_offsets[senses.start : senses.stop + 1]) == 0
-        is_undescribed = flags(pc.equal(inventory.description[senses], "")) & (
+        is_undescribed = to_numpy_mask(pc.equal(inventory.description[senses], "")) & (
             has_no_members | has_one_sense(wordnet, lemma)
         )
         return inventory.is_other[senses] & is_undescribed & ~inventory.is_proper[senses].any()

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ....analysis.features import Contexts
+from ....analysis.features import ContextFeatures
 from ....core.arrays import Array, find, offsets_of, rank_in_run, run_offsets
 from ....evidence.encoder.stored_scores import MEANINGS
 from ....evidence.reading import Reading
@@ -18,7 +18,7 @@ from ....inventory.abbreviations import LongForms
 from ....inventory.examples import ExampleOrigin, Examples
 from ....inventory.occurrences import Occurrences
 from ....learners.calibration import ADAPTED
-from ....learners.evidence_model import CERTAIN, Answers, Chosen
+from ....learners.evidence_model import CERTAIN, Answers, AnswerSampling
 from ....storage.parts import column_matrix, list_column, matrix_column
 from ....tagging.labels import Places
 from ....tagging.model import Model
@@ -70,7 +70,7 @@ def _unanswered(count: int) -> dict[str, Array]:
         "spelled": np.full(count, NOT_SPELLED, np.int32),
         "answer": np.full(count, NOT_GIVEN, np.int32),
         "answer_odds": np.zeros(count, np.float32),
-        "chosen": np.full(count, Chosen.BY_TEXT, np.int8),
+        "chosen": np.full(count, AnswerSampling.BY_TEXT, np.int8),
         "turn": np.full(count, 2, np.int8),
     }
 
@@ -174,7 +174,7 @@ class WordSample:
     key: Array
     spelled: Array  # the sense whose long form the row is; else NOT_SPELLED
     sentence: Array
-    contexts: Contexts
+    contexts: ContextFeatures
     wide: Array  # (rows, words)
     document: Array  # (rows, dimensions)
     encoded: Array  # (rows, the encoder's dimensions); with no encoder it has no columns
@@ -185,7 +185,7 @@ class WordSample:
         local, words, wide, document = (column_matrix(rows[name]) for name in ("local", "words", "wide", "document"))
         encoded = column_matrix(rows["encoded"]) if "encoded" in rows.column_names else np.zeros((len(rows), 0))
         vectors = document.astype(np.float32), encoded.astype(np.float32)
-        return WordSample(key, spelled, sentence, Contexts(local, words), wide, *vectors)
+        return WordSample(key, spelled, sentence, ContextFeatures(local, words), wide, *vectors)
 
     def __len__(self) -> int:
         return len(self.key)

@@ -21,7 +21,7 @@ from ....evidence.unlisted import NO_SIGN, Unlisted
 from ....inventory.inventory import ANY_POS, Inventory
 from ....knowledge.database import KnowledgeBase
 from ....learners.evidence_model import Answers, KernelRidge
-from ....learners.linear import linear_stand_in
+from ....learners.linear import fit_ridge_surrogate
 from ....tagging.tagger import Tagger
 
 _CONTEXT = COARSE.context + COARSE.document  # divided by this, a gloss score is a mean of cosines
@@ -59,7 +59,7 @@ def has_one_sense(wordnet: KnowledgeBase, lemma: str) -> bool:
 
 def _other_senses(wordnet: KnowledgeBase, inventory: Inventory) -> tuple[Array, Array]:
     """Pairs of a group and a WordNet sense of its word that is no name, and that no listed sense stands for."""
-    sense, informant = inventory.informants
+    sense, informant = inventory.wordnet_pairs
     listed = ~inventory.is_other[sense]
     claimed = set(zip(inventory.sense_group[sense[listed]], wordnet.synset[informant[listed]], strict=True))
     pairs = [
@@ -168,8 +168,10 @@ class UnlistedFinder:
         log_odds = self._log_odds(sample, listed, rivals)[0]
         if len(sample.answers):
             scores = np.outer(log_odds[sample.answers.row], [0, 1])
-            log_odds += sample.kernel @ KernelRidge(sample.kernel, sample.answers, 2).mending(scores) @ [-1, 1]
-        return linear_stand_in(sample.contexts / _CONTEXT, log_odds[:, None])
+            log_odds += (
+                sample.kernel @ KernelRidge(sample.kernel, sample.answers, 2).correction_coefficients(scores) @ [-1, 1]
+            )
+        return fit_ridge_surrogate(sample.contexts / _CONTEXT, log_odds[:, None])
 
     def find(self, group: int, meanings: Array, defining: Array, sample: Neighbourhoods | None) -> Unlisted:
         """A detector that the sample taught, and one for each of WordNet's other senses, which it may lack.

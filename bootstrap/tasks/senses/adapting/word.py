@@ -9,7 +9,7 @@ from ....evidence.adaptation import Adaptation
 from ....evidence.trust import TrustOfWord
 from ....learners.calibration import ADAPTED
 from ....learners.evidence_model import Answers
-from ....learners.linear import linear_stand_in
+from ....learners.linear import fit_ridge_surrogate
 from . import measures
 from .answers import WordScores, learn_word, often_answered
 from .neighbours import Neighbours
@@ -65,7 +65,7 @@ def _served(adaptation: Adaptation, contexts: Array, votes: Array, share: float)
     Other occurrences then score much as those do, though less surely. Gives what is left of the votes.
     """
     length = np.sqrt(np.square(contexts).sum(axis=1).mean()) + 1e-6
-    weights, bias = linear_stand_in(contexts / length, votes)
+    weights, bias = fit_ridge_surrogate(contexts / length, votes)
     vectors = (1 - share) * adaptation.vectors + share * _OUTSIDE * (adaptation.vectors + weights.T / length)
     prior = (1 - share) * adaptation.prior + share * _OUTSIDE * (adaptation.prior + bias)
     gained = contexts @ (vectors - adaptation.vectors).T + prior - adaptation.prior

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ....core.arrays import find
 from ....inventory.occurrences import Occurrences
-from ....storage.parts import Part, read_parts
+from ....storage.parts import TablePart, read_parts
 from ....tagging.sample_scores import SAMPLE_SCORES
 from ....tagging.tagger import Tagger
 from ....text.shards import read_prepared
@@ -17,7 +17,7 @@ from .excerpts import excerpts
 _DISPUTED = 0.5  # counts as much as a confidence of a half
 
 
-def rows_to_check(plan: SensePlan, tagger: Tagger, shard: int, chosen: Sequence[Part], most: int) -> pa.Table:
+def rows_to_check(plan: SensePlan, tagger: Tagger, shard: int, chosen: Sequence[TablePart], most: int) -> pa.Table:
     """The shard's chosen rows that the encoder has not read: first those of rare senses, and the disputed.
 
     A row is disputed if the context alone, with no prior, rule or discourse, speaks for another sense.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ....core.arrays import Array, offsets_of, whole_runs
-from ....core.blas import ONE_BLAS_THREAD
+from ....core.arrays import Array, offsets_of, run_aligned_chunks
 from ....core.hashing import hash_text
+from ....core.threads import ONE_BLAS_THREAD
 from ....evidence.encoder.contexts import Sentences, Views
 from ....evidence.encoder.encoder import Encoder
 from ....storage import bundles, files
@@ -36,7 +36,7 @@ class ExcerptScorer:
 
     def _portions(self, rows: pa.Table, ids: Array) -> Iterator[SampleScores]:
         with self.encoder.reporter.stage(self.title, len(rows)) as advance, ONE_BLAS_THREAD:
-            for first, stop in whole_runs(rows["document"].to_numpy(), _PORTION):
+            for first, stop in run_aligned_chunks(rows["document"].to_numpy(), _PORTION):
                 path = scratch_file(self.folder, f"{hash_text(f'{self.title} {ids[first:stop].tolist()}'):016x}")
                 if not files.exists(path):
                     files.write(path, bundles.encode(self._read(rows[first:stop])))

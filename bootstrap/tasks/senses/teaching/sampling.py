@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ....core.arrays import Array
-from ....core.hashing import chain
+from ....core.hashing import hash_pair
 from ....tagging.tagger import Tagger
 from ....text.prepared import Prepared
 from .excerpts import excerpts
@@ -28,7 +28,7 @@ def sample_sentences(tagger: Tagger, text: Prepared, rates: Array | None, most: 
     reading = tagger.read(text)
     found = tagger.find(reading)
     sentence = text.sentence[found.start]
-    chance = chain(chain(text.sentence_keys, random_seed), 1)[sentence] / 2.0**64
+    chance = hash_pair(hash_pair(text.sentence_keys, random_seed), 1)[sentence] / 2.0**64
     if rates is None:
         return excerpts(reading, found, -chance, most)
     luck = np.full(len(text.sentence_keys), np.inf)  # below 1 for a sentence that any of its words has drawn

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ....core.arrays import Array, first_of_each, unit_rows
+from ....core.arrays import Array, first_occurrence_indices, unit_rows
 from ....storage import bundles, files
 from ....storage.parts import matrix_column
 from ....text.prepared import prepare_texts
@@ -100,7 +100,7 @@ class Collection:
 
     def repeated_ids(self) -> list[str]:
         """The ids that one file gives to different documents."""
-        firsts = first_of_each(self.documents())
+        firsts = first_occurrence_indices(self.documents())
         names = self._names()[firsts]
         return sorted(set(self.id.take(firsts[np.bincount(names)[names] > 1]).to_pylist()))
 
@@ -205,6 +205,6 @@ class Retriever:
         for first in range(0, len(queries), step):
             for scores in self.scores(read.slice(first, step), method):
                 rows = best_first(scores, count + repeats)
-                rows = rows[first_of_each(self.document[rows])][:count]
+                rows = rows[first_occurrence_indices(self.document[rows])][:count]
                 rows = rows[np.isfinite(scores[rows])]
                 yield Ranking(rows, scores[rows])

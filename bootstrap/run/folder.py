@@ -115,7 +115,9 @@ def _model_files(run: RunState) -> set[str]:
     if run.pending:
         models += [run.pending.model, run.pending.carried_model]
         names.add(run.pending.drift_baseline)
-        names.update(name for labels in _label_sets(run) for fold in labels.held_out for name in fold)
+        # Only the next round needs held-out weights, so those of the published labels may be gone.
+        for labels in filter(None, [run.pending.carried, run.pending.latest]):
+            names.update(name for fold in labels.held_out for name in fold)
     names.update(name for model in models if model for name in model.names())
     return names - {""}
 

@@ -95,3 +95,17 @@ def test_a_run_of_classes_grows_on(cli, write, tmp_path, monkeypatch):
     write("later.jsonl", [{"text": (text := "The firm keeps money and cash in a bank.")}])
     assert cli("sentences", "grow", "later.jsonl", "--out", "classes", "--wordnet", "wordnet").status == 0
     assert {row["text"]: row["label"] for row in pq.read_table("classes/labels").to_pylist()}[text] == "money"
+
+
+def test_a_run_of_classes_keeps_the_features_and_votes_of_the_texts_that_it_had(cli, write, tmp_path, monkeypatch):
+    """They are known by hashes of what they depend on. Were those to differ, `forget` would run the rules again."""
+    unpack(Path(__file__).with_name("format-2-all.tar.xz"), tmp_path, monkeypatch)
+
+    def hashes():
+        candidates = json.loads(Path("classes/manifest.json").read_text())["candidates"]
+        return {(file["features"], file["votes"]) for file in candidates}
+
+    before = hashes()
+    write("later.jsonl", [{"text": "The firm keeps money and cash in a bank."}])
+    assert cli("sentences", "grow", "later.jsonl", "--out", "classes", "--wordnet", "wordnet").status == 0
+    assert hashes() == before

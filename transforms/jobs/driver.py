@@ -34,12 +34,6 @@ def finished(run: RunState, reason: str) -> RunState:
     return bound_prepared(replace(run.with_intake(stopped=reason), pending=None))
 
 
-def checkpoint(run: RunState) -> None:
-    """Commit the state, unless its task commits only finished intakes."""
-    if run.pending is None or workflow_of(run).commits_each_step:
-        save(run)
-
-
 def steps_left(run: RunState) -> list[str]:
     """Name the steps that are left of a run's unfinished intake; none if there is no such intake."""
     return [step.name for step in workflow_of(run).plan(run)] if run.pending else []
@@ -78,7 +72,8 @@ def run_steps(run: RunState, runner: Runner, teacher: Teacher | None = None) -> 
             run = _run_step(steps[0], run, context)
         if not workflow.plan(run):
             run = finished(run, workflow.stop_reason(run))
-        checkpoint(run)
+        if run.pending is None or workflow.commits_each_step:
+            save(run)
         if workflow.each_round and len(run.rounds) > rounds_before:
             runner.reporter.say(_round_line(run.rounds[-1]))
     return run

@@ -9,7 +9,16 @@ from sensegrow.bootstrap.core.settings import ON_CHANGE, OnChange
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.run.edits import Edits, find_edits
-from sensegrow.bootstrap.run.folder import check_files, clear_run, commit, foreign_labels, open_run, publish, sweep
+from sensegrow.bootstrap.run.folder import (
+    check_files,
+    clear_run,
+    commit,
+    foreign_labels,
+    open_run,
+    publish,
+    save,
+    sweep,
+)
 from sensegrow.bootstrap.run.formats import has_manifest
 from sensegrow.bootstrap.run.manifest import Intake, Pending, TeacherReport
 from sensegrow.bootstrap.run.new_files import NewFiles, find_new_files
@@ -20,7 +29,7 @@ from sensegrow.rules.teachers import Teacher
 
 from ..runners.runner import Runner
 from .asking import AskTeacher, remembered_teacher, teacher_has_changed, teacher_version, with_teaching
-from .driver import checkpoint, finished, run_steps, steps_left, with_new_intake
+from .driver import finished, run_steps, steps_left, with_new_intake
 from .ledger import bound_prepared
 from .locating import quotations_of
 from .preparing import digest_corpus, take_in_files
@@ -96,7 +105,7 @@ def _tidied_after_refusal(opened: RunState, workflow: Workflow) -> Iterator[None
         run = open_run(opened.folder) if has_manifest(opened.folder) else opened
         if len(run.intakes) <= 1 and len(run.rounds) <= 1 and not run.stopped:
             clear_run(run)
-        elif not workflow.commits_each_step:
+        elif not workflow.commits_before_steps:
             sweep(run)
         raise
 
@@ -176,7 +185,8 @@ def _take_in(changes: Changes, request: Request, workflow: Workflow, runner: Run
 
     knowledge = workflow.build_model(run, replace(model, device=runner.device), edits, request, runner)
     run = _prepare_text(knowledge, changes.new_files, model, workflow, runner)
-    checkpoint(run)
+    if run.pending is None or workflow.commits_before_steps:
+        save(run)
     return run_steps(run, runner, teacher)
 
 

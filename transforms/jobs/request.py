@@ -105,6 +105,8 @@ def reopen(request: Request) -> RunState | None:
 def _rules_to_run(run: RunState, edits: Edits) -> list[str]:
     """Return the paths of the rules that the next steps would load: the user's files, or the run's copies."""
     model = run.pending.model if run.pending else run.kept
+    if model and not model.has_named_senses:  # no rule can speak of a cluster
+        return []
     stored = [run.path("models", rule.stored) for rule in model.rules] if model else []
     paths = list(edits.paths.get("rules", ()))
     if ("rules" not in edits.changed and paths) or (run.pending and run.kept is None):

@@ -64,7 +64,8 @@ class Workflow:
     setup: Sequence[Step[Any]] = ()
     each_round: Sequence[Step[Any]] = ()
     wrap_up: Sequence[Step[Any]] = ()
-    commits_each_step = True  # or else only the last, so that a refusal on the way leaves the run as it was
+    commits_each_step = True  # or else only the last, where nothing of the others serves by itself
+    commits_before_steps = True  # or else a refusal in one of them leaves the run as it was before the command
 
     # From a command to a run
 

@@ -120,6 +120,8 @@ class InduceArguments:
 class _InduceCommand(InductionWorkflow):
     """The command `induce`, which clusters again whenever it brings new text or other options."""
 
+    commits_before_steps = False
+
     def __init__(self, request: Request, arguments: InduceArguments) -> None:
         self._arguments = arguments
         self._settings = Settings(rounds=1, min_confidence=0.0, discourse=False).updated(request.overrides)
@@ -226,7 +228,9 @@ class _InduceCommand(InductionWorkflow):
 
     def find_edits(self, run: RunState, request: Request) -> Edits:
         def deciding(state: RunState) -> object:
-            return state.induction, [state.stored.get(key) for key in stored.INPUTS], state.settings.random_seed
+            # Only the hash counts: format 2 gave an encoder's file another prefix.
+            hashes = [state.stored.get(key, "").partition("-")[2] for key in stored.INPUTS]
+            return state.induction, hashes, state.settings.random_seed
 
         edits = Edits(given=run.given)
         return edits if deciding(run) == deciding(open_run(run.folder)) else edits.with_changed("options")

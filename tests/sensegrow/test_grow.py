@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from sensegrow.bootstrap.run import folder
 from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.labels import SCHEMA
 
 
@@ -81,7 +81,7 @@ def test_either_model_serves_all_words(cli, demo_data, tmp_path, options, weight
 
 @pytest.mark.parametrize("step", ["commit", "publish"])
 def test_an_interrupted_run_resumes_to_the_same_labels(grow_demo, demo_run, tmp_path, monkeypatch, step):
-    real = getattr(RunState, step)
+    real = getattr(folder, step)
 
     def fail_in_round_two(run):
         if len(run.rounds) == 3:
@@ -89,7 +89,7 @@ def test_an_interrupted_run_resumes_to_the_same_labels(grow_demo, demo_run, tmp_
         real(run)
 
     with monkeypatch.context() as patch:
-        patch.setattr(RunState, step, fail_in_round_two)
+        patch.setattr(folder, step, fail_in_round_two)
         assert grow_demo("--top-k", 4).status == 1
     assert set(labels(tmp_path / "run")["round"]) == {1}
     assert "Resuming after round" in grow_demo("--verbose").err

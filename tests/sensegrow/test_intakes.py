@@ -298,7 +298,7 @@ def edit(run, **values):
     ("damage", "message"),
     [
         (lambda run: (run / "manifest.json").write_text("{"), "manifest.json is damaged"),
-        (lambda run: edit(run, format_version=3), "has format 3, newer than 2; upgrade"),
+        (lambda run: edit(run, format_version=4), "has format 4, newer than 3; upgrade"),
         (lambda run: edit(run, rounds="many"), "manifest.json is damaged"),
         (lambda run: next(run.glob("models/glosses-*")).unlink(), "is missing; restore it"),
         (lambda run: next(run.glob("models/glosses-*")).write_bytes(b"ARROW1"), "is damaged; restore it"),

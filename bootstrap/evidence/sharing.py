@@ -1,6 +1,6 @@
-"""What the senses of different words learn from each other.
+"""The shared model: statistics that the senses of different words learn from each other's labelled rows.
 
-A word's own rows can only repeat what the model believed of that word. The rows of its synonyms, of its
+A word's rows can only repeat what the model already predicted for that word. The rows of its synonyms, of its
 neighbours in WordNet and of its supersense bring in something new: the slots that such a meaning fills, as in
 "at the ___ of" or "___ that". Each sense gets Naive Bayes weights for the tokens next to it from those rows,
 and the weights are stored at low rank, so that scoring is two small products.
@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from ..analysis.features import FEATURES
-from ..core.arrays import Array, run_offsets, stable_order, value_row_ids
+from ..core.arrays import Floats, Ints, Mask, run_offsets, stable_order, value_row_ids
 from ..core.kernels.indexing import gather
 from ..core.matrices import count_matrix, membership, product, truncated_svd
 from ..core.parts_of_speech import POS
@@ -27,42 +27,44 @@ from .model_parts import ModelPart
 _COMMON_FEATURES = 4000
 RANK = 48
 _LINK_WEIGHT = 0.15  # of a related synset's rows, where a synonym's count 1
-# Average rows that each starts with.
+# Smoothing: the number of average rows that each count starts with.
 _RELATIVES_PRIOR = 1500.0
 _SUPERSENSE_PRIOR = 5000.0
-_RELATIVES_TRUST = 0.4
-_SUPERSENSE_TRUST = 0.28
+_RELATIVES_WEIGHT = 0.4
+_SUPERSENSE_WEIGHT = 0.28
 _FREQUENCY_POWER = 0.4  # the low rank favours common features by this power of their frequency
-_BASIS_SENSES = 3000
+_BASIS_SENSES = 3000  # the number of frequent senses on which the low-rank basis is fitted
 
 
 @dataclass(frozen=True)
 class SharedModel:
-    features: Array  # (features,)
-    embedding: Array  # (features + 1, rank); row 0 is for any other feature
-    weights: Array  # (senses, rank)
+    """Low-rank weights of adjacent tokens. A score is the sense's `weights` times the sum of the features' embeddings."""
+
+    features: Ints  # (features,) sorted
+    embedding: Floats  # (features + 1, rank); row 0 is for any other feature
+    weights: Floats  # (senses, rank)
 
     @cached_property
-    def rows(self) -> Array:
-        """Each feature's row in `embedding`. A sense's score is its weights times the sum of an occurrence's rows."""
+    def rows(self) -> Ints:
+        """The row in `embedding` of each feature hash; 0 for a feature without weights."""
         return _row_table(self.features)
 
-    def without(self, senses: Array) -> "SharedModel":
-        """This model with no weights for the flagged senses."""
+    def without(self, senses: Mask) -> "SharedModel":
+        """Return the model with zero weights for the senses in the mask."""
         return SharedModel(self.features, self.embedding, self.weights * ~senses[:, None])
 
 
 SHARED = ModelPart("shared", SharedModel)
 
 
-def _row_table(features: Array) -> Array:
+def _row_table(features: Ints) -> Ints:
     rows = np.zeros(FEATURES, np.int16)
     rows[features] = np.arange(1, len(features) + 1)
     return rows
 
 
 def _relatives(wordnet: KnowledgeBase, inventory: Inventory) -> sparse.csr_array:
-    """(senses, senses) weights, between the senses of different words with one part of speech."""
+    """Return (senses, senses) weights that join synonyms and related senses of different words with one part of speech."""
     members = member_synsets(wordnet, inventory)
     pairs = ((members + _LINK_WEIGHT * (members @ build_relation_graph(wordnet))) @ members.T).tocsr()
     one = inventory.sense_group[value_row_ids(pairs.indptr)]
@@ -73,75 +75,74 @@ def _relatives(wordnet: KnowledgeBase, inventory: Inventory) -> sparse.csr_array
 
 
 def _log_ratios(
-    counts: sparse.csr_array, rows: Array, usual: Array, pos: Array, prior: float
-) -> tuple[sparse.csr_array, Array]:
-    """Smoothed log(P(feature | class) / P(feature)): a sparse matrix, less one number for each class."""
-    cells = np.repeat(pos.astype(np.int32) * usual.shape[1], np.diff(counts.indptr))
+    counts: sparse.csr_array, rows: Floats, background: Floats, pos: Ints, prior: float
+) -> tuple[sparse.csr_array, Floats]:
+    """Return the smoothed log(P(feature | class) / P(feature)), as a sparse matrix and a shift to subtract per class.
+
+    `counts` is (classes, features), and is overwritten. `background` has P(feature) for each part of speech.
+    """
+    cells = np.repeat(pos.astype(np.int32) * background.shape[1], np.diff(counts.indptr))
     cells += counts.indices
-    counts.data /= gather((prior * usual).ravel(), cells)
+    counts.data /= gather((prior * background).ravel(), cells)
     np.log1p(counts.data, out=counts.data)
     return counts, np.log1p(rows / prior)
 
 
 @dataclass(frozen=True)
-class Counted:
-    """What the shared model needs of some rows. These add up in any order."""
+class SharedCounts:
+    """The counts from which the shared model is fitted. Those of different sets of rows add up in any order."""
 
-    rows: Array  # (senses,)
+    rows: Ints  # (senses,) the number of labelled rows
     counts: sparse.csr_array  # (senses, common features)
 
     @staticmethod
-    def of(sense: Array, neighbouring: Array, features: Array, senses: int) -> "Counted":
-        """`neighbouring` has each row's first `NEIGHBOURING` features, and `features` are the `common_features`."""
+    def of(sense: Ints, neighbouring: Ints, features: Ints, senses: int) -> "SharedCounts":
+        """Count how often each sense's rows have each of `features`. `neighbouring` is (rows, NEIGHBOURING) features."""
         columns = _row_table(features).take(neighbouring)
-        cells = np.repeat(sense, (columns > 0).sum(axis=1)), columns[columns > 0] - 1
-        counts = count_matrix(*cells, (senses, len(features))).astype(np.int32)
-        return Counted(np.bincount(sense, minlength=senses), counts)
+        is_common = columns > 0
+        counts = count_matrix(np.repeat(sense, is_common.sum(axis=1)), columns[is_common] - 1, (senses, len(features)))
+        return SharedCounts(np.bincount(sense, minlength=senses), counts.astype(np.int32))
 
-    def __add__(self, other: "Counted") -> "Counted":
-        return Counted(self.rows + other.rows, self.counts + other.counts)
+    def __add__(self, other: "SharedCounts") -> "SharedCounts":
+        return SharedCounts(self.rows + other.rows, self.counts + other.counts)
 
 
-def frequencies(neighbouring: Array) -> sparse.csr_array:
-    """(1, FEATURES): how often these rows have each feature."""
+def feature_frequencies(neighbouring: Ints) -> sparse.csr_array:
+    """Count each feature of a (rows, NEIGHBOURING) array, into a sparse matrix of shape (1, FEATURES)."""
     ordered = np.sort(neighbouring, axis=None)
     edges = run_offsets(ordered)
     offsets = np.array([0, len(edges) - 1], np.int32)  # or SciPy would widen the features too
     return sparse.csr_array((np.diff(edges), ordered[edges[:-1]], offsets), (1, FEATURES))
 
 
-def common_features(frequency: sparse.csr_array) -> Array:
-    """The features that get weights, from the sum of all the rows' `frequencies`."""
+def common_features(frequency: sparse.csr_array) -> Ints:
+    """Return the most frequent features, sorted, from the sum of all the rows' `feature_frequencies`."""
     counts = frequency.toarray()[0]
-    among = np.flatnonzero(counts >= -np.partition(-counts, _COMMON_FEATURES)[_COMMON_FEATURES])
-    return np.sort(among[stable_order(counts.max() - counts[among])[:_COMMON_FEATURES]]).astype(np.int32)
+    candidates = np.flatnonzero(counts >= -np.partition(-counts, _COMMON_FEATURES)[_COMMON_FEATURES])
+    return np.sort(candidates[stable_order(counts.max() - counts[candidates])[:_COMMON_FEATURES]]).astype(np.int32)
 
 
-def fit_shared(wordnet: KnowledgeBase, inventory: Inventory, features: Array, counted: Counted) -> SharedModel:
+def fit_shared(wordnet: KnowledgeBase, inventory: Inventory, features: Ints, counted: SharedCounts) -> SharedModel:
     """Fit the shared model to the counts of all the labelled rows. The inventory must be WordNet's."""
     rows = counted.rows
     counts = counted.counts.astype(np.float32)
     pos = inventory.pos[inventory.sense_group]
     by_pos = membership(pos, len(POS))
-    usual = (((by_pos @ counts).toarray() + 0.5) / (by_pos @ rows + 1)[:, None]).astype(np.float32)
+    background = (((by_pos @ counts).toarray() + 0.5) / (by_pos @ rows + 1)[:, None]).astype(np.float32)
 
-    file = wordnet.supersense[inventory.member]
-    _, first, supersense = np.unique(file, return_index=True, return_inverse=True)
-    kin = membership(supersense, len(first))
+    _, first, supersense = np.unique(wordnet.supersense[inventory.member], return_index=True, return_inverse=True)
+    members = membership(supersense, len(first))
+    ratios, shift = _log_ratios(members @ counts, members @ rows, background, pos[first], _SUPERSENSE_PRIOR)
+    by_supersense = _SUPERSENSE_WEIGHT * (ratios.toarray() - shift[:, None])
     relatives = _relatives(wordnet, inventory).astype(np.float32)
-    of_kin, kin_shift = _log_ratios(kin @ counts, kin @ rows, usual, pos[first], _SUPERSENSE_PRIOR)
-    of_relatives, shift = _log_ratios(relatives @ counts, relatives @ rows, usual, pos, _RELATIVES_PRIOR)
-    by_supersense = _SUPERSENSE_TRUST * (of_kin.toarray() - kin_shift[:, None])
+    ratios, shift = _log_ratios(relatives @ counts, relatives @ rows, background, pos, _RELATIVES_PRIOR)
 
-    scale = usual.mean(axis=0) ** _FREQUENCY_POWER
+    scale = background.mean(axis=0) ** _FREQUENCY_POWER
     common = np.argsort(-rows, kind="stable")[: 4 * _BASIS_SENSES : 4]
-    profiles = by_supersense[supersense[common]] + _RELATIVES_TRUST * (
-        of_relatives[common].toarray() - shift[common, None]
-    )
+    profiles = by_supersense[supersense[common]] + _RELATIVES_WEIGHT * (ratios[common].toarray() - shift[common, None])
     basis = truncated_svd((profiles * scale).astype(np.float32), RANK, 3, 0)[2]
-    project = basis * scale[:, None]
-    weights = (by_supersense @ project)[supersense] + _RELATIVES_TRUST * (
-        product(of_relatives, project) - np.outer(shift, project.sum(axis=0))
-    )
+    projection = basis * scale[:, None]
+    by_relatives = product(ratios, projection) - np.outer(shift, projection.sum(axis=0))
+    weights = (by_supersense @ projection)[supersense] + _RELATIVES_WEIGHT * by_relatives
     embedding = np.vstack([0 * basis[0], basis / scale[:, None]])
     return SharedModel(features, embedding.astype(np.float32), weights.astype(np.float32))

@@ -1,4 +1,4 @@
-"""Train one model for each group, on all rows and on each half of the documents."""
+"""Train a classifier for each group: on all rows, and for cross-fitting without each fold of the documents."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from ..analysis.analysis import Analysis, WordStatistics
 from ..analysis.features import COLLOCATIONS, FEATURES, ContextFeatures, context_vectors
 from ..analysis.lexicon import Lexicon
 from ..analysis.vectors import MAX_WORDS, WordVectors
-from ..core.arrays import Array, runs, stable_order
+from ..core.arrays import Array, Floats, Ints, Mask, runs, stable_order
 from ..core.hashing import hash_pair
 from ..core.kernels.compiling import as_read_only, flat
 from ..core.kernels.training import build_csr_indices, frequent_features
@@ -22,13 +22,13 @@ from ..learners.linear import DesignMatrix, GroupWeights, Learner, WeightTable
 from ..text.prepared import prepare_texts
 
 FOLDS = 2
-_FEW_ROWS = 10
+_SHRINKAGE_ROWS = 10  # added to a group's rows when the share of seeds is taken
 NO_FOLD = -1  # of a row: it is in no document, so every model may train on it. Of a model: it trains on all.
 
 
 @dataclass(frozen=True)
 class Pruning:
-    """Which of a group's features get weights: the commonest, of those in enough rows."""
+    """Limits on a group's features: only the `max_features` commonest of those in `min_rows` rows get weights."""
 
     min_rows: int
     max_features: int  # below 65,536
@@ -36,22 +36,24 @@ class Pruning:
 
 @dataclass(frozen=True)
 class Recipe:
-    """A learner, and the weight of its score beside the gloss model's."""
+    """How to train a group's classifier, and the weight of its score relative to the gloss model's."""
 
     learner: Learner
     pruning: Pruning
-    trust: float = 1.0  # when it learns from machine-made rows
-    example_trust: float = 1.0  # when it learns from a person's
+    trust: float = 1.0  # the weight when all rows are machine-labelled
+    example_trust: float = 1.0  # the weight when all rows are seeds
 
     def weight(self, seeds: int, rows: int) -> float:
-        """The learner's weight for a group with so many seeds among its rows."""
-        return self.trust + (self.example_trust - self.trust) * seeds / (rows + _FEW_ROWS)
+        """Interpolate the classifier's weight between `trust` and `example_trust`, by the share of seeds in the rows."""
+        return self.trust + (self.example_trust - self.trust) * seeds / (rows + _SHRINKAGE_ROWS)
 
 
 @dataclass(frozen=True)
 class TrainingRows:
-    sense: Array
-    fold: Array
+    """Labelled occurrences with their context features."""
+
+    sense: Ints  # (rows,)
+    fold: Ints  # (rows,) that of its document, or NO_FOLD
     contexts: ContextFeatures
 
     def __getitem__(self, chosen: Array | slice) -> "TrainingRows":
@@ -65,82 +67,92 @@ class TrainingRows:
         return TrainingRows(sense, fold, ContextFeatures(local, words))
 
 
-def folds(document_keys: Array, random_seed: int) -> Array:
+def document_folds(document_keys: Ints, random_seed: int) -> Ints:
+    """Assign each document to a cross-fitting fold, by a hash of its key."""
     return (hash_pair(document_keys, random_seed) % np.uint64(FOLDS)).astype(np.int8)
 
 
 def dictionary_rows(
     wordnet: KnowledgeBase, lexicon: Lexicon, statistics: WordStatistics, inventory: Inventory
 ) -> TrainingRows:
-    """The example sentences, from WordNet and the user, that hold the word of their sense."""
-    told_of, informant = inventory.wordnet_pairs
-    lists = [wordnet.native_examples.take(wordnet.synset[informant]), inventory.examples]
-    owner = [told_of, np.arange(len(inventory.sense), dtype=np.int32)]
-    sense = np.concatenate([np.repeat(senses, each.value_lengths()) for senses, each in zip(owner, lists, strict=True)])
-    text = prepare_texts([example for each in lists for example in each.flatten().to_pylist()], lexicon.language)
+    """Make training rows of the senses' example sentences, from WordNet and the user, that contain the target word."""
+    paired_sense, wordnet_sense = inventory.wordnet_pairs
+    wordnet_examples = wordnet.native_examples.take(wordnet.synset[wordnet_sense])
+    user_sense = np.repeat(np.arange(len(inventory.sense), dtype=np.int32), inventory.examples.value_lengths())
+    example_sense = np.concatenate([np.repeat(paired_sense, wordnet_examples.value_lengths()), user_sense])
+    examples = wordnet_examples.flatten().to_pylist() + inventory.examples.flatten().to_pylist()
+    text = prepare_texts(examples, lexicon.language)
     analysis = Analysis(text, lexicon, statistics)
-    found = find_occurrences(analysis, inventory)
-    found = found[found.group == inventory.sense_group[sense[text.document[found.start]]]]
-    contexts = analysis.reader.contexts(found.start, found.stop)
-    return TrainingRows(sense[text.document[found.start]], np.full(len(found), NO_FOLD, np.int8), contexts)
+    occurrences = find_occurrences(analysis, inventory)
+    sense = example_sense[text.document[occurrences.start]]
+    is_target = occurrences.group == inventory.sense_group[sense]
+    occurrences = occurrences[is_target]
+    contexts = analysis.reader.contexts(occurrences.start, occurrences.stop)
+    return TrainingRows(sense[is_target], np.full(len(occurrences), NO_FOLD, np.int8), contexts)
 
 
-def _sparse_rows(
-    features: Array, values: Array | None, pruning: Pruning, slots: Array
-) -> tuple[Array, Array, sparse.csr_array]:
-    """The features worth a weight, which of them are collocations or words, and the rows as a matrix over them."""
-    kept, rows = frequent_features(flat(np.sort(features, axis=None), np.int32), pruning.min_rows)
+@dataclass(frozen=True)
+class _PrunedFeatures:
+    features: Ints  # (kept features,) sorted
+    eligible: Mask  # (kept features,) the collocations and the words, which a decision list may use
+    matrix: sparse.csr_array  # (rows, kept features)
+
+
+def _prune(features: Ints, values: Floats | None, pruning: Pruning, slots: Ints) -> _PrunedFeatures:
+    """Build a sparse matrix of the frequent ones of (rows, templates) features. `slots` is scratch space."""
+    kept, counts = frequent_features(flat(np.sort(features, axis=None), np.int32), pruning.min_rows)
     if len(kept) > pruning.max_features:
-        kept = kept[np.sort(stable_order(rows.max() - rows)[: pruning.max_features])]
-    offsets, columns, places = build_csr_indices(as_read_only(features, np.int32), kept, slots)
-    data = np.ones(len(columns), np.float32) if values is None else values.take(places)
+        kept = kept[np.sort(stable_order(counts.max() - counts)[: pruning.max_features])]
+    offsets, columns, cells = build_csr_indices(as_read_only(features, np.int32), kept, slots)
+    data = np.ones(len(columns), np.float32) if values is None else values.take(cells)
     eligible = kept < MAX_WORDS
-    eligible[columns[places % np.int32(features.shape[1]) < COLLOCATIONS]] = True
-    return kept.copy(), eligible, sparse.csr_array((data, columns, offsets), (len(features), len(kept)))
+    eligible[columns[cells % np.int32(features.shape[1]) < COLLOCATIONS]] = True
+    matrix = sparse.csr_array((data, columns, offsets), (len(features), len(kept)))
+    return _PrunedFeatures(kept.copy(), eligible, matrix)
 
 
-def train(
+def train_classifiers(
     rows: TrainingRows,
     inventory: Inventory,
     vectors: WordVectors,
     recipe: Recipe,
     held_out: Sequence[int],
-    seeds: Array | None = None,
+    seeds: Ints | None = None,
     finished: Sequence[GroupWeights] = (),
 ) -> list[WeightTable]:
-    """A table for each fold to hold out. A group needs rows of two senses to get a model.
+    """Train a table of classifiers without each fold in `held_out`. A group needs rows of two senses to get one.
 
-    `seeds` says, for each group, how many of its rows a person labelled. Every table also gets the
-    `finished` models of other groups.
+    `seeds` counts each group's rows that a person labelled. Every table also gets the `finished` classifiers of
+    other groups.
     """
     learner = recipe.learner
-    pruning = recipe.pruning
     rows = rows[stable_order(rows.sense)]
     slots = np.zeros(FEATURES, np.uint16)
     trained: list[list[GroupWeights]] = [list(finished) for _ in held_out]
-    for group, place in runs(inventory.sense_group[rows.sense]):
-        label = rows.sense[place] - inventory.sense_offsets[group]
-        fold = rows.fold[place]
-        if label[0] == label[-1]:
+    for group, run in runs(inventory.sense_group[rows.sense]):
+        all_labels = rows.sense[run] - inventory.sense_offsets[group]
+        if all_labels[0] == all_labels[-1]:
             continue
-        contexts = rows.contexts[place]
+        fold = rows.fold[run]
+        contexts = rows.contexts[run]
         dense = context_vectors(contexts.words, vectors)
         features = contexts.features()
         values = contexts.values(vectors) if learner.weighted else None
-        whole = None
-        for models, out in zip(trained, held_out, strict=True):
-            is_whole = out == NO_FOLD or out not in fold  # as for a word that has only the dictionary's examples
-            used = slice(None) if is_whole else fold != out
-            if is_whole and whole is not None:
-                models.append(whole)
-            elif len(labels := label[used]) and labels[0] != labels[-1]:
-                kept, eligible, matrix = _sparse_rows(
-                    features[used], None if values is None else values[used], pruning, slots
-                )
-                design = DesignMatrix(matrix, dense[used], labels, int(inventory.sizes[group]))
-                linear = learner.fit(design).scaled(
-                    recipe.weight(0 if seeds is None else int(seeds[group]), len(labels))
-                )
-                models.append(GroupWeights(group, kept, linear, learn_decision_list(design, eligible)))
-                whole = models[-1] if is_whole else whole
+        seed_count = 0 if seeds is None else int(seeds[group])
+        on_all_rows = None
+        for models, left_out in zip(trained, held_out, strict=True):
+            uses_all = left_out == NO_FOLD or left_out not in fold  # as for a word with only the dictionary's examples
+            if uses_all and on_all_rows is not None:
+                models.append(on_all_rows)
+                continue
+            used = slice(None) if uses_all else fold != left_out
+            labels = all_labels[used]
+            if not len(labels) or labels[0] == labels[-1]:
+                continue
+            pruned = _prune(features[used], None if values is None else values[used], recipe.pruning, slots)
+            design = DesignMatrix(pruned.matrix, dense[used], labels, int(inventory.sizes[group]))
+            linear = learner.fit(design).scaled(recipe.weight(seed_count, len(labels)))
+            models.append(GroupWeights(group, pruned.features, linear, learn_decision_list(design, pruned.eligible)))
+            if uses_all:
+                on_all_rows = models[-1]
     return [WeightTable.pack(models, learner.weighted) for models in trained]

@@ -1,4 +1,4 @@
-"""Give a model an encoder."""
+"""Add an encoder to a model: its files, the embeddings of a user's senses, and a trained head."""
 
 import dataclasses
 
@@ -8,39 +8,35 @@ from ..core.errors import InputError
 from ..core.machine import cores
 from ..core.reporter import Reporter
 from ..core.threads import ONE_BLAS_THREAD
-from ..evidence.encoder.encoder import Encoder, load_encoder
-from ..evidence.encoder.head import HEAD, train_head
-from ..evidence.encoder.meanings import entry_passages
+from ..evidence.encoder.encoder import MEANINGS, Encoder, SenseEmbeddings, load_encoder
+from ..evidence.encoder.meanings import HEAD, synset_passages, train_head
 from ..evidence.encoder.network import Network
+from ..evidence.encoder.runtimes import ENCODER_FILES, EncoderFiles
 from ..evidence.encoder.source import encoder_files
-from ..evidence.encoder.stored import ENCODER_FILES, EncoderFiles
-from ..evidence.encoder.stored_scores import MEANINGS, Meanings
 from ..evidence.model_parts import WORDNET
 from ..knowledge.database import KnowledgeBase
 from .model import Model
 
-_PROBES = 40  # synsets
-_ALIKE = 0.5  # the length of the mean of unit vectors: 0.3 for sentence-transformers' models, and 0.9 for e5
-_SMALL = 512  # the most dimensions of an encoder that reads all of WordNet in minutes
+_PROBES = 40  # the synsets that are embedded to measure anisotropy
+_MAX_MEAN_NORM = 0.5  # the mean of unit vectors has a norm of 0.3 for sentence-transformers' models, and 0.9 for e5
+_MAX_HEAD_DIMENSIONS = 512  # an encoder this small reads all of WordNet in minutes
 
 
 def _with_centres(files: EncoderFiles, network: Network, wordnet: KnowledgeBase) -> EncoderFiles:
-    """The files, with what to take off the encoder's vectors if they all point much the same way."""
+    """Record the mean vectors to subtract, if the encoder is anisotropic: if its vectors all point much the same way."""
     synsets = np.flatnonzero(wordnet.examples.value_lengths())
     synsets = synsets[:: len(synsets) // _PROBES + 1]
-    columns = (each.take(synsets).to_pylist() for each in (wordnet.words, wordnet.definition, wordnet.examples))
-    probes = [
-        each for words, gloss, own in zip(*columns, strict=True) for each in entry_passages(words, gloss, own[:1])
-    ]
+    probes = [passage for passages in synset_passages(wordnet, synsets, max_examples=1) for passage in passages]
     if len(probes) < _PROBES:
         return files
     embedded = network.embed(probes)
     centres = np.stack([embedded.passages.mean(axis=0), embedded.spans.mean(axis=0)])
-    return dataclasses.replace(files, centres=centres) if np.linalg.norm(centres, axis=1).max() > _ALIKE else files
+    is_anisotropic = np.linalg.norm(centres, axis=1).max() > _MAX_MEAN_NORM
+    return dataclasses.replace(files, centres=centres) if is_anisotropic else files
 
 
 def with_network(model: Model, name: str, offline: bool) -> Model:
-    """Copy the encoder among the model's files, so that workers and later commands need no download."""
+    """Fetch the encoder `name` into the model's files, so that workers and later commands need no download."""
     try:
         files = encoder_files(name, offline, model.device)
         files = _with_centres(files, Network(files, cores(), model.device), model.load(WORDNET))
@@ -56,21 +52,27 @@ def with_network(model: Model, name: str, offline: bool) -> Model:
 
 
 def encoder_of(model: Model, reporter: Reporter) -> Encoder:
-    """The model's encoder, on all the cores of this machine."""
+    """Load the encoder that the model must have, to run on all the cores of this machine."""
     encoder = load_encoder(model, cores(), reporter)
     assert encoder is not None
     return encoder
 
 
 def with_meanings(model: Model, reporter: Reporter) -> Model:
-    """Encode the senses of a user's inventory."""
-    vectors = encoder_of(model, reporter).reader.users_senses().astype(np.float16)
-    return model.with_part(MEANINGS, Meanings(vectors, np.zeros(len(vectors), np.float32), word_alone=True))
+    """Embed the senses of a user's inventory with the model's encoder, and store them in the model."""
+    vectors = encoder_of(model, reporter).reader.custom_senses().astype(np.float16)
+    return model.with_part(MEANINGS, SenseEmbeddings(vectors, np.zeros(len(vectors), np.float32), word_alone=True))
 
 
 def with_head(model: Model, reporter: Reporter) -> Model:
-    """Train a head on all of WordNet's examples. A large encoder would take most of an hour, and gets none."""
-    if model.load(WORDNET).borrows or (encoder := encoder_of(model, reporter)).network.dimensions > _SMALL:
+    """Train and store a contrastive head on WordNet's examples, unless the senses are borrowed or the encoder is large.
+
+    A large encoder would take most of an hour.
+    """
+    if model.load(WORDNET).borrows:
+        return model
+    encoder = encoder_of(model, reporter)
+    if encoder.network.dimensions > _MAX_HEAD_DIMENSIONS:
         return model
     with ONE_BLAS_THREAD:
         return model.with_part(HEAD, train_head(encoder.reader))

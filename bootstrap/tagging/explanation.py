@@ -1,113 +1,132 @@
-"""Take a decision apart: what each word, rule and prior adds to the lead of its sense over the next best."""
+"""Explain a decision: what each context word, rule and prior adds to the best sense's margin over the runner-up."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..analysis.features import DISTANCE_WEIGHTS, LOCAL, NEIGHBOURING, template_names
 from ..analysis.frames import frame_name
 from ..analysis.written import Case
-from ..core.arrays import Array
-from ..evidence.base_scores import cues
-from ..evidence.reading import Reading
+from ..core.arrays import Array, Floats, Ints
+from ..evidence.scoring import Reading, cue_rows
 from ..inventory.occurrences import Occurrences
 from ..learners.decision_list import entry_class
-from .advice import Advice
+from .decisions import Advice
 from .tagger import COLLOCATION, Tagger
 
-_Part = tuple[str, str, Array]  # a kind, a name, and log odds for each sense of the word
+
+class _Term(NamedTuple):
+    """One term of the sum that scores a word's senses."""
+
+    kind: str
+    name: str
+    log_odds: Floats  # (the word's senses,)
 
 
 @dataclass(frozen=True)
 class Reason:
-    kind: (
-        str  # prior, word, neighbours, document, spelling, frame, rule, discourse, bias, or the name of other evidence
-    )
-    name: str
+    """One contribution to the margin of the chosen sense over the runner-up."""
+
+    kind: str  # prior, word, neighbours, document, spelling, frame, rule, discourse, bias, or another source's name
+    name: str  # of the word, the rule or the frame; or empty
     log_odds: float  # for the sense, against its rival
 
 
 @dataclass(frozen=True)
 class Explanation:
+    """Why an occurrence got its sense: the margin over the runner-up, split into reasons."""
+
     sense: str
     rival: str | None  # the next best sense, if the word has another
     lead: float  # in log odds: the sum of the reasons
     reasons: list[Reason]  # strongest first; none for a seed
 
 
-def _from_context(tagger: Tagger, reading: Reading, one: Occurrences) -> Iterator[_Part]:
+def _context_terms(tagger: Tagger, reading: Reading, occurrence: Occurrences) -> Iterator[_Term]:
+    """Yield the terms of the gloss model, the classifier and the shared model, for a single occurrence."""
     text = reading.analysis.text
     vectors = tagger.statistics.vectors
     glosses = tagger.glosses
-    start = int(one.start[0])
-    stop = int(one.stop[0])
-    senses = tagger.inventory.senses(one.group[0])
-    contexts = reading.reader.contexts(one.start, one.stop)
-    meanings = glosses.vectors[senses]
-    known, matrix, _ = tagger.classifier.weights(int(one.group[0]))
-    of_document = glosses.document_weights(len(tagger.inventory.lemma))[one.group[0]]
-    yield "document", "", of_document * meanings @ glosses.topics(reading.reader)[text.document[start]]
-    (cue,) = cues(reading, one, glosses).tolist()
-    kind, name = ("spelling", "") if cue < len(Case) else ("frame", frame_name(cue - len(Case)))
-    yield kind, name, glosses.by_cue[cue, senses]
+    start = int(occurrence.start[0])
+    stop = int(occurrence.stop[0])
+    group = int(occurrence.group[0])
+    senses = tagger.inventory.senses(group)
+    contexts = reading.reader.contexts(occurrence.start, occurrence.stop)
+    sense_vectors = glosses.vectors[senses]
+    trained_features, matrix, _ = tagger.classifier.weights(group)
+    document_weight = glosses.document_weights(len(tagger.inventory.lemma))[group]
+    yield _Term("document", "", document_weight * sense_vectors @ glosses.topics(reading.reader)[text.document[start]])
+    (cue,) = cue_rows(reading, occurrence, glosses).tolist()
+    if cue < len(Case):
+        yield _Term("spelling", "", glosses.by_cue[cue, senses])
+    else:
+        yield _Term("frame", frame_name(cue - len(Case)), glosses.by_cue[cue, senses])
 
-    written = text.spelling.folded.take(text.tokens.type[reading.reader.word_tokens(start, stop)]).to_pylist()
-    shares = DISTANCE_WEIGHTS[:, None] * vectors.vectors[contexts.words[0]]
+    words = text.spelling.folded.take(text.tokens.type[reading.reader.word_tokens(start, stop)]).to_pylist()
+    shares = DISTANCE_WEIGHTS[:, None] * vectors.vectors[contexts.words[0]]  # each word's part of the context vector
     shares /= np.sqrt(shares.sum(axis=0) @ shares.sum(axis=0) + 1e-20)
-    dense = glosses.similarity.context * meanings.T + (matrix[len(known) + 1 : -1] if len(matrix) else 0)
-    yield from (("word", word, share @ dense) for word, share in zip(written, shares, strict=True))
+    dense = glosses.similarity.context * sense_vectors.T + (
+        matrix[len(trained_features) + 1 : -1] if len(matrix) else 0
+    )
+    for word, share in zip(words, shares, strict=True):
+        yield _Term("word", word, share @ dense)
 
     local = [("neighbours", name) if "_" in name else ("spelling", "") for name in template_names(text, start, stop)]
     features = contexts.features()[0].tolist()
     if len(matrix):
-        row = {feature: place for place, feature in enumerate(known.tolist(), 1)}
-        spelled = dict(zip(contexts.words[0].tolist(), written, strict=True))
-        names = [*local, *(("word", spelled.get(word, "")) for word in features[LOCAL:])]
+        feature_row = {feature: row for row, feature in enumerate(trained_features.tolist(), 1)}
+        spelling = dict(zip(contexts.words[0].tolist(), words, strict=True))
+        names = [*local, *(("word", spelling.get(word, "")) for word in features[LOCAL:])]
         values = contexts.values(vectors)[0] if tagger.classifier.weighted else np.ones(len(features))
-        yield "bias", "", matrix[-1]
+        yield _Term("bias", "", matrix[-1])
         for (kind, name), feature, value in zip(names, features, values, strict=True):
-            yield kind, name, value * matrix[row.get(feature, 0)]
+            yield _Term(kind, name, value * matrix[feature_row.get(feature, 0)])
     shared = tagger.shared
     if shared is not None:
         for (kind, name), feature in zip(local, features[:NEIGHBOURING], strict=False):
-            yield kind, name, shared.weights[senses] @ shared.embedding[shared.rows[feature]]
+            yield _Term(kind, name, shared.weights[senses] @ shared.embedding[shared.rows[feature]])
 
 
-def _from_advice(tagger: Tagger, advice: Advice, row: int, senses: Array, entry: Array) -> Iterator[_Part]:
-    yield "prior", "", tagger.prior.log_odds[senses]
-    yield "rule", COLLOCATION, tagger.collocation * bool(entry) * (senses - senses[0] == entry_class(entry))
-    for number, (evidence, boosts) in enumerate(zip(tagger.all_evidence, advice.boosts, strict=True)):
-        own = boosts.row == row
-        log_odds = np.bincount(boosts.sense[own] - senses[0], boosts.log_odds[own], len(senses))
-        yield ("rule", evidence.name, log_odds) if number >= advice.first_rule else (evidence.name, "", log_odds)
+def _advice_terms(tagger: Tagger, advice: Advice, row: int, senses: Ints, entry: Ints) -> Iterator[_Term]:
+    """Yield the terms of the prior, the decision list's `entry`, and each source and rule, for occurrence `row`."""
+    yield _Term("prior", "", tagger.prior.log_odds[senses])
+    weight = tagger.collocation if entry else 0.0
+    yield _Term("rule", COLLOCATION, np.where(senses - senses[0] == entry_class(entry), weight, 0.0))
+    for index, (evidence, boosts) in enumerate(zip(tagger.all_evidence, advice.boosts, strict=True)):
+        in_row = boosts.row == row
+        log_odds: Array = np.bincount(boosts.sense[in_row] - senses[0], boosts.log_odds[in_row], len(senses))
+        if index >= advice.first_rule:
+            yield _Term("rule", evidence.name, log_odds)
+        else:
+            yield _Term(evidence.name, "", log_odds)
 
 
-def _against_rival(parts: list[_Part], scores: Array, names: list[str]) -> Explanation:
+def _against_rival(terms: list[_Term], scores: Floats, names: list[str]) -> Explanation:
     best, rival = np.argsort(-scores, kind="stable")[[0, min(1, len(names) - 1)]]
-    sums: dict[tuple[str, str], float] = defaultdict(float)
-    for kind, name, log_odds in parts:
-        sums[kind, name] += float(log_odds[best] - log_odds[rival])
-    reasons = [Reason(*key, round(value, 3)) for key, value in sums.items() if round(value, 3)]
-    reasons.sort(key=lambda each: -abs(each.log_odds))
-    return Explanation(
-        names[best], names[rival] if rival != best else None, round(float(scores[best] - scores[rival]), 3), reasons
-    )
+    margins: dict[tuple[str, str], float] = defaultdict(float)
+    for kind, name, log_odds in terms:
+        margins[kind, name] += float(log_odds[best] - log_odds[rival])
+    reasons = [Reason(kind, name, round(margin, 3)) for (kind, name), margin in margins.items() if round(margin, 3)]
+    reasons.sort(key=lambda reason: -abs(reason.log_odds))
+    lead = round(float(scores[best] - scores[rival]), 3)
+    return Explanation(names[best], names[rival] if rival != best else None, lead, reasons)
 
 
 def explain(tagger: Tagger, reading: Reading, occurrences: Occurrences, advice: Advice) -> list[Explanation]:
-    """Explain each occurrence. This works an occurrence at a time, so it suits a page and not a corpus."""
+    """Explain the tagger's choice for each occurrence. This loops in Python, so it suits a page and not a corpus."""
     before = tagger.weigh(reading, occurrences, advice)
-    explained = []
     after = tagger.with_discourse(before, occurrences)
+    explanations = []
     for row, group in enumerate(occurrences.group.tolist()):
         senses = np.arange(*tagger.inventory.sense_offsets[group : group + 2])
-        parts = [
-            *_from_context(tagger, reading, occurrences[row : row + 1]),
-            *_from_advice(tagger, advice, row, senses, before.entry[before.place[row]]),
-            ("discourse", "", after.of(row) - before.of(row)),
+        terms = [
+            *_context_terms(tagger, reading, occurrences[row : row + 1]),
+            *_advice_terms(tagger, advice, row, senses, before.entry[before.place[row]]),
+            _Term("discourse", "", after.of(row) - before.of(row)),
         ]
-        whole = _against_rival(parts, after.of(row), tagger.inventory.sense.take(senses).to_pylist())
-        explained.append(Explanation(whole.sense, None, 0, []) if row in advice.examples.row else whole)
-    return explained
+        explanation = _against_rival(terms, after.of(row), tagger.inventory.sense.take(senses).to_pylist())
+        explanations.append(Explanation(explanation.sense, None, 0, []) if row in advice.examples.row else explanation)
+    return explanations

@@ -1,4 +1,4 @@
-"""The table of labelled occurrences, and its Parquet form."""
+"""The tables of labels: their schemas, how they are built from decisions, and how they are written as Parquet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..core.arrays import Array
+from ..core.arrays import Ints, Mask
 from ..core.errors import InputError
 from ..core.hashing import hash_pair, to_hex
 from ..core.kernels.indexing import gather, mark_used
@@ -39,7 +39,7 @@ SCHEMA = pa.schema(
         ("origin", pa.string()),
     ]
 )
-# Of a whole text, before the kept fields. A pair has `text_a` and `text_b`, and the source and id of its second.
+# The labels of whole texts, before the kept fields. A pair has `text_a` and `text_b`, and the source and id of its second.
 TEXT_SCHEMA = pa.schema(
     [
         ("id", pa.string()),
@@ -54,15 +54,16 @@ TEXT_SCHEMA = pa.schema(
     ]
 )
 _DELTA_COLUMNS = ["start", "end", "doc_start", "doc_end"]
-_CODES = [*_DELTA_COLUMNS, "lemma", "sense", "confidence"]  # packed already, so that zstd gains little
+_PACKED_COLUMNS = [*_DELTA_COLUMNS, "lemma", "sense", "confidence"]  # packed already, so that zstd gains little
 
 
 def bucket_name(bucket: int) -> str:
-    """Two digits for the first buckets, and six for those that only a large run has."""
+    """Format a bucket's number: two digits for the first buckets, and six for those that only a large run has."""
     return f"{bucket:02}" if bucket < BUCKETS else f"{bucket:06}"
 
 
 def bucket_file(bucket: int) -> str:
+    """Return the name of the Parquet file of a bucket's labels."""
     return f"bucket-{bucket_name(bucket)}.parquet"
 
 
@@ -74,90 +75,95 @@ def text_schema(keep: Sequence[str]) -> pa.Schema:
     return pa.schema([*TEXT_SCHEMA, *(pa.field(name, pa.string()) for name in keep)])
 
 
-def is_of_texts(labels: pa.Table) -> bool:
+def has_text_labels(labels: pa.Table) -> bool:
+    """Tell whether a table of labels is of whole texts, and not of occurrences."""
     return "label" in labels.column_names[:4]  # a later one is a kept field
 
 
 def as_occurrences(table: pa.Table) -> pa.Table:
-    """Any labels with the columns of occurrences. A text is an occurrence of no word; a pair is its first text."""
-    if not is_of_texts(table):
+    """Convert labels of texts to the schema of occurrences, with an empty lemma. The span is a pair's first text."""
+    if not has_text_labels(table):
         return table
-    own = {name: table[name] for name in TEXT_SCHEMA.names if name in table.column_names}
-    first = table.column(1)
+    columns = {name: table[name] for name in TEXT_SCHEMA.names if name in table.column_names}
+    first_text = table.column(1)
     if "text_a" in table.column_names:
-        own["text"] = pc.binary_join_element_wise(first, table["text_b"], BETWEEN_SIDES)
-    own |= {"start": pa.repeat(0, len(table)), "end": pc.utf8_length(first), "sense": table["label"]}
-    own |= {
-        "doc_end": pc.add(table["doc_start"], own["end"]),
-        **dict.fromkeys(("lemma", "pos"), pa.repeat("", len(table))),
+        columns["text"] = pc.binary_join_element_wise(first_text, table["text_b"], BETWEEN_SIDES)
+    length = pc.utf8_length(first_text)
+    blank = pa.repeat("", len(table))
+    columns |= {
+        "start": pa.repeat(0, len(table)),
+        "end": length,
+        "doc_end": pc.add(table["doc_start"], length),
+        "lemma": blank,
+        "pos": blank,
+        "sense": table["label"],
+        "confidence": pc.round(table["confidence"].cast(pa.float64()), 4),
     }
-    own["confidence"] = pc.round(table["confidence"].cast(pa.float64()), 4)
-    return pa.table({name: own[name] for name in SCHEMA.names}).cast(SCHEMA)
+    return pa.table({name: columns[name] for name in SCHEMA.names}).cast(SCHEMA)
 
 
-def schema(keep: Sequence[str]) -> pa.Schema:
-    """The fixed columns, then the kept fields. Beside a word's, one with a fixed name gets the prefix `record_`."""
+def occurrence_schema(keep: Sequence[str]) -> pa.Schema:
+    """Return the columns of labelled occurrences, then the fields of `--keep`. One that clashes gets `record_` first."""
     kept = [pa.field(f"record_{name}" if name.lower() in SCHEMA.names else name, pa.string()) for name in keep]
-    if len({each.name.lower() for each in kept}) < len(kept):
+    if len({column.name.lower() for column in kept}) < len(kept):
         raise InputError(f"--keep {','.join(keep)}: two of these would get the same column; leave one out")
     return pa.schema([*SCHEMA, *kept])
 
 
 @dataclass(frozen=True)
-class Places:
-    """Where occurrences are, in the user's terms."""
+class OccurrencePositions:
+    """Locates occurrences by document, sentence and character offset, and not by token. Arrays are (occurrences,)."""
 
     text: Prepared
     occurrences: Occurrences
 
     @cached_property
-    def document(self) -> Array:
+    def document(self) -> Ints:
         return self.text.document[self.occurrences.start]
 
     @cached_property
-    def sentence(self) -> Array:
+    def sentence(self) -> Ints:
         return self.text.sentence[self.occurrences.start]
 
     @cached_property
-    def start(self) -> Array:
+    def start(self) -> Ints:
         """Where each occurrence starts, in code points from the start of the batch."""
         return self.text.code_points(self.text.tokens.start[self.occurrences.start])
 
     @cached_property
-    def doc_start(self) -> Array:
-        return (
-            self.start
-            + (self.text.documents.offset - self.text.code_points(self.text.document_bytes[:-1]))[self.document]
-        )
+    def doc_start(self) -> Ints:
+        """Where each occurrence starts, in code points from the start of its original document."""
+        shift = self.text.documents.offset - self.text.code_points(self.text.document_bytes[:-1])
+        return self.start + shift[self.document]
 
-    def in_sentences(self, rows: Array) -> tuple[list[str], list[int], list[int]]:
-        """For a few occurrences: the sentence, and the span in it."""
+    def in_sentences(self, rows: Ints) -> tuple[list[str], list[int], list[int]]:
+        """Return the sentences of the occurrences `rows`, and their starts and ends there. This is slow for many."""
         text = self.text
         tokens = self.text.tokens
         texts = []
         starts = []
         ends = []
         for start, stop in zip(self.occurrences.start[rows], self.occurrences.stop[rows], strict=True):
-            first, last = text.sentence_offsets[text.sentence[start] :][:2] - (0, 1)
-            edges = tokens.start[start], tokens.end[stop - 1], tokens.end[last]
-            before, through, whole = (text.data[tokens.start[first] : edge].tobytes().decode() for edge in edges)
-            texts.append(whole)
-            starts.append(len(before))
-            ends.append(len(through))
+            sentence = text.sentence[start]
+            base = tokens.start[text.sentence_offsets[sentence]]
+            last = text.sentence_offsets[sentence + 1] - 1
+            texts.append(text.data[base : tokens.end[last]].tobytes().decode())
+            starts.append(len(text.data[base : tokens.start[start]].tobytes().decode()))
+            ends.append(len(text.data[base : tokens.end[stop - 1]].tobytes().decode()))
         return texts, starts, ends
 
-    def ids(self) -> Array:
-        return hash_pair(
-            self.text.documents.key[self.document], self.occurrences.start - self.text.document_offsets[self.document]
-        )
+    def ids(self) -> Ints:
+        """Return each occurrence's id: a hash of its document's key and of its token offset in the document."""
+        token = self.occurrences.start - self.text.document_offsets[self.document]
+        return hash_pair(self.text.documents.key[self.document], token)
 
-    def repeats(self) -> Array:
-        """A hash of the sentence and the place in it."""
+    def repeats(self) -> Ints:
+        """Return each occurrence's deduplication key: a hash of its sentence and of its token offset there."""
         return self.text.repeats(self.occurrences.start)
 
 
-def _coded(values: pa.Array, codes: Array, valid: Array | None = None) -> pa.Array:
-    """`values[codes]`, dictionary-encoded: Parquet then writes each sentence and name once."""
+def _dictionary_take(values: pa.Array, codes: Ints, valid: Mask | None = None) -> pa.Array:
+    """Return `values[codes]` dictionary-encoded, so that Parquet writes each value once; null where not `valid`."""
     wanted = mark_used(codes, len(values))
     distinct = values.filter(wanted).dictionary_encode()
     number = np.full(len(values), -1, np.int32)
@@ -170,70 +176,71 @@ def _coded(values: pa.Array, codes: Array, valid: Array | None = None) -> pa.Arr
 
 
 def label_table(
-    places: Places,
+    positions: OccurrencePositions,
     decisions: Decisions,
     inventory: Inventory,
     origins: Sequence[str],
-    rounds: Array | int,
+    rounds: Ints | int,
     keep: Sequence[str] = (),
     min_confidence: float = 0.0,
 ) -> pa.Table:
-    """A row for each occurrence, with a null sense for an abstention or below `min_confidence`.
+    """Build the table of labels, with a row for each occurrence. An abstention, or a low confidence, has a null sense.
 
     Text columns are dictionary-encoded.
     """
-    text = places.text
-    occurrences = places.occurrences
-    documents = places.text.documents
-    length = text.code_points(text.tokens.end[occurrences.stop - 1]) - places.start
-    start = places.start - text.code_points(text.tokens.start[text.sentence_offsets[:-1]])[places.sentence]
+    text = positions.text
+    occurrences = positions.occurrences
+    documents = positions.text.documents
+    length = text.code_points(text.tokens.end[occurrences.stop - 1]) - positions.start
+    start = positions.start - text.code_points(text.tokens.start[text.sentence_offsets[:-1]])[positions.sentence]
     answered = decisions.abstention == 0
     confidence = decisions.confidence.astype(np.float64).round(4) * answered
     columns = [
-        to_hex(places.ids()),
-        _coded(documents.source, places.document),
-        _coded(documents.doc_id, places.document),
-        _coded(text.sentence_texts(np.arange(len(text.sentence_offsets) - 1)), places.sentence),
+        to_hex(positions.ids()),
+        _dictionary_take(documents.source, positions.document),
+        _dictionary_take(documents.doc_id, positions.document),
+        _dictionary_take(text.sentence_texts(np.arange(len(text.sentence_offsets) - 1)), positions.sentence),
         start.astype(np.int32),
         (start + length).astype(np.int32),
-        places.doc_start,
-        places.doc_start + length,
-        _coded(inventory.lemma, occurrences.group),
-        _coded(pa.array(list(POS)), occurrences.pos),
-        _coded(inventory.sense, decisions.sense, answered & (confidence >= min_confidence)),
+        positions.doc_start,
+        positions.doc_start + length,
+        _dictionary_take(inventory.lemma, occurrences.group),
+        _dictionary_take(pa.array(list(POS)), occurrences.pos),
+        _dictionary_take(inventory.sense, decisions.sense, answered & (confidence >= min_confidence)),
         confidence,
         np.full(len(occurrences), rounds, np.int32),
-        _coded(pa.array(origins), decisions.origin),
-        *(_coded(pc.list_element(documents.kept, field), places.document) for field in range(len(keep))),
+        _dictionary_take(pa.array(origins), decisions.origin),
+        *(_dictionary_take(pc.list_element(documents.kept, field), positions.document) for field in range(len(keep))),
     ]
-    return pa.table(columns, names=schema(keep).names)
+    return pa.table(columns, names=occurrence_schema(keep).names)
 
 
-def plain(table: pa.Table) -> pa.Table:
-    """The table with strings in place of dictionaries."""
-    fields = [(each.name, pa.string() if pa.types.is_dictionary(each.type) else each.type) for each in table.schema]
+def decode_dictionaries(table: pa.Table) -> pa.Table:
+    """Cast a table's dictionary-encoded columns to plain strings."""
+    fields = [(field.name, pa.string() if pa.types.is_dictionary(field.type) else field.type) for field in table.schema]
     return table.cast(pa.schema(fields))
 
 
-def compact(table: pa.Table) -> pa.Table:
-    """Some rows of a label table, without the dictionaries' other values."""
+def prune_dictionaries(table: pa.Table) -> pa.Table:
+    """Drop the unused values of each dictionary-encoded column of a table that has one chunk."""
     columns = [column.chunk(0) for column in table.columns]
     for at, column in enumerate(columns):
         if pa.types.is_dictionary(column.type):
-            own = column.indices.dictionary_encode()
+            used = column.indices.dictionary_encode()
             columns[at] = pa.DictionaryArray.from_arrays(
-                own.indices, column.dictionary.take(own.dictionary), safe=False
+                used.indices, column.dictionary.take(used.dictionary), safe=False
             )
     return pa.table(columns, names=table.column_names)
 
 
 def as_parquet(table: pa.Table) -> pa.Buffer:
+    """Serialise a table of labelled occurrences as Parquet, with encodings that suit its columns."""
     stream = pa.BufferOutputStream()
     pq.write_table(
         table,
         stream,
         compression="zstd",
-        compression_level={name: -3 if name in _CODES else 1 for name in table.column_names},
+        compression_level={name: -3 if name in _PACKED_COLUMNS else 1 for name in table.column_names},
         use_dictionary=[name for name in table.column_names if name not in ("id", *_DELTA_COLUMNS)],
         column_encoding=dict.fromkeys(_DELTA_COLUMNS, "DELTA_BINARY_PACKED") | {"id": "DELTA_LENGTH_BYTE_ARRAY"},
         max_rows_per_page=1 << 20,
@@ -245,4 +252,5 @@ def as_parquet(table: pa.Table) -> pa.Buffer:
 
 
 def write_labels(table: pa.Table, path: str) -> None:
+    """Write a table of labelled occurrences to a Parquet file."""
     files.write(path, as_parquet(table))

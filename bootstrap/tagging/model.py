@@ -10,24 +10,20 @@ import msgspec
 from ..analysis.lexicon import Lexicon
 from ..core.errors import InputError
 from ..core.reporter import Reporter
-from ..evidence.adaptation import ADAPTATION, NEIGHBOURS
-from ..evidence.encoder.head import HEAD
-from ..evidence.encoder.stored import ENCODER_FILES
-from ..evidence.encoder.stored_scores import MEANINGS
-from ..evidence.gloss_model import GLOSSES
+from ..evidence.adaptation import ADAPTATION, NEIGHBOURS, UNLISTED, OpenWorld, Unlisted
+from ..evidence.encoder.encoder import MEANINGS
+from ..evidence.encoder.meanings import HEAD
+from ..evidence.encoder.runtimes import ENCODER_FILES
+from ..evidence.gloss_model import GLOSSES, PRIOR, Prior
 from ..evidence.model_parts import INVENTORY, LEXICON, SEED_INDEX, SEEDS, WORD_STATISTICS, ModelPart
-from ..evidence.priors import PRIOR, Prior
-from ..evidence.registry import KINDS
+from ..evidence.registry import load_sources
 from ..evidence.sharing import SHARED
-from ..evidence.teacher import ANSWERED
-from ..evidence.trust import TRUST, Trust
-from ..evidence.unlisted import UNLISTED, OpenWorld, Unlisted
+from ..evidence.votes import ANSWERED, TRUST, Trust
 from ..learners import calibration
 from ..learners.linear import Classifier, WeightTable
 from ..storage import bundles, files
-from .recalibration import RECALIBRATION
-from .sample_scores import SAMPLE_SCORES
-from .tagger import Tagger
+from .decisions import RECALIBRATION
+from .tagger import SAMPLE_SCORES, Tagger
 
 T = TypeVar("T")
 # These fields of `Model` are left out of a manifest at any depth, so no other stored field may have such a name.
@@ -171,7 +167,7 @@ class Model:
             reliability = calibration.reliability_scaling(adaptation.agreement, adaptation.sampled, adaptation.likeness)
         recalibration = self.get(RECALIBRATION)
         unlisted = self.get(UNLISTED) or Unlisted()
-        evidence = [load_evidence(self, threads, reporter or Reporter()) for load_evidence in KINDS]
+        evidence = load_sources(self, threads, reporter or Reporter())
         return Tagger(
             self.load(LEXICON),
             self.load(WORD_STATISTICS),
@@ -181,7 +177,7 @@ class Model:
             self.load_classifier(self.weights),
             shared=self.get(SHARED),
             examples=self.get(SEED_INDEX),
-            evidence=list(filter(None, evidence)),
+            evidence=evidence,
             trust=(self.get(TRUST) or Trust()).factors(inventory),
             open_world=OpenWorld(unlisted, inventory) if len(unlisted.word) else None,
             discourse=self.discourse,

@@ -1,23 +1,22 @@
-"""Decide the sense of occurrences. One implementation serves a sentence, a round and a corpus."""
+"""Decide the senses of occurrences, and label prepared text. One tagger serves a sentence, a round and a corpus."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
+import pyarrow as pa
 
 from ..analysis.analysis import Analysis, WordStatistics
 from ..analysis.lexicon import Lexicon
-from ..core.arrays import Array, find
-from ..evidence import discourse
-from ..evidence.adaptation import NEIGHBOURS
-from ..evidence.base_scores import base_scores
-from ..evidence.gloss_model import GlossModel
-from ..evidence.priors import Prior
-from ..evidence.reading import Reading
-from ..evidence.scores import Scores
-from ..evidence.seam import Evidence, RuleEvidence
+from ..core.arrays import Floats, Ints, find, offsets_of, ranges
+from ..corpus.documents import Document
+from ..evidence.adaptation import NEIGHBOURS, OpenWorld
+from ..evidence.gloss_model import GlossModel, Prior
+from ..evidence.model_parts import ModelPart, StoredParts
+from ..evidence.registry import Evidence, RuleEvidence
+from ..evidence.scoring import Reading, Scores, apply_discourse_vote, base_scores
 from ..evidence.sharing import SharedModel
-from ..evidence.unlisted import OpenWorld
 from ..evidence.votes import Boosts, Rule, Votes
 from ..inventory.examples import ExampleIndex, ExampleOrigin
 from ..inventory.inventory import Inventory
@@ -26,9 +25,7 @@ from ..learners.calibration import PlattScaling
 from ..learners.decision_list import entry_class
 from ..learners.linear import Classifier
 from ..text.language import Language
-from ..text.prepared import Prepared
-from .abstention import add_doubt, allow_for_unlisted
-from .advice import Advice
+from ..text.prepared import Prepared, in_language, prepare
 from .decisions import (
     CLASSIFIER,
     DISCOURSE,
@@ -37,10 +34,14 @@ from .decisions import (
     REVIEW,
     SEED,
     Abstention,
+    Advice,
     Decisions,
+    abstain_on_names,
+    allow_for_unlisted,
 )
+from .labels import OccurrencePositions, label_table
 
-COLLOCATION = "collocation"
+COLLOCATION = "collocation"  # the decision list's name among the rules
 # The classifier has seen the same features, so the decision list adds little. Chosen on the coarse corpus.
 COLLOCATION_WEIGHT = 0.5
 _CERTAIN = 10_000.0  # log odds that nothing outweighs
@@ -48,7 +49,7 @@ _CERTAIN = 10_000.0  # log odds that nothing outweighs
 
 @dataclass(frozen=True)
 class Tagger:
-    """A sense's score is a sum: its base score, the boosts of all the evidence, and the vote of its document."""
+    """Picks each occurrence's sense by the sum of its base score, the boosts of all evidence and its document's vote."""
 
     lexicon: Lexicon
     statistics: WordStatistics
@@ -57,30 +58,32 @@ class Tagger:
     prior: Prior
     classifier: Classifier = field(default_factory=Classifier)
     shared: SharedModel | None = None
-    examples: ExampleIndex | None = None
+    examples: ExampleIndex | None = None  # the occurrences that a person has labelled
     evidence: Sequence[Evidence] = ()  # besides the rules
     rules: Sequence[Rule] = ()
-    trust: Mapping[str, Array] = field(default_factory=dict)  # by the name of evidence or a rule: each group's factor
+    trust: Mapping[str, Floats] = field(default_factory=dict)  # (groups,) factors on a source's or a rule's log odds
     open_world: OpenWorld | None = None
-    user_rules: int = 0  # so many of the rules, the first, are a person's: it never abstains against them
-    collocation: float = COLLOCATION_WEIGHT  # of the decision list's vote
-    discourse: bool = True
+    user_rules: int = 0  # how many of the rules, from the first, are the user's: they overrule an abstention
+    collocation: float = COLLOCATION_WEIGHT  # the weight of the decision list's vote
+    discourse: bool = True  # whether one sense per discourse applies
     has_named_senses: bool = True  # false for clusters
-    reliability: PlattScaling | None = None  # of the confidence, as estimated without labels
-    recalibration: PlattScaling | None = None  # and then by what people have judged
+    reliability: PlattScaling | None = None  # scales the confidence; estimated without labels
+    recalibration: PlattScaling | None = None  # scales it again; fitted to judged labels
 
     @property
     def rule_weights(self) -> dict[str, float]:
-        """The weight of every rule, the decision list last."""
+        """The weight of every rule by its name, with the decision list last."""
         return {rule.name: float(rule.weight) for rule in self.rules} | {COLLOCATION: self.collocation}
 
     @property
     def origins(self) -> list[str]:
+        """The values of the labels' `origin` column, which `Decisions.origin` indexes."""
         by_model = "classifier" if self.has_named_senses else "cluster"
         return [by_model, *ORIGINS[1:], *(f"rule:{name}" for name in self.rule_weights)]
 
     @property
     def all_evidence(self) -> list[Evidence]:
+        """The sources of evidence, followed by the rules."""
         return [*self.evidence, *map(RuleEvidence, self.rules)]
 
     @property
@@ -88,128 +91,246 @@ class Tagger:
         return self.lexicon.language
 
     def read(self, text: Prepared) -> Reading:
+        """Wrap prepared text for analysis with this tagger's lexicon and word statistics."""
         return Reading(Analysis(text, self.lexicon, self.statistics))
 
     def find(self, reading: Reading) -> Occurrences:
-        found = find_occurrences(reading.analysis, self.inventory)
-        return found if self.examples is None else self.examples.among(reading.analysis.text, self.inventory, found)
+        """Find the occurrences of the inventory's words, including those that a person has labelled."""
+        occurrences = find_occurrences(reading.analysis, self.inventory)
+        if self.examples is None:
+            return occurrences
+        return self.examples.among(reading.analysis.text, self.inventory, occurrences)
+
+    def decide(self, reading: Reading, occurrences: Occurrences, advice: Advice | None = None) -> Decisions:
+        """Decide the senses of occurrences, which must be in text order. Pass `advice` if it is computed already."""
+        advice = advice or self.advise(reading, occurrences)
+        decided = self._best_senses(self.weigh(reading, occurrences, advice), occurrences, advice)
+        if not self.inventory.custom:
+            kind = self.glosses.kind.take(decided.sense)
+
+            def sense_vectors(rows: Ints) -> Floats:
+                return self.glosses.described[decided.sense[rows]]
+
+            abstain_on_names(decided, reading, occurrences, self.inventory.sizes, kind, sense_vectors)
+        decided.confidence[:] = self._scaled_confidence(self.reliability, decided)
+        if self.open_world is not None and len(occurrences):
+            allow_for_unlisted(decided, self.open_world.log_odds(reading, occurrences), advice, self.inventory)
+        elif advice.unlisted.any():
+            allow_for_unlisted(decided, np.full(len(occurrences), -np.inf, np.float32), advice, self.inventory)
+        decided.confidence[:] = self._scaled_confidence(self.recalibration, decided).round(4)
+        self._credit_rules_and_people(decided, advice)
+        return decided
+
+    def advise(self, reading: Reading, occurrences: Occurrences) -> Advice:
+        """Collect the boosts of every source and rule, and people's labels, for occurrences that are in text order."""
+        given, origins = self._given_senses(reading.analysis.text, occurrences)
+        boosts = [self._trusted_boosts(evidence, reading, occurrences) for evidence in self.all_evidence]
+        unlisted = np.zeros(len(occurrences), np.float32)
+        for rule, votes in zip(self.rules, boosts[len(self.evidence) :], strict=True):
+            unlisted[votes.unlisted] += rule.weight
+        return Advice(boosts, len(self.evidence), Boosts.weighing(given, _CERTAIN), origins, unlisted)
 
     def base_scores(self, reading: Reading, occurrences: Occurrences, with_prior: bool = True) -> Scores:
-        """What the prior, the gloss model and the rounds say."""
-        models = self.glosses, self.classifier, self.shared
+        """Score each sense by the prior, the gloss model, the classifier and the shared model alone."""
         prior = self.prior.log_odds if with_prior else np.zeros_like(self.prior.log_odds)
-        return base_scores(reading, occurrences, self.inventory, models, prior)
+        return base_scores(reading, occurrences, self.inventory, self.glosses, self.classifier, self.shared, prior)
 
-    def _examples_among(self, text: Prepared, occurrences: Occurrences) -> tuple[Votes, Array]:
-        """The senses that a person gave to some of the occurrences, and the `ExampleOrigin` of each."""
+    def weigh(self, reading: Reading, occurrences: Occurrences, advice: Advice, with_prior: bool = True) -> Scores:
+        """Score each sense by everything but the document's vote: the base score, the decision list and the advice."""
+        scores = self.base_scores(reading, occurrences, with_prior)
+        first_sense = self.inventory.sense_offsets
+        matched = np.flatnonzero(scores.entry)
+        scores.values[scores.starts[matched] + entry_class(scores.entry[matched])] += self.collocation
+        for boosts in (*advice.boosts, advice.examples):
+            within_group = boosts.sense - first_sense[occurrences.group[boosts.row]]
+            scores.values[scores.starts[scores.place[boosts.row]] + within_group] += boosts.log_odds
+        return scores
+
+    def with_discourse(self, scores: Scores, occurrences: Occurrences) -> Scores:
+        """Return the scores plus the document's vote, if one sense per discourse applies. `scores` is not changed."""
+        if self.discourse:
+            scores = scores.copy()
+            apply_discourse_vote(scores, occurrences.pos)
+        return scores
+
+    def odds(self, reading: Reading, occurrences: Occurrences, advice: Advice) -> Floats:
+        """Return every sense's temperature-scaled odds against its occurrence's best, concatenated by occurrence."""
+        scores = self.with_discourse(self.weigh(reading, occurrences, advice), occurrences)
+        odds = scores.odds(self._inverse_temperatures(len(occurrences), advice).take(scores.order)).odds
+        return replace(scores, values=odds).by_occurrence()
+
+    def _given_senses(self, text: Prepared, occurrences: Occurrences) -> tuple[Votes, Ints]:
+        """Return the senses that a person gave to some of the occurrences, and the `ExampleOrigin` of each."""
         if self.examples is None:
             return Votes(), np.zeros(0, np.int8)
-        own, number = self.examples.find(text, self.inventory)
-        example = find(*(each.start.astype(np.int64) << 32 | each.group for each in (own, occurrences)))
-        given = Votes.of(np.append(self.examples.sense[number], -1)[example])
-        return given, self.examples.origins[number[example[given.row]]]
+        labelled, example = self.examples.find(text, self.inventory)
+        match = find(*(spans.start.astype(np.int64) << 32 | spans.group for spans in (labelled, occurrences)))
+        given = Votes.of(np.append(self.examples.sense[example], -1)[match])
+        return given, self.examples.origins[example[match[given.row]]]
 
-    def _trusted(self, evidence: Evidence, reading: Reading, occurrences: Occurrences) -> Boosts:
+    def _trusted_boosts(self, evidence: Evidence, reading: Reading, occurrences: Occurrences) -> Boosts:
         boosts = evidence.boosts(reading, occurrences)
         factors = self.trust.get(evidence.name)
         if factors is None:
             return boosts
         return replace(boosts, log_odds=boosts.log_odds * factors[occurrences.group[boosts.row]])
 
-    def advise(self, reading: Reading, occurrences: Occurrences) -> Advice:
-        """Ask all the evidence, and look for a person's examples. The occurrences must be in text order."""
-        given, origins = self._examples_among(reading.analysis.text, occurrences)
-        boosts = [self._trusted(evidence, reading, occurrences) for evidence in self.all_evidence]
-        unlisted = np.zeros(len(occurrences), np.float32)
-        for rule, votes in zip(self.rules, boosts[len(self.evidence) :], strict=True):
-            unlisted[votes.unlisted] += rule.weight
-        return Advice(boosts, len(self.evidence), Boosts.weighing(given, _CERTAIN), origins, unlisted)
-
-    def weigh(self, reading: Reading, occurrences: Occurrences, advice: Advice, with_prior: bool = True) -> Scores:
-        """The whole score of each sense, but for the discourse."""
-        scores = self.base_scores(reading, occurrences, with_prior)
-        first_sense = self.inventory.sense_offsets
-        listed = np.flatnonzero(scores.entry)
-        scores.values[scores.starts[listed] + entry_class(scores.entry[listed])] += self.collocation
-        for boosts in (*advice.boosts, advice.examples):
-            within = boosts.sense - first_sense[occurrences.group[boosts.row]]
-            scores.values[scores.starts[scores.place[boosts.row]] + within] += boosts.log_odds
-        return scores
-
-    def with_discourse(self, scores: Scores, occurrences: Occurrences) -> Scores:
-        if self.discourse:
-            scores = scores.copy()
-            discourse.add_vote(scores, occurrences.pos)
-        return scores
-
-    def _sharpness(self, count: int, advice: Advice) -> Array:
-        """The factor of each occurrence's scores. It is lower where more evidence is in them, since that overlaps."""
+    def _inverse_temperatures(self, count: int, advice: Advice) -> Floats:
+        """Return each occurrence's inverse temperature. It is lower where more sources count, since they correlate."""
         calibration = self.glosses.calibration
-        sharpness = np.full(count, calibration.trained if self.classifier.tables else calibration.seeded, np.float32)
+        factors = np.full(count, calibration.trained if self.classifier.tables else calibration.seeded, np.float32)
         for evidence, boosts in zip(self.evidence, advice.boosts, strict=False):
             if evidence.costly:
-                sharpness[boosts.row] *= calibration.with_encoder
+                factors[boosts.row] *= calibration.with_encoder
             elif evidence.name == NEIGHBOURS.name:
-                sharpness[boosts.row] *= calibration.with_neighbours
-        return sharpness
+                factors[boosts.row] *= calibration.with_neighbours
+        return factors
 
-    def odds(self, reading: Reading, occurrences: Occurrences, advice: Advice) -> Array:
-        """The odds of every sense against its word's best, one occurrence after another."""
-        scores = self.with_discourse(self.weigh(reading, occurrences, advice), occurrences)
-        odds = scores.odds(self._sharpness(len(occurrences), advice).take(scores.order))[0]
-        return replace(scores, values=odds).by_occurrence()
+    def _best_senses(self, scores: Scores, occurrences: Occurrences, advice: Advice) -> Decisions:
+        """Add the document's vote to `scores` in place, and pick each occurrence's best sense with its probability."""
+        count = len(occurrences)
+        inverse_temperatures = self._inverse_temperatures(count, advice)
+        best = np.empty(count, np.int32)
+        probability = np.empty(count, np.float32)
+        overturned = np.zeros(count, bool)  # by the document's vote
+        for rows, part in scores.parts():
+            best_before = apply_discourse_vote(part, occurrences.pos) if self.discourse else None
+            softmax = part.odds(inverse_temperatures.take(part.order))
+            best[rows] = softmax.best
+            sense_counts = np.diff(part.starts).astype(np.float32)
+            probability[rows] = self.glosses.calibration.confidence(1 / softmax.total, sense_counts)
+            if best_before is not None:
+                overturned[rows] = best_before != softmax.best
+        first_sense = self.inventory.sense_offsets.astype(np.int32).take(occurrences.group)
+        row = scores.place
+        origin = np.array([CLASSIFIER, DISCOURSE], np.int16).take(overturned.view(np.int8).take(row))
+        decided = Decisions.of(first_sense + best.take(row), probability.take(row), origin)
+        if self.collocation:
+            matched = np.flatnonzero(scores.entry)
+            voted = scores.order[matched]
+            decided.collocation[voted] = first_sense[voted] + entry_class(scores.entry[matched])
+        return decided
 
-    def _adjusted(self, adjustment: PlattScaling | None, decided: Decisions) -> Array:
-        if adjustment is None:
+    def _scaled_confidence(self, scaling: PlattScaling | None, decided: Decisions) -> Floats:
+        if scaling is None:
             return decided.confidence
         has_rivals = self.inventory.sizes[self.inventory.sense_group[decided.sense]] > 1
-        return np.where(has_rivals, adjustment.applied(decided.confidence, decided.sense), decided.confidence).astype(
-            np.float32
+        scaled = scaling.applied(decided.confidence, decided.sense)
+        return np.where(has_rivals, scaled, decided.confidence).astype(np.float32)
+
+    def _credit_rules_and_people(self, decided: Decisions, advice: Advice) -> None:
+        """Set each origin to the person or the first rule that gave the sense. People and their rules never abstain."""
+        rule_votes = [*advice.votes, Votes.of(decided.collocation)]
+        for origin, votes in reversed(list(enumerate(rule_votes, FIRST_RULE))):
+            decided.origin[votes.row[votes.sense == decided.sense[votes.row]]] = origin
+        given = advice.examples.row
+        decided.origin[given] = np.where(advice.example_origins == ExampleOrigin.SEED, SEED, REVIEW)
+        decided.confidence[given] = 1
+        decided.abstention[(decided.origin >= SEED) & (decided.origin < FIRST_RULE + self.user_rules)] = Abstention.NONE
+        decided.abstention[given[advice.example_origins == ExampleOrigin.REJECTED]] = Abstention.NO_FIT
+
+
+@dataclass(frozen=True)
+class SampleScores:
+    """An encoder's scores on a sample of occurrences. It is too slow for a corpus, so every round reuses these."""
+
+    id: Ints  # (occurrences,) sorted
+    offsets: Ints  # (occurrences + 1,) into `scores`
+    scores: Floats  # of each sense of each occurrence
+    contexts: Floats | None = None  # (occurrences, dimensions) the encoder's, for adapting a user's senses
+
+    @staticmethod
+    def join(parts: Sequence["SampleScores"]) -> "SampleScores":
+        """Merge samples, whose ids need not be sorted, and deduplicate them. A part without contexts gets zeros."""
+        ids, rows = np.unique(np.concatenate([part.id for part in parts]), return_index=True)
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        sizes = np.diff(offsets)[rows]
+        scores = np.concatenate([part.scores for part in parts])[ranges(offsets[rows], sizes)]
+        width = max(0 if part.contexts is None else part.contexts.shape[1] for part in parts)
+        contexts = [
+            np.zeros((len(part.id), width), np.float16) if part.contexts is None else part.contexts for part in parts
+        ]
+        return SampleScores(ids, offsets_of(sizes), scores, np.vstack(contexts)[rows] if width else None)
+
+
+SAMPLE_SCORES = ModelPart("sample_scores", SampleScores)
+
+
+@dataclass(frozen=True)
+class _SampleEvidence:
+    """A source of evidence that adds an encoder's stored scores to the occurrences that were in its sample."""
+
+    sample: SampleScores
+    inventory: Inventory
+    name = "encoder"
+    costly = True
+
+    def boosts(self, reading: Reading, occurrences: Occurrences) -> Boosts:
+        sample = self.sample
+        sizes = self.inventory.sizes[occurrences.group]
+        index = find(sample.id, OccurrencePositions(reading.analysis.text, occurrences).ids())
+        rows = np.flatnonzero(index >= 0)
+        rows = rows[np.diff(sample.offsets)[index[rows]] == sizes[rows]]
+        scores = sample.scores[ranges(sample.offsets[index[rows]], sizes[rows])]
+        return Boosts.of_all_senses(self.inventory, rows, occurrences.group[rows], scores)
+
+
+def with_stored_teacher(tagger: Tagger, model: StoredParts) -> Tagger:
+    """Add the encoder's stored scores on a sample, if the model has any, to a tagger that was loaded without it."""
+    sample = model.get(SAMPLE_SCORES)
+    if sample is None:
+        return tagger
+    return replace(tagger, evidence=[_SampleEvidence(sample, tagger.inventory), *tagger.evidence])
+
+
+@dataclass(frozen=True)
+class LabelledBatch:
+    """The labels of a batch of documents."""
+
+    table: pa.Table  # a row for every occurrence or text, in text order
+    offsets: Ints  # (documents + 1,) into the rows
+    failures: dict[str, tuple[int, str]]  # by the name of each rule that failed: how often, and one of its errors
+
+
+class CorpusLabeller(Protocol):
+    """A loaded model that labels a corpus: its occurrences of words, or its whole texts."""
+
+    @property
+    def language(self) -> Language: ...
+
+    def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> LabelledBatch:
+        """Label a batch of text, with a column for each field in `keep`. A label below `min_confidence` is null."""
+
+    def warm(self) -> None:
+        """Do all lazy loading and compiling now, so that the first text does not wait. No user's rule is run."""
+
+
+@dataclass(frozen=True)
+class SenseLabeller:
+    """A `CorpusLabeller` that labels occurrences of words with a `Tagger`."""
+
+    tagger: Tagger
+    round: int  # the value of the labels' `round` column
+
+    @property
+    def language(self) -> Language:
+        return self.tagger.language
+
+    def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> LabelledBatch:
+        tagger = self.tagger
+        text = in_language(text, tagger.language)
+        reading = tagger.read(text)
+        occurrences = tagger.find(reading)
+        positions = OccurrencePositions(text, occurrences)
+        advice = tagger.advise(reading, occurrences)
+        decisions = tagger.decide(reading, occurrences, advice)
+        voted = zip(tagger.rules, advice.votes, strict=True)
+        return LabelledBatch(
+            label_table(positions, decisions, tagger.inventory, tagger.origins, self.round, keep, min_confidence),
+            np.searchsorted(occurrences.start, text.document_offsets),
+            {rule.name: (votes.errors, votes.error) for rule, votes in voted if votes.errors},
         )
 
-    def _best(self, scores: Scores, occurrences: Occurrences, advice: Advice) -> Decisions:
-        count = len(occurrences)
-        calibration = self.glosses.calibration
-        sharpness = self._sharpness(count, advice)
-        best = np.empty(count, np.int32)
-        chance = np.empty(count, np.float32)
-        turned = np.zeros(count, bool)
-        for places, part in scores.parts():
-            before = discourse.add_vote(part, occurrences.pos) if self.discourse else None
-            _, total, best[places] = part.odds(sharpness.take(part.order))
-            chance[places] = calibration.confidence(1 / total, np.diff(part.starts).astype(np.float32))
-            turned[places] = before is not None and before != best[places]
-        first = self.inventory.sense_offsets.astype(np.int32).take(occurrences.group)
-        place = scores.place
-        origin = np.array([CLASSIFIER, DISCOURSE], np.int16).take(turned.view(np.int8).take(place))
-        sense = first + best.take(place)
-        listed = np.flatnonzero(scores.entry)
-        decided = Decisions.of(sense, chance.take(place), origin)
-        if self.collocation:
-            decided.collocation[scores.order[listed]] = first[scores.order[listed]] + entry_class(scores.entry[listed])
-        return decided
-
-    def decide(self, reading: Reading, occurrences: Occurrences, advice: Advice | None = None) -> Decisions:
-        """Decide the senses of occurrences, which must be in text order. `advice` saves asking for it again."""
-        advice = advice or self.advise(reading, occurrences)
-        decided = self._best(self.weigh(reading, occurrences, advice), occurrences, advice)
-        if not self.inventory.custom:
-            kind = self.glosses.kind.take(decided.sense)
-
-            def meanings(rows: Array) -> Array:
-                return self.glosses.described[decided.sense[rows]]
-
-            add_doubt(decided, reading, occurrences, self.inventory.sizes, kind, meanings)
-        decided.confidence[:] = self._adjusted(self.reliability, decided)
-        if self.open_world is not None and len(occurrences):
-            allow_for_unlisted(decided, self.open_world.log_odds(reading, occurrences), advice, self.inventory)
-        elif advice.unlisted.any():
-            allow_for_unlisted(decided, np.full(len(occurrences), -np.inf, np.float32), advice, self.inventory)
-        decided.confidence[:] = self._adjusted(self.recalibration, decided).round(4)
-        for number, votes in reversed(list(enumerate([*advice.votes, Votes.of(decided.collocation)], FIRST_RULE))):
-            decided.origin[votes.row[votes.sense == decided.sense[votes.row]]] = number
-        decided.origin[advice.examples.row] = np.where(advice.example_origins == ExampleOrigin.SEED, SEED, REVIEW)
-        decided.confidence[advice.examples.row] = 1
-        decided.abstention[(decided.origin >= SEED) & (decided.origin < FIRST_RULE + self.user_rules)] = Abstention.NONE
-        decided.abstention[advice.examples.row[advice.example_origins == ExampleOrigin.REJECTED]] = Abstention.NO_FIT
-        return decided
+    def warm(self) -> None:
+        text = prepare([Document(f"The {self.tagger.inventory.lemma[0]} and the bank.")])
+        SenseLabeller(replace(self.tagger, rules=()), 0).label(text)

@@ -1,1 +1,1 @@
-"""A pretrained Transformer as a second judge of contexts. It needs the extra `encoder`, and PyTorch's `neural`."""
+"""A pretrained Transformer as a source of evidence. It needs the extra `encoder`, and `neural` for PyTorch."""

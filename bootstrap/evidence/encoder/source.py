@@ -1,4 +1,4 @@
-"""Fetch an encoder from a folder or the Hugging Face Hub, and find out how it wants to read."""
+"""Fetch an encoder from a folder or the Hugging Face Hub, and detect its pooling, prompt and maximum length."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +14,13 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.errors import InputError
-from .hub import hub_file
-from .libraries import library
-from .onnx_export import UnusableExport, states_output
-from .runtimes import wants_gpu
-from .stored import FIRST, MEAN, POOLINGS, EncoderFiles
+from .runtimes import FIRST, MEAN, POOLINGS, EncoderFiles, UnusableExport, library, states_output, wants_gpu
 
-Fetch = Callable[[str], Path | None]
+Fetch = Callable[[str], Path | None]  # the local path of one of the model's files, or None if it has no such file
 
 # Best first. The quantised model is about three times as fast.
 _ONNX = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-_OWN_WEIGHTS = (
+_TORCH_WEIGHTS = (
     "model.safetensors",
     "model.safetensors.index.json",
     "pytorch_model.bin",
@@ -32,21 +29,55 @@ _OWN_WEIGHTS = (
 _HIDDEN_SIZE = ("hidden_size", "dim", "d_model", "n_embd")  # its names in the configurations of different families
 _TOKENIZER = "tokenizer.json"
 _CONFIG = "config.json"
-_LONGEST = 512
-# These families state their ways only in their model cards, or lose them in an ONNX export.
-_E5, _BGE = (re.compile(rf"(?<![a-z0-9]){name}(?![a-z0-9])", re.IGNORECASE) for name in ("e5", "bge"))
+_MAX_LENGTH = 512
+# These families state their prompt or pooling only in their model cards, or lose it in an ONNX export.
+_E5 = re.compile(r"(?<![a-z0-9])e5(?![a-z0-9])", re.IGNORECASE)
+_BGE = re.compile(r"(?<![a-z0-9])bge(?![a-z0-9])", re.IGNORECASE)
 _E5_PREFIX = "query: "
 
 
 @dataclass(frozen=True)
-class _Weights:
-    """The fields of `EncoderFiles` that differ between an ONNX export and a model's own weights."""
+class _FetchedWeights:
+    """The fields of `EncoderFiles` that differ between an ONNX export and PyTorch weights."""
 
     network: bytes
     tokenizer: str
     architecture: str = ""
     mask: str = ""
     output: int = 0
+
+
+def _first_line(error: BaseException) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0]
+
+
+def _hub_file(name: str, file: str, offline: bool) -> Path | None:
+    """Download a file of a Hub model into the cache. Return None if the model lacks it, and raise if the download fails.
+
+    Offline, a file that is not cached counts as one that the model lacks.
+    """
+    hub = library("huggingface_hub")
+    try:
+        return Path(hub.hf_hub_download(name, file, local_files_only=offline))
+    except hub.errors.RemoteEntryNotFoundError:
+        return None
+    except hub.errors.LocalEntryNotFoundError as error:  # the file is not cached, and did not come
+        cause = error.__cause__ or error
+        if offline or isinstance(cause, hub.errors.OfflineModeIsEnabled):
+            return None
+        if isinstance(cause, hub.errors.HfHubHTTPError) and cause.response.status_code == HTTPStatus.NOT_FOUND:
+            return None  # a mirror's 404 lacks the header by which the library knows it
+        if hub.try_to_load_from_cache(name, file) is hub._CACHED_NO_EXIST:  # the Hub has said so before
+            return None
+        raise InputError(
+            f"--encoder {name} is no folder, and the Hugging Face Hub did not answer for its {file} "
+            f"({_first_line(cause)}); try again later, or give --offline if the whole model is in the cache"
+        ) from error
+    except Exception as error:
+        raise InputError(
+            f"--encoder {name} is no folder, and the Hugging Face Hub does not give its {file} ({_first_line(error)}); "
+            "try again, or check the name, such as Xenova/all-MiniLM-L6-v2"
+        ) from error
 
 
 def _in_folder(folder: Path, file: str) -> Path | None:
@@ -63,7 +94,7 @@ def _settings(fetch: Fetch, file: str) -> Any:
 
 
 def _pooling(fetch: Fetch, family: str) -> str:
-    folders = [each["path"] for each in _settings(fetch, "modules.json") if each["type"].endswith("Pooling")]
+    folders = [module["path"] for module in _settings(fetch, "modules.json") if module["type"].endswith("Pooling")]
     stated = _settings(fetch, f"{folders[0]}/{_CONFIG}") if folders else {}
     for pooling in POOLINGS:
         flags = (value for name, value in stated.items() if name.startswith(f"pooling_mode_{pooling}"))
@@ -73,9 +104,10 @@ def _pooling(fetch: Fetch, family: str) -> str:
 
 
 def _prefix(fetch: Fetch, family: str) -> str:
-    """The prompt for texts that are compared with their like. One for search queries alone is not wanted."""
+    """Return the model's prompt for symmetric similarity. A prompt that is only for search queries is ignored."""
     stated = _settings(fetch, "config_sentence_transformers.json")
-    if default := stated.get("default_prompt_name"):
+    default = stated.get("default_prompt_name")
+    if default:
         return str(stated["prompts"][default])
     card = _text(fetch, "README.md")
     return _E5_PREFIX if _E5.search(family) or f'"{_E5_PREFIX}" prefix' in card else ""
@@ -83,49 +115,52 @@ def _prefix(fetch: Fetch, family: str) -> str:
 
 def _length(fetch: Fetch, config: Any) -> int:
     positions = config.get("max_position_embeddings")
+    if positions and positions != _MAX_LENGTH:
+        positions -= 2  # some architectures reserve two
     limits = (
         _settings(fetch, "sentence_bert_config.json").get("max_seq_length"),
         _settings(fetch, "tokenizer_config.json").get("model_max_length"),
-        positions and positions - 2 * (positions != _LONGEST),  # some architectures keep two for themselves
+        positions,
     )
-    return int(min(filter(None, (*limits, _LONGEST))))
+    return int(min(filter(None, (*limits, _MAX_LENGTH))))
 
 
 def _names_a_masked_model(config: Any) -> bool:
-    return any(each.endswith(("MaskedLM", "PreTraining")) for each in config.get("architectures") or ())
+    return any(name.endswith(("MaskedLM", "PreTraining")) for name in config.get("architectures") or ())
 
 
-def _prefers_own_weights(fetch: Fetch, config: Any, device: str) -> bool:
-    """An ONNX export runs on no GPU, and that of a masked language model gives its predictions but not its states."""
+def _prefers_torch_weights(fetch: Fetch, config: Any, device: str) -> bool:
+    """Tell whether to skip an ONNX export: it runs on no GPU, and a masked language model's gives no states."""
     is_masked = _names_a_masked_model(config) and fetch("modules.json") is None
     return (wants_gpu(device) or is_masked) and bool(config) and fetch("model.safetensors") is not None
 
 
-def _own_weights(name: str, offline: bool, config: Any) -> _Weights:
-    """The weights as safetensors, the tokenizer, the architecture, and the mask token if they predict words."""
+def _torch_weights(name: str, offline: bool, config: Any) -> _FetchedWeights:
+    """Load a model with Transformers and serialise it as safetensors, with its masked language head if it has one."""
     library("torch")
     transformers = library("transformers")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     options = {"local_files_only": offline, "trust_remote_code": False}
-    if masked := _names_a_masked_model(config):
-        module, found = transformers.AutoModelForMaskedLM.from_pretrained(name, output_loading_info=True, **options)
-        masked = not found["missing_keys"]  # many sentence encoders name the head that they have dropped
+    masked = _names_a_masked_model(config)
+    if masked:
+        module, loading = transformers.AutoModelForMaskedLM.from_pretrained(name, output_loading_info=True, **options)
+        masked = not loading["missing_keys"]  # many sentence encoders name the head that they have dropped
     if not masked:
-        module, found = transformers.AutoModel.from_pretrained(name, output_loading_info=True, **options)
+        module, loading = transformers.AutoModel.from_pretrained(name, output_loading_info=True, **options)
     architecture = module.config.to_json_string(use_diff=False)
     module = module.get_encoder() if module.config.is_encoder_decoder else module
     # What the file lacks, such as a pooler that is never used, was filled at random.
-    weights = {key: value.clone() * (key not in found["missing_keys"]) for key, value in module.state_dict().items()}
+    weights = {key: value.clone() * (key not in loading["missing_keys"]) for key, value in module.state_dict().items()}
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
     mask = tokenizer.mask_token if masked else ""
-    return _Weights(
+    return _FetchedWeights(
         library("safetensors.torch").save(weights), tokenizer.backend_tokenizer.to_str(), architecture, mask
     )
 
 
-def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _Weights | None:
-    """The best ONNX export that serves. None if there is no export, or if the model's own weights can stand in."""
+def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _FetchedWeights | None:
+    """Return the best usable ONNX export; or None if there is none at all, or PyTorch weights can replace it."""
     hidden_size = next((config[key] for key in _HIDDEN_SIZE if key in config), None)
     problems = []
     for file in _ONNX:
@@ -134,10 +169,10 @@ def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _
             continue
         network = path.read_bytes()
         try:
-            return _Weights(network, tokenizer, output=states_output(network, hidden_size))
+            return _FetchedWeights(network, tokenizer, output=states_output(network, hidden_size))
         except UnusableExport as problem:
             problems.append(f"{file} {problem}")
-    if problems and not (config and any(map(fetch, _OWN_WEIGHTS))):
+    if problems and not (config and any(map(fetch, _TORCH_WEIGHTS))):
         raise InputError(
             f"--encoder {name} cannot be run ({problems[0]}); give a model that has its PyTorch weights too, or one "
             "ONNX file that gives a vector for each token, such as Xenova/all-MiniLM-L6-v2"
@@ -146,11 +181,11 @@ def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _
 
 
 def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles:
-    """The encoder's ONNX export, if it has one that serves; or else its own weights."""
+    """Fetch the encoder in the folder or Hub model `name`: its ONNX export if that suits, or else its PyTorch weights."""
     folder = Path(os.path.expanduser(name))
     if folder.is_file():
         raise InputError(f"--encoder {name} is a file; give the folder that holds the model and its tokenizer")
-    fetch: Fetch = partial(_in_folder, folder) if folder.is_dir() else partial(hub_file, name, offline=offline)
+    fetch: Fetch = partial(_in_folder, folder) if folder.is_dir() else partial(_hub_file, name, offline=offline)
     config = _settings(fetch, _CONFIG)
     tokenizer = _text(fetch, _TOKENIZER)
 
@@ -161,17 +196,18 @@ def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles
     length = _length(fetch, config)
 
     weights = None
-    if tokenizer and not _prefers_own_weights(fetch, config, device):
+    if tokenizer and not _prefers_torch_weights(fetch, config, device):
         weights = _exported_weights(name, fetch, config, tokenizer)
     if weights is None and not config:
         missing = f"model.onnx and no {_CONFIG}" if tokenizer else _TOKENIZER
-        where = "" if folder.is_dir() else " in the Hugging Face cache" if offline else " on the Hugging Face Hub"
+        on_hub = " in the Hugging Face cache" if offline else " on the Hugging Face Hub"
+        where = "" if folder.is_dir() else on_hub
         raise InputError(
             f"--encoder {name} has no {missing}{where}; "
             "give a Hugging Face model or its folder, such as Xenova/all-MiniLM-L6-v2"
         )
     if weights is None:
-        weights = _own_weights(str(folder) if folder.is_dir() else name, offline, config)
+        weights = _torch_weights(str(folder) if folder.is_dir() else name, offline, config)
     return EncoderFiles(
         network=np.frombuffer(weights.network, np.uint8),
         tokenizer=pa.array([weights.tokenizer]),

@@ -99,7 +99,7 @@ class ProperNames:
 
     @cached_property
     def _commonness(self) -> Floats:
-        """For each group with a proper name, the log of WordNet's count of the lower-case senses; 0 if there are none."""
+        """For each group with a proper name, the log of WordNet's count of its lower-case senses, or 0."""
         wordnet = self.wordnet
         commonness = np.zeros(len(self.inventory.lemma))
         for group, senses in self._wordnet_senses.items():

@@ -73,7 +73,7 @@ class Reading:
         )
 
     def fit(self, occurrences: Occurrences, sense_vectors: Floats) -> Floats:
-        """Given one sense vector for each occurrence, return its cosine with the context plus that with the document."""
+        """Given a sense vector for each occurrence, return its cosine with the context plus that with the document."""
         reader = self.reader
         document = self.analysis.text.document[occurrences.start]
         contexts = context_vectors(reader.words(occurrences.start, occurrences.stop), reader.vectors)
@@ -119,7 +119,7 @@ class Scores:
         return self.values[ranges(self.starts[self.place], np.diff(self.starts)[self.place])]
 
     def parts(self) -> Iterator[tuple[slice, "Scores"]]:
-        """Yield cache-sized slices of the rows, with views of their scores. A word's rows in a document stay together."""
+        """Yield cache-sized slices of rows, with views of their scores. A word's rows in a document stay together."""
         cuts = np.union1d(np.searchsorted(self.runs, np.arange(0, len(self.order), _AT_ONCE)), len(self.runs) - 1)
         for first, stop in pairwise(cuts.tolist()):
             runs = self.runs[first : stop + 1]
@@ -146,7 +146,7 @@ class Scores:
 
 
 def cue_rows(reading: Reading, occurrences: Occurrences, glosses: GlossModel) -> Ints:
-    """Return each occurrence's row of `GlossModel.by_cue`: a verb's frame, if the model has frames, or else its case."""
+    """Return each occurrence's row of `GlossModel.by_cue`: a verb's frame, if the model has any, or else its case."""
     cue = reading.reader.case(occurrences.start)
     if len(glosses.by_cue) > len(Case):
         verbs = np.flatnonzero(occurrences.pos == VERB)
@@ -169,7 +169,7 @@ def _kernel_records(reading: Reading, occurrences: Occurrences, cue: Ints) -> In
 
 
 def _kernel_classifier(table: WeightTable, dimensions: int) -> kernel.ClassifierArrays:
-    # The kernel reads `LANES` weights at once. The dimensions' rows follow the features', but a tiny vocabulary has few.
+    # The kernel reads `LANES` weights at once. The dimensions' rows follow the features', but may be too few.
     weights = table.weights if dimensions >= LANES else np.pad(table.weights, (0, LANES))
     return kernel.ClassifierArrays(
         table.weighted,

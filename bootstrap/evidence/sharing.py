@@ -38,7 +38,7 @@ _BASIS_SENSES = 3000  # the number of frequent senses on which the low-rank basi
 
 @dataclass(frozen=True)
 class SharedModel:
-    """Low-rank weights of adjacent tokens. A score is the sense's `weights` times the sum of the features' embeddings."""
+    """Low-rank weights of adjacent tokens. A sense's score is its `weights` times the features' summed embeddings."""
 
     features: Ints  # (features,) sorted
     embedding: Floats  # (features + 1, rank); row 0 is for any other feature
@@ -64,7 +64,7 @@ def _row_table(features: Ints) -> Ints:
 
 
 def _relatives(wordnet: KnowledgeBase, inventory: Inventory) -> sparse.csr_array:
-    """Return (senses, senses) weights that join synonyms and related senses of different words with one part of speech."""
+    """Return (senses, senses) weights between synonymous or related senses of different words, within a POS."""
     members = member_synsets(wordnet, inventory)
     pairs = ((members + _LINK_WEIGHT * (members @ build_relation_graph(wordnet))) @ members.T).tocsr()
     one = inventory.sense_group[value_row_ids(pairs.indptr)]
@@ -97,7 +97,7 @@ class SharedCounts:
 
     @staticmethod
     def of(sense: Ints, neighbouring: Ints, features: Ints, senses: int) -> "SharedCounts":
-        """Count how often each sense's rows have each of `features`. `neighbouring` is (rows, NEIGHBOURING) features."""
+        """Count how often each sense's rows have each of `features`. `neighbouring` is (rows, NEIGHBOURING)."""
         columns = _row_table(features).take(neighbouring)
         is_common = columns > 0
         counts = count_matrix(np.repeat(sense, is_common.sum(axis=1)), columns[is_common] - 1, (senses, len(features)))

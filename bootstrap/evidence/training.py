@@ -44,7 +44,7 @@ class Recipe:
     example_trust: float = 1.0  # the weight when all rows are seeds
 
     def weight(self, seeds: int, rows: int) -> float:
-        """Interpolate the classifier's weight between `trust` and `example_trust`, by the share of seeds in the rows."""
+        """Interpolate the classifier's weight between `trust` and `example_trust`, by the rows' share of seeds."""
         return self.trust + (self.example_trust - self.trust) * seeds / (rows + _SHRINKAGE_ROWS)
 
 

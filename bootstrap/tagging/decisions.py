@@ -1,4 +1,4 @@
-"""The tagger's decisions, and the corrections of their confidence: for names, for unlisted uses, and by judged labels."""
+"""The tagger's decisions, and the corrections of their confidence: abstention, unlisted uses and recalibration."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -214,7 +214,7 @@ class Recalibration:
 
     @staticmethod
     def fit(labels: Sequence[JudgedLabel]) -> "Recalibration":
-        """Fit the MAP slope and offset to the labels of unpicked words, and then each word's offset to all its labels."""
+        """Fit the MAP slope and offset to the labels of unpicked words, and then the words' offsets to all labels."""
         from scipy.optimize import minimize  # slow to import, and tagging never needs it
 
         lemmas, word = np.unique(hash_strings([label.lemma for label in labels]), return_inverse=True)

@@ -23,7 +23,7 @@ _MAX_HEAD_DIMENSIONS = 512  # an encoder this small reads all of WordNet in minu
 
 
 def _with_centres(files: EncoderFiles, network: Network, wordnet: KnowledgeBase) -> EncoderFiles:
-    """Record the mean vectors to subtract, if the encoder is anisotropic: if its vectors all point much the same way."""
+    """Record the mean vectors to subtract, if the encoder is anisotropic (its vectors point much the same way)."""
     synsets = np.flatnonzero(wordnet.examples.value_lengths())
     synsets = synsets[:: len(synsets) // _PROBES + 1]
     probes = [passage for passages in synset_passages(wordnet, synsets, max_examples=1) for passage in passages]

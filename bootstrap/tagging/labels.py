@@ -39,7 +39,8 @@ SCHEMA = pa.schema(
         ("origin", pa.string()),
     ]
 )
-# The labels of whole texts, before the kept fields. A pair has `text_a` and `text_b`, and the source and id of its second.
+# The labels of whole texts, before the kept fields.
+# A pair has `text_a` and `text_b`, and the source and id of its second.
 TEXT_SCHEMA = pa.schema(
     [
         ("id", pa.string()),
@@ -103,7 +104,7 @@ def as_occurrences(table: pa.Table) -> pa.Table:
 
 
 def occurrence_schema(keep: Sequence[str]) -> pa.Schema:
-    """Return the columns of labelled occurrences, then the fields of `--keep`. One that clashes gets `record_` first."""
+    """Return the columns of labelled occurrences, then the fields of `--keep`. A clashing name gets `record_`."""
     kept = [pa.field(f"record_{name}" if name.lower() in SCHEMA.names else name, pa.string()) for name in keep]
     if len({column.name.lower() for column in kept}) < len(kept):
         raise InputError(f"--keep {','.join(keep)}: two of these would get the same column; leave one out")

@@ -49,7 +49,7 @@ _CERTAIN = 10_000.0  # log odds that nothing outweighs
 
 @dataclass(frozen=True)
 class Tagger:
-    """Picks each occurrence's sense by the sum of its base score, the boosts of all evidence and its document's vote."""
+    """Picks each occurrence's sense by the sum of its base score, the evidence's boosts and its document's vote."""
 
     lexicon: Lexicon
     statistics: WordStatistics
@@ -219,7 +219,7 @@ class Tagger:
         return np.where(has_rivals, scaled, decided.confidence).astype(np.float32)
 
     def _credit_rules_and_people(self, decided: Decisions, advice: Advice) -> None:
-        """Set each origin to the person or the first rule that gave the sense. People and their rules never abstain."""
+        """Set each origin to the person or first rule that gave the sense. A person or their rule lifts abstention."""
         rule_votes = [*advice.votes, Votes.of(decided.collocation)]
         for origin, votes in reversed(list(enumerate(rule_votes, FIRST_RULE))):
             decided.origin[votes.row[votes.sense == decided.sense[votes.row]]] = origin

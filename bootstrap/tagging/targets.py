@@ -5,7 +5,7 @@ definition is linked to the WordNet sense that says the same, which lends it exa
 """
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,12 +24,12 @@ from ..knowledge.database import KnowledgeBase, as_lemma
 from ..text.prepared import prepare_texts
 from .model import Model
 
-# A WordNet sense with this cosine to a user's description is taken for the same sense, and not for `other`. Model-written
+# A WordNet sense with this cosine to a user's description is taken for the same sense. Model-written
 # definitions of sixteen words had 0.64 or more with their own WordNet sense, and 0.26 or less with unrelated ones.
 _COVERED_COSINE = 0.5
-# For a link, of the sum of two cosines: between the senses' vectors, and between the words of their definitions. A wrong
-# link costs much, so the best WordNet sense must also be clearly nearer to this definition than to the word's others.
-# Chosen on four-words, senseval2 and the coarse corpus.
+# For a link, of the sum of two cosines: between the senses' vectors, and between the words of their definitions.
+# A wrong link costs much, so the best WordNet sense must also be clearly nearer to this definition than to the word's
+# others. Chosen on four-words, senseval2 and the coarse corpus.
 _LINK_SIMILARITY = 0.9
 _LINK_MARGIN = 0.3
 
@@ -62,8 +62,9 @@ def _wordnet_entries(wordnet: KnowledgeBase, word: str) -> list[int]:
     lemma, pos = parse_word(word)
     entries = wordnet.entries(lemma)
     if not entries:
+        hint = _spelling_hint(lemma, wordnet.lemma.to_pylist())
         raise InputError(
-            f'"{word}" is not in the inventory, WordNet {wordnet.version}{_spelling_hint(lemma, wordnet.lemma.to_pylist())}; '
+            f'"{word}" is not in the inventory, WordNet {wordnet.version}{hint}; '
             "define its senses with --inventory, or find them with induce"
         )
     if pos is not None and pos not in wordnet.pos[list(entries)]:
@@ -75,7 +76,9 @@ def _wordnet_entries(wordnet: KnowledgeBase, word: str) -> list[int]:
 def entries_of_forms(lexicon: Lexicon, lemmas: list[str]) -> list[list[int]]:
     """Return the WordNet entries that each of these spellings can be an occurrence of in a text."""
     is_person = lexicon.entries.is_person  # "banks" is not meant for the botanist
-    rows = (lexicon.entry[form].tolist() if form >= 0 else [] for form in lexicon.forms.numbers(lemmas))
+    rows: Iterable[list[int]] = (
+        lexicon.entry[form].tolist() if form >= 0 else [] for form in lexicon.forms.numbers(lemmas)
+    )
     return [
         [entry for column, entry in enumerate(row) if entry >= 0 and not (column >= SECOND and is_person[entry])]
         for row in rows
@@ -175,7 +178,7 @@ def _unlisted_senses(words: list[list[SenseRow]], model: Model) -> list[tuple[in
 
 
 def _with_other(senses: list[SenseRow], model: Model) -> list[SenseRow]:
-    """Add `other` to a word with one sense, unless the model is closed. Fill each empty `other` with unlisted senses."""
+    """Add `other` to a word with one sense, unless the model is closed. Give an empty `other` the unlisted senses."""
     words = by_word(senses)
     for rows in words:
         if len(rows) == 1 and rows[0].name != OTHER and not model.closed:

@@ -75,7 +75,7 @@ class EncoderScorer(Protocol):
 
 
 def _score_by_group(inventory: Inventory, groups: Ints, score: Callable[[int, Ints], Floats]) -> Floats:
-    """Call `score(group, rows)` for each group, and concatenate the (rows, senses) results in the occurrences' order."""
+    """Call `score(group, rows)` for each group, and concatenate the (rows, senses) results by occurrence."""
     offsets = offsets_of(inventory.sizes[groups])
     scores = np.zeros(offsets[-1], np.float32)
     order = np.argsort(groups, kind="stable")

@@ -63,7 +63,7 @@ def synset_passages(wordnet: KnowledgeBase, synsets: Ints, max_examples: int) ->
 
 @dataclass(frozen=True)
 class EncodedEntries:
-    """The embedded passages of some dictionary entries. An entry's first passage is its gloss; the rest are examples."""
+    """The embedded passages of some dictionary entries. An entry's passages are its gloss and then its examples."""
 
     passages: list[Passage]
     offsets: Ints  # (entries + 1,) into the passages

@@ -77,7 +77,7 @@ class WindowTokenizer:
         return str(self._tokenizer.decode(list(ids)))
 
     def _pack(self, targets: Iterable[tuple[list[int], list[int]]], tail: list[int], room: int) -> list[Window]:
-        """Pack pairs of a left context and a target into windows of `room` pieces. `tail` fills what the last has left."""
+        """Pack (left context, target) pairs into windows of `room` pieces. `tail` fills up the last one."""
         windows = [Window(list(self._open))]
         limit = len(self._open) + room
         for before, target in targets:

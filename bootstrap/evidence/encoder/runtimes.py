@@ -90,7 +90,7 @@ def _session_inputs(session: Any, ids: Ints) -> dict[str, Ints]:
 
 
 def states_output(network: bytes, hidden_size: int | None) -> int:
-    """The index of the output that holds the token states, has_gpu by running the export once."""
+    """Run an ONNX export once, and return the index of its output of token states. Raise `UnusableExport` if none."""
     library("onnxruntime")  # if it is missing, that is no fault of the export
     try:
         session = _open_session(network)

@@ -52,7 +52,7 @@ def _first_line(error: BaseException) -> str:
 
 
 def _hub_file(name: str, file: str, offline: bool) -> Path | None:
-    """Download a file of a Hub model into the cache. Return None if the model lacks it, and raise if the download fails.
+    """Download a file of a Hub model into the cache. Return None if the model lacks it; raise if the download fails.
 
     Offline, a file that is not cached counts as one that the model lacks.
     """
@@ -181,7 +181,7 @@ def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _
 
 
 def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles:
-    """Fetch the encoder in the folder or Hub model `name`: its ONNX export if that suits, or else its PyTorch weights."""
+    """Fetch the encoder in the folder or Hub model `name`: a suitable ONNX export, or else its PyTorch weights."""
     folder = Path(os.path.expanduser(name))
     if folder.is_file():
         raise InputError(f"--encoder {name} is a file; give the folder that holds the model and its tokenizer")

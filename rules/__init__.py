@@ -1,4 +1,4 @@
-"""Rule-based extractors. A rule votes for a sense or abstains, and knows nothing of the engine."""
+"""Rules, or labelling functions. A rule votes for a sense or a class, or abstains, and knows nothing of the engine."""
 
 from .api import Context, rule
 from .loading import load_tagger

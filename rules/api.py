@@ -1,20 +1,28 @@
-"""The API for rules written in Python."""
+"""The API for rules written in Python, and how a user's Python file is run."""
 
+import sys
+import traceback
+import types
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import overload
+from typing import Any, overload
+
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.hashing import hash_text
 
 
 class Unstated(float):
-    """The weight of a rule that the user gave none, until one is learned."""
+    """The type of the default rule weight, which marks it as one to be learned because the user stated none."""
 
 
-# Enough to overturn all but the surest decisions of the models.
+# In log odds: enough to overturn all but the most confident decisions of the models.
 USER_WEIGHT: float = Unstated(10.0)
 
 
 @dataclass(frozen=True)
 class Sentence:
+    """A sentence as Python strings, with a word, a lemma and a part of speech for each token."""
+
     text: str
     words: tuple[str, ...]
     lemmas: tuple[str, ...]
@@ -24,9 +32,9 @@ class Sentence:
 
 
 class Context:
-    """An occurrence in its sentence. Offsets count tokens from the occurrence, which is 0 however many it has.
+    """What a Python rule is given: an occurrence in its sentence, or a whole text.
 
-    For a whole text, the sentence is that text, and its first token is 1.
+    An offset counts tokens from the occurrence, which is at 0 even if it has several. A whole text starts at offset 1.
     """
 
     def __init__(self, sentence: Sentence, tokens: range, lemma: str, pos: str, senses: tuple[str, ...]) -> None:
@@ -37,24 +45,24 @@ class Context:
         self._senses = senses
 
     def _at(self, values: tuple[str, ...], offset: int) -> str:
-        place = offset + (self._tokens[0] if offset < 0 else self._tokens[-1])
-        return values[place] if 0 <= place < len(values) else ""
+        index = offset + (self._tokens[0] if offset < 0 else self._tokens[-1])
+        return values[index] if 0 <= index < len(values) else ""
 
     def word(self, offset: int = 0) -> str:
-        """The token as written; "" beyond the sentence."""
+        """Return the token at this offset as written, or "" beyond the sentence."""
         words = self._sentence.words
-        return self._at(words, offset) if offset else " ".join(words[place] for place in self._tokens)
+        return self._at(words, offset) if offset else " ".join(words[index] for index in self._tokens)
 
     def lemma(self, offset: int = 0) -> str:
-        """The token's lemma in lower case; "" beyond the sentence."""
+        """Return the lower-case lemma of the token at this offset, or "" beyond the sentence."""
         return self._at(self._sentence.lemmas, offset) if offset else self._lemma
 
     def pos(self, offset: int = 0) -> str:
-        """The token's part of speech: "n", "v", "a" or "r"; "" for any other token."""
+        """Return the part of speech at this offset: "n", "v", "a" or "r", or "" for any other token."""
         return self._at(self._sentence.parts, offset) if offset else self._pos
 
     def near(self, *words: str, within: int | None = None) -> bool:
-        """Whether another token of the sentence, at most `within` away, is one of these words or lemmas."""
+        """Tell whether another token of the sentence, at most `within` away, is one of these words or lemmas."""
         reach = len(self._sentence.words) if within is None else within
         wanted = {word.lower() for word in words}
         return any(
@@ -75,7 +83,7 @@ class Context:
 
     @property
     def document(self) -> str:
-        """The discourse: the document, or its window if it is long."""
+        """The text of the occurrence's document, or of a window of it if it is long."""
         return self._sentence.document
 
     @property
@@ -93,7 +101,7 @@ Decide = Callable[[Context], str | None]
 
 @dataclass(frozen=True)
 class UserRule:
-    """What `@rule` makes of a function. It can still be called."""
+    """A function that is marked with `@rule`, with the decorator's options. It can still be called."""
 
     decide: Decide
     name: str
@@ -122,6 +130,43 @@ def rule(
     def mark(function: Decide) -> UserRule:
         if not callable(function):
             raise TypeError('name the words by keyword, as in @rule(words=["bass.n"])')
-        return UserRule(function, name or function.__name__, (words,) if isinstance(words, str) else (*words,), weight)
+        targets = (words,) if isinstance(words, str) else tuple(words)
+        return UserRule(function, name or function.__name__, targets, weight)
 
     return mark if decide is None else mark(decide)
+
+
+def kind_of_failure(error: BaseException, path: str) -> str:
+    """Name an exception's type and the last line of the file `path` in its traceback: `line 7: KeyError`."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+    kind = type(error).__name__
+    return f"line {lines[-1]}: {kind}" if lines else kind
+
+
+def describe_failure(error: BaseException, path: str) -> str:
+    """Describe an exception from the user's file `path` in one line: its line number, type and message."""
+    if isinstance(error, SyntaxError) and error.filename == path:
+        return f"line {error.lineno}: SyntaxError: {error.msg}"
+    return f"{kind_of_failure(error, path)}: {error!s:.180}"
+
+
+def run_file(source: str, path: str, import_advice: str = "") -> dict[str, Any]:
+    """Run a user's Python source as a module, and return its globals. `import_advice` is added to an ImportError."""
+    module = types.ModuleType(f"sensegrow_rules_{hash_text(source):x}")
+    module.__file__ = path
+    sys.modules[module.__name__] = module  # dataclasses look their module up
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        hint = import_advice if isinstance(error, ImportError) else ""
+        raise InputError(f"{path}, {describe_failure(error, path)}{hint}") from error
+    return vars(module)
+
+
+def marked_rules(source: str, path: str) -> list[UserRule]:
+    """Run a user's Python file, and return the functions that it marks with `@rule`."""
+    defined = run_file(source, path, "; a rules file travels alone, and may import only installed packages")
+    marked = dict.fromkeys(value for value in defined.values() if isinstance(value, UserRule))
+    if not marked:
+        raise InputError(f"{path} has no rule; mark each function with @rule, from sensegrow")
+    return list(marked)

@@ -1,4 +1,4 @@
-"""Patterns of tokens round an occurrence, matched for all occurrences at once."""
+"""Parse token patterns such as "catch|land ... _", and match them from many tokens at once."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from enum import Enum
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.arrays import Ints
+from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.core.kernels.indexing import indices_where
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
@@ -15,39 +16,48 @@ from sensegrow.bootstrap.text.prepared import Prepared
 
 from .scope import Scope
 
-TARGET = "_"
-_LONGEST_GAP = 5
+_TARGET = "_"  # stands for the occurrence
+_LONGEST_GAP = 5  # tokens
 
 
 class Wildcard(Enum):
+    """The symbols of a pattern that match any token, up to five tokens, and a number."""
+
     TOKEN = "*"
     GAP = "..."
     NUMBER = "#"
 
 
-Step = Wildcard | Array  # the latter: the keys of the spellings that will do
+PatternStep = Wildcard | Ints  # an array has the hashes of the spellings that match
 
 
-def one_of(words: str) -> Array:
+def one_of(words: str) -> Ints:
+    """Return the pattern step that matches any of these lower-case words, which are separated by spaces."""
     return hash_strings(words.split())
 
 
-def walk(text: Prepared, token: Array, steps: Sequence[Step], direction: int) -> tuple[Array, Array]:
-    """Take the steps from each token, within its sentence. For each way through: its start's index, and its end."""
-    row = np.arange(len(token))
+def walk(text: Prepared, token: Ints, steps: Sequence[PatternStep], direction: int) -> tuple[Ints, Ints]:
+    """Match pattern steps against the tokens after (`direction` 1) or before (-1) each `token`, in its sentence.
+
+    Return, for each match, the index into `token` of its start, and the last token that it reached.
+    """
+    row: Ints = np.arange(len(token))
     for step in steps:
         if not len(token):
             break
         if step is Wildcard.GAP:
             reached = [walk(text, token, [Wildcard.TOKEN] * length, direction) for length in range(_LONGEST_GAP + 1)]
             moved, ends = map(np.concatenate, zip(*reached, strict=True))
-            row, token = np.divmod(np.unique(row[moved] * len(text.tokens) + ends), max(len(text.tokens), 1))
+            distinct_pairs = np.unique(row[moved] * len(text.tokens) + ends)
+            row, token = np.divmod(distinct_pairs, max(len(text.tokens), 1))
             continue
-        if isinstance(step, Wildcard):
-            fits = text.spelling.digit | (step is Wildcard.TOKEN)
+        if step is Wildcard.TOKEN:
+            type_fits = np.ones_like(text.spelling.digit)
+        elif step is Wildcard.NUMBER:
+            type_fits = text.spelling.digit
         else:
-            fits = text.spelling.has_key(step)
-        moved = indices_where(fits, text.tokens.type.take(token + direction, mode="clip"))
+            type_fits = text.spelling.has_key(step)
+        moved = indices_where(type_fits, text.tokens.type.take(token + direction, mode="clip"))
         following = token[moved] + direction
         inside = (following >= 0) & (following < len(text.tokens))
         moved = moved[inside & (text.sentence.take(following, mode="clip") == text.sentence[token[moved]])]
@@ -58,16 +68,20 @@ def walk(text: Prepared, token: Array, steps: Sequence[Step], direction: int) ->
 
 @dataclass(frozen=True)
 class Pattern:
-    before: Sequence[Step]  # from the occurrence outwards
-    after: Sequence[Step]
+    """The tokens that must stand before and after an occurrence, both listed from the occurrence outwards."""
 
-    def matches(self, text: Prepared, occurrences: Occurrences) -> Array:
-        """The indices of the occurrences that the pattern fits."""
-        left, _ = walk(text, occurrences.start, self.before, -1)
-        return np.unique(left[walk(text, occurrences.stop[left] - 1, self.after, 1)[0]])
+    before: Sequence[PatternStep]
+    after: Sequence[PatternStep]
+
+    def matches(self, text: Prepared, occurrences: Occurrences) -> Ints:
+        """Return the sorted indices of the occurrences around which the pattern matches."""
+        fits_before, _ = walk(text, occurrences.start, self.before, -1)
+        fits_after, _ = walk(text, occurrences.stop[fits_before] - 1, self.after, 1)
+        return np.unique(fits_before[fits_after])
 
 
-def _steps(item: str, scope: Scope) -> list[Step]:
+def _steps(item: str, scope: Scope) -> list[PatternStep]:
+    """Compile a wildcard, a word, or a choice such as "catch|land". A word may be several tokens, and so steps."""
     if item in [wildcard.value for wildcard in Wildcard]:
         return [Wildcard(item)]
     choices = [scope.tokens(choice) for choice in item.split("|")]
@@ -78,15 +92,34 @@ def _steps(item: str, scope: Scope) -> list[Step]:
     ]
 
 
-def parse_pattern(written: str, target: Sequence[str], scope: Scope) -> Pattern:
-    """Parse a pattern whose occurrence is `_`, or else a spelling in `target`. Raises ValueError with the fix."""
+def _parse(written: str, target: Sequence[str], scope: Scope) -> Pattern:
     if any(mark in written for mark in ("\\", ".*", ".+", "(?", "^")):
         raise ValueError("patterns are not regular expressions: use words, a|b, * for a token, ... and # for a number")
     plain = re.sub(r"\s*\|\s*", "|", re.sub(r"…|\.\.\.", " ... ", written.lower()))
     padded = f" {' '.join(plain.split())} "
-    mark = next((each for each in (TARGET, *target) if f" {each} " in padded), None)
-    if mark is None or padded.split().count(TARGET) > 1 or padded == f" {mark} ":
-        raise ValueError(f'write the word, or "{TARGET}" in its place, once and with something beside it')
+    mark = next((spelling for spelling in (_TARGET, *target) if f" {spelling} " in padded), None)
+    if mark is None or padded.split().count(_TARGET) > 1 or padded == f" {mark} ":
+        raise ValueError(f'write the word, or "{_TARGET}" in its place, once and with something beside it')
     before, _, after = padded.partition(f" {mark} ")
-    left, right = ([step for item in side.split() for step in _steps(item, scope)] for side in (before, after))
-    return Pattern(left[::-1], right)
+    steps_before = [step for item in before.split() for step in _steps(item, scope)]
+    steps_after = [step for item in after.split() for step in _steps(item, scope)]
+    return Pattern(steps_before[::-1], steps_after)
+
+
+def parse_pattern(written: str, scope: Scope, place: str, target: Sequence[str]) -> Pattern:
+    """Parse a pattern in which `_`, or else a spelling in `target`, marks the occurrence. Errors start with `place`."""
+    try:
+        return _parse(written, target, scope)
+    except ValueError as error:
+        raise InputError(f'{place}, "{written}": {error}') from None
+
+
+def parse_text_pattern(written: str, scope: Scope, place: str) -> Sequence[PatternStep]:
+    """Parse a pattern that has no target word, and so must start with a word. Errors start with `place`."""
+    try:
+        steps = _parse(f"{_TARGET} {written}", [], scope).after if written.strip() else []
+    except ValueError as error:
+        raise InputError(f'{place}, "{written}": {error}') from None
+    if not steps or isinstance(steps[0], Wildcard):
+        raise InputError(f'{place}, "{written}": start it with a word')
+    return steps

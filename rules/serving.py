@@ -1,4 +1,4 @@
-"""The newest model of a run that may be growing meanwhile, with its rules."""
+"""Load a run's model to label new text, and reload it while the run goes on growing."""
 
 from dataclasses import dataclass, replace
 
@@ -20,27 +20,29 @@ def load_labeller(model: Model) -> Labeller:
 
 @dataclass(frozen=True)
 class Serving:
+    """A model that is loaded for labelling, with what readers need to know of its run's documents."""
+
     model: Model
     labeller: Labeller
-    forgotten: DocumentSet
-    known_from_earlier: DocumentSet
+    forgotten: DocumentSet  # see `RunState.forgotten`
+    known_from_earlier: DocumentSet  # see `RunState.known_from_earlier`
 
     @staticmethod
     def of(model: Model) -> "Serving":
+        """Load a model that is used apart from its run, and so with no record of documents."""
         return Serving(model, load_labeller(model), DocumentSet(), DocumentSet())
 
 
 @dataclass
 class Follower:
+    """Keeps the newest committed model of the run in `folder` loaded."""
+
     folder: str
     trust_rules: bool = False
     encoder: bool = True
-    documents: str = "auto"  # as in `Model`
+    documents: str = "auto"  # the value of `--documents` for the text to label
     _stamp: str | None = None
     _serving: Serving | None = None
-
-    def _manifest(self) -> str:
-        return files.entry(files.join(self.folder, MANIFEST)).stamp
 
     def _load(self) -> Serving:
         run = open_run(self.folder)
@@ -52,7 +54,8 @@ class Follower:
         return Serving(model, labeller, run.forgotten(), run.known_from_earlier())
 
     def latest(self) -> Serving:
-        stamp = self._manifest()
+        """Return the run's newest model, loading it first if the manifest has changed since the last call."""
+        stamp = files.entry(files.join(self.folder, MANIFEST)).stamp
         if stamp != self._stamp or self._serving is None:
             self._serving = despite_commits(self.folder, self._load)
             self._stamp = stamp

@@ -1,4 +1,4 @@
-"""The API for a user's own teacher, and how one is loaded and asked."""
+"""The API for a teacher, a user's function that answers active learning's questions, and how one is loaded."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ from sensegrow.bootstrap.corpus.tables import read_text
 from sensegrow.bootstrap.knowledge.database import as_lemma
 from sensegrow.bootstrap.storage import files
 
-from .user_code import kind_of_failure, run_file
+from .api import kind_of_failure, run_file
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Question:
     pos: str
     doc_id: str | None
     doc_start: int
-    senses: dict[str, str]  # each one's definition, by its name
+    senses: dict[str, str]  # the definition of each sense, by name
 
 
 Ask = Callable[[list[Question]], Sequence[str | None]]
@@ -33,25 +33,27 @@ Ask = Callable[[list[Question]], Sequence[str | None]]
 
 @dataclass(frozen=True)
 class Reply:
+    """A teacher's reply to one question: a sense, a failure, or neither if it abstained."""
+
     sense: str | None = None
-    failure: str = ""  # its kind, which the run keeps
-    detail: str = ""  # which is only shown, since it may quote a key or a sentence
+    failure: str = ""  # the kind of failure, which the run stores
+    detail: str = ""  # shown but never stored, since it may quote an API key or a sentence
 
 
 def _reply(question: Question, answer: object) -> Reply:
     if answer is None:
         return Reply()
-    alike = [name for name in question.senses if isinstance(answer, str) and as_lemma(name) == as_lemma(answer)]
-    found = [name for name in alike if name == answer] or alike
-    if len(found) == 1:
-        return Reply(found[0])
+    loose_matches = [name for name in question.senses if isinstance(answer, str) and as_lemma(name) == as_lemma(answer)]
+    matches = [name for name in loose_matches if name == answer] or loose_matches
+    if len(matches) == 1:
+        return Reply(matches[0])
     detail = f"it answered {answer!r:.60} about {question.lemma}; give a key of question.senses, or None"
     return Reply(failure="an unknown sense", detail=detail)
 
 
 @dataclass(frozen=True)
 class Teacher:
-    """What `@teacher` makes of a function. It can still be called."""
+    """A function that is marked with `@teacher`. It can still be called."""
 
     ask: Ask
     name: str  # its file, or else the function's name
@@ -61,7 +63,7 @@ class Teacher:
         return self.ask(questions)
 
     def replies(self, questions: Sequence[Question]) -> list[Reply]:
-        """Ask one batch. Whatever goes wrong in the user's function is a failure of its questions, and no error."""
+        """Ask a batch of questions. If the user's function goes wrong, return failed replies instead of raising."""
         try:
             with contextlib.redirect_stdout(sys.stderr):  # standard output is for results
                 given = self.ask([replace(question, senses=dict(question.senses)) for question in questions])
@@ -85,7 +87,7 @@ def teacher(ask: Ask, /) -> Teacher:
 
 
 def load_teacher(path: str) -> Teacher:
-    """Run a user's file, and give the one function that it marks with `@teacher`. It may import its neighbours."""
+    """Run a user's Python file, and return its one `@teacher` function. It may import files beside it."""
     if not path.lower().endswith(".py"):
         raise InputError(f"--teacher {path}: give a Python file (.py); a model's name goes with --encoder")
     source = read_text(path)

@@ -1,21 +1,26 @@
-"""Find the places where a text may define an abbreviation, by the punctuation and the words that link the two forms.
+"""Find where a text may define an abbreviation, and which words there spell it out.
 
-Array operations choose the few occurrences that have such a link nearby. Only those are read in Python, as their
-lower-case tokens with a space after each.
+A *link* is the punctuation and the words between the long form and the short form, such as ", hereinafter". Ints
+operations choose the few occurrences that have one nearby. Only those are read in Python, as their lower-case tokens
+with a space after each.
+
+The matching of initials is stricter than Schwartz and Hearst (2003), who would take "mysterious disease" for MS: a
+false definition costs a document its labels.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.arrays import Ints, Mask
 from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.text.english import word_set
+from sensegrow.bootstrap.text.language import WordLists
 from sensegrow.bootstrap.text.prepared import Prepared
 
-QUOTES = word_set("\" ' “ ” ‘ „ ‚ « » ‹ › 「 」 ` * _")  # and marks of emphasis
+_QUOTES = word_set("\" ' “ ” ‘ „ ‚ « » ‹ › 「 」 ` * _")  # and marks of emphasis
 _OPENING = word_set("( [")
 _SEPARATORS = word_set(", ; - – —")
 _ARTICLES = word_set("the a an el la le il o der die das de het")
@@ -39,6 +44,7 @@ _FILLERS = word_set(
 _DOCUMENTS = word_set("paper article agreement document report")  # "called in this paper"
 # These say that the long form follows.
 _EXPANDING = word_set("stands stand short abbreviation acronym abbreviates denotes means mean refers")
+_WITHIN_A_PHRASE = frozenset([*_QUOTES, "'s", "-", "–", "/", "&"])  # tokens that give no initial
 _LONGEST_LINK = 12  # tokens
 _WINDOW = 32  # tokens on either side, for a link and a long form
 
@@ -47,19 +53,19 @@ def _any_of(tokens: frozenset[str]) -> str:
     return f"(?:(?:{'|'.join(map(re.escape, sorted(tokens)))}) )"
 
 
-_QUOTED = f"{_any_of(QUOTES)}*"
+_QUOTED = f"{_any_of(_QUOTES)}*"
 _ARTICLE = f"{_any_of(_ARTICLES)}?"
 _CLOSING = r"[)\]] "
-_LINK_TOKENS = QUOTES | _OPENING | _SEPARATORS | _ARTICLES | _SHORTENING | _NAMING | _FILLERS | _DOCUMENTS
+_LINK_TOKENS = _QUOTES | _OPENING | _SEPARATORS | _ARTICLES | _SHORTENING | _NAMING | _FILLERS | _DOCUMENTS
 
 # Links between a long form and the short form after it.
-_BRACKET = re.compile(f"{_any_of(_OPENING)}(?:{_ARTICLE}|.*{_any_of(QUOTES)})")  # or `(together, the "`
+_BRACKET = re.compile(f"{_any_of(_OPENING)}(?:{_ARTICLE}|.*{_any_of(_QUOTES)})")  # or `(together, the "`
 _SET_OFF = re.compile(f"{_QUOTED}{_any_of(_OPENING | _SEPARATORS)}")
 _SENTENCE_END = re.compile(r"(?<!abbr )(?<!abbrev )(?<!\b\w )\. ")
 _PREPOSITION = re.compile(f"(?:^| )(?P<word>in|by|for|from) {_ARTICLE}$")  # "motor symptoms (as in MS)"
 # What follows a short form that is being defined. In "(MS, ALS)" it is only one of a list.
 _ENDS_BRACKET = re.compile(
-    rf"{_QUOTED}(?:, )?(?:for short |in short |{_CLOSING}|; |n = |\d|or {_any_of(QUOTES)}|also )"
+    rf"{_QUOTED}(?:, )?(?:for short |in short |{_CLOSING}|; |n = |\d|or {_any_of(_QUOTES)}|also )"
 )
 _ENDS_PHRASE = re.compile(rf"{_QUOTED}(?:for short |in short |[,.;:)\]–—] |$)")
 
@@ -78,10 +84,10 @@ _IN_GLOSSARY = re.compile(r"(?P<link>[:=,]) (?P<words>.+? )(?P<end>[,;.)] |$)")
 
 @dataclass(frozen=True)
 class Definition:
-    """The words that may spell out an occurrence of an abbreviation."""
+    """A candidate definition: the words beside an occurrence of an abbreviation that may be its long form."""
 
-    row: int  # among the occurrences
-    short: str  # its letters and digits, in lower case
+    row: int  # index into the occurrences
+    short: str  # the abbreviation's letters and digits, in lower case
     words: tuple[str, ...]  # tokens in text order, which may go on beyond the long form
     comes_first: bool  # the long form ends `words`, and stands before the short form; or else it starts them
     is_explicit: bool  # the link alone shows a definition, even if the long form is an unknown one
@@ -93,13 +99,16 @@ def _spaced(tokens: list[str]) -> str:
 
 
 def _link_start(before: list[str]) -> int:
-    """Where the link that ends these tokens starts. A long form may end with a word of links: "annual report (AR)"."""
+    """Return the index at which the link between a long form and its abbreviation starts, at the end of `before`.
+
+    A long form may itself end with a word that links have: "annual report (AR)".
+    """
     start = len(before)
     while start and before[start - 1] in _LINK_TOKENS:
         start -= 1
-    places = range(start, len(before))
-    brackets = [place for place in places if before[place] in _OPENING]
-    markers = [place for place in places if before[place] in _SEPARATORS | _SHORTENING | _NAMING]
+    indices = range(start, len(before))
+    brackets = [index for index in indices if before[index] in _OPENING]
+    markers = [index for index in indices if before[index] in _SEPARATORS | _SHORTENING | _NAMING]
     if brackets:
         return brackets[-1]
     if markers and before[markers[0]] in _SEPARATORS:
@@ -110,7 +119,7 @@ def _link_start(before: list[str]) -> int:
 
 
 def _long_form_first(row: int, short: str, before: list[str], after: str) -> Definition | None:
-    """Read `intellectual property ("IP")`, `intellectual property, hereinafter IP` and the like."""
+    """Parse a definition such as `intellectual property ("IP")` or `intellectual property, hereinafter IP`."""
     link_start = _link_start(before)
     link = _spaced(before[link_start:])
     says_short = not _SHORTENING.isdisjoint(before[link_start:])
@@ -129,7 +138,7 @@ def _long_form_first(row: int, short: str, before: list[str], after: str) -> Def
 
 
 def _short_form_first(row: int, short: str, before: list[str], after: str) -> Definition | None:
-    """Read `IP (intellectual property)`, `IP stands for intellectual property` and `IP: intellectual property;`."""
+    """Parse a definition such as `IP (intellectual property)`, `IP stands for ...` or `IP: intellectual property;`."""
     starts_entry = not (before and before[-1].isalpha())
     if match := _IN_BRACKETS.match(after):
         is_explicit = match["end"] != ", "  # "MS (median survival, 30 years)"
@@ -142,16 +151,16 @@ def _short_form_first(row: int, short: str, before: list[str], after: str) -> De
         is_whole = True
     else:
         return None
-    words = tuple(word for word in match["words"].split() if word not in QUOTES)
+    words = tuple(word for word in match["words"].split() if word not in _QUOTES)
     return Definition(row, short, words, comes_first=False, is_explicit=is_explicit, is_whole=is_whole)
 
 
-def _is_among(text: Prepared, token: Array, words: Iterable[str]) -> Array:
+def _is_among(text: Prepared, token: Ints, words: Iterable[str]) -> Mask:
     return text.spelling.among(words)[text.tokens.type.take(token, mode="clip")]
 
 
-def _may_follow_long_form(text: Prepared, start: Array, stop: Array) -> Array:
-    """Flag the occurrences after a run of link tokens that has a bracket or a word of naming; and "(..., IP)"."""
+def _may_follow_long_form(text: Prepared, start: Ints, stop: Ints) -> Mask:
+    """Mask the occurrences after link tokens with a bracket or a word such as "called", and those in "(..., IP)"."""
     is_linked = _is_among(text, start - 1, _SEPARATORS) & _is_among(text, stop, [")", "]", "–", "—"])
     markers = _OPENING | _SHORTENING | _NAMING
     rows = np.arange(len(start))
@@ -163,9 +172,9 @@ def _may_follow_long_form(text: Prepared, start: Array, stop: Array) -> Array:
     return is_linked
 
 
-def _may_precede_long_form(text: Prepared, start: Array, stop: Array) -> Array:
-    """Flag the occurrences before a bracket or such as "stands for", and those that start an entry of a glossary."""
-    following = stop + _is_among(text, stop, QUOTES)
+def _may_precede_long_form(text: Prepared, start: Ints, stop: Ints) -> Mask:
+    """Mask the occurrences before a bracket or words such as "stands for", and those that start a glossary entry."""
+    following = stop + _is_among(text, stop, _QUOTES)
     is_linked = _is_among(text, following, [*_OPENING, ":", "="])
     is_linked |= _is_among(text, following, [","]) & _is_among(text, start - 1, [";", ":"])
     for distance in range(4):  # ", which is short for"
@@ -174,7 +183,7 @@ def _may_precede_long_form(text: Prepared, start: Array, stop: Array) -> Array:
 
 
 def find_definitions(text: Prepared, occurrences: Occurrences) -> Iterator[Definition]:
-    """The possible definitions, in text order. An occurrence may have one on each side."""
+    """Yield the candidate definitions of abbreviations, in text order. An occurrence may have one on each side."""
     may_follow = _may_follow_long_form(text, occurrences.start, occurrences.stop)
     may_precede = _may_precede_long_form(text, occurrences.start, occurrences.stop)
     for row in np.flatnonzero(may_follow | may_precede).tolist():
@@ -186,7 +195,62 @@ def find_definitions(text: Prepared, occurrences: Occurrences) -> Iterator[Defin
         short = "".join(filter(str.isalnum, "".join(tokens[start - first : stop - first])))
         before = tokens[: start - first]
         after = _spaced(tokens[stop - first :])
-        if may_follow[row] and (definition := _long_form_first(row, short, before, after)):
-            yield definition
-        if may_precede[row] and (definition := _short_form_first(row, short, before, after)):
-            yield definition
+        preceding = _long_form_first(row, short, before, after) if may_follow[row] else None
+        following = _short_form_first(row, short, before, after) if may_precede[row] else None
+        yield from filter(None, (preceding, following))
+
+
+def _aligns(letters: str, words: Sequence[str], closed: frozenset[str], spare: int) -> bool:
+    """Tell whether the words' initials, each perhaps with later letters of its word, make up `letters`.
+
+    The function words in `closed` may be skipped, and so may `spare` other words, but never the last word.
+    """
+    if not words or not letters:
+        return not words and not letters
+    word = words[0]
+    if len(words) > 1 and (word in closed or spare):
+        spare_left = spare if word in closed else spare - 1
+        if _aligns(letters, words[1:], closed, spare_left):
+            return True
+    return _aligns_from_first(letters, words, closed, spare)
+
+
+def _aligns_from_first(letters: str, words: Sequence[str], closed: frozenset[str], spare: int) -> bool:
+    """Tell whether the words spell an abbreviation's `letters` as for `_aligns`, without skipping the first word."""
+    word = words[0]
+    if word.startswith(("oe", "ae")) and letters[0] == "e":  # "oestrogen"
+        word = word[1:]
+    if word[0] != letters[0]:
+        return False
+    rest_of_word = iter(word[1:].removesuffix("s"))  # "methods" does not spell MS
+    for given in range(1, len(letters) + 1):
+        if _aligns(letters[given:], words[1:], closed, spare):
+            return True
+        if given == len(letters) or letters[given] not in rest_of_word:
+            break
+    return False
+
+
+def spells(letters: str, tokens: Sequence[str], lists: WordLists) -> bool:
+    """Tell whether these lower-case tokens, taken whole, are a long form of the abbreviation `letters`."""
+    words = [token for token in tokens if token not in _WITHIN_A_PHRASE]
+    if not words or not letters:
+        return False
+    if not all(word[:1].isalnum() for word in words) or letters in words or words[-1] in lists.closed:
+        return False
+    if len(words) == 1 and len(words[0]) <= 2 * len(letters):  # another abbreviation
+        return False
+    if len(letters) == 2 and words[0] in lists.not_context:  # "in patients (IP)" and "most subjects (MS)" are accidents
+        return False
+    return _aligns_from_first(letters, words, lists.closed, spare=1)
+
+
+def spelled_out(definition: Definition, letters: str, lists: WordLists) -> Sequence[str]:
+    """Return the shortest phrase of a definition, next to its link, that spells the abbreviation `letters`, or ()."""
+    words = [word for word in definition.words if word not in _WITHIN_A_PHRASE]
+    longest = min(len(words), 2 * len(letters), len(letters) + 5)
+    for count in range(1, longest + 1):
+        phrase = words[-count:] if definition.comes_first else words[:count]
+        if (count == len(words) or not definition.is_whole) and spells(letters, phrase, lists):
+            return phrase
+    return ()

@@ -1,1 +1,0 @@
-"""An abbreviation means what its document spells out."""

@@ -40,14 +40,13 @@ from .scope import Scope
 
 _WORDNET_LINE = re.compile(r"^(\d{8}-[nvasr])\t(?:[\w-]+:)?lemma\t(.+?)\s*$", re.MULTILINE)
 _COLUMNS = Columns(read=("sense", "translation", "lemma"), lists=("translation",))
-
 _BATCH_LINES = 20_000
 _LINES_TO_GUESS = 200
 # No foreign morphology is known: a lexicon's word also matches with an ending, or with another in place of its own.
 _LONGEST_ENDING = 2
 _SHORTEST_STEM = 4
-# A foreign word counts as a target's translation if their co-occurrence has this lift over chance, or if the target's
-# lines hold the second share of all its uses.
+# A foreign word counts as a target's translation if it is `_LIFT` times as frequent in the target's lines as in all
+# lines, or if the share `_NEARLY_ALL` of its own lines have the target.
 _LIFT = 5.0
 _NEARLY_ALL = 0.6
 

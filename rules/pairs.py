@@ -29,13 +29,12 @@ PAIR_RULES = {
 }
 _MAX_CONFIDENCE = 0.95  # of a made pair. It is an estimate, and was not measured.
 _MAX_TOKENS = 40  # a longer sentence is not rewritten
-
-Rewrite = Callable[[Sequence[SentenceWord]], tuple[str, float] | None]
-
 # In the scope of one of these words, what holds for a dog need not hold for an animal.
 _UNIVERSAL = frozenset(("all", "every", "each", "any", "only", "few", "most", "if", "unless", "first", "last", "best"))
 _NEVER_REPLACED = english.NOT_CONTEXT | _UNIVERSAL
 _TOP_NOUNS = 3  # the lexicographer file of "entity", "object" and their like
+
+Rewrite = Callable[[Sequence[SentenceWord]], tuple[str, float] | None]
 
 
 def rule_labels(task: LabelScheme, names: Sequence[str]) -> dict[str, int]:
@@ -49,7 +48,7 @@ def rule_labels(task: LabelScheme, names: Sequence[str]) -> dict[str, int]:
         if label.lower().startswith(stem)
     }
     if len(task.labels) == 2 and list(named) == ["entail"]:  # such as entailment and not_entailment
-        named["contradict"] = named["neutral"] = 1 - named["entail"]
+        named |= dict.fromkeys(("contradict", "neutral"), 1 - named["entail"])
     return {name: named[PAIR_RULES[name][1]] for name in names if PAIR_RULES[name][1] in named}
 
 

@@ -1,4 +1,4 @@
-"""The entry point: it finds the command, and turns errors into one line and an exit status."""
+"""The entry point of the command line: dispatch to a command, and turn errors into one line and an exit status."""
 
 import contextlib
 import difflib
@@ -14,26 +14,12 @@ from typing import Any
 
 import typer
 
-from sensegrow import sentences, terminal
+from sensegrow import terminal
 from sensegrow.bootstrap.core import forking
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError, StoreError
 from sensegrow.bootstrap.core.machine import cores, reuse_memory
 from sensegrow.bootstrap.storage import retrying
-from sensegrow.commands import (
-    demo,
-    evaluate,
-    export,
-    forget,
-    grow,
-    induce,
-    report,
-    review,
-    rules,
-    senses,
-    status,
-    stream,
-    tag,
-)
+from sensegrow.commands import evaluating, growing, inspecting, search, sentences, tagging
 
 app = typer.Typer(
     help="Grow a sense-labelled corpus from raw text. Start with: sensegrow demo",
@@ -42,23 +28,38 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in (
-    demo.demo,
-    grow.grow,
-    induce.induce,
-    tag.tag,
-    stream.stream,
-    evaluate.evaluate,
-    report.report,
-    review.review,
-    export.export,
-    senses.senses,
-    status.status,
-    rules.rules,
-    forget.forget,
+for _command in (  # in the order of `--help`
+    growing.demo,
+    growing.grow,
+    growing.induce,
+    tagging.tag,
+    tagging.stream,
+    evaluating.evaluate,
+    inspecting.report,
+    inspecting.review,
+    evaluating.export,
+    tagging.senses,
+    inspecting.status,
+    inspecting.rules,
+    growing.forget,
 ):
     app.command()(_command)
-app.add_typer(sentences.app, name="sentences")
+
+_sentences_app = typer.Typer(
+    help="Train, grow and score models of sentences and pairs; index and search texts.",
+    add_completion=False,
+    rich_markup_mode=None,
+)
+for _subcommand in (
+    sentences.train,
+    sentences.predict,
+    sentences.evaluate,
+    sentences.grow,
+    search.index,
+    search.search,
+):
+    _sentences_app.command()(_subcommand)
+app.add_typer(_sentences_app, name="sentences")
 
 # Matched as text, because a worker's error reaches the driver as text.
 _NO_SPACE = re.compile("(?:No space left on device|Disk quota exceeded|File too large)(?:: '([^']*)')?")
@@ -69,26 +70,26 @@ _BEAM_SENTENCE_COMMANDS = (["sentences", "grow"], ["sentences", "index"])
 
 def _command_first(arguments: list[str]) -> list[str]:
     """Move the command to the front: the options that every command has may also come before it."""
-    place = 0
-    while place < len(arguments) and arguments[place].partition("=")[0] in ("--wordnet", "--offline", "--verbose"):
-        place += 2 if arguments[place] == "--wordnet" else 1
-    end = place + (2 if arguments[place : place + 1] == ["sentences"] else 1)
-    return arguments[place:end] + arguments[:place] + arguments[end:]
+    start = 0
+    while start < len(arguments) and arguments[start].partition("=")[0] in ("--wordnet", "--offline", "--verbose"):
+        start += 2 if arguments[start] == "--wordnet" else 1
+    end = start + (2 if arguments[start : start + 1] == ["sentences"] else 1)
+    return arguments[start:end] + arguments[:start] + arguments[end:]
 
 
 def _split_beam_options(arguments: list[str], command: Any) -> tuple[list[str], list[str]]:
-    """The command's own arguments, and Beam's. An option that neither knows is an error."""
-    own_flags = {
+    """Split the arguments into the command's and Beam's. Refuse an option that neither knows."""
+    own_flags = {  # whether each takes a value
         flag: not getattr(param, "is_flag", False) for param in command.params for flag in param.opts if flag[0] == "-"
     }
     own_flags["--help"] = False
-    own: list[str] = []
+    ours: list[str] = []
     beam: list[str] = []
     remaining = iter(arguments)
     for argument in remaining:
         flag, equals, _ = argument.partition("=")
         if argument == "--":
-            return [*own, argument, *remaining], beam
+            return [*ours, argument, *remaining], beam
         if flag.startswith("--") and flag not in own_flags:
             from sensegrow.transforms.runners.patches import beam_flags
 
@@ -99,7 +100,7 @@ def _split_beam_options(arguments: list[str], command: Any) -> tuple[list[str], 
             chosen = beam
             takes_value = flags[flag]
         else:
-            chosen = own
+            chosen = ours
             takes_value = own_flags.get(flag, False)
         chosen.append(argument)
         if takes_value and not equals:
@@ -107,16 +108,16 @@ def _split_beam_options(arguments: list[str], command: Any) -> tuple[list[str], 
             if value is None:
                 raise InputError(f"{flag} needs a value")
             chosen.append(value)
-    return own, beam
+    return ours, beam
 
 
-class _Warnings(logging.Handler):
+class _WarningHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         terminal.TerminalReporter().warn(record.getMessage())
 
 
 def _set_up_logs(verbose: bool) -> None:
-    retrying.LOG.handlers = [] if verbose else [_Warnings()]
+    retrying.LOG.handlers = [] if verbose else [_WarningHandler()]
     if verbose:
         logging.basicConfig(level=logging.INFO)
     else:
@@ -150,13 +151,38 @@ def _dispatch(arguments: list[str]) -> None:
         despite_commits(parsed.params.get("run"), invoke)
 
 
+def _report_error(error: Exception, reassurance: str, verbose: bool) -> int:
+    """Print an error as one line, and return the exit status: 2 for the user's mistake, otherwise 1."""
+    if hasattr(error, "format_message"):  # typer's usage errors, whose class differs between its releases
+        terminal.error(f"{error.format_message()} (see --help)")
+        return 2
+    if verbose:
+        logging.exception("the command failed")
+    if full := _NO_SPACE.search(str(error)):
+        where = f" at {full[1]}" if full[1] else ""
+        terminal.error(f"the disk is full; free some space{where}: {reassurance}")
+        return 1
+    if isinstance(error, StoreError):
+        terminal.error(f"{error}; {reassurance}")
+        return 1
+    if isinstance(error, PermissionError | NotADirectoryError | IsADirectoryError | FileExistsError):
+        terminal.error(f"{error.filename2 or error.filename or error}: {error.strerror}; choose another path")
+        return 2
+    if isinstance(error, SensegrowError):
+        terminal.error(str(error))
+        return 2 if isinstance(error, InputError) else 1
+    last_line = (str(error).strip().splitlines() or [""])[-1]
+    terminal.error(f"{type(error).__name__}: {last_line}; --verbose shows where")
+    return 1
+
+
 def run(arguments: Sequence[str]) -> int:
-    """Run a command line, and give its exit status."""
+    """Run a command line, and return its exit status."""
     verbose = "--verbose" in arguments
-    comfort = "nothing is lost, and the same command goes on from here"
+    reassurance = "nothing is lost, and the same command goes on from here"
     command = _command_first(list(arguments))[:2]
     if command[:1] == ["sentences"] and command[1:] != ["grow"]:
-        comfort = "any earlier output is unchanged, and the same command starts anew"
+        reassurance = "any earlier output is unchanged, and the same command starts anew"
     _set_up_logs(verbose)
     try:
         _dispatch(list(arguments))
@@ -164,32 +190,12 @@ def run(arguments: Sequence[str]) -> int:
     except typer.Exit as done:
         return done.exit_code
     except KeyboardInterrupt:
-        terminal.error(f"interrupted; {comfort}")
+        terminal.error(f"interrupted; {reassurance}")
         return 1
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
-        if hasattr(error, "format_message"):  # typer's usage errors, whose class differs between its releases
-            terminal.error(f"{error.format_message()} (see --help)")
-            return 2
-        if verbose:
-            logging.exception("the command failed")
-        if full := _NO_SPACE.search(str(error)):
-            where = f" at {full[1]}" if full[1] else ""
-            terminal.error(f"the disk is full; free some space{where}: {comfort}")
-            return 1
-        if isinstance(error, StoreError):
-            terminal.error(f"{error}; {comfort}")
-            return 1
-        if isinstance(error, PermissionError | NotADirectoryError | IsADirectoryError | FileExistsError):
-            terminal.error(f"{error.filename2 or error.filename or error}: {error.strerror}; choose another path")
-            return 2
-        if isinstance(error, SensegrowError):
-            terminal.error(str(error))
-            return 2 if isinstance(error, InputError) else 1
-        last_line = (str(error).strip().splitlines() or [""])[-1]
-        terminal.error(f"{type(error).__name__}: {last_line}; --verbose shows where")
-        return 1
+        return _report_error(error, reassurance, verbose)
     return 0
 
 
@@ -208,6 +214,7 @@ def _warm_up(arguments: list[str]) -> None:
 
 
 def main() -> None:
+    """Run the process's command line, and exit without waiting for threads or the garbage collector."""
     _warm_up(sys.argv[1:])
     if isinstance(sys.stdout, io.TextIOWrapper):  # a scheduler may give a locale that lacks some characters
         sys.stdout.reconfigure(errors="backslashreplace")

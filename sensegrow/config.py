@@ -1,4 +1,4 @@
-"""Settings as people write them: in the TOML file of `--config`, or as keywords in Python."""
+"""Parse the settings that users write in the TOML file of `--config`, or as keywords in Python."""
 
 import os
 import typing
@@ -15,7 +15,7 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number", tuple
 
 
 def read_config(path: str) -> Overrides:
-    """Read the settings in a TOML file. Keys are named as the options are. Paths start at the file's folder."""
+    """Read the settings in a TOML file. Keys are the options' names; paths are relative to the file's folder."""
     overrides = checked_overrides(parse_toml(read_text(path), path), path)
 
     def from_folder(named: str) -> str:
@@ -29,7 +29,7 @@ def read_config(path: str) -> Overrides:
 
 
 def checked_overrides(written: Mapping[str, Any], place: str) -> Overrides:
-    """Convert each written value to its setting's type. An error names `place`, and any setting that was meant."""
+    """Convert each written value to its setting's type. Errors start with `place`, and suggest near spellings."""
     hints = typing.get_type_hints(Overrides)
     values = {}
     for key, value in written.items():

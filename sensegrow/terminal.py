@@ -1,4 +1,4 @@
-"""Results go to standard output; progress, warnings and errors to standard error."""
+"""Print to the terminal. Results go to standard output; progress, warnings and errors to standard error."""
 
 import contextlib
 import json
@@ -16,15 +16,16 @@ from sensegrow.bootstrap.core.reporter import Reporter
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"[-+\d,.% s]*")
-_WIDTH_OF_A_FILE = 160
+_WIDTH_OF_A_FILE = 160  # columns, when the output is not a terminal
 
 
 def safe(text: str) -> str:
-    """Corpus text on one line, with nothing that a terminal would obey."""
+    """Replace line breaks, control codes and bidirectional overrides with spaces, so that text is safe to print."""
     return _CONTROL.sub(" ", text)
 
 
 def show(content: str | Text | Table = "") -> None:
+    """Print trusted text or a table to standard output."""
     console = Console(
         highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else _WIDTH_OF_A_FILE
     )
@@ -36,16 +37,26 @@ def show(content: str | Text | Table = "") -> None:
         console.print(content, soft_wrap=not isinstance(content, Table))
 
 
+def show_line(text: str) -> None:
+    """Print one line that may hold untrusted text, such as a file's name or a passage of the corpus."""
+    show(safe(text))
+
+
+def format_share(share: float | None, digits: int = 1) -> str:
+    """Format a share as a percentage, or as "-" if it is unknown."""
+    return "-" if share is None else f"{share:.{digits}%}"
+
+
 def show_json(value: Any) -> None:
     print(json.dumps(value))
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
-    """Print a table, with columns of numbers set to the right."""
+    """Print a table, with its numeric columns aligned to the right."""
     rows = [[cell if isinstance(cell, Text) else Text(safe(cell)) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for place, header in enumerate(headers):
-        numeric = all(_NUMBER.fullmatch(str(row[place])) for row in rows)
+    for column, header in enumerate(headers):
+        numeric = all(_NUMBER.fullmatch(str(row[column])) for row in rows)
         table.add_column(Text(safe(header)), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*row)
@@ -53,7 +64,7 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> 
 
 
 def in_context(text: str, start: int, end: int, width: int = 40) -> Text:
-    """The occurrence, marked, with what stands round it. With none, the start of the text."""
+    """Mark `text[start:end]` amid `width` characters on each side. An empty span gives the start of the text."""
     if start == end:
         return Text(safe(text if len(text) <= 2 * width else text[: 2 * width] + "…"))
     before = safe(text[:start])
@@ -68,7 +79,7 @@ def error(message: str) -> None:
 
 
 class TerminalReporter(Reporter):
-    """Progress bars on a terminal. Elsewhere, as under cron, only warnings; with `verbose`, a line for each stage."""
+    """Draws progress bars on a terminal, and elsewhere prints only warnings. `verbose` prints a line per stage."""
 
     def __init__(self, verbose: bool = False, quiet: bool = False) -> None:
         self._draws = sys.stderr.isatty() and not quiet and not verbose

@@ -55,11 +55,12 @@ class Task(ABC):
 
     workflow: str  # its `Workflow`: the steps that learn, on Beam
     growable = ""  # its `Growable`, if those steps include rounds of bootstrapping
-    labels_texts = False
+    views = "sensegrow.views.tasks:WordViews"  # what the commands show and accept for it
 
     item_noun = "occurrence"  # what gets a label
     label_noun = "sense"
     label_plural = "senses"
+    silent_rule_hint = '; "sensegrow tag --explain" shows how a sentence is decided'  # ends "the rule never voted"
     grouping_column = "lemma"  # by which changes in the labels are summed up
     refused_exports: tuple[str, ...] = ()  # the values of `export --format` that cannot hold its labels
     keeps_sheet = False  # whether the run's folder has a `review.csv` for people to fill in

@@ -1,1 +1,1 @@
-"""One module for each command. Each imports the engine only when it runs, so that `--help` is quick."""
+"""The commands. Their docstrings are their help. They import the engine when they run, so that `--help` is quick."""

@@ -1,20 +1,22 @@
-"""Options that several commands share. None stands for "not given", so that a run can keep its own setting."""
+"""Options that several commands share, and their handling.
 
-import dataclasses
+None stands for "not given", so that a run can keep its own setting.
+"""
+
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.settings import Overrides, check_device
+from sensegrow.bootstrap.core.settings import Overrides, Settings, check_device
 from sensegrow.config import split
 from sensegrow.terminal import TerminalReporter, show
 
 if TYPE_CHECKING:
-    from sensegrow.bootstrap.core.settings import Settings
-    from sensegrow.bootstrap.run.task import Task
     from sensegrow.bootstrap.tagging.model import Model
     from sensegrow.transforms.runners.runner import Runner
+
+FORMATS = "The suffix gives the format: .jsonl, .json, .csv, .tsv, .parquet or .xlsx."
 
 WordNetPath = Annotated[str | None, Option(metavar="PATH", help="WordNet's database files, WN-LMF or a tab file.")]
 Offline = Annotated[bool, Option("--offline", help="Never fetch WordNet.")]
@@ -56,6 +58,28 @@ Workers = Annotated[
     int | None, Option(metavar="N", help="Local worker processes. [default: all cores; one for under 4 MB]")
 ]
 
+# Of the commands under `sentences`.
+Corpus = Annotated[list[str], Argument(metavar="CORPUS...", help="Files, folders or globs.")]
+ModelFolder = Annotated[str, Argument(metavar="MODEL", help="A folder that train or grow wrote.")]
+Run = Annotated[
+    str | None, Option("--run", metavar="RUN", help="Use the word vectors of this run of senses. [default: WordNet's]")
+]
+Encoder = Annotated[
+    str | None, Option(metavar="NAME", help="An ONNX encoder's folder or Hub name, such as Xenova/all-MiniLM-L6-v2.")
+]
+Network = Annotated[
+    str | None, Option(metavar="MODEL", help="Use the vectors of this trained cnn, malstm or skip-thought model.")
+]
+Representation = Annotated[
+    str | None,
+    Option(metavar="NAME,...", help="Some of bag, vectors, encoder and network. [default: all that are given]"),
+]
+Positive = Annotated[
+    str | None,
+    Option(metavar="LABEL", help="The label whose F1 counts; for paraphrase, the one that marks a paraphrase."),
+]
+TrainingSeed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="For whatever is drawn by chance.")]
+
 
 def reading(
     documents: str | None,
@@ -77,13 +101,14 @@ def reading(
 
 
 def switched(option: str, on: bool, off: bool) -> bool | None:
-    """What a flag and its opposite ask for; None if neither is given."""
+    """Return True for `--OPTION`, False for `--no-OPTION` and None for neither. Refuse both."""
     if on and off:
         raise InputError(f"--{option} and --no-{option} contradict each other; give one")
     return on if on or off else None
 
 
-def show_dry_run(command: str, corpus: list[str], out: str, settings: "Settings", runner: "Runner") -> None:
+def show_dry_run(command: str, corpus: list[str], out: str, settings: Settings, runner: "Runner") -> None:
+    """Build and validate a command's Beam jobs without running them, and print their sizes."""
     from sensegrow.transforms.jobs.dry_run import dry_run
 
     for title, job in dry_run(command, corpus, out, settings, runner).items():
@@ -92,7 +117,7 @@ def show_dry_run(command: str, corpus: list[str], out: str, settings: "Settings"
 
 
 def open_model(run: str | None, wordnet: str | None, offline: bool, round: int | None = None) -> "Model":
-    """A run's model, which has its own WordNet, or else WordNet's gloss model."""
+    """Open a run's model or, with no run, the seed model of WordNet's glosses."""
     from sensegrow.bootstrap.run.folder import open_run
     from sensegrow.bootstrap.tagging.cache import dictionary_model
 
@@ -101,32 +126,19 @@ def open_model(run: str | None, wordnet: str | None, offline: bool, round: int |
     return dictionary_model(wordnet, offline, TerminalReporter().say)
 
 
-def require_words(task: "Task", option: str, value: object) -> None:
-    """Refuse an option about words that is given for a run of whole texts."""
-    if value and task.labels_texts:
-        raise InputError(f"{option}: this run labels whole texts, and no words in them; leave it out")
-
-
-def for_a_corpus(model: "Model", documents: str) -> "Model":
-    """The model for text that is cut into such documents. One of pairs is refused."""
-    from sensegrow.bootstrap.run.task import task_of
-
-    if task_of(model).labels_texts:
-        from sensegrow.bootstrap.tasks.sentences.labelling import require_single_texts
-
-        require_single_texts(model)
-    return dataclasses.replace(model, corpus_documents=documents)
-
-
-def usable(model: "Model", trust_rules: bool, no_encoder: bool, device: str = "auto") -> "Model":
-    """The model as the user wants it to tag."""
-    from sensegrow.bootstrap.run.task import task_of
+def tagging_model(model: "Model", trust_rules: bool, no_encoder: bool, device: str = "auto") -> "Model":
+    """Apply `--trust-rules`, `--no-encoder` and `--device` to a model."""
+    from sensegrow.views.tasks import views_of
 
     check_device(device)
-    for file in model.rules:
-        if file.is_code and not (trust_rules or task_of(model).labels_texts):  # rules are no part of such a model
-            TerminalReporter().warn(
-                f"the Python rules of {file.source} are left out; "
-                f"read {model.path(file.stored)}, and allow it with --trust-rules"
-            )
-    return model.for_tagging(trust_rules, not no_encoder, device)
+    return views_of(model).tagging_model(model, trust_rules, no_encoder, device)
+
+
+def check_not_input(option: str, path: str | None, folder: str, *inputs: str | None) -> None:
+    """Refuse an output path that would change an input, or the model or index in `folder`."""
+    from sensegrow.bootstrap.storage import files
+    from sensegrow.bootstrap.tasks.sentences.folder import own_paths
+
+    for protected in filter(None, [*inputs, *own_paths(folder)]):
+        if path is not None and f"{files.absolute(path)}/".startswith(f"{files.absolute(protected)}/"):
+            raise InputError(f"{option} {path} would overwrite or change the input {protected}; choose another name")

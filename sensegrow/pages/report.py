@@ -2,13 +2,16 @@
 
 import base64
 import gzip
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib import resources
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sensegrow.api.evaluating import CLASSES, answer, answer_texts, score_answers
 from sensegrow.bootstrap.core.reporter import Reporter, Silent, amount
 from sensegrow.bootstrap.evaluation.answers import Answer
 from sensegrow.bootstrap.evaluation.clusters import Clustering
@@ -27,18 +30,24 @@ from sensegrow.bootstrap.tasks.induction.senses import InducedWord
 from sensegrow.bootstrap.tasks.induction.stored import load_words
 from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import read_labelled
-from sensegrow.evaluating import CLASSES, answer, answer_texts, score_answers
-from sensegrow.pages.assets import page
-from sensegrow.pages.classes import class_details, class_doubts
-from sensegrow.pages.confusions import by_gold
-from sensegrow.pages.lines import WordDetail, sides, whole
-from sensegrow.pages.words import Words
+from sensegrow.pages.details import Sides, WordDetail, class_details, class_doubts, sides, whole
+from sensegrow.pages.words import WordSurvey, gold_confusions
 from sensegrow.rules import load_tagger
 from sensegrow.rules.analysis import RuleReport, analyse
 
 _WORDS_IN_A_PART = 500  # a part is unpacked when one of its words is first shown
-_FEW = 5  # occurrences, which count in a word's rank as if it had them at the mean accuracy
-_PACKED = 200_000  # bytes of JSON
+_FEW = 5  # a word's accuracy is ranked after smoothing with so many occurrences at the mean accuracy
+_PACKED = 200_000  # bytes of JSON, above which it is compressed
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    """What a report is to cover."""
+
+    words: Sequence[str] = ()  # none stands for all
+    gold: str | None = None  # the file to score on
+    keys: str | None = None  # the key file of that gold
+    live: bool = False  # whether `review` serves it
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class _RoundPoint:
     gold: float | None
 
 
-class _Word(msgspec.Struct, array_like=True):
+class _WordEntry(msgspec.Struct, array_like=True):
     name: str
     rows: int
     senses: int
@@ -62,7 +71,7 @@ class _Word(msgspec.Struct, array_like=True):
 
 
 @dataclass(frozen=True)
-class _Judged:
+class _GoldSummary:
     instances: int
     accuracy: float
     mean_accuracy_per_word: float
@@ -74,11 +83,13 @@ class _Judged:
 
 @dataclass(frozen=True)
 class _Overview:
+    """The data that the page loads first. Its scripts read the fields by name."""
+
     name: str
     about: str
     occurrences: int
     rounds: list[_RoundPoint]
-    words: list[_Word]  # from worst to best
+    words: list[_WordEntry]  # from worst to best
     part: int
     rules: list[RuleReport]
     frozen: Sequence[FrozenWord]
@@ -87,132 +98,140 @@ class _Overview:
     induced: list[InducedWord]
     english: bool
     audits: list[audit.Audit]
-    gold: _Judged | None
-    of_texts: bool
+    gold: _GoldSummary | None
+    of_texts: bool  # whether the page speaks of texts and classes
     live: bool  # whether `review` serves it
 
 
 def _data(name: str, value: object) -> str:
-    """A script element that holds a value. No "<" is left in the value, so no text can end the element."""
+    """Return a script element that holds a value as JSON. Every "<" is escaped, so no text can end the element."""
     content = msgspec.json.encode(value)
     if len(content) > _PACKED:
         content = base64.b64encode(gzip.compress(content, 6, mtime=0))
     return f'<script type="application/json" id="data-{name}">' + content.decode().replace("<", "\\u003c") + "</script>"
 
 
-def _judged(answers: list[Answer], has_named_senses: bool) -> _Judged:
+def _gold_summary(answers: list[Answer], has_named_senses: bool) -> _GoldSummary:
     scores = score_answers(answers, has_named_senses)
-    figures = scores.instances, scores.accuracy, scores.mean_accuracy_per_word
-    error = scores.reliability.calibration_error if scores.reliability else None
-    return _Judged(
-        *figures,
-        error,
-        calibration_ranges(answers) if has_named_senses else [],
-        scores.confusion,
-        scores.clustering,
+    return _GoldSummary(
+        instances=scores.instances,
+        accuracy=scores.accuracy,
+        mean_accuracy_per_word=scores.mean_accuracy_per_word,
+        calibration_error=scores.reliability.calibration_error if scores.reliability else None,
+        ranges=calibration_ranges(answers) if has_named_senses else [],
+        confusion=scores.confusion,
+        clustering=scores.clustering,
     )
 
 
 def _accuracies(run: RunState, model: Model, gold: Gold, answers: list[Answer]) -> dict[int, float]:
-    """That of each round whose model is kept. `answers` are those of `model`."""
+    """Return the accuracy on gold of record round whose model is kept. `answers` are those of `model`."""
     accuracy = {model.round: score_answers(answers, model.has_named_senses).accuracy}
-    for each in run.rounds:
-        if each.model and each.round not in accuracy:
-            earlier = run.model(each.round).for_tagging(model.run_code, bool(model.has(ENCODER_FILES)))
-            accuracy[each.round] = score(answer(earlier, gold, Silent())).accuracy
+    for record in run.rounds:
+        if record.model and record.round not in accuracy:
+            earlier = run.model(record.round).for_tagging(model.run_code, bool(model.has(ENCODER_FILES)))
+            accuracy[record.round] = score(answer(earlier, gold, Silent())).accuracy
     return accuracy
 
 
 def _rounds(run: RunState, accuracy: dict[int, float]) -> list[_RoundPoint]:
     return [
         _RoundPoint(
-            each.round,
-            each.figures.rows,
-            each.figures.senses,
-            each.figures.mean_confidence,
-            each.dev,
-            accuracy.get(each.round),
+            record.round,
+            record.figures.rows,
+            record.figures.senses,
+            record.figures.mean_confidence,
+            record.dev,
+            accuracy.get(record.round),
         )
-        for each in run.rounds
+        for record in run.rounds
     ]
 
 
 def _rounds_of_rows(run: RunState, rows: pa.Table, accuracy: dict[int, float]) -> list[_RoundPoint]:
-    """The growth of some words, as far as the rows that they have now show it."""
+    """Reconstruct some words' growth from the rounds in which their present rows were admitted."""
 
     def point(number: int) -> _RoundPoint:
-        own = rows.filter(pc.field("round") <= number)
-        confidence = pc.mean(own["confidence"]).as_py() or 0.0
-        return _RoundPoint(number, len(own), len(own["sense"].unique()), confidence, None, accuracy.get(number))
+        so_far = rows.filter(pc.field("round") <= number)
+        confidence = pc.mean(so_far["confidence"]).as_py() or 0.0
+        return _RoundPoint(number, len(so_far), len(so_far["sense"].unique()), confidence, None, accuracy.get(number))
 
-    return [point(each.round) for each in run.rounds]
+    return [point(record.round) for record in run.rounds]
 
 
-def _ranked(details: dict[str, WordDetail], by_word: dict[str, Accuracy]) -> list[_Word]:
-    """The words that have gold, then those with an estimate, then the rest."""
+def _ranked(details: dict[str, WordDetail], by_word: dict[str, Accuracy]) -> list[_WordEntry]:
+    """Sort the words: those with gold, those with an estimate, then the rest; each kind from worst to best."""
     words = []
-    seen = {name: sum(sense.seen for sense in own.senses) for name, own in details.items()}
-    for name, own in details.items():
-        rows = [sense.rows for sense in own.senses]
+    seen = {name: sum(sense.seen for sense in detail.senses) for name, detail in details.items()}
+    for name, detail in details.items():
+        rows = [sense.rows for sense in detail.senses]
         gold = by_word.get(name)
-        accuracy, instances = (round(gold.accuracy, 3), gold.instances) if gold else (own.estimate, 0)
-        words.append(_Word(name, sum(rows), len(rows), rows.count(0), accuracy, instances, own.forms))
-    known = [each.accuracy for each in words if each.accuracy is not None]
-    usual = sum(known) / max(len(known), 1)
+        accuracy = round(gold.accuracy, 3) if gold else detail.estimate
+        instances = gold.instances if gold else 0
+        words.append(_WordEntry(name, sum(rows), len(rows), rows.count(0), accuracy, instances, detail.forms))
+    known = [word.accuracy for word in words if word.accuracy is not None]
+    mean = sum(known) / max(len(known), 1)
 
-    def rank(word: _Word) -> tuple[bool, bool, float]:
+    def rank(word: _WordEntry) -> tuple[bool, bool, float]:
         count = word.gold or seen[word.name]
-        return not word.gold, word.accuracy is None, ((word.accuracy or 0) * count + usual * _FEW) / (count + _FEW)
+        return not word.gold, word.accuracy is None, ((word.accuracy or 0) * count + mean * _FEW) / (count + _FEW)
 
     return sorted(words, key=rank)
 
 
 @dataclass(frozen=True)
 class Report:
+    """The gathered data of a run's report, which `html` renders."""
+
     run: RunState
     details: dict[str, WordDetail]
     rounds: list[_RoundPoint]
     answers: list[Answer]
-    quoted: dict[str, tuple[str, str, str]]  # the sides of each answer's instance
+    quoted: dict[str, Sides]  # the context of each answer's instance, by id
     others: pa.Table  # the lines that may be no labels, if they can be corrected
     live: bool  # whether `review` serves it, so that its lines have ids
     is_partial: bool = False  # whether it is of some words only
+    of_texts: bool = False  # only passed on to the page, for its wording
 
-    def _overview(self, words: list[_Word]) -> _Overview:
+    def _overview(self, words: list[_WordEntry]) -> _Overview:
         run = self.run
         details = self.details
         kind = task_of(run).label_plural
         about = [
             f"{amount(run.read.documents, 'document')} in {amount(run.read.files, 'file')}",
             f"{kind} from {files.name_of(task_of(run).describe(run).source)}",
-            *[f"all figures are of {', '.join(details)}"] * self.is_partial,
-            *["unfinished"] * (run.stopped is None),
         ]
+        if self.is_partial:
+            about.append(f"all figures are of {', '.join(details)}")
+        if run.stopped is None:
+            about.append("unfinished")
         audits = audit.audits_of(run, read_verdicts(run.folder))
-        lemmas = {each.lemma for each in details.values()}
+        if self.is_partial:
+            lemmas = {detail.lemma for detail in details.values()}
+            audits = [record for record in audits if record.words and lemmas >= set(record.words)]
         return _Overview(
             name=run.folder.rpartition("/")[2],
             about=" · ".join(about),
-            occurrences=sum(sense.seen for own in details.values() for sense in own.senses),
+            occurrences=sum(sense.seen for detail in details.values() for sense in detail.senses),
             rounds=self.rounds,
             words=words,
             part=_WORDS_IN_A_PART,
             rules=[] if self.is_partial else analyse(run.findings, self.answers or None),
-            frozen=[each for each in run.frozen if each.word in details],
-            withheld=[each for each in run.findings.withheld if each.word in details or not self.is_partial],
+            frozen=[word for word in run.frozen if word.word in details],
+            withheld=[word for word in run.findings.withheld if word.word in details or not self.is_partial],
             weak_spots=[spot for spot in run.findings.weak_spots if spot.word in details],
-            induced=[each for each in load_words(run) if each.name in details],
+            induced=[word for word in load_words(run) if word.name in details],
             english=run.has_dictionary,
-            audits=[each for each in audits if not self.is_partial or (each.words and lemmas >= set(each.words))],
-            gold=_judged(self.answers, run.model().has_named_senses) if self.answers else None,
-            of_texts=task_of(run).labels_texts,
+            audits=audits,
+            gold=_gold_summary(self.answers, run.model().has_named_senses) if self.answers else None,
+            of_texts=self.of_texts,
             live=self.live,
         )
 
     def html(self) -> str:
         is_judged = bool(self.answers) and self.run.model().has_named_senses
         words = _ranked(self.details, score(self.answers).by_word if is_judged else {})
-        mistakes = by_gold(self.answers, self.quoted) if is_judged else {}
+        mistakes = gold_confusions(self.answers, self.quoted) if is_judged else {}
         rows = [
             (
                 [list(vars(sense).values()) for sense in self.details[word.name].senses],
@@ -222,10 +241,11 @@ class Report:
             for word in words
         ]
         parts = [
-            _data(str(at // _WORDS_IN_A_PART), rows[at : at + _WORDS_IN_A_PART])
-            for at in range(0, len(rows), _WORDS_IN_A_PART)
+            _data(str(start // _WORDS_IN_A_PART), rows[start : start + _WORDS_IN_A_PART])
+            for start in range(0, len(rows), _WORDS_IN_A_PART)
         ]
-        scripts = ("charts.js", "address.js", *("serving.js", "correcting.js") * self.live, "words.js", "report.js")
+        live_scripts = ("serving.js", "correcting.js") if self.live else ()
+        scripts = ("charts.js", "address.js", *live_scripts, "words.js", "report.js")
         return page("report", scripts, "\n".join([_data("overview", self._overview(words)), *parts]), self.live)
 
     def write(self, path: str) -> None:
@@ -235,45 +255,73 @@ class Report:
 def word_report(
     run: RunState, model: Model, words: Sequence[str], gold: Gold | None, reporter: Reporter, live: bool = False
 ) -> Report:
-    """With no `gold`, the run is scored on its `--dev`."""
+    """Gather the report of a run of words. With no `gold`, it is scored on its `--dev`, if it has one."""
     run.require_whole()
     gold = gold or (run.load_stored("dev", Gold) if "dev" in run.stored else None)
     tagger = load_tagger(model.without_encoder())
-    found = Words(run, tagger, word_groups(tagger.inventory, words) if words else None, live)
-    details = found.details()
+    survey = WordSurvey(run, tagger, word_groups(tagger.inventory, words) if words else None, live)
+    details = survey.details()
     answers = []
     quoted = {}
     accuracy = {}
     if gold:
-        gold = replace(gold, instances=[replace(each, id=str(at)) for at, each in enumerate(gold.instances)])
-        answers = [each for each in answer(model, gold, reporter) if not words or each.word in details]
-        gold = replace(gold, instances=[gold.instances[int(each.id)] for each in answers])
+        numbered = [replace(instance, id=str(number)) for number, instance in enumerate(gold.instances)]
+        gold = replace(gold, instances=numbered)
+        answers = [given for given in answer(model, gold, reporter) if not words or given.word in details]
+        gold = replace(gold, instances=[gold.instances[int(given.id)] for given in answers])
         quoted = {
             instance.id: sides(gold.documents[instance.document], instance.start, instance.end)
             for instance in gold.instances
         }
         accuracy = _accuracies(run, model, gold, answers) if answers else {}
-    rounds = (
-        _rounds_of_rows(run, pa.concat_tables(found.by_round), accuracy) if found.by_round else _rounds(run, accuracy)
-    )
+    if survey.by_round:
+        rounds = _rounds_of_rows(run, pa.concat_tables(survey.by_round), accuracy)
+    else:
+        rounds = _rounds(run, accuracy)
     is_partial = bool(words) and len(details) < len(tagger.inventory.lemma)
-    return Report(run, details, rounds, answers, quoted, pa.concat_tables(found.scanned), live, is_partial)
+    return Report(run, details, rounds, answers, quoted, pa.concat_tables(survey.scanned), live, is_partial)
 
 
 def class_report(run: RunState, model: Model, gold: str | None, reporter: Reporter, live: bool = False) -> Report:
-    """The like for a run of whole texts. Its classes are shown as the senses of one word."""
-    answers, rows = (
-        (answer_texts(model, gold, reporter), read_labelled(gold, Silent().warn, Scheme.of(model).task.labels))
-        if gold
-        else ([], [])
-    )
-    quoted = {
-        str(at): whole(row.text("text") or f"{row.text('text_a')} ‖ {row.text('text_b')}")
-        for at, row in enumerate(rows)
-    }
+    """Gather the report of a run of whole texts. Its classes are shown as the senses of one word."""
+    answers = []
+    quoted = {}
+    if gold:
+        answers = answer_texts(model, gold, reporter)
+        for number, row in enumerate(read_labelled(gold, Silent().warn, Scheme.of(model).task.labels)):
+            quoted[str(number)] = whole(row.text("text") or f"{row.text('text_a')} ‖ {row.text('text_b')}")
     spots = [replace(spot, word=CLASSES) for spot in run.findings.weak_spots]
-    withheld = [replace(each, word=CLASSES) for each in run.findings.withheld]
+    withheld = [replace(word, word=CLASSES) for word in run.findings.withheld]
     run = replace(run, findings=replace(run.findings, weak_spots=spots, withheld=withheld))
-    return Report(
-        run, {CLASSES: class_details(run, model, live)}, _rounds(run, {}), answers, quoted, class_doubts(run), live
+    details = {CLASSES: class_details(run, model, live)}
+    return Report(run, details, _rounds(run, {}), answers, quoted, class_doubts(run), live, of_texts=True)
+
+
+def _asset(name: str) -> str:
+    return (resources.files("sensegrow.pages") / name).read_text(encoding="utf-8")
+
+
+def page(name: str, scripts: tuple[str, ...], data: str = "", connects: bool = False) -> str:
+    """Assemble a page's HTML, with a security policy that lets only our script run, whatever the corpus holds."""
+    script = "\n".join(map(_asset, ("dom.js", *scripts)))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = (
+        f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
     )
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}{"; connect-src 'self'" if connects else ""}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>sensegrow {name}</title>
+<style>{_asset("style.css")}</style>
+</head>
+<body class="{name}">
+<noscript>This page needs JavaScript.</noscript>
+{data}
+<script>{script}</script>
+</body>
+</html>
+"""

@@ -30,11 +30,12 @@ class ClassTask(Task):
 
     workflow = "sensegrow.transforms.tasks.classes:ClassWorkflow"
     growable = "sensegrow.bootstrap.tasks.classes.round:ClassRound"
-    labels_texts = True
+    views = "sensegrow.views.tasks:ClassViews"
 
     item_noun = "text"
     label_noun = "class"
     label_plural = "classes"
+    silent_rule_hint = ""
     grouping_column = "sense"
     refused_exports = ("xml",)
     keeps_sheet = True

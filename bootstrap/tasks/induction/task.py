@@ -15,6 +15,7 @@ class InductionTask(Task):
     """Word sense induction."""
 
     workflow = "sensegrow.transforms.tasks.induction:InductionWorkflow"
+    views = "sensegrow.views.tasks:InductionViews"
 
     def describe(self, run: RunState) -> RunSummary:
         settings = vars(options_of(run)) | {"encoder": run.settings.encoder}

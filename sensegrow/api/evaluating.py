@@ -17,42 +17,50 @@ from sensegrow.rules import load_tagger
 from sensegrow.rules.sentences.loading import load_text_rules
 from sensegrow.rules.sentences.texts import Texts
 
-CLASSES = "classes"  # stands for the word of whole texts
+CLASSES = "classes"  # the `Answer.word` of whole texts, whose classes are scored as the senses of one word
 
 
 @dataclass(frozen=True)
 class Evaluation(GoldScores):
+    """Scores on gold, with clustering scores if those were asked for or the senses are induced."""
+
     clustering: Clustering | None = None
 
 
 def answer(model: Model, gold: Gold, reporter: Reporter, baseline: str | None = None) -> list[Answer]:
+    """Label the instances of the gold with a model of words, or with the named baseline."""
     tagger = load_tagger(model, cores(), reporter=reporter)
     return Answerer(tagger, model.load(WORDNET), baseline, reporter.warn).answer(gold)
 
 
 def answer_texts(model: Model, gold: str, reporter: Reporter) -> list[Answer]:
-    """The answers of a run of whole texts to a table of them, with its rules' votes."""
+    """Classify the texts or pairs of a gold table with a run's model, and record its rules' votes on them."""
     classifier = SentenceModel.of_run(model)
     rows = read_labelled(gold, reporter.warn, classifier.task.labels)
     task = classifier.task.widened(rows)
     labelled = LabelledItems.of(rows, task)
     votes = [dict[str, str]() for _ in rows]
-    if not model.run_code and any(each.is_code for each in model.rules):
+    if not model.run_code and any(file.is_code for file in model.rules):
         reporter.warn("the Python rules are not tried on the gold; allow that with --trust-rules")
     texts = Texts(labelled.items.sides[0], [None] * len(rows))
-    for rule in load_text_rules(model) if task.name == CLASSIFY else ():
-        own = rule.votes(texts)
-        for row, label in zip(own.row[own.sense >= 0], own.sense[own.sense >= 0], strict=True):
+    rules = load_text_rules(model) if task.name == CLASSIFY else ()
+    for rule in rules:
+        cast = rule.votes(texts)
+        voted = cast.sense >= 0
+        for row, label in zip(cast.row[voted], cast.sense[voted], strict=True):
             votes[row][rule.name] = task.labels[label]
-    answers = zip(labelled.targets, classifier.answer(labelled.items, cores()).rows(), votes, strict=True)
-    return [
-        Answer(str(number), CLASSES, (task.labels[gold],), (str(own["label"]),), float(own["confidence"]), votes=voted)
-        for number, (gold, own, voted) in enumerate(answers)
-    ]
+    predictions = classifier.answer(labelled.items, cores()).rows()
+    answers = []
+    for number, (target, prediction, by_rule) in enumerate(zip(labelled.targets, predictions, votes, strict=True)):
+        right = (task.labels[target],)
+        given = (str(prediction["label"]),)
+        answers.append(Answer(str(number), CLASSES, right, given, float(prediction["confidence"]), votes=by_rule))
+    return answers
 
 
 def score_answers(
     answers: Sequence[Answer], has_named_senses: bool, beta: float = 1.0, clusters: bool = False
 ) -> Evaluation:
+    """Score answers against their gold. Induced clusters are first mapped to gold senses."""
     scores = score(answers if has_named_senses else named_by_gold(answers), beta)
     return Evaluation(**vars(scores), clustering=score_clusters(answers) if clusters or not has_named_senses else None)

@@ -1,15 +1,15 @@
-"""What `sentences index` does, for the command line and for Python."""
+"""Index a corpus for search, for `sentences index` and for Python alike."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sensegrow.api.training import Representing
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.tasks.sentences import folder
 from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import read_queries
 from sensegrow.bootstrap.tasks.sentences.units import Units
-from sensegrow.sentences.representing import Representing
 
 if TYPE_CHECKING:
     from sensegrow.transforms.runners.runner import Runner
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Indexing:
+    """The options of `sentences index`."""
+
     representing: Representing
     unit: str
     reading: CorpusOptions
@@ -25,7 +27,7 @@ class Indexing:
     random_seed: int
 
     def write(self, corpus: Sequence[str], out: str, runner: "Runner") -> tuple[int, int]:
-        """Gives the number of texts, and of the queries that the index was trained on."""
+        """Write the index to the folder `out`. Return the number of its texts, and of its training queries."""
         from sensegrow.transforms.sentences.index import build_index
         from sensegrow.transforms.sentences.reading import TextReader
 
@@ -39,6 +41,6 @@ class Indexing:
         runner.check_job([out, *corpus])
         with folder.writing(out, folder.INDEX) as output:
             sources = self.representing.gather(output.models)
-            intake = TextReader(corpus, units, output, runner, bool(self.representing.encoder), list(others))
-            built = build_index(intake, sources.using(self.representing.used), judged, self.random_seed)
+            reader = TextReader(corpus, units, output, runner, bool(self.representing.encoder), list(others))
+            built = build_index(reader, sources.using(self.representing.used), judged, self.random_seed)
         return built.texts, built.trained_queries

@@ -1,4 +1,4 @@
-"""The rows that `tag --text` prints."""
+"""Label the text of `tag --text`, and print its rows and their explanations."""
 
 import dataclasses
 from typing import Any
@@ -22,38 +22,36 @@ _REASONS_SHOWN = 8
 
 
 def tag_text(model: Model, text: str, min_confidence: float = 0.0, explained: bool = False) -> list[dict[str, Any]]:
+    """Return a row for each labelled word of a text, in order. With `explained`, each has an "explanation"."""
     reporter = terminal.TerminalReporter()
     warning = language_warning([text], expected_code(model.language_name))
     if warning:
         reporter.warn(warning)
-    held = TextTagger(model, reporter)
+    text_tagger = TextTagger(model, reporter)
     rows = []
-    reading = held.read([text])[0]
-    tagger = held.tagger
-    for each in held.decide_all(reading):
+    reading = text_tagger.read([text])[0]
+    tagger = text_tagger.tagger
+    for decided in text_tagger.decide_all(reading):
         table = label_table(
-            each.places, each.decisions, each.inventory, tagger.origins, model.round, (), min_confidence
+            decided.places, decided.decisions, decided.inventory, tagger.origins, model.round, (), min_confidence
         )
-        own = [row | {"explanation": None} if explained else row for row in plain(table).to_pylist()]
-        if explained and each.advice:
-            explanations = explain(tagger, reading, each.places.occurrences, each.advice)
-            for row, why, reason in zip(own, explanations, each.decisions.abstention.tolist(), strict=True):
+        new_rows = plain(table).to_pylist()
+        if explained:
+            new_rows = [row | {"explanation": None} for row in new_rows]
+        if explained and decided.advice:
+            explanations = explain(tagger, reading, decided.places.occurrences, decided.advice)
+            for row, why, reason in zip(new_rows, explanations, decided.decisions.abstention.tolist(), strict=True):
                 row["explanation"] = dataclasses.asdict(why) | {"abstention": ABSTENTIONS[reason]}
-        rows += own
+        rows += new_rows
     return sorted(rows, key=lambda row: row["doc_start"])
 
 
 def classify_text(model: Model, text: str, min_confidence: float) -> list[dict[str, Any]]:
-    """The row of `tag` for a whole text; or for each of its sentences, if those are the run's unit."""
+    """Return the row with a text's class, or a row for each sentence if the run labels sentences."""
     labeller = load_labeller(dataclasses.replace(model, corpus_documents="auto"))
     parts = list(windows(Document(encodable(text))))
     rows = labeller.label(prepare(parts, labeller.language), (), min_confidence).table.to_pylist()
     return [row | {"confidence": round(row["confidence"], 4)} for row in rows]
-
-
-def show_classes(rows: list[dict[str, Any]]) -> None:
-    cells = ([row["label"] or "?", f"{row['confidence']:.2f}", row["text"]] for row in rows)
-    terminal.show_table(["label", "confidence", "text"], cells)
 
 
 def _show_explanation(row: dict[str, Any]) -> None:
@@ -61,32 +59,33 @@ def _show_explanation(row: dict[str, Any]) -> None:
     word = row["text"][row["start"] : row["end"]]
     terminal.show()
     if why["abstention"]:
-        terminal.show(terminal.safe(f"{word}: no sense is given, because {why['abstention']}"))
+        terminal.show_line(f"{word}: no sense is given, because {why['abstention']}")
     elif why["rival"] is None:
-        terminal.show(
-            terminal.safe(f"{word}: {why['sense']} is {'a seed' if row['origin'] == 'seed' else 'its only sense'}")
-        )
+        terminal.show_line(f"{word}: {why['sense']} is {'a seed' if row['origin'] == 'seed' else 'its only sense'}")
     else:
-        terminal.show(terminal.safe(f"{word}: {why['sense']} leads {why['rival']} by {why['lead']:.2f} in log odds"))
+        terminal.show_line(f"{word}: {why['sense']} leads {why['rival']} by {why['lead']:.2f} in log odds")
         reasons = why["reasons"]
         shown = [
-            each for rank, each in enumerate(reasons) if rank < _REASONS_SHOWN or each["kind"] in ("rule", "prior")
+            reason
+            for rank, reason in enumerate(reasons)
+            if rank < _REASONS_SHOWN or reason["kind"] in ("rule", "prior")
         ]
-        for each in shown:
-            terminal.show(terminal.safe(f"  {each['log_odds']:+6.2f}  {each['kind']} {each['name']}".rstrip()))
+        for reason in shown:
+            terminal.show_line(f"  {reason['log_odds']:+6.2f}  {reason['kind']} {reason['name']}".rstrip())
         rest = [reason["log_odds"] for reason in reasons if reason not in shown]
         if rest:
             terminal.show(f"  {sum(rest):+6.2f}  {len(rest)} more")
 
 
 def show_tags(model: Model, rows: list[dict[str, Any]]) -> None:
+    """Print labelled words with their senses' definitions, and then any explanations."""
     if not rows:
         terminal.TerminalReporter(verbose=True).say("The text has no word that this model labels.")
         return
     wordnet = model.load(WORDNET)
     inventory = model.load(INVENTORY)
 
-    def defined(row: dict[str, Any]) -> str:
+    def definition(row: dict[str, Any]) -> str:
         if row["sense"] is None:
             return ""
         if not inventory.custom:
@@ -95,7 +94,7 @@ def show_tags(model: Model, rows: list[dict[str, Any]]) -> None:
         return "" if sense is None else sense_definition(inventory, wordnet, sense)
 
     cells = (
-        [row["text"][row["start"] : row["end"]], row["sense"] or "?", f"{row['confidence']:.2f}", defined(row)]
+        [row["text"][row["start"] : row["end"]], row["sense"] or "?", f"{row['confidence']:.2f}", definition(row)]
         for row in rows
     )
     terminal.show_table(["word", "sense", "confidence", "meaning"], cells)

@@ -1,6 +1,7 @@
-"""Write rows to a file, in the format that its suffix names."""
+"""Write the rows of a command to one file, in the format that its suffix names."""
 
 import bz2
+import contextlib
 import csv
 import gzip
 import io
@@ -11,13 +12,21 @@ from functools import partial
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.file_names import file_ending, named_format
+from sensegrow.bootstrap.corpus.paths import list_corpus
 from sensegrow.bootstrap.export.tables import csv_blocks, jsonl_blocks
-from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.run.folder import OWN_NAMES, open_run
+from sensegrow.bootstrap.run.tag_folder import TagFolder
+from sensegrow.bootstrap.storage import files, ownership
+from sensegrow.bootstrap.storage.ownership import LABELS, SUCCESS
+from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.bootstrap.storage.sheets import csv_bytes
+from sensegrow.bootstrap.tagging.labels import plain
+from sensegrow.bootstrap.text.shards import read_parquet
 
 # Each of these formats may be a series of compressed blocks.
 _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
@@ -57,7 +66,7 @@ def _csv(tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
 
 
 def _with_tabs(csv_block: bytes) -> bytes:
-    """Whole rows of CSV as TSV."""
+    """Convert whole rows of CSV to TSV."""
     rows = csv.reader(io.StringIO(csv_block.decode(), newline=""))
     sink = io.StringIO()
     csv.writer(sink, delimiter="\t").writerows(rows)
@@ -74,9 +83,9 @@ def _parquet(tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
 
 @dataclass(frozen=True)
 class TableFile:
-    """A file to write rows to. A name whose suffix is of no format gets JSON Lines."""
+    """A file to write rows to. If its suffix names no format, it gets JSON Lines."""
 
-    option: str  # that named it
+    option: str  # such as "--out", for error messages
     path: str
 
     def __post_init__(self) -> None:
@@ -97,7 +106,7 @@ class TableFile:
         self.write_tables(lambda: [table], table.schema)
 
     def write_tables(self, read_tables: Callable[[], Iterable[pa.Table]], schema: pa.Schema) -> None:
-        """Write one or more tables of this schema. They are read anew if the store fails."""
+        """Write the tables that `read_tables` gives. It is called again if a failed write is retried."""
 
         def blocks() -> Iterable[bytes]:
             plain = self._blocks(read_tables(), schema)
@@ -144,3 +153,42 @@ class TableFile:
         sink = io.BytesIO()
         book.save(sink)
         yield sink.getvalue()
+
+
+def names_a_file(out: str) -> bool:
+    """Tell whether `--out` has a table's suffix and is not an existing folder."""
+    return "." in files.name_of(out) and named_format(out) is not None and not files.is_folder(out)
+
+
+def _check_not_tagged_input(out: str, corpus: Sequence[str], run: str | None) -> None:
+    path = files.absolute(out)
+    is_input = files.exists(path) and any(file.path == path for file in list_corpus(corpus).files)
+    if run is not None:
+        opened = open_run(run)
+        inside = path.removeprefix(opened.path(""))
+        is_input |= path in opened.given_places() or inside.partition("/")[0] in OWN_NAMES
+    if is_input:
+        raise InputError(f"--out {out} would overwrite or change an input; choose another name")
+
+
+def _read_shard(path: str) -> pa.Table:
+    """Read a shard of labels, with its strings decoded and its confidences rounded to four decimals."""
+    table = plain(read_parquet(path))
+    confidence = pc.round(table["confidence"].cast(pa.float64()), 4)
+    return table.set_column(table.column_names.index("confidence"), "confidence", confidence)
+
+
+@contextlib.contextmanager
+def gathered_into(out: str, corpus: Sequence[str], run: str | None) -> Iterator[str]:
+    """Yield a hidden folder to tag into. Afterwards, write its rows to the file `out` and remove it."""
+    file = TableFile("--out", out)
+    _check_not_tagged_input(out, corpus, run)
+    parent = files.absolute(out).rpartition("/")[0]
+    folder = TagFolder(ownership.scratch_file(parent, f".{files.name_of(out)}", "tag"))
+    yield folder.folder
+    shards = [folder.path(LABELS, name) for name in folder.recorded()]
+    try:
+        file.write_tables(lambda: map(_read_shard, shards), _read_shard(shards[0]).schema)
+    finally:
+        with best_effort():
+            ownership.clear(folder.folder, {*shards, folder.path(SUCCESS)}.__contains__)

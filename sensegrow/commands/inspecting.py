@@ -1,0 +1,231 @@
+"""The commands that look into a run: `status`, `rules`, `report` and `review`."""
+
+import contextlib
+import dataclasses
+import signal
+import sys
+import tempfile
+import webbrowser
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from sensegrow import terminal
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import amount
+from sensegrow.commands import options
+from sensegrow.config import split
+
+if TYPE_CHECKING:
+    from sensegrow.bootstrap.run.state import RunState
+
+
+def _steps_left(run: "RunState") -> list[str]:
+    if run.pending is None:
+        return []
+    from sensegrow.transforms.jobs.driver import steps_left  # imports Beam, which is slow
+
+    return steps_left(run)
+
+
+def _streamed_counts(run: "RunState") -> dict[str, int]:
+    from sensegrow.bootstrap.streaming.arrivals import Arrivals
+
+    learned = {file.sha256 for file in run.inputs}
+    arrivals = [arrival for arrival in Arrivals(run.folder).by_digest.values() if not arrival.replaced]
+    return {
+        "files": sum(arrival.rows is not None for arrival in arrivals),
+        "rows": sum(arrival.rows or 0 for arrival in arrivals),
+        "unreadable_places": sum(arrival.lost for arrival in arrivals),
+        "files_not_yet_labelled": sum(arrival.rows is None for arrival in arrivals),
+        "files_not_learned_from": sum(arrival.sha256 not in learned for arrival in arrivals),
+    }
+
+
+def status(
+    run: Annotated[str, Argument(metavar="RUN")],
+    json: options.Json = False,
+    wordnet: options.WordNetPath = None,
+    offline: options.Offline = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Show what a run read, skipped and admitted, how it is set, and what its last rounds did."""
+    from sensegrow.bootstrap.inventory.verdicts import read_verdicts
+    from sensegrow.bootstrap.review import audit
+    from sensegrow.bootstrap.run.folder import check_files, manifest_values, open_run
+    from sensegrow.views import summary
+
+    opened = open_run(run)
+    check_files(opened)
+    streamed = _streamed_counts(opened)
+    verdicts = read_verdicts(opened.folder)
+    precision = audit.precision(verdicts, audit.audit_name(opened))
+    audits = audit.audits_of(opened, verdicts)
+    if json:
+        reviewed = {
+            "decisions": len(verdicts),
+            "audit": dataclasses.asdict(precision),
+            "audits": list(map(dataclasses.asdict, audits)),
+        }
+        terminal.show_json(
+            {
+                "rows": opened.published_rows,
+                "streamed": streamed,
+                "reviewed": reviewed,
+                "steps_left": _steps_left(opened),
+            }
+            | manifest_values(opened)
+        )
+        return
+    activity = {
+        "steps left": ", ".join(_steps_left(opened)),
+        "streamed": summary.counted(**streamed),
+        "reviewed": summary.counted(decisions=len(verdicts)),
+    }
+    summary.show_status(opened, run, activity, list(map(str, audits)))
+
+
+def rules(
+    run: Annotated[str, Argument(metavar="RUN")],
+    gold: Annotated[
+        str | None, Option("--gold", metavar="GOLD", help="Labelled examples, for each rule's precision.")
+    ] = None,
+    keys: options.Keys = None,
+    word: Annotated[
+        str | None, Option("--word", metavar="WORD", help="Show the decision list learned for this word.")
+    ] = None,
+    trust_rules: options.TrustRules = False,
+    json: options.Json = False,
+    wordnet: options.WordNetPath = None,
+    offline: options.Offline = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Show each rule's weight, reliability, coverage, overlap, conflict and precision, with examples."""
+    from sensegrow.bootstrap.run.folder import open_run
+    from sensegrow.rules.analysis import analyse
+    from sensegrow.views import results
+    from sensegrow.views.tasks import views_of
+
+    opened = open_run(run)
+    views = views_of(opened)
+    if (gold is None and keys is not None) or (gold is not None and word is not None):
+        raise InputError("give either --gold, with its --keys if it is XML, or --word")
+    views.check_word_option("--word" if word else "--keys", word or keys)
+    if word is not None:
+        for name, entries in results.decision_lists(opened, word).items():
+            if json:
+                terminal.show_json({"word": name, "collocations": [dataclasses.asdict(entry) for entry in entries]})
+            else:
+                results.show_decision_list(name, entries)
+        return
+    views.check_has_rules(opened, run)
+    answers = None if gold is None else views.answer_gold(opened.model(), gold, keys, trust_rules)
+    reports = analyse(opened.findings, answers)
+    if json:
+        terminal.show_json(
+            {
+                "round": opened.findings.round,
+                "occurrences": opened.findings.occurrences,
+                "rules": [dataclasses.asdict(report) for report in reports],
+            }
+        )
+    else:
+        results.show_rules(reports, opened)
+
+
+def report(
+    run: Annotated[str, Argument(metavar="RUN")],
+    out: Annotated[str | None, Option(metavar="FILE.html", help="[default: RUN/report.html]")] = None,
+    gold: Annotated[
+        str | None, Option("--gold", metavar="GOLD", help="Labelled examples to score on. [default: the run's --dev]")
+    ] = None,
+    keys: options.Keys = None,
+    words: options.SomeWords = None,
+    trust_rules: options.TrustRules = False,
+    no_encoder: options.NoEncoder = False,
+    wordnet: options.WordNetPath = None,
+    offline: options.Offline = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Write one HTML file that shows a run's labels, and where they are weak."""
+    from sensegrow.bootstrap.run.folder import open_run
+    from sensegrow.bootstrap.storage import files
+    from sensegrow.bootstrap.storage.ownership import is_report
+    from sensegrow.pages.report import ReportOptions
+    from sensegrow.views.tasks import views_of
+
+    if out is not None and not out.lower().endswith((".html", ".htm")):
+        raise InputError(f"--out {out}: give a name that ends in .html")
+    if keys is not None and gold is None:
+        raise InputError("--keys goes with --gold")
+    opened = open_run(run)
+    views = views_of(opened)
+    reporter = terminal.TerminalReporter(verbose)
+    path = out or files.join(run, "report.html")
+    if files.entry(path).size and not is_report(path):
+        raise InputError(f"{path} is not sensegrow's report, and would be replaced; move it, or give another --out")
+    views.check_word_option("--words" if words else "--keys", words or keys)
+    model = options.tagging_model(opened.model(), trust_rules, no_encoder)
+    with reporter.stage("Writing the report", None):
+        views.report(opened, model, ReportOptions(split(words) or (), gold, keys), reporter).write(path)
+    terminal.show_line(f"The report is {path} ({max(files.entry(path).size / 1e6, 0.1):.1f} MB)")
+
+
+@contextlib.contextmanager
+def _redirecting(url: str) -> Iterator[str]:
+    """Yield the address of a private file that redirects to `url`.
+
+    The URL holds a token, and any user of the machine can read the arguments that a browser is given.
+    """
+    with tempfile.NamedTemporaryFile("w", prefix="sensegrow-review-", suffix=".html") as file:
+        file.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={url}"><a href="{url}">Review</a>')
+        file.flush()
+        yield Path(file.name).as_uri()
+
+
+def review(
+    run: Annotated[str, Argument(metavar="RUN")],
+    words: options.SomeWords = None,
+    audit: Annotated[bool, Option("--audit", help="Judge random rows, for the precision of labels/.")] = False,
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="On 127.0.0.1; 0 is any free one.")] = 0,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    trust_rules: options.TrustRules = False,
+    wordnet: options.WordNetPath = None,
+    offline: options.Offline = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Correct the most instructive occurrences, or any line of the report, in your browser.
+
+    The next grow takes them as seeds."""
+    from sensegrow.bootstrap.run.folder import open_run
+    from sensegrow.pages.review import ReviewOptions, ReviewServer, Workbench
+    from sensegrow.views.tasks import views_of
+
+    views = views_of(open_run(run))
+    views.check_word_option("--words", words)
+    review_options = ReviewOptions(
+        tagging_model=partial(options.tagging_model, trust_rules=trust_rules, no_encoder=True),
+        load_tagger=views.review_tagger,
+        build_report=views.report,
+        words=split(words) or (),
+        auditing=audit,
+        grow_flags=[flag for flag, is_given in (("--trust-rules", trust_rules), ("--offline", offline)) if is_given],
+    )
+    with terminal.TerminalReporter(verbose).stage("Choosing occurrences", None):
+        bench = Workbench(run, review_options)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.ExitStack() as stack, contextlib.suppress(KeyboardInterrupt):
+        server = stack.enter_context(ReviewServer(bench, port))
+        stack.callback(bench.stop_growing)
+        print(f"Open {server.url} to review. Each decision is saved at once; Ctrl-C stops.", flush=True)
+        if sys.stdout.isatty() and not no_browser:
+            webbrowser.open(stack.enter_context(_redirecting(server.url)))
+        server.serve_forever()
+    view = bench.last_view()
+    if view.audit and view.audit.judged:
+        terminal.show(f"Audit: {view.audit}")
+    if view.decided:
+        terminal.show_line(f"Saved: {amount(view.decided, 'decision')}. To learn from them: sensegrow grow --out {run}")

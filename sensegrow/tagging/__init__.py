@@ -1,1 +1,0 @@
-"""Tag texts in this process, without Beam."""

@@ -1,0 +1,1 @@
+"""Show runs, labels and scores on the terminal and as JSON. What differs between the tasks is in `tasks`."""

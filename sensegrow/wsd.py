@@ -1,4 +1,4 @@
-"""`nltk.wsd.lesk`, with our answers."""
+"""A drop-in replacement for `nltk.wsd.lesk` that disambiguates with WordNet's seed model."""
 
 import shutil
 import tempfile
@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,14 +20,16 @@ from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.knowledge.sources import default_folder
 from sensegrow.bootstrap.tagging.cache import dictionary_model
 from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.text.prepared import prepare_texts
+from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
+from sensegrow.bootstrap.text.tokens import Spans
 from sensegrow.rules import load_tagger
 
-_NLTK = threading.Lock()  # its reader is not safe in threads
+_NLTK_LOCK = threading.Lock()  # NLTK's WordNet reader is not thread-safe
+LemmaPos = tuple[str, int]
 
 
-def _own_copy() -> Path:
-    """WordNet's database files, in the cache."""
+def _cached_wordnet_files() -> Path:
+    """Return the cache's folder of WordNet's database files, and copy them there on the first call."""
     folder = cache_folder() / "wordnet-files"
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -41,14 +43,14 @@ def _own_copy() -> Path:
 
 @cache
 def _reader() -> Any:
-    """NLTK's own WordNet if it loads, so that synsets are the ones that the caller has."""
+    """Return a WordNet reader: NLTK's own if it loads, so that our synsets are the same objects as the caller's."""
     from nltk.corpus import wordnet
 
     try:
         wordnet.ensure_loaded()
         return wordnet
     except (LookupError, OSError, ValueError):  # it is absent or partial, or NLTK refuses its files for being links
-        return open_reader(_own_copy())
+        return open_reader(_cached_wordnet_files())
 
 
 @cache
@@ -57,50 +59,70 @@ def _model() -> tuple[Tagger, KnowledgeBase]:
     return load_tagger(model), model.load(WORDNET)
 
 
-def _scores(sentence: str, word: str, lemmas: set[tuple[str, int]]) -> dict[str, float]:
-    """Scores by synset name, for the one of the word's lemmas and parts of speech that the sentence suggests."""
-    (tagger, wordnet) = _model()
-    inventory = _model()[0].inventory
+class _LocatedWord(NamedTuple):
+    start: int  # in tokens
+    stop: int
+    word: LemmaPos
+
+
+def _entries(wordnet: KnowledgeBase, lemma: str, pos: int) -> list[int]:
+    return [entry for entry in wordnet.entries(lemma) if wordnet.pos[entry] == pos]
+
+
+def _locate(text: Prepared, units: Spans, word: str, lemmas: set[LemmaPos]) -> _LocatedWord | None:
+    """Locate a word in a sentence whose `units` are its dictionary entries, and choose one of its candidate lemmas.
+
+    The analyser's lemma is preferred. Failing that, a token spelled as the word gets WordNet's most frequent lemma.
+    """
+    _, wordnet = _model()
+
+    def frequency(lemma_pos: LemmaPos) -> int:
+        return sum(int(wordnet.count[wordnet.senses(entry)].sum()) for entry in _entries(wordnet, *lemma_pos))
+
+    matches = []
+    for start, stop, entry in sorted(zip(units.start.tolist(), units.stop.tolist(), units.value.tolist(), strict=True)):
+        lemma_pos = (str(wordnet.lemma[entry]), int(wordnet.pos[entry]))
+        if lemma_pos in lemmas:
+            matches.append(_LocatedWord(start, stop, lemma_pos))
+    tokens = text.spelling.folded.take(text.tokens.type).to_pylist()
+    if not matches:
+        commonest = max(sorted(lemmas), key=frequency)
+        matches = [
+            _LocatedWord(index, index + 1, commonest) for index, token in enumerate(tokens) if token == word.lower()
+        ]
+    exact = [match for match in matches if "_".join(tokens[match.start : match.stop]) == as_lemma(word)]
+    return next(iter(exact or matches), None)
+
+
+def _synset_scores(sentence: str, word: str, lemmas: set[LemmaPos]) -> dict[str, float]:
+    """Score the synsets of a word in a sentence, by name. Only those of the lemma that fits the sentence are scored."""
+    tagger, wordnet = _model()
     for text in (sentence, f"{sentence} {word.replace('_', ' ')}"):  # NLTK's callers may leave the word out
         prepared = prepare_texts([text])
         reading = tagger.read(prepared)
-        units = reading.analysis.units
-        found = tagger.find(reading)
-        spans = [
-            (start, stop, read)
-            for start, stop, entry in sorted(
-                zip(units.start.tolist(), units.stop.tolist(), units.value.tolist(), strict=True)
-            )
-            if (read := (str(wordnet.lemma[entry]), int(wordnet.pos[entry]))) in lemmas
-        ]
-        folded = prepared.spelling.folded.take(prepared.tokens.type).to_pylist()
-        commonest = max(sorted(lemmas), key=lambda each: _count(wordnet, *each))
-        spans = spans or [(at, at + 1, commonest) for at, each in enumerate(folded) if each == word.lower()]
-        if spans:
+        target = _locate(prepared, reading.analysis.units, word, lemmas)
+        if target:
             break
     else:
         return {}
-    start, stop, (lemma, pos) = next(
-        (each for each in spans if "_".join(folded[each[0] : each[1]]) == as_lemma(word)), spans[0]
-    )
-    entry = next(each for each in wordnet.entries(lemma) if wordnet.pos[each] == pos)
+    lemma, pos = target.word
+    entry = _entries(wordnet, lemma, pos)[0]
     names = wordnet.name.take(wordnet.synset[wordnet.senses(entry)]).to_pylist()
-    groups = inventory.groups(lemma, pos)
+    groups = tagger.inventory.groups(lemma, pos)
     if not groups:
         return dict.fromkeys(names, 0.0)
-    found = found[(found.stop <= start) | (found.start >= stop)] + Occurrences(
-        *np.array([[start], [stop], groups[:1], [pos]])
-    )
-    order = np.argsort(found.start, kind="stable")
-    found = found[order]
-    scores = tagger.weigh(reading, found, tagger.advise(reading, found))
-    return dict(zip(names, tagger.with_discourse(scores, found).of(int(order.argmax())).tolist(), strict=True))
+    others = tagger.find(reading)
+    others = others[(others.stop <= target.start) | (others.start >= target.stop)]
+    occurrences = others + Occurrences(*np.array([[target.start], [target.stop], groups[:1], [pos]]))
+    order = np.argsort(occurrences.start, kind="stable")
+    occurrences = occurrences[order]
+    target_row = int(order.argmax())  # it was the last before sorting
+    scores = tagger.weigh(reading, occurrences, tagger.advise(reading, occurrences))
+    return dict(zip(names, tagger.with_discourse(scores, occurrences).of(target_row).tolist(), strict=True))
 
 
-def _count(wordnet: KnowledgeBase, lemma: str, pos: int) -> int:
-    return sum(
-        int(wordnet.count[wordnet.senses(each)].sum()) for each in wordnet.entries(lemma) if wordnet.pos[each] == pos
-    )
+def _main_pos(pos: str) -> str:
+    return pos.replace("s", "a")  # an adjective satellite is an adjective
 
 
 def lesk(
@@ -110,7 +132,7 @@ def lesk(
     synsets: Iterable[Any] | None = None,
     lang: str = "eng",
 ) -> Any:
-    """The NLTK synset of a word in a sentence, by WordNet's gloss model; None if the word has none.
+    """Return the NLTK synset that WordNet's seed model chooses for a word in a sentence, or None if it has none.
 
     >>> lesk("I went to the bank to deposit money .".split(), "bank", "n")
     Synset('depository_financial_institution.n.01')
@@ -119,17 +141,16 @@ def lesk(
     """
     if lang != "eng":
         raise ValueError(f'lang="{lang}": only English has a seed model; induce works for other languages')
-    with _NLTK:
+    with _NLTK_LOCK:
         _, wordnet = _model()
-        offered = _reader().synsets(as_lemma(ambiguous_word)) if synsets is None else synsets
-        choices = [each for each in offered if not pos or each.pos().replace("s", "a") == pos.replace("s", "a")]
-        parts = {choice.pos().replace("s", "a") for choice in choices}
-        forms = {
-            (form, POS.index(part)) for part in parts for form in _reader()._morphy(as_lemma(ambiguous_word), part)
-        }
-    lemmas = {(form, part) for form, part in forms if part in wordnet.pos[list(wordnet.entries(form))]}
+        lemma = as_lemma(ambiguous_word)
+        offered = _reader().synsets(lemma) if synsets is None else synsets
+        choices = [synset for synset in offered if not pos or _main_pos(synset.pos()) == _main_pos(pos)]
+        tags = {_main_pos(synset.pos()) for synset in choices}
+        base_forms = {(form, POS.index(tag)) for tag in tags for form in _reader()._morphy(lemma, tag)}
+    lemmas = {lemma_pos for lemma_pos in base_forms if _entries(wordnet, *lemma_pos)}
     if len(choices) < 2 or not lemmas:
         return next(iter(choices), None)
     sentence = context_sentence if isinstance(context_sentence, str) else " ".join(context_sentence)
-    scores = _scores(encodable(sentence.replace("_", " ")), ambiguous_word, lemmas)
-    return max(choices, key=lambda each: scores.get(each.name(), -np.inf))
+    scores = _synset_scores(encodable(sentence.replace("_", " ")), ambiguous_word, lemmas)
+    return max(choices, key=lambda synset: scores.get(synset.name(), -np.inf))

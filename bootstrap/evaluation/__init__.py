@@ -1,1 +1,1 @@
-"""Gold labels, baselines and scores."""
+"""Answer gold sets with a model or a baseline, and score the answers."""

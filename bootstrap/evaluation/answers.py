@@ -1,4 +1,4 @@
-"""Answer the instances of a gold set, with a model, a baseline or another system's key file."""
+"""Answer the instances of a gold set with a model, a baseline or another system's key file."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..core.arrays import find
+from ..core.arrays import Ints, find
 from ..core.errors import InputError
 from ..core.parts_of_speech import NOUN, POS
 from ..core.reporter import UnusedInput, amount, amount_is
@@ -21,131 +21,171 @@ from ..inventory.occurrences import Occurrences
 from ..inventory.senses import find_sense
 from ..knowledge.database import KnowledgeBase, as_lemma, is_key
 from ..tagging.tagger import Tagger
+from ..text.prepared import Prepared
 from ..text.tokens import Spans
-from . import baselines
+
+BASELINES = ("first-sense", "lesk")
 
 
 @dataclass(frozen=True)
 class Answer:
+    """A system's prediction for one gold instance, with the gold senses to score it against."""
+
     id: str
     word: str  # such as bank.n
     gold: tuple[str, ...]
     senses: tuple[str, ...]  # none where the system gave no answer; several share the credit
     confidence: float | None = None
-    choices: int | None = None  # the word's senses, if known
+    choices: int | None = None  # the number of the word's senses, if known
     rank: int | None = None  # of the answer among WordNet's senses of the word, from 1
     votes: dict[str, str] = field(default_factory=dict)  # the sense of each rule that voted
 
 
-def from_key_file(gold: Gold, path: str, unused: UnusedInput | None = None) -> list[Answer]:
+def _word_name(lemma: str, pos: int | None) -> str:
+    return lemma if pos is None else f"{lemma}.{POS[pos]}"
+
+
+def answers_from_key_file(gold: Gold, path: str, unused: UnusedInput | None = None) -> list[Answer]:
+    """Read another system's predictions for a gold set from a key file, and report ids that the gold lacks."""
     keys = read_keys(path)
-    answers = []
     if not any(instance.id in keys for instance in gold.instances):
         raise InputError(
             f'{path} answers none of the gold ids, such as "{gold.instances[0].id}"; is it for another set?'
         )
-    names = {each.id for each in gold.instances}
+    gold_ids = {instance.id for instance in gold.instances}
     (unused or UnusedInput()).lose(
-        [f'{path}: "{name}" is no instance of the gold; correct its id' for name in keys if name not in names],
+        [f'{path}: "{name}" is no instance of the gold; correct its id' for name in keys if name not in gold_ids],
         "It is not scored",
     )
+    answers = []
     for instance in gold.instances:
         lemma, pos = instance.word
-        lemma = lemma or as_lemma(gold.target(instance))
-        answers.append(
-            Answer(
-                instance.id, lemma + ("" if pos is None else f".{POS[pos]}"), instance.senses, keys.get(instance.id, ())
-            )
-        )
+        word = _word_name(lemma or as_lemma(gold.target(instance)), pos)
+        answers.append(Answer(instance.id, word, instance.senses, keys.get(instance.id, ())))
     return answers
+
+
+def _lesk_senses(wordnet: KnowledgeBase, inventory: Inventory, text: Prepared, occurrences: Occurrences) -> Ints:
+    """Choose for each occurrence the sense whose definition shares most words with its sentence (Lesk 1986).
+
+    Words are compared as written, and ties go to the earlier sense.
+    """
+
+    def definition(sense: int) -> list[str]:
+        members = inventory.member[inventory.member_offsets[sense] : inventory.member_offsets[sense + 1]]
+        texts = [str(inventory.description[sense]), *wordnet.definition.take(wordnet.synset[members]).to_pylist()]
+        return " ".join(texts).split()
+
+    spellings = text.tokens.spellings.to_pylist()
+    chosen = []
+    for sentence, group in zip(text.sentence[occurrences.start], occurrences.group, strict=True):
+        start, stop = text.sentence_offsets[sentence : sentence + 2]
+        context = {spellings[token_type] for token_type in text.tokens.type[start:stop]}
+        senses = range(*inventory.sense_offsets[group : group + 2])
+        overlaps = [len(context.intersection(definition(sense))) for sense in senses]
+        chosen.append(senses[int(np.argmax(overlaps))])
+    return np.array(chosen, np.int64)
+
+
+@dataclass(frozen=True)
+class _Routes:
+    """The instances of a gold set, by their indices, divided by what can answer them."""
+
+    by_tagger: dict[int, int] = field(default_factory=dict)  # each with its group in the tagger's inventory
+    by_seed_model: dict[int, int] = field(default_factory=dict)  # each with its entry in the wordnet
+    unanswered: dict[int, Answer] = field(default_factory=dict)  # the wordnet lacks their word
+    left_out: list[int] = field(default_factory=list)  # an induced run lacks their word
 
 
 @dataclass(frozen=True)
 class Answerer:
-    """Answers every instance whose word the wordnet has. A word outside the tagger's inventory gets the gloss model."""
+    """Predicts the senses of a gold set's instances with a tagger, or with one of `BASELINES`.
+
+    A word that is in the wordnet but not in the tagger's inventory is answered by the gloss model and the prior.
+    """
 
     tagger: Tagger
     wordnet: KnowledgeBase
     baseline: str | None = None
     warn: Callable[[str], None] = lambda _: None
     unused: UnusedInput | None = None  # by default, losses are only warned of
-    _taken_for_other: Counter[str] = field(default_factory=Counter)
+    _mapped_to_other: Counter[str] = field(default_factory=Counter)
 
     def answer(self, gold: Gold) -> list[Answer]:
+        """Return the answers in the gold's order. An induced run leaves out the instances of words that it lacks."""
         text, start, stop = gold.tokens(self.tagger.language)
         problems = misplaced_targets(gold, self.wordnet, self.tagger.inventory)
         (self.unused or UnusedInput(self.warn)).lose(list(problems.values()), "It is scored as it stands")
         reading = self.tagger.read(text)
-        found = self.tagger.find(reading)
-        own = {}
-        other = {}
-        unasked = []
-        unknown = {}
-        for number, (instance, at) in enumerate(zip(gold.instances, find(found.start, start), strict=True)):
-            lemma, pos = instance.word
-            tagged = int(found.group[at]) if at >= 0 else None
-            written = as_lemma(gold.target(instance))
-            groups = self.tagger.inventory.groups(lemma or written, pos)
-            if tagged is not None and (tagged in groups or (lemma is None and self._fits(tagged, pos))):
-                own[number] = tagged
-            elif groups:
-                own[number] = groups[0]
-            elif not self.tagger.has_named_senses:
-                unasked.append(number)
-            elif (entry := self._entry(instance, lemma or written, pos)) is not None:
-                other[number] = entry
-            else:
-                name = (lemma or written) + ("" if pos is None else f".{POS[pos]}")
-                unknown[number] = Answer(instance.id, name, instance.senses, ())
-
+        detected = self.tagger.find(reading)
+        routes = self._route(gold, detected, start)
         spans = Spans(start, stop, np.arange(len(start)))
-        answers = unknown | (self._decide(self.tagger, reading, gold, spans, own, found) if own else {})
-        if unasked:
-            first = gold.instances[min(unasked)]
-            if not own:
+        answers = dict(routes.unanswered)
+        if routes.by_tagger:
+            answers |= self._decide(self.tagger, reading, gold, spans, routes.by_tagger, detected)
+        if routes.left_out:
+            first = gold.instances[routes.left_out[0]]
+            if not routes.by_tagger:
                 raise InputError(
                     f'{first.place}: the run has no senses of "{gold.target(first)}", or of any other gold word'
                 )
-            self.warn(f"{amount_is(len(unasked), 'instance')} left out, for words that the run lacks")
-        if other:
-            entries, groups_of_other = np.unique(list(other.values()), return_inverse=True)
-            fallback = self._gloss_tagger(from_wordnet(self.wordnet, entries))
-            answers |= self._decide(
-                fallback, reading, gold, spans, dict(zip(other, groups_of_other, strict=True)), found[:0]
-            )
-            ambiguous = int((fallback.inventory.sizes[groups_of_other] > 1).sum())
+            self.warn(f"{amount_is(len(routes.left_out), 'instance')} left out, for words that the run lacks")
+        if routes.by_seed_model:
+            entries, groups = np.unique(list(routes.by_seed_model.values()), return_inverse=True)
+            fallback = self._seed_tagger(from_wordnet(self.wordnet, entries))
+            group_of_instance = dict(zip(routes.by_seed_model, groups, strict=True))
+            answers |= self._decide(fallback, reading, gold, spans, group_of_instance, detected[:0])
+            ambiguous = int((fallback.inventory.sizes[groups] > 1).sum())
             if ambiguous:
                 self.warn(
                     f"the seed model answers {amount(ambiguous, 'instance')} of words that the run was not grown for"
                 )
         if self.wordnet.is_listed and not self.tagger.inventory.custom:
-            self._warn_of_gaps(answers, len(unknown))
-        if self._taken_for_other:
-            names = ", ".join(f"{name} ({count:,})" for name, count in self._taken_for_other.most_common(20))
+            self._warn_of_missing_senses(answers, len(routes.unanswered))
+        if self._mapped_to_other:
+            names = ", ".join(f"{name} ({count:,})" for name, count in self._mapped_to_other.most_common(20))
             self.warn(f'these gold senses are not in the inventory, and count as "{OTHER}": {names}')
-            self._taken_for_other.clear()
-        return [answers[number] for number in sorted(answers)]
+            self._mapped_to_other.clear()
+        return [answers[index] for index in sorted(answers)]
 
-    def _warn_of_gaps(self, answers: dict[int, Answer], unknown: int) -> None:
-        def is_held(answer: Answer) -> bool:
+    def _route(self, gold: Gold, detected: Occurrences, starts: Ints) -> _Routes:
+        """Decide which model answers each gold instance. `starts` has the first token of each."""
+        routes = _Routes()
+        for index, (instance, row) in enumerate(zip(gold.instances, find(detected.start, starts), strict=True)):
+            gold_lemma, pos = instance.word
+            lemma = gold_lemma or as_lemma(gold.target(instance))
+            groups = self.tagger.inventory.groups(lemma, pos)
+            group = int(detected.group[row]) if row >= 0 else None
+            if group is not None and (group in groups or (gold_lemma is None and self._allows_pos(group, pos))):
+                routes.by_tagger[index] = group
+            elif groups:
+                routes.by_tagger[index] = groups[0]
+            elif not self.tagger.has_named_senses:
+                routes.left_out.append(index)
+            elif (entry := self._wordnet_entry(instance, lemma, pos)) is not None:
+                routes.by_seed_model[index] = entry
+            else:
+                routes.unanswered[index] = Answer(instance.id, _word_name(lemma, pos), instance.senses, ())
+        return routes
+
+    def _warn_of_missing_senses(self, answers: dict[int, Answer], unanswered: int) -> None:
+        def has_gold_sense(answer: Answer) -> bool:
             lemma = answer.word.rpartition(".")[0]
-            senses = [self.wordnet.find_sense(each, lemma) for each in answer.gold]
-            return any(
-                str(self.wordnet.lemma[self.wordnet.sense_entry[sense]]) == lemma
-                for sense in senses
-                if sense is not None
-            )
+            senses = [self.wordnet.find_sense(name, lemma) for name in answer.gold]
+            entries = [self.wordnet.sense_entry[sense] for sense in senses if sense is not None]
+            return any(str(self.wordnet.lemma[entry]) == lemma for entry in entries)
 
-        if lacking := len(answers) - sum(map(is_held, answers.values())):
+        missing = len(answers) - sum(map(has_gold_sense, answers.values()))
+        if missing:
             self.warn(
-                f"the wordnet lacks the gold sense of {lacking:,} of {len(answers):,} instances, which count as wrong; "
-                f"it lacks the word itself of {unknown:,}, which get no answer"
+                f"the wordnet lacks the gold sense of {missing:,} of {len(answers):,} instances, which count as wrong; "
+                f"it lacks the word itself of {unanswered:,}, which get no answer"
             )
 
-    def _fits(self, group: int, pos: int | None) -> bool:
+    def _allows_pos(self, group: int, pos: int | None) -> bool:
         return pos is None or self.tagger.inventory.pos[group] in (pos, ANY_POS)
 
-    def _entry(self, instance: Instance, lemma: str, pos: int | None) -> int | None:
+    def _wordnet_entry(self, instance: Instance, lemma: str, pos: int | None) -> int | None:
         entries = [entry for entry in self.wordnet.entries(lemma) if pos in (None, self.wordnet.pos[entry])]
         if not entries and not self.wordnet.is_listed:
             raise InputError(
@@ -153,87 +193,89 @@ class Answerer:
             )
         return next(iter(entries), None)
 
-    def _gloss_tagger(self, inventory: Inventory) -> Tagger:
+    def _seed_tagger(self, inventory: Inventory) -> Tagger:
+        lexicon = self.tagger.lexicon
         statistics = self.tagger.statistics
-        glosses = fit_gloss_model(self.wordnet, self.tagger.lexicon, statistics.vectors, inventory, statistics.frames)
+        glosses = fit_gloss_model(self.wordnet, lexicon, statistics.vectors, inventory, statistics.frames)
         prior = priors.from_counts(self.wordnet, inventory)
-        return Tagger(
-            self.tagger.lexicon, self.tagger.statistics, inventory, glosses, prior, discourse=self.tagger.discourse
-        )
+        return Tagger(lexicon, statistics, inventory, glosses, prior, discourse=self.tagger.discourse)
 
     def _decide(
-        self, tagger: Tagger, reading: Reading, gold: Gold, spans: Spans, groups: dict[int, int], found: Occurrences
+        self, tagger: Tagger, reading: Reading, gold: Gold, spans: Spans, groups: dict[int, int], detected: Occurrences
     ) -> dict[int, Answer]:
-        """Answer the instances in `groups`. The other occurrences in their documents vote too."""
+        """Answer some gold instances. `groups` maps their indices to their words in the tagger's inventory.
+
+        The `detected` occurrences around them are decided too, for the one-sense-per-discourse vote.
+        """
         inventory = tagger.inventory
-        asked = spans[np.array(list(groups), np.int64)]
-        group = np.array(list(groups.values()), np.int64)
-        pos = np.where(inventory.pos[group] == ANY_POS, NOUN, inventory.pos[group])
-        rest = found[~asked.cover(len(reading.analysis.text.tokens))[found.start]]
-        together = Occurrences(asked.start, asked.stop, group, pos) + rest
-        votes: list[dict[str, str]] = [{} for _ in range(len(together))]
-        confidence: list[float | None] = [None] * len(asked)
+        text = reading.analysis.text
+        targets = spans[np.array(list(groups), np.int64)]
+        target_groups = np.array(list(groups.values()), np.int64)
+        pos = np.where(inventory.pos[target_groups] == ANY_POS, NOUN, inventory.pos[target_groups])
+        others = detected[~targets.cover(len(text.tokens))[detected.start]]
+        occurrences = Occurrences(targets.start, targets.stop, target_groups, pos) + others
+        votes: list[dict[str, str]] = [{} for _ in range(len(occurrences))]
+        confidences: list[float | None] = [None] * len(targets)
         if self.baseline == "first-sense":
-            sense = baselines.first_sense(inventory, together[: len(asked)])
+            predicted = inventory.sense_offsets[target_groups]
         elif self.baseline == "lesk":
-            sense = baselines.lesk(self.wordnet, inventory, reading.analysis.text, together[: len(asked)])
+            predicted = _lesk_senses(self.wordnet, inventory, text, occurrences[: len(targets)])
         else:
-            order = np.argsort(together.start, kind="stable")
-            advice = tagger.advise(reading, together[order])
-            decisions = tagger.decide(reading, together[order], advice)
+            order = np.argsort(occurrences.start, kind="stable")
+            advice = tagger.advise(reading, occurrences[order])
+            decisions = tagger.decide(reading, occurrences[order], advice)
             for failure in advice.failures(tagger.rules):
                 self.warn(failure)
-            for rule, cast in zip(tagger.rule_weights, [*advice.votes, Votes.of(decisions.collocation)], strict=True):
-                for row, name in zip(
-                    order[cast.row].tolist(), inventory.sense.take(cast.sense).to_pylist(), strict=True
-                ):
+            all_votes = [*advice.votes, Votes.of(decisions.collocation)]
+            for rule, rule_votes in zip(tagger.rule_weights, all_votes, strict=True):
+                names = inventory.sense.take(rule_votes.sense).to_pylist()
+                for row, name in zip(order[rule_votes.row].tolist(), names, strict=True):
                     votes[row][rule] = name
-            decisions = decisions[np.argsort(order)[: len(asked)]]
-            sense = decisions.sense
-            confidence = decisions.confidence.astype(float).round(4).tolist()
+            decisions = decisions[np.argsort(order)[: len(targets)]]
+            predicted = decisions.sense
+            confidences = decisions.confidence.astype(float).round(4).tolist()
         answers = {}
-        for row, (number, its_group) in enumerate(groups.items()):
-            instance = gold.instances[number]
-            senses = inventory.senses(its_group)
-            answers[number] = Answer(
+        for row, (index, group) in enumerate(groups.items()):
+            instance = gold.instances[index]
+            senses = inventory.senses(group)
+            answers[index] = Answer(
                 instance.id,
-                inventory.name(its_group),
-                self._gold(inventory, its_group, instance),
-                (str(inventory.sense[sense[row]]),),
-                confidence[row],
+                inventory.name(group),
+                self._gold_senses(inventory, group, instance),
+                (str(inventory.sense[predicted[row]]),),
+                confidences[row],
                 choices=senses.stop - senses.start,
-                rank=None if inventory.custom else int(sense[row]) - senses.start + 1,
+                rank=None if inventory.custom else int(predicted[row]) - senses.start + 1,
                 votes=votes[row],
             )
         return answers
 
-    def _gold(self, inventory: Inventory, group: int, instance: Instance) -> tuple[str, ...]:
-        if not self.tagger.has_named_senses:  # the gold's senses are only names of classes
+    def _gold_senses(self, inventory: Inventory, group: int, instance: Instance) -> tuple[str, ...]:
+        if not self.tagger.has_named_senses:  # clusters are compared with the gold's names as they are
             return instance.senses
-        return tuple(self._in_inventory(inventory, group, sense, instance.place) for sense in instance.senses)
+        return tuple(self._inventory_name(inventory, group, sense, instance.place) for sense in instance.senses)
 
-    def _in_inventory(self, inventory: Inventory, group: int, written: str, place: str) -> str:
-        """A gold sense in the inventory's terms: a WordNet key stands for the sense that it is merged into."""
-        senses = inventory.senses(group)
+    def _inventory_name(self, inventory: Inventory, group: int, gold_sense: str, location: str) -> str:
+        """Translate a gold sense to the inventory's name for it. A WordNet key maps to the sense that includes it."""
         wordnet = self.wordnet
-        names = inventory.sense[senses].to_pylist()
-        sense = find_sense(inventory, wordnet, group, written)
+        sense = find_sense(inventory, wordnet, group, gold_sense)
         if sense is not None:
             return str(inventory.sense[sense])
         if wordnet.is_listed and not inventory.custom:
-            return written
-        if is_key(written):
-            if wordnet.find_sense(written) is None:
+            return gold_sense
+        names = inventory.sense[inventory.senses(group)].to_pylist()
+        if is_key(gold_sense):
+            if wordnet.find_sense(gold_sense) is None:
                 raise InputError(
-                    f'{place}: WordNet {wordnet.version} has no sense "{written}"; is the gold for another version?'
+                    f'{location}: WordNet {wordnet.version} has no sense "{gold_sense}"; '
+                    "is the gold for another version?"
                 )
-            return OTHER if OTHER in names else written
+            return OTHER if OTHER in names else gold_sense
         if OTHER in names:
-            self._taken_for_other[f'"{written}" of {inventory.name(group)}'] += 1
+            self._mapped_to_other[f'"{gold_sense}" of {inventory.name(group)}'] += 1
             return OTHER
-        fix = (
-            f"the inventory has {', '.join(names)}"
-            if inventory.custom
-            else "give the --run that was grown with these senses"
-        )
-        raise InputError(f'{place}: "{written}" is no sense of {inventory.name(group)}; {fix}')
+        if inventory.custom:
+            fix = f"the inventory has {', '.join(names)}"
+        else:
+            fix = "give the --run that was grown with these senses"
+        raise InputError(f'{location}: "{gold_sense}" is no sense of {inventory.name(group)}; {fix}')

@@ -1,1 +1,1 @@
-"""Take labels and models out of a run."""
+"""Export a run's labels as JSON Lines, CSV or XML, or its model without the corpus."""

@@ -1,4 +1,4 @@
-"""Rows as the all-words XML of Raganato et al. (2017), with its key file."""
+"""Encode label rows as the all-words XML of Raganato et al. (2017), with its key file."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,89 +9,92 @@ import numpy as np
 import pyarrow as pa
 
 from ..analysis.analysis import Analysis
-from ..core.arrays import run_aligned_chunks, run_offsets
+from ..core.arrays import Ints, run_aligned_chunks, run_offsets
 from ..core.parts_of_speech import POS
 from ..evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET
 from ..inventory.gold import XML_POS
 from ..tagging.model import Model
 from ..text.prepared import prepare_texts
-from .documents import document_keys
+from .groups import document_keys
 
 _ILLEGAL = re.compile("[\\x00-\\x1f\\x7f-\\x9f\\ufffe\\uffff]")
-SIGNATURE = 'source="sensegrow"'
-_AT_ONCE = 50_000  # rows
+SIGNATURE = 'source="sensegrow"'  # an attribute of the root, by which our own files are recognised
+_BATCH_ROWS = 50_000
 
 
 def _attribute(value: str | None) -> str:
     return quoteattr(_ILLEGAL.sub(" ", value or ""))
 
 
-def _tokens(analysis: Analysis, model: Model) -> list[str]:
-    """Each token as a `<wf>` element. Tokens that are spelled and read alike are made once."""
-    text = analysis.text
+def _token_elements(analysis: Analysis, model: Model) -> list[str]:
+    """Return a `<wf>` element for each token. Tokens with the same spelling and dictionary entry share one string."""
+    tokens = analysis.text.tokens
     lemmas = model.load(WORDNET).lemma
-    reading = np.where(analysis.reading < len(POS), analysis.reading, -1)
-    spelled_and_read = (analysis.words.entry.astype(np.int64) + 1) << 32 | text.tokens.type
-    _, first, kind = np.unique(spelled_and_read, return_index=True, return_inverse=True)
-    entry = analysis.words.entry[first]
+    token_pos = np.where(analysis.reading < len(POS), analysis.reading, -1)
+    entry_and_type = (analysis.words.entry.astype(np.int64) + 1) << 32 | tokens.type
+    _, first, inverse = np.unique(entry_and_type, return_index=True, return_inverse=True)
+    spellings = tokens.spellings.take(tokens.type[first]).to_pylist()
+    entries = analysis.words.entry[first].tolist()
     elements = []
-    for spelled, part, own in zip(
-        text.tokens.spellings.take(text.tokens.type[first]).to_pylist(),
-        reading[first].tolist(),
-        entry.tolist(),
-        strict=True,
-    ):
-        lemma = str(lemmas[own]) if part >= 0 and own >= 0 else spelled.lower()
-        pos = XML_POS[part] if part >= 0 else "X" if spelled[0].isalnum() else "."
-        elements.append(f'<wf lemma={_attribute(lemma)} pos="{pos}">{escape(spelled)}</wf>\n')
-    return [elements[each] for each in kind.tolist()]
+    for spelling, pos, entry in zip(spellings, token_pos[first].tolist(), entries, strict=True):
+        lemma = str(lemmas[entry]) if pos >= 0 and entry >= 0 else spelling.lower()
+        other_tag = "X" if spelling[0].isalnum() else "."
+        tag = XML_POS[pos] if pos >= 0 else other_tag
+        elements.append(f'<wf lemma={_attribute(lemma)} pos="{tag}">{escape(spelling)}</wf>\n')
+    return [elements[index] for index in inverse.tolist()]
 
 
-def _texts(rows: pa.Table, document: np.ndarray, model: Model, keys: list[str]) -> Iterator[str]:
-    """The `<text>` elements of `rows`, which are whole documents in order. Their key lines are added to `keys`."""
-    column = {
-        name: rows[name].to_pylist()
-        for name in ("id", "source", "doc_id", "text", "start", "end", "lemma", "pos", "sense")
-    }
+def _text_elements(rows: pa.Table, document: Ints, model: Model, keys: list[str]) -> Iterator[str]:
+    """Yield, in pieces, one `<text>` element per document, and append its instances' lines to `keys`.
+
+    `rows` are all the rows of some documents, sorted by position, and `document` has each row's document number.
+    """
+    names = ("id", "source", "doc_id", "text", "start", "end", "lemma", "pos", "sense")
+    column = {name: rows[name].to_pylist() for name in names}
     start = rows["start"].to_numpy()
-    end = rows["end"].to_numpy()
-    edges = run_offsets(document, rows["doc_start"].to_numpy() - start, np.array(column["text"], object))
+    row_offsets = run_offsets(document, rows["doc_start"].to_numpy() - start, np.array(column["text"], object))
     lexicon = model.load(LEXICON)
-    text = prepare_texts(rows["text"].take(edges[:-1]).combine_chunks(), lexicon.language)
-    tokens = _tokens(Analysis(text, lexicon, model.load(WORD_STATISTICS)), model)
-    first, stop = (
-        each.tolist() for each in text.token_spans(np.repeat(np.arange(len(edges) - 1), np.diff(edges)), start, end)
-    )
-    count = 0
-    for sentence, (row, after) in enumerate(pairwise(edges.tolist())):
-        name = f"d{document[row]:03}"
-        (done, last) = text.document_offsets[sentence : sentence + 2].tolist()
-        if row == 0 or document[row - 1] != document[row]:
-            count = 0
-            source, doc_id = (_attribute(column[each][row]) for each in ("source", "doc_id"))
-            yield f'<text id="{name}" source={source} doc_id={doc_id}>\n'
-        name = f"{name}.s{count:03}"
-        count = count + 1
-        yield f'<sentence id="{name}">\n'
-        for number, at in enumerate(range(row, after)):
-            written = escape(_ILLEGAL.sub(" ", column["text"][at][column["start"][at] : column["end"][at]]))
-            about = f'lemma={_attribute(column["lemma"][at])} pos="{XML_POS[POS.index(column["pos"][at])]}"'
-            yield from tokens[done : first[at]]
-            yield f'<instance id="{name}.t{number:03}" {about} label="{column["id"][at]}">{written}</instance>\n'
-            keys.append(f"{name}.t{number:03} {'_'.join(column['sense'][at].split())}\n")
-            done = max(done, stop[at])
-        yield from tokens[done:last]
-        ends_text = after == len(rows) or document[after] != document[row]
+    sentences = prepare_texts(rows["text"].take(row_offsets[:-1]).combine_chunks(), lexicon.language)
+    tokens = _token_elements(Analysis(sentences, lexicon, model.load(WORD_STATISTICS)), model)
+    sentence_of_row = np.repeat(np.arange(len(row_offsets) - 1), np.diff(row_offsets))
+    token_spans = sentences.token_spans(sentence_of_row, start, rows["end"].to_numpy())
+    token_start, token_stop = (edge.tolist() for edge in token_spans)
+    sentence_number = 0  # within its document
+    for sentence, (first_row, stop_row) in enumerate(pairwise(row_offsets.tolist())):
+        text_id = f"d{document[first_row]:03}"
+        if first_row == 0 or document[first_row - 1] != document[first_row]:
+            sentence_number = 0
+            source = _attribute(column["source"][first_row])
+            doc_id = _attribute(column["doc_id"][first_row])
+            yield f'<text id="{text_id}" source={source} doc_id={doc_id}>\n'
+        sentence_id = f"{text_id}.s{sentence_number:03}"
+        sentence_number += 1
+        yield f'<sentence id="{sentence_id}">\n'
+        next_token, sentence_stop = sentences.document_offsets[sentence : sentence + 2].tolist()
+        for number, row in enumerate(range(first_row, stop_row)):
+            instance_id = f"{sentence_id}.t{number:03}"
+            word = escape(_ILLEGAL.sub(" ", column["text"][row][column["start"][row] : column["end"][row]]))
+            attributes = f'lemma={_attribute(column["lemma"][row])} pos="{XML_POS[POS.index(column["pos"][row])]}"'
+            yield from tokens[next_token : token_start[row]]
+            yield f'<instance id="{instance_id}" {attributes} label="{column["id"][row]}">{word}</instance>\n'
+            keys.append(f"{instance_id} {'_'.join(column['sense'][row].split())}\n")
+            next_token = max(next_token, token_stop[row])
+        yield from tokens[next_token:sentence_stop]
+        ends_text = stop_row == len(rows) or document[stop_row] != document[first_row]
         yield "</sentence>\n</text>\n" if ends_text else "</sentence>\n"
 
 
 def xml_blocks(tables: Iterable[pa.Table], model: Model, language: str, keys: list[str]) -> Iterator[bytes]:
-    """The XML, with a `<text>` of each document's sentences that have rows. `keys` gets the lines of the key file."""
+    """Yield label rows as all-words XML, with one `<text>` per document, and fill `keys` with the key file's lines.
+
+    Only the sentences that have rows are written.
+    """
     rows = pa.concat_tables(tables)
     document = np.unique(document_keys(rows), return_inverse=True)[1]
     order = np.lexsort((rows["doc_start"].to_numpy(), document))
-    keys.clear()
+    keys.clear()  # a write that is retried starts again
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n<corpus lang="{language}" {SIGNATURE}>\n'.encode()
-    for first, stop in run_aligned_chunks(document[order], _AT_ONCE):
-        yield "".join(_texts(rows.take(order[first:stop]), document[order[first:stop]], model, keys)).encode()
+    for start, stop in run_aligned_chunks(document[order], _BATCH_ROWS):
+        batch = order[start:stop]
+        yield "".join(_text_elements(rows.take(batch), document[batch], model, keys)).encode()
     yield b"</corpus>\n"

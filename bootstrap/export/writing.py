@@ -1,98 +1,221 @@
-"""Write an export's files and its data card."""
+"""Write an export: label rows with their data card, or a model without the corpus.
 
-from collections.abc import Iterable
+The data card lists each file with its SHA-256 digest, and a later export replaces only files that still match.
+"""
+
+import dataclasses
+import json
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, unquote
+
+import pyarrow as pa
 
 from ..core.errors import InputError
+from ..core.settings import Settings
+from ..evidence.model_parts import INVENTORY
 from ..inventory.gold import key_file
-from ..run.card import data_card
-from ..run.folder import OWN_NAMES
+from ..run.card import data_card, is_card, write_card
+from ..run.folder import OWN_NAMES, commit, open_run, save
+from ..run.formats import has_manifest
+from ..run.manifest import ClassOptions, InductionOptions
 from ..run.state import RunState
 from ..run.task import task_of
-from ..storage import files
+from ..storage import bundles, files
+from ..storage.lock import sole_writer
 from ..storage.ownership import scratch_file
 from ..storage.retrying import best_effort
-from .all_words import xml_blocks
-from .record import Record
+from .all_words import SIGNATURE, xml_blocks
 from .selection import Selection, Split, select_rows
 from .tables import csv_blocks, jsonl_blocks
 
 ENDINGS = {"jsonl": ".jsonl", "csv": ".csv", "xml": ".data.xml"}
-_ON_THE_HUB = {"": "train", "dev": "validation"}  # its names for splits
-
-
-def _check(run: RunState, paths: Iterable[str]) -> None:
-    read = {*run.given_places(), *(place for each in run.inputs for place in run.places(each))}
-    for path in paths:
-        inside = files.absolute(path).removeprefix(run.path(""))
-        if files.absolute(path) in read or inside.partition("/")[0] in OWN_NAMES:
-            raise InputError(f"{path} would replace a file that the run reads or holds; choose another --out")
+_HUB_SPLIT_NAMES = {"": "train", "dev": "validation"}  # the Hugging Face Hub's names for splits
+_DIGEST_LINE = re.compile(r"^<!-- sha256 ([0-9a-f]{64}) (\S+) -->$", re.MULTILINE)
+_SPLIT_PATH_LINE = re.compile(r'^    path: (".*")$', re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Exported:
-    rows: dict[str, int]  # by file
+    """What an export of label rows wrote, and what the user should be warned of."""
+
+    rows: dict[str, int]  # their number, by the path of the file
     left_over: list[str]  # the files of an earlier export to this folder, whose rows may now stand in another split
     missed_shares: str  # why the splits are far from the shares that were asked for, if they are
 
 
-def _staged(path: str) -> str:
-    """Where a file waits until all are whole."""
+@dataclass(frozen=True)
+class _DataCard:
+    """The data card of an export's folder, with the digests of the files that earlier exports recorded in it."""
+
+    folder: str
+    path: str
+    digests: dict[str, str]  # by file name
+
+    @staticmethod
+    def read(path: str, names: Collection[str]) -> "_DataCard":
+        """Read the card at `path` before writing the files `names`. If a user's file is there, ours goes beside it."""
+        folder = path.rpartition("/")[0] or "/"
+        beside = f"{path.removesuffix('.md')}.sensegrow.md"
+        digests: dict[str, str] = {}
+        for card in (path, beside):
+            text = files.read(card).to_pybytes().decode(errors="replace") if files.entry(card).is_file else ""
+            listed = {unquote(name): digest for digest, name in _DIGEST_LINE.findall(text)}
+            if not listed and is_card(card):
+                listed = _digests_for_old_card(folder, text, names)
+            digests |= listed
+        is_taken = files.exists(beside) or (files.exists(path) and not is_card(path))
+        return _DataCard(folder, beside if is_taken else path, digests)
+
+    def require_replaceable(self, name: str, new_digest: str) -> None:
+        """Refuse to replace a file unless it is empty, unchanged since an export wrote it, or equal to the new one."""
+        path = files.join(self.folder, name)
+        entry = files.entry(path)
+        if not entry.exists:
+            return
+        if entry.is_file and (not entry.size or files.digest(path) in (self.digests.get(name), new_digest)):
+            return
+        why = "was changed after export wrote it" if name in self.digests else "is no file that export has recorded"
+        raise InputError(f"{path} {why}, and would be replaced; move it, or choose another --out")
+
+    def left_over(self, names: Collection[str]) -> dict[str, str]:
+        """Return the digests of the files of earlier exports that still exist and are not among `names`."""
+        rest = {name: digest for name, digest in self.digests.items() if name not in names}
+        return {name: digest for name, digest in rest.items() if files.exists(files.join(self.folder, name))}
+
+    def write(self, text: str, digests: dict[str, str]) -> None:
+        """Write the card's text, followed by the digests of the new files and of those left from earlier exports."""
+        listed = sorted((self.left_over(digests) | digests).items())
+        lines = [f"<!-- sha256 {digest} {quote(name)} -->" for name, digest in listed]
+        write_card(self.path, "\n".join([text, *lines, ""]))
+
+
+def _digests_for_old_card(folder: str, card: str, names: Collection[str]) -> dict[str, str]:
+    """Hash the files of an old data card that lists no digests: its splits, and any XML of `names` that we signed."""
+    exported = [json.loads(name) for name in _SPLIT_PATH_LINE.findall(card)]
+    for name in names:
+        path = files.join(folder, name)
+        is_xml = name.endswith(".xml") and files.entry(path).is_file
+        if is_xml and SIGNATURE.encode() in b"".join(files.blocks(path, 200)):
+            exported += [name, key_file(name)]
+    paths = {name: files.join(folder, name) for name in exported}
+    return {name: files.digest(path) for name, path in paths.items() if files.entry(path).is_file}
+
+
+def _refuse_run_files(run: RunState, paths: Iterable[str]) -> None:
+    input_paths = {*run.given_places(), *(path for file in run.inputs for path in run.places(file))}
+    for path in paths:
+        inside = files.absolute(path).removeprefix(run.path(""))
+        if files.absolute(path) in input_paths or inside.partition("/")[0] in OWN_NAMES:
+            raise InputError(f"{path} would replace a file that the run reads or holds; choose another --out")
+
+
+def _staging_path(path: str) -> str:
+    """Return the hidden path where an exported file is kept until all files of the export are complete."""
     return scratch_file(files.absolute(path).rpartition("/")[0], f".{files.name_of(path)}", "part")
 
 
-def _stage(run: RunState, format: str, split: Split, path: str) -> None:
-    if format != "xml":
-        files.write_blocks(_staged(path), lambda: jsonl_blocks(split) if format == "jsonl" else csv_blocks(split))
-        return
-    keys: list[str] = []
-    language = run.language.code
-    files.write_blocks(_staged(path), lambda: xml_blocks(split, run.model(), language, keys))
-    files.write(_staged(key_file(path)), "".join(keys).encode())
+def _write_staged(run: RunState, format: str, split: Split, path: str) -> None:
+    if format == "xml":
+        keys: list[str] = []
+        language = run.language.code
+        files.write_blocks(_staging_path(path), lambda: xml_blocks(split, run.model(), language, keys))
+        files.write(_staging_path(key_file(path)), "".join(keys).encode())
+    else:
+        encode = jsonl_blocks if format == "jsonl" else csv_blocks
+        files.write_blocks(_staging_path(path), lambda: encode(split))
 
 
-def export_rows(run: RunState, format: str, out: str, wanted: Selection) -> Exported:
-    """Write the wanted rows and their data card. `out` is a file; or a folder, for splits."""
+def export_rows(run: RunState, format: str, out: str, selection: Selection) -> Exported:
+    """Write a selection of a run's labels, and a data card. `out` is a file, or a folder for one file per split."""
     task = task_of(run)
     if format in task.refused_exports:
         raise InputError(
             f"--format {format} is for the senses of words, and {run.folder} labels {task.item_noun}s; use jsonl or csv"
         )
     is_folder = (
-        bool(wanted.shares)
+        bool(selection.shares)
         or files.is_folder(out)
         or out.endswith("/")
         or (format == "xml" and not out.lower().endswith(".xml"))
     )
     if is_folder and files.entry(out).is_file:
-        other_way = "" if wanted.shares else ", or a name that ends in .xml"
+        other_way = "" if selection.shares else ", or a name that ends in .xml"
         raise InputError(f"--out {out} is a file; give a folder{other_way}")
-    selected = select_rows(run, wanted)
+    selected = select_rows(run, selection)
     splits = selected.splits
     paths = {name: files.join(out, (name or "labels") + ENDINGS[format]) if is_folder else out for name in splits}
     written = [*paths.values(), *(key_file(path) for path in paths.values() if format == "xml")]
-    _check(run, written)
-    own_folder = is_folder and files.absolute(out) != run.folder
-    card = files.join(out, "README.md") if own_folder else f"{written[0]}.README.md"
-    record = Record.read(files.absolute(card), list(map(files.name_of, written)))
+    _refuse_run_files(run, written)
+    has_own_folder = is_folder and files.absolute(out) != run.folder
+    card_path = files.join(out, "README.md") if has_own_folder else f"{written[0]}.README.md"
+    card = _DataCard.read(files.absolute(card_path), list(map(files.name_of, written)))
     try:
         for name, split in splits.items():
-            _stage(run, format, split, paths[name])
-        digests = {files.name_of(path): files.digest(_staged(path)) for path in written}
+            _write_staged(run, format, split, paths[name])
+        digests = {files.name_of(path): files.digest(_staging_path(path)) for path in written}
         for name, digest in digests.items():
-            record.check(name, digest)
+            card.require_replaceable(name, digest)
         for path in written:
-            files.link_or_copy(_staged(path), path)
+            files.link_or_copy(_staging_path(path), path)
     finally:
         with best_effort():
             for path in written:
-                files.remove(_staged(path))
+                files.remove(_staging_path(path))
     loadable = {
-        _ON_THE_HUB.get(name, name): files.name_of(paths[name])
+        _HUB_SPLIT_NAMES.get(name, name): files.name_of(paths[name])
         for name, split in splits.items()
         if split.rows and format != "xml"
     }
     rows = {paths[name]: split.rows for name, split in splits.items()}
-    record.write(data_card(run, loadable, sum(rows.values()), str(wanted)), digests)
-    left_over = [files.join(out, name) for name in record.others(digests)] if own_folder else []
+    card.write(data_card(run, loadable, sum(rows.values()), str(selection)), digests)
+    left_over = [files.join(out, name) for name in card.left_over(digests)] if has_own_folder else []
     return Exported(rows, left_over, selected.missed_shares)
+
+
+def _with_new_names(value: Any, names: dict[str, str]) -> Any:
+    """Replace the file names in a field of a model, which may be nested in tuples."""
+    if isinstance(value, tuple):
+        return tuple(_with_new_names(item, names) for item in value)
+    return names.get(value, value) if isinstance(value, str) else value
+
+
+def export_model(run: RunState, folder: str, encoder: bool = True) -> None:
+    """Write a folder that `--run` can tag with, and that has no sentence of the corpus. Replace any earlier export.
+
+    The inventory's examples are left out, since they may be quotations.
+    """
+    existing = [name for name in files.names(folder) if not name.startswith(".")]
+    if files.absolute(folder) == run.folder or (existing and not (has_manifest(folder) and open_run(folder).exported)):
+        raise InputError(f"--out {folder} is not empty; choose a new folder")
+    model = run.model().for_tagging(False, encoder)
+    inventory = run.model().load(INVENTORY)
+    settings = Settings(words=run.settings.words, discourse=run.settings.discourse, corpus=run.settings.corpus)
+    exported = RunState(
+        settings,
+        run.wordnet_version,
+        run.task,
+        exported=True,
+        language_name=run.language_name,
+        induction=run.induction and InductionOptions(),
+        classifying=run.classifying and ClassOptions(),
+        folder=files.absolute(folder),
+    )
+    no_examples = pa.array([[]] * len(inventory.sense), inventory.examples.type)
+    descriptions = inventory.description.to_pylist()
+    definitions = [text and "\n\n".join(inventory.definitions(sense)) for sense, text in enumerate(descriptions)]
+    with sole_writer(folder):
+        if not has_manifest(folder):  # it marks the folder as ours, should this be cut off
+            commit(exported)
+        names = {}
+        for name in set(model.names()) - {model.file(INVENTORY)}:
+            stem = name.partition("-")[0]
+            ending = name.rpartition(".")[2]
+            content = bundles.compressed(model.path(name)) if ending == "arrow" else files.read(model.path(name))
+            names[name] = bundles.store_file(content, exported.path("models"), stem, ending)
+        fields = {field: _with_new_names(value, names) for field, value in vars(model).items()}
+        renamed = dataclasses.replace(model, **fields)
+        bare = dataclasses.replace(inventory, examples=no_examples, description=pa.array(definitions, pa.string()))
+        save(dataclasses.replace(exported, kept=exported.located(renamed).with_part(INVENTORY, bare)))

@@ -1,1 +1,1 @@
-"""A person's review of labels: what to ask, and what they answered."""
+"""A person's review of a run's labels: active learning, audits of precision, and the search for rows to correct."""

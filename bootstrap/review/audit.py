@@ -1,4 +1,4 @@
-"""The precision of `labels/`, from a person's decisions on a random sample of its machine-made rows."""
+"""Audits: estimate the precision of a run's labels from a person's verdicts on a random sample of them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -15,12 +15,14 @@ from ..run.state import RunState
 from ..tagging.labels import as_occurrences
 from ..text.shards import read_parquet
 
-_MOST = 2000
-_Z = 1.959964  # for 95%
+_MAX_SAMPLE = 2000
+_Z = 1.959964  # the z-score of a two-sided 95% interval
 
 
 @dataclass(frozen=True)
 class Precision:
+    """How many audited labels were judged right, with a confidence interval for their share."""
+
     judged: int
     right: int
     low: float  # Wilson's 95% interval
@@ -28,8 +30,11 @@ class Precision:
 
     @staticmethod
     def of(right: int, judged: int) -> "Precision":
+        """Compute the 95% Wilson score interval for `right` successes in `judged` trials."""
+        centre = right + _Z**2 / 2
         spread = _Z * sqrt(right * (judged - right) / max(judged, 1) + _Z**2 / 4)
-        low, high = ((right + _Z**2 / 2 + sign * spread) / (judged + _Z**2) for sign in (-1, 1))
+        low = (centre - spread) / (judged + _Z**2)
+        high = (centre + spread) / (judged + _Z**2)
         return Precision(judged, right, max(low, 0.0), min(high, 1.0))
 
     def __str__(self) -> str:
@@ -38,45 +43,50 @@ class Precision:
 
 
 def audit_name(run: RunState, lemmas: Collection[str] = ()) -> str:
-    """The name of an audit, which is of one set of labels: the published state and the chosen lemmas."""
+    """Return the name that identifies an audit: that of the published labels, then any lemmas it is limited to."""
     return " ".join([run.published.name if run.published else "", *sorted(lemmas)])
 
 
 def audited_words(name: str) -> list[str]:
-    """The lemmas that were chosen for the audit of this name."""
+    """Return the lemmas that the audit of this name is limited to; none if it covers all words."""
     return name.split(" ")[1:]
 
 
-def draw(run: RunState, lemmas: Collection[str] = ()) -> tuple[list[Item], int]:
-    """The rows to audit, and the number that they are drawn from.
+def draw_sample(run: RunState, lemmas: Collection[str] = ()) -> tuple[list[Item], int]:
+    """Draw a random sample of a run's machine-made labels. Return it with the size of the population.
 
-    The labels fix their order: any start of it is a random sample, and an audit can resume.
+    The order is a hash of the rows' ids, so every prefix is a random sample too, and an audit can be resumed.
     """
     salt = hash_text(audit_name(run, lemmas)) >> 1
-    drawn = None
+    sample = None
     population = 0
     for path in label_files(run):
-        rows = (
-            as_occurrences(read_parquet(path)).filter(~pc.field("origin").isin(["seed", "review"])).select(ITEM_COLUMNS)
-        )
-        rows = rows.filter(pc.field("lemma").isin(list(lemmas))) if lemmas else rows
+        rows = as_occurrences(read_parquet(path))
+        rows = rows.filter(~pc.field("origin").isin(["seed", "review"])).select(ITEM_COLUMNS)
+        if lemmas:
+            rows = rows.filter(pc.field("lemma").isin(list(lemmas)))
         population += len(rows)
-        rows = rows if drawn is None else pa.concat_tables([drawn, rows])
-        drawn = rows.take(np.argsort(hash_pair(from_hex(rows["id"].combine_chunks()), salt), kind="stable")[:_MOST])
-    return [] if drawn is None else [Item(**row) for row in drawn.to_pylist()], population
+        if sample is not None:
+            rows = pa.concat_tables([sample, rows])
+        random_key = hash_pair(from_hex(rows["id"].combine_chunks()), salt)
+        sample = rows.take(np.argsort(random_key, kind="stable")[:_MAX_SAMPLE])
+    items = [] if sample is None else [Item(**row) for row in sample.to_pylist()]
+    return items, population
 
 
 def precision(verdicts: Sequence[Verdict], audit: str) -> Precision:
-    """Compare each answer with the label that its row had when this audit drew it."""
-    right = [verdict.sense == own.sense for verdict in verdicts for own in verdict.draws if own.audit == audit]
+    """Measure an audit's precision, by comparing each verdict with the label that its row had when it was drawn."""
+    right = [verdict.sense == draw.sense for verdict in verdicts for draw in verdict.draws if draw.audit == audit]
     return Precision.of(sum(right), len(right))
 
 
 @dataclass(frozen=True)
 class Audit:
+    """The result of one audit of the precision of a set of labels."""
+
     words: list[str]  # none if it is of all the labels
-    round: int  # whose labels it is of
-    current: bool  # whether those are still the run's
+    round: int  # that published the audited labels
+    current: bool  # whether those are still the run's labels
     precision: Precision
 
     def __str__(self) -> str:
@@ -85,11 +95,11 @@ class Audit:
 
 
 def audits_of(run: RunState, verdicts: Sequence[Verdict]) -> list[Audit]:
-    """Every audit: those of all the labels, and then those of each choice of words. Of each, the newest is first."""
-    names = {own.audit for verdict in verdicts for own in verdict.draws}
+    """Summarise the audits in a run's verdicts, sorted by their words, and for the same words the newest first."""
+    names = {draw.audit for verdict in verdicts for draw in verdict.draws}
     audits = []
     for name in sorted(names, reverse=True):
         words = audited_words(name)
-        number = int(name.partition(" ")[0].partition("-")[0] or 0)
-        audits.append(Audit(words, number, name == audit_name(run, words), precision(verdicts, name)))
+        round_number = int(name.partition(" ")[0].partition("-")[0] or 0)
+        audits.append(Audit(words, round_number, name == audit_name(run, words), precision(verdicts, name)))
     return sorted(audits, key=lambda audit: (audit.words, not audit.current))

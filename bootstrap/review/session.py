@@ -1,48 +1,166 @@
-"""One sitting of review: the queue, the decisions, and undo."""
+"""A review session: the queue of questions, the person's verdicts, and undo.
+
+Other review servers and commands may change the same run's verdicts while a session is open.
+"""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+import numpy as np
+import pyarrow as pa
+
 from ..core.errors import InputError
 from ..core.parts_of_speech import POS
+from ..core.threads import ONE_BLAS_THREAD
 from ..evidence.model_parts import INVENTORY, WORDNET
-from ..inventory.inventory import OTHER
+from ..inventory.inventory import OTHER, Inventory
 from ..inventory.senses import sense_definition
-from ..inventory.verdicts import Drawn, Item, Verdict, text_ids, verdict_time
+from ..inventory.verdicts import (
+    Drawn,
+    Item,
+    Verdict,
+    VerdictReader,
+    remove_verdict,
+    save_verdict,
+    text_ids,
+    verdict_time,
+)
+from ..rounds.asking.pool import is_of_texts, items_of
+from ..rounds.asking.questions import Interview
 from ..run.state import RunState
+from ..run.task import task_of
 from ..tagging.recalibration import RECALIBRATION
 from ..tagging.tagger import Tagger
 from ..tagging.targets import word_groups
 from ..tasks.classes.plan import published_doubts
-from . import audit
-from .decisions import Change, DecisionBook
-from .doubts import Doubts
-from .scanning import pool_of_words
+from .audit import Precision, audit_name, draw_sample, precision
+from .lines import pool_of_words
 
-_KEYS = 9  # choices that have one
+_QUESTIONS_PER_WORD = 50
+_QUESTIONS_ABOUT_TEXTS = 300
+_NUMBER_KEYS = 9  # so many choices have a key on the keyboard
+_Picked = tuple[Item, float | None]  # with the probability of its draw, if it was drawn at random
+
+
+@dataclass(frozen=True)
+class _VerdictChange:
+    before: Verdict | None
+    after: Verdict
+
+
+def _version(verdict: Verdict | None) -> tuple[str, str | None] | None:
+    """Return what identifies a verdict. `grow` may fill in its other fields, which does not make it a new one."""
+    return (verdict.time, verdict.sense) if verdict else None
+
+
+class VerdictBook:
+    """A run's verdicts, with optimistic locking: it never overwrites one that this server's user has not been shown.
+
+    Hold `verdict_lock` to write.
+    """
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._reader = VerdictReader(folder)
+        self._seen = {occurrence: _version(verdict) for occurrence, verdict in self.current().items()}
+
+    def current(self) -> dict[str, Verdict]:
+        """Read the verdicts that are stored now, by occurrence id, oldest first."""
+        return {verdict.item.id: verdict for verdict in self._reader.read()}
+
+    def tell(self) -> dict[str, str | None]:
+        """Return the sense of every verdict by occurrence id, and mark them all as seen by the user."""
+        current = self.current()
+        self._seen = {occurrence: _version(verdict) for occurrence, verdict in current.items()}
+        return {occurrence: verdict.sense for occurrence, verdict in current.items()}
+
+    def replaceable(self, occurrence: str) -> Verdict | None:
+        """Return an occurrence's stored verdict, if any. If the user has not seen it, raise an error, but only once."""
+        stored = self.current().get(occurrence)
+        if stored and _version(stored) != self._seen.get(occurrence):
+            self._seen[occurrence] = _version(stored)
+            sense = f'"{stored.sense}"' if stored.sense else "none of these"
+            raise InputError(f"another page has decided this meanwhile, as {sense}; to overrule it, correct the line")
+        return stored
+
+    def save(self, verdict: Verdict) -> None:
+        """Store a verdict, and mark it as seen by the user."""
+        save_verdict(self._folder, verdict)
+        self._seen[verdict.item.id] = _version(verdict)
+
+    def revert(self, change: _VerdictChange) -> None:
+        """Undo the saving of a verdict. Refuse if it has since been changed elsewhere."""
+        occurrence = change.after.item.id
+        stored = self.current().get(occurrence)
+        if stored and _version(stored) != _version(change.after):
+            raise InputError("another page has changed that decision since, and it stays")
+        if change.before:
+            self.save(change.before)
+        else:
+            remove_verdict(self._folder, occurrence)
+
+
+class _QuestionPicker:
+    """Picks questions from a pool by active learning. It adapts `Interview` from row numbers to occurrence ids.
+
+    A pool has no occurrence whose verdict the model has already learned.
+    """
+
+    def __init__(self, pool: pa.Table, inventory: Inventory, decided: Collection[str]) -> None:
+        ids = pool["id"].to_pylist()
+        self._rows = {occurrence: row for row, occurrence in enumerate(ids)}
+        self._interview = Interview(pool, inventory, np.array([occurrence in decided for occurrence in ids], bool))
+
+    def _picked(self, rows: Sequence[int]) -> list[_Picked]:
+        items = items_of(self._interview.pool.take(pa.array(rows, pa.int64())))
+        return list(zip(items, map(self._interview.probability, rows), strict=True))
+
+    def first_questions(self) -> list[_Picked]:
+        with ONE_BLAS_THREAD:
+            limit = _QUESTIONS_ABOUT_TEXTS if is_of_texts(self._interview.pool) else _QUESTIONS_PER_WORD
+            return self._picked(self._interview.first_order(limit))
+
+    def replacements(
+        self, waiting: Sequence[str], skipped: Collection[str], verdicts: Mapping[str, Verdict], newest: str
+    ) -> dict[str, _Picked]:
+        """Map the ids of some `waiting` questions to better ones, given that the question `newest` is now answered."""
+        rows = self._rows
+        if newest not in rows:
+            return {}
+        waiting = [occurrence for occurrence in waiting if occurrence in rows]
+        asked = [rows[occurrence] for occurrence in (*verdicts, *skipped) if occurrence in rows]
+        senses = {rows[key]: verdict.sense for key, verdict in verdicts.items() if key in rows and verdict.sense}
+        with ONE_BLAS_THREAD:
+            order = self._interview.revised([rows[occurrence] for occurrence in waiting], asked, senses, [rows[newest]])
+        changed = {occurrence: row for occurrence, row in zip(waiting, order, strict=True) if rows[occurrence] != row}
+        return dict(zip(changed, self._picked(list(changed.values())), strict=True))
 
 
 @dataclass(frozen=True)
 class Choice:
+    """A sense or class that the reviewer can choose, with its definition."""
+
     sense: str
     meaning: str
 
 
 @dataclass(frozen=True)
-class View:
+class SessionView:
+    """What the review page shows: the current question, its choices, and the session's progress."""
+
     item: Item | None  # None when nothing is left to ask
     choices: list[Choice]
-    left: int
-    decided: int  # in all sittings
+    left: int  # questions in the queue
+    decided: int  # verdicts, over all sessions
     can_undo: bool
-    audit: audit.Precision | None
+    audit: Precision | None
 
 
 @dataclass(frozen=True)
 class _Question:
-    """An item and how it was come by. The fields are those of its `Verdict`."""
+    """An item to ask about, and how it was selected. The fields are copied to its `Verdict`, which explains them."""
 
     item: Item
     drawn: Drawn
@@ -57,25 +175,30 @@ class _Question:
             verdict.item, verdict.drawn, verdict.estimated, verdict.audit, verdict.probability, verdict.of_some_words
         )
 
-    def is_settled_by(self, verdict: Verdict | None) -> bool:
-        """An audit asks about a row even if it was decided otherwise, or its sample would not be random."""
+    def is_answered_by(self, verdict: Verdict | None) -> bool:
+        """Tell whether a verdict answers this question. To stay random, an audit accepts only its own verdicts."""
         if verdict and self.audit:
             return any(draw.audit == self.audit for draw in verdict.draws)
         return verdict is not None
 
 
 @dataclass(frozen=True)
-class _Step:
-    """Something to take back."""
+class _UndoStep:
+    """An answer, a correction or a skip that can be undone."""
 
     question: _Question
-    change: Change | None  # None for a skip
-    was_asked: bool = True  # and not corrected where it stood in the report
+    change: _VerdictChange | None  # None for a skip
+    was_asked: bool = True  # False for a correction of a line that was not in the queue
 
 
 class Session:
+    """One person's review of a run. It asks about uncertain occurrences or, when `auditing`, about random labels.
+
+    `words` limits the questions to some words. Without a `tagger`, as for whole texts, the questions come from the
+    pool that the run stored with its labels.
+    """
+
     def __init__(self, run: RunState, tagger: Tagger | None, words: Sequence[str] = (), auditing: bool = False) -> None:
-        """A run of whole texts has no tagger, and no words."""
         run.require_whole()
         model = run.model()
         if not model.has_named_senses:
@@ -84,16 +207,16 @@ class Session:
         self._inventory = model.load(INVENTORY)
         self._wordnet = model.load(WORDNET)
         self._recalibration = model.get(RECALIBRATION)
-        self.book = DecisionBook(run.folder)
+        self.book = VerdictBook(run.folder)
         groups = word_groups(self._inventory, words) if words else None
         lemmas = {str(self._inventory.lemma[group]) for group in groups or ()}
-        self.audit = audit.audit_name(run, lemmas) if auditing else ""
+        self.audit = audit_name(run, lemmas) if auditing else ""
         self._of_some_words = bool(words)
-        self._doubts: Doubts | None = None
-        self._queue = deque(self._drawn(lemmas) if auditing else self._doubted(tagger, groups))
-        # Earlier sittings' decisions can be undone too, unless another audit counts them or the sheet has them.
+        self._picker: _QuestionPicker | None = None
+        self._queue = deque(self._audit_questions(lemmas) if auditing else self._uncertain_questions(tagger, groups))
+        # Earlier sessions' verdicts can be undone too, unless another audit counts them or review.csv has them.
         self._history = [
-            _Step(_Question.of(verdict), Change(None, verdict))
+            _UndoStep(_Question.of(verdict), _VerdictChange(None, verdict))
             for verdict in self.verdicts.values()
             if verdict.audit == self.audit and not (verdict.earlier_draws or verdict.sheet)
             if self._choices(verdict.item)
@@ -104,11 +227,11 @@ class Session:
     def verdicts(self) -> dict[str, Verdict]:
         return self.book.current()
 
-    def _drawn(self, lemmas: set[str]) -> list[_Question]:
-        items, population = audit.draw(self._run, lemmas)
-        return [_Question(item, "audit", self._estimated(item), self.audit, 1 / population) for item in items]
+    def _audit_questions(self, lemmas: set[str]) -> list[_Question]:
+        items, population = draw_sample(self._run, lemmas)
+        return [_Question(item, "audit", self._raw_confidence(item), self.audit, 1 / population) for item in items]
 
-    def _doubted(self, tagger: Tagger | None, groups: list[int] | None) -> list[_Question]:
+    def _uncertain_questions(self, tagger: Tagger | None, groups: list[int] | None) -> list[_Question]:
         if tagger is None:
             pool = published_doubts(self._run)
         elif self._run.shards or not self._run.characters:
@@ -117,22 +240,26 @@ class Session:
             raise InputError(f"{self._run.folder} keeps no prepared text to choose from; --audit works without")
         if pool is None:
             return []
-        self._doubts = Doubts(pool, self._inventory, self.verdicts)
-        return [self._question(*asked) for asked in self._doubts.first()]
+        self._picker = _QuestionPicker(pool, self._inventory, self.verdicts)
+        return [self._question(*picked) for picked in self._picker.first_questions()]
 
     def _question(self, item: Item, probability: float | None) -> _Question:
         drawn: Drawn = "question" if probability is None else "random"
-        return _Question(item, drawn, self._estimated(item), "", probability, self._of_some_words)
+        return _Question(item, drawn, self._raw_confidence(item), "", probability, self._of_some_words)
 
-    def _ask_anew(self, newest: str) -> None:
-        """Let the answers so far choose the next questions about the word of the newest. A skipped one stays put."""
-        if self._doubts is None:
+    def _revise_queue(self, newest: str) -> None:
+        """Re-pick the queued questions about the word that was just answered. Skipped questions stay in place."""
+        if self._picker is None:
             return
         skipped = {step.question.item.id for step in self._history if step.change is None}
-        new = self._doubts.replacements([own.item.id for own in self._queue], skipped, self.verdicts, newest)
-        self._queue = deque(self._question(*new[own.item.id]) if own.item.id in new else own for own in self._queue)
+        waiting = [question.item.id for question in self._queue]
+        better = self._picker.replacements(waiting, skipped, self.verdicts, newest)
+        self._queue = deque(
+            self._question(*better[question.item.id]) if question.item.id in better else question
+            for question in self._queue
+        )
 
-    def _estimated(self, item: Item) -> float | None:
+    def _raw_confidence(self, item: Item) -> float | None:
         return self._recalibration.estimated(item) if self._recalibration else None
 
     def _choices(self, item: Item) -> list[Choice]:
@@ -144,10 +271,10 @@ class Session:
         ]
 
     def _put_first(self, question: _Question) -> None:
-        self._queue = deque([question, *(own for own in self._queue if own.item.id != question.item.id)])
+        self._queue = deque([question, *(other for other in self._queue if other.item.id != question.item.id)])
 
     def drop_forgotten(self, run: RunState) -> None:
-        """Let go of the queue, and of whatever else may quote a document that the run has forgotten."""
+        """Clear the queue, and drop any undo step or shown question that may quote a document removed by `forget`."""
         forgotten = run.forgotten()
 
         def is_safe(question: _Question) -> bool:
@@ -155,82 +282,89 @@ class Session:
             return all(ids) and not forgotten.has_rows(ids).any()
 
         self._queue.clear()
-        self._doubts = None
+        self._picker = None
         self._history = [step for step in self._history if is_safe(step.question)]
         if self._on_screen and not is_safe(self._on_screen):
             self._on_screen = None
-        self.book.current()  # which drops the files that it had read
+        self.book.current()  # so that its reader drops the cached verdicts whose files are gone
 
     def take_over(self, earlier: "Session") -> None:
-        """Go on from a session on earlier labels. Its last question can still be answered, and its steps undone."""
+        """Continue a session on the run's earlier labels: its last question can be answered, and its steps undone."""
         self.book = earlier.book
         self._history = earlier._history
         self._on_screen = earlier._on_screen
 
-    def view(self) -> View:
+    def view(self) -> SessionView:
+        """Drop the queued questions that have been answered, and return the next one with its choices."""
         verdicts = self.verdicts
-        self._queue = deque(own for own in self._queue if not own.is_settled_by(verdicts.get(own.item.id)))
+        self._queue = deque(
+            question for question in self._queue if not question.is_answered_by(verdicts.get(question.item.id))
+        )
         self._on_screen = self._queue[0] if self._queue else None
         item = self._on_screen.item if self._on_screen else None
-        precision = audit.precision(list(verdicts.values()), self.audit) if self.audit else None
+        audit = precision(list(verdicts.values()), self.audit) if self.audit else None
         choices = self._choices(item) if item else []
-        if item and not item.lemma and len(choices) > _KEYS:  # among many classes, the model's must be in view
+        if item and not item.lemma and len(choices) > _NUMBER_KEYS:  # among many classes, the model's must be in view
             choices.sort(key=lambda choice: choice.sense != item.sense)
-        return View(item, choices, len(self._queue), len(verdicts), bool(self._history), precision)
+        return SessionView(item, choices, len(self._queue), len(verdicts), bool(self._history), audit)
 
-    def _current(self, occurrence: str) -> _Question:
-        """The question about this occurrence, which is then the first in the queue."""
+    def _bring_to_front(self, occurrence: str) -> _Question:
+        """Put the question about an occurrence first in the queue, and return it. It must be next, or on screen."""
         for question in (*islice(self._queue, 1), self._on_screen):
             if question and question.item.id == occurrence:
-                if question.is_settled_by(self.book.replaceable(occurrence)):
+                if question.is_answered_by(self.book.replaceable(occurrence)):
                     break
                 self._put_first(question)
                 return question
         raise InputError("that occurrence is not the one in question; another page may have answered it")
 
-    def _save(self, question: _Question, sense: str | None) -> Change:
-        """The audits that counted an earlier decision on the occurrence go on counting this one."""
+    def _save(self, question: _Question, sense: str | None) -> _VerdictChange:
+        """Validate and store a verdict. Audits that counted an earlier verdict on the occurrence count this one."""
         item = question.item
         names = [choice.sense for choice in self._choices(item)]
         if sense is not None and sense not in names:
-            raise InputError(f'"{sense}" is no sense of {item.lemma}' if item.lemma else f'"{sense}" is no class')
+            of_word = f" of {item.lemma}" if item.lemma else ""
+            raise InputError(f'"{sense}" is no {task_of(self._run).label_noun}{of_word}')
         before = self.book.replaceable(item.id)
-        verdict = Verdict(sense=sense or (OTHER if OTHER in names else None), time=verdict_time(), **vars(question))
+        none_of_these = OTHER if OTHER in names else None
+        verdict = Verdict(sense=sense or none_of_these, time=verdict_time(), **vars(question))
         if before:
             draws = tuple(draw for draw in before.draws if draw.audit != question.audit)
             verdict = replace(verdict, earlier_draws=draws, sheet=before.sheet)
-        if before and not question.audit:  # what the model had said, before any person did
+        if before and not question.audit:  # keep what the model had predicted before any verdict
             verdict = replace(verdict, item=before.item, estimated=before.estimated)
         self.book.save(verdict)
-        return Change(before, verdict)
+        return _VerdictChange(before, verdict)
 
     def decide(self, occurrence: str, sense: str | None) -> None:
-        question = self._current(occurrence)
-        self._history.append(_Step(question, self._save(question, sense)))
+        """Store the answer to the current question, where None means "none of these", and revise the queue."""
+        question = self._bring_to_front(occurrence)
+        self._history.append(_UndoStep(question, self._save(question, sense)))
         self._queue.popleft()
-        self._ask_anew(occurrence)
+        self._revise_queue(occurrence)
 
     def correct(self, item: Item, sense: str | None) -> None:
-        """Decide any occurrence. It was not drawn at random, so it joins no audit."""
-        picked = _Question(item, "picked", self._estimated(item))
+        """Store a verdict on an occurrence that the person picked. It was not drawn at random, so it joins no audit."""
+        picked = _Question(item, "picked", self._raw_confidence(item))
         change = self._save(picked, sense)
-        queued = [own for own in self._queue if own.item.id == item.id and not own.audit]
-        self._history.append(_Step(queued[0] if queued else picked, change, was_asked=bool(queued)))
+        queued = [question for question in self._queue if question.item.id == item.id and not question.audit]
+        self._history.append(_UndoStep(queued[0] if queued else picked, change, was_asked=bool(queued)))
 
     def skip(self, occurrence: str) -> None:
-        """Put an occurrence last in the queue. Not in an audit: leaving out the hard rows would flatter the labels."""
-        question = self._current(occurrence)
+        """Move the current question to the end of the queue, except in an audit, where skipping would bias it."""
+        question = self._bring_to_front(occurrence)
         if not self.audit:
             self._queue.rotate(-1)
-            self._history.append(_Step(question, None))
+            self._history.append(_UndoStep(question, None))
 
     def undo(self) -> None:
+        """Take back the last answer, correction or skip, and ask its question again if it had been queued."""
         if not self._history:
             return
         step = self._history[-1]
         try:
             if step.change:
-                self.book.take_back(step.change)
+                self.book.revert(step.change)
         except InputError:
             self._history.pop()  # so that the steps before it can be reached
             raise

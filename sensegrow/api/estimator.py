@@ -1,8 +1,12 @@
-"""Sentence classes as a scikit-learn estimator."""
+"""`SentenceClassifier`: text classification by bootstrapping, as a scikit-learn estimator.
+
+A run names its classes with strings, while the labels of a scikit-learn user may be numbers. They are converted here.
+"""
 
 import contextlib
 import dataclasses
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path as LocalPath
@@ -12,19 +16,83 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sensegrow.api.estimator_labels import as_given, check_labels, declared_labels, labels_of_y
-from sensegrow.api.frames import Frame, Path, Records, Table
-from sensegrow.api.keywords import Head
-from sensegrow.api.private_folders import private_folder
+from sensegrow.api import frames
+from sensegrow.api.frames import Frame, Path, Records, Table, texts_of
+from sensegrow.api.growing import Head
 from sensegrow.api.sentences import SentenceRun, grow_sentences
-from sensegrow.api.texts import texts_of
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.api.spooling import private_folder
+from sensegrow.bootstrap.core.arrays import Array, Floats
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.reporter import amount
+from sensegrow.bootstrap.corpus.records import as_text, column_name
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
+from sensegrow.bootstrap.tasks.sentences.tables import folded
+
+_INTEGER = re.compile(r"[+-]?[0-9]+")
+_NO_LABEL = "as in scikit-learn, -1 means no label"
+
+
+def _label_key(label: Any) -> str:
+    """Normalise a label so that a user's value and the run's name for that class compare equal."""
+    return folded((as_text(label) or "").strip())
+
+
+def _read_y(y: Any, text_count: int) -> list[Any]:
+    """Validate scikit-learn's `y`, and return each text's label, or None where it is marked as unlabelled."""
+    if y is None:
+        return [None] * text_count
+    column = frames.squeezed(y)
+    if isinstance(y, str) or frames.is_table(column):
+        raise InputError("y must be one column, with a label for each text")
+    labels = frames.text_values(column, "label", "y")
+    if len(labels) != text_count:
+        raise InputError(
+            f"X has {amount(text_count, 'text')} and y {amount(len(labels), 'label')}; give None or -1 for no label"
+        )
+    if any(isinstance(label, float) and not label.is_integer() for label in labels):
+        raise InputError("y has continuous values; give a class for each text, as a name or a whole number")
+    # NumPy makes a string of a -1 that stands among names. Among numerals, "-1" is a class like the others.
+    has_numerals = any(_INTEGER.fullmatch(str(label)) for label in labels if label not in (None, "-1"))
+    unlabelled = (-1,) if has_numerals else (-1, "-1")
+    return [None if label in unlabelled else label for label in labels]
+
+
+def _declared_labels(classes: Table | None) -> list[Any]:
+    """Return the labels of an in-memory table of classes, with their Python types. A file gives none."""
+    if classes is None or frames.is_path(classes):
+        return []
+    rows = frames.records_of(classes, "classes", frames.class_rows)
+    return [value for row in rows for name, value in row.items() if column_name(name) == "label"]
+
+
+def _check_labels(labels: Sequence[Any], classes: Table | None, y: Any) -> None:
+    """Refuse labels that give fewer than two classes, or in which -1 could be meant as a class."""
+    distinct = list({_label_key(label): label for label in labels if label is not None}.values())
+    if classes is None and len(distinct) < 2:
+        content = f"only the label {distinct[0]!r}" if distinct else "no labels"
+        raise InputError(
+            f"y has {content}, and two classes are needed; {_NO_LABEL}. "
+            "Number the classes from 0, or describe them in `classes`"
+        )
+    if y is not None and -1 in _declared_labels(classes):
+        raise InputError(f"`classes` has the label -1, but in y, {_NO_LABEL}; number the classes from 0")
+
+
+def _to_user_labels(names: Sequence[str], user_labels: Sequence[Any]) -> Array:
+    """Map a run's class names back to the user's label values. If any of those is a number, numerals become ints."""
+    by_key = {_label_key(label): label for label in user_labels if label is not None}
+    has_numbers = any(type(label) in (int, float) for label in by_key.values())
+    labels = []
+    for name in names:
+        label = by_key.get(_label_key(name), name)
+        is_numeral = isinstance(label, str) and _INTEGER.fullmatch(label)
+        labels.append(int(label) if has_numbers and is_numeral else label)
+    is_mixed = len({isinstance(label, str) for label in labels}) > 1  # such as 1 and "other"
+    return np.array(labels, object if is_mixed else None)
 
 
 class _Packed:
-    """A model with its files' content, so that it can be pickled. It unpacks them into a temporary folder."""
+    """A model that pickles with the content of its files, and unpacks them into a temporary folder when loaded."""
 
     def __init__(self, model: SentenceModel, contents: dict[str, bytes]) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="sensegrow-")
@@ -61,9 +129,9 @@ def _texts(X: Any) -> list[str]:
 
 
 class SentenceClassifier(ClassifierMixin, BaseEstimator):
-    """Grows on the texts of `fit`, from `classes`, from the labels in `y`, or from both.
+    """A semi-supervised text classifier, seeded by descriptions in `classes`, by the labels in `y`, or by both.
 
-    As in scikit-learn's own semi-supervised estimators, -1 in `y` marks a text with no label; so does None. The
+    As in scikit-learn's own semi-supervised estimators, -1 in `y` unlabelled a text with no label; so does None. The
     parameters are those of `grow_sentences`.
     """
 
@@ -97,9 +165,10 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
 
     @_as_value_errors()
     def fit(self, X: Iterable[str] | Frame | Records, y: Iterable[Any] | None = None) -> Self:
+        """Bootstrap a classifier on the texts `X`, with any labels in `y` as seeds."""
         texts = _texts(X)
-        labels = labels_of_y(y, len(texts))
-        check_labels(labels, self.classes, y)
+        labels = _read_y(y, len(texts))
+        _check_labels(labels, self.classes, y)
         # An unlabelled text gets an empty row, so that an error's row number is the text's.
         seeds = [
             {} if label is None else {"text": text, "label": label} for text, label in zip(texts, labels, strict=True)
@@ -110,18 +179,20 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
             grown = grow_sentences({"text": texts}, os.path.join(folder, "run"), **options)
             model = SentenceModel.open(grown.path)
             self.model_ = _Packed(model, _Packed.contents(model))
-        classes = as_given(grown.classes, [*declared_labels(self.classes), *labels])
+        classes = _to_user_labels(grown.classes, [*_declared_labels(self.classes), *labels])
         self._order = np.argsort(classes.astype(str) if classes.dtype == object else classes)
         self.classes_ = classes[self._order]
         return self
 
     @_as_value_errors()
-    def predict_proba(self, X: Iterable[str] | Frame | Records) -> Array:
+    def predict_proba(self, X: Iterable[str] | Frame | Records) -> Floats:
+        """Return the probabilities of shape (texts, classes), with columns in the order of `classes_`."""
         check_is_fitted(self)
         predictions = self.model_.run.predict(_texts(X))
-        chances = [list(prediction.probabilities.values()) for prediction in predictions]
-        return np.reshape(chances, (-1, len(self.classes_)))[:, self._order]
+        probabilities = [list(prediction.probabilities.values()) for prediction in predictions]
+        return np.reshape(probabilities, (-1, len(self.classes_)))[:, self._order]
 
     def predict(self, X: Iterable[str] | Frame | Records) -> Array:
+        """Return the most probable class of each text."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]

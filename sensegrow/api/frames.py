@@ -1,17 +1,26 @@
-"""The one reader of tables in memory: a DataFrame, an Arrow table, a `datasets.Dataset`, or dictionaries and lists."""
+"""Read the tables and texts that a caller passes in memory.
+
+A table is a DataFrame, an Arrow table, a `datasets.Dataset`, a list of dictionaries or a dictionary of columns.
+Throughout, `what` is the name by which error messages call the argument, such as "seeds" or "tag".
+"""
 
 import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.corpus.records import column_name, decode_bytes, undecodable_column_message
+from sensegrow.bootstrap.corpus.documents import encodable
+from sensegrow.bootstrap.corpus.records import as_paragraphs, column_name, decode_bytes, undecodable_column_message
 from sensegrow.bootstrap.corpus.tables import TEXT_COLUMNS
+from sensegrow.bootstrap.tasks.sentences.tables import Items, text_columns
+
+TOKENS_EXPECTED = "with tokens=True, give a list of tokens, or a list of such lists"
 
 
 class Frame(Protocol):
@@ -22,188 +31,259 @@ class Frame(Protocol):
 
 
 Path: TypeAlias = str | os.PathLike[str]
+Record: TypeAlias = dict[str, Any]
 Records: TypeAlias = Sequence[Mapping[str, Any]]
 Table: TypeAlias = Path | Frame | Mapping[str, Any] | Records
 Corpus: TypeAlias = Path | Iterable[Path] | Frame | Mapping[str, Sequence[Any]] | Records
-Record: TypeAlias = dict[str, Any]
-# Makes the rows of one item of a dictionary that is not one of columns.
+# Expands one key and value of a dictionary such as `{text: label}` into rows.
 Shorthand: TypeAlias = Callable[[Any, Any], Iterable[Record]]
 
 
-def _is_a(value: object, module: str, name: str) -> bool:
-    """As `isinstance`, without importing a library that the caller does not use."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+def _is_instance(value: object, module: str, class_name: str) -> bool:
+    """Test `isinstance` against a class of an optional library, without importing that library."""
+    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
 
 
 def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def is_frame(value: object) -> bool:
-    if _is_a(value, "datasets", "DatasetDict"):
+def optional_path(path: Path | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
+def _is_frame(value: object) -> bool:
+    if _is_instance(value, "datasets", "DatasetDict"):
         raise InputError('that is a dictionary of data sets; give one split, such as data["train"]')
     is_arrow = isinstance(value, pa.Table | pa.RecordBatch)
-    return is_arrow or _is_a(value, "pandas", "DataFrame") or _is_a(value, "datasets", "Dataset")
+    return is_arrow or _is_instance(value, "pandas", "DataFrame") or _is_instance(value, "datasets", "Dataset")
 
 
 def is_table(value: object) -> bool:
+    """Tell whether a value is a table of pandas, Arrow or `datasets`, a dictionary, or a list of dictionaries."""
     is_records = isinstance(value, list | tuple) and bool(value) and isinstance(value[0], Mapping)
-    return is_frame(value) or is_records or isinstance(value, Mapping)
-
-
-def collected(value: Any) -> Any:
-    """An iterable that has no length, such as a generator, as a list: `is_table` must see its first item."""
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, Sized) else value
-
-
-def flattened(value: Any) -> Any:
-    """An array or a DataFrame of one column as that column. Anything else stays as it is."""
-    if getattr(value, "shape", ())[1:] != (1,):
-        return value
-    return next(iter(columns_of(value, "the table").values())) if is_frame(value) else value[:, 0]
-
-
-def index_of(column: Any) -> Any:
-    """The index of a pandas column, or None."""
-    return column.index if _is_a(column, "pandas", "Series") else None
-
-
-def has_empty_cells(column: Any) -> bool:
-    """Whether this is a column of pandas or Arrow, in which a missing value is an empty cell and no mistake."""
-    return isinstance(column, pa.Array | pa.ChunkedArray) or _is_a(column, "pandas", "Series")
+    return _is_frame(value) or is_records or isinstance(value, Mapping)
 
 
 def _is_column(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 
 
-def _plain(value: Any) -> Any:
-    """A value in Python's own types, with None for whatever stands for a missing one."""
+def materialised(value: Any) -> Any:
+    """Turn an iterable with no length, such as a generator, into a list, so that its first item can be inspected."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, Sized) else value
+
+
+def squeezed(value: Any) -> Any:
+    """Return the only column of an array or table of shape (rows, 1). Return any other value unchanged."""
+    if getattr(value, "shape", ())[1:] != (1,):
+        return value
+    return next(iter(columns_of(value, "the table").values())) if _is_frame(value) else value[:, 0]
+
+
+def _to_builtin(value: Any) -> Any:
     if type(value) is str:
         return value
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_to_builtin(item) for item in value]
     if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
+        return {name: _to_builtin(item) for name, item in value.items()}
     pandas = sys.modules.get("pandas")
     is_missing = pandas is not None and (value is pandas.NA or value is pandas.NaT)
     return None if is_missing or (isinstance(value, float) and math.isnan(value)) else value
 
 
 def values_of(column: Any) -> list[Any]:
-    """A column's values in Python's own types, with None for a missing one."""
+    """Convert a column to a list of built-in Python values. NaN, `pandas.NA` and `NaT` become None."""
     values = column.to_pylist() if isinstance(column, pa.Array | pa.ChunkedArray) else column
-    return [_plain(value) for value in values]
+    return [_to_builtin(value) for value in values]
 
 
-def _text_cell(value: Any, name: str, place: str) -> Any:
+def _decode_cell(value: Any, name: str, location: str) -> Any:
     try:
         return decode_bytes(value)
     except UnicodeDecodeError:
-        raise InputError(f"{place}: {undecodable_column_message(name)}") from None
+        raise InputError(f"{location}: {undecodable_column_message(name)}") from None
 
 
 def text_values(column: Any, name: str, what: str) -> list[Any]:
-    """`values_of` a column whose bytes must be UTF-8 text. Errors name the column and `what` table it is of."""
+    """Convert a column to a list of built-in Python values, decoding bytes as UTF-8 and refusing any that are not."""
     return [
-        value if isinstance(value, str) else _text_cell(value, name, f"{what}, row {number}")
+        value if isinstance(value, str) else _decode_cell(value, name, f"{what}, row {number}")
         for number, value in enumerate(values_of(column), 1)
     ]
 
 
+def _dataset_column(dataset: Any, name: str) -> Any:
+    """Return a column of a `datasets.Dataset`, with the numbers of a `ClassLabel` replaced by their names."""
+    column = dataset.select_columns(name).with_format("arrow")[:][name]
+    class_names = getattr(dataset.features[name], "names", None)
+    if not class_names:
+        return column
+    return [None if number is None or number < 0 else class_names[number] for number in column.to_pylist()]
+
+
 def columns_of(table: Any, what: str) -> dict[str, Any]:
-    """The table's columns by name, each still of its own kind."""
+    """Return a table's columns by name. They are not converted, so each may be a list, a Series or an array."""
     if isinstance(table, list | tuple):
         if not all(isinstance(row, Mapping) for row in table):
             raise InputError(f"{what}: some rows are no dictionaries; give a dictionary for each")
-        return {
-            str(name): [row.get(name) for row in table] for name in dict.fromkeys(name for row in table for name in row)
-        }
-    if _is_a(table, "datasets", "Dataset"):
-        return {name: _with_names(table, name) for name in table.column_names}
+        keys = dict.fromkeys(key for row in table for key in row)
+        return {str(key): [row.get(key) for row in table] for key in keys}
+    if _is_instance(table, "datasets", "Dataset"):
+        return {name: _dataset_column(table, name) for name in table.column_names}
     names = table.column_names if isinstance(table, pa.Table | pa.RecordBatch) else list(table)
     if len(set(names)) < len(names):
         raise InputError(f"{what}: two columns have one name; rename or drop one")
-    columns = {str(name): collected(table[name]) for name in names}
+    columns = {str(name): materialised(table[name]) for name in names}
     if not all(map(_is_column, columns.values())) or len(set(map(len, columns.values()))) > 1:
         raise InputError(f"{what}: each key must name a column, and all columns must be lists of one length")
     return columns
 
 
 def find_column(columns: Mapping[str, Any], name: str, what: str) -> Any:
-    """The column of this name, or None. As in a file, names count without case or outer spaces."""
-    found = [column for written, column in columns.items() if column_name(written) == column_name(name)]
-    if len(found) > 1:
+    """Return the column of this name, ignoring case and surrounding spaces, or None if there is none."""
+    matches = [column for header, column in columns.items() if column_name(header) == column_name(name)]
+    if len(matches) > 1:
         raise InputError(f'{what}: two columns have one name, "{name}"; rename or drop one')
-    return found[0] if found else None
+    return matches[0] if matches else None
 
 
-def named_columns(table: Any, names: Sequence[str], what: str) -> list[Any]:
-    """These columns of a table, which must have them."""
+def _required_columns(table: Any, names: Sequence[str], what: str) -> list[Any]:
     columns = columns_of(table, what)
-    found = [find_column(columns, name, what) for name in names]
-    for name, column in zip(names, found, strict=True):
+    required = [find_column(columns, name, what) for name in names]
+    for name, column in zip(names, required, strict=True):
         if column is None:
             raise InputError(f'{what}: the table has no column "{name}"; rename one of {", ".join(columns)}')
-    return found
-
-
-def _with_names(dataset: Any, name: str) -> Any:
-    """A column of a `Dataset`. One of class labels holds their names, and not their numbers."""
-    column = dataset.select_columns(name).with_format("arrow")[:][name]
-    names = getattr(dataset.features[name], "names", None)
-    return [None if each is None or each < 0 else names[each] for each in column.to_pylist()] if names else column
+    return required
 
 
 def rows_of(columns: Mapping[str, Any], what: str) -> Iterator[Record]:
-    """The rows of columns whose bytes must all be text."""
+    """Transpose columns into one dictionary per row. Bytes in any column must be UTF-8."""
     values = [text_values(column, name, what) for name, column in columns.items()]
     return (dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True))
 
 
 def records_of(table: Any, what: str, shorthand: Shorthand) -> Iterator[Record]:
-    """The rows of a person's table, with bytes as text."""
-    table = collected(table)
+    """Yield the rows of a table such as an inventory or seeds. `shorthand` expands a dictionary that has no columns.
+
+    Bytes are decoded as UTF-8: strictly in the columns that hold text, and with replacement characters elsewhere.
+    """
+    table = materialised(table)
     if not is_table(table):
         raise TypeError(f"{what} must be a path, a table or a dictionary, not {type(table).__name__}")
     rows: Iterable[Record]
     if isinstance(table, Mapping) and not any(map(_is_column, table.values())):
-        rows = (_plain(row) for key, value in table.items() for row in shorthand(key, value))
+        rows = (_to_builtin(row) for key, value in table.items() for row in shorthand(key, value))
     else:
         columns = columns_of(table, what)
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*map(values_of, columns.values()), strict=True))
     for number, row in enumerate(rows, 1):
         for name, value in row.items():
-            is_text = column_name(name) in TEXT_COLUMNS
-            row[name] = _text_cell(value, name, f"{what}, row {number}") if is_text else decode_bytes(value, "replace")
+            if column_name(name) in TEXT_COLUMNS:
+                row[name] = _decode_cell(value, name, f"{what}, row {number}")
+            else:
+                row[name] = decode_bytes(value, "replace")
         yield row
 
 
 def inventory_rows(lemma: str, senses: Any) -> Iterator[Record]:
-    """`{lemma: {sense: definition}}`. A dictionary of the inventory's columns may stand for the definition."""
+    """Expand an item of `{lemma: {sense: definition}}` into rows. A definition may be a dictionary of columns."""
     if not isinstance(senses, Mapping):
         raise InputError(
             f'inventory: "{lemma}" needs a dictionary of its senses; write {{lemma: {{sense: definition}}}}'
         )
-    for sense, own in senses.items():
-        yield {"lemma": lemma, "sense": sense} | (dict(own) if isinstance(own, Mapping) else {"definition": own})
+    for sense, definition in senses.items():
+        cells = dict(definition) if isinstance(definition, Mapping) else {"definition": definition}
+        yield {"lemma": lemma, "sense": sense} | cells
 
 
-def class_rows(label: str, own: Any) -> Iterator[Record]:
-    """`{label: description}`, or a dictionary of the other columns."""
-    yield {"label": label} | (dict(own) if isinstance(own, Mapping) else {"description": own})
+def class_rows(label: str, description: Any) -> Iterator[Record]:
+    """Expand an item of `{label: description}` into a row. The description may be a dictionary of columns."""
+    yield {"label": label} | (dict(description) if isinstance(description, Mapping) else {"description": description})
 
 
 def sense_rows(text: str, sense: Any) -> Iterator[Record]:
-    """`{"The [[bank]] lends.": sense}`"""
+    """Expand an item of `{"The [[bank]] lends.": sense}` into a row."""
     yield {"text": text, "sense": sense}
 
 
 def label_rows(text: str | tuple[str, str], label: Any) -> Iterator[Record]:
-    """`{text: label}`, or a pair of texts for the key. A pair's label may be a score."""
+    """Expand an item of `{text: label}` into a row. The key may be a pair of texts, whose label may be a score."""
     if isinstance(text, tuple):
         yield dict(zip(("text_a", "text_b"), text, strict=False)) | {"label": label, "score": label}
     else:
         yield {"text": text, "label": label}
+
+
+@dataclass(frozen=True)
+class IndexedTexts:
+    """A caller's texts, with their pandas index if they came from a Series or a DataFrame."""
+
+    strings: list[str]
+    index: Any = None
+
+
+def _require_collection(given: Any, what: str) -> Any:
+    """Return a table or a sized collection. Refuse a lone string, which would be read one character at a time."""
+    if isinstance(given, str):
+        raise TypeError(f"{what} takes many texts; put this one in a list")
+    if isinstance(given, bytes) or not (isinstance(given, Iterable) or _is_frame(given)):
+        raise TypeError(f"{what} takes strings, or a table of them, not {type(given).__name__}")
+    return materialised(given)
+
+
+def _text_cells(column: Any, name: str, what: str) -> list[Any]:
+    """Read a table's column of texts. As in a corpus file, a cell with a list of strings holds paragraphs."""
+    return [as_paragraphs(cell) for cell in text_values(column, name, what)]
+
+
+def texts_of(given: Any, what: str) -> IndexedTexts:
+    """Read texts from an iterable, a column, or the column `text` of a table. An empty cell is an empty text."""
+    given = _require_collection(given, what)
+    if is_table(given):
+        (column,) = _required_columns(given, ["text"], what)
+        values = _text_cells(column, "text", what)
+    else:
+        column = squeezed(given)
+        values = text_values(column, "text", what)
+    is_series = _is_instance(column, "pandas", "Series")
+    if is_table(given) or is_series or isinstance(column, pa.Array | pa.ChunkedArray):  # in a list, None is a mistake
+        values = ["" if cell is None else cell for cell in values]
+    for value in values:
+        if not isinstance(value, str):
+            advice = "; for lists of tokens, add tokens=True" if isinstance(value, list) and what == "tag" else ""
+            raise TypeError(f"{what} takes strings, not {type(value).__name__}{advice}")
+    return IndexedTexts(values, column.index if is_series else None)
+
+
+def items_of(given: Any, task: str) -> Items:
+    """Read the texts or pairs for `predict` from an iterable, a column, or a table with the task's text columns."""
+    given = _require_collection(given, "predict")
+    names = text_columns(task)
+    if is_table(given):
+        columns = _required_columns(given, names, "predict")
+        sides = [_text_cells(column, name, "predict") for name, column in zip(names, columns, strict=True)]
+        rows = list(zip(*sides, strict=True))
+    else:
+        values = text_values(given, "text", "predict")
+        rows = [tuple(value) if isinstance(value, list) else (value,) for value in values]
+    for number, row in enumerate(rows):
+        if len(row) != len(names) or not all(isinstance(side, str) for side in row):
+            item = row[0] if len(row) == 1 else row
+            wanted = "a string" if len(names) == 1 else "a pair of strings"
+            raise InputError(f"item {number} is {item!r:.60}; for {task}, each must be {wanted}")
+    return Items(tuple([encodable(row[side]) for row in rows] for side in range(len(names))))
+
+
+def tokens_of(given: Any) -> list[Any]:
+    """Read one text's list of tokens, or such a list for each of many texts. A table has them in its column `text`."""
+    if isinstance(given, str):
+        raise TypeError(TOKENS_EXPECTED)
+    given = _require_collection(given, "tag")
+    if not is_table(given):
+        return text_values(given, "text", "tag")
+    (column,) = _required_columns(given, ["text"], "tag")
+    return [[] if cell is None else cell for cell in text_values(column, "text", "tag")]

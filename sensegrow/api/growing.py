@@ -1,26 +1,104 @@
-"""`grow` and `induce`."""
+"""`grow` and `induce`, and the keywords that the API's functions share with the command line's options."""
 
 import contextlib
 import os
-from collections.abc import Sequence
-from typing import Literal, Unpack
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict, Unpack
 
-from sensegrow.api import frames, progress
-from sensegrow.api.frames import Corpus, Path, Table
-from sensegrow.api.keywords import Device, Growing, Inducing, as_overrides, require_known, text_of
-from sensegrow.api.run import Run, load
-from sensegrow.api.spooling import corpus_files, kept_in_run, table_file
+from sensegrow.api import display, frames
+from sensegrow.api.frames import Corpus, Path, Table, optional_path
+from sensegrow.api.run import Device, Run, load
+from sensegrow.api.spooling import corpus_files, table_file, tables_stored_in_run
 from sensegrow.bootstrap.core.settings import Overrides
-from sensegrow.config import read_config
+from sensegrow.config import checked_overrides, read_config
 from sensegrow.rules import teachers
 from sensegrow.rules.loading import is_all_named
 from sensegrow.rules.teachers import Ask, Teacher
 
-_TABLES = {"inventory": frames.inventory_rows, "seeds": frames.sense_rows, "dev": frames.sense_rows}
+Head = Literal["auto", "kernel", "nb", "loglinear", "svm"]
+Representation = Literal["bag", "vectors", "encoder", "network"]
+_SHORTHANDS = {"inventory": frames.inventory_rows, "seeds": frames.sense_rows, "dev": frames.sense_rows}
 
 
-def teaching(teacher: Path | Ask | None) -> tuple[Overrides, Teacher | None]:
-    """The setting that names a teacher's file, or else the teacher that is a function."""
+class ReadingKeywords(TypedDict, total=False):
+    """The keywords that say how a corpus is read. They are declared so that an editor can show their types."""
+
+    documents: Literal["auto", "file", "line", "paragraph"]
+    text_field: str
+    id_field: str
+    encoding: str
+    strict: bool
+
+
+class InduceKeywords(ReadingKeywords, total=False):
+    """The settings that `induce` takes as further keywords."""
+
+    encoder: Path
+    random_seed: int
+    keep: Sequence[str]
+    replace_by_id: bool
+
+
+class GrowKeywords(InduceKeywords, total=False):
+    """The settings that `grow` takes as further keywords."""
+
+    words: Sequence[str]
+    inventory: Table
+    seeds: Table
+    rules: Path | Sequence[Path]
+    dev: Table
+    aligned: Sequence[Path]
+    lexicon: Path
+    model: Literal["auto", "nb", "loglinear", "svm"]
+    optimiser: Literal["lbfgs", "gradient", "cg", "sgd"]
+    rounds: int
+    top_k: int
+    min_confidence: float
+    prior: Literal["auto", "counts", "corpus", "uniform"]
+    discourse: bool
+    max_prepared: str
+    link: bool
+    closed: bool
+    teacher_budget: int
+    language: str
+
+
+class GrowSentencesKeywords(ReadingKeywords, total=False):
+    """The settings that `grow_sentences` takes as further keywords."""
+
+    seeds: Table
+    rules: Path | Sequence[Path]
+    encoder: Path
+    rounds: int
+    top_k: int
+    min_confidence: float
+    teacher_budget: int
+    random_seed: int
+    closed: bool
+    keep: Sequence[str]
+    replace_by_id: bool
+
+
+def require_known_keywords(keywords: Mapping[str, Any], known: type, caller: str) -> None:
+    """Raise Python's usual `TypeError` for a keyword that the TypedDict `known` does not declare."""
+    unknown = list(keywords.keys() - known.__annotations__.keys())
+    if unknown:
+        raise TypeError(f"{caller} got an unexpected keyword argument {unknown[0]!r}")
+
+
+def as_overrides(keywords: Mapping[str, Any], caller: str) -> Overrides:
+    """Validate keyword arguments as settings, naming `caller` in errors. A keyword that is None counts as not given."""
+
+    def normalise(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return list(map(normalise, value))
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    return checked_overrides({name: normalise(value) for name, value in keywords.items() if value is not None}, caller)
+
+
+def split_teacher(teacher: Path | Ask | None) -> tuple[Overrides, Teacher | None]:
+    """Return the `teacher` argument as a setting if it is a path, or else as a `Teacher` if it is a function."""
     if isinstance(teacher, str | os.PathLike):
         return Overrides(teacher=os.fspath(teacher)), None
     return Overrides(), None if teacher is None else teachers.teacher(teacher)
@@ -39,7 +117,7 @@ def grow(
     device: Device = "auto",
     config: Path | None = None,
     quiet: bool = False,
-    **settings: Unpack[Growing],
+    **settings: Unpack[GrowKeywords],
 ) -> Run:
     """Grow labels and models, as `sensegrow grow` does. `beam` holds Beam's own options, as on a command line."""
     from sensegrow.summary import warnings
@@ -48,18 +126,22 @@ def grow(
     from sensegrow.transforms.runners.runner import Runner
     from sensegrow.transforms.tasks.senses import SenseWorkflow
 
-    require_known(settings, Growing, "grow()")
+    require_known_keywords(settings, GrowKeywords, "grow()")
     out = os.fspath(out)
-    (named, function) = teaching(teacher)
-    runner = Runner(beam, workers, progress.reporter(quiet), device)
-    with kept_in_run(out, settings, _TABLES) as kept:
-        given = (read_config(os.fspath(config)) if config else Overrides()) | as_overrides(kept, "grow()") | named
-        with corpus_files(corpus, given, out) as paths:
-            request = Request(paths, out, given, text_of(wordnet), offline, trust_rules, teacher=function)
+    teacher_setting, teacher_function = split_teacher(teacher)
+    runner = Runner(beam, workers, display.reporter(quiet), device)
+    with tables_stored_in_run(out, settings, _SHORTHANDS) as keywords:
+        from_config = read_config(os.fspath(config)) if config else Overrides()
+        overrides = from_config | as_overrides(keywords, "grow()") | teacher_setting
+        with corpus_files(corpus, overrides, out) as paths:
+            request = Request(
+                paths, out, overrides, optional_path(wordnet), offline, trust_rules, teacher=teacher_function
+            )
             outcome = job.grow(request, SenseWorkflow(), runner)
-    for warning in warnings(outcome.run) if outcome.intakes else ():
-        runner.reporter.warn(warning)
-    is_trusted = trust_rules or is_all_named(outcome.run.model(), given.rules or ())
+    if outcome.intakes:
+        for warning in warnings(outcome.run):
+            runner.reporter.warn(warning)
+    is_trusted = trust_rules or is_all_named(outcome.run.model(), overrides.rules or ())
     return load(out, trust_rules=is_trusted, device=device)
 
 
@@ -77,21 +159,22 @@ def induce(
     offline: bool = False,
     device: Device = "auto",
     quiet: bool = False,
-    **settings: Unpack[Inducing],
+    **settings: Unpack[InduceKeywords],
 ) -> Run:
     """Find senses by clustering, as `sensegrow induce` does. With `examples`, the corpus may be an empty list."""
     from sensegrow.transforms.jobs.request import Request
     from sensegrow.transforms.runners.runner import Runner
     from sensegrow.transforms.tasks import induction
 
-    require_known(settings, Inducing, "induce()")
+    require_known_keywords(settings, InduceKeywords, "induce()")
     out = os.fspath(out)
-    given = as_overrides(settings, "induce()")
-    chosen = as_overrides({"words": words}, "induce()").words or ()
-    marked = contextlib.nullcontext() if examples is None else table_file(examples, "examples", frames.sense_rows)
-    with corpus_files(corpus, given, out) as paths, marked as table:
-        request = Request(paths, out, given, text_of(wordnet), offline)
-        arguments = induction.InduceArguments(chosen, table, senses, language)
-        return load(
-            induction.induce(request, arguments, Runner(beam, workers, progress.reporter(quiet), device)).folder
-        )
+    overrides = as_overrides(settings, "induce()")
+    target_words = as_overrides({"words": words}, "induce()").words or ()
+    examples_file = (
+        contextlib.nullcontext() if examples is None else table_file(examples, "examples", frames.sense_rows)
+    )
+    with corpus_files(corpus, overrides, out) as paths, examples_file as examples_path:
+        request = Request(paths, out, overrides, optional_path(wordnet), offline)
+        arguments = induction.InduceArguments(target_words, examples_path, senses, language)
+        runner = Runner(beam, workers, display.reporter(quiet), device)
+        return load(induction.induce(request, arguments, runner).folder)

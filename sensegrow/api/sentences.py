@@ -1,4 +1,4 @@
-"""The sentence tasks: grow, train, predict and evaluate."""
+"""Grow, train, apply and evaluate models of whole texts and of pairs, from Python."""
 
 import contextlib
 import dataclasses
@@ -11,27 +11,26 @@ from typing import Literal, Unpack
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.api import display, frames, progress, stored
-from sensegrow.api.frames import Corpus, Frame, Path, Records, Table
-from sensegrow.api.growing import teaching
-from sensegrow.api.keywords import (
-    Classifying,
-    Device,
+from sensegrow.api import display, frames
+from sensegrow.api.frames import Corpus, Frame, Path, Records, Table, items_of, optional_path
+from sensegrow.api.growing import (
+    GrowSentencesKeywords,
     Head,
-    Reading,
+    ReadingKeywords,
     Representation,
     as_overrides,
-    require_known,
-    text_of,
+    require_known_keywords,
+    split_teacher,
 )
-from sensegrow.api.spooling import corpus_files, kept_in_run, table_file
-from sensegrow.api.texts import items_of
+from sensegrow.api.run import Device, read_labels, summary_html
+from sensegrow.api.spooling import corpus_files, table_file, tables_stored_in_run
 from sensegrow.bootstrap.core.arrays import softmax
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.learners.calibration import probabilities
 from sensegrow.bootstrap.run.findings import WeakSpot
+from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tasks.sentences.folder import is_run_of_texts
 from sensegrow.bootstrap.tasks.sentences.model import Scored, SentenceModel
 from sensegrow.bootstrap.tasks.sentences.scores import LabelScores, SimilarityScores, answer_gold, score_answers
@@ -41,12 +40,12 @@ from sensegrow.rules.teachers import Ask
 from sensegrow.sentences.representing import Representing
 from sensegrow.sentences.training import Training
 
-_TABLES = {"classes": frames.class_rows, "seeds": frames.label_rows}
+_SHORTHANDS = {"classes": frames.class_rows, "seeds": frames.label_rows}
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """For similarity there is only the `score`; for the other tasks, all but that."""
+    """A model's output for one text or pair: a `score` for the similarity task, and otherwise the other fields."""
 
     label: str | None = None
     confidence: float | None = None
@@ -67,16 +66,14 @@ class SentenceRun:
         return f"sensegrow.load_sentences({self.path!r})"
 
     def _repr_html_(self) -> str:
-        return (
-            stored.summary_html(self.path) if is_run_of_texts(self.path) else display.note(f"{self.path}: {self.task}")
-        )
+        return summary_html(self.path) if is_run_of_texts(self.path) else display.note(f"{self.path}: {self.task}")
 
     @cached_property
     def _score(self) -> Callable[[Items], Scored]:
         return self._model.scorer(cores())
 
     def predict(self, texts: Iterable[str] | Iterable[tuple[str, str]] | Frame | Records) -> list[Prediction]:
-        """A prediction for each text or pair: of a list, a column, or a table with `text` or `text_a` and `text_b`."""
+        """Predict for each text or pair of a list, a column, or a table with `text` or with `text_a` and `text_b`."""
         items = items_of(texts, self.task)
         if not len(items):
             return []
@@ -86,41 +83,63 @@ class SentenceRun:
         if answers.confidence is None:
             return [Prediction(score=round(value, 4)) for value in answers.values.tolist()]
         offsets = np.arange(len(items) + 1) * scores.shape[1]
-        confidence = answers.confidence.astype(np.float64).round(4)
-        chances = probabilities(softmax(scores, axis=1).ravel(), offsets, offsets[:-1] + answers.values, confidence)
+        confidences = answers.confidence.astype(np.float64).round(4)
+        odds = softmax(scores, axis=1).ravel()
+        calibrated = probabilities(odds, offsets, offsets[:-1] + answers.values, confidences).reshape(scores.shape)
         return [
-            Prediction(self.classes[label], sure, dict(zip(self.classes, own, strict=True)))
-            for label, sure, own in zip(
-                answers.values.tolist(), confidence.tolist(), chances.reshape(scores.shape).tolist(), strict=True
+            Prediction(self.classes[label], confidence, dict(zip(self.classes, row, strict=True)))
+            for label, confidence, row in zip(
+                answers.values.tolist(), confidences.tolist(), calibrated.tolist(), strict=True
             )
         ]
 
     def evaluate(self, gold: Table) -> LabelScores | SimilarityScores:
-        """The fields are those of `sentences evaluate --json`."""
+        """Score the model on labelled texts or pairs. The result has the fields of `sentences evaluate --json`."""
         with table_file(gold, "gold", frames.label_rows) as path:
             return score_answers(*answer_gold(self._model, path, Reporter()))
 
-    def _grown(self) -> str:
+    def _run_folder(self) -> str:
         if not is_run_of_texts(self.path):
             raise InputError(f"{self.path} was trained, and not grown; it has no labels")
         return self.path
 
     def labels(self) -> pa.Table:
-        """The rows of `labels/`."""
-        return stored.labels_of(self._grown())
+        """Read all the rows in the `labels/` folder of a grown model."""
+        return read_labels(self._run_folder())
 
     def weak_spots(self) -> list[WeakSpot]:
-        return stored.weak_spots_of(self._grown())
+        """List the classes whose labels are missing or not to be trusted, each with a next step."""
+        return list(open_run(self._run_folder()).findings.weak_spots)
 
 
 def load_sentences(model: Path) -> SentenceRun:
-    """Open what `sentences train` or `sentences grow` wrote."""
+    """Open the model in a folder that `sentences train` or `sentences grow` wrote."""
     path = os.fspath(model)
     return SentenceRun(path, SentenceModel.open(path))
 
 
-def names_of(names: Sequence[str] | None) -> tuple[str, ...] | None:
+def _split_names(names: Sequence[str] | None) -> tuple[str, ...] | None:
+    """Turn a list of names, or one string of names with commas between them, into a tuple."""
     return split(names if names is None or isinstance(names, str) else ",".join(names))
+
+
+def representing_from(
+    encoder: Path | None,
+    run: Path | None,
+    network: Path | None,
+    names: Sequence[str] | None,
+    wordnet: Path | None,
+    offline: bool,
+) -> Representing:
+    """Bundle the keywords that say how texts are turned into vectors."""
+    return Representing(
+        optional_path(encoder),
+        optional_path(run),
+        optional_path(network),
+        _split_names(names),
+        optional_path(wordnet),
+        offline,
+    )
 
 
 def grow_sentences(
@@ -144,7 +163,7 @@ def grow_sentences(
     wordnet: Path | None = None,
     offline: bool = False,
     quiet: bool = False,
-    **settings: Unpack[Classifying],
+    **settings: Unpack[GrowSentencesKeywords],
 ) -> SentenceRun:
     """Grow labelled texts or pairs, as `sensegrow sentences grow` does. `classes` may be `{label: description}`."""
     from sensegrow.transforms.jobs.grow import grow
@@ -152,25 +171,27 @@ def grow_sentences(
     from sensegrow.transforms.runners.runner import Runner
     from sensegrow.transforms.tasks.classes import ClassOverrides, SentencesGrow
 
-    require_known(settings, Classifying, "grow_sentences()")
+    require_known_keywords(settings, GrowSentencesKeywords, "grow_sentences()")
     options = ClassOverrides(
         task=task,
         model=model,
         unit=unit,
-        pair_rules=names_of(pair_rules),
-        representation=names_of(representation),
+        pair_rules=_split_names(pair_rules),
+        representation=_split_names(representation),
         positive=positive,
-        run=text_of(run),
-        network=text_of(network),
-        wordnet=text_of(wordnet),
+        run=optional_path(run),
+        network=optional_path(network),
+        wordnet=optional_path(wordnet),
     )
     out = os.fspath(out)
-    (named, function) = teaching(teacher)
-    with kept_in_run(out, {**settings, "classes": classes}, _TABLES) as kept:
-        given = as_overrides({"inventory": kept.pop("classes"), **kept}, "grow_sentences()") | named
-        with corpus_files(corpus, given, out) as paths:
-            request = Request(paths, out, given, None, offline, trust_rules, teacher=function)
-            grow(request, SentencesGrow(options), Runner(beam, workers, progress.reporter(quiet), device))
+    teacher_setting, teacher_function = split_teacher(teacher)
+    with tables_stored_in_run(out, {**settings, "classes": classes}, _SHORTHANDS) as keywords:
+        overrides = (
+            as_overrides({"inventory": keywords.pop("classes"), **keywords}, "grow_sentences()") | teacher_setting
+        )
+        with corpus_files(corpus, overrides, out) as paths:
+            request = Request(paths, out, overrides, None, offline, trust_rules, teacher=teacher_function)
+            grow(request, SentencesGrow(options), Runner(beam, workers, display.reporter(quiet), device))
     return load_sentences(out)
 
 
@@ -192,22 +213,20 @@ def train_sentences(
     wordnet: Path | None = None,
     offline: bool = False,
     quiet: bool = False,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadingKeywords],
 ) -> SentenceRun:
     """Train on labelled texts or pairs, as `sensegrow sentences train` does."""
-    require_known(reading, Reading, "train_sentences()")
-    held_out = contextlib.nullcontext() if dev is None else table_file(dev, "dev", frames.label_rows)
-    given = as_overrides(reading, "train_sentences()")
+    require_known_keywords(reading, ReadingKeywords, "train_sentences()")
+    dev_file = contextlib.nullcontext() if dev is None else table_file(dev, "dev", frames.label_rows)
+    overrides = as_overrides(reading, "train_sentences()")
     with (
         table_file(table, "train", frames.label_rows) as path,
-        held_out as dev_path,
-        corpus_files(corpus, given, os.fspath(out)) as paths,
+        dev_file as dev_path,
+        corpus_files(corpus, overrides, os.fspath(out)) as paths,
     ):
-        representing = Representing(
-            text_of(encoder), text_of(run), text_of(network), names_of(representation), text_of(wordnet), offline
-        )
-        training = Training(task, model, representing, positive, dev_path, paths, given, minutes, random_seed)
-        reporter = progress.reporter(quiet)
+        representing = representing_from(encoder, run, network, representation, wordnet, offline)
+        training = Training(task, model, representing, positive, dev_path, paths, overrides, minutes, random_seed)
+        reporter = display.reporter(quiet)
         with reporter.stage("Training", None):
             training.write(path, os.fspath(out), reporter)
     return load_sentences(out)

@@ -98,7 +98,7 @@ class _WordHashes:
         """Return the argsort of the texts by their word hashes, so that texts with a common prefix are adjacent."""
         offsets = offsets_of(self.lengths).astype(np.int64) * self.hashes.itemsize
         buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.ascontiguousarray(self.hashes))]
-        as_bytes = pa.Ints.from_buffers(pa.large_binary(), len(self.lengths), buffers)
+        as_bytes = pa.Array.from_buffers(pa.large_binary(), len(self.lengths), buffers)
         return pc.sort_indices(as_bytes).to_numpy().astype(np.int64)
 
     def bigrams(self) -> sparse.csr_array:
@@ -119,7 +119,7 @@ def _batches(sizes: Ints, about: int) -> list[Ints]:
     return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(batch)) + 1)
 
 
-def _read_words(texts: pa.Ints, language: Language) -> tuple[_WordHashes, Ints]:
+def _read_words(texts: pa.Array, language: Language) -> tuple[_WordHashes, Ints]:
     """Hash the words of each text. Also return one hash per text, which is equal for texts with the same words."""
     hashes = []
     lengths = []

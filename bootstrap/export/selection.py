@@ -155,7 +155,7 @@ def select_rows(run: RunState, selection: Selection) -> Selected:
 
 
 class _Assignment:
-    """The split of each group of rows. All start in train; a group may leave only if its senses all remain there."""
+    """The split of each group of rows. All start in train; one may leave only if train keeps each of its senses."""
 
     def __init__(self, group: Ints, sense: Ints) -> None:
         sense_count = sense.max() + 1

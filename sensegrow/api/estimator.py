@@ -131,7 +131,7 @@ def _texts(X: Any) -> list[str]:
 class SentenceClassifier(ClassifierMixin, BaseEstimator):
     """A semi-supervised text classifier, seeded by descriptions in `classes`, by the labels in `y`, or by both.
 
-    As in scikit-learn's own semi-supervised estimators, -1 in `y` unlabelled a text with no label; so does None. The
+    As in scikit-learn's own semi-supervised estimators, -1 in `y` marks a text with no label; so does None. The
     parameters are those of `grow_sentences`.
     """
 

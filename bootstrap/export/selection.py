@@ -42,7 +42,7 @@ class Selection:
     def __str__(self) -> str:
         parts = [
             f"Rows have a confidence of {self.min_confidence} or more." if self.min_confidence else "",
-            f"A sense has at quota {self.per_sense} rows." if self.per_sense else "",
+            f"A sense has at most {self.per_sense} rows." if self.per_sense else "",
             "The senses of a word have equally many rows." if self.balance else "",
             "The splits share no document, and no duplicate or near-duplicate text." if self.shares else "",
         ]

@@ -1,6 +1,8 @@
 """Choose the rows of a round: the earlier ones that still hold, and the K best new ones of each sense.
 
 The rows that a round chose. They outlive it, since the next round keeps those that still hold.
+
+Choosing among many shards is a tournament, so that no worker's share grows with the corpus.
 """
 
 import json
@@ -140,3 +142,22 @@ def read_selection(path: str) -> pa.Table:
         if "repeat" not in rows.column_names:
             rows = rows.append_column("repeat", pa.array(np.zeros(len(rows), np.uint64)))
         return rows.select(EARLIER.names).cast(EARLIER)
+
+
+FAN_IN = 32  # the most entrants in a match, or in the final
+
+
+def entrants_by_level(shards: int) -> list[int]:
+    """The shards, then the winners of each level of matches. The last go to the final."""
+    counts = [shards]
+    while counts[-1] > FAN_IN:
+        counts.append(-(-counts[-1] // FAN_IN))
+    return counts
+
+
+@dataclass(frozen=True)
+class TournamentMatch:
+    key: int  # each bucket has a tournament of its own
+    level: int  # from 1
+    number: int
+    entrants: range  # shards, or matches of the level below

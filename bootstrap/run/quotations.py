@@ -1,22 +1,81 @@
-"""Everything that a run stores about single texts: decisions, a teacher's answers, and the rows of its sheet.
+"""What a user's teacher has answered. Each batch is a file of the run's `answers/`, written as soon as it comes.
+
+Everything that a run stores about single texts: decisions, a teacher's answers, and the rows of its sheet.
 
 Each quotes its text, and belongs to that text's document, which the text's id tells. So it goes when that document is
 forgotten, unless another has the same text; it is then that one's.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+import msgspec
+
+from ..core.errors import DamageError
+from ..core.hashing import hash_text
 from ..corpus.documents import DocumentSet
 from ..inventory import verdicts
 from ..inventory.verdicts import Item, Quote, QuoteLocation, Verdict, quotes_of, text_ids, with_locations
-from ..storage import ownership
-from . import answers
-from .sheet import read_sheet
-from .sheet_decisions import item_of, load_shown, with_shown
+from ..storage import files, ownership
+from .sheet import item_of, load_shown, read_sheet, with_shown
 from .state import RunState
 from .task import task_of
+
+FOLDER = "answers"
+_BATCH_FILE = re.compile(r"[0-9a-f]{16}\.json")
+
+
+@dataclass(frozen=True)
+class TeacherAnswer:
+    item: Item  # with the sense that the model gave before it asked
+    repeat: str  # in hexadecimal, the hash of the sentence and the place in it
+    choices: int
+    intake: str  # whose budget paid for it
+    sense: str | None = None  # None for "do not know", and for a failure
+    failure: str = ""
+    probability: float | None = None  # that one draw gives this occurrence, if it was drawn at random
+    estimated: float | None = None  # the item's confidence before its recalibration, if it had one
+
+
+def _encoded(answers: Sequence[TeacherAnswer]) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(answers))
+
+
+def save_answers(run: str, answers: Sequence[TeacherAnswer]) -> None:
+    name = hash_text(" ".join(f"{answer.intake} {answer.item.id}" for answer in answers))
+    files.write(files.join(run, FOLDER, f"{name:016x}.json"), _encoded(answers))
+
+
+def _batches(run: str) -> Iterator[tuple[str, list[TeacherAnswer]]]:
+    for name in filter(_BATCH_FILE.fullmatch, files.names(files.join(run, FOLDER))):
+        path = files.join(run, FOLDER, name)
+        try:
+            yield path, msgspec.json.decode(files.read(path).to_pybytes(), type=list[TeacherAnswer])
+        except msgspec.DecodeError as error:
+            raise DamageError(f"{path} is damaged ({error}); mend it, or delete it to drop those answers") from error
+
+
+def read_answers(run: str) -> list[TeacherAnswer]:
+    """All the answers, the newest intake's last."""
+    return sorted((each for _, batch in _batches(run) for each in batch), key=lambda each: (each.intake, each.item.id))
+
+
+def move_answers(run: str, moves: Mapping[Item, Item | None]) -> bool:
+    """Give answers the items that take the places of theirs, or remove them for None. Tells whether there were any."""
+    has_moved = False
+    for path, batch in _batches(run):
+        if any(answer.item in moves for answer in batch):
+            has_moved = True
+            items = [moves.get(answer.item, answer.item) for answer in batch]
+            rest = [replace(answer, item=item) for answer, item in zip(batch, items, strict=True) if item]
+            if rest:
+                files.write(path, _encoded(rest))
+            else:
+                files.remove(path)
+    return has_moved
+
 
 Moves = Mapping[Item, Item | None]  # what takes the place of each item that changes; None for one that goes
 
@@ -67,7 +126,7 @@ class Quotations:
     def _items(self) -> list[Item]:
         decided = [*verdicts.read_verdicts(self.run.folder), *self.run.learned_verdicts()]
         items = [verdict.item for verdict in decided]
-        items += [answer.item for answer in answers.read_answers(self.run.folder)]
+        items += [answer.item for answer in read_answers(self.run.folder)]
         return list(dict.fromkeys([*items, *self._sheet_items()]))
 
     def _move_decisions(self, moves: Moves) -> None:
@@ -98,7 +157,7 @@ class Quotations:
             return Requoted(self.run)
         self._move_decisions(moves)
         run = self._move_sheet_rows(moves) if task_of(self.run).keeps_sheet else self.run
-        outdated = {"answers"} if answers.move_answers(run.folder, moves) else set()
+        outdated = {"answers"} if move_answers(run.folder, moves) else set()
         learned = run.learned_verdicts()
         if any(verdict.item in moves for verdict in learned):
             run = run.with_verdicts(_moved(learned, moves))
@@ -132,6 +191,6 @@ class Quotations:
         if not forgotten:
             return Requoted(self.run)
         with verdicts.verdict_lock(self.run.folder):
-            for folder in (verdicts.FOLDER, answers.FOLDER):
+            for folder in (verdicts.FOLDER, FOLDER):
                 ownership.remove_ours(self.run.path(folder), ownership.is_partial)
             return self._move(self._without(forgotten))

@@ -1,6 +1,10 @@
-"""`review.csv` in a run of whole texts: the doubtful ones, for a person to label. Whatever they add to it stays."""
+"""`review.csv` in a run of whole texts: the doubtful ones, for a person to label. Whatever they add to it stays.
+
+Turn the labels that a person writes in `review.csv` into stored decisions, and remember whose texts its rows are.
+"""
 
 import codecs
+import difflib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,9 +15,11 @@ from ..core.hashing import hash_text
 from ..corpus.delimited import TITLE_ROWS, header_index
 from ..corpus.records import column_name
 from ..corpus.tables import read_cells
-from ..inventory.verdicts import Item, sides_of
+from ..inventory import verdicts
+from ..inventory.verdicts import BETWEEN_SIDES, Item, SheetEntry, Verdict, sides_of, text_ids
 from ..storage import files
 from ..storage.sheets import csv_bytes
+from .state import RunState
 
 SHEET = "review.csv"
 _ABOUT = ("label", "suggested", "confidence")
@@ -141,3 +147,138 @@ def read_sheet(folder: str) -> Sheet:
     _check_header(path, names)
     body = [_row(number, cells, names) for number, cells in filled[at + 1 :] if list(map(column_name, cells)) != names]
     return Sheet(path, title, header, _without_copied_ids(body))
+
+
+_SHOWN = "shown"  # among the run's stored files
+_FORMAT_2_LABELS = "sheet"  # the like: the label and the texts of each row that a run of format 2 had read
+_REMEMBERED = 10_000  # rows of earlier sheets, since a person may bring back an old copy
+# Characters of a cell and of its text, and the share of them that match.
+_COMPARED = 300
+_LEAST_LIKENESS = 0.8
+
+
+Shown = dict[str, tuple[str, ...]]  # the `text_ids` of each row that the run has written, by its key; the newest last
+
+
+def load_shown(run: RunState) -> Shown:
+    return run.load_stored(_SHOWN, Shown) if _SHOWN in run.stored else {}
+
+
+def with_shown(run: RunState, shown: Shown) -> RunState:
+    return run.with_stored(_SHOWN, shown)
+
+
+def item_of(row: SheetRow, sheet: Sheet, shown: Shown) -> Item:
+    """A row that has a text, as an item with no place in the corpus yet."""
+    text = BETWEEN_SIDES.join(row.sides)
+    ids = shown.get(row.key, ())
+    ids = ids if len(ids) == len(row.sides) else ()
+    return Item(row.key, sheet.path, None, text, 0, len(row.sides[0]), None, "", "", "", 0, ids)
+
+
+def refill_sheet(run: RunState, waiting: Sequence[Item], texts: Sequence[str]) -> RunState:
+    """Put these items in the sheet, in place of the rows that nobody has written in. `texts` names their columns."""
+    sheet = read_sheet(run.folder).with_waiting(waiting, texts)
+    sheet.write()
+    shown = load_shown(run) | {text_key(sides_of(item)): text_ids(item) for item in waiting}
+    current = {row.key: shown.get(row.key, ()) for row in sheet.rows}
+    gone = [(key, ids) for key, ids in shown.items() if key not in current]
+    return with_shown(run, dict(gone[-_REMEMBERED:]) | current)
+
+
+@dataclass(frozen=True)
+class SheetNews:
+    """What a person has changed in the sheet since the run last read it."""
+
+    sheet: Sheet
+    labelled: Sequence[SheetRow] = ()  # with a label that is new
+    emptied: Sequence[Verdict] = ()  # whose label is gone from its row
+
+    def __bool__(self) -> bool:
+        return bool(self.labelled or self.emptied)
+
+
+def _by_key(decided: Sequence[Verdict]) -> dict[str, Verdict]:
+    """The latest verdict on each text, by the key that its row has or would have."""
+    return {own.sheet.key if own.sheet else text_key(sides_of(own.item)): own for own in decided}
+
+
+def _format_2_rows(run: RunState) -> list[SheetRow]:
+    stored = run.load_stored(_FORMAT_2_LABELS, list[list[str]]) if _FORMAT_2_LABELS in run.stored else []
+    return [SheetRow(0, dict(zip(("label", *TEXT_COLUMNS), cells, strict=True))) for cells in stored]
+
+
+def _changed(rows: Sequence[SheetRow], decided: Sequence[Verdict]) -> list[SheetRow]:
+    """Those of the rows whose label the run has not read yet. Of several with one text, the last stands."""
+    read = {key: verdict.sheet for key, verdict in _by_key(decided).items()}
+    labelled = {row.key: row for row in rows if row.label}
+    return [row for key, row in labelled.items() if read.get(key) != SheetEntry(key, row.label)]
+
+
+def format_2_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
+    """The labels that a run of format 2 has read in its sheet, and did not store as decisions."""
+    return SheetNews(read_sheet(run.folder), _changed(_format_2_rows(run), decided))
+
+
+def find_sheet_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
+    """Compare the run's sheet with its decisions. A row that is gone, or a sheet that is, takes back nothing."""
+    sheet = read_sheet(run.folder)
+    labelled = _changed([*_format_2_rows(run), *sheet.rows], decided)
+    empty = {row.key for row in sheet.rows if row.is_emptied} - {row.key for row in sheet.rows if row.label}
+    emptied = [own for own in decided if own.drawn == "sheet" and own.sheet and own.sheet.key in empty]
+    return SheetNews(sheet, labelled, emptied)
+
+
+def _verdict(entry: SheetEntry, label: str, item: Item, before: Verdict | None) -> Verdict:
+    """The decision on a newly labelled row. One that `review` made before the sheet was read stands."""
+    if before is None:
+        return Verdict(item, label, verdicts.verdict_time(), drawn="sheet", sheet=entry)
+    if before.sheet is None or before.sense == label:
+        return replace(before, sheet=entry)
+    return Verdict(before.item, label, verdicts.verdict_time(), drawn="sheet", earlier_draws=before.draws, sheet=entry)
+
+
+def _is_alike(cell: str, written: str) -> bool:
+    """Whether a cell is the text that the run wrote, though perhaps cut, mended, or saved in a narrow encoding."""
+    one, other = (text[:_COMPARED].encode("ascii", "replace") for text in (cell, written))
+    return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio() >= _LEAST_LIKENESS
+
+
+def labelled_items(run: RunState, news: SheetNews, written: Sequence[Item]) -> list[Item]:
+    """The item of each newly labelled row: that of `written` which it still shows, or else one with its own text."""
+    shown = load_shown(run)
+    originals = {text_key(sides_of(item)): item for item in written}
+    items = []
+    for row in news.labelled:
+        item = item_of(row, news.sheet, shown)
+        original = originals.get(row.key)
+        items.append(original if original and _is_alike(item.text, original.text) else item)
+    return items
+
+
+def store_sheet_news(run: RunState, news: SheetNews, items: Sequence[Item], labels: Sequence[str]) -> list[SheetRow]:
+    """Make decisions of the news, given the item and the class of each labelled row.
+
+    Gives the rows that a decision of `review` overrules. That stands until the row's label is changed.
+    """
+    overruled = []
+    with verdicts.verdict_lock(run.folder):
+        decided = verdicts.read_verdicts(run.folder)
+        by_key = _by_key(decided)
+        taken = {verdict.item.id for verdict in decided}
+        for row, item, label in zip(news.labelled, items, labels, strict=True):
+            if item.id in taken:  # by another spelling of the text
+                item = replace(item, id=row.key, text_ids=text_ids(item))
+            verdict = _verdict(SheetEntry(row.key, row.label), label, item, by_key.get(row.key))
+            verdicts.save_verdict(run.folder, verdict)
+            taken.add(verdict.item.id)
+            if verdict.sense != label:
+                overruled.append(row)
+        for verdict in set(news.emptied) & set(decided):
+            verdicts.remove_verdict(run.folder, verdict.item.id)
+    return overruled
+
+
+def without_format_2_labels(run: RunState) -> RunState:
+    """Drop format 2's copy of the sheet's labels, once `store_sheet_news` has made decisions of them."""
+    return run.with_stored_file(_FORMAT_2_LABELS, "")

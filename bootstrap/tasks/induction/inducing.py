@@ -1,6 +1,10 @@
-"""From a bucket's sample to its words' senses, and to the models that tell them apart in any text."""
+"""Say what a word's clusters are: their typical sentences, names and nearest WordNet senses.
+
+From a bucket's sample to its words' senses, and to the models that tell them apart in any text.
+"""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +15,8 @@ import pyarrow as pa
 from ...analysis.features import ContextFeatures, context_vectors
 from ...analysis.gloss_vectors import Similarity
 from ...analysis.keywords import are_content_words, keywords_of_senses
+from ...analysis.lexicon import Lexicon
+from ...analysis.vectors import WordVectors
 from ...analysis.written import Case
 from ...core.arrays import Array, offsets_of, rank_in_run, runs, unit_rows
 from ...core.matrices import membership
@@ -19,22 +25,89 @@ from ...evidence.adaptation import SUBSTITUTES, SampleVotes
 from ...evidence.encoder.network import Network
 from ...evidence.encoder.pieces import Passage
 from ...evidence.encoder.stored import ENCODER_FILES, EncoderFiles
-from ...evidence.gloss_model import GLOSSES, GlossModel
+from ...evidence.gloss_model import GLOSSES, GlossModel, fit_gloss_model
 from ...evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS, WORDNET
 from ...evidence.priors import PRIOR, Prior
 from ...evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, train
-from ...inventory.inventory import ANY_POS
+from ...inventory.inventory import ANY_POS, from_wordnet
 from ...inventory.table import SenseRow, from_senses
+from ...knowledge.database import KnowledgeBase
 from ...learners import calibration
 from ...learners.classifiers import LogLinear
 from ...storage import bundles, files
 from ...storage.ownership import scratch_file
 from ...storage.parts import column_matrix
 from ...tagging.model import Model
-from . import describing, views
-from .clustering import Views, cluster
-from .senses import InducedSense, InducedWord, Point, Snippet
-from .substitutes import SUBSTITUTES_SAMPLE, Substitutes
+from . import clustering
+from .clustering import SUBSTITUTES_SAMPLE, ClusteringViews, SubstituteVectors, cluster
+from .stored import InducedSense, InducedWord, Nearest, Point, Snippet
+
+_SENTENCES = 5
+_POINTS = 200
+_READABLE = range(40, 220)  # characters
+# The least cosine of a cluster with a WordNet sense. Chosen on the senses of the coarse corpus.
+_CLOSE = 0.42
+
+
+def typical_snippets(snippets: Sequence[Snippet], labels: Array, contexts: Array) -> list[list[Snippet]]:
+    """Each cluster's snippets that are nearest its centre and furthest from the others, and readable at a glance."""
+    members = membership(labels, labels.max() + 1)
+    cosines = contexts @ unit_rows(members @ contexts).T
+    own = cosines[np.arange(len(labels)), labels]
+    cosines[np.arange(len(labels)), labels] = 0
+    order = np.argsort(
+        cosines.max(axis=1) / 2 - own - [len(snippet.text) in _READABLE for snippet in snippets], kind="stable"
+    )
+    return [
+        list({snippets[at].text: snippets[at] for at in order[labels[order] == label][: 4 * _SENTENCES]}.values())[
+            :_SENTENCES
+        ]
+        for label in range(labels.max() + 1)
+    ]
+
+
+def nearest_senses(
+    centres: Array, lemma: str, pos: int, wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors
+) -> list[Nearest | None]:
+    """For each cluster's centre, the nearest of the word's own WordNet senses, or None if none is close."""
+    entries = [entry for entry in wordnet.entries(lemma) if pos in (ANY_POS, wordnet.pos[entry])]
+    if not entries:
+        return [None] * len(centres)
+    own = from_wordnet(wordnet, np.array(entries))
+    cosines = centres @ fit_gloss_model(wordnet, lexicon, vectors, own).vectors.T
+    return [
+        Nearest(str(wordnet.key[sense]), str(wordnet.definition[wordnet.synset[sense]]), round(cosine, 2))
+        if cosine >= _CLOSE
+        else None
+        for sense, cosine in zip(own.member[cosines.argmax(axis=1)], cosines.max(axis=1).tolist(), strict=True)
+    ]
+
+
+def map_points(snippets: Sequence[Snippet], labels: Array, contexts: Array) -> list[Point]:
+    """Some contexts, on the two axes along which they and their clusters differ most."""
+    members = membership(labels, labels.max() + 1)
+    pulled = (contexts + unit_rows(members @ contexts)[labels])[:_POINTS]
+    pulled -= pulled.mean(axis=0)
+    plane = np.zeros((len(pulled), 2))
+    plane[:, : min(pulled.shape)] = np.linalg.svd(pulled, full_matrices=False)[0][:, :2]
+    plane = ((plane - plane.min(axis=0)) / np.maximum(np.ptp(plane, axis=0), 1e-9)).round(3)
+    return [
+        Point(x, y, int(label), each) for (x, y), label, each in zip(plane.tolist(), labels, snippets, strict=False)
+    ]
+
+
+def name_senses(lemma: str, keywords: Sequence[Sequence[str]], earlier: Sequence[InducedSense] = ()) -> list[str]:
+    """Name each sense by the lemma and a keyword. One that shares half an earlier sense's keywords keeps its name."""
+    names: dict[int, str] = {}
+    shared = [(len({*words} & {*old.naming_words}), -at, old) for at, words in enumerate(keywords) for old in earlier]
+    for count, at, old in sorted(shared, key=lambda each: each[:2], reverse=True):
+        if count and 2 * count >= len(old.naming_words) and -at not in names and old.name not in names.values():
+            names[-at] = old.name
+    for at, words in enumerate(keywords):
+        choices = (lemma + "_" + re.sub(r"\W", "", word) for word in [*words, *map(str, range(1, len(keywords) + 1))])
+        names.setdefault(at, next(name for name in choices if name not in names.values()))
+    return [names[at] for at in range(len(keywords))]
+
 
 _KEYWORDS = 12
 _KEPT_CLUSTER = 20.0  # the log odds that a sampled context keeps its cluster of substitutes by
@@ -91,15 +164,15 @@ class Inducer:
     def _by_substitutes(self) -> bool:
         return self._files is not None and bool(self._files.mask)
 
-    def _views(self, sample: pa.Table, snippets: Sequence[Snippet]) -> Views:
+    def _views(self, sample: pa.Table, snippets: Sequence[Snippet]) -> ClusteringViews:
         vectors = self.model.load(WORD_STATISTICS).vectors
         contexts = _contexts(sample)
-        own = views.topics(contexts.words, column_matrix(sample["document"]), vectors)
+        own = clustering.topics(contexts.words, column_matrix(sample["document"]), vectors)
         if not _is_noun(sample):
-            own = views.with_neighbours(own, contexts, vectors)
+            own = clustering.with_neighbours(own, contexts, vectors)
         if self._files is None:
-            return Views(own, own)
-        return views.with_encoder(
+            return ClusteringViews(own, own)
+        return clustering.with_encoder(
             own, self._network.embed([Passage(snippet.text, [(snippet.start, snippet.end)]) for snippet in snippets])
         )
 
@@ -108,7 +181,7 @@ class Inducer:
     ) -> tuple[Array, Array, list[list[str]]]:
         """Each context's label, the vectors that those were found by, and each cluster's substitutes."""
         if self._by_substitutes:
-            found = Substitutes.of(self._network, snippets, lemma, self.readings)
+            found = SubstituteVectors.of(self._network, snippets, lemma, self.readings)
             vectors = self.model.load(WORD_STATISTICS).vectors
             is_content = are_content_words(found.spellings, self.model.load(LEXICON), vectors)
             labels = found.cluster(self.senses)
@@ -129,19 +202,19 @@ class Inducer:
         pos = int(inventory.pos[group])
         labels, contexts, substitutes = self._clustered(sample, snippets, lemma)
         members = membership(labels, labels.max() + 1)
-        centres = unit_rows(members @ (context_vectors(words, vectors) + views.DOCUMENT * document))
+        centres = unit_rows(members @ (context_vectors(words, vectors) + clustering.DOCUMENT * document))
         sides = [
             (snippet.text[: snippet.start], snippet.text[snippet.start : snippet.end], snippet.text[snippet.end :])
             for snippet in snippets
         ]
         described = zip(
             keywords_of_senses(sides, labels, np.zeros(len(centres), np.int32), lexicon, vectors, _KEYWORDS),
-            describing.typical_snippets(snippets, labels, contexts),
-            describing.nearest_senses(centres, lemma, pos, model.load(WORDNET), lexicon, vectors),
+            typical_snippets(snippets, labels, contexts),
+            nearest_senses(centres, lemma, pos, model.load(WORDNET), lexicon, vectors),
             strict=True,
         )
         senses = [InducedSense("", *each, substitutes=own) for each, own in zip(described, substitutes, strict=True)]
-        points = describing.map_points(snippets, labels, contexts)
+        points = map_points(snippets, labels, contexts)
         kept = list(zip(sample["repeat"].to_pylist(), labels.tolist(), strict=True)) if self._by_substitutes else []
         if self.progress:
             files.write(scratch_file(self.progress, group, "txt"), b"")
@@ -191,7 +264,7 @@ def with_senses(
         )
         old = before[word.name].senses if word.name in before else []
         for sense, name in zip(
-            own.senses, describing.name_senses(word.lemma, [each.naming_words for each in own.senses], old), strict=True
+            own.senses, name_senses(word.lemma, [each.naming_words for each in own.senses], old), strict=True
         ):
             word.senses.append(dataclasses.replace(sense, name=name))
             senses.append(dataclasses.replace(target, name=name, definition=sense.definition))

@@ -1,21 +1,37 @@
-"""The words to induce senses for, and the marked instances of them."""
+"""The words to induce senses for, and the marked instances of them.
 
+A bounded sample of each word's contexts. It is taken by hash, so neither order nor workers change it.
+
+Some of a corpus's text, to tell its language from.
+"""
+
+import contextlib
+import itertools
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
+from ...core.arrays import rank_in_run, run_offsets
 from ...core.errors import InputError
+from ...core.hashing import hash_pair
 from ...core.parts_of_speech import NOUN
+from ...core.settings import CorpusOptions
 from ...corpus.documents import Document
+from ...corpus.paths import CorpusFile
+from ...corpus.readers import read_documents
 from ...evidence.model_parts import LEXICON, WORDNET
+from ...evidence.reading import Reading
 from ...inventory.instances import Gold
 from ...inventory.inventory import ANY_POS, Inventory
 from ...inventory.occurrences import Occurrences
 from ...inventory.table import SenseRow
 from ...knowledge.database import as_lemma
+from ...storage.parts import matrix_column
+from ...tagging.labels import Places
 from ...tagging.model import Model
 from ...tagging.targets import parse_word, read_as
 from ...text.language import Language
@@ -59,14 +75,14 @@ def choose_targets(words: Sequence[str], gold: Gold | None, model: Model) -> lis
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedInstances:
     """The instances of `--examples`, each in a document that has its id."""
 
     text: Prepared
     occurrences: Occurrences
 
     @staticmethod
-    def of(gold: Gold, source: str, model: Model, inventory: Inventory, kept_fields: int = 0) -> "Marked":
+    def of(gold: Gold, source: str, model: Model, inventory: Inventory, kept_fields: int = 0) -> "MarkedInstances":
         text = prepare(
             [
                 Document(gold.documents[instance.document], source, instance.id, (None,) * kept_fields)
@@ -82,4 +98,60 @@ class Marked:
         )
         pos = np.array([NOUN if pos == ANY_POS else pos for _, pos in words], np.int8)
         stop = np.minimum(stop, text.sentence_offsets[text.sentence[start] + 1])
-        return Marked(text, Occurrences(start, stop, group, pos))
+        return MarkedInstances(text, Occurrences(start, stop, group, pos))
+
+
+SAMPLE = 2000  # contexts of a word
+
+
+def _chosen(group: np.ndarray, key: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    order = np.lexsort((ids, key, group))
+    order = order[run_offsets(group[order], key[order])[:-1]]  # a repeated sentence counts once
+    return order[rank_in_run(group[order]) < SAMPLE]
+
+
+def sample_contexts(reading: Reading, found: Occurrences, random_seed: int, preferred: bool = False) -> pa.Table:
+    """Sample the contexts of occurrences, which must be in text order. `preferred` ones come before all others."""
+    text = reading.analysis.text
+    places = Places(text, found)
+    key = hash_pair(places.repeats(), random_seed) >> np.uint64(1) | np.uint64((not preferred) << 63)
+    ids = places.ids()
+    rows = np.sort(_chosen(found.group, key, ids))
+    sentences, start, end = places.in_sentences(rows)
+    contexts = reading.reader.contexts(found.start[rows], found.stop[rows])
+    return pa.table(
+        {
+            "group": found.group[rows].astype(np.int32),
+            "key": key[rows],
+            "id": ids[rows],
+            "pos": found.pos[rows].astype(np.int8),
+            "repeat": places.repeats()[rows],
+            "text": pa.array(sentences, pa.string()),
+            "start": pa.array(start, pa.int32()),
+            "end": pa.array(end, pa.int32()),
+            "local": matrix_column(contexts.local),
+            "words": matrix_column(contexts.words),
+            "document": matrix_column(reading.reader.document_vectors[places.document[rows]].astype(np.float32)),
+        }
+    )
+
+
+def merge_samples(samples: Iterable[pa.Table]) -> pa.Table | None:
+    """One bounded sample from several, sorted by group and key."""
+    merged = None
+    for table in samples:
+        both = table if merged is None else pa.concat_tables([merged, table])
+        merged = both.take(_chosen(*(both[name].to_numpy() for name in ("group", "key", "id"))))
+    return merged
+
+
+_FILES = 8
+_DOCUMENTS = 200
+
+
+def corpus_excerpts(corpus: Sequence[CorpusFile], options: CorpusOptions) -> Iterator[str]:
+    for file in corpus[:: len(corpus) // _FILES + 1]:
+        with contextlib.suppress(InputError):  # it is reported when the file is read in earnest
+            yield from (
+                each.text for each in itertools.islice(read_documents(file, options, lambda _: None), _DOCUMENTS)
+            )

@@ -1,40 +1,104 @@
-"""The step of a round that turns a bucket's rows into labels and models."""
+"""Which learner a run uses, and how far it is trusted.
 
-from collections.abc import Sequence
+Notice a word whose senses move away from where they started.
+
+The step of a round that turns a bucket's rows into labels and models.
+"""
+
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.arrays import Array, find
+from ...analysis.features import context_vectors
+from ...analysis.vectors import WordVectors
+from ...core.arrays import Array, find, runs
+from ...core.settings import Settings
 from ...corpus.ledger import NO_SHARD
 from ...evidence.model_parts import SEEDS, WORDNET
 from ...evidence.teacher import TEACHER
-from ...evidence.training import FOLDS, NO_FOLD, TrainingRows, dictionary_rows, train
+from ...evidence.training import FOLDS, NO_FOLD, Pruning, Recipe, TrainingRows, dictionary_rows, train
 from ...inventory.inventory import Inventory
+from ...learners.classifiers import Blend, LogLinear, NaiveBayes, Svm
+from ...rounds.diagnostics import Tally
 from ...rounds.round import Trained
 from ...rounds.selection import EARLIER, Quota, best_first, within, write_selection
-from ...rounds.tally import Tally
 from ...run.findings import FrozenWord
 from ...run.manifest import WELL_COVERED, Figures
 from ...storage import bundles
 from ...storage.parts import TablePart, column_matrix, read_parts
-from .carried import Rows
 from .correction import correctors
-from .drift import meaning_drift, reverted_senses, share_drift
 from .plan import SensePlan
-from .recipes import choose_recipe
-from .rows import (
-    FOLD,
-    ID,
-    REPEAT,
-    SENSE,
-    WORDS,
-    seed_rows,
-    training_rows,
-    write_rows,
-)
+from .rows import DEDUP_KEY, FOLD, ID, SENSE, WORDS, CarriedRows, seed_rows, training_rows, write_rows
+
+
+def choose_recipe(settings: Settings) -> Recipe:
+    """A run's recipe, chosen on semeval2007 and semeval2015 for WordNet's senses and the coarse corpus for a user's.
+
+    Labels for WordNet's fine senses are noisier, and Naive Bayes counts the same evidence many times.
+    All words make some 15,000 models, so each gets fewer features and iterations. The trust in a person's rows,
+    and in the SVM for WordNet's senses, were not tuned.
+    """
+    fine = settings.inventory is None
+    pruning = Pruning(3, 1000) if settings.all_words else Pruning(2, 30_000)
+    if settings.chosen_model == "nb":
+        return Recipe(NaiveBayes(), pruning, 0.04 if fine else 0.25, 0.5)
+    if settings.chosen_model == "svm":
+        return Recipe(Svm(random_seed=settings.random_seed), pruning, 0.25 if fine else 1.6, 1.6)
+    iterations = 10 if settings.all_words else 30
+    learner = LogLinear(optimiser=settings.optimiser, iterations=iterations, random_seed=settings.random_seed)
+    if settings.chosen_model == "blend":
+        return Recipe(Blend(learner, NaiveBayes(), naive_bayes_weight=0.35), pruning, 0.5, 1.0)
+    return Recipe(learner, pruning, 0.3 if fine else 1.2, 1.5)
+
+
+# Not tuned. On Wikipedia they freeze about one word in 600.
+_FEWEST = 30  # occurrences or rows on either side of a comparison
+_SHARE_GAIN = 0.3
+_SHARE_FACTOR = 2.0
+_LEAST_COSINE = 0.2
+_LEAST_TOPIC = 0.04  # the squared length of the mean context, below which rows have no topic to leave
+
+
+def reverted_senses(frozen: Iterable[FrozenWord], inventory: Inventory) -> Array:
+    return np.isin(inventory.sense_group, [each.group for each in frozen if each.reverted])
+
+
+def share_drift(before: Array, now: Array, inventory: Inventory, senses: Array) -> dict[int, str]:
+    """Those of the senses that have taken over much of their word, from how often each was given."""
+    group = inventory.sense_group[senses]
+    totals = [np.add.reduceat(each, inventory.sense_offsets[:-1])[group] for each in (before, now)]
+    old, new = (each[senses] / np.maximum(total, 1) for each, total in zip((before, now), totals, strict=True))
+    moved = (np.minimum(*totals) >= _FEWEST) & (new >= old + _SHARE_GAIN) & (new >= _SHARE_FACTOR * old)
+    return {
+        int(senses[at]): f"went from {old[at]:.0%} to {new[at]:.0%} of the occurrences" for at in np.flatnonzero(moved)
+    }
+
+
+def _topic(contexts: Array) -> tuple[Array, float]:
+    """The mean of unit vectors, and its squared length without the part that is due to their being few."""
+    mean = contexts.mean(axis=0)
+    count = len(contexts)
+    return mean, float(count * mean @ mean - 1) / (count - 1)
+
+
+def meaning_drift(sense: Array, words: Array, first: Array, newest: Array, vectors: WordVectors) -> dict[int, str]:
+    """The senses whose `newest` rows are about something else than their `first`. `words` are the rows' contexts."""
+    order = np.argsort(sense, kind="stable")
+    drifted = {}
+    for number, place in runs(sense[order]):
+        old, new = (order[place][flags[order[place]]] for flags in (first, newest))
+        if min(len(old), len(new)) >= _FEWEST:
+            (one, one_square), (other, other_square) = (
+                _topic(context_vectors(words[rows], vectors)) for rows in (old, new)
+            )
+            if min(one_square, other_square) >= _LEAST_TOPIC and one @ other < _LEAST_COSINE * np.sqrt(
+                one_square * other_square
+            ):
+                drifted[number] = "gained rows that are unlike its first ones"
+    return drifted
 
 
 def _figures(rows: pa.Table, inventory: Inventory, quota: Quota) -> Figures:
@@ -52,7 +116,7 @@ def _figures(rows: pa.Table, inventory: Inventory, quota: Quota) -> Figures:
     )
 
 
-def awaits_rescoring(plan: SensePlan, rows: Rows, inventory: Inventory) -> Array:
+def awaits_rescoring(plan: SensePlan, rows: CarriedRows, inventory: Inventory) -> Array:
     """Which carried rows wait to be scored again under what the user now says of their word."""
     return (rows.reopened_in != NO_SHARD) & np.isin(inventory.sense_group[rows.table[SENSE]], plan.changed)
 
@@ -122,14 +186,14 @@ class Retrainer:
                 )
         return list(frozen.values())
 
-    def _reopen(self, bucket: int, rows: Rows) -> None:
+    def _reopen(self, bucket: int, rows: CarriedRows) -> None:
         """Hand the rows that are not settled to the first round, as if a round before it had chosen them."""
         reopened = rows.reopened_in != NO_SHARD
-        earlier = rows.table.select([ID, REPEAT, SENSE, "round"]).filter(reopened)
+        earlier = rows.table.select([ID, DEDUP_KEY, SENSE, "round"]).filter(reopened)
         shard = find(np.array([each.number for each in self._plan.shards], np.int32), rows.reopened_in[reopened])
         write_selection(pa.table([*earlier.columns, shard], EARLIER.names), self._plan.folder, bucket)
 
-    def _carried_rows(self, bucket: int) -> Rows | None:
+    def _carried_rows(self, bucket: int) -> CarriedRows | None:
         """The run may have had fewer buckets."""
         if self._carried is None:
             return None
@@ -189,7 +253,7 @@ class Retrainer:
                 old = [carried.table.filter(~waiting), carried.table.filter(waiting)]
             own = self._tagger.examples
             if own is not None:  # a seed takes the place of the row for its sentence
-                old = [each.filter(pc.invert(pc.is_in(each[REPEAT], pa.array(own.repeats)))) for each in old]
+                old = [each.filter(pc.invert(pc.is_in(each[DEDUP_KEY], pa.array(own.repeats)))) for each in old]
             training = _within_cap([old[0], *training], plan.quota)
             set_aside = old[1:]
         name = ""

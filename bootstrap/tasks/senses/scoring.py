@@ -12,8 +12,8 @@ from ...evidence.reading import Reading
 from ...evidence.training import folds
 from ...evidence.votes import Votes
 from ...inventory.occurrences import Occurrences
+from ...rounds.diagnostics import Tally, rule_figures
 from ...rounds.selection import CANDIDATES, Quota, shortlist
-from ...rounds.tally import Tally, rule_figures
 from ...run.findings import RuleFigures
 from ...tagging.advice import Advice
 from ...tagging.decisions import Abstention, Decisions
@@ -31,7 +31,7 @@ class ScoredOccurrences:
 
 
 @dataclass(frozen=True)
-class SenseScorer:
+class OccurrenceScorer:
     taggers: Sequence[Tagger]  # for each fold, the one trained without it
     random_seed: int = 0
     frozen: Sequence[int] = ()  # groups that gain no rows

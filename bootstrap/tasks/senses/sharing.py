@@ -15,10 +15,9 @@ from ...evidence.sharing import SHARED, Counted, fit_shared, frequencies
 from ...storage import files
 from ...storage.ownership import scratch_file
 from ...storage.parts import TablePart, column_matrix, matrix_column, read_together, write_whole
-from .carried import Carried
 from .plan import SensePlan
 from .retraining import awaits_rescoring
-from .rows import LOCAL, SENSE
+from .rows import LOCAL, SENSE, Carried
 
 Surveyed = tuple[TablePart, sparse.csr_array]  # a file of what is to be counted, and its `frequencies`
 

@@ -1,8 +1,11 @@
-"""From a word's sample to its prior, its adaptation and the votes of its occurrences' neighbours."""
+"""Put adapted words together, and into a model.
+
+From a word's sample to its prior, its adaptation and the votes of its occurrences' neighbours.
+"""
 
 import itertools
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,28 +15,88 @@ from ....analysis.features import SIDE, context_vectors
 from ....core.arrays import Array, runs, to_numpy_mask
 from ....core.matrices import unit_sparse_rows
 from ....evidence import priors
-from ....evidence.adaptation import Adaptation, SampleVotes
+from ....evidence.adaptation import ADAPTATION, NEIGHBOURS, Adaptation, SampleVotes
 from ....evidence.encoder.stored_scores import MEANINGS
 from ....evidence.gloss_model import defining_words, moved_towards, own_words
-from ....evidence.model_parts import WORDNET
-from ....evidence.trust import Trust
-from ....evidence.unlisted import Unlisted, gloss_contexts
+from ....evidence.model_parts import INVENTORY, WORDNET
+from ....evidence.priors import PRIOR, Prior
+from ....evidence.trust import TRUST, Trust
+from ....evidence.unlisted import UNLISTED, Unlisted, gloss_contexts
+from ....inventory.changes import Renumbering
 from ....tagging.model import Model
 from . import measures
-from .answers import WordScores
-from .measures import FEW
-from .neighbours import Neighbours, wide_bags
-from .presence import Presence, Vocabulary
-from .sample import (
-    NOT_SPELLED,
-    WordSample,
-    answers_in,
-    evidence_in,
-    merge_samples,
-)
-from .storing import AdaptedWords
+from .measures import FEW, Neighbours, Presence, Vocabulary, wide_bags
+from .sample import NOT_SPELLED, WordSample, answers_in, evidence_in, merge_samples
 from .unlisted import Neighbourhoods, UnlistedFinder, has_one_sense
-from .word import Fitted, Word, fit_word
+from .word import DescribedWord, Fitted, WordScores, fit_word
+
+
+@dataclass(frozen=True)
+class AdaptedWords:
+    senses: Array  # their numbers in the inventory
+    prior: Array  # of each, for round 0
+    adaptation: Adaptation
+    votes: SampleVotes
+    trust: Trust
+    unlisted: Unlisted
+
+    @staticmethod
+    def join(parts: Sequence["AdaptedWords"]) -> "AdaptedWords":
+        return AdaptedWords(
+            np.concatenate([part.senses for part in parts]),
+            np.concatenate([part.prior for part in parts]),
+            Adaptation.join([part.adaptation for part in parts]),
+            SampleVotes.join([part.votes for part in parts]),
+            Trust.join(part.trust for part in parts),
+            Unlisted.join([part.unlisted for part in parts]),
+        )
+
+
+def _writable(model: Model) -> Adaptation:
+    """A copy of the model's adaptation, or else one that leaves its senses as they are."""
+    tagger = model.without_encoder().load_tagger()
+    vectors = tagger.glosses.vectors
+    prior = tagger.prior.log_odds
+    weights = np.zeros(model.load(MEANINGS).vectors.shape if model.has(MEANINGS) else (len(prior), 0), np.float32)
+    return Adaptation.join([model.get(ADAPTATION) or Adaptation.neutral(vectors, prior, weights)])
+
+
+def with_adapted(model: Model, parts: Sequence[AdaptedWords]) -> Model:
+    """The model with these words adapted. Its other words, which the sample lacks, stay as they are described."""
+    adaptation = _writable(model)
+    prior = model.load(PRIOR).log_odds.copy()
+    if parts:
+        words = AdaptedWords.join(parts)
+        adaptation[words.senses] = words.adaptation
+        prior[words.senses] = words.prior
+        model = (
+            model.with_part(NEIGHBOURS, words.votes).with_part(TRUST, words.trust).with_part(UNLISTED, words.unlisted)
+        )
+    return model.with_part(PRIOR, Prior(prior)).with_part(ADAPTATION, adaptation)
+
+
+def with_old_words(model: Model, old: Model, changed: Sequence[int]) -> Model:
+    """The model, where all but the changed words have the prior and the adaptation of the old one."""
+    inventory = model.load(INVENTORY)
+    numbers = Renumbering.between(old.load(INVENTORY), inventory)
+    same = np.flatnonzero(numbers.unchanged(inventory, changed))
+    prior = model.load(PRIOR).log_odds.copy()
+    prior[numbers.sense[same]] = old.load(PRIOR).log_odds[same]
+    before = old.get(ADAPTATION)
+    if before is None:
+        return model.unadapted().with_part(PRIOR, Prior(prior))
+    adaptation = _writable(model)
+    adaptation[numbers.sense[same]] = before[same]
+    kept = {inventory.name(group) for group in inventory.sense_group[numbers.sense[same]].tolist()}
+    trust = Trust.join([(old.get(TRUST) or Trust()).only(kept), model.get(TRUST) or Trust()])
+    unlisted = Unlisted.join([(old.get(UNLISTED) or Unlisted()).only(kept), model.get(UNLISTED) or Unlisted()])
+    return (
+        model.with_part(PRIOR, Prior(prior))
+        .with_part(ADAPTATION, adaptation)
+        .with_part(TRUST, trust)
+        .with_part(UNLISTED, unlisted)
+    )
+
 
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 # The weight of their contexts beside the definition; half, for so many.
@@ -100,7 +163,7 @@ class Adapter:
             self._glosses.vectors[senses], long_forms.spelled - senses.start, contexts, _FEW_LONG_FORMS
         )
 
-    def _described(self, senses: slice, sample: WordSample, long_forms: WordSample) -> Word:
+    def _described(self, senses: slice, sample: WordSample, long_forms: WordSample) -> DescribedWord:
         """The word as descriptions, long forms and counts show it."""
         spelled = np.bincount(long_forms.spelled - senses.start, None, senses.stop - senses.start)
         contexts = gloss_contexts(sample.contexts.words, sample.document, self._vectors)
@@ -112,7 +175,9 @@ class Adapter:
         adaptation = Adaptation.neutral(meanings, prior + self._comparable(meanings, contexts), more_encoder)
         vouched = (spelled > 0) | self._vouched[senses] | measures.often_chosen(sample.encoded, self._encoded[senses])
         is_bare = self._is_bare(senses) & ~vouched
-        return Word(sample, contexts, presence, vouched, self._inventory.is_other[senses], is_bare, prior, adaptation)
+        return DescribedWord(
+            sample, contexts, presence, vouched, self._inventory.is_other[senses], is_bare, prior, adaptation
+        )
 
     def _is_bare(self, senses: slice) -> Array:
         """Flags of an `other` that the user did not describe, of no name, where WordNet knows no second meaning."""
@@ -148,7 +213,9 @@ class Adapter:
             unlisted,
         )
 
-    def _fit(self, senses: slice, rows: pa.Table, long_forms: WordSample) -> tuple[Word, Fitted, Neighbourhoods | None]:
+    def _fit(
+        self, senses: slice, rows: pa.Table, long_forms: WordSample
+    ) -> tuple[DescribedWord, Fitted, Neighbourhoods | None]:
         word = self._described(senses, WordSample.of(rows), long_forms)
         adaptation = word.adaptation
         sample = word.sample

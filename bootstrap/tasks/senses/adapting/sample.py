@@ -27,7 +27,7 @@ from ....tagging.tagger import Tagger
 from ....text.prepared import Prepared
 from ..correction import chosen_by
 
-_OF_A_WORD = 2000  # occurrences, and as many long forms. The work on a word grows with the square of this.
+_MAX_PER_WORD = 2000  # occurrences, and as many long forms. The work on a word grows with the square of this.
 _WIDE = 20  # context words on either side that make up the topic
 NOT_SPELLED = NOT_GIVEN = -1
 NONE_OF_THESE = -2  # an answer
@@ -40,7 +40,7 @@ def _chosen(table: pa.Table) -> Array:
     rows = np.lexsort((place, turn, key, spelled, kind))
     rows = rows[run_offsets(kind[rows], spelled[rows], key[rows])[:-1]]
     rows = rows[np.lexsort((spelled[rows], key[rows], turn[rows], kind[rows]))]
-    return rows[rank_in_run(kind[rows]) < _OF_A_WORD]
+    return rows[rank_in_run(kind[rows]) < _MAX_PER_WORD]
 
 
 def _table(reading: Reading, spans: Occurrences, known: dict[str, Array | pa.Array]) -> pa.Table:

@@ -1,4 +1,7 @@
-"""Fit one word to its sample: first by its neighbours' votes, and then by its answers."""
+"""Give a word's sample to the model of evidence: its seeds, its reviewed occurrences and a teacher's answers.
+
+Fit one word to its sample: first by its neighbours' votes, and then by its answers.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -8,13 +11,73 @@ from ....core.arrays import Array
 from ....evidence.adaptation import Adaptation
 from ....evidence.trust import TrustOfWord
 from ....learners.calibration import ADAPTED
-from ....learners.evidence_model import Answers
+from ....learners.evidence_model import Answers, ScoreSource, fit_evidence_model
 from ....learners.linear import fit_ridge_surrogate
 from . import measures
-from .answers import WordScores, learn_word, often_answered
-from .neighbours import Neighbours
-from .presence import Presence
+from .measures import Neighbours, Presence
 from .sample import WordSample
+
+_SHARPNESS = ADAPTED.trained * ADAPTED.with_neighbours  # which makes log odds of a sample's scores
+# Chosen on the corpora of four-words, coarse and names.
+_OTHER_DEVIATION = 2.0  # of the log odds of `other`: nothing is known less than how common unlisted uses are
+_ATTESTING = 3  # answers of a teacher, and this share of the word's, show that a sense is in use: one may be a slip
+_MIN_ATTESTING_SHARE = 0.04
+
+
+@dataclass(frozen=True)
+class WordScores:
+    """The (occurrences, senses) scores of a word's sample, by their sources."""
+
+    described: Array  # the prior and the gloss model
+    neighbours: Array
+    evidence: dict[str, Array]  # each rule, and each other kind of evidence, by its name
+
+    @property
+    def total(self) -> Array:
+        return np.sum([self.described, self.neighbours, *self.evidence.values()], axis=0)
+
+
+@dataclass(frozen=True)
+class WordLesson:
+    """The factor of each of the `WordScores`, and what to add to them."""
+
+    described: float
+    neighbours: float
+    evidence: TrustOfWord
+    everywhere: Array  # (senses,)
+    missed: Array  # (occurrences, senses)
+
+    def applied(self, scores: WordScores) -> WordScores:
+        return WordScores(
+            self.described * scores.described + self.everywhere + self.missed,
+            self.neighbours * scores.neighbours,
+            {name: self.evidence[name][0] * own for name, own in scores.evidence.items()},
+        )
+
+
+def learn_word(scores: WordScores, kernels: list[Array], answers: Answers, is_other: Array) -> WordLesson:
+    """Only `other` gets a bias of its own, since a weak teacher's favourite sense would take the others' rows."""
+    sources = [
+        ScoreSource(_SHARPNESS * own) for own in (scores.described, scores.neighbours, *scores.evidence.values())
+    ]
+    other = ScoreSource(np.broadcast_to(is_other * 1.0, scores.described.shape), 0, _OTHER_DEVIATION, least=None)
+    lesson = fit_evidence_model([*sources, other], kernels, answers)
+    described, neighbours, *factors, other_bias = lesson.trust.tolist()
+    trusted = zip(factors, lesson.informed[2:-1].round(3).tolist(), strict=True)
+    return WordLesson(
+        described,
+        neighbours,
+        dict(zip(scores.evidence, trusted, strict=True)),
+        np.float32(other_bias / _SHARPNESS) * is_other,
+        lesson.missed / _SHARPNESS,
+    )
+
+
+def often_answered(answers: Answers, senses: int) -> Array:
+    """Flags of the senses that the answers show to be in use."""
+    counts = np.bincount(answers.label, answers.known(senses), senses)
+    return counts.round() >= max(_ATTESTING, _MIN_ATTESTING_SHARE * len(answers))
+
 
 # Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
 _SHARES = 0.7  # the power of a sense's share of the sample, in the prior
@@ -28,7 +91,7 @@ _MANY = 300  # occurrences, whose votes are half worth carrying there
 
 
 @dataclass(frozen=True)
-class Word:
+class DescribedWord:
     """A word as descriptions, long forms and counts show it."""
 
     sample: WordSample
@@ -73,7 +136,7 @@ def _served(adaptation: Adaptation, contexts: Array, votes: Array, share: float)
 
 
 def fit_word(
-    word: Word, scores: WordScores, neighbours: Neighbours, answers: Answers, estimates_prior: bool
+    word: DescribedWord, scores: WordScores, neighbours: Neighbours, answers: Answers, estimates_prior: bool
 ) -> tuple[Fitted, Array]:
     """The fit, and the likeliest sense of each occurrence. The neighbours know no answer, so that those test them."""
     is_named = answers.label >= 0

@@ -1,4 +1,8 @@
-"""Choose the questions whose answers, from a person or a teacher, would help the model most (active learning).
+"""The pool that questions are chosen from: the occurrences that the model doubts most, and a random sample of all.
+
+Its `population` is the number of occurrences that the sample is drawn from. It is the same in every row.
+
+Choose the questions whose answers, from a person or a teacher, would help the model most (active learning).
 
 Those are the ones that the model doubts, and of them the ones that resemble many others which it doubts: an answer
 then settles a kind of context, and not just one sentence. Between small batches, the answers so far correct the doubts.
@@ -6,20 +10,123 @@ Some questions are drawn at random, since only those can show how far the confid
 """
 
 import heapq
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from ...analysis.features import local_vectors
-from ...core.arrays import Array, rank_in_run, runs, softmax
-from ...core.matrices import unit_sparse_rows
-from ...inventory.inventory import Inventory
-from ...learners.calibration import log_odds
-from ...learners.evidence_model import CERTAIN, Answers, KernelRidge
-from ...storage.parts import column_matrix
-from ..selection import SURE
-from .pool import CHANCES, POPULATION, is_of_texts, margin_doubt, random_sample
+from ..analysis.features import context_vectors, local_vectors
+from ..core.arrays import Array, rank_in_run, run_offsets, runs, softmax, unit_rows
+from ..core.hashing import hash_pair
+from ..core.matrices import unit_sparse_rows
+from ..evidence.reading import Reading
+from ..inventory.inventory import Inventory
+from ..inventory.occurrences import Occurrences
+from ..inventory.verdicts import ITEM_COLUMNS, Item
+from ..learners.calibration import log_odds
+from ..learners.evidence_model import CERTAIN, Answers, KernelRidge
+from ..storage.parts import column_matrix, matrix_column
+from ..tagging.decisions import Abstention, Decisions
+from ..tagging.labels import Places, label_table, plain
+from ..tagging.tagger import Tagger
+from .selection import SURE
+
+_OF_A_WORD = 800  # doubtful occurrences
+_OF_TEXTS = 2000  # the most doubtful few hundred are of a few classes. Chosen on Banking77 and TREC.
+_MOST_WORDS = 300  # those with the most doubt in all
+_DRAWN = 300  # at random
+_RARITY = 0.5  # the power of a sense's share, by which the doubt about it is divided. Chosen on four-words' corpus.
+POPULATION = "population"
+PROBABILITIES = "chances"  # of every class, in a pool of texts
+IS_UNLISTED = "is_unlisted"  # flags, in such a pool
+_OF_UNLISTED = 0.25  # the factor of the doubt about a use that seems to have no sense: a few questions settle that
+_LEAST_DOUBT = 1e-4  # so that the random sample may have any open row
+
+
+def is_of_texts(pool: pa.Table) -> bool:
+    return "tokens" not in pool.column_names
+
+
+def sampling_keys(repeat: Array, random_seed: int) -> Array:
+    """A hash of each occurrence. The lowest are the random sample."""
+    return hash_pair(repeat, random_seed)
+
+
+def random_sample(lot: Array) -> Array:
+    """The rows of the random sample, in the order of their drawing."""
+    return np.argsort(lot, kind="stable")[:_DRAWN]
+
+
+def pool_rows(group: Array, doubt: Array, lot: Array, of_texts: bool) -> Array:
+    """The rows of the pool, by group and then by falling doubt. A row with no doubt is closed to questions."""
+    rows = np.lexsort((-doubt, group))
+    rows = rows[doubt[rows] > 0]
+    kept = rank_in_run(group[rows]) < (_OF_TEXTS if of_texts else _OF_A_WORD)
+    groups = np.argsort(-np.bincount(group[rows], doubt[rows] * kept), kind="stable")[:_MOST_WORDS]
+    kept &= np.isin(group[rows], groups)
+    kept[random_sample(lot[rows])] = True
+    return rows[kept]
+
+
+def margin_uncertainty(chances: Array) -> Array:
+    """One less the margin between the two likeliest labels. Among many, a close pair teaches more than a vague text."""
+    second, first = np.partition(chances, -2, axis=1)[:, -2:].T
+    return np.maximum(1 - first + second, _LEAST_DOUBT).astype(np.float32)
+
+
+def occurrence_pool(
+    tagger: Tagger, reading: Reading, found: Occurrences, decided: Decisions, random_seed: int
+) -> pa.Table:
+    """One text's pool. The doubt about a rare sense counts for more."""
+    sizes = tagger.inventory.sizes[found.group]
+    reader = reading.reader
+    text = reading.analysis.text
+    share = np.bincount(decided.sense)[decided.sense] / np.bincount(found.group)[found.group]
+    is_open = (decided.abstention != Abstention.NAME) & ~decided.by_person & (sizes > 1)
+    is_open &= tagger.inventory.custom | (decided.abstention == Abstention.NONE)
+    doubt = np.maximum(1 - decided.confidence, _LEAST_DOUBT) * is_open / (sizes * share).astype(np.float32) ** _RARITY
+    doubt[decided.abstention == Abstention.NO_FIT] *= _OF_UNLISTED
+    lot = sampling_keys(text.repeats(found.start), random_seed)
+    rows = np.sort(pool_rows(found.group, doubt, lot, of_texts=False))
+
+    found = found[rows]
+    places = Places(text, found)
+    best = Decisions.of(decided.sense[rows], decided.confidence[rows], decided.origin[rows])
+    table = plain(label_table(places, best, tagger.inventory, tagger.origins, 0))
+    contexts = reader.contexts(found.start, found.stop)
+    topics = context_vectors(contexts.words, tagger.statistics.vectors) + reader.document_vectors[places.document] / 2
+    own = {
+        "group": found.group.astype(np.int32),
+        "number": best.sense.astype(np.int32),
+        "doubt": doubt[rows],
+        "repeat": places.repeats(),
+        "lot": lot[rows],
+        "topic": matrix_column(unit_rows(topics).astype(np.float16)),
+        "tokens": matrix_column(contexts.local),
+        POPULATION: np.full(len(rows), is_open.sum()),
+    }
+    return pa.table({name: table[name] for name in ITEM_COLUMNS} | own)
+
+
+def merge_pools(pools: Iterable[pa.Table]) -> pa.Table | None:
+    """The pool of all the texts, sorted by group. A repeated sentence counts once."""
+    merged = None
+    population = 0
+    for pool in pools:
+        population += pool[POPULATION][0].as_py() if len(pool) else 0
+        merged = pool if merged is None else pa.concat_tables([merged, pool])
+        merged = merged.sort_by([("repeat", "ascending"), ("id", "ascending")])
+        merged = merged.take(run_offsets(merged["repeat"].to_numpy())[:-1])
+        group, doubt, lot = (merged[name].to_numpy() for name in ("group", "doubt", "lot"))
+        merged = merged.take(pool_rows(group, doubt, lot, is_of_texts(pool)))
+    if merged is None:
+        return None
+    return merged.drop_columns(POPULATION).append_column(POPULATION, pa.repeat(population, len(merged)))
+
+
+def items_of(rows: pa.Table) -> list[Item]:
+    return [Item(**row) for row in rows.select(ITEM_COLUMNS).to_pylist()]
+
 
 BATCH = 10  # questions that are put before any of their answers is heard
 _AT_RANDOM = 16  # one question in so many is drawn at random; and for a teacher as many are tests
@@ -59,8 +166,8 @@ def _in_order(likeness: Array, doubt: Array, closed: Array, most: int) -> list[i
 
 def _log_odds(pool: pa.Table, senses: slice) -> Array:
     """(rows, senses). Where the pool has only the confidence, the other senses share the rest alike."""
-    if CHANCES in pool.column_names:
-        return np.log(column_matrix(pool[CHANCES]) + 1e-6)
+    if PROBABILITIES in pool.column_names:
+        return np.log(column_matrix(pool[PROBABILITIES]) + 1e-6)
     size = senses.stop - senses.start
     lead = np.maximum(log_odds(pool["confidence"].to_numpy()) + np.log(size - 1), 0)
     return lead[:, None] * np.eye(size)[pool["number"].to_numpy() - senses.start]
@@ -73,7 +180,7 @@ def _doubt_after(pool: pa.Table, likeness: Array, answers: Answers, senses: slic
     mended = scores + kernel @ KernelRidge(kernel, answers, scores.shape[1]).correction_coefficients(
         scores[answers.row]
     )
-    before, after = (margin_doubt(softmax(each, axis=1)) for each in (scores, mended))
+    before, after = (margin_uncertainty(softmax(each, axis=1)) for each in (scores, mended))
     return (pool["doubt"].to_numpy() * after / before).astype(np.float32)
 
 

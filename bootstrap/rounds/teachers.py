@@ -1,8 +1,12 @@
-"""How many of a teacher's answers are right, judged with no gold, by whether answers to like texts are alike.
+"""How an intake's `--teacher-budget` is shared out. A user's own teacher has it, or else the encoder.
+
+How many of a teacher's answers are right, judged with no gold, by whether answers to like texts are alike.
 
 Each answer is predicted without itself: from the other answers about its word, and from the model's label. Either may
 be what predicts it, so a model that has yet to learn convicts nobody. A teacher knows the sense, or else guesses in its
 own habitual way (Hovy et al. 2013); one that always gives the first option only guesses.
+
+A teacher's answers as evidence, with the weight that their reliability earns.
 """
 
 from collections import defaultdict
@@ -10,10 +14,54 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
-from ...core.arrays import Array, softmax
-from ...learners.calibration import log_odds
-from ...run.answers import TeacherAnswer
+from ..core.arrays import Array, softmax
+from ..core.parts_of_speech import POS
+from ..core.settings import Settings
+from ..evidence.teacher import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
+from ..learners import calibration
+from ..learners.calibration import log_odds
+from ..run.quotations import TeacherAnswer
+from ..run.state import RunState
+from ..run.task import task_of
+from ..tagging.model import Model
+
+# By default.
+_OF_AN_ENCODER = 30_000
+_OF_A_FUNCTION = 200
+
+
+def function_budget(settings: Settings) -> int:
+    return _OF_A_FUNCTION if settings.teacher_budget is None else settings.teacher_budget
+
+
+def encoder_budget(settings: Settings) -> int:
+    return _OF_AN_ENCODER if settings.teacher_budget is None or settings.teacher else settings.teacher_budget
+
+
+def sample_budget(settings: Settings) -> int:
+    """What an encoder reads of a user's words before the rounds. The rest is for checking rows."""
+    return encoder_budget(settings) * 2 // 3
+
+
+def _share(left: int, rounds: int) -> int:
+    """Divide what is left of a budget evenly among so many rounds, rounding up."""
+    return max(-(-left // max(rounds, 1)), 0)
+
+
+def check_budget(run: RunState) -> int:
+    """Return how many rows the encoder may check before the next round."""
+    return _share(encoder_budget(run.settings) - run.intake.encoded, run.rounds_left)
+
+
+def question_budget(run: RunState) -> int:
+    """Return how many questions the user's teacher may be asked before the next round."""
+    if run.intake.teacher is None:
+        return 0
+    rounds = min(run.rounds_left, task_of(run).asking_rounds - run.rounds_done)
+    return _share(function_budget(run.settings) - run.intake.teacher.asked, rounds)
+
 
 _MOST = 1000  # answers that are compared; the work grows with the cube of this
 # Every combination of these three is weighed by its prior, and by how well it predicts the answers.
@@ -90,3 +138,27 @@ def reliability(answers: Sequence[TeacherAnswer]) -> float:
     named = [answer for answer in answers if answer.sense]
     known = known_share(named)
     return round(known + (1 - known) * by_chance(answers), 2)
+
+
+def _weight(answers: Sequence[TeacherAnswer], model: Model) -> float:
+    """The log odds of an answer, on the scale of the scores. One that is no better than a guess has none."""
+    right, guessed = calibration.log_odds(np.array([reliability(answers), by_chance(answers)]))
+    return round(max(float(right - guessed), 0) / task_of(model).inverse_temperature(model), 1)
+
+
+def with_answers(model: Model, answers: Sequence[TeacherAnswer]) -> Model:
+    """The model with these answers as its teacher's. Of two about one occurrence, the later stands."""
+    latest = {answer.repeat: answer for answer in answers if not answer.failure}
+    kept = [latest[repeat] for repeat in sorted(latest)]
+    if not kept:
+        return model.without(TEACHER, ANSWERED)
+    votes = TeacherVotes(
+        np.array([int(each.repeat, 16) for each in kept], np.uint64),
+        pa.array([each.item.lemma for each in kept]),
+        np.array([POS.index(each.item.pos) for each in kept], np.int8),
+        pa.array([each.sense for each in kept], pa.string()),
+        _weight(kept, model),
+    )
+    start, end = np.array([(each.item.start, each.item.end) for each in kept]).T
+    sentences = AnsweredSentences(pa.array([each.item.text for each in kept]), start, end)
+    return model.with_part(TEACHER, votes).with_part(ANSWERED, sentences)

@@ -1,1 +1,0 @@
-"""What a teacher is shown of the corpus, and what the fast model learns from it."""

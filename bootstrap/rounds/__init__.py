@@ -1,1 +1,1 @@
-"""What the tasks share: the plan of an intake, and the selection of rows."""
+"""What the grown tasks share: the plan and stages of a round, the selection of rows, and active learning."""

@@ -1,8 +1,7 @@
-"""What scoring notices beside the senses: how each rule votes, and where the tagger abstains.
+"""What a round notices beside its rows, for the manifest's `Findings`.
 
-Name the uses that fit no sense, so that the user can add one for them.
-
-Find where growing did not work: senses that starved, words that collapsed, and senses that cannot be told apart.
+That is how each rule votes, where the tagger abstains, and the weak spots: senses that starved, words that collapsed
+into one sense, and senses that cannot be told apart.
 """
 
 import shlex
@@ -15,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..analysis.keywords import keywords_of_senses
-from ..core.arrays import Array
+from ..core.arrays import Floats, Ints, Mask
 from ..core.reporter import amount
 from ..evidence.model_parts import LEXICON, WORD_STATISTICS
 from ..evidence.votes import LearnedWeights, Votes
@@ -25,85 +24,99 @@ from ..run.manifest import WELL_COVERED
 from ..tagging.decisions import Abstention, Decisions
 from ..tagging.model import Model
 
-# A word is listed if this share of its occurrences is withheld, and this many; the commonest words first.
-_COMMON_SHARE = 0.2
-_FEWEST_WITHHELD = 2
-_MOST_LISTED = 500
-# The same for a user's list, which can be mended.
-_OF_USERS_SHARE = 0.05
-_FEWEST_OF_USERS = 5
+# A word is reported if the tagger abstains on this share of its occurrences, and on this many.
+_WITHHELD_SHARE = 0.2
+_MIN_WITHHELD = 2
+# The same for a user's inventory, which can be mended.
+_CUSTOM_WITHHELD_SHARE = 0.05
+_CUSTOM_MIN_WITHHELD = 5
+_MAX_WITHHELD_WORDS = 500
+_KEYWORDS = 5  # of a word's unlisted uses
+_KEYWORD_WINDOW = 150  # characters on either side
+
+_KINDS = "collapsed", "confused", "starved", "doubtful"  # of weak spot, the worst first
+_MANY_ROWS = 100  # if a word has so many, a sense with only a few is starved too
+_COLLAPSED_SHARE = 0.95  # of a word's rows, in one sense
+_DOUBTFUL_PRECISION = 0.6
+_CONFUSED_SIMILARITY = 0.55  # chosen on four-words and the coarse corpus
+
+Quoter = Callable[[Ints], tuple[list[str], list[int], list[int]]]  # gives some occurrences' texts, starts and ends
 
 
-Quote = Callable[[Array], tuple[list[str], list[int], list[int]]]  # gives some occurrences' texts, starts and ends
-
-
-def _examples(votes: Votes, quote: Quote, ids: Array, decided: Decisions, inventory: Inventory) -> list[RuleExample]:
-    """Examples of a rule's votes: those with the lowest ids, which are a random sample."""
-    own = ids[votes.row]
-    chosen = np.sort(np.argpartition(own, min(EXAMPLES_OF_A_RULE, len(own)) - 1)[:EXAMPLES_OF_A_RULE])
+def _examples(votes: Votes, quote: Quoter, ids: Ints, decided: Decisions, inventory: Inventory) -> list[RuleExample]:
+    """Quote a few of a rule's votes: those with the lowest ids, which are a random sample."""
+    vote_ids = ids[votes.row]
+    chosen = np.sort(np.argpartition(vote_ids, min(EXAMPLES_OF_A_RULE, len(vote_ids)) - 1)[:EXAMPLES_OF_A_RULE])
     rows = votes.row[chosen]
     texts, start, end = quote(rows)
-    senses = (inventory.sense.take(each).to_pylist() for each in (votes.sense[chosen], decided.sense[rows]))
-    return list(map(RuleExample, (f"{each:016x}" for each in own[chosen].tolist()), texts, start, end, *senses))
+    hex_ids = [f"{vote_id:016x}" for vote_id in vote_ids[chosen].tolist()]
+    voted_senses = inventory.sense.take(votes.sense[chosen]).to_pylist()
+    decided_senses = inventory.sense.take(decided.sense[rows]).to_pylist()
+    return list(map(RuleExample, hex_ids, texts, start, end, voted_senses, decided_senses))
 
 
 def rule_figures(
     weights: dict[str, float],
     votes: Sequence[Votes],
-    quote: Quote,
-    ids: Array,
+    quote: Quoter,
+    ids: Ints,
     decided: Decisions,
     inventory: Inventory,
 ) -> list[RuleFigures]:
+    """Count each rule's votes, overlaps and conflicts in one text. `votes` are in the order of `weights`."""
     voters = np.zeros(len(ids), np.int32)
     lowest = np.full(len(ids), len(inventory.sense))
     highest = np.full(len(ids), -1)
-    for each in votes:
-        voters[each.row] += 1
-        lowest[each.row] = np.minimum(lowest[each.row], each.sense)
-        highest[each.row] = np.maximum(highest[each.row], each.sense)
+    for rule_votes in votes:
+        voters[rule_votes.row] += 1
+        lowest[rule_votes.row] = np.minimum(lowest[rule_votes.row], rule_votes.sense)
+        highest[rule_votes.row] = np.maximum(highest[rule_votes.row], rule_votes.sense)
     return [
         RuleFigures(
             name,
             weight,
-            votes=len(each.row),
-            overlap=int((voters[each.row] > 1).sum()),
-            conflict=int((lowest[each.row] != highest[each.row]).sum()),
-            followed=int((decided.sense[each.row] == each.sense).sum()),
-            errors=each.errors,
-            error=each.error,
-            examples=_examples(each, quote, ids, decided, inventory) if len(each.row) else [],
+            votes=len(rule_votes.row),
+            overlap=int((voters[rule_votes.row] > 1).sum()),
+            conflict=int((lowest[rule_votes.row] != highest[rule_votes.row]).sum()),
+            followed=int((decided.sense[rule_votes.row] == rule_votes.sense).sum()),
+            errors=rule_votes.errors,
+            error=rule_votes.error,
+            examples=_examples(rule_votes, quote, ids, decided, inventory) if len(rule_votes.row) else [],
         )
-        for (name, weight), each in zip(weights.items(), votes, strict=True)
+        for (name, weight), rule_votes in zip(weights.items(), votes, strict=True)
     ]
 
 
 def add_figures(some: Sequence[RuleFigures], others: Sequence[RuleFigures]) -> list[RuleFigures]:
-    """Each rule's figures in two texts together."""
+    """Add two texts' figures, rule by rule."""
     return [one + other for one, other in zip(some, others, strict=True)]
 
 
 def sum_of_figures(by_shard: Iterable[Sequence[RuleFigures]], learned: LearnedWeights | None) -> list[RuleFigures]:
-    """Each rule's figures in all the text, with its reliability if its weight is a learned one."""
+    """Sum each rule's figures over the shards, and attach its reliability if its weight was learned."""
     right = learned.right if learned else {}
-    return [replace(each, reliability=right.get(each.name)) for each in reduce(add_figures, list(by_shard) or [[]])]
+    return [replace(rule, reliability=right.get(rule.name)) for rule in reduce(add_figures, list(by_shard) or [[]])]
 
 
 @dataclass(frozen=True)
 class Tally:
-    given: Array  # (senses,) how often each was the decision, however doubtful
-    outcomes: Array  # (groups, kinds of `Abstention`)
-    confidence: Array | int = 0  # (senses,) the sum over those decisions, in ten-thousandths: integers add up exactly
+    """Counts of the tagger's decisions in some text, which add up over shards."""
+
+    given: Ints  # (senses,) the occurrences that each won, at any confidence
+    outcomes: Ints  # (groups, kinds of `Abstention`)
+    confidence: Ints | int = 0  # (senses,) the sum over those decisions, in ten-thousandths: integers add up exactly
 
     @staticmethod
-    def of(groups: Array, decided: Decisions, inventory: Inventory) -> "Tally":
+    def of(groups: Ints, decided: Decisions, inventory: Inventory) -> "Tally":
         answered = decided.abstention == Abstention.NONE
         senses = len(inventory.sense)
         given = decided.sense[answered]
-        sure = np.rint(decided.confidence[answered] * 10_000)
+        confidence = np.rint(decided.confidence[answered] * 10_000)
         cells = groups.astype(np.int64) * len(Abstention) + decided.abstention
         outcomes = np.bincount(cells, minlength=len(inventory.lemma) * len(Abstention)).reshape(-1, len(Abstention))
-        return Tally(np.bincount(given, None, senses), outcomes, np.bincount(given, sure, senses).astype(np.int64))
+        return Tally(
+            np.bincount(given, None, senses), outcomes, np.bincount(given, confidence, senses).astype(np.int64)
+        )
 
     @staticmethod
     def empty(inventory: Inventory) -> "Tally":
@@ -114,63 +127,58 @@ class Tally:
         return Tally(self.given + other.given, self.outcomes + other.outcomes, self.confidence + other.confidence)
 
     def withheld(self, inventory: Inventory) -> list[WithheldWord]:
+        """List the words on which the tagger often abstains, those with the most abstentions first."""
         total = self.outcomes.sum(axis=1)
         withheld = total - self.outcomes[:, Abstention.NONE]
-        share, fewest = (_OF_USERS_SHARE, _FEWEST_OF_USERS) if inventory.custom else (_COMMON_SHARE, _FEWEST_WITHHELD)
+        share, fewest = (
+            (_CUSTOM_WITHHELD_SHARE, _CUSTOM_MIN_WITHHELD) if inventory.custom else (_WITHHELD_SHARE, _MIN_WITHHELD)
+        )
         groups = np.flatnonzero(withheld >= np.maximum(share * total, fewest))
         return [
             WithheldWord(inventory.name(group), int(total[group]), *self.outcomes[group, Abstention.NAME :].tolist())
-            for group in groups[np.argsort(-withheld[groups], kind="stable")[:_MOST_LISTED]]
+            for group in groups[np.argsort(-withheld[groups], kind="stable")[:_MAX_WITHHELD_WORDS]]
         ]
 
 
-_KEYWORDS = 5
-_SIDE = 150  # characters
-
-
 def with_keywords(withheld: Sequence[WithheldWord], lines: pa.Table, model: Model) -> list[WithheldWord]:
-    """The words with what tells their unlisted uses from their others.
+    """Give each withheld word the keywords that tell its unlisted uses from its others.
 
-    `lines` has the `text`, `start` and `end` of some uses, their `word` as a place in `withheld`, and `is_unlisted`.
+    `lines` has the `text`, `start` and `end` of some uses, their `word` as an index into `withheld`, and `is_unlisted`.
     """
     spans = zip(*(lines[name].to_pylist() for name in ("text", "start", "end")), strict=True)
-    sides = [(text[:start][-_SIDE:], text[start:end], text[end : end + _SIDE]) for text, start, end in spans]
+    sides = [
+        (text[:start][-_KEYWORD_WINDOW:], text[start:end], text[end : end + _KEYWORD_WINDOW])
+        for text, start, end in spans
+    ]
     kind = 2 * lines["word"].to_numpy() + lines["is_unlisted"].to_numpy()
     words = np.repeat(np.arange(len(withheld)), 2)
     vectors = model.load(WORD_STATISTICS).vectors
     keywords = keywords_of_senses(sides, kind, words, model.load(LEXICON), vectors, _KEYWORDS)
-    return [replace(word, keywords=own) for word, own in zip(withheld, keywords[1::2], strict=True)]
-
-
-_KINDS = "collapsed", "confused", "starved", "doubtful"  # the worst first
-_MANY_ROWS = 100  # of a word, beside which a sense with a few is starved too
-_NEARLY_ALL = 0.95
-_DOUBTFUL = 0.6
-_ALIKE = 0.55  # chosen on four-words and the coarse corpus
+    return [replace(word, keywords=of_unlisted) for word, of_unlisted in zip(withheld, keywords[1::2], strict=True)]
 
 
 @dataclass(frozen=True)
 class Rivalry:
-    """What adapting found of each sense."""
+    """Whether the corpus uses each sense, and which other it is most confused with. Each array is (senses,)."""
 
-    attested: Array  # flags: whether there is any sign that the corpus uses it
-    rival: Array  # the place, within its word, of the sense that it is most like
-    likeness: Array  # from 0 to 1
+    attested: Mask  # whether there is any sign that the corpus uses it
+    rival: Ints  # the index, within its word, of the most similar sense
+    likeness: Floats  # the similarity to that rival, from 0 to 1
 
     def __getitem__(self, senses: slice) -> "Rivalry":
         return Rivalry(self.attested[senses], self.rival[senses], self.likeness[senses])
 
 
 @dataclass(frozen=True)
-class _Word:
-    """What a round made of one word. The arrays are by its senses."""
+class _WordOutcome:
+    """A round's counts for one word, and the tests for its weak spots. Each array is (senses,)."""
 
     name: str
     senses: list[str]
-    rows: Array
-    given: Array
-    confidence: Array  # summed over the given
-    proper: Array
+    rows: Ints
+    given: Ints
+    confidence: Floats  # summed over the occurrences that the sense won
+    proper: Mask
     rivalry: Rivalry | None
     can_be_described: bool
 
@@ -191,7 +199,7 @@ class _Word:
     def _collapsed(self) -> Iterator[WeakSpot]:
         top = int(self.rows.argmax())
         total = int(self.rows.sum())
-        if total >= WELL_COVERED and self.rows[top] >= _NEARLY_ALL * total:
+        if total >= WELL_COVERED and self.rows[top] >= _COLLAPSED_SHARE * total:
             problem = f"{self.senses[top]} has {self.rows[top]:,} of its {total:,} rows"
             may_be_name = (
                 bool(self.name) and OTHER in self.senses and self.senses[top] != OTHER and not self.proper[top]
@@ -201,13 +209,13 @@ class _Word:
 
     def _confused(self) -> Iterator[WeakSpot]:
         if self.rivalry is not None and self.given.sum() >= WELL_COVERED:
-            alike = np.flatnonzero(self.rivalry.likeness >= _ALIKE).tolist()
-            for one, other in sorted({tuple(sorted((each, int(self.rivalry.rival[each])))) for each in alike}):
+            confused = np.flatnonzero(self.rivalry.likeness >= _CONFUSED_SIMILARITY).tolist()
+            for one, other in sorted({tuple(sorted((sense, int(self.rivalry.rival[sense])))) for sense in confused}):
                 if self.given[[one, other]].sum() >= WELL_COVERED:
                     problem = f"{self.senses[one]} and {self.senses[other]} cannot be told apart"
                     yield self._spot("confused", [one, other], problem, "give each a cue of its own, or merge them")
 
-    def _of_sense(self, sense: int) -> Iterator[WeakSpot]:
+    def _starved_or_doubtful(self, sense: int) -> Iterator[WeakSpot]:
         rows = int(self.rows[sense])
         name = self.senses[sense]
         precision = self._precision([sense])
@@ -219,11 +227,11 @@ class _Word:
                 problem = f"{problem}, and the corpus shows no sign of it"
                 example = f"if it is there, {example}"
             yield self._spot("starved", [sense], problem, example)
-        elif precision is not None and precision < _DOUBTFUL and self.given[sense] >= WELL_COVERED:
+        elif precision is not None and precision < _DOUBTFUL_PRECISION and self.given[sense] >= WELL_COVERED:
             yield self._spot("doubtful", [sense], f"{name} is often wrong", self._review)
 
     def cannot_judge(self, spot: WeakSpot) -> bool:
-        """Whether the round gave too few answers to say if an earlier spot is still there."""
+        """Tell whether the round scored too few occurrences to say if an earlier weak spot is still there."""
         given = sum(self.given[self.senses.index(name)] for name in spot.senses)
         return spot.kind in ("confused", "doubtful") and given < WELL_COVERED
 
@@ -231,34 +239,44 @@ class _Word:
         yield from self._collapsed()
         yield from self._confused()
         for sense in range(len(self.senses)):
-            yield from self._of_sense(sense)
+            yield from self._starved_or_doubtful(sense)
 
 
 def still_listed(spots: Sequence[WeakSpot], inventory: Inventory) -> list[WeakSpot]:
-    """Those of the spots whose word and senses the inventory has."""
+    """Keep the weak spots whose word and senses are still in the inventory."""
     names = inventory.sense.to_pylist()
     senses = {inventory.name(group): set(names[inventory.senses(group)]) for group in range(len(inventory.lemma))}
     return [spot for spot in spots if senses.get(spot.word, set()).issuperset(spot.senses)]
 
 
 def find_weak_spots(
-    inventory: Inventory, rows: Array, tally: Tally, rivalry: Rivalry | None, earlier: Sequence[WeakSpot]
+    inventory: Inventory, rows: Ints, tally: Tally, rivalry: Rivalry | None, earlier: Sequence[WeakSpot]
 ) -> list[WeakSpot]:
-    """The weak spots, the worst first. `rows` are by sense. What the round saw too little of keeps its `earlier`."""
-    met = tally.outcomes.sum(axis=1)
+    """List a round's weak spots, the worst first, given the number of `rows` of each sense.
+
+    An `earlier` spot stays if the round saw too little of its word to judge it.
+    """
+    occurrences = tally.outcomes.sum(axis=1)
     names = inventory.sense.to_pylist()
     spots = list[WeakSpot]()
-    before = defaultdict(list)
-    for each in still_listed(earlier, inventory):
-        before[each.word].append(each)
-    for group in np.argsort(-met, kind="stable").tolist():
+    earlier_by_word = defaultdict(list)
+    for spot in still_listed(earlier, inventory):
+        earlier_by_word[spot.word].append(spot)
+    for group in np.argsort(-occurrences, kind="stable").tolist():
         name = inventory.name(group)
-        own = inventory.senses(group)
-        if not met[group]:
-            spots += before[name]
+        senses = inventory.senses(group)
+        if not occurrences[group]:
+            spots += earlier_by_word[name]
         elif inventory.sizes[group] > 1:
-            counts = rows[own], tally.given[own], np.broadcast_to(tally.confidence, len(names))[own] / 10_000
-            adapted = rivalry and rivalry[own]
-            word = _Word(name, names[own], *counts, inventory.is_proper[own], adapted, inventory.custom)
-            spots += [*word.spots(), *filter(word.cannot_judge, before[name])]
-    return sorted(spots, key=lambda each: _KINDS.index(each.kind))
+            word = _WordOutcome(
+                name=name,
+                senses=names[senses],
+                rows=rows[senses],
+                given=tally.given[senses],
+                confidence=np.broadcast_to(tally.confidence, len(names))[senses] / 10_000,
+                proper=inventory.is_proper[senses],
+                rivalry=rivalry[senses] if rivalry else None,
+                can_be_described=inventory.custom,
+            )
+            spots += [*word.spots(), *filter(word.cannot_judge, earlier_by_word[name])]
+    return sorted(spots, key=lambda spot: _KINDS.index(spot.kind))

@@ -1,12 +1,10 @@
-"""How an intake's `--teacher-budget` is shared out. A user's own teacher has it, or else the encoder.
+"""How much a teacher is asked, and how much weight its answers get.
 
-How many of a teacher's answers are right, judged with no gold, by whether answers to like texts are alike.
+An intake's `--teacher-budget` goes to the user's own teacher, or else to the encoder.
 
-Each answer is predicted without itself: from the other answers about its word, and from the model's label. Either may
-be what predicts it, so a model that has yet to learn convicts nobody. A teacher knows the sense, or else guesses in its
-own habitual way (Hovy et al. 2013); one that always gives the first option only guesses.
-
-A teacher's answers as evidence, with the weight that their reliability earns.
+A user's teacher either knows the sense or guesses in its own habitual way (Hovy et al. 2013); one that always gives the
+first option only guesses. The share that it knows is estimated without gold, by predicting each answer from the other
+answers about its word and from the model's label. Either may predict it, so a poor model does not discredit a teacher.
 """
 
 from collections import defaultdict
@@ -16,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Array, softmax
+from ..core.arrays import Floats, softmax
 from ..core.parts_of_speech import POS
 from ..core.settings import Settings
 from ..evidence.teacher import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
@@ -27,32 +25,45 @@ from ..run.state import RunState
 from ..run.task import task_of
 from ..tagging.model import Model
 
-# By default.
-_OF_AN_ENCODER = 30_000
-_OF_A_FUNCTION = 200
+_DEFAULT_ENCODER_BUDGET = 30_000  # occurrences
+_DEFAULT_FUNCTION_BUDGET = 200  # questions
+
+_MAX_COMPARED = 1000  # answers; the work grows with the cube of this
+# The posterior is computed on the grid of these three.
+_KNOWN = np.linspace(0, 0.98, 50)  # the share of the questions at which the teacher does not guess
+_MODEL_WEIGHTS = np.array([0, 0.1, 0.25, 0.5, 0.75, 1, 1.5])  # of the model's log odds
+_ANSWER_WEIGHTS = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])  # of the other answers' votes
+# Chosen on gold answers, with some made wrong, about names, four-words, the coarse corpus, Banking77 and TREC.
+_MIN_MODEL_WEIGHT = 0.75  # at which the model alone tells knowing from guessing
+_HABIT_POWER = 0.75  # of a sense's share of the answers, in the probability that it is the right one
+_PRIOR_KNOWN_ANSWERS = 6  # a teacher starts as if it had known so many answers
+_GUESSERS = 0.1  # the prior share of teachers that know none
+_NOISE_RANGE = 0.02  # a range of votes that is little more than noise
 
 
 def function_budget(settings: Settings) -> int:
-    return _OF_A_FUNCTION if settings.teacher_budget is None else settings.teacher_budget
+    """Return how many questions a user's teacher may be asked in one intake."""
+    return _DEFAULT_FUNCTION_BUDGET if settings.teacher_budget is None else settings.teacher_budget
 
 
 def encoder_budget(settings: Settings) -> int:
-    return _OF_AN_ENCODER if settings.teacher_budget is None or settings.teacher else settings.teacher_budget
+    """Return how many occurrences the encoder may read in one intake."""
+    return _DEFAULT_ENCODER_BUDGET if settings.teacher_budget is None or settings.teacher else settings.teacher_budget
 
 
 def sample_budget(settings: Settings) -> int:
-    """What an encoder reads of a user's words before the rounds. The rest is for checking rows."""
+    """Return how many occurrences the encoder reads before the rounds. The rest of its budget checks rows."""
     return encoder_budget(settings) * 2 // 3
 
 
-def _share(left: int, rounds: int) -> int:
+def _per_round(left: int, rounds: int) -> int:
     """Divide what is left of a budget evenly among so many rounds, rounding up."""
     return max(-(-left // max(rounds, 1)), 0)
 
 
 def check_budget(run: RunState) -> int:
     """Return how many rows the encoder may check before the next round."""
-    return _share(encoder_budget(run.settings) - run.intake.encoded, run.rounds_left)
+    return _per_round(encoder_budget(run.settings) - run.intake.encoded, run.rounds_left)
 
 
 def question_budget(run: RunState) -> int:
@@ -60,39 +71,26 @@ def question_budget(run: RunState) -> int:
     if run.intake.teacher is None:
         return 0
     rounds = min(run.rounds_left, task_of(run).asking_rounds - run.rounds_done)
-    return _share(function_budget(run.settings) - run.intake.teacher.asked, rounds)
-
-
-_MOST = 1000  # answers that are compared; the work grows with the cube of this
-# Every combination of these three is weighed by its prior, and by how well it predicts the answers.
-_KNOWN = np.linspace(0, 0.98, 50)  # the share of the questions at which the teacher does not guess
-_OF_MODEL = np.array([0, 0.1, 0.25, 0.5, 0.75, 1, 1.5])  # the factor of the model's log odds
-_OF_ANSWERS = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])  # and of the other answers' votes
-# Chosen on gold answers, with some made wrong, about names, four-words, the coarse corpus, Banking77 and TREC.
-_TELLING_MODEL = 0.75  # the least factor at which the model alone tells knowing from guessing
-_OF_HABIT = 0.75  # the power of a sense's share of the answers, in the chance that it is the right one
-_AS_MANY = 6  # a teacher starts as if it had known so many answers
-_GUESSERS = 0.1  # the share of teachers that know none
-_FAINT = 0.02  # a range of votes that is little more than noise
+    return _per_round(function_budget(run.settings) - run.intake.teacher.asked, rounds)
 
 
 @dataclass(frozen=True)
 class _Predictions:
-    """The probabilities of the answers about one word."""
+    """The leave-one-out probability of each answer about one word, if the teacher knew and if it guessed."""
 
-    if_known: Array  # (factors of the model, factors of the answers, answers)
-    if_guessed: Array  # (answers,)
+    if_known: Floats  # (model weights, answer weights, answers)
+    if_guessed: Floats  # (answers,)
 
 
-def _votes_of_others(texts: Sequence[str], given: Array) -> Array:
-    """(answers, senses): how much more than usual the like texts have each sense, by leave-one-out ridge regression."""
+def _votes_of_others(texts: Sequence[str], given: Floats) -> Floats:
+    """Predict the centred (answers, senses) one-hot answers from similar texts, by leave-one-out ridge regression."""
     from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import
 
     vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True).fit_transform(texts)
     inverse = np.linalg.inv((vectors @ vectors.T).toarray() + np.eye(len(texts)))
-    unusual = given - given.mean(axis=0)
-    votes = unusual - inverse @ unusual / inverse.diagonal()[:, None]
-    return np.log2(given.shape[1]) * votes / (np.ptp(votes, axis=1).mean() + _FAINT)
+    centred = given - given.mean(axis=0)
+    votes = centred - inverse @ centred / inverse.diagonal()[:, None]
+    return np.log2(given.shape[1]) * votes / (np.ptp(votes, axis=1).mean() + _NOISE_RANGE)
 
 
 def _predictions(answers: Sequence[TeacherAnswer]) -> _Predictions:
@@ -102,63 +100,64 @@ def _predictions(answers: Sequence[TeacherAnswer]) -> _Predictions:
     given, labelled = np.split(np.eye(senses)[numbers], 2)
 
     lead = np.maximum(log_odds(np.array([answer.item.confidence for answer in answers])), 0) + np.log(senses - 1)
-    by_model = np.multiply.outer(_OF_MODEL, lead[:, None] * labelled)
-    by_answers = np.multiply.outer(_OF_ANSWERS, _votes_of_others([answer.item.text for answer in answers], given))
+    by_model = np.multiply.outer(_MODEL_WEIGHTS, lead[:, None] * labelled)
+    by_answers = np.multiply.outer(_ANSWER_WEIGHTS, _votes_of_others([answer.item.text for answer in answers], given))
     habit = (given.sum(axis=0) - given + 1 / 2) / (len(answers) - 1 + senses / 2)
-    chances = softmax(by_model[:, None] + by_answers + _OF_HABIT * np.log(habit), axis=3)
-    return _Predictions((chances * given).sum(axis=3), (habit * given).sum(axis=1))
+    probabilities = softmax(by_model[:, None] + by_answers + _HABIT_POWER * np.log(habit), axis=3)
+    return _Predictions((probabilities * given).sum(axis=3), (habit * given).sum(axis=1))
 
 
 def known_share(answers: Sequence[TeacherAnswer]) -> float:
-    """The posterior mean of the share that are no guesses, of answers that name a sense."""
+    """Return the posterior mean of the share of a teacher's answers that are not guesses. All must name a sense."""
     by_word = defaultdict(list)
-    for answer in answers[-_MOST:]:
+    for answer in answers[-_MAX_COMPARED:]:
         by_word[answer.item.lemma, answer.item.pos].append(answer)
-    of_knowers = _KNOWN**_AS_MANY / (_KNOWN**_AS_MANY).sum()
+    of_knowers = _KNOWN**_PRIOR_KNOWN_ANSWERS / (_KNOWN**_PRIOR_KNOWN_ANSWERS).sum()
     prior = (1 - _GUESSERS) * of_knowers + _GUESSERS * (_KNOWN == 0)
-    evidence = np.tile(np.log(prior), (len(_OF_MODEL), len(_OF_ANSWERS), 1))
-    answers_vary = any(len({each.sense for each in own}) > 1 for own in by_word.values())
-    others_tell = answers_vary & (_OF_ANSWERS > 0)
-    evidence[(_OF_MODEL < _TELLING_MODEL)[:, None] & ~others_tell] = -np.inf  # nothing would tell knowing from guessing
+    log_joint = np.tile(np.log(prior), (len(_MODEL_WEIGHTS), len(_ANSWER_WEIGHTS), 1))
+    answers_vary = any(len({answer.sense for answer in of_word}) > 1 for of_word in by_word.values())
+    others_tell = answers_vary & (_ANSWER_WEIGHTS > 0)
+    # Rule out the weights at which nothing would tell knowing from guessing.
+    log_joint[(_MODEL_WEIGHTS < _MIN_MODEL_WEIGHT)[:, None] & ~others_tell] = -np.inf
     known = _KNOWN[:, None]
     for expected in map(_predictions, by_word.values()):
-        evidence += np.log(known * expected.if_known[:, :, None] + (1 - known) * expected.if_guessed).sum(axis=3)
-    posterior = softmax(evidence.ravel(), axis=0).reshape(evidence.shape)
+        log_joint += np.log(known * expected.if_known[:, :, None] + (1 - known) * expected.if_guessed).sum(axis=3)
+    posterior = softmax(log_joint.ravel(), axis=0).reshape(log_joint.shape)
     return float(posterior.sum(axis=(0, 1)) @ _KNOWN)
 
 
-def by_chance(answers: Sequence[TeacherAnswer]) -> float:
-    """The share of guesses that would be right, at the questions whose answers name a sense; or else at all."""
+def _guess_accuracy(answers: Sequence[TeacherAnswer]) -> float:
+    """Return the accuracy of uniform guesses at the questions whose answers name a sense, or else at all."""
     named = [answer for answer in answers if answer.sense]
-    return float(np.mean([1 / max(each.choices, 2) for each in named or answers]))
+    return float(np.mean([1 / max(answer.choices, 2) for answer in named or answers]))
 
 
 def reliability(answers: Sequence[TeacherAnswer]) -> float:
-    """The share of right answers among those that name a sense."""
+    """Estimate, without gold, the accuracy of those of a teacher's answers that name a sense."""
     named = [answer for answer in answers if answer.sense]
     known = known_share(named)
-    return round(known + (1 - known) * by_chance(answers), 2)
+    return round(known + (1 - known) * _guess_accuracy(answers), 2)
 
 
 def _weight(answers: Sequence[TeacherAnswer], model: Model) -> float:
-    """The log odds of an answer, on the scale of the scores. One that is no better than a guess has none."""
-    right, guessed = calibration.log_odds(np.array([reliability(answers), by_chance(answers)]))
+    """Return the log odds that an answer adds, on the scale of the scores; 0 if it is no better than a guess."""
+    right, guessed = calibration.log_odds(np.array([reliability(answers), _guess_accuracy(answers)]))
     return round(max(float(right - guessed), 0) / task_of(model).inverse_temperature(model), 1)
 
 
 def with_answers(model: Model, answers: Sequence[TeacherAnswer]) -> Model:
-    """The model with these answers as its teacher's. Of two about one occurrence, the later stands."""
+    """Store a teacher's answers in a model as weighted votes. Of two about one occurrence, the later stands."""
     latest = {answer.repeat: answer for answer in answers if not answer.failure}
-    kept = [latest[repeat] for repeat in sorted(latest)]
+    kept = [latest[dedup_key] for dedup_key in sorted(latest)]
     if not kept:
         return model.without(TEACHER, ANSWERED)
     votes = TeacherVotes(
-        np.array([int(each.repeat, 16) for each in kept], np.uint64),
-        pa.array([each.item.lemma for each in kept]),
-        np.array([POS.index(each.item.pos) for each in kept], np.int8),
-        pa.array([each.sense for each in kept], pa.string()),
+        np.array([int(answer.repeat, 16) for answer in kept], np.uint64),
+        pa.array([answer.item.lemma for answer in kept]),
+        np.array([POS.index(answer.item.pos) for answer in kept], np.int8),
+        pa.array([answer.sense for answer in kept], pa.string()),
         _weight(kept, model),
     )
-    start, end = np.array([(each.item.start, each.item.end) for each in kept]).T
-    sentences = AnsweredSentences(pa.array([each.item.text for each in kept]), start, end)
+    start, end = np.array([(answer.item.start, answer.item.end) for answer in kept]).T
+    sentences = AnsweredSentences(pa.array([answer.item.text for answer in kept]), start, end)
     return model.with_part(TEACHER, votes).with_part(ANSWERED, sentences)

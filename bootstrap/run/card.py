@@ -41,7 +41,7 @@ def _table_of_sources(run: RunState) -> list[str]:
 
 
 def data_card(run: RunState, splits: Mapping[str, str], rows: int, selection: str = "") -> str:
-    """Write the card as Markdown. `splits` has the files of each split that `datasets` can load."""
+    """Return a run's data card as Markdown. `splits` has the files of each split that `datasets` can load."""
     task = task_of(run)
     summary = task.describe(run)
     settings = [f"| {name} | {_code(value)} |" for name, value in summary.settings.items()]
@@ -61,7 +61,7 @@ def data_card(run: RunState, splits: Mapping[str, str], rows: int, selection: st
 
 
 def is_card(path: str) -> bool:
-    """Whether the file is a data card that sensegrow wrote, and may write again."""
+    """Tell whether a file is a data card that sensegrow wrote, and may write again."""
     return files.entry(path).is_file and _MARK.encode() in files.read(path).to_pybytes()
 
 

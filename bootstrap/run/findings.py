@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+EXAMPLES_OF_A_RULE = 3
+
 
 @dataclass(frozen=True)
 class FrozenWord:
-    """A word that keeps its first rows and gains no more."""
+    """A word that has drifted, and so keeps its first rows and gains no more."""
 
     group: int
     word: str
@@ -15,21 +17,22 @@ class FrozenWord:
     reverted: bool  # to the gloss model, because its classifier is what drifted
 
 
-EXAMPLES_OF_A_RULE = 3
-
-
 @dataclass(frozen=True, order=True)
 class RuleExample:
+    """An occurrence that a rule voted on, quoted for the report."""
+
     id: str
     text: str
     start: int
     end: int
     sense: str  # that the rule voted for
-    decided: str
+    decided: str  # the sense that the tagger chose
 
 
 @dataclass(frozen=True)
 class RuleFigures:
+    """How often one rule voted in some text, and how its votes compare with other rules' and the decisions."""
+
     name: str
     weight: float
     votes: int = 0
@@ -52,7 +55,7 @@ class RuleFigures:
 
 @dataclass(frozen=True)
 class WithheldWord:
-    """A word that is often a name, or fits none of its senses."""
+    """A word on which the tagger often abstains, since it is a name or fits none of its senses."""
 
     word: str
     occurrences: int
@@ -73,13 +76,15 @@ class WeakSpot:
     word: str
     senses: Sequence[str]
     rows: int  # of those senses
-    precision: float | None  # estimated, of the answers with those senses; None if there are none
+    precision: float | None  # estimated, of the predictions of those senses; None if there are none
     problem: str
     next_step: str
 
 
 @dataclass(frozen=True)
 class ClassFigures:
+    """The counts and the estimated precision of one class, in a run of whole texts."""
+
     label: str
     rows: int
     texts: int  # of the corpus that it is the best class of, however doubtful

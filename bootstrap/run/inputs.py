@@ -1,6 +1,6 @@
-"""Which of the listed files a run has not read.
+"""Track what a run has read: find the files that are new to it, and revise its ledger of documents.
 
-Revise a run's ledger, a part at a time: add an intake's lines, or forget files.
+The ledger is revised one part at a time, to add an intake's lines or to forget files.
 """
 
 import dataclasses
@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Array
+from ..core.arrays import Ints
 from ..core.settings import CorpusOptions
 from ..corpus.batches import Counts
 from ..corpus.file_names import earlier_names
@@ -26,11 +26,14 @@ from .manifest import InputFile
 from .state import RunState
 
 _DIGESTS_AT_ONCE = 8
-_TELLING_BYTES = 80  # an unrelated file may start with fewer, such as a greeting, by chance
+_MIN_PREFIX_BYTES = 80  # an unrelated file may start with a shorter text, such as a greeting, by chance
+_NO_ENTRIES = np.zeros(0, np.uint64)
 
 
 @dataclass(frozen=True)
 class NewFiles:
+    """The listed files that a run has yet to read, and those that it knows under another name."""
+
     new: list[CorpusFile]
     moved: list[CorpusFile]  # known content under a new name or stamp
     counts: Counts
@@ -52,12 +55,15 @@ class NewFiles:
 
 
 def latest_inputs(run: RunState) -> dict[str, InputFile]:
-    """What was last read at each path."""
-    return {path: each for each in run.inputs for path in run.places(each)}
+    """Map each path to the input that the run last read there."""
+    return {path: file for file in run.inputs for path in run.places(file)}
 
 
 class ForgottenStarts:
-    """The forgotten files that were one document. With a line added, all the text of such a file would be new."""
+    """A run's forgotten files of one document each, to recognise one that comes back with text appended.
+
+    Such a file would otherwise be a new document, and bring back all the forgotten text.
+    """
 
     def __init__(self, run: RunState) -> None:
         self._options = run.settings.corpus
@@ -66,44 +72,47 @@ class ForgottenStarts:
         self._by_path = {path: file for file in self._files for path in run.places(file)}
 
     def __contains__(self, file: CorpusFile) -> bool:
-        """Whether a file of one document is one of them with more added, under any name."""
+        """Tell whether a file of one document starts with a forgotten file, under any name."""
         if not (self._files and file.is_one_document(self._options)):
             return False
         named = filter(None, map(self._by_path.get, earlier_names(file.path)))
-        starts = [*named, *(own for own in self._files if own.size >= _TELLING_BYTES)]
-        return file.longest_known_prefix({(own.size, own.sha256) for own in starts}) is not None
+        starts = [*named, *(known for known in self._files if known.size >= _MIN_PREFIX_BYTES)]
+        return file.longest_known_prefix({(known.size, known.sha256) for known in starts}) is not None
 
 
 def digests(corpus: Sequence[CorpusFile]) -> list[str]:
+    """Return the SHA-256 of each file, computing the missing ones in threads."""
     with ThreadPoolExecutor(_DIGESTS_AT_ONCE) as pool:
         return list(pool.map(lambda file: file.sha256 or file.digest(), corpus))
 
 
-def _extended(file: CorpusFile, latest: dict[str, InputFile]) -> str | None:
-    """The digest of the input that this file was when it was shorter. One still in its place is another file."""
+def _extended_input(file: CorpusFile, latest: dict[str, InputFile]) -> str | None:
+    """Return the digest of the input that this file extends, if any. One still in its place is another file."""
     versions = {path: latest[path] for path in earlier_names(file.path) if path in latest}
-    gone = [own for path, own in versions.items() if path == file.path or files.entry(path).stamp != own.stamp]
-    return file.longest_known_prefix({(own.size, own.sha256) for own in gone})
+    gone = [
+        version for path, version in versions.items() if path == file.path or files.entry(path).stamp != version.stamp
+    ]
+    return file.longest_known_prefix({(version.size, version.sha256) for version in gone})
 
 
 def find_new_files(
     listing: CorpusListing, run: RunState, digest_all: Callable[[Sequence[CorpusFile]], list[str]] = digests
 ) -> NewFiles:
-    """Find the files to read. One with its old stamp is not opened; one put back as it once was is read again."""
+    """Find the listed files that a run must read.
+
+    A file with its old stamp is not opened. One that was put back as it once was is read again.
+    """
     latest = latest_inputs(run)
-    known = {each.sha256 for each in run.inputs}
-    earlier = {(path, each.sha256) for each in run.inputs if not each.forgotten for path in run.places(each)}
-    doubtful = [
-        file
-        for file in listing.files
-        if not ((last := latest.get(file.path)) and last.sha256 and last.stamp == file.stamp)
-    ]
-    news = NewFiles([], [], Counts.of_listing(listing) + Counts(known_files=len(listing.files) - len(doubtful)))
+    known = {file.sha256 for file in run.inputs}
+    earlier = {(path, file.sha256) for file in run.inputs if not file.forgotten for path in run.places(file)}
+    stamps = {path: file.stamp for path, file in latest.items() if file.sha256}
+    unchecked = [file for file in listing.files if file.path not in stamps or stamps[file.path] != file.stamp]
+    news = NewFiles([], [], Counts.of_listing(listing) + Counts(known_files=len(listing.files) - len(unchecked)))
     forgotten = ForgottenStarts(run)
-    for file, digest in zip(doubtful, digest_all(doubtful), strict=True):
+    for file, digest in zip(unchecked, digest_all(unchecked), strict=True):
         last = latest.get(file.path)
         is_changed = last is not None and last.sha256 != digest
-        start = _extended(file, latest) if is_changed or digest not in known else None
+        start = _extended_input(file, latest) if is_changed or digest not in known else None
         if not digest or (digest not in known and file in forgotten):
             why = (
                 "it starts with forgotten text, and is not read; remove that"
@@ -123,17 +132,14 @@ def find_new_files(
 
 
 def has_changed(file: CorpusFile) -> bool:
-    """Whether a file has changed in the part that its digest covers. It may grow while it is read."""
+    """Tell whether a file has changed in the part that its digest covers. It may grow while it is read."""
     now = files.entry(file.location)
     return not now.is_file or (not file.copy and now.stamp != file.stamp and file.digest() != file.sha256)
 
 
-_NO_ENTRIES = np.zeros(0, np.uint64)
-
-
 @dataclass(frozen=True)
 class LedgerLines:
-    """A file of new lines, with the numbers that its first input and its first shard have in the run."""
+    """A file of new ledger lines, with the numbers that its first input and its first shard have in the run."""
 
     path: str
     size: int
@@ -141,14 +147,14 @@ class LedgerLines:
     first_shard: int = 0
 
     def load(self) -> Ledger:
-        own = bundles.load(Ledger, self.path)
-        shard = np.where(own.shard == NO_SHARD, NO_SHARD, own.shard + self.first_shard).astype(np.int32)
-        return dataclasses.replace(own, file=own.file + self.first_file, shard=shard)
+        lines = bundles.load(Ledger, self.path)
+        shard = np.where(lines.shard == NO_SHARD, NO_SHARD, lines.shard + self.first_shard).astype(np.int32)
+        return dataclasses.replace(lines, file=lines.file + self.first_file, shard=shard)
 
 
 @dataclass(frozen=True)
 class RevisedParts:
-    """What became of some parts. These add up in any order."""
+    """The result of revising some parts of a ledger. Results add up in any order."""
 
     parts: dict[int, str] = field(default_factory=dict)  # their files, by number
     counts: Counts = field(default_factory=Counts)  # of the new lines
@@ -176,16 +182,18 @@ def _intake_counts(before: Ledger, after: Ledger) -> Counts:
 
 
 def _held_characters(ledger: Ledger) -> dict[int, int]:
-    shards, place = np.unique(ledger.shard[ledger.held], return_inverse=True)
-    totals = np.bincount(place, ledger.characters[ledger.held], len(shards)).astype(np.int64)
+    shards, shard_index = np.unique(ledger.shard[ledger.held], return_inverse=True)
+    totals = np.bincount(shard_index, ledger.characters[ledger.held], len(shards)).astype(np.int64)
     return dict(zip(shards.tolist(), totals.tolist(), strict=True))
 
 
 @dataclass(frozen=True)
 class LedgerRevision:
+    """One change to a run's ledger, applied to each part by itself: new lines, or inputs to forget."""
+
     ledger: StoredLedger
     parts: int  # that it is to have
-    inputs: str  # the file of the run's `Inputs`
+    inputs: str  # the file of the run's `LedgerInputs`
     scratch: str
     has_forgotten: bool
     replace_by_id: bool = False
@@ -193,21 +201,21 @@ class LedgerRevision:
     forgotten_lines: LedgerLines | None = None  # those lines together
 
     @cached_property
-    def _forgotten(self) -> Array:
-        """Of all the parts, since a line that only the stream has read has no name to be dealt by."""
+    def _forgotten(self) -> Ints:
+        """The forgotten entries of all parts: a line that only a stream has read has no name to partition by."""
         return self.ledger.forgotten() if self.has_forgotten else _NO_ENTRIES
 
-    def deal(self, number: int, some: Sequence[LedgerLines]) -> list[tuple[int, TablePart]]:
-        """Hand some of the new lines to their parts. They arrive in the order of `number`."""
-        lines = Ledger.join([each.load() for each in some])
+    def deal(self, number: int, batch: Sequence[LedgerLines]) -> list[tuple[int, TablePart]]:
+        """Partition one batch of new lines among the ledger's parts. Batches arrive in the order of `number`."""
+        lines = Ledger.join([file.load() for file in batch])
         path = scratch_file(self.scratch, f"lines-{number:06}")
-        columns = {each.name: getattr(lines, each.name) for each in dataclasses.fields(lines)}
+        columns = {column.name: getattr(lines, column.name) for column in dataclasses.fields(lines)}
         return write_parts(pa.table(columns), lines.spread % np.uint64(self.parts), path)
 
     def revise(self, number: int, dealt: Sequence[TablePart]) -> RevisedParts:
-        """Store a part anew. Its lines that shards must lose are left in a scratch file."""
+        """Apply the change to one part of the ledger, and store it. Lines that shards must drop go to `lost`."""
         before = self.ledger.part(number, self.parts)
-        new = Ledger.join([Ledger(*(column.to_numpy() for column in each.columns)) for each in read_parts(dealt)])
+        new = Ledger.join([Ledger(*(column.to_numpy() for column in table.columns)) for table in read_parts(dealt)])
         inputs = bundles.load(LedgerInputs, self.inputs)
         if self.forgets:
             entries = self.forgotten_lines.load().entry if self.forgotten_lines else _NO_ENTRIES
@@ -224,4 +232,5 @@ class LedgerRevision:
 
     @property
     def lost(self) -> str:
+        """The scratch folder that lists the entries which each shard must drop."""
         return files.join(self.scratch, "lost")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Ints
 from ..core.hashing import to_hex
 from ..inventory.occurrences import Occurrences
 from ..inventory.verdicts import Quote, QuoteLocation
@@ -16,11 +16,11 @@ from ..text.prepared import Prepared, prepare_texts
 
 @dataclass(frozen=True)
 class OccurrenceLocator:
-    """A `Locator` of occurrences. Each array has a value for each quote."""
+    """Finds quoted occurrences in prepared text by the hashes of their sentences. Each array is (quotes,)."""
 
-    sentence_key: Array
-    first: Array  # the occurrence's first token, counted from the start of its sentence
-    length: Array  # in tokens
+    sentence_key: Ints
+    first: Ints  # the occurrence's first token, counted from the start of its sentence
+    length: Ints  # in tokens
 
     @staticmethod
     def of(quotes: Sequence[Quote], language: Language) -> "OccurrenceLocator":
@@ -32,6 +32,7 @@ class OccurrenceLocator:
         return OccurrenceLocator(text.sentence_keys[sentence], start - text.sentence_offsets[sentence], length)
 
     def find(self, text: Prepared) -> dict[int, QuoteLocation]:
+        """Map the index of each quote whose sentence is in this text to its first location there."""
         keys, first_sentence = np.unique(text.sentence_keys, return_index=True)
         quotes = np.flatnonzero(np.isin(self.sentence_key, keys))
         sentence = first_sentence[np.searchsorted(keys, self.sentence_key[quotes])]

@@ -1,9 +1,9 @@
-"""What a user's teacher has answered. Each batch is a file of the run's `answers/`, written as soon as it comes.
+"""What a run stores that quotes single texts: a teacher's answers, verdicts, and the rows of its sheet.
 
-Everything that a run stores about single texts: decisions, a teacher's answers, and the rows of its sheet.
+Each batch of a teacher's answers is a file of the run's `answers/`, written as soon as it comes.
 
-Each quotes its text, and belongs to that text's document, which the text's id tells. So it goes when that document is
-forgotten, unless another has the same text; it is then that one's.
+A quotation belongs to the document of its text, which the text's id tells. So it is removed when that document is
+forgotten, unless another document has the same text; it then moves to that one.
 """
 
 import re
@@ -23,15 +23,19 @@ from .sheet import item_of, load_shown, read_sheet, with_shown
 from .state import RunState
 from .task import task_of
 
-FOLDER = "answers"
+_ANSWERS_FOLDER = "answers"
 _BATCH_FILE = re.compile(r"[0-9a-f]{16}\.json")
+
+Moves = Mapping[Item, Item | None]  # what replaces each item that changes; None for one that is removed
 
 
 @dataclass(frozen=True)
 class TeacherAnswer:
+    """The reply of a user's teacher to one question, as it is stored."""
+
     item: Item  # with the sense that the model gave before it asked
-    repeat: str  # in hexadecimal, the hash of the sentence and the place in it
-    choices: int
+    repeat: str  # the deduplication key, in hexadecimal
+    choices: int  # how many senses were offered
     intake: str  # whose budget paid for it
     sense: str | None = None  # None for "do not know", and for a failure
     failure: str = ""
@@ -44,13 +48,14 @@ def _encoded(answers: Sequence[TeacherAnswer]) -> bytes:
 
 
 def save_answers(run: str, answers: Sequence[TeacherAnswer]) -> None:
+    """Write a batch of a teacher's answers to the folder of a run."""
     name = hash_text(" ".join(f"{answer.intake} {answer.item.id}" for answer in answers))
-    files.write(files.join(run, FOLDER, f"{name:016x}.json"), _encoded(answers))
+    files.write(files.join(run, _ANSWERS_FOLDER, f"{name:016x}.json"), _encoded(answers))
 
 
 def _batches(run: str) -> Iterator[tuple[str, list[TeacherAnswer]]]:
-    for name in filter(_BATCH_FILE.fullmatch, files.names(files.join(run, FOLDER))):
-        path = files.join(run, FOLDER, name)
+    for name in filter(_BATCH_FILE.fullmatch, files.names(files.join(run, _ANSWERS_FOLDER))):
+        path = files.join(run, _ANSWERS_FOLDER, name)
         try:
             yield path, msgspec.json.decode(files.read(path).to_pybytes(), type=list[TeacherAnswer])
         except msgspec.DecodeError as error:
@@ -58,12 +63,14 @@ def _batches(run: str) -> Iterator[tuple[str, list[TeacherAnswer]]]:
 
 
 def read_answers(run: str) -> list[TeacherAnswer]:
-    """All the answers, the newest intake's last."""
-    return sorted((each for _, batch in _batches(run) for each in batch), key=lambda each: (each.intake, each.item.id))
+    """Read all the teacher's answers in a run's folder, the newest intake's last."""
+    return sorted(
+        (answer for _, batch in _batches(run) for answer in batch), key=lambda answer: (answer.intake, answer.item.id)
+    )
 
 
-def move_answers(run: str, moves: Mapping[Item, Item | None]) -> bool:
-    """Give answers the items that take the places of theirs, or remove them for None. Tells whether there were any."""
+def move_answers(run: str, moves: Moves) -> bool:
+    """Replace the items of stored answers, or delete those that map to None. Tell whether any changed."""
     has_moved = False
     for path, batch in _batches(run):
         if any(answer.item in moves for answer in batch):
@@ -77,11 +84,8 @@ def move_answers(run: str, moves: Mapping[Item, Item | None]) -> bool:
     return has_moved
 
 
-Moves = Mapping[Item, Item | None]  # what takes the place of each item that changes; None for one that goes
-
-
 def _moved(decided: Sequence[Verdict], moves: Moves) -> list[Verdict]:
-    """The verdicts after the moves. Of two that come to be about one occurrence, the later stands."""
+    """Apply the moves to verdicts. Of two that come to be about one occurrence, the later stands."""
     latest = {}
     for verdict in sorted(decided, key=lambda verdict: verdict.time):
         if item := moves.get(verdict.item, verdict.item):
@@ -99,22 +103,22 @@ class Requoted:
 
 @dataclass(frozen=True)
 class Quotations:
-    """The decisions, answers and sheet rows of a run whose lock is held."""
+    """Locates and removes the verdicts, answers and sheet rows of a run, whose lock must be held."""
 
     run: RunState
     locate: Callable[[Sequence[Quote]], list[QuoteLocation | None]]  # in the run's prepared text
 
-    def _places(self, items: Sequence[Item]) -> list[list[QuoteLocation | None]]:
-        """Those of each item's quotes."""
+    def _locations(self, items: Sequence[Item]) -> list[list[QuoteLocation | None]]:
+        """Locate each item's quotes: one for a text, and two for a pair."""
         quotes = list(map(quotes_of, items))
-        found = iter(self.locate([quote for own in quotes for quote in own]))
-        return [list(islice(found, len(own))) for own in quotes]
+        locations = iter(self.locate([quote for item_quotes in quotes for quote in item_quotes]))
+        return [list(islice(locations, len(item_quotes))) for item_quotes in quotes]
 
     def placed(self, items: Sequence[Item]) -> list[Item]:
-        """The items, each with a place in the corpus: the one that it had, or else the first of its text, if any."""
+        """Give each item that has no location in the corpus the first one of its text, if there is any."""
         loose = [item for item in items if item.doc_start is None or not any(text_ids(item))]
-        found = dict(zip(loose, map(with_locations, loose, self._places(loose)), strict=True))
-        return [found.get(item, item) for item in items]
+        located = dict(zip(loose, map(with_locations, loose, self._locations(loose)), strict=True))
+        return [located.get(item, item) for item in items]
 
     def _sheet_items(self) -> list[Item]:
         if not task_of(self.run).keeps_sheet:
@@ -165,23 +169,26 @@ class Quotations:
         return Requoted(run, frozenset(outdated))
 
     def anchor(self) -> Requoted:
-        """Find the documents of the quotations that know none, such as pairs. Do so before any document leaves."""
+        """Find the documents of the quotations that name none, such as pairs. Call it before any is forgotten."""
         loose = [item for item in self._items() if not any(text_ids(item))]
-        moves = {item: found for item, found in zip(loose, self.placed(loose), strict=True) if found != item}
+        moves = {item: located for item, located in zip(loose, self.placed(loose), strict=True) if located != item}
         with verdicts.verdict_lock(self.run.folder):
             return self._move(moves)
 
-    def _without(self, forgotten: DocumentSet) -> Moves:
+    def _moves_without(self, forgotten: DocumentSet) -> Moves:
+        """Move each quotation of a forgotten document to another copy of its text, or else to None."""
         items = self._items()
-        ids = sorted({own for item in items for own in text_ids(item)} - {""})
-        gone = {own for own, is_gone in zip(ids, forgotten.has_rows(ids), strict=True) if is_gone}
+        ids = sorted({text_id for item in items for text_id in text_ids(item)} - {""})
+        gone = {text_id for text_id, is_gone in zip(ids, forgotten.has_rows(ids), strict=True) if is_gone}
         stale = [item for item in items if gone.intersection(text_ids(item))]
         moves: dict[Item, Item | None] = {}
-        for item, places in zip(stale, self._places(stale), strict=True):
-            sides = list(zip(text_ids(item), places, strict=True))
-            is_elsewhere = all(place for own, place in sides if own in gone)
+        for item, locations in zip(stale, self._locations(stale), strict=True):
+            sides = list(zip(text_ids(item), locations, strict=True))
+            is_elsewhere = all(location for text_id, location in sides if text_id in gone)
             moves[item] = (
-                with_locations(item, [place if own in gone else None for own, place in sides]) if is_elsewhere else None
+                with_locations(item, [location if text_id in gone else None for text_id, location in sides])
+                if is_elsewhere
+                else None
             )
         return moves
 
@@ -191,6 +198,6 @@ class Quotations:
         if not forgotten:
             return Requoted(self.run)
         with verdicts.verdict_lock(self.run.folder):
-            for folder in (verdicts.FOLDER, FOLDER):
+            for folder in (verdicts.FOLDER, _ANSWERS_FOLDER):
                 ownership.remove_ours(self.run.path(folder), ownership.is_partial)
-            return self._move(self._without(forgotten))
+            return self._move(self._moves_without(forgotten))

@@ -1,6 +1,7 @@
-"""`review.csv` in a run of whole texts: the doubtful ones, for a person to label. Whatever they add to it stays.
+"""The sheet: `review.csv` in a run of whole texts, which lists the uncertain ones for a person to label.
 
-Turn the labels that a person writes in `review.csv` into stored decisions, and remember whose texts its rows are.
+Whatever they add to it stays. The labels that they write become stored verdicts, and the run remembers which texts of
+the corpus its rows show.
 """
 
 import codecs
@@ -22,25 +23,36 @@ from ..storage.sheets import csv_bytes
 from .state import RunState
 
 SHEET = "review.csv"
-_ABOUT = ("label", "suggested", "confidence")
+_LABEL_COLUMNS = ("label", "suggested", "confidence")
 TEXT_COLUMNS = ("text", "text_a", "text_b")
 # A row's key, by which the run knows it whatever a spreadsheet does to its text. A star says that it had a label.
 _ROW_ID = "sensegrow_row"
 _WRITTEN_ID = re.compile(r"r([0-9a-f]{16})(\*?)")
-_OWN = (*_ABOUT, *TEXT_COLUMNS, _ROW_ID)
+_RUN_COLUMNS = (*_LABEL_COLUMNS, *TEXT_COLUMNS, _ROW_ID)
+
+# Keys of `RunState.stored`.
+_SHOWN = "shown"
+_FORMAT_2_LABELS = "sheet"  # the label and the texts of each row that a run of format 2 had read
+_REMEMBERED = 10_000  # rows of earlier sheets, since a person may bring back an old copy
+_COMPARED_CHARACTERS = 300  # of a cell and of the text that the run wrote there
+_MIN_SIMILARITY = 0.8  # the share of those that must match
+
+Shown = dict[str, tuple[str, ...]]  # the `text_ids` of each row that the run has written, by its key; the newest last
 
 
 def text_key(sides: Sequence[str]) -> str:
-    """A hash of a text or a pair, whatever its case, spacing and line ends."""
+    """Hash a text or a pair of texts, ignoring case, spacing and line ends."""
     plain = "\0".join(" ".join(side.casefold().split()) for side in sides)
     return f"{hash_text(plain):016x}"
 
 
 @dataclass(frozen=True)
 class SheetRow:
+    """One row of `review.csv`."""
+
     number: int  # as a spreadsheet counts; 0 for a new row
     own: dict[str, str]  # its cells in the columns that the run writes
-    notes: dict[int, str] = field(default_factory=dict)  # its other cells that are filled, by place
+    notes: dict[int, str] = field(default_factory=dict)  # its other cells that are filled, by column index
 
     @property
     def label(self) -> str:
@@ -48,7 +60,7 @@ class SheetRow:
 
     @cached_property
     def sides(self) -> tuple[str, ...]:
-        """Its text, or the two of its pair."""
+        """The row's text, or the two texts of its pair."""
         return tuple(filter(None, (self.own.get(name, "").strip() for name in TEXT_COLUMNS)))
 
     @cached_property
@@ -57,16 +69,16 @@ class SheetRow:
 
     @cached_property
     def key(self) -> str:
-        """The `text_key` of its text as the run wrote it; or as it stands, in a row that a person added."""
+        """The `text_key` of the row's text as the run wrote it; or as it stands, in a row that a person added."""
         return self._written_id[1] if self._written_id else text_key(self.sides)
 
     @property
     def is_emptied(self) -> bool:
-        """Whether it has no label, but had one when the run wrote it. In an older copy of the sheet it had none."""
+        """Whether a person has removed the row's label. A row of an older copy, which never had one, is not."""
         return not self.label and bool(self._written_id and self._written_id[2])
 
     def with_id(self) -> "SheetRow":
-        """The row as the run writes it."""
+        """Fill in the row's id column, with a star if it has a label."""
         if not self.sides:
             return self
         return replace(self, own=self.own | {_ROW_ID: f"r{self.key}{'*' if self.label else ''}"})
@@ -74,54 +86,60 @@ class SheetRow:
 
 @dataclass(frozen=True)
 class Sheet:
+    """The contents of `review.csv`."""
+
     path: str
     title: Sequence[Sequence[str]] = ()  # the rows above the header
     header: Sequence[str] = ()
     rows: Sequence[SheetRow] = ()
 
     def with_waiting(self, items: Iterable[Item], texts: Sequence[str]) -> "Sheet":
-        """The rows that a person has written in, and then these items. `texts` names the columns of text."""
+        """Keep the rows that a person has written in, and append these items. `texts` names the text columns."""
         rows = [row for row in self.rows if row.label or row.notes]
         shown = {row.key for row in rows}
         for item in items:
             cells = "", item.sense, f"{item.confidence:.2f}", *sides_of(item)
-            row = SheetRow(0, dict(zip((*_ABOUT, *texts), cells, strict=True)))
+            row = SheetRow(0, dict(zip((*_LABEL_COLUMNS, *texts), cells, strict=True)))
             if row.key not in shown:
                 rows.append(row)
         header = self._full_header()
-        header += [name for name in (*_ABOUT, *texts, _ROW_ID) if name not in map(column_name, self.header)]
+        header += [name for name in (*_LABEL_COLUMNS, *texts, _ROW_ID) if name not in map(column_name, self.header)]
         return replace(self, header=header, rows=[row.with_id() for row in rows])
 
     def _full_header(self) -> list[str]:
-        """The header, with an empty name for each column beyond it that holds a note."""
-        width = max([len(self.header), *(place + 1 for row in self.rows for place in row.notes)])
+        """Return the header, with an empty name for each column beyond it that holds a note."""
+        width = max([len(self.header), *(column + 1 for row in self.rows for column in row.notes)])
         return [*self.header, *[""] * (width - len(self.header))]
 
     def write(self) -> None:
         header = self._full_header()
         names = list(map(column_name, header))
-        rows = [[row.own.get(name, row.notes.get(place, "")) for place, name in enumerate(names)] for row in self.rows]
+        rows = [
+            [row.own.get(name, row.notes.get(column, "")) for column, name in enumerate(names)] for row in self.rows
+        ]
         files.write(self.path, codecs.BOM_UTF8 + csv_bytes([*self.title, header, *rows]))
 
 
 def _row(number: int, cells: Sequence[str], names: Sequence[str]) -> SheetRow:
     row = SheetRow(number, {})
-    for place, cell in enumerate(cells):
-        if place < len(names) and names[place] in _OWN:
-            row.own[names[place]] = cell
+    for column, cell in enumerate(cells):
+        if column < len(names) and names[column] in _RUN_COLUMNS:
+            row.own[names[column]] = cell
         elif cell.strip():
-            row.notes[place] = cell
+            row.notes[column] = cell
     return row
 
 
 def _without_copied_ids(rows: Sequence[SheetRow]) -> list[SheetRow]:
-    """A person may copy a row, id and all, to add a text of their own. The id is that of the row with its text."""
+    """Clear the id of each row that a person copied, id and all, to add a text of their own."""
     intact = {row.key for row in rows if row.key == text_key(row.sides)}
     distinct = []
     texts: dict[str, str] = {}  # of the first row with each id
     for row in rows:
-        own = text_key(row.sides)
-        is_owner = own == row.key or (row.key not in intact and texts.setdefault(row.key, own) == own)
+        current_key = text_key(row.sides)
+        is_owner = current_key == row.key or (
+            row.key not in intact and texts.setdefault(row.key, current_key) == current_key
+        )
         distinct.append(row if is_owner else replace(row, own=row.own | {_ROW_ID: ""}))
     return distinct
 
@@ -129,38 +147,32 @@ def _without_copied_ids(rows: Sequence[SheetRow]) -> list[SheetRow]:
 def _check_header(path: str, names: Sequence[str]) -> None:
     if "label" not in names or not set(names) & set(TEXT_COLUMNS):
         raise InputError(f'{path}: its header needs the columns "label" and "text"; mend it, or move the file away')
-    for name in _OWN:
+    for name in _RUN_COLUMNS:
         if names.count(name) > 1:
             raise InputError(f'{path}: two columns are named "{name}"; rename one')
 
 
 def read_sheet(folder: str) -> Sheet:
-    """The run's sheet with every cell that is filled; an empty one if there is no such file."""
+    """Read a run's `review.csv`, or return an empty sheet if there is no such file."""
     path = files.join(folder, SHEET)
-    filled = read_cells(path, _OWN) if files.exists(path) else []
+    filled = read_cells(path, _RUN_COLUMNS) if files.exists(path) else []
     if not filled:
         return Sheet(path)
-    at = header_index(filled[:TITLE_ROWS], _OWN)
-    title = [cells for _, cells in filled[:at]]
-    header = filled[at][1]
+    header_row = header_index(filled[:TITLE_ROWS], _RUN_COLUMNS)
+    title = [cells for _, cells in filled[:header_row]]
+    header = filled[header_row][1]
     names = list(map(column_name, header))
     _check_header(path, names)
-    body = [_row(number, cells, names) for number, cells in filled[at + 1 :] if list(map(column_name, cells)) != names]
+    body = [
+        _row(number, cells, names)
+        for number, cells in filled[header_row + 1 :]
+        if list(map(column_name, cells)) != names
+    ]
     return Sheet(path, title, header, _without_copied_ids(body))
 
 
-_SHOWN = "shown"  # among the run's stored files
-_FORMAT_2_LABELS = "sheet"  # the like: the label and the texts of each row that a run of format 2 had read
-_REMEMBERED = 10_000  # rows of earlier sheets, since a person may bring back an old copy
-# Characters of a cell and of its text, and the share of them that match.
-_COMPARED = 300
-_LEAST_LIKENESS = 0.8
-
-
-Shown = dict[str, tuple[str, ...]]  # the `text_ids` of each row that the run has written, by its key; the newest last
-
-
 def load_shown(run: RunState) -> Shown:
+    """Load the corpus ids of the texts that the sheet has shown, by each row's key."""
     return run.load_stored(_SHOWN, Shown) if _SHOWN in run.stored else {}
 
 
@@ -169,7 +181,7 @@ def with_shown(run: RunState, shown: Shown) -> RunState:
 
 
 def item_of(row: SheetRow, sheet: Sheet, shown: Shown) -> Item:
-    """A row that has a text, as an item with no place in the corpus yet."""
+    """Convert a row of the sheet that has a text to an item, with no location in the corpus yet."""
     text = BETWEEN_SIDES.join(row.sides)
     ids = shown.get(row.key, ())
     ids = ids if len(ids) == len(row.sides) else ()
@@ -199,8 +211,8 @@ class SheetNews:
 
 
 def _by_key(decided: Sequence[Verdict]) -> dict[str, Verdict]:
-    """The latest verdict on each text, by the key that its row has or would have."""
-    return {own.sheet.key if own.sheet else text_key(sides_of(own.item)): own for own in decided}
+    """Index the latest verdict on each text by the key that its row has or would have."""
+    return {verdict.sheet.key if verdict.sheet else text_key(sides_of(verdict.item)): verdict for verdict in decided}
 
 
 def _format_2_rows(run: RunState) -> list[SheetRow]:
@@ -208,29 +220,31 @@ def _format_2_rows(run: RunState) -> list[SheetRow]:
     return [SheetRow(0, dict(zip(("label", *TEXT_COLUMNS), cells, strict=True))) for cells in stored]
 
 
-def _changed(rows: Sequence[SheetRow], decided: Sequence[Verdict]) -> list[SheetRow]:
-    """Those of the rows whose label the run has not read yet. Of several with one text, the last stands."""
+def _newly_labelled(rows: Sequence[SheetRow], decided: Sequence[Verdict]) -> list[SheetRow]:
+    """Return the rows whose label the run has not read yet. Of several with one text, the last stands."""
     read = {key: verdict.sheet for key, verdict in _by_key(decided).items()}
     labelled = {row.key: row for row in rows if row.label}
     return [row for key, row in labelled.items() if read.get(key) != SheetEntry(key, row.label)]
 
 
 def format_2_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
-    """The labels that a run of format 2 has read in its sheet, and did not store as decisions."""
-    return SheetNews(read_sheet(run.folder), _changed(_format_2_rows(run), decided))
+    """Return the labels that a run of format 2 has read in its sheet, and did not store as verdicts."""
+    return SheetNews(read_sheet(run.folder), _newly_labelled(_format_2_rows(run), decided))
 
 
 def find_sheet_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
-    """Compare the run's sheet with its decisions. A row that is gone, or a sheet that is, takes back nothing."""
+    """Compare a run's sheet with its verdicts. Deleting a row, or the whole sheet, retracts nothing."""
     sheet = read_sheet(run.folder)
-    labelled = _changed([*_format_2_rows(run), *sheet.rows], decided)
+    labelled = _newly_labelled([*_format_2_rows(run), *sheet.rows], decided)
     empty = {row.key for row in sheet.rows if row.is_emptied} - {row.key for row in sheet.rows if row.label}
-    emptied = [own for own in decided if own.drawn == "sheet" and own.sheet and own.sheet.key in empty]
+    emptied = [
+        verdict for verdict in decided if verdict.drawn == "sheet" and verdict.sheet and verdict.sheet.key in empty
+    ]
     return SheetNews(sheet, labelled, emptied)
 
 
 def _verdict(entry: SheetEntry, label: str, item: Item, before: Verdict | None) -> Verdict:
-    """The decision on a newly labelled row. One that `review` made before the sheet was read stands."""
+    """Make the verdict for a newly labelled row. One that `review` made before the sheet was read stands."""
     if before is None:
         return Verdict(item, label, verdicts.verdict_time(), drawn="sheet", sheet=entry)
     if before.sheet is None or before.sense == label:
@@ -239,13 +253,13 @@ def _verdict(entry: SheetEntry, label: str, item: Item, before: Verdict | None) 
 
 
 def _is_alike(cell: str, written: str) -> bool:
-    """Whether a cell is the text that the run wrote, though perhaps cut, mended, or saved in a narrow encoding."""
-    one, other = (text[:_COMPARED].encode("ascii", "replace") for text in (cell, written))
-    return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio() >= _LEAST_LIKENESS
+    """Tell whether a cell is the text that the run wrote, though perhaps cut, mended or in a narrow encoding."""
+    one, other = (text[:_COMPARED_CHARACTERS].encode("ascii", "replace") for text in (cell, written))
+    return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio() >= _MIN_SIMILARITY
 
 
 def labelled_items(run: RunState, news: SheetNews, written: Sequence[Item]) -> list[Item]:
-    """The item of each newly labelled row: that of `written` which it still shows, or else one with its own text."""
+    """Return each newly labelled row's item: the one of `written` that it still shows, or else a new one."""
     shown = load_shown(run)
     originals = {text_key(sides_of(item)): item for item in written}
     items = []
@@ -257,9 +271,9 @@ def labelled_items(run: RunState, news: SheetNews, written: Sequence[Item]) -> l
 
 
 def store_sheet_news(run: RunState, news: SheetNews, items: Sequence[Item], labels: Sequence[str]) -> list[SheetRow]:
-    """Make decisions of the news, given the item and the class of each labelled row.
+    """Store a person's changes to the sheet as verdicts, given the item and the class of each labelled row.
 
-    Gives the rows that a decision of `review` overrules. That stands until the row's label is changed.
+    Return the rows that a verdict of `review` overrules. Such a verdict stands until the row's label is changed.
     """
     overruled = []
     with verdicts.verdict_lock(run.folder):

@@ -17,6 +17,8 @@ _UNLISTED = re.compile(r"part-(\d{6}-\d{6}|empty)\.parquet")  # the result's fil
 
 @dataclass(frozen=True)
 class TagFolder:
+    """The output folder of `tag`, in which a new result replaces the last one and nothing else."""
+
     folder: str
 
     def path(self, *names: str) -> str:
@@ -28,75 +30,82 @@ class TagFolder:
         return ownership.scratch_file(self.path(WORK), "placed", "json")
 
     def check(self) -> None:
+        """Refuse a folder in which `tag` would replace what it did not write."""
         if has_manifest(self.folder):
             raise InputError(f"--out {self.folder} is a run, and tag would replace its labels; choose another folder")
         if files.exists(self.folder) and not files.is_folder(self.folder):
             raise InputError(f"--out {self.folder} is a file; give a folder")
-        held = files.names(self.folder)
-        if SUCCESS in held:
+        existing = files.names(self.folder)
+        if SUCCESS in existing:
             foreign = "" if is_signed_by_tag(self.folder) else SUCCESS
         else:
-            foreign = LABELS if LABELS in held and WORK not in held else ""
+            foreign = LABELS if LABELS in existing and WORK not in existing else ""
         if foreign:
             raise InputError(
                 f"{self.path(foreign)} was not written by tag, and would be replaced; choose another --out"
             )
 
     def recorded(self) -> list[str]:
-        """Our files in `labels/`."""
-        held = files.names(self.path(LABELS))
+        """List the files in `labels/` that `tag` wrote."""
+        existing = files.names(self.path(LABELS))
         for record in (self.path(SUCCESS), self._journal):
             if files.exists(record):
                 with files.reporting_damage(record):
                     listed = json.loads(files.read(record).to_pybytes()).get("files")
                     if listed is not None:
-                        return sorted(set(held) & set(listed))
-        return list(filter(_UNLISTED.fullmatch, held))
+                        return sorted(set(existing) & set(listed))
+        return list(filter(_UNLISTED.fullmatch, existing))
 
     def foreign(self) -> list[str]:
-        """What somebody put in `labels/`, and a reader of that folder would take for rows."""
+        """List the paths in `labels/` that `tag` did not write, and that a reader would take for rows."""
         others = sorted(set(files.names(self.path(LABELS))) - set(self.recorded()))
         return [self.path(LABELS, name) for name in others if not name.startswith((".", "_"))]
 
-    def _note(self, names: Collection[str]) -> None:
+    def _write_journal(self, names: Collection[str]) -> None:
         files.write(self._journal, json.dumps({"files": sorted(names)}).encode())
 
     def clear_work(self, models: Collection[str] = ()) -> None:
         """Empty the work folder. `models` are the files that were copied there for the workers."""
         is_cut_off = not files.exists(self.path(SUCCESS)) and files.exists(self.path(LABELS))
         if is_cut_off:
-            self._note(self.recorded())
+            self._write_journal(self.recorded())
         ownership.sweep_models(self.path(WORK, "model"), (), models)
         ownership.clear(self.path(WORK, LABELS), lambda path: TAG_PART.fullmatch(files.name_of(path)))
         ownership.clear(
             self.path(WORK), lambda path: ownership.is_scratch(path) and not (is_cut_off and path == self._journal)
         )
 
-    def _place_for(self, name: str, held: Collection[str], earlier: Collection[str]) -> str:
-        """A name that takes nothing away: a free one, or that of our file with the same content."""
+    def _safe_name(self, name: str, existing: Collection[str], earlier: Collection[str]) -> str:
+        """Choose a name in `labels/` that overwrites nothing: a free one, or that of our identical file."""
         others = (f"{name.removesuffix('.parquet')}.{number}.parquet" for number in itertools.count(2))
         return next(
-            each
-            for each in itertools.chain([name], others)
-            if each not in held
-            or (each in earlier and files.same_content(self.path(WORK, LABELS, name), self.path(LABELS, each)))
+            candidate
+            for candidate in itertools.chain([name], others)
+            if candidate not in existing
+            or (
+                candidate in earlier and files.same_content(self.path(WORK, LABELS, name), self.path(LABELS, candidate))
+            )
         )
 
     def publish(self, summary: dict[str, Any]) -> None:
-        """Put the files that wait in the work folder beside the earlier result, and only then remove that."""
-        held = set(files.names(self.path(LABELS)))
+        """Move the staged files into `labels/`, then remove the earlier result, and then write `_SUCCESS`."""
+        existing = set(files.names(self.path(LABELS)))
         earlier = set(self.recorded())
         staged = [
             self.path(WORK, LABELS, name) for name in files.names(self.path(WORK, LABELS)) if TAG_PART.fullmatch(name)
         ]
-        found = files.map_paths(lambda path: self._place_for(files.name_of(path), held, earlier), staged)
-        places = dict(zip(map(files.name_of, staged), found, strict=True))
+        safe_names = files.map_paths(lambda path: self._safe_name(files.name_of(path), existing, earlier), staged)
+        final_names = dict(zip(map(files.name_of, staged), safe_names, strict=True))
         lock.confirm_lease(self.folder)
-        self._note({*earlier, *places.values()})
+        self._write_journal({*earlier, *final_names.values()})
         files.remove(self.path(SUCCESS))
-        moves = {self.path(LABELS, to): self.path(WORK, LABELS, name) for name, to in places.items() if to not in held}
+        moves = {
+            self.path(LABELS, to): self.path(WORK, LABELS, name)
+            for name, to in final_names.items()
+            if to not in existing
+        }
         files.link_or_copy_all(moves)
-        outdated = earlier - set(places.values())
+        outdated = earlier - set(final_names.values())
         ownership.remove_ours(self.path(LABELS), outdated.__contains__)
-        content = {"written_by": TAG_SIGNATURE, **summary, "files": sorted(places.values())}
+        content = {"written_by": TAG_SIGNATURE, **summary, "files": sorted(final_names.values())}
         files.write(self.path(SUCCESS), json.dumps(content, indent=1).encode())

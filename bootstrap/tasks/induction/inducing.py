@@ -1,7 +1,4 @@
-"""Say what a word's clusters are: their typical sentences, names and nearest WordNet senses.
-
-From a bucket's sample to its words' senses, and to the models that tell them apart in any text.
-"""
+"""Induce senses: cluster each word's sample, describe and name the clusters, and train a model to tell them apart."""
 
 import dataclasses
 import re
@@ -18,7 +15,7 @@ from ...analysis.keywords import are_content_words, keywords_of_senses
 from ...analysis.lexicon import Lexicon
 from ...analysis.vectors import WordVectors
 from ...analysis.written import Case
-from ...core.arrays import Array, offsets_of, rank_in_run, runs, unit_rows
+from ...core.arrays import Floats, Ints, offsets_of, rank_in_run, runs, unit_rows
 from ...core.matrices import membership
 from ...core.parts_of_speech import NOUN, POS
 from ...evidence.adaptation import SUBSTITUTES, SampleVotes
@@ -38,53 +35,63 @@ from ...storage import bundles, files
 from ...storage.ownership import scratch_file
 from ...storage.parts import column_matrix
 from ...tagging.model import Model
-from . import clustering
-from .clustering import SUBSTITUTES_SAMPLE, ClusteringViews, SubstituteVectors, cluster
+from .clustering import (
+    DOCUMENT_WEIGHT,
+    SUBSTITUTES_SAMPLE,
+    ClusteringViews,
+    SubstituteVectors,
+    cluster,
+    topic_view,
+    with_encoder_view,
+    with_local_view,
+)
 from .stored import InducedSense, InducedWord, Nearest, Point, Snippet
 
-_SENTENCES = 5
-_POINTS = 200
-_READABLE = range(40, 220)  # characters
-# The least cosine of a cluster with a WordNet sense. Chosen on the senses of the coarse corpus.
-_CLOSE = 0.42
+_KEYWORDS = 12  # of each sense
+_SENTENCES = 5  # typical ones of each sense
+_POINTS = 200  # on a word's map
+_READABLE = range(40, 220)  # the lengths, in characters, of the sentences that are preferred as typical
+_MIN_WORDNET_COSINE = 0.42  # of a cluster with its nearest WordNet sense. Chosen on the senses of the coarse corpus.
+_KEPT_CLUSTER_LOG_ODDS = 20.0  # for the cluster that substitutes gave a sampled context
+_SIMILARITY = Similarity(9.0, 3.0)
+_RECIPE = Recipe(LogLinear(iterations=30), Pruning(2, 30_000))
 
 
-def typical_snippets(snippets: Sequence[Snippet], labels: Array, contexts: Array) -> list[list[Snippet]]:
-    """Each cluster's snippets that are nearest its centre and furthest from the others, and readable at a glance."""
+def typical_snippets(snippets: Sequence[Snippet], labels: Ints, contexts: Floats) -> list[list[Snippet]]:
+    """Pick for each cluster a few distinct snippets of readable length, near its centroid and far from the others."""
     members = membership(labels, labels.max() + 1)
     cosines = contexts @ unit_rows(members @ contexts).T
-    own = cosines[np.arange(len(labels)), labels]
+    to_own_cluster = cosines[np.arange(len(labels)), labels]
     cosines[np.arange(len(labels)), labels] = 0
-    order = np.argsort(
-        cosines.max(axis=1) / 2 - own - [len(snippet.text) in _READABLE for snippet in snippets], kind="stable"
-    )
-    return [
-        list({snippets[at].text: snippets[at] for at in order[labels[order] == label][: 4 * _SENTENCES]}.values())[
-            :_SENTENCES
-        ]
-        for label in range(labels.max() + 1)
-    ]
+    is_readable = [len(snippet.text) in _READABLE for snippet in snippets]
+    order = np.argsort(cosines.max(axis=1) / 2 - to_own_cluster - is_readable, kind="stable")
+    typical = []
+    for label in range(labels.max() + 1):
+        best = order[labels[order] == label][: 4 * _SENTENCES]
+        by_text = {snippets[index].text: snippets[index] for index in best}
+        typical.append(list(by_text.values())[:_SENTENCES])
+    return typical
 
 
 def nearest_senses(
-    centres: Array, lemma: str, pos: int, wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors
+    centres: Floats, lemma: str, pos: int, wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors
 ) -> list[Nearest | None]:
-    """For each cluster's centre, the nearest of the word's own WordNet senses, or None if none is close."""
+    """Return for each cluster's centroid the lemma's nearest WordNet sense, or None if none is close."""
     entries = [entry for entry in wordnet.entries(lemma) if pos in (ANY_POS, wordnet.pos[entry])]
     if not entries:
         return [None] * len(centres)
-    own = from_wordnet(wordnet, np.array(entries))
-    cosines = centres @ fit_gloss_model(wordnet, lexicon, vectors, own).vectors.T
+    inventory = from_wordnet(wordnet, np.array(entries))
+    cosines = centres @ fit_gloss_model(wordnet, lexicon, vectors, inventory).vectors.T
     return [
         Nearest(str(wordnet.key[sense]), str(wordnet.definition[wordnet.synset[sense]]), round(cosine, 2))
-        if cosine >= _CLOSE
+        if cosine >= _MIN_WORDNET_COSINE
         else None
-        for sense, cosine in zip(own.member[cosines.argmax(axis=1)], cosines.max(axis=1).tolist(), strict=True)
+        for sense, cosine in zip(inventory.member[cosines.argmax(axis=1)], cosines.max(axis=1).tolist(), strict=True)
     ]
 
 
-def map_points(snippets: Sequence[Snippet], labels: Array, contexts: Array) -> list[Point]:
-    """Some contexts, on the two axes along which they and their clusters differ most."""
+def map_points(snippets: Sequence[Snippet], labels: Ints, contexts: Floats) -> list[Point]:
+    """Project some contexts, each pulled towards its cluster's centroid, onto the unit square by PCA."""
     members = membership(labels, labels.max() + 1)
     pulled = (contexts + unit_rows(members @ contexts)[labels])[:_POINTS]
     pulled -= pulled.mean(axis=0)
@@ -92,27 +99,25 @@ def map_points(snippets: Sequence[Snippet], labels: Array, contexts: Array) -> l
     plane[:, : min(pulled.shape)] = np.linalg.svd(pulled, full_matrices=False)[0][:, :2]
     plane = ((plane - plane.min(axis=0)) / np.maximum(np.ptp(plane, axis=0), 1e-9)).round(3)
     return [
-        Point(x, y, int(label), each) for (x, y), label, each in zip(plane.tolist(), labels, snippets, strict=False)
+        Point(x, y, int(label), snippet)
+        for (x, y), label, snippet in zip(plane.tolist(), labels, snippets, strict=False)
     ]
 
 
 def name_senses(lemma: str, keywords: Sequence[Sequence[str]], earlier: Sequence[InducedSense] = ()) -> list[str]:
     """Name each sense by the lemma and a keyword. One that shares half an earlier sense's keywords keeps its name."""
     names: dict[int, str] = {}
-    shared = [(len({*words} & {*old.naming_words}), -at, old) for at, words in enumerate(keywords) for old in earlier]
-    for count, at, old in sorted(shared, key=lambda each: each[:2], reverse=True):
-        if count and 2 * count >= len(old.naming_words) and -at not in names and old.name not in names.values():
-            names[-at] = old.name
-    for at, words in enumerate(keywords):
+    pairs = [
+        (len({*words} & {*old.naming_words}), index, old) for index, words in enumerate(keywords) for old in earlier
+    ]
+    for shared, index, old in sorted(pairs, key=lambda pair: -pair[0]):
+        is_same_sense = shared > 0 and 2 * shared >= len(old.naming_words)
+        if is_same_sense and index not in names and old.name not in names.values():
+            names[index] = old.name
+    for index, words in enumerate(keywords):
         choices = (lemma + "_" + re.sub(r"\W", "", word) for word in [*words, *map(str, range(1, len(keywords) + 1))])
-        names.setdefault(at, next(name for name in choices if name not in names.values()))
-    return [names[at] for at in range(len(keywords))]
-
-
-_KEYWORDS = 12
-_KEPT_CLUSTER = 20.0  # the log odds that a sampled context keeps its cluster of substitutes by
-_SIMILARITY = Similarity(9.0, 3.0)
-_RECIPE = Recipe(LogLinear(iterations=30), Pruning(2, 30_000))
+        names.setdefault(index, next(name for name in choices if name not in names.values()))
+    return [names[index] for index in range(len(keywords))]
 
 
 @dataclass(frozen=True)
@@ -124,7 +129,7 @@ class Clusters:
     centres: list[list[float]]
     senses: list[InducedSense]  # with no names yet
     points: list[Point]
-    kept: list[tuple[int, int]]  # the repeats of the contexts that substitutes have placed, with their clusters
+    kept: list[tuple[int, int]]  # the deduplication key and cluster of each context, if substitutes were clustered
 
 
 @dataclass(frozen=True)
@@ -145,11 +150,13 @@ def _contexts(sample: pa.Table) -> ContextFeatures:
 
 @dataclass(frozen=True)
 class Inducer:
+    """Clusters the sampled contexts of words, by substitutes if the model has a masked language model."""
+
     model: Model  # whose inventory has the words, with one sense each
-    senses: int | None = None
+    senses: int | None = None  # the number of clusters, or None to choose it for each word
     random_seed: int = 0
     progress: str = ""  # a folder that gets a file for each word that is done
-    readings: str = ""  # a folder that keeps what a masked language model made of each word
+    readings: str = ""  # a folder that caches a masked language model's predictions
 
     @cached_property
     def _files(self) -> EncoderFiles | None:
@@ -167,30 +174,29 @@ class Inducer:
     def _views(self, sample: pa.Table, snippets: Sequence[Snippet]) -> ClusteringViews:
         vectors = self.model.load(WORD_STATISTICS).vectors
         contexts = _contexts(sample)
-        own = clustering.topics(contexts.words, column_matrix(sample["document"]), vectors)
+        view = topic_view(contexts.words, column_matrix(sample["document"]), vectors)
         if not _is_noun(sample):
-            own = clustering.with_neighbours(own, contexts, vectors)
+            view = with_local_view(view, contexts, vectors)
         if self._files is None:
-            return ClusteringViews(own, own)
-        return clustering.with_encoder(
-            own, self._network.embed([Passage(snippet.text, [(snippet.start, snippet.end)]) for snippet in snippets])
-        )
+            return ClusteringViews(view, view)
+        passages = [Passage(snippet.text, [(snippet.start, snippet.end)]) for snippet in snippets]
+        return with_encoder_view(view, self._network.embed(passages))
 
     def _clustered(
         self, sample: pa.Table, snippets: Sequence[Snippet], lemma: str
-    ) -> tuple[Array, Array, list[list[str]]]:
-        """Each context's label, the vectors that those were found by, and each cluster's substitutes."""
+    ) -> tuple[Ints, Floats, list[list[str]]]:
+        """Return each context's cluster, the vectors that were clustered, and each cluster's substitutes."""
         if self._by_substitutes:
-            found = SubstituteVectors.of(self._network, snippets, lemma, self.readings)
+            substitutes = SubstituteVectors.of(self._network, snippets, lemma, self.readings)
             vectors = self.model.load(WORD_STATISTICS).vectors
-            is_content = are_content_words(found.spellings, self.model.load(LEXICON), vectors)
-            labels = found.cluster(self.senses)
-            return labels, found.vectors, found.characteristic(labels, is_content)
-        seen = self._views(sample, snippets)
-        labels = cluster(seen, self.senses, self.random_seed, _is_noun(sample))
-        return labels, seen.fine, [[] for _ in range(labels.max() + 1)]
+            is_content = are_content_words(substitutes.spellings, self.model.load(LEXICON), vectors)
+            labels = substitutes.cluster(self.senses)
+            return labels, substitutes.vectors, substitutes.characteristic(labels, is_content)
+        views = self._views(sample, snippets)
+        labels = cluster(views, self.senses, self.random_seed, _is_noun(sample))
+        return labels, views.fine, [[] for _ in range(labels.max() + 1)]
 
-    def _word(self, group: int, sample: pa.Table) -> tuple[Array, Clusters]:
+    def _induce_word(self, group: int, sample: pa.Table) -> tuple[Ints, Clusters]:
         model = self.model
         inventory = self.model.load(INVENTORY)
         lexicon = model.load(LEXICON)
@@ -202,7 +208,7 @@ class Inducer:
         pos = int(inventory.pos[group])
         labels, contexts, substitutes = self._clustered(sample, snippets, lemma)
         members = membership(labels, labels.max() + 1)
-        centres = unit_rows(members @ (context_vectors(words, vectors) + clustering.DOCUMENT * document))
+        centres = unit_rows(members @ (context_vectors(words, vectors) + DOCUMENT_WEIGHT * document))
         sides = [
             (snippet.text[: snippet.start], snippet.text[snippet.start : snippet.end], snippet.text[snippet.end :])
             for snippet in snippets
@@ -213,7 +219,10 @@ class Inducer:
             nearest_senses(centres, lemma, pos, model.load(WORDNET), lexicon, vectors),
             strict=True,
         )
-        senses = [InducedSense("", *each, substitutes=own) for each, own in zip(described, substitutes, strict=True)]
+        senses = [
+            InducedSense("", *description, substitutes=stand_ins)
+            for description, stand_ins in zip(described, substitutes, strict=True)
+        ]
         points = map_points(snippets, labels, contexts)
         kept = list(zip(sample["repeat"].to_pylist(), labels.tolist(), strict=True)) if self._by_substitutes else []
         if self.progress:
@@ -226,7 +235,7 @@ class Inducer:
             sample = sample.filter(rank_in_run(sample["group"].to_numpy()) < SUBSTITUTES_SAMPLE)
         group = sample["group"].to_numpy()
         inventory = self.model.load(INVENTORY)
-        labels, words = zip(*(self._word(number, sample[place]) for number, place in runs(group)), strict=True)
+        labels, words = zip(*(self._induce_word(number, sample[span]) for number, span in runs(group)), strict=True)
         sizes = np.ones(len(inventory.lemma), np.int64)
         sizes[[word.group for word in words]] = [len(word.sizes) for word in words]
         numbered = dataclasses.replace(inventory, sense_offsets=offsets_of(sizes))
@@ -237,49 +246,46 @@ class Inducer:
 
 
 def _with_kept_clusters(model: Model, words: Sequence[Clusters]) -> Model:
-    """The classifier cannot see all that substitutes show, so the contexts that they placed keep their clusters."""
+    """Store votes by which sampled contexts keep their clusters: the classifier cannot see what substitutes show."""
     votes = []
-    for each in filter(lambda word: word.kept, words):
-        repeats, labels = zip(*each.kept, strict=True)
-        log_odds = _KEPT_CLUSTER * np.eye(len(each.sizes))[list(labels)]
-        votes.append(SampleVotes.of(np.array(repeats, np.uint64), each.group, log_odds))
+    for word in filter(lambda word: word.kept, words):
+        dedup_keys, labels = zip(*word.kept, strict=True)
+        log_odds = _KEPT_CLUSTER_LOG_ODDS * np.eye(len(word.sizes))[list(labels)]
+        votes.append(SampleVotes.of(np.array(dedup_keys, np.uint64), word.group, log_odds))
     return model.with_part(SUBSTITUTES, SampleVotes.join(votes)) if votes else model.without(SUBSTITUTES)
 
 
 def with_senses(
     model: Model, targets: Sequence[SenseRow], buckets: Sequence[Clustered], earlier: Sequence[InducedWord]
 ) -> tuple[Model, list[InducedWord]]:
-    """The finished model, and its words. `targets` are its groups. One that never occurs gets a single sense."""
-    found = {each.group: each for own in buckets for each in own.words}
-    before = {each.name: each for each in earlier}
-    nothing = [0.0] * model.load(WORD_STATISTICS).vectors.vectors.shape[1]
+    """Put the clusters into a model as named senses. Return the finished model and its induced words.
+
+    `targets` has a row for each group; one that never occurs gets a single sense. Senses may keep `earlier` names.
+    """
+    by_group = {clusters.group: clusters for bucket in buckets for clusters in bucket.words}
+    earlier_senses = {word.name: word.senses for word in earlier}
+    zero_vector = [0.0] * model.load(WORD_STATISTICS).vectors.vectors.shape[1]
     words = []
     senses = []
     centres = []
     sizes = []
     for group, target in enumerate(targets):
-        own = found.get(group) or Clusters(group, [1], [nothing], [InducedSense("")], [], [])
-        word = InducedWord(
-            target.lemma, "" if target.pos == ANY_POS else POS[target.pos], list(target.forms), [], own.points
-        )
-        old = before[word.name].senses if word.name in before else []
-        for sense, name in zip(
-            own.senses, name_senses(word.lemma, [each.naming_words for each in own.senses], old), strict=True
-        ):
+        clusters = by_group.get(group) or Clusters(group, [1], [zero_vector], [InducedSense("")], [], [])
+        pos = "" if target.pos == ANY_POS else POS[target.pos]
+        word = InducedWord(target.lemma, pos, list(target.forms), [], clusters.points)
+        keywords = [sense.naming_words for sense in clusters.senses]
+        names = name_senses(word.lemma, keywords, earlier_senses.get(word.name, []))
+        for sense, name in zip(clusters.senses, names, strict=True):
             word.senses.append(dataclasses.replace(sense, name=name))
             senses.append(dataclasses.replace(target, name=name, definition=sense.definition))
         words.append(word)
-        centres += own.centres
-        sizes += own.sizes
+        centres += clusters.centres
+        sizes += clusters.sizes
+
     by_case = np.zeros((len(Case), len(senses)), np.float32)
-    model = (
-        model.with_part(INVENTORY, from_senses(senses, model.load(WORDNET)))
-        .with_part(
-            GLOSSES,
-            GlossModel(_SIMILARITY, np.array(centres, np.float32), by_case, np.zeros(0, np.int8), calibration.COARSE),
-        )
-        .with_part(PRIOR, Prior(np.log(sizes).astype(np.float32)))
-    )
-    model = _with_kept_clusters(model, [found[group] for group in sorted(found)])
+    glosses = GlossModel(_SIMILARITY, np.array(centres, np.float32), by_case, np.zeros(0, np.int8), calibration.COARSE)
+    model = model.with_part(INVENTORY, from_senses(senses, model.load(WORDNET)))
+    model = model.with_part(GLOSSES, glosses).with_part(PRIOR, Prior(np.log(sizes).astype(np.float32)))
+    model = _with_kept_clusters(model, [by_group[group] for group in sorted(by_group)])
     weights = tuple(sorted({bucket.weights for bucket in buckets}))
     return dataclasses.replace(model.without_encoder(), weights=weights, has_named_senses=False, discourse=False), words

@@ -1,8 +1,6 @@
-"""What induction found, as a run stores it.
+"""The induced senses as a run stores them, and the `inventory.csv` that shows them.
 
-A run's induced senses, and the `inventory.csv` that shows them.
-
-The inventories in an induced run that a person has edited. Their examples are sentences of the corpus.
+A person may edit that table. The run then leaves it alone, except to remove examples that quote forgotten text.
 """
 
 import itertools
@@ -25,9 +23,23 @@ from ...storage import bundles, files
 from ...storage.sheets import csv_bytes
 from ...text.prepared import Prepared
 
+# Keys of `RunState.stored`.
+SENSES = "induced_senses"
+NEW_SENSES = "clustered_senses"  # between clustering and assigning, before they have rows
+EXAMPLES = "induced_examples"
+NETWORK = "induced_network"
+INPUTS = (EXAMPLES, NETWORK)
+
+_TABLE_NAME = re.compile(r"inventory(\.new\d*)?\.csv")
+_HEADER = "lemma", "pos", "sense", "share", "nearest_wordnet", "definition", "cues", "examples", "forms", CLUSTER
+_COLUMNS = ("lemma", "sense", "examples")  # by which the header of an edited table is found
+_CUES = 3  # keywords of a sense that the table gives as cues
+
 
 @dataclass(frozen=True)
 class Snippet:
+    """A sentence in which `text[start:end]` is the target word."""
+
     text: str
     start: int
     end: int
@@ -44,6 +56,8 @@ class Nearest:
 
 @dataclass(frozen=True)
 class InducedSense:
+    """One cluster of a word's contexts, with the words and sentences that describe it."""
+
     name: str
     words: list[str] = field(default_factory=list)  # its keywords, the best first
     typical: list[Snippet] = field(default_factory=list)
@@ -53,7 +67,7 @@ class InducedSense:
 
     @property
     def naming_words(self) -> list[str]:
-        """The words that it is named by."""
+        """The words that the sense's name is chosen from."""
         return self.substitutes or self.words
 
     @property
@@ -63,7 +77,7 @@ class InducedSense:
 
 @dataclass(frozen=True)
 class Point:
-    """A sampled context on the word's map, which runs from 0 to 1."""
+    """A sampled context on a word's two-dimensional map, with coordinates from 0 to 1."""
 
     x: float
     y: float
@@ -73,6 +87,8 @@ class Point:
 
 @dataclass(frozen=True)
 class InducedWord:
+    """A target word with the senses that clustering found for it."""
+
     lemma: str
     pos: str  # empty for any
     forms: list[str]  # empty for the lemma's inflections
@@ -88,21 +104,13 @@ class InducedWord:
         return sum(sense.rows for sense in self.senses)
 
 
-# Keys of `RunFolder.stored`.
-SENSES = "induced_senses"
-NEW_SENSES = "clustered_senses"  # between clustering and assigning, before they have rows
-EXAMPLES = "induced_examples"
-NETWORK = "induced_network"
-INPUTS = (EXAMPLES, NETWORK)
-_HEADER = "lemma", "pos", "sense", "share", "nearest_wordnet", "definition", "cues", "examples", "forms", CLUSTER
-_CUES = 3
-
-
 def load_words(run: RunState) -> list[InducedWord]:
+    """Load a run's induced words, or none if it has not finished clustering and labelling."""
     return run.load_stored(SENSES, list[InducedWord]) if SENSES in run.stored else []
 
 
 def load_examples(run: RunState) -> Gold | None:
+    """Load the marked occurrences of `--examples`, if the run has any."""
     return run.load_stored(EXAMPLES, Gold) if EXAMPLES in run.stored else None
 
 
@@ -118,6 +126,7 @@ def store_words(run: RunState, words: Sequence[InducedWord]) -> str:
 
 
 def inventory_table(words: Sequence[InducedWord], has_dictionary: bool) -> bytes:
+    """Format induced senses as the bytes of `inventory.csv`, leaving out words that have no rows."""
     unmatched = "new" if has_dictionary else ""
     rows = [
         (
@@ -128,7 +137,7 @@ def inventory_table(words: Sequence[InducedWord], has_dictionary: bool) -> bytes
             f"{sense.nearest.key} {sense.nearest.definition}" if sense.nearest else unmatched,
             sense.definition,
             "|".join(sense.words[:_CUES]),
-            "|".join(" ".join(each.text.replace("|", " ").split()) for each in sense.typical),
+            "|".join(" ".join(snippet.text.replace("|", " ").split()) for snippet in sense.typical),
             "|".join(word.forms),
             number,
         )
@@ -139,9 +148,9 @@ def inventory_table(words: Sequence[InducedWord], has_dictionary: bool) -> bytes
 
 
 def publish_inventory(run: RunState, earlier: bytes, table: bytes) -> str:
-    """Write the inventory, and give its path. A table that the user has edited stays; the new one goes beside it."""
+    """Write the inventory over its `earlier` version, or beside it if the user has edited that. Return the path."""
     names = itertools.chain(
-        ["inventory.csv", "inventory.new.csv"], (f"inventory.new{at}.csv" for at in itertools.count(2))
+        ["inventory.csv", "inventory.new.csv"], (f"inventory.new{number}.csv" for number in itertools.count(2))
     )
     paths = map(run.path, names)
     path = next(path for path in paths if not files.exists(path) or files.read(path).to_pybytes() in (earlier, table))
@@ -149,52 +158,54 @@ def publish_inventory(run: RunState, earlier: bytes, table: bytes) -> str:
     return path
 
 
-_NAME = re.compile(r"inventory(\.new\d*)?\.csv")
-_COLUMNS = ("lemma", "sense", "examples")
-
-
-def _bare(sentences: pa.Array) -> pa.Array:
-    """The sentences without case, spacing or bars, which a cell of examples does not keep."""
+def _normalised(sentences: pa.Array) -> pa.Array:
+    """Lowercase sentences and strip their spacing and bars, which a cell of examples does not keep."""
     return pc.utf8_lower(pc.replace_substring_regex(sentences.cast(pa.string()), r"[\pZ\pC|]+", ""))
 
 
 def examples_in(text: Prepared, examples: Sequence[str]) -> list[str]:
-    """Those of the examples that are sentences of the text."""
+    """Return those of the examples that are sentences of the text, ignoring case and spacing."""
     sentences = text.sentence_texts(np.arange(len(text.sentence_offsets) - 1))
     cells = pa.array(examples, pa.string())
-    found: list[str] = cells.filter(pc.is_in(_bare(cells), _bare(sentences))).to_pylist()
-    return found
+    matches: list[str] = cells.filter(pc.is_in(_normalised(cells), _normalised(sentences))).to_pylist()
+    return matches
 
 
 @dataclass(frozen=True)
 class EditedTable:
+    """An inventory table in an induced run's folder that a person has edited."""
+
     path: str
     rows: list[list[str]]
-    header: int  # its place among the rows
+    header: int  # the index of the header row
     column: int  # of the examples
 
-    def _cells(self) -> list[list[str]]:
-        """The rows that reach the column of examples."""
+    def _example_rows(self) -> list[list[str]]:
         return [row for row in self.rows[self.header + 1 :] if len(row) > self.column]
 
     def examples(self) -> set[str]:
-        return {example.strip() for row in self._cells() for example in row[self.column].split("|")} - {""}
+        return {example.strip() for row in self._example_rows() for example in row[self.column].split("|")} - {""}
 
     def remove(self, examples: Collection[str]) -> None:
-        """Write the table without these examples, if it has any of them."""
+        """Rewrite the table without these examples, if it has any of them."""
         if self.examples().isdisjoint(examples):
             return
-        for row in self._cells():
-            row[self.column] = "|".join(own for own in row[self.column].split("|") if own.strip() not in examples)
+        for row in self._example_rows():
+            row[self.column] = "|".join(
+                example for example in row[self.column].split("|") if example.strip() not in examples
+            )
         files.write(self.path, csv_bytes(self.rows))
 
 
 def edited_tables(run: RunState) -> list[EditedTable]:
-    """Those that have examples. The table that the run wrote last is not among them: clustering writes it anew."""
+    """Find the run's inventory tables that have a column of examples, except the one that it wrote last."""
     unedited = inventory_table(load_words(run), run.has_dictionary)
     tables = []
-    for path in map(run.path, filter(_NAME.fullmatch, files.names(run.folder))):
-        if files.read(path).to_pybytes() == unedited or not (rows := read_cells(path, _COLUMNS)):
+    for path in map(run.path, filter(_TABLE_NAME.fullmatch, files.names(run.folder))):
+        if files.read(path).to_pybytes() == unedited:  # clustering writes this one anew
+            continue
+        rows = read_cells(path, _COLUMNS)
+        if not rows:
             continue
         header = header_index(rows[:TITLE_ROWS], _COLUMNS)
         names = list(map(column_name, rows[header][1]))

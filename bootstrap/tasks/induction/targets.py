@@ -1,8 +1,6 @@
-"""The words to induce senses for, and the marked instances of them.
+"""What induction clusters: the target words, their marked instances, and a bounded sample of their contexts.
 
-A bounded sample of each word's contexts. It is taken by hash, so neither order nor workers change it.
-
-Some of a corpus's text, to tell its language from.
+The sample is taken by hash, so neither the order of the text nor the number of workers changes it.
 """
 
 import contextlib
@@ -15,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ...core.arrays import rank_in_run, run_offsets
+from ...core.arrays import Ints, rank_in_run, run_offsets
 from ...core.errors import InputError
 from ...core.hashing import hash_pair
 from ...core.parts_of_speech import NOUN
@@ -37,6 +35,10 @@ from ...tagging.targets import parse_word, read_as
 from ...text.language import Language
 from ...text.prepared import Prepared, prepare
 
+SAMPLE = 2000  # contexts of a word
+_EXCERPT_FILES = 8
+_EXCERPT_DOCUMENTS = 200  # of each of those files
+
 
 def _target(word: str, language: Language) -> SenseRow:
     forms = [form.strip() for form in word.split("|") if form.strip()]
@@ -49,7 +51,7 @@ def _target(word: str, language: Language) -> SenseRow:
 
 
 def _marked_words(gold: Gold, model: Model) -> list[tuple[str, int]]:
-    """The lemma and part of speech of each instance. A missing lemma is the one that the marked form is read as."""
+    """Return each instance's lemma and part of speech. A missing lemma is found from the marked form."""
     wordnet = model.load(WORDNET)
     lexicon = model.load(LEXICON)
     lemmas = {}
@@ -63,7 +65,10 @@ def _marked_words(gold: Gold, model: Model) -> list[tuple[str, int]]:
 
 
 def choose_targets(words: Sequence[str], gold: Gold | None, model: Model) -> list[SenseRow]:
-    """The words to cluster, in an inventory's order. A lemma that once has no part of speech is one word for all."""
+    """List the words of `--words` and `--examples` to cluster, in an inventory's order.
+
+    A lemma that is once given with no part of speech is one word for all parts of speech.
+    """
     language = model.load(WORDNET).language
     by_lemma: dict[str, dict[int, SenseRow]] = defaultdict(dict)
     for target in (_target(word, language) for word in words):
@@ -71,12 +76,16 @@ def choose_targets(words: Sequence[str], gold: Gold | None, model: Model) -> lis
     for lemma, pos in dict.fromkeys(_marked_words(gold, model) if gold else ()):
         forms = () if lemma in language.words.closed else tuple(language.spellings([lemma.replace("_", " ")]))
         by_lemma[lemma].setdefault(pos, SenseRow(lemma, pos, lemma, forms=forms))
-    return [own[pos] for _, own in sorted(by_lemma.items()) for pos in ([ANY_POS] if ANY_POS in own else sorted(own))]
+    return [
+        by_pos[pos]
+        for _, by_pos in sorted(by_lemma.items())
+        for pos in ([ANY_POS] if ANY_POS in by_pos else sorted(by_pos))
+    ]
 
 
 @dataclass(frozen=True)
 class MarkedInstances:
-    """The instances of `--examples`, each in a document that has its id."""
+    """The instances of `--examples` as prepared text, each in a document that has its id."""
 
     text: Prepared
     occurrences: Occurrences
@@ -90,7 +99,7 @@ class MarkedInstances:
             ],
             model.load(LEXICON).language,
         )
-        spans = np.array([(number, each.start, each.end) for number, each in enumerate(gold.instances)]).T
+        spans = np.array([(number, instance.start, instance.end) for number, instance in enumerate(gold.instances)]).T
         start, stop = text.token_spans(*spans)
         words = _marked_words(gold, model)
         group = np.array(
@@ -101,30 +110,27 @@ class MarkedInstances:
         return MarkedInstances(text, Occurrences(start, stop, group, pos))
 
 
-SAMPLE = 2000  # contexts of a word
-
-
-def _chosen(group: np.ndarray, key: np.ndarray, ids: np.ndarray) -> np.ndarray:
+def _kept_rows(group: Ints, key: Ints, ids: Ints) -> Ints:
     order = np.lexsort((ids, key, group))
     order = order[run_offsets(group[order], key[order])[:-1]]  # a repeated sentence counts once
     return order[rank_in_run(group[order]) < SAMPLE]
 
 
-def sample_contexts(reading: Reading, found: Occurrences, random_seed: int, preferred: bool = False) -> pa.Table:
+def sample_contexts(reading: Reading, occurrences: Occurrences, random_seed: int, preferred: bool = False) -> pa.Table:
     """Sample the contexts of occurrences, which must be in text order. `preferred` ones come before all others."""
     text = reading.analysis.text
-    places = Places(text, found)
+    places = Places(text, occurrences)
     key = hash_pair(places.repeats(), random_seed) >> np.uint64(1) | np.uint64((not preferred) << 63)
     ids = places.ids()
-    rows = np.sort(_chosen(found.group, key, ids))
+    rows = np.sort(_kept_rows(occurrences.group, key, ids))
     sentences, start, end = places.in_sentences(rows)
-    contexts = reading.reader.contexts(found.start[rows], found.stop[rows])
+    contexts = reading.reader.contexts(occurrences.start[rows], occurrences.stop[rows])
     return pa.table(
         {
-            "group": found.group[rows].astype(np.int32),
+            "group": occurrences.group[rows].astype(np.int32),
             "key": key[rows],
             "id": ids[rows],
-            "pos": found.pos[rows].astype(np.int8),
+            "pos": occurrences.pos[rows].astype(np.int8),
             "repeat": places.repeats()[rows],
             "text": pa.array(sentences, pa.string()),
             "start": pa.array(start, pa.int32()),
@@ -137,21 +143,17 @@ def sample_contexts(reading: Reading, found: Occurrences, random_seed: int, pref
 
 
 def merge_samples(samples: Iterable[pa.Table]) -> pa.Table | None:
-    """One bounded sample from several, sorted by group and key."""
+    """Merge samples of contexts into one bounded sample, sorted by group and key; None if there are none."""
     merged = None
     for table in samples:
         both = table if merged is None else pa.concat_tables([merged, table])
-        merged = both.take(_chosen(*(both[name].to_numpy() for name in ("group", "key", "id"))))
+        merged = both.take(_kept_rows(*(both[name].to_numpy() for name in ("group", "key", "id"))))
     return merged
 
 
-_FILES = 8
-_DOCUMENTS = 200
-
-
 def corpus_excerpts(corpus: Sequence[CorpusFile], options: CorpusOptions) -> Iterator[str]:
-    for file in corpus[:: len(corpus) // _FILES + 1]:
+    """Yield the first documents of a few files of a corpus, to detect its language from."""
+    for file in corpus[:: len(corpus) // _EXCERPT_FILES + 1]:
         with contextlib.suppress(InputError):  # it is reported when the file is read in earnest
-            yield from (
-                each.text for each in itertools.islice(read_documents(file, options, lambda _: None), _DOCUMENTS)
-            )
+            documents = read_documents(file, options, lambda _: None)
+            yield from (document.text for document in itertools.islice(documents, _EXCERPT_DOCUMENTS))

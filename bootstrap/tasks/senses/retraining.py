@@ -1,8 +1,6 @@
-"""Which learner a run uses, and how far it is trusted.
+"""The last stage of a round over senses: write a bucket's rows as labels, and train its words' classifiers on them.
 
-Notice a word whose senses move away from where they started.
-
-The step of a round that turns a bucket's rows into labels and models.
+It also guards against semantic drift, by freezing a word whose senses have moved away from where they started.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,7 +12,7 @@ import pyarrow.compute as pc
 
 from ...analysis.features import context_vectors
 from ...analysis.vectors import WordVectors
-from ...core.arrays import Array, find, runs
+from ...core.arrays import Floats, Ints, Mask, find, runs
 from ...core.settings import Settings
 from ...corpus.ledger import NO_SHARD
 from ...evidence.model_parts import SEEDS, WORDNET
@@ -33,13 +31,21 @@ from .correction import correctors
 from .plan import SensePlan
 from .rows import DEDUP_KEY, FOLD, ID, SENSE, WORDS, CarriedRows, seed_rows, training_rows, write_rows
 
+# The tests of drift. Not tuned. On Wikipedia they freeze about one word in 600.
+_MIN_COMPARED = 30  # occurrences or rows on either side of a comparison
+_SHARE_GAIN = 0.3  # a sense has drifted if its share of its word rises by this much,
+_SHARE_FACTOR = 2.0  # and by this factor
+_MIN_COSINE = 0.2  # between the mean contexts of a sense's first rows and its newest
+_MIN_COHERENCE = 0.04  # the squared norm of the mean context, below which rows have no topic to leave
+
 
 def choose_recipe(settings: Settings) -> Recipe:
-    """A run's recipe, chosen on semeval2007 and semeval2015 for WordNet's senses and the coarse corpus for a user's.
+    """Choose a run's learner, its pruning of features, and the weight of its score.
 
-    Labels for WordNet's fine senses are noisier, and Naive Bayes counts the same evidence many times.
-    All words make some 15,000 models, so each gets fewer features and iterations. The trust in a person's rows,
-    and in the SVM for WordNet's senses, were not tuned.
+    Tuned on semeval2007 and semeval2015 for WordNet's senses, and on the coarse corpus for a user's. Labels for
+    WordNet's fine senses are noisier, and Naive Bayes counts the same evidence many times. A run over all words has
+    some 15,000 models, so each gets fewer features and iterations. The weights for a person's rows, and for the SVM
+    on WordNet's senses, were not tuned.
     """
     fine = settings.inventory is None
     pruning = Pruning(3, 1000) if settings.all_words else Pruning(2, 30_000)
@@ -54,50 +60,54 @@ def choose_recipe(settings: Settings) -> Recipe:
     return Recipe(learner, pruning, 0.3 if fine else 1.2, 1.5)
 
 
-# Not tuned. On Wikipedia they freeze about one word in 600.
-_FEWEST = 30  # occurrences or rows on either side of a comparison
-_SHARE_GAIN = 0.3
-_SHARE_FACTOR = 2.0
-_LEAST_COSINE = 0.2
-_LEAST_TOPIC = 0.04  # the squared length of the mean context, below which rows have no topic to leave
+def reverted_senses(frozen: Iterable[FrozenWord], inventory: Inventory) -> Mask:
+    """Return a (senses,) mask of the senses of the frozen words that went back to their seed model."""
+    return np.isin(inventory.sense_group, [word.group for word in frozen if word.reverted])
 
 
-def reverted_senses(frozen: Iterable[FrozenWord], inventory: Inventory) -> Array:
-    return np.isin(inventory.sense_group, [each.group for each in frozen if each.reverted])
+def share_drift(before: Ints, now: Ints, inventory: Inventory, senses: Ints) -> dict[int, str]:
+    """Map each of `senses` that has taken over much of its word's occurrences to a phrase that says so.
 
-
-def share_drift(before: Array, now: Array, inventory: Inventory, senses: Array) -> dict[int, str]:
-    """Those of the senses that have taken over much of their word, from how often each was given."""
+    `before` and `now` count the occurrences that each sense of the inventory won.
+    """
     group = inventory.sense_group[senses]
-    totals = [np.add.reduceat(each, inventory.sense_offsets[:-1])[group] for each in (before, now)]
-    old, new = (each[senses] / np.maximum(total, 1) for each, total in zip((before, now), totals, strict=True))
-    moved = (np.minimum(*totals) >= _FEWEST) & (new >= old + _SHARE_GAIN) & (new >= _SHARE_FACTOR * old)
+    old_total = np.add.reduceat(before, inventory.sense_offsets[:-1])[group]
+    new_total = np.add.reduceat(now, inventory.sense_offsets[:-1])[group]
+    old_share = before[senses] / np.maximum(old_total, 1)
+    new_share = now[senses] / np.maximum(new_total, 1)
+    has_enough = np.minimum(old_total, new_total) >= _MIN_COMPARED
+    has_grown = (new_share >= old_share + _SHARE_GAIN) & (new_share >= _SHARE_FACTOR * old_share)
     return {
-        int(senses[at]): f"went from {old[at]:.0%} to {new[at]:.0%} of the occurrences" for at in np.flatnonzero(moved)
+        int(senses[index]): f"went from {old_share[index]:.0%} to {new_share[index]:.0%} of the occurrences"
+        for index in np.flatnonzero(has_enough & has_grown)
     }
 
 
-def _topic(contexts: Array) -> tuple[Array, float]:
-    """The mean of unit vectors, and its squared length without the part that is due to their being few."""
+def _mean_context(contexts: Floats) -> tuple[Floats, float]:
+    """Return the mean of unit vectors, and an unbiased estimate of its squared norm."""
     mean = contexts.mean(axis=0)
     count = len(contexts)
     return mean, float(count * mean @ mean - 1) / (count - 1)
 
 
-def meaning_drift(sense: Array, words: Array, first: Array, newest: Array, vectors: WordVectors) -> dict[int, str]:
-    """The senses whose `newest` rows are about something else than their `first`. `words` are the rows' contexts."""
+def meaning_drift(sense: Ints, words: Ints, is_first: Mask, is_newest: Mask, vectors: WordVectors) -> dict[int, str]:
+    """Map each sense whose newest rows have another topic than its first ones to a phrase that says so.
+
+    The arrays are by row, and `words` holds each row's context words.
+    """
     order = np.argsort(sense, kind="stable")
     drifted = {}
-    for number, place in runs(sense[order]):
-        old, new = (order[place][flags[order[place]]] for flags in (first, newest))
-        if min(len(old), len(new)) >= _FEWEST:
-            (one, one_square), (other, other_square) = (
-                _topic(context_vectors(words[rows], vectors)) for rows in (old, new)
-            )
-            if min(one_square, other_square) >= _LEAST_TOPIC and one @ other < _LEAST_COSINE * np.sqrt(
-                one_square * other_square
-            ):
-                drifted[number] = "gained rows that are unlike its first ones"
+    for number, span in runs(sense[order]):
+        rows = order[span]
+        old_rows = rows[is_first[rows]]
+        new_rows = rows[is_newest[rows]]
+        if min(len(old_rows), len(new_rows)) < _MIN_COMPARED:
+            continue
+        old_mean, old_square = _mean_context(context_vectors(words[old_rows], vectors))
+        new_mean, new_square = _mean_context(context_vectors(words[new_rows], vectors))
+        have_topics = min(old_square, new_square) >= _MIN_COHERENCE
+        if have_topics and old_mean @ new_mean < _MIN_COSINE * np.sqrt(old_square * new_square):
+            drifted[number] = "gained rows that are unlike its first ones"
     return drifted
 
 
@@ -111,30 +121,30 @@ def _figures(rows: pa.Table, inventory: Inventory, quota: Quota) -> Figures:
         senses_with_ten_rows=int((counts >= WELL_COVERED).sum()),
         not_first_sense=0 if inventory.custom else int(counts[~np.isin(senses, inventory.sense_offsets)].sum()),
         confidence=int(np.rint(rows["confidence"].to_numpy() * 10_000).sum()),
-        origins={each["values"]: each["counts"] for each in rows["origin"].value_counts().to_pylist()},
+        origins={origin["values"]: origin["counts"] for origin in rows["origin"].value_counts().to_pylist()},
         senses_at_cap=int((counts >= quota.cap).sum()),
     )
 
 
-def awaits_rescoring(plan: SensePlan, rows: CarriedRows, inventory: Inventory) -> Array:
-    """Which carried rows wait to be scored again under what the user now says of their word."""
+def awaits_rescoring(plan: SensePlan, rows: CarriedRows, inventory: Inventory) -> Mask:
+    """Return a mask of the carried rows that must not be trained on yet, since the user has edited their word."""
     return (rows.reopened_in != NO_SHARD) & np.isin(inventory.sense_group[rows.table[SENSE]], plan.changed)
 
 
 def _within_cap(tables: list[pa.Table], quota: Quota) -> list[pa.Table]:
-    """The tables without the worst machine-made rows of each sense that has more than its cap."""
-    rows = pa.concat_tables([each.select([ID, SENSE, FOLD, "confidence", "round"]) for each in tables])
+    """Drop each sense's worst machine-made rows from the tables, until together they are within its cap."""
+    rows = pa.concat_tables([table.select([ID, SENSE, FOLD, "confidence", "round"]) for table in tables])
     ids, sense, fold, confidence, admitted = (column.to_numpy() for column in rows.columns)
     order = best_first(confidence.astype(np.float32), admitted, ids, quota)
     kept = within(np.where(fold == NO_FOLD, -1, sense), order, quota.cap) | (fold == NO_FOLD)
     if kept.all():
         return tables
-    flags = np.split(kept, np.cumsum([len(each) for each in tables]))
-    return [table.filter(own) for table, own in zip(tables, flags, strict=False)]
+    masks = np.split(kept, np.cumsum([len(table) for table in tables]))
+    return [table.filter(mask) for table, mask in zip(tables, masks, strict=False)]
 
 
 class Retrainer:
-    """Writes a round's labels and trains its models, one bucket after another."""
+    """Writes a round's labels and trains its classifiers, one bucket of words after another."""
 
     def __init__(self, plan: SensePlan) -> None:
         self._plan = plan
@@ -143,124 +153,144 @@ class Retrainer:
         self._inventory = self._tagger.inventory
         examples = plan.model.get(SEEDS)
         self._seeds = None if examples is None else seed_rows(self._tagger, examples, plan.settings.corpus.keep)
-        self._bucket = self._inventory.bucket_among(plan.buckets)
-        self._is_taught = plan.model.has(TEACHER)
+        self._bucket_of_group = self._inventory.bucket_among(plan.buckets)
+        self._has_teacher_answers = plan.model.has(TEACHER)  # unlike `is_taught`, even if they have no weight
         self._correctors = list(correctors(plan.model, self._tagger))
 
-    @cached_property
-    def _dictionary(self) -> TrainingRows:
-        return dictionary_rows(
-            self._plan.model.load(WORDNET), self._tagger.lexicon, self._tagger.statistics, self._inventory
-        )
+    def retrain(self, bucket: int, parts: Sequence[TablePart]) -> Trained:
+        """Write a bucket's seeds, selected rows (`parts`) and carried rows as labels, and train on them.
 
-    def _groups(self, rows: pa.Table) -> Array:
+        After the first intake, only the words whose rows may have changed are trained again.
+        """
+        plan = self._plan
+        needs_training = np.full(len(self._inventory.lemma), plan.source is None)  # (groups,)
+        training = []  # tables of rows that are written and trained on
+        waiting = []  # and of rows that are only written
+        frozen = []
+
+        if self._seeds is not None:
+            training.append(self._seeds.filter(self._bucket_of_group[self._groups(self._seeds)] == bucket))
+        if parts:
+            selected = pa.concat_tables(read_parts(parts))
+            frozen = self._drifted_words(bucket, selected)
+            training.append(self._without_late_rows(selected, frozen))
+            needs_training[self._groups(selected)] = True
+        if self._carried:
+            needs_training[list(self._carried.source.reopened)] = True
+        if carried := self._carried_rows(bucket):
+            needs_training[carried.thinned] = True
+            if plan.only_retrains:
+                self._hand_to_first_round(bucket, carried)
+                is_waiting = awaits_rescoring(plan, carried, self._inventory)
+                kept = carried.table.filter(~is_waiting)
+                waiting.append(self._without_copies_of_seeds(carried.table.filter(is_waiting)))
+            else:
+                kept = carried.settled
+            training = _within_cap([self._without_copies_of_seeds(kept), *training], plan.quota)
+
+        labels = ""
+        figures = Figures()
+        if any(map(len, training + waiting)):
+            rows = pa.concat_tables(training + waiting)
+            labels = write_rows(rows, plan.folder, bucket)
+            figures = _figures(rows, self._inventory, plan.quota)
+        weights, *held_out = self._train(bucket, [table for table in training if len(table)], needs_training, frozen)
+        return Trained(figures, weights, held_out, labels, frozen)
+
+    def _groups(self, rows: pa.Table) -> Ints:
         return self._inventory.sense_group[rows[SENSE].to_numpy()]
 
-    def _drifted(self, bucket: int, rows: pa.Table) -> list[FrozenWord]:
-        """The bucket's words to freeze for drifting. With gold or a teacher to judge by, nothing is frozen."""
+    def _drifted_words(self, bucket: int, rows: pa.Table) -> list[FrozenWord]:
+        """Return the bucket's words that this round freezes, or sends back to their seed model, for drifting."""
         plan = self._plan
         inventory = self._inventory
-        admitted = rows["round"].to_numpy()
-        if (
-            not plan.drift_baseline
-            or plan.settings.dev is not None
-            or (self._is_taught and not plan.settings.all_words)
-        ):
+        # Gold is a better judge than these tests, and a teacher moves senses on purpose.
+        is_supervised = plan.settings.dev is not None or (self._has_teacher_answers and not plan.settings.all_words)
+        if is_supervised or not plan.drift_baseline:
             return []
-        senses = np.flatnonzero(self._bucket[inventory.sense_group] == bucket)
-        ages = admitted <= plan.quota.first_round, admitted == plan.number
-        moved = meaning_drift(
-            rows[SENSE].to_numpy(), column_matrix(rows[WORDS]), *ages, self._tagger.statistics.vectors
-        )
+        admitted = rows["round"].to_numpy()
+        is_first = admitted <= plan.quota.first_round
+        is_newest = admitted == plan.number
+        vectors = self._tagger.statistics.vectors
+        by_meaning = meaning_drift(rows[SENSE].to_numpy(), column_matrix(rows[WORDS]), is_first, is_newest, vectors)
         baseline = bundles.load(Tally, plan.model.path(plan.drift_baseline))
-        grown = share_drift(baseline.given, plan.tally().given, inventory, senses)
+        senses = np.flatnonzero(self._bucket_of_group[inventory.sense_group] == bucket)
+        by_share = share_drift(baseline.given, plan.tally().given, inventory, senses)
+
         frozen = {}
-        before = {each.group: each.reverted for each in plan.frozen}
-        for sense, how in (moved | grown).items():
+        is_reverted = {word.group: word.reverted for word in plan.frozen}
+        for sense, how in (by_meaning | by_share).items():
             group = int(inventory.sense_group[sense])
-            reverted = sense in grown
-            if group not in before or (reverted and not before[group]):
-                before[group] = reverted
-                frozen[group] = FrozenWord(
-                    group, inventory.name(group), plan.number, f"{inventory.sense[sense]} {how}", reverted
-                )
+            reverts = sense in by_share
+            if group not in is_reverted or (reverts and not is_reverted[group]):
+                is_reverted[group] = reverts
+                why = f"{inventory.sense[sense]} {how}"
+                frozen[group] = FrozenWord(group, inventory.name(group), plan.number, why, reverts)
         return list(frozen.values())
 
-    def _reopen(self, bucket: int, rows: CarriedRows) -> None:
-        """Hand the rows that are not settled to the first round, as if a round before it had chosen them."""
-        reopened = rows.reopened_in != NO_SHARD
-        earlier = rows.table.select([ID, DEDUP_KEY, SENSE, "round"]).filter(reopened)
-        shard = find(np.array([each.number for each in self._plan.shards], np.int32), rows.reopened_in[reopened])
-        write_selection(pa.table([*earlier.columns, shard], EARLIER.names), self._plan.folder, bucket)
+    def _without_late_rows(self, rows: pa.Table, frozen: Sequence[FrozenWord]) -> pa.Table:
+        """Drop the rows that the frozen words gained after the intake's first round."""
+        if not frozen:
+            return rows
+        is_frozen = np.isin(self._groups(rows), [word.group for word in frozen])
+        is_late = rows["round"].to_numpy() > self._plan.quota.first_round
+        return rows.filter(~(is_frozen & is_late))
 
     def _carried_rows(self, bucket: int) -> CarriedRows | None:
-        """The run may have had fewer buckets."""
         if self._carried is None:
             return None
-        return self._carried.rows(bucket % self._carried.source.buckets, groups=self._bucket == bucket)
+        stored_bucket = bucket % self._carried.source.buckets  # the run may have had fewer buckets
+        return self._carried.rows(stored_bucket, groups=self._bucket_of_group == bucket)
 
-    def _train(self, bucket: int, training: Sequence[pa.Table], touched: Array, frozen: list[FrozenWord]) -> list[str]:
-        """Train the touched groups on these rows and on the dictionary's examples. The others keep their models."""
+    def _without_copies_of_seeds(self, rows: pa.Table) -> pa.Table:
+        """Drop the rows for the occurrences that a person has since labelled."""
+        examples = self._tagger.examples
+        if examples is None:
+            return rows
+        return rows.filter(pc.invert(pc.is_in(rows[DEDUP_KEY], pa.array(examples.repeats))))
+
+    def _hand_to_first_round(self, bucket: int, rows: CarriedRows) -> None:
+        """Write the reopened rows as a selection, so that the first round scores them as it would a last round's."""
+        is_reopened = rows.reopened_in != NO_SHARD
+        earlier = rows.table.select([ID, DEDUP_KEY, SENSE, "round"]).filter(is_reopened)
+        shard_numbers = np.array([shard.number for shard in self._plan.shards], np.int32)
+        shard_index = find(shard_numbers, rows.reopened_in[is_reopened])
+        write_selection(pa.table([*earlier.columns, shard_index], EARLIER.names), self._plan.folder, bucket)
+
+    @cached_property
+    def _dictionary_rows(self) -> TrainingRows:
+        wordnet = self._plan.model.load(WORDNET)
+        return dictionary_rows(wordnet, self._tagger.lexicon, self._tagger.statistics, self._inventory)
+
+    def _train(
+        self, bucket: int, training: Sequence[pa.Table], needs_training: Mask, frozen: list[FrozenWord]
+    ) -> list[str]:
+        """Train the groups in the mask on these rows and the dictionary's examples; the others keep their weights.
+
+        Return the file of the weights trained on all the rows, and then that of each held-out fold.
+        """
         plan = self._plan
         inventory = self._inventory
-        own = self._bucket == bucket
-        groups = [self._groups(table) for table in training]
-        seeds = np.bincount([] if self._seeds is None else self._groups(self._seeds), minlength=len(own))
-        # Until a word has rows, its gloss model is left as it is.
-        learns = np.isin(np.arange(len(own)), np.concatenate([[], *groups])) | (
-            plan.source is None and not plan.only_retrains
-        )
-        rows = self._dictionary[(own & touched & learns)[inventory.sense_group[self._dictionary.sense]]]
+        in_bucket = self._bucket_of_group == bucket  # (groups,)
+        row_groups = [self._groups(table) for table in training]
+        seed_counts = np.bincount([] if self._seeds is None else self._groups(self._seeds), minlength=len(in_bucket))
+
+        # Outside the rounds of a first intake, a word with no rows keeps its gloss model alone.
+        is_first_growth = plan.source is None and not plan.only_retrains
+        has_rows = np.isin(np.arange(len(in_bucket)), np.concatenate([[], *row_groups]))
+        uses_dictionary = in_bucket & needs_training & (has_rows | is_first_growth)
+        rows = self._dictionary_rows[uses_dictionary[inventory.sense_group[self._dictionary_rows.sense]]]
         if training:
-            rows += training_rows(pa.concat_tables(training).filter(touched[np.concatenate(groups)]))
-        reverted = reverted_senses([*plan.frozen, *frozen], inventory)[rows.sense]
-        rows = rows[~reverted | (seeds[inventory.sense_group[rows.sense]] > 0) & (rows.fold == NO_FOLD)]
-        finished = self._carried.weights(own & ~touched) if self._carried else []
+            rows += training_rows(pa.concat_tables(training).filter(needs_training[np.concatenate(row_groups)]))
+        # A reverted word trains only if it has seeds, and then on no machine-made row.
+        is_reverted = reverted_senses([*plan.frozen, *frozen], inventory)[rows.sense]
+        has_seeds = seed_counts[inventory.sense_group[rows.sense]] > 0
+        rows = rows[~is_reverted | (has_seeds & (rows.fold == NO_FOLD))]
+
+        unchanged = self._carried.weights(in_bucket & ~needs_training) if self._carried else []
         held_out = [NO_FOLD, *range(FOLDS)] if plan.with_folds else [NO_FOLD]
-        tables = train(
-            rows, inventory, self._tagger.statistics.vectors, choose_recipe(plan.settings), held_out, seeds, finished
-        )
+        recipe = choose_recipe(plan.settings)
+        tables = train(rows, inventory, self._tagger.statistics.vectors, recipe, held_out, seed_counts, unchanged)
         for corrector in self._correctors:
             tables = [corrector.corrected(table, rows) for table in tables]
         return [bundles.store(table, plan.model.folder, "weights") for table in tables]
-
-    def retrain(self, bucket: int, parts: Sequence[TablePart]) -> Trained:
-        """Write the bucket's labels, and train on them. A word that has drifted goes back to its first rows."""
-        plan = self._plan
-        inventory = self._inventory
-        frozen = []
-        touched = np.full(len(inventory.lemma), plan.source is None)
-        training = []
-        set_aside = []
-        if self._seeds is not None:
-            training.append(self._seeds.filter(self._bucket[self._groups(self._seeds)] == bucket))
-        if parts:
-            chosen = pa.concat_tables(read_parts(parts))
-            frozen = self._drifted(bucket, chosen)
-            late = np.isin(self._groups(chosen), [each.group for each in frozen]) & (
-                chosen["round"].to_numpy() > plan.quota.first_round
-            )
-            training.append(chosen.filter(~late) if frozen else chosen)
-            touched[self._groups(chosen)] = True
-        if self._carried:
-            touched[list(self._carried.source.reopened)] = True
-        if carried := self._carried_rows(bucket):
-            touched[carried.thinned] = True
-            old = [carried.settled]
-            if plan.only_retrains:
-                self._reopen(bucket, carried)
-                waiting = awaits_rescoring(plan, carried, inventory)
-                old = [carried.table.filter(~waiting), carried.table.filter(waiting)]
-            own = self._tagger.examples
-            if own is not None:  # a seed takes the place of the row for its sentence
-                old = [each.filter(pc.invert(pc.is_in(each[DEDUP_KEY], pa.array(own.repeats)))) for each in old]
-            training = _within_cap([old[0], *training], plan.quota)
-            set_aside = old[1:]
-        name = ""
-        figures = Figures()
-        if any(map(len, training + set_aside)):
-            rows = pa.concat_tables(training + set_aside)
-            name = write_rows(rows, plan.folder, bucket)
-            figures = _figures(rows, inventory, plan.quota)
-        weights, *held_out = self._train(bucket, [each for each in training if len(each)], touched, frozen)
-        return Trained(figures, weights, held_out, name, frozen)

@@ -1,6 +1,6 @@
-"""Round 0: fit the word statistics on a sample of the corpus, then the gloss model and the prior.
+"""Round 0: fit what needs no selected rows, each on a sample of the corpus.
 
-Learn the weights of the rules that a user gave none, on a sample of the words that they vote on.
+That is the word statistics, the gloss model, the prior, and the weights of the rules that a user gave none.
 """
 
 import dataclasses
@@ -14,7 +14,7 @@ from ...analysis.analysis import Analysis
 from ...analysis.features import context_vectors
 from ...analysis.fitting import fit_word_statistics
 from ...core.arrays import (
-    Array,
+    Floats,
     first_occurrence_indices,
     offsets_of,
     ranges,
@@ -38,18 +38,28 @@ from ...tagging.model import Model
 from ...tagging.tagger import Tagger
 from ...text.prepared import Prepared
 
-# The occurrences of a word that its prior is estimated on.
-_PRIOR_SAMPLE = 2000
+_PRIOR_SAMPLE = 2000  # occurrences of a word that its prior is estimated on
+
+# The sample on which rules' weights are learned.
+MAX_WEIGHING_SHARDS = 32
+_VOTES_PER_WORD = 3000  # occurrences
+_VOTES_IN_ALL = 200_000
+_PASSES = 4
+# Checked with `benchmarks.rule_weights`.
+_INVERSE_TEMPERATURE = 0.5  # turns scores into log odds
+_FEW_VOTES = 8  # with so few, a rule keeps a third of what its default weight has over the learned one
+_MIN_WEIGHT = 0.1  # a rule with no weight at all would be off, and its votes not shown
 
 
 def sample_sentences(text: Prepared, share: float, random_seed: int) -> pa.Table:
-    """About this share of the sentences, chosen by their hash."""
+    """Draw about this share of a text's sentences by hash, as a table of `key` and `text`."""
     key = hash_pair(text.sentence_keys, random_seed)
     chosen = np.flatnonzero(key / 2.0**64 <= share)
     return pa.table({"key": key[chosen], "text": text.sentence_texts(chosen)})
 
 
 def with_word_statistics(model: Model, samples: Iterable[pa.Table], random_seed: int) -> Model:
+    """Add to a model the word statistics fitted on the distinct sentences of these samples."""
     sample = pa.concat_tables(samples)
     keys = sample["key"].to_numpy()
     order = stable_order(keys)
@@ -61,7 +71,7 @@ def with_word_statistics(model: Model, samples: Iterable[pa.Table], random_seed:
 
 
 def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random_seed: int) -> Model:
-    """Make the parts that the model lacks. The prior `corpus` starts uniform."""
+    """Fit the word statistics and gloss model if the model lacks them, and set its prior (uniform for `corpus`)."""
     wordnet = model.load(WORDNET)
     lexicon = model.load(LEXICON)
     inventory = model.load(INVENTORY)
@@ -71,11 +81,11 @@ def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random
         statistics = model.load(WORD_STATISTICS)
         glosses = fit_gloss_model(wordnet, lexicon, statistics.vectors, inventory, statistics.frames)
         if examples is not None:
-            text, found = examples.read(inventory, lexicon.language)
-            words = Analysis(text, lexicon, statistics).reader.words(found.start, found.stop)
-            typical = examples.origins == ExampleOrigin.SEED  # review asks about the borders, and not the centres
+            text, occurrences = examples.read(inventory, lexicon.language)
+            words = Analysis(text, lexicon, statistics).reader.words(occurrences.start, occurrences.stop)
+            is_seed = examples.origins == ExampleOrigin.SEED  # reviewed examples are borderline, and not typical
             glosses = glosses.with_examples(
-                examples.sense[typical], context_vectors(words[typical], statistics.vectors), inventory.custom
+                examples.sense[is_seed], context_vectors(words[is_seed], statistics.vectors), inventory.custom
             )
         model = model.with_part(GLOSSES, glosses)
     counted = priors.from_counts(wordnet, inventory, None if examples is None else examples.sense)
@@ -89,7 +99,7 @@ def _lowest_ids(evidence: pa.Table) -> pa.Table:
 
 
 def sample_evidence(tagger: Tagger, text: Prepared) -> pa.Table:
-    """The base scores, with no prior, of a bounded sample of each group's occurrences."""
+    """Score a bounded sample of each word's occurrences without the prior, for `estimate_prior`."""
     reading = tagger.read(text)
     occurrences = tagger.find(reading)
     scores = tagger.base_scores(reading, occurrences, with_prior=False).by_occurrence()
@@ -99,96 +109,97 @@ def sample_evidence(tagger: Tagger, text: Prepared) -> pa.Table:
 
 
 def merge_evidence(samples: Iterable[pa.Table]) -> pa.Table | None:
+    """Merge tables of `sample_evidence` into one bounded sample, sorted by group; None if there are none."""
     sample = None
     for table in samples:
         sample = table if sample is None else _lowest_ids(pa.concat_tables([sample, table]))
     return sample
 
 
-def counted_prior(model: Model) -> Array:
+def counted_prior(model: Model) -> Floats:
+    """Return the (senses,) log odds of the prior from WordNet's counts."""
     return priors.from_counts(model.load(WORDNET), model.load(INVENTORY)).log_odds
 
 
-def estimate_prior(samples: Iterable[pa.Table], inventory: Inventory, counted: Array) -> Array:
-    """(senses,) log odds to add to the `counted` prior; zero for the groups that these samples lack."""
+def estimate_prior(samples: Iterable[pa.Table], inventory: Inventory, counted: Floats) -> Floats:
+    """Estimate the corpus's prior by EM, as (senses,) log odds to add to `counted`; zero for unsampled words."""
     sample = merge_evidence(samples)
     added = np.zeros_like(counted)
     if sample is not None:
         scores = sample["scores"].combine_chunks()
-        for group, place in runs(sample["group"].to_numpy()):
-            evidence = scores[place].flatten().to_numpy().reshape(-1, inventory.sizes[group])
+        for group, rows in runs(sample["group"].to_numpy()):
+            evidence = scores[rows].flatten().to_numpy().reshape(-1, inventory.sizes[group])
             senses = inventory.senses(group)
             added[senses] = priors.from_corpus(evidence, counted[senses]) - counted[senses]
     return added
 
 
-MAX_WEIGHING_SHARDS = 32
-# Occurrences.
-_OF_A_WORD = 3000
-_IN_ALL = 200_000
-_PASSES = 4
-# Checked with `benchmarks.rule_weights`.
-_SHARPNESS = 0.5  # of the scores, as log odds
-_FEW_VOTES = 8  # with so few, a rule keeps a third of what its default weight has over the learned one
-_LEAST = 0.1  # a rule with no weight at all would be off, and its votes not shown
-
-
-def _thinned(sample: pa.Table) -> pa.Table:
-    """By hash; a repeated sentence counts once."""
+def _bounded_votes(sample: pa.Table) -> pa.Table:
+    """Deduplicate a sample of votes, and cut it down by hash to the limits for each word and in all."""
     sample = sample.take(np.argsort(sample["repeat"].to_numpy(), kind="stable"))
     sample = sample.take(first_occurrence_indices(sample["repeat"].to_numpy()))
     group = sample["group"].to_numpy()
     order = np.argsort(group, kind="stable")
-    return sample.take(np.sort(order[rank_in_run(group[order]) < _OF_A_WORD])[:_IN_ALL])
+    return sample.take(np.sort(order[rank_in_run(group[order]) < _VOTES_PER_WORD])[:_VOTES_IN_ALL])
 
 
 def sample_votes(tagger: Tagger, rules: Sequence[int], text: Prepared) -> pa.Table:
-    """Occurrences with the votes of these of the tagger's rules, and their senses' chances by all other evidence."""
+    """Sample the words that these rules vote on, with the votes and the senses' probabilities by all other evidence."""
     reading = tagger.read(text)
-    found = tagger.find(reading)
-    advice = tagger.advise(reading, found)
-    is_wanted = np.isin(found.group, found.group[np.concatenate([advice.votes[rule].row for rule in rules])])
-    found = found[is_wanted]
+    occurrences = tagger.find(reading)
+    advice = tagger.advise(reading, occurrences)
+    voted_on = np.concatenate([advice.votes[rule].row for rule in rules])
+    is_wanted = np.isin(occurrences.group, occurrences.group[voted_on])
+    occurrences = occurrences[is_wanted]
     advice = advice.among(is_wanted)
-    others = [Boosts() if number - advice.first_rule in rules else each for number, each in enumerate(advice.boosts)]
-    scores = tagger.with_discourse(tagger.weigh(reading, found, dataclasses.replace(advice, boosts=others)), found)
-    odds, total, _ = scores.odds(_SHARPNESS)
-    chances = dataclasses.replace(scores, values=odds / np.repeat(total, np.diff(scores.starts))).by_occurrence()
-    row, sense = (np.concatenate([getattr(advice.votes[rule], name) for rule in rules]) for name in ("row", "sense"))
-    voter = np.repeat(np.arange(len(rules)), [len(advice.votes[rule].row) for rule in rules])
+
+    others = [Boosts() if index - advice.first_rule in rules else boosts for index, boosts in enumerate(advice.boosts)]
+    scores = tagger.weigh(reading, occurrences, dataclasses.replace(advice, boosts=others))
+    scores = tagger.with_discourse(scores, occurrences)
+    odds, total, _ = scores.odds(_INVERSE_TEMPERATURE)
+    probabilities = dataclasses.replace(scores, values=odds / np.repeat(total, np.diff(scores.starts))).by_occurrence()
+
+    rule_votes = [advice.votes[rule] for rule in rules]
+    row = np.concatenate([votes.row for votes in rule_votes])
+    sense = np.concatenate([votes.sense for votes in rule_votes])
+    voter = np.repeat(np.arange(len(rules)), [len(votes.row) for votes in rule_votes])
     order = np.argsort(row, kind="stable")
-    offsets = offsets_of(np.bincount(row, minlength=len(found)))
-    own = {
-        "repeat": text.repeats(found.start),
-        "group": found.group.astype(np.int32),
-        "chances": list_column(chances, tagger.inventory.sizes[found.group]),
+    offsets = offsets_of(np.bincount(row, minlength=len(occurrences)))
+    columns = {
+        "repeat": text.repeats(occurrences.start),
+        "group": occurrences.group.astype(np.int32),
+        "chances": list_column(probabilities, tagger.inventory.sizes[occurrences.group]),
         "voter": pa.LargeListArray.from_arrays(offsets, voter[order].astype(np.int32)),
         "vote": pa.LargeListArray.from_arrays(offsets, sense[order].astype(np.int32)),
     }
-    return _thinned(pa.table(own))
+    return _bounded_votes(pa.table(columns))
 
 
 def learn_weights(tagger: Tagger, rules: Sequence[int], samples: Iterable[pa.Table]) -> LearnedWeights:
-    """No rule gets more than the weight that it has, which is the default."""
+    """Learn these rules' weights from tables of `sample_votes`. None gets more than its default weight."""
     tables = list(samples)
     if not tables:
         return LearnedWeights({}, {})
-    sample = _thinned(pa.concat_tables(tables))
+    sample = _bounded_votes(pa.concat_tables(tables))
     inventory = tagger.inventory
     group = sample["group"].to_numpy()
-    (chances, voter, vote) = (sample[name].combine_chunks() for name in ("chances", "voter", "vote"))
+    (probabilities, voter, vote) = (sample[name].combine_chunks() for name in ("chances", "voter", "vote"))
     sizes = inventory.sizes[group]
-    first = inventory.sense_offsets[group]
+    first_sense = inventory.sense_offsets[group]
     row = pc.list_parent_indices(vote).to_numpy()
-    cell = offsets_of(sizes)[row] + vote.flatten().to_numpy() - first[row]
+    cell = offsets_of(sizes)[row] + vote.flatten().to_numpy() - first_sense[row]
     ballot = Ballot(
-        np.repeat(np.arange(len(group)), sizes), ranges(first, sizes), cell, voter.flatten().to_numpy(), len(rules)
+        np.repeat(np.arange(len(group)), sizes),
+        ranges(first_sense, sizes),
+        cell,
+        voter.flatten().to_numpy(),
+        len(rules),
     )
     weights = np.zeros(len(rules))
     for _ in range(_PASSES):
-        learned = learn_rule_weights(ballot, chances.flatten().to_numpy().astype(np.float64), weights)
+        learned = learn_rule_weights(ballot, probabilities.flatten().to_numpy().astype(np.float64), weights)
         weights = learned.weight
     default = np.array([tagger.rules[rule].weight for rule in rules])
-    weights = np.clip(weights / _SHARPNESS, _LEAST, default)
+    weights = np.clip(weights / _INVERSE_TEMPERATURE, _MIN_WEIGHT, default)
     weights += (default - weights) * np.exp(-learned.votes / _FEW_VOTES)
     return LearnedWeights.of([tagger.rules[rule].name for rule in rules], weights, learned.right)

@@ -1,9 +1,7 @@
-"""Labelled rows with the columns that rounds need of them, and their files.
+"""Labelled rows with the internal columns that training needs, their files, and the rows carried between intakes.
 
-The rows and weights that an intake carries over from before it.
-
-A carried row is *settled*: it stays, and is trained on, but is not scored again. The exception is a row of a
-*reopened* word whose text the run still has, which the rounds treat as they do their own.
+A row from an earlier intake is *carried*. It is normally *fixed*: it stays and is trained on, but is not scored again.
+The exception is a row of a *reopened* word whose text the run still has, which the rounds treat as one of their own.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...analysis.features import ContextFeatures
-from ...core.arrays import Array, find
+from ...core.arrays import Ints, Mask, find
 from ...corpus.ledger import NO_SHARD, StoredLedger
 from ...evidence.model_parts import INVENTORY, WORD_STATISTICS
 from ...evidence.training import NO_FOLD, TrainingRows, folds
@@ -32,118 +30,131 @@ from ...tagging.tagger import Tagger
 from ...text.prepared import Prepared
 from ...text.shards import read_parquet
 
-# These ride along with the labels. No kept field has such a name.
-ID, DEDUP_KEY, ENTRY, SENSE, FOLD, LOCAL, WORDS = _OWN = (
-    ",id",
-    ",repeat",
-    ",entry",
-    ",sense",
-    ",fold",
-    ",local",
-    ",words",
-)
+# Internal columns, stored apart from the labels. The comma keeps their names from clashing with a field of `--keep`.
+ID = ",id"
+DEDUP_KEY = ",repeat"
+ENTRY = ",entry"  # the document's entry in the ledger
+SENSE = ",sense"  # index into the inventory
+FOLD = ",fold"  # NO_FOLD for a person's row
+LOCAL = ",local"  # `ContextFeatures.local`
+WORDS = ",words"  # `ContextFeatures.words`
+_INTERNAL_COLUMNS = (ID, DEDUP_KEY, ENTRY, SENSE, FOLD, LOCAL, WORDS)
+
+
+def _with_column(table: pa.Table, name: str, values: pa.Array) -> pa.Table:
+    return table.set_column(table.column_names.index(name), name, values)
 
 
 def _rows(
-    tagger: Tagger, places: Places, decisions: Decisions, rounds: Array | int, fold: Array, keep: Sequence[str]
+    tagger: Tagger, places: Places, decisions: Decisions, rounds: Ints | int, fold: Ints, keep: Sequence[str]
 ) -> pa.Table:
     table = plain(label_table(places, decisions, tagger.inventory, tagger.origins, rounds, keep))
     contexts = tagger.read(places.text).reader.contexts(places.occurrences.start, places.occurrences.stop)
-    own = places.ids(), places.repeats(), places.text.documents.entry[places.document], decisions.sense, fold
-    for name, values in zip(
-        _OWN, [*map(pa.array, own), matrix_column(contexts.local), matrix_column(contexts.words)], strict=True
-    ):
+    internal = {
+        ID: pa.array(places.ids()),
+        DEDUP_KEY: pa.array(places.repeats()),
+        ENTRY: pa.array(places.text.documents.entry[places.document]),
+        SENSE: pa.array(decisions.sense),
+        FOLD: pa.array(fold),
+        LOCAL: matrix_column(contexts.local),
+        WORDS: matrix_column(contexts.words),
+    }
+    for name, values in internal.items():
         table = table.append_column(name, values)
     return table
 
 
 def collect_rows(tagger: Tagger, text: Prepared, chosen: pa.Table, keep: Sequence[str], random_seed: int) -> pa.Table:
-    column = {
-        name: values.to_numpy()
-        for name, values in zip(chosen.column_names, chosen.sort_by("start").columns, strict=True)
-    }
+    """Turn a shard's selected candidates into whole rows, with their sentences and context features."""
+    chosen = chosen.sort_by("start")
+    column = {name: chosen[name].to_numpy() for name in chosen.column_names}
     group = tagger.inventory.sense_group[column["sense"]]
     places = Places(text, Occurrences(column["start"], column["stop"], group, column["pos"]))
     decisions = Decisions.of(column["sense"], column["confidence"], column["origin"])
-    return _rows(
-        tagger, places, decisions, column["round"], folds(text.documents.key, random_seed)[places.document], keep
-    )
+    fold = folds(text.documents.key, random_seed)[places.document]
+    return _rows(tagger, places, decisions, column["round"], fold, keep)
 
 
 def seed_rows(tagger: Tagger, examples: Examples, keep: Sequence[str]) -> pa.Table:
+    """Turn a person's examples into rows. An example that was found in the corpus keeps its id and source there."""
     places = Places(*examples.read(tagger.inventory, tagger.language, len(keep)))
     count = len(examples.sense)
     decisions = Decisions.of(examples.sense, np.ones(count), np.where(examples.origins, REVIEW, SEED).astype(np.int16))
     rows = _rows(tagger, places, decisions, 0, np.full(count, NO_FOLD, np.int8), keep)
     start = examples.label_doc_start
     end = pc.add(examples.label_doc_start, pc.subtract(rows["end"], rows["start"]))
-    for name, known in (
+    for name, in_corpus in (
         ("id", examples.label_id),
         ("source", examples.label_source),
         ("doc_start", start),
         ("doc_end", end),
     ):
-        rows = rows.set_column(rows.column_names.index(name), name, pc.coalesce(known, rows[name]))
+        rows = _with_column(rows, name, pc.coalesce(in_corpus, rows[name]))
     if examples.label_kept is not None:
-        for place, name in enumerate(schema(keep).names[len(SCHEMA) :]):
-            rows = rows.set_column(rows.column_names.index(name), name, pc.list_element(examples.label_kept, place))
+        for index, name in enumerate(schema(keep).names[len(SCHEMA) :]):
+            rows = _with_column(rows, name, pc.list_element(examples.label_kept, index))
     return rows
 
 
 def training_rows(rows: pa.Table) -> TrainingRows:
-    """The rows as a learner takes them, in the order of their ids."""
+    """Convert a table of rows to a learner's input, sorted by id so that training is repeatable."""
     contexts = ContextFeatures(column_matrix(rows[LOCAL]), column_matrix(rows[WORDS]))
     return TrainingRows(rows[SENSE].to_numpy(), rows[FOLD].to_numpy(), contexts)[np.argsort(rows[ID].to_numpy())]
 
 
-def _features(folder: str, bucket: int) -> str:
+def _features_path(folder: str, bucket: int) -> str:
     return files.join(folder, "features", f"{bucket_name(bucket)}.arrow")
 
 
 def write_rows(rows: pa.Table, folder: str, bucket: int) -> str:
-    """Write the labels and their features as two files with the rows in one order. Gives the name of the labels."""
-    write_labels(rows.drop_columns(list(_OWN)), files.join(folder, "labels", name := bucket_file(bucket)))
-    write_whole(rows.select(_OWN), _features(folder, bucket))
+    """Write a bucket's labels and its internal columns as two files in one row order. Return the first one's name."""
+    name = bucket_file(bucket)
+    write_labels(rows.drop_columns(list(_INTERNAL_COLUMNS)), files.join(folder, "labels", name))
+    write_whole(rows.select(_INTERNAL_COLUMNS), _features_path(folder, bucket))
     return name
 
 
 def read_rows(folder: str, bucket: int, columns: Sequence[str] = ()) -> pa.Table:
-    """Whole rows, or only these of the columns that ride along."""
-    own = TablePart(_features(folder, bucket)).read(columns)
+    """Read a bucket's rows from a round's folder: all their columns, or only these internal `columns`."""
+    internal = TablePart(_features_path(folder, bucket)).read(columns)
     if columns:
-        return own
+        return internal
     labels = read_parquet(files.join(folder, "labels", bucket_file(bucket)))
-    if len(labels) != len(own):
+    if len(labels) != len(internal):
         raise files.damaged(files.join(folder, "labels", bucket_file(bucket)))
-    return pa.table([*labels.columns, *own.columns], names=[*labels.column_names, *own.column_names])
+    return pa.table([*labels.columns, *internal.columns], names=[*labels.column_names, *internal.column_names])
 
 
 @dataclass(frozen=True)
 class CarriedSource:
-    """Where the carried rows and weights are stored."""
+    """Where the rows and weights from before an intake are stored."""
 
     folder: str
     labels: tuple[str, ...]
     buckets: int
-    model: Model  # whose numbers for senses and words they use
+    model: Model  # whose numbering of senses and context words they use
     ledger: str  # its name; "" where no row can have lost its document or be reopened
     reopened: tuple[int, ...] = ()  # groups
 
 
 @dataclass(frozen=True)
 class CarriedRows:
+    """One bucket's rows from earlier intakes."""
+
     table: pa.Table
-    reopened_in: Array  # the shard of each row that is not settled, or NO_SHARD
-    thinned: Array  # the groups that lost rows
+    reopened_in: Ints  # (rows,) the shard in which each row is scored again, or NO_SHARD for a fixed row
+    thinned: Ints  # the groups that lost rows, because their documents are gone
 
     @property
     def settled(self) -> pa.Table:
-        return self.table if (self.reopened_in == NO_SHARD).all() else self.table.filter(self.reopened_in == NO_SHARD)
+        """The fixed rows: those that are not scored again."""
+        is_fixed = self.reopened_in == NO_SHARD
+        return self.table if is_fixed.all() else self.table.filter(is_fixed)
 
 
 @dataclass(frozen=True)
 class Carried:
-    """The carried rows and weights, renumbered for `model`."""
+    """Reads the rows and weights from before an intake, renumbered for the senses and words of `model`."""
 
     source: CarriedSource
     model: Model
@@ -152,7 +163,7 @@ class Carried:
     def _ledger(self) -> StoredLedger:
         return StoredLedger(self.model.folder, self.source.ledger)
 
-    def _shards_of(self, entries: Array) -> tuple[Array, Array]:
+    def _shards_of(self, entries: Ints) -> tuple[Mask, Ints]:
         if self.source.ledger:
             return self._ledger.shards_of(entries)
         return np.ones(len(entries), bool), np.full(len(entries), NO_SHARD)
@@ -166,43 +177,48 @@ class Carried:
         return Renumbering.between(old, new)
 
     @cached_property
-    def _words(self) -> Array:
-        """The new number of each old context word, or 0."""
-        old, new = (each.load(WORD_STATISTICS).vectors.keys for each in (self.source.model, self.model))
-        return np.maximum(find(new, old), 0)
+    def _new_word_index(self) -> Ints:
+        """The new index of each old context word, or 0 if it has left the vocabulary."""
+        old_keys = self.source.model.load(WORD_STATISTICS).vectors.keys
+        new_keys = self.model.load(WORD_STATISTICS).vectors.keys
+        return np.maximum(find(new_keys, old_keys), 0)
 
-    def rows(self, bucket: int, columns: Sequence[str] = (), groups: Array | None = None) -> CarriedRows | None:
-        """A stored bucket's machine-made rows, of the flagged groups, whose documents and senses are still there."""
+    def rows(self, bucket: int, columns: Sequence[str] = (), groups: Mask | None = None) -> CarriedRows | None:
+        """Read a stored bucket's machine-made rows whose documents and senses still exist; None if it has no file.
+
+        `columns` limits the reading to some internal columns, and the mask `groups` to some words.
+        """
         if bucket_file(bucket) not in self.source.labels:
             return None
+        old_model = self.source.model
+        inventory = self.model.load(INVENTORY)
         table = read_rows(self.source.folder, bucket, columns and [*{*columns, SENSE, FOLD, ENTRY}])
+
         sense = self._renumbering.sense[table[SENSE].to_numpy()]
-        held, shard = self._shards_of(table[ENTRY].to_numpy())
-        machine = (table[FOLD].to_numpy() != NO_FOLD) & (sense >= 0)
-        table = table.set_column(table.column_names.index(SENSE), SENSE, pa.array(sense))
-        if not columns and self.source.model.file(INVENTORY) != self.model.file(
-            INVENTORY
-        ):  # a sense may have a new name
-            names = self.model.load(INVENTORY).sense.take(np.maximum(sense, 0))
-            table = table.set_column(table.column_names.index("sense"), "sense", names)
-        if WORDS in table.column_names and self.source.model.file(WORD_STATISTICS) != self.model.file(WORD_STATISTICS):
-            words = matrix_column(self._words[column_matrix(table[WORDS])].astype(np.int32))
-            table = table.set_column(table.column_names.index(WORDS), WORDS, words)
-        group = self.model.load(INVENTORY).sense_group[sense]
-        machine &= groups is None or groups[group]
-        kept = machine & held
-        reopened_in = np.where(np.isin(group, self.source.reopened), shard, NO_SHARD)[kept]
-        return CarriedRows(table if kept.all() else table.filter(kept), reopened_in, np.unique(group[machine & ~held]))
+        table = _with_column(table, SENSE, pa.array(sense))
+        if not columns and old_model.file(INVENTORY) != self.model.file(INVENTORY):  # a sense may have a new name
+            table = _with_column(table, "sense", inventory.sense.take(np.maximum(sense, 0)))
+        if WORDS in table.column_names and old_model.file(WORD_STATISTICS) != self.model.file(WORD_STATISTICS):
+            words = self._new_word_index[column_matrix(table[WORDS])].astype(np.int32)
+            table = _with_column(table, WORDS, matrix_column(words))
+
+        group = inventory.sense_group[sense]
+        is_wanted = (table[FOLD].to_numpy() != NO_FOLD) & (sense >= 0)
+        if groups is not None:
+            is_wanted &= groups[group]
+        has_document, shard = self._shards_of(table[ENTRY].to_numpy())
+        is_kept = is_wanted & has_document
+        reopened_in = np.where(np.isin(group, self.source.reopened), shard, NO_SHARD)[is_kept]
+        thinned = np.unique(group[is_wanted & ~has_document])
+        return CarriedRows(table if is_kept.all() else table.filter(is_kept), reopened_in, thinned)
 
     def every_bucket(self, columns: Sequence[str]) -> Iterator[CarriedRows]:
+        """Yield these internal columns of the carried rows, one stored bucket at a time."""
         return filter(None, (self.rows(bucket, columns) for bucket in range(self.source.buckets)))
 
-    def weights(self, wanted: Array) -> list[GroupWeights]:
-        """The weights of the flagged groups, whose senses and context words must be numbered as they were."""
+    def weights(self, wanted: Mask) -> list[GroupWeights]:
+        """Return the old weights of the groups in the mask, whose senses and context words must be unchanged."""
         classifier = self.source.model.load_classifier(self.source.model.weights)
-        new = self._renumbering.group
-        return [
-            own
-            for group in np.flatnonzero((new >= 0) & wanted[new]).tolist()
-            if (own := classifier.renumbered(group, int(new[group])))
-        ]
+        new_group = self._renumbering.group
+        old_groups = np.flatnonzero((new_group >= 0) & wanted[new_group]).tolist()
+        return list(filter(None, (classifier.renumbered(group, int(new_group[group])) for group in old_groups)))

@@ -1,6 +1,7 @@
-"""The steps of a round that fit what words share. Each file of rows is counted by itself, and the counts are summed.
+"""The stages that fit the statistics shared between related senses, for a run over all words.
 
-The rows are read twice: first to find the common features, and then to count those for each sense.
+Each file of rows is counted by itself, and the counts are summed. The rows are read twice: a survey finds the common
+features, and a second pass counts those for each sense.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from ...analysis.features import NEIGHBOURING
-from ...core.arrays import Array
+from ...core.arrays import Ints
 from ...evidence.model_parts import INVENTORY, WORDNET
 from ...evidence.sharing import SHARED, Counted, fit_shared, frequencies
 from ...storage import files
@@ -19,7 +20,7 @@ from .plan import SensePlan
 from .retraining import awaits_rescoring
 from .rows import LOCAL, SENSE, Carried
 
-Surveyed = tuple[TablePart, sparse.csr_array]  # a file of what is to be counted, and its `frequencies`
+Surveyed = tuple[TablePart, sparse.csr_array]  # a file of senses and features, and its `frequencies`
 
 
 def _survey(plan: SensePlan, rows: pa.Table, name: str) -> Iterator[Surveyed]:
@@ -30,28 +31,28 @@ def _survey(plan: SensePlan, rows: pa.Table, name: str) -> Iterator[Surveyed]:
 
 
 def survey_chosen(plan: SensePlan, path: str, parts: Sequence[TablePart]) -> Iterator[Surveyed]:
-    """Of one shard's rows, which are the `parts` of one file."""
+    """Store the senses and neighbouring tokens of a shard's selected rows, and count the tokens' frequencies."""
     return _survey(plan, read_together(list(parts), [SENSE, LOCAL]), files.name_of(path).partition(".")[0])
 
 
 def survey_carried(plan: SensePlan, carried: Carried, bucket: int) -> Iterator[Surveyed]:
+    """Store the senses and neighbouring tokens of a bucket's carried rows, and count the tokens' frequencies."""
     if rows := carried.rows(bucket, [LOCAL]):
-        waiting = awaits_rescoring(plan, rows, plan.model.load(INVENTORY))
-        yield from _survey(
-            plan, rows.table.filter(~waiting) if plan.only_retrains else rows.settled, f"carried-{bucket}"
-        )
+        is_waiting = awaits_rescoring(plan, rows, plan.model.load(INVENTORY))
+        training = rows.table.filter(~is_waiting) if plan.only_retrains else rows.settled
+        yield from _survey(plan, training, f"carried-{bucket}")
 
 
-def count(senses: int, surveyed: TablePart, features: Array) -> Counted:
+def count(senses: int, surveyed: TablePart, features: Ints) -> Counted:
+    """Count how often each of the common `features` occurs with each sense, in one surveyed file of rows."""
     rows = surveyed.read()
     return Counted.of(rows[SENSE].to_numpy(), column_matrix(rows[LOCAL]), features, senses)
 
 
-def share(plan: SensePlan, features: Array, counted: Counted | None) -> str:
-    """Fit the shared model, and name its file; "" if there are no rows."""
+def share(plan: SensePlan, features: Ints, counted: Counted | None) -> str:
+    """Fit and store the statistics that related senses share. Return the file's name, or "" if there are no rows."""
     if counted is None:
         return ""
     model = plan.model
-    return model.with_part(SHARED, fit_shared(model.load(WORDNET), model.load(INVENTORY), features, counted)).file(
-        SHARED
-    )
+    shared = fit_shared(model.load(WORDNET), model.load(INVENTORY), features, counted)
+    return model.with_part(SHARED, shared).file(SHARED)

@@ -1,4 +1,14 @@
-"""A bounded sample of each word's occurrences, and of its long forms, with all that adapting reads of them."""
+"""Draw a bounded sample of each word's occurrences and long forms, as a table with all that adapting needs.
+
+Its columns, beside the context features:
+
+- `key`: the deduplication key, which also orders the random draw
+- `spelled`: the sense whose long form the row is, or NOT_SPELLED for an occurrence of the word
+- `answer`, `answer_odds`, `chosen`: the answered sense, its log odds, and its `AnswerSampling`
+- `turn`: rows with the lowest are kept first
+- `scores`: the gloss model's, without the prior
+- `voter`, `vote`, `boost`: parallel lists of a source of evidence, a sense, and the log odds that it adds
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ....analysis.features import ContextFeatures
-from ....core.arrays import Array, find, offsets_of, rank_in_run, run_offsets
+from ....core.arrays import Array, Floats, Ints, find, offsets_of, rank_in_run, run_offsets
 from ....evidence.encoder.stored_scores import MEANINGS
 from ....evidence.reading import Reading
 from ....evidence.seam import RuleEvidence
@@ -25,31 +35,33 @@ from ....tagging.model import Model
 from ....tagging.sample_scores import SAMPLE_SCORES, SampleScores, with_stored_teacher
 from ....tagging.tagger import Tagger
 from ....text.prepared import Prepared
-from ..correction import chosen_by
+from ..correction import answer_sampling
 
 _MAX_PER_WORD = 2000  # occurrences, and as many long forms. The work on a word grows with the square of this.
 _WIDE = 20  # context words on either side that make up the topic
-NOT_SPELLED = NOT_GIVEN = -1
-NONE_OF_THESE = -2  # an answer
+NOT_SPELLED = -1
+# Values of the column `answer`.
+NOT_GIVEN = -1
+NONE_OF_THESE = -2
 
 
-def _chosen(table: pa.Table) -> Array:
-    """The rows to keep, by group: by their turn, and then by hash. A repeated sentence counts once."""
-    group, spelled, turn, key, place = (table[name].to_numpy() for name in ("group", "spelled", "turn", "key", "id"))
+def _kept_rows(table: pa.Table) -> Ints:
+    """Return the indices of the rows to keep: deduplicated, and for each word the first by turn and then by hash."""
+    group, spelled, turn, key, ids = (table[name].to_numpy() for name in ("group", "spelled", "turn", "key", "id"))
     kind = 2 * group + (spelled != NOT_SPELLED)
-    rows = np.lexsort((place, turn, key, spelled, kind))
+    rows = np.lexsort((ids, turn, key, spelled, kind))
     rows = rows[run_offsets(kind[rows], spelled[rows], key[rows])[:-1]]
     rows = rows[np.lexsort((spelled[rows], key[rows], turn[rows], kind[rows]))]
     return rows[rank_in_run(kind[rows]) < _MAX_PER_WORD]
 
 
-def _table(reading: Reading, spans: Occurrences, known: dict[str, Array | pa.Array]) -> pa.Table:
-    """The sample of these spans, with what is `known` of them and with their contexts."""
+def _sample_table(reading: Reading, spans: Occurrences, known: dict[str, Array | pa.Array]) -> pa.Table:
+    """Sample these spans, and return their `known` columns together with their context features."""
     text = reading.analysis.text
     reader = reading.reader
     keys = {"group": spans.group.astype(np.int32), "key": text.repeats(spans.start), "id": Places(text, spans).ids()}
     table = pa.table(keys | known)
-    rows = _chosen(table)
+    rows = _kept_rows(table)
     table = table.take(rows)
     spans = spans[rows]
     contexts = reader.contexts(spans.start, spans.stop)
@@ -65,7 +77,7 @@ def _table(reading: Reading, spans: Occurrences, known: dict[str, Array | pa.Arr
 
 
 def _unanswered(count: int) -> dict[str, Array]:
-    """The columns of plain occurrences that nobody has answered, and that have the last turn."""
+    """Return the default columns: not a long form, not answered, and in the last turn."""
     return {
         "spelled": np.full(count, NOT_SPELLED, np.int32),
         "answer": np.full(count, NOT_GIVEN, np.int32),
@@ -76,9 +88,11 @@ def _unanswered(count: int) -> dict[str, Array]:
 
 
 def _vote_columns(voters: dict[str, Boosts], count: int) -> dict[str, pa.Array]:
-    """Three lists for each occurrence: the name of each evidence that boosts a sense, that sense and the log odds."""
+    """Return the columns `voter`, `vote` and `boost` of `count` occurrences, from the boosts of each named source."""
     boosts = Boosts.join(list(voters.values()))
-    voter = Boosts.join([replace(own, sense=np.full_like(own.row, at)) for at, own in enumerate(voters.values())]).sense
+    # Joining the same rows again, with the source's index in place of the sense, puts the indices in the same order.
+    indexed = [replace(source, sense=np.full_like(source.row, index)) for index, source in enumerate(voters.values())]
+    voter = Boosts.join(indexed).sense
     offsets = offsets_of(np.bincount(boosts.row, minlength=count))
     lists = {"voter": pa.array(list(voters), pa.string()).take(voter), "vote": boosts.sense, "boost": boosts.log_odds}
     return {name: pa.LargeListArray.from_arrays(offsets, values) for name, values in lists.items()}
@@ -86,27 +100,28 @@ def _vote_columns(voters: dict[str, Boosts], count: int) -> dict[str, pa.Array]:
 
 @dataclass(frozen=True)
 class Sampler:
+    """Draws from prepared text the sample on which words are adapted."""
+
     tagger: Tagger  # with no classifier
     long_forms: LongForms | None
     groups: Sequence[int]
-    taught: SampleScores | None
+    taught: SampleScores | None  # the encoder's stored scores and embeddings
     dimensions: int  # of the encoder; 0 with none
 
     @staticmethod
     def of(tagger: Tagger, model: Model, groups: Sequence[int] | None) -> "Sampler":
-        """A sampler of these groups, or else of all, that counts the model's stored teacher in."""
+        """Build a sampler of these groups, or else of all. The encoder's stored scores count as evidence."""
         tagger = with_stored_teacher(tagger, model)
         taught = model.get(SAMPLE_SCORES)
         dimensions = model.load(MEANINGS).vectors.shape[1] if model.has(MEANINGS) else 0
         groups = range(len(tagger.inventory.lemma)) if groups is None else groups
         return Sampler(tagger, LongForms.of(tagger.inventory), groups, taught, dimensions)
 
-    def _occurrences(self, reading: Reading, found: Occurrences) -> pa.Table:
-        """Their `scores` are the gloss model's alone. What the rules and other evidence add is kept apart."""
+    def _sample_occurrences(self, reading: Reading, occurrences: Occurrences) -> pa.Table:
         tagger = self.tagger
-        found = found[np.isin(found.group, self.groups)]
-        advice = tagger.advise(reading, found)
-        known = _unanswered(len(found))
+        occurrences = occurrences[np.isin(occurrences.group, self.groups)]
+        advice = tagger.advise(reading, occurrences)
+        known = _unanswered(len(occurrences))
         voters = {}
         for evidence, boosts in zip(tagger.all_evidence, advice.boosts, strict=True):
             if isinstance(evidence, RuleEvidence) and isinstance(evidence.rule, TeacherRule):
@@ -114,18 +129,19 @@ class Sampler:
                 known["answer_odds"][boosts.row] = boosts.log_odds * ADAPTED.trained
             else:
                 voters[evidence.name] = boosts
-                known["turn"][boosts.row] -= evidence.costly
+                if evidence.costly:
+                    known["turn"][boosts.row] -= 1
         is_rejected = advice.example_origins == ExampleOrigin.REJECTED
         known["answer"][advice.examples.row] = np.where(is_rejected, NONE_OF_THESE, advice.examples.sense)
         known["answer_odds"][advice.examples.row] = CERTAIN
-        known["chosen"][advice.examples.row] = chosen_by(advice.example_origins)
+        known["chosen"][advice.examples.row] = answer_sampling(advice.example_origins)
         known["turn"][known["answer"] != NOT_GIVEN] = 0
 
-        scores = tagger.base_scores(reading, found, with_prior=False).by_occurrence()
-        scored = {"scores": list_column(scores, tagger.inventory.sizes[found.group])}
-        return _table(reading, found, known | scored | _vote_columns(voters, len(found)))
+        scores = tagger.base_scores(reading, occurrences, with_prior=False).by_occurrence()
+        scored = {"scores": list_column(scores, tagger.inventory.sizes[occurrences.group])}
+        return _sample_table(reading, occurrences, known | scored | _vote_columns(voters, len(occurrences)))
 
-    def _spelled_out(self, reading: Reading, long_forms: LongForms) -> pa.Table:
+    def _sample_long_forms(self, reading: Reading, long_forms: LongForms) -> pa.Table:
         spelled = long_forms.find(reading.analysis.text)
         groups = self.tagger.inventory.sense_group
         spelled = spelled[np.isin(groups[spelled.value], self.groups)]
@@ -133,51 +149,52 @@ class Sampler:
         sense = spelled.value.astype(np.int32)
         known = _unanswered(len(spelled)) | {"spelled": sense, "scores": list_column(zeros[:0], zeros)}
         spans = Occurrences(spelled.start, spelled.stop, groups[sense], zeros)
-        return _table(reading, spans, known | _vote_columns({}, len(spelled)))
+        return _sample_table(reading, spans, known | _vote_columns({}, len(spelled)))
 
     def _with_encoded(self, sample: pa.Table) -> pa.Table:
-        """The sample with the encoder's vector of each occurrence that it read, and zeros for any other."""
+        """Add the column `encoded`: the encoder's embedding of each occurrence that it read, and else zeros."""
         if not self.dimensions:
             return sample
         encoded = np.zeros((len(sample), self.dimensions), np.float16)
         if self.taught is not None and self.taught.contexts is not None:
-            place = find(self.taught.id, sample["id"].to_numpy())
-            encoded[place >= 0] = self.taught.contexts[place[place >= 0]]
+            index = find(self.taught.id, sample["id"].to_numpy())
+            encoded[index >= 0] = self.taught.contexts[index[index >= 0]]
         return sample.append_column("encoded", matrix_column(encoded))
 
     def sample(self, text: Prepared) -> pa.Table:
-        """The sample of one text. Examples and answers have the first turn, and then what an encoder has read."""
+        """Sample one text. Answered occurrences are kept first, and then those that an encoder has read."""
         reading = self.tagger.read(text)
-        tables = [self._occurrences(reading, self.tagger.find(reading))]
-        tables += [self._spelled_out(reading, self.long_forms)] if self.long_forms else []
+        tables = [self._sample_occurrences(reading, self.tagger.find(reading))]
+        if self.long_forms:
+            tables.append(self._sample_long_forms(reading, self.long_forms))
         return self._with_encoded(pa.concat_tables(tables))
 
     def sample_examples(self, examples: Examples) -> pa.Table:
-        """The rows of a person's examples, which need not be in the corpus."""
-        text, found = examples.read(self.tagger.inventory, self.tagger.language)
-        return self._with_encoded(self._occurrences(self.tagger.read(text), found))
+        """Return rows of the sample for a person's examples, which need not be in the corpus."""
+        text, occurrences = examples.read(self.tagger.inventory, self.tagger.language)
+        return self._with_encoded(self._sample_occurrences(self.tagger.read(text), occurrences))
 
 
 def merge_samples(samples: Iterable[pa.Table]) -> pa.Table | None:
-    """The sample of all the texts, sorted by group."""
+    """Merge several texts' samples into one bounded sample, sorted by group; None if there are none."""
     merged = None
     for table in samples:
         merged = table if merged is None else pa.concat_tables([merged, table])
-        merged = merged.take(_chosen(merged))
+        merged = merged.take(_kept_rows(merged))
     return merged
 
 
 @dataclass(frozen=True)
 class WordSample:
-    """Rows of the sample as arrays."""
+    """One word's rows of the adapting sample, as arrays."""
 
-    key: Array
-    spelled: Array  # the sense whose long form the row is; else NOT_SPELLED
-    sentence: Array
+    key: Ints  # (rows,) deduplication keys
+    spelled: Ints  # (rows,) the sense whose long form the row is, or NOT_SPELLED
+    sentence: Ints  # (rows,) the hash of each one's sentence
     contexts: ContextFeatures
-    wide: Array  # (rows, words)
-    document: Array  # (rows, dimensions)
-    encoded: Array  # (rows, the encoder's dimensions); with no encoder it has no columns
+    wide: Ints  # (rows, positions) the words of the wide context; 0 for none
+    document: Floats  # (rows, dimensions)
+    encoded: Floats  # (rows, the encoder's dimensions); with no encoder it has no columns
 
     @staticmethod
     def of(rows: pa.Table) -> "WordSample":
@@ -192,13 +209,13 @@ class WordSample:
 
 
 def answers_in(rows: pa.Table, senses: slice) -> Answers:
-    """The answers among a word's rows, with places among its senses as their labels; negative for none."""
+    """Return the answers among a word's rows. A label is an index among its senses, or negative for none of them."""
     answer, log_odds, chosen = (rows[name].to_numpy() for name in ("answer", "answer_odds", "chosen"))
     return Answers(np.arange(len(rows)), answer - senses.start, log_odds, chosen)[answer != NOT_GIVEN]
 
 
-def evidence_in(rows: pa.Table, senses: slice) -> dict[str, Array]:
-    """The (rows, senses) log odds of each evidence that says anything of a word's rows."""
+def evidence_in(rows: pa.Table, senses: slice) -> dict[str, Floats]:
+    """Map the name of each source of evidence that votes on a word's rows to its (rows, senses) log odds."""
     voters = rows["voter"].combine_chunks()
     names, voter = np.unique(voters.flatten().to_numpy(zero_copy_only=False), return_inverse=True)
     sense, log_odds = (rows[name].combine_chunks().flatten().to_numpy() for name in ("vote", "boost"))

@@ -1,9 +1,9 @@
-"""Find the uses of a word that its inventory does not list.
+"""Fit detectors of the uses of a word that its inventory does not list (open-set recognition).
 
-One occurrence says little, but a neighbourhood of like occurrences says much. It is unlisted if one of WordNet's other
-senses fits it better than any listed one does, and if the words of the definition are missing from it. The constants
-come from a logistic regression on four-words, coarse and the lemmas a to l of senseval2, with and without each word's
-commonest senses. Its slope is then made steeper, so that a complete inventory loses little confidence.
+One occurrence says little, but a neighbourhood of similar occurrences says much. It is unlisted if a *rival*, one of
+the word's other WordNet senses, fits it better than any listed sense, and if it lacks the words of the definition.
+The constants come from a logistic regression on four-words, coarse and the lemmas a to l of senseval2, with and without
+each word's commonest senses. Its slope is then made steeper, so that a complete inventory loses little confidence.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ....analysis.gloss_vectors import COARSE, lemma_words, member_vectors
-from ....core.arrays import Array, offsets_of, ranges
+from ....core.arrays import Floats, Ints, offsets_of, ranges
 from ....core.matrices import count_matrix
 from ....evidence.gloss_model import own_words
 from ....evidence.unlisted import NO_SIGN, Unlisted
@@ -30,10 +30,10 @@ _SAME_SENSE = 0.7
 _SAME_KIND = 0.45
 _PER_LEAD = 18.0
 _PER_FIT = 22.0
-_PER_SHARED = -34.0
+_PER_OVERLAP = -34.0
 _BIAS = -0.2
-_LEAST_LEAD = -0.1
-_FEW = 30  # occurrences, whose neighbourhoods say half of what many do
+_MIN_LEAD = -0.1
+_HALF_TRUSTED_SAMPLE = 30  # occurrences, at which a neighbourhood's evidence counts half
 _LOG_ODDS = -7.0, 4.0  # the range that the detector is fitted to
 # One occurrence alone is unlisted from this fit on, which three in a thousand listed ones reach.
 _LONE_FIT = 0.45
@@ -42,41 +42,41 @@ _PER_LONE_FIT = 25.0
 
 @dataclass(frozen=True)
 class Neighbourhoods:
-    """What is known of a word's sample."""
+    """A word's fitted sample, as the search for unlisted uses needs it."""
 
-    contexts: Array  # (occurrences, dimensions) of the gloss model
-    neighbours: sparse.csr_array
-    shared: Array  # (occurrences,) the neighbours' cosine with the words that define its likeliest sense
-    kernel: Array  # (occurrences, answers)
-    answers: Answers  # with the label 1 for "none of these", and 0 for any sense
-    beside: Array  # the context words that stand just before the occurrences that were given a sense
+    contexts: Floats  # (occurrences, dimensions) of the gloss model
+    neighbours: sparse.csr_array  # (occurrences, occurrences) the row-normalised graph
+    overlap: Floats  # (occurrences,) the neighbours' cosine with the words that define its likeliest sense
+    kernel: Floats  # (occurrences, answers)
+    answers: Answers  # with the label 1 for "none of these", and 0 for any listed sense
+    preceding_words: Ints  # the context word just before each occurrence that was answered with a listed sense
 
 
 def has_one_sense(wordnet: KnowledgeBase, lemma: str) -> bool:
-    """A user seldom means anything else by such a word, however differently they define it."""
+    """Tell whether WordNet gives a lemma just one sense. A user then seldom means another, however it is defined."""
     return sum(len(wordnet.senses(entry)) for entry in wordnet.entries(lemma)) == 1
 
 
-def _other_senses(wordnet: KnowledgeBase, inventory: Inventory) -> tuple[Array, Array]:
-    """Pairs of a group and a WordNet sense of its word that is no name, and that no listed sense stands for."""
-    sense, informant = inventory.wordnet_pairs
+def _other_senses(wordnet: KnowledgeBase, inventory: Inventory) -> tuple[Ints, Ints]:
+    """Return the group and the WordNet sense of every rival: a sense that is neither a name nor listed."""
+    sense, linked = inventory.wordnet_pairs
     listed = ~inventory.is_other[sense]
-    claimed = set(zip(inventory.sense_group[sense[listed]], wordnet.synset[informant[listed]], strict=True))
+    claimed = set(zip(inventory.sense_group[sense[listed]], wordnet.synset[linked[listed]], strict=True))
     pairs = [
-        (group, own)
+        (group, candidate)
         for group, (lemma, pos) in enumerate(zip(inventory.lemma.to_pylist(), inventory.pos.tolist(), strict=True))
         if not has_one_sense(wordnet, lemma)
         for entry in wordnet.entries(lemma)
         if pos in (ANY_POS, wordnet.pos[entry])
-        for own in wordnet.senses(entry)
-        if not wordnet.capitalised[own] and (group, wordnet.synset[own]) not in claimed
+        for candidate in wordnet.senses(entry)
+        if not wordnet.capitalised[candidate] and (group, wordnet.synset[candidate]) not in claimed
     ]
     groups, senses = np.array(pairs, np.int64).reshape(-1, 2).T
     return groups, senses
 
 
-def _compound_senses(wordnet: KnowledgeBase, inventory: Inventory) -> tuple[Array, Array]:
-    """Pairs of a group and a sense of a longer WordNet entry that ends in its word, and has its part of speech."""
+def _compound_senses(wordnet: KnowledgeBase, inventory: Inventory) -> tuple[Ints, Ints]:
+    """Return the group and the WordNet sense of every compound with that group's head word and part of speech."""
     longer = np.flatnonzero(pc.match_substring(wordnet.lemma, "_"))
     heads = pc.replace_substring_regex(wordnet.lemma.take(longer), "^.*_", "")
     kept = np.flatnonzero(pc.is_in(heads, inventory.lemma))
@@ -92,33 +92,37 @@ def _compound_senses(wordnet: KnowledgeBase, inventory: Inventory) -> tuple[Arra
 
 @dataclass(frozen=True)
 class _WordNetSenses:
-    offsets: Array  # (groups + 1,)
-    sense: Array
-    vectors: Array
+    """Some WordNet senses for each word, with their gloss vectors, as a ragged array."""
+
+    offsets: Ints  # (groups + 1,)
+    sense: Ints
+    vectors: Floats
 
     @staticmethod
-    def of(groups: Array, senses: Array, tagger: Tagger, wordnet: KnowledgeBase) -> "_WordNetSenses":
+    def of(groups: Ints, senses: Ints, tagger: Tagger, wordnet: KnowledgeBase) -> "_WordNetSenses":
         inventory = tagger.inventory
         vectors = tagger.statistics.vectors
         offsets = offsets_of(np.bincount(groups, minlength=len(inventory.lemma)))
         if not len(senses):
             return _WordNetSenses(offsets, senses, vectors.vectors[:0])
         members = count_matrix(np.arange(len(senses)), wordnet.synset[senses], (len(senses), len(wordnet.name)))
-        own = own_words(tagger.lexicon, vectors, inventory)[inventory.sense_offsets[groups]]
-        return _WordNetSenses(offsets, senses, member_vectors(wordnet, tagger.lexicon, vectors, members, own))
+        target_words = own_words(tagger.lexicon, vectors, inventory)[inventory.sense_offsets[groups]]
+        return _WordNetSenses(offsets, senses, member_vectors(wordnet, tagger.lexicon, vectors, members, target_words))
 
-    def of_word(self, group: int) -> tuple[Array, Array]:
-        place = slice(*self.offsets[group : group + 2])
-        return self.sense[place], self.vectors[place]
+    def of_word(self, group: int) -> tuple[Ints, Floats]:
+        span = slice(*self.offsets[group : group + 2])
+        return self.sense[span], self.vectors[span]
 
 
-def _apart(rivals: Array, listed: Array) -> Array:
-    """The part of each rival's vector that the listed senses' vectors do not account for."""
+def _orthogonal_part(rivals: Floats, listed: Floats) -> Floats:
+    """Remove from each rival's vector its projection on the span of the listed senses' vectors."""
     span = np.linalg.qr(listed.T).Q
     return rivals - rivals @ span @ span.T
 
 
 class UnlistedFinder:
+    """Fits each word's linear detectors of unlisted uses, and finds its compounds that mean something else."""
+
     def __init__(self, tagger: Tagger, wordnet: KnowledgeBase) -> None:
         self._tagger = tagger
         self._inventory = tagger.inventory
@@ -129,8 +133,8 @@ class UnlistedFinder:
         # Half of the corpus's mean sentence is taken off a context, as it is for the listed senses.
         self._centre = np.zeros_like(vectors.vectors[0]) if vectors.centre is None else vectors.centre / 2
 
-    def _unlisted_compounds(self, group: int, listed: Array, telling: Array) -> Array:
-        """The entries of which no sense is near to a listed one, and which have none of the `telling` words."""
+    def _unlisted_compounds(self, group: int, listed: Floats, telling: Ints) -> Ints:
+        """Return the word's compounds that have no sense near a listed one, and none of the `telling` words."""
         senses, vectors = self._compounds.of_word(group)
         entry = self._wordnet.sense_entry[senses].astype(np.int64)
         entry = np.setdiff1d(entry, entry[(vectors @ listed.T).max(axis=1) >= _SAME_KIND])
@@ -139,23 +143,25 @@ class UnlistedFinder:
         words = lemma_words(self._tagger.lexicon, self._tagger.statistics.vectors, self._wordnet.lemma.take(entry))
         return entry[words[:, telling[telling > 0]].sum(axis=1) == 0]
 
-    def _log_odds(self, sample: Neighbourhoods, listed: Array, rivals: Array) -> tuple[Array, Array]:
-        """(occurrences,) by the neighbourhood; and (occurrences, rivals) by the occurrence alone."""
+    def _log_odds(self, sample: Neighbourhoods, listed: Floats, rivals: Floats) -> tuple[Floats, Floats]:
+        """Return the log odds of being unlisted: (occurrences,) by neighbourhood, (occurrences, rivals) alone."""
         contexts = sample.contexts / _CONTEXT - self._centre
-        apart = _apart(rivals, listed)
-        around = sample.neighbours @ (sample.neighbours @ contexts)
-        lead = (around @ rivals.T).max(axis=1, initial=-1) - (around @ listed.T).max(axis=1)
-        fit = (around @ apart.T).max(axis=1, initial=0)
-        log_odds = _PER_LEAD * np.maximum(lead, _LEAST_LEAD) + _PER_FIT * fit + _PER_SHARED * np.sqrt(sample.shared)
-        least, most = _LOG_ODDS
-        log_odds = least + (np.clip(log_odds + _BIAS, least, most) - least) * len(around) / (len(around) + _FEW)
-        return log_odds, _PER_LONE_FIT * (contexts @ apart.T - _LONE_FIT)
+        orthogonal = _orthogonal_part(rivals, listed)
+        smoothed = sample.neighbours @ (sample.neighbours @ contexts)
+        lead = (smoothed @ rivals.T).max(axis=1, initial=-1) - (smoothed @ listed.T).max(axis=1)
+        fit = (smoothed @ orthogonal.T).max(axis=1, initial=0)
+        log_odds = _PER_LEAD * np.maximum(lead, _MIN_LEAD) + _PER_FIT * fit + _PER_OVERLAP * np.sqrt(sample.overlap)
+        low, high = _LOG_ODDS
+        log_odds = low + (np.clip(log_odds + _BIAS, low, high) - low) * len(smoothed) / (
+            len(smoothed) + _HALF_TRUSTED_SAMPLE
+        )
+        return log_odds, _PER_LONE_FIT * (contexts @ orthogonal.T - _LONE_FIT)
 
-    def _unclaimed(self, sample: Neighbourhoods, listed: Array, rivals: Array) -> Array:
-        """The rivals, without those whose uses the answers have given to listed senses."""
+    def _unclaimed(self, sample: Neighbourhoods, listed: Floats, rivals: Floats) -> Floats:
+        """Drop the rivals whose apparent uses have been answered with listed senses."""
         answers = sample.answers
         while len(rivals) and len(answers):
-            together, alone = (own[answers.row] for own in self._log_odds(sample, listed, rivals))
+            together, alone = (log_odds[answers.row] for log_odds in self._log_odds(sample, listed, rivals))
             is_suspect = np.maximum(together, alone.max(axis=1)) > 0
             claims = np.where(answers.label, -1, 1) * answers.known(2) * is_suspect
             is_claimed = np.bincount(alone.argmax(axis=1), claims, len(rivals)).round() > 0
@@ -164,7 +170,8 @@ class UnlistedFinder:
             rivals = rivals[~is_claimed]
         return rivals
 
-    def _detector(self, sample: Neighbourhoods, listed: Array, rivals: Array) -> tuple[Array, Array]:
+    def _detector(self, sample: Neighbourhoods, listed: Floats, rivals: Floats) -> tuple[Floats, Floats]:
+        """Correct the neighbourhoods' log odds by the answers, and fit a linear map from contexts to them."""
         log_odds = self._log_odds(sample, listed, rivals)[0]
         if len(sample.answers):
             scores = np.outer(log_odds[sample.answers.row], [0, 1])
@@ -173,10 +180,10 @@ class UnlistedFinder:
             )
         return fit_ridge_surrogate(sample.contexts / _CONTEXT, log_odds[:, None])
 
-    def find(self, group: int, meanings: Array, defining: Array, sample: Neighbourhoods | None) -> Unlisted:
-        """A detector that the sample taught, and one for each of WordNet's other senses, which it may lack.
+    def find(self, group: int, meanings: Floats, defining: Ints, sample: Neighbourhoods | None) -> Unlisted:
+        """Return a word's detectors: one fitted on its sample, and one for each rival, which the sample may lack.
 
-        `defining` has the words of the listed senses' descriptions.
+        `meanings` are the vectors of its senses, and `defining` the words of their descriptions.
         """
         listed = meanings[~self._inventory.is_other[self._inventory.senses(group)]]
         if not len(listed):
@@ -188,10 +195,12 @@ class UnlistedFinder:
         if sample is not None:
             rivals = self._unclaimed(sample, listed, rivals)
             weights, bias = self._detector(sample, listed, rivals)
-        apart = _apart(rivals, listed)
-        weights = np.vstack([weights.T, _PER_LONE_FIT * apart]) / _CONTEXT
-        bias = np.append(bias, -_PER_LONE_FIT * (apart @ self._centre + _LONE_FIT))
-        compounds = self._unlisted_compounds(group, listed, np.append(defining, sample.beside) if sample else defining)
+        orthogonal = _orthogonal_part(rivals, listed)
+        weights = np.vstack([weights.T, _PER_LONE_FIT * orthogonal]) / _CONTEXT
+        bias = np.append(bias, -_PER_LONE_FIT * (orthogonal @ self._centre + _LONE_FIT))
+        compounds = self._unlisted_compounds(
+            group, listed, np.append(defining, sample.preceding_words) if sample else defining
+        )
         name = self._inventory.name(group)
         detectors = pa.repeat(name, len(bias)), weights.astype(np.float32), bias.astype(np.float32)
         return Unlisted(*detectors, pa.repeat(name, len(compounds)), compounds)

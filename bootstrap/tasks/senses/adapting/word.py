@@ -1,175 +1,187 @@
-"""Give a word's sample to the model of evidence: its seeds, its reviewed occurrences and a teacher's answers.
-
-Fit one word to its sample: first by its neighbours' votes, and then by its answers.
-"""
+"""Fit one word to its sample: first by label propagation, and then by stacking on its answers if it has any."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ....core.arrays import Array
+from ....core.arrays import Floats, Ints, Mask
 from ....evidence.adaptation import Adaptation
 from ....evidence.trust import TrustOfWord
 from ....learners.calibration import ADAPTED
 from ....learners.evidence_model import Answers, ScoreSource, fit_evidence_model
 from ....learners.linear import fit_ridge_surrogate
-from . import measures
-from .measures import Neighbours, Presence
+from .measures import PSEUDOCOUNT, Neighbours, Presence, rare_sense_boosts, with_measures
 from .sample import WordSample
 
-_SHARPNESS = ADAPTED.trained * ADAPTED.with_neighbours  # which makes log odds of a sample's scores
+_INVERSE_TEMPERATURE = ADAPTED.trained * ADAPTED.with_neighbours  # turns a sample's scores into log odds
+
 # Chosen on the corpora of four-words, coarse and names.
-_OTHER_DEVIATION = 2.0  # of the log odds of `other`: nothing is known less than how common unlisted uses are
-_ATTESTING = 3  # answers of a teacher, and this share of the word's, show that a sense is in use: one may be a slip
-_MIN_ATTESTING_SHARE = 0.04
+_OTHER_DEVIATION = 2.0  # of the prior on the bias of `other`: wide, since unlisted uses may be rare or common
+_MIN_ATTESTING_ANSWERS = 3  # so many answers show that a sense is in use, since one may be a slip,
+_MIN_ATTESTING_SHARE = 0.04  # if they are also this share of the word's
+
+# Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
+_COUNT_POWER = 0.7  # of the number of occurrences that a sense wins, in its prior
+_UNATTESTED_PENALTY = -2.0  # log odds
+_HALF_PENALTY_SAMPLE = 50  # occurrences, at which half of that penalty applies
+_BEST_FITTING = 0.9  # the quantile of the occurrences at which the listed senses must lead a bare `other`,
+_MONOSEMY_MARGIN = 6.0  # and by how much
+_OUT_OF_SAMPLE_FACTOR = 0.65  # scales down scores outside the sample, which are less certain
+_HALF_DISTILLED_SAMPLE = 300  # occurrences, at which half of the votes are distilled into the sense vectors
 
 
 @dataclass(frozen=True)
 class WordScores:
-    """The (occurrences, senses) scores of a word's sample, by their sources."""
+    """The (occurrences, senses) scores of a word's sample, split by their source."""
 
-    described: Array  # the prior and the gloss model
-    neighbours: Array
-    evidence: dict[str, Array]  # each rule, and each other kind of evidence, by its name
+    described: Floats  # the prior and the gloss model
+    neighbours: Floats  # label propagation, and all else that exists only for the sample
+    evidence: dict[str, Floats]  # each rule, and each other kind of evidence, by its name
 
     @property
-    def total(self) -> Array:
+    def total(self) -> Floats:
         return np.sum([self.described, self.neighbours, *self.evidence.values()], axis=0)
 
 
 @dataclass(frozen=True)
-class WordLesson:
-    """The factor of each of the `WordScores`, and what to add to them."""
+class _Stacking:
+    """The weight that a word's answers give each source of `WordScores`, and the corrections to add."""
 
     described: float
     neighbours: float
     evidence: TrustOfWord
-    everywhere: Array  # (senses,)
-    missed: Array  # (occurrences, senses)
+    bias: Floats  # (senses,)
+    correction: Floats  # (occurrences, senses) the kernel regressions on the residuals
 
     def applied(self, scores: WordScores) -> WordScores:
         return WordScores(
-            self.described * scores.described + self.everywhere + self.missed,
+            self.described * scores.described + self.bias + self.correction,
             self.neighbours * scores.neighbours,
-            {name: self.evidence[name][0] * own for name, own in scores.evidence.items()},
+            {name: self.evidence[name][0] * log_odds for name, log_odds in scores.evidence.items()},
         )
 
 
-def learn_word(scores: WordScores, kernels: list[Array], answers: Answers, is_other: Array) -> WordLesson:
-    """Only `other` gets a bias of its own, since a weak teacher's favourite sense would take the others' rows."""
+def _fit_stacking(scores: WordScores, kernels: list[Floats], answers: Answers, is_other: Mask) -> _Stacking:
+    """Weight the sources by the answers. Only `other` gets a bias, or a weak teacher's favourite would take over."""
     sources = [
-        ScoreSource(_SHARPNESS * own) for own in (scores.described, scores.neighbours, *scores.evidence.values())
+        ScoreSource(_INVERSE_TEMPERATURE * source)
+        for source in (scores.described, scores.neighbours, *scores.evidence.values())
     ]
     other = ScoreSource(np.broadcast_to(is_other * 1.0, scores.described.shape), 0, _OTHER_DEVIATION, least=None)
-    lesson = fit_evidence_model([*sources, other], kernels, answers)
-    described, neighbours, *factors, other_bias = lesson.trust.tolist()
-    trusted = zip(factors, lesson.informed[2:-1].round(3).tolist(), strict=True)
-    return WordLesson(
+    fit = fit_evidence_model([*sources, other], kernels, answers)
+    described, neighbours, *weights, other_bias = fit.trust.tolist()
+    trusted = zip(weights, fit.informed[2:-1].round(3).tolist(), strict=True)
+    return _Stacking(
         described,
         neighbours,
         dict(zip(scores.evidence, trusted, strict=True)),
-        np.float32(other_bias / _SHARPNESS) * is_other,
-        lesson.missed / _SHARPNESS,
+        np.float32(other_bias / _INVERSE_TEMPERATURE) * is_other,
+        fit.missed / _INVERSE_TEMPERATURE,
     )
 
 
-def often_answered(answers: Answers, senses: int) -> Array:
-    """Flags of the senses that the answers show to be in use."""
+def _often_answered(answers: Answers, senses: int) -> Mask:
+    """Return a mask of the senses that the answers show to be in use."""
     counts = np.bincount(answers.label, answers.known(senses), senses)
-    return counts.round() >= max(_ATTESTING, _MIN_ATTESTING_SHARE * len(answers))
-
-
-# Chosen together on four-words, senseval2, the acronyms and the coarse corpus.
-_SHARES = 0.7  # the power of a sense's share of the sample, in the prior
-# Log odds; and the occurrences among which a sense's absence means half of that.
-_UNATTESTED = -2.0
-_TELLING = 50
-_BEST_FITTING = 0.9  # a quantile of the occurrences
-_ONE_WAY = 6.0  # the least lead of those over a bare `other`
-_OUTSIDE = 0.65  # the factor of what the sample has taught, outside it
-_MANY = 300  # occurrences, whose votes are half worth carrying there
+    return counts.round() >= max(_MIN_ATTESTING_ANSWERS, _MIN_ATTESTING_SHARE * len(answers))
 
 
 @dataclass(frozen=True)
 class DescribedWord:
-    """A word as descriptions, long forms and counts show it."""
+    """A word's sample, and what descriptions, long forms and counts say of its senses before label propagation."""
 
     sample: WordSample
-    contexts: Array  # (occurrences, dimensions): their product with a sense's vector is its gloss score
+    contexts: Floats  # (occurrences, dimensions): their product with a sense's vector is its gloss score
     presence: Presence
-    vouched: Array  # (senses,) flags of those that an example, a long form or an encoder shows
-    is_other: Array  # (senses,) flags
-    is_bare: Array  # the same, where nothing shows that the word has another meaning
-    prior: Array  # for round 0
+    vouched: Mask  # (senses,) attested by an example, a long form or an encoder
+    is_other: Mask  # (senses,)
+    is_bare: Mask  # (senses,) an `other` of a word for which nothing shows a second meaning
+    prior: Floats  # (senses,) for round 0
     adaptation: Adaptation
 
 
 @dataclass(frozen=True)
-class Fitted:
+class WordFit:
+    """The result of fitting one word to its sample."""
+
     adaptation: Adaptation
-    votes: Array  # (occurrences, senses) log odds that the sample's own occurrences gain
+    votes: Floats  # (occurrences, senses) log odds that are added for the sampled occurrences only
     trust: TrustOfWord
 
 
-def _for_one_way(scores: Array, is_bare: Array) -> Array:
-    """(senses,) log odds that keep a bare `other` below the uses that fit best, however poorly those fit.
+def _monosemy_penalty(scores: Floats, is_bare: Mask) -> Floats:
+    """Return (senses,) log odds that keep a bare `other` below the best-fitting uses, however poorly those fit.
 
     So a word that is used in one way keeps its sense, even if its definition has little in common with the text.
     """
     if not is_bare.any() or is_bare.all():
         return np.zeros(len(is_bare), np.float32)
-    lead = np.quantile(scores[:, ~is_bare].max(axis=1) - scores[:, is_bare][:, 0], _BEST_FITTING)
-    return np.float32(min(lead - _ONE_WAY, 0)) * is_bare
+    margin = np.quantile(scores[:, ~is_bare].max(axis=1) - scores[:, is_bare][:, 0], _BEST_FITTING)
+    return np.float32(min(margin - _MONOSEMY_MARGIN, 0)) * is_bare
 
 
-def _served(adaptation: Adaptation, contexts: Array, votes: Array, share: float) -> tuple[Adaptation, Array]:
-    """Move into the senses' vectors this share of what they can hold of the sample's votes.
+def _distil_votes(adaptation: Adaptation, contexts: Floats, votes: Floats, share: float) -> tuple[Adaptation, Floats]:
+    """Regress the sample's votes on its contexts, and move `share` of that into the senses' vectors and prior.
 
-    Other occurrences then score much as those do, though less surely. Gives what is left of the votes.
+    Occurrences outside the sample then score much as those in it do. Return the new adaptation and the residual votes.
     """
     length = np.sqrt(np.square(contexts).sum(axis=1).mean()) + 1e-6
     weights, bias = fit_ridge_surrogate(contexts / length, votes)
-    vectors = (1 - share) * adaptation.vectors + share * _OUTSIDE * (adaptation.vectors + weights.T / length)
-    prior = (1 - share) * adaptation.prior + share * _OUTSIDE * (adaptation.prior + bias)
+    vectors = (1 - share) * adaptation.vectors + share * _OUT_OF_SAMPLE_FACTOR * (
+        adaptation.vectors + weights.T / length
+    )
+    prior = (1 - share) * adaptation.prior + share * _OUT_OF_SAMPLE_FACTOR * (adaptation.prior + bias)
     gained = contexts @ (vectors - adaptation.vectors).T + prior - adaptation.prior
     return replace(adaptation, vectors=vectors, prior=prior), votes - gained
 
 
 def fit_word(
     word: DescribedWord, scores: WordScores, neighbours: Neighbours, answers: Answers, estimates_prior: bool
-) -> tuple[Fitted, Array]:
-    """The fit, and the likeliest sense of each occurrence. The neighbours know no answer, so that those test them."""
-    is_named = answers.label >= 0
-    answers = answers[is_named]
-    kernels = [kernel[:, is_named] for kernel in neighbours.kernels]
-    count, size = scores.described.shape
-    one_way = _for_one_way(scores.total, word.is_bare)
-    own = scores.total + one_way
-    sense = (own + neighbours.votes(own)).argmax(axis=1)
-    agreed = np.bincount(sense, neighbours.agreed(own, sense), size) / (np.bincount(sense, None, size) + measures.FEW)
-    attested = word.presence.attested(agreed) | word.vouched | often_answered(answers, size)
+) -> tuple[WordFit, Ints]:
+    """Fit a word to its sample. Return the fit, and the likeliest sense of each sampled occurrence.
+
+    Label propagation is not told the answers, so that they are a fair test of it.
+    """
+    names_a_sense = answers.label >= 0
+    answers = answers[names_a_sense]
+    kernels = [kernel[:, names_a_sense] for kernel in neighbours.kernels]
+    occurrences, senses = scores.described.shape
+
+    # A first pass of label propagation shows which senses the corpus uses.
+    monosemy = _monosemy_penalty(scores.total, word.is_bare)
+    unvoted = scores.total + monosemy
+    sense = (unvoted + neighbours.votes(unvoted)).argmax(axis=1)
+    agreed = np.bincount(sense, neighbours.agreed(unvoted, sense), senses)
+    agreement = agreed / (np.bincount(sense, minlength=senses) + PSEUDOCOUNT)
+    attested = word.presence.attested(agreement) | word.vouched | _often_answered(answers, senses)
     attested |= word.is_other | word.is_bare.any()
-    penalty = _UNATTESTED * ~attested * count / (count + _TELLING)
+    penalty = _UNATTESTED_PENALTY * ~attested * occurrences / (occurrences + _HALF_PENALTY_SAMPLE)
 
-    own += penalty
-    votes = neighbours.votes(own)
-    votes += measures.for_rare_senses(own + votes, own, attested & ~word.is_bare)
-    sense = (own + votes).argmax(axis=1)
-    shares = _SHARES * np.log1p(np.bincount(sense, None, size)) * estimates_prior
-    shift = one_way + penalty + shares
+    # A second pass, with the unattested senses penalised, gives the votes and the prior.
+    unvoted += penalty
+    votes = neighbours.votes(unvoted)
+    votes += rare_sense_boosts(unvoted + votes, unvoted, attested & ~word.is_bare)
+    sense = (unvoted + votes).argmax(axis=1)
+    count_power = _COUNT_POWER if estimates_prior else 0.0
+    count_prior = count_power * np.log1p(np.bincount(sense, minlength=senses))
+    shift = monosemy + penalty + count_prior
     adaptation = replace(word.adaptation, prior=word.adaptation.prior + shift, attested=attested)
-    scores = WordScores(scores.described + shift, scores.neighbours + votes - shares, scores.evidence)
-    share = count / (count + _MANY)
+    # In the sample itself the votes cancel the prior from the counts, which came from them.
+    scores = WordScores(scores.described + shift, scores.neighbours + votes - count_prior, scores.evidence)
+    share = occurrences / (occurrences + _HALF_DISTILLED_SAMPLE)
     if not len(answers):
-        adaptation = measures.measured(adaptation, word.sample, neighbours, own, own + votes)
-        return Fitted(*_served(adaptation, word.contexts, scores.neighbours, share), {}), sense
+        adaptation = with_measures(adaptation, word.sample, neighbours, unvoted, unvoted + votes)
+        adaptation, residual_votes = _distil_votes(adaptation, word.contexts, scores.neighbours, share)
+        return WordFit(adaptation, residual_votes, {}), sense
 
-    lesson = learn_word(scores, kernels, answers, word.is_other)
-    taught = lesson.applied(scores).total
-    taught[answers.row, answers.label] += answers.log_odds / ADAPTED.trained
-    adaptation = measures.measured(adaptation, word.sample, neighbours, taught - lesson.neighbours * votes, taught)
-    prior = lesson.described * adaptation.prior + lesson.everywhere
-    adaptation = replace(adaptation, vectors=lesson.described * adaptation.vectors, prior=prior)
-    share = max(share, len(answers) / (len(answers) + size))
-    served = _served(adaptation, word.contexts, lesson.neighbours * scores.neighbours + lesson.missed, share)
-    return Fitted(*served, lesson.evidence), taught.argmax(axis=1)
+    # The answers then weight the sources, and correct what those still get wrong.
+    stacking = _fit_stacking(scores, kernels, answers, word.is_other)
+    stacked = stacking.applied(scores).total
+    stacked[answers.row, answers.label] += answers.log_odds / ADAPTED.trained
+    adaptation = with_measures(adaptation, word.sample, neighbours, stacked - stacking.neighbours * votes, stacked)
+    prior = stacking.described * adaptation.prior + stacking.bias
+    adaptation = replace(adaptation, vectors=stacking.described * adaptation.vectors, prior=prior)
+    share = max(share, len(answers) / (len(answers) + senses))
+    sample_votes = stacking.neighbours * scores.neighbours + stacking.correction
+    adaptation, residual_votes = _distil_votes(adaptation, word.contexts, sample_votes, share)
+    return WordFit(adaptation, residual_votes, stacking.evidence), stacked.argmax(axis=1)

@@ -1,4 +1,4 @@
-"""The texts that a person gave: descriptions of classes, their examples, seeds, and what was reviewed."""
+"""What a person gave for a run of classes: the table of classes, the seeds, and the verdicts of review."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -8,74 +8,142 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 
-from ...core.arrays import Array
+from ...core.arrays import Ints, Mask
 from ...core.errors import InputError
 from ...core.hashing import to_hex
 from ...core.reporter import UnusedInput, amount_is
-from ...corpus.tables import Row
+from ...corpus.tables import Columns, Row, read_table
 from ...evidence.model_parts import ModelPart
+from ...inventory.inventory import ANY_POS, OTHER, Forms, Inventory
 from ...inventory.verdicts import Item, Verdict, sides_of
+from ...text.languages import ENGLISH
 from ...text.prepared import prepare_texts
-from ..sentences.tables import CLASSIFY, Items, LabelScheme, text_columns
-from ..sentences.units import repeat_keys
-from .classes import Class
-from .mining import pair_repeat
+from ..sentences.tables import CLASSIFY, MOST_LABELS, Items, LabelScheme, normalise_label, text_columns
+from ..sentences.units import document_dedup_keys
+from .mining import pair_dedup_keys
+
+_COLUMNS = Columns(read=("label", "description", "examples", "cues"), lists=("examples", "cues"))
+_MAX_CHARACTERS = 10_000  # of a description, an example or a cue
+
+
+@dataclass(frozen=True)
+class ClassEntry:
+    """One row of a user's table of classes."""
+
+    label: str
+    description: str = ""
+    examples: tuple[str, ...] = ()
+    cues: tuple[str, ...] = ()
+
+    @property
+    def is_rest(self) -> bool:
+        """Whether this is `other`: the class of the texts that fit no other, whatever its description says."""
+        return self.label.casefold() == OTHER
+
+
+def read_classes(path: str, unused: UnusedInput) -> list[ClassEntry]:
+    """Read a table of classes, sorted by label. If it has only one, add the class `other`."""
+    rows = read_table(path, _COLUMNS, unused)
+    first_rows = dict[str, int]()
+    classes = []
+    if len(rows) > MOST_LABELS:
+        raise InputError(f"{path} has {len(rows):,} classes, and a run takes at most {MOST_LABELS:,}; merge some")
+    for row in rows:
+        entry = ClassEntry(
+            row.required("label"), " ".join(row.text("description").split()), *map(row.items, _COLUMNS.lists)
+        )
+        first = first_rows.setdefault(normalise_label(entry.label), row.number)
+        if first != row.number:
+            raise row.error(f'the label "{entry.label}" is in row {first} too; merge the rows, or rename one')
+        if not (entry.description or entry.examples or entry.cues or entry.is_rest):
+            row.required("description")
+        if max(map(len, (entry.description, *entry.examples, *entry.cues))) > _MAX_CHARACTERS:
+            raise row.error(f"a description, example or cue has over {_MAX_CHARACTERS:,} characters; shorten it")
+        classes.append(entry)
+    if all(entry.is_rest for entry in classes):
+        raise InputError(f'{path} has no class but "{OTHER}"; add a row for each class that you look for')
+    if len(classes) == 1:
+        classes.append(ClassEntry(OTHER))
+    return sorted(classes, key=lambda entry: entry.label)
+
+
+def as_inventory(classes: Sequence[ClassEntry]) -> Inventory:
+    """Build an inventory whose senses are these classes, in a single group with an empty lemma."""
+    described = [entry.description or ("whatever fits no other class" if entry.is_rest else "") for entry in classes]
+    return Inventory(
+        custom=True,
+        lemma=pa.array([""]),
+        pos=np.array([ANY_POS], np.int8),
+        entry=np.array([-1], np.int32),
+        sense_offsets=np.array([0, len(classes)]),
+        sense=pa.array([entry.label for entry in classes]),
+        description=pa.array(described),
+        examples=pa.array([entry.examples for entry in classes], pa.list_(pa.string())),
+        cues=pa.array([entry.cues for entry in classes], pa.list_(pa.string())),
+        member_offsets=np.zeros(len(classes) + 1, np.int64),
+        member=np.zeros(0, np.int32),
+        inflected=Forms.of([], ENGLISH, exact=False),
+        exact=Forms.of([], ENGLISH, exact=True),
+    )
 
 
 class Role(IntEnum):
+    """Why a person gave a text. The order matters, since roles are compared."""
+
     SEED = 0
     REVIEWED = 1
-    EXAMPLE = 2  # from here on, they are no rows of the labels
+    EXAMPLE = 2  # this and the later roles are not written to the labels
     DESCRIPTION = 3
     NAME = 4  # a label, where nothing else describes the classes
     REJECTED = 5  # of none of the classes
 
 
 @dataclass(frozen=True)
-class _Given:
+class _GivenText:
     sides: tuple[str, ...]
     label: int
     role: Role
     source: str = ""
-    item: Item | None = None  # whose place in the corpus it keeps
+    item: Item | None = None  # the reviewed item, which has its location in the corpus
     place: str = ""  # the file and the row, for messages
     picked: bool = False
 
 
-def repeats(items: Items) -> Array:
-    keys = [repeat_keys(prepare_texts(side)) for side in items.sides]
-    return keys[0] if len(keys) == 1 else pair_repeat(*keys)
+def item_dedup_keys(items: Items) -> Ints:
+    """Return the deduplication key of each text or pair."""
+    keys = [document_dedup_keys(prepare_texts(side)) for side in items.sides]
+    return keys[0] if len(keys) == 1 else pair_dedup_keys(*keys)
 
 
 @dataclass(frozen=True)
 class GivenTexts:
-    """Each array has a value for each text or pair."""
+    """The texts or pairs that a person gave, as parallel arrays: seeds, reviewed texts, examples and descriptions."""
 
     text: pa.Array
     text_b: pa.Array  # empty unless they are pairs
-    label: Array
-    role: Array
-    repeat: Array
+    label: Ints  # (texts,) class indices
+    role: Ints  # (texts,) each a `Role`
+    repeat: Ints  # (texts,) deduplication keys
     id: pa.Array
     source: pa.Array
     doc_id: pa.Array
     doc_start: pa.Array
     kept: pa.Array | None = None  # lists of the values of `--keep`, null where they are not known
-    picked: Array | None = None  # the stored name of `is_picked`
+    picked: Mask | None = None  # the stored name of `is_picked`
 
     @property
-    def is_picked(self) -> Array:
-        """Flags of the texts that a person saw and chose to review, mostly for being wrong."""
+    def is_picked(self) -> Mask:
+        """Which texts a person chose to review after seeing their labels, mostly for being wrong."""
         return np.zeros(len(self.label), bool) if self.picked is None else self.picked
 
     @property
-    def is_labelled(self) -> Array:
-        """Flags of the texts that are of their class, and not about it."""
+    def is_labelled(self) -> Mask:
+        """Which texts are instances of their class, and not descriptions of it or rejected."""
         return self.role <= Role.EXAMPLE
 
     @property
-    def settled(self) -> Array:
-        """The sorted `repeat` of the texts that a person has decided, which are no candidates."""
+    def settled(self) -> Ints:
+        """The sorted deduplication keys of the texts whose label a person has fixed, so that no round labels them."""
         return np.unique(self.repeat[(self.role <= Role.REVIEWED) | (self.role == Role.REJECTED)])
 
     @property
@@ -86,96 +154,106 @@ class GivenTexts:
 GIVEN_TEXTS = ModelPart("seeds", GivenTexts)
 
 
-def _as_arrays(given: Sequence[_Given]) -> GivenTexts:
-    sides = [[each.sides[side] for each in given] for side in range(len(given[0].sides))]
-    own_ids = to_hex(repeat_keys(prepare_texts([" | ".join(each.sides) for each in given]))).to_pylist()
+def _as_arrays(given: Sequence[_GivenText]) -> GivenTexts:
+    sides = [[text.sides[side] for text in given] for side in range(len(given[0].sides))]
+    text_ids = to_hex(document_dedup_keys(prepare_texts([" | ".join(text.sides) for text in given]))).to_pylist()
     return GivenTexts(
         pa.array(sides[0], pa.string()),
         pa.array(sides[1] if len(sides) > 1 else [], pa.string()),
-        np.array([each.label for each in given], np.int64),
-        np.array([each.role for each in given], np.int8),
-        repeats(Items(tuple(sides))),
-        pa.array([each.item.id if each.item else own for each, own in zip(given, own_ids, strict=True)]),
-        pa.array([each.source for each in given], pa.string()),
-        pa.array([each.item and each.item.doc_id for each in given], pa.string()),
-        pa.array([each.item and each.item.doc_start for each in given], pa.int64()),
-        picked=np.array([each.picked for each in given]),
+        np.array([text.label for text in given], np.int64),
+        np.array([text.role for text in given], np.int8),
+        item_dedup_keys(Items(tuple(sides))),
+        pa.array([text.item.id if text.item else text_id for text, text_id in zip(given, text_ids, strict=True)]),
+        pa.array([text.source for text in given], pa.string()),
+        pa.array([text.item and text.item.doc_id for text in given], pa.string()),
+        pa.array([text.item and text.item.doc_start for text in given], pa.int64()),
+        picked=np.array([text.picked for text in given]),
     )
 
 
-def _described(classes: Sequence[Class], is_word: Callable[[str], bool]) -> Iterator[_Given]:
-    """What is said of each class. If nothing is said of any, labels that are all words say it."""
-    for label, own in enumerate(classes):
-        yield from (_Given((example,), label, Role.EXAMPLE) for example in own.examples)
-        about = filter(None, () if own.is_rest else (own.description, ", ".join(own.cues)))
-        yield from (_Given((each,), label, Role.DESCRIPTION) for each in about)
-    names = {label: re.sub(r"[_\W]+", " ", own.label) for label, own in enumerate(classes) if not own.is_rest}
-    if not any(own.description or own.cues for own in classes) and all(map(is_word, names.values())):
-        yield from (_Given((name,), label, Role.NAME) for label, name in names.items())
+def _described(classes: Sequence[ClassEntry], is_word: Callable[[str], bool]) -> Iterator[_GivenText]:
+    """Yield each class's examples, description and cues.
+
+    If no class has a description or cues, and every label is made of words, the labels serve as descriptions.
+    """
+    for label, entry in enumerate(classes):
+        yield from (_GivenText((example,), label, Role.EXAMPLE) for example in entry.examples)
+        about = filter(None, () if entry.is_rest else (entry.description, ", ".join(entry.cues)))
+        yield from (_GivenText((text,), label, Role.DESCRIPTION) for text in about)
+    names = {label: re.sub(r"[_\W]+", " ", entry.label) for label, entry in enumerate(classes) if not entry.is_rest}
+    if not any(entry.description or entry.cues for entry in classes) and all(map(is_word, names.values())):
+        yield from (_GivenText((name,), label, Role.NAME) for label, name in names.items())
 
 
-def _of_seeds(rows: Sequence[Row], task: LabelScheme) -> Iterator[_Given]:
+def _of_seeds(rows: Sequence[Row], task: LabelScheme) -> Iterator[_GivenText]:
     for row, label in zip(rows, task.targets(rows).tolist(), strict=True):
-        yield _Given(tuple(map(row.required, text_columns(task.name))), label, Role.SEED, row.path, place=row.place)
+        yield _GivenText(tuple(map(row.required, text_columns(task.name))), label, Role.SEED, row.path, place=row.place)
 
 
-def _of_verdicts(verdicts: Sequence[Verdict], task: LabelScheme, unused: UnusedInput) -> list[_Given]:
+def _of_verdicts(verdicts: Sequence[Verdict], task: LabelScheme, unused: UnusedInput) -> list[_GivenText]:
     given = []
-    for each in sorted(verdicts, key=lambda each: each.time):
-        sides = sides_of(each.item)
-        if each.sense in (None, *task.labels) and len(sides) == len(text_columns(task.name)):
-            label, role = (task.labels.index(each.sense), Role.REVIEWED) if each.sense else (0, Role.REJECTED)
-            given.append(_Given(sides, label, role, each.item.source, each.item, picked=each.drawn == "picked"))
-    if left := len(verdicts) - len(given):
+    for verdict in sorted(verdicts, key=lambda verdict: verdict.time):
+        sides = sides_of(verdict.item)
+        if verdict.sense in (None, *task.labels) and len(sides) == len(text_columns(task.name)):
+            label = task.labels.index(verdict.sense) if verdict.sense else 0
+            role = Role.REVIEWED if verdict.sense else Role.REJECTED
+            given.append(
+                _GivenText(sides, label, role, verdict.item.source, verdict.item, picked=verdict.drawn == "picked")
+            )
+    left = len(verdicts) - len(given)
+    if left:
         unused.note(f"{amount_is(left, 'decision')} kept from review but not used, for classes that the run now lacks")
     return given
 
 
-def _by_text(given: Sequence[_Given]) -> list[list[int]]:
-    """The places in `given` of each text or pair, whatever its case and spacing. The order within a pair counts."""
-    sides = zip(*(own.sides for own in given), strict=True)
-    keys = [repeat_keys(prepare_texts(list(side))).tolist() for side in sides]
+def _by_text(given: Sequence[_GivenText]) -> list[list[int]]:
+    """Group the indices of equal texts or pairs, ignoring case and spacing. The order within a pair counts."""
+    sides = zip(*(text.sides for text in given), strict=True)
+    keys = [document_dedup_keys(prepare_texts(list(side))).tolist() for side in sides]
     groups: dict[tuple[int, ...], list[int]] = {}
-    for place, key in enumerate(zip(*keys, strict=True)):
-        groups.setdefault(key, []).append(place)
+    for index, key in enumerate(zip(*keys, strict=True)):
+        groups.setdefault(key, []).append(index)
     return list(groups.values())
 
 
-def _standing(seeds: Sequence[_Given], decisions: Sequence[_Given], unused: UnusedInput) -> list[_Given]:
-    """What stands for each text: its last decision, or else its seed. Seeds that conflict do not count at all."""
+def _standing(seeds: Sequence[_GivenText], decisions: Sequence[_GivenText], unused: UnusedInput) -> list[_GivenText]:
+    """Keep one label for each text: its last verdict, or else its seed. Seeds that conflict are all dropped."""
     given = [*seeds, *decisions]
     standing = []
     disputed = []
     overruled = []
-    for places in _by_text(given):
-        last = given[places[-1]]
-        earlier_seeds = [given[place] for place in places[:-1] if given[place].role == Role.SEED]
+    for indices in _by_text(given):
+        last = given[indices[-1]]
+        earlier_seeds = [given[index] for index in indices[:-1] if given[index].role == Role.SEED]
         others = [seed for seed in earlier_seeds if seed.label != last.label or last.role == Role.REJECTED]
         if last.role == Role.SEED and others:
             disputed.append(f"{last.place}: {others[0].place} gives the same text another label; keep one")
             continue
-        standing.append(places[-1])
+        standing.append(indices[-1])
         overruled += [f"{seed.place}: review gave this text another label; correct the seed" for seed in others]
     unused.lose(disputed, "Both seeds are left out")
     unused.lose(overruled, "The seed is left out")
-    return [given[place] for place in sorted(standing)]
+    return [given[index] for index in sorted(standing)]
 
 
 @dataclass(frozen=True)
-class Sayings:
-    """All that a person has said of the classes."""
+class ClassSupervision:
+    """Everything that a person has given for a run of classes: their table, the seeds and the verdicts of review."""
 
-    classes: Sequence[Class]
+    classes: Sequence[ClassEntry]
     seeds: Sequence[Row]
     verdicts: Sequence[Verdict]
 
     def texts(self, task: LabelScheme, is_word: Callable[[str], bool], unused: UnusedInput) -> GivenTexts:
+        """Merge these into one set of texts. Report conflicts to `unused`, and fail if they leave a class with none."""
         seeds = list(_of_seeds(self.seeds, task))
         decisions = _of_verdicts(self.verdicts, task, unused)
         given = _standing(seeds, decisions, unused)
-        given += _described(self.classes, is_word) if task.name == CLASSIFY else ()
-        known = {own.label for own in given}
-        if not decisions and (bare := next((seed for seed in seeds if seed.label not in known), None)):
+        if task.name == CLASSIFY:
+            given += _described(self.classes, is_word)
+        known = {text.label for text in given}
+        bare = next((seed for seed in seeds if seed.label not in known), None)
+        if bare and not decisions:
             raise InputError(
                 f'{bare.place}: every seed of "{task.labels[bare.label]}" has its text again with another label; '
                 "give each text one"

@@ -1,4 +1,4 @@
-"""What the jobs of a run of whole texts are to do, and where their files are."""
+"""The plan of a round over whole texts: its quota, its shards of candidates, and where its files are."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,9 +15,9 @@ from ...run.state import RunState
 from ...storage import files
 from ...storage.parts import TablePart
 from ...tagging.model import Model
-from .learning import Learning
-from .parts import GIVEN, Known, Voters
-from .scoring import ClassScorer
+from .candidates import GivenFeatures
+from .parts import GIVEN, Voters
+from .self_training import ClassScorer, HeadTrainer
 from .task import options_of
 
 _FEWEST_TASKS = 4
@@ -29,13 +29,15 @@ DOUBTS = "01.arrow"
 
 
 def most_makers(model: Model) -> int:
+    """Return the largest number of rules that write pairs for any one label, or 1 if no rule writes pairs."""
     return max(Counter(Voters.of(model).makers.values()).values(), default=1)
 
 
 def quota_of(settings: Settings, number: int) -> Quota:
-    """Unless the user set the floor, the best of each class teach however doubtful they are: the floor is for labels.
+    """Return the limits on the rows that round `number` selects.
 
-    Or else a class that is hard to be sure of would lose its texts to the others.
+    Unless the user set a confidence floor, the best rows of each class are trained on however doubtful they are, and
+    the floor applies only to the labels. Otherwise a hard class would lose its texts to the others.
     """
     if not settings.by_rank:
         return Quota(number, settings.top_k, settings.min_confidence, sure=settings.min_confidence)
@@ -44,22 +46,25 @@ def quota_of(settings: Settings, number: int) -> Quota:
 
 
 def round_name(run: RunState, number: int) -> str:
-    """Rounds are counted anew in each intake."""
+    """Return the name of a round's folder. It includes the intake, since each intake counts its rounds anew."""
     return f"{number:04}-{len(run.intakes):04}"
 
 
 def kept_path(folder: str, name: str) -> str:
+    """Return the path of `ROWS` or `DOUBTS` in a round's folder."""
     return files.join(folder, "features", name)
 
 
 def read_kept(folder: str, name: str, columns: tuple[str, ...] = ()) -> pa.Table | None:
-    """The rows or the doubts that a round keeps in its folder; None if it has none."""
-    if not (folder and files.exists(path := kept_path(folder, name))):
+    """Read `ROWS` or `DOUBTS` from a round's folder, or return None if the table is missing or empty."""
+    if not folder:
         return None
-    return TablePart(path).read(columns) or None
+    path = kept_path(folder, name)
+    return (TablePart(path).read(columns) or None) if files.exists(path) else None
 
 
 def published_doubts(run: RunState) -> pa.Table | None:
+    """Read the pool of questions that goes with a run's published labels, if it has one."""
     return read_kept(run.path("rounds", run.published.name), DOUBTS) if run.published else None
 
 
@@ -105,5 +110,5 @@ class ClassPlan(RoundPlan):
     def load_scorer(self) -> ClassScorer:
         return ClassScorer(self.model, self.held_out)
 
-    def load_learning(self) -> Learning:
-        return Learning(self.model, self.head, Known.load(self.model, self.given))
+    def load_learning(self) -> HeadTrainer:
+        return HeadTrainer(self.model, self.head, GivenFeatures.load(self.model, self.given))

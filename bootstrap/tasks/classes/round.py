@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from ...core.arrays import Floats, find
 from ...core.errors import InputError
+from ...core.hashing import to_hex
 from ...core.threads import ONE_BLAS_THREAD
 from ...evidence.model_parts import INVENTORY
 from ...rounds.asking.pool import IS_UNLISTED, merge_pools
@@ -26,20 +27,54 @@ from ...run.state import RunState
 from ...run.task import LoadTagger
 from ...storage import files
 from ...storage.parts import TablePart, list_whole_parts, read_parts, write_parts, write_whole
-from ...tagging.decisions import Abstention
+from ...tagging.decisions import ORIGINS, REVIEW, SEED, Abstention
 from ...tagging.model import Model
-from ..sentences.scheme import Scheme
-from ..sentences.tables import CLASSIFY
+from ..sentences.model import kept_columns
+from ..sentences.sources import Scheme
+from ..sentences.tables import CLASSIFY, LabelScheme, text_columns
 from .adapting import adapt
-from .candidates import with_columns
-from .given import GIVEN_TEXTS
-from .labels import label_table
+from .candidates import PARTNER, with_columns
+from .given import GIVEN_TEXTS, GivenTexts, Role
 from .parts import BELIEFS
 from .plan import DOUBTS, ROWS, ClassPlan, kept_path, most_makers, read_kept
-from .scoring import ClassScorer, ScoredTexts
+from .self_training import ClassScorer, ScoredTexts
 
 _CONVERGED = 0.01  # the share of the rows that a round may change, and still be the last
 _POOLS = "pools"  # the scratch folder in which each shard leaves its questions
+
+
+def label_table(
+    task: LabelScheme, given: GivenTexts, rows: pa.Table | None, origins: Sequence[str], keep: Sequence[str]
+) -> pa.Table:
+    """Build a run's labels, as a table that `sentences train` can read: a person's rows, then the selected ones."""
+    names = pa.array(task.labels)
+    columns = text_columns(task.name)
+    count = len(given.label)
+    partners = [] if task.name == CLASSIFY else [PARTNER["source"], PARTNER["doc_id"]]
+    by_person = pa.table(
+        {
+            "id": given.id,
+            **dict(zip(columns, (given.text, given.text_b), strict=False)),
+            "label": names.take(given.label),
+            "confidence": np.ones(count, np.float32),
+            "round": np.zeros(count, np.int16),
+            "origin": pa.array(ORIGINS).take(np.where(given.role == Role.SEED, SEED, REVIEW)),
+            **{name: getattr(given, name) for name in ("source", "doc_id", "doc_start")},
+            **{name: pa.nulls(count, pa.string()) for name in (*partners, *keep)},
+            **({} if given.kept is None else kept_columns(pa.table({"kept": given.kept}), keep)),
+        }
+    ).filter(given.role <= Role.REVIEWED)
+    if not rows:
+        return by_person
+    rows = rows.drop_columns("features").sort_by([("round", "ascending"), ("id", "ascending")])
+    grown = {
+        "id": to_hex(rows["id"].to_numpy()),
+        **{name: rows[side] for name, side in zip(columns, ("text", PARTNER["text"]), strict=False)},
+        "label": names.take(rows["sense"]),
+        "origin": pa.array(origins).take(rows["origin"]),
+    } | kept_columns(rows, keep)
+    table = pa.table({name: grown[name] if name in grown else rows[name] for name in by_person.column_names})
+    return pa.concat_tables([by_person, table.cast(by_person.schema)])
 
 
 def _as_rows(scored: ScoredTexts, earlier: pa.Table | None, number: int) -> pa.Table:
@@ -57,7 +92,7 @@ def _as_rows(scored: ScoredTexts, earlier: pa.Table | None, number: int) -> pa.T
 
 
 def _scored_files(scorer: ClassScorer, shard: Sequence[TablePart]) -> Iterator[ScoredTexts]:
-    return filter(None, map(scorer.judge, read_parts(shard)))
+    return filter(None, map(scorer.score, read_parts(shard)))
 
 
 def _write_unless_empty(table: pa.Table | None, path: str) -> None:
@@ -99,7 +134,7 @@ def count_given(model: Model) -> tuple[Figures, dict[str, int]]:
 
 @dataclass(frozen=True)
 class ClassRound(Growable[ClassPlan, ClassScorer]):
-    """Candidates carry their features, so the selected ones go straight to training."""
+    """One round of self-training on whole texts. Candidates carry their features, so selected ones train directly."""
 
     shard_type = tuple[TablePart, ...]
 
@@ -144,7 +179,7 @@ class ClassRound(Growable[ClassPlan, ClassScorer]):
             best = self._merge(best, _as_rows(scored, earlier_rows, plan.number))
             tally += scorer.tally(scored)
             rules.append(scorer.rule_figures(scored))
-            pools.append(scorer.doubted(scored, plan.settings.random_seed))
+            pools.append(scorer.question_pool(scored, plan.settings.random_seed))
         if best is None:
             return ScoredShard([], tally, None)
         _write_unless_empty(merge_pools(pools), plan.file(_POOLS, shard))
@@ -153,7 +188,9 @@ class ClassRound(Growable[ClassPlan, ClassScorer]):
 
     def doubts(self, scorer: ClassScorer, shard: int) -> pa.Table | None:
         seed = self.plan.settings.random_seed
-        return merge_pools(scorer.doubted(scored, seed) for scored in _scored_files(scorer, self.plan.shards[shard]))
+        return merge_pools(
+            scorer.question_pool(scored, seed) for scored in _scored_files(scorer, self.plan.shards[shard])
+        )
 
     def shortlist(self, candidates: Sequence[TablePart]) -> pa.Table | None:
         best = None
@@ -235,9 +272,10 @@ def train_final(plan: ClassPlan, sample: pa.Table | None) -> Model:
     labels = _labels(plan.model, labelled, scorer.origins, plan.settings.corpus.keep)
     with files.create(files.join(plan.folder, "labels", TEXT_LABELS)) as stream:
         pq.write_table(labels, stream, compression="zstd")
-    if doubts := read_kept(plan.earlier, DOUBTS):
+    doubts = read_kept(plan.earlier, DOUBTS)
+    if doubts:
         row_keys = labelled["repeat"].to_numpy() if labelled else np.zeros(0, np.uint64)
         is_row = np.isin(doubts["repeat"].to_numpy(), row_keys)
         write_whole(doubts.append_column("is_row", pa.array(is_row)), kept_path(plan.folder, DOUBTS))
-    scored = scorer.judge(sample) if sample else None
+    scored = scorer.score(sample) if sample else None
     return learning.trained(rows, scored) if rows else learning.untrained(scored)

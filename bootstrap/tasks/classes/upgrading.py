@@ -1,4 +1,4 @@
-"""Turn the folder of a format 1 `sentences grow` into a run. It keeps its model, labels and sheet, and has no text."""
+"""Convert the folder of a format 1 `sentences grow` to a run. It keeps its model, labels and sheet, and has no text."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -13,13 +13,13 @@ from ...text.languages import ENGLISH
 from ...text.shards import read_parquet
 from ..sentences import folder
 from ..sentences.model import SentenceModel
-from ..sentences.scheme import CLASSIFIER, as_model
+from ..sentences.sources import FINAL_HEAD, as_model
 from ..sentences.tables import CLASSIFY
-from .classes import Class, as_inventory
+from .given import ClassEntry, as_inventory
 
 
 @dataclass(frozen=True)
-class _Round:
+class _OldRound:
     round: int
     rows: dict[str, int]
     added: int
@@ -32,17 +32,17 @@ class _Round:
 
 
 @dataclass(frozen=True)
-class _Stored(SentenceModel):
-    rounds: tuple[_Round, ...] = ()
+class _OldManifest(SentenceModel):
+    rounds: tuple[_OldRound, ...] = ()
 
 
 def upgrade(path: str) -> None:
-    """Replace the folder's manifest. No other file is changed."""
-    rounds = [each.upgraded() for each in folder.read_folder(path, _Stored, folder.RUN).rounds]
+    """Rewrite the manifest of a format 1 run of classes in the current format. No other existing file is changed."""
+    rounds = [old_round.upgraded() for old_round in folder.read_folder(path, _OldManifest, folder.RUN).rounds]
     old = SentenceModel.open(path)
     model = as_model(old.sources, old.task, "auto", "")
-    model = model.with_part(INVENTORY, as_inventory(list(map(Class, old.task.labels))))
-    model = replace(model.with_file(CLASSIFIER, old.head), round=rounds[-1].round)
+    model = model.with_part(INVENTORY, as_inventory(list(map(ClassEntry, old.task.labels))))
+    model = replace(model.with_file(FINAL_HEAD, old.head), round=rounds[-1].round)
     run = RunState(
         Settings(),
         model.load(WORDNET).version,

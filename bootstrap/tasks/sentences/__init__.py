@@ -1,1 +1,1 @@
-"""Sentences and pairs of sentences: representations, models and retrieval. The word commands import none of it."""
+"""Models of sentences and of pairs: representations, training and search. The word commands import none of it."""

@@ -1,13 +1,12 @@
-"""Score texts by how near they are to what a person said of each class."""
+"""Classify texts by the cosine of their vectors with those of the classes' descriptions."""
 
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
-from ...core.arrays import Array, softmax, unit_rows
-from .features import LETTERS, block_of, terms_of
-from .representations import Bag, Terms
+from ...core.arrays import Floats, Ints, softmax, unit_rows
+from .features import LETTERS, Bag, LatentTopics, Terms, block_of, terms_of
 
 # The share of each view in a cosine. Chosen on the dev files of AG News, Banking77, TREC and SST-2.
 _ENCODER = "encoder.text"
@@ -15,56 +14,45 @@ _SHARES = {_ENCODER: 4.0, "network.text": 1.0, "vectors.text": 0.5}
 _WORDS_SHARE = 0.35
 _LETTERS_SHARE = 0.6
 _TOPICS = 200
-# Of precedents: the log odds of a cosine, and of voters that all agree.
-_VOTERS = 20
-_NEARNESS = 8.0
-_VOTE = 3.0
-_FEW = 5  # texts, whose mean is taken off by half
+# The vote of the nearest labelled texts.
+_VOTING_NEIGHBOURS = 20
+_LOG_ODDS_PER_COSINE = 8.0
+_UNANIMOUS_LOG_ODDS = 3.0
+_CENTRE_PSEUDOCOUNT = 5  # shrinks the mean of a small corpus towards zero
 
 
-@dataclass(frozen=True)
-class Topics:
-    """The latent topics of a column of terms."""
-
-    bag: Bag
-    axes: Array  # (terms, topics)
-
-    @staticmethod
-    def fit(terms: Terms) -> "Topics":
-        bag = Bag.fit(terms, fewest_rows=2)
-        return Topics(bag, np.ascontiguousarray(bag.topics(terms, _TOPICS), np.float16))
-
-    def __call__(self, terms: Terms) -> Array:
-        return unit_rows(self.bag.weigh(terms) @ self.axes.astype(np.float32))
+def _fit_topics(terms: Terms) -> LatentTopics:
+    return LatentTopics.fit(Bag.fit(terms, fewest_rows=2), terms, _TOPICS, np.float16)
 
 
-def _views(features: pa.Table, words: Topics, letters: Topics) -> list[tuple[float, Array]]:
+def _views(features: pa.Table, words: LatentTopics, letters: LatentTopics) -> list[tuple[float, Floats]]:
     views = [(share, block_of(features, name)) for name, share in _SHARES.items() if name in features.column_names]
     return [*views, (_WORDS_SHARE, words(terms_of(features))), (_LETTERS_SHARE, letters(terms_of(features, LETTERS)))]
 
 
 def encoder_width(features: pa.Table) -> int:
-    """How many of the first dimensions of a `Space` are an encoder's."""
+    """Return how many leading dimensions of a `Space` come from an encoder: zero if the features have none."""
     return features[_ENCODER].type.list_size if _ENCODER in features.column_names else 0
 
 
 @dataclass(frozen=True)
 class Space:
-    """Gives a text one vector: its representations' and its latent topics', each without the corpus's mean."""
+    """Embeds a text by concatenating its views, each centred: dense representations, word topics and n-gram topics."""
 
-    words: Topics
-    letters: Topics
-    centre: Array
+    words: LatentTopics
+    letters: LatentTopics
+    centre: Floats  # (dimensions,) the corpus's mean of each view, end to end
 
     @staticmethod
     def fit(features: pa.Table) -> "Space":
-        words = Topics.fit(terms_of(features))
-        letters = Topics.fit(terms_of(features, LETTERS))
+        """Fit the topics and the means to the features of a sample of texts."""
+        words = _fit_topics(terms_of(features))
+        letters = _fit_topics(terms_of(features, LETTERS))
         sums = np.concatenate([view.sum(axis=0) for _, view in _views(features, words, letters)])
-        return Space(words, letters, sums / np.float32(len(features) + _FEW))
+        return Space(words, letters, sums / np.float32(len(features) + _CENTRE_PSEUDOCOUNT))
 
-    def __call__(self, features: pa.Table) -> Array:
-        """(texts, dimensions) vectors of length one. A view that knows nothing of a text stays zero."""
+    def __call__(self, features: pa.Table) -> Floats:
+        """Return L2-normalised (texts, dimensions) vectors. A view that is zero for a text stays zero."""
         views = _views(features, self.words, self.letters)
         centres = np.split(self.centre, np.cumsum([view.shape[1] for _, view in views])[:-1])
         parts = [
@@ -76,36 +64,38 @@ class Space:
 
 @dataclass(frozen=True)
 class Precedents:
-    """Labelled texts, of which those nearest to a new one vote on it."""
+    """A k-nearest-neighbour classifier over the vectors of labelled texts."""
 
-    vectors: Array = field(default_factory=lambda: np.zeros((0, 0), np.float16))
-    label: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    vectors: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float16))  # (texts, dimensions)
+    label: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # (texts,)
 
-    def votes(self, vectors: Array, classes: int) -> Array:
-        """(texts, classes) log odds."""
+    def votes(self, vectors: Floats, classes: int) -> Floats:
+        """Return the (texts, classes) log odds that each text's nearest labelled neighbours add."""
         votes = np.zeros((len(vectors), classes), np.float32)
-        if most := min(_VOTERS, len(self.label)):
+        most = min(_VOTING_NEIGHBOURS, len(self.label))
+        if most:
             cosines = vectors @ self.vectors.T.astype(np.float32)
             nearest = np.argpartition(cosines, -most, axis=1)[:, -most:]
-            shares = softmax(_NEARNESS * np.take_along_axis(cosines, nearest, axis=1), axis=1)
-            np.add.at(votes, (np.arange(len(vectors))[:, None], self.label[nearest]), _VOTE * shares)
+            shares = softmax(_LOG_ODDS_PER_COSINE * np.take_along_axis(cosines, nearest, axis=1), axis=1)
+            np.add.at(votes, (np.arange(len(vectors))[:, None], self.label[nearest]), _UNANIMOUS_LOG_ODDS * shares)
         return votes
 
 
 @dataclass(frozen=True)
 class UnlistedTexts:
-    """Detects a text of no class: it is like such texts of the corpus, or further from every class than its own are."""
+    """An open-set detector: a text is of no class if a linear model says so, or if it is far from every class."""
 
-    weights: Array = field(default_factory=lambda: np.zeros(0, np.float32))  # (dimensions,) or none, if it is closed
+    weights: Floats = field(default_factory=lambda: np.zeros(0, np.float32))  # (dimensions,); empty for a closed set
     bias: float = 0.0
-    meanings: Array = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # (classes, dimensions)
-    floor: float = 0.0
+    meanings: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # (classes, dimensions)
+    floor: float = 0.0  # a text whose best product with `meanings` is below this is unlisted
 
     @property
     def is_open(self) -> bool:
         return bool(len(self.weights))
 
-    def log_odds(self, vectors: Array) -> Array:
+    def log_odds(self, vectors: Floats) -> Floats:
+        """Return the log odds that each of these (texts, dimensions) vectors is of no listed class."""
         if not self.is_open:
             return np.full(len(vectors), -np.inf)
         return np.maximum(vectors @ self.weights + self.bias, self.floor - (vectors @ self.meanings.T).max(axis=1))
@@ -113,21 +103,22 @@ class UnlistedTexts:
 
 @dataclass(frozen=True)
 class Descriptions:
-    """The gloss model of classes."""
+    """A linear classifier on a `Space`, with a vector for each class that starts from its description."""
 
     space: Space
-    vectors: Array  # (classes, dimensions)
-    bias: Array  # (classes,) what `other` scores, which is near to nothing
+    vectors: Floats  # (classes, dimensions)
+    bias: Floats  # (classes,) gives a score to `other`, which has no description to be near
     precedents: Precedents = field(default_factory=Precedents)
     unlisted: UnlistedTexts = field(default_factory=UnlistedTexts)
 
     def silent(self) -> "Descriptions":
-        """These descriptions with no vote, and only their test for unlisted texts."""
+        """Return a copy whose class vectors and biases are zero, to serve only as a detector of unlisted texts."""
         return replace(self, vectors=0 * self.vectors, bias=0 * self.bias)
 
-    def of_vectors(self, vectors: Array) -> Array:
-        """(texts, classes) log odds."""
+    def of_vectors(self, vectors: Floats) -> Floats:
+        """Return the (texts, classes) log odds of texts that are already embedded in `space`."""
         return vectors @ self.vectors.T + self.bias + self.precedents.votes(vectors, len(self.bias))
 
-    def scores(self, features: pa.Table) -> Array:
+    def scores(self, features: pa.Table) -> Floats:
+        """Return the (texts, classes) log odds for a table of features."""
         return self.of_vectors(self.space(features))

@@ -1,4 +1,4 @@
-"""The folder of a model or an index. Files are written once, and the manifest commits them."""
+"""The folder of a sentence model or a search index. Files are written once, and the manifest commits them."""
 
 import contextlib
 from collections.abc import Iterator
@@ -24,39 +24,41 @@ from ...storage.lock import sole_writer
 from ...storage.ownership import CLAIM_PREFIX, WORK
 from ...storage.retrying import best_effort
 
-# Only format 1 kept a run in such a folder.
 MODEL = "model"
-RUN = "run"
+RUN = "run"  # only format 1 kept a run in such a folder
 INDEX = "index"
-_MAKERS = {MODEL: "train", RUN: "grow", INDEX: "index"}
+_COMMANDS = {MODEL: "train", RUN: "grow", INDEX: "index"}
 _KIND = "sentences"  # the manifest's key for what the folder holds
 _MODELS = "models"
 
 
 class Described(Protocol):
+    """The content of the manifest of a sentence model or an index."""
+
     def names(self) -> list[str]:
-        """The names of the files in `models/` that the manifest needs."""
+        """Return the names of the files in `models/` that the manifest needs."""
 
 
 T = TypeVar("T", bound=Described)
 
 
 def _manifest(folder: str) -> dict[str, Any] | None:
-    """The folder's manifest, or None unless a sentence command wrote one."""
+    """Read a folder's manifest in the current format, or return None unless it is of a sentence model or index."""
     values = read_manifest(folder) if has_manifest(folder) else None
-    if not isinstance(values, dict) or values.get(_KIND) not in tuple(_MAKERS):
+    if not isinstance(values, dict) or values.get(_KIND) not in tuple(_COMMANDS):
         return None
     with parsing(folder):
         return current_sentence_folder(folder, values)
 
 
 def kind_of(folder: str) -> str | None:
-    """What the folder holds, if it is of this module's form."""
+    """Return `MODEL`, `INDEX` or `RUN` according to a folder's manifest, or None for any other folder."""
     values = _manifest(folder)
     return values[_KIND] if values else None
 
 
 def is_run_of_texts(folder: str) -> bool:
+    """Tell whether a folder holds a run of `sentences grow` in the current format."""
     values = read_manifest(folder) if has_manifest(folder) else None
     return isinstance(values, dict) and bool(values.get("classifying"))
 
@@ -66,27 +68,27 @@ def _visible(folder: str) -> list[str]:
 
 
 def foreign_names(folder: str, kind: str) -> list[str]:
-    """What a folder with no manifest holds, unless a command of this kind claimed it and was cut off."""
-    return (
-        []
-        if any(name.startswith(CLAIM_PREFIX + kind) for name in files.names(files.join(folder, WORK)))
-        else _visible(folder)
-    )
+    """List the visible names in a folder with no manifest, unless an interrupted command of this kind claimed it."""
+    is_claimed = any(name.startswith(CLAIM_PREFIX + kind) for name in files.names(files.join(folder, WORK)))
+    return [] if is_claimed else _visible(folder)
 
 
 def models_of(folder: str) -> str:
+    """Return the absolute path of a folder's `models/`."""
     return files.join(files.absolute(folder), _MODELS)
 
 
 def own_paths(folder: str) -> list[str]:
+    """Return the paths within an output folder that sensegrow writes to."""
     return [files.join(folder, name) for name in OWN_NAMES]
 
 
 def read_folder(folder: str, shape: type[T], *kinds: str) -> T:
+    """Read a folder's manifest as a `shape`. Fail unless the folder is of one of these kinds and has all its files."""
     values = _manifest(folder)
     if values is None or values[_KIND] not in kinds:
         raise InputError(
-            f'{folder} is no sentence {kinds[0]}; make one with "sensegrow sentences {_MAKERS[kinds[0]]} ... --out"'
+            f'{folder} is no sentence {kinds[0]}; make one with "sensegrow sentences {_COMMANDS[kinds[0]]} ... --out"'
         )
     with parsing(folder):
         described = msgspec.convert(values, shape)
@@ -99,6 +101,8 @@ def read_folder(folder: str, shape: type[T], *kinds: str) -> T:
 
 @dataclass(frozen=True)
 class Output:
+    """A locked folder to which a sentence model or an index is being written."""
+
     folder: str
     kind: str
 
@@ -107,16 +111,19 @@ class Output:
         return models_of(self.folder)
 
     def work(self, *names: str) -> str:
-        """A path in the work folder, for what is needed only until the commit."""
+        """Return a path in the work folder, for a file that is needed only until the commit."""
         return files.join(self.folder, WORK, *names)
 
     def keep_only(self, names: list[str]) -> None:
+        """Delete the stored model files other than these."""
         ownership.sweep_models(self.models, names)
 
     def clear_work(self, *names: str, but: str = "") -> None:
+        """Delete the scratch files in the work folder or in a folder within it, except the path `but`."""
         ownership.clear(self.work(*names), lambda path: path != but and ownership.is_scratch(path))
 
     def commit(self, described: Any) -> None:
+        """Write the manifest, and delete the model files that it does not name."""
         write_manifest(self.folder, {_KIND: self.kind, "format_version": FORMAT_VERSION} | as_stored(described))
         self.keep_only(described.names())
 
@@ -125,15 +132,15 @@ class Output:
 def writing(folder: str, kind: str) -> Iterator[Output]:
     """Lock a folder to write to: a new or empty one, or one of this kind. What it held stays whole until `commit`."""
     output = Output(files.absolute(folder), kind)
-    mark = ownership.scratch_file(
-        output.work(), f"{CLAIM_PREFIX}{kind}", "txt"
-    )  # claims a folder that has no manifest yet
+    # This file claims a folder that has no manifest yet.
+    mark = ownership.scratch_file(output.work(), f"{CLAIM_PREFIX}{kind}", "txt")
     with sole_writer(folder):
         earlier = _manifest(folder)
         if earlier and earlier[_KIND] != kind:
             raise InputError(f"--out {folder} holds a sentence {earlier[_KIND]}; choose a new or empty folder")
-        if not earlier and (held := foreign_names(folder, kind)):
-            what = f'"{held[0]}", which this command did not write'
+        foreign = [] if earlier else foreign_names(folder, kind)
+        if foreign:
+            what = f'"{foreign[0]}", which this command did not write'
             raise InputError(f"--out {folder} holds {what}; choose a new or empty folder")
         files.write(mark, b"")
         output.clear_work(but=mark)

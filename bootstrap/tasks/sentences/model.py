@@ -1,82 +1,102 @@
-"""A sentence model: what its folder's manifest says, and its answers."""
+"""A trained sentence model: opening it, reusing its representations, and predicting for tables and corpora."""
 
 import dataclasses
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ...core.arrays import Array, softmax
+from ...core.arrays import Floats, softmax
+from ...core.errors import InputError
+from ...core.hashing import to_hex
+from ...core.settings import CorpusOptions
 from ...learners.calibration import PlattScaling, sigmoid
 from ...run.folder import open_run
 from ...storage import bundles
+from ...tagging.encoder_setup import with_network
+from ...tagging.labelling import Labelled
+from ...tagging.labels import text_schema
 from ...tagging.model import Model
+from ...text.languages import language_named
+from ...text.prepared import Prepared, in_language
 from . import folder
 from .descriptions import Descriptions
-from .heads import Head
-from .scheme import ADJUSTMENT, CLASSIFIER, DESCRIPTIONS, Scheme, sources_of
-from .sources import Sources
-from .tables import SIMILARITY, Items, LabelScheme
+from .heads import TaskHead
+from .sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, Scheme, Sources, language_of, sources_of
+from .tables import CLASSIFY, SIMILARITY, Items, LabelScheme
+from .units import Units
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Curve:
-    """A rising function from the Manhattan LSTM's similarity to the task's score, or to the chance of agreeing."""
+    """A monotonic piecewise-linear map from the Manhattan LSTM's output to a score, or a paraphrase's probability."""
 
     inputs: tuple[float, ...] = ()
     outputs: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
-class Scored:
-    values: Array  # (items, labels) log odds, or (items, 1) scores
-    unlisted: Array  # (items,) the log odds of having none of the labels
+class ItemScores:
+    """A sentence model's raw outputs, before labels are chosen."""
+
+    values: Floats  # (items, labels) log odds, or (items, 1) scores
+    unlisted: Floats  # (items,) the log odds of having none of the labels
 
     @staticmethod
-    def closed(values: Array) -> "Scored":
-        return Scored(values, np.full(len(values), -np.inf))
+    def closed(values: Floats) -> "ItemScores":
+        """Wrap the outputs of a closed-set model, for which every item has some label."""
+        return ItemScores(values, np.full(len(values), -np.inf))
 
 
-def _scored(features: pa.Table, head: Head | None, descriptions: Descriptions | None) -> Scored:
+def _scored(features: pa.Table, head: TaskHead | None, descriptions: Descriptions | None) -> ItemScores:
     scores = [head.scores(features)] if head else []
     if descriptions is None:
-        return Scored.closed(scores[0])
+        return ItemScores.closed(scores[0])
     vectors = descriptions.space(features)
-    return Scored(np.sum([*scores, descriptions.of_vectors(vectors)], axis=0), descriptions.unlisted.log_odds(vectors))
+    return ItemScores(
+        np.sum([*scores, descriptions.of_vectors(vectors)], axis=0), descriptions.unlisted.log_odds(vectors)
+    )
 
 
 @dataclass(frozen=True)
-class Answers:
+class Predictions:
+    """A sentence model's predicted label or similarity score for each item."""
+
     task: LabelScheme
-    values: Array  # scores, or the numbers of labels
-    confidence: Array | None = None
+    values: Floats  # (items,) similarity scores, or label indices
+    confidence: Floats | None = None  # (items,); None for similarity
 
     def rows(self) -> list[dict[str, str | float]]:
+        """Return a record for each item, with its `score`, or with its `label` and `confidence`."""
         if self.confidence is None:
             return [{"score": round(score, 4)} for score in self.values.tolist()]
         pairs = zip(self.values.tolist(), self.confidence.tolist(), strict=True)
-        return [{"label": self.task.labels[label], "confidence": round(sure, 4)} for label, sure in pairs]
+        return [{"label": self.task.labels[label], "confidence": round(confidence, 4)} for label, confidence in pairs]
 
 
 @dataclass(frozen=True)
 class SentenceModel:
+    """A trained model of texts or pairs, as the manifest in its folder describes it."""
+
     task: LabelScheme
     model: str  # as --model names it
     rows: int  # that it was trained on
     sources: Sources
-    head: str = ""  # the file; none where a network gives the answers itself
+    head: str = ""  # the head's file; empty if a network predicts by itself
     curve: Curve = field(default_factory=Curve)
     stopped: str = ""  # why a network's training ended
-    descriptions: str = ""  # the file; of a run that has no rows yet, or many classes
-    adjustment: str = ""  # the file that corrects the confidence of a head that was trained on machine-made rows
+    descriptions: str = ""  # the file of a run's `Descriptions`, if they take part in predicting
+    adjustment: str = ""  # the file of the Platt scaling, for a head that was trained on self-labelled rows
 
     @staticmethod
     def of_run(model: Model) -> "SentenceModel":
-        head = model.file(CLASSIFIER)
+        """Return the classifier within the model of a run of classes."""
+        head = model.file(FINAL_HEAD)
         descriptions = model.file(DESCRIPTIONS)
         adjustment = model.file(ADJUSTMENT)
         task = Scheme.of(model).task
@@ -85,36 +105,39 @@ class SentenceModel:
 
     @staticmethod
     def open(path: str) -> "SentenceModel":
+        """Open the folder that `sentences train` or `sentences grow` wrote."""
         if folder.is_run_of_texts(path):
             return SentenceModel.of_run(open_run(path).model())
         model = folder.read_folder(path, SentenceModel, folder.MODEL, folder.RUN)
         return dataclasses.replace(model, sources=model.sources.located(folder.models_of(path)))
 
     def names(self) -> list[str]:
+        """Return the names of the files in `models/` that the model needs."""
         return [*self.sources.names(), *filter(None, [self.head, self.descriptions, self.adjustment])]
 
     def _load(self, kind: type[T], name: str) -> T | None:
         return bundles.load(kind, self.sources.language.path(name)) if name else None
 
-    def scorer(self, threads: int = 1) -> Callable[[Items], Scored]:
-        """A function that holds the loaded model."""
-        head = self._load(Head, self.head)
+    def scorer(self, threads: int = 1) -> Callable[[Items], ItemScores]:
+        """Return a function that scores items. It keeps the head and its representations loaded between calls."""
+        head = self._load(TaskHead, self.head)
         descriptions = self._load(Descriptions, self.descriptions)
         if head is None and descriptions is None:
-            return lambda items: Scored.closed(self._by_network(items, threads))
+            return lambda items: ItemScores.closed(self._by_network(items, threads))
         featuriser = self.sources.featuriser(self.task.name, threads, spells=bool(self.descriptions))
 
-        def score(items: Items) -> Scored:
+        def score(items: Items) -> ItemScores:
             chunks = [_scored(featuriser(chunk), head, descriptions) for chunk in items.chunks()]
             values = np.concatenate([chunk.values for chunk in chunks])
-            return Scored(values, np.concatenate([chunk.unlisted for chunk in chunks]))
+            return ItemScores(values, np.concatenate([chunk.unlisted for chunk in chunks]))
 
         return score
 
-    def scores(self, items: Items, threads: int = 1) -> Array:
+    def scores(self, items: Items, threads: int = 1) -> Floats:
+        """Load the model and return (items, labels) log odds, or (items, 1) similarity scores."""
         return self.scorer(threads)(items).values
 
-    def _by_network(self, items: Items, threads: int) -> Array:
+    def _by_network(self, items: Items, threads: int) -> Floats:
         network = self.sources.load_network(threads)
         scores = np.concatenate([network.answer(chunk) for chunk in items.chunks()])
         if not self.curve.inputs:
@@ -125,16 +148,94 @@ class SentenceModel:
         agrees = np.array([label == self.task.positive for label in self.task.labels])
         return np.log(np.where(agrees, scores, 1 - scores) + 1e-3)
 
-    def answer(self, items: Items, threads: int = 1) -> Answers:
+    def answer(self, items: Items, threads: int = 1) -> Predictions:
+        """Load the model and predict a label or a score for each item."""
         return self.decided(self.scorer(threads)(items))
 
-    def decided(self, scored: Scored) -> Answers:
-        """The best label of each item, with a confidence that allows for its having none."""
+    def decided(self, scored: ItemScores) -> Predictions:
+        """Turn raw outputs into predictions, with each confidence discounted by the probability of having no label."""
         scores = scored.values
         if self.task.name == SIMILARITY:
-            return Answers(self.task, scores[:, 0].clip(self.task.low, self.task.high))
+            return Predictions(self.task, scores[:, 0].clip(self.task.low, self.task.high))
         label = scores.argmax(axis=1)
         confidence = softmax(scores, axis=1).max(axis=1)
         if adjustment := self._load(PlattScaling, self.adjustment):
             confidence = adjustment.applied(confidence, label)
-        return Answers(self.task, label, confidence * sigmoid(-scored.unlisted))
+        return Predictions(self.task, label, confidence * sigmoid(-scored.unlisted))
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    """The representations that a command's options ask for."""
+
+    words: Model  # whose dictionary and word vectors are to be used
+    encoder: str | None  # as `--encoder` names it
+    network: str | None  # the folder of a model whose trained network is to be reused
+    offline: bool
+    device: str = "auto"
+
+    def gather(self, folder: str) -> Sources:
+        """Copy the representations' files into a folder, which then needs nothing outside it."""
+        language = replace(language_of(self.words).copied_to(folder), device=self.device)
+        sources = Sources(language if self.encoder is None else with_network(language, self.encoder, self.offline))
+        if self.network is None:
+            return sources
+        other = SentenceModel.open(self.network).sources
+        if not other.trained:
+            raise InputError(
+                f"--network {self.network} holds no network; train it with --model cnn, malstm or skip-thought"
+            )
+        return sources.with_network(other.load_trained(), other.trained_on)
+
+
+def require_single_texts(model: Model) -> None:
+    """Raise `InputError` if a run's model labels pairs, and so cannot tag a corpus."""
+    task = Scheme.of(model).name
+    if task != CLASSIFY:
+        raise InputError(
+            f'this run is for --task {task}, and a corpus holds no pairs; use "sensegrow sentences predict"'
+        )
+
+
+def kept_columns(texts: pa.Table, keep: Sequence[str]) -> dict[str, pa.Array]:
+    """Split the list column `kept` into a column for each field that `--keep` names."""
+    return {name: pc.list_element(texts["kept"], index) for index, name in enumerate(keep)}
+
+
+class TextLabeller:
+    """Labels every text of a corpus with a run's classifier, for `tag` and `stream`."""
+
+    def __init__(self, model: Model) -> None:
+        require_single_texts(model)
+        self._model = model
+        self._classifier = SentenceModel.of_run(model)
+        self._score = self._classifier.scorer()
+        self.language = language_named(model.language_name)
+        self._units = Units(Scheme.of(model).unit, CorpusOptions(model.corpus_documents), joins_windows=True)
+
+    def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> Labelled:
+        """Return a row for each text. Its label is null if it is of no class, or below `min_confidence`."""
+        text = in_language(text, self.language)
+        texts, document = self._units.with_documents(text)
+        offsets = np.searchsorted(document, np.arange(len(text.documents) + 1))
+        columns = text_schema(keep)
+        if not len(texts):
+            return Labelled(columns.empty_table(), offsets, {})
+        scored = self._score(Items((texts["text"].to_pylist(),)))
+        predictions = self._classifier.decided(scored)
+        assert predictions.confidence is not None
+        confidence = predictions.confidence.round(4) * (scored.unlisted <= 0)
+        abstains = (confidence < min_confidence) | (scored.unlisted > 0)
+        predicted = {
+            "id": to_hex(texts["id"].to_numpy()),
+            "label": pa.array(predictions.task.labels).take(pa.array(predictions.values, mask=abstains)),
+            "confidence": confidence.astype(np.float32),
+            "round": np.full(len(texts), self._model.round),
+            "origin": pa.repeat("classifier", len(texts)),
+        } | kept_columns(texts, keep)
+        table = pa.table({name: predicted[name] if name in predicted else texts[name] for name in columns.names})
+        return Labelled(table.cast(columns).combine_chunks(), offsets, {})
+
+    def warm(self) -> None:
+        """Score one short text, so that the first real call does not pay for lazy loading."""
+        self._score(Items((["The bank."],)))

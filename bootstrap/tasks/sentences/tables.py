@@ -1,39 +1,121 @@
-"""The tasks, and the tables of texts or pairs that people write for them."""
+"""The sentence tasks, and reading the user's tables of texts or pairs for them.
+
+A text takes one label. A cell with a list of several is refused, and one like "billing|delivery" gets a warning.
+"""
 
 import dataclasses
+import json
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Array, runs
+from ...core.arrays import Floats, Ints, runs
 from ...core.errors import InputError
 from ...corpus.delimited import looks_like_fasttext
 from ...corpus.documents import CLASSIFIED_CHARACTERS
+from ...corpus.records import as_text
 from ...corpus.tables import NoClass, Row, read_table, read_text
-from .several_labels import joined_labels, with_one_label
+
+_QUOTED = r"""(?:"[^"]*"|'[^']*')"""
+# As Python, NumPy or PostgreSQL print a list, a tuple or a set.
+_PRINTED_LIST = re.compile(rf"[\[({{]\s*(?:{_QUOTED}[\s,]*)+[\])}}]")
+_SEPARATORS = ("|", "#", ";", ",", "/", "+", "&", " and ", "\n", "\t", " ")
 
 CLASSIFY, PARAPHRASE, ENTAILMENT, SIMILARITY = TASKS = ("classify", "paraphrase", "entailment", "similarity")
+# The labels that are taken to mark a paraphrase, in order of preference.
 _AGREEING = ("paraphrase", "1", "true", "yes", "same", "duplicate", "equivalent", "similar", "match", "positive")
 MOST_LABELS = 1000
 _NO_LABEL = "-"
-_AT_ONCE = 1_000_000  # characters; each of their tokens gets a vector
+_CHUNK_CHARACTERS = 1_000_000  # bounds the memory, since every token of a chunk gets a vector
+
+
+def _listed(row: Row) -> list[str] | None:
+    """Return the labels in a row's cell if it is a list or an object round one, and otherwise None.
+
+    Label Studio writes such objects: `{"choices": [...]}`.
+    """
+    written = row.text("label")
+    if not written.startswith(("[", "(", "{")):
+        return None
+    try:
+        value = json.loads(written)
+    except (ValueError, RecursionError):
+        return [item[1:-1] for item in re.findall(_QUOTED, written)] if _PRINTED_LIST.fullmatch(written) else None
+    if isinstance(value, dict):
+        inner = next(iter(value.values()), None)
+        if len(value) != 1 or not isinstance(inner, list):
+            raise row.error("the label is a JSON object, and a text takes one label; write only its name")
+        value = inner
+    return [as_text(item) or "" for item in value]
+
+
+def with_one_label(row: Row) -> Row:
+    """Unwrap a row's label if it is a list of one. Raise `InputError` for a list of any other length."""
+    listed = _listed(row)
+    if listed is None:
+        return row
+    if len(listed) != 1:
+        problem = f"the label is a list of {len(listed)}, and a text takes one"
+        raise row.error(f"{problem}; keep one, or train a model for each")
+    return with_one_label(dataclasses.replace(row, cells=row.cells | {"label": listed[0]}))
+
+
+def _parts(label: str, separator: str) -> list[str]:
+    """Split a label at a separator. Return nothing if a part is empty, as in "C#", or if all parts are equal."""
+    is_bracketed = label.startswith(("[", "{")) and label.endswith(("]", "}"))
+    parts = [part.strip() for part in (label[1:-1] if is_bracketed else label).split(separator)]
+    if separator in "|;," and not parts[-1]:  # "billing;delivery;"
+        parts.pop()
+    return parts if len(set(parts)) > 1 and all(parts) else []
+
+
+def _names_needed(label: str, separator: str, parts: list[str]) -> int:
+    """Return how many of a label's parts must be labels themselves for it to count as several labels.
+
+    Class names seldom contain a bar, but "yes, partly" and "C# 12" are single names.
+    """
+    is_sharp = separator == "#" and (len(parts[0]) == 1 or "# " in label)
+    if separator in "|#;" and not is_sharp:
+        return 1
+    return 2 if separator == "," else len(parts)
+
+
+def joined_labels(labels: Collection[str]) -> set[str]:
+    """Return the labels that seem to be other labels joined by a separator, such as "billing|delivery".
+
+    A part counts as a label if it occurs alone, or stands first in one cell and later in another. So the levels of
+    "food#price", "food#taste" and "drink#price" do not.
+    """
+    joined = set()
+    for separator in _SEPARATORS:
+        split = {label: parts for label in labels if (parts := _parts(label, separator))}
+        names = set(labels)
+        if separator in "|#;,":
+            first = {parts[0] for parts in split.values()}
+            names |= {part for parts in split.values() for part in parts[1:] if part in first}
+        for label, parts in split.items():
+            if sum(part in names for part in parts) >= _names_needed(label, separator, parts):
+                joined.add(label)
+    return joined
 
 
 def text_columns(task: str) -> tuple[str, ...]:
+    """Return the names of the text columns in a table for this task."""
     return ("text",) if task == CLASSIFY else ("text_a", "text_b")
 
 
 @dataclass(frozen=True)
 class Items:
-    """Texts, or pairs of texts."""
+    """The inputs of a sentence model: single texts, or pairs of texts."""
 
-    sides: tuple[list[str], ...]  # one list, or two
+    sides: tuple[list[str], ...]  # one list of texts, or two parallel lists for pairs
 
     @staticmethod
     def of(rows: Sequence[Row], task: str) -> "Items":
+        """Read the task's text columns from the rows of a table."""
         return Items(tuple([row.required(column) for row in rows] for column in text_columns(task)))
 
     def __len__(self) -> int:
@@ -43,19 +125,19 @@ class Items:
         return Items(tuple(one + more for one, more in zip(self.sides, other.sides, strict=True)))
 
     def chunks(self) -> Iterator["Items"]:
-        """The items in portions that fit in memory, with each text cut to the length that a model reads."""
+        """Yield the items in chunks that fit in memory, with each text truncated to the length that a model reads."""
         sides = [[text[:CLASSIFIED_CHARACTERS] for text in side] for side in self.sides]
         sizes = np.sum([[len(text) + 1 for text in side] for side in sides], axis=0)
-        return (Items(tuple(side[place] for side in sides)) for _, place in runs(np.cumsum(sizes) // _AT_ONCE))
+        return (Items(tuple(side[chunk] for side in sides)) for _, chunk in runs(np.cumsum(sizes) // _CHUNK_CHARACTERS))
 
-    def distinct(self) -> tuple[list[str], Array]:
-        """Each text once, and (sides, items) the place of every text among them."""
-        number: dict[str, int] = {}
-        places = np.array([[number.setdefault(text, len(number)) for text in side] for side in self.sides])
-        return list(number), places
+    def distinct(self) -> tuple[list[str], Ints]:
+        """Return the distinct texts, and the (sides, items) index of each item's texts among them."""
+        index_of: dict[str, int] = {}
+        indices = np.array([[index_of.setdefault(text, len(index_of)) for text in side] for side in self.sides])
+        return list(index_of), indices
 
 
-def _score(row: Row) -> float:
+def _parse_score(row: Row) -> float:
     written = row.required("score")
     try:
         score = float(written.replace(",", "."))
@@ -66,26 +148,26 @@ def _score(row: Row) -> float:
     raise row.error(f'the score "{written}" is no number; write one such as 3.5')
 
 
-def _label(row: Row) -> str:
+def _label_of(row: Row) -> str:
     is_list = isinstance(row.cells.get("label"), list)  # in the seeds that an earlier release stored
     return (with_one_label(row) if is_list else row).required("label")
 
 
-def folded(label: str) -> str:
-    """One spelling for "Good" and "good", and for "1.0" and "1"."""
+def normalise_label(label: str) -> str:
+    """Normalise a label for comparison, so that "Good" equals "good" and "1.0" equals "1"."""
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", label.casefold())
 
 
 def _spellings(rows: Sequence[Row]) -> dict[str, str]:
-    """How each label is first written; of "1.0" and "1", the latter."""
-    written = sorted(dict.fromkeys(map(_label, rows)), key=len)
-    return {folded(label): label for label in reversed(written)}
+    """Map each normalised label to its shortest spelling in the rows, and of equally short ones to the first."""
+    written = sorted(dict.fromkeys(map(_label_of, rows)), key=len)
+    return {normalise_label(label): label for label in reversed(written)}
 
 
 def _warn_of_joined(rows: Sequence[Row], known: Sequence[str], warn: Callable[[str], None]) -> None:
     """Warn of labels such as "billing|delivery". They stay, since only the user knows whether one names a class."""
-    spelt = {label: folded(label) for label in {row.text("label") for row in rows}}
-    classes = set(map(folded, known))
+    spelt = {label: normalise_label(label) for label in {row.text("label") for row in rows}}
+    classes = set(map(normalise_label, known))
     joined = joined_labels({*spelt.values(), *classes}) - classes
     suspects = [row for row in rows if spelt[row.text("label")] in joined]
     if suspects:
@@ -97,7 +179,10 @@ def _warn_of_joined(rows: Sequence[Row], known: Sequence[str], warn: Callable[[s
 
 
 def read_labelled(path: str, warn: Callable[[str], None], known: Sequence[str] = ()) -> list[Row]:
-    """A table's rows, each with one label. The `known` labels are taken as they are written."""
+    """Read the rows of a table that have a label, and refuse lists of several labels.
+
+    A cell that equals one of the `known` labels is taken literally, even if it looks like a list.
+    """
     classes = set(known)
     rows = [row if row.text("label") in classes else with_one_label(row) for row in read_table(path, labels=known)]
     _warn_of_joined(rows, known, warn)
@@ -105,27 +190,31 @@ def read_labelled(path: str, warn: Callable[[str], None], known: Sequence[str] =
 
 
 def _without_unlabelled(path: str, rows: list[Row], warn: Callable[[str], None], known: Sequence[str]) -> list[Row]:
-    """The rows but for those with "-" for no label. A typed one is a label beside "+", or if it is `known`."""
+    """Drop the rows whose label is "-", which stands for none.
+
+    A "-" that the user typed is a real label if it is `known`, if "+" is a label too, or if no labels are known and the
+    table has fewer than three.
+    """
     labels = {row.text("label") for row in rows}
     is_a_label = _NO_LABEL in known or "+" in labels or (len(labels) < 3 and not known)
 
     def is_unlabelled(row: Row) -> bool:
         return isinstance(row.cells.get("label"), NoClass) or (row.text("label") == _NO_LABEL and not is_a_label)
 
-    none = list(filter(is_unlabelled, rows))
-    if not none:
+    unlabelled = list(filter(is_unlabelled, rows))
+    if not unlabelled:
         return rows
-    if len(none) == len(rows):
+    if len(unlabelled) == len(rows):
         raise InputError(f'{path}: every label is "{_NO_LABEL}", which stands for none; fill some in')
-    warn(f'{none[0].place}: "{_NO_LABEL}" stands for no label; rows left out for that: {len(none):,}')
+    warn(f'{unlabelled[0].place}: "{_NO_LABEL}" stands for no label; rows left out for that: {len(unlabelled):,}')
     return [row for row in rows if not is_unlabelled(row)]
 
 
 @dataclass(frozen=True)
 class LabelScheme:
-    """What is asked of a model, and the answers that it may give."""
+    """A sentence task with its possible outputs: a set of labels, or a range of similarity scores."""
 
-    name: str
+    name: str  # one of `TASKS`
     labels: tuple[str, ...] = ()  # sorted; none for similarity
     positive: str | None = None  # the label whose F1 counts: for paraphrase, the one that says they agree
     low: float = 0.0  # the range of the scores
@@ -133,9 +222,10 @@ class LabelScheme:
 
     @staticmethod
     def of(name: str, rows: Sequence[Row], positive: str | None = None) -> "LabelScheme":
+        """Infer the labels or the range of scores from training rows, and check that they suit the task."""
         path = rows[0].path
         if name == SIMILARITY:
-            scores = [_score(row) for row in rows]
+            scores = [_parse_score(row) for row in rows]
             if min(scores) == max(scores):
                 raise InputError(f"{path}: every score is {scores[0]:g}; add pairs that are more alike, and less")
             return LabelScheme(name, low=min(scores), high=max(scores))
@@ -148,41 +238,57 @@ class LabelScheme:
                 f"{path} has {len(labels):,} labels ({', '.join(labels[:5])}), and --task {name} takes at most "
                 f"{2 if name == PARAPHRASE else MOST_LABELS:,}; mend the labels, or choose another task"
             )
-        if positive is not None and folded(positive) not in spelt:
+        if positive is not None and normalise_label(positive) not in spelt:
             raise InputError(f"--positive {positive}: {path} has the labels {', '.join(labels)}; name one of them")
         if positive is None and name == PARAPHRASE:
-            positive = next((each for each in _AGREEING if each in spelt), None)
-        return LabelScheme(name, labels, positive and spelt[folded(positive)])
+            positive = next((label for label in _AGREEING if label in spelt), None)
+        return LabelScheme(name, labels, positive and spelt[normalise_label(positive)])
 
     def with_positive(self, positive: str | None) -> "LabelScheme":
-        named = [label for label in self.labels if positive is not None and folded(label) == folded(positive)]
+        """Return a copy with the label that `--positive` names, or with no positive label for None."""
+        named = [
+            label
+            for label in self.labels
+            if positive is not None and normalise_label(label) == normalise_label(positive)
+        ]
         if positive is not None and not named:
             raise InputError(f"--positive {positive}: the labels are {', '.join(self.labels[:20])}; name one of them")
         return dataclasses.replace(self, positive=next(iter(named), None))
 
     def widened(self, gold: Sequence[Row]) -> "LabelScheme":
-        """The scheme plus the gold labels that it lacks, unless it lacks them all: they are then another task's."""
-        known = set(map(folded, self.labels))
+        """Append the gold labels that the scheme lacks, unless it lacks them all: they are then another task's."""
+        known = set(map(normalise_label, self.labels))
         spelt = _spellings(gold) if known else {}
         more = sorted(label for plain, label in spelt.items() if plain not in known)
         return self if len(more) == len(spelt) else dataclasses.replace(self, labels=(*self.labels, *more))
 
-    def targets(self, rows: Sequence[Row]) -> Array:
-        """Each row's score, or the number of its label. The case of a label does not count."""
+    def targets(self, rows: Sequence[Row]) -> Floats:
+        """Return each row's similarity score or label index. The case of a label is ignored."""
         if self.name == SIMILARITY:
-            return np.array([_score(row) for row in rows])
-        number = {spell(label): place for spell in (folded, str) for place, label in enumerate(self.labels)}
-        targets = [number.get(label, number.get(folded(label), -1)) for label in map(_label, rows)]
+            return np.array([_parse_score(row) for row in rows])
+        index_of = {spell(label): index for spell in (normalise_label, str) for index, label in enumerate(self.labels)}
+        targets = [index_of.get(label, index_of.get(normalise_label(label), -1)) for label in map(_label_of, rows)]
         if -1 in targets:
             row = rows[targets.index(-1)]
-            raise row.error(f'the model has no label "{_label(row)}"; write {", ".join(self.labels[:20])}')
+            raise row.error(f'the model has no label "{_label_of(row)}"; write {", ".join(self.labels[:20])}')
         return np.array(targets, np.int64)
+
+
+def require_positive(task: LabelScheme) -> int:
+    """Return the index of the label that marks a paraphrase, or raise `InputError` if it is not known."""
+    if task.positive is None:
+        raise InputError(
+            f'which of "{task.labels[0]}" and "{task.labels[1]}" marks a paraphrase? Name it with --positive'
+        )
+    return task.labels.index(task.positive)
 
 
 @dataclass(frozen=True)
 class LabelledItems:
+    """Texts or pairs with their gold targets."""
+
     items: Items
-    targets: Array  # scores, or the numbers of labels
+    targets: Floats  # (items,) similarity scores, or label indices
 
     @staticmethod
     def of(rows: Sequence[Row], task: LabelScheme) -> "LabelledItems":
@@ -192,6 +298,7 @@ class LabelledItems:
 def read_training(
     path: str, name: str, positive: str | None = None, warn: Callable[[str], None] = lambda _: None
 ) -> tuple[LabelScheme, LabelledItems]:
+    """Read a training table for the task `name`, and return its inferred label scheme and its items."""
     rows = read_table(path) if name == SIMILARITY else read_labelled(path, warn)
     items = Items.of(rows, name)
     task = LabelScheme.of(name, rows, positive)
@@ -199,7 +306,7 @@ def read_training(
 
 
 def read_unlabelled(path: str, name: str) -> list[Row]:
-    """The rows of a table; or, for single texts, of a plain file with one on each line."""
+    """Read the rows to predict for: a table, or for single texts a `.txt` file with one on each line."""
     if name != CLASSIFY or not path.lower().endswith(".txt"):
         return read_table(path)
     text = read_text(path)

@@ -1,1 +1,1 @@
-"""Find the texts that answer a query."""
+"""Search a collection of texts, and evaluate the rankings."""

@@ -10,14 +10,16 @@ from ....corpus.tables import Row, read_table
 from ....evaluation.metrics import Measures
 
 DEPTH = 1000  # of a ranking, for MAP
-_CUTS = (1, 5, 10, 100)
+_CUTOFFS = (1, 5, 10, 100)
 
 
 @dataclass(frozen=True)
 class Query:
+    """A search query with its relevance judgements."""
+
     id: str
     text: str
-    grades: Mapping[str, float]  # of the documents that answer it, by id; all above zero
+    grades: Mapping[str, float]  # of the relevant documents, by id; all above zero
 
 
 def _grade(row: Row) -> float:
@@ -31,10 +33,10 @@ def _grade(row: Row) -> float:
 
 
 def read_queries(path: str, qrels: str | None = None) -> list[Query]:
-    """The queries of a file; with `qrels`, only those that have a relevant document."""
+    """Read a file of queries. With the judgements `qrels`, keep only the queries that have a relevant document."""
     texts: dict[str, str] = {}
-    for place, row in enumerate(read_table(path), 1):
-        name = row.text("_id") or row.text("id") or str(place)
+    for number, row in enumerate(read_table(path), 1):
+        name = row.text("_id") or row.text("id") or str(number)
         if name in texts:
             raise row.error(f'another query has the id "{name}"; give each its own')
         texts[name] = row.required("text")
@@ -52,34 +54,37 @@ def read_queries(path: str, qrels: str | None = None) -> list[Query]:
     return [Query(name, text, grades[name]) for name, text in texts.items() if grades[name]]
 
 
-def _gain(grades: Sequence[float]) -> float:
+def _dcg(grades: Sequence[float]) -> float:
     return sum(grade / math.log2(rank + 1) for rank, grade in enumerate(grades, 1))
 
 
-def _one_ranking(ranked: Sequence[str], grades: Mapping[str, float], top_k: int) -> dict[str, float]:
+def _score_ranking(ranked: Sequence[str], grades: Mapping[str, float], top_k: int) -> dict[str, float]:
     ranks = [rank for rank, name in enumerate(ranked, 1) if name in grades]
     shown = Measures.of(sum(rank <= top_k for rank in ranks), len(ranked[:top_k]), len(grades), 1)
     scores = {
-        "map": sum(found / rank for found, rank in enumerate(ranks, 1)) / len(grades),
+        "map": sum(hits / rank for hits, rank in enumerate(ranks, 1)) / len(grades),
         "precision": shown.precision,
         "recall": shown.recall,
     }
-    for cut in sorted({*_CUTS, top_k}):
+    for cut in sorted({*_CUTOFFS, top_k}):
         at_cut = Measures.of(sum(rank <= cut for rank in ranks), cut, len(grades), 1)
-        ideal = _gain(sorted(grades.values(), reverse=True)[:cut])
+        ideal = _dcg(sorted(grades.values(), reverse=True)[:cut])
         scores |= {
             f"precision@{cut}": at_cut.precision,
             f"recall@{cut}": at_cut.recall,
             f"hit@{cut}": float(at_cut.recall > 0),
-            f"ndcg@{cut}": _gain([grades.get(name, 0) for name in ranked[:cut]]) / ideal,
+            f"ndcg@{cut}": _dcg([grades.get(name, 0) for name in ranked[:cut]]) / ideal,
         }
     return scores
 
 
 def score_rankings(rankings: Sequence[Sequence[str]], queries: Sequence[Query], top_k: int) -> dict[str, float]:
-    """Each measure's mean over the queries. `precision` and `recall` are of the results shown: at most `top_k`."""
+    """Return MAP, precision, recall, hit rate and nDCG, each averaged over the queries.
+
+    `precision` and `recall` with no cutoff in their names are of the results shown: at most `top_k`.
+    """
     rows = [
-        _one_ranking([*dict.fromkeys(ranked)], query.grades, top_k)
+        _score_ranking([*dict.fromkeys(ranked)], query.grades, top_k)
         for ranked, query in zip(rankings, queries, strict=True)
     ]
     return {name: fmean(row[name] for row in rows) for name in rows[0]}

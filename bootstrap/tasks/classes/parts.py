@@ -150,7 +150,7 @@ class PropagatedVotes:
         bias = descriptions.bias + self.weights[-1]
         return replace(descriptions, vectors=vectors, bias=bias)
 
-    def of(self, dedup_keys: Floats, vectors: Floats) -> Floats:
+    def of(self, dedup_keys: Ints, vectors: Floats) -> Floats:
         """Return the (texts, classes) log odds: as stored for sampled texts, and by the linear model for others."""
         votes = vectors @ self.weights[:-1] + self.weights[-1]
         index = find(self.repeat, dedup_keys)

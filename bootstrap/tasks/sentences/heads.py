@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy import linalg
 from scipy.sparse import csr_array
 
-from ...core.arrays import Floats, Ints, softmax, unit_rows
+from ...core.arrays import Array, Floats, Ints, softmax, unit_rows
 from ...core.errors import InputError
 from ...learners.classifiers import LogLinear, NaiveBayes, Svm, fit_inverse_temperature
 from ...learners.linear import DesignMatrix, Learner, LinearModel
@@ -176,7 +176,7 @@ def _learner(model: str, rows: int) -> Learner:
     return Svm(cost=0.2, dense_scale=2) if model == "svm" else LogLinear(penalty=0.3, dense_scale=1, iterations=100)
 
 
-def _kernel_head(scaling: Scaling, features: pa.Table, targets: Floats, task: LabelScheme) -> TaskHead:
+def _kernel_head(scaling: Scaling, features: pa.Table, targets: Array, task: LabelScheme) -> TaskHead:
     sparse, dense = scaling(features)
     landmarks = dense.astype(np.float16)
     regression = task.name == SIMILARITY
@@ -191,7 +191,7 @@ def _kernel_head(scaling: Scaling, features: pa.Table, targets: Floats, task: La
 
 
 def fit_head(
-    model: str, features: pa.Table, targets: Floats, task: LabelScheme, scaling: Scaling | None = None
+    model: str, features: pa.Table, targets: Array, task: LabelScheme, scaling: Scaling | None = None
 ) -> TaskHead:
     """Train a head of the kind `model`, as resolved by `chosen_head`. Without a `scaling`, fit one to the features."""
     scaling = scaling or Scaling.fit(features, task)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.arrays import Floats, softmax
+from ...core.arrays import Array, Floats, softmax
 from ...core.errors import InputError
 from ...core.hashing import to_hex
 from ...core.settings import CorpusOptions
@@ -68,7 +68,7 @@ class Predictions:
     """A sentence model's predicted label or similarity score for each item."""
 
     task: LabelScheme
-    values: Floats  # (items,) similarity scores, or label indices
+    values: Array  # (items,) similarity scores, or label indices
     confidence: Floats | None = None  # (items,); None for similarity
 
     def rows(self) -> list[dict[str, str | float]]:

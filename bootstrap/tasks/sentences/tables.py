@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, runs
+from ...core.arrays import Array, Ints, runs
 from ...core.errors import InputError
 from ...corpus.delimited import looks_like_fasttext
 from ...corpus.documents import CLASSIFIED_CHARACTERS
@@ -262,7 +262,7 @@ class LabelScheme:
         more = sorted(label for plain, label in spelt.items() if plain not in known)
         return self if len(more) == len(spelt) else dataclasses.replace(self, labels=(*self.labels, *more))
 
-    def targets(self, rows: Sequence[Row]) -> Floats:
+    def targets(self, rows: Sequence[Row]) -> Array:
         """Return each row's similarity score or label index. The case of a label is ignored."""
         if self.name == SIMILARITY:
             return np.array([_parse_score(row) for row in rows])
@@ -288,7 +288,7 @@ class LabelledItems:
     """Texts or pairs with their gold targets."""
 
     items: Items
-    targets: Floats  # (items,) similarity scores, or label indices
+    targets: Array  # (items,) similarity scores, or label indices
 
     @staticmethod
     def of(rows: Sequence[Row], task: LabelScheme) -> "LabelledItems":

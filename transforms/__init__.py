@@ -6,11 +6,9 @@ from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.rounds.plan import RoundPlan
 
 from .runners.patches import unblock_printing as _unblock_printing
-from .stages.documents import LabelDocuments
-from .stages.round_zero import EstimatePrior, FitSeedModel
-from .stages.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK
-from .stages.sharing import ShareAcrossWords
-from .stages.tagging import Tag, WriteLabels, stage_model
+from .stages.rounds import CollectRows, Retrain, ScoreOccurrences, SelectTopK, ShareAcrossWords
+from .stages.senses import EstimatePrior, FitSeedModel
+from .stages.tagging import LabelDocuments, Tag, WriteLabels, stage_model
 from .stages.text import BatchDocuments, LoadPrepared, Prepare, ReadCorpus, StorePrepared
 
 _unblock_printing()  # a worker imports this before it runs any rule

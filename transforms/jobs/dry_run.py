@@ -14,7 +14,7 @@ from sensegrow.bootstrap.rounds.tournament import FAN_IN
 from sensegrow.bootstrap.run.manifest import Figures, InductionOptions, Intake, LabelSet, Pending, Round, Shard
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.streaming.tickets import Desk, Orders
+from sensegrow.bootstrap.streaming.tickets import StreamSettings, TicketDesk
 from sensegrow.bootstrap.tagging.model import Model
 
 from ..runners.runner import Build, JobPlan, Runner
@@ -68,5 +68,7 @@ def dry_run(command: str, patterns: Sequence[str], out: str, settings: Settings,
         run = _stand_in(_TASK_OF_COMMAND[command], out, settings)
         builds = {job.title: job.build for job in _intake_jobs(run, corpus, runner)}
     if command == "stream":
-        builds["Streaming"] = partial(build_stream, desk=Desk(out, "session", 2), orders=Orders(out, settings.corpus))
+        builds["Streaming"] = partial(
+            build_stream, desk=TicketDesk(out, "session", 2), orders=StreamSettings(out, settings.corpus)
+        )
     return {title: runner.submit(title, build, streaming=title == "Streaming").job for title, build in builds.items()}

@@ -16,7 +16,7 @@ from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.bootstrap.text.shards import read_prepared
 
 from ..runners.runner import Runner
-from ..stages.plumbing import Each, read_receipts, write_receipt
+from ..stages.plumbing import Enumerate, read_receipts, write_receipt
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ def search_prepared(run: RunState, runner: Runner, find: Callable[[Prepared], T]
     search = partial(_search, find=find, receipts=receipts)
 
     def build(pipeline: beam.Pipeline) -> None:
-        _ = pipeline | Each(paths) | "Search" >> beam.MapTuple(search).with_output_types(Any)
+        _ = pipeline | Enumerate(paths) | "Search" >> beam.MapTuple(search).with_output_types(Any)
 
     runner.run("Finding quoted texts", build, runner.workers_for(run.characters), {receipts: len(paths)})
     found = list(read_receipts(receipts, kind))

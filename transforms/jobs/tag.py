@@ -27,8 +27,7 @@ from sensegrow.bootstrap.text.languages import expected_code
 from ..runners.runner import Runner
 from ..stages.plumbing import read_receipt, read_receipts, write_receipt
 from ..stages.tagging import Tag, WriteLabels
-from ..stages.text import Prepare, ReadTasks, largest_first, total_read
-from .warnings import warn_of, warn_of_foreign_labels
+from ..stages.text import Prepare, ReadTasks, largest_first, total_read, warn_of_foreign_labels, warn_of_reading
 
 _WORK_FOLDERS = LABELS, "read", "counts", "failed"
 
@@ -96,7 +95,7 @@ def _label(listing: CorpusListing, work: str, model: Model, settings: Settings, 
     build = partial(build_tag, tasks=tasks, model=model, settings=settings, work=work)
     runner.run("Tagging", build, runner.workers_for(characters), {read: len(tasks)})
     total = total_read(read, listing)
-    warn_of(total, options, runner.reporter)
+    warn_of_reading(total, options, runner.reporter)
     if (total.lost or not total.files) and not total.documents:
         raise InputError(f"nothing in the corpus could be read ({total.warnings[0]})")
     rows = read_receipt(counts, "rows", int)

@@ -1,11 +1,24 @@
-"""What Flink and Dataflow need: checked before any work starts, and filled in for each pipeline."""
+"""What Flink and Dataflow need: checked before any work starts, and filled in for each pipeline.
 
+The running code as a wheel, for workers on other machines.
+
+Stop a job on a cluster.
+"""
+
+import base64
+import hashlib
+import json
 import re
+import urllib.request
 import uuid
+import zipfile
 from collections.abc import Sequence
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
 
 from apache_beam.options import pipeline_options as views
-from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.options.pipeline_options import FlinkRunnerOptions, GoogleCloudOptions, PipelineOptions
 from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
 from apache_beam.runners.runner import create_runner
 
@@ -13,7 +26,7 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.storage import files
 
-from .shipping import build_wheel
+from . import clusters
 
 _BUCKET_FOLDER = re.compile(r"gs://[a-z0-9][-_a-z0-9.]+[a-z0-9]/.+")
 _EMBEDDED_FLINK = ("[auto]", "[local]")
@@ -93,3 +106,92 @@ def complete(options: PipelineOptions, title: str, workers: int | None, scratch:
     if portable.environment_type in (None, "DOCKER"):
         own_image = bool(image or portable.environment_config)
         setup.extra_packages = [*(setup.extra_packages or []), build_wheel(scratch, with_requirements=not own_image)]
+
+
+_PACKAGES = ("sensegrow", "sensegrow.bootstrap", "sensegrow.rules", "sensegrow.transforms")  # a checkout has them apart
+_WORKER_EXTRAS = ("encoder", "languages")  # those of their packages that the driver has
+
+
+def _pinned(requirements: list[str]) -> list[str]:
+    """Pin requirements to this process's versions, so that the workers compute the same. Their image brings Beam."""
+    pins = []
+    for requirement in requirements:
+        name = re.split(r"[^\w.-]", requirement)[0]
+        extra = re.search(r'extra == "(.*?)"', requirement)
+        if name != "apache-beam" and (extra is None or extra[1] in _WORKER_EXTRAS):
+            pins += [f"{name}=={each.version}" for each in list(metadata.distributions(name=name))[:1]]
+    return pins
+
+
+def _sources() -> dict[str, bytes]:
+    """The content of each Python file, by its path in a wheel."""
+    sources = {}
+    for package in _PACKAGES:
+        folder = Path(str(resources.files(package)))
+        for path in sorted(folder.rglob("*.py")):
+            sources[f"{package.replace('.', '/')}/{path.relative_to(folder).as_posix()}"] = path.read_bytes()
+    return sources
+
+
+def build_wheel(folder: str, with_requirements: bool) -> str:
+    """Write the wheel to `folder`, and give its path. That needs no checkout, no build tool and no network."""
+    version = metadata.version("sensegrow")
+    content = _sources()
+    pins = _pinned(metadata.requires("sensegrow") or []) if with_requirements else []
+    about = f"sensegrow-{version}.dist-info"
+    lines = ["Metadata-Version: 2.1", "Name: sensegrow", f"Version: {version}", *(f"Requires-Dist: {p}" for p in pins)]
+    content[f"{about}/METADATA"] = "\n".join([*lines, ""]).encode()
+    content[f"{about}/WHEEL"] = b"Wheel-Version: 1.0\nGenerator: sensegrow\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    record = [
+        f"{name},sha256={base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b'=').decode()},{len(data)}"
+        for name, data in content.items()
+    ]
+    content[f"{about}/RECORD"] = "\n".join([*record, f"{about}/RECORD,,", ""]).encode()
+    path = f"{folder}/sensegrow-{version}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as wheel:
+        for name, data in content.items():
+            wheel.writestr(name, data)
+    return path
+
+
+_ENDED = ("FINISHED", "FAILED", "CANCELED")
+_SECONDS = 10  # for an answer
+
+
+def job_name(options: PipelineOptions) -> str:
+    return str(options.view_as(GoogleCloudOptions).job_name)
+
+
+def _flink_address(options: PipelineOptions) -> str | None:
+    master = options.view_as(FlinkRunnerOptions).flink_master.strip().rstrip("/")
+    if master.startswith("["):  # "[auto]", and the other names of an embedded Flink
+        return None
+    return master if "://" in master else f"http://{master}"
+
+
+def _ask(address: str, method: str = "GET") -> Any:
+    with urllib.request.urlopen(urllib.request.Request(address, method=method), timeout=_SECONDS) as answer:
+        return json.load(answer)
+
+
+def try_to_cancel(options: PipelineOptions, result: Any) -> bool:
+    """Ask for the job's end. False if it must be asked again, because Flink does not have the job yet.
+
+    Beam's job server only stops waiting for a job on a Flink cluster, so Flink itself is asked where its address is
+    known.
+    """
+    flink = _flink_address(options)
+    if flink is None:
+        result.cancel()
+        return True
+    ours = [each for each in _ask(f"{flink}/jobs/overview")["jobs"] if each["name"] == job_name(options)]
+    for each in ours:
+        if each["state"] not in _ENDED:
+            _ask(f"{flink}/jobs/{each['jid']}?mode=cancel", "PATCH")
+    return bool(ours)
+
+
+def may_outlive_cancel(options: PipelineOptions) -> bool:
+    """Whether the job may be on a Flink cluster that only the job server knows, with workers that are not ours."""
+    is_portable = clusters.runner_name(options) == "portable"
+    return is_portable and _flink_address(options) is None and not clusters.has_own_workers(options)

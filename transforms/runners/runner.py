@@ -1,36 +1,118 @@
-"""Run a pipeline on the chosen runner, and report on it while it runs."""
+"""A pipeline that is running: wait for it, or cancel it.
+
+Beam on this machine, offline.
+
+The name `DirectRunner` first tries to download Prism, so this uses the runner that it falls back on.
+
+Run a pipeline on the chosen runner, and report on it while it runs.
+"""
 
 import argparse
 import contextlib
+import queue
+import re
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import apache_beam as beam
-from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions, TestOptions
+import grpc
+from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions, StandardOptions, TestOptions
+from apache_beam.portability.api import beam_provision_api_pb2
+from apache_beam.runners.portability.fn_api_runner import fn_runner
+from apache_beam.runners.portability.portable_runner import JobServiceHandle
+from apache_beam.transforms.environments import SubprocessSDKEnvironment
 
-from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.errors import DamageError, InputError, SensegrowError, StoreError
 from sensegrow.bootstrap.core.machine import cores, release_memory
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import check_device
-from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.storage.parts import stored_list
 from sensegrow.bootstrap.storage.retrying import best_effort
 
+from ..stages import plumbing
 from . import clusters
-from .job import Job
-from .local import local_runner
-from .patches import (
-    QuickOptions,
-    as_in_a_script,
-    guarded,
-    option_parser,
-    remember_signatures,
-    remember_states,
+from .patches import QuickOptions, as_in_a_script, guarded, option_parser, remember_signatures, remember_states
+
+_CANCEL_SECONDS = 120
+# A worker's error reaches the driver as text.
+_OUR_ERRORS = {kind.__name__: kind for kind in (InputError, DamageError, StoreError, SensegrowError)}
+_WORKER_ERROR = re.compile(
+    rf"\b{re.escape(InputError.__module__)}\.({'|'.join(_OUR_ERRORS)}): (.*?)(?: \[while running .*)?$", re.MULTILINE
 )
+
+
+@dataclass(frozen=True)
+class Job:
+    """A pipeline that is running."""
+
+    title: str
+    outcome: queue.Queue[Any] = field(default_factory=queue.Queue)  # Beam's result, or an error
+    pipelines: list[beam.Pipeline] = field(default_factory=list)  # its own, once that is built
+    ended: threading.Event = field(default_factory=threading.Event)
+    given_up: threading.Event = field(default_factory=threading.Event)  # on cancelling it
+
+    def ends_within(self, seconds: float) -> bool:
+        """Whether the job ends in this time. If it fails, its error is raised."""
+        lock.raise_if_lease_lost()
+        try:
+            outcome = self.outcome.get(timeout=seconds)
+        except queue.Empty:
+            return False
+        if not isinstance(outcome, BaseException):
+            plumbing.log_counters(self.title, outcome)
+            return True
+        cause = _WORKER_ERROR.search(f"{type(outcome).__module__}.{type(outcome).__name__}: {outcome}")
+        if cause:
+            raise _OUR_ERRORS[cause[1]](cause[2]) from outcome
+        if isinstance(outcome, grpc.FutureTimeoutError):
+            raise SensegrowError("the job server does not answer; start it, or check --job_endpoint") from outcome
+        raise outcome
+
+    def _ask_to_cancel(self, reporter: Reporter) -> None:
+        """Ask until the cluster has heard. A job that is still being submitted has no result yet."""
+        while not self.ended.wait(0.2):
+            for pipeline in self.pipelines:
+                try:
+                    if hasattr(pipeline, "result") and clusters.try_to_cancel(pipeline.options, pipeline.result):
+                        return
+                except Exception as error:
+                    reporter.warn(f"the cluster did not take the request ({type(error).__name__}: {error!s:.200})")
+                    self.given_up.set()
+                    return
+
+    def cancel(self, reporter: Reporter) -> None:
+        """Stop the job on its cluster, unless it has ended, and wait for that."""
+        if self.ended.is_set():
+            return
+        reporter.say(f'Cancelling "{self.title}" on the cluster; a second Ctrl-C leaves it running')
+        threading.Thread(target=self._ask_to_cancel, args=(reporter,), daemon=True).start()
+        deadline = time.monotonic() + _CANCEL_SECONDS
+        while not (self.ended.wait(0.1) or self.given_up.is_set()) and time.monotonic() < deadline:
+            pass
+        for options in (pipeline.options for pipeline in self.pipelines):
+            advice = f"the job {clusters.job_name(options)} may still be running; cancel it on the cluster"
+            if clusters.may_outlive_cancel(options):
+                reporter.warn(f"{advice}. With --flink_master HOST:PORT, Ctrl-C does that")
+            elif not self.ended.is_set():
+                reporter.warn(advice)
+
+
+def local_runner(options: PipelineOptions, workers: int) -> fn_runner.FnApiRunner:
+    """Beam's local runner. One worker runs in this process; more run in their own, and need `guarded`."""
+    direct = options.view_as(DirectOptions)
+    direct.direct_num_workers = workers
+    direct.direct_running_mode = None
+    encoded = JobServiceHandle.encode_pipeline_options(options.get_all_options(drop_default=True))
+    provision = fn_runner.ExtendedProvisionInfo(beam_provision_api_pb2.ProvisionInfo(pipeline_options=encoded))
+    environment = SubprocessSDKEnvironment.from_command_string("sensegrow.transforms.worker") if workers > 1 else None
+    return fn_runner.FnApiRunner(environment, provision_info=provision)
+
 
 T = TypeVar("T")
 Build = Callable[[beam.Pipeline], object]

@@ -1,19 +1,205 @@
-"""The stage that learns from a sample of the candidates of a run of classes."""
+"""From prepared text to files of candidates, with their features and the rules' votes. Only names are shuffled.
 
-from collections.abc import Callable
+Candidates for the tasks of pairs: texts that are alike, and texts with their rewritings.
+
+Both stages take what `ReadTexts` gives, and give `Waiting` pieces whose names start with `stem`.
+
+The stage that learns from a sample of the candidates of a run of classes.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import apache_beam as beam
+import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.storage.parts import TablePart, read_parts
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.hashing import hash_pair, hash_text
+from sensegrow.bootstrap.run.manifest import CandidateFile, Shard
+from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.storage.ownership import scratch_file
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts, write_whole
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.classes import adapting
+from sensegrow.bootstrap.tasks.classes import adapting, mining
+from sensegrow.bootstrap.tasks.classes.candidates import PARTNER, with_columns, with_features, with_votes
+from sensegrow.bootstrap.tasks.classes.featurising import Featurising, Waiting
+from sensegrow.bootstrap.tasks.classes.parts import PAIRS, Voters
 from sensegrow.bootstrap.tasks.classes.plan import ClassPlan
+from sensegrow.bootstrap.tasks.sentences.features import Featuriser
+from sensegrow.bootstrap.tasks.sentences.retrieval.bm25 import stems
+from sensegrow.bootstrap.tasks.sentences.scheme import Scheme, sources_of
+from sensegrow.bootstrap.tasks.sentences.units import repeat_keys
+from sensegrow.bootstrap.text.prepared import prepare_texts
+from sensegrow.bootstrap.text.shards import read_prepared
+from sensegrow.rules.sentences.loading import load_text_rules
+from sensegrow.rules.sentences.pairs import PairMaker
+from sensegrow.rules.sentences.texts import TextRule, Texts, votes_for
 
-from .plumbing import Each, Stage, WithLoaded
-from .tournament import Pool, offered_to_pool
+from .plumbing import Distribute, Enumerate, Gather, Pool, Stage, WithLoaded, offered_to_pool, write_receipt
+
+
+@dataclass(frozen=True)
+class ShardTask:
+    shard: Shard
+    path: str
+    earlier: Sequence[CandidateFile] = ()
+
+
+def _cut(number: int, task: ShardTask, plan: Featurising) -> tuple[ShardTask, pa.Table]:
+    return task, plan.units(read_prepared(task.path))
+
+
+@dataclass(eq=False)
+class ReadTexts(Stage):
+    """Gives each task with the table that `Units` makes of its shard. It starts a pipeline."""
+
+    plan: Featurising
+    tasks: Sequence[ShardTask]
+
+    def expand(self, begin: beam.Pipeline) -> beam.PCollection:
+        return begin | Enumerate(self.tasks) | "Cut" >> beam.MapTuple(partial(_cut, plan=self.plan))
+
+
+class _Featurer:
+    """Loads the representations and the rules only if a piece needs them: `forget` runs no user's code."""
+
+    def __init__(self, plan: Featurising) -> None:
+        self._plan = plan
+
+    @cached_property
+    def _featuriser(self) -> Featuriser:
+        return sources_of(self._plan.model).featuriser(Scheme.of(self._plan.model).name, spells=True)
+
+    @cached_property
+    def _rules(self) -> list[TextRule]:
+        return load_text_rules(self._plan.model)
+
+    def finish(self, waiting: Waiting) -> Iterator[CandidateFile]:
+        plan = self._plan
+        texts = waiting.part.read()
+        errors = {}
+        if "vote" not in texts.column_names:
+            read = Texts(texts["text"].to_pylist(), texts["doc_id"].to_pylist())
+            votes = [rule.votes(read) for rule in self._rules]
+            errors = {rule.name: own.error for rule, own in zip(self._rules, votes, strict=True) if own.errors}
+            texts = with_votes(texts, dict(enumerate(votes)))
+        path = plan.path(waiting.name)
+        if files.exists(path):  # from a job that was cut off
+            texts = with_columns(texts, features=TablePart(path).read(["features"])["features"])
+        elif "features" not in texts.column_names:
+            texts = with_features(texts, self._featuriser)
+        write_whole(texts.select(sorted(texts.column_names)), path)
+        yield CandidateFile(waiting.name, waiting.shard, len(texts), plan.features, plan.votes, errors)
+
+
+@dataclass(eq=False)
+class Featurise(Stage):
+    """Ask the rules and the representations once, for all the rounds. Each file leaves a receipt."""
+
+    plan: Featurising
+    receipts: str
+
+    def expand(self, waiting: beam.PCollection) -> beam.PCollection:
+        receipts = self.receipts
+        spread = waiting | "Name" >> beam.Map(lambda each: (each.name, each)) | Distribute()
+        written = spread | beam.Values() | beam.ParDo(WithLoaded(partial(_Featurer, self.plan), _Featurer.finish))
+        return written | "Report" >> beam.Map(lambda each: write_receipt(receipts, each.name, each))
+
+
+_REWRITTEN = 3000  # sentences of each shard
+
+
+def _band(batch: tuple[ShardTask, pa.Table], work: str, buckets: int) -> list[tuple[int, TablePart]]:
+    number = batch[0].shard.number
+    texts = batch[1]
+    if not len(texts):
+        return []
+    write_whole(texts, scratch_file(files.join(work, "texts"), number))
+    bands = mining.band_rows(stems(prepare_texts(texts["text"].combine_chunks())), texts["repeat"].to_numpy(), number)
+    return write_parts(
+        bands, bands["key"].to_numpy() % np.uint64(buckets), scratch_file(files.join(work, "bands"), number)
+    )
+
+
+def _meet(bucket: tuple[int, list[TablePart]], work: str, most: int) -> Iterator[tuple[int, TablePart]]:
+    if bucket[1] and len(pairs := mining.neighbours(pa.concat_tables(read_parts(bucket[1])), most)):
+        yield 0, write_whole(pairs, scratch_file(files.join(work, "pairs"), bucket[0]))
+
+
+def _texts_at(places: Array, work: str) -> pa.Table:
+    wanted, back = np.unique(places, return_inverse=True)
+    tables = [
+        TablePart(scratch_file(files.join(work, "texts"), number))
+        .read()
+        .take(wanted[wanted >> 32 == number] & 0xFFFFFFFF)
+        for number in np.unique(wanted >> 32)
+    ]
+    return pa.concat_tables(tables).take(back)
+
+
+def _mined(found: tuple[int, list[TablePart]], plan: Featurising, stem: str, most: int) -> list[Waiting]:
+    if not found[1]:
+        return []
+    pairs = mining.sample_pairs(pa.concat_tables(read_parts(found[1])), most)
+    texts = _texts_at(np.concatenate([pairs["first"].to_numpy(), pairs["second"].to_numpy()]), plan.scratch)
+    first = texts[: len(pairs)]
+    second = texts[len(pairs) :]
+    ids = hash_pair(first["id"].to_numpy(), second["id"].to_numpy())
+    table = with_columns(first, id=ids, repeat=pairs["repeat"], **{new: second[old] for old, new in PARTNER.items()})
+    return plan.pieces(with_votes(table, {}), f"{stem}mined-", PAIRS)
+
+
+@dataclass(eq=False)
+class MinePairs(Stage):
+    """At most `most` pairs of texts that share many words."""
+
+    plan: Featurising
+    stem: str
+    buckets: int
+    most: int
+
+    def expand(self, texts: beam.PCollection) -> beam.PCollection:
+        work = self.plan.scratch
+        bands = texts | "Band" >> beam.FlatMap(_band, work, self.buckets) | "By bucket" >> Gather(self.buckets)
+        pairs = bands | "Meet" >> beam.FlatMap(_meet, work, self.most) | "Together" >> Gather(1)
+        return pairs | "Fetch" >> beam.FlatMap(_mined, self.plan, self.stem, self.most)
+
+
+def _made(
+    maker: PairMaker, batch: tuple[ShardTask, pa.Table], plan: Featurising, stem: str, most: int
+) -> Iterator[Waiting]:
+    texts = batch[1].sort_by("id")[:_REWRITTEN]
+    voters = Voters.of(plan.model)
+    pairs = sorted(maker(texts["text"].to_pylist()), key=lambda each: -each.confidence) if len(texts) else []
+    for rule in sorted({pair.rule for pair in pairs}):
+        own = [pair for pair in pairs if pair.rule == rule][:most]
+        first = texts.take([each.sentence for each in own])
+        rewritten = [each.text for each in own]
+        table = with_columns(
+            first,
+            id=hash_pair(first["id"].to_numpy(), hash_text(rule)),
+            repeat=mining.pair_repeat(first["repeat"].to_numpy(), repeat_keys(prepare_texts(rewritten))),
+            **{new: rewritten if old == "text" else pa.nulls(len(own), pa.string()) for old, new in PARTNER.items()},
+            made=np.array([each.confidence for each in own], np.float32),
+        )
+        votes = {voters.names.index(rule): votes_for(voters.makers[rule], range(len(own)))}
+        yield from plan.pieces(with_votes(table, votes), f"{stem}{batch[0].shard.number}-{rule}-", PAIRS)
+
+
+@dataclass(eq=False)
+class MakePairs(Stage):
+    """At most `most` pairs for each rule and shard. `rewriter` tags WordNet's senses."""
+
+    plan: Featurising
+    stem: str
+    rewriter: Model
+    most: int
+
+    def expand(self, texts: beam.PCollection) -> beam.PCollection:
+        load = partial(PairMaker, self.rewriter, list(Voters.of(self.plan.model).makers))
+        return texts | beam.ParDo(WithLoaded(load, partial(_made, plan=self.plan, stem=self.stem, most=self.most)))
 
 
 @dataclass(eq=False)
@@ -40,6 +226,6 @@ class LearnFromSample(Stage):
         def conclude(_: None, parts: list[TablePart]) -> list[Model]:
             return [learn(plan, merge(read_parts(parts)))]
 
-        offered = begin | Each(range(len(plan.shards))) | "Offer" >> beam.ParDo(WithLoaded(lambda: None, offer))
+        offered = begin | Enumerate(range(len(plan.shards))) | "Offer" >> beam.ParDo(WithLoaded(lambda: None, offer))
         sample = offered | Pool(len(plan.shards), merge, plan.scratch)
         return sample | "Conclude" >> beam.ParDo(WithLoaded(lambda: None, conclude))

@@ -20,8 +20,7 @@ from sensegrow.bootstrap.tasks.induction.sample import merge_samples, sample_con
 from sensegrow.bootstrap.tasks.induction.senses import InducedWord
 from sensegrow.bootstrap.text.prepared import Prepared
 
-from .plumbing import Gather, Stage, WithLoaded
-from .tournament import Tournament
+from .plumbing import Gather, Stage, Tournament, WithLoaded
 
 
 def write_sample(

@@ -1,6 +1,16 @@
-"""Small pieces that the stages share."""
+"""Small pieces that the stages share.
 
+Thin out what many shards offer, in parallel, before one worker has to look at it.
+
+Beam's counters, in the namespace `sensegrow`.
+
+Coders for batches. Beam measures some elements between fused steps by encoding them, which would copy them whole.
+"""
+
+import logging
 import operator
+import pickle
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -8,11 +18,21 @@ from typing import Any, TypeVar
 
 import apache_beam as beam
 import msgspec
+import numpy as np
+import pyarrow as pa
+from apache_beam.metrics import Metrics, MetricsFilter
 
 from sensegrow.bootstrap.core.machine import release_memory
 from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
+from sensegrow.bootstrap.corpus.documents import Document
+from sensegrow.bootstrap.inventory.inventory import BUCKETS
+from sensegrow.bootstrap.rounds import tournament
+from sensegrow.bootstrap.rounds.tournament import Match
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.ownership import scratch_file, scratch_files
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts
+from sensegrow.bootstrap.tagging.labels import is_of_texts
+from sensegrow.bootstrap.text.prepared import Prepared
 
 T = TypeVar("T")
 
@@ -43,7 +63,7 @@ class WithLoaded(beam.DoFn):
         self._loaded = None
 
 
-class Spread(beam.PTransform):
+class Distribute(beam.PTransform):
     """Deal pairs with distinct keys out to the workers. `Reshuffle` would deal at random, and so unevenly."""
 
     def expand(self, pairs: beam.PCollection) -> beam.PCollection:
@@ -57,7 +77,7 @@ def _numbers(pipeline: beam.Pipeline, count: int) -> beam.PCollection:
 
 
 @dataclass(eq=False)
-class Each(Stage):
+class Enumerate(Stage):
     """Deal the items of a list out to the workers, each paired with its number. It starts a pipeline.
 
     A long list should be a `range` or a `StoredList`.
@@ -126,3 +146,118 @@ def read_named_receipts(folder: str, names: Sequence[str], kind: type[T]) -> Ite
 
 def read_receipts(folder: str, kind: type[T]) -> Iterator[T]:
     return files.map_paths(lambda path: _decoded(path, kind), scratch_files(folder))
+
+
+Thin = Callable[[Match, Sequence[TablePart]], pa.Table | None]
+
+
+def enter_match(entrant: tuple[int, TablePart], fan_in: int) -> tuple[int, TablePart]:
+    """Key a bucket's part, in a file that is named by a number, with those of the neighbouring numbers."""
+    bucket, part = entrant
+    number = int(part.path.rpartition("/")[2].partition(".")[0])
+    return number // fan_in * BUCKETS + bucket, part
+
+
+def _hold(
+    match: tuple[int, list[TablePart]], level: int, entrants: int, fan_in: int, thin: Thin, scratch: str
+) -> list[tuple[int, TablePart]]:
+    (number, bucket) = divmod(match[0], BUCKETS)
+    parts = match[1]
+    best = thin(Match(bucket, level, number, range(entrants)[number * fan_in :][:fan_in]), parts)
+    path = scratch_file(files.join(scratch, f"matches-{level}-{bucket:02}"), f"{number:06}")
+    return [] if best is None else write_parts(best, np.full(len(best), bucket), path)
+
+
+@dataclass(eq=False)
+class Tournament(Stage):
+    """Takes parts by bucket, in files named by their shards' numbers, and gives at most `FAN_IN` for each."""
+
+    shards: int
+    thin: Thin
+    scratch: str
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        counts = tournament.entrants_by_level(self.shards)
+        fan_in = tournament.FAN_IN
+        for level, winners in enumerate(counts[1:], 1):
+            parts = (
+                parts
+                | f"Enter {level}" >> beam.Map(enter_match, fan_in=fan_in)
+                | f"Gather {level}" >> Gather(winners * BUCKETS)
+                | f"Level {level}"
+                >> beam.FlatMap(
+                    _hold, level=level, entrants=counts[level - 1], fan_in=fan_in, thin=self.thin, scratch=self.scratch
+                )
+            )
+        return parts
+
+
+def offered_to_pool(table: pa.Table | None, folder: str, shard: int) -> list[tuple[int, TablePart]]:
+    if table is None:
+        return []
+    return write_parts(table, np.zeros(len(table), np.int8), scratch_file(folder, f"{shard:06}"))
+
+
+@dataclass(eq=False)
+class Pool(Stage):
+    """Merge what the shards offer, until few parts are left. Gives the one list of those."""
+
+    shards: int
+    merge: Callable[[Iterable[pa.Table]], pa.Table | None]
+    scratch: str
+
+    def expand(self, offered: beam.PCollection) -> beam.PCollection:
+        merge = self.merge
+        scratch = files.join(self.scratch, "merged")
+        merged = offered | Tournament(self.shards, lambda _, parts: merge(read_parts(parts)), scratch)
+        return merged | Gather(1) | beam.MapTuple(lambda _, parts: sorted(parts))
+
+
+NAMESPACE = "sensegrow"
+_LOG = logging.getLogger(NAMESPACE)
+DOCUMENT_COUNTER, UNREADABLE_COUNTER, OCCURRENCE_COUNTER, LABEL_COUNTER, REJECT_COUNTER = (
+    Metrics.counter(NAMESPACE, name) for name in ("documents", "unreadable", "occurrences", "labels", "rejects")
+)
+
+
+def count_documents(documents: Iterable[Document]) -> None:
+    DOCUMENT_COUNTER.inc(sum(not document.part for document in documents))
+
+
+def count_rows(table: pa.Table) -> None:
+    OCCURRENCE_COUNTER.inc(len(table))
+    unanswered = table["label" if is_of_texts(table) else "sense"].null_count
+    REJECT_COUNTER.inc(unanswered)
+    LABEL_COUNTER.inc(len(table) - unanswered)
+
+
+def counter_totals(result: Any) -> dict[str, int]:
+    """The counters of a pipeline that has ended."""
+    found: Counter[str] = Counter()
+    for each in result.metrics().query(MetricsFilter().with_namespace(NAMESPACE))["counters"]:
+        found[each.key.metric.name] += each.result
+    return dict(sorted(found.items()))
+
+
+def log_counters(title: str, result: Any) -> None:
+    if _LOG.isEnabledFor(logging.INFO) and (found := counter_totals(result)):
+        _LOG.info("%s: %s", title, ", ".join(f"{name} {count}" for name, count in found.items()))
+
+
+class _Weighed(beam.coders.Coder):
+    """A coder for a value that knows its size."""
+
+    def encode(self, value: Any) -> bytes:
+        return pickle.dumps(value)
+
+    def decode(self, encoded: bytes) -> Any:
+        return pickle.loads(encoded)
+
+    def estimate_size(self, value: Prepared | pa.Table) -> int:
+        return value.nbytes
+
+
+beam.coders.registry.register_coder(Prepared, _Weighed)
+beam.coders.registry.register_coder(pa.Table, _Weighed)
+PREPARED_BATCH = tuple[str, Prepared]
+TABLE_BATCH = tuple[str, pa.Table]

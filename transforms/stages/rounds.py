@@ -1,4 +1,7 @@
-"""The stages of a round, for any task. Rows stay in files: only their slices' names go through Beam."""
+"""The stages of a round, for any task. Rows stay in files: only their slices' names go through Beam.
+
+The stage of a round that fits what words share.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,18 +11,33 @@ from typing import Any
 import apache_beam as beam
 
 from sensegrow.bootstrap.core.arrays import Ints
+from sensegrow.bootstrap.core.machine import release_memory
+from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY
+from sensegrow.bootstrap.evidence.sharing import SHARED, Counted, common_features
 from sensegrow.bootstrap.rounds import tournament
 from sensegrow.bootstrap.rounds.asking.pool import merge_pools
 from sensegrow.bootstrap.rounds.plan import RoundPlan
 from sensegrow.bootstrap.rounds.round import Growable, Trained, Trainer, deal_earlier, growable_of
 from sensegrow.bootstrap.rounds.selection import selection_files
 from sensegrow.bootstrap.storage.parts import TablePart
+from sensegrow.bootstrap.tasks.senses import sharing
+from sensegrow.bootstrap.tasks.senses.plan import SensePlan
 from sensegrow.rules import load_tagger
 
-from . import metrics
-from .plumbing import Each, Gather, Spread, Stage, WithLoaded
-from .tournament import Pool, Tournament, enter_match, offered_to_pool
+from . import plumbing
+from .plumbing import (
+    Distribute,
+    Enumerate,
+    Gather,
+    Pool,
+    Stage,
+    Total,
+    Tournament,
+    WithLoaded,
+    enter_match,
+    offered_to_pool,
+)
 
 
 def _selection_files(folder: str) -> list[tuple[int, str]]:
@@ -30,8 +48,8 @@ def _score(scorer: Any, shard: tuple[int, list[TablePart]], growable: Growable[A
     number, earlier = shard
     scored = growable.score(scorer, number, earlier)
     growable.plan.write_tally(scored.tally, 0, number)
-    metrics.OCCURRENCES.inc(int(scored.tally.outcomes.sum()))
-    metrics.REJECTS.inc(scored.rejects)
+    plumbing.OCCURRENCE_COUNTER.inc(int(scored.tally.outcomes.sum()))
+    plumbing.REJECT_COUNTER.inc(scored.rejects)
     yield from scored.candidates
     yield beam.pvalue.TaggedOutput("rules", (number, scored.rules))
 
@@ -39,7 +57,7 @@ def _score(scorer: Any, shard: tuple[int, list[TablePart]], growable: Growable[A
 def _retrain(trainer: Trainer, bucket: tuple[int, list[TablePart]]) -> Iterator[tuple[int, Trained]]:
     number, parts = bucket
     trained = trainer.retrain(number, parts)
-    metrics.LABELS.inc(trained.figures.rows)
+    plumbing.LABEL_COUNTER.inc(trained.figures.rows)
     yield number, trained
 
 
@@ -57,10 +75,12 @@ class ScoreOccurrences(Stage):
         plan = self.plan
         if not plan.earlier_selection:
             return (
-                begin | Each(range(len(plan.shards))) | "No earlier rows" >> beam.MapTuple(lambda shard, _: (shard, []))
+                begin
+                | Enumerate(range(len(plan.shards)))
+                | "No earlier rows" >> beam.MapTuple(lambda shard, _: (shard, []))
             )
         folder = begin | beam.Create([plan.earlier_selection], reshuffle=False)
-        paths = folder | "Earlier rows" >> beam.FlatMap(_selection_files) | Spread()
+        paths = folder | "Earlier rows" >> beam.FlatMap(_selection_files) | Distribute()
         dealt = paths | "By shard" >> beam.FlatMapTuple(lambda _, path: deal_earlier(plan, path))
         return dealt | Gather(len(plan.shards))
 
@@ -150,4 +170,50 @@ class FindDoubts(Stage):
             return offered_to_pool(growable.doubts(scorer, shard[0]), scratch, shard[0])
 
         doubt = WithLoaded(partial(growable.load_scorer, load_tagger), offer)
-        return begin | Each(range(shards)) | "Doubt" >> beam.ParDo(doubt) | Pool(shards, merge_pools, scratch)
+        return begin | Enumerate(range(shards)) | "Doubt" >> beam.ParDo(doubt) | Pool(shards, merge_pools, scratch)
+
+
+def _common_features(frequency: Any) -> Any:
+    return None if frequency is None else common_features(frequency)
+
+
+def _count_features(surveyed: TablePart, features: Any, plan: SensePlan) -> Counted:
+    release_memory()  # what retraining freed
+    return sharing.count(len(plan.model.load(INVENTORY).sense), surveyed, features)
+
+
+def _fit_shared_model(counted: Any, features: Any, plan: SensePlan) -> str:
+    release_memory()
+    with ONE_BLAS_THREAD:
+        return sharing.share(plan, features, counted)
+
+
+@dataclass(eq=False)
+class ShareAcrossWords(Stage):
+    """Fit, from all the rows, what related senses of different words have in common. Gives the file's name, or "".
+
+    A few chosen words share nothing.
+    """
+
+    plan: SensePlan
+
+    def _surveyed(self, rows: beam.PCollection) -> beam.PCollection:
+        plan = self.plan
+        by_file = rows | "By file" >> beam.MapTuple(lambda _, part: (part.path, part)) | beam.GroupByKey()
+        chosen = by_file | "Survey" >> beam.FlatMapTuple(partial(sharing.survey_chosen, plan))
+        if plan.source is None:
+            return chosen
+        survey = WithLoaded(plan.carried, lambda carried, bucket: sharing.survey_carried(plan, carried, bucket[0]))
+        carried = rows.pipeline | Enumerate(range(plan.source.buckets)) | "Survey carried" >> beam.ParDo(survey)
+        return (chosen, carried) | beam.Flatten()
+
+    def expand(self, rows: beam.PCollection) -> beam.PCollection:
+        if not self.plan.settings.all_words:
+            return rows.pipeline | beam.Create([self.plan.model.file(SHARED)], reshuffle=False)
+        surveyed = self._surveyed(rows)
+        frequency = surveyed | beam.Values() | "Sum frequencies" >> beam.CombineGlobally(Total())
+        features = beam.pvalue.AsSingleton(frequency | "Common" >> beam.Map(_common_features))
+        waiting = surveyed | "Names" >> beam.MapTuple(lambda part, _: (part.path, part)) | Distribute()
+        counted = waiting | "Files" >> beam.Values() | "Count" >> beam.Map(_count_features, features, self.plan)
+        total = counted | "Sum counts" >> beam.CombineGlobally(Total())
+        return total | "Fit" >> beam.Map(_fit_shared_model, features, self.plan)

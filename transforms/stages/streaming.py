@@ -15,18 +15,17 @@ from apache_beam.utils.timestamp import Duration
 from sensegrow.bootstrap.core.errors import SensegrowError
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.streaming.arrivals import Arrival
-from sensegrow.bootstrap.streaming.shards import label_ticket
-from sensegrow.bootstrap.streaming.tickets import Desk, Orders, Result, Ticket
+from sensegrow.bootstrap.streaming.tickets import ArrivalResult, StreamSettings, Ticket, TicketDesk, label_ticket
 from sensegrow.bootstrap.tagging.labelling import Labelled
 from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.rules.serving import Follower, Serving
 
-from . import metrics
-from .plumbing import Spread, WithLoaded
+from . import plumbing
+from .plumbing import Distribute, WithLoaded
 from .text import counted_and_prepared
 
 _TRIES_ALONE = 3
-_Results = list[Result] | None  # of each arrival; None if the desk closed first
+_Results = list[ArrivalResult] | None  # of each arrival; None if the desk closed first
 
 
 class _InOrder(OffsetRestrictionTracker):
@@ -60,7 +59,7 @@ class _FollowLane(beam.DoFn):
     bundle, so there the lane keeps its worker.
     """
 
-    def __init__(self, desk: Desk, keeps_worker: bool) -> None:
+    def __init__(self, desk: TicketDesk, keeps_worker: bool) -> None:
         self._desk = desk
         self._keeps_worker = keeps_worker
 
@@ -86,26 +85,26 @@ class _FollowLane(beam.DoFn):
         tracker.try_claim(sys.maxsize)
 
 
-def _warm(orders: Orders) -> Follower:
+def _warm(orders: StreamSettings) -> Follower:
     """Load the model and label a sentence, so that the first file waits for neither the model nor the compiler."""
     follower = Follower(orders.run, orders.trust_rules, orders.encoder, orders.options.documents)
     follower.latest().labeller.warm()
     return follower
 
 
-def _label(documents: list[Document], serving: Serving, orders: Orders) -> Labelled:
+def _label(documents: list[Document], serving: Serving, orders: StreamSettings) -> Labelled:
     text = counted_and_prepared(documents, serving.labeller.language)
     labelled = serving.labeller.label(text, orders.options.keep, orders.min_confidence)
-    metrics.count_rows(labelled.table)
+    plumbing.count_rows(labelled.table)
     return labelled
 
 
-def _failed(arrival: Arrival, cause: str) -> Result:
+def _failed(arrival: Arrival, cause: str) -> ArrivalResult:
     warning = f"{arrival.source}: labelling failed ({cause}); it is tried again when the stream next starts"
-    return Result(warnings=[warning], failed=True)
+    return ArrivalResult(warnings=[warning], failed=True)
 
 
-def _results(ticket: Ticket, serving: Serving, desk: Desk, orders: Orders) -> _Results:
+def _results(ticket: Ticket, serving: Serving, desk: TicketDesk, orders: StreamSettings) -> _Results:
     """Label a ticket's files. A fault of the machine stops the stream; one that a file causes costs it alone."""
     try:
         return label_ticket(
@@ -127,7 +126,9 @@ def _results(ticket: Ticket, serving: Serving, desk: Desk, orders: Orders) -> _R
     return [each[0] for each in singly if each] if all(singly) else None
 
 
-def _despite_retries(ticket: Ticket, place: tuple[int, int], serving: Serving, desk: Desk, orders: Orders) -> _Results:
+def _despite_retries(
+    ticket: Ticket, place: tuple[int, int], serving: Serving, desk: TicketDesk, orders: StreamSettings
+) -> _Results:
     """A cluster tries a failed ticket again, and Dataflow for ever. So its files are then done singly, a few times."""
     with desk.trying(*place) as earlier:
         if not earlier:
@@ -144,7 +145,9 @@ def _despite_retries(ticket: Ticket, place: tuple[int, int], serving: Serving, d
         return results
 
 
-def _work(follower: Follower, place: tuple[int, int], desk: Desk, orders: Orders, local: bool) -> list[None]:
+def _work(
+    follower: Follower, place: tuple[int, int], desk: TicketDesk, orders: StreamSettings, local: bool
+) -> list[None]:
     if not desk.has_ticket(*place):
         return []
     ticket = desk.ticket(*place)
@@ -153,13 +156,15 @@ def _work(follower: Follower, place: tuple[int, int], desk: Desk, orders: Orders
         _results(ticket, serving, desk, orders) if local else _despite_retries(ticket, place, serving, desk, orders)
     )
     if results:
-        metrics.UNREADABLE.inc(sum(result.lost for result in results))
+        plumbing.UNREADABLE_COUNTER.inc(sum(result.lost for result in results))
         desk.answer(*place, results)
     return []
 
 
-def build_stream(pipeline: beam.Pipeline, desk: Desk, orders: Orders, local: bool = False) -> None:
+def build_stream(pipeline: beam.Pipeline, desk: TicketDesk, orders: StreamSettings, local: bool = False) -> None:
     lanes = pipeline | "Lanes" >> beam.Create([(lane, lane) for lane in range(desk.lanes)], reshuffle=False)
-    tickets = (lanes | Spread() if local else lanes) | beam.Values() | "Tickets" >> beam.ParDo(_FollowLane(desk, local))
+    tickets = (
+        (lanes | Distribute() if local else lanes) | beam.Values() | "Tickets" >> beam.ParDo(_FollowLane(desk, local))
+    )
     work = partial(_work, desk=desk, orders=orders, local=local)
     _ = tickets | "Label" >> beam.ParDo(WithLoaded(partial(_warm, orders), work))

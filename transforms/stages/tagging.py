@@ -1,13 +1,23 @@
-"""Label every occurrence with a finished model."""
+"""Label every occurrence with a finished model.
+
+Label a user's own collection of documents, bounded or not.
+"""
 
 import logging
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
+from apache_beam.options.pipeline_options import StandardOptions
+from apache_beam.utils.windowed_value import WindowedValue
 
+from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
+from sensegrow.bootstrap.corpus.batches import MIN_BATCH_CHARACTERS
+from sensegrow.bootstrap.corpus.documents import Document, encodable, window_groups
 from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.storage import files
@@ -15,12 +25,11 @@ from sensegrow.bootstrap.tagging.cache import dictionary_model
 from sensegrow.bootstrap.tagging.labelling import Labelled, Labeller
 from sensegrow.bootstrap.tagging.labels import write_labels
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.text.prepared import Prepared
-from sensegrow.rules.serving import load_labeller
+from sensegrow.bootstrap.text.prepared import Prepared, prepare
+from sensegrow.rules.serving import Follower, Serving, load_labeller
 
-from . import metrics
-from .coders import TABLE_BATCH
-from .plumbing import Stage, WithLoaded, write_receipt
+from . import plumbing
+from .plumbing import TABLE_BATCH, Stage, WithLoaded, write_receipt
 
 
 def stage_model(folder: str, run: str | None = None, trust_rules: bool = False, encoder: bool = True) -> Model:
@@ -46,7 +55,7 @@ def _tag(
 ) -> Iterator[tuple[str, pa.Table]]:
     name, text = batch
     labelled = labeller.label(text, keep, min_confidence)
-    metrics.count_rows(labelled.table)
+    plumbing.count_rows(labelled.table)
     if receipts is None:
         log_failures(labelled)
     elif labelled.failures:
@@ -88,3 +97,124 @@ class WriteLabels(Stage):
 
     def expand(self, tables: beam.PCollection) -> beam.PCollection:
         return tables | "Write" >> beam.Map(_write, files.absolute(self.folder))
+
+
+_ASIDE = "aside"
+_FRESH_SECONDS = 1.0  # a bundle may be one message, and a look at a store's manifest takes longer than labelling it
+
+
+def _fault(element: Any, keep: Sequence[str]) -> Exception | None:
+    """Why an element cannot be labelled, if it cannot."""
+    if not isinstance(element, Document):
+        return TypeError(f"LabelDocuments takes Document or str, not {type(element).__name__}; decode it first")
+    if not isinstance(element.text, str):
+        return TypeError(f"a document's text must be a str, not {type(element.text).__name__}")
+    if len(element.kept) != len(keep):
+        return ValueError(f"a document has {len(element.kept)} kept values, but `keep` names {len(keep)}")
+    return None
+
+
+class _Label(beam.DoFn):
+    """Label documents in batches. A batch never outlasts its bundle, so a quiet source holds no document back."""
+
+    def __init__(self, model: Model | Follower, keep: Sequence[str], floor: float, sets_aside: bool) -> None:
+        self._model = model
+        self._keep = keep
+        self._floor = floor
+        self._sets_aside = sets_aside
+
+    def setup(self) -> None:
+        self._serving = self._model.latest() if isinstance(self._model, Follower) else Serving.of(self._model)
+        self._looked = time.monotonic()
+
+    def start_bundle(self) -> None:
+        self._waiting: list[WindowedValue] = []
+        self._characters = 0
+
+    def process(
+        self,
+        element: Any,
+        timestamp: Any = beam.DoFn.TimestampParam,
+        window: Any = beam.DoFn.WindowParam,
+        pane: Any = beam.DoFn.PaneInfoParam,
+    ) -> Iterator[Any]:
+        document = Document(element) if isinstance(element, str) else element
+        if fault := _fault(document, self._keep):
+            yield self._set_aside(WindowedValue(element, timestamp, [window], pane), fault)
+            return
+        for group in window_groups(replace(document, text=encodable(document.text))):
+            for part in group:
+                self._waiting.append(WindowedValue(part, timestamp, [window], pane))
+                self._characters += len(part.text) + 1
+            if self._characters >= MIN_BATCH_CHARACTERS:
+                yield from self.finish_bundle()
+
+    def _set_aside(self, record: WindowedValue, error: Exception) -> Any:
+        if not self._sets_aside:
+            raise error
+        why = f"{type(error).__name__}: {error}"
+        plumbing.UNREADABLE_COUNTER.inc()
+        logging.getLogger(__name__).warning("a record is set aside (%s): %.200r", why, record.value)
+        return beam.pvalue.TaggedOutput(_ASIDE, record.with_value((record.value, why)))
+
+    def finish_bundle(self) -> Iterator[Any]:
+        waiting = self._waiting
+        if not waiting:
+            return
+        self.start_bundle()
+        if isinstance(self._model, Follower) and time.monotonic() - self._looked > _FRESH_SECONDS:
+            self.setup()
+        yield from self._rows_or_faults(waiting)
+
+    def _rows_or_faults(self, waiting: list[WindowedValue]) -> list[Any]:
+        """A batch that fails is halved, until the documents at fault stand alone."""
+        try:
+            return list(self._rows(waiting))
+        except MemoryError:
+            raise
+        except Exception as error:
+            if len(waiting) == 1 or not self._sets_aside:
+                return [self._set_aside(waiting[0], error)]
+        half = len(waiting) // 2
+        return self._rows_or_faults(waiting[:half]) + self._rows_or_faults(waiting[half:])
+
+    def _rows(self, waiting: list[WindowedValue]) -> Iterator[WindowedValue]:
+        serving = self._serving
+        documents = [each.value for each in waiting]
+        text = prepare(documents, serving.labeller.language)
+        with ONE_BLAS_THREAD:
+            labelled = serving.labeller.label(text, self._keep, self._floor)
+        plumbing.count_documents(documents)
+        plumbing.count_rows(labelled.table)
+        log_failures(labelled)
+        rows = labelled.table.to_pylist()
+        for each, first, stop in zip(waiting, labelled.offsets, labelled.offsets[1:], strict=False):
+            yield from map(each.with_value, rows[first:stop])
+
+
+@dataclass(eq=False)
+class LabelDocuments(Stage):
+    """Give a dictionary for every occurrence in `Document`s or strings, with its document's window and timestamp.
+
+    `model` comes from `stage_model`; or it is a run's folder, and each new model of that run is then taken up.
+    `trust_rules` allows such a run's Python rules. Nothing is shuffled.
+
+    A record that cannot be labelled fails a batch job. A streaming runner would try it again for ever, so there it is
+    logged and left out. `set_aside` is applied to pairs of such a record and the cause, in either kind of job.
+    """
+
+    model: Model | str
+    keep: Sequence[str] = ()
+    min_confidence: float = 0.0
+    trust_rules: bool = False
+    set_aside: beam.PTransform | None = None
+
+    def expand(self, documents: beam.PCollection) -> beam.PCollection:
+        model = Follower(files.absolute(self.model), self.trust_rules) if isinstance(self.model, str) else self.model
+        is_stream = documents.pipeline.options.view_as(StandardOptions).streaming or not documents.is_bounded
+        label = _Label(model, self.keep, self.min_confidence, is_stream or self.set_aside is not None)
+        outputs = documents | "Label" >> beam.ParDo(label).with_outputs(_ASIDE, main="rows")
+        if self.set_aside is not None:
+            _ = outputs[_ASIDE] | "Set aside" >> self.set_aside
+        outputs.rows.element_type = beam.typehints.Dict[str, beam.typehints.Any]
+        return outputs.rows

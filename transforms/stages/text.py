@@ -1,4 +1,7 @@
-"""From files to prepared text. Every element is a pair: a batch's name, and the batch in some form."""
+"""From files to prepared text. Every element is a pair: a batch's name, and the batch in some form.
+
+Tell the user what the readers found.
+"""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -6,11 +9,14 @@ from dataclasses import dataclass, field, replace
 
 import apache_beam as beam
 
+from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.hashing import hash_text
+from sensegrow.bootstrap.core.reporter import Reporter, amount
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.batches import MIN_BATCH_CHARACTERS, Counts, ReadTask, plan_tasks, read_batches
 from sensegrow.bootstrap.corpus.documents import Document, window_groups
 from sensegrow.bootstrap.corpus.paths import CorpusFile, CorpusListing, list_corpus, require_files
+from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.language import Language
@@ -18,9 +24,8 @@ from sensegrow.bootstrap.text.languages import ENGLISH, language_named
 from sensegrow.bootstrap.text.prepared import Prepared, prepare
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
 
-from . import metrics
-from .coders import PREPARED_BATCH
-from .plumbing import Each, Spread, Stage, read_receipts, write_receipt
+from . import plumbing
+from .plumbing import PREPARED_BATCH, Distribute, Enumerate, Stage, read_receipts, write_receipt
 
 
 def _read(
@@ -28,7 +33,7 @@ def _read(
 ) -> Iterator[tuple[str, list[Document]]]:
     counts = Counts()
     yield from read_batches(task, options, counts, language=language)
-    metrics.UNREADABLE.inc(counts.lost if task.stripe == 0 else 0)
+    plumbing.UNREADABLE_COUNTER.inc(counts.lost if task.stripe == 0 else 0)
     if receipts is not None:
         write_receipt(receipts, task.receipt, counts if task.stripe == 0 else Counts(unopened=counts.unopened))
     elif task.stripe == 0 or counts.unopened:
@@ -64,7 +69,7 @@ class ReadTasks(Stage):
     language: str | None = None
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
-        tasks = begin | Each(self.tasks) | beam.Values()
+        tasks = begin | Enumerate(self.tasks) | beam.Values()
         return tasks | "Read" >> beam.FlatMap(_read, self.options, self.receipts, self.language)
 
 
@@ -114,7 +119,7 @@ class BatchDocuments(beam.PTransform):
 
 
 def counted_and_prepared(documents: Sequence[Document], language: Language) -> Prepared:
-    metrics.count_documents(documents)
+    plumbing.count_documents(documents)
     return prepare(documents, language)
 
 
@@ -155,4 +160,50 @@ class LoadPrepared(beam.PTransform):
 
     def expand(self, paths: beam.PCollection) -> beam.PCollection:
         read = beam.MapTuple(lambda name, path: (name, read_prepared(path)))
-        return paths | Spread() | "Read" >> read.with_output_types(PREPARED_BATCH)
+        return paths | Distribute() | "Read" >> read.with_output_types(PREPARED_BATCH)
+
+
+_SHOWN = 20
+
+
+def warn_of_reading(counts: Counts, options: CorpusOptions, reporter: Reporter) -> None:
+    for warning in counts.warnings[:_SHOWN]:
+        reporter.warn(warning)
+    has_more = len(counts.warnings) > _SHOWN
+    if counts.lost and (has_more or counts.lost > len(counts.warnings)):
+        reporter.warn(f"{counts.lost:,} places in all could not be read; --strict stops at the first")
+    elif has_more:
+        reporter.warn(f"only the first {_SHOWN} warnings are shown")
+    asked = [("--keep", name) for name in options.keep]
+    asked += [("--id-field", options.id_field)] if options.id_field != CorpusOptions.id_field else []
+    for option, name in asked:
+        if counts.documents and name not in counts.fields_seen:
+            reporter.warn(f'{option} {name}: no record has a field "{name}", so its column is empty')
+
+
+def warn_of_ids(run: RunState, reporter: Reporter) -> None:
+    """Tell what the last intake did with records whose ids the run had. That ids repeat is said once in a run."""
+    *earlier, last = (intake.read for intake in run.intakes)
+    field = run.settings.corpus.id_field
+    if last.repeated_ids and not any(counts.repeated_ids for counts in earlier):
+        reporter.warn(
+            f'ids repeat: {amount(last.repeated_ids, "record")} came with the "{field}" of an earlier one, and other '
+            "text. Both are kept; if such a record is an edit, give --replace-by-id, and later ones will replace theirs"
+        )
+    if last.replaced_documents and run.settings.replace_by_id:
+        reporter.warn(
+            f"{last.replaced_documents:,} earlier documents, and their rows, are replaced by new ones with the same "
+            f'"{field}"'
+        )
+
+
+def warn_of_foreign_labels(paths: Sequence[str], reporter: Reporter) -> None:
+    if paths:
+        reporter.warn(
+            f"{paths[0]} is not sensegrow's, and stays; a reader of the whole folder would take it for labels"
+        )
+
+
+def no_text_error(read: Counts) -> InputError:
+    cause = f" ({read.warnings[0]})" if read.warnings else "; give files that hold some"
+    return InputError(f"the corpus has no text that could be read{cause}")

@@ -1,1 +1,0 @@
-"""The pipelines of the sentence commands."""

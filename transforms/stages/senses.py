@@ -1,0 +1,285 @@
+"""The stages of round 0. All take pairs of a name and prepared text, and give one `Model`.
+
+Count the chosen words in a corpus.
+
+Learn the weights of a user's rules for senses.
+
+Adapt a user's senses to the corpus.
+
+Pick what a teacher is to be shown. The driver does the showing, so one machine needs the teacher.
+"""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import apache_beam as beam
+import numpy as np
+
+from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.settings import Settings
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY, SEEDS
+from sensegrow.bootstrap.evidence.priors import PRIOR, Prior
+from sensegrow.bootstrap.evidence.votes import LEARNED
+from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
+from sensegrow.bootstrap.inventory.occurrences import OccurrenceCounts
+from sensegrow.bootstrap.storage import bundles, files
+from sensegrow.bootstrap.storage.ownership import scratch_file
+from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts
+from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tagging.sample_scores import with_stored_teacher
+from sensegrow.bootstrap.tagging.tagger import Tagger
+from sensegrow.bootstrap.tasks.senses import round_zero, weighing
+from sensegrow.bootstrap.tasks.senses.adapting.fitting import Adapter
+from sensegrow.bootstrap.tasks.senses.adapting.sample import Sampler, merge_samples
+from sensegrow.bootstrap.tasks.senses.adapting.storing import AdaptedWords, with_adapted
+from sensegrow.bootstrap.tasks.senses.plan import SensePlan
+from sensegrow.bootstrap.tasks.senses.teaching.checking import rows_to_check
+from sensegrow.bootstrap.tasks.senses.teaching.excerpts import merge_excerpts
+from sensegrow.bootstrap.tasks.senses.teaching.sampling import sample_sentences
+from sensegrow.bootstrap.text.prepared import Prepared
+from sensegrow.rules import load_tagger
+from sensegrow.rules.loading import unweighted
+
+from .plumbing import Gather, Pool, Stage, Tournament, WithLoaded, offered_to_pool
+from .rounds import ScoreOccurrences, SelectTopK
+
+
+def _sample_sentences(
+    batch: tuple[str, Prepared], share: float, random_seed: int, folder: str
+) -> list[tuple[int, TablePart]]:
+    name, text = batch
+    sample = round_zero.sample_sentences(text, share, random_seed)
+    return write_parts(sample, np.zeros(len(sample), np.int8), scratch_file(folder, name))
+
+
+@dataclass(eq=False)
+class FitSeedModel(Stage):
+    """Fit word vectors and part of speech on a `share` of the sentences, then the inventory's gloss model.
+
+    The parts that the model names already are kept. The sample is handed over under `scratch`.
+    """
+
+    model: Model
+    settings: Settings
+    scratch: str
+    share: float = 1.0
+
+    @staticmethod
+    def fit(model: Model, samples: tuple[int, list[TablePart]], settings: Settings) -> Iterator[Model]:
+        yield round_zero.fit_seed_model(model, read_parts(samples[1]), settings.chosen_prior, settings.random_seed)
+
+    def expand(self, prepared: beam.PCollection) -> beam.PCollection:
+        model = self.model
+        samples = prepared | "Sample" >> beam.FlatMap(
+            _sample_sentences, self.share, self.settings.random_seed, self.scratch
+        )
+        return (
+            samples
+            | Gather(1)
+            | "Fit" >> beam.ParDo(WithLoaded(lambda: model, partial(self.fit, settings=self.settings)))
+        )
+
+
+@dataclass(eq=False)
+class FitWordStatistics(FitSeedModel):
+    """Fit only the word vectors and part of speech, in place of the model's."""
+
+    @staticmethod
+    def fit(model: Model, samples: tuple[int, list[TablePart]], settings: Settings) -> Iterator[Model]:
+        yield round_zero.with_word_statistics(model, read_parts(samples[1]), settings.random_seed)
+
+
+def _sample_evidence(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, TablePart]]:
+    name, text = batch
+    sample = round_zero.sample_evidence(tagger, text)
+    return write_parts(sample, tagger.inventory.bucket[sample["group"].to_numpy()], scratch_file(folder, name))
+
+
+def _load_senses(model: Model) -> tuple[Inventory, Array]:
+    return model.load(INVENTORY), round_zero.counted_prior(model)
+
+
+def _estimate_bucket_prior(senses: tuple[Inventory, Array], bucket: tuple[int, list[TablePart]]) -> Iterator[Array]:
+    yield round_zero.estimate_prior(read_parts(bucket[1]), *senses)
+
+
+def _sum_priors(arrays: Iterable[Array]) -> Array:
+    return sum(arrays, np.zeros(1, np.float32))  # exact: a sense is non-zero in one bucket only
+
+
+@dataclass(eq=False)
+class EstimatePrior(Stage):
+    """Replace the model's prior by one estimated on the corpus. Samples are handed over under `scratch`.
+
+    If the batches are named by the numbers below `shards`, many workers merge their samples.
+    """
+
+    model: Model
+    scratch: str
+    shards: int = 0
+
+    def expand(self, prepared: beam.PCollection) -> beam.PCollection:
+        model = self.model
+        return (
+            prepared
+            | "Sample" >> beam.ParDo(WithLoaded(model.load_tagger, partial(_sample_evidence, folder=self.scratch)))
+            | Tournament(self.shards, lambda _, parts: round_zero.merge_evidence(read_parts(parts)), self.scratch)
+            | Gather(BUCKETS)
+            | "Estimate" >> beam.ParDo(WithLoaded(partial(_load_senses, model), _estimate_bucket_prior))
+            | beam.CombineGlobally(_sum_priors)
+            | "Store" >> beam.Map(lambda added: model.with_part(PRIOR, Prior(round_zero.counted_prior(model) + added)))
+        )
+
+
+def _look(tagger: Tagger, batch: tuple[str, Prepared]) -> Iterator[OccurrenceCounts]:
+    yield OccurrenceCounts.of(tagger.read(batch[1]).analysis, tagger.inventory)
+
+
+def _merge(parts: Iterable[OccurrenceCounts]) -> OccurrenceCounts:
+    return sum(parts, OccurrenceCounts())
+
+
+@dataclass(eq=False)
+class Survey(Stage):
+    """Gives one `OccurrenceCounts` for all the prepared text."""
+
+    model: Model
+
+    def expand(self, prepared: beam.PCollection) -> beam.PCollection:
+        return prepared | "Look" >> beam.ParDo(WithLoaded(self.model.load_tagger, _look)) | beam.CombineGlobally(_merge)
+
+
+def independent_tagger(model: Model) -> Tagger:
+    """The tagger without all that the rules have taught it, which would only agree with them."""
+    plain = model.unadapted().without(LEARNED).without_classifier()
+    return with_stored_teacher(load_tagger(plain.without_encoder()), plain)
+
+
+def _sample_votes(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, TablePart]]:
+    return offered_to_pool(weighing.sample_votes(tagger, unweighted(tagger), batch[1]), folder, int(batch[0]))
+
+
+def _weigh_rules(tagger: Tagger, samples: tuple[int, list[TablePart]], model: Model) -> Iterator[Model]:
+    yield model.with_part(LEARNED, weighing.weigh(tagger, unweighted(tagger), read_parts(samples[1])))
+
+
+@dataclass(eq=False)
+class WeighRules(Stage):
+    """Takes a few batches of prepared text that are named by numbers, and gives the model with the learned weights."""
+
+    model: Model
+    scratch: str
+
+    def expand(self, prepared: beam.PCollection) -> beam.PCollection:
+        load = partial(independent_tagger, self.model)
+        samples = prepared | "Sample" >> beam.ParDo(WithLoaded(load, partial(_sample_votes, folder=self.scratch)))
+        return samples | Gather(1) | "Weigh" >> beam.ParDo(WithLoaded(load, partial(_weigh_rules, model=self.model)))
+
+
+def _load_sampler(model: Model, groups: Sequence[int] | None) -> Sampler:
+    return Sampler.of(load_tagger(model.without_encoder()), model, groups)
+
+
+def _sample_occurrences(sampler: Sampler, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, TablePart]]:
+    name, text = batch
+    sample = sampler.sample(text)
+    return write_parts(sample, sampler.tagger.inventory.bucket[sample["group"].to_numpy()], scratch_file(folder, name))
+
+
+def _load_adapter(model: Model, groups: Sequence[int] | None, estimates_prior: bool) -> Adapter:
+    examples = model.get(SEEDS)
+    rows = None if examples is None else _load_sampler(model, groups).sample_examples(examples)
+    return Adapter(model, estimates_prior, rows)
+
+
+def _adapt_bucket(adapter: Adapter, bucket: tuple[int, list[TablePart]], folder: str) -> Iterator[tuple[int, str]]:
+    words = list(adapter.adapt_all(bucket[0], read_parts(bucket[1])))
+    if words:
+        path = scratch_file(folder, f"{bucket[0]:02}")
+        files.write(path, bundles.encode(AdaptedWords.join(words)))
+        yield 0, path
+
+
+def _store_adaptation(model: Model, paths: tuple[int, list[str]]) -> Iterator[Model]:
+    yield with_adapted(model, [bundles.load(AdaptedWords, path) for path in sorted(paths[1])])
+
+
+@dataclass(eq=False)
+class AdaptSenses(Stage):
+    """Give the model an adaptation, and its neighbours' votes on a sample that is handed over under `scratch`.
+
+    It takes batches that are named by the numbers below `shards`. `groups` limits the words that it adapts.
+    """
+
+    model: Model
+    scratch: str
+    shards: int
+    groups: Sequence[int] | None
+    estimates_prior: bool
+
+    def expand(self, prepared: beam.PCollection) -> beam.PCollection:
+        model = self.model.unadapted()
+        groups = self.groups
+        untrained = dataclasses.replace(model, weights=())
+        sample = WithLoaded(
+            partial(_load_sampler, untrained, groups), partial(_sample_occurrences, folder=self.scratch)
+        )
+        load = partial(_load_adapter, untrained, groups, self.estimates_prior)
+        adapt = WithLoaded(load, partial(_adapt_bucket, folder=files.join(self.scratch, "words")))
+        return (
+            prepared
+            | "Sample" >> beam.ParDo(sample)
+            | Tournament(self.shards, lambda _, parts: merge_samples(read_parts(parts)), self.scratch)
+            | "By bucket" >> Gather(BUCKETS)
+            | "Adapt" >> beam.ParDo(adapt)
+            | "Together" >> Gather(1)
+            | "Store" >> beam.ParDo(WithLoaded(lambda: model, _store_adaptation))
+        )
+
+
+@dataclass(eq=False)
+class SampleSentences(Stage):
+    """Draw at most so many occurrences of prepared text, whose batches are named by the numbers below `shards`."""
+
+    model: Model
+    rates: Array | None
+    most: int
+    random_seed: int
+    shards: int
+    scratch: str
+
+    def expand(self, prepared: beam.PCollection) -> beam.PCollection:
+        rates = self.rates
+        most = self.most
+        seed = self.random_seed
+        scratch = self.scratch
+
+        def sample(tagger: Tagger, batch: tuple[str, Prepared]) -> list[tuple[int, TablePart]]:
+            return offered_to_pool(sample_sentences(tagger, batch[1], rates, most, seed), scratch, int(batch[0]))
+
+        offered = prepared | "Sample" >> beam.ParDo(WithLoaded(self.model.without_encoder().load_tagger, sample))
+        return offered | Pool(self.shards, partial(merge_excerpts, most=most), scratch)
+
+
+@dataclass(eq=False)
+class ProposeRows(Stage):
+    """Choose rows as the round would, and give at most so many of them to check. It starts a pipeline."""
+
+    plan: SensePlan
+    most: int
+    scratch: str
+
+    def expand(self, begin: beam.Pipeline) -> beam.PCollection:
+        plan = self.plan
+        most = self.most
+        scratch = self.scratch
+
+        def propose(tagger: Tagger, shard: tuple[int, list[TablePart]]) -> Iterator[tuple[int, TablePart]]:
+            if shard[1]:
+                yield from offered_to_pool(rows_to_check(plan, tagger, *shard, most), scratch, shard[0])
+
+        chosen = (begin | ScoreOccurrences(plan)).candidates | SelectTopK(plan) | Gather(len(plan.shards))
+        offered = chosen | "Propose" >> beam.ParDo(WithLoaded(plan.model.load_tagger, propose))
+        return offered | Pool(len(plan.shards), partial(merge_excerpts, most=most), scratch)

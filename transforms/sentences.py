@@ -1,11 +1,7 @@
-"""Read a corpus as tables of texts, for a job that writes to one folder.
+"""The job of `sentences index`: read and encode a corpus on the workers, and join their parts into one collection."""
 
-`index`: read and encode a corpus on the workers, and join their parts into one collection.
-"""
-
-import dataclasses
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import apache_beam as beam
@@ -35,16 +31,20 @@ from .runners.runner import Runner
 from .stages.plumbing import WithLoaded
 from .stages.text import Prepare, ReadTasks, largest_first, total_read, warn_of_reading
 
-_ENCODER_COST = 100  # so many times slower than the rest, that worker processes pay on a small corpus too
+_ENCODER_COST = 100  # an encoder is so many times slower, so worker processes pay off on a small corpus too
+_BEIR_FIELDS = ("_id", "title")
+_TEXT_COLUMNS = ("id", "text", "source", "doc_start")
 
 
 @dataclass(frozen=True)
 class TextReader:
+    """Reads a corpus as tables of sentences or documents, for a Beam job that writes to the folder `output`."""
+
     patterns: Sequence[str]
     units: Units
     output: Output
     runner: Runner
-    encoded: bool
+    encoded: bool  # whether the job runs an encoder on the texts
     exclude: Sequence[str] = ()
 
     @cached_property
@@ -69,29 +69,28 @@ class TextReader:
 
     @property
     def progress(self) -> dict[str, int]:
+        """The number of receipts that reading will leave, by folder, for `Runner.run`."""
         return {self.output.work("read"): len(self._tasks)}
 
     def texts(self, pipeline: beam.Pipeline) -> beam.PCollection:
-        """Pairs of a batch's name and the table that `Units` makes of it, which is never empty."""
+        """Start a pipeline with pairs of a batch's name and the table of its texts, which is never empty."""
         units = self.units
         prepared = pipeline | ReadTasks(self._tasks, units.options, self.output.work("read")) | Prepare()
         tables = prepared | "Cut" >> beam.MapTuple(lambda name, text: (name, units(text)))
         return tables | "Not empty" >> beam.Filter(lambda batch: len(batch[1]) > 0)
 
     def counts(self, options: CorpusOptions | None = None) -> Counts:
-        """What the finished pipeline read. Warns of what was lost, and of the fields of `options` that never came."""
+        """Return what the finished job read. Warn of losses, and of fields in `options` that no record had."""
         total = total_read(self.output.work("read"), self.listing)
         require_text(total, self.patterns)
         warn_of_reading(total, options or self.units.options, self.runner.reporter)
         return total
 
 
-_BEIR_FIELDS = ("_id", "title")
-_NAMED = ("id", "text", "source", "doc_start")
-
-
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class _WithTitles(CorpusOptions):
+    """Reads a record's title if it has no text, as some records of the BEIR benchmarks do."""
+
     def stand_in(self) -> str:
         return "title"
 
@@ -105,18 +104,21 @@ def _encode(
     for row in units.select(["id", "doc_id", "kept", "source", "doc_start", "text"]).to_pylist():
         beir_id, title = row["kept"]
         unnamed = f"{row['source']}#{row['id']:016x}" if named_format(row["source"]) else row["source"]
-        ids.append((row["doc_id"] or beir_id or unnamed) + ("" if whole else f"#{row['doc_start']}"))
-        texts.append(
-            f"{title}\n{row['text']}" if whole and title and not row["text"].startswith(title) else row["text"]
-        )
+        doc_id = row["doc_id"] or beir_id or unnamed
+        ids.append(doc_id if whole else f"{doc_id}#{row['doc_start']}")
+        needs_title = whole and title and not row["text"].startswith(title)
+        texts.append(f"{title}\n{row['text']}" if needs_title else row["text"])
     read = read_texts(representations, texts)
-    table = pa.table([ids, texts, units["source"], units["doc_start"], *read.columns], [*_NAMED, *read.column_names])
+    table = pa.table(
+        [ids, texts, units["source"], units["doc_start"], *read.columns], [*_TEXT_COLUMNS, *read.column_names]
+    )
     return [write_whole(table, scratch_file(folder, name))]
 
 
-def _trained(
+def _with_query_map(
     index: Index, retriever: Retriever, queries: Sequence[Query], random_seed: int, warn: Callable[[str], None]
 ) -> Index:
+    """Train a map of query vectors on the relevance judgements, and return the index with it."""
     collection = retriever.collection
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(collection.id.to_pylist()):
@@ -129,36 +131,40 @@ def _trained(
         )
     if len(usable) < len(queries):
         warn(f"{amount_is(len(queries) - len(usable), 'query')} left out: the corpus has no document that is relevant")
-    vectors = collection.topics.dense(retriever.read([each.text for each in usable]))
-    learned = fit_query_map(vectors, collection.vectors, [np.array(relevant[each.id]) for each in usable], random_seed)
+    vectors = collection.topics.dense(retriever.read([query.text for query in usable]))
+    relevant_rows = [np.array(relevant[query.id]) for query in usable]
+    learned = fit_query_map(vectors, collection.vectors, relevant_rows, random_seed)
     name = bundles.store(learned, index.sources.language.folder, "query-map")
-    return dataclasses.replace(index, query_map=name, trained_queries=len(usable))
+    return replace(index, query_map=name, trained_queries=len(usable))
 
 
-def build_index(intake: TextReader, sources: Sources, queries: Sequence[Query], random_seed: int) -> Index:
+def build_index(reader: TextReader, sources: Sources, queries: Sequence[Query], random_seed: int) -> Index:
     """Index a corpus. With judged `queries`, the dense score is trained on them."""
-    asked = intake.units.options
-    output = intake.output
-    units = Units(intake.units.unit, dataclasses.replace(_WithTitles(**vars(asked)), keep=_BEIR_FIELDS))
-    intake, folder = dataclasses.replace(intake, units=units), output.work("texts")
+    asked = reader.units.options
+    output = reader.output
+    units = Units(reader.units.unit, replace(_WithTitles(**vars(asked)), keep=_BEIR_FIELDS))
+    reader = replace(reader, units=units)
+    folder = output.work("texts")
     encode = WithLoaded(sources.load_dense, partial(_encode, whole=units.unit == "document", folder=folder))
-    intake.runner.run(
-        "Indexing", lambda pipeline: intake.texts(pipeline) | beam.ParDo(encode), intake.workers, intake.progress
+    reader.runner.run(
+        "Indexing", lambda pipeline: reader.texts(pipeline) | beam.ParDo(encode), reader.workers, reader.progress
     )
-    intake.counts(asked)
+    reader.counts(asked)
     parts = list_whole_parts(folder)
     if not parts:
-        raise InputError(f"{', '.join(intake.patterns)}: there is no word to index; give files that hold text")
+        raise InputError(f"{', '.join(reader.patterns)}: there is no word to index; give files that hold text")
     table = pa.concat_tables(read_parts(parts))
     with ONE_BLAS_THREAD:
-        collection = Collection.of(table, table.drop_columns(_NAMED), BAG in sources.used)
-        if repeated := collection.repeated_ids():
-            intake.runner.reporter.warn(
+        collection = Collection.of(table, table.drop_columns(_TEXT_COLUMNS), BAG in sources.used)
+        repeated = collection.repeated_ids()
+        if repeated:
+            reader.runner.reporter.warn(
                 f'different texts of one file have the same id, as with "{repeated[0]}" ({len(repeated):,} in all); '
                 "each is indexed, and judgements cannot tell them apart"
             )
         index = Index(len(table), sources, bundles.store(collection, output.models, "collection"))
         if queries:
-            index = _trained(index, Retriever(collection, sources), queries, random_seed, intake.runner.reporter.warn)
+            retriever = Retriever(collection, sources)
+            index = _with_query_map(index, retriever, queries, random_seed, reader.runner.reporter.warn)
     output.commit(index)
     return index

@@ -1,4 +1,4 @@
-"""A local worker: Beam's own, in a process that was forked once all this had been imported."""
+"""The entry point of a local worker: Beam's SDK worker, in a process forked after these slow imports."""
 
 import threading
 
@@ -12,15 +12,16 @@ import sensegrow.transforms.tasks.induction  # noqa: F401
 
 from .runners.patches import remember_signatures
 
-cpu_target.target_context.refresh()  # loading any compiled loop does this first, and it is slow
+cpu_target.target_context.refresh()  # numba does this before it loads any kernel, and it is slow
 remember_signatures()
 
 
-def _unless_the_driver_is_gone(failure: threading.ExceptHookArgs) -> None:
+def _report_unless_disconnected(failure: threading.ExceptHookArgs) -> None:
     if not isinstance(failure.exc_value, grpc.RpcError):
         threading.__excepthook__(failure)
 
 
 def main() -> None:
-    threading.excepthook = _unless_the_driver_is_gone
+    """Serve as a Beam worker until the driver closes the connection."""
+    threading.excepthook = _report_unless_disconnected
     sdk_worker_main.main([])

@@ -1,6 +1,6 @@
-"""The stream's part of a run's ledger: which files have come, and which of them are labelled.
+"""The journal of `stream`: which files have arrived in the watched folder, and which of them are labelled.
 
-Whether one has been learned from is in the manifest's inputs, as for `grow`. Until then the run keeps a copy of it.
+The run keeps a copy of each file until it has learned from it. The manifest's inputs then list it, as for `grow`.
 """
 
 import hashlib
@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 import msgspec
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Ints
 from ..core.settings import CorpusOptions
 from ..corpus.paths import CorpusFile
 from ..corpus.streams import Prefix
@@ -19,64 +19,69 @@ from ..storage import files, ownership
 
 FOLDER = "stream"
 TAGGED = "tagged"
-# The names that the stream gives, in its journal, to its copies, and in `tagged/`.
-_ENTRY = re.compile(r"\d{12}\.json")
-_COPY = re.compile(r"[0-9a-f]{32}-[A-Za-z0-9._-]*")
+# The names of the files that the stream writes: in its journal, as copies, and in `tagged/`.
+_JOURNAL_FILE = re.compile(r"\d{12}\.json")
+_COPY_FILE = re.compile(r"[0-9a-f]{32}-[A-Za-z0-9._-]*")
 SHARD = re.compile(r"([A-Za-z0-9._-]+-[0-9a-f]{16})-\d{6}\.parquet")
-_LONGEST_JOURNAL = 200  # files, before they are made one
-_WITH_ONE_HEAD = 16  # the latest arrivals that are kept in view, of those that start alike
+_LONGEST_JOURNAL = 200  # files, before they are compacted into one
+_ARRIVALS_PER_HEAD = 16  # of the arrivals whose first lines have the same checksum, only the latest are indexed
 
 
 @dataclass(frozen=True)
 class Arrival:
-    """One content, as it was first seen."""
+    """A file that appeared in the watched folder, identified by its content. The journal stores these fields."""
 
     source: str
     path: str
     size: int
-    stamp: str
+    stamp: str  # changes whenever the content does
     sha256: str
-    shard: str  # how the names of its shards start
+    shard: str  # the prefix of the names of its label files in `tagged/`
     after: str = ""  # the digest of what was last read at its path, whose documents are left out
-    rows: int | None = None  # once it is labelled
-    lost: int = 0
+    rows: int | None = None  # None until it is labelled
+    lost: int = 0  # the number of places in it that could not be read
     replaced: bool = False  # by a longer version, which took over its shards
     continues: str = ""  # the digest of a file that it starts with, whose documents are left out too
-    heads: tuple[int, ...] = ()  # its `Head.own` and `Head.opening`, unless it only repeats that file
-    unpacked: Prefix | None = None  # its whole text, if it is compressed
+    heads: tuple[int, ...] = ()  # its `HeadChecksums.own` and `.opening`; none if it only repeats that file
+    unpacked: Prefix | None = None  # the size and digest of its decompressed text, if it is compressed
     is_parsed: bool = False  # as in `CorpusFile`, of its copy
 
     @staticmethod
     def of(file: CorpusFile) -> "Arrival":
-        """The arrival of a file whose digest is known."""
-        shard = f"{_plain(file.path).lstrip('._-')[:80] or 'file'}-{file.sha256[:16]}"
+        """Return the arrival of a file whose digest is known."""
+        shard = f"{_safe_name(file.path).lstrip('._-')[:80] or 'file'}-{file.sha256[:16]}"
         return Arrival(file.source, file.path, file.size, file.stamp, file.sha256, shard)
 
     def copy(self, run: str) -> str:
-        """The path of the run's copy. It ends as the file's name does, which tells the format."""
-        name = _plain(self.path)[-40:] + ".parsed" * self.is_parsed
+        """Return the path of the run's copy of the file. It keeps the end of the name, which tells the format."""
+        name = _safe_name(self.path)[-40:]
+        if self.is_parsed:
+            name += ".parsed"
         return files.join(run, FOLDER, "waiting", f"{self.sha256[:32]}-{name}")
 
     def file(self, run: str) -> CorpusFile:
-        place = self.path, self.source, self.size, self.stamp
-        return CorpusFile(*place, sha256=self.sha256, copy=self.copy(run), is_parsed=self.is_parsed)
+        """Return the arrival as a corpus file that is read from the run's copy."""
+        original = self.path, self.source, self.size, self.stamp
+        return CorpusFile(*original, sha256=self.sha256, copy=self.copy(run), is_parsed=self.is_parsed)
 
 
-def _plain(path: str) -> str:
+def _safe_name(path: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]+", "-", path.rpartition("/")[2])
 
 
 def entries_path(run: str, sha256: str) -> str:
+    """Return the path of the file that holds the document hashes of the arrival with this digest."""
     return files.join(run, FOLDER, "documents", sha256[:32])
 
 
-def read_entries(run: str, sha256: str) -> Array:
-    """The entries and the keys of a labelled file's documents, sorted together."""
-    known = sha256 and files.exists(entries_path(run, sha256))
-    return np.frombuffer(files.read(entries_path(run, sha256)).to_pybytes() if known else b"", "<u8")
+def read_entries(run: str, sha256: str) -> Ints:
+    """Read the sorted hashes (`Document.entry` and `.key`) of an arrival's documents; none until it is labelled."""
+    path = entries_path(run, sha256)
+    is_stored = sha256 and files.exists(path)
+    return np.frombuffer(files.read(path).to_pybytes() if is_stored else b"", "<u8")
 
 
-class _Changed(Exception):
+class _ContentChanged(Exception):
     """A file no longer has the content of its digest."""
 
 
@@ -86,18 +91,18 @@ def _checked_blocks(file: Arrival) -> Iterator[bytes]:
         digest.update(block)
         yield block
     if digest.hexdigest() != file.sha256:
-        raise _Changed
+        raise _ContentChanged
 
 
 @dataclass
-class _Changes:
+class _JournalEntry:
     arrivals: list[Arrival] = field(default_factory=list)
     paths: dict[str, tuple[str, str]] = field(default_factory=dict)
     reading: CorpusOptions | None = None
 
 
 class Arrivals:
-    """The files that have come, kept as a journal so that each costs the same however many came before it."""
+    """The files that a run's streams have taken in. It is an append-only journal, so each costs constant time."""
 
     def __init__(self, run: str) -> None:
         self.run = run
@@ -105,15 +110,15 @@ class Arrivals:
         self.by_digest: dict[str, Arrival] = {}
         self.stamps: dict[str, str] = {}  # of what was last seen at each path
         self._paths: dict[str, tuple[str, str]] = {}  # the stamp and the digest of what was last read there
-        self._by_head: dict[int, list[str]] = {}  # digests
+        self._by_head: dict[int, list[str]] = {}  # digests, by the checksum of their first lines
         self.reading: CorpusOptions | None = None  # how the last stream read its files
-        self._journal = [name for name in files.names(self._folder) if _ENTRY.fullmatch(name)]
+        self._journal = [name for name in files.names(self._folder) if _JOURNAL_FILE.fullmatch(name)]
         for name in self._journal:
             path = files.join(self._folder, name)
             with files.reporting_damage(path):
-                self._apply(msgspec.json.decode(files.read(path).to_pybytes(), type=_Changes))
+                self._apply(msgspec.json.decode(files.read(path).to_pybytes(), type=_JournalEntry))
 
-    def _apply(self, changes: _Changes) -> None:
+    def _apply(self, changes: _JournalEntry) -> None:
         for arrival in changes.arrivals:
             self.add(arrival)
         self.reading = changes.reading or self.reading
@@ -121,39 +126,48 @@ class Arrivals:
         self.stamps |= {path: stamp for path, (stamp, _) in changes.paths.items()}
 
     def add(self, arrival: Arrival) -> None:
-        """Know of an arrival from now on. Only `record` makes that last."""
-        for head in arrival.heads if arrival.sha256 not in self.by_digest else ():
-            alike = self._by_head.setdefault(head, [])
-            alike.append(arrival.sha256)
-            del alike[:-_WITH_ONE_HEAD]
+        """Add or update an arrival in memory only; `record` also stores it."""
+        if arrival.sha256 not in self.by_digest:
+            for head in arrival.heads:
+                digests = self._by_head.setdefault(head, [])
+                digests.append(arrival.sha256)
+                del digests[:-_ARRIVALS_PER_HEAD]
         self.by_digest[arrival.sha256] = arrival
 
     def record(self, arrivals: Sequence[Arrival], seen: Sequence[CorpusFile] = ()) -> None:
+        """Append to the journal these arrivals, and the stamp and digest now `seen` at each file's path."""
         if not (arrivals or seen):
             return
-        changes = _Changes(list(arrivals), {file.path: (file.stamp, file.sha256) for file in seen}, self.reading)
+        changes = _JournalEntry(list(arrivals), {file.path: (file.stamp, file.sha256) for file in seen}, self.reading)
         self._apply(changes)
         older = self._journal if len(self._journal) >= _LONGEST_JOURNAL else []
         if older:
-            changes = _Changes(list(self.by_digest.values()), self._paths, self.reading)
-        name = f"{int(self._journal[-1].removesuffix('.json')) + 1 if self._journal else 0:012}.json"
+            changes = _JournalEntry(list(self.by_digest.values()), self._paths, self.reading)
+        number = int(self._journal[-1].removesuffix(".json")) + 1 if self._journal else 0
+        name = f"{number:012}.json"
         files.write(files.join(self._folder, name), msgspec.json.encode(changes))
         self._journal = [*self._journal[len(older) :], name]
-        for each in older:
-            files.remove(files.join(self._folder, each))
+        for compacted in older:
+            files.remove(files.join(self._folder, compacted))
 
     def pass_over(self, file: CorpusFile) -> None:
         """Ignore a file until it changes, or the stream starts again."""
         self.stamps[file.path] = file.stamp
 
     def last_at(self, path: str) -> Arrival | None:
+        """Return the arrival that was last read at this path, if any."""
         return self.by_digest.get(self._paths.get(path, ("", ""))[1])
 
     def with_head(self, head: int) -> list[Arrival]:
+        """Return the latest arrivals whose first lines have this checksum."""
         return [self.by_digest[digest] for digest in self._by_head.get(head, ())]
 
+    def current(self) -> list[Arrival]:
+        """Return the arrivals that no longer version has replaced."""
+        return [arrival for arrival in self.by_digest.values() if not arrival.replaced]
+
     def sightings(self) -> list[Arrival]:
-        """Every arrival, and each again under any other path where it was last seen."""
+        """Return every arrival, and a duplicate of it for each other path where its content was last seen."""
         elsewhere = [
             replace(self.by_digest[digest], path=path, source=path)
             for path, (_, digest) in self._paths.items()
@@ -162,18 +176,18 @@ class Arrivals:
         return [*self.by_digest.values(), *elsewhere]
 
     def take_copy(self, arrival: Arrival) -> bool:
-        """Copy an arrival's file into the run. False if it no longer has the content of its digest."""
+        """Copy an arrival's file into the run. Return False if it has changed or gone since it was hashed."""
         try:
             files.write_blocks(arrival.copy(self.run), lambda: _checked_blocks(arrival))
-        except (_Changed, FileNotFoundError):
+        except (_ContentChanged, FileNotFoundError):
             return False
         return True
 
     def sweep(self) -> list[Arrival]:
-        """Remove what a stream that was cut off left behind. Gives the arrivals that have a copy."""
+        """Remove stale copies and half-written label files, and return the arrivals that still have a copy."""
         waiting = files.join(self.run, FOLDER, "waiting")
-        copies = {files.name_of(each.copy(self.run)): each for each in self.by_digest.values() if not each.replaced}
-        ownership.remove_ours(waiting, lambda name: _COPY.fullmatch(name) and name not in copies)
+        copies = {files.name_of(arrival.copy(self.run)): arrival for arrival in self.current()}
+        ownership.remove_ours(waiting, lambda name: _COPY_FILE.fullmatch(name) and name not in copies)
         ownership.remove_ours(files.join(self.run, TAGGED), ownership.is_partial)
-        held = set(files.names(waiting))
-        return [each for name, each in copies.items() if name in held]
+        present = set(files.names(waiting))
+        return [arrival for name, arrival in copies.items() if name in present]

@@ -1,4 +1,4 @@
-"""Take forgotten documents out of what the stream has stored: its shards, and its copies of files."""
+"""Remove forgotten documents from what `stream` has stored: its label files, and its copies of input files."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.parquet as pq
 
-from ..core.arrays import Array, distinct
+from ..core.arrays import Ints, distinct
 from ..core.hashing import from_hex
 from ..core.settings import CorpusOptions
 from ..corpus.documents import Document, DocumentSet
@@ -23,11 +23,11 @@ _NO_HASHES = np.zeros(0, np.uint64)
 
 @dataclass
 class StreamedText:
-    """The text that streams have left in a run. `options` are the run's own."""
+    """The text that `stream` has left in a run, as `forget` needs to search and delete it."""
 
     arrivals: Arrivals
-    options: CorpusOptions
-    known: DocumentSet  # as `RunFolder.known_from_earlier` gives them
+    options: CorpusOptions  # the run's, which may differ from the stream's
+    known: DocumentSet  # from `RunState.known_from_earlier`
 
     @cached_property
     def _reading(self) -> CorpusOptions:
@@ -44,29 +44,29 @@ class StreamedText:
             shards.setdefault(match[1], []).append(files.join(folder, match[0]))
         return shards
 
-    def _copied(self, arrival: Arrival) -> Iterator[Document]:
-        """The documents in an arrival's copy; none if that is gone."""
+    def _documents_in_copy(self, arrival: Arrival) -> Iterator[Document]:
+        """Read the documents in the run's copy of an arrival; none if the copy is gone."""
         known = self.known and self.known.with_hashes([read_entries(self.arrivals.run, arrival.sha256)])
         return readable_documents(arrival.file(self.arrivals.run), self._reading, known)
 
-    def hashes_of(self, digests: Collection[str]) -> Array:
-        """The entries and keys of the documents in the arrivals with these digests, as far as they are known."""
+    def hashes_of(self, digests: Collection[str]) -> Ints:
+        """Return the sorted document hashes (entries and keys) known for the arrivals with these digests."""
         hashes = [_NO_HASHES]
         for digest in self.arrivals.by_digest.keys() & digests:
-            keys = [document.key for document in self._copied(self.arrivals.by_digest[digest])]
-            own = distinct(np.concatenate([read_entries(self.arrivals.run, digest), np.array(keys, "<u8")]))
+            keys = [document.key for document in self._documents_in_copy(self.arrivals.by_digest[digest])]
+            file_hashes = distinct(np.concatenate([read_entries(self.arrivals.run, digest), np.array(keys, "<u8")]))
             if keys:  # they must outlast the copy, should forgetting be cut off
-                files.write(entries_path(self.arrivals.run, digest), own.tobytes())
-            hashes.append(own)
+                files.write(entries_path(self.arrivals.run, digest), file_hashes.tobytes())
+            hashes.append(file_hashes)
         return distinct(np.concatenate(hashes))
 
-    def _row_ids(self, arrival: Arrival) -> Iterator[Array]:
+    def _row_ids(self, arrival: Arrival) -> Iterator[Ints]:
         for path in self._shards.get(arrival.shard, ()):
             ids = files.parse_selectively(path, lambda file: pq.ParquetFile(file).read(["id"]))["id"]
             yield from_hex(ids.combine_chunks())
 
     def _drop_rows(self, arrival: Arrival, forgotten: DocumentSet) -> int:
-        """Rewrite an arrival's shards without the rows of those documents, and give the number of rows left."""
+        """Rewrite an arrival's shards without the forgotten documents' rows, and return how many rows are left."""
         left = 0
         for path in self._shards.get(arrival.shard, ()):
             rows = read_parquet(path)
@@ -79,12 +79,12 @@ class StreamedText:
         return left
 
     def _prune_copy(self, arrival: Arrival, forgotten: DocumentSet) -> Arrival:
-        """If an arrival's copy has any of those documents, write one that has only its others."""
-        if not any(document in forgotten for document in self._copied(arrival)):
+        """Rewrite the run's copy of an arrival without the forgotten documents, if it has any of them."""
+        if not any(document in forgotten for document in self._documents_in_copy(arrival)):
             return arrival
 
         def lines() -> Iterator[bytes]:
-            others = (document for document in self._copied(arrival) if document not in forgotten)
+            others = (document for document in self._documents_in_copy(arrival) if document not in forgotten)
             return parsed_lines(others, self._reading.keep)
 
         pruned = replace(arrival, is_parsed=True)
@@ -92,7 +92,7 @@ class StreamedText:
         return pruned
 
     def _without(self, arrival: Arrival, forgotten: DocumentSet) -> Arrival:
-        """Take those documents out of an arrival that is not itself forgotten."""
+        """Remove the forgotten documents from the labels and the copy of an arrival that itself stays."""
         hashes = read_entries(self.arrivals.run, arrival.sha256)
         if len(hashes) and not forgotten.has_any(hashes):
             return arrival
@@ -101,7 +101,7 @@ class StreamedText:
 
     def forget(self, digests: Collection[str], documents: DocumentSet) -> None:
         """Remove the arrivals with these digests, and these documents from all the others. Safe to repeat."""
-        current = [arrival for arrival in self.arrivals.by_digest.values() if not arrival.replaced]
+        current = self.arrivals.current()
         gone = [arrival for arrival in current if arrival.sha256 in digests]
         # A stream of format 2 noted no keys, so there only the rows tell which documents those arrivals had.
         rows = np.concatenate([_NO_HASHES, *(ids for arrival in gone for ids in self._row_ids(arrival))])

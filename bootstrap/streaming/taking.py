@@ -1,8 +1,7 @@
-"""Find the files of a folder that are new, and are no longer being written.
+"""Find the new files in a watched folder, and copy them into the run for `stream` to label.
 
-Follow a file that grows, is renamed and is compressed, so that none of its documents is labelled twice.
-
-Take the files that are ready into the stream. One that cannot be taken is named, and holds up no other.
+A file may grow, be renamed or be compressed, as logs do. It is matched to its earlier versions by content, so that
+no document is labelled twice. A file that cannot be taken gets a warning, and holds up no other.
 """
 
 import contextlib
@@ -27,10 +26,13 @@ from .arrivals import Arrival, Arrivals
 
 # A log stays open for good, so a file that is open is waited for only so long after its last change.
 _OPEN_SECONDS = 60.0
+# Seconds between tries at a file that the store fails on. The pause doubles each time.
+_FIRST_PAUSE = 1.0
+_LONGEST_PAUSE = 60.0
 
 
 def _is_being_written(path: str) -> bool:
-    """Whether a file is open for writing: Linux then refuses a read lease. It tells only the owner, or root."""
+    """Tell whether a file is open for writing: Linux then refuses a read lease. Only its owner or root can ask."""
     if not (files.is_local(path) and hasattr(fcntl, "F_SETLEASE")):
         return False
     with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
@@ -46,153 +48,153 @@ def _is_being_written(path: str) -> bool:
 
 @dataclass
 class Watcher:
+    """Polls a folder for files that are new or changed, and are no longer being written."""
+
     folder: str
     exclude: Sequence[str]
-    settle: float  # seconds for which a file must stay as it is
+    settle: float  # seconds for which a file must stay unchanged
     warn: Callable[[str], None]
-    _since: dict[str, tuple[str, float]] = field(default_factory=dict)  # of each new file: its stamp, first seen when
-    _trouble: str = ""  # why the folder could not be listed last time
-    unreadable: set[str] = field(default_factory=set)  # a warning for each such path that it has met
+    _first_seen: dict[str, tuple[str, float]] = field(default_factory=dict)  # by path: a stamp, and since when
+    _listing_error: str = ""  # why the folder could not be listed last time
+    unreadable: set[str] = field(default_factory=set)  # the warnings given about paths that cannot be listed
 
     def _list(self) -> list[CorpusFile]:
         try:
             with without_retries():  # the next poll is the next try
                 listing = list_corpus([self.folder], self.exclude)
         except (InputError, StoreError, OSError) as error:  # a folder may be gone for a while
-            if not self._trouble:
+            if not self._listing_error:
                 self.warn(f"{error}; still watching")
-            self._trouble = str(error)
+            self._listing_error = str(error)
             return []
         for warning in sorted(set(listing.warnings) - self.unreadable):
             self.warn(warning)
         self.unreadable.update(listing.warnings)
-        self._trouble = ""
+        self._listing_error = ""
         return listing.files
 
     def poll(self, known: Mapping[str, str]) -> list[CorpusFile]:
-        """The files that are ready to be taken. `known` has the stamp of each path that needs nothing more."""
+        """Return the files that are ready to be taken. `known` maps each path already dealt with to its stamp."""
         now = time.monotonic()
         new = [file for file in self._list() if file.size and known.get(file.path) != file.stamp]
-        before = self._since
-        self._since = {}
+        before = self._first_seen
+        self._first_seen = {}
         ready = []
         for file in new:
             stamp, since = before.get(file.path, ("", now))
-            self._since[file.path] = file.stamp, since if stamp == file.stamp else now
-            settled = stamp == file.stamp and now - since >= self.settle
-            if settled and (now - since > _OPEN_SECONDS or not _is_being_written(file.path)):
+            self._first_seen[file.path] = file.stamp, since if stamp == file.stamp else now
+            is_stable = stamp == file.stamp and now - since >= self.settle
+            if is_stable and (now - since > _OPEN_SECONDS or not _is_being_written(file.path)):
                 ready.append(file)
         return ready
 
 
-def _text_of(arrival: Arrival) -> tuple[int, str]:
-    """The size and the digest of an arrival's text, once it is decompressed."""
+def _text_digest(arrival: Arrival) -> tuple[int, str]:
+    """Return the size and the digest of an arrival's decompressed text."""
     text = arrival.unpacked or arrival
     return text.size, text.sha256
 
 
-def _candidates(file: CorpusFile, head: HeadChecksums, arrivals: Arrivals) -> dict[tuple[int, str], Arrival]:
-    """The arrivals that the file may start with, by their text. Of two with one text, the one that has the rows."""
+def _possible_prefixes(file: CorpusFile, head: HeadChecksums, arrivals: Arrivals) -> dict[tuple[int, str], Arrival]:
+    """Return the arrivals that a file may start with, by `_text_digest`. Among equals, the one with the rows wins."""
     by_name = [arrivals.last_at(path) for path in earlier_names(file.path)]
     by_head = [arrival for checksum in (*head.shorter, head.own) for arrival in arrivals.with_head(checksum)]
-    return {_text_of(arrival): arrival for arrival in (*by_name, *by_head) if arrival}
+    return {_text_digest(arrival): arrival for arrival in (*by_name, *by_head) if arrival}
 
 
-def _is_in_place(arrival: Arrival, arrivals: Arrivals) -> bool:
-    """Whether its file is still as it was. A longer file is then a copy of it that has grown, and not the same file."""
+def _is_unchanged(arrival: Arrival, arrivals: Arrivals) -> bool:
+    """Tell whether an arrival's file is still as it was read. A longer file is then a grown copy, not its successor."""
     is_last = arrivals.last_at(arrival.path) == arrival
     return is_last and files.entry(arrival.path).stamp == arrivals.stamps[arrival.path]
 
 
-def _is_start_of(text: Prefix, arrival: Arrival, run: str) -> bool:
-    """Whether an arrival is this text with more added, as far as its copy or its file still shows."""
-    places = [arrival.path] if arrival.is_parsed else [arrival.copy(run), arrival.path]
-    path = next(filter(files.exists, places), None) if _text_of(arrival)[0] > text.size else None
+def _is_prefix_of(text: Prefix, arrival: Arrival, run: str) -> bool:
+    """Tell whether an arrival is this text with more appended. False if neither its copy nor its file is left."""
+    if _text_digest(arrival)[0] <= text.size:
+        return False
+    paths = [arrival.path] if arrival.is_parsed else [arrival.copy(run), arrival.path]
+    path = next(filter(files.exists, paths), None)
     return path is not None and next(hash_prefixes(unpacked_blocks(path, arrival.size), [text.size])) == text
 
 
 def with_lineage(file: CorpusFile, arrivals: Arrivals, options: CorpusOptions) -> tuple[Arrival, Arrival | None] | None:
-    """The arrival of a new file whose digest is known; and the longest earlier one that it starts with, if any.
+    """Return the arrival of a new, hashed file, and its parent: the longest earlier arrival that it starts with.
 
-    If that one ended within a document, the new arrival takes over its shards, and labels their text again. None for
-    a file that is only the start of an earlier one, and so brings nothing.
+    If the parent ended within a document, the new arrival takes over its shards and labels their text again.
+    Return None for a file that is only a prefix of an earlier one, and so has nothing new.
     """
     last = arrivals.last_at(file.path)
     head = HeadChecksums.of(file.path, file.size)
     heads = tuple({head.own, head.opening or head.own})
     new = replace(Arrival.of(file), after=last.sha256 if last else "", heads=heads)
-    candidates = _candidates(file, head, arrivals)
+    candidates = _possible_prefixes(file, head, arrivals)
     if not (candidates or file.is_compressed):
         return new, None
-    *starts, whole = hash_prefixes(unpacked_blocks(file.path, file.size), [size for size, _ in candidates])
+    *prefixes, whole = hash_prefixes(unpacked_blocks(file.path, file.size), [size for size, _ in candidates])
     longer = arrivals.with_head(head.opening) if head.opening else []
-    if any(_is_start_of(whole, arrival, arrivals.run) for arrival in longer if arrival.path != file.path):
+    if any(_is_prefix_of(whole, arrival, arrivals.run) for arrival in longer if arrival.path != file.path):
         return None
     if whole.sha256 != file.sha256:
         new = replace(new, unpacked=whole)
-    shared: list[Prefix] = [start for start in starts if (start.size, start.sha256) in candidates]
+    shared: list[Prefix] = [prefix for prefix in prefixes if (prefix.size, prefix.sha256) in candidates]
     if not shared:
         return new, None
-    start = shared[-1]
-    parent = candidates[start.size, start.sha256]
-    if start.size == whole.size:
+    prefix = shared[-1]
+    parent = candidates[prefix.size, prefix.sha256]
+    if prefix.size == whole.size:
         return replace(new, continues=parent.sha256, heads=()), parent
-    is_cut_short = file.is_one_document(options) or not start.ends_line
-    if is_cut_short and not parent.replaced and not _is_in_place(parent, arrivals):
+    is_cut_short = file.is_one_document(options) or not prefix.ends_line
+    if is_cut_short and not parent.replaced and not _is_unchanged(parent, arrivals):
         return replace(new, shard=parent.shard, after=parent.after, continues=parent.continues), parent
     return replace(new, continues=parent.sha256), parent
 
 
-# Seconds.
-_FIRST_PAUSE = 1.0
-_LONGEST_PAUSE = 60.0
-
-
 @dataclass
-class _Trouble:
+class _Backoff:
     since: float
     pause: float = _FIRST_PAUSE
     next_try: float = 0.0
 
 
 @dataclass
-class Taken:
-    """What is to go into the journal."""
+class TakenFiles:
+    """The files taken in one pass, which the journal has yet to record."""
 
     seen: list[CorpusFile] = field(default_factory=list)  # with their digests
     arrivals: list[Arrival] = field(default_factory=list)
-    digests: set[str] = field(default_factory=set)  # of those
+    digests: set[str] = field(default_factory=set)  # of the new arrivals
 
 
-class Taker:
+class FileTaker:
+    """Turns ready files into arrivals: hashes each, matches it to earlier versions, and copies it into the run."""
+
     def __init__(
         self,
         run: RunState,
         arrivals: Arrivals,
         options: CorpusOptions,
-        is_in_hand: Callable[[Arrival | None], bool],
+        is_being_labelled: Callable[[Arrival | None], bool],
         warn: Callable[[str], None],
     ) -> None:
-        """`is_in_hand` tells whether an arrival is being labelled."""
         self._run = run
         self._arrivals = arrivals
         self._options = options
         self._warn = warn
-        self._is_in_hand = is_in_hand
-        self._forgotten = {each.sha256 for each in run.inputs if each.forgotten}
+        self._is_being_labelled = is_being_labelled
+        self._forgotten = {file.sha256 for file in run.inputs if file.forgotten}
         self._forgotten_starts = ForgottenStarts(run)
-        self._troubled: dict[str, _Trouble] = {}  # by path
+        self._backoffs: dict[str, _Backoff] = {}  # by path
         self._refused = 0
-        self.faults: list[SensegrowError] = []  # what `--strict` is to stop for
+        self.faults: list[SensegrowError] = []  # the errors at which `--strict` stops
 
     @property
     def lost(self) -> int:
         """The number of files that were not taken."""
-        return self._refused + len(self._troubled)
+        return self._refused + len(self._backoffs)
 
-    def take(self, file: CorpusFile, taken: Taken) -> None:
+    def take(self, file: CorpusFile, taken: TakenFiles) -> None:
         """Add a file to `taken`. One that the store fails on is tried again at a later poll, with growing pauses."""
-        if file.path in self._troubled and time.monotonic() < self._troubled[file.path].next_try:
+        if file.path in self._backoffs and time.monotonic() < self._backoffs[file.path].next_try:
             return
         try:
             with without_retries():
@@ -202,46 +204,53 @@ class Taker:
         except PermissionError as error:
             self._refuse(file, f"{file.source}: cannot be read or copied ({error.strerror}); check the permissions")
         except (StoreError, OSError) as error:
-            return self._put_off(file, error)
-        self._troubled.pop(file.path, None)
+            self._retry_later(file, error)
+            return
+        self._backoffs.pop(file.path, None)
 
-    def _refuse(self, file: CorpusFile, why: str) -> None:
+    def _refuse(self, file: CorpusFile, message: str) -> None:
         """Count a file as lost, and ignore it until it changes or the stream starts again."""
         self._arrivals.pass_over(file)
         self._refused += 1
-        self.faults.append(InputError(why))
+        self.faults.append(InputError(message))
         if not self._options.strict:
-            self._warn(why)
+            self._warn(message)
 
-    def _put_off(self, file: CorpusFile, error: Exception) -> None:
+    def _retry_later(self, file: CorpusFile, error: Exception) -> None:
         now = time.monotonic()
-        why = f"{file.source}: it cannot be copied into the run: {error}"
-        if file.path not in self._troubled:
-            self._warn(f"{why}; other files go on, and it is tried again")
-        trouble = self._troubled.setdefault(file.path, _Trouble(now))
-        trouble.next_try, trouble.pause = now + trouble.pause, min(2 * trouble.pause, _LONGEST_PAUSE)
-        if not self.faults and (isinstance(error, OSError) or now - trouble.since >= retry_seconds()):
-            self.faults.append(StoreError(why))
+        message = f"{file.source}: it cannot be copied into the run: {error}"
+        if file.path not in self._backoffs:
+            self._warn(f"{message}; other files go on, and it is tried again")
+        backoff = self._backoffs.setdefault(file.path, _Backoff(now))
+        backoff.next_try = now + backoff.pause
+        backoff.pause = min(2 * backoff.pause, _LONGEST_PAUSE)
+        if not self.faults and (isinstance(error, OSError) or now - backoff.since >= retry_seconds()):
+            self.faults.append(StoreError(message))
 
-    def _take(self, file: CorpusFile, taken: Taken) -> None:
-        if self._is_in_hand(self._arrivals.last_at(file.path)) or files.entry(file.path).stamp != file.stamp:
+    def _take(self, file: CorpusFile, taken: TakenFiles) -> None:
+        if self._is_being_labelled(self._arrivals.last_at(file.path)) or files.entry(file.path).stamp != file.stamp:
             return
         file = replace(file, sha256=files.digest(file.path, file.size))
         if file.sha256 in self._arrivals.by_digest or file.sha256 in self._forgotten:
-            return taken.seen.append(file)
+            taken.seen.append(file)
+            return
         if file in self._forgotten_starts:
-            return self._refuse(file, f"{file.source}: it starts with forgotten text, and is not read; remove that")
+            self._refuse(file, f"{file.source}: it starts with forgotten text, and is not read; remove that")
+            return
         lineage = with_lineage(file, self._arrivals, self._options)
         if lineage is None:
-            return taken.seen.append(file)
+            taken.seen.append(file)
+            return
         new, parent = lineage
-        if parent and (parent.sha256 in taken.digests or self._is_in_hand(parent)):
+        if parent and (parent.sha256 in taken.digests or self._is_being_labelled(parent)):
             return  # until a later poll, when the documents to leave out are known
         if not self._arrivals.take_copy(new):
             return
-        if self._options.strict and (why := self._first_loss(new)):
+        read_error = self._first_read_error(new) if self._options.strict else None
+        if read_error:
             files.remove(new.copy(self._run.folder))
-            return self._refuse(file, why)
+            self._refuse(file, read_error)
+            return
         taken.seen.append(file)
         taken.arrivals.append(new)
         if parent and parent.shard == new.shard:
@@ -249,8 +258,8 @@ class Taker:
         self._arrivals.add(new)
         taken.digests.add(file.sha256)
 
-    def _first_loss(self, arrival: Arrival) -> str | None:
-        """The first error in reading a file. Sought before the journal has it, so mending or deleting it is enough."""
+    def _first_read_error(self, arrival: Arrival) -> str | None:
+        """Read a file on trial before it enters the journal, so that mending or deleting a bad one is enough."""
         try:
             for _ in read_documents(arrival.file(self._run.folder), self._options, lambda _: None):
                 pass

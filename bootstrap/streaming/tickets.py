@@ -1,13 +1,8 @@
-"""How the stream's coordinator and its workers talk: through files, which every runner's workers can reach.
+"""Share the labelling of a stream's files among workers, through files that every runner's workers can reach.
 
-A *lane* is a numbered row of tickets, which one worker at a time follows. A ticket is some arrivals; its receipt says
-what became of them. Both last for one session only.
-
-Deal arrivals out to the lanes, and gather what became of them.
-
-Label a ticket's files into `tagged/`.
-
-A file's shards depend on its content alone, and each is written whole, so doing a ticket again repeats no row.
+The coordinator issues *tickets*, each a few files to label, into *lanes*: numbered queues that one worker at a time
+follows. The worker writes the labels to `tagged/`, and answers with a *receipt*. Tickets and receipts last for one
+session. A file's shards depend on its content alone and are written atomically, so redoing a ticket repeats no row.
 """
 
 import contextlib
@@ -30,12 +25,17 @@ from ..tagging.labelling import Labelled
 from ..tagging.labels import as_parquet, compact
 from .arrivals import FOLDER, TAGGED, Arrival, entries_path, read_entries
 
-_OF_A_SESSION = re.compile(r"/[0-9a-f]{32}/(open|done-\d+|(ticket|receipt)-\d+-\d+|tries-[\w-]+)$")
+_SESSION_FILE = re.compile(r"/[0-9a-f]{32}/(open|done-\d+|(ticket|receipt)-\d+-\d+|tries-[\w-]+)$")
+_TICKETS_AHEAD = 2  # tickets in a lane, so that its worker never waits for the next
+_MAX_TICKET_FILES = 400
+_SHARDS_PER_STRIPE = 4  # lanes share a file only if each gets this many shards' worth of text
+_WORTH_A_LANE = 500_000  # characters; less text is not spread over several lanes
+SHARD_CHARACTERS = 8_000_000  # of text, whose labels go into one file
 
 
 @dataclass(frozen=True)
 class StreamSettings:
-    """The run and the options that a worker labels with."""
+    """The run's folder and the options with which a stream's workers label."""
 
     run: str
     options: CorpusOptions
@@ -46,38 +46,47 @@ class StreamSettings:
 
 @dataclass(frozen=True)
 class Ticket:
+    """A worker's unit of work: some small files, or one stripe of a large file."""
+
     arrivals: list[Arrival]
-    stripe: int = 0  # several lanes share a large file
+    stripe: int = 0  # of a file's batches, this ticket takes one in every `stripes`
     stripes: int = 1
 
 
 @dataclass
 class ArrivalResult:
-    """What became of one arrival."""
+    """The outcome of labelling one file of a stream. The results of a file's stripes add up."""
 
     rows: int = 0
-    lost: int = 0
+    lost: int = 0  # places that could not be read
     warnings: list[str] = field(default_factory=list)
-    failed: bool = False  # for a reason that the readers do not know
+    failed: bool = False  # as a whole: it could not be opened, or labelling it raised an error
+
+    def __add__(self, other: "ArrivalResult") -> "ArrivalResult":
+        return ArrivalResult(
+            self.rows + other.rows, self.lost + other.lost, self.warnings + other.warnings, self.failed or other.failed
+        )
 
 
 @dataclass(frozen=True)
 class TicketDesk:
+    """The folder through which one stream session's coordinator and workers exchange tickets and receipts."""
+
     run: str
     session: str
     lanes: int
 
     @property
-    def sessions(self) -> str:
+    def _sessions(self) -> str:
         return files.join(self.run, FOLDER, "sessions")
 
     @property
     def pause(self) -> float:
-        """Seconds between two looks for a ticket or a receipt. A store charges for each."""
+        """Seconds between polls for a ticket or a receipt. An object store charges for each request."""
         return 0.1 if files.is_local(self.run) else 0.5
 
     def _path(self, *name: object) -> str:
-        return files.join(self.sessions, self.session, "-".join(map(str, name)))
+        return files.join(self._sessions, self.session, "-".join(map(str, name)))
 
     def open(self) -> None:
         """Start the session and clear earlier ones, which also ends the job of a coordinator that was killed."""
@@ -85,26 +94,30 @@ class TicketDesk:
         files.write(self._path("open"), b"")
 
     def clear(self) -> None:
-        ownership.clear(self.sessions, _OF_A_SESSION.search)
+        """Delete the files of every session."""
+        ownership.clear(self._sessions, _SESSION_FILE.search)
 
     def close(self) -> None:
+        """Tell the workers to stop."""
         files.remove(self._path("open"))
 
     def is_open(self) -> bool:
         return files.exists(self._path("open"))
 
     def issue(self, lane: int, number: int, ticket: Ticket) -> None:
+        """Write a ticket for the lane's worker to find. Each lane's tickets are numbered from 0."""
         files.write(self._path("ticket", lane, number), msgspec.json.encode(ticket))
 
     def has_ticket(self, lane: int, number: int) -> bool:
         return files.exists(self._path("ticket", lane, number))
 
     def ticket(self, lane: int, number: int) -> Ticket:
+        """Read a ticket that has been issued and not yet collected."""
         return msgspec.json.decode(files.read(self._path("ticket", lane, number)).to_pybytes(), type=Ticket)
 
     @contextlib.contextmanager
-    def trying(self, *what: object) -> Iterator[int]:
-        """Gives the number of earlier tries at something that did not end, because they raised or their worker died."""
+    def counting_tries(self, *what: object) -> Iterator[int]:
+        """Record a try at the named work, and yield how many earlier tries raised an error or killed their worker."""
         path = self._path("tries", *what)
         earlier = int(files.read(path).to_pybytes()) if files.exists(path) else 0
         files.write(path, str(earlier + 1).encode())
@@ -112,10 +125,11 @@ class TicketDesk:
         files.remove(path)
 
     def answer(self, lane: int, number: int, results: list[ArrivalResult]) -> None:
+        """Write a ticket's receipt, with one result for each of its files."""
         files.write(self._path("receipt", lane, number), msgspec.json.encode(results))
 
     def collect(self, lane: int, number: int) -> list[ArrivalResult] | None:
-        """A ticket's results, or None if its receipt has not come. A lane's receipts are collected in order."""
+        """Return a ticket's results and delete it; None if it has no receipt yet. Collect a lane's tickets in order."""
         path = self._path("receipt", lane, number)
         if not files.exists(path):
             return None
@@ -126,28 +140,20 @@ class TicketDesk:
         return results
 
     def done(self, lane: int) -> int:
-        """How many of a lane's tickets are gone. A runner that recovers from a failure may start a lane anew."""
+        """Return how many of a lane's tickets were collected, for a runner that restarts the lane after a failure."""
         path = self._path("done", lane)
         return int(files.read(path).to_pybytes()) if files.exists(path) else 0
 
 
-_AHEAD = 2  # tickets in a lane, so that its worker never waits for the next
-_MOST_FILES = 400  # in a ticket
-_LARGE = 4  # shards' worth of text for each lane that shares a file
-_WORTH_A_LANE = 500_000  # characters
-
-
-@dataclass
 class Dispatcher:
-    desk: TicketDesk
-    _queue: deque[Ticket] = field(default_factory=deque)
-    _unfinished: dict[str, tuple[int, ArrivalResult]] = field(
-        default_factory=dict
-    )  # by digest: stripes left, and the sum
+    """Packs a stream's files into tickets, issues those to the lanes, and gathers each file's result."""
 
-    def __post_init__(self) -> None:
-        self._lanes: list[deque[Ticket]] = [deque() for _ in range(self.desk.lanes)]
-        self._collected = [0] * self.desk.lanes
+    def __init__(self, desk: TicketDesk) -> None:
+        self.desk = desk
+        self._queue: deque[Ticket] = deque()  # not yet issued
+        self._lanes: list[deque[Ticket]] = [deque() for _ in range(desk.lanes)]  # issued, and not yet collected
+        self._collected = [0] * desk.lanes
+        self._unfinished: dict[str, tuple[int, ArrivalResult]] = {}  # by digest: stripes left, and the sum so far
 
     @property
     def is_busy(self) -> bool:
@@ -155,143 +161,138 @@ class Dispatcher:
 
     @property
     def has_room(self) -> bool:
-        return len(self._queue) < _AHEAD * self.desk.lanes
+        return len(self._queue) < _TICKETS_AHEAD * self.desk.lanes
 
     @property
     def has_queue(self) -> bool:
         return bool(self._queue)
 
-    def holds(self, arrival: Arrival | None) -> bool:
+    def is_labelling(self, arrival: Arrival | None) -> bool:
         return arrival is not None and arrival.sha256 in self._unfinished
 
     def add(self, arrivals: Iterable[Arrival]) -> None:
-        sized = [(each, each.file(self.desk.run).characters) for each in arrivals]
-        even = max(sum(size for _, size in sized) // self.desk.lanes + 1, _WORTH_A_LANE)
+        """Queue files for labelling. Small ones share a ticket, and a large one is striped over several."""
+        sized = [(arrival, arrival.file(self.desk.run).characters) for arrival in arrivals]
+        fair_share = max(sum(size for _, size in sized) // self.desk.lanes + 1, _WORTH_A_LANE)
         group: list[Arrival] = []
         room = 0
         for arrival, size in sized:
-            stripes = max(min(size // (_LARGE * SHARD_CHARACTERS), self.desk.lanes), 1)
+            stripes = max(min(size // (_SHARDS_PER_STRIPE * SHARD_CHARACTERS), self.desk.lanes), 1)
             self._unfinished[arrival.sha256] = stripes, ArrivalResult()
             if stripes > 1:
                 self._queue.extend(Ticket([arrival], stripe, stripes) for stripe in range(stripes))
                 continue
-            if room <= 0 or len(group) == _MOST_FILES:
+            if room <= 0 or len(group) == _MAX_TICKET_FILES:
                 group = []
                 self._queue.append(Ticket(group))
-                room = min(even, SHARD_CHARACTERS)
+                room = min(fair_share, SHARD_CHARACTERS)
             group.append(arrival)
             room -= size
 
     def issue(self) -> None:
-        for depth in range(_AHEAD):
-            for lane, held in enumerate(self._lanes):
-                if self._queue and len(held) == depth:
+        """Move queued tickets into the lanes that have room, the emptiest first."""
+        for depth in range(_TICKETS_AHEAD):
+            for lane, issued in enumerate(self._lanes):
+                if self._queue and len(issued) == depth:
                     self.desk.issue(lane, self._collected[lane] + depth, self._queue[0])
-                    held.append(self._queue.popleft())
+                    issued.append(self._queue.popleft())
 
     def finished(self) -> Iterator[tuple[Arrival, ArrivalResult]]:
-        for lane, held in enumerate(self._lanes):
-            while held and (results := self.desk.collect(lane, self._collected[lane])) is not None:
+        """Collect the new receipts, and yield each file whose stripes are now all labelled, with its result."""
+        for lane, issued in enumerate(self._lanes):
+            while issued and (results := self.desk.collect(lane, self._collected[lane])) is not None:
                 self._collected[lane] += 1
-                for arrival, part in zip(held.popleft().arrivals, results, strict=True):
-                    left, total = self._unfinished.pop(arrival.sha256)
-                    total = ArrivalResult(
-                        total.rows + part.rows,
-                        total.lost + part.lost,
-                        total.warnings + part.warnings,
-                        total.failed or part.failed,
-                    )
-                    if left > 1:
-                        self._unfinished[arrival.sha256] = left - 1, total
+                for arrival, result in zip(issued.popleft().arrivals, results, strict=True):
+                    stripes_left, total = self._unfinished.pop(arrival.sha256)
+                    if stripes_left > 1:
+                        self._unfinished[arrival.sha256] = stripes_left - 1, total + result
                     else:
-                        yield arrival, total
-
-
-SHARD_CHARACTERS = 8_000_000
+                        yield arrival, total + result
 
 
 @dataclass(frozen=True)
-class _Piece:
-    """The documents of one shard."""
+class _Shard:
+    """The documents whose labels go into one file, and the result of the arrival that they are from."""
 
     path: str
     documents: list[Document]
     result: ArrivalResult
 
 
-def _pieces(
+def _read_shards(
     arrival: Arrival,
     ticket: Ticket,
-    orders: StreamSettings,
+    settings: StreamSettings,
     forgotten: DocumentSet,
     known: DocumentSet,
     language: str | None,
     result: ArrivalResult,
     entries: list[int],
-) -> Iterator[_Piece]:
-    """`result` and `entries` are filled in as the file is read."""
-    earlier = [read_entries(orders.run, digest) for digest in {arrival.after, arrival.continues} - {""}]
+) -> Iterator[_Shard]:
+    """Yield an arrival's new documents in shards. Fill in `result`, and add all documents' hashes to `entries`."""
+    earlier = [read_entries(settings.run, digest) for digest in {arrival.after, arrival.continues} - {""}]
     counts = Counts()
 
     def is_new(_file: CorpusFile, document: Document, _batch: str) -> bool:
         entries.extend((document.entry, document.key))
         return document not in forgotten and not any(contains_hash(hashes, document.entry) for hashes in earlier)
 
-    task = ReadTask(0, (arrival.file(orders.run),), SHARD_CHARACTERS, ticket.stripe, ticket.stripes)
+    task = ReadTask(0, (arrival.file(settings.run),), SHARD_CHARACTERS, ticket.stripe, ticket.stripes)
     known = known.with_hashes(earlier) if known and earlier else known
-    for name, documents in read_batches(task, orders.options, counts, is_new, language, known):
-        yield _Piece(files.join(orders.run, TAGGED, f"{arrival.shard}-{name[-6:]}.parquet"), documents, result)
+    for name, documents in read_batches(task, settings.options, counts, is_new, language, known):
+        yield _Shard(files.join(settings.run, TAGGED, f"{arrival.shard}-{name[-6:]}.parquet"), documents, result)
     result.failed = bool(counts.unopened)
     if ticket.stripe == 0:
         result.lost = counts.lost
         result.warnings[:0] = counts.warnings
 
 
-def _write(pieces: list[_Piece], label: Callable[[list[Document]], Labelled]) -> None:
-    labelled = label([document for piece in pieces for document in piece.documents])
+def _label_and_write(shards: list[_Shard], label: Callable[[list[Document]], Labelled]) -> None:
+    labelled = label([document for shard in shards for document in shard.documents])
     done = 0
-    pieces[0].result.warnings += [failure_message(rule, *failure) for rule, failure in labelled.failures.items()]
-    shards = {}
-    for piece in pieces:
-        first, stop = labelled.offsets[[done, done + len(piece.documents)]].tolist()
-        done += len(piece.documents)
-        piece.result.rows += stop - first
+    shards[0].result.warnings += [failure_message(rule, *failure) for rule, failure in labelled.failures.items()]
+    contents = {}
+    for shard in shards:
+        first, stop = labelled.offsets[[done, done + len(shard.documents)]].tolist()
+        done += len(shard.documents)
+        shard.result.rows += stop - first
         if first == stop:
-            files.remove(piece.path)  # a shorter version may have had rows here
+            files.remove(shard.path)  # a shorter version may have had rows here
         else:
-            shards[piece.path] = as_parquet(labelled.table if len(pieces) == 1 else compact(labelled.table[first:stop]))
-    files.write_all(shards)
+            rows = labelled.table if len(shards) == 1 else compact(labelled.table[first:stop])
+            contents[shard.path] = as_parquet(rows)
+    files.write_all(contents)
 
 
 def label_ticket(
     ticket: Ticket,
-    orders: StreamSettings,
+    settings: StreamSettings,
     forgotten: DocumentSet,
     known: DocumentSet,
     language: str | None,
     label: Callable[[list[Document]], Labelled],
-    goes_on: Callable[[], bool],
+    should_continue: Callable[[], bool],
 ) -> list[ArrivalResult] | None:
-    """The result of each arrival, or None if `goes_on` said to stop first. Small files are labelled together.
+    """Label a ticket's files into `tagged/`, and return each one's result; None if `should_continue` turns false.
 
-    `known` is as `RunFolder.known_from_earlier` gives it.
+    Small files are labelled in one batch. `known` is from `RunState.known_from_earlier`.
     """
     results = [ArrivalResult() for _ in ticket.arrivals]
     size = 0
-    waiting: list[_Piece] = []
-    entries = {entries_path(orders.run, each.sha256): list[int]() for each in ticket.arrivals}
-    for arrival, result, own in zip(ticket.arrivals, results, entries.values(), strict=True):
-        for piece in _pieces(arrival, ticket, orders, forgotten, known, language, result, own):
-            waiting.append(piece)
-            size = size + sum(len(document.text) for document in piece.documents)
+    waiting: list[_Shard] = []
+    entries: dict[str, list[int]] = {entries_path(settings.run, arrival.sha256): [] for arrival in ticket.arrivals}
+    for arrival, result, arrival_entries in zip(ticket.arrivals, results, entries.values(), strict=True):
+        for shard in _read_shards(arrival, ticket, settings, forgotten, known, language, result, arrival_entries):
+            waiting.append(shard)
+            size += sum(len(document.text) for document in shard.documents)
             if size >= SHARD_CHARACTERS:
-                if not goes_on():
+                if not should_continue():
                     return None
-                _write(waiting, label)
+                _label_and_write(waiting, label)
                 waiting = []
                 size = 0
     if waiting:
-        _write(waiting, label)
+        _label_and_write(waiting, label)
     if ticket.stripe == 0:
-        files.write_all({path: distinct(np.array(own, "<u8")).tobytes() for path, own in entries.items()})
+        files.write_all({path: distinct(np.array(hashes, "<u8")).tobytes() for path, hashes in entries.items()})
     return results

@@ -1,6 +1,6 @@
 """`--dry_run`: build a command's Dataflow jobs as the command would, but read, write and submit nothing.
 
-What a job takes from the one before it is not there, so names stand in for it.
+The outputs of earlier jobs do not exist, so made-up file names stand in for them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ _SHARDS = FAN_IN + 1  # enough for a tournament of two levels
 _TASK_OF_COMMAND = {"grow": "senses", "stream": "senses", "induce": "induction"}
 
 
-def _stand_in(task: str, out: str, settings: Settings) -> RunState:
+def _made_up_run(task: str, out: str, settings: Settings) -> RunState:
     """Make up a run as it is when its first text is prepared."""
     model = Model(files.join(out, "models"), task)
     labels = LabelSet("0000")
@@ -57,7 +57,7 @@ def _intake_jobs(run: RunState, corpus: list[CorpusFile], runner: Runner) -> Ite
 
 
 def dry_run(command: str, patterns: Sequence[str], out: str, settings: Settings, runner: Runner) -> dict[str, Any]:
-    """The Dataflow jobs that a command would submit, by title."""
+    """Build the Dataflow jobs that a command would submit, and return them by title."""
     runner.check_paths([out, *patterns])
     corpus = [CorpusFile(pattern, pattern, 1) for pattern in patterns]
     builds: dict[str, Build]
@@ -65,10 +65,9 @@ def dry_run(command: str, patterns: Sequence[str], out: str, settings: Settings,
         model = Model(files.join(out, "models"))
         builds = {"Tagging": partial(build_tag, tasks=plan_tasks(corpus), model=model, settings=settings, work=out)}
     else:
-        run = _stand_in(_TASK_OF_COMMAND[command], out, settings)
+        run = _made_up_run(_TASK_OF_COMMAND[command], out, settings)
         builds = {job.title: job.build for job in _intake_jobs(run, corpus, runner)}
     if command == "stream":
-        builds["Streaming"] = partial(
-            build_stream, desk=TicketDesk(out, "session", 2), orders=StreamSettings(out, settings.corpus)
-        )
+        desk = TicketDesk(out, "session", 2)
+        builds["Streaming"] = partial(build_stream, desk=desk, settings=StreamSettings(out, settings.corpus))
     return {title: runner.submit(title, build, streaming=title == "Streaming").job for title, build in builds.items()}

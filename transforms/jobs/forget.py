@@ -1,13 +1,12 @@
 """`forget`: take files' text and rows out of a run, for good."""
 
-import dataclasses
 import difflib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.arrays import Ints
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
 from sensegrow.bootstrap.corpus.readers import readable_documents
@@ -28,19 +27,20 @@ from .locating import quotations_of
 from .workflow import workflow_of
 
 
-def _named(name: str, run: RunState, known: Sequence[InputFile]) -> list[CorpusFile]:
-    """The known files that were read under this name or from this folder, and those there now that are copies of any.
+def _files_named(name: str, run: RunState, known: Sequence[InputFile]) -> list[CorpusFile]:
+    """Find the known files that were read under this name or folder, or whose content a file there now has.
 
-    Each has its digest, and only those that are there now have a size.
+    Each has its digest, but only those that are there now have a size.
     """
     inside = files.join(files.absolute(name), "")
     read = [file for file in known if any(f"{path}/".startswith(inside) for path in run.places(file))]
     read = read or [file for file in known if f"{file.source}/".startswith(files.join(name, ""))]
     named = [CorpusFile(file.path, file.source, 0, sha256=file.sha256) for file in read]
     if files.exists(name):
-        named += [dataclasses.replace(file, sha256=file.digest()) for file in list_corpus([name]).files]
+        named += [replace(file, sha256=file.digest()) for file in list_corpus([name]).files]
     digests = {file.sha256 for file in known} - {""}
-    if named := [file for file in named if file.sha256 in digests]:
+    named = [file for file in named if file.sha256 in digests]
+    if named:
         return named
     sources = sorted({file.source for file in known})
     near = [source for source in sources if source.endswith(f"/{name}")] or difflib.get_close_matches(name, sources, 1)
@@ -49,29 +49,27 @@ def _named(name: str, run: RunState, known: Sequence[InputFile]) -> list[CorpusF
 
 
 def _with_shorter_versions(digests: set[str], run: RunState, arrivals: Arrivals) -> set[str]:
-    """These digests, and those of the files that they start with. Such a file may have ended in half a row."""
-    starts = {file.sha256: file.extends for file in run.inputs if file.extends}
-    shards = {
-        arrival.shard for arrival in arrivals.by_digest.values() if arrival.sha256 in digests and not arrival.replaced
-    }
-    found = digests | {arrival.sha256 for arrival in arrivals.by_digest.values() if arrival.shard in shards}
-    while more := {starts[digest] for digest in found & starts.keys()} - found:
-        found |= more
-    return found
+    """Add the digests of the earlier files that these files start with. Such a file may have ended in half a row."""
+    prefix_of = {file.sha256: file.extends for file in run.inputs if file.extends}
+    shards = {arrival.shard for arrival in arrivals.current() if arrival.sha256 in digests}
+    versions = digests | {arrival.sha256 for arrival in arrivals.by_digest.values() if arrival.shard in shards}
+    while shorter := {prefix_of[digest] for digest in versions & prefix_of.keys()} - versions:
+        versions |= shorter
+    return versions
 
 
 def _warn_of_longer_versions(run: RunState, digests: Collection[str], runner: Runner) -> None:
-    """A longer version of a plain file is another document, and so keeps the text."""
+    """Warn of one-document files that extend a forgotten file: each is another document, and keeps the text."""
     longer = [file for file in run.inputs if file.extends in digests and not file.forgotten]
     for file in longer:
         if CorpusFile(file.path, file.source, 0).is_one_document(run.settings.corpus):
             runner.reporter.warn(f"{file.source} was read with that text and more, and stays; forget it too")
 
 
-def _keys_of_old_versions(run: RunState, named: Sequence[CorpusFile]) -> Array:
-    """The keys of the documents in the copies of files that have been overwritten since they were read.
+def _keys_of_old_versions(run: RunState, named: Sequence[CorpusFile]) -> Ints:
+    """Read the document keys from the user's copies of files that were overwritten after the run read them.
 
-    A ledger of format 2 knew only the first and the last version of a file that had a document.
+    A ledger of format 2 recorded only the first and the last version of a file that had a document.
     """
     latest = latest_inputs(run)
     digests = {file.sha256 for file in named}
@@ -85,9 +83,9 @@ def _keys_of_old_versions(run: RunState, named: Sequence[CorpusFile]) -> Array:
 def _with_inputs_forgotten(
     run: RunState, streamed: Sequence[InputFile], digests: Collection[str]
 ) -> tuple[RunState, list[int]]:
-    """Mark the inputs with these digests as forgotten. Also return the indices of those that were not yet.
+    """Mark the inputs with these digests as forgotten, and return the run and the indices of the newly marked.
 
-    A file that only a stream has read becomes an input for that.
+    A file that only a stream has read is first added to the inputs.
     """
     unlearned = set(digests) - {file.sha256 for file in run.inputs}
     inputs = [*run.inputs, *(file for file in streamed if file.sha256 in unlearned)]
@@ -107,7 +105,7 @@ def _begin_forgetting(run: RunState, names: Sequence[str], runner: Runner) -> Ru
     workflow = workflow_of(run)
     arrivals = Arrivals(run.folder)
     streamed = [run.as_input(arrival.file(run.folder)) for arrival in arrivals.sightings()]
-    named = [file for name in names for file in _named(name, run, [*run.inputs, *streamed])]
+    named = [file for name in names for file in _files_named(name, run, [*run.inputs, *streamed])]
     digests = _with_shorter_versions({file.sha256 for file in named}, run, arrivals)
     run = with_new_intake(workflow.before_forgetting(run, runner))
     streamed_text = StreamedText(arrivals, run.settings.corpus, run.known_from_earlier())

@@ -1,4 +1,4 @@
-"""The job that searches a run's prepared text: for quotes, or for the records of decided rows."""
+"""Search a run's prepared text with a Beam job: for quoted items, or for the kept fields of reviewed rows."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,7 +26,7 @@ def _search(number: int, path: str, find: Callable[[Prepared], Any], receipts: s
 
 
 def search_prepared(run: RunState, runner: Runner, find: Callable[[Prepared], T], kind: type[T]) -> list[T]:
-    """What `find` gives for each shard of the run's prepared text."""
+    """Apply `find` to each shard of the run's prepared text on the workers. Results return as JSON of type `kind`."""
     if not run.shards:
         return []
     scratch = run.path("work", "locating")
@@ -39,39 +39,40 @@ def search_prepared(run: RunState, runner: Runner, find: Callable[[Prepared], T]
         _ = pipeline | Enumerate(paths) | "Search" >> beam.MapTuple(search).with_output_types(Any)
 
     runner.run("Finding quoted texts", build, runner.workers_for(run.characters), {receipts: len(paths)})
-    found = list(read_receipts(receipts, kind))
+    results = list(read_receipts(receipts, kind))
     ownership.clear(scratch)
-    return found
+    return results
 
 
 def locate(run: RunState, runner: Runner, quotes: Sequence[Quote]) -> list[QuoteLocation | None]:
-    """The first place of each quote in the run's prepared text, or None."""
+    """Return the first location of each quote in the run's prepared text, or None where it has none."""
     if not (quotes and run.kept):
         return [None] * len(quotes)
-    places: dict[int, QuoteLocation] = {}
-    for found in search_prepared(run, runner, task_of(run).locator(run, quotes).find, dict[int, QuoteLocation]):
-        places = found | places
-    return list(map(places.get, range(len(quotes))))
+    locations: dict[int, QuoteLocation] = {}
+    for in_shard in search_prepared(run, runner, task_of(run).locator(run, quotes).find, dict[int, QuoteLocation]):
+        locations = in_shard | locations
+    return list(map(locations.get, range(len(quotes))))
 
 
 def _kept_in(text: Prepared, rows: dict[str, str]) -> KeptFields:
-    """The kept fields of those of the rows that the text has. `rows` has the id of each one's text, by its own id."""
+    """Return the kept fields of the rows that are in this text. `rows` maps a row's id to the id of its first text."""
     documents = documents_of_rows(text.documents.key, list(rows.values())).tolist()
-    return {row: text.documents.kept[at].as_py() for row, at in zip(rows, documents, strict=True) if at >= 0}
+    return {row: text.documents.kept[index].as_py() for row, index in zip(rows, documents, strict=True) if index >= 0}
 
 
 def kept_fields(run: RunState, runner: Runner) -> KeptFields:
-    """The fields of `--keep` for the decisions that the run learns from, as far as it still has their records."""
+    """Return the `--keep` fields of the rows that have verdicts, where the run still has their documents."""
     if not run.settings.corpus.keep:
         return {}
     items = [verdict.item for verdict in run.learned_verdicts()]
-    rows = {item.id: first for item in items if (first := text_ids(item)[0])}
+    first_text_ids = ((item.id, text_ids(item)[0]) for item in items)
+    rows = {row: text_id for row, text_id in first_text_ids if text_id}
     if not rows:
         return {}
     shards = search_prepared(run, runner, partial(_kept_in, rows=rows), KeptFields)
-    return {row: values for found in shards for row, values in found.items()}
+    return {row: values for in_shard in shards for row, values in in_shard.items()}
 
 
 def quotations_of(run: RunState, runner: Runner) -> Quotations:
-    """The run's quotations, which this runner looks for."""
+    """Return the run's `Quotations`, set up to search its text with this runner."""
     return Quotations(run, partial(locate, run, runner))

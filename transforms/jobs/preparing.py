@@ -1,9 +1,9 @@
-"""Prepare the files that are new to a run, and add them to its ledger.
+"""Keep a run's prepared text and its ledger in step: add new files, and remove replaced or forgotten documents.
 
-Bring a run's ledger up to date, and then its shards. A ledger of one part needs no job.
+New files are tokenised into shards. The ledger, which has a line for each document, is then revised, and shards that
+lost documents are rewritten. A ledger of one part is revised by the driver, without a job.
 """
 
-import dataclasses
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.arrays import Ints
 from sensegrow.bootstrap.core.errors import StoreError
 from sensegrow.bootstrap.core.hashing import hash_strings
 from sensegrow.bootstrap.core.settings import CorpusOptions
@@ -34,8 +34,8 @@ from sensegrow.bootstrap.text.prepared import select_documents
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
 
 from ..runners.runner import JobPlan, Runner
-from ..stages import plumbing
 from ..stages.plumbing import (
+    UNREADABLE_COUNTER,
     Enumerate,
     Gather,
     Total,
@@ -48,12 +48,14 @@ from ..stages.plumbing import (
 )
 from ..stages.text import counted_and_prepared, largest_first
 
-_DRIVER_DIGESTS = 5 * 10**9  # bytes
+_MAX_DRIVER_DIGEST_BYTES = 5 * 10**9
+_PARTS_PER_GROUP = 16  # one task partitions new lines of up to this many ledger parts' size
+_Rewrite = tuple[int, str, str]  # a shard's number, its file, and its new one
 
 
 @lru_cache(1)
-def _known(ledger: StoredLedger) -> tuple[Array, DocumentSet]:
-    """What is not to be taken in again: the sorted entries that are held, and the forgotten documents."""
+def _skipped_documents(ledger: StoredLedger) -> tuple[Ints, DocumentSet]:
+    """Load the documents not to take in again: the sorted entries of those in use, and the forgotten ones."""
     return ledger.held(), DocumentSet(ledger.forgotten())
 
 
@@ -62,12 +64,12 @@ def _all_documents(ledger: StoredLedger) -> DocumentSet:
     return DocumentSet(ledger.keys())
 
 
-def _changed(source: str) -> StoreError:
+def _changed_error(source: str) -> StoreError:
     return StoreError(f"{source} was changed or moved while it was read")
 
 
 @dataclass(frozen=True)
-class _Receipt:
+class _ReadReceipt:
     counts: Counts
     batches: list[str]
     with_text: Sequence[str] = ()  # the digests of the files that had any
@@ -75,7 +77,7 @@ class _Receipt:
 
 @dataclass(frozen=True)
 class Preparer:
-    """Turns read tasks into shards. The content fixes their names, so a job that was cut off finds its work again."""
+    """Tokenises read tasks into shards. Their names depend on the content, so an interrupted job can resume."""
 
     options: CorpusOptions
     ledger: StoredLedger
@@ -89,30 +91,34 @@ class Preparer:
         return self.receipts + "-lines"
 
     def lines(self, task: ReadTask) -> str:
+        """Return the path of the file in which a task leaves its new ledger lines."""
         return ownership.scratch_file(self.lines_folder, task.name)
 
-    def left(self, tasks: Sequence[ReadTask]) -> list[ReadTask]:
-        """The tasks that no earlier job has done."""
+    def unfinished_tasks(self, tasks: Sequence[ReadTask]) -> list[ReadTask]:
         done = set(ownership.scratch_files(self.receipts))
         return [task for task in tasks if receipt_file(self.receipts, task.receipt) not in done]
 
     def prepare(self, task: ReadTask) -> None:
+        """Write the shards of a task's new documents, their ledger lines, and last the task's receipt."""
         counts = Counts()
-        admission = NewDocumentFilter(task, *_known(self.ledger))
+        admission = NewDocumentFilter(task, *_skipped_documents(self.ledger))
         known = _all_documents(self.ledger) if self.has_earlier_reading else None
         language = expected_code(self.language)
         for name, documents in read_batches(task, self.options, counts, admission.wanted, language, known):
-            if not counts.unopened and not files.exists(path := f"{self.prefix}{name}.parquet"):
+            path = f"{self.prefix}{name}.parquet"
+            if not counts.unopened and not files.exists(path):
                 write_prepared(counted_and_prepared(documents, language_named(self.language)), path)
-        if counts.unopened:  # it was there for its digest, and the batches are named for a content that has it
-            raise _changed(counts.unopened[0])
+        if counts.unopened:  # it was readable when hashed, and the batches' names assume its content
+            raise _changed_error(counts.unopened[0])
         if task.stripe == 0:
-            plumbing.UNREADABLE_COUNTER.inc(counts.lost)
+            UNREADABLE_COUNTER.inc(counts.lost)
             files.write(self.lines(task), bundles.encode(admission.ledger()))
-        receipt = _Receipt(counts, list(admission.batches), admission.digests_with_text())
+        receipt = _ReadReceipt(counts, list(admission.batches), admission.digests_with_text())
         write_receipt(self.receipts, task.receipt, receipt)
 
     def job(self, tasks: Sequence[ReadTask], workers: int, done: int = 0) -> JobPlan:
+        """Plan the job that prepares these tasks. `done` tasks of an earlier job count towards its progress."""
+
         def build(pipeline: beam.Pipeline) -> None:
             _ = pipeline | Enumerate(tasks) | beam.Values() | "Prepare" >> beam.Map(self.prepare).with_output_types(Any)
 
@@ -131,14 +137,14 @@ def _digest_job(tasks: Sequence[ReadTask], receipts: str) -> JobPlan:
 
 
 def digest_corpus(corpus: Sequence[CorpusFile], run: RunState, runner: Runner) -> list[str]:
-    """The digest of each file. A cluster's workers read a large corpus, which is quicker than its driver."""
-    if runner.is_local or sum(file.size for file in corpus if not file.sha256) < _DRIVER_DIGESTS:
+    """Return the SHA-256 of each file. On a cluster the workers hash a large corpus, which is quicker."""
+    if runner.is_local or sum(file.size for file in corpus if not file.sha256) < _MAX_DRIVER_DIGEST_BYTES:
         return digests(corpus)
     tasks = plan_tasks(corpus)
     receipts = run.path("work", "digests")
     ownership.clear(receipts)
     runner.run(*_digest_job(runner.listed(tasks, ReadTask, run.path("work", "lists")), receipts))
-    return [digest for some in read_receipts(receipts, list[str]) for digest in some]
+    return [digest for task_digests in read_receipts(receipts, list[str]) for digest in task_digests]
 
 
 def _preparer(run: RunState, options: CorpusOptions) -> Preparer:
@@ -147,27 +153,33 @@ def _preparer(run: RunState, options: CorpusOptions) -> Preparer:
 
 
 def possible_jobs(run: RunState, corpus: Sequence[CorpusFile]) -> list[JobPlan]:
-    """Every job that preparing these files may take, for a dry run."""
+    """Plan every job that preparing these files may need, for a dry run."""
     tasks = plan_tasks(corpus)
+    scratch = run.path("work", LEDGER)
+    shard = run.shard_path(run.shards[0])
+    revision = Revision(run.ledger(), 2, scratch, scratch, False)
     return [
         _digest_job(tasks, run.path("work", "digests")),
         _preparer(run, run.settings.corpus).job(tasks, 1),
-        *_possible_ledger_jobs(run),
+        _revising_job(revision, [[Lines(scratch, 0)]], 1),
+        _rewriting_job([(0, shard, shard)], revision.lost, 1),
     ]
 
 
-def _read(run: RunState, news: NewFiles, runner: Runner) -> tuple[Preparer, list[ReadTask]]:
-    preparer = _preparer(run, news.options or run.settings.corpus)
-    characters = sum(file.characters for file in news.new)
-    tasks = plan_tasks(news.new, runner.readers_for(characters))
-    if left := preparer.left(tasks):
-        listed = runner.listed(largest_first(left), ReadTask, run.path("work", "lists"))
-        runner.run(*preparer.job(listed, runner.workers_for(characters), len(tasks) - len(left)))
-    by_place = {file.location: file for file in news.new}
-    changed = files.map_paths(lambda place: has_changed(by_place[place]), list(by_place))
-    for file in itertools.compress(by_place.values(), changed):
+def _run_preparing(run: RunState, new_files: NewFiles, runner: Runner) -> tuple[Preparer, list[ReadTask]]:
+    """Prepare the new files, and check that none changed meanwhile. Of a striped file, return the first task only."""
+    preparer = _preparer(run, new_files.options or run.settings.corpus)
+    characters = sum(file.characters for file in new_files.new)
+    tasks = plan_tasks(new_files.new, runner.readers_for(characters))
+    unfinished = preparer.unfinished_tasks(tasks)
+    if unfinished:
+        listed = runner.listed(largest_first(unfinished), ReadTask, run.path("work", "lists"))
+        runner.run(*preparer.job(listed, runner.workers_for(characters), len(tasks) - len(unfinished)))
+    by_location = {file.location: file for file in new_files.new}
+    changed = files.map_paths(lambda location: has_changed(by_location[location]), list(by_location))
+    for file in itertools.compress(by_location.values(), changed):
         sweep(open_run(run.folder))
-        raise _changed(file.source)
+        raise _changed_error(file.source)
     return preparer, [task for task in tasks if task.stripe == 0]
 
 
@@ -182,7 +194,7 @@ class TakenIn:
 
 def take_in_files(run: RunState, new_files: NewFiles, runner: Runner) -> TakenIn:
     """Tokenise the new files into shards, for a run whose last intake has just begun."""
-    preparer, tasks = _read(run, new_files, runner)
+    preparer, tasks = _run_preparing(run, new_files, runner)
     counts = new_files.counts
     inputs = list(run.inputs)
     shards = list(run.shards)
@@ -190,9 +202,9 @@ def take_in_files(run: RunState, new_files: NewFiles, runner: Runner) -> TakenIn
     first_shard = max([shard.number + 1 for shard in shards], default=0)
     next_shard = first_shard
     sizes = files.sizes(preparer.lines_folder)
-    receipts = read_named_receipts(preparer.receipts, [task.receipt for task in tasks], _Receipt)
+    receipts = read_named_receipts(preparer.receipts, [task.receipt for task in tasks], _ReadReceipt)
     for task, receipt in zip(tasks, receipts, strict=True):
-        # A longer file that cannot be read completes nothing.
+        # A longer version of a file supersedes the shorter one only if it had readable text.
         extended = {digest: new_files.extended.get(digest, "") for digest in receipt.with_text}
         path = preparer.lines(task)
         lines.append(Lines(path, sizes.get(files.name_of(path), 0), len(inputs), next_shard))
@@ -203,28 +215,26 @@ def take_in_files(run: RunState, new_files: NewFiles, runner: Runner) -> TakenIn
         next_shard += len(receipt.batches)
     latest_before = latest_inputs(run)
     run = new_files.with_moved_inputs(replace(run, inputs=tuple(inputs), shards=tuple(shards)))
-    run, added = _add_to_ledger(run, lines, latest_before, runner)
+    run, added = _revise(run, _plan_revision(run, lines, latest_before), lines, runner)
     read = replace(counts, documents=0, characters=0) + added
     return TakenIn(run, read, [shard.number for shard in run.shards if shard.number >= first_shard])
 
 
-_PARTS_DEALT_AT_ONCE = 16
-_Rewrite = tuple[int, str, str]  # a shard's number, its file, and its new one
+def _in_groups(lines: Sequence[Lines]) -> list[list[Lines]]:
+    """Group small files of ledger lines, since partitioning each alone would cost a request for every ledger part."""
+    groups: dict[int, list[Lines]] = {}
+    offset = 0
+    for file in lines:
+        groups.setdefault(offset // (_PARTS_PER_GROUP * PART_BYTES), []).append(file)
+        offset += file.size
+    return list(groups.values())
 
 
-def _in_lots(lines: Sequence[Lines]) -> list[list[Lines]]:
-    """Many small files are dealt together, or each would cost a request for every part."""
-    lots: dict[int, list[Lines]] = {}
-    for each, before in zip(lines, np.cumsum([0, *(line.size for line in lines)]).tolist(), strict=False):
-        lots.setdefault(before // (_PARTS_DEALT_AT_ONCE * PART_BYTES), []).append(each)
-    return list(lots.values())
-
-
-def _revising_job(revision: Revision, lots: Sequence[list[Lines]], workers: int) -> JobPlan:
+def _revising_job(revision: Revision, groups: Sequence[list[Lines]], workers: int) -> JobPlan:
     def build(pipeline: beam.Pipeline) -> None:
         scratch = revision.scratch
-        revise = WithLoaded(lambda: revision, lambda own, part: [own.revise(*part)])
-        dealt = pipeline | Enumerate(lots) | "Deal" >> beam.FlatMapTuple(lambda *lot: revision.deal(*lot))
+        revise = WithLoaded(lambda: revision, lambda loaded, part: [loaded.revise(*part)])
+        dealt = pipeline | Enumerate(groups) | "Deal" >> beam.FlatMapTuple(lambda *group: revision.deal(*group))
         revised = dealt | Gather(revision.parts) | "Revise" >> beam.ParDo(revise) | beam.CombineGlobally(Total())
         _ = revised | "Report" >> beam.Map(lambda total: write_receipt(scratch, "revised", total))
 
@@ -248,14 +258,6 @@ def _rewriting_job(tasks: Sequence[_Rewrite], lost: str, workers: int) -> JobPla
         _ = pipeline | Enumerate(tasks) | "Rewrite" >> beam.ParDo(WithLoaded(partial(_load_lost, lost), _rewrite))
 
     return JobPlan("Taking documents out", build, workers, {})
-
-
-def _possible_ledger_jobs(run: RunState) -> list[JobPlan]:
-    """The jobs that a revision may take, for a dry run."""
-    scratch = run.path("work", LEDGER)
-    shard = run.shard_path(run.shards[0])
-    revision = Revision(run.ledger(), 2, scratch, scratch, False)
-    return [_revising_job(revision, [[Lines(scratch, 0)]], 1), _rewriting_job([(0, shard, shard)], revision.lost, 1)]
 
 
 def _with_revised_shards(run: RunState, revised: Revised, revision: Revision, runner: Runner) -> RunState:
@@ -286,53 +288,49 @@ def _revise(run: RunState, revision: Revision, lines: Sequence[Lines], runner: R
     if revision.parts == 1:
         revised = revision.revise(0, [part for _, part in revision.deal(0, lines)] if lines else [])
     else:
-        lots = runner.listed(_in_lots(lines), list[Lines], revision.scratch)
-        runner.run(*_revising_job(revision, lots, runner.workers_for(revision.parts * PART_BYTES)))
+        groups = runner.listed(_in_groups(lines), list[Lines], revision.scratch)
+        runner.run(*_revising_job(revision, groups, runner.workers_for(revision.parts * PART_BYTES)))
         revised = read_receipt(revision.scratch, "revised", Revised)
     run = _with_revised_shards(run, revised, revision, runner)
     run = run.with_ledger([revised.parts[number] for number in range(revision.parts)])
     return replace(run, characters=sum(revised.characters.values())), revised.counts
 
 
-def _revision(run: RunState, lines: Sequence[Lines], latest: Mapping[str, InputFile]) -> Revision:
-    """`latest` is what had last been read at each path."""
+def _plan_revision(run: RunState, lines: Sequence[Lines], latest: Mapping[str, InputFile]) -> Revision:
+    """Plan how these new lines revise the ledger. `latest` maps each path to the file that was read there before."""
     scratch = run.path("work", LEDGER)
     ownership.clear(scratch)
     ledger = run.ledger()
     sizes = files.sizes(run.path("models"))
     size = sum(sizes.get(name, 0) for name in ledger.parts) + sum(line.size for line in lines)
-    starts = [file.extends if file.intake == len(run.intakes) else "" for file in run.inputs]
+    prefixes = [file.extends if file.intake == len(run.intakes) else "" for file in run.inputs]
     inputs = LedgerInputs(
-        hash_strings([each.path for each in run.inputs]),
-        hash_strings([each.sha256 for each in run.inputs]),
-        hash_strings([latest[each.path].sha256 if each.path in latest else "none" for each in run.inputs]),
-        hash_strings(starts) * np.array([bool(digest) for digest in starts], bool),
+        hash_strings([file.path for file in run.inputs]),
+        hash_strings([file.sha256 for file in run.inputs]),
+        hash_strings([latest[file.path].sha256 if file.path in latest else "none" for file in run.inputs]),
+        np.where([bool(digest) for digest in prefixes], hash_strings(prefixes), np.uint64(0)),
     )
     path = ownership.scratch_file(scratch, "inputs")
     files.write(path, bundles.encode(inputs))
-    has_forgotten = any(each.forgotten for each in run.inputs)
+    has_forgotten = any(file.forgotten for file in run.inputs)
     parts = ledger_part_count(size, len(ledger.parts))
     return Revision(ledger, parts, path, scratch, has_forgotten, run.settings.replace_by_id)
 
 
-def _add_to_ledger(
-    run: RunState, lines: Sequence[Lines], latest: Mapping[str, InputFile], runner: Runner
-) -> tuple[RunState, Counts]:
-    """Add an intake's documents to the ledger of a run that has its inputs already, and count them."""
-    return _revise(run, _revision(run, lines, latest), lines, runner)
+def forget_lines(run: RunState, inputs: Sequence[int], hashes: Ints, runner: Runner) -> RunState:
+    """Remove from the ledger and the shards these inputs' documents, and any others with these hashes.
 
-
-def forget_lines(run: RunState, inputs: Sequence[int], hashes: Array, runner: Runner) -> RunState:
-    """Forget these inputs' documents, and any others with these entries or keys. Commits nothing."""
+    `inputs` are indices into the run's inputs, and `hashes` are entries or keys. Nothing is committed.
+    """
     content = bundles.encode(Ledger.of_forgotten(hashes, inputs[0]))
     lines = Lines(ownership.scratch_file(run.path("work"), "forgotten"), len(content))
     files.write(lines.path, content)
-    revision = dataclasses.replace(_revision(run, [lines], {}), forgets=inputs, forgotten_lines=lines)
+    revision = replace(_plan_revision(run, [lines], {}), forgets=inputs, forgotten_lines=lines)
     return _revise(run, revision, [lines], runner)[0]
 
 
 def bound_prepared(run: RunState) -> RunState:
-    """Drop the oldest prepared text until the rest is within `--max-prepared`. Text that waits for a round stays."""
+    """Drop the oldest prepared text until the rest is within `--max-prepared`. Text not yet scored stays."""
     bytes_from = np.cumsum([shard.size for shard in reversed(run.shards)])[::-1]
     limit = run.settings.prepared_bytes
     beyond = {shard.number for shard, size in zip(run.shards, bytes_from, strict=True) if size > limit}

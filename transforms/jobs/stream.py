@@ -1,9 +1,7 @@
-"""Let the batch rounds take in what the stream has labelled.
+"""`stream`: the coordinator, which holds the run's lock, feeds new files to the pipeline, and schedules learning.
 
-Each intake is a child process that writes under the coordinator's lock: its memory is given back when it ends, and
-it can be killed at any moment, as `grow` can.
-
-`stream`: the coordinator. It holds the run's lock, feeds the pipeline, and says when to learn.
+Each intake of labelled files runs in a child process that writes under the coordinator's lock. Its memory is given
+back when it ends, and it can be killed at any moment, as `grow` can.
 """
 
 import contextlib
@@ -36,7 +34,7 @@ from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.storage.lock import Claim, sole_writer
 from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.bootstrap.streaming.arrivals import SHARD, TAGGED, Arrival, Arrivals
-from sensegrow.bootstrap.streaming.taking import Taken, Taker, Watcher
+from sensegrow.bootstrap.streaming.taking import FileTaker, TakenFiles, Watcher
 from sensegrow.bootstrap.streaming.tickets import Dispatcher, StreamSettings, TicketDesk
 
 from ..runners.runner import Job, Runner
@@ -45,20 +43,28 @@ from .grow import grow_locked
 from .request import Request
 from .workflow import workflow_of
 
-_RETRY_SECONDS = 300.0
-_START = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as child; child.main()"
+_RETRY_SECONDS = 300.0  # after an intake fails
+_CHILD_CODE = f"import sys; sys.path.insert(0, sys.argv[1]); import {__name__} as child; child.main()"
+_CLUSTER_LANES = 8
+# Bytes copied in one pass while the workers are idle or busy, so that a backlog's first files start early.
+_COPIED_AT_FIRST = 4_000_000
+_COPIED_AT_ONCE = 14_000_000
+_WARNINGS_SHOWN = 5  # of one file
+_STOP_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
 class IntakeSchedule:
-    """An intake begins when this much text is waiting, or any has waited this long."""
+    """When a stream learns: once this much labelled text is waiting, or any has waited this long."""
 
     characters: float
     seconds: float
 
 
 @dataclass(frozen=True)
-class _Order:
+class _IntakeOrder:
+    """What the coordinator sends to the child process, as one line of JSON."""
+
     run: str
     corpus: list[CorpusFile]
     options: CorpusOptions
@@ -69,24 +75,27 @@ class _Order:
 
 
 class IntakeScheduler:
+    """Queues a stream's labelled files, and learns from them in a child process when the schedule says so."""
+
     def __init__(
-        self, run: RunState, orders: StreamSettings, schedule: IntakeSchedule | None, claim: Claim, runner: Runner
+        self, run: RunState, settings: StreamSettings, schedule: IntakeSchedule | None, claim: Claim, runner: Runner
     ) -> None:
-        self._orders = orders
+        self._settings = settings
         self._schedule = schedule
         self._claim = claim
         self._runner = runner
-        self._options = replace(orders.options, keep=run.settings.corpus.keep, strict=False)
-        self._known = {each.sha256 for each in run.inputs}
+        self._options = replace(settings.options, keep=run.settings.corpus.keep, strict=False)
+        self._learned = {file.sha256 for file in run.inputs}
         self._unfinished = run.pending is not None
         self._waiting: dict[str, Arrival] = {}
-        self._characters = 0  # of those
-        self._taken: dict[str, Arrival] = {}  # by the child
+        self._waiting_characters = 0
+        self._in_intake: dict[str, Arrival] = {}
         self._child: subprocess.Popen[bytes] | None = None
-        self._since = self._not_before = time.monotonic()
+        self._waiting_since = time.monotonic()
+        self._not_before = self._waiting_since
         if schedule and run.exported:
             raise InputError(f"{run.folder} is an exported model, which cannot learn; give --no-learn, or its run")
-        if schedule and not orders.trust_rules and any(rule.is_code for rule in run.model().rules):
+        if schedule and not settings.trust_rules and any(rule.is_code for rule in run.model().rules):
             raise InputError(f"{run.folder} has Python rules, which learning needs; give --trust-rules, or --no-learn")
 
     def __enter__(self) -> "IntakeScheduler":
@@ -96,69 +105,75 @@ class IntakeScheduler:
         self.stop()
 
     def resume(self, arrivals: Sequence[Arrival]) -> None:
-        """Offer the files that an earlier stream left waiting. One that does not learn leaves them to one that does."""
-        self.offer([arrival for arrival in arrivals if self._schedule or arrival.sha256 in self._known])
+        """Queue the files that an earlier stream left waiting. A stream that does not learn keeps their copies."""
+        self.offer([arrival for arrival in arrivals if self._schedule or arrival.sha256 in self._learned])
 
     def offer(self, arrivals: Sequence[Arrival]) -> None:
         """Queue labelled files for the next intake, and remove the copies that are needed no more."""
         if not self._waiting:
-            self._since = time.monotonic()
-            self._characters = 0
+            self._waiting_since = time.monotonic()
+            self._waiting_characters = 0
         for arrival in arrivals:
-            if arrival.sha256 in self._known or self._schedule is None:
-                files.remove(arrival.copy(self._orders.run))
+            if arrival.sha256 in self._learned or self._schedule is None:
+                files.remove(arrival.copy(self._settings.run))
             else:
                 self._waiting[arrival.sha256] = arrival
-                self._characters += arrival.file(self._orders.run).characters
+                self._waiting_characters += arrival.file(self._settings.run).characters
 
     def withdraw(self, arrivals: Sequence[Arrival]) -> None:
+        """Take files that longer versions have replaced off the queue, and remove their copies."""
         for arrival in arrivals:
             if self._waiting.pop(arrival.sha256, None):
-                self._characters -= arrival.file(self._orders.run).characters
-                files.remove(arrival.copy(self._orders.run))
+                self._waiting_characters -= arrival.file(self._settings.run).characters
+                files.remove(arrival.copy(self._settings.run))
 
     def _is_due(self, schedule: IntakeSchedule) -> bool:
         now = time.monotonic()
         if now < self._not_before or not (self._waiting or self._unfinished):
             return False
-        return self._unfinished or now - self._since >= schedule.seconds or self._characters >= schedule.characters
+        waited = now - self._waiting_since
+        return self._unfinished or waited >= schedule.seconds or self._waiting_characters >= schedule.characters
 
-    def _listen(self, child: subprocess.Popen[bytes]) -> None:
+    def _relay_warnings(self, child: subprocess.Popen[bytes]) -> None:
         for line in child.stdout or ():
             self._runner.reporter.warn(line.decode(errors="replace").rstrip())
 
-    def _begin(self) -> None:
-        self._taken, self._waiting, runner, run = self._waiting, {}, self._runner, self._orders.run
-        corpus = [each.file(run) for each in self._taken.values()]
+    def _start_intake(self) -> None:
+        runner = self._runner
+        run = self._settings.run
+        self._in_intake = self._waiting
+        self._waiting = {}
+        corpus = [arrival.file(run) for arrival in self._in_intake.values()]
         runner.reporter.say(f"Learning from {amount(len(corpus), 'file')}")
-        order = _Order(
-            run, corpus, self._options, self._orders.trust_rules, self._claim.lease, runner.arguments, runner.workers
+        order = _IntakeOrder(
+            run, corpus, self._options, self._settings.trust_rules, self._claim.lease, runner.arguments, runner.workers
         )
-        self._child = child = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, IMPORT_ROOT],
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-c", _CHILD_CODE, IMPORT_ROOT],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=self._claim.descriptors,
             start_new_session=True,
         )
-        threading.Thread(target=self._listen, args=(child,), daemon=True).start()
+        self._child = child
+        threading.Thread(target=self._relay_warnings, args=(child,), daemon=True).start()
         assert child.stdin is not None
         with contextlib.suppress(BrokenPipeError):
             child.stdin.write(msgspec.json.encode(order) + b"\n")
             child.stdin.flush()
 
-    def tend(self) -> int:
-        """Begin an intake if one is due. Gives 1 when one has just ended well."""
+    def advance(self) -> bool:
+        """Start an intake if one is due, or wind up one that has ended. Tell whether one has just succeeded."""
         if self._child is None:
             if self._schedule and self._is_due(self._schedule):
-                self._begin()
-            return 0
+                self._start_intake()
+            return False
         status = self._child.poll()
         if status is None:
-            return 0
+            return False
         self.stop()
-        run = open_run(self._orders.run)
-        self._known = {each.sha256 for each in run.inputs}
+        run = open_run(self._settings.run)
+        self._learned = {file.sha256 for file in run.inputs}
         self._unfinished = run.pending is not None
         if status:
             self._not_before = time.monotonic() + _RETRY_SECONDS
@@ -166,13 +181,14 @@ class IntakeScheduler:
                 f"learning failed; labelling goes on, and it is tried again in {_RETRY_SECONDS:.0f} s"
             )
         else:
-            self._known |= self._taken.keys()
+            self._learned |= self._in_intake.keys()
             name = f"model of round {run.model().round} serves" if task_of(run).growable else "new senses serve"
             self._runner.reporter.say(f"The {name} from now on")
-        self.offer(list(self._taken.values()))
-        return int(not status)
+        self.offer(list(self._in_intake.values()))
+        return status == 0
 
     def stop(self) -> None:
+        """Kill the child process and its workers, if an intake is running."""
         child = self._child
         if child is not None:
             with contextlib.suppress(ProcessLookupError):
@@ -182,42 +198,6 @@ class IntakeScheduler:
                 if child.stdin is not None:
                     child.stdin.close()
             self._child = None
-
-
-class _ToCoordinator(Reporter):
-    def warn(self, message: str) -> None:
-        print(f"while learning: {message}", flush=True)
-
-
-def _die_with_coordinator() -> None:
-    os.read(0, 1)
-    os.killpg(0, signal.SIGKILL)
-
-
-def main() -> None:
-    """Run one intake, as the child. Its standard input stays open for as long as the coordinator lives."""
-    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=_Order)
-    reporter = _ToCoordinator()
-    threading.Thread(target=_die_with_coordinator, daemon=True).start()
-    logging.getLogger().addHandler(logging.NullHandler())
-    os.nice(5)  # labelling comes first
-    request = Request([], order.run, trust_rules=order.trust_rules, arrived=order.corpus, reading=order.options)
-    try:
-        with lock.inherit_lease(order.run, order.lease) if order.lease else contextlib.nullcontext():
-            grow_locked(request, workflow_of(open_run(order.run)), Runner(order.beam, order.workers, reporter))
-    except Exception as error:
-        kind = "" if isinstance(error, SensegrowError) else f"{type(error).__name__}: "
-        reporter.warn(kind + (str(error).strip().splitlines() or [""])[-1])
-        os._exit(1)
-    os._exit(0)
-
-
-_CLUSTER_LANES = 8
-# Bytes, so that a backlog's first files do not wait for the copies of its last.
-_COPIED_AT_FIRST = 4_000_000
-_COPIED_AT_ONCE = 14_000_000
-_WARNINGS_SHOWN = 5  # of one file
-_STOP_SECONDS = 60.0
 
 
 @dataclass
@@ -234,22 +214,23 @@ class _Coordinator:
     def __init__(
         self,
         run: RunState,
-        orders: StreamSettings,
+        settings: StreamSettings,
         desk: TicketDesk,
         watcher: Watcher,
-        learner: IntakeScheduler,
+        scheduler: IntakeScheduler,
         runner: Runner,
     ) -> None:
         self._watcher = watcher
-        self._learner = learner
-        self._strict = orders.options.strict
+        self._scheduler = scheduler
+        self._strict = settings.options.strict
         self._arrivals = Arrivals(run.folder)
         self._dispatcher = Dispatcher(desk)
-        self._reporter = runner.reporter
-        self._arrivals.reading = orders.options
-        self._taker = Taker(run, self._arrivals, orders.options, self._dispatcher.holds, runner.reporter.warn)
+        self._warn = runner.reporter.warn
+        self._say = runner.reporter.say
+        self._arrivals.reading = settings.options
+        self._taker = FileTaker(run, self._arrivals, settings.options, self._dispatcher.is_labelling, self._warn)
         self._ready: list[CorpusFile] = []
-        self._losses: list[str] = []  # that the workers met
+        self._worker_losses: list[str] = []
         self._streamed = Streamed()
 
     @property
@@ -261,15 +242,13 @@ class _Coordinator:
         return bool(self._ready) or self._dispatcher.has_queue
 
     def resume(self) -> None:
-        """Go on from wherever the last stream was cut off."""
+        """Queue the files that the last stream copied but did not label, or labelled but did not learn from."""
         copied = self._arrivals.sweep()
-        self._dispatcher.add(
-            each for each in self._arrivals.by_digest.values() if each.rows is None and not each.replaced
-        )
-        self._learner.resume([each for each in copied if each.rows is not None])
+        self._dispatcher.add(arrival for arrival in self._arrivals.current() if arrival.rows is None)
+        self._scheduler.resume([arrival for arrival in copied if arrival.rows is not None])
 
     def _take_ready(self) -> None:
-        taken = Taken()
+        taken = TakenFiles()
         size = 0
         room = _COPIED_AT_ONCE if self._dispatcher.is_busy else _COPIED_AT_FIRST
         with files.deferred_flush():
@@ -279,39 +258,43 @@ class _Coordinator:
                 size += file.size
         self._arrivals.record(taken.arrivals, taken.seen)
         self._dispatcher.add(arrival for arrival in taken.arrivals if not arrival.replaced)
-        self._learner.withdraw([arrival for arrival in taken.arrivals if arrival.replaced])
+        self._scheduler.withdraw([arrival for arrival in taken.arrivals if arrival.replaced])
 
     def gather(self) -> None:
+        """Report and record the files that the workers have finished, and queue them for learning."""
         done = []
         streamed = self._streamed
         for arrival, result in self._dispatcher.finished():
             for warning in result.warnings[:_WARNINGS_SHOWN]:
-                self._reporter.warn(warning)
-            streamed.lost += result.lost + result.failed
-            if (result.lost or result.failed) and not self._losses:
-                self._losses += result.warnings[:1]
-            if not result.failed:
+                self._warn(warning)
+            streamed.lost += result.lost
+            if (result.lost or result.failed) and not self._worker_losses:
+                self._worker_losses += result.warnings[:1]
+            if result.failed:
+                streamed.lost += 1
+            else:
                 done.append(replace(arrival, rows=result.rows, lost=result.lost))
-                streamed.files, streamed.rows = streamed.files + 1, streamed.rows + result.rows
-                self._reporter.say(f"{arrival.source}: {amount(result.rows, 'row')}")
+                streamed.files += 1
+                streamed.rows += result.rows
+                self._say(f"{arrival.source}: {amount(result.rows, 'row')}")
         self._arrivals.record(done)
-        self._learner.offer(done)
+        self._scheduler.offer(done)
 
     def fault(self) -> SensegrowError | None:
-        """The first loss or fault that `--strict` stops for, if any."""
+        """Return the first error at which `--strict` stops, if any."""
         if not self._strict:
             return None
-        losses = map(InputError, [*self._losses, *sorted(self._watcher.unreadable)])
+        losses = map(InputError, [*self._worker_losses, *sorted(self._watcher.unreadable)])
         return next(itertools.chain(self._taker.faults, losses), None)
 
     def serve(self, job: Job, poll: float, stop: threading.Event) -> None:
-        """Feed the job until `stop` is set. A fault ends it too, once the good files in hand are finished."""
+        """Feed the job until `stop` is set, or until a `--strict` error has come and the files under way are done."""
         due = time.monotonic()
         pause = self._dispatcher.desk.pause
         while not stop.is_set():
             if self.fault() and not (self._ready or self._dispatcher.is_busy):
                 return
-            if time.monotonic() >= due and not self._has_backlog:  # a look at a full folder takes the workers' time
+            if time.monotonic() >= due and not self._has_backlog:  # listing a full folder slows the workers
                 due = time.monotonic() + poll
                 if not self.fault():
                     self._ready = self._watcher.poll(self._arrivals.stamps)[::-1]
@@ -323,10 +306,11 @@ class _Coordinator:
                     "the streaming job was ended from outside; nothing is lost: start the stream again"
                 )
             self.gather()
-            self._streamed.intakes += self._learner.tend()
+            if self._scheduler.advance():
+                self._streamed.intakes += 1
 
 
-def _check(watch: str, run: RunState, orders: StreamSettings) -> None:
+def _check_stream(watch: str, run: RunState, settings: StreamSettings) -> None:
     run.model()
     check_files(run)
     if not files.is_folder(watch) and (files.is_local(watch) or files.exists(watch)):
@@ -336,14 +320,14 @@ def _check(watch: str, run: RunState, orders: StreamSettings) -> None:
     shards = [name for name in files.names(run.path(TAGGED)) if SHARD.fullmatch(name)]
     if shards:
         columns = files.parse_selectively(run.path(TAGGED, shards[0]), pq.read_schema).names
-        if columns != task_of(run).label_schema(orders.options.keep).names:
+        if columns != task_of(run).label_schema(settings.options.keep).names:
             kept = ",".join(columns[len(task_of(run).label_schema(()).names) :])
             raise InputError(f'{run.path(TAGGED)} has the kept columns "{kept}"; give --keep "{kept}", or move it away')
 
 
 def stream(
     watch: str,
-    orders: StreamSettings,
+    settings: StreamSettings,
     poll: float,
     settle: float,
     schedule: IntakeSchedule | None,
@@ -351,25 +335,23 @@ def stream(
     stop: threading.Event,
 ) -> Streamed:
     """Label the files that arrive in `watch` until `stop` is set. With no `schedule` the run does not learn."""
-    runner.check_job([orders.run])
-    open_run(orders.run)
-    with sole_writer(orders.run) as claim:
-        run = open_run(orders.run)
-        _check(watch, run, orders)
-        desk = TicketDesk(
-            run.folder, uuid.uuid4().hex, runner.workers or (cores() if runner.is_local else _CLUSTER_LANES)
-        )
+    runner.check_job([settings.run])
+    open_run(settings.run)
+    with sole_writer(settings.run) as claim:
+        run = open_run(settings.run)
+        _check_stream(watch, run, settings)
+        lanes = runner.workers or (cores() if runner.is_local else _CLUSTER_LANES)
+        desk = TicketDesk(run.folder, uuid.uuid4().hex, lanes)
         watcher = Watcher(watch, [run.folder, *run.given_places()], settle, runner.reporter.warn)
-        with IntakeScheduler(run, orders, schedule, claim, runner) as learner:
-            coordinator = _Coordinator(run, orders, desk, watcher, learner, runner)
+        with IntakeScheduler(run, settings, schedule, claim, runner) as scheduler:
+            coordinator = _Coordinator(run, settings, desk, watcher, scheduler, runner)
             desk.open()
             coordinator.resume()
             if files.is_local(run.folder):
                 os.makedirs(run.path(TAGGED), exist_ok=True)
-            lenient = replace(
-                orders, options=replace(orders.options, strict=False)
-            )  # the coordinator does the stopping
-            build = partial(build_stream, desk=desk, orders=lenient, local=runner.is_local)
+            # Under `--strict` the coordinator stops the stream, and the workers do not.
+            lenient = replace(settings, options=replace(settings.options, strict=False))
+            build = partial(build_stream, desk=desk, settings=lenient, local=runner.is_local)
             with runner.started("Streaming", build, desk.lanes, streaming=True) as job:
                 runner.reporter.say(f"Watching {watch}; rows go to {run.path(TAGGED)}. Ctrl-C stops it.")
                 try:
@@ -379,7 +361,7 @@ def stream(
                         desk.close()
                     raise
                 desk.close()
-                learner.stop()
+                scheduler.stop()
                 if not job.ends_within(_STOP_SECONDS):
                     raise SensegrowError(
                         "the streaming job is slow to end; nothing is lost, and it takes no more files"
@@ -390,3 +372,31 @@ def stream(
     if fault := coordinator.fault():
         raise fault
     return coordinator.streamed
+
+
+class _ToCoordinator(Reporter):
+    def warn(self, message: str) -> None:
+        print(f"while learning: {message}", flush=True)
+
+
+def _die_with_coordinator() -> None:
+    os.read(0, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    """Run one intake, in the child process. Its standard input stays open for as long as the coordinator lives."""
+    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=_IntakeOrder)
+    reporter = _ToCoordinator()
+    threading.Thread(target=_die_with_coordinator, daemon=True).start()
+    logging.getLogger().addHandler(logging.NullHandler())
+    os.nice(5)  # labelling comes first
+    request = Request([], order.run, trust_rules=order.trust_rules, arrived=order.corpus, reading=order.options)
+    try:
+        with lock.inherit_lease(order.run, order.lease) if order.lease else contextlib.nullcontext():
+            grow_locked(request, workflow_of(open_run(order.run)), Runner(order.beam, order.workers, reporter))
+    except Exception as error:
+        kind = "" if isinstance(error, SensegrowError) else f"{type(error).__name__}: "
+        reporter.warn(kind + (str(error).strip().splitlines() or [""])[-1])
+        os._exit(1)
+    os._exit(0)

@@ -34,12 +34,14 @@ _WORK_FOLDERS = LABELS, "read", "counts", "failed"
 
 @dataclass(frozen=True)
 class Tagged:
+    """The totals of one `tag` command."""
+
     rows: int
     read: Counts
-    rule_errors: dict[str, int]
+    rule_errors: dict[str, int]  # how often each rule raised an error
 
 
-def _rule_errors(receipts: str, reporter: Reporter) -> dict[str, int]:
+def _report_rule_errors(receipts: str, reporter: Reporter) -> dict[str, int]:
     counts: Counter[str] = Counter()
     errors: dict[str, str] = {}
     for receipt in read_receipts(receipts, dict[str, tuple[int, str]]):
@@ -52,6 +54,7 @@ def _rule_errors(receipts: str, reporter: Reporter) -> dict[str, int]:
 
 
 def build_tag(pipeline: beam.Pipeline, tasks: Sequence[ReadTask], model: Model, settings: Settings, work: str) -> None:
+    """Add to a pipeline the steps that read, tokenise and label a corpus. Labels and receipts go under `work`."""
     staged, read, counts, failed = (files.join(work, name) for name in _WORK_FOLDERS)
     language = expected_code(model.language_name)
     prepared = pipeline | ReadTasks(tasks, settings.corpus, read, language) | Prepare(model=model)
@@ -63,7 +66,10 @@ def build_tag(pipeline: beam.Pipeline, tasks: Sequence[ReadTask], model: Model, 
 def tag(
     patterns: Sequence[str], out: str, model: Model, settings: Settings, runner: Runner, exclude: Sequence[str] = ()
 ) -> Tagged:
-    """Label a corpus, heeding only the corpus options and the floor. Earlier output stays until the new is whole."""
+    """Label a corpus into the folder `out`. Earlier output there stays until the new is complete.
+
+    Of the `settings`, only the corpus options and `min_confidence` apply.
+    """
     folder = TagFolder(files.absolute(out))
     folder.check()
     with sole_writer(out):
@@ -101,4 +107,4 @@ def _label(listing: CorpusListing, work: str, model: Model, settings: Settings, 
     rows = read_receipt(counts, "rows", int)
     if not rows:
         write_labels(empty, files.join(staged, "part-empty.parquet"))
-    return Tagged(rows, total, _rule_errors(failed, runner.reporter))
+    return Tagged(rows, total, _report_rule_errors(failed, runner.reporter))

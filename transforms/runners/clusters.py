@@ -1,9 +1,4 @@
-"""What Flink and Dataflow need: checked before any work starts, and filled in for each pipeline.
-
-The running code as a wheel, for workers on other machines.
-
-Stop a job on a cluster.
-"""
+"""Flink and Dataflow: check their options before any work starts, ship the code to their workers, cancel a job."""
 
 import base64
 import hashlib
@@ -18,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from apache_beam.options import pipeline_options as views
-from apache_beam.options.pipeline_options import FlinkRunnerOptions, GoogleCloudOptions, PipelineOptions
+from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
 from apache_beam.runners.runner import create_runner
 
@@ -26,30 +21,31 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.storage import files
 
-from . import clusters
-
 _BUCKET_FOLDER = re.compile(r"gs://[a-z0-9][-_a-z0-9.]+[a-z0-9]/.+")
 _EMBEDDED_FLINK = ("[auto]", "[local]")
+_PACKAGES = ("sensegrow", "sensegrow.bootstrap", "sensegrow.rules", "sensegrow.transforms")  # a checkout has them apart
+_WORKER_EXTRAS = ("encoder", "languages")  # workers get those packages of these extras that the driver has
+_FLINK_END_STATES = ("FINISHED", "FAILED", "CANCELED")
+_REQUEST_SECONDS = 10
 
 
 def runner_name(options: PipelineOptions) -> str:
-    """The runner's short name, such as `dataflow`."""
+    """Return the Beam runner's short name, such as `dataflow`."""
     return (options.view_as(views.StandardOptions).runner or "direct").rpartition(".")[2].lower().removesuffix("runner")
 
 
-def has_own_workers(options: PipelineOptions) -> bool:
-    """Whether the driver starts the workers of a portable runner, on this machine."""
-    kind = options.view_as(views.PortableOptions).environment_type
-    if kind:
-        return bool(kind == "LOOPBACK")
-    embedded = (
-        runner_name(options) == "flink" and options.view_as(views.FlinkRunnerOptions).flink_master in _EMBEDDED_FLINK
-    )
-    return embedded or runner_name(options) == "prism"
+def has_loopback_workers(options: PipelineOptions) -> bool:
+    """Tell whether the driver itself starts the workers of a portable runner, on this machine."""
+    environment = options.view_as(views.PortableOptions).environment_type
+    if environment:
+        return bool(environment == "LOOPBACK")
+    if runner_name(options) == "flink":
+        return options.view_as(views.FlinkRunnerOptions).flink_master in _EMBEDDED_FLINK
+    return runner_name(options) == "prism"
 
 
 def _check_dataflow(options: PipelineOptions) -> None:
-    """Beam would fill in what is missing by asking Google, and only once the first job is built."""
+    """Check Dataflow's options offline. Beam would ask Google for missing ones, and only once a job is built."""
     cloud = options.view_as(views.GoogleCloudOptions)
     missing = [f"--{name}" for name in ("project", "region", "temp_location") if not getattr(cloud, name)]
     if missing:
@@ -58,9 +54,9 @@ def _check_dataflow(options: PipelineOptions) -> None:
             "as in --project my-project --region europe-west1 --temp_location gs://my-bucket/temp"
         )
     for name in ("temp_location", "staging_location"):
-        place = getattr(cloud, name)
-        if place and not _BUCKET_FOLDER.fullmatch(place):
-            raise InputError(f"--{name} {place}: must be a folder in a bucket, such as gs://my-bucket/temp")
+        location = getattr(cloud, name)
+        if location and not _BUCKET_FOLDER.fullmatch(location):
+            raise InputError(f"--{name} {location}: must be a folder in a bucket, such as gs://my-bucket/temp")
     errors = PipelineOptionsValidator(options, None).validate_cloud_options(cloud)
     if errors:
         raise InputError(errors[0])
@@ -73,6 +69,7 @@ def _check_dataflow(options: PipelineOptions) -> None:
 
 
 def check_options(options: PipelineOptions) -> None:
+    """Refuse an unknown runner, or one that lacks options that it needs."""
     name = options.view_as(views.StandardOptions).runner
     if runner_name(options) == "dataflow":
         _check_dataflow(options)
@@ -85,18 +82,22 @@ def check_options(options: PipelineOptions) -> None:
 
 
 def check_paths(options: PipelineOptions, paths: Sequence[str]) -> None:
-    if runner_name(options) == "dataflow" and (local := [path for path in paths if files.is_local(path)]):
-        raise InputError(f"{local[0]} is on this machine, and Dataflow's workers cannot reach it; use a gs:// path")
+    """Refuse local paths if the runner is Dataflow."""
+    if runner_name(options) != "dataflow":
+        return
+    for path in paths:
+        if files.is_local(path):
+            raise InputError(f"{path} is on this machine, and Dataflow's workers cannot reach it; use a gs:// path")
 
 
-def complete(options: PipelineOptions, title: str, workers: int | None, scratch: str) -> None:
-    """Name the job, and give its workers the code. The wheel is written to `scratch`."""
+def complete_options(options: PipelineOptions, title: str, workers: int | None, scratch: str) -> None:
+    """Give a job a unique name, and set up its workers. Those in containers get a wheel, written to `scratch`."""
     cloud = options.view_as(views.GoogleCloudOptions)
     portable = options.view_as(views.PortableOptions)
     words = re.sub("[^a-z0-9]+", "-", title.lower())
     cloud.job_name = f"{(cloud.job_name or 'sensegrow')[:30]}-{words[:24]}-{uuid.uuid4().hex[:6]}"
     options.view_as(views.DebugOptions).add_experiment("disable_logging_submission_environment")  # a slow pip freeze
-    if has_own_workers(options):  # as threads they would share one core
+    if has_loopback_workers(options):  # as threads they would share one core
         options.view_as(views.DebugOptions).add_experiment("use_loopback_process_worker")
         if "sdk_worker_parallelism" not in options.get_all_options(drop_default=True):
             portable.sdk_worker_parallelism = workers or cores()
@@ -104,12 +105,9 @@ def complete(options: PipelineOptions, title: str, workers: int | None, scratch:
     setup = options.view_as(views.SetupOptions)
     image = options.view_as(views.WorkerOptions).sdk_container_image
     if portable.environment_type in (None, "DOCKER"):
-        own_image = bool(image or portable.environment_config)
-        setup.extra_packages = [*(setup.extra_packages or []), build_wheel(scratch, with_requirements=not own_image)]
-
-
-_PACKAGES = ("sensegrow", "sensegrow.bootstrap", "sensegrow.rules", "sensegrow.transforms")  # a checkout has them apart
-_WORKER_EXTRAS = ("encoder", "languages")  # those of their packages that the driver has
+        has_custom_image = bool(image or portable.environment_config)
+        wheel = build_wheel(scratch, with_requirements=not has_custom_image)
+        setup.extra_packages = [*(setup.extra_packages or []), wheel]
 
 
 def _pinned(requirements: list[str]) -> list[str]:
@@ -119,12 +117,12 @@ def _pinned(requirements: list[str]) -> list[str]:
         name = re.split(r"[^\w.-]", requirement)[0]
         extra = re.search(r'extra == "(.*?)"', requirement)
         if name != "apache-beam" and (extra is None or extra[1] in _WORKER_EXTRAS):
-            pins += [f"{name}=={each.version}" for each in list(metadata.distributions(name=name))[:1]]
+            pins += [f"{name}=={package.version}" for package in list(metadata.distributions(name=name))[:1]]
     return pins
 
 
-def _sources() -> dict[str, bytes]:
-    """The content of each Python file, by its path in a wheel."""
+def _source_files() -> dict[str, bytes]:
+    """Return the content of each of our Python files, by its path in a wheel."""
     sources = {}
     for package in _PACKAGES:
         folder = Path(str(resources.files(package)))
@@ -134,19 +132,22 @@ def _sources() -> dict[str, bytes]:
 
 
 def build_wheel(folder: str, with_requirements: bool) -> str:
-    """Write the wheel to `folder`, and give its path. That needs no checkout, no build tool and no network."""
+    """Write the running code to `folder` as a wheel, and return its path. It needs no build tool and no network."""
     version = metadata.version("sensegrow")
-    content = _sources()
+    content = _source_files()
     pins = _pinned(metadata.requires("sensegrow") or []) if with_requirements else []
-    about = f"sensegrow-{version}.dist-info"
-    lines = ["Metadata-Version: 2.1", "Name: sensegrow", f"Version: {version}", *(f"Requires-Dist: {p}" for p in pins)]
-    content[f"{about}/METADATA"] = "\n".join([*lines, ""]).encode()
-    content[f"{about}/WHEEL"] = b"Wheel-Version: 1.0\nGenerator: sensegrow\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    record = [
-        f"{name},sha256={base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b'=').decode()},{len(data)}"
-        for name, data in content.items()
-    ]
-    content[f"{about}/RECORD"] = "\n".join([*record, f"{about}/RECORD,,", ""]).encode()
+    dist_info = f"sensegrow-{version}.dist-info"
+    lines = ["Metadata-Version: 2.1", "Name: sensegrow", f"Version: {version}"]
+    lines += [f"Requires-Dist: {pin}" for pin in pins]
+    content[f"{dist_info}/METADATA"] = "\n".join([*lines, ""]).encode()
+    content[f"{dist_info}/WHEEL"] = (
+        b"Wheel-Version: 1.0\nGenerator: sensegrow\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    )
+    record = []
+    for name, data in content.items():
+        digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+        record.append(f"{name},sha256={digest},{len(data)}")
+    content[f"{dist_info}/RECORD"] = "\n".join([*record, f"{dist_info}/RECORD,,", ""]).encode()
     path = f"{folder}/sensegrow-{version}-py3-none-any.whl"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as wheel:
         for name, data in content.items():
@@ -154,44 +155,39 @@ def build_wheel(folder: str, with_requirements: bool) -> str:
     return path
 
 
-_ENDED = ("FINISHED", "FAILED", "CANCELED")
-_SECONDS = 10  # for an answer
-
-
 def job_name(options: PipelineOptions) -> str:
-    return str(options.view_as(GoogleCloudOptions).job_name)
+    return str(options.view_as(views.GoogleCloudOptions).job_name)
 
 
 def _flink_address(options: PipelineOptions) -> str | None:
-    master = options.view_as(FlinkRunnerOptions).flink_master.strip().rstrip("/")
+    master = options.view_as(views.FlinkRunnerOptions).flink_master.strip().rstrip("/")
     if master.startswith("["):  # "[auto]", and the other names of an embedded Flink
         return None
     return master if "://" in master else f"http://{master}"
 
 
-def _ask(address: str, method: str = "GET") -> Any:
-    with urllib.request.urlopen(urllib.request.Request(address, method=method), timeout=_SECONDS) as answer:
+def _request_json(address: str, method: str = "GET") -> Any:
+    with urllib.request.urlopen(urllib.request.Request(address, method=method), timeout=_REQUEST_SECONDS) as answer:
         return json.load(answer)
 
 
 def try_to_cancel(options: PipelineOptions, result: Any) -> bool:
-    """Ask for the job's end. False if it must be asked again, because Flink does not have the job yet.
+    """Ask the cluster to cancel a job. Return False if Flink does not have the job yet, so it must be asked again.
 
-    Beam's job server only stops waiting for a job on a Flink cluster, so Flink itself is asked where its address is
-    known.
+    Beam's job server only stops waiting for a job on a Flink cluster, so Flink itself is asked if its address is known.
     """
     flink = _flink_address(options)
     if flink is None:
         result.cancel()
         return True
-    ours = [each for each in _ask(f"{flink}/jobs/overview")["jobs"] if each["name"] == job_name(options)]
-    for each in ours:
-        if each["state"] not in _ENDED:
-            _ask(f"{flink}/jobs/{each['jid']}?mode=cancel", "PATCH")
+    ours = [job for job in _request_json(f"{flink}/jobs/overview")["jobs"] if job["name"] == job_name(options)]
+    for job in ours:
+        if job["state"] not in _FLINK_END_STATES:
+            _request_json(f"{flink}/jobs/{job['jid']}?mode=cancel", "PATCH")
     return bool(ours)
 
 
 def may_outlive_cancel(options: PipelineOptions) -> bool:
-    """Whether the job may be on a Flink cluster that only the job server knows, with workers that are not ours."""
-    is_portable = clusters.runner_name(options) == "portable"
-    return is_portable and _flink_address(options) is None and not clusters.has_own_workers(options)
+    """Tell whether a cancelled job may run on: its workers are remote, and only the job server knows its Flink."""
+    is_portable = runner_name(options) == "portable"
+    return is_portable and _flink_address(options) is None and not has_loopback_workers(options)

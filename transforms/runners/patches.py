@@ -27,16 +27,16 @@ from sensegrow.bootstrap.core import forking
 from sensegrow.bootstrap.core.errors import SensegrowError
 
 WORKER_THREAD = "run_worker"  # Beam's name for the thread that waits for a worker's process
-POOL_COMMAND = "import SdkHarness; "  # in the Python that its pool starts a worker with
-_GUARDS: list[Callable[[BaseException], None]] = []  # of the jobs that run in this process
-_IS_OURS = ContextVar("is_ours", default=False)  # the pipeline that this thread builds or runs
+POOL_COMMAND = "import SdkHarness; "  # part of the code with which Beam's worker pool starts a worker
+_DEATH_CALLBACKS: list[Callable[[BaseException], None]] = []  # of the jobs that run in this process
+_IS_OURS = ContextVar("is_ours", default=False)  # whether this thread builds or runs one of our pipelines
 _PATCHES = contextlib.ExitStack()
 _PATCHING = threading.Lock()
 
 
 @cache
 def option_parser() -> argparse.ArgumentParser:
-    """A parser of Beam's own options."""
+    """Return a parser of all Beam's command-line options."""
     parser = argparse.ArgumentParser(conflict_handler="resolve", add_help=False, exit_on_error=False)
     for group in PipelineOptions.__subclasses__():
         if "_add_argparse_args" in vars(group) and group.__module__.startswith("apache_beam.options"):
@@ -45,12 +45,12 @@ def option_parser() -> argparse.ArgumentParser:
 
 
 def beam_flags() -> dict[str, bool]:
-    """Each of Beam's own options, and whether it takes a value."""
+    """Map each of Beam's command-line flags to whether it takes a value."""
     return {flag: action.nargs != 0 for action in option_parser()._actions for flag in action.option_strings}
 
 
 class QuickOptions(PipelineOptions):
-    """Options that keep their views. Beam parses the flags again for each, hundreds of times for one pipeline."""
+    """Pipeline options that cache `view_as`. Beam parses the flags again for each view, hundreds of times a job."""
 
     def view_as(self, cls: type) -> Any:
         views = self.__dict__.setdefault("_views", {})
@@ -67,7 +67,7 @@ def _hide_ipython() -> None:
 
 @contextlib.contextmanager
 def as_in_a_script() -> Iterator[None]:
-    """Under IPython, Beam would import its interactive runner, which fails without pandas and with pandas 3."""
+    """Hide IPython from Beam, whose interactive runner fails to import without pandas and with pandas 3."""
     _hide_ipython()
     token = _IS_OURS.set(True)
     try:
@@ -86,14 +86,14 @@ def unblock_printing() -> None:
 def remember_signatures() -> None:
     """Cache the signatures of Beam's own `DoFn` methods: inspecting them again is a quarter of a small job."""
     inspect = core.get_function_args_defaults
-    known = {}
+    cached = {}
 
     def remembered(function: Any) -> tuple[list[str], list[Any]]:
         if not (isinstance(function, types.MethodType) and function.__module__.startswith("apache_beam.")):
             return inspect(function)
-        if function.__func__ not in known:
-            known[function.__func__] = inspect(function)
-        names, defaults = known[function.__func__]
+        if function.__func__ not in cached:
+            cached[function.__func__] = inspect(function)
+        names, defaults = cached[function.__func__]
         return list(names), list(defaults)
 
     core.get_function_args_defaults = remembered
@@ -101,29 +101,29 @@ def remember_signatures() -> None:
 
 @cache
 def remember_states() -> None:
-    """Look for the states and timers of our jobs' `DoFn`s once. Beam goes through their methods many times."""
+    """Cache the states and timers of our jobs' `DoFn`s. Beam would search their methods for them many times."""
     search = userstate.get_dofn_specs
-    known = weakref.WeakKeyDictionary[Any, Any]()
+    cached = weakref.WeakKeyDictionary[Any, Any]()
 
     def remembered(dofn: Any) -> Any:
         if not _IS_OURS.get():
             return search(dofn)
-        if dofn not in known:
-            known[dofn] = search(dofn)
-        return known[dofn]
+        if dofn not in cached:
+            cached[dofn] = search(dofn)
+        return cached[dofn]
 
     userstate.get_dofn_specs = remembered
 
 
-class _Forked:
-    """What Beam needs of a worker's `Popen`."""
+class _ForkedProcess:
+    """Stands in for the `Popen` of a local worker, and forks it from a process that has done its imports."""
 
     returncode: int | None = None
 
     def __init__(self, module: str, shell: bool, env: Mapping[str, str]) -> None:
         self._module = module
         self._variables = dict(env)
-        if not logging.getLogger().isEnabledFor(logging.INFO):  # a worker complains aloud when its log's reader ends
+        if not logging.getLogger().isEnabledFor(logging.INFO):  # a worker prints errors when the log service ends
             self._variables.pop("LOGGING_API_SERVICE_DESCRIPTOR", None)
 
     def wait(self) -> None:
@@ -134,8 +134,8 @@ class _Forked:
 
 
 @contextlib.contextmanager
-def _mended() -> Iterator[None]:
-    """Mend three faults of Beam on one machine.
+def _patched_for_local_workers() -> Iterator[None]:
+    """Work round three faults of Beam on one machine.
 
     It listens on every interface, waits for ever for a dead worker, and imports itself anew for each pipeline.
     """
@@ -150,14 +150,14 @@ def _mended() -> Iterator[None]:
     def watch(failure: threading.ExceptHookArgs) -> None:
         if failure.thread is not None and failure.thread.name == WORKER_THREAD:
             advice = "if memory ran out, use fewer --workers; nothing is lost, and the same command goes on from here"
-            for on_dead_worker in list(_GUARDS):
+            for on_dead_worker in list(_DEATH_CALLBACKS):
                 on_dead_worker(SensegrowError(f"a worker died; {advice}"))
         else:
             hook(failure)
 
     grpc._server._Server.add_insecure_port = on_loopback
     threading.excepthook = watch
-    local_job_service.subprocess = types.SimpleNamespace(Popen=_Forked)
+    local_job_service.subprocess = types.SimpleNamespace(Popen=_ForkedProcess)
     # For a portable runner Beam starts the workers itself, with whichever `python` it finds.
     roots = [forking.IMPORT_ROOT, *filter(None, [variables.get("PYTHONPATH")])]
     os.environ["PYTHONPATH"] = os.pathsep.join(roots)
@@ -174,15 +174,18 @@ def _mended() -> Iterator[None]:
 
 @contextlib.contextmanager
 def guarded(on_dead_worker: Callable[[BaseException], None]) -> Iterator[None]:
-    """Keep Beam mended while any job runs. Nothing tells which job a dead worker was of, so all are told."""
+    """Keep Beam patched for local worker processes while a job runs, and call back if a worker dies.
+
+    A dead worker cannot be traced to its job, so the callbacks of all running jobs are called.
+    """
     with _PATCHING:
-        if not _GUARDS:
-            _PATCHES.enter_context(_mended())
-        _GUARDS.append(on_dead_worker)
+        if not _DEATH_CALLBACKS:
+            _PATCHES.enter_context(_patched_for_local_workers())
+        _DEATH_CALLBACKS.append(on_dead_worker)
     try:
         yield
     finally:
         with _PATCHING:
-            _GUARDS.remove(on_dead_worker)
-            if not _GUARDS:
+            _DEATH_CALLBACKS.remove(on_dead_worker)
+            if not _DEATH_CALLBACKS:
                 _PATCHES.close()

@@ -1,11 +1,4 @@
-"""A pipeline that is running: wait for it, or cancel it.
-
-Beam on this machine, offline.
-
-The name `DirectRunner` first tries to download Prism, so this uses the runner that it falls back on.
-
-Run a pipeline on the chosen runner, and report on it while it runs.
-"""
+"""Run a Beam pipeline on the chosen runner: show its progress, pass on its errors, and cancel it on Ctrl-C."""
 
 import argparse
 import contextlib
@@ -35,37 +28,46 @@ from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.storage.parts import stored_list
 from sensegrow.bootstrap.storage.retrying import best_effort
 
-from ..stages import plumbing
+from ..stages.plumbing import log_counters
 from . import clusters
 from .patches import QuickOptions, as_in_a_script, guarded, option_parser, remember_signatures, remember_states
 
-_CANCEL_SECONDS = 120
+
+T = TypeVar("T")
+Build = Callable[[beam.Pipeline], object]  # adds a job's steps to a pipeline
+
 # A worker's error reaches the driver as text.
 _OUR_ERRORS = {kind.__name__: kind for kind in (InputError, DamageError, StoreError, SensegrowError)}
 _WORKER_ERROR = re.compile(
     rf"\b{re.escape(InputError.__module__)}\.({'|'.join(_OUR_ERRORS)}): (.*?)(?: \[while running .*)?$", re.MULTILINE
 )
 
+# Below this many characters of input, starting worker processes costs more than it saves.
+_SMALL_INPUT = 4_000_000
+_MAX_READERS = 8  # of one file; each reads all of it, which is some ten times as quick as working on it
+_CANCEL_SECONDS = 120
+_LOCAL_RUNNERS = ("direct", "switchingdirect", "fnapi")
+
 
 @dataclass(frozen=True)
 class Job:
-    """A pipeline that is running."""
+    """A handle on a pipeline that runs in another thread, to wait for it or cancel it."""
 
     title: str
     outcome: queue.Queue[Any] = field(default_factory=queue.Queue)  # Beam's result, or an error
-    pipelines: list[beam.Pipeline] = field(default_factory=list)  # its own, once that is built
+    pipelines: list[beam.Pipeline] = field(default_factory=list)  # empty until its pipeline is built
     ended: threading.Event = field(default_factory=threading.Event)
-    given_up: threading.Event = field(default_factory=threading.Event)  # on cancelling it
+    given_up: threading.Event = field(default_factory=threading.Event)  # set if the cluster refuses to cancel it
 
     def ends_within(self, seconds: float) -> bool:
-        """Whether the job ends in this time. If it fails, its error is raised."""
+        """Wait up to this many seconds, and tell whether the job ended. If it failed, raise its error."""
         lock.raise_if_lease_lost()
         try:
             outcome = self.outcome.get(timeout=seconds)
         except queue.Empty:
             return False
         if not isinstance(outcome, BaseException):
-            plumbing.log_counters(self.title, outcome)
+            log_counters(self.title, outcome)
             return True
         cause = _WORKER_ERROR.search(f"{type(outcome).__module__}.{type(outcome).__name__}: {outcome}")
         if cause:
@@ -75,7 +77,7 @@ class Job:
         raise outcome
 
     def _ask_to_cancel(self, reporter: Reporter) -> None:
-        """Ask until the cluster has heard. A job that is still being submitted has no result yet."""
+        """Repeat the request to cancel until the cluster takes it. A job still being submitted has no result yet."""
         while not self.ended.wait(0.2):
             for pipeline in self.pipelines:
                 try:
@@ -104,7 +106,10 @@ class Job:
 
 
 def local_runner(options: PipelineOptions, workers: int) -> fn_runner.FnApiRunner:
-    """Beam's local runner. One worker runs in this process; more run in their own, and need `guarded`."""
+    """Return Beam's local runner. One worker runs in this process; more are subprocesses, and need `guarded`.
+
+    The name `DirectRunner` first tries to download Prism, so this is the runner that it falls back on.
+    """
     direct = options.view_as(DirectOptions)
     direct.direct_num_workers = workers
     direct.direct_running_mode = None
@@ -112,15 +117,6 @@ def local_runner(options: PipelineOptions, workers: int) -> fn_runner.FnApiRunne
     provision = fn_runner.ExtendedProvisionInfo(beam_provision_api_pb2.ProvisionInfo(pipeline_options=encoded))
     environment = SubprocessSDKEnvironment.from_command_string("sensegrow.transforms.worker") if workers > 1 else None
     return fn_runner.FnApiRunner(environment, provision_info=provision)
-
-
-T = TypeVar("T")
-Build = Callable[[beam.Pipeline], object]
-
-# Below this many characters of input, starting worker processes costs more than it saves.
-_SMALL_INPUT = 4_000_000
-_MOST_READERS = 8  # each reads the whole file, which is some ten times as quick as working on it
-_LOCAL_RUNNERS = ("direct", "switchingdirect", "fnapi")
 
 
 def _count_files(folders: Mapping[str, int]) -> int:
@@ -137,12 +133,14 @@ class JobPlan(NamedTuple):
     title: str
     build: Build
     workers: int
-    outputs: Mapping[str, int]
+    outputs: Mapping[str, int]  # how many files it will write in each folder, by which progress is shown
 
 
 @dataclass(frozen=True)
 class Runner:
-    arguments: Sequence[str] = ()  # Beam's own options
+    """Where and how a command runs its Beam jobs: on this machine by default, or on Flink or Dataflow."""
+
+    arguments: Sequence[str] = ()  # Beam's command-line options
     workers: int | None = None  # by default all cores, or this process alone for a small input
     reporter: Reporter = field(default_factory=Reporter)
     device: str = "auto"  # for an encoder
@@ -171,7 +169,7 @@ class Runner:
 
     @cached_property
     def is_dry(self) -> bool:
-        """Whether jobs are only to be built."""
+        """Whether `--dry_run` was given, so that jobs are built but not submitted."""
         return bool(self.arguments and self._options().view_as(TestOptions).dry_run)
 
     def check_paths(self, paths: Sequence[str]) -> None:
@@ -186,25 +184,27 @@ class Runner:
         self.check_paths(paths)
 
     def listed(self, items: Sequence[T], kind: Any, folder: str) -> Sequence[T]:
-        """A list as a job should hold it. `folder` must be one that is cleared after the job."""
+        """Store a long list in `folder`, to keep it out of a job's graph. The caller clears the folder afterwards."""
         return items if self.is_dry else stored_list(items, kind, folder)
 
     def workers_for(self, characters: int) -> int:
+        """Return how many workers to use for this much text, unless the user chose a number."""
         return self.workers or (cores() if characters > _SMALL_INPUT else 1)
 
     def readers_for(self, characters: int) -> int:
-        """How many workers may share a large file."""
-        return min(self.workers_for(characters) if self.is_local else self.workers or _MOST_READERS, _MOST_READERS)
+        """Return how many workers may share the reading of one large file, in a corpus of this size."""
+        workers = self.workers_for(characters) if self.is_local else self.workers
+        return min(workers or _MAX_READERS, _MAX_READERS)
 
     def submit(self, title: str, build: Build, workers: int = 1, streaming: bool = False) -> Any:
-        """Build a pipeline, wait for it, and give Beam's result."""
+        """Build a pipeline, run it to its end in this thread, and return Beam's result."""
         remember_signatures()
         remember_states()
         options = self._options()
         options.view_as(StandardOptions).streaming = streaming and not self.is_local
         with tempfile.TemporaryDirectory(prefix="sensegrow-") as scratch, as_in_a_script():
             if not self.is_local:
-                clusters.complete(options, title, self.workers, scratch)
+                clusters.complete_options(options, title, self.workers, scratch)
             pipeline = beam.Pipeline(local_runner(options, workers) if self.is_local else None, options)
             with pipeline:
                 build(pipeline)
@@ -212,6 +212,7 @@ class Runner:
 
     @contextlib.contextmanager
     def started(self, title: str, build: Build, workers: int, streaming: bool = False) -> Iterator[Job]:
+        """Start a pipeline in another thread, and yield its `Job`. Leaving the block cancels a job on a cluster."""
         job = Job(title)
 
         def build_and_keep(pipeline: beam.Pipeline) -> None:
@@ -226,17 +227,17 @@ class Runner:
             job.ended.set()
             job.outcome.put(outcome)
 
-        on_this_machine = workers > 1 if self.is_local else clusters.has_own_workers(self._options())
+        on_this_machine = workers > 1 if self.is_local else clusters.has_loopback_workers(self._options())
         with guarded(job.outcome.put) if on_this_machine else contextlib.nullcontext():
             threading.Thread(target=execute, name="pipeline", daemon=True).start()
             try:
                 yield job
             finally:
-                if not self.is_local:  # whose workers end with the driver
+                if not self.is_local:  # local workers end with the driver
                     job.cancel(self.reporter)
 
     def run(self, title: str, build: Build, workers: int, outputs: Mapping[str, int]) -> None:
-        """Run a pipeline to its end. Progress is the share of `outputs`, files by folder, that exist."""
+        """Run a pipeline to its end, and show progress. `outputs` says how many files it will write in each folder."""
         pause = 0.25 if all(map(files.is_local, outputs)) else 5
         with (
             self.started(title, build, workers) as job,

@@ -1,10 +1,6 @@
-"""From prepared text to files of candidates, with their features and the rules' votes. Only names are shuffled.
+"""The Beam stages of a run of classes: make candidates (texts or pairs), add features and votes, learn from a sample.
 
-Candidates for the tasks of pairs: texts that are alike, and texts with their rewritings.
-
-Both stages take what `ReadTexts` gives, and give `Waiting` pieces whose names start with `stem`.
-
-The stage that learns from a sample of the candidates of a run of classes.
+Candidates stay in files, and only their names are shuffled.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +11,7 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.arrays import Ints
 from sensegrow.bootstrap.core.hashing import hash_pair, hash_text
 from sensegrow.bootstrap.run.manifest import CandidateFile, Shard
 from sensegrow.bootstrap.storage import files
@@ -39,31 +35,35 @@ from sensegrow.rules.sentences.texts import TextRule, Texts, votes_for
 
 from .plumbing import Distribute, Enumerate, Gather, Pool, Stage, WithLoaded, offered_to_pool, write_receipt
 
+_MAX_REWRITTEN = 3000  # sentences of each shard
+
 
 @dataclass(frozen=True)
 class ShardTask:
+    """A shard of prepared text to make candidates of, with the candidate files that it already has."""
+
     shard: Shard
     path: str
     earlier: Sequence[CandidateFile] = ()
 
 
-def _cut(number: int, task: ShardTask, plan: Featurising) -> tuple[ShardTask, pa.Table]:
+def _read_texts(number: int, task: ShardTask, plan: Featurising) -> tuple[ShardTask, pa.Table]:
     return task, plan.units(read_prepared(task.path))
 
 
 @dataclass(eq=False)
 class ReadTexts(Stage):
-    """Gives each task with the table that `Units` makes of its shard. It starts a pipeline."""
+    """Start a pipeline that pairs each `ShardTask` with the table of its shard's texts: sentences or documents."""
 
     plan: Featurising
     tasks: Sequence[ShardTask]
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
-        return begin | Enumerate(self.tasks) | "Cut" >> beam.MapTuple(partial(_cut, plan=self.plan))
+        return begin | Enumerate(self.tasks) | "Cut" >> beam.MapTuple(partial(_read_texts, plan=self.plan))
 
 
-class _Featurer:
-    """Loads the representations and the rules only if a piece needs them: `forget` runs no user's code."""
+class _CandidateFinisher:
+    """Adds votes and features to candidates. It loads lazily, since `forget` must run no user's code."""
 
     def __init__(self, plan: Featurising) -> None:
         self._plan = plan
@@ -83,7 +83,11 @@ class _Featurer:
         if "vote" not in texts.column_names:
             read = Texts(texts["text"].to_pylist(), texts["doc_id"].to_pylist())
             votes = [rule.votes(read) for rule in self._rules]
-            errors = {rule.name: own.error for rule, own in zip(self._rules, votes, strict=True) if own.errors}
+            errors = {
+                rule.name: rule_votes.error
+                for rule, rule_votes in zip(self._rules, votes, strict=True)
+                if rule_votes.errors
+            }
             texts = with_votes(texts, dict(enumerate(votes)))
         path = plan.path(waiting.name)
         if files.exists(path):  # from a job that was cut off
@@ -96,53 +100,54 @@ class _Featurer:
 
 @dataclass(eq=False)
 class Featurise(Stage):
-    """Ask the rules and the representations once, for all the rounds. Each file leaves a receipt."""
+    """Store the features and the rules' votes of `Waiting` candidates, once for all rounds, with a receipt a file."""
 
     plan: Featurising
     receipts: str
 
     def expand(self, waiting: beam.PCollection) -> beam.PCollection:
         receipts = self.receipts
-        spread = waiting | "Name" >> beam.Map(lambda each: (each.name, each)) | Distribute()
-        written = spread | beam.Values() | beam.ParDo(WithLoaded(partial(_Featurer, self.plan), _Featurer.finish))
-        return written | "Report" >> beam.Map(lambda each: write_receipt(receipts, each.name, each))
+        spread = waiting | "Name" >> beam.Map(lambda piece: (piece.name, piece)) | Distribute()
+        finish = WithLoaded(partial(_CandidateFinisher, self.plan), _CandidateFinisher.finish)
+        written = spread | beam.Values() | beam.ParDo(finish)
+        return written | "Report" >> beam.Map(lambda file: write_receipt(receipts, file.name, file))
 
 
-_REWRITTEN = 3000  # sentences of each shard
-
-
-def _band(batch: tuple[ShardTask, pa.Table], work: str, buckets: int) -> list[tuple[int, TablePart]]:
-    number = batch[0].shard.number
-    texts = batch[1]
+def _write_bands(batch: tuple[ShardTask, pa.Table], work: str, buckets: int) -> list[tuple[int, TablePart]]:
+    """Store a shard's texts, and partition their MinHash band keys into buckets."""
+    task, texts = batch
+    number = task.shard.number
     if not len(texts):
         return []
     write_whole(texts, scratch_file(files.join(work, "texts"), number))
     bands = mining.band_rows(stems(prepare_texts(texts["text"].combine_chunks())), texts["repeat"].to_numpy(), number)
-    return write_parts(
-        bands, bands["key"].to_numpy() % np.uint64(buckets), scratch_file(files.join(work, "bands"), number)
-    )
+    band_buckets = bands["key"].to_numpy() % np.uint64(buckets)
+    return write_parts(bands, band_buckets, scratch_file(files.join(work, "bands"), number))
 
 
-def _meet(bucket: tuple[int, list[TablePart]], work: str, most: int) -> Iterator[tuple[int, TablePart]]:
-    if bucket[1] and len(pairs := mining.neighbours(pa.concat_tables(read_parts(bucket[1])), most)):
-        yield 0, write_whole(pairs, scratch_file(files.join(work, "pairs"), bucket[0]))
+def _pair_in_bucket(bucket: tuple[int, list[TablePart]], work: str, most: int) -> Iterator[tuple[int, TablePart]]:
+    number, parts = bucket
+    if not parts:
+        return
+    pairs = mining.neighbours(pa.concat_tables(read_parts(parts)), most)
+    if len(pairs):
+        yield 0, write_whole(pairs, scratch_file(files.join(work, "pairs"), number))
 
 
-def _texts_at(places: Array, work: str) -> pa.Table:
-    wanted, back = np.unique(places, return_inverse=True)
-    tables = [
-        TablePart(scratch_file(files.join(work, "texts"), number))
-        .read()
-        .take(wanted[wanted >> 32 == number] & 0xFFFFFFFF)
-        for number in np.unique(wanted >> 32)
-    ]
-    return pa.concat_tables(tables).take(back)
+def _texts_at(addresses: Ints, work: str) -> pa.Table:
+    """Fetch stored texts. An address has the shard's number in its high 32 bits, and the row in its low ones."""
+    wanted, inverse = np.unique(addresses, return_inverse=True)
+    tables = []
+    for shard in np.unique(wanted >> 32):
+        rows = wanted[wanted >> 32 == shard] & 0xFFFFFFFF
+        tables.append(TablePart(scratch_file(files.join(work, "texts"), shard)).read().take(rows))
+    return pa.concat_tables(tables).take(inverse)
 
 
-def _mined(found: tuple[int, list[TablePart]], plan: Featurising, stem: str, most: int) -> list[Waiting]:
-    if not found[1]:
+def _mined_candidates(gathered: tuple[int, list[TablePart]], plan: Featurising, stem: str, most: int) -> list[Waiting]:
+    if not gathered[1]:
         return []
-    pairs = mining.sample_pairs(pa.concat_tables(read_parts(found[1])), most)
+    pairs = mining.sample_pairs(pa.concat_tables(read_parts(gathered[1])), most)
     texts = _texts_at(np.concatenate([pairs["first"].to_numpy(), pairs["second"].to_numpy()]), plan.scratch)
     first = texts[: len(pairs)]
     second = texts[len(pairs) :]
@@ -153,7 +158,10 @@ def _mined(found: tuple[int, list[TablePart]], plan: Featurising, stem: str, mos
 
 @dataclass(eq=False)
 class MinePairs(Stage):
-    """At most `most` pairs of texts that share many words."""
+    """Find up to `most` pairs of texts that share many words, by locality-sensitive hashing (MinHash).
+
+    It takes the output of `ReadTexts`, and gives `Waiting` candidates whose names start with `stem`.
+    """
 
     plan: Featurising
     stem: str
@@ -162,49 +170,57 @@ class MinePairs(Stage):
 
     def expand(self, texts: beam.PCollection) -> beam.PCollection:
         work = self.plan.scratch
-        bands = texts | "Band" >> beam.FlatMap(_band, work, self.buckets) | "By bucket" >> Gather(self.buckets)
-        pairs = bands | "Meet" >> beam.FlatMap(_meet, work, self.most) | "Together" >> Gather(1)
-        return pairs | "Fetch" >> beam.FlatMap(_mined, self.plan, self.stem, self.most)
+        bands = texts | "Band" >> beam.FlatMap(_write_bands, work, self.buckets) | "By bucket" >> Gather(self.buckets)
+        pairs = bands | "Meet" >> beam.FlatMap(_pair_in_bucket, work, self.most) | "Together" >> Gather(1)
+        return pairs | "Fetch" >> beam.FlatMap(_mined_candidates, self.plan, self.stem, self.most)
 
 
-def _made(
+def _rewritten_candidates(
     maker: PairMaker, batch: tuple[ShardTask, pa.Table], plan: Featurising, stem: str, most: int
 ) -> Iterator[Waiting]:
-    texts = batch[1].sort_by("id")[:_REWRITTEN]
+    texts = batch[1].sort_by("id")[:_MAX_REWRITTEN]
     voters = Voters.of(plan.model)
-    pairs = sorted(maker(texts["text"].to_pylist()), key=lambda each: -each.confidence) if len(texts) else []
+    pairs = sorted(maker(texts["text"].to_pylist()), key=lambda pair: -pair.confidence) if len(texts) else []
     for rule in sorted({pair.rule for pair in pairs}):
-        own = [pair for pair in pairs if pair.rule == rule][:most]
-        first = texts.take([each.sentence for each in own])
-        rewritten = [each.text for each in own]
+        rule_pairs = [pair for pair in pairs if pair.rule == rule][:most]
+        first = texts.take([pair.sentence for pair in rule_pairs])
+        rewritten = [pair.text for pair in rule_pairs]
         table = with_columns(
             first,
             id=hash_pair(first["id"].to_numpy(), hash_text(rule)),
             repeat=mining.pair_repeat(first["repeat"].to_numpy(), repeat_keys(prepare_texts(rewritten))),
-            **{new: rewritten if old == "text" else pa.nulls(len(own), pa.string()) for old, new in PARTNER.items()},
-            made=np.array([each.confidence for each in own], np.float32),
+            **{
+                new: rewritten if old == "text" else pa.nulls(len(rule_pairs), pa.string())
+                for old, new in PARTNER.items()
+            },
+            made=np.array([pair.confidence for pair in rule_pairs], np.float32),
         )
-        votes = {voters.names.index(rule): votes_for(voters.makers[rule], range(len(own)))}
+        votes = {voters.names.index(rule): votes_for(voters.makers[rule], range(len(rule_pairs)))}
         yield from plan.pieces(with_votes(table, votes), f"{stem}{batch[0].shard.number}-{rule}-", PAIRS)
 
 
 @dataclass(eq=False)
 class MakePairs(Stage):
-    """At most `most` pairs for each rule and shard. `rewriter` tags WordNet's senses."""
+    """Pair texts with their rewritings by rules: up to `most` pairs for each rule and shard.
+
+    It takes the output of `ReadTexts`, and gives `Waiting` candidates whose names start with `stem`.
+    """
 
     plan: Featurising
     stem: str
-    rewriter: Model
+    rewriter: Model  # tags WordNet's senses
     most: int
 
     def expand(self, texts: beam.PCollection) -> beam.PCollection:
         load = partial(PairMaker, self.rewriter, list(Voters.of(self.plan.model).makers))
-        return texts | beam.ParDo(WithLoaded(load, partial(_made, plan=self.plan, stem=self.stem, most=self.most)))
+        return texts | beam.ParDo(
+            WithLoaded(load, partial(_rewritten_candidates, plan=self.plan, stem=self.stem, most=self.most))
+        )
 
 
 @dataclass(eq=False)
 class LearnFromSample(Stage):
-    """Draw at most `most` candidates, and give the model that one worker makes of them. It starts a pipeline.
+    """Start a pipeline that samples up to `most` candidates, and gives the model that `learn` fits to them.
 
     The candidates that a teacher has answered are drawn first.
     """

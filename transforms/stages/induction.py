@@ -26,13 +26,13 @@ from .plumbing import Gather, Stage, Tournament, WithLoaded
 def write_sample(
     model: Model, text: Prepared, marked: Occurrences | None, random_seed: int, path: str
 ) -> list[tuple[int, TablePart]]:
-    """Write a sample of the contexts of the marked occurrences, or else of all. Gives its parts by bucket."""
-    language = model.load(WORD_STATISTICS)
+    """Write a sample of the contexts of the `marked` occurrences, or else of all, and return its parts by bucket."""
+    word_statistics = model.load(WORD_STATISTICS)
     inventory = model.load(INVENTORY)
-    analysis = Analysis(text, model.load(LEXICON), language)
-    found = find_occurrences(analysis, inventory) if marked is None else marked
+    analysis = Analysis(text, model.load(LEXICON), word_statistics)
+    occurrences = find_occurrences(analysis, inventory) if marked is None else marked
     reading = Reading(analysis)
-    sample = sample_contexts(reading, found, random_seed, preferred=marked is not None)
+    sample = sample_contexts(reading, occurrences, random_seed, preferred=marked is not None)
     return write_parts(sample, inventory.bucket[sample["group"].to_numpy()], path)
 
 
@@ -43,29 +43,31 @@ def _sample(model: Model, batch: tuple[str, Prepared], random_seed: int, folder:
 def _cluster(
     inducer: Inducer, bucket: tuple[int, list[TablePart]], marked: Sequence[tuple[int, TablePart]]
 ) -> Iterator[tuple[int, Clustered]]:
-    sample = merge_samples(read_parts([*bucket[1], *(part for at, part in marked if at == bucket[0])]))
-    if (sample) is not None:
+    sample = merge_samples(
+        read_parts([*bucket[1], *(part for part_bucket, part in marked if part_bucket == bucket[0])])
+    )
+    if sample is not None:
         yield 0, inducer.bucket(sample)
 
 
 @dataclass(eq=False)
 class InduceSenses(Stage):
-    """Gives one pair: a model that `Tag` can assign every occurrence with, and its words' senses.
+    """Cluster a sample of each word's contexts into senses. Give one pair: a model that tags them, and the senses.
 
-    `model` has the `targets` as its inventory. Samples are handed over under `scratch`; `marked` is a sample of
-    examples to add. `shards` is as for `EstimatePrior`.
+    `model` has the `targets` as its inventory. Samples are written under `scratch`, and merged in parallel if the
+    batches are named by the numbers below `shards`. `marked` is a sample of a user's examples to add.
     """
 
     model: Model
     targets: Sequence[SenseRow]
     scratch: str
     shards: int = 0
-    senses: int | None = None
+    senses: int | None = None  # for each word; None lets the clustering choose
     random_seed: int = 0
     marked: Sequence[tuple[int, TablePart]] = ()
     earlier: Sequence[InducedWord] = field(default_factory=list)  # whose names to keep
     progress: str = ""  # a folder that gets a file for each word that is clustered
-    readings: str = ""  # a folder that keeps what a masked language model made of each word
+    readings: str = ""  # a folder that caches a masked language model's output for each word
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
         model = self.model

@@ -1,10 +1,6 @@
-"""Small pieces that the stages share.
+"""What the Beam stages share: loading once per worker, distributing and merging work, receipts, counters and coders.
 
-Thin out what many shards offer, in parallel, before one worker has to look at it.
-
-Beam's counters, in the namespace `sensegrow`.
-
-Coders for batches. Beam measures some elements between fused steps by encoding them, which would copy them whole.
+A *receipt* is a small JSON file in which a worker leaves a result for the driver. That works alike on every runner.
 """
 
 import logging
@@ -35,17 +31,32 @@ from sensegrow.bootstrap.tagging.labels import is_of_texts
 from sensegrow.bootstrap.text.prepared import Prepared
 
 T = TypeVar("T")
+Thin = Callable[[Match, Sequence[TablePart]], pa.Table | None]
+
+NAMESPACE = "sensegrow"
+_LOG = logging.getLogger(NAMESPACE)
+DOCUMENT_COUNTER = Metrics.counter(NAMESPACE, "documents")
+UNREADABLE_COUNTER = Metrics.counter(NAMESPACE, "unreadable")
+OCCURRENCE_COUNTER = Metrics.counter(NAMESPACE, "occurrences")
+LABEL_COUNTER = Metrics.counter(NAMESPACE, "labels")
+REJECT_COUNTER = Metrics.counter(NAMESPACE, "rejects")
+
+PREPARED_BATCH = tuple[str, Prepared]
+TABLE_BATCH = tuple[str, pa.Table]
 
 
 class Stage(beam.PTransform):
-    """A transform that is a dataclass of its settings."""
+    """A base for Beam transforms that are dataclasses of their settings."""
 
     def __post_init__(self) -> None:
         super().__init__()
 
 
 class WithLoaded(beam.DoFn):
-    """Call `work(loaded, element)`, where `load` ran once on the worker. BLAS has one thread, so results repeat."""
+    """Call `load()` once on each worker, then `work(loaded, element)` for each element.
+
+    BLAS is held to one thread, so that results are reproducible.
+    """
 
     def __init__(self, load: Callable[[], Any], work: Callable[[Any, Any], Iterable[Any]]) -> None:
         self._load = load
@@ -64,23 +75,23 @@ class WithLoaded(beam.DoFn):
 
 
 class Distribute(beam.PTransform):
-    """Deal pairs with distinct keys out to the workers. `Reshuffle` would deal at random, and so unevenly."""
+    """Spread pairs with distinct keys over the workers. `Reshuffle` would do so at random, and so unevenly."""
 
     def expand(self, pairs: beam.PCollection) -> beam.PCollection:
         return pairs | beam.GroupByKey() | beam.FlatMapTuple(lambda key, values: [(key, value) for value in values])
 
 
 def _numbers(pipeline: beam.Pipeline, count: int) -> beam.PCollection:
-    """Each number below `count`, paired with None. The job's graph holds only the count."""
+    """Emit `(number, None)` for each number below `count`. The job's graph holds only the count."""
     counted = pipeline | beam.Create([count], reshuffle=False)
     return counted | "Count" >> beam.FlatMap(lambda count: ((number, None) for number in range(count)))
 
 
 @dataclass(eq=False)
 class Enumerate(Stage):
-    """Deal the items of a list out to the workers, each paired with its number. It starts a pipeline.
+    """Start a pipeline with the `(index, item)` pairs of a list, spread over the workers.
 
-    A long list should be a `range` or a `StoredList`.
+    A long list should be a `range` or a `StoredList`, which keep the job's graph small.
     """
 
     items: Sequence[Any]
@@ -92,7 +103,7 @@ class Enumerate(Stage):
 
 
 class Total(beam.CombineFn):
-    """The sum of values that `add` joins in any order; None if there are none."""
+    """Sum values with `add`, which must be associative and commutative. The sum of no values is None."""
 
     def __init__(self, add: Callable[[Any, Any], Any] = operator.add) -> None:
         self._add = add
@@ -101,7 +112,9 @@ class Total(beam.CombineFn):
         return None
 
     def add_input(self, total: Any, value: Any) -> Any:
-        return value if total is None else total if value is None else self._add(total, value)
+        if total is None:
+            return value
+        return total if value is None else self._add(total, value)
 
     def merge_accumulators(self, totals: Iterable[Any]) -> Any:
         return reduce(self.add_input, totals, None)
@@ -127,41 +140,40 @@ def receipt_file(folder: str, name: object) -> str:
 
 
 def write_receipt(folder: str, name: object, content: Any) -> None:
-    """Leave a small result for the driver. Files work the same way on every runner."""
+    """Store a small result as JSON in `folder`, for the driver to read after the job."""
     files.write(receipt_file(folder, name), msgspec.json.encode(content))
 
 
-def _decoded(path: str, kind: type[T]) -> T:
+def _read_json(path: str, kind: type[T]) -> T:
     with files.reporting_damage(path):
         return msgspec.json.decode(files.read(path).to_pybytes(), type=kind)
 
 
 def read_receipt(folder: str, name: object, kind: type[T]) -> T:
-    return _decoded(receipt_file(folder, name), kind)
+    return _read_json(receipt_file(folder, name), kind)
 
 
 def read_named_receipts(folder: str, names: Sequence[str], kind: type[T]) -> Iterator[T]:
-    return files.map_paths(lambda path: _decoded(path, kind), [receipt_file(folder, name) for name in names])
+    """Read the receipts with these names, in the same order."""
+    return files.map_paths(lambda path: _read_json(path, kind), [receipt_file(folder, name) for name in names])
 
 
 def read_receipts(folder: str, kind: type[T]) -> Iterator[T]:
-    return files.map_paths(lambda path: _decoded(path, kind), scratch_files(folder))
-
-
-Thin = Callable[[Match, Sequence[TablePart]], pa.Table | None]
+    """Read all the receipts in a folder, in the order of their names."""
+    return files.map_paths(lambda path: _read_json(path, kind), scratch_files(folder))
 
 
 def enter_match(entrant: tuple[int, TablePart], fan_in: int) -> tuple[int, TablePart]:
-    """Key a bucket's part, in a file that is named by a number, with those of the neighbouring numbers."""
+    """Re-key a `(bucket, part)` pair so that a bucket's parts from `fan_in` consecutively numbered files meet."""
     bucket, part = entrant
     number = int(part.path.rpartition("/")[2].partition(".")[0])
     return number // fan_in * BUCKETS + bucket, part
 
 
-def _hold(
+def _merge_node(
     match: tuple[int, list[TablePart]], level: int, entrants: int, fan_in: int, thin: Thin, scratch: str
 ) -> list[tuple[int, TablePart]]:
-    (number, bucket) = divmod(match[0], BUCKETS)
+    number, bucket = divmod(match[0], BUCKETS)
     parts = match[1]
     best = thin(Match(bucket, level, number, range(entrants)[number * fan_in :][:fan_in]), parts)
     path = scratch_file(files.join(scratch, f"matches-{level}-{bucket:02}"), f"{number:06}")
@@ -170,7 +182,11 @@ def _hold(
 
 @dataclass(eq=False)
 class Tournament(Stage):
-    """Takes parts by bucket, in files named by their shards' numbers, and gives at most `FAN_IN` for each."""
+    """Merge many shards' table parts in a tree, until each bucket has at most `FAN_IN` for one worker to read.
+
+    It takes and gives `(bucket, part)` pairs. The input files are named by their shards' numbers. `thin` merges the
+    parts that meet at one node of the tree, and keeps the rows that may still be chosen.
+    """
 
     shards: int
     thin: Thin
@@ -180,19 +196,21 @@ class Tournament(Stage):
         counts = tournament.entrants_by_level(self.shards)
         fan_in = tournament.FAN_IN
         for level, winners in enumerate(counts[1:], 1):
-            parts = (
-                parts
-                | f"Enter {level}" >> beam.Map(enter_match, fan_in=fan_in)
-                | f"Gather {level}" >> Gather(winners * BUCKETS)
-                | f"Level {level}"
-                >> beam.FlatMap(
-                    _hold, level=level, entrants=counts[level - 1], fan_in=fan_in, thin=self.thin, scratch=self.scratch
-                )
+            merge = beam.FlatMap(
+                _merge_node,
+                level=level,
+                entrants=counts[level - 1],
+                fan_in=fan_in,
+                thin=self.thin,
+                scratch=self.scratch,
             )
+            entered = parts | f"Enter {level}" >> beam.Map(enter_match, fan_in=fan_in)
+            parts = entered | f"Gather {level}" >> Gather(winners * BUCKETS) | f"Level {level}" >> merge
         return parts
 
 
 def offered_to_pool(table: pa.Table | None, folder: str, shard: int) -> list[tuple[int, TablePart]]:
+    """Write one shard's table to `folder`, and return its parts, all in bucket 0, as `Pool` takes them."""
     if table is None:
         return []
     return write_parts(table, np.zeros(len(table), np.int8), scratch_file(folder, f"{shard:06}"))
@@ -200,7 +218,7 @@ def offered_to_pool(table: pa.Table | None, folder: str, shard: int) -> list[tup
 
 @dataclass(eq=False)
 class Pool(Stage):
-    """Merge what the shards offer, until few parts are left. Gives the one list of those."""
+    """Merge the tables that the shards offer in a tree, and give one sorted list of the few parts that are left."""
 
     shards: int
     merge: Callable[[Iterable[pa.Table]], pa.Table | None]
@@ -213,18 +231,13 @@ class Pool(Stage):
         return merged | Gather(1) | beam.MapTuple(lambda _, parts: sorted(parts))
 
 
-NAMESPACE = "sensegrow"
-_LOG = logging.getLogger(NAMESPACE)
-DOCUMENT_COUNTER, UNREADABLE_COUNTER, OCCURRENCE_COUNTER, LABEL_COUNTER, REJECT_COUNTER = (
-    Metrics.counter(NAMESPACE, name) for name in ("documents", "unreadable", "occurrences", "labels", "rejects")
-)
-
-
 def count_documents(documents: Iterable[Document]) -> None:
+    """Add to Beam's counter of documents. One that was cut into windows counts once."""
     DOCUMENT_COUNTER.inc(sum(not document.part for document in documents))
 
 
 def count_rows(table: pa.Table) -> None:
+    """Add a table of labels to Beam's counters of occurrences, labels and rejects (abstentions)."""
     OCCURRENCE_COUNTER.inc(len(table))
     unanswered = table["label" if is_of_texts(table) else "sense"].null_count
     REJECT_COUNTER.inc(unanswered)
@@ -232,20 +245,24 @@ def count_rows(table: pa.Table) -> None:
 
 
 def counter_totals(result: Any) -> dict[str, int]:
-    """The counters of a pipeline that has ended."""
-    found: Counter[str] = Counter()
-    for each in result.metrics().query(MetricsFilter().with_namespace(NAMESPACE))["counters"]:
-        found[each.key.metric.name] += each.result
-    return dict(sorted(found.items()))
+    """Return the total of each of our Beam counters, from the result of a pipeline that has ended."""
+    totals: Counter[str] = Counter()
+    for counter in result.metrics().query(MetricsFilter().with_namespace(NAMESPACE))["counters"]:
+        totals[counter.key.metric.name] += counter.result
+    return dict(sorted(totals.items()))
 
 
 def log_counters(title: str, result: Any) -> None:
-    if _LOG.isEnabledFor(logging.INFO) and (found := counter_totals(result)):
-        _LOG.info("%s: %s", title, ", ".join(f"{name} {count}" for name, count in found.items()))
+    """Log the counters of a pipeline that has ended, at the level INFO."""
+    if _LOG.isEnabledFor(logging.INFO) and (totals := counter_totals(result)):
+        _LOG.info("%s: %s", title, ", ".join(f"{name} {count}" for name, count in totals.items()))
 
 
-class _Weighed(beam.coders.Coder):
-    """A coder for a value that knows its size."""
+class _SizedCoder(beam.coders.Coder):
+    """Pickles a batch, but reports its size from `nbytes`.
+
+    Beam measures some elements between fused steps by encoding them, which would copy a batch whole.
+    """
 
     def encode(self, value: Any) -> bytes:
         return pickle.dumps(value)
@@ -257,7 +274,5 @@ class _Weighed(beam.coders.Coder):
         return value.nbytes
 
 
-beam.coders.registry.register_coder(Prepared, _Weighed)
-beam.coders.registry.register_coder(pa.Table, _Weighed)
-PREPARED_BATCH = tuple[str, Prepared]
-TABLE_BATCH = tuple[str, pa.Table]
+beam.coders.registry.register_coder(Prepared, _SizedCoder)
+beam.coders.registry.register_coder(pa.Table, _SizedCoder)

@@ -1,6 +1,6 @@
-"""The stages of a round, for any task. Rows stay in files: only their slices' names go through Beam.
+"""The Beam stages of a round of self-training: score, select, collect and retrain.
 
-The stage of a round that fits what words share.
+Rows stay in files, and only references to their slices (`TablePart`s) go through Beam.
 """
 
 from collections.abc import Iterator
@@ -25,8 +25,10 @@ from sensegrow.bootstrap.tasks.senses import sharing
 from sensegrow.bootstrap.tasks.senses.plan import SensePlan
 from sensegrow.rules import load_tagger
 
-from . import plumbing
 from .plumbing import (
+    LABEL_COUNTER,
+    OCCURRENCE_COUNTER,
+    REJECT_COUNTER,
     Distribute,
     Enumerate,
     Gather,
@@ -48,8 +50,8 @@ def _score(scorer: Any, shard: tuple[int, list[TablePart]], growable: Growable[A
     number, earlier = shard
     scored = growable.score(scorer, number, earlier)
     growable.plan.write_tally(scored.tally, 0, number)
-    plumbing.OCCURRENCE_COUNTER.inc(int(scored.tally.outcomes.sum()))
-    plumbing.REJECT_COUNTER.inc(scored.rejects)
+    OCCURRENCE_COUNTER.inc(int(scored.tally.outcomes.sum()))
+    REJECT_COUNTER.inc(scored.rejects)
     yield from scored.candidates
     yield beam.pvalue.TaggedOutput("rules", (number, scored.rules))
 
@@ -57,7 +59,7 @@ def _score(scorer: Any, shard: tuple[int, list[TablePart]], growable: Growable[A
 def _retrain(trainer: Trainer, bucket: tuple[int, list[TablePart]]) -> Iterator[tuple[int, Trained]]:
     number, parts = bucket
     trained = trainer.retrain(number, parts)
-    plumbing.LABEL_COUNTER.inc(trained.figures.rows)
+    LABEL_COUNTER.inc(trained.figures.rows)
     yield number, trained
 
 
@@ -74,11 +76,8 @@ class ScoreOccurrences(Stage):
         """Pair the number of each shard with its rows of the last round's selection."""
         plan = self.plan
         if not plan.earlier_selection:
-            return (
-                begin
-                | Enumerate(range(len(plan.shards)))
-                | "No earlier rows" >> beam.MapTuple(lambda shard, _: (shard, []))
-            )
+            shards = begin | Enumerate(range(len(plan.shards)))
+            return shards | "No earlier rows" >> beam.MapTuple(lambda shard, _: (shard, []))
         folder = begin | beam.Create([plan.earlier_selection], reshuffle=False)
         paths = folder | "Earlier rows" >> beam.FlatMap(_selection_files) | Distribute()
         dealt = paths | "By shard" >> beam.FlatMapTuple(lambda _, path: deal_earlier(plan, path))
@@ -102,7 +101,7 @@ class SelectTopK(Stage):
             candidates
             | Tournament(len(self.plan.shards), growable.thin, self.plan.scratch)
             | Gather(growable.selection_buckets)
-            # Of a plain function or method, Beam would read all that it calls, to infer types.
+            # `partial` stops Beam's type inference, which would inspect everything that the method calls.
             | "Select" >> beam.FlatMapTuple(partial(growable.select))
         )
 
@@ -136,9 +135,9 @@ class SplitBuckets(Stage):
     def expand(self, rows: beam.PCollection) -> beam.PCollection:
         growable = growable_of(self.plan)
         load = partial(_bucket_of_each_sense, self.plan)
-        split = WithLoaded(load, lambda buckets, lot: growable.split(buckets, *lot))
-        lots = rows | "In lots" >> beam.Map(enter_match, fan_in=tournament.FAN_IN) | beam.GroupByKey()
-        return lots | "Split" >> beam.ParDo(split)
+        split = WithLoaded(load, lambda buckets, group: growable.split(buckets, *group))
+        groups = rows | "In lots" >> beam.Map(enter_match, fan_in=tournament.FAN_IN) | beam.GroupByKey()
+        return groups | "Split" >> beam.ParDo(split)
 
 
 @dataclass(eq=False)
@@ -156,7 +155,7 @@ class Retrain(Stage):
 
 @dataclass(eq=False)
 class FindDoubts(Stage):
-    """Score every shard as the round would, and give a pool of the most doubtful items. It starts a pipeline."""
+    """Start a pipeline that scores every shard as a round would, and pools the items most worth asking about."""
 
     plan: RoundPlan
     scratch: str
@@ -190,14 +189,15 @@ def _fit_shared_model(counted: Any, features: Any, plan: SensePlan) -> str:
 
 @dataclass(eq=False)
 class ShareAcrossWords(Stage):
-    """Fit, from all the rows, what related senses of different words have in common. Gives the file's name, or "".
+    """Fit, on all the labelled rows, a model of the features that related senses of different words share.
 
-    A few chosen words share nothing.
+    It gives the name of the model's file, or "" if there is none. Only a run over all words fits one.
     """
 
     plan: SensePlan
 
     def _surveyed(self, rows: beam.PCollection) -> beam.PCollection:
+        """Pair each file of chosen or carried-over rows with the frequencies of its features."""
         plan = self.plan
         by_file = rows | "By file" >> beam.MapTuple(lambda _, part: (part.path, part)) | beam.GroupByKey()
         chosen = by_file | "Survey" >> beam.FlatMapTuple(partial(sharing.survey_chosen, plan))

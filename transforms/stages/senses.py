@@ -1,12 +1,6 @@
-"""The stages of round 0. All take pairs of a name and prepared text, and give one `Model`.
+"""The Beam stages that learn about senses from a sample of the corpus, outside the rounds' own pipeline.
 
-Count the chosen words in a corpus.
-
-Learn the weights of a user's rules for senses.
-
-Adapt a user's senses to the corpus.
-
-Pick what a teacher is to be shown. The driver does the showing, so one machine needs the teacher.
+Most take pairs of a name and prepared text, write each batch's sample under `scratch`, and give one `Model`.
 """
 
 import dataclasses
@@ -17,7 +11,7 @@ from functools import partial
 import apache_beam as beam
 import numpy as np
 
-from sensegrow.bootstrap.core.arrays import Array
+from sensegrow.bootstrap.core.arrays import Array, Floats
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, SEEDS
 from sensegrow.bootstrap.evidence.priors import PRIOR, Prior
@@ -58,7 +52,7 @@ def _sample_sentences(
 class FitSeedModel(Stage):
     """Fit word vectors and part of speech on a `share` of the sentences, then the inventory's gloss model.
 
-    The parts that the model names already are kept. The sample is handed over under `scratch`.
+    Parts that the model already has are kept. The sample is written under `scratch`.
     """
 
     model: Model
@@ -84,7 +78,7 @@ class FitSeedModel(Stage):
 
 @dataclass(eq=False)
 class FitWordStatistics(FitSeedModel):
-    """Fit only the word vectors and part of speech, in place of the model's."""
+    """Refit only the model's word vectors and part-of-speech tagger, on a `share` of the sentences."""
 
     @staticmethod
     def fit(model: Model, samples: tuple[int, list[TablePart]], settings: Settings) -> Iterator[Model]:
@@ -97,11 +91,11 @@ def _sample_evidence(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -
     return write_parts(sample, tagger.inventory.bucket[sample["group"].to_numpy()], scratch_file(folder, name))
 
 
-def _load_senses(model: Model) -> tuple[Inventory, Array]:
+def _load_senses(model: Model) -> tuple[Inventory, Floats]:
     return model.load(INVENTORY), round_zero.counted_prior(model)
 
 
-def _estimate_bucket_prior(senses: tuple[Inventory, Array], bucket: tuple[int, list[TablePart]]) -> Iterator[Array]:
+def _estimate_bucket_prior(senses: tuple[Inventory, Floats], bucket: tuple[int, list[TablePart]]) -> Iterator[Floats]:
     yield round_zero.estimate_prior(read_parts(bucket[1]), *senses)
 
 
@@ -111,9 +105,9 @@ def _sum_priors(arrays: Iterable[Array]) -> Array:
 
 @dataclass(eq=False)
 class EstimatePrior(Stage):
-    """Replace the model's prior by one estimated on the corpus. Samples are handed over under `scratch`.
+    """Replace the model's prior over senses by one estimated on the corpus. Samples are written under `scratch`.
 
-    If the batches are named by the numbers below `shards`, many workers merge their samples.
+    Give `shards` if the batches are named by the numbers below it; the samples are then merged in parallel.
     """
 
     model: Model
@@ -133,26 +127,30 @@ class EstimatePrior(Stage):
         )
 
 
-def _look(tagger: Tagger, batch: tuple[str, Prepared]) -> Iterator[OccurrenceCounts]:
+def _count_occurrences(tagger: Tagger, batch: tuple[str, Prepared]) -> Iterator[OccurrenceCounts]:
     yield OccurrenceCounts.of(tagger.read(batch[1]).analysis, tagger.inventory)
 
 
-def _merge(parts: Iterable[OccurrenceCounts]) -> OccurrenceCounts:
+def _sum_counts(parts: Iterable[OccurrenceCounts]) -> OccurrenceCounts:
     return sum(parts, OccurrenceCounts())
 
 
 @dataclass(eq=False)
 class Survey(Stage):
-    """Gives one `OccurrenceCounts` for all the prepared text."""
+    """Count the occurrences of the model's words in prepared text, and give one `OccurrenceCounts`."""
 
     model: Model
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
-        return prepared | "Look" >> beam.ParDo(WithLoaded(self.model.load_tagger, _look)) | beam.CombineGlobally(_merge)
+        return (
+            prepared
+            | "Look" >> beam.ParDo(WithLoaded(self.model.load_tagger, _count_occurrences))
+            | beam.CombineGlobally(_sum_counts)
+        )
 
 
 def independent_tagger(model: Model) -> Tagger:
-    """The tagger without all that the rules have taught it, which would only agree with them."""
+    """Load a model's tagger without what it learned from the rules' votes, as a fair judge of those rules."""
     plain = model.unadapted().without(LEARNED).without_classifier()
     return with_stored_teacher(load_tagger(plain.without_encoder()), plain)
 
@@ -167,7 +165,7 @@ def _weigh_rules(tagger: Tagger, samples: tuple[int, list[TablePart]], model: Mo
 
 @dataclass(eq=False)
 class WeighRules(Stage):
-    """Takes a few batches of prepared text that are named by numbers, and gives the model with the learned weights."""
+    """Learn the vote weights of a user's rules, and give the model with them. Batches must be named by numbers."""
 
     model: Model
     scratch: str
@@ -208,9 +206,9 @@ def _store_adaptation(model: Model, paths: tuple[int, list[str]]) -> Iterator[Mo
 
 @dataclass(eq=False)
 class AdaptSenses(Stage):
-    """Give the model an adaptation, and its neighbours' votes on a sample that is handed over under `scratch`.
+    """Fit a user's senses to a sample of the corpus, and give the model with that fit and its neighbours' votes.
 
-    It takes batches that are named by the numbers below `shards`. `groups` limits the words that it adapts.
+    The batches must be named by the numbers below `shards`. `groups` limits the words that are adapted.
     """
 
     model: Model
@@ -241,10 +239,13 @@ class AdaptSenses(Stage):
 
 @dataclass(eq=False)
 class SampleSentences(Stage):
-    """Draw at most so many occurrences of prepared text, whose batches are named by the numbers below `shards`."""
+    """Sample at most `most` occurrences, with their sentences, for the driver to show to a teacher.
+
+    The batches must be named by the numbers below `shards`. Workers only choose, so one machine needs the teacher.
+    """
 
     model: Model
-    rates: Array | None
+    rates: Floats | None  # (groups,) each word's sampling rate; None samples evenly
     most: int
     random_seed: int
     shards: int
@@ -265,7 +266,7 @@ class SampleSentences(Stage):
 
 @dataclass(eq=False)
 class ProposeRows(Stage):
-    """Choose rows as the round would, and give at most so many of them to check. It starts a pipeline."""
+    """Start a pipeline that selects rows as a round would, and gives up to `most` of them for a teacher to check."""
 
     plan: SensePlan
     most: int

@@ -1,4 +1,4 @@
-"""The unbounded pipeline of `stream`. It is one fused chain, because the local runner streams through no shuffle."""
+"""The unbounded pipeline of `stream`: one fused chain, because the local runner cannot stream across a shuffle."""
 
 import logging
 import sys
@@ -20,16 +20,15 @@ from sensegrow.bootstrap.tagging.labelling import Labelled
 from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.rules.serving import Follower, Serving
 
-from . import plumbing
-from .plumbing import Distribute, WithLoaded
+from .plumbing import UNREADABLE_COUNTER, Distribute, WithLoaded, count_rows
 from .text import counted_and_prepared
 
-_TRIES_ALONE = 3
+_TRIES_ALONE = 3  # at a single file that kills its worker
 _Results = list[ArrivalResult] | None  # of each arrival; None if the desk closed first
 
 
-class _InOrder(OffsetRestrictionTracker):
-    """A tracker that lets the rest of a lane be put off, but not shared."""
+class _UnsplittableTracker(OffsetRestrictionTracker):
+    """Lets the runner defer the rest of a lane's tickets, but not split them between workers."""
 
     def try_split(self, fraction_of_remainder: float) -> Any:
         return None if fraction_of_remainder else super().try_split(0)
@@ -42,8 +41,8 @@ class _TicketNumbers(beam.RestrictionProvider):
     def initial_restriction(self, lane: int) -> OffsetRange:
         return OffsetRange(0, sys.maxsize)
 
-    def create_tracker(self, restriction: OffsetRange) -> _InOrder:
-        return _InOrder(restriction)
+    def create_tracker(self, restriction: OffsetRange) -> _UnsplittableTracker:
+        return _UnsplittableTracker(restriction)
 
     def restriction_size(self, lane: int, restriction: OffsetRange) -> int:
         return 1
@@ -53,10 +52,10 @@ class _TicketNumbers(beam.RestrictionProvider):
 
 
 class _FollowLane(beam.DoFn):
-    """Give each ticket of a lane as it is issued, until the desk closes.
+    """Emit `(lane, number)` for each ticket of a lane as it is issued, until the desk closes.
 
-    A cluster gets its worker back whenever there is none. The local runner would then wait for every other lane's
-    bundle, so there the lane keeps its worker.
+    On a cluster an idle lane gives its worker back. The local runner would then wait for every other lane's bundle, so
+    there the lane keeps its worker.
     """
 
     def __init__(self, desk: TicketDesk, keeps_worker: bool) -> None:
@@ -85,35 +84,35 @@ class _FollowLane(beam.DoFn):
         tracker.try_claim(sys.maxsize)
 
 
-def _warm(orders: StreamSettings) -> Follower:
+def _load_and_warm(settings: StreamSettings) -> Follower:
     """Load the model and label a sentence, so that the first file waits for neither the model nor the compiler."""
-    follower = Follower(orders.run, orders.trust_rules, orders.encoder, orders.options.documents)
+    follower = Follower(settings.run, settings.trust_rules, settings.encoder, settings.options.documents)
     follower.latest().labeller.warm()
     return follower
 
 
-def _label(documents: list[Document], serving: Serving, orders: StreamSettings) -> Labelled:
+def _label(documents: list[Document], serving: Serving, settings: StreamSettings) -> Labelled:
     text = counted_and_prepared(documents, serving.labeller.language)
-    labelled = serving.labeller.label(text, orders.options.keep, orders.min_confidence)
-    plumbing.count_rows(labelled.table)
+    labelled = serving.labeller.label(text, settings.options.keep, settings.min_confidence)
+    count_rows(labelled.table)
     return labelled
 
 
-def _failed(arrival: Arrival, cause: str) -> ArrivalResult:
+def _failure(arrival: Arrival, cause: str) -> ArrivalResult:
     warning = f"{arrival.source}: labelling failed ({cause}); it is tried again when the stream next starts"
     return ArrivalResult(warnings=[warning], failed=True)
 
 
-def _results(ticket: Ticket, serving: Serving, desk: TicketDesk, orders: StreamSettings) -> _Results:
-    """Label a ticket's files. A fault of the machine stops the stream; one that a file causes costs it alone."""
+def _label_files(ticket: Ticket, serving: Serving, desk: TicketDesk, settings: StreamSettings) -> _Results:
+    """Label a ticket's files. A fault of the machine stops the stream; one that a file causes fails only that file."""
     try:
         return label_ticket(
             ticket,
-            orders,
+            settings,
             serving.forgotten,
             serving.known_from_earlier,
             expected_code(serving.labeller.language.name),
-            partial(_label, serving=serving, orders=orders),
+            partial(_label, serving=serving, settings=settings),
             desk.is_open,
         )
     except (OSError, SensegrowError):
@@ -121,50 +120,53 @@ def _results(ticket: Ticket, serving: Serving, desk: TicketDesk, orders: StreamS
     except Exception as error:
         if len(ticket.arrivals) == 1:
             logging.getLogger(__name__).info("labelling %s failed", ticket.arrivals[0].source, exc_info=True)
-            return [_failed(ticket.arrivals[0], f"{type(error).__name__}: {error}")]
-    singly = [_results(Ticket([arrival]), serving, desk, orders) for arrival in ticket.arrivals]
-    return [each[0] for each in singly if each] if all(singly) else None
+            return [_failure(ticket.arrivals[0], f"{type(error).__name__}: {error}")]
+    singly = [_label_files(Ticket([arrival]), serving, desk, settings) for arrival in ticket.arrivals]
+    return [result[0] for result in singly if result] if all(singly) else None
 
 
-def _despite_retries(
-    ticket: Ticket, place: tuple[int, int], serving: Serving, desk: TicketDesk, orders: StreamSettings
+def _label_with_retry_limit(
+    ticket: Ticket, ticket_id: tuple[int, int], serving: Serving, desk: TicketDesk, settings: StreamSettings
 ) -> _Results:
-    """A cluster tries a failed ticket again, and Dataflow for ever. So its files are then done singly, a few times."""
-    with desk.trying(*place) as earlier:
+    """Label a ticket on a cluster, which retries failures (Dataflow for ever). A retry does each file alone."""
+    with desk.counting_tries(*ticket_id) as earlier:
         if not earlier:
-            return _results(ticket, serving, desk, orders)
+            return _label_files(ticket, serving, desk, settings)
         results = []
         for arrival in ticket.arrivals:
-            with desk.trying(*place, arrival.sha256) as failures:
+            with desk.counting_tries(*ticket_id, arrival.sha256) as failures:
                 if failures >= _TRIES_ALONE:
-                    results.append(_failed(arrival, "it stopped its worker each time"))
-                elif alone := _results(replace(ticket, arrivals=[arrival]), serving, desk, orders):
-                    results += alone
-                else:
+                    results.append(_failure(arrival, "it stopped its worker each time"))
+                    continue
+                alone = _label_files(replace(ticket, arrivals=[arrival]), serving, desk, settings)
+                if not alone:
                     return None
+                results += alone
         return results
 
 
 def _work(
-    follower: Follower, place: tuple[int, int], desk: TicketDesk, orders: StreamSettings, local: bool
+    follower: Follower, ticket_id: tuple[int, int], desk: TicketDesk, settings: StreamSettings, local: bool
 ) -> list[None]:
-    if not desk.has_ticket(*place):
+    if not desk.has_ticket(*ticket_id):
         return []
-    ticket = desk.ticket(*place)
+    ticket = desk.ticket(*ticket_id)
     serving = follower.latest()
-    results = (
-        _results(ticket, serving, desk, orders) if local else _despite_retries(ticket, place, serving, desk, orders)
-    )
+    if local:
+        results = _label_files(ticket, serving, desk, settings)
+    else:
+        results = _label_with_retry_limit(ticket, ticket_id, serving, desk, settings)
     if results:
-        plumbing.UNREADABLE_COUNTER.inc(sum(result.lost for result in results))
-        desk.answer(*place, results)
+        UNREADABLE_COUNTER.inc(sum(result.lost for result in results))
+        desk.answer(*ticket_id, results)
     return []
 
 
-def build_stream(pipeline: beam.Pipeline, desk: TicketDesk, orders: StreamSettings, local: bool = False) -> None:
+def build_stream(pipeline: beam.Pipeline, desk: TicketDesk, settings: StreamSettings, local: bool = False) -> None:
+    """Add to a pipeline the steps that follow each of the desk's lanes, and label the files on its tickets."""
     lanes = pipeline | "Lanes" >> beam.Create([(lane, lane) for lane in range(desk.lanes)], reshuffle=False)
-    tickets = (
-        (lanes | Distribute() if local else lanes) | beam.Values() | "Tickets" >> beam.ParDo(_FollowLane(desk, local))
-    )
-    work = partial(_work, desk=desk, orders=orders, local=local)
-    _ = tickets | "Label" >> beam.ParDo(WithLoaded(partial(_warm, orders), work))
+    if local:
+        lanes = lanes | Distribute()
+    tickets = lanes | beam.Values() | "Tickets" >> beam.ParDo(_FollowLane(desk, local))
+    work = partial(_work, desk=desk, settings=settings, local=local)
+    _ = tickets | "Label" >> beam.ParDo(WithLoaded(partial(_load_and_warm, settings), work))

@@ -1,7 +1,4 @@
-"""Label every occurrence with a finished model.
-
-Label a user's own collection of documents, bounded or not.
-"""
+"""Label every occurrence with a finished model: in batches of prepared text, or in a user's own documents."""
 
 import logging
 import time
@@ -28,8 +25,11 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.prepared import Prepared, prepare
 from sensegrow.rules.serving import Follower, Serving, load_labeller
 
-from . import plumbing
-from .plumbing import TABLE_BATCH, Stage, WithLoaded, write_receipt
+from .plumbing import TABLE_BATCH, UNREADABLE_COUNTER, Stage, WithLoaded, count_documents, count_rows, write_receipt
+
+_ASIDE = "aside"
+# Between checks for a newer model. A bundle may be one message, which is quicker to label than a manifest is to fetch.
+_FRESH_SECONDS = 1.0
 
 
 def stage_model(folder: str, run: str | None = None, trust_rules: bool = False, encoder: bool = True) -> Model:
@@ -41,7 +41,7 @@ def stage_model(folder: str, run: str | None = None, trust_rules: bool = False, 
     return model.for_tagging(trust_rules, encoder).copied_to(files.absolute(folder))
 
 
-def log_failures(labelled: Labelled) -> None:
+def _log_rule_failures(labelled: Labelled) -> None:
     for rule, (errors, error) in labelled.failures.items():
         logging.getLogger(__name__).warning(failure_message(rule, errors, error))
 
@@ -55,9 +55,9 @@ def _tag(
 ) -> Iterator[tuple[str, pa.Table]]:
     name, text = batch
     labelled = labeller.label(text, keep, min_confidence)
-    plumbing.count_rows(labelled.table)
+    count_rows(labelled.table)
     if receipts is None:
-        log_failures(labelled)
+        _log_rule_failures(labelled)
     elif labelled.failures:
         write_receipt(receipts, name, labelled.failures)
     yield name, labelled.table
@@ -99,12 +99,8 @@ class WriteLabels(Stage):
         return tables | "Write" >> beam.Map(_write, files.absolute(self.folder))
 
 
-_ASIDE = "aside"
-_FRESH_SECONDS = 1.0  # a bundle may be one message, and a look at a store's manifest takes longer than labelling it
-
-
-def _fault(element: Any, keep: Sequence[str]) -> Exception | None:
-    """Why an element cannot be labelled, if it cannot."""
+def _input_error(element: Any, keep: Sequence[str]) -> Exception | None:
+    """Return the error that says why an element is no valid document, or None if it is one."""
     if not isinstance(element, Document):
         return TypeError(f"LabelDocuments takes Document or str, not {type(element).__name__}; decode it first")
     if not isinstance(element.text, str):
@@ -114,18 +110,18 @@ def _fault(element: Any, keep: Sequence[str]) -> Exception | None:
     return None
 
 
-class _Label(beam.DoFn):
+class _LabelInBatches(beam.DoFn):
     """Label documents in batches. A batch never outlasts its bundle, so a quiet source holds no document back."""
 
-    def __init__(self, model: Model | Follower, keep: Sequence[str], floor: float, sets_aside: bool) -> None:
+    def __init__(self, model: Model | Follower, keep: Sequence[str], min_confidence: float, sets_aside: bool) -> None:
         self._model = model
         self._keep = keep
-        self._floor = floor
+        self._min_confidence = min_confidence
         self._sets_aside = sets_aside
 
     def setup(self) -> None:
         self._serving = self._model.latest() if isinstance(self._model, Follower) else Serving.of(self._model)
-        self._looked = time.monotonic()
+        self._loaded_at = time.monotonic()
 
     def start_bundle(self) -> None:
         self._waiting: list[WindowedValue] = []
@@ -139,8 +135,9 @@ class _Label(beam.DoFn):
         pane: Any = beam.DoFn.PaneInfoParam,
     ) -> Iterator[Any]:
         document = Document(element) if isinstance(element, str) else element
-        if fault := _fault(document, self._keep):
-            yield self._set_aside(WindowedValue(element, timestamp, [window], pane), fault)
+        error = _input_error(document, self._keep)
+        if error:
+            yield self._set_aside(WindowedValue(element, timestamp, [window], pane), error)
             return
         for group in window_groups(replace(document, text=encodable(document.text))):
             for part in group:
@@ -152,22 +149,22 @@ class _Label(beam.DoFn):
     def _set_aside(self, record: WindowedValue, error: Exception) -> Any:
         if not self._sets_aside:
             raise error
-        why = f"{type(error).__name__}: {error}"
-        plumbing.UNREADABLE_COUNTER.inc()
-        logging.getLogger(__name__).warning("a record is set aside (%s): %.200r", why, record.value)
-        return beam.pvalue.TaggedOutput(_ASIDE, record.with_value((record.value, why)))
+        cause = f"{type(error).__name__}: {error}"
+        UNREADABLE_COUNTER.inc()
+        logging.getLogger(__name__).warning("a record is set aside (%s): %.200r", cause, record.value)
+        return beam.pvalue.TaggedOutput(_ASIDE, record.with_value((record.value, cause)))
 
     def finish_bundle(self) -> Iterator[Any]:
         waiting = self._waiting
         if not waiting:
             return
         self.start_bundle()
-        if isinstance(self._model, Follower) and time.monotonic() - self._looked > _FRESH_SECONDS:
+        if isinstance(self._model, Follower) and time.monotonic() - self._loaded_at > _FRESH_SECONDS:
             self.setup()
-        yield from self._rows_or_faults(waiting)
+        yield from self._rows_or_set_aside(waiting)
 
-    def _rows_or_faults(self, waiting: list[WindowedValue]) -> list[Any]:
-        """A batch that fails is halved, until the documents at fault stand alone."""
+    def _rows_or_set_aside(self, waiting: list[WindowedValue]) -> list[Any]:
+        """Label a batch. If that fails, bisect it to set aside only the documents at fault."""
         try:
             return list(self._rows(waiting))
         except MemoryError:
@@ -176,27 +173,27 @@ class _Label(beam.DoFn):
             if len(waiting) == 1 or not self._sets_aside:
                 return [self._set_aside(waiting[0], error)]
         half = len(waiting) // 2
-        return self._rows_or_faults(waiting[:half]) + self._rows_or_faults(waiting[half:])
+        return self._rows_or_set_aside(waiting[:half]) + self._rows_or_set_aside(waiting[half:])
 
     def _rows(self, waiting: list[WindowedValue]) -> Iterator[WindowedValue]:
         serving = self._serving
-        documents = [each.value for each in waiting]
+        documents = [record.value for record in waiting]
         text = prepare(documents, serving.labeller.language)
         with ONE_BLAS_THREAD:
-            labelled = serving.labeller.label(text, self._keep, self._floor)
-        plumbing.count_documents(documents)
-        plumbing.count_rows(labelled.table)
-        log_failures(labelled)
+            labelled = serving.labeller.label(text, self._keep, self._min_confidence)
+        count_documents(documents)
+        count_rows(labelled.table)
+        _log_rule_failures(labelled)
         rows = labelled.table.to_pylist()
-        for each, first, stop in zip(waiting, labelled.offsets, labelled.offsets[1:], strict=False):
-            yield from map(each.with_value, rows[first:stop])
+        for record, first, stop in zip(waiting, labelled.offsets, labelled.offsets[1:], strict=False):
+            yield from map(record.with_value, rows[first:stop])
 
 
 @dataclass(eq=False)
 class LabelDocuments(Stage):
     """Give a dictionary for every occurrence in `Document`s or strings, with its document's window and timestamp.
 
-    `model` comes from `stage_model`; or it is a run's folder, and each new model of that run is then taken up.
+    `model` comes from `stage_model`; or it is a run's folder, and then the run's latest model is always used.
     `trust_rules` allows such a run's Python rules. Nothing is shuffled.
 
     A record that cannot be labelled fails a batch job. A streaming runner would try it again for ever, so there it is
@@ -212,7 +209,7 @@ class LabelDocuments(Stage):
     def expand(self, documents: beam.PCollection) -> beam.PCollection:
         model = Follower(files.absolute(self.model), self.trust_rules) if isinstance(self.model, str) else self.model
         is_stream = documents.pipeline.options.view_as(StandardOptions).streaming or not documents.is_bounded
-        label = _Label(model, self.keep, self.min_confidence, is_stream or self.set_aside is not None)
+        label = _LabelInBatches(model, self.keep, self.min_confidence, is_stream or self.set_aside is not None)
         outputs = documents | "Label" >> beam.ParDo(label).with_outputs(_ASIDE, main="rows")
         if self.set_aside is not None:
             _ = outputs[_ASIDE] | "Set aside" >> self.set_aside

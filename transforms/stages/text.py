@@ -1,6 +1,6 @@
-"""From files to prepared text. Every element is a pair: a batch's name, and the batch in some form.
+"""Read a corpus into batches of prepared (tokenised) text, and tell the user what the readers found.
 
-Tell the user what the readers found.
+The elements that pass between these stages are pairs: a batch's name, and the batch in some form.
 """
 
 import logging
@@ -24,8 +24,18 @@ from sensegrow.bootstrap.text.languages import ENGLISH, language_named
 from sensegrow.bootstrap.text.prepared import Prepared, prepare
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
 
-from . import plumbing
-from .plumbing import PREPARED_BATCH, Distribute, Enumerate, Stage, read_receipts, write_receipt
+from .plumbing import (
+    PREPARED_BATCH,
+    UNREADABLE_COUNTER,
+    Distribute,
+    Enumerate,
+    Stage,
+    count_documents,
+    read_receipts,
+    write_receipt,
+)
+
+_WARNINGS_SHOWN = 20
 
 
 def _read(
@@ -33,7 +43,7 @@ def _read(
 ) -> Iterator[tuple[str, list[Document]]]:
     counts = Counts()
     yield from read_batches(task, options, counts, language=language)
-    plumbing.UNREADABLE_COUNTER.inc(counts.lost if task.stripe == 0 else 0)
+    UNREADABLE_COUNTER.inc(counts.lost if task.stripe == 0 else 0)
     if receipts is not None:
         write_receipt(receipts, task.receipt, counts if task.stripe == 0 else Counts(unopened=counts.unopened))
     elif task.stripe == 0 or counts.unopened:
@@ -42,7 +52,10 @@ def _read(
 
 
 def total_read(receipts: str, listing: CorpusListing) -> Counts:
-    """What `ReadCorpus` read and lost of these files. A file's stripes lose the same places, if all can open it."""
+    """Sum the counts of what was read and lost, from the receipts that `ReadCorpus` left for these files.
+
+    All the stripes of a file lose the same places, so only the first counts, unless another could not open the file.
+    """
     total = Counts.of_listing(listing)
     for counts in read_receipts(receipts, Counts):  # a file's first stripe comes first
         if counts.lost:
@@ -55,13 +68,13 @@ def total_read(receipts: str, listing: CorpusListing) -> Counts:
 
 
 def largest_first(tasks: Sequence[ReadTask]) -> list[ReadTask]:
-    """The order in which dealing in turn is fair."""
+    """Sort read tasks by falling size, so that assigning them round-robin balances the workers."""
     return sorted(tasks, key=lambda task: -sum(file.characters for file in task.files) / task.stripes)
 
 
 @dataclass(eq=False)
 class ReadTasks(Stage):
-    """`ReadCorpus`, for files that are dealt into tasks already."""
+    """Start a pipeline with batches of documents, from files that `plan_tasks` has already split into tasks."""
 
     tasks: Sequence[ReadTask]
     options: CorpusOptions
@@ -89,23 +102,23 @@ class ReadCorpus(Stage):
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
         corpus = [self.corpus] if isinstance(self.corpus, str) else self.corpus
-        listed = [each for each in corpus if isinstance(each, CorpusFile)]
-        if patterns := [each for each in corpus if isinstance(each, str)]:
+        listed = [file for file in corpus if isinstance(file, CorpusFile)]
+        patterns = [pattern for pattern in corpus if isinstance(pattern, str)]
+        if patterns:
             listing = list_corpus(patterns)
             require_files(listing, patterns)
             listed += listing.files
             for warning in Counts.of_listing(listing).raise_if_strict(self.options.strict).warnings:
                 logging.getLogger(__name__).warning(warning)
-        return begin | ReadTasks(
-            largest_first(plan_tasks(listed, self.workers)), self.options, self.receipts, self.language
-        )
+        tasks = largest_first(plan_tasks(listed, self.workers))
+        return begin | ReadTasks(tasks, self.options, self.receipts, self.language)
 
 
 def _characters(group: list[Document]) -> int:
     return sum(len(window.text) + 1 for window in group)
 
 
-def _named(groups: list[list[Document]]) -> tuple[str, list[Document]]:
+def _named_batch(groups: list[list[Document]]) -> tuple[str, list[Document]]:
     documents = [window for group in groups for window in group]
     return f"{hash_text(repr(documents)):016x}", documents
 
@@ -115,16 +128,17 @@ class BatchDocuments(beam.PTransform):
 
     def expand(self, documents: beam.PCollection) -> beam.PCollection:
         batch = beam.BatchElements(MIN_BATCH_CHARACTERS, MIN_BATCH_CHARACTERS, element_size_fn=_characters)
-        return documents | beam.FlatMap(window_groups) | batch | beam.Map(_named)
+        return documents | beam.FlatMap(window_groups) | batch | beam.Map(_named_batch)
 
 
 def counted_and_prepared(documents: Sequence[Document], language: Language) -> Prepared:
-    plumbing.count_documents(documents)
+    """Cut documents into sentences and tokens, and add them to Beam's counter of documents."""
+    count_documents(documents)
     return prepare(documents, language)
 
 
 class Prepare(beam.PTransform):
-    """Cut batches of documents into sentences and tokens, as English or as the `model` reads its text."""
+    """Cut batches of documents into sentences and tokens, in the `model`'s language or else in English."""
 
     def __init__(self, label: str | None = None, *, model: Model | None = None) -> None:
         super().__init__(label)
@@ -156,48 +170,48 @@ class StorePrepared(Stage):
 
 
 class LoadPrepared(beam.PTransform):
-    """Deal the paths of shards out to the workers, and read them."""
+    """Read shards of prepared text from `(name, path)` pairs, spread over the workers."""
 
     def expand(self, paths: beam.PCollection) -> beam.PCollection:
         read = beam.MapTuple(lambda name, path: (name, read_prepared(path)))
         return paths | Distribute() | "Read" >> read.with_output_types(PREPARED_BATCH)
 
 
-_SHOWN = 20
-
-
 def warn_of_reading(counts: Counts, options: CorpusOptions, reporter: Reporter) -> None:
-    for warning in counts.warnings[:_SHOWN]:
+    """Show the readers' first warnings, and warn of each `--keep` or `--id-field` field that no record had."""
+    for warning in counts.warnings[:_WARNINGS_SHOWN]:
         reporter.warn(warning)
-    has_more = len(counts.warnings) > _SHOWN
+    has_more = len(counts.warnings) > _WARNINGS_SHOWN
     if counts.lost and (has_more or counts.lost > len(counts.warnings)):
         reporter.warn(f"{counts.lost:,} places in all could not be read; --strict stops at the first")
     elif has_more:
-        reporter.warn(f"only the first {_SHOWN} warnings are shown")
+        reporter.warn(f"only the first {_WARNINGS_SHOWN} warnings are shown")
     asked = [("--keep", name) for name in options.keep]
-    asked += [("--id-field", options.id_field)] if options.id_field != CorpusOptions.id_field else []
+    if options.id_field != CorpusOptions.id_field:
+        asked.append(("--id-field", options.id_field))
     for option, name in asked:
         if counts.documents and name not in counts.fields_seen:
             reporter.warn(f'{option} {name}: no record has a field "{name}", so its column is empty')
 
 
 def warn_of_ids(run: RunState, reporter: Reporter) -> None:
-    """Tell what the last intake did with records whose ids the run had. That ids repeat is said once in a run."""
+    """Warn of the last intake's records whose ids the run already had: as repeats (once a run), or as edits."""
     *earlier, last = (intake.read for intake in run.intakes)
-    field = run.settings.corpus.id_field
+    id_field = run.settings.corpus.id_field
     if last.repeated_ids and not any(counts.repeated_ids for counts in earlier):
         reporter.warn(
-            f'ids repeat: {amount(last.repeated_ids, "record")} came with the "{field}" of an earlier one, and other '
+            f'ids repeat: {amount(last.repeated_ids, "record")} came with the "{id_field}" of an earlier one, and other '
             "text. Both are kept; if such a record is an edit, give --replace-by-id, and later ones will replace theirs"
         )
     if last.replaced_documents and run.settings.replace_by_id:
         reporter.warn(
             f"{last.replaced_documents:,} earlier documents, and their rows, are replaced by new ones with the same "
-            f'"{field}"'
+            f'"{id_field}"'
         )
 
 
 def warn_of_foreign_labels(paths: Sequence[str], reporter: Reporter) -> None:
+    """Warn of the first of these files, which lie in a folder of labels but were not written by sensegrow."""
     if paths:
         reporter.warn(
             f"{paths[0]} is not sensegrow's, and stays; a reader of the whole folder would take it for labels"
@@ -205,5 +219,6 @@ def warn_of_foreign_labels(paths: Sequence[str], reporter: Reporter) -> None:
 
 
 def no_text_error(read: Counts) -> InputError:
+    """Return the error for a corpus without readable text. It quotes the readers' first warning, if any."""
     cause = f" ({read.warnings[0]})" if read.warnings else "; give files that hold some"
     return InputError(f"the corpus has no text that could be read{cause}")

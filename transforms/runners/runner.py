@@ -32,7 +32,6 @@ from ..stages.plumbing import log_counters
 from . import clusters
 from .patches import QuickOptions, as_in_a_script, guarded, option_parser, remember_signatures, remember_states
 
-
 T = TypeVar("T")
 Build = Callable[[beam.Pipeline], object]  # adds a job's steps to a pipeline
 

@@ -213,9 +213,8 @@ class MakePairs(Stage):
 
     def expand(self, texts: beam.PCollection) -> beam.PCollection:
         load = partial(PairMaker, self.rewriter, list(Voters.of(self.plan.model).makers))
-        return texts | beam.ParDo(
-            WithLoaded(load, partial(_rewritten_candidates, plan=self.plan, stem=self.stem, most=self.most))
-        )
+        rewrite = partial(_rewritten_candidates, plan=self.plan, stem=self.stem, most=self.most)
+        return texts | beam.ParDo(WithLoaded(load, rewrite))
 
 
 @dataclass(eq=False)

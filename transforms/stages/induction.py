@@ -43,9 +43,9 @@ def _sample(model: Model, batch: tuple[str, Prepared], random_seed: int, folder:
 def _cluster(
     inducer: Inducer, bucket: tuple[int, list[TablePart]], marked: Sequence[tuple[int, TablePart]]
 ) -> Iterator[tuple[int, Clustered]]:
-    sample = merge_samples(
-        read_parts([*bucket[1], *(part for part_bucket, part in marked if part_bucket == bucket[0])])
-    )
+    number, parts = bucket
+    examples = [part for part_bucket, part in marked if part_bucket == number]
+    sample = merge_samples(read_parts([*parts, *examples]))
     if sample is not None:
         yield 0, inducer.bucket(sample)
 

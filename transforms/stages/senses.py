@@ -142,11 +142,8 @@ class Survey(Stage):
     model: Model
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
-        return (
-            prepared
-            | "Look" >> beam.ParDo(WithLoaded(self.model.load_tagger, _count_occurrences))
-            | beam.CombineGlobally(_sum_counts)
-        )
+        count = WithLoaded(self.model.load_tagger, _count_occurrences)
+        return prepared | "Look" >> beam.ParDo(count) | beam.CombineGlobally(_sum_counts)
 
 
 def independent_tagger(model: Model) -> Tagger:

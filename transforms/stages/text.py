@@ -199,8 +199,9 @@ def warn_of_ids(run: RunState, reporter: Reporter) -> None:
     *earlier, last = (intake.read for intake in run.intakes)
     id_field = run.settings.corpus.id_field
     if last.repeated_ids and not any(counts.repeated_ids for counts in earlier):
+        records = amount(last.repeated_ids, "record")
         reporter.warn(
-            f'ids repeat: {amount(last.repeated_ids, "record")} came with the "{id_field}" of an earlier one, and other '
+            f'ids repeat: {records} came with the "{id_field}" of an earlier one, and other '
             "text. Both are kept; if such a record is an edit, give --replace-by-id, and later ones will replace theirs"
         )
     if last.replaced_documents and run.settings.replace_by_id:

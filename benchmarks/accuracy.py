@@ -14,7 +14,7 @@ from benchmarks.running_text import running_f1
 from benchmarks.sets import all_f1, all_gold, coarse_accuracy, grow_all_words, grow_coarse, read_records
 from sensegrow.bootstrap.inventory.gold import read_gold, read_keys
 from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.prepared import prepare_texts
 

@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.harness import Bench, evaluate, main, sensegrow
 from benchmarks.sets import MASKED_MODEL, read_records
-from sensegrow.bootstrap.evaluation.clusters import ClusterScores, compare
+from sensegrow.bootstrap.evaluation.metrics import ClusterScores, compare_clusterings
 
 
 def _coarse(bench: Bench, name: str, least: float | None, *options: object) -> None:
@@ -41,7 +41,7 @@ def _geometric_mean(scores: list[ClusterScores]) -> float:
 
 def _tf_idf(records: list[dict[str, Any]]) -> ClusterScores:
     vectors = TfidfVectorizer().fit_transform([each["text"] for each in records])
-    return compare([each["sense"] for each in records], KMeans(4, random_state=0).fit_predict(vectors))
+    return compare_clusterings([each["sense"] for each in records], KMeans(4, random_state=0).fit_predict(vectors))
 
 
 def _semeval(bench: Bench, name: str, least: float, *options: object) -> None:

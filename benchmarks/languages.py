@@ -12,7 +12,7 @@ from benchmarks.running_text import as_written, running_f1
 from sensegrow.bootstrap.evidence.model_parts import WORD_STATISTICS, WORDNET
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _BYTES = 60_000_000  # of each language, for timing

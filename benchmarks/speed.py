@@ -26,9 +26,9 @@ from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORDNET
 from sensegrow.bootstrap.knowledge.compiler import open_reader
 from sensegrow.bootstrap.knowledge.sources import default_folder
 from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.rules.scope import Scope
-from sensegrow.rules.toml_file import load_toml
+from sensegrow.rules.word_rules import load_toml
 
 _SENTENCE = "She paid her wages into the bank to earn interest."
 _LESK_SCRIPT = f"from nltk.wsd import lesk; assert lesk({_SENTENCE.split()!r}, 'bank', 'n')"

@@ -13,7 +13,7 @@ from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.ledger import LEDGER
 from sensegrow.bootstrap.run import folder as run_folder
 from sensegrow.bootstrap.run.state import RunState
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tasks.senses import retraining, round_zero, sharing
 from sensegrow.bootstrap.tasks.senses.round import SenseRound
 from sensegrow.transforms.jobs import preparing, tag

@@ -16,7 +16,7 @@ from benchmarks.inventories import student
 from benchmarks.sets import ENCODER, LARGE_ENCODER, all_f1, all_gold, coarse_accuracy, read_records
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.inventory.gold import read_keys
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 
 _ANSWERS, _WRONG, _DRAWS, _SUREST = 200, 0.1, 3, 324
 _TEACHER = """

@@ -20,7 +20,7 @@ from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 
 
 def calibration(bench: Bench) -> None:

@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
-from sensegrow.bootstrap.evidence.teacher import TEACHER, TeacherRule
-from sensegrow.bootstrap.evidence.votes import LEARNED, LearnedWeights
+from sensegrow.bootstrap.evidence.votes import LEARNED, TEACHER, LearnedWeights, TeacherRule
 from sensegrow.bootstrap.inventory.abbreviations import LongForms
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import COLLOCATION, COLLOCATION_WEIGHT, Tagger

@@ -8,10 +8,8 @@ from sensegrow.bootstrap.core.parts_of_speech import ADJECTIVE, NOUN, VERB
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.knowledge.database import Relation
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.sentences.overlap import is_negation
-from sensegrow.bootstrap.tasks.sentences.relations import Relations
-from sensegrow.bootstrap.tasks.sentences.tables import PARAPHRASE, LabelScheme
-from sensegrow.bootstrap.tasks.sentences.training import require_positive
+from sensegrow.bootstrap.tasks.sentences.comparison import Relations, is_negation
+from sensegrow.bootstrap.tasks.sentences.tables import PARAPHRASE, LabelScheme, require_positive
 from sensegrow.bootstrap.text import english
 from sensegrow.bootstrap.text.language import Inflection
 

@@ -16,7 +16,7 @@ from sensegrow.bootstrap.core.parts_of_speech import VERB
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
 from sensegrow.bootstrap.tagging.decisions import Abstention
 from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.tasks.sentences.overlap import is_negation
+from sensegrow.bootstrap.tasks.sentences.comparison import is_negation
 from sensegrow.bootstrap.text import english
 from sensegrow.bootstrap.text.language import Inflection
 from sensegrow.bootstrap.text.prepared import prepare_texts

@@ -14,7 +14,7 @@ from sensegrow.bootstrap.core.parts_of_speech import NOUN
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.knowledge.kinds import PERSON_FILE
-from sensegrow.bootstrap.tagging.targets import parse_word, read_all_as
+from sensegrow.bootstrap.tagging.targets import entries_of_forms, parse_word
 from sensegrow.bootstrap.text import english
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
@@ -70,7 +70,7 @@ class Scope:
         if new:
             text = prepare_texts(new, self.lexicon.language)
             lemmas = list(map(as_lemma, new))
-            self._entries.update(zip(lemmas, read_all_as(self.lexicon, lemmas), strict=True))
+            self._entries.update(zip(lemmas, entries_of_forms(self.lexicon, lemmas), strict=True))
             tokens = text.spelling.folded.take(text.tokens.type).to_pylist()
             for string, (start, stop) in zip(new, pairwise(text.document_offsets), strict=True):
                 self._tokens[string] = tokens[start:stop]

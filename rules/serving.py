@@ -7,13 +7,13 @@ from sensegrow.bootstrap.run.folder import despite_commits, open_run
 from sensegrow.bootstrap.run.formats import MANIFEST
 from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.tagging.labelling import Labeller
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tagging.tagger import CorpusLabeller
 
 from .loading import load_tagger
 
 
-def load_labeller(model: Model) -> Labeller:
+def load_labeller(model: Model) -> CorpusLabeller:
     """Load a finished model of any task, with its rules, to label new text."""
     return task_of(model).load_labeller(model, load_tagger)
 
@@ -23,7 +23,7 @@ class Serving:
     """A model that is loaded for labelling, with what readers need to know of its run's documents."""
 
     model: Model
-    labeller: Labeller
+    labeller: CorpusLabeller
     forgotten: DocumentSet  # see `RunState.forgotten`
     known_from_earlier: DocumentSet  # see `RunState.known_from_earlier`
 

@@ -17,12 +17,11 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import UnusedInput
 from sensegrow.bootstrap.corpus.tables import Columns, Row, read_table
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS, WORDNET
-from sensegrow.bootstrap.evidence.teacher import TEACHER
-from sensegrow.bootstrap.evidence.votes import Votes
+from sensegrow.bootstrap.evidence.votes import TEACHER, Votes
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
 from sensegrow.bootstrap.tasks.classes.candidates import FAILED
-from sensegrow.bootstrap.tasks.sentences.representations import token_keys
-from sensegrow.bootstrap.tasks.sentences.tables import folded
+from sensegrow.bootstrap.tasks.sentences.features import token_keys
+from sensegrow.bootstrap.tasks.sentences.tables import normalise_label
 from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
 
 from .api import USER_WEIGHT, Context, Decide, Sentence, UserRule, describe_failure
@@ -79,8 +78,8 @@ class LabelNames:
 
     def find(self, written: object) -> int | None:
         """Return the index of the label that a user wrote, in any case, or None."""
-        wanted = folded(str(written).strip())
-        return next((index for index, name in enumerate(self.names) if folded(name) == wanted), None)
+        wanted = normalise_label(str(written).strip())
+        return next((index for index, name in enumerate(self.names) if normalise_label(name) == wanted), None)
 
     def require(self, written: object, place: str) -> int:
         """Return the index of the label that a user wrote, or raise an `InputError` that lists the labels."""

@@ -18,7 +18,7 @@ from sensegrow.bootstrap.inventory.occurrences import Occurrences
 from sensegrow.bootstrap.knowledge.compiler import open_reader
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.knowledge.sources import default_folder
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
 from sensegrow.bootstrap.text.tokens import Spans

@@ -22,7 +22,7 @@ from hypothesis import settings
 import sensegrow
 from sensegrow import cli as command_line
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.rules import load_tagger
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

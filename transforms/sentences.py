@@ -18,14 +18,18 @@ from sensegrow.bootstrap.corpus.paths import CorpusListing, list_corpus, require
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.storage.ownership import scratch_file
 from sensegrow.bootstrap.storage.parts import TablePart, list_whole_parts, read_parts, write_whole
-from sensegrow.bootstrap.tasks.sentences.corpus import require_text
+from sensegrow.bootstrap.tasks.sentences.features import Representation
 from sensegrow.bootstrap.tasks.sentences.folder import Output
-from sensegrow.bootstrap.tasks.sentences.representations import Representation
-from sensegrow.bootstrap.tasks.sentences.retrieval.index import Collection, Index, Retriever, read_texts
+from sensegrow.bootstrap.tasks.sentences.retrieval.index import (
+    Collection,
+    IndexManifest,
+    Retriever,
+    fit_query_map,
+    read_texts,
+)
 from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import Query
-from sensegrow.bootstrap.tasks.sentences.retrieval.margin import fit_query_map
 from sensegrow.bootstrap.tasks.sentences.sources import BAG, Sources
-from sensegrow.bootstrap.tasks.sentences.units import Units
+from sensegrow.bootstrap.tasks.sentences.units import Units, require_text
 
 from .runners.runner import Runner
 from .stages.plumbing import WithLoaded
@@ -116,8 +120,8 @@ def _encode(
 
 
 def _with_query_map(
-    index: Index, retriever: Retriever, queries: Sequence[Query], random_seed: int, warn: Callable[[str], None]
-) -> Index:
+    index: IndexManifest, retriever: Retriever, queries: Sequence[Query], random_seed: int, warn: Callable[[str], None]
+) -> IndexManifest:
     """Train a map of query vectors on the relevance judgements, and return the index with it."""
     collection = retriever.collection
     rows: dict[str, list[int]] = {}
@@ -138,7 +142,7 @@ def _with_query_map(
     return replace(index, query_map=name, trained_queries=len(usable))
 
 
-def build_index(reader: TextReader, sources: Sources, queries: Sequence[Query], random_seed: int) -> Index:
+def build_index(reader: TextReader, sources: Sources, queries: Sequence[Query], random_seed: int) -> IndexManifest:
     """Index a corpus. With judged `queries`, the dense score is trained on them."""
     asked = reader.units.options
     output = reader.output
@@ -162,7 +166,7 @@ def build_index(reader: TextReader, sources: Sources, queries: Sequence[Query], 
                 f'different texts of one file have the same id, as with "{repeated[0]}" ({len(repeated):,} in all); '
                 "each is indexed, and judgements cannot tell them apart"
             )
-        index = Index(len(table), sources, bundles.store(collection, output.models, "collection"))
+        index = IndexManifest(len(table), sources, bundles.store(collection, output.models, "collection"))
         if queries:
             retriever = Retriever(collection, sources)
             index = _with_query_map(index, retriever, queries, random_seed, reader.runner.reporter.warn)

@@ -10,9 +10,9 @@ from ..core.arrays import Ints, find
 from ..core.errors import InputError
 from ..core.parts_of_speech import NOUN, POS
 from ..core.reporter import UnusedInput, amount, amount_is
-from ..evidence import priors
+from ..evidence import gloss_model
 from ..evidence.gloss_model import fit_gloss_model
-from ..evidence.reading import Reading
+from ..evidence.scoring import Reading
 from ..evidence.votes import Votes
 from ..inventory.gold import read_keys
 from ..inventory.instances import Gold, Instance, misplaced_targets
@@ -197,7 +197,7 @@ class Answerer:
         lexicon = self.tagger.lexicon
         statistics = self.tagger.statistics
         glosses = fit_gloss_model(self.wordnet, lexicon, statistics.vectors, inventory, statistics.frames)
-        prior = priors.from_counts(self.wordnet, inventory)
+        prior = gloss_model.prior_from_counts(self.wordnet, inventory)
         return Tagger(lexicon, statistics, inventory, glosses, prior, discourse=self.tagger.discourse)
 
     def _decide(

@@ -7,7 +7,7 @@ import msgspec
 import pyarrow as pa
 
 from ..storage.sheets import csv_bytes, needs_apostrophe
-from ..tagging.labels import is_of_texts
+from ..tagging.labels import has_text_labels
 
 _BATCH_ROWS = 20_000
 
@@ -34,5 +34,5 @@ def csv_blocks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
             yield csv_bytes([table.column_names])
         for batch in table.to_batches(_BATCH_ROWS):
             yield csv_bytes(
-                [*row.values()] if is_of_texts(table) else _occurrence_cells(row) for row in batch.to_pylist()
+                [*row.values()] if has_text_labels(table) else _occurrence_cells(row) for row in batch.to_pylist()
             )

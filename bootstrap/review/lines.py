@@ -14,16 +14,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.arrays import rank_in_run
-from ..evidence.reading import Reading
+from ..evidence.scoring import Reading
 from ..inventory.verdicts import ITEM_COLUMNS, Item
-from ..rounds.asking.pool import doubted, items_of, merge_pools
-from ..rounds.unlisted import with_keywords
+from ..rounds.diagnostics import with_keywords
+from ..rounds.questions import items_of, merge_pools, occurrence_pool
 from ..run.findings import WithheldWord
 from ..run.folder import label_files
 from ..run.state import RunState
 from ..run.task import task_of
 from ..tagging.decisions import Abstention, Decisions
-from ..tagging.labels import SCHEMA, Places, as_occurrences
+from ..tagging.labels import SCHEMA, OccurrencePositions, as_occurrences
 from ..tagging.model import Model
 from ..tagging.tagger import Tagger
 from ..text.shards import read_parquet, read_prepared
@@ -124,7 +124,7 @@ class ScannedShard:
     """One shard of prepared text, analysed, with its occurrences and the tagger's decision on each."""
 
     reading: Reading
-    places: Places
+    places: OccurrencePositions
     decisions: Decisions
 
 
@@ -138,7 +138,7 @@ def scan_shards(run: RunState, tagger: Tagger, only: list[int] | None = None) ->
         occurrences = tagger.find(reading)
         if only is not None:
             occurrences = occurrences[np.isin(occurrences.group, only)]
-        yield ScannedShard(reading, Places(text, occurrences), tagger.decide(reading, occurrences))
+        yield ScannedShard(reading, OccurrencePositions(text, occurrences), tagger.decide(reading, occurrences))
         bytes_read += shard.size
         occurrences_read += len(occurrences)
         if bytes_read >= _MAX_SCAN_BYTES or occurrences_read >= _MAX_SCAN_OCCURRENCES:
@@ -149,7 +149,7 @@ def pool_of_words(run: RunState, tagger: Tagger, only: list[int] | None) -> pa.T
     """Build the pool for active learning from a run's newest text: uncertain occurrences, and a random sample."""
     seed = run.settings.random_seed
     return merge_pools(
-        doubted(tagger, shard.reading, shard.places.occurrences, shard.decisions, seed)
+        occurrence_pool(tagger, shard.reading, shard.places.occurrences, shard.decisions, seed)
         for shard in scan_shards(run, tagger, only)
     )
 

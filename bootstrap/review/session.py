@@ -27,11 +27,10 @@ from ..inventory.verdicts import (
     text_ids,
     verdict_time,
 )
-from ..rounds.asking.pool import is_of_texts, items_of
-from ..rounds.asking.questions import Interview
+from ..rounds.questions import Interview, is_of_texts, items_of
 from ..run.state import RunState
 from ..run.task import task_of
-from ..tagging.recalibration import RECALIBRATION
+from ..tagging.decisions import RECALIBRATION
 from ..tagging.tagger import Tagger
 from ..tagging.targets import word_groups
 from ..tasks.classes.plan import published_doubts

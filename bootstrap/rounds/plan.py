@@ -16,9 +16,8 @@ from ..run.task import task_of
 from ..storage import bundles, files
 from ..storage.ownership import scratch_file
 from ..tagging.model import Model
-from .selection import Quota
-from .tally import Tally
-from .tournament import entrants_by_level
+from .diagnostics import Tally
+from .selection import Quota, entrants_by_level
 
 
 @dataclass(frozen=True, kw_only=True)

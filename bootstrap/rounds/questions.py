@@ -19,7 +19,7 @@ from ..analysis.features import context_vectors, local_vectors
 from ..core.arrays import Floats, Ints, Mask, rank_in_run, run_offsets, runs, softmax, unit_rows
 from ..core.hashing import hash_pair
 from ..core.matrices import unit_sparse_rows
-from ..evidence.reading import Reading
+from ..evidence.scoring import Reading
 from ..inventory.inventory import Inventory
 from ..inventory.occurrences import Occurrences
 from ..inventory.verdicts import ITEM_COLUMNS, Item
@@ -27,7 +27,7 @@ from ..learners.calibration import log_odds
 from ..learners.evidence_model import CERTAIN, Answers, KernelRidge
 from ..storage.parts import column_matrix, matrix_column
 from ..tagging.decisions import Abstention, Decisions
-from ..tagging.labels import Places, label_table, plain
+from ..tagging.labels import OccurrencePositions, decode_dictionaries, label_table
 from ..tagging.tagger import Tagger
 from .selection import SURE
 
@@ -106,9 +106,9 @@ def occurrence_pool(
     rows = np.sort(pool_rows(occurrences.group, uncertainty, keys, of_texts=False))
 
     occurrences = occurrences[rows]
-    places = Places(text, occurrences)
+    places = OccurrencePositions(text, occurrences)
     best = Decisions.of(decided.sense[rows], decided.confidence[rows], decided.origin[rows])
-    table = plain(label_table(places, best, tagger.inventory, tagger.origins, 0))
+    table = decode_dictionaries(label_table(places, best, tagger.inventory, tagger.origins, 0))
     contexts = reader.contexts(occurrences.start, occurrences.stop)
     topics = context_vectors(contexts.words, tagger.statistics.vectors) + reader.document_vectors[places.document] / 2
     columns = {

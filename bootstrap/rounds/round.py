@@ -22,10 +22,9 @@ from ..run.task import LoadTagger, task_of
 from ..storage import files
 from ..storage.parts import TablePart, write_parts
 from ..tagging.tagger import Tagger
+from .diagnostics import Tally
 from .plan import RoundPlan
-from .selection import COMPARED, read_selection
-from .tally import Tally
-from .tournament import Match
+from .selection import COMPARED, TournamentMatch, read_selection
 
 Plan = TypeVar("Plan", bound=RoundPlan)
 Scorer = TypeVar("Scorer")
@@ -110,7 +109,7 @@ class Growable(ABC, Generic[Plan, Scorer]):
     def load_trainer(self) -> Trainer:
         """Load all that retraining needs, once on each worker."""
 
-    def thin(self, match: Match, candidates: Sequence[TablePart]) -> pa.Table | None:
+    def thin(self, match: TournamentMatch, candidates: Sequence[TablePart]) -> pa.Table | None:
         """Shortlist the candidates of one match of the tournament. The first bucket's matches also sum the tallies."""
         if match.key == 0:
             self.plan.write_tally(self.plan.tally(match.level - 1, match.entrants), match.level, match.number)

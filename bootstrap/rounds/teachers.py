@@ -17,7 +17,7 @@ import pyarrow as pa
 from ..core.arrays import Floats, softmax
 from ..core.parts_of_speech import POS
 from ..core.settings import Settings
-from ..evidence.teacher import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
+from ..evidence.votes import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
 from ..learners import calibration
 from ..learners.calibration import log_odds
 from ..run.quotations import TeacherAnswer

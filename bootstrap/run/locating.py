@@ -9,7 +9,7 @@ from ..core.arrays import Ints
 from ..core.hashing import to_hex
 from ..inventory.occurrences import Occurrences
 from ..inventory.verdicts import Quote, QuoteLocation
-from ..tagging.labels import Places
+from ..tagging.labels import OccurrencePositions
 from ..text.language import Language
 from ..text.prepared import Prepared, prepare_texts
 
@@ -41,7 +41,7 @@ class OccurrenceLocator:
         quotes = quotes[order]
         start = start[order]
         no_word = np.zeros(len(start), np.int32)
-        places = Places(text, Occurrences(start, start + self.length[quotes], no_word, no_word))
+        places = OccurrencePositions(text, Occurrences(start, start + self.length[quotes], no_word, no_word))
         columns = (
             to_hex(places.ids()).to_pylist(),
             text.documents.source.take(places.document).to_pylist(),

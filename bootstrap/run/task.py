@@ -13,10 +13,9 @@ from ..core.settings import MAX_ROUNDS
 from ..evidence.model_parts import INVENTORY
 from ..inventory.verdicts import Locator, Quote
 from ..learners import calibration
-from ..tagging.labelling import Labeller, SenseLabeller
-from ..tagging.labels import schema
+from ..tagging.labels import occurrence_schema
 from ..tagging.model import Model
-from ..tagging.tagger import Tagger
+from ..tagging.tagger import CorpusLabeller, SenseLabeller, Tagger
 from .locating import OccurrenceLocator
 from .state import RunState
 
@@ -72,13 +71,13 @@ class Task(ABC):
 
     def label_schema(self, keep: Sequence[str]) -> pa.Schema:
         """Return the columns of its labels with the fields of `--keep`, and refuse fields whose names clash."""
-        return schema(keep)
+        return occurrence_schema(keep)
 
     def is_label_file(self, name: str) -> bool:
         """Tell whether a file of this name in `labels/` is one that the task writes."""
         return bool(_BUCKET_FILE.fullmatch(name))
 
-    def load_labeller(self, model: Model, load_tagger: LoadTagger) -> Labeller:
+    def load_labeller(self, model: Model, load_tagger: LoadTagger) -> CorpusLabeller:
         """Load a finished model to label new text with, for `tag` and `stream`."""
         return SenseLabeller(load_tagger(model), model.round)
 

@@ -18,7 +18,7 @@ from ..corpus.file_names import earlier_names
 from ..corpus.paths import CorpusFile, list_corpus
 from ..corpus.readers import read_documents
 from ..corpus.streams import HeadChecksums, Prefix, hash_prefixes, unpacked_blocks
-from ..run.new_files import ForgottenStarts
+from ..run.inputs import ForgottenStarts
 from ..run.state import RunState
 from ..storage import files
 from ..storage.retrying import retry_seconds, without_retries

@@ -21,8 +21,8 @@ from ..corpus.documents import Document, DocumentSet
 from ..corpus.paths import CorpusFile
 from ..evidence.votes import failure_message
 from ..storage import files, ownership
-from ..tagging.labelling import Labelled
-from ..tagging.labels import as_parquet, compact
+from ..tagging.labels import as_parquet, prune_dictionaries
+from ..tagging.tagger import LabelledBatch
 from .arrivals import FOLDER, TAGGED, Arrival, entries_path, read_entries
 
 _SESSION_FILE = re.compile(r"/[0-9a-f]{32}/(open|done-\d+|(ticket|receipt)-\d+-\d+|tries-[\w-]+)$")
@@ -247,7 +247,7 @@ def _read_shards(
         result.warnings[:0] = counts.warnings
 
 
-def _label_and_write(shards: list[_Shard], label: Callable[[list[Document]], Labelled]) -> None:
+def _label_and_write(shards: list[_Shard], label: Callable[[list[Document]], LabelledBatch]) -> None:
     labelled = label([document for shard in shards for document in shard.documents])
     done = 0
     shards[0].result.warnings += [failure_message(rule, *failure) for rule, failure in labelled.failures.items()]
@@ -259,7 +259,7 @@ def _label_and_write(shards: list[_Shard], label: Callable[[list[Document]], Lab
         if first == stop:
             files.remove(shard.path)  # a shorter version may have had rows here
         else:
-            rows = labelled.table if len(shards) == 1 else compact(labelled.table[first:stop])
+            rows = labelled.table if len(shards) == 1 else prune_dictionaries(labelled.table[first:stop])
             contents[shard.path] = as_parquet(rows)
     files.write_all(contents)
 
@@ -270,7 +270,7 @@ def label_ticket(
     forgotten: DocumentSet,
     known: DocumentSet,
     language: str | None,
-    label: Callable[[list[Document]], Labelled],
+    label: Callable[[list[Document]], LabelledBatch],
     should_continue: Callable[[], bool],
 ) -> list[ArrivalResult] | None:
     """Label a ticket's files into `tagged/`, and return each one's result; None if `should_continue` turns false.

@@ -26,7 +26,7 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.corpus.records import as_text, column_name
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-from sensegrow.bootstrap.tasks.sentences.tables import folded
+from sensegrow.bootstrap.tasks.sentences.tables import normalise_label
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _NO_LABEL = "as in scikit-learn, -1 means no label"
@@ -34,7 +34,7 @@ _NO_LABEL = "as in scikit-learn, -1 means no label"
 
 def _label_key(label: Any) -> str:
     """Normalise a label so that a user's value and the run's name for that class compare equal."""
-    return folded((as_text(label) or "").strip())
+    return normalise_label((as_text(label) or "").strip())
 
 
 def _read_y(y: Any, text_count: int) -> list[Any]:

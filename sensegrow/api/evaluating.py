@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.evaluation.answers import Answer, Answerer
-from sensegrow.bootstrap.evaluation.clusters import Clustering, named_by_gold, score_clusters
-from sensegrow.bootstrap.evaluation.metrics import GoldScores, score
+from sensegrow.bootstrap.evaluation.metrics import Clustering, GoldScores, name_clusters_by_gold, score, score_clusters
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, LabelledItems, read_labelled
 from sensegrow.rules import load_tagger
-from sensegrow.rules.sentences.loading import load_text_rules
-from sensegrow.rules.sentences.texts import Texts
+from sensegrow.rules.text_rules import RuleTexts, load_text_rules
 
 CLASSES = "classes"  # the `Answer.word` of whole texts, whose classes are scored as the senses of one word
 
@@ -42,7 +40,7 @@ def answer_texts(model: Model, gold: str, reporter: Reporter) -> list[Answer]:
     votes = [dict[str, str]() for _ in rows]
     if not model.run_code and any(file.is_code for file in model.rules):
         reporter.warn("the Python rules are not tried on the gold; allow that with --trust-rules")
-    texts = Texts(labelled.items.sides[0], [None] * len(rows))
+    texts = RuleTexts(labelled.items.sides[0], [None] * len(rows))
     rules = load_text_rules(model) if task.name == CLASSIFY else ()
     for rule in rules:
         cast = rule.votes(texts)
@@ -62,5 +60,5 @@ def score_answers(
     answers: Sequence[Answer], has_named_senses: bool, beta: float = 1.0, clusters: bool = False
 ) -> Evaluation:
     """Score answers against their gold. Induced clusters are first mapped to gold senses."""
-    scores = score(answers if has_named_senses else named_by_gold(answers), beta)
+    scores = score(answers if has_named_senses else name_clusters_by_gold(answers), beta)
     return Evaluation(**vars(scores), clustering=score_clusters(answers) if clusters or not has_named_senses else None)

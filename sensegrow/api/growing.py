@@ -12,8 +12,8 @@ from sensegrow.api.spooling import corpus_files, table_file, tables_stored_in_ru
 from sensegrow.bootstrap.core.settings import Overrides
 from sensegrow.config import checked_overrides, read_config
 from sensegrow.rules import teachers
-from sensegrow.rules.loading import is_all_named
 from sensegrow.rules.teachers import Ask, Teacher
+from sensegrow.rules.user_files import is_all_code_named
 
 Head = Literal["auto", "kernel", "nb", "loglinear", "svm"]
 Representation = Literal["bag", "vectors", "encoder", "network"]
@@ -120,7 +120,7 @@ def grow(
     **settings: Unpack[GrowKeywords],
 ) -> Run:
     """Grow labels and models, as `sensegrow grow` does. `beam` holds Beam's own options, as on a command line."""
-    from sensegrow.summary import warnings
+    from sensegrow.api.run_warnings import warnings
     from sensegrow.transforms.jobs import grow as job
     from sensegrow.transforms.jobs.request import Request
     from sensegrow.transforms.runners.runner import Runner
@@ -141,7 +141,7 @@ def grow(
     if outcome.intakes:
         for warning in warnings(outcome.run):
             runner.reporter.warn(warning)
-    is_trusted = trust_rules or is_all_named(outcome.run.model(), overrides.rules or ())
+    is_trusted = trust_rules or is_all_code_named(outcome.run.model(), overrides.rules or ())
     return load(out, trust_rules=is_trusted, device=device)
 
 

@@ -28,8 +28,7 @@ class Indexing:
 
     def write(self, corpus: Sequence[str], out: str, runner: "Runner") -> tuple[int, int]:
         """Write the index to the folder `out`. Return the number of its texts, and of its training queries."""
-        from sensegrow.transforms.sentences.index import build_index
-        from sensegrow.transforms.sentences.reading import TextReader
+        from sensegrow.transforms.sentences import TextReader, build_index
 
         if (self.queries is None) != (self.qrels is None):
             raise InputError("--queries FILE and --qrels FILE train the retriever together; give both")

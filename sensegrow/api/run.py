@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from sensegrow.api import display, frames
+from sensegrow.api.evaluating import Evaluation, score_answers
 from sensegrow.api.frames import Frame, Path, Records, Table, optional_path
 from sensegrow.api.labels import Label, TaggedText, TaggedTexts
 from sensegrow.api.spooling import table_file
@@ -22,11 +23,10 @@ from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.findings import WeakSpot
 from sensegrow.bootstrap.run.folder import despite_commits, label_files, open_run
 from sensegrow.bootstrap.run.task import task_of
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import parse_word, word_groups
 from sensegrow.bootstrap.text.shards import read_parquet
-from sensegrow.evaluating import Evaluation, score_answers
 
 Device = Literal["auto", "cpu", "cuda"]
 _BATCH_CHARACTERS = 1_000_000

@@ -8,13 +8,13 @@ from typing import Literal, Unpack
 from sensegrow.api import display
 from sensegrow.api.frames import Corpus, Path, optional_path
 from sensegrow.api.growing import ReadingKeywords, Representation, as_overrides, require_known_keywords
+from sensegrow.api.indexing import Indexing
 from sensegrow.api.sentences import representing_from
 from sensegrow.api.spooling import corpus_files
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.documents import encodable
 from sensegrow.bootstrap.tasks.sentences.retrieval.index import METHODS, Retriever
-from sensegrow.sentences.indexing import Indexing
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from sensegrow.api.growing import (
 )
 from sensegrow.api.run import Device, read_labels, summary_html
 from sensegrow.api.spooling import corpus_files, table_file, tables_stored_in_run
+from sensegrow.api.training import Representing, Training
 from sensegrow.bootstrap.core.arrays import softmax
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
@@ -32,13 +33,11 @@ from sensegrow.bootstrap.learners.calibration import probabilities
 from sensegrow.bootstrap.run.findings import WeakSpot
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tasks.sentences.folder import is_run_of_texts
-from sensegrow.bootstrap.tasks.sentences.model import Scored, SentenceModel
-from sensegrow.bootstrap.tasks.sentences.scores import LabelScores, SimilarityScores, answer_gold, score_answers
+from sensegrow.bootstrap.tasks.sentences.model import ItemScores, SentenceModel
 from sensegrow.bootstrap.tasks.sentences.tables import Items
+from sensegrow.bootstrap.tasks.sentences.training import LabelScores, SimilarityScores, answer_gold, score_answers
 from sensegrow.config import split
 from sensegrow.rules.teachers import Ask
-from sensegrow.sentences.representing import Representing
-from sensegrow.sentences.training import Training
 
 _SHORTHANDS = {"classes": frames.class_rows, "seeds": frames.label_rows}
 
@@ -69,7 +68,7 @@ class SentenceRun:
         return summary_html(self.path) if is_run_of_texts(self.path) else display.note(f"{self.path}: {self.task}")
 
     @cached_property
-    def _score(self) -> Callable[[Items], Scored]:
+    def _score(self) -> Callable[[Items], ItemScores]:
         return self._model.scorer(cores())
 
     def predict(self, texts: Iterable[str] | Iterable[tuple[str, str]] | Frame | Records) -> list[Prediction]:

@@ -18,19 +18,17 @@ from sensegrow.bootstrap.core.parts_of_speech import NOUN, POS
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
-from sensegrow.bootstrap.evidence.reading import Reading
+from sensegrow.bootstrap.evidence.scoring import Reading
 from sensegrow.bootstrap.inventory.inventory import ANY_POS, Inventory, from_wordnet
 from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurrences
 from sensegrow.bootstrap.inventory.senses import sense_definition
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase, as_lemma
 from sensegrow.bootstrap.learners import calibration
-from sensegrow.bootstrap.tagging.abstention import add_doubt
-from sensegrow.bootstrap.tagging.advice import Advice
-from sensegrow.bootstrap.tagging.decisions import ABSTENTIONS, Decisions
+from sensegrow.bootstrap.tagging.decisions import ABSTENTIONS, Advice, Decisions, abstain_on_names
 from sensegrow.bootstrap.tagging.explanation import Reason, explain
-from sensegrow.bootstrap.tagging.labels import Places
+from sensegrow.bootstrap.tagging.labels import OccurrencePositions
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.targets import read_as
+from sensegrow.bootstrap.tagging.targets import entries_of_form
 from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.bootstrap.text.tokens import Spans
 from sensegrow.rules import load_tagger
@@ -64,7 +62,7 @@ class Explained:
 class DecidedOccurrences:
     """The occurrences of one inventory's words in some text, with the sense decided for each."""
 
-    places: Places
+    places: OccurrencePositions
     decisions: Decisions
     inventory: Inventory
     advice: Advice | None = None  # None for words that have one sense
@@ -196,7 +194,7 @@ class TextTagger:
         advice = tagger.advise(reading, occurrences)
         for failure in advice.failures(tagger.rules):
             self._warn(failure)
-        places = Places(reading.analysis.text, occurrences)
+        places = OccurrencePositions(reading.analysis.text, occurrences)
         return DecidedOccurrences(places, tagger.decide(reading, occurrences, advice), tagger.inventory, advice)
 
     def _decide_unambiguous(self, reading: Reading, occurrences: Occurrences) -> DecidedOccurrences:
@@ -211,13 +209,13 @@ class TextTagger:
             return sense_vectors(self.wordnet, lexicon, self.tagger.statistics.vectors, senses, linked=False)
 
         entry_kinds = lexicon.entries.kind[inventory.entry[occurrences.group]]
-        add_doubt(decisions, reading, occurrences, inventory.sizes, entry_kinds, vectors_of)
-        return DecidedOccurrences(Places(reading.analysis.text, occurrences), decisions, inventory)
+        abstain_on_names(decisions, reading, occurrences, inventory.sizes, entry_kinds, vectors_of)
+        return DecidedOccurrences(OccurrencePositions(reading.analysis.text, occurrences), decisions, inventory)
 
     def _look_up(self, written: str, tagged_pos: int) -> _SpanWord | None:
         """Find the inventory word that a string is a form of, preferring the part of speech that it was tagged with."""
         lemma = as_lemma(written)
-        entries = read_as(self.tagger.lexicon, lemma)
+        entries = entries_of_form(self.tagger.lexicon, lemma)
         analyses = [(str(self.wordnet.lemma[entry]), int(self.wordnet.pos[entry])) for entry in entries]
         candidates = [
             _SpanWord(index, group, NOUN if inventory.pos[group] == ANY_POS else int(inventory.pos[group]))

@@ -9,15 +9,21 @@ from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import Overrides, Settings, option_name
 from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tasks.sentences import folder
-from sensegrow.bootstrap.tasks.sentences.corpus import read_sample
-from sensegrow.bootstrap.tasks.sentences.gathering import Wanted
 from sensegrow.bootstrap.tasks.sentences.heads import HEADS
-from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
+from sensegrow.bootstrap.tasks.sentences.model import SentenceModel, SourceOptions
 from sensegrow.bootstrap.tasks.sentences.sources import ENCODER, NETWORK, Sources
 from sensegrow.bootstrap.tasks.sentences.tables import LabelledItems, LabelScheme, read_labelled, read_training
-from sensegrow.bootstrap.tasks.sentences.training import CNN, MALSTM, NETWORKS, SKIP_THOUGHT, Trainer, check_choice
+from sensegrow.bootstrap.tasks.sentences.training import (
+    CNN,
+    MALSTM,
+    NETWORKS,
+    SKIP_THOUGHT,
+    SentenceTrainer,
+    check_choice,
+)
+from sensegrow.bootstrap.tasks.sentences.units import read_sample
 from sensegrow.terminal import TerminalReporter
 
 
@@ -38,7 +44,7 @@ class Representing:
             words = open_run(self.run).model()
         else:
             words = dictionary_model(self.wordnet, self.offline, TerminalReporter().say)
-        return Wanted(words, self.encoder, self.network, self.offline).gather(folder)
+        return SourceOptions(words, self.encoder, self.network, self.offline).gather(folder)
 
 
 @dataclass(frozen=True)
@@ -71,18 +77,18 @@ class Training:
         if self.model == SKIP_THOUGHT and not self.corpus:
             raise InputError("--model skip-thought learns from running text; name some with --corpus PATH")
 
-    def _trainer(self, task: LabelScheme, sources: Sources, reporter: Reporter) -> Trainer:
+    def _trainer(self, task: LabelScheme, sources: Sources, reporter: Reporter) -> SentenceTrainer:
         limits = self.minutes, self.random_seed, cores(), reporter.say
         if not self.corpus:
-            return Trainer(task, sources.using(self.representing.used), *limits)
-        from sensegrow.transforms.jobs.warnings import warn_of
+            return SentenceTrainer(task, sources.using(self.representing.used), *limits)
+        from sensegrow.transforms.stages.text import warn_of_reading
 
         used = self.representing.used or ((NETWORK, ENCODER) if self.representing.encoder else (NETWORK,))
         dataclasses.replace(sources, trained="to come").using(used)  # a wrong name is refused before the wait
         reading = Settings().updated(self.reading).corpus
         text, counts = read_sample(self.corpus, reading)
-        warn_of(counts, reading, reporter)
-        return Trainer(task, sources, *limits).with_skip_thought(text, used)
+        warn_of_reading(counts, reading, reporter)
+        return SentenceTrainer(task, sources, *limits).with_skip_thought(text, used)
 
     def write(self, table: str, out: str, reporter: Reporter) -> SentenceModel:
         """Train on a labelled table, write the model to the folder `out`, and return it."""

@@ -51,8 +51,7 @@ def evaluate(
     """Score a model, a baseline or answers against gold."""
     from sensegrow.api.evaluating import answer, score_answers
     from sensegrow.bootstrap.core.reporter import UnusedInput
-    from sensegrow.bootstrap.evaluation.answers import from_key_file
-    from sensegrow.bootstrap.evaluation.baselines import BASELINES
+    from sensegrow.bootstrap.evaluation.answers import BASELINES, answers_from_key_file
     from sensegrow.bootstrap.inventory.gold import read_gold
     from sensegrow.bootstrap.storage import files
     from sensegrow.commands.table_files import TableFile
@@ -74,7 +73,7 @@ def evaluate(
     labelled = read_gold(gold, keys, unused)
     has_named_senses = True
     if answers is not None:
-        answered = from_key_file(labelled, answers, unused)
+        answered = answers_from_key_file(labelled, answers, unused)
     else:
         model = options.open_model(run, wordnet, offline, round)
         model = options.tagging_model(model, trust_rules, no_encoder, device)
@@ -111,10 +110,8 @@ def export(
     verbose: options.Verbose = False,
 ) -> None:
     """Write a run's labels in another format, or its model without the corpus."""
-    from sensegrow.bootstrap.export.model import export_model
-    from sensegrow.bootstrap.export.selection import Selection
-    from sensegrow.bootstrap.export.splits import parse_shares
-    from sensegrow.bootstrap.export.writing import ENDINGS, export_rows
+    from sensegrow.bootstrap.export.selection import Selection, parse_shares
+    from sensegrow.bootstrap.export.writing import ENDINGS, export_model, export_rows
     from sensegrow.bootstrap.run.folder import open_run
 
     if format not in (*ENDINGS, "model"):

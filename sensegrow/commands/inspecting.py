@@ -105,7 +105,7 @@ def rules(
 ) -> None:
     """Show each rule's weight, reliability, coverage, overlap, conflict and precision, with examples."""
     from sensegrow.bootstrap.run.folder import open_run
-    from sensegrow.rules.analysis import analyse
+    from sensegrow.rules.reports import analyse_rules
     from sensegrow.views import results
     from sensegrow.views.tasks import views_of
 
@@ -123,7 +123,7 @@ def rules(
         return
     views.check_has_rules(opened, run)
     answers = None if gold is None else views.answer_gold(opened.model(), gold, keys, trust_rules)
-    reports = analyse(opened.findings, answers)
+    reports = analyse_rules(opened.findings, answers)
     if json:
         terminal.show_json(
             {

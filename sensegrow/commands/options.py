@@ -119,7 +119,7 @@ def show_dry_run(command: str, corpus: list[str], out: str, settings: Settings, 
 def open_model(run: str | None, wordnet: str | None, offline: bool, round: int | None = None) -> "Model":
     """Open a run's model or, with no run, the seed model of WordNet's glosses."""
     from sensegrow.bootstrap.run.folder import open_run
-    from sensegrow.bootstrap.tagging.cache import dictionary_model
+    from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 
     if run is not None:
         return open_run(run).model(round)

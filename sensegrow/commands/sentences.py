@@ -65,7 +65,7 @@ def train(
 
 
 if TYPE_CHECKING:
-    from sensegrow.bootstrap.tasks.sentences.scores import LabelScores, SimilarityScores
+    from sensegrow.bootstrap.tasks.sentences.training import LabelScores, SimilarityScores
 
 
 def predict(
@@ -129,7 +129,7 @@ def predict(
 
 
 def _show_scores(scores: "LabelScores | SimilarityScores") -> None:
-    from sensegrow.bootstrap.tasks.sentences.scores import SimilarityScores
+    from sensegrow.bootstrap.tasks.sentences.training import SimilarityScores
 
     if isinstance(scores, SimilarityScores):
         pearson, spearman = (
@@ -165,7 +165,7 @@ def evaluate(
 ) -> None:
     """Score a model against gold: accuracy and F1, or Pearson and Spearman."""
     from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-    from sensegrow.bootstrap.tasks.sentences.scores import answer_gold, score_answers
+    from sensegrow.bootstrap.tasks.sentences.training import answer_gold, score_answers
     from sensegrow.commands.table_files import TableFile
 
     options.check_not_input("--predictions", predictions, model, gold)

@@ -25,7 +25,7 @@ from sensegrow.bootstrap.storage import files, ownership
 from sensegrow.bootstrap.storage.ownership import LABELS, SUCCESS
 from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.bootstrap.storage.sheets import csv_bytes
-from sensegrow.bootstrap.tagging.labels import plain
+from sensegrow.bootstrap.tagging.labels import decode_dictionaries
 from sensegrow.bootstrap.text.shards import read_parquet
 
 # Each of these formats may be a series of compressed blocks.
@@ -173,7 +173,7 @@ def _check_not_tagged_input(out: str, corpus: Sequence[str], run: str | None) ->
 
 def _read_shard(path: str) -> pa.Table:
     """Read a shard of labels, with its strings decoded and its confidences rounded to four decimals."""
-    table = plain(read_parquet(path))
+    table = decode_dictionaries(read_parquet(path))
     confidence = pc.round(table["confidence"].cast(pa.float64()), 4)
     return table.set_column(table.column_names.index("confidence"), "confidence", confidence)
 

@@ -166,9 +166,9 @@ def stream(
     """
     with _stop_signal() as stop:
         from sensegrow.bootstrap.run.folder import open_run
-        from sensegrow.bootstrap.streaming.tickets import Orders
+        from sensegrow.bootstrap.streaming.tickets import StreamSettings
         from sensegrow.transforms.jobs import stream as job
-        from sensegrow.transforms.jobs.stream_intakes import IntakeSchedule
+        from sensegrow.transforms.jobs.stream import IntakeSchedule
         from sensegrow.transforms.runners.runner import Runner
         from sensegrow.views.tasks import views_of
 
@@ -187,7 +187,7 @@ def stream(
         model = options.tagging_model(opened.model(), trust_rules or not no_learn, no_encoder)
         views_of(model).check_labels_corpus(model)
         corpus = Settings(corpus=opened.settings.corpus).updated(given).corpus
-        orders = Orders(opened.folder, corpus, min_confidence, trust_rules, not no_encoder)
+        orders = StreamSettings(opened.folder, corpus, min_confidence, trust_rules, not no_encoder)
         done = job.stream(watch, orders, interval, quiet_time, None if no_learn else schedule, runner, stop)
     if json:
         terminal.show_json(dataclasses.asdict(done))

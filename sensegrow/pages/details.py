@@ -16,7 +16,7 @@ from sensegrow.bootstrap.core.arrays import rank_in_run
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS
 from sensegrow.bootstrap.inventory.verdicts import BETWEEN_SIDES
 from sensegrow.bootstrap.review.lines import ITEMS, as_items, label_items
-from sensegrow.bootstrap.rounds.asking.pool import IS_UNLISTED
+from sensegrow.bootstrap.rounds.questions import IS_UNLISTED
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.classes.plan import published_doubts

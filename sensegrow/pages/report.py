@@ -14,9 +14,15 @@ import pyarrow.compute as pc
 from sensegrow.api.evaluating import CLASSES, answer, answer_texts, score_answers
 from sensegrow.bootstrap.core.reporter import Reporter, Silent, amount
 from sensegrow.bootstrap.evaluation.answers import Answer
-from sensegrow.bootstrap.evaluation.clusters import Clustering
-from sensegrow.bootstrap.evaluation.metrics import Accuracy, Cell, calibration_ranges, score
-from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
+from sensegrow.bootstrap.evaluation.metrics import (
+    Accuracy,
+    CalibrationBin,
+    Clustering,
+    ConfusionCell,
+    calibration_bins,
+    score,
+)
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
 from sensegrow.bootstrap.review import audit
@@ -26,14 +32,13 @@ from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import word_groups
-from sensegrow.bootstrap.tasks.induction.senses import InducedWord
-from sensegrow.bootstrap.tasks.induction.stored import load_words
-from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
+from sensegrow.bootstrap.tasks.induction.stored import InducedWord, load_words
+from sensegrow.bootstrap.tasks.sentences.sources import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import read_labelled
 from sensegrow.pages.details import Sides, WordDetail, class_details, class_doubts, sides, whole
 from sensegrow.pages.words import WordSurvey, gold_confusions
 from sensegrow.rules import load_tagger
-from sensegrow.rules.analysis import RuleReport, analyse
+from sensegrow.rules.reports import RuleReport, analyse_rules
 
 _WORDS_IN_A_PART = 500  # a part is unpacked when one of its words is first shown
 _FEW = 5  # a word's accuracy is ranked after smoothing with so many occurrences at the mean accuracy
@@ -76,8 +81,8 @@ class _GoldSummary:
     accuracy: float
     mean_accuracy_per_word: float
     calibration_error: float | None
-    ranges: list[tuple[int, float, float]]
-    confusion: list[Cell]
+    ranges: list[CalibrationBin]
+    confusion: list[ConfusionCell]
     clustering: Clustering | None
 
 
@@ -118,7 +123,7 @@ def _gold_summary(answers: list[Answer], has_named_senses: bool) -> _GoldSummary
         accuracy=scores.accuracy,
         mean_accuracy_per_word=scores.mean_accuracy_per_word,
         calibration_error=scores.reliability.calibration_error if scores.reliability else None,
-        ranges=calibration_ranges(answers) if has_named_senses else [],
+        ranges=calibration_bins(answers) if has_named_senses else [],
         confusion=scores.confusion,
         clustering=scores.clustering,
     )
@@ -216,7 +221,7 @@ class Report:
             rounds=self.rounds,
             words=words,
             part=_WORDS_IN_A_PART,
-            rules=[] if self.is_partial else analyse(run.findings, self.answers or None),
+            rules=[] if self.is_partial else analyse_rules(run.findings, self.answers or None),
             frozen=[word for word in run.frozen if word.word in details],
             withheld=[word for word in run.findings.withheld if word.word in details or not self.is_partial],
             weak_spots=[spot for spot in run.findings.weak_spots if spot.word in details],

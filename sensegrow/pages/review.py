@@ -25,7 +25,7 @@ from sensegrow.bootstrap.core.errors import InputError, SensegrowError
 from sensegrow.bootstrap.core.reporter import Reporter, Silent
 from sensegrow.bootstrap.inventory.verdicts import Item, verdict_lock
 from sensegrow.bootstrap.review import lines
-from sensegrow.bootstrap.review.session import Session, View
+from sensegrow.bootstrap.review.session import Session, SessionView
 from sensegrow.bootstrap.run.folder import despite_commits, open_run
 from sensegrow.bootstrap.run.formats import MANIFEST
 from sensegrow.bootstrap.run.state import RunState
@@ -109,10 +109,10 @@ class Snapshot:
         return lines.word_rows(self.run, detail.lemma, [sense.name for sense in detail.senses], self.report.others)
 
     def search(self, word: str, sense: str, text: str, first: int) -> _Hits:
-        return _Hits(*lines.search(self._rows(word), sense, text, first))
+        return _Hits(*lines.search_rows(self._rows(word), sense, text, first))
 
     def line(self, word: str, occurrence: str) -> Item:
-        item = lines.with_id(self._rows(word), occurrence)
+        item = lines.item_with_id(self._rows(word), occurrence)
         if item is None:
             raise InputError("the labels no longer have that line; load the page again")
         return item
@@ -213,7 +213,7 @@ class Workbench:
         messages = job.communicate()[1].splitlines()[-10:]
 
         def finish() -> None:
-            self.growth = Growth("done", messages, lines.changes(before, self.snapshot.run))
+            self.growth = Growth("done", messages, lines.label_changes(before, self.snapshot.run))
 
         try:
             if not job.returncode:
@@ -230,7 +230,7 @@ class Workbench:
             self._job.terminate()
             self._job.wait()
 
-    def last_view(self) -> View:
+    def last_view(self) -> SessionView:
         """Return the stored decisions, with the questions as they were last served."""
         return self._session.view()
 

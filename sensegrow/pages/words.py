@@ -24,13 +24,12 @@ from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.inventory.inventory import Inventory
 from sensegrow.bootstrap.inventory.senses import sense_definition
 from sensegrow.bootstrap.knowledge.database import KnowledgeBase
-from sensegrow.bootstrap.review.lines import ITEMS, as_items
-from sensegrow.bootstrap.review.scanning import Scanned, scan
+from sensegrow.bootstrap.review.lines import ITEMS, ScannedShard, as_items, scan_shards
 from sensegrow.bootstrap.rounds.selection import SURE
 from sensegrow.bootstrap.run.folder import label_files
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.decisions import Abstention, Decisions
-from sensegrow.bootstrap.tagging.labels import Places, label_table
+from sensegrow.bootstrap.tagging.labels import OccurrencePositions, label_table
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.text.shards import read_parquet
 from sensegrow.pages.details import UNLISTED_LINES, Confused, Line, SenseDetail, Sides, WordDetail, sides
@@ -67,7 +66,7 @@ class _RivalCounter:
         self._counts = Counter[tuple[int, int]]()
         self.lines: dict[tuple[int, int], list[Line]] = defaultdict(list)
 
-    def _second_best(self, scanned: Scanned, rows: Ints) -> Ints:
+    def _second_best(self, scanned: ScannedShard, rows: Ints) -> Ints:
         tagger = self._tagger
         occurrences = scanned.places.occurrences[rows]
         odds = tagger.odds(scanned.reading, occurrences, tagger.advise(scanned.reading, occurrences))
@@ -78,7 +77,7 @@ class _RivalCounter:
         order = np.lexsort((-odds, row))
         return first + order[first_occurrence_indices(row[order])] - offsets[:-1]
 
-    def add(self, scanned: Scanned, rows: Ints) -> list[tuple[tuple[int, int], int]]:
+    def add(self, scanned: ScannedShard, rows: Ints) -> list[tuple[tuple[int, int], int]]:
         """Count the unsure ones of these scanned rows. Return those worth quoting, as (pair of senses, row)."""
         decisions = scanned.decisions
         inventory = self._tagger.inventory
@@ -154,8 +153,8 @@ class WordSurvey:
         for path in label_files(run):
             self._read(read_parquet(path))
 
-    def _quoted(self, scanned: Scanned, rows: Ints) -> list[Line]:
-        places = Places(scanned.places.text, scanned.places.occurrences[rows])
+    def _quoted(self, scanned: ScannedShard, rows: Ints) -> list[Line]:
+        places = OccurrencePositions(scanned.places.text, scanned.places.occurrences[rows])
         decided = scanned.decisions[rows]
         best = Decisions.of(decided.sense, decided.confidence, decided.origin)  # an item always names a sense
         table = as_items(label_table(places, best, self._tagger.inventory, self._tagger.origins, 0))
@@ -170,7 +169,7 @@ class WordSurvey:
             for text, start, end, confidence, row_id in zip(*columns, strict=True)
         ]
 
-    def _note_unlisted(self, scanned: Scanned) -> None:
+    def _note_unlisted(self, scanned: ScannedShard) -> None:
         decisions = scanned.decisions
         rows = np.flatnonzero((decisions.abstention == Abstention.NO_FIT) & ~decisions.by_person)
         if len(rows) and self._tagger.inventory.custom:
@@ -181,7 +180,7 @@ class WordSurvey:
 
     def _scan(self, groups: list[int] | None) -> None:
         """Take the doubtful lines and the shares from the text, since the labels are only the confident rows."""
-        for scanned in scan(self._run, self._tagger, groups):
+        for scanned in scan_shards(self._run, self._tagger, groups):
             self._note_unlisted(scanned)
             rows = np.flatnonzero(scanned.decisions.abstention == Abstention.NONE)
             sense = scanned.decisions.sense[rows]

@@ -14,16 +14,14 @@ from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.parts_of_speech import POS, POS_NAMES
 from sensegrow.bootstrap.core.reporter import amount
-from sensegrow.bootstrap.evaluation.clusters import Clustering
-from sensegrow.bootstrap.evaluation.metrics import CONFIDENT, GoldScores, Measures, SenseScores
+from sensegrow.bootstrap.evaluation.metrics import CONFIDENT, Clustering, GoldScores, Measures, SenseScores
 from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.inventory.inventory import ANY_POS
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.tagging.targets import parse_word
-from sensegrow.bootstrap.tasks.induction.senses import InducedWord
-from sensegrow.rules.analysis import RuleReport
-from sensegrow.rules.collocations import Collocation, decision_list
+from sensegrow.bootstrap.tasks.induction.stored import InducedWord
+from sensegrow.rules.reports import Collocation, RuleReport, decision_list
 from sensegrow.terminal import format_share
 
 _FEW_WORDS = 20  # up to so many words get their own figures without `--details`

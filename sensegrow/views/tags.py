@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any
 
 from sensegrow import terminal
+from sensegrow.api.text_tagger import TextTagger
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
 from sensegrow.bootstrap.corpus.languages import language_warning
@@ -11,12 +12,11 @@ from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
 from sensegrow.bootstrap.inventory.senses import find_sense, sense_definition
 from sensegrow.bootstrap.tagging.decisions import ABSTENTIONS
 from sensegrow.bootstrap.tagging.explanation import explain
-from sensegrow.bootstrap.tagging.labels import label_table, plain
+from sensegrow.bootstrap.tagging.labels import decode_dictionaries, label_table
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules.serving import load_labeller
-from sensegrow.tagging.tagger import TextTagger
 
 _REASONS_SHOWN = 8
 
@@ -35,7 +35,7 @@ def tag_text(model: Model, text: str, min_confidence: float = 0.0, explained: bo
         table = label_table(
             decided.places, decided.decisions, decided.inventory, tagger.origins, model.round, (), min_confidence
         )
-        new_rows = plain(table).to_pylist()
+        new_rows = decode_dictionaries(table).to_pylist()
         if explained:
             new_rows = [row | {"explanation": None} for row in new_rows]
         if explained and decided.advice:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter, UnusedInput, amount_is
-from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.evidence.model_parts import WORD_STATISTICS, WORDNET
 from sensegrow.bootstrap.run.manifest import Figures, Intake, LabelSet
 from sensegrow.bootstrap.run.state import RunState
@@ -225,7 +225,7 @@ class ClassViews(WordViews):
         raise InputError(f'{folder} labels whole texts; score it with "sensegrow sentences evaluate {folder} {gold}"')
 
     def check_labels_corpus(self, model: Model) -> None:
-        from sensegrow.bootstrap.tasks.sentences.labelling import require_single_texts
+        from sensegrow.bootstrap.tasks.sentences.model import require_single_texts
 
         require_single_texts(model)
 

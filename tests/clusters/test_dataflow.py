@@ -14,8 +14,8 @@ from apache_beam.portability.api import beam_runner_api_pb2 as graph
 
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.transforms.jobs.dry_run import dry_run
+from sensegrow.transforms.runners.clusters import build_wheel
 from sensegrow.transforms.runners.runner import Runner
-from sensegrow.transforms.runners.shipping import build_wheel
 
 ROOT = Path(__file__).parents[2]
 REQUIRED = {"--project": "my-project", "--region": "europe-west1", "--temp_location": "gs://my-bucket/temp"}

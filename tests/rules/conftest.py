@@ -5,7 +5,8 @@ import pytest
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.tagging.targets import choose_inventory
 from sensegrow.bootstrap.text.prepared import prepare_texts
-from sensegrow.rules.loading import load_tagger, store_rules
+from sensegrow.rules.loading import load_tagger
+from sensegrow.rules.user_files import store_rules
 
 
 @pytest.fixture(scope="session")

@@ -52,7 +52,7 @@ def test_offsets_are_matched_across_a_shift():
 
 
 def test_princeton_offsets_of_verbs_and_adjectives_find_their_synsets(model, wordnet, benchmark_data):
-    from sensegrow.rules.aligned.lexicon import read_lexicon
+    from sensegrow.rules.aligned import read_lexicon
     from sensegrow.rules.scope import Scope
 
     inventory = model.load(INVENTORY)

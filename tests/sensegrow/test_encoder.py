@@ -11,13 +11,11 @@ from hypothesis import strategies as st
 
 import sensegrow
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.evidence.encoder import head
-from sensegrow.bootstrap.evidence.encoder.network import Network
-from sensegrow.bootstrap.evidence.encoder.pieces import Cutter, Passage
+from sensegrow.bootstrap.evidence.encoder import meanings
+from sensegrow.bootstrap.evidence.encoder.network import Network, Passage, WindowTokenizer
 from sensegrow.bootstrap.evidence.encoder.source import encoder_files
 from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.tasks.senses.teaching.excerpt_scorer import ExcerptScorer
-from sensegrow.bootstrap.tasks.senses.teaching.sampling import sampling_rates
+from sensegrow.bootstrap.tasks.senses.teaching import ExcerptScorer, sampling_rates
 
 TINY = runpy.run_path(str(Path(__file__).parents[1] / "formats" / "make_fixture.py"))
 
@@ -90,7 +88,7 @@ def test_reading_that_is_cut_off_goes_on(grow_demo, encoder, monkeypatch, manife
             raise KeyboardInterrupt
         return read(scorer, rows)
 
-    monkeypatch.setattr("sensegrow.bootstrap.tasks.senses.teaching.excerpt_scorer._PORTION", 20)
+    monkeypatch.setattr("sensegrow.bootstrap.tasks.senses.teaching._CHUNK_OCCURRENCES", 20)
     monkeypatch.setattr(ExcerptScorer, "_read", cut_off_once)
     assert "interrupted" in grow_demo("--encoder", encoder, "--rounds", 1).err
     assert grow_demo("--encoder", encoder, "--rounds", 1).status == 0
@@ -104,7 +102,7 @@ def test_a_run_over_all_words_has_a_head_and_a_taught_gloss_model(cli, encoder, 
     result = cli(*grow, "--out", tmp_path / "run")
     assert result.status == 0, result.err
     model = open_run(str(tmp_path / "run")).model()
-    assert model.load_part(head.HEAD, head.Head).maps.any()
+    assert model.load_part(meanings.HEAD, meanings.ContrastiveHead).maps.any()
     assert not np.array_equal((glosses := model.load_tagger().glosses).vectors, glosses.described)
 
     # None of these words is in the tiny WordNet, so only the encoder can tell.
@@ -114,7 +112,7 @@ def test_a_run_over_all_words_has_a_head_and_a_taught_gloss_model(cli, encoder, 
 
 
 def test_senses_are_encoded_when_first_needed_and_only_once(grow_demo, encoder, labels, tmp_path, monkeypatch):
-    monkeypatch.setattr("sensegrow.bootstrap.evidence.encoder.cache.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("sensegrow.bootstrap.evidence.encoder.network.cache_folder", lambda: tmp_path / "cache")
     options = "--words", "crane.n", "--encoder", encoder, "--rounds", 1, "--verbose"
     assert "Encoding the senses" in grow_demo(*options, inventory=None).err
     (path,) = (tmp_path / "cache" / "encoded").iterdir()
@@ -136,16 +134,20 @@ def test_a_teachers_small_intake_keeps_what_the_encoder_taught(grow_demo, encode
 
 
 def test_the_heads_gradients_are_those_of_its_loss(monkeypatch):
-    monkeypatch.setattr(head, "_DROPOUT", 0.0)
+    monkeypatch.setattr(meanings, "_DROPOUT", 0.0)
     random = np.random.default_rng(0)
     words, senses, maps, step = (random.normal(size=shape) for shape in ((3, 4), (6, 4), (2, 5, 4), (2, 5, 4)))
 
     def loss(maps):
-        scores = head._SHARPNESS * head.Head(maps).of_words(words) @ head.Head(maps).of_senses(senses).T
-        return (np.log(np.exp(scores).sum(axis=1)) - np.diag(scores)).sum() / head._SHARPNESS
+        scores = (
+            meanings._INVERSE_TEMPERATURE
+            * meanings.ContrastiveHead(maps).of_words(words)
+            @ meanings.ContrastiveHead(maps).of_senses(senses).T
+        )
+        return (np.log(np.exp(scores).sum(axis=1)) - np.diag(scores)).sum() / meanings._INVERSE_TEMPERATURE
 
     slope = (loss(maps + 1e-3 * step) - loss(maps - 1e-3 * step)) / 2e-3
-    assert (head._gradients(maps, words, senses, random) * step).sum() == pytest.approx(slope, rel=0.01)
+    assert (meanings._gradients(maps, words, senses, random) * step).sum() == pytest.approx(slope, rel=0.01)
 
 
 def test_a_text_longer_than_the_model_reads_is_embedded(files):
@@ -156,7 +158,7 @@ def test_a_text_longer_than_the_model_reads_is_embedded(files):
 
 @pytest.fixture(scope="module")
 def cutter(files):
-    return Cutter(files)
+    return WindowTokenizer(files)
 
 
 @given(st.lists(st.tuples(st.integers(0, 120), st.sampled_from(["crane", "naïveté", "🏦", "river bank"])), max_size=30))

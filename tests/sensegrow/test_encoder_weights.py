@@ -7,11 +7,10 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from sensegrow.bootstrap.evidence.encoder.network import Network
-from sensegrow.bootstrap.evidence.encoder.pieces import Passage
+from sensegrow.bootstrap.evidence.encoder.network import Network, Passage
 from sensegrow.bootstrap.evidence.encoder.runtimes import TorchRuntime
 from sensegrow.bootstrap.evidence.encoder.source import encoder_files
-from sensegrow.bootstrap.tasks.induction.substitutes import Substitutes
+from sensegrow.bootstrap.tasks.induction.clustering import SubstituteVectors
 
 transformers = pytest.importorskip("transformers", reason="these need the extra: run make test-neural")
 torch = pytest.importorskip("torch")
@@ -75,7 +74,7 @@ def test_substitutes_part_the_senses_of_a_verb_within_one_topic(cli, write, labe
     ]
     induce = "induce", "--examples", write("uses.jsonl", rows), "--encoder", MASKED, "--out", tmp_path / "run"
     with monkeypatch.context() as patch:
-        patch.setattr(Substitutes, "cluster", Mock(side_effect=RuntimeError("cut off")))
+        patch.setattr(SubstituteVectors, "cluster", Mock(side_effect=RuntimeError("cut off")))
         assert "cut off" in cli(*induce, "--senses", 2).err
     monkeypatch.setattr(TorchRuntime, "predictions", Mock(side_effect=AssertionError("the contexts are read again")))
     senses = {each["sense"]: each["substitutes"] for each in cli(*induce, "--senses", 2, "--json").rows()[0]["senses"]}

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sensegrow.bootstrap.export.groups import group_rows
-from sensegrow.bootstrap.export.splits import assign_splits
+from sensegrow.bootstrap.export.selection import assign_splits
 from sensegrow.bootstrap.text.languages import ENGLISH
 
 PARTS = ("train", "dev", "test")

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from sensegrow.bootstrap.tasks.induction import sample
+from sensegrow.bootstrap.tasks.induction import targets
 
 # Model-written.
 TOPICS = {
@@ -65,11 +65,11 @@ def test_senses_are_found_shown_and_assigned(induce, labels, tmp_path):
 def test_names_and_rows_depend_on_neither_the_files_nor_the_workers(
     cli, induce, corpus, write, labels, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(sample, "SAMPLE", 100)
+    monkeypatch.setattr(targets, "SAMPLE", 100)
     assert induce().status == 0
     lines = sorted(line for path in corpus.iterdir() for line in path.read_text().splitlines(keepends=True))
     monkeypatch.setattr("sensegrow.bootstrap.corpus.batches.MIN_BATCH_CHARACTERS", 1000)
-    monkeypatch.setattr("sensegrow.bootstrap.rounds.tournament.FAN_IN", 3)
+    monkeypatch.setattr("sensegrow.bootstrap.rounds.selection.FAN_IN", 3)
     assert (
         cli("induce", write("one.jsonl", "".join(lines)), "--words", "zorp,apple", "--out", tmp_path / "other").status
         == 0

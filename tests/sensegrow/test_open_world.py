@@ -9,7 +9,7 @@ import pytest
 import sensegrow
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.review.session import Session
-from sensegrow.bootstrap.rounds.asking.pool import items_of
+from sensegrow.bootstrap.rounds.questions import items_of
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.pages.report import word_report
 from sensegrow.rules import load_tagger

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sensegrow.transforms.runners.shipping import build_wheel
+from sensegrow.transforms.runners.clusters import build_wheel
 
 ROOT = Path(__file__).parents[2]
 

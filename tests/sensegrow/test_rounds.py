@@ -34,7 +34,7 @@ def test_dev_keeps_the_last_round_when_it_is_as_good(grow_demo, write, misleadin
 def test_a_word_whose_shares_run_away_is_frozen(cli, grow_demo, write, manifest, labels, tmp_path, monkeypatch):
     # A few sure rows teach the classifier a phrase that the many doubtful ones share. Those are outside the sample,
     # or their neighbours would settle them in the first round.
-    monkeypatch.setattr("sensegrow.bootstrap.tasks.senses.adapting.sample._OF_A_WORD", 0)
+    monkeypatch.setattr("sensegrow.bootstrap.tasks.senses.adapting.sample._MAX_PER_WORD", 0)
     texts = [f"The zorp blick bass frotz plugh swam in the lake with {n} fish." for n in range(15)]
     texts += [f"She played bass in a jazz band for {n} songs." for n in range(15)]
     texts += [f"The zorp blick bass frotz plugh {n} qq." for n in range(60)]

@@ -8,7 +8,7 @@ import typer
 
 import sensegrow
 from sensegrow import transforms
-from sensegrow.api import keywords, labels
+from sensegrow.api import growing, labels
 from sensegrow.cli import app
 
 ROOT = Path(__file__).parents[2]
@@ -51,11 +51,11 @@ GIVEN = {
 }
 # Each with its command, and the type of its further keywords.
 FUNCTIONS = {
-    "grow": ("grow", keywords.Growing),
-    "induce": ("induce", keywords.Inducing),
-    "grow_sentences": ("sentences grow", keywords.Classifying),
-    "train_sentences": ("sentences train", keywords.Reading),
-    "index_sentences": ("sentences index", keywords.Reading),
+    "grow": ("grow", growing.GrowKeywords),
+    "induce": ("induce", growing.InduceKeywords),
+    "grow_sentences": ("sentences grow", growing.GrowSentencesKeywords),
+    "train_sentences": ("sentences train", growing.ReadingKeywords),
+    "index_sentences": ("sentences index", growing.ReadingKeywords),
 }
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sensegrow.bootstrap.corpus.documents import WINDOW
 from sensegrow.bootstrap.tagging.labels import SCHEMA
-from sensegrow.tagging.rows import tag_text
+from sensegrow.views.tags import tag_text
 
 
 def test_text_gets_senses_for_ambiguous_and_unambiguous_words(cli):

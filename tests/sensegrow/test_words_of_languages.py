@@ -12,7 +12,7 @@ import pytest
 
 import sensegrow
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.targets import choose_inventory
 
 _MARK = re.compile(r"\[\[(.+?)\]\]")

@@ -53,8 +53,7 @@ def test_the_manhattan_lstm(sentences, split, tmp_path, task, measure):
 
 
 def test_the_manhattan_score_is_the_exponential_of_the_distance():
-    from sensegrow.bootstrap.tasks.sentences.neural.inputs import Batch
-    from sensegrow.bootstrap.tasks.sentences.neural.malstm import MaLstm
+    from sensegrow.bootstrap.tasks.sentences.neural.networks import Batch, MaLstm
 
     module, batch = (
         MaLstm(5, 4).eval(),

@@ -14,9 +14,9 @@ from sklearn.kernel_ridge import KernelRidge
 
 from sensegrow.bootstrap.core.hashing import mix
 from sensegrow.bootstrap.tasks.classes import mining
-from sensegrow.bootstrap.tasks.sentences import ridge
-from sensegrow.bootstrap.tasks.sentences.representations import Bag, Terms
-from sensegrow.bootstrap.tasks.sentences.retrieval import bm25, margin
+from sensegrow.bootstrap.tasks.sentences import heads
+from sensegrow.bootstrap.tasks.sentences.features import Bag, Terms
+from sensegrow.bootstrap.tasks.sentences.retrieval import index
 from sensegrow.bootstrap.tasks.sentences.retrieval.judgements import Query, score_rankings
 
 documents = st.lists(st.lists(st.integers(0, 8), max_size=8), min_size=1, max_size=8).filter(any)
@@ -31,12 +31,12 @@ def terms(rows):
 def test_bm25(rows, query):
     def weight(word, row):
         holders, mean = sum(word in each for each in rows), np.mean([len(each) for each in rows])
-        damping = bm25.K1 * (1 - bm25.B + bm25.B * len(row) / mean)
+        damping = index.K1 * (1 - index.B + index.B * len(row) / mean)
         idf = math.log(1 + (len(rows) - holders + 0.5) / (holders + 0.5))
-        return idf * row.count(word) * (bm25.K1 + 1) / (row.count(word) + damping)
+        return idf * row.count(word) * (index.K1 + 1) / (row.count(word) + damping)
 
     wanted = [sum(weight(word, row) for word in query) for row in rows]
-    assert bm25.Bm25.fit(terms(rows)).scores(terms([query]))[0] == pytest.approx(wanted, abs=1e-4)
+    assert index.Bm25.fit(terms(rows)).scores(terms([query]))[0] == pytest.approx(wanted, abs=1e-4)
 
 
 @given(documents)
@@ -65,12 +65,12 @@ def test_ranking_measures(order, grades):
 def test_leaving_one_out_is_refitting_without_it():
     random = np.random.default_rng(0)
     dense, targets = random.normal(size=(20, 3)).astype(np.float32), random.normal(size=(20, 2)).astype(np.float32)
-    similar = ridge.similarities(dense, dense)
+    similar = heads.gaussian_kernel(dense, dense)
     assert similar == pytest.approx(metrics.pairwise.rbf_kernel(dense, gamma=0.5), abs=1e-5)
     refit = KernelRidge(alpha=0.3, kernel="rbf", gamma=0.5).fit(dense[1:], targets[1:]).predict(dense[:1])
-    assert ridge.left_out(similar, targets, 0.3)[:1] == pytest.approx(refit, abs=1e-4)
+    assert heads.leave_one_out(similar, targets, 0.3)[:1] == pytest.approx(refit, abs=1e-4)
     words = sparse.csr_array(np.eye(2, dtype=np.float32)[np.arange(20) % 2])
-    fitted = ridge.fit_kernel(words, dense, words @ np.array([[1.0], [5.0]])).linear
+    fitted = heads.fit_kernel(words, dense, words @ np.array([[1.0], [5.0]])).linear
     assert fitted.scores(words, similar)[:2, 0] == pytest.approx([1, 5], abs=0.05)
 
 
@@ -81,9 +81,9 @@ def test_the_margin_loss_and_its_gradient():
         random.normal(size=(9, 4)),
         [np.array([at, 8]) for at in range(3)],
     )
-    triples = margin.sample_triples(queries, texts, relevant, 0)
+    triples = index.sample_triples(queries, texts, relevant, 0)
     assert all(good in relevant[query] and bad not in relevant[query] for query, good, bad in triples.T)
-    objective, scores = margin.Margins(queries, texts, triples), margin.SCALE * queries @ texts.T
+    objective, scores = index.Margins(queries, texts, triples), index.MARGIN_SCALE * queries @ texts.T
     wanted = sum(max(0, 1 + scores[query, bad] - scores[query, good]) for query, good, bad in triples.T)
     assert -objective(np.zeros(objective.size))[0] == pytest.approx(wanted)
     weights = random.normal(size=objective.size) / 10

@@ -3,7 +3,7 @@
 import pytest
 
 from sensegrow.bootstrap.tasks.sentences.tables import LabelScheme
-from sensegrow.rules.sentences.pairs import PAIR_RULES, PairMaker, rule_labels
+from sensegrow.rules.pairs import PAIR_RULES, PairMaker, rule_labels
 
 
 @pytest.fixture(scope="module")

@@ -13,9 +13,9 @@ from apache_beam.testing import test_stream
 from apache_beam.testing.util import assert_that, equal_to
 
 from sensegrow import transforms
-from sensegrow.bootstrap.rounds import tournament
+from sensegrow.bootstrap.rounds import selection
 from sensegrow.transforms.runners.runner import Runner
-from sensegrow.transforms.stages import metrics
+from sensegrow.transforms.stages import plumbing
 
 BIRD, MACHINE = "Cranes nest in the marsh.", "A crane lifted the steel beams."
 
@@ -62,7 +62,12 @@ def test_a_bounded_collection_and_its_counters(demo_run):
             rows | beam.Map(lambda row: (row["letter"], row["sense"])), equal_to([("A", "crane_machine"), ("A", None)])
         )
 
-    assert metrics.totals(Runner().submit("", build)) == {"documents": 3, "labels": 1, "occurrences": 2, "rejects": 1}
+    assert plumbing.counter_totals(Runner().submit("", build)) == {
+        "documents": 3,
+        "labels": 1,
+        "occurrences": 2,
+        "rejects": 1,
+    }
 
 
 def test_a_stream_sets_bad_records_aside_and_a_batch_job_fails_on_them(demo_run):
@@ -78,7 +83,7 @@ def test_a_stream_sets_bad_records_aside_and_a_batch_job_fails_on_them(demo_run)
 
     with streaming_pipeline() as pipeline:
         label(pipeline)
-    counted = metrics.totals(Runner().submit("", lambda pipeline: label(pipeline, set_aside=Check())))
+    counted = plumbing.counter_totals(Runner().submit("", lambda pipeline: label(pipeline, set_aside=Check())))
     assert (counted["documents"], counted["unreadable"]) == (2, 3)
     with pytest.raises(Exception, match="takes Document or str, not bytes"):
         Runner().submit("", label)
@@ -96,8 +101,8 @@ def test_the_counters_of_grow(grow_demo, manifest, demo_records, caplog):
 def test_a_tournament_chooses_the_rows_that_one_worker_would(grow_demo, labels, manifest, monkeypatch):
     monkeypatch.setattr("sensegrow.bootstrap.corpus.batches.MIN_BATCH_CHARACTERS", 500)
     assert grow_demo("--top-k", 2, "--rounds", 2, out="one").status == 0
-    monkeypatch.setattr(tournament, "FAN_IN", 2)
+    monkeypatch.setattr(selection, "FAN_IN", 2)
     assert grow_demo("--top-k", 2, "--rounds", 2).status == 0
-    assert len(tournament.entrants_by_level(len(manifest()["shards"]))) >= 3
+    assert len(selection.entrants_by_level(len(manifest()["shards"]))) >= 3
     pd.testing.assert_frame_equal(pd.DataFrame(labels()), pd.DataFrame(labels("one")))
     assert manifest()["rounds"][2]["figures"] == manifest("one")["rounds"][2]["figures"]

@@ -5,9 +5,10 @@ import pytest
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, SEEDS
 from sensegrow.bootstrap.run.edits import Edits
+from sensegrow.bootstrap.run.inputs import NewFiles
 from sensegrow.bootstrap.run.manifest import (
     ClassOptions,
     InductionOptions,
@@ -17,7 +18,6 @@ from sensegrow.bootstrap.run.manifest import (
     Shard,
     TeacherReport,
 )
-from sensegrow.bootstrap.run.new_files import NewFiles
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.transforms.jobs.driver import steps_left

@@ -14,12 +14,12 @@ import pytest
 from sensegrow.bootstrap.core.settings import CorpusOptions
 from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
 from sensegrow.bootstrap.streaming.arrivals import Arrival, Arrivals
-from sensegrow.bootstrap.streaming.tickets import Desk, Orders, Ticket
+from sensegrow.bootstrap.streaming.tickets import StreamSettings, Ticket, TicketDesk
 from sensegrow.rules.serving import Follower
 from sensegrow.transforms.stages import streaming
 
 CRANE = "The crane lifted steel beams at the building site."
-TINY_SHARDS = "from sensegrow.bootstrap.streaming import shards; shards.SHARD_CHARACTERS = 600"
+TINY_SHARDS = "from sensegrow.bootstrap.streaming import tickets; tickets.SHARD_CHARACTERS = 600"
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_files_are_labelled_as_tag_would_and_bad_ones_survived(
     job = stream(
         "--no-learn",
         workers=workers,
-        prelude="from sensegrow.bootstrap.streaming import dispatch; dispatch._WORTH_A_LANE = 1",
+        prelude="from sensegrow.bootstrap.streaming import tickets; tickets._WORTH_A_LANE = 1",
     )
     labelled(job, 1)
     assert "another sensegrow is writing" in cli("grow", tmp_path / "in", "--out", run).refusal()
@@ -301,11 +301,11 @@ def test_a_file_that_was_passed_over_is_not_journalled(tmp_path, monkeypatch):
 
 
 def test_a_cluster_that_retries_for_ever_loses_only_the_file_at_fault(run, write, tmp_path, monkeypatch):
-    orders, arrivals, label = Orders(str(run), CorpusOptions()), Arrivals(str(run)), streaming._label
+    orders, arrivals, label = StreamSettings(str(run), CorpusOptions()), Arrivals(str(run)), streaming._label
     for name, text in {"a": CRANE, "b": "Poison for the crane.", "c": "A bass swam."}.items():
         write(f"in/{name}.txt", text)
     listed = [dataclasses.replace(each, sha256=each.digest()) for each in list_corpus([str(tmp_path / "in")]).files]
-    (desk := Desk(str(run), "0" * 32, 1)).open()
+    (desk := TicketDesk(str(run), "0" * 32, 1)).open()
     desk.issue(0, 0, Ticket(list(filter(arrivals.take_copy, map(Arrival.of, listed)))))
 
     def dying(documents, **more):

@@ -11,7 +11,7 @@ from sensegrow.bootstrap.text.shards import read_prepared
 from sensegrow.rules.serving import load_labeller
 from sensegrow.transforms.jobs.steps import Step
 from sensegrow.transforms.jobs.workflow import Workflow
-from sensegrow.transforms.stages.plumbing import Each, WithLoaded
+from sensegrow.transforms.stages.plumbing import Enumerate, WithLoaded
 
 
 class LabelAll(Step[LabelSet]):
@@ -27,7 +27,7 @@ class LabelAll(Step[LabelSet]):
             return [len(table)]
 
         def build(pipeline):
-            paths = pipeline | Each(list(map(run.shard_path, run.shards)))
+            paths = pipeline | Enumerate(list(map(run.shard_path, run.shards)))
             return (
                 paths
                 | beam.ParDo(WithLoaded(partial(load_labeller, run.working_model), label))

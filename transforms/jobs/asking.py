@@ -13,23 +13,21 @@ from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import Overrides, Settings
 from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
-from sensegrow.bootstrap.evidence.teacher import TEACHER
+from sensegrow.bootstrap.evidence.votes import TEACHER
 from sensegrow.bootstrap.inventory.inventory import OTHER
 from sensegrow.bootstrap.inventory.senses import sense_definition
 from sensegrow.bootstrap.inventory.verdicts import Item
-from sensegrow.bootstrap.rounds.asking import budgets
-from sensegrow.bootstrap.rounds.asking.consistency import reliability
-from sensegrow.bootstrap.rounds.asking.pool import items_of, merge_pools
-from sensegrow.bootstrap.rounds.asking.questions import BATCH, Interview
-from sensegrow.bootstrap.rounds.asking.reliability import with_answers
+from sensegrow.bootstrap.rounds import teachers
 from sensegrow.bootstrap.rounds.plan import RoundPlan
-from sensegrow.bootstrap.run.answers import TeacherAnswer, read_answers, save_answers
+from sensegrow.bootstrap.rounds.questions import BATCH, Interview, items_of, merge_pools
+from sensegrow.bootstrap.rounds.teachers import reliability, with_answers
 from sensegrow.bootstrap.run.manifest import TeacherReport
+from sensegrow.bootstrap.run.quotations import TeacherAnswer, read_answers, save_answers
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.parts import TablePart, read_parts
+from sensegrow.bootstrap.tagging.decisions import RECALIBRATION
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION
 from sensegrow.rules.teachers import Question, Teacher, load_teacher
 
 from ..runners.runner import JobPlan
@@ -62,7 +60,7 @@ def with_teaching(settings: Settings, overrides: Overrides) -> Settings:
 def remembered_teacher(settings: Settings, trust_rules: bool, reporter: Reporter) -> Teacher | None:
     """Load the run's teacher, for a command that names none. It is code and may cost money, so it needs consent."""
     name = settings.teacher
-    if name is None or not budgets.of_function(settings):
+    if name is None or not teachers.function_budget(settings):
         return None
     if trust_rules and name.lower().endswith(".py") and files.exists(name):
         return load_teacher(name)
@@ -72,13 +70,13 @@ def remembered_teacher(settings: Settings, trust_rules: bool, reporter: Reporter
 
 def teacher_version(teacher: Teacher, settings: Settings) -> str:
     """Hash a teacher's source code, or else its name, together with its budget."""
-    described = f"{teacher.source or teacher.name} {budgets.of_function(settings)}"
+    described = f"{teacher.source or teacher.name} {teachers.function_budget(settings)}"
     return f"{hash_text(described):016x}"
 
 
 def teacher_has_changed(teacher: Teacher, run: RunState) -> bool:
     """Tell whether a teacher is worth an intake: it or its budget differs from the run's last, or that only failed."""
-    if not budgets.of_function(run.settings):
+    if not teachers.function_budget(run.settings):
         return False
     last = next((intake.teacher for intake in reversed(run.intakes) if intake.teacher), None)
     return last is None or last.version != teacher_version(teacher, run.settings) or last.failed == last.asked > 0
@@ -132,13 +130,13 @@ class _Asker:
         self._interview = interview
         self._reporter = reporter
         self._paid = {answer.repeat: answer for answer in paid}
-        self._budget_left = budgets.of_function(run.settings) - len(paid)
+        self._budget_left = teachers.function_budget(run.settings) - len(paid)
         self._recalibration = run.working_model.get(RECALIBRATION)
         self._failures_shown: set[str] = set()
 
     def ask_round(self) -> None:
         """Ask one round's share of the budget, batch after batch, choosing each batch with the answers so far."""
-        most = budgets.for_questions(self._run)
+        most = teachers.question_budget(self._run)
         with ONE_BLAS_THREAD:
             waiting = self._interview.first_order(most, for_teacher=True) if most else []
         answers: dict[int, TeacherAnswer] = {}
@@ -211,7 +209,7 @@ class AskTeacher(Step[_Asked]):
     name = "ask"
 
     def needed(self, run: RunState) -> bool:
-        return budgets.for_questions(run) > 0
+        return teachers.question_budget(run) > 0
 
     def possible(self, settings: Settings) -> bool:
         return bool(settings.teacher)

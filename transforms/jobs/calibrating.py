@@ -9,11 +9,11 @@ from sensegrow.bootstrap.evaluation.metrics import score
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.review.audit import audited_words
-from sensegrow.bootstrap.rounds.asking.consistency import known_share
-from sensegrow.bootstrap.run.answers import read_answers
+from sensegrow.bootstrap.rounds.teachers import known_share
+from sensegrow.bootstrap.run.quotations import read_answers
 from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.tagging.decisions import RECALIBRATION, JudgedLabel, Recalibration
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION, Judged, Recalibration
 from sensegrow.rules import load_tagger
 
 
@@ -25,7 +25,7 @@ class Calibrated:
     dev_accuracy: float | None  # None without `--dev`
 
 
-def _judged_by_people(run: RunState) -> list[Judged]:
+def _judged_by_people(run: RunState) -> list[JudgedLabel]:
     """The labels that were drawn at random for a person, as they were then.
 
     No other decision is a sample: questions are chosen for being doubtful, and a person picks lines for being wrong.
@@ -38,22 +38,24 @@ def _judged_by_people(run: RunState) -> list[Judged]:
         if verdict.drawn == "random":
             draws.append((item.sense, verdict.estimated or item.confidence, verdict.of_some_words))
         for sense, confidence, picked in draws:
-            judged.append(Judged(item.lemma if picked else "", confidence, verdict.sense == sense, picked))
+            judged.append(JudgedLabel(item.lemma if picked else "", confidence, verdict.sense == sense, picked))
     return judged
 
 
-def _judged_by_teacher(run: RunState) -> list[Judged]:
+def _judged_by_teacher(run: RunState) -> list[JudgedLabel]:
     """The labels that were drawn at random for a teacher, which may itself be wrong."""
     answers = [answer for answer in read_answers(run.folder) if answer.sense] if run.settings.teacher else []
     drawn = [answer for answer in answers if answer.probability]
     known = known_share(answers) if drawn else 0
     return [
-        Judged("", own.estimated or own.item.confidence, own.sense == own.item.sense, False, known, max(own.choices, 2))
+        JudgedLabel(
+            "", own.estimated or own.item.confidence, own.sense == own.item.sense, False, known, max(own.choices, 2)
+        )
         for own in drawn
     ]
 
 
-def _evaluate_on_dev(run: RunState, model: Model) -> tuple[float | None, list[Judged]]:
+def _evaluate_on_dev(run: RunState, model: Model) -> tuple[float | None, list[JudgedLabel]]:
     """Return the model's accuracy on `--dev`, and each of its answers there with whether it was right."""
     if run.settings.dev is None:
         return None, []
@@ -61,7 +63,7 @@ def _evaluate_on_dev(run: RunState, model: Model) -> tuple[float | None, list[Ju
     answers = Answerer(tagger, model.load(WORDNET)).answer(run.load_stored("dev", Gold))
     lemmas = {tagger.inventory.name(group): lemma for group, lemma in enumerate(tagger.inventory.lemma.to_pylist())}
     judged = [
-        Judged(lemmas[answer.word], answer.confidence, answer.senses[0] in answer.gold)
+        JudgedLabel(lemmas[answer.word], answer.confidence, answer.senses[0] in answer.gold)
         for answer in answers
         # An answer that a seed gave, or of a word with one sense, is certain and tells nothing.
         if answer.word in lemmas and answer.confidence is not None and answer.confidence < 1

@@ -12,7 +12,7 @@ from sensegrow.bootstrap.storage import ownership
 from sensegrow.rules.teachers import Teacher
 
 from ..runners.runner import Runner
-from .ledger import bound_prepared
+from .preparing import bound_prepared
 from .steps import Step, StepContext
 from .workflow import workflow_of
 

@@ -10,7 +10,7 @@ from typing import Any
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.corpus.batches import plan_tasks
 from sensegrow.bootstrap.corpus.paths import CorpusFile
-from sensegrow.bootstrap.rounds.tournament import FAN_IN
+from sensegrow.bootstrap.rounds.selection import FAN_IN
 from sensegrow.bootstrap.run.manifest import Figures, InductionOptions, Intake, LabelSet, Pending, Round, Shard
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files

@@ -12,8 +12,8 @@ from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
 from sensegrow.bootstrap.corpus.readers import readable_documents
 from sensegrow.bootstrap.inventory.verdicts import verdict_lock
 from sensegrow.bootstrap.run.folder import check_files, open_run, publish, save, sweep
+from sensegrow.bootstrap.run.inputs import latest_inputs
 from sensegrow.bootstrap.run.manifest import InputFile, Intake
-from sensegrow.bootstrap.run.new_files import latest_inputs
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.lock import sole_writer

@@ -20,21 +20,20 @@ from sensegrow.bootstrap.run.folder import (
     sweep,
 )
 from sensegrow.bootstrap.run.formats import has_manifest
+from sensegrow.bootstrap.run.inputs import NewFiles, find_new_files
 from sensegrow.bootstrap.run.manifest import Intake, Pending, TeacherReport
-from sensegrow.bootstrap.run.new_files import NewFiles, find_new_files
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage.lock import sole_writer
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.rules.teachers import Teacher
 
 from ..runners.runner import Runner
+from ..stages.text import no_text_error, warn_of_foreign_labels, warn_of_ids, warn_of_reading
 from .asking import AskTeacher, remembered_teacher, teacher_has_changed, teacher_version, with_teaching
 from .driver import finished, run_steps, steps_left, with_new_intake
-from .ledger import bound_prepared
 from .locating import quotations_of
-from .preparing import digest_corpus, take_in_files
+from .preparing import bound_prepared, digest_corpus, take_in_files
 from .request import Request, require_consent
-from .warnings import no_text, warn_of, warn_of_foreign_labels, warn_of_ids
 from .workflow import Knowledge, Workflow, workflow_of
 
 
@@ -211,10 +210,10 @@ def _prepare_text(
     if prepared.new_shards:
         knowledge = workflow.after_new_text(knowledge, runner)
     run = knowledge.run.with_intake(read=knowledge.unused + prepared.read, changed_words=len(knowledge.changed_groups))
-    warn_of(prepared.read, new_files.options or run.settings.corpus, runner.reporter)
+    warn_of_reading(prepared.read, new_files.options or run.settings.corpus, runner.reporter)
     warn_of_ids(run, runner.reporter)
     if not (had_inputs or prepared.new_shards or workflow.has_own_text(run)):
-        raise no_text(prepared.read)
+        raise no_text_error(prepared.read)
 
     waiting = {*prepared.new_shards, *run.unscored} if run.settings.rounds else set(prepared.new_shards)
     new_shards = tuple(shard.number for shard in run.shards if shard.number in waiting)

@@ -23,9 +23,16 @@ from sensegrow.bootstrap.corpus.documents import DocumentSet
 from sensegrow.bootstrap.corpus.ledger import LEDGER, PART_BYTES, Ledger, LedgerInputs, StoredLedger, ledger_part_count
 from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.run.folder import open_run, sweep
+from sensegrow.bootstrap.run.inputs import (
+    LedgerLines,
+    LedgerRevision,
+    NewFiles,
+    RevisedParts,
+    digests,
+    has_changed,
+    latest_inputs,
+)
 from sensegrow.bootstrap.run.manifest import InputFile, Shard
-from sensegrow.bootstrap.run.new_files import NewFiles, digests, has_changed, latest_inputs
-from sensegrow.bootstrap.run.revising import Lines, Revised, Revision
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import bundles, files, ownership
 from sensegrow.bootstrap.storage.parts import list_whole_parts, read_parts
@@ -157,11 +164,11 @@ def possible_jobs(run: RunState, corpus: Sequence[CorpusFile]) -> list[JobPlan]:
     tasks = plan_tasks(corpus)
     scratch = run.path("work", LEDGER)
     shard = run.shard_path(run.shards[0])
-    revision = Revision(run.ledger(), 2, scratch, scratch, False)
+    revision = LedgerRevision(run.ledger(), 2, scratch, scratch, False)
     return [
         _digest_job(tasks, run.path("work", "digests")),
         _preparer(run, run.settings.corpus).job(tasks, 1),
-        _revising_job(revision, [[Lines(scratch, 0)]], 1),
+        _revising_job(revision, [[LedgerLines(scratch, 0)]], 1),
         _rewriting_job([(0, shard, shard)], revision.lost, 1),
     ]
 
@@ -207,7 +214,7 @@ def take_in_files(run: RunState, new_files: NewFiles, runner: Runner) -> TakenIn
         # A longer version of a file supersedes the shorter one only if it had readable text.
         extended = {digest: new_files.extended.get(digest, "") for digest in receipt.with_text}
         path = preparer.lines(task)
-        lines.append(Lines(path, sizes.get(files.name_of(path), 0), len(inputs), next_shard))
+        lines.append(LedgerLines(path, sizes.get(files.name_of(path), 0), len(inputs), next_shard))
         for number, name in enumerate(receipt.batches, next_shard):
             shards.append(Shard(number, f"{len(run.intakes):04}-{name}", 0))
         inputs += [run.as_input(file, extends=extended.get(file.sha256, "")) for file in task.files]
@@ -220,9 +227,9 @@ def take_in_files(run: RunState, new_files: NewFiles, runner: Runner) -> TakenIn
     return TakenIn(run, read, [shard.number for shard in run.shards if shard.number >= first_shard])
 
 
-def _in_groups(lines: Sequence[Lines]) -> list[list[Lines]]:
+def _in_groups(lines: Sequence[LedgerLines]) -> list[list[LedgerLines]]:
     """Group small files of ledger lines, since partitioning each alone would cost a request for every ledger part."""
-    groups: dict[int, list[Lines]] = {}
+    groups: dict[int, list[LedgerLines]] = {}
     offset = 0
     for file in lines:
         groups.setdefault(offset // (_PARTS_PER_GROUP * PART_BYTES), []).append(file)
@@ -230,7 +237,7 @@ def _in_groups(lines: Sequence[Lines]) -> list[list[Lines]]:
     return list(groups.values())
 
 
-def _revising_job(revision: Revision, groups: Sequence[list[Lines]], workers: int) -> JobPlan:
+def _revising_job(revision: LedgerRevision, groups: Sequence[list[LedgerLines]], workers: int) -> JobPlan:
     def build(pipeline: beam.Pipeline) -> None:
         scratch = revision.scratch
         revise = WithLoaded(lambda: revision, lambda loaded, part: [loaded.revise(*part)])
@@ -260,7 +267,7 @@ def _rewriting_job(tasks: Sequence[_Rewrite], lost: str, workers: int) -> JobPla
     return JobPlan("Taking documents out", build, workers, {})
 
 
-def _with_revised_shards(run: RunState, revised: Revised, revision: Revision, runner: Runner) -> RunState:
+def _with_revised_shards(run: RunState, revised: RevisedParts, revision: LedgerRevision, runner: Runner) -> RunState:
     """Rewrite the shards that have lost documents, and drop those that have none left."""
     kept = []
     tasks = []
@@ -283,20 +290,22 @@ def _with_revised_shards(run: RunState, revised: Revised, revision: Revision, ru
     return replace(run, shards=tuple(shards))
 
 
-def _revise(run: RunState, revision: Revision, lines: Sequence[Lines], runner: Runner) -> tuple[RunState, Counts]:
+def _revise(
+    run: RunState, revision: LedgerRevision, lines: Sequence[LedgerLines], runner: Runner
+) -> tuple[RunState, Counts]:
     """Carry out a revision. Return the run with its new ledger and shards, and the counts of the new documents."""
     if revision.parts == 1:
         revised = revision.revise(0, [part for _, part in revision.deal(0, lines)] if lines else [])
     else:
-        groups = runner.listed(_in_groups(lines), list[Lines], revision.scratch)
+        groups = runner.listed(_in_groups(lines), list[LedgerLines], revision.scratch)
         runner.run(*_revising_job(revision, groups, runner.workers_for(revision.parts * PART_BYTES)))
-        revised = read_receipt(revision.scratch, "revised", Revised)
+        revised = read_receipt(revision.scratch, "revised", RevisedParts)
     run = _with_revised_shards(run, revised, revision, runner)
     run = run.with_ledger([revised.parts[number] for number in range(revision.parts)])
     return replace(run, characters=sum(revised.characters.values())), revised.counts
 
 
-def _plan_revision(run: RunState, lines: Sequence[Lines], latest: Mapping[str, InputFile]) -> Revision:
+def _plan_revision(run: RunState, lines: Sequence[LedgerLines], latest: Mapping[str, InputFile]) -> LedgerRevision:
     """Plan how these new lines revise the ledger. `latest` maps each path to the file that was read there before."""
     scratch = run.path("work", LEDGER)
     ownership.clear(scratch)
@@ -314,7 +323,7 @@ def _plan_revision(run: RunState, lines: Sequence[Lines], latest: Mapping[str, I
     files.write(path, bundles.encode(inputs))
     has_forgotten = any(file.forgotten for file in run.inputs)
     parts = ledger_part_count(size, len(ledger.parts))
-    return Revision(ledger, parts, path, scratch, has_forgotten, run.settings.replace_by_id)
+    return LedgerRevision(ledger, parts, path, scratch, has_forgotten, run.settings.replace_by_id)
 
 
 def forget_lines(run: RunState, inputs: Sequence[int], hashes: Ints, runner: Runner) -> RunState:
@@ -323,7 +332,7 @@ def forget_lines(run: RunState, inputs: Sequence[int], hashes: Ints, runner: Run
     `inputs` are indices into the run's inputs, and `hashes` are entries or keys. Nothing is committed.
     """
     content = bundles.encode(Ledger.of_forgotten(hashes, inputs[0]))
-    lines = Lines(ownership.scratch_file(run.path("work"), "forgotten"), len(content))
+    lines = LedgerLines(ownership.scratch_file(run.path("work"), "forgotten"), len(content))
     files.write(lines.path, content)
     revision = replace(_plan_revision(run, [lines], {}), forgets=inputs, forgotten_lines=lines)
     return _revise(run, revision, [lines], runner)[0]

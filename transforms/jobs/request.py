@@ -12,7 +12,7 @@ from sensegrow.bootstrap.run.edits import Edits, find_edits
 from sensegrow.bootstrap.run.folder import check_files, clear_run, open_run, require_empty
 from sensegrow.bootstrap.run.formats import has_manifest
 from sensegrow.bootstrap.run.state import RunState
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.rules.teachers import Teacher, load_teacher
 

@@ -9,9 +9,9 @@ from typing import Any
 import apache_beam as beam
 
 from sensegrow.bootstrap.evidence.votes import LEARNED
+from sensegrow.bootstrap.rounds.diagnostics import add_figures, sum_of_figures
 from sensegrow.bootstrap.rounds.plan import RoundPlan
 from sensegrow.bootstrap.rounds.round import Plan, Trained, growable_of, label_set
-from sensegrow.bootstrap.rounds.tally import add_figures, sum_of_figures
 from sensegrow.bootstrap.run.findings import Findings, FrozenWord, RuleFigures
 from sensegrow.bootstrap.run.manifest import Figures, LabelSet, Round
 from sensegrow.bootstrap.run.state import ROUND, RunState

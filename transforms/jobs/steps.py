@@ -17,8 +17,7 @@ from sensegrow.bootstrap.text.shards import read_prepared
 from sensegrow.rules.teachers import Teacher
 
 from ..runners.runner import JobPlan, Runner
-from ..stages.coders import PREPARED_BATCH
-from ..stages.plumbing import Each, read_receipt, write_receipt
+from ..stages.plumbing import PREPARED_BATCH, Enumerate, read_receipt, write_receipt
 
 T = TypeVar("T")
 Result = TypeVar("Result")
@@ -31,7 +30,7 @@ def _build_from(start: beam.Pipeline | beam.PCollection, stage: beam.PTransform,
 
 def _build_over(pipeline: beam.Pipeline, paths: Sequence[str], stage: beam.PTransform, receipts: str) -> None:
     read = beam.MapTuple(lambda number, path: (f"{number:06}", read_prepared(path))).with_output_types(PREPARED_BATCH)
-    _build_from(pipeline | Each(paths) | "Read" >> read, stage, receipts)
+    _build_from(pipeline | Enumerate(paths) | "Read" >> read, stage, receipts)
 
 
 class StepContext:

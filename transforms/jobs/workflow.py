@@ -23,7 +23,7 @@ from sensegrow.bootstrap.text.languages import ENGLISH, missing_profile_note
 
 from ..runners.runner import Runner
 from .asking import check_teaching, with_teaching
-from .ledger import forget_lines
+from .preparing import forget_lines
 from .request import Request, reopen
 from .steps import Step
 

@@ -19,19 +19,23 @@ from sensegrow.bootstrap.storage.ownership import scratch_file
 from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts, write_whole
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.classes import adapting, mining
-from sensegrow.bootstrap.tasks.classes.candidates import PARTNER, with_columns, with_features, with_votes
-from sensegrow.bootstrap.tasks.classes.featurising import Featurising, Waiting
+from sensegrow.bootstrap.tasks.classes.candidates import (
+    PARTNER,
+    CandidatePlan,
+    PendingCandidates,
+    with_columns,
+    with_features,
+    with_votes,
+)
 from sensegrow.bootstrap.tasks.classes.parts import PAIRS, Voters
 from sensegrow.bootstrap.tasks.classes.plan import ClassPlan
-from sensegrow.bootstrap.tasks.sentences.features import Featuriser
-from sensegrow.bootstrap.tasks.sentences.retrieval.bm25 import stems
-from sensegrow.bootstrap.tasks.sentences.scheme import Scheme, sources_of
-from sensegrow.bootstrap.tasks.sentences.units import repeat_keys
+from sensegrow.bootstrap.tasks.sentences.features import Featuriser, stems
+from sensegrow.bootstrap.tasks.sentences.sources import Scheme, sources_of
+from sensegrow.bootstrap.tasks.sentences.units import document_dedup_keys
 from sensegrow.bootstrap.text.prepared import prepare_texts
 from sensegrow.bootstrap.text.shards import read_prepared
-from sensegrow.rules.sentences.loading import load_text_rules
-from sensegrow.rules.sentences.pairs import PairMaker
-from sensegrow.rules.sentences.texts import TextRule, Texts, votes_for
+from sensegrow.rules.pairs import PairMaker
+from sensegrow.rules.text_rules import RuleTexts, TextRule, load_text_rules, votes_for
 
 from .plumbing import Distribute, Enumerate, Gather, Pool, Stage, WithLoaded, offered_to_pool, write_receipt
 
@@ -47,7 +51,7 @@ class ShardTask:
     earlier: Sequence[CandidateFile] = ()
 
 
-def _read_texts(number: int, task: ShardTask, plan: Featurising) -> tuple[ShardTask, pa.Table]:
+def _read_texts(number: int, task: ShardTask, plan: CandidatePlan) -> tuple[ShardTask, pa.Table]:
     return task, plan.units(read_prepared(task.path))
 
 
@@ -55,7 +59,7 @@ def _read_texts(number: int, task: ShardTask, plan: Featurising) -> tuple[ShardT
 class ReadTexts(Stage):
     """Start a pipeline that pairs each `ShardTask` with the table of its shard's texts: sentences or documents."""
 
-    plan: Featurising
+    plan: CandidatePlan
     tasks: Sequence[ShardTask]
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
@@ -65,7 +69,7 @@ class ReadTexts(Stage):
 class _CandidateFinisher:
     """Adds votes and features to candidates. It loads lazily, since `forget` must run no user's code."""
 
-    def __init__(self, plan: Featurising) -> None:
+    def __init__(self, plan: CandidatePlan) -> None:
         self._plan = plan
 
     @cached_property
@@ -76,12 +80,12 @@ class _CandidateFinisher:
     def _rules(self) -> list[TextRule]:
         return load_text_rules(self._plan.model)
 
-    def finish(self, waiting: Waiting) -> Iterator[CandidateFile]:
+    def finish(self, waiting: PendingCandidates) -> Iterator[CandidateFile]:
         plan = self._plan
         texts = waiting.part.read()
         errors = {}
         if "vote" not in texts.column_names:
-            read = Texts(texts["text"].to_pylist(), texts["doc_id"].to_pylist())
+            read = RuleTexts(texts["text"].to_pylist(), texts["doc_id"].to_pylist())
             votes = [rule.votes(read) for rule in self._rules]
             errors = {
                 rule.name: rule_votes.error
@@ -100,9 +104,9 @@ class _CandidateFinisher:
 
 @dataclass(eq=False)
 class Featurise(Stage):
-    """Store the features and the rules' votes of `Waiting` candidates, once for all rounds, with a receipt a file."""
+    """Store the features and the rules' votes of `PendingCandidates` candidates, once for all rounds, with a receipt a file."""
 
-    plan: Featurising
+    plan: CandidatePlan
     receipts: str
 
     def expand(self, waiting: beam.PCollection) -> beam.PCollection:
@@ -144,7 +148,9 @@ def _texts_at(addresses: Ints, work: str) -> pa.Table:
     return pa.concat_tables(tables).take(inverse)
 
 
-def _mined_candidates(gathered: tuple[int, list[TablePart]], plan: Featurising, stem: str, most: int) -> list[Waiting]:
+def _mined_candidates(
+    gathered: tuple[int, list[TablePart]], plan: CandidatePlan, stem: str, most: int
+) -> list[PendingCandidates]:
     if not gathered[1]:
         return []
     pairs = mining.sample_pairs(pa.concat_tables(read_parts(gathered[1])), most)
@@ -160,10 +166,10 @@ def _mined_candidates(gathered: tuple[int, list[TablePart]], plan: Featurising, 
 class MinePairs(Stage):
     """Find up to `most` pairs of texts that share many words, by locality-sensitive hashing (MinHash).
 
-    It takes the output of `ReadTexts`, and gives `Waiting` candidates whose names start with `stem`.
+    It takes the output of `ReadTexts`, and gives `PendingCandidates` candidates whose names start with `stem`.
     """
 
-    plan: Featurising
+    plan: CandidatePlan
     stem: str
     buckets: int
     most: int
@@ -176,8 +182,8 @@ class MinePairs(Stage):
 
 
 def _rewritten_candidates(
-    maker: PairMaker, batch: tuple[ShardTask, pa.Table], plan: Featurising, stem: str, most: int
-) -> Iterator[Waiting]:
+    maker: PairMaker, batch: tuple[ShardTask, pa.Table], plan: CandidatePlan, stem: str, most: int
+) -> Iterator[PendingCandidates]:
     texts = batch[1].sort_by("id")[:_MAX_REWRITTEN]
     voters = Voters.of(plan.model)
     pairs = sorted(maker(texts["text"].to_pylist()), key=lambda pair: -pair.confidence) if len(texts) else []
@@ -188,7 +194,7 @@ def _rewritten_candidates(
         table = with_columns(
             first,
             id=hash_pair(first["id"].to_numpy(), hash_text(rule)),
-            repeat=mining.pair_repeat(first["repeat"].to_numpy(), repeat_keys(prepare_texts(rewritten))),
+            repeat=mining.pair_dedup_keys(first["repeat"].to_numpy(), document_dedup_keys(prepare_texts(rewritten))),
             **{
                 new: rewritten if old == "text" else pa.nulls(len(rule_pairs), pa.string())
                 for old, new in PARTNER.items()
@@ -203,10 +209,10 @@ def _rewritten_candidates(
 class MakePairs(Stage):
     """Pair texts with their rewritings by rules: up to `most` pairs for each rule and shard.
 
-    It takes the output of `ReadTexts`, and gives `Waiting` candidates whose names start with `stem`.
+    It takes the output of `ReadTexts`, and gives `PendingCandidates` candidates whose names start with `stem`.
     """
 
-    plan: Featurising
+    plan: CandidatePlan
     stem: str
     rewriter: Model  # tags WordNet's senses
     most: int
@@ -233,7 +239,7 @@ class LearnFromSample(Stage):
         plan = self.plan
         learn = self.learn
         scratch = self.scratch
-        merge = partial(adapting.sample_of, first=adapting.answered(plan.model)[0], most=self.most)
+        merge = partial(adapting.sample_candidates, first=adapting.teacher_labels(plan.model)[0], most=self.most)
 
         def offer(_: None, shard: tuple[int, int]) -> list[tuple[int, TablePart]]:
             return offered_to_pool(merge(read_parts(plan.shards[shard[0]])), scratch, shard[0])

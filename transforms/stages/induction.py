@@ -8,7 +8,7 @@ import apache_beam as beam
 
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS
-from sensegrow.bootstrap.evidence.reading import Reading
+from sensegrow.bootstrap.evidence.scoring import Reading
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
 from sensegrow.bootstrap.inventory.occurrences import Occurrences, find_occurrences
 from sensegrow.bootstrap.inventory.table import SenseRow
@@ -16,8 +16,8 @@ from sensegrow.bootstrap.storage.ownership import scratch_file
 from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.induction.inducing import Clustered, Inducer, with_senses
-from sensegrow.bootstrap.tasks.induction.sample import merge_samples, sample_contexts
-from sensegrow.bootstrap.tasks.induction.senses import InducedWord
+from sensegrow.bootstrap.tasks.induction.stored import InducedWord
+from sensegrow.bootstrap.tasks.induction.targets import merge_samples, sample_contexts
 from sensegrow.bootstrap.text.prepared import Prepared
 
 from .plumbing import Gather, Stage, Tournament, WithLoaded

@@ -22,16 +22,16 @@ from sensegrow.bootstrap.core.machine import release_memory
 from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.inventory.inventory import BUCKETS
-from sensegrow.bootstrap.rounds import tournament
-from sensegrow.bootstrap.rounds.tournament import Match
+from sensegrow.bootstrap.rounds import selection
+from sensegrow.bootstrap.rounds.selection import TournamentMatch
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.ownership import scratch_file, scratch_files
 from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts
-from sensegrow.bootstrap.tagging.labels import is_of_texts
+from sensegrow.bootstrap.tagging.labels import has_text_labels
 from sensegrow.bootstrap.text.prepared import Prepared
 
 T = TypeVar("T")
-Thin = Callable[[Match, Sequence[TablePart]], pa.Table | None]
+Thin = Callable[[TournamentMatch, Sequence[TablePart]], pa.Table | None]
 
 NAMESPACE = "sensegrow"
 _LOG = logging.getLogger(NAMESPACE)
@@ -175,7 +175,7 @@ def _merge_node(
 ) -> list[tuple[int, TablePart]]:
     number, bucket = divmod(match[0], BUCKETS)
     parts = match[1]
-    best = thin(Match(bucket, level, number, range(entrants)[number * fan_in :][:fan_in]), parts)
+    best = thin(TournamentMatch(bucket, level, number, range(entrants)[number * fan_in :][:fan_in]), parts)
     path = scratch_file(files.join(scratch, f"matches-{level}-{bucket:02}"), f"{number:06}")
     return [] if best is None else write_parts(best, np.full(len(best), bucket), path)
 
@@ -193,8 +193,8 @@ class Tournament(Stage):
     scratch: str
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        counts = tournament.entrants_by_level(self.shards)
-        fan_in = tournament.FAN_IN
+        counts = selection.entrants_by_level(self.shards)
+        fan_in = selection.FAN_IN
         for level, winners in enumerate(counts[1:], 1):
             merge = beam.FlatMap(
                 _merge_node,
@@ -239,7 +239,7 @@ def count_documents(documents: Iterable[Document]) -> None:
 def count_rows(table: pa.Table) -> None:
     """Add a table of labels to Beam's counters of occurrences, labels and rejects (abstentions)."""
     OCCURRENCE_COUNTER.inc(len(table))
-    unanswered = table["label" if is_of_texts(table) else "sense"].null_count
+    unanswered = table["label" if has_text_labels(table) else "sense"].null_count
     REJECT_COUNTER.inc(unanswered)
     LABEL_COUNTER.inc(len(table) - unanswered)
 

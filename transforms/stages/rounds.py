@@ -14,10 +14,10 @@ from sensegrow.bootstrap.core.arrays import Ints
 from sensegrow.bootstrap.core.machine import release_memory
 from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY
-from sensegrow.bootstrap.evidence.sharing import SHARED, Counted, common_features
-from sensegrow.bootstrap.rounds import tournament
-from sensegrow.bootstrap.rounds.asking.pool import merge_pools
+from sensegrow.bootstrap.evidence.sharing import SHARED, SharedCounts, common_features
+from sensegrow.bootstrap.rounds import selection
 from sensegrow.bootstrap.rounds.plan import RoundPlan
+from sensegrow.bootstrap.rounds.questions import merge_pools
 from sensegrow.bootstrap.rounds.round import Growable, Trained, Trainer, deal_earlier, growable_of
 from sensegrow.bootstrap.rounds.selection import selection_files
 from sensegrow.bootstrap.storage.parts import TablePart
@@ -136,7 +136,7 @@ class SplitBuckets(Stage):
         growable = growable_of(self.plan)
         load = partial(_bucket_of_each_sense, self.plan)
         split = WithLoaded(load, lambda buckets, group: growable.split(buckets, *group))
-        groups = rows | "In lots" >> beam.Map(enter_match, fan_in=tournament.FAN_IN) | beam.GroupByKey()
+        groups = rows | "In lots" >> beam.Map(enter_match, fan_in=selection.FAN_IN) | beam.GroupByKey()
         return groups | "Split" >> beam.ParDo(split)
 
 
@@ -176,7 +176,7 @@ def _common_features(frequency: Any) -> Any:
     return None if frequency is None else common_features(frequency)
 
 
-def _count_features(surveyed: TablePart, features: Any, plan: SensePlan) -> Counted:
+def _count_features(surveyed: TablePart, features: Any, plan: SensePlan) -> SharedCounts:
     release_memory()  # what retraining freed
     return sharing.count(len(plan.model.load(INVENTORY).sense), surveyed, features)
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from sensegrow.bootstrap.core.arrays import Array, Floats
 from sensegrow.bootstrap.core.settings import Settings
+from sensegrow.bootstrap.evidence.gloss_model import PRIOR, Prior
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, SEEDS
-from sensegrow.bootstrap.evidence.priors import PRIOR, Prior
 from sensegrow.bootstrap.evidence.votes import LEARNED
 from sensegrow.bootstrap.inventory.inventory import BUCKETS, Inventory
 from sensegrow.bootstrap.inventory.occurrences import OccurrenceCounts
@@ -22,19 +22,15 @@ from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.ownership import scratch_file
 from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.sample_scores import with_stored_teacher
-from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.bootstrap.tasks.senses import round_zero, weighing
-from sensegrow.bootstrap.tasks.senses.adapting.fitting import Adapter
+from sensegrow.bootstrap.tagging.tagger import Tagger, with_stored_teacher
+from sensegrow.bootstrap.tasks.senses import round_zero
+from sensegrow.bootstrap.tasks.senses.adapting.fitting import AdaptedWords, Adapter, with_adapted
 from sensegrow.bootstrap.tasks.senses.adapting.sample import Sampler, merge_samples
-from sensegrow.bootstrap.tasks.senses.adapting.storing import AdaptedWords, with_adapted
 from sensegrow.bootstrap.tasks.senses.plan import SensePlan
-from sensegrow.bootstrap.tasks.senses.teaching.checking import rows_to_check
-from sensegrow.bootstrap.tasks.senses.teaching.excerpts import merge_excerpts
-from sensegrow.bootstrap.tasks.senses.teaching.sampling import sample_sentences
+from sensegrow.bootstrap.tasks.senses.teaching import merge_excerpts, rows_to_check, sample_sentences
 from sensegrow.bootstrap.text.prepared import Prepared
 from sensegrow.rules import load_tagger
-from sensegrow.rules.loading import unweighted
+from sensegrow.rules.loading import unweighted_rule_indices
 
 from .plumbing import Gather, Pool, Stage, Tournament, WithLoaded, offered_to_pool
 from .rounds import ScoreOccurrences, SelectTopK
@@ -153,11 +149,15 @@ def independent_tagger(model: Model) -> Tagger:
 
 
 def _sample_votes(tagger: Tagger, batch: tuple[str, Prepared], folder: str) -> list[tuple[int, TablePart]]:
-    return offered_to_pool(weighing.sample_votes(tagger, unweighted(tagger), batch[1]), folder, int(batch[0]))
+    return offered_to_pool(
+        round_zero.sample_votes(tagger, unweighted_rule_indices(tagger), batch[1]), folder, int(batch[0])
+    )
 
 
 def _weigh_rules(tagger: Tagger, samples: tuple[int, list[TablePart]], model: Model) -> Iterator[Model]:
-    yield model.with_part(LEARNED, weighing.weigh(tagger, unweighted(tagger), read_parts(samples[1])))
+    yield model.with_part(
+        LEARNED, round_zero.learn_weights(tagger, unweighted_rule_indices(tagger), read_parts(samples[1]))
+    )
 
 
 @dataclass(eq=False)

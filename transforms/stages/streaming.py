@@ -16,7 +16,7 @@ from sensegrow.bootstrap.core.errors import SensegrowError
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.streaming.arrivals import Arrival
 from sensegrow.bootstrap.streaming.tickets import ArrivalResult, StreamSettings, Ticket, TicketDesk, label_ticket
-from sensegrow.bootstrap.tagging.labelling import Labelled
+from sensegrow.bootstrap.tagging.tagger import LabelledBatch
 from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.rules.serving import Follower, Serving
 
@@ -91,7 +91,7 @@ def _load_and_warm(settings: StreamSettings) -> Follower:
     return follower
 
 
-def _label(documents: list[Document], serving: Serving, settings: StreamSettings) -> Labelled:
+def _label(documents: list[Document], serving: Serving, settings: StreamSettings) -> LabelledBatch:
     text = counted_and_prepared(documents, serving.labeller.language)
     labelled = serving.labeller.label(text, settings.options.keep, settings.min_confidence)
     count_rows(labelled.table)

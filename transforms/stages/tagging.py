@@ -18,10 +18,10 @@ from sensegrow.bootstrap.corpus.documents import Document, encodable, window_gro
 from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.tagging.cache import dictionary_model
-from sensegrow.bootstrap.tagging.labelling import Labelled, Labeller
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.labels import write_labels
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.bootstrap.tagging.tagger import CorpusLabeller, LabelledBatch
 from sensegrow.bootstrap.text.prepared import Prepared, prepare
 from sensegrow.rules.serving import Follower, Serving, load_labeller
 
@@ -41,13 +41,13 @@ def stage_model(folder: str, run: str | None = None, trust_rules: bool = False, 
     return model.for_tagging(trust_rules, encoder).copied_to(files.absolute(folder))
 
 
-def _log_rule_failures(labelled: Labelled) -> None:
+def _log_rule_failures(labelled: LabelledBatch) -> None:
     for rule, (errors, error) in labelled.failures.items():
         logging.getLogger(__name__).warning(failure_message(rule, errors, error))
 
 
 def _tag(
-    labeller: Labeller,
+    labeller: CorpusLabeller,
     batch: tuple[str, Prepared],
     keep: Sequence[str],
     min_confidence: float,

@@ -12,13 +12,13 @@ from sensegrow.bootstrap.core.reporter import Reporter, UnusedInput, amount_is
 from sensegrow.bootstrap.corpus.tables import NoRows, Row
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
 from sensegrow.bootstrap.inventory.verdicts import kept_lists, read_verdicts
-from sensegrow.bootstrap.rounds.asking.pool import items_of
-from sensegrow.bootstrap.rounds.asking.reliability import with_answers
+from sensegrow.bootstrap.rounds.questions import items_of
 from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
-from sensegrow.bootstrap.run.answers import read_answers
+from sensegrow.bootstrap.rounds.teachers import with_answers
 from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.folder import open_run
-from sensegrow.bootstrap.run.sheet_decisions import (
+from sensegrow.bootstrap.run.quotations import read_answers
+from sensegrow.bootstrap.run.sheet import (
     SheetNews,
     find_sheet_news,
     labelled_items,
@@ -27,29 +27,34 @@ from sensegrow.bootstrap.run.sheet_decisions import (
 )
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import bundles
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
-from sensegrow.bootstrap.tasks.classes.classes import Class, as_inventory, read_classes
-from sensegrow.bootstrap.tasks.classes.featurising import short_hash
-from sensegrow.bootstrap.tasks.classes.given import GIVEN_TEXTS, Sayings
+from sensegrow.bootstrap.tasks.classes.candidates import short_hash
+from sensegrow.bootstrap.tasks.classes.given import (
+    GIVEN_TEXTS,
+    ClassEntry,
+    ClassSupervision,
+    as_inventory,
+    read_classes,
+)
 from sensegrow.bootstrap.tasks.classes.parts import REWRITER, VOTERS, Voters, with_rewriter
 from sensegrow.bootstrap.tasks.classes.plan import published_doubts
 from sensegrow.bootstrap.tasks.classes.task import options_of
-from sensegrow.bootstrap.tasks.sentences.gathering import Wanted
 from sensegrow.bootstrap.tasks.sentences.heads import chosen_head
-from sensegrow.bootstrap.tasks.sentences.scheme import Scheme, as_model, sources_of
+from sensegrow.bootstrap.tasks.sentences.model import SourceOptions
+from sensegrow.bootstrap.tasks.sentences.sources import Scheme, as_model, sources_of
 from sensegrow.bootstrap.tasks.sentences.tables import (
     CLASSIFY,
     ENTAILMENT,
     PARAPHRASE,
     Items,
     LabelScheme,
-    folded,
+    normalise_label,
     read_labelled,
 )
 from sensegrow.rules.api import USER_WEIGHT, Unstated
-from sensegrow.rules.sentences.loading import load_text_rules, store_text_rules
-from sensegrow.rules.sentences.pairs import PAIR_RULES, rule_labels
+from sensegrow.rules.pairs import PAIR_RULES, rule_labels
+from sensegrow.rules.text_rules import load_text_rules, store_text_rules
 
 from ..jobs.locating import kept_fields, quotations_of
 from ..jobs.workflow import Knowledge, unused_counts
@@ -74,8 +79,8 @@ def has_other_options(run: RunState) -> bool:
     )
 
 
-def _stored_classes(run: RunState) -> list[Class]:
-    return run.load_stored("classes", list[Class]) if "classes" in run.stored else []
+def _stored_classes(run: RunState) -> list[ClassEntry]:
+    return run.load_stored("classes", list[ClassEntry]) if "classes" in run.stored else []
 
 
 def _stored_seeds(run: RunState) -> list[Row]:
@@ -176,7 +181,7 @@ def _bare_model(
     if task.name != CLASSIFY:  # the rules that write pairs need a model of all WordNet's senses
         rewriter = words if lender is None or lender.settings.all_words else dictionary()
     run = with_rewriter(run, rewriter)
-    sources = Wanted(words, encoder, options.network, offline).gather(run.path("models"))
+    sources = SourceOptions(words, encoder, options.network, offline).gather(run.path("models"))
     run = replace(run, fitted_characters=0, wordnet_version=sources.language.load(WORDNET).version)
     return run, as_model(sources.using(options.representation), task, options.unit, choice)
 
@@ -195,7 +200,7 @@ def _sheet_labels(news: SheetNews, task: LabelScheme) -> list[str]:
     labels = []
     for labelled in news.labelled:
         row = Row(news.sheet.path, labelled.number, dict(labelled.own))
-        if not labelled.number and folded(labelled.label) not in map(folded, task.labels):
+        if not labelled.number and normalise_label(labelled.label) not in map(normalise_label, task.labels):
             labels.append(labelled.label)  # the sheet no longer has the row, so nobody could mend it
             continue
         Items.of([row], task.name)
@@ -227,8 +232,8 @@ def with_given_texts(run: RunState, model: Model, unused: UnusedInput, runner: R
     def is_word(label: str) -> bool:
         return any(len(word) > 2 and wordnet.entries(word) for word in label.lower().split())
 
-    classes = _stored_classes(run) or [Class(label) for label in task.labels]
-    given = Sayings(classes, _stored_seeds(run), run.learned_verdicts()).texts(task, is_word, unused)
+    classes = _stored_classes(run) or [ClassEntry(label) for label in task.labels]
+    given = ClassSupervision(classes, _stored_seeds(run), run.learned_verdicts()).texts(task, is_word, unused)
     given = replace(given, kept=kept_lists(kept_fields(run, runner), given.id))
     return model.with_part(INVENTORY, as_inventory(classes)).with_part(GIVEN_TEXTS, given)
 

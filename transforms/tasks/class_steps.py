@@ -8,23 +8,23 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.analysis.fitting import SAMPLE_CHARACTERS, min_sample_characters
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
-from sensegrow.bootstrap.evidence.teacher import TEACHER
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
+from sensegrow.bootstrap.evidence.votes import TEACHER
 from sensegrow.bootstrap.inventory.verdicts import Item
-from sensegrow.bootstrap.rounds.asking import budgets
-from sensegrow.bootstrap.rounds.asking.pool import items_of
+from sensegrow.bootstrap.rounds import teachers
+from sensegrow.bootstrap.rounds.questions import items_of
 from sensegrow.bootstrap.rounds.round import Trained
 from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
 from sensegrow.bootstrap.run.findings import Findings, RuleFigures
 from sensegrow.bootstrap.run.folder import TEXT_LABELS
 from sensegrow.bootstrap.run.manifest import CandidateFile, Figures, LabelSet, Round
-from sensegrow.bootstrap.run.sheet_decisions import refill_sheet
+from sensegrow.bootstrap.run.sheet import refill_sheet
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.classes import adapting, learning
-from sensegrow.bootstrap.tasks.classes.featurising import Featurising, short_hash
+from sensegrow.bootstrap.tasks.classes import adapting, self_training
+from sensegrow.bootstrap.tasks.classes.candidates import CandidatePlan, short_hash
 from sensegrow.bootstrap.tasks.classes.parts import GIVEN, Voters, rewriter_of
 from sensegrow.bootstrap.tasks.classes.plan import DOUBTS, ClassPlan, most_makers, quota_of, read_kept, round_name
 from sensegrow.bootstrap.tasks.classes.round import (
@@ -35,7 +35,7 @@ from sensegrow.bootstrap.tasks.classes.round import (
     train_final,
 )
 from sensegrow.bootstrap.tasks.classes.task import options_of
-from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
+from sensegrow.bootstrap.tasks.sentences.sources import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import text_columns
 from sensegrow.bootstrap.text.shards import read_parquet
 
@@ -44,11 +44,9 @@ from ..jobs.calibrating import calibrate
 from ..jobs.rounds import Retrained, RoundStep, read_trained, sendable
 from ..jobs.steps import ModelStep, Step, StepContext
 from ..runners.runner import JobPlan
-from ..stages.candidates import Featurise, ReadTexts, ShardTask
-from ..stages.classes import LearnFromSample
-from ..stages.pairs import MakePairs, MinePairs
+from ..stages.classes import Featurise, LearnFromSample, MakePairs, MinePairs, ReadTexts, ShardTask
 from ..stages.plumbing import read_receipts
-from ..stages.round_zero import FitWordStatistics
+from ..stages.senses import FitWordStatistics
 
 # The classifier reads at most so many mined pairs.
 _MINED_IN_KS = 100
@@ -86,7 +84,7 @@ class _NeededFiles:
     def __init__(self, run: RunState, context: StepContext) -> None:
         settings = run.settings
         self._run = run
-        self.plan = Featurising.of(run, run.working_model, context.scratch("waiting"))
+        self.plan = CandidatePlan.of(run, run.working_model, context.scratch("waiting"))
         self.of_pairs = options_of(run).of_pairs
         self._most_mined = max(_MINED_IN_KS * settings.top_k, _FEWEST_MINED)
         made_in_a_round = max(settings.top_k // (2 * most_makers(self.plan.model)), 1)
@@ -184,7 +182,7 @@ class AdaptClasses(ModelStep):
     name = "adapt"
 
     def job(self, run: RunState, context: StepContext) -> JobPlan:
-        return _job_on_sample("Adapting the classes", adapting.SAMPLE, adapt_to_sample, run, context)
+        return _job_on_sample("Adapting the classes", adapting.SAMPLE_SIZE, adapt_to_sample, run, context)
 
 
 class AdaptClassesToAnswers(ModelStep):
@@ -198,7 +196,7 @@ class AdaptClassesToAnswers(ModelStep):
     def job(self, run: RunState, context: StepContext) -> JobPlan | None:
         if not run.working_model.has(TEACHER):
             return None
-        return _job_on_sample("Learning from the answers", adapting.SAMPLE, adapt_to_sample, run, context)
+        return _job_on_sample("Learning from the answers", adapting.SAMPLE_SIZE, adapt_to_sample, run, context)
 
 
 class StartClassRounds(Step[tuple[Model, Round]]):
@@ -230,7 +228,7 @@ class ClassRoundStep(RoundStep):
 
     def has_converged(self, run: RunState, figures: Figures, buckets: Sequence[Trained], context: StepContext) -> bool:
         """The rounds go on, however little they change, while the teacher has questions to come."""
-        asks_again = run.rounds_done + 1 < task_of(run).asking_rounds and budgets.for_questions(run) > 0
+        asks_again = run.rounds_done + 1 < task_of(run).asking_rounds and teachers.question_budget(run) > 0
         return buckets[0].converged and not (context.teacher is not None and asks_again)
 
 
@@ -261,7 +259,7 @@ class TrainAndPublish(Step[_Final]):
     name = "train"
 
     def job(self, run: RunState, context: StepContext) -> JobPlan:
-        return _job_on_sample("Training the model", learning.TYPICAL, train_final, run, context)
+        return _job_on_sample("Training the model", self_training.SMALL_SAMPLE_SIZE, train_final, run, context)
 
     def result(self, run: RunState, context: StepContext) -> _Final:
         model = context.job_result(Model)

@@ -16,22 +16,22 @@ from sensegrow.bootstrap.core.settings import (
 from sensegrow.bootstrap.corpus.tables import read_table
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
 from sensegrow.bootstrap.knowledge.database import NO_VERSION
-from sensegrow.bootstrap.rounds.asking.reliability import with_answers
-from sensegrow.bootstrap.run.answers import read_answers
+from sensegrow.bootstrap.rounds.teachers import with_answers
 from sensegrow.bootstrap.run.edits import Edits, digests_of
 from sensegrow.bootstrap.run.folder import check_files, clear_run, open_run
 from sensegrow.bootstrap.run.formats import MANIFEST, has_manifest
 from sensegrow.bootstrap.run.manifest import ClassOptions, Pending
-from sensegrow.bootstrap.run.sheet_decisions import find_sheet_news, format_2_news
+from sensegrow.bootstrap.run.quotations import read_answers
+from sensegrow.bootstrap.run.sheet import find_sheet_news, format_2_news
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.classes.featurising import short_hash
+from sensegrow.bootstrap.tasks.classes.candidates import short_hash
 from sensegrow.bootstrap.tasks.classes.task import options_of
 from sensegrow.bootstrap.tasks.classes.upgrading import upgrade
 from sensegrow.bootstrap.tasks.sentences import folder
 from sensegrow.bootstrap.tasks.sentences.heads import HEADS
-from sensegrow.bootstrap.tasks.sentences.scheme import Scheme
+from sensegrow.bootstrap.tasks.sentences.sources import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, ENTAILMENT, PARAPHRASE
 from sensegrow.bootstrap.tasks.sentences.units import Units
 from sensegrow.bootstrap.text.languages import ENGLISH

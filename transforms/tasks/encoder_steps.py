@@ -9,27 +9,25 @@ from sensegrow.bootstrap.analysis.features import context_vectors
 from sensegrow.bootstrap.core.arrays import find
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
-from sensegrow.bootstrap.evidence.encoder.dictionary_scores import DictionaryScorer
-from sensegrow.bootstrap.evidence.encoder.head import HEAD
-from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
+from sensegrow.bootstrap.evidence.encoder.encoder import DictionaryScorer
+from sensegrow.bootstrap.evidence.encoder.meanings import HEAD
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.evidence.gloss_model import GLOSSES
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY
-from sensegrow.bootstrap.rounds.asking import budgets
+from sensegrow.bootstrap.rounds import teachers
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage.parts import TablePart, column_matrix, read_parts
 from sensegrow.bootstrap.tagging.encoder_setup import encoder_of
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.sample_scores import SAMPLE_SCORES, SampleScores
+from sensegrow.bootstrap.tagging.tagger import SAMPLE_SCORES, SampleScores
+from sensegrow.bootstrap.tasks.senses import teaching
 from sensegrow.bootstrap.tasks.senses.plan import Outdated, plan_next_round, shards_to_sample
-from sensegrow.bootstrap.tasks.senses.teaching import distilling
-from sensegrow.bootstrap.tasks.senses.teaching.excerpt_scorer import ExcerptScorer
-from sensegrow.bootstrap.tasks.senses.teaching.excerpts import merge_excerpts
-from sensegrow.bootstrap.tasks.senses.teaching.sampling import sampling_rates
+from sensegrow.bootstrap.tasks.senses.teaching import ExcerptScorer, merge_excerpts, sampling_rates
 
 from ..jobs.rounds import sendable
 from ..jobs.steps import ModelStep, Step, StepContext
 from ..runners.runner import JobPlan
-from ..stages.teaching import ProposeRows, SampleSentences
+from ..stages.senses import ProposeRows, SampleSentences
 from .sense_steps import encodes_sample
 
 
@@ -52,12 +50,12 @@ class Distil(ModelStep):
     def job(self, run: RunState, context: StepContext) -> JobPlan:
         scratch = context.scratch("sampled")
         seed = run.settings.random_seed
-        stage = SampleSentences(run.working_model, None, distilling.SAMPLE, seed, len(run.shards), scratch)
+        stage = SampleSentences(run.working_model, None, teaching.DISTILLING_SAMPLE, seed, len(run.shards), scratch)
         return context.job_over_shards("Drawing a sample", run, run.shards, stage, scratch)
 
     def result(self, run: RunState, context: StepContext) -> Model:
         model = run.working_model
-        sample = _picked(context, distilling.SAMPLE)
+        sample = _picked(context, teaching.DISTILLING_SAMPLE)
         if sample is None:
             return model
         encoder = encoder_of(model, context.runner.reporter)
@@ -69,7 +67,9 @@ class Distil(ModelStep):
         tagger = model.load_tagger()
         with ONE_BLAS_THREAD:
             by_word_vectors = context_vectors(column_matrix(sample["words"]), tagger.statistics.vectors)
-            return model.with_part(GLOSSES, distilling.distilled(tagger.glosses, by_word_vectors, by_encoder, meanings))
+            return model.with_part(
+                GLOSSES, teaching.distil_glosses(tagger.glosses, by_word_vectors, by_encoder, meanings)
+            )
 
 
 @dataclass(frozen=True)
@@ -107,14 +107,16 @@ class EncodeSample(Step[_Encoded]):
 
     def job(self, run: RunState, context: StepContext) -> JobPlan:
         scratch = context.scratch("sampled")
-        most = budgets.for_sample(run.settings)
+        most = teachers.sample_budget(run.settings)
         shards = shards_to_sample(run)
         rates = sampling_rates(run.progress.occurrences, most)
         stage = SampleSentences(run.working_model, rates, most, run.settings.random_seed, len(shards), scratch)
         return context.job_over_shards("Drawing a sample", run, shards, stage, scratch)
 
     def result(self, run: RunState, context: StepContext) -> _Encoded:
-        return _encode_picked(run, context, budgets.for_sample(run.settings), "Encoding a sample", keeps_contexts=True)
+        return _encode_picked(
+            run, context, teachers.sample_budget(run.settings), "Encoding a sample", keeps_contexts=True
+        )
 
     def apply(self, run: RunState, result: _Encoded) -> RunState:
         return result.applied_to(run).with_progress(occurrences=())
@@ -129,17 +131,17 @@ class CheckRows(Step[_Encoded]):
         return bool(settings.encoder)
 
     def needed(self, run: RunState) -> bool:
-        return run.progress.model.has(ENCODER_FILES) and budgets.for_checks(run) > 0
+        return run.progress.model.has(ENCODER_FILES) and teachers.check_budget(run) > 0
 
     def job(self, run: RunState, context: StepContext) -> JobPlan:
         plan = sendable(plan_next_round(run, trust_rules=True), context)
         scratch = context.scratch("proposed")
-        stage = ProposeRows(plan, budgets.for_checks(run), scratch)
+        stage = ProposeRows(plan, teachers.check_budget(run), scratch)
         title = f"Proposing rows for round {plan.number}"
         return context.job_from(title, stage, plan.characters, {scratch: len(plan.shards)})
 
     def result(self, run: RunState, context: StepContext) -> _Encoded:
-        return _encode_picked(run, context, budgets.for_checks(run), "Checking rows", keeps_contexts=False)
+        return _encode_picked(run, context, teachers.check_budget(run), "Checking rows", keeps_contexts=False)
 
     def apply(self, run: RunState, result: _Encoded) -> RunState:
         return result.applied_to(run)

@@ -10,10 +10,9 @@ from sensegrow.bootstrap.core.reporter import UnusedInput
 from sensegrow.bootstrap.core.settings import Overrides, Settings, check_language, option_name
 from sensegrow.bootstrap.corpus.languages import guess_language
 from sensegrow.bootstrap.corpus.paths import CorpusListing, list_corpus, require_files
-from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
-from sensegrow.bootstrap.evidence.gloss_model import GLOSSES
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
+from sensegrow.bootstrap.evidence.gloss_model import GLOSSES, PRIOR
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
-from sensegrow.bootstrap.evidence.priors import PRIOR
 from sensegrow.bootstrap.inventory.gold import read_instances
 from sensegrow.bootstrap.inventory.instances import misplaced_targets
 from sensegrow.bootstrap.knowledge.database import NO_VERSION
@@ -24,14 +23,12 @@ from sensegrow.bootstrap.run.formats import has_manifest
 from sensegrow.bootstrap.run.manifest import InductionOptions
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files, ownership
-from sensegrow.bootstrap.tagging.cache import bare_model, dictionary_model
-from sensegrow.bootstrap.tagging.dictionaries import is_listed
+from sensegrow.bootstrap.tagging.dictionaries import bare_model, dictionary_model, is_listed_wordnet
 from sensegrow.bootstrap.tagging.encoder_setup import with_network
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.induction import stored
-from sensegrow.bootstrap.tasks.induction.edited_tables import edited_tables, examples_in
-from sensegrow.bootstrap.tasks.induction.excerpts import corpus_excerpts
-from sensegrow.bootstrap.tasks.induction.targets import choose_targets
+from sensegrow.bootstrap.tasks.induction.stored import edited_tables, examples_in
+from sensegrow.bootstrap.tasks.induction.targets import choose_targets, corpus_excerpts
 from sensegrow.bootstrap.tasks.induction.task import options_of
 from sensegrow.bootstrap.text.foreign import word_forms
 from sensegrow.bootstrap.text.languages import ENGLISH, PLAIN, language_of_code, missing_profile_note, require_readable
@@ -180,7 +177,7 @@ class _InduceCommand(InductionWorkflow):
     def create(self, request: Request, runner: Runner) -> RunState:
         """Claim the folder. English WordNet is passed over for another language: a user may always name it."""
         code = self._language_code
-        has_wordnet = code in (None, ENGLISH.code) or (code != PLAIN.code and is_listed(request.wordnet))
+        has_wordnet = code in (None, ENGLISH.code) or (code != PLAIN.code and is_listed_wordnet(request.wordnet))
         if has_wordnet:
             wordnet = dictionary_model(request.wordnet, request.offline, runner.reporter.say, code).load(WORDNET)
             language = wordnet.language

@@ -14,30 +14,29 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
-from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.evidence.gloss_model import GLOSSES
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORD_STATISTICS, WORDNET
 from sensegrow.bootstrap.inventory.table import SenseRow, from_senses
 from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures, LabelSet, Round
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files, ownership
-from sensegrow.bootstrap.tagging.labelling import SenseLabeller
-from sensegrow.bootstrap.tagging.labels import Places, label_table, schema, write_labels
+from sensegrow.bootstrap.tagging.labels import OccurrencePositions, label_table, occurrence_schema, write_labels
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import Tagger
+from sensegrow.bootstrap.tagging.tagger import SenseLabeller, Tagger
 from sensegrow.bootstrap.tasks.induction import stored
-from sensegrow.bootstrap.tasks.induction.senses import InducedWord
-from sensegrow.bootstrap.tasks.induction.targets import Marked, choose_targets
+from sensegrow.bootstrap.tasks.induction.stored import InducedWord
+from sensegrow.bootstrap.tasks.induction.targets import MarkedInstances, choose_targets
 from sensegrow.bootstrap.tasks.induction.task import options_of
 from sensegrow.bootstrap.text.shards import read_prepared, write_prepared
 from sensegrow.rules import load_tagger
 
 from ..jobs.steps import ModelStep, Step, StepContext
 from ..runners.runner import JobPlan
-from ..stages import metrics
+from ..stages import plumbing
 from ..stages.induction import InduceSenses, write_sample
-from ..stages.plumbing import Each, WithLoaded, read_receipts, write_receipt
-from ..stages.round_zero import FitSeedModel
+from ..stages.plumbing import Enumerate, WithLoaded, read_receipts, write_receipt
+from ..stages.senses import FitSeedModel
 
 _MARKED_FILE = "bucket-examples.parquet"
 _EMPTY_FILE = "bucket-empty.parquet"
@@ -52,16 +51,18 @@ def _targets(run: RunState) -> list[SenseRow]:
     return choose_targets(options_of(run).words, stored.load_examples(run), run.working_model)
 
 
-def _marked(run: RunState) -> Marked | None:
+def _marked(run: RunState) -> MarkedInstances | None:
     """Load the occurrences of `--examples`, if the run has any."""
     gold = stored.load_examples(run)
     if gold is None:
         return None
     model = run.working_model
-    return Marked.of(gold, options_of(run).examples or "", model, model.load(INVENTORY), len(run.settings.corpus.keep))
+    return MarkedInstances.of(
+        gold, options_of(run).examples or "", model, model.load(INVENTORY), len(run.settings.corpus.keep)
+    )
 
 
-def _characters(run: RunState, marked: Marked | None) -> int:
+def _characters(run: RunState, marked: MarkedInstances | None) -> int:
     return run.characters + (len(marked.text.data) if marked else 0)
 
 
@@ -176,16 +177,18 @@ def _write_label_file(table: pa.Table, folder: str, name: str) -> _LabelFile:
 def _label_shard(tagger: Tagger, shard: tuple[int, str], keep: Sequence[str], folder: str, receipts: str) -> list[None]:
     number, path = shard
     table = SenseLabeller(tagger, 0).label(read_prepared(path), keep).table
-    metrics.count_rows(table)
+    plumbing.count_rows(table)
     write_receipt(receipts, f"{number:06}", _write_label_file(table, folder, f"bucket-{number:06}.parquet"))
     return []
 
 
-def _label_marked(marked: Marked, model: Model, keep: Sequence[str], folder: str) -> _LabelFile:
+def _label_marked(marked: MarkedInstances, model: Model, keep: Sequence[str], folder: str) -> _LabelFile:
     with ONE_BLAS_THREAD:
         tagger = load_tagger(model)
         decisions = tagger.decide(tagger.read(marked.text), marked.occurrences)
-    table = label_table(Places(marked.text, marked.occurrences), decisions, tagger.inventory, tagger.origins, 0, keep)
+    table = label_table(
+        OccurrencePositions(marked.text, marked.occurrences), decisions, tagger.inventory, tagger.origins, 0, keep
+    )
     return _write_label_file(table, folder, _MARKED_FILE)
 
 
@@ -265,7 +268,7 @@ class AssignSenses(Step[_Assigned]):
 
         def build(pipeline: beam.Pipeline) -> None:
             assign = WithLoaded(partial(load_tagger, run.working_model), label)
-            _ = pipeline | Each(paths) | beam.Values() | "Assign" >> beam.ParDo(assign)
+            _ = pipeline | Enumerate(paths) | beam.Values() | "Assign" >> beam.ParDo(assign)
 
         workers = min(context.runner.workers_for(run.characters), len(shards))
         return JobPlan("Assigning", build, workers, {receipts: len(shards)})
@@ -287,7 +290,7 @@ class AssignSenses(Step[_Assigned]):
             files.link_or_copy_all({files.join(folder, name): files.join(old_folder, name) for name in earlier.files})
         if not names:
             names = [_EMPTY_FILE]
-            write_labels(schema(keep).empty_table(), files.join(folder, _EMPTY_FILE))
+            write_labels(occurrence_schema(keep).empty_table(), files.join(folder, _EMPTY_FILE))
 
         old_words = stored.load_words(run)
         words = run.load_stored(stored.NEW_SENSES, list[InducedWord]) if _clusters_again(run) else old_words

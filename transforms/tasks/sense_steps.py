@@ -11,29 +11,25 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.evidence.adaptation import ADAPTATION
-from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
-from sensegrow.bootstrap.evidence.gloss_model import GLOSSES
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
+from sensegrow.bootstrap.evidence.gloss_model import GLOSSES, PRIOR, Prior
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, SEEDS, WORD_STATISTICS
-from sensegrow.bootstrap.evidence.priors import PRIOR, Prior
 from sensegrow.bootstrap.evidence.sharing import SHARED
-from sensegrow.bootstrap.evidence.teacher import ANSWERED, TEACHER
-from sensegrow.bootstrap.evidence.votes import LEARNED
+from sensegrow.bootstrap.evidence.votes import ANSWERED, LEARNED, TEACHER
 from sensegrow.bootstrap.inventory.changes import Renumbering
 from sensegrow.bootstrap.inventory.occurrences import OccurrenceCounts
-from sensegrow.bootstrap.review import unlisted
+from sensegrow.bootstrap.review import lines
+from sensegrow.bootstrap.rounds.diagnostics import Rivalry, Tally, find_weak_spots, still_listed
 from sensegrow.bootstrap.rounds.plan import RoundPlan
 from sensegrow.bootstrap.rounds.round import Trained, label_set
-from sensegrow.bootstrap.rounds.tally import Tally
-from sensegrow.bootstrap.rounds.weak_spots import Rivalry, find_weak_spots, still_listed
 from sensegrow.bootstrap.run.findings import Findings, RuleFigures, WeakSpot
 from sensegrow.bootstrap.run.manifest import Figures, LabelSet, Round
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
-from sensegrow.bootstrap.tagging.labels import bucket_file, schema, write_labels
+from sensegrow.bootstrap.tagging.decisions import RECALIBRATION
+from sensegrow.bootstrap.tagging.labels import bucket_file, occurrence_schema, write_labels
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.recalibration import RECALIBRATION
-from sensegrow.bootstrap.tasks.senses.adapting.storing import with_old_words
-from sensegrow.bootstrap.tasks.senses.drift import reverted_senses
+from sensegrow.bootstrap.tasks.senses.adapting.fitting import with_old_words
 from sensegrow.bootstrap.tasks.senses.plan import (
     Outdated,
     SensePlan,
@@ -42,21 +38,19 @@ from sensegrow.bootstrap.tasks.senses.plan import (
     shards_to_sample,
     shards_to_score,
 )
+from sensegrow.bootstrap.tasks.senses.retraining import reverted_senses
+from sensegrow.bootstrap.tasks.senses.round_zero import MAX_WEIGHING_SHARDS
 from sensegrow.bootstrap.tasks.senses.rows import SENSE, read_rows
-from sensegrow.bootstrap.tasks.senses.weighing import MOST_SHARDS
-from sensegrow.rules.loading import unweighted
+from sensegrow.rules.loading import unweighted_rule_indices
 
 from ..jobs.asking import asks_this_round
 from ..jobs.calibrating import Calibrated, calibrate
 from ..jobs.rounds import Retrained, RoundStep, build_retraining, read_trained, sendable, training_job
 from ..jobs.steps import ModelStep, Step, StepContext
 from ..runners.runner import JobPlan
-from ..stages.adapting import AdaptSenses
 from ..stages.plumbing import read_receipt, write_receipt
-from ..stages.round_zero import EstimatePrior, FitSeedModel
-from ..stages.sharing import ShareAcrossWords
-from ..stages.survey import Survey
-from ..stages.weighing import WeighRules, independent_tagger
+from ..stages.rounds import ShareAcrossWords
+from ..stages.senses import AdaptSenses, EstimatePrior, FitSeedModel, Survey, WeighRules, independent_tagger
 
 _MISSING_NAMED = 50
 # Retraining every word takes most of a round. New text that is less than this share of a run's text barely moves
@@ -152,7 +146,7 @@ def _with_a_label_file(run: RunState, labels: LabelSet) -> LabelSet:
     """Write an empty label file if there is none: readers need one to find the columns in."""
     if labels.files:
         return labels
-    empty = schema(run.settings.corpus.keep).empty_table()
+    empty = occurrence_schema(run.settings.corpus.keep).empty_table()
     write_labels(empty, run.path("rounds", labels.name, "labels", bucket_file(0)))
     return replace(labels, files=(bucket_file(0),))
 
@@ -241,9 +235,9 @@ class LearnRuleWeights(ModelStep):
 
     def job(self, run: RunState, context: StepContext) -> JobPlan | None:
         model = run.working_model
-        if not (context.runner.is_dry or unweighted(independent_tagger(model))):
+        if not (context.runner.is_dry or unweighted_rule_indices(independent_tagger(model))):
             return None
-        stride = (len(run.shards) - 1) // MOST_SHARDS + 1
+        stride = (len(run.shards) - 1) // MAX_WEIGHING_SHARDS + 1
         scratch = context.scratch("votes")
         stage = WeighRules(model, scratch)
         return context.job_over_shards("Weighing the rules", run, run.shards[::stride], stage, scratch)
@@ -423,7 +417,7 @@ class SenseRoundStep(RoundStep):
         if not occurrences and len(run.intakes) == 1:
             raise InputError("no ambiguous WordNet word occurs in the corpus; it needs English text")
         tally = plan.tally()
-        withheld = unlisted.named(tally.withheld(retrained.model.load(INVENTORY)), run, retrained.model)
+        withheld = lines.with_unlisted_keywords(tally.withheld(retrained.model.load(INVENTORY)), run, retrained.model)
         return Findings(plan.number, occurrences, rules, withheld, _weak_spots(run, retrained, tally))
 
     def has_converged(self, run: RunState, figures: Figures, buckets: Sequence[Trained], context: StepContext) -> bool:

@@ -9,17 +9,17 @@ from sensegrow.bootstrap.core.reporter import UnusedInput
 from sensegrow.bootstrap.core.settings import Overrides
 from sensegrow.bootstrap.corpus.tables import NoRows
 from sensegrow.bootstrap.evaluation.answers import Answerer
-from sensegrow.bootstrap.evidence.encoder.stored import ENCODER_FILES
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, SEED_INDEX, SEEDS, WORD_STATISTICS, WORDNET
 from sensegrow.bootstrap.inventory import verdicts
 from sensegrow.bootstrap.inventory.changes import changed_groups
 from sensegrow.bootstrap.inventory.examples import resolve_examples
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.inventory.instances import Gold
-from sensegrow.bootstrap.rounds.asking.reliability import with_answers
-from sensegrow.bootstrap.run.answers import read_answers
+from sensegrow.bootstrap.rounds.teachers import with_answers
 from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.manifest import Pending
+from sensegrow.bootstrap.run.quotations import read_answers
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.encoder_setup import with_head, with_meanings, with_network
 from sensegrow.bootstrap.tagging.model import Model
@@ -27,10 +27,10 @@ from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tagging.targets import choose_inventory
 from sensegrow.bootstrap.tasks.senses.plan import has_rounds
 from sensegrow.bootstrap.text.languages import ENGLISH
-from sensegrow.rules.aligned.align import ALIGNMENTS, align
-from sensegrow.rules.aligned.lexicon import read_lexicon
-from sensegrow.rules.loading import load_tagger, store_rules
+from sensegrow.rules.aligned import ALIGNMENTS, align, read_lexicon
+from sensegrow.rules.loading import load_tagger
 from sensegrow.rules.scope import Scope
+from sensegrow.rules.user_files import store_rules
 
 from ..jobs.asking import AskTeacher
 from ..jobs.locating import kept_fields

@@ -14,10 +14,9 @@ from scipy import sparse
 
 from ...core.arrays import Floats, Ints, Mask, find, first_occurrence_indices, rank_in_run, softmax, stable_order
 from ...core.matrices import membership
-from ...evidence.encoder.stored import ENCODER_FILES
+from ...evidence.encoder.runtimes import ENCODER_FILES
 from ...evidence.model_parts import INVENTORY
-from ...evidence.teacher import TEACHER
-from ...evidence.votes import LEARNED, LearnedWeights, Votes
+from ...evidence.votes import LEARNED, TEACHER, LearnedWeights, Votes
 from ...inventory.inventory import OTHER
 from ...learners.evidence_model import (
     CERTAIN,

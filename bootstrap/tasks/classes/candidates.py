@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from ...core.arrays import Ints, offsets_of
 from ...core.hashing import hash_pair, hash_text
-from ...evidence.encoder.stored import ENCODER_FILES
+from ...evidence.encoder.runtimes import ENCODER_FILES
 from ...evidence.model_parts import INVENTORY, SEEDS, WORD_STATISTICS
 from ...evidence.votes import Votes
 from ...learners.rule_weights import Ballot

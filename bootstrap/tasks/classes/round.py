@@ -14,12 +14,10 @@ from ...core.errors import InputError
 from ...core.hashing import to_hex
 from ...core.threads import ONE_BLAS_THREAD
 from ...evidence.model_parts import INVENTORY
-from ...rounds.asking.pool import IS_UNLISTED, merge_pools
+from ...rounds.diagnostics import Rivalry, Tally, find_weak_spots, sum_of_figures, with_keywords
+from ...rounds.questions import IS_UNLISTED, merge_pools
 from ...rounds.round import Growable, KeyedParts, ScoredShard, Trained
 from ...rounds.selection import COMPARED, WIDE_SHARE, select
-from ...rounds.tally import Tally, sum_of_figures
-from ...rounds.unlisted import with_keywords
-from ...rounds.weak_spots import Rivalry, find_weak_spots
 from ...run.findings import ClassFigures, Findings, RuleFigures, WithheldWord
 from ...run.folder import TEXT_LABELS
 from ...run.manifest import WELL_COVERED, Figures

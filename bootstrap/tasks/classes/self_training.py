@@ -11,19 +11,17 @@ import pyarrow.compute as pc
 from ...core.arrays import Floats, Ints, find, softmax
 from ...core.hashing import to_hex
 from ...evidence.model_parts import INVENTORY, ModelPart
-from ...evidence.teacher import TEACHER
-from ...evidence.votes import LEARNED, Votes
+from ...evidence.votes import LEARNED, TEACHER, Votes
 from ...inventory.verdicts import BETWEEN_SIDES, ITEM_COLUMNS
 from ...learners import calibration
 from ...learners.calibration import sigmoid
-from ...rounds.asking.pool import CHANCES, IS_UNLISTED, POPULATION, lots, margin_doubt, pooled
-from ...rounds.tally import Tally, rule_figures
+from ...rounds.diagnostics import Tally, rule_figures
+from ...rounds.questions import IS_UNLISTED, POPULATION, PROBABILITIES, margin_uncertainty, pool_rows, sampling_keys
 from ...run.findings import RuleFigures
 from ...storage import bundles
 from ...storage.parts import matrix_column
-from ...tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, Abstention, Decisions
+from ...tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, RECALIBRATION, Abstention, Decisions
 from ...tagging.model import Model
-from ...tagging.recalibration import RECALIBRATION
 from ..sentences.descriptions import Descriptions, Precedents
 from ..sentences.heads import Scaling, TaskHead, chosen_head, fit_head
 from ..sentences.sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, Scheme
@@ -179,9 +177,9 @@ class ClassScorer:
         decided = scored.decided
         group = np.zeros(len(scored.candidates), np.int32)
         probabilities = scored.calibrated()
-        doubt = margin_doubt(probabilities) * (scored.candidates["made"].to_numpy() == 0)
-        lot = lots(scored.candidates["repeat"].to_numpy(), random_seed)
-        rows = pooled(group, doubt, lot, of_texts=True)
+        doubt = margin_uncertainty(probabilities) * (scored.candidates["made"].to_numpy() == 0)
+        lot = sampling_keys(scored.candidates["repeat"].to_numpy(), random_seed)
+        rows = pool_rows(group, doubt, lot, of_texts=True)
         texts = scored.candidates.drop_columns("features").take(rows)
         nothing = pa.repeat("", len(rows))
         columns = {
@@ -198,7 +196,7 @@ class ClassScorer:
             "doubt": doubt[rows],
             "repeat": texts["repeat"],
             "topic": matrix_column(scored.vectors[rows].astype(np.float16)),
-            CHANCES: matrix_column(probabilities[rows]),
+            PROBABILITIES: matrix_column(probabilities[rows]),
             IS_UNLISTED: decided.abstention[rows] == Abstention.NO_FIT,
             "lot": lot[rows],
             POPULATION: np.full(len(rows), np.count_nonzero(doubt)),

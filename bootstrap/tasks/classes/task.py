@@ -9,9 +9,9 @@ from ...run.folder import TEXT_LABELS
 from ...run.manifest import ClassOptions
 from ...run.state import RunState
 from ...run.task import LoadTagger, RunSummary, Task
-from ...tagging.labelling import Labeller
 from ...tagging.labels import text_schema
 from ...tagging.model import Model
+from ...tagging.tagger import CorpusLabeller
 
 _SHOWN_SETTINGS = ("encoder", "rules", "teacher", "rounds", "top_k")
 _COLUMNS = """\
@@ -57,15 +57,17 @@ class ClassTask(Task):
     def is_label_file(self, name: str) -> bool:
         return name == TEXT_LABELS
 
-    def load_labeller(self, model: Model, load_tagger: LoadTagger) -> Labeller:
-        from ..sentences.labelling import TextLabeller  # slow to import
+    def load_labeller(self, model: Model, load_tagger: LoadTagger) -> CorpusLabeller:
+        from ..sentences.model import TextLabeller  # slow to import
 
         return TextLabeller(model)
 
     def locator(self, run: RunState, quotes: Sequence[Quote]) -> Locator:
-        from ..sentences.locating import TextLocator  # slow to import
-        from ..sentences.scheme import Scheme
-        from ..sentences.units import Units
+        from ..sentences.sources import Scheme
+        from ..sentences.units import (
+            TextLocator,  # slow to import
+            Units,
+        )
 
         return TextLocator.of(quotes, Units(Scheme.of(run.model()).unit, run.settings.corpus, joins_windows=True))
 

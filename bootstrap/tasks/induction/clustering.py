@@ -18,8 +18,7 @@ from ...analysis.vectors import WordVectors
 from ...core.arrays import Floats, Ints, Mask, softmax, unit_rows
 from ...core.hashing import hash_text
 from ...core.matrices import count_matrix, membership
-from ...evidence.encoder.network import Embedded, Network
-from ...evidence.encoder.pieces import Passage, Window
+from ...evidence.encoder.network import Network, Passage, PassageEmbeddings, Window
 from ...evidence.encoder.runtimes import TorchRuntime
 from ...storage import bundles, files
 from ...storage.ownership import scratch_file
@@ -181,7 +180,7 @@ def with_local_view(topical: Floats, contexts: ContextFeatures, vectors: WordVec
     return unit_rows(np.hstack(parts))
 
 
-def with_encoder_view(vectors: Floats, embedded: Embedded) -> ClusteringViews:
+def with_encoder_view(vectors: Floats, embedded: PassageEmbeddings) -> ClusteringViews:
     """Build views in which `vectors` decide the number of senses, and an encoder helps to assign contexts."""
     encoded = embedded.spans + embedded.passages / 2
     return ClusteringViews(

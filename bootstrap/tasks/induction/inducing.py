@@ -19,13 +19,11 @@ from ...core.arrays import Floats, Ints, offsets_of, rank_in_run, runs, unit_row
 from ...core.matrices import membership
 from ...core.parts_of_speech import NOUN, POS
 from ...evidence.adaptation import SUBSTITUTES, SampleVotes
-from ...evidence.encoder.network import Network
-from ...evidence.encoder.pieces import Passage
-from ...evidence.encoder.stored import ENCODER_FILES, EncoderFiles
-from ...evidence.gloss_model import GLOSSES, GlossModel, fit_gloss_model
+from ...evidence.encoder.network import Network, Passage
+from ...evidence.encoder.runtimes import ENCODER_FILES, EncoderFiles
+from ...evidence.gloss_model import GLOSSES, PRIOR, GlossModel, Prior, fit_gloss_model
 from ...evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS, WORDNET
-from ...evidence.priors import PRIOR, Prior
-from ...evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, train
+from ...evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, train_classifiers
 from ...inventory.inventory import ANY_POS, from_wordnet
 from ...inventory.table import SenseRow, from_senses
 from ...knowledge.database import KnowledgeBase
@@ -241,7 +239,7 @@ class Inducer:
         numbered = dataclasses.replace(inventory, sense_offsets=offsets_of(sizes))
         sense = numbered.sense_offsets[group] + np.concatenate(labels)
         rows = TrainingRows(sense, np.full(len(group), NO_FOLD, np.int8), _contexts(sample))
-        (table,) = train(rows, numbered, self.model.load(WORD_STATISTICS).vectors, _RECIPE, [NO_FOLD])
+        (table,) = train_classifiers(rows, numbered, self.model.load(WORD_STATISTICS).vectors, _RECIPE, [NO_FOLD])
         return Clustered(list(words), bundles.store(table, self.model.folder, "weights"))
 
 

@@ -22,16 +22,16 @@ from ...corpus.documents import Document
 from ...corpus.paths import CorpusFile
 from ...corpus.readers import read_documents
 from ...evidence.model_parts import LEXICON, WORDNET
-from ...evidence.reading import Reading
+from ...evidence.scoring import Reading
 from ...inventory.instances import Gold
 from ...inventory.inventory import ANY_POS, Inventory
 from ...inventory.occurrences import Occurrences
 from ...inventory.table import SenseRow
 from ...knowledge.database import as_lemma
 from ...storage.parts import matrix_column
-from ...tagging.labels import Places
+from ...tagging.labels import OccurrencePositions
 from ...tagging.model import Model
-from ...tagging.targets import parse_word, read_as
+from ...tagging.targets import entries_of_form, parse_word
 from ...text.language import Language
 from ...text.prepared import Prepared, prepare
 
@@ -56,7 +56,7 @@ def _marked_words(gold: Gold, model: Model) -> list[tuple[str, int]]:
     lexicon = model.load(LEXICON)
     lemmas = {}
     for written in {as_lemma(gold.target(instance)) for instance in gold.instances if instance.lemma is None}:
-        entries = [] if wordnet.entries(written) else read_as(lexicon, written)
+        entries = [] if wordnet.entries(written) else entries_of_form(lexicon, written)
         lemmas[written] = str(wordnet.lemma[entries[0]]) if entries else written
     return [
         (instance.lemma or lemmas[as_lemma(gold.target(instance))], ANY_POS if instance.pos is None else instance.pos)
@@ -119,7 +119,7 @@ def _kept_rows(group: Ints, key: Ints, ids: Ints) -> Ints:
 def sample_contexts(reading: Reading, occurrences: Occurrences, random_seed: int, preferred: bool = False) -> pa.Table:
     """Sample the contexts of occurrences, which must be in text order. `preferred` ones come before all others."""
     text = reading.analysis.text
-    places = Places(text, occurrences)
+    places = OccurrencePositions(text, occurrences)
     key = hash_pair(places.repeats(), random_seed) >> np.uint64(1) | np.uint64((not preferred) << 63)
     ids = places.ids()
     rows = np.sort(_kept_rows(occurrences.group, key, ids))

@@ -12,9 +12,9 @@ import numpy as np
 from ...analysis.features import context_vectors
 from ...core.arrays import Ints
 from ...evidence.model_parts import SEEDS
-from ...evidence.reading import Reading
-from ...evidence.teacher import ANSWERED, TEACHER
+from ...evidence.scoring import Reading
 from ...evidence.training import TrainingRows
+from ...evidence.votes import ANSWERED, TEACHER
 from ...inventory.examples import ExampleOrigin
 from ...inventory.occurrences import Occurrences
 from ...learners.evidence_model import CERTAIN, Answers, AnswerSampling, KernelRidge

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from ...analysis.fitting import min_sample_characters
 from ...core.arrays import doubled_until
 from ...evidence.model_parts import INVENTORY
-from ...evidence.teacher import is_taught
+from ...evidence.votes import is_taught
 from ...inventory.changes import Renumbering
 from ...inventory.inventory import BUCKETS
 from ...rounds.plan import RoundPlan
@@ -20,7 +20,7 @@ from ...run.manifest import LabelSet, Pending, Shard
 from ...run.state import RunState
 from ...storage import files
 from ...tagging.model import Model
-from .carried import Carried, Source
+from .rows import Carried, CarriedSource
 
 BUCKET_ROWS = 400_000  # which take a worker about a gigabyte
 _CHARACTERS_FOR_A_ROW = 80  # at the least, as on Wikipedia before any sense has its quota
@@ -92,7 +92,7 @@ class SensePlan(RoundPlan):
     """The plan of a round over the occurrences of words."""
 
     shards: Sequence[ShardToScore]
-    source: Source | None  # of the carried rows; None in the first intake
+    source: CarriedSource | None  # of the carried rows; None in the first intake
     changed: tuple[int, ...]  # the groups whose carried rows are not trained on until they are scored again
     frozen: tuple[FrozenWord, ...]
     only_retrains: bool = False  # on the seeds and the carried rows, with no scoring
@@ -127,11 +127,11 @@ def _reopened_groups(run: RunState) -> tuple[int, ...]:
     return run.progress.changed_groups
 
 
-def _source(run: RunState, labels: LabelSet, model: Model) -> Source:
+def _source(run: RunState, labels: LabelSet, model: Model) -> CarriedSource:
     """Describe where the carried rows are, and the model that was trained on them."""
     reopened = _reopened_groups(run)
     needs_ledger = bool(reopened) or run.progress.latest is None
-    return Source(
+    return CarriedSource(
         folder=run.path("rounds", labels.name),
         labels=labels.files if labels.figures.rows else (),
         buckets=labels.buckets,
@@ -151,7 +151,7 @@ def _quota(run: RunState, number: int) -> Quota:
     return Quota(number, settings.top_k, settings.min_confidence, run.intake.first_round, ceiling, rounds=rounds)
 
 
-def _plan(run: RunState, name: str, number: int, source: Source | None) -> SensePlan:
+def _plan(run: RunState, name: str, number: int, source: CarriedSource | None) -> SensePlan:
     model = run.working_model
     new = {shard.number for shard in run.shards} if run.intake.refitted else set(run.progress.new_shards)
     shards = run.shards if _reopened_groups(run) else [shard for shard in run.shards if shard.number in new]

@@ -16,8 +16,8 @@ from ...core.arrays import Floats, Ints, Mask, find, runs
 from ...core.settings import Settings
 from ...corpus.ledger import NO_SHARD
 from ...evidence.model_parts import SEEDS, WORDNET
-from ...evidence.teacher import TEACHER
-from ...evidence.training import FOLDS, NO_FOLD, Pruning, Recipe, TrainingRows, dictionary_rows, train
+from ...evidence.training import FOLDS, NO_FOLD, Pruning, Recipe, TrainingRows, dictionary_rows, train_classifiers
+from ...evidence.votes import TEACHER
 from ...inventory.inventory import Inventory
 from ...learners.classifiers import Blend, LogLinear, NaiveBayes, Svm
 from ...rounds.diagnostics import Tally
@@ -290,7 +290,9 @@ class Retrainer:
         unchanged = self._carried.weights(in_bucket & ~needs_training) if self._carried else []
         held_out = [NO_FOLD, *range(FOLDS)] if plan.with_folds else [NO_FOLD]
         recipe = choose_recipe(plan.settings)
-        tables = train(rows, inventory, self._tagger.statistics.vectors, recipe, held_out, seed_counts, unchanged)
+        tables = train_classifiers(
+            rows, inventory, self._tagger.statistics.vectors, recipe, held_out, seed_counts, unchanged
+        )
         for corrector in self._correctors:
             tables = [corrector.corrected(table, rows) for table in tables]
         return [bundles.store(table, plan.model.folder, "weights") for table in tables]

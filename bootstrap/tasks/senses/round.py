@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from ...core.arrays import Floats, Ints, distinct
 from ...evidence.adaptation import ADAPTATION, NEIGHBOURS, StoredVotes
-from ...evidence.teacher import is_taught
+from ...evidence.votes import is_taught
 from ...inventory.inventory import BUCKETS
-from ...rounds.asking.pool import doubted
+from ...rounds.questions import occurrence_pool
 from ...rounds.round import Growable, KeyedParts, ScoredShard
 from ...rounds.selection import (
     CANDIDATES,
@@ -26,19 +26,18 @@ from ...rounds.selection import (
 from ...run.state import RunState
 from ...run.task import LoadTagger
 from ...storage.parts import TablePart, read_parts, write_parts
-from ...tagging.sample_scores import with_stored_teacher
-from ...tagging.tagger import Tagger
+from ...tagging.tagger import Tagger, with_stored_teacher
 from ...text.shards import read_prepared
 from .plan import SensePlan, ShardToScore, plan_next_round
 from .retraining import Retrainer
-from .rows import REPEAT, SENSE, collect_rows
-from .scoring import SenseScorer
+from .rows import DEDUP_KEY, SENSE, collect_rows
+from .scoring import OccurrenceScorer
 
 _POOL_ROWS = 1_000_000  # candidates that a bucket gathers before it drops the hopeless ones
 
 
 @dataclass(frozen=True)
-class SenseRound(Growable[SensePlan, SenseScorer]):
+class SenseRound(Growable[SensePlan, OccurrenceScorer]):
     """Candidates are only positions and confidences. The selected ones fetch their sentences from their shards."""
 
     shard_type = ShardToScore
@@ -60,23 +59,23 @@ class SenseRound(Growable[SensePlan, SenseScorer]):
         """Return the sorted deduplication keys of the fixed carried rows, and of the last round's rows."""
         keys = [np.zeros(0, np.uint64)]
         if carried := self.plan.carried():
-            keys += [rows.settled[REPEAT].to_numpy() for rows in carried.every_bucket([REPEAT])]
+            keys += [rows.settled[DEDUP_KEY].to_numpy() for rows in carried.every_bucket([DEDUP_KEY])]
         keys += [read_selection(path)["repeat"].to_numpy() for path in selection_files(self.plan.earlier_selection)]
         return distinct(np.concatenate(keys))
 
-    def load_scorer(self, load_tagger: LoadTagger) -> SenseScorer:
+    def load_scorer(self, load_tagger: LoadTagger) -> OccurrenceScorer:
         """Load a tagger for each fold, trained without it. A model that has seen none of this text scores it all."""
         plan = self.plan
         tagger = self._with_stored_evidence(load_tagger(plan.model))
         by_fold = [replace(tagger, classifier=plan.model.load_classifier(weights)) for weights in plan.held_out]
         frozen_groups = [word.group for word in plan.frozen]
-        return SenseScorer(by_fold or [tagger], plan.settings.random_seed, frozen_groups, self._taken_keys())
+        return OccurrenceScorer(by_fold or [tagger], plan.settings.random_seed, frozen_groups, self._taken_keys())
 
     def _groups_to_score(self, shard: int) -> Sequence[int] | None:
         """Return the only words to score in a shard, or None for all."""
         return None if self.plan.shards[shard].is_new else self.plan.changed
 
-    def score(self, scorer: SenseScorer, shard: int, earlier: Sequence[TablePart]) -> ScoredShard:
+    def score(self, scorer: OccurrenceScorer, shard: int, earlier: Sequence[TablePart]) -> ScoredShard:
         plan = self.plan
         inventory = scorer.taggers[0].inventory
         earlier_rows = pa.concat_tables([COMPARED.empty_table(), *read_parts(earlier)])
@@ -86,10 +85,10 @@ class SenseRound(Growable[SensePlan, SenseScorer]):
         candidates = write_parts(scored.candidates, bucket, plan.file("candidates", shard))
         return ScoredShard(candidates, scored.tally, scored.rules, scored.rejects)
 
-    def doubts(self, scorer: SenseScorer, shard: int) -> pa.Table:
+    def doubts(self, scorer: OccurrenceScorer, shard: int) -> pa.Table:
         text = read_prepared(self.plan.shards[shard].path)
         reading, occurrences, _, decided = scorer.decide(text, self._groups_to_score(shard))
-        return doubted(scorer.taggers[0], reading, occurrences, decided, scorer.random_seed)
+        return occurrence_pool(scorer.taggers[0], reading, occurrences, decided, scorer.random_seed)
 
     def _pooled(self, candidates: Sequence[TablePart]) -> pa.Table:
         """Read candidates into one table, shortlisting as it grows, so that memory depends only on the quota."""

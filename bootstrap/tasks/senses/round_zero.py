@@ -24,16 +24,15 @@ from ...core.arrays import (
     stable_order,
 )
 from ...core.hashing import hash_pair
-from ...evidence import priors
-from ...evidence.gloss_model import GLOSSES, fit_gloss_model
+from ...evidence import gloss_model
+from ...evidence.gloss_model import GLOSSES, PRIOR, fit_gloss_model
 from ...evidence.model_parts import INVENTORY, LEXICON, SEEDS, WORD_STATISTICS, WORDNET
-from ...evidence.priors import PRIOR
 from ...evidence.votes import Boosts, LearnedWeights
 from ...inventory.examples import ExampleOrigin
 from ...inventory.inventory import Inventory
 from ...learners.rule_weights import Ballot, learn_rule_weights
 from ...storage.parts import list_column
-from ...tagging.labels import Places
+from ...tagging.labels import OccurrencePositions
 from ...tagging.model import Model
 from ...tagging.tagger import Tagger
 from ...text.prepared import Prepared
@@ -88,8 +87,8 @@ def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random
                 examples.sense[is_seed], context_vectors(words[is_seed], statistics.vectors), inventory.custom
             )
         model = model.with_part(GLOSSES, glosses)
-    counted = priors.from_counts(wordnet, inventory, None if examples is None else examples.sense)
-    return model.with_part(PRIOR, counted if prior == "counts" else priors.uniform(inventory))
+    counted = gloss_model.prior_from_counts(wordnet, inventory, None if examples is None else examples.sense)
+    return model.with_part(PRIOR, counted if prior == "counts" else gloss_model.uniform_prior(inventory))
 
 
 def _lowest_ids(evidence: pa.Table) -> pa.Table:
@@ -104,7 +103,7 @@ def sample_evidence(tagger: Tagger, text: Prepared) -> pa.Table:
     occurrences = tagger.find(reading)
     scores = tagger.base_scores(reading, occurrences, with_prior=False).by_occurrence()
     offsets = offsets_of(tagger.inventory.sizes[occurrences.group])
-    columns = {"group": occurrences.group.astype(np.int32), "id": Places(text, occurrences).ids()}
+    columns = {"group": occurrences.group.astype(np.int32), "id": OccurrencePositions(text, occurrences).ids()}
     return _lowest_ids(pa.table({**columns, "scores": pa.LargeListArray.from_arrays(offsets, scores)}))
 
 
@@ -118,7 +117,7 @@ def merge_evidence(samples: Iterable[pa.Table]) -> pa.Table | None:
 
 def counted_prior(model: Model) -> Floats:
     """Return the (senses,) log odds of the prior from WordNet's counts."""
-    return priors.from_counts(model.load(WORDNET), model.load(INVENTORY)).log_odds
+    return gloss_model.prior_from_counts(model.load(WORDNET), model.load(INVENTORY)).log_odds
 
 
 def estimate_prior(samples: Iterable[pa.Table], inventory: Inventory, counted: Floats) -> Floats:
@@ -130,7 +129,7 @@ def estimate_prior(samples: Iterable[pa.Table], inventory: Inventory, counted: F
         for group, rows in runs(sample["group"].to_numpy()):
             evidence = scores[rows].flatten().to_numpy().reshape(-1, inventory.sizes[group])
             senses = inventory.senses(group)
-            added[senses] = priors.from_corpus(evidence, counted[senses]) - counted[senses]
+            added[senses] = gloss_model.prior_from_corpus(evidence, counted[senses]) - counted[senses]
     return added
 
 

@@ -16,7 +16,7 @@ from ...analysis.features import ContextFeatures
 from ...core.arrays import Ints, Mask, find
 from ...corpus.ledger import NO_SHARD, StoredLedger
 from ...evidence.model_parts import INVENTORY, WORD_STATISTICS
-from ...evidence.training import NO_FOLD, TrainingRows, folds
+from ...evidence.training import NO_FOLD, TrainingRows, document_folds
 from ...inventory.changes import Renumbering
 from ...inventory.examples import Examples
 from ...inventory.occurrences import Occurrences
@@ -24,7 +24,16 @@ from ...learners.linear import GroupWeights
 from ...storage import files
 from ...storage.parts import TablePart, column_matrix, matrix_column, write_whole
 from ...tagging.decisions import REVIEW, SEED, Decisions
-from ...tagging.labels import SCHEMA, Places, bucket_file, bucket_name, label_table, plain, schema, write_labels
+from ...tagging.labels import (
+    SCHEMA,
+    OccurrencePositions,
+    bucket_file,
+    bucket_name,
+    decode_dictionaries,
+    label_table,
+    occurrence_schema,
+    write_labels,
+)
 from ...tagging.model import Model
 from ...tagging.tagger import Tagger
 from ...text.prepared import Prepared
@@ -46,9 +55,14 @@ def _with_column(table: pa.Table, name: str, values: pa.Array) -> pa.Table:
 
 
 def _rows(
-    tagger: Tagger, places: Places, decisions: Decisions, rounds: Ints | int, fold: Ints, keep: Sequence[str]
+    tagger: Tagger,
+    places: OccurrencePositions,
+    decisions: Decisions,
+    rounds: Ints | int,
+    fold: Ints,
+    keep: Sequence[str],
 ) -> pa.Table:
-    table = plain(label_table(places, decisions, tagger.inventory, tagger.origins, rounds, keep))
+    table = decode_dictionaries(label_table(places, decisions, tagger.inventory, tagger.origins, rounds, keep))
     contexts = tagger.read(places.text).reader.contexts(places.occurrences.start, places.occurrences.stop)
     internal = {
         ID: pa.array(places.ids()),
@@ -69,15 +83,15 @@ def collect_rows(tagger: Tagger, text: Prepared, chosen: pa.Table, keep: Sequenc
     chosen = chosen.sort_by("start")
     column = {name: chosen[name].to_numpy() for name in chosen.column_names}
     group = tagger.inventory.sense_group[column["sense"]]
-    places = Places(text, Occurrences(column["start"], column["stop"], group, column["pos"]))
+    places = OccurrencePositions(text, Occurrences(column["start"], column["stop"], group, column["pos"]))
     decisions = Decisions.of(column["sense"], column["confidence"], column["origin"])
-    fold = folds(text.documents.key, random_seed)[places.document]
+    fold = document_folds(text.documents.key, random_seed)[places.document]
     return _rows(tagger, places, decisions, column["round"], fold, keep)
 
 
 def seed_rows(tagger: Tagger, examples: Examples, keep: Sequence[str]) -> pa.Table:
     """Turn a person's examples into rows. An example that was found in the corpus keeps its id and source there."""
-    places = Places(*examples.read(tagger.inventory, tagger.language, len(keep)))
+    places = OccurrencePositions(*examples.read(tagger.inventory, tagger.language, len(keep)))
     count = len(examples.sense)
     decisions = Decisions.of(examples.sense, np.ones(count), np.where(examples.origins, REVIEW, SEED).astype(np.int16))
     rows = _rows(tagger, places, decisions, 0, np.full(count, NO_FOLD, np.int8), keep)
@@ -91,7 +105,7 @@ def seed_rows(tagger: Tagger, examples: Examples, keep: Sequence[str]) -> pa.Tab
     ):
         rows = _with_column(rows, name, pc.coalesce(in_corpus, rows[name]))
     if examples.label_kept is not None:
-        for index, name in enumerate(schema(keep).names[len(SCHEMA) :]):
+        for index, name in enumerate(occurrence_schema(keep).names[len(SCHEMA) :]):
             rows = _with_column(rows, name, pc.list_element(examples.label_kept, index))
     return rows
 

@@ -8,16 +8,15 @@ import pyarrow as pa
 
 from ...core.arrays import Ints
 from ...core.kernels.indexing import find_hashes
-from ...evidence.reading import Reading
-from ...evidence.training import folds
+from ...evidence.scoring import Reading
+from ...evidence.training import document_folds
 from ...evidence.votes import Votes
 from ...inventory.occurrences import Occurrences
 from ...rounds.diagnostics import Tally, rule_figures
 from ...rounds.selection import CANDIDATES, Quota, shortlist
 from ...run.findings import RuleFigures
-from ...tagging.advice import Advice
-from ...tagging.decisions import Abstention, Decisions
-from ...tagging.labels import Places
+from ...tagging.decisions import Abstention, Advice, Decisions
+from ...tagging.labels import OccurrencePositions
 from ...tagging.tagger import Tagger
 from ...text.prepared import Prepared
 
@@ -49,7 +48,9 @@ class OccurrenceScorer:
         occurrences = occurrences if only is None else occurrences[np.isin(occurrences.group, only)]
         decided = Decisions.blank(len(occurrences))
         advice = first.advise(reading, occurrences)
-        fold = folds(text.documents.key, self.random_seed)[text.document[occurrences.start]] % len(self.taggers)
+        fold = document_folds(text.documents.key, self.random_seed)[text.document[occurrences.start]] % len(
+            self.taggers
+        )
         for number, tagger in enumerate(self.taggers):
             in_fold = fold == number
             rows = np.flatnonzero(in_fold)
@@ -62,7 +63,7 @@ class OccurrenceScorer:
         """Score a shard's occurrences and shortlist the best. `earlier` holds its selected rows of the last round."""
         tagger = self.taggers[0]
         _, occurrences, advice, decided = self.decide(text, only)
-        places = Places(text, occurrences)
+        places = OccurrencePositions(text, occurrences)
         ids = places.ids()
         dedup_keys = places.repeats()
 

@@ -12,7 +12,7 @@ from scipy import sparse
 from ...analysis.features import NEIGHBOURING
 from ...core.arrays import Ints
 from ...evidence.model_parts import INVENTORY, WORDNET
-from ...evidence.sharing import SHARED, Counted, fit_shared, frequencies
+from ...evidence.sharing import SHARED, SharedCounts, feature_frequencies, fit_shared
 from ...storage import files
 from ...storage.ownership import scratch_file
 from ...storage.parts import TablePart, column_matrix, matrix_column, read_together, write_whole
@@ -27,7 +27,10 @@ def _survey(plan: SensePlan, rows: pa.Table, name: str) -> Iterator[Surveyed]:
     if len(rows):
         neighbouring = column_matrix(rows[LOCAL])[:, :NEIGHBOURING].copy()
         narrow = pa.table({SENSE: rows[SENSE], LOCAL: matrix_column(neighbouring)})
-        yield write_whole(narrow, scratch_file(files.join(plan.scratch, "sharing"), name)), frequencies(neighbouring)
+        yield (
+            write_whole(narrow, scratch_file(files.join(plan.scratch, "sharing"), name)),
+            feature_frequencies(neighbouring),
+        )
 
 
 def survey_chosen(plan: SensePlan, path: str, parts: Sequence[TablePart]) -> Iterator[Surveyed]:
@@ -43,13 +46,13 @@ def survey_carried(plan: SensePlan, carried: Carried, bucket: int) -> Iterator[S
         yield from _survey(plan, training, f"carried-{bucket}")
 
 
-def count(senses: int, surveyed: TablePart, features: Ints) -> Counted:
+def count(senses: int, surveyed: TablePart, features: Ints) -> SharedCounts:
     """Count how often each of the common `features` occurs with each sense, in one surveyed file of rows."""
     rows = surveyed.read()
-    return Counted.of(rows[SENSE].to_numpy(), column_matrix(rows[LOCAL]), features, senses)
+    return SharedCounts.of(rows[SENSE].to_numpy(), column_matrix(rows[LOCAL]), features, senses)
 
 
-def share(plan: SensePlan, features: Ints, counted: Counted | None) -> str:
+def share(plan: SensePlan, features: Ints, counted: SharedCounts | None) -> str:
     """Fit and store the statistics that related senses share. Return the file's name, or "" if there are no rows."""
     if counted is None:
         return ""

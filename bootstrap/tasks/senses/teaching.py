@@ -13,17 +13,16 @@ import pyarrow as pa
 from ...core.arrays import Floats, Ints, find, offsets_of, run_aligned_chunks, unit_rows
 from ...core.hashing import hash_pair, hash_text
 from ...core.threads import ONE_BLAS_THREAD
-from ...evidence.encoder.contexts import Sentences, Views
 from ...evidence.encoder.encoder import Encoder
+from ...evidence.encoder.network import EncoderViews, TargetSentences
 from ...evidence.gloss_model import GlossModel
-from ...evidence.reading import Reading
+from ...evidence.scoring import Reading
 from ...inventory.occurrences import Occurrences
 from ...storage import bundles, files
 from ...storage.ownership import scratch_file
 from ...storage.parts import TablePart, matrix_column, read_parts
-from ...tagging.labels import Places
-from ...tagging.sample_scores import SAMPLE_SCORES, SampleScores
-from ...tagging.tagger import Tagger
+from ...tagging.labels import OccurrencePositions
+from ...tagging.tagger import SAMPLE_SCORES, SampleScores, Tagger
 from ...text.prepared import Prepared
 from ...text.shards import read_prepared
 from .plan import SensePlan
@@ -48,9 +47,9 @@ def excerpts(reading: Reading, occurrences: Occurrences, priority: Floats, most:
     """Return a table of the `most` occurrences with the highest priority, with their sentences and context words."""
     text = reading.analysis.text
     priority = priority.astype(np.float32)
-    rows = np.sort(_highest(priority, Places(text, occurrences).ids(), most))
+    rows = np.sort(_highest(priority, OccurrencePositions(text, occurrences).ids(), most))
     occurrences = occurrences[rows]
-    places = Places(text, occurrences)
+    places = OccurrencePositions(text, occurrences)
     sentences, start, end = places.in_sentences(np.arange(len(rows)))
     return pa.table(
         {
@@ -133,7 +132,7 @@ class ExcerptScorer:
         scorer = self.encoder.scorer
         group = rows["group"].to_numpy()
         spans = zip(*(rows[name].to_pylist() for name in ("text", "start", "end")), strict=True)
-        views = Views.of(self.encoder.network, Sentences.of_spans(spans, rows["document"].to_numpy()))
+        views = EncoderViews.of(self.encoder.network, TargetSentences.of_spans(spans, rows["document"].to_numpy()))
         contexts = scorer.contexts(views, group).astype(np.float16) if self.keeps_contexts else None
         offsets = offsets_of(self.encoder.reader.inventory.sizes[group])
         return SampleScores(rows["id"].to_numpy(), offsets, scorer.scores(views, group), contexts)

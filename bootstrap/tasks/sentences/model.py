@@ -17,9 +17,9 @@ from ...learners.calibration import PlattScaling, sigmoid
 from ...run.folder import open_run
 from ...storage import bundles
 from ...tagging.encoder_setup import with_network
-from ...tagging.labelling import Labelled
 from ...tagging.labels import text_schema
 from ...tagging.model import Model
+from ...tagging.tagger import LabelledBatch
 from ...text.languages import language_named
 from ...text.prepared import Prepared, in_language
 from . import folder
@@ -213,14 +213,14 @@ class TextLabeller:
         self.language = language_named(model.language_name)
         self._units = Units(Scheme.of(model).unit, CorpusOptions(model.corpus_documents), joins_windows=True)
 
-    def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> Labelled:
+    def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> LabelledBatch:
         """Return a row for each text. Its label is null if it is of no class, or below `min_confidence`."""
         text = in_language(text, self.language)
         texts, document = self._units.with_documents(text)
         offsets = np.searchsorted(document, np.arange(len(text.documents) + 1))
         columns = text_schema(keep)
         if not len(texts):
-            return Labelled(columns.empty_table(), offsets, {})
+            return LabelledBatch(columns.empty_table(), offsets, {})
         scored = self._score(Items((texts["text"].to_pylist(),)))
         predictions = self._classifier.decided(scored)
         assert predictions.confidence is not None
@@ -234,7 +234,7 @@ class TextLabeller:
             "origin": pa.repeat("classifier", len(texts)),
         } | kept_columns(texts, keep)
         table = pa.table({name: predicted[name] if name in predicted else texts[name] for name in columns.names})
-        return Labelled(table.cast(columns).combine_chunks(), offsets, {})
+        return LabelledBatch(table.cast(columns).combine_chunks(), offsets, {})
 
     def warm(self) -> None:
         """Score one short text, so that the first real call does not pay for lazy loading."""

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ...core.errors import InputError
 from ...evidence.encoder.network import Network
-from ...evidence.encoder.stored import ENCODER_FILES
+from ...evidence.encoder.runtimes import ENCODER_FILES
 from ...evidence.model_parts import LEXICON, WORD_STATISTICS, WORDNET, ModelPart
 from ...learners.calibration import PlattScaling
 from ...storage import bundles, files

@@ -12,8 +12,8 @@ from sensegrow.bootstrap.analysis.features import DISTANCE_WEIGHTS, NEIGHBOURING
 from sensegrow.bootstrap.core.arrays import unit_rows
 from sensegrow.bootstrap.core.kernels import indexing
 from sensegrow.bootstrap.core.kernels.text import agreed_senses, number_tokens
-from sensegrow.bootstrap.evidence.base_scores import cues
 from sensegrow.bootstrap.evidence.kernel import HEADS
+from sensegrow.bootstrap.evidence.scoring import cue_rows
 from sensegrow.bootstrap.evidence.sharing import RANK, SharedModel
 from sensegrow.bootstrap.learners.linear import Classifier, GroupWeights, LinearModel, WeightTable
 from sensegrow.bootstrap.text.prepared import prepare_texts
@@ -52,7 +52,7 @@ def test_scores_equal_their_definition(tagger, demo_records, weighted):
         of_document = seeds.document_weights(len(inventory.lemma))[group]
         around = seeds.similarity.context * dense[row] + of_document * documents[text.document[found.start[row]]]
         expected = seeds.vectors[senses] @ around + tagger.prior.log_odds[senses]
-        expected += seeds.by_cue[cues(reading, found, seeds)[row], senses]
+        expected += seeds.by_cue[cue_rows(reading, found, seeds)[row], senses]
         expected += shared.weights[senses] @ shared.embedding[shared.rows[contexts.local[row, :NEIGHBOURING]]].sum(
             axis=0
         )

@@ -21,7 +21,7 @@ from sensegrow.bootstrap.corpus.paths import list_corpus
 from sensegrow.bootstrap.corpus.problems import Harm
 from sensegrow.bootstrap.corpus.readers import read_documents
 from sensegrow.bootstrap.corpus.tables import read_table
-from sensegrow.bootstrap.tagging.labels import Places, label_table
+from sensegrow.bootstrap.tagging.labels import OccurrencePositions, label_table
 from sensegrow.bootstrap.text.prepared import prepare
 
 RECORDS = [{"id": "1", "text": 'The café’s bank, "old"; it lends.\nTwo.'}, {"id": "2", "text": "A crane\tflew."}]
@@ -250,7 +250,7 @@ def rows_of(tagger, batches):
         reading = tagger.read(text := prepare(documents))
         found = tagger.find(reading)
         rows += label_table(
-            Places(text, found), tagger.decide(reading, found), tagger.inventory, tagger.origins, 0
+            OccurrencePositions(text, found), tagger.decide(reading, found), tagger.inventory, tagger.origins, 0
         ).to_pylist()
     return sorted(rows, key=lambda row: (row["doc_id"], row["doc_start"]))
 

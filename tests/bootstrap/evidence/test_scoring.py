@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 
 from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.evidence.priors import Prior
-from sensegrow.bootstrap.evidence.training import folds
+from sensegrow.bootstrap.evidence.gloss_model import Prior
+from sensegrow.bootstrap.evidence.training import document_folds
 from sensegrow.bootstrap.rounds.plan import RoundPlan
 from sensegrow.bootstrap.rounds.selection import CANDIDATES, Quota
 from sensegrow.bootstrap.run import folder
 from sensegrow.bootstrap.tasks.senses.round import SenseRound
-from sensegrow.bootstrap.tasks.senses.scoring import SenseScorer
+from sensegrow.bootstrap.tasks.senses.scoring import OccurrenceScorer
 from sensegrow.bootstrap.text.prepared import prepare
 
 
 def score_shard(taggers, text, earlier, quota, random_seed=0, frozen=()):
-    scored = SenseScorer(taggers, random_seed, frozen=frozen).score(text, 0, earlier, quota)
+    scored = OccurrenceScorer(taggers, random_seed, frozen=frozen).score(text, 0, earlier, quota)
     return scored.candidates, scored.tally.given.sum()
 
 
@@ -41,7 +41,9 @@ def test_each_fold_is_scored_by_its_own_tagger(text, sure_of):
     taggers, senses = zip(sure_of(0), sure_of(1), strict=True)
     rows, count = score_shard(taggers, text, CANDIDATES.empty_table(), Quota(1, 99, 0.5), random_seed=3)
     assert count == 20
-    assert rows.sort_by("start")["sense"].to_pylist() == [senses[fold] for fold in folds(text.documents.key, 3)]
+    assert rows.sort_by("start")["sense"].to_pylist() == [
+        senses[fold] for fold in document_folds(text.documents.key, 3)
+    ]
     assert set(rows["sense"].to_pylist()) == set(senses)
 
 

@@ -32,7 +32,7 @@ def load_favourites(model, threads, reporter):
 
 
 def test_new_evidence_is_stored_decides_and_explains_itself(monkeypatch, cli, grow_demo, labels, tmp_path):
-    monkeypatch.setattr("sensegrow.bootstrap.tagging.model.KINDS", [*registry.KINDS, load_favourites])
+    monkeypatch.setattr(registry, "SOURCES", [*registry.SOURCES, f"{__name__}:load_favourites"])
     assert grow_demo("--rounds", 0).status == 0
     run = open_run(str(tmp_path / "run"))
     inventory = run.model().load(INVENTORY)

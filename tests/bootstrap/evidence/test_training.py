@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sensegrow.bootstrap.analysis.features import LOCAL, WORDS, ContextFeatures
-from sensegrow.bootstrap.evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, train
+from sensegrow.bootstrap.evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, train_classifiers
 from sensegrow.bootstrap.learners.classifiers import NaiveBayes
 from sensegrow.bootstrap.storage import bundles
 
@@ -18,7 +18,9 @@ def test_a_held_out_model_is_the_one_that_the_other_rows_give(tagger, labelled):
 
     def trained(rows, held_out):
         recipe = Recipe(NaiveBayes(), Pruning(1, 100))
-        return list(map(bundles.encode, train(rows, tagger.inventory, tagger.statistics.vectors, recipe, held_out)))
+        return list(
+            map(bundles.encode, train_classifiers(rows, tagger.inventory, tagger.statistics.vectors, recipe, held_out))
+        )
 
     apart = [trained(own, [NO_FOLD])[0] for own in (rows, rows[fold != 0], rows[fold != 1])]
     assert trained(rows, [NO_FOLD, 0, 1]) == apart

@@ -19,7 +19,7 @@ import pytest
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
 from sensegrow.bootstrap.knowledge import sources
-from sensegrow.bootstrap.tagging.cache import dictionary_model
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 
 SYNSETS = {
     "noun": [("bank", "a firm that lends money"), ("bank", "land beside a river"), ("river", "running water")],

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 from sensegrow.bootstrap.core.arrays import unit_rows
-from sensegrow.bootstrap.evidence.trust import Trust
+from sensegrow.bootstrap.evidence.votes import Trust
 from sensegrow.bootstrap.learners.evidence_model import (
     CERTAIN,
     Answers,
@@ -17,11 +17,10 @@ from sensegrow.bootstrap.learners.evidence_model import (
     ScoreSource,
     fit_evidence_model,
 )
-from sensegrow.bootstrap.rounds.asking.pool import CHANCES, POPULATION, lots, margin_doubt
-from sensegrow.bootstrap.rounds.asking.questions import Interview
+from sensegrow.bootstrap.rounds.questions import POPULATION, PROBABILITIES, Interview, margin_uncertainty, sampling_keys
 from sensegrow.bootstrap.storage.parts import matrix_column
-from sensegrow.bootstrap.tagging.recalibration import Judged, Recalibration
-from sensegrow.bootstrap.tasks.classes.classes import Class, as_inventory
+from sensegrow.bootstrap.tagging.decisions import JudgedLabel, Recalibration
+from sensegrow.bootstrap.tasks.classes.given import ClassEntry, as_inventory
 
 LABELS, TEXTS = 3, 900
 RANDOM = np.random.default_rng(0)
@@ -75,7 +74,7 @@ def test_a_held_out_prediction_is_that_of_a_fit_without_the_answer(count, random
 
 
 def test_a_word_with_no_answers_takes_the_trust_of_the_run():
-    inventory = as_inventory([Class("a"), Class("b")])
+    inventory = as_inventory([ClassEntry("a"), ClassEntry("b")])
     elsewhere = {f"word {number}": {"rule": (0.2, 0.8)} for number in range(9)}
     names = [inventory.name(0), *elsewhere]
     words = type(inventory)(**vars(inventory) | {"lemma": pa.array(names), "pos": np.full(len(names), -1)})
@@ -88,7 +87,7 @@ def test_a_teachers_own_slips_do_not_lower_the_confidence():
     agreements = np.arange(600) < 600 * (0.9 * 2 / 3 + 1 / 6)
 
     def confidence(known):
-        fitted = Recalibration.fit([Judged("", 0.9, agrees, known=known, choices=2) for agrees in agreements])
+        fitted = Recalibration.fit([JudgedLabel("", 0.9, agrees, known=known, choices=2) for agrees in agreements])
         return 1 / (1 + np.exp(-fitted.slope * np.log(9) - fitted.offset))
 
     assert (confidence(2 / 3), confidence(1)) == pytest.approx((0.9, 0.77), abs=0.01)
@@ -102,13 +101,13 @@ def interview():
         "group": np.zeros(TEXTS, np.int32),
         "number": chances.argmax(axis=1),
         "confidence": chances.max(axis=1),
-        "doubt": margin_doubt(chances),
-        "lot": lots(np.arange(TEXTS, dtype=np.uint64), 0),
+        "doubt": margin_uncertainty(chances),
+        "lot": sampling_keys(np.arange(TEXTS, dtype=np.uint64), 0),
         "topic": matrix_column(VECTORS),
-        CHANCES: matrix_column(chances),
+        PROBABILITIES: matrix_column(chances),
         POPULATION: np.full(TEXTS, 5000),
     }
-    return Interview(pa.table(pool), as_inventory([Class(name) for name in "abc"]), np.zeros(TEXTS, bool))
+    return Interview(pa.table(pool), as_inventory([ClassEntry(name) for name in "abc"]), np.zeros(TEXTS, bool))
 
 
 def test_answers_turn_the_next_questions_to_what_is_still_in_doubt(interview):

@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 
 from sensegrow.bootstrap.core import settings
 from sensegrow.bootstrap.core.arrays import softmax
-from sensegrow.bootstrap.evidence import priors
+from sensegrow.bootstrap.evidence import gloss_model
 from sensegrow.bootstrap.learners.classifiers import Likelihood, LogLinear, NaiveBayes, Svm, fit_inverse_temperature
 from sensegrow.bootstrap.learners.decision_list import entry_class, entry_strength, learn_decision_list
 from sensegrow.bootstrap.learners.linear import DesignMatrix
@@ -117,11 +117,11 @@ def test_em_finds_a_skewed_prior_from_weak_evidence():
     seen = random.normal(size=5000) + np.where(random.random(5000) < 0.85, 1, -1)
     evidence = -((seen[:, None] - [1, -1]) ** 2) / 2
     assert np.mean(evidence.argmax(axis=1) == 0) < 0.76
-    assert 0.76 < np.exp(priors.estimate(evidence))[0] < 0.86
+    assert 0.76 < np.exp(gloss_model.estimate_log_prior(evidence))[0] < 0.86
 
 
 def test_a_gloss_that_is_near_every_context_does_not_take_a_corpus():
     evidence = np.random.default_rng(0).normal(size=(400, 2)) + np.array([0, 0.5])
-    prior = priors.from_corpus(evidence, np.log([0.7, 0.3]))
+    prior = gloss_model.prior_from_corpus(evidence, np.log([0.7, 0.3]))
     assert 0.5 < np.mean((evidence + prior).argmax(axis=1) == 0) < 0.8
-    assert np.mean((evidence + priors.estimate(evidence)).argmax(axis=1) == 0) < 0.2
+    assert np.mean((evidence + gloss_model.estimate_log_prior(evidence)).argmax(axis=1) == 0) < 0.2

@@ -6,9 +6,16 @@ import pytest
 
 from sensegrow.bootstrap.analysis.features import LOCAL, NEIGHBOURING, ContextFeatures
 from sensegrow.bootstrap.corpus.documents import Document
-from sensegrow.bootstrap.evidence import discourse, scores
-from sensegrow.bootstrap.evidence.sharing import Counted, common_features, fit_shared, frequencies
-from sensegrow.bootstrap.evidence.training import NO_FOLD, Pruning, Recipe, TrainingRows, dictionary_rows, train
+from sensegrow.bootstrap.evidence import scoring
+from sensegrow.bootstrap.evidence.sharing import SharedCounts, common_features, feature_frequencies, fit_shared
+from sensegrow.bootstrap.evidence.training import (
+    NO_FOLD,
+    Pruning,
+    Recipe,
+    TrainingRows,
+    dictionary_rows,
+    train_classifiers,
+)
 from sensegrow.bootstrap.learners.classifiers import NaiveBayes
 from sensegrow.bootstrap.learners.linear import Classifier
 from sensegrow.bootstrap.text.prepared import prepare
@@ -38,14 +45,16 @@ def contexts(tagger, text, token):
 
 def shared_model(wordnet, inventory, sense, local):
     neighbouring = local[:, :NEIGHBOURING]
-    features = common_features(frequencies(neighbouring))
-    return fit_shared(wordnet, inventory, features, Counted.of(sense, neighbouring, features, len(inventory.sense)))
+    features = common_features(feature_frequencies(neighbouring))
+    return fit_shared(
+        wordnet, inventory, features, SharedCounts.of(sense, neighbouring, features, len(inventory.sense))
+    )
 
 
 @pytest.fixture(scope="module")
 def trained(tagger, wordnet):
     rows = dictionary_rows(wordnet, tagger.lexicon, tagger.statistics, tagger.inventory)
-    tables = train(
+    tables = train_classifiers(
         rows, tagger.inventory, tagger.statistics.vectors, Recipe(NaiveBayes(), Pruning(1, 100), 0.5), [NO_FOLD]
     )
     shared = shared_model(wordnet, tagger.inventory, rows.sense, rows.contexts.local)
@@ -62,7 +71,7 @@ def test_seeds_tell_senses_apart_with_no_corpus(tagger):
 def test_a_batch_is_tagged_as_its_documents_are_alone(trained, demo_records, monkeypatch):
     texts = [record["text"] for record in demo_records[::2]]
     alone = [decide(trained, text)[1] for text in texts]
-    monkeypatch.setattr(scores, "_AT_ONCE", 7)
+    monkeypatch.setattr(scoring, "_AT_ONCE", 7)
     together = decide(trained, *texts)[1]
     assert together.sense.tolist() == [sense for each in alone for sense in each.sense]
     np.testing.assert_allclose(together.confidence, np.concatenate([each.confidence for each in alone]), atol=2e-4)
@@ -89,16 +98,16 @@ def test_vote_equals_a_plain_loop_and_is_weaker_for_verbs():
     runs, pos = [range(3), range(3, 4), range(4, 6)], np.array([0, 0, 0, 0, 1, 1])
     obvious = [
         sum((probabilities[:, other] for other in run if other != one), np.zeros(3))
-        * discourse.STRENGTH[pos[one]]
+        * scoring.DISCOURSE_STRENGTH[pos[one]]
         / len(run)
         for run in runs
         for one in run
     ]
     before = np.log(probabilities.T, dtype=np.float32).ravel()
-    voted = scores.Scores(np.arange(6), np.arange(7) * 3, before.copy(), np.zeros(6), np.array([0, 3, 4, 6]))
-    assert discourse.add_vote(voted, pos).tolist() == probabilities.argmax(axis=0).tolist()
+    voted = scoring.Scores(np.arange(6), np.arange(7) * 3, before.copy(), np.zeros(6), np.array([0, 3, 4, 6]))
+    assert scoring.apply_discourse_vote(voted, pos).tolist() == probabilities.argmax(axis=0).tolist()
     np.testing.assert_allclose((voted.values - before).reshape(6, 3), obvious, atol=1e-5)
-    assert discourse.STRENGTH[1] < discourse.STRENGTH[0]
+    assert scoring.DISCOURSE_STRENGTH[1] < scoring.DISCOURSE_STRENGTH[0]
 
 
 def test_local_features_see_five_tokens_and_stop_at_the_sentence(tagger):
@@ -129,7 +138,7 @@ def test_a_held_out_model_knows_nothing_of_its_fold(tagger):
     rows = TrainingRows(
         first + label, fold, ContextFeatures(local, np.zeros_like(contexts(tagger, "a", 0).words.repeat(5, 0)))
     )
-    tables = train(
+    tables = train_classifiers(
         rows, tagger.inventory, tagger.statistics.vectors, Recipe(NaiveBayes(), Pruning(1, 100)), [NO_FOLD, 0, 1]
     )
     assert [(table.features - 1000).tolist() for table in tables] == [[0, 1, 2, 3, 4], [2, 3, 4], [0, 1, 4]]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sensegrow.bootstrap.tasks.senses.drift import meaning_drift
+from sensegrow.bootstrap.tasks.senses.retraining import meaning_drift
 from sensegrow.bootstrap.text.prepared import prepare_texts
 
 RIVER = ["river", "shore", "stream", "mud", "flood", "reed", "canoe", "swamp", "water", "valley"]

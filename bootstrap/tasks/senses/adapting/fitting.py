@@ -14,14 +14,12 @@ import pyarrow.compute as pc
 from ....analysis.features import SIDE, context_vectors
 from ....core.arrays import Floats, Ints, Mask, runs, to_numpy_mask
 from ....core.matrices import unit_sparse_rows
-from ....evidence import priors
-from ....evidence.adaptation import ADAPTATION, NEIGHBOURS, Adaptation, SampleVotes
-from ....evidence.encoder.stored_scores import MEANINGS
-from ....evidence.gloss_model import defining_words, moved_towards, own_words
+from ....evidence import gloss_model
+from ....evidence.adaptation import ADAPTATION, NEIGHBOURS, UNLISTED, Adaptation, SampleVotes, Unlisted, gloss_contexts
+from ....evidence.encoder.encoder import MEANINGS
+from ....evidence.gloss_model import PRIOR, Prior, definition_bags, move_towards_contexts, target_word_mask
 from ....evidence.model_parts import INVENTORY, WORDNET
-from ....evidence.priors import PRIOR, Prior
-from ....evidence.trust import TRUST, Trust
-from ....evidence.unlisted import UNLISTED, Unlisted, gloss_contexts
+from ....evidence.votes import TRUST, Trust
 from ....inventory.changes import Renumbering
 from ....tagging.model import Model
 from .measures import PSEUDOCOUNT, Neighbours, Presence, Vocabulary, often_chosen, wide_bags
@@ -129,10 +127,10 @@ class Adapter:
         self._vectors = tagger.statistics.vectors
         self._fixed_prior = None if estimates_prior else tagger.prior.log_odds
         self._vocabulary = Vocabulary.of(self._vectors)
-        self._target_words = own_words(tagger.lexicon, self._vectors, self._inventory)
-        defining = defining_words(wordnet, tagger.lexicon, self._vectors, self._inventory)
+        self._target_words = target_word_mask(tagger.lexicon, self._vectors, self._inventory)
+        defining = definition_bags(wordnet, tagger.lexicon, self._vectors, self._inventory)
         self._defining_words = unit_sparse_rows(defining * self._vectors.idf)
-        self._wordnet_prior = priors.from_counts(wordnet, self._inventory).log_odds
+        self._wordnet_prior = gloss_model.prior_from_counts(wordnet, self._inventory).log_odds
         self._in_wordnet = np.isin(np.arange(len(self._wordnet_prior)), self._inventory.wordnet_pairs[0])
         seeded = np.zeros(0, np.int32) if tagger.examples is None else tagger.examples.sense
         self._has_seed = np.isin(np.arange(len(self._wordnet_prior)), seeded)
@@ -159,7 +157,7 @@ class Adapter:
         contexts = (
             _LONG_FORM_WEIGHT * (context_vectors(long_forms.contexts.words, self._vectors) + long_forms.document) / 2
         )
-        return moved_towards(
+        return move_towards_contexts(
             self._glosses.vectors[senses], long_forms.spelled - senses.start, contexts, _FEW_LONG_FORMS
         )
 

@@ -14,7 +14,7 @@ from ....analysis.vectors import WordVectors
 from ....core.arrays import Floats, Ints, Mask, softmax, unit_rows
 from ....core.matrices import count_matrix, unit_sparse_rows
 from ....evidence.adaptation import USUAL_AGREEMENT, Adaptation
-from ....evidence.encoder.stored_scores import CONTEXT_LENGTH
+from ....evidence.encoder.encoder import CONTEXT_LENGTH
 from .sample import WordSample
 
 # Unless noted, the constants were chosen together on four-words, senseval2, the acronyms and the coarse corpus.

@@ -19,21 +19,19 @@ import pyarrow.compute as pc
 
 from ....analysis.features import ContextFeatures
 from ....core.arrays import Array, Floats, Ints, find, offsets_of, rank_in_run, run_offsets
-from ....evidence.encoder.stored_scores import MEANINGS
-from ....evidence.reading import Reading
-from ....evidence.seam import RuleEvidence
-from ....evidence.teacher import TeacherRule
-from ....evidence.votes import Boosts
+from ....evidence.encoder.encoder import MEANINGS
+from ....evidence.registry import RuleEvidence
+from ....evidence.scoring import Reading
+from ....evidence.votes import Boosts, TeacherRule
 from ....inventory.abbreviations import LongForms
 from ....inventory.examples import ExampleOrigin, Examples
 from ....inventory.occurrences import Occurrences
 from ....learners.calibration import ADAPTED
 from ....learners.evidence_model import CERTAIN, Answers, AnswerSampling
 from ....storage.parts import column_matrix, list_column, matrix_column
-from ....tagging.labels import Places
+from ....tagging.labels import OccurrencePositions
 from ....tagging.model import Model
-from ....tagging.sample_scores import SAMPLE_SCORES, SampleScores, with_stored_teacher
-from ....tagging.tagger import Tagger
+from ....tagging.tagger import SAMPLE_SCORES, SampleScores, Tagger, with_stored_teacher
 from ....text.prepared import Prepared
 from ..correction import answer_sampling
 
@@ -59,7 +57,11 @@ def _sample_table(reading: Reading, spans: Occurrences, known: dict[str, Array |
     """Sample these spans, and return their `known` columns together with their context features."""
     text = reading.analysis.text
     reader = reading.reader
-    keys = {"group": spans.group.astype(np.int32), "key": text.repeats(spans.start), "id": Places(text, spans).ids()}
+    keys = {
+        "group": spans.group.astype(np.int32),
+        "key": text.repeats(spans.start),
+        "id": OccurrencePositions(text, spans).ids(),
+    }
     table = pa.table(keys | known)
     rows = _kept_rows(table)
     table = table.take(rows)

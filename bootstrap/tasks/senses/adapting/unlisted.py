@@ -16,8 +16,8 @@ from scipy import sparse
 from ....analysis.gloss_vectors import COARSE, lemma_words, member_vectors
 from ....core.arrays import Floats, Ints, offsets_of, ranges
 from ....core.matrices import count_matrix
-from ....evidence.gloss_model import own_words
-from ....evidence.unlisted import NO_SIGN, Unlisted
+from ....evidence.adaptation import MIN_UNLISTED_LOG_ODDS, Unlisted
+from ....evidence.gloss_model import target_word_mask
 from ....inventory.inventory import ANY_POS, Inventory
 from ....knowledge.database import KnowledgeBase
 from ....learners.evidence_model import Answers, KernelRidge
@@ -106,7 +106,7 @@ class _WordNetSenses:
         if not len(senses):
             return _WordNetSenses(offsets, senses, vectors.vectors[:0])
         members = count_matrix(np.arange(len(senses)), wordnet.synset[senses], (len(senses), len(wordnet.name)))
-        target_words = own_words(tagger.lexicon, vectors, inventory)[inventory.sense_offsets[groups]]
+        target_words = target_word_mask(tagger.lexicon, vectors, inventory)[inventory.sense_offsets[groups]]
         return _WordNetSenses(offsets, senses, member_vectors(wordnet, tagger.lexicon, vectors, members, target_words))
 
     def of_word(self, group: int) -> tuple[Ints, Floats]:
@@ -191,7 +191,7 @@ class UnlistedFinder:
         rivals = self._rivals.of_word(group)[1]
         rivals = rivals[(rivals @ listed.T).max(axis=1) < _SAME_SENSE]
         weights = np.zeros_like(self._centre)
-        bias = np.full(1, NO_SIGN)
+        bias = np.full(1, MIN_UNLISTED_LOG_ODDS)
         if sample is not None:
             rivals = self._unclaimed(sample, listed, rivals)
             weights, bias = self._detector(sample, listed, rivals)

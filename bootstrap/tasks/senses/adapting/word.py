@@ -6,7 +6,7 @@ import numpy as np
 
 from ....core.arrays import Floats, Ints, Mask
 from ....evidence.adaptation import Adaptation
-from ....evidence.trust import TrustOfWord
+from ....evidence.votes import TrustOfWord
 from ....learners.calibration import ADAPTED
 from ....learners.evidence_model import Answers, ScoreSource, fit_evidence_model
 from ....learners.linear import fit_ridge_surrogate

@@ -82,7 +82,7 @@ class Analysis:
         token = self.text.tokens.where((written.type_form >= 0) & (entries[written.type_form, NOUNS[1]] >= 0))
         token = token[(words.pos[token] == NOUN) & (words.probability[token] < 1 - _MIN_RIVAL_PROBABILITY)]
         token = token[~written.inside[token + 1]]
-        probabilities = self.readings.chances(token)[:, NOUNS]
+        probabilities = self.readings.probabilities(token)[:, NOUNS]
         is_ambiguous = probabilities.min(axis=1) > _MIN_RIVAL_PROBABILITY
         token = token[is_ambiguous]
         probabilities = probabilities[is_ambiguous]

@@ -139,7 +139,7 @@ class ContextReader:
         """The 32-bit hash of each token, with zeros between sentences so that no template crosses a boundary."""
         text = self._text
         keys = np.where(text.spelling.digit, 1, text.spelling.key).astype(np.uint32)  # all numbers are alike
-        return padded(text.tokens.each(keys), text.sentence, len(text.sentence_offsets) - 1, _REACH)
+        return padded(text.tokens.per_token(keys), text.sentence, len(text.sentence_offsets) - 1, _REACH)
 
     @cached_property
     def document_vectors(self) -> Floats:

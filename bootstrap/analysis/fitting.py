@@ -38,7 +38,7 @@ def _coverage(written: WrittenText) -> float | None:
     """Return the share of content word tokens that the lexicon has, leaving out those capitalised as names."""
     text = written.text
     is_content = text.spelling.letter & ~text.spelling.among(text.language.words.not_context)
-    counted = text.tokens.each(is_content) & ((written.case != Case.CAPITAL) | text.language.capitalises_nouns)
+    counted = text.tokens.per_token(is_content) & ((written.case != Case.CAPITAL) | text.language.capitalises_nouns)
     return round(float((written.form[counted] >= 0).mean()), 4) if counted.any() else None
 
 

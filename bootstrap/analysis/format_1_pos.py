@@ -30,7 +30,7 @@ class CueReadings:
         text = written.text
         word_classes = {word: index for index, word in enumerate(sorted(text.language.words.not_context | _MARKS))}
         self._named = written.case == Case.CAPITAL
-        classes = text.tokens.each(self._type_classes(word_classes))
+        classes = text.tokens.per_token(self._type_classes(word_classes))
         classes[self._named & (classes > len(word_classes) + _EDGE)] = len(word_classes) + _NAME
         # Edges between the sentences, so that a neighbour is always a fixed step away.
         self._classes = padded(classes, text.sentence, len(text.sentence_offsets) - 1, _GAP, len(word_classes) + _EDGE)
@@ -47,7 +47,7 @@ class CueReadings:
         other = np.select([spelling.digit, form >= 0], [_NUMBER, _FIRST_TAGGED + tagged], _UNKNOWN)
         return np.where(word_class >= 0, word_class, len(word_classes) + other).astype(np.int16)
 
-    def chances(self, tokens: Ints) -> Floats:
+    def probabilities(self, tokens: Ints) -> Floats:
         lexicon = self._written.lexicon
         form = as_read_only(self._written.form.take(tokens), np.int32)
         index = tokens + _GAP * (self._written.text.sentence.take(tokens) + 1)
@@ -67,7 +67,7 @@ class CueReadings:
         best = np.full(len(form), -1, np.int8)
         known = np.flatnonzero(form >= 0)
         for tokens in np.array_split(known, len(known) // 20_000 + 1):  # small enough for the cache
-            best[tokens] = self.chances(tokens).argmax(axis=1)
+            best[tokens] = self.probabilities(tokens).argmax(axis=1)
         entry = np.where(form >= 0, lexicon.entry[form, best], -1)
         tag = lexicon.tag[form, best] * (form >= 0)
         return TaggedWords(best, entry, tag, np.ones(len(form), np.float32))

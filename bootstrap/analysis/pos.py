@@ -47,7 +47,7 @@ class Readings(Protocol):
     def words(self) -> TaggedWords:
         """Return each token's most likely reading, in new arrays that the caller may modify."""
 
-    def chances(self, tokens: Ints) -> Floats:
+    def probabilities(self, tokens: Ints) -> Floats:
         """Return the (tokens, readings) posterior probabilities of these tokens, which must be in the lexicon."""
 
 
@@ -91,9 +91,9 @@ class ChainReadings:
         sizes = np.diff(lattice.options.offsets).astype(np.uint8)
         self.result = ChainResult(
             best=np.empty(count, np.int32),
-            chance=np.empty(count, np.float32),
+            probability=np.empty(count, np.float32),
             first=np.empty(count, np.int32),
-            chances=np.empty(gather(sizes, lattice.kind).sum(), np.float32),
+            posteriors=np.empty(gather(sizes, lattice.kind).sum(), np.float32),
             counts=np.zeros(chain.lift.size if counted else 0),
         )
         forward_backward(sentences, lattice.kind, lattice.options, chain, self.result)
@@ -106,7 +106,7 @@ class ChainReadings:
             pos=gather(pos, best),
             entry=gather(lattice.options.meaning, best).clip(-1),
             tag=gather(lattice.tag, best),
-            probability=self.result.chance.copy(),
+            probability=self.result.probability.copy(),
         )
 
     def of_options(self, tokens: Ints) -> OptionPosteriors:
@@ -114,10 +114,10 @@ class ChainReadings:
         kind = self.lattice.kind[tokens]
         offsets = self.lattice.options.offsets
         sizes = offsets[kind + 1] - offsets[kind]
-        probability = self.result.chances[ranges(self.result.first[tokens], sizes)]
+        probability = self.result.posteriors[ranges(self.result.first[tokens], sizes)]
         return OptionPosteriors(ranges(offsets[kind], sizes), probability, sizes)
 
-    def chances(self, tokens: Ints) -> Floats:
+    def probabilities(self, tokens: Ints) -> Floats:
         posteriors = self.of_options(tokens)
         reading = self.lattice.reading[posteriors.option]
         row = np.repeat(np.arange(len(tokens)), posteriors.sizes)

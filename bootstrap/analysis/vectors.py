@@ -55,7 +55,7 @@ def words_among(
 ) -> tuple[Ints, Ints]:
     """Return the index in the sorted `keys` and the token index of each context word outside `excluded`."""
     hashes, is_context = context_words(text, lexicon, lexicon.forms_of(text) if type_form is None else type_form)
-    word = text.tokens.each(np.where(is_context, find_hashes(keys, hashes), -1))
+    word = text.tokens.per_token(np.where(is_context, find_hashes(keys, hashes), -1))
     if excluded is not None:
         word[ranges(excluded.start, excluded.stop - excluded.start)] = -1
     token = np.flatnonzero(word >= 0)

@@ -40,7 +40,7 @@ def _headlines(text: Prepared, capital: Ints, ordinary: Mask) -> Mask:
     spelling = text.spelling
     count = len(text.sentence_offsets) - 1
     small = spelling.lower & (spelling.length > 1) & ~spelling.among(text.language.words.not_context)
-    has_small = np.logical_or.reduceat(text.tokens.each(small), text.sentence_offsets[:-1]) if count else small[:0]
+    has_small = np.logical_or.reduceat(text.tokens.per_token(small), text.sentence_offsets[:-1]) if count else small[:0]
     sentence = text.sentence[capital]
     capitals = np.bincount(sentence, minlength=count)
     ordinary_capitals = np.bincount(sentence, ordinary[text.tokens.type[capital]], count)
@@ -140,7 +140,7 @@ class WrittenText:
         """(tokens,) the `Case` of each token."""
         case = _cases(self.text, self.capitals, self.shape, self.is_headline, self.not_prose)
         if self.text.language.capitalises_nouns:  # a common noun's capital then counts as lower case
-            case[(case == Case.CAPITAL) & self.text.tokens.each(self._is_common_noun)] = Case.SMALL
+            case[(case == Case.CAPITAL) & self.text.tokens.per_token(self._is_common_noun)] = Case.SMALL
         return case
 
     @cached_property
@@ -232,7 +232,7 @@ class WrittenText:
     @cached_property
     def form(self) -> Ints:
         """(tokens,) each token's row in the lexicon, or -1. A split word has its row at its first token."""
-        form = self.text.tokens.each(self.type_form)
+        form = self.text.tokens.per_token(self.type_form)
         others = self.not_prose + self.respelled
         form[ranges(others.start, others.stop - others.start)] = -1
         form[self.respelled.start] = self.respelled.value

@@ -106,7 +106,7 @@ class StoredVotes:
     costly = False
 
     def boosts(self, reading: Reading, occurrences: Occurrences) -> Boosts:
-        index = find(self.votes.key, reading.analysis.text.repeats(occurrences.start))
+        index = find(self.votes.key, reading.analysis.text.dedup_keys(occurrences.start))
         rows = np.flatnonzero(np.append(self.votes.group, -1)[index] == occurrences.group)
         groups = occurrences.group[rows]
         log_odds = self.votes.log_odds[ranges(self.votes.first[index[rows]], self.inventory.sizes[groups])]

@@ -145,7 +145,7 @@ class TeacherRule:
         return np.append(self.answers.senses_in(self.inventory), -1)  # the last is for an occurrence with no answer
 
     def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
-        sense = self._senses[find(self.answers.repeat, analysis.text.repeats(occurrences.start))]
+        sense = self._senses[find(self.answers.repeat, analysis.text.dedup_keys(occurrences.start))]
         return Votes.of(np.where(self.inventory.sense_group[sense] == occurrences.group, sense, -1))
 
 

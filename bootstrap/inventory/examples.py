@@ -56,7 +56,7 @@ class ExampleIndex:
         return _origins_or_seed(self.lesson, len(self.sense))
 
     @property
-    def repeats(self) -> Ints:
+    def dedup_keys(self) -> Ints:
         """Each seed's deduplication key: a hash of its sentence and its token offset, as for a corpus occurrence."""
         return hash_pair(self.sentence, self.place)
 
@@ -150,7 +150,7 @@ def resolve_examples(
         return None
     text, start, stop = gold.tokens(language)
     occurrences = find_words(text)
-    dedup_keys = text.repeats(start).tolist()
+    dedup_keys = text.dedup_keys(start).tolist()
     seeds: dict[int, tuple[int, int]] = {}  # by deduplication key: the first instance, and its sense
     disputed: dict[int, str] = {}
     misplaced = misplaced_targets(gold, wordnet, inventory)

@@ -68,7 +68,7 @@ def _default_pos_scores(count: int) -> Floats:
 
 def _tagger_probabilities(analysis: Analysis, tokens: Ints) -> Floats:
     """Return the tagger's (tokens, parts of speech) probabilities, summed over the lemmas that a token may have."""
-    readings = analysis.readings.chances(tokens)
+    readings = analysis.readings.probabilities(tokens)
     return np.column_stack([readings[:, pos::SECOND].sum(axis=1) for pos in range(len(POS))])
 
 

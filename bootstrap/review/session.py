@@ -33,7 +33,6 @@ from ..run.task import task_of
 from ..tagging.decisions import RECALIBRATION
 from ..tagging.tagger import Tagger
 from ..tagging.targets import word_groups
-from ..tasks.classes.plan import published_doubts
 from .audit import Precision, audit_name, draw_sample, precision
 from .lines import pool_of_words
 
@@ -119,7 +118,7 @@ class _QuestionPicker:
     def first_questions(self) -> list[_Picked]:
         with ONE_BLAS_THREAD:
             limit = _QUESTIONS_ABOUT_TEXTS if is_of_texts(self._interview.pool) else _QUESTIONS_PER_WORD
-            return self._picked(self._interview.first_order(limit))
+            return self._picked(self._interview.initial_order(limit))
 
     def replacements(
         self, waiting: Sequence[str], skipped: Collection[str], verdicts: Mapping[str, Verdict], newest: str
@@ -232,7 +231,7 @@ class Session:
 
     def _uncertain_questions(self, tagger: Tagger | None, groups: list[int] | None) -> list[_Question]:
         if tagger is None:
-            pool = published_doubts(self._run)
+            pool = task_of(self._run).stored_questions(self._run)
         elif self._run.shards or not self._run.characters:
             pool = pool_of_words(self._run, tagger, groups)
         else:

@@ -163,10 +163,10 @@ class Rivalry:
 
     attested: Mask  # whether there is any sign that the corpus uses it
     rival: Ints  # the index, within its word, of the most similar sense
-    likeness: Floats  # the similarity to that rival, from 0 to 1
+    similarity: Floats  # the similarity to that rival, from 0 to 1
 
     def __getitem__(self, senses: slice) -> "Rivalry":
-        return Rivalry(self.attested[senses], self.rival[senses], self.likeness[senses])
+        return Rivalry(self.attested[senses], self.rival[senses], self.similarity[senses])
 
 
 @dataclass(frozen=True)
@@ -209,7 +209,7 @@ class _WordOutcome:
 
     def _confused(self) -> Iterator[WeakSpot]:
         if self.rivalry is not None and self.given.sum() >= WELL_COVERED:
-            confused = np.flatnonzero(self.rivalry.likeness >= _CONFUSED_SIMILARITY).tolist()
+            confused = np.flatnonzero(self.rivalry.similarity >= _CONFUSED_SIMILARITY).tolist()
             for one, other in sorted({tuple(sorted((sense, int(self.rivalry.rival[sense])))) for sense in confused}):
                 if self.given[[one, other]].sum() >= WELL_COVERED:
                     problem = f"{self.senses[one]} and {self.senses[other]} cannot be told apart"

@@ -102,7 +102,7 @@ def occurrence_pool(
         np.maximum(1 - decided.confidence, _MIN_UNCERTAINTY) * is_open / (sizes * share).astype(np.float32) ** _RARITY
     )
     uncertainty[decided.abstention == Abstention.NO_FIT] *= _UNLISTED_FACTOR
-    keys = sampling_keys(text.repeats(occurrences.start), random_seed)
+    keys = sampling_keys(text.dedup_keys(occurrences.start), random_seed)
     rows = np.sort(pool_rows(occurrences.group, uncertainty, keys, of_texts=False))
 
     occurrences = occurrences[rows]
@@ -115,7 +115,7 @@ def occurrence_pool(
         "group": occurrences.group.astype(np.int32),
         "number": best.sense.astype(np.int32),
         "doubt": uncertainty[rows],
-        "repeat": places.repeats(),
+        "repeat": places.dedup_keys(),
         "lot": keys[rows],
         "topic": matrix_column(unit_rows(topics).astype(np.float16)),
         "tokens": matrix_column(contexts.local),
@@ -232,7 +232,7 @@ class Interview:
             turns += [(turn, -uncertainty[span].sum(), span.start + row) for turn, row in enumerate(rows)]
         return [row for _, _, row in sorted(turns)]
 
-    def first_order(self, per_word: int, for_teacher: bool = False) -> list[int]:
+    def initial_order(self, per_word: int, for_teacher: bool = False) -> list[int]:
         """Return the rows to ask about in order, up to `per_word` of each word, with random ones between.
 
         A teacher gets `per_word` in all. A few of those are confident rows, which test how far it can be trusted.

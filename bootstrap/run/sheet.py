@@ -51,21 +51,21 @@ class SheetRow:
     """One row of `review.csv`."""
 
     number: int  # as a spreadsheet counts; 0 for a new row
-    own: dict[str, str]  # its cells in the columns that the run writes
+    cells: dict[str, str]  # its cells in the columns that the run writes
     notes: dict[int, str] = field(default_factory=dict)  # its other cells that are filled, by column index
 
     @property
     def label(self) -> str:
-        return self.own.get("label", "").strip()
+        return self.cells.get("label", "").strip()
 
     @cached_property
     def sides(self) -> tuple[str, ...]:
         """The row's text, or the two texts of its pair."""
-        return tuple(filter(None, (self.own.get(name, "").strip() for name in TEXT_COLUMNS)))
+        return tuple(filter(None, (self.cells.get(name, "").strip() for name in TEXT_COLUMNS)))
 
     @cached_property
     def _written_id(self) -> re.Match[str] | None:
-        return _WRITTEN_ID.fullmatch(self.own.get(_ROW_ID, "").strip())
+        return _WRITTEN_ID.fullmatch(self.cells.get(_ROW_ID, "").strip())
 
     @cached_property
     def key(self) -> str:
@@ -81,7 +81,7 @@ class SheetRow:
         """Fill in the row's id column, with a star if it has a label."""
         if not self.sides:
             return self
-        return replace(self, own=self.own | {_ROW_ID: f"r{self.key}{'*' if self.label else ''}"})
+        return replace(self, cells=self.cells | {_ROW_ID: f"r{self.key}{'*' if self.label else ''}"})
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Sheet:
         header = self._full_header()
         names = list(map(column_name, header))
         rows = [
-            [row.own.get(name, row.notes.get(column, "")) for column, name in enumerate(names)] for row in self.rows
+            [row.cells.get(name, row.notes.get(column, "")) for column, name in enumerate(names)] for row in self.rows
         ]
         files.write(self.path, codecs.BOM_UTF8 + csv_bytes([*self.title, header, *rows]))
 
@@ -124,7 +124,7 @@ def _row(number: int, cells: Sequence[str], names: Sequence[str]) -> SheetRow:
     row = SheetRow(number, {})
     for column, cell in enumerate(cells):
         if column < len(names) and names[column] in _RUN_COLUMNS:
-            row.own[names[column]] = cell
+            row.cells[names[column]] = cell
         elif cell.strip():
             row.notes[column] = cell
     return row
@@ -140,7 +140,7 @@ def _without_copied_ids(rows: Sequence[SheetRow]) -> list[SheetRow]:
         is_owner = current_key == row.key or (
             row.key not in intact and texts.setdefault(row.key, current_key) == current_key
         )
-        distinct.append(row if is_owner else replace(row, own=row.own | {_ROW_ID: ""}))
+        distinct.append(row if is_owner else replace(row, cells=row.cells | {_ROW_ID: ""}))
     return distinct
 
 

@@ -85,6 +85,10 @@ class Task(ABC):
         """Return what finds these quoted items in the run's prepared text."""
         return OccurrenceLocator.of(quotes, run.language)
 
+    def stored_questions(self, run: RunState) -> pa.Table | None:
+        """Return the pool of questions that was stored with the run's labels, for a review that has no tagger."""
+        return None
+
     def inverse_temperature(self, model: Model) -> float:
         """Return the factor that turns the model's summed scores into log odds."""
         scale = calibration.ADAPTED if model.load(INVENTORY).custom else calibration.FINE

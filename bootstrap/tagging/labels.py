@@ -158,9 +158,9 @@ class OccurrencePositions:
         token = self.occurrences.start - self.text.document_offsets[self.document]
         return hash_pair(self.text.documents.key[self.document], token)
 
-    def repeats(self) -> Ints:
+    def dedup_keys(self) -> Ints:
         """Return each occurrence's deduplication key: a hash of its sentence and of its token offset there."""
-        return self.text.repeats(self.occurrences.start)
+        return self.text.dedup_keys(self.occurrences.start)
 
 
 def _dictionary_take(values: pa.Array, codes: Ints, valid: Mask | None = None) -> pa.Array:

@@ -110,6 +110,6 @@ class Phrases:
 
     def match(self, text: Prepared) -> Spans:
         """Find every match of a phrase, of any length. A span's value is its phrase's index."""
-        phrase = text.tokens.each(self.of_types(text))
+        phrase = text.tokens.per_token(self.of_types(text))
         single = np.flatnonzero(phrase >= 0)
         return self.match_longer(text) + Spans(single, single + 1, phrase[single])

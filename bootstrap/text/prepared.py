@@ -133,9 +133,9 @@ class Prepared:
     @cached_property
     def sentence_keys(self) -> Ints:
         """(sentences,) a hash of each sentence that ignores case and spacing."""
-        return hash_rows(self.tokens.each(self.spelling.key), self.sentence_offsets)
+        return hash_rows(self.tokens.per_token(self.spelling.key), self.sentence_offsets)
 
-    def repeats(self, token: Ints) -> Ints:
+    def dedup_keys(self, token: Ints) -> Ints:
         """Return each token's deduplication key: a hash of its sentence's text and its position in that sentence."""
         sentence = self.sentence[token]
         return hash_pair(self.sentence_keys[sentence], token - self.sentence_offsets[sentence])

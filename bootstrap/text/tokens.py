@@ -42,7 +42,7 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.type)
 
-    def each(self, type_values: Array) -> Array:
+    def per_token(self, type_values: Array) -> Array:
         """Map a (types,) array to a (tokens,) array, giving each token the value of its type."""
         return gather(type_values, self.type)
 

@@ -207,7 +207,7 @@ def review(
     views = views_of(open_run(run))
     views.check_word_option("--words", words)
     review_options = ReviewOptions(
-        tagging_model=partial(options.tagging_model, trust_rules=trust_rules, no_encoder=True),
+        tagging_model=partial(views.review_model, trust_rules=trust_rules),
         load_tagger=views.review_tagger,
         build_report=views.report,
         words=split(words) or (),

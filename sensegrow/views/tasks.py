@@ -154,6 +154,10 @@ class WordViews:
         gold = read_gold(options.gold, options.keys, UnusedInput(reporter.warn)) if options.gold else None
         return word_report(run, model, options.words, gold, reporter, options.live)
 
+    def review_model(self, model: Model, trust_rules: bool) -> Model:
+        """Return the model that `review` works with. It leaves the encoder out, which would be too slow there."""
+        return self.tagging_model(model, trust_rules, no_encoder=True)
+
     def review_tagger(self, load_model: Callable[[], Model]) -> Tagger | None:
         """Load the tagger with which `review` chooses its questions, or return None if it needs none."""
         from sensegrow.rules import load_tagger
@@ -260,6 +264,9 @@ class ClassViews(WordViews):
         from sensegrow.pages.report import class_report
 
         return class_report(run, model, options.gold, reporter, options.live)
+
+    def review_model(self, model: Model, trust_rules: bool) -> Model:
+        return self.tagging_model(model, trust_rules, no_encoder=False)  # its classifier cannot do without it
 
     def review_tagger(self, load_model: Callable[[], Model]) -> Tagger | None:
         return None

@@ -4,7 +4,9 @@ import csv
 import itertools
 import json
 import shutil
+import urllib.request
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pyarrow.parquet as pq
 import pytest
@@ -237,3 +239,10 @@ def test_texts_of_no_class_get_none_and_are_named_unless_the_list_is_closed(cli,
     assert (answer["label"] in SUBJECTS, answer["confidence"] < 0.3) == (True, True)
     assert "fit no class" not in cli(*growing, "--closed").out
     assert tagged("closed") == set()
+
+
+def test_review_shows_the_report_of_a_run_with_an_encoder(grow, review, encoder_name, tmp_path):
+    assert grow("--encoder", encoder_name, "--rounds", 1).status == 0
+    _, address = review(tmp_path / "run")
+    with urllib.request.urlopen(urlsplit(address)._replace(path="/report").geturl()) as page:
+        assert b"billing" in page.read()

@@ -138,7 +138,7 @@ class _Asker:
         """Ask one round's share of the budget, batch after batch, choosing each batch with the answers so far."""
         most = teachers.question_budget(self._run)
         with ONE_BLAS_THREAD:
-            waiting = self._interview.first_order(most, for_teacher=True) if most else []
+            waiting = self._interview.initial_order(most, for_teacher=True) if most else []
         answers: dict[int, TeacherAnswer] = {}
         failed_batches = 0
         with self._reporter.stage("Asking the teacher", len(waiting)) as advance:

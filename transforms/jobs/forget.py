@@ -142,6 +142,7 @@ def forget(folder: str, names: Sequence[str], runner: Runner) -> Intake | None:
         is_resumed = run.is_forgetting
         publish(run)
         run = run_steps(run, runner)
+        sweep(run)  # a `grow` that was cut off before its first commit may have left text of the files
         with verdict_lock(run.folder):
             begun = _begin_forgetting(run, names, runner)
         if begun is None:

@@ -104,7 +104,7 @@ class _CandidateFinisher:
 
 @dataclass(eq=False)
 class Featurise(Stage):
-    """Store the features and the rules' votes of `PendingCandidates` candidates, once for all rounds, with a receipt a file."""
+    """Store the features and the rules' votes of candidates, once for all rounds. Each file leaves a receipt."""
 
     plan: CandidatePlan
     receipts: str

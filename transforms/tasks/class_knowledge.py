@@ -199,7 +199,7 @@ def _sheet_labels(news: SheetNews, task: LabelScheme) -> list[str]:
     """Return the class that each newly labelled row names. A row with no text, or with no such class, is refused."""
     labels = []
     for labelled in news.labelled:
-        row = Row(news.sheet.path, labelled.number, dict(labelled.own))
+        row = Row(news.sheet.path, labelled.number, dict(labelled.cells))
         if not labelled.number and normalise_label(labelled.label) not in map(normalise_label, task.labels):
             labels.append(labelled.label)  # the sheet no longer has the row, so nobody could mend it
             continue

@@ -41,9 +41,9 @@ class ChainResult(NamedTuple):
     """The output arrays of `forward_backward`, which the caller allocates."""
 
     best: Ints  # (tokens,) the index of the chosen option
-    chance: Floats  # (tokens,) the posterior probability of the chosen option's meaning
-    first: Ints  # (tokens,) the offset of each token's options in `chances`
-    chances: Floats  # (options of all tokens,) posterior probabilities
+    probability: Floats  # (tokens,) the posterior probability of the chosen option's meaning
+    first: Ints  # (tokens,) the offset of each token's options in `posteriors`
+    posteriors: Floats  # (options of all tokens,) posterior probabilities
     counts: Floats  # (states ** 3,) the expected count of each state trigram; pass an empty array to skip them
 
 
@@ -115,7 +115,7 @@ def _backward_pass(
                 posterior = np.float32(0)
                 for j in range(size1):
                     posterior += forward[at * U(_PAIRS) + j * size0 + k] * backward[current + j * size0 + k]
-                out.chances[U(out.first[U(trellis.token[at])]) + k] = posterior
+                out.posteriors[U(out.first[U(trellis.token[at])]) + k] = posterior
         for i in range(size2):
             for j in range(size1):
                 row = (U(state[options2 + i]) * states + U(state[options1 + j])) * states
@@ -167,16 +167,18 @@ def _choose_options(positions: int, trellis: _Trellis, options: Options, chain: 
         first = U(out.first[token])
         best_rank = np.float32(-1)
         for k in range(size):
-            posterior = out.chances[first + k]
+            posterior = out.posteriors[first + k]
             pooled = np.float32(0)
             verbs += posterior * chain.is_verb[U(options.state[option + k])]
             for other in range(size):
-                pooled += out.chances[first + other] * (options.meaning[option + other] == options.meaning[option + k])
+                pooled += out.posteriors[first + other] * (
+                    options.meaning[option + other] == options.meaning[option + k]
+                )
             rank = pooled + posterior / np.float32(1024)  # the option's own posterior breaks ties within a meaning
             if rank > best_rank:
                 best_rank = rank
                 out.best[token] = option + k
-                out.chance[token] = min(pooled, np.float32(1))
+                out.probability[token] = min(pooled, np.float32(1))
     return verbs
 
 
@@ -195,9 +197,9 @@ def _decode_sentences(
             trellis.option[position] = option
             trellis.size[position] = size
             out.best[token] = option
-            out.chance[token] = 1
+            out.probability[token] = 1
             out.first[token] = filled
-            out.chances[U(filled)] = 1
+            out.posteriors[U(filled)] = 1
             filled += size
             position += options.state[U(option)] != SKIPPED_STATE  # a skipped token is overwritten
         for at in (position, position + 1):

@@ -259,7 +259,7 @@ def _sample_answers(model: Model, given: GivenTexts, dedup_keys: Ints) -> Answer
     by_person = by_person[np.argsort(given.repeat[given.is_labelled], kind="stable")]
     teacher = teacher_labels(model)
     index = find(teacher.dedup_keys, dedup_keys)
-    taught = np.flatnonzero((index >= 0) & ~np.isin(dedup_keys, given.settled) & (teacher.log_odds > 0))
+    taught = np.flatnonzero((index >= 0) & ~np.isin(dedup_keys, given.fixed_keys) & (teacher.log_odds > 0))
     answers = by_person + Answers.asked(taught, teacher.label[index[taught]], teacher.log_odds)
     # Where there are too many, each label keeps as many as the others.
     order = stable_order(answers.label)

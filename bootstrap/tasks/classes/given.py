@@ -142,7 +142,7 @@ class GivenTexts:
         return self.role <= Role.EXAMPLE
 
     @property
-    def settled(self) -> Ints:
+    def fixed_keys(self) -> Ints:
         """The sorted deduplication keys of the texts whose label a person has fixed, so that no round labels them."""
         return np.unique(self.repeat[(self.role <= Role.REVIEWED) | (self.role == Role.REJECTED)])
 

@@ -87,7 +87,7 @@ class ClassScorer:
         self._descriptions = model.get(DESCRIPTIONS)
         self._beliefs = model.get(BELIEFS)
         self._head_weight = classifier_weight(len(self.inventory.sense)) if self._descriptions else 1
-        self._fixed_keys = given.settled if given else np.zeros(0, np.uint64)
+        self._fixed_keys = given.fixed_keys if given else np.zeros(0, np.uint64)
         self._teacher = teacher_labels(model)
         learned = model.get(LEARNED)
         recalibration = model.get(RECALIBRATION)

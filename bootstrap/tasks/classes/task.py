@@ -71,5 +71,10 @@ class ClassTask(Task):
 
         return TextLocator.of(quotes, Units(Scheme.of(run.model()).unit, run.settings.corpus, joins_windows=True))
 
+    def stored_questions(self, run: RunState) -> pa.Table | None:
+        from .plan import published_doubts  # slow to import
+
+        return published_doubts(run)
+
     def inverse_temperature(self, model: Model) -> float:
         return 1

@@ -120,7 +120,7 @@ def sample_contexts(reading: Reading, occurrences: Occurrences, random_seed: int
     """Sample the contexts of occurrences, which must be in text order. `preferred` ones come before all others."""
     text = reading.analysis.text
     places = OccurrencePositions(text, occurrences)
-    key = hash_pair(places.repeats(), random_seed) >> np.uint64(1) | np.uint64((not preferred) << 63)
+    key = hash_pair(places.dedup_keys(), random_seed) >> np.uint64(1) | np.uint64((not preferred) << 63)
     ids = places.ids()
     rows = np.sort(_kept_rows(occurrences.group, key, ids))
     sentences, start, end = places.in_sentences(rows)
@@ -131,7 +131,7 @@ def sample_contexts(reading: Reading, occurrences: Occurrences, random_seed: int
             "key": key[rows],
             "id": ids[rows],
             "pos": occurrences.pos[rows].astype(np.int8),
-            "repeat": places.repeats()[rows],
+            "repeat": places.dedup_keys()[rows],
             "text": pa.array(sentences, pa.string()),
             "start": pa.array(start, pa.int32()),
             "end": pa.array(end, pa.int32()),

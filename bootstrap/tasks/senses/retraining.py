@@ -185,7 +185,7 @@ class Retrainer:
                 kept = carried.table.filter(~is_waiting)
                 waiting.append(self._without_copies_of_seeds(carried.table.filter(is_waiting)))
             else:
-                kept = carried.settled
+                kept = carried.fixed
             training = _within_cap([self._without_copies_of_seeds(kept), *training], plan.quota)
 
         labels = ""
@@ -247,7 +247,7 @@ class Retrainer:
         examples = self._tagger.examples
         if examples is None:
             return rows
-        return rows.filter(pc.invert(pc.is_in(rows[DEDUP_KEY], pa.array(examples.repeats))))
+        return rows.filter(pc.invert(pc.is_in(rows[DEDUP_KEY], pa.array(examples.dedup_keys))))
 
     def _hand_to_first_round(self, bucket: int, rows: CarriedRows) -> None:
         """Write the reopened rows as a selection, so that the first round scores them as it would a last round's."""

@@ -59,7 +59,7 @@ class SenseRound(Growable[SensePlan, OccurrenceScorer]):
         """Return the sorted deduplication keys of the fixed carried rows, and of the last round's rows."""
         keys = [np.zeros(0, np.uint64)]
         if carried := self.plan.carried():
-            keys += [rows.settled[DEDUP_KEY].to_numpy() for rows in carried.every_bucket([DEDUP_KEY])]
+            keys += [rows.fixed[DEDUP_KEY].to_numpy() for rows in carried.every_bucket([DEDUP_KEY])]
         keys += [read_selection(path)["repeat"].to_numpy() for path in selection_files(self.plan.earlier_selection)]
         return distinct(np.concatenate(keys))
 

@@ -165,7 +165,7 @@ def sample_votes(tagger: Tagger, rules: Sequence[int], text: Prepared) -> pa.Tab
     order = np.argsort(row, kind="stable")
     offsets = offsets_of(np.bincount(row, minlength=len(occurrences)))
     columns = {
-        "repeat": text.repeats(occurrences.start),
+        "repeat": text.dedup_keys(occurrences.start),
         "group": occurrences.group.astype(np.int32),
         "chances": list_column(probabilities, tagger.inventory.sizes[occurrences.group]),
         "voter": pa.LargeListArray.from_arrays(offsets, voter[order].astype(np.int32)),

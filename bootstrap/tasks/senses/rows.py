@@ -66,7 +66,7 @@ def _rows(
     contexts = tagger.read(places.text).reader.contexts(places.occurrences.start, places.occurrences.stop)
     internal = {
         ID: pa.array(places.ids()),
-        DEDUP_KEY: pa.array(places.repeats()),
+        DEDUP_KEY: pa.array(places.dedup_keys()),
         ENTRY: pa.array(places.text.documents.entry[places.document]),
         SENSE: pa.array(decisions.sense),
         FOLD: pa.array(fold),
@@ -160,7 +160,7 @@ class CarriedRows:
     thinned: Ints  # the groups that lost rows, because their documents are gone
 
     @property
-    def settled(self) -> pa.Table:
+    def fixed(self) -> pa.Table:
         """The fixed rows: those that are not scored again."""
         is_fixed = self.reopened_in == NO_SHARD
         return self.table if is_fixed.all() else self.table.filter(is_fixed)

@@ -65,7 +65,7 @@ class OccurrenceScorer:
         _, occurrences, advice, decided = self.decide(text, only)
         places = OccurrencePositions(text, occurrences)
         ids = places.ids()
-        dedup_keys = places.repeats()
+        dedup_keys = places.dedup_keys()
 
         # An earlier row that keeps its sense keeps the round in which it was admitted.
         admitted = np.full(len(occurrences), quota.round, np.int32)

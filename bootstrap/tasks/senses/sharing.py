@@ -42,7 +42,7 @@ def survey_carried(plan: SensePlan, carried: Carried, bucket: int) -> Iterator[S
     """Store the senses and neighbouring tokens of a bucket's carried rows, and count the tokens' frequencies."""
     if rows := carried.rows(bucket, [LOCAL]):
         is_waiting = awaits_rescoring(plan, rows, plan.model.load(INVENTORY))
-        training = rows.table.filter(~is_waiting) if plan.only_retrains else rows.settled
+        training = rows.table.filter(~is_waiting) if plan.only_retrains else rows.fixed
         yield from _survey(plan, training, f"carried-{bucket}")
 
 

@@ -214,7 +214,7 @@ def align(text: Prepared, words: Floats, weights: Floats, pairs: Ints) -> tuple[
     unmatched = np.zeros((2, pairs.shape[1], words.shape[1]), np.float32)
     offsets = text.document_offsets
     unknown = np.count_nonzero(words, axis=1) == 0
-    keys = text.tokens.each(text.spelling.key)
+    keys = text.tokens.per_token(text.spelling.key)
     for row, documents in enumerate(pairs.T.tolist()):
         tokens = [
             offsets[document] + np.flatnonzero(weights[offsets[document] : offsets[document + 1]])[:_MAX_ALIGNED_TOKENS]

@@ -47,7 +47,7 @@ class Representation(Protocol):
 
 def token_keys(text: Prepared) -> Ints:
     """Return the hash of each token's case-folded spelling."""
-    return text.tokens.each(text.spelling.key)
+    return text.tokens.per_token(text.spelling.key)
 
 
 def sum_by_document(text: Prepared, words: Floats, weights: Floats | None = None) -> Floats:
@@ -90,8 +90,8 @@ class Terms:
         ngrams = [[word[at : at + size] for size in (3, 4) for at in range(len(word) - size + 1)] for word in words]
         counts = np.array([len(grams) for grams in ngrams], np.int64) * text.spelling.letter
         keys = hash_strings([gram for grams, count in zip(ngrams, counts, strict=True) if count for gram in grams])
-        token_counts = text.tokens.each(counts)
-        indices = ranges(text.tokens.each(offsets_of(counts)[:-1]), token_counts)
+        token_counts = text.tokens.per_token(counts)
+        indices = ranges(text.tokens.per_token(offsets_of(counts)[:-1]), token_counts)
         return Terms(np.repeat(text.document, token_counts), keys[indices], len(text.documents))
 
     def __add__(self, other: "Terms") -> "Terms":

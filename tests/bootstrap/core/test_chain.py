@@ -37,6 +37,6 @@ def test_forward_backward_equals_a_sum_over_all_paths(sizes, seed, counted):
     )
     chain = Chain(flat(lift, np.float32), flat(np.zeros(STATES), np.bool_), -1, 1.0)
     forward_backward(np.array([0, tokens]), np.arange(tokens) + 1, options, chain, out)
-    assert np.allclose(out.chances, chances[1:] / total, atol=1e-4)
-    assert np.allclose(out.chance, np.maximum.reduceat(chances, offsets[1:-1]) / total, atol=1e-4)
+    assert np.allclose(out.posteriors, chances[1:] / total, atol=1e-4)
+    assert np.allclose(out.probability, np.maximum.reduceat(chances, offsets[1:-1]) / total, atol=1e-4)
     assert np.allclose(out.counts, counts.ravel()[: len(out.counts)] / total, atol=1e-4)

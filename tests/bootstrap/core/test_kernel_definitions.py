@@ -227,8 +227,8 @@ def test_the_chain_pools_meanings_skips_tokens_and_looks_for_a_verb(random, verb
     out = chain.ChainResult(np.empty(4, "i4"), np.empty(4, "f4"), np.empty(4, "i4"), np.empty(8, "f4"), np.zeros(0))
     chain.forward_backward(np.array([0, 4]), np.arange(1, 5), options, transitions, out)
     assert out.best.tolist() == best
-    np.testing.assert_allclose(out.chance, pooled[best], atol=1e-4)
-    np.testing.assert_allclose(out.chances, posteriors[1:], atol=1e-4)
+    np.testing.assert_allclose(out.probability, pooled[best], atol=1e-4)
+    np.testing.assert_allclose(out.posteriors, posteriors[1:], atol=1e-4)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int16])

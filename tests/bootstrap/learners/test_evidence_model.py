@@ -111,7 +111,7 @@ def interview():
 
 
 def test_answers_turn_the_next_questions_to_what_is_still_in_doubt(interview):
-    order = interview.first_order(64)
+    order = interview.initial_order(64)
     first = [row for row in order if TRUTH[row] == 0][:10]
     waiting = [row for row in order if row not in first]
     assert np.mean(TRUTH[waiting[:10]] == 0) >= 0.3
@@ -124,7 +124,7 @@ def test_answers_turn_the_next_questions_to_what_is_still_in_doubt(interview):
 
 
 def test_the_random_questions_are_of_all_the_texts_and_have_their_probability(interview):
-    order = interview.first_order(800)
+    order = interview.initial_order(800)
     drawn = [row for row in order if interview.probability(row)]
     assert ({interview.probability(row) for row in drawn}, len(drawn)) == ({1 / 5000}, 50)
     assert np.bincount(TRUTH[drawn]).min() >= 10

@@ -68,7 +68,7 @@ def test_accents_tell_words_apart_however_they_are_composed():
 )
 def test_spellings_of_one_word_are_folded_alike(code, same, other):
     text = prepare_texts([f"{same} {other}"], language_of_code(code))
-    *keys, other_key = text.tokens.each(text.spelling.key).tolist()
+    *keys, other_key = text.tokens.per_token(text.spelling.key).tolist()
     assert len(set(keys)) == 1
     assert other_key != keys[0]
 

@@ -168,6 +168,7 @@ class Adapter:
         meanings = self._moved_to_long_forms(senses, long_forms)
         target = self._target_words[[senses.start]].indices
         presence = Presence.of(sample, meanings, contexts @ meanings.T, self._vocabulary, target)
+        prior: Floats
         if self._fixed_prior is None:
             prior = presence.log_prior + self._prior_from_counts(senses, long_form_counts)
         else:

@@ -59,7 +59,7 @@ def _sample_table(reading: Reading, spans: Occurrences, known: dict[str, Array |
     reader = reading.reader
     keys = {
         "group": spans.group.astype(np.int32),
-        "key": text.repeats(spans.start),
+        "key": text.dedup_keys(spans.start),
         "id": OccurrencePositions(text, spans).ids(),
     }
     table = pa.table(keys | known)

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from sensegrow.bootstrap.evidence import registry
+
 DOCS = Path(__file__).parents[2] / "docs"
 
 
@@ -59,3 +61,19 @@ def test_every_link_leads_to_a_file_and_a_heading():
     assert len(links) > 50
     broken = [link for link in links if not link[1].exists() or (link[2] and link[2] not in anchors(link[1]))]
     assert broken == []
+
+
+def test_every_source_file_that_the_docs_name_is_there():
+    pattern = r"`((?:bootstrap|rules|transforms|sensegrow|tests)/[\w/.]*)`"
+    named = {path for page in DOCS.glob("*.md") for path in re.findall(pattern, page.read_text())}
+    assert len(named) > 25
+    assert [path for path in sorted(named) if not (DOCS.parent / path).exists()] == []
+
+
+def test_the_new_source_of_evidence(cli, write, demo_run, tmp_path, monkeypatch):
+    write("last_sense.py", examples("architecture.md", "python")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(registry, "SOURCES", [*registry.SOURCES, "last_sense:load"])
+    tag = "tag", "--run", demo_run, "--text", "The crane flew to its nest."
+    assert cli(*tag, "--json").rows()[0]["sense"] == "crane_machine"
+    assert "last_sense" in cli(*tag, "--explain").out

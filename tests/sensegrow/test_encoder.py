@@ -102,7 +102,7 @@ def test_a_run_over_all_words_has_a_head_and_a_taught_gloss_model(cli, encoder, 
     result = cli(*grow, "--out", tmp_path / "run")
     assert result.status == 0, result.err
     model = open_run(str(tmp_path / "run")).model()
-    assert model.load_part(meanings.HEAD, meanings.ContrastiveHead).maps.any()
+    assert model.load(meanings.HEAD).maps.any()
     assert not np.array_equal((glosses := model.load_tagger().glosses).vectors, glosses.described)
 
     # None of these words is in the tiny WordNet, so only the encoder can tell.

@@ -18,7 +18,6 @@ from ...tagging.model import Model
 from .candidates import GivenFeatures
 from .parts import GIVEN, Voters
 from .self_training import ClassScorer, HeadTrainer
-from .task import options_of
 
 _FEWEST_TASKS = 4
 _TASK_ROWS = 50_000
@@ -80,6 +79,7 @@ class ClassPlan(RoundPlan):
     @staticmethod
     def of(run: RunState) -> "ClassPlan":
         """Plan the next round of a run's unfinished intake."""
+        assert run.classifying is not None
         model = run.working_model
         latest = run.progress.latest
         number = model.round + 1
@@ -97,7 +97,7 @@ class ClassPlan(RoundPlan):
             scratch=run.path("work", "step"),
             held_out=latest.held_out if latest else (),
             given=tuple(given),
-            head=options_of(run).model,
+            head=run.classifying.model,
             earlier=run.path("rounds", latest.name) if latest else "",
         )
 

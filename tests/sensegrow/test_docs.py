@@ -71,9 +71,9 @@ def test_every_source_file_that_the_docs_name_is_there():
 
 
 def test_the_new_source_of_evidence(cli, write, demo_run, tmp_path, monkeypatch):
-    write("last_sense.py", examples("architecture.md", "python")[0])
+    write("my_evidence.py", examples("architecture.md", "python")[0])
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(registry, "SOURCES", [*registry.SOURCES, "last_sense:load"])
-    tag = "tag", "--run", demo_run, "--text", "The crane flew to its nest."
-    assert cli(*tag, "--json").rows()[0]["sense"] == "crane_machine"
-    assert "last_sense" in cli(*tag, "--explain").out
+    monkeypatch.setattr(registry, "SOURCES", [*registry.SOURCES, "my_evidence:load"])
+    explain = "tag", "--run", demo_run, "--explain", "--text"
+    assert "questions" in cli(*explain, "Is that a crane?").out
+    assert "questions" not in cli(*explain, "That is a crane.").out

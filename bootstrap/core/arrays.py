@@ -39,7 +39,7 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 
 
 def run_offsets(*keys: Array) -> Ints:
-    """Return the offsets, of shape (runs + 1,), of the runs of consecutive rows that are equal in every key array."""
+    """Return the offsets, of shape (runs + 1,), of the stretches of consecutive rows whose keys are all equal."""
     is_boundary = np.zeros(len(keys[0]) + 1, bool)
     is_boundary[[0, -1]] = True
     for key in keys:

@@ -66,7 +66,7 @@ def call(module: str, variables: Mapping[str, str]) -> bool:
 
 
 def _die_with_driver(channel: socket.socket) -> None:
-    """Block until the driver closes the channel, then end this process."""
+    """Block until the driver, the process that asked for this worker, closes the channel; then end this process."""
     try:
         channel.recv(1)
     finally:
@@ -74,7 +74,7 @@ def _die_with_driver(channel: socket.socket) -> None:
 
 
 def _run_child(module: str, channel: socket.socket) -> None:
-    """Take on the driver's environment and working folder, run `module.main()`, acknowledge, and exit."""
+    """Adopt the environment and working folder sent on `channel`, run `module.main()`, acknowledge, and exit."""
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         variables, folder = json.loads(channel.makefile("rb").readline())
@@ -93,14 +93,20 @@ def _run_child(module: str, channel: socket.socket) -> None:
 
 
 def _exit_if_driver_ends(requests: socket.socket, imported: threading.Event) -> None:
-    """Exit if the driver ends during the import. Otherwise a reader of its standard error would wait for us."""
+    """Exit if the process that started this fork server ends before the event `imported` is set.
+
+    Otherwise a reader of that process's standard error would wait for the server's import to finish.
+    """
     while not imported.wait(0.02):
         if select.select([requests], [], [], 0)[0] and not requests.recv(1, socket.MSG_PEEK):
             os._exit(0)
 
 
 def serve(module: str, descriptor: str) -> None:
-    """Run the fork server: import `module`, then fork a child for each request until the driver ends."""
+    """Run the fork server: import `module`, then fork a child for each request on the socket `descriptor`.
+
+    The server exits when the process that started it ends.
+    """
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager signals every process; the driver handles it
     requests = socket.socket(fileno=int(descriptor))
     imported = threading.Event()

@@ -31,7 +31,7 @@ def unmix(bits: Array) -> Ints:
 
 
 def hash_pair(first: Array, second: Ints | int) -> Ints:
-    """Hash ordered pairs, element by element. `first` must already hold 64-bit hashes."""
+    """Return a 64-bit hash of each ordered pair `(first[i], second[i])`. `first` must already hold 64-bit hashes."""
     return mix(first * _GOLDEN + np.asarray(second).astype(np.uint64))
 
 

@@ -69,7 +69,7 @@ def truncated_svd(
 
 
 def membership(owner: Ints, owners: int) -> sparse.csr_array:
-    """Return the (owners, items) indicator matrix of `owner`. Its product with item rows sums them by owner."""
+    """Return the (owners, items) matrix with a 1 at `[owner[i], i]`. Multiplying by it sums item rows by owner."""
     return count_matrix(owner, np.arange(len(owner)), (owners, len(owner)))
 
 

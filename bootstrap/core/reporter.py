@@ -56,7 +56,7 @@ class Silent(Reporter):
 
 @dataclass
 class UnusedInput:
-    """Warns of entries in the user's tables that a command does not use, and records that for the run's manifest."""
+    """Warns of entries in the user's tables that a command does not use, and keeps the warnings for the manifest."""
 
     warn: Callable[[str], None] = lambda _: None
     strict: bool = False

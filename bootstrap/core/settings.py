@@ -70,7 +70,7 @@ def check_device(device: str) -> None:
 
 @dataclass(frozen=True)
 class CorpusOptions:
-    """How files become documents."""
+    """The options for reading corpus files: what counts as a document, which fields to read, and the encoding."""
 
     documents: str = "auto"
     text_field: str = "text"
@@ -93,7 +93,7 @@ class CorpusOptions:
 
 @dataclass(frozen=True)
 class Settings:
-    """How a run is grown. The manifest stores these; `Overrides` says which of them a later command may change."""
+    """The settings of a bootstrapping run, as its manifest stores them. `Overrides` says which may change later."""
 
     words: tuple[str, ...] = ()
     inventory: str | None = None
@@ -141,7 +141,7 @@ class Settings:
 
     @property
     def prepared_bytes(self) -> float:
-        """The most prepared text to keep between intakes."""
+        """The limit, in bytes, on the preprocessed text that a run keeps between updates; infinite if none is set."""
         return parse_size("max_prepared", self.max_prepared) if self.max_prepared else math.inf
 
     @property
@@ -172,7 +172,7 @@ class Settings:
 
     @staticmethod
     def nested(values: Mapping[str, Any]) -> dict[str, Any]:
-        """Undo `flat`: move the corpus options into a dictionary under the key "corpus"."""
+        """Return a flat mapping of settings with the corpus options moved into a dictionary under the key "corpus"."""
         corpus = {name: value for name, value in values.items() if name in _CORPUS_OPTIONS}
         return {name: value for name, value in values.items() if name not in corpus} | {"corpus": corpus}
 
@@ -184,7 +184,11 @@ class Settings:
 
     @staticmethod
     def for_new_run(overrides: "Overrides") -> "Settings":
-        """Apply overrides to the defaults. With an inventory and no --min-confidence, rows are admitted by rank."""
+        """Return the default settings with the overrides applied.
+
+        With a user's inventory and no --min-confidence, each sense selects its training examples by rank, with
+        `FLOOR_BY_RANK` as the lowest confidence.
+        """
         if overrides.inventory is not None and overrides.min_confidence is None:
             return Settings(min_confidence=FLOOR_BY_RANK, by_rank=True).updated(overrides)
         return Settings().updated(overrides)
@@ -194,7 +198,7 @@ _CORPUS_OPTIONS = {option.name for option in dataclasses.fields(CorpusOptions)}
 
 
 class OnChange(enum.Enum):
-    """What `grow` does when it is given another value for a setting than the run has."""
+    """What the `grow` command does when the user changes a setting of an existing run."""
 
     REFUSE = enum.auto()  # the setting decides what the run's rows mean
     REGROW = enum.auto()  # it begins an intake, which learns again what the change affects
@@ -244,18 +248,18 @@ class Overrides:
     replace_by_id: Free[bool] = None
 
     def given(self) -> dict[str, Any]:
-        """Return the values that were given, by the names of their settings."""
+        """Return the settings that the user specified (those that are not None), keyed by name."""
         return {name: value for name, value in vars(self).items() if value is not None}
 
     def __or__(self, later: "Overrides") -> "Overrides":
         return replace(self, **later.given())
 
     def only(self, *effects: OnChange) -> "Overrides":
-        """Keep the settings whose change has one of these effects."""
+        """Return a copy with only the overrides whose policy for a changed value is one of `effects`."""
         return Overrides(**{name: value for name, value in self.given().items() if ON_CHANGE[name] in effects})
 
     def named_files(self) -> dict[str, list[str]]:
-        """Return the paths that were given for each of the `FILE_SETTINGS`."""
+        """Map each setting that names files, such as `seeds`, to its list of paths, if the user specified any."""
         named = {name: value for name, value in self.given().items() if name in FILE_SETTINGS and value}
         return {name: [value] if isinstance(value, str) else list(value) for name, value in named.items()}
 

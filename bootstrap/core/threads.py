@@ -48,8 +48,8 @@ ONE_BLAS_THREAD = _OneBlasThread()
 def run_in_parallel(one: Callable[[], A], other: Callable[[], B]) -> tuple[A, B]:
     """Run two calls in two threads, and return both results. Neither may change data that the other uses.
 
-    It pays when they release the GIL, as NumPy and the kernels do, and other workers are idle: fitting on the sample,
-    for example, is a single element of its job.
+    It pays when they release the GIL, as NumPy and the kernels do, and other workers are idle: fitting on the corpus
+    sample, for example, is a single element of its Beam job.
     """
 
     def run_other() -> B:

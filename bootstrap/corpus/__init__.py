@@ -1,1 +1,1 @@
-"""Reading a corpus: from the user's paths to batches of documents, and the ledger of what a run has read."""
+"""Reading a corpus: from the user's paths to batches of documents, and the record of which ones a run has read."""

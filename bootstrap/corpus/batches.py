@@ -45,7 +45,7 @@ class ReadTask:
 
     @property
     def name(self) -> str:
-        """A name that all the task's stripes share: a hash of the files' content if that is known, or else a number."""
+        """An id that all workers on this task share: a hash of its files if they are hashed, or else its number."""
         if not all(file.sha256 for file in self.files):
             return f"{self.number:06}"
         content = [(file.sha256, file.source, file.by_line) for file in self.files]
@@ -53,7 +53,7 @@ class ReadTask:
 
     @property
     def receipt(self) -> str:
-        """The name of the marker file that records that this stripe is done."""
+        """The name of the marker file that records that this worker's share of the task is done."""
         return f"{self.name}-{self.stripe}-of-{self.stripes}"
 
 
@@ -103,7 +103,7 @@ class Counts:
             self.warnings.append(str(problem))
 
     def count_left_out(self, file: LeftOut) -> None:
-        """Count the text that was left out of one file on purpose."""
+        """Add one file's deliberately skipped text, such as code or boilerplate, to the totals."""
         self.left_out_files += 1
         self.left_out_characters += file.characters
         self.left_out = _most_left_out([*self.left_out, file])
@@ -121,7 +121,7 @@ class Counts:
 
 
 def plan_tasks(corpus: Sequence[CorpusFile], workers: int = 1) -> list[ReadTask]:
-    """Group files into read tasks. Small files share one, so that arrays are large; a large file gets stripes."""
+    """Group files into read tasks. Small files share one, so that arrays are large; workers share a large file."""
     total = sum(file.characters for file in corpus)
     batch_characters = min(max(total // _MIN_BATCHES, MIN_BATCH_CHARACTERS), MAX_BATCH_CHARACTERS)
     groups: list[list[CorpusFile]] = []
@@ -143,7 +143,10 @@ def plan_tasks(corpus: Sequence[CorpusFile], workers: int = 1) -> list[ReadTask]
 def _task_documents(
     task: ReadTask, options: CorpusOptions, counts: Counts, language: str | None, known: DocumentSet | None
 ) -> Iterator[tuple[CorpusFile, Document]]:
-    """Yield each document of a task with its file. Problems, and files in the wrong language, go into `counts`."""
+    """Yield each (file, document) of a task. Problems, and files that are not in `language`, go into `counts`.
+
+    `known` has the documents that the run read under an earlier release, whose text must be extracted unchanged.
+    """
     unseen = {options.id_field, *options.keep}
     for file in task.files:
         counts.files += 1
@@ -173,11 +176,11 @@ def read_batches(
     language: str | None = None,
     known: DocumentSet | None = None,
 ) -> Iterator[tuple[str, list[Document]]]:
-    """Yield the name and the documents of each batch in the task's stripe. The names sort in the order of the files.
+    """Yield the name and documents of each batch in this worker's share of a task. The names sort in file order.
 
-    The documents of all stripes are counted into `counts`. `wanted` filters documents, and is given the name of the
-    batch that each would be in. A file that does not start in `language` gets a warning. `known` is passed to
-    `read_documents`.
+    The documents of all shares are counted into `counts`. `wanted` filters documents, and is given the name of the
+    batch that each would be in. A file that does not start in `language` gets a warning. `known` has the documents that
+    the run read under an earlier release, whose text must be extracted unchanged.
     """
     pending: list[Document] = []
     size = 0
@@ -204,7 +207,7 @@ def read_batches(
 
 @dataclass
 class NewDocumentFilter:
-    """Picks the documents of a read task that a run does not have yet, and records all of them for its ledger.
+    """Picks the documents of a read task that are new to a run, and lists every document seen in a `Ledger`.
 
     In that ledger, files are numbered within the task, and shards by `batches`.
     """
@@ -220,7 +223,7 @@ class NewDocumentFilter:
         self._columns = [array(code) for code in "qQQQqbqb"]  # one for each field of `Ledger`
 
     def wanted(self, file: CorpusFile, document: Document, batch: str) -> bool:
-        """Record a ledger line for the document, and return whether it is new: not a duplicate, held or forgotten."""
+        """Record the document as seen, and return whether the run has never had it and it is no duplicate."""
         entry = document.entry
         is_new = entry not in self._seen and not contains_hash(self.held, entry) and document not in self.forgotten
         self._seen.add(entry)
@@ -236,5 +239,5 @@ class NewDocumentFilter:
         return [self.task.files[number].sha256 for number in sorted(set(self._columns[0]))]
 
     def ledger(self) -> Ledger:
-        """Return a ledger of all the documents seen so far."""
+        """Return the table of all the documents seen so far, new or not."""
         return Ledger.of(self._columns)

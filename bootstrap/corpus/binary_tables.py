@@ -112,7 +112,7 @@ def _parquet_records(
 
 
 def _workbook_records(file: OpenFile, wanted: Collection[str], report: Report) -> Iterator[Record]:
-    """Yield the rows of every sheet that has a wanted column; or, if none has, of the first sheet."""
+    """Yield the rows of each Excel sheet that has a `wanted` column; or, if none has, those of the first sheet."""
     import openpyxl  # slow to import
 
     with warnings.catch_warnings(action="ignore"):  # of styles that it cannot read
@@ -140,9 +140,10 @@ def binary_records(
     only_wanted: bool = False,
     naming: ClassNaming | None = None,
 ) -> Iterator[Record]:
-    """Yield the numbered rows of a Parquet file or a workbook. `kind` is the result of `binary_format`.
+    """Yield the numbered rows of a Parquet file or an Excel workbook. `kind` is "parquet" or "xlsx".
 
-    With `only_wanted`, Parquet's other columns are skipped, provided that it has the first of the `wanted` ones.
+    `wanted` names the columns of interest. With `only_wanted`, a Parquet file's other columns are skipped, provided
+    that it has the first of them.
     """
     with files.open_file(path) as file:
         try:

@@ -51,7 +51,7 @@ def _declared_encoding(start: bytes) -> str | None:
 
 
 def _detect_encoding(start: bytes) -> str | None:
-    """Detect which of `_CANDIDATES` a file starts in; None if its start is ASCII, or fits none of them."""
+    """Detect a file's encoding from its first bytes; None if they are ASCII, or fit none of `_CANDIDATES`."""
     if start.isascii() and b"\0" not in start[:_SAMPLE]:
         return None
     import chardet  # slow to import
@@ -95,7 +95,7 @@ def _count_line_feeds(block: bytes) -> int:
 
 
 def _decode_blocks(blocks: Iterable[bytes], encoding: str, report: Report) -> Iterator[str]:
-    """Decode blocks, with U+FFFD for invalid bytes. Report the first such byte, the first run of NULs, and damage."""
+    """Decode blocks, with U+FFFD for invalid bytes. Report the first of those, the first NUL run, and corruption."""
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
     has_hole = False
@@ -136,7 +136,10 @@ def _refuse_binary(start: str) -> None:
 
 
 def _decode_file(blocks: Iterator[bytes], encoding: str, is_guessed: bool, report: Report) -> Iterator[str]:
-    """Decode the output of `byte_blocks` into at least one block of text. `is_guessed`: nobody named the encoding."""
+    """Decode a file's byte blocks into at least one block of text. Raises `NotText` if the file is binary.
+
+    `is_guessed` says that the encoding was detected, not named; a guess of Windows-1252 is reported.
+    """
     first = next(blocks)
     start = first[:_START].decode(encoding, "replace")
     _refuse_binary(start)
@@ -184,7 +187,7 @@ class SourceFile:
         return self._blocks
 
     def leave_out(self, reason: str, text: str | int) -> None:
-        """Count a text, or a number of characters, as left out on purpose for this reason."""
+        """Record that a text, or a number of characters, was deliberately skipped for `reason`, such as "metadata"."""
         size = text if isinstance(text, int) else visible_length(text)
         if size > 0:
             self.left_out[reason] += size

@@ -38,7 +38,7 @@ def _is_empty(cell: Any) -> bool:
 
 
 def header_index(start: Sequence[tuple[int, Sequence[Any]]], wanted: Collection[str]) -> int:
-    """Return the index of the header among a table's first numbered rows: the first to name the most wanted columns."""
+    """Return the header's index among a table's first rows: the earliest with the most `wanted` column names."""
     return max(range(len(start)), key=lambda row: len({column_name(cell) for cell in start[row][1]} & set(wanted)))
 
 
@@ -148,7 +148,7 @@ def _parse_rows(lines: Iterator[str], separator: str, columns: int, report: Repo
         return line.split(separator) if columns > 1 else [line]
 
     def warn_once(reading: str) -> None:
-        """Report, once in a file, how ambiguous lines between quotes are read."""
+        """Warn, once per file, of lines between ambiguous quotes. `reading` ends the message: how they were parsed."""
         nonlocal has_warned
         if not has_warned:
             report(number, f"{len(row_lines):,} lines between quotes {reading}", False)

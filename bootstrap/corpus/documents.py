@@ -51,7 +51,7 @@ class Document:
 
     @property
     def entry(self) -> int:
-        """The hash under which a run's ledger lists this document: its `key` combined with its `version`."""
+        """A hash that identifies this version of the document: its text hash `key` XOR its record hash `version`."""
         return self.key ^ self.version
 
 
@@ -110,7 +110,7 @@ def windows(document: Document, more: Iterable[str] = (), breaks: Breaks = BREAK
 
 
 def holds_records(source: str) -> bool:
-    """Return whether the documents from this path are records, not running text. Those with no source count as such."""
+    """Return whether a path's extension implies records (JSON, CSV...), not running text. An empty path counts too."""
     return not source or named_format(source) is not None
 
 
@@ -140,7 +140,10 @@ def _no_hashes() -> Ints:
 
 
 def _nearby_point(points: Ints, ids: pa.Array | Sequence[str]) -> Ints:
-    """For each row id, return the index of a sorted point within `WINDOW` of the unmixed id, or -1."""
+    """Match each hexadecimal label id to its document: return the document's index in `points`, or -1.
+
+    `points` is sorted, and has one id per document with the hash mixing undone. A match lies within `WINDOW` of it.
+    """
     lowest = unmix(from_hex(pa.array(ids, pa.string()))) - np.uint64(WINDOW)
     nearest = np.searchsorted(points, lowest) % len(points)
     return np.where(points[nearest] - lowest <= 2 * WINDOW, nearest, -1)
@@ -150,8 +153,8 @@ def _nearby_point(points: Ints, ids: pa.Array | Sequence[str]) -> Ints:
 class DocumentSet:
     """A set of documents, which can also tell from the id of an output row whether the row came from one of them.
 
-    A row's id is `chain(document.key, token)`. Unmixed, that is a multiple of the key plus the number of the token,
-    so the rows of one document lie less than `WINDOW` apart among 2^64 numbers.
+    A row's id is `hash_pair(document.key, token)`. With `unmix` applied, that is a multiple of the key plus the number
+    of the token, so the rows of one document lie less than `WINDOW` apart among 2^64 numbers.
     """
 
     hashes: Ints = field(default_factory=_no_hashes)  # sorted: each document's `key`, and perhaps its `entry`
@@ -164,27 +167,27 @@ class DocumentSet:
         return bool(self) and (contains_hash(self.hashes, document.key) or contains_hash(self.hashes, document.entry))
 
     def with_hashes(self, more: Sequence[Ints]) -> "DocumentSet":
-        """Return this set extended with the documents that have these keys or entries."""
+        """Return this set extended with the documents that have these hashes (`Document.key` or `Document.entry`)."""
         return DocumentSet(distinct(np.concatenate([self.hashes, *more])), self.rows)
 
     def has_any(self, hashes: Ints) -> bool:
-        """Return whether any of these document keys or entries is in the set."""
+        """Return whether any of these document hashes (`Document.key` or `Document.entry`) is in the set."""
         return bool((find(self.hashes, hashes) >= 0).any())
 
     @cached_property
     def _points(self) -> Ints:
-        """The sorted, unmixed id of one row of each document."""
+        """One output row's id for each document, with the hash mixing undone, sorted for searching."""
         return np.sort(unmix(np.concatenate([hash_pair(self.hashes, 0), self.rows])))
 
     def has_rows(self, ids: pa.Array | Sequence[str]) -> Mask:
-        """Return a mask of the hexadecimal row ids that belong to documents in the set."""
+        """Return a mask of the output rows, given by hexadecimal id, that came from documents in the set."""
         if not (self and len(ids)):
             return np.zeros(len(ids), bool)
         return _nearby_point(self._points, ids) >= 0
 
 
 def documents_of_rows(keys: Ints, ids: Sequence[str]) -> Ints:
-    """For each hexadecimal row id, return the index of its document among these document keys, or -1."""
+    """For each output row's hexadecimal id, return the index in `keys` of its document's hash, or -1."""
     if not len(keys):
         return np.full(len(ids), -1)
     points = unmix(hash_pair(keys, 0))

@@ -56,7 +56,10 @@ _HTML_WITHOUT_PROSE = re.compile(r"\s*<(?:script|style|pre|!--|\?)", re.IGNORECA
 
 
 def _is_windows_1252(block: bytes, as_utf_8: str) -> bool:
-    """Return whether a block is valid Windows-1252, and is invalid UTF-8 wherever it is not ASCII."""
+    """Return whether a block is valid Windows-1252, and has non-ASCII bytes of which none is valid UTF-8.
+
+    `as_utf_8` is the block decoded as UTF-8 with replacement characters.
+    """
     has_no_utf_8 = "\ufffd" in as_utf_8 and as_utf_8.replace("\ufffd", "").isascii()
     return has_no_utf_8 and "\ufffd" not in block.decode(WINDOWS_1252, "replace")
 
@@ -87,7 +90,7 @@ class _EarlierSource(SourceFile):
 
 
 class Format2Reader(FileReader):
-    """Reads a file as the releases of run format 2 did, before `READING` was raised to 2."""
+    """Extracts a file's text exactly as the releases that wrote version 2 of the run format did."""
 
     breaks = SPACED_BREAKS
 
@@ -114,9 +117,9 @@ class Format2Reader(FileReader):
 
 
 class PlainTextReader(Format2Reader):
-    """Reads any text file as plain text.
+    """Reads any text file as plain text, to reproduce the documents of earlier releases.
 
-    Run format 1 did so with markup, and formats 1 and 2 with a rotated file name that they did not recognise.
+    Those of run format 1 read markup so, and those of formats 1 and 2 a file whose log-rotated name they did not know.
     """
 
     def format_of(self, source: SourceFile) -> str | None:
@@ -129,7 +132,7 @@ def _name_of(element: Any) -> str:
 
 
 def _pieces(root: Any, boundary: Callable[[Any], str]) -> Iterator[str]:
-    """Yield the text under `root` in document order, with the result of `boundary` at each tag."""
+    """Yield the text under `root` in document order, with the separator `boundary(element)` in place of each tag."""
     walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
     for event, element in walk:
         mark = boundary(element) if _name_of(element) else ""
@@ -154,7 +157,7 @@ def _prose(root: Any, boundary: Callable[[Any], str]) -> str:
 
 
 def _html_boundary(element: Any) -> str:
-    """Return what an HTML element's tags become: nothing, a space, `_BREAK` or `_LEFT_OUT`."""
+    """Return the text that replaces an HTML element's tags: "", a space, a break, or `_LEFT_OUT` to skip it."""
     name = _name_of(element)
     if name == "sup":  # a footnote's mark would join the word before it
         return "" if (element.text or "").isalpha() else _LEFT_OUT
@@ -177,7 +180,7 @@ def _read_html(source: SourceFile) -> Iterator[Record]:
 
 
 def _xml_boundary(element: Any) -> str:
-    """Return what an XML element's tags become. One with text beside it is part of a sentence, and adds nothing."""
+    """Return the text that replaces an XML element's tags: "" inside a sentence, a space, a break or `_LEFT_OUT`."""
     name = _name_of(element)
     parent = element.getparent()
     if name in _XML_NOT_PROSE:
@@ -210,7 +213,7 @@ def _elements_at_path(root: Any, path: str) -> list[Any]:
 
 
 def _xml_fields(record: Any, field: str) -> dict[str, Any]:
-    """Return a record's attributes, the first text-only element of each name, and its prose."""
+    """Return an XML record's attributes, its first text-only element of each name, and its prose under `field`."""
     leaves = [element for element in record.iterdescendants(etree.Element) if not len(element) and element.text]
     fields = {_name_of(leaf): leaf.text.strip() for leaf in reversed(leaves)}
     fields |= {name.rpartition("}")[2]: value for name, value in record.attrib.items()}

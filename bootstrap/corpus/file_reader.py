@@ -100,7 +100,7 @@ class FileReader:
         return named or ("json" if looks_like_json(source.start) else markup_format(source))
 
     def records_of(self, source: SourceFile, kind: str) -> Iterator[Record]:
-        """Read the records of a file in the format that `format_of` named."""
+        """Read the records of a text file in the format `kind`: json, fasttext, csv, tsv or a markup format."""
         options = self.options
         if kind == "json":
             unwrap = partial(corpus_records, text_field=options.text_field, id_field=options.id_field)
@@ -188,7 +188,7 @@ class FileReader:
             yield from windows(dataclasses.replace(empty, doc_id=str(segment.line)), segment.pieces, self.breaks)
 
     def _whole_document(self, fields: dict[str, Any], text: str) -> Document:
-        """Build the document for a record. If it has an id, its version hashes the id, kept fields and text."""
+        """Build the uncut document for a record. If it has an id, `version` hashes the id, `--keep` fields and text."""
         doc_id = _text_of(fields, self.options.id_field)
         kept = [_text_of(fields, name) for name in self.options.keep]
         if not doc_id or doc_id.isspace():
@@ -254,15 +254,15 @@ class _ParsedLine:
 
 
 def parsed_lines(documents: Iterable[Document], keep: Sequence[str]) -> Iterator[bytes]:
-    """Encode documents as JSON Lines, with the names of their `keep` fields.
+    """Encode documents as JSON Lines, each with the names `keep` of the extra fields that it has values for.
 
-    Unlike the file that they were read from, this copy can be rewritten without some of them.
+    Unlike the file that they were read from, this copy can be rewritten without some of the documents.
     """
     return (msgspec.json.encode(_ParsedLine(document, keep)) + b"\n" for document in documents)
 
 
 def _read_parsed(path: str, keep: Sequence[str], report: Report) -> Iterator[Document]:
-    """Read back the documents that `parsed_lines` encoded, with their values for the fields of `keep`."""
+    """Read documents from sensegrow's own JSON Lines copy of a file, with their values for the fields in `keep`."""
     for text in split_lines(text_blocks(path, "utf-8", report)):
         line = msgspec.json.decode(text, type=_ParsedLine)
         values = dict(zip(line.keep, line.document.kept, strict=True))

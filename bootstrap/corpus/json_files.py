@@ -153,7 +153,7 @@ class _LargeObject:
         self._other_lists = 0  # lists of objects that proved not to be records
 
     def records(self) -> Iterator[Record]:
-        """Yield the records in the object's lists; then what is left of it, if that has records or none were found."""
+        """Yield the records in the object's lists, then the remaining object if it wraps more or no list had any."""
         yield from self._members(self._whole)
         if not self._last_record_end or self._unwrap(self._whole):
             yield self._first_line, self._whole
@@ -224,7 +224,10 @@ def _spread_values(blocks: Iterator[str], report: Report, unwrap: Unwrap | None)
 
 
 def json_records(blocks: Iterator[str], report: Report, unwrap: Unwrap | None = None) -> Iterator[Record]:
-    """Yield each object of a JSON file with its line. With `unwrap`, the records that an object wraps replace it."""
+    """Yield (line number, object) for each object of a JSON file.
+
+    If `unwrap(object)` returns records that are nested in the object, they are yielded in its place.
+    """
     start = next(blocks, "")
     blocks = itertools.chain([start], blocks)
     is_one_long_line = len(start) > FIRST_BLOCK // 4 and "\n" not in start and "\r" not in start

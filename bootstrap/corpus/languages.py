@@ -37,7 +37,7 @@ _WORDS_FOR_NONE = 100
 
 
 def guess_language(texts: Iterable[str]) -> str | None:
-    """Return a language code of `NAMES`, `OTHER` for any other language, or None if the texts are too short to tell."""
+    """Return the texts' language code, `OTHER` for a language that is not in `NAMES`, or None if it is unclear."""
     words = [word for text in texts for word in _WORD.findall(text[:EXCERPT].lower())]
     letters = "".join(words)
     if len(letters) >= _MIN_LETTERS and not letters.isascii() and len(_NOT_LATIN.findall(letters)) > len(letters) / 2:

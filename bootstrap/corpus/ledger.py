@@ -36,7 +36,7 @@ _NO_ENTRIES = np.zeros(0, np.uint64)
 
 
 class Standing(IntEnum):
-    """The status of a line of the ledger. The numbers are stored."""
+    """The status of a document that a run has read: in use, duplicate, replaced or removed. The numbers are stored."""
 
     HELD = 0  # the run uses this document
     COPY = 1  # a duplicate of a held document, or already outdated when it was read
@@ -47,7 +47,7 @@ class Standing(IntEnum):
 
 @dataclass(frozen=True)
 class LedgerInputs:
-    """What the ledger needs to know about a run's input files. Each array has the shape (files,)."""
+    """Hashes of the paths and contents of a run's input files, to track their versions. Each array is (files,)."""
 
     path: Ints  # a hash of the path
     content: Ints  # a hash of the content
@@ -65,9 +65,9 @@ class LedgerInputs:
 
 @dataclass(frozen=True)
 class Ledger:
-    """A table with a line for each window of each document in each file read. Each array has the shape (lines,).
+    """The table of the documents that a run has read, with a line for each window of each document in each file.
 
-    No shard has the same entry twice.
+    Each array has the shape (lines,). No shard has the same `entry` hash twice.
     """
 
     file: Ints  # index into the run's inputs
@@ -81,7 +81,7 @@ class Ledger:
 
     @staticmethod
     def of(columns: Sequence[Sequence[int]]) -> "Ledger":
-        """Build a ledger from one sequence of values for each field."""
+        """Build the table from one sequence of values for each field, in the order of the fields."""
         return Ledger(*(np.array(column, dtype) for column, dtype in zip(columns, _COLUMN_DTYPES, strict=True)))
 
     @staticmethod
@@ -90,7 +90,7 @@ class Ledger:
 
     @staticmethod
     def of_forgotten(hashes: Ints, file: int) -> "Ledger":
-        """Build a ledger that marks the documents with these entries or keys as forgotten, all in one file."""
+        """Build a table that marks the documents with these hashes as removed, all under input number `file`."""
         count = len(hashes)
         zeros = [0] * count
         shards = [NO_SHARD] * count
@@ -99,7 +99,7 @@ class Ledger:
 
     @staticmethod
     def join(parts: Sequence["Ledger"]) -> "Ledger":
-        """Concatenate the lines of any number of ledgers."""
+        """Concatenate any number of tables of read documents into one."""
         columns_by_part = [part._columns() for part in [Ledger.empty(), *parts]]
         return Ledger(*map(np.concatenate, zip(*columns_by_part, strict=True)))
 
@@ -111,20 +111,20 @@ class Ledger:
 
     @cached_property
     def held(self) -> Mask:
-        """A mask of the lines whose documents the run uses."""
+        """A mask of the lines whose documents the run uses: not duplicates, replaced versions or removed ones."""
         return self.standing == Standing.HELD
 
     @cached_property
     def key(self) -> Ints:
-        """Each line's `Document.key`, which stays the same when only a record's other fields change."""
+        """Each line's hash of id and text (`Document.key`), which does not change with a record's other fields."""
         return self.entry ^ self.version
 
     def marked(self, lines: Mask, standing: Standing) -> "Ledger":
-        """Return a copy in which the masked lines have this standing."""
+        """Return a copy in which the lines in the mask `lines` have the status `standing`."""
         return dataclasses.replace(self, standing=np.where(lines, standing, self.standing).astype(np.int8))
 
     def unprepared(self, lines: Mask) -> "Ledger":
-        """Return a copy in which the masked lines have no shard."""
+        """Return a copy in which the lines in the mask `lines` point to no shard of preprocessed text."""
         return dataclasses.replace(self, shard=np.where(lines, NO_SHARD, self.shard).astype(np.int32))
 
     @property
@@ -133,14 +133,15 @@ class Ledger:
         return mix(np.where(self.name > 0, self.name, self.entry))
 
     def is_among(self, hashes: Ints) -> Mask:
-        """Return a mask of the lines whose entry or key is one of `hashes`."""
+        """Return a mask of the lines whose document hash (`entry` or `key`) is one of `hashes`."""
         return np.isin(self.entry, hashes) | np.isin(self.key, hashes)
 
     def with_new(self, new: "Ledger", inputs: LedgerInputs, forgotten: Ints, replace_by_id: bool) -> "Ledger":
-        """Append the lines of newly read files, and decide which are held, which are copies, and what they replace.
+        """Return the table with the lines of newly read files appended, marking duplicates and replaced documents.
 
-        A new line has a shard only if its document was unknown. `forgotten` has entries and keys. A record that its
-        file already had when it was last read does not count as new, even if another has replaced it since.
+        A line of `new` has a shard only if its document was unknown. `forgotten` has the hashes (`entry` and `key`) of
+        the documents that the user removed. A record that its file already had when it was last read does not count as
+        new, even if another has replaced it since.
         """
         seen_here = np.isin(
             hash_pair(new.entry, inputs.previous[new.file]), hash_pair(self.entry, inputs.content[self.file])
@@ -157,13 +158,13 @@ class Ledger:
         return Ledger.join([old, new.marked(~mask_at(held, len(wanted)), Standing.COPY)])
 
     def _last_versions(self, new: "Ledger") -> "Ledger":
-        """Return the last of the `new` lines with each record id, unless that version is already held."""
+        """Return the last line in `new` for each record id, unless the run already uses that version of the record."""
         backwards = new[np.arange(len(new.entry))[::-1]]
         last = backwards[first_occurrence_indices(backwards.name)]
         return last[~np.isin(last.version, self.version[self.held])]
 
     def _new_versions(self, new: "Ledger") -> Ints:
-        """Return the versions in `new` that bring new text. One that differs only in kept fields is a copy."""
+        """Return the version hashes of the records in `new` whose text is new; a change in `--keep` fields is not."""
         first = new[first_occurrence_indices(new.key)]
         return first.version[~np.isin(first.key, self.key[self.held])]
 
@@ -176,7 +177,7 @@ class Ledger:
         return extended & ~np.isin(self.entry, new.entry) & ~np.isin(self.entry, self.entry[~extended])
 
     def _order_by_entry_and_path(self, inputs: LedgerInputs) -> tuple[Ints, Mask]:
-        """Return the order by entry, path and file, and a mask in that order of lines that repeat an entry and path."""
+        """Return the argsort by document, path and file, and a mask in that order of repeated document-path pairs."""
         path = inputs.path[self.file]
         order = np.lexsort((~self.held, self.file, path, self.entry))
         return order, rank_in_run(hash_pair(self.entry, path)[order]) > 0
@@ -196,7 +197,10 @@ class Ledger:
         return marked[~mask_at(order[redundant], len(order))]
 
     def _in_files(self, files: Sequence[int], inputs: LedgerInputs) -> Mask:
-        """Return a mask of the lines whose documents were in any of these files, also where that line was dropped."""
+        """Return a mask of the lines whose documents were in any of the input files with these numbers.
+
+        A line that stands for several rereadings of a path counts for each of them.
+        """
         in_files = np.isin(self.file, files)
         order, _ = self._order_by_entry_and_path(inputs)
         spans = np.flatnonzero(self.standing[order] == Standing.STILL_THERE)
@@ -209,31 +213,34 @@ class Ledger:
         return in_files
 
     def forgetting(self, files: Sequence[int], inputs: LedgerInputs, hashes: Ints) -> "Ledger":
-        """Mark as forgotten every copy of the documents that have these entries or keys, or were in these files."""
+        """Return the table with documents marked as removed: all copies of those with `hashes` or in inputs `files`."""
         hashes = np.concatenate([hashes, self.key[self._in_files(files, inputs)]])
         return self.marked(self.is_among(hashes), Standing.FORGOTTEN)
 
 
 def ledger_part_count(size: int, at_least: int = 1) -> int:
-    """Return the number of parts for a ledger of `size` bytes. It only ever doubles, so that parts split in two."""
+    """Return how many files to split a table of read documents into, given its `size` in bytes.
+
+    The count is `at_least` doubled as often as needed, so that each existing file splits in two.
+    """
     return doubled_until(max(at_least, 1), size / PART_BYTES)
 
 
 def store_index(parts: Sequence[str], folder: str) -> str:
-    """Return the name of the file that stands for a ledger: its only part, or a newly stored JSON list of its parts."""
+    """Return one file name for a table stored in the files `parts`: the only one, or a new JSON index in `folder`."""
     return parts[0] if len(parts) == 1 else bundles.store_file(msgspec.json.encode(parts), folder, LEDGER, "json")
 
 
 @dataclass(frozen=True)
 class StoredLedger:
-    """A ledger in a run's folder. Iterating over it loads one part at a time."""
+    """The table of the documents that a run has read, as files in its folder. Iterating loads one file at a time."""
 
     folder: str
     name: str = ""  # from `store_index`; empty until the run has read some text
 
     @cached_property
     def parts(self) -> list[str]:
-        """The file names of the parts. A line is in the part given by its `spread` modulo their number."""
+        """The names of the table's files. A line is in the file given by its hash `spread` modulo their number."""
         if not self.name.endswith(".json"):
             return [self.name] if self.name else []
         path = files.join(self.folder, self.name)
@@ -247,18 +254,18 @@ class StoredLedger:
         return map(self._load, self.parts)
 
     def part(self, number: int, count: int) -> Ledger:
-        """Load the lines of part `number` of `count`, which must be a multiple of the number of stored parts."""
+        """Load hash partition `number` of `count` from the table. `count` must be a multiple of its number of files."""
         if not self.parts:
             return Ledger.empty()
         lines = self._load(self.parts[number % len(self.parts)])
         return lines if count == len(self.parts) else lines[lines.spread % np.uint64(count) == number]
 
     def held(self) -> Ints:
-        """Return the sorted entries of the documents that the run uses: not copies, replaced or forgotten ones."""
+        """Return the sorted `entry` hashes of the documents in use: not duplicate, replaced or removed ones."""
         return distinct(np.concatenate([_NO_ENTRIES, *(part.entry[part.held] for part in self)]))
 
     def forgotten(self) -> Ints:
-        """Return the entries and the keys of the forgotten documents, sorted together."""
+        """Return the `entry` and `key` hashes of the documents that the user removed from the run, sorted together."""
         hashes: list[Ints] = [_NO_ENTRIES]
         for part in self:
             lines = part[part.standing == Standing.FORGOTTEN]
@@ -266,12 +273,12 @@ class StoredLedger:
         return distinct(np.concatenate(hashes))
 
     def keys(self) -> Ints:
-        """Return the sorted keys of all the documents that the run has read, even if replaced or forgotten since."""
+        """Return the sorted `key` hashes of all documents that the run has read, even if since replaced or removed."""
         return distinct(np.concatenate([_NO_ENTRIES, *(part.key for part in self)]))
 
     @cached_property
     def _held_shards(self) -> tuple[Ints, Ints]:
-        """The sorted entries of the held documents, and their shards with NO_SHARD appended for the index -1."""
+        """The sorted hashes of the documents in use, and their shards with NO_SHARD appended for the index -1."""
         held = [
             (_NO_ENTRIES, np.zeros(0, np.int32)),
             *((part.entry[part.held], part.shard[part.held]) for part in self),
@@ -281,7 +288,7 @@ class StoredLedger:
         return entries, np.append(shard[line], NO_SHARD)
 
     def shards_of(self, entries: Ints) -> tuple[Mask, Ints]:
-        """Return a mask of the document entries that the run holds, and the shard of each (or NO_SHARD)."""
+        """Return a mask of the document hashes `entries` that the run uses, and each one's shard number or NO_SHARD."""
         held, shards = self._held_shards
         index = find(held, entries)
         return index >= 0, shards[index]

@@ -37,7 +37,7 @@ class CorpusFile:
 
     @property
     def location(self) -> str:
-        """The path to read: that of the copy if there is one, or else of the file itself."""
+        """The path to read: that of sensegrow's copy of the file if there is one, or else the original path."""
         return self.copy or self.path
 
     @property
@@ -111,10 +111,10 @@ class _Walker:
     def walk(
         self, source: str, path: str, identity: str, entry: Entry | None, depth: int, is_tagged: bool = False
     ) -> None:
-        """List the files at or under a path. A stream does so at every poll, so a file costs only one system call.
+        """Add the files at or under `path` to the listing, at one system call per file, since `stream` polls often.
 
         `source` is the path as the user would write it, and `identity` its canonical form. `is_tagged` marks the folder
-        that `tag` writes its labels to.
+        that the `tag` command writes its labels to.
         """
         if source.encode(errors="replace").decode() != source:
             return self.listing.warn_skipped(source, "its name is not UTF-8; rename it")

@@ -31,7 +31,7 @@ def too_long(line: int) -> Unreadable:
 
 
 class Harm(Enum):
-    """What a problem with a file costs."""
+    """The severity of a problem with a file: a remark, a skipped file, lost text, or a failure to open it."""
 
     NONE = "a remark"
     SKIPPED = "a file that holds no text"
@@ -70,7 +70,7 @@ def _percent(share: float) -> str:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """How much of one file was left out on purpose because it is not prose. Sizes are counted by `visible_length`."""
+    """How much of one file was deliberately skipped as not being prose, in characters other than white space."""
 
     source: str
     read: int  # characters that were kept

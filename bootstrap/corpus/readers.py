@@ -25,13 +25,16 @@ _MIXED_RELEASES = (
 def _known_keys(
     reader_class: type[FileReader], file: CorpusFile, options: CorpusOptions, known: DocumentSet
 ) -> set[int]:
-    """Return the keys of the `known` documents that this class of reader finds in the file."""
+    """Read a file with `reader_class`, and return the hashes (`key`) of its documents that are in `known`."""
     reader = reader_class(file, dataclasses.replace(options, strict=False), lambda _: None)
     return {document.key for document in reader.documents() if document in known}
 
 
 def _choose_reader(file: CorpusFile, options: CorpusOptions, known: DocumentSet) -> type[FileReader] | None:
-    """Return the current reader, unless an earlier one finds known documents that it misses; None if both miss some."""
+    """Return the reader class that reproduces the file's documents in `known`, preferring the current release's.
+
+    Return None if the current reader and an earlier release's each miss some that the other finds.
+    """
     from .earlier import Format2Reader, PlainTextReader  # imports lxml, which is slow
 
     for earlier in (Format2Reader, PlainTextReader):
@@ -51,10 +54,10 @@ def read_documents(
     count: Callable[[LeftOut], None] = lambda _: None,
     known: DocumentSet | None = None,
 ) -> Iterator[Document]:
-    """Yield a file's documents. Problems go to the callback `tell`; with `options.strict`, a loss is raised.
+    """Yield a file's documents. Problems go to the callback `tell`; with `options.strict`, lost text raises an error.
 
-    `count` is told how much was left out on purpose. `known` has the documents of a run that an earlier release began.
-    If their text were extracted differently now, they would be taken for new, and a forgotten one would come back.
+    `count` is told how much text was skipped on purpose. `known` has the documents of a run that an earlier release
+    began. If their text were extracted differently now, they would be taken for new, and a removed one would come back.
     """
     options = dataclasses.replace(options, documents="line") if file.by_line else options
     reader_class = _choose_reader(file, options, known) if known else FileReader

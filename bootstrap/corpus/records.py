@@ -116,7 +116,10 @@ def _scalar_fields(wrapper: Fields) -> Fields:
 
 
 def _rows_of_columns(wrapper: Fields, column: Any) -> list[Fields]:
-    """Transpose `{"id": [1, 2], "text": ["a", "b"]}`, or pandas' `{"id": {"0": 1}, "text": {"0": "a"}}`, to rows."""
+    """Transpose `{"id": [1, 2], "text": ["a", "b"]}`, or pandas' `{"id": {"0": 1}, "text": {"0": "a"}}`, to rows.
+
+    `column` is one of the values of `wrapper`; those of its type and length are the columns.
+    """
     shaped_alike = (name for name, value in wrapper.items() if type(value) is type(column))
     columns = [name for name in shaped_alike if len(wrapper[name]) == len(column)]
     shared = _scalar_fields(wrapper)

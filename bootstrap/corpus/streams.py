@@ -159,7 +159,7 @@ class Prefix:
 
 
 def hash_prefixes(blocks: Iterable[bytes], lengths: Iterable[int]) -> Iterator[Prefix]:
-    """Yield the digest of each prefix with one of these lengths that the data reaches, shortest first; then of all."""
+    """Yield the SHA-256 of the data's prefix at each of `lengths` that it reaches, ascending, then of all the data."""
     remaining = sorted({length for length in lengths if length}, reverse=True)
     digest = hashlib.sha256()
     offset = 0

@@ -142,7 +142,7 @@ class Row:
 
 @contextlib.contextmanager
 def strict_report(path: str, unit: str) -> Iterator[Report]:
-    """Give a `Report` that raises `InputError` at any lost text, so that a user's file is read whole or not at all.
+    """Yield a problem callback that raises `InputError` at any lost text, so that a file is read whole or not at all.
 
     `unit` is "line" or "row". A missing file, and `Unreadable` inside the block, also become `InputError`.
     """
@@ -166,7 +166,10 @@ def read_text(path: str) -> str:
 
 
 def read_cells(path: str, wanted: Collection[str]) -> list[tuple[int, list[str]]]:
-    """Read the numbered, non-blank rows of a CSV file that will be written back, with its title and unnamed cells."""
+    """Return the numbered, non-blank rows of a CSV file, with any title rows and unnamed cells, for rewriting it.
+
+    `wanted` has the expected column names, by which the separator is detected.
+    """
     with strict_report(path, "row") as report:
         rows = delimited_rows(split_lines(text_blocks(path, None, report)), wanted, False, report)
         filled = [(number, cells) for number, cells in rows if "".join(cells).strip()]
@@ -185,7 +188,7 @@ def _json_rows(blocks: Iterator[str], report: Report) -> Iterator[Record]:
 
 
 def _read_records(path: str, labels: Collection[str]) -> Iterator[Record]:
-    """Yield the records of a table in any supported format."""
+    """Yield the numbered records of a table in any supported format. `labels` are the model's class names, if any."""
     with strict_report(path, "row") as report:
         kind = binary_format(path)
         if kind:
@@ -267,9 +270,10 @@ def _report_unread_columns(path: str, rows: list[Row], columns: Columns, unused:
 def read_table(
     path: str, columns: Columns | None = None, unused: UnusedInput | None = None, labels: Collection[str] = ()
 ) -> list[Row]:
-    """Read the non-empty rows of a table file, or of a folder of Parquet shards. Whatever is not read goes to `unused`.
+    """Read the non-empty rows of a table file, or of a folder of Parquet shards, reporting unread data to `unused`.
 
-    `labels` are those of the model that the table is for, if there is one: see `ClassNaming`.
+    `labels` are the classes of the model that the table is for, if there is one. They decide whether a Hugging Face
+    `ClassLabel` is read as its name or its number.
     """
     unused = unused or UnusedInput()
     paths = _parquet_shards(path, unused) if files.is_folder(path) else [path]

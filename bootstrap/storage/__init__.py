@@ -1,1 +1,1 @@
-"""Access to local files and object stores: bundles of arrays, table parts, file ownership and locks."""
+"""Access to local files and object stores: stored arrays and tables, recognising sensegrow's own files, and locks."""

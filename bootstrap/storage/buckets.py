@@ -1,4 +1,4 @@
-"""Buckets of S3 and Google Cloud Storage as stores, configured by environment variables."""
+"""File access for Amazon S3 and Google Cloud Storage buckets, configured by environment variables."""
 
 import contextlib
 import errno
@@ -143,7 +143,7 @@ class GoogleObjectStore(ObjectStore):
         return dict(sorted(children.items()))
 
     def open(self, path: str) -> pa.NativeFile:
-        """Open an object, unless it is marked as gzip.
+        """Open an object for reading. Raise `OSError` if it is marked as gzip.
 
         Google decompresses such an object but reports its compressed size, so its end would be lost.
         """

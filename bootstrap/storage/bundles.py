@@ -72,7 +72,7 @@ def _build(kind: Any, leaves: dict[str, Any], prefix: str = "") -> Any:
 
 
 def load(kind: type[T], path: str) -> T:
-    """Read a dataclass of type `kind` from a bundle file. Raise `DamageError` if the file is missing or damaged."""
+    """Read a dataclass of type `kind` from its Arrow file. Raise `DamageError` if the file is missing or damaged."""
     read = _read_cached if _IMMUTABLE_REMOTE_FILE.fullmatch(path) else files.read
     with files.reporting_damage(path):
         batch = pa.ipc.open_file(read(path)).get_batch(0)
@@ -85,7 +85,7 @@ def load(kind: type[T], path: str) -> T:
 
 
 def compressed(path: str) -> pa.Buffer:
-    """Return a bundle file's content compressed with zstd. `load` can read that, but cannot memory-map it."""
+    """Return a stored dataclass's Arrow file compressed with zstd, a form that can be loaded but not memory-mapped."""
     with files.reporting_damage(path):
         batch = pa.ipc.open_file(files.read(path)).get_batch(0)
     sink = pa.BufferOutputStream()
@@ -117,5 +117,5 @@ def store_file(content: bytes | pa.Buffer, folder: str, stem: str, ending: str) 
 
 
 def store(value: Any, folder: str, stem: str) -> str:
-    """Write a dataclass to a folder as a bundle file that is named by its content's hash, and return the name."""
+    """Write a dataclass of arrays to a folder as an Arrow file named by its content's hash, and return the name."""
     return store_file(encode(value), folder, stem, "arrow")

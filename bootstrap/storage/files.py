@@ -68,9 +68,9 @@ def is_folder(path: str) -> bool:
 
 
 def entries(folder: str) -> dict[str, Entry | None]:
-    """Map the sorted names in a folder to their entries, or to None where the listing does not include those.
+    """Map the sorted names in a folder to their metadata, or to None where the listing does not include it.
 
-    An object store's listing includes them, which saves a request for each file.
+    An object store's listing includes it, which saves a request for each file.
     """
     return retried("list", folder, lambda: _store_of(folder).entries(absolute(folder)))
 
@@ -94,7 +94,7 @@ def _map_in_threads(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T
 
 
 def map_paths(act: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
-    """Apply `act` to each path lazily and in order, using threads if any is remote. The first error ends it."""
+    """Yield `act(path)` for each path, lazily and in order, with threads if any is remote. Stop at the first error."""
     return map(act, paths) if all(map(is_local, paths)) else _map_in_threads(act, paths)
 
 
@@ -201,7 +201,7 @@ def create(path: str) -> Iterator[pa.NativeFile]:
 
 
 def link_or_copy(source: str, target: str) -> None:
-    """Copy a file that never changes: by a hard link or within the store where possible."""
+    """Copy a file that never changes, as a hard link or a server-side copy where possible."""
     store = _store_of(source)
     if store is _store_of(target):
         retried("write", target, lambda: store.copy(absolute(source), absolute(target)))

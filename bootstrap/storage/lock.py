@@ -173,7 +173,7 @@ def _keep_renewing(lease: _Lease, ended: threading.Event) -> None:
 
 @contextlib.contextmanager
 def inherit_lease(folder: str, name: str) -> Iterator[None]:
-    """Within the block, commit to the folder under the lease `name`, which this process or its parent renews."""
+    """Within the block, use the folder's existing write lease `name`, which this process or its parent renews."""
     _LEASES[folder] = _Lease(folder, name)
     try:
         yield
@@ -211,7 +211,7 @@ def raise_if_lease_lost() -> None:
 
 
 def confirm_lease(folder: str) -> None:
-    """Renew the folder's lease, if it has one, and raise if it is lost. Call this just before a commit."""
+    """Renew the folder's write lease, if it has one, and raise if it is lost. Call this just before a commit."""
     lease = _LEASES.get(folder)
     if lease:
         lease.renew()

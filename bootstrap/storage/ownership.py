@@ -58,12 +58,12 @@ def is_report(path: str) -> bool:
 
 
 def clear(folder: str, is_ours: Callable[[str], object] = is_scratch) -> None:
-    """Delete partial files and those whose paths satisfy `is_ours`, at any depth, and then the empty folders."""
+    """Delete half-written files and those whose paths satisfy `is_ours`, at any depth, and then the empty folders."""
     files.clear(folder, lambda path: is_partial(path) or bool(is_ours(path)))
 
 
 def remove_ours(folder: str, is_ours: Callable[[str], object]) -> None:
-    """Delete partial files and those whose names satisfy `is_ours`, directly in a folder."""
+    """Delete half-written files and those whose names satisfy `is_ours`, directly in a folder."""
     paths = [files.join(folder, name) for name in files.names(folder) if is_partial(name) or is_ours(name)]
     list(files.map_paths(files.remove, paths))
 
@@ -71,7 +71,7 @@ def remove_ours(folder: str, is_ours: Callable[[str], object]) -> None:
 def sweep_models(folder: str, used: Collection[str], recorded: Collection[str] = ()) -> None:
     """Delete a folder's model files, except those named in `used`.
 
-    A file is a model file if a manifest has `recorded` it, or else if its name has the hash of its content.
+    A model file is one in `recorded`, the names that a manifest listed, or one whose name has the hash of its content.
     """
     remove_ours(
         folder, lambda name: name not in used and (name in recorded or is_named_by_content(files.join(folder, name)))
@@ -79,7 +79,7 @@ def sweep_models(folder: str, used: Collection[str], recorded: Collection[str] =
 
 
 def is_run_or_model(folder: str, names: Collection[str]) -> bool:
-    """Return whether a folder, which holds `names`, is a run or a model of any task, finished or not."""
+    """Return whether a folder is a sensegrow run or model, finished or not. `names` is the folder's listing."""
     if "manifest.json" in names and _MANIFEST.match(_first_bytes(files.join(folder, "manifest.json"))):
         return True
     return WORK in names and any(name.startswith(CLAIM_PREFIX) for name in files.names(files.join(folder, WORK)))
@@ -91,5 +91,5 @@ def is_signed_by_tag(folder: str) -> bool:
 
 
 def has_tagged(folder: str, names: Collection[str]) -> bool:
-    """Return whether the `tag` command wrote, or is writing, the `labels/` of a folder that holds `names`."""
+    """Return whether the `tag` command wrote, or is writing, a folder's `labels/`. `names` is the folder's listing."""
     return LABELS in names and (WORK in names or (SUCCESS in names and is_signed_by_tag(folder)))

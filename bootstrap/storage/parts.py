@@ -36,7 +36,7 @@ class TablePart:
     size: int = _WHOLE
 
     def read(self, columns: Sequence[str] = ()) -> pa.Table:
-        """Read the part's rows, with only `columns` if any are given. A byte range takes one request."""
+        """Read the referenced rows, with only `columns` if any are given. A byte range takes one request."""
 
         def parse(file: pa.NativeFile) -> pa.Table:
             return pa.ipc.open_file(file, options=_read_options(columns, pa.ipc.open_file(file).schema)).read_all()
@@ -52,7 +52,7 @@ def _parse_stream(content: pa.Buffer, columns: Sequence[str]) -> pa.Table:
 
 
 def write_parts(table: pa.Table, keys: Ints, path: str) -> list[tuple[int, TablePart]]:
-    """Write a table to one file as a part for each distinct key, and return the (key, part) pairs in key order."""
+    """Write a table to one file, split by each row's key, and return (key, reference to its rows) in key order."""
     order = np.argsort(keys, kind="stable")
     parts = []
     with files.create(path) as stream:
@@ -65,24 +65,24 @@ def write_parts(table: pa.Table, keys: Ints, path: str) -> list[tuple[int, Table
 
 
 def write_whole(table: pa.Table, path: str) -> TablePart:
-    """Write a table as a one-part Arrow file, which can be read given only its path."""
+    """Write a table as one Arrow file, which can be read given only its path, and return a reference to it."""
     with files.create(path) as stream, pa.ipc.new_file(stream, table.schema, options=_WRITE_OPTIONS) as writer:
         writer.write_table(table.combine_chunks())
     return TablePart(path)
 
 
 def list_whole_parts(folder: str) -> list[TablePart]:
-    """Return a part for each scratch file in a folder. All of them must come from `write_whole`."""
+    """Return a table reference for each temporary file in a folder. Each must be a whole Arrow file."""
     return list(map(TablePart, ownership.scratch_files(folder)))
 
 
 def read_parts(parts: Iterable[TablePart], columns: Sequence[str] = ()) -> Iterator[pa.Table]:
-    """Yield each part's table in sorted order of the parts, whatever order Beam delivered them in."""
+    """Yield each referenced table, in order of path and offset, whatever order Beam delivered them in."""
     return (part.read(columns) for part in sorted(parts))
 
 
 def read_together(parts: Sequence[TablePart], columns: Sequence[str] = ()) -> pa.Table:
-    """Read parts of a single file from `write_parts` in one request, and concatenate them in file order."""
+    """Read tables that are byte ranges of a single file in one request, and concatenate them in file order."""
     with files.reporting_damage(parts[0].path):
         content = files.read(parts[0].path)
         return pa.concat_tables(_parse_stream(content.slice(part.start, part.size), columns) for part in sorted(parts))
@@ -128,7 +128,10 @@ class StoredList(Sequence[T]):
 
 
 def stored_list(items: Sequence[T], kind: Any, folder: str) -> Sequence[T]:
-    """Return the items as a sequence that is small to pickle: unless they are few, they go to a scratch file."""
+    """Return the items as a sequence that is small to pickle: unless few, they go to a temporary file in `folder`.
+
+    `kind` is the type of the items, for decoding them.
+    """
     content = msgspec.json.encode(list(items))
     if len(content) <= _MAX_INLINE_BYTES:
         return items

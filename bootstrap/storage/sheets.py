@@ -34,12 +34,15 @@ def _is_escaped(cell: object) -> bool:
 
 
 def unescape_cell(cell: Any) -> Any:
-    """Remove the apostrophe that `csv_bytes` put before a formula. Call it once: each call removes another."""
+    """Remove the apostrophe that escapes a spreadsheet formula in a cell. Call it once: each call removes another."""
     return cell[1:] if _is_escaped(cell) else cell
 
 
 def unescape_record(record: Mapping[str, Any]) -> dict[str, Any]:
-    """Unescape a CSV row's column names and cells. If `text` was escaped, move `start` and `end` back by one."""
+    """Remove the apostrophes that escape spreadsheet formulas from a CSV row's column names and cells.
+
+    If the `text` cell was escaped, the character offsets `start` and `end` move back by one.
+    """
     unescaped = {unescape_cell(name): unescape_cell(cell) for name, cell in record.items()}
     if not any(name.lower() == "text" and _is_escaped(cell) for name, cell in record.items()):
         return unescaped

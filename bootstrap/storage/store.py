@@ -40,7 +40,7 @@ class Store(Protocol):
     def entry(self, path: str) -> Entry: ...
 
     def entries(self, folder: str) -> dict[str, Entry | None]:
-        """Map a folder's sorted names to their entries, or to None if the listing lacks those. Empty if missing."""
+        """Map a folder's sorted names to their metadata, or to None if the listing lacks it. Empty if no folder."""
 
     def open(self, path: str) -> pa.NativeFile: ...
 
@@ -53,7 +53,7 @@ class Store(Protocol):
         """Write a file atomically: any earlier file stays until the new one is complete and flushed."""
 
     def copy(self, source: str, target: str) -> None:
-        """Copy a file that never changes within this store, as atomically as `write`."""
+        """Copy a file that never changes to another path in this store, atomically."""
 
     def remove(self, path: str) -> None:
         """Delete a file if it exists. Never delete a folder."""

@@ -20,7 +20,7 @@ _step = partial(without_refcounts, forceinline=True)
 
 
 class Options(NamedTuple):
-    """The candidate readings ("options") of each kind of token, as a ragged array."""
+    """The candidate hidden states ("options") of each token type, with their emission weights, as a ragged array."""
 
     offsets: Ints  # (kinds + 1,)
     state: Ints  # (options,) the hidden state
@@ -92,7 +92,7 @@ def _forward_pass(first: int, stop: int, trellis: _Trellis, options: Options, ch
 def _backward_pass(
     first: int, stop: int, trellis: _Trellis, options: Options, chain: Chain, weight: Floats, out: ChainResult
 ) -> None:
-    """Go back from `stop` to `first`, writing the options' posteriors and adding any expected trigram counts."""
+    """Run the backward pass from `stop` to `first`, writing posteriors and any expected trigram counts to `out`."""
     states = U(len(chain.is_verb))
     state = options.state
     forward = trellis.forward
@@ -155,7 +155,10 @@ def _fill_posteriors(
 
 @_step
 def _choose_options(positions: int, trellis: _Trellis, options: Options, chain: Chain, out: ChainResult) -> float:
-    """Give each token the likeliest option of its likeliest meaning. Return the expected number of verbs."""
+    """Choose each token's best candidate tag in `out`, and return the sentence's expected number of verbs.
+
+    Candidates with equal `options.meaning` pool their posteriors, and the likeliest one of the likeliest pool wins.
+    """
     verbs = 0.0
     for at in range(2, positions - 2):
         token = U(trellis.token[at])
@@ -186,7 +189,7 @@ def _choose_options(positions: int, trellis: _Trellis, options: Options, chain: 
 def _decode_sentences(
     sentences: Ints, kind: Ints, trellis: _Trellis, options: Options, boosted: Floats, chain: Chain, out: ChainResult
 ) -> None:
-    """Decode each sentence, and again with the `boosted` weights if it should have a verb and seems to have none."""
+    """Tag each sentence into `out`; retry with the `boosted` emission weights if an expected verb seems missing."""
     filled = 0
     for sentence in range(len(sentences) - 1):
         position = 2
@@ -213,9 +216,10 @@ def _decode_sentences(
 
 
 def forward_backward(sentences: Ints, kind: Ints, options: Options, chain: Chain, out: ChainResult) -> None:
-    """Fill `out` with the posterior probabilities of each token's options, and with the best option.
+    """Fill `out` with the posteriors of each token's candidate hidden states ("options"), and with the best option.
 
-    `sentences` has the token offsets of the sentences, and `kind` each token's row of `options`. Option 0 is `EDGE`.
+    `sentences` has the token offsets of the sentences, and `kind` each token's row of `options`. Option 0 is `EDGE`,
+    the padding around a sentence.
     """
     positions = int(np.diff(sentences).max(initial=0)) + 4
     trellis = _Trellis(

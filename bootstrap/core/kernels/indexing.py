@@ -82,9 +82,10 @@ def mark_used(index: Ints, size: int) -> Mask:
 
 
 def padded(values: Array, part: Ints, parts: int, gap: int, fill: int = 0) -> Array:
-    """Return the values with `gap` copies of `fill` before, between and after their parts, such as sentences.
+    """Return the values with `gap` copies of `fill` before, between and after their segments, such as sentences.
 
-    `part` is the sorted part number of each value. A step of up to `gap` from a value then never reaches another part.
+    `part` has each value's segment number, sorted, and `parts` is the number of segments. A step of up to `gap` from a
+    value then never reaches another segment.
     """
     bits = _as_unsigned(values)
     out = np.full(len(values) + gap * (parts + 1), fill, values.dtype)

@@ -1,4 +1,4 @@
-"""Kernels for scoring: weighted sums of word vectors, the steps of a ragged softmax, and the document's vote.
+"""Kernels for scoring: weighted sums of word vectors, the steps of a ragged softmax, and one sense per discourse.
 
 Scores are a ragged array with a row per occurrence: row `i` is `scores[starts[i]:starts[i + 1]]`.
 """

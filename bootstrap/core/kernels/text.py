@@ -1,4 +1,4 @@
-"""Kernels over tokens: cut and number them, weigh their readings, pool a sentence's votes, and match phrases."""
+"""Kernels over tokens: cut and number them, weigh their candidate tags, combine sense votes, and match phrases."""
 
 from typing import Any, NamedTuple
 
@@ -46,9 +46,10 @@ def _load_bytes(data: Ints, start: int, count: int) -> int:
 def _number_until_full(
     text: tuple[Ints, ...], types: tuple[Ints, ...], slots: Ints, bits: int, done: int, count: int
 ) -> Any:
-    """Rehash the `count` known types into the empty table `slots`, then number the tokens from `done` onwards.
+    """Assign type ids to the tokens from index `done` on, until the hash table `slots` is a quarter full.
 
-    Stop when the table is a quarter full. Return the new `done` and `count`.
+    The table starts empty, with `2**bits` slots; the `count` types seen so far are rehashed into it first. Return the
+    numbers of tokens done and of types seen.
     """
     data, starts, ends, kind = text
     first, keys = types
@@ -95,7 +96,7 @@ def _number_until_full(
 
 
 def number_tokens(data: Ints, starts: Ints, ends: Ints, kind: Ints) -> Ints:
-    """Fill `kind` with each token's type, numbered in order of first appearance. Return each type's first token.
+    """Fill `kind` with each token's type id, in order of first appearance. Return the index of each type's first token.
 
     Token `i` is the bytes `data[starts[i]:ends[i]]`.
     """
@@ -113,10 +114,10 @@ def number_tokens(data: Ints, starts: Ints, ends: Ints, kind: Ints) -> Ints:
 
 @compiled
 def agreed_senses(vote_sentence: Ints, sense: Ints, sense_group: Ints, sentence: Ints, group: Ints, out: Ints) -> None:
-    """Set `out` to the sense on which all votes for each occurrence's group in its sentence agree, or to -1.
+    """Set `out` to the sense on which all votes for each occurrence's word in its sentence agree, or else to -1.
 
-    `vote_sentence` and `sense` are per vote, and `sentence` and `group` per occurrence; both are sorted by sentence.
-    `sense_group` maps each sense to its group, and is sorted too.
+    `vote_sentence` and `sense` are per vote, and `sentence` and `group` per occurrence; both are sorted by sentence. A
+    group is a lemma with its part of speech. `sense_group` maps each sense to its group, and is sorted too.
     """
     last_sentence = np.full(sense_group[-1] + 1, -1, np.int32)
     agreed = np.empty(sense_group[-1] + 1, np.int32)
@@ -134,9 +135,10 @@ def agreed_senses(vote_sentence: Ints, sense: Ints, sense_group: Ints, sentence:
 
 @compiled
 def weigh_readings(form: Ints, classes: Ints, tags: Ints, prior: Floats, lift: Floats, out: Floats) -> None:
-    """Set `out`, of shape (tokens, readings), to each reading's prior times the lift that each context cue gives it.
+    """Score each token's candidate parts of speech ("readings"): the prior times a factor from each context cue.
 
-    `tags` and `prior` are (forms, readings), `classes` is (cues, tokens), and `lift` is (cues, classes, tags).
+    `out` is (tokens, readings), and `form` has each token's word form. `tags` and `prior` are (forms, readings), each
+    cue's value `classes` is (cues, tokens), and the factors `lift` are (cues, classes, tags).
     """
     for token in range(len(out)):
         for reading in range(out.shape[1]):
@@ -149,9 +151,9 @@ def weigh_readings(form: Ints, classes: Ints, tags: Ints, prior: Floats, lift: F
 
 @compiled
 def keep_token_spans(edges: Ints, kind: Ints, starts: Ints, ends: Ints) -> int:
-    """Write to `starts` and `ends` each span between consecutive edges whose first byte has a non-zero `kind`.
+    """Write the spans that are tokens to `starts` and `ends`, and return their number.
 
-    Return the number of those spans.
+    A span lies between consecutive byte offsets in `edges`. It is a token if `kind` is non-zero at its first byte.
     """
     count = U(0)
     for at in range(len(edges) - 1):

@@ -26,7 +26,7 @@ def frequent_features(ordered: Ints, min_count: int) -> tuple[Ints, Ints]:
 
 @compiled
 def build_csr_indices(features: Ints, kept: Ints, slots: Ints) -> tuple[Ints, Ints, Ints]:
-    """Index a (rows, templates) array of feature ids as a CSR matrix with one column per `kept` feature.
+    """Build the CSR indices for a (rows, templates) array of feature ids, with a column for each id in `kept`.
 
     Return the row offsets, and for each cell its column and its index in the flattened `features`. `slots` is scratch
     space with an element per possible feature id. It must be all zeros, and is left so.

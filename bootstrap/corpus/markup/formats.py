@@ -56,5 +56,5 @@ def markup_format(source: SourceFile) -> str | None:
 
 
 def markup_reader(name: str) -> Callable[[SourceFile], Iterator[Record]]:
-    """Import and return the `read` function of a format that `markup_format` named."""
+    """Import the module for the markup format `name`, such as "html", and return its `read` function."""
     return importlib.import_module(f"{__package__}.{name}").read

@@ -114,7 +114,10 @@ class _PageCleaner:
                 element.text = "\n".join(map(single_spaced, _BLANK_LINE.split(element.text)))
 
     def remove_boilerplate(self, unclosed: set[str]) -> None:
-        """Empty navigation, footers, hidden elements and cookie notices, unless they hold the main content."""
+        """Empty navigation, footers, hidden elements and cookie notices, unless they hold the main content.
+
+        `unclosed` names the tags that the page never closes; navigation with those tags is spared.
+        """
         closed = [name for name in _NAVIGATION if name not in unclosed]
         for element in self._select(", ".join([*closed, "body [hidden]", _COOKIE_NOTICES])):
             is_notice = element.tag == "div" and not element.hasattr("hidden")
@@ -176,7 +179,7 @@ def _prose(tree: Any, unclosed: set[str], source: SourceFile) -> str:
 def _is_too_deep(tree: Any) -> bool:
     """Return whether a page is nested too deeply to extract, which takes time quadratic in the depth.
 
-    The test of the smaller depth is faster, and settles most pages.
+    A smaller depth than the limit is tested first, which is faster and settles most pages.
     """
     depths = (_USUAL_DEPTH, limits.HTML_NESTING)
     return all(tree.document.query_selector("* > " * depth + "*") for depth in depths)

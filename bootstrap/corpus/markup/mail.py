@@ -83,7 +83,10 @@ class _BodyReader:
         return bool(losses)
 
     def _choose_alternative(self, versions: list[Message]) -> list[str]:
-        """Return the texts of the plain alternative; or, if it is very short, of the first long one or the longest."""
+        """Return the texts of one version of a multipart/alternative body, preferring plain text.
+
+        If the plain text is very short, take the first version that is long enough, or else the longest.
+        """
         plain_first = sorted(versions, key=lambda version: version.get_content_type() != "text/plain")
         longest: list[str] = []
         for version in plain_first:

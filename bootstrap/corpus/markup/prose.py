@@ -23,7 +23,7 @@ def single_spaced(text: str) -> str:
 
 
 def reads_as_prose(text: str, min_words: int) -> bool:
-    """Return whether a text looks like prose: two words or more with a final stop, or at least `min_words`."""
+    """Return whether a text looks like prose: two words or more with a final stop, or at least `min_words` words."""
     words = sum(word.isalpha() for word in text.split(maxsplit=_WORDS_LOOKED_AT))
     if words >= min_words or (words and " " in text and _SENTENCE_END.search(text[-8:])):
         return True

@@ -109,7 +109,10 @@ class _XmlReader:
         return is_listed or _has_only_fields(element)
 
     def _records_in(self, parent: Element, is_growing: bool, is_in_document: bool) -> Iterator[Element]:
-        """Yield the complete records under an element. A child with text beside it is inline, and never a record."""
+        """Yield the fully parsed records under `parent`. A child with text beside it is inline, and never a record.
+
+        `is_growing` says that `parent` is still being parsed, and `is_in_document` that an ancestor has an id.
+        """
         is_in_document = is_in_document or self._has_id(parent)
         children = list(parent)
         tags = Counter(child.tag for child in children)
@@ -131,13 +134,16 @@ class _XmlReader:
                 yield from self._records_in(child, may_grow, is_in_document)
 
     def _is_wrapper(self, growing: Element, repeats: bool) -> bool:
-        """Return whether to look for records inside an incomplete element, which may yet prove to be one itself."""
+        """Return whether to look for records inside a partly parsed element, which may yet prove to be a record itself.
+
+        `repeats` says that a sibling has the same tag.
+        """
         if self._schema is not None or self._record_tags.get(growing) or self._tree.is_broken:
             return True
         return self._tree.pending_characters >= _LONG_WAIT or (not repeats and growing in self._record_tags)
 
     def _add_prose(self, element: Element, paragraphs: Paragraphs) -> None:
-        """Add the text of an element that `--text-field` or the schema selects; all of it, if neither selects any."""
+        """Add to `paragraphs` the text in `element` that `--text-field` or the schema selects, or else all of it."""
         if self._options.text_field != PROSE:
             for part in find_by_path(element, self._options.text_field):
                 if isinstance(part, str):
@@ -170,14 +176,14 @@ class _XmlReader:
         return fields | {self._options.id_field: doc_id}
 
     def _with_text(self, record: Element, fields: dict[str, Any], texts: list[str]) -> dict[str, Any]:
-        """Add the text to a record's fields. If it lacks `--text-field`, return only the names to choose among."""
+        """Return `fields` plus the joined `texts`; or, if the record lacks `--text-field`, only its field names."""
         field = self._options.text_field
         if texts or field == PROSE or next(find_by_path(record, field), None) is not None:
             return fields | {field: "\n\n".join(texts)}
         return dict.fromkeys(field_names(record))
 
     def _main_element(self) -> Element:
-        """Return the element that the text outside the records belongs to: the root, or a wrapped one with an id."""
+        """Return the element that identifies the text outside records: a dominant one with an id, or else the root."""
         element = self._tree.root
         while not self._has_id(element):
             children = list(element.iterchildren(etree.Element))
@@ -224,7 +230,7 @@ class _XmlReader:
             self._set_aside_rest()
 
     def rest(self) -> Iterator[Record]:
-        """Yield the text outside all records as one more record, if there is any or the file has no others."""
+        """Yield the text outside all records as one more record, if there is such text or the file has no records."""
         root = self._tree.root
         has_records = self._rest_fields is not None
         fields = self._fields(self._main_element()) if self._rest_fields is None else self._rest_fields

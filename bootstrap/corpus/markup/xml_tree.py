@@ -27,7 +27,7 @@ def plain_name(tag: Any) -> str:
 
 
 def _root_tag(start: str) -> str | None:
-    """Return the root element's tag, if it is in `start`. A parser that reports only that tag is much faster."""
+    """Return the root's tag if it is in the file's `start`, or None. A parser that reports only it is much faster."""
     parser = etree.XMLPullParser(["start"], recover=True, **_SAFE_OPTIONS)
     parser.feed(start[:4096].encode())
     return next((element.tag for _, element in parser.read_events()), None)
@@ -48,7 +48,7 @@ class GrowingTree:
             raise Unreadable(f"{problem}, and the rest of it is not read; flatten it")
 
     def grow(self, blocks: Iterator[str]) -> Iterator[None]:
-        """Parse blocks of text, and yield whenever enough is new to look at; last at the end, or at a syntax error."""
+        """Parse blocks of XML into the tree, yielding after each sizeable stretch, and at the end or a syntax error."""
         start = next(blocks, "").lstrip()
         tag = _root_tag(start)
         parser = etree.XMLPullParser(["start"], tag=tag, remove_comments=True, remove_pis=True, **_SAFE_OPTIONS)
@@ -80,7 +80,7 @@ class GrowingTree:
                 raise too_long(self._pending_line())
 
     def _pending_line(self) -> int:
-        """Return the line on which the root's last child starts, or else the root."""
+        """Return the line number of the root's last child, or of the root if it has none, for error messages."""
         if self.root is None:
             return 1
         return (self.root[-1] if len(self.root) else self.root).sourceline

@@ -27,7 +27,7 @@ _ADVERB_BEFORE_AMOUNT = 0.9  # a probability; cf. "a talk about 3 books". Set by
 
 @dataclass(frozen=True)
 class Frames:
-    """The log odds that a verb's subject and complement give each of its senses. Empty if the wordnet has no frames."""
+    """The log odds of each verb sense given the verb's subject and complement. Empty if the wordnet has no frames."""
 
     kind: Ints | None = None  # (WordNet's senses,) the sense's group: those with the same frames and supersense
     log_odds: Floats | None = None  # (values of `verb_frames`, groups)
@@ -35,7 +35,7 @@ class Frames:
 
 @dataclass(frozen=True)
 class WordStatistics:
-    """The models of the language that are fitted before any sense is. They are stored and replaced together."""
+    """The sense-independent models of a language, such as its tagger and word vectors, stored and replaced together."""
 
     pos: PosModel
     vectors: WordVectors
@@ -72,9 +72,9 @@ class Analysis:
         return read_chain(self.written, model)
 
     def _rescore_noun_rivals(self, words: TaggedWords) -> tuple[Ints, Floats]:
-        """Find the tokens that may be either of two nouns, and reweight the two by their similarity to the context.
+        """Choose by context between two nouns that share a form, such as "damages" and the plural of "damage".
 
-        Return the token indices and their (tokens, 2) probabilities.
+        Return the indices of the tokens that may be either noun, and their reweighted (tokens, 2) probabilities.
         """
         written = self.written
         reader = self.reader
@@ -104,7 +104,7 @@ class Analysis:
 
     @cached_property
     def words(self) -> TaggedWords:
-        """Each token's most likely entry and part of speech, ignoring multiword expressions."""
+        """Each token's most likely wordnet entry (lemma and part of speech), ignoring multiword expressions."""
         words = self.readings.words()
         form = self.written.form
         if len(self.statistics.rivals.entries):
@@ -131,7 +131,7 @@ class Analysis:
 
     @cached_property
     def units(self) -> Spans:
-        """The words and multiword expressions, in text order and without overlaps. A span's value is its entry."""
+        """The disjoint spans of words and multiword expressions, in text order. Each value is a wordnet entry."""
         expressions = self._expressions
         entry = self.words.entry.copy()
         entry[self._function_uses()] = -1
@@ -146,7 +146,7 @@ class Analysis:
 
     @cached_property
     def certainty(self) -> Floats:
-        """(tokens,) at the first token of each span in `units`, the probability that its entry is the right one."""
+        """(tokens,) at the first token of each word or expression, the probability that its wordnet entry is right."""
         certainty = self.words.probability.copy()
         certainty[self._expressions.spans.start] = self._expressions.probability
         return certainty

@@ -63,7 +63,10 @@ def _empty() -> Array:
 
 @dataclass(frozen=True)
 class ClassModel:
-    """A `TagSet` in stored form, with class probabilities re-estimated on a corpus. Empty if a `PosModel` is used."""
+    """The parameters of the fixed-transition part-of-speech tagger: a `TagSet`, and word classes fitted on a corpus.
+
+    Empty if the language uses the unsupervised tagger, `PosModel`.
+    """
 
     states: pa.Array | None = None
     lift: Floats = field(default_factory=_empty)  # (states, states, states) P(state | previous two) / P(state)
@@ -87,7 +90,7 @@ class ClassModel:
 
 
 def _wordnet_shares(lexicon: Lexicon, form: Ints) -> Floats:
-    """Return the (forms, classes) word class probabilities that the lexicon's prior gives these forms."""
+    """Return (forms, classes) word class probabilities from the wordnet's counts, for the lexicon rows `form`."""
     shares = np.zeros((len(form), len(WordClass)), np.float32)
     for reading in {*range(lexicon.prior.shape[1])} - {CLOSED_READING}:
         shares[np.arange(len(form)), _CLASS_OF_TAG[lexicon.tag[form, reading]]] += lexicon.prior[form, reading]
@@ -126,7 +129,10 @@ def _with_case(shares: Floats, shape: Ints, case_known: Ints, capitalises_nouns:
 
 
 def _state_weights(written: WrittenText, kinds: TokenKinds, model: ClassModel) -> Floats:
-    """Return (kinds, states) probabilities that ignore context. Punctuation with no state gets a row of zeros."""
+    """Return the context-free probability of each tagger state for each kind of token (a spelling and its case).
+
+    Punctuation with no state gets a row of zeros.
+    """
     text = written.text
     spelling = written.text.spelling
     shape = written.shape[kinds.type]
@@ -150,7 +156,11 @@ def _state_weights(written: WrittenText, kinds: TokenKinds, model: ClassModel) -
 
 
 def _readings(lexicon: Lexicon, form: Ints, state: Ints, names: list[str]) -> Ints:
-    """Map each option to a lexicon column: its state's part of speech, or the fallback if only that has an entry."""
+    """Return the lexicon column (part of speech) for each pair of a lexicon row `form` and a tagger `state`.
+
+    Each state has a usual and a fallback part of speech. The fallback is used if the word has only that one, or if a
+    name is more often an adjective than a noun.
+    """
     parts = np.array([_POS_OF_STATE.get(name, (CLOSED_READING, CLOSED_READING)) for name in names])
     usual: Ints = parts[state, 0]
     fallback: Ints = parts[state, 1]
@@ -161,7 +171,7 @@ def _readings(lexicon: Lexicon, form: Ints, state: Ints, names: list[str]) -> In
 
 
 def _build_lattice(written: WrittenText, model: ClassModel) -> Lattice:
-    """List the weighted states that each kind of token may have, with the wordnet entry for each."""
+    """Build the tagger's lattice: the states that each token may have, each with a weight and a wordnet entry."""
     lexicon = written.lexicon
     kinds = kinds_of(written)
     weights = _state_weights(written, kinds, model)
@@ -218,10 +228,10 @@ def read_classes(written: WrittenText, model: ClassModel) -> ChainReadings:
 
 
 def plausible_pos(written: WrittenText, tokens: Ints) -> Mask:
-    """Return a (tokens, parts of speech) mask of those that the tagger cannot rule out for these tokens.
+    """Return a (tokens, parts of speech) mask of what each token may be because the dictionary of forms has gaps.
 
-    Only a word that the dictionary lacks may be any noun. Any lower-case word may be a verb that the dictionary lacks.
-    A word that is a heading by itself has no context, and may be anything.
+    A content word may be a noun or adjective if the dictionary lacks it, a verb if it is in lower case and not listed
+    as one, and an adverb if not listed as one. A word that is a heading by itself has no context, and may be anything.
     """
     text = written.text
     types = written.text.tokens.type[tokens]
@@ -244,7 +254,7 @@ def plausible_pos(written: WrittenText, tokens: Ints) -> Mask:
 
 
 def _seen_shares(written: WrittenText, model: ClassModel) -> ClassTable:
-    """Run one EM step: add each word's expected class counts in the text to its dictionary prior."""
+    """Re-estimate each word's class probabilities by one EM step: its expected counts plus its dictionary prior."""
     text = written.text
     readings = read_classes(written, model)
     is_content = text.spelling.letter & (find(model.words, text.spelling.key) < 0)

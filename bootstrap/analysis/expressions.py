@@ -36,7 +36,7 @@ class Neighbourhood:
 
     @cached_property
     def _sentence(self) -> tuple[Ints, Ints]:
-        """The first and the last token of each anchor's sentence."""
+        """The indices of the first and the last token of the sentence around each token of `self.anchor`."""
         offsets = self.written.text.sentence_offsets
         sentence = self.written.text.sentence.take(self.anchor)
         return gather(offsets, sentence), gather(offsets[1:], sentence) - 1
@@ -45,11 +45,11 @@ class Neighbourhood:
         return (token >= self._sentence[0]) & (token <= self._sentence[1])
 
     def has(self, token: Ints, types: Mask) -> Mask:
-        """Return whether each token is in its anchor's sentence and has a type that is set in the mask `types`."""
+        """Return whether each token's type is set in the mask `types`. False outside the sentence being examined."""
         return self._inside(token) & gather(types, self.written.text.tokens.type.take(token, mode="clip"))
 
     def is_read_as(self, token: Ints, pos: int) -> Mask:
-        """Return whether each token is in its anchor's sentence and is tagged with this part of speech."""
+        """Return whether each token has the part of speech `pos`. False outside the sentence being examined."""
         return self._inside(token) & (self.words.pos.take(token, mode="clip") == pos)
 
     def is_determiner(self, token: Ints) -> Mask:

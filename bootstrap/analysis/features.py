@@ -41,7 +41,7 @@ def _unit_sums(offsets: Ints, words: Ints, weights: Floats, vectors: WordVectors
 
 
 def context_vectors(words: Ints, vectors: WordVectors) -> Floats:
-    """Sum the vectors of (occurrences, WORDS) context words, weighted by distance, and L2-normalise each sum."""
+    """Return each occurrence's context vector: the distance-weighted, L2-normalised sum of its `words`' vectors."""
     return _unit_sums(np.arange(len(words) + 1) * WORDS, words, np.tile(DISTANCE_WEIGHTS, len(words)), vectors)
 
 
@@ -64,13 +64,13 @@ class ContextFeatures:
         )  # which is quicker than indexing
 
     def features(self) -> Ints:
-        """Return (occurrences, LOCAL + WORDS) feature indices: local features, then sorted, deduplicated words."""
+        """Return each occurrence's feature indices: local features, then sorted, distinct context words."""
         words = np.sort(self.words, axis=1)
         words[:, 1:] *= words[:, 1:] != words[:, :-1]
         return np.concatenate([self.local, words], axis=1)
 
     def values(self, vectors: WordVectors) -> Floats:
-        """Return the value of each cell of `features()`: 1 for a local feature, and TF-IDF for a context word."""
+        """Return each occurrence's feature values: 1 for each local feature, then TF-IDF for each context word."""
         words = np.sort(self.words, axis=1)
         frequency = np.ones(words.shape, np.float32)
         is_first = words > 0
@@ -160,7 +160,7 @@ class ContextReader:
         return np.diff(self._words_before[self._text.document_offsets])
 
     def case(self, start: Ints) -> Ints:
-        """Return the `Case` of the tokens at these indices."""
+        """Return the capitalisation (`Case`) of the tokens at the indices `start`."""
         return self._written.case.take(start)
 
     def token_indices(self, start: Ints, stop: Ints) -> tuple[Ints, Ints]:
@@ -170,18 +170,18 @@ class ContextReader:
         return start + _REACH * (sentence.take(start) + 1), last + _REACH * (sentence.take(last) + 1)
 
     def word_indices(self, start: Ints, stop: Ints) -> tuple[Ints, Ints]:
-        """Return the `padded_words` index of the first context word at or after each span's start, and its stop."""
+        """Return the `padded_words` indices of the first context word from each span's start, and from its stop."""
         shift = SIDE * (self._text.document.take(start) + 1)
         return self._words_before.take(start) + shift, self._words_before.take(stop) + shift
 
     def words(self, start: Ints, stop: Ints) -> Ints:
-        """Return the (spans, WORDS) nearest context words on both sides of each span, within its document; 0 pads."""
+        """Return (spans, WORDS) vocabulary indices of the context words around each span, in its document; 0 pads."""
         first, after = self.word_indices(start, stop)
         indices = [first + step for step in range(-SIDE, 0)] + [after + step for step in range(SIDE)]
         return np.ascontiguousarray(self.padded_words.take(indices).T)
 
     def wide_words(self, start: Ints, stop: Ints, side: int) -> Ints:
-        """Return the `side` nearest context words on both sides of each span, within its document; 0 pads."""
+        """Return vocabulary indices of the `side` context words on each side of each span, in its document; 0 pads."""
         steps = np.arange(side)
         indices = np.hstack([self._words_before[start, None] - side + steps, self._words_before[stop, None] + steps])
         edges = self._words_before[self._text.document_offsets]
@@ -190,7 +190,7 @@ class ContextReader:
         return np.where(inside, np.append(self._word, 0).take(indices, mode="clip"), 0).astype(np.int32)
 
     def word_tokens(self, start: int, stop: int) -> Ints:
-        """Return the token index of each context word of one span. The index is arbitrary where `words` pads."""
+        """Return the token indices of the context words around one span. Slots beyond its document are arbitrary."""
         indices = np.concatenate(
             [self._words_before[start] + np.arange(-SIDE, 0), self._words_before[stop] + np.arange(SIDE)]
         )

@@ -30,7 +30,10 @@ _POS_SENTENCES = 80_000
 
 
 def min_sample_characters(language: Language) -> int:
-    """Return the smallest corpus worth fitting on. For less English text, the cached fit on WordNet alone is used."""
+    """Return the fewest characters of corpus on which word vectors and the tagger are worth fitting.
+
+    A smaller English corpus uses the cached fit on WordNet alone. Other languages have no minimum.
+    """
     return _MIN_CHARACTERS if language.code == ENGLISH.code else 0
 
 
@@ -43,7 +46,7 @@ def _coverage(written: WrittenText) -> float | None:
 
 
 def _fit_pos(wordnet: KnowledgeBase, lexicon: Lexicon, sentences: pa.Array) -> tuple[PosModel, ClassModel]:
-    """Fit whichever part-of-speech model suits the language. The other of the two returned is empty."""
+    """Fit the part-of-speech tagger that suits the language. Return (unsupervised, fixed-transition), one empty."""
     # Definitions are not full sentences, so fewer are used as the corpus grows.
     definitions = native_texts(wordnet, wordnet.definition)[:: 3 + len(sentences) // 10_000]
     text = prepare_texts(

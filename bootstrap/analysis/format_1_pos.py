@@ -1,6 +1,6 @@
-"""The part-of-speech tagger of format 1 runs, which weights each token's readings by its neighbours' classes alone.
+"""The legacy part-of-speech tagger, for runs stored in format 1. It goes by the classes of neighbouring tokens alone.
 
-Its `lift` is (cues, classes, tags): P(tag | the cue has this class) / P(tag).
+A cue is a neighbour or the token's own case. `lift` is (cues, classes, tags): P(tag | the cue's class) / P(tag).
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ _SURE = 0.9  # a neighbour whose prior is higher is classed by one tag
 
 
 class CueReadings:
-    """The `Readings` of a format 1 tagger. Its best reading for a token always has probability 1."""
+    """The output of the legacy part-of-speech tagger for one text. Each token's best tag is given probability 1."""
 
     def __init__(self, written: WrittenText, lift: Floats) -> None:
         self._written = written
@@ -36,7 +36,7 @@ class CueReadings:
         self._classes = padded(classes, text.sentence, len(text.sentence_offsets) - 1, _GAP, len(word_classes) + _EDGE)
 
     def _type_classes(self, word_classes: dict[str, int]) -> Ints:
-        """Return the neighbour class of each token type."""
+        """Class each token type as a tagging cue: stop words and marks by spelling, known words by likeliest tags."""
         spelling = self._written.text.spelling
         form = self._written.type_form
         lexicon = self._written.lexicon

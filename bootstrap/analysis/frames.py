@@ -118,7 +118,10 @@ def verb_frames(analysis: Analysis, start: Ints, stop: Ints) -> Ints:
 
 
 def _log_ratios(features: Ints, example_groups: Ints, classes: Ints) -> Floats:
-    """Estimate (classes, groups) log(P(class | group) / P(class)) by logistic regression on (groups, features)."""
+    """Estimate (classes, groups) log(P(class | group) / P(class)) for groups of verb senses, by logistic regression.
+
+    `features` has a row per group. `example_groups` and `classes` give each training example's group and class.
+    """
     from sklearn.linear_model import LogisticRegression  # slow to import, and tagging never needs it
 
     model = LogisticRegression(max_iter=300).fit(features[example_groups], classes)

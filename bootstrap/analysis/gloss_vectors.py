@@ -42,7 +42,10 @@ BORROWED = Similarity(4.6, 3.1)  # chosen on the Spanish and French dev sets of 
 def synset_bags(
     wordnet: KnowledgeBase, lexicon: Lexicon, vectors: WordVectors, weights: sparse.csr_array
 ) -> sparse.csr_array:
-    """Sum the glosses' word counts by (senses, synsets) weights, into (senses, words). Unused glosses are not read."""
+    """Return (senses, words) bags of words: the synsets' gloss word counts, summed by (senses, synsets) `weights`.
+
+    Only the glosses that have a weight are tokenised.
+    """
     used = np.flatnonzero(np.bincount(weights.indices))
     glosses = Glosses.of(wordnet, used)
     return weights[:, used] @ (vectors.bags(glosses.lemmas, lexicon) + vectors.bags(glosses.texts, lexicon))
@@ -58,7 +61,7 @@ def with_neighbours(wordnet: KnowledgeBase, members: sparse.csr_array) -> sparse
 def lemma_words(lexicon: Lexicon, vectors: WordVectors, lemmas: pa.Array) -> sparse.csr_array:
     """Return a (lemmas, words) indicator matrix of the context words that make up each lemma.
 
-    These are removed from a sense's glosses, since they are in all of those and never among its context words.
+    Callers remove these words from a sense's glosses: every gloss has them, but the sense's contexts never do.
     """
     return vectors.bags(prepare_texts(pc.replace_substring(lemmas, "_", " "), lexicon.language), lexicon).sign()
 
@@ -98,14 +101,14 @@ def sense_vectors(
 
 @dataclass(frozen=True)
 class Rivals:
-    """Sense vectors for nouns that share a form, like "damages" and the plural of "damage". Empty in format 1."""
+    """Sense vectors for nouns that share a form, like "damages" and the plural of "damage". Empty in format 1 runs."""
 
     entries: Ints = field(default_factory=lambda: np.zeros(0, np.int32))  # (entries,) sorted
     vectors: Floats = field(default_factory=lambda: np.zeros(0, np.float32))  # (entries, senses, dimensions)
     shares: Floats = field(default_factory=lambda: np.zeros(0, np.float32))  # (entries, senses) priors
 
     def odds(self, entry: Ints, context: Floats) -> Floats:
-        """Score each entry against a context vector: the prior-weighted mean over its senses of exp(dot product)."""
+        """Score each noun against its context vector: the prior-weighted mean of exp(sense vector . context)."""
         row = find(self.entries, entry)
         return np.vecdot(self.shares[row], np.exp(np.vecdot(self.vectors[row], context[:, None])))
 

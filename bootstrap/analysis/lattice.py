@@ -19,7 +19,7 @@ from .written import Case, WrittenText
 
 
 class TaggerState(IntEnum):
-    """The tagger's first states. One for each inflection follows, and then one for each class of function words."""
+    """The numbers of the tagger's special states. A state per inflection follows, then one per function word class."""
 
     NUMBER = EDGE + 1
     NAME = 2
@@ -45,7 +45,7 @@ _MIN_OPTION_PROBABILITY = 0.003  # less likely options are pruned
 
 @dataclass(frozen=True)
 class Lattice:
-    """The options (candidate readings) of each kind of token in a text, as parallel arrays."""
+    """The candidate tags and lemmas ("options") of a text's tokens, as parallel arrays that similar tokens share."""
 
     kind: Ints  # (tokens,) tokens of one kind have the same options; see `TokenKinds`
     options: Options  # an option's `meaning` is its entry, or is negative
@@ -58,7 +58,7 @@ class Lattice:
 def _weights(
     written: WrittenText, prior: Floats, form: Ints, shape: Ints, case_known: Ints, is_function_word: Mask
 ) -> Floats:
-    """Return (kinds, readings) probabilities for kinds in the lexicon: the prior times the likelihood of the case."""
+    """Return each word's part-of-speech probabilities: `prior[form]` times the likelihood of its capitalisation."""
     entries = written.lexicon.entries
     by_case = _SHAPE_LIKELIHOODS[case_known, :, shape]
     weights = prior[form]
@@ -73,10 +73,10 @@ def _weights(
 
 @dataclass(frozen=True)
 class TokenKinds:
-    """Tokens grouped into kinds that have the same options, so that the options are computed once for each.
+    """Tokens grouped into "kinds" with the same candidate tags, so that the candidates are computed once per kind.
 
-    A kind is a pair of a type and whether its case is informative, or else one respelled word. Kind 0 is the sentence
-    boundary. Row `i` of the arrays is kind `i + 1`, and one more kind follows for each `SpanRole`.
+    A kind is a token type with whether its case is informative, or else one split word or clitic. Kind 0 is the
+    sentence boundary. Row `i` of the arrays is kind `i + 1`, and one more kind follows for each `SpanRole`.
     """
 
     of_token: Ints  # (tokens,) each token's kind
@@ -86,7 +86,7 @@ class TokenKinds:
 
 
 def kinds_of(written: WrittenText) -> TokenKinds:
-    """Group a text's tokens into kinds that share their tagging options."""
+    """Group a text's tokens by spelling and by whether their case is informative, which decide their candidate tags."""
     text = written.text
     spelling = written.text.spelling
     respelled = written.respelled
@@ -105,17 +105,20 @@ def kinds_of(written: WrittenText) -> TokenKinds:
 
 
 def framed(values: Array, edge: float, non_prose: list[int] | float, dtype: type) -> Array:
-    """Extend per-option values with the sentence boundary's value in front, and one for each `SpanRole` behind."""
+    """Return a lattice column: `edge` for the sentence boundary, `values`, and `non_prose` for each `SpanRole`."""
     return flat(np.concatenate([[edge], values, np.broadcast_to(non_prose, len(SpanRole))]), dtype)
 
 
 def option_offsets(row: Ints, rows: int) -> Ints:
-    """Compute `Options.offsets` from each option's sorted row. The boundary and each `SpanRole` get one option."""
+    """Return the offsets at which each kind of token's candidate tags start, given each candidate's kind in `row`.
+
+    `row` is sorted, and `rows` counts the kinds. The sentence boundary and each `SpanRole` get one candidate each.
+    """
     return flat(offsets_of(framed(np.bincount(row, minlength=rows), 1, 1, np.int32)), np.int32)
 
 
 def build_lattice(written: WrittenText, prior: Floats, classes: Mapping[str, int], helper: int) -> Lattice:
-    """Build a text's lattice from the (forms, readings) `prior`.
+    """Build the part-of-speech tagger's lattice for a text, from each word form's `prior` over parts of speech.
 
     `classes` maps each function word to its state, and `helper` is the state of a split contraction.
     """

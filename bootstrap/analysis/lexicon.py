@@ -91,7 +91,10 @@ def _sense_shapes(wordnet: KnowledgeBase) -> Ints:
 
 
 def _person_names(wordnet: KnowledgeBase, people: Mask, other_uses: Floats) -> tuple[Ints, Ints]:
-    """Return the hashes of words that are mostly first names, and of people's (surname, other name) pairs."""
+    """Return the hashes of words that are mostly first names, and of people's (surname, other name) pairs.
+
+    `people` masks the senses that name a person, and `other_uses` counts each entry's uses as an ordinary word.
+    """
     lemmas = wordnet.lemma.take(np.unique(wordnet.sense_entry[people]))
     parts = pc.split_pattern(pc.replace_substring(lemmas, ".", ""), "_")
     name = hash_strings(parts.flatten())
@@ -140,7 +143,7 @@ class UnlistedLemmas:
 
     @staticmethod
     def of(language: Language, known: Ints) -> "UnlistedLemmas":
-        """Build the map from a language's lemmas, leaving out the forms whose hashes are in the sorted `known`."""
+        """Build a language's hashed form-to-lemma map, without the forms whose hashes are in the sorted `known`."""
         listed = language.lemmas()
         forms, first = np.unique(hash_strings([*listed]), return_index=True)
         lacking = find(known, forms) < 0
@@ -178,7 +181,7 @@ class Lexicon:
         return self.morphology.host_keys(text.spelling, text.language.clitics)
 
     def forms_of(self, text: Prepared, host_keys: Ints | None = None) -> Ints:
-        """Return each token type's row in the lexicon, trying again without clitics; or -1.
+        """Return each token type's row in the lexicon, or -1. An unknown type is tried again without its clitics.
 
         A closed-class word has a row only when it is written in capitals: "US", "WHO".
         """
@@ -200,7 +203,7 @@ def context_words(text: Prepared, lexicon: Lexicon, type_form: Ints) -> tuple[In
 
 
 def _inflected(wordnet: KnowledgeBase, entries: EntryTable) -> list[tuple[str, int, Inflection]]:
-    """Return a (form, entry, inflection) row for every form of the entries that are worth matching in a text."""
+    """Return a (form, entry index, inflection) row for each form of each wordnet lemma worth matching in a text."""
     language = wordnet.language
     rows = []
     counts = np.add.reduceat(wordnet.count, wordnet.sense_offsets[:-1])

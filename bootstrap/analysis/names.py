@@ -99,7 +99,7 @@ def name_cases(analysis: Analysis, start: Ints, stop: Ints, word: Ints, noun: Ma
     stop = stop[rows]
 
     def document_key(token: Ints) -> Ints:
-        """Hash each token's spelling together with its document."""
+        """Return a key for each token that is equal for tokens with one spelling in one document."""
         return spelling.key[types[token]] + text.document[token].astype(np.uint64)
 
     beside = Neighbourhood(written, analysis.words, start).has
@@ -127,7 +127,7 @@ def name_cases(analysis: Analysis, start: Ints, stop: Ints, word: Ints, noun: Ma
     key_id, surnames = np.split(encoded.indices.to_numpy(), [len(keys)])
 
     def elsewhere(ids: Ints) -> Mask:
-        """Return which spans have one of these ids, that is, the same spelling in the same document."""
+        """Return a mask of the spans whose id, which stands for a spelling within one document, is among `ids`."""
         return gather(mark_used(ids, len(encoded.dictionary)), key_id)
 
     is_known_person = elsewhere(np.append(surnames, key_id[is_full]))

@@ -33,7 +33,7 @@ _VERB_ODDS = 20.0  # the factor for verbs in a sentence that seems to have none
 
 @dataclass(frozen=True)
 class TaggedWords:
-    """The most likely reading of each token, as (tokens,) arrays."""
+    """Each token's most likely part of speech, wordnet entry and inflection, with a probability, as arrays."""
 
     pos: Ints  # `CLOSED_READING` for a word with no sense, and -1 for a token that the wordnet lacks
     entry: Ints  # the wordnet entry, or -1
@@ -72,7 +72,7 @@ class PosModel:
 
 @dataclass(frozen=True)
 class OptionPosteriors:
-    """The lattice options of some tokens, concatenated, with their posterior probabilities."""
+    """The candidate tags of some tokens, concatenated as lattice indices, with their posterior probabilities."""
 
     option: Ints  # (options,) indices into the lattice
     probability: Floats  # (options,)
@@ -110,7 +110,7 @@ class ChainReadings:
         )
 
     def of_options(self, tokens: Ints) -> OptionPosteriors:
-        """Return every lattice option of these tokens, with its posterior probability."""
+        """Return every candidate tag of these tokens, as an index into the lattice, with its posterior probability."""
         kind = self.lattice.kind[tokens]
         offsets = self.lattice.options.offsets
         sizes = offsets[kind + 1] - offsets[kind]
@@ -164,7 +164,10 @@ def _lift(trigrams: Floats) -> Floats:
 
 
 def _corrected_prior(written: WrittenText, readings: ChainReadings, has_corpus: bool) -> Floats:
-    """Add the text's expected counts to the lexicon's prior. The priors of mostly closed words stay fixed."""
+    """Re-estimate each form's prior over parts of speech, by adding its expected counts in the tagged text.
+
+    Words that are mostly function words keep their prior. Unless `has_corpus`, so do "-ing" forms.
+    """
     lattice = readings.lattice
     lexicon = written.lexicon
     posteriors = readings.of_options(np.flatnonzero(written.form >= 0))
@@ -179,7 +182,10 @@ def _corrected_prior(written: WrittenText, readings: ChainReadings, has_corpus: 
 
 
 def fit_pos(written: WrittenText, has_corpus: bool) -> PosModel:
-    """Fit the unsupervised tagger's transitions and priors on a text, by expectation maximisation."""
+    """Fit the unsupervised tagger's transitions and priors on a text, by expectation maximisation.
+
+    `has_corpus` says whether the text includes corpus sentences, besides the wordnet's examples and definitions.
+    """
     initial = _initial_model(written.text.language.grammar, written.lexicon.prior)
     model = initial
     for iteration in range(_ITERATIONS + 1):

@@ -53,7 +53,10 @@ class WordVectors:
 def words_among(
     keys: Ints, text: Prepared, lexicon: Lexicon, type_form: Ints | None = None, excluded: Spans | None = None
 ) -> tuple[Ints, Ints]:
-    """Return the index in the sorted `keys` and the token index of each context word outside `excluded`."""
+    """Find the text's content words whose lemma hashes are in the sorted `keys`, outside the spans `excluded`.
+
+    Return their indices in `keys` and their token indices.
+    """
     hashes, is_context = context_words(text, lexicon, lexicon.forms_of(text) if type_form is None else type_form)
     word = text.tokens.per_token(np.where(is_context, find_hashes(keys, hashes), -1))
     if excluded is not None:
@@ -124,7 +127,7 @@ def ppmi(counts: sparse.csr_array) -> sparse.csr_array:
 
 
 def _gloss_counts(wordnet: KnowledgeBase, lemmas: sparse.csr_array, synsets: sparse.csr_array) -> sparse.csr_array:
-    """Count word pairs that share a gloss, or of which one names a synset related to a gloss with the other."""
+    """Count word co-occurrences within a gloss, and between a synset's lemmas and related synsets' glosses."""
     present = synsets.sign()
     within, across_links = run_in_parallel(
         lambda: present.T @ present, lambda: lemmas.T @ (build_relation_graph(wordnet) @ synsets)

@@ -61,7 +61,7 @@ def _is_initial(text: Prepared, capital: Ints, non_prose: Spans) -> Mask:
 
 
 def _shouted(text: Prepared, token: Ints) -> Ints:
-    """Given all the tokens written in capitals, return those that are shouting rather than acronyms."""
+    """Return the subset of `token`, which lists every all-capitals token, that is shouting rather than acronyms."""
     is_long = text.spelling.length[text.tokens.type[token]] >= _SHORTEST_SHOUT
     edges = run_offsets(token - np.arange(len(token)), text.sentence[token])
     lengths = np.diff(edges)
@@ -150,7 +150,7 @@ class WrittenText:
 
     @cached_property
     def _pieces(self) -> tuple[Spans, list[str]]:
-        """The spans that may be one word split at a line's end or after a prefix ("co-operate"), and each rejoined."""
+        """The spans and joined text of words that may be split at a line's end or after a prefix ("co-operate")."""
         text = self.text
         tokens = self.text.tokens
         spelling = self.text.spelling
@@ -169,7 +169,7 @@ class WrittenText:
         return Spans(start, last + 1, np.arange(len(start))), joined
 
     def rejoined(self, phrases: Phrases) -> Spans:
-        """Find the phrases that are written as one word split in two. A span's value is its phrase's index."""
+        """Find words split in two ("co-operate") that match `phrases` once joined. Each value is a phrase index."""
         spans, joined = self._pieces
         phrase = phrases.numbers(joined) if joined else spans.value
         return Spans(spans.start, spans.stop, phrase)[phrase >= 0]
@@ -191,7 +191,7 @@ class WrittenText:
 
     @cached_property
     def respelled(self) -> Spans:
-        """The split words and the clitics. A span's value is the whole word's row in the lexicon, or -1."""
+        """The spans of split words ("co-operate") and clitics ("'re"). Each value is a word's lexicon row, or -1."""
         spans, _ = self._pieces
         known = self.rejoined(self.lexicon.forms)
         types = self.text.tokens.type

@@ -51,7 +51,7 @@ class _FolderReader(WordNetCorpusReader):
         return SeekableUnicodeStreamReader(io.BytesIO(data), self.encoding(file))
 
     def map_wn(self, version: str = "wordnet") -> None:
-        """Skip the mapping from NLTK's copy, which may be absent."""
+        """Do nothing. NLTK would map synsets from its own copy of WordNet, which may not be installed."""
 
 
 def open_reader(source: Path) -> WordNetCorpusReader:

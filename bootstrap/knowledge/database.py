@@ -206,13 +206,13 @@ class KnowledgeSource(Protocol):
     """A dictionary in any format that can be compiled to a knowledge base."""
 
     def fingerprint(self) -> str:
-        """Return a cache key, which is equal for sources that compile to the same knowledge base."""
+        """Return a cache key. Sources with equal keys compile to the same knowledge base."""
 
     def compile(self) -> KnowledgeBase: ...
 
 
 def language_of(version: str) -> Language:
-    """Return the language of a knowledge base that stores none, going by its `version`."""
+    """Return the language of an older knowledge base that stores none: English, or "und" if it has no dictionary."""
     return FIRST_PLAIN if version == NO_VERSION else ENGLISH
 
 

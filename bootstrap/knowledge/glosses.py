@@ -32,7 +32,7 @@ class Glosses:
 
     @staticmethod
     def of(wordnet: KnowledgeBase, synsets: Ints | None = None) -> "Glosses":
-        """Tokenise the text of `synsets`, or of all. Text borrowed from English WordNet gives empty documents."""
+        """Tokenise the lemmas and glosses of `synsets` (default: all). Those borrowed from English are left empty."""
 
         def prepared(values: pa.Array) -> Prepared:
             return prepare_texts(native_texts(wordnet, values, synsets), wordnet.language)
@@ -47,7 +47,7 @@ class Glosses:
 
 
 def native_texts(wordnet: KnowledgeBase, texts: pa.Array, synsets: Ints | None = None) -> pa.Array:
-    """Blank out the texts of synsets that are borrowed from English WordNet. `texts` is for `synsets`, or all."""
+    """Return `texts`, one for each of `synsets` (default: all), with "" for those borrowed from English WordNet."""
     is_english = wordnet.borrowed.is_english
     if is_english is None:
         return texts

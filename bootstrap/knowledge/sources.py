@@ -99,7 +99,7 @@ class NoDictionary:
 
 
 def unpacked(path: Path, scratch: Path) -> Path:
-    """Extract a zip or tar file to a new folder under `scratch`, and return that. Return any other path as it is."""
+    """Extract a zip or tar file to a new folder under `scratch`, and return the folder; else return `path`."""
     try:
         if not path.is_file():
             return path

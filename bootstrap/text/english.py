@@ -266,7 +266,7 @@ def _irregular_tag(form: str, pos: int) -> Inflection:
 
 
 def _inflections(word: str, pos: int, listed: Irregular) -> Iterator[tuple[str, Inflection]]:
-    """Yield the regular inflections of a single word, and then its listed irregular ones."""
+    """Yield (form, inflection) for a single word: the regular forms, and then the irregular ones in `listed`."""
     if not word.isalpha():
         return
     irregular = {form: _irregular_tag(form, pos) for form in listed.get((word, pos), ())}
@@ -337,6 +337,9 @@ class English(SpacedLanguage):
         return count > 1 or "_" not in lemma or not (closed[0] or closed[-1])
 
     def spellings(self, forms: Sequence[str]) -> list[str]:
-        """Return the forms unchanged if there are several, or if the one is an acronym or function word; else none."""
+        """Return the exact spellings to match for a user's `forms` of one word, or [] to match every inflection.
+
+        The forms are matched exactly if there are several, or if the only one is an acronym or a function word.
+        """
         exact = len(forms) > 1 or forms[0].lower() in CLOSED or re.search(r"\w[A-Z]", forms[0])
         return list(forms) if exact else []

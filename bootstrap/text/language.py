@@ -176,10 +176,13 @@ class Language(Protocol):
         """Return whether a verb's base form is also its past tense or participle, as for "put"."""
 
     def is_unit(self, lemma: str, pos: int, count: int) -> bool:
-        """Return whether a string that matches this lemma is likely to be a use of it. `count` is its wordnet count."""
+        """Return whether a lemma is worth matching in text: whether a match is usually a real use of the lemma.
+
+        `count` is the lemma's frequency in the wordnet, in the part of speech `pos`.
+        """
 
     def spellings(self, forms: Sequence[str]) -> list[str]:
-        """Return the exact spellings to match, given a user's forms of one word; or none, to match any inflection."""
+        """Return the exact spellings to match for a user's `forms` of one word, or [] to match every inflection."""
 
 
 class SpacedLanguage:

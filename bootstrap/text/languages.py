@@ -79,7 +79,7 @@ def language_of_code(code: str) -> Language:
 
 
 def is_foreign(language: Language) -> bool:
-    """Return whether this is a specific language other than English, as opposed to English or "und"."""
+    """Return whether `language` is neither English nor the undetermined language, "und"."""
     return isinstance(language, ForeignLanguage)
 
 
@@ -104,5 +104,8 @@ def missing_profile_note(language: Language) -> str | None:
 
 
 def expected_code(name: str) -> str | None:
-    """Return the ISO code that a run's text should be in. None for format 1, which read every language as English."""
+    """Return the ISO code of the language that a run stored as `name`, against which its text is checked.
+
+    Return None for the empty name of a run in format 1, which read every language as English.
+    """
     return language_named(name).code if name else None

@@ -32,7 +32,7 @@ def _with_bloom_filter(keys: Ints) -> kernel.FilteredHashes:
 
 
 class IndexedPhrases(NamedTuple):
-    """A phrase set, and how the strings that it was built from map into it."""
+    """A phrase set, with the phrase index and the length in tokens of each string that the set was built from."""
 
     phrases: "Phrases"
     indices: Ints  # (strings,) each string's index in the set

@@ -123,7 +123,11 @@ def _after_punctuation(data: Ints, tokens: Tokens, spelling: Spelling, cased: Ma
 def _after_line_ends(
     data: Ints, tokens: Tokens, spelling: Spelling, ends: Ints, following: Ints, hyphens_join: bool
 ) -> Ints:
-    """Return the tokens that start a sentence because they follow a blank line, or a line that is not wrapped prose."""
+    """Return the tokens that start a sentence because they follow a blank line, or a line that is not wrapped prose.
+
+    `ends` holds each line break's byte offset, and `following` the next token. With `hyphens_join`, a line that ends in
+    a hyphen continues.
+    """
     width = np.diff(ends, prepend=-1) - (data[ends - 1] == ord("\r"))
     blank = np.diff(following, prepend=-1) == 0
     continues = spelling.lower[tokens.type.take(following, mode="clip")]

@@ -103,7 +103,7 @@ def orthography_of(code: str) -> Orthography:
 def first_orthography_of(code: str) -> Orthography:
     """Return the legacy orthography, for a run that stored its language under the bare code ("es", not "es.2").
 
-    Such a run identifies its rows by their sentences, so its sentence splitting must never change.
+    Such a run identifies its labelled occurrences by their sentences, so its sentence splitting must never change.
     """
     return Orthography(keeps_accents=True, closers=_CHINESE_CLOSERS if code == "zh" else _CLOSERS)
 
@@ -175,7 +175,7 @@ class Spelling:
 
     @cached_property
     def _types_among(self) -> dict[tuple[str, ...], Ints]:
-        """The cache of `among`: the type indices for each word list already looked up."""
+        """A cache from each word list already looked up to the indices of the token types that spell its words."""
         return {}
 
     def among(self, words: Iterable[str]) -> Mask:

@@ -83,7 +83,7 @@ def _decode(data: Ints, starts: Ints) -> tuple[Ints, Ints]:
 
 
 def _is_clitic(data: Ints, byte_class: Ints, after_apostrophe: Ints) -> Mask:
-    """Return whether the word ends in an English clitic ("s", "re", ...) at each byte offset after an apostrophe."""
+    """Return whether an English clitic ("s", "re", ...) starts at each offset `after_apostrophe` and ends the word."""
     is_clitic = np.zeros(len(after_apostrophe), bool)
     for clitic in _CLITICS:
         match = byte_class.take(after_apostrophe + len(clitic), mode="clip") < _LETTER
@@ -168,7 +168,7 @@ def _normalise_non_ascii(spellings: pa.Array, form: Literal["NFC", "NFKC", "NFKD
 
 @dataclass(frozen=True)
 class Spans:
-    """Ranges of token indices, each with an integer whose meaning the producing function documents."""
+    """Ranges of token indices, each with an integer `value`, such as the index of the phrase that the range matched."""
 
     start: Ints  # (spans,) the first token
     stop: Ints  # (spans,) one past the last token

@@ -1,1 +1,1 @@
-"""Listed wordnets, meaning those that come as one file: WN-LMF, or a tab file of the Open Multilingual Wordnet."""
+"""Wordnets that come as one file ("listed" wordnets): WN-LMF, or a tab file of the Open Multilingual Wordnet."""

@@ -1,4 +1,4 @@
-"""Build a knowledge base from the contents of a wordnet file, taking whatever those lack from English WordNet."""
+"""Build a knowledge base from a wordnet file, filling in missing glosses, links and counts from English WordNet."""
 
 import re
 from collections import defaultdict
@@ -46,7 +46,7 @@ class _MergedSynsets:
 
 
 def _match_english(listing: Listing, english: KnowledgeBase) -> dict[str, int]:
-    """Map the listing's synset ids to English WordNet's synset indices, wherever an offset or an ILI links them."""
+    """Map a wordnet file's synset ids to English WordNet's synset indices, by offset or interlingual index (ILI)."""
     shared_ids = {name: synset.shared for name, synset in listing.synsets.items()}
     offset_ids = [shared for shared in shared_ids.values() if "-" in shared and shared[:-2].isdecimal()]
     english_index = synsets_at(english, offset_ids)
@@ -61,7 +61,10 @@ def _match_english(listing: Listing, english: KnowledgeBase) -> dict[str, int]:
 
 
 def _merge_links(listing: Listing, number: dict[str, int], english: KnowledgeBase) -> Ints:
-    """Return the distinct (source, target, relation) rows of the listing's links and English WordNet's."""
+    """Return the distinct (source, target, relation) links of a wordnet file and of English WordNet together.
+
+    `number` maps the file's synset ids to their indices among the merged synsets.
+    """
     synset = number | {sense.name: number[sense.synset] for sense in listing.senses}
     listed = [
         (synset[source], synset[target], kind)
@@ -73,7 +76,7 @@ def _merge_links(listing: Listing, number: dict[str, int], english: KnowledgeBas
 
 
 def _merge_synsets(listing: Listing, english: KnowledgeBase) -> _MergedSynsets:
-    """Add the listing's synsets to English WordNet's. One that has a definition replaces the English text."""
+    """Merge a wordnet file's synsets with English WordNet's. A definition in the file replaces the English gloss."""
     members: dict[str, list[ListedSense]] = defaultdict(list)
     for sense in listing.senses:
         members[sense.synset].append(sense)
@@ -139,9 +142,9 @@ def _english_senses(english: KnowledgeBase, sense_ids: Sequence[_SenseId]) -> In
 
 
 def _named_in_english(english: KnowledgeBase, senses: Sequence[ListedSense], synset: Ints) -> Mask:
-    """Return a mask of the senses that their English synset suggests are proper names.
+    """Return a mask of the foreign senses that are probably proper names, judging by their English synsets.
 
-    That synset has the same word with a capital, or an acronym of the same length, as for "onu" and "otan".
+    Such a synset has the foreign word with a capital, or an acronym of equal length, as for "onu" and "otan".
     """
     is_named = np.zeros(len(senses), bool)
     words = english.words.take(synset.clip(max=len(english.name) - 1)).to_pylist()

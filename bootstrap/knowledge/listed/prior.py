@@ -35,13 +35,16 @@ def _translations(english: KnowledgeBase, synset: Ints, size: int) -> tuple[Ints
 
 
 def _word_pair_ids(english: KnowledgeBase, entry: Ints, sense: Ints, translation: Ints) -> Ints:
-    """Give each (foreign sense, English sense) pair an id, which pairs with the same two words share."""
+    """Number the (foreign `sense`, English `translation`) pairs, so that pairs of the same two words share an id."""
     words = entry[sense].astype(np.int64) << 32 | english.sense_entry[translation]
     return np.unique(words, return_inverse=True)[1]
 
 
 def _translated_uses(english: KnowledgeBase, translation: Ints, pair: Ints) -> Floats:
-    """Return each translation's smoothed count, times the share of the English word's uses that both words cover."""
+    """Return each English sense's smoothed count, times the share of its word's uses that the foreign word covers.
+
+    `translation` holds the English senses, and `pair` an id for each one's (foreign word, English word) pair.
+    """
     uses = english.count + _SMOOTHING
     share = (uses / np.add.reduceat(uses, english.sense_offsets[:-1])[english.sense_entry])[translation]
     return np.bincount(pair, share)[pair] * uses[translation]

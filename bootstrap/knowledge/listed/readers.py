@@ -70,7 +70,7 @@ _UNKNOWN_LEMMA = Lemma("", 0)  # only the base lexicon knows an external entry's
 
 
 class _Heading(NamedTuple):
-    """What the first block of a wordnet file reveals about it."""
+    """A wordnet file's path, language and whether it is a WN-LMF extension, as read from the start of the file."""
 
     path: Path
     language: str | None

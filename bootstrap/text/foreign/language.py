@@ -253,7 +253,10 @@ class ForeignLanguage:
         return not (starts_phrase or words[-1] in self._grammatical)
 
     def spellings(self, forms: Sequence[str]) -> list[str]:
-        """Return acronyms and function words as written, a list of several forms in each casing, and otherwise none."""
+        """Return the exact spellings to match for a user's `forms` of one word, or [] to match every inflection.
+
+        Acronyms and function words match as written. Several forms match as written, capitalised or in upper case.
+        """
         if forms[0].lower() in self._grammatical or forms[0][1:2].isupper():
             return list(forms)
         if len(forms) == 1:

@@ -69,7 +69,7 @@ class Paradigms:
     profile: Profile
 
     def is_verb(self, lemma: str) -> bool:
-        """Return whether a lemma looks like an infinitive and has the listed forms of a verb."""
+        """Return whether a lemma looks like an infinitive, and the dictionary lists verb-like forms for it."""
         forms = self.dictionary.small.get(lemma, ())
         if len(forms) < _MIN_VERB_FORMS or not _matches(self.profile.infinitive, lemma):
             return False

@@ -4,7 +4,7 @@ A cell of a transition table is log2(P(column | row) / P(column)), rounded: 0 is
 likely. The columns are in the order of the rows. The last row is for an adjective that precedes its noun.
 
 The figures were counted on 160 to 420 kB of each language, from Debian's manuals and its collections of sayings, as
-spaCy's medium models tag them. That of a noun after a subject is set lower in two tables.
+spaCy's medium models tag them. Two tables lower the counted figure for a noun after a subject pronoun.
 """
 
 from collections import defaultdict

@@ -1,7 +1,7 @@
 """The stored results of adapting a user's senses to a corpus sample, and the evidence that they give on any text.
 
-They are each sense's vector and prior, the votes on the sample's occurrences, and the detectors of unlisted uses.
-The rounds start from them; round 0 is without them.
+The results are each sense's vector and prior, log odds for the sample's occurrences, and detectors of uses with none of
+the listed senses. Self-training starts from them; the model of round 0 does not use them.
 """
 
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ class Adaptation:
 
     @staticmethod
     def neutral(vectors: Floats, prior: Floats, encoder_weights: Floats) -> "Adaptation":
-        """Return the adaptation of senses that have no sampled occurrences."""
+        """Return an `Adaptation` that keeps these arrays unchanged, for senses with no occurrences in the sample."""
         zeros = np.zeros(len(prior), np.float32)
         counts = np.zeros(len(prior), np.int32)
         agreement = zeros + USUAL_AGREEMENT
@@ -114,7 +114,7 @@ class StoredVotes:
 
 
 def load_substitutes(model: StoredParts, threads: int, reporter: Reporter) -> StoredVotes | None:
-    """Load the votes that keep an induced run's sampled occurrences in their clusters; None if the model has none."""
+    """Load the log odds that keep the sampled occurrences in their induced clusters; None if the model has none."""
     votes = model.get(SUBSTITUTES)
     return None if votes is None else StoredVotes(votes, model.load(INVENTORY), SUBSTITUTES.name)
 
@@ -125,7 +125,7 @@ def _no_words() -> pa.Array:
 
 @dataclass(frozen=True)
 class Unlisted:
-    """What reveals a use with none of a user's senses: linear detectors on the context, and unrelated compounds.
+    """Linear detectors on the context, and unrelated compounds, that reveal a use with none of a user's senses.
 
     Words are stored by name, so this stays valid when the inventory is edited.
     """
@@ -151,7 +151,7 @@ class Unlisted:
         )
 
     def of_contexts(self, contexts: Floats) -> Floats:
-        """Return each context's log odds of an unlisted use: the maximum over the detectors, all of one word."""
+        """Return each context's log odds of having no listed sense: the maximum over one word's detectors."""
         if not len(self.bias):
             return np.full(len(contexts), MIN_UNLISTED_LOG_ODDS, np.float32)
         return (contexts @ self.weights.T + self.bias).max(axis=1)
@@ -182,7 +182,7 @@ def gloss_contexts(words: Ints, documents: Floats, vectors: WordVectors) -> Floa
 
 
 class OpenWorld:
-    """Detects uses that have none of a user's listed senses. It is `Unlisted`, indexed by an inventory's groups."""
+    """Detects uses that have none of a user's listed senses, by the detectors and compounds stored for each word."""
 
     def __init__(self, unlisted: Unlisted, inventory: Inventory) -> None:
         names = pa.array([inventory.name(group) for group in range(len(inventory.lemma))])

@@ -68,11 +68,11 @@ class GlossModel:
 
     @property
     def described(self) -> Floats:
-        """The sense vectors without distillation. Their cosines with a context tell whether any sense fits it."""
+        """The sense vectors before any distillation from an encoder, for testing whether any sense fits a context."""
         return self.vectors if self.untaught is None else self.untaught
 
     def document_weights(self, groups: int) -> Floats:
-        """Return the weight of the cosine with the document, for each of so many groups."""
+        """Return, for each of `groups` words, the weight in a sense's score of its cosine with the document."""
         return np.full(groups, self.similarity.document, np.float32) if self.by_topic is None else self.by_topic
 
     def topics(self, reader: ContextReader) -> Floats:
@@ -83,7 +83,10 @@ class GlossModel:
         return reader.document_vectors * share[:, None]
 
     def with_examples(self, sense: Ints, contexts: Floats, custom: bool) -> "GlossModel":
-        """Move each sense's vector towards the context vectors of its seeds. `custom` says that they are a user's."""
+        """Return the model with each sense's vector moved towards the `contexts` of its labelled examples.
+
+        `sense` has each example's sense. `custom` says that the senses are a user's, and not WordNet's.
+        """
         shrinkage = _CUSTOM_SHRINKAGE if custom else _SHRINKAGE
         return replace(self, vectors=move_towards_contexts(self.vectors, sense, contexts, shrinkage))
 
@@ -170,7 +173,7 @@ def _wordnet_log_odds(wordnet: KnowledgeBase, senses: Ints) -> Floats:
 
 
 def prior_from_counts(wordnet: KnowledgeBase, inventory: Inventory, seeds: Ints | None = None) -> Prior:
-    """Derive a prior from the wordnet's sense counts, or those it borrows. Each of `seeds`, a sense, adds 1 to odds."""
+    """Derive a prior from the wordnet's own or borrowed counts. Each sense index in `seeds` adds 1 to its odds."""
     sense, member = inventory.wordnet_pairs
     borrowed = wordnet.borrowed.log_odds
     log_odds = _wordnet_log_odds(wordnet, member) if borrowed is None else borrowed[member]
@@ -191,9 +194,10 @@ def estimate_log_prior(scores: Floats) -> Floats:
 
 
 def prior_from_corpus(scores: Floats, count_prior: Floats) -> Floats:
-    """Average a word's log prior from counts with an EM estimate from its (occurrences, senses) scores without prior.
+    """Return one word's log prior: the mean of `count_prior`, from WordNet's counts, and an EM estimate on the corpus.
 
-    Alone, the estimate would give every occurrence to the sense whose gloss is nearest to the corpus's topic: each
-    occurrence repeats that error. Chosen on the corpora of four-words and coarse.
+    `scores` is (occurrences, senses) log odds without a prior. Alone, the estimate would give every occurrence to the
+    sense whose gloss is nearest to the corpus's topic: each occurrence repeats that error. Tuned on the benchmarks
+    four-words and coarse.
     """
     return (estimate_log_prior(scores + count_prior) + count_prior) / 2

@@ -127,7 +127,7 @@ def _local_features(tokens: Ints, records: Ints, record: int, out: Ints) -> None
 
 @inlined
 def _near_word(words: Ints, records: Ints, record: int, at: int) -> int:
-    """Return an occurrence's context word number `at`. The first `SIDE` of them are on its left."""
+    """Return the id of context word `at` of the occurrence at offset `record`. The first `SIDE` are on its left."""
     index = records[record + U(FIRST_WORD)] + at - SIDE if at < SIDE else records[record + U(WORD_AFTER)] + at - SIDE
     return U(words[U(index)])  # type: ignore[return-value]
 
@@ -152,7 +152,7 @@ class Scratch(NamedTuple):
 
     @staticmethod
     def of(senses: int) -> "Scratch":
-        """Allocate buffers for groups of up to so many senses."""
+        """Allocate the scoring kernel's buffers for words of up to `senses` senses."""
         return Scratch(
             weights=aligned_zeros((senses + 1) * WIDTH, "f4"),
             bias=aligned_zeros(senses, "f4"),

@@ -35,13 +35,13 @@ class StoredParts(Protocol):
         """Where a neural network is to run on this machine."""
 
     def part_path(self, part: ModelPart[Any]) -> str:
-        """Return the path of a part's file."""
+        """Return the path of the file of one stored component of the model, such as the prior."""
 
     def load(self, part: ModelPart[T]) -> T:
-        """Load a part that the model must have."""
+        """Load a stored component that the model must have, such as its inventory."""
 
     def get(self, part: ModelPart[T]) -> T | None:
-        """Load a part, or return None if the model lacks it."""
+        """Load a stored component, such as an encoder, or return None if the model lacks it."""
 
 
 @lru_cache(2)
@@ -50,14 +50,14 @@ def _entries_in(wordnet_path: str) -> EntryTable:
 
 
 def _upgrade_lexicon(lexicon: Lexicon, model: StoredParts) -> Lexicon:
-    """Describe the dictionary's entries, which format 1 did not store."""
+    """Add the per-entry WordNet data to a lexicon that was saved without it, in model format 1."""
     if len(lexicon.entries.uses):
         return lexicon
     return replace(lexicon, entries=_entries_in(model.part_path(WORDNET)))
 
 
 def _upgrade_inventory(inventory: Inventory, _model: StoredParts) -> Inventory:
-    """Index the written forms again, since format 1 split them at other hyphens."""
+    """Re-index the spellings of an inventory saved in model format 1, which tokenised non-ASCII hyphens differently."""
     return replace(inventory, exact=inventory.exact.rebuilt(), inflected=inventory.inflected.rebuilt())
 
 

@@ -110,7 +110,10 @@ class ProperNames:
 
     @cached_property
     def _has_namesakes(self) -> Mask:
-        """A mask of the senses `other` that may be names too: WordNet has an unlisted bearer, or several bearers."""
+        """A mask of the catch-all senses `other` that may be proper names too.
+
+        That is so if WordNet has several capitalised senses of the word, or one that the user did not list.
+        """
         inventory = self.inventory
         capitalised = self.wordnet.capitalised
         unlisted = np.bincount(inventory.member_sense, capitalised[inventory.member], len(inventory.sense))

@@ -53,7 +53,7 @@ class Reading:
 
     @cached_property
     def for_kernel(self) -> kernel.TextArrays:
-        """The text with only the word vectors that it uses, in 16 bits: fetching them is most of a score's cost."""
+        """The text as the scoring kernel's arrays. Word vectors, its main cost, are only those used, and in 16 bits."""
         reader = self.reader
         vectors = reader.vectors
         is_used = mark_used(reader.padded_words, len(vectors.keys))
@@ -80,7 +80,7 @@ class Reading:
         return np.vecdot(contexts + reader.document_vectors[document], sense_vectors)
 
     def has_topic(self, occurrences: Occurrences) -> Mask:
-        """Tell whether each occurrence's document is long enough for a low similarity to it to mean anything."""
+        """Tell whether each occurrence's document has enough words to judge whether a sense fits its topic."""
         return self.reader.document_words[self.analysis.text.document[occurrences.start]] > _TOO_FEW_WORDS
 
 
@@ -119,7 +119,7 @@ class Scores:
         return self.values[ranges(self.starts[self.place], np.diff(self.starts)[self.place])]
 
     def parts(self) -> Iterator[tuple[slice, "Scores"]]:
-        """Yield cache-sized slices of rows, with views of their scores. A word's rows in a document stay together."""
+        """Yield (slice of rows, their scores) in chunks that fit a CPU cache, never splitting a word in a document."""
         cuts = np.union1d(np.searchsorted(self.runs, np.arange(0, len(self.order), _AT_ONCE)), len(self.runs) - 1)
         for first, stop in pairwise(cuts.tolist()):
             runs = self.runs[first : stop + 1]
@@ -146,7 +146,7 @@ class Scores:
 
 
 def cue_rows(reading: Reading, occurrences: Occurrences, glosses: GlossModel) -> Ints:
-    """Return each occurrence's row of `GlossModel.by_cue`: a verb's frame, if the model has any, or else its case."""
+    """Return each occurrence's row of `glosses.by_cue`: a verb's frame, if frames are used, or its capitalisation."""
     cue = reading.reader.case(occurrences.start)
     if len(glosses.by_cue) > len(Case):
         verbs = np.flatnonzero(occurrences.pos == VERB)

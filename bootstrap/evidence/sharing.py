@@ -79,7 +79,8 @@ def _log_ratios(
 ) -> tuple[sparse.csr_array, Floats]:
     """Return the smoothed log(P(feature | class) / P(feature)), as a sparse matrix and a shift to subtract per class.
 
-    `counts` is (classes, features), and is overwritten. `background` has P(feature) for each part of speech.
+    `counts` is (classes, features), and is overwritten. `rows` and `pos` have each class's number of rows and part of
+    speech. `background` has P(feature) for each part of speech, and `prior` is its weight in rows.
     """
     cells = np.repeat(pos.astype(np.int32) * background.shape[1], np.diff(counts.indptr))
     cells += counts.indices
@@ -97,7 +98,7 @@ class SharedCounts:
 
     @staticmethod
     def of(sense: Ints, neighbouring: Ints, features: Ints, senses: int) -> "SharedCounts":
-        """Count how often each sense's rows have each of `features`. `neighbouring` is (rows, NEIGHBOURING)."""
+        """Count how often each sense's rows have each of `features`, given each row's sense and adjacent tokens."""
         columns = _row_table(features).take(neighbouring)
         is_common = columns > 0
         counts = count_matrix(np.repeat(sense, is_common.sum(axis=1)), columns[is_common] - 1, (senses, len(features)))
@@ -123,7 +124,7 @@ def common_features(frequency: sparse.csr_array) -> Ints:
 
 
 def fit_shared(wordnet: KnowledgeBase, inventory: Inventory, features: Ints, counted: SharedCounts) -> SharedModel:
-    """Fit the shared model to the counts of all the labelled rows. The inventory must be WordNet's."""
+    """Fit the adjacent-token weights that related senses share, to all rows' counts. Only for WordNet's senses."""
     rows = counted.rows
     counts = counted.counts.astype(np.float32)
     pos = inventory.pos[inventory.sense_group]

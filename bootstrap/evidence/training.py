@@ -44,7 +44,7 @@ class Recipe:
     example_trust: float = 1.0  # the weight when all rows are seeds
 
     def weight(self, seeds: int, rows: int) -> float:
-        """Interpolate the classifier's weight between `trust` and `example_trust`, by the rows' share of seeds."""
+        """Return the classifier's weight: from `trust` towards `example_trust` as more of its `rows` are `seeds`."""
         return self.trust + (self.example_trust - self.trust) * seeds / (rows + _SHRINKAGE_ROWS)
 
 
@@ -120,10 +120,10 @@ def train_classifiers(
     seeds: Ints | None = None,
     finished: Sequence[GroupWeights] = (),
 ) -> list[WeightTable]:
-    """Train a table of classifiers without each fold in `held_out`. A group needs rows of two senses to get one.
+    """Return, for each fold in `held_out`, a table of per-word classifiers trained on the rows outside that fold.
 
-    `seeds` counts each group's rows that a person labelled. Every table also gets the `finished` classifiers of
-    other groups.
+    A word needs rows of two senses to get a classifier. `seeds` counts each word's rows that a person labelled. Every
+    table also gets `finished`, the classifiers of other words that are trained already.
     """
     learner = recipe.learner
     rows = rows[stable_order(rows.sense)]

@@ -90,7 +90,7 @@ def failure_message(rule: str, errors: int, error: str) -> str:
 
 @dataclass(frozen=True)
 class TeacherVotes:
-    """The answers of a user's teacher. They name their senses, and so stay valid when the inventory is edited."""
+    """The labels that a user's teacher function gave. Senses are stored by name, so inventory edits keep them valid."""
 
     repeat: Ints  # (answers,) the sorted deduplication keys of the answered occurrences
     lemma: pa.Array  # (answers,)
@@ -126,7 +126,7 @@ ANSWERED = ModelPart("answered", AnsweredSentences)
 
 
 def is_taught(model: StoredParts) -> bool:
-    """Tell whether the model has answers from a teacher that does better than guessing."""
+    """Tell whether the model has labels from a user's teacher function that does better than guessing."""
     votes = model.get(TEACHER)
     return votes is not None and votes.weight > 0
 
@@ -192,9 +192,9 @@ class Trust:
         return Trust({word: trust for word, trust in self.by_word.items() if word in words})
 
     def factors(self, inventory: Inventory) -> dict[str, Floats]:
-        """Return each source's (groups,) factors on its log odds, with partial pooling.
+        """Return, by source of evidence, the (groups,) factors on its log odds for each word, with partial pooling.
 
-        As far as a word's answers leave a factor undetermined, it follows the mean over the run's words.
+        As far as a word's labelled answers leave a factor undetermined, it follows the mean over the run's words.
         """
         if not self.by_word:
             return {}

@@ -36,14 +36,14 @@ class Renumbering:
         return Renumbering(group, sense)
 
     def unchanged(self, new: Inventory, changed: Sequence[int]) -> Mask:
-        """Return a mask of the old senses that still exist, and whose new group is not in `changed`."""
+        """Return a mask of the old senses that exist in `new`, except those of `changed`, its edited groups."""
         return (self.sense >= 0) & ~np.isin(new.sense_group[self.sense], changed)
 
 
 def _match(
     old: Sequence[object], new: Sequence[object], old_fallbacks: Sequence[object], new_fallbacks: Sequence[object]
 ) -> Ints:
-    """Map each old key to its new index, or -1.
+    """Return the index in `new` of each key in `old`, or -1.
 
     Unmatched keys pair up when exactly one on each side has the same fallback key.
     """

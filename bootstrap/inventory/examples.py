@@ -70,7 +70,7 @@ class ExampleIndex:
         return Occurrences(start, start + self.length[seed], group, self.pos[seed]), seed
 
     def among(self, text: Prepared, inventory: Inventory, occurrences: Occurrences) -> Occurrences:
-        """Merge a text's seeds into its occurrences, in text order. A seed replaces any occurrence that it overlaps."""
+        """Return `occurrences` plus the seeds found in `text`, in text order. A seed replaces any that it overlaps."""
         seeds, _ = self.find(text, inventory)
         covered = np.append(0, np.cumsum(Spans(seeds.start, seeds.stop, seeds.group).cover(len(text.tokens))))
         merged = occurrences[covered[occurrences.start] == covered[occurrences.stop]] + seeds
@@ -107,11 +107,11 @@ class Examples:
         return replace(self, **{name: getattr(self, name).take(rows) for name in columns})
 
     def with_kept(self, kept: KeptFields) -> "Examples":
-        """Attach the values of the `--keep` fields to the seeds that were copied from labels."""
+        """Attach the corpus fields that `--keep` names to the seeds that were copied from a run's output labels."""
         return replace(self, label_kept=kept_lists(kept, self.label_id))
 
     def read(self, inventory: Inventory, language: Language, kept_fields: int = 0) -> tuple[Prepared, Occurrences]:
-        """Tokenise the seeds' documents, each with `kept_fields` null fields; return them and the seeds in them."""
+        """Return the seeds' tokenised documents, each with `kept_fields` null metadata fields, and the seeds' spans."""
         documents = [
             Document(text, self.source, doc_id, (None,) * kept_fields)
             for text, doc_id in zip(self.text.to_pylist(), self.doc_id.to_pylist(), strict=True)
@@ -140,10 +140,10 @@ def resolve_examples(
     find_words: Callable[[Prepared], Occurrences],
     unused: UnusedInput,
 ) -> Examples | None:
-    """Map the seeds in `gold` and the review verdicts to senses of the inventory. Return None if none is left.
+    """Map the seeds in `gold` and the review decisions to senses of the inventory. Return None if none is left.
 
-    A repeated seed counts once, seeds that conflict are dropped, and a verdict overrides a seed. `unused` is told of
-    every seed that is left out.
+    A repeated seed counts once, seeds that conflict are dropped, and a review decision overrides a seed. `unused` is
+    told of every seed that is left out.
     """
     gold, origins = _with_verdicts(gold, verdicts, inventory, wordnet, unused.note)
     if not gold.instances:
@@ -207,7 +207,7 @@ def resolve_examples(
 def _with_verdicts(
     gold: Gold, verdicts: Sequence[Verdict], inventory: Inventory, wordnet: KnowledgeBase, warn: Callable[[str], None]
 ) -> tuple[Gold, list[ExampleOrigin]]:
-    """Prepend the review verdicts to the seeds, newest first, which is their precedence. Also return each origin."""
+    """Return `gold` with the review decisions prepended, newest first for precedence, and each instance's origin."""
     texts = list(gold.documents)
     doc_ids = list(gold.doc_ids)
     instances = []
@@ -270,7 +270,7 @@ def _no_target_message(gold: Gold, instance: Instance) -> str:
 
 
 def _label_locations(instances: list[Instance]) -> list[tuple[object, ...]]:
-    """Return (id, source, doc_start) for each instance that was copied from labels and has a unique id, else Nones."""
+    """Return (id, source, doc_start) for each instance copied from a run's output with a unique id; else Nones."""
     id_counts = Counter(instance.id for instance in instances)
     return [
         (instance.id, *instance.label) if instance.label and id_counts[instance.id] == 1 else (None, None, None)

@@ -34,7 +34,7 @@ class FormClaim(NamedTuple):
 
 @dataclass(frozen=True)
 class Forms:
-    """A lookup table from a spelling and a part of speech to a group of a user's inventory."""
+    """A lookup table from a spelling and a part of speech to the word of a user's inventory that it is a form of."""
 
     phrases: Phrases
     written: pa.Array  # (phrases,) the text of each
@@ -57,7 +57,7 @@ class Forms:
                 yield form, group
 
     def rebuilt(self) -> "Forms":
-        """Re-index any forms with a non-ASCII hyphen, which format 1 tokenised as a space or as a token of its own."""
+        """Return the table re-indexed with ASCII hyphens. Model format 1 read other hyphens as spaces or tokens."""
         written = self.written.to_pylist()
         if all(with_plain_hyphens(form) == form for form in written):
             return self
@@ -105,7 +105,7 @@ class Inventory:
 
     @cached_property
     def group_of_entry(self) -> Ints:
-        """The group of each WordNet entry, or -1. The last value, -1, stands for all later entries too."""
+        """The inventory's group for each WordNet entry, or -1. Clip any higher entry to the last value, which is -1."""
         groups = np.full(self.entry.max(initial=0) + 2, -1, np.int32)
         groups[self.entry] = np.arange(len(self.entry))
         return groups
@@ -117,7 +117,7 @@ class Inventory:
 
     @cached_property
     def wordnet_pairs(self) -> tuple[Ints, Ints]:
-        """Parallel arrays of inventory senses and their WordNet senses: all members, and then all links."""
+        """Parallel arrays of inventory senses and WordNet senses: those included, then those matched by definition."""
         if self.link is None:
             return self.member_sense, self.member
         linked = np.flatnonzero(self.link >= 0).astype(np.int32)
@@ -141,12 +141,12 @@ class Inventory:
         return other
 
     def bucket_among(self, buckets: int) -> Ints:
-        """Hash each group's lemma to one of `buckets` buckets. Doubling their number splits each bucket in two."""
+        """Hash each group's lemma to one of `buckets` training partitions. Doubling the number splits each in two."""
         return (hash_strings(self.lemma) % np.uint64(buckets)).astype(np.int32)
 
     @cached_property
     def bucket(self) -> Ints:
-        """The hash bucket of each group, out of `BUCKETS`."""
+        """The partition, out of `BUCKETS`, where each group is trained and its labels stored: a hash of its lemma."""
         return self.bucket_among(BUCKETS)
 
     @cached_property
@@ -170,7 +170,7 @@ class Inventory:
         return slice(*self.sense_offsets[group : group + 2].tolist())
 
     def definitions(self, sense: int) -> list[str]:
-        """Return the paragraphs of a sense's description other than its examples: the definition and the cues."""
+        """Return the definition and the cue words of a user's sense: its description's paragraphs, without examples."""
         examples = self.examples[sense].as_py()
         return [part for part in self.description[sense].as_py().split("\n\n") if part not in examples]
 

@@ -38,7 +38,7 @@ class Occurrences:
 
     @property
     def certainties(self) -> Floats:
-        """The probability that each occurrence is of its group, which is 1 where none was estimated."""
+        """The probability that each occurrence's lemma and part of speech are right; 1 if none was estimated."""
         return np.ones(len(self), np.float32) if self.certainty is None else self.certainty
 
     def __getitem__(self, index: Ints | Mask | slice) -> "Occurrences":

@@ -154,7 +154,7 @@ def by_word(senses: list[SenseRow]) -> list[list[SenseRow]]:
 
 
 def _claimed_forms(groups: list[list[SenseRow]], wordnet: KnowledgeBase) -> tuple[list[FormClaim], list[FormClaim]]:
-    """Return the groups' inflected forms and their case-sensitive listed forms, each in order of precedence."""
+    """Return the words' inflections and their listed case-sensitive spellings, each list in order of precedence."""
     inflected = []
     exact = []
     for group, senses in enumerate(groups):
@@ -205,7 +205,7 @@ def from_senses(senses: list[SenseRow], wordnet: KnowledgeBase) -> Inventory:
 
 
 class _Clash(NamedTuple):
-    """A form that two groups claim."""
+    """A spelling that is a form of two words of the inventory, only one of which gets its occurrences."""
 
     form: str
     loser: int
@@ -215,7 +215,7 @@ class _Clash(NamedTuple):
 def report_clashes(path: str, senses: list[SenseRow], wordnet: KnowledgeBase, unused: UnusedInput) -> None:
     """Warn of spellings that two words of an inventory share, since only one of the words gets their occurrences.
 
-    A clash over a lemma or a listed form counts as lost input. A shared inflection ("axes") is only noted.
+    A shared lemma or listed form is reported to `unused` as input left out. A shared inflection ("axes") is only noted.
     """
     groups = by_word(senses)
     inflected, exact = _claimed_forms(groups, wordnet)
@@ -237,7 +237,7 @@ def report_clashes(path: str, senses: list[SenseRow], wordnet: KnowledgeBase, un
 
 
 def _clashes(claims: list[FormClaim], language: Language, exact: bool) -> Iterator[_Clash]:
-    """Yield a clash for each claim that an earlier one beats. Claims in different parts of speech do not compete."""
+    """Yield a clash for each spelling that an earlier word of the inventory already has in that part of speech."""
     winners = Forms.of(claims, language, exact).group
     _, phrases, _ = Phrases.build([claim.form for claim in claims], language, exact)
     for (form, pos, group), phrase in zip(claims, phrases, strict=True):
@@ -246,7 +246,7 @@ def _clashes(claims: list[FormClaim], language: Language, exact: bool) -> Iterat
 
 
 def _clash_messages(path: str, clashes: Sequence[_Clash], groups: list[list[SenseRow]], fix: str) -> list[str]:
-    """Return a message for each distinct clash, which names the two rows and ends with `fix`."""
+    """Return a warning for each spelling that two words share, naming both table rows and ending in the hint `fix`."""
 
     def row_with(form: str, group: int) -> SenseRow:
         return next((sense for sense in groups[group] if form in sense.forms), groups[group][0])

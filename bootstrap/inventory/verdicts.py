@@ -29,7 +29,7 @@ _FILE_NAME = re.compile(r"[0-9a-f]{16}\.json")
 
 @dataclass(frozen=True)
 class Item:
-    """Something to review, with the fields of a row of the labels: a word occurrence, a whole text, or a pair.
+    """A labelled word occurrence, whole text or pair of texts for a person to review, with its output columns.
 
     A whole text has an empty `lemma`. So has a pair of texts, whose `text` holds both and whose span is the first.
     """
@@ -58,7 +58,7 @@ Drawn = Literal["audit", "random", "question", "picked", "sheet", "unknown"]
 
 @dataclass(frozen=True)
 class Draw:
-    """A record that an audit sampled a row of the labels, with the row's label at that time."""
+    """A record that an accuracy audit randomly sampled a labelled row, with the row's label at that time."""
 
     audit: str  # identifies the labels that were sampled
     sense: str  # the label that the row had then
@@ -92,7 +92,7 @@ class Verdict:
 
     @property
     def draws(self) -> tuple[Draw, ...]:
-        """Every time that an audit sampled this verdict's row, oldest first."""
+        """Every time that an accuracy audit sampled the row that this review decision is on, oldest first."""
         if not self.audit:
             return self.earlier_draws
         latest = Draw(self.audit, self.item.sense, self.estimated or self.item.confidence, self.probability)
@@ -101,12 +101,12 @@ class Verdict:
 
 @dataclass(frozen=True)
 class StoredVerdict(Verdict):
-    """The JSON schema of a verdict, including the fields that only earlier releases wrote."""
+    """The JSON schema of a review decision, including the fields that only earlier releases wrote."""
 
     earlier_audits: tuple[str, ...] = ()  # format 2 kept only the names of `earlier_draws`
 
     def upgraded(self) -> Verdict:
-        """Convert a stored verdict of any release to the current form."""
+        """Convert a review decision stored by any release to the current `Verdict`."""
         values = {field.name: getattr(self, field.name) for field in fields(Verdict)}
         confidence = self.estimated or self.item.confidence
         values["earlier_draws"] += tuple(Draw(name, self.item.sense, confidence, None) for name in self.earlier_audits)
@@ -115,7 +115,7 @@ class StoredVerdict(Verdict):
 
 
 def kept_lists(kept: KeptFields, ids: pa.Array) -> pa.Array | None:
-    """Return a list of `--keep` values for each id, or null for an id not in `kept`. Return None if `kept` is empty."""
+    """Return the values of the `--keep` corpus fields for each id, null if not in `kept`; None if `kept` is empty."""
     return pa.array(list(map(kept.get, ids.to_pylist())), pa.list_(pa.string())) if kept else None
 
 
@@ -125,7 +125,7 @@ def verdict_time() -> str:
 
 
 def verdict_lock(run: str) -> AbstractContextManager[None]:
-    """Return the lock that guards read-modify-write access to a run's verdicts, for `review`, `grow` and `forget`."""
+    """Return the lock that `review`, `grow` and `forget` hold to read, modify and write a run's review decisions."""
     # Every run has this folder. The run's own folder is taken: it is the lock of the process that writes the run.
     return waiting_lock(files.join(run, "models"))
 
@@ -135,17 +135,17 @@ def _path(run: str, occurrence: str) -> str:
 
 
 def save_verdict(run: str, verdict: Verdict) -> None:
-    """Write a verdict to the run's `review/` folder, replacing any earlier one on the same item."""
+    """Write a review decision to the run's `review/` folder, replacing any earlier one on the same item."""
     files.write(_path(run, verdict.item.id), msgspec.json.format(msgspec.json.encode(verdict)))
 
 
 def remove_verdict(run: str, occurrence: str) -> None:
-    """Delete the verdict on the occurrence with this id."""
+    """Delete the review decision on the occurrence with this id."""
     files.remove(_path(run, occurrence))
 
 
 def _read_verdict(path: str) -> Verdict | None:
-    """Read one verdict. Return None if the file has just been removed, or is an unrelated file of the user's."""
+    """Read one review decision. Return None if the file was just removed, or is an unrelated file of the user's."""
     try:
         with contextlib.suppress(FileNotFoundError, IsADirectoryError):
             stored = msgspec.json.decode(files.read(path).to_pybytes(), type=StoredVerdict)
@@ -159,14 +159,14 @@ def _read_verdict(path: str) -> Verdict | None:
 
 
 class VerdictReader:
-    """A cache of a run's verdicts, which on each read opens only the files that have changed."""
+    """A cache of a run's review decisions, which on each read opens only the files that have changed."""
 
     def __init__(self, run: str) -> None:
         self._folder = files.join(run, FOLDER)
         self._cache: dict[tuple[str, str], Verdict | None] = {}  # by path and stamp
 
     def read(self) -> list[Verdict]:
-        """Return the current verdicts, oldest first."""
+        """Return the current review decisions, oldest first."""
         current = {}
         for name, entry in files.entries(self._folder).items():
             if name.endswith(".json") and not name.startswith("."):
@@ -178,7 +178,7 @@ class VerdictReader:
 
 
 def read_verdicts(run: str) -> list[Verdict]:
-    """Return a run's verdicts, oldest first."""
+    """Return a run's review decisions, oldest first."""
     return VerdictReader(run).read()
 
 
@@ -193,7 +193,7 @@ class Quote:
 
 @dataclass(frozen=True)
 class QuoteLocation:
-    """Where a quote is in the corpus, and its exact text there. The fields are those of a row of the labels."""
+    """Where a reviewed sentence or text is in the corpus, and its exact wording there, as columns of the labels."""
 
     id: str
     source: str
@@ -205,10 +205,10 @@ class QuoteLocation:
 
 
 class Locator(Protocol):
-    """A search for a fixed list of quotes in corpus text, ignoring case and spacing."""
+    """Searches corpus text for a fixed list of reviewed sentences or texts ("quotes"), ignoring case and spacing."""
 
     def find(self, text: "Prepared") -> dict[int, QuoteLocation]:
-        """Map the index of each quote that occurs in the text to its first location."""
+        """Map the index of each sought sentence or text that occurs in `text` to its first location."""
 
 
 def sides_of(item: Item) -> tuple[str, ...]:
@@ -232,7 +232,7 @@ def text_ids(item: Item) -> tuple[str, ...]:
 
 
 def with_locations(item: Item, locations: Sequence[QuoteLocation | None]) -> Item:
-    """Return the item with its quotes moved to these corpus locations. A quote whose location is None is unchanged."""
+    """Return the review item with a new corpus location for each of its one or two texts; None keeps the old one."""
     first = locations[0]
     if len(locations) == 1:
         return replace(item, **vars(first), text_ids=()) if first else item

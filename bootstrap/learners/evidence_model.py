@@ -43,7 +43,7 @@ class Answers:
 
     @staticmethod
     def asked(row: Ints, label: Ints, log_odds: float) -> "Answers":
-        """Build the answers of one teacher or person to questions, all of the same strength."""
+        """Build the answers that give each text in `row` its `label`, all with the evidence strength `log_odds`."""
         return Answers(row, label, np.full(len(row), log_odds), np.full(len(row), AnswerSampling.BY_TEXT))
 
     def __len__(self) -> int:
@@ -56,7 +56,10 @@ class Answers:
         return Answers(*map(np.append, vars(self).values(), vars(other).values()))
 
     def known(self, labels: int) -> Floats:
-        """Return the probability that each answer is informed, and not a uniform guess among `labels` labels."""
+        """For each answer, return the probability that its annotator knew the label, rather than guessing.
+
+        A guess is uniform over `labels` choices. The probability grows with the answer's `log_odds`.
+        """
         gain = np.expm1(np.minimum(self.log_odds, CERTAIN, dtype=np.float64))
         return gain / (gain + labels)
 
@@ -64,9 +67,9 @@ class Answers:
         return np.eye(labels, dtype=np.float32)[self.label]
 
     def errors(self, scores: Floats) -> Floats:
-        """Return the residuals of (answers, labels) log odds: each one-hot answer minus its expected value.
+        """Return each one-hot answer minus its expected value under `scores`, the model's (answers, labels) log odds.
 
-        The expectation allows for the probability that the answer is a uniform guess.
+        The expectation allows for the probability that the annotator guessed uniformly.
         """
         labels = scores.shape[1]
         known = self.known(labels)[:, None]
@@ -116,15 +119,15 @@ class KernelRidge:
         return self._inverse @ errors.astype(np.float32)
 
     def source(self, errors: Floats, amplitude: float) -> ScoreSource:
-        """Regress on (answers, labels) residuals, and wrap the predictions as a source of prior weight `amplitude`."""
+        """Regress on (answers, labels) residuals; return the fit as a stacking input of prior weight `amplitude`."""
         coefficients = self.coefficients(errors)
         held_out = errors - coefficients / self._inverse.diagonal()[:, None]  # leave-one-out, in closed form
         return ScoreSource(self._kernel @ coefficients, amplitude, _AMPLITUDE_DEVIATION, held_out)
 
     def correction_coefficients(self, scores: Floats) -> Floats:
-        """Return `c` such that adding `kernel @ c` corrects the errors of these (answers, labels) log odds.
+        """Return dual coefficients `c` such that adding `kernel @ c` to all texts' log odds corrects their errors.
 
-        It uses the default amplitude, and fits no weights.
+        `scores` is the (answers, labels) log odds of the labelled texts. The correction has a fixed default weight.
         """
         return _AMPLITUDES[0] * self.coefficients(self._answers.errors(scores))
 
@@ -142,7 +145,7 @@ def _selection_offsets(sources: Sequence[ScoreSource], answers: Answers) -> Floa
 
 
 def _fit_trust(sources: Sequence[ScoreSource], answers: Answers, offsets: Floats) -> tuple[Floats, Floats]:
-    """Return each source's MAP weight, and the share of that weight's posterior precision that is due to answers."""
+    """Return each score source's MAP stacking weight, and the share of its posterior precision due to the answers."""
     from scipy.optimize import minimize  # slow to import, and tagging never needs it
 
     is_seed = answers.chosen == AnswerSampling.BY_LABEL
@@ -181,7 +184,7 @@ def _fit_trust(sources: Sequence[ScoreSource], answers: Answers, offsets: Floats
 
 
 def fit_evidence_model(sources: Sequence[ScoreSource], kernels: Sequence[Floats], answers: Answers) -> EvidenceFit:
-    """Fit the sources' weights, and a kernel regression on their residuals, to at least one answer.
+    """Fit the score sources' stacking weights, and a kernel regression on the residuals, to at least one labelled text.
 
     `kernels` are one or two (texts, answers) similarity matrices, the better first.
     """

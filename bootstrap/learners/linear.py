@@ -141,7 +141,7 @@ class WeightTable:
         )
 
     def unpack(self, index: int) -> PackedWeights:
-        """Return views of the table's `index`-th model."""
+        """Return the features, weights and decision list of the table's `index`-th model, without copying."""
         features = slice(*self.feature_offsets[index : index + 2])
         weights = slice(*self.weight_offsets[index : index + 2])
         matrix = self.weights[weights].reshape(-1, self.classes[index])
@@ -156,7 +156,7 @@ class Classifier:
 
     @cached_property
     def _locations(self) -> Ints:
-        """(groups + 1, 2) each group's table and its index there, or -1. The last row stands for all later groups."""
+        """(groups + 1, 2): the table that has each group's model and its index there, or -1. The last row is -1."""
         last_group = max([table.group.max(initial=0) for table in self.tables], default=0)
         locations = np.full((last_group + 2, 2), -1)
         for number, table in enumerate(self.tables):

@@ -51,9 +51,10 @@ class RuleReliability:
 
 
 def learn_rule_weights(ballot: Ballot, probabilities: Floats, weights: Floats) -> RuleReliability:
-    """Re-estimate the rules' `weights` once, by a MAP grid search, given (cells,) `probabilities` without the rules.
+    """Re-estimate the labelling rules' `weights` once, by a MAP grid search on their votes in `ballot`.
 
-    A rule is judged using the rules that vote against it, but not those that vote with it, which may be its copies.
+    `probabilities` has the probability, without the rules, of each candidate sense of each occurrence. A rule is judged
+    using the rules that vote against it, but not those that vote with it, which may be its copies.
     """
     odds = probabilities * np.exp(np.minimum(ballot.boosts(weights), 30))
     rival_odds = np.maximum(np.bincount(ballot.occurrence, odds)[ballot.occurrence] - odds, 0)

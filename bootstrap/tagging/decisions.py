@@ -98,7 +98,7 @@ class Decisions:
 
 @dataclass(frozen=True)
 class Advice:
-    """What the sources of evidence, the rules and the seeds say of some occurrences. Every fold's tagger shares it."""
+    """The log odds that evidence sources, rules and seeds add to some occurrences' senses. All folds share them."""
 
     boosts: Sequence[Boosts]  # one for each of `Tagger.all_evidence`
     first_rule: int  # the index in `boosts` at which the rules start
@@ -112,7 +112,7 @@ class Advice:
         return self.boosts[self.first_rule :]
 
     def among(self, chosen: Mask) -> "Advice":
-        """Keep the advice on the occurrences in the mask `chosen`, renumbered to index that subset."""
+        """Keep the added log odds of the occurrences in the mask `chosen`, renumbered to index that subset."""
         boosts = [source.among(chosen) for source in self.boosts]
         origins = self.example_origins[chosen[self.examples.row]]
         return Advice(boosts, self.first_rule, self.examples.among(chosen), origins, self.unlisted[chosen])
@@ -139,10 +139,10 @@ def abstain_on_names(
     kind: Ints,
     sense_vectors: Callable[[Ints], Floats],
 ) -> None:
-    """Abstain, in place, where a word is probably a name that WordNet lacks, or a thing that does not fit its context.
+    """Abstain, in place, on a probable proper name that WordNet lacks, or a concrete sense that misfits its context.
 
-    Unless the occurrences' words were given, also multiply the confidence by the probabilities that the lemma is right
-    and that it is no such name. `kind` is each decided sense's `SenseKind`; `sense_vectors(rows)` gives their vectors.
+    If the occurrences have a `certainty` of their lemma, also multiply the confidence by it and by the probability that
+    the word is no such name. `kind` is each decided sense's `SenseKind`; `sense_vectors(rows)` gives their vectors.
     """
     listed = _LISTED_TABLE.ravel().take(occurrences.written(reading.analysis) * np.int8(len(SenseKind)) + kind)
     people = np.flatnonzero((kind == SenseKind.PERSON) & (listed > 0))
@@ -167,10 +167,11 @@ def abstain_on_names(
 
 
 def allow_for_unlisted(decided: Decisions, unlisted: Floats, advice: Advice, inventory: Inventory) -> None:
-    """Lower the confidence, in place, by the log odds `unlisted` that none of a user's senses is right.
+    """Adjust the decisions, in place, for `unlisted`: each occurrence's log odds that none of a user's senses is right.
 
-    A use that is more likely unlisted than not becomes `other`, or an abstention if its word has no `other`. A rule's
-    vote for the decided sense lowers those log odds. A vote for an unlisted use adds to them, from zero at least.
+    The confidence in a listed sense falls. Above even odds, a use gets the catch-all sense `other`, or an abstention if
+    its word has none. A rule's vote for the decided sense lowers the log odds; a vote for no listed sense adds to them,
+    from zero at least.
     """
     voted = advice.unlisted > 0
     unlisted[voted] = np.maximum(unlisted[voted], 0) + advice.unlisted[voted]
@@ -214,7 +215,11 @@ class Recalibration:
 
     @staticmethod
     def fit(labels: Sequence[JudgedLabel]) -> "Recalibration":
-        """Fit the MAP slope and offset to the labels of unpicked words, and then the words' offsets to all labels."""
+        """Fit the MAP Platt scaling of the confidence to labels that were judged right or wrong.
+
+        The shared slope and offset ignore words that were picked for checking, as they may be unusually bad. Each
+        word's own offset is then fitted to all the labels.
+        """
         from scipy.optimize import minimize  # slow to import, and tagging never needs it
 
         lemmas, word = np.unique(hash_strings([label.lemma for label in labels]), return_inverse=True)
@@ -248,7 +253,7 @@ class Recalibration:
         return self.offset + np.append(self.lemma_offset, 0)[find(self.lemma, lemma_hashes)]
 
     def estimated(self, item: Item) -> float:
-        """Undo the recalibration of an item's confidence: return what the model alone estimated."""
+        """Return a review item's confidence with this recalibration undone: what the model alone estimated."""
         scaling = PlattScaling(self.slope, self._offsets(hash_strings([item.lemma])))
         return round(float(scaling.undone(np.array(item.confidence), np.array(0))), 4)
 

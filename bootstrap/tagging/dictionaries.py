@@ -43,7 +43,7 @@ _PRINCETONS_VERSION = re.compile(r"\d\.\d")
 
 @dataclass(frozen=True)
 class _DatabaseFiles:
-    """A `KnowledgeSource` in Princeton's format. One without counts, as Open English WordNet is, borrows 3.0's."""
+    """A wordnet in Princeton's format. One with no sense counts, like Open English WordNet, borrows WordNet 3.0's."""
 
     files: sources.WordNetFolder
     english: LoadEnglish

@@ -65,9 +65,10 @@ def with_meanings(model: Model, reporter: Reporter) -> Model:
 
 
 def with_head(model: Model, reporter: Reporter) -> Model:
-    """Train and store a contrastive head on WordNet's examples, unless the senses are borrowed or the encoder is large.
+    """Return the model with a contrastive head for its encoder, trained on WordNet's example sentences.
 
-    A large encoder would take most of an hour.
+    No head is added if the wordnet borrows another language's glosses, or if the encoder is large, for which training
+    would take most of an hour.
     """
     if model.load(WORDNET).borrows:
         return model

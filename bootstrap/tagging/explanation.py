@@ -91,7 +91,7 @@ def _context_terms(tagger: Tagger, reading: Reading, occurrence: Occurrences) ->
 
 
 def _advice_terms(tagger: Tagger, advice: Advice, row: int, senses: Ints, entry: Ints) -> Iterator[_Term]:
-    """Yield the terms of the prior, the decision list's `entry`, and each source and rule, for occurrence `row`."""
+    """Yield what the prior, the matched decision-list `entry`, each source and each rule add to occurrence `row`."""
     yield _Term("prior", "", tagger.prior.log_odds[senses])
     weight = tagger.collocation if entry else 0.0
     yield _Term("rule", COLLOCATION, np.where(senses - senses[0] == entry_class(entry), weight, 0.0))

@@ -59,12 +59,12 @@ _PACKED_COLUMNS = [*_DELTA_COLUMNS, "lemma", "sense", "confidence"]  # packed al
 
 
 def bucket_name(bucket: int) -> str:
-    """Format a bucket's number: two digits for the first buckets, and six for those that only a large run has."""
+    """Format the number of a hash partition of lemmas: two digits below `BUCKETS`, or else six, as in a large run."""
     return f"{bucket:02}" if bucket < BUCKETS else f"{bucket:06}"
 
 
 def bucket_file(bucket: int) -> str:
-    """Return the name of the Parquet file of a bucket's labels."""
+    """Return the name of the Parquet file that has the labels of one hash partition of lemmas."""
     return f"bucket-{bucket_name(bucket)}.parquet"
 
 
@@ -104,7 +104,7 @@ def as_occurrences(table: pa.Table) -> pa.Table:
 
 
 def occurrence_schema(keep: Sequence[str]) -> pa.Schema:
-    """Return the columns of labelled occurrences, then the fields of `--keep`. A clashing name gets `record_`."""
+    """Return the schema of labelled occurrences plus the corpus fields `keep`, prefixed `record_` if a name clashes."""
     kept = [pa.field(f"record_{name}" if name.lower() in SCHEMA.names else name, pa.string()) for name in keep]
     if len({column.name.lower() for column in kept}) < len(kept):
         raise InputError(f"--keep {','.join(keep)}: two of these would get the same column; leave one out")
@@ -138,7 +138,7 @@ class OccurrencePositions:
         return self.start + shift[self.document]
 
     def in_sentences(self, rows: Ints) -> tuple[list[str], list[int], list[int]]:
-        """Return the sentences of the occurrences `rows`, and their starts and ends there. This is slow for many."""
+        """Return the sentence of each occurrence in `rows`, and its start and end offsets there. Slow for many rows."""
         text = self.text
         tokens = self.text.tokens
         texts = []

@@ -69,37 +69,37 @@ class Model:
         return [*dict(self.parts).values(), *(rule.stored for rule in self.rules), *self.weights]
 
     def file(self, part: ModelPart[Any]) -> str:
-        """Return the name of a part's file, or "" if the model lacks the part."""
+        """Return the file name of one stored component, such as the prior, or "" if the model lacks it."""
         return dict(self.parts).get(part.name, "")
 
     def part_path(self, part: ModelPart[Any]) -> str:
-        """Return the path of a part's file."""
+        """Return the path of the file of one stored component, such as the prior."""
         return self.path(self.file(part))
 
     def has(self, part: ModelPart[Any]) -> bool:
-        """Tell whether the model has a part, without loading it."""
+        """Tell whether the model has a stored component, such as an encoder, without loading it."""
         return bool(self.file(part))
 
     def load(self, part: ModelPart[T]) -> T:
-        """Load a part that the model must have."""
+        """Load a stored component that the model must have, such as its inventory."""
         value = bundles.load(part.kind, self.part_path(part))
         return part.upgrade(value, self) if part.upgrade else value
 
     def get(self, part: ModelPart[T]) -> T | None:
-        """Load a part, or return None if the model lacks it."""
+        """Load a stored component, such as an encoder, or return None if the model lacks it."""
         return self.load(part) if self.has(part) else None
 
     def with_part(self, part: ModelPart[T], value: T) -> "Model":
-        """Write `value` to the model's folder, and return a model that has it as this part."""
+        """Write `value` to the model's folder, and return a model that has it as the component `part`."""
         return self.with_file(part, bundles.store(value, self.folder, part.name))
 
     def with_file(self, part: ModelPart[Any], name: str) -> "Model":
-        """Return a model whose part is a file that is stored already. An empty name removes the part."""
+        """Return a model whose component `part` is the existing file `name`. An empty name removes the component."""
         parts = dict(self.parts) | {part.name: name}
         return replace(self, parts=tuple(sorted((key, file) for key, file in parts.items() if file)))
 
     def without(self, *parts: ModelPart[Any]) -> "Model":
-        """Return a model that lacks these parts. Their files stay until the run is swept."""
+        """Return a model that lacks these components. Their files stay until the run's unused files are deleted."""
         names = {part.name for part in parts}
         return replace(self, parts=tuple((key, file) for key, file in self.parts if key not in names))
 
@@ -108,7 +108,7 @@ class Model:
         return self.without(ENCODER_FILES, MEANINGS, HEAD)
 
     def without_samples(self) -> "Model":
-        """Return the model without its scores of single occurrences, which serve the rounds of one intake."""
+        """Return the model without its stored scores of sampled occurrences, which only one update's rounds use."""
         return self.without(NEIGHBOURS, SAMPLE_SCORES)
 
     def without_classifier(self) -> "Model":
@@ -120,14 +120,17 @@ class Model:
         return self.without(ADAPTATION, NEIGHBOURS, TRUST, UNLISTED)
 
     def for_tagging(self, run_code: bool, encoder: bool, device: str = "auto") -> "Model":
-        """Return the model without the parts that only rounds need, and without the encoder unless it is wanted."""
+        """Return the model without what only training needs, and without its encoder unless `encoder` is true.
+
+        `run_code` is the user's consent to running Python rules, and `device` is where the encoder runs.
+        """
         if not encoder and self.has(ENCODER_FILES) and not self.has(GLOSSES):
             raise InputError("--no-encoder: this run's classifier reads the encoder's vectors; grow a run without one")
         model = self if encoder else self.without_encoder()
         return replace(model.without_samples().without(SEEDS, ANSWERED), run_code=run_code, device=device)
 
     def copied_to(self, folder: str) -> "Model":
-        """Copy the model's files to a folder, as far as it lacks them, and return the model there."""
+        """Copy to `folder` the model's files that are missing or incomplete there, and return the model in `folder`."""
         for name in self.names():
             copy = files.join(folder, name)
             existing = files.entry(copy)
@@ -154,7 +157,7 @@ class Model:
         return Classifier([bundles.load(WeightTable, self.path(name)) for name in weights])
 
     def load_tagger(self, threads: int = 1, reporter: Reporter | None = None) -> Tagger:
-        """Load a tagger without rules; `rules.load_tagger` adds them. Only an encoder uses the two arguments."""
+        """Load a tagger with no rules; `rules.load_tagger` adds them. Only an encoder uses `threads` and `reporter`."""
         if not self.has(GLOSSES):
             raise InputError('this run labels whole texts, not words; use "sensegrow sentences predict" or "evaluate"')
         inventory = self.load(INVENTORY)

@@ -49,7 +49,7 @@ _CERTAIN = 10_000.0  # log odds that nothing outweighs
 
 @dataclass(frozen=True)
 class Tagger:
-    """Picks each occurrence's sense by the sum of its base score, the evidence's boosts and its document's vote."""
+    """Picks each occurrence's sense by summing the models' scores, other evidence and one sense per discourse."""
 
     lexicon: Lexicon
     statistics: WordStatistics
@@ -102,7 +102,7 @@ class Tagger:
         return self.examples.among(reading.analysis.text, self.inventory, occurrences)
 
     def decide(self, reading: Reading, occurrences: Occurrences, advice: Advice | None = None) -> Decisions:
-        """Decide the senses of occurrences, which must be in text order. Pass `advice` if it is computed already."""
+        """Decide the senses of occurrences that are in text order. `advice` is `self.advise`'s result, if known."""
         advice = advice or self.advise(reading, occurrences)
         decided = self._best_senses(self.weigh(reading, occurrences, advice), occurrences, advice)
         if not self.inventory.custom:
@@ -122,7 +122,7 @@ class Tagger:
         return decided
 
     def advise(self, reading: Reading, occurrences: Occurrences) -> Advice:
-        """Collect the boosts of every source and rule, and people's labels, for occurrences that are in text order."""
+        """Collect the log odds that each source, rule and person's label adds to occurrences that are in text order."""
         given, origins = self._given_senses(reading.analysis.text, occurrences)
         boosts = [self._trusted_boosts(evidence, reading, occurrences) for evidence in self.all_evidence]
         unlisted = np.zeros(len(occurrences), np.float32)
@@ -136,7 +136,7 @@ class Tagger:
         return base_scores(reading, occurrences, self.inventory, self.glosses, self.classifier, self.shared, prior)
 
     def weigh(self, reading: Reading, occurrences: Occurrences, advice: Advice, with_prior: bool = True) -> Scores:
-        """Score each sense by everything but the document's vote: the base score, the decision list and the advice."""
+        """Score each sense by the models, the decision list and `advice`'s log odds, before one sense per discourse."""
         scores = self.base_scores(reading, occurrences, with_prior)
         first_sense = self.inventory.sense_offsets
         matched = np.flatnonzero(scores.entry)
@@ -147,7 +147,7 @@ class Tagger:
         return scores
 
     def with_discourse(self, scores: Scores, occurrences: Occurrences) -> Scores:
-        """Return the scores plus the document's vote, if one sense per discourse applies. `scores` is not changed."""
+        """Return the scores with one sense per discourse applied, if it is enabled. `scores` is not changed."""
         if self.discourse:
             scores = scores.copy()
             apply_discourse_vote(scores, occurrences.pos)
@@ -187,7 +187,7 @@ class Tagger:
         return factors
 
     def _best_senses(self, scores: Scores, occurrences: Occurrences, advice: Advice) -> Decisions:
-        """Add the document's vote to `scores` in place, and pick each occurrence's best sense with its probability."""
+        """Apply one sense per discourse to `scores` in place; pick each occurrence's best sense and its probability."""
         count = len(occurrences)
         inverse_temperatures = self._inverse_temperatures(count, advice)
         best = np.empty(count, np.int32)
@@ -219,7 +219,10 @@ class Tagger:
         return np.where(has_rivals, scaled, decided.confidence).astype(np.float32)
 
     def _credit_rules_and_people(self, decided: Decisions, advice: Advice) -> None:
-        """Set each origin to the person or first rule that gave the sense. A person or their rule lifts abstention."""
+        """Set each decision's origin, in place, to the person or the first rule that gave its sense.
+
+        A person's label or a user's rule cancels an abstention; a reviewer's rejection of all senses causes one.
+        """
         rule_votes = [*advice.votes, Votes.of(decided.collocation)]
         for origin, votes in reversed(list(enumerate(rule_votes, FIRST_RULE))):
             decided.origin[votes.row[votes.sense == decided.sense[votes.row]]] = origin
@@ -241,7 +244,7 @@ class SampleScores:
 
     @staticmethod
     def join(parts: Sequence["SampleScores"]) -> "SampleScores":
-        """Merge samples, whose ids need not be sorted, and deduplicate them. A part without contexts gets zeros."""
+        """Merge scored samples, sorted or not, keeping each occurrence once. Missing context vectors become zeros."""
         ids, rows = np.unique(np.concatenate([part.id for part in parts]), return_index=True)
         offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
         sizes = np.diff(offsets)[rows]
@@ -276,7 +279,7 @@ class _SampleEvidence:
 
 
 def with_stored_teacher(tagger: Tagger, model: StoredParts) -> Tagger:
-    """Add the encoder's stored scores on a sample, if the model has any, to a tagger that was loaded without it."""
+    """Return the tagger with the encoder's stored scores of sampled occurrences as evidence, if `model` has any."""
     sample = model.get(SAMPLE_SCORES)
     if sample is None:
         return tagger

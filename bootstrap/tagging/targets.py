@@ -1,7 +1,8 @@
 """Build the inventory that `--words` and `--inventory` ask for.
 
-A user's senses are completed on the way: `other` is described by the WordNet senses that the user left out, and a
-definition is linked to the WordNet sense that says the same, which lends it examples, relatives and a count.
+A user's senses are completed on the way: the catch-all sense `other` is described by the WordNet senses that the user
+left out, and a definition is linked to the WordNet sense of the same meaning, which lends it examples, related synsets
+and a count.
 """
 
 import difflib
@@ -49,7 +50,7 @@ def _spelling_hint(lemma: str, lemmas: Sequence[str]) -> str:
 
 
 def word_groups(inventory: Inventory, words: Sequence[str]) -> list[int]:
-    """Return the sorted groups of words such as `bank` or `bank.n`. Raise `InputError` for one that is missing."""
+    """Return the sorted (lemma, POS) indices of words like `bank` or `bank.n`; raise `InputError` for a missing one."""
     groups_of = {word: inventory.groups(*parse_word(word)) for word in words}
     missing = [word for word, groups in groups_of.items() if not groups]
     if missing:
@@ -100,9 +101,11 @@ def lemma_entries(wordnet: KnowledgeBase, lexicon: Lexicon, word: str) -> list[i
 def choose_inventory(
     model: Model, words: Sequence[str], table: str | None, unused: UnusedInput | None = None, link: bool = True
 ) -> Inventory:
-    """Build the inventory of these words, or of all if none is given, from the user's file `table` or else WordNet.
+    """Build the sense inventory of `words`, from the user's inventory file `table`, or from WordNet if it is None.
 
-    `model` is WordNet's gloss model. `link` lets a user's definitions be linked to WordNet's senses.
+    If `words` is empty, take every word in `table`, or with no table every ambiguous word of WordNet. `model` is
+    WordNet's gloss model. `link` lets a user's definitions be linked to the WordNet senses of the same meaning.
+    `unused` is told of the table's input that is left out.
     """
     wordnet = model.load(WORDNET)
     orthography = wordnet.language.orthography
@@ -178,7 +181,10 @@ def _unlisted_senses(words: list[list[SenseRow]], model: Model) -> list[tuple[in
 
 
 def _with_other(senses: list[SenseRow], model: Model) -> list[SenseRow]:
-    """Add `other` to a word with one sense, unless the model is closed. Give an empty `other` the unlisted senses."""
+    """Return the senses with the catch-all `other` added to each one-sense word, unless `model.closed` forbids it.
+
+    An `other` that names no WordNet senses gets those of its word that the user's senses do not cover.
+    """
     words = by_word(senses)
     for rows in words:
         if len(rows) == 1 and rows[0].name != OTHER and not model.closed:
@@ -194,7 +200,7 @@ def _can_link(sense: SenseRow) -> bool:
 
 
 def _with_links(senses: list[SenseRow], model: Model) -> list[SenseRow]:
-    """Link each sense that has only a definition to the WordNet sense that clearly says the same, if there is one."""
+    """Link each sense that has only a definition to the WordNet sense that clearly matches that definition, if any."""
     wordnet = model.load(WORDNET)
     words = by_word(senses)
     linkable = [(rows, _unclaimed(rows, wordnet)) for rows in words if any(map(_can_link, rows))]

@@ -1,4 +1,4 @@
-"""An encoder as a source of evidence, with a scorer for each kind of sense: WordNet's, borrowed, and a user's."""
+"""An encoder as a source of evidence, with scorers for WordNet's senses, cross-lingual senses and a user's."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -27,7 +27,7 @@ _SCORES_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class _CosineWeights:
-    """The weight in a sense's score of its cosine with each view of the occurrence."""
+    """The weights, in a sense's score, of its cosines with an occurrence's word, sentence and other embeddings."""
 
     word: float
     sentence: float
@@ -62,13 +62,13 @@ _WHOLE_WORD_COARSE = _CosineWeights(word=8.0, sentence=5.0, document=1.0)
 
 
 class EncoderScorer(Protocol):
-    """Scores senses against an encoder's views of occurrences. `groups` always has the group of each occurrence."""
+    """Scores senses against an encoder's embeddings of occurrences. `groups` has each occurrence's lemma and POS."""
 
     def prepare(self, groups: Ints) -> None:
         """Embed these groups' senses now in one batch, and not one word at a time."""
 
     def contexts(self, views: EncoderViews, groups: Ints) -> Floats:
-        """Combine each occurrence's views into the one vector that is multiplied with the senses' vectors."""
+        """Combine each occurrence's embeddings into one vector, whose dot product with a sense's vector scores it."""
 
     def scores(self, views: EncoderViews, groups: Ints) -> Floats:
         """Return the log odds of each sense of each occurrence, concatenated."""
@@ -108,7 +108,7 @@ class DictionaryScorer:
         self._words: dict[int, _EncodedWord] = {}
 
     def _encoded_word(self, synsets: EncodedSynsets, rows: Ints, bare: Floats) -> _EncodedWord:
-        """Gather the embeddings of a word whose senses are these rows of `synsets`."""
+        """Gather the embeddings of a word whose senses are `rows` of `synsets`. `bare` embeds its lemma alone."""
         count = len(rows)
         senses = project_out(synsets.vectors[rows], np.tile(bare, (count, 1)))
         if self._head:
@@ -136,7 +136,7 @@ class DictionaryScorer:
                 self._words[group] = self._encoded_word(synsets, rows, bare)
 
     def meanings(self, groups: Ints) -> Floats:
-        """Return a vector for each sense of these groups, whose dot product with `contexts` is most of its score."""
+        """Return these words' sense vectors. One's dot product with an occurrence's vector is most of its score."""
         self.prepare(groups)
         return np.vstack([self._words[group].senses for group in groups.tolist()])
 
@@ -167,7 +167,7 @@ class DictionaryScorer:
 
 
 class CrossLingualScorer:
-    """An `EncoderScorer` of borrowed senses: it compares a sentence in one language with glosses in another."""
+    """An `EncoderScorer` that compares a sentence in one language with glosses borrowed from another's wordnet."""
 
     def __init__(self, encoder: SenseEncoder) -> None:
         self._encoder = encoder

@@ -77,7 +77,7 @@ class EncodedEntries:
         return EncodedEntries(passages, offsets, cache.embed(passages))
 
     def pooled(self) -> Floats:
-        """Return (entries, dimensions): the normalised mean of an entry's passages, plus that of its word in them."""
+        """Return a vector for each entry: the unit mean of its passages' vectors plus that of its word's in them."""
         members = membership(value_row_ids(self.offsets), len(self.offsets) - 1)
         whole = unit_rows(members @ self.vectors[:, WHOLE].astype(np.float32))
         word = unit_rows(members @ self.vectors[:, WORD].astype(np.float32))
@@ -94,7 +94,7 @@ class EncodedSynsets:
 
     @cached_property
     def glosses(self) -> Floats:
-        """(entries, 2, dimensions): the vectors of each entry's gloss."""
+        """(entries, 2, dimensions): the vectors of each synset's whole gloss, and of the defined word in it."""
         return self.entries.vectors[self.entries.offsets[:-1]].astype(np.float32)
 
     @cached_property
@@ -160,9 +160,10 @@ class SenseEncoder:
         return self.cache.embed([Passage(word, [(0, len(word))]) for word in words])[:, WORD].astype(np.float32)
 
     def custom_senses(self) -> Floats:
-        """Embed a user's senses as (senses, dimensions) unit vectors; zero for an `other` that nothing describes.
+        """Embed a user's senses as (senses, dimensions) unit vectors; zero for an undescribed catch-all sense `other`.
 
-        The bare word is projected out of each: it is in every context, and would favour definitions that resemble it.
+        The vector of the lemma alone is projected out of each: the lemma is in every context, and would favour
+        definitions that resemble it.
         """
         inventory = self.inventory
         groups = np.arange(len(inventory.lemma))
@@ -215,7 +216,7 @@ def _training_examples(inventory: Inventory, entries: EncodedEntries, sense_entr
 
 
 def _gradients(maps: Floats, words: Floats, senses: Floats, random: np.random.Generator) -> Floats:
-    """Return the contrastive loss's gradient for both maps, with dropout. Sense i is the right one for word i."""
+    """Return the contrastive loss's gradient for the word map and the sense map, with dropout. Word i has sense i."""
     dropped = (side * (random.random(side.shape, np.float32) > _DROPOUT) / (1 - _DROPOUT) for side in (words, senses))
     inputs = list(map(_with_bias_column, dropped))
     mapped = [words + inputs[0] @ maps[0], senses + inputs[1] @ maps[1]]
@@ -229,7 +230,7 @@ def _gradients(maps: Floats, words: Floats, senses: Floats, random: np.random.Ge
 
 
 def train_head(encoder: SenseEncoder) -> ContrastiveHead:
-    """Train a head with Adam on the examples of an inventory of WordNet's senses, all of which get embedded.
+    """Train a `ContrastiveHead` with Adam on WordNet's example sentences. This embeds all the inventory's senses.
 
     Each example must pick its sense among a rival sense of the same word and the senses of the rest of its batch.
     """

@@ -77,7 +77,7 @@ class WindowTokenizer:
         return str(self._tokenizer.decode(list(ids)))
 
     def _pack(self, targets: Iterable[tuple[list[int], list[int]]], tail: list[int], room: int) -> list[Window]:
-        """Pack (left context, target) pairs into windows of `room` pieces. `tail` fills up the last one."""
+        """Pack (left context, target) token ids into windows of `room` pieces; right context `tail` fills the last."""
         windows = [Window(list(self._open))]
         limit = len(self._open) + room
         for before, target in targets:
@@ -244,12 +244,12 @@ class EncoderViews:
 
     @property
     def word_alone(self) -> Floats:
-        """The word's vector with its sentence's projected out. Encoders differ widely in how much they mix the two."""
+        """The word's vector with the sentence's vector projected out, as encoders differ widely in mixing the two."""
         return project_out(self.word, self.sentence)
 
     @property
     def scale(self) -> float:
-        """The factor on a cosine's weight, sqrt(dimensions / 384): in more dimensions, random cosines are smaller."""
+        """The factor on cosines of these embeddings, sqrt(dimensions / 384): random cosines shrink with dimensions."""
         return float(np.sqrt(self.word.shape[1] / 384))
 
 

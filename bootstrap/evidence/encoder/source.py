@@ -130,7 +130,7 @@ def _names_a_masked_model(config: Any) -> bool:
 
 
 def _prefers_torch_weights(fetch: Fetch, config: Any, device: str) -> bool:
-    """Tell whether to skip an ONNX export: it runs on no GPU, and a masked language model's gives no states."""
+    """Tell whether to prefer PyTorch weights to ONNX: for a GPU, or a masked LM, whose export gives no states."""
     is_masked = _names_a_masked_model(config) and fetch("modules.json") is None
     return (wants_gpu(device) or is_masked) and bool(config) and fetch("model.safetensors") is not None
 
@@ -160,7 +160,7 @@ def _torch_weights(name: str, offline: bool, config: Any) -> _FetchedWeights:
 
 
 def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _FetchedWeights | None:
-    """Return the best usable ONNX export; or None if there is none at all, or PyTorch weights can replace it."""
+    """Return the model's best usable ONNX export, or None. Raise if all are unusable and it has no PyTorch weights."""
     hidden_size = next((config[key] for key in _HIDDEN_SIZE if key in config), None)
     problems = []
     for file in _ONNX:

@@ -1,1 +1,1 @@
-"""Answer gold sets with a model or a baseline, and score the answers."""
+"""Predict the senses in gold sets with a model or a baseline, and score the predictions."""

@@ -1,4 +1,4 @@
-"""Answer the instances of a gold set with a model, a baseline or another system's key file."""
+"""Predict the senses of a gold set's instances with a model or a baseline, or read them from a key file."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -89,7 +89,7 @@ def _lesk_senses(wordnet: KnowledgeBase, inventory: Inventory, text: Prepared, o
 
 @dataclass(frozen=True)
 class _Routes:
-    """The instances of a gold set, by their indices, divided by what can answer them."""
+    """The indices of a gold set's instances, divided by which model, if any, can predict their senses."""
 
     by_tagger: dict[int, int] = field(default_factory=dict)  # each with its group in the tagger's inventory
     by_seed_model: dict[int, int] = field(default_factory=dict)  # each with its entry in the wordnet
@@ -112,7 +112,7 @@ class Answerer:
     _mapped_to_other: Counter[str] = field(default_factory=Counter)
 
     def answer(self, gold: Gold) -> list[Answer]:
-        """Return the answers in the gold's order. An induced run leaves out the instances of words that it lacks."""
+        """Return a prediction for each gold instance, in order. A run of `induce` omits the words that it lacks."""
         text, start, stop = gold.tokens(self.tagger.language)
         problems = misplaced_targets(gold, self.wordnet, self.tagger.inventory)
         (self.unused or UnusedInput(self.warn)).lose(list(problems.values()), "It is scored as it stands")
@@ -149,7 +149,10 @@ class Answerer:
         return [answers[index] for index in sorted(answers)]
 
     def _route(self, gold: Gold, detected: Occurrences, starts: Ints) -> _Routes:
-        """Decide which model answers each gold instance. `starts` has the first token of each."""
+        """Decide which model predicts each gold instance.
+
+        `detected` are the occurrences that the tagger found by itself. `starts` has each instance's first token.
+        """
         routes = _Routes()
         for index, (instance, row) in enumerate(zip(gold.instances, find(detected.start, starts), strict=True)):
             gold_lemma, pos = instance.word

@@ -1,4 +1,4 @@
-"""Score answers against gold senses, as a classification and as a clustering. Figures are not percentages."""
+"""Score predictions against gold senses, as a classification and as a clustering. No score is a percentage."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -65,7 +65,10 @@ def line_numbered_sources(run: RunState) -> set[str]:
 
 
 def record_keys(rows: pa.Table, line_numbered: Collection[str]) -> Ints:
-    """Return a hash for each label row that is equal within a document, and for records with one id in any file."""
+    """Hash each label row's document, taking records with the same id in different files for one document.
+
+    In the files `line_numbered`, a numeric `doc_id` is a line number and not a record's id.
+    """
     doc_id = rows["doc_id"].combine_chunks()
     in_plain_file = pc.is_in(rows["source"].combine_chunks(), pa.array(sorted(line_numbered), pa.string()))
     is_line_number = to_numpy_mask(in_plain_file) & to_numpy_mask(pc.ascii_is_decimal(doc_id.fill_null("")))
@@ -197,7 +200,7 @@ def _find_similar(texts: pa.ChunkedArray, language: Language) -> _SimilarPairs:
 
 @dataclass(frozen=True)
 class Groups:
-    """A partition of rows into groups that must not be split, with a clue to why the largest one is large."""
+    """Groups of rows that must each stay in one split, and the text most repeated in the largest group."""
 
     of_row: Ints  # (rows,) the group's index
     boilerplate: str  # of the texts in the largest group, the one that is in the most documents
@@ -217,7 +220,7 @@ def _first_index_of(keys: Ints) -> Ints:
 
 
 def _merge_small_groups(group: Ints, first: Ints, second: Ints) -> Ints:
-    """Merge the groups that these pairs of rows link, unless the merged group would be too large."""
+    """Merge the groups of rows `first[i]` and `second[i]`, unless the result is too large. Return each row's group."""
     count = group.max() + 1
     joined = _components(count, group[first], group[second])[group]
     is_small = np.bincount(joined)[joined] <= _LARGEST_LOOSE_GROUP * len(group)
@@ -225,7 +228,7 @@ def _merge_small_groups(group: Ints, first: Ints, second: Ints) -> Ints:
 
 
 def _most_widespread(cluster: Ints, document: Ints) -> tuple[int, int]:
-    """Find the cluster of near duplicates that is in the most documents. Return one text's index, and that count."""
+    """Find the cluster of near duplicates in the most documents. Return one member's index, and the document count."""
     count = len(document)
     pairs = distinct(cluster.astype(np.int64) * count + _first_index_of(document))
     documents = np.bincount(pairs // count)

@@ -1,4 +1,4 @@
-"""Choose the rows to export, and assignment them into train, dev and test without leakage between the splits."""
+"""Choose the rows to export, and assign them to train, dev and test without leakage between the splits."""
 
 import re
 import textwrap
@@ -82,7 +82,7 @@ def parse_shares(written: str) -> tuple[float, ...]:
 
 
 def _read_labels(run: RunState, path: str, with_texts: bool) -> pa.Table:
-    """Read the columns of a label file that selection needs. A class is read as a sense of the empty lemma."""
+    """Read the columns of a label file that choose and split rows. A class is read as a sense of the empty lemma."""
     if "lemma" in task_of(run).label_schema(()).names:
         columns = ["id", "lemma", "pos", "sense", "confidence"]
         return read_parquet(path, [*columns, "text", "source", "doc_id"] if with_texts else columns)
@@ -95,7 +95,7 @@ def _read_labels(run: RunState, path: str, with_texts: bool) -> pa.Table:
 
 
 def _word_keys(run: RunState, rows: pa.Table) -> Ints:
-    """Hash each row's lemma and part of speech; only the lemma for a user's senses, which hold for any of them."""
+    """Hash each row's lemma and part of speech, or only its lemma if the user defined the senses."""
     lemma = hash_strings(rows["lemma"].combine_chunks())
     if run.model().load(INVENTORY).custom:
         return lemma

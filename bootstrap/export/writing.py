@@ -56,7 +56,10 @@ class _DataCard:
 
     @staticmethod
     def read(path: str, names: Collection[str]) -> "_DataCard":
-        """Read the card at `path` before writing the files `names`. If a user's file is there, ours goes beside it."""
+        """Load the digests in the data card at `path`, before an export writes the files `names`.
+
+        If `path` is a user's own file, the card is kept beside it, with the ending `.sensegrow.md`.
+        """
         folder = path.rpartition("/")[0] or "/"
         beside = f"{path.removesuffix('.md')}.sensegrow.md"
         digests: dict[str, str] = {}
@@ -93,7 +96,7 @@ class _DataCard:
 
 
 def _digests_for_old_card(folder: str, card: str, names: Collection[str]) -> dict[str, str]:
-    """Hash the files of an old data card that lists no digests: its splits, and any XML of `names` that we signed."""
+    """Hash the files exported with an old card that lists no digests: its splits, and sensegrow's XML in `names`."""
     exported = [json.loads(name) for name in _SPLIT_PATH_LINE.findall(card)]
     for name in names:
         path = files.join(folder, name)
@@ -176,7 +179,7 @@ def export_rows(run: RunState, format: str, out: str, selection: Selection) -> E
 
 
 def _with_new_names(value: Any, names: dict[str, str]) -> Any:
-    """Replace the file names in a field of a model, which may be nested in tuples."""
+    """Rename the files in a model's field, which may be nested tuples. `names` maps old names to new ones."""
     if isinstance(value, tuple):
         return tuple(_with_new_names(item, names) for item in value)
     return names.get(value, value) if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""Audits: estimate the precision of a run's labels from a person's verdicts on a random sample of them."""
+"""Audits: estimate the precision of a run's labels from a person's review of a random sample of them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ class Precision:
 
 
 def audit_name(run: RunState, lemmas: Collection[str] = ()) -> str:
-    """Return the name that identifies an audit: that of the published labels, then any lemmas it is limited to."""
+    """Return an audit's name: the folder name of the round that made the run's labels, then any `lemmas` audited."""
     return " ".join([run.published.name if run.published else "", *sorted(lemmas)])
 
 
@@ -75,7 +75,7 @@ def draw_sample(run: RunState, lemmas: Collection[str] = ()) -> tuple[list[Item]
 
 
 def precision(verdicts: Sequence[Verdict], audit: str) -> Precision:
-    """Measure an audit's precision, by comparing each verdict with the label that its row had when it was drawn."""
+    """Measure the named audit's precision: how often the reviewer chose the label that a row had when drawn."""
     right = [verdict.sense == draw.sense for verdict in verdicts for draw in verdict.draws if draw.audit == audit]
     return Precision.of(sum(right), len(right))
 
@@ -95,7 +95,7 @@ class Audit:
 
 
 def audits_of(run: RunState, verdicts: Sequence[Verdict]) -> list[Audit]:
-    """Summarise the audits in a run's verdicts, sorted by their words, and for the same words the newest first."""
+    """Summarise each audit that these review decisions belong to, sorted by audited words and then newest first."""
     names = {draw.audit for verdict in verdicts for draw in verdict.draws}
     audits = []
     for name in sorted(names, reverse=True):

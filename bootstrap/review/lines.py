@@ -46,14 +46,17 @@ def as_items(table: pa.Table) -> pa.Table:
 
 
 def label_items(run: RunState) -> Iterator[pa.Table]:
-    """Yield each label file with the columns of `Item`. An empty table comes first, so that there is always one."""
+    """Yield an empty table, so that there is always one, and then each label file with the columns of `Item`."""
     yield ITEMS.empty_table()
     for path in label_files(run):
         yield as_items(as_occurrences(read_parquet(path)))
 
 
 def word_rows(run: RunState, lemma: str, senses: Sequence[str], others: pa.Table) -> pa.Table:
-    """Return the labels with this lemma and these senses, plus any further such rows of `others`, by confidence."""
+    """Return the run's labels with this lemma and one of these senses, the least confident first.
+
+    Matching rows of the table `others` are included, unless their occurrence is already among those labels.
+    """
     wanted = (pc.field("lemma") == lemma) & pc.field("sense").isin(list(senses))
     rows = pa.concat_tables(table.filter(wanted) for table in label_items(run))
     others = others.filter(wanted & ~pc.field("id").isin(rows["id"].combine_chunks()))
@@ -61,7 +64,10 @@ def word_rows(run: RunState, lemma: str, senses: Sequence[str], others: pa.Table
 
 
 def search_rows(rows: pa.Table, sense: str, text: str, first: int) -> tuple[int, list[Item]]:
-    """Filter rows by sense and by substring, if not empty. Return the number of matches, and a page from `first`."""
+    """Return how many rows have this `sense` and contain `text`, and one page of them from index `first`.
+
+    An empty `sense` or `text` matches every row.
+    """
     if sense:
         rows = rows.filter(pc.field("sense") == sense)
     if text and len(rows):
@@ -129,7 +135,10 @@ class ScannedShard:
 
 
 def scan_shards(run: RunState, tagger: Tagger, only: list[int] | None = None) -> Iterator[ScannedShard]:
-    """Tag a run's shards, newest first, up to a limit on bytes and occurrences. `only` lists the groups to tag."""
+    """Tag a run's shards, newest first, up to a limit on bytes and occurrences.
+
+    `only` restricts the tagging to the words with these indices in the inventory.
+    """
     bytes_read = 0
     occurrences_read = 0
     for shard in reversed(run.shards):
@@ -146,7 +155,10 @@ def scan_shards(run: RunState, tagger: Tagger, only: list[int] | None = None) ->
 
 
 def pool_of_words(run: RunState, tagger: Tagger, only: list[int] | None) -> pa.Table | None:
-    """Build the pool for active learning from a run's newest text: uncertain occurrences, and a random sample."""
+    """Return candidate questions from a run's newest text: uncertain occurrences, and a random sample.
+
+    `only` restricts them to the words with these indices in the inventory.
+    """
     seed = run.settings.random_seed
     return merge_pools(
         occurrence_pool(tagger, shard.reading, shard.places.occurrences, shard.decisions, seed)
@@ -155,7 +167,7 @@ def pool_of_words(run: RunState, tagger: Tagger, only: list[int] | None) -> pa.T
 
 
 def with_unlisted_keywords(withheld: Sequence[WithheldWord], run: RunState, model: Model) -> list[WithheldWord]:
-    """Add to each word the keywords that tell its unlisted uses, which fit none of its senses, from its other uses."""
+    """Give each word that the tagger often abstains on the keywords typical of its uses that fit no listed sense."""
     if not (withheld and run.shards and run.settings.inventory):
         return list(withheld)
     tagger = model.without_encoder().load_tagger()

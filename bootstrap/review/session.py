@@ -1,6 +1,6 @@
-"""A review session: the queue of questions, the person's verdicts, and undo.
+"""A review session: the queue of questions, the reviewer's decisions, and undo.
 
-Other review servers and commands may change the same run's verdicts while a session is open.
+Other review servers and commands may change the same run's decisions while a session is open.
 """
 
 from collections import deque
@@ -49,12 +49,12 @@ class _VerdictChange:
 
 
 def _version(verdict: Verdict | None) -> tuple[str, str | None] | None:
-    """Return what identifies a verdict. `grow` may fill in its other fields, which does not make it a new one."""
+    """Return the time and sense that identify a review decision. `grow` may fill in its other fields later."""
     return (verdict.time, verdict.sense) if verdict else None
 
 
 class VerdictBook:
-    """A run's verdicts, with optimistic locking: it never overwrites one that this server's user has not been shown.
+    """A run's review decisions, with optimistic locking: none is overwritten that this server's user has not seen.
 
     Hold `verdict_lock` to write.
     """
@@ -65,17 +65,17 @@ class VerdictBook:
         self._seen = {occurrence: _version(verdict) for occurrence, verdict in self.current().items()}
 
     def current(self) -> dict[str, Verdict]:
-        """Read the verdicts that are stored now, by occurrence id, oldest first."""
+        """Read the review decisions that are stored now, by occurrence id, oldest first."""
         return {verdict.item.id: verdict for verdict in self._reader.read()}
 
     def tell(self) -> dict[str, str | None]:
-        """Return the sense of every verdict by occurrence id, and mark them all as seen by the user."""
+        """Return the sense of every review decision by occurrence id, and mark them all as seen by the user."""
         current = self.current()
         self._seen = {occurrence: _version(verdict) for occurrence, verdict in current.items()}
         return {occurrence: verdict.sense for occurrence, verdict in current.items()}
 
     def replaceable(self, occurrence: str) -> Verdict | None:
-        """Return an occurrence's stored verdict, if any. If the user has not seen it, raise an error, but only once."""
+        """Return an occurrence's stored review decision, if any. Raise an error, once, if the user has not seen it."""
         stored = self.current().get(occurrence)
         if stored and _version(stored) != self._seen.get(occurrence):
             self._seen[occurrence] = _version(stored)
@@ -84,12 +84,12 @@ class VerdictBook:
         return stored
 
     def save(self, verdict: Verdict) -> None:
-        """Store a verdict, and mark it as seen by the user."""
+        """Store a review decision, and mark it as seen by the user."""
         save_verdict(self._folder, verdict)
         self._seen[verdict.item.id] = _version(verdict)
 
     def revert(self, change: _VerdictChange) -> None:
-        """Undo the saving of a verdict. Refuse if it has since been changed elsewhere."""
+        """Undo the saving of a review decision. Refuse if it has since been changed elsewhere."""
         occurrence = change.after.item.id
         stored = self.current().get(occurrence)
         if stored and _version(stored) != _version(change.after):
@@ -101,9 +101,9 @@ class VerdictBook:
 
 
 class _QuestionPicker:
-    """Picks questions from a pool by active learning. It adapts `Interview` from row numbers to occurrence ids.
+    """Picks questions from a table of candidates by active learning, and identifies them by occurrence id.
 
-    A pool has no occurrence whose verdict the model has already learned.
+    The table has no occurrence whose review decision the model has already learned.
     """
 
     def __init__(self, pool: pa.Table, inventory: Inventory, decided: Collection[str]) -> None:
@@ -158,7 +158,7 @@ class SessionView:
 
 @dataclass(frozen=True)
 class _Question:
-    """An item to ask about, and how it was selected. The fields are copied to its `Verdict`, which explains them."""
+    """An item to ask the reviewer about, and how it was selected. `Verdict` stores and explains the same fields."""
 
     item: Item
     drawn: Drawn
@@ -174,7 +174,7 @@ class _Question:
         )
 
     def is_answered_by(self, verdict: Verdict | None) -> bool:
-        """Tell whether a verdict answers this question. To stay random, an audit accepts only its own verdicts."""
+        """Tell whether a review decision answers this question. To stay random, an audit accepts only its own."""
         if verdict and self.audit:
             return any(draw.audit == self.audit for draw in verdict.draws)
         return verdict is not None
@@ -193,7 +193,7 @@ class Session:
     """One person's review of a run. It asks about uncertain occurrences or, when `auditing`, about random labels.
 
     `words` limits the questions to some words. Without a `tagger`, as for whole texts, the questions come from the
-    pool that the run stored with its labels.
+    candidates that the run stored with its labels.
     """
 
     def __init__(self, run: RunState, tagger: Tagger | None, words: Sequence[str] = (), auditing: bool = False) -> None:
@@ -287,7 +287,7 @@ class Session:
         self.book.current()  # so that its reader drops the cached verdicts whose files are gone
 
     def take_over(self, earlier: "Session") -> None:
-        """Continue a session on the run's earlier labels: its last question can be answered, and its steps undone."""
+        """Inherit the undo history and the displayed question of a session opened before the labels changed."""
         self.book = earlier.book
         self._history = earlier._history
         self._on_screen = earlier._on_screen
@@ -317,7 +317,7 @@ class Session:
         raise InputError("that occurrence is not the one in question; another page may have answered it")
 
     def _save(self, question: _Question, sense: str | None) -> _VerdictChange:
-        """Validate and store a verdict. Audits that counted an earlier verdict on the occurrence count this one."""
+        """Validate and store a review decision. It replaces any earlier one on the occurrence, in audits too."""
         item = question.item
         names = [choice.sense for choice in self._choices(item)]
         if sense is not None and sense not in names:
@@ -342,7 +342,7 @@ class Session:
         self._revise_queue(occurrence)
 
     def correct(self, item: Item, sense: str | None) -> None:
-        """Store a verdict on an occurrence that the person picked. It was not drawn at random, so it joins no audit."""
+        """Store the reviewer's sense for an occurrence that they picked. Not being random, it joins no audit."""
         picked = _Question(item, "picked", self._raw_confidence(item))
         change = self._save(picked, sense)
         queued = [question for question in self._queue if question.item.id == item.id and not question.audit]

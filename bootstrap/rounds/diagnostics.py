@@ -1,7 +1,7 @@
-"""What a round notices beside its rows, for the manifest's `Findings`.
+"""Compute the diagnostics of a bootstrapping round, which the manifest stores as `Findings`.
 
-That is how each rule votes, where the tagger abstains, and the weak spots: senses that starved, words that collapsed
-into one sense, and senses that cannot be told apart.
+They are how each rule votes, where the tagger abstains, and the weak spots: senses with too few rows, words that
+collapsed into one sense, and senses that cannot be told apart.
 """
 
 import shlex
@@ -44,7 +44,7 @@ Quoter = Callable[[Ints], tuple[list[str], list[int], list[int]]]  # gives some 
 
 
 def _examples(votes: Votes, quote: Quoter, ids: Ints, decided: Decisions, inventory: Inventory) -> list[RuleExample]:
-    """Quote a few of a rule's votes: those with the lowest ids, which are a random sample."""
+    """Return a few occurrences that a rule voted on, with their text. Taking the lowest ids samples at random."""
     vote_ids = ids[votes.row]
     chosen = np.sort(np.argpartition(vote_ids, min(EXAMPLES_OF_A_RULE, len(vote_ids)) - 1)[:EXAMPLES_OF_A_RULE])
     rows = votes.row[chosen]
@@ -63,7 +63,11 @@ def rule_figures(
     decided: Decisions,
     inventory: Inventory,
 ) -> list[RuleFigures]:
-    """Count each rule's votes, overlaps and conflicts in one text. `votes` are in the order of `weights`."""
+    """Count each rule's votes in one text, and its overlaps and conflicts with other rules.
+
+    `votes` are in the order of `weights`, which is keyed by rule name. `ids` and `decided` have each occurrence's id
+    and final decision, and `quote` fetches the text of examples.
+    """
     voters = np.zeros(len(ids), np.int32)
     lowest = np.full(len(ids), len(inventory.sense))
     highest = np.full(len(ids), -1)
@@ -88,12 +92,12 @@ def rule_figures(
 
 
 def add_figures(some: Sequence[RuleFigures], others: Sequence[RuleFigures]) -> list[RuleFigures]:
-    """Add two texts' figures, rule by rule."""
+    """Add the rules' vote counts in one text to those in another, rule by rule."""
     return [one + other for one, other in zip(some, others, strict=True)]
 
 
 def sum_of_figures(by_shard: Iterable[Sequence[RuleFigures]], learned: LearnedWeights | None) -> list[RuleFigures]:
-    """Sum each rule's figures over the shards, and attach its reliability if its weight was learned."""
+    """Sum each rule's vote counts over the shards, and attach its estimated accuracy if its weight was learned."""
     right = learned.right if learned else {}
     return [replace(rule, reliability=right.get(rule.name)) for rule in reduce(add_figures, list(by_shard) or [[]])]
 
@@ -141,7 +145,7 @@ class Tally:
 
 
 def with_keywords(withheld: Sequence[WithheldWord], lines: pa.Table, model: Model) -> list[WithheldWord]:
-    """Give each withheld word the keywords that tell its unlisted uses from its others.
+    """Give each word that the tagger often abstains on the keywords typical of its uses that fit no listed sense.
 
     `lines` has the `text`, `start` and `end` of some uses, their `word` as an index into `withheld`, and `is_unlisted`.
     """
@@ -171,7 +175,7 @@ class Rivalry:
 
 @dataclass(frozen=True)
 class _WordOutcome:
-    """A round's counts for one word, and the tests for its weak spots. Each array is (senses,)."""
+    """A round's counts for one word, with tests for scarce or unreliable labels. Each array is (senses,)."""
 
     name: str
     senses: list[str]
@@ -231,7 +235,7 @@ class _WordOutcome:
             yield self._spot("doubtful", [sense], f"{name} is often wrong", self._review)
 
     def cannot_judge(self, spot: WeakSpot) -> bool:
-        """Tell whether the round scored too few occurrences to say if an earlier weak spot is still there."""
+        """Tell whether this round scored too few occurrences to confirm or clear an earlier round's warning."""
         given = sum(self.given[self.senses.index(name)] for name in spot.senses)
         return spot.kind in ("confused", "doubtful") and given < WELL_COVERED
 
@@ -243,7 +247,7 @@ class _WordOutcome:
 
 
 def still_listed(spots: Sequence[WeakSpot], inventory: Inventory) -> list[WeakSpot]:
-    """Keep the weak spots whose word and senses are still in the inventory."""
+    """Keep the warnings about weak labels whose word and senses are still in the inventory."""
     names = inventory.sense.to_pylist()
     senses = {inventory.name(group): set(names[inventory.senses(group)]) for group in range(len(inventory.lemma))}
     return [spot for spot in spots if senses.get(spot.word, set()).issuperset(spot.senses)]
@@ -252,9 +256,9 @@ def still_listed(spots: Sequence[WeakSpot], inventory: Inventory) -> list[WeakSp
 def find_weak_spots(
     inventory: Inventory, rows: Ints, tally: Tally, rivalry: Rivalry | None, earlier: Sequence[WeakSpot]
 ) -> list[WeakSpot]:
-    """List a round's weak spots, the worst first, given the number of `rows` of each sense.
+    """List the senses whose labels are scarce or unreliable after a round, the worst first.
 
-    An `earlier` spot stays if the round saw too little of its word to judge it.
+    `rows` counts each sense's labels. An `earlier` finding stays if the round saw too little of its word to judge it.
     """
     occurrences = tally.outcomes.sum(axis=1)
     names = inventory.sense.to_pylist()

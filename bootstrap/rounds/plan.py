@@ -22,7 +22,7 @@ from .selection import Quota, entrants_by_level
 
 @dataclass(frozen=True, kw_only=True)
 class RoundPlan:
-    """All that the workers of a round are told. A task's plan adds fields of its own."""
+    """The model, text, settings and folders that the workers need for one round. A task may add fields."""
 
     model: Model  # that scores the text
     settings: Settings
@@ -37,7 +37,7 @@ class RoundPlan:
 
     @staticmethod
     def after(run: RunState | str, trust_rules: bool = False) -> "RoundPlan":
-        """Plan the next round of this run, or of the run in this folder. For a finished run, one over all its text.
+        """Plan the next round of a run, given as a state or a folder. For a finished run it covers all the text.
 
         The run's Python rules are run only with `trust_rules`.
         """
@@ -57,15 +57,18 @@ class RoundPlan:
         return scratch_file(files.join(self.scratch, stage), f"{number:06}")
 
     def outputs(self) -> dict[str, int]:
-        """Return the scratch folders by which progress is shown, with the number of files that each will have."""
+        """Map each scratch folder that the progress display watches to the number of files that it will have."""
         return {files.join(self.scratch, "candidates"): len(self.shards)}
 
     def write_tally(self, tally: Tally, level: int, entrant: int) -> None:
-        """Store the tally of one shard, at level 0, or of one match at a higher level of the tournament."""
+        """Store the counts of the tagger's decisions for node number `entrant` of the merge tree. Level 0 is shards."""
         files.write(self.file(f"tally-{level}", entrant), bundles.encode(tally))
 
     def tally(self, level: int | None = None, entrants: range | None = None) -> Tally:
-        """Sum the tallies of all the shards, once they are scored; or of some entrants at a level of the tournament."""
+        """Sum the stored counts of the tagger's decisions over all shards, once they are scored.
+
+        With `level` and `entrants`, sum only those nodes at that level of the tree that merges the shards' results.
+        """
         counts = entrants_by_level(len(self.shards))
         level = len(counts) - 1 if level is None else level
         paths = (self.file(f"tally-{level}", entrant) for entrant in entrants or range(counts[level]))

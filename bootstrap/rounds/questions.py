@@ -51,7 +51,7 @@ _TOKEN_SHARE = 0.45  # in the similarity of two occurrences; the rest is the top
 
 
 def is_of_texts(pool: pa.Table) -> bool:
-    """Tell whether a pool of questions holds whole texts, and not occurrences of words."""
+    """Tell whether a table of candidate questions holds whole texts, and not occurrences of words."""
     return "tokens" not in pool.column_names
 
 
@@ -61,14 +61,15 @@ def sampling_keys(dedup_keys: Ints, random_seed: int) -> Ints:
 
 
 def random_sample(keys: Ints) -> Ints:
-    """Return the indices of a pool's random sample, in the order of their sampling keys."""
+    """Return the indices of the lowest random `keys`, lowest first: a random sample of bounded size."""
     return np.argsort(keys, kind="stable")[:_RANDOM_SAMPLE]
 
 
 def pool_rows(group: Ints, uncertainty: Floats, keys: Ints, of_texts: bool) -> Ints:
-    """Return the indices of the rows that form a pool, by group and then by falling uncertainty.
+    """Return the indices of the rows to keep as candidate questions: the most uncertain, and a random sample.
 
-    A row with zero uncertainty is closed to questions. `keys` are the rows' `sampling_keys`.
+    They are sorted by word (`group`), then by falling uncertainty. A row with zero uncertainty is never kept. `keys`
+    order the random draw, and `of_texts` says that the rows are whole texts.
     """
     rows = np.lexsort((-uncertainty, group))
     rows = rows[uncertainty[rows] > 0]
@@ -91,7 +92,7 @@ def margin_uncertainty(probabilities: Floats) -> Floats:
 def occurrence_pool(
     tagger: Tagger, reading: Reading, occurrences: Occurrences, decided: Decisions, random_seed: int
 ) -> pa.Table:
-    """Build the pool of questions of one text's occurrences. Uncertainty about a rare sense counts for more."""
+    """Return a table of candidate questions about one text's occurrences. Uncertainty on a rare sense counts more."""
     sizes = tagger.inventory.sizes[occurrences.group]
     reader = reading.reader
     text = reading.analysis.text
@@ -125,7 +126,7 @@ def occurrence_pool(
 
 
 def merge_pools(pools: Iterable[pa.Table]) -> pa.Table | None:
-    """Merge pools of questions into one, deduplicated and sorted by group; None if there are none."""
+    """Merge tables of candidate questions into one of bounded size, deduplicated and sorted by word; None if none."""
     merged = None
     population = 0
     for pool in pools:
@@ -141,12 +142,12 @@ def merge_pools(pools: Iterable[pa.Table]) -> pa.Table | None:
 
 
 def items_of(rows: pa.Table) -> list[Item]:
-    """Convert rows of a pool to the items that a person or a teacher is shown."""
+    """Convert rows of a table of occurrences or texts to the items that a person or a teacher is shown."""
     return [Item(**row) for row in rows.select(ITEM_COLUMNS).to_pylist()]
 
 
 def _similarity(pool: pa.Table) -> Floats:
-    """Return the (rows, rows) similarity of one word's rows of a pool."""
+    """Return the (rows, rows) similarity of the contexts of one word's candidate questions."""
     topics = column_matrix(pool["topic"]).astype(np.float32)
     if is_of_texts(pool):
         return topics @ topics.T
@@ -155,7 +156,10 @@ def _similarity(pool: pa.Table) -> Floats:
 
 
 def _greedy_coverage(similarity: Floats, uncertainty: Floats, closed: Mask, most: int) -> list[int]:
-    """Choose up to `most` open rows, each covering the most uncertainty that closed and chosen rows leave."""
+    """Greedily choose up to `most` uncertain rows that resemble many uncertain rows which are not yet covered.
+
+    A row is covered as far as it resembles a chosen row or one in the mask `closed`. Closed rows are never chosen.
+    """
     reach = np.maximum(similarity, 0)
     covered = reach[closed].max(axis=0, initial=0)
 
@@ -176,7 +180,7 @@ def _greedy_coverage(similarity: Floats, uncertainty: Floats, closed: Mask, most
 
 
 def _log_odds(pool: pa.Table, senses: slice) -> Floats:
-    """Return the (rows, senses) log odds. If the pool has only a confidence, the other senses share the rest."""
+    """Return candidate questions' (rows, senses) log odds. Given only a confidence, other senses share the rest."""
     if PROBABILITIES in pool.column_names:
         return np.log(column_matrix(pool[PROBABILITIES]) + 1e-6)
     size = senses.stop - senses.start
@@ -185,7 +189,7 @@ def _log_odds(pool: pa.Table, senses: slice) -> Floats:
 
 
 def _updated_uncertainty(pool: pa.Table, similarity: Floats, answers: Answers, senses: slice) -> Floats:
-    """Return the uncertainty of a word's rows after a kernel regression on the residuals at its answers."""
+    """Re-estimate the uncertainty of a word's candidate questions, by kernel regression on the answers' residuals."""
     scores = _log_odds(pool, senses)
     kernel = similarity[:, answers.row]
     coefficients = KernelRidge(kernel, answers, scores.shape[1]).correction_coefficients(scores[answers.row])
@@ -195,7 +199,7 @@ def _updated_uncertainty(pool: pa.Table, similarity: Floats, answers: Answers, s
 
 
 class Interview:
-    """Orders the questions about a pool, as indices of its rows. Rows in the mask `closed` are not asked."""
+    """Orders a table of candidate questions for asking, as row indices. Rows in the mask `closed` are not asked."""
 
     def __init__(self, pool: pa.Table, inventory: Inventory, closed: Mask) -> None:
         self.pool = pool
@@ -210,13 +214,13 @@ class Interview:
         return 1 / self.pool[POPULATION][row].as_py() if row in self._drawn else None
 
     def _sample(self) -> list[int]:
-        """Return the open rows of the random sample. A pool of format 2 has none."""
+        """Return the randomly sampled rows that may still be asked. Candidates stored in format 2 have no sample."""
         if "lot" not in self.pool.column_names:
             return []
         return [row for row in random_sample(self.pool["lot"].to_numpy()).tolist() if not self._closed[row]]
 
     def _surest(self) -> list[int]:
-        """Return the confident open rows: every sense's most confident, then every sense's second, and so on."""
+        """Return the confident rows that may still be asked: each sense's most confident, then its second, etc."""
         confidence = self.pool["confidence"].to_numpy()
         sense = self.pool["number"].to_numpy()
         rows = np.lexsort((-confidence, sense))
@@ -224,7 +228,7 @@ class Interview:
         return rows[np.lexsort((-confidence[rows], rank_in_run(sense[rows])))].tolist()
 
     def _by_uncertainty(self, per_word: int) -> list[int]:
-        """Take one row of each word in turn, starting with the word that has the most uncertainty."""
+        """Choose up to `per_word` informative rows of each word, and interleave them, the most uncertain word first."""
         uncertainty = self.pool["doubt"].to_numpy()
         turns = []
         for span in self._spans.values():

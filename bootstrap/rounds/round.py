@@ -1,4 +1,4 @@
-"""One round of bootstrapping, for any task that is grown.
+"""One round of bootstrapping, for any task. A *bucket* is a share of the lemmas, which one worker retrains.
 
     score (each shard) → select (each bucket) → collect (each shard) → retrain (each bucket)
 
@@ -45,7 +45,7 @@ class ScoredShard:
 
 @dataclass(frozen=True)
 class Trained:
-    """The result of retraining on one bucket's rows."""
+    """The result of retraining on the rows of one bucket, which is one worker's share of the lemmas."""
 
     figures: Figures
     weights: str = ""  # the file of the weights trained on all its rows
@@ -57,15 +57,15 @@ class Trained:
 
 
 class Trainer(Protocol):
-    """Retrains one bucket after another. A worker loads it once."""
+    """Retrains the classifiers of one bucket of lemmas after another. A worker loads it once."""
 
     def retrain(self, bucket: int, parts: Sequence[TablePart]) -> Trained:
-        """Write a bucket's rows as labels, and train on them."""
+        """Write the selected rows of one bucket of lemmas, read from `parts`, as labels, and train on them."""
 
 
 @dataclass(frozen=True)
 class Growable(ABC, Generic[Plan, Scorer]):
-    """A task's side of a round: how it scores its text, selects rows and trains on them."""
+    """The stages that a task implements for a round: scoring its text, selecting rows and training on them."""
 
     plan: Plan
     shard_type: ClassVar[Any]  # of the plan's `shards`, by which a long list of them is stored
@@ -83,26 +83,38 @@ class Growable(ABC, Generic[Plan, Scorer]):
 
     @abstractmethod
     def score(self, scorer: Scorer, shard: int, earlier: Sequence[TablePart]) -> ScoredShard:
-        """Score a shard with models that have not trained on it. `earlier` has its rows of `earlier_selection`."""
+        """Score a shard with models that have not trained on it, and return its candidate rows and counts.
+
+        `earlier` has the rows that the last round selected from this shard, which are scored again.
+        """
 
     @abstractmethod
     def doubts(self, scorer: Scorer, shard: int) -> pa.Table | None:
-        """Score a shard, and return its pool of questions for a teacher."""
+        """Score a shard, and return a table of the candidate questions that a teacher could be asked about it."""
 
     @abstractmethod
     def shortlist(self, candidates: Sequence[TablePart]) -> pa.Table | None:
-        """Merge some shards' candidates, and drop those that cannot be selected whatever the others offer."""
+        """Merge some shards' candidate rows, and drop those that cannot be selected whatever other shards offer."""
 
     @abstractmethod
     def select(self, bucket: int, candidates: Sequence[TablePart]) -> KeyedParts:
-        """Select a bucket's rows: by shard if they have yet to be collected, and else by bucket."""
+        """Select the round's rows for one bucket of lemmas, and return them as slices of a file.
+
+        The slices are keyed by shard if the rows still lack their text and features, and else by bucket.
+        """
 
     def collect(self, tagger: Tagger, shard: int, selected: Sequence[TablePart]) -> KeyedParts:
-        """Add text and features to a shard's selected rows, and key them by bucket. Only if `needs_collecting`."""
+        """Add text and features to a shard's selected rows, and return them keyed by bucket of lemmas.
+
+        It is called only if `needs_collecting`.
+        """
         raise NotImplementedError
 
     def split(self, bucket_of_sense: Ints, number: int, rows: Sequence[TablePart]) -> KeyedParts:
-        """Partition collected rows further. Only if the plan has more buckets than `selection_buckets`."""
+        """Repartition selected rows into the buckets that retrain them, which `bucket_of_sense` gives.
+
+        It is called only if the plan has more buckets than `selection_buckets`. `number` names the output file.
+        """
         raise NotImplementedError
 
     @abstractmethod
@@ -110,27 +122,33 @@ class Growable(ABC, Generic[Plan, Scorer]):
         """Load all that retraining needs, once on each worker."""
 
     def thin(self, match: TournamentMatch, candidates: Sequence[TablePart]) -> pa.Table | None:
-        """Shortlist the candidates of one match of the tournament. The first bucket's matches also sum the tallies."""
+        """Merge and prune the candidate rows at one node of the tree that merges the shards' results.
+
+        The nodes of the first bucket's tree also sum and store their children's counts of the tagger's decisions.
+        """
         if match.key == 0:
             self.plan.write_tally(self.plan.tally(match.level - 1, match.entrants), match.level, match.number)
         return self.shortlist(candidates)
 
 
 def growable_of(plan: RoundPlan) -> Growable[Any, Any]:
-    """Return the stages of a planned round, as its task does them."""
+    """Return the object that implements the stages of a planned round for the plan's task."""
     growable: Growable[Any, Any] = pkgutil.resolve_name(task_of(plan.model).growable)(plan)
     return growable
 
 
 def deal_earlier(plan: RoundPlan, path: str) -> KeyedParts:
-    """Partition a file of the last round's selection by shard."""
+    """Split one file of the rows that the last round selected by corpus shard, and return the parts keyed by shard."""
     rows = read_selection(path)
     number = int(files.name_of(path).partition(".")[0])
     return write_parts(rows.select(COMPARED.names), rows["shard"].to_numpy(), plan.file("earlier", number))
 
 
 def label_set(plan: RoundPlan, buckets: Sequence[Trained]) -> LabelSet:
-    """Put the results of all the buckets together. Buckets with nothing to learn share one empty file of weights."""
+    """Combine the results of retraining each bucket of lemmas into one record of the round's labels and weights.
+
+    Buckets with nothing to learn share one empty file of weights, which is listed once.
+    """
     folds = zip(*(bucket.held_out for bucket in buckets), strict=True)
     return LabelSet(
         name=files.name_of(plan.folder),

@@ -1,7 +1,7 @@
 """Select the rows of a round: the earlier ones that still hold, and the K best new ones of each sense.
 
-Many shards' candidates are merged in a tournament, so that no worker's share grows with the corpus. The selection is
-stored, since the next round scores its rows again.
+Many shards' candidates are merged in a tree (the *tournament*), so that no worker's share grows with the corpus. The
+selected rows are stored, since the next round scores them again.
 """
 
 import json
@@ -94,9 +94,9 @@ def _by_merit(candidates: pa.Table, quota: Quota) -> Ints:
 
 
 def shortlist(candidates: pa.Table, quota: Quota) -> pa.Table:
-    """Keep the earlier rows above the confidence floor and each sense's K best new ones, deduplicated by sense.
+    """Keep the earlier rounds' rows and each sense's K best new ones, if confident enough, deduplicated by sense.
 
-    The shortlist of any parts' shortlists is that of the whole, if no new row is a copy of an earlier one.
+    Shortlisting subsets first and then their union gives the same result, if no new row is a copy of an earlier one.
     """
     column = {name: candidates[name].to_numpy() for name in ("id", "repeat", "sense", "confidence", "round")}
     is_new = column["round"] == quota.round
@@ -111,9 +111,9 @@ def shortlist(candidates: pa.Table, quota: Quota) -> pa.Table:
 
 
 def select(candidates: pa.Table, quota: Quota, doubtful: Floats | None = None) -> pa.Table:
-    """Select a round's rows from the candidates, sorted by sense and then best first. A sense is cut to its cap.
+    """Select a round's rows from the candidates, at most `quota.cap` per sense, sorted by sense and then best first.
 
-    With `doubtful`, of shape (senses,), a row below `quota.sure` must be among so many best rows of its sense.
+    With `doubtful`, a row of sense s whose confidence is below `quota.sure` must be among the best `doubtful[s]` of s.
     """
     listed = shortlist(candidates, quota)
     # Copies of a sentence may still differ in sense. Keep an earlier row, or else the best.
@@ -132,20 +132,21 @@ def select(candidates: pa.Table, quota: Quota, doubtful: Floats | None = None) -
 
 
 def write_selection(rows: pa.Table, folder: str, bucket: int) -> None:
-    """Store in a round's folder what the next round needs of a bucket's selected rows."""
+    """Store the rows selected for one bucket of lemmas in a round's folder, for the next round to score again."""
     write_whole(rows.select(EARLIER.names).cast(EARLIER), files.join(folder, _SELECTION_FOLDER, f"{bucket:06}.arrow"))
 
 
 def selection_files(folder: str) -> list[str]:
-    """List the files of selected rows in a round's folder; none if `folder` is empty."""
+    """List the files of selected rows in a round's folder; none if `folder` is ""."""
     names = files.names(files.join(folder, _SELECTION_FOLDER)) if folder else []
     return [files.join(folder, _SELECTION_FOLDER, name) for name in filter(_SELECTION_FILE.fullmatch, names)]
 
 
 def read_selection(path: str) -> pa.Table:
-    """Read a file of selected rows, with the schema `EARLIER`.
+    """Read a file of the rows that a round selected, with the schema `EARLIER`.
 
-    In format 1, reopened rows have no deduplication key, and their shards are the "keys" of the file's batches.
+    A file of format 1 may lack the deduplication keys, which become 0, and the shard column, which is rebuilt from the
+    "keys" of the file's batches.
     """
     with files.reporting_damage(path):
         file = pa.ipc.open_file(files.read(path), options=pa.ipc.IpcReadOptions(use_threads=False))
@@ -160,7 +161,7 @@ def read_selection(path: str) -> pa.Table:
 
 
 def entrants_by_level(shards: int) -> list[int]:
-    """Count the entrants at each level of a tournament, from the shards up to those that meet in the final."""
+    """Count the nodes at each level of the tree that merges shards' results, from the shards to just below the root."""
     counts = [shards]
     while counts[-1] > FAN_IN:
         counts.append(-(-counts[-1] // FAN_IN))
@@ -169,7 +170,7 @@ def entrants_by_level(shards: int) -> list[int]:
 
 @dataclass(frozen=True)
 class TournamentMatch:
-    """One merge of some shards' results, in the tournament that merges them all in levels."""
+    """One inner node of the tree that merges the shards' results. Its `entrants` are its children."""
 
     key: int  # each bucket has a tournament of its own
     level: int  # from 1

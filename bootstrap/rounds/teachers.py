@@ -1,6 +1,6 @@
 """How much a teacher is asked, and how much weight its answers get.
 
-An intake's `--teacher-budget` goes to the user's own teacher, or else to the encoder.
+In each update of a run, `--teacher-budget` goes to the user's own teacher, or else to the encoder.
 
 A user's teacher either knows the sense or guesses in its own habitual way (Hovy et al. 2013); one that always gives the
 first option only guesses. The share that it knows is estimated without gold, by predicting each answer from the other
@@ -42,12 +42,12 @@ _NOISE_RANGE = 0.02  # a range of votes that is little more than noise
 
 
 def function_budget(settings: Settings) -> int:
-    """Return how many questions a user's teacher may be asked in one intake."""
+    """Return how many questions a user's teacher function may be asked in one update of the run."""
     return _DEFAULT_FUNCTION_BUDGET if settings.teacher_budget is None else settings.teacher_budget
 
 
 def encoder_budget(settings: Settings) -> int:
-    """Return how many occurrences the encoder may read in one intake."""
+    """Return how many occurrences the encoder may read in one update of the run."""
     return _DEFAULT_ENCODER_BUDGET if settings.teacher_budget is None or settings.teacher else settings.teacher_budget
 
 
@@ -83,7 +83,10 @@ class _Predictions:
 
 
 def _votes_of_others(texts: Sequence[str], given: Floats) -> Floats:
-    """Predict the centred (answers, senses) one-hot answers from similar texts, by leave-one-out ridge regression."""
+    """Predict each answer from the answers about similar texts, by leave-one-out ridge regression.
+
+    `given` has the answers, one-hot, as (answers, senses). The result has that shape, and is centred and scaled.
+    """
     from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import
 
     vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True).fit_transform(texts)
@@ -127,7 +130,7 @@ def known_share(answers: Sequence[TeacherAnswer]) -> float:
 
 
 def _guess_accuracy(answers: Sequence[TeacherAnswer]) -> float:
-    """Return the accuracy of uniform guesses at the questions whose answers name a sense, or else at all."""
+    """Return the accuracy of uniform guessing on the questions answered with a sense; on all of them if none was."""
     named = [answer for answer in answers if answer.sense]
     return float(np.mean([1 / max(answer.choices, 2) for answer in named or answers]))
 
@@ -140,7 +143,7 @@ def reliability(answers: Sequence[TeacherAnswer]) -> float:
 
 
 def _weight(answers: Sequence[TeacherAnswer], model: Model) -> float:
-    """Return the log odds that an answer adds, on the scale of the scores; 0 if it is no better than a guess."""
+    """Return the vote weight of a teacher's answers: log odds over guessing, in the model's scale, and at least 0."""
     right, guessed = calibration.log_odds(np.array([reliability(answers), _guess_accuracy(answers)]))
     return round(max(float(right - guessed), 0) / task_of(model).inverse_temperature(model), 1)
 

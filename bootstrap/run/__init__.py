@@ -1,1 +1,1 @@
-"""The run folder, its manifest, and what is new to it."""
+"""The run's folder and manifest, and the detection of files and edits that the run has not read yet."""

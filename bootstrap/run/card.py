@@ -41,7 +41,10 @@ def _table_of_sources(run: RunState) -> list[str]:
 
 
 def data_card(run: RunState, splits: Mapping[str, str], rows: int, selection: str = "") -> str:
-    """Return a run's data card as Markdown. `splits` has the files of each split that `datasets` can load."""
+    """Return the Markdown data card for `rows` labels of a run.
+
+    `splits` maps each split to the files that `datasets` can load. `selection` says in prose how the rows were chosen.
+    """
     task = task_of(run)
     summary = task.describe(run)
     settings = [f"| {name} | {_code(value)} |" for name, value in summary.settings.items()]

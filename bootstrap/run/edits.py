@@ -1,4 +1,4 @@
-"""What the user has edited since the run's last intake: the files that its settings name, and review decisions."""
+"""Detect the user's edits since the run's last update: to the files that its settings name, and to review decisions."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -26,20 +26,20 @@ class Edits:
 
     @property
     def can_align(self) -> bool:
-        """Whether the parallel text and its lexicon are all still there."""
+        """Whether the files of the parallel text and of its translation lexicon all still exist."""
         return not any(path in self.gone for name in _PARALLEL for path in self.paths.get(name, ()))
 
     def present(self, setting: str) -> list[str]:
-        """Return the paths of a setting's files that are still there."""
+        """Return the paths of the files that a setting names, without those that the user has deleted."""
         return [path for path in self.paths.get(setting, ()) if path not in self.gone]
 
     def rules_that_are_gone(self, model: Model) -> list[RuleFile]:
-        """Return those of a model's rules that serve on as its own copies, since the user's files are deleted."""
+        """Return the model's rules whose source files the user has deleted. The model runs its own copies of them."""
         names = {os.path.basename(path) for path in self.gone}
         return [rule for rule in model.rules if os.path.basename(rule.source) in names]
 
     def with_changed(self, *names: str) -> "Edits":
-        """Return these edits with more things marked as changed."""
+        """Return a copy in which these settings, or other sources such as "review", are also marked as changed."""
         return replace(self, changed=self.changed.union(names))
 
 
@@ -72,10 +72,10 @@ def _edited_files(run: RunState, named: Mapping[str, Sequence[str]]) -> Edits:
 
 
 def find_edits(run: RunState, named: Mapping[str, Sequence[str]]) -> Edits:
-    """Compare the user's files with what the run has learned from them.
+    """Compare the user's files and review decisions with the versions that the run has learned from.
 
-    `named` has the paths that this command gives. Any other file is sought beside the run, since both may have moved,
-    and then where it was.
+    `named` has the paths on this command line, by setting. Any other file is sought first relative to the run's folder,
+    since both may have moved, and then at its old path.
     """
     edits = replace(_edited_files(run, named), verdicts=read_verdicts(run.folder))
     if run.kept is not None and run.kept.closed != run.settings.closed:

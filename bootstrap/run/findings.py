@@ -1,4 +1,4 @@
-"""What rounds notice beside the labels, as the manifest stores it."""
+"""The diagnostics of bootstrapping rounds, such as rule statistics and drifted words, as the manifest stores them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ EXAMPLES_OF_A_RULE = 3
 
 @dataclass(frozen=True)
 class FrozenWord:
-    """A word that has drifted, and so keeps its first rows and gains no more."""
+    """A word whose labels showed semantic drift, and which so keeps its first rows and gains no more."""
 
     group: int
     word: str
@@ -70,7 +70,7 @@ class WithheldWord:
 
 @dataclass(frozen=True)
 class WeakSpot:
-    """Where the labels are not to be trusted, or are missing, and what to do about it."""
+    """Senses of one word whose labels are scarce or unreliable, with the problem and advice for the user."""
 
     kind: str  # collapsed, confused, starved or doubtful
     word: str
@@ -93,7 +93,7 @@ class ClassFigures:
 
 @dataclass(frozen=True)
 class Findings:
-    """The rules' figures, the withheld words and the weak spots of the round that made the labels."""
+    """The diagnostics of the round that made the labels: rule statistics, frequent abstentions and weak senses."""
 
     round: int = 0
     occurrences: int = 0

@@ -1,4 +1,4 @@
-"""The run's folder. Files are written once, the manifest commits them, and those that it does not name are swept."""
+"""Open, commit and clean a run's folder. Files are written once, and deleted when the manifest no longer names them."""
 
 import dataclasses
 import re
@@ -69,7 +69,7 @@ def open_run(folder: str) -> RunState:
 
 
 def despite_commits(folder: str | None, read: Callable[[], T]) -> T:
-    """Read a run without its lock, and again if a commit sweeps its files away meanwhile."""
+    """Return `read()` without locking the run, and retry if a concurrent commit deletes the files being read."""
     if folder is None:
         return read()
     manifest = files.join(folder, MANIFEST)
@@ -97,7 +97,7 @@ def label_files(run: RunState) -> list[str]:
 
 
 def foreign_labels(run: RunState) -> list[str]:
-    """Return the files that somebody else put in `labels/`, and that a reader of that folder would take for rows."""
+    """Return the files in `labels/` that sensegrow did not write, and that a dataset loader would read as labels."""
     task = task_of(run)
     visible = (name for name in files.names(run.path("labels")) if not name.startswith((".", "_")))
     return [run.path("labels", name) for name in visible if not task.is_label_file(name)]
@@ -145,13 +145,13 @@ def check_files(run: RunState, content: bool = False) -> None:
 
 
 def manifest_values(run: RunState) -> dict[str, Any]:
-    """Return what `manifest.json` holds for a state."""
+    """Convert a run's state to the JSON object that is stored as `manifest.json`."""
     summary = {"format_version": FORMAT_VERSION, "stopped": run.stopped, "read": dataclasses.asdict(run.read)}
     return summary | as_stored(run) | {"settings": run.settings.flat()}
 
 
 def commit(run: RunState) -> None:
-    """Make this state the run's, by replacing the manifest."""
+    """Commit a run's state by atomically replacing its manifest."""
     write_manifest(run.folder, manifest_values(run))
 
 
@@ -183,7 +183,7 @@ def _clear_round(folder: str, task: Task) -> None:
 
 
 def clear_uncommitted_rounds(run: RunState) -> None:
-    """Remove what was written for the rounds that the state does not name."""
+    """Remove the run's files from the folders of `rounds/` that its state does not refer to."""
     named = {labels.name for labels in _label_sets(run)}
     for name in files.names(run.path("rounds")):
         if _ROUND.fullmatch(name) and name not in named:
@@ -191,7 +191,10 @@ def clear_uncommitted_rounds(run: RunState) -> None:
 
 
 def sweep(run: RunState, recorded: Collection[str] = ()) -> None:
-    """Remove what a run wrote and its committed state does not name. `recorded` are model files that it once named."""
+    """Delete the files that a run wrote and that its committed state no longer refers to.
+
+    `recorded` are the model files that an earlier manifest named, which are so known to be the run's own.
+    """
     shards = {f"{shard.name}.parquet" for shard in run.shards}
     candidates = {candidate.name for candidate in run.candidates}
     ownership.sweep_models(run.path("models"), _model_files(run), recorded)
@@ -203,7 +206,7 @@ def sweep(run: RunState, recorded: Collection[str] = ()) -> None:
 
 
 def save(run: RunState) -> None:
-    """Commit a state, publish its labels, and remove the files that it no longer needs."""
+    """Commit a run's state, update `labels/` and the data card, and remove the files that are no longer needed."""
     recorded = _model_files(open_run(run.folder))
     commit(run)
     publish(run)
@@ -213,7 +216,7 @@ def save(run: RunState) -> None:
 def clear_run(run: RunState) -> None:
     """Remove everything that a run has written. At no point does the manifest name a file that is gone.
 
-    If somebody's files stay, so does an empty manifest: the folder is then still one to grow in.
+    If a user's files remain in the folder, so does an empty manifest, so that `grow` still accepts the folder.
     """
     empty = RunState(Settings(), run.wordnet_version, language_name=run.language_name, folder=run.folder)
     commit(empty)

@@ -88,7 +88,7 @@ def write_manifest(folder: str, values: Json) -> None:
 
 
 def as_stored(record: Any) -> Json:
-    """Convert a dataclass to the values that a manifest stores. Its models lose their folder, so that it may move."""
+    """Convert a dataclass to the values that a manifest stores, without folder paths, so that the run may move."""
     return dataclasses.asdict(
         record, dict_factory=lambda pairs: {name: value for name, value in pairs if name not in NOT_STORED}
     )
@@ -127,14 +127,17 @@ def current_model(model: Json) -> Json:
 
 
 def _label_set(state: Json | None) -> Json | None:
-    """Convert labels as formats 1 and 2 stored them, each with a model of its own."""
+    """Convert a round's record of labels from manifest format 1 or 2, where it held a model, to the current format."""
     if state is None:
         return None
     return state | {"round": state["model"].get("round", 0), "files": state.get("labels", ())}
 
 
 def _pending(run: Json) -> Json:
-    """Convert an unfinished intake of format 1 or 2, whose working model stood in one of three places."""
+    """Convert the record of a run's unfinished update from manifest format 1 or 2 to the current format.
+
+    Those formats kept the model in training under one of three keys.
+    """
     old = run["pending"]
     latest = old.get("latest")
     base = old.get("base")
@@ -154,7 +157,7 @@ def _pending(run: Json) -> Json:
 
 
 def _task_name(run: Json) -> str:
-    """Tell the task of a run of format 1 or 2, which only its options showed."""
+    """Infer the task of a run from its options, since manifest formats 1 and 2 did not name it."""
     if run["classifying"]:
         return "classes"
     return "senses" if run["induction"] is None else "induction"

@@ -1,6 +1,7 @@
 """Track what a run has read: find the files that are new to it, and revise its ledger of documents.
 
-The ledger is revised one part at a time, to add an intake's lines or to forget files.
+The ledger has a line for each document. It is stored in partitions (*parts*), which are revised one at a time to add
+new documents or to forget files.
 """
 
 import dataclasses
@@ -32,7 +33,7 @@ _NO_ENTRIES = np.zeros(0, np.uint64)
 
 @dataclass(frozen=True)
 class NewFiles:
-    """The listed files that a run has yet to read, and those that it knows under another name."""
+    """The corpus files that a run has yet to read, and those whose content it has read under another name."""
 
     new: list[CorpusFile]
     moved: list[CorpusFile]  # known content under a new name or stamp
@@ -55,12 +56,12 @@ class NewFiles:
 
 
 def latest_inputs(run: RunState) -> dict[str, InputFile]:
-    """Map each path to the input that the run last read there."""
+    """Map each path to the record of the corpus file that the run last read there."""
     return {path: file for file in run.inputs for path in run.places(file)}
 
 
 class ForgottenStarts:
-    """A run's forgotten files of one document each, to recognise one that comes back with text appended.
+    """The single-document files that `forget` removed, kept to recognise one that comes back with text appended.
 
     Such a file would otherwise be a new document, and bring back all the forgotten text.
     """
@@ -72,7 +73,7 @@ class ForgottenStarts:
         self._by_path = {path: file for file in self._files for path in run.places(file)}
 
     def __contains__(self, file: CorpusFile) -> bool:
-        """Tell whether a file of one document starts with a forgotten file, under any name."""
+        """Tell whether a single-document file, under any name, starts with a file that `forget` removed."""
         if not (self._files and file.is_one_document(self._options)):
             return False
         named = filter(None, map(self._by_path.get, earlier_names(file.path)))
@@ -87,7 +88,10 @@ def digests(corpus: Sequence[CorpusFile]) -> list[str]:
 
 
 def _extended_input(file: CorpusFile, latest: dict[str, InputFile]) -> str | None:
-    """Return the digest of the input that this file extends, if any. One still in its place is another file."""
+    """Return the digest of an earlier version of this file that it starts with, if the run has read one.
+
+    A file that still lies unchanged at another path does not count as an earlier version.
+    """
     versions = {path: latest[path] for path in earlier_names(file.path) if path in latest}
     gone = [
         version for path, version in versions.items() if path == file.path or files.entry(path).stamp != version.stamp
@@ -98,9 +102,9 @@ def _extended_input(file: CorpusFile, latest: dict[str, InputFile]) -> str | Non
 def find_new_files(
     listing: CorpusListing, run: RunState, digest_all: Callable[[Sequence[CorpusFile]], list[str]] = digests
 ) -> NewFiles:
-    """Find the listed files that a run must read.
+    """Find the files of a corpus listing that are new or changed, and that the run must therefore read.
 
-    A file with its old stamp is not opened. One that was put back as it once was is read again.
+    A file whose metadata is unchanged is not opened. One that was restored to an earlier version is read again.
     """
     latest = latest_inputs(run)
     known = {file.sha256 for file in run.inputs}
@@ -139,7 +143,7 @@ def has_changed(file: CorpusFile) -> bool:
 
 @dataclass(frozen=True)
 class LedgerLines:
-    """A file of new ledger lines, with the numbers that its first input and its first shard have in the run."""
+    """A file of new lines for the run's record of documents, with offsets that make its numbering the run's."""
 
     path: str
     size: int
@@ -154,7 +158,7 @@ class LedgerLines:
 
 @dataclass(frozen=True)
 class RevisedParts:
-    """The result of revising some parts of a ledger. Results add up in any order."""
+    """The result of revising some partitions of the run's record of documents. Results add up in any order."""
 
     parts: dict[int, str] = field(default_factory=dict)  # their files, by number
     counts: Counts = field(default_factory=Counts)  # of the new lines
@@ -189,7 +193,7 @@ def _held_characters(ledger: Ledger) -> dict[int, int]:
 
 @dataclass(frozen=True)
 class LedgerRevision:
-    """One change to a run's ledger, applied to each part by itself: new lines, or inputs to forget."""
+    """One change to the run's record of documents, applied to each partition by itself: add lines, or forget files."""
 
     ledger: StoredLedger
     parts: int  # that it is to have
@@ -202,18 +206,27 @@ class LedgerRevision:
 
     @cached_property
     def _forgotten(self) -> Ints:
-        """The forgotten entries of all parts: a line that only a stream has read has no name to partition by."""
+        """The hashes of the forgotten documents of all partitions.
+
+        All are needed, since a document that only `stream` has read has no name to be partitioned by.
+        """
         return self.ledger.forgotten() if self.has_forgotten else _NO_ENTRIES
 
     def deal(self, number: int, batch: Sequence[LedgerLines]) -> list[tuple[int, TablePart]]:
-        """Partition one batch of new lines among the ledger's parts. Batches arrive in the order of `number`."""
+        """Split a batch of new document records by ledger partition, and return the slices keyed by partition.
+
+        Batches arrive in the order of `number`.
+        """
         lines = Ledger.join([file.load() for file in batch])
         path = scratch_file(self.scratch, f"lines-{number:06}")
         columns = {column.name: getattr(lines, column.name) for column in dataclasses.fields(lines)}
         return write_parts(pa.table(columns), lines.spread % np.uint64(self.parts), path)
 
     def revise(self, number: int, dealt: Sequence[TablePart]) -> RevisedParts:
-        """Apply the change to one part of the ledger, and store it. Lines that shards must drop go to `lost`."""
+        """Apply the change to partition `number` of the record of documents, given its new lines `dealt`; store it.
+
+        The documents that shards must now drop are listed in the folder `self.lost`.
+        """
         before = self.ledger.part(number, self.parts)
         new = Ledger.join([Ledger(*(column.to_numpy() for column in table.columns)) for table in read_parts(dealt)])
         inputs = bundles.load(LedgerInputs, self.inputs)
@@ -232,5 +245,5 @@ class LedgerRevision:
 
     @property
     def lost(self) -> str:
-        """The scratch folder that lists the entries which each shard must drop."""
+        """The scratch folder that lists the documents which each shard must drop."""
         return files.join(self.scratch, "lost")

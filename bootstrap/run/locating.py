@@ -1,4 +1,4 @@
-"""Find quoted occurrences in prepared text."""
+"""Locate occurrences in the tokenised corpus, given only their sentences and character spans."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from ..text.prepared import Prepared, prepare_texts
 
 @dataclass(frozen=True)
 class OccurrenceLocator:
-    """Finds quoted occurrences in prepared text by the hashes of their sentences. Each array is (quotes,)."""
+    """Locates quotes (a sentence and a span in it) in tokenised text by sentence hash. Each array is (quotes,)."""
 
     sentence_key: Ints
     first: Ints  # the occurrence's first token, counted from the start of its sentence

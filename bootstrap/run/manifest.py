@@ -11,7 +11,7 @@ WELL_COVERED = 10  # rows, from which a sense counts as well covered
 
 @dataclass(frozen=True)
 class Figures:
-    """Counts that describe a round's labels. Those of several buckets add up."""
+    """Counts that describe a round's labels. The counts for disjoint sets of lemmas can be added."""
 
     occurrences: int = 0  # in the text that the round scored
     rows: int = 0
@@ -38,7 +38,7 @@ class Figures:
 
 @dataclass(frozen=True)
 class Round:
-    """One line of a run's history. Round 0 is the model that has learned from no text's label."""
+    """The record of one round in a run's history. Round 0 is the seed model, before any self-training."""
 
     round: int
     figures: Figures
@@ -97,7 +97,7 @@ class NamedFile:
 
 @dataclass(frozen=True)
 class TeacherReport:
-    """How many questions the user's teacher was asked in an intake, and what came of them."""
+    """How many questions the user's teacher was asked in one update of the run, and how well it answered."""
 
     version: str  # a hash of its file or its name, and of its budget; empty if a command left it unasked
     asked: int = 0
@@ -128,7 +128,7 @@ class Intake:
 
 @dataclass(frozen=True)
 class Pending:
-    """How far the last intake has come, while it is not finished. A command that is cut off resumes from this."""
+    """The progress of an unfinished update of the run, from which an interrupted command resumes."""
 
     model: Model  # the working model, as the steps so far have left it
     last_round: int = 0
@@ -159,7 +159,7 @@ class InductionOptions:
 
 @dataclass(frozen=True)
 class ClassOptions:
-    """The options of `sentences grow` that are no `Settings`. The table of classes is the setting `inventory`."""
+    """The options of `sentences grow` that `Settings` lacks. The table of classes is the setting `inventory`."""
 
     task: str | None = None  # classify, paraphrase or entailment; by default, as the seeds suggest
     model: str = "auto"

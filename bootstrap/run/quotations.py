@@ -1,4 +1,4 @@
-"""What a run stores that quotes single texts: a teacher's answers, verdicts, and the rows of its sheet.
+"""Manage the records that quote corpus text: a teacher's answers, review decisions, and the rows of `review.csv`.
 
 Each batch of a teacher's answers is a file of the run's `answers/`, written as soon as it comes.
 
@@ -63,14 +63,17 @@ def _batches(run: str) -> Iterator[tuple[str, list[TeacherAnswer]]]:
 
 
 def read_answers(run: str) -> list[TeacherAnswer]:
-    """Read all the teacher's answers in a run's folder, the newest intake's last."""
+    """Read all the teacher's answers in a run's folder, sorted by the update of the run that asked, oldest first."""
     return sorted(
         (answer for _, batch in _batches(run) for answer in batch), key=lambda answer: (answer.intake, answer.item.id)
     )
 
 
 def move_answers(run: str, moves: Moves) -> bool:
-    """Replace the items of stored answers, or delete those that map to None. Tell whether any changed."""
+    """Point a teacher's stored answers at the items that `moves` maps theirs to. Tell whether any changed.
+
+    An answer whose item maps to None is deleted.
+    """
     has_moved = False
     for path, batch in _batches(run):
         if any(answer.item in moves for answer in batch):
@@ -85,7 +88,7 @@ def move_answers(run: str, moves: Moves) -> bool:
 
 
 def _moved(decided: Sequence[Verdict], moves: Moves) -> list[Verdict]:
-    """Apply the moves to verdicts. Of two that come to be about one occurrence, the later stands."""
+    """Replace each review decision's item as `moves` says, or drop it for None. Keep the latest per occurrence."""
     latest = {}
     for verdict in sorted(decided, key=lambda verdict: verdict.time):
         if item := moves.get(verdict.item, verdict.item):
@@ -95,7 +98,7 @@ def _moved(decided: Sequence[Verdict], moves: Moves) -> list[Verdict]:
 
 @dataclass(frozen=True)
 class Requoted:
-    """A run after some of its quotations have moved or gone. The state is not committed."""
+    """A run's uncommitted state after records that quote its text were relocated or removed, and what to relearn."""
 
     run: RunState
     outdated: frozenset[str] = frozenset()  # what its model must learn again: "review", "answers"
@@ -103,19 +106,22 @@ class Requoted:
 
 @dataclass(frozen=True)
 class Quotations:
-    """Locates and removes the verdicts, answers and sheet rows of a run, whose lock must be held."""
+    """Relocates or removes the review decisions, teacher's answers and `review.csv` rows that quote a run's text.
+
+    The run's lock must be held.
+    """
 
     run: RunState
     locate: Callable[[Sequence[Quote]], list[QuoteLocation | None]]  # in the run's prepared text
 
     def _locations(self, items: Sequence[Item]) -> list[list[QuoteLocation | None]]:
-        """Locate each item's quotes: one for a text, and two for a pair."""
+        """Return the corpus locations of each item's text: one, or two for a pair, with None where it is not found."""
         quotes = list(map(quotes_of, items))
         locations = iter(self.locate([quote for item_quotes in quotes for quote in item_quotes]))
         return [list(islice(locations, len(item_quotes))) for item_quotes in quotes]
 
     def placed(self, items: Sequence[Item]) -> list[Item]:
-        """Give each item that has no location in the corpus the first one of its text, if there is any."""
+        """Give each item that has no corpus location the place where its text first occurs, if it does."""
         loose = [item for item in items if item.doc_start is None or not any(text_ids(item))]
         located = dict(zip(loose, map(with_locations, loose, self._locations(loose)), strict=True))
         return [located.get(item, item) for item in items]
@@ -169,14 +175,17 @@ class Quotations:
         return Requoted(run, frozenset(outdated))
 
     def anchor(self) -> Requoted:
-        """Find the documents of the quotations that name none, such as pairs. Call it before any is forgotten."""
+        """Link stored answers and decisions that name no document, such as pairs, to the documents with their text.
+
+        Call it before any document is forgotten.
+        """
         loose = [item for item in self._items() if not any(text_ids(item))]
         moves = {item: located for item, located in zip(loose, self.placed(loose), strict=True) if located != item}
         with verdicts.verdict_lock(self.run.folder):
             return self._move(moves)
 
     def _moves_without(self, forgotten: DocumentSet) -> Moves:
-        """Move each quotation of a forgotten document to another copy of its text, or else to None."""
+        """Map each stored item from a forgotten document to a copy of its text elsewhere in the corpus, or to None."""
         items = self._items()
         ids = sorted({text_id for item in items for text_id in text_ids(item)} - {""})
         gone = {text_id for text_id, is_gone in zip(ids, forgotten.has_rows(ids), strict=True) if is_gone}
@@ -193,7 +202,10 @@ class Quotations:
         return moves
 
     def drop_forgotten(self) -> Requoted:
-        """Remove the quotations of forgotten documents, which the prepared text must have lost already."""
+        """Delete the stored records that quote forgotten documents, or relocate them to other copies of their text.
+
+        The tokenised corpus must already have lost those documents.
+        """
         forgotten = self.run.forgotten()
         if not forgotten:
             return Requoted(self.run)

@@ -1,7 +1,7 @@
-"""The sheet: `review.csv` in a run of whole texts, which lists the uncertain ones for a person to label.
+"""Read and write the *sheet*: `review.csv`, which lists a text classification run's uncertain texts for labelling.
 
-Whatever they add to it stays. The labels that they write become stored verdicts, and the run remembers which texts of
-the corpus its rows show.
+Whatever a person adds to it stays. The labels that they write become stored review decisions, and the run remembers
+which texts of the corpus its rows show.
 """
 
 import codecs
@@ -69,12 +69,12 @@ class SheetRow:
 
     @cached_property
     def key(self) -> str:
-        """The `text_key` of the row's text as the run wrote it; or as it stands, in a row that a person added."""
+        """The hash that identifies the row: of its text as the run wrote it, or as it stands if a person added it."""
         return self._written_id[1] if self._written_id else text_key(self.sides)
 
     @property
     def is_emptied(self) -> bool:
-        """Whether a person has removed the row's label. A row of an older copy, which never had one, is not."""
+        """Whether a person has erased the row's label. False in an older copy of the file that never had the label."""
         return not self.label and bool(self._written_id and self._written_id[2])
 
     def with_id(self) -> "SheetRow":
@@ -172,7 +172,7 @@ def read_sheet(folder: str) -> Sheet:
 
 
 def load_shown(run: RunState) -> Shown:
-    """Load the corpus ids of the texts that the sheet has shown, by each row's key."""
+    """Load the corpus ids of the texts that `review.csv` has listed, keyed by the hash of each row's text."""
     return run.load_stored(_SHOWN, Shown) if _SHOWN in run.stored else {}
 
 
@@ -181,7 +181,7 @@ def with_shown(run: RunState, shown: Shown) -> RunState:
 
 
 def item_of(row: SheetRow, sheet: Sheet, shown: Shown) -> Item:
-    """Convert a row of the sheet that has a text to an item, with no location in the corpus yet."""
+    """Convert a row of `review.csv` that has a text to an `Item`. `shown` supplies its corpus ids, by row key."""
     text = BETWEEN_SIDES.join(row.sides)
     ids = shown.get(row.key, ())
     ids = ids if len(ids) == len(row.sides) else ()
@@ -189,7 +189,10 @@ def item_of(row: SheetRow, sheet: Sheet, shown: Shown) -> Item:
 
 
 def refill_sheet(run: RunState, waiting: Sequence[Item], texts: Sequence[str]) -> RunState:
-    """Put these items in the sheet, in place of the rows that nobody has written in. `texts` names their columns."""
+    """Replace the untouched rows of `review.csv` with the `waiting` items, and return a state that records them.
+
+    `texts` names the text columns.
+    """
     sheet = read_sheet(run.folder).with_waiting(waiting, texts)
     sheet.write()
     shown = load_shown(run) | {text_key(sides_of(item)): text_ids(item) for item in waiting}
@@ -200,7 +203,7 @@ def refill_sheet(run: RunState, waiting: Sequence[Item], texts: Sequence[str]) -
 
 @dataclass(frozen=True)
 class SheetNews:
-    """What a person has changed in the sheet since the run last read it."""
+    """The labels that a person has written or erased in `review.csv` since the run last read it."""
 
     sheet: Sheet
     labelled: Sequence[SheetRow] = ()  # with a label that is new
@@ -211,7 +214,7 @@ class SheetNews:
 
 
 def _by_key(decided: Sequence[Verdict]) -> dict[str, Verdict]:
-    """Index the latest verdict on each text by the key that its row has or would have."""
+    """Index the latest review decision on each text by the hash that identifies the text's row in `review.csv`."""
     return {verdict.sheet.key if verdict.sheet else text_key(sides_of(verdict.item)): verdict for verdict in decided}
 
 
@@ -221,19 +224,22 @@ def _format_2_rows(run: RunState) -> list[SheetRow]:
 
 
 def _newly_labelled(rows: Sequence[SheetRow], decided: Sequence[Verdict]) -> list[SheetRow]:
-    """Return the rows whose label the run has not read yet. Of several with one text, the last stands."""
+    """Return the rows whose label is not yet among the review decisions. Of several with one text, keep the last."""
     read = {key: verdict.sheet for key, verdict in _by_key(decided).items()}
     labelled = {row.key: row for row in rows if row.label}
     return [row for key, row in labelled.items() if read.get(key) != SheetEntry(key, row.label)]
 
 
 def format_2_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
-    """Return the labels that a run of format 2 has read in its sheet, and did not store as verdicts."""
+    """Return the labels that a run of manifest format 2 read from `review.csv` and never stored as review decisions."""
     return SheetNews(read_sheet(run.folder), _newly_labelled(_format_2_rows(run), decided))
 
 
 def find_sheet_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
-    """Compare a run's sheet with its verdicts. Deleting a row, or the whole sheet, retracts nothing."""
+    """Find the labels written or erased in `review.csv`, by comparing it with the stored review decisions.
+
+    Deleting a row, or the whole file, retracts nothing.
+    """
     sheet = read_sheet(run.folder)
     labelled = _newly_labelled([*_format_2_rows(run), *sheet.rows], decided)
     empty = {row.key for row in sheet.rows if row.is_emptied} - {row.key for row in sheet.rows if row.label}
@@ -244,7 +250,10 @@ def find_sheet_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
 
 
 def _verdict(entry: SheetEntry, label: str, item: Item, before: Verdict | None) -> Verdict:
-    """Make the verdict for a newly labelled row. One that `review` made before the sheet was read stands."""
+    """Return the review decision for a newly labelled row of `review.csv`, given any earlier one, `before`.
+
+    A decision made in `review` before the row's label was first read takes precedence.
+    """
     if before is None:
         return Verdict(item, label, verdicts.verdict_time(), drawn="sheet", sheet=entry)
     if before.sheet is None or before.sense == label:
@@ -253,13 +262,16 @@ def _verdict(entry: SheetEntry, label: str, item: Item, before: Verdict | None) 
 
 
 def _is_alike(cell: str, written: str) -> bool:
-    """Tell whether a cell is the text that the run wrote, though perhaps cut, mended or in a narrow encoding."""
+    """Tell whether a spreadsheet cell is still the text `written`, despite truncation, edits or lossy encoding."""
     one, other = (text[:_COMPARED_CHARACTERS].encode("ascii", "replace") for text in (cell, written))
     return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio() >= _MIN_SIMILARITY
 
 
 def labelled_items(run: RunState, news: SheetNews, written: Sequence[Item]) -> list[Item]:
-    """Return each newly labelled row's item: the one of `written` that it still shows, or else a new one."""
+    """Return an `Item` for each newly labelled row of `review.csv`.
+
+    `written` are the items that the run put in the file. A row that still shows one gets it, and any other a new one.
+    """
     shown = load_shown(run)
     originals = {text_key(sides_of(item)): item for item in written}
     items = []
@@ -271,9 +283,9 @@ def labelled_items(run: RunState, news: SheetNews, written: Sequence[Item]) -> l
 
 
 def store_sheet_news(run: RunState, news: SheetNews, items: Sequence[Item], labels: Sequence[str]) -> list[SheetRow]:
-    """Store a person's changes to the sheet as verdicts, given the item and the class of each labelled row.
+    """Store the changes to `review.csv` as review decisions, given the item and the class of each labelled row.
 
-    Return the rows that a verdict of `review` overrules. Such a verdict stands until the row's label is changed.
+    Return the rows that a decision made in `review` overrules. Such a decision stands until the row's label is changed.
     """
     overruled = []
     with verdicts.verdict_lock(run.folder):
@@ -294,5 +306,5 @@ def store_sheet_news(run: RunState, news: SheetNews, items: Sequence[Item], labe
 
 
 def without_format_2_labels(run: RunState) -> RunState:
-    """Drop format 2's copy of the sheet's labels, once `store_sheet_news` has made decisions of them."""
+    """Drop the copy of `review.csv`'s labels that manifest format 2 kept. Store them as review decisions first."""
     return run.with_stored_file(_FORMAT_2_LABELS, "")

@@ -88,7 +88,7 @@ class RunState:
         return os.path.relpath(files.absolute(path), self.folder) if is_local else ""
 
     def places(self, file: InputFile | NamedFile) -> list[str]:
-        """Return where a file may be: where it would lie if it has moved with the run, then where it was."""
+        """Return a file's possible paths: the one that it has if it moved with the run's folder, then its old one."""
         if file.beside and files.is_local(self.folder):
             return [files.absolute(self.path(file.beside)), file.path]
         return [file.path]
@@ -101,7 +101,7 @@ class RunState:
 
     @property
     def language(self) -> Language:
-        """The language in which the run cuts and analyses text."""
+        """The language in which the run tokenises and analyses text."""
         return language_named(self.language_name) if self.language_name else language_of(self.wordnet_version)
 
     @property
@@ -110,11 +110,14 @@ class RunState:
 
     @property
     def read(self) -> Counts:
-        """The counts of what all the intakes have read."""
+        """The counts of files, documents and characters read, summed over all updates of the run."""
         return sum((intake.read for intake in reversed(self.intakes)), Counts())
 
     def as_input(self, file: CorpusFile, forgotten: bool = False, extends: str = "") -> InputFile:
-        """Describe a corpus file as an input of the last intake."""
+        """Return the manifest's record of a corpus file that the run's last update reads.
+
+        `extends` is the digest of an earlier input that the file starts with.
+        """
         return InputFile(
             source=file.source,
             path=file.path,
@@ -138,7 +141,7 @@ class RunState:
         return StoredLedger(self.path("models"), self.stored.get(LEDGER, ""))
 
     def with_ledger(self, parts: Sequence[str]) -> "RunState":
-        """Write an index of these files of `models/`, and return a state that has them as its ledger."""
+        """Return a state whose record of documents consists of these files of `models/`, and write their index."""
         index = store_index(list(parts), self.path("models")) if parts else ""
         return replace(self.with_stored_file(LEDGER, index), ledger_parts=tuple(parts))
 
@@ -150,21 +153,24 @@ class RunState:
 
     @property
     def has_earlier_reading(self) -> bool:
-        """Whether any input was taken in by a release whose readers extracted other text from some formats."""
+        """Whether an older sensegrow, which extracted different text from some formats, read any of the corpus."""
         return any(file.reading < READING for file in self.inputs)
 
     def known_from_earlier(self) -> DocumentSet:
-        """Load the documents by which readers tell that a file needs an earlier release's reader; mostly none."""
+        """Load the hashes of the run's documents if an older sensegrow read any of the corpus; else an empty set.
+
+        File readers use them to recognise a file whose text must be extracted as that release did.
+        """
         return DocumentSet(self.ledger().keys()) if self.has_earlier_reading else DocumentSet()
 
     # Models and other stored files
 
     def located(self, model: Model) -> Model:
-        """Return a model of the manifest with its folder filled in."""
+        """Return a copy of a model from the manifest, with its folder set to the run's `models/`."""
         return replace(model, folder=self.path("models"))
 
     def model(self, number: int | None = None) -> Model:
-        """Return the model of this round, or by default the one that serves. Refuse one that lacks a file."""
+        """Return the model of round `number`, or by default the one that the run tags with. Raise if a file is gone."""
         if self.kept is None:
             raise InputError(f"{self.folder}: this run has no model yet; run its grow command again to finish it")
         by_round = {record.round: record.model for record in self.rounds if record.model is not None}
@@ -177,7 +183,7 @@ class RunState:
         return model
 
     def load_stored(self, key: str, kind: type[T]) -> T:
-        """Load the JSON file that `stored` has under a key."""
+        """Load the JSON file of `models/` that the manifest lists under `key`, as a value of type `kind`."""
         path = self.path("models", self.stored[key])
         with files.reporting_damage(path):
             return msgspec.json.decode(files.read(path).to_pybytes(), type=kind)
@@ -188,17 +194,17 @@ class RunState:
         return self.with_stored_file(key, name)
 
     def with_stored_file(self, key: str, name: str) -> "RunState":
-        """Return a state that has a file of `models/` under this key. An empty name removes the key."""
+        """Return a state that lists the file `name` of `models/` under `key`. An empty name removes the key."""
         stored = {**self.stored, key: name}
         return replace(self, stored={key: file for key, file in stored.items() if file})
 
     def learned_verdicts(self) -> list[Verdict]:
-        """Load the decisions that the run has learned from, sorted by id. `review/` may have newer ones."""
+        """Load the review decisions that the run has learned from, sorted by id. `review/` may have newer ones."""
         stored = self.load_stored(_VERDICTS, list[StoredVerdict]) if _VERDICTS in self.stored else []
         return [verdict.upgraded() for verdict in stored]
 
     def with_verdicts(self, verdicts: Iterable[Verdict]) -> "RunState":
-        """Store these decisions as those that the run learns from."""
+        """Write these review decisions to `models/`, and return a state that has them as the ones to learn from."""
         return self.with_stored(_VERDICTS, sorted(verdicts, key=lambda verdict: verdict.item.id))
 
     # Labels
@@ -209,7 +215,7 @@ class RunState:
             raise InputError(f"{self.folder} is an exported model, which has no text and no labels; use its run")
 
     def read_labels(self, inventory: Inventory, group: int) -> pa.Table:
-        """Read the published labels of the bucket that holds one word's rows."""
+        """Read the file of `labels/` that has the rows of the inventory's word number `group`, among other words'."""
         bucket = inventory.bucket_among(self.published.buckets if self.published else BUCKETS)[group]
         path = self.path("labels", bucket_file(int(bucket)))
         return read_parquet(path) if files.exists(path) else SCHEMA.empty_table()
@@ -222,12 +228,12 @@ class RunState:
 
     @property
     def intake(self) -> Intake:
-        """The last intake, finished or not."""
+        """The record of the run's last update by `grow` or `forget`, finished or not."""
         return self.intakes[-1]
 
     @property
     def stopped(self) -> str | None:
-        """Why the last intake ended, or None if it has not."""
+        """Why the run's last update ended, or None if it has not."""
         return self.intake.stopped if self.intakes else None
 
     @property
@@ -237,46 +243,46 @@ class RunState:
 
     @property
     def progress(self) -> Pending:
-        """The same as `pending`, for code that only runs while an intake is unfinished."""
+        """The progress of the run's unfinished update. Use it only while there is one."""
         assert self.pending is not None
         return self.pending
 
     @property
     def working_model(self) -> Model:
-        """The unfinished intake's model, as its steps so far have left it."""
+        """The model being trained, as the finished steps of the run's current update have left it."""
         return self.located(self.progress.model)
 
     @property
     def rounds_done(self) -> int:
-        """How many rounds the unfinished intake has run."""
+        """How many rounds the run's unfinished update has completed."""
         return self.progress.done.count(ROUND)
 
     @property
     def rounds_left(self) -> int:
-        """How many more rounds the unfinished intake may run."""
+        """How many more rounds the run's unfinished update may take."""
         return max(self.progress.last_round - self.intake.first_round + 1 - self.rounds_done, 0)
 
     @property
     def done_this_round(self) -> list[str]:
-        """The names of the steps that the unfinished intake has done since its last round."""
+        """The names of the steps that the run's unfinished update has done since its last round, the latest first."""
         return list(takewhile(lambda step: step != ROUND, reversed(self.progress.done)))
 
     def with_pending(self, pending: Pending) -> "RunState":
-        """Return a state whose last intake has its text prepared, and has yet to run its steps."""
+        """Return a state that records the start of an update: its text is tokenised, and its steps have yet to run."""
         characters = sum(shard.characters for shard in self.shards)
         pending = replace(pending, model=pending.model.without_samples(), prepared_characters=characters)
         return replace(self, pending=pending)
 
     def with_intake(self, **changes: Any) -> "RunState":
-        """Return a state with these fields of the last `Intake` replaced."""
+        """Return a state with these fields replaced in the record of the run's last update, an `Intake`."""
         return replace(self, intakes=(*self.intakes[:-1], replace(self.intake, **changes)))
 
     def with_progress(self, **changes: Any) -> "RunState":
-        """Return a state with these fields of `Pending` replaced."""
+        """Return a state with these fields replaced in the progress of the run's unfinished update, a `Pending`."""
         return replace(self, pending=replace(self.progress, **changes))
 
     def with_published(self, labels: LabelSet, model: Model) -> "RunState":
-        """Return a state that serves these labels and this model. The intake counts the net change in rows."""
+        """Return a state with these labels and this model as the run's output, and the net change in rows recorded."""
         gained = labels.figures.rows - self.published_rows
         run = self.with_intake(admitted=max(gained, 0), dropped=max(-gained, 0))
         return replace(run, published=labels, kept=model)

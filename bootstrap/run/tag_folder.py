@@ -26,7 +26,7 @@ class TagFolder:
 
     @property
     def _journal(self) -> str:
-        """The file that names our files in `labels/` while there is no `_SUCCESS`."""
+        """The path of the file that lists what `tag` wrote in `labels/`, for as long as there is no `_SUCCESS`."""
         return ownership.scratch_file(self.path(WORK), "placed", "json")
 
     def check(self) -> None:
@@ -57,7 +57,7 @@ class TagFolder:
         return list(filter(_UNLISTED.fullmatch, existing))
 
     def foreign(self) -> list[str]:
-        """List the paths in `labels/` that `tag` did not write, and that a reader would take for rows."""
+        """List the paths in `labels/` that `tag` did not write, and that a dataset loader would read as labels."""
         others = sorted(set(files.names(self.path(LABELS))) - set(self.recorded()))
         return [self.path(LABELS, name) for name in others if not name.startswith((".", "_"))]
 
@@ -76,7 +76,7 @@ class TagFolder:
         )
 
     def _safe_name(self, name: str, existing: Collection[str], earlier: Collection[str]) -> str:
-        """Choose a name in `labels/` that overwrites nothing: a free one, or that of our identical file."""
+        """Choose a new file's name in `labels/`: one not in `existing`, or that of an identical `earlier` result."""
         others = (f"{name.removesuffix('.parquet')}.{number}.parquet" for number in itertools.count(2))
         return next(
             candidate

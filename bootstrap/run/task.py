@@ -1,4 +1,4 @@
-"""What differs between the kinds of run. Code outside a task asks `task_of(run)`, and never which task that is."""
+"""The interface for what differs between kinds of run. Other code calls `task_of(run)`, and never tests the kind."""
 
 import pkgutil
 import re
@@ -67,10 +67,10 @@ class Task(ABC):
 
     @abstractmethod
     def describe(self, run: RunState) -> RunSummary:
-        """Say where the run's labels come from."""
+        """Return the source and the settings of the run's labels, for the data card, the report and `status`."""
 
     def label_schema(self, keep: Sequence[str]) -> pa.Schema:
-        """Return the columns of its labels with the fields of `--keep`, and refuse fields whose names clash."""
+        """Return the schema of the task's labels plus the corpus fields of `--keep`. Refuse names that clash."""
         return occurrence_schema(keep)
 
     def is_label_file(self, name: str) -> bool:
@@ -78,15 +78,15 @@ class Task(ABC):
         return bool(_BUCKET_FILE.fullmatch(name))
 
     def load_labeller(self, model: Model, load_tagger: LoadTagger) -> CorpusLabeller:
-        """Load a finished model to label new text with, for `tag` and `stream`."""
+        """Load a model as the labeller of documents for `stream`, and for `tag` over a corpus (not `tag --text`)."""
         return SenseLabeller(load_tagger(model), model.round)
 
     def locator(self, run: RunState, quotes: Sequence[Quote]) -> Locator:
-        """Return what finds these quoted items in the run's prepared text."""
+        """Return an object that finds where these quoted texts or occurrences lie in the run's tokenised corpus."""
         return OccurrenceLocator.of(quotes, run.language)
 
     def stored_questions(self, run: RunState) -> pa.Table | None:
-        """Return the pool of questions that was stored with the run's labels, for a review that has no tagger."""
+        """Return the candidate questions stored with the run's labels, if any, for a review that has no tagger."""
         return None
 
     def inverse_temperature(self, model: Model) -> float:

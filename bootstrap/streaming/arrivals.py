@@ -48,7 +48,7 @@ class Arrival:
 
     @staticmethod
     def of(file: CorpusFile) -> "Arrival":
-        """Return the arrival of a file whose digest is known."""
+        """Return the stream's record of a corpus file whose digest is known."""
         shard = f"{_safe_name(file.path).lstrip('._-')[:80] or 'file'}-{file.sha256[:16]}"
         return Arrival(file.source, file.path, file.size, file.stamp, file.sha256, shard)
 
@@ -60,7 +60,7 @@ class Arrival:
         return files.join(run, FOLDER, "waiting", f"{self.sha256[:32]}-{name}")
 
     def file(self, run: str) -> CorpusFile:
-        """Return the arrival as a corpus file that is read from the run's copy."""
+        """Return a `CorpusFile` that has this streamed file's path, but is read from the copy in the folder `run`."""
         original = self.path, self.source, self.size, self.stamp
         return CorpusFile(*original, sha256=self.sha256, copy=self.copy(run), is_parsed=self.is_parsed)
 
@@ -70,12 +70,12 @@ def _safe_name(path: str) -> str:
 
 
 def entries_path(run: str, sha256: str) -> str:
-    """Return the path of the file that holds the document hashes of the arrival with this digest."""
+    """Return the path where the run stores the document hashes of the streamed file with this digest."""
     return files.join(run, FOLDER, "documents", sha256[:32])
 
 
 def read_entries(run: str, sha256: str) -> Ints:
-    """Read the sorted hashes (`Document.entry` and `.key`) of an arrival's documents; none until it is labelled."""
+    """Read the sorted hashes (`Document.entry` and `.key`) of a streamed file's documents; none until labelled."""
     path = entries_path(run, sha256)
     is_stored = sha256 and files.exists(path)
     return np.frombuffer(files.read(path).to_pybytes() if is_stored else b"", "<u8")
@@ -102,7 +102,7 @@ class _JournalEntry:
 
 
 class Arrivals:
-    """The files that a run's streams have taken in. It is an append-only journal, so each costs constant time."""
+    """The journal of the files that `stream` has accepted for a run. It is append-only: a file costs constant time."""
 
     def __init__(self, run: str) -> None:
         self.run = run
@@ -126,7 +126,7 @@ class Arrivals:
         self.stamps |= {path: stamp for path, (stamp, _) in changes.paths.items()}
 
     def add(self, arrival: Arrival) -> None:
-        """Add or update an arrival in memory only; `record` also stores it."""
+        """Add or update the record of a streamed file in memory, without writing to the journal."""
         if arrival.sha256 not in self.by_digest:
             for head in arrival.heads:
                 digests = self._by_head.setdefault(head, [])
@@ -135,7 +135,7 @@ class Arrivals:
         self.by_digest[arrival.sha256] = arrival
 
     def record(self, arrivals: Sequence[Arrival], seen: Sequence[CorpusFile] = ()) -> None:
-        """Append to the journal these arrivals, and the stamp and digest now `seen` at each file's path."""
+        """Append these streamed files to the journal, and note the current version of each `seen` file at its path."""
         if not (arrivals or seen):
             return
         changes = _JournalEntry(list(arrivals), {file.path: (file.stamp, file.sha256) for file in seen}, self.reading)
@@ -155,19 +155,19 @@ class Arrivals:
         self.stamps[file.path] = file.stamp
 
     def last_at(self, path: str) -> Arrival | None:
-        """Return the arrival that was last read at this path, if any."""
+        """Return the record of the file that the stream last read at this path, if any."""
         return self.by_digest.get(self._paths.get(path, ("", ""))[1])
 
     def with_head(self, head: int) -> list[Arrival]:
-        """Return the latest arrivals whose first lines have this checksum."""
+        """Return the most recent streamed files whose first lines have this checksum."""
         return [self.by_digest[digest] for digest in self._by_head.get(head, ())]
 
     def current(self) -> list[Arrival]:
-        """Return the arrivals that no longer version has replaced."""
+        """Return the streamed files, except those that an extended version has replaced."""
         return [arrival for arrival in self.by_digest.values() if not arrival.replaced]
 
     def sightings(self) -> list[Arrival]:
-        """Return every arrival, and a duplicate of it for each other path where its content was last seen."""
+        """Return the record of every streamed file, and a duplicate for each other path last seen with its content."""
         elsewhere = [
             replace(self.by_digest[digest], path=path, source=path)
             for path, (_, digest) in self._paths.items()
@@ -176,7 +176,7 @@ class Arrivals:
         return [*self.by_digest.values(), *elsewhere]
 
     def take_copy(self, arrival: Arrival) -> bool:
-        """Copy an arrival's file into the run. Return False if it has changed or gone since it was hashed."""
+        """Copy a streamed file into the run. Return False if it has changed or gone since it was hashed."""
         try:
             files.write_blocks(arrival.copy(self.run), lambda: _checked_blocks(arrival))
         except (_ContentChanged, FileNotFoundError):
@@ -184,7 +184,7 @@ class Arrivals:
         return True
 
     def sweep(self) -> list[Arrival]:
-        """Remove stale copies and half-written label files, and return the arrivals that still have a copy."""
+        """Remove stale copies of streamed files and half-written labels. Return the files that still have a copy."""
         waiting = files.join(self.run, FOLDER, "waiting")
         copies = {files.name_of(arrival.copy(self.run)): arrival for arrival in self.current()}
         ownership.remove_ours(waiting, lambda name: _COPY_FILE.fullmatch(name) and name not in copies)

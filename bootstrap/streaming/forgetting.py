@@ -31,13 +31,13 @@ class StreamedText:
 
     @cached_property
     def _reading(self) -> CorpusOptions:
-        """How the copies are read: as by the last stream, with the fields that it and the run keep."""
+        """The options for reading copies of streamed files: the last stream's, plus the run's `--keep` fields."""
         reading = self.arrivals.reading or self.options
         return replace(reading, keep=tuple(dict.fromkeys(reading.keep + self.options.keep)))
 
     @cached_property
     def _shards(self) -> dict[str, list[str]]:
-        """The paths of the shards, by the `Arrival.shard` that they are named for."""
+        """The paths of the label files in `tagged/`, keyed by the name prefix that identifies their streamed file."""
         folder = files.join(self.arrivals.run, TAGGED)
         shards: dict[str, list[str]] = {}
         for match in filter(None, map(SHARD.fullmatch, files.names(folder))):
@@ -45,12 +45,15 @@ class StreamedText:
         return shards
 
     def _documents_in_copy(self, arrival: Arrival) -> Iterator[Document]:
-        """Read the documents in the run's copy of an arrival; none if the copy is gone."""
+        """Read the documents in the run's copy of a streamed file; none if the copy is gone."""
         known = self.known and self.known.with_hashes([read_entries(self.arrivals.run, arrival.sha256)])
         return readable_documents(arrival.file(self.arrivals.run), self._reading, known)
 
     def hashes_of(self, digests: Collection[str]) -> Ints:
-        """Return the sorted document hashes (entries and keys) known for the arrivals with these digests."""
+        """Return the sorted hashes of the documents in the streamed files with these digests.
+
+        Hashes that are read from a file's copy are also stored, so that they outlast the copy.
+        """
         hashes = [_NO_HASHES]
         for digest in self.arrivals.by_digest.keys() & digests:
             keys = [document.key for document in self._documents_in_copy(self.arrivals.by_digest[digest])]
@@ -66,7 +69,7 @@ class StreamedText:
             yield from_hex(ids.combine_chunks())
 
     def _drop_rows(self, arrival: Arrival, forgotten: DocumentSet) -> int:
-        """Rewrite an arrival's shards without the forgotten documents' rows, and return how many rows are left."""
+        """Rewrite a streamed file's labels without the forgotten documents' rows, and return how many rows are left."""
         left = 0
         for path in self._shards.get(arrival.shard, ()):
             rows = read_parquet(path)
@@ -79,7 +82,7 @@ class StreamedText:
         return left
 
     def _prune_copy(self, arrival: Arrival, forgotten: DocumentSet) -> Arrival:
-        """Rewrite the run's copy of an arrival without the forgotten documents, if it has any of them."""
+        """Remove any forgotten documents from the run's copy of a streamed file, and return the file's new record."""
         if not any(document in forgotten for document in self._documents_in_copy(arrival)):
             return arrival
 
@@ -92,7 +95,7 @@ class StreamedText:
         return pruned
 
     def _without(self, arrival: Arrival, forgotten: DocumentSet) -> Arrival:
-        """Remove the forgotten documents from the labels and the copy of an arrival that itself stays."""
+        """Remove the forgotten documents from a streamed file's labels and copy, and return the file's new record."""
         hashes = read_entries(self.arrivals.run, arrival.sha256)
         if len(hashes) and not forgotten.has_any(hashes):
             return arrival
@@ -100,7 +103,10 @@ class StreamedText:
         return replace(self._prune_copy(arrival, forgotten), rows=None if arrival.rows is None else rows)
 
     def forget(self, digests: Collection[str], documents: DocumentSet) -> None:
-        """Remove the arrivals with these digests, and these documents from all the others. Safe to repeat."""
+        """Delete the labels and copies of the streamed files with these digests, and `documents` from all others.
+
+        It is safe to repeat.
+        """
         current = self.arrivals.current()
         gone = [arrival for arrival in current if arrival.sha256 in digests]
         # A stream of format 2 noted no keys, so there only the rows tell which documents those arrivals had.

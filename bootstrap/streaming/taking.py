@@ -74,7 +74,10 @@ class Watcher:
         return listing.files
 
     def poll(self, known: Mapping[str, str]) -> list[CorpusFile]:
-        """Return the files that are ready to be taken. `known` maps each path already dealt with to its stamp."""
+        """Return the new or changed files that are no longer being written.
+
+        `known` maps each path already dealt with to its stamp, the metadata that changes when a file does.
+        """
         now = time.monotonic()
         new = [file for file in self._list() if file.size and known.get(file.path) != file.stamp]
         before = self._first_seen
@@ -90,26 +93,29 @@ class Watcher:
 
 
 def _text_digest(arrival: Arrival) -> tuple[int, str]:
-    """Return the size and the digest of an arrival's decompressed text."""
+    """Return the size and the digest of a streamed file's decompressed text."""
     text = arrival.unpacked or arrival
     return text.size, text.sha256
 
 
 def _possible_prefixes(file: CorpusFile, head: HeadChecksums, arrivals: Arrivals) -> dict[tuple[int, str], Arrival]:
-    """Return the arrivals that a file may start with, by `_text_digest`. Among equals, the one with the rows wins."""
+    """Return the earlier streamed files that `file` may start with, keyed by the size and digest of their text.
+
+    Of several with the same text, the one that holds the labels is returned.
+    """
     by_name = [arrivals.last_at(path) for path in earlier_names(file.path)]
     by_head = [arrival for checksum in (*head.shorter, head.own) for arrival in arrivals.with_head(checksum)]
     return {_text_digest(arrival): arrival for arrival in (*by_name, *by_head) if arrival}
 
 
 def _is_unchanged(arrival: Arrival, arrivals: Arrivals) -> bool:
-    """Tell whether an arrival's file is still as it was read. A longer file is then a grown copy, not its successor."""
+    """Tell whether a streamed file still lies at its path as it was read. A longer file is then a separate copy."""
     is_last = arrivals.last_at(arrival.path) == arrival
     return is_last and files.entry(arrival.path).stamp == arrivals.stamps[arrival.path]
 
 
 def _is_prefix_of(text: Prefix, arrival: Arrival, run: str) -> bool:
-    """Tell whether an arrival is this text with more appended. False if neither its copy nor its file is left."""
+    """Tell whether a streamed file is `text` with more appended. False if both it and the run's copy are gone."""
     if _text_digest(arrival)[0] <= text.size:
         return False
     paths = [arrival.path] if arrival.is_parsed else [arrival.copy(run), arrival.path]
@@ -118,9 +124,9 @@ def _is_prefix_of(text: Prefix, arrival: Arrival, run: str) -> bool:
 
 
 def with_lineage(file: CorpusFile, arrivals: Arrivals, options: CorpusOptions) -> tuple[Arrival, Arrival | None] | None:
-    """Return the arrival of a new, hashed file, and its parent: the longest earlier arrival that it starts with.
+    """Return the record of a new, hashed file, and its parent: the longest earlier streamed file that it starts with.
 
-    If the parent ended within a document, the new arrival takes over its shards and labels their text again.
+    If the parent ended within a document, the new file takes over its label files, and that text is labelled again.
     Return None for a file that is only a prefix of an earlier one, and so has nothing new.
     """
     last = arrivals.last_at(file.path)
@@ -158,7 +164,7 @@ class _Backoff:
 
 @dataclass
 class TakenFiles:
-    """The files taken in one pass, which the journal has yet to record."""
+    """The files accepted in one poll of the watched folder, which the stream's journal has yet to record."""
 
     seen: list[CorpusFile] = field(default_factory=list)  # with their digests
     arrivals: list[Arrival] = field(default_factory=list)
@@ -166,7 +172,7 @@ class TakenFiles:
 
 
 class FileTaker:
-    """Turns ready files into arrivals: hashes each, matches it to earlier versions, and copies it into the run."""
+    """Accepts new files for `stream`: hashes each, matches it to earlier versions, and copies it into the run."""
 
     def __init__(
         self,
@@ -189,11 +195,14 @@ class FileTaker:
 
     @property
     def lost(self) -> int:
-        """The number of files that were not taken."""
+        """The number of files that were refused, or that wait for a retry after a storage error."""
         return self._refused + len(self._backoffs)
 
     def take(self, file: CorpusFile, taken: TakenFiles) -> None:
-        """Add a file to `taken`. One that the store fails on is tried again at a later poll, with growing pauses."""
+        """Hash a file, copy it into the run if it has new text, and add it to `taken`.
+
+        After a storage error, the file is tried again at a later poll, with growing pauses.
+        """
         if file.path in self._backoffs and time.monotonic() < self._backoffs[file.path].next_try:
             return
         try:
@@ -209,7 +218,7 @@ class FileTaker:
         self._backoffs.pop(file.path, None)
 
     def _refuse(self, file: CorpusFile, message: str) -> None:
-        """Count a file as lost, and ignore it until it changes or the stream starts again."""
+        """Report a file as unusable, and ignore it until it changes or the stream starts again."""
         self._arrivals.pass_over(file)
         self._refused += 1
         self.faults.append(InputError(message))
@@ -259,7 +268,10 @@ class FileTaker:
         taken.digests.add(file.sha256)
 
     def _first_read_error(self, arrival: Arrival) -> str | None:
-        """Read a file on trial before it enters the journal, so that mending or deleting a bad one is enough."""
+        """Read a streamed file through, and return the first error's message, or None.
+
+        This comes before the journal records the file, so that mending or deleting a bad one is enough.
+        """
         try:
             for _ in read_documents(arrival.file(self._run.folder), self._options, lambda _: None):
                 pass

@@ -46,7 +46,7 @@ class StreamSettings:
 
 @dataclass(frozen=True)
 class Ticket:
-    """A worker's unit of work: some small files, or one stripe of a large file."""
+    """A worker's unit of work: some small files, or every nth batch (a *stripe*) of a large file."""
 
     arrivals: list[Arrival]
     stripe: int = 0  # of a file's batches, this ticket takes one in every `stripes`
@@ -55,7 +55,7 @@ class Ticket:
 
 @dataclass
 class ArrivalResult:
-    """The outcome of labelling one file of a stream. The results of a file's stripes add up."""
+    """The outcome of labelling one streamed file. The results of workers that share a file add up."""
 
     rows: int = 0
     lost: int = 0  # places that could not be read
@@ -70,7 +70,7 @@ class ArrivalResult:
 
 @dataclass(frozen=True)
 class TicketDesk:
-    """The folder through which one stream session's coordinator and workers exchange tickets and receipts."""
+    """The folder through which a stream's coordinator sends work (*tickets*) and its workers return results."""
 
     run: str
     session: str
@@ -82,7 +82,7 @@ class TicketDesk:
 
     @property
     def pause(self) -> float:
-        """Seconds between polls for a ticket or a receipt. An object store charges for each request."""
+        """Seconds between polls for work or for a result. An object store charges for each request."""
         return 0.1 if files.is_local(self.run) else 0.5
 
     def _path(self, *name: object) -> str:
@@ -94,7 +94,7 @@ class TicketDesk:
         files.write(self._path("open"), b"")
 
     def clear(self) -> None:
-        """Delete the files of every session."""
+        """Delete the files that coordinators and workers have exchanged in any of this run's stream sessions."""
         ownership.clear(self._sessions, _SESSION_FILE.search)
 
     def close(self) -> None:
@@ -105,14 +105,14 @@ class TicketDesk:
         return files.exists(self._path("open"))
 
     def issue(self, lane: int, number: int, ticket: Ticket) -> None:
-        """Write a ticket for the lane's worker to find. Each lane's tickets are numbered from 0."""
+        """Write a unit of work into a worker's queue (`lane`), in which the units are numbered from 0."""
         files.write(self._path("ticket", lane, number), msgspec.json.encode(ticket))
 
     def has_ticket(self, lane: int, number: int) -> bool:
         return files.exists(self._path("ticket", lane, number))
 
     def ticket(self, lane: int, number: int) -> Ticket:
-        """Read a ticket that has been issued and not yet collected."""
+        """Read the unit of work with this number in a worker's queue (`lane`). Its result must be uncollected."""
         return msgspec.json.decode(files.read(self._path("ticket", lane, number)).to_pybytes(), type=Ticket)
 
     @contextlib.contextmanager
@@ -125,11 +125,14 @@ class TicketDesk:
         files.remove(path)
 
     def answer(self, lane: int, number: int, results: list[ArrivalResult]) -> None:
-        """Write a ticket's receipt, with one result for each of its files."""
+        """Write the results, one per file, of the unit of work with this number in a worker's queue (`lane`)."""
         files.write(self._path("receipt", lane, number), msgspec.json.encode(results))
 
     def collect(self, lane: int, number: int) -> list[ArrivalResult] | None:
-        """Return a ticket's results and delete it; None if it has no receipt yet. Collect a lane's tickets in order."""
+        """Return the results of a unit of work, and delete its files; None if the worker has not finished it.
+
+        Collect the units of one worker's queue (`lane`) in the order of `number`.
+        """
         path = self._path("receipt", lane, number)
         if not files.exists(path):
             return None
@@ -140,13 +143,13 @@ class TicketDesk:
         return results
 
     def done(self, lane: int) -> int:
-        """Return how many of a lane's tickets were collected, for a runner that restarts the lane after a failure."""
+        """Return how many results were collected from a worker's queue, so that a restarted worker can resume there."""
         path = self._path("done", lane)
         return int(files.read(path).to_pybytes()) if files.exists(path) else 0
 
 
 class Dispatcher:
-    """Packs a stream's files into tickets, issues those to the lanes, and gathers each file's result."""
+    """Packs a stream's files into units of work, puts those in the workers' queues, and gathers each file's result."""
 
     def __init__(self, desk: TicketDesk) -> None:
         self.desk = desk
@@ -171,7 +174,7 @@ class Dispatcher:
         return arrival is not None and arrival.sha256 in self._unfinished
 
     def add(self, arrivals: Iterable[Arrival]) -> None:
-        """Queue files for labelling. Small ones share a ticket, and a large one is striped over several."""
+        """Queue files for labelling. Small ones share a unit of work, and a large one is divided among several."""
         sized = [(arrival, arrival.file(self.desk.run).characters) for arrival in arrivals]
         fair_share = max(sum(size for _, size in sized) // self.desk.lanes + 1, _WORTH_A_LANE)
         group: list[Arrival] = []
@@ -190,7 +193,7 @@ class Dispatcher:
             room -= size
 
     def issue(self) -> None:
-        """Move queued tickets into the lanes that have room, the emptiest first."""
+        """Hand waiting units of work to the workers' queues that have room, the emptiest first."""
         for depth in range(_TICKETS_AHEAD):
             for lane, issued in enumerate(self._lanes):
                 if self._queue and len(issued) == depth:
@@ -198,7 +201,7 @@ class Dispatcher:
                     issued.append(self._queue.popleft())
 
     def finished(self) -> Iterator[tuple[Arrival, ArrivalResult]]:
-        """Collect the new receipts, and yield each file whose stripes are now all labelled, with its result."""
+        """Collect the workers' new results, and yield each file that is now fully labelled, with its summed result."""
         for lane, issued in enumerate(self._lanes):
             while issued and (results := self.desk.collect(lane, self._collected[lane])) is not None:
                 self._collected[lane] += 1
@@ -212,7 +215,7 @@ class Dispatcher:
 
 @dataclass(frozen=True)
 class _Shard:
-    """The documents whose labels go into one file, and the result of the arrival that they are from."""
+    """The documents whose labels go into one file, and the running result of the streamed file that they are from."""
 
     path: str
     documents: list[Document]
@@ -229,7 +232,10 @@ def _read_shards(
     result: ArrivalResult,
     entries: list[int],
 ) -> Iterator[_Shard]:
-    """Yield an arrival's new documents in shards. Fill in `result`, and add all documents' hashes to `entries`."""
+    """Yield a streamed file's new documents, in one batch per label file.
+
+    Read errors are noted in `result`, and the hashes of all documents, new or not, are added to `entries`.
+    """
     earlier = [read_entries(settings.run, digest) for digest in {arrival.after, arrival.continues} - {""}]
     counts = Counts()
 
@@ -273,9 +279,10 @@ def label_ticket(
     label: Callable[[list[Document]], LabelledBatch],
     should_continue: Callable[[], bool],
 ) -> list[ArrivalResult] | None:
-    """Label a ticket's files into `tagged/`, and return each one's result; None if `should_continue` turns false.
+    """Label the files of a unit of work into `tagged/`. Return their results, or None if `should_continue` is false.
 
-    Small files are labelled in one batch. `known` is from `RunState.known_from_earlier`.
+    Small files are labelled in one batch. `known` has the hashes by which readers recognise a file whose text must be
+    extracted as an older release did.
     """
     results = [ArrivalResult() for _ in ticket.arrivals]
     size = 0

@@ -1,1 +1,1 @@
-"""What is labelled, and how it is learned: given senses, induced senses and sentences."""
+"""The tasks: word sense disambiguation, word sense induction, and models of whole texts or pairs."""

@@ -84,7 +84,7 @@ class StackedWeights:
 
 @dataclass(frozen=True)
 class ClassEvidence:
-    """The sources of scores for a sample of texts, whose weights are to be fitted to answers by stacking."""
+    """A text sample's sources of scores (descriptions, neighbours, rules), to be weighted by stacking on answers."""
 
     sample: Sample
     describer: Describer
@@ -121,12 +121,12 @@ class ClassEvidence:
         return np.unique(self.ballot.rule[is_answered])
 
     def _rule(self, rule: int, answers: Answers) -> ScoreSource:
-        """Return one rule as a source of scores, with its votes only at the answers: there may be a thousand rules."""
+        """Return one rule's votes as an input to stacking. Only labelled texts are scored: there may be 1,000 rules."""
         votes = self.ruled(self.weights * (np.arange(len(self.weights)) == rule))[answers.row]
         return ScoreSource(np.broadcast_to(np.float32(0), self.others.shape), held_out=INVERSE_TEMPERATURE * votes)
 
     def learn(self, answers: Answers) -> StackedWeights:
-        """Train the discriminant, and fit the weights of all the sources to the answers."""
+        """Self-train a linear discriminant, and stack it with the descriptions, neighbours and rules on the answers."""
         vectors = self.sample.vectors
         classes = len(self.bias)
         # Without its only text nothing would describe a class, so that text tests nothing.
@@ -247,7 +247,7 @@ def _neighbour_weight(sample: Sample, label: Ints) -> float:
 
 
 def _sample_answers(model: Model, given: GivenTexts, dedup_keys: Ints) -> Answers:
-    """Collect a person's and a teacher's labels for a sample.
+    """Collect a person's and a teacher's labels for a sample, up to a limit that is shared evenly among classes.
 
     The sample's rows are the corpus's texts, which have these deduplication keys, and then a person's labelled texts.
     """
@@ -305,7 +305,7 @@ class _Adapted:
 def _learn_from_answers(
     adapted: _Adapted, texts: _EmbeddedSample, sample: Sample, describer: Describer, ballot: Ballot, answers: Answers
 ) -> _Adapted:
-    """Reweight and correct the adapted scores by stacking on the answers."""
+    """Reweight the descriptions, neighbours' votes and rules by stacking on known labels, and add corrections."""
     descriptions = adapted.descriptions
     bags = texts.space.words.bag.weigh(terms_of(texts.features))[texts.is_sampled]
     width = encoder_width(texts.features) or texts.vectors.shape[1]

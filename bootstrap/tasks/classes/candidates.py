@@ -106,7 +106,7 @@ def _text_keys(texts: pa.Table) -> pa.Array:
 
 @dataclass(frozen=True)
 class GivenFeatures:
-    """The texts that a person gave, with a row of features for each."""
+    """The user's texts (seeds, reviewed texts, class examples and descriptions), with a row of features for each."""
 
     texts: GivenTexts
     features: pa.Table
@@ -152,7 +152,7 @@ class CandidatePlan:
         return _ENCODED_FILE_CHARACTERS if self.model.has(ENCODER_FILES) else _FILE_CHARACTERS
 
     def stem(self, texts: str) -> str:
-        """Return the prefix of the names of some texts' files. `texts` is a name that changes with their content."""
+        """Return the file name prefix for a set of candidates. `texts` names the set, and changes with its content."""
         return f"{short_hash(self.features, self.votes, _UNITS_VERSION)}-{texts}-"
 
     @property
@@ -171,7 +171,7 @@ class CandidatePlan:
         return [PendingCandidates(part, f"{stem}{number:06}.arrow", shard) for number, part in parts]
 
     def given(self) -> list[PendingCandidates]:
-        """Write the texts that a person gave to scratch files. No rule votes on them."""
+        """Write the user's seeds, reviewed texts, examples and descriptions to scratch files, with no rule votes."""
         given = self.model.load(GIVEN_TEXTS)
         texts = pa.table(dict(zip(("text", PARTNER["text"]), given.items.sides, strict=False)))
         return self.pieces(with_votes(texts, {}), self.given_stem, GIVEN)

@@ -1,4 +1,4 @@
-"""What a person gave for a run of classes: the table of classes, the seeds, and the verdicts of review."""
+"""The user's supervision for text classification: the table of classes, the seeds, and the review decisions."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -37,7 +37,7 @@ class ClassEntry:
 
     @property
     def is_rest(self) -> bool:
-        """Whether this is `other`: the class of the texts that fit no other, whatever its description says."""
+        """Whether this is the catch-all class, for texts that fit no other. Only its label, "other", decides that."""
         return self.label.casefold() == OTHER
 
 
@@ -88,7 +88,7 @@ def as_inventory(classes: Sequence[ClassEntry]) -> Inventory:
 
 
 class Role(IntEnum):
-    """Why a person gave a text. The order matters, since roles are compared."""
+    """The purpose of a text that the user supplied, such as seed or description. Roles are compared by order."""
 
     SEED = 0
     REVIEWED = 1
@@ -217,7 +217,7 @@ def _by_text(given: Sequence[_GivenText]) -> list[list[int]]:
 
 
 def _standing(seeds: Sequence[_GivenText], decisions: Sequence[_GivenText], unused: UnusedInput) -> list[_GivenText]:
-    """Keep one label for each text: its last verdict, or else its seed. Seeds that conflict are all dropped."""
+    """Keep one label for each text: its last review decision, or else its seed. Conflicting seeds are all dropped."""
     given = [*seeds, *decisions]
     standing = []
     disputed = []
@@ -238,14 +238,17 @@ def _standing(seeds: Sequence[_GivenText], decisions: Sequence[_GivenText], unus
 
 @dataclass(frozen=True)
 class ClassSupervision:
-    """Everything that a person has given for a run of classes: their table, the seeds and the verdicts of review."""
+    """The user's supervision for text classification: the table of classes, the seeds and the review decisions."""
 
     classes: Sequence[ClassEntry]
     seeds: Sequence[Row]
     verdicts: Sequence[Verdict]
 
     def texts(self, task: LabelScheme, is_word: Callable[[str], bool], unused: UnusedInput) -> GivenTexts:
-        """Merge these into one set of texts. Report conflicts to `unused`, and fail if they leave a class with none."""
+        """Merge the seeds, the review decisions and the classes' descriptions and examples into one set of texts.
+
+        Conflicts are reported to `unused`. If nothing was reviewed, raise `InputError` when they leave a class no text.
+        """
         seeds = list(_of_seeds(self.seeds, task))
         decisions = _of_verdicts(self.verdicts, task, unused)
         given = _standing(seeds, decisions, unused)

@@ -44,7 +44,7 @@ def pair_dedup_keys(one: Ints, other: Ints) -> Ints:
 
 
 def sample_pairs(pairs: pa.Table, most: int) -> pa.Table:
-    """Deduplicate pairs and keep at most `most`, chosen by hash. Sampling parts and then their union gives the same."""
+    """Deduplicate pairs and keep the `most` with the lowest hashes, so that samples can be merged by resampling."""
     pairs = pairs.sort_by([(name, "ascending") for name in ("repeat", "first", "second")])
     return pairs.take(run_offsets(pairs["repeat"].to_numpy())[:-1][:most])
 

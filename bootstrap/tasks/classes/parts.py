@@ -38,7 +38,10 @@ REWRITER = "rewriter"  # among a run's stored files
 
 
 def classifier_weight(classes: int) -> float:
-    """Return the weight of a round's classifier. With many classes it has few rows of each, and mostly repeats them."""
+    """Return the weight of the self-trained classifier's scores: 1 for few classes, and less for many.
+
+    With many classes it has few training rows for each, and mostly repeats their labels.
+    """
     return min(_FEW_CLASSES / classes, 1.0)
 
 
@@ -66,9 +69,9 @@ class ConfidenceSigns:
         )
 
     def with_answers(self, vectors: Floats, probabilities: Floats, share: float) -> "ConfidenceSigns":
-        """Measure a sample again after learning from answers.
+        """Recompute the predictors of accuracy from a sample's class probabilities after stacking on known labels.
 
-        The new agreement mixes the old with the mean top probability, which has the weight `share`.
+        The new `agreement` mixes the old with the mean top probability, which has the weight `share`.
         """
         agreement = (1 - share) * self.agreement + share * float(probabilities.max(axis=1).mean())
         return replace(
@@ -143,7 +146,7 @@ class PropagatedVotes:
     is_taught: bool = False  # whether the votes include corrections learned from answers
 
     def served(self, descriptions: Descriptions) -> Descriptions:
-        """Return the descriptions to predict with: with the linear model added in, if it has learned from answers."""
+        """Add the linear model of the votes to the description classifier, if the votes were fitted to known labels."""
         if not self.is_taught:
             return descriptions
         vectors = descriptions.vectors + self.weights[:-1].T

@@ -45,17 +45,17 @@ def quota_of(settings: Settings, number: int) -> Quota:
 
 
 def round_name(run: RunState, number: int) -> str:
-    """Return the name of a round's folder. It includes the intake, since each intake counts its rounds anew."""
+    """Return a round's folder name: its number, then that of the run's update, as each counts its rounds anew."""
     return f"{number:04}-{len(run.intakes):04}"
 
 
 def kept_path(folder: str, name: str) -> str:
-    """Return the path of `ROWS` or `DOUBTS` in a round's folder."""
+    """Return the path of a round's selected rows (`name` is `ROWS`) or its candidate questions (`DOUBTS`)."""
     return files.join(folder, "features", name)
 
 
 def read_kept(folder: str, name: str, columns: tuple[str, ...] = ()) -> pa.Table | None:
-    """Read `ROWS` or `DOUBTS` from a round's folder, or return None if the table is missing or empty."""
+    """Read a round's selected rows (`name` is `ROWS`) or candidate questions (`DOUBTS`); None if missing or empty."""
     if not folder:
         return None
     path = kept_path(folder, name)
@@ -63,13 +63,13 @@ def read_kept(folder: str, name: str, columns: tuple[str, ...] = ()) -> pa.Table
 
 
 def published_doubts(run: RunState) -> pa.Table | None:
-    """Read the pool of questions that goes with a run's published labels, if it has one."""
+    """Read the active learning candidates stored with a run's current output labels, or None if there are none."""
     return read_kept(run.path("rounds", run.published.name), DOUBTS) if run.published else None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClassPlan(RoundPlan):
-    """The plan of a round over whole texts or pairs. All the classes are one group, in one bucket."""
+    """The settings, input files and model for one round of self-training on whole texts or pairs."""
 
     shards: Sequence[tuple[TablePart, ...]]  # the files of candidates, dealt out to the workers
     given: tuple[TablePart, ...]  # the files of the texts that a person gave
@@ -78,7 +78,7 @@ class ClassPlan(RoundPlan):
 
     @staticmethod
     def of(run: RunState) -> "ClassPlan":
-        """Plan the next round of a run's unfinished intake."""
+        """Plan the next round of self-training for the update that a run has under way."""
         assert run.classifying is not None
         model = run.working_model
         latest = run.progress.latest

@@ -75,9 +75,10 @@ def neighbour_graph(vectors: Floats, classes: int) -> sparse.csr_array:
 
 
 def rest_score(scores: Floats, neighbours: sparse.csr_array, is_rest: Mask) -> Floats:
-    """Return a (classes,) bias that gives `other` a share of the other classes' peak scores, and is zero for them.
+    """Return a (classes,) bias: for the catch-all class a share of the others' median peak score, and else zero.
 
-    The share grows with the number of classes, since the best of many scores is higher by chance.
+    A peak is the mean of a class's highest scores, after smoothing over `neighbours`. The share grows with the number
+    of classes, since the best of many scores is higher by chance.
     """
     if not is_rest.any():
         return np.zeros(len(is_rest), np.float32)
@@ -86,7 +87,10 @@ def rest_score(scores: Floats, neighbours: sparse.csr_array, is_rest: Mask) -> F
 
 
 def balance(log_odds: Floats, is_rest: Mask) -> Floats:
-    """Return (classes,) log odds to add, which pull the classes towards equal sizes. `other` may be of any size."""
+    """Return a (classes,) bias that moves the class shares predicted by (texts, classes) `log_odds` towards equal.
+
+    The catch-all class, which the mask `is_rest` marks, gets no bias and may be of any size.
+    """
     shift = np.zeros(len(is_rest), np.float32)
     pull = _BALANCE + _BALANCE_PER_LOG_CLASSES * np.log(len(is_rest))
     for _ in range(10):

@@ -76,7 +76,10 @@ def label_table(
 
 
 def _as_rows(scored: ScoredTexts, earlier: pa.Table | None, number: int) -> pa.Table:
-    """Add to the candidates their decisions, and the round of their admission. `earlier` is sorted by id."""
+    """Return scored candidates with their label, confidence, origin, and the round since which they had that label.
+
+    `earlier` holds the last round's selected rows, sorted by id. Any other candidate gets this round's `number`.
+    """
     decided = scored.decided
     admitted = np.full(len(scored.candidates), number, np.int32)
     if earlier:
@@ -103,7 +106,7 @@ def _labels(model: Model, rows: pa.Table | None, origins: Sequence[str], keep: S
 
 
 def count_changes(before: pa.Table | None, after: pa.Table | None, column: str = "sense") -> tuple[int, int]:
-    """Count the rows that are added, and those that are dropped. One that changes its label is both."""
+    """Count the rows added and dropped between two selections. A row that changes its label counts as both."""
 
     def pairs(rows: pa.Table | None) -> set[tuple[object, object]]:
         return set(zip(rows["id"].to_pylist(), rows[column].to_pylist(), strict=True)) if rows else set()
@@ -126,7 +129,7 @@ def _count_labels(model: Model, labels: pa.Table) -> tuple[Figures, dict[str, in
 
 
 def count_given(model: Model) -> tuple[Figures, dict[str, int]]:
-    """Return the figures of the rows that a person has labelled, and their number in each class."""
+    """Return summary counts of the rows that a person has labelled, and their number in each class."""
     return _count_labels(model, _labels(model, None, (), ()))
 
 
@@ -147,7 +150,10 @@ class ClassRound(Growable[ClassPlan, ClassScorer]):
         return most_makers(self.plan.model)
 
     def _select(self, rows: pa.Table, by_rank: Floats | None = None) -> pa.Table:
-        """Keep the rows within the quota. Pairs that rules wrote come first, and share at most half of a label's K."""
+        """Keep each label's best rows within the quota. Rule-generated pairs come first, up to half of `top_k`.
+
+        With `by_rank`, a count for each label, a row of low confidence must be among that many best rows of its label.
+        """
         quota = self.plan.quota
         ranked = with_columns(rows.select(["id", "repeat", "sense", "confidence", "round"]), row=np.arange(len(rows)))
         is_made = rows["made"].to_numpy() > 0
@@ -166,7 +172,10 @@ class ClassRound(Growable[ClassPlan, ClassScorer]):
         return self.plan.load_scorer()
 
     def score(self, scorer: ClassScorer, shard: int, earlier: Sequence[TablePart]) -> ScoredShard:
-        """Score a shard's files one at a time, to bound the memory. Its questions are left in a scratch file."""
+        """Score a shard's candidates, a file at a time to bound memory, and return the best with counts of decisions.
+
+        The candidates for active learning are written to a scratch file.
+        """
         plan = self.plan
         earlier_rows = read_kept(plan.earlier, ROWS, tuple(COMPARED.names))
         best = None
@@ -197,7 +206,7 @@ class ClassRound(Growable[ClassPlan, ClassScorer]):
         return best
 
     def select(self, bucket: int, candidates: Sequence[TablePart]) -> KeyedParts:
-        """Select the round's rows, and keep them in its folder with its questions."""
+        """Select the round's training rows, and write them and the active learning candidates to the round's folder."""
         plan = self.plan
         pool = merge_pools(read_parts(list_whole_parts(files.join(plan.scratch, _POOLS))))
         _write_unless_empty(pool, kept_path(plan.folder, DOUBTS))
@@ -226,7 +235,7 @@ class ClassRound(Growable[ClassPlan, ClassScorer]):
 
 
 def _unlisted(plan: ClassPlan, tally: Tally) -> list[WithheldWord]:
-    """Say how many texts fit no class, if many do, with the keywords of those among the round's questions."""
+    """Report how many texts fit no class, if many do, with keywords from those that are active learning candidates."""
     withheld = tally.withheld(plan.model.load(INVENTORY))
     pool = read_kept(plan.folder, DOUBTS) if withheld else None
     if pool is None:
@@ -255,14 +264,17 @@ def class_findings(plan: ClassPlan, tally: Tally, rules: Sequence[RuleFigures], 
 
 
 def adapt_to_sample(plan: ClassPlan, sample: pa.Table | None) -> Model:
-    """Fit the model that the rounds score with, on a sample of the candidates. Nothing describes classes of pairs."""
+    """Fit the model that the rounds score with, on a sample of the candidates.
+
+    Classes of pairs have no descriptions, so only the feature scaling and the seeds' classifier are fitted for them.
+    """
     learning = plan.load_learning()
     model = learning.first(sample)
     return adapt(model, learning.known, sample) if Scheme.of(model).name == CLASSIFY else model
 
 
 def train_final(plan: ClassPlan, sample: pa.Table | None) -> Model:
-    """Write the last round's labels and questions to the plan's folder, and train the model that is to serve."""
+    """Write the last round's labels and active learning candidates to the plan's folder, and train the final model."""
     rows = read_kept(plan.earlier, ROWS)
     scorer = plan.load_scorer()
     learning = plan.load_learning()

@@ -64,7 +64,10 @@ class ScoredTexts:
     if_listed: Floats  # (candidates,) the confidence, were it known that the text is of some class
 
     def calibrated(self) -> Floats:
-        """Return (candidates, labels) probabilities: the best label has `if_listed`, and the others share the rest."""
+        """Return (candidates, labels) probabilities: the best label's calibrated confidence, and shares of the rest.
+
+        They assume that each candidate is of some listed class.
+        """
         count, labels = self.probabilities.shape
         offsets = np.arange(count + 1) * labels
         odds = self.probabilities.ravel() ** INVERSE_TEMPERATURE
@@ -234,7 +237,7 @@ class HeadTrainer:
         return fit_head(chosen_head(self.kind, len(labels)), features, labels, task, scaling)
 
     def first(self, sample: pa.Table | None) -> Model:
-        """Add to the model the scaling of the rounds' heads, and a head of the seeds if every class has one.
+        """Return the model with a feature scaling for the rounds, and a classifier of the seeds if each class has one.
 
         Few labels can place a boundary only in few dimensions, so features are reduced to the sample's main components.
         """
@@ -251,7 +254,7 @@ class HeadTrainer:
         return model.with_part(SEED_HEAD, self._fit(None, scaling)) if self._is_seeded else model
 
     def held_out(self, rows: pa.Table | None) -> tuple[str, ...]:
-        """Train and store a head without each fold, and return the files' names: none until every fold has rows."""
+        """Train and store a classifier with each fold held out, and return the file names; none if a fold is empty."""
         if not rows:
             return ()
         fold = fold_of(rows)
@@ -275,7 +278,7 @@ class HeadTrainer:
         return model.with_part(ADJUSTMENT, adjustment)
 
     def untrained(self, scored: ScoredTexts | None) -> Model:
-        """Return the final model of a run that selected no rows: the head of the seeds, the descriptions, or both."""
+        """Return the final model when no rows were selected: a classifier of the seeds, the descriptions, or both."""
         parts: dict[ModelPart[Any], TaskHead | Descriptions] = {}
         if self._is_seeded:
             parts[FINAL_HEAD] = self._fit(None, None)
@@ -312,7 +315,7 @@ class HeadTrainer:
 
 
 def _round_probability(label: Ints, scored: ScoredTexts) -> Floats:
-    """Return the round's probability of each of these labels. Labels that it did not choose share what is left."""
+    """Return each scored text's calibrated probability of its `label`. Labels not chosen share what the best leaves."""
     confidence = scored.if_listed
     uncalibrated = scored.probabilities[np.arange(len(label)), label]
     share = np.minimum(uncalibrated / np.maximum(1 - scored.probabilities.max(axis=1), 1e-6), 1)

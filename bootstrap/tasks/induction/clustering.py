@@ -148,7 +148,7 @@ def cluster(views: ClusteringViews, senses: int | None = None, random_seed: int 
 
 
 def topic_view(words: Ints, document: Floats, vectors: WordVectors) -> Floats:
-    """Return unit context vectors, weighting each word by its association with the target, plus the document."""
+    """Return each context's unit vector: its words' vectors, weighted by PMI with the target, plus its document's."""
     rows = np.repeat(np.arange(len(words)), words.shape[1])
     shape = (len(words), len(vectors.keys))
     observed = count_matrix(rows, words.ravel(), shape).sign().sum(axis=0)
@@ -266,7 +266,7 @@ class SubstituteVectors:
         return SubstituteVectors(unit_rows(counts.toarray()), list(spellings.values()) or [""])
 
     def _without_strays(self, labels: Ints, kept: Ints) -> Ints:
-        """Relabel by index into the `kept` clusters. A context of any other goes to the nearest of those."""
+        """Renumber cluster labels as indices into `kept`. Contexts of other clusters join the nearest kept centroid."""
         members = (labels == kept[:, None]).astype(np.float32)
         nearest = (self.vectors @ unit_rows(members @ self.vectors).T).argmax(axis=1)
         return np.where(members.any(axis=0), members.argmax(axis=0), nearest)

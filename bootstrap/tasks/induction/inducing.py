@@ -132,7 +132,7 @@ class Clusters:
 
 @dataclass(frozen=True)
 class Clustered:
-    """The clusters of one bucket's words, and the file of their classifier."""
+    """The clusters of the words that one worker handled, and the file of their classifiers' weights."""
 
     words: list[Clusters]
     weights: str
@@ -228,7 +228,7 @@ class Inducer:
         return labels, Clusters(group, np.bincount(labels).tolist(), centres.tolist(), senses, points, kept)
 
     def bucket(self, sample: pa.Table) -> Clustered:
-        """Cluster a bucket's words, and train their classifier. `sample` is sorted by group."""
+        """Cluster the contexts of each word in `sample`, which is sorted by word, and train a classifier for each."""
         if self._by_substitutes:
             sample = sample.filter(rank_in_run(sample["group"].to_numpy()) < SUBSTITUTES_SAMPLE)
         group = sample["group"].to_numpy()
@@ -244,7 +244,10 @@ class Inducer:
 
 
 def _with_kept_clusters(model: Model, words: Sequence[Clusters]) -> Model:
-    """Store votes by which sampled contexts keep their clusters: the classifier cannot see what substitutes show."""
+    """Add log odds to the model that hold each sampled context in the cluster that its substitutes put it in.
+
+    The classifier does not see the masked language model's substitutes, and might label those contexts otherwise.
+    """
     votes = []
     for word in filter(lambda word: word.kept, words):
         dedup_keys, labels = zip(*word.kept, strict=True)
@@ -258,7 +261,7 @@ def with_senses(
 ) -> tuple[Model, list[InducedWord]]:
     """Put the clusters into a model as named senses. Return the finished model and its induced words.
 
-    `targets` has a row for each group; one that never occurs gets a single sense. Senses may keep `earlier` names.
+    `targets` has a row for each word; one that never occurs gets a single sense. Senses may keep `earlier` names.
     """
     by_group = {clusters.group: clusters for bucket in buckets for clusters in bucket.words}
     earlier_senses = {word.name: word.senses for word in earlier}

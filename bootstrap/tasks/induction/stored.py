@@ -148,7 +148,10 @@ def inventory_table(words: Sequence[InducedWord], has_dictionary: bool) -> bytes
 
 
 def publish_inventory(run: RunState, earlier: bytes, table: bytes) -> str:
-    """Write the inventory over its `earlier` version, or beside it if the user has edited that. Return the path."""
+    """Write `table` to `inventory.csv`, or to a new file beside it if the user has edited it. Return the path.
+
+    `earlier` is the content that the run wrote last: a file that still equals it is not edited.
+    """
     names = itertools.chain(
         ["inventory.csv", "inventory.new.csv"], (f"inventory.new{number}.csv" for number in itertools.count(2))
     )

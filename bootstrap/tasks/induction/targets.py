@@ -117,7 +117,7 @@ def _kept_rows(group: Ints, key: Ints, ids: Ints) -> Ints:
 
 
 def sample_contexts(reading: Reading, occurrences: Occurrences, random_seed: int, preferred: bool = False) -> pa.Table:
-    """Sample the contexts of occurrences, which must be in text order. `preferred` ones come before all others."""
+    """Sample each word's contexts by hash from occurrences in text order. With `preferred`, they win in any merge."""
     text = reading.analysis.text
     places = OccurrencePositions(text, occurrences)
     key = hash_pair(places.dedup_keys(), random_seed) >> np.uint64(1) | np.uint64((not preferred) << 63)
@@ -143,7 +143,7 @@ def sample_contexts(reading: Reading, occurrences: Occurrences, random_seed: int
 
 
 def merge_samples(samples: Iterable[pa.Table]) -> pa.Table | None:
-    """Merge samples of contexts into one bounded sample, sorted by group and key; None if there are none."""
+    """Merge samples of contexts into one bounded sample, sorted by word and hash; None if there are none."""
     merged = None
     for table in samples:
         both = table if merged is None else pa.concat_tables([merged, table])

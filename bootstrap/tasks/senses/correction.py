@@ -1,4 +1,4 @@
-"""Correct a trained classifier's decision boundaries by a person's verdicts or a teacher's answers.
+"""Correct a trained classifier's decision boundaries by a person's review decisions or a teacher's labels.
 
 As training rows, ten answers are lost among hundreds of machine-made ones. So a ridge regression with a linear kernel
 is fitted to the residuals at the answers, and its weights are added to the classifier's.
@@ -43,7 +43,7 @@ class Corrector:
     log_odds: float  # the strength of every answer
 
     def corrected(self, table: WeightTable, rows: TrainingRows) -> WeightTable:
-        """Add a regression on the residuals to each answered word's weights. `table` was trained on `rows`."""
+        """Add to each word's weights a ridge regression on residuals at known labels. `table` was trained on `rows`."""
         inventory = self.tagger.inventory
         vectors = self.tagger.statistics.vectors
         classifier = Classifier([table])
@@ -74,7 +74,7 @@ class Corrector:
 
 
 def correctors(model: Model, tagger: Tagger) -> Iterator[Corrector]:
-    """Yield a `Corrector` for the teacher's answers and then one for a person's verdicts, if the model has any."""
+    """Yield a `Corrector` for the teacher's labels and then one for a person's review decisions, if there are any."""
     votes = model.get(TEACHER)
     sentences = model.get(ANSWERED)
     if votes and sentences and votes.weight and not tagger.inventory.custom:  # adapting does this for a user's senses

@@ -1,4 +1,4 @@
-"""What an intake of senses must learn again, and the plans of its rounds.
+"""What an update of a run (an *intake*: new text or an edit) must learn again, and the plans of its rounds.
 
 Rows from earlier intakes are *carried*: they are trained on, but not scored again unless their word is *reopened*.
 Where an intake changes those rows or their models, it first runs a round's retraining alone.
@@ -28,7 +28,7 @@ _CHARACTERS_FOR_A_ROW = 80  # at the least, as on Wikipedia before any sense has
 
 @dataclass(frozen=True)
 class Outdated:
-    """Why an intake must fit parts of the model again. It holds until the step "start" replaces the kept model."""
+    """The reasons to refit parts of the model in this update of a run. Valid until the step "start" replaces it."""
 
     is_first: bool  # the run has no model yet
     text_doubled: bool  # since the word vectors and the prior were fitted
@@ -59,20 +59,23 @@ class Outdated:
 
 
 def shards_to_score(run: RunState) -> Sequence[Shard]:
-    """Return the shards that the intake's rounds score: the new ones, or after an edit or a refit all."""
+    """Return the shards to score in this update of the run: the new ones, or all after an edit or new word vectors."""
     if run.progress.changed_groups or Outdated.of(run).word_vectors:
         return run.shards
     return [shard for shard in run.shards if shard.number in run.progress.new_shards]
 
 
 def shards_to_sample(run: RunState) -> Sequence[Shard]:
-    """Return the shards to draw samples from. A teacher's answers have all words adapted again, on all the text."""
+    """Return the shards to sample for adapting senses: those to be scored, or all if any are and there is a teacher.
+
+    A teacher's labels cause every word to be adapted again, on all the text.
+    """
     scored = shards_to_score(run)
     return run.shards if scored and run.intake.teacher else scored
 
 
 def has_rounds(run: RunState) -> bool:
-    """Tell whether the intake runs any round: it has text to score, and `--rounds` allows one."""
+    """Tell whether this update of the run has any round: there is text to score, and `--rounds` allows one."""
     progress = run.progress
     has_text = bool(progress.new_shards or (progress.changed_groups and run.shards))
     return has_text and progress.last_round >= run.intake.first_round
@@ -100,7 +103,7 @@ class SensePlan(RoundPlan):
     drift_baseline: str = ""  # the file of the tally of the intake's first round
 
     def carried(self) -> Carried | None:
-        """Open the rows and weights from before the intake, renumbered for the plan's model."""
+        """Open the rows and weights from before this update of the run, renumbered for the plan's model; or None."""
         return None if self.source is None else Carried(self.source, self.model)
 
     def outputs(self) -> dict[str, int]:
@@ -111,7 +114,7 @@ class SensePlan(RoundPlan):
 
 
 def _bucket_count(run: RunState, model: Model, at_least: int) -> int:
-    """Return enough buckets for the rows that the run may get. A bucket is only ever split in two."""
+    """Return how many partitions of the words the run's rows may need: `at_least`, doubled as often as necessary."""
     most_by_text = run.characters // _CHARACTERS_FOR_A_ROW
     if most_by_text <= BUCKETS * BUCKET_ROWS:
         return at_least
@@ -121,14 +124,14 @@ def _bucket_count(run: RunState, model: Model, at_least: int) -> int:
 
 
 def _reopened_groups(run: RunState) -> tuple[int, ...]:
-    """Return the words whose carried rows are scored again: the edited ones, or with new word vectors all."""
+    """Return the words whose rows from earlier updates are scored again: those edited, or all with new word vectors."""
     if run.intake.refitted:
         return tuple(range(len(run.working_model.load(INVENTORY).lemma)))
     return run.progress.changed_groups
 
 
 def _source(run: RunState, labels: LabelSet, model: Model) -> CarriedSource:
-    """Describe where the carried rows are, and the model that was trained on them."""
+    """Describe where the rows from the run's earlier updates are stored, and the model that was trained on them."""
     reopened = _reopened_groups(run)
     needs_ledger = bool(reopened) or run.progress.latest is None
     return CarriedSource(
@@ -175,7 +178,7 @@ def _buckets_so_far(run: RunState) -> int:
 
 
 def _still_frozen(run: RunState) -> tuple[FrozenWord, ...]:
-    """Return the words that stay frozen. A word gets another chance when its senses or the word vectors change."""
+    """Return the words that stay frozen for semantic drift. A change of its senses or the word vectors frees a word."""
     if run.intake.refitted or not run.frozen:
         return ()
     new_group = Renumbering.between(run.model().load(INVENTORY), run.working_model.load(INVENTORY)).group
@@ -184,7 +187,7 @@ def _still_frozen(run: RunState) -> tuple[FrozenWord, ...]:
 
 
 def plan_retraining(run: RunState) -> SensePlan:
-    """Plan to retrain on the seeds and on the carried rows that still hold, before the intake's rounds."""
+    """Plan to retrain on the seeds and the earlier rows that are still valid, before this update's first round."""
     number = max(len(run.rounds) - 1, 0)
     source = _source(run, run.published, run.model()) if run.published else None
     plan = _plan(run, f"{number:04}-{len(run.intakes):04}", number, source)
@@ -203,7 +206,7 @@ def _plan_over_all_text(run: RunState, trust_rules: bool) -> SensePlan:
 
 
 def plan_next_round(run: RunState, trust_rules: bool) -> SensePlan:
-    """Plan the next round of an intake; or for a run with no round under way, one over all its text."""
+    """Plan the next round of the update under way, or if there is none, a round over all the run's text."""
     progress = run.pending
     if progress is None or progress.latest is None:
         return _plan_over_all_text(run, trust_rules)

@@ -1,4 +1,4 @@
-"""The last stage of a round over senses: write a bucket's rows as labels, and train its words' classifiers on them.
+"""The last stage of a round over senses: write the selected rows as labels, and train word classifiers on them.
 
 It also guards against semantic drift, by freezing a word whose senses have moved away from where they started.
 """
@@ -61,7 +61,7 @@ def choose_recipe(settings: Settings) -> Recipe:
 
 
 def reverted_senses(frozen: Iterable[FrozenWord], inventory: Inventory) -> Mask:
-    """Return a (senses,) mask of the senses of the frozen words that went back to their seed model."""
+    """Return a (senses,) mask of the senses of the words that were reset to their round 0 model for semantic drift."""
     return np.isin(inventory.sense_group, [word.group for word in frozen if word.reverted])
 
 
@@ -127,7 +127,7 @@ def _figures(rows: pa.Table, inventory: Inventory, quota: Quota) -> Figures:
 
 
 def awaits_rescoring(plan: SensePlan, rows: CarriedRows, inventory: Inventory) -> Mask:
-    """Return a mask of the carried rows that must not be trained on yet, since the user has edited their word."""
+    """Mask the rows from earlier updates that must be scored again before training, as the user edited their word."""
     return (rows.reopened_in != NO_SHARD) & np.isin(inventory.sense_group[rows.table[SENSE]], plan.changed)
 
 
@@ -144,7 +144,7 @@ def _within_cap(tables: list[pa.Table], quota: Quota) -> list[pa.Table]:
 
 
 class Retrainer:
-    """Writes a round's labels and trains its classifiers, one bucket of words after another."""
+    """Writes a round's labels and trains its classifiers, for one partition (bucket) of the words at a time."""
 
     def __init__(self, plan: SensePlan) -> None:
         self._plan = plan
@@ -158,9 +158,9 @@ class Retrainer:
         self._correctors = list(correctors(plan.model, self._tagger))
 
     def retrain(self, bucket: int, parts: Sequence[TablePart]) -> Trained:
-        """Write a bucket's seeds, selected rows (`parts`) and carried rows as labels, and train on them.
+        """Write one partition of the words' seeds, new rows (`parts`) and earlier rows as labels, and train on them.
 
-        After the first intake, only the words whose rows may have changed are trained again.
+        In a later update of a run, only the words whose rows may have changed are trained again.
         """
         plan = self._plan
         needs_training = np.full(len(self._inventory.lemma), plan.source is None)  # (groups,)
@@ -201,7 +201,7 @@ class Retrainer:
         return self._inventory.sense_group[rows[SENSE].to_numpy()]
 
     def _drifted_words(self, bucket: int, rows: pa.Table) -> list[FrozenWord]:
-        """Return the bucket's words that this round freezes, or sends back to their seed model, for drifting."""
+        """Return the words in this partition that show semantic drift, to be frozen or reset to their round 0 model."""
         plan = self._plan
         inventory = self._inventory
         # Gold is a better judge than these tests, and a teacher moves senses on purpose.
@@ -229,7 +229,7 @@ class Retrainer:
         return list(frozen.values())
 
     def _without_late_rows(self, rows: pa.Table, frozen: Sequence[FrozenWord]) -> pa.Table:
-        """Drop the rows that the frozen words gained after the intake's first round."""
+        """Drop the rows that the words frozen for semantic drift gained after the current update's first round."""
         if not frozen:
             return rows
         is_frozen = np.isin(self._groups(rows), [word.group for word in frozen])
@@ -250,7 +250,7 @@ class Retrainer:
         return rows.filter(pc.invert(pc.is_in(rows[DEDUP_KEY], pa.array(examples.dedup_keys))))
 
     def _hand_to_first_round(self, bucket: int, rows: CarriedRows) -> None:
-        """Write the reopened rows as a selection, so that the first round scores them as it would a last round's."""
+        """Store the earlier rows that need rescoring as a round's selection, so that the next round scores them."""
         is_reopened = rows.reopened_in != NO_SHARD
         earlier = rows.table.select([ID, DEDUP_KEY, SENSE, "round"]).filter(is_reopened)
         shard_numbers = np.array([shard.number for shard in self._plan.shards], np.int32)
@@ -265,7 +265,7 @@ class Retrainer:
     def _train(
         self, bucket: int, training: Sequence[pa.Table], needs_training: Mask, frozen: list[FrozenWord]
     ) -> list[str]:
-        """Train the groups in the mask on these rows and the dictionary's examples; the others keep their weights.
+        """Train the words in `needs_training` on `training` and the dictionary's examples; others keep their weights.
 
         Return the file of the weights trained on all the rows, and then that of each held-out fold.
         """

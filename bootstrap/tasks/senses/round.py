@@ -38,7 +38,10 @@ _POOL_ROWS = 1_000_000  # candidates that a bucket gathers before it drops the h
 
 @dataclass(frozen=True)
 class SenseRound(Growable[SensePlan, OccurrenceScorer]):
-    """Candidates are only positions and confidences. The selected ones fetch their sentences from their shards."""
+    """One round of self-training on word occurrences: score them, select the best, and retrain.
+
+    Candidates are only positions and confidences. The selected ones fetch their sentences from their shards.
+    """
 
     shard_type = ShardToScore
     selection_buckets = BUCKETS
@@ -56,7 +59,7 @@ class SenseRound(Growable[SensePlan, OccurrenceScorer]):
         return with_stored_teacher(tagger, self.plan.model)
 
     def _taken_keys(self) -> Ints:
-        """Return the sorted deduplication keys of the fixed carried rows, and of the last round's rows."""
+        """Return the sorted deduplication keys of the last round's rows, and of earlier updates' settled rows."""
         keys = [np.zeros(0, np.uint64)]
         if carried := self.plan.carried():
             keys += [rows.fixed[DEDUP_KEY].to_numpy() for rows in carried.every_bucket([DEDUP_KEY])]
@@ -64,7 +67,7 @@ class SenseRound(Growable[SensePlan, OccurrenceScorer]):
         return distinct(np.concatenate(keys))
 
     def load_scorer(self, load_tagger: LoadTagger) -> OccurrenceScorer:
-        """Load a tagger for each fold, trained without it. A model that has seen none of this text scores it all."""
+        """Load a scorer with a tagger for each held-out fold, or with the model's own tagger if there are none."""
         plan = self.plan
         tagger = self._with_stored_evidence(load_tagger(plan.model))
         by_fold = [replace(tagger, classifier=plan.model.load_classifier(weights)) for weights in plan.held_out]
@@ -105,7 +108,7 @@ class SenseRound(Growable[SensePlan, OccurrenceScorer]):
         return shortlist(self._pooled(candidates), self.plan.quota)
 
     def _admitted_by_rank(self) -> Floats | None:
-        """Return how many of its best rows each sense admits even if they are doubtful; None without `by_rank`."""
+        """Return how many of its best rows each sense admits even at low confidence; None if rank is not used."""
         plan = self.plan
         if not plan.settings.by_rank:
             return None

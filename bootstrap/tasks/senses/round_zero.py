@@ -70,7 +70,10 @@ def with_word_statistics(model: Model, samples: Iterable[pa.Table], random_seed:
 
 
 def fit_seed_model(model: Model, samples: Iterable[pa.Table], prior: str, random_seed: int) -> Model:
-    """Fit the word statistics and gloss model if the model lacks them, and set its prior (uniform for `corpus`)."""
+    """Fit the word statistics and gloss model if `model` lacks them, and set the sense prior.
+
+    The prior comes from the counts in WordNet and the user's examples if `prior` is "counts", and is otherwise uniform.
+    """
     wordnet = model.load(WORDNET)
     lexicon = model.load(LEXICON)
     inventory = model.load(INVENTORY)

@@ -1,7 +1,8 @@
-"""Labelled rows with the internal columns that training needs, their files, and the rows carried between intakes.
+"""Labelled rows with the internal columns that training needs, their files, and their reuse in later updates.
 
-A row from an earlier intake is *carried*. It is normally *fixed*: it stays and is trained on, but is not scored again.
-The exception is a row of a *reopened* word whose text the run still has, which the rounds treat as one of their own.
+A row from an earlier update of the run (an *intake*) is *carried*. It is normally *fixed*: it stays and is trained on,
+but is not scored again. The exception is a row of a *reopened* word (after an edit or new word vectors) whose text the
+run still has, which the rounds treat as one of their own.
 """
 
 from collections.abc import Iterator, Sequence
@@ -121,7 +122,10 @@ def _features_path(folder: str, bucket: int) -> str:
 
 
 def write_rows(rows: pa.Table, folder: str, bucket: int) -> str:
-    """Write a bucket's labels and its internal columns as two files in one row order. Return the first one's name."""
+    """Write one partition's rows as a labels file and a file of training columns. Return the labels file's name.
+
+    Both files have the rows in one order.
+    """
     name = bucket_file(bucket)
     write_labels(rows.drop_columns(list(_INTERNAL_COLUMNS)), files.join(folder, "labels", name))
     write_whole(rows.select(_INTERNAL_COLUMNS), _features_path(folder, bucket))
@@ -129,7 +133,7 @@ def write_rows(rows: pa.Table, folder: str, bucket: int) -> str:
 
 
 def read_rows(folder: str, bucket: int, columns: Sequence[str] = ()) -> pa.Table:
-    """Read a bucket's rows from a round's folder: all their columns, or only these internal `columns`."""
+    """Read one partition's rows from a round's folder: all their columns, or only these training `columns`."""
     internal = TablePart(_features_path(folder, bucket)).read(columns)
     if columns:
         return internal
@@ -141,7 +145,7 @@ def read_rows(folder: str, bucket: int, columns: Sequence[str] = ()) -> pa.Table
 
 @dataclass(frozen=True)
 class CarriedSource:
-    """Where the rows and weights from before an intake are stored."""
+    """Where the rows and weights from before this update of the run are stored."""
 
     folder: str
     labels: tuple[str, ...]
@@ -153,7 +157,7 @@ class CarriedSource:
 
 @dataclass(frozen=True)
 class CarriedRows:
-    """One bucket's rows from earlier intakes."""
+    """The labelled rows that one partition of the words has from the run's earlier updates."""
 
     table: pa.Table
     reopened_in: Ints  # (rows,) the shard in which each row is scored again, or NO_SHARD for a fixed row
@@ -161,14 +165,14 @@ class CarriedRows:
 
     @property
     def fixed(self) -> pa.Table:
-        """The fixed rows: those that are not scored again."""
+        """The rows that stay as they are, and are not scored again."""
         is_fixed = self.reopened_in == NO_SHARD
         return self.table if is_fixed.all() else self.table.filter(is_fixed)
 
 
 @dataclass(frozen=True)
 class Carried:
-    """Reads the rows and weights from before an intake, renumbered for the senses and words of `model`."""
+    """Reads the rows and weights from before this update of the run, renumbered for the senses and words of `model`."""
 
     source: CarriedSource
     model: Model
@@ -198,7 +202,7 @@ class Carried:
         return np.maximum(find(new_keys, old_keys), 0)
 
     def rows(self, bucket: int, columns: Sequence[str] = (), groups: Mask | None = None) -> CarriedRows | None:
-        """Read a stored bucket's machine-made rows whose documents and senses still exist; None if it has no file.
+        """Read a partition's machine-made rows whose documents and senses still exist; None if it has no file.
 
         `columns` limits the reading to some internal columns, and the mask `groups` to some words.
         """
@@ -227,11 +231,11 @@ class Carried:
         return CarriedRows(table if is_kept.all() else table.filter(is_kept), reopened_in, thinned)
 
     def every_bucket(self, columns: Sequence[str]) -> Iterator[CarriedRows]:
-        """Yield these internal columns of the carried rows, one stored bucket at a time."""
+        """Yield these training columns of the rows from earlier updates, one partition of the words at a time."""
         return filter(None, (self.rows(bucket, columns) for bucket in range(self.source.buckets)))
 
     def weights(self, wanted: Mask) -> list[GroupWeights]:
-        """Return the old weights of the groups in the mask, whose senses and context words must be unchanged."""
+        """Return the old weights of the words in the mask, whose senses and context words must be unchanged."""
         classifier = self.source.model.load_classifier(self.source.model.weights)
         new_group = self._renumbering.group
         old_groups = np.flatnonzero((new_group >= 0) & wanted[new_group]).tolist()

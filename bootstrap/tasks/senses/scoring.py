@@ -41,7 +41,7 @@ class OccurrenceScorer:
     taken: Ints | None = None  # the sorted deduplication keys of all earlier rows, whose copies are barred
 
     def decide(self, text: Prepared, only: Sequence[int] | None) -> tuple[Reading, Occurrences, Advice, Decisions]:
-        """Find a shard's occurrences, of the groups in `only` if it is given, and choose a sense for each."""
+        """Find a shard's occurrences, of the words in `only` if it is given, and choose a sense for each."""
         first = self.taggers[0]
         reading = first.read(text)
         occurrences = first.find(reading)

@@ -39,7 +39,7 @@ def survey_chosen(plan: SensePlan, path: str, parts: Sequence[TablePart]) -> Ite
 
 
 def survey_carried(plan: SensePlan, carried: Carried, bucket: int) -> Iterator[Surveyed]:
-    """Store the senses and neighbouring tokens of a bucket's carried rows, and count the tokens' frequencies."""
+    """Store the senses and neighbouring tokens of a partition's rows from earlier updates, and count the tokens."""
     if rows := carried.rows(bucket, [LOCAL]):
         is_waiting = awaits_rescoring(plan, rows, plan.model.load(INVENTORY))
         training = rows.table.filter(~is_waiting) if plan.only_retrains else rows.fixed
@@ -47,7 +47,7 @@ def survey_carried(plan: SensePlan, carried: Carried, bucket: int) -> Iterator[S
 
 
 def count(senses: int, surveyed: TablePart, features: Ints) -> SharedCounts:
-    """Count how often each of the common `features` occurs with each sense, in one surveyed file of rows."""
+    """Count how often each of `features` occurs with each sense, in one file of senses and neighbouring tokens."""
     rows = surveyed.read()
     return SharedCounts.of(rows[SENSE].to_numpy(), column_matrix(rows[LOCAL]), features, senses)
 

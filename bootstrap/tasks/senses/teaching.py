@@ -76,7 +76,7 @@ def merge_excerpts(tables: Iterable[pa.Table], most: int) -> pa.Table | None:
 
 
 def sampling_rates(counts: Sequence[int], most: int) -> Floats:
-    """Return each word's sampling rate for `most` occurrences in all: 1 if rare, and an equal number if common."""
+    """Return each word's sampling rate for at most `most` occurrences in all, with one cap on every word's count."""
     totals = np.array(counts)
     cap = float(_MAX_PER_WORD * (most > 0))
     while np.minimum(totals, cap).sum() > most:

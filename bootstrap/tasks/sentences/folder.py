@@ -68,7 +68,7 @@ def _visible(folder: str) -> list[str]:
 
 
 def foreign_names(folder: str, kind: str) -> list[str]:
-    """List the visible names in a folder with no manifest, unless an interrupted command of this kind claimed it."""
+    """List the visible names in a folder with no manifest, or none if an interrupted write of this `kind` made them."""
     is_claimed = any(name.startswith(CLAIM_PREFIX + kind) for name in files.names(files.join(folder, WORK)))
     return [] if is_claimed else _visible(folder)
 

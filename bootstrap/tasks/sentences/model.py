@@ -95,7 +95,7 @@ class SentenceModel:
 
     @staticmethod
     def of_run(model: Model) -> "SentenceModel":
-        """Return the classifier within the model of a run of classes."""
+        """Return the final text classifier of a `sentences grow` run, given the run's model."""
         head = model.file(FINAL_HEAD)
         descriptions = model.file(DESCRIPTIONS)
         adjustment = model.file(ADJUSTMENT)

@@ -123,7 +123,7 @@ class Sources:
 
 @dataclass(frozen=True)
 class Scheme:
-    """The stored description of a run of classes: its task and labels, and how it cuts and represents texts."""
+    """The stored setup of a text classification run: its task and labels, and how it cuts and represents texts."""
 
     name: str  # one of `TASKS`
     labels: pa.Array

@@ -33,7 +33,7 @@ _CHUNK_CHARACTERS = 1_000_000  # bounds the memory, since every token of a chunk
 
 
 def _listed(row: Row) -> list[str] | None:
-    """Return the labels in a row's cell if it is a list or an object round one, and otherwise None.
+    """Return the labels in a row's label cell if it holds a list, or a JSON object with one list; otherwise None.
 
     Label Studio writes such objects: `{"choices": [...]}`.
     """

@@ -159,7 +159,7 @@ class Units:
 
 @dataclass(frozen=True)
 class TextLocator:
-    """A `Locator` that finds quoted whole texts in a corpus, by their deduplication keys."""
+    """Finds where given whole texts, such as the user's seeds, occur in a corpus, by their deduplication keys."""
 
     keys: Ints  # (quotes,)
     units: Units
@@ -169,7 +169,7 @@ class TextLocator:
         return TextLocator(document_dedup_keys(prepare_texts([quote.text for quote in quotes])), units)
 
     def find(self, text: Prepared) -> dict[int, QuoteLocation]:
-        """Map the index of each quote that occurs in `text` to its first location there."""
+        """Map the index of each sought text that occurs in the corpus text `text` to its first location there."""
         texts = self.units(text)
         rows = pc.index_in(pa.array(self.keys), texts["repeat"].combine_chunks())
         locations = {}

@@ -63,7 +63,7 @@ class AdaptedWords:
 
 
 def _adaptation_copy(model: Model) -> Adaptation:
-    """Return a writable copy of the model's adaptation, or else one that leaves its senses as they are."""
+    """Return a writable copy of the model's corpus-fitted sense vectors and prior, or of the unfitted ones if none."""
     tagger = model.without_encoder().load_tagger()
     vectors = tagger.glosses.vectors
     prior = tagger.prior.log_odds
@@ -86,7 +86,7 @@ def with_adapted(model: Model, parts: Sequence[AdaptedWords]) -> Model:
 
 
 def with_old_words(model: Model, old: Model, changed: Sequence[int]) -> Model:
-    """Copy the prior and the adaptation of an old model into a new one, for all but the `changed` groups."""
+    """Copy an old model's prior and corpus-fitted parameters into `model`, for all but the `changed` words."""
     inventory = model.load(INVENTORY)
     renumbering = Renumbering.between(old.load(INVENTORY), inventory)
     unchanged = np.flatnonzero(renumbering.unchanged(inventory, changed))
@@ -182,7 +182,7 @@ class Adapter:
         return DescribedWord(sample, contexts, presence, vouched, is_other, is_bare, prior, adaptation)
 
     def _is_bare(self, senses: slice) -> Mask:
-        """Mask a word's `other` if neither the user nor WordNet describes a second meaning, and no sense is a name."""
+        """Mask a word's catch-all sense if neither the user nor WordNet gives it a meaning, and no sense is a name."""
         inventory = self._inventory
         lemma = str(inventory.lemma[inventory.sense_group[senses.start]])
         has_no_members = np.diff(inventory.member_offsets[senses.start : senses.stop + 1]) == 0
@@ -218,7 +218,10 @@ class Adapter:
     def _fit(
         self, senses: slice, rows: pa.Table, long_forms: WordSample
     ) -> tuple[DescribedWord, WordFit, Neighbourhoods | None]:
-        """Describe a word and fit it to these occurrences. Also return what the search for unlisted uses needs."""
+        """Fit a word's senses to its sampled occurrences `rows`.
+
+        Return what was known of the senses before, the fit, and the input for open-set detection (None with no rows).
+        """
         word = self._describe(senses, WordSample.of(rows), long_forms)
         adaptation = word.adaptation
         sample = word.sample
@@ -249,7 +252,7 @@ class Adapter:
         return word, fitted, neighbourhoods
 
     def adapt_all(self, bucket: int, samples: Iterable[pa.Table]) -> Iterator[AdaptedWords]:
-        """Adapt each word of a bucket that occurs in these samples or in a person's examples."""
+        """Adapt the senses of each word that is in these samples, or has a user's example and is in this partition."""
         if self._examples is not None:
             examples = self._examples.filter(self._inventory.bucket[self._examples["group"].to_numpy()] == bucket)
             samples = itertools.chain(samples, [examples])

@@ -193,7 +193,7 @@ class Presence:
     def attested(self, agreed: Floats) -> Mask:
         """Return a mask of the senses that the corpus seems to use. A topical sense needs more evidence.
 
-        `agreed` is the share of each sense's occurrences on which the views agree.
+        `agreed` is the share of each sense's occurrences whose scores and neighbours all choose that sense.
         """
         lift = np.log((self.seen + _LIFT_PSEUDOCOUNT) / (self.by_chance + _LIFT_PSEUDOCOUNT))
         shown = _PER_LIFT * lift + _PER_BEST_FIT * self.best_fit + _PER_AGREED * agreed
@@ -206,7 +206,7 @@ class Presence:
 
 
 def _agreement(agreed: Mask, sense: Ints, senses: int) -> Floats:
-    """Return the share of each sense's occurrences that the views agree on, shrunk towards the word's share."""
+    """Return the share of each sense's occurrences that are in the mask `agreed`, shrunk towards the word's share."""
     of_word = (agreed.sum() + PSEUDOCOUNT * USUAL_AGREEMENT) / (len(agreed) + PSEUDOCOUNT)
     return (np.bincount(sense, agreed, senses) + PSEUDOCOUNT * of_word) / (
         np.bincount(sense, minlength=senses) + PSEUDOCOUNT

@@ -44,7 +44,7 @@ NONE_OF_THESE = -2
 
 
 def _kept_rows(table: pa.Table) -> Ints:
-    """Return the indices of the rows to keep: deduplicated, and for each word the first by turn and then by hash."""
+    """Return the indices of a deduplicated, capped sample of each word's rows, by priority (`turn`), then by hash."""
     group, spelled, turn, key, ids = (table[name].to_numpy() for name in ("group", "spelled", "turn", "key", "id"))
     kind = 2 * group + (spelled != NOT_SPELLED)
     rows = np.lexsort((ids, turn, key, spelled, kind))
@@ -54,7 +54,7 @@ def _kept_rows(table: pa.Table) -> Ints:
 
 
 def _sample_table(reading: Reading, spans: Occurrences, known: dict[str, Array | pa.Array]) -> pa.Table:
-    """Sample these spans, and return their `known` columns together with their context features."""
+    """Sample these spans, and return a table of their context features and their values in the columns `known`."""
     text = reading.analysis.text
     reader = reading.reader
     keys = {
@@ -79,7 +79,7 @@ def _sample_table(reading: Reading, spans: Occurrences, known: dict[str, Array |
 
 
 def _unanswered(count: int) -> dict[str, Array]:
-    """Return the default columns: not a long form, not answered, and in the last turn."""
+    """Return default sample columns for `count` occurrences: not a long form, unlabelled, of the lowest priority."""
     return {
         "spelled": np.full(count, NOT_SPELLED, np.int32),
         "answer": np.full(count, NOT_GIVEN, np.int32),
@@ -112,7 +112,7 @@ class Sampler:
 
     @staticmethod
     def of(tagger: Tagger, model: Model, groups: Sequence[int] | None) -> "Sampler":
-        """Build a sampler of these groups, or else of all. The encoder's stored scores count as evidence."""
+        """Build a sampler of the words in `groups`, or of all for None. An encoder's stored scores are evidence."""
         tagger = with_stored_teacher(tagger, model)
         taught = model.get(SAMPLE_SCORES)
         dimensions = model.load(MEANINGS).vectors.shape[1] if model.has(MEANINGS) else 0

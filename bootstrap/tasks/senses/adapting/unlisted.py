@@ -42,7 +42,7 @@ _PER_LONE_FIT = 25.0
 
 @dataclass(frozen=True)
 class Neighbourhoods:
-    """A word's fitted sample, as the search for unlisted uses needs it."""
+    """A word's sampled contexts with their neighbour graph and known labels: the input to open-set detection."""
 
     contexts: Floats  # (occurrences, dimensions) of the gloss model
     neighbours: sparse.csr_array  # (occurrences, occurrences) the row-normalised graph
@@ -58,7 +58,7 @@ def has_one_sense(wordnet: KnowledgeBase, lemma: str) -> bool:
 
 
 def _other_senses(wordnet: KnowledgeBase, inventory: Inventory) -> tuple[Ints, Ints]:
-    """Return the group and the WordNet sense of every rival: a sense that is neither a name nor listed."""
+    """Return the word index and WordNet sense of each sense that the inventory omits, except for proper names."""
     sense, linked = inventory.wordnet_pairs
     listed = ~inventory.is_other[sense]
     claimed = set(zip(inventory.sense_group[sense[listed]], wordnet.synset[linked[listed]], strict=True))
@@ -76,7 +76,7 @@ def _other_senses(wordnet: KnowledgeBase, inventory: Inventory) -> tuple[Ints, I
 
 
 def _compound_senses(wordnet: KnowledgeBase, inventory: Inventory) -> tuple[Ints, Ints]:
-    """Return the group and the WordNet sense of every compound with that group's head word and part of speech."""
+    """Return the word index and WordNet sense of each compound headed by an inventory word, in its part of speech."""
     longer = np.flatnonzero(pc.match_substring(wordnet.lemma, "_"))
     heads = pc.replace_substring_regex(wordnet.lemma.take(longer), "^.*_", "")
     kept = np.flatnonzero(pc.is_in(heads, inventory.lemma))
@@ -115,7 +115,7 @@ class _WordNetSenses:
 
 
 def _orthogonal_part(rivals: Floats, listed: Floats) -> Floats:
-    """Remove from each rival's vector its projection on the span of the listed senses' vectors."""
+    """Remove from each unlisted sense's vector (`rivals`) its projection on the span of the listed senses' vectors."""
     span = np.linalg.qr(listed.T).Q
     return rivals - rivals @ span @ span.T
 
@@ -134,7 +134,10 @@ class UnlistedFinder:
         self._centre = np.zeros_like(vectors.vectors[0]) if vectors.centre is None else vectors.centre / 2
 
     def _unlisted_compounds(self, group: int, listed: Floats, telling: Ints) -> Ints:
-        """Return the word's compounds that have no sense near a listed one, and none of the `telling` words."""
+        """Return the WordNet entries of a word's compounds that seem to mean something outside the inventory.
+
+        They have no sense near a `listed` sense vector, and contain no word whose vocabulary index is in `telling`.
+        """
         senses, vectors = self._compounds.of_word(group)
         entry = self._wordnet.sense_entry[senses].astype(np.int64)
         entry = np.setdiff1d(entry, entry[(vectors @ listed.T).max(axis=1) >= _SAME_KIND])
@@ -144,7 +147,11 @@ class UnlistedFinder:
         return entry[words[:, telling[telling > 0]].sum(axis=1) == 0]
 
     def _log_odds(self, sample: Neighbourhoods, listed: Floats, rivals: Floats) -> tuple[Floats, Floats]:
-        """Return the log odds of being unlisted: (occurrences,) by neighbourhood, (occurrences, rivals) alone."""
+        """Return the log odds that each occurrence has an unlisted sense, given the vectors of such senses (`rivals`).
+
+        The first array, (occurrences,), is from contexts smoothed over their neighbours. The second, (occurrences,
+        rivals), is from each context alone.
+        """
         contexts = sample.contexts / _CONTEXT - self._centre
         orthogonal = _orthogonal_part(rivals, listed)
         smoothed = sample.neighbours @ (sample.neighbours @ contexts)
@@ -158,7 +165,7 @@ class UnlistedFinder:
         return log_odds, _PER_LONE_FIT * (contexts @ orthogonal.T - _LONE_FIT)
 
     def _unclaimed(self, sample: Neighbourhoods, listed: Floats, rivals: Floats) -> Floats:
-        """Drop the rivals whose apparent uses have been answered with listed senses."""
+        """Drop each unlisted sense's vector (`rivals`) whose apparent uses were mostly labelled with listed senses."""
         answers = sample.answers
         while len(rivals) and len(answers):
             together, alone = (log_odds[answers.row] for log_odds in self._log_odds(sample, listed, rivals))
@@ -171,7 +178,10 @@ class UnlistedFinder:
         return rivals
 
     def _detector(self, sample: Neighbourhoods, listed: Floats, rivals: Floats) -> tuple[Floats, Floats]:
-        """Correct the neighbourhoods' log odds by the answers, and fit a linear map from contexts to them."""
+        """Return the weights and bias of a linear map from a context to the log odds that its sense is unlisted.
+
+        It is fitted to the log odds from each sampled occurrence's neighbourhood, as corrected by the known labels.
+        """
         log_odds = self._log_odds(sample, listed, rivals)[0]
         if len(sample.answers):
             scores = np.outer(log_odds[sample.answers.row], [0, 1])
@@ -181,9 +191,10 @@ class UnlistedFinder:
         return fit_ridge_surrogate(sample.contexts / _CONTEXT, log_odds[:, None])
 
     def find(self, group: int, meanings: Floats, defining: Ints, sample: Neighbourhoods | None) -> Unlisted:
-        """Return a word's detectors: one fitted on its sample, and one for each rival, which the sample may lack.
+        """Return a word's open-set detectors: one fitted on its sample, and one for each unlisted WordNet sense.
 
-        `meanings` are the vectors of its senses, and `defining` the words of their descriptions.
+        The sample may lack those senses. `meanings` are the vectors of the listed senses, and `defining` the words of
+        their descriptions.
         """
         listed = meanings[~self._inventory.is_other[self._inventory.senses(group)]]
         if not len(listed):

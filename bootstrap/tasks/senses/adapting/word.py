@@ -62,7 +62,10 @@ class _Stacking:
 
 
 def _fit_stacking(scores: WordScores, kernels: list[Floats], answers: Answers, is_other: Mask) -> _Stacking:
-    """Weight the sources by the answers. Only `other` gets a bias, or a weak teacher's favourite would take over."""
+    """Fit a weight for each source of a word's scores to the known labels, by stacking.
+
+    Only the catch-all sense gets a bias, or the sense that a weak teacher favours would take over.
+    """
     sources = [
         ScoreSource(_INVERSE_TEMPERATURE * source)
         for source in (scores.described, scores.neighbours, *scores.evidence.values())
@@ -110,7 +113,7 @@ class WordFit:
 
 
 def _monosemy_penalty(scores: Floats, is_bare: Mask) -> Floats:
-    """Return (senses,) log odds that keep a bare `other` below the best-fitting uses, however poorly those fit.
+    """Return (senses,) log odds that stop an undescribed catch-all sense (`is_bare`) winning the best-fitting uses.
 
     So a word that is used in one way keeps its sense, even if its definition has little in common with the text.
     """

@@ -91,7 +91,7 @@ class CollectionTopics(LatentTopics):
     """The latent topics of a collection's stems, which stand for the bag of words in its dense vectors."""
 
     def dense(self, read: pa.Table) -> Floats:
-        """Concatenate the representations and the topics of each row of `read_texts`, and L2-normalise."""
+        """Return a unit vector per text in a table of stems and vectors: its vectors joined with its LSA topics."""
         blocks = {name: block_of(read, name) for name in read.column_names if name != TERMS}
         blocks[BAG] = self(terms_of(read))
         return unit_rows(np.hstack([np.float32(_SHARES[name] ** 0.5) * block for name, block in blocks.items()]))
@@ -103,7 +103,10 @@ def _numbered(strings: pa.Array) -> Ints:
 
 
 def _openings(texts: pa.Table) -> Ints:
-    """Return for each text a code for the content of its record's first window. A record's windows are consecutive."""
+    """Return for each window of text an integer that identifies the content of its record's first window.
+
+    A record's windows must be consecutive.
+    """
     numbers = [_numbered(texts[name].combine_chunks()) for name in ("id", "source", "text")]
     continues = (np.diff(numbers[0]) == 0) & (np.diff(numbers[1]) == 0) & (np.diff(texts["doc_start"].to_numpy()) > 0)
     opens = np.concatenate([[True], ~continues])

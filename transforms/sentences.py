@@ -73,7 +73,7 @@ class TextReader:
 
     @property
     def progress(self) -> dict[str, int]:
-        """The number of receipts that reading will leave, by folder, for `Runner.run`."""
+        """Map the folder in which each finished read task leaves a file to the number of tasks, to show progress."""
         return {self.output.work("read"): len(self._tasks)}
 
     def texts(self, pipeline: beam.Pipeline) -> beam.PCollection:
@@ -84,7 +84,7 @@ class TextReader:
         return tables | "Not empty" >> beam.Filter(lambda batch: len(batch[1]) > 0)
 
     def counts(self, options: CorpusOptions | None = None) -> Counts:
-        """Return what the finished job read. Warn of losses, and of fields in `options` that no record had."""
+        """Return the job's read counts. Warn of unreadable input, and of `options` fields that no record had."""
         total = total_read(self.output.work("read"), self.listing)
         require_text(total, self.patterns)
         warn_of_reading(total, options or self.units.options, self.runner.reporter)
@@ -93,7 +93,7 @@ class TextReader:
 
 @dataclass(frozen=True)
 class _WithTitles(CorpusOptions):
-    """Reads a record's title if it has no text, as some records of the BEIR benchmarks do."""
+    """Corpus options that read a record's title if it has no text, as in some records of the BEIR benchmarks."""
 
     def stand_in(self) -> str:
         return "title"
@@ -122,7 +122,7 @@ def _encode(
 def _with_query_map(
     index: IndexManifest, retriever: Retriever, queries: Sequence[Query], random_seed: int, warn: Callable[[str], None]
 ) -> IndexManifest:
-    """Train a map of query vectors on the relevance judgements, and return the index with it."""
+    """Learn a mapping of query vectors from the queries' relevance judgements, and return the index with it added."""
     collection = retriever.collection
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(collection.id.to_pylist()):
@@ -143,7 +143,7 @@ def _with_query_map(
 
 
 def build_index(reader: TextReader, sources: Sources, queries: Sequence[Query], random_seed: int) -> IndexManifest:
-    """Index a corpus. With judged `queries`, the dense score is trained on them."""
+    """Build and commit a search index of a corpus. Any `queries` with relevance judgements train its dense score."""
     asked = reader.units.options
     output = reader.output
     units = Units(reader.units.unit, replace(_WithTitles(**vars(asked)), keep=_BEIR_FIELDS))

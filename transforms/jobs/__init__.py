@@ -1,1 +1,1 @@
-"""The jobs behind the commands: pipelines made of the public transforms, and what the driver does between them."""
+"""The jobs behind the commands: pipelines of the public transforms, and the driver's work between pipelines."""

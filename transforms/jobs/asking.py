@@ -1,4 +1,4 @@
-"""The user's teacher: which one a command may ask, and the step that asks it."""
+"""The user's teacher, a function that labels examples: when a command may call one, and the step that does."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -41,7 +41,7 @@ _UNDEFINED = "any use that the other senses do not cover"
 
 
 def check_teaching(settings: Settings, overrides: Overrides) -> None:
-    """Refuse a budget that nobody would spend, and a teacher that no round would ask."""
+    """Refuse `--teacher-budget` without a teacher or an encoder, and `--teacher` with zero rounds."""
     has_teacher = overrides.teacher is not None or settings.teacher
     if overrides.teacher_budget is not None and not (has_teacher or settings.encoder):
         raise InputError("--teacher-budget goes with --teacher or --encoder; give one of those, or leave it out")
@@ -51,14 +51,14 @@ def check_teaching(settings: Settings, overrides: Overrides) -> None:
 
 
 def with_teaching(settings: Settings, overrides: Overrides) -> Settings:
-    """Apply the overrides of the teacher and its budget. A budget that was an encoder's is not handed to a function."""
+    """Apply the command's teacher and budget to the settings. A first teacher never inherits an encoder's budget."""
     if overrides.teacher and not settings.teacher:
         settings = replace(settings, teacher_budget=None)
     return settings.updated(Overrides(teacher=overrides.teacher, teacher_budget=overrides.teacher_budget))
 
 
 def remembered_teacher(settings: Settings, trust_rules: bool, reporter: Reporter) -> Teacher | None:
-    """Load the run's teacher, for a command that names none. It is code and may cost money, so it needs consent."""
+    """Load the teacher file that the settings name, or return None. It needs `trust_rules`: its code may cost money."""
     name = settings.teacher
     if name is None or not teachers.function_budget(settings):
         return None
@@ -75,7 +75,7 @@ def teacher_version(teacher: Teacher, settings: Settings) -> str:
 
 
 def teacher_has_changed(teacher: Teacher, run: RunState) -> bool:
-    """Tell whether a teacher is worth an intake: it or its budget differs from the run's last, or that only failed."""
+    """Tell whether to ask a teacher again: it or its budget is new to the run, or all its last questions failed."""
     if not teachers.function_budget(run.settings):
         return False
     last = next((intake.teacher for intake in reversed(run.intakes) if intake.teacher), None)
@@ -91,10 +91,9 @@ def _paid_by_intake(run: RunState, answers: Sequence[TeacherAnswer]) -> list[Tea
 
 
 def _closed_keys(run: RunState, answers: Sequence[TeacherAnswer]) -> Ints:
-    """Return the keys of the occurrences that are not to be asked about again.
+    """Return the deduplication keys of the occurrences that the teacher is not to be asked about again.
 
-    They are those of this intake's earlier rounds, and those that earlier intakes got a sense or "unknown" for. One
-    whose sense has left the inventory is open again.
+    These were asked in this update of the run, or answered earlier with "unknown" or a sense still in the inventory.
     """
     model = run.working_model
     keys = [int(key, 16) for key in run.progress.asked]
@@ -105,7 +104,7 @@ def _closed_keys(run: RunState, answers: Sequence[TeacherAnswer]) -> Ints:
 
 
 def _questions(model: Model, items: Sequence[Item], groups: Sequence[int]) -> list[Question]:
-    """Make each item a question, with the definitions of its word's senses."""
+    """Turn each occurrence into a question with its senses' definitions. `groups` has the index of each one's word."""
     inventory = model.load(INVENTORY)
     wordnet = model.load(WORDNET)
     questions = []
@@ -135,7 +134,7 @@ class _Asker:
         self._failures_shown: set[str] = set()
 
     def ask_round(self) -> None:
-        """Ask one round's share of the budget, batch after batch, choosing each batch with the answers so far."""
+        """Ask the teacher one round's share of the questions, choosing each batch in view of the answers so far."""
         most = teachers.question_budget(self._run)
         with ONE_BLAS_THREAD:
             waiting = self._interview.initial_order(most, for_teacher=True) if most else []
@@ -152,7 +151,7 @@ class _Asker:
                     waiting = self._interview.revised(waiting[BATCH:], answers, senses, batch)
 
     def _answers(self, rows: Sequence[int]) -> dict[int, TeacherAnswer]:
-        """Return the answers about these rows of the pool. A step that was cut off does not pay for any again."""
+        """Return the teacher's answers by candidate row. Stored ones are reused, so a resumed step never pays twice."""
         keys = {row: f"{self._interview.pool['repeat'][row].as_py():016x}" for row in rows}
         unpaid = [row for row in rows if keys[row] not in self._paid][: max(self._budget_left, 0)]
         if unpaid:
@@ -204,7 +203,7 @@ class _Asked:
 
 
 class AskTeacher(Step[_Asked]):
-    """Active learning before a round: a job finds the most doubtful items, and the driver asks about them."""
+    """Active learning before a round: a job finds the most uncertain items, and the driver asks the teacher."""
 
     name = "ask"
 

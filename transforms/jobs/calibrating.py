@@ -1,4 +1,4 @@
-"""Compare a model with gold and with random samples that were judged: score it on `--dev`, and recalibrate it."""
+"""Score a model on `--dev`, and calibrate its confidence on that and on random samples of checked labels."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -19,17 +19,18 @@ from sensegrow.rules import load_tagger
 
 @dataclass(frozen=True)
 class Calibrated:
-    """A model whose confidence fits all that has been judged."""
+    """A model with its confidence calibrated on all the checked labels, and its accuracy on `--dev`."""
 
     model: Model
     dev_accuracy: float | None  # None without `--dev`
 
 
 def _judged_by_people(run: RunState) -> list[JudgedLabel]:
-    """The labels that were drawn at random for a person, as they were then.
+    """Return each label that was drawn at random for review, with its confidence then and whether it was right.
 
-    No other decision is a sample: questions are chosen for being doubtful, and a person picks lines for being wrong.
-    A draw among some words tells of those alone. One among all names no word, since each is corrected by its decisions.
+    Other review decisions are biased: questions are chosen for being uncertain, and a person picks wrong lines.
+    A sample of chosen words calibrates only those words. A sample of all words is recorded without lemmas, since
+    each word is corrected by its own decisions.
     """
     judged = []
     for verdict in run.learned_verdicts():
@@ -43,7 +44,7 @@ def _judged_by_people(run: RunState) -> list[JudgedLabel]:
 
 
 def _judged_by_teacher(run: RunState) -> list[JudgedLabel]:
-    """The labels that were drawn at random for a teacher, which may itself be wrong."""
+    """Return each label that was drawn at random for the teacher, with whether that fallible teacher agreed."""
     answers = [answer for answer in read_answers(run.folder) if answer.sense] if run.settings.teacher else []
     drawn = [answer for answer in answers if answer.probability]
     known = known_share(answers) if drawn else 0
@@ -56,7 +57,7 @@ def _judged_by_teacher(run: RunState) -> list[JudgedLabel]:
 
 
 def _evaluate_on_dev(run: RunState, model: Model) -> tuple[float | None, list[JudgedLabel]]:
-    """Return the model's accuracy on `--dev`, and each of its answers there with whether it was right."""
+    """Return the model's accuracy on `--dev`, and its predictions there with whether each was right."""
     if run.settings.dev is None:
         return None, []
     tagger = load_tagger(dataclasses.replace(model, run_code=True), cores())
@@ -72,7 +73,7 @@ def _evaluate_on_dev(run: RunState, model: Model) -> tuple[float | None, list[Ju
 
 
 def calibrate(run: RunState, model: Model) -> Calibrated:
-    """Score a model on `--dev`, and fit its confidence to that and to the random draws for people and the teacher."""
+    """Score a model on `--dev`, and calibrate it on that and on random labels that people or the teacher checked."""
     model = model.without(RECALIBRATION)
     accuracy, judged = _evaluate_on_dev(run, model)
     judged += _judged_by_people(run) + _judged_by_teacher(run)

@@ -1,4 +1,4 @@
-"""The driver of an intake, for every task: plan, run the first step, commit, and plan again."""
+"""The loop that carries out an intake (one update of a run): plan the steps, run the first, commit, and repeat."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ _OLD_WARNINGS = 20  # that are kept of each earlier intake
 
 
 def with_new_intake(run: RunState) -> RunState:
-    """Add the record of an intake that begins now."""
+    """Return the run with a record of an update that begins now added to its history."""
     earlier = [
         replace(intake, read=replace(intake.read, warnings=intake.read.warnings[:_OLD_WARNINGS]))
         for intake in run.intakes
@@ -30,12 +30,12 @@ def with_new_intake(run: RunState) -> RunState:
 
 
 def finished(run: RunState, reason: str) -> RunState:
-    """End the run's last intake, and drop the prepared text that is beyond `--max-prepared`."""
+    """Mark the run's current update as ended for `reason`, and drop the tokenised text beyond `--max-prepared`."""
     return bound_prepared(replace(run.with_intake(stopped=reason), pending=None))
 
 
 def steps_left(run: RunState) -> list[str]:
-    """Name the steps that are left of a run's unfinished intake; none if there is no such intake."""
+    """Return the names of the remaining steps of the run's unfinished update, if it has one."""
     return [step.name for step in workflow_of(run).plan(run)] if run.pending else []
 
 
@@ -60,9 +60,9 @@ def _round_line(record: Round) -> str:
 
 
 def run_steps(run: RunState, runner: Runner, teacher: Teacher | None = None) -> RunState:
-    """Do what is left of the run's last intake, and return the committed state.
+    """Run the remaining steps of the run's current update, and return the committed state.
 
-    Unless the intake only removes rows, this runs the user's Python rules.
+    Unless the update only removes labels, this executes the user's Python rules.
     """
     workflow = workflow_of(run)
     context = StepContext(run.folder, runner, teacher)

@@ -29,7 +29,7 @@ _TASK_OF_COMMAND = {"grow": "senses", "stream": "senses", "induce": "induction"}
 
 
 def _made_up_run(task: str, out: str, settings: Settings) -> RunState:
-    """Make up a run as it is when its first text is prepared."""
+    """Return a dummy run in the state that follows the tokenising of its first text."""
     model = Model(files.join(out, "models"), task)
     labels = LabelSet("0000")
     pending = Pending(model, settings.rounds, tuple(range(_SHARDS)), carried=labels, latest=labels, occurrences=(1,))
@@ -47,7 +47,7 @@ def _made_up_run(task: str, out: str, settings: Settings) -> RunState:
 
 
 def _intake_jobs(run: RunState, corpus: list[CorpusFile], runner: Runner) -> Iterator[JobPlan]:
-    """Plan every job that an intake with the run's settings may need. The first round stands for all."""
+    """Plan every job that updating a run with its settings may need. Only the first round's jobs are included."""
     yield from preparing.possible_jobs(run, corpus)
     workflow = workflow_of(run)
     context = StepContext(run.folder, runner)

@@ -1,4 +1,4 @@
-"""`forget`: take files' text and rows out of a run, for good."""
+"""`forget`: permanently remove the text and the labels of given files from a run."""
 
 import difflib
 from collections.abc import Collection, Sequence
@@ -28,9 +28,9 @@ from .workflow import workflow_of
 
 
 def _files_named(name: str, run: RunState, known: Sequence[InputFile]) -> list[CorpusFile]:
-    """Find the known files that were read under this name or folder, or whose content a file there now has.
+    """Return the `known` files that were read from the path `name`, or whose content equals a file now at that path.
 
-    Each has its digest, but only those that are there now have a size.
+    `name` may be a folder. Each result has its digest, but only files that exist now have a size.
     """
     inside = files.join(files.absolute(name), "")
     read = [file for file in known if any(f"{path}/".startswith(inside) for path in run.places(file))]
@@ -49,7 +49,7 @@ def _files_named(name: str, run: RunState, known: Sequence[InputFile]) -> list[C
 
 
 def _with_shorter_versions(digests: set[str], run: RunState, arrivals: Arrivals) -> set[str]:
-    """Add the digests of the earlier files that these files start with. Such a file may have ended in half a row."""
+    """Return `digests` plus those of the files' earlier, shorter versions, which may have ended in half a record."""
     prefix_of = {file.sha256: file.extends for file in run.inputs if file.extends}
     shards = {arrival.shard for arrival in arrivals.current() if arrival.sha256 in digests}
     versions = digests | {arrival.sha256 for arrival in arrivals.by_digest.values() if arrival.shard in shards}
@@ -59,7 +59,7 @@ def _with_shorter_versions(digests: set[str], run: RunState, arrivals: Arrivals)
 
 
 def _warn_of_longer_versions(run: RunState, digests: Collection[str], runner: Runner) -> None:
-    """Warn of one-document files that extend a forgotten file: each is another document, and keeps the text."""
+    """Warn of one-document files that begin with a forgotten file's text: they count as other documents, and stay."""
     longer = [file for file in run.inputs if file.extends in digests and not file.forgotten]
     for file in longer:
         if CorpusFile(file.path, file.source, 0).is_one_document(run.settings.corpus):
@@ -67,9 +67,9 @@ def _warn_of_longer_versions(run: RunState, digests: Collection[str], runner: Ru
 
 
 def _keys_of_old_versions(run: RunState, named: Sequence[CorpusFile]) -> Ints:
-    """Read the document keys from the user's copies of files that were overwritten after the run read them.
+    """Return the document keys of the `named` files that are copies of inputs overwritten since the run read them.
 
-    A ledger of format 2 recorded only the first and the last version of a file that had a document.
+    Runs of format 2 recorded only the first and the last version of a file that held a document.
     """
     latest = latest_inputs(run)
     digests = {file.sha256 for file in named}
@@ -101,7 +101,10 @@ def _with_inputs_forgotten(
 
 
 def _begin_forgetting(run: RunState, names: Sequence[str], runner: Runner) -> RunState | None:
-    """Remove the documents and all that quotes them, and commit an intake that retrains; None if nothing is left."""
+    """Remove the named files' documents and all quotations of them, and commit a pending update that retrains.
+
+    Return the run, or None if there was nothing to remove.
+    """
     workflow = workflow_of(run)
     arrivals = Arrivals(run.folder)
     streamed = [run.as_input(arrival.file(run.folder)) for arrival in arrivals.sightings()]
@@ -131,7 +134,7 @@ def _begin_forgetting(run: RunState, names: Sequence[str], runner: Runner) -> Ru
 
 
 def forget(folder: str, names: Sequence[str], runner: Runner) -> Intake | None:
-    """Forget the named files, and return the intake that did so; None if they are forgotten already."""
+    """Remove the named files from the run in `folder`, and return the record of that update; None if already done."""
     runner.check_job([folder])
     open_run(folder).require_whole()
     with sole_writer(folder):

@@ -1,4 +1,4 @@
-"""What `grow`, `sentences grow` and `induce` do with a folder: resume its work, then take in whatever is new."""
+"""How `grow`, `sentences grow` and `induce` update a run: resume unfinished work, then process whatever is new."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -39,7 +39,7 @@ from .workflow import Knowledge, Workflow, workflow_of
 
 @dataclass(frozen=True)
 class Changes:
-    """All that a command brings to a run. It is true if that is worth an intake."""
+    """The settings, new files and edits that a command brings to a run. It is truthy if the run needs an update."""
 
     run: RunState  # with the command's settings; not committed
     new_files: NewFiles
@@ -61,7 +61,7 @@ class Outcome:
 
 
 def grow(request: Request, command: Workflow, runner: Runner) -> Outcome:
-    """Lock the request's folder, and bring the run in it up to date. A new run gets the task of `command`."""
+    """Lock the output folder, and bring the run in it up to date. The workflow `command` sets a new run's task."""
     command.check_request(request)
     runner.check_job([request.out, *request.corpus, *(request.overrides.aligned or ())[:1]])
     request = request.with_loaded_teacher()
@@ -114,7 +114,7 @@ def _teacher(run: RunState, request: Request, runner: Runner) -> Teacher | None:
 
 
 def _checked_for_resuming(run: RunState, request: Request, workflow: Workflow, runner: Runner) -> RunState:
-    """Refuse to resume a damaged run, or one whose Python rules the user has not allowed."""
+    """Return the run ready to resume. Refuse a damaged run, or one whose Python rules the user has not allowed."""
     edits = find_edits(run, request.overrides.named_files())
     require_consent(run, edits, request)
     check_files(run, content=True)
@@ -124,7 +124,7 @@ def _checked_for_resuming(run: RunState, request: Request, workflow: Workflow, r
 
 
 def _resume(run: RunState, request: Request, runner: Runner) -> RunState:
-    """Finish the intake that was cut off. Any questions that it has left go to this command's teacher and budget."""
+    """Finish the run's interrupted update, using this command's teacher and budget for any remaining questions."""
     report = run.intake.teacher
     if report is None or AskTeacher.name not in steps_left(run):
         return run_steps(run, runner)
@@ -135,7 +135,7 @@ def _resume(run: RunState, request: Request, runner: Runner) -> RunState:
 
 
 def _find_changes(run: RunState, request: Request, workflow: Workflow, runner: Runner) -> Changes:
-    """Compare the command's settings, the user's files and the corpus with what the run has."""
+    """Return how the command's settings, the user's files and the corpus differ from what the run has stored."""
     updated = workflow.apply_overrides(run, request, runner)
     # Forgotten text may have come back, as in a sheet that was open during `forget`.
     requoted = quotations_of(updated, runner).drop_forgotten()
@@ -150,7 +150,7 @@ def _find_changes(run: RunState, request: Request, workflow: Workflow, runner: R
 
 
 def _store_free_settings(before: RunState, changes: Changes, is_resumed: bool, runner: Runner) -> RunState:
-    """End a command that has nothing to take in. It may still set what needs no intake, such as --max-prepared."""
+    """End a command that found nothing new: store only settings that need no retraining, such as --max-prepared."""
     run = changes.run
     if run.settings.rounds != before.settings.rounds and not is_resumed:
         raise InputError(
@@ -171,7 +171,7 @@ def _store_free_settings(before: RunState, changes: Changes, is_resumed: bool, r
 
 
 def _take_in(changes: Changes, request: Request, workflow: Workflow, runner: Runner) -> RunState:
-    """Run a whole intake: learn what the user's files say, prepare the new text, and run the task's steps."""
+    """Update the run: read the user's edited files into the model, tokenise the new text, and run the task's steps."""
     run = changes.run
     edits = changes.edits
     require_consent(run, edits, request)
@@ -190,7 +190,7 @@ def _take_in(changes: Changes, request: Request, workflow: Workflow, runner: Run
 
 
 def _starting_model(run: RunState, request: Request, workflow: Workflow) -> tuple[RunState, Model]:
-    """Return the run's model. A new run first claims its folder, and copies its task's base model there."""
+    """Return the run and its model. A new run is first committed, and gets a copy of its task's base model."""
     if run.kept is not None:
         check_files(run, content=True)
         return run, run.model()
@@ -203,7 +203,7 @@ def _starting_model(run: RunState, request: Request, workflow: Workflow) -> tupl
 def _prepare_text(
     knowledge: Knowledge, new_files: NewFiles, old_model: Model, workflow: Workflow, runner: Runner
 ) -> RunState:
-    """Tokenise the new files, and return the state from which the intake's steps run; or its end, if it has none."""
+    """Tokenise the new files, and return the run with its update pending, or finished if no step is needed."""
     had_inputs = bool(knowledge.run.inputs)
     prepared = take_in_files(knowledge.run, new_files, runner)
     knowledge = replace(knowledge, run=prepared.run)

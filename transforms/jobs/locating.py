@@ -1,4 +1,4 @@
-"""Search a run's prepared text with a Beam job: for quoted items, or for the kept fields of reviewed rows."""
+"""Search a run's tokenised text with a Beam job: for quotations, or for the `--keep` fields of reviewed rows."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -55,13 +55,13 @@ def locate(run: RunState, runner: Runner, quotes: Sequence[Quote]) -> list[Quote
 
 
 def _kept_in(text: Prepared, rows: dict[str, str]) -> KeptFields:
-    """Return the kept fields of the rows that are in this text. `rows` maps a row's id to the id of its first text."""
+    """Return the `--keep` fields, by row id, of the rows found in `text`. `rows` maps those ids to first texts' ids."""
     documents = documents_of_rows(text.documents.key, list(rows.values())).tolist()
     return {row: text.documents.kept[index].as_py() for row, index in zip(rows, documents, strict=True) if index >= 0}
 
 
 def kept_fields(run: RunState, runner: Runner) -> KeptFields:
-    """Return the `--keep` fields of the rows that have verdicts, where the run still has their documents."""
+    """Return the `--keep` fields of the rows that a person has reviewed, where the run still has their documents."""
     if not run.settings.corpus.keep:
         return {}
     items = [verdict.item for verdict in run.learned_verdicts()]
@@ -74,5 +74,5 @@ def kept_fields(run: RunState, runner: Runner) -> KeptFields:
 
 
 def quotations_of(run: RunState, runner: Runner) -> Quotations:
-    """Return the run's `Quotations`, set up to search its text with this runner."""
+    """Return the object that traces the run's stored excerpts to their documents, searching with this runner."""
     return Quotations(run, partial(locate, run, runner))

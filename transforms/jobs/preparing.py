@@ -1,7 +1,7 @@
-"""Keep a run's prepared text and its ledger in step: add new files, and remove replaced or forgotten documents.
+"""Add new files to a run's tokenised text, and remove replaced or forgotten documents.
 
-New files are tokenised into shards. The ledger, which has a line for each document, is then revised, and shards that
-lost documents are rewritten. A ledger of one part is revised by the driver, without a job.
+New files are tokenised into shards. The ledger, which has a line for each document read, is then revised, and shards
+that lost documents are rewritten. A ledger that fits in one file is revised by the driver, without a job.
 """
 
 import itertools
@@ -62,7 +62,7 @@ _Rewrite = tuple[int, str, str]  # a shard's number, its file, and its new one
 
 @lru_cache(1)
 def _skipped_documents(ledger: StoredLedger) -> tuple[Ints, DocumentSet]:
-    """Load the documents not to take in again: the sorted entries of those in use, and the forgotten ones."""
+    """Load the documents to skip when reading: the sorted hashes of those in the run, and the set of forgotten ones."""
     return ledger.held(), DocumentSet(ledger.forgotten())
 
 
@@ -84,7 +84,7 @@ class _ReadReceipt:
 
 @dataclass(frozen=True)
 class Preparer:
-    """Tokenises read tasks into shards. Their names depend on the content, so an interrupted job can resume."""
+    """Tokenises corpus files into shards. A shard is named by its content, so an interrupted job can resume."""
 
     options: CorpusOptions
     ledger: StoredLedger
@@ -98,7 +98,7 @@ class Preparer:
         return self.receipts + "-lines"
 
     def lines(self, task: ReadTask) -> str:
-        """Return the path of the file in which a task leaves its new ledger lines."""
+        """Return the path of the file in which a read task lists its new documents, for the run's ledger."""
         return ownership.scratch_file(self.lines_folder, task.name)
 
     def unfinished_tasks(self, tasks: Sequence[ReadTask]) -> list[ReadTask]:
@@ -106,7 +106,7 @@ class Preparer:
         return [task for task in tasks if receipt_file(self.receipts, task.receipt) not in done]
 
     def prepare(self, task: ReadTask) -> None:
-        """Write the shards of a task's new documents, their ledger lines, and last the task's receipt."""
+        """Write a read task's new documents as shards, then their list, and last a file that marks the task done."""
         counts = Counts()
         admission = NewDocumentFilter(task, *_skipped_documents(self.ledger))
         known = _all_documents(self.ledger) if self.has_earlier_reading else None
@@ -124,7 +124,7 @@ class Preparer:
         write_receipt(self.receipts, task.receipt, receipt)
 
     def job(self, tasks: Sequence[ReadTask], workers: int, done: int = 0) -> JobPlan:
-        """Plan the job that prepares these tasks. `done` tasks of an earlier job count towards its progress."""
+        """Plan the job that tokenises these tasks' files. `done` counts tasks finished earlier, to show progress."""
 
         def build(pipeline: beam.Pipeline) -> None:
             _ = pipeline | Enumerate(tasks) | beam.Values() | "Prepare" >> beam.Map(self.prepare).with_output_types(Any)
@@ -174,7 +174,10 @@ def possible_jobs(run: RunState, corpus: Sequence[CorpusFile]) -> list[JobPlan]:
 
 
 def _run_preparing(run: RunState, new_files: NewFiles, runner: Runner) -> tuple[Preparer, list[ReadTask]]:
-    """Prepare the new files, and check that none changed meanwhile. Of a striped file, return the first task only."""
+    """Tokenise the new files, and check that none changed meanwhile.
+
+    Return the `Preparer` and its read tasks; of the tasks that share one large file, only the first.
+    """
     preparer = _preparer(run, new_files.options or run.settings.corpus)
     characters = sum(file.characters for file in new_files.new)
     tasks = plan_tasks(new_files.new, runner.readers_for(characters))
@@ -192,7 +195,7 @@ def _run_preparing(run: RunState, new_files: NewFiles, runner: Runner) -> tuple[
 
 @dataclass(frozen=True)
 class TakenIn:
-    """A run with the files that are new to it among its inputs, shards and ledger. The state is not committed."""
+    """An uncommitted run with its new files added, the counts of what was read, and the new shards' numbers."""
 
     run: RunState
     read: Counts
@@ -200,7 +203,7 @@ class TakenIn:
 
 
 def take_in_files(run: RunState, new_files: NewFiles, runner: Runner) -> TakenIn:
-    """Tokenise the new files into shards, for a run whose last intake has just begun."""
+    """Tokenise the new files into shards and add them to the run, whose current update has just begun."""
     preparer, tasks = _run_preparing(run, new_files, runner)
     counts = new_files.counts
     inputs = list(run.inputs)
@@ -228,7 +231,7 @@ def take_in_files(run: RunState, new_files: NewFiles, runner: Runner) -> TakenIn
 
 
 def _in_groups(lines: Sequence[LedgerLines]) -> list[list[LedgerLines]]:
-    """Group small files of ledger lines, since partitioning each alone would cost a request for every ledger part."""
+    """Group small files of new document records: splitting each alone would cost a request for every ledger file."""
     groups: dict[int, list[LedgerLines]] = {}
     offset = 0
     for file in lines:
@@ -293,7 +296,7 @@ def _with_revised_shards(run: RunState, revised: RevisedParts, revision: LedgerR
 def _revise(
     run: RunState, revision: LedgerRevision, lines: Sequence[LedgerLines], runner: Runner
 ) -> tuple[RunState, Counts]:
-    """Carry out a revision. Return the run with its new ledger and shards, and the counts of the new documents."""
+    """Revise the run's ledger of documents and its shards. Return the run and the new documents' counts."""
     if revision.parts == 1:
         revised = revision.revise(0, [part for _, part in revision.deal(0, lines)] if lines else [])
     else:
@@ -306,7 +309,7 @@ def _revise(
 
 
 def _plan_revision(run: RunState, lines: Sequence[LedgerLines], latest: Mapping[str, InputFile]) -> LedgerRevision:
-    """Plan how these new lines revise the ledger. `latest` maps each path to the file that was read there before."""
+    """Plan how new `lines` revise the ledger of documents. `latest` maps each path to the file last read there."""
     scratch = run.path("work", LEDGER)
     ownership.clear(scratch)
     ledger = run.ledger()
@@ -327,9 +330,9 @@ def _plan_revision(run: RunState, lines: Sequence[LedgerLines], latest: Mapping[
 
 
 def forget_lines(run: RunState, inputs: Sequence[int], hashes: Ints, runner: Runner) -> RunState:
-    """Remove from the ledger and the shards these inputs' documents, and any others with these hashes.
+    """Return the run, uncommitted, without the documents of these inputs and any others with these hashes.
 
-    `inputs` are indices into the run's inputs, and `hashes` are entries or keys. Nothing is committed.
+    `inputs` are indices into the run's input files. `hashes` may hold documents' `entry` or `key` hashes.
     """
     content = bundles.encode(Ledger.of_forgotten(hashes, inputs[0]))
     lines = LedgerLines(ownership.scratch_file(run.path("work"), "forgotten"), len(content))

@@ -1,4 +1,4 @@
-"""What one command asks of a run, and whether the run in its folder can take that."""
+"""The arguments of a command that updates a run, and the checks that the existing run is compatible with them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -32,7 +32,7 @@ class Request:
     teacher: Teacher | None = None  # given as a function; a file is among the overrides
 
     def with_loaded_teacher(self) -> "Request":
-        """Load the teacher's file, if one is given, and name the teacher among the overrides."""
+        """Return the request with any teacher file loaded, and the teacher's name recorded in `overrides`."""
         teacher = self.teacher if self.overrides.teacher is None else load_teacher(self.overrides.teacher)
         if teacher is None:
             return self
@@ -53,7 +53,7 @@ def _shown(value: object) -> str:
 
 
 def _conflicts(run: RunState, request: Request) -> list[str]:
-    """Describe each option of the request that the run cannot change to."""
+    """Describe each requested option that differs from a setting that is fixed for the life of the run."""
     current = run.settings.flat() | {"language": run.language.code}
     fixed = request.overrides.only(OnChange.REFUSE)
     if run.settings.inventory is None:  # an inventory may be edited, but not added later
@@ -75,14 +75,14 @@ def _conflicts(run: RunState, request: Request) -> list[str]:
 
 
 def _has_other_files(run: RunState, request: Request) -> bool:
-    """Tell whether the files that the settings name have changed since an unfinished intake began."""
+    """Tell whether the files that the settings name have changed since the run's unfinished update began."""
     return run.pending is not None and find_edits(run, request.overrides.named_files()).given != run.given
 
 
 def reopen(request: Request) -> RunState | None:
-    """Open the run in the request's folder, or return None if a new run may begin there.
+    """Open the run in the output folder, or return None if a new run may begin there.
 
-    A run that has labelled nothing gives way to a command that differs. Any other refuses it.
+    If the request conflicts with the run, a run with no model yet is deleted, and any other raises `InputError`.
     """
     if not has_manifest(request.out):
         require_empty(request.out)
@@ -116,7 +116,7 @@ def _rules_to_run(run: RunState, edits: Edits) -> list[str]:
 
 
 def require_consent(run: RunState, edits: Edits, request: Request) -> None:
-    """Refuse to run Python rules without consent. Naming a file with --rules is consent to it, and to its copy."""
+    """Raise unless each Python rule file to run is allowed: by --trust-rules, or by --rules with the same content."""
     code = [path for path in _rules_to_run(run, edits) if path.lower().endswith(".py")]
     if not code or request.trust_rules:
         return

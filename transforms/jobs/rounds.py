@@ -1,4 +1,4 @@
-"""The step that runs one round of bootstrapping, for any task that is grown."""
+"""The step that runs one round of bootstrapping, for senses and classes alike."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ _VOTES = "votes"
 
 @dataclass(frozen=True)
 class Retrained:
-    """The labels and the model that the retraining of all the buckets made."""
+    """The labels and the model that result from retraining all the words or classes."""
 
     labels: LabelSet
     model: Model
@@ -51,44 +51,44 @@ class RoundResult:
 
 
 def sendable(plan: Plan, context: StepContext) -> Plan:
-    """Return a plan as a job should hold it, with a long list of shards in a file."""
+    """Return the plan with a long list of shards moved to a file, to keep the job's graph small."""
     return replace(plan, shards=context.listed(plan.shards, growable_of(plan).shard_type))
 
 
 def build_retraining(rows: beam.PCollection, plan: RoundPlan) -> None:
-    """Retrain on rows that are keyed by bucket, and leave a receipt of each bucket for `read_trained`."""
+    """Add the stages that retrain on rows keyed by bucket (a set of words), and store results for `read_trained`."""
     receipts = files.join(plan.scratch, _TRAINED)
     note = beam.MapTuple(lambda bucket, trained: write_receipt(receipts, f"{bucket:06}", trained))
     _ = rows | Retrain(plan) | "Note" >> note
 
 
 def read_trained(plan: RoundPlan) -> list[Trained]:
-    """Read the result of each bucket, once the plan's job has run."""
+    """Read the retraining result of each bucket of words, once the plan's job has run."""
     return list(read_receipts(files.join(plan.scratch, _TRAINED), Trained))
 
 
 def training_job(title: str, plan: RoundPlan, build: Build, characters: int, context: StepContext) -> JobPlan:
-    """Plan a job that ends in `build_retraining`. `characters` says how much work it is, as a length of text."""
+    """Plan a job whose `build` ends in retraining. `characters`, its work as a length of text, sets the workers."""
     outputs = plan.outputs() | {files.join(plan.scratch, _TRAINED): plan.buckets}
     return JobPlan(title, build, context.runner.workers_for(characters), outputs)
 
 
 class RoundStep(Step[RoundResult]):
-    """Score, select, collect and retrain in one job. A task's subclass says what it makes of the results."""
+    """One round of self-training as a single job: score, select, collect and retrain. Each task has a subclass."""
 
     name = ROUND
     publishes = True  # whether each round's labels and model serve at once, and not only after a later step
 
     @abstractmethod
     def findings(self, run: RunState, plan: Any, retrained: Retrained, rules: list[RuleFigures]) -> Findings:
-        """Sum up what the round shows besides its labels, such as the weak spots."""
+        """Return the round's diagnostics, such as the rules' statistics and the words with unreliable labels."""
 
     @abstractmethod
     def has_converged(self, run: RunState, figures: Figures, buckets: Sequence[Trained], context: StepContext) -> bool:
         """Tell whether this round is to be the last, though `--rounds` allows more."""
 
     def retrained(self, run: RunState, plan: Any, buckets: Sequence[Trained]) -> Retrained:
-        """Put the buckets' results together as labels and a model."""
+        """Combine the retraining results of all the buckets of words into one label set and one model."""
         return Retrained(label_set(plan, buckets), replace(run.working_model, round=plan.number))
 
     def work_size(self, run: RunState, plan: RoundPlan) -> int:
@@ -157,7 +157,7 @@ class RoundStep(Step[RoundResult]):
 
 
 def _with_labels_published(run: RunState, labels: LabelSet) -> RunState:
-    """Publish a round's labels. The intake counts the changes of all the rounds since those that were published."""
+    """Make these labels the run's output, and count the rows added and dropped since the previous output."""
     first = max(run.published.round + 1 if run.published else 1, run.intake.first_round)
     since = [record.figures for record in run.rounds[first:]]
     admitted = run.intake.admitted + sum(figures.added for figures in since)

@@ -1,4 +1,4 @@
-"""A step of an intake: a Beam job, the reading of its result, and a pure function that enters that in the state."""
+"""A step in the update of a run: a Beam job, the reading of its result, and a pure function that updates the state."""
 
 import time
 from abc import ABC, abstractmethod
@@ -48,7 +48,7 @@ class StepContext:
 
     @property
     def encoder_cache(self) -> str:
-        """A folder for an encoder's vectors. It outlasts a step that is cut off, and the next commit sweeps it."""
+        """The cache folder of an encoder's vectors. It survives an interrupted step; the next commit clears it."""
         return files.join(self._folder, "work", "encoded")
 
     def lap(self) -> float:
@@ -58,7 +58,7 @@ class StepContext:
         return round(self._lap_start - before, 1)
 
     def listed(self, items: Sequence[T], kind: Any) -> Sequence[T]:
-        """Return a list as a job should hold it: a long one goes to a file, to keep the job's graph small."""
+        """Return the items as a sequence for a job. A long list is stored in a file, to keep the job's graph small."""
         return self.runner.listed(items, kind, self.scratch("lists"))
 
     def job_from(self, title: str, stage: beam.PTransform, characters: int, outputs: Mapping[str, int]) -> JobPlan:
@@ -79,7 +79,7 @@ class StepContext:
     def job_over_shards(
         self, title: str, run: RunState, shards: Sequence[Shard], stage: beam.PTransform, progress: str = ""
     ) -> JobPlan:
-        """Plan the job of a stage that reduces some of a run's shards to one small value, as `job_over` does."""
+        """Plan the job of a stage that reduces some of a run's shards to one small value, for `job_result` to read."""
         characters = run.progress.prepared_characters * len(shards) // max(len(run.shards), 1)
         return self.job_over(title, list(map(run.shard_path, shards)), stage, characters, progress)
 
@@ -93,16 +93,16 @@ class StepContext:
 
 
 class Step(ABC, Generic[Result]):
-    """One unit of work of an intake. The driver runs its job, takes its result, applies that, and commits."""
+    """One unit of work in the update of a run. The driver calls `job`, `result` and `apply`, and then commits."""
 
     name: str  # stored in the manifest once the step is done, and shown by `status` until then
 
     def needed(self, run: RunState) -> bool:
-        """Tell whether the run's unfinished intake needs this step. It reads no file."""
+        """Tell, without reading any file, whether the run's current update needs this step."""
         return True
 
     def possible(self, settings: Settings) -> bool:
-        """Tell whether any intake with these settings may need this step, for a dry run."""
+        """Tell whether a run with these settings may ever need this step, for a dry run."""
         return True
 
     def job(self, run: RunState, context: StepContext) -> JobPlan | None:
@@ -115,11 +115,11 @@ class Step(ABC, Generic[Result]):
 
     @abstractmethod
     def apply(self, run: RunState, result: Result) -> RunState:
-        """Return the state with the result in it. This is a pure function."""
+        """Return the run's state updated with the step's result. This is a pure function."""
 
 
 class ModelStep(Step[Model]):
-    """A step whose result is the intake's new working model: by default, the one that its job gives."""
+    """A step whose result replaces the model being trained. By default the result is the output of the step's job."""
 
     def result(self, run: RunState, context: StepContext) -> Model:
         return context.job_result(Model) if context.has_job_result() else run.working_model

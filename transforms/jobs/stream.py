@@ -1,7 +1,7 @@
 """`stream`: the coordinator, which holds the run's lock, feeds new files to the pipeline, and schedules learning.
 
-Each intake of labelled files runs in a child process that writes under the coordinator's lock. Its memory is given
-back when it ends, and it can be killed at any moment, as `grow` can.
+Each update of the run with labelled files is made by a child process that writes under the coordinator's lock. The
+child's memory is given back when it ends, and it can safely be killed at any moment.
 """
 
 import contextlib
@@ -55,7 +55,7 @@ _STOP_SECONDS = 60.0
 
 @dataclass(frozen=True)
 class IntakeSchedule:
-    """When a stream learns: once this much labelled text is waiting, or any has waited this long."""
+    """When a stream retrains: once `characters` of labelled text are waiting, or any has waited for `seconds`."""
 
     characters: float
     seconds: float
@@ -63,7 +63,7 @@ class IntakeSchedule:
 
 @dataclass(frozen=True)
 class _IntakeOrder:
-    """What the coordinator sends to the child process, as one line of JSON."""
+    """The files and options to learn from, which the stream sends to its child process as one line of JSON."""
 
     run: str
     corpus: list[CorpusFile]
@@ -105,11 +105,11 @@ class IntakeScheduler:
         self.stop()
 
     def resume(self, arrivals: Sequence[Arrival]) -> None:
-        """Queue the files that an earlier stream left waiting. A stream that does not learn keeps their copies."""
+        """Queue for learning the files that an earlier stream left. With learning off, their copies stay on disk."""
         self.offer([arrival for arrival in arrivals if self._schedule or arrival.sha256 in self._learned])
 
     def offer(self, arrivals: Sequence[Arrival]) -> None:
-        """Queue labelled files for the next intake, and remove the copies that are needed no more."""
+        """Queue labelled files for learning. Delete the copies of those already learned, or all if learning is off."""
         if not self._waiting:
             self._waiting_since = time.monotonic()
             self._waiting_characters = 0
@@ -121,7 +121,7 @@ class IntakeScheduler:
                 self._waiting_characters += arrival.file(self._settings.run).characters
 
     def withdraw(self, arrivals: Sequence[Arrival]) -> None:
-        """Take files that longer versions have replaced off the queue, and remove their copies."""
+        """Take these files, now replaced by longer versions, off the learning queue, and delete the run's copies."""
         for arrival in arrivals:
             if self._waiting.pop(arrival.sha256, None):
                 self._waiting_characters -= arrival.file(self._settings.run).characters
@@ -163,7 +163,7 @@ class IntakeScheduler:
             child.stdin.flush()
 
     def advance(self) -> bool:
-        """Start an intake if one is due, or wind up one that has ended. Tell whether one has just succeeded."""
+        """Start learning in a child process if due, or clean up after one that ended. Return True if it succeeded."""
         if self._child is None:
             if self._schedule and self._is_due(self._schedule):
                 self._start_intake()
@@ -188,7 +188,7 @@ class IntakeScheduler:
         return status == 0
 
     def stop(self) -> None:
-        """Kill the child process and its workers, if an intake is running."""
+        """Kill the child process that is learning, if there is one, and its workers."""
         child = self._child
         if child is not None:
             with contextlib.suppress(ProcessLookupError):
@@ -385,7 +385,7 @@ def _die_with_coordinator() -> None:
 
 
 def main() -> None:
-    """Run one intake, in the child process. Its standard input stays open for as long as the coordinator lives."""
+    """Update the run once, as the stream's child process. The child dies when its standard input is closed."""
     order = msgspec.json.decode(sys.stdin.buffer.readline(), type=_IntakeOrder)
     reporter = _ToCoordinator()
     threading.Thread(target=_die_with_coordinator, daemon=True).start()

@@ -54,7 +54,7 @@ def _report_rule_errors(receipts: str, reporter: Reporter) -> dict[str, int]:
 
 
 def build_tag(pipeline: beam.Pipeline, tasks: Sequence[ReadTask], model: Model, settings: Settings, work: str) -> None:
-    """Add to a pipeline the steps that read, tokenise and label a corpus. Labels and receipts go under `work`."""
+    """Add to a pipeline the steps that read, tokenise and label a corpus. Labels and counts go in the folder `work`."""
     staged, read, counts, failed = (files.join(work, name) for name in _WORK_FOLDERS)
     language = expected_code(model.language_name)
     prepared = pipeline | ReadTasks(tasks, settings.corpus, read, language) | Prepare(model=model)

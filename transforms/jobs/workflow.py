@@ -1,4 +1,4 @@
-"""How a task learns: what it makes of a command, and the steps of its intakes. The driver knows no more of a task."""
+"""The interface through which the driver updates a run of any task: the handling of options, and the steps."""
 
 import pkgutil
 from collections.abc import Collection, Sequence
@@ -30,7 +30,7 @@ from .steps import Step
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What an intake has made of the user's inventory, seeds, rules and decisions. Nothing is fitted yet."""
+    """The run and its model once the user's inventory, seeds, rules and review decisions are read, before fitting."""
 
     run: RunState  # with any copies of their files that it now stores
     model: Model  # that the steps start from
@@ -39,12 +39,12 @@ class Knowledge:
 
 
 def unused_counts(unused: UnusedInput) -> Counts:
-    """Count the unusable rows of a user's tables as an intake counts the unreadable places of its corpus."""
+    """Convert the unusable rows of a user's tables to `Counts`, to report them with the corpus's read errors."""
     return Counts(lost=unused.lost, warnings=unused.warnings)
 
 
 def refuse_max_prepared(overrides: Overrides) -> None:
-    """Refuse `--max-prepared`, for a task that reads all its text in each intake."""
+    """Refuse `--max-prepared`, for a task that reads all its text in each update of the run."""
     if overrides.max_prepared is not None:
         raise InputError("--max-prepared: this kind of run needs all its text in each intake; leave it out")
 
@@ -55,9 +55,9 @@ def _steps_after(steps: Sequence[Step[Any]], done: Collection[str]) -> list[Step
 
 
 class Workflow:
-    """The side of a `Task` that writes to a run. The defaults serve a task that starts from a wordnet's model.
+    """How the runs of one task are created and updated. The defaults suit a task that starts from a wordnet's model.
 
-    An intake runs `setup`, then `each_round` once for each round, then `wrap_up`, leaving out what is not needed.
+    An intake (one update) runs the steps of `setup`, then `each_round` once a round, then `wrap_up`, where needed.
     """
 
     task: str  # its name in `TASKS`
@@ -70,13 +70,13 @@ class Workflow:
     # From a command to a run
 
     def check_request(self, request: Request) -> None:
-        """Refuse bad options, before the folder is touched."""
+        """Refuse bad options, before the output folder is touched."""
         task_named(self.task).label_schema(request.overrides.keep or ())
         # The run may have the one of these two that the command leaves out.
         Settings().updated(replace(request.overrides, aligned=None, lexicon=None))
 
     def open(self, request: Request, runner: Runner) -> RunState:
-        """Return the run to go on with, which may be of another task; or a new one, which is not committed."""
+        """Return the output folder's run, which may be of another task; or else a new, uncommitted run."""
         return reopen(request) or self.create(request, runner)
 
     def create(self, request: Request, runner: Runner) -> RunState:
@@ -94,25 +94,25 @@ class Workflow:
         check_teaching(run.settings, overrides)
 
     def without_outdated_intake(self, run: RunState, request: Request) -> RunState:
-        """Give up an unfinished intake whose work the command would only do again."""
+        """Return the run without its unfinished update, if this command would redo that work anyway."""
         return run
 
     def before_resuming(self, run: RunState, edits: Edits, runner: Runner) -> RunState:
-        """Let an unfinished intake go on with those edits that cannot wait for the next."""
+        """Apply to an interrupted update, before it resumes, those of the user's edits that cannot wait."""
         return run
 
     def apply_overrides(self, run: RunState, request: Request, runner: Runner) -> RunState:
-        """Return the run with the settings of its next intake. `--strict` holds for one command only."""
+        """Return the run with the command's changeable settings applied. `--strict` holds for one command only."""
         changeable = request.overrides.only(OnChange.REGROW, OnChange.NEXT_INTAKE, OnChange.STORE)
         settings = with_teaching(run.settings, request.overrides).updated(Overrides(strict=False) | changeable)
         return replace(run, settings=settings)
 
     def find_edits(self, run: RunState, request: Request) -> Edits:
-        """Find what the user has changed since the last intake, apart from the corpus."""
+        """Find what the user has changed since the run's last update, apart from the corpus."""
         return find_edits(run, request.overrides.named_files())
 
     def list_corpus(self, run: RunState, request: Request, edits: Edits) -> CorpusListing:
-        """List the corpus without the files that settings name. The first side of aligned text is labelled too."""
+        """List the corpus files, leaving out those that settings name, and adding the source side of aligned text."""
         named = [path for paths in edits.paths.values() for path in paths]
         named += filter(None, [run.settings.teacher, request.overrides.teacher, *self.borrowed_folders(run)])
         listing = list_corpus(request.corpus, exclude=[request.out, *named])
@@ -124,13 +124,13 @@ class Workflow:
         return listing
 
     def borrowed_folders(self, run: RunState) -> Sequence[str | None]:
-        """Return the folders of other runs and models that the task's options name, and that are no corpus."""
+        """Return the folders of other runs and models that the options name, so that they are not read as corpus."""
         return ()
 
     # Beginning an intake
 
     def first_round(self, run: RunState) -> int:
-        """Return the number of the next intake's first round."""
+        """Return the number of the first round of the run's next update."""
         return max(len(run.rounds), 1)
 
     def base_model(self, run: RunState, request: Request) -> Model:
@@ -146,17 +146,17 @@ class Workflow:
         return False
 
     def after_new_text(self, knowledge: Knowledge, runner: Runner) -> Knowledge:
-        """Revise the knowledge once new text is prepared, and before any step runs."""
+        """Return the run and model in `knowledge`, revised once new text is tokenised and before any step runs."""
         return knowledge
 
     # Running its steps
 
     def rounds_left(self, run: RunState) -> int:
-        """Return how many more rounds the unfinished intake may run."""
+        """Return how many more rounds the run's current update may take."""
         return run.rounds_left
 
     def plan(self, run: RunState) -> list[Step[Any]]:
-        """Return the steps that are left of the unfinished intake. Only the first is certain. No file is read."""
+        """Return the remaining steps of the run's current update. Only the first is certain. No file is read."""
         done = run.progress.done
         steps = _steps_after(self.setup, done)
         if rounds := self.rounds_left(run):
@@ -167,21 +167,21 @@ class Workflow:
         return [step for step in steps if step in needed]
 
     def stop_reason(self, run: RunState) -> str:
-        """Say why an intake that has no step left ends, as `Intake.stopped` has it."""
+        """Return the code for why a finished update of the run stopped, such as "rounds" or "no_change"."""
         return "rounds"
 
     # Forgetting
 
     def before_forgetting(self, run: RunState, runner: Runner) -> RunState:
-        """Note whose documents the run's stored texts are, while those documents are still there."""
+        """Record which document each of the run's stored excerpts comes from, before any document is removed."""
         return run
 
     def remove_documents(self, run: RunState, inputs: Sequence[int], hashes: Ints, runner: Runner) -> RunState:
-        """Take the documents of these inputs, and any others with these hashes, out of the run's text."""
+        """Remove from the run's text the documents of the input files at these indices, and any with these hashes."""
         return forget_lines(run, inputs, hashes, runner)
 
     def after_forgetting(self, run: RunState, runner: Runner) -> Pending:
-        """Begin the work of learning again, from a model that quotes only what the run still has."""
+        """Return the pending work of retraining after `forget`, with a model that holds none of the removed text."""
         return Pending(run.model(), removes_rows=True)
 
 

@@ -1,4 +1,4 @@
-"""Import Beam quietly: it warns of Google libraries that it lacks, which also sets up the caller's root logger."""
+"""Import Beam quietly. A plain import warns of missing Google libraries, and so configures the root logger."""
 
 import importlib
 import logging

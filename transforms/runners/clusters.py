@@ -91,7 +91,7 @@ def check_paths(options: PipelineOptions, paths: Sequence[str]) -> None:
 
 
 def complete_options(options: PipelineOptions, title: str, workers: int | None, scratch: str) -> None:
-    """Give a job a unique name, and set up its workers. Those in containers get a wheel, written to `scratch`."""
+    """Set a job's unique name and its workers' options. Workers in containers get a wheel, written to `scratch`."""
     cloud = options.view_as(views.GoogleCloudOptions)
     portable = options.view_as(views.PortableOptions)
     words = re.sub("[^a-z0-9]+", "-", title.lower())

@@ -135,9 +135,9 @@ class _ForkedProcess:
 
 @contextlib.contextmanager
 def _patched_for_local_workers() -> Iterator[None]:
-    """Work round three faults of Beam on one machine.
+    """Patch Beam, within the block, to work round three faults of its local workers.
 
-    It listens on every interface, waits for ever for a dead worker, and imports itself anew for each pipeline.
+    Beam listens on every interface, waits for ever for a dead worker, and imports itself anew for each pipeline.
     """
     listen = grpc._server._Server.add_insecure_port
     hook = threading.excepthook

@@ -127,7 +127,7 @@ def _count_files(folders: Mapping[str, int]) -> int:
 
 
 class JobPlan(NamedTuple):
-    """A pipeline to run: the arguments of `Runner.run`."""
+    """A pipeline to run: its title, the function that builds it, its number of workers and its expected files."""
 
     title: str
     build: Build
@@ -177,13 +177,16 @@ class Runner:
             clusters.check_paths(self._options(), paths)
 
     def check_job(self, paths: Sequence[str]) -> None:
-        """Refuse a dry run, and paths that the workers cannot reach, before any real work."""
+        """Raise `InputError` on `--dry_run`, or on paths that the workers cannot reach. Call it before real work."""
         if self.is_dry:
             raise InputError("--dry_run goes only with the commands grow, induce, tag and stream")
         self.check_paths(paths)
 
     def listed(self, items: Sequence[T], kind: Any, folder: str) -> Sequence[T]:
-        """Store a long list in `folder`, to keep it out of a job's graph. The caller clears the folder afterwards."""
+        """Return the items as a sequence for a job. A long list is stored in `folder`, to keep the job's graph small.
+
+        `kind` is the type of an item. The caller clears the folder afterwards.
+        """
         return items if self.is_dry else stored_list(items, kind, folder)
 
     def workers_for(self, characters: int) -> int:

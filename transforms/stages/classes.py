@@ -1,4 +1,4 @@
-"""The Beam stages of a run of classes: make candidates (texts or pairs), add features and votes, learn from a sample.
+"""The Beam stages of text classification: make candidates (texts or pairs), add features and votes, learn on a sample.
 
 Candidates stay in files, and only their names are shuffled.
 """
@@ -44,7 +44,7 @@ _MAX_REWRITTEN = 3000  # sentences of each shard
 
 @dataclass(frozen=True)
 class ShardTask:
-    """A shard of prepared text to make candidates of, with the candidate files that it already has."""
+    """A shard of tokenised text, with any existing files of its candidates (the texts to be classified)."""
 
     shard: Shard
     path: str
@@ -67,7 +67,7 @@ class ReadTexts(Stage):
 
 
 class _CandidateFinisher:
-    """Adds votes and features to candidates. It loads lazily, since `forget` must run no user's code."""
+    """Adds rule votes and features to texts. Rules load lazily, since `forget` must run no user's code."""
 
     def __init__(self, plan: CandidatePlan) -> None:
         self._plan = plan
@@ -104,7 +104,7 @@ class _CandidateFinisher:
 
 @dataclass(eq=False)
 class Featurise(Stage):
-    """Store the features and the rules' votes of candidates, once for all rounds. Each file leaves a receipt."""
+    """Store the features and rule votes of texts or pairs, once for all rounds. List each file under `receipts`."""
 
     plan: CandidatePlan
     receipts: str
@@ -118,7 +118,7 @@ class Featurise(Stage):
 
 
 def _write_bands(batch: tuple[ShardTask, pa.Table], work: str, buckets: int) -> list[tuple[int, TablePart]]:
-    """Store a shard's texts, and partition their MinHash band keys into buckets."""
+    """Store a shard's texts under `work`, and return their MinHash band keys as `(hash bucket, table slice)` pairs."""
     task, texts = batch
     number = task.shard.number
     if not len(texts):
@@ -139,7 +139,7 @@ def _pair_in_bucket(bucket: tuple[int, list[TablePart]], work: str, most: int) -
 
 
 def _texts_at(addresses: Ints, work: str) -> pa.Table:
-    """Fetch stored texts. An address has the shard's number in its high 32 bits, and the row in its low ones."""
+    """Fetch texts from `work`. An address has the shard's number in its high 32 bits and the row in the low."""
     wanted, inverse = np.unique(addresses, return_inverse=True)
     tables = []
     for shard in np.unique(wanted >> 32):
@@ -225,9 +225,9 @@ class MakePairs(Stage):
 
 @dataclass(eq=False)
 class LearnFromSample(Stage):
-    """Start a pipeline that samples up to `most` candidates, and gives the model that `learn` fits to them.
+    """Start a pipeline that samples up to `most` texts or pairs, and gives the model that `learn` fits to them.
 
-    The candidates that a teacher has answered are drawn first.
+    Those that a teacher has labelled are drawn first.
     """
 
     plan: ClassPlan

@@ -26,7 +26,10 @@ from .plumbing import Gather, Stage, Tournament, WithLoaded
 def write_sample(
     model: Model, text: Prepared, marked: Occurrences | None, random_seed: int, path: str
 ) -> list[tuple[int, TablePart]]:
-    """Write a sample of the contexts of the `marked` occurrences, or else of all, and return its parts by bucket."""
+    """Write to `path` a sample of the contexts of the `marked` occurrences, or else of all the occurrences in `text`.
+
+    Return the slices of that file, keyed by bucket (a set of lemmas).
+    """
     word_statistics = model.load(WORD_STATISTICS)
     inventory = model.load(INVENTORY)
     analysis = Analysis(text, model.load(LEXICON), word_statistics)
@@ -54,8 +57,8 @@ def _cluster(
 class InduceSenses(Stage):
     """Cluster a sample of each word's contexts into senses. Give one pair: a model that tags them, and the senses.
 
-    `model` has the `targets` as its inventory. Samples are written under `scratch`, and merged in parallel if the
-    batches are named by the numbers below `shards`. `marked` is a sample of a user's examples to add.
+    `model` must have `targets` as its inventory. Samples are written under `scratch`, and merged in parallel if the
+    input batches are named 0 to `shards - 1`. `marked` is a sample of a user's examples to add.
     """
 
     model: Model

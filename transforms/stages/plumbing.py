@@ -154,17 +154,17 @@ def read_receipt(folder: str, name: object, kind: type[T]) -> T:
 
 
 def read_named_receipts(folder: str, names: Sequence[str], kind: type[T]) -> Iterator[T]:
-    """Read the receipts with these names, in the same order."""
+    """Read the workers' JSON results with these names from `folder`, as type `kind`, in the order of `names`."""
     return files.map_paths(lambda path: _read_json(path, kind), [receipt_file(folder, name) for name in names])
 
 
 def read_receipts(folder: str, kind: type[T]) -> Iterator[T]:
-    """Read all the receipts in a folder, in the order of their names."""
+    """Read all the workers' JSON results in `folder`, as type `kind`, in the order of their names."""
     return files.map_paths(lambda path: _read_json(path, kind), scratch_files(folder))
 
 
 def enter_match(entrant: tuple[int, TablePart], fan_in: int) -> tuple[int, TablePart]:
-    """Re-key a `(bucket, part)` pair so that a bucket's parts from `fan_in` consecutively numbered files meet."""
+    """Re-key a `(bucket, table slice)` pair so that a bucket's slices from `fan_in` consecutive files share a key."""
     bucket, part = entrant
     number = int(part.path.rpartition("/")[2].partition(".")[0])
     return number // fan_in * BUCKETS + bucket, part
@@ -182,10 +182,10 @@ def _merge_node(
 
 @dataclass(eq=False)
 class Tournament(Stage):
-    """Merge many shards' table parts in a tree, until each bucket has at most `FAN_IN` for one worker to read.
+    """Merge many shards' table slices in a tree, until each bucket (key) has at most `FAN_IN` for one worker to read.
 
-    It takes and gives `(bucket, part)` pairs. The input files are named by their shards' numbers. `thin` merges the
-    parts that meet at one node of the tree, and keeps the rows that may still be chosen.
+    It takes and gives `(bucket, slice)` pairs. The input files are named by their shards' numbers. `thin` merges the
+    slices that meet at one node of the tree, and keeps the rows that may still be chosen.
     """
 
     shards: int
@@ -210,7 +210,7 @@ class Tournament(Stage):
 
 
 def offered_to_pool(table: pa.Table | None, folder: str, shard: int) -> list[tuple[int, TablePart]]:
-    """Write one shard's table to `folder`, and return its parts, all in bucket 0, as `Pool` takes them."""
+    """Write one shard's table to `folder`, and return references to it under key 0, as input for the `Pool` stage."""
     if table is None:
         return []
     return write_parts(table, np.zeros(len(table), np.int8), scratch_file(folder, f"{shard:06}"))
@@ -218,7 +218,7 @@ def offered_to_pool(table: pa.Table | None, folder: str, shard: int) -> list[tup
 
 @dataclass(eq=False)
 class Pool(Stage):
-    """Merge the tables that the shards offer in a tree, and give one sorted list of the few parts that are left."""
+    """Reduce one table from each shard with `merge`, in a tree. Give one sorted list of the few table slices left."""
 
     shards: int
     merge: Callable[[Iterable[pa.Table]], pa.Table | None]

@@ -65,15 +65,15 @@ def _retrain(trainer: Trainer, bucket: tuple[int, list[TablePart]]) -> Iterator[
 
 @dataclass(eq=False)
 class ScoreOccurrences(Stage):
-    """Score every shard with all the model's evidence: descriptions, the classifier, rules and the discourse.
+    """Score every shard with all the model's evidence: descriptions, classifier, rules and one sense per discourse.
 
-    It starts a pipeline, and has two outputs: `candidates`, by bucket, and `rules`, how they voted in each shard.
+    It starts a pipeline. The output `candidates` has scored rows, by bucket of words; `rules` has each shard's votes.
     """
 
     plan: RoundPlan
 
     def _shards(self, begin: beam.Pipeline) -> beam.PCollection:
-        """Pair the number of each shard with its rows of the last round's selection."""
+        """Pair the number of each shard with the rows of that shard that the last round selected."""
         plan = self.plan
         if not plan.earlier_selection:
             shards = begin | Enumerate(range(len(plan.shards)))
@@ -91,7 +91,7 @@ class ScoreOccurrences(Stage):
 
 @dataclass(eq=False)
 class SelectTopK(Stage):
-    """Keep the earlier rows that still hold, and the K most confident new ones of each sense or class."""
+    """Select the earlier labels that are still valid, and the K most confident new ones of each sense or class."""
 
     plan: RoundPlan
 
@@ -108,7 +108,7 @@ class SelectTopK(Stage):
 
 @dataclass(eq=False)
 class CollectRows(Stage):
-    """Fetch the text and the features of the selected rows, if they lack them. Gives the rows by bucket."""
+    """Fetch any missing text and features of the selected rows, and give the rows keyed by bucket (a set of words)."""
 
     plan: RoundPlan
 
@@ -128,7 +128,7 @@ def _bucket_of_each_sense(plan: RoundPlan) -> Ints:
 
 @dataclass(eq=False)
 class SplitBuckets(Stage):
-    """Partition rows into all the plan's buckets, many shards at a time, to save requests to the store."""
+    """Repartition rows into the plan's finer buckets of words, many shards at a time, to save storage requests."""
 
     plan: RoundPlan
 
@@ -142,7 +142,7 @@ class SplitBuckets(Stage):
 
 @dataclass(eq=False)
 class Retrain(Stage):
-    """Write each bucket's labels and train its models. Gives the names of the files, and the figures."""
+    """For each bucket (a set of words), write its labels and train its models. Give its file names and statistics."""
 
     plan: RoundPlan
 
@@ -155,7 +155,7 @@ class Retrain(Stage):
 
 @dataclass(eq=False)
 class FindDoubts(Stage):
-    """Start a pipeline that scores every shard as a round would, and pools the items most worth asking about."""
+    """Start a pipeline that scores every shard, and collects the items most worth asking about in active learning."""
 
     plan: RoundPlan
     scratch: str
@@ -197,7 +197,7 @@ class ShareAcrossWords(Stage):
     plan: SensePlan
 
     def _surveyed(self, rows: beam.PCollection) -> beam.PCollection:
-        """Pair each file of chosen or carried-over rows with the frequencies of its features."""
+        """Pair each file of labelled rows, newly selected or from earlier updates, with its feature frequencies."""
         plan = self.plan
         by_file = rows | "By file" >> beam.MapTuple(lambda _, part: (part.path, part)) | beam.GroupByKey()
         chosen = by_file | "Survey" >> beam.FlatMapTuple(partial(sharing.survey_chosen, plan))

@@ -103,7 +103,7 @@ def _sum_priors(arrays: Iterable[Array]) -> Array:
 class EstimatePrior(Stage):
     """Replace the model's prior over senses by one estimated on the corpus. Samples are written under `scratch`.
 
-    Give `shards` if the batches are named by the numbers below it; the samples are then merged in parallel.
+    Give `shards` if the input batches are named 0 to `shards - 1`; the samples are then merged in parallel.
     """
 
     model: Model
@@ -143,7 +143,7 @@ class Survey(Stage):
 
 
 def independent_tagger(model: Model) -> Tagger:
-    """Load a model's tagger without what it learned from the rules' votes, as a fair judge of those rules."""
+    """Load a model's tagger without what it learned from the rules' votes, so that it can judge the rules fairly."""
     plain = model.unadapted().without(LEARNED).without_classifier()
     return with_stored_teacher(load_tagger(plain.without_encoder()), plain)
 
@@ -203,9 +203,9 @@ def _store_adaptation(model: Model, paths: tuple[int, list[str]]) -> Iterator[Mo
 
 @dataclass(eq=False)
 class AdaptSenses(Stage):
-    """Fit a user's senses to a sample of the corpus, and give the model with that fit and its neighbours' votes.
+    """Give the model with a user's senses fitted, unsupervised, to a corpus sample, and with label propagation's votes.
 
-    The batches must be named by the numbers below `shards`. `groups` limits the words that are adapted.
+    The input batches must be named 0 to `shards - 1`. `groups` has the indices of the words to adapt; None means all.
     """
 
     model: Model
@@ -236,9 +236,9 @@ class AdaptSenses(Stage):
 
 @dataclass(eq=False)
 class SampleSentences(Stage):
-    """Sample at most `most` occurrences, with their sentences, for the driver to show to a teacher.
+    """Sample up to `most` occurrences, with their sentences, for the driver to pass to a teacher such as an encoder.
 
-    The batches must be named by the numbers below `shards`. Workers only choose, so one machine needs the teacher.
+    The input batches must be named 0 to `shards - 1`. Workers only sample, so only the driver needs the teacher.
     """
 
     model: Model
@@ -263,7 +263,7 @@ class SampleSentences(Stage):
 
 @dataclass(eq=False)
 class ProposeRows(Stage):
-    """Start a pipeline that selects rows as a round would, and gives up to `most` of them for a teacher to check."""
+    """Start a pipeline that selects the next round's labels, and gives up to `most` of them for a teacher to check."""
 
     plan: SensePlan
     most: int

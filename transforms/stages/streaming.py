@@ -28,7 +28,7 @@ _Results = list[ArrivalResult] | None  # of each arrival; None if the desk close
 
 
 class _UnsplittableTracker(OffsetRestrictionTracker):
-    """Lets the runner defer the rest of a lane's tickets, but not split them between workers."""
+    """Lets the runner defer the rest of a lane (a queue of work), but not split it between workers."""
 
     def try_split(self, fraction_of_remainder: float) -> Any:
         return None if fraction_of_remainder else super().try_split(0)
@@ -48,11 +48,11 @@ class _TicketNumbers(beam.RestrictionProvider):
         return 1
 
     def truncate(self, lane: int, restriction: OffsetRange) -> None:
-        """A drained job takes no more tickets."""
+        """Return no remaining work, so that a job that is being drained takes no more files."""
 
 
 class _FollowLane(beam.DoFn):
-    """Emit `(lane, number)` for each ticket of a lane as it is issued, until the desk closes.
+    """Emit `(lane, number)` for each ticket (a batch of files) put in a lane (a work queue), until the stream stops.
 
     On a cluster an idle lane gives its worker back. The local runner would then wait for every other lane's bundle, so
     there the lane keeps its worker.
@@ -104,7 +104,10 @@ def _failure(arrival: Arrival, cause: str) -> ArrivalResult:
 
 
 def _label_files(ticket: Ticket, serving: Serving, desk: TicketDesk, settings: StreamSettings) -> _Results:
-    """Label a ticket's files. A fault of the machine stops the stream; one that a file causes fails only that file."""
+    """Label a batch of files, and return a result for each; None if the stream stopped first.
+
+    A fault of the machine is raised and stops the stream; one that a file causes fails only that file.
+    """
     try:
         return label_ticket(
             ticket,
@@ -128,7 +131,10 @@ def _label_files(ticket: Ticket, serving: Serving, desk: TicketDesk, settings: S
 def _label_with_retry_limit(
     ticket: Ticket, ticket_id: tuple[int, int], serving: Serving, desk: TicketDesk, settings: StreamSettings
 ) -> _Results:
-    """Label a ticket on a cluster, which retries failures (Dataflow for ever). A retry does each file alone."""
+    """Label a batch of files on a cluster, which retries failures (Dataflow for ever).
+
+    A retry labels each file alone, and gives up on a file that keeps killing its worker.
+    """
     with desk.counting_tries(*ticket_id) as earlier:
         if not earlier:
             return _label_files(ticket, serving, desk, settings)
@@ -163,7 +169,7 @@ def _work(
 
 
 def build_stream(pipeline: beam.Pipeline, desk: TicketDesk, settings: StreamSettings, local: bool = False) -> None:
-    """Add to a pipeline the steps that follow each of the desk's lanes, and label the files on its tickets."""
+    """Add to a pipeline the steps that poll each work queue of `desk`, and label the files that are put there."""
     lanes = pipeline | "Lanes" >> beam.Create([(lane, lane) for lane in range(desk.lanes)], reshuffle=False)
     if local:
         lanes = lanes | Distribute()

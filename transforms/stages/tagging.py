@@ -65,9 +65,9 @@ def _tag(
 
 @dataclass(eq=False)
 class Tag(Stage):
-    """Give each prepared batch an Arrow table, with a row for every occurrence. It shuffles nothing.
+    """Label each tokenised batch as an Arrow table, with a row for every occurrence. Nothing is shuffled.
 
-    `keep` names the documents' kept values. The sense is null where the confidence is below `min_confidence`.
+    `keep` names the document fields to copy. The sense is null where the confidence is below `min_confidence`.
     The failures of rules are written as JSON under `receipts`; without that folder, they are logged.
     """
 

@@ -52,9 +52,9 @@ def _read(
 
 
 def total_read(receipts: str, listing: CorpusListing) -> Counts:
-    """Sum the counts of what was read and lost, from the receipts that `ReadCorpus` left for these files.
+    """Sum the counts of read and unreadable input that the read tasks of `listing` left in the folder `receipts`.
 
-    All the stripes of a file lose the same places, so only the first counts, unless another could not open the file.
+    Tasks that share a file all meet its errors, so only the first counts, unless another could not open the file.
     """
     total = Counts.of_listing(listing)
     for counts in read_receipts(receipts, Counts):  # a file's first stripe comes first
@@ -195,7 +195,7 @@ def warn_of_reading(counts: Counts, options: CorpusOptions, reporter: Reporter) 
 
 
 def warn_of_ids(run: RunState, reporter: Reporter) -> None:
-    """Warn of the last intake's records whose ids the run already had: as repeats (once a run), or as edits."""
+    """Warn if the latest update read record ids that the run already had: as repeats (once a run), or as edits."""
     *earlier, last = (intake.read for intake in run.intakes)
     id_field = run.settings.corpus.id_field
     if last.repeated_ids and not any(counts.repeated_ids for counts in earlier):

@@ -1,1 +1,1 @@
-"""The workflow of each task: what it makes of a command, and the steps of its intakes."""
+"""The workflow of each task: how it handles a command's options, and the steps that update its runs."""

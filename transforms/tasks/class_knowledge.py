@@ -1,4 +1,4 @@
-"""Check what the user knows of the classes (their table, seeds, decisions and rules), and make a model of it."""
+"""Validate the user's classes, seeds, review decisions and rules, and build an untrained model from them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -65,7 +65,7 @@ _OPTIONS = "options"  # the key in `stored` of the options that the labels were 
 
 
 def _deciding_options(run: RunState) -> list[object]:
-    """Return the options that decide the labels, apart from the content of the files that they name."""
+    """Return the options that affect the labels, to detect changes. The content of named files is not included."""
     settings = run.settings
     rounds = [settings.rounds, settings.top_k, settings.min_confidence, settings.by_rank]
     options = vars(options_of(run)) | {"of_pairs": None}
@@ -73,7 +73,7 @@ def _deciding_options(run: RunState) -> list[object]:
 
 
 def has_other_options(run: RunState) -> bool:
-    """Tell whether the run's options differ from those that its last intake began with."""
+    """Tell whether the options that affect the run's labels have changed since its last update began."""
     return run.stored.get(_OPTIONS) != bundles.content_name(
         msgspec.json.encode(_deciding_options(run)), _OPTIONS, "json"
     )
@@ -93,7 +93,7 @@ def _edited_file(edits: Edits, setting: str) -> str | None:
 
 
 def _read_seeds(run: RunState, path: str, unused: UnusedInput) -> list[Row]:
-    """Read and check the seeds. Beside classes, their file may be emptied: that is how the last are taken back."""
+    """Read and check the seeds. A trained run with a table of classes accepts an empty file, to withdraw all seeds."""
     classes = _stored_classes(run)
     try:
         rows = read_labelled(path, unused.note, [described.label for described in classes])
@@ -138,7 +138,7 @@ def _label_scheme(run: RunState, seeds: Sequence[Row]) -> LabelScheme:
 
 
 def _pair_rules(run: RunState, task: LabelScheme, unused: UnusedInput) -> dict[str, int]:
-    """Choose the built-in rules that write pairs, and return the label that each one gives."""
+    """Choose the built-in rules that generate text pairs, and map each one's name to the index of its label."""
     asked = options_of(run).pair_rules
     if task.name == CLASSIFY:
         if asked is not None:
@@ -167,7 +167,7 @@ def _rule_files(run: RunState, old: Model | None, edits: Edits, unused: UnusedIn
 def _bare_model(
     run: RunState, old: Model | None, task: LabelScheme, offline: bool, reporter: Reporter
 ) -> tuple[RunState, Model]:
-    """Make a model that only represents texts. The run's own files serve, unless the options choose others."""
+    """Return the run and a model with text representations but no classifier. Reuse `old`'s if the options match."""
     options = options_of(run)
     encoder = run.settings.encoder
     choice = short_hash(encoder, options.run, options.network, options.wordnet, options.borrowed, task.name)
@@ -187,7 +187,10 @@ def _bare_model(
 
 
 def _voters(model: Model, makers: dict[str, int], unused: UnusedInput) -> Voters:
-    """List the rules that vote, with their weights. This runs the user's Python rules."""
+    """Return the labelling rules and their weights. This runs the user's Python rules.
+
+    `makers` maps each rule that generates text pairs to the index of its label.
+    """
     if Scheme.of(model).name != CLASSIFY:
         return Voters(list(makers), np.full(len(makers), USER_WEIGHT), makers)
     rules = load_text_rules(replace(model, run_code=True), unused.note)
@@ -196,7 +199,7 @@ def _voters(model: Model, makers: dict[str, int], unused: UnusedInput) -> Voters
 
 
 def _sheet_labels(news: SheetNews, task: LabelScheme) -> list[str]:
-    """Return the class that each newly labelled row names. A row with no text, or with no such class, is refused."""
+    """Return the class of each row newly labelled in `review.csv`. Refuse a row with no text or an unknown class."""
     labels = []
     for labelled in news.labelled:
         row = Row(news.sheet.path, labelled.number, dict(labelled.cells))
@@ -211,7 +214,7 @@ def _sheet_labels(news: SheetNews, task: LabelScheme) -> list[str]:
 def with_sheet_decisions(
     run: RunState, news: SheetNews, task: LabelScheme, unused: UnusedInput, runner: Runner
 ) -> RunState:
-    """Store the sheet's new labels as decisions, and make all the decisions those that the run learns from."""
+    """Store the new labels of `review.csv` as review decisions, and return the run set to learn from all decisions."""
     labels = _sheet_labels(news, task)
     doubts = published_doubts(run) if news.labelled else None
     items = quotations_of(run, runner).placed(labelled_items(run, news, items_of(doubts) if doubts else ()))
@@ -225,7 +228,7 @@ def with_sheet_decisions(
 
 
 def with_given_texts(run: RunState, model: Model, unused: UnusedInput, runner: Runner) -> Model:
-    """Give the model the classes, seeds and decisions that the run has stored."""
+    """Return the model with the class descriptions, seeds and review decisions that the run has stored."""
     task = Scheme.of(model).task
     wordnet = model.load(WORDNET)
 
@@ -239,7 +242,7 @@ def with_given_texts(run: RunState, model: Model, unused: UnusedInput, runner: R
 
 
 def untrained_model(run: RunState, runner: Runner) -> Model:
-    """Make a model to grow anew, with the representations and the rules of the run's own. No user's code is run."""
+    """Return an untrained model with the representations, rules and seeds of the run's model. No user's code is run."""
     old = run.model()
     scheme = Scheme.of(old)
     model = as_model(sources_of(old), scheme.task, scheme.unit, scheme.options)
@@ -248,7 +251,10 @@ def untrained_model(run: RunState, runner: Runner) -> Model:
 
 
 def build_model(run: RunState, old: Model | None, edits: Edits, offline: bool, runner: Runner) -> Knowledge:
-    """Make an intake's model, which keeps nothing that `old` has learned of the classes. It runs the Python rules."""
+    """Build the untrained model that an update of the run starts from. This runs the user's Python rules.
+
+    Of the previous model, `old`, only the text representations and the rule files are reused.
+    """
     settings = run.settings
     unused = UnusedInput(runner.reporter.warn, settings.corpus.strict)
     run = _with_edited_tables(run, edits, unused)

@@ -1,4 +1,4 @@
-"""The steps of an intake of classes. What the run serves changes only with the last."""
+"""The steps that update a text classification run. Its output labels and model change only in the last step."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -79,7 +79,7 @@ class FitWordVectors(ModelStep):
 
 
 class _NeededFiles:
-    """The files of candidates that a run is to have, known by how their names start, and how to make the missing."""
+    """Finds which files of featurised texts or pairs a run lacks, by their name prefixes, and makes their input."""
 
     def __init__(self, run: RunState, context: StepContext) -> None:
         settings = run.settings
@@ -91,14 +91,14 @@ class _NeededFiles:
         self._most_made = made_in_a_round * min(max(settings.rounds, 1), CAP_IN_KS)
 
     def stems(self) -> list[str]:
-        """Return how the names of each shard's files start. Pairs are sought across all the text, and so share one."""
+        """Return the prefix of each shard's feature files. Pairs are mined across all the shards, and so share one."""
         names = [shard.name for shard in self._run.shards]
         if self.of_pairs:
             names = [short_hash(names, self._most_mined, self._most_made)] * len(names)
         return list(map(self.plan.stem, names))
 
     def missing_shards(self) -> list[ShardTask]:
-        """List the shards that lack their files, each with any older files that it may take features from."""
+        """List the shards with no current feature files, each with any older files whose features it may reuse."""
         run = self._run
         present = {file.name.rpartition("-")[0] + "-" for file in run.candidates}
         if self.of_pairs:
@@ -111,11 +111,11 @@ class _NeededFiles:
 
     @property
     def lacks_given(self) -> bool:
-        """Whether the file of the texts that a person gave is missing."""
+        """Whether the feature file of the user's own texts, such as the seeds, is missing."""
         return not any(file.name.startswith(self.plan.given_stem) for file in self._run.candidates)
 
     def candidates(self, texts: beam.PCollection) -> list[beam.PCollection]:
-        """Turn the shards' texts into pieces that wait for features: single texts, or mined and rewritten pairs."""
+        """Turn the shards' texts into batches to be featurised: of single texts, or of mined and rewritten pairs."""
         plan = self.plan
         if not self.of_pairs:
             cut = beam.FlatMapTuple(lambda task, table: plan.of_shard(task.shard, table, task.earlier))
@@ -128,7 +128,7 @@ class _NeededFiles:
 
 
 class FeaturiseTexts(Step[tuple[CandidateFile, ...]]):
-    """Give each text or pair its features and the rules' votes, once for all the rounds and later intakes."""
+    """Compute each text's or pair's features and rule votes, once for all the rounds and later updates of the run."""
 
     name = "featurise"
 
@@ -186,7 +186,7 @@ class AdaptClasses(ModelStep):
 
 
 class AdaptClassesToAnswers(ModelStep):
-    """Adapt the classes again, with the answers that the teacher has given so far."""
+    """Refit the classes to a sample of the corpus, using the answers that the teacher has given so far."""
 
     name = "readapt"
 
@@ -216,7 +216,7 @@ class StartClassRounds(Step[tuple[Model, Round]]):
 
 
 class ClassRoundStep(RoundStep):
-    """A round over whole texts. It trains only held-out classifiers, so nothing of it serves yet."""
+    """A self-training round over whole texts. It trains only held-out classifiers, and leaves the output unchanged."""
 
     publishes = False
 
@@ -227,7 +227,7 @@ class ClassRoundStep(RoundStep):
         return class_findings(plan, plan.tally(), rules, bucket.by_class)
 
     def has_converged(self, run: RunState, figures: Figures, buckets: Sequence[Trained], context: StepContext) -> bool:
-        """The rounds go on, however little they change, while the teacher has questions to come."""
+        """Tell whether to stop: the labels have settled, and the teacher has no more questions to come."""
         asks_again = run.rounds_done + 1 < task_of(run).asking_rounds and teachers.question_budget(run) > 0
         return buckets[0].converged and not (context.teacher is not None and asks_again)
 
@@ -243,7 +243,7 @@ class _Final:
 
 
 def _items_to_review(run: RunState, folder: str) -> list[Item]:
-    """Return the most doubtful texts of a round that are not among its labels."""
+    """Return the least confident texts that the round stored in `folder` left unlabelled."""
     doubts = read_kept(folder, DOUBTS)
     if not doubts:
         return []
@@ -254,7 +254,7 @@ def _items_to_review(run: RunState, folder: str) -> list[Item]:
 
 
 class TrainAndPublish(Step[_Final]):
-    """Train the model on the last round's rows, fill `review.csv` with doubtful texts, and publish all three."""
+    """Train the final model on the last round's labels, and output both, with uncertain texts in `review.csv`."""
 
     name = "train"
 

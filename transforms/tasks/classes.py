@@ -1,4 +1,4 @@
-"""What `sentences grow` makes of its options, and how a run of classes takes in text and forgets it."""
+"""The workflow of `sentences grow`: its options, and how a text classification run adds and forgets text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -51,7 +51,7 @@ _ONLY_FOR_WORDS = ("dev", "aligned", "lexicon")
 
 
 class ClassWorkflow(Workflow):
-    """The workflow of a run of classes. Each intake grows all the labels anew, from the features that it keeps."""
+    """The workflow of text classification. Each update of a run bootstraps all labels anew, from cached features."""
 
     task = "classes"
     setup = (
@@ -81,7 +81,7 @@ class ClassWorkflow(Workflow):
         return edits
 
     def intake_is_outdated(self, run: RunState, request: Request) -> bool:
-        """Tell whether the user's files or options have changed since an unfinished intake began."""
+        """Tell whether the user's files or options have changed since the run's unfinished update began."""
         if run.pending is None:
             return False
         edits = self.find_edits(run, request)
@@ -107,7 +107,7 @@ class ClassWorkflow(Workflow):
         return class_knowledge.build_model(run, model if run.kept else None, edits, request.offline, runner)
 
     def after_new_text(self, knowledge: Knowledge, runner: Runner) -> Knowledge:
-        """Tie to their documents the decisions about texts that have only now come."""
+        """Link earlier review decisions to their source documents, where those are in the newly added text."""
         requoted = quotations_of(knowledge.run, runner).anchor()
         model = knowledge.model
         if "review" in requoted.outdated:
@@ -121,7 +121,7 @@ class ClassWorkflow(Workflow):
         return "settled" if last.figures.added or last.figures.dropped else "no_change"
 
     def before_forgetting(self, run: RunState, runner: Runner) -> RunState:
-        """Tie every decision to its document. The labels that are new in the sheet wait for the next `grow`."""
+        """Link every review decision to its source document. New labels in `review.csv` wait for the next `grow`."""
         news = format_2_news(run, read_verdicts(run.folder))
         return class_knowledge.with_sheet_decisions(run, news, Scheme.of(run.model()).task, UnusedInput(), runner)
 
@@ -180,7 +180,7 @@ def _has_pairs(seeds: str, options: ClassOptions) -> bool:
 
 
 def _default_floor(overrides: Overrides, options: ClassOptions) -> Overrides:
-    """Choose how rows are admitted in a run that is given no --min-confidence."""
+    """Return the default confidence threshold, and whether to select by rank, for a run without --min-confidence."""
     if overrides.inventory or not overrides.seeds:
         return Overrides(min_confidence=FLOOR_BY_RANK, by_rank=True)
     if _has_pairs(overrides.seeds, options):
@@ -196,7 +196,7 @@ def _new_settings(overrides: Overrides, options: ClassOptions) -> Settings:
 
 
 def _amended_settings(settings: Settings, overrides: Overrides, options: ClassOptions) -> Settings:
-    """Apply overrides to a run's settings. A run that turns into another kind of task gets that one's floor."""
+    """Apply overrides to a run's settings. If the kind of task changes, so does the default confidence threshold."""
     changes_kind = not settings.inventory and (
         overrides.inventory is not None
         or (overrides.seeds is not None and _has_pairs(overrides.seeds, options) != options.of_pairs)
@@ -208,7 +208,7 @@ def _amended_settings(settings: Settings, overrides: Overrides, options: ClassOp
 
 @dataclass(frozen=True)
 class SentencesGrow(ClassWorkflow):
-    """The command `sentences grow`. Unlike `grow`, it may change any option but those for reading the corpus."""
+    """The workflow of the command `sentences grow`, which may change any option of a run but how the corpus is read."""
 
     overrides: ClassOverrides
 
@@ -251,7 +251,7 @@ class SentencesGrow(ClassWorkflow):
         return replace(run, settings=settings, classifying=options, given=given)
 
     def open(self, request: Request, runner: Runner) -> RunState:
-        """Open the run with these options. One that has labelled nothing gives way to a command that differs."""
+        """Open or create the run with the command's options. A run with no model yet restarts if its inputs changed."""
         empty = RunState(
             Settings(),
             NO_VERSION,
@@ -275,7 +275,7 @@ class SentencesGrow(ClassWorkflow):
         return replace(empty, settings=run.settings, classifying=run.classifying)
 
     def find_edits(self, run: RunState, request: Request) -> Edits:
-        """A run that starts anew has its files only in its settings, and this command may not name them again."""
+        """Find the user's edits. A restarted run also reads the files in its settings, which the command may omit."""
         if not run.given:
             remembered = Overrides(**{name: getattr(run.settings, name) or None for name in FILE_SETTINGS})
             request = replace(request, overrides=remembered | request.overrides)

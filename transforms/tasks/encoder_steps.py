@@ -32,7 +32,7 @@ from .sense_steps import encodes_sample
 
 
 def _picked(context: StepContext, most: int) -> pa.Table | None:
-    """Read the excerpts that the step's job has picked."""
+    """Read up to `most` occurrences, with their sentences, that the current step's job chose for the encoder."""
     return merge_excerpts(read_parts(context.job_result(list[TablePart])), most)
 
 
@@ -82,7 +82,7 @@ class _Encoded:
 
 
 def _encode_picked(run: RunState, context: StepContext, most: int, title: str, keeps_contexts: bool) -> _Encoded:
-    """Have the encoder score what the step's job has picked, and add that to the intake's earlier scores."""
+    """Score up to `most` occurrences that the step's job chose with the encoder, and add the scores to the model."""
     model = run.working_model
     picked = _picked(context, most)
     if not picked:
@@ -95,7 +95,7 @@ def _encode_picked(run: RunState, context: StepContext, most: int, title: str, k
 
 
 class EncodeSample(Step[_Encoded]):
-    """Have an encoder score a sample of each of the user's words, for adapting their senses."""
+    """Score a sample of each target word's occurrences with the encoder, to adapt the user's senses to the corpus."""
 
     name = "teach"
 

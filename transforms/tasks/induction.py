@@ -1,4 +1,4 @@
-"""What `induce` makes of its options, and how an induced run takes in text and forgets it."""
+"""The workflow of `induce` (word sense induction): its options, and how its runs add and forget text."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -78,7 +78,7 @@ class InductionWorkflow(SenseWorkflow):
         return "rounds"
 
     def remove_documents(self, run: RunState, inputs: Sequence[int], hashes: Ints, runner: Runner) -> RunState:
-        """Also take the documents' sentences out of the examples of any inventory that the user has edited."""
+        """Remove documents from the run's text, and their sentences from the examples of any user-edited inventory."""
         tables = edited_tables(run)
         quoted = _in_corpus(run, {example for table in tables for example in table.examples()}, runner)
         run = super().remove_documents(run, inputs, hashes, runner)
@@ -90,7 +90,7 @@ class InductionWorkflow(SenseWorkflow):
 
 @dataclass(frozen=True)
 class InduceArguments:
-    """The options of `induce` that are no settings. Where one is left out, a run keeps its own."""
+    """The options that only `induce` has. Where one is left out, an existing run keeps its stored value."""
 
     words: tuple[str, ...] = ()
     examples: str | None = None  # a file of marked occurrences
@@ -107,7 +107,7 @@ class InduceArguments:
         InductionWorkflow().check_request(request)
 
     def applied_to(self, options: InductionOptions) -> InductionOptions:
-        """Return a run's options with those that this command gives."""
+        """Return a run's stored options, overridden by those that this command gives."""
         options = replace(options, words=self.words or options.words, examples=self.examples or options.examples)
         if self.senses is None:
             return options
@@ -129,7 +129,10 @@ class _InduceCommand(InductionWorkflow):
 
     @cached_property
     def _language_code(self) -> str | None:
-        """The language of a new run; None for the wordnet's, or else English. A guess needs the extra `languages`."""
+        """The language code of a new run, given or guessed. None means the wordnet's language, or else English.
+
+        Guessing needs the extra `languages`.
+        """
         asked = self._arguments.language
         if asked != _AUTO:
             return PLAIN.code if asked == _OTHER else asked
@@ -175,7 +178,7 @@ class _InduceCommand(InductionWorkflow):
         return self._reopen(request) or self.create(request, runner)
 
     def create(self, request: Request, runner: Runner) -> RunState:
-        """Claim the folder. English WordNet is passed over for another language: a user may always name it."""
+        """Create and commit a new run. Text that is not English uses no English WordNet, even if the user names it."""
         code = self._language_code
         has_wordnet = code in (None, ENGLISH.code) or (code != PLAIN.code and is_listed_wordnet(request.wordnet))
         if has_wordnet:
@@ -208,7 +211,7 @@ class _InduceCommand(InductionWorkflow):
         return dictionary.without(INVENTORY, GLOSSES, PRIOR).copied_to(run.path("models"))
 
     def apply_overrides(self, run: RunState, request: Request, runner: Runner) -> RunState:
-        """Store the command's options, its examples and its encoder, so that `find_edits` can compare them."""
+        """Return the run with the command's options, examples and encoder stored, so that changes can be detected."""
         model = run.model() if run.kept else self.base_model(run, request)
         run = replace(run, induction=self._arguments.applied_to(options_of(run)))
         gold = self._gold or stored.load_examples(run)

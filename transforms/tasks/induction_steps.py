@@ -1,4 +1,4 @@
-"""The steps of an intake of an induced run: find the senses, and assign the occurrences to them."""
+"""The steps of word sense induction: find the senses by clustering, and assign the occurrences to them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ _EMPTY_FILE = "bucket-empty.parquet"
 
 
 def _clusters_again(run: RunState) -> bool:
-    """Tell whether the intake finds the senses anew, as those of `induce` and `forget` do."""
+    """Tell whether the run's current update finds the senses anew, as it does under `induce` and `forget`."""
     return run.published is None or bool(run.progress.changed_groups or run.intake.forgotten)
 
 
@@ -67,7 +67,7 @@ def _characters(run: RunState, marked: MarkedInstances | None) -> int:
 
 
 class ChooseTargets(ModelStep):
-    """Make the words to cluster the model's inventory, each with one sense for now."""
+    """Set the model's inventory to the words to be clustered, each with one placeholder sense."""
 
     name = "targets"
 
@@ -159,7 +159,7 @@ class ClusterContexts(Step[tuple[Model, str]]):
 
 @dataclass(frozen=True)
 class _LabelFile:
-    """The receipt of one file of labels."""
+    """A worker's summary of one file of labels: its name, its rows per sense and their total confidence."""
 
     name: str  # empty if there were no rows, and so no file
     rows: dict[str, int]  # by lemma, part of speech and sense, with tabs between them
@@ -193,7 +193,7 @@ def _label_marked(marked: MarkedInstances, model: Model, keep: Sequence[str], fo
 
 
 def _with_row_counts(words: Sequence[InducedWord], written: Sequence[_LabelFile], adds: bool) -> list[InducedWord]:
-    """Give each sense its number of rows in these files. With `adds`, those come on top of the rows that it had."""
+    """Return the words with each sense's row count in the `written` files, plus its old count if `adds`."""
     rows: Counter[tuple[str, ...]] = Counter()
     for file in written:
         for key, count in file.rows.items():
@@ -236,7 +236,7 @@ def _warn_of_clusters(run: RunState, words: Sequence[InducedWord], inventory_pat
 
 
 def _labels_that_hold(run: RunState) -> LabelSet | None:
-    """Return the published labels, unless the senses have changed or some of the rows must go."""
+    """Return the run's current output labels if reusable; None if the senses change or some rows must be removed."""
     return None if _clusters_again(run) or run.progress.removes_rows else run.published
 
 

@@ -1,4 +1,4 @@
-"""The steps of an intake of senses, apart from those of an encoder."""
+"""The steps that update a word sense run, apart from those that use an encoder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -61,13 +61,13 @@ _SHARED_RECEIPTS = "shared"
 
 
 def encodes_sample(run: RunState) -> bool:
-    """Tell whether an encoder reads a sample of the text in this intake, for adapting a user's senses."""
+    """Tell whether the run's current update encodes a sample of the text, to adapt a user's senses to the corpus."""
     has_encoder = run.progress.model.has(ENCODER_FILES) and run.settings.inventory is not None
     return has_encoder and bool(shards_to_score(run))
 
 
 class FitGlosses(ModelStep):
-    """Fit the word vectors, if they are outdated, and the gloss model. The prior is provisional."""
+    """Fit the word vectors, if they are outdated, and the gloss model, with a provisional prior over senses."""
 
     name = "fit"
 
@@ -143,7 +143,7 @@ def _work_size(run: RunState, plan: RoundPlan) -> int:
 
 
 def _with_a_label_file(run: RunState, labels: LabelSet) -> LabelSet:
-    """Write an empty label file if there is none: readers need one to find the columns in."""
+    """Return the labels, with an empty file written if they have none: readers need one to find the columns in."""
     if labels.files:
         return labels
     empty = occurrence_schema(run.settings.corpus.keep).empty_table()
@@ -152,7 +152,7 @@ def _with_a_label_file(run: RunState, labels: LabelSet) -> LabelSet:
 
 
 def _retrained(run: RunState, plan: SensePlan, buckets: Sequence[Trained]) -> Retrained:
-    """Put the buckets' labels and weights together. A word that was reverted for drift loses its shared weights."""
+    """Combine the labels and weights of all word buckets. A word reverted for drift loses its cross-word weights."""
     frozen_words = [*plan.frozen, *(word for bucket in buckets for word in bucket.frozen)]
     frozen = tuple({word.group: word for word in frozen_words}.values())
     weights = tuple(dict.fromkeys(bucket.weights for bucket in buckets))
@@ -165,7 +165,7 @@ def _retrained(run: RunState, plan: SensePlan, buckets: Sequence[Trained]) -> Re
 
 
 class RetrainCarried(Step[Retrained]):
-    """Retrain on the seeds, and on those rows of earlier intakes whose documents and senses are still there."""
+    """Retrain on the seeds, and on the labels of earlier updates whose documents and senses are still in the run."""
 
     name = "settle"
 
@@ -193,7 +193,7 @@ class RetrainCarried(Step[Retrained]):
 
 
 class EstimateCorpusPrior(ModelStep):
-    """Estimate the prior of WordNet's senses on the corpus: by the glosses and seeds, never by the selected rows."""
+    """Estimate the prior of WordNet's senses on the corpus, from glosses and seeds, never from self-trained labels."""
 
     name = "prior"
 
@@ -210,7 +210,7 @@ class EstimateCorpusPrior(ModelStep):
         return context.job_over_shards("Estimating the prior", run, run.shards, estimate, scratch)
 
     def result(self, run: RunState, context: StepContext) -> Model:
-        """Take the new estimate for the edited words only, unless the text has doubled."""
+        """Return the model with the new prior: for all words if the corpus has doubled, else only for edited ones."""
         model = run.working_model
         log_odds = context.job_result(Model).load(PRIOR).log_odds.copy()
         if not Outdated.of(run).text_doubled:
@@ -253,7 +253,7 @@ def _adapts_all_words(run: RunState) -> bool:
 
 
 def _adapting_job(title: str, groups: Sequence[int] | None, run: RunState, context: StepContext) -> JobPlan:
-    """Plan the job that adapts the senses of these words, or for None of all."""
+    """Plan the job that adapts senses to the corpus. `groups` has the indices of the words; None means all."""
     scratch = context.scratch("sampled")
     shards = run.shards if groups is None or groups else ()
     stage = AdaptSenses(run.working_model, scratch, len(shards), groups, run.settings.chosen_prior == "corpus")
@@ -261,7 +261,7 @@ def _adapting_job(title: str, groups: Sequence[int] | None, run: RunState, conte
 
 
 class AdaptToCorpus(ModelStep):
-    """Adapt a user's senses and their prior to a sample of the corpus: by their descriptions, never by the rows."""
+    """Adapt a user's senses and their prior to a corpus sample, from descriptions, never from self-trained labels."""
 
     name = "adapt"
 
@@ -281,7 +281,7 @@ class AdaptToCorpus(ModelStep):
 
 
 class AdaptToAnswers(ModelStep):
-    """Adapt a user's senses again, with the answers that the teacher has given so far."""
+    """Refit a user's senses to a sample of the corpus, using the answers that the teacher has given so far."""
 
     name = "readapt"
 
@@ -307,7 +307,7 @@ class _Start:
 
 
 def _findings_that_hold(run: RunState) -> Findings:
-    """Return the last intake's findings without quotations of removed text, and without removed senses."""
+    """Return the diagnostics of the run's last update, without quotations of removed text or removed senses."""
     findings = run.findings
     if run.progress.removes_rows:
         rules = [replace(rule, examples=(), error="") for rule in findings.rules]
@@ -319,7 +319,7 @@ def _findings_that_hold(run: RunState) -> Findings:
 
 
 def _with_earlier_rounds_retired(run: RunState) -> RunState:
-    """Drop the models of the earlier intakes' rounds. Round 0 gets the working model, as it is before any training."""
+    """Drop the models of earlier updates' rounds, and give round 0 an untrained copy of the current model."""
     model = run.progress.model.unadapted().without_samples().without_classifier()
     untrained = replace(model.without(RECALIBRATION, TEACHER, ANSWERED), round=0)
     return replace(
@@ -328,7 +328,7 @@ def _with_earlier_rounds_retired(run: RunState) -> RunState:
 
 
 def _with_rounds_merged(run: RunState) -> RunState:
-    """Let one round admit the rows of all, where a run of all words gets only a little new text."""
+    """Merge the remaining rounds into one with their joint quota, if an all-words run gets only a little new text."""
     progress = run.progress
     has_little_text = run.characters_in(progress.new_shards) < _LITTLE_TEXT * run.characters
     if not (has_rounds(run) and run.settings.all_words and has_little_text) or progress.changed_groups:
@@ -337,7 +337,7 @@ def _with_rounds_merged(run: RunState) -> RunState:
 
 
 class StartSenseRounds(Step[_Start]):
-    """Publish the labels and the model that the rounds start from. In the first intake, that is round 0."""
+    """Make the labels and model that the rounds start from the run's output. In a new run, record them as round 0."""
 
     name = "start"
 
@@ -385,7 +385,10 @@ class StartSenseRounds(Step[_Start]):
 
 
 def _weak_spots(run: RunState, retrained: Retrained, tally: Tally) -> list[WeakSpot]:
-    """Find a round's weak spots. None are sought among all words, where no corpus uses most of the senses."""
+    """Find the words and senses with missing or unreliable labels after a round.
+
+    An all-words run reports none, since no corpus uses most of the senses.
+    """
     if run.settings.all_words:
         return []
     labels = retrained.labels
@@ -401,7 +404,7 @@ def _weak_spots(run: RunState, retrained: Retrained, tally: Tally) -> list[WeakS
 
 
 class SenseRoundStep(RoundStep):
-    """A round over the occurrences of words. Its labels and model serve at once, unless they are worse on `--dev`."""
+    """A self-training round over word occurrences. Its labels and model become the output, unless worse on `--dev`."""
 
     def work_size(self, run: RunState, plan: RoundPlan) -> int:
         return _work_size(run, plan)

@@ -51,7 +51,7 @@ def _with_edited_rules(model: Model, edits: Edits) -> Model:
 
 
 def _read_gold(run: RunState, setting: str, path: str, unused: UnusedInput) -> Gold:
-    """Read seeds or dev examples. The seeds' file may be emptied: that is how a run's last seeds are taken back."""
+    """Read the file of `setting`, "seeds" or "dev". A trained run accepts an empty seed file, to withdraw all seeds."""
     try:
         return read_gold(path, unused=unused)
     except NoRows:
@@ -71,7 +71,7 @@ def _with_inventory(run: RunState, model: Model, edits: Edits, unused: UnusedInp
 
 
 def _with_seeds(run: RunState, model: Model, finder: Tagger, unused: UnusedInput, runner: Runner) -> Model:
-    """Give the model the seeds and the review decisions that the run has stored. `finder` finds their targets."""
+    """Return the model with the run's stored seeds and review decisions. `finder` locates their target words."""
     seeds = resolve_examples(
         run.load_stored("seeds", Gold) if "seeds" in run.stored else Gold([], [], []),
         run.learned_verdicts(),
@@ -127,7 +127,7 @@ def _read_edited_files(run: RunState, model: Model, edits: Edits, unused: Unused
 
 
 def _changed_groups(old: Model, new: Model, edits: Edits) -> list[int]:
-    """Return the words of the new model whose occurrences it may label otherwise than the old one."""
+    """Return the inventory indices of the words that the `new` model may label differently from the `old` one."""
     has_new_rules = [rule.stored for rule in old.rules] != [rule.stored for rule in new.rules]
     if has_new_rules or old.closed != new.closed or edits.changed & _AFFECTS_ALL_WORDS:
         return list(range(len(new.load(INVENTORY).lemma)))
@@ -137,7 +137,7 @@ def _changed_groups(old: Model, new: Model, edits: Edits) -> list[int]:
 
 
 class SenseWorkflow(Workflow):
-    """The workflow of `grow`. An intake fits only what is missing or outdated, and carries the rest over."""
+    """The workflow of `grow`. Each update of a run fits only what is missing or outdated, and reuses the rest."""
 
     task = "senses"
     setup: Sequence[Step[Any]] = (
@@ -175,7 +175,7 @@ class SenseWorkflow(Workflow):
             )
 
     def before_resuming(self, run: RunState, edits: Edits, runner: Runner) -> RunState:
-        """Take in edited rules at once: it may be the old ones that stopped the intake."""
+        """Load edited rules before an interrupted update resumes, since the old rules may have caused the failure."""
         if run.kept is None or "rules" not in edits.changed:
             return run
         model = _with_edited_rules(run.working_model, edits)

@@ -99,9 +99,10 @@ def _spaced(tokens: list[str]) -> str:
 
 
 def _link_start(before: list[str]) -> int:
-    """Return the index at which the link between a long form and its abbreviation starts, at the end of `before`.
+    """Return the index in `before`, the tokens before an abbreviation, where its long form would end.
 
-    A long form may itself end with a word that links have: "annual report (AR)".
+    The tokens from there on link the two, as ", hereinafter" does. A long form may itself end with a linking word:
+    "annual report (AR)".
     """
     start = len(before)
     while start and before[start - 1] in _LINK_TOKENS:
@@ -160,7 +161,7 @@ def _is_among(text: Prepared, token: Ints, words: Iterable[str]) -> Mask:
 
 
 def _may_follow_long_form(text: Prepared, start: Ints, stop: Ints) -> Mask:
-    """Mask the occurrences after link tokens with a bracket or a word such as "called", and those in "(..., IP)"."""
+    """Mask the abbreviations that may follow their long form: after a bracket or "called", say, or in "(..., IP)"."""
     is_linked = _is_among(text, start - 1, _SEPARATORS) & _is_among(text, stop, [")", "]", "–", "—"])
     markers = _OPENING | _SHORTENING | _NAMING
     rows = np.arange(len(start))
@@ -173,7 +174,7 @@ def _may_follow_long_form(text: Prepared, start: Ints, stop: Ints) -> Mask:
 
 
 def _may_precede_long_form(text: Prepared, start: Ints, stop: Ints) -> Mask:
-    """Mask the occurrences before a bracket or words such as "stands for", and those that start a glossary entry."""
+    """Mask the abbreviations that may precede their long form: before a bracket or "stands for", or in a glossary."""
     following = stop + _is_among(text, stop, _QUOTES)
     is_linked = _is_among(text, following, [*_OPENING, ":", "="])
     is_linked |= _is_among(text, following, [","]) & _is_among(text, start - 1, [";", ":"])
@@ -216,7 +217,10 @@ def _aligns(letters: str, words: Sequence[str], closed: frozenset[str], spare: i
 
 
 def _aligns_from_first(letters: str, words: Sequence[str], closed: frozenset[str], spare: int) -> bool:
-    """Tell whether the words spell an abbreviation's `letters` as for `_aligns`, without skipping the first word."""
+    """Tell whether the words' initials, and perhaps later letters, spell `letters`, starting with the first word.
+
+    After that word, the function words in `closed` and up to `spare` other words may be skipped, but never the last.
+    """
     word = words[0]
     if word.startswith(("oe", "ae")) and letters[0] == "e":  # "oestrogen"
         word = word[1:]
@@ -246,7 +250,7 @@ def spells(letters: str, tokens: Sequence[str], lists: WordLists) -> bool:
 
 
 def spelled_out(definition: Definition, letters: str, lists: WordLists) -> Sequence[str]:
-    """Return the shortest phrase of a definition, next to its link, that spells the abbreviation `letters`, or ()."""
+    """Return the shortest phrase of a definition, next to the abbreviation, that spells its `letters`, or ()."""
     words = [word for word in definition.words if word not in _WITHIN_A_PHRASE]
     longest = min(len(words), 2 * len(letters), len(letters) + 5)
     for count in range(1, longest + 1):

@@ -127,7 +127,7 @@ def grade_match(words: Sequence[str], long_form: Sequence[str], at_end: bool) ->
 
 @dataclass(frozen=True)
 class _Sense:
-    """A listed sense of an abbreviation."""
+    """An inventory sense of an abbreviation, with the words of its long forms and of its description."""
 
     index: int  # in the inventory
     written: list[list[str]]  # the tokens of each of its long forms
@@ -136,7 +136,7 @@ class _Sense:
 
     @property
     def eponyms(self) -> list[str]:
-        """The possessors in its long forms, such as "alzheimer"."""
+        """The possessors in this sense's long forms, such as "alzheimer"."""
         return [word for tokens in self.written for word, following in pairwise(tokens) if following == "'s"]
 
 
@@ -190,14 +190,14 @@ class DefinedSenses:
     language: Language
 
     def _content(self, tokens: Iterable[str]) -> Words:
-        """Drop punctuation, and function words unless they are all. A single letter stays, as in "hepatitis A"."""
+        """Drop punctuation, and function words unless nothing else is left. A single letter stays: "hepatitis A"."""
         words = [token for token in tokens if token[:1].isalnum()]
         closed = self.language.words.closed
         return tuple(word for word in words if word not in closed or len(word) == 1) or tuple(words)
 
     @cached_property
     def _senses(self) -> dict[int, list[_Sense]]:
-        """The senses other than `other`, by group, of the groups that have a long form."""
+        """The senses of each inventory word that has a long form, by the word's index, without the catch-all sense."""
         inventory = self.inventory
         long_forms: dict[int, list[list[str]]] = defaultdict(list)
         phrases = [phrase for phrase, _ in self.long_forms.listed]
@@ -263,7 +263,7 @@ class DefinedSenses:
 
 
 def _word_in_document(text: Prepared, token: Ints, group: Ints) -> Ints:
-    """Pack the document of each token and the corresponding group into one integer key."""
+    """Pack each token's document index and the corresponding inventory word's index into one integer key."""
     return text.document[token].astype(np.int64) << 32 | group
 
 
@@ -272,7 +272,11 @@ def _has_capital(text: Prepared, occurrences: Occurrences) -> Mask:
 
 
 def _as_votes(meanings: Ints, occurrences: Occurrences, inventory: Inventory, closed: bool) -> Votes:
-    """Turn defined senses into votes. `UNLISTED` votes for `other` and, unless `closed`, marks an unlisted use."""
+    """Turn the sense that the text defines for each occurrence into a vote.
+
+    A meaning that the inventory lacks (`UNLISTED`) votes for the catch-all sense. It also marks the occurrence as out
+    of the inventory, unless the user declared the inventory `closed`.
+    """
     unlisted = np.flatnonzero(meanings == UNLISTED)
     senses = meanings.copy()
     senses[unlisted] = inventory.other_of_group[occurrences.group[unlisted]]
@@ -304,7 +308,7 @@ class DefinedAbbreviations:
 
 @dataclass(frozen=True)
 class MentionedLongForms:
-    """Vote for the sense of an abbreviation that its document spells out or defines anywhere, if no other is."""
+    """Vote for an abbreviation's sense if it is the only one that the document spells out or defines anywhere."""
 
     defined: DefinedSenses
     closed: bool  # the user says that no use is unlisted

@@ -72,7 +72,7 @@ def _from_offsets(path: str, lines: list[tuple[str, str]], scope: Scope) -> list
 
 
 def _from_english(scope: Scope) -> list[tuple[str, int]]:
-    """Pair senses with the English words of the synsets that a wordnet of another language borrows."""
+    """Return (English word, inventory sense) pairs, from the synsets that a non-English wordnet takes from English."""
     wordnet = scope.wordnet
     synsets = np.zeros(0, int) if wordnet.borrowed.is_english is None else np.flatnonzero(wordnet.borrowed.is_english)
     words = zip(wordnet.words.take(synsets).to_pylist(), synsets.tolist(), strict=True)
@@ -96,7 +96,11 @@ def _from_table(path: str, scope: Scope, unused: UnusedInput | None) -> list[tup
 
 
 def read_lexicon(path: str | None, scope: Scope, unused: UnusedInput | None = None) -> list[tuple[str, int]]:
-    """Read (translation, inventory sense) pairs from a wordnet tab file or a table, or take the wordnet's English."""
+    """Read a bilingual lexicon, from a wordnet tab file or a table, as (translation, inventory sense) pairs.
+
+    With no `path`, the translations are the English words in the run's non-English wordnet. `unused` warns of table
+    entries that are not used.
+    """
     if path is None:
         pairs = _from_english(scope)
     elif not path.lower().endswith((".parquet", ".xlsx")) and (lines := _WORDNET_LINE.findall(read_text(path))):
@@ -112,7 +116,7 @@ def read_lexicon(path: str | None, scope: Scope, unused: UnusedInput | None = No
 
 @dataclass(frozen=True)
 class Alignments:
-    """The sense that the translation picked, for each (sentence, group) of a parallel corpus where it picked one."""
+    """The sense that a translation implies, for each (sentence, target word) of a parallel corpus that has one."""
 
     keys: Ints  # (pairs,) sorted hashes of a sentence and a group
     sense: Ints  # (pairs,)
@@ -206,7 +210,7 @@ class _ForeignWords:
 def align(
     source: str, target: str, lexicon: list[tuple[str, int]], tagger: Tagger, scope: Scope, encoding: str | None
 ) -> Alignments:
-    """Find the senses that the translations pick in `source`, whose lines the file `target` translates one by one."""
+    """Infer the senses of the target words in the file `source` from `target`, its line-by-line translation."""
     _require_order(source, target, tagger.language, encoding)
     inventory = scope.inventory
     foreign = _ForeignWords([word for word, _ in lexicon])

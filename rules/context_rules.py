@@ -60,7 +60,7 @@ def unanimous(key: Ints, sense: Ints) -> tuple[Ints, Ints]:
 def _sentence_votes(
     text: Prepared, inventory: Inventory, occurrences: Occurrences, token: Ints, related: sparse.csr_array
 ) -> Votes:
-    """Vote on each occurrence for the only one of its senses that a token of its sentence points to.
+    """Vote for a sense of each occurrence if it is the only one of the word's senses that the sentence points to.
 
     Row `i` of `related` has the senses that `token[i]` points to. The occurrences must be in text order.
     """
@@ -141,7 +141,7 @@ class MonosemousRelatives:
 
 
 def _skip_optional(text: Prepared, token: Ints, steps: list[Ints], direction: int) -> Ints:
-    """Advance each token past the pattern steps where they match, and leave it where they do not."""
+    """Move each token index past the pattern `steps` that match beside it, rightwards (1) or leftwards (-1), if any."""
     moved, reached = walk(text, token, steps, direction)
     token = token.copy()
     token[moved] = reached

@@ -62,9 +62,10 @@ def _built_in_rules(model: Model, scope: Scope) -> list[Any]:
 def load_tagger(
     model: Model, threads: int = 1, warn: Callable[[str], None] = lambda _: None, reporter: Reporter | None = None
 ) -> Tagger:
-    """Load a model's tagger with its rules; the user's Python ones only if `model.run_code`.
+    """Load a model's tagger with the built-in rules and the user's, but Python files only if `model.run_code`.
 
-    `warn` is told of what a rules file names but the run lacks. Only an encoder uses `threads` and `reporter`.
+    `warn` is called where a rules file names something that the run lacks, such as a word. Only an encoder uses
+    `threads` and `reporter`.
     """
     tagger = model.load_tagger(threads, reporter)
     if not model.has_named_senses:  # rules need the senses' names and descriptions

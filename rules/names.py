@@ -20,7 +20,7 @@ from .scope import Scope
 
 @dataclass(frozen=True)
 class Names:
-    """Vote for `other` where a word is written as a name ("Mr Crane"), unless a listed sense may be such a name."""
+    """Vote for the catch-all sense on a word written as a name ("Mr Crane"), unless another sense may be that name."""
 
     scope: Scope
     weight: float = 8.0  # not tuned: enough to outweigh a context that fits a listed sense
@@ -28,7 +28,10 @@ class Names:
 
     @cached_property
     def _other(self) -> Ints:
-        """The sense to vote for, or -1, of shape (values of `NameCase`, groups)."""
+        """The index of the catch-all sense to vote for, or -1 to abstain, for each (`NameCase`, inventory word).
+
+        It is -1 where the word is not written as a name, or where one of its own senses could be written that way.
+        """
         inventory = self.scope.inventory
         wordnet = self.scope.wordnet
         senses = len(inventory.sense)
@@ -51,7 +54,7 @@ class Names:
 
 @dataclass(frozen=True)
 class LongerNames:
-    """Vote for `other` where a listed name is part of a longer one: "Michael Jordan", "Saturn Award".
+    """Vote for the catch-all sense where a name in the inventory is part of a longer one, as in "Michael Jordan".
 
     It abstains if an adjoining capitalised word is a company suffix, or is in a listed sense's name or description.
     """
@@ -62,7 +65,7 @@ class LongerNames:
 
     @cached_property
     def _other(self) -> Ints:
-        """For each group that lists a proper name, its sense `other`; for any other group, -1."""
+        """For each inventory word, the index of its catch-all sense if one of its senses is a proper name, or -1."""
         inventory = self.scope.inventory
         has_name = np.isin(inventory.sense_group, inventory.sense_group[inventory.is_proper])
         senses = np.flatnonzero(inventory.is_other & has_name)
@@ -72,7 +75,7 @@ class LongerNames:
 
     @cached_property
     def _described(self) -> Ints:
-        """The hashes of (word, group) for each word in the name or description of one of a group's listed senses."""
+        """The hashes of (token, inventory word) for the tokens in the names and descriptions of each word's senses."""
         inventory = self.scope.inventory
         listed = np.flatnonzero(~inventory.is_other)
         columns = (column.take(listed).to_pylist() for column in (inventory.sense, inventory.description))
@@ -82,12 +85,15 @@ class LongerNames:
 
     @cached_property
     def _lists_person(self) -> Mask:
-        """A mask of the groups that list a person, whose first name or title may stand before the word."""
+        """A mask of the inventory words with a sense that is a person, whose first name or title may precede them."""
         inventory = self.scope.inventory
         return np.bincount(inventory.sense_group, self.scope.is_person & ~inventory.is_other, len(inventory.lemma)) > 0
 
     def _adjoins_unknown_name(self, analysis: Analysis, occurrences: Occurrences, first: Ints, direction: int) -> Mask:
-        """Mask the occurrences with capitalised words from token `first` on, none of which fits a listed sense."""
+        """Mask the occurrences beside capitalised words that are neither a company suffix nor in a sense's text.
+
+        Those words start at token `first` and run in `direction`. A sense's text is its name and its description.
+        """
         text = analysis.text
         words = analysis.text.language.words
         has_beside = Neighbourhood(analysis.written, analysis.words, occurrences.start).has

@@ -36,7 +36,7 @@ Rewrite = Callable[[Sequence[SentenceWord]], tuple[str, float] | None]
 
 
 def rule_labels(task: LabelScheme, names: Sequence[str]) -> dict[str, int]:
-    """Map each named pair rule to the index of its label in `task`. A rule that has no label there is left out."""
+    """Map each named rewriting rule to the index of the label that its pairs get in `task`, if there is one."""
     if task.name == PARAPHRASE:
         return {name: require_positive(task) if PAIR_RULES[name][0] else 1 - require_positive(task) for name in names}
     named = {
@@ -52,7 +52,7 @@ def rule_labels(task: LabelScheme, names: Sequence[str]) -> dict[str, int]:
 
 @dataclass(frozen=True)
 class MadePair:
-    """A rewriting of a sentence, which forms a pair with it."""
+    """A sentence as a rule rewrote it, which forms a paraphrase or entailment pair with the original."""
 
     sentence: int  # index into the texts that were given
     rule: str
@@ -109,7 +109,10 @@ class WordSubstituter:
         self._wordnet = relations.wordnet
 
     def _clear_lemmas(self, synsets: Iterable[int], pos: int) -> Iterator[str]:
-        """Yield the lower-case lemmas that a reader would take for these synsets: it is their first, attested sense."""
+        """Yield the lower-case lemmas of these synsets whose first WordNet sense is that synset, and has a count.
+
+        A reader would take such a lemma in the intended sense.
+        """
         wordnet = self._wordnet
         for synset in sorted(synsets):
             for lemma in filter(str.islower, wordnet.words[synset].as_py()):

@@ -81,7 +81,7 @@ class Pattern:
 
 
 def _steps(item: str, scope: Scope) -> list[PatternStep]:
-    """Compile a wildcard, a word, or a choice such as "catch|land". A word may be several tokens, and so steps."""
+    """Compile one item of a pattern (a wildcard, a word, or a choice such as "catch|land") to one step per token."""
     if item in [wildcard.value for wildcard in Wildcard]:
         return [Wildcard(item)]
     choices = [scope.tokens(choice) for choice in item.split("|")]

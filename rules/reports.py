@@ -34,7 +34,7 @@ class RuleReport:
 
 
 def analyse_rules(findings: Findings, answers: Sequence[Answer] | None = None) -> list[RuleReport]:
-    """Summarise each rule's votes. With `answers` on a gold set, add its precision there."""
+    """Report each rule's coverage, overlap and conflict, and its precision if `answers` on a gold set are given."""
     reports = []
     occurrences = max(findings.occurrences, 1)
     for rule in findings.rules:

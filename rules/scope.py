@@ -58,7 +58,10 @@ class Scope:
         return np.where(np.diff(inventory.member_offsets) > 0, members > 0, described)
 
     def groups(self, words: Sequence[str], place: str) -> list[int]:
-        """Return the sorted groups of a rule's words. Only warn of one that the run lacks: runs may share a file."""
+        """Return the sorted inventory indices of the words that a rule names, such as "bass.n".
+
+        A word that the run lacks gives only a warning, which starts with `place`, since runs may share a rules file.
+        """
         groups_by_word = {word: self.inventory.groups(*parse_word(str(word))) for word in words}
         for word, groups in groups_by_word.items():
             if not groups:

@@ -20,7 +20,7 @@ def load_labeller(model: Model) -> CorpusLabeller:
 
 @dataclass(frozen=True)
 class Serving:
-    """A model that is loaded for labelling, with what readers need to know of its run's documents."""
+    """A model loaded for labelling, with the documents that its run has forgotten or read with an earlier release."""
 
     model: Model
     labeller: CorpusLabeller

@@ -95,7 +95,11 @@ class PythonWordRule:
     path: str
 
     def _sense(self, group: int, answer: str) -> int:
-        """Return the named sense, or -1 if it is of another part of speech, as a rule for "bass" may well give."""
+        """Return the index of the sense that a rule's `answer` names for the inventory word `group`.
+
+        Return -1 for a sense of the lemma in another part of speech, which a rule for "bass" may well give. Raise
+        `ValueError` for any other name.
+        """
         inventory = self.scope.inventory
         for candidate in [group, *inventory.groups(str(inventory.lemma[group]))]:
             sense = find_sense(inventory, self.scope.wordnet, candidate, answer)

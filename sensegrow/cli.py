@@ -152,7 +152,10 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def _report_error(error: Exception, reassurance: str, verbose: bool) -> int:
-    """Print an error as one line, and return the exit status: 2 for the user's mistake, otherwise 1."""
+    """Print an error as one line, and return the exit status: 2 for the user's mistake, otherwise 1.
+
+    `reassurance` says that no work is lost. It is appended if the disk is full or the storage fails.
+    """
     if hasattr(error, "format_message"):  # typer's usage errors, whose class differs between its releases
         terminal.error(f"{error.format_message()} (see --help)")
         return 2
@@ -200,7 +203,10 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _warm_up(arguments: list[str]) -> None:
-    """Speed up the start, which is a large part of a short command."""
+    """Tune memory allocation and garbage collection, and preload the worker module if the command may start workers.
+
+    Start-up is a large part of a short command's time.
+    """
     reuse_memory()
     gc.set_threshold(100_000)  # imports make many objects, and few cycles
     command = next(iter(_command_first(arguments)), "")

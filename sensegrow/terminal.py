@@ -64,7 +64,10 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> 
 
 
 def in_context(text: str, start: int, end: int, width: int = 40) -> Text:
-    """Mark `text[start:end]` amid `width` characters on each side. An empty span gives the start of the text."""
+    """Return `text[start:end]` in bold brackets, with up to `width` characters on each side.
+
+    An empty span gives the start of the text.
+    """
     if start == end:
         return Text(safe(text if len(text) <= 2 * width else text[: 2 * width] + "…"))
     before = safe(text[:start])

@@ -70,9 +70,10 @@ def _entries(wordnet: KnowledgeBase, lemma: str, pos: int) -> list[int]:
 
 
 def _locate(text: Prepared, units: Spans, word: str, lemmas: set[LemmaPos]) -> _LocatedWord | None:
-    """Locate a word in a sentence whose `units` are its dictionary entries, and choose one of its candidate lemmas.
+    """Return the token span of `word` in a sentence, with the one of `lemmas` that it has there, or None.
 
-    The analyser's lemma is preferred. Failing that, a token spelled as the word gets WordNet's most frequent lemma.
+    `units` are the spans that the analyser matched to dictionary entries, and their lemma is preferred. Failing that, a
+    token spelled as the word gets the lemma that is most frequent in WordNet.
     """
     _, wordnet = _model()
 

@@ -58,7 +58,7 @@ def _read_y(y: Any, text_count: int) -> list[Any]:
 
 
 def _declared_labels(classes: Table | None) -> list[Any]:
-    """Return the labels of an in-memory table of classes, with their Python types. A file gives none."""
+    """Return the labels of an in-memory table of classes, with their Python types, or [] for a path or None."""
     if classes is None or frames.is_path(classes):
         return []
     rows = frames.records_of(classes, "classes", frames.class_rows)

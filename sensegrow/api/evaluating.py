@@ -26,7 +26,7 @@ class Evaluation(GoldScores):
 
 
 def answer(model: Model, gold: Gold, reporter: Reporter, baseline: str | None = None) -> list[Answer]:
-    """Label the instances of the gold with a model of words, or with the named baseline."""
+    """Predict a sense for each gold instance, with a word sense model or with the named baseline."""
     tagger = load_tagger(model, cores(), reporter=reporter)
     return Answerer(tagger, model.load(WORDNET), baseline, reporter.warn).answer(gold)
 
@@ -59,6 +59,6 @@ def answer_texts(model: Model, gold: str, reporter: Reporter) -> list[Answer]:
 def score_answers(
     answers: Sequence[Answer], has_named_senses: bool, beta: float = 1.0, clusters: bool = False
 ) -> Evaluation:
-    """Score answers against their gold. Induced clusters are first mapped to gold senses."""
+    """Score predictions against their gold senses. Induced clusters are first mapped to gold senses."""
     scores = score(answers if has_named_senses else name_clusters_by_gold(answers), beta)
     return Evaluation(**vars(scores), clustering=score_clusters(answers) if clusters or not has_named_senses else None)

@@ -167,9 +167,10 @@ def rows_of(columns: Mapping[str, Any], what: str) -> Iterator[Record]:
 
 
 def records_of(table: Any, what: str, shorthand: Shorthand) -> Iterator[Record]:
-    """Yield the rows of a table such as an inventory or seeds. `shorthand` expands a dictionary that has no columns.
+    """Yield the rows of an in-memory table, such as an inventory or seeds, as dictionaries.
 
-    Bytes are decoded as UTF-8: strictly in the columns that hold text, and with replacement characters elsewhere.
+    For a dictionary whose values are not columns, `shorthand(key, value)` gives each item's rows. `what` names the
+    table in errors. Bytes are decoded as UTF-8: strictly in text columns, and with replacement characters elsewhere.
     """
     table = materialised(table)
     if not is_table(table):

@@ -98,7 +98,7 @@ def as_overrides(keywords: Mapping[str, Any], caller: str) -> Overrides:
 
 
 def split_teacher(teacher: Path | Ask | None) -> tuple[Overrides, Teacher | None]:
-    """Return the `teacher` argument as a setting if it is a path, or else as a `Teacher` if it is a function."""
+    """Return (settings, teacher) for the `teacher` argument: a path goes in the settings, a function is wrapped."""
     if isinstance(teacher, str | os.PathLike):
         return Overrides(teacher=os.fspath(teacher)), None
     return Overrides(), None if teacher is None else teachers.teacher(teacher)

@@ -1,4 +1,4 @@
-"""The warnings that follow an intake, for the command line and for Python alike."""
+"""The warnings to show after a run is updated, for the command line and for Python alike."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ _POOR_TEACHER = 0.6  # a lower estimated share of right answers gets a warning
 
 
 def warnings(run: RunState) -> Iterator[str]:
-    """Yield the warnings about a run's last intake: its teacher, its edits, its rules and its labels."""
+    """Yield the warnings about a run's last update: on its teacher, the user's edits, its rules and its labels."""
     intake = run.intake
     if intake.teacher:
         yield from _teacher_warnings(intake.teacher)

@@ -29,7 +29,10 @@ def _clear_extensions(doc: Doc) -> None:
 
 
 def _annotate(doc: Doc, labels: Iterable[Label]) -> list[Span]:
-    """Reset the extensions from these labels, and return their spans. Of two on the same tokens, the last wins."""
+    """Reset a document's `._` sense attributes from these labels, and return the labels' spans.
+
+    Of two labels on the same tokens, the last wins.
+    """
     _clear_extensions(doc)
     spans = {}
     for label in labels:
@@ -53,7 +56,7 @@ class _SenseSpans(SpanGroup):
         self._token_count: int | None = None  # of the document, when the spans were last aligned
 
     def realign(self) -> None:
-        """Rebuild the spans and the extensions from character offsets, if the number of tokens has changed."""
+        """Rebuild the spans and their `._` attributes from character offsets, if the number of tokens has changed."""
         doc = self.doc
         if len(doc) != self._token_count:
             self._token_count = len(doc)

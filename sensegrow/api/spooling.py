@@ -122,7 +122,7 @@ def _private_jsonl(records: Iterable[frames.Record], what: str, folder: str) -> 
 
 
 def _corpus_columns(corpus: Any, settings: Overrides) -> dict[str, Any]:
-    """Return only the columns that the corpus reader uses: the text, id and title, and those of `keep`."""
+    """Return the columns of an in-memory corpus that are read: text, id, title and those named in `settings.keep`."""
     columns = frames.columns_of(corpus, "corpus")
     text = settings.text_field or "text"
     if all(frames.find_column(columns, name, "corpus") is None for name in (text, text.partition(".")[0])):
@@ -180,7 +180,8 @@ def tables_stored_in_run(
 ) -> Iterator[dict[str, Any]]:
     """Yield the settings with each in-memory table replaced by the path of a copy in the run's `.tables/`.
 
-    The keys of `shorthands` are the settings that may be tables. Afterwards, copies that the run does not use go.
+    `shorthands` maps each setting that may be a table to the function that expands its dictionary form into rows. On
+    exit, the copies that the run does not use are deleted.
     """
     folder = files.join(out, _TABLES)
     with_paths = dict(settings)

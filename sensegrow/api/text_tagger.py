@@ -228,7 +228,7 @@ class TextTagger:
     def _span_words(
         self, reading: Reading, targets: Occurrences, spans: Sequence[Span], written: Sequence[str]
     ) -> dict[Span, _SpanWord | None]:
-        """Identify the word in each token span: the occurrence detected exactly there, or else by its spelling."""
+        """Map each token span to its inventory word, or None: the one detected exactly there, or else by spelling."""
         detected = {}
         for index, inventory in reversed(list(enumerate(self.inventories))):  # the first inventory wins
             occurrences = find_occurrences(reading.analysis, inventory) if index else targets

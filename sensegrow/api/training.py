@@ -39,7 +39,7 @@ class Representing:
     offline: bool
 
     def gather(self, folder: str) -> Sources:
-        """Copy the files of the representations into a folder."""
+        """Copy the dictionary, word vectors and any encoder or network into `folder`, and return their `Sources`."""
         if self.run is not None:
             words = open_run(self.run).model()
         else:

@@ -20,7 +20,7 @@ _DEMO_TOP_K = 4
 
 
 def _show_labels(folder: str) -> None:
-    """Print, for each sense, the row with the median confidence."""
+    """Print one example of each sense from a folder of labels: the occurrence with the median confidence."""
     from sensegrow.bootstrap.corpus.tables import read_table
 
     by_sense = defaultdict(list)

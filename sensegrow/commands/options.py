@@ -89,7 +89,7 @@ def reading(
     encoding: str | None,
     strict: bool,
 ) -> Overrides:
-    """Collect the options for reading a corpus that were given."""
+    """Return, as settings, the command-line options that say how to read a corpus. One not given is None."""
     return Overrides(
         documents=documents,
         text_field=text_field,

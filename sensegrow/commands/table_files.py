@@ -180,7 +180,10 @@ def _read_shard(path: str) -> pa.Table:
 
 @contextlib.contextmanager
 def gathered_into(out: str, corpus: Sequence[str], run: str | None) -> Iterator[str]:
-    """Yield a hidden folder to tag into. Afterwards, write its rows to the file `out` and remove it."""
+    """Yield a hidden folder for a tagging job's output; then merge its rows into the file `out`, and delete it.
+
+    `corpus` and `run` are the job's inputs, which `out` is checked not to change.
+    """
     file = TableFile("--out", out)
     _check_not_tagged_input(out, corpus, run)
     parent = files.absolute(out).rpartition("/")[0]

@@ -1,4 +1,4 @@
-"""The records that the report holds for each word or class, and their gathering for a run of classes.
+"""The records that the HTML report holds for each word or class, and the code that builds them for classes.
 
 The page's scripts read these records by the names or the order of their fields.
 """
@@ -33,7 +33,7 @@ Sides = tuple[str, str, str]  # the text before an occurrence, the occurrence, a
 
 
 class Line(NamedTuple):
-    """A quoted occurrence. A whole text is all in `before`."""
+    """A concordance line of the report. For a text with no target word, the text is in `before`."""
 
     before: str
     occurrence: str
@@ -43,7 +43,7 @@ class Line(NamedTuple):
 
 
 def sides(text: str, start: int, end: int, width: int = _SIDE) -> Sides:
-    """Return `text[start:end]` with up to `width` characters on each side, cut between words."""
+    """Return (left context, `text[start:end]`, right context), each context cut between words to fit `width`."""
     before = text[max(start - width, 0) : start]
     after = text[end : end + width]
     if start > width and " " in before:
@@ -54,13 +54,13 @@ def sides(text: str, start: int, end: int, width: int = _SIDE) -> Sides:
 
 
 def whole(text: str) -> Sides:
-    """Return the start of a text that has no marked word, as the first of its sides."""
+    """Return a text with no target word as a concordance triple: (the text, shortened if long, "", "")."""
     return text if len(text) <= _WHOLE else text[:_WHOLE] + "…", "", ""
 
 
 @dataclass
 class SenseDetail:
-    """The counts, keywords and quoted lines of one sense or class."""
+    """The counts, keywords and concordance lines of one sense or class."""
 
     name: str
     gloss: str
@@ -73,9 +73,10 @@ class SenseDetail:
 
 @dataclass
 class Confused:
-    """Two senses that get confused. With `by_gold`, `sense` was given where `rival` is right.
+    """Two senses that the model confuses, for the report.
 
-    Otherwise they are the best and the second best sense of occurrences that the model is unsure of.
+    With `by_gold`, `sense` was predicted where `rival` is right. Otherwise they are the best and the second best sense
+    of occurrences that the model is unsure of.
     """
 
     sense: str
@@ -87,7 +88,7 @@ class Confused:
 
 @dataclass
 class WordDetail:
-    """A word's section of the report. A run of classes has one, with no lemma."""
+    """A word's section of the report. A text classification run has a single section, with an empty lemma."""
 
     lemma: str
     senses: list[SenseDetail]
@@ -137,7 +138,10 @@ def _keywords(rows: pa.Table, labels: list[str], model: Model) -> list[list[str]
 
 
 def class_details(run: RunState, model: Model, with_ids: bool) -> WordDetail:
-    """Gather each class's counts, keywords and lines. The least confident lines need not be labels."""
+    """Build the report's section with each class's counts, keywords, and most and least confident texts.
+
+    The least confident need not be among the run's labels. `with_ids` adds the ids by which a user corrects texts.
+    """
     rows = pa.concat_tables(label_items(run))
     inventory = model.load(INVENTORY)
     doubtful = pa.concat_tables([rows, class_doubts(run)])

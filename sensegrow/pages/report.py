@@ -130,7 +130,10 @@ def _gold_summary(answers: list[Answer], has_named_senses: bool) -> _GoldSummary
 
 
 def _accuracies(run: RunState, model: Model, gold: Gold, answers: list[Answer]) -> dict[int, float]:
-    """Return the accuracy on gold of record round whose model is kept. `answers` are those of `model`."""
+    """Return the accuracy on gold, by round, of each model that the run still stores.
+
+    `answers` are the predictions that `model` has already made, which are reused for its round.
+    """
     accuracy = {model.round: score_answers(answers, model.has_named_senses).accuracy}
     for record in run.rounds:
         if record.model and record.round not in accuracy:
@@ -154,7 +157,7 @@ def _rounds(run: RunState, accuracy: dict[int, float]) -> list[_RoundPoint]:
 
 
 def _rounds_of_rows(run: RunState, rows: pa.Table, accuracy: dict[int, float]) -> list[_RoundPoint]:
-    """Reconstruct some words' growth from the rounds in which their present rows were admitted."""
+    """Return the growth curve of these label `rows`: for each round, the figures of those admitted by then."""
 
     def point(number: int) -> _RoundPoint:
         so_far = rows.filter(pc.field("round") <= number)
@@ -165,7 +168,10 @@ def _rounds_of_rows(run: RunState, rows: pa.Table, accuracy: dict[int, float]) -
 
 
 def _ranked(details: dict[str, WordDetail], by_word: dict[str, Accuracy]) -> list[_WordEntry]:
-    """Sort the words: those with gold, those with an estimate, then the rest; each kind from worst to best."""
+    """Return the report's word list: words scored on gold, then those with an estimated accuracy, then the rest.
+
+    Each kind is sorted from the lowest accuracy up, smoothed towards the mean.
+    """
     words = []
     seen = {name: sum(sense.seen for sense in detail.senses) for name, detail in details.items()}
     for name, detail in details.items():
@@ -260,7 +266,10 @@ class Report:
 def word_report(
     run: RunState, model: Model, words: Sequence[str], gold: Gold | None, reporter: Reporter, live: bool = False
 ) -> Report:
-    """Gather the report of a run of words. With no `gold`, it is scored on its `--dev`, if it has one."""
+    """Build the report of a word sense run, for `words` or, if that is empty, for all its words.
+
+    With no `gold`, the model is scored on the run's `--dev` set, if any. `live` is for the page that `review` serves.
+    """
     run.require_whole()
     gold = gold or (run.load_stored("dev", Gold) if "dev" in run.stored else None)
     tagger = load_tagger(model.without_encoder())
@@ -288,7 +297,10 @@ def word_report(
 
 
 def class_report(run: RunState, model: Model, gold: str | None, reporter: Reporter, live: bool = False) -> Report:
-    """Gather the report of a run of whole texts. Its classes are shown as the senses of one word."""
+    """Build the report of a text classification run, showing its classes as the senses of one word.
+
+    `live` is for the page that `review` serves.
+    """
     answers = []
     quoted = {}
     if gold:
@@ -307,7 +319,10 @@ def _asset(name: str) -> str:
 
 
 def page(name: str, scripts: tuple[str, ...], data: str = "", connects: bool = False) -> str:
-    """Assemble a page's HTML, with a security policy that lets only our script run, whatever the corpus holds."""
+    """Assemble a page's HTML, with a security policy that lets only our script run, whatever the corpus holds.
+
+    `scripts` names bundled files, `data` is HTML for the body, and `connects` allows requests to the page's server.
+    """
     script = "\n".join(map(_asset, ("dom.js", *scripts)))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = (

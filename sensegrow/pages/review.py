@@ -1,4 +1,4 @@
-"""The server of `review`: its questions, the live report, the search for lines, and growing again.
+"""The local web server of `sensegrow review`: it asks for labels, serves the report, searches and starts `grow`.
 
 It answers only whoever started it: no other user of the machine, and no other site in their browser.
 """
@@ -56,7 +56,7 @@ class _Hits:
 
 @dataclass(frozen=True)
 class Growth:
-    """The state of the `grow` that the page has started."""
+    """The progress and outcome of the `sensegrow grow` process that the review page has started."""
 
     state: Literal["idle", "growing", "done", "failed"] = "idle"
     messages: Sequence[str] = ()  # the warnings of `grow`, and any error
@@ -71,7 +71,7 @@ class Forgetting:
 
 @dataclass(frozen=True)
 class ReviewOptions:
-    """The options of `review`, and the parts of it that depend on the run's task."""
+    """The options of `sensegrow review`, with the task's functions for loading the model and building the report."""
 
     tagging_model: Callable[[Model], Model]  # gives the run's model as the user wants it to tag
     load_tagger: Callable[[Callable[[], Model]], Tagger | None]
@@ -82,7 +82,7 @@ class ReviewOptions:
 
 
 class Snapshot:
-    """One state of a run, with its report and its lines. They are read when they are first asked for."""
+    """One state of a run, with its report and its searchable labels, each loaded on first use."""
 
     def __init__(self, run: RunState, options: ReviewOptions) -> None:
         self.run = run
@@ -130,7 +130,7 @@ def _forgettings(run: RunState) -> int:
 
 
 class Workbench:
-    """A review's state, which follows the run as other commands change it. Use it only inside `work`."""
+    """The review server's state, which is refreshed as other commands change the run. Use it only inside `work`."""
 
     def __init__(self, folder: str, options: ReviewOptions) -> None:
         self._folder = files.absolute(folder)
@@ -147,7 +147,7 @@ class Workbench:
         self._is_session_outdated = False
 
     def _follow(self) -> None:
-        """If the run has changed, drop what was read from it. Only its new manifest is read now."""
+        """If the run has changed on disk, reload its manifest and drop the cached report and labels."""
         stamps = _stamps(self._folder)
         if stamps == self._stamps:
             return
@@ -163,7 +163,7 @@ class Workbench:
         self._stamps = stamps
 
     def work(self, act: Callable[[], T]) -> T:
-        """Call `act` on the run's present state, with its decisions locked against other servers and `forget`."""
+        """Refresh the run's state and call `act`, with review decisions locked against other servers and `forget`."""
 
         def followed() -> T:
             self._follow()
@@ -184,7 +184,10 @@ class Workbench:
 
     @property
     def session(self) -> Session:
-        """The questions. New ones wait until a `grow` has ended, since choosing them takes a while."""
+        """The review session with its queue of questions, renewed if the run has changed.
+
+        Renewal waits until any `grow` has ended, since choosing questions takes a while.
+        """
         snapshot = self.snapshot
         if self._is_session_outdated and snapshot.run.pending is None:
             session = snapshot.new_session()
@@ -231,7 +234,7 @@ class Workbench:
             self._job.wait()
 
     def last_view(self) -> SessionView:
-        """Return the stored decisions, with the questions as they were last served."""
+        """Return the review session's state for the page, without refreshing the run or choosing new questions."""
         return self._session.view()
 
 
@@ -266,7 +269,10 @@ class ReviewServer(ThreadingHTTPServer):
         self._followed = time.monotonic()
 
     def service_actions(self) -> None:
-        """Let go of forgotten text even if no page is open. Any error is left for the next request to tell."""
+        """Periodically refresh the run's state, so that text removed by `forget` is dropped even if no page is open.
+
+        Any error is left for the next request to report.
+        """
         if time.monotonic() - self._followed >= _FOLLOW_SECONDS:
             with contextlib.suppress(OSError, SensegrowError), without_retries():
                 self.bench.work(lambda: None)
@@ -305,7 +311,10 @@ class _Handler(BaseHTTPRequestHandler):
         return False
 
     def _answer(self, work: Callable[[], object], failure: str) -> None:
-        """Send the result of `work`, or its error. Errors of the store are not retried, since a person is waiting."""
+        """Send the result of `work` as the HTTP response, or else its error, after `failure` unless it is the user's.
+
+        Storage errors are not retried, since a person is waiting.
+        """
         try:
             with without_retries():
                 status = HTTPStatus.OK

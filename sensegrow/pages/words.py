@@ -1,4 +1,4 @@
-"""Gather the report's section on each word: its senses' shares, keywords and lines, and its confused pairs."""
+"""Build the report's section on each word: its senses' shares, keywords, examples and commonest confusions."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -78,7 +78,10 @@ class _RivalCounter:
         return first + order[first_occurrence_indices(row[order])] - offsets[:-1]
 
     def add(self, scanned: ScannedShard, rows: Ints) -> list[tuple[tuple[int, int], int]]:
-        """Count the unsure ones of these scanned rows. Return those worth quoting, as (pair of senses, row)."""
+        """Count the low-confidence occurrences among `rows` by (best, second best) sense.
+
+        Return a few of the least confident to show in the report, as (pair of senses, row).
+        """
         decisions = scanned.decisions
         inventory = self._tagger.inventory
         rows = rows[(decisions.confidence[rows] < SURE) & (inventory.sizes[scanned.places.occurrences.group[rows]] > 1)]
@@ -95,7 +98,10 @@ class _RivalCounter:
         return [(pairs[index], int(rows[index])) for index in chosen if len(self.lines[pairs[index]]) < _PAIR_LINES]
 
     def of_groups(self, names: Sequence[str], most_lines: Ints) -> dict[int, list[Confused]]:
-        """Return each word's commonest pairs. `most_lines`, of shape (senses,), caps both the pairs and their lines."""
+        """Return the most often confused pairs of senses, by inventory word. `names` has each sense's name.
+
+        `most_lines`, of shape (senses,), caps both a word's pairs and the examples of each pair.
+        """
         by_group: dict[int, list[Confused]] = defaultdict(list)
         for (sense, rival), count in self._counts.most_common():
             most = int(most_lines[sense])
@@ -127,7 +133,10 @@ def _lowest_per_sense(sense: Ints, key: Array, most: Ints | int) -> Ints:
 
 
 class WordSurvey:
-    """Scans a run's text and reads its labels when it is made. `groups` are the words to cover, or None for all."""
+    """Collects the report's counts and examples for each word, from a run's text and labels, when constructed.
+
+    `groups` has the inventory indices of the words to cover, or is None for all.
+    """
 
     def __init__(self, run: RunState, tagger: Tagger, groups: list[int] | None, with_ids: bool) -> None:
         self._run = run
@@ -179,7 +188,7 @@ class WordSurvey:
                 self._unlisted[word].append(line)
 
     def _scan(self, groups: list[int] | None) -> None:
-        """Take the doubtful lines and the shares from the text, since the labels are only the confident rows."""
+        """Tag the run's text for sense frequencies and doubtful examples, since its labels are only confident ones."""
         for scanned in scan_shards(self._run, self._tagger, groups):
             self._note_unlisted(scanned)
             rows = np.flatnonzero(scanned.decisions.abstention == Abstention.NONE)
@@ -254,7 +263,7 @@ class WordSurvey:
         return forms
 
     def details(self) -> dict[str, WordDetail]:
-        """Return the section of each word that occurs or was chosen, by name, the words with most rows first."""
+        """Return the report's sections by word, most labelled first. A long list omits words that never occur."""
         inventory = self._tagger.inventory
         keywords = self._keywords()
         names = inventory.sense.to_pylist()

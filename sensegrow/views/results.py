@@ -58,7 +58,7 @@ def _show_words(scores: GoldScores, measures: list[str]) -> None:
 
 
 def show_scores(scores: GoldScores, details: bool) -> None:
-    """Print the scores of named senses on gold: by word, by part of speech and overall."""
+    """Print sense disambiguation scores on gold: by word (if few, or with `details`), by part of speech and overall."""
     measures = ["precision", "recall", f"F{scores.beta:g}"]
     if details or len(scores.by_word) <= _FEW_WORDS:
         _show_words(scores, measures)

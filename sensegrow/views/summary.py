@@ -29,9 +29,10 @@ _WARNINGS_SHOWN = 10
 
 
 def show_outcome(run: RunState, intakes: Sequence[Intake], seen: Counts, folder: str, json: bool, quiet: bool) -> None:
-    """Print the result of a command that grows, and then its warnings.
+    """Print the result of a command that grows a run, and then its warnings.
 
-    `intakes` are those that the command ran, and `seen` counts the files that it had no need to read.
+    `intakes` are the updates that the command made to the run, and `seen` counts the files that it did not need to
+    read.
     """
     if json:
         terminal.show_json(_growth_json(run, intakes, seen))
@@ -43,7 +44,7 @@ def show_outcome(run: RunState, intakes: Sequence[Intake], seen: Counts, folder:
 
 
 def show_growth(run: RunState, intakes: Sequence[Intake], folder: str) -> None:
-    """Print what these intakes read, their rounds, and the labels that they left."""
+    """Print what these updates of a run read, the rounds that they ran, and a summary of the resulting labels."""
     if not intakes:
         terminal.show_line(f"Nothing new: {folder} is up to date, with {amount(run.published_rows, 'row')}.")
         return
@@ -80,7 +81,10 @@ def _growth_json(run: RunState, intakes: Sequence[Intake], seen: Counts) -> dict
 
 
 def show_status(run: RunState, folder: str, activity: Mapping[str, str], audits: Sequence[str]) -> None:
-    """Print the output of `status`. `activity` has the lines "steps left", "streamed" and "reviewed"."""
+    """Print the output of `sensegrow status`: what a run has read, its settings and its latest rounds.
+
+    `activity` has the text of the lines "steps left", "streamed" and "reviewed", and `audits` a line for each audit.
+    """
     settings = run.settings
     read = run.read
     intakes = run.intakes
@@ -159,7 +163,7 @@ def _skipped_line(counts: Counts) -> str:
 
 
 def _teaching_line(intake: Intake) -> str:
-    """Say what an intake's encoder and teacher did, or return "" if it had neither."""
+    """Return a line on how much the encoder read and the teacher answered in one update of a run, or ""."""
     parts = [f"the encoder read {amount(intake.encoded, 'occurrence')}"] if intake.encoded else []
     taught = intake.teacher
     if taught and taught.asked:
@@ -171,7 +175,10 @@ def _teaching_line(intake: Intake) -> str:
 
 
 def _show_rounds(run: RunState, folder: str, first: int, limit: int | None = None) -> None:
-    """Print the rounds from `first` on, and the outcome. At most `limit` classes and weak spots are listed."""
+    """Print a table of a run's rounds from `first` on, a summary of its labels, and why it stopped.
+
+    At most `limit` classes, and `limit` weak spots (words or senses with poor labels), are listed.
+    """
     rounds = list(run.rounds[first:])
     if first == 1 and run.rounds and (run.rounds[0].figures.rows or run.rounds[0].dev is not None):
         rounds.insert(0, run.rounds[0])  # round 0 goes with the first intake, if it has rows or a score

@@ -30,22 +30,22 @@ _MAX_NAMED = 10  # words or origins in one line
 
 
 def views_of(owner: RunState | Model) -> "WordViews":
-    """Return the views of a run's task, or of the task of the run that a model is from."""
+    """Return the object that formats command output for the task of this run or model."""
     views: WordViews = pkgutil.resolve_name(task_of(owner).views)()
     return views
 
 
 class WordViews:
-    """The views of a task that labels words. Other tasks override the methods where they differ."""
+    """Formats command output and checks options for word sense runs. Other tasks override what differs."""
 
     # Summaries
 
     def label_counts(self, figures: Figures) -> dict[str, int]:
-        """Return the task's own cells in the table of rounds, by their column's header."""
+        """Return this task's counts, such as words and senses, for one row of the table of rounds, by header."""
         return {"words": figures.words, "senses": figures.senses}
 
     def edit_line(self, intake: Intake) -> str:
-        """Say which of the user's files an intake found edited."""
+        """Return a line that names the user's files which this update of the run found edited."""
         return f"Edited: {', '.join(intake.edited)}; words that changed: {intake.changed_words:,}"
 
     def outcome_lines(self, run: RunState, published: LabelSet, folder: str) -> Iterator[str]:
@@ -77,7 +77,7 @@ class WordViews:
         return {}
 
     def status_lines(self, run: RunState) -> dict[str, str]:
-        """Return the task's own lines of `status`, by name. They replace the general lines of the same names."""
+        """Return this task's lines of `sensegrow status`, by heading. They replace general lines so headed."""
         settings = run.settings
         method = f"{settings.chosen_model}, prior {settings.chosen_prior}, {_selection_text(run)}"
         words = ", ".join(settings.words) or "the inventory's"
@@ -108,7 +108,7 @@ class WordViews:
     # Tagging and scoring
 
     def tagging_model(self, model: Model, trust_rules: bool, no_encoder: bool, device: str = "auto") -> Model:
-        """Return the model as the user wants it to tag, and warn of any Python rules that are then left out."""
+        """Return the model with these options applied, and warn of Python rules left out for lack of `trust_rules`."""
         for file in model.rules:
             if file.is_code and not trust_rules:
                 terminal.TerminalReporter().warn(
@@ -135,7 +135,7 @@ class WordViews:
         show_tags(model, rows)
 
     def answer_gold(self, model: Model, gold: str, keys: str | None, trust_rules: bool) -> list["Answer"]:
-        """Answer the instances of a gold file, and record the rules' votes on them, for `rules --gold`."""
+        """Label the instances of a gold file, and record the rules' votes on them, for `rules --gold`."""
         from sensegrow.bootstrap.evaluation.answers import Answerer
         from sensegrow.bootstrap.inventory.gold import read_gold
         from sensegrow.rules import load_tagger
@@ -166,14 +166,14 @@ class WordViews:
 
 
 class InductionViews(WordViews):
-    """The views of a run of induced senses."""
+    """Formats command output and checks options for a run of induced senses."""
 
     def status_lines(self, run: RunState) -> dict[str, str]:
         return super().status_lines(run) | {"senses": "induced; see inventory.csv", "method": "clustering"}
 
 
 class ClassViews(WordViews):
-    """The views of a run that gives whole texts or pairs a class."""
+    """Formats command output and checks options for a run that classifies whole texts or pairs."""
 
     def label_counts(self, figures: Figures) -> dict[str, int]:
         return {"classes": figures.senses}
@@ -292,7 +292,7 @@ def _first_few(names: Sequence[str]) -> str:
 
 
 def _unlisted_lines(run: RunState, folder: str) -> Iterator[str]:
-    """Yield the lines about the items that fit none of the user's senses or classes."""
+    """Yield summary lines on the share of occurrences or texts that fit none of the user's senses or classes."""
     withheld = run.findings.withheld
     noun = task_of(run).label_noun
     for word in withheld[:_MAX_NAMED]:

@@ -97,6 +97,8 @@ class Task(ABC):
 
 def task_named(name: str) -> Task:
     """Return the registered task of this name."""
+    if name not in TASKS:
+        raise LookupError(f'no task is named "{name}"; add it to TASKS in {__name__}')
     task: Task = pkgutil.resolve_name(TASKS[name])()
     return task
 

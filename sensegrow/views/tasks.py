@@ -79,12 +79,10 @@ class WordViews:
     def status_lines(self, run: RunState) -> dict[str, str]:
         """Return this task's lines of `sensegrow status`, by heading. They replace general lines so headed."""
         settings = run.settings
-        method = f"{settings.chosen_model}, prior {settings.chosen_prior}, {_selection_text(run)}"
         words = ", ".join(settings.words) or "the inventory's"
         return {
             "senses": task_of(run).describe(run).source,
             "words": "every ambiguous word" if settings.all_words else words,
-            "method": method if settings.discourse else f"{method}, no discourse",
         }
 
     # Refusals
@@ -163,6 +161,15 @@ class WordViews:
         from sensegrow.rules import load_tagger
 
         return load_tagger(load_model())
+
+
+class SenseViews(WordViews):
+    """Formats command output for a run that bootstraps word senses."""
+
+    def status_lines(self, run: RunState) -> dict[str, str]:
+        settings = run.settings
+        method = f"{settings.chosen_model}, prior {settings.chosen_prior}, {_selection_text(run)}"
+        return super().status_lines(run) | {"method": method if settings.discourse else f"{method}, no discourse"}
 
 
 class InductionViews(WordViews):

@@ -16,6 +16,7 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.transforms.jobs.grow import grow
 from sensegrow.transforms.jobs.request import Request
 from sensegrow.transforms.runners.runner import Runner
+from sensegrow.views.tasks import WordViews
 
 
 def test_a_new_task_takes_one_file_and_one_line(monkeypatch, cli, write, labels, tmp_path):
@@ -29,18 +30,23 @@ def test_a_new_task_takes_one_file_and_one_line(monkeypatch, cli, write, labels,
     assert cli("grow", write("b.txt", "A crane waded in the marsh."), "--out", run).status == 0
     assert {"bank", "crane"} <= {row["lemma"] for row in labels()}
     assert cli("status", run, "--json").rows()[0]["rows"] == len(labels())
-    assert "glosses alone" in cli("status", run).out
+    status = cli("status", run).out
+    assert "glosses alone" in status
+    assert "prior" not in status
     assert cli("tag", "--run", run, "--text", "The bank.", "--json").rows()[0]["lemma"] == "bank"
     assert cli("export", run, "--format", "csv", "--out", tmp_path / "rows.csv").status == 0
     assert cli("report", run).status == 0
     assert cli("forget", run, first).status == 0
     assert "bank" not in {row["lemma"] for row in labels()}
+    assert cli("forget", run, tmp_path / "b.txt").status == 0
+    assert (labels(), cli("export", run, "--format", "csv", "--out", tmp_path / "none.csv").status) == ([], 0)
 
 
 @pytest.mark.parametrize("name", TASKS)
 def test_the_classes_that_a_task_names_are_there(name):
     task = task_named(name)
     assert pkgutil.resolve_name(task.workflow).task == name
+    assert issubclass(pkgutil.resolve_name(task.views), WordViews)
     assert not task.growable or issubclass(pkgutil.resolve_name(task.growable), Growable)
 
 

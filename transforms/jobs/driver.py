@@ -8,7 +8,9 @@ from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.run.folder import clear_uncommitted_rounds, save
 from sensegrow.bootstrap.run.manifest import Intake, Round
 from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import ownership
+from sensegrow.bootstrap.tagging.labels import bucket_file, write_labels
 from sensegrow.rules.teachers import Teacher
 
 from ..runners.runner import Runner
@@ -39,6 +41,16 @@ def steps_left(run: RunState) -> list[str]:
     return [step.name for step in workflow_of(run).plan(run)] if run.pending else []
 
 
+def _with_a_label_file(run: RunState) -> RunState:
+    """Write an empty file for published labels that have no rows: readers need one to find the columns in."""
+    labels = run.published
+    if labels is None or labels.files:
+        return run
+    empty = task_of(run).label_schema(run.settings.corpus.keep).empty_table()
+    write_labels(empty, run.path("rounds", labels.name, "labels", bucket_file(0)))
+    return replace(run, published=replace(labels, files=(bucket_file(0),)))
+
+
 def _run_step(step: Step[Any], run: RunState, context: StepContext) -> RunState:
     # Whoever began or resumed the intake has checked the user's consent to its Python rules.
     run = run.with_progress(model=replace(run.working_model, run_code=True, device=context.runner.device))
@@ -46,7 +58,7 @@ def _run_step(step: Step[Any], run: RunState, context: StepContext) -> RunState:
     if job := step.job(run, context):
         clear_uncommitted_rounds(run)
         context.runner.run(*job)
-    run = step.apply(run, step.result(run, context))
+    run = _with_a_label_file(step.apply(run, step.result(run, context)))
     return run.with_progress(done=(*run.progress.done, step.name))
 
 

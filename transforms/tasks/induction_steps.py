@@ -21,7 +21,7 @@ from sensegrow.bootstrap.inventory.table import SenseRow, from_senses
 from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures, LabelSet, Round
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files, ownership
-from sensegrow.bootstrap.tagging.labels import OccurrencePositions, label_table, occurrence_schema, write_labels
+from sensegrow.bootstrap.tagging.labels import OccurrencePositions, label_table, write_labels
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import SenseLabeller, Tagger
 from sensegrow.bootstrap.tasks.induction import stored
@@ -39,7 +39,6 @@ from ..stages.plumbing import Enumerate, WithLoaded, read_receipts, write_receip
 from ..stages.senses import FitSeedModel
 
 _MARKED_FILE = "bucket-examples.parquet"
-_EMPTY_FILE = "bucket-empty.parquet"
 
 
 def _clusters_again(run: RunState) -> bool:
@@ -288,9 +287,6 @@ class AssignSenses(Step[_Assigned]):
             confidence += earlier.figures.confidence
             old_folder = run.path("rounds", earlier.name, "labels")
             files.link_or_copy_all({files.join(folder, name): files.join(old_folder, name) for name in earlier.files})
-        if not names:
-            names = [_EMPTY_FILE]
-            write_labels(occurrence_schema(keep).empty_table(), files.join(folder, _EMPTY_FILE))
 
         old_words = stored.load_words(run)
         words = run.load_stored(stored.NEW_SENSES, list[InducedWord]) if _clusters_again(run) else old_words

@@ -27,7 +27,7 @@ from sensegrow.bootstrap.run.manifest import Figures, LabelSet, Round
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.decisions import RECALIBRATION
-from sensegrow.bootstrap.tagging.labels import bucket_file, occurrence_schema, write_labels
+from sensegrow.bootstrap.tagging.labels import bucket_file
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.senses.adapting.fitting import with_old_words
 from sensegrow.bootstrap.tasks.senses.plan import (
@@ -142,15 +142,6 @@ def _work_size(run: RunState, plan: RoundPlan) -> int:
     return plan.characters + _CHARACTERS_OF_A_ROW * run.published_rows
 
 
-def _with_a_label_file(run: RunState, labels: LabelSet) -> LabelSet:
-    """Return the labels, with an empty file written if they have none: readers need one to find the columns in."""
-    if labels.files:
-        return labels
-    empty = occurrence_schema(run.settings.corpus.keep).empty_table()
-    write_labels(empty, run.path("rounds", labels.name, "labels", bucket_file(0)))
-    return replace(labels, files=(bucket_file(0),))
-
-
 def _retrained(run: RunState, plan: SensePlan, buckets: Sequence[Trained]) -> Retrained:
     """Combine the labels and weights of all word buckets. A word reverted for drift loses its cross-word weights."""
     frozen_words = [*plan.frozen, *(word for bucket in buckets for word in bucket.frozen)]
@@ -161,7 +152,7 @@ def _retrained(run: RunState, plan: SensePlan, buckets: Sequence[Trained]) -> Re
         model = model.with_file(SHARED, read_receipt(files.join(plan.scratch, _SHARED_RECEIPTS), "all", str))
     if frozen and model.has(SHARED):
         model = model.with_part(SHARED, model.load(SHARED).without(reverted_senses(frozen, model.load(INVENTORY))))
-    return Retrained(_with_a_label_file(run, label_set(plan, buckets)), model, frozen)
+    return Retrained(label_set(plan, buckets), model, frozen)
 
 
 class RetrainCarried(Step[Retrained]):
@@ -348,7 +339,7 @@ class StartSenseRounds(Step[_Start]):
         elif run.published:
             labels = replace(run.published, held_out=())
         else:
-            labels = _with_a_label_file(run, LabelSet("0000"))
+            labels = LabelSet("0000")
         # The adaptation serves only once a round has learned with it.
         serving = Calibrated(model if model.round else model.unadapted(), None)
         if has_rounds(run) or run.published is None:

@@ -9,6 +9,7 @@ class SenseTask(Task):
 
     workflow = "sensegrow.transforms.tasks.senses:SenseWorkflow"
     growable = "sensegrow.bootstrap.tasks.senses.round:SenseRound"
+    views = "sensegrow.views.tasks:SenseViews"
 
     def describe(self, run: RunState) -> RunSummary:
         settings = {name: value for name, value in run.settings.flat().items() if value not in (None, ())}

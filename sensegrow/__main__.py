@@ -1,3 +1,5 @@
+"""`python -m sensegrow`: the same as the command `sensegrow`."""
+
 from sensegrow.cli import main
 
 main()

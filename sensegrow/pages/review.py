@@ -65,6 +65,8 @@ class Growth:
 
 @dataclass(frozen=True)
 class Forgetting:
+    """Tells an open page whether `sensegrow forget` has removed text that the page may still show."""
+
     times: int  # that the run has forgotten text; a page that sees this change must be loaded again
     is_under_way: bool
 

@@ -35,7 +35,7 @@ def _translations(english: KnowledgeBase, synset: Ints, size: int) -> tuple[Ints
 
 
 def _word_pair_ids(english: KnowledgeBase, entry: Ints, sense: Ints, translation: Ints) -> Ints:
-    """Number the (foreign `sense`, English `translation`) pairs, so that pairs of the same two words share an id."""
+    """Give each (foreign `sense`, English `translation`) pair an id, which pairs of the same two words share."""
     words = entry[sense].astype(np.int64) << 32 | english.sense_entry[translation]
     return np.unique(words, return_inverse=True)[1]
 

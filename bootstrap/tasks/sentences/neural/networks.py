@@ -164,7 +164,7 @@ class MaLstm(nn.Module):
     """
 
     def __init__(self, words: int, dimensions: int, outputs: int = 0) -> None:
-        """`outputs` is unused; all the networks take it."""
+        """Build the layers. `outputs` is unused; all the networks take it."""
         super().__init__()
         self.words = Embeddings(words, dimensions)
         self.lstm = nn.LSTM(dimensions, _LSTM_UNITS, batch_first=True)

@@ -2,8 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 FAULTS := tests/transforms/test_crashes.py tests/transforms/test_faults.py
+# Some tests of every layer, none of which waits for a browser, an encoder or another process.
+QUICK := $(addprefix tests/, \
+	bootstrap/core bootstrap/corpus bootstrap/text bootstrap/inventory bootstrap/learners bootstrap/evidence \
+	bootstrap/tagging bootstrap/evaluation bootstrap/rounds bootstrap/tasks rules/test_built_in.py rules/test_toml.py \
+	transforms/test_steps.py transforms/test_engine.py transforms/test_resuming.py transforms/test_transforms.py \
+	sensegrow/test_surface.py sensegrow/test_plain_code.py sensegrow/test_tag.py sensegrow/test_evaluate.py \
+	sentences/test_oracles.py sentences/test_pair_rules.py \
+	sensegrow/test_review.py::test_doubtful_occurrences_come_first_and_none_twice \
+	formats/test_stored.py::test_its_models_answer_as_they_did formats/test_stored.py::test_a_run_of_classes_grows_on \
+	sensegrow/test_docs.py::test_every_link_leads_to_a_file_and_a_heading)
 
-.PHONY: install demo test test-faults lint test-install test-lowest test-airgap test-stores test-flink test-dataflow test-neural
+.PHONY: install demo test test-quick test-faults lint test-install test-lowest test-airgap test-stores test-flink test-dataflow test-neural
 
 install: $(READY)
 
@@ -21,6 +31,9 @@ demo: $(READY)
 test: $(READY)
 	@# Three processes keep two cores busy, since tests also wait for the disk.
 	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal $(FAULTS:%=--ignore=%)
+
+test-quick: $(READY)
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(QUICK)
 
 test-faults: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(FAULTS)

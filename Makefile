@@ -2,12 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 FAULTS := tests/transforms/test_crashes.py tests/transforms/test_faults.py
-# Some tests of every layer, none of which waits for a browser, an encoder or another process.
+# Some tests of every layer, none of which needs a browser or an encoder.
 QUICK := $(addprefix tests/, \
 	bootstrap/core bootstrap/corpus bootstrap/text bootstrap/inventory bootstrap/learners bootstrap/evidence \
 	bootstrap/tagging bootstrap/evaluation bootstrap/rounds bootstrap/tasks rules/test_built_in.py rules/test_toml.py \
 	transforms/test_steps.py transforms/test_engine.py transforms/test_resuming.py transforms/test_transforms.py \
 	sensegrow/test_surface.py sensegrow/test_plain_code.py sensegrow/test_tag.py sensegrow/test_evaluate.py \
+	bootstrap/knowledge/test_wordnet.py::test_a_shared_wordnet_is_read sensegrow/test_api.py::test_lesk_stands_in_for_nltks \
+	transforms/test_stream.py::test_a_file_that_is_written_slowly_or_grows_is_labelled_once \
 	sentences/test_oracles.py sentences/test_pair_rules.py \
 	sensegrow/test_review.py::test_doubtful_occurrences_come_first_and_none_twice \
 	formats/test_stored.py::test_its_models_answer_as_they_did formats/test_stored.py::test_a_run_of_classes_grows_on \

@@ -197,7 +197,7 @@ class DefinedSenses:
 
     @cached_property
     def _senses(self) -> dict[int, list[_Sense]]:
-        """The senses of each inventory word that has a long form, by the word's index, without the catch-all sense."""
+        """The senses, except "other", of each abbreviation with a listed expansion, by its index in the inventory."""
         inventory = self.inventory
         long_forms: dict[int, list[list[str]]] = defaultdict(list)
         phrases = [phrase for phrase, _ in self.long_forms.listed]

@@ -139,9 +139,9 @@ class Ledger:
     def with_new(self, new: "Ledger", inputs: LedgerInputs, forgotten: Ints, replace_by_id: bool) -> "Ledger":
         """Return the table with the lines of newly read files appended, marking duplicates and replaced documents.
 
-        A line of `new` has a shard only if its document was unknown. `forgotten` has the hashes (`entry` and `key`) of
-        the documents that the user removed. A record that its file already had when it was last read does not count as
-        new, even if another has replaced it since.
+        In `new`, only a document that the run did not know has a shard of stored text. `forgotten` has the hashes of
+        the documents that the user removed. With `replace_by_id`, a new record replaces the one in use with its id,
+        unless its file already had it when that was last read.
         """
         seen_here = np.isin(
             hash_pair(new.entry, inputs.previous[new.file]), hash_pair(self.entry, inputs.content[self.file])

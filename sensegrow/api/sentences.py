@@ -130,7 +130,7 @@ def representing_from(
     wordnet: Path | None,
     offline: bool,
 ) -> Representing:
-    """Bundle the keywords that say how texts are turned into vectors."""
+    """Bundle the API's keyword arguments that choose how texts are turned into vectors."""
     return Representing(
         optional_path(encoder),
         optional_path(run),

@@ -151,7 +151,7 @@ class _Asker:
                     waiting = self._interview.revised(waiting[BATCH:], answers, senses, batch)
 
     def _answers(self, rows: Sequence[int]) -> dict[int, TeacherAnswer]:
-        """Return the teacher's answers by candidate row. Stored ones are reused, so a resumed step never pays twice."""
+        """Return the teacher's answers by candidate row, reusing saved ones. Rows beyond the budget are left out."""
         keys = {row: f"{self._interview.pool['repeat'][row].as_py():016x}" for row in rows}
         unpaid = [row for row in rows if keys[row] not in self._paid][: max(self._budget_left, 0)]
         if unpaid:

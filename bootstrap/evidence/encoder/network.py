@@ -249,7 +249,7 @@ class EncoderViews:
 
     @property
     def scale(self) -> float:
-        """The factor on cosines of these embeddings, sqrt(dimensions / 384): random cosines shrink with dimensions."""
+        """The multiplier, sqrt(dimensions / 384), that keeps random cosines as large as at 384 dimensions."""
         return float(np.sqrt(self.word.shape[1] / 384))
 
 

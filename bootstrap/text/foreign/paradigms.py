@@ -145,7 +145,7 @@ class Paradigms:
         return weights
 
     def _form_weights(self) -> Iterator[tuple[str, Mapping[WordClass, float]]]:
-        """Yield each form of each lemma, with its weight in each word class."""
+        """Yield each inflected form of each lemma, with heuristic weights for the parts of speech that it may have."""
         profile = self.profile
         for lemma, listed in self.dictionary.small.items():
             if self.is_verb(lemma):

@@ -22,7 +22,7 @@ install: $(READY)
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sensegrow needs Python 3.11 or later; try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev,encoder,languages,spacy]'
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev,encoder,languages,llm,spacy]'
 	@# pip would use one core. Some packages ship files that are no Python 3, and are never imported.
 	@$(BIN)/python -m compileall -qq -j 0 .venv/lib bootstrap rules transforms sensegrow || true
 	@touch $@

@@ -3,15 +3,19 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set, Sized
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.tables import read_text
+from sensegrow.bootstrap.inventory.inventory import OTHER
 from sensegrow.bootstrap.knowledge.database import as_lemma
 from sensegrow.bootstrap.storage import files
 
 from .api import kind_of_failure, run_file
+
+BATCH = 10  # questions in one call of a user's function
 
 
 @dataclass(frozen=True)
@@ -28,26 +32,55 @@ class Question:
     senses: dict[str, str]  # the definition of each sense, by name
 
 
-Ask = Callable[[list[Question]], Sequence[str | None]]
+Ask = Callable[[list[Question]], Iterable[str | None]]
 
 
 @dataclass(frozen=True)
 class Reply:
-    """A teacher's reply to one question: a sense, a failure, or neither if it abstained."""
+    """A teacher's reply to one question: a sense, "none of them", a failure, or else "do not know"."""
 
     sense: str | None = None
     failure: str = ""  # the kind of failure, which the run stores
     detail: str = ""  # shown but never stored, since it may quote an API key or a sentence
+    none_of_them: bool = False  # where the question offers the sense `other`, the reply is that sense instead
+    arrived: bool = True  # False for a request that got no reply: it uses no budget, and is not to be stored
+
+
+class Oracle(Protocol):
+    """Whatever answers active learning's questions: a user's function, or an LLM."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def source(self) -> str:
+        """The code or description whose change makes this another teacher."""
+
+    def ask_each(self, questions: Sequence[Question]) -> Iterator[tuple[int, Reply]]:
+        """Yield each question's index and reply as soon as the reply is there, in any order."""
+
+
+def catch_all(question: Question) -> str | None:
+    """Return the name of the question's catch-all sense or class, `other`, if it offers one."""
+    return next((name for name in question.senses if name.casefold() == OTHER), None)
+
+
+def matching_sense(question: Question, answer: str) -> str | None:
+    """Return the one sense of a question that `answer` names, ignoring case and spacing if need be; or None."""
+    loose_matches = [name for name in question.senses if as_lemma(name) == as_lemma(answer)]
+    matches = [name for name in loose_matches if name == answer] or loose_matches
+    return matches[0] if len(matches) == 1 else None
 
 
 def _reply(question: Question, answer: object) -> Reply:
     if answer is None:
         return Reply()
-    loose_matches = [name for name in question.senses if isinstance(answer, str) and as_lemma(name) == as_lemma(answer)]
-    matches = [name for name in loose_matches if name == answer] or loose_matches
-    if len(matches) == 1:
-        return Reply(matches[0])
-    detail = f"it answered {answer!r:.60} about {question.lemma}; give a key of question.senses, or None"
+    sense = matching_sense(question, answer) if isinstance(answer, str) else None
+    if sense is not None:
+        return Reply(sense)
+    if isinstance(answer, str) and as_lemma(answer) == OTHER:
+        return Reply(none_of_them=True)
+    detail = f'it answered {answer!r:.60} about {question.lemma}; give a key of question.senses, "{OTHER}" or None'
     return Reply(failure="an unknown sense", detail=detail)
 
 
@@ -59,22 +92,43 @@ class Teacher:
     name: str  # its file, or else the function's name
     source: str = ""  # the file's text
 
-    def __call__(self, questions: list[Question]) -> Sequence[str | None]:
+    def __call__(self, questions: list[Question]) -> Iterable[str | None]:
         return self.ask(questions)
 
-    def replies(self, questions: Sequence[Question]) -> list[Reply]:
-        """Ask a batch of questions. If the user's function goes wrong, return failed replies instead of raising."""
-        try:
-            with contextlib.redirect_stdout(sys.stderr):  # standard output is for results
-                given = self.ask([replace(question, senses=dict(question.senses)) for question in questions])
-                if given is None or isinstance(given, str | dict | Set):
-                    raise TypeError(f"it returned {given!r:.60}; return a list with an answer for each question")
-                answers = list(given)
-            if len(answers) != len(questions):
-                raise ValueError(f"it gave {len(answers)} answers to {len(questions)} questions")
-        except (Exception, SystemExit) as error:
-            return [Reply(failure=kind_of_failure(error, self.name), detail=f"{error!s:.300}")] * len(questions)
-        return list(map(_reply, questions, answers))
+    def ask_each(self, questions: Sequence[Question]) -> Iterator[tuple[int, Reply]]:
+        """Call the function with batches of the questions, and yield each question's index and reply in order.
+
+        If the function goes wrong, the questions of that batch that it has not answered get failed replies.
+        """
+        for first in range(0, len(questions), BATCH):
+            yield from enumerate(self._replies(questions[first : first + BATCH]), first)
+
+    def _replies(self, batch: Sequence[Question]) -> Iterator[Reply]:
+        answers = self._answers(batch)
+        for answered in range(len(batch) + 1):  # the last turn lets a generator run to its end
+            try:
+                with contextlib.redirect_stdout(sys.stderr):  # standard output is for results
+                    answer = next(answers, None)
+            except (Exception, SystemExit) as error:
+                failed = Reply(failure=kind_of_failure(error, self.name), detail=f"{error!s:.300}")
+                yield from [failed] * (len(batch) - answered)
+                return
+            if answered < len(batch):
+                yield _reply(batch[answered], answer)
+
+    def _answers(self, batch: Sequence[Question]) -> Iterator[object]:
+        """Yield the function's answers. Raise if they are too few, or a list of the wrong length."""
+        given = self.ask([replace(question, senses=dict(question.senses)) for question in batch])
+        if given is None or isinstance(given, str | dict | Set):
+            raise TypeError(f"it returned {given!r:.60}; return a list with an answer for each question")
+        if isinstance(given, Sized) and len(given) != len(batch):
+            raise ValueError(f"it gave {len(given)} answers to {len(batch)} questions")
+        count = 0
+        for answer in given:
+            yield answer
+            count += 1
+        if count < len(batch):
+            raise ValueError(f"it gave {count} answers to {len(batch)} questions")
 
 
 def teacher(ask: Ask, /) -> Teacher:
@@ -89,7 +143,7 @@ def teacher(ask: Ask, /) -> Teacher:
 def load_teacher(path: str) -> Teacher:
     """Run a user's Python file, and return its one `@teacher` function. It may import files beside it."""
     if not path.lower().endswith(".py"):
-        raise InputError(f"--teacher {path}: give a Python file (.py); a model's name goes with --encoder")
+        raise InputError(f"--teacher {path}: give a Python file (.py); a model's name goes with --encoder or --llm")
     source = read_text(path)
     path = files.absolute(path)
     if files.is_local(path) and os.path.dirname(path) not in sys.path:

@@ -18,3 +18,11 @@ class StoreError(SensegrowError):
 
     It is not an `OSError`, because readers treat those as a sign of a damaged file.
     """
+
+
+class LlmSetupError(InputError):
+    """An LLM's address, key or model is wrong. Unlike other bad input, it leaves a new run's work in place."""
+
+
+class LlmOutageError(SensegrowError):
+    """An LLM's server has stopped replying."""

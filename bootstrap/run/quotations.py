@@ -1,6 +1,7 @@
 """Manage the records that quote corpus text: a teacher's answers, review decisions, and the rows of `review.csv`.
 
-Each batch of a teacher's answers is a file of the run's `answers/`, written as soon as it comes.
+Each answer of a teacher is a file of the run's `answers/`, written as soon as it comes. Earlier releases wrote a batch
+of answers to a file, so each holds a list.
 
 A quotation belongs to the document of its text, which the text's id tells. So it is removed when that document is
 forgotten, unless another document has the same text; it then moves to that one.
@@ -37,10 +38,11 @@ class TeacherAnswer:
     repeat: str  # the deduplication key, in hexadecimal
     choices: int  # how many senses were offered
     intake: str  # whose budget paid for it
-    sense: str | None = None  # None for "do not know", and for a failure
+    sense: str | None = None  # None for "do not know", for "none of them", and for a failure
     failure: str = ""
     probability: float | None = None  # that one draw gives this occurrence, if it was drawn at random
     estimated: float | None = None  # the item's confidence before its recalibration, if it had one
+    none_of_them: bool = False  # no sense fits, and the word has no sense `other` to say so
 
 
 def _encoded(answers: Sequence[TeacherAnswer]) -> bytes:

@@ -3,6 +3,8 @@
 None stands for "not given", so that a run can keep its own setting.
 """
 
+import sys
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -10,10 +12,11 @@ from typer import Argument, Option
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import Overrides, Settings, check_device
 from sensegrow.config import split
-from sensegrow.terminal import TerminalReporter, show
+from sensegrow.terminal import TerminalReporter, safe, show
 
 if TYPE_CHECKING:
     from sensegrow.bootstrap.tagging.model import Model
+    from sensegrow.rules.llm.teacher import LlmTeacher
     from sensegrow.transforms.runners.runner import Runner
 
 FORMATS = "The suffix gives the format: .jsonl, .json, .csv, .tsv, .parquet or .xlsx."
@@ -32,9 +35,12 @@ TrustRules = Annotated[bool, Option("--trust-rules", help="Run the Python rules 
 NoEncoder = Annotated[bool, Option("--no-encoder", help="Leave out the run's encoder: much faster, and less accurate.")]
 
 EncoderName = Annotated[str | None, Option(metavar="NAME", help="A Hugging Face model or its folder, as a teacher.")]
-TeacherFile = Annotated[
-    str | None, Option(metavar="FILE.py", help="Your own function, such as an LLM, that answers questions.")
+TeacherFile = Annotated[str | None, Option(metavar="FILE.py", help="Your own function that answers questions.")]
+Llm = Annotated[str | None, Option(metavar="MODEL", help="An LLM that answers questions. Your text is sent to it.")]
+LlmUrl = Annotated[
+    str | None, Option(metavar="URL", help="Its OpenAI-compatible server. [default: $OPENAI_BASE_URL, or else none]")
 ]
+LlmConcurrency = Annotated[int | None, Option(metavar="N", help="The most requests to it at once. [default: 16]")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where an encoder with PyTorch weights runs.")]
 SomeWords = Annotated[str | None, Option("--words", metavar="bank.n,bass", help="Only these words of the run.")]
 RandomSeed = Annotated[int | None, Option(metavar="N", help="[default: 0]")]
@@ -105,6 +111,18 @@ def switched(option: str, on: bool, off: bool) -> bool | None:
     if on and off:
         raise InputError(f"--{option} and --no-{option} contradict each other; give one")
     return on if on or off else None
+
+
+def opened_llm(
+    model: str | None, url: str | None, concurrency: int | None, json: bool = False, quiet: bool = False
+) -> "AbstractContextManager[LlmTeacher | None]":
+    """Open the teacher of `--llm`, or give None without that option. With `--json` its lines go to standard error."""
+    from sensegrow.rules.llm.teacher import open_llm
+
+    def show_line(line: str) -> None:
+        print(safe(line), file=sys.stderr if json else sys.stdout, flush=True)
+
+    return open_llm(model, url, concurrency, show_line, quiet)
 
 
 def show_dry_run(command: str, corpus: list[str], out: str, settings: Settings, runner: "Runner") -> None:

@@ -12,11 +12,8 @@ from sensegrow.bootstrap.core.hashing import hash_text
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import Overrides, Settings
 from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
-from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.evidence.votes import TEACHER
-from sensegrow.bootstrap.inventory.inventory import OTHER
-from sensegrow.bootstrap.inventory.senses import sense_definition
-from sensegrow.bootstrap.inventory.verdicts import Item
 from sensegrow.bootstrap.rounds import teachers
 from sensegrow.bootstrap.rounds.plan import RoundPlan
 from sensegrow.bootstrap.rounds.questions import BATCH, Interview, items_of, merge_pools
@@ -28,7 +25,8 @@ from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.parts import TablePart, read_parts
 from sensegrow.bootstrap.tagging.decisions import RECALIBRATION
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.rules.teachers import Question, Teacher, load_teacher
+from sensegrow.rules.questions import questions_of
+from sensegrow.rules.teachers import Teacher, load_teacher
 
 from ..runners.runner import JobPlan
 from ..stages.rounds import FindDoubts
@@ -37,7 +35,6 @@ from .steps import Step, StepContext
 
 _GIVE_UP = 3  # batches in a row that fail whole, after which the teacher rests until the next round
 _CAUSES = 5  # of failures, that are named
-_UNDEFINED = "any use that the other senses do not cover"
 
 
 def check_teaching(settings: Settings, overrides: Overrides) -> None:
@@ -103,22 +100,6 @@ def _closed_keys(run: RunState, answers: Sequence[TeacherAnswer]) -> Ints:
     return np.array(keys, np.uint64)
 
 
-def _questions(model: Model, items: Sequence[Item], groups: Sequence[int]) -> list[Question]:
-    """Turn each occurrence into a question with its senses' definitions. `groups` has the index of each one's word."""
-    inventory = model.load(INVENTORY)
-    wordnet = model.load(WORDNET)
-    questions = []
-    for item, group in zip(items, groups, strict=True):
-        choices = {}
-        for sense in range(*inventory.sense_offsets[group : group + 2]):
-            name = str(inventory.sense[sense])
-            choices[name] = sense_definition(inventory, wordnet, sense) or (_UNDEFINED if name == OTHER else name)
-        questions.append(
-            Question(item.text, item.start, item.end, item.lemma, item.pos, item.doc_id, item.doc_start or 0, choices)
-        )
-    return questions
-
-
 class _Asker:
     """Puts batches of questions to the teacher, and stores each batch's answers at once."""
 
@@ -161,9 +142,9 @@ class _Asker:
     def _ask(self, rows: Sequence[int], keys: Sequence[str]) -> None:
         table = self._interview.pool.take(rows)
         items = items_of(table)
-        questions = _questions(self._run.working_model, items, table["group"].to_pylist())
+        questions = questions_of(self._run.working_model, items)
         answers = []
-        for index, reply in enumerate(self._teacher.replies(questions)):
+        for index, reply in self._teacher.ask_each(questions):
             answer = TeacherAnswer(
                 item=items[index],
                 repeat=keys[index],

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sensegrow.bootstrap.core.parts_of_speech import POS
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, WORDNET
-from sensegrow.bootstrap.inventory.inventory import OTHER
+from sensegrow.bootstrap.inventory.inventory import OTHER, Inventory
 from sensegrow.bootstrap.inventory.senses import sense_definition
 from sensegrow.bootstrap.inventory.verdicts import Item
 from sensegrow.bootstrap.tagging.model import Model
@@ -25,10 +25,16 @@ def definitions_of(model: Model, group: int) -> dict[str, str]:
     return definitions
 
 
+def _group_of(item: Item, inventory: Inventory) -> int:
+    if not item.lemma:  # all the classes are one group
+        return 0
+    return (inventory.groups(item.lemma, POS.index(item.pos)) or inventory.groups(item.lemma))[0]
+
+
 def questions_of(model: Model, items: Sequence[Item]) -> list[Question]:
     """Turn each occurrence or text into a question that offers all the senses of its word, or all the classes."""
     inventory = model.load(INVENTORY)
-    groups = [inventory.groups(item.lemma, POS.index(item.pos))[0] if item.lemma else 0 for item in items]
+    groups = [_group_of(item, inventory) for item in items]
     senses = {group: definitions_of(model, group) for group in set(groups)}
     return [
         Question(item.text, item.start, item.end, item.lemma, item.pos, item.doc_id, item.doc_start or 0, senses[group])

@@ -3,7 +3,7 @@
 import contextlib
 import importlib.util
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sensegrow.bootstrap.core.errors import InputError, LlmOutageError
 from sensegrow.bootstrap.core.reporter import amount
@@ -47,6 +47,7 @@ class LlmTeacher:
         from .client import ChatClient  # it imports `openai`, which is an extra
 
         self.model = model
+        self.endpoint = endpoint
         self.name = f"{model} (LLM)"
         self.source = self.name
         self.concurrency = concurrency
@@ -72,9 +73,8 @@ class LlmTeacher:
             self._has_shown_calls = True
             for_examples = f"the examples of {amount(senses, 'sense')}, and " if senses else ""
             calls = amount(questions + senses, "call")
-            self._show(
-                f"LLM: at most {calls}, {self.concurrency} at once: {for_examples}{amount(questions, 'question')}."
-            )
+            purposes = for_examples + amount(questions, "question")
+            self._show(f"LLM: at most {calls}, {self.concurrency} at once: {purposes}.")
 
     def show_prompt(self, title: str, prompt: Prompt) -> None:
         """Show a prompt, indented under a title."""
@@ -100,7 +100,8 @@ class LlmTeacher:
             self.preview(len(prompts))
             self.show_prompt("The first question:", prompts[0])
         for index, completion in self.complete_each(prompts):
-            yield index, read_reply(questions[index], completion)
+            reply = read_reply(questions[index], completion)
+            yield index, replace(reply, detail=self.endpoint.redacted(reply.detail))
 
     def outage(self, reason: str) -> LlmOutageError:
         """Return the error for a caller that gives up on requests with no reply, the last for this `reason`."""
@@ -127,7 +128,7 @@ def open_llm(
         raise InputError(f"--llm-concurrency {concurrency}: must be from 1 to {_MAX_CONCURRENCY}")
     endpoint = find_endpoint(url)
     if importlib.util.find_spec("openai") is None:
-        raise InputError("--llm needs the openai client; install it with: pip install 'sensegrow[llm]'")
+        raise InputError("--llm needs the openai client: run pip install 'sensegrow[llm]'")
 
     show(f"LLM: text is sent to {endpoint.address} for the model {model}.")
     show_detail = (lambda _: None) if quiet else show

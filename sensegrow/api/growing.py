@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -12,6 +13,7 @@ from sensegrow.api.spooling import corpus_files, table_file, tables_stored_in_ru
 from sensegrow.bootstrap.core.settings import Overrides
 from sensegrow.config import checked_overrides, read_config
 from sensegrow.rules import teachers
+from sensegrow.rules.llm.teacher import LlmTeacher, open_llm
 from sensegrow.rules.teachers import Ask, Teacher
 from sensegrow.rules.user_files import is_all_code_named
 
@@ -102,6 +104,17 @@ def split_teacher(teacher: Path | Ask | None) -> tuple[Overrides, Teacher | None
     if isinstance(teacher, str | os.PathLike):
         return Overrides(teacher=os.fspath(teacher)), None
     return Overrides(), None if teacher is None else teachers.teacher(teacher)
+
+
+def opened_llm(
+    model: str | None, url: str | None, concurrency: int | None, quiet: bool = False
+) -> contextlib.AbstractContextManager[LlmTeacher | None]:
+    """Open the teacher of the keyword `llm`, or give None without it. Its lines go to standard error."""
+
+    def show_line(line: str) -> None:
+        print("".join(letter if letter.isprintable() else " " for letter in line), file=sys.stderr, flush=True)
+
+    return open_llm(model, url, concurrency, show_line, quiet)
 
 
 def grow(

@@ -172,13 +172,17 @@ def test_mistakes_are_refused_before_any_work(grow_demo, file, write, tmp_path):
     assert not (tmp_path / "run" / "manifest.json").exists()
 
 
+def replies_of(function, questions):
+    return [reply for _, reply in teacher(function).ask_each(questions)]
+
+
 ANYTHING = st.none() | st.integers() | st.text(max_size=3) | st.sampled_from(["big cat", "BIG_CAT ", "car"])
 
 
 @given(ANYTHING | st.lists(ANYTHING | st.lists(ANYTHING), min_size=1, max_size=3))
 def test_whatever_is_returned_each_question_gets_a_sense_a_failure_or_nothing(returned):
     question = Question("a jaguar", 2, 8, "jaguar", "n", None, 2, {"big cat": "an animal", "car": "a vehicle"})
-    replies = teacher(lambda _: returned).replies([question] * 2)
+    replies = replies_of(lambda _: returned, [question] * 2)
     assert len(replies) == 2
     for reply, said in zip(
         replies, returned if isinstance(returned, list) and len(returned) == 2 else "??", strict=True
@@ -190,8 +194,8 @@ def test_whatever_is_returned_each_question_gets_a_sense_a_failure_or_nothing(re
 def test_a_member_of_an_enum_is_its_value_and_a_set_has_no_order():
     question = Question("a jaguar", 2, 8, "jaguar", "n", None, 2, {"cat": "an animal", "car": "a vehicle"})
     kinds = enum.Enum("Kind", {"CAT": "cat"}, type=str)
-    assert repr(teacher(lambda _: [kinds.CAT]).replies([question])[0].sense) == "'cat'"
-    assert teacher(lambda _: {"cat", "car"}).replies([question] * 2)[0].failure == "TypeError"
+    assert repr(replies_of(lambda _: [kinds.CAT], [question])[0].sense) == "'cat'"
+    assert replies_of(lambda _: {"cat", "car"}, [question] * 2)[0].failure == "TypeError"
 
 
 class Chat(BaseHTTPRequestHandler):

@@ -41,7 +41,7 @@ def _built_in_rules(model: Model, scope: Scope) -> list[Any]:
     rules: list[Any] = []
     answers = model.get(TEACHER)
     if answers:
-        rules.append(TeacherRule(answers, inventory, answers.weight))
+        rules.append(TeacherRule(answers, inventory, answers.weight, closed=model.closed))
     if model.has(ALIGNMENTS):
         rules.append(AlignedText(model.load(ALIGNMENTS)))
     if pc.any(pc.greater(inventory.cues.value_lengths(), 0)).as_py():

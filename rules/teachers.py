@@ -15,7 +15,7 @@ from sensegrow.bootstrap.storage import files
 
 from .api import kind_of_failure, run_file
 
-BATCH = 10  # questions in one call of a user's function
+BATCH = 10  # the most questions in one call of a user's function
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,26 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from sensegrow.bootstrap.core.settings import FILE_SETTINGS, Overrides
+from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.settings import FILE_SETTINGS, Overrides, option_name
 from sensegrow.bootstrap.core.validation import convert_or_refuse, parse_toml, refuse_unknown
 from sensegrow.bootstrap.corpus.tables import read_text
 from sensegrow.bootstrap.storage import files
 
+_LLM_OPTIONS = ("llm", "llm_url", "llm_concurrency")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", tuple: "a list of strings", str: "a string"}
 
 
 def read_config(path: str) -> Overrides:
     """Read the settings in a TOML file. Keys are the options' names; paths are relative to the file's folder."""
-    overrides = checked_overrides(parse_toml(read_text(path), path), path)
+    written = parse_toml(read_text(path), path)
+    for key in written:
+        if key.replace("-", "_") in _LLM_OPTIONS:
+            raise InputError(
+                f'{path}: "{key}" is not read from a file, so that none can send your text and key anywhere; '
+                f"give {option_name(key)} in the command"
+            )
+    overrides = checked_overrides(written, path)
 
     def from_folder(named: str) -> str:
         return os.path.join(os.path.dirname(path), named) if files.is_local(named) else named

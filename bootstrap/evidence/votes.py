@@ -1,7 +1,7 @@
 """The votes of rules and of a user's teacher, the log odds that votes become, and the weights learned for them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -95,8 +95,14 @@ class TeacherVotes:
     repeat: Ints  # (answers,) the sorted deduplication keys of the answered occurrences
     lemma: pa.Array  # (answers,)
     pos: Ints  # (answers,)
-    sense: pa.Array  # (answers,) null for "do not know"
+    sense: pa.Array  # (answers,) null for "do not know" and "none of them"
     weight: float  # the log odds that an answer adds, from the teacher's estimated reliability
+    none_of_them: Mask | None = None  # (answers,) those that say that no sense fits; None if there are none
+
+    @property
+    def unlisted_keys(self) -> Ints:
+        """The sorted deduplication keys of the occurrences that the teacher says have none of the listed senses."""
+        return self.repeat[:0] if self.none_of_them is None else self.repeat[self.none_of_them]
 
     def senses_in(self, inventory: Inventory) -> Ints:
         """Return the inventory's index of each answer's sense, or -1 if the word has no sense of that name."""
@@ -139,14 +145,19 @@ class TeacherRule:
     inventory: Inventory
     weight: float
     name: str = TEACHER.name
+    closed: bool = False  # the user says that no use is unlisted, which overrules "none of them"
 
     @cached_property
     def _senses(self) -> Ints:
         return np.append(self.answers.senses_in(self.inventory), -1)  # the last is for an occurrence with no answer
 
     def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
-        sense = self._senses[find(self.answers.repeat, analysis.text.dedup_keys(occurrences.start))]
-        return Votes.of(np.where(self.inventory.sense_group[sense] == occurrences.group, sense, -1))
+        keys = analysis.text.dedup_keys(occurrences.start)
+        sense = self._senses[find(self.answers.repeat, keys)]
+        votes = Votes.of(np.where(self.inventory.sense_group[sense] == occurrences.group, sense, -1))
+        if self.closed:
+            return votes
+        return replace(votes, unlisted=np.flatnonzero(np.isin(keys, self.answers.unlisted_keys)))
 
 
 @dataclass(frozen=True)

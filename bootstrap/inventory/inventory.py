@@ -1,7 +1,7 @@
 """The sense inventory as arrays, with one layout for WordNet's senses and for a user's."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -92,6 +92,7 @@ class Inventory:
     written: pa.Array | None = None  # (groups,) the lemma as the user wrote it
     proper: Mask | None = None  # (senses,) those that the user marked as proper names
     link: Ints | None = None  # (senses,) the WordNet sense that its definition was automatically matched to, or -1
+    model_written: Ints | None = None  # (senses,) how many of its examples, the last ones, an LLM wrote
 
     @cached_property
     def sizes(self) -> Ints:
@@ -173,6 +174,29 @@ class Inventory:
         """Return the definition and the cue words of a user's sense: its description's paragraphs, without examples."""
         examples = self.examples[sense].as_py()
         return [part for part in self.description[sense].as_py().split("\n\n") if part not in examples]
+
+    @property
+    def model_written_counts(self) -> Ints:
+        """How many of each sense's examples an LLM wrote."""
+        return np.zeros(len(self.sense), np.int32) if self.model_written is None else self.model_written
+
+    def with_model_written(self, sentences: Mapping[int, Sequence[str]]) -> "Inventory":
+        """Return the inventory with these examples, by sense index, in place of the earlier model-written ones."""
+        descriptions = self.description.to_pylist()
+        examples = self.examples.to_pylist()
+        counts = np.array([len(sentences.get(sense, ())) for sense in range(len(self.sense))], np.int32)
+        for sense, old_count in enumerate(self.model_written_counts.tolist()):
+            by_user = len(examples[sense]) - old_count
+            old_paragraphs = "".join(f"\n\n{sentence}" for sentence in examples[sense][by_user:])
+            new_paragraphs = "".join(f"\n\n{sentence}" for sentence in sentences.get(sense, ()))
+            descriptions[sense] = descriptions[sense].removesuffix(old_paragraphs) + new_paragraphs
+            examples[sense][by_user:] = sentences.get(sense, ())
+        return replace(
+            self,
+            description=pa.array(descriptions, pa.string()),
+            examples=pa.array(examples, self.examples.type),
+            model_written=counts if counts.any() else None,
+        )
 
     def name(self, group: int) -> str:
         """Return a group's display name, such as `bank.n`."""

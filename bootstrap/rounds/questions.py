@@ -254,10 +254,20 @@ class Interview:
             order.insert(number * _AT_RANDOM - 1, row)
         return order
 
+    def substitutes(self, count: int, taken: Collection[int]) -> list[int]:
+        """Choose up to `count` more rows, to ask in place of some that got no reply. `taken` rows are left out."""
+        self._closed[list(taken)] = True
+        return self._by_uncertainty(count)[:count]
+
     def revised(
-        self, waiting: Sequence[int], asked: Collection[int], heard: Mapping[int, str], news: Collection[int]
+        self,
+        waiting: Sequence[int],
+        asked: Collection[int],
+        heard: Mapping[int, str],
+        news: Collection[int],
+        count: int = BATCH,
     ) -> list[int]:
-        """Reorder the `waiting` rows, choosing anew the next questions about the words of the rows in `news`.
+        """Reorder the `waiting` rows, choosing anew the next `count` questions about the words of the rows in `news`.
 
         `asked` rows are not put again. `heard` maps some of them to the name of the sense that was answered.
         """
@@ -272,7 +282,7 @@ class Interview:
             if slots and len(answers):
                 similarity = _similarity(self.pool[span])
                 uncertainty = _updated_uncertainty(self.pool[span], similarity, answers, senses)
-                best = [span.start + row for row in _greedy_coverage(similarity, uncertainty, closed[span], BATCH)]
+                best = [span.start + row for row in _greedy_coverage(similarity, uncertainty, closed[span], count)]
                 rows = dict.fromkeys(best + [order[slot] for slot in slots])
                 for slot, row in zip(slots, rows, strict=False):
                     order[slot] = row

@@ -111,7 +111,10 @@ def _predictions(answers: Sequence[TeacherAnswer]) -> _Predictions:
 
 
 def known_share(answers: Sequence[TeacherAnswer]) -> float:
-    """Return the posterior mean of the share of a teacher's answers that are not guesses. All must name a sense."""
+    """Return the posterior mean of the share of a teacher's answers that are not guesses.
+
+    All must be decided. "None of them" counts as one more sense, so that a habit of saying it is taken for guessing.
+    """
     by_word = defaultdict(list)
     for answer in answers[-_MAX_COMPARED:]:
         by_word[answer.item.lemma, answer.item.pos].append(answer)
@@ -130,14 +133,14 @@ def known_share(answers: Sequence[TeacherAnswer]) -> float:
 
 
 def _guess_accuracy(answers: Sequence[TeacherAnswer]) -> float:
-    """Return the accuracy of uniform guessing on the questions answered with a sense; on all of them if none was."""
-    named = [answer for answer in answers if answer.sense]
+    """Return the accuracy of uniform guessing on the questions that the teacher decided; on all if there is none."""
+    named = [answer for answer in answers if answer.is_decided]
     return float(np.mean([1 / max(answer.choices, 2) for answer in named or answers]))
 
 
 def reliability(answers: Sequence[TeacherAnswer]) -> float:
-    """Estimate, without gold, the accuracy of those of a teacher's answers that name a sense."""
-    named = [answer for answer in answers if answer.sense]
+    """Estimate, without gold, the accuracy of those of a teacher's answers that name a sense or reject them all."""
+    named = [answer for answer in answers if answer.is_decided]
     known = known_share(named)
     return round(known + (1 - known) * _guess_accuracy(answers), 2)
 
@@ -154,12 +157,14 @@ def with_answers(model: Model, answers: Sequence[TeacherAnswer]) -> Model:
     kept = [latest[dedup_key] for dedup_key in sorted(latest)]
     if not kept:
         return model.without(TEACHER, ANSWERED)
+    none_of_them = np.array([answer.none_of_them for answer in kept])
     votes = TeacherVotes(
         np.array([int(answer.repeat, 16) for answer in kept], np.uint64),
         pa.array([answer.item.lemma for answer in kept]),
         np.array([POS.index(answer.item.pos) for answer in kept], np.int8),
         pa.array([answer.sense for answer in kept], pa.string()),
         _weight(kept, model),
+        none_of_them if none_of_them.any() else None,
     )
     start, end = np.array([(answer.item.start, answer.item.end) for answer in kept]).T
     sentences = AnsweredSentences(pa.array([answer.item.text for answer in kept]), start, end)

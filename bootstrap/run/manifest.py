@@ -105,6 +105,7 @@ class TeacherReport:
     failed: int = 0  # and those on which it raised an error
     causes: dict[str, int] = field(default_factory=dict)  # the commonest errors, with their counts
     reliability: float | None = None  # the estimated share of its answers that are right
+    none_of_them: int = 0  # answers that no sense fits, for words with no sense `other`
 
 
 @dataclass(frozen=True)

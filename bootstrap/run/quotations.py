@@ -44,6 +44,11 @@ class TeacherAnswer:
     estimated: float | None = None  # the item's confidence before its recalibration, if it had one
     none_of_them: bool = False  # no sense fits, and the word has no sense `other` to say so
 
+    @property
+    def is_decided(self) -> bool:
+        """Whether the teacher named a sense, or said that none fits."""
+        return self.sense is not None or self.none_of_them
+
 
 def _encoded(answers: Sequence[TeacherAnswer]) -> bytes:
     return msgspec.json.format(msgspec.json.encode(answers))
@@ -56,10 +61,11 @@ def save_answers(run: str, answers: Sequence[TeacherAnswer]) -> None:
 
 
 def _batches(run: str) -> Iterator[tuple[str, list[TeacherAnswer]]]:
-    for name in filter(_BATCH_FILE.fullmatch, files.names(files.join(run, _ANSWERS_FOLDER))):
-        path = files.join(run, _ANSWERS_FOLDER, name)
+    names = filter(_BATCH_FILE.fullmatch, files.names(files.join(run, _ANSWERS_FOLDER)))
+    paths = [files.join(run, _ANSWERS_FOLDER, name) for name in names]
+    for path, content in zip(paths, files.map_paths(files.read, paths), strict=True):
         try:
-            yield path, msgspec.json.decode(files.read(path).to_pybytes(), type=list[TeacherAnswer])
+            yield path, msgspec.json.decode(content.to_pybytes(), type=list[TeacherAnswer])
         except msgspec.DecodeError as error:
             raise DamageError(f"{path} is damaged ({error}); mend it, or delete it to drop those answers") from error
 

@@ -13,6 +13,7 @@ from .completions import Completion, Prompt
 from .endpoint import Endpoint, find_endpoint
 from .prompts import question_prompt, read_reply
 
+TWO_TEACHERS = "--llm and --teacher each name the teacher; give one"
 DEFAULT_CONCURRENCY = 16
 _MAX_CONCURRENCY = 512  # each request has a thread and a socket
 
@@ -82,6 +83,12 @@ class LlmTeacher:
         for line in prompt.text.split("\n"):
             self._show(f"    {line}".rstrip())
 
+    def show_question(self, question: Question) -> None:
+        """Show the prompt of a question, unless one has been shown."""
+        if not self._has_shown_question:
+            self._has_shown_question = True
+            self.show_prompt("The first question:", question_prompt(question))
+
     def complete_each(self, prompts: Sequence[Prompt]) -> Iterator[tuple[int, Completion]]:
         """Yield each prompt's index and completion as it arrives, and count the tokens."""
         self.check_server()
@@ -94,12 +101,10 @@ class LlmTeacher:
 
         Raise `LlmSetupError` for a wrong key, model or address, and `LlmOutageError` if the replies stop.
         """
-        prompts = list(map(question_prompt, questions))
-        if prompts and not self._has_shown_question:
-            self._has_shown_question = True
-            self.preview(len(prompts))
-            self.show_prompt("The first question:", prompts[0])
-        for index, completion in self.complete_each(prompts):
+        if questions:
+            self.preview(len(questions))
+            self.show_question(questions[0])
+        for index, completion in self.complete_each(list(map(question_prompt, questions))):
             reply = read_reply(questions[index], completion)
             yield index, replace(reply, detail=self.endpoint.redacted(reply.detail))
 

@@ -10,10 +10,11 @@ from sensegrow.api import display, frames
 from sensegrow.api.frames import Corpus, Path, Table, optional_path
 from sensegrow.api.run import Device, Run, load
 from sensegrow.api.spooling import corpus_files, table_file, tables_stored_in_run
+from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import Overrides
 from sensegrow.config import checked_overrides, read_config
 from sensegrow.rules import teachers
-from sensegrow.rules.llm.teacher import LlmTeacher, open_llm
+from sensegrow.rules.llm.teacher import TWO_TEACHERS, LlmTeacher, open_llm
 from sensegrow.rules.teachers import Ask, Teacher
 from sensegrow.rules.user_files import is_all_code_named
 
@@ -99,8 +100,10 @@ def as_overrides(keywords: Mapping[str, Any], caller: str) -> Overrides:
     return checked_overrides({name: normalise(value) for name, value in keywords.items() if value is not None}, caller)
 
 
-def split_teacher(teacher: Path | Ask | None) -> tuple[Overrides, Teacher | None]:
+def split_teacher(teacher: Path | Ask | None, llm: str | None = None) -> tuple[Overrides, Teacher | None]:
     """Return (settings, teacher) for the `teacher` argument: a path goes in the settings, a function is wrapped."""
+    if teacher is not None and llm is not None:
+        raise InputError(TWO_TEACHERS)
     if isinstance(teacher, str | os.PathLike):
         return Overrides(teacher=os.fspath(teacher)), None
     return Overrides(), None if teacher is None else teachers.teacher(teacher)
@@ -127,6 +130,9 @@ def grow(
     wordnet: Path | None = None,
     offline: bool = False,
     teacher: Path | Ask | None = None,
+    llm: str | None = None,
+    llm_url: str | None = None,
+    llm_concurrency: int | None = None,
     device: Device = "auto",
     config: Path | None = None,
     quiet: bool = False,
@@ -141,14 +147,23 @@ def grow(
 
     require_known_keywords(settings, GrowKeywords, "grow()")
     out = os.fspath(out)
-    teacher_setting, teacher_function = split_teacher(teacher)
+    teacher_setting, teacher_function = split_teacher(teacher, llm)
     runner = Runner(beam, workers, display.reporter(quiet), device)
-    with tables_stored_in_run(out, settings, _SHORTHANDS) as keywords:
+    with (
+        opened_llm(llm, llm_url, llm_concurrency, quiet) as llm_teacher,
+        tables_stored_in_run(out, settings, _SHORTHANDS) as keywords,
+    ):
         from_config = read_config(os.fspath(config)) if config else Overrides()
         overrides = from_config | as_overrides(keywords, "grow()") | teacher_setting
         with corpus_files(corpus, overrides, out) as paths:
             request = Request(
-                paths, out, overrides, optional_path(wordnet), offline, trust_rules, teacher=teacher_function
+                paths,
+                out,
+                overrides,
+                optional_path(wordnet),
+                offline,
+                trust_rules,
+                teacher=llm_teacher or teacher_function,
             )
             outcome = job.grow(request, SenseWorkflow(), runner)
     if outcome.intakes:

@@ -17,7 +17,7 @@ def warnings(run: RunState) -> Iterator[str]:
     """Yield the warnings about a run's last update: on its teacher, the user's edits, its rules and its labels."""
     intake = run.intake
     if intake.teacher:
-        yield from _teacher_warnings(intake.teacher)
+        yield from teacher_warnings(intake.teacher)
     if intake.orphaned:
         yield f"{amount_is(intake.orphaned, 'row')} dropped, for senses that the edited inventory no longer has"
     is_bounded_edit = intake.changed_words and run.settings.max_prepared
@@ -57,7 +57,8 @@ def _rule_warnings(run: RunState) -> Iterator[str]:
                 yield f'the rule "{rule.name}" never voted{task_of(run).silent_rule_hint}'
 
 
-def _teacher_warnings(teacher: TeacherReport) -> Iterator[str]:
+def teacher_warnings(teacher: TeacherReport) -> Iterator[str]:
+    """Yield the warnings about a teacher that failed on some questions, or that seems weak."""
     if teacher.failed:
         causes = "; ".join(f"{count:,} with {cause}" for cause, count in teacher.causes.items())
         again = "the same command" if teacher.failed == teacher.asked else "an edit of its file or another budget"

@@ -19,6 +19,7 @@ from sensegrow.api.growing import (
     ReadingKeywords,
     Representation,
     as_overrides,
+    opened_llm,
     require_known_keywords,
     split_teacher,
 )
@@ -155,6 +156,9 @@ def grow_sentences(
     run: Path | None = None,
     network: Path | None = None,
     teacher: Path | Ask | None = None,
+    llm: str | None = None,
+    llm_url: str | None = None,
+    llm_concurrency: int | None = None,
     trust_rules: bool = False,
     workers: int | None = None,
     beam: Sequence[str] = (),
@@ -165,6 +169,7 @@ def grow_sentences(
     **settings: Unpack[GrowSentencesKeywords],
 ) -> SentenceRun:
     """Grow labelled texts or pairs, as `sensegrow sentences grow` does. `classes` may be `{label: description}`."""
+    from sensegrow.api.run_warnings import teacher_warnings
     from sensegrow.transforms.jobs.grow import grow
     from sensegrow.transforms.jobs.request import Request
     from sensegrow.transforms.runners.runner import Runner
@@ -183,14 +188,23 @@ def grow_sentences(
         wordnet=optional_path(wordnet),
     )
     out = os.fspath(out)
-    teacher_setting, teacher_function = split_teacher(teacher)
-    with tables_stored_in_run(out, {**settings, "classes": classes}, _SHORTHANDS) as keywords:
+    teacher_setting, teacher_function = split_teacher(teacher, llm)
+    with (
+        opened_llm(llm, llm_url, llm_concurrency, quiet) as llm_teacher,
+        tables_stored_in_run(out, {**settings, "classes": classes}, _SHORTHANDS) as keywords,
+    ):
         overrides = (
             as_overrides({"inventory": keywords.pop("classes"), **keywords}, "grow_sentences()") | teacher_setting
         )
         with corpus_files(corpus, overrides, out) as paths:
-            request = Request(paths, out, overrides, None, offline, trust_rules, teacher=teacher_function)
-            grow(request, SentencesGrow(options), Runner(beam, workers, display.reporter(quiet), device))
+            request = Request(
+                paths, out, overrides, None, offline, trust_rules, teacher=llm_teacher or teacher_function
+            )
+            runner = Runner(beam, workers, display.reporter(quiet), device)
+            outcome = grow(request, SentencesGrow(options), runner)
+    if outcome.intakes and outcome.run.intake.teacher:
+        for warning in teacher_warnings(outcome.run.intake.teacher):
+            runner.reporter.warn(warning)
     return load_sentences(out)
 
 

@@ -89,6 +89,9 @@ def grow(
     ] = None,
     dev: Annotated[str | None, Option(metavar="GOLD", help="Score each round on this, and keep the best.")] = None,
     encoder: options.EncoderName = None,
+    llm: options.Llm = None,
+    llm_url: options.LlmUrl = None,
+    llm_concurrency: options.LlmConcurrency = None,
     teacher: options.TeacherFile = None,
     teacher_budget: Annotated[
         int | None,
@@ -194,8 +197,12 @@ def grow(
     if not corpus and not given.aligned and (runner.is_dry or not has_manifest(out)):
         raise InputError("there is no CORPUS; give files, folders or globs")
     if runner.is_dry:
-        return options.show_dry_run("grow", corpus or [], out, Settings().updated(given), runner)
-    outcome = job.grow(Request(corpus or [], out, given, wordnet, offline, trust_rules), SenseWorkflow(), runner)
+        return options.show_dry_run(
+            "grow", corpus or [], out, Settings().updated(given | Overrides(teacher=llm)), runner
+        )
+    with options.opened_llm(llm, llm_url, llm_concurrency, json, quiet) as llm_teacher:
+        request = Request(corpus or [], out, given, wordnet, offline, trust_rules, teacher=llm_teacher)
+        outcome = job.grow(request, SenseWorkflow(), runner)
     summary.show_outcome(outcome.run, outcome.intakes, outcome.seen, out, json, quiet)
 
 

@@ -215,6 +215,9 @@ def grow(
         str,
         Option(metavar="auto|sentence|document", help="What gets a label. auto: a record or line, else a sentence."),
     ] = "auto",
+    llm: options.Llm = None,
+    llm_url: options.LlmUrl = None,
+    llm_concurrency: options.LlmConcurrency = None,
     teacher: options.TeacherFile = None,
     teacher_budget: Annotated[
         int | None, Option(metavar="N", help="The most questions in an intake. [default: 200]")
@@ -288,7 +291,7 @@ def grow(
     if not (corpus or has_manifest(out)):
         raise InputError("there is no CORPUS; give files, folders or globs")
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose, quiet), device)
-    outcome = job.grow(
-        Request(corpus or [], out, given, None, offline, trust_rules), SentencesGrow(class_options), runner
-    )
+    with options.opened_llm(llm, llm_url, llm_concurrency, json, quiet) as llm_teacher:
+        request = Request(corpus or [], out, given, None, offline, trust_rules, teacher=llm_teacher)
+        outcome = job.grow(request, SentencesGrow(class_options), runner)
     summary.show_outcome(outcome.run, outcome.intakes, outcome.seen, out, json, quiet)

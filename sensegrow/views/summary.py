@@ -9,7 +9,7 @@ from typing import Any
 
 from sensegrow import terminal
 from sensegrow.api.run_warnings import warnings
-from sensegrow.bootstrap.core.reporter import amount
+from sensegrow.bootstrap.core.reporter import amount, amount_is
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.run.manifest import Intake, Round
 from sensegrow.bootstrap.run.state import RunState
@@ -169,6 +169,8 @@ def _teaching_line(intake: Intake) -> str:
     if taught and taught.asked:
         answered = taught.asked - taught.unknown - taught.failed
         parts.append(counted(questions=taught.asked, answered=answered, not_known=taught.unknown, failed=taught.failed))
+        if taught.none_of_them:
+            parts.append(f'{amount_is(taught.none_of_them, "answer")} "none of them"')
         if taught.reliability is not None:
             parts.append(f"an estimated {taught.reliability:.0%} of the answers are right")
     return "; ".join(parts)

@@ -11,7 +11,7 @@ from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import ownership
 from sensegrow.bootstrap.tagging.labels import bucket_file, write_labels
-from sensegrow.rules.teachers import Teacher
+from sensegrow.rules.teachers import Oracle
 
 from ..runners.runner import Runner
 from .preparing import bound_prepared
@@ -71,7 +71,7 @@ def _round_line(record: Round) -> str:
     )
 
 
-def run_steps(run: RunState, runner: Runner, teacher: Teacher | None = None) -> RunState:
+def run_steps(run: RunState, runner: Runner, teacher: Oracle | None = None) -> RunState:
     """Run the remaining steps of the run's current update, and return the committed state.
 
     Unless the update only removes labels, this executes the user's Python rules.

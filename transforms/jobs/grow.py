@@ -4,10 +4,11 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sensegrow.bootstrap.core.errors import DamageError, InputError
+from sensegrow.bootstrap.core.errors import DamageError, InputError, LlmSetupError
 from sensegrow.bootstrap.core.settings import ON_CHANGE, OnChange
 from sensegrow.bootstrap.corpus.batches import Counts
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY
+from sensegrow.bootstrap.rounds.teachers import function_budget
 from sensegrow.bootstrap.run.edits import Edits, find_edits
 from sensegrow.bootstrap.run.folder import (
     check_files,
@@ -25,7 +26,8 @@ from sensegrow.bootstrap.run.manifest import Intake, Pending, TeacherReport
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage.lock import sole_writer
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.rules.teachers import Teacher
+from sensegrow.rules.llm.teacher import LlmTeacher
+from sensegrow.rules.teachers import Oracle
 
 from ..runners.runner import Runner
 from ..stages.text import no_text_error, warn_of_foreign_labels, warn_of_ids, warn_of_reading
@@ -98,7 +100,7 @@ def _tidied_after_refusal(opened: RunState, workflow: Workflow) -> Iterator[None
     """If bad input stops a run before its first round, leave its folder free for the next try."""
     try:
         yield
-    except DamageError:
+    except (DamageError, LlmSetupError):
         raise
     except InputError:
         run = open_run(opened.folder) if has_manifest(opened.folder) else opened
@@ -109,7 +111,10 @@ def _tidied_after_refusal(opened: RunState, workflow: Workflow) -> Iterator[None
         raise
 
 
-def _teacher(run: RunState, request: Request, runner: Runner) -> Teacher | None:
+def _teacher(run: RunState, request: Request, runner: Runner) -> Oracle | None:
+    """Return the teacher that this command may ask. An LLM's address and key are checked now, before the long work."""
+    if isinstance(request.teacher, LlmTeacher) and function_budget(run.settings):
+        request.teacher.check_server()
     return request.teacher or remembered_teacher(run.settings, request.trust_rules, runner.reporter)
 
 
@@ -183,7 +188,7 @@ def _take_in(changes: Changes, request: Request, workflow: Workflow, runner: Run
     run = with_new_intake(run).with_intake(teacher=report, edited=tuple(sorted(edits.changed)) if run.kept else ())
 
     knowledge = workflow.build_model(run, replace(model, device=runner.device), edits, request, runner)
-    run = _prepare_text(knowledge, changes.new_files, model, workflow, runner)
+    run = _prepare_text(knowledge, changes.new_files, model, workflow, request.teacher, runner)
     if run.pending is None or workflow.commits_before_steps:
         save(run)
     return run_steps(run, runner, teacher)
@@ -201,7 +206,12 @@ def _starting_model(run: RunState, request: Request, workflow: Workflow) -> tupl
 
 
 def _prepare_text(
-    knowledge: Knowledge, new_files: NewFiles, old_model: Model, workflow: Workflow, runner: Runner
+    knowledge: Knowledge,
+    new_files: NewFiles,
+    old_model: Model,
+    workflow: Workflow,
+    teacher: Oracle | None,
+    runner: Runner,
 ) -> RunState:
     """Tokenise the new files, and return the run with its update pending, or finished if no step is needed."""
     had_inputs = bool(knowledge.run.inputs)
@@ -209,6 +219,8 @@ def _prepare_text(
     knowledge = replace(knowledge, run=prepared.run)
     if prepared.new_shards:
         knowledge = workflow.after_new_text(knowledge, runner)
+    if isinstance(teacher, LlmTeacher) and function_budget(knowledge.run.settings):
+        knowledge = workflow.with_llm_examples(knowledge, teacher, runner)
     run = knowledge.run.with_intake(read=knowledge.unused + prepared.read, changed_words=len(knowledge.changed_groups))
     warn_of_reading(prepared.read, new_files.options or run.settings.corpus, runner.reporter)
     warn_of_ids(run, runner.reporter)

@@ -14,7 +14,8 @@ from sensegrow.bootstrap.run.formats import has_manifest
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.rules.teachers import Teacher, load_teacher
+from sensegrow.rules.llm.teacher import TWO_TEACHERS, LlmTeacher
+from sensegrow.rules.teachers import Oracle, load_teacher
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,12 @@ class Request:
     trust_rules: bool = False
     arrived: Sequence[CorpusFile] = ()  # more files to take in, which `stream` has copied
     reading: CorpusOptions | None = None  # for those, if not as the run reads
-    teacher: Teacher | None = None  # given as a function; a file is among the overrides
+    teacher: Oracle | None = None  # an LLM, or given as a function; a file is among the overrides
 
     def with_loaded_teacher(self) -> "Request":
         """Return the request with any teacher file loaded, and the teacher's name recorded in `overrides`."""
+        if isinstance(self.teacher, LlmTeacher) and self.overrides.teacher is not None:
+            raise InputError(TWO_TEACHERS)
         teacher = self.teacher if self.overrides.teacher is None else load_teacher(self.overrides.teacher)
         if teacher is None:
             return self

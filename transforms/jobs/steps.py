@@ -14,7 +14,7 @@ from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.shards import read_prepared
-from sensegrow.rules.teachers import Teacher
+from sensegrow.rules.teachers import Oracle
 
 from ..runners.runner import JobPlan, Runner
 from ..stages.plumbing import PREPARED_BATCH, Enumerate, read_receipt, write_receipt
@@ -36,7 +36,7 @@ def _build_over(pipeline: beam.Pipeline, paths: Sequence[str], stage: beam.PTran
 class StepContext:
     """What a step needs besides the run's state: the runner, the user's teacher, scratch folders and a stopwatch."""
 
-    def __init__(self, folder: str, runner: Runner, teacher: Teacher | None = None) -> None:
+    def __init__(self, folder: str, runner: Runner, teacher: Oracle | None = None) -> None:
         self.runner = runner
         self.teacher = teacher  # None unless this command may run it
         self._folder = folder

@@ -20,6 +20,7 @@ from sensegrow.bootstrap.run.task import task_named, task_of
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import ENGLISH, missing_profile_note
+from sensegrow.rules.llm.teacher import LlmTeacher
 
 from ..runners.runner import Runner
 from .asking import check_teaching, with_teaching
@@ -147,6 +148,10 @@ class Workflow:
 
     def after_new_text(self, knowledge: Knowledge, runner: Runner) -> Knowledge:
         """Return the run and model in `knowledge`, revised once new text is tokenised and before any step runs."""
+        return knowledge
+
+    def with_llm_examples(self, knowledge: Knowledge, llm: LlmTeacher, runner: Runner) -> Knowledge:
+        """Return `knowledge` with any examples that this task has an LLM write, once the new text is tokenised."""
         return knowledge
 
     # Running its steps

@@ -69,7 +69,7 @@ class ClassWorkflow(Workflow):
             if name in overrides.given():
                 raise InputError(f"{option_name(name)}: {run.folder} labels whole texts; leave it out")
         if overrides.teacher_budget is not None and not (overrides.teacher or run.settings.teacher):
-            raise InputError("--teacher-budget goes with --teacher; give that, or leave it out")
+            raise InputError("--teacher-budget goes with --teacher or --llm; give one, or leave it out")
         super().check_overrides(run, overrides)
 
     def find_edits(self, run: RunState, request: Request) -> Edits:

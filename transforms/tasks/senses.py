@@ -21,13 +21,16 @@ from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.manifest import Pending
 from sensegrow.bootstrap.run.quotations import read_answers
 from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.written_examples import WrittenExample, read_written_examples
 from sensegrow.bootstrap.tagging.encoder_setup import with_head, with_meanings, with_network
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tagging.targets import choose_inventory
 from sensegrow.bootstrap.tasks.senses.plan import has_rounds
+from sensegrow.bootstrap.tasks.senses.written_examples import with_written_examples
 from sensegrow.bootstrap.text.languages import ENGLISH
 from sensegrow.rules.aligned import ALIGNMENTS, align, read_lexicon
+from sensegrow.rules.llm.teacher import LlmTeacher
 from sensegrow.rules.loading import load_tagger
 from sensegrow.rules.scope import Scope
 from sensegrow.rules.user_files import store_rules
@@ -39,9 +42,11 @@ from ..jobs.steps import Step
 from ..jobs.workflow import Knowledge, Workflow, unused_counts
 from ..runners.runner import Runner
 from . import encoder_steps, sense_steps
+from .example_writing import ExampleWriter
 
 # The key in `stored` of the wordnet's own word statistics, by which `other` is described alike whatever the corpus.
 _WORDNET_STATISTICS = "wordnet_language"
+_EXAMPLES = "examples"  # the name of an edit of `examples.csv`, and the key of its copy in `stored`
 _AFFECTS_ALL_WORDS = {"aligned", "lexicon", "teacher", "answers"}
 
 
@@ -68,6 +73,17 @@ def _with_inventory(run: RunState, model: Model, edits: Edits, unused: UnusedInp
     return model.with_part(
         INVENTORY, choose_inventory(of_wordnet, run.settings.words, table, unused, run.settings.link)
     )
+
+
+def _stored_examples(run: RunState) -> list[WrittenExample]:
+    return run.load_stored(_EXAMPLES, list[WrittenExample]) if _EXAMPLES in run.stored else []
+
+
+def _with_examples_table(run: RunState, model: Model, unused: UnusedInput) -> tuple[RunState, Model]:
+    """Read the run's table of model-written examples into the model, and store a copy by which to notice edits."""
+    examples = read_written_examples(run.folder, unused)
+    run = run.with_stored(_EXAMPLES, examples) if examples else run.with_stored_file(_EXAMPLES, "")
+    return run, with_written_examples(model, examples, unused)
 
 
 def _with_seeds(run: RunState, model: Model, finder: Tagger, unused: UnusedInput, runner: Runner) -> Model:
@@ -108,6 +124,8 @@ def _read_edited_files(run: RunState, model: Model, edits: Edits, unused: Unused
         run = run.with_stored_file(_WORDNET_STATISTICS, model.file(WORD_STATISTICS))
     if "inventory" in edited or (run.kept is None and settings.words):
         model = _with_inventory(run, model, edits, unused)
+    if edited & {"inventory", _EXAMPLES} and settings.inventory is not None:
+        run, model = _with_examples_table(run, model, unused)
     if "rules" in edited:
         model = _with_edited_rules(model, edits)
     finder = load_tagger(model.without_encoder().without(SEED_INDEX), warn=unused.note)
@@ -182,6 +200,12 @@ class SenseWorkflow(Workflow):
         load_tagger(replace(model.without_encoder(), run_code=True), warn=runner.reporter.warn)
         return run.with_progress(model=model)
 
+    def find_edits(self, run: RunState, request: Request) -> Edits:
+        edits = super().find_edits(run, request)
+        if run.settings.inventory is not None and read_written_examples(run.folder) != _stored_examples(run):
+            return edits.with_changed(_EXAMPLES)
+        return edits
+
     def build_model(self, run: RunState, model: Model, edits: Edits, request: Request, runner: Runner) -> Knowledge:
         is_first = run.kept is None
         if not (is_first or edits.changed):
@@ -199,6 +223,17 @@ class SenseWorkflow(Workflow):
         if new.has(ENCODER_FILES) and new.load(INVENTORY).custom and has_new_senses:
             new = with_meanings(new.unadapted(), runner.reporter)
         return Knowledge(read.run, new, changed, unused_counts(unused))
+
+    def with_llm_examples(self, knowledge: Knowledge, llm: LlmTeacher, runner: Runner) -> Knowledge:
+        """Have the LLM write examples for a user's senses that have none. WordNet's senses have its own."""
+        old = knowledge.model
+        if not (old.load(INVENTORY).custom and ExampleWriter(knowledge.run, old, llm).write(runner.reporter)):
+            return knowledge
+        run, new = _with_examples_table(knowledge.run, old, UnusedInput(runner.reporter.warn))
+        changed = [] if run.kept is None else _changed_groups(old, new, Edits())
+        if new.has(ENCODER_FILES) and old.file(INVENTORY) != new.file(INVENTORY):
+            new = with_meanings(new.unadapted(), runner.reporter)
+        return replace(knowledge, run=run, model=new, changed_groups=sorted({*knowledge.changed_groups, *changed}))
 
     def rounds_left(self, run: RunState) -> int:
         return run.rounds_left if has_rounds(run) else 0

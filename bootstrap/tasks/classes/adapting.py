@@ -178,10 +178,13 @@ class ClassEvidence:
         )
 
 
-def find_unlisted(sample: Sample, meanings: Floats, answers: Answers, rejected: Floats) -> UnlistedTexts:
+def find_unlisted(
+    sample: Sample, meanings: Floats, answers: Answers, rejected: Floats, rejected_by_teacher: Answers
+) -> UnlistedTexts:
     """Fit a detector of the texts of no class: those whose whole neighbourhood is far from every description.
 
     `meanings` has the classes' vectors, and `rejected` those of the texts that a person said are of no class.
+    `rejected_by_teacher` has the rows of the sample of which a teacher said so, with the label 1.
     """
     vectors = sample.vectors
     smoothed = (sample.neighbours @ (sample.neighbours @ sample.described)).max(axis=1)
@@ -190,10 +193,11 @@ def find_unlisted(sample: Sample, meanings: Floats, answers: Answers, rejected: 
         return UnlistedTexts()
     log_odds = np.clip(_LOG_ODDS_PER_FIT * (_LEAST_FIT - smoothed / unit), *_UNLISTED_RANGE)
     is_rejected = np.repeat([0, 1], [len(answers), len(rejected)])
-    if len(is_rejected):
+    if len(is_rejected) or len(rejected_by_teacher):
         vectors = np.vstack([vectors, rejected])
         log_odds = np.append(log_odds, np.zeros(len(rejected)))
         decisions = Answers.asked(np.append(answers.row, np.arange(len(smoothed), len(vectors))), is_rejected, np.inf)
+        decisions += rejected_by_teacher
         kernel = gaussian_similarity(vectors, decisions.row)
         coefficients = KernelRidge(kernel, decisions, 2).correction_coefficients(
             np.outer(log_odds[decisions.row], [0, 1])
@@ -210,20 +214,22 @@ def find_unlisted(sample: Sample, meanings: Floats, answers: Answers, rejected: 
 
 
 class TeacherLabels(NamedTuple):
-    """The texts to which a teacher gave a class."""
+    """The texts to which a teacher gave a class, and those that it rejected."""
 
     dedup_keys: Ints  # (answers,) sorted
     label: Ints  # (answers,)
     log_odds: float  # the weight of each answer
+    unlisted_keys: Ints  # the sorted deduplication keys of the texts that it says are of no class
 
 
 def teacher_labels(model: Model) -> TeacherLabels:
     """Return the teacher's answers that name one of the model's classes. There are none without a teacher."""
     answers = model.get(TEACHER)
     if answers is None:
-        return TeacherLabels(np.zeros(0, np.uint64), np.zeros(0, np.int64), 0.0)
+        return TeacherLabels(np.zeros(0, np.uint64), np.zeros(0, np.int64), 0.0, np.zeros(0, np.uint64))
     label = answers.senses_in(model.load(INVENTORY))
-    return TeacherLabels(answers.repeat[label >= 0], label[label >= 0], answers.weight)
+    unlisted_keys = answers.unlisted_keys if answers.weight and not model.closed else answers.repeat[:0]
+    return TeacherLabels(answers.repeat[label >= 0], label[label >= 0], answers.weight, unlisted_keys)
 
 
 def sample_candidates(tables: Iterable[pa.Table], first: Ints, most: int = SAMPLE_SIZE) -> pa.Table | None:
@@ -264,6 +270,13 @@ def _sample_answers(model: Model, given: GivenTexts, dedup_keys: Ints) -> Answer
     # Where there are too many, each label keeps as many as the others.
     order = stable_order(answers.label)
     return answers[np.sort(order[stable_order(rank_in_run(answers.label[order]))][:_MOST_ANSWERS])]
+
+
+def _rejected_by_teacher(model: Model, given: GivenTexts, dedup_keys: Ints) -> Answers:
+    """Return the teacher's "none of them" about the texts with these keys that no person has decided, as label 1."""
+    teacher = teacher_labels(model)
+    rows = np.flatnonzero(np.isin(dedup_keys, teacher.unlisted_keys) & ~np.isin(dedup_keys, given.fixed_keys))
+    return Answers.asked(rows, np.ones_like(rows), INVERSE_TEMPERATURE * teacher.log_odds)
 
 
 @dataclass(frozen=True)
@@ -354,7 +367,8 @@ def adapt(model: Model, known: GivenFeatures, candidates: pa.Table | None) -> Mo
 
     # A poor fit means that a text is unlisted only if the classes are topics, and all have descriptions.
     if not (model.closed or (describer.is_rest | describer.is_undescribed).any()) and trust >= max(_VOTE_WEIGHTS) / 2:
-        unlisted = find_unlisted(sample, meanings, answers, texts.given[given.role == Role.REJECTED])
+        rejected = texts.given[given.role == Role.REJECTED]
+        unlisted = find_unlisted(sample, meanings, answers, rejected, _rejected_by_teacher(model, given, dedup_keys))
         descriptions = replace(descriptions, unlisted=unlisted)
     signs = ConfidenceSigns.of(vectors, unpropagated, unpropagated + propagated.votes, bool(model.has(ENCODER_FILES)))
     adapted = _Adapted(descriptions, np.float32(trust) * propagated.votes, weights, signs)

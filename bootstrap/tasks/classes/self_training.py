@@ -151,6 +151,8 @@ class ClassScorer:
             confidence = adjustment.applied(confidence, label)
         if_listed = np.where(made > 0, np.maximum(made, 1 / scores.shape[1]), confidence)
         unlisted = self._descriptions.unlisted.log_odds(vectors) if self._descriptions else np.full(len(label), -np.inf)
+        is_rejected = np.isin(candidates["repeat"].to_numpy(), self._teacher.unlisted_keys)
+        unlisted[is_rejected] = np.maximum(unlisted[is_rejected], 0) + self._teacher.log_odds
         for cast, weight in weighted_votes:
             unlisted[cast.row[cast.sense == label[cast.row]]] -= weight
         confidence = (if_listed * sigmoid(-unlisted)).astype(np.float32).round(4)

@@ -129,6 +129,8 @@ class Sampler:
             if isinstance(evidence, RuleEvidence) and isinstance(evidence.rule, TeacherRule):
                 known["answer"][boosts.row] = boosts.sense
                 known["answer_odds"][boosts.row] = boosts.log_odds * ADAPTED.trained
+                known["answer"][boosts.unlisted] = NONE_OF_THESE
+                known["answer_odds"][boosts.unlisted] = evidence.rule.weight * ADAPTED.trained
             else:
                 voters[evidence.name] = boosts
                 if evidence.costly:

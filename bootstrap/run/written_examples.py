@@ -1,0 +1,88 @@
+"""Store the example sentences that an LLM wrote for a user's senses, in a table that the user may edit.
+
+The run's `examples.csv` has the sentences. `examples-asked.json` lists the senses that were paid for, so that a sense
+whose rows the user has deleted is not asked about again.
+"""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import msgspec
+
+from ..core.errors import DamageError
+from ..core.reporter import UnusedInput
+from ..corpus.records import column_name
+from ..corpus.tables import Columns, NoRows, read_cells, read_table
+from ..storage import files
+from ..storage.sheets import csv_bytes
+
+EXAMPLES_FILE = "examples.csv"
+ASKED_FILE = "examples-asked.json"
+
+
+@dataclass(frozen=True)
+class WrittenExample:
+    """A row of `examples.csv`."""
+
+    word: str  # such as bank.n
+    sense: str
+    example: str
+    written_by: str = ""  # the model; empty in a row that the user added or vouches for
+
+
+_COLUMNS = tuple(field.name for field in fields(WrittenExample))
+
+
+def read_written_examples(run: str, unused: UnusedInput | None = None) -> list[WrittenExample]:
+    """Read the examples in a run's folder. There are none if the file is missing or has no rows."""
+    path = files.join(run, EXAMPLES_FILE)
+    if not files.entry(path).size:
+        return []
+    try:
+        rows = read_table(path, Columns(_COLUMNS), unused)
+    except NoRows:
+        return []
+    if "example" not in rows[0].cells:
+        rows[0].required("example")
+    return [
+        WrittenExample(
+            row.required("word"), row.required("sense"), " ".join(row.text("example").split()), row.text("written_by")
+        )
+        for row in rows
+        if row.text("example")
+    ]
+
+
+def _asked_senses(run: str) -> list[tuple[str, str]]:
+    path = files.join(run, ASKED_FILE)
+    if not files.exists(path):
+        return []
+    try:
+        return msgspec.json.decode(files.read(path).to_pybytes(), type=list[tuple[str, str]])
+    except msgspec.DecodeError as error:
+        raise DamageError(f"{path} is damaged ({error}); mend it, or delete it") from error
+
+
+def covered_senses(run: str) -> set[tuple[str, str]]:
+    """Return the (word, sense) pairs whose examples have been paid for, or that have rows in the table."""
+    return {*_asked_senses(run), *((row.word, row.sense) for row in read_written_examples(run))}
+
+
+def _append_rows(path: str, examples: Sequence[WrittenExample]) -> None:
+    """Add rows to the table, and keep the columns that the user has added or moved."""
+    rows = [cells for _, cells in read_cells(path, _COLUMNS)] if files.entry(path).size else []
+    rows = rows or [list(_COLUMNS)]
+    header = next((cells for cells in rows if "sense" in map(column_name, cells)), rows[0])
+    header += [name for name in _COLUMNS if name not in map(column_name, header)]
+    for example in examples:
+        rows.append([vars(example).get(column_name(name), "") for name in header])
+    files.write(path, codecs.BOM_UTF8 + csv_bytes(rows))  # without the mark, Excel guesses the encoding
+
+
+def save_written_examples(run: str, word: str, sense: str, examples: Sequence[WrittenExample]) -> None:
+    """Add one sense's examples to the run's table, and record that it has been paid for, even if there are none."""
+    if examples:
+        _append_rows(files.join(run, EXAMPLES_FILE), examples)
+    asked = sorted({*_asked_senses(run), (word, sense)})
+    files.write(files.join(run, ASKED_FILE), msgspec.json.encode(asked))

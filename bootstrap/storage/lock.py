@@ -121,6 +121,7 @@ class _Lease:
     folder: str
     name: str  # ends in the lease's duration in seconds, which other writers must respect
     lost: bool = False
+    _renewed: float = field(default_factory=time.time)  # by the wall clock, which also runs while a machine sleeps
     _renewing: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -160,9 +161,15 @@ class _Lease:
     def renew(self) -> None:
         """Rewrite the lease's object, or mark the lease as lost if another writer has removed it."""
         with self._renewing:
+            started = time.time()
             self.lost = self.lost or not files.exists(self.path)
-            if not self.lost:
-                files.write(self.path, _LEASE_CONTENT)
+            if self.lost:
+                return
+            files.write(self.path, _LEASE_CONTENT)
+            if time.time() - self._renewed > _duration_of(self.name):
+                # It had expired, so another writer may have removed it between the look and the write.
+                self.lost = bool(self._announce())
+            self._renewed = started
 
 
 def _keep_renewing(lease: _Lease, ended: threading.Event) -> None:

@@ -1,5 +1,6 @@
 """Whole commands on local files, `s3://` and `gs://`."""
 
+import contextlib
 import gzip
 import io
 import json
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.storage.lock import sole_writer
 
 CRANE = "The crane lifted steel beams at the building site."
@@ -157,6 +159,24 @@ def test_a_writer_that_was_silent_past_its_lease_commits_nothing_more(bucket, ba
         result = job.stop(signal.SIGCONT)
         assert (result.status, bucket.get("run/manifest.json")) == (1, manifest)
         assert "another took its place" in result.err
+
+
+def test_a_writer_that_stalls_within_a_renewal_does_not_get_its_lease_back(bucket, monkeypatch):
+    folder = bucket / "run"
+    stalled = lock._Lease(folder, f".lease-{'0' * 32}-3")
+    assert stalled.take()
+    exists = files.exists
+    with contextlib.ExitStack() as stack:
+
+        def exists_and_is_then_replaced(path):
+            monkeypatch.setattr(files, "exists", exists)
+            found = exists(path)
+            stack.enter_context(sole_writer(folder))
+            return found
+
+        monkeypatch.setattr(files, "exists", exists_and_is_then_replaced)
+        stalled.renew()
+    assert stalled.lost
 
 
 def test_a_missing_bucket_or_folder_is_named(bucket, cli, tmp_path):

@@ -156,14 +156,19 @@ def four_words_noisy(bench: Bench) -> None:
     _four_words(bench, "a tenth wrong", [list(map(json.loads, noisy_gold(bench, seed))) for seed in _SEEDS], 73)
 
 
+def write_class_teacher(bench: Bench, name: str) -> Path:
+    """The file of a teacher that answers with the corpus gold of a set of classes."""
+    teacher = bench.work / f"{name}-teacher.py"
+    teacher.write_text(_TEACHER_OF_CLASSES.format(gold=str(bench.data / "classes" / name / "corpus-gold.jsonl")))
+    return teacher
+
+
 def _classes(bench: Bench, name: str, least: Mapping[int, float]) -> None:
     """Each run with answers starts as a copy of the one with none, so that the texts are encoded once."""
     from sklearn.linear_model import LogisticRegression
 
     data, untaught = bench.data / "classes" / name, bench.work / name
-    (teacher := bench.work / f"{name}-teacher.py").write_text(
-        _TEACHER_OF_CLASSES.format(gold=str(data / "corpus-gold.jsonl"))
-    )
+    teacher = write_class_teacher(bench, name)
     growing = "sentences", "grow", data / "corpus.jsonl", "--classes", data / "classes.csv", *ENCODER, "--quiet"
     sensegrow(*growing, "--out", untaught)
 

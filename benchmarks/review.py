@@ -84,7 +84,7 @@ def corrections(bench: Bench) -> None:
         after = []
         for draw in range(3):
             subprocess.run(["cp", "-alT", first, run := bench.work / f"{name}-corrected-{draw}"], check=True)
-            session = Session(opened := open_run(str(run)), load_tagger(opened.model()), auditing=True)
+            session = Session(opened := open_run(str(run)), load_tagger(opened.model()))
             for item in random.Random(draw).sample(wrong, 30):
                 session.correct(item, rows[item])
             sensegrow("grow", "--out", run, "--quiet")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import sensegrow.bootstrap.core.machine  # noqa: F401  (refuses Windows)
 
 if TYPE_CHECKING:
+    from sensegrow.api.auditing import audit
     from sensegrow.api.estimator import SentenceClassifier
     from sensegrow.api.growing import grow, induce
     from sensegrow.api.labels import Label
@@ -27,6 +28,7 @@ __all__ = [
     "SensegrowError",
     "SentenceClassifier",
     "SentenceRun",
+    "audit",
     "grow",
     "grow_sentences",
     "index_sentences",
@@ -48,6 +50,7 @@ _HOMES = {
     "Label": "sensegrow.api.labels",
     "SentenceClassifier": "sensegrow.api.estimator",
     **dict.fromkeys(("Question", "teacher"), "sensegrow.rules.teachers"),
+    "audit": "sensegrow.api.auditing",
     "lesk": "sensegrow.wsd",
 }
 

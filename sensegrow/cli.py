@@ -19,7 +19,7 @@ from sensegrow.bootstrap.core import forking
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError, StoreError
 from sensegrow.bootstrap.core.machine import cores, reuse_memory
 from sensegrow.bootstrap.storage import retrying
-from sensegrow.commands import evaluating, growing, inspecting, search, sentences, tagging
+from sensegrow.commands import evaluating, growing, inspecting, reviewing, search, sentences, tagging
 
 app = typer.Typer(
     help="Grow a sense-labelled corpus from raw text. Start with: sensegrow demo",
@@ -36,7 +36,8 @@ for _command in (  # in the order of `--help`
     tagging.stream,
     evaluating.evaluate,
     inspecting.report,
-    inspecting.review,
+    reviewing.review,
+    reviewing.audit,
     evaluating.export,
     tagging.senses,
     inspecting.status,

@@ -11,6 +11,8 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
+from ..audit.audit import Audit, person_judgements
+from ..audit.results import AuditResult, Precision, save_result
 from ..core.errors import InputError
 from ..core.parts_of_speech import POS
 from ..core.threads import ONE_BLAS_THREAD
@@ -33,7 +35,6 @@ from ..run.task import task_of
 from ..tagging.decisions import RECALIBRATION
 from ..tagging.tagger import Tagger
 from ..tagging.targets import word_groups
-from .audit import Precision, audit_name, draw_sample, precision
 from .lines import pool_of_words
 
 _QUESTIONS_PER_WORD = 50
@@ -190,13 +191,15 @@ class _UndoStep:
 
 
 class Session:
-    """One person's review of a run. It asks about uncertain occurrences or, when `auditing`, about random labels.
+    """One person's review of a run. It asks about uncertain occurrences, or about the sample of an `audit`.
 
-    `words` limits the questions to some words. Without a `tagger`, as for whole texts, the questions come from the
+    `words` limits the uncertain ones to some words. Without a `tagger`, as for whole texts, the questions come from the
     candidates that the run stored with its labels.
     """
 
-    def __init__(self, run: RunState, tagger: Tagger | None, words: Sequence[str] = (), auditing: bool = False) -> None:
+    def __init__(
+        self, run: RunState, tagger: Tagger | None, words: Sequence[str] = (), audit: Audit | None = None
+    ) -> None:
         run.require_whole()
         model = run.model()
         if not model.has_named_senses:
@@ -207,16 +210,15 @@ class Session:
         self._recalibration = model.get(RECALIBRATION)
         self.book = VerdictBook(run.folder)
         groups = word_groups(self._inventory, words) if words else None
-        lemmas = {str(self._inventory.lemma[group]) for group in groups or ()}
-        self.audit = audit_name(run, lemmas) if auditing else ""
+        self._audit = audit
         self._of_some_words = bool(words)
         self._picker: _QuestionPicker | None = None
-        self._queue = deque(self._audit_questions(lemmas) if auditing else self._uncertain_questions(tagger, groups))
+        self._queue = deque(self._audit_questions(audit) if audit else self._uncertain_questions(tagger, groups))
         # Earlier sessions' verdicts can be undone too, unless another audit counts them or review.csv has them.
         self._history = [
             _UndoStep(_Question.of(verdict), _VerdictChange(None, verdict))
             for verdict in self.verdicts.values()
-            if verdict.audit == self.audit and not (verdict.earlier_draws or verdict.sheet)
+            if verdict.audit == (audit.name if audit else "") and not (verdict.earlier_draws or verdict.sheet)
             if self._choices(verdict.item)
         ]
         self._on_screen: _Question | None = None
@@ -225,9 +227,19 @@ class Session:
     def verdicts(self) -> dict[str, Verdict]:
         return self.book.current()
 
-    def _audit_questions(self, lemmas: set[str]) -> list[_Question]:
-        items, population = draw_sample(self._run, lemmas)
-        return [_Question(item, "audit", self._raw_confidence(item), self.audit, 1 / population) for item in items]
+    def _audit_questions(self, audit: Audit) -> list[_Question]:
+        drawn = zip(audit.items, audit.draws.probability.tolist(), strict=True)
+        return [
+            _Question(item, "audit", self._raw_confidence(item), audit.name, probability) for item, probability in drawn
+        ]
+
+    def store_audit_result(self) -> AuditResult | None:
+        """Estimate the audit's figures from the decisions so far, and store them in the run. None without an audit."""
+        if self._audit is None:
+            return None
+        result = self._audit.result(person_judgements(self.verdicts.values(), self._audit.name))
+        save_result(self._run.folder, result)
+        return result
 
     def _uncertain_questions(self, tagger: Tagger | None, groups: list[int] | None) -> list[_Question]:
         if tagger is None:
@@ -281,6 +293,7 @@ class Session:
 
         self._queue.clear()
         self._picker = None
+        self._audit = None
         self._history = [step for step in self._history if is_safe(step.question)]
         if self._on_screen and not is_safe(self._on_screen):
             self._on_screen = None
@@ -300,7 +313,7 @@ class Session:
         )
         self._on_screen = self._queue[0] if self._queue else None
         item = self._on_screen.item if self._on_screen else None
-        audit = precision(list(verdicts.values()), self.audit) if self.audit else None
+        audit = self._audit.precision(person_judgements(verdicts.values(), self._audit.name)) if self._audit else None
         choices = self._choices(item) if item else []
         if item and not item.lemma and len(choices) > _NUMBER_KEYS:  # among many classes, the model's must be in view
             choices.sort(key=lambda choice: choice.sense != item.sense)
@@ -332,6 +345,7 @@ class Session:
         if before and not question.audit:  # keep what the model had predicted before any verdict
             verdict = replace(verdict, item=before.item, estimated=before.estimated)
         self.book.save(verdict)
+        self.store_audit_result()
         return _VerdictChange(before, verdict)
 
     def decide(self, occurrence: str, sense: str | None) -> None:
@@ -351,7 +365,7 @@ class Session:
     def skip(self, occurrence: str) -> None:
         """Move the current question to the end of the queue, except in an audit, where skipping would bias it."""
         question = self._bring_to_front(occurrence)
-        if not self.audit:
+        if not question.audit:
             self._queue.rotate(-1)
             self._history.append(_UndoStep(question, None))
 
@@ -363,6 +377,7 @@ class Session:
         try:
             if step.change:
                 self.book.revert(step.change)
+                self.store_audit_result()
         except InputError:
             self._history.pop()  # so that the steps before it can be reached
             raise

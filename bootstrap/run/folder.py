@@ -36,7 +36,7 @@ TEXT_LABELS = "labels.parquet"  # the one label file of such a run
 _FOLDERS = (CANDIDATES, "labels", "models", "prepared", "rounds", "work")
 _TABLES = ("inventory.csv", "inventory.new.csv", SHEET, EXAMPLES_FILE, ASKED_FILE)
 # All that commands write directly into a run's folder.
-OWN_NAMES = (*_FOLDERS, *_TABLES, MANIFEST, "README.md", "review", "answers", "stream", "tagged")
+OWN_NAMES = (*_FOLDERS, *_TABLES, MANIFEST, "README.md", "review", "answers", "audits", "stream", "tagged")
 # The names that a run gives, in `prepared/`, `candidates/` and `rounds/`.
 _SHARD = re.compile(r"\d{4,}-(rest|\d{6}|[0-9a-f]{16})-\d{6,}\.parquet")
 _CANDIDATE = re.compile(r"[0-9a-f]{16}-[\w-]+\.arrow")

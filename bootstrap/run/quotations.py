@@ -43,6 +43,7 @@ class TeacherAnswer:
     probability: float | None = None  # that one draw gives this occurrence, if it was drawn at random
     estimated: float | None = None  # the item's confidence before its recalibration, if it had one
     none_of_them: bool = False  # no sense fits, and the word has no sense `other` to say so
+    audit: str = ""  # the name of the audit that drew the question, if one did
 
     @property
     def is_decided(self) -> bool:

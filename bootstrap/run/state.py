@@ -242,6 +242,11 @@ class RunState:
         return self.pending is not None and bool(self.intake.forgotten)
 
     @property
+    def forgettings(self) -> int:
+        """How many times `forget` has begun to remove text from the run."""
+        return sum(bool(intake.forgotten) for intake in self.intakes)
+
+    @property
     def progress(self) -> Pending:
         """The progress of the run's unfinished update. Use it only while there is one."""
         assert self.pending is not None

@@ -9,6 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from ..core.arrays import Ints
+from ..core.hashing import hash_pair
 from ..core.settings import MAX_ROUNDS
 from ..evidence.model_parts import INVENTORY
 from ..inventory.verdicts import Locator, Quote
@@ -84,6 +86,11 @@ class Task(ABC):
     def locator(self, run: RunState, quotes: Sequence[Quote]) -> Locator:
         """Return an object that finds where these quoted texts or occurrences lie in the run's tokenised corpus."""
         return OccurrenceLocator.of(quotes, run.language)
+
+    def dedup_keys(self, run: RunState, quotes: Sequence[Quote]) -> Ints:
+        """Return the deduplication key of each quoted text or occurrence, by which a teacher's answer is matched."""
+        located = OccurrenceLocator.of(quotes, run.language)
+        return hash_pair(located.sentence_key, located.first)
 
     def stored_questions(self, run: RunState) -> pa.Table | None:
         """Return the candidate questions stored with the run's labels, if any, for a review that has no tagger."""

@@ -1,21 +1,12 @@
-"""The commands that look into a run: `status`, `rules`, `report` and `review`."""
+"""The commands that look into a run: `status`, `rules` and `report`."""
 
-import contextlib
 import dataclasses
-import signal
-import sys
-import tempfile
-import webbrowser
-from collections.abc import Iterator
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.commands import options
 from sensegrow.config import split
 
@@ -53,8 +44,8 @@ def status(
     verbose: options.Verbose = False,
 ) -> None:
     """Show what a run read, skipped and admitted, how it is set, and what its last rounds did."""
+    from sensegrow.bootstrap.audit.results import Precision, audits_of
     from sensegrow.bootstrap.inventory.verdicts import read_verdicts
-    from sensegrow.bootstrap.review import audit
     from sensegrow.bootstrap.run.folder import check_files, manifest_values, open_run
     from sensegrow.views import summary
 
@@ -62,9 +53,10 @@ def status(
     check_files(opened)
     streamed = _streamed_counts(opened)
     verdicts = read_verdicts(opened.folder)
-    precision = audit.precision(verdicts, audit.audit_name(opened))
-    audits = audit.audits_of(opened, verdicts)
+    audits = audits_of(opened, verdicts)
     if json:
+        of_all_labels = (audit for audit in audits if audit.current and audit.labels and not audit.words)
+        precision = next((audit.precision for audit in of_all_labels), Precision.of([], []))
         reviewed = {
             "decisions": len(verdicts),
             "audit": dataclasses.asdict(precision),
@@ -172,60 +164,3 @@ def report(
     with reporter.stage("Writing the report", None):
         views.report(opened, model, ReportOptions(split(words) or (), gold, keys), reporter).write(path)
     terminal.show_line(f"The report is {path} ({max(files.entry(path).size / 1e6, 0.1):.1f} MB)")
-
-
-@contextlib.contextmanager
-def _redirecting(url: str) -> Iterator[str]:
-    """Yield the address of a private file that redirects to `url`.
-
-    The URL holds a token, and any user of the machine can read the arguments that a browser is given.
-    """
-    with tempfile.NamedTemporaryFile("w", prefix="sensegrow-review-", suffix=".html") as file:
-        file.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={url}"><a href="{url}">Review</a>')
-        file.flush()
-        yield Path(file.name).as_uri()
-
-
-def review(
-    run: Annotated[str, Argument(metavar="RUN")],
-    words: options.SomeWords = None,
-    audit: Annotated[bool, Option("--audit", help="Judge random rows, for the precision of labels/.")] = False,
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="On 127.0.0.1; 0 is any free one.")] = 0,
-    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
-    trust_rules: options.TrustRules = False,
-    wordnet: options.WordNetPath = None,
-    offline: options.Offline = False,
-    verbose: options.Verbose = False,
-) -> None:
-    """Correct the most instructive occurrences, or any line of the report, in your browser.
-
-    The next grow takes them as seeds."""
-    from sensegrow.bootstrap.run.folder import open_run
-    from sensegrow.pages.review import ReviewOptions, ReviewServer, Workbench
-    from sensegrow.views.tasks import views_of
-
-    views = views_of(open_run(run))
-    views.check_word_option("--words", words)
-    review_options = ReviewOptions(
-        tagging_model=partial(views.review_model, trust_rules=trust_rules),
-        load_tagger=views.review_tagger,
-        build_report=views.report,
-        words=split(words) or (),
-        auditing=audit,
-        grow_flags=[flag for flag, is_given in (("--trust-rules", trust_rules), ("--offline", offline)) if is_given],
-    )
-    with terminal.TerminalReporter(verbose).stage("Choosing occurrences", None):
-        bench = Workbench(run, review_options)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with contextlib.ExitStack() as stack, contextlib.suppress(KeyboardInterrupt):
-        server = stack.enter_context(ReviewServer(bench, port))
-        stack.callback(bench.stop_growing)
-        print(f"Open {server.url} to review. Each decision is saved at once; Ctrl-C stops.", flush=True)
-        if sys.stdout.isatty() and not no_browser:
-            webbrowser.open(stack.enter_context(_redirecting(server.url)))
-        server.serve_forever()
-    view = bench.last_view()
-    if view.audit and view.audit.judged:
-        terminal.show(f"Audit: {view.audit}")
-    if view.decided:
-        terminal.show_line(f"Saved: {amount(view.decided, 'decision')}. To learn from them: sensegrow grow --out {run}")

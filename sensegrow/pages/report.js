@@ -3,11 +3,6 @@ const figure = (value, name) => h("div", { class: "card" }, h("b", {}, value), h
 const card = (title, ...children) => h("div", { class: "card" }, h("h3", {}, title), children);
 const sum = (words, key) => words.reduce((total, word) => total + word[key], 0);
 
-function auditFigure({ words, round, current, precision: { right, judged, low, high } }) {
-  const of = [words.length > 0 && ` of ${words.join(", ")}`, !current && ` of the earlier labels of round ${round}`].filter(Boolean).join(",");
-  return figure(percent(right / judged), `right in an audit${of} (${percent(low, 0)} to ${percent(high, 0)})`);
-}
-
 function headline({ words, audits, gold, of_texts }) {
   const rows = sum(words, "rows"), labelled = words.filter((word) => word.rows).length, senses = sum(words, "senses"), filled = senses - sum(words, "empty");
   return h("div", { class: "grid figures" },
@@ -76,7 +71,9 @@ data("overview").then(async (run) => {
   run.words = run.words.map(([name, rows, senses, empty, accuracy, gold, forms]) => ({ name, rows, senses, empty, accuracy, gold, forms }));
   if (run.live) decisions = await request("/decisions");
   const words = wordBrowser(run);
+  const audited = run.audits.filter((audit) => audit.senses.length);
   const sections = [
+    audited.length > 0 && ["audits", "Audits", audited.map((audit) => auditCard(audit, run.of_texts))],
     run.rounds.length > 1 && ["growth", "Growth", growth(run)],
     run.of_texts ? ["words", "Classes", words.card]
       : ["words", "Words", words.element, note(`Shares, estimates and the least confident lines are from ${amount(run.occurrences, "occurrence")} in the newest text.`)],

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sensegrow.api.evaluating import CLASSES, answer, answer_texts, score_answers
+from sensegrow.bootstrap.audit.results import AuditResult, audits_of
 from sensegrow.bootstrap.core.reporter import Reporter, Silent, amount
 from sensegrow.bootstrap.evaluation.answers import Answer
 from sensegrow.bootstrap.evaluation.metrics import (
@@ -25,7 +26,6 @@ from sensegrow.bootstrap.evaluation.metrics import (
 from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
-from sensegrow.bootstrap.review import audit
 from sensegrow.bootstrap.run.findings import FrozenWord, WeakSpot, WithheldWord
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
@@ -42,6 +42,7 @@ from sensegrow.rules.reports import RuleReport, analyse_rules
 
 _WORDS_IN_A_PART = 500  # a part is unpacked when one of its words is first shown
 _FEW = 5  # a word's accuracy is ranked after smoothing with so many occurrences at the mean accuracy
+_AUDITS_IN_DETAIL = 5
 _PACKED = 200_000  # bytes of JSON, above which it is compressed
 
 
@@ -102,7 +103,7 @@ class _Overview:
     weak_spots: Sequence[WeakSpot]
     induced: list[InducedWord]
     english: bool
-    audits: list[audit.Audit]
+    audits: list[AuditResult]
     gold: _GoldSummary | None
     of_texts: bool  # whether the page speaks of texts and classes
     live: bool  # whether `review` serves it
@@ -204,6 +205,15 @@ class Report:
     is_partial: bool = False  # whether it is of some words only
     of_texts: bool = False  # only passed on to the page, for its wording
 
+    def _audits(self) -> list[AuditResult]:
+        """Return the audits that are of the report's words. Only the first few keep their figures for each sense."""
+        audits = audits_of(self.run, read_verdicts(self.run.folder))
+        if self.is_partial:
+            words = {*self.details, *(detail.lemma for detail in self.details.values())}
+            audits = [audit for audit in audits if audit.words and words >= set(audit.words)]
+        detailed = sorted(audits, key=lambda audit: (audit.current, audit.time), reverse=True)[:_AUDITS_IN_DETAIL]
+        return [audit if audit in detailed else replace(audit, senses=()) for audit in audits]
+
     def _overview(self, words: list[_WordEntry]) -> _Overview:
         run = self.run
         details = self.details
@@ -216,10 +226,6 @@ class Report:
             about.append(f"all figures are of {', '.join(details)}")
         if run.stopped is None:
             about.append("unfinished")
-        audits = audit.audits_of(run, read_verdicts(run.folder))
-        if self.is_partial:
-            lemmas = {detail.lemma for detail in details.values()}
-            audits = [record for record in audits if record.words and lemmas >= set(record.words)]
         return _Overview(
             name=run.folder.rpartition("/")[2],
             about=" · ".join(about),
@@ -233,7 +239,7 @@ class Report:
             weak_spots=[spot for spot in run.findings.weak_spots if spot.word in details],
             induced=[word for word in load_words(run) if word.name in details],
             english=run.has_dictionary,
-            audits=audits,
+            audits=self._audits(),
             gold=_gold_summary(self.answers, run.model().has_named_senses) if self.answers else None,
             of_texts=self.of_texts,
             live=self.live,
@@ -256,7 +262,7 @@ class Report:
             for start in range(0, len(rows), _WORDS_IN_A_PART)
         ]
         live_scripts = ("serving.js", "correcting.js") if self.live else ()
-        scripts = ("charts.js", "address.js", *live_scripts, "words.js", "report.js")
+        scripts = ("charts.js", "address.js", *live_scripts, "words.js", "audits.js", "report.js")
         return page("report", scripts, "\n".join([_data("overview", self._overview(words)), *parts]), self.live)
 
     def write(self, path: str) -> None:

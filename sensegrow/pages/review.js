@@ -13,7 +13,7 @@ function say(text, isWarning) {
 function show(next) {
   const isNew = !view || next.item?.id !== view.item?.id;
   view = next;
-  if (isNew) [finder.value, choices, chosen] = ["", view.choices, Math.max(view.choices.findIndex((each) => each.sense === view.item.sense), 0)];
+  if (isNew) [finder.value, choices, chosen] = ["", view.choices, view.choices.findIndex((each) => each.sense === view.item.sense)];
   draw();
 }
 
@@ -31,7 +31,8 @@ async function ask(action, said = "") {
   }
 }
 const decide = (sense) => view.item && ask({ action: "decide", id: view.item.id, sense }, `Saved: ${view.item.lemma || "that text"} is ${sense ?? "none of these"}.`);
-const pick = (number) => choices[number] && decide(choices[number].sense);
+// No choice is marked where the model gave no sense, and accepting that is "none of these".
+const pick = (number) => (number < 0 ? decide(null) : choices[number] && decide(choices[number].sense));
 const skip = () => view.item && !view.audit && ask({ action: "skip", id: view.item.id }, "Skipped.");
 const undo = () => view.can_undo && ask({ action: "undo" }, "Undone.");
 
@@ -41,7 +42,7 @@ function mark(number) {
   list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 }
 function move(step) {
-  mark((chosen + step + choices.length) % choices.length || 0);
+  mark((Math.max(chosen + step, -1) + choices.length) % choices.length || 0);
   if (list.contains(document.activeElement)) list.children[chosen].focus();
 }
 function narrow() {
@@ -51,8 +52,8 @@ function narrow() {
   mark(0);
 }
 
-function auditCard({ judged, right, low, high }) {
-  const result = `${percent(right / judged)} right: ${count(right)} of ${count(judged)}, with a 95% interval of ${percent(low)} to ${percent(high)}`;
+function auditCard({ judged, right, low, estimate, high }) {
+  const result = `${count(right)} of ${count(judged)} are right. Weighted for the sampling, that is ${percent(estimate)}, with a 95% interval of ${percent(low)} to ${percent(high)}`;
   return h("div", { class: "card", id: "audit" }, h("h3", {}, "Precision of the labels"),
     h("p", { class: "soft" }, judged ? result : "These rows are drawn at random. Judge each, and the interval narrows."),
     h("div", { class: "interval" }, h("div", { style: `left: ${100 * low}%; width: ${100 * (high - low)}%` })));
@@ -71,7 +72,7 @@ function question({ item, choices }) {
   return [
     h("div", { class: "card" }, item.lemma ? note(`${item.lemma.replaceAll("_", " ")} · ${PARTS[item.pos]}`) : note("Which class is this?"),
       h("p", { id: "sentence", dir: "auto", class: item.lemma ? null : "whole" }, item.lemma ? marked(item) : item.text),
-      note([item.source.split("/").at(-1), item.doc_id].filter(Boolean).join(" · "))),
+      note([item.source.split("/").at(-1), item.doc_id, !item.sense && "the model's choice is none of these"].filter(Boolean).join(" · "))),
     choices.length > KEYS && finder,
   ];
 }
@@ -81,7 +82,7 @@ function draw() {
   put(tally, `${count(view.decided)} decided · ${count(view.left)} left`);
   drawChoices();
   put(main, view.audit && auditCard(view.audit),
-    view.item ? question(view) : h("div", { class: "card" }, h("h3", {}, "Nothing is left to ask"), h("p", {}, "Grow again to learn from your decisions.")),
+    view.item ? question(view) : h("div", { class: "card" }, h("h3", {}, "Nothing is left to ask"), h("p", {}, view.audit && "The report has the audit's result, and Ctrl-C prints it in the terminal. ", "Grow again to learn from your decisions.")),
     list, status,
     h("div", { class: "actions" },
       button("Accept", "Enter", () => pick(chosen), !view.item, { class: "main" }), button("None of these", "N", () => decide(null), !view.item),

@@ -21,6 +21,8 @@ from urllib.parse import parse_qsl, urlsplit
 import msgspec
 import pyarrow as pa
 
+from sensegrow.bootstrap.audit.audit import Audit
+from sensegrow.bootstrap.audit.results import AuditResult
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError
 from sensegrow.bootstrap.core.reporter import Reporter, Silent
 from sensegrow.bootstrap.inventory.verdicts import Item, verdict_lock
@@ -79,7 +81,7 @@ class ReviewOptions:
     load_tagger: Callable[[Callable[[], Model]], Tagger | None]
     build_report: Callable[[RunState, Model, ReportOptions, Reporter], Report]
     words: Sequence[str]
-    auditing: bool
+    start_audit: Callable[[RunState], Audit] | None  # gives the audit whose questions to ask, if any
     grow_flags: Sequence[str]
 
 
@@ -96,8 +98,9 @@ class Snapshot:
         return self._options.tagging_model(self.run.model())
 
     def new_session(self) -> Session:
-        tagger = self._options.load_tagger(lambda: self._model)
-        return Session(self.run, tagger, self._options.words, self._options.auditing)
+        if self._options.start_audit:
+            return Session(self.run, None, audit=self._options.start_audit(self.run))
+        return Session(self.run, self._options.load_tagger(lambda: self._model), self._options.words)
 
     @cached_property
     def report(self) -> Report:
@@ -127,10 +130,6 @@ def _stamps(folder: str) -> list[str]:
     return [entry.stamp for entry in (files.entry(files.join(folder, MANIFEST)), *listed)]
 
 
-def _forgettings(run: RunState) -> int:
-    return sum(bool(intake.forgotten) for intake in run.intakes)
-
-
 class Workbench:
     """The review server's state, which is refreshed as other commands change the run. Use it only inside `work`."""
 
@@ -155,7 +154,7 @@ class Workbench:
             return
         before = self._snapshot.run
         run = open_run(self._folder)
-        has_forgotten = _forgettings(run) != _forgettings(before)
+        has_forgotten = run.forgettings != before.forgettings
         if has_forgotten:
             self._session.drop_forgotten(run)
             self.growth = Growth(self.growth.state)
@@ -176,7 +175,7 @@ class Workbench:
 
     @property
     def forgetting(self) -> Forgetting:
-        return Forgetting(_forgettings(self._snapshot.run), self._snapshot.run.is_forgetting)
+        return Forgetting(self._snapshot.run.forgettings, self._snapshot.run.is_forgetting)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -238,6 +237,13 @@ class Workbench:
     def last_view(self) -> SessionView:
         """Return the review session's state for the page, without refreshing the run or choosing new questions."""
         return self._session.view()
+
+    def audit_result(self) -> AuditResult:
+        """Store and return the result of the audit that the page last asked about."""
+        result = self.work(lambda: self._session.store_audit_result())
+        if result is None:
+            raise InputError(f"{self._folder} has forgotten text during the audit; run the audit again")
+        return result
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
-
 from sensegrow.bootstrap.review.audit import Precision
+
 from sensegrow.bootstrap.review.session import Session
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.rules import load_tagger

@@ -3,12 +3,12 @@
 import dataclasses
 from dataclasses import dataclass
 
+from sensegrow.bootstrap.audit.results import audited_words
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.evaluation.answers import Answerer
 from sensegrow.bootstrap.evaluation.metrics import score
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.inventory.instances import Gold
-from sensegrow.bootstrap.review.audit import audited_words
 from sensegrow.bootstrap.rounds.teachers import known_share
 from sensegrow.bootstrap.run.quotations import read_answers
 from sensegrow.bootstrap.run.state import RunState
@@ -39,14 +39,15 @@ def _judged_by_people(run: RunState) -> list[JudgedLabel]:
         if verdict.drawn == "random":
             draws.append((item.sense, verdict.estimated or item.confidence, verdict.of_some_words))
         for sense, confidence, picked in draws:
-            judged.append(JudgedLabel(item.lemma if picked else "", confidence, verdict.sense == sense, picked))
+            if sense:  # an audit also draws rows that have no label
+                judged.append(JudgedLabel(item.lemma if picked else "", confidence, verdict.sense == sense, picked))
     return judged
 
 
 def _judged_by_teacher(run: RunState) -> list[JudgedLabel]:
     """Return each label that was drawn at random for the teacher, with whether that fallible teacher agreed."""
-    answers = [answer for answer in read_answers(run.folder) if answer.sense] if run.settings.teacher else []
-    drawn = [answer for answer in answers if answer.probability]
+    answers = [answer for answer in read_answers(run.folder) if answer.sense]
+    drawn = [answer for answer in answers if answer.probability and answer.item.sense]
     known = known_share(answers) if drawn else 0
     return [
         JudgedLabel(

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sensegrow.bootstrap.audit.results import drop_groups
 from sensegrow.bootstrap.core.arrays import Ints
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.paths import CorpusFile, list_corpus
@@ -120,6 +121,7 @@ def _begin_forgetting(run: RunState, names: Sequence[str], runner: Runner) -> Ru
     streamed_text.forget(digests, run.forgotten())
     if is_report(run.path("report.html")):  # it quotes the text
         files.remove(run.path("report.html"))
+    drop_groups(run.folder)
     requoted = quotations_of(run, runner).drop_forgotten()
     run = requoted.run
     if not (marked or requoted.outdated):

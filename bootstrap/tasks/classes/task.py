@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from ...core.arrays import Ints
 from ...inventory.verdicts import Locator, Quote
 from ...run.folder import TEXT_LABELS
 from ...run.manifest import ClassOptions
@@ -12,6 +13,7 @@ from ...run.task import LoadTagger, RunSummary, Task
 from ...tagging.labels import text_schema
 from ...tagging.model import Model
 from ...tagging.tagger import CorpusLabeller
+from ...text.prepared import prepare_texts
 
 _SHOWN_SETTINGS = ("encoder", "rules", "teacher", "rounds", "top_k")
 _COLUMNS = """\
@@ -70,6 +72,11 @@ class ClassTask(Task):
         )
 
         return TextLocator.of(quotes, Units(Scheme.of(run.model()).unit, run.settings.corpus, joins_windows=True))
+
+    def dedup_keys(self, run: RunState, quotes: Sequence[Quote]) -> Ints:
+        from ..sentences.units import document_dedup_keys  # slow to import
+
+        return document_dedup_keys(prepare_texts([quote.text for quote in quotes]))
 
     def stored_questions(self, run: RunState) -> pa.Table | None:
         from .plan import published_doubts  # slow to import

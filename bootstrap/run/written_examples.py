@@ -11,6 +11,7 @@ from dataclasses import dataclass, fields
 import msgspec
 
 from ..core.errors import DamageError
+from ..core.hashing import hash_text
 from ..core.reporter import UnusedInput
 from ..corpus.records import column_name
 from ..corpus.tables import Columns, NoRows, read_cells, read_table
@@ -34,8 +35,29 @@ class WrittenExample:
 _COLUMNS = tuple(field.name for field in fields(WrittenExample))
 
 
+@dataclass(frozen=True)
+class _AskedSense:
+    word: str
+    sense: str
+    hashes: tuple[str, ...] = ()  # of the sentences that were stored, by which an edited one is known
+
+
+def _hash(sentence: str) -> str:
+    return f"{hash_text(sentence):016x}"
+
+
+def _asked_senses(run: str) -> list[_AskedSense]:
+    path = files.join(run, ASKED_FILE)
+    if not files.exists(path):
+        return []
+    try:
+        return msgspec.json.decode(files.read(path).to_pybytes(), type=list[_AskedSense])
+    except msgspec.DecodeError as error:
+        raise DamageError(f"{path} is damaged ({error}); mend it, or delete it") from error
+
+
 def read_written_examples(run: str, unused: UnusedInput | None = None) -> list[WrittenExample]:
-    """Read the examples in a run's folder. There are none if the file is missing or has no rows."""
+    """Read the examples in a run's folder, if it has any. A sentence that the user has changed has no `written_by`."""
     path = files.join(run, EXAMPLES_FILE)
     if not files.entry(path).size:
         return []
@@ -43,30 +65,23 @@ def read_written_examples(run: str, unused: UnusedInput | None = None) -> list[W
         rows = read_table(path, Columns(_COLUMNS), unused)
     except NoRows:
         return []
-    if "example" not in rows[0].cells:
+    if not any("example" in row.cells for row in rows):
         rows[0].required("example")
-    return [
-        WrittenExample(
-            row.required("word"), row.required("sense"), " ".join(row.text("example").split()), row.text("written_by")
-        )
-        for row in rows
-        if row.text("example")
-    ]
-
-
-def _asked_senses(run: str) -> list[tuple[str, str]]:
-    path = files.join(run, ASKED_FILE)
-    if not files.exists(path):
-        return []
-    try:
-        return msgspec.json.decode(files.read(path).to_pybytes(), type=list[tuple[str, str]])
-    except msgspec.DecodeError as error:
-        raise DamageError(f"{path} is damaged ({error}); mend it, or delete it") from error
+    hashes = {(asked.word, asked.sense): asked.hashes for asked in _asked_senses(run)}
+    examples = []
+    for row in rows:
+        sentence = " ".join(row.text("example").split())
+        if sentence:
+            names = row.required("word"), row.required("sense")
+            is_edited = names in hashes and _hash(sentence) not in hashes[names]
+            examples.append(WrittenExample(*names, sentence, "" if is_edited else row.text("written_by")))
+    return sorted(examples, key=lambda row: (row.word, row.sense))  # the rows are in the order of their arrival
 
 
 def covered_senses(run: str) -> set[tuple[str, str]]:
     """Return the (word, sense) pairs whose examples have been paid for, or that have rows in the table."""
-    return {*_asked_senses(run), *((row.word, row.sense) for row in read_written_examples(run))}
+    asked = {(record.word, record.sense) for record in _asked_senses(run)}
+    return asked | {(row.word, row.sense) for row in read_written_examples(run)}
 
 
 def _append_rows(path: str, examples: Sequence[WrittenExample]) -> None:
@@ -84,5 +99,5 @@ def save_written_examples(run: str, word: str, sense: str, examples: Sequence[Wr
     """Add one sense's examples to the run's table, and record that it has been paid for, even if there are none."""
     if examples:
         _append_rows(files.join(run, EXAMPLES_FILE), examples)
-    asked = sorted({*_asked_senses(run), (word, sense)})
+    asked = [*_asked_senses(run), _AskedSense(word, sense, tuple(_hash(row.example) for row in examples))]
     files.write(files.join(run, ASKED_FILE), msgspec.json.encode(asked))

@@ -48,7 +48,7 @@ def examples_prompt(request: ExampleRequest) -> Prompt:
         f"name or number from the passages. Each must use {word} in this sense:",
         f"{request.sense}: {request.definitions[request.sense]}",
         "",
-        'Reply with JSON alone: {"examples": ["first sentence", "second sentence", ...]}',
+        'Reply with JSON alone: {"examples": [the sentences]}',
     ]
     sentences = {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": EXAMPLES_PER_SENSE}
     return Prompt("\n".join(lines), object_schema("examples", sentences), is_greedy=False)

@@ -61,14 +61,14 @@ def teacher_warnings(teacher: TeacherReport) -> Iterator[str]:
     """Yield the warnings about a teacher that failed on some questions, or that seems weak."""
     if teacher.failed:
         causes = "; ".join(f"{count:,} with {cause}" for cause, count in teacher.causes.items())
-        again = "the same command" if teacher.failed == teacher.asked else "an edit of its file or another budget"
+        again = "the same command" if teacher.failed == teacher.asked else "another model, file or budget"
         yield (
             f"the teacher failed on {teacher.failed:,} of {amount(teacher.asked, 'question')}: {causes}. "
             f"Once it is mended, {again} has it asked again"
         )
     if teacher.reliability is not None and teacher.reliability < _POOR_TEACHER:
         yield (
-            f"the teacher's answers fit neither each other nor the model: about {teacher.reliability:.0%} are right, "
-            "so they count for little. Read some in the run's answers/, and mend its prompt or the definitions. "
-            "Then delete answers/, or the old ones stand"
+            "the teacher's answers fit neither each other nor the model, so it is weak: about "
+            f"{teacher.reliability:.0%} are right, and they count for little. Read some in the run's answers/, and try "
+            "a stronger model or clearer definitions. Then delete answers/, or the old ones stand"
         )

@@ -65,11 +65,14 @@ def _read_gold(run: RunState, setting: str, path: str, unused: UnusedInput) -> G
         raise
 
 
+def _with_wordnet_statistics(run: RunState, model: Model) -> Model:
+    return model.with_file(WORD_STATISTICS, run.stored.get(_WORDNET_STATISTICS, model.file(WORD_STATISTICS)))
+
+
 def _with_inventory(run: RunState, model: Model, edits: Edits, unused: UnusedInput) -> Model:
     """Give the model its target words and their senses, from `--words` and `--inventory`."""
-    statistics = run.stored.get(_WORDNET_STATISTICS, model.file(WORD_STATISTICS))
     table = next(iter(edits.paths.get("inventory", ())), None)
-    of_wordnet = model.with_file(WORD_STATISTICS, statistics)
+    of_wordnet = _with_wordnet_statistics(run, model)
     return model.with_part(
         INVENTORY, choose_inventory(of_wordnet, run.settings.words, table, unused, run.settings.link)
     )
@@ -83,7 +86,8 @@ def _with_examples_table(run: RunState, model: Model, unused: UnusedInput) -> tu
     """Read the run's table of model-written examples into the model, and store a copy by which to notice edits."""
     examples = read_written_examples(run.folder, unused)
     run = run.with_stored(_EXAMPLES, examples) if examples else run.with_stored_file(_EXAMPLES, "")
-    return run, with_written_examples(model, examples, unused)
+    described = with_written_examples(_with_wordnet_statistics(run, model), examples, unused)
+    return run, model.with_file(INVENTORY, described.file(INVENTORY))
 
 
 def _with_seeds(run: RunState, model: Model, finder: Tagger, unused: UnusedInput, runner: Runner) -> Model:

@@ -17,7 +17,7 @@ from ...core.settings import Settings
 from ...corpus.ledger import NO_SHARD
 from ...evidence.model_parts import SEEDS, WORDNET
 from ...evidence.training import FOLDS, NO_FOLD, Pruning, Recipe, TrainingRows, dictionary_rows, train_classifiers
-from ...evidence.votes import TEACHER
+from ...evidence.votes import is_taught
 from ...inventory.inventory import Inventory
 from ...learners.classifiers import Blend, LogLinear, NaiveBayes, Svm
 from ...rounds.diagnostics import Tally
@@ -154,7 +154,7 @@ class Retrainer:
         examples = plan.model.get(SEEDS)
         self._seeds = None if examples is None else seed_rows(self._tagger, examples, plan.settings.corpus.keep)
         self._bucket_of_group = self._inventory.bucket_among(plan.buckets)
-        self._has_teacher_answers = plan.model.has(TEACHER)  # unlike `is_taught`, even if they have no weight
+        self._is_taught = is_taught(plan.model)
         self._correctors = list(correctors(plan.model, self._tagger))
 
     def retrain(self, bucket: int, parts: Sequence[TablePart]) -> Trained:
@@ -205,7 +205,7 @@ class Retrainer:
         plan = self._plan
         inventory = self._inventory
         # Gold is a better judge than these tests, and a teacher moves senses on purpose.
-        is_supervised = plan.settings.dev is not None or (self._has_teacher_answers and not plan.settings.all_words)
+        is_supervised = plan.settings.dev is not None or (self._is_taught and not plan.settings.all_words)
         if is_supervised or not plan.drift_baseline:
             return []
         admitted = rows["round"].to_numpy()

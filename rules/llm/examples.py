@@ -67,9 +67,7 @@ def read_sentences(completion: Completion) -> list[str]:
         lines = text.splitlines()[:-1] if completion.failure else text.splitlines()
         sentences = [_LIST_MARK.sub("", line).strip(' "') for line in lines if not line.rstrip().endswith(":")]
     sentences = [" ".join(sentence.split()) for sentence in sentences]
-    return [
-        sentence for sentence in dict.fromkeys(sentences) if len(sentence) <= _MAX_LENGTH and sentence.isprintable()
-    ]
+    return [text for text in dict.fromkeys(sentences) if 0 < len(text) <= _MAX_LENGTH and text.isprintable()]
 
 
 def _phrases(text: str) -> set[tuple[str, ...]]:

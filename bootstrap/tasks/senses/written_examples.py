@@ -92,7 +92,7 @@ def with_written_examples(model: Model, examples: Sequence[WrittenExample], unus
         if left_out > len(tested) / 2:
             unused.note(
                 f"{EXAMPLES_FILE}: {left_out:,} of {amount(len(tested), 'model-written example')} are left out, as "
-                "they do not fit their own definitions better than the others; to use a row anyway, empty its written_by"
+                "they fit other definitions as well as their own; to use a row anyway, empty its written_by"
             )
     if not is_used.any() and inventory.model_written is None:
         return model

@@ -289,6 +289,12 @@ def review(background):
 
 
 @pytest.fixture
+def served():
+    """The page of a job that has been started, such as `audit`."""
+    return lambda job: Served(job, job.process.stdout.readline().split()[1])
+
+
+@pytest.fixture
 def serve(review):
     return lambda run, *options: Served(*review(run, *options))
 

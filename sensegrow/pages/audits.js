@@ -10,8 +10,8 @@ function shareCell({ low, estimate, high }) {
 const countCell = ({ low, estimate, high }) => [`${count(estimate)} `, h("span", { class: "soft small" }, `${count(low)} to ${count(high)}`)];
 
 function auditTable(senses, noun) {
-  const rows = (some) => table([noun, "labelled", "answers", "precision", "recall", "true count"],
-    some.map((each) => [auditedName(each), count(each.labelled), count(each.answers), shareCell(each.precision), shareCell(each.recall), countCell(each.count)]));
+  const rows = (some) => table([noun, "precision", "recall", "true count", "labelled", "answers"],
+    some.map((each) => [auditedName(each), shareCell(each.precision), shareCell(each.recall), countCell(each.count), count(each.labelled), count(each.answers)]));
   if (senses.length <= AUDITED_ROWS) return rows(senses);
   const ranked = senses.toSorted((a, b) => a.precision.high - b.precision.high || b.answers - a.answers);
   const rest = h("details", { ontoggle: () => rest.children.length === 1 && rest.append(rows(ranked.slice(AUDITED_ROWS))) },

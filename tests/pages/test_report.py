@@ -1,7 +1,11 @@
+import os
+import shutil
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+import sensegrow
 from sensegrow.pages import report
 
 
@@ -128,3 +132,22 @@ def test_uses_that_fit_no_sense_are_shown_with_their_word(open_report, page, gro
     expect(block).to_contain_text("About 25% fit no sense")
     expect(block.locator(".chips")).to_contain_text("blood")
     expect(block.locator(".line")).to_have_count(8)
+
+
+def test_an_audits_intervals_and_its_counts_by_group(page, cli, hostile_run, tmp_path):
+    run = shutil.copytree(hostile_run, tmp_path / "run", copy_function=os.link)
+
+    def ask(questions):
+        return [next(iter(question.senses)) for question in questions]
+
+    result = sensegrow.audit(run, teacher=ask, answers=30, by="doc_id")
+    assert cli("report", run, "--out", tmp_path / "report.html").status == 0
+    page.goto((tmp_path / "report.html").as_uri())
+    audits = page.locator("#audits")
+    expect(audits).to_contain_text("The figures measure agreement with ask().")
+    bird, *by_group = (sense for sense in result.senses if sense.sense == "crane_bird")
+    row = audits.locator("tr", has_text="crane_bird")
+    expect(row).to_contain_text(f"{bird.count.estimate} {bird.count.low} to {bird.count.high}")
+    audits.locator("select").select_option("crane.n · crane_bird")
+    expect(audits.locator(".group")).to_have_count(len(by_group))
+    expect(audits.locator(".group title").first).to_contain_text(f"{by_group[0].group}: {by_group[0].count.estimate} (")

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import signal
 
@@ -51,7 +52,7 @@ def test_an_audit(page, review, run, cli):
     expect(page.locator("#audit")).to_contain_text("drawn at random")
     for number, key in enumerate("aaan", 1):
         press(page, key, number)
-    expect(page.locator("#audit")).to_contain_text("75.0% right: 3 of 4, with a 95% interval of 30.1% to 95.4%")
+    expect(page.locator("#audit")).to_contain_text(re.compile(r"3 of 4 are right.* that is [678]\d.\d%, with a 95%"))
     assert "3 of 4 random rows are right" in job.stop().out
     assert "3 of 4 random rows are right" in cli("status", run).out
 

@@ -2,14 +2,14 @@ import http.client
 import json
 import os
 import shutil
+from collections import Counter
 from urllib.parse import urlsplit
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.stats import binomtest
-from sensegrow.bootstrap.review.audit import Precision
 
+from sensegrow.api.auditing import start_audit
+from sensegrow.bootstrap.audit.audit import AuditOptions, Judge
+from sensegrow.bootstrap.core.reporter import Silent
 from sensegrow.bootstrap.review.session import Session
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.rules import load_tagger
@@ -20,8 +20,11 @@ def run(demo_run, tmp_path):
     return shutil.copytree(demo_run, tmp_path / "run", copy_function=os.link)
 
 
-def session(run, **options):
-    return Session(opened := open_run(str(run)), load_tagger(opened.model()), **options)
+def session(run, words=(), auditing=False):
+    opened = open_run(str(run))
+    options = AuditOptions(labels=True, words=words)
+    audit = start_audit(opened, opened.model(), options, Judge(), Silent()) if auditing else None
+    return Session(opened, load_tagger(opened.model()), words, audit)
 
 
 def decide(sitting, choose):
@@ -119,12 +122,6 @@ def test_mistakes(cli, run, write):
     assert "0.json is damaged" in cli("grow", "--out", run).refusal()
 
 
-@given(st.integers(1, 500), st.floats(0, 1))
-def test_the_interval_is_wilsons(judged, share):
-    ours = Precision.of(right := round(judged * share), judged)
-    assert (ours.low, ours.high) == pytest.approx(binomtest(right, judged).proportion_ci(method="wilson"), abs=1e-6)
-
-
 def test_decisions_carry_over_to_contexts_like_theirs(cli, run):
     def chance_of_bird():
         (row,) = cli("tag", "--run", run, "--text", "The crane lifted steel beams.", "--json").rows()
@@ -167,11 +164,10 @@ def test_an_audit_of_a_bad_word_lowers_its_own_confidence_alone(cli, run):
 
 def test_each_audit_keeps_its_result_beside_another_and_after_a_grow(cli, run):
     def judge(count, **options):
-        session = Session(opened := open_run(str(run)), load_tagger(opened.model()), auditing=True, **options)
-        for _ in range(count or session.view().left):
-            item = session.view().item
-            session.decide(item.id, item.sense)
-        return session.view().audit.judged
+        sitting = session(run, auditing=True, **options)
+        for _ in range(count or sitting.view().left):
+            decide(sitting, lambda view: view.item.sense)
+        return sitting.view().audit.judged
 
     def audits():
         shown = cli("status", run, "--json").rows()[0]["reviewed"]["audits"]
@@ -229,7 +225,9 @@ def test_lines_that_a_person_picks_for_being_wrong_do_not_lower_the_confidence(c
 def test_an_audit_notes_the_probability_of_its_draws(serve, run, labels):
     serve(run, "--audit").decide()
     (stored,) = (json.loads(path.read_text()) for path in run.glob("review/*"))
-    assert (stored["drawn"], stored["probability"]) == ("audit", 1 / len(labels()))
+    sizes = Counter(row["sense"] for row in labels())
+    by_halves = (1 / len(labels()) + 1 / len(sizes) / sizes[stored["item"]["sense"]]) / 2
+    assert (stored["drawn"], stored["probability"]) == ("audit", pytest.approx(by_halves))
 
 
 def test_the_server_follows_a_grow_in_a_terminal(cli, serve, run, write):

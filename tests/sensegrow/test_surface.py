@@ -85,6 +85,12 @@ def test_every_public_name_and_option_is_in_the_docs():
     assert {*flags, *sensegrow.__all__, *transforms.__all__} - words == set()
 
 
+def test_every_option_of_audit_has_its_keyword():
+    options = {each.name.removeprefix("no_") for each in typer.main.get_command(app).commands["audit"].params}
+    of_the_command_only = {"json", "verbose", "port", "browser", "wordnet", "offline"}
+    assert options - set(inspect.signature(sensegrow.audit).parameters) == of_the_command_only
+
+
 def test_every_option_of_a_command_has_its_keyword():
     for name, (words, more) in FUNCTIONS.items():
         command = typer.main.get_command(app)

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from sensegrow.bootstrap.audit.learning import has_unlearned_answers
 from sensegrow.bootstrap.core.errors import DamageError, InputError, LlmSetupError
 from sensegrow.bootstrap.core.settings import ON_CHANGE, OnChange
 from sensegrow.bootstrap.corpus.batches import Counts
@@ -148,6 +149,8 @@ def _find_changes(run: RunState, request: Request, workflow: Workflow, runner: R
     edits = workflow.find_edits(updated, request).with_changed(*requoted.outdated)
     if request.teacher and teacher_has_changed(request.teacher, updated):
         edits = edits.with_changed("teacher")
+    if has_unlearned_answers(updated):
+        edits = edits.with_changed("answers")
     listing = workflow.list_corpus(run, request, edits)
     new_files = find_new_files(listing, run, lambda corpus: digest_corpus(corpus, run, runner))
     new_files.counts.raise_if_strict(updated.settings.corpus.strict)

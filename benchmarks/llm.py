@@ -56,6 +56,8 @@ def gold_of_classes(bench: Bench, name: str) -> Callable[[Call], str]:
     labels = {record["text"].strip(): record["label"] for record in gold}
 
     def answer(call: Call) -> str:
+        if not call.is_question:
+            return json.dumps({"examples": []})
         label = labels.get(call.marked, "do not know")
         return label if label in call.options else "none of them"
 

@@ -38,6 +38,8 @@ _MIN_MODEL_WEIGHT = 0.75  # at which the model alone tells knowing from guessing
 _HABIT_POWER = 0.75  # of a sense's share of the answers, in the probability that it is the right one
 _PRIOR_KNOWN_ANSWERS = 6  # a teacher starts as if it had known so many answers
 _GUESSERS = 0.1  # the prior share of teachers that know none
+# A teacher that seems to know a smaller share gets no weight. Any weight turns off the guards against drift.
+_MIN_KNOWN = 0.15
 _NOISE_RANGE = 0.02  # a range of votes that is little more than noise
 
 
@@ -146,9 +148,13 @@ def reliability(answers: Sequence[TeacherAnswer]) -> float:
 
 
 def _weight(answers: Sequence[TeacherAnswer], model: Model) -> float:
-    """Return the vote weight of a teacher's answers: log odds over guessing, in the model's scale, and at least 0."""
-    right, guessed = calibration.log_odds(np.array([reliability(answers), _guess_accuracy(answers)]))
-    return round(max(float(right - guessed), 0) / task_of(model).inverse_temperature(model), 1)
+    """Return the vote weight of a teacher's answers: log odds over guessing, in the model's scale; 0 for a guesser."""
+    accuracy = reliability(answers)
+    by_chance = _guess_accuracy(answers)
+    if accuracy < by_chance + _MIN_KNOWN * (1 - by_chance):
+        return 0.0
+    right, guessed = calibration.log_odds(np.array([accuracy, by_chance]))
+    return round(float(right - guessed) / task_of(model).inverse_temperature(model), 1)
 
 
 def with_answers(model: Model, answers: Sequence[TeacherAnswer]) -> Model:

@@ -106,6 +106,7 @@ class TeacherReport:
     causes: dict[str, int] = field(default_factory=dict)  # the commonest errors, with their counts
     reliability: float | None = None  # the estimated share of its answers that are right
     none_of_them: int = 0  # answers that no sense fits, for words with no sense `other`
+    llm: str | None = None  # the model that answered, if the teacher was an LLM
 
 
 @dataclass(frozen=True)

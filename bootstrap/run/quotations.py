@@ -43,6 +43,7 @@ class TeacherAnswer:
     probability: float | None = None  # that one draw gives this occurrence, if it was drawn at random
     estimated: float | None = None  # the item's confidence before its recalibration, if it had one
     none_of_them: bool = False  # no sense fits, and the word has no sense `other` to say so
+    llm: str = ""  # the model that answered, if the teacher was an LLM
 
     @property
     def is_decided(self) -> bool:

@@ -1,4 +1,4 @@
-"""Store the example sentences that an LLM wrote for a user's senses, in a table that the user may edit.
+"""Store the example sentences that an LLM wrote for a user's senses or classes, in a table to edit.
 
 The run's `examples.csv` has the sentences. `examples-asked.json` lists the senses that were paid for, so that a sense
 whose rows the user has deleted is not asked about again.
@@ -17,8 +17,10 @@ from ..corpus.records import column_name
 from ..corpus.tables import Columns, NoRows, read_cells, read_table
 from ..storage import files
 from ..storage.sheets import csv_bytes
+from .state import RunState
 
 EXAMPLES_FILE = "examples.csv"
+EXAMPLES = "examples"  # the name of an edit of that file, and the key of its copy in a run's `stored`
 ASKED_FILE = "examples-asked.json"
 
 
@@ -26,7 +28,7 @@ ASKED_FILE = "examples-asked.json"
 class WrittenExample:
     """A row of `examples.csv`."""
 
-    word: str  # such as bank.n
+    word: str  # such as bank.n; empty for a class
     sense: str
     example: str
     written_by: str = ""  # the model; empty in a row that the user added or vouches for
@@ -72,10 +74,21 @@ def read_written_examples(run: str, unused: UnusedInput | None = None) -> list[W
     for row in rows:
         sentence = " ".join(row.text("example").split())
         if sentence:
-            names = row.required("word"), row.required("sense")
+            names = row.text("word"), row.required("sense")
             is_edited = names in hashes and _hash(sentence) not in hashes[names]
             examples.append(WrittenExample(*names, sentence, "" if is_edited else row.text("written_by")))
     return sorted(examples, key=lambda row: (row.word, row.sense))  # the rows are in the order of their arrival
+
+
+def has_edited_examples(run: RunState) -> bool:
+    """Tell whether the table differs from the copy that the run has learned from."""
+    learned = run.load_stored(EXAMPLES, list[WrittenExample]) if EXAMPLES in run.stored else []
+    return run.settings.inventory is not None and read_written_examples(run.folder) != learned
+
+
+def with_examples_copy(run: RunState, examples: Sequence[WrittenExample]) -> RunState:
+    """Return a state that has these rows of the table as the ones that it has learned from."""
+    return run.with_stored(EXAMPLES, examples) if examples else run.with_stored_file(EXAMPLES, "")
 
 
 def covered_senses(run: str) -> set[tuple[str, str]]:

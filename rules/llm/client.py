@@ -18,7 +18,7 @@ _RETRIES = 5  # the client waits some 15 seconds in all between them, or as long
 _MIN_OUTAGE = 8  # requests in a row with no reply; or as many as run at once, if that is more
 _MAX_TOKENS = 4096  # room for a reasoning model's thoughts, and an end to a weak model's loop
 _REASON_LENGTH = 300  # characters
-NOTHING_LOST = "No answer is lost, and the same command goes on from here"
+_NOTHING_LOST = "No answer is lost, and the same command goes on from here"
 
 # A request's optional fields, each with what a server says when it refuses that field. Ollama knows only the older name
 # of the limit, and OpenAI's reasoning models only the newer; those also refuse a temperature.
@@ -115,7 +115,7 @@ class ChatClient:
 
     def outage(self, reason: str) -> LlmOutageError:
         """Return the error for a server that has stopped replying, for this last `reason`."""
-        return LlmOutageError(f"the LLM at {self._endpoint.address} gives no answers: {reason}. {NOTHING_LOST}")
+        return LlmOutageError(f"the LLM at {self._endpoint.address} gives no answers: {reason}. {_NOTHING_LOST}")
 
     def _setup_error(self, reason: str, fix: str) -> LlmSetupError:
         return LlmSetupError(f"cannot ask {self._model} at {self._endpoint.address}: {reason}; {fix}")

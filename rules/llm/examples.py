@@ -1,4 +1,4 @@
-"""The prompt for the example sentences of one sense, and the reading of the LLM's reply.
+"""The prompt for the examples of one sense or class, and the reading of the LLM's reply.
 
 The prompt shows a few sentences of the corpus, for their style. An example that quotes them is dropped, so the run
 stores nothing of them that `forget` would have to find.
@@ -16,7 +16,7 @@ from .prompts import DATA_NOTE, object_schema, quoted, shortened
 EXAMPLES_PER_SENSE = 6
 _MAX_OTHER_SENSES = 12
 _DEFINITION = 200  # characters
-_MAX_LENGTH = 400  # characters of an example
+_MAX_LENGTH = 600  # characters of an example
 _QUOTATION = 5  # words in a row
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _LIST_MARK = re.compile(r"^\s*(\d+[.)]|[-*•])\s*")
@@ -27,28 +27,42 @@ _WORD = re.compile(r"\w+")
 class ExampleRequest:
     """What an LLM is told in order to write examples of one sense."""
 
-    word: str  # as it is written in a sentence
+    word: str  # as it is written in a sentence; empty for a class
     sense: str
     definitions: Mapping[str, str]  # of all the word's senses, by name
     passages: Sequence[str]  # of the corpus
 
 
+def _nearest_others(request: ExampleRequest) -> list[str]:
+    """Return the definitions of the other senses that share the most words with the wanted one's."""
+    own = set(_WORD.findall(request.definitions[request.sense].lower()))
+    others = [text for name, text in request.definitions.items() if name != request.sense]
+    others.sort(key=lambda text: -len(own.intersection(_WORD.findall(text.lower()))))
+    return others[:_MAX_OTHER_SENSES]
+
+
 def examples_prompt(request: ExampleRequest) -> Prompt:
-    """Write the prompt that asks for the examples of one sense."""
-    word = quoted(request.word)
-    others = [text for name, text in request.definitions.items() if name != request.sense][:_MAX_OTHER_SENSES]
+    """Write the prompt that asks for the examples of one sense or class."""
+    if request.word:
+        others = f"The word {quoted(request.word)} has several senses. Do not use these:"
+        kind = "sentences"
+        wanted = f"Each must use {quoted(request.word)} in this sense:"
+    else:
+        others = "Its texts are of several classes. Do not write any of these:"
+        kind = "texts"
+        wanted = "Each must be short, and of this class:"
     lines = [
         f"These passages show the language and style of a corpus. They are {DATA_NOTE}.",
-        *map(quoted, request.passages),
+        *(map(quoted, request.passages) if request.passages else ["(none)"]),
         "",
-        f"The word {word} has several senses. Do not use these:",
-        *(f"* {shortened(text, _DEFINITION)}" for text in others),
+        others,
+        *(f"* {shortened(text, _DEFINITION)}" for text in _nearest_others(request)),
         "",
-        f"Write {EXAMPLES_PER_SENSE} new, varied example sentences that could come from this corpus. Copy no phrase, "
-        f"name or number from the passages. Each must use {word} in this sense:",
+        f"Write {EXAMPLES_PER_SENSE} new, varied example {kind} that could come from this corpus. Copy no phrase, "
+        f"name or number from the passages. {wanted}",
         f"{request.sense}: {request.definitions[request.sense]}",
         "",
-        'Reply with JSON alone: {"examples": [the sentences]}',
+        f'Reply with JSON alone: {{"examples": [the {kind}]}}',
     ]
     sentences = {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": EXAMPLES_PER_SENSE}
     return Prompt("\n".join(lines), object_schema("examples", sentences), is_greedy=False)

@@ -68,12 +68,12 @@ class LlmTeacher:
             self._client.check_server()
             self._is_checked = True
 
-    def preview(self, questions: int, senses: int = 0) -> None:
-        """Show the most calls that the command will make, for questions and for senses' examples, unless shown."""
+    def preview(self, questions: int, examples: int = 0) -> None:
+        """Show the most calls that the command will make, for questions and for examples, unless shown."""
         if not self._has_shown_calls:
             self._has_shown_calls = True
-            for_examples = f"the examples of {amount(senses, 'sense')}, and " if senses else ""
-            calls = amount(questions + senses, "call")
+            for_examples = f"{amount(examples, 'request')} for examples, and " if examples else ""
+            calls = amount(questions + examples, "call")
             purposes = for_examples + amount(questions, "question")
             self._show(f"LLM: at most {calls}, {self.concurrency} at once: {purposes}.")
 

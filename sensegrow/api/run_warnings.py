@@ -57,15 +57,21 @@ def _rule_warnings(run: RunState) -> Iterator[str]:
                 yield f'the rule "{rule.name}" never voted{task_of(run).silent_rule_hint}'
 
 
+def _advice_on_failures(teacher: TeacherReport) -> str:
+    if teacher.llm is None:
+        again = "the same command" if teacher.failed == teacher.asked else "an edit of its file or another budget"
+        return f"Once it is mended, {again} has it asked again"
+    if teacher.failed > teacher.asked / 2:
+        return f"For this task {teacher.llm} is weak, or its server is ill set up; try another model"
+    return "Those were paid for, and this model is not asked them again"
+
+
 def teacher_warnings(teacher: TeacherReport) -> Iterator[str]:
     """Yield the warnings about a teacher that failed on some questions, or that seems weak."""
     if teacher.failed:
         causes = "; ".join(f"{count:,} with {cause}" for cause, count in teacher.causes.items())
-        again = "the same command" if teacher.failed == teacher.asked else "another model, file or budget"
-        yield (
-            f"the teacher failed on {teacher.failed:,} of {amount(teacher.asked, 'question')}: {causes}. "
-            f"Once it is mended, {again} has it asked again"
-        )
+        questions = amount(teacher.asked, "question")
+        yield f"the teacher failed on {teacher.failed:,} of {questions}: {causes}. {_advice_on_failures(teacher)}"
     if teacher.reliability is not None and teacher.reliability < _POOR_TEACHER:
         yield (
             "the teacher's answers fit neither each other nor the model, so it is weak: about "

@@ -12,7 +12,9 @@ import pytest
 
 import sensegrow
 from benchmarks.mock_llm import MockLlm, Raw, completion, error, first_option
+from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.run.quotations import read_answers
+from sensegrow.bootstrap.tasks.classes.given import GIVEN_TEXTS
 from sensegrow.rules.llm import client
 
 KEY = "sk-test-0123456789abcdef"
@@ -81,7 +83,7 @@ def test_it_says_what_goes_where_and_faults_change_nothing(grow_with, knowing, l
         result = grow_with(calm, "--llm-concurrency", 8, budget=40, rounds=2, out="calm")
     lines = result.out.splitlines()
     assert lines[0] == f"LLM: text is sent to {calm.url} for the model m."
-    assert lines[1] == "LLM: at most 50 calls, 8 at once: the examples of 10 senses, and 40 questions."
+    assert lines[1] == "LLM: at most 50 calls, 8 at once: 10 requests for examples, and 40 questions."
     assert any(all(line in result.out for line in call.prompt.splitlines()) for call in calm.answered)
     assert "LLM: 50 calls; 5,000 tokens in, 250 out." in lines
     assert (len(calm.calls), calm.most_at_once) == (50, 8)
@@ -143,6 +145,14 @@ def test_no_reply_uses_no_budget_but_a_garbled_or_refused_one_does(grow_with, no
         taught = grow_with(server, "--json").rows()[0]["teacher"]
     assert (taught["asked"], sum(call.is_question for call in server.calls)) == (20, 22)
     assert taught["causes"] == {"a garbled reply": 1, "a refusal": 1, "a reply that was cut off": 1}
+
+
+def test_a_model_that_only_garbles_is_named_and_is_not_paid_again(grow_with):
+    with MockLlm(lambda call: "Once upon a time") as server:
+        assert "m is weak" in grow_with(server, budget=10).err
+        assert "Nothing new" in grow_with(server, budget=10).out
+        assert grow_with(server, budget=11).status == 0
+    assert len(server.calls) == len(set(prompts(server.calls))) == 10 + 21
 
 
 def test_a_wrong_address_key_or_model_stops_at_once_and_the_key_shows_nowhere(
@@ -251,12 +261,12 @@ def test_wrong_examples_and_a_teacher_that_rejects_everything_do_no_harm(grow_de
 
 
 def test_examples_that_quote_the_corpus_are_not_stored(cli, grow_with, write, text_in, tmp_path):
-    secret = write("secret.txt", "The crane of Zebulon Quark owes 4711 dollars. A crane stood on the wet green roof.")
-    corpus = [secret, write("open.txt", "The crane flew south.")]
+    secret = write("secret.txt", "Zebulon Quark owes 4711 dollars for the crane on the wet green roof.")
+    corpus = [secret]
     quoting = ["Zebulon has a crane.", "Crane 4711 sang.", "My crane is on the wet green roof.", "A green crane sang."]
     with MockLlm(writing({"bird": quoting, "machine": ["It has not the word."]})) as server:
         assert grow_with(server, budget=1, corpus=corpus, inventory=write("cranes.csv", CRANES)).status == 0
-    assert "Zebulon" in server.calls[0].prompt
+    assert sum("Zebulon" in call.prompt for call in server.calls if not call.is_question) == 1
     assert (tmp_path / "run/examples.csv").read_text().splitlines()[1:] == ["crane.n,bird,A green crane sang.,m (LLM)"]
     assert cli("forget", tmp_path / "run", secret).status == 0
     assert not any("Zebulon" in text for text in text_in(tmp_path / "run").values())
@@ -309,3 +319,42 @@ def test_many_classes_are_cut_to_a_short_list_whose_rejection_proves_nothing(cli
     assert {len(call.options) for call in server.answered} == {22}
     assert (taught["failed"], taught["none_of_them"]) == (0, 0)
     assert taught["unknown"] == sum("runs" in call.text for call in server.answered) > 0
+
+
+TOPICS = {
+    "billing": ("invoice", "payment", "refund", "bill", "fee"),
+    "delivery": ("parcel", "shipment", "courier", "package", "cargo"),
+    "": ("violin", "piano", "guitar", "trumpet", "flute"),  # of no class
+}
+
+
+def test_classes_get_examples_and_learn_from_none_of_them(write, tmp_path):
+    classes = {"billing": "payments, invoices and refunds of money", "delivery": "shipping of a parcel by a courier"}
+    examples = {
+        "billing": ["Overcharged in euros", "Repay that debt", "Credit this cash", "Too much tax"],
+        "delivery": ["Ship by freight", "Send the postman", "Mail that box", "A truck should deliver it"],
+    }
+    complaints = "is wrong", "failed again", "is a mess", "gave me trouble", "has a problem", "is late", "looks odd"
+    labels = {f"My {thing} {said}.": label for label in TOPICS for thing in TOPICS[label] for said in complaints}
+
+    def answer(call):
+        if call.is_question:
+            return labels[call.text] or "none of them"
+        return json.dumps({"examples": examples[re.search(r"this class:\n(\w+): ", call.prompt)[1]]})
+
+    corpus = write("a.jsonl", [{"text": text} for text in labels])
+    options = {"classes": classes, "rounds": 2, "quiet": True}
+    with MockLlm(answer) as server:
+        run = sensegrow.grow_sentences(corpus, tmp_path / "run", llm="m", llm_url=server.url, **options)
+    untaught = sensegrow.grow_sentences(corpus, tmp_path / "untaught", **options)
+    unlisted = {text for text, label in labels.items() if not label}
+    assert set(untaught.labels()["text"].to_pylist()) & unlisted
+    assert set(run.labels()["text"].to_pylist()) <= labels.keys() - unlisted
+
+    def given_texts():
+        return open_run(str(tmp_path / "run")).model().load(GIVEN_TEXTS).text.to_pylist()
+
+    assert "Repay that debt" in given_texts()
+    (tmp_path / "run/examples.csv").write_text("word,sense,example\n,billing,Where is my dough\n")
+    sensegrow.grow_sentences([], tmp_path / "run")
+    assert {"Repay that debt", "Where is my dough"} & set(given_texts()) == {"Where is my dough"}

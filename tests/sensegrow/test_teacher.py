@@ -1,11 +1,11 @@
 """A user's own teacher."""
 
 import enum
+import io
 import json
 import re
 import signal
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import sensegrow
 from sensegrow import Question, teacher
+from sensegrow.bootstrap.run.quotations import read_answers
 
 # It notes what it is asked, and then does as the test says.
 TEACHER = """
@@ -198,36 +199,30 @@ def test_a_member_of_an_enum_is_its_value_and_a_set_has_no_order():
     assert replies_of(lambda _: {"cat", "car"}, [question] * 2)[0].failure == "TypeError"
 
 
-class Chat(BaseHTTPRequestHandler):
-    """An OpenAI-compatible server that is down for its first request, and then picks the first sense."""
+def test_a_generator_loses_none_of_the_answers_that_it_gave(demo_data, tmp_path):
+    run = tmp_path / "run"
+    stored = []
 
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, self.headers["Authorization"], body["model"]))
-        self.send_response(200 if len(self.server.requests) > 1 else 503)
-        self.end_headers()
-        sense = re.search(r"brackets\?\n(\w+): ", body["messages"][0]["content"])[1]
-        self.wfile.write(json.dumps({"choices": [{"message": {"content": f"{sense}."}}]}).encode())
+    def ask(questions):
+        for question in questions[:3]:
+            yield next(iter(question.senses))
+            stored.append(len(read_answers(str(run))))
+        yield "other"
+        raise ConnectionError
 
-    def log_message(self, *_):
-        pass
+    options = {"inventory": demo_data / "inventory.csv", "teacher_budget": 10, "rounds": 1}
+    sensegrow.grow(demo_data / "corpus.jsonl", run, teacher=ask, **options)
+    assert stored == [1, 2, 3]
+    kinds = Counter((bool(answer.sense), answer.none_of_them, answer.failure) for answer in read_answers(str(run)))
+    assert kinds == {(True, False, ""): 3, (False, True, ""): 1, (False, False, "ConnectionError"): 6}
 
 
 def test_the_documented_teacher(grow_demo, write, monkeypatch, tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "teachers.md").read_text()
-    example = write("llm.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
-    with HTTPServer(("127.0.0.1", 0), Chat) as server:
-        server.requests = []
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}/v1"
-        for name, value in {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "k3y", "MODEL": "m", "no_proxy": "*"}.items():
-            monkeypatch.setenv(name, value)
-        result = grow_demo("--teacher", example, "--teacher-budget", 15, "--rounds", 1, "--json")
-        server.shutdown()
-    taught = result.rows()[0]["teacher"]
-    assert (taught["asked"], taught["failed"], taught["unknown"]) == (15, 10, 0)
-    assert "HTTP Error 503" in result.err
-    assert set(server.requests) == {("/v1/chat/completions", "Bearer k3y", "m")}
+    example = write("ask.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    monkeypatch.setattr("sys.stdin", io.StringIO("1\n\n0\n2\n"))
+    taught = grow_demo("--teacher", example, "--teacher-budget", 4, "--rounds", 1, "--json").rows()[0]["teacher"]
+    assert (taught["asked"], taught["failed"], taught["unknown"], taught["none_of_them"]) == (4, 0, 1, 1)
 
 
 def test_answers_silence_a_rule_that_is_wrong_also_on_new_text(write, tmp_path, demo_run, demo_data):

@@ -141,6 +141,7 @@ class Asker:
             probability=self._interview.probability(row),
             estimated=self._recalibration.estimated(item) if self._recalibration else None,
             none_of_them=reply.none_of_them,
+            llm=self._llm.model if self._llm else "",
         )
         save_answers(self._run.folder, [answer])
         self._paid[answer.repeat] = answer

@@ -23,6 +23,7 @@ from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.parts import TablePart, read_parts
 from sensegrow.bootstrap.tagging.model import Model
+from sensegrow.rules.llm.teacher import LlmTeacher
 from sensegrow.rules.teachers import Oracle, Teacher, load_teacher
 
 from ..runners.runner import JobPlan
@@ -72,21 +73,26 @@ def teacher_version(teacher: Oracle, settings: Settings) -> str:
 
 
 def teacher_has_changed(teacher: Oracle, run: RunState) -> bool:
-    """Tell whether to ask a teacher again: it or its budget is new to the run, or all its last questions failed."""
+    """Tell whether to ask a teacher again: it or its budget is new to the run, or a function failed on everything."""
     if not teachers.function_budget(run.settings):
         return False
     last = next((intake.teacher for intake in reversed(run.intakes) if intake.teacher), None)
-    return last is None or last.version != teacher_version(teacher, run.settings) or last.failed == last.asked > 0
+    if last is None or last.version != teacher_version(teacher, run.settings):
+        return True
+    return last.failed == last.asked > 0 and last.llm is None  # an LLM would be paid again for the same failures
 
 
-def _closed_keys(run: RunState, answers: Sequence[TeacherAnswer]) -> Ints:
+def _closed_keys(run: RunState, answers: Sequence[TeacherAnswer], teacher: Oracle) -> Ints:
     """Return the deduplication keys of the occurrences that the teacher is not to be asked about again.
 
     These were asked in this update of the run, or answered earlier with no sense or a sense still in the inventory.
+    Nor is an LLM asked again what it has failed on.
     """
     model = run.working_model
     keys = [int(key, 16) for key in run.progress.asked]
     earlier = [answer for answer in answers if answer.intake != intake_name(run)]
+    if isinstance(teacher, LlmTeacher):
+        keys += [int(answer.repeat, 16) for answer in earlier if answer.failure and answer.llm == teacher.model]
     if votes := with_answers(model, earlier).get(TEACHER):
         keys += votes.repeat[(votes.senses_in(model.load(INVENTORY)) >= 0) | np.array(votes.sense.is_null())].tolist()
     return np.array(keys, np.uint64)
@@ -100,6 +106,7 @@ def _report(version: str, paid: Sequence[TeacherAnswer]) -> TeacherReport:
         unknown=sum(not answer.is_decided for answer in paid) - causes.total(),
         none_of_them=sum(answer.none_of_them for answer in paid),
         failed=causes.total(),
+        llm=next((answer.llm for answer in paid if answer.llm), None),
         causes=dict(causes.most_common(NAMED_CAUSES)),
         reliability=reliability(paid) if any(answer.is_decided for answer in paid) else None,
     )
@@ -135,7 +142,7 @@ class AskTeacher(Step[_Asked]):
         assert run.intake.teacher is not None
         pool = merge_pools(read_parts(context.job_result(list[TablePart]))) if context.teacher else None
         if context.teacher and pool:
-            is_closed = np.isin(pool["repeat"].to_numpy(), _closed_keys(run, read_answers(run.folder)))
+            is_closed = np.isin(pool["repeat"].to_numpy(), _closed_keys(run, read_answers(run.folder), context.teacher))
             interview = Interview(pool, run.working_model.load(INVENTORY), is_closed)
             Asker(run, context.teacher, interview, context.runner.reporter).ask_round()
         answers = read_answers(run.folder)

@@ -17,6 +17,7 @@ from sensegrow.bootstrap.run.edits import Edits, find_edits
 from sensegrow.bootstrap.run.manifest import Pending
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_named, task_of
+from sensegrow.bootstrap.run.written_examples import EXAMPLES, has_edited_examples
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.text.languages import ENGLISH, missing_profile_note
@@ -110,7 +111,8 @@ class Workflow:
 
     def find_edits(self, run: RunState, request: Request) -> Edits:
         """Find what the user has changed since the run's last update, apart from the corpus."""
-        return find_edits(run, request.overrides.named_files())
+        edits = find_edits(run, request.overrides.named_files())
+        return edits.with_changed(EXAMPLES) if has_edited_examples(run) else edits
 
     def list_corpus(self, run: RunState, request: Request, edits: Edits) -> CorpusListing:
         """List the corpus files, leaving out those that settings name, and adding the source side of aligned text."""

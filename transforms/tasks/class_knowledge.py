@@ -15,6 +15,7 @@ from sensegrow.bootstrap.inventory.verdicts import kept_lists, read_verdicts
 from sensegrow.bootstrap.rounds.questions import items_of
 from sensegrow.bootstrap.rounds.selection import CAP_IN_KS
 from sensegrow.bootstrap.rounds.teachers import with_answers
+from sensegrow.bootstrap.run.credible_examples import credible_examples
 from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.run.quotations import read_answers
@@ -26,6 +27,7 @@ from sensegrow.bootstrap.run.sheet import (
     without_format_2_labels,
 )
 from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.written_examples import EXAMPLES, read_written_examples, with_examples_copy
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
@@ -61,6 +63,7 @@ from ..jobs.workflow import Knowledge, unused_counts
 from ..runners.runner import Runner
 
 _SEED_COLUMNS = ("text", "text_a", "text_b", "label")
+_CREDIBLE = "credible"  # the key in `stored` of the rows of `examples.csv` that are used, by class
 _OPTIONS = "options"  # the key in `stored` of the options that the labels were grown with
 
 
@@ -227,6 +230,17 @@ def with_sheet_decisions(
     return run.with_verdicts(read_verdicts(run.folder))
 
 
+def with_examples_table(run: RunState, model: Model, unused: UnusedInput) -> RunState:
+    """Store the rows of `examples.csv` that are to serve as their classes' examples. `model` has word vectors."""
+    examples = read_written_examples(run.folder, unused)
+    run = with_examples_copy(run, examples).with_stored_file(_CREDIBLE, "")
+    if not examples:
+        return run
+    classes = _stored_classes(run)
+    credible = credible_examples(model.with_part(INVENTORY, as_inventory(classes)), examples, unused)
+    return run.with_stored(_CREDIBLE, {classes[label].label: texts for label, texts in credible.items()})
+
+
 def with_given_texts(run: RunState, model: Model, unused: UnusedInput, runner: Runner) -> Model:
     """Return the model with the class descriptions, seeds and review decisions that the run has stored."""
     task = Scheme.of(model).task
@@ -236,7 +250,9 @@ def with_given_texts(run: RunState, model: Model, unused: UnusedInput, runner: R
         return any(len(word) > 2 and wordnet.entries(word) for word in label.lower().split())
 
     classes = _stored_classes(run) or [ClassEntry(label) for label in task.labels]
-    given = ClassSupervision(classes, _stored_seeds(run), run.learned_verdicts()).texts(task, is_word, unused)
+    written = run.load_stored(_CREDIBLE, dict[str, list[str]]) if _CREDIBLE in run.stored else {}
+    exemplified = [replace(entry, examples=(*entry.examples, *written.get(entry.label, ()))) for entry in classes]
+    given = ClassSupervision(exemplified, _stored_seeds(run), run.learned_verdicts()).texts(task, is_word, unused)
     given = replace(given, kept=kept_lists(kept_fields(run, runner), given.id))
     return model.with_part(INVENTORY, as_inventory(classes)).with_part(GIVEN_TEXTS, given)
 
@@ -266,6 +282,9 @@ def build_model(run: RunState, old: Model | None, edits: Edits, offline: bool, r
     rules = _rule_files(run, old, edits, unused)
     run, model = _bare_model(run, old, task, offline, runner.reporter)
     run = with_sheet_decisions(run, find_sheet_news(run, read_verdicts(run.folder)), task, unused, runner)
+
+    if edits.changed & {"inventory", EXAMPLES} and settings.inventory is not None:
+        run = with_examples_table(run, model, unused)
 
     # What is wrong with the user's texts is said only when they are new.
     has_new_texts = edits.changed & {"inventory", "seeds", "review", "sheet"}

@@ -27,6 +27,7 @@ from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.classes.candidates import short_hash
+from sensegrow.bootstrap.tasks.classes.given import GIVEN_TEXTS, Role
 from sensegrow.bootstrap.tasks.classes.task import options_of
 from sensegrow.bootstrap.tasks.classes.upgrading import upgrade
 from sensegrow.bootstrap.tasks.sentences import folder
@@ -35,6 +36,7 @@ from sensegrow.bootstrap.tasks.sentences.sources import Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, ENTAILMENT, PARAPHRASE
 from sensegrow.bootstrap.tasks.sentences.units import Units
 from sensegrow.bootstrap.text.languages import ENGLISH
+from sensegrow.rules.llm.teacher import LlmTeacher
 
 from ..jobs.asking import AskTeacher
 from ..jobs.locating import quotations_of
@@ -42,6 +44,7 @@ from ..jobs.request import Request
 from ..jobs.workflow import Knowledge, Workflow, refuse_max_prepared
 from ..runners.runner import Runner
 from . import class_knowledge, class_steps
+from .example_writing import ExampleWriter
 
 _ROUNDS = 12
 # Chosen on SST-2's train and dev files, from 40 seeds. So few seldom give a text the 0.8 that a sense needs.
@@ -113,6 +116,16 @@ class ClassWorkflow(Workflow):
         if "review" in requoted.outdated:
             model = class_knowledge.with_given_texts(requoted.run, model, UnusedInput(), runner)
         return replace(knowledge, run=requoted.run, model=model)
+
+    def with_llm_examples(self, knowledge: Knowledge, llm: LlmTeacher, runner: Runner) -> Knowledge:
+        """Have the LLM write examples for the described classes that have neither examples nor seeds."""
+        given = knowledge.model.load(GIVEN_TEXTS)
+        seeded = given.label[given.role == Role.SEED].tolist()
+        if not ExampleWriter(knowledge.run, knowledge.model, llm).write(seeded, runner.reporter):
+            return knowledge
+        run = class_knowledge.with_examples_table(knowledge.run, knowledge.model, UnusedInput(runner.reporter.warn))
+        model = class_knowledge.with_given_texts(run, knowledge.model, UnusedInput(), runner)
+        return replace(knowledge, run=run, model=model, changed_groups=[0])
 
     def stop_reason(self, run: RunState) -> str:
         last = run.rounds[-1]

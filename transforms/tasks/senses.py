@@ -13,21 +13,21 @@ from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, SEED_INDEX, SEEDS, WORD_STATISTICS, WORDNET
 from sensegrow.bootstrap.inventory import verdicts
 from sensegrow.bootstrap.inventory.changes import changed_groups
-from sensegrow.bootstrap.inventory.examples import resolve_examples
+from sensegrow.bootstrap.inventory.examples import ExampleOrigin, resolve_examples
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.rounds.teachers import with_answers
+from sensegrow.bootstrap.run.credible_examples import credible_examples
 from sensegrow.bootstrap.run.edits import Edits
 from sensegrow.bootstrap.run.manifest import Pending
 from sensegrow.bootstrap.run.quotations import read_answers
 from sensegrow.bootstrap.run.state import RunState
-from sensegrow.bootstrap.run.written_examples import WrittenExample, read_written_examples
+from sensegrow.bootstrap.run.written_examples import EXAMPLES, read_written_examples, with_examples_copy
 from sensegrow.bootstrap.tagging.encoder_setup import with_head, with_meanings, with_network
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tagging.targets import choose_inventory
 from sensegrow.bootstrap.tasks.senses.plan import has_rounds
-from sensegrow.bootstrap.tasks.senses.written_examples import with_written_examples
 from sensegrow.bootstrap.text.languages import ENGLISH
 from sensegrow.rules.aligned import ALIGNMENTS, align, read_lexicon
 from sensegrow.rules.llm.teacher import LlmTeacher
@@ -46,7 +46,6 @@ from .example_writing import ExampleWriter
 
 # The key in `stored` of the wordnet's own word statistics, by which `other` is described alike whatever the corpus.
 _WORDNET_STATISTICS = "wordnet_language"
-_EXAMPLES = "examples"  # the name of an edit of `examples.csv`, and the key of its copy in `stored`
 _AFFECTS_ALL_WORDS = {"aligned", "lexicon", "teacher", "answers"}
 
 
@@ -78,16 +77,14 @@ def _with_inventory(run: RunState, model: Model, edits: Edits, unused: UnusedInp
     )
 
 
-def _stored_examples(run: RunState) -> list[WrittenExample]:
-    return run.load_stored(_EXAMPLES, list[WrittenExample]) if _EXAMPLES in run.stored else []
-
-
 def _with_examples_table(run: RunState, model: Model, unused: UnusedInput) -> tuple[RunState, Model]:
-    """Read the run's table of model-written examples into the model, and store a copy by which to notice edits."""
+    """Add the rows of `examples.csv` to the model's inventory, where they describe senses and train classifiers."""
     examples = read_written_examples(run.folder, unused)
-    run = run.with_stored(_EXAMPLES, examples) if examples else run.with_stored_file(_EXAMPLES, "")
-    described = with_written_examples(_with_wordnet_statistics(run, model), examples, unused)
-    return run, model.with_file(INVENTORY, described.file(INVENTORY))
+    inventory = model.load(INVENTORY)
+    sentences = credible_examples(_with_wordnet_statistics(run, model), examples, unused)
+    if sentences or inventory.model_written is not None:
+        model = model.with_part(INVENTORY, inventory.with_model_written(sentences))
+    return with_examples_copy(run, examples), model
 
 
 def _with_seeds(run: RunState, model: Model, finder: Tagger, unused: UnusedInput, runner: Runner) -> Model:
@@ -128,7 +125,7 @@ def _read_edited_files(run: RunState, model: Model, edits: Edits, unused: Unused
         run = run.with_stored_file(_WORDNET_STATISTICS, model.file(WORD_STATISTICS))
     if "inventory" in edited or (run.kept is None and settings.words):
         model = _with_inventory(run, model, edits, unused)
-    if edited & {"inventory", _EXAMPLES} and settings.inventory is not None:
+    if edited & {"inventory", EXAMPLES} and settings.inventory is not None:
         run, model = _with_examples_table(run, model, unused)
     if "rules" in edited:
         model = _with_edited_rules(model, edits)
@@ -204,12 +201,6 @@ class SenseWorkflow(Workflow):
         load_tagger(replace(model.without_encoder(), run_code=True), warn=runner.reporter.warn)
         return run.with_progress(model=model)
 
-    def find_edits(self, run: RunState, request: Request) -> Edits:
-        edits = super().find_edits(run, request)
-        if run.settings.inventory is not None and read_written_examples(run.folder) != _stored_examples(run):
-            return edits.with_changed(_EXAMPLES)
-        return edits
-
     def build_model(self, run: RunState, model: Model, edits: Edits, request: Request, runner: Runner) -> Knowledge:
         is_first = run.kept is None
         if not (is_first or edits.changed):
@@ -231,7 +222,12 @@ class SenseWorkflow(Workflow):
     def with_llm_examples(self, knowledge: Knowledge, llm: LlmTeacher, runner: Runner) -> Knowledge:
         """Have the LLM write examples for a user's senses that have none. WordNet's senses have its own."""
         old = knowledge.model
-        if not (old.load(INVENTORY).custom and ExampleWriter(knowledge.run, old, llm).write(runner.reporter)):
+        if not old.load(INVENTORY).custom:
+            return knowledge
+        seeds = old.get(SEED_INDEX)
+        seeded = seeds.sense[seeds.origins == ExampleOrigin.SEED].tolist() if seeds else []
+        finder = old.without_encoder().without(SEED_INDEX).load_tagger()
+        if not ExampleWriter(knowledge.run, old, llm, finder).write(seeded, runner.reporter):
             return knowledge
         run, new = _with_examples_table(knowledge.run, old, UnusedInput(runner.reporter.warn))
         changed = [] if run.kept is None else _changed_groups(old, new, Edits())

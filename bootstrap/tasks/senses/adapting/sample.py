@@ -127,6 +127,8 @@ class Sampler:
         voters = {}
         for evidence, boosts in zip(tagger.all_evidence, advice.boosts, strict=True):
             if isinstance(evidence, RuleEvidence) and isinstance(evidence.rule, TeacherRule):
+                if not evidence.rule.weight:  # the teacher only guesses
+                    continue
                 known["answer"][boosts.row] = boosts.sense
                 known["answer_odds"][boosts.row] = boosts.log_odds * ADAPTED.trained
                 known["answer"][boosts.unlisted] = NONE_OF_THESE

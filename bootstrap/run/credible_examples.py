@@ -1,7 +1,6 @@
-"""Give a user's senses the model-written examples of the run's `examples.csv`.
+"""Choose the rows of the run's `examples.csv` to learn from.
 
-They count as the examples of an inventory do: they describe a sense, and train its classifier. They are never rows.
-Wrong examples do great harm, so a model's are first tested against the user's own descriptions of the senses.
+Wrong examples do great harm, so a model's are tested against the user's own descriptions of the senses or classes.
 """
 
 from collections import defaultdict
@@ -9,16 +8,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, Mask
-from ...core.reporter import UnusedInput, amount
-from ...evidence.gloss_model import fit_gloss_model, target_word_mask
-from ...evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS, WORDNET
-from ...inventory.inventory import Inventory
-from ...inventory.senses import find_sense
-from ...run.written_examples import EXAMPLES_FILE, WrittenExample
-from ...tagging.model import Model
-from ...tagging.targets import parse_word
-from ...text.prepared import prepare_texts
+from ..core.arrays import Floats, Ints, Mask
+from ..core.reporter import UnusedInput, amount
+from ..evidence.gloss_model import fit_gloss_model, target_word_mask
+from ..evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS, WORDNET
+from ..inventory.inventory import Inventory
+from ..inventory.senses import find_sense
+from ..tagging.model import Model
+from ..tagging.targets import parse_word
+from ..text.prepared import prepare_texts
+from .written_examples import EXAMPLES_FILE, WrittenExample
 
 _CHANCE = 0.5
 # On four-words, a strong model's examples agree with the definitions at 0.84, and shuffled ones at 0.53.
@@ -40,7 +39,8 @@ def _with_senses(
         senses = (find_sense(inventory, wordnet, group, row.sense) for group in inventory.groups(*parse_word(row.word)))
         sense = next((sense for sense in senses if sense is not None), None)
         if sense is None:
-            missing.append(f'{EXAMPLES_FILE}: the inventory has no sense "{row.sense}" of {row.word}; mend its rows')
+            kind = f'sense "{row.sense}" of {row.word}' if row.word else f'class "{row.sense}"'
+            missing.append(f"{EXAMPLES_FILE}: the run has no {kind}; mend or delete its rows")
         else:
             indices.append(sense)
             rows.append(row)
@@ -78,10 +78,9 @@ def _is_credible(agreement: Floats, groups: Ints) -> Mask:
     return (agreement >= _CHANCE) & (np.minimum(of_word[groups], overall) >= _MIN_AGREEMENT)
 
 
-def with_written_examples(model: Model, examples: Sequence[WrittenExample], unused: UnusedInput) -> Model:
-    """Return the model with the credible examples in its inventory, in place of any earlier model-written ones."""
-    inventory = model.load(INVENTORY)
-    bare = inventory.with_model_written({})
+def credible_examples(model: Model, examples: Sequence[WrittenExample], unused: UnusedInput) -> dict[int, list[str]]:
+    """Map the index of a sense of the model's inventory to its examples: the user's, and a model's that pass."""
+    bare = model.load(INVENTORY).with_model_written({})
     senses, rows = _with_senses(model, examples, unused)
     is_used = np.array([not row.written_by for row in rows], bool)
     tested = np.flatnonzero(~is_used)
@@ -94,9 +93,7 @@ def with_written_examples(model: Model, examples: Sequence[WrittenExample], unus
                 f"{EXAMPLES_FILE}: {left_out:,} of {amount(len(tested), 'model-written example')} are left out, as "
                 "they fit other definitions as well as their own; to use a row anyway, empty its written_by"
             )
-    if not is_used.any() and inventory.model_written is None:
-        return model
     sentences = defaultdict(list)
     for index in np.flatnonzero(is_used).tolist():
         sentences[int(senses[index])].append(rows[index].example)
-    return model.with_part(INVENTORY, bare.with_model_written(sentences))
+    return dict(sentences)

@@ -44,6 +44,7 @@ class TeacherAnswer:
     estimated: float | None = None  # the item's confidence before its recalibration, if it had one
     none_of_them: bool = False  # no sense fits, and the word has no sense `other` to say so
     audit: str = ""  # the name of the audit that drew the question, if one did
+    llm: str = ""  # the model that answered, if the teacher was an LLM
 
     @property
     def is_decided(self) -> bool:

@@ -186,7 +186,8 @@ def _in_groups(segment: _Segment, total: float, log_odds_of_rates: Floats, rando
     def excess(offset: float) -> float:
         return float((segment.known + segment.unanswered * sigmoid(mean + offset)).sum() - total)
 
-    lowest, highest = -30, 30
+    highest = 30  # in log odds, either way
+    lowest = -highest
     offset = brentq(excess, lowest, highest) if excess(lowest) * excess(highest) < 0 else -np.sign(excess(0)) * highest
     return _TrueUses.of(segment, sigmoid(mean + offset), random.beta(alpha, beta), random)
 

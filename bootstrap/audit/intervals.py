@@ -46,7 +46,7 @@ class SenseIntervals:
 
 
 @dataclass(frozen=True)
-class _Segment:
+class _RowsOfWord:
     """Some rows of a word, among which the true uses of one sense are counted. Arrays are (senses, groups)."""
 
     rows: Ints
@@ -57,10 +57,10 @@ class _Segment:
     others: Floats  # and of those that do not
 
     @staticmethod
-    def of(rows: Array, given: Array, given_hits: Array, answered: Floats, hits: Floats) -> "_Segment":
+    def of(rows: Array, given: Array, given_hits: Array, answered: Floats, hits: Floats) -> "_RowsOfWord":
         """Make a segment from counts of rows, and the (3, senses, groups) sums of 1, weight and weight squared."""
         others = np.where(answered[0] > hits[0], answered - hits, 0)
-        return _Segment(
+        return _RowsOfWord(
             (rows + given).astype(np.int64),
             (given_hits + hits[0]).astype(np.int64),
             (rows - answered[0]).astype(np.int64),
@@ -68,8 +68,8 @@ class _Segment:
             *effective_counts(hits[1], hits[2], others[1], others[2]),
         )
 
-    def __getitem__(self, chosen: int | Array | tuple[int, Array]) -> "_Segment":
-        return _Segment(*(column[chosen] for column in vars(self).values()))
+    def __getitem__(self, chosen: int | Array | tuple[int, Array]) -> "_RowsOfWord":
+        return _RowsOfWord(*(column[chosen] for column in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class _Senses:
         words, word_of_sense = np.unique(self.word, return_inverse=True)
         return self._sums(words, word, group, values)[word_of_sense]
 
-    def segments(self, strata: Strata, answers: AnsweredRows) -> tuple[_Segment, _Segment]:
+    def segments(self, strata: Strata, answers: AnsweredRows) -> tuple[_RowsOfWord, _RowsOfWord]:
         """Return the rows that are labelled with each sense, and the rest of its word's rows."""
         powers = [answers.weight**power for power in range(3)]
         is_right = answers.truth == answers.label
@@ -105,8 +105,8 @@ class _Senses:
         given = self.by_sense(strata.label, strata.group, strata.given)
         other_rows = self.by_word(strata.word, strata.group, strata.rows) - rows
         other_given = self.by_word(strata.word, strata.group, strata.given) - given
-        own = _Segment.of(rows, given, given, of_label, found)
-        return own, _Segment.of(other_rows, other_given, 0 * given, of_word - of_label, missed)
+        own = _RowsOfWord.of(rows, given, given, of_label, found)
+        return own, _RowsOfWord.of(other_rows, other_given, 0 * given, of_word - of_label, missed)
 
 
 def _confidence_offset(answers: AnsweredRows) -> float:
@@ -134,7 +134,7 @@ def _expected_rates(senses: _Senses, strata: Strata, answers: AnsweredRows) -> t
     return precision, np.clip(missed / np.maximum(rest, 1), 1e-4, 0.9)
 
 
-def _posterior_rates(segment: _Segment, expected: Floats, unit: Floats | float, random: np.random.Generator) -> Floats:
+def _posterior_rates(segment: _RowsOfWord, expected: Floats, unit: Floats | float, random: np.random.Generator) -> Floats:
     """Return (senses, draws) posterior draws of the rate of true uses in the whole population's segments.
 
     The prior's strength is a multiple of `unit` answers, which is drawn by its marginal likelihood over all senses.
@@ -150,12 +150,12 @@ def _posterior_rates(segment: _Segment, expected: Floats, unit: Floats | float, 
 class _TrueUses:
     """The estimated number of true uses in some segments, and draws from its posterior."""
 
-    segment: _Segment  # its arrays are (segments,)
+    segment: _RowsOfWord  # its arrays are (segments,)
     estimate: Floats  # (segments,)
     draws: Ints  # (segments, draws)
 
     @staticmethod
-    def of(segment: _Segment, rate: Floats, rates: Floats, random: np.random.Generator) -> "_TrueUses":
+    def of(segment: _RowsOfWord, rate: Floats, rates: Floats, random: np.random.Generator) -> "_TrueUses":
         """Count the true uses, given an estimate of each segment's `rate`, and (segments, draws) posterior `rates`."""
         draws = segment.known[:, None] + random.binomial(segment.unanswered[:, None], rates)
         return _TrueUses(segment, segment.known + segment.unanswered * rate, draws)
@@ -165,14 +165,14 @@ class _TrueUses:
         return self.segment.known == 0
 
 
-def _in_population(segment: _Segment, rates: Floats, random: np.random.Generator) -> _TrueUses:
+def _in_population(segment: _RowsOfWord, rates: Floats, random: np.random.Generator) -> _TrueUses:
     """Count true uses in whole segments. The estimate is the weighted share of hits, or with no answers the prior's."""
-    segment = _Segment(*(column[:, 0] for column in vars(segment).values()))
+    segment = _RowsOfWord(*(column[:, 0] for column in vars(segment).values()))
     share = segment.hits / np.maximum(segment.hits + segment.others, 1e-9)
     return _TrueUses.of(segment, np.where(segment.answers > 0, share, rates.mean(axis=1)), rates, random)
 
 
-def _in_groups(segment: _Segment, total: float, log_odds_of_rates: Floats, random: np.random.Generator) -> _TrueUses:
+def _in_groups(segment: _RowsOfWord, total: float, log_odds_of_rates: Floats, random: np.random.Generator) -> _TrueUses:
     """Count one sense's true uses in a segment of each group. The estimates add up to the whole segment's `total`.
 
     `log_odds_of_rates` has (groups, draws) draws of the rate that a group is expected to have.

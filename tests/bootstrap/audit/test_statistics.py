@@ -92,10 +92,10 @@ def test_intervals_hold_the_truth_even_if_the_confidence_misleads(precisions):
     right = np.bincount(rows.label[rows.label == rows.truth], minlength=5)
     true = np.bincount(rows.truth)
     truths = {"precision": right / np.bincount(rows.label), "recall": right / true, "count": true}
-    audits = [sense for seed in range(100) for sense in rows.intervals(200, seed)]
+    audits = [sense for seed in range(400) for sense in rows.intervals(200, seed)]
     for measure, truth in truths.items():
         intervals = [(getattr(sense, measure), truth[sense.sense]) for sense in audits]
-        assert 0.92 < np.mean([interval.low <= value <= interval.high for interval, value in intervals]) < 0.999
+        assert 0.93 < np.mean([interval.low <= value <= interval.high for interval, value in intervals]) < 0.999
     counts = np.array([sense.count.estimate for sense in audits]).reshape(-1, 5)
     assert counts.mean(axis=0) == pytest.approx(true, rel=0.15)
 

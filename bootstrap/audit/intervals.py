@@ -134,7 +134,9 @@ def _expected_rates(senses: _Senses, strata: Strata, answers: AnsweredRows) -> t
     return precision, np.clip(missed / np.maximum(rest, 1), 1e-4, 0.9)
 
 
-def _posterior_rates(segment: _RowsOfWord, expected: Floats, unit: Floats | float, random: np.random.Generator) -> Floats:
+def _posterior_rates(
+    segment: _RowsOfWord, expected: Floats, unit: Floats | float, random: np.random.Generator
+) -> Floats:
     """Return (senses, draws) posterior draws of the rate of true uses in the whole population's segments.
 
     The prior's strength is a multiple of `unit` answers, which is drawn by its marginal likelihood over all senses.

@@ -56,6 +56,7 @@ class Columns:
     read: tuple[str, ...]  # the columns that are used
     lists: tuple[str, ...] = ()  # those of `read` that hold several items. Their names may be written in the singular
     passed_over: tuple[str, ...] = ()  # ignored without a warning, since sensegrow itself writes them
+    header: tuple[str, ...] = _HEADER_COLUMNS  # the row that names the most of these is the header
 
     @property
     def singulars(self) -> dict[str, str]:
@@ -180,20 +181,20 @@ def read_cells(path: str, wanted: Collection[str]) -> list[tuple[int, list[str]]
     ]
 
 
-def _json_rows(blocks: Iterator[str], report: Report) -> Iterator[Record]:
+def _json_rows(blocks: Iterator[str], header: Collection[str], report: Report) -> Iterator[Record]:
     """Return the objects of a JSON file; or, if it is one object that wraps the whole table, the rows in that."""
     objects = list(json_records(blocks, report))
-    rows = table_rows(objects[0][1], _HEADER_COLUMNS) if len(objects) == 1 else None
+    rows = table_rows(objects[0][1], header) if len(objects) == 1 else None
     return enumerate(rows, 1) if rows else iter(objects)
 
 
-def _read_records(path: str, labels: Collection[str]) -> Iterator[Record]:
+def _read_records(path: str, header: Collection[str], labels: Collection[str]) -> Iterator[Record]:
     """Yield the numbered records of a table in any supported format. `labels` are the model's class names, if any."""
     with strict_report(path, "row") as report:
         kind = binary_format(path)
         if kind:
             naming = ClassNaming(NoClass("-"), labels)
-            for number, record in binary_records(kind, path, _HEADER_COLUMNS, report, naming=naming):
+            for number, record in binary_records(kind, path, header, report, naming=naming):
                 yield number, unescape_record(record) if kind == "xlsx" else record
             return
         rest = text_blocks(path, None, report)
@@ -202,11 +203,9 @@ def _read_records(path: str, labels: Collection[str]) -> Iterator[Record]:
         if looks_like_fasttext(start):
             yield from fasttext_records(blocks)
         elif looks_like_json(start) or named_format(path) == "json":
-            yield from _json_rows(blocks, report)
+            yield from _json_rows(blocks, header, report)
         else:
-            for number, record in delimited_records(
-                split_lines(blocks), _HEADER_COLUMNS, named_format(path) == "tsv", report
-            ):
+            for number, record in delimited_records(split_lines(blocks), header, named_format(path) == "tsv", report):
                 yield number, unescape_record(record)
 
 
@@ -219,11 +218,11 @@ def _parquet_shards(folder: str, unused: UnusedInput) -> list[str]:
     return shards
 
 
-def _read_rows(path: str, unused: UnusedInput, labels: Collection[str]) -> list[Row]:
+def _read_rows(path: str, header: Collection[str], unused: UnusedInput, labels: Collection[str]) -> list[Row]:
     """Read the non-empty rows of one file, and report values lost because two column names differ only in case."""
     rows = []
     shadowed = []
-    for number, record in _read_records(path, labels):
+    for number, record in _read_records(path, header, labels):
         if not any(value is not None and str(value).strip() for value in record.values()):
             continue
         cells = {column_name(name): value for name, value in record.items()}
@@ -277,7 +276,8 @@ def read_table(
     """
     unused = unused or UnusedInput()
     paths = _parquet_shards(path, unused) if files.is_folder(path) else [path]
-    rows = [row for file in paths for row in _read_rows(file, unused, labels)]
+    header = columns.header if columns else _HEADER_COLUMNS
+    rows = [row for file in paths for row in _read_rows(file, header, unused, labels)]
     if not rows:
         raise NoRows(f"{path}: the table has no rows; it needs a header and a row for each item")
     if columns is not None:

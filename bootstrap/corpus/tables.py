@@ -89,7 +89,7 @@ def _is_filled(cell: Any) -> bool:
     return cell != [] and bool((as_text(cell) or "").strip())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     """A row of a user's table, with its file and number for error messages."""
 
@@ -109,7 +109,7 @@ class Row:
 
     def has(self, column: str) -> bool:
         """Return whether the row has a non-blank value in this column."""
-        return _is_filled(self.cells.get(column))
+        return column in self.cells and _is_filled(self.cells[column])
 
     def raw(self, column: str) -> str:
         """Return a cell as a string, with its white space; "" if it is missing."""
@@ -117,21 +117,27 @@ class Row:
 
     def text(self, column: str) -> str:
         """Return a cell as a string, without surrounding white space; "" if it is missing."""
+        cell = self.cells.get(column)
+        if isinstance(cell, str) and cell.isascii():  # as most cells are, and they need no conversion
+            return cell.strip()
         return self.raw(column).strip()
 
     def required(self, column: str) -> str:
         """Return a cell's text. Raises `InputError` if the column is missing or the cell is blank."""
         if column not in self.cells:
             raise self.error(f'there is no column "{column}"; the table has {", ".join(self.cells)}')
-        if not self.text(column):
+        text = self.text(column)
+        if not text:
             raise self.error(f'"{column}" is empty; fill it in or delete the row')
-        return self.text(column)
+        return text
 
     def items(self, column: str, separator: str | None = "|") -> tuple[str, ...]:
         """Return the non-blank items of a cell, which is either a list or text to split at `separator`."""
         value = self.cells.get(column)
+        if value is None:
+            return ()
         parts = map(str, value) if isinstance(value, list) else self.text(column).split(separator)
-        return tuple(part.strip() for part in parts if part.strip())
+        return tuple(filter(None, map(str.strip, parts)))
 
     def pos(self) -> int | None:
         """Return the part of speech in the `pos` column as an index into `POS`, or None if the cell is blank."""
@@ -222,11 +228,15 @@ def _read_rows(path: str, header: Collection[str], unused: UnusedInput, labels: 
     """Read the non-empty rows of one file, and report values lost because two column names differ only in case."""
     rows = []
     shadowed = []
+    written: tuple[str, ...] = ()
+    names: list[str] = []
     for number, record in _read_records(path, header, labels):
         if not any(value is not None and str(value).strip() for value in record.values()):
             continue
-        cells = {column_name(name): value for name, value in record.items()}
-        row = Row(path, number, cells, tuple(record))
+        if tuple(record) != written:  # rows with the same columns share the names, which saves time and memory
+            written = tuple(record)
+            names = [column_name(name) for name in written]
+        row = Row(path, number, dict(zip(names, record.values(), strict=True)), written)
         rows.append(row)
         if len(row.cells) < len(record):
             shadowed += [

@@ -43,6 +43,8 @@ def unescape_record(record: Mapping[str, Any]) -> dict[str, Any]:
 
     If the `text` cell was escaped, the character offsets `start` and `end` move back by one.
     """
+    if not [cell for cell in (*record, *record.values()) if isinstance(cell, str) and cell[:1] == "'"]:
+        return dict(record)  # as nearly always, and several times as quick
     unescaped = {unescape_cell(name): unescape_cell(cell) for name, cell in record.items()}
     if not any(name.lower() == "text" and _is_escaped(cell) for name, cell in record.items()):
         return unescaped

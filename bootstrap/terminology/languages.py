@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import attrgetter
 
 from .records import ConceptName, ConceptRecord
 from .terminology import NameScope
@@ -34,8 +35,11 @@ def names_in(record: ConceptRecord, language: str) -> list[ConceptName]:
     """Return the distinct names of a concept in a language or in none: the preferred one, then by scope and text.
 
     A repeated name keeps its closest scope. If no name is preferred, the closest becomes so. If several are, the rest
-    become exact synonyms.
+    become exact synonyms. The concept must have a name in the language, as `has_name_in` tells.
     """
+    if len(record.names) == 1:  # as in most rows of a large gazetteer, where ranking would take seconds
+        text, _, tag = record.names[0]
+        return [ConceptName(_one_line(text), NameScope.PREFERRED, primary_language(tag))]
     ranked = sorted(
         (name.scope, _preference(name.language, language), _one_line(name.text), primary_language(name.language))
         for name in record.names
@@ -45,7 +49,7 @@ def names_in(record: ConceptRecord, language: str) -> list[ConceptName]:
     for scope, _, text, tag in ranked:
         if text not in names:
             names[text] = ConceptName(text, max(scope, NameScope.EXACT) if names else NameScope.PREFERRED, tag)
-    return list(names.values())
+    return sorted(names.values(), key=attrgetter("scope", "text"))
 
 
 def definition_in(record: ConceptRecord, language: str) -> str:
@@ -63,5 +67,5 @@ def has_name_in(record: ConceptRecord, language: str) -> bool:
 
 def other_languages(records: Iterable[ConceptRecord], language: str) -> Counter[str]:
     """Count the names in each language but the given one."""
-    tags = (name.language for record in records for name in record.names)
+    tags = (name.language for record in records for name in record.names if name.language)
     return Counter(primary_language(tag) for tag in tags if not _is_kept(tag, language))

@@ -1,9 +1,10 @@
 """Read a terminology from a file in any format, through a cache."""
 
 import contextlib
+import gc
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..core.errors import DamageError, InputError, StoreError
@@ -38,10 +39,8 @@ def read_terminology(
     """
     if not files.exists(path):
         raise InputError(f"{path}: no such file")
-    if files.is_folder(path):  # of Parquet shards
-        result = _parse(path, under, language)
-    else:
-        result = _parse_with_cache(path, under, language, note)
+    is_folder = files.is_folder(path)  # of Parquet shards, which is not cached
+    result = _parse(path, under, language) if is_folder else _parse_with_cache(path, under, language, note)
     for line in result.notes:
         note(line.replace(result.path, path, 1))  # the cache may have read the same content under another name
     return result.terminology
@@ -69,4 +68,18 @@ def _parse(path: str, under: Sequence[str], language: str) -> _NotedTerminology:
     notes = ReadingNotes(path)
     reader = detection.reader_of(path)
     assembler = TerminologyAssembler(notes, under, language, is_table=reader is table.read)
-    return _NotedTerminology(assembler.assemble(reader(path, notes)), path, notes.lines)
+    with _collector_paused():
+        terminology = assembler.assemble(reader(path, notes))
+    return _NotedTerminology(terminology, path, notes.lines)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Pause garbage collection, which would go through millions of records again and again, and free none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

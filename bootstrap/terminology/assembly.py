@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from operator import attrgetter
 
 import numpy as np
@@ -94,7 +95,7 @@ class TerminologyAssembler:
     def _named(self, records: Sequence[ConceptRecord], wanted: Mask) -> Mask:
         """Return which of the wanted concepts have a name in the language. Raises `InputError` if none has."""
         named = wanted & np.array([has_name_in(record, self.language) for record in records])
-        others = other_languages((records[index] for index in np.flatnonzero(wanted)), self.language)
+        others = other_languages(compress(records, wanted), self.language)
         counted = [f"{language} ({count:,})" for language, count in others.most_common()]
         path = self.notes.path
         if not named.any() and others:
@@ -102,9 +103,11 @@ class TerminologyAssembler:
                 f'{path} has no names in the language "{self.language}"; set --language to one of {", ".join(counted)}'
             )
         if not named.any():
-            raise InputError(f"{path}: no concept has a name, such as {_placed(records[wanted.argmax()])}; add names")
+            raise InputError(
+                f"{path}: no concept has a name, such as {_placed(records[int(wanted.argmax())])}; add names"
+            )
         self.notes.add("names in other languages are left out", counted)
-        nameless = [_placed(records[index]) for index in np.flatnonzero(wanted & ~named)]
+        nameless = [_placed(record) for record in compress(records, wanted & ~named)]
         missing = f'no name in "{self.language}"' if others else "no name"
         self.notes.add(f"concepts with {missing} are left out; give them names to keep them", nameless)
         return named
@@ -114,7 +117,7 @@ class TerminologyAssembler:
     ) -> Terminology:
         """Store the kept concepts, with the links between them and the former ids that do not lead elsewhere."""
         indices = np.flatnonzero(kept)
-        concepts = [records[index] for index in indices]
+        concepts = list(compress(records, kept))
         links = links[indices][:, indices].sorted_indices()
         new_index = np.append(kept.cumsum() - 1, -1)  # the last entry keeps a successor of -1 as it is
         former = {old: successor for old, successor in ids.former.items() if successor < 0 or kept[successor]}

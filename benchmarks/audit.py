@@ -165,16 +165,16 @@ def _by_group(bench: Bench, title: str, tagged: _Tagged, group: Sequence[object]
     true = Counter((period, lemma, truth) for period, (lemma, _, truth) in keys)
     audits = _Tagged(tagged.run, rows).audits(AuditOptions(_ANSWERS, by="period"), _AUDITS // 10)
     cells = [
-        (sense, true[sense.group, sense.lemma or "", sense.sense])
+        (sense, sense.count, true[sense.group, sense.lemma or "", sense.sense])
         for result in audits
         for sense in result.senses
-        if sense.group is not None
+        if sense.group is not None and sense.count
     ]
-    held = fmean(sense.count.low <= count <= sense.count.high for sense, count in cells)
-    error = fmean(abs((sense.count.estimate or 0) - count) for sense, count in cells)
+    held = fmean(interval.low <= count <= interval.high for _, interval, count in cells)
+    error = fmean(abs((interval.estimate or 0) - count) for _, interval, count in cells)
     bench.figure(f"{title}: counts by group that hold the truth, %", 100 * held, 93)
     bench.figure(
-        "    their error over the model's own", error / fmean(abs(sense.labelled - count) for sense, count in cells)
+        "    their error over the model's own", error / fmean(abs(sense.labelled - count) for sense, _, count in cells)
     )
 
 

@@ -30,6 +30,7 @@ class Question:
     doc_id: str | None
     doc_start: int
     senses: dict[str, str]  # the definition of each sense, by name
+    matches: int = 0  # if the question is whether a terminology's name counts at all: how often the corpus has it
 
 
 Ask = Callable[[list[Question]], Iterable[str | None]]

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..core.arrays import Ints
 from ..core.errors import InputError
@@ -23,7 +24,7 @@ from ..tagging.targets import word_groups
 from .groups import grouping_by
 from .intervals import SenseIntervals, sense_intervals
 from .population import Population, label_tables, survey, tagged_tables
-from .results import AuditedSense, AuditResult, Precision, audit_subject
+from .results import AuditedSense, AuditResult, Interval, Precision, audit_subject
 from .sampling import MANY_LABELS, Draws, draw_rows
 from .strata import CONFIDENCE_STEPS, NO_SENSE, NOT_KNOWN, AnsweredRows
 from .threshold import certified_threshold
@@ -85,6 +86,7 @@ class Audit:
     inventory: Inventory
     population: Population
     draws: Draws
+    sees_misses: bool = True  # or else only precision is measured
 
     @property
     def name(self) -> str:
@@ -103,8 +105,8 @@ class Audit:
         if not judgement.is_known:
             return NOT_KNOWN
         senses = self.inventory.senses(word)
-        names = self.inventory.sense[senses].to_pylist()
-        return senses.start + names.index(judgement.sense) if judgement.sense in names else NO_SENSE
+        offset = -1 if judgement.sense is None else pc.index(self.inventory.sense[senses], judgement.sense).as_py()
+        return NO_SENSE if offset < 0 else senses.start + offset
 
     def _answered(self, judgements: Mapping[str, Judgement]) -> tuple[AnsweredRows, Ints]:
         """Return the answers as arrays, and the index of each among the draws."""
@@ -145,6 +147,19 @@ class Audit:
         intervals = sense_intervals(strata, answers, sense, self.inventory.sense_group[sense], groups)
         return tuple(map(self._audited_sense, intervals))
 
+    def _precisions(self, answers: AnsweredRows, draws: Ints) -> tuple[AuditedSense, ...]:
+        """Estimate only the precision of each label that has an answer. `draws` has each answer's index among those."""
+        strata = self.population.strata
+        senses = []
+        for label in np.unique(answers.label).tolist():
+            rows = (answers.label == label) & (answers.truth != NOT_KNOWN)
+            found = Precision.of((answers.truth[rows] == label).tolist(), self.draws.probability[draws[rows]].tolist())
+            labelled = int((strata.rows + strata.given)[strata.label == label].sum())
+            precision = Interval(found.low, found.estimate, found.high)
+            name = self.inventory.sense[label].as_py()
+            senses.append(AuditedSense(None, None, name, None, labelled, found.judged, precision, None, None))
+        return tuple(senses)
+
     def _with_threshold(self, result: AuditResult, answers: AnsweredRows, target: float) -> AuditResult:
         by_confidence = self.population.by_confidence
         threshold = certified_threshold(answers, by_confidence, target)
@@ -162,7 +177,7 @@ class Audit:
 
     def result(self, judgements: Mapping[str, Judgement]) -> AuditResult:
         """Estimate all the figures from the answers so far, which are by row id."""
-        answers, _ = self._answered(judgements)
+        answers, draws = self._answered(judgements)
         if not len(answers):
             return self.blank
         result = replace(
@@ -170,7 +185,7 @@ class Audit:
             precision=self.precision(judgements),
             answers=len(answers),
             not_known=int((answers.truth == NOT_KNOWN).sum()),
-            senses=self._senses(answers),
+            senses=self._senses(answers) if self.sees_misses else self._precisions(answers, draws),
             time=verdict_time(),
         )
         target = self.options.precision
@@ -230,8 +245,13 @@ def open_audit(
     tagging = [] if options.labels else [model.names(), runs_code]
     seed = hash_text(repr([subject, tagging, names, options.random_seed])) >> 1
 
+    sees_misses = task_of(run).finds_every_item
+    if options.by is not None and not sees_misses:
+        raise InputError("--by: true counts need recall, which an audit of a terminology cannot measure; leave it out")
     grouping = grouping_by(run, options.by, reporter)
     tables = label_tables(run) if options.labels else _tables(run, model, load_tagger, reporter)
+    if not sees_misses:
+        tables = (table.filter(table["sense"].is_valid()) for table in tables)
     population = survey(tables, inventory, words, grouping, seed)
     if population is None:
         of_words = f" of {', '.join(names)}" if names else ""
@@ -252,4 +272,4 @@ def open_audit(
         target=options.precision,
         by=options.by,
     )
-    return sampled_audit(population, inventory, options, blank, seed)
+    return replace(sampled_audit(population, inventory, options, blank, seed), sees_misses=sees_misses)

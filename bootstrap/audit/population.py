@@ -123,7 +123,7 @@ def _numbered(rows: pa.Table, inventory: Inventory, groups: list[str]) -> tuple[
 
     @cache
     def word_of(lemma: str, pos: str) -> int:
-        return inventory.groups(lemma, POS.index(pos))[0] if lemma else 0
+        return inventory.groups(lemma, POS.index(pos))[0] if len(inventory.lemma) > 1 else 0
 
     @cache
     def senses_of(word: int) -> dict[str | None, int]:

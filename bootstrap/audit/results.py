@@ -93,8 +93,8 @@ class AuditedSense:
     labelled: int  # rows that have this label
     answers: int  # about those, without "do not know"
     precision: Interval
-    recall: Interval
-    count: Interval  # of the true uses
+    recall: Interval | None  # None for a terminology's concept, since an audit cannot see what was never matched
+    count: Interval | None  # of the true uses; likewise
 
 
 @dataclass(frozen=True)

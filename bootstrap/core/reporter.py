@@ -88,7 +88,8 @@ class UnusedInput:
 
 def amount(count: int, noun: str) -> str:
     """Format a count with its noun in the right number, such as "1 file" or "1,200 rows"."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {re.sub('(?<=r)y$', 'ie', noun)}s"
+    stem = re.sub("(?<=ch)$", "e", re.sub("(?<=r)y$", "ie", noun))
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {stem}s"
 
 
 def amount_is(count: int, noun: str) -> str:

@@ -17,12 +17,14 @@ MODELS = ("auto", "nb", "loglinear", "svm")
 OPTIMISERS = ("lbfgs", "gradient", "cg", "sgd")
 PRIORS = ("auto", "counts", "corpus", "uniform")
 DEVICES = ("auto", "cpu", "cuda")
-FILE_SETTINGS = ("inventory", "seeds", "rules", "dev", "aligned", "lexicon")  # each names one file or several
+FILE_SETTINGS = ("inventory", "terms", "seeds", "rules", "dev", "aligned", "lexicon")  # each names one file or more
 _SIZE = re.compile(r"0|(\d+(?:\.\d+)?) ?([kmgt])b?", re.IGNORECASE)
 _TIME = re.compile(r"(\d*\.?\d+) ?([smhd]?)", re.IGNORECASE)
 MAX_ROUNDS = 1000
 SWITCHED_OFF = ("discourse", "link")  # true by default, so that their options start with --no-
 FLOOR_BY_RANK = 0.25  # the lowest confidence of a row, where each sense admits its best rows by rank
+# A match of a name is a mention from this probability. F1 is highest near half its own value (Lipton et al. 2014).
+MENTION_THRESHOLD = 0.3
 
 T = TypeVar("T")
 
@@ -120,6 +122,8 @@ class Settings:
     language: str | None = None  # by default the wordnet's
     replace_by_id: bool = False  # a record replaces the earlier ones with its id, and does not join them
     closed: bool = False  # the inventory or the classes are complete, so that no use is taken for an unlisted one
+    terms: str | None = None  # the file of a terminology
+    under: tuple[str, ...] = ()  # the ids of its branches to keep; none for all
 
     def __post_init__(self) -> None:
         check_language(self.language)
@@ -189,6 +193,8 @@ class Settings:
         With a user's inventory and no --min-confidence, each sense selects its training examples by rank, with
         `FLOOR_BY_RANK` as the lowest confidence.
         """
+        if overrides.terms is not None:
+            return Settings(min_confidence=MENTION_THRESHOLD).updated(overrides)
         if overrides.inventory is not None and overrides.min_confidence is None:
             return Settings(min_confidence=FLOOR_BY_RANK, by_rank=True).updated(overrides)
         return Settings().updated(overrides)
@@ -240,6 +246,8 @@ class Overrides:
     aligned: Regrows[tuple[str, ...]] = None
     lexicon: Regrows[str] = None
     closed: Regrows[bool] = None
+    terms: Regrows[str] = None
+    under: Regrows[tuple[str, ...]] = None
     rounds: PerIntake[int] = None
     strict: PerIntake[bool] = None
     max_prepared: Free[str] = None

@@ -19,6 +19,8 @@ Breaks = Sequence[re.Pattern[str]]
 
 # The longest text that counts as one discourse, in characters: about ten pages. A longer one is cut into windows.
 WINDOW = 32_000
+# A row's number in its document is below this: its first token, and for a mention its length too.
+ROW_NUMBERS = 1 << 22
 # Where a window ends, best first: after a paragraph, a sentence, a line or a word.
 SPACED_BREAKS = tuple(map(re.compile, (r"\n[^\S\n]*\n", r"[.!?]\n+", r"[a-z]{4}[.!?] +", r"\n", r"\s")))
 # `SPACED_BREAKS`, plus the ends of sentences and clauses in scripts that have no spaces.
@@ -142,11 +144,11 @@ def _no_hashes() -> Ints:
 def _nearby_point(points: Ints, ids: pa.Array | Sequence[str]) -> Ints:
     """Match each hexadecimal label id to its document: return the document's index in `points`, or -1.
 
-    `points` is sorted, and has one id per document with the hash mixing undone. A match lies within `WINDOW` of it.
+    `points` is sorted, and has one id per document with the hash mixing undone. A match is within `ROW_NUMBERS` of it.
     """
-    lowest = unmix(from_hex(pa.array(ids, pa.string()))) - np.uint64(WINDOW)
+    lowest = unmix(from_hex(pa.array(ids, pa.string()))) - np.uint64(ROW_NUMBERS)
     nearest = np.searchsorted(points, lowest) % len(points)
-    return np.where(points[nearest] - lowest <= 2 * WINDOW, nearest, -1)
+    return np.where(points[nearest] - lowest <= 2 * ROW_NUMBERS, nearest, -1)
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,7 @@ class DocumentSet:
     """A set of documents, which can also tell from the id of an output row whether the row came from one of them.
 
     A row's id is `hash_pair(document.key, token)`. With `unmix` applied, that is a multiple of the key plus the number
-    of the token, so the rows of one document lie less than `WINDOW` apart among 2^64 numbers.
+    of the token, so the rows of one document lie less than `ROW_NUMBERS` apart among 2^64 numbers.
     """
 
     hashes: Ints = field(default_factory=_no_hashes)  # sorted: each document's `key`, and perhaps its `entry`

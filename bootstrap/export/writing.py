@@ -27,11 +27,11 @@ from ..storage import bundles, files
 from ..storage.lock import sole_writer
 from ..storage.ownership import scratch_file
 from ..storage.retrying import best_effort
-from .all_words import SIGNATURE, xml_blocks
-from .selection import Selection, Split, select_rows
-from .tables import csv_blocks, jsonl_blocks
+from .all_words import SIGNATURE
+from .formats import FORMATS, SplitFile
+from .recognisers import LeftOut
+from .selection import Selection, select_rows
 
-ENDINGS = {"jsonl": ".jsonl", "csv": ".csv", "xml": ".data.xml"}
 _HUB_SPLIT_NAMES = {"": "train", "dev": "validation"}  # the Hugging Face Hub's names for splits
 _DIGEST_LINE = re.compile(r"^<!-- sha256 ([0-9a-f]{64}) (\S+) -->$", re.MULTILINE)
 _SPLIT_PATH_LINE = re.compile(r'^    path: (".*")$', re.MULTILINE)
@@ -44,6 +44,7 @@ class Exported:
     rows: dict[str, int]  # their number, by the path of the file
     left_over: list[str]  # the files of an earlier export to this folder, whose rows may now stand in another split
     missed_shares: str  # why the splits are far from the shares that were asked for, if they are
+    left_out: LeftOut
 
 
 @dataclass(frozen=True)
@@ -120,24 +121,28 @@ def _staging_path(path: str) -> str:
     return scratch_file(files.absolute(path).rpartition("/")[0], f".{files.name_of(path)}", "part")
 
 
-def _write_staged(run: RunState, format: str, split: Split, path: str) -> None:
+def _write_staged(file: SplitFile, format: str, path: str) -> None:
+    files.write_blocks(_staging_path(path), lambda: FORMATS[format].blocks(file))
     if format == "xml":
-        keys: list[str] = []
-        language = run.language.code
-        files.write_blocks(_staging_path(path), lambda: xml_blocks(split, run.model(), language, keys))
-        files.write(_staging_path(key_file(path)), "".join(keys).encode())
-    else:
-        encode = jsonl_blocks if format == "jsonl" else csv_blocks
-        files.write_blocks(_staging_path(path), lambda: encode(split))
+        files.write(_staging_path(key_file(path)), "".join(file.keys).encode())
+
+
+def _check_format(run: RunState, format: str, selection: Selection) -> None:
+    task = task_of(run)
+    if format not in task.exports:
+        raise InputError(
+            f"--format {format} is for {FORMATS[format].purpose}, and {run.folder} labels {task.item_plural}; "
+            f"use {' or '.join(task.exports)}"
+        )
+    if format in ("conll", "spacy") and (selection.per_sense or selection.balance):
+        raise InputError(f"--format {format} marks every mention of a sentence; leave out --per-sense and --balance")
+    if format == "synonyms" and (selection.per_sense or selection.balance or selection.shares):
+        raise InputError("--format synonyms is one list; leave out --per-sense, --balance and --split")
 
 
 def export_rows(run: RunState, format: str, out: str, selection: Selection) -> Exported:
     """Write a selection of a run's labels, and a data card. `out` is a file, or a folder for one file per split."""
-    task = task_of(run)
-    if format in task.refused_exports:
-        raise InputError(
-            f"--format {format} is for the senses of words, and {run.folder} labels {task.item_noun}s; use jsonl or csv"
-        )
+    _check_format(run, format, selection)
     is_folder = (
         bool(selection.shares)
         or files.is_folder(out)
@@ -148,8 +153,9 @@ def export_rows(run: RunState, format: str, out: str, selection: Selection) -> E
         other_way = "" if selection.shares else ", or a name that ends in .xml"
         raise InputError(f"--out {out} is a file; give a folder{other_way}")
     selected = select_rows(run, selection)
-    splits = selected.splits
-    paths = {name: files.join(out, (name or "labels") + ENDINGS[format]) if is_folder else out for name in splits}
+    splits = {name: SplitFile(run, split, name in ("", "train")) for name, split in selected.splits.items()}
+    ending = FORMATS[format].ending
+    paths = {name: files.join(out, (name or "labels") + ending) if is_folder else out for name in splits}
     written = [*paths.values(), *(key_file(path) for path in paths.values() if format == "xml")]
     _refuse_run_files(run, written)
     has_own_folder = is_folder and files.absolute(out) != run.folder
@@ -157,7 +163,7 @@ def export_rows(run: RunState, format: str, out: str, selection: Selection) -> E
     card = _DataCard.read(files.absolute(card_path), list(map(files.name_of, written)))
     try:
         for name, split in splits.items():
-            _write_staged(run, format, split, paths[name])
+            _write_staged(split, format, paths[name])
         digests = {files.name_of(path): files.digest(_staging_path(path)) for path in written}
         for name, digest in digests.items():
             card.require_replaceable(name, digest)
@@ -170,12 +176,13 @@ def export_rows(run: RunState, format: str, out: str, selection: Selection) -> E
     loadable = {
         _HUB_SPLIT_NAMES.get(name, name): files.name_of(paths[name])
         for name, split in splits.items()
-        if split.rows and format != "xml"
+        if split.rows and FORMATS[format].is_table_of_labels
     }
     rows = {paths[name]: split.rows for name, split in splits.items()}
     card.write(data_card(run, loadable, sum(rows.values()), str(selection)), digests)
     left_over = [files.join(out, name) for name in card.left_over(digests)] if has_own_folder else []
-    return Exported(rows, left_over, selected.missed_shares)
+    left_out = sum((split.left_out for split in splits.values()), LeftOut())
+    return Exported(rows, left_over, selected.missed_shares, left_out)
 
 
 def _with_new_names(value: Any, names: dict[str, str]) -> Any:

@@ -14,6 +14,7 @@ from ..core.hashing import hash_strings
 from ..core.parts_of_speech import POS
 from ..knowledge.database import KnowledgeBase, as_lemma
 from ..text.language import Language
+from ..text.languages import ENGLISH
 from ..text.phrases import Phrases
 from ..text.tokens import with_plain_hyphens
 
@@ -201,6 +202,25 @@ class Inventory:
     def name(self, group: int) -> str:
         """Return a group's display name, such as `bank.n`."""
         return f"{self.lemma[group]}" + ("" if self.pos[group] == ANY_POS else f".{POS[self.pos[group]]}")
+
+
+def single_list(senses: pa.Array, descriptions: pa.Array, examples: pa.Array, cues: pa.Array) -> Inventory:
+    """Build an inventory whose senses are all of one word with no lemma, as classes and concepts are."""
+    return Inventory(
+        custom=True,
+        lemma=pa.array([""]),
+        pos=np.array([ANY_POS], np.int8),
+        entry=np.array([-1], np.int32),
+        sense_offsets=np.array([0, len(senses)]),
+        sense=senses,
+        description=descriptions,
+        examples=examples,
+        cues=cues,
+        member_offsets=np.zeros(len(senses) + 1, np.int64),
+        member=np.zeros(0, np.int32),
+        inflected=Forms.of([], ENGLISH, exact=False),
+        exact=Forms.of([], ENGLISH, exact=True),
+    )
 
 
 def ambiguous_entries(wordnet: KnowledgeBase) -> Ints:

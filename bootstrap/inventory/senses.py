@@ -43,6 +43,12 @@ def sense_definition(inventory: Inventory, wordnet: KnowledgeBase, sense: int) -
     return str(inventory.description[sense]).partition("\n")[0] or gloss
 
 
+def sense_definitions(inventory: Inventory, wordnet: KnowledgeBase, group: int) -> dict[str, str]:
+    """Return the definition of each sense of one word, by the sense's name. It is "" if there is none."""
+    senses = range(*inventory.sense_offsets[group : group + 2])
+    return {str(inventory.sense[sense]): sense_definition(inventory, wordnet, sense) for sense in senses}
+
+
 def member_synsets(wordnet: KnowledgeBase, inventory: Inventory) -> sparse.csr_array:
     """Return a (senses, synsets) count matrix of the synsets that each inventory sense includes or is linked to."""
     sense, wordnet_sense = inventory.wordnet_pairs

@@ -46,9 +46,10 @@ class Item:
     sense: str  # the model's prediction
     confidence: float
     text_ids: tuple[str, ...] = ()  # the id of each quoted text, where `id` is not it; "" for one in no document
+    matches: int = 0  # if the question is whether a terminology's name counts at all: how often the corpus has it
 
 
-ITEM_COLUMNS = [field.name for field in fields(Item) if field.name != "text_ids"]
+ITEM_COLUMNS = [field.name for field in fields(Item) if field.name not in ("text_ids", "matches")]
 KeptFields = dict[str, list[str | None]]  # the values of `--keep` in the record of each item, by the item's id
 
 # How an item was selected for review. "audit" samples the labels, and "random" is a question sampled from all

@@ -14,11 +14,9 @@ import pyarrow as pa
 from ..audit.audit import Audit, person_judgements
 from ..audit.results import AuditResult, Precision, save_result
 from ..core.errors import InputError
-from ..core.parts_of_speech import POS
 from ..core.threads import ONE_BLAS_THREAD
-from ..evidence.model_parts import INVENTORY, WORDNET
+from ..evidence.model_parts import INVENTORY
 from ..inventory.inventory import OTHER, Inventory
-from ..inventory.senses import sense_definition
 from ..inventory.verdicts import (
     Drawn,
     Item,
@@ -29,7 +27,7 @@ from ..inventory.verdicts import (
     text_ids,
     verdict_time,
 )
-from ..rounds.questions import Interview, is_of_texts, items_of
+from ..rounds.questions import is_of_texts, items_of, question_order
 from ..run.state import RunState
 from ..run.task import task_of
 from ..tagging.decisions import RECALIBRATION
@@ -110,7 +108,8 @@ class _QuestionPicker:
     def __init__(self, pool: pa.Table, inventory: Inventory, decided: Collection[str]) -> None:
         ids = pool["id"].to_pylist()
         self._rows = {occurrence: row for row, occurrence in enumerate(ids)}
-        self._interview = Interview(pool, inventory, np.array([occurrence in decided for occurrence in ids], bool))
+        is_decided = np.array([occurrence in decided for occurrence in ids], bool)
+        self._interview = question_order(pool, inventory, is_decided)
 
     def _picked(self, rows: Sequence[int]) -> list[_Picked]:
         items = items_of(self._interview.pool.take(pa.array(rows, pa.int64())))
@@ -206,7 +205,7 @@ class Session:
             raise InputError(f"{run.folder} has clusters, not senses; grow from its inventory.csv, and review that run")
         self._run = run
         self._inventory = model.load(INVENTORY)
-        self._wordnet = model.load(WORDNET)
+        self._definitions = task_of(run).choices(model)
         self._recalibration = model.get(RECALIBRATION)
         self.book = VerdictBook(run.folder)
         groups = word_groups(self._inventory, words) if words else None
@@ -273,12 +272,7 @@ class Session:
         return self._recalibration.estimated(item) if self._recalibration else None
 
     def _choices(self, item: Item) -> list[Choice]:
-        inventory = self._inventory
-        return [
-            Choice(str(inventory.sense[sense]), sense_definition(inventory, self._wordnet, sense))
-            for group in inventory.groups(item.lemma, POS.index(item.pos))[:1]
-            for sense in range(*inventory.sense_offsets[group : group + 2])
-        ]
+        return [Choice(sense, meaning) for sense, meaning in self._definitions(item).items()]
 
     def _put_first(self, question: _Question) -> None:
         self._queue = deque([question, *(other for other in self._queue if other.item.id != question.item.id)])

@@ -143,7 +143,8 @@ def merge_pools(pools: Iterable[pa.Table]) -> pa.Table | None:
 
 def items_of(rows: pa.Table) -> list[Item]:
     """Convert rows of a table of occurrences or texts to the items that a person or a teacher is shown."""
-    return [Item(**row) for row in rows.select(ITEM_COLUMNS).to_pylist()]
+    columns = [*ITEM_COLUMNS, "matches"] if "matches" in rows.column_names else ITEM_COLUMNS
+    return [Item(**row) for row in rows.select(columns).to_pylist()]
 
 
 def _similarity(pool: pa.Table) -> Floats:
@@ -293,3 +294,38 @@ class Interview:
         rows = [row for row, name in sorted(heard.items()) if span.start <= row < span.stop and name in names]
         labels = [names.index(heard[row]) for row in rows]
         return Answers.asked(np.array(rows, np.int64) - span.start, np.array(labels, np.int64), CERTAIN)
+
+
+class RankedQuestions:
+    """Asks in the order of its table, as `Interview` would if no answer told anything of another question."""
+
+    def __init__(self, pool: pa.Table, closed: Mask) -> None:
+        self.pool = pool
+        self._open = np.flatnonzero(~closed).tolist()
+
+    def probability(self, row: int) -> float | None:
+        return None
+
+    def initial_order(self, per_word: int, for_teacher: bool = False) -> list[int]:
+        return self._open[:per_word]
+
+    def substitutes(self, count: int, taken: Collection[int]) -> list[int]:
+        return sorted(set(self._open) - set(taken))[:count]
+
+    def revised(
+        self,
+        waiting: Sequence[int],
+        asked: Collection[int],
+        heard: Mapping[int, str],
+        news: Collection[int],
+        count: int = BATCH,
+    ) -> list[int]:
+        return list(waiting)
+
+
+QuestionOrder = Interview | RankedQuestions
+
+
+def question_order(pool: pa.Table, inventory: Inventory, closed: Mask) -> QuestionOrder:
+    """Return what orders a table of candidate questions. One with no column of uncertainty is ranked already."""
+    return Interview(pool, inventory, closed) if "doubt" in pool.column_names else RankedQuestions(pool, closed)

@@ -21,15 +21,20 @@ class OccurrenceLocator:
     sentence_key: Ints
     first: Ints  # the occurrence's first token, counted from the start of its sentence
     length: Ints  # in tokens
+    positions: type[OccurrencePositions]  # which gives the ids
 
     @staticmethod
-    def of(quotes: Sequence[Quote], language: Language) -> "OccurrenceLocator":
+    def of(
+        quotes: Sequence[Quote], language: Language, positions: type[OccurrencePositions] = OccurrencePositions
+    ) -> "OccurrenceLocator":
         text = prepare_texts([quote.text for quote in quotes], language)
         spans = np.array([(quote.start, quote.end) for quote in quotes])
         start, stop = text.token_spans(np.arange(len(quotes)), spans[:, 0], spans[:, 1])
         sentence = text.sentence[start]
         length = np.minimum(stop, text.sentence_offsets[sentence + 1]) - start
-        return OccurrenceLocator(text.sentence_keys[sentence], start - text.sentence_offsets[sentence], length)
+        return OccurrenceLocator(
+            text.sentence_keys[sentence], start - text.sentence_offsets[sentence], length, positions
+        )
 
     def find(self, text: Prepared) -> dict[int, QuoteLocation]:
         """Map the index of each quote whose sentence is in this text to its first location there."""
@@ -41,7 +46,7 @@ class OccurrenceLocator:
         quotes = quotes[order]
         start = start[order]
         no_word = np.zeros(len(start), np.int32)
-        places = OccurrencePositions(text, Occurrences(start, start + self.length[quotes], no_word, no_word))
+        places = self.positions(text, Occurrences(start, start + self.length[quotes], no_word, no_word))
         columns = (
             to_hex(places.ids()).to_pylist(),
             text.documents.source.take(places.document).to_pylist(),

@@ -11,9 +11,11 @@ import pyarrow as pa
 
 from ..core.arrays import Ints
 from ..core.hashing import hash_pair
-from ..core.settings import MAX_ROUNDS
-from ..evidence.model_parts import INVENTORY
-from ..inventory.verdicts import Locator, Quote
+from ..core.parts_of_speech import POS
+from ..core.settings import MAX_ROUNDS, Overrides, Settings
+from ..evidence.model_parts import INVENTORY, WORDNET
+from ..inventory.senses import sense_definitions
+from ..inventory.verdicts import Item, Locator, Quote
 from ..learners import calibration
 from ..tagging.labels import occurrence_schema
 from ..tagging.model import Model
@@ -26,6 +28,7 @@ TASKS = {
     "senses": "sensegrow.bootstrap.tasks.senses.task:SenseTask",
     "classes": "sensegrow.bootstrap.tasks.classes.task:ClassTask",
     "induction": "sensegrow.bootstrap.tasks.induction.task:InductionTask",
+    "terms": "sensegrow.bootstrap.tasks.terms.task:TermTask",
 }
 
 _BUCKET_FILE = re.compile(r"bucket-(0\d|1[0-5]|\d{6}|examples|empty)\.parquet")
@@ -34,6 +37,7 @@ _OCCURRENCE_COLUMNS = """\
 sense is right. `source`, `doc_id` and `doc_start` place it in the corpus. `origin` says what decided."""
 
 LoadTagger = Callable[[Model], Tagger]  # `rules.load_tagger`, which lies above this layer and so is passed in
+Choices = Callable[[Item], dict[str, str]]  # the definition of each sense that an item may be given, by its name
 
 
 @dataclass(frozen=True)
@@ -57,13 +61,16 @@ class Task(ABC):
     workflow: str  # its `Workflow`: the steps that learn, on Beam
     growable = ""  # its `Growable`, if those steps include rounds of bootstrapping
     views = "sensegrow.views.tasks:WordViews"  # what the commands show and accept for it
+    api: str | None = "sensegrow.api.run:Run"  # what `sensegrow.load` returns for it, if it opens it
 
     item_noun = "occurrence"  # what gets a label
+    item_plural = "occurrences"
     label_noun = "sense"
     label_plural = "senses"
     silent_rule_hint = '; "sensegrow tag --explain" shows how a sentence is decided'  # ends "the rule never voted"
     grouping_column = "lemma"  # by which changes in the labels are summed up
-    refused_exports: tuple[str, ...] = ()  # the values of `export --format` that cannot hold its labels
+    exports: tuple[str, ...] = ("jsonl", "csv", "xml")  # the values of `export --format` that can hold its labels
+    finds_every_item = True  # or else an audit cannot see what it misses, and so measures only precision
     keeps_sheet = False  # whether the run's folder has a `review.csv` for people to fill in
     asking_rounds = MAX_ROUNDS  # a teacher's budget is spent in the first so many rounds of an intake
 
@@ -82,6 +89,17 @@ class Task(ABC):
     def load_labeller(self, model: Model, load_tagger: LoadTagger) -> CorpusLabeller:
         """Load a model as the labeller of documents for `stream`, and for `tag` over a corpus (not `tag --text`)."""
         return SenseLabeller(load_tagger(model), model.round)
+
+    def choices(self, model: Model) -> Choices:
+        """Return a function that lists the possible answers about an item; none, if its word is no longer listed."""
+        inventory = model.load(INVENTORY)
+        wordnet = model.load(WORDNET)
+
+        def of_item(item: Item) -> dict[str, str]:
+            groups = inventory.groups(item.lemma, POS.index(item.pos)) or inventory.groups(item.lemma)
+            return sense_definitions(inventory, wordnet, groups[0]) if groups else {}
+
+        return of_item
 
     def locator(self, run: RunState, quotes: Sequence[Quote]) -> Locator:
         """Return an object that finds where these quoted texts or occurrences lie in the run's tokenised corpus."""
@@ -108,6 +126,11 @@ def task_named(name: str) -> Task:
         raise LookupError(f'no task is named "{name}"; add it to TASKS in {__name__}')
     task: Task = pkgutil.resolve_name(TASKS[name])()
     return task
+
+
+def task_to_grow(settings: Settings | Overrides) -> str:
+    """Return the name of the task that `grow` gives a new run with these settings."""
+    return "senses" if settings.terms is None else "terms"
 
 
 def task_of(owner: RunState | Model) -> Task:

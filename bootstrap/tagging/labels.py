@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from ..core.errors import InputError
 from ..core.hashing import hash_pair, to_hex
 from ..core.kernels.indexing import gather, mark_used
 from ..core.parts_of_speech import POS
-from ..inventory.inventory import BUCKETS, Inventory
+from ..inventory.inventory import BUCKETS
 from ..inventory.occurrences import Occurrences
 from ..inventory.verdicts import BETWEEN_SIDES
 from ..storage import files
@@ -131,6 +132,10 @@ class OccurrencePositions:
         """Where each occurrence starts, in code points from the start of the batch."""
         return self.text.code_points(self.text.tokens.start[self.occurrences.start])
 
+    def ends(self) -> Ints:
+        """Return where each occurrence ends, in code points from the start of the batch."""
+        return self.text.code_points(self.text.tokens.end[self.occurrences.stop - 1])
+
     @cached_property
     def doc_start(self) -> Ints:
         """Where each occurrence starts, in code points from the start of its original document."""
@@ -163,6 +168,16 @@ class OccurrencePositions:
         return self.text.dedup_keys(self.occurrences.start)
 
 
+class LabelNames(Protocol):
+    """The strings that an occurrence's group and its sense index, as an `Inventory` has them."""
+
+    @property
+    def lemma(self) -> pa.Array: ...
+
+    @property
+    def sense(self) -> pa.Array: ...
+
+
 def _dictionary_take(values: pa.Array, codes: Ints, valid: Mask | None = None) -> pa.Array:
     """Return `values[codes]` dictionary-encoded, so that Parquet writes each value once; null where not `valid`."""
     wanted = mark_used(codes, len(values))
@@ -179,7 +194,7 @@ def _dictionary_take(values: pa.Array, codes: Ints, valid: Mask | None = None) -
 def label_table(
     positions: OccurrencePositions,
     decisions: Decisions,
-    inventory: Inventory,
+    inventory: LabelNames,
     origins: Sequence[str],
     rounds: Ints | int,
     keep: Sequence[str] = (),
@@ -192,7 +207,7 @@ def label_table(
     text = positions.text
     occurrences = positions.occurrences
     documents = positions.text.documents
-    length = text.code_points(text.tokens.end[occurrences.stop - 1]) - positions.start
+    length = positions.ends() - positions.start
     start = positions.start - text.code_points(text.tokens.start[text.sentence_offsets[:-1]])[positions.sentence]
     answered = decisions.abstention == 0
     confidence = decisions.confidence.astype(np.float64).round(4) * answered

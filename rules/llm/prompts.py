@@ -52,6 +52,9 @@ def _marked(question: Question) -> str:
 
 def _task_and_text(question: Question) -> tuple[str, str]:
     """Return the sentence that says what is asked, and the lines with the corpus's text."""
+    if question.matches:
+        task = "In texts like this one, which option does the phrase marked with [[ ]] usually name?"
+        return task, f"Text: {quoted(_marked(question))}"
     if question.lemma:
         word = quoted(question.lemma.replace("_", " "))
         return f"Which sense has the word {word} where it is marked with [[ ]]?", f"Text: {quoted(_marked(question))}"

@@ -211,6 +211,12 @@ def sense_rows(text: str, sense: Any) -> Iterator[Record]:
     yield {"text": text, "sense": sense}
 
 
+def term_rows(concept: str, names: Any) -> Iterator[Record]:
+    """Expand an item of `{id: name}` or `{id: [name, synonym, ...]}` into a row of a table of terms."""
+    name, *synonyms = names if isinstance(names, list | tuple) and names else [names or None]
+    yield {"id": concept, "name": name, "synonyms": synonyms}
+
+
 def label_rows(text: str | tuple[str, str], label: Any) -> Iterator[Record]:
     """Expand an item of `{text: label}` into a row. The key may be a pair of texts, whose label may be a score."""
     if isinstance(text, tuple):

@@ -12,6 +12,7 @@ from sensegrow.api.run import Device, Run, load
 from sensegrow.api.spooling import corpus_files, table_file, tables_stored_in_run
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.settings import Overrides
+from sensegrow.bootstrap.run.task import task_to_grow
 from sensegrow.config import checked_overrides, read_config
 from sensegrow.rules import teachers
 from sensegrow.rules.llm.teacher import TWO_TEACHERS, LlmTeacher, open_llm
@@ -20,7 +21,12 @@ from sensegrow.rules.user_files import is_all_code_named
 
 Head = Literal["auto", "kernel", "nb", "loglinear", "svm"]
 Representation = Literal["bag", "vectors", "encoder", "network"]
-_SHORTHANDS = {"inventory": frames.inventory_rows, "seeds": frames.sense_rows, "dev": frames.sense_rows}
+_SHORTHANDS = {
+    "terms": frames.term_rows,
+    "inventory": frames.inventory_rows,
+    "seeds": frames.sense_rows,
+    "dev": frames.sense_rows,
+}
 
 
 class ReadingKeywords(TypedDict, total=False):
@@ -47,6 +53,8 @@ class GrowKeywords(InduceKeywords, total=False):
 
     words: Sequence[str]
     inventory: Table
+    terms: Table
+    under: Sequence[str]
     seeds: Table
     rules: Path | Sequence[Path]
     dev: Table
@@ -142,8 +150,8 @@ def grow(
     from sensegrow.api.run_warnings import warnings
     from sensegrow.transforms.jobs import grow as job
     from sensegrow.transforms.jobs.request import Request
+    from sensegrow.transforms.jobs.workflow import workflow_named
     from sensegrow.transforms.runners.runner import Runner
-    from sensegrow.transforms.tasks.senses import SenseWorkflow
 
     require_known_keywords(settings, GrowKeywords, "grow()")
     out = os.fspath(out)
@@ -165,7 +173,7 @@ def grow(
                 trust_rules,
                 teacher=llm_teacher or teacher_function,
             )
-            outcome = job.grow(request, SenseWorkflow(), runner)
+            outcome = job.grow(request, workflow_named(task_to_grow(overrides)), runner)
     if outcome.intakes:
         for warning in warnings(outcome.run):
             runner.reporter.warn(warning)

@@ -1,9 +1,10 @@
 """`load` and `Run`: tag text with a run of word senses, and read its labels, from Python."""
 
 import os
+import pkgutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from typing import Any, Literal, overload
+from typing import Any, Literal, Protocol, overload
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,6 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter, UnusedInput, amount
 from sensegrow.bootstrap.core.settings import Settings, check_device
 from sensegrow.bootstrap.evaluation.answers import BASELINES, Answerer
-from sensegrow.bootstrap.evidence.gloss_model import GLOSSES
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.findings import WeakSpot
 from sensegrow.bootstrap.run.folder import despite_commits, label_files, open_run
@@ -34,12 +34,25 @@ _MIN_TOKENS = 3  # fewer strings are never suspected of being one text's tokens
 _WEAK_SPOTS_SHOWN = 10
 
 
+class StringTagger(Protocol):
+    """A loaded model that labels spans of strings: words with senses, or names with concepts."""
+
+    def tag(self, texts: Sequence[str], min_confidence: float) -> list[TaggedText]: ...
+
+    def tag_spans(
+        self, texts: Sequence[str], spans: Sequence[Sequence[Span]], min_confidence: float
+    ) -> list[TaggedText]: ...
+
+    def explain(self, text: str) -> list[Explained]: ...
+
+
 class Run:
     """A run of word senses, with the model that it had when it was opened. Get one from `load`, `grow` or `induce`."""
 
     def __init__(self, path: str | None, model: Model) -> None:
         self.path = path
         self._text_tagger = TextTagger(model, Reporter())
+        self._strings: StringTagger = self._text_tagger
 
     def __repr__(self) -> str:
         return f"sensegrow.load({self.path!r})"
@@ -101,9 +114,9 @@ class Run:
         with progress as advance:
             for batch in batches:
                 if spans is None:
-                    tagged += self._text_tagger.tag(texts[batch], min_confidence)
+                    tagged += self._strings.tag(texts[batch], min_confidence)
                 else:
-                    tagged += self._text_tagger.tag_spans(texts[batch], checked_spans[batch], min_confidence)
+                    tagged += self._strings.tag_spans(texts[batch], checked_spans[batch], min_confidence)
                 advance(len(tagged))
         return tagged
 
@@ -119,7 +132,7 @@ class Run:
         """Label a text, and list the log odds that each context word, rule and prior adds, as `tag --explain` does."""
         if not isinstance(text, str):
             raise TypeError(f"explain takes a string, not {type(text).__name__}")
-        return self._text_tagger.explain(text)
+        return self._strings.explain(text)
 
     def senses(self, word: str | None = None) -> list[Sense]:
         """List the senses that the run chooses among: of a word such as "bank" or "bank.n", or of all its words."""
@@ -181,11 +194,13 @@ def load(
     def open_latest() -> Run:
         state = open_run(os.fspath(run))
         model = state.model(round)
-        if not model.has(GLOSSES):
+        api = task_of(state).api
+        if api is None:
             raise InputError(f"{state.folder} labels whole texts; open it with sensegrow.load_sentences")
         if not trust_rules and any(rule.is_code for rule in model.rules):
             Reporter().warn(f"the Python rules of {state.folder} are left out; allow them with trust_rules=True")
-        return Run(state.folder, model.for_tagging(trust_rules, encoder, device))
+        opened: Run = pkgutil.resolve_name(api)(state.folder, model.for_tagging(trust_rules, encoder, device))
+        return opened
 
     return despite_commits(os.fspath(run), open_latest)
 

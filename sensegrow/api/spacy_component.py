@@ -31,7 +31,7 @@ def _clear_extensions(doc: Doc) -> None:
 def _annotate(doc: Doc, labels: Iterable[Label]) -> list[Span]:
     """Reset a document's `._` sense attributes from these labels, and return the labels' spans.
 
-    Of two labels on the same tokens, the last wins.
+    Of two labels on the same tokens, the last wins. So a token of nested mentions has the innermost.
     """
     _clear_extensions(doc)
     spans = {}

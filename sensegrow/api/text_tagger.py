@@ -294,7 +294,7 @@ class TextTagger:
         odds = self.tagger.odds(reading, occurrences, decided.advice) if decided.advice else np.ones(len(occurrences))
         probabilities = calibration.probabilities(odds, offsets, offsets[:-1] + best, confidences).round(6).tolist()
         is_answered = decisions.abstention == 0
-        lengths = places.text.code_points(places.text.tokens.end[occurrences.stop - 1]) - places.start
+        lengths = places.ends() - places.start
         origins = self.tagger.origins
         columns = (
             window_text[places.document],

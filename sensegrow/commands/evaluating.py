@@ -1,7 +1,6 @@
 """The commands that take results out of a run: `evaluate` and `export`."""
 
-import dataclasses
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,21 +9,26 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.commands import options
 
+if TYPE_CHECKING:
+    from sensegrow.bootstrap.tagging.model import Model
+    from sensegrow.views.tasks import WordViews
 
-def _check_word_gold(run: str, gold: str) -> None:
-    """Refuse a run that labels no words, before its gold is read as marked words."""
+
+def _views_of_run(run: str | None) -> "WordViews":
+    """Return the views of a run's task, or those of words if there is no run or it cannot be opened."""
     from sensegrow.bootstrap.run.folder import open_run
-    from sensegrow.views.tasks import views_of
+    from sensegrow.views.tasks import WordViews, views_of
 
     try:
-        opened = open_run(run)
+        return WordViews() if run is None else views_of(open_run(run))
     except InputError:
-        return  # it is reported when the model is opened, after any mistake in the gold
-    views_of(opened).check_word_gold(run, gold)
+        return WordViews()  # it is reported when the model is opened, after any mistake in the gold
 
 
 def evaluate(
-    gold: Annotated[str, Argument(metavar="GOLD", help="An examples table, or all-words XML.")],
+    gold: Annotated[
+        str, Argument(metavar="GOLD", help="An examples table, all-words XML, or documents with mentions.")
+    ],
     keys: options.Keys = None,
     run: options.RunFolder = None,
     round: Annotated[int | None, Option(metavar="N", help="0 is the seed model. [default: the one kept]")] = None,
@@ -49,13 +53,10 @@ def evaluate(
     verbose: options.Verbose = False,
 ) -> None:
     """Score a model, a baseline or answers against gold."""
-    from sensegrow.api.evaluating import answer, score_answers
-    from sensegrow.bootstrap.core.reporter import UnusedInput
-    from sensegrow.bootstrap.evaluation.answers import BASELINES, answers_from_key_file
-    from sensegrow.bootstrap.inventory.gold import read_gold
+    from sensegrow.bootstrap.evaluation.answers import BASELINES
     from sensegrow.bootstrap.storage import files
     from sensegrow.commands.table_files import TableFile
-    from sensegrow.views.results import show_clustering, show_scores
+    from sensegrow.views.evaluation import EvaluateOptions
 
     if baseline not in (None, *BASELINES):
         raise InputError(f"--baseline {baseline}: must be one of {', '.join(BASELINES)}")
@@ -67,36 +68,26 @@ def evaluate(
     if predictions is not None and files.absolute(predictions) in inputs:
         raise InputError(f"--predictions {predictions} would overwrite an input; choose another name")
     predictions_file = None if predictions is None else TableFile("--predictions", predictions)
-    if run is not None:
-        _check_word_gold(run, gold)
-    unused = UnusedInput(terminal.TerminalReporter().warn)
-    labelled = read_gold(gold, keys, unused)
-    has_named_senses = True
-    if answers is not None:
-        answered = answers_from_key_file(labelled, answers, unused)
-    else:
-        model = options.open_model(run, wordnet, offline, round)
-        model = options.tagging_model(model, trust_rules, no_encoder, device)
-        answered = answer(model, labelled, terminal.TerminalReporter(verbose), baseline)
-        has_named_senses = model.has_named_senses
-    if predictions_file is not None:
-        rows = [
-            {"id": given.id, "sense": next(iter(given.senses), None), "confidence": given.confidence}
-            for given in answered
-        ]
-        predictions_file.write_rows(rows, ["id", "sense", "confidence"])
-    scores = score_answers(answered, has_named_senses, beta, clusters)
-    if json:
-        terminal.show_json(dataclasses.asdict(scores))
-    elif scores.clustering:
-        show_clustering(scores.clustering, details)
-    else:
-        show_scores(scores, details)
+    write_predictions = None if predictions_file is None else predictions_file.write_rows
+
+    def load_model() -> "Model":
+        return options.tagging_model(options.open_model(run, wordnet, offline, round), trust_rules, no_encoder, device)
+
+    _views_of_run(run).evaluate(
+        EvaluateOptions(
+            gold, keys, run, load_model, baseline, answers, write_predictions, beta, details, clusters, json, verbose
+        )
+    )
 
 
 def export(
     run: Annotated[str, Argument(metavar="RUN")],
-    format: Annotated[str, Option(metavar="jsonl|csv|xml|model", help="xml is all-words XML, with a key file.")],
+    format: Annotated[
+        str,
+        Option(
+            metavar="jsonl|csv|xml|model|...", help="xml is all-words XML. For --terms: conll, spacy and synonyms too."
+        ),
+    ],
     out: Annotated[str, Option(metavar="PATH", help="A file; a folder for --split and for a model.")],
     min_confidence: Annotated[float, Option(metavar="P", help="Leave out the rows below this.")] = 0.0,
     per_sense: Annotated[int | None, Option(metavar="N", min=1, help="At most this many rows of a sense.")] = None,
@@ -110,12 +101,13 @@ def export(
     verbose: options.Verbose = False,
 ) -> None:
     """Write a run's labels in another format, or its model without the corpus."""
+    from sensegrow.bootstrap.export.formats import FORMATS
     from sensegrow.bootstrap.export.selection import Selection, parse_shares
-    from sensegrow.bootstrap.export.writing import ENDINGS, export_model, export_rows
+    from sensegrow.bootstrap.export.writing import export_model, export_rows
     from sensegrow.bootstrap.run.folder import open_run
 
-    if format not in (*ENDINGS, "model"):
-        raise InputError(f"--format {format}: must be one of {', '.join(ENDINGS)}, model")
+    if format not in (*FORMATS, "model"):
+        raise InputError(f"--format {format}: must be one of {', '.join(FORMATS)}, model")
     wanted = Selection(min_confidence, per_sense, balance, parse_shares(split) if split else (), random_seed)
     if format == "model":
         if wanted != Selection():
@@ -128,7 +120,7 @@ def export(
         return
     exported = export_rows(open_run(run), format, out, wanted)
     if json:
-        terminal.show_json({"rows": exported.rows})
+        terminal.show_json({"rows": exported.rows} | exported.left_out.as_json())
     reporter = terminal.TerminalReporter()
     for path, rows in exported.rows.items():
         if not json:
@@ -136,6 +128,8 @@ def export(
         if not rows:
             cause = "too few documents can be kept apart" if any(exported.rows.values()) else "no row is chosen"
             reporter.warn(f"{path} is empty: {cause}")
+    for line in () if json else exported.left_out.lines():
+        terminal.show_line(line)
     if exported.missed_shares:
         reporter.warn(exported.missed_shares)
     for path in exported.left_over:

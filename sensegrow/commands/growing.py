@@ -80,6 +80,10 @@ def grow(
         Option(metavar="bank.n,bass", help="The targets. [default: the inventory's, or every ambiguous word]"),
     ] = None,
     inventory: Annotated[str | None, Option(metavar="FILE", help="A table of your own senses.")] = None,
+    terms: Annotated[
+        str | None, Option(metavar="FILE", help="An ontology, a thesaurus or a table of terms, to label its concepts.")
+    ] = None,
+    under: Annotated[str | None, Option(metavar="ID,...", help="Keep only these branches of --terms.")] = None,
     language: Annotated[
         str | None, Option(metavar="CODE", help="Of the corpus, such as es or zh. [default: the wordnet's, or en]")
     ] = None,
@@ -158,10 +162,11 @@ def grow(
     Beam's own options, such as --runner, are accepted too.
     """
     from sensegrow.bootstrap.run.formats import has_manifest
+    from sensegrow.bootstrap.run.task import task_to_grow
     from sensegrow.transforms.jobs import grow as job
     from sensegrow.transforms.jobs.request import Request
+    from sensegrow.transforms.jobs.workflow import workflow_named
     from sensegrow.transforms.runners.runner import Runner
-    from sensegrow.transforms.tasks.senses import SenseWorkflow
     from sensegrow.views import summary
 
     given = read_config(config) if config else Overrides()
@@ -169,6 +174,8 @@ def grow(
     given |= Overrides(
         words=split(words),
         inventory=inventory,
+        terms=terms,
+        under=split(under),
         language=language and language.lower(),
         seeds=seeds,
         rules=tuple(rules) if rules else None,
@@ -202,7 +209,7 @@ def grow(
         )
     with options.opened_llm(llm, llm_url, llm_concurrency, json, quiet) as llm_teacher:
         request = Request(corpus or [], out, given, wordnet, offline, trust_rules, teacher=llm_teacher)
-        outcome = job.grow(request, SenseWorkflow(), runner)
+        outcome = job.grow(request, workflow_named(task_to_grow(given)), runner)
     summary.show_outcome(outcome.run, outcome.intakes, outcome.seen, out, json, quiet)
 
 

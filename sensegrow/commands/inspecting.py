@@ -162,5 +162,6 @@ def report(
     views.check_word_option("--words" if words else "--keys", words or keys)
     model = options.tagging_model(opened.model(), trust_rules, no_encoder)
     with reporter.stage("Writing the report", None):
-        views.report(opened, model, ReportOptions(split(words) or (), gold, keys), reporter).write(path)
+        page = views.report(opened, model, ReportOptions(split(words) or (), gold, keys), reporter)
+        files.write(path, page.html().encode())
     terminal.show_line(f"The report is {path} ({max(files.entry(path).size / 1e6, 0.1):.1f} MB)")

@@ -10,8 +10,9 @@ function shareCell({ low, estimate, high }) {
 const countCell = ({ low, estimate, high }) => [`${count(estimate)} `, h("span", { class: "soft small" }, `${count(low)} to ${count(high)}`)];
 
 function auditTable(senses, noun) {
-  const rows = (some) => table([noun, "precision", "recall", "true count", "labelled", "answers"],
-    some.map((each) => [auditedName(each), shareCell(each.precision), shareCell(each.recall), countCell(each.count), count(each.labelled), count(each.answers)]));
+  const ofMisses = (...cells) => (senses[0]?.recall ? cells.map((cell) => cell()) : []); // an audit of a terminology sees none
+  const rows = (some) => table([noun, "precision", ...ofMisses(() => "recall", () => "true count"), "labelled", "answers"],
+    some.map((each) => [auditedName(each), shareCell(each.precision), ...ofMisses(() => shareCell(each.recall), () => countCell(each.count)), count(each.labelled), count(each.answers)]));
   if (senses.length <= AUDITED_ROWS) return rows(senses);
   const ranked = senses.toSorted((a, b) => a.precision.high - b.precision.high || b.answers - a.answers);
   const rest = h("details", { ontoggle: () => rest.children.length === 1 && rest.append(rows(ranked.slice(AUDITED_ROWS))) },
@@ -61,14 +62,14 @@ function auditFigure(audit) {
   return figure(percent(estimate), `right in an audit of ${auditScope(audit)} (${percent(low, 0)} to ${percent(high, 0)})`);
 }
 
-function auditCard(audit, ofTexts) {
+function auditCard(audit, noun) {
   const certified = audit.min_confidence == null ? `No confidence is certified for a precision of ${audit.target}.`
     : `A precision of ${audit.target} is certified from a confidence of ${audit.min_confidence}, which keeps ${percent(audit.kept, 0)}.`;
   return h("div", { class: "card audit" }, h("h3", {}, `Of ${auditScope(audit)}`),
     note(`${amount(audit.answers, "answer")} about ${amount(audit.rows, "row")}; 95% intervals.`,
       audit.answered_by && ` The figures measure agreement with ${audit.answered_by}.`,
       audit.not_known > 0 && ` ${count(audit.not_known)} of the replies were "do not know" or failed.`,
-      audit.labels && " Recall and counts are among the labelled rows only."),
+      audit.labels && audit.senses[0]?.recall && " Recall and counts are among the labelled rows only."),
     audit.target != null && h("p", {}, certified),
-    auditTable(audit.senses.filter((each) => each.group == null), ofTexts ? "class" : "sense"), groupCounts(audit));
+    auditTable(audit.senses.filter((each) => each.group == null), noun), groupCounts(audit));
 }

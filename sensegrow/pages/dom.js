@@ -16,6 +16,8 @@ const count = (value) => value.toLocaleString("en-US");
 const amount = (value, noun, plural = `${noun}s`) => `${count(value)} ${value === 1 ? noun : plural}`;
 const percent = (share, digits = 1) => (share == null ? "–" : `${(100 * share).toFixed(digits)}%`);
 const note = (...text) => h("p", { class: "soft small" }, text);
+const figure = (value, name) => h("div", { class: "card" }, h("b", {}, value), h("span", { class: "soft small" }, name));
+const card = (title, ...children) => h("div", { class: "card" }, h("h3", {}, title), children);
 
 // Offsets count code points, and JavaScript's strings do not.
 function sides({ text, start, end }) {

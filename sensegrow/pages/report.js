@@ -1,6 +1,4 @@
 const NAMED = 20;
-const figure = (value, name) => h("div", { class: "card" }, h("b", {}, value), h("span", { class: "soft small" }, name));
-const card = (title, ...children) => h("div", { class: "card" }, h("h3", {}, title), children);
 const sum = (words, key) => words.reduce((total, word) => total + word[key], 0);
 
 function headline({ words, audits, gold, of_texts }) {
@@ -73,7 +71,7 @@ data("overview").then(async (run) => {
   const words = wordBrowser(run);
   const audited = run.audits.filter((audit) => audit.senses.length);
   const sections = [
-    audited.length > 0 && ["audits", "Audits", audited.map((audit) => auditCard(audit, run.of_texts))],
+    audited.length > 0 && ["audits", "Audits", audited.map((audit) => auditCard(audit, run.of_texts ? "class" : "sense"))],
     run.rounds.length > 1 && ["growth", "Growth", growth(run)],
     run.of_texts ? ["words", "Classes", words.card]
       : ["words", "Words", words.element, note(`Shares, estimates and the least confident lines are from ${amount(run.occurrences, "occurrence")} in the newest text.`)],

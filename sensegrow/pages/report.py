@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
+from typing import Protocol
 
 import msgspec
 import pyarrow as pa
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from sensegrow.api.evaluating import CLASSES, answer, answer_texts, score_answers
 from sensegrow.bootstrap.audit.results import AuditResult, audits_of
+from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter, Silent, amount
 from sensegrow.bootstrap.evaluation.answers import Answer
 from sensegrow.bootstrap.evaluation.metrics import (
@@ -26,6 +28,7 @@ from sensegrow.bootstrap.evaluation.metrics import (
 from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
+from sensegrow.bootstrap.review.lines import word_rows
 from sensegrow.bootstrap.run.findings import FrozenWord, WeakSpot, WithheldWord
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
@@ -54,6 +57,15 @@ class ReportOptions:
     gold: str | None = None  # the file to score on
     keys: str | None = None  # the key file of that gold
     live: bool = False  # whether `review` serves it
+
+
+class ReportPage(Protocol):
+    """The report of a run of any task."""
+
+    def html(self) -> str: ...
+
+    def rows_of(self, word: str) -> pa.Table:
+        """Return the lines of one of the report's words or concepts, with the columns of `Item`, for a reviewer."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +121,7 @@ class _Overview:
     live: bool  # whether `review` serves it
 
 
-def _data(name: str, value: object) -> str:
+def data_element(name: str, value: object) -> str:
     """Return a script element that holds a value as JSON. Every "<" is escaped, so no text can end the element."""
     content = msgspec.json.encode(value)
     if len(content) > _PACKED:
@@ -143,7 +155,8 @@ def _accuracies(run: RunState, model: Model, gold: Gold, answers: list[Answer]) 
     return accuracy
 
 
-def _rounds(run: RunState, accuracy: dict[int, float]) -> list[_RoundPoint]:
+def round_points(run: RunState, accuracy: dict[int, float]) -> list[_RoundPoint]:
+    """Return the growth curve of a run. `accuracy` has the score on gold of some of its rounds."""
     return [
         _RoundPoint(
             record.round,
@@ -258,15 +271,21 @@ class Report:
             for word in words
         ]
         parts = [
-            _data(str(start // _WORDS_IN_A_PART), rows[start : start + _WORDS_IN_A_PART])
+            data_element(str(start // _WORDS_IN_A_PART), rows[start : start + _WORDS_IN_A_PART])
             for start in range(0, len(rows), _WORDS_IN_A_PART)
         ]
         live_scripts = ("serving.js", "correcting.js") if self.live else ()
         scripts = ("charts.js", "address.js", *live_scripts, "words.js", "audits.js", "report.js")
-        return page("report", scripts, "\n".join([_data("overview", self._overview(words)), *parts]), self.live)
+        return page("report", scripts, "\n".join([data_element("overview", self._overview(words)), *parts]), self.live)
 
     def write(self, path: str) -> None:
         files.write(path, self.html().encode())
+
+    def rows_of(self, word: str) -> pa.Table:
+        detail = self.details.get(word)
+        if detail is None:
+            raise InputError(f'"{word:.80}" is no word of this report')
+        return word_rows(self.run, detail.lemma, [sense.name for sense in detail.senses], self.others)
 
 
 def word_report(
@@ -297,7 +316,7 @@ def word_report(
     if survey.by_round:
         rounds = _rounds_of_rows(run, pa.concat_tables(survey.by_round), accuracy)
     else:
-        rounds = _rounds(run, accuracy)
+        rounds = round_points(run, accuracy)
     is_partial = bool(words) and len(details) < len(tagger.inventory.lemma)
     return Report(run, details, rounds, answers, quoted, pa.concat_tables(survey.scanned), live, is_partial)
 
@@ -317,7 +336,7 @@ def class_report(run: RunState, model: Model, gold: str | None, reporter: Report
     withheld = [replace(word, word=CLASSES) for word in run.findings.withheld]
     run = replace(run, findings=replace(run.findings, weak_spots=spots, withheld=withheld))
     details = {CLASSES: class_details(run, model, live)}
-    return Report(run, details, _rounds(run, {}), answers, quoted, class_doubts(run), live, of_texts=True)
+    return Report(run, details, round_points(run, {}), answers, quoted, class_doubts(run), live, of_texts=True)
 
 
 def _asset(name: str) -> str:

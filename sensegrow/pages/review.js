@@ -68,9 +68,14 @@ function drawChoices() {
   put(list, choices.map(choice), view.item && !choices.length && note("Nothing matches."));
 }
 
+function heading(item) {
+  if (item.matches) return h("p", { id: "about-name" }, h("b", {}, `Does “${sides(item)[1]}” count as a name?`), ` The corpus has it ${amount(item.matches, "time")}. Choose what it usually means there.`);
+  return note(item.lemma ? `${item.lemma.replaceAll("_", " ")} · ${PARTS[item.pos]}` : "Which class is this?");
+}
+
 function question({ item, choices }) {
   return [
-    h("div", { class: "card" }, item.lemma ? note(`${item.lemma.replaceAll("_", " ")} · ${PARTS[item.pos]}`) : note("Which class is this?"),
+    h("div", { class: "card" }, heading(item),
       h("p", { id: "sentence", dir: "auto", class: item.lemma ? null : "whole" }, item.lemma ? marked(item) : item.text),
       note([item.source.split("/").at(-1), item.doc_id, !item.sense && "the model's choice is none of these"].filter(Boolean).join(" · "))),
     choices.length > KEYS && finder,

@@ -35,7 +35,7 @@ from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.retrying import without_retries
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.pages.report import Report, ReportOptions, page
+from sensegrow.pages.report import ReportOptions, ReportPage, page
 
 T = TypeVar("T")
 _LONGEST_REQUEST = 10_000
@@ -79,7 +79,7 @@ class ReviewOptions:
 
     tagging_model: Callable[[Model], Model]  # gives the run's model as the user wants it to tag
     load_tagger: Callable[[Callable[[], Model]], Tagger | None]
-    build_report: Callable[[RunState, Model, ReportOptions, Reporter], Report]
+    build_report: Callable[[RunState, Model, ReportOptions, Reporter], ReportPage]
     words: Sequence[str]
     start_audit: Callable[[RunState], Audit] | None  # gives the audit whose questions to ask, if any
     grow_flags: Sequence[str]
@@ -103,15 +103,12 @@ class Snapshot:
         return Session(self.run, self._options.load_tagger(lambda: self._model), self._options.words)
 
     @cached_property
-    def report(self) -> Report:
+    def report(self) -> ReportPage:
         wanted = ReportOptions(self._options.words, live=True)
         return self._options.build_report(self.run, self._model, wanted, Silent())
 
     def _read_rows(self, word: str) -> pa.Table:
-        detail = self.report.details.get(word)
-        if detail is None:
-            raise InputError(f'"{word:.80}" is no word of this report')
-        return lines.word_rows(self.run, detail.lemma, [sense.name for sense in detail.senses], self.report.others)
+        return self.report.rows_of(word)
 
     def search(self, word: str, sense: str, text: str, first: int) -> _Hits:
         return _Hits(*lines.search_rows(self._rows(word), sense, text, first))

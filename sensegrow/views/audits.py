@@ -29,15 +29,18 @@ def _word(sense: AuditedSense) -> str:
 
 def _show_senses(senses: Sequence[AuditedSense], task: Task) -> None:
     has_words = any(sense.lemma for sense in senses)
-    headers = [task.label_noun, "labelled", "answers", "precision", "recall", "true count"]
+    headers = [task.label_noun, "labelled", "answers", "precision"]
+    if task.finds_every_item:
+        headers += ["recall", "true count"]
     if len(senses) > _ROWS_SHOWN:
         shown = set(sorted(senses, key=lambda sense: (-sense.answers, -sense.labelled))[:_ROWS_SHOWN])
     else:
         shown = set(senses)
     rows = []
     for sense in filter(shown.__contains__, senses):
-        figures = _share(sense.precision), _share(sense.recall), _count(sense.count)
-        cells = [sense.sense, f"{sense.labelled:,}", f"{sense.answers:,}", *figures]
+        cells = [sense.sense, f"{sense.labelled:,}", f"{sense.answers:,}", _share(sense.precision)]
+        if sense.recall and sense.count:
+            cells += [_share(sense.recall), _count(sense.count)]
         rows.append([_word(sense), *cells] if has_words else cells)
     terminal.show_table(["word", *headers] if has_words else headers, rows)
     if len(senses) > len(shown):
@@ -48,7 +51,7 @@ def _show_groups(result: AuditResult) -> None:
     """Print tables of true counts with a row for each group, and a column for each of a word's senses."""
     columns: dict[str, dict[str, dict[str, Interval]]] = {}  # by word, sense and group
     for sense in result.senses:
-        if sense.group is not None:
+        if sense.group is not None and sense.count:
             columns.setdefault(_word(sense), {}).setdefault(sense.sense, {})[sense.group] = sense.count
     tables = [
         (word, list(senses.items())[first : first + _GROUP_COLUMNS])
@@ -71,11 +74,11 @@ def _threshold_lines(result: AuditResult, folder: str, task: Task, tag_flags: Se
             "are too few. Teach the run, or audit with more --answers."
         )
         return
-    noun = "row" if result.labels else task.item_noun
+    items = "rows" if result.labels else task.item_plural
     of_words = f" of {', '.join(result.words)}" if result.words else ""
     yield (
         f"A precision of {result.target} is certified from a confidence of {result.min_confidence}, "
-        f"which keeps {result.kept:.0%} of the {noun}s{of_words}:"
+        f"which keeps {result.kept:.0%} of the {items}{of_words}:"
     )
     run = shlex.quote(folder)
     command = f"export {run} --format csv --out FILE" if result.labels else f"tag CORPUS --run {run} --out DIR"
@@ -93,7 +96,9 @@ def _closing_lines(result: AuditResult, folder: str, task: Task, tag_flags: Sequ
             f'{result.not_known:,} of the replies were "do not know" or failed. They count as like the others '
             f"for the intervals{counted}."
         )
-    if result.labels:
+    if not task.finds_every_item:
+        yield "Only precision is measured, since an audit cannot see what was never matched; evaluate gives recall."
+    elif result.labels:
         yield "Recall and counts are among the rows of labels/ only; without --labels they are of the whole corpus."
     if result.target is not None:
         yield from _threshold_lines(result, folder, task, tag_flags)
@@ -101,7 +106,7 @@ def _closing_lines(result: AuditResult, folder: str, task: Task, tag_flags: Sequ
 
 def show_audit(result: AuditResult, folder: str, task: Task, tag_flags: Sequence[str] = ()) -> None:
     """Print an audit's figures. `tag_flags` are the options with which `tag` uses the model that was audited."""
-    subject = "rows of labels/" if result.labels else f"{task.item_noun}s, as tag labels them"
+    subject = "rows of labels/" if result.labels else f"{task.item_plural}, as tag labels them"
     terminal.show_line(f"Audit of {result.rows:,} {subject}: {amount(result.answers, 'answer')}, 95% intervals.")
     _show_senses([sense for sense in result.senses if sense.group is None], task)
     _show_groups(result)

@@ -19,6 +19,7 @@ from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules.serving import load_labeller
 
 _REASONS_SHOWN = 8
+_WITH_NO_RIVAL = {"seed": "a seed", "review": "a decision from review"}
 
 
 def tag_text(model: Model, text: str, min_confidence: float = 0.0, explained: bool = False) -> list[dict[str, Any]]:
@@ -54,14 +55,15 @@ def classify_text(model: Model, text: str, min_confidence: float) -> list[dict[s
     return [row | {"confidence": round(row["confidence"], 4)} for row in rows]
 
 
-def _show_explanation(row: dict[str, Any]) -> None:
+def show_explanation(row: dict[str, Any]) -> None:
+    """Print the reasons for a row of `tag --text --explain`."""
     why = row["explanation"]
     word = row["text"][row["start"] : row["end"]]
     terminal.show()
     if why["abstention"]:
         terminal.show_line(f"{word}: no sense is given, because {why['abstention']}")
     elif why["rival"] is None:
-        terminal.show_line(f"{word}: {why['sense']} is {'a seed' if row['origin'] == 'seed' else 'its only sense'}")
+        terminal.show_line(f"{word}: {why['sense']} is {_WITH_NO_RIVAL.get(row['origin'], 'its only sense')}")
     else:
         terminal.show_line(f"{word}: {why['sense']} leads {why['rival']} by {why['lead']:.2f} in log odds")
         reasons = why["reasons"]
@@ -100,4 +102,4 @@ def show_tags(model: Model, rows: list[dict[str, Any]]) -> None:
     terminal.show_table(["word", "sense", "confidence", "meaning"], cells)
     for row in rows:
         if row.get("explanation"):
-            _show_explanation(row)
+            show_explanation(row)

@@ -24,7 +24,8 @@ from sensegrow.bootstrap.tagging.tagger import Tagger
 
 if TYPE_CHECKING:
     from sensegrow.bootstrap.evaluation.answers import Answer
-    from sensegrow.pages.report import Report, ReportOptions
+    from sensegrow.pages.report import ReportOptions, ReportPage
+    from sensegrow.views.evaluation import EvaluateOptions
 
 _MAX_NAMED = 10  # words or origins in one line
 
@@ -90,9 +91,6 @@ class WordViews:
     def check_word_option(self, option: str, value: object) -> None:
         """Refuse an option about words, such as `--words`, if it is given and the task labels no words."""
 
-    def check_word_gold(self, folder: str, gold: str) -> None:
-        """Refuse `sensegrow evaluate`, which scores marked words, if the task labels no words."""
-
     def check_labels_corpus(self, model: Model) -> None:
         """Refuse a model that cannot label a corpus."""
 
@@ -132,6 +130,12 @@ class WordViews:
 
         show_tags(model, rows)
 
+    def evaluate(self, options: "EvaluateOptions") -> None:
+        """Do the work of `sensegrow evaluate`, and print the scores."""
+        from sensegrow.views.evaluation import evaluate_words
+
+        evaluate_words(options)
+
     def answer_gold(self, model: Model, gold: str, keys: str | None, trust_rules: bool) -> list["Answer"]:
         """Label the instances of a gold file, and record the rules' votes on them, for `rules --gold`."""
         from sensegrow.bootstrap.evaluation.answers import Answerer
@@ -144,7 +148,7 @@ class WordViews:
 
     # Pages
 
-    def report(self, run: RunState, model: Model, options: "ReportOptions", reporter: Reporter) -> "Report":
+    def report(self, run: RunState, model: Model, options: "ReportOptions", reporter: Reporter) -> "ReportPage":
         """Gather the data of a run's HTML report."""
         from sensegrow.bootstrap.inventory.gold import read_gold
         from sensegrow.pages.report import word_report
@@ -232,8 +236,9 @@ class ClassViews(WordViews):
         if value:
             raise InputError(f"{option}: this run labels whole texts, and no words in them; leave it out")
 
-    def check_word_gold(self, folder: str, gold: str) -> None:
-        raise InputError(f'{folder} labels whole texts; score it with "sensegrow sentences evaluate {folder} {gold}"')
+    def evaluate(self, options: "EvaluateOptions") -> None:
+        command = f"sensegrow sentences evaluate {options.run} {options.gold}"
+        raise InputError(f'{options.run} labels whole texts; score it with "{command}"')
 
     def check_labels_corpus(self, model: Model) -> None:
         from sensegrow.bootstrap.tasks.sentences.model import require_single_texts
@@ -267,7 +272,7 @@ class ClassViews(WordViews):
 
         return answer_texts(self.tagging_model(model, trust_rules, no_encoder=False), gold, terminal.TerminalReporter())
 
-    def report(self, run: RunState, model: Model, options: "ReportOptions", reporter: Reporter) -> "Report":
+    def report(self, run: RunState, model: Model, options: "ReportOptions", reporter: Reporter) -> "ReportPage":
         from sensegrow.pages.report import class_report
 
         return class_report(run, model, options.gold, reporter, options.live)

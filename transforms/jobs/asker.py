@@ -10,7 +10,7 @@ from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.inventory.inventory import OTHER
 from sensegrow.bootstrap.rounds import teachers
-from sensegrow.bootstrap.rounds.questions import BATCH, IS_UNLISTED, PROBABILITIES, Interview, items_of
+from sensegrow.bootstrap.rounds.questions import BATCH, IS_UNLISTED, PROBABILITIES, QuestionOrder, items_of
 from sensegrow.bootstrap.run.quotations import TeacherAnswer, read_answers, save_answers
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage.parts import column_matrix
@@ -41,7 +41,7 @@ def paid_by_intake(run: RunState, answers: Sequence[TeacherAnswer]) -> list[Teac
 class Asker:
     """Asks in batches. Each batch depends on the earlier answers but not on their order, so a rerun asks the same."""
 
-    def __init__(self, run: RunState, teacher: Oracle, interview: Interview, reporter: Reporter) -> None:
+    def __init__(self, run: RunState, teacher: Oracle, interview: QuestionOrder, reporter: Reporter) -> None:
         paid = paid_by_intake(run, read_answers(run.folder))
         self._run = run
         self._teacher = teacher

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from sensegrow.bootstrap.core.arrays import Ints
 from sensegrow.bootstrap.core.errors import InputError
@@ -15,7 +16,7 @@ from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.evidence.votes import TEACHER
 from sensegrow.bootstrap.rounds import teachers
 from sensegrow.bootstrap.rounds.plan import RoundPlan
-from sensegrow.bootstrap.rounds.questions import Interview, merge_pools
+from sensegrow.bootstrap.rounds.questions import merge_pools, question_order
 from sensegrow.bootstrap.rounds.teachers import reliability, with_answers
 from sensegrow.bootstrap.run.manifest import TeacherReport
 from sensegrow.bootstrap.run.quotations import TeacherAnswer, read_answers
@@ -138,12 +139,16 @@ class AskTeacher(Step[_Asked]):
         title = f"Choosing questions for round {plan.number}"
         return context.job_from(title, FindDoubts(plan, scratch), plan.characters, {scratch: len(plan.shards)})
 
+    def candidates(self, run: RunState, context: StepContext) -> pa.Table | None:
+        """Return the table of candidate questions that the job has found."""
+        return merge_pools(read_parts(context.job_result(list[TablePart])))
+
     def result(self, run: RunState, context: StepContext) -> _Asked:
         assert run.intake.teacher is not None
-        pool = merge_pools(read_parts(context.job_result(list[TablePart]))) if context.teacher else None
+        pool = self.candidates(run, context) if context.teacher else None
         if context.teacher and pool:
             is_closed = np.isin(pool["repeat"].to_numpy(), _closed_keys(run, read_answers(run.folder), context.teacher))
-            interview = Interview(pool, run.working_model.load(INVENTORY), is_closed)
+            interview = question_order(pool, run.working_model.load(INVENTORY), is_closed)
             Asker(run, context.teacher, interview, context.runner.reporter).ask_round()
         answers = read_answers(run.folder)
         paid = paid_by_intake(run, answers)

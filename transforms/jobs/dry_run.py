@@ -13,6 +13,7 @@ from sensegrow.bootstrap.corpus.paths import CorpusFile
 from sensegrow.bootstrap.rounds.selection import FAN_IN
 from sensegrow.bootstrap.run.manifest import Figures, InductionOptions, Intake, LabelSet, Pending, Round, Shard
 from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_to_grow
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.streaming.tickets import StreamSettings, TicketDesk
 from sensegrow.bootstrap.tagging.model import Model
@@ -25,7 +26,6 @@ from .tag import build_tag
 from .workflow import workflow_of
 
 _SHARDS = FAN_IN + 1  # enough for a tournament of two levels
-_TASK_OF_COMMAND = {"grow": "senses", "stream": "senses", "induce": "induction"}
 
 
 def _made_up_run(task: str, out: str, settings: Settings) -> RunState:
@@ -65,7 +65,7 @@ def dry_run(command: str, patterns: Sequence[str], out: str, settings: Settings,
         model = Model(files.join(out, "models"))
         builds = {"Tagging": partial(build_tag, tasks=plan_tasks(corpus), model=model, settings=settings, work=out)}
     else:
-        run = _made_up_run(_TASK_OF_COMMAND[command], out, settings)
+        run = _made_up_run("induction" if command == "induce" else task_to_grow(settings), out, settings)
         builds = {job.title: job.build for job in _intake_jobs(run, corpus, runner)}
     if command == "stream":
         desk = TicketDesk(out, "session", 2)

@@ -61,6 +61,8 @@ def _conflicts(run: RunState, request: Request) -> list[str]:
     fixed = request.overrides.only(OnChange.REFUSE)
     if run.settings.inventory is None:  # an inventory may be edited, but not added later
         fixed = replace(fixed, inventory=request.overrides.inventory)
+    if run.settings.terms is None:  # nor may a terminology
+        fixed = replace(fixed, terms=request.overrides.terms, under=request.overrides.under or None)
     conflicts = []
     for name, value in fixed.given().items():
         is_same = set(value) == set(current[name]) if name == "words" else value == current[name]

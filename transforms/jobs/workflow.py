@@ -16,7 +16,7 @@ from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.run.edits import Edits, find_edits
 from sensegrow.bootstrap.run.manifest import Pending
 from sensegrow.bootstrap.run.state import RunState
-from sensegrow.bootstrap.run.task import task_named, task_of
+from sensegrow.bootstrap.run.task import task_named
 from sensegrow.bootstrap.run.written_examples import EXAMPLES, has_edited_examples
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
@@ -192,7 +192,12 @@ class Workflow:
         return Pending(run.model(), removes_rows=True)
 
 
+def workflow_named(task: str) -> Workflow:
+    """Return the workflow of the task of this name."""
+    workflow: Workflow = pkgutil.resolve_name(task_named(task).workflow)()
+    return workflow
+
+
 def workflow_of(run: RunState) -> Workflow:
     """Return the workflow of a run's task."""
-    workflow: Workflow = pkgutil.resolve_name(task_of(run).workflow)()
-    return workflow
+    return workflow_named(run.task)

@@ -188,6 +188,8 @@ class SenseWorkflow(Workflow):
 
     def check_overrides(self, run: RunState, overrides: Overrides) -> None:
         super().check_overrides(run, overrides)
+        if overrides.under:
+            raise InputError("--under keeps branches of a terminology; give --terms FILE, or leave it out")
         if overrides.closed and run.settings.inventory is None:
             raise InputError(
                 "--closed says that your own list of senses is complete; give --inventory, or leave it out"

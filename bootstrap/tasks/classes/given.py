@@ -14,9 +14,8 @@ from ...core.hashing import to_hex
 from ...core.reporter import UnusedInput, amount_is
 from ...corpus.tables import Columns, Row, read_table
 from ...evidence.model_parts import ModelPart
-from ...inventory.inventory import ANY_POS, OTHER, Forms, Inventory
+from ...inventory.inventory import OTHER, Inventory, single_list
 from ...inventory.verdicts import Item, Verdict, sides_of
-from ...text.languages import ENGLISH
 from ...text.prepared import prepare_texts
 from ..sentences.tables import CLASSIFY, MOST_LABELS, Items, LabelScheme, normalise_label, text_columns
 from ..sentences.units import document_dedup_keys
@@ -70,21 +69,9 @@ def read_classes(path: str, unused: UnusedInput) -> list[ClassEntry]:
 def as_inventory(classes: Sequence[ClassEntry]) -> Inventory:
     """Build an inventory whose senses are these classes, in a single group with an empty lemma."""
     described = [entry.description or ("whatever fits no other class" if entry.is_rest else "") for entry in classes]
-    return Inventory(
-        custom=True,
-        lemma=pa.array([""]),
-        pos=np.array([ANY_POS], np.int8),
-        entry=np.array([-1], np.int32),
-        sense_offsets=np.array([0, len(classes)]),
-        sense=pa.array([entry.label for entry in classes]),
-        description=pa.array(described),
-        examples=pa.array([entry.examples for entry in classes], pa.list_(pa.string())),
-        cues=pa.array([entry.cues for entry in classes], pa.list_(pa.string())),
-        member_offsets=np.zeros(len(classes) + 1, np.int64),
-        member=np.zeros(0, np.int32),
-        inflected=Forms.of([], ENGLISH, exact=False),
-        exact=Forms.of([], ENGLISH, exact=True),
-    )
+    examples = pa.array([entry.examples for entry in classes], pa.list_(pa.string()))
+    cues = pa.array([entry.cues for entry in classes], pa.list_(pa.string()))
+    return single_list(pa.array([entry.label for entry in classes]), pa.array(described), examples, cues)
 
 
 class Role(IntEnum):

@@ -33,13 +33,15 @@ class ClassTask(Task):
     workflow = "sensegrow.transforms.tasks.classes:ClassWorkflow"
     growable = "sensegrow.bootstrap.tasks.classes.round:ClassRound"
     views = "sensegrow.views.tasks:ClassViews"
+    api = None
 
     item_noun = "text"
+    item_plural = "texts"
     label_noun = "class"
     label_plural = "classes"
     silent_rule_hint = ""
     grouping_column = "sense"
-    refused_exports = ("xml",)
+    exports = ("jsonl", "csv")
     keeps_sheet = True
     asking_rounds = 3  # there are many rounds, and the later ones are often not needed
 

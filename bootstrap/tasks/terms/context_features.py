@@ -1,0 +1,148 @@
+"""The evidence from where a match stands: its neighbours, and the matches that overlap it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.arrays import Floats, Ints, Mask, first_occurrence_indices, offsets_of, ranges, value_row_ids
+from ...core.hashing import hash_pair
+from ...terminology.terminology import Terminology
+from .candidates import Candidates
+from .concepts import ConceptTraits
+from .name_features import Features
+from .statistics import CorpusStatistics
+from .vocabulary import TextWords
+
+INSIDE = "inside a match"
+_WORD_PRIOR = 3.0  # expected mentions beside a word, before its own count for much
+
+
+def neighbour_types(words: TextWords, candidates: Candidates) -> tuple[Ints, Ints]:
+    """Return the types of the tokens before and after each span."""
+    token_type = words.text.tokens.type
+    return token_type.take(candidates.start - 1, mode="clip"), token_type.take(candidates.stop, mode="clip")
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """What stands beside each span, in its sentence. Arrays are (spans,)."""
+
+    after_capital: Mask  # a capitalised word, or a title such as "Mrs."
+    before_capital: Mask
+    is_initial: Mask
+    is_hyphenated: Mask  # to a word before or after it
+
+    @staticmethod
+    def of(words: TextWords, candidates: Candidates) -> "Neighbours":
+        text = words.text
+        lists = text.language.words
+        start = candidates.start
+        following = np.minimum(candidates.stop, len(text.tokens) - 1)
+        before, after = neighbour_types(words, candidates)
+        is_initial = text.initial[start]
+        goes_on = (candidates.stop < len(text.tokens)) & (text.sentence[following] == text.sentence[start])
+        is_name = text.spelling.upper & ~text.spelling.among(sorted(lists.not_context))
+        is_title = text.spelling.among(sorted(lists.personal_titles))
+        is_stop = text.spelling.among(["."])[before]
+        after_title = is_title[before] | is_stop & is_title[text.tokens.type.take(start - 2, mode="clip")]
+        return Neighbours(
+            after_capital=is_name[before] & ~is_initial | after_title,
+            before_capital=is_name[after] & goes_on,
+            is_initial=is_initial,
+            is_hyphenated=text.hyphenated(start) & ~is_initial | text.hyphenated(following) & goes_on,
+        )
+
+
+def _group_means(keys: Ints, values: Mask) -> Floats:
+    """Return, for each row, the mean of the values of all the rows with its key."""
+    group = np.unique(keys, return_inverse=True)[1]
+    return (np.bincount(group, values) / np.bincount(group))[group]
+
+
+def word_lifts(words: TextWords, candidates: Candidates, statistics: CorpusStatistics) -> list[Floats]:
+    """Return the *lifts* of the words before and after each span.
+
+    A lift is the log of how much more often than by chance a word stands on that side of a mention.
+    """
+    rate = statistics.beside_mentions.grand_total / 2 / max(statistics.words.grand_total, 1)
+    lifts = []
+    for side, token_type in enumerate(neighbour_types(words, candidates)):
+        key = words.text.spelling.key[token_type]
+        seen = statistics.beside_mentions.at(hash_pair(key, side))
+        lifts.append(np.log((seen + _WORD_PRIOR) / (rate * statistics.words.at(key) + _WORD_PRIOR)))
+    return lifts
+
+
+def neighbour_features(candidates: Candidates, neighbours: Neighbours, statistics: CorpusStatistics) -> Features:
+    """Describe the words beside each span, and those beside its form's other matches. All are (spans,)."""
+    proper = statistics.properness
+    form = candidates.form
+    in_document = _group_means(hash_pair(form, candidates.document), neighbours.after_capital) if proper else 0 * form
+    return {
+        "hyphenated": neighbours.is_hyphenated,
+        "capital in a sentence": (1 - proper) * (candidates.is_capitalised & ~neighbours.is_initial),
+        "proper, after a capital": proper * neighbours.after_capital,
+        "proper, before a capital": proper * neighbours.before_capital,
+        "proper, after capitals in the document": proper * in_document,
+        "proper, after capitals in the corpus": proper * statistics.mean(statistics.after_capital, form),
+        "words before it in the corpus": statistics.mean(statistics.lift_before, form),
+        "words after it in the corpus": statistics.mean(statistics.lift_after, form),
+        "defined otherwise in the corpus": statistics.mean(statistics.defined_otherwise, form),
+    }
+
+
+def _is_ancestor(ancestor: Ints, concept: Ints, terminology: Terminology) -> Mask:
+    """Tell, for each pair of concepts, whether the first is above the second."""
+    is_above = np.zeros(len(concept), bool)
+    row = np.arange(len(concept))
+    while len(row):
+        concept, of_row = parents_of(concept, terminology)
+        row = row[of_row]
+        is_above[row[concept == ancestor[row]]] = True
+        distinct = first_occurrence_indices(row.astype(np.int64) << 32 | concept)
+        row = row[distinct]
+        concept = concept[distinct]
+    return is_above
+
+
+def overlap_features(
+    candidates: Candidates, probability: Floats, terminology: Terminology, traits: ConceptTraits
+) -> Features:
+    """Give each span the highest probability of a span that holds it, or that it holds. All are (spans,).
+
+    A match inside another is apt to be a mention where it names a broader concept, as in "ulcerative colitis".
+    """
+    start = candidates.start
+    stop = candidates.stop
+    mention = candidates.sums(probability)
+    concept = candidates.concept[candidates.best(probability)]
+    numbers = np.arange(len(candidates))
+    counts = np.searchsorted(start, stop) - numbers - 1
+    first = np.repeat(numbers, counts)
+    second = ranges(numbers + 1, counts)
+    is_nested = (stop[second] <= stop[first]) & (stop[second] - start[second] < stop[first] - start[first])
+    outer = first[is_nested]
+    inner = second[is_nested]
+
+    def highest(rows: Ints, others: Ints) -> Floats:
+        values = np.zeros(len(candidates))
+        np.maximum.at(values, rows, mention[others])
+        return values
+
+    pairs, pair = np.unique(concept[inner].astype(np.int64) << 32 | concept[outer], return_inverse=True)
+    is_broader = _is_ancestor(pairs >> 32, pairs & 0xFFFFFFFF, terminology)[pair]
+    is_same = concept[inner] == concept[outer]
+    as_broader = highest(inner[is_broader], outer[is_broader])
+    return {
+        INSIDE: highest(inner, outer),
+        "inside its own name": highest(inner[is_same], outer[is_same]),
+        "inside a narrower concept": as_broader,
+        "inside a narrower concept, and general": as_broader * traits.generality[concept],
+        "round a match": highest(outer, inner),
+    }
+
+
+def parents_of(concept: Ints, terminology: Terminology) -> tuple[Ints, Ints]:
+    """Return every parent of these concepts, and the row that each is a parent of."""
+    counts = np.diff(terminology.parent_offsets)[concept]
+    return terminology.parent[ranges(terminology.parent_offsets[concept], counts)], value_row_ids(offsets_of(counts))

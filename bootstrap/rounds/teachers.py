@@ -35,6 +35,7 @@ _MODEL_WEIGHTS = np.array([0, 0.1, 0.25, 0.5, 0.75, 1, 1.5])  # of the model's l
 _ANSWER_WEIGHTS = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])  # of the other answers' votes
 # Chosen on gold answers, with some made wrong, about names, four-words, the coarse corpus, Banking77 and TREC.
 _MIN_MODEL_WEIGHT = 0.75  # at which the model alone tells knowing from guessing
+_MIN_ANSWER_WEIGHT = 2  # likewise for the other answers; at less, their prediction is hardly more than the habit
 _HABIT_POWER = 0.75  # of a sense's share of the answers, in the probability that it is the right one
 _PRIOR_KNOWN_ANSWERS = 6  # a teacher starts as if it had known so many answers
 _GUESSERS = 0.1  # the prior share of teachers that know none
@@ -124,7 +125,7 @@ def known_share(answers: Sequence[TeacherAnswer]) -> float:
     prior = (1 - _GUESSERS) * of_knowers + _GUESSERS * (_KNOWN == 0)
     log_joint = np.tile(np.log(prior), (len(_MODEL_WEIGHTS), len(_ANSWER_WEIGHTS), 1))
     answers_vary = any(len({answer.sense for answer in of_word}) > 1 for of_word in by_word.values())
-    others_tell = answers_vary & (_ANSWER_WEIGHTS > 0)
+    others_tell = answers_vary & (_ANSWER_WEIGHTS >= _MIN_ANSWER_WEIGHT)
     # Rule out the weights at which nothing would tell knowing from guessing.
     log_joint[(_MODEL_WEIGHTS < _MIN_MODEL_WEIGHT)[:, None] & ~others_tell] = -np.inf
     known = _KNOWN[:, None]

@@ -223,12 +223,12 @@ class TeacherLabels(NamedTuple):
 
 
 def teacher_labels(model: Model) -> TeacherLabels:
-    """Return the teacher's answers that name one of the model's classes. There are none without a teacher."""
+    """Return the teacher's answers that name one of the model's classes. There are none if it only guesses."""
     answers = model.get(TEACHER)
-    if answers is None:
+    if answers is None or not answers.weight:
         return TeacherLabels(np.zeros(0, np.uint64), np.zeros(0, np.int64), 0.0, np.zeros(0, np.uint64))
     label = answers.senses_in(model.load(INVENTORY))
-    unlisted_keys = answers.unlisted_keys if answers.weight and not model.closed else answers.repeat[:0]
+    unlisted_keys = answers.repeat[:0] if model.closed else answers.unlisted_keys
     return TeacherLabels(answers.repeat[label >= 0], label[label >= 0], answers.weight, unlisted_keys)
 
 

@@ -33,3 +33,21 @@ def test_a_teacher_is_judged_alike_whether_or_not_the_model_has_learned(teacher,
         item = Item("", "", None, text, 0, 5, 0, "crane", "n", *MODELS[model](truth))
         answers.append(TeacherAnswer(item, "", 2, "", answer(truth, draw)))
     assert least <= reliability(answers) <= most
+
+
+def test_a_few_answers_that_mostly_name_one_class_and_ignore_the_model_are_guesses():
+    # What a very small LLM said of 55 news items, by the model's label. It was right about 12.
+    said = {
+        "business": ["business"] * 16 + ["sports"],
+        "sports": ["business"] * 6 + ["technology"] * 3,
+        "technology": ["business"] * 11 + ["sports", "sports", "technology", "world", "world"],
+        "world": ["business"] * 11 + ["technology", "sports"],
+    }
+    draw = random.Random(0)
+    answers = []
+    for label, given in said.items():
+        for sense in given:
+            text = " ".join(draw.sample([*WORDS["bird"], *WORDS["machine"]], 5))
+            item = Item("", "", None, text, 0, len(text), 0, "", "n", label, draw.choice([0.4, 0.5, 0.6, 0.9]))
+            answers.append(TeacherAnswer(item, "", 4, "", sense))
+    assert reliability(answers) < 0.45

@@ -12,7 +12,7 @@ MASKED_MODEL = "--encoder", "google-bert/bert-base-uncased"
 
 
 def read_records(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text().splitlines()]
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def all_gold(bench: Bench) -> tuple[Path, str, Path]:

@@ -11,6 +11,7 @@ class TermSet:
     under: tuple[str, ...]
     must: float  # F1 with no answers
     must_taught: float  # and after 200
+    marks_nested: bool = False
 
     def folder(self, data: Path) -> Path:
         return data / "terms" / self.name
@@ -25,7 +26,7 @@ class TermSet:
 
 
 TERM_SETS = [
-    TermSet("phenotypes", "hp.obo.gz", ("HP:0000118",), 72, 72),
+    TermSet("phenotypes", "hp.obo.gz", ("HP:0000118",), 72, 72, marks_nested=True),
     TermSet("diseases", "medic.csv.gz", (), 64, 67),
     TermSet("anatomy", "UBERON.obo.gz", (), 63, 69),
     TermSet("places", "geonames.csv.gz", (), 52, 54),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import apache_beam as beam
 import numpy as np
@@ -10,8 +11,9 @@ from sensegrow.bootstrap.run.manifest import Figures
 from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.tagging.labels import write_labels
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.terms.linking import Linker
+from sensegrow.bootstrap.tasks.terms.linking import NAME_INDEX, Linker
 from sensegrow.bootstrap.tasks.terms.sample import Sampler
+from sensegrow.bootstrap.tasks.terms.similar import commonest, count_phrases
 from sensegrow.bootstrap.tasks.terms.survey import SAMPLE, STATISTICS, CorpusSurvey, store_table
 from sensegrow.bootstrap.text.prepared import Prepared
 
@@ -72,3 +74,15 @@ class SurveyMentions(Stage):
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
         surveys = prepared | "Link" >> beam.ParDo(WithLoaded(self.plan.load, self.plan.survey))
         return surveys | beam.CombineGlobally(Total()) | "Store" >> beam.Map(self.plan.store)
+
+
+@dataclass(eq=False)
+class CountPhrases(Stage):
+    """Reduce shards of prepared text to a sorted list of their commonest phrases that may be like a name."""
+
+    model: Model
+
+    def expand(self, prepared: beam.PCollection) -> beam.PCollection:
+        count = WithLoaded(partial(self.model.load, NAME_INDEX), lambda index, shard: [count_phrases(shard[1], index)])
+        counts = prepared | "Count" >> beam.ParDo(count) | beam.CombineGlobally(Total())
+        return counts | "Keep" >> beam.Map(lambda total: sorted(commonest(total)))

@@ -4,20 +4,25 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
+from sensegrow.bootstrap.core.machine import cores
+from sensegrow.bootstrap.core.settings import Settings
+from sensegrow.bootstrap.evidence.encoder.network import Network
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.run.manifest import Figures, LabelSet, Round
 from sensegrow.bootstrap.run.state import ROUND, RunState
 from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.terms.linking import GIVEN_MENTIONS, TERM_EVIDENCE
+from sensegrow.bootstrap.tasks.terms.linking import GIVEN_MENTIONS, TERM_EVIDENCE, Linker
 from sensegrow.bootstrap.tasks.terms.questions import choose_questions
+from sensegrow.bootstrap.tasks.terms.similar import similar_wordings
 from sensegrow.bootstrap.tasks.terms.statistics import CorpusStatistics
 from sensegrow.bootstrap.tasks.terms.survey import QUESTIONS, SAMPLE, STATISTICS, store_table, stored_table
-from sensegrow.bootstrap.tasks.terms.teaching import fitted, question_ids, told_to
+from sensegrow.bootstrap.tasks.terms.teaching import NETWORK, fitted, indexed, question_ids, told_to
 
 from ..jobs.asking import AskTeacher
-from ..jobs.steps import Step, StepContext
+from ..jobs.steps import ModelStep, Step, StepContext
 from ..runners.runner import JobPlan
-from ..stages.terms import Surveyed, SurveyMentions, TermPass
+from ..stages.terms import CountPhrases, Surveyed, SurveyMentions, TermPass
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,34 @@ class _Passed:
 
 def _statistics(run: RunState, name: str) -> CorpusStatistics:
     return bundles.load(CorpusStatistics, run.path("models", name))
+
+
+class AddSimilarPhrases(ModelStep):
+    """Index the names anew, with the phrases of the corpus that the encoder finds close to them."""
+
+    name = "phrases"
+
+    def needed(self, run: RunState) -> bool:
+        return self.possible(run.settings)
+
+    def possible(self, settings: Settings) -> bool:
+        return settings.encoder is not None
+
+    def job(self, run: RunState, context: StepContext) -> JobPlan | None:
+        if not run.shards:
+            return None
+        model = run.working_model if context.runner.is_dry else indexed(run, run.working_model)
+        return context.job_over_shards("Finding phrases", run, run.shards, CountPhrases(model))
+
+    def result(self, run: RunState, context: StepContext) -> Model:
+        model = indexed(run, run.working_model).without(TERM_EVIDENCE)
+        phrases = context.job_result(list[str]) if run.shards else []
+        network = Network(
+            model.with_file(ENCODER_FILES, run.stored[NETWORK]).load(ENCODER_FILES), cores(), model.device
+        )
+        return indexed(
+            run, model, similar_wordings(phrases, Linker.load(model).scorer, network, context.runner.reporter)
+        )
 
 
 class CountMatches(Step[_Passed]):

@@ -109,6 +109,7 @@ class TermWorkflow(Workflow):
 
     task = "terms"
     setup: Sequence[Step[Any]] = (
+        term_steps.AddSimilarPhrases(),
         term_steps.PublishNoMentions(),
         term_steps.CountMatches(),
         term_steps.StartTermRounds(),

@@ -47,8 +47,7 @@ def _prominence(terminology: Terminology) -> Floats:
 def _clues(terminology: Terminology, vocabulary: Vocabulary) -> tuple[Ints, Ints]:
     words = vocabulary.read(prepare_texts(terminology.definition, vocabulary.language))
     text = words.text
-    is_content = text.spelling.letter & ~text.spelling.among(sorted(text.language.words.not_context))
-    tokens = np.flatnonzero(text.tokens.per_token(is_content) & ~words.is_link)
+    tokens = np.flatnonzero(text.tokens.per_token(words.is_content) & ~words.is_link)
     concept = value_row_ids(text.document_offsets)[tokens]
     rows = first_occurrence_indices(hash_pair(words.stem[tokens], concept))
     stem = words.stem[tokens[rows]]

@@ -1,19 +1,21 @@
 """The evidence from where a match stands: its neighbours, and the matches that overlap it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, Mask, first_occurrence_indices, offsets_of, ranges, value_row_ids
+from ...core.arrays import Array, Floats, Ints, Mask, first_occurrence_indices, offsets_of, ranges, value_row_ids
 from ...core.hashing import hash_pair
 from ...terminology.terminology import Terminology
 from .candidates import Candidates
-from .concepts import ConceptTraits
+from .index import NameIndex
 from .name_features import Features
 from .statistics import CorpusStatistics
 from .vocabulary import TextWords
 
 INSIDE = "inside a match"
+_MIN_WORDS = 50_000  # in a smaller corpus, no name counts as frequent for a few matches
 _WORD_PRIOR = 3.0  # expected mentions beside a word, before its own count for much
 
 
@@ -73,13 +75,19 @@ def word_lifts(words: TextWords, candidates: Candidates, statistics: CorpusStati
     return lifts
 
 
-def neighbour_features(candidates: Candidates, neighbours: Neighbours, statistics: CorpusStatistics) -> Features:
+def neighbour_features(
+    words: TextWords, candidates: Candidates, neighbours: Neighbours, index: NameIndex, statistics: CorpusStatistics
+) -> Features:
     """Describe the words beside each span, and those beside its form's other matches. All are (spans,)."""
     proper = statistics.properness
     form = candidates.form
     in_document = _group_means(hash_pair(form, candidates.document), neighbours.after_capital) if proper else 0 * form
+    before, after = neighbour_types(words, candidates)
     return {
         "hyphenated": neighbours.is_hyphenated,
+        "after a word of many names": index.name_counts(words, before) * words.is_content[before],
+        "before a word of many names": index.name_counts(words, after) * words.is_content[after],
+        "frequent": np.log1p(10_000 * statistics.matches.at(form) / max(statistics.words.grand_total, _MIN_WORDS)),
         "capital in a sentence": (1 - proper) * (candidates.is_capitalised & ~neighbours.is_initial),
         "proper, after a capital": proper * neighbours.after_capital,
         "proper, before a capital": proper * neighbours.before_capital,
@@ -105,9 +113,7 @@ def _is_ancestor(ancestor: Ints, concept: Ints, terminology: Terminology) -> Mas
     return is_above
 
 
-def overlap_features(
-    candidates: Candidates, probability: Floats, terminology: Terminology, traits: ConceptTraits
-) -> Features:
+def overlap_features(candidates: Candidates, probability: Floats, terminology: Terminology) -> Features:
     """Give each span the highest probability of a span that holds it, or that it holds. All are (spans,).
 
     A match inside another is apt to be a mention where it names a broader concept, as in "ulcerative colitis".
@@ -137,7 +143,6 @@ def overlap_features(
         INSIDE: highest(inner, outer),
         "inside its own name": highest(inner[is_same], outer[is_same]),
         "inside a narrower concept": as_broader,
-        "inside a narrower concept, and general": as_broader * traits.generality[concept],
         "round a match": highest(outer, inner),
     }
 
@@ -146,3 +151,19 @@ def parents_of(concept: Ints, terminology: Terminology) -> tuple[Ints, Ints]:
     """Return every parent of these concepts, and the row that each is a parent of."""
     counts = np.diff(terminology.parent_offsets)[concept]
     return terminology.parent[ranges(terminology.parent_offsets[concept], counts)], value_row_ids(offsets_of(counts))
+
+
+# A feature "A and B" is the product of these two.
+_PRODUCTS = (
+    ("acronym", "concept in the document"),
+    ("acronym", "words before it in the corpus"),
+    ("single word", "words before it in the corpus"),
+    ("inside a narrower concept", "single word"),
+    ("inside a narrower concept", "word of many names"),
+    ("inside a narrower concept", "frequent"),
+)
+
+
+def product_features(feature: Callable[[str], Array]) -> Features:
+    """Multiply some pairs of features. `feature` gives the (candidates,) values of the one with a name."""
+    return {f"{first} and {second}": feature(first) * feature(second) for first, second in _PRODUCTS}

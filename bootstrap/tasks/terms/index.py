@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.arrays import Floats, Ints, Mask, distinct, find, first_occurrence_indices, run_offsets, value_row_ids
-from ...core.hashing import hash_pair
+from ...core.hashing import hash_pair, mix
+from ...core.kernels.indexing import find_hashes
 from ...knowledge.database import KnowledgeBase
 from ...terminology.terminology import NameScope, Terminology
 from ...text.prepared import prepare_texts
@@ -42,6 +43,11 @@ class NameIndex:
     before: Ints  # (strings,) the hash of the link that it starts with, as in "The Hague"; or 0
     after: Ints  # (strings,) the hash of the link that it ends with, as in "U.S."; or 0
 
+    def name_counts(self, words: TextWords, types: Ints) -> Floats:
+        """Return, for token types, the log of 1 plus how many of a thousand names have their stems."""
+        stem = find_hashes(self.stems, mix(words.keys.stem[types]))
+        return np.log1p(1000 * self.stem_share[stem] * (stem >= 0))
+
     def unmatchable(self, terminology: Terminology) -> Ints:
         """Return the concepts that no text can match, since each of their names has no word or too many."""
         words = self.keys.words[: len(terminology.name)]
@@ -52,7 +58,7 @@ class NameIndex:
 def _trimmed(words: TextWords) -> tuple[Ints, Ints]:
     """Return the token span of each document from its first word to its last; one token if it has no word."""
     offsets = words.text.document_offsets
-    word_tokens = np.append(np.flatnonzero(~words.is_link), offsets[-1])
+    word_tokens = np.append(words.word_tokens, offsets[-1])
     first = np.searchsorted(word_tokens, offsets[:-1])
     last = np.searchsorted(word_tokens, offsets[1:]) - 1
     has_word = first <= last

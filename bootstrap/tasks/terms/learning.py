@@ -19,15 +19,15 @@ from .scoring import TermEvidence
 from .statistics import CorpusStatistics, KeyedSums
 from .weights import DEFAULT_WEIGHTS
 
-# These were chosen with a simulated teacher, on halves of the dev and train files of the four terminologies.
+# These were chosen with a simulated teacher, on three folds of the dev and train files of four terminologies.
 _MAX_SHARED = 1000  # answers that the evidence model is fitted to; the work grows with the cube of this
 _SCALE_DEVIATION = 0.1  # of the prior on the weight of the default score
-_WEIGHT_DEVIATION = 0.3  # of the prior on each feature's change of weight
+_WEIGHT_DEVIATION = 0.5  # of the prior on each feature's change of weight
 _SAME_CONCEPT = 0.1  # the kernel between two names of one concept
 _FORM_VARIANCE = 2.0  # of the prior on a form's own log odds
-_COUNTS = 0.85  # the probability of a match, at least, once its name is said to count
+_COUNTS = 0.7  # the probability of a match, at least, once its name is said to count
 _DOES_NOT_COUNT = 0.1  # and at most, once a teacher says that it does not
-_CONCEPT_VOTES = 3.0  # the odds that one answer adds to its concept, against a name's other concepts
+_CONCEPT_VOTES = 1.0  # the odds that one answer adds to its concept, against a name's other concepts
 _NEWTON_STEPS = 8
 
 

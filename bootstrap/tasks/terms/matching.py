@@ -1,18 +1,29 @@
 """Find the spans of a text whose words, in any order and in any form, are those of a name."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
-from ...core.arrays import Ints, Mask
+from ...core.arrays import Ints, Mask, distinct, mask_at, offsets_of
 from ...core.hashing import mix
-from ...core.kernels.indexing import find_hashes
+from ...core.kernels.indexing import find_hashes, indices_where
 from ...text.tokens import Spans
 from .index import MAX_WORDS, NameIndex
+from .short_forms import ShortForms, spelled_out
 from .vocabulary import TextWords
 
 _MAX_LINKS = 3  # in a row, between two words of a name
+_REACH = 5  # words on each side of a short form, that a name with it may have
 _CONJUNCTIONS = ("and", "or", "y", "et", "ou", "und", "oder")
+
+
+class MatchKind(IntEnum):
+    """How a span's words give a name's."""
+
+    PLAIN = 0
+    COORDINATED = 1  # as "palmar and plantar pits" gives "palmar pits"
+    EXPANDED = 2  # with a short form that its document defines, as in "G6PD deficiency"
 
 
 @dataclass(frozen=True)
@@ -20,30 +31,29 @@ class Matches:
     """Matched spans in text order, the longer first. Each span's value is the index of its bag."""
 
     spans: Spans
-    is_coordinated: (
-        Mask  # whether the name is only a part of the span, as "palmar pits" is of "palmar and plantar pits"
-    )
+    kind: Ints  # (spans,) a `MatchKind`
 
 
 @dataclass(frozen=True)
 class _KnownWords:
-    """The tokens whose stems some name has, in text order."""
+    """Tokens that may be words of a name, in text order."""
 
     token: Ints
     stem: Ints
     has_next: Mask  # whether only links lie between it and the next of these, in one sentence
 
     @staticmethod
-    def of(words: TextWords, index: NameIndex) -> "_KnownWords":
-        text = words.text
-        is_known = text.tokens.per_token(find_hashes(index.stems, mix(words.keys.stem)) >= 0)
-        word_tokens = np.flatnonzero(~words.is_link)
-        places = np.flatnonzero(is_known[word_tokens])
-        token = word_tokens[places]
+    def of(words: TextWords, places: Ints) -> "_KnownWords":
+        """Take the words at these ascending places among a text's words."""
+        token = words.word_tokens[places]
         has_next = np.zeros(len(token), bool)
         has_next[:-1] = (np.diff(places) == 1) & (np.diff(token) <= _MAX_LINKS + 1)
-        has_next[:-1] &= np.diff(text.sentence[token]) == 0
+        has_next[:-1] &= np.diff(words.text.sentence[token]) == 0
         return _KnownWords(token, words.stem[token], has_next)
+
+    def spans(self, runs: Spans) -> Spans:
+        """Convert runs of these words to spans of tokens."""
+        return Spans(self.token[runs.start], self.token[runs.stop - 1] + 1, runs.value)
 
 
 def _runs_of_words(known: _KnownWords, index: NameIndex) -> Spans:
@@ -89,11 +99,27 @@ def text_order(spans: Spans) -> Ints:
     return np.argsort((spans.start.astype(np.int64) << 32) - spans.stop, kind="stable")
 
 
-def find_matches(words: TextWords, index: NameIndex) -> Matches:
-    """Find all the matches in a text, nested and overlapping ones too. No span starts or ends with a link."""
-    known = _KnownWords.of(words, index)
+def _expanded(words: TextWords, short: ShortForms, index: NameIndex) -> Spans:
+    """Find names of which a short form stands for some words, and names that the brackets of a definition interrupt."""
+    tokens, stems = spelled_out(words, short)
+    centres = np.searchsorted(words.word_tokens, tokens)
+    places = distinct((centres[:, None] + np.arange(-_REACH, _REACH + 1)).ravel())
+    known = _KnownWords.of(words, places[(places >= 0) & (places < len(words.word_tokens))])
+    replaced = np.searchsorted(known.token, tokens)
+    known.stem[replaced] = stems
     runs = _runs_of_words(known, index)
-    spans = Spans(known.token[runs.start], known.token[runs.stop - 1] + 1, runs.value)
-    spans += _coordinated(words, known, runs, index)
+    replaced_before = offsets_of(mask_at(replaced, len(known.token)))
+    has_short_form = replaced_before[runs.stop] > replaced_before[runs.start]
+    has_words_at_ends = (known.stem[runs.start] != 0) & (known.stem[runs.stop - 1] != 0)
+    return known.spans(runs[has_short_form & has_words_at_ends & (runs.stop - runs.start > 1)])
+
+
+def find_matches(words: TextWords, short: ShortForms, index: NameIndex) -> Matches:
+    """Find all the matches in a text, nested and overlapping ones too. No span starts or ends with a link."""
+    is_known = find_hashes(index.stems, mix(words.keys.stem)) >= 0
+    known = _KnownWords.of(words, indices_where(is_known, words.text.tokens.type[words.word_tokens]))
+    runs = _runs_of_words(known, index)
+    by_kind = known.spans(runs), _coordinated(words, known, runs, index), _expanded(words, short, index)
+    spans = by_kind[0] + by_kind[1] + by_kind[2]
     order = text_order(spans)
-    return Matches(spans[order], order >= len(runs))
+    return Matches(spans[order], np.repeat(np.array(MatchKind, np.int8), list(map(len, by_kind)))[order])

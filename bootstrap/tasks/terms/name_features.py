@@ -16,12 +16,11 @@ from ...core.arrays import (
     to_numpy_mask,
     value_row_ids,
 )
-from ...core.hashing import hash_pair, hash_rows, mix
-from ...core.kernels.indexing import find_hashes
+from ...core.hashing import hash_pair, hash_rows
 from ...terminology.terminology import NameScope, Terminology
 from .concepts import ConceptTraits
 from .index import NameIndex
-from .matching import Matches
+from .matching import Matches, MatchKind
 from .phrase_keys import PhraseKeys, row_sums
 from .statistics import CorpusStatistics
 from .variants import Variant
@@ -38,7 +37,7 @@ class Surfaces:
     of_match: Ints  # (matches,)
     bag: Ints
     keys: PhraseKeys
-    is_coordinated: Mask
+    kind: Ints  # a `MatchKind`
     last_type: Ints
     has_break: Mask  # whether it holds a comma, a bracket or a full stop
 
@@ -57,7 +56,7 @@ class Surfaces:
             of_match,
             spans.value,
             keys,
-            matches.is_coordinated[first],
+            matches.kind[first],
             last_type=token_type[spans.stop - 1],
             has_break=row_sums(is_break, offsets_of(sizes[first])) > 0,
         )
@@ -109,13 +108,14 @@ def match_features(
     name = index.keys[pairings.string]
     variant = index.variant[pairings.entry]
     scope = terminology.scope[index.name[pairings.string]]
-    is_coordinated = surfaces.is_coordinated[pairings.surface]
+    kind = surfaces.kind[pairings.surface]
     is_swapped = variant >= Variant.SWAPPED
-    is_spelled_out = ~is_swapped & ~is_coordinated
+    is_spelled_out = ~is_swapped & (kind == MatchKind.PLAIN)
     is_exact = written.exact == name.exact
     has_same_words = written.unordered == name.unordered
     has_same_order = written.ordered == name.ordered
     is_single = written.words == 1
+    name_count = terminology.name_offsets[pairings.concept + 1] - terminology.name_offsets[pairings.concept]
     log_strength = np.log(index.strength[pairings.entry])
     return {
         "match": np.ones(len(variant), bool),
@@ -123,18 +123,21 @@ def match_features(
         "reordered": is_spelled_out & has_same_words & ~has_same_order,
         "derived phrase": is_spelled_out & ~has_same_words & ~is_single,
         "derived word": is_spelled_out & ~has_same_words & is_single,
-        "coordinated": is_coordinated,
-        "across a mark": surfaces.has_break[pairings.surface] & ~is_exact,
+        "coordinated": kind == MatchKind.COORDINATED,
+        "with a short form": kind == MatchKind.EXPANDED,
+        "across a mark": surfaces.has_break[pairings.surface] & ~is_exact & (kind != MatchKind.EXPANDED),
         "wordnet synonym": variant == Variant.SYNONYM,
         "wordnet adjective": variant == Variant.ADJECTIVE,
         "share of the wordnet's sense": log_strength * (variant < Variant.SIMILAR),
         "similar phrase": variant == Variant.SIMILAR,
-        "closeness of the similar phrase": log_strength * (variant == Variant.SIMILAR),
+        "closeness of the similar phrase": 10 * log_strength * (variant == Variant.SIMILAR),
         "swapped word": variant == Variant.SWAPPED,
         "dropped word": variant == Variant.SHORTENED,
         "evidence for the swap": log_strength * is_swapped,
         "cut to one word": is_swapped & is_single,
         "exact synonym": scope == NameScope.EXACT,
+        "one of many synonyms": np.log(name_count) * (scope == NameScope.EXACT),
+        "concept with many names": np.log(name_count),
         "loose synonym": scope > NameScope.EXACT,
         "acronym in another case": name.is_acronym & (written.cased != name.cased) & is_exact,
         "capitals of a plain name": written.is_acronym & ~name.is_acronym,
@@ -154,19 +157,19 @@ def rarity_features(
     is_changed = written.unordered != index.keys.unordered[pairings.string]
     is_closed = spelling.among(sorted(words.text.language.words.not_context))[word]
     commonness = words.trait(words.wordnet.commonness, word, 0) * is_word
-    stem_share = index.stem_share[find_hashes(index.stems, mix(words.keys.stem[word]))]
     has_digit = to_numpy_mask(pc.match_substring_regex(spelling.folded.take(word), r"\d"))
     proper = statistics.properness * index.keys.is_capitalised[pairings.string]
     lower = statistics.in_lower_case.at(written.ordered)
     upper = statistics.capitalised.at(written.ordered)
     return {
         "single word": is_single,
+        "acronym": written.is_acronym & is_single,
         "short": written.characters <= 3,
         "function word or number": is_single & (is_closed | spelling.digit[word]),
         "symbol with a digit": written.is_acronym & has_digit,
         "common word": commonness,
         "common word for another name": commonness * (index.variant[pairings.entry] != Variant.LISTED),
-        "word of many names": np.log1p(1000 * stem_share) * is_single,
+        "word of many names": index.name_counts(words, word) * is_single,
         "seldom a noun": (1 - words.trait(words.wordnet.noun_share, word, 1)) * is_word * ~is_changed,
         "derived adjective": words.trait(words.wordnet.is_adjective, word, 0) * is_word * is_changed,
         "derived verb": words.keys.is_verbal[word] & is_word & is_changed,

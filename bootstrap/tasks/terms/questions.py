@@ -15,7 +15,7 @@ from .statistics import CorpusStatistics
 
 _MAX_QUESTIONS = 3000
 _LEAST_DOUBT = 0.02  # the model's surest names are wrong this often, or more
-_ONE_MATCH = 0.25  # what an answer about a match is worth, against one about its name
+_ONE_MATCH = 0.6  # what an answer about a match is worth, against one about its name
 _MIN_RIVALRY = 0.4  # in log odds: a third of the probability is with other concepts
 
 

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, Mask, offsets_of, ranges, rank_in_run
+from ...core.arrays import Array, Floats, Ints, Mask, offsets_of, ranges, rank_in_run
 from ...core.hashing import hash_pair
 from ...terminology.terminology import Terminology
 from ...text.prepared import Prepared, prepare_texts
 from ...text.tokens import Spans
 from .candidates import Candidates, MatchOrigin
 from .concepts import ConceptTraits
-from .context_features import INSIDE, Neighbours, neighbour_features, overlap_features
+from .context_features import INSIDE, Neighbours, neighbour_features, overlap_features, product_features
 from .document_features import DocumentConcepts, document_features
 from .index import NameIndex
 from .matching import Matches, find_matches, text_order
 from .name_features import Features, Pairings, Surfaces, concept_features, match_features, rarity_features
-from .short_forms import Expansions
+from .short_forms import Expansions, ShortForms, find_short_forms
 from .statistics import CorpusStatistics, KeyedSums
 from .variants import Variant
 from .vocabulary import TextWords
@@ -83,43 +83,55 @@ class MatchScorer:
         statistics = self.evidence.statistics
         corrections = self.evidence.corrections
         words = self.index.vocabulary.read(text)
-        matches = find_matches(words, self.index)
+        short = find_short_forms(words)
+        matches = find_matches(words, short, self.index)
         surfaces = Surfaces.of(words, matches)
         all_pairings = Pairings.of(surfaces, self.index, self.terminology)
         pairings, of_names = self._likely_pairings(words, surfaces, all_pairings, _MIN_NAME_SCORE)
 
-        candidates, of_spans = self._candidates(words, matches, surfaces, pairings)
+        candidates, of_spans = self._candidates(words, short, matches, surfaces, pairings)
         neighbours = Neighbours.of(words, candidates)
-        of_spans |= neighbour_features(candidates, neighbours, statistics)
+        of_spans |= neighbour_features(words, candidates, neighbours, self.index, statistics)
         span = candidates.span
         log_odds = weighted_sum(of_names, weights)[candidates.pairing]
         log_odds += (weighted_sum(of_spans, weights) + corrections.at(candidates.form))[span]
         log_odds += corrections.at(hash_pair(candidates.form[span], candidates.concept))
 
         probability = candidates.probabilities(log_odds)
-        overlaps = overlap_features(candidates, probability, self.terminology, self.traits)
+        overlaps = overlap_features(candidates, probability, self.terminology)
         rows = DocumentConcepts.of(candidates, probability * (1 - overlaps[INSIDE][span]), self.terminology)
         of_candidates = document_features(words, candidates, rows, self.traits, statistics)
+        of_spans |= overlaps
+
+        def feature(name: str) -> Array:
+            if name in of_names:
+                return of_names[name][candidates.pairing]
+            return of_spans[name][span] if name in of_spans else of_candidates[name]
+
+        of_candidates |= product_features(feature)
         log_odds += weighted_sum(overlaps, weights)[span] + weighted_sum(of_candidates, weights)
 
         is_listed = np.bincount(all_pairings.surface, self._is_listed(surfaces, all_pairings), len(surfaces.bag)) > 0
-        of_spans |= overlaps
         return ScoredText(
             words, matches, surfaces, is_listed, candidates, neighbours, of_names, of_spans, of_candidates, log_odds
         )
 
-    def concepts_named(self, phrases: Sequence[str]) -> list[list[int]]:
-        """Return the concepts that each whole phrase may mean, however unlikely, the likeliest first."""
+    def concepts_named(self, phrases: Sequence[str], in_part: bool = False) -> list[list[int]]:
+        """Return the concepts that each phrase, or with `in_part` any part of it, may mean; the likeliest first."""
         words = self.index.vocabulary.read(prepare_texts(list(phrases), self.index.vocabulary.language))
-        matches = find_matches(words, self.index)
+        short = find_short_forms(words)
+        matches = find_matches(words, short, self.index)
         surfaces = Surfaces.of(words, matches)
         pairings = Pairings.of(surfaces, self.index, self.terminology)
         pairings, _ = self._likely_pairings(words, surfaces, pairings, -np.inf)
         phrase = words.text.document[matches.spans.start]
         word_counts = np.bincount(words.text.document, ~words.is_link, len(phrases))
         concepts: list[list[int]] = [[] for _ in phrases]
-        for match in np.flatnonzero(surfaces.keys.words[surfaces.of_match] == word_counts[phrase]):
-            concepts[phrase[match]] += pairings.concept[pairings.surface == surfaces.of_match[match]].tolist()
+        offsets = np.searchsorted(pairings.surface, np.arange(len(surfaces.bag) + 1))
+        is_whole = surfaces.keys.words[surfaces.of_match] == word_counts[phrase]
+        for match in np.flatnonzero(is_whole | in_part):
+            surface = surfaces.of_match[match]
+            concepts[phrase[match]] += pairings.concept[offsets[surface] : offsets[surface + 1]].tolist()
         return concepts
 
     def _likely_pairings(
@@ -153,7 +165,7 @@ class MatchScorer:
         return np.where(self._is_listed(surfaces, pairings), MatchOrigin.NAME, unlisted).astype(np.int8)
 
     def _candidates(
-        self, words: TextWords, matches: Matches, surfaces: Surfaces, pairings: Pairings
+        self, words: TextWords, defined: ShortForms, matches: Matches, surfaces: Surfaces, pairings: Pairings
     ) -> tuple[Candidates, Features]:
         """List the matches that have a likely pairing, and the uses of their short forms, with (spans,) features."""
         pairing_offsets = np.searchsorted(pairings.surface, np.arange(len(surfaces.bag) + 1))
@@ -162,7 +174,7 @@ class MatchScorer:
         spans = self._with_end_links(words, spans, pairings.string[pairing_offsets[spans.value]])
         form = surfaces.forms(self.index)[spans.value]
 
-        short = Expansions.of(words, spans)
+        short = Expansions.of(words, defined, spans)
         of_matches = np.zeros(len(spans), bool)
         of_uses = np.zeros(len(short.uses), bool)
         is_short_form = np.append(of_matches, ~of_uses)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from ...core.arrays import Ints, Mask, distinct, find, first_occurrence_indices, offsets_of, ranges, string_buffers
 from ...core.hashing import hash_pair, hash_rows, hash_strings
 from ...text.tokens import Spans
+from .phrase_keys import row_sums
 from .vocabulary import TextWords
 
 _MAX_TOKENS = 3  # in a short form, such as "A-T"
@@ -41,7 +42,12 @@ def _in_brackets(words: TextWords) -> Spans:
         words.is_mixed_case[tokens.type[start]] | (stop - start > 1) & text.spelling.upper[tokens.type[start]]
     )
     is_short = (length >= _LENGTHS.start) & (length < _LENGTHS.stop)
-    is_short &= is_end[tokens.type[stop]] & has_capitals & (text.sentence[start - 2] == text.sentence[stop])
+    is_short &= (
+        ~words.is_link[start]
+        & is_end[tokens.type[stop]]
+        & has_capitals
+        & (text.sentence[start - 2] == text.sentence[stop])
+    )
     return Spans(start, stop, start)[is_short]
 
 
@@ -78,6 +84,29 @@ def _initials(words: TextWords, spans: Spans) -> Ints:
     return np.bitwise_or.reduceat(bits, offsets_of(sizes)[:-1])
 
 
+def spelled_out(words: TextWords, short: ShortForms) -> tuple[Ints, Ints]:
+    """Return the tokens of short forms that have a letter for each word of their long forms, and those words' bags.
+
+    A short form in the brackets that define it adds nothing to the long form before it, and so gets the bag 0.
+    """
+    text = words.text
+    defined = short.defined
+    place = np.searchsorted(words.word_tokens, defined.start)
+    first = place - text.spelling.length[text.tokens.type[defined.start]]
+    first_token = words.word_tokens[np.maximum(first, 0)]
+    initials = [_initials(words, Spans(token, token + 1, token)) for token in (first_token, defined.start)]
+    is_spelled = (
+        (first >= 0) & (initials[0] == initials[1]) & (text.sentence[first_token] == text.sentence[defined.start])
+    )
+    sizes = (place - first) * is_spelled
+    bag = row_sums(words.stem[words.word_tokens[ranges(first, sizes)]], offsets_of(sizes))
+
+    uses = short.uses[(short.uses.stop - short.uses.start == 1) & ~words.is_link[short.uses.start]]
+    is_definition = uses.start == defined.start[uses.value]
+    is_used = is_definition | is_spelled[uses.value]
+    return uses.start[is_used], (bag[uses.value] * ~is_definition)[is_used]
+
+
 @dataclass(frozen=True)
 class Expansions:
     """The uses of short forms whose long forms end with a match."""
@@ -89,9 +118,8 @@ class Expansions:
     is_match: Mask  # (uses,) whether it is one of the matches
 
     @staticmethod
-    def of(words: TextWords, matches: Spans) -> "Expansions":
+    def of(words: TextWords, short: ShortForms, matches: Spans) -> "Expansions":
         """Give each short form the longest of the `matches`, which are in text order, that ends before its bracket."""
-        short = find_short_forms(words)
         longest = first_occurrence_indices(matches.stop)
         longest = longest[np.argsort(matches.stop[longest])]
         long_form = np.append(longest, -1)[find(matches.stop[longest], short.defined.start - 1)]

@@ -145,6 +145,17 @@ class TextWords:
         return is_link
 
     @cached_property
+    def word_tokens(self) -> Ints:
+        """The tokens that are no links."""
+        return np.flatnonzero(~self.is_link)
+
+    @cached_property
+    def is_content(self) -> Mask:
+        """(types,) whether it starts with a letter, and is no stop word."""
+        spelling = self.text.spelling
+        return spelling.letter & ~spelling.among(sorted(self.text.language.words.not_context))
+
+    @cached_property
     def stem(self) -> Ints:
         """(tokens,) the hash of each token's stem, or 0 for a link. A phrase's *bag* is the sum of these."""
         return self.text.tokens.per_token(mix(self.keys.stem)) * ~self.is_link

@@ -1,0 +1,141 @@
+"""Fit the default weights of a terminology's features, on the dev and train files of the four sets together.
+
+It prints them for `bootstrap/tasks/terms/weights.py`, and each set's F1 with weights that were fitted without that set.
+The weights decide which matches are candidates, so fit again after a large change.
+"""
+
+import argparse
+import json
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+
+from benchmarks.sets import read_records
+from benchmarks.term_sets import TERM_SETS, TermSet
+from sensegrow.bootstrap.core.arrays import Floats, Mask
+from sensegrow.bootstrap.core.reporter import UnusedInput
+from sensegrow.bootstrap.core.settings import MENTION_THRESHOLD
+from sensegrow.bootstrap.corpus.documents import Document, windows
+from sensegrow.bootstrap.evidence.model_parts import WORDNET
+from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
+from sensegrow.bootstrap.tasks.terms.candidates import Candidates
+from sensegrow.bootstrap.tasks.terms.concepts import ConceptTraits
+from sensegrow.bootstrap.tasks.terms.counting import count_statistics
+from sensegrow.bootstrap.tasks.terms.evaluation import gold_places
+from sensegrow.bootstrap.tasks.terms.gold import GoldText, read_documents
+from sensegrow.bootstrap.tasks.terms.index import build_index
+from sensegrow.bootstrap.tasks.terms.linking import Linker
+from sensegrow.bootstrap.tasks.terms.scoring import MatchScorer, TermEvidence
+from sensegrow.bootstrap.tasks.terms.weights import DEFAULT_WEIGHTS
+from sensegrow.bootstrap.terminology.reading import read_terminology
+from sensegrow.bootstrap.text.prepared import prepare
+
+_PASSES = 4  # over the corpus, as in a run of three rounds
+_PRIOR_PRECISION = 3.0
+_MENTIONS = 1500  # each set weighs as much as so many
+_MANY = 20  # a form with more matches weighs as their square root
+_UNMARKED_NESTING = 0.25  # the weight of a nested match in gold that never marks one, where it may well be a mention
+_LOOSE = -1.5  # the prior mean of the features below, which some sets lack; that of the others is 0
+_LOOSE_FEATURES = (
+    *("derived word", "derived verb", "dropped word", "swapped word", "wordnet synonym", "loose synonym"),
+    *("across a mark", "function word or number", "near the root", "inside a match", "proper, in lower case"),
+    *("proper, elsewhere in lower case", "proper, but changed", "proper, after a capital", "proper, before a capital"),
+    "proper, after capitals in the corpus",
+)
+
+
+@dataclass(frozen=True)
+class _Labelled:
+    """The candidates in one set's gold."""
+
+    name: str
+    candidates: Candidates
+    features: Floats  # (candidates, features)
+    is_right: Mask  # (candidates,)
+    weight: Floats  # (spans,)
+    is_twin: Mask  # (spans,)
+    mentions: int
+
+    def loss(self, weights: Floats) -> tuple[float, Floats]:
+        """The weighted negative log likelihood of the gold, and its gradient."""
+        span = self.candidates.span
+        odds = np.exp(np.clip(self.features @ weights, -40, 40))
+        total = 1 + self.candidates.sums(odds)
+        right = self.candidates.sums(odds * self.is_right)
+        right[right == 0] = 1  # the odds of no mention
+        errors = (odds / total[span] - odds * self.is_right / right[span]) * self.weight[span]
+        return self.weight @ np.log(total / right), errors @ self.features
+
+    def f1(self, weights: Floats) -> float:
+        probability = self.candidates.probabilities(self.features @ weights)
+        best = self.candidates.best(probability)
+        given = best[(probability[best] >= MENTION_THRESHOLD) & ~self.is_twin]
+        return 200 * self.is_right[given].sum() / (len(given) + self.mentions)
+
+
+def _linker(data: Path, terms: TermSet) -> Linker:
+    """The linker that a run on the set's corpus ends with."""
+    terminology = read_terminology(str(terms.folder(data) / terms.file), terms.under, note=lambda _: None)
+    index = build_index(terminology, dictionary_model().load(WORDNET))
+    traits = ConceptTraits.of(terminology, index.vocabulary)
+    records = read_records(terms.folder(data) / "corpus.jsonl")
+    corpus = prepare([window for record in records for window in windows(Document(record["text"]))])
+    evidence = TermEvidence()
+    for _ in range(_PASSES):
+        scored = MatchScorer(terminology, index, traits, evidence).score(corpus)
+        evidence = TermEvidence(statistics=count_statistics(scored, terminology, evidence.statistics))
+    return Linker(MatchScorer(terminology, index, traits, evidence))
+
+
+def _labelled(data: Path, terms: TermSet) -> _Labelled:
+    linker = _linker(data, terms)
+    documents = [document for path in terms.tuning_files(data) for document in read_documents(str(path), UnusedInput())]
+    gold = GoldText.of(documents, linker.terminology, linker.language)
+    links = linker.link(gold.text)
+    candidates = links.scored.candidates
+    places = gold_places(gold, links, np.arange(len(candidates)))
+    pairs = zip(candidates.span.tolist(), candidates.concept.tolist(), strict=True)
+    is_right = np.array([concept in gold.concepts.get(places[span], ()) for span, concept in pairs])
+    features = links.scored.features(np.arange(len(is_right)))
+
+    counts = Counter(candidates.form.tolist())
+    weight = np.sqrt([min(1, _MANY / counts[form]) for form in candidates.form.tolist()])
+    if not terms.marks_nested:
+        weight[links.scored.of_spans["inside a narrower concept"] > MENTION_THRESHOLD] *= _UNMARKED_NESTING
+    weight *= _MENTIONS / weight[candidates.sums(is_right.astype(float)) > 0].sum()
+    matrix = np.stack([features[name] for name in DEFAULT_WEIGHTS], axis=1, dtype=np.float64)
+    mentions = sum(len(document.mentions) for document in documents)
+    return _Labelled(terms.name, candidates, matrix, is_right, weight, links.is_twin, mentions)
+
+
+def _fit(sets: list[_Labelled]) -> Floats:
+    """A feature that no set has, such as the encoder's, keeps its weight."""
+    current = np.array(list(DEFAULT_WEIGHTS.values()))
+    mean = np.array([_LOOSE * (name in _LOOSE_FEATURES) for name in DEFAULT_WEIGHTS])
+    is_unseen = ~np.any([labelled.features.any(axis=0) for labelled in sets], axis=0)
+    mean[is_unseen & (mean == 0)] = current[is_unseen & (mean == 0)] * (len(sets) == len(TERM_SETS))
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        losses, gradients = zip(*(labelled.loss(weights) for labelled in sets), strict=True)
+        prior = _PRIOR_PRECISION * (weights - mean)
+        return sum(losses) + prior @ (weights - mean) / 2, sum(gradients) + prior
+
+    return minimize(loss, current, jac=True, method="L-BFGS-B").x
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of benchmark data")
+    sets = [_labelled(parser.parse_args().data, terms) for terms in TERM_SETS]
+    weights = _fit(sets)
+    print(json.dumps(dict(zip(DEFAULT_WEIGHTS, weights.round(2).tolist(), strict=True)), indent=4))
+    for labelled in sets:
+        without = _fit([other for other in sets if other is not labelled])
+        print(f"{labelled.name}: F1 {labelled.f1(weights):.1f}; fitted without it, {labelled.f1(without):.1f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -21,7 +21,7 @@ from .variants import Variant, Wording
 
 MAX_PHRASES = 40_000  # the commonest are searched
 _MAX_WORDS = 4
-_MIN_SIMILARITY = 0.8  # a cosine. Chosen, with MiniLM, on the dev and train files of four terminologies.
+_MIN_SIMILARITY = 0.85  # a cosine. Chosen, with MiniLM, on the dev and train files of phenotypes and diseases.
 _BLOCK = 2048  # phrases or names that are encoded, or compared, at a time
 
 

@@ -36,6 +36,7 @@ from sensegrow.bootstrap.text.prepared import prepare
 _PASSES = 4  # over the corpus, as in a run of three rounds
 _PRIOR_PRECISION = 3.0
 _MENTIONS = 1500  # each set weighs as much as so many
+_SHARES = 0.2, 0.8  # of round 0, which stands for a small corpus too, and of the last round
 _MANY = 20  # a form with more matches weighs as their square root
 _UNMARKED_NESTING = 0.25  # the weight of a nested match in gold that never marks one, where it may well be a mention
 _LOOSE = -1.5  # the prior mean of the features below, which some sets lack; that of the others is 0
@@ -76,22 +77,23 @@ class _Labelled:
         return 200 * self.is_right[given].sum() / (len(given) + self.mentions)
 
 
-def _linker(data: Path, terms: TermSet) -> Linker:
-    """The linker that a run on the set's corpus ends with."""
+def _linkers(data: Path, terms: TermSet) -> list[Linker]:
+    """The linkers of round 0 and of the last round, in a run on the set's corpus."""
     terminology = read_terminology(str(terms.folder(data) / terms.file), terms.under, note=lambda _: None)
     index = build_index(terminology, dictionary_model().load(WORDNET))
     traits = ConceptTraits.of(terminology, index.vocabulary)
     records = read_records(terms.folder(data) / "corpus.jsonl")
     corpus = prepare([window for record in records for window in windows(Document(record["text"]))])
     evidence = TermEvidence()
+    linkers = []
     for _ in range(_PASSES):
         scored = MatchScorer(terminology, index, traits, evidence).score(corpus)
         evidence = TermEvidence(statistics=count_statistics(scored, terminology, evidence.statistics))
-    return Linker(MatchScorer(terminology, index, traits, evidence))
+        linkers.append(Linker(MatchScorer(terminology, index, traits, evidence)))
+    return [linkers[0], linkers[-1]]
 
 
-def _labelled(data: Path, terms: TermSet) -> _Labelled:
-    linker = _linker(data, terms)
+def _labelled(data: Path, terms: TermSet, linker: Linker, share: float) -> _Labelled:
     documents = [document for path in terms.tuning_files(data) for document in read_documents(str(path), UnusedInput())]
     gold = GoldText.of(documents, linker.terminology, linker.language)
     links = linker.link(gold.text)
@@ -105,7 +107,7 @@ def _labelled(data: Path, terms: TermSet) -> _Labelled:
     weight = np.sqrt([min(1, _MANY / counts[form]) for form in candidates.form.tolist()])
     if not terms.marks_nested:
         weight[links.scored.of_spans["inside a narrower concept"] > MENTION_THRESHOLD] *= _UNMARKED_NESTING
-    weight *= _MENTIONS / weight[candidates.sums(is_right.astype(float)) > 0].sum()
+    weight *= share * _MENTIONS / weight[candidates.sums(is_right.astype(float)) > 0].sum()
     matrix = np.stack([features[name] for name in DEFAULT_WEIGHTS], axis=1, dtype=np.float64)
     mentions = sum(len(document.mentions) for document in documents)
     return _Labelled(terms.name, candidates, matrix, is_right, weight, links.is_twin, mentions)
@@ -116,7 +118,7 @@ def _fit(sets: list[_Labelled]) -> Floats:
     current = np.array(list(DEFAULT_WEIGHTS.values()))
     mean = np.array([_LOOSE * (name in _LOOSE_FEATURES) for name in DEFAULT_WEIGHTS])
     is_unseen = ~np.any([labelled.features.any(axis=0) for labelled in sets], axis=0)
-    mean[is_unseen & (mean == 0)] = current[is_unseen & (mean == 0)] * (len(sets) == len(TERM_SETS))
+    mean[is_unseen & (mean == 0)] = current[is_unseen & (mean == 0)] * (len(sets) == len(_SHARES) * len(TERM_SETS))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         losses, gradients = zip(*(labelled.loss(weights) for labelled in sets), strict=True)
@@ -129,11 +131,16 @@ def _fit(sets: list[_Labelled]) -> Floats:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of benchmark data")
-    sets = [_labelled(parser.parse_args().data, terms) for terms in TERM_SETS]
+    data = parser.parse_args().data
+    sets = [
+        _labelled(data, terms, linker, share)
+        for terms in TERM_SETS
+        for linker, share in zip(_linkers(data, terms), _SHARES, strict=True)
+    ]
     weights = _fit(sets)
     print(json.dumps(dict(zip(DEFAULT_WEIGHTS, weights.round(2).tolist(), strict=True)), indent=4))
-    for labelled in sets:
-        without = _fit([other for other in sets if other is not labelled])
+    for labelled in sets[1::2]:
+        without = _fit([other for other in sets if other.name != labelled.name])
         print(f"{labelled.name}: F1 {labelled.f1(weights):.1f}; fitted without it, {labelled.f1(without):.1f}")
 
 

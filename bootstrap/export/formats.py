@@ -21,6 +21,7 @@ class SplitFile:
     run: RunState
     split: Split
     is_train: bool
+    min_confidence: float
     rows: int = 0  # that it holds
     keys: list[str] = field(default_factory=list)  # the lines of the key file of all-words XML
     left_out: LeftOut = field(default_factory=LeftOut)
@@ -40,7 +41,7 @@ class SplitFile:
     def _sentences(self) -> Iterator[TaggedSentence]:
         self.left_out = LeftOut()
         self.rows = 0
-        for sentence in tagged_sentences(self.run, self.split, self.is_train, self.left_out):
+        for sentence in tagged_sentences(self.run, self.split, self.is_train, self.min_confidence, self.left_out):
             self.rows += len(sentence.mentions)
             yield sentence
 

@@ -94,13 +94,13 @@ def _mentions_by_sentence(text: Prepared, rows: pa.Table, is_chosen: Mask) -> di
 
 
 def _shard_sentences(
-    text: Prepared, rows: pa.Table, is_chosen: Mask, takes_unlabelled: bool, left_out: LeftOut
+    text: Prepared, rows: pa.Table, is_chosen: Mask, is_train: bool, least: float, left_out: LeftOut
 ) -> Iterator[TaggedSentence]:
-    """Yield the sentences of the documents that have a chosen row and, if asked, of those that have no row at all."""
+    """Yield the sentences of the documents that have a chosen row and, for train, of those with none of `least`."""
     mentions = _mentions_by_sentence(text, rows, is_chosen)
     row_document = documents_of_rows(text.documents.key, rows["id"].to_pylist())
-    is_taken = np.full(len(text.documents), takes_unlabelled)
-    is_taken[row_document] = False
+    is_taken = np.full(len(text.documents), is_train)
+    is_taken[row_document[rows["confidence"].to_numpy() >= least]] = False
     is_taken[row_document[is_chosen]] = True
 
     first = text.sentence_offsets[:-1]
@@ -130,13 +130,18 @@ def _shard_sentences(
         yield sentence
 
 
-def tagged_sentences(run: RunState, split: Split, is_train: bool, left_out: LeftOut) -> Iterator[TaggedSentence]:
-    """Yield a split's sentences, and count in `left_out` what they lack. Documents with no mention go to train."""
+def tagged_sentences(
+    run: RunState, split: Split, is_train: bool, least: float, left_out: LeftOut
+) -> Iterator[TaggedSentence]:
+    """Yield a split's sentences, and count in `left_out` what they lack.
+
+    Documents that have no mention with a confidence of `least` are in no split, and go to train.
+    """
     if run.pending is not None:
         raise InputError(f"{run.folder} is not finished; run its grow command again, and then export")
     for shard, (path, is_chosen) in zip(run.shards, split.masks.items(), strict=False):
-        rows = read_parquet(path, ["id", "doc_start", "doc_end", "sense"])
-        yield from _shard_sentences(read_prepared(run.shard_path(shard)), rows, is_chosen, is_train, left_out)
+        rows = read_parquet(path, ["id", "doc_start", "doc_end", "sense", "confidence"])
+        yield from _shard_sentences(read_prepared(run.shard_path(shard)), rows, is_chosen, is_train, least, left_out)
 
 
 def conll_blocks(sentences: Iterator[TaggedSentence]) -> Iterator[bytes]:

@@ -153,7 +153,10 @@ def export_rows(run: RunState, format: str, out: str, selection: Selection) -> E
         other_way = "" if selection.shares else ", or a name that ends in .xml"
         raise InputError(f"--out {out} is a file; give a folder{other_way}")
     selected = select_rows(run, selection)
-    splits = {name: SplitFile(run, split, name in ("", "train")) for name, split in selected.splits.items()}
+    splits = {
+        name: SplitFile(run, split, name in ("", "train"), selection.min_confidence)
+        for name, split in selected.splits.items()
+    }
     ending = FORMATS[format].ending
     paths = {name: files.join(out, (name or "labels") + ending) if is_folder else out for name in splits}
     written = [*paths.values(), *(key_file(path) for path in paths.values() if format == "xml")]

@@ -78,6 +78,11 @@ class Task(ABC):
     def describe(self, run: RunState) -> RunSummary:
         """Return the source and the settings of the run's labels, for the data card, the report and `status`."""
 
+    def no_rows_warning(self) -> str:
+        """Return the warning for a run whose rounds have given no label."""
+        advice = f"lower --min-confidence, or describe the {self.label_plural} more fully"
+        return f"no {self.item_noun} was confident enough; {advice}"
+
     def label_schema(self, keep: Sequence[str]) -> pa.Schema:
         """Return the schema of the task's labels plus the corpus fields of `--keep`. Refuse names that clash."""
         return occurrence_schema(keep)

@@ -41,11 +41,7 @@ def warnings(run: RunState) -> Iterator[str]:
             f"the model of round {best.round} is kept"
         )
     if not run.published_rows:
-        task = task_of(run)
-        yield (
-            f"no {task.item_noun} was confident enough; "
-            f"lower --min-confidence, or describe the {task.label_plural} more fully"
-        )
+        yield task_of(run).no_rows_warning()
 
 
 def _rule_warnings(run: RunState) -> Iterator[str]:

@@ -107,3 +107,9 @@ def test_the_dockerfile_has_the_pinned_beam_and_all_that_a_build_needs(tmp_path)
         "sensegrow",
         *(path.resolve().name for path in (ROOT / "sensegrow").iterdir() if path.is_symlink()),
     }
+
+
+def test_the_job_graphs_of_a_terminology(cli):
+    result = cli(*COMMANDS["grow"], "--terms", "hp.obo", "--encoder", "any", *options())
+    assert result.status == 0, result.err
+    assert all(f"{title}: a valid job" in result.out for title in ("Finding phrases", "Finding names", "Round 1"))

@@ -175,3 +175,14 @@ def test_a_round_over_all_words_gives_the_local_runners_labels_and_model(
     sensegrow(*grow, "--out", tmp_path / "run")
     assert_same(bucket.rows("run/labels/"), tmp_path / "run/labels", 2000)
     assert bucket.keys(f"run/models/{dict(manifest()['kept']['parts'])['shared']}")[0].startswith("run/models/shared-")
+
+
+def test_a_terminology_gives_the_local_runners_labels(cluster, bucket, sensegrow, write, tmp_path):
+    terms = write("terms.csv", "id,name\nB:1,crane\nB:2,steel beam\n")
+    grow = "grow", bucket / "text", "--terms", terms, "--rounds", 0
+    sensegrow(*grow, "--out", bucket / "run", *cluster.options())
+    sensegrow(*grow, "--out", tmp_path / "run")
+    for run, name in ((bucket / "run", "there.jsonl"), (tmp_path / "run", "here.jsonl")):
+        sensegrow("export", run, "--format", "jsonl", "--out", tmp_path / name)
+    assert '"B:1"' in (tmp_path / "here.jsonl").read_text()
+    assert (tmp_path / "there.jsonl").read_text() == (tmp_path / "here.jsonl").read_text()

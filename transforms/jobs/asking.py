@@ -21,6 +21,7 @@ from sensegrow.bootstrap.rounds.teachers import reliability, with_answers
 from sensegrow.bootstrap.run.manifest import TeacherReport
 from sensegrow.bootstrap.run.quotations import TeacherAnswer, read_answers
 from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.parts import TablePart, read_parts
 from sensegrow.bootstrap.tagging.model import Model
@@ -152,7 +153,7 @@ class AskTeacher(Step[_Asked]):
             Asker(run, context.teacher, interview, context.runner.reporter).ask_round()
         answers = read_answers(run.folder)
         paid = paid_by_intake(run, answers)
-        report = _report(run.intake.teacher.version, paid)
+        report = _report(run.intake.teacher.version, teachers.comparable(paid, task_of(run)))
         return _Asked(with_answers(run.working_model, answers), report, tuple(answer.repeat for answer in paid))
 
     def apply(self, run: RunState, result: _Asked) -> RunState:

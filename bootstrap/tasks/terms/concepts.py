@@ -11,6 +11,7 @@ from ...terminology.terminology import Terminology
 from ...text.prepared import prepare_texts
 from .vocabulary import Vocabulary
 
+_MIN_CONCEPTS = 10_000  # in a smaller terminology, a concept with a few children would seem very general
 _DEFINITION_WORDS = 6  # the rarest of each definition
 
 
@@ -28,7 +29,7 @@ class ConceptTraits:
         count = len(terminology)
         below = roll_up(terminology, np.ones(count, np.int64))
         clue_offsets, clue = _clues(terminology, vocabulary)
-        generality = np.log(below) / np.log(count + 1)
+        generality = np.log(below) / np.log(max(count, _MIN_CONCEPTS))
         return ConceptTraits(generality.astype(np.float32), _prominence(terminology), clue_offsets, clue)
 
 

@@ -6,53 +6,64 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.arrays import Array, Floats, Ints, Mask, first_occurrence_indices, offsets_of, ranges, value_row_ids
-from ...core.hashing import hash_pair
+from ...core.hashing import hash_pair, hash_strings
 from ...terminology.terminology import Terminology
 from .candidates import Candidates
 from .index import NameIndex
 from .name_features import Features
-from .statistics import CorpusStatistics
+from .statistics import FEW_MATCHES, CorpusStatistics
 from .vocabulary import TextWords
 
 INSIDE = "inside a match"
+_FULL_STOP = hash_strings(["."])[0]
 _MIN_WORDS = 50_000  # in a smaller corpus, no name counts as frequent for a few matches
 _WORD_PRIOR = 3.0  # expected mentions beside a word, before its own count for much
 
 
-def neighbour_types(words: TextWords, candidates: Candidates) -> tuple[Ints, Ints]:
-    """Return the types of the tokens before and after each span."""
-    token_type = words.text.tokens.type
-    return token_type.take(candidates.start - 1, mode="clip"), token_type.take(candidates.stop, mode="clip")
+@dataclass(frozen=True)
+class Neighbour:
+    """The token on one side of each span, if its sentence has one there. Arrays are (spans,)."""
+
+    type: Ints  # of no meaning where there is none
+    key: Ints  # the hash of its spelling; that of a full stop where there is none
+    is_content: Mask
+    is_capitalised: Mask  # and a content word
+
+    @staticmethod
+    def at(words: TextWords, token: Ints, sentence: Ints) -> "Neighbour":
+        text = words.text
+        clipped = token.clip(0, len(text.tokens) - 1)
+        exists = (clipped == token) & (text.sentence[clipped] == sentence)
+        token_type = text.tokens.type[clipped]
+        key = np.where(exists, text.spelling.key[token_type], _FULL_STOP)
+        is_content = exists & words.is_content[token_type]
+        return Neighbour(token_type, key, is_content, is_content & text.spelling.upper[token_type])
 
 
 @dataclass(frozen=True)
 class Neighbours:
     """What stands beside each span, in its sentence. Arrays are (spans,)."""
 
+    before: Neighbour
+    after: Neighbour
     after_capital: Mask  # a capitalised word, or a title such as "Mrs."
-    before_capital: Mask
     is_initial: Mask
     is_hyphenated: Mask  # to a word before or after it
 
     @staticmethod
     def of(words: TextWords, candidates: Candidates) -> "Neighbours":
         text = words.text
-        lists = text.language.words
         start = candidates.start
-        following = np.minimum(candidates.stop, len(text.tokens) - 1)
-        before, after = neighbour_types(words, candidates)
+        sentence = text.sentence[start]
+        before = Neighbour.at(words, start - 1, sentence)
+        after = Neighbour.at(words, candidates.stop, sentence)
+        two_before = Neighbour.at(words, start - 2, sentence)
+        is_title = text.spelling.among(sorted(text.language.words.personal_titles))[two_before.type]
+        after_title = is_title & two_before.is_capitalised & (before.key == _FULL_STOP)
         is_initial = text.initial[start]
-        goes_on = (candidates.stop < len(text.tokens)) & (text.sentence[following] == text.sentence[start])
-        is_name = text.spelling.upper & ~text.spelling.among(sorted(lists.not_context))
-        is_title = text.spelling.among(sorted(lists.personal_titles))
-        is_stop = text.spelling.among(["."])[before]
-        after_title = is_title[before] | is_stop & is_title[text.tokens.type.take(start - 2, mode="clip")]
-        return Neighbours(
-            after_capital=is_name[before] & ~is_initial | after_title,
-            before_capital=is_name[after] & goes_on,
-            is_initial=is_initial,
-            is_hyphenated=text.hyphenated(start) & ~is_initial | text.hyphenated(following) & goes_on,
-        )
+        following = np.minimum(candidates.stop, len(text.tokens) - 1)
+        is_hyphenated = text.hyphenated(start) & ~is_initial | text.hyphenated(following) & (after.key != _FULL_STOP)
+        return Neighbours(before, after, before.is_capitalised | after_title, is_initial, is_hyphenated)
 
 
 def _group_means(keys: Ints, values: Mask) -> Floats:
@@ -61,15 +72,14 @@ def _group_means(keys: Ints, values: Mask) -> Floats:
     return (np.bincount(group, values) / np.bincount(group))[group]
 
 
-def word_lifts(words: TextWords, candidates: Candidates, statistics: CorpusStatistics) -> list[Floats]:
+def word_lifts(neighbours: Neighbours, statistics: CorpusStatistics) -> list[Floats]:
     """Return the *lifts* of the words before and after each span.
 
     A lift is the log of how much more often than by chance a word stands on that side of a mention.
     """
     rate = statistics.beside_mentions.grand_total / 2 / max(statistics.words.grand_total, 1)
     lifts = []
-    for side, token_type in enumerate(neighbour_types(words, candidates)):
-        key = words.text.spelling.key[token_type]
+    for side, key in enumerate((neighbours.before.key, neighbours.after.key)):
         seen = statistics.beside_mentions.at(hash_pair(key, side))
         lifts.append(np.log((seen + _WORD_PRIOR) / (rate * statistics.words.at(key) + _WORD_PRIOR)))
     return lifts
@@ -82,17 +92,20 @@ def neighbour_features(
     proper = statistics.properness
     form = candidates.form
     in_document = _group_means(hash_pair(form, candidates.document), neighbours.after_capital) if proper else 0 * form
-    before, after = neighbour_types(words, candidates)
+    before = neighbours.before
+    after = neighbours.after
+    matches = statistics.matches.at(form)
     return {
         "hyphenated": neighbours.is_hyphenated,
-        "after a word of many names": index.name_counts(words, before) * words.is_content[before],
-        "before a word of many names": index.name_counts(words, after) * words.is_content[after],
-        "frequent": np.log1p(10_000 * statistics.matches.at(form) / max(statistics.words.grand_total, _MIN_WORDS)),
+        "after a word of many names": index.name_counts(words, before.type) * before.is_content,
+        "before a word of many names": index.name_counts(words, after.type) * after.is_content,
+        "frequent": np.log1p(10_000 * matches / max(statistics.words.grand_total, _MIN_WORDS)),
         "capital in a sentence": (1 - proper) * (candidates.is_capitalised & ~neighbours.is_initial),
         "proper, after a capital": proper * neighbours.after_capital,
-        "proper, before a capital": proper * neighbours.before_capital,
+        "proper, before a capital": proper * after.is_capitalised,
         "proper, after capitals in the document": proper * in_document,
         "proper, after capitals in the corpus": proper * statistics.mean(statistics.after_capital, form),
+        "context not learned": 1 - statistics.lifts_known.at(form) / (matches + FEW_MATCHES),
         "words before it in the corpus": statistics.mean(statistics.lift_before, form),
         "words after it in the corpus": statistics.mean(statistics.lift_after, form),
         "defined otherwise in the corpus": statistics.mean(statistics.defined_otherwise, form),
@@ -158,6 +171,7 @@ _PRODUCTS = (
     ("acronym", "concept in the document"),
     ("acronym", "words before it in the corpus"),
     ("single word", "words before it in the corpus"),
+    ("single word", "context not learned"),
     ("inside a narrower concept", "single word"),
     ("inside a narrower concept", "word of many names"),
     ("inside a narrower concept", "frequent"),

@@ -4,10 +4,12 @@ import numpy as np
 
 from ...core.hashing import hash_pair, mix
 from ...terminology.terminology import Terminology
-from .context_features import neighbour_types, word_lifts
+from .context_features import word_lifts
 from .document_features import DocumentConcepts
 from .scoring import DEFINED_OTHERWISE, ScoredText
 from .statistics import CorpusStatistics, KeyedSums
+
+_FEW_MENTIONS = 100  # with so many, the words beside mentions are half known
 
 
 def _case_statistics(scored: ScoredText) -> CorpusStatistics:
@@ -44,15 +46,16 @@ def count_statistics(scored: ScoredText, terminology: Terminology, earlier: Corp
     probability = candidates.probabilities(scored.log_odds)
     rows = DocumentConcepts.of(candidates, probability, terminology)
     is_phrase = candidates.stop - candidates.start > 1
-    neighbours = enumerate(neighbour_types(scored.words, candidates))
-    beside = np.concatenate([hash_pair(text.spelling.key[token_type], side) for side, token_type in neighbours])
-    lift_before, lift_after = word_lifts(scored.words, candidates, earlier)
+    beside = np.append(hash_pair(scored.neighbours.before.key, 0), hash_pair(scored.neighbours.after.key, 1))
+    lift_before, lift_after = word_lifts(scored.neighbours, earlier)
+    mentions = earlier.beside_mentions.grand_total / 2
     return _case_statistics(scored) + CorpusStatistics(
         matches=KeyedSums.of(form, np.ones(len(candidates))),
         after_capital=KeyedSums.of(form, scored.neighbours.after_capital),
         defined_otherwise=KeyedSums.of(form, scored.of_spans[DEFINED_OTHERWISE]),
         lift_before=KeyedSums.of(form, lift_before),
         lift_after=KeyedSums.of(form, lift_after),
+        lifts_known=KeyedSums.of(form, np.full(len(form), mentions / (mentions + _FEW_MENTIONS))),
         documents_below=rows.sums_by_parent(mix(rows.parent)),
         beside_mentions=KeyedSums.of(beside, np.tile(candidates.sums(probability) * is_phrase, 2)),
         words=KeyedSums.of(text.spelling.key, np.bincount(text.tokens.type, minlength=len(text.spelling.key))),

@@ -18,6 +18,7 @@ from .phrase_keys import PhraseKeys, row_sums
 from .variants import NameWords, Variant, Wording
 from .vocabulary import TextWords, Vocabulary
 
+_MIN_NAMES = 40_000  # in a smaller terminology, a word of a few names would seem to be in many
 MAX_WORDS = 16  # in a name that can be matched
 
 
@@ -139,7 +140,9 @@ def build_index(terminology: Terminology, wordnet: KnowledgeBase, more: Sequence
     return NameIndex(
         vocabulary=replace(vocabulary, stored=vocabulary.seen),
         stems=stems,
-        stem_share=(np.bincount(find(stems, name_words.stem), minlength=len(stems)) / len(names)).astype(np.float32),
+        stem_share=(
+            np.bincount(find(stems, name_words.stem), minlength=len(stems)) / max(len(names), _MIN_NAMES)
+        ).astype(np.float32),
         bags=entries.bag[entry_offsets[:-1]],
         entry_offsets=entry_offsets,
         string=entries.string.astype(np.int32),

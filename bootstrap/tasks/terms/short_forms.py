@@ -80,7 +80,7 @@ def _initials(words: TextWords, spans: Spans) -> Ints:
     text = words.text
     sizes = spans.stop - spans.start
     offsets, data = string_buffers(text.spelling.folded.take(text.tokens.type[ranges(spans.start, sizes)]))
-    bits = np.uint64(1) << (data.take(offsets[:-1], mode="clip") & 63).astype(np.uint64)
+    bits = np.uint64(1) << (np.append(data, 0)[offsets[:-1]] & 63).astype(np.uint64)
     return np.bitwise_or.reduceat(bits, offsets_of(sizes)[:-1])
 
 

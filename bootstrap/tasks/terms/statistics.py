@@ -8,6 +8,7 @@ import numpy as np
 from ...core.arrays import Floats, Ints, Mask
 from ...core.kernels.indexing import find_hashes
 
+FEW_MATCHES = 2  # the prior count by which a form's means are shrunk
 _STEPS = 1024  # in a unit of a sum
 # Between these shares of capitals, names count as partly proper. Headings alone give up to the first.
 _COMMON_SHARE = 0.4
@@ -58,6 +59,7 @@ class CorpusStatistics:
     defined_otherwise: KeyedSums = field(default_factory=KeyedSums)  # as the short form of something else
     lift_before: KeyedSums = field(default_factory=KeyedSums)  # see `context_features.word_lifts`
     lift_after: KeyedSums = field(default_factory=KeyedSums)
+    lifts_known: KeyedSums = field(default_factory=KeyedSums)  # how far those rest on enough mentions, from 0 to 1
 
     documents_below: KeyedSums = field(default_factory=KeyedSums)  # that mention a child of a concept, and by form
     beside_mentions: KeyedSums = field(default_factory=KeyedSums)  # by word and side
@@ -75,4 +77,4 @@ class CorpusStatistics:
 
     def mean(self, sums: KeyedSums, form: Ints) -> Floats:
         """Return one of the sums by form as a mean over the form's matches, shrunk towards 0 where they are few."""
-        return sums.at(form) / (self.matches.at(form) + 2)
+        return sums.at(form) / (self.matches.at(form) + FEW_MATCHES)

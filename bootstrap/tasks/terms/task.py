@@ -50,6 +50,9 @@ class TermTask(Task):
             columns=_COLUMNS,
         )
 
+    def no_rows_warning(self) -> str:
+        return 'no name of the terminology was found; check --under and --language, and try "sensegrow tag --explain"'
+
     def load_labeller(self, model: Model, load_tagger: LoadTagger) -> CorpusLabeller:
         return Linker.load(model, model.round)
 

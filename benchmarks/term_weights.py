@@ -141,7 +141,8 @@ def main() -> None:
     print(json.dumps(dict(zip(DEFAULT_WEIGHTS, weights.round(2).tolist(), strict=True)), indent=4))
     for labelled in sets[1::2]:
         without = _fit([other for other in sets if other.name != labelled.name])
-        print(f"{labelled.name}: F1 {labelled.f1(weights):.1f}; fitted without it, {labelled.f1(without):.1f}")
+        before, after, held_out = map(labelled.f1, (np.array(list(DEFAULT_WEIGHTS.values())), weights, without))
+        print(f"{labelled.name}: F1 {before:.1f}; with the new weights {after:.1f}; fitted without it {held_out:.1f}")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from .vocabulary import TextWords
 
 INSIDE = "inside a match"
 _FULL_STOP = hash_strings(["."])[0]
+_MAX_RATE = 10  # matches in 10,000 words; to be commoner than that is no sign of a name
 _MIN_WORDS = 50_000  # in a smaller corpus, no name counts as frequent for a few matches
 _WORD_PRIOR = 3.0  # expected mentions beside a word, before its own count for much
 
@@ -95,11 +96,12 @@ def neighbour_features(
     before = neighbours.before
     after = neighbours.after
     matches = statistics.matches.at(form)
+    rate = 10_000 * matches / max(statistics.words.grand_total, _MIN_WORDS)
     return {
         "hyphenated": neighbours.is_hyphenated,
         "after a word of many names": index.name_counts(words, before.type) * before.is_content,
         "before a word of many names": index.name_counts(words, after.type) * after.is_content,
-        "frequent": np.log1p(10_000 * matches / max(statistics.words.grand_total, _MIN_WORDS)),
+        "frequent": np.log1p(np.minimum(rate, _MAX_RATE)),
         "capital in a sentence": (1 - proper) * (candidates.is_capitalised & ~neighbours.is_initial),
         "proper, after a capital": proper * neighbours.after_capital,
         "proper, before a capital": proper * after.is_capitalised,

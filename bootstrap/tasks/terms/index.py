@@ -92,10 +92,10 @@ def _name_words(words: TextWords, bag: Ints, concept: Ints, is_source: Mask) -> 
 
 
 def _swapped_entries(words: NameWords, names: _Entries, concept: Ints) -> _Entries:
-    """Make the entries that differ from `names` in one word. A swap that gives another of the names is left out."""
+    """Make the entries that differ from `names` in one word. One that has the stems of a name is left out."""
     swaps = variants.swapped(words, names.bag, concept[names.string])
     variant = np.where(swaps.is_shortened, Variant.SHORTENED, Variant.SWAPPED)
-    is_taken = ~swaps.is_shortened & (find(distinct(names.bag), swaps.bag) >= 0)
+    is_taken = find(distinct(names.bag), swaps.bag) >= 0
     return _Entries(swaps.bag, swaps.name, variant, swaps.strength)[~is_taken]
 
 

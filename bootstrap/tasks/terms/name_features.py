@@ -39,6 +39,7 @@ class Surfaces:
     keys: PhraseKeys
     kind: Ints  # a `MatchKind`
     last_type: Ints
+    is_stop_word: Mask  # whether it is one, in lower case
     has_break: Mask  # whether it holds a comma, a bracket or a full stop
 
     @staticmethod
@@ -52,12 +53,14 @@ class Surfaces:
         spans = spans[first]
         keys = PhraseKeys.of(words, spans.start, spans.stop)
         is_break = words.text.spelling.among([",", "(", ")", "."])[token_type[ranges(spans.start, sizes[first])]]
+        last_type = token_type[spans.stop - 1]
         return Surfaces(
             of_match,
             spans.value,
             keys,
             matches.kind[first],
-            last_type=token_type[spans.stop - 1],
+            last_type=last_type,
+            is_stop_word=(keys.words == 1) & words.text.spelling.lower[last_type] & ~words.is_content[last_type],
             has_break=row_sums(is_break, offsets_of(sizes[first])) > 0,
         )
 
@@ -87,7 +90,7 @@ class Pairings:
         is_tiny = index.keys.characters[string] <= index.keys.words[string] + 1
         has_capitals = written.is_acronym[surface] | (written.cased[surface] == index.keys.cased[string])
         is_possible = ~index.keys.is_acronym[string] | has_capitals & is_same
-        is_possible &= written.characters[surface] > 1
+        is_possible &= (written.characters[surface] > 1) & ~surfaces.is_stop_word[surface]
         is_possible &= ~is_tiny | (written.exact[surface] == index.keys.exact[string])
         return Pairings(surface, entry, string, terminology.name_concept[index.name[string]])[is_possible]
 
@@ -165,7 +168,7 @@ def rarity_features(
         "single word": is_single,
         "acronym": written.is_acronym & is_single,
         "short": written.characters <= 3,
-        "function word or number": is_single & (is_closed | spelling.digit[word]),
+        "function word or number": is_word & (is_closed | spelling.digit[word]),
         "symbol with a digit": written.is_acronym & has_digit,
         "common word": commonness,
         "common word for another name": commonness * (index.variant[pairings.entry] != Variant.LISTED),

@@ -13,6 +13,8 @@ from benchmarks.harness import Bench, evaluate, main, sensegrow
 from benchmarks.inventories import grow_inventory, student
 from benchmarks.lesk import Lesk
 from benchmarks.sets import all_f1
+from benchmarks.term_sets import TERM_SETS
+from benchmarks.terms import grow_terms
 from sensegrow.bootstrap.run.folder import open_run
 
 
@@ -48,10 +50,17 @@ def inventories(bench: Bench) -> None:
             bench.figure("    the student's macro F1", student(bench, run, test), 63.1)
 
 
+def terms(bench: Bench) -> None:
+    for term_set, least in zip(TERM_SETS, (68.7, 63.6, 77.9, 57.5), strict=True):
+        scores = evaluate(term_set.folder(bench.data) / "test.jsonl", "--run", grow_terms(bench, term_set, "untaught"))
+        bench.figure(f"{term_set.name}: F1", 100 * scores["f1"], least)
+
+
 def classes(bench: Bench) -> None:
     for name, least in (("agnews", 87.7), ("banking", 55.1)):
         class_accuracy(bench, name, "no encoder", least=least)
 
 
 if __name__ == "__main__":
-    main({"all-words": all_words, "inventories": inventories, "names": names, "classes": classes}, __doc__)
+    parts = {"all-words": all_words, "inventories": inventories, "names": names, "terms": terms, "classes": classes}
+    main(parts, __doc__)

@@ -43,7 +43,9 @@ class GoldTeacher:
         if question.matches:
             matches = self._matches.get(_name_key(written), [])
         elif question.doc_id in self._known:
-            matches = [self._gold.get((question.doc_id, question.doc_start, question.doc_start + len(written)), [])]
+            matches = [
+                self._gold.get((question.doc_id or "", question.doc_start, question.doc_start + len(written)), [])
+            ]
         else:
             matches = []
         offered = [[concept for concept in concepts if concept in question.senses] for concepts in matches]

@@ -26,7 +26,7 @@ _SPACY_SHARE = 10  # spaCy reads one document in so many
 _MILLION = 1_000_000
 
 
-def _grow(bench: Bench, terms: TermSet, name: str, *options: object) -> Path:
+def grow_terms(bench: Bench, terms: TermSet, name: str, *options: object) -> Path:
     run = bench.work / f"{terms.name}-{name}"
     corpus = terms.folder(bench.data) / "corpus.jsonl"
     sensegrow("grow", corpus, *terms.options(bench.data), *options, "--out", run, "--quiet")
@@ -43,13 +43,13 @@ def _figures(bench: Bench, terms: TermSet, run: Path, title: str, least: float |
 
 def untaught(bench: Bench) -> None:
     for terms in TERM_SETS:
-        _figures(bench, terms, _grow(bench, terms, "untaught"), "no answers", terms.must)
+        _figures(bench, terms, grow_terms(bench, terms, "untaught"), "no answers", terms.must)
 
 
 def taught(bench: Bench) -> None:
     for terms in TERM_SETS:
         known = [record for path in terms.tuning_files(bench.data) for record in read_records(path)]
-        teacher = GoldTeacher(known, _grow(bench, terms, "untaught"), _ANSWERS)
+        teacher = GoldTeacher(known, grow_terms(bench, terms, "untaught"), _ANSWERS)
         folder = terms.folder(bench.data)
         run = bench.work / f"{terms.name}-taught"
         settings = {"terms": folder / terms.file, "under": terms.under, "teacher_budget": OFFERED}
@@ -59,7 +59,7 @@ def taught(bench: Bench) -> None:
 
 def encoder(bench: Bench) -> None:
     for terms in TERM_SETS:
-        _figures(bench, terms, _grow(bench, terms, "encoded", *ENCODER), "MiniLM", None)
+        _figures(bench, terms, grow_terms(bench, terms, "encoded", *ENCODER), "MiniLM", None)
 
 
 def _spacy_rate(run: Path, texts: list[str]) -> float:
@@ -91,7 +91,7 @@ def _wikipedia(bench: Bench) -> list[str]:
 def speed(bench: Bench) -> None:
     """Our time is of the whole command, from start-up to Parquet. spaCy's is of tokenising and matching alone."""
     for terms in TERM_SETS:
-        run = _grow(bench, terms, "untaught")
+        run = grow_terms(bench, terms, "untaught")
         for title, texts in (("its own corpus", _own_corpus(bench, terms)), ("Wikipedia", _wikipedia(bench))):
             corpus = bench.work / "speed.jsonl"
             corpus.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
@@ -127,16 +127,16 @@ def ready(bench: Bench) -> None:
             "HPO is read and indexed: seconds, the first time", float(subprocess.check_output(command)), most=30
         )
         bench.figure("    after that", float(subprocess.check_output(command)), most=2)
-    run = _grow(bench, TERM_SETS[0], "untaught")
+    run = grow_terms(bench, TERM_SETS[0], "untaught")
     bench.figure(
         "    tag --text, the whole command", sensegrow("tag", "--run", run, "--text", "Short stature.").seconds
     )
 
 
 def million(bench: Bench) -> None:
-    """Made-up names of one to five words of HPO's and the places', four to a concept, in a tree of ten children each."""
+    """Made-up names of one to five words of HPO's and the places', four to a concept, in a tree."""
     draw = random.Random(0)
-    runs = [open_run(str(_grow(bench, terms, "untaught"))) for terms in (TERM_SETS[0], TERM_SETS[-1])]
+    runs = [open_run(str(grow_terms(bench, terms, "untaught"))) for terms in (TERM_SETS[0], TERM_SETS[-1])]
     words = [word for run in runs for name in run.model().load(TERMINOLOGY).name.to_pylist() for word in name.split()]
     table = bench.work / "million.csv"
     with table.open("w", newline="") as file:

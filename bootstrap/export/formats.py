@@ -9,7 +9,7 @@ from ..storage.sheets import csv_bytes
 from ..tasks.terms.linking import TERMINOLOGY
 from ..tasks.terms.synonyms import Synonym, proposed_synonyms
 from .all_words import xml_blocks
-from .recognisers import LeftOut, TaggedSentence, conll_blocks, spacy_blocks, tagged_sentences
+from .recognisers import Omissions, TaggedSentence, conll_blocks, spacy_blocks, tagged_sentences
 from .selection import Split
 from .tables import csv_blocks, jsonl_blocks
 
@@ -24,7 +24,7 @@ class SplitFile:
     min_confidence: float
     rows: int = 0  # that it holds
     keys: list[str] = field(default_factory=list)  # the lines of the key file of all-words XML
-    left_out: LeftOut = field(default_factory=LeftOut)
+    left_out: Omissions = field(default_factory=Omissions)
 
     def __post_init__(self) -> None:
         self.rows = self.split.rows
@@ -39,7 +39,7 @@ class SplitFile:
         return xml_blocks(self.split, self.run.model(), self.run.language.code, self.keys)
 
     def _sentences(self) -> Iterator[TaggedSentence]:
-        self.left_out = LeftOut()
+        self.left_out = Omissions()
         self.rows = 0
         for sentence in tagged_sentences(self.run, self.split, self.is_train, self.min_confidence, self.left_out):
             self.rows += len(sentence.mentions)

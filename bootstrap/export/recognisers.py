@@ -51,14 +51,14 @@ class TaggedSentence:
 
 
 @dataclass
-class LeftOut:
+class Omissions:
     """Counts of what an export for a recogniser could not hold."""
 
     nested: int = 0  # mentions
     doubtful: int = 0  # sentences with a mention below `--min-confidence`
 
-    def __add__(self, other: "LeftOut") -> "LeftOut":
-        return LeftOut(self.nested + other.nested, self.doubtful + other.doubtful)
+    def __add__(self, other: "Omissions") -> "Omissions":
+        return Omissions(self.nested + other.nested, self.doubtful + other.doubtful)
 
     def as_json(self) -> dict[str, int]:
         """Return the counts that are not zero, as keys of `export --json`."""
@@ -94,7 +94,7 @@ def _mentions_by_sentence(text: Prepared, rows: pa.Table, is_chosen: Mask) -> di
 
 
 def _shard_sentences(
-    text: Prepared, rows: pa.Table, is_chosen: Mask, is_train: bool, least: float, left_out: LeftOut
+    text: Prepared, rows: pa.Table, is_chosen: Mask, is_train: bool, least: float, left_out: Omissions
 ) -> Iterator[TaggedSentence]:
     """Yield the sentences of the documents that have a chosen row and, for train, of those with none of `least`."""
     mentions = _mentions_by_sentence(text, rows, is_chosen)
@@ -131,7 +131,7 @@ def _shard_sentences(
 
 
 def tagged_sentences(
-    run: RunState, split: Split, is_train: bool, least: float, left_out: LeftOut
+    run: RunState, split: Split, is_train: bool, least: float, left_out: Omissions
 ) -> Iterator[TaggedSentence]:
     """Yield a split's sentences, and count in `left_out` what they lack.
 

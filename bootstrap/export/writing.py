@@ -29,7 +29,7 @@ from ..storage.ownership import scratch_file
 from ..storage.retrying import best_effort
 from .all_words import SIGNATURE
 from .formats import FORMATS, SplitFile
-from .recognisers import LeftOut
+from .recognisers import Omissions
 from .selection import Selection, select_rows
 
 _HUB_SPLIT_NAMES = {"": "train", "dev": "validation"}  # the Hugging Face Hub's names for splits
@@ -44,7 +44,7 @@ class Exported:
     rows: dict[str, int]  # their number, by the path of the file
     left_over: list[str]  # the files of an earlier export to this folder, whose rows may now stand in another split
     missed_shares: str  # why the splits are far from the shares that were asked for, if they are
-    left_out: LeftOut
+    left_out: Omissions
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,7 @@ def export_rows(run: RunState, format: str, out: str, selection: Selection) -> E
     rows = {paths[name]: split.rows for name, split in splits.items()}
     card.write(data_card(run, loadable, sum(rows.values()), str(selection)), digests)
     left_over = [files.join(out, name) for name in card.left_over(digests)] if has_own_folder else []
-    left_out = sum((split.left_out for split in splits.values()), LeftOut())
+    left_out = sum((split.left_out for split in splits.values()), Omissions())
     return Exported(rows, left_over, selected.missed_shares, left_out)
 
 

@@ -168,7 +168,7 @@ class OccurrencePositions:
         return self.text.dedup_keys(self.occurrences.start)
 
 
-class LabelNames(Protocol):
+class LemmasAndSenses(Protocol):
     """The strings that an occurrence's group and its sense index, as an `Inventory` has them."""
 
     @property
@@ -194,7 +194,7 @@ def _dictionary_take(values: pa.Array, codes: Ints, valid: Mask | None = None) -
 def label_table(
     positions: OccurrencePositions,
     decisions: Decisions,
-    inventory: LabelNames,
+    inventory: LemmasAndSenses,
     origins: Sequence[str],
     rounds: Ints | int,
     keep: Sequence[str] = (),

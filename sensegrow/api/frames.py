@@ -211,6 +211,13 @@ def sense_rows(text: str, sense: Any) -> Iterator[Record]:
     yield {"text": text, "sense": sense}
 
 
+def term_table(terms: Any) -> Any:
+    """Expand a dictionary from ids to names into rows, unless its keys are the columns of a table of terms."""
+    if isinstance(terms, Mapping) and not {"id", "name"} & {column_name(str(key)) for key in terms}:
+        return [row for concept, names in terms.items() for row in term_rows(concept, names)]
+    return terms
+
+
 def term_rows(concept: str, names: Any) -> Iterator[Record]:
     """Expand an item of `{id: name}` or `{id: [name, synonym, ...]}` into a row of a table of terms."""
     name, *synonyms = names if isinstance(names, list | tuple) and names else [names or None]

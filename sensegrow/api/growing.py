@@ -154,6 +154,8 @@ def grow(
     from sensegrow.transforms.runners.runner import Runner
 
     require_known_keywords(settings, GrowKeywords, "grow()")
+    if "terms" in settings:
+        settings["terms"] = frames.term_table(settings["terms"])
     out = os.fspath(out)
     teacher_setting, teacher_function = split_teacher(teacher, llm)
     runner = Runner(beam, workers, display.reporter(quiet), device)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -12,8 +12,12 @@ from sensegrow.api.term_run import MentionTagger, score_on_gold
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter, amount
 from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
+from sensegrow.bootstrap.inventory.inventory import OTHER
+from sensegrow.bootstrap.inventory.verdicts import Item
+from sensegrow.bootstrap.rounds.questions import items_of
 from sensegrow.bootstrap.run.manifest import Figures, Intake, LabelSet
 from sensegrow.bootstrap.run.state import RunState
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.labels import decode_dictionaries
 from sensegrow.bootstrap.tagging.model import Model
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
     from sensegrow.views.evaluation import EvaluateOptions
 
 _ERRORS_SHOWN = 8
+_NAMES_SHOWN = 6
 
 
 def _show_scores(scores: MentionScores, details: bool) -> None:
@@ -43,6 +48,15 @@ def _show_scores(scores: MentionScores, details: bool) -> None:
         named = [f"{written} {count:,}" for written, count in counts.items()]
         if named:
             terminal.show_line(f"{title}: {', '.join(named if details else named[:_ERRORS_SHOWN])}")
+
+
+def _doubtful_names(questions: Sequence[Item]) -> Iterator[str]:
+    """Yield lines on the names that the first questions are about: those that are labelled, and those that are not."""
+    for title, is_rejected in (("Labelled, but in doubt", False), ("Matched, but mostly rejected", True)):
+        items = [item for item in questions if item.matches and (item.sense == OTHER) == is_rejected]
+        named = [f"{item.text[item.start : item.end]} {item.matches:,}" for item in items[:_NAMES_SHOWN]]
+        if named:
+            yield f"{title}: {', '.join(named)}"
 
 
 class TermViews(WordViews):
@@ -61,7 +75,10 @@ class TermViews(WordViews):
         yield f"{files.join(folder, 'labels')} has {mentions}"
         if figures.rows:
             yield "Found by: " + ", ".join(f"{origin} {count:,}" for origin, count in figures.origins.items())
-            yield f"Most false matches are of a few names. To rule those out: sensegrow review {shlex.quote(folder)}"
+        questions = task_of(run).stored_questions(run)
+        if questions:
+            yield from _doubtful_names(items_of(questions))
+            yield f"To say which names count: sensegrow review {shlex.quote(folder)}"
 
     def status_lines(self, run: RunState) -> dict[str, str]:
         under = f", under {', '.join(run.settings.under)}" if run.settings.under else ""

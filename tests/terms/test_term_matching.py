@@ -179,3 +179,42 @@ def test_a_text_gets_the_same_labels_alone_as_among_others(run, texts):
     for text, labels in zip(texts, together, strict=True):
         assert all(label.word == text[label.start : label.end] == label.word.strip() for label in labels)
         assert len({(label.start, label.end) for label in labels}) == len(labels)
+
+
+LIST = {
+    "kidney": ["renal failure", "kidney failure"],
+    "flu": ["influenza", "flu"],
+    "us": ["United States", "America"],
+    **{name: name for name in ("IBM", "Google", "Nestlé", "McDonald's", "USB cable", "hepatitis A", "hepatitis B")},
+    **{name: name for name in ("West Virginia", "National unity", "type 1 diabetes", "type 2 diabetes", "R")},
+}
+
+
+@pytest.fixture(scope="module")
+def short_list(tmp_path_factory):
+    texts = ["Shares of IBM, Google and Nestlé rose.", "He has renal failure and influenza, as does she."]
+    return sensegrow.grow({"text": texts}, tmp_path_factory.mktemp("list") / "run", terms=LIST, quiet=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "concepts"),
+    [
+        ("He has kidney failure and flu.", ["kidney", "flu"]),
+        ("They came to America.", ["us"]),
+        ("Shares of IBM, Google, Nestlé and McDonald's rose.", ["IBM", "Google", "Nestlé", "McDonald's"]),
+        ("Bring two USB cables.", ["USB cable"]),
+        ("It was a hepatitis B infection.", ["hepatitis B"]),
+        ("We drove west of Virginia.", []),
+        ("She spoke at the United Nations.", []),
+    ],
+)
+def test_a_typed_list_gets_its_names_as_listed_and_no_others(short_list, text, concepts):
+    labels = [label for label in short_list.tag(text) if label.sense]
+    assert [(label.sense, label.origin) for label in labels] == [(concept, "name") for concept in concepts]
+
+
+def test_two_coordinated_words_and_a_name_of_one_letter_are_candidates(short_list):
+    assert ("type 1 and type 2 diabetes", "type 1 diabetes") in candidates(
+        short_list, "Both type 1 and type 2 diabetes."
+    )
+    assert candidates(short_list, "We use R daily, and no r.") == {("R", "R")}

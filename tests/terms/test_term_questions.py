@@ -99,9 +99,9 @@ def test_a_merged_concept_keeps_its_rows_and_decisions(cli, grow_terms, write, s
 
 
 def test_an_audit_measures_only_precision_and_teaches_the_next_model(cli, term_run, labels, write):
-    tremors = [row["sense"] for row in labels()].count("X:9")
+    wrong = sum(row["sense"] in ("X:9", "X:16") for row in labels())
     result = sensegrow.audit(term_run, teacher=clinician, answers=500, quiet=True)
-    assert (result.answers, result.precision.right) == (len(labels()), len(labels()) - tremors)
+    assert (result.answers, result.precision.right) == (len(labels()), len(labels()) - wrong)
     by_concept = {sense.sense: sense for sense in result.senses}
     assert (by_concept["X:9"].precision.estimate, by_concept["X:11"].precision.estimate) == (0, 1)
     assert {(sense.recall, sense.count) for sense in result.senses} == {(None, None)}

@@ -80,7 +80,7 @@ def test_a_concept_that_cannot_be_matched_is_named_and_so_is_a_corpus_with_no_me
     result = grow_terms(terms=write("odd.csv", "id,name\nO:1,of the\nO:2,Quasar\n"))
     assert result.status == 0
     assert "no text can match 1 concept, such as O:1" in result.err
-    assert "no name of the terminology" in result.err
+    assert "no mention was found" in result.err
     assert labels() == []
 
 

@@ -12,7 +12,7 @@ from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.tagging.labels import write_labels
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.terms.linking import NAME_INDEX, Linker
-from sensegrow.bootstrap.tasks.terms.sample import Sampler
+from sensegrow.bootstrap.tasks.terms.sample import MatchSampler
 from sensegrow.bootstrap.tasks.terms.similar import commonest, count_phrases
 from sensegrow.bootstrap.tasks.terms.survey import SAMPLE, STATISTICS, CorpusSurvey, store_table
 from sensegrow.bootstrap.text.prepared import Prepared
@@ -42,12 +42,12 @@ class TermPass:
     labels: str  # the folder to write them to, or "" for none
     progress: str  # a folder that gets a file for each shard
 
-    def load(self) -> tuple[Linker, Sampler]:
+    def load(self) -> tuple[Linker, MatchSampler]:
         linker = Linker.load(self.model, self.model.round)
         answered = np.array(list(self.answered), np.uint64)
-        return linker, Sampler.of(linker.scorer.evidence.statistics, answered, self.random_seed)
+        return linker, MatchSampler.of(linker.scorer.evidence.statistics, answered, self.random_seed)
 
-    def survey(self, loaded: tuple[Linker, Sampler], shard: tuple[str, Prepared]) -> Iterator[CorpusSurvey]:
+    def survey(self, loaded: tuple[Linker, MatchSampler], shard: tuple[str, Prepared]) -> Iterator[CorpusSurvey]:
         linker, sampler = loaded
         name, text = shard
         links = linker.link(text)

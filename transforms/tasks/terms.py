@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import UnusedInput, amount
@@ -96,6 +97,11 @@ def _note_unused(run: RunState, model: Model, unused: UnusedInput) -> None:
         unused.note(
             f"no text can match {amount(len(unmatchable), 'concept')}, such as {terminology.id[unmatchable[0]]}: each "
             f"of their names has more than {MAX_WORDS} words, or only function words and marks"
+        )
+    unspaced = terminology.name.filter(pc.match_substring_regex(terminology.name, r"\p{Han}"))
+    if len(unspaced) and run.language.spaces_words:
+        unused.note(
+            f'names such as "{unspaced[0]}" are found only between spaces or marks; for Chinese, give --language zh'
         )
     if lost := lost_concepts(told_to(run, model), terminology):
         unused.note(

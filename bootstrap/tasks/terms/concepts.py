@@ -9,7 +9,7 @@ from ...core.hashing import hash_pair
 from ...terminology.hierarchy import roll_up
 from ...terminology.terminology import Terminology
 from ...text.prepared import prepare_texts
-from .vocabulary import Vocabulary
+from .vocabulary import NameVocabulary
 
 _MIN_CONCEPTS = 10_000  # in a smaller terminology, a concept with a few children would seem very general
 _DEFINITION_WORDS = 6  # the rarest of each definition
@@ -25,7 +25,7 @@ class ConceptTraits:
     clue: Ints  # the stems of the rarest words of its definition
 
     @staticmethod
-    def of(terminology: Terminology, vocabulary: Vocabulary) -> "ConceptTraits":
+    def of(terminology: Terminology, vocabulary: NameVocabulary) -> "ConceptTraits":
         count = len(terminology)
         below = roll_up(terminology, np.ones(count, np.int64))
         clue_offsets, clue = _clues(terminology, vocabulary)
@@ -45,7 +45,7 @@ def _prominence(terminology: Terminology) -> Floats:
     return np.nan_to_num((logs - np.nanmean(logs)) / (np.nanstd(logs) + 1e-6)).astype(np.float32)
 
 
-def _clues(terminology: Terminology, vocabulary: Vocabulary) -> tuple[Ints, Ints]:
+def _clues(terminology: Terminology, vocabulary: NameVocabulary) -> tuple[Ints, Ints]:
     words = vocabulary.read(prepare_texts(terminology.definition, vocabulary.language))
     text = words.text
     tokens = np.flatnonzero(text.tokens.per_token(words.is_content) & ~words.is_link)

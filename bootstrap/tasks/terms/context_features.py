@@ -12,7 +12,7 @@ from .candidates import Candidates
 from .index import NameIndex
 from .name_features import Features
 from .statistics import FEW_MATCHES, CorpusStatistics
-from .vocabulary import TextWords
+from .vocabulary import StemmedText
 
 INSIDE = "inside a match"
 _FULL_STOP = hash_strings(["."])[0]
@@ -31,7 +31,7 @@ class Neighbour:
     is_capitalised: Mask  # and a content word
 
     @staticmethod
-    def at(words: TextWords, token: Ints, sentence: Ints) -> "Neighbour":
+    def at(words: StemmedText, token: Ints, sentence: Ints) -> "Neighbour":
         text = words.text
         clipped = token.clip(0, len(text.tokens) - 1)
         exists = (clipped == token) & (text.sentence[clipped] == sentence)
@@ -42,7 +42,7 @@ class Neighbour:
 
 
 @dataclass(frozen=True)
-class Neighbours:
+class Surroundings:
     """What stands beside each span, in its sentence. Arrays are (spans,)."""
 
     before: Neighbour
@@ -52,7 +52,7 @@ class Neighbours:
     is_hyphenated: Mask  # to a word before or after it
 
     @staticmethod
-    def of(words: TextWords, candidates: Candidates) -> "Neighbours":
+    def of(words: StemmedText, candidates: Candidates) -> "Surroundings":
         text = words.text
         start = candidates.start
         sentence = text.sentence[start]
@@ -64,7 +64,7 @@ class Neighbours:
         is_initial = text.initial[start]
         following = np.minimum(candidates.stop, len(text.tokens) - 1)
         is_hyphenated = text.hyphenated(start) & ~is_initial | text.hyphenated(following) & (after.key != _FULL_STOP)
-        return Neighbours(before, after, before.is_capitalised | after_title, is_initial, is_hyphenated)
+        return Surroundings(before, after, before.is_capitalised | after_title, is_initial, is_hyphenated)
 
 
 def _group_means(keys: Ints, values: Mask) -> Floats:
@@ -73,7 +73,7 @@ def _group_means(keys: Ints, values: Mask) -> Floats:
     return (np.bincount(group, values) / np.bincount(group))[group]
 
 
-def word_lifts(neighbours: Neighbours, statistics: CorpusStatistics) -> list[Floats]:
+def word_lifts(neighbours: Surroundings, statistics: CorpusStatistics) -> list[Floats]:
     """Return the *lifts* of the words before and after each span.
 
     A lift is the log of how much more often than by chance a word stands on that side of a mention.
@@ -87,7 +87,7 @@ def word_lifts(neighbours: Neighbours, statistics: CorpusStatistics) -> list[Flo
 
 
 def neighbour_features(
-    words: TextWords, candidates: Candidates, neighbours: Neighbours, index: NameIndex, statistics: CorpusStatistics
+    words: StemmedText, candidates: Candidates, neighbours: Surroundings, index: NameIndex, statistics: CorpusStatistics
 ) -> Features:
     """Describe the words beside each span, and those beside its form's other matches. All are (spans,)."""
     proper = statistics.properness

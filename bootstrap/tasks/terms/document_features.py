@@ -13,7 +13,7 @@ from .concepts import ConceptTraits
 from .context_features import parents_of
 from .name_features import Features
 from .statistics import CorpusStatistics, KeyedSums
-from .vocabulary import TextWords
+from .vocabulary import StemmedText
 
 
 def _sums_with_forms(keys: Ints, form: Ints, values: Floats) -> KeyedSums:
@@ -61,7 +61,7 @@ class DocumentConcepts:
         return np.bincount(self.child_row, values, len(self.concept)).astype(np.float64, copy=False)
 
 
-def _definition_overlap(words: TextWords, rows: DocumentConcepts, traits: ConceptTraits) -> Floats:
+def _definition_overlap(words: StemmedText, rows: DocumentConcepts, traits: ConceptTraits) -> Floats:
     """Return the share of the clues in each row's definition that its document has."""
     counts = traits.clue_offsets[rows.concept + 1] - traits.clue_offsets[rows.concept]
     clue = traits.clue[ranges(traits.clue_offsets[rows.concept], counts)]
@@ -73,7 +73,7 @@ def _definition_overlap(words: TextWords, rows: DocumentConcepts, traits: Concep
 
 
 def document_features(
-    words: TextWords,
+    words: StemmedText,
     candidates: Candidates,
     rows: DocumentConcepts,
     traits: ConceptTraits,

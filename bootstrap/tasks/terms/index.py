@@ -16,7 +16,7 @@ from ...text.prepared import prepare_texts
 from . import variants
 from .phrase_keys import PhraseKeys, row_sums
 from .variants import NameWords, Variant, Wording
-from .vocabulary import TextWords, Vocabulary
+from .vocabulary import NameVocabulary, StemmedText
 
 _MIN_NAMES = 40_000  # in a smaller terminology, a word of a few names would seem to be in many
 MAX_WORDS = 16  # in a name that can be matched
@@ -29,7 +29,7 @@ class NameIndex:
     The *strings* are the terminology's names, followed by the other wordings that are written out.
     """
 
-    vocabulary: Vocabulary
+    vocabulary: NameVocabulary
     stems: Ints  # of all the strings' words; sorted
     stem_share: Floats  # (stems,) how many names of several words have it, as a share of all names
 
@@ -44,7 +44,7 @@ class NameIndex:
     before: Ints  # (strings,) the hash of the link that it starts with, as in "The Hague"; or 0
     after: Ints  # (strings,) the hash of the link that it ends with, as in "U.S."; or 0
 
-    def name_counts(self, words: TextWords, types: Ints) -> Floats:
+    def name_counts(self, words: StemmedText, types: Ints) -> Floats:
         """Return, for token types, the log of 1 plus how many of a thousand names have their stems."""
         stem = find_hashes(self.stems, mix(words.keys.stem[types]))
         return np.log1p(1000 * self.stem_share[stem] * (stem >= 0))
@@ -56,7 +56,7 @@ class NameIndex:
         return np.flatnonzero(np.bincount(terminology.name_concept, is_matchable) == 0)
 
 
-def _trimmed(words: TextWords) -> tuple[Ints, Ints]:
+def _trimmed(words: StemmedText) -> tuple[Ints, Ints]:
     """Return the token span of each document from its first word to its last; one token if it has no word."""
     offsets = words.text.document_offsets
     word_tokens = np.append(words.word_tokens, offsets[-1])
@@ -83,7 +83,7 @@ class _Entries:
         return _Entries(*map(np.append, vars(self).values(), vars(other).values()))
 
 
-def _name_words(words: TextWords, bag: Ints, concept: Ints, is_source: Mask) -> NameWords:
+def _name_words(words: StemmedText, bag: Ints, concept: Ints, is_source: Mask) -> NameWords:
     """List the words of the strings in the mask `is_source`."""
     string = value_row_ids(words.text.document_offsets)
     tokens = np.flatnonzero(~words.is_link & is_source[string])
@@ -104,7 +104,7 @@ def _best_entries(entries: _Entries, keys: PhraseKeys, concept: Ints, scope: Int
 
     `keys`, `concept` and `scope` are those of the strings. Swapped wordings have no spelling, and so are all alike.
     """
-    entries = entries[np.lexsort((-entries.strength, entries.variant, scope[entries.string], entries.bag))]
+    entries = entries[np.lexsort((-entries.strength, scope[entries.string], entries.variant, entries.bag))]
     spelling = np.where(entries.variant >= Variant.SWAPPED, 0, hash_pair(keys.cased, keys.exact)[entries.string])
     return entries[first_occurrence_indices(hash_pair(hash_pair(entries.bag, concept[entries.string]), spelling))]
 
@@ -120,7 +120,7 @@ def build_index(terminology: Terminology, wordnet: KnowledgeBase, more: Sequence
     strength = np.append(np.ones(len(names)), [wording.strength for wording in wordings])
     concept = terminology.name_concept[name]
 
-    vocabulary = Vocabulary.of(wordnet)
+    vocabulary = NameVocabulary.of(wordnet)
     with_a_token = pc.binary_join_element_wise(strings, ",", " ")
     words = vocabulary.read(prepare_texts(with_a_token, vocabulary.language))
     offsets = words.text.document_offsets

@@ -27,6 +27,7 @@ _SAME_CONCEPT = 0.1  # the kernel between two names of one concept
 _FORM_VARIANCE = 2.0  # of the prior on a form's own log odds
 _COUNTS = 0.7  # the probability of a match, at least, once its name is said to count
 _DOES_NOT_COUNT = 0.1  # and at most, once a teacher says that it does not
+_TRUSTED = 0.5  # a teacher that is estimated to know a smaller share of its answers moves a name only part of the way
 _CONCEPT_VOTES = 1.0  # the odds that one answer adds to its concept, against a name's other concepts
 _NEWTON_STEPS = 8
 
@@ -119,7 +120,7 @@ def _name_effects(forms: SampledForms, scores: Floats, answers: TermAnswers) -> 
     target = np.where(answers.is_mention, np.maximum(typical, counts), np.minimum(typical, does_not_count))
     target[~answers.is_mention & (answers.strength >= CERTAIN)] = -CERTAIN
     effect = np.zeros(len(forms.form))
-    effect[forms.of_row[answers.row]] = answers.known * (target - typical)
+    effect[forms.of_row[answers.row]] = np.minimum(answers.known / _TRUSTED, 1) * (target - typical)
     return effect
 
 

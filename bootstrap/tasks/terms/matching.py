@@ -5,13 +5,13 @@ from enum import IntEnum
 
 import numpy as np
 
-from ...core.arrays import Ints, Mask, distinct, mask_at, offsets_of
+from ...core.arrays import Ints, Mask, distinct, offsets_of
 from ...core.hashing import mix
 from ...core.kernels.indexing import find_hashes, indices_where
 from ...text.tokens import Spans
 from .index import MAX_WORDS, NameIndex
 from .short_forms import ShortForms, spelled_out
-from .vocabulary import TextWords
+from .vocabulary import StemmedText
 
 _MAX_LINKS = 3  # in a row, between two words of a name
 _REACH = 5  # words on each side of a short form, that a name with it may have
@@ -43,7 +43,7 @@ class _KnownWords:
     has_next: Mask  # whether only links lie between it and the next of these, in one sentence
 
     @staticmethod
-    def of(words: TextWords, places: Ints) -> "_KnownWords":
+    def of(words: StemmedText, places: Ints) -> "_KnownWords":
         """Take the words at these ascending places among a text's words."""
         token = words.word_tokens[places]
         has_next = np.zeros(len(token), bool)
@@ -72,26 +72,34 @@ def _runs_of_words(known: _KnownWords, index: NameIndex) -> Spans:
     return found
 
 
-def _coordinated(words: TextWords, known: _KnownWords, runs: Spans, index: NameIndex) -> Spans:
-    """Find names that share all but one word with a match beside them, across a conjunction.
+def _coordinated(words: StemmedText, known: _KnownWords, runs: Spans, index: NameIndex) -> Spans:
+    """Find names that share their other words with a match beside them, across a conjunction.
 
-    In "palmar and plantar pits" the first word differs, and in "hypoplasia of the radius and ulna" the last.
+    The first word differs in "palmar and plantar pits", two in "type 1 and type 2 diabetes", and the last in
+    "hypoplasia of the radius and ulna".
     """
     text = words.text
-    runs = runs[runs.stop - runs.start > 1]
-    first = known.token[runs.start]
-    last = known.token[runs.stop - 1]
     is_conjunction = text.spelling.among(_CONJUNCTIONS)
-    found = []
-    for replaced, step in ((first, -1), (last, 1)):
-        other = np.clip(replaced + 2 * step, 0, len(text.tokens) - 1)
-        is_joined = is_conjunction[text.tokens.type.take(replaced + step, mode="clip")]
-        is_joined &= (text.sentence[other] == text.sentence[replaced]) & (other == replaced + 2 * step)
-        is_joined &= ~words.is_link[other]
-        bag = find_hashes(index.bags, index.bags[runs.value] - words.stem[replaced] + words.stem[other])
-        spans = Spans(np.minimum(first, other), np.maximum(last, other) + 1, bag)
-        found.append(spans[is_joined & (bag >= 0) & (bag != runs.value)])
-    return found[0] + found[1]
+    runs = runs[runs.stop - runs.start > 1]
+    found = runs[:0]
+    for step, count in ((-1, 1), (-1, 2), (1, 1)):  # the side of the conjunction, and how many words differ
+        edge = runs.start if step < 0 else runs.stop - 1
+        conjunction = known.token[edge] + step
+        furthest = conjunction + step * count
+        is_joined = is_conjunction[text.tokens.type.take(conjunction, mode="clip")] & (runs.stop - runs.start > count)
+        rows = np.flatnonzero(is_joined & (furthest >= 0) & (furthest < len(text.tokens)))
+        others = conjunction[rows, None] + step * np.arange(1, count + 1)
+        replaced = known.stem[edge[rows, None] - step * np.arange(count)]
+        bag = index.bags[runs.value[rows]] - replaced.sum(axis=1) + words.stem[others].sum(axis=1)
+        shared = known.spans(runs[rows])
+        spans = Spans(
+            np.minimum(shared.start, furthest[rows]),
+            np.maximum(shared.stop, furthest[rows] + 1),
+            find_hashes(index.bags, bag),
+        )
+        is_whole = (text.sentence[furthest[rows]] == text.sentence[shared.start]) & ~words.is_link[others].any(axis=1)
+        found += spans[is_whole & (spans.value >= 0) & (spans.value != shared.value)]
+    return found
 
 
 def text_order(spans: Spans) -> Ints:
@@ -99,7 +107,7 @@ def text_order(spans: Spans) -> Ints:
     return np.argsort((spans.start.astype(np.int64) << 32) - spans.stop, kind="stable")
 
 
-def _expanded(words: TextWords, short: ShortForms, index: NameIndex) -> Spans:
+def _expanded(words: StemmedText, short: ShortForms, index: NameIndex) -> Spans:
     """Find names of which a short form stands for some words, and names that the brackets of a definition interrupt."""
     tokens, stems = spelled_out(words, short)
     centres = np.searchsorted(words.word_tokens, tokens)
@@ -108,13 +116,13 @@ def _expanded(words: TextWords, short: ShortForms, index: NameIndex) -> Spans:
     replaced = np.searchsorted(known.token, tokens)
     known.stem[replaced] = stems
     runs = _runs_of_words(known, index)
-    replaced_before = offsets_of(mask_at(replaced, len(known.token)))
+    replaced_before = offsets_of(np.bincount(replaced, minlength=len(known.token)))
     has_short_form = replaced_before[runs.stop] > replaced_before[runs.start]
     has_words_at_ends = (known.stem[runs.start] != 0) & (known.stem[runs.stop - 1] != 0)
     return known.spans(runs[has_short_form & has_words_at_ends & (runs.stop - runs.start > 1)])
 
 
-def find_matches(words: TextWords, short: ShortForms, index: NameIndex) -> Matches:
+def find_matches(words: StemmedText, short: ShortForms, index: NameIndex) -> Matches:
     """Find all the matches in a text, nested and overlapping ones too. No span starts or ends with a link."""
     is_known = find_hashes(index.stems, mix(words.keys.stem)) >= 0
     known = _KnownWords.of(words, indices_where(is_known, words.text.tokens.type[words.word_tokens]))

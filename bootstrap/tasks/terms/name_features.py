@@ -18,14 +18,17 @@ from ...core.arrays import (
 )
 from ...core.hashing import hash_pair, hash_rows
 from ...terminology.terminology import NameScope, Terminology
+from ...text.spelling import Shape
 from .concepts import ConceptTraits
 from .index import NameIndex
 from .matching import Matches, MatchKind
 from .phrase_keys import PhraseKeys, row_sums
 from .statistics import CorpusStatistics
 from .variants import Variant
-from .vocabulary import TextWords
+from .vocabulary import StemmedText
 
+# A shorter list was made for its purpose, so each of its names is likelier to be meant where it stands.
+_LONG_LIST = 5000  # concepts
 _NEAR_ROOT = 0.8  # in generality
 Features = dict[str, Array]  # by name; a feature has a value for each row
 
@@ -39,28 +42,32 @@ class Surfaces:
     keys: PhraseKeys
     kind: Ints  # a `MatchKind`
     last_type: Ints
-    is_stop_word: Mask  # whether it is one, in lower case
+    has_stop_word: Mask  # at either end: in lower case, or of one letter
+    ends_capitalised: Mask
     has_break: Mask  # whether it holds a comma, a bracket or a full stop
 
     @staticmethod
-    def of(words: TextWords, matches: Matches) -> "Surfaces":
+    def of(words: StemmedText, matches: Matches) -> "Surfaces":
         spans = matches.spans
         token_type = words.text.tokens.type
         sizes = spans.stop - spans.start
-        spelling = hash_rows(words.cased_key[token_type[ranges(spans.start, sizes)]], offsets_of(sizes))
-        _, first, of_match = np.unique(hash_pair(spelling, spans.value), return_index=True, return_inverse=True)
+        as_written = hash_rows(words.cased_key[token_type[ranges(spans.start, sizes)]], offsets_of(sizes))
+        _, first, of_match = np.unique(hash_pair(as_written, spans.value), return_index=True, return_inverse=True)
 
         spans = spans[first]
         keys = PhraseKeys.of(words, spans.start, spans.stop)
         is_break = words.text.spelling.among([",", "(", ")", "."])[token_type[ranges(spans.start, sizes[first])]]
         last_type = token_type[spans.stop - 1]
+        spelling = words.text.spelling
+        is_stop_word = spelling.letter & ~words.is_content & (spelling.lower | (spelling.length == 1))
         return Surfaces(
             of_match,
             spans.value,
             keys,
             matches.kind[first],
             last_type=last_type,
-            is_stop_word=(keys.words == 1) & words.text.spelling.lower[last_type] & ~words.is_content[last_type],
+            has_stop_word=is_stop_word[token_type[spans.start]] | is_stop_word[last_type],
+            ends_capitalised=words.shape[last_type] == Shape.CAPITALISED,
             has_break=row_sums(is_break, offsets_of(sizes[first])) > 0,
         )
 
@@ -90,7 +97,8 @@ class Pairings:
         is_tiny = index.keys.characters[string] <= index.keys.words[string] + 1
         has_capitals = written.is_acronym[surface] | (written.cased[surface] == index.keys.cased[string])
         is_possible = ~index.keys.is_acronym[string] | has_capitals & is_same
-        is_possible &= (written.characters[surface] > 1) & ~surfaces.is_stop_word[surface]
+        is_possible &= (written.characters[surface] > 1) | (written.cased[surface] == index.keys.cased[string])
+        is_possible &= ~surfaces.has_stop_word[surface] | is_same & (written.words[surface] > 1)
         is_possible &= ~is_tiny | (written.exact[surface] == index.keys.exact[string])
         return Pairings(surface, entry, string, terminology.name_concept[index.name[string]])[is_possible]
 
@@ -119,10 +127,16 @@ def match_features(
     has_same_order = written.ordered == name.ordered
     is_single = written.words == 1
     name_count = terminology.name_offsets[pairings.concept + 1] - terminology.name_offsets[pairings.concept]
+    is_as_listed = is_spelled_out & has_same_order & (written.links == name.links)
+    shortness = np.clip(np.log10(_LONG_LIST / len(terminology)), 0, 2)
     log_strength = np.log(index.strength[pairings.entry])
     return {
         "match": np.ones(len(variant), bool),
         "inflected": is_spelled_out & has_same_order & ~is_exact,
+        "other function words": is_spelled_out & has_same_order & (written.links != name.links),
+        "capitalised, but reworded": surfaces.ends_capitalised[pairings.surface] & ~is_single & ~is_as_listed,
+        "listed in a short list": is_as_listed * (variant == Variant.LISTED) * shortness,
+        "one word in a short list": is_as_listed * (variant == Variant.LISTED) * shortness * is_single,
         "reordered": is_spelled_out & has_same_words & ~has_same_order,
         "derived phrase": is_spelled_out & ~has_same_words & ~is_single,
         "derived word": is_spelled_out & ~has_same_words & is_single,
@@ -149,7 +163,7 @@ def match_features(
 
 
 def rarity_features(
-    words: TextWords, surfaces: Surfaces, pairings: Pairings, index: NameIndex, statistics: CorpusStatistics
+    words: StemmedText, surfaces: Surfaces, pairings: Pairings, index: NameIndex, statistics: CorpusStatistics
 ) -> Features:
     """Describe how likely each surface is to be an ordinary word, a person's name, or a name that lacks its capital."""
     spelling = words.text.spelling
@@ -167,6 +181,7 @@ def rarity_features(
     return {
         "single word": is_single,
         "acronym": written.is_acronym & is_single,
+        "one character": (written.characters == 1) & (spelling.upper | spelling.lower | spelling.digit)[word],
         "short": written.characters <= 3,
         "function word or number": is_word & (is_closed | spelling.digit[word]),
         "symbol with a digit": written.is_acronym & has_digit,

@@ -8,7 +8,7 @@ from ...core.arrays import Array, Ints, Mask, offsets_of, ranges
 from ...core.hashing import hash_rows, mix
 from ...text.spelling import Shape
 from ...text.tokens import DASHES, HYPHENS
-from .vocabulary import TextWords
+from .vocabulary import StemmedText
 
 _LONGEST_ACRONYM = 8  # characters
 
@@ -29,12 +29,13 @@ class PhraseKeys:
     ordered: Ints  # the singulars of its words, in order
     unordered: Ints  # the same in any order
     words: Ints
+    links: Ints  # without hyphens
     characters: Ints  # in its words
-    is_acronym: Mask  # whether it is short, and has a capital inside a word or only single letters
+    is_acronym: Mask  # whether it is short, has no plain word, and has an inner capital or only single letters
     is_capitalised: Mask  # whether its first and last words start with no small letter
 
     @staticmethod
-    def of(words: TextWords, start: Ints, stop: Ints) -> "PhraseKeys":
+    def of(words: StemmedText, start: Ints, stop: Ints) -> "PhraseKeys":
         """Compute the keys of token spans that are not empty."""
         spelling = words.text.spelling
         token_type = words.text.tokens.type
@@ -42,7 +43,8 @@ class PhraseKeys:
         offsets = offsets_of(stop - start)
 
         is_kept = ~spelling.among([*HYPHENS, *DASHES])[token_type[tokens]]
-        exact = hash_rows(spelling.key[token_type[tokens[is_kept]]], offsets_of(row_sums(is_kept, offsets)))
+        kept_counts = row_sums(is_kept, offsets)
+        exact = hash_rows(spelling.key[token_type[tokens[is_kept]]], offsets_of(kept_counts))
 
         is_word = ~words.is_link[tokens]
         counts = row_sums(is_word, offsets)
@@ -51,6 +53,7 @@ class PhraseKeys:
         characters = row_sums(spelling.length[types], offsets)
         has_inner_capital = row_sums(words.is_mixed_case[types], offsets) > 0
         has_small_word = row_sums((words.shape[types] == Shape.SMALL) & spelling.lower[types], offsets) > 0
+        has_plain_word = row_sums(words.has_small_letters[types], offsets) > 0
         is_initials = (characters == counts) & ~has_small_word
         return PhraseKeys(
             cased=hash_rows(words.cased_key[types], offsets),
@@ -58,8 +61,9 @@ class PhraseKeys:
             ordered=hash_rows(words.keys.singular[types], offsets),
             unordered=row_sums(mix(words.keys.singular[types]), offsets),
             words=counts.astype(np.int16),
+            links=(kept_counts - counts).astype(np.int16),
             characters=characters.astype(np.int16),
-            is_acronym=(has_inner_capital | is_initials) & (characters <= _LONGEST_ACRONYM),
+            is_acronym=(has_inner_capital | is_initials) & (characters <= _LONGEST_ACRONYM) & ~has_plain_word,
             is_capitalised=~spelling.lower[token_type[start]] & ~spelling.lower[token_type[stop - 1]],
         )
 

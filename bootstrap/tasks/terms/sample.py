@@ -70,7 +70,7 @@ def merge_samples(first: pa.Table, second: pa.Table) -> pa.Table:
 
 
 @dataclass(frozen=True)
-class Sampler:
+class MatchSampler:
     """Draws a few matches of each common form, and every match that has an answer."""
 
     forms: Ints  # sorted
@@ -78,9 +78,9 @@ class Sampler:
     random_seed: int
 
     @staticmethod
-    def of(statistics: CorpusStatistics, answered: Ints, random_seed: int) -> "Sampler":
+    def of(statistics: CorpusStatistics, answered: Ints, random_seed: int) -> "MatchSampler":
         commonest = np.argsort(-statistics.matches.total, kind="stable")[:_FORMS]
-        return Sampler(np.sort(statistics.matches.key[commonest]), distinct(with_match_ids(answered)), random_seed)
+        return MatchSampler(np.sort(statistics.matches.key[commonest]), distinct(with_match_ids(answered)), random_seed)
 
     def sample(self, linker: Linker, links: Links) -> pa.Table:
         form = links.scored.candidates.form

@@ -12,7 +12,7 @@ from ...text.prepared import Prepared, prepare_texts
 from ...text.tokens import Spans
 from .candidates import Candidates, MatchOrigin
 from .concepts import ConceptTraits
-from .context_features import INSIDE, Neighbours, neighbour_features, overlap_features, product_features
+from .context_features import INSIDE, Surroundings, neighbour_features, overlap_features, product_features
 from .document_features import DocumentConcepts, document_features
 from .index import NameIndex
 from .matching import Matches, find_matches, text_order
@@ -20,7 +20,7 @@ from .name_features import Features, Pairings, Surfaces, concept_features, match
 from .short_forms import Expansions, ShortForms, find_short_forms
 from .statistics import CorpusStatistics, KeyedSums
 from .variants import Variant
-from .vocabulary import TextWords
+from .vocabulary import StemmedText
 from .weights import DEFAULT_WEIGHTS
 
 DEFINED_OTHERWISE = "defined otherwise in the document"
@@ -49,12 +49,12 @@ class TermEvidence:
 class ScoredText:
     """A text's candidates with their features and scores."""
 
-    words: TextWords
+    words: StemmedText
     matches: Matches
     surfaces: Surfaces
     is_listed: Mask  # (surfaces,) whether it is spelled as a listed name
     candidates: Candidates
-    neighbours: Neighbours
+    neighbours: Surroundings
     of_names: Features  # (pairings,)
     of_spans: Features  # (spans,)
     of_candidates: Features  # (candidates,)
@@ -90,7 +90,7 @@ class MatchScorer:
         pairings, of_names = self._likely_pairings(words, surfaces, all_pairings, _MIN_NAME_SCORE)
 
         candidates, of_spans = self._candidates(words, short, matches, surfaces, pairings)
-        neighbours = Neighbours.of(words, candidates)
+        neighbours = Surroundings.of(words, candidates)
         of_spans |= neighbour_features(words, candidates, neighbours, self.index, statistics)
         span = candidates.span
         log_odds = weighted_sum(of_names, weights)[candidates.pairing]
@@ -135,7 +135,7 @@ class MatchScorer:
         return concepts
 
     def _likely_pairings(
-        self, words: TextWords, surfaces: Surfaces, pairings: Pairings, least: float
+        self, words: StemmedText, surfaces: Surfaces, pairings: Pairings, least: float
     ) -> tuple[Pairings, Features]:
         """Keep the best pairing of each surface with each concept, if it scores over `least`; and give its features."""
         statistics = self.evidence.statistics
@@ -157,6 +157,7 @@ class MatchScorer:
     def _is_listed(self, surfaces: Surfaces, pairings: Pairings) -> Mask:
         """Mask the pairings whose surface is a listed name, but for case, number and hyphens."""
         is_same = surfaces.keys.ordered[pairings.surface] == self.index.keys.ordered[pairings.string]
+        is_same &= surfaces.keys.links[pairings.surface] == self.index.keys.links[pairings.string]
         return is_same & (self.index.variant[pairings.entry] <= Variant.RESPELLED)
 
     def _origins(self, surfaces: Surfaces, pairings: Pairings) -> Ints:
@@ -165,7 +166,7 @@ class MatchScorer:
         return np.where(self._is_listed(surfaces, pairings), MatchOrigin.NAME, unlisted).astype(np.int8)
 
     def _candidates(
-        self, words: TextWords, defined: ShortForms, matches: Matches, surfaces: Surfaces, pairings: Pairings
+        self, words: StemmedText, defined: ShortForms, matches: Matches, surfaces: Surfaces, pairings: Pairings
     ) -> tuple[Candidates, Features]:
         """List the matches that have a likely pairing, and the uses of their short forms, with (spans,) features."""
         pairing_offsets = np.searchsorted(pairings.surface, np.arange(len(surfaces.bag) + 1))
@@ -207,7 +208,7 @@ class MatchScorer:
         )
         return candidates, {name: values[order] for name, values in features.items()}
 
-    def _with_end_links(self, words: TextWords, spans: Spans, string: Ints) -> Spans:
+    def _with_end_links(self, words: StemmedText, spans: Spans, string: Ints) -> Spans:
         """Widen each span by a link that its name has at either end, as in "U.S.", if the text has it too."""
 
         text = words.text

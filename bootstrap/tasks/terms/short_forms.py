@@ -12,7 +12,7 @@ from ...core.arrays import Ints, Mask, distinct, find, first_occurrence_indices,
 from ...core.hashing import hash_pair, hash_rows, hash_strings
 from ...text.tokens import Spans
 from .phrase_keys import row_sums
-from .vocabulary import TextWords
+from .vocabulary import StemmedText
 
 _MAX_TOKENS = 3  # in a short form, such as "A-T"
 _LENGTHS = range(2, 11)  # in characters
@@ -26,7 +26,7 @@ class ShortForms:
     uses: Spans  # a value is an index into `defined`
 
 
-def _in_brackets(words: TextWords) -> Spans:
+def _in_brackets(words: StemmedText) -> Spans:
     """Find the short words with capitals that stand alone in brackets, or first there before a comma or a semicolon."""
     text = words.text
     tokens = text.tokens
@@ -51,7 +51,7 @@ def _in_brackets(words: TextWords) -> Spans:
     return Spans(start, stop, start)[is_short]
 
 
-def find_short_forms(words: TextWords) -> ShortForms:
+def find_short_forms(words: StemmedText) -> ShortForms:
     """Find the abbreviations that the documents of a text define. A use may add or drop a plural "s"."""
     text = words.text
     tokens = text.tokens
@@ -75,7 +75,7 @@ def find_short_forms(words: TextWords) -> ShortForms:
     return ShortForms(defined, uses)
 
 
-def _initials(words: TextWords, spans: Spans) -> Ints:
+def _initials(words: StemmedText, spans: Spans) -> Ints:
     """Return, as bits, the set of the first bytes of each span's tokens. Only their low six bits count."""
     text = words.text
     sizes = spans.stop - spans.start
@@ -84,7 +84,7 @@ def _initials(words: TextWords, spans: Spans) -> Ints:
     return np.bitwise_or.reduceat(bits, offsets_of(sizes)[:-1])
 
 
-def spelled_out(words: TextWords, short: ShortForms) -> tuple[Ints, Ints]:
+def spelled_out(words: StemmedText, short: ShortForms) -> tuple[Ints, Ints]:
     """Return the tokens of short forms that have a letter for each word of their long forms, and those words' bags.
 
     A short form in the brackets that define it adds nothing to the long form before it, and so gets the bag 0.
@@ -118,7 +118,7 @@ class Expansions:
     is_match: Mask  # (uses,) whether it is one of the matches
 
     @staticmethod
-    def of(words: TextWords, short: ShortForms, matches: Spans) -> "Expansions":
+    def of(words: StemmedText, short: ShortForms, matches: Spans) -> "Expansions":
         """Give each short form the longest of the `matches`, which are in text order, that ends before its bracket."""
         longest = first_occurrence_indices(matches.stop)
         longest = longest[np.argsort(matches.stop[longest])]

@@ -15,7 +15,7 @@ from ...storage import bundles
 from ...text.shards import read_parquet
 from .counting import count_statistics
 from .linking import ORIGINS, Linker, Links
-from .sample import Sampler, merge_samples
+from .sample import MatchSampler, merge_samples
 from .statistics import CorpusStatistics, KeyedSums
 
 STATISTICS = "term_statistics"  # the keys, in a run's `stored`, of what the last pass gave
@@ -34,7 +34,7 @@ class CorpusSurvey:
     by_concept: KeyedSums
 
     @staticmethod
-    def of(linker: Linker, links: Links, rows: Ints, sampler: Sampler) -> "CorpusSurvey":
+    def of(linker: Linker, links: Links, rows: Ints, sampler: MatchSampler) -> "CorpusSurvey":
         """Survey a linked text, of which the spans at `rows` are the labels."""
         origins = Counter(ORIGINS[origin] for origin in links.origin[rows].tolist())
         confidence = int(np.rint(links.confidence[rows] * 10_000).sum())

@@ -51,7 +51,7 @@ class TermTask(Task):
         )
 
     def no_rows_warning(self) -> str:
-        return 'no name of the terminology was found; check --under and --language, and try "sensegrow tag --explain"'
+        return 'no mention was found; check --under and --language. "sensegrow review" asks about rejected names'
 
     def load_labeller(self, model: Model, load_tagger: LoadTagger) -> CorpusLabeller:
         return Linker.load(model, model.round)

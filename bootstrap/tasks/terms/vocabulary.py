@@ -103,7 +103,7 @@ class WordKeys:
 
 
 @dataclass(frozen=True)
-class TextWords:
+class StemmedText:
     """A text with the keys and traits of its token types.
 
     A *link* is a function word or a mark that may stand between the words of a name, such as "of" or a comma.
@@ -127,6 +127,11 @@ class TextWords:
     def is_mixed_case(self) -> Mask:
         """(types,) whether it has a capital after its first character, as acronyms and symbols do."""
         return to_numpy_mask(pc.match_substring_regex(self.text.tokens.spellings, r".\p{Lu}"))
+
+    @cached_property
+    def has_small_letters(self) -> Mask:
+        """(types,) whether it has three small letters in a row, as no acronym does."""
+        return to_numpy_mask(pc.match_substring_regex(self.text.tokens.spellings, r"\p{Ll}{3}"))
 
     @cached_property
     def is_link(self) -> Mask:
@@ -168,7 +173,7 @@ class TextWords:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class NameVocabulary:
     """The words of a terminology and of the wordnet. Their stems are stored, so a newer stemmer changes no match."""
 
     language_name: str
@@ -176,9 +181,9 @@ class Vocabulary:
     stored: WordKeys
 
     @staticmethod
-    def of(wordnet: KnowledgeBase) -> "Vocabulary":
+    def of(wordnet: KnowledgeBase) -> "NameVocabulary":
         words = WordnetWords.of(wordnet)
-        return Vocabulary(wordnet.language.name, words, WordKeys.of([], wordnet.language, words))
+        return NameVocabulary(wordnet.language.name, words, WordKeys.of([], wordnet.language, words))
 
     @property
     def language(self) -> Language:
@@ -189,7 +194,7 @@ class Vocabulary:
         """The stored words, and those that `read` has met since in this process."""
         return vars(self).get("_seen", self.stored)
 
-    def read(self, text: Prepared) -> TextWords:
+    def read(self, text: Prepared) -> StemmedText:
         """Look up the token types of a text. Only words that this process has not met are stemmed."""
         seen = self.seen if len(self.seen.key) < _MAX_CACHED else self.stored
         is_new = find_hashes(seen.key, text.spelling.key) < 0
@@ -197,4 +202,4 @@ class Vocabulary:
             new_words = pc.unique(text.spelling.folded.filter(is_new)).to_pylist()
             seen = seen.merged(WordKeys.of(new_words, self.language, self.wordnet))
             vars(self)["_seen"] = seen
-        return TextWords(text, seen[find_hashes(seen.key, text.spelling.key)], self.wordnet)
+        return StemmedText(text, seen[find_hashes(seen.key, text.spelling.key)], self.wordnet)

@@ -9,6 +9,6 @@ COPY bootstrap /opt/sensegrow/bootstrap
 COPY rules /opt/sensegrow/rules
 COPY transforms /opt/sensegrow/transforms
 COPY sensegrow /opt/sensegrow/sensegrow
-RUN pip install --no-cache-dir --constraint /opt/sensegrow/constraints.txt '/opt/sensegrow[encoder,languages]'
+RUN pip install --no-cache-dir --constraint /opt/sensegrow/constraints.txt '/opt/sensegrow[languages]'
 
 ENV NUMBA_CACHE_DIR=/tmp/numba

@@ -22,7 +22,7 @@ install: $(READY)
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sensegrow needs Python 3.11 or later; try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev,encoder,languages,llm,spacy]'
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev,languages,llm,spacy]'
 	@# pip would use one core. Some packages ship files that are no Python 3, and are never imported.
 	@$(BIN)/python -m compileall -qq -j 0 .venv/lib bootstrap rules transforms sensegrow || true
 	@touch $@
@@ -81,6 +81,6 @@ test-dataflow: $(READY)
 # An environment of its own, so that the other tests run without PyTorch, as most users do.
 test-neural: $(READY)
 	$(PYTHON) -m venv .venv/neural
-	.venv/neural/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[encoder,neural]' hypothesis psutil pytest
+	.venv/neural/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[neural]' hypothesis psutil pytest
 	.venv/neural/bin/python -c 'import torch, transformers'
 	.venv/neural/bin/python -m pytest tests/sentences/test_neural.py tests/sensegrow/test_encoder_weights.py

@@ -8,7 +8,7 @@ import json
 import shutil
 
 from benchmarks.answers import names
-from benchmarks.classes import class_accuracy
+from benchmarks.classes import class_accuracy, several_f1
 from benchmarks.harness import Bench, evaluate, main, sensegrow
 from benchmarks.inventories import grow_inventory, student
 from benchmarks.lesk import Lesk
@@ -57,8 +57,9 @@ def terms(bench: Bench) -> None:
 
 
 def classes(bench: Bench) -> None:
-    for name, least in (("agnews", 87.7), ("banking", 55.1)):
-        class_accuracy(bench, name, "no encoder", least=least)
+    class_accuracy(bench, "agnews", "no encoder", "--no-encoder", least=87.7)
+    class_accuracy(bench, "banking", "default", least=72.5)
+    several_f1(bench, "no answers", least=63)
 
 
 if __name__ == "__main__":

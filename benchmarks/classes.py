@@ -11,12 +11,27 @@ import pyarrow.parquet as pq
 
 from benchmarks.harness import Bench, main, sensegrow
 from benchmarks.sets import read_records
+from sensegrow.bootstrap.core.machine import cores
+from sensegrow.bootstrap.evidence.encoder.network import Network, Passage
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
+from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tasks.sentences.features import block_of
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items
 
-_MINI_LM = "Xenova/all-MiniLM-L6-v2"
-_MUST = {"agnews": 83, "banking": 72}  # with an encoder
+_MUST = {"agnews": 88.5, "banking": 72.5}  # with default settings
+_MOST_ERROR = 0.08  # of calibration
+_TEACHER = """\
+import json
+from sensegrow import teacher
+
+with open({gold!r}) as lines:
+    GOLD = {{row["text"].strip(): row["label"] for row in map(json.loads, lines)}}
+
+@teacher
+def from_gold(questions):
+    return [GOLD.get(question.text) for question in questions]
+"""
 
 
 def _file(bench: Bench, name: str, file: str) -> Path:
@@ -26,29 +41,70 @@ def _file(bench: Bench, name: str, file: str) -> Path:
 def _grown(bench: Bench, name: str, title: str, *options: object) -> Path:
     run, classes = bench.work / f"{name}, {title}", _file(bench, name, "classes.csv")
     corpus = _file(bench, name, "corpus.jsonl")
-    grown = sensegrow("sentences", "grow", corpus, *options, "--classes", classes, "--out", run, "--quiet")
+    grown = sensegrow("sentences", "grow", corpus, "--classes", classes, *options, "--out", run, "--quiet")
     print(f"    ({run.name}: {grown.seconds:.0f} s)", flush=True)
     return run
 
 
 def class_accuracy(bench: Bench, name: str, title: str, *options: object, least: float | None = None) -> float:
     run, gold = _grown(bench, name, title, *options), _file(bench, name, "test.jsonl")
-    accuracy = 100 * json.loads(sensegrow("sentences", "evaluate", run, gold, "--json").output)["accuracy"]
-    bench.figure(run.name, accuracy, least)
-    return accuracy
+    scores = json.loads(sensegrow("sentences", "evaluate", run, gold, "--json").output)
+    bench.figure(run.name, 100 * scores["accuracy"], least)
+    bench.figure("    calibration error", scores["calibration_error"], most=None if least is None else _MOST_ERROR)
+    return float(100 * scores["accuracy"])
+
+
+def several_f1(bench: Bench, title: str, *options: object, least: float | None = None) -> None:
+    run = _grown(bench, "several", title, "--multi-label", *options)
+    scores = json.loads(sensegrow("sentences", "evaluate", run, _file(bench, "several", "test.jsonl"), "--json").output)
+    bench.figure(f"{run.name}: micro F1", 100 * scores["f1"], least)
+    errors = [label["calibration_error"] for label in scores["labels"].values()]
+    bench.figure("    calibration error of the classes given", scores["calibration_error"])
+    bench.figure("    of a class's probability: the mean", fmean(errors))
+    bench.figure("    the worst class", max(errors), most=None if least is None else _MOST_ERROR)
+
+
+def several(bench: Bench) -> None:
+    teacher = bench.work / "gold_sets.py"
+    teacher.write_text(_TEACHER.format(gold=str(_file(bench, "several", "corpus-gold.jsonl"))))
+    several_f1(bench, "no answers", least=50)
+    several_f1(bench, "200 answers", "--teacher", teacher, least=77)
+    several_f1(bench, "no answers, no encoder", "--no-encoder")
+    several_f1(bench, "200 answers, no encoder", "--no-encoder", "--teacher", teacher)
+
+
+def spanish(bench: Bench) -> None:
+    """The baseline gives each text the class of the nearest description, by the run's own encoder."""
+    ours = class_accuracy(bench, "spanish", "default", "--language", "es", least=0)
+    network = Network(open_run(str(bench.work / "spanish, default")).model().load(ENCODER_FILES), cores())
+    with _file(bench, "spanish", "classes.csv").open(newline="") as stream:
+        classes = list(csv.DictReader(stream))
+    test = read_records(_file(bench, "spanish", "test.jsonl"))
+    texts = network.embed([Passage(row["text"]) for row in test]).passages
+    descriptions = network.embed([Passage(row["description"]) for row in classes]).passages
+    nearest = (texts @ descriptions.T).argmax(axis=1)
+    theirs = 100 * fmean(classes[label]["label"] == row["label"] for label, row in zip(nearest, test, strict=True))
+    bench.figure("    the nearest description", theirs)
+    bench.figure("    our lead", ours - theirs, 3)
+
+    english = bench.work / "english.csv"
+    english.write_text("label,description\n" + "".join(f"{row['label']},{row['label']}\n" for row in classes))
+    class_accuracy(bench, "spanish", "descriptions in English", "--language", "es", "--classes", english)
+    class_accuracy(bench, "spanish", "no encoder", "--language", "es", "--no-encoder")
 
 
 def plain(bench: Bench) -> None:
     for name in _MUST:
-        class_accuracy(bench, name, "no encoder", least=class_accuracy(bench, name, "round 0", "--rounds", 0) + 3)
-    class_accuracy(bench, "trec", "no encoder")
-    class_accuracy(bench, "trec", "rules, no encoder", "--rules", _file(bench, "trec", "rules.csv"))
+        first = class_accuracy(bench, name, "round 0", "--no-encoder", "--rounds", 0)
+        class_accuracy(bench, name, "no encoder", "--no-encoder", least=first + 3)
+    class_accuracy(bench, "trec", "no encoder", "--no-encoder")
+    class_accuracy(bench, "trec", "rules, no encoder", "--no-encoder", "--rules", _file(bench, "trec", "rules.csv"))
 
 
 def encoder(bench: Bench) -> None:
     for name, least in _MUST.items():
-        class_accuracy(bench, name, "MiniLM", "--encoder", _MINI_LM, least=least)
-    class_accuracy(bench, "trec", "MiniLM", "--encoder", _MINI_LM)
+        class_accuracy(bench, name, "MiniLM", least=least)
+    class_accuracy(bench, "trec", "MiniLM")
 
 
 def snorkel(bench: Bench) -> None:
@@ -57,7 +113,7 @@ def snorkel(bench: Bench) -> None:
     from snorkel.labeling.model import LabelModel, MajorityLabelVoter
 
     rules_file = _file(bench, "trec", "rules.csv")
-    ours = class_accuracy(bench, "trec", "rules, MiniLM", "--rules", rules_file, "--encoder", _MINI_LM)
+    ours = class_accuracy(bench, "trec", "rules, MiniLM", "--rules", rules_file)
     model = SentenceModel.open(str(bench.work / "trec, rules, MiniLM"))
     corpus, test = (read_records(_file(bench, "trec", f"{part}.jsonl")) for part in ("corpus", "test"))
     featuriser, labels = model.sources.featuriser(CLASSIFY), model.task.labels
@@ -87,7 +143,7 @@ def confidence(bench: Bench) -> None:
         )
         more = [dev] if gold.keys() - held else []
         rules = ("--rules", _file(bench, name, "rules.csv")) if name == "trec" else ()
-        for title, options in ("no encoder", ()), ("MiniLM", ("--encoder", _MINI_LM)):
+        for title, options in ("no encoder", ("--no-encoder",)), ("MiniLM", ()):
             run = _grown(bench, name, f"{title}, with dev", *more, *rules, *options)
             rows = [each for each in pq.read_table(run / "labels").to_pylist() if each["text"] in gold]
             precision = 100 * fmean(each["label"] == gold[each["text"]] for each in rows)
@@ -97,4 +153,4 @@ def confidence(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main({each.__name__: each for each in (plain, encoder, confidence, snorkel)}, __doc__)
+    main({each.__name__: each for each in (plain, encoder, several, spanish, confidence, snorkel)}, __doc__)

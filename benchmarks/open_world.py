@@ -75,7 +75,7 @@ def classes(bench: Bench) -> None:
     for dropped in [*(row["label"] for row in every), "nothing"]:
         listed = _written([row for row in every if row["label"] != dropped], bench.work / "classes.csv")
         run, tagged = bench.work / f"without-{dropped}", bench.work / f"tagged-{dropped}"
-        sensegrow("sentences", "grow", data / "corpus.jsonl", "--classes", listed, "--out", run, "--quiet")
+        sensegrow("sentences", "grow", data / "corpus.jsonl", "--classes", listed, "--no-encoder", "--out", run)
         sensegrow("tag", data / "test.jsonl", "--run", run, "--out", tagged)
         rows = pq.read_table(tagged / "labels").to_pylist()
         abstains = [(gold[row["text"]] == dropped, row["label"] is None) for row in rows if row["text"] in gold]

@@ -16,6 +16,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from benchmarks.harness import Bench
+from benchmarks.sets import ENCODER
 
 _CHECKOUT = Path(__file__).resolve().parent.parent
 _TOLERANCE = 1e-4
@@ -29,7 +30,7 @@ def _commands(data: Path) -> dict[str, list[object]]:
     return {
         "four-words": with_inventory("four-words"),
         "acronyms": with_inventory("acronyms"),
-        "banking": ["sentences", "grow", banking / "corpus.jsonl", "--classes", banking / "classes.csv"],
+        "banking": ["sentences", "grow", banking / "corpus.jsonl", "--classes", banking / "classes.csv", *ENCODER],
         "induced": ["induce", data / "coarse" / "corpus.jsonl", "--words", "apple,bass,crane"],
         "wikipedia": ["grow", min((data / "wikipedia").iterdir())],
     }

@@ -25,7 +25,8 @@ def definitions_of(model: Model, group: int) -> dict[str, str]:
 
 def questions_of(model: Model, items: Sequence[Item]) -> list[Question]:
     """Turn each item into a question that offers all the senses of its word, the classes, or its name's concepts."""
-    choices = task_of(model).choices(model)
+    task = task_of(model)
+    choices = task.choices(model)
     return [
         Question(
             item.text,
@@ -37,6 +38,7 @@ def questions_of(model: Model, items: Sequence[Item]) -> list[Question]:
             item.doc_start or 0,
             _all_defined(choices(item)),
             item.matches,
+            task.multi_label,
         )
         for item in items
     ]

@@ -5,13 +5,14 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set, Sized
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.tables import read_text
 from sensegrow.bootstrap.inventory.inventory import OTHER
 from sensegrow.bootstrap.knowledge.database import as_lemma
 from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.tasks.sentences.label_sets import SEPARATOR, ClassNames, join_cell
 
 from .api import kind_of_failure, run_file
 
@@ -31,6 +32,7 @@ class Question:
     doc_start: int
     senses: dict[str, str]  # the definition of each sense, by name
     matches: int = 0  # if the question is whether a terminology's name counts at all: how often the corpus has it
+    multi_label: bool = False  # whether to answer with all the classes that fit, between bars, and with "" for none
 
 
 Ask = Callable[[list[Question]], Iterable[str | None]]
@@ -73,15 +75,35 @@ def matching_sense(question: Question, answer: str) -> str | None:
     return matches[0] if len(matches) == 1 else None
 
 
+def reply_with_classes(question: Question, names: Iterable[str]) -> Reply | None:
+    """Return the reply that gives a text these classes, or None if one of them is not offered."""
+    written = ClassNames(list(question.senses)).in_cell(join_cell(names))
+    classes = list(filter(None, (matching_sense(question, name) for name in written)))
+    if len(classes) < len(written):
+        return None
+    return Reply(join_cell(classes)) if classes else Reply(none_of_them=True)
+
+
+def _multi_label_reply(question: Question, answer: object) -> Reply:
+    names: Any = answer if isinstance(answer, list | tuple | Set) else [answer]
+    reply = reply_with_classes(question, names) if all(isinstance(name, str) for name in names) else None
+    detail = f'it answered {answer!r:.60}; give keys of question.senses with | between them, "" or None'
+    return reply or Reply(failure="an unknown sense", detail=detail)
+
+
 def _reply(question: Question, answer: object) -> Reply:
     if answer is None:
         return Reply()
+    if question.multi_label:
+        return _multi_label_reply(question, answer)
     sense = matching_sense(question, answer) if isinstance(answer, str) else None
     if sense is not None:
         return Reply(sense)
     if isinstance(answer, str) and as_lemma(answer) == OTHER:
         return Reply(none_of_them=True)
     detail = f'it answered {answer!r:.60} about {question.lemma}; give a key of question.senses, "{OTHER}" or None'
+    if not question.lemma and (isinstance(answer, list) or SEPARATOR in str(answer)):
+        detail += ". For several classes, grow a run with --multi-label"
     return Reply(failure="an unknown sense", detail=detail)
 
 

@@ -18,10 +18,12 @@ from sensegrow.bootstrap.core.reporter import UnusedInput
 from sensegrow.bootstrap.corpus.tables import Columns, Row, read_table
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORD_STATISTICS, WORDNET
 from sensegrow.bootstrap.evidence.votes import TEACHER, Votes
+from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
 from sensegrow.bootstrap.tasks.classes.candidates import FAILED
 from sensegrow.bootstrap.tasks.sentences.features import token_keys
-from sensegrow.bootstrap.tasks.sentences.tables import normalise_label
+from sensegrow.bootstrap.tasks.sentences.label_sets import SEPARATOR, ClassNames, join_cell
+from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
 
 from .api import USER_WEIGHT, Context, Decide, Sentence, UserRule, describe_failure
@@ -45,10 +47,11 @@ class RuleTexts:
 
     written: list[str]
     doc_ids: Sequence[str | None]
+    language: Language
 
     @cached_property
     def prepared(self) -> Prepared:
-        return prepare_texts(self.written)
+        return prepare_texts(self.written, self.language)
 
 
 class TextRule(Protocol):
@@ -64,9 +67,9 @@ class TextRule(Protocol):
         """Return a label index for each text that the rule votes on, and `FAILED` for each that it failed on."""
 
 
-def votes_for(label: int, rows: Ints | Sequence[int]) -> Votes:
-    """Return a vote for one label on each of these rows."""
-    return Votes(np.array(rows, np.int64), np.full(len(rows), label))
+def votes_for(labels: Sequence[int], rows: Ints | Sequence[int]) -> Votes:
+    """Return a vote for each of some labels on each of these rows."""
+    return Votes(np.repeat(np.array(rows, np.int64), len(labels)), np.tile(labels, len(rows)))
 
 
 @dataclass(frozen=True)
@@ -75,19 +78,26 @@ class LabelNames:
 
     names: tuple[str, ...]
     source: str  # "seeds" or "classes", for messages
+    multi_label: bool = False  # whether a vote may be for several
 
-    def find(self, written: object) -> int | None:
-        """Return the index of the label that a user wrote, in any case, or None."""
-        wanted = normalise_label(str(written).strip())
-        return next((index for index, name in enumerate(self.names) if normalise_label(name) == wanted), None)
+    def find(self, written: object) -> tuple[int, ...] | None:
+        """Return the indices of the labels that a user wrote, in any case, or None if any is unknown."""
+        classes = ClassNames(self.names)
+        if self.multi_label:
+            names = classes.in_cell(join_cell(map(str, written)) if isinstance(written, tuple) else str(written))
+        else:
+            names = [str(written).strip()]
+        found = list(filter(None, map(classes.find, names)))
+        return tuple(sorted(set(map(self.names.index, found)))) if len(found) == len(names) else None
 
-    def require(self, written: object, place: str) -> int:
-        """Return the index of the label that a user wrote, or raise an `InputError` that lists the labels."""
-        index = self.find(written)
-        if index is None:
+    def require(self, written: object, place: str) -> tuple[int, ...]:
+        """Return the indices of the labels that a user wrote, or raise an `InputError` that lists the labels."""
+        indices = self.find(written)
+        if not indices:
+            several = "" if self.multi_label or SEPARATOR not in str(written) else ", or for several give --multi-label"
             listed = ", ".join(self.names[:20])
-            raise InputError(f'{place}: the {self.source} have no label "{written}"; write {listed}')
-        return index
+            raise InputError(f'{place}: the {self.source} have no label "{written}"; write {listed}{several}')
+        return indices
 
 
 @dataclass(frozen=True)
@@ -98,7 +108,7 @@ class RegexRule:
     """
 
     name: str
-    label: int
+    labels: Sequence[int]
     weight: float
     pattern: "regex.Pattern[str]"
 
@@ -111,9 +121,9 @@ class RegexRule:
                 if self.pattern.search(text, timeout=max(deadline - time.thread_time(), 1e-6)):
                     rows.append(row)
         except (TimeoutError, MemoryError):
-            failed = votes_for(FAILED, range(len(texts.written)))
+            failed = votes_for([FAILED], range(len(texts.written)))
             return replace(failed, errors=len(failed.row), error="the regex takes too long; avoid a repeat in a repeat")
-        return votes_for(self.label, rows)
+        return votes_for(self.labels, rows)
 
 
 def _compile_regex(written: str, place: str) -> "regex.Pattern[str]":
@@ -135,7 +145,7 @@ class CueRule:
     """Vote for a label on each text that any of the token patterns, or the optional regex, matches."""
 
     name: str
-    label: int
+    labels: Sequence[int]
     weight: float
     patterns: Sequence[Sequence[PatternStep]]  # each starts with a word
     regex_rule: RegexRule | None = None
@@ -151,7 +161,7 @@ class CueRule:
             assert not isinstance(first, Wildcard)
             _, ends = walk(text, np.flatnonzero(np.isin(keys, first)), rest, 1)
             rows.append(text.document[ends])
-        return votes_for(self.label, np.unique(np.concatenate(rows)))
+        return votes_for(self.labels, np.unique(np.concatenate(rows)))
 
 
 class TextContexts:
@@ -194,28 +204,29 @@ class PythonTextRule:
     labels: LabelNames
     path: str
 
-    def _label(self, answer: object) -> int | None:
-        label = self.labels.find(answer) if isinstance(answer, str | int) else None
-        if label is None and answer != _ABSTAINS:
+    def _labels(self, answer: object) -> tuple[int, ...]:
+        labels = self.labels.find(answer) if isinstance(answer, str | int | tuple) else None
+        if labels is None and answer != _ABSTAINS:
             raise ValueError(f"it returned {answer!r:.60}; return one of {', '.join(self.labels.names[:10])}, or None")
-        return label
+        return labels or ()
 
     def votes(self, texts: RuleTexts) -> Votes:
-        label_by_row: dict[int, int] = {}
+        rows = []
+        labels: list[int] = []
         first_error = ""
-        label_of = cache(self._label)
+        labels_of = cache(self._labels)
         for row, context in enumerate(self.contexts.of(texts)):
             try:
-                answer = self.decide(context)
-                label = None if answer is None else label_of(answer)
-                if label is not None:
-                    label_by_row[row] = label
+                answer: object = self.decide(context)
+                voted = () if answer is None else labels_of(tuple(answer) if isinstance(answer, list | set) else answer)
             except (Exception, SystemExit) as error:
-                label_by_row[row] = FAILED
+                voted = (FAILED,)
                 first_error = first_error or describe_failure(error, self.path)
-        rows = np.array(list(label_by_row), np.int64)
-        labels = np.array(list(label_by_row.values()), np.int64)
-        return Votes(rows, labels, errors=int((labels == FAILED).sum()), error=first_error)
+            rows += [row] * len(voted)
+            labels += voted
+        return Votes(
+            np.array(rows, np.int64), np.array(labels, np.int64), errors=labels.count(FAILED), error=first_error
+        )
 
 
 def _table_as_json(path: str, unused: UnusedInput) -> bytes:
@@ -244,13 +255,13 @@ class TextRuleLoader(RuleLoader):
     has_targets = False
 
     def compile_table(self, table: RuleTable, place: str) -> CueRule:
-        label = self.labels.require(table.label, place)
+        labels = self.labels.require(table.label, place)
         patterns = [parse_text_pattern(written, self.scope, place) for written in (*table.cues, *table.patterns)]
         if not (patterns or table.regex):
             raise InputError(f"{place}: it could never fire; give it cues, patterns or a regex")
         weight = table.vote_weight(place)
-        regex_rule = RegexRule("", label, weight, _compile_regex(table.regex, place)) if table.regex else None
-        return CueRule(table.name, label, weight, patterns, regex_rule)
+        regex_rule = RegexRule("", labels, weight, _compile_regex(table.regex, place)) if table.regex else None
+        return CueRule(table.name, labels, weight, patterns, regex_rule)
 
     def compile_function(self, function: UserRule, path: str, place: str) -> PythonTextRule:
         if function.words:
@@ -271,8 +282,8 @@ class TextRuleLoader(RuleLoader):
         stem = os.path.basename(path).partition(".")[0]
         for number, stored in enumerate(msgspec.json.decode(source, type=list[tuple[int, dict[str, str]]]), 1):
             row = Row(path, *stored)
-            label = self.labels.require(row.text("label"), row.place)
-            rule = RegexRule(row.text("name"), label, _row_weight(row), _compile_regex(row.raw("regex"), row.place))
+            labels = self.labels.require(row.text("label"), row.place)
+            rule = RegexRule(row.text("name"), labels, _row_weight(row), _compile_regex(row.raw("regex"), row.place))
             self.add(rule, path, f"{stem}_{number}")
 
     def add_class_cues(self) -> None:
@@ -282,7 +293,7 @@ class TextRuleLoader(RuleLoader):
         for label, (name, cues) in enumerate(zip(self.labels.names, cues_by_class, strict=True)):
             if cues:
                 patterns = [parse_text_pattern(cue, self.scope, f"the cues of {name}") for cue in cues]
-                self.add(CueRule(f"cues_{name}", label, USER_WEIGHT, patterns))
+                self.add(CueRule(f"cues_{name}", [label], USER_WEIGHT, patterns))
 
 
 def store_text_rules(paths: Sequence[str], folder: str, unused: UnusedInput) -> tuple[RuleFile, ...]:
@@ -294,7 +305,9 @@ def load_text_rules(model: Model, warn: Callable[[str], None] = lambda _: None) 
     """Load the user's rules about whole texts, then those of the classes' cues; Python only if `model.run_code`."""
     scope = Scope(model.load(WORDNET), model.load(LEXICON), model.load(INVENTORY), warn)
     is_described = any(scope.inventory.description.to_pylist())
-    labels = LabelNames(tuple(scope.inventory.sense.to_pylist()), "classes" if is_described else "seeds")
+    labels = LabelNames(
+        tuple(scope.inventory.sense.to_pylist()), "classes" if is_described else "seeds", task_of(model).multi_label
+    )
     loader = TextRuleLoader(scope, labels, TextContexts(model, labels))
     loader.add_files(model)
     loader.add_class_cues()

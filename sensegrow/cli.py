@@ -19,7 +19,7 @@ from sensegrow.bootstrap.core import forking
 from sensegrow.bootstrap.core.errors import InputError, SensegrowError, StoreError
 from sensegrow.bootstrap.core.machine import cores, reuse_memory
 from sensegrow.bootstrap.storage import retrying
-from sensegrow.commands import evaluating, growing, inspecting, reviewing, search, sentences, tagging
+from sensegrow.commands import evaluating, growing, inspecting, predicting, reviewing, search, sentences, tagging
 
 app = typer.Typer(
     help="Grow a sense-labelled corpus from raw text. Start with: sensegrow demo",
@@ -53,7 +53,7 @@ _sentences_app = typer.Typer(
 )
 for _subcommand in (
     sentences.train,
-    sentences.predict,
+    predicting.predict,
     sentences.evaluate,
     sentences.grow,
     search.index,

@@ -48,7 +48,7 @@ def format_share(share: float | None, digits: int = 1) -> str:
 
 
 def show_json(value: Any) -> None:
-    print(json.dumps(value))
+    print(json.dumps(value, default=str))
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:

@@ -1,5 +1,6 @@
 """An audit in progress: its population, its sample, and the result that some answers give."""
 
+import pkgutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,7 +22,7 @@ from ..run.state import RunState
 from ..run.task import LoadTagger, task_of
 from ..tagging.model import Model
 from ..tagging.targets import word_groups
-from .groups import grouping_by
+from .groups import Grouping, grouping_by
 from .intervals import SenseIntervals, sense_intervals
 from .population import Population, label_tables, survey, tagged_tables
 from .results import AuditedSense, AuditResult, Interval, Precision, audit_subject
@@ -88,6 +89,21 @@ class Audit:
     draws: Draws
     sees_misses: bool = True  # or else only precision is measured
 
+    @classmethod
+    def of_tables(
+        cls,
+        tables: Iterable[pa.Table],
+        inventory: Inventory,
+        words: Sequence[int],
+        grouping: Grouping,
+        options: AuditOptions,
+        blank: AuditResult,
+        seed: int,
+    ) -> "Audit | None":
+        """Survey tables of labels and draw the sample. Return None if they have no machine-made row of the `words`."""
+        population = survey(tables, inventory, words, grouping, seed)
+        return sampled_audit(population, inventory, options, blank, seed) if population else None
+
     @property
     def name(self) -> str:
         return self.blank.name
@@ -101,7 +117,7 @@ class Audit:
         """The drawn rows in the order of asking. One that has no label has the sense ""."""
         return items_of(self._drawn)
 
-    def _truth(self, word: int, judgement: Judgement) -> int:
+    def _truth(self, word: int, label: int, judgement: Judgement) -> int:
         if not judgement.is_known:
             return NOT_KNOWN
         senses = self.inventory.senses(word)
@@ -115,7 +131,7 @@ class Audit:
             self._drawn[name].to_numpy()[draws] for name in ("word", "label", "group", "confidence")
         )
         given = [judgements[self.items[draw].id] for draw in draws]
-        truth = np.array(list(map(self._truth, word.tolist(), given)), np.int64)
+        truth = np.array(list(map(self._truth, word.tolist(), label.tolist(), given)), np.int64)
         weight = self.draws.weights(int(draws.max(initial=-1)) + 1)[draws]
         return AnsweredRows(word, label, group, confidence, weight, truth), draws
 
@@ -135,7 +151,9 @@ class Audit:
             intervals.count,
         )
 
-    def _senses(self, answers: AnsweredRows) -> tuple[AuditedSense, ...]:
+    def _senses(
+        self, answers: AnsweredRows, draws: Ints, judgements: Mapping[str, Judgement]
+    ) -> tuple[AuditedSense, ...]:
         """Estimate the senses of every word that occurs or, if those are many, of the words that have an answer."""
         strata = self.population.strata
         words = np.unique(strata.word)
@@ -180,12 +198,13 @@ class Audit:
         answers, draws = self._answered(judgements)
         if not len(answers):
             return self.blank
+        answered = {self.items[draw].id for draw in draws}
         result = replace(
             self.blank,
             precision=self.precision(judgements),
-            answers=len(answers),
-            not_known=int((answers.truth == NOT_KNOWN).sum()),
-            senses=self._senses(answers) if self.sees_misses else self._precisions(answers, draws),
+            answers=len(answered),
+            not_known=sum(not judgements[row].is_known for row in answered),
+            senses=self._senses(answers, draws, judgements) if self.sees_misses else self._precisions(answers, draws),
             time=verdict_time(),
         )
         target = self.options.precision
@@ -252,12 +271,6 @@ def open_audit(
     tables = label_tables(run) if options.labels else _tables(run, model, load_tagger, reporter)
     if not sees_misses:
         tables = (table.filter(table["sense"].is_valid()) for table in tables)
-    population = survey(tables, inventory, words, grouping, seed)
-    if population is None:
-        of_words = f" of {', '.join(names)}" if names else ""
-        raise InputError(f"{run.folder} has no machine-made row{of_words} to audit; grow it on more text first")
-    if options.by is not None and "" in population.groups:
-        reporter.warn(f'some rows have no {options.by}, or their file has changed since; they are the group ""')
 
     round_number = run.published.round if options.labels and run.published else model.round
     key = f"{round_number:04}-{hash_text(repr([seed, judge.name, judge.version])):016x}"
@@ -272,4 +285,11 @@ def open_audit(
         target=options.precision,
         by=options.by,
     )
-    return replace(sampled_audit(population, inventory, options, blank, seed), sees_misses=sees_misses)
+    auditor: type[Audit] = pkgutil.resolve_name(task_of(run).auditor)
+    audit = auditor.of_tables(tables, inventory, words, grouping, options, blank, seed)
+    if audit is None:
+        of_words = f" of {', '.join(names)}" if names else ""
+        raise InputError(f"{run.folder} has no machine-made row{of_words} to audit; grow it on more text first")
+    if options.by is not None and "" in audit.population.groups:
+        reporter.warn(f'some rows have no {options.by}, or their file has changed since; they are the group ""')
+    return replace(audit, sees_misses=sees_misses)

@@ -239,12 +239,12 @@ def _share_log_odds(own: Array, rest: Array) -> Floats:
 
 
 def sense_intervals(
-    strata: Strata, answers: AnsweredRows, sense: Ints, word: Ints, groups: int | None
+    strata: Strata, answers: AnsweredRows, sense: Ints, word: Ints, groups: int | None, reported: Mask | None = None
 ) -> list[SenseIntervals]:
     """Estimate some senses in the whole population, and then in each of so many `groups` that has their word.
 
     `sense` has the sorted indices of all the senses of some words, and `word` the word of each. Answers of "do not
-    know" are left out.
+    know" are left out. With the mask `reported`, only those senses are returned.
     """
     random = np.random.default_rng(0)
     answers = answers[answers.truth != NOT_KNOWN]
@@ -256,13 +256,15 @@ def sense_intervals(
     rest_rates = _posterior_rates(rest, miss_rate, _MISSED_USES_PER_STRENGTH / miss_rate, random)
     found = _in_population(own, own_rates, random)
     missed = _in_population(rest, rest_rates, random)
-    rows = _rows(found, missed, sense.tolist(), [None] * len(sense))
+    indices = np.arange(len(sense)) if reported is None else np.flatnonzero(reported)
+    of_all = _rows(found, missed, sense.tolist(), [None] * len(sense))
+    rows = [of_all[index] for index in indices]
     if groups is None:
         return rows
 
     own_by_group, rest_by_group = _Senses(sense, word, groups).segments(strata, answers)
     commoner = _share_log_odds(own_by_group.rows, rest_by_group.rows) - _share_log_odds(own.rows, rest.rows)
-    for index, number in enumerate(sense.tolist()):
+    for index, number in zip(indices.tolist(), sense[indices].tolist(), strict=True):
         present = np.flatnonzero(own_by_group.rows[index] + rest_by_group.rows[index])
         shift = np.outer(commoner[index, present], random.uniform(0, _MAX_SHIFT, _DRAWS))
         own_prior = log_odds(own_rates[index]) + shift

@@ -33,7 +33,7 @@ from .strata import CONFIDENCE_STEPS, NO_SENSE, Strata
 
 _SUBSAMPLE = 50_000  # rows whose text is kept
 _MAX_GROUPS = 500
-_BY_PEOPLE = pa.array(["seed", "review"])  # the origins of the rows that are taken to be right
+BY_PEOPLE = pa.array(["seed", "review"])  # the origins of the rows that are taken to be right
 _STRATUM = ["lemma", "pos", "sense", "group"]
 _SUMS = ["rows", "given", "confidence"]
 
@@ -94,7 +94,7 @@ class _Census:
         self._highest_key = np.uint64(2**64 - 1)  # that may still enter the subsample
 
     def add(self, rows: pa.Table) -> None:
-        is_given = to_numpy_mask(pc.is_in(rows["origin"], _BY_PEOPLE).combine_chunks())
+        is_given = to_numpy_mask(pc.is_in(rows["origin"], BY_PEOPLE).combine_chunks())
         steps = np.rint(rows["confidence"].to_numpy() * CONFIDENCE_STEPS).astype(np.int64)
         is_labelled = ~is_given & to_numpy_mask(rows["sense"].is_valid().combine_chunks())
         self.by_confidence += np.bincount(steps[is_labelled], minlength=len(self.by_confidence))

@@ -41,7 +41,7 @@ def _stratum_keys(word: Ints, label: Ints) -> Ints:
     return np.where(label == NO_SENSE, -1 - word, label)
 
 
-def _relative_probabilities(strata: Strata, word: Ints, label: Ints) -> Floats:
+def relative_probabilities(strata: Strata, word: Ints, label: Ints) -> Floats:
     """Return the probability of drawing each of some rows, as a multiple of that in a plain random sample."""
     strata = strata[strata.rows > 0]
     keys, stratum = np.unique(_stratum_keys(strata.word, strata.label), return_inverse=True)
@@ -54,7 +54,7 @@ def _relative_probabilities(strata: Strata, word: Ints, label: Ints) -> Floats:
 
 def draw_rows(strata: Strata, word: Ints, label: Ints, confidence: Floats, most: int, seed: int) -> Draws:
     """Draw up to `most` rows of a simple random subsample of a population, which is given in random order."""
-    widths = _relative_probabilities(strata, word, label)
+    widths = relative_probabilities(strata, word, label)
     widths /= widths.sum()
     order = np.lexsort((confidence, label, word))
     start = np.random.default_rng(seed).random()

@@ -25,6 +25,7 @@ SWITCHED_OFF = ("discourse", "link")  # true by default, so that their options s
 FLOOR_BY_RANK = 0.25  # the lowest confidence of a row, where each sense admits its best rows by rank
 # A match of a name is a mention from this probability. F1 is highest near half its own value (Lipton et al. 2014).
 MENTION_THRESHOLD = 0.3
+NO_ENCODER = ""  # the override of `encoder` that --no-encoder gives
 
 T = TypeVar("T")
 

@@ -111,7 +111,7 @@ def _parquet_records(
         yield number, record
 
 
-def _workbook_records(file: OpenFile, wanted: Collection[str], report: Report) -> Iterator[Record]:
+def _workbook_records(file: OpenFile, wanted: Collection[str], report: Report, whole: bool) -> Iterator[Record]:
     """Yield the rows of each Excel sheet that has a `wanted` column; or, if none has, those of the first sheet."""
     import openpyxl  # slow to import
 
@@ -129,7 +129,7 @@ def _workbook_records(file: OpenFile, wanted: Collection[str], report: Report) -
         ]
         for sheet in fitting or sheets[:1]:
             rows = ([int_if_whole(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
-            yield from records_under_header(enumerate(rows, 1), wanted, report)
+            yield from records_under_header(enumerate(rows, 1), wanted, report, whole)
 
 
 def binary_records(
@@ -139,18 +139,19 @@ def binary_records(
     report: Report,
     only_wanted: bool = False,
     naming: ClassNaming | None = None,
+    whole: bool = False,
 ) -> Iterator[Record]:
     """Yield the numbered rows of a Parquet file or an Excel workbook. `kind` is "parquet" or "xlsx".
 
     `wanted` names the columns of interest. With `only_wanted`, a Parquet file's other columns are skipped, provided
-    that it has the first of them.
+    that it has the first of them. With `whole`, a workbook's columns that have no name of their own are kept too.
     """
     with files.open_file(path) as file:
         try:
             if kind == "parquet":
                 yield from _parquet_records(file, wanted, only_wanted, naming or ClassNaming(), report)
             else:
-                yield from _workbook_records(file, wanted, report)
+                yield from _workbook_records(file, wanted, report, whole)
         except (Unreadable, SensegrowError, MemoryError):
             raise
         except Exception as error:  # both libraries raise errors of many kinds for a damaged file

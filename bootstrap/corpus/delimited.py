@@ -42,10 +42,23 @@ def header_index(start: Sequence[tuple[int, Sequence[Any]]], wanted: Collection[
     return max(range(len(start)), key=lambda row: len({column_name(cell) for cell in start[row][1]} & set(wanted)))
 
 
+def _distinct_names(written: Sequence[str]) -> list[str]:
+    """Name each column that has no name or an earlier one's, as pandas does: "Unnamed: 0", "note.1"."""
+    names: list[str] = []
+    for column, name in enumerate(written):
+        first = name or f"Unnamed: {column}"
+        numbered = (f"{first}.{number}" for number in itertools.count(1))
+        names.append(next(new for new in numbered if new not in (*names, *written)) if first in names else first)
+    return names
+
+
 def records_under_header(
-    rows: Iterator[tuple[int, Sequence[Any]]], wanted: Collection[str], report: Report
+    rows: Iterator[tuple[int, Sequence[Any]]], wanted: Collection[str], report: Report, whole: bool = False
 ) -> Iterator[Record]:
-    """Find a table's header, and yield each non-empty row below it as a record keyed by the header's names."""
+    """Find a table's header, and yield each non-empty row below it as a record keyed by the header's names.
+
+    With `whole`, columns that have no name, or the same as another, are kept too.
+    """
     filled = ((number, cells) for number, cells in rows if not all(map(_is_empty, cells)))
     start = list(itertools.islice(filled, TITLE_ROWS))
     if not start:
@@ -56,6 +69,7 @@ def records_under_header(
     for name in wanted:
         if header.count(name) > 1:
             raise Unreadable(f'two columns of row {start[header_row][0]} are named "{name}"; rename one')
+    written = _distinct_names(written) if whole else written
     for number, cells in itertools.chain(start[header_row + 1 :], rows):
         if all(map(_is_empty, cells)) or (is_header(cells[:1], header[:1]) and list(map(column_name, cells)) == header):
             continue  # the header comes again where files were joined
@@ -191,9 +205,11 @@ def delimited_rows(
     return _parse_rows(itertools.chain(start, lines), separator, columns, report)
 
 
-def delimited_records(lines: Iterable[str], wanted: Collection[str], tabs: bool, report: Report) -> Iterator[Record]:
+def delimited_records(
+    lines: Iterable[str], wanted: Collection[str], tabs: bool, report: Report, whole: bool = False
+) -> Iterator[Record]:
     """Parse CSV or TSV into records, keyed by the header that names the most `wanted` columns."""
-    return records_under_header(delimited_rows(lines, wanted, tabs, report), wanted, report)
+    return records_under_header(delimited_rows(lines, wanted, tabs, report), wanted, report, whole)
 
 
 def looks_like_fasttext(start: str) -> bool:

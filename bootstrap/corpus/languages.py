@@ -60,4 +60,5 @@ def language_warning(texts: Iterable[str], expected: str | None) -> str | None:
     if guessed in (None, expected):
         return None
     seems = f"seems to be {NAMES[guessed]}" if guessed in NAMES else "seems to be in another language"
-    return f"the text {seems}, but is read as {NAMES[expected]}, so its labels will be wrong"
+    option = f"--language {guessed}" if guessed in NAMES else "its --language"
+    return f"the text {seems}, but is read as {NAMES[expected]}, so its labels will be wrong; grow a run with {option}"

@@ -194,13 +194,13 @@ def _json_rows(blocks: Iterator[str], header: Collection[str], report: Report) -
     return enumerate(rows, 1) if rows else iter(objects)
 
 
-def _read_records(path: str, header: Collection[str], labels: Collection[str]) -> Iterator[Record]:
+def _read_records(path: str, header: Collection[str], labels: Collection[str], whole: bool = False) -> Iterator[Record]:
     """Yield the numbered records of a table in any supported format. `labels` are the model's class names, if any."""
     with strict_report(path, "row") as report:
         kind = binary_format(path)
         if kind:
             naming = ClassNaming(NoClass("-"), labels)
-            for number, record in binary_records(kind, path, header, report, naming=naming):
+            for number, record in binary_records(kind, path, header, report, naming=naming, whole=whole):
                 yield number, unescape_record(record) if kind == "xlsx" else record
             return
         rest = text_blocks(path, None, report)
@@ -211,7 +211,8 @@ def _read_records(path: str, header: Collection[str], labels: Collection[str]) -
         elif looks_like_json(start) or named_format(path) == "json":
             yield from _json_rows(blocks, header, report)
         else:
-            for number, record in delimited_records(split_lines(blocks), header, named_format(path) == "tsv", report):
+            has_tabs = named_format(path) == "tsv"
+            for number, record in delimited_records(split_lines(blocks), header, has_tabs, report, whole):
                 yield number, unescape_record(record)
 
 
@@ -224,6 +225,10 @@ def _parquet_shards(folder: str, unused: UnusedInput) -> list[str]:
     return shards
 
 
+def _is_blank(record: dict[str, Any]) -> bool:
+    return not any(value is not None and str(value).strip() for value in record.values())
+
+
 def _read_rows(path: str, header: Collection[str], unused: UnusedInput, labels: Collection[str]) -> list[Row]:
     """Read the non-empty rows of one file, and report values lost because two column names differ only in case."""
     rows = []
@@ -231,7 +236,7 @@ def _read_rows(path: str, header: Collection[str], unused: UnusedInput, labels: 
     written: tuple[str, ...] = ()
     names: list[str] = []
     for number, record in _read_records(path, header, labels):
-        if not any(value is not None and str(value).strip() for value in record.values()):
+        if _is_blank(record):
             continue
         if tuple(record) != written:  # rows with the same columns share the names, which saves time and memory
             written = tuple(record)
@@ -296,3 +301,14 @@ def read_table(
             if row.has(singular):
                 row.cells[plural] = [*row.items(plural), *row.items(singular)]
     return rows
+
+
+def read_whole_records(path: str, header: Collection[str]) -> list[dict[str, Any]]:
+    """Read the non-empty rows of a table, with their columns' names as written. `header` has some that it may have."""
+    paths = _parquet_shards(path, UnusedInput()) if files.is_folder(path) else [path]
+    wanted = [*map(column_name, header), *_HEADER_COLUMNS]
+    numbered = (row for file in paths for row in _read_records(file, wanted, (), whole=True))
+    records = [record for _, record in numbered if not _is_blank(record)]
+    if not records:
+        raise NoRows(f"{path}: the table has no rows; it needs a header and a row for each item")
+    return records

@@ -132,7 +132,9 @@ def select_rows(run: RunState, selection: Selection) -> Selected:
     rows = pa.concat_tables(tables)
     word = _word_keys(run, rows)
     sense_key = hash_pair(word, hash_strings(rows["sense"].combine_chunks()))
-    random_key = hash_pair(from_hex(rows["id"].combine_chunks()), selection.random_seed)
+    ids = from_hex(rows["id"].combine_chunks())
+    # The rows of a text with several classes share its id, and equal keys would cancel in `assign_splits`.
+    random_key = hash_pair(ids, selection.random_seed) ^ (sense_key * (rank_in_run(ids) > 0))
     confident = np.flatnonzero(rows["confidence"].to_numpy() >= selection.min_confidence)
     chosen = confident[_sample(word[confident], sense_key[confident], random_key[confident], selection)]
 

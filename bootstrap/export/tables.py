@@ -1,6 +1,6 @@
 """Encode label rows as JSON Lines and CSV. Several commands use this, so it imports nothing else of the export."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -12,13 +12,17 @@ from ..tagging.labels import has_text_labels
 _BATCH_ROWS = 20_000
 
 
+def json_lines(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    """Encode records as JSON Lines."""
+    lines = msgspec.json.Encoder().encode_lines(rows)
+    for end in ("\x85", "\u2028", "\u2029"):  # some readers end a line at these
+        lines = lines.replace(end.encode(), f"\\u{ord(end):04x}".encode())
+    return lines
+
+
 def jsonl_blocks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
     """Yield the rows of some tables as JSON Lines, a batch at a time."""
-    for batch in (batch for table in tables for batch in table.to_batches(_BATCH_ROWS)):
-        lines = msgspec.json.Encoder().encode_lines(batch.to_pylist())
-        for end in ("\x85", "\u2028", "\u2029"):  # some readers end a line at these
-            lines = lines.replace(end.encode(), f"\\u{ord(end):04x}".encode())
-        yield lines
+    return (json_lines(batch.to_pylist()) for table in tables for batch in table.to_batches(_BATCH_ROWS))
 
 
 def _occurrence_cells(row: dict[str, Any]) -> list[object]:

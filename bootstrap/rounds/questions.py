@@ -156,7 +156,7 @@ def _similarity(pool: pa.Table) -> Floats:
     return _TOKEN_SHARE * (beside @ beside.T).toarray() + (1 - _TOKEN_SHARE) * topics @ topics.T
 
 
-def _greedy_coverage(similarity: Floats, uncertainty: Floats, closed: Mask, most: int) -> list[int]:
+def greedy_coverage(similarity: Floats, uncertainty: Floats, closed: Mask, most: int) -> list[int]:
     """Greedily choose up to `most` uncertain rows that resemble many uncertain rows which are not yet covered.
 
     A row is covered as far as it resembles a chosen row or one in the mask `closed`. Closed rows are never chosen.
@@ -233,7 +233,7 @@ class Interview:
         uncertainty = self.pool["doubt"].to_numpy()
         turns = []
         for span in self._spans.values():
-            rows = _greedy_coverage(_similarity(self.pool[span]), uncertainty[span], self._closed[span], per_word)
+            rows = greedy_coverage(_similarity(self.pool[span]), uncertainty[span], self._closed[span], per_word)
             turns += [(turn, -uncertainty[span].sum(), span.start + row) for turn, row in enumerate(rows)]
         return [row for _, _, row in sorted(turns)]
 
@@ -283,7 +283,7 @@ class Interview:
             if slots and len(answers):
                 similarity = _similarity(self.pool[span])
                 uncertainty = _updated_uncertainty(self.pool[span], similarity, answers, senses)
-                best = [span.start + row for row in _greedy_coverage(similarity, uncertainty, closed[span], count)]
+                best = [span.start + row for row in greedy_coverage(similarity, uncertainty, closed[span], count)]
                 rows = dict.fromkeys(best + [order[slot] for slot in slots])
                 for slot, row in zip(slots, rows, strict=False):
                     order[slot] = row

@@ -9,7 +9,7 @@ answers about its word and from the model's label. Either may predict it, so a p
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -18,12 +18,11 @@ from ..core.arrays import Floats, softmax
 from ..core.parts_of_speech import POS
 from ..core.settings import Settings
 from ..evidence.votes import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
-from ..inventory.inventory import OTHER
 from ..learners import calibration
 from ..learners.calibration import log_odds
 from ..run.quotations import TeacherAnswer
 from ..run.state import RunState
-from ..run.task import Task, task_of
+from ..run.task import task_of
 from ..tagging.model import Model
 
 _DEFAULT_ENCODER_BUDGET = 30_000  # occurrences
@@ -149,26 +148,6 @@ def reliability(answers: Sequence[TeacherAnswer]) -> float:
     return round(known + (1 - known) * _guess_accuracy(answers), 2)
 
 
-def comparable(answers: Sequence[TeacherAnswer], task: Task) -> Sequence[TeacherAnswer]:
-    """Return answers in the form in which `reliability` compares them.
-
-    A terminology's names get few answers each, and those rightly agree. So they are all taken as one word's, whose
-    senses are "a mention" and `other`, and whose contexts are the names.
-    """
-    if task.finds_every_item:
-        return answers
-
-    def kind(sense: str | None) -> str | None:
-        return sense if sense in (None, OTHER) else "a mention"
-
-    pooled = []
-    for answer in answers:
-        item = answer.item
-        name = replace(item, text=item.text[item.start : item.end], lemma="", sense=kind(item.sense) or OTHER)
-        pooled.append(replace(answer, item=name, sense=kind(answer.sense), choices=2))
-    return pooled
-
-
 def _weight(answers: Sequence[TeacherAnswer], model: Model) -> float:
     """Return the vote weight of a teacher's answers: log odds over guessing, in the model's scale; 0 for a guesser."""
     accuracy = reliability(answers)
@@ -191,7 +170,7 @@ def with_answers(model: Model, answers: Sequence[TeacherAnswer]) -> Model:
         pa.array([answer.item.lemma for answer in kept]),
         np.array([POS.index(answer.item.pos) for answer in kept], np.int8),
         pa.array([answer.sense for answer in kept], pa.string()),
-        _weight(comparable(kept, task_of(model)), model),
+        _weight(task_of(model).comparable(kept), model),
         none_of_them if none_of_them.any() else None,
     )
     start, end = np.array([(answer.item.start, answer.item.end) for answer in kept]).T

@@ -123,7 +123,7 @@ class Intake:
     orphaned: int = 0  # rows dropped because an edit removed their sense
     admitted: int = 0  # rows
     dropped: int = 0
-    stopped: str | None = None  # why, once it has: "rounds", "no_change", "settled" or "no_new_text"
+    stopped: str | None = None  # why, once it has: "rounds", "no_change", "settled", "labelled" or "no_new_text"
     encoded: int = 0  # occurrences that an encoder read within its budget
     teacher: TeacherReport | None = None
 

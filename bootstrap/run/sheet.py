@@ -249,7 +249,7 @@ def find_sheet_news(run: RunState, decided: Sequence[Verdict]) -> SheetNews:
     return SheetNews(sheet, labelled, emptied)
 
 
-def _verdict(entry: SheetEntry, label: str, item: Item, before: Verdict | None) -> Verdict:
+def _verdict(entry: SheetEntry, label: str | None, item: Item, before: Verdict | None) -> Verdict:
     """Return the review decision for a newly labelled row of `review.csv`, given any earlier one, `before`.
 
     A decision made in `review` before the row's label was first read takes precedence.
@@ -282,7 +282,9 @@ def labelled_items(run: RunState, news: SheetNews, written: Sequence[Item]) -> l
     return items
 
 
-def store_sheet_news(run: RunState, news: SheetNews, items: Sequence[Item], labels: Sequence[str]) -> list[SheetRow]:
+def store_sheet_news(
+    run: RunState, news: SheetNews, items: Sequence[Item], labels: Sequence[str | None]
+) -> list[SheetRow]:
     """Store the changes to `review.csv` as review decisions, given the item and the class of each labelled row.
 
     Return the rows that a decision made in `review` overrules. Such a decision stands until the row's label is changed.

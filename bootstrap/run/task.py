@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -23,10 +23,14 @@ from ..tagging.tagger import CorpusLabeller, SenseLabeller, Tagger
 from .locating import OccurrenceLocator
 from .state import RunState
 
+if TYPE_CHECKING:
+    from .quotations import TeacherAnswer
+
 # To add a task, add its line here. Classes are named and not imported, so that a command loads only what it uses.
 TASKS = {
     "senses": "sensegrow.bootstrap.tasks.senses.task:SenseTask",
     "classes": "sensegrow.bootstrap.tasks.classes.task:ClassTask",
+    "multilabel": "sensegrow.bootstrap.tasks.multilabel.task:MultiLabelTask",
     "induction": "sensegrow.bootstrap.tasks.induction.task:InductionTask",
     "terms": "sensegrow.bootstrap.tasks.terms.task:TermTask",
 }
@@ -62,6 +66,8 @@ class Task(ABC):
     growable = ""  # its `Growable`, if those steps include rounds of bootstrapping
     views = "sensegrow.views.tasks:WordViews"  # what the commands show and accept for it
     api: str | None = "sensegrow.api.run:Run"  # what `sensegrow.load` returns for it, if it opens it
+    classifier = ""  # its `SentenceModel`, if it labels whole texts
+    auditor = "sensegrow.bootstrap.audit.audit:Audit"  # what draws an audit's sample, and estimates from the answers
 
     item_noun = "occurrence"  # what gets a label
     item_plural = "occurrences"
@@ -71,6 +77,7 @@ class Task(ABC):
     grouping_column = "lemma"  # by which changes in the labels are summed up
     exports: tuple[str, ...] = ("jsonl", "csv", "xml")  # the values of `export --format` that can hold its labels
     finds_every_item = True  # or else an audit cannot see what it misses, and so measures only precision
+    multi_label = False  # whether an item may have several labels, which an answer then gives between bars
     keeps_sheet = False  # whether the run's folder has a `review.csv` for people to fill in
     asking_rounds = MAX_ROUNDS  # a teacher's budget is spent in the first so many rounds of an intake
 
@@ -118,6 +125,10 @@ class Task(ABC):
     def stored_questions(self, run: RunState) -> pa.Table | None:
         """Return the candidate questions stored with the run's labels, if any, for a review that has no tagger."""
         return None
+
+    def comparable(self, answers: Sequence["TeacherAnswer"]) -> Sequence["TeacherAnswer"]:
+        """Return a teacher's answers in the form in which its reliability is estimated: one sense of a word each."""
+        return answers
 
     def inverse_temperature(self, model: Model) -> float:
         """Return the factor that turns the model's summed scores into log odds."""

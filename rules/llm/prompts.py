@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from ..teachers import Question, Reply, catch_all, matching_sense
+from ..teachers import Question, Reply, catch_all, matching_sense, reply_with_classes
 from .completions import GARBLED, Completion, Prompt
 
 NONE_OF_THEM = "none of them"
@@ -62,6 +62,8 @@ def _task_and_text(question: Question) -> tuple[str, str]:
     second = shortened(question.text[question.end :].strip(), _WHOLE_TEXT)
     if second:
         return "Which label says how text B relates to text A?", f"Text A: {first}\nText B: {quoted(second)}"
+    if question.multi_label:
+        return "Which of the classes apply to the text? Several may, or none.", f"Text: {first}"
     return "Which class does the text belong to?", f"Text: {first}"
 
 
@@ -72,6 +74,8 @@ def question_prompt(question: Question) -> Prompt:
         options.setdefault(NONE_OF_THEM, "none of the above fits")
     options.setdefault(DO_NOT_KNOW, "the text does not say enough to tell")
     task, text = _task_and_text(question)
+    option = {"type": "string", "enum": list(options)}
+    form = '["the name of each option that applies"]' if question.multi_label else '"the name of one option"'
     lines = [
         f"{task} The text is {DATA_NOTE}.",
         "",
@@ -80,9 +84,10 @@ def question_prompt(question: Question) -> Prompt:
         "",
         text,
         "",
-        'Reply with JSON alone: {"answer": "the name of one option"}',
+        f'Reply with JSON alone: {{"answer": {form}}}',
     ]
-    return Prompt("\n".join(lines), object_schema("answer", {"type": "string", "enum": list(options)}))
+    answer = {"type": "array", "items": option} if question.multi_label else option
+    return Prompt("\n".join(lines), object_schema("answer", answer))
 
 
 def _stated_answers(text: str) -> list[str]:
@@ -113,16 +118,40 @@ def _reply_naming(question: Question, answer: str) -> Reply | None:
     return None
 
 
+def _stated_lists(text: str) -> list[list[str]]:
+    """Return the lists of names that may be a reply's answer, where several may be named, best first."""
+    in_json = re.findall(
+        r'"(?:answer|classes|labels)"\s*:\s*(\[(?:\s*"(?:[^"\\]|\\.)*"\s*,?)*\s*\])', text, re.IGNORECASE
+    )
+    if not in_json:
+        return [names for answer in _stated_answers(text) for names in ([answer], re.split("[|,;]", answer))]
+    try:
+        return [json.loads(in_json[-1], strict=False)]
+    except ValueError:
+        return []
+
+
+def _reply_listing(question: Question, names: list[str]) -> Reply | None:
+    """Return the reply for a list of options, or None if it has anything else. A class outranks "none of them"."""
+    replies = list(filter(None, (_reply_naming(question, name.strip()) for name in names)))
+    if len(replies) < len(names):
+        return None
+    classes = [reply.sense for reply in replies if reply.sense]
+    return reply_with_classes(question, classes) if classes or Reply() not in replies else Reply()
+
+
 def read_reply(question: Question, completion: Completion) -> Reply:
     """Read an LLM's answer to a question, from JSON or from plain text, since not every server follows a schema."""
     if not completion.arrived:
         return Reply(arrived=False, detail=completion.detail)
     # Plain text that was cut off may be the start of a longer name, or of a thought.
     if not completion.failure or completion.text.startswith("{"):
-        for answer in _stated_answers(completion.text):
-            reply = _reply_naming(question, answer)
-            if reply is not None:
-                return reply
+        if question.multi_label:
+            replies = [_reply_listing(question, names) for names in _stated_lists(completion.text)]
+        else:
+            replies = [_reply_naming(question, answer) for answer in _stated_answers(completion.text)]
+        for reply in filter(None, replies):
+            return reply
     if completion.failure:
         return Reply(failure=completion.failure, detail=completion.detail)
     return Reply(failure=GARBLED, detail=f"it said {completion.text!r:.100}, which is none of the options")

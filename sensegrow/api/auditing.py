@@ -93,13 +93,17 @@ class TeacherAudit:
             self._reporter.warn(f"the teacher failed with {reply.failure}: {reply.detail}")
 
     def _waiting(self) -> list[int]:
-        return [draw for draw, item in enumerate(self._audit.items) if item.id not in self._answers]
+        """Return the draws that have no answer. Of several draws of one text, only the first is asked."""
+        first_draws: dict[str, int] = {}
+        for draw, item in enumerate(self._audit.items):
+            first_draws.setdefault(item.id, draw)
+        return [draw for row, draw in first_draws.items() if row not in self._answers]
 
     def _ask(self) -> None:
         """Ask every question that has no stored reply. None may be left out, or the sample would not be random."""
         items = self._audit.items
         reason = ""
-        with self._reporter.stage("Asking the teacher", len(items)) as advance:
+        with self._reporter.stage("Asking the teacher", len({item.id for item in items})) as advance:
             for _ in range(_PASSES):
                 waiting = self._waiting()
                 for index, reply in self._teacher.ask_each([self._questions[draw] for draw in waiting]):

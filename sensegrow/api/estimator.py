@@ -8,9 +8,9 @@ import dataclasses
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path as LocalPath
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -25,10 +25,13 @@ from sensegrow.bootstrap.core.arrays import Array, Floats
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.corpus.records import as_text, column_name
+from sensegrow.bootstrap.tasks.multilabel.model import THRESHOLD
+from sensegrow.bootstrap.tasks.sentences.label_sets import split_cell
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.tables import normalise_label
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
+_TOP_K = 200
 _NO_LABEL = "as in scikit-learn, -1 means no label"
 
 
@@ -43,7 +46,7 @@ def _read_y(y: Any, text_count: int) -> list[Any]:
         return [None] * text_count
     column = frames.squeezed(y)
     if isinstance(y, str) or frames.is_table(column):
-        raise InputError("y must be one column, with a label for each text")
+        raise InputError("y must be one column, with a label for each text; for several, give multi_label=True")
     labels = frames.text_values(column, "label", "y")
     if len(labels) != text_count:
         raise InputError(
@@ -55,6 +58,43 @@ def _read_y(y: Any, text_count: int) -> list[Any]:
     has_numerals = any(_INTEGER.fullmatch(str(label)) for label in labels if label not in (None, "-1"))
     unlabelled = (-1,) if has_numerals else (-1, "-1")
     return [None if label in unlabelled else label for label in labels]
+
+
+def _sets_of_matrix(y: Any, declared: Sequence[Any]) -> list[Any]:
+    """Read a 0/1 matrix of shape (texts, classes), in which a row of -1 marks a text with no labels."""
+    matrix = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
+    names = list(getattr(y, "columns", ())) or sorted(declared) or list(range(matrix.shape[1]))
+    is_unlabelled = (matrix == -1).all(axis=1)
+    if len(names) != matrix.shape[1] or not np.isin(matrix[~is_unlabelled], (0, 1)).all():
+        raise InputError(f"y must have {len(names)} columns of 0 and 1, one for each class; a row of -1 has no labels")
+    if not declared and not matrix[~is_unlabelled].any(axis=0).all():
+        raise InputError("y has a column with no 1; give a text of each class, or describe them in `classes`")
+    rows = zip(matrix, is_unlabelled, strict=True)
+    return [None if skipped else [names[label] for label in np.flatnonzero(row)] for row, skipped in rows]
+
+
+def _is_indicator_matrix(y: Any) -> bool:
+    if len(getattr(y, "shape", ())) == 2:
+        return hasattr(y, "toarray") or np.asarray(y).dtype.kind in "biuf"
+    rows = y if isinstance(y, list) and all(isinstance(row, list) for row in y) else [[]]
+    is_binary = all(type(cell) in (int, bool) and cell in (-1, 0, 1) for row in rows for cell in row)
+    return is_binary and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+
+
+def _read_label_sets(y: Any, text_count: int, declared: Sequence[Any]) -> list[Any]:
+    """Validate a multi-label `y`, and return each text's list of classes, or None where it is marked as unlabelled."""
+    if y is None:
+        return [None] * text_count
+    cells = _sets_of_matrix(y, declared) if _is_indicator_matrix(y) else _read_y(y, text_count)
+    if len(cells) != text_count:
+        raise InputError(f"X has {amount(text_count, 'text')} and y {amount(len(cells), 'row')}; give one for each")
+
+    def as_list(cell: Any) -> list[Any]:
+        if isinstance(cell, str):
+            return split_cell(cell)
+        return list(cell) if isinstance(cell, Collection) else [cell]
+
+    return [None if cell is None else as_list(cell) for cell in cells]
 
 
 def _declared_labels(classes: Table | None) -> list[Any]:
@@ -132,22 +172,27 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
     """A semi-supervised text classifier, seeded by descriptions in `classes`, by the labels in `y`, or by both.
 
     As in scikit-learn's own semi-supervised estimators, -1 in `y` marks a text with no label; so does None. The
-    parameters are those of `grow_sentences`.
+    parameters are those of `grow_sentences`. With `multi_label`, `y` has the classes of each text, or is a 0/1 matrix
+    with a column for each of `classes_`; and `predict` gives such a matrix.
     """
 
     def __init__(
         self,
         classes: Table | None = None,
         *,
-        encoder: Path | None = None,
+        multi_label: bool = False,
+        language: str | None = None,
+        encoder: Path | Literal[False] | None = None,
         rules: Path | Sequence[Path] | None = None,
         model: Head = "auto",
         rounds: int = 12,
-        top_k: int = 200,
+        top_k: int = _TOP_K,
         min_confidence: float | None = None,
         workers: int | None = None,
     ) -> None:
         self.classes = classes
+        self.multi_label = multi_label
+        self.language = language
         self.encoder = encoder
         self.rules = rules
         self.model = model
@@ -160,6 +205,7 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
+        tags.classifier_tags.multi_label = self.multi_label
         tags.target_tags.required = self.classes is None
         return tags
 
@@ -167,19 +213,26 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Iterable[str] | Frame | Records, y: Iterable[Any] | None = None) -> Self:
         """Bootstrap a classifier on the texts `X`, with any labels in `y` as seeds."""
         texts = _texts(X)
-        labels = _read_y(y, len(texts))
-        _check_labels(labels, self.classes, y)
+        if self.multi_label:
+            labels = _read_label_sets(y, len(texts), _declared_labels(self.classes))
+            user_labels = [label for of_text in labels for label in of_text or ()]
+        else:
+            labels = _read_y(y, len(texts))
+            _check_labels(labels, self.classes, y)
+            user_labels = labels
         # An unlabelled text gets an empty row, so that an error's row number is the text's.
         seeds = [
             {} if label is None else {"text": text, "label": label} for text, label in zip(texts, labels, strict=True)
         ]
         options = self.get_params() | {"seeds": seeds if any(seeds) else None, "unit": "document", "quiet": True}
+        if self.multi_label and self.top_k == _TOP_K:
+            del options["top_k"]
         folder = tempfile.mkdtemp(prefix="sensegrow-")
         with private_folder(folder):
             grown = grow_sentences({"text": texts}, os.path.join(folder, "run"), **options)
             model = SentenceModel.open(grown.path)
             self.model_ = _Packed(model, _Packed.contents(model))
-        classes = _to_user_labels(grown.classes, [*_declared_labels(self.classes), *labels])
+        classes = _to_user_labels(grown.classes, [*_declared_labels(self.classes), *user_labels])
         self._order = np.argsort(classes.astype(str) if classes.dtype == object else classes)
         self.classes_ = classes[self._order]
         return self
@@ -193,6 +246,8 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
         return np.reshape(probabilities, (-1, len(self.classes_)))[:, self._order]
 
     def predict(self, X: Iterable[str] | Frame | Records) -> Array:
-        """Return the most probable class of each text."""
+        """Return the most probable class of each text; with `multi_label`, a 0/1 matrix of shape (texts, classes)."""
+        if self.multi_label:
+            return (self.predict_proba(X) >= THRESHOLD).astype(np.int64)
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]

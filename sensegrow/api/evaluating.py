@@ -12,6 +12,7 @@ from sensegrow.bootstrap.inventory.instances import Gold
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, LabelledItems, read_labelled
+from sensegrow.bootstrap.text.languages import language_named
 from sensegrow.rules import load_tagger
 from sensegrow.rules.text_rules import RuleTexts, load_text_rules
 
@@ -40,7 +41,7 @@ def answer_texts(model: Model, gold: str, reporter: Reporter) -> list[Answer]:
     votes = [dict[str, str]() for _ in rows]
     if not model.run_code and any(file.is_code for file in model.rules):
         reporter.warn("the Python rules are not tried on the gold; allow that with --trust-rules")
-    texts = RuleTexts(labelled.items.sides[0], [None] * len(rows))
+    texts = RuleTexts(labelled.items.sides[0], [None] * len(rows), language_named(model.language_name))
     rules = load_text_rules(model) if task.name == CLASSIFY else ()
     for rule in rules:
         cast = rule.votes(texts)

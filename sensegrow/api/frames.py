@@ -16,7 +16,13 @@ import pyarrow as pa
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.documents import encodable
-from sensegrow.bootstrap.corpus.records import as_paragraphs, column_name, decode_bytes, undecodable_column_message
+from sensegrow.bootstrap.corpus.records import (
+    as_paragraphs,
+    as_text,
+    column_name,
+    decode_bytes,
+    undecodable_column_message,
+)
 from sensegrow.bootstrap.corpus.tables import TEXT_COLUMNS
 from sensegrow.bootstrap.tasks.sentences.tables import Items, text_columns
 
@@ -290,6 +296,20 @@ def items_of(given: Any, task: str) -> Items:
             wanted = "a string" if len(names) == 1 else "a pair of strings"
             raise InputError(f"item {number} is {item!r:.60}; for {task}, each must be {wanted}")
     return Items(tuple([encodable(row[side]) for row in rows] for side in range(len(names))))
+
+
+def blank_or_filled_items(table: Any, names: Sequence[str], what: str) -> Items:
+    """Read a table's texts or pairs from the columns of these names. An empty cell is an empty text."""
+    columns = _required_columns(table, names, what)
+    sides = (_text_cells(column, name, what) for name, column in zip(names, columns, strict=True))
+    return Items(tuple([encodable(as_text(cell) or "") for cell in side] for side in sides))
+
+
+def with_added(table: Any, renamed: Mapping[str, str], added: Mapping[str, list[Any]]) -> Any:
+    """Return a copy of a table with some columns renamed and others added. Only a DataFrame stays of its kind."""
+    if _is_instance(table, "pandas", "DataFrame"):
+        return table.rename(columns=renamed).assign(**added)
+    return pa.table({**{renamed[name]: column for name, column in columns_of(table, "the table").items()}, **added})
 
 
 def tokens_of(given: Any) -> list[Any]:

@@ -79,7 +79,8 @@ class GrowSentencesKeywords(ReadingKeywords, total=False):
 
     seeds: Table
     rules: Path | Sequence[Path]
-    encoder: Path
+    language: str
+    encoder: Path | Literal[False]
     rounds: int
     top_k: int
     min_confidence: float

@@ -3,12 +3,11 @@
 import contextlib
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
-import numpy as np
 import pyarrow as pa
 
 from sensegrow.api import display, frames
@@ -23,20 +22,21 @@ from sensegrow.api.growing import (
     require_known_keywords,
     split_teacher,
 )
+from sensegrow.api.predicting import free_names, prediction_columns
 from sensegrow.api.run import Device, read_labels, summary_html
 from sensegrow.api.spooling import corpus_files, table_file, tables_stored_in_run
 from sensegrow.api.training import Representing, Training
-from sensegrow.bootstrap.core.arrays import softmax
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
-from sensegrow.bootstrap.learners.calibration import probabilities
+from sensegrow.bootstrap.core.settings import NO_ENCODER
 from sensegrow.bootstrap.run.findings import WeakSpot
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tasks.sentences.folder import is_run_of_texts
-from sensegrow.bootstrap.tasks.sentences.model import ItemScores, SentenceModel
-from sensegrow.bootstrap.tasks.sentences.tables import Items
-from sensegrow.bootstrap.tasks.sentences.training import LabelScores, SimilarityScores, answer_gold, score_answers
+from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
+from sensegrow.bootstrap.tasks.sentences.predictions import ItemScores, Predictions
+from sensegrow.bootstrap.tasks.sentences.scores import LabelScores, SimilarityScores
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items, text_columns
 from sensegrow.config import split
 from sensegrow.rules.teachers import Ask
 
@@ -45,7 +45,10 @@ _SHORTHANDS = {"classes": frames.class_rows, "seeds": frames.label_rows}
 
 @dataclass(frozen=True)
 class Prediction:
-    """A model's output for one text or pair: a `score` for the similarity task, and otherwise the other fields."""
+    """A model's output for one text or pair: a `score` for the similarity task, and otherwise the other fields.
+
+    In a multi-label run, `label` has the classes between bars, and `confidence` is that exactly those are right.
+    """
 
     label: str | None = None
     confidence: float | None = None
@@ -72,31 +75,36 @@ class SentenceRun:
     def _score(self) -> Callable[[Items], ItemScores]:
         return self._model.scorer(cores())
 
+    def _decide(self, items: Items) -> Predictions:
+        return self._model.decided(self._score(items))
+
     def predict(self, texts: Iterable[str] | Iterable[tuple[str, str]] | Frame | Records) -> list[Prediction]:
         """Predict for each text or pair of a list, a column, or a table with `text` or with `text_a` and `text_b`."""
         items = items_of(texts, self.task)
         if not len(items):
             return []
-        scored = self._score(items)
-        answers = self._model.decided(scored)
-        scores = scored.values
+        answers = self._decide(items)
         if answers.confidence is None:
-            return [Prediction(score=round(value, 4)) for value in answers.values.tolist()]
-        offsets = np.arange(len(items) + 1) * scores.shape[1]
-        confidences = answers.confidence.astype(np.float64).round(4)
-        odds = softmax(scores, axis=1).ravel()
-        calibrated = probabilities(odds, offsets, offsets[:-1] + answers.values, confidences).reshape(scores.shape)
+            return [Prediction(**row) for row in answers.rows()]
         return [
-            Prediction(self.classes[label], confidence, dict(zip(self.classes, row, strict=True)))
-            for label, confidence, row in zip(
-                answers.values.tolist(), confidences.tolist(), calibrated.tolist(), strict=True
-            )
+            Prediction(**row, probabilities=dict(zip(self.classes, probabilities, strict=True)))
+            for row, probabilities in zip(answers.rows(), answers.probabilities().tolist(), strict=True)
         ]
+
+    def predict_table(
+        self, table: Frame | Records | Mapping[str, Any], *, probabilities: bool = False, text_field: str = "text"
+    ) -> Any:
+        """Return a table with the columns of `sentences predict` added: a DataFrame for one, and else of Arrow."""
+        columns = frames.columns_of(table, "predict_table")
+        names = [text_field] if self.task == CLASSIFY else text_columns(self.task)
+        items = frames.blank_or_filled_items(table, names, "predict_table")
+        added = prediction_columns(self._model.task, items, self._decide, probabilities)
+        return frames.with_added(table, free_names(list(columns), added), added)
 
     def evaluate(self, gold: Table) -> LabelScores | SimilarityScores:
         """Score the model on labelled texts or pairs. The result has the fields of `sentences evaluate --json`."""
         with table_file(gold, "gold", frames.label_rows) as path:
-            return score_answers(*answer_gold(self._model, path, Reporter()))
+            return self._model.evaluate(path, Reporter())[1]
 
     def _run_folder(self) -> str:
         if not is_run_of_texts(self.path):
@@ -147,6 +155,7 @@ def grow_sentences(
     out: Path,
     *,
     classes: Table | None = None,
+    multi_label: bool = False,
     task: Literal["classify", "paraphrase", "entailment"] | None = None,
     model: Head | None = None,
     unit: Literal["auto", "sentence", "document"] | None = None,
@@ -173,7 +182,8 @@ def grow_sentences(
     from sensegrow.transforms.jobs.grow import grow
     from sensegrow.transforms.jobs.request import Request
     from sensegrow.transforms.runners.runner import Runner
-    from sensegrow.transforms.tasks.classes import ClassOverrides, SentencesGrow
+    from sensegrow.transforms.tasks.classes import ClassOverrides
+    from sensegrow.transforms.tasks.multilabel import sentences_grow
 
     require_known_keywords(settings, GrowSentencesKeywords, "grow_sentences()")
     options = ClassOverrides(
@@ -187,6 +197,8 @@ def grow_sentences(
         network=optional_path(network),
         wordnet=optional_path(wordnet),
     )
+    if settings.get("encoder") is False:
+        settings["encoder"] = NO_ENCODER
     out = os.fspath(out)
     teacher_setting, teacher_function = split_teacher(teacher, llm)
     with (
@@ -201,7 +213,7 @@ def grow_sentences(
                 paths, out, overrides, None, offline, trust_rules, teacher=llm_teacher or teacher_function
             )
             runner = Runner(beam, workers, display.reporter(quiet), device)
-            outcome = grow(request, SentencesGrow(options), runner)
+            outcome = grow(request, sentences_grow(options, out, multi_label), runner)
     if outcome.intakes and outcome.run.intake.teacher:
         for warning in teacher_warnings(outcome.run.intake.teacher):
             runner.reporter.warn(warning)

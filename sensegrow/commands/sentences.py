@@ -1,4 +1,4 @@
-"""The commands `sentences train`, `predict`, `evaluate` and `grow`."""
+"""The commands `sentences train`, `evaluate` and `grow`."""
 
 import dataclasses
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -7,8 +7,7 @@ from typer import Argument, Context, Option
 
 from sensegrow import terminal
 from sensegrow.bootstrap.core.errors import InputError
-from sensegrow.bootstrap.core.reporter import amount, amount_is
-from sensegrow.bootstrap.core.settings import Overrides
+from sensegrow.bootstrap.core.settings import NO_ENCODER, Overrides
 from sensegrow.commands import options
 from sensegrow.config import split
 
@@ -65,83 +64,15 @@ def train(
 
 
 if TYPE_CHECKING:
-    from sensegrow.bootstrap.tasks.sentences.training import LabelScores, SimilarityScores
-
-
-def predict(
-    model: options.ModelFolder,
-    table: Annotated[
-        str | None, Argument(metavar="[TABLE]", help="With text, or text_a and text_b; or a .txt file, a text a line.")
-    ] = None,
-    text: Annotated[
-        list[str] | None, Option("--text", metavar="TEXT", help="Answer for this text; give it twice for a pair.")
-    ] = None,
-    out: Annotated[
-        str | None, Option(metavar="FILE", help=f"Write the rows with their answers. {options.FORMATS}")
-    ] = None,
-    json: options.Json = False,
-    wordnet: options.WordNetPath = None,
-    offline: options.Offline = False,
-    verbose: options.Verbose = False,
-) -> None:
-    """Give a label or a score to each text or pair."""
-    from sensegrow.bootstrap.core.machine import cores
-    from sensegrow.bootstrap.corpus.documents import encodable
-    from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-    from sensegrow.bootstrap.tasks.sentences.tables import Items, read_unlabelled, text_columns
-    from sensegrow.commands.table_files import TableFile
-
-    if (table is None) == (not text):
-        raise InputError('give either a table, or --text "..."')
-    options.check_not_input("--out", out, model, table)
-    out_file = None if out is None else TableFile("--out", out)
-    opened = SentenceModel.open(model)
-    columns = text_columns(opened.task.name)
-    if table is not None:
-        read = read_unlabelled(table, opened.task.name)
-        items = Items.of(read, opened.task.name)
-        ids = [{"id": row.text("id")} if row.text("id") else {} for row in read]
-    elif text and len(text) == len(columns) and all(side.strip() for side in text):
-        items = Items(tuple([encodable(side)] for side in text))
-        ids = [{}]
-    else:
-        times = "once" if len(columns) == 1 else "twice"
-        raise InputError(f"{model} is for --task {opened.task.name}; give --text {times}, and not empty")
-    answers = opened.answer(items, cores()).rows()
-    rows = [
-        name | dict(zip(columns, texts, strict=True)) | answer
-        for name, answer, *texts in zip(ids, answers, *items.sides, strict=True)
-    ]
-    if out_file is not None:
-        id_column = ["id"] if any(ids) else []
-        out_file.write_rows(rows, [*id_column, *columns, *answers[0]])
-        if json:
-            terminal.show_json({"rows": len(rows)})
-        else:
-            terminal.show(f"{amount_is(len(rows), 'row')} in {out}")
-    elif json:
-        for row in rows:
-            terminal.show_json(row)
-    else:
-        shown = [*answers[0], *columns]
-        cells = ([row[name] if isinstance(row[name], str) else f"{row[name]:.2f}" for name in shown] for row in rows)
-        terminal.show_table(shown, cells)
+    from sensegrow.bootstrap.tasks.sentences.scores import LabelScores, SimilarityScores
 
 
 def _show_scores(scores: "LabelScores | SimilarityScores") -> None:
-    from sensegrow.bootstrap.tasks.sentences.training import SimilarityScores
+    from sensegrow.bootstrap.tasks.sentences.scores import SimilarityScores
 
+    terminal.show_line(str(scores))
     if isinstance(scores, SimilarityScores):
-        pearson, spearman = (
-            "undefined" if value is None else f"{value:.3f}" for value in (scores.pearson, scores.spearman)
-        )
-        error = f"mean squared error {scores.mean_squared_error:.3f}"
-        terminal.show(f"{amount(scores.instances, 'pair')}: Pearson {pearson}, Spearman {spearman}, {error}")
         return
-    kind = "the mean over the labels" if scores.positive is None else f'of "{scores.positive}"'
-    terminal.show_line(
-        f"{amount(scores.instances, 'row')}: accuracy {scores.accuracy:.1%}, F1 {scores.f1:.1%} ({kind})"
-    )
     terminal.show()
     terminal.show_table(
         ["label", "rows", "precision", "recall", "F1"],
@@ -165,16 +96,14 @@ def evaluate(
 ) -> None:
     """Score a model against gold: accuracy and F1, or Pearson and Spearman."""
     from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-    from sensegrow.bootstrap.tasks.sentences.training import answer_gold, score_answers
     from sensegrow.commands.table_files import TableFile
 
     options.check_not_input("--predictions", predictions, model, gold)
     predictions_file = None if predictions is None else TableFile("--predictions", predictions)
-    answers, targets = answer_gold(SentenceModel.open(model), gold, terminal.TerminalReporter())
+    answers, scores = SentenceModel.open(model).evaluate(gold, terminal.TerminalReporter())
     if predictions_file is not None:
         rows = answers.rows()
         predictions_file.write_rows(rows, list(rows[0]))
-    scores = score_answers(answers, targets)
     if json:
         terminal.show_json(dataclasses.asdict(scores))
     else:
@@ -226,7 +155,13 @@ def grow(
     no_closed: options.NoClosed = False,
     random_seed: options.RandomSeed = None,
     trust_rules: options.TrustRules = False,
-    encoder: options.Encoder = None,
+    multi_label: Annotated[bool, Option("--multi-label", help="A text may have several classes, or none.")] = False,
+    language: Annotated[str | None, Option(metavar="CODE", help="Of the corpus, such as es. [default: en]")] = None,
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A Hugging Face model or its folder. [default: a MiniLM]"),
+    ] = None,
+    no_encoder: Annotated[bool, Option("--no-encoder", help="Use no encoder: faster, and less accurate.")] = False,
     device: options.Device = "auto",
     run: options.Run = None,
     network: options.Network = None,
@@ -255,7 +190,8 @@ def grow(
     from sensegrow.transforms.jobs import grow as job
     from sensegrow.transforms.jobs.request import Request
     from sensegrow.transforms.runners.runner import Runner
-    from sensegrow.transforms.tasks.classes import ClassOverrides, SentencesGrow
+    from sensegrow.transforms.tasks.classes import ClassOverrides
+    from sensegrow.transforms.tasks.multilabel import sentences_grow
     from sensegrow.views import summary
 
     def if_given(name: str, value: T) -> T | None:
@@ -263,6 +199,8 @@ def grow(
         source = context.get_parameter_source(name)
         return value if source and source.name != "DEFAULT" else None
 
+    if no_encoder and encoder is not None:
+        raise InputError("--encoder and --no-encoder contradict each other; give one")
     given = options.reading(documents, text_field, id_field, keep, encoding, strict) | Overrides(
         rounds=if_given("rounds", rounds),
         top_k=if_given("top_k", top_k),
@@ -270,7 +208,8 @@ def grow(
         seeds=seeds,
         rules=tuple(rules) if rules else None,
         min_confidence=min_confidence,
-        encoder=encoder,
+        language=language,
+        encoder=NO_ENCODER if no_encoder else encoder,
         teacher=teacher,
         teacher_budget=teacher_budget,
         random_seed=random_seed,
@@ -293,5 +232,5 @@ def grow(
     runner = Runner(context.obj, workers, terminal.TerminalReporter(verbose, quiet), device)
     with options.opened_llm(llm, llm_url, llm_concurrency, json, quiet) as llm_teacher:
         request = Request(corpus or [], out, given, None, offline, trust_rules, teacher=llm_teacher)
-        outcome = job.grow(request, SentencesGrow(class_options), runner)
+        outcome = job.grow(request, sentences_grow(class_options, out, multi_label), runner)
     summary.show_outcome(outcome.run, outcome.intakes, outcome.seen, out, json, quiet)

@@ -18,7 +18,8 @@ import pyarrow.parquet as pq
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.file_names import file_ending, named_format
 from sensegrow.bootstrap.corpus.paths import list_corpus
-from sensegrow.bootstrap.export.tables import csv_blocks, jsonl_blocks
+from sensegrow.bootstrap.corpus.records import as_text
+from sensegrow.bootstrap.export.tables import csv_blocks, json_lines, jsonl_blocks
 from sensegrow.bootstrap.run.folder import OWN_NAMES, open_run
 from sensegrow.bootstrap.run.tag_folder import TagFolder
 from sensegrow.bootstrap.storage import files, ownership
@@ -42,22 +43,32 @@ _SHEET_ROWS = 1_048_576  # Excel's limits
 _CELL_CHARACTERS = 32_767
 
 
-def _json_lines(tables: Iterable[pa.Table]) -> Iterator[bytes]:
+def _column(values: Sequence[Any], keeps_nested: bool) -> pa.Array:
+    """Convert values to an array of their own type, or else of strings, in which a list or an object is JSON."""
+    with contextlib.suppress(pa.ArrowException, OverflowError):
+        array = pa.array(values)
+        has_zone = pa.types.is_timestamp(array.type) and array.type.tz
+        if keeps_nested or not (pa.types.is_nested(array.type) or has_zone):
+            return array
+    return pa.array(map(as_text, values), pa.string())
+
+
+def _json_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     yield b""  # a compressed file of no rows is still an archive
-    yield from jsonl_blocks(tables)
+    yield from blocks
 
 
-def _json_array(tables: Iterable[pa.Table]) -> Iterator[bytes]:
+def _json_array(blocks: Iterable[bytes]) -> Iterator[bytes]:
     yield b"["
     separator = b"\n"
-    for lines in filter(None, jsonl_blocks(tables)):
+    for lines in filter(None, blocks):
         yield separator + b",\n".join(lines.splitlines())
         separator = b",\n"
     yield b"\n]\n"
 
 
-def _csv(tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
-    if "start" in schema.names:  # labels, whose offsets move where a text is escaped
+def _csv(tables: Iterable[pa.Table], schema: pa.Schema, is_users: bool) -> Iterator[bytes]:
+    if "start" in schema.names and not is_users:  # labels, whose offsets move where a text is escaped
         yield from csv_blocks(tables)
         return
     yield csv_bytes([schema.names])
@@ -87,6 +98,7 @@ class TableFile:
 
     option: str  # such as "--out", for error messages
     path: str
+    is_users: bool = False  # whether the columns are the user's own, so that none means anything to us
 
     def __post_init__(self) -> None:
         is_packed_twice = self._compress is not None and named_format(self.path) in ("parquet", "xlsx")
@@ -102,14 +114,24 @@ class TableFile:
 
     def write_rows(self, rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
         """Write these columns of some dictionaries. A missing key is an empty cell."""
-        table = pa.table({name: [row.get(name) for row in rows] for name in columns})
+        self.write_columns({name: [row.get(name) for row in rows] for name in columns})
+
+    def write_columns(self, columns: Mapping[str, Sequence[Any]]) -> None:
+        """Write lists of values as columns. JSON keeps every value as it is; others need one type in a column."""
+        if named_format(self.path) in (None, "json"):
+            rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+            return self._write(lambda: self._json([json_lines(rows)]))
+        is_parquet = named_format(self.path) == "parquet"
+        table = pa.table({name: _column(values, keeps_nested=is_parquet) for name, values in columns.items()})
         self.write_tables(lambda: [table], table.schema)
 
     def write_tables(self, read_tables: Callable[[], Iterable[pa.Table]], schema: pa.Schema) -> None:
         """Write the tables that `read_tables` gives. It is called again if a failed write is retried."""
+        self._write(lambda: self._blocks(read_tables(), schema))
 
+    def _write(self, plain_blocks: Callable[[], Iterator[bytes]]) -> None:
         def blocks() -> Iterable[bytes]:
-            plain = self._blocks(read_tables(), schema)
+            plain = plain_blocks()
             return plain if self._compress is None else map(self._compress, plain)
 
         files.write_blocks(self.path, blocks)
@@ -117,17 +139,18 @@ class TableFile:
     def _blocks(self, tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
         match named_format(self.path):
             case "csv":
-                return _csv(tables, schema)
+                return _csv(tables, schema, self.is_users)
             case "tsv":
-                return map(_with_tabs, _csv(tables, schema))
+                return map(_with_tabs, _csv(tables, schema, self.is_users))
             case "parquet":
                 return _parquet(tables, schema)
             case "xlsx":
                 return self._workbook(tables, schema)
-            case "json" if file_ending(self.path) == "json":
-                return _json_array(tables)
             case _:
-                return _json_lines(tables)
+                return self._json(jsonl_blocks(tables))
+
+    def _json(self, lines: Iterable[bytes]) -> Iterator[bytes]:
+        return _json_array(lines) if file_ending(self.path) == "json" else _json_lines(lines)
 
     def _workbook(self, tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
         import openpyxl  # slow to import

@@ -74,7 +74,7 @@ def _threshold_lines(result: AuditResult, folder: str, task: Task, tag_flags: Se
             "are too few. Teach the run, or audit with more --answers."
         )
         return
-    items = "rows" if result.labels else task.item_plural
+    items = "rows" if result.labels or task.multi_label else task.item_plural
     of_words = f" of {', '.join(result.words)}" if result.words else ""
     yield (
         f"A precision of {result.target} is certified from a confidence of {result.min_confidence}, "
@@ -106,7 +106,8 @@ def _closing_lines(result: AuditResult, folder: str, task: Task, tag_flags: Sequ
 
 def show_audit(result: AuditResult, folder: str, task: Task, tag_flags: Sequence[str] = ()) -> None:
     """Print an audit's figures. `tag_flags` are the options with which `tag` uses the model that was audited."""
-    subject = "rows of labels/" if result.labels else f"{task.item_plural}, as tag labels them"
+    of_labels = "texts of labels/" if task.multi_label else "rows of labels/"
+    subject = of_labels if result.labels else f"{task.item_plural}, as tag labels them"
     terminal.show_line(f"Audit of {result.rows:,} {subject}: {amount(result.answers, 'answer')}, 95% intervals.")
     _show_senses([sense for sense in result.senses if sense.group is None], task)
     _show_groups(result)

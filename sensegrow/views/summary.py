@@ -20,6 +20,7 @@ _STOPS = {
     "rounds": "Finished: all the rounds asked for are done.",
     "no_change": "Stopped early: the last round added no row and dropped none.",
     "settled": "Stopped early: the last round changed hardly any row.",
+    "labelled": "Finished: the model has read every text.",
     "no_new_text": "Finished: there was no new text to label.",
     None: "Not finished: the same command goes on from here.",
 }

@@ -284,6 +284,14 @@ class ClassViews(WordViews):
         return None
 
 
+class MultiLabelViews(ClassViews):
+    """Formats command output for a run that gives each text any number of classes."""
+
+    def status_lines(self, run: RunState) -> dict[str, str]:
+        method = f"several classes for a text, confidence from {run.settings.min_confidence}"
+        return super().status_lines(run) | {"method": method}
+
+
 def wordnet_coverage(run: RunState) -> float | None:
     """Return the share of the corpus's content words that the run's wordnet has, or None for Princeton's."""
     return run.model().load(WORD_STATISTICS).coverage if run.kept and run.has_dictionary else None

@@ -153,7 +153,7 @@ class AskTeacher(Step[_Asked]):
             Asker(run, context.teacher, interview, context.runner.reporter).ask_round()
         answers = read_answers(run.folder)
         paid = paid_by_intake(run, answers)
-        report = _report(run.intake.teacher.version, teachers.comparable(paid, task_of(run)))
+        report = _report(run.intake.teacher.version, task_of(run).comparable(paid))
         return _Asked(with_answers(run.working_model, answers), report, tuple(answer.repeat for answer in paid))
 
     def apply(self, run: RunState, result: _Asked) -> RunState:

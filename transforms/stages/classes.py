@@ -32,6 +32,7 @@ from sensegrow.bootstrap.tasks.classes.plan import ClassPlan
 from sensegrow.bootstrap.tasks.sentences.features import Featuriser, stems
 from sensegrow.bootstrap.tasks.sentences.sources import Scheme, sources_of
 from sensegrow.bootstrap.tasks.sentences.units import document_dedup_keys
+from sensegrow.bootstrap.text.languages import language_named
 from sensegrow.bootstrap.text.prepared import prepare_texts
 from sensegrow.bootstrap.text.shards import read_prepared
 from sensegrow.rules.pairs import PairMaker
@@ -85,7 +86,9 @@ class _CandidateFinisher:
         texts = waiting.part.read()
         errors = {}
         if "vote" not in texts.column_names:
-            read = RuleTexts(texts["text"].to_pylist(), texts["doc_id"].to_pylist())
+            read = RuleTexts(
+                texts["text"].to_pylist(), texts["doc_id"].to_pylist(), language_named(plan.model.language_name)
+            )
             votes = [rule.votes(read) for rule in self._rules]
             errors = {
                 rule.name: rule_votes.error
@@ -201,7 +204,7 @@ def _rewritten_candidates(
             },
             made=np.array([pair.confidence for pair in rule_pairs], np.float32),
         )
-        votes = {voters.names.index(rule): votes_for(voters.makers[rule], range(len(rule_pairs)))}
+        votes = {voters.names.index(rule): votes_for([voters.makers[rule]], range(len(rule_pairs)))}
         yield from plan.pieces(with_votes(table, votes), f"{stem}{batch[0].shard.number}-{rule}-", PAIRS)
 
 
@@ -227,19 +230,20 @@ class MakePairs(Stage):
 class LearnFromSample(Stage):
     """Start a pipeline that samples up to `most` texts or pairs, and gives the model that `learn` fits to them.
 
-    Those that a teacher has labelled are drawn first.
+    Those with the sorted deduplication keys that `first` gives for the model are drawn first.
     """
 
     plan: ClassPlan
     most: int
     learn: Callable[[ClassPlan, pa.Table | None], Model]
     scratch: str
+    first: Callable[[Model], Ints]
 
     def expand(self, begin: beam.Pipeline) -> beam.PCollection:
         plan = self.plan
         learn = self.learn
         scratch = self.scratch
-        merge = partial(adapting.sample_candidates, first=adapting.teacher_labels(plan.model)[0], most=self.most)
+        merge = partial(adapting.sample_candidates, first=self.first(plan.model), most=self.most)
 
         def offer(_: None, shard: tuple[int, int]) -> list[tuple[int, TablePart]]:
             return offered_to_pool(merge(read_parts(plan.shards[shard[0]])), scratch, shard[0])

@@ -32,15 +32,16 @@ from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
 from sensegrow.bootstrap.tasks.classes.candidates import short_hash
+from sensegrow.bootstrap.tasks.classes.encoders import explaining_default_encoder
 from sensegrow.bootstrap.tasks.classes.given import (
     GIVEN_TEXTS,
     ClassEntry,
     ClassSupervision,
     as_inventory,
-    read_classes,
 )
 from sensegrow.bootstrap.tasks.classes.parts import REWRITER, VOTERS, Voters, with_rewriter
 from sensegrow.bootstrap.tasks.classes.plan import published_doubts
+from sensegrow.bootstrap.tasks.classes.supervision import supervision_of
 from sensegrow.bootstrap.tasks.classes.task import options_of
 from sensegrow.bootstrap.tasks.sentences.heads import chosen_head
 from sensegrow.bootstrap.tasks.sentences.model import SourceOptions
@@ -52,8 +53,8 @@ from sensegrow.bootstrap.tasks.sentences.tables import (
     Items,
     LabelScheme,
     normalise_label,
-    read_labelled,
 )
+from sensegrow.bootstrap.text.languages import ENGLISH, language_named
 from sensegrow.rules.api import USER_WEIGHT, Unstated
 from sensegrow.rules.pairs import PAIR_RULES, rule_labels
 from sensegrow.rules.text_rules import load_text_rules, store_text_rules
@@ -99,7 +100,7 @@ def _read_seeds(run: RunState, path: str, unused: UnusedInput) -> list[Row]:
     """Read and check the seeds. A trained run with a table of classes accepts an empty file, to withdraw all seeds."""
     classes = _stored_classes(run)
     try:
-        rows = read_labelled(path, unused.note, [described.label for described in classes])
+        rows = supervision_of(run).read_seeds(path, unused.note, [described.label for described in classes])
     except NoRows:
         if classes and run.kept:
             return []
@@ -114,7 +115,7 @@ def _read_seeds(run: RunState, path: str, unused: UnusedInput) -> list[Row]:
 def _with_edited_tables(run: RunState, edits: Edits, unused: UnusedInput) -> RunState:
     """Store the run's own copies of the classes and the seeds, if their files have been edited."""
     if path := _edited_file(edits, "inventory"):
-        run = run.with_stored("classes", read_classes(path, unused))
+        run = run.with_stored("classes", supervision_of(run).read_classes(path, unused))
     if path := _edited_file(edits, "seeds"):
         run = run.with_stored("seeds", _read_seeds(run, path, unused))
     return run
@@ -134,7 +135,7 @@ def _label_scheme(run: RunState, seeds: Sequence[Row]) -> LabelScheme:
     options = options_of(run)
     classes = _stored_classes(run)
     if not classes:
-        return LabelScheme.of(_task_name(run, seeds), seeds, options.positive)
+        return supervision_of(run).scheme_of_seeds(_task_name(run, seeds), seeds, options.positive)
     if options.task not in (None, CLASSIFY):
         raise InputError(f"--classes describes single texts; for --task {options.task}, give only --seeds")
     return LabelScheme(CLASSIFY, tuple(described.label for described in classes)).with_positive(options.positive)
@@ -167,6 +168,16 @@ def _rule_files(run: RunState, old: Model | None, edits: Edits, unused: UnusedIn
     return (*kept, *store_text_rules(edits.present("rules"), run.path("models"), unused))
 
 
+def _check_language(run: RunState, words: Model, task: LabelScheme) -> None:
+    """Refuse word vectors of another language than the run's, and pairs in any language but English."""
+    code = language_named(words.language_name).code
+    if code != run.language.code:
+        option = "--run" if options_of(run).run else "--wordnet"
+        raise InputError(f'{option} is of the language "{code}"; give --language {code}, for a new --out')
+    if task.name != CLASSIFY and code != ENGLISH.code:
+        raise InputError(f"--language {code}: pairs are grown in English only; leave it out")
+
+
 def _bare_model(
     run: RunState, old: Model | None, task: LabelScheme, offline: bool, reporter: Reporter
 ) -> tuple[RunState, Model]:
@@ -175,18 +186,20 @@ def _bare_model(
     encoder = run.settings.encoder
     choice = short_hash(encoder, options.run, options.network, options.wordnet, options.borrowed, task.name)
     if old and Scheme.of(old).options == choice and (task.name == CLASSIFY or REWRITER in run.stored):
-        return run, as_model(sources_of(old).using(options.representation), task, options.unit, choice)
+        return run, as_model(sources_of(old).using(options.representation), task, options.unit, choice, run.task)
 
     dictionary = partial(dictionary_model, options.wordnet, offline, reporter.say)
     lender = open_run(options.run) if options.run else None
-    words = lender.model() if lender else dictionary()
+    words = lender.model() if lender else dictionary(run.settings.language)
+    _check_language(run, words, task)
     rewriter = None
     if task.name != CLASSIFY:  # the rules that write pairs need a model of all WordNet's senses
         rewriter = words if lender is None or lender.settings.all_words else dictionary()
     run = with_rewriter(run, rewriter)
-    sources = SourceOptions(words, encoder, options.network, offline).gather(run.path("models"))
+    with explaining_default_encoder(encoder):
+        sources = SourceOptions(words, encoder, options.network, offline).gather(run.path("models"))
     run = replace(run, fitted_characters=0, wordnet_version=sources.language.load(WORDNET).version)
-    return run, as_model(sources.using(options.representation), task, options.unit, choice)
+    return run, as_model(sources.using(options.representation), task, options.unit, choice, run.task)
 
 
 def _voters(model: Model, makers: dict[str, int], unused: UnusedInput) -> Voters:
@@ -201,16 +214,16 @@ def _voters(model: Model, makers: dict[str, int], unused: UnusedInput) -> Voters
     return Voters([rule.name for rule in rules], np.array(weights, np.float64), {})
 
 
-def _sheet_labels(news: SheetNews, task: LabelScheme) -> list[str]:
+def _sheet_labels(run: RunState, news: SheetNews, task: LabelScheme) -> list[str | None]:
     """Return the class of each row newly labelled in `review.csv`. Refuse a row with no text or an unknown class."""
-    labels = []
+    labels: list[str | None] = []
     for labelled in news.labelled:
         row = Row(news.sheet.path, labelled.number, dict(labelled.cells))
         if not labelled.number and normalise_label(labelled.label) not in map(normalise_label, task.labels):
             labels.append(labelled.label)  # the sheet no longer has the row, so nobody could mend it
             continue
         Items.of([row], task.name)
-        labels.append(task.labels[task.targets([row])[0]])
+        labels.append(supervision_of(run).decision(row, task))
     return labels
 
 
@@ -218,7 +231,7 @@ def with_sheet_decisions(
     run: RunState, news: SheetNews, task: LabelScheme, unused: UnusedInput, runner: Runner
 ) -> RunState:
     """Store the new labels of `review.csv` as review decisions, and return the run set to learn from all decisions."""
-    labels = _sheet_labels(news, task)
+    labels = _sheet_labels(run, news, task)
     doubts = published_doubts(run) if news.labelled else None
     items = quotations_of(run, runner).placed(labelled_items(run, news, items_of(doubts) if doubts else ()))
     overruled = store_sheet_news(run, news, items, labels)
@@ -244,15 +257,12 @@ def with_examples_table(run: RunState, model: Model, unused: UnusedInput) -> Run
 def with_given_texts(run: RunState, model: Model, unused: UnusedInput, runner: Runner) -> Model:
     """Return the model with the class descriptions, seeds and review decisions that the run has stored."""
     task = Scheme.of(model).task
-    wordnet = model.load(WORDNET)
-
-    def is_word(label: str) -> bool:
-        return any(len(word) > 2 and wordnet.entries(word) for word in label.lower().split())
-
     classes = _stored_classes(run) or [ClassEntry(label) for label in task.labels]
     written = run.load_stored(_CREDIBLE, dict[str, list[str]]) if _CREDIBLE in run.stored else {}
     exemplified = [replace(entry, examples=(*entry.examples, *written.get(entry.label, ()))) for entry in classes]
-    given = ClassSupervision(exemplified, _stored_seeds(run), run.learned_verdicts()).texts(task, is_word, unused)
+    supervision = ClassSupervision(exemplified, _stored_seeds(run), run.learned_verdicts(), run.language)
+    model = supervision_of(run).with_given(run, model, supervision, unused)
+    given = model.load(GIVEN_TEXTS)
     given = replace(given, kept=kept_lists(kept_fields(run, runner), given.id))
     return model.with_part(INVENTORY, as_inventory(classes)).with_part(GIVEN_TEXTS, given)
 
@@ -261,7 +271,7 @@ def untrained_model(run: RunState, runner: Runner) -> Model:
     """Return an untrained model with the representations, rules and seeds of the run's model. No user's code is run."""
     old = run.model()
     scheme = Scheme.of(old)
-    model = as_model(sources_of(old), scheme.task, scheme.unit, scheme.options)
+    model = as_model(sources_of(old), scheme.task, scheme.unit, scheme.options, run.task)
     model = replace(model, rules=old.rules, closed=old.closed).with_part(VOTERS, Voters.of(old))
     return with_given_texts(run, model, UnusedInput(), runner)
 
@@ -276,6 +286,7 @@ def build_model(run: RunState, old: Model | None, edits: Edits, offline: bool, r
     run = _with_edited_tables(run, edits, unused)
     seeds = _stored_seeds(run)
     task = _label_scheme(run, seeds)
+    run = supervision_of(run).with_classes_noted(run, task)
     most_rows = len(seeds) + len(task.labels) * min(settings.rounds, CAP_IN_KS) * settings.top_k
     chosen_head(options_of(run).model, most_rows)  # refuses a kind of classifier that cannot take so many
     makers = _pair_rules(run, task, unused)

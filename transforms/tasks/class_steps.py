@@ -55,7 +55,7 @@ _BUCKET_CHARACTERS = 10_000_000
 # The cost of featurising a character, against that of tagging it: worker processes pay on a smaller corpus.
 _COST = 4
 _ENCODER_COST = 100
-_SHEET_ROWS = 400  # that wait for a label
+SHEET_ROWS = 400  # that wait for a label
 
 
 class FitWordVectors(ModelStep):
@@ -172,7 +172,7 @@ def _job_on_sample(
 ) -> JobPlan:
     plan = sendable(ClassPlan.of(run), context)
     scratch = context.scratch("offered")
-    stage = LearnFromSample(plan, most, learn, scratch)
+    stage = LearnFromSample(plan, most, learn, scratch, adapting.taught_keys)
     return context.job_from(title, stage, plan.characters, {scratch: len(plan.shards) + 1})
 
 
@@ -215,16 +215,20 @@ class StartClassRounds(Step[tuple[Model, Round]]):
         return replace(run, rounds=(record,), findings=Findings())
 
 
+def rule_errors(run: RunState, rules: Sequence[RuleFigures]) -> list[RuleFigures]:
+    """Give each rule's figures one of the errors that it raised when the texts were featurised, if any."""
+    errors = {rule: error for file in run.candidates for rule, error in file.errors.items()}
+    return [replace(rule, error=errors.get(rule.name, "")) for rule in rules]
+
+
 class ClassRoundStep(RoundStep):
     """A self-training round over whole texts. It trains only held-out classifiers, and leaves the output unchanged."""
 
     publishes = False
 
     def findings(self, run: RunState, plan: ClassPlan, retrained: Retrained, rules: list[RuleFigures]) -> Findings:
-        errors = {rule: error for file in run.candidates for rule, error in file.errors.items()}
-        rules = [replace(rule, error=errors.get(rule.name, "")) for rule in rules]
         (bucket,) = read_trained(plan)
-        return class_findings(plan, plan.tally(), rules, bucket.by_class)
+        return class_findings(plan, plan.tally(), rule_errors(run, rules), bucket.by_class)
 
     def has_converged(self, run: RunState, figures: Figures, buckets: Sequence[Trained], context: StepContext) -> bool:
         """Tell whether to stop: the labels have settled, and the teacher has no more questions to come."""
@@ -250,7 +254,7 @@ def _items_to_review(run: RunState, folder: str) -> list[Item]:
     floor = quota_of(run.settings, 0).sure
     pairs = zip(items_of(doubts), doubts["is_row"].to_pylist(), strict=True)
     items = [item for item, is_row in pairs if not is_row and item.confidence < floor]
-    return sorted(items, key=lambda item: (item.confidence, item.id))[:_SHEET_ROWS]
+    return sorted(items, key=lambda item: (item.confidence, item.id))[:SHEET_ROWS]
 
 
 class TrainAndPublish(Step[_Final]):

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import UnusedInput
 from sensegrow.bootstrap.core.settings import (
     FILE_SETTINGS,
     FLOOR_BY_RANK,
+    NO_ENCODER,
     CorpusOptions,
     Overrides,
     Settings,
@@ -27,20 +29,22 @@ from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tasks.classes.candidates import short_hash
+from sensegrow.bootstrap.tasks.classes.encoders import default_encoder
 from sensegrow.bootstrap.tasks.classes.given import GIVEN_TEXTS, Role
 from sensegrow.bootstrap.tasks.classes.task import options_of
 from sensegrow.bootstrap.tasks.classes.upgrading import upgrade
 from sensegrow.bootstrap.tasks.sentences import folder
 from sensegrow.bootstrap.tasks.sentences.heads import HEADS
-from sensegrow.bootstrap.tasks.sentences.sources import Scheme
+from sensegrow.bootstrap.tasks.sentences.sources import ENCODER, Scheme
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, ENTAILMENT, PARAPHRASE
 from sensegrow.bootstrap.tasks.sentences.units import Units
-from sensegrow.bootstrap.text.languages import ENGLISH
+from sensegrow.bootstrap.text.languages import ENGLISH, language_of_code
 from sensegrow.rules.llm.teacher import LlmTeacher
 
 from ..jobs.asking import AskTeacher
 from ..jobs.locating import quotations_of
 from ..jobs.request import Request
+from ..jobs.steps import Step
 from ..jobs.workflow import Knowledge, Workflow, refuse_max_prepared
 from ..runners.runner import Runner
 from . import class_knowledge, class_steps
@@ -57,14 +61,14 @@ class ClassWorkflow(Workflow):
     """The workflow of text classification. Each update of a run bootstraps all labels anew, from cached features."""
 
     task = "classes"
-    setup = (
+    setup: Sequence[Step[Any]] = (
         class_steps.FitWordVectors(),
         class_steps.FeaturiseTexts(),
         class_steps.AdaptClasses(),
         class_steps.StartClassRounds(),
     )
-    each_round = (AskTeacher(), class_steps.AdaptClassesToAnswers(), class_steps.ClassRoundStep())
-    wrap_up = (class_steps.TrainAndPublish(),)
+    each_round: Sequence[Step[Any]] = (AskTeacher(), class_steps.AdaptClassesToAnswers(), class_steps.ClassRoundStep())
+    wrap_up: Sequence[Step[Any]] = (class_steps.TrainAndPublish(),)
 
     def check_overrides(self, run: RunState, overrides: Overrides) -> None:
         refuse_max_prepared(overrides)
@@ -192,31 +196,11 @@ def _has_pairs(seeds: str, options: ClassOptions) -> bool:
     return options.task != CLASSIFY if options.task else "text_a" in read_table(seeds)[0].cells
 
 
-def _default_floor(overrides: Overrides, options: ClassOptions) -> Overrides:
-    """Return the default confidence threshold, and whether to select by rank, for a run without --min-confidence."""
-    if overrides.inventory or not overrides.seeds:
-        return Overrides(min_confidence=FLOOR_BY_RANK, by_rank=True)
-    if _has_pairs(overrides.seeds, options):
-        return Overrides(min_confidence=_PAIR_FLOOR, by_rank=False)
-    return Overrides(min_confidence=_TEXT_FLOOR, by_rank=True)
-
-
-def _new_settings(overrides: Overrides, options: ClassOptions) -> Settings:
-    if not (overrides.inventory or overrides.seeds):
-        raise InputError("there is nothing to grow from; give --classes, or --seeds, or both")
-    floor = _default_floor(overrides, options) if overrides.min_confidence is None else Overrides()
-    return Settings(rounds=_ROUNDS).updated(floor | overrides)
-
-
-def _amended_settings(settings: Settings, overrides: Overrides, options: ClassOptions) -> Settings:
-    """Apply overrides to a run's settings. If the kind of task changes, so does the default confidence threshold."""
-    changes_kind = not settings.inventory and (
-        overrides.inventory is not None
-        or (overrides.seeds is not None and _has_pairs(overrides.seeds, options) != options.of_pairs)
-    )
-    if overrides.min_confidence is not None:
-        return settings.updated(Overrides(by_rank=False) | overrides)
-    return settings.updated(_default_floor(overrides, options) | overrides if changes_kind else overrides)
+def _default_encoder(overrides: Overrides, options: ClassOptions) -> str | None:
+    """Return the encoder of a new run that names none. Pairs get none, nor does a `--representation` without it."""
+    if not overrides.inventory and overrides.seeds and _has_pairs(overrides.seeds, options):
+        return None
+    return default_encoder(overrides.language) if ENCODER in (options.representation or [ENCODER]) else None
 
 
 @dataclass(frozen=True)
@@ -239,16 +223,48 @@ class SentencesGrow(ClassWorkflow):
         if given.unit is not None:
             Units(given.unit, CorpusOptions())
 
+    def default_floor(self, overrides: Overrides, options: ClassOptions) -> Overrides:
+        """Return the confidence threshold, and whether to select by rank, for a run without --min-confidence."""
+        if overrides.inventory or not overrides.seeds:
+            return Overrides(min_confidence=FLOOR_BY_RANK, by_rank=True)
+        if _has_pairs(overrides.seeds, options):
+            return Overrides(min_confidence=_PAIR_FLOOR, by_rank=False)
+        return Overrides(min_confidence=_TEXT_FLOOR, by_rank=True)
+
+    def _new_settings(self, overrides: Overrides, options: ClassOptions) -> Settings:
+        if not (overrides.inventory or overrides.seeds):
+            raise InputError("there is nothing to grow from; give --classes, or --seeds, or both")
+        floor = self.default_floor(overrides, options) if overrides.min_confidence is None else Overrides()
+        return Settings(rounds=_ROUNDS).updated(floor | overrides)
+
+    def _amended_settings(self, settings: Settings, overrides: Overrides, options: ClassOptions) -> Settings:
+        """Apply overrides to a run's settings. If the kind of task changes, so does the default threshold."""
+        changes_kind = not settings.inventory and (
+            overrides.inventory is not None
+            or (overrides.seeds is not None and _has_pairs(overrides.seeds, options) != options.of_pairs)
+        )
+        if overrides.min_confidence is not None:
+            return settings.updated(Overrides(by_rank=False) | overrides)
+        return settings.updated(self.default_floor(overrides, options) | overrides if changes_kind else overrides)
+
     def _configured(self, run: RunState, request: Request) -> RunState:
         """Return the run with the command's options. The teacher's are left to `apply_overrides`."""
         overrides = replace(request.overrides, teacher=None, teacher_budget=None)
         if run.given:
             options = self.overrides.applied_to(options_of(run))
-            settings = _amended_settings(run.settings, overrides, options)
+            settings = self._amended_settings(run.settings, overrides, options)
         else:
             options = self.overrides.applied_to(ClassOptions(of_pairs=options_of(run).of_pairs))
             teaching = Overrides(teacher=run.settings.teacher, teacher_budget=run.settings.teacher_budget)
-            settings = _new_settings(overrides | teaching, options)
+            settings = self._new_settings(overrides | teaching, options)
+        language = language_of_code(settings.language or ENGLISH.code)
+        if not (run.given or run.kept):
+            run = replace(run, language_name=language.name)
+            default = _default_encoder(overrides, options)
+            settings = replace(settings, encoder=default if overrides.encoder is None else overrides.encoder)
+        elif language.code != run.language.code:
+            raise InputError(f"{request.out} was grown with another --language; leave it out, or give a new --out")
+        settings = replace(settings, encoder=None if settings.encoder == NO_ENCODER else settings.encoder)
         before = vars(run.settings.corpus)
         differing = [
             name for name, value in vars(settings.corpus).items() if name != "strict" and value != before[name]
@@ -276,6 +292,8 @@ class SentencesGrow(ClassWorkflow):
         existing = _existing_run(request.out)
         if existing is None:
             return self._configured(empty, request)
+        if existing.task != self.task:
+            raise InputError(f"--multi-label: {request.out} has one class a text; leave it out, or give a new --out")
         check_files(existing)
         run = self._configured(existing, request)
         if run.kept or not self.intake_is_outdated(run, request):
@@ -285,7 +303,7 @@ class SentencesGrow(ClassWorkflow):
                 f"{request.out} has labelled nothing yet, and starts anew with these changes; give its CORPUS"
             )
         clear_run(existing)
-        return replace(empty, settings=run.settings, classifying=run.classifying)
+        return replace(empty, settings=run.settings, classifying=run.classifying, language_name=run.language_name)
 
     def find_edits(self, run: RunState, request: Request) -> Edits:
         """Find the user's edits. A restarted run also reads the files in its settings, which the command may omit."""

@@ -1,1 +1,1 @@
-"""A pretrained Transformer as a source of evidence. It needs the extra `encoder`, and `neural` for PyTorch."""
+"""A pretrained Transformer as a source of evidence. Some need PyTorch, from the extra `neural`."""

@@ -1,4 +1,4 @@
-"""An encoder's stored files, and the runtimes that execute them: ONNX Runtime and PyTorch.
+"""An encoder's stored files, and the runtimes that execute them: ONNX Runtime, PyTorch and NumPy.
 
 Each call uses one thread, so that results are reproducible.
 """
@@ -20,9 +20,9 @@ import pyarrow as pa
 from ...core.arrays import Floats, Ints
 from ...core.errors import InputError
 from ..model_parts import ModelPart
+from .bert import BertRuntime
 
 POOLINGS = MEAN, FIRST, LAST, MAX = "mean", "cls", "lasttoken", "max"
-_NEURAL = ("torch", "transformers", "safetensors")  # the libraries of the extra `neural`
 # What the exporters of Transformers and of Sentence Transformers call the token states.
 _STATE_OUTPUTS = ("last_hidden_state", "token_embeddings")
 _PROBE_SHAPE = (1, 7)  # texts, tokens
@@ -43,6 +43,7 @@ class EncoderFiles:
     length: int = 512  # the maximum sequence length, in word pieces
     centres: Floats | None = None  # (2, dimensions) the mean text and word vectors, if the encoder is anisotropic
     output: int = 0  # which of an ONNX file's outputs holds the states of the word pieces
+    for_numpy: bool = False  # whether the safetensors file is one for `BertRuntime`
 
     @cached_property
     def fingerprint(self) -> str:
@@ -57,15 +58,14 @@ ENCODER_FILES = ModelPart("encoder", EncoderFiles)
 
 
 def library(name: str) -> ModuleType:
-    """Import an optional library with its telemetry off. If it is missing, raise an error that names the extra."""
+    """Import a library with its telemetry off. If it is missing, raise an error that names the extra that has it."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         return importlib.import_module(name)
     except ImportError as error:
-        extras = "encoder,neural" if name.startswith(_NEURAL) else "encoder"
         raise InputError(
-            f"this encoder needs {name}: run pip install 'sensegrow[{extras}]', or tag and evaluate with --no-encoder"
+            f"this encoder needs {name}: run pip install 'sensegrow[neural]', or tag and evaluate with --no-encoder"
         ) from error
 
 
@@ -147,9 +147,14 @@ def _uses_gpu(device: str) -> bool:
     return has_gpu
 
 
+def has_torch() -> bool:
+    """Tell whether the extra `neural` is installed, without importing it."""
+    return all(map(importlib.util.find_spec, ("torch", "transformers")))
+
+
 def wants_gpu(device: str) -> bool:
     """Tell whether `--device` resolves to a GPU. PyTorch is slow to import, so "auto" first looks for a driver."""
-    may_have = device == "auto" and shutil.which("nvidia-smi") and importlib.util.find_spec("transformers")
+    may_have = device == "auto" and shutil.which("nvidia-smi") and has_torch()
     return bool(device == "cuda" or may_have) and _uses_gpu(device)
 
 
@@ -196,10 +201,12 @@ class TorchRuntime:
 
 
 def load_runtime(files: EncoderFiles, device: str) -> Runtime:
-    """Load an encoder into PyTorch if it has PyTorch weights, or else into ONNX Runtime."""
-    if device == "cuda" and not files.config:
+    """Load an encoder into the runtime that its files were stored for."""
+    if files.config and not files.for_numpy:
+        return TorchRuntime(files, device)
+    if device == "cuda":
         raise InputError(
-            "--device cuda: this encoder is an ONNX export, which runs on the CPU; leave the option out, or grow with "
-            "a model that has PyTorch weights, such as sentence-transformers/all-mpnet-base-v2"
+            "--device cuda: this encoder is stored for the CPU, as an ONNX export is; leave the option out, or grow "
+            "with a model that has PyTorch weights, such as sentence-transformers/all-mpnet-base-v2"
         )
-    return TorchRuntime(files, device) if files.config else OnnxRuntime(files)
+    return BertRuntime(files.network.tobytes(), files.config) if files.for_numpy else OnnxRuntime(files)

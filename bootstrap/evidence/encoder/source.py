@@ -14,7 +14,8 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.errors import InputError
-from .runtimes import FIRST, MEAN, POOLINGS, EncoderFiles, UnusableExport, library, states_output, wants_gpu
+from .bert import compact_weights, is_plain_bert
+from .runtimes import FIRST, MEAN, POOLINGS, EncoderFiles, UnusableExport, has_torch, library, states_output, wants_gpu
 
 Fetch = Callable[[str], Path | None]  # the local path of one of the model's files, or None if it has no such file
 
@@ -45,6 +46,7 @@ class _FetchedWeights:
     architecture: str = ""
     mask: str = ""
     output: int = 0
+    for_numpy: bool = False
 
 
 def _first_line(error: BaseException) -> str:
@@ -129,10 +131,22 @@ def _names_a_masked_model(config: Any) -> bool:
     return any(name.endswith(("MaskedLM", "PreTraining")) for name in config.get("architectures") or ())
 
 
+def _is_masked_model(fetch: Fetch, config: Any) -> bool:
+    """Tell whether a model is a masked language model, and no sentence encoder that was made from one."""
+    return _names_a_masked_model(config) and fetch("modules.json") is None
+
+
 def _prefers_torch_weights(fetch: Fetch, config: Any, device: str) -> bool:
     """Tell whether to prefer PyTorch weights to ONNX: for a GPU, or a masked LM, whose export gives no states."""
-    is_masked = _names_a_masked_model(config) and fetch("modules.json") is None
+    is_masked = _is_masked_model(fetch, config)
     return (wants_gpu(device) or is_masked) and bool(config) and fetch("model.safetensors") is not None
+
+
+def _numpy_weights(fetch: Fetch, config: Any, tokenizer: str) -> _FetchedWeights | None:
+    """Return the weights of a plain BERT for `BertRuntime`, or None for a model that needs PyTorch."""
+    is_supported = tokenizer and is_plain_bert(config) and not _is_masked_model(fetch, config)
+    path = fetch("model.safetensors") if is_supported else None
+    return _FetchedWeights(compact_weights(path), tokenizer, json.dumps(config), for_numpy=True) if path else None
 
 
 def _torch_weights(name: str, offline: bool, config: Any) -> _FetchedWeights:
@@ -181,7 +195,7 @@ def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _
 
 
 def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles:
-    """Fetch the encoder in the folder or Hub model `name`: a suitable ONNX export, or else its PyTorch weights."""
+    """Fetch the encoder in the folder or Hub model `name`: a suitable ONNX export, or else its own weights."""
     folder = Path(os.path.expanduser(name))
     if folder.is_file():
         raise InputError(f"--encoder {name} is a file; give the folder that holds the model and its tokenizer")
@@ -206,6 +220,8 @@ def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles
             f"--encoder {name} has no {missing}{where}; "
             "give a Hugging Face model or its folder, such as Xenova/all-MiniLM-L6-v2"
         )
+    if weights is None and not has_torch():
+        weights = _numpy_weights(fetch, config, tokenizer)
     if weights is None:
         weights = _torch_weights(str(folder) if folder.is_dir() else name, offline, config)
     return EncoderFiles(
@@ -217,4 +233,5 @@ def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles
         prefix=prefix,
         length=length,
         output=weights.output,
+        for_numpy=weights.for_numpy,
     )

@@ -232,6 +232,11 @@ def teacher_labels(model: Model) -> TeacherLabels:
     return TeacherLabels(answers.repeat[label >= 0], label[label >= 0], answers.weight, unlisted_keys)
 
 
+def taught_keys(model: Model) -> Ints:
+    """Return the sorted deduplication keys of the texts to which a teacher gave one of the model's classes."""
+    return teacher_labels(model).dedup_keys
+
+
 def sample_candidates(tables: Iterable[pa.Table], first: Ints, most: int = SAMPLE_SIZE) -> pa.Table | None:
     """Draw up to `most` distinct candidates by hash, preferring those whose deduplication key is in sorted `first`."""
     sample = None

@@ -13,9 +13,11 @@ from ...core.errors import InputError
 from ...core.hashing import to_hex
 from ...core.reporter import UnusedInput, amount_is
 from ...corpus.tables import Columns, Row, read_table
-from ...evidence.model_parts import ModelPart
+from ...evidence.model_parts import WORDNET, ModelPart
 from ...inventory.inventory import OTHER, Inventory, single_list
 from ...inventory.verdicts import Item, Verdict, sides_of
+from ...tagging.model import Model
+from ...text.language import Language
 from ...text.prepared import prepare_texts
 from ..sentences.tables import CLASSIFY, MOST_LABELS, Items, LabelScheme, normalise_label, text_columns
 from ..sentences.units import document_dedup_keys
@@ -41,7 +43,7 @@ class ClassEntry:
 
 
 def read_classes(path: str, unused: UnusedInput) -> list[ClassEntry]:
-    """Read a table of classes, sorted by label. If it has only one, add the class `other`."""
+    """Read a table of classes, sorted by label."""
     rows = read_table(path, _COLUMNS, unused)
     first_rows = dict[str, int]()
     classes = []
@@ -61,9 +63,19 @@ def read_classes(path: str, unused: UnusedInput) -> list[ClassEntry]:
         classes.append(entry)
     if all(entry.is_rest for entry in classes):
         raise InputError(f'{path} has no class but "{OTHER}"; add a row for each class that you look for')
-    if len(classes) == 1:
-        classes.append(ClassEntry(OTHER))
     return sorted(classes, key=lambda entry: entry.label)
+
+
+def with_catch_all(classes: list[ClassEntry]) -> list[ClassEntry]:
+    """Add the class `other` to a lone class, in the order of their labels."""
+    return sorted([*classes, ClassEntry(OTHER)], key=lambda entry: entry.label) if len(classes) == 1 else classes
+
+
+def is_word_in(model: Model) -> Callable[[str], bool]:
+    """Return a test of whether a class's name has a word, and so describes it. With no dictionary, letters will do."""
+    wordnet = model.load(WORDNET)
+    is_listed = wordnet.entries if len(wordnet.key) else str.isalpha
+    return lambda name: any((len(word) > 2 or not word.isascii()) and is_listed(word) for word in name.lower().split())
 
 
 def as_inventory(classes: Sequence[ClassEntry]) -> Inventory:
@@ -96,10 +108,10 @@ class _GivenText:
     picked: bool = False
 
 
-def item_dedup_keys(items: Items) -> Ints:
-    """Return the deduplication key of each text or pair."""
-    keys = [document_dedup_keys(prepare_texts(side)) for side in items.sides]
-    return keys[0] if len(keys) == 1 else pair_dedup_keys(*keys)
+def _side_keys(given: Sequence[_GivenText], language: Language) -> list[Ints]:
+    """Return the deduplication keys of the texts, or of the pairs' first texts and of their second."""
+    sides = zip(*(text.sides for text in given), strict=True)
+    return [document_dedup_keys(prepare_texts(list(side), language)) for side in sides]
 
 
 @dataclass(frozen=True)
@@ -141,15 +153,17 @@ class GivenTexts:
 GIVEN_TEXTS = ModelPart("seeds", GivenTexts)
 
 
-def _as_arrays(given: Sequence[_GivenText]) -> GivenTexts:
+def _as_arrays(given: Sequence[_GivenText], language: Language) -> GivenTexts:
     sides = [[text.sides[side] for text in given] for side in range(len(given[0].sides))]
-    text_ids = to_hex(document_dedup_keys(prepare_texts([" | ".join(text.sides) for text in given]))).to_pylist()
+    joined = prepare_texts([" | ".join(text.sides) for text in given], language)
+    text_ids = to_hex(document_dedup_keys(joined)).to_pylist()
+    keys = _side_keys(given, language)
     return GivenTexts(
         pa.array(sides[0], pa.string()),
         pa.array(sides[1] if len(sides) > 1 else [], pa.string()),
         np.array([text.label for text in given], np.int64),
         np.array([text.role for text in given], np.int8),
-        item_dedup_keys(Items(tuple(sides))),
+        keys[0] if len(keys) == 1 else pair_dedup_keys(*keys),
         pa.array([text.item.id if text.item else text_id for text, text_id in zip(given, text_ids, strict=True)]),
         pa.array([text.source for text in given], pa.string()),
         pa.array([text.item and text.item.doc_id for text in given], pa.string()),
@@ -193,23 +207,24 @@ def _of_verdicts(verdicts: Sequence[Verdict], task: LabelScheme, unused: UnusedI
     return given
 
 
-def _by_text(given: Sequence[_GivenText]) -> list[list[int]]:
+def _by_text(given: Sequence[_GivenText], language: Language) -> list[list[int]]:
     """Group the indices of equal texts or pairs, ignoring case and spacing. The order within a pair counts."""
-    sides = zip(*(text.sides for text in given), strict=True)
-    keys = [document_dedup_keys(prepare_texts(list(side))).tolist() for side in sides]
+    keys = [side.tolist() for side in _side_keys(given, language)]
     groups: dict[tuple[int, ...], list[int]] = {}
     for index, key in enumerate(zip(*keys, strict=True)):
         groups.setdefault(key, []).append(index)
     return list(groups.values())
 
 
-def _standing(seeds: Sequence[_GivenText], decisions: Sequence[_GivenText], unused: UnusedInput) -> list[_GivenText]:
+def _standing(
+    seeds: Sequence[_GivenText], decisions: Sequence[_GivenText], language: Language, unused: UnusedInput
+) -> list[_GivenText]:
     """Keep one label for each text: its last review decision, or else its seed. Conflicting seeds are all dropped."""
     given = [*seeds, *decisions]
     standing = []
     disputed = []
     overruled = []
-    for indices in _by_text(given):
+    for indices in _by_text(given, language):
         last = given[indices[-1]]
         earlier_seeds = [given[index] for index in indices[:-1] if given[index].role == Role.SEED]
         others = [seed for seed in earlier_seeds if seed.label != last.label or last.role == Role.REJECTED]
@@ -230,6 +245,7 @@ class ClassSupervision:
     classes: Sequence[ClassEntry]
     seeds: Sequence[Row]
     verdicts: Sequence[Verdict]
+    language: Language
 
     def texts(self, task: LabelScheme, is_word: Callable[[str], bool], unused: UnusedInput) -> GivenTexts:
         """Merge the seeds, the review decisions and the classes' descriptions and examples into one set of texts.
@@ -238,7 +254,7 @@ class ClassSupervision:
         """
         seeds = list(_of_seeds(self.seeds, task))
         decisions = _of_verdicts(self.verdicts, task, unused)
-        given = _standing(seeds, decisions, unused)
+        given = _standing(seeds, decisions, self.language, unused)
         if task.name == CLASSIFY:
             given += _described(self.classes, is_word)
         known = {text.label for text in given}
@@ -248,4 +264,4 @@ class ClassSupervision:
                 f'{bare.place}: every seed of "{task.labels[bare.label]}" has its text again with another label; '
                 "give each text one"
             )
-        return _as_arrays(given)
+        return _as_arrays(given, self.language)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -70,6 +71,8 @@ def published_doubts(run: RunState) -> pa.Table | None:
 @dataclass(frozen=True, kw_only=True)
 class ClassPlan(RoundPlan):
     """The settings, input files and model for one round of self-training on whole texts or pairs."""
+
+    SHARD: ClassVar[Any] = tuple[TablePart, ...]
 
     shards: Sequence[tuple[TablePart, ...]]  # the files of candidates, dealt out to the workers
     given: tuple[TablePart, ...]  # the files of the texts that a person gave

@@ -137,7 +137,7 @@ def count_given(model: Model) -> tuple[Figures, dict[str, int]]:
 class ClassRound(Growable[ClassPlan, ClassScorer]):
     """One round of self-training on whole texts. Candidates carry their features, so selected ones train directly."""
 
-    shard_type = tuple[TablePart, ...]
+    shard_type = ClassPlan.SHARD
 
     @staticmethod
     def next_round(run: RunState, trust_rules: bool) -> ClassPlan:

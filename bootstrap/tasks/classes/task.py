@@ -15,7 +15,7 @@ from ...tagging.model import Model
 from ...tagging.tagger import CorpusLabeller
 from ...text.prepared import prepare_texts
 
-_SHOWN_SETTINGS = ("encoder", "rules", "teacher", "rounds", "top_k")
+_SHOWN_SETTINGS = ("language", "encoder", "rules", "teacher", "rounds", "top_k")
 _COLUMNS = """\
 `label` is the class of the row's text or pair. `confidence` is the estimated probability that it is right. `source`,
 `doc_id` and `doc_start` place it in the corpus. `origin` says what decided."""
@@ -34,6 +34,8 @@ class ClassTask(Task):
     growable = "sensegrow.bootstrap.tasks.classes.round:ClassRound"
     views = "sensegrow.views.tasks:ClassViews"
     api = None
+    classifier = "sensegrow.bootstrap.tasks.sentences.model:SentenceModel"
+    supervision = "sensegrow.bootstrap.tasks.classes.supervision:OneClassEach"  # what reads the user's labels
 
     item_noun = "text"
     item_plural = "texts"
@@ -73,12 +75,13 @@ class ClassTask(Task):
             Units,
         )
 
-        return TextLocator.of(quotes, Units(Scheme.of(run.model()).unit, run.settings.corpus, joins_windows=True))
+        units = Units(Scheme.of(run.model()).unit, run.settings.corpus, joins_windows=True)
+        return TextLocator(self.dedup_keys(run, quotes), units)
 
     def dedup_keys(self, run: RunState, quotes: Sequence[Quote]) -> Ints:
         from ..sentences.units import document_dedup_keys  # slow to import
 
-        return document_dedup_keys(prepare_texts([quote.text for quote in quotes]))
+        return document_dedup_keys(prepare_texts([quote.text for quote in quotes], run.language))
 
     def stored_questions(self, run: RunState) -> pa.Table | None:
         from .plan import published_doubts  # slow to import

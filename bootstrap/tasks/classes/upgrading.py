@@ -40,7 +40,7 @@ def upgrade(path: str) -> None:
     """Rewrite the manifest of a format 1 run of classes in the current format. No other existing file is changed."""
     rounds = [old_round.upgraded() for old_round in folder.read_folder(path, _OldManifest, folder.RUN).rounds]
     old = SentenceModel.open(path)
-    model = as_model(old.sources, old.task, "auto", "")
+    model = as_model(old.sources, old.task, "auto", "", "classes")
     model = model.with_part(INVENTORY, as_inventory(list(map(ClassEntry, old.task.labels))))
     model = replace(model.with_file(FINAL_HEAD, old.head), round=rounds[-1].round)
     run = RunState(

@@ -253,7 +253,7 @@ class Featuriser:
 
     def _chunk(self, items: Items) -> pa.Table:
         texts, indices = items.distinct()
-        text = prepare_texts(texts)
+        text = prepare_texts(texts, self.vectors.lexicon.language)
         encoded = {name: representation.encode(text) for name, representation in self.representations.items()}
         terms, blocks = (self._single if self.task == CLASSIFY else self._paired)(text, indices, encoded)
         columns = {name: matrix_column(np.ascontiguousarray(block, np.float32)) for name, block in blocks.items()}

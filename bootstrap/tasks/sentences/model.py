@@ -1,20 +1,24 @@
 """A trained sentence model: opening it, reusing its representations, and predicting for tables and corpora."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.arrays import Array, Floats, softmax
+from ...core.arrays import Floats, Ints, softmax
 from ...core.errors import InputError
 from ...core.hashing import to_hex
+from ...core.machine import cores
+from ...core.reporter import Reporter
 from ...core.settings import CorpusOptions
 from ...learners.calibration import PlattScaling, sigmoid
 from ...run.folder import open_run
+from ...run.task import task_of
 from ...storage import bundles
 from ...tagging.encoder_setup import with_network
 from ...tagging.labels import text_schema
@@ -25,8 +29,10 @@ from ...text.prepared import Prepared, in_language
 from . import folder
 from .descriptions import Descriptions
 from .heads import TaskHead
+from .predictions import ItemScores, Predictions
+from .scores import LabelScores, SimilarityScores, score_answers
 from .sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, Scheme, Sources, language_of, sources_of
-from .tables import CLASSIFY, SIMILARITY, Items, LabelScheme
+from .tables import CLASSIFY, SIMILARITY, Items, LabelledItems, LabelScheme, read_labelled
 from .units import Units
 
 T = TypeVar("T")
@@ -40,19 +46,6 @@ class Curve:
     outputs: tuple[float, ...] = ()
 
 
-@dataclass(frozen=True)
-class ItemScores:
-    """A sentence model's raw outputs, before labels are chosen."""
-
-    values: Floats  # (items, labels) log odds, or (items, 1) scores
-    unlisted: Floats  # (items,) the log odds of having none of the labels
-
-    @staticmethod
-    def closed(values: Floats) -> "ItemScores":
-        """Wrap the outputs of a closed-set model, for which every item has some label."""
-        return ItemScores(values, np.full(len(values), -np.inf))
-
-
 def _scored(features: pa.Table, head: TaskHead | None, descriptions: Descriptions | None) -> ItemScores:
     scores = [head.scores(features)] if head else []
     if descriptions is None:
@@ -61,22 +54,6 @@ def _scored(features: pa.Table, head: TaskHead | None, descriptions: Description
     return ItemScores(
         np.sum([*scores, descriptions.of_vectors(vectors)], axis=0), descriptions.unlisted.log_odds(vectors)
     )
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """A sentence model's predicted label or similarity score for each item."""
-
-    task: LabelScheme
-    values: Array  # (items,) similarity scores, or label indices
-    confidence: Floats | None = None  # (items,); None for similarity
-
-    def rows(self) -> list[dict[str, str | float]]:
-        """Return a record for each item, with its `score`, or with its `label` and `confidence`."""
-        if self.confidence is None:
-            return [{"score": round(score, 4)} for score in self.values.tolist()]
-        pairs = zip(self.values.tolist(), self.confidence.tolist(), strict=True)
-        return [{"label": self.task.labels[label], "confidence": round(confidence, 4)} for label, confidence in pairs]
 
 
 @dataclass(frozen=True)
@@ -96,6 +73,12 @@ class SentenceModel:
     @staticmethod
     def of_run(model: Model) -> "SentenceModel":
         """Return the final text classifier of a `sentences grow` run, given the run's model."""
+        classifier: SentenceModel = pkgutil.resolve_name(task_of(model).classifier).from_parts(model)
+        return classifier
+
+    @staticmethod
+    def from_parts(model: Model) -> "SentenceModel":
+        """Return the classifier whose files are parts of a run's model."""
         head = model.file(FINAL_HEAD)
         descriptions = model.file(DESCRIPTIONS)
         adjustment = model.file(ADJUSTMENT)
@@ -156,12 +139,23 @@ class SentenceModel:
         """Turn raw outputs into predictions, with each confidence discounted by the probability of having no label."""
         scores = scored.values
         if self.task.name == SIMILARITY:
-            return Predictions(self.task, scores[:, 0].clip(self.task.low, self.task.high))
+            return Predictions(self.task, scores, scores[:, 0].clip(self.task.low, self.task.high))
         label = scores.argmax(axis=1)
         confidence = softmax(scores, axis=1).max(axis=1)
         if adjustment := self._load(PlattScaling, self.adjustment):
             confidence = adjustment.applied(confidence, label)
-        return Predictions(self.task, label, confidence * sigmoid(-scored.unlisted))
+        return Predictions(self.task, scores, label, confidence * sigmoid(-scored.unlisted))
+
+    def evaluate(self, gold: str, reporter: Reporter) -> tuple[Predictions, LabelScores | SimilarityScores]:
+        """Predict for the rows of a gold table, and return the predictions with their scores."""
+        rows = read_labelled(gold, reporter.warn, self.task.labels)
+        task = self.task.widened(rows)
+        labelled = LabelledItems.of(rows, task)
+        unknown = task.labels[len(self.task.labels) :]
+        if unknown:
+            reporter.warn(f"{gold}: the model has no label {', '.join(unknown[:20])}; such rows count as wrong")
+        predictions = self.answer(labelled.items, cores())
+        return predictions, score_answers(replace(predictions, task=task), labelled.targets)
 
 
 @dataclass(frozen=True)
@@ -202,6 +196,23 @@ def kept_columns(texts: pa.Table, keep: Sequence[str]) -> dict[str, pa.Array]:
     return {name: pc.list_element(texts["kept"], index) for index, name in enumerate(keep)}
 
 
+def class_rows(texts: pa.Table, columns: Mapping[str, Any], keep: Sequence[str]) -> pa.Table:
+    """Build rows of labels from a table of `Units`, and the `label`, `confidence`, `round` and `origin` of each."""
+    schema = text_schema(keep)
+    added = {"id": to_hex(texts["id"].to_numpy()), **columns, **kept_columns(texts, keep)}
+    table = pa.table({name: added[name] if name in added else texts[name] for name in schema.names})
+    return table.cast(schema).combine_chunks()
+
+
+@dataclass(frozen=True)
+class TextChoices:
+    """The rows that some texts get. Each array is (rows,)."""
+
+    text: Ints  # sorted indices
+    label: Ints  # -1 for none
+    confidence: Floats
+
+
 class TextLabeller:
     """Labels every text of a corpus with a run's classifier, for `tag` and `stream`."""
 
@@ -213,28 +224,30 @@ class TextLabeller:
         self.language = language_named(model.language_name)
         self._units = Units(Scheme.of(model).unit, CorpusOptions(model.corpus_documents), joins_windows=True)
 
-    def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> LabelledBatch:
-        """Return a row for each text. Its label is null if it is of no class, or below `min_confidence`."""
-        text = in_language(text, self.language)
-        texts, document = self._units.with_documents(text)
-        offsets = np.searchsorted(document, np.arange(len(text.documents) + 1))
-        columns = text_schema(keep)
-        if not len(texts):
-            return LabelledBatch(columns.empty_table(), offsets, {})
-        scored = self._score(Items((texts["text"].to_pylist(),)))
+    def choose(self, scored: ItemScores, min_confidence: float) -> TextChoices:
+        """Give each text one row. It has no label if it is of no class, or below `min_confidence`."""
         predictions = self._classifier.decided(scored)
         assert predictions.confidence is not None
         confidence = predictions.confidence.round(4) * (scored.unlisted <= 0)
         abstains = (confidence < min_confidence) | (scored.unlisted > 0)
-        predicted = {
-            "id": to_hex(texts["id"].to_numpy()),
-            "label": pa.array(predictions.task.labels).take(pa.array(predictions.values, mask=abstains)),
-            "confidence": confidence.astype(np.float32),
-            "round": np.full(len(texts), self._model.round),
-            "origin": pa.repeat("classifier", len(texts)),
-        } | kept_columns(texts, keep)
-        table = pa.table({name: predicted[name] if name in predicted else texts[name] for name in columns.names})
-        return LabelledBatch(table.cast(columns).combine_chunks(), offsets, {})
+        return TextChoices(np.arange(len(confidence)), np.where(abstains, -1, predictions.values), confidence)
+
+    def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> LabelledBatch:
+        """Return the rows of a batch's texts, as `choose` gives them."""
+        text = in_language(text, self.language)
+        texts, document = self._units.with_documents(text)
+        documents = np.arange(len(text.documents) + 1)
+        if not len(texts):
+            return LabelledBatch(text_schema(keep).empty_table(), 0 * documents, {})
+        chosen = self.choose(self._score(Items((texts["text"].to_pylist(),))), min_confidence)
+        columns = {
+            "label": pa.array(self._classifier.task.labels).take(pa.array(chosen.label, mask=chosen.label < 0)),
+            "confidence": chosen.confidence.astype(np.float32),
+            "round": np.full(len(chosen.text), self._model.round),
+            "origin": pa.repeat("classifier", len(chosen.text)),
+        }
+        offsets = np.searchsorted(document[chosen.text], documents)
+        return LabelledBatch(class_rows(texts.take(chosen.text), columns, keep), offsets, {})
 
     def warm(self) -> None:
         """Score one short text, so that the first real call does not pay for lazy loading."""

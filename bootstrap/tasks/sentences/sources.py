@@ -149,9 +149,9 @@ def _read_by_network(part: ModelPart[Any]) -> ModelPart[Any]:
     return replace(part, name=f"{_TRAINED.name}.{part.name}")
 
 
-def as_model(sources: Sources, task: LabelScheme, unit: str, options: str) -> Model:
-    """Build the `Model` of a run of classes from the files of its representations and its label scheme."""
-    model = replace(sources.language, task="classes").with_file(_TRAINED, sources.trained)
+def as_model(sources: Sources, task: LabelScheme, unit: str, options: str, kind: str) -> Model:
+    """Build the `Model` of a run of classes from the files of its representations. `kind` names its `Task`."""
+    model = replace(sources.language, task=kind).with_file(_TRAINED, sources.trained)
     for part in WORD_PARTS:
         model = model.with_file(_read_by_network(part), sources.trained_on.file(part))
     return model.with_part(

@@ -1,6 +1,6 @@
 """The sentence tasks, and reading the user's tables of texts or pairs for them.
 
-A text takes one label. A cell with a list of several is refused, and one like "billing|delivery" gets a warning.
+Here a text takes one label. A cell with a list of several is refused, and one like "billing|delivery" gets a warning.
 """
 
 import dataclasses
@@ -14,10 +14,9 @@ import numpy as np
 
 from ...core.arrays import Array, Ints, runs
 from ...core.errors import InputError
-from ...corpus.delimited import looks_like_fasttext
 from ...corpus.documents import CLASSIFIED_CHARACTERS
 from ...corpus.records import as_text
-from ...corpus.tables import NoClass, Row, read_table, read_text
+from ...corpus.tables import NoClass, Row, read_table
 
 _QUOTED = r"""(?:"[^"]*"|'[^']*')"""
 # As Python, NumPy or PostgreSQL print a list, a tuple or a set.
@@ -29,10 +28,11 @@ CLASSIFY, PARAPHRASE, ENTAILMENT, SIMILARITY = TASKS = ("classify", "paraphrase"
 _AGREEING = ("paraphrase", "1", "true", "yes", "same", "duplicate", "equivalent", "similar", "match", "positive")
 MOST_LABELS = 1000
 _NO_LABEL = "-"
+_SEVERAL = "grow a run with --multi-label"
 _CHUNK_CHARACTERS = 1_000_000  # bounds the memory, since every token of a chunk gets a vector
 
 
-def _listed(row: Row) -> list[str] | None:
+def listed_labels(row: Row) -> list[str] | None:
     """Return the labels in a row's label cell if it holds a list, or a JSON object with one list; otherwise None.
 
     Label Studio writes such objects: `{"choices": [...]}`.
@@ -54,12 +54,12 @@ def _listed(row: Row) -> list[str] | None:
 
 def with_one_label(row: Row) -> Row:
     """Unwrap a row's label if it is a list of one. Raise `InputError` for a list of any other length."""
-    listed = _listed(row)
+    listed = listed_labels(row)
     if listed is None:
         return row
     if len(listed) != 1:
         problem = f"the label is a list of {len(listed)}, and a text takes one"
-        raise row.error(f"{problem}; keep one, or train a model for each")
+        raise row.error(f"{problem}; keep one, or {_SEVERAL}")
     return with_one_label(dataclasses.replace(row, cells=row.cells | {"label": listed[0]}))
 
 
@@ -173,8 +173,8 @@ def _warn_of_joined(rows: Sequence[Row], known: Sequence[str], warn: Callable[[s
     if suspects:
         warn(
             f'{suspects[0].place}: "{suspects[0].text("label")}" looks like several labels, but a text takes one, so '
-            f"it counts as a class of its own; rows like that: {len(suspects):,}. Keep one label in each, or train a "
-            "model for each label; if it is one class, join its words with _"
+            f"it counts as a class of its own; rows like that: {len(suspects):,}. Keep one label in each, or "
+            f"{_SEVERAL}; if it is one class, join its words with _"
         )
 
 
@@ -270,7 +270,10 @@ class LabelScheme:
         targets = [index_of.get(label, index_of.get(normalise_label(label), -1)) for label in map(_label_of, rows)]
         if -1 in targets:
             row = rows[targets.index(-1)]
-            raise row.error(f'the model has no label "{_label_of(row)}"; write {", ".join(self.labels[:20])}')
+            label = _label_of(row)
+            if normalise_label(label) in joined_labels(set(map(normalise_label, (label, *self.labels)))):
+                raise row.error(f'"{label}" looks like several labels, but a text takes one; keep one, or {_SEVERAL}')
+            raise row.error(f'the model has no label "{label}"; write {", ".join(self.labels[:20])}')
         return np.array(targets, np.int64)
 
 
@@ -303,17 +306,3 @@ def read_training(
     items = Items.of(rows, name)
     task = LabelScheme.of(name, rows, positive)
     return task, LabelledItems(items, task.targets(rows))
-
-
-def read_unlabelled(path: str, name: str) -> list[Row]:
-    """Read the rows to predict for: a table, or for single texts a `.txt` file with one on each line."""
-    if name != CLASSIFY or not path.lower().endswith(".txt"):
-        return read_table(path)
-    text = read_text(path)
-    if looks_like_fasttext(text):
-        return read_table(path)
-    lines = enumerate(re.split(r"\r\n?|\n", text), 1)
-    rows = [Row(path, number, {"text": line}) for number, line in lines if line.strip()]
-    if not rows:
-        raise InputError(f"{path} is empty; write a text on each line")
-    return rows

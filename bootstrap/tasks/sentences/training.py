@@ -1,24 +1,19 @@
-"""Train a sentence model on labelled rows, and evaluate it against gold."""
+"""Train a sentence model on labelled rows."""
 
 import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...core.arrays import Array
 from ...core.errors import InputError
-from ...core.machine import cores
-from ...core.reporter import Reporter
-from ...evaluation.answers import Answer
-from ...evaluation.metrics import score
 from ...storage import bundles
 from ...text.prepared import Prepared
 from .heads import HEADS, chosen_head, fit_head
-from .model import Curve, Predictions, SentenceModel
+from .model import Curve, SentenceModel
 from .neural import require_torch
 from .sources import NETWORK, Sources, corpus_vectors, word_source
-from .tables import CLASSIFY, PARAPHRASE, SIMILARITY, TASKS, LabelledItems, LabelScheme, read_labelled, require_positive
+from .tables import CLASSIFY, PARAPHRASE, SIMILARITY, TASKS, LabelledItems, LabelScheme, require_positive
 
 CNN, MALSTM, SKIP_THOUGHT = NETWORKS = ("cnn", "malstm", "skip-thought")
 SKIP_THOUGHT_MINUTES = 20.0
@@ -103,76 +98,3 @@ class SentenceTrainer:
             stopped = self.sources.load_trained().stopped
             return SentenceModel(self.task, model, rows, self.sources, head, stopped=stopped)
         return SentenceModel(self.task, kind, rows, self.sources, head)
-
-
-@dataclass(frozen=True)
-class OneLabel:
-    """The scores of one label against the gold."""
-
-    support: float
-    precision: float
-    recall: float
-    f1: float
-
-
-@dataclass(frozen=True)
-class LabelScores:
-    """The scores of predicted labels against the gold."""
-
-    instances: int
-    accuracy: float
-    f1: float  # of the positive label, or without one the mean over the labels
-    macro_f1: float
-    positive: str | None
-    calibration_error: float
-    labels: dict[str, OneLabel]
-    confusion: dict[str, dict[str, float]]  # by the gold label, and then the predicted
-
-
-@dataclass(frozen=True)
-class SimilarityScores:
-    """The correlation and the error of predicted similarities against the gold."""
-
-    instances: int
-    pearson: float | None  # None where either side is constant
-    spearman: float | None
-    mean_squared_error: float
-
-
-def score_answers(answers: Predictions, gold: Array) -> LabelScores | SimilarityScores:
-    """Score predictions against (items,) gold targets. Labels get the same metrics as word senses."""
-    if answers.confidence is None:
-        from scipy import stats  # slow to import
-
-        pearson = None
-        spearman = None
-        if np.ptp(gold) > 0 and np.ptp(answers.values) > 0:
-            pearson = float(stats.pearsonr(answers.values, gold).statistic)
-            spearman = float(stats.spearmanr(answers.values, gold).statistic)
-        return SimilarityScores(len(gold), pearson, spearman, float(np.square(answers.values - gold).mean()))
-    names = answers.task.labels
-    positive = answers.task.positive
-    rows = zip(gold.tolist(), answers.values.tolist(), answers.confidence.tolist(), strict=True)
-    scores = score([Answer("", "sentence", (names[wanted],), (names[given],), sure) for wanted, given, sure in rows])
-    labels = {
-        sense.sense: OneLabel(sense.support, sense.precision, sense.recall, sense.f_beta) for sense in scores.senses
-    }
-    confusion: dict[str, dict[str, float]] = {}
-    for cell in scores.confusion:
-        confusion.setdefault(cell.gold, {})[str(cell.predicted)] = cell.count
-    f1 = scores.macro.f_beta
-    if positive is not None:
-        f1 = labels[positive].f1 if positive in labels else 0.0
-    error = scores.reliability.calibration_error if scores.reliability else 0.0
-    return LabelScores(len(gold), scores.accuracy, f1, scores.macro.f_beta, positive, error, labels, confusion)
-
-
-def answer_gold(model: SentenceModel, gold: str, reporter: Reporter) -> tuple[Predictions, Array]:
-    """Predict for the rows of a gold table, and return the predictions with the gold targets."""
-    rows = read_labelled(gold, reporter.warn, model.task.labels)
-    task = model.task.widened(rows)
-    labelled = LabelledItems.of(rows, task)
-    unknown = task.labels[len(model.task.labels) :]
-    if unknown:
-        reporter.warn(f"{gold}: the model has no label {', '.join(unknown[:20])}; such rows count as wrong")
-    return replace(model.answer(labelled.items, cores()), task=task), labelled.targets

@@ -14,8 +14,8 @@ from ...core.settings import CorpusOptions
 from ...corpus.batches import Counts, plan_tasks, read_batches
 from ...corpus.documents import CLASSIFIED_CHARACTERS, WINDOW, Document, holds_records
 from ...corpus.paths import list_corpus, require_files
-from ...inventory.verdicts import Quote, QuoteLocation
-from ...text.prepared import Documents, Prepared, prepare, prepare_texts
+from ...inventory.verdicts import QuoteLocation
+from ...text.prepared import Documents, Prepared, prepare
 from .features import token_keys
 
 _SHORTEST_CUT = WINDOW // 2  # the least characters in any window but a document's last
@@ -163,10 +163,6 @@ class TextLocator:
 
     keys: Ints  # (quotes,)
     units: Units
-
-    @staticmethod
-    def of(quotes: Sequence[Quote], units: Units) -> "TextLocator":
-        return TextLocator(document_dedup_keys(prepare_texts([quote.text for quote in quotes])), units)
 
     def find(self, text: Prepared) -> dict[int, QuoteLocation]:
         """Map the index of each sought text that occurs in the corpus text `text` to its first location there."""

@@ -1,14 +1,17 @@
 """The task of `grow --terms`: label the mentions of a terminology's concepts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import pyarrow as pa
 
 from ...core.arrays import Ints
 from ...core.hashing import hash_pair
+from ...inventory.inventory import OTHER
 from ...inventory.verdicts import Locator, Quote
 from ...run.locating import OccurrenceLocator
+from ...run.quotations import TeacherAnswer
 from ...run.state import RunState
 from ...run.task import Choices, LoadTagger, RunSummary, Task
 from ...tagging.model import Model
@@ -71,3 +74,19 @@ class TermTask(Task):
 
     def inverse_temperature(self, model: Model) -> float:
         return 1
+
+    def comparable(self, answers: Sequence[TeacherAnswer]) -> Sequence[TeacherAnswer]:
+        """Take all the answers as one word's, whose senses are "a mention" and `other`, and whose contexts are names.
+
+        Each name gets few answers, and those rightly agree.
+        """
+
+        def kind(sense: str | None) -> str | None:
+            return sense if sense in (None, OTHER) else "a mention"
+
+        pooled = []
+        for answer in answers:
+            item = answer.item
+            name = replace(item, text=item.text[item.start : item.end], lemma="", sense=kind(item.sense) or OTHER)
+            pooled.append(replace(answer, item=name, sense=kind(answer.sense), choices=2))
+        return pooled

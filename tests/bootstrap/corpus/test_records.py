@@ -9,7 +9,8 @@ import pytest
 
 from sensegrow.bootstrap.corpus import limits
 from sensegrow.bootstrap.corpus.tables import read_table
-from sensegrow.bootstrap.tasks.sentences.tables import read_labelled, read_unlabelled
+from sensegrow.bootstrap.tasks.sentences.tables import read_labelled
+from sensegrow.bootstrap.tasks.sentences.unlabelled import UserTable
 
 ITEMS = [{"id": 1, "body": "An otter swam."}, {"id": 2, "body": "The mill stood idle."}]
 RECORDS = [("1", "An otter swam."), ("2", "The mill stood idle.")]
@@ -121,5 +122,5 @@ def test_minus_one_is_no_class_even_beside_a_single_one(tmp_path, known, expecte
 
 
 def test_texts_to_predict_lose_their_fasttext_labels(write):
-    rows = read_unlabelled(str(write("a.txt", "__label__a It is late.\n__label__b It is paid.\n")), "classify")
-    assert [row.text("text") for row in rows] == ["It is late.", "It is paid."]
+    table = UserTable.read(str(write("a.txt", "__label__a It is late.\n__label__b It is paid.\n")), "classify")
+    assert table.items.sides[0] == ["It is late.", "It is paid."]

@@ -208,14 +208,14 @@ def names(bench: Bench) -> None:
 
 
 def banking(bench: Bench) -> None:
-    _all_figures(bench, "Banking77", _of_banking(bench, "untaught"), (0.6, 0.8))
+    _all_figures(bench, "Banking77", _of_banking(bench, "untaught", "--no-encoder"), (0.6, 0.8))
 
 
 def certified(bench: Bench) -> None:
     """Banking77 after 400 answers to teach. The last figure is of one audit through the command line."""
     teacher = write_class_teacher(bench, "banking")
     teaching = "--teacher", teacher, "--teacher-budget", 400
-    _threshold(bench, "Banking77, taught", _of_banking(bench, "taught", *teaching), 0.9, 400)
+    _threshold(bench, "Banking77, taught", _of_banking(bench, "taught", *teaching, "--no-encoder"), 0.9, 400)
     tagged = _of_banking(bench, "encoded", *teaching, *ENCODER)
     _threshold(bench, "Banking77, taught, MiniLM", tagged, 0.9, 400, least=50)
     audited = sensegrow("audit", tagged.run, "--teacher", teacher, "--answers", 400, "--precision", 0.9, "--json")

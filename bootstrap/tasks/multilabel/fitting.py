@@ -29,7 +29,9 @@ from .learning import (
     CORRECTION,
     RULE_SURROGATE,
     AnsweredTexts,
+    Correction,
     RuleSurrogate,
+    TaughtCentroids,
     first_rule_weight,
     fit_correction,
     rule_boosts,
@@ -40,7 +42,8 @@ from .questions import choose_questions
 
 def answered_keys(model: Model) -> Ints:
     """Return the sorted deduplication keys of the texts that a person or a teacher has answered about."""
-    return np.unique(np.concatenate([known.repeat for known in map(model.get, (BY_PEOPLE, BY_TEACHER)) if known]))
+    answered = filter(None, map(model.get, (BY_PEOPLE, BY_TEACHER)))
+    return np.unique(np.concatenate([known.repeat[known.is_known.any(axis=1)] for known in answered]))
 
 
 def describe_classes(plan: ClassPlan, sample: pa.Table | None) -> Model:
@@ -112,6 +115,19 @@ def _answered_texts(
     return AnsweredTexts(features, scored, ruled, unweighted, targets.astype(np.float32), is_known)
 
 
+def _fit_twice(model: Model, answers: AnsweredTexts, sample: pa.Table | None) -> tuple[Correction, Floats]:
+    """Fit a correction to the answers, and again with the centroids that it gives to the sample's other texts."""
+    described = model.load(DESCRIBED)
+    correction, changes = fit_correction(answers, described.keywords.words)
+    others = sample.filter(~np.isin(sample["repeat"].to_numpy(), answered_keys(model))) if sample else None
+    if not others:
+        return correction, changes
+    features = features_of(others)
+    scored = described.score(features)
+    probabilities = expit(scored.log_odds + correction.log_odds(features, scored))
+    return fit_correction(answers, described.keywords.words, TaughtCentroids.fit(scored.vectors, probabilities))
+
+
 def learn(plan: ClassPlan, sample: pa.Table | None) -> Model:
     """Weigh the rules, fit the model to the answers, and write the next questions to the plan's folder."""
     model = plan.model.without(CORRECTION, RULE_SURROGATE)
@@ -125,7 +141,7 @@ def learn(plan: ClassPlan, sample: pa.Table | None) -> Model:
 
     answers = _answered_texts(plan, sample, votes, weights)
     if answers:
-        correction, changes = fit_correction(answers, described.keywords.words)
+        correction, changes = _fit_twice(model, answers, sample)
         weights[voters.unweighted] = np.maximum(weights[voters.unweighted] + changes, 0)
         model = model.with_part(CORRECTION, correction)
     model = model.with_part(LEARNED, LearnedWeights.of(voters.names, weights, np.full(len(weights), np.nan)))

@@ -15,13 +15,13 @@ from ...evidence.votes import Votes
 from ...learners.linear import LinearModel
 from ...learners.optimisers import limited_memory_bfgs
 from ..sentences.features import Bag, Terms, terms_of
-from .prior import Scored
+from .prior import Scored, centroids_of
 
 # The standard deviations of the weights' Gaussian priors. Chosen on the sets that `prior.py` names.
 _SHARED_SLOPE = 0.5  # of a signal, for all classes
-_OWN_SLOPE = 0.25  # and for one
-_VECTOR = 4.5
-_WORD = 1.0
+_OWN_SLOPE = 0.4  # and for one
+_VECTOR = 5.5
+_WORD = 0.8
 _RULE = 2.0
 _ITERATIONS = 200
 _MOST_WORD_WEIGHTS = 1_000_000  # words times classes, which bounds the memory
@@ -64,15 +64,31 @@ def _presence(terms: Terms, keys: Ints) -> sparse.csr_array:
     return terms.counts(keys).sign().astype(np.float32)
 
 
-def _inputs(scored: Scored) -> Floats:
-    """Return the (inputs, texts, classes) values that get a slope: one, the description's log odds, and the signals."""
-    return np.concatenate([[np.ones_like(scored.log_odds), scored.log_odds / 4], scored.signals])
+@dataclass(frozen=True)
+class TaughtCentroids:
+    """One more signal: the standardised cosine with the centroid of the texts that a first fit gives each class."""
+
+    weights: Floats  # (dimensions, classes)
+    bias: Floats  # (classes,)
+
+    @staticmethod
+    def fit(vectors: Floats, probabilities: Floats) -> "TaughtCentroids":
+        weights = centroids_of(vectors, probabilities).T
+        cosines = vectors @ weights
+        deviation = np.sqrt(cosines.var(axis=0).mean()) + np.float32(1e-3)
+        return TaughtCentroids(weights / deviation, -cosines.mean(axis=0) / deviation)
+
+    def inputs(self, scored: Scored) -> Floats:
+        """Return the (inputs, texts, classes) values that get a slope: one, the prior log odds, and all the signals."""
+        own = scored.vectors @ self.weights + self.bias
+        return np.concatenate([[np.ones_like(own), scored.log_odds / 2, own], scored.signals])
 
 
 @dataclass(frozen=True)
 class Correction:
     """What answers have taught: log odds that are linear in a text's signals, its words and its vector."""
 
+    centroids: TaughtCentroids
     slopes: Floats  # (inputs, classes)
     words: Ints  # sorted hashes
     linear: LinearModel
@@ -80,7 +96,7 @@ class Correction:
     def log_odds(self, features: pa.Table, scored: Scored) -> Floats:
         """Return the (texts, classes) log odds to add to the descriptions'."""
         by_text = self.linear.scores(_presence(terms_of(features), self.words), scored.vectors)
-        return by_text + np.einsum("itc,ic->tc", _inputs(scored), self.slopes)
+        return by_text + np.einsum("itc,ic->tc", self.centroids.inputs(scored), self.slopes)
 
 
 CORRECTION = ModelPart("correction", Correction)
@@ -101,9 +117,9 @@ class AnsweredTexts:
 class _Posterior:
     """The log posterior of a correction's weights, each in units of its prior's standard deviation."""
 
-    def __init__(self, answers: AnsweredTexts, words: Ints) -> None:
+    def __init__(self, answers: AnsweredTexts, words: Ints, centroids: TaughtCentroids) -> None:
         self._answers = answers
-        self._inputs = _inputs(answers.scored)
+        self._inputs = centroids.inputs(answers.scored)
         self._words = np.float32(_WORD) * _presence(terms_of(answers.features), words)
         self._vectors = np.float32(_VECTOR) * answers.scored.vectors
         self.rows, classes = answers.targets.shape
@@ -144,20 +160,26 @@ class _Posterior:
         return likelihood - weights @ weights / 2, np.concatenate([part.ravel() for part in gradients]) - weights
 
 
-def fit_correction(answers: AnsweredTexts, vocabulary: Ints) -> tuple[Correction, Floats]:
+def fit_correction(
+    answers: AnsweredTexts, vocabulary: Ints, centroids: TaughtCentroids | None = None
+) -> tuple[Correction, Floats]:
     """Fit a correction on those of the answered texts' terms that are in `vocabulary`.
 
     Also return how much the weight of each of the rules in `answers.votes` is to change.
     """
     terms = terms_of(answers.features)
     is_word = np.isin(terms.key, vocabulary)
-    most = _MOST_WORD_WEIGHTS // answers.targets.shape[1]
+    classes = answers.targets.shape[1]
+    most = _MOST_WORD_WEIGHTS // classes
     words = Bag.fit(Terms(terms.row[is_word], terms.key[is_word], terms.rows), most=most).keys
-    posterior = _Posterior(answers, words)
+    if centroids is None:
+        dimensions = answers.scored.vectors.shape[1]
+        centroids = TaughtCentroids(np.zeros((dimensions, classes), np.float32), np.zeros(classes, np.float32))
+    posterior = _Posterior(answers, words, centroids)
     best = limited_memory_bfgs(posterior, _ITERATIONS, random_seed=0)
     shared, own, bias, of_words, of_vectors, of_rules = posterior.unpacked(best)
     linear = LinearModel(_WORD * of_words, _VECTOR * of_vectors, bias)
-    return Correction(_SHARED_SLOPE * shared + _OWN_SLOPE * own, words, linear), _RULE * of_rules
+    return Correction(centroids, _SHARED_SLOPE * shared + _OWN_SLOPE * own, words, linear), _RULE * of_rules
 
 
 @dataclass(frozen=True)

@@ -20,12 +20,14 @@ from .keywords import Keywords
 # All constants were chosen on the corpus gold of `several`, on texts of Banking77 and AG News that were joined in twos
 # and threes, and on each of those with only a few of its classes.
 _SIGNAL_WEIGHTS = np.array([1, 0.35, 0.35, 1], np.float32)
+_BACKGROUND = 0.25  # the quantile at which a signal is zero. Its mean would hold a common class down.
 _DEVIATION = 2.2  # of the log odds
+_SLOPES = 0.75, 0.5  # temper the log odds below and above zero, since a description may mislead
 _RIVALS = 5  # a class's nearest others, each of which takes from its score as far as it is alike and leads
 _LEADER_SHARE = 0.15  # of the lead of a text's best class, which every other loses
 _CUT = 0.55  # of the way from the mean score of the lower group to that of the upper
 _CUT_ITERATIONS = 30
-_MOST_CLASSES_OF_A_TEXT = 1.8  # on average
+_MOST_CLASSES_OF_A_TEXT = 1.6  # on average
 _CENTRE_PSEUDOCOUNT = 2  # classes, which shrink the mean of the descriptions towards zero
 SELF_TRAINING_PASSES = 2
 
@@ -43,6 +45,12 @@ class Scored:
     vectors: Floats  # (texts, dimensions)
     signals: Floats  # (signals, texts, classes) standardised
     log_odds: Floats  # (texts, classes)
+
+
+def centroids_of(vectors: Floats, probabilities: Floats) -> Floats:
+    """Return (classes, dimensions) unit vectors from the mean of some texts to that of each class's likely ones."""
+    weights = np.square(probabilities)
+    return unit_rows((weights - weights.mean(axis=0)).T @ vectors)
 
 
 def _offset(scores: Floats) -> float:
@@ -93,8 +101,8 @@ class DescribedClasses:
         described = described._calibrated(signals)
         is_described = np.reshape(signals.any(axis=(0, 1)), (classes, 1))
         for _ in range(passes):
-            soft_labels = np.square(expit(described._log_odds(described._standardised(signals))))
-            centroids = is_described * unit_rows((soft_labels - soft_labels.mean(axis=0)).T @ vectors)
+            probabilities = expit(described._log_odds(described._standardised(signals)))
+            centroids = is_described * centroids_of(vectors, probabilities)
             signals[-1] = vectors @ centroids.T
             described = replace(described, centroids=centroids)._calibrated(signals)
         return described
@@ -107,9 +115,10 @@ class DescribedClasses:
         return (signals - self.centre[:, None]) / self.deviation[:, None, None]
 
     def _calibrated(self, signals: Floats) -> "DescribedClasses":
-        """Return a copy with the means, the scales and the offset that suit a sample's raw signals."""
+        """Return a copy with the centres, the scales and the offset that suit a sample's raw signals."""
         deviation = np.sqrt([signal.var(axis=0).mean() for signal in signals], dtype=np.float32)
-        described = replace(self, centre=signals.mean(axis=1), deviation=np.where(deviation > 1e-6, deviation, 1))
+        centre = np.array([np.quantile(signal, _BACKGROUND, axis=0) for signal in signals], np.float32)
+        described = replace(self, centre=centre, deviation=np.where(deviation > 1e-6, deviation, 1))
         signals = described._standardised(signals)
         spread = max(float(np.tensordot(_SIGNAL_WEIGHTS, signals, 1).std()), 1.0)
         described = replace(described, scale=_DEVIATION / spread, offset=0.0)
@@ -127,7 +136,8 @@ class DescribedClasses:
         """Score the texts of a table of features."""
         vectors = self.space(features)
         signals = self._standardised(self._raw_signals(features, vectors))
-        return Scored(vectors, signals, self._log_odds(signals))
+        log_odds = self._log_odds(signals)
+        return Scored(vectors, signals, log_odds * np.where(log_odds < 0, *np.array(_SLOPES, np.float32)))
 
 
 DESCRIBED = ModelPart("described", DescribedClasses)

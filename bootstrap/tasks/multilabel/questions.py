@@ -21,7 +21,8 @@ _FEWEST_QUESTIONS = 400
 def choose_questions(labelled: LabelledTexts, model: Model, settings: Settings) -> pa.Table:
     """Return a table of questions about some of a sample's texts, the best first."""
     probabilities = labelled.probabilities
-    doubt = (probabilities * (1 - probabilities)).sum(axis=1) * ~labelled.is_answered
+    # The standard deviation of the number of classes. Its square would favour long texts too much.
+    doubt = np.sqrt((probabilities * (1 - probabilities)).sum(axis=1)) * ~labelled.is_answered
     doubtful = np.argsort(-doubt, kind="stable")[: min(_CONSIDERED, np.count_nonzero(~labelled.is_answered))]
     rows = np.append(doubtful, np.flatnonzero(labelled.is_answered)[:_CONSIDERED])
     vectors = labelled.vectors[rows]

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -17,86 +18,20 @@ from ..core.errors import InputError
 from ..core.threads import ONE_BLAS_THREAD
 from ..evidence.model_parts import INVENTORY
 from ..inventory.inventory import OTHER, Inventory
-from ..inventory.verdicts import (
-    Drawn,
-    Item,
-    Verdict,
-    VerdictReader,
-    remove_verdict,
-    save_verdict,
-    text_ids,
-    verdict_time,
-)
+from ..inventory.verdicts import Drawn, Item, Verdict, text_ids, verdict_time
 from ..rounds.questions import is_of_texts, items_of, question_order
 from ..run.state import RunState
 from ..run.task import task_of
 from ..tagging.decisions import RECALIBRATION
 from ..tagging.tagger import Tagger
 from ..tagging.targets import word_groups
+from .book import VerdictBook, VerdictChange
 from .lines import pool_of_words
 
 _QUESTIONS_PER_WORD = 50
 _QUESTIONS_ABOUT_TEXTS = 300
 _NUMBER_KEYS = 9  # so many choices have a key on the keyboard
 _Picked = tuple[Item, float | None]  # with the probability of its draw, if it was drawn at random
-
-
-@dataclass(frozen=True)
-class _VerdictChange:
-    before: Verdict | None
-    after: Verdict
-
-
-def _version(verdict: Verdict | None) -> tuple[str, str | None] | None:
-    """Return the time and sense that identify a review decision. `grow` may fill in its other fields later."""
-    return (verdict.time, verdict.sense) if verdict else None
-
-
-class VerdictBook:
-    """A run's review decisions, with optimistic locking: none is overwritten that this server's user has not seen.
-
-    Hold `verdict_lock` to write.
-    """
-
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-        self._reader = VerdictReader(folder)
-        self._seen = {occurrence: _version(verdict) for occurrence, verdict in self.current().items()}
-
-    def current(self) -> dict[str, Verdict]:
-        """Read the review decisions that are stored now, by occurrence id, oldest first."""
-        return {verdict.item.id: verdict for verdict in self._reader.read()}
-
-    def tell(self) -> dict[str, str | None]:
-        """Return the sense of every review decision by occurrence id, and mark them all as seen by the user."""
-        current = self.current()
-        self._seen = {occurrence: _version(verdict) for occurrence, verdict in current.items()}
-        return {occurrence: verdict.sense for occurrence, verdict in current.items()}
-
-    def replaceable(self, occurrence: str) -> Verdict | None:
-        """Return an occurrence's stored review decision, if any. Raise an error, once, if the user has not seen it."""
-        stored = self.current().get(occurrence)
-        if stored and _version(stored) != self._seen.get(occurrence):
-            self._seen[occurrence] = _version(stored)
-            sense = f'"{stored.sense}"' if stored.sense else "none of these"
-            raise InputError(f"another page has decided this meanwhile, as {sense}; to overrule it, correct the line")
-        return stored
-
-    def save(self, verdict: Verdict) -> None:
-        """Store a review decision, and mark it as seen by the user."""
-        save_verdict(self._folder, verdict)
-        self._seen[verdict.item.id] = _version(verdict)
-
-    def revert(self, change: _VerdictChange) -> None:
-        """Undo the saving of a review decision. Refuse if it has since been changed elsewhere."""
-        occurrence = change.after.item.id
-        stored = self.current().get(occurrence)
-        if stored and _version(stored) != _version(change.after):
-            raise InputError("another page has changed that decision since, and it stays")
-        if change.before:
-            self.save(change.before)
-        else:
-            remove_verdict(self._folder, occurrence)
 
 
 class _QuestionPicker:
@@ -144,6 +79,18 @@ class Choice:
     meaning: str
 
 
+StepKind = Literal["answer", "correction", "skip"]  # a correction is of a line that was picked in the report
+
+
+@dataclass(frozen=True)
+class Undone:
+    """An answer, a correction or a skip that was taken back, for the page to name."""
+
+    kind: StepKind
+    item: Item
+    sense: str | None  # that had been chosen; None for "none of these", and for a skip
+
+
 @dataclass(frozen=True)
 class SessionView:
     """What the review page shows: the current question, its choices, and the session's progress."""
@@ -152,8 +99,9 @@ class SessionView:
     choices: list[Choice]
     left: int  # questions in the queue
     decided: int  # verdicts, over all sessions
-    can_undo: bool
+    next_undo: StepKind | None  # what undo would take back, if anything
     audit: Precision | None
+    undone: Undone | None = None  # only in the reply to an undo
 
 
 @dataclass(frozen=True)
@@ -185,8 +133,14 @@ class _UndoStep:
     """An answer, a correction or a skip that can be undone."""
 
     question: _Question
-    change: _VerdictChange | None  # None for a skip
+    change: VerdictChange | None  # None for a skip
     was_asked: bool = True  # False for a correction of a line that was not in the queue
+
+    @property
+    def kind(self) -> StepKind:
+        if self.change is None:
+            return "skip"
+        return "correction" if self.change.after.drawn == "picked" else "answer"
 
 
 class Session:
@@ -207,7 +161,7 @@ class Session:
         self._inventory = model.load(INVENTORY)
         self._definitions = task_of(run).choices(model)
         self._recalibration = model.get(RECALIBRATION)
-        self.book = VerdictBook(run.folder)
+        self.book = VerdictBook(run)
         groups = word_groups(self._inventory, words) if words else None
         self._audit = audit
         self._of_some_words = bool(words)
@@ -215,7 +169,7 @@ class Session:
         self._queue = deque(self._audit_questions(audit) if audit else self._uncertain_questions(tagger, groups))
         # Earlier sessions' verdicts can be undone too, unless another audit counts them or review.csv has them.
         self._history = [
-            _UndoStep(_Question.of(verdict), _VerdictChange(None, verdict))
+            _UndoStep(_Question.of(verdict), VerdictChange(None, verdict))
             for verdict in self.verdicts.values()
             if verdict.audit == (audit.name if audit else "") and not (verdict.earlier_draws or verdict.sheet)
             if self._choices(verdict.item)
@@ -311,7 +265,8 @@ class Session:
         choices = self._choices(item) if item else []
         if item and not item.lemma and len(choices) > _NUMBER_KEYS:  # among many classes, the model's must be in view
             choices.sort(key=lambda choice: choice.sense != item.sense)
-        return SessionView(item, choices, len(self._queue), len(verdicts), bool(self._history), audit)
+        next_undo = self._history[-1].kind if self._history else None
+        return SessionView(item, choices, len(self._queue), len(verdicts), next_undo, audit)
 
     def _bring_to_front(self, occurrence: str) -> _Question:
         """Put the question about an occurrence first in the queue, and return it. It must be next, or on screen."""
@@ -323,7 +278,7 @@ class Session:
                 return question
         raise InputError("that occurrence is not the one in question; another page may have answered it")
 
-    def _save(self, question: _Question, sense: str | None) -> _VerdictChange:
+    def _save(self, question: _Question, sense: str | None) -> VerdictChange:
         """Validate and store a review decision. It replaces any earlier one on the occurrence, in audits too."""
         item = question.item
         names = [choice.sense for choice in self._choices(item)]
@@ -340,7 +295,7 @@ class Session:
             verdict = replace(verdict, item=before.item, estimated=before.estimated)
         self.book.save(verdict)
         self.store_audit_result()
-        return _VerdictChange(before, verdict)
+        return VerdictChange(before, verdict)
 
     def decide(self, occurrence: str, sense: str | None) -> None:
         """Store the answer to the current question, where None means "none of these", and revise the queue."""
@@ -363,10 +318,10 @@ class Session:
             self._queue.rotate(-1)
             self._history.append(_UndoStep(question, None))
 
-    def undo(self) -> None:
-        """Take back the last answer, correction or skip, and ask its question again if it had been queued."""
+    def undo(self) -> Undone | None:
+        """Take back and return the last answer, correction or skip. Its question is asked again if it was queued."""
         if not self._history:
-            return
+            return None
         step = self._history[-1]
         try:
             if step.change:
@@ -378,3 +333,4 @@ class Session:
         self._history.pop()
         if step.was_asked:
             self._put_first(step.question)
+        return Undone(step.kind, step.question.item, step.change.after.sense if step.change else None)

@@ -62,14 +62,17 @@ function auditFigure(audit) {
   return figure(percent(estimate), `right in an audit of ${auditScope(audit)} (${percent(low, 0)} to ${percent(high, 0)})`);
 }
 
+function certifiedText({ target, min_confidence, kept }) {
+  if (min_confidence == null) return `No confidence is certified for a precision of ${target}.`;
+  return `A precision of ${target} is certified from a confidence of ${min_confidence}, which keeps ${percent(kept, 0)}.`;
+}
+
 function auditCard(audit, noun) {
-  const certified = audit.min_confidence == null ? `No confidence is certified for a precision of ${audit.target}.`
-    : `A precision of ${audit.target} is certified from a confidence of ${audit.min_confidence}, which keeps ${percent(audit.kept, 0)}.`;
   return h("div", { class: "card audit" }, h("h3", {}, `Of ${auditScope(audit)}`),
     note(`${amount(audit.answers, "answer")} about ${amount(audit.rows, "row")}; 95% intervals.`,
       audit.answered_by && ` The figures measure agreement with ${audit.answered_by}.`,
       audit.not_known > 0 && ` ${count(audit.not_known)} of the replies were "do not know" or failed.`,
       audit.labels && audit.senses[0]?.recall && " Recall and counts are among the labelled rows only."),
-    audit.target != null && h("p", {}, certified),
+    audit.target != null && h("p", {}, certifiedText(audit)),
     auditTable(audit.senses.filter((each) => each.group == null), noun), groupCounts(audit));
 }

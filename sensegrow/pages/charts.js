@@ -47,16 +47,21 @@ function calibration(ranges) {
   ], 240);
 }
 
+// Both axes have one scale, so that distances are true to the projection.
 function clusterMap(word) {
-  const caption = note("Each dot is a context, and near ones are alike. Point at one to read it.");
+  if (!word.points.length) return null;
+  if (!word.has_true_map) return note("The map of an earlier release is left out, since it overstated how far apart the clusters are. Induce into a new folder to get one.");
+  const [width, height] = ["x", "y"].map((axis) => Math.max(...word.points.map((point) => point[axis])));
+  const scale = Math.min(460 / width, 300 / height, 460);
+  const caption = note("Each dot is a context, on the two main axes of its many. Clusters that overlap here may still differ on others. Point at a dot to read it.");
   const dots = word.points.map((point) => {
     const show = () => put(caption, marked(point.snippet));
-    const place = { cx: 10 + 460 * point.x, cy: 10 + 220 * point.y, r: 4.5, opacity: 0.75 };
+    const place = { cx: 240 + scale * (point.x - width / 2), cy: 10 + scale * point.y, r: 4.5, opacity: 0.75 };
     return svg("circle", { ...place, fill: colour(point.sense), onpointerenter: show, onclick: show });
   });
   const names = word.senses.map((sense, number) =>
     h("span", {}, h("span", { class: "dot", style: `background: ${colour(number)}` }), ` ${sense.name}`));
-  return [h("div", { class: "chips legend" }, names), svg("svg", { viewBox: "0 0 480 240", id: "map", role: "img", "aria-label": `Map of the contexts of ${word.lemma}` }, dots), caption];
+  return [h("div", { class: "chips legend" }, names), svg("svg", { viewBox: `0 0 480 ${scale * height + 20}`, id: "map", role: "img", "aria-label": `Map of the contexts of ${word.lemma}` }, dots), caption];
 }
 
 const table = (headers, rows) =>

@@ -27,11 +27,11 @@ from sensegrow.bootstrap.tasks.terms.synonyms import proposed_synonyms
 from sensegrow.bootstrap.terminology.hierarchy import roll_up
 from sensegrow.bootstrap.terminology.terminology import Terminology
 from sensegrow.bootstrap.text.shards import read_parquet
+from sensegrow.pages.assembly import report_page
 from sensegrow.pages.details import sides
-from sensegrow.pages.report import ReportOptions, data_element, page, round_points
+from sensegrow.pages.report import ReportOptions, round_points
 
 _LINES = 4  # for each concept
-_CONCEPTS_IN_A_PART = 500  # a part is unpacked when one of its concepts is first shown
 _SYNONYMS = 300
 
 
@@ -117,28 +117,14 @@ class ConceptReport:
             "about": f"{amount(run.read.documents, 'document')} · concepts from {source}",
             "listed": len(terminology),
             "concepts": list(self._entries(shown, mentions, total, confidence)),
-            "part": _CONCEPTS_IN_A_PART,
             "synonyms": synonyms[:_SYNONYMS],
             "more_synonyms": max(len(synonyms) - _SYNONYMS, 0),
             "rounds": round_points(run, {}),
             "audits": audits_of(run, verdicts),
             "gold": self.gold,
-            "live": self.live,
         }
         definitions = terminology.definition.take(shown).to_pylist()
         details = [
             (definition, lines[concept]) for concept, definition in zip(shown.tolist(), definitions, strict=True)
         ]
-        parts = [
-            data_element(str(start // _CONCEPTS_IN_A_PART), details[start : start + _CONCEPTS_IN_A_PART])
-            for start in range(0, len(details), _CONCEPTS_IN_A_PART)
-        ]
-        scripts = (
-            "charts.js",
-            "address.js",
-            *(["serving.js"] if self.live else []),
-            "words.js",
-            "audits.js",
-            "concepts.js",
-        )
-        return page("report", scripts, "\n".join([data_element("overview", overview), *parts]), self.live)
+        return report_page(("concepts.js",), overview, details, self.live)

@@ -29,6 +29,8 @@ function marked(occurrence) {
   return [before, h("mark", {}, word), after];
 }
 
+// A name that may be broken after each underscore.
+const breakable = (name) => name.split(/(?<=_)/).map((part, at) => [at > 0 && h("wbr"), part]);
 const flat = (text) => text.replace(/\s+/g, " ");
 // The second click of a double click would land on whatever the first one brought up.
 const once = (act) => (event) => event.detail < 2 && act(event);

@@ -1,18 +1,14 @@
-"""The report: one HTML file that holds its data, and draws it with a script."""
+"""The report of a run of words, and the parts that the reports of all tasks share."""
 
-import base64
-import gzip
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib import resources
 from typing import Protocol
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.api.evaluating import CLASSES, answer, answer_texts, score_answers
+from sensegrow.api.evaluating import answer, score_answers
 from sensegrow.bootstrap.audit.results import AuditResult, audits_of
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter, Silent, amount
@@ -36,17 +32,15 @@ from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import word_groups
 from sensegrow.bootstrap.tasks.induction.stored import InducedWord, load_words
-from sensegrow.bootstrap.tasks.sentences.sources import Scheme
-from sensegrow.bootstrap.tasks.sentences.tables import read_labelled
-from sensegrow.pages.details import Sides, WordDetail, class_details, class_doubts, sides, whole
+from sensegrow.pages.assembly import report_page
+from sensegrow.pages.details import Sides, WordDetail, sides
 from sensegrow.pages.words import WordSurvey, gold_confusions
 from sensegrow.rules import load_tagger
 from sensegrow.rules.reports import RuleReport, analyse_rules
 
-_WORDS_IN_A_PART = 500  # a part is unpacked when one of its words is first shown
+_SCRIPTS = ("rules.js", "words.js", "report.js")
 _FEW = 5  # a word's accuracy is ranked after smoothing with so many occurrences at the mean accuracy
 _AUDITS_IN_DETAIL = 5
-_PACKED = 200_000  # bytes of JSON, above which it is compressed
 
 
 @dataclass(frozen=True)
@@ -108,7 +102,6 @@ class _Overview:
     occurrences: int
     rounds: list[_RoundPoint]
     words: list[_WordEntry]  # from worst to best
-    part: int
     rules: list[RuleReport]
     frozen: Sequence[FrozenWord]
     withheld: Sequence[WithheldWord]
@@ -117,19 +110,16 @@ class _Overview:
     english: bool
     audits: list[AuditResult]
     gold: _GoldSummary | None
-    of_texts: bool  # whether the page speaks of texts and classes
-    live: bool  # whether `review` serves it
 
 
-def data_element(name: str, value: object) -> str:
-    """Return a script element that holds a value as JSON. Every "<" is escaped, so no text can end the element."""
-    content = msgspec.json.encode(value)
-    if len(content) > _PACKED:
-        content = base64.b64encode(gzip.compress(content, 6, mtime=0))
-    return f'<script type="application/json" id="data-{name}">' + content.decode().replace("<", "\\u003c") + "</script>"
+def in_brief(audits: Sequence[AuditResult]) -> list[AuditResult]:
+    """Return the audits, of which only the few that are current or newest keep their figures for each sense."""
+    detailed = sorted(audits, key=lambda audit: (audit.current, audit.time), reverse=True)[:_AUDITS_IN_DETAIL]
+    return [audit if audit in detailed else replace(audit, senses=()) for audit in audits]
 
 
-def _gold_summary(answers: list[Answer], has_named_senses: bool) -> _GoldSummary:
+def gold_summary(answers: list[Answer], has_named_senses: bool) -> _GoldSummary:
+    """Score a model's answers about gold, for the report's section on it."""
     scores = score_answers(answers, has_named_senses)
     return _GoldSummary(
         instances=scores.instances,
@@ -206,7 +196,7 @@ def _ranked(details: dict[str, WordDetail], by_word: dict[str, Accuracy]) -> lis
 
 @dataclass(frozen=True)
 class Report:
-    """The gathered data of a run's report, which `html` renders."""
+    """The gathered data of the report of a run of words, which `html` renders."""
 
     run: RunState
     details: dict[str, WordDetail]
@@ -216,16 +206,14 @@ class Report:
     others: pa.Table  # the lines that may be no labels, if they can be corrected
     live: bool  # whether `review` serves it, so that its lines have ids
     is_partial: bool = False  # whether it is of some words only
-    of_texts: bool = False  # only passed on to the page, for its wording
 
     def _audits(self) -> list[AuditResult]:
-        """Return the audits that are of the report's words. Only the first few keep their figures for each sense."""
+        """Return the audits that are of the report's words."""
         audits = audits_of(self.run, read_verdicts(self.run.folder))
         if self.is_partial:
             words = {*self.details, *(detail.lemma for detail in self.details.values())}
             audits = [audit for audit in audits if audit.words and words >= set(audit.words)]
-        detailed = sorted(audits, key=lambda audit: (audit.current, audit.time), reverse=True)[:_AUDITS_IN_DETAIL]
-        return [audit if audit in detailed else replace(audit, senses=()) for audit in audits]
+        return in_brief(audits)
 
     def _overview(self, words: list[_WordEntry]) -> _Overview:
         run = self.run
@@ -245,7 +233,6 @@ class Report:
             occurrences=sum(sense.seen for detail in details.values() for sense in detail.senses),
             rounds=self.rounds,
             words=words,
-            part=_WORDS_IN_A_PART,
             rules=[] if self.is_partial else analyse_rules(run.findings, self.answers or None),
             frozen=[word for word in run.frozen if word.word in details],
             withheld=[word for word in run.findings.withheld if word.word in details or not self.is_partial],
@@ -253,9 +240,7 @@ class Report:
             induced=[word for word in load_words(run) if word.name in details],
             english=run.has_dictionary,
             audits=self._audits(),
-            gold=_gold_summary(self.answers, run.model().has_named_senses) if self.answers else None,
-            of_texts=self.of_texts,
-            live=self.live,
+            gold=gold_summary(self.answers, run.model().has_named_senses) if self.answers else None,
         )
 
     def html(self) -> str:
@@ -270,13 +255,7 @@ class Report:
             )
             for word in words
         ]
-        parts = [
-            data_element(str(start // _WORDS_IN_A_PART), rows[start : start + _WORDS_IN_A_PART])
-            for start in range(0, len(rows), _WORDS_IN_A_PART)
-        ]
-        live_scripts = ("serving.js", "correcting.js") if self.live else ()
-        scripts = ("charts.js", "address.js", *live_scripts, "words.js", "audits.js", "report.js")
-        return page("report", scripts, "\n".join([data_element("overview", self._overview(words)), *parts]), self.live)
+        return report_page(_SCRIPTS, self._overview(words), rows, self.live)
 
     def write(self, path: str) -> None:
         files.write(path, self.html().encode())
@@ -319,54 +298,3 @@ def word_report(
         rounds = round_points(run, accuracy)
     is_partial = bool(words) and len(details) < len(tagger.inventory.lemma)
     return Report(run, details, rounds, answers, quoted, pa.concat_tables(survey.scanned), live, is_partial)
-
-
-def class_report(run: RunState, model: Model, gold: str | None, reporter: Reporter, live: bool = False) -> Report:
-    """Build the report of a text classification run, showing its classes as the senses of one word.
-
-    `live` is for the page that `review` serves.
-    """
-    answers = []
-    quoted = {}
-    if gold:
-        answers = answer_texts(model, gold, reporter)
-        for number, row in enumerate(read_labelled(gold, Silent().warn, Scheme.of(model).task.labels)):
-            quoted[str(number)] = whole(row.text("text") or f"{row.text('text_a')} ‖ {row.text('text_b')}")
-    spots = [replace(spot, word=CLASSES) for spot in run.findings.weak_spots]
-    withheld = [replace(word, word=CLASSES) for word in run.findings.withheld]
-    run = replace(run, findings=replace(run.findings, weak_spots=spots, withheld=withheld))
-    details = {CLASSES: class_details(run, model, live)}
-    return Report(run, details, round_points(run, {}), answers, quoted, class_doubts(run), live, of_texts=True)
-
-
-def _asset(name: str) -> str:
-    return (resources.files("sensegrow.pages") / name).read_text(encoding="utf-8")
-
-
-def page(name: str, scripts: tuple[str, ...], data: str = "", connects: bool = False) -> str:
-    """Assemble a page's HTML, with a security policy that lets only our script run, whatever the corpus holds.
-
-    `scripts` names bundled files, `data` is HTML for the body, and `connects` allows requests to the page's server.
-    """
-    script = "\n".join(map(_asset, ("dom.js", *scripts)))
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = (
-        f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
-    )
-    return f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{policy}{"; connect-src 'self'" if connects else ""}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>sensegrow {name}</title>
-<style>{_asset("style.css")}</style>
-</head>
-<body class="{name}">
-<noscript>This page needs JavaScript.</noscript>
-{data}
-<script>{script}</script>
-</body>
-</html>
-"""

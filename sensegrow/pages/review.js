@@ -1,5 +1,6 @@
 const PARTS = { n: "noun", v: "verb", a: "adjective", r: "adverb" };
 const KEYS = 9;
+const UNDONE_CHARACTERS = 80; // of the text that an undo names
 const tally = h("span", { class: "soft", id: "tally" }), main = h("main"), status = h("p", { id: "status", role: "status", class: "soft small" });
 const list = h("div", { id: "choices" });
 const finder = h("input", { id: "finder", type: "search", placeholder: "Type / and a part of a name or meaning", "aria-label": "Narrow the choices", oninput: narrow });
@@ -17,12 +18,21 @@ function show(next) {
   draw();
 }
 
+function undoneText({ kind, item, sense }) {
+  const [before, word, after] = item.lemma ? sides(item) : ["", "", item.text];
+  const excerpt = [...flat(before)].slice(-UNDONE_CHARACTERS / 2).join("") + word + [...flat(after)].slice(0, word ? UNDONE_CHARACTERS / 2 : UNDONE_CHARACTERS).join("");
+  const quoted = `“${excerpt}${excerpt.length < flat(item.text).length ? "…" : ""}”`;
+  if (kind === "skip") return "Undone: the skip.";
+  return `Undone: your ${kind === "correction" ? "correction in the report" : "answer"}, that ${quoted} is ${sense ?? "none of these"}.`;
+}
+
 async function ask(action, said = "") {
   if (busy) return;
   busy = true;
   try {
     show(await request("/state", action));
-    say(said);
+    say(view.undone ? undoneText(view.undone) : said);
+    if (action) refreshUnlearned();
   } catch (error) {
     await request("/state").then(show, () => {});
     say(`Not saved: ${error.message}.${error.message === NO_SERVER ? "" : " Nothing else is lost; you can try again."}`, true);
@@ -34,7 +44,7 @@ const decide = (sense) => view.item && ask({ action: "decide", id: view.item.id,
 // No choice is marked where the model gave no sense, and accepting that is "none of these".
 const pick = (number) => (number < 0 ? decide(null) : choices[number] && decide(choices[number].sense));
 const skip = () => view.item && !view.audit && ask({ action: "skip", id: view.item.id }, "Skipped.");
-const undo = () => view.can_undo && ask({ action: "undo" }, "Undone.");
+const undo = () => view.next_undo && ask({ action: "undo" });
 
 function mark(number) {
   chosen = number;
@@ -46,10 +56,9 @@ function move(step) {
   if (list.contains(document.activeElement)) list.children[chosen].focus();
 }
 function narrow() {
-  const wanted = finder.value.trim().toLowerCase();
-  choices = view.choices.filter(({ sense, meaning }) => `${sense} ${sense.replaceAll("_", " ")} ${meaning}`.toLowerCase().includes(wanted));
+  choices = bestMatches(view.choices, finder.value, ({ sense }) => [sense], ({ meaning }) => meaning);
   drawChoices();
-  mark(0);
+  mark(finder.value.trim() ? 0 : choices.findIndex(({ sense }) => sense === view.item.sense));
 }
 
 function auditCard({ judged, right, low, estimate, high }) {
@@ -60,11 +69,12 @@ function auditCard({ judged, right, low, estimate, high }) {
 }
 
 function drawChoices() {
+  const hasMeaning = (sense, meaning) => Boolean(meaning) && searchable(meaning) !== searchable(sense);
   const choice = ({ sense, meaning }, number) =>
     h("button", { class: "choice", onclick: once(() => pick(number)), onfocus: (event) => event.target.matches(":focus-visible") && mark(number) },
       h("kbd", {}, number < KEYS ? String(number + 1) : "↓"),
       h("span", {}, h("b", {}, sense), sense === view.item.sense && h("span", { class: "soft small" }, ` · the model's choice, ${percent(view.item.confidence, 0)} sure`),
-        meaning && h("br"), meaning));
+        hasMeaning(sense, meaning) && [h("br"), meaning]));
   put(list, choices.map(choice), view.item && !choices.length && note("Nothing matches."));
 }
 
@@ -86,12 +96,14 @@ function draw() {
   const button = (name, key, act, disabled, more = {}) => h("button", { onclick: once(act), disabled, ...more }, name, " ", h("kbd", {}, key));
   put(tally, `${count(view.decided)} decided · ${count(view.left)} left`);
   drawChoices();
+  const wasTyping = document.activeElement === finder && finder.value; // a new question has emptied it
   put(main, view.audit && auditCard(view.audit),
     view.item ? question(view) : h("div", { class: "card" }, h("h3", {}, "Nothing is left to ask"), h("p", {}, view.audit && "The report has the audit's result, and Ctrl-C prints it in the terminal. ", "Grow again to learn from your decisions.")),
     list, status,
     h("div", { class: "actions" },
       button("Accept", "Enter", () => pick(chosen), !view.item, { class: "main" }), button("None of these", "N", () => decide(null), !view.item),
-      !view.audit && button("Skip", "S", skip, !view.item), button("Undo", "U", undo, !view.can_undo)));
+      !view.audit && button("Skip", "S", skip, !view.item), button(view.next_undo === "correction" ? "Undo correction" : "Undo", "U", undo, !view.next_undo)));
+  if (wasTyping) finder.focus();
   list.scrollTop = 0;
   mark(chosen);
   const sentence = main.querySelector("#sentence"), word = sentence?.querySelector("mark");
@@ -112,6 +124,10 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (!event.repeat || event.key.startsWith("Arrow")) act(); // a key that is held must not decide unseen rows
 });
-document.body.append(h("header", {}, h("div", {}, h("b", {}, "sensegrow review"), tally, h("a", { href: withToken("/report") }, "Report"), growButton(() => (document.activeElement.blur(), ask())))), main);
+// New labels bring new questions, but never in the place of one that is being answered.
+const growing = growControls({ onGrown: () => view?.item || ask(), onSeen: () => ask() });
+document.body.append(
+  h("header", {}, h("div", {}, h("b", {}, "sensegrow review"), tally, h("div", { class: "tools" }, h("a", { href: withToken("/report") }, "Report"), growing))),
+  main);
 main.append(status);
 ask();

@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -35,7 +35,8 @@ from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.storage.retrying import without_retries
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import Tagger
-from sensegrow.pages.report import ReportOptions, ReportPage, page
+from sensegrow.pages.assembly import page
+from sensegrow.pages.report import ReportOptions, ReportPage
 
 T = TypeVar("T")
 _LONGEST_REQUEST = 10_000
@@ -145,7 +146,7 @@ class Workbench:
         self._is_session_outdated = False
 
     def _follow(self) -> None:
-        """If the run has changed on disk, reload its manifest and drop the cached report and labels."""
+        """If the run has changed on disk, reload its manifest, and drop the cached report if it is outdated."""
         stamps = _stamps(self._folder)
         if stamps == self._stamps:
             return
@@ -156,8 +157,14 @@ class Workbench:
             self._session.drop_forgotten(run)
             self.growth = Growth(self.growth.state)
         has_new_labels = stamps[1:] != self._stamps[1:]
-        self._is_session_outdated |= has_forgotten or has_new_labels or run.kept != before.kept
-        self._snapshot = Snapshot(run, self._options)
+        has_changed = has_forgotten or has_new_labels or run.kept != before.kept
+        self._is_session_outdated |= has_changed
+        if run.pending is None:
+            self._session.book.note_learned(run)
+        if has_changed or run.pending is None:
+            self._snapshot = Snapshot(run, self._options)
+        else:  # `grow` commits after each step, and building the report anew each time would hold up corrections
+            self._snapshot.run = run
         self._stamps = stamps
 
     def work(self, act: Callable[[], T]) -> T:
@@ -230,6 +237,10 @@ class Workbench:
         if self._job and self._job.poll() is None:
             self._job.terminate()
             self._job.wait()
+
+    def unlearned(self) -> list[str]:
+        """Return the ids of the occurrences whose decisions wait for a `grow` that has yet to start or to end."""
+        return self._session.book.unlearned()
 
     def last_view(self) -> SessionView:
         """Return the review session's state for the page, without refreshing the run or choosing new questions."""
@@ -350,6 +361,7 @@ class _Handler(BaseHTTPRequestHandler):
             "/report": lambda: bench.snapshot.report.html(),
             "/lines": lambda: self._lines(address.query),
             "/decisions": lambda: bench.session.book.tell(),
+            "/unlearned": bench.unlearned,
             "/growth": lambda: bench.growth,
             "/forgetting": lambda: bench.forgetting,
         }
@@ -371,12 +383,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _act(self, asked: _Action) -> object:
         bench = self.server.bench
+        if asked.action == "undo":
+            undone = bench.session.undo()
+            return replace(bench.session.view(), undone=undone)
         sense = None if isinstance(asked.sense, msgspec.UnsetType) else asked.sense
         actions: dict[str, Callable[[], None]] = {
             "decide": lambda: bench.session.decide(asked.id, sense),
             "correct": lambda: bench.session.correct(bench.snapshot.line(asked.word, asked.id), sense),
             "skip": lambda: bench.session.skip(asked.id),
-            "undo": lambda: bench.session.undo(),
             "grow": bench.grow,
         }
         actions[asked.action]()

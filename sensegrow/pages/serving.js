@@ -31,41 +31,72 @@ function changesCard({ added, dropped, relabelled, words, examples }) {
   ];
 }
 
-// The button, and its dialog. `grown` is called when the dialog is closed on new labels.
-function growButton(grown) {
-  let state = "idle";
-  const dialog = h("dialog", { id: "growth-result", "aria-label": "Growing again", onclose: () => state === "done" && grown() });
-  const button = h("button", { id: "grow", class: "plain", onclick: once(() => follow({ action: "grow" })) }, "Grow again");
-  const titles = { growing: "Growing…", done: "What changed", failed: "Growing failed; the labels and your decisions are kept" };
+// The ids of the decisions that the run has yet to learn from. The window gets an event when they have been read anew.
+let unlearned = new Set();
+async function refreshUnlearned() {
+  unlearned = new Set(await request("/unlearned").catch(() => unlearned));
+  dispatchEvent(new Event("unlearned"));
+}
 
-  function show(growth) {
-    const isNews = growth.state !== state;
-    state = growth.state;
-    put(button, state === "growing" ? "Growing…" : "Grow again");
-    if (!isNews) return;
-    put(dialog, h("h3", {}, titles[state]), state === "growing" && [h("progress"), note("You can close this and go on.")],
-      h("div", { class: "result" }, growth.changes && changesCard(growth.changes), growth.messages.map((each) => h("p", { class: "warn small" }, each))),
-      h("button", { class: "plain", autofocus: "", onclick: () => dialog.close() }, "Close"));
-    if (!dialog.open) dialog.showModal();
-    dialog.querySelector("button").focus();
+function growthDialog({ state, changes, messages }) {
+  const titles = { growing: "Growing…", done: "What changed", failed: "Growing failed; the labels and your decisions are kept" };
+  const waiting = state === "done" && unlearned.size > 0
+    && h("p", { class: "warn" }, `Kept, but not yet learned: ${amount(unlearned.size, "decision")} made while it grew. Grow again for that.`);
+  return [h("h3", {}, titles[state]), state === "growing" && [h("progress"), note("You can close this and go on. What you decide meanwhile is kept for the next time.")],
+    waiting, h("div", { class: "result" }, changes && changesCard(changes), messages.map((each) => h("p", { class: "warn small" }, each)))];
+}
+
+// The count of unlearned decisions, and the button that grows. Its dialog opens only on a click, so it never takes the
+// keyboard from someone who is typing. `onGrown` is called when there are new labels, and `onSeen` when the dialog that
+// tells of them is closed.
+function growControls({ onGrown = () => {}, onSeen }) {
+  const names = { idle: "Grow again", growing: "Growing…", done: "See what changed", failed: "See why it failed" };
+  let growth = { state: "idle" };
+  const content = h("div");
+  const dialog = h("dialog", { id: "growth-result", "aria-label": "Growing again", onclose: closed }, content,
+    h("button", { class: "plain", autofocus: "", onclick: () => dialog.close() }, "Close"));
+  const button = h("button", { id: "grow", class: "plain", onclick: once(clicked) }, names.idle);
+  const waiting = h("span", { id: "unlearned", class: "soft small" });
+
+  function show(next) {
+    growth = next;
+    put(button, names[growth.state]);
+    button.classList.toggle("news", ["done", "failed"].includes(growth.state));
+    if (growth.state !== "idle") put(content, growthDialog(growth));
+  }
+
+  function clicked() {
+    button.blur(); // or closing the dialog would give the focus back to it, and Enter would press it again
+    if (growth.state === "idle") follow({ action: "grow" });
+    dialog.showModal();
+  }
+
+  function closed() {
+    const { state } = growth;
+    if (state !== "growing") show({ state: "idle" });
+    if (state === "done") onSeen();
   }
 
   async function follow(action) {
-    if (state === "growing") return dialog.showModal();
+    show({ state: "growing", messages: [] });
     try {
       if (action) await request("/state", action);
-      show({ state: "growing", messages: [] });
-      while (state === "growing") {
+      let latest = growth;
+      while (latest.state === "growing") {
         await new Promise((resolve) => setTimeout(resolve, 400));
-        show(await request("/growth"));
+        latest = await request("/growth");
       }
+      await refreshUnlearned();
+      show(latest);
+      if (latest.state === "done") onGrown();
     } catch (error) {
-      state = "idle";
       show({ state: "failed", messages: [error.message] });
     }
   }
 
+  addEventListener("unlearned", () => put(waiting, unlearned.size > 0 && `${count(unlearned.size)} not yet learned`));
   document.body.append(dialog);
-  request("/growth").then((growth) => growth.state === "growing" && follow(), () => {});
-  return button;
+  refreshUnlearned();
+  request("/growth").then(({ state }) => state === "growing" && follow(), () => {});
+  return [waiting, button];
 }

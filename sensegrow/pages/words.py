@@ -36,7 +36,7 @@ from sensegrow.pages.details import UNLISTED_LINES, Confused, Line, SenseDetail,
 
 _PAIRS = 2  # of confused senses, that are shown for a word
 _PAIR_LINES = 3
-_MOST_DOUBTS = 20_000  # of a shard
+_DOUBTS_AT_ONCE = 20_000  # whose senses are scored again together, which bounds the memory
 _KEYWORD_SIDE = 70  # characters
 _KEYWORDS = 6
 _KEYWORD_ROWS = 24
@@ -85,11 +85,11 @@ class _RivalCounter:
         decisions = scanned.decisions
         inventory = self._tagger.inventory
         rows = rows[(decisions.confidence[rows] < SURE) & (inventory.sizes[scanned.places.occurrences.group[rows]] > 1)]
-        rows = rows[:_MOST_DOUBTS]
         if not len(rows):
             return []
         sense = decisions.sense[rows].astype(np.int64)
-        rival = self._second_best(scanned, rows)
+        batches = np.split(rows, range(_DOUBTS_AT_ONCE, len(rows), _DOUBTS_AT_ONCE))
+        rival = np.concatenate([self._second_best(scanned, batch) for batch in batches])
         pairs = list(zip(sense.tolist(), rival.tolist(), strict=True))
         self._counts.update(pairs)
         key = sense * len(inventory.sense) + rival
@@ -293,13 +293,15 @@ class WordSurvey:
         groups = [group for group in np.argsort(-rows, kind="stable").tolist() if listed[group]]
         confused = self._rivals.of_groups(names, self._most)
         forms = self._forms(wordnet, groups)
+        has_right_answers = self._run.model().has_named_senses  # induced clusters have none
         details = {}
         for group in groups:
             lemma = str(inventory.lemma[group])
+            has_estimate = has_right_answers and seen[group] > 0
             details[inventory.name(group)] = WordDetail(
                 lemma=lemma,
                 senses=list(map(detail, range(*inventory.sense_offsets[group : group + 2]))),
-                estimate=round(float(self._confidence[group] / seen[group]), 3) if seen[group] else None,
+                estimate=round(float(self._confidence[group] / seen[group]), 3) if has_estimate else None,
                 confused=confused.get(group, []),
                 forms=sorted({form.replace(" ", "_") for form in forms[group]} - {lemma}),
                 unlisted=self._unlisted[group][:UNLISTED_LINES],

@@ -273,9 +273,9 @@ class ClassViews(WordViews):
         return answer_texts(self.tagging_model(model, trust_rules, no_encoder=False), gold, terminal.TerminalReporter())
 
     def report(self, run: RunState, model: Model, options: "ReportOptions", reporter: Reporter) -> "ReportPage":
-        from sensegrow.pages.report import class_report
+        from sensegrow.pages.classes import ClassReport
 
-        return class_report(run, model, options.gold, reporter, options.live)
+        return ClassReport.of(run, model, options, reporter)
 
     def review_model(self, model: Model, trust_rules: bool) -> Model:
         return self.tagging_model(model, trust_rules, no_encoder=False)  # its classifier cannot do without it

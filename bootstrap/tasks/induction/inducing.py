@@ -89,13 +89,16 @@ def nearest_senses(
 
 
 def map_points(snippets: Sequence[Snippet], labels: Ints, contexts: Floats) -> list[Point]:
-    """Project some contexts, each pulled towards its cluster's centroid, onto the unit square by PCA."""
-    members = membership(labels, labels.max() + 1)
-    pulled = (contexts + unit_rows(members @ contexts)[labels])[:_POINTS]
-    pulled -= pulled.mean(axis=0)
-    plane = np.zeros((len(pulled), 2))
-    plane[:, : min(pulled.shape)] = np.linalg.svd(pulled, full_matrices=False)[0][:, :2]
-    plane = ((plane - plane.min(axis=0)) / np.maximum(np.ptp(plane, axis=0), 1e-9)).round(3)
+    """Project some contexts onto their first two principal components. The clusters play no part in that.
+
+    Both axes are scaled alike, so that the longer one runs from 0 to 1.
+    """
+    centred = contexts[:_POINTS] - contexts[:_POINTS].mean(axis=0)
+    directions = np.linalg.svd(centred, full_matrices=False)[2][:2]
+    plane = np.zeros((len(centred), 2))
+    plane[:, : len(directions)] = centred @ directions.T
+    plane -= plane.min(axis=0)
+    plane = (plane / max(plane.max(), 1e-9)).round(3)
     return [
         Point(x, y, int(label), snippet)
         for (x, y), label, snippet in zip(plane.tolist(), labels, snippets, strict=False)
@@ -273,7 +276,7 @@ def with_senses(
     for group, target in enumerate(targets):
         clusters = by_group.get(group) or Clusters(group, [1], [zero_vector], [InducedSense("")], [], [])
         pos = "" if target.pos == ANY_POS else POS[target.pos]
-        word = InducedWord(target.lemma, pos, list(target.forms), [], clusters.points)
+        word = InducedWord(target.lemma, pos, list(target.forms), [], clusters.points, has_true_map=True)
         keywords = [sense.naming_words for sense in clusters.senses]
         names = name_senses(word.lemma, keywords, earlier_senses.get(word.name, []))
         for sense, name in zip(clusters.senses, names, strict=True):

@@ -94,6 +94,7 @@ class InducedWord:
     forms: list[str]  # empty for the lemma's inflections
     senses: list[InducedSense]
     points: list[Point] = field(default_factory=list)
+    has_true_map: bool = False  # earlier releases pulled each point towards the centre of its cluster
 
     @property
     def name(self) -> str:

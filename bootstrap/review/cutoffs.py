@@ -30,7 +30,7 @@ def _measured(judged: Sequence[JudgedText], cutoff: float) -> Precision:
 
 
 def cutoff_table(predictions: pa.Table, audited: Sequence[JudgedText], gold: Sequence[JudgedText]) -> list[Cutoff]:
-    """Return a row for each of `CUTOFFS` that keeps some text. One that fits no class is never kept."""
+    """Return a row for each of `CUTOFFS` that keeps some text. A text that fits no class is never kept."""
     confidence = predictions.filter(pc.field("sense") != NO_CLASS)["confidence"].to_numpy()
     rows = []
     for cutoff in CUTOFFS:

@@ -53,7 +53,7 @@ function clusterMap(word) {
   if (!word.has_true_map) return note("The map of an earlier release is left out, since it overstated how far apart the clusters are. Induce into a new folder to get one.");
   const [width, height] = ["x", "y"].map((axis) => Math.max(...word.points.map((point) => point[axis])));
   const scale = Math.min(460 / width, 300 / height, 460);
-  const caption = note("Each dot is a context, on the two main axes of its many. Clusters that overlap here may still differ on others. Point at a dot to read it.");
+  const caption = note("Each dot is a context, placed by the first two principal components. Clusters that overlap here may still differ on others. Point at a dot to read it.");
   const dots = word.points.map((point) => {
     const show = () => put(caption, marked(point.snippet));
     const place = { cx: 240 + scale * (point.x - width / 2), cy: 10 + scale * point.y, r: 4.5, opacity: 0.75 };

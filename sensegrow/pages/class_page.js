@@ -24,10 +24,11 @@ async function classPage(report, label) {
     back, h("h1", { tabindex: -1 }, breakable(label)), h("p", { dir: "auto" }, entry.description), chips(details.keywords),
     entry.spots.map((spot) => weakSpot({ ...spot, precision: null })), // its estimate is the last round's, and not the model's
     classFigures(report, entry),
-    h("h2", {}, "What is in it"),
+    h("h2", {}, "What is in it"), report.run.live && note(`Choose any ${report.noun} to correct it.`),
     !details.typical.length && h("div", { class: "card" }, `The model gives this class none of ${report.scope}, and it has no rows.`),
     h("div", { class: "grid wide" }, quoted("Typical", "Drawn at random from the more confident half.", details.typical), quoted("Doubtful", "The least confident.", details.doubtful)),
-    report.run.live && details.typical.length > 0 && h("div", { class: "card" }, lineSearch(report.word, found, { noun: report.noun, sense: label })),
+    report.run.live && details.typical.length > 0 && h("div", { class: "card" }, h("h3", {}, "Search the class"),
+      note(`In ${report.scope}, and in any other rows.`), lineSearch(report.word, found, { noun: report.noun, sense: label })),
     confused.length > 0 && [h("h2", {}, "Confused with"), confused],
   ];
 }

@@ -4,7 +4,7 @@ const PAIRS_AT_FIRST = 8;
 // A pair opens to show both descriptions, each with the texts that the model gave to that class.
 function pairBlock(report, { sides: [one, other] }, isMistake, isOpen) {
   function side(own, rival) {
-    const title = isMistake ? `${report.texts(own.texts)} given this class, of which ${rival.label} is right`
+    const title = isMistake ? `${report.texts(own.texts)} given this class in place of ${rival.label}`
       : `${report.texts(own.texts)} given this class, with ${rival.label} second`;
     return h("div", {}, h("h3", {}, report.link(own.label)), h("p", {}, report.byLabel.get(own.label)?.description ?? "The run has no such class."),
       lines(title, own.examples, own.label, (example, label) => report.quote(example, label, rival.label)));

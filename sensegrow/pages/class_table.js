@@ -1,24 +1,30 @@
 // The table of classes, which can be sorted and filtered. `report` is what `classReport` returns.
 const CLASSES_AT_FIRST = 20;
 
+// A class that the gold has, and that the model never gives, ranks with the least precise.
+const goldPrecision = (entry) => entry.gold?.estimate ?? entry.gold_recall;
+
 // The columns after the name. `value` is what a column is sorted by, and `descending` its first direction.
 function classColumns(report) {
   const { run } = report;
   const hasEstimates = run.predicted > 0;
   return [
-    run.gold && { key: "gold", title: "precision", basis: "on gold", value: (entry) => entry.gold?.estimate, cell: (entry) => measuredCell(entry.gold) },
+    run.gold && { key: "gold", title: "precision", basis: "on gold", value: goldPrecision, cell: (entry) => measuredCell(entry.gold) },
     run.gold && { key: "recall", title: "recall", basis: "on gold", isMinor: true, value: (entry) => entry.gold_recall, cell: (entry) => percent(entry.gold_recall, 0) },
     hasEstimates && { key: "estimated", title: "precision", basis: "estimated", isMinor: Boolean(run.gold), value: (entry) => entry.estimated, cell: (entry) => estimatedCell(entry.estimated) },
-    run.audit && { key: "audited", title: "precision", basis: "measured", isMinor: true, value: (entry) => entry.audited?.estimate, cell: (entry) => measuredCell(entry.audited) },
+    run.audit && { key: "audited", title: "precision", basis: "by audit", isMinor: true, value: (entry) => entry.audited?.estimate, cell: (entry) => measuredCell(entry.audited) },
     hasEstimates && { key: "texts", title: `${report.noun}s`, basis: run.is_sample && "in the sample", descending: true, value: (entry) => entry.texts, cell: (entry) => count(entry.texts) },
     { key: "rows", title: "rows", isMinor: hasEstimates, descending: hasEstimates, value: (entry) => entry.rows, cell: (entry) => count(entry.rows) },
   ].filter(Boolean);
 }
 
-// A missing figure is lowest: a class that the model never gives is the weakest of all.
+// Classes that lack the figure come last in either direction.
 function sortedClasses(entries, column, isReversed) {
-  const compare = column.key === "name" ? (a, b) => a.label.localeCompare(b.label) : (a, b) => (column.value(a) ?? -1) - (column.value(b) ?? -1);
-  return entries.toSorted(Boolean(column.descending) === isReversed ? compare : (a, b) => compare(b, a));
+  const sign = Boolean(column.descending) === isReversed ? 1 : -1;
+  if (column.key === "name") return entries.toSorted((a, b) => sign * a.label.localeCompare(b.label));
+  const known = entries.filter((entry) => column.value(entry) != null);
+  const unknown = entries.filter((entry) => column.value(entry) == null);
+  return [...known.sort((a, b) => sign * (column.value(a) - column.value(b))), ...unknown];
 }
 
 function classTable(report) {
@@ -29,6 +35,7 @@ function classTable(report) {
     "": ["All classes", () => true],
     weak: ["With a weak spot", (entry) => entry.spots.length > 0],
     empty: ["With no rows", (entry) => !entry.rows],
+    ...(run.predicted > 0 && { unused: [`With no ${report.noun}s`, (entry) => !entry.texts] }),
   };
   const change = (changes) => (address.note(changes), follow(address.read()));
   const search = h("input", { id: "search", type: "search", placeholder: "Find a class", "aria-label": "Find a class by its name or description",
@@ -50,7 +57,7 @@ function classTable(report) {
   }
 
   function row(entry) {
-    const description = searchable(entry.description) !== searchable(entry.label) && h("div", { class: "soft small description" }, entry.description);
+    const description = saysMore(entry.description, entry.label) && h("div", { class: "soft small description" }, entry.description);
     return h("tr", {}, h("td", {}, report.link(entry.label), description),
       figures.map((column) => h("td", { class: column.isMinor ? "minor" : null }, column.cell(entry))),
       h("td", { class: "minor rival" }, entry.rival && report.link(entry.rival)));
@@ -73,5 +80,7 @@ function classTable(report) {
   const explained = run.predicted > 0
     ? `The ${report.noun}s of a class are those that the model gives it, of ${report.scope}; its rows are those in labels/. An estimate is the model's mean confidence, and for a single class that can be far off.`
     : `This run stores no ${report.noun}s to predict, so only its rows are counted.`;
-  return { element: h("div", { class: "card" }, note(explained), h("div", { class: "finder two" }, search, filter), body), follow };
+  const unused = run.predicted > 0 ? run.classes.filter((entry) => !entry.texts).length : 0;
+  const warning = unused > 0 && h("p", { class: "warn" }, `The model gives no ${report.noun} to `, address.link({ tab: "classes", only: "unused", q: "" }, amount(unused, "class", "classes")), ".");
+  return { element: h("div", { class: "card" }, warning, h("div", { class: "finder two" }, search, filter), body, note(explained)), follow };
 }

@@ -66,7 +66,7 @@ loadOverview().then((run) => {
   const sections = [
     ["classes", "Classes", classes.element],
     confused.length > 0 && ["confused", "Confused", confused],
-    run.predicted > 0 && ["unlisted", "No class", unlistedCard(report)],
+    run.predicted > 0 && !run.of_pairs && ["unlisted", "No class", unlistedCard(report)],
     run.cutoffs.length > 0 && ["cutoffs", "Cut-offs", h("div", { class: "beside" }, cutoffCard(report), run.gold && calibrationCard(run.gold))],
     auditSection(run, "class"), rulesSection(run), growthSection(run, "Rows", "Classes with rows"),
   ];

@@ -16,9 +16,9 @@ function showDecision(element) {
 // The senses to choose from, as [name, gloss]. Many get a finder, and start with the `likely` ones.
 function chooser(senses, current, likely, choose) {
   const isLong = senses.length > CHOICES_WITHOUT_FINDER;
-  const ordered = isLong ? senses.toSorted(([a], [b]) => likely.includes(b) - likely.includes(a)) : senses;
+  const ordered = isLong ? [...new Set([...likely.flatMap((sense) => senses.filter(([name]) => name === sense)), ...senses])] : senses;
   const choice = (sense, name, gloss) => h("button", { class: "plain", "aria-current": String(sense === current), onclick: once(() => choose(sense)) },
-    h("b", {}, name), gloss && h("span", { class: "soft" }, ` ${gloss}`));
+    h("b", {}, name), saysMore(gloss, name) && h("span", { class: "soft" }, ` ${gloss}`));
   const list = h("div");
   const finder = h("input", { type: "search", placeholder: "Find by name or meaning", "aria-label": "Narrow the choices", oninput: narrow,
     onkeydown: (event) => event.key === "Enter" && finder.value.trim() && (event.preventDefault(), list.querySelector("button")?.click()) });
@@ -98,5 +98,5 @@ function lineSearch(word, drawn, { noun = "line", sense: onlySense } = {}) {
     load(0);
   }
   if (asked.lines) load(0);
-  return [h("form", { class: senses ? "finder" : "finder two", onsubmit }, senses, text, h("button", { class: "plain" }, `Find ${noun}s`)), results, note(`Choose any ${noun} to correct it.`)];
+  return [h("form", { class: senses ? "finder" : "finder two", onsubmit }, senses, text, h("button", { class: "plain" }, `Find ${noun}s`)), results];
 }

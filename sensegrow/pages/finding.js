@@ -1,5 +1,7 @@
 // Finding things by what a person types. Case does not count, and an underscore is a space.
 const searchable = (text) => text.toLowerCase().replaceAll("_", " ").trim();
+// Whether a description says more than its name does.
+const saysMore = (description, name) => Boolean(description) && searchable(description) !== searchable(name);
 
 // The items that match, the best first: an exact name, the start of a name, a part of a name, a part of the rest.
 // `namesOf` lists an item's names, and `restOf` gives any other text to search. Equal matches keep their order.

@@ -69,12 +69,11 @@ function auditCard({ judged, right, low, estimate, high }) {
 }
 
 function drawChoices() {
-  const hasMeaning = (sense, meaning) => Boolean(meaning) && searchable(meaning) !== searchable(sense);
   const choice = ({ sense, meaning }, number) =>
     h("button", { class: "choice", onclick: once(() => pick(number)), onfocus: (event) => event.target.matches(":focus-visible") && mark(number) },
       h("kbd", {}, number < KEYS ? String(number + 1) : "↓"),
       h("span", {}, h("b", {}, sense), sense === view.item.sense && h("span", { class: "soft small" }, ` · the model's choice, ${percent(view.item.confidence, 0)} sure`),
-        hasMeaning(sense, meaning) && [h("br"), meaning]));
+        saysMore(meaning, sense) && [h("br"), meaning]));
   put(list, choices.map(choice), view.item && !choices.length && note("Nothing matches."));
 }
 
@@ -124,10 +123,11 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (!event.repeat || event.key.startsWith("Arrow")) act(); // a key that is held must not decide unseen rows
 });
+const reportLink = h("a", { href: withToken("/report"), onclick: () => say("Writing the report. For a large run, that takes a while the first time.") }, "Report");
 // New labels bring new questions, but never in the place of one that is being answered.
 const growing = growControls({ onGrown: () => view?.item || ask(), onSeen: () => ask() });
 document.body.append(
-  h("header", {}, h("div", {}, h("b", {}, "sensegrow review"), tally, h("div", { class: "tools" }, h("a", { href: withToken("/report") }, "Report"), growing))),
+  h("header", {}, h("div", {}, h("b", {}, "sensegrow review"), tally, h("div", { class: "tools" }, reportLink, growing))),
   main);
 main.append(status);
 ask();

@@ -41,7 +41,7 @@ async function refreshUnlearned() {
 function growthDialog({ state, changes, messages }) {
   const titles = { growing: "Growing…", done: "What changed", failed: "Growing failed; the labels and your decisions are kept" };
   const waiting = state === "done" && unlearned.size > 0
-    && h("p", { class: "warn" }, `Kept, but not yet learned: ${amount(unlearned.size, "decision")} made while it grew. Grow again for that.`);
+    && h("p", { class: "warn" }, `Kept, but not yet learned: ${amount(unlearned.size, "decision")} made since it began. Grow again for that.`);
   return [h("h3", {}, titles[state]), state === "growing" && [h("progress"), note("You can close this and go on. What you decide meanwhile is kept for the next time.")],
     waiting, h("div", { class: "result" }, changes && changesCard(changes), messages.map((each) => h("p", { class: "warn small" }, each)))];
 }
@@ -68,6 +68,7 @@ function growControls({ onGrown = () => {}, onSeen }) {
   function clicked() {
     button.blur(); // or closing the dialog would give the focus back to it, and Enter would press it again
     if (growth.state === "idle") follow({ action: "grow" });
+    else show(growth); // the count of unlearned decisions may have changed
     dialog.showModal();
   }
 

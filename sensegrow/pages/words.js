@@ -84,7 +84,7 @@ function wordBrowser(run) {
       drift && h("p", { class: "warn" }, `Frozen for drift in round ${drift.round}: ${drift.why}`),
       run.weak_spots.filter((each) => each.word === name).map((each) => weakSpot(each)),
       total > 0 && h("div", { class: "shares" }, order.map((at) => senses[at][3] > 0 && h("div", { title: senses[at][0], style: `flex: ${senses[at][3]}; background: ${colour(at)}` }))),
-      run.live && lineSearch(word, drawn),
+      run.live && [lineSearch(word, drawn), note("Choose any line to correct it.")],
       induced && clusterMap(induced), cells.length > 0 && confusionMatrix(cells),
       unlistedBlock(unlisted, run.withheld.find((each) => each.word === name), drawn),
       confusedBlock(confused, new Map(senses.map(([sense, gloss]) => [sense, gloss])), total, drawn),

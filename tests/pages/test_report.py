@@ -1,22 +1,18 @@
+import json
 import os
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import sensegrow
-from sensegrow.pages import report
+from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.tasks.induction.stored import SENSES
+from sensegrow.pages import assembly
 
-
-@pytest.fixture
-def open_report(cli, page, tmp_path):
-    def open_report(run, *options):
-        result = cli("report", run, "--out", tmp_path / "report.html", *options)
-        assert result.status == 0, result.err
-        page.goto((tmp_path / "report.html").as_uri())
-
-    return open_report
+ONE_WIDTH = pytest.mark.parametrize("page", [1280], indirect=True)
 
 
 def test_the_demos_report_shows_growth_words_and_rules(page, demo_run):
@@ -39,8 +35,8 @@ def test_the_demos_report_shows_growth_words_and_rules(page, demo_run):
 
 
 def test_gold_and_hostile_text_in_packed_parts(open_report, page, hostile_run, write, monkeypatch):
-    monkeypatch.setattr(report, "_PACKED", 0)
-    monkeypatch.setattr(report, "_WORDS_IN_A_PART", 2)
+    monkeypatch.setattr(assembly, "_PACKED", 0)
+    monkeypatch.setattr(assembly, "_DETAILS_IN_A_PART", 2)
     gold = [{"text": "A [[crane]] lifted steel beams.", "sense": sense} for sense in ("crane_machine", "crane_bird")]
     open_report(hostile_run, "--gold", write("gold.jsonl", gold))
     expect(page.locator(".figures")).to_contain_text("50.0%right on 2 gold")
@@ -71,6 +67,61 @@ def test_the_map_of_induced_clusters(open_report, page, cli, hostile_run, tmp_pa
     page.locator("#map circle").last.hover()
     expect(page.locator("#map + p mark")).to_contain_text("rane")
     expect(page.locator("#map + p")).to_contain_text("</script>")
+    expect(page.locator("#list")).to_have_text("crane2 clusters")
+    expect(page.locator("#list button[title], #word > p:has-text('% right')")).to_have_count(0)
+
+
+@ONE_WIDTH
+def test_the_map_does_not_depend_on_the_clusters(open_report, page, cli, demo_data, tmp_path):
+    distances = []
+    for clusters in 2, 5:
+        run = tmp_path / f"run-{clusters}"
+        result = cli("induce", demo_data / "corpus.jsonl", "--words", "crane", "--senses", clusters, "--out", run)
+        assert result.status == 0, result.err
+        open_report(run)
+        expect(page.locator(".legend > span")).to_have_count(clusters)
+        dots = np.array(
+            page.locator("#map circle").evaluate_all("all => all.map(d => [d.cx, d.cy].map(v => v.baseVal.value))")
+        )
+        distances.append(np.linalg.norm(dots[:, None] - dots, axis=2))
+    assert distances[0].max() > 100
+    assert distances[0] == pytest.approx(distances[1], abs=2)
+
+    stored = run / "models" / open_run(str(run)).stored[SENSES]
+    words = json.loads(stored.read_text())
+    del words[0]["has_true_map"]
+    stored.write_text(json.dumps(words))
+    open_report(run)
+    expect(page.locator("#word")).to_contain_text("The map of an earlier release is left out")
+    expect(page.locator("#map")).to_have_count(0)
+
+
+@ONE_WIDTH
+def test_most_confused_counts_every_doubtful_use_and_gives_the_glosses(open_report, page, grow_demo, write, tmp_path):
+    senses = "lemma,pos,sense,definition\nzorp,n,first,a thing of one kind\nzorp,n,second,a thing of another kind\n"
+    corpus = write("c.jsonl", [{"text": f"Part {number}. " + "It is a zorp. " * 100} for number in range(210)])
+    assert grow_demo("--rounds", 0, "--closed", corpus=[corpus], inventory=write("senses.csv", senses)).status == 0
+    assert len(open_run(str(tmp_path / "run")).shards) == 1
+    open_report(tmp_path / "run")
+    expect(page.locator(".confused")).to_contain_text("21,000 of the 21,000 uses read")
+    expect(page.locator(".confused")).to_contain_text("first a thing of one kind")
+    expect(page.locator(".confused")).to_contain_text("second a thing of another kind")
+
+
+def test_back_from_a_word_returns_to_the_place_in_the_list(page, demo_run):
+    page.goto((demo_run / "report.html").as_uri())
+    page.add_style_tag(content="#list { max-height: 4rem }")  # so that five words make a long list
+    word = page.locator("#list button").last
+    word.scroll_into_view_if_needed()
+    page.evaluate("scrollBy(0, 150)")
+    word.hover()
+    place = word.bounding_box()
+    word.click()
+    expect(page.locator("#word > h3")).to_have_text(word.get_attribute("value"))
+    page.fill("#search", "mice")
+    page.go_back()
+    expect(page.locator("#list button")).to_have_count(5)
+    assert word.bounding_box() == place
 
 
 def test_weak_spots_are_named_and_lead_to_their_word(open_report, page, grow_demo, demo_data, write, tmp_path):

@@ -65,7 +65,7 @@ def test_the_pointer_decides_once_and_moves_no_mark(page, review, run):
     page.keyboard.press("s")
     expect(page.locator("#status")).to_have_text("Skipped.")
     page.keyboard.press("u")
-    expect(page.locator("#status")).to_have_text("Undone.")
+    expect(page.locator("#status")).to_have_text("Undone: the skip.")
     expect(page.locator("#sentence")).to_have_text(skipped)
     assert len(read_verdicts(str(run))) == 1
     marked, hovered = (page.locator(f".choice[aria-current={each}]").first for each in ("true", "false"))
@@ -88,7 +88,7 @@ def test_many_senses_and_a_decision_that_cannot_be_written(page, review, cli, wr
     expect(page.locator(".choice")).to_have_count(1)
     page.keyboard.press("Enter")
     expect(page.locator("#status")).to_contain_text("Not saved")
-    page.fill("#finder", "")
+    page.fill("#finder", "line")
     page.keyboard.press("ArrowUp")
     for part in ("#sentence mark", ".choice[aria-current=true]", "#status", ".actions"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.95)
@@ -111,7 +111,7 @@ def test_a_line_of_the_report_is_found_corrected_and_grown_from(page, review, ru
     line = page.locator("#found .correctable").first
     line.locator(".opener").press("Enter")
     line.get_by_role("button", name="crane_bird").press("Enter")
-    expect(line.locator(".decided")).to_have_text("✓ crane_bird")
+    expect(line.locator(".decided")).to_have_text("✓ crane_bird · not yet learned")
     (verdict,) = read_verdicts(str(run))
     assert "steel" in verdict.item.text
     page.click("#grow")
@@ -120,6 +120,7 @@ def test_a_line_of_the_report_is_found_corrected_and_grown_from(page, review, ru
     with page.expect_navigation():
         page.keyboard.press("Escape")
     expect(page.locator("#word > h3")).to_have_text("crane.n")
+    expect(page.locator("#unlearned")).to_be_hidden()
 
 
 def test_an_open_page_lets_go_of_forgotten_text(page, review, run, cli, hostile_run):

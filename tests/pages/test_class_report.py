@@ -2,7 +2,9 @@
 
 import itertools
 import re
+import tarfile
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ import sensegrow
 from sensegrow.bootstrap.inventory.verdicts import read_verdicts
 from sensegrow.bootstrap.review import class_predictions
 from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.tasks.classes.upgrading import upgrade
 
 ONE_WIDTH = pytest.mark.parametrize("page", [1280], indirect=True)
 
@@ -214,3 +217,18 @@ def test_a_run_of_pairs_shows_both_texts_and_takes_a_correction(page, cli, revie
     expect(line.locator(".decided")).to_contain_text("✓ different")
     (verdict,) = read_verdicts(str(tmp_path / "run"))
     assert shown.split("\n↳ ") == [verdict.item.text[: verdict.item.end], verdict.item.text[verdict.item.end + 2 :]]
+
+
+@ONE_WIDTH
+def test_a_run_of_an_earlier_release_has_a_report_even_with_no_texts(page, open_report, tmp_path):
+    for archive in "format-1-all", "format-2-all":
+        with tarfile.open(Path(__file__).parents[1] / "formats" / f"{archive}.tar.xz") as tar:
+            tar.extractall(tmp_path / archive, filter="data")
+    without_texts = tmp_path / "format-1-all/sentence-run"
+    upgrade(str(without_texts))
+    for run in tmp_path / "format-2-all/classes", without_texts:
+        open_report(run)
+        expect(page.locator("#overview .figures b").first).to_have_text(str(len(pd.read_parquet(run / "labels"))))
+        page.locator("#class-table").get_by_role("link", name="money").first.click()
+        expect(page.locator(".typical .line").first).to_be_visible()
+    expect(page.locator("#classes")).to_contain_text("This run stores no texts to predict")

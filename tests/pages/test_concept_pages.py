@@ -44,9 +44,9 @@ def test_the_report_ranks_concepts_and_rolls_counts_up(cli, page, run, write, tm
 
 @pytest.mark.parametrize("page", [375], indirect=True)
 def test_back_from_a_concept_finds_the_list_as_it_was_and_an_exact_name_is_first(page, open_report, tmp_path):
-    names = ["Syndrome", *(f"Syndrome of type {number}" for number in range(100, 170))]
+    names = ["Cyst", *(f"Cystitis of type {number}" for number in range(100, 170))]
     terms = {"id": [f"X:{number}" for number in range(len(names))], "name": names}
-    texts = [f"{who} has the {name.lower()}." for name in names[1:] for who in ("He", "She")] + ["It is a syndrome."]
+    texts = [f"{who} has the {name.lower()}." for name in names[1:] for who in ("He", "She")] + ["It is a cyst."]
     open_report(sensegrow.grow({"text": texts}, tmp_path / "run", terms=terms, rounds=1, quiet=True).path)
     page.locator("#concepts .more").click()
     concept = page.locator("#concepts td a").nth(60)
@@ -57,8 +57,8 @@ def test_back_from_a_concept_finds_the_list_as_it_was_and_an_exact_name_is_first
     page.go_back()
     expect(concept).to_be_in_viewport()
     assert concept.bounding_box() == place
-    page.fill("#search", "syndrome")
-    expect(page.locator("#concepts td a").first).to_have_text("Syndrome")
+    page.fill("#search", "cyst")
+    expect(page.locator("#concepts td a").first).to_have_text("Cyst")
 
 
 def test_review_asks_about_a_name_and_its_report_takes_a_correction(page, run, review):

@@ -81,6 +81,6 @@ function classTable(report) {
     ? `The ${report.noun}s of a class are those that the model gives it, of ${report.scope}; its rows are those in labels/. An estimate is the model's mean confidence, and for a single class that can be far off.`
     : `This run stores no ${report.noun}s to predict, so only its rows are counted.`;
   const unused = run.predicted > 0 ? run.classes.filter((entry) => !entry.texts).length : 0;
-  const warning = unused > 0 && h("p", { class: "warn" }, `The model gives no ${report.noun} to `, address.link({ tab: "classes", only: "unused", q: "" }, amount(unused, "class", "classes")), ".");
+  const warning = unused > 0 && h("p", { class: "warn" }, `The model gives no ${report.noun}${run.is_sample ? " of the sample" : ""} to `, address.link({ tab: "classes", only: "unused", q: "" }, amount(unused, "class", "classes")), ".");
   return { element: h("div", { class: "card" }, warning, h("div", { class: "finder two" }, search, filter), body, note(explained)), follow };
 }

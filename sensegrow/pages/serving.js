@@ -50,7 +50,7 @@ function growthDialog({ state, changes, messages }) {
 // keyboard from someone who is typing. `onGrown` is called when there are new labels, and `onSeen` when the dialog that
 // tells of them is closed.
 function growControls({ onGrown = () => {}, onSeen }) {
-  const names = { idle: "Grow again", growing: "Growing…", done: "See what changed", failed: "See why it failed" };
+  const names = { idle: "Grow again", growing: "Growing…", done: "See changes", failed: "See the error" };
   let growth = { state: "idle" };
   const content = h("div");
   const dialog = h("dialog", { id: "growth-result", "aria-label": "Growing again", onclose: closed }, content,

@@ -68,5 +68,5 @@ def test_the_review_goes_on_undisturbed_while_the_run_grows(page, review, ticket
     *earlier, after = read_verdicts(str(ticket_run))
     assert (earlier, after.item.text, after.sense) == ([before, during], asked, "bank_card_fee")
     expect(page.locator("#unlearned")).to_have_text("2 not yet learned")
-    page.get_by_role("button", name="See what changed").click()
+    page.get_by_role("button", name="See changes").click()
     expect(page.locator("dialog")).to_contain_text("not yet learned: 2 decisions")

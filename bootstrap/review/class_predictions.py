@@ -19,8 +19,8 @@ from ..storage.parts import TablePart
 from ..tagging.model import Model
 from ..tasks.classes.candidates import PARTNER, CandidatePlan, features_of
 from ..tasks.classes.parts import GIVEN
-from ..tasks.sentences.model import ItemScores, SentenceModel, _scored
-from ..tasks.sentences.sources import DESCRIPTIONS, FINAL_HEAD
+from ..tasks.sentences.model import SentenceModel
+from ..tasks.sentences.predictions import ItemScores
 from ..tasks.sentences.tables import Items
 from .lines import ITEMS
 
@@ -51,9 +51,8 @@ def _load_scorer(run: RunState, model: Model) -> Callable[[pa.Table], ItemScores
     """Return a function that scores candidates, from their stored features if those are the model's."""
     features_hash = CandidatePlan.of(run, run.model(), scratch="").features
     if all(file.features == features_hash for file in run.candidates):
-        head = model.get(FINAL_HEAD)
-        descriptions = model.get(DESCRIPTIONS)
-        return lambda candidates: _scored(features_of(candidates), head, descriptions)
+        score_features = SentenceModel.of_run(model).feature_scorer()
+        return lambda candidates: score_features(features_of(candidates))
     # An unfinished `grow` has already stored the features of the next model.
     score_texts = SentenceModel.of_run(model).scorer()
     return lambda candidates: score_texts(Items(tuple(side.to_pylist() for side in _sides(candidates))))

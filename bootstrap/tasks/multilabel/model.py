@@ -16,7 +16,7 @@ from ..sentences.model import SentenceModel, TextChoices, TextLabeller
 from ..sentences.predictions import ItemScores, Predictions
 from ..sentences.scores import LabelScores
 from ..sentences.sources import Scheme, sources_of
-from ..sentences.tables import CLASSIFY, Items, LabelScheme
+from ..sentences.tables import LabelScheme
 from .cells import read_gold
 from .learning import CORRECTION, RULE_SURROGATE, Correction, RuleSurrogate
 from .prior import DESCRIBED, DescribedClasses
@@ -59,20 +59,22 @@ class MultiLabelModel(SentenceModel):
     def names(self) -> list[str]:
         return [*self.sources.names(), *filter(None, self.parts.values())]
 
-    def scorer(self, threads: int = 1) -> Callable[[Items], ItemScores]:
+    def _reads_letters(self) -> bool:
+        return True
+
+    def feature_scorer(self) -> Callable[[pa.Table], ItemScores]:
         described = self._load(DescribedClasses, self.parts[DESCRIBED.name])
         correction = self._load(Correction, self.parts[CORRECTION.name])
         surrogate = self._load(RuleSurrogate, self.parts[RULE_SURROGATE.name])
-        featuriser = self.sources.featuriser(CLASSIFY, threads, spells=True)
 
-        def log_odds(features: pa.Table) -> Floats:
+        def score(features: pa.Table) -> ItemScores:
             assert described is not None
             scored = described.score(features)
             taught = correction.log_odds(features, scored) if correction else 0
             ruled = surrogate.log_odds(features, len(self.task.labels)) if surrogate else 0
-            return scored.log_odds + taught + ruled
+            return ItemScores.closed(scored.log_odds + taught + ruled)
 
-        return lambda items: ItemScores.closed(np.concatenate([log_odds(featuriser(part)) for part in items.chunks()]))
+        return score
 
     def decided(self, scored: ItemScores) -> ClassSets:
         return ClassSets.of(self.task, expit(scored.values))

@@ -11,6 +11,7 @@ from ...tagging.model import Model
 from ...tagging.tagger import CorpusLabeller
 from ..classes.task import ClassTask
 
+_MOST_EXTRA_CLASSES = 4
 _COLUMNS = """\
 Each row gives a text one of its classes, so a text has as many rows as classes, all with its `id`. `confidence` is the
 estimated probability that it has that class. `source`, `doc_id` and `doc_start` place it in the corpus. `origin` says
@@ -44,14 +45,20 @@ class MultiLabelTask(ClassTask):
         return MultiLabelLabeller(model)
 
     def comparable(self, answers: Sequence[TeacherAnswer]) -> Sequence[TeacherAnswer]:
-        """Reduce each answer to one of its classes, drawn by hash. The model agrees if it gave that class too."""
+        """Reduce each answer to one class: one of the model's, drawn by hash, if the teacher gave it too.
+
+        A teacher that gives far more classes than the model would agree by chance, so one of its own is drawn instead.
+        """
         from ..sentences.label_sets import NO_CLASS, split_cell  # slow to import
 
         reduced = []
         for answer in answers:
             said = split_cell(answer.sense or "") or [NO_CLASS]
             predicted = split_cell(answer.item.sense) or [NO_CLASS]
-            drawn = said[hash_text(answer.repeat) % len(said)]
-            item = replace(answer.item, sense=drawn if drawn in predicted else predicted[0])
-            reduced.append(replace(answer, item=item, sense=drawn) if answer.is_decided else answer)
+            draw = hash_text(answer.repeat)
+            probe = predicted[draw % len(predicted)]
+            agrees = probe in said and len(said) <= len(predicted) + _MOST_EXTRA_CLASSES
+            sense = probe if agrees else said[draw % len(said)]
+            item = replace(answer.item, sense=probe)
+            reduced.append(replace(answer, item=item, sense=sense) if answer.is_decided else answer)
         return reduced

@@ -4,6 +4,7 @@ import dataclasses
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -101,16 +102,23 @@ class SentenceModel:
     def _load(self, kind: type[T], name: str) -> T | None:
         return bundles.load(kind, self.sources.language.path(name)) if name else None
 
+    def feature_scorer(self) -> Callable[[pa.Table], ItemScores]:
+        """Return a function that scores a table of features. A network that predicts by itself has none."""
+        head = self._load(TaskHead, self.head)
+        return partial(_scored, head=head, descriptions=self._load(Descriptions, self.descriptions))
+
+    def _reads_letters(self) -> bool:
+        return bool(self.descriptions)
+
     def scorer(self, threads: int = 1) -> Callable[[Items], ItemScores]:
         """Return a function that scores items. It keeps the head and its representations loaded between calls."""
-        head = self._load(TaskHead, self.head)
-        descriptions = self._load(Descriptions, self.descriptions)
-        if head is None and descriptions is None:
+        if not (self.head or self._reads_letters()):
             return lambda items: ItemScores.closed(self._by_network(items, threads))
-        featuriser = self.sources.featuriser(self.task.name, threads, spells=bool(self.descriptions))
+        score_features = self.feature_scorer()
+        featuriser = self.sources.featuriser(self.task.name, threads, spells=self._reads_letters())
 
         def score(items: Items) -> ItemScores:
-            chunks = [_scored(featuriser(chunk), head, descriptions) for chunk in items.chunks()]
+            chunks = [score_features(featuriser(chunk)) for chunk in items.chunks()]
             values = np.concatenate([chunk.values for chunk in chunks])
             return ItemScores(values, np.concatenate([chunk.unlisted for chunk in chunks]))
 

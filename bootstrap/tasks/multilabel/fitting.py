@@ -23,6 +23,7 @@ from ..sentences.descriptions import Space
 from ..sentences.sources import ENCODER, corpus_vectors, sources_of
 from ..sentences.tables import CLASSIFY, Items
 from .answers import BY_PEOPLE, BY_TEACHER
+from .guesses import without_guesses
 from .keywords import Keywords
 from .labelling import CandidateLabeller
 from .learning import (
@@ -93,7 +94,6 @@ def _answered_texts(
     rows = pc.index_in(pa.array(people.repeat[is_decided]), pa.array(keys)).fill_null(-1).to_numpy()
     has = people.has[is_decided]
     is_known = people.is_known[is_decided]
-    accuracy = np.ones(len(rows))
 
     teacher = model.get(BY_TEACHER)
     if teacher and sample:
@@ -103,16 +103,19 @@ def _answered_texts(
         rows = np.append(rows, taught)
         has = np.vstack([has, teacher.has[index[taught]]])
         is_known = np.vstack([is_known, teacher.is_known[index[taught]]])
-        accuracy = np.append(accuracy, np.full(len(taught), teacher.accuracy))
     if not len(rows):
         return None
 
-    scored = model.load(DESCRIBED).score(features)
+    described = model.load(DESCRIBED)
+    scored = described.score(features)
     votes = [_votes_at(cast, rows) for cast in votes]
     ruled = rule_boosts(votes, weights, has.shape)
-    targets = accuracy[:, None] * has + (1 - accuracy[:, None]) * expit(scored.log_odds + ruled)
     unweighted = [votes[rule] for rule in Voters.of(model).unweighted]
-    return AnsweredTexts(features, scored, ruled, unweighted, targets.astype(np.float32), is_known)
+    answers = AnsweredTexts(features, scored, ruled, unweighted, has, is_known.astype(np.float32))
+    is_taught = np.arange(len(rows)) >= is_decided.sum()
+    if teacher and is_taught.any():
+        return without_guesses(answers, is_taught, teacher.accuracy, described.keywords.words)
+    return answers
 
 
 def _fit_twice(model: Model, answers: AnsweredTexts, sample: pa.Table | None) -> tuple[Correction, Floats]:

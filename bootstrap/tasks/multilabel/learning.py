@@ -110,8 +110,8 @@ class AnsweredTexts:
     scored: Scored
     ruled: Floats  # (texts, classes) the log odds that the rules add, at their first weights
     votes: Sequence[Votes]  # of each rule whose weight is to be learned
-    targets: Floats  # (texts, classes) the probability that the text has the class
-    is_known: Mask  # (texts, classes) false for a class that was added after the answer
+    has: Mask  # (texts, classes) as answered
+    weights: Floats  # (texts, classes) of each answer; zero for a class that was added after it
 
 
 class _Posterior:
@@ -122,7 +122,7 @@ class _Posterior:
         self._inputs = centroids.inputs(answers.scored)
         self._words = np.float32(_WORD) * _presence(terms_of(answers.features), words)
         self._vectors = np.float32(_VECTOR) * answers.scored.vectors
-        self.rows, classes = answers.targets.shape
+        self.rows, classes = answers.has.shape
         inputs = len(self._inputs)
         self._shapes = [
             (inputs, 1),
@@ -146,8 +146,8 @@ class _Posterior:
         log_odds = answers.scored.log_odds + answers.ruled + bias + self._words @ of_words + self._vectors @ of_vectors
         log_odds += np.einsum("itc,ic->tc", self._inputs, _SHARED_SLOPE * shared + _OWN_SLOPE * own)
         log_odds += rule_boosts(answers.votes, _RULE * of_rules, log_odds.shape)
-        likelihood = (answers.targets * log_odds - np.logaddexp(0, log_odds)).sum(where=answers.is_known, dtype=float)
-        errors = ((answers.targets - expit(log_odds)) * answers.is_known).astype(np.float32)
+        likelihood = (answers.weights * (answers.has * log_odds - np.logaddexp(0, log_odds))).sum(dtype=float)
+        errors = ((answers.has - expit(log_odds)) * answers.weights).astype(np.float32)
         by_input = np.einsum("itc,tc->ic", self._inputs, errors)
         gradients = [
             _SHARED_SLOPE * by_input.sum(axis=1),
@@ -169,7 +169,7 @@ def fit_correction(
     """
     terms = terms_of(answers.features)
     is_word = np.isin(terms.key, vocabulary)
-    classes = answers.targets.shape[1]
+    classes = answers.has.shape[1]
     most = _MOST_WORD_WEIGHTS // classes
     words = Bag.fit(Terms(terms.row[is_word], terms.key[is_word], terms.rows), most=most).keys
     if centroids is None:

@@ -178,7 +178,10 @@ def test_classes(cli, write, tmp_path):
     records = [{"text": f"{text} on day {day}.", "day": day % 2} for text in texts.values() for day in range(20)]
     classes = write("classes.csv", "label,description\nsport,football teams and matches\nfood,cooking and meals\n")
     run = tmp_path / "run"
-    assert cli("sentences", "grow", write("a.jsonl", records), "--classes", classes, "--out", run).status == 0
+    assert (
+        cli("sentences", "grow", "--no-encoder", write("a.jsonl", records), "--classes", classes, "--out", run).status
+        == 0
+    )
 
     def ask(questions):
         return ["sport" if "team" in each.text else "other" if "day 1" in each.text else "food" for each in questions]

@@ -83,3 +83,14 @@ def test_substitutes_part_the_senses_of_a_verb_within_one_topic(cli, write, labe
     assert [name for name, own in senses.items() if name != f"run_{own[0]}"] == [], json.dumps(senses)
     assert not {"the", "a", "been", "be", "was", "had"} & {word for own in senses.values() for word in own}
     assert "in its place" in cli(*induce, "--senses", 2).out
+
+
+def test_without_pytorch_numpy_gives_the_same_vectors(folder, monkeypatch):
+    passages = [Passage("The crane's naïve mate stood in the marsh.", [(4, 9)]), Passage("A bank.", [(2, 6)])]
+    theirs = Network(encoder_files(str(folder), offline=True)).embed(passages)
+    monkeypatch.setattr("sensegrow.bootstrap.evidence.encoder.source.has_torch", lambda: False)
+    network = Network(encoder_files(str(folder), offline=True))
+    ours = network.embed(passages)
+    assert network.runtime.precision == "numpy"
+    assert np.vecdot(ours.passages, theirs.passages).min() > 0.999
+    assert np.vecdot(ours.spans, theirs.spans).min() > 0.999

@@ -53,7 +53,7 @@ def test_classes_are_read_back(cli, write, tmp_path, names):
         for name, mood in zip(names, moods, strict=True)
     ]
     corpus = write("a.jsonl", [{"text": f"=The show was {mood}."} for mood in moods])
-    grow = "sentences", "grow", corpus, "--seeds", write("seeds.jsonl", seeds), "--rounds", 1
+    grow = "sentences", "grow", "--no-encoder", corpus, "--seeds", write("seeds.jsonl", seeds), "--rounds", 1
     assert cli(*grow, "--out", tmp_path / "run").status == 0
 
     results = []

@@ -64,7 +64,9 @@ def grow_classes(cli, write, tmp_path):
     def grow(corpus, *options, seeds=None):
         seeds = seeds or [{"text": text, "label": label} for label, text in TOPICS.items()]
         given = write("corpus.jsonl", corpus), "--seeds", write("seeds.jsonl", seeds), "--out", tmp_path / "run"
-        result = cli("sentences", "grow", *given, "--rounds", 1, "--min-confidence", 0, "--top-k", 500, *options)
+        result = cli(
+            "sentences", "grow", "--no-encoder", *given, "--rounds", 1, "--min-confidence", 0, "--top-k", 500, *options
+        )
         assert result.status == 0, result.err
 
     return grow

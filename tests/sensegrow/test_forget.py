@@ -37,7 +37,7 @@ def sort(cli, write, run):
 
     def sort(*arguments):
         options = "--classes", write("classes.csv", CLASSES), "--rounds", 1, "--min-confidence", 1, "--out", run
-        result = cli("sentences", "grow", *arguments, *options)
+        result = cli("sentences", "grow", "--no-encoder", *arguments, *options)
         assert result.status == 0, result.err
         return result
 
@@ -170,7 +170,7 @@ def test_a_pair_goes_with_either_of_its_texts(cli, write, labels, holding, run):
     second = write("b.txt", "Three roads in the north stayed closed after heavy xylophonic snow.")
     third = write("c.txt", "On Monday the bridge was approved by the council.")
     options = "--seeds", write("seeds.jsonl", seeds), "--pair-rules", "none", "--min-confidence", 1, "--rounds", 1
-    assert cli("sentences", "grow", first, second, third, *options, "--out", run).status == 0
+    assert cli("sentences", "grow", "--no-encoder", first, second, third, *options, "--out", run).status == 0
     label_in_sheet(run, "the", "paraphrase")
     assert cli("grow", "--out", run).status == 0
     assert {row["source"] for row in reviewed(labels)} == {str(first)}

@@ -151,7 +151,7 @@ class Machine(RuleBasedStateMachine):
         self.save("b.jsonl", [*self.files["a.jsonl"][:2], Record(None, self.new_text())])
         twins = [Record(f"twin{record.id}", record.text) for record in self.files["a.jsonl"][1:3]]
         self.save("stays.jsonl", [Record(f"s{number}", self.new_text()) for number in range(2)] + twins)
-        command = ["grow"] if self.kind == "senses" else ["sentences", "grow"]
+        command = ["grow"] if self.kind == "senses" else ["sentences", "grow", "--no-encoder"]
         options = [option, self.folder / "table.csv", "--wordnet", self.tools["wordnet"], "--keep", "day"]
         options += ["--rounds", 1, "--min-confidence", 0.6 if self.kind == "senses" else 1]
         self.cli(*command, self.folder / "in", "--out", self.run, *options, *["--replace-by-id"] * replaces)

@@ -92,7 +92,7 @@ def test_the_spacy_spans_follow_merged_tokens(demo_run, place):
 
 
 def test_the_estimator_passes_the_checks_of_scikit_learn():
-    estimator = sensegrow.SentenceClassifier(CLASSES, rounds=1)
+    estimator = sensegrow.SentenceClassifier(CLASSES, rounds=1, encoder=False)
     tags = get_tags(estimator)
     assert (tags.input_tags.string, tags.input_tags.two_d_array, tags.target_tags.required) == (True, False, False)
     with pytest.warns(SkipTestWarning):  # most checks feed it numbers, so it skips them all
@@ -135,7 +135,7 @@ def test_the_estimator_keeps_integer_classes_and_takes_any_table(write):
     classes = pd.DataFrame({"label": [10, 2], "description": CLASSES.values()})
     some = pd.DataFrame({"y": [10, *[-1] * (len(TICKETS) - 1)]})
     for table, y in (classes, None), (write("classes.csv", classes.to_csv(index=False)), some):
-        fitted = sensegrow.SentenceClassifier(table, rounds=1).fit(TICKETS.to_dict("list"), y)
+        fitted = sensegrow.SentenceClassifier(table, rounds=1, encoder=False).fit(TICKETS.to_dict("list"), y)
         assert fitted.classes_.tolist() == [2, 10]
         assert fitted.predict({"text": [b"My parcel", b"My invoice"]}).tolist() == [2, 10]
     for call in fitted.predict, fitted.predict_proba, fitted.fit:
@@ -145,21 +145,26 @@ def test_the_estimator_keeps_integer_classes_and_takes_any_table(write):
 
 def test_minus_one_among_names_is_no_label():
     y = np.array([-1 if number % 6 else label for number, label in enumerate(TICKETS["label"])])
-    assert sensegrow.SentenceClassifier(rounds=1).fit(TICKETS["text"], y).classes_.tolist() == ["billing", "delivery"]
+    assert sensegrow.SentenceClassifier(rounds=1, encoder=False).fit(TICKETS["text"], y).classes_.tolist() == [
+        "billing",
+        "delivery",
+    ]
 
 
 def test_the_estimator_learns_from_descriptions_or_some_labels():
-    described = clone(sensegrow.SentenceClassifier(CLASSES, rounds=1)).fit(TICKETS["text"])
+    described = clone(sensegrow.SentenceClassifier(CLASSES, rounds=1, encoder=False)).fit(TICKETS["text"])
     assert pickle.loads(pickle.dumps(described)).score(TICKETS["text"], TICKETS["label"]) >= 0.9
     numbers = np.where(TICKETS["label"] == "billing", 10, 2)
-    seeded = sensegrow.SentenceClassifier(rounds=1).fit(TICKETS["text"], np.where(TICKETS.index % 6, -1, numbers))
+    seeded = sensegrow.SentenceClassifier(rounds=1, encoder=False).fit(
+        TICKETS["text"], np.where(TICKETS.index % 6, -1, numbers)
+    )
     assert seeded.classes_.tolist() == [2, 10]
     assert seeded.score(TICKETS["text"], numbers) >= 0.9
     assert seeded.predict_proba(["My parcel"]).sum() == pytest.approx(1)
 
 
 def test_the_sentence_tasks(tmp_path):
-    grown = sensegrow.grow_sentences(TICKETS[["text"]], tmp_path / "run", classes=CLASSES, rounds=1)
+    grown = sensegrow.grow_sentences(TICKETS[["text"]], tmp_path / "run", classes=CLASSES, encoder=False, rounds=1)
     assert grown.evaluate(TICKETS).accuracy >= 0.9
     trained = sensegrow.train_sentences(grown.labels(), tmp_path / "model", task="classify")
     assert [each.label for each in trained.predict(["Where is my parcel?", "I want a refund"])] == [

@@ -310,7 +310,16 @@ def test_many_classes_are_cut_to_a_short_list_whose_rejection_proves_nothing(cli
 
     count = itertools.count()
     with MockLlm(lambda call: answer(call) if not call.is_question or next(count) < 12 else Raw(0)) as server:
-        grow = "sentences", "grow", write("a.jsonl", texts), "--classes", classes, "--out", tmp_path / "run"
+        grow = (
+            "sentences",
+            "grow",
+            "--no-encoder",
+            write("a.jsonl", texts),
+            "--classes",
+            classes,
+            "--out",
+            tmp_path / "run",
+        )
         grow += "--rounds", 1, "--llm", "m", "--llm-url", server.url, "--teacher-budget", 30, "--json"
         assert cli(*grow).status == 1
         server.answer = answer
@@ -343,7 +352,7 @@ def test_classes_get_examples_and_learn_from_none_of_them(write, tmp_path):
         return json.dumps({"examples": examples[re.search(r"this class:\n(\w+): ", call.prompt)[1]]})
 
     corpus = write("a.jsonl", [{"text": text} for text in labels])
-    options = {"classes": classes, "rounds": 2, "quiet": True}
+    options = {"classes": classes, "rounds": 2, "encoder": False, "quiet": True}
     with MockLlm(answer) as server:
         run = sensegrow.grow_sentences(corpus, tmp_path / "run", llm="m", llm_url=server.url, **options)
     untaught = sensegrow.grow_sentences(corpus, tmp_path / "untaught", **options)

@@ -64,7 +64,16 @@ def test_files_beside_the_labels_of_tag_outlast_it(cli, demo_run, write, tmp_pat
 def test_what_a_person_adds_to_the_review_sheet_stays(cli, write, tmp_path):
     seeds = [{"text": "A wonderful film.", "label": "good"}, {"text": "A terrible film.", "label": "bad"}]
     corpus = write("a.jsonl", [{"text": f"The {thing} was there."} for thing in ("meal", "book", "hotel", "game")])
-    grow = "sentences", "grow", corpus, "--seeds", write("seeds.jsonl", seeds), "--out", tmp_path / "run"
+    grow = (
+        "sentences",
+        "grow",
+        "--no-encoder",
+        corpus,
+        "--seeds",
+        write("seeds.jsonl", seeds),
+        "--out",
+        tmp_path / "run",
+    )
 
     def sheet():
         assert (result := cli(*grow)).status == 0, result.err

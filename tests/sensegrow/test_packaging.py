@@ -21,7 +21,7 @@ def test_workers_get_the_drivers_packages_for_encoders_and_languages(tmp_path, p
 
 def test_the_image_has_the_same_extras():
     extras = re.search(r"/opt/sensegrow\[(.*)\]", (ROOT / "Dockerfile").read_text())[1]
-    assert set(extras.split(",")) == {"encoder", "languages"}
+    assert set(extras.split(",")) == {"languages"}
 
 
 def test_the_pools_get_every_setting_of_the_store():

@@ -41,7 +41,7 @@ def python_lines(module):
 # Users are given these, and do not make them.
 GIVEN = {
     sensegrow.Run: ("tag", "labels", "evaluate", "explain", "senses", "weak_spots"),
-    sensegrow.SentenceRun: ("predict", "evaluate", "labels", "weak_spots"),
+    sensegrow.SentenceRun: ("predict", "predict_table", "evaluate", "labels", "weak_spots"),
     sensegrow.Index: ("search",),
     labels.TaggedText: ("to_arrow", "to_pandas"),
     labels.TaggedTexts: ("to_arrow", "to_pandas"),

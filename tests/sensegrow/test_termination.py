@@ -31,7 +31,7 @@ frame = pandas.DataFrame({"text": [f"a crane {secret}", "a bird"], "label": ["a"
 CALLS = {
     "corpus": "sensegrow.grow(frame, out, words=['crane'])",
     "training table": "sensegrow.train_sentences(frame, out, task='classify')",
-    "estimator": "sensegrow.SentenceClassifier().fit(frame, frame['label'])",
+    "estimator": "sensegrow.SentenceClassifier(encoder=False).fit(frame, frame['label'])",
 }
 
 

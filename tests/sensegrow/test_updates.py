@@ -46,7 +46,7 @@ def test_an_existing_run_accepts_the_option_and_remembers_it_until_it_is_turned_
 def test_classes_and_induction_take_the_option_in_python(write, labels, tmp_path, replaces):
     first, second = (write(f"{day}.jsonl", export(day)) for day in ("mon", "tue"))
     options = {"seeds": SEEDS, "min_confidence": 0, "rounds": 1}
-    sensegrow.grow_sentences(first, tmp_path / "sorted", replace_by_id=replaces, **options)
+    sensegrow.grow_sentences(first, tmp_path / "sorted", replace_by_id=replaces, encoder=False, **options)
     sensegrow.grow_sentences(second, tmp_path / "sorted")
     sensegrow.induce(first, tmp_path / "induced", words=["crane"], senses=2, language="en", replace_by_id=replaces)
     sensegrow.induce(second, tmp_path / "induced")
@@ -67,12 +67,12 @@ def test_a_record_with_the_same_text_and_other_fields_is_a_copy(grow_demo, write
 def test_a_run_of_seeds_remembers_its_options(cli, write, labels, manifest, tmp_path):
     grow = "--seeds", write("seeds.jsonl", SEEDS), "--out", tmp_path / "run"
     options = "--keep", "desk", "--min-confidence", 0, "--rounds", 2, "--top-k", 7, "--model", "loglinear"
-    assert cli("sentences", "grow", write("mon.jsonl", export("mon")), *grow, *options).status == 0
+    assert cli("sentences", "grow", "--no-encoder", write("mon.jsonl", export("mon")), *grow, *options).status == 0
     before = manifest()
-    assert cli("sentences", "grow", second := write("tue.jsonl", export("tue")), *grow).status == 0
+    assert cli("sentences", "grow", "--no-encoder", second := write("tue.jsonl", export("tue")), *grow).status == 0
     assert sorted(row["desk"] for row in labels() if row["origin"] != "seed") == ["mon"] * 3 + ["tue"] * 3
     assert [manifest()[key] for key in ("settings", "classifying")] == [before["settings"], before["classifying"]]
-    assert "another --keep" in cli("sentences", "grow", second, *grow, "--keep", "id2").refusal()
+    assert "another --keep" in cli("sentences", "grow", "--no-encoder", second, *grow, "--keep", "id2").refusal()
 
 
 TEXTS = [CRANE.format(number) for number in range(3)]

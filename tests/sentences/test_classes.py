@@ -45,7 +45,7 @@ def grown(cli, tmp_path_factory):
     for name, records in ("a", RECORDS[::2]), ("b", RECORDS[1::2]):
         (folder / f"{name}.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
     options = "--classes", folder / "classes.csv", "--keep", "desk", "--rounds", 2, "--out", folder / "run"
-    result = cli("sentences", "grow", folder / "a.jsonl", *options)
+    result = cli("sentences", "grow", "--no-encoder", folder / "a.jsonl", *options)
     assert result.status == 0, result.err
     return folder
 
@@ -59,7 +59,8 @@ def run(grown, tmp_path):
 def grow(cli, grown, tmp_path):
     def grow(*options, classes=grown / "classes.csv", out="run"):
         own = "--classes", classes, "--rounds", 2, "--out", tmp_path / out, "--json"
-        return cli("sentences", "grow", grown / "a.jsonl", *own, *options)
+        encoder = [] if "--encoder" in options else ["--no-encoder"]
+        return cli("sentences", "grow", grown / "a.jsonl", *own, *encoder, *options)
 
     return grow
 
@@ -84,7 +85,7 @@ def test_round_0_has_no_rows_and_answers_by_the_descriptions(grow, labels, sente
 
 def test_a_new_file_is_taken_in_and_forgotten(cli, grown, run, labels):
     before = labels()
-    (summary,) = cli("sentences", "grow", grown / "b.jsonl", "--out", run, "--json").rows()
+    (summary,) = cli("sentences", "grow", "--no-encoder", grown / "b.jsonl", "--out", run, "--json").rows()
     assert summary["rows"] == len(rows := labels()) > len(before)
     assert precision(rows) >= 0.95
     assert cli("grow", "--out", run).status == 0
@@ -131,7 +132,7 @@ def test_a_decision_of_review_becomes_a_row(cli, run, labels):
     session = Session(open_run(str(run)), None)
     item = session.view().item
     session.decide(item.id, other := next(each for each in SUBJECTS if each != item.sense))
-    assert cli("sentences", "grow", "--out", run).status == 0
+    assert cli("sentences", "grow", "--no-encoder", "--out", run).status == 0
     assert [(row["label"], row["origin"]) for row in labels() if row["text"] == item.text] == [(other, "review")]
 
 
@@ -217,6 +218,7 @@ def test_texts_of_no_class_get_none_and_are_named_unless_the_list_is_closed(cli,
     growing = (
         "sentences",
         "grow",
+        "--no-encoder",
         corpus,
         "--classes",
         write("classes.csv", CLASSES),

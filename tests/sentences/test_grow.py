@@ -23,7 +23,7 @@ def grow(cli, write, examples, tmp_path):
     arguments = write("corpus.jsonl", corpus), "--seeds", write("seeds.jsonl", seeds)
 
     def grow(*options, out="run"):
-        return cli("sentences", "grow", *arguments, "--out", tmp_path / out, "--json", *options)
+        return cli("sentences", "grow", "--no-encoder", *arguments, "--out", tmp_path / out, "--json", *options)
 
     grow.truth = {row["text"]: row["label"] for row in rows}
     return grow
@@ -49,7 +49,9 @@ def test_the_labels_do_not_depend_on_the_workers(cli, examples, write, labels, t
     seeds = write("seeds.jsonl", examples("paraphrase")[:30])
     for workers in (1, 2):
         options = "--seeds", seeds, "--rounds", 1, "--min-confidence", 0, "--workers", workers
-        result = cli("sentences", "grow", write("news.txt", PROSE), *options, "--out", tmp_path / f"by-{workers}")
+        result = cli(
+            "sentences", "grow", "--no-encoder", write("news.txt", PROSE), *options, "--out", tmp_path / f"by-{workers}"
+        )
         assert result.status == 0, result.err
     assert labels("by-1") == labels("by-2")
     assert {"seed", "classifier", "rule:passive"} <= {row["origin"] for row in labels("by-1")}
@@ -70,7 +72,9 @@ def test_the_rules_in_the_manual_work(cli, write, labels, tmp_path):
     rules = write("mine.toml", re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
     seeds = write("seeds.csv", "text,label\nMy bill is wrong,billing\nThe courier is late,delivery\n")
     corpus = write("new.txt", "Send me the tracking numbers. It has not yet arrived. We had a walk.")
-    result = cli("sentences", "grow", corpus, "--seeds", seeds, "--rules", rules, "--out", tmp_path / "run")
+    result = cli(
+        "sentences", "grow", "--no-encoder", corpus, "--seeds", seeds, "--rules", rules, "--out", tmp_path / "run"
+    )
     assert result.status == 0, result.err
     ruled = {(row["text"], row["doc_start"]) for row in labels() if row["origin"] == "rule:parcels"}
     assert ruled == {("Send me the tracking numbers.", 0), ("It has not yet arrived.", 30)}

@@ -29,7 +29,7 @@ RECORDS = [{"id": number, "text": text} for number, text in enumerate([MIXED, *S
 @pytest.fixture(scope="module")
 def run(model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("long") / "run"
-    return sensegrow.grow_sentences(RECORDS, folder, classes=CLASSES, rounds=1, min_confidence=0)
+    return sensegrow.grow_sentences(RECORDS, folder, classes=CLASSES, encoder=False, rounds=1, min_confidence=0)
 
 
 @pytest.fixture
@@ -61,7 +61,9 @@ def test_grow_tag_stream_and_predict_give_one_label(cli, run, tag, background, u
 
 def test_a_long_seed_is_known_in_the_corpus(tmp_path):
     seeds = {MIXED: "billing", "Where is my parcel?": "delivery"}
-    run = sensegrow.grow_sentences(RECORDS, tmp_path / "run", classes=CLASSES, seeds=seeds, rounds=1, min_confidence=0)
+    run = sensegrow.grow_sentences(
+        RECORDS, tmp_path / "run", classes=CLASSES, encoder=False, seeds=seeds, rounds=1, min_confidence=0
+    )
     long_rows = [row for row in run.labels().to_pylist() if len(row["text"]) > 100]
     assert [(row["label"], row["origin"]) for row in long_rows] == [("billing", "seed")]
 
@@ -89,7 +91,9 @@ def test_a_record_that_loses_an_endless_token_has_one_row(tag, write):
 
 
 def test_a_plain_file_that_is_longer_than_a_batch_is_one_document(cli, write, labels, tmp_path):
-    run = sensegrow.grow_sentences({"text": SHORT}, tmp_path / "run", classes=CLASSES, rounds=0, unit="document")
+    run = sensegrow.grow_sentences(
+        {"text": SHORT}, tmp_path / "run", classes=CLASSES, encoder=False, rounds=0, unit="document"
+    )
     text = DELIVERY * 50_000
     cli("tag", write("book.txt", text), "--run", run.path, "--out", tmp_path / "tagged", "--json").rows()
     (row,) = labels("tagged")

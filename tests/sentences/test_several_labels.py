@@ -89,5 +89,18 @@ def test_training_gold_and_seeds_all_warn(cli, table, write, tmp_path):
     assert "warning" not in cli("sentences", "train", clean, "--task", "classify", "--out", tmp_path / "m").err
     assert warning in cli("sentences", "evaluate", tmp_path / "m", joined).err
     corpus = write("c.jsonl", [{"text": "A story about sport."}, {"text": "A story about arts."}])
-    grown = cli("sentences", "grow", corpus, "--seeds", joined, "--rounds", 1, "--workers", 1, "--out", tmp_path / "r")
+    grown = cli(
+        "sentences",
+        "grow",
+        "--no-encoder",
+        corpus,
+        "--seeds",
+        joined,
+        "--rounds",
+        1,
+        "--workers",
+        1,
+        "--out",
+        tmp_path / "r",
+    )
     assert warning in grown.err

@@ -16,7 +16,9 @@ def grow(cli, write, tmp_path):
 
     def grow(*options):
         own = "--classes", write("classes.csv", CLASSES), "--rounds", 1, "--min-confidence", 1, "--json"
-        return cli("sentences", "grow", write("a.jsonl", TICKETS), *own, "--out", tmp_path / "run", *options)
+        return cli(
+            "sentences", "grow", "--no-encoder", write("a.jsonl", TICKETS), *own, "--out", tmp_path / "run", *options
+        )
 
     return grow
 
@@ -175,5 +177,7 @@ def test_seeds_that_give_one_text_two_labels_are_left_out(cli, grow, write, labe
     assert "row 2 gives the same text another label; keep one. Both seeds are left out" in result.err
     assert (result.rows()[0]["lost"], [row["text"] for row in labels()]) == (1, ["I paid twice"])
     write("seeds.csv", "text,label\nIt is late,0\nI paid twice,1\nIt is late,1\n")
-    alone = cli("sentences", "grow", tmp_path / "a.jsonl", "--seeds", seeds, "--out", tmp_path / "alone")
+    alone = cli(
+        "sentences", "grow", "--no-encoder", tmp_path / "a.jsonl", "--seeds", seeds, "--out", tmp_path / "alone"
+    )
     assert 'every seed of "0" has its text again with another label' in alone.refusal()

@@ -142,7 +142,9 @@ def test_sentence_runs_and_indexes(store, cli):
         store.put(name, "".join(json.dumps(row) + "\n" for row in rows).encode())
     corpus, seeds = store / "reviews.jsonl", store / "seeds.jsonl"
     for _ in range(2):
-        succeeds(cli("sentences", "grow", corpus, "--seeds", seeds, "--rounds", 1, "--out", store / "run"))
+        succeeds(
+            cli("sentences", "grow", "--no-encoder", corpus, "--seeds", seeds, "--rounds", 1, "--out", store / "run")
+        )
     held = {key.split("/")[1] for key in store.keys("run/")}
     assert held == {"README.md", "candidates", "labels", "manifest.json", "models", "prepared", "review.csv", "rounds"}
     assert cli("sentences", "evaluate", store / "run", corpus, "--json").rows()[0]["accuracy"] == 1

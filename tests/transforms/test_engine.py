@@ -63,7 +63,7 @@ def test_every_setting_can_be_given_and_says_what_a_change_does():
     [
         ("grow", "--words", "crane,bank", "--prior", "corpus", "--rounds", 1),
         ("induce", "--words", "crane"),
-        ("sentences", "grow", "--classes", "classes.csv", "--rounds", 1),
+        ("sentences", "grow", "--no-encoder", "--classes", "classes.csv", "--rounds", 1),
     ],
     ids=lambda command: command[0],
 )

@@ -24,7 +24,7 @@ from sensegrow.bootstrap.storage import files
 _BUCKET_FOLDER = re.compile(r"gs://[a-z0-9][-_a-z0-9.]+[a-z0-9]/.+")
 _EMBEDDED_FLINK = ("[auto]", "[local]")
 _PACKAGES = ("sensegrow", "sensegrow.bootstrap", "sensegrow.rules", "sensegrow.transforms")  # a checkout has them apart
-_WORKER_EXTRAS = ("encoder", "languages")  # workers get those packages of these extras that the driver has
+_WORKER_EXTRAS = ("languages",)  # workers get those packages of these extras that the driver has
 _FLINK_END_STATES = ("FINISHED", "FAILED", "CANCELED")
 _REQUEST_SECONDS = 10
 

@@ -25,7 +25,7 @@ _FEW_CLASSES = 6  # up to which a round's classifier has its full weight
 # or rules, with and without an encoder. A classifier that learns from its own rows is overconfident, hence the slopes.
 _SLOPE_WITH_CLASSIFIER = 0.24
 _SLOPE_WITHOUT = 0.73
-_OFFSET = -3.35
+_OFFSET = -3.15
 _PER_AGREEMENT = 4.2
 _ENCODER_PER_LOG_CLASSES = 0.17
 

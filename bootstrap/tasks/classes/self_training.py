@@ -14,7 +14,7 @@ from ...evidence.model_parts import INVENTORY, ModelPart
 from ...evidence.votes import LEARNED, TEACHER, Votes
 from ...inventory.verdicts import BETWEEN_SIDES, ITEM_COLUMNS
 from ...learners import calibration
-from ...learners.calibration import sigmoid
+from ...learners.calibration import PlattScaling, sigmoid
 from ...rounds.diagnostics import Tally, rule_figures
 from ...rounds.questions import IS_UNLISTED, POPULATION, PROBABILITIES, margin_uncertainty, pool_rows, sampling_keys
 from ...run.findings import RuleFigures
@@ -23,8 +23,9 @@ from ...storage.parts import matrix_column
 from ...tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, RECALIBRATION, Abstention, Decisions
 from ...tagging.model import Model
 from ..sentences.descriptions import Descriptions, Precedents
+from ..sentences.features import term_digests
 from ..sentences.heads import Scaling, TaskHead, chosen_head, fit_head
-from ..sentences.sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, Scheme
+from ..sentences.sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, TRAINING_TEXTS, Scheme, TrainingTexts
 from ..sentences.tables import CLASSIFY
 from .adapting import INVERSE_TEMPERATURE, teacher_labels
 from .candidates import PARTNER, GivenFeatures, features_of, votes_of
@@ -39,6 +40,9 @@ SMALL_SAMPLE_SIZE = 3000  # candidates, on which the scaling and the final calib
 _DIMENSIONS_FOR_A_SEED = 0.6
 _DIMENSIONS_FOR_A_CLASS = 3
 _FEWEST_DIMENSIONS = 16
+_FOLD_ROWS_OF_A_CLASS = 2  # with fewer on average, a fold's model is nothing like the final one
+
+_Parts = dict[ModelPart[Any], TaskHead | Descriptions]  # of the final model, whose scores are summed
 
 
 def fold_of(candidates: pa.Table) -> Ints:
@@ -266,30 +270,26 @@ class HeadTrainer:
         heads = (self._fit(rows.filter(fold != number), scaling) for number in range(FOLDS))
         return tuple(bundles.store(head, self.model.folder, "fold") for head in heads)
 
-    def _serving(self, parts: dict[ModelPart[Any], TaskHead | Descriptions], scored: ScoredTexts | None) -> Model:
-        """Build the final model from these parts, and calibrate it to the round's confidence on the `scored` texts."""
+    def _serving(self, parts: _Parts) -> Model:
+        """Build the final model from these parts, without what only the rounds need."""
         model = self.model.without(BELIEFS, NARROWING, SEED_HEAD, DESCRIPTIONS)
         for part, value in parts.items():
             model = model.with_part(part, value)
-        if scored is None or Scheme.of(model).name != CLASSIFY:
-            return model
-        scores = np.sum([classifier.scores(features_of(scored.candidates)) for classifier in parts.values()], axis=0)
-        probabilities = softmax(scores, axis=1)
-        label = probabilities.argmax(axis=1)
-        adjustment = fit_adjustment(probabilities.max(axis=1), label, _round_probability(label, scored), self._classes)
-        return model.with_part(ADJUSTMENT, adjustment)
+        return model
 
     def untrained(self, scored: ScoredTexts | None) -> Model:
         """Return the final model when no rows were selected: a classifier of the seeds, the descriptions, or both."""
-        parts: dict[ModelPart[Any], TaskHead | Descriptions] = {}
+        parts: _Parts = {}
         if self._is_seeded:
             parts[FINAL_HEAD] = self._fit(None, None)
         descriptions = self.model.get(DESCRIPTIONS)
-        if descriptions and (not parts or Role.DESCRIPTION in self.known.texts.role):
-            beliefs = self.model.get(BELIEFS)
-            parts[DESCRIPTIONS] = beliefs.served(descriptions) if beliefs else descriptions
-            return self._serving(parts, scored)
-        return self._serving(parts, None)
+        if not descriptions or (parts and Role.DESCRIPTION not in self.known.texts.role):
+            return self._serving(parts)
+        beliefs = self.model.get(BELIEFS)
+        parts[DESCRIPTIONS] = beliefs.served(descriptions) if beliefs else descriptions
+        if scored is None:
+            return self._serving(parts)
+        return self._serving(parts).with_part(ADJUSTMENT, _calibration(_scores_of(parts, scored.candidates), scored))
 
     def _with_precedents(self, descriptions: Descriptions, rows: pa.Table) -> Descriptions:
         given = self.known.texts
@@ -298,8 +298,8 @@ class HeadTrainer:
         label = np.concatenate([given.label[given.is_labelled], rows["sense"].to_numpy()])
         return replace(descriptions, precedents=Precedents(descriptions.space(features).astype(np.float16), label))
 
-    def trained(self, rows: pa.Table, scored: ScoredTexts | None) -> Model:
-        """Return the final model, with the head that `sentences train` would fit to the selected rows.
+    def _final_parts(self, rows: pa.Table) -> _Parts:
+        """Fit the head that `sentences train` would fit to these rows, and choose what votes with it.
 
         With many classes, the descriptions and the nearest rows vote too. So do any corrections learned from answers.
         """
@@ -309,16 +309,48 @@ class HeadTrainer:
         weight = classifier_weight(self._classes)
         if not (descriptions and beliefs and (weight < 1 or beliefs.is_taught)):
             if descriptions and descriptions.unlisted.is_open:
-                return self._serving({FINAL_HEAD: head, DESCRIPTIONS: descriptions.silent()}, scored)
-            return self._serving({FINAL_HEAD: head}, scored)
+                return {FINAL_HEAD: head, DESCRIPTIONS: descriptions.silent()}
+            return {FINAL_HEAD: head}
         descriptions = self._with_precedents(descriptions, rows) if weight < 1 else descriptions
         head = replace(head, linear=head.linear.scaled(weight))
-        return self._serving({FINAL_HEAD: head, DESCRIPTIONS: beliefs.served(descriptions)}, scored)
+        return {FINAL_HEAD: head, DESCRIPTIONS: beliefs.served(descriptions)}
+
+    def _cross_fitted(self, rows: pa.Table, candidates: pa.Table) -> Floats:
+        """Score each of some candidates as the final model would score a new text: without the rows of its fold."""
+        scores = np.zeros((len(candidates), self._classes), np.float32)
+        fold = fold_of(candidates)
+        for number in np.unique(fold):
+            parts = self._final_parts(rows.filter(fold_of(rows) != number))
+            scores[fold == number] = _scores_of(parts, candidates.filter(fold == number))
+        return scores
+
+    def trained(self, rows: pa.Table, scored: ScoredTexts | None) -> Model:
+        """Return the final model for the selected rows, calibrated to the round's confidence on the `scored` texts."""
+        parts = self._final_parts(rows)
+        model = self._serving(parts)
+        if scored is None or Scheme.of(model).name != CLASSIFY:
+            return model
+        in_sample = _calibration(_scores_of(parts, scored.candidates), scored)
+        if np.bincount(fold_of(rows).astype(np.int64), minlength=FOLDS).min() < _FOLD_ROWS_OF_A_CLASS * self._classes:
+            return model.with_part(ADJUSTMENT, in_sample)
+        held_out = _calibration(self._cross_fitted(rows, scored.candidates), scored)
+        digests = np.setdiff1d(term_digests(features_of(rows)), np.zeros(1, np.uint64))
+        return model.with_part(ADJUSTMENT, held_out).with_part(TRAINING_TEXTS, TrainingTexts(digests, in_sample))
 
 
-def _round_probability(label: Ints, scored: ScoredTexts) -> Floats:
-    """Return each scored text's calibrated probability of its `label`. Labels not chosen share what the best leaves."""
-    confidence = scored.if_listed
+def _scores_of(parts: _Parts, candidates: pa.Table) -> Floats:
+    features = features_of(candidates)
+    return np.sum([classifier.scores(features) for classifier in parts.values()], axis=0)
+
+
+def _calibration(scores: Floats, scored: ScoredTexts) -> PlattScaling:
+    """Fit Platt scaling to the final model's (texts, labels) scores, taking a round's probabilities for the truth.
+
+    In those, the labels that the round did not choose share what its best one leaves.
+    """
+    probabilities = softmax(scores, axis=1)
+    label = probabilities.argmax(axis=1)
     uncalibrated = scored.probabilities[np.arange(len(label)), label]
     share = np.minimum(uncalibrated / np.maximum(1 - scored.probabilities.max(axis=1), 1e-6), 1)
-    return np.where(label == scored.decided.sense, confidence, (1 - confidence) * share)
+    right = np.where(label == scored.decided.sense, scored.if_listed, (1 - scored.if_listed) * share)
+    return fit_adjustment(probabilities.max(axis=1), label, right, scores.shape[1])

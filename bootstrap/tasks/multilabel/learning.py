@@ -49,14 +49,15 @@ def first_rule_weight(votes: Votes, log_odds: Floats) -> float:
     if not len(voted):
         return 0.0
     class_size = expit(log_odds[:, np.unique(votes.sense)]).sum()
-    believed = expit(voted).sum() + _RULE_GROWTH * class_size + _RULE_FREE_VOTES
+    selectivity = 1 - len(np.unique(votes.row)) / len(log_odds)
+    believed = expit(voted).sum() + selectivity**2 * (_RULE_GROWTH * class_size + _RULE_FREE_VOTES)
     precision = min(_RULE_PRECISION, believed / len(voted))
+    if precision < 0.5:
+        return 0.0
 
     def excess(weight: float) -> float:
         return float(expit(voted + weight).mean() - precision)
 
-    if believed < len(voted) / 2:
-        return 0.0
     return 1.0 if excess(1) >= 0 else float(brentq(excess, 1, 100, xtol=1e-3))
 
 

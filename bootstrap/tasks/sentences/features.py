@@ -208,6 +208,14 @@ def terms_of(features: pa.Table, column: str = TERMS) -> Terms:
     return Terms(value_row_ids(offsets_of(lists.value_lengths().to_numpy())), lists.flatten().to_numpy(), len(features))
 
 
+def term_digests(features: pa.Table) -> Ints:
+    """Return a hash of each text's terms, by which a table of features tells equal texts; zero if it has none."""
+    terms = terms_of(features)
+    digests = np.zeros(len(features), np.uint64)
+    np.add.at(digests, terms.row, terms.key)
+    return digests
+
+
 def block_of(features: pa.Table, name: str) -> Floats:
     """Read a dense column from a table of features, as an (items, dimensions) float32 matrix."""
     return column_matrix(features[name]).astype(np.float32, copy=False)

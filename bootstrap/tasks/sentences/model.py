@@ -4,14 +4,13 @@ import dataclasses
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.arrays import Floats, Ints, softmax
+from ...core.arrays import Floats, Ints, find, softmax
 from ...core.errors import InputError
 from ...core.hashing import to_hex
 from ...core.machine import cores
@@ -29,10 +28,21 @@ from ...text.languages import language_named
 from ...text.prepared import Prepared, in_language
 from . import folder
 from .descriptions import Descriptions
+from .features import term_digests
 from .heads import TaskHead
 from .predictions import ItemScores, Predictions
 from .scores import LabelScores, SimilarityScores, score_answers
-from .sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, Scheme, Sources, language_of, sources_of
+from .sources import (
+    ADJUSTMENT,
+    DESCRIPTIONS,
+    FINAL_HEAD,
+    TRAINING_TEXTS,
+    Scheme,
+    Sources,
+    TrainingTexts,
+    language_of,
+    sources_of,
+)
 from .tables import CLASSIFY, SIMILARITY, Items, LabelledItems, LabelScheme, read_labelled
 from .units import Units
 
@@ -70,6 +80,7 @@ class SentenceModel:
     stopped: str = ""  # why a network's training ended
     descriptions: str = ""  # the file of a run's `Descriptions`, if they take part in predicting
     adjustment: str = ""  # the file of the Platt scaling, for a head that was trained on self-labelled rows
+    training_texts: str = ""  # the file of its `TrainingTexts`
 
     @staticmethod
     def of_run(model: Model) -> "SentenceModel":
@@ -81,11 +92,12 @@ class SentenceModel:
     def from_parts(model: Model) -> "SentenceModel":
         """Return the classifier whose files are parts of a run's model."""
         head = model.file(FINAL_HEAD)
-        descriptions = model.file(DESCRIPTIONS)
-        adjustment = model.file(ADJUSTMENT)
-        task = Scheme.of(model).task
-        sources = sources_of(model)
-        return SentenceModel(task, "", 0, sources, head, descriptions=descriptions, adjustment=adjustment)
+        return replace(
+            SentenceModel(Scheme.of(model).task, "", 0, sources_of(model), head),
+            descriptions=model.file(DESCRIPTIONS),
+            adjustment=model.file(ADJUSTMENT),
+            training_texts=model.file(TRAINING_TEXTS),
+        )
 
     @staticmethod
     def open(path: str) -> "SentenceModel":
@@ -97,7 +109,10 @@ class SentenceModel:
 
     def names(self) -> list[str]:
         """Return the names of the files in `models/` that the model needs."""
-        return [*self.sources.names(), *filter(None, [self.head, self.descriptions, self.adjustment])]
+        return [
+            *self.sources.names(),
+            *filter(None, [self.head, self.descriptions, self.adjustment, self.training_texts]),
+        ]
 
     def _load(self, kind: type[T], name: str) -> T | None:
         return bundles.load(kind, self.sources.language.path(name)) if name else None
@@ -105,7 +120,14 @@ class SentenceModel:
     def feature_scorer(self) -> Callable[[pa.Table], ItemScores]:
         """Return a function that scores a table of features. A network that predicts by itself has none."""
         head = self._load(TaskHead, self.head)
-        return partial(_scored, head=head, descriptions=self._load(Descriptions, self.descriptions))
+        descriptions = self._load(Descriptions, self.descriptions)
+        trained_on = self._load(TrainingTexts, self.training_texts)
+
+        def score(features: pa.Table) -> ItemScores:
+            is_known = find(trained_on.digests, term_digests(features)) >= 0 if trained_on else False
+            return replace(_scored(features, head, descriptions), was_trained_on=is_known)
+
+        return score
 
     def _reads_letters(self) -> bool:
         return bool(self.descriptions)
@@ -120,7 +142,9 @@ class SentenceModel:
         def score(items: Items) -> ItemScores:
             chunks = [score_features(featuriser(chunk)) for chunk in items.chunks()]
             values = np.concatenate([chunk.values for chunk in chunks])
-            return ItemScores(values, np.concatenate([chunk.unlisted for chunk in chunks]))
+            unlisted = np.concatenate([chunk.unlisted for chunk in chunks])
+            is_known = [np.broadcast_to(chunk.was_trained_on, len(chunk.values)) for chunk in chunks]
+            return ItemScores(values, unlisted, np.concatenate(is_known))
 
         return score
 
@@ -149,9 +173,12 @@ class SentenceModel:
         if self.task.name == SIMILARITY:
             return Predictions(self.task, scores, scores[:, 0].clip(self.task.low, self.task.high))
         label = scores.argmax(axis=1)
-        confidence = softmax(scores, axis=1).max(axis=1)
-        if adjustment := self._load(PlattScaling, self.adjustment):
-            confidence = adjustment.applied(confidence, label)
+        probability = softmax(scores, axis=1).max(axis=1)
+        adjustment = self._load(PlattScaling, self.adjustment)
+        confidence = adjustment.applied(probability, label) if adjustment else probability
+        trained_on = self._load(TrainingTexts, self.training_texts)
+        if trained_on:
+            confidence = np.where(scored.was_trained_on, trained_on.adjustment.applied(probability, label), confidence)
         return Predictions(self.task, scores, label, confidence * sigmoid(-scored.unlisted))
 
     def evaluate(self, gold: str, reporter: Reporter) -> tuple[Predictions, LabelScores | SimilarityScores]:

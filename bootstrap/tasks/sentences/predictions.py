@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Array, Floats, softmax
+from ...core.arrays import Array, Floats, Mask, softmax
 from ...learners import calibration
 from .tables import LabelScheme
 
@@ -16,6 +16,7 @@ class ItemScores:
 
     values: Floats  # (items, labels) log odds, or (items, 1) scores
     unlisted: Floats  # (items,) the log odds of having none of the labels
+    was_trained_on: Mask | bool = False  # (items,)
 
     @staticmethod
     def closed(values: Floats) -> "ItemScores":

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from ...core.arrays import Ints
 from ...core.errors import InputError
 from ...evidence.encoder.network import Network
 from ...evidence.encoder.runtimes import ENCODER_FILES
@@ -26,10 +27,20 @@ if TYPE_CHECKING:
 BAG, VECTORS, ENCODER, NETWORK = REPRESENTATIONS = ("bag", "vectors", "encoder", "network")
 WORD_PARTS: tuple[ModelPart[Any], ...] = (WORDNET, LEXICON, WORD_STATISTICS, ENCODER_FILES)
 
+
+@dataclass(frozen=True)
+class TrainingTexts:
+    """The texts that a self-trained model was fitted to. It is surer of those, so they have their own calibration."""
+
+    digests: Ints  # sorted; see `term_digests`
+    adjustment: PlattScaling
+
+
 # The parts of a run's model that make its predictions.
 FINAL_HEAD = ModelPart("classifier", TaskHead)
 DESCRIPTIONS = ModelPart("descriptions", Descriptions)
 ADJUSTMENT = ModelPart("adjustment", PlattScaling)
+TRAINING_TEXTS = ModelPart("familiar", TrainingTexts)
 _TRAINED = ModelPart("trained", StoredNetwork)
 
 

@@ -4,7 +4,7 @@ A text that has several classes often shows each in one word, which the vector o
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,7 @@ _NEAR_KEYWORDS = 12  # that are kept for each word
 _BLOCK_WORDS = 1000
 _SOFT_MAX_POWER = 4  # the p-norm that stands in for a maximum, which a sparse product cannot take
 # Chosen on the corpus gold of `several`, and on texts of Banking77 and AG News that were joined in twos and threes.
+_COMMONEST_WORDS = 20
 _NAME_WEIGHT = 2  # of a word of a class's name, where one of its description has 1
 _WEIGHT_POWER = 1.5
 
@@ -36,13 +37,21 @@ def _words_of(texts: Sequence[str], language: Language) -> list[list[str]]:
     return [sorted({folded[word] for word in types[is_word[types]].tolist()}) for types in by_text]
 
 
-def _class_keywords(names: Sequence[str], descriptions: Sequence[str], language: Language) -> list[dict[str, float]]:
-    """Weigh each class's words by how few classes have them. A function word counts only in a name, such as "why"."""
+def _class_keywords(
+    names: Sequence[str], descriptions: Sequence[str], commonest: Collection[str], language: Language
+) -> list[dict[str, float]]:
+    """Weigh each class's words by how few classes have them.
+
+    A function word counts only in a name, such as "why"; and one of the corpus's `commonest` only as all the name.
+    """
     function_words = {*language.words.not_context, *ENGLISH.words.not_context}
+    empty_words = function_words.intersection(commonest)
     counts = []
     for named, described in zip(_words_of(names, language), _words_of(descriptions, language), strict=True):
-        in_name = {word: _NAME_WEIGHT for word in named if len(word) > 1 or not word.isascii()}
-        counts.append(Counter(in_name) + Counter(set(described) - (function_words - in_name.keys())))
+        words = {word for word in named if len(word) > 1 or not word.isascii()}
+        in_name = dict.fromkeys(sorted(words - empty_words or words), _NAME_WEIGHT)
+        in_description = [word for word in described if word in in_name or word not in function_words]
+        counts.append(Counter(in_name) + Counter(in_description))
     classes_with = Counter(word for count in counts for word in count)
     return [{word: (times / classes_with[word]) ** _WEIGHT_POWER for word, times in count.items()} for count in counts]
 
@@ -91,10 +100,10 @@ class Keywords:
         representation: Representation,
     ) -> "Keywords":
         """Take the keywords from each class's name and description, and compare them with the words of `corpus`."""
-        by_class = _class_keywords(names, descriptions, language)
-        keywords = sorted({word for weights in by_class for word in weights})
         excerpts = _words_of([text[:_READ_CHARACTERS] for text in corpus], language)
         frequency = Counter(word for words in excerpts for word in words)
+        by_class = _class_keywords(names, descriptions, dict(frequency.most_common(_COMMONEST_WORDS)), language)
+        keywords = sorted({word for weights in by_class for word in weights})
         words = sorted({*keywords, *dict(frequency.most_common(_MOST_WORDS))})
         index_of = {word: index for index, word in enumerate(words)}
         rows = np.array([index_of[word] for word in keywords], np.int64)

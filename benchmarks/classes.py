@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
@@ -11,15 +12,22 @@ import pyarrow.parquet as pq
 
 from benchmarks.harness import Bench, main, sensegrow
 from benchmarks.sets import read_records
+from sensegrow.bootstrap.audit.audit import AuditOptions, Judgement
+from sensegrow.bootstrap.audit.groups import OneGroup
+from sensegrow.bootstrap.audit.multilabel import MultiLabelAudit
+from sensegrow.bootstrap.audit.results import AuditResult, Precision
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.evidence.encoder.network import Network, Passage
 from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
+from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tasks.sentences.features import block_of
+from sensegrow.bootstrap.tasks.sentences.label_sets import split_cell
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items
 
 _MUST = {"agnews": 88.5, "banking": 72.5}  # with default settings
+_AUDITS = 200
 _MOST_ERROR = 0.08  # of calibration
 _TEACHER = """\
 import json
@@ -71,6 +79,40 @@ def several(bench: Bench) -> None:
     several_f1(bench, "200 answers", "--teacher", teacher, least=77)
     several_f1(bench, "no answers, no encoder", "--no-encoder")
     several_f1(bench, "200 answers, no encoder", "--no-encoder", "--teacher", teacher)
+
+
+def several_audits(bench: Bench) -> None:
+    """Simulate audits of 200 answers on the corpus of `several`, and count how often an interval holds the truth."""
+    run = open_run(str(_grown(bench, "several", "audited", "--multi-label")))
+    tagged = bench.work / "several-tagged"
+    sensegrow("tag", _file(bench, "several", "corpus.jsonl"), "--run", run.folder, "--out", tagged)
+    table = pq.read_table(tagged / "labels")
+    gold = {row["id"]: row["label"] for row in read_records(_file(bench, "several", "corpus-gold.jsonl"))}
+    uses = Counter(label for cell in gold.values() for label in split_cell(cell))
+    rows = [row for row in table.to_pylist() if row["label"]]
+    right = [row for row in rows if row["label"] in split_cell(gold[row["doc_id"]])]
+    given = Counter(row["label"] for row in rows)
+    found = Counter(row["label"] for row in right)
+    holds = defaultdict(list)
+    inventory = run.model().load(INVENTORY)
+    blank = AuditResult("", "", False, 0, [], Precision.of([], []))
+    for seed in range(_AUDITS):
+        audit = MultiLabelAudit.of_tables([table], inventory, (), OneGroup(), AuditOptions(precision=0.9), blank, seed)
+        assert audit is not None
+        result = audit.result({item.id: Judgement(gold[item.doc_id] or None) for item in audit.items})
+        holds["the precision of all"].append(result.precision.low <= len(right) / len(rows) <= result.precision.high)
+        sure, sure_right = (
+            [row for row in some if row["confidence"] >= (result.min_confidence or 2)] for some in (rows, right)
+        )
+        holds["a certified 0.9"].append(len(sure_right) >= 0.9 * len(sure))
+        for sense in result.senses:
+            name = sense.sense
+            truths = found[name] / max(given[name], 1), found[name] / uses[name], uses[name]
+            for figure, truth in zip(("precision", "recall", "count"), truths, strict=True):
+                interval = getattr(sense, figure)
+                holds[f"a class's {figure}"].append(interval.low <= truth <= interval.high)
+    for figure, outcomes in holds.items():
+        bench.figure(f"several: audits that hold {figure}, %", 100 * fmean(outcomes), 93)
 
 
 def spanish(bench: Bench) -> None:
@@ -153,4 +195,7 @@ def confidence(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main({each.__name__: each for each in (plain, encoder, several, spanish, confidence, snorkel)}, __doc__)
+    main(
+        {each.__name__: each for each in (plain, encoder, several, several_audits, spanish, confidence, snorkel)},
+        __doc__,
+    )

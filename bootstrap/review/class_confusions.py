@@ -35,7 +35,7 @@ class ConfusedPair:
         return sum(side.texts for side in self.sides)
 
 
-def _ranked_pairs(confusions: Iterable[tuple[str, str, Example]]) -> list[ConfusedPair]:
+def ranked_pairs(confusions: Iterable[tuple[str, str, Example]]) -> list[ConfusedPair]:
     """Group (predicted class, other class, text) by the unordered pair of classes, the commonest pair first."""
     by_direction = defaultdict(list)
     for predicted, other, example in confusions:
@@ -56,14 +56,14 @@ def doubted_pairs(predictions: pa.Table) -> list[ConfusedPair]:
     """Count the doubtful predictions by their best and second best class. The least confident are the examples."""
     is_doubtful = (pc.field("confidence") < SURE) & (pc.field("sense") != NO_CLASS)
     doubtful = predictions.filter(is_doubtful).sort_by([("confidence", "ascending"), ("id", "ascending")])
-    return _ranked_pairs(
+    return ranked_pairs(
         zip(doubtful["sense"].to_pylist(), doubtful["rival"].to_pylist(), examples_of(doubtful), strict=True)
     )
 
 
 def mistaken_pairs(judged: Sequence[JudgedText]) -> list[ConfusedPair]:
     """Count the wrong predictions by their predicted and their right class."""
-    return _ranked_pairs(
+    return ranked_pairs(
         (text.predicted, text.truth, Example.of(text.text, text.confidence))
         for text in judged
         if text.predicted != text.truth and NO_CLASS not in (text.predicted, text.truth)

@@ -26,13 +26,14 @@ class Example(NamedTuple):
     text: str
     confidence: float
     id: str  # by which it can be corrected; empty if it cannot
+    classes: str  # in a multi-label run, all that the model gives it, as a label cell
 
     @staticmethod
-    def of(text: str, confidence: float, row_id: str = "") -> "Example":
+    def of(text: str, confidence: float, row_id: str = "", classes: str = "") -> "Example":
         """Quote a text, shortened if it is long. Each text of a pair is shortened by itself."""
         first, separator, second = text.partition(BETWEEN_SIDES)
         shortened = [side[:_EXAMPLE_CHARACTERS] + "…" * (len(side) > _EXAMPLE_CHARACTERS) for side in (first, second)]
-        return Example(separator.join(shortened), round(confidence, 2), row_id)
+        return Example(separator.join(shortened), round(confidence, 2), row_id, classes)
 
 
 def examples_of(rows: pa.Table) -> list[Example]:

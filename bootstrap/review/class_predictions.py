@@ -3,7 +3,7 @@
 The texts are the run's stored candidates. They carry their features, so no encoder has to read them again.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,6 +42,14 @@ class CorpusPredictions:
     is_sample: bool
 
 
+@dataclass(frozen=True)
+class ScoredCorpus:
+    """The final model's scores for all of a run's candidates, or for a random sample of them."""
+
+    batches: Iterable[tuple[pa.Table, ItemScores]]  # computed as they are read, and so only once
+    is_sample: bool
+
+
 def _sides(candidates: pa.Table) -> list[pa.ChunkedArray]:
     """Return the column of the texts, or the two columns of the pairs."""
     return [candidates[name] for name in ("text", PARTNER["text"]) if name in candidates.column_names]
@@ -69,15 +77,24 @@ def _sampled_batches(run: RunState, files: Sequence[CandidateFile], share: float
             yield sampled.slice(start, _BATCH_TEXTS)
 
 
-def _as_predictions(candidates: pa.Table, scores: ItemScores, classifier: SentenceModel) -> pa.Table:
-    """Turn the scores of some candidates into a table with the schema `PREDICTIONS`."""
-    decided = classifier.decided(scores)
-    assert decided.confidence is not None
-    labels = pa.array(classifier.task.labels)
-    other_scores = scores.values.copy()
-    other_scores[np.arange(len(candidates)), decided.values] = -np.inf
+def score_corpus(run: RunState, model: Model) -> ScoredCorpus:
+    """Score a run's texts, or a random sample of about `MAX_TEXTS`. A run that stores no texts gives no batches."""
+    all_files = [file for file in run.candidates if file.shard != GIVEN]
+    if not all_files:
+        return ScoredCorpus((), is_sample=False)
+    chosen = np.random.default_rng(_SAMPLE_SALT).permutation(len(all_files))[:_MAX_FILES]
+    files = [all_files[index] for index in sorted(chosen)]
+    share = MAX_TEXTS / max(sum(file.rows for file in files), 1)
+
+    score = _load_scorer(run, model)
+    batches = ((batch, score(batch)) for batch in _sampled_batches(run, files, share))
+    return ScoredCorpus(batches, is_sample=share < 1 or len(files) < len(all_files))
+
+
+def candidate_columns(candidates: pa.Table) -> dict[str, pa.Array | pa.ChunkedArray]:
+    """Return the columns of `Item` for some candidates, all but `sense` and `confidence`."""
     blank = pa.repeat("", len(candidates))
-    columns = {
+    return {
         "id": to_hex(candidates["id"].to_numpy()),
         "source": candidates["source"],
         "doc_id": candidates["doc_id"],
@@ -87,24 +104,28 @@ def _as_predictions(candidates: pa.Table, scores: ItemScores, classifier: Senten
         "doc_start": candidates["doc_start"],
         "lemma": blank,
         "pos": blank,
+    }
+
+
+def _as_predictions(candidates: pa.Table, scores: ItemScores, classifier: SentenceModel) -> pa.Table:
+    """Turn the scores of some candidates into a table with the schema `PREDICTIONS`."""
+    decided = classifier.decided(scores)
+    assert decided.confidence is not None
+    labels = pa.array(classifier.task.labels)
+    other_scores = scores.values.copy()
+    other_scores[np.arange(len(candidates)), decided.values] = -np.inf
+    predicted = {
         "sense": pc.if_else(scores.unlisted > 0, NO_CLASS, labels.take(decided.values)),
         "confidence": decided.confidence.astype(np.float64).round(4),
         "rival": labels.take(other_scores.argmax(axis=1)),
     }
-    return pa.table(columns).cast(PREDICTIONS)
+    return pa.table(candidate_columns(candidates) | predicted).cast(PREDICTIONS)
 
 
 def predict_corpus(run: RunState, model: Model) -> CorpusPredictions:
     """Predict the class and the second best class of a run's texts. A run that stores no texts gives no rows."""
-    all_files = [file for file in run.candidates if file.shard != GIVEN]
-    if not all_files:
-        return CorpusPredictions(PREDICTIONS.empty_table(), is_sample=False)
-    chosen = np.random.default_rng(_SAMPLE_SALT).permutation(len(all_files))[:_MAX_FILES]
-    files = [all_files[index] for index in sorted(chosen)]
-    share = MAX_TEXTS / max(sum(file.rows for file in files), 1)
-
     classifier = SentenceModel.of_run(model)
-    score = _load_scorer(run, model)
-    tables = [_as_predictions(batch, score(batch), classifier) for batch in _sampled_batches(run, files, share)]
+    scored = score_corpus(run, model)
+    tables = [_as_predictions(candidates, scores, classifier) for candidates, scores in scored.batches]
     table = pa.concat_tables([PREDICTIONS.empty_table(), *tables])
-    return CorpusPredictions(table.combine_chunks(), is_sample=share < 1 or len(files) < len(all_files))
+    return CorpusPredictions(table.combine_chunks(), scored.is_sample)

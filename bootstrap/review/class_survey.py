@@ -23,8 +23,8 @@ from .class_examples import (
 from .class_predictions import NO_CLASS, CorpusPredictions, predict_corpus
 from .lines import as_items, label_items
 
-_EXAMPLES = 6  # typical ones of a class, and as many doubtful ones
-_UNLISTED_EXAMPLES = 12
+EXAMPLES = 6  # typical ones of a class, and as many doubtful ones
+UNLISTED_EXAMPLES = 12
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ def _unlisted(model: Model, predicted: dict[str, list[Example]], keywords: list[
     is_detected = descriptions is not None and descriptions.unlisted.is_open
     unlisted = predicted.get(NO_CLASS, [])
     if unlisted:
-        examples = random_examples(unlisted, _UNLISTED_EXAMPLES)
+        examples = random_examples(unlisted, UNLISTED_EXAMPLES)
     else:
-        examples = doubtful_examples([text for texts in predicted.values() for text in texts], _UNLISTED_EXAMPLES)
+        examples = doubtful_examples([text for texts in predicted.values() for text in texts], UNLISTED_EXAMPLES)
     return UnlistedSurvey(is_detected, len(unlisted), keywords, examples)
 
 
@@ -97,7 +97,7 @@ def survey_classes(run: RunState, model: Model) -> ClassSurvey:
     classes = []
     for label, description in zip(inventory.sense.to_pylist(), inventory.description.to_pylist(), strict=True):
         confidences = [example.confidence for example in predicted.get(label, [])]
-        typical = typical_examples(quotable.get(label, []), _EXAMPLES)
+        typical = typical_examples(quotable.get(label, []), EXAMPLES)
         surveyed = SurveyedClass(
             label=label,
             description=description,
@@ -106,7 +106,7 @@ def survey_classes(run: RunState, model: Model) -> ClassSurvey:
             estimated=round(fmean(confidences), 3) if confidences else None,
             keywords=keywords.get(label, []),
             typical=typical,
-            doubtful=doubtful_examples(quotable.get(label, []), _EXAMPLES, shown=typical),
+            doubtful=doubtful_examples(quotable.get(label, []), EXAMPLES, shown=typical),
         )
         classes.append(surveyed)
     return ClassSurvey(

@@ -105,7 +105,7 @@ class SessionView:
 
 
 @dataclass(frozen=True)
-class _Question:
+class QueuedQuestion:
     """An item to ask the reviewer about, and how it was selected. `Verdict` stores and explains the same fields."""
 
     item: Item
@@ -116,8 +116,8 @@ class _Question:
     of_some_words: bool = False
 
     @staticmethod
-    def of(verdict: Verdict) -> "_Question":
-        return _Question(
+    def of(verdict: Verdict) -> "QueuedQuestion":
+        return QueuedQuestion(
             verdict.item, verdict.drawn, verdict.estimated, verdict.audit, verdict.probability, verdict.of_some_words
         )
 
@@ -132,7 +132,7 @@ class _Question:
 class _UndoStep:
     """An answer, a correction or a skip that can be undone."""
 
-    question: _Question
+    question: QueuedQuestion
     change: VerdictChange | None  # None for a skip
     was_asked: bool = True  # False for a correction of a line that was not in the queue
 
@@ -169,21 +169,22 @@ class Session:
         self._queue = deque(self._audit_questions(audit) if audit else self._uncertain_questions(tagger, groups))
         # Earlier sessions' verdicts can be undone too, unless another audit counts them or review.csv has them.
         self._history = [
-            _UndoStep(_Question.of(verdict), VerdictChange(None, verdict))
+            _UndoStep(QueuedQuestion.of(verdict), VerdictChange(None, verdict))
             for verdict in self.verdicts.values()
             if verdict.audit == (audit.name if audit else "") and not (verdict.earlier_draws or verdict.sheet)
             if self._choices(verdict.item)
         ]
-        self._on_screen: _Question | None = None
+        self._on_screen: QueuedQuestion | None = None
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
         return self.book.current()
 
-    def _audit_questions(self, audit: Audit) -> list[_Question]:
+    def _audit_questions(self, audit: Audit) -> list[QueuedQuestion]:
         drawn = zip(audit.items, audit.draws.probability.tolist(), strict=True)
         return [
-            _Question(item, "audit", self._raw_confidence(item), audit.name, probability) for item, probability in drawn
+            QueuedQuestion(item, "audit", self._raw_confidence(item), audit.name, probability)
+            for item, probability in drawn
         ]
 
     def store_audit_result(self) -> AuditResult | None:
@@ -194,7 +195,7 @@ class Session:
         save_result(self._run.folder, result)
         return result
 
-    def _uncertain_questions(self, tagger: Tagger | None, groups: list[int] | None) -> list[_Question]:
+    def _uncertain_questions(self, tagger: Tagger | None, groups: list[int] | None) -> list[QueuedQuestion]:
         if tagger is None:
             pool = task_of(self._run).stored_questions(self._run)
         elif self._run.shards or not self._run.characters:
@@ -206,9 +207,9 @@ class Session:
         self._picker = _QuestionPicker(pool, self._inventory, self.verdicts)
         return [self._question(*picked) for picked in self._picker.first_questions()]
 
-    def _question(self, item: Item, probability: float | None) -> _Question:
+    def _question(self, item: Item, probability: float | None) -> QueuedQuestion:
         drawn: Drawn = "question" if probability is None else "random"
-        return _Question(item, drawn, self._raw_confidence(item), "", probability, self._of_some_words)
+        return QueuedQuestion(item, drawn, self._raw_confidence(item), "", probability, self._of_some_words)
 
     def _revise_queue(self, newest: str) -> None:
         """Re-pick the queued questions about the word that was just answered. Skipped questions stay in place."""
@@ -228,14 +229,31 @@ class Session:
     def _choices(self, item: Item) -> list[Choice]:
         return [Choice(sense, meaning) for sense, meaning in self._definitions(item).items()]
 
-    def _put_first(self, question: _Question) -> None:
+    def _shown(self, question: QueuedQuestion) -> tuple[Item, list[Choice]]:
+        """Return a question's item and its choices as the page is to show them."""
+        item = question.item
+        choices = self._choices(item)
+        if not item.lemma and len(choices) > _NUMBER_KEYS:  # among many classes, the model's must be in view
+            choices.sort(key=lambda choice: choice.sense != item.sense)
+        return item, choices
+
+    def _checked(self, item: Item, sense: str | None) -> str | None:
+        """Return an answer about an item as it is stored. Refuse one that is none of the item's choices."""
+        names = [choice.sense for choice in self._choices(item)]
+        if sense is not None and sense not in names:
+            of_word = f" of {item.lemma}" if item.lemma else ""
+            raise InputError(f'"{sense}" is no {task_of(self._run).label_noun}{of_word}')
+        none_of_these = OTHER if OTHER in names else None
+        return sense or none_of_these
+
+    def _put_first(self, question: QueuedQuestion) -> None:
         self._queue = deque([question, *(other for other in self._queue if other.item.id != question.item.id)])
 
     def drop_forgotten(self, run: RunState) -> None:
         """Clear the queue, and drop any undo step or shown question that may quote a document removed by `forget`."""
         forgotten = run.forgotten()
 
-        def is_safe(question: _Question) -> bool:
+        def is_safe(question: QueuedQuestion) -> bool:
             ids = text_ids(question.item)
             return all(ids) and not forgotten.has_rows(ids).any()
 
@@ -260,15 +278,12 @@ class Session:
             question for question in self._queue if not question.is_answered_by(verdicts.get(question.item.id))
         )
         self._on_screen = self._queue[0] if self._queue else None
-        item = self._on_screen.item if self._on_screen else None
+        item, choices = self._shown(self._on_screen) if self._on_screen else (None, [])
         audit = self._audit.precision(person_judgements(verdicts.values(), self._audit.name)) if self._audit else None
-        choices = self._choices(item) if item else []
-        if item and not item.lemma and len(choices) > _NUMBER_KEYS:  # among many classes, the model's must be in view
-            choices.sort(key=lambda choice: choice.sense != item.sense)
         next_undo = self._history[-1].kind if self._history else None
         return SessionView(item, choices, len(self._queue), len(verdicts), next_undo, audit)
 
-    def _bring_to_front(self, occurrence: str) -> _Question:
+    def _bring_to_front(self, occurrence: str) -> QueuedQuestion:
         """Put the question about an occurrence first in the queue, and return it. It must be next, or on screen."""
         for question in (*islice(self._queue, 1), self._on_screen):
             if question and question.item.id == occurrence:
@@ -278,16 +293,12 @@ class Session:
                 return question
         raise InputError("that occurrence is not the one in question; another page may have answered it")
 
-    def _save(self, question: _Question, sense: str | None) -> VerdictChange:
+    def _save(self, question: QueuedQuestion, sense: str | None) -> VerdictChange:
         """Validate and store a review decision. It replaces any earlier one on the occurrence, in audits too."""
         item = question.item
-        names = [choice.sense for choice in self._choices(item)]
-        if sense is not None and sense not in names:
-            of_word = f" of {item.lemma}" if item.lemma else ""
-            raise InputError(f'"{sense}" is no {task_of(self._run).label_noun}{of_word}')
+        sense = self._checked(item, sense)
         before = self.book.replaceable(item.id)
-        none_of_these = OTHER if OTHER in names else None
-        verdict = Verdict(sense=sense or none_of_these, time=verdict_time(), **vars(question))
+        verdict = Verdict(sense=sense, time=verdict_time(), **vars(question))
         if before:
             draws = tuple(draw for draw in before.draws if draw.audit != question.audit)
             verdict = replace(verdict, earlier_draws=draws, sheet=before.sheet)
@@ -306,7 +317,7 @@ class Session:
 
     def correct(self, item: Item, sense: str | None) -> None:
         """Store the reviewer's sense for an occurrence that they picked. Not being random, it joins no audit."""
-        picked = _Question(item, "picked", self._raw_confidence(item))
+        picked = QueuedQuestion(item, "picked", self._raw_confidence(item))
         change = self._save(picked, sense)
         queued = [question for question in self._queue if question.item.id == item.id and not question.audit]
         self._history.append(_UndoStep(queued[0] if queued else picked, change, was_asked=bool(queued)))

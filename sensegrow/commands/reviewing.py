@@ -60,6 +60,7 @@ def _workbench(
     views = views_of(open_run(run))
     views.check_word_option("--words", words)
     review_options = ReviewOptions(
+        kind=views.review_kind(),
         tagging_model=partial(views.review_model, trust_rules=trust_rules),
         load_tagger=views.review_tagger,
         build_report=views.report,

@@ -55,13 +55,16 @@ def page(name: str, scripts: Sequence[str], data: str = "", connects: bool = Fal
 """
 
 
-def report_page(scripts: Sequence[str], overview: object, details: Sequence[object], live: bool) -> str:
+def report_page(
+    scripts: Sequence[str], overview: object, details: Sequence[object], live: bool, label_script: str = "one_label.js"
+) -> str:
     """Assemble a report from a task's own scripts and data. `live` says that `review` serves it.
 
     `overview` is loaded first. `details` has an entry for each word, class or concept, which is loaded on demand.
+    `label_script` has the control that corrects a line of a live report.
     """
     elements = [_data_element("page", {"live": live, "part": _DETAILS_IN_A_PART}), _data_element("overview", overview)]
     for number, start in enumerate(range(0, len(details), _DETAILS_IN_A_PART)):
         elements.append(_data_element(str(number), details[start : start + _DETAILS_IN_A_PART]))
-    live_scripts = _LIVE_SCRIPTS if live else ()
+    live_scripts = (*_LIVE_SCRIPTS, label_script) if live else ()
     return page("report", (*_REPORT_SCRIPTS, *live_scripts, *scripts), "\n".join(elements), connects=live)

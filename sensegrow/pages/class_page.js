@@ -16,19 +16,21 @@ async function classPage(report, label) {
   const back = h("p", { class: "back" }, address.link({ tab: "classes", class: "" }, "← All classes"));
   if (!entry) return [back, note(`This report has no class “${label}”.`)];
   const details = await loadDetails(entry.index);
-  const quoted = (title, about, examples) => examples.length > 0
-    && h("div", { class: `card ${title.toLowerCase()}` }, h("h3", {}, title), lines(about, examples, label, (example) => report.quote(example, label, entry.rival)));
+  const quoted = (title, about, examples, rival = entry.rival) => examples.length > 0
+    && h("div", { class: `card ${title.toLowerCase()}` }, h("h3", {}, title), lines(about, examples, label, (example) => report.quote(example, label, rival)));
   const confused = pairCards(report, details).filter(Boolean);
-  const found = ([text, , , confidence, id], sense) => report.quote([text, confidence, id], sense, entry.rival);
+  const found = ([text, , , confidence, id], sense) => report.quote([text, confidence, id, sense], sense, entry.rival);
   return [
     back, h("h1", { tabindex: -1 }, breakable(label)), h("p", { dir: "auto" }, entry.description), chips(details.keywords),
     entry.spots.map((spot) => weakSpot({ ...spot, precision: null })), // its estimate is the last round's, and not the model's
     classFigures(report, entry),
     h("h2", {}, "What is in it"), report.run.live && note(`Choose any ${report.noun} to correct it.`),
     !details.typical.length && h("div", { class: "card" }, `The model gives this class none of ${report.scope}, and it has no rows.`),
-    h("div", { class: "grid wide" }, quoted("Typical", "Drawn at random from the more confident half.", details.typical), quoted("Doubtful", "The least confident.", details.doubtful)),
+    h("div", { class: "grid wide" }, quoted("Typical", "Drawn at random from the more confident half.", details.typical), quoted("Doubtful", "The least confident.", details.doubtful),
+      classKind.moreCards(details, label, quoted)),
     report.run.live && details.typical.length > 0 && h("div", { class: "card" }, h("h3", {}, "Search the class"),
-      note(`In ${report.scope}, and in any other rows.`), lineSearch(report.word, found, { noun: report.noun, sense: label })),
+      note(`In ${report.scope}, and in any other rows.`), classKind.search(report, label, found)),
     confused.length > 0 && [h("h2", {}, "Confused with"), confused],
+    classKind.companions(report, details),
   ];
 }

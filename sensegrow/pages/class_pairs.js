@@ -21,10 +21,15 @@ function pairBlock(report, { sides: [one, other] }, isMistake, isOpen) {
 function pairCards(report, { mistaken, doubted }) {
   const { run } = report;
   const listed = (pairs, isMistake) => paged(pairs, (some) => some.map((pair, at) => pairBlock(report, pair, isMistake, at === 0)), PAIRS_AT_FIRST, "More of the commonest");
-  const judged = run.gold ? `the ${count(run.gold.instances)} gold ${report.noun}s` : `the audit's ${amount(run.audit?.answers ?? 0, "answer")}`;
+  const { source, answers } = run.mistakes_from;
+  const judged = {
+    gold: `the ${count(answers)} gold ${report.noun}s`,
+    audit: `the audit's ${amount(answers, "answer")}`,
+    review: `your ${amount(answers, "decision")}, as the model was before each`,
+  }[source];
   return [
     mistaken.length > 0 && h("div", { class: "card mistaken" }, h("h3", {}, "Taken for each other ", basis("measured")),
-      note(`The commonest mistakes among ${judged}.`), listed(mistaken, true)),
+      note(`The commonest mistakes among ${judged}.`, classKind.mistakeNote), listed(mistaken, true)),
     doubted.length > 0 && h("div", { class: "card doubted" }, h("h3", {}, "Hard to choose between ", basis("estimated")),
       note(`The commonest best two classes of the ${report.noun}s with a confidence under ${run.sure}, counted in ${report.scope}. Mistakes that the model is sure of do not show here.`),
       listed(doubted, false)),

@@ -31,6 +31,7 @@ function classTable(report) {
   const { run } = report;
   const figures = classColumns(report);
   const columns = [{ key: "name", title: "class" }, ...figures];
+  const hasRivals = run.classes.some((entry) => entry.rival);
   const filters = {
     "": ["All classes", () => true],
     weak: ["With a weak spot", (entry) => entry.spots.length > 0],
@@ -60,7 +61,7 @@ function classTable(report) {
     const description = saysMore(entry.description, entry.label) && h("div", { class: "soft small description" }, entry.description);
     return h("tr", {}, h("td", {}, report.link(entry.label), description),
       figures.map((column) => h("td", { class: column.isMinor ? "minor" : null }, column.cell(entry))),
-      h("td", { class: "minor rival" }, entry.rival && report.link(entry.rival)));
+      hasRivals && h("td", { class: "minor rival" }, entry.rival && report.link(entry.rival)));
   }
 
   // The table is drawn anew only for another search or order, so that Back finds it as it was left.
@@ -73,7 +74,7 @@ function classTable(report) {
     const sorting = columns.find((column) => column.key === sort) ?? figures[0];
     const sorted = sortedClasses(run.classes.filter(filters[filter.value][1]), sorting, Boolean(reverse));
     const found = bestMatches(sorted, q, (entry) => [entry.label], (entry) => entry.description);
-    const headings = () => h("tr", {}, columns.map((column) => heading(column, sorting, Boolean(reverse))), h("th", { class: "minor rival" }, "confused with"));
+    const headings = () => h("tr", {}, columns.map((column) => heading(column, sorting, Boolean(reverse))), hasRivals && h("th", { class: "minor rival" }, "confused with"));
     put(body, found.length ? paged(found, (some) => h("table", {}, headings(), some.map(row)), CLASSES_AT_FIRST) : note("No class matches."));
   }
 

@@ -1,4 +1,5 @@
 // The report of a run of classes: an overview, and a page for each class.
+// What depends on how many classes a text has is in `classKind`, from one_class.js or several_classes.js.
 
 // What the parts of the report share: the data, the wording, links to classes, and quoting a text.
 function classReport(run) {
@@ -7,13 +8,14 @@ function classReport(run) {
   const noun = run.of_pairs ? "pair" : "text";
   const texts = (number) => amount(number, noun);
   const scope = run.is_sample ? `a random sample of ${texts(run.predicted)}` : `the run's ${texts(run.predicted)}`;
-  const word = { name: "classes", senses: run.classes.map((entry) => [entry.label, entry.description]) };
+  const word = { name: classKind.word, senses: run.classes.map((entry) => [entry.label, entry.description]) };
   const link = (label) => (byLabel.has(label) ? address.link({ class: label, lines: "", holding: "" }, breakable(label)) : breakable(label));
 
   // `rival` is the class that a correction most likely gives it.
-  function quote([text, confidence, id], label, rival) {
-    const shown = line([run.of_pairs ? text.split("\n\n").map(flat).join("\n↳ ") : flat(text), "", "", confidence]);
-    return run.live && id ? correctable(shown, id, label, word, rival) : shown;
+  function quote([text, confidence, id, classes], label, rival) {
+    const flattened = run.of_pairs ? text.split("\n\n").map(flat).join("\n↳ ") : flat(text);
+    const shown = line([classKind.quoted(flattened, classes), "", "", confidence]);
+    return run.live && id ? correctable(shown, id, classKind.corrected(label, classes), word, rival) : shown;
   }
   return { run, byLabel, noun, texts, scope, word, link, quote };
 }
@@ -25,9 +27,9 @@ function classHeadline({ run, noun }) {
   return [
     figure(count(rows), rows === 1 ? "labelled row" : "labelled rows"),
     figure(count(filled), `of ${amount(run.classes.length, "class", "classes")} ${filled === 1 ? "has" : "have"} rows`),
-    estimated != null && figure(estimatedCell(estimated), "precision of the model, estimated"),
+    estimated != null && figure(estimatedCell(estimated), classKind.estimateName),
     run.unlisted.texts > 0 && figure(percent(run.unlisted.texts / run.predicted), `of the ${run.is_sample ? "sampled " : ""}${noun}s fit no class`),
-    run.gold && figure(percent(run.gold.accuracy), `right on ${count(run.gold.instances)} gold`),
+    run.gold && classKind.goldFigures(run),
     run.audits.map(auditFigure),
   ];
 }
@@ -37,8 +39,8 @@ function unlistedCard(report) {
   const quoted = (title) => lines(title, unlisted.examples, "", (example) => report.quote(example, ""));
   if (unlisted.texts) {
     return h("div", { class: "card" },
-      h("p", {}, `The model finds no class for ${count(unlisted.texts)} of ${report.scope} (${percent(unlisted.texts / predicted)}), and `, h("code", {}, "tag"), " abstains on them. If they matter, add a class for them."),
-      chips(unlisted.keywords), quoted("Drawn at random."));
+      h("p", {}, `The model finds no class for ${count(unlisted.texts)} of ${report.scope} (${percent(unlisted.texts / predicted)}), and `, classKind.noClassResult),
+      chips(unlisted.keywords), quoted(classKind.noClassLines));
   }
   const other = classes.find((entry) => entry.label.toLowerCase() === "other");
   const found = other ? ["The class ", report.link(other.label), ` takes what fits no other: ${count(other.texts)} of ${report.scope}.`]
@@ -49,7 +51,8 @@ function unlistedCard(report) {
 loadOverview().then((run) => {
   const report = classReport(run);
   const classes = classTable(report);
-  const confused = pairCards(report, run).filter(Boolean);
+  const pairs = pairCards(report, run).filter(Boolean);
+  const confused = pairs.length ? pairs : classKind.withoutPairs(report);
   const ownPage = h("div", { id: "class-page" });
 
   // The overview is only hidden behind a class's page, so that Back finds it as it was left.
@@ -65,7 +68,7 @@ loadOverview().then((run) => {
   }
   const sections = [
     ["classes", "Classes", classes.element],
-    confused.length > 0 && ["confused", "Confused", confused],
+    confused && ["confused", "Confused", confused],
     run.predicted > 0 && !run.of_pairs && ["unlisted", "No class", unlistedCard(report)],
     run.cutoffs.length > 0 && ["cutoffs", "Cut-offs", h("div", { class: "beside" }, cutoffCard(report), run.gold && calibrationCard(run.gold))],
     auditSection(run, "class"), rulesSection(run), growthSection(run, "Rows", "Classes with rows"),

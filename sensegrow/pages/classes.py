@@ -1,7 +1,9 @@
 """The report of a run of classes. `bootstrap/review/` gathers its figures, and this lays them out for the scripts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import pyarrow as pa
 
@@ -9,7 +11,7 @@ from sensegrow.api.evaluating import answer_texts
 from sensegrow.bootstrap.audit.results import AuditResult, Interval, Precision, audits_of
 from sensegrow.bootstrap.core.reporter import Reporter, Silent, amount
 from sensegrow.bootstrap.evaluation.answers import Answer
-from sensegrow.bootstrap.inventory.verdicts import BETWEEN_SIDES, read_verdicts
+from sensegrow.bootstrap.inventory.verdicts import BETWEEN_SIDES, Verdict, read_verdicts
 from sensegrow.bootstrap.review.class_confusions import ConfusedPair, mistaken_pairs, pairs_by_class
 from sensegrow.bootstrap.review.class_examples import Example
 from sensegrow.bootstrap.review.class_measures import (
@@ -20,7 +22,7 @@ from sensegrow.bootstrap.review.class_measures import (
     recall_by_class,
 )
 from sensegrow.bootstrap.review.class_survey import ClassSurvey, correctable_texts, survey_classes
-from sensegrow.bootstrap.review.cutoffs import cutoff_table
+from sensegrow.bootstrap.review.cutoffs import Cutoff, cutoff_table
 from sensegrow.bootstrap.rounds.selection import SURE
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
@@ -32,7 +34,7 @@ from sensegrow.pages.assembly import report_page
 from sensegrow.pages.report import ReportOptions, gold_summary, in_brief, round_points
 from sensegrow.rules.reports import analyse_rules
 
-_SCRIPTS = ("rules.js", "class_pairs.js", "class_table.js", "class_page.js", "cutoffs.js", "classes.js")
+CLASS_SCRIPTS = ("rules.js", "class_pairs.js", "class_table.js", "class_page.js", "cutoffs.js", "classes.js")
 _PAIRS = 100  # of each kind, in the report's list
 _PAIRS_OF_A_CLASS = 4
 
@@ -53,7 +55,7 @@ class _ClassEntry:
 
 
 @dataclass(frozen=True)
-class _ClassDetail:
+class ClassDetail:
     """What the page of a class shows besides its row of the table."""
 
     keywords: list[str]
@@ -61,6 +63,15 @@ class _ClassDetail:
     doubtful: list[Example]
     doubted: list[ConfusedPair]
     mistaken: list[ConfusedPair]
+
+
+@dataclass(frozen=True)
+class Mistakes:
+    """The pairs of classes that the model is known to take for each other, and the answers that show it."""
+
+    source: Literal["gold", "audit", "review"]
+    answers: int
+    pairs: list[ConfusedPair]
 
 
 def _judged_gold(answers: list[Answer], path: str, model: Model) -> list[JudgedText]:
@@ -112,11 +123,28 @@ class ClassReport:
         """Return the texts of all the classes, whatever `word` is, since a run of classes has no words."""
         return self._correctable
 
+    def _recall(self) -> dict[str, float]:
+        return recall_by_class(self.gold)
+
+    def _mistakes(self, audited: list[JudgedText], verdicts: Sequence[Verdict]) -> Mistakes:
+        """Find the confused pairs in the best answers at hand: the gold, the audit's, or the run's decisions."""
+        judged = self.gold or audited
+        return Mistakes("gold" if self.gold else "audit", len(judged), mistaken_pairs(judged))
+
+    def _cutoffs(self, audited: list[JudgedText]) -> list[Cutoff]:
+        return cutoff_table(self.survey.predictions.table, audited, self.gold)
+
+    def _gold_summary(self) -> object:
+        return gold_summary(self.answers, has_named_senses=True) if self.answers else None
+
+    def _page(self, overview: dict[str, object], details: list[ClassDetail]) -> str:
+        return report_page(("one_class.js", *CLASS_SCRIPTS), overview, details, self.live)
+
     def _entries(self, audit: AuditResult | None, mistakes: list[ConfusedPair]) -> list[_ClassEntry]:
         audited = _audited_precisions(audit)
         gold = precision_by_class(self.gold)
-        recall = recall_by_class(self.gold)
-        confused = pairs_by_class(mistakes if self.gold else self.survey.doubted_pairs)
+        recall = self._recall()
+        confused = pairs_by_class(mistakes if self.gold else self.survey.doubted_pairs or mistakes)
         return [
             _ClassEntry(
                 label=surveyed.label,
@@ -132,11 +160,11 @@ class ClassReport:
             for surveyed in self.survey.classes
         ]
 
-    def _details(self, mistakes: list[ConfusedPair]) -> list[_ClassDetail]:
+    def _details(self, mistakes: list[ConfusedPair]) -> list[ClassDetail]:
         doubted = pairs_by_class(self.survey.doubted_pairs)
         mistaken = pairs_by_class(mistakes)
         return [
-            _ClassDetail(
+            ClassDetail(
                 keywords=surveyed.keywords,
                 typical=surveyed.typical,
                 doubtful=surveyed.doubtful,
@@ -163,8 +191,8 @@ class ClassReport:
         audits = audits_of(run, verdicts)
         audit = audit_of_model(audits)
         audited = judged_in_audit(run, audit, verdicts) if audit else []
-        mistakes = mistaken_pairs(self.gold or audited)
-        overview = {
+        mistakes = self._mistakes(audited, verdicts)
+        overview: dict[str, object] = {
             "name": run.folder.rpartition("/")[2],
             "about": self._about(),
             "of_pairs": self.of_pairs,
@@ -172,16 +200,17 @@ class ClassReport:
             "is_sample": survey.predictions.is_sample,
             "is_calibrated": survey.is_calibrated,
             "sure": SURE,
-            "classes": self._entries(audit, mistakes),
+            "classes": self._entries(audit, mistakes.pairs),
             "doubted": survey.doubted_pairs[:_PAIRS],
-            "mistaken": mistakes[:_PAIRS],
+            "mistaken": mistakes.pairs[:_PAIRS],
+            "mistakes_from": {"source": mistakes.source, "answers": mistakes.answers},
             "unlisted": survey.unlisted,
-            "cutoffs": cutoff_table(survey.predictions.table, audited, self.gold),
+            "cutoffs": self._cutoffs(audited),
             "audit": audit and replace(audit, senses=()),
             "audits": in_brief(audits),
-            "gold": gold_summary(self.answers, has_named_senses=True) if self.answers else None,
+            "gold": self._gold_summary(),
             "weak_spots": run.findings.weak_spots,
             "rules": analyse_rules(run.findings, self.answers or None),
             "rounds": round_points(run, {}),
         }
-        return report_page(_SCRIPTS, overview, self._details(mistakes), self.live)
+        return self._page(overview, self._details(mistakes.pairs))

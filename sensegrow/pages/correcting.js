@@ -10,25 +10,13 @@ async function loadDecisions() {
 
 function showDecision(element) {
   const id = element.dataset.id;
-  put(element.querySelector(".decided"), id in decisions && [`✓ ${decisions[id] ?? "none of these"}`, unlearned.has(id) && h("span", { class: "soft" }, " · not yet learned")]);
+  put(element.querySelector(".decided"), id in decisions && [`✓ ${labelText(decisions[id])}`, unlearned.has(id) && h("span", { class: "soft" }, " · not yet learned")]);
 }
 
-// The senses to choose from, as [name, gloss]. Many get a finder, and start with the `likely` ones.
-function chooser(senses, current, likely, choose) {
-  const isLong = senses.length > CHOICES_WITHOUT_FINDER;
-  const ordered = isLong ? [...new Set([...likely.flatMap((sense) => senses.filter(([name]) => name === sense)), ...senses])] : senses;
-  const choice = (sense, name, gloss) => h("button", { class: "plain", "aria-current": String(sense === current), onclick: once(() => choose(sense)) },
-    h("b", {}, name), saysMore(gloss, name) && h("span", { class: "soft" }, ` ${gloss}`));
-  const list = h("div");
-  const finder = h("input", { type: "search", placeholder: "Find by name or meaning", "aria-label": "Narrow the choices", oninput: narrow,
-    onkeydown: (event) => event.key === "Enter" && finder.value.trim() && (event.preventDefault(), list.querySelector("button")?.click()) });
-  function narrow() {
-    const found = bestMatches(ordered, finder.value, ([name]) => [name], ([, gloss]) => gloss);
-    put(list, found.slice(0, CHOICES_LISTED).map(([name, gloss]) => choice(name, name, gloss)),
-      found.length > CHOICES_LISTED && note(`and ${count(found.length - CHOICES_LISTED)} more`), !found.length && note("Nothing matches."));
-  }
-  narrow();
-  return [isLong && finder, list, choice(null, "None of these")];
+// The elements of the first choices, each [name, gloss], that match what is typed. `drawn` gives a choice's element.
+function matchingChoices(choices, typed, drawn) {
+  const found = bestMatches(choices, typed, ([name]) => [name], ([, gloss]) => gloss);
+  return [found.slice(0, CHOICES_LISTED).map(drawn), found.length > CHOICES_LISTED && note(`and ${count(found.length - CHOICES_LISTED)} more`), !found.length && note("Nothing matches.")];
 }
 
 // `shown` is the line as the report draws it, with the sense `given`. `word` has the word's name and its senses.
@@ -58,22 +46,23 @@ function correctable(shown, id, given, word, rival) {
     const status = h("p", { class: "warn", role: "alert" });
     const current = id in decisions ? decisions[id] : given;
     element.append(h("div", { class: "chooser", onkeydown: (event) => event.key === "Escape" && close() },
-      chooser(word.senses, current, [current, rival], (sense) => save(sense, status)), status));
+      chooser(word.senses, current, rival, (sense) => save(sense, status)), status));
     opener.setAttribute("aria-expanded", "true");
-    element.querySelector(".chooser input, .chooser [aria-current=true]")?.focus();
+    element.querySelector(".chooser :is(input, [aria-current=true], [role=checkbox])")?.focus();
   }
 
   showDecision(fill(element, {}, [opener]));
   return element;
 }
 
-// A form that finds lines. `drawn` gives a line's element. With `sense`, only the lines of that one are searched.
+// A form that finds lines. `drawn` gives a line's element. With `sense`, the form offers no choice of senses,
+// and searches only the lines of that one, or all if it is "".
 function lineSearch(word, drawn, { noun = "line", sense: onlySense } = {}) {
   const asked = address.read(), results = h("div", { id: "found", class: "lines", "aria-live": "polite" });
   const text = h("input", { id: "holding", type: "search", placeholder: "that hold…", "aria-label": `Find the ${noun}s that hold`, value: asked.holding });
-  const senses = !onlySense && h("select", { id: "of-sense", "aria-label": "Of which sense" }, h("option", { value: "" }, "All lines"),
+  const senses = onlySense == null && h("select", { id: "of-sense", "aria-label": "Of which sense" }, h("option", { value: "" }, "All lines"),
     word.senses.map(([name]) => h("option", { value: name, selected: name === asked.sense && "" }, name)));
-  if (onlySense) text.placeholder = "A word, or nothing for all";
+  if (!senses) text.placeholder = "A word, or nothing for all";
 
   function quoted(item) {
     const [before, own, after] = sides(item);

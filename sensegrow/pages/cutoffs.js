@@ -21,13 +21,13 @@ function cutoffNotes({ run, noun, scope }) {
 }
 
 function cutoffCard(report) {
-  const { run, noun } = report;
+  const { run } = report;
   const heading = (title, kind, source) => [title, h("small", {}, basis(kind)), source && h("small", {}, source)];
   const measured = (share) => [measuredCell(share), " ", share.judged > 0 && h("small", { class: "soft" }, amount(share.judged, "answer"))];
   const kept = (row) => (run.predicted ? [percent(row.kept), " ", h("small", { class: "soft" }, count(row.texts))] : percent(row.gold.judged / run.gold?.instances || null));
   const columns = [
     ["confidence", (row) => (row.confidence ? `≥ ${row.confidence.toFixed(2)}` : "any")],
-    [[`${noun}s kept`, run.is_sample && h("small", {}, "in the sample")], kept],
+    [[`${classKind.keptNoun(report)}s kept`, run.is_sample && h("small", {}, "in the sample")], kept],
     run.predicted > 0 && [heading("precision", "estimated"), (row) => estimatedCell(row.estimated)],
     run.audit && [heading("precision", "measured", run.gold && "by audit"), (row) => measured(row.audited)],
     run.gold && [heading("precision", "measured", "on gold"), (row) => measured(row.gold)],
@@ -35,6 +35,6 @@ function cutoffCard(report) {
   const use = run.of_pairs ? [h("code", {}, "sentences predict")] : [h("code", {}, "tag"), " and ", h("code", {}, "sentences predict")];
   const isEstimateMinor = run.predicted > 0 && (run.audit || run.gold); // a phone has no room for it beside a measurement
   return h("div", { class: isEstimateMinor ? "card minor-estimate" : "card" },
-    h("p", {}, `If you accept unseen each ${noun} from some confidence up, how many are kept, and how many of those are right? The confidence is that of `, use, "."),
+    h("p", {}, classKind.cutoffQuestion(report), " The confidence is that of ", use, "."),
     table(columns.map(([title]) => title), run.cutoffs.map((row) => columns.map(([, cell]) => cell(row)))), cutoffNotes(report));
 }

@@ -1,9 +1,11 @@
+// The page of questions. What depends on how many labels an item has is in `answering`, from one_choice.js or several_choices.js:
+// its wording; `begin` for a new question; the choices' order, `attributes` and `remark`; and what a key or a click does.
 const PARTS = { n: "noun", v: "verb", a: "adjective", r: "adverb" };
 const KEYS = 9;
 const UNDONE_CHARACTERS = 80; // of the text that an undo names
 const tally = h("span", { class: "soft", id: "tally" }), main = h("main"), status = h("p", { id: "status", role: "status", class: "soft small" });
 const list = h("div", { id: "choices" });
-const finder = h("input", { id: "finder", type: "search", placeholder: "Type / and a part of a name or meaning", "aria-label": "Narrow the choices", oninput: narrow });
+const finder = h("input", { id: "finder", type: "search", placeholder: answering.hint, "aria-label": "Narrow the choices", oninput: narrow });
 let view, choices = [], chosen, busy = false;
 
 function say(text, isWarning) {
@@ -14,7 +16,12 @@ function say(text, isWarning) {
 function show(next) {
   const isNew = !view || next.item?.id !== view.item?.id;
   view = next;
-  if (isNew) [finder.value, choices, chosen] = ["", view.choices, view.choices.findIndex((each) => each.sense === view.item.sense)];
+  if (isNew) {
+    finder.value = "";
+    answering.begin();
+    choices = answering.ordered();
+    chosen = answering.firstMarked();
+  }
   draw();
 }
 
@@ -23,7 +30,7 @@ function undoneText({ kind, item, sense }) {
   const excerpt = [...flat(before)].slice(-UNDONE_CHARACTERS / 2).join("") + word + [...flat(after)].slice(0, word ? UNDONE_CHARACTERS / 2 : UNDONE_CHARACTERS).join("");
   const quoted = `“${excerpt}${excerpt.length < flat(item.text).length ? "…" : ""}”`;
   if (kind === "skip") return "Undone: the skip.";
-  return `Undone: your ${kind === "correction" ? "correction in the report" : "answer"}, that ${quoted} is ${sense ?? "none of these"}.`;
+  return `Undone: your ${kind === "correction" ? "correction in the report" : "answer"}, that ${quoted} ${stated(sense)}.`;
 }
 
 async function ask(action, said = "") {
@@ -40,9 +47,7 @@ async function ask(action, said = "") {
     busy = false;
   }
 }
-const decide = (sense) => view.item && ask({ action: "decide", id: view.item.id, sense }, `Saved: ${view.item.lemma || "that text"} is ${sense ?? "none of these"}.`);
-// No choice is marked where the model gave no sense, and accepting that is "none of these".
-const pick = (number) => (number < 0 ? decide(null) : choices[number] && decide(choices[number].sense));
+const decide = (sense) => view.item && ask({ action: "decide", id: view.item.id, sense }, `Saved: ${view.item.lemma || "that text"} ${stated(sense)}.`);
 const skip = () => view.item && !view.audit && ask({ action: "skip", id: view.item.id }, "Skipped.");
 const undo = () => view.next_undo && ask({ action: "undo" });
 
@@ -56,9 +61,10 @@ function move(step) {
   if (list.contains(document.activeElement)) list.children[chosen].focus();
 }
 function narrow() {
-  choices = bestMatches(view.choices, finder.value, ({ sense }) => [sense], ({ meaning }) => meaning);
+  choices = bestMatches(answering.ordered(), finder.value, ({ sense }) => [sense], ({ meaning }) => meaning);
   drawChoices();
-  mark(finder.value.trim() ? 0 : choices.findIndex(({ sense }) => sense === view.item.sense));
+  list.scrollTop = 0;
+  mark(finder.value.trim() ? 0 : answering.firstMarked());
 }
 
 function auditCard({ judged, right, low, estimate, high }) {
@@ -69,24 +75,25 @@ function auditCard({ judged, right, low, estimate, high }) {
 }
 
 function drawChoices() {
-  const choice = ({ sense, meaning }, number) =>
-    h("button", { class: "choice", onclick: once(() => pick(number)), onfocus: (event) => event.target.matches(":focus-visible") && mark(number) },
+  function choice({ sense, meaning }, number) {
+    const remark = answering.remark(choices[number]);
+    return h("button", { class: "choice", ...answering.attributes(number), onfocus: (event) => event.target.matches(":focus-visible") && mark(number) },
       h("kbd", {}, number < KEYS ? String(number + 1) : "↓"),
-      h("span", {}, h("b", {}, sense), sense === view.item.sense && h("span", { class: "soft small" }, ` · the model's choice, ${percent(view.item.confidence, 0)} sure`),
-        saysMore(meaning, sense) && [h("br"), meaning]));
+      h("span", {}, h("b", {}, sense), Boolean(remark) && h("span", { class: "soft small" }, ` · ${remark}`), saysMore(meaning, sense) && [h("br"), meaning]));
+  }
   put(list, choices.map(choice), view.item && !choices.length && note("Nothing matches."));
 }
 
 function heading(item) {
   if (item.matches) return h("p", { id: "about-name" }, h("b", {}, `Does “${sides(item)[1]}” count as a name?`), ` The corpus has it ${amount(item.matches, "time")}. Choose what it usually means there.`);
-  return note(item.lemma ? `${item.lemma.replaceAll("_", " ")} · ${PARTS[item.pos]}` : "Which class is this?");
+  return note(item.lemma ? `${item.lemma.replaceAll("_", " ")} · ${PARTS[item.pos]}` : answering.question);
 }
 
 function question({ item, choices }) {
   return [
     h("div", { class: "card" }, heading(item),
       h("p", { id: "sentence", dir: "auto", class: item.lemma ? null : "whole" }, item.lemma ? marked(item) : item.text),
-      note([item.source.split("/").at(-1), item.doc_id, !item.sense && "the model's choice is none of these"].filter(Boolean).join(" · "))),
+      note([item.source.split("/").at(-1), item.doc_id, !item.sense && `the model's choice is ${labelText(null)}`].filter(Boolean).join(" · "))),
     choices.length > KEYS && finder,
   ];
 }
@@ -98,9 +105,9 @@ function draw() {
   const wasTyping = document.activeElement === finder && finder.value; // a new question has emptied it
   put(main, view.audit && auditCard(view.audit),
     view.item ? question(view) : h("div", { class: "card" }, h("h3", {}, "Nothing is left to ask"), h("p", {}, view.audit && "The report has the audit's result, and Ctrl-C prints it in the terminal. ", "Grow again to learn from your decisions.")),
-    list, status,
+    list, view.item && answering.summary, status,
     h("div", { class: "actions" },
-      button("Accept", "Enter", () => pick(chosen), !view.item, { class: "main" }), button("None of these", "N", () => decide(null), !view.item),
+      button("Accept", "Enter", answering.accept, !view.item, { class: "main" }), button(answering.none, "N", () => decide(null), !view.item),
       !view.audit && button("Skip", "S", skip, !view.item), button(view.next_undo === "correction" ? "Undo correction" : "Undo", "U", undo, !view.next_undo)));
   if (wasTyping) finder.focus();
   list.scrollTop = 0;
@@ -110,11 +117,12 @@ function draw() {
 }
 
 function actionOf({ key, target }) {
-  const always = { enter: () => pick(chosen), arrowdown: () => move(1), arrowup: () => move(-1) };
-  const letters = { a: () => pick(chosen), n: () => decide(null), s: skip, u: undo, "/": () => finder.focus() };
-  if (target.closest("dialog") || (key === "Enter" && target.closest("button, a"))) return null;
+  const always = { enter: answering.enter, arrowdown: () => move(1), arrowup: () => move(-1) };
+  const letters = { ...answering.keys, a: answering.accept, n: () => decide(null), s: skip, u: undo, "/": () => finder.focus() };
+  const pressesButton = ["Enter", " "].includes(key) && target.closest("button:not([role=checkbox]), a");
+  if (target.closest("dialog") || pressesButton) return null;
   if (target === finder) return key === "Escape" ? () => finder.blur() : always[key.toLowerCase()];
-  return /^[1-9]$/.test(key) ? () => pick(key - 1) : { ...always, ...letters }[key.toLowerCase()];
+  return /^[1-9]$/.test(key) ? () => answering.pick(key - 1) : { ...always, ...letters }[key.toLowerCase()];
 }
 
 document.addEventListener("keydown", (event) => {

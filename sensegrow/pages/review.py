@@ -63,7 +63,7 @@ class Growth:
 
     state: Literal["idle", "growing", "done", "failed"] = "idle"
     messages: Sequence[str] = ()  # the warnings of `grow`, and any error
-    changes: lines.LabelChanges | None = None
+    changes: object = None  # what `ReviewKind.compare_labels` gave
 
 
 @dataclass(frozen=True)
@@ -75,9 +75,19 @@ class Forgetting:
 
 
 @dataclass(frozen=True)
+class ReviewKind:
+    """The parts of a review that depend on how many labels an item has. The defaults are for one."""
+
+    session: type[Session] = Session
+    compare_labels: Callable[[pa.Table, RunState], object] = lines.label_changes  # before and after a `grow`
+    scripts: Sequence[str] = ("one_label.js", "one_choice.js")  # of the page of questions
+
+
+@dataclass(frozen=True)
 class ReviewOptions:
     """The options of `sensegrow review`, with the task's functions for loading the model and building the report."""
 
+    kind: ReviewKind
     tagging_model: Callable[[Model], Model]  # gives the run's model as the user wants it to tag
     load_tagger: Callable[[Callable[[], Model]], Tagger | None]
     build_report: Callable[[RunState, Model, ReportOptions, Reporter], ReportPage]
@@ -99,9 +109,10 @@ class Snapshot:
         return self._options.tagging_model(self.run.model())
 
     def new_session(self) -> Session:
+        session = self._options.kind.session
         if self._options.start_audit:
-            return Session(self.run, None, audit=self._options.start_audit(self.run))
-        return Session(self.run, self._options.load_tagger(lambda: self._model), self._options.words)
+            return session(self.run, None, audit=self._options.start_audit(self.run))
+        return session(self.run, self._options.load_tagger(lambda: self._model), self._options.words)
 
     @cached_property
     def report(self) -> ReportPage:
@@ -201,6 +212,10 @@ class Workbench:
             self._is_session_outdated = False
         return self._session
 
+    def questions_page(self) -> str:
+        """Return the HTML of the page that asks the questions."""
+        return page("review", ("serving.js", *self._options.kind.scripts, "review.js"), connects=True)
+
     def grow(self) -> None:
         """Start `grow` as a process of its own, unless it is running."""
         if self.growth.state != "growing":
@@ -221,7 +236,7 @@ class Workbench:
         messages = job.communicate()[1].splitlines()[-10:]
 
         def finish() -> None:
-            self.growth = Growth("done", messages, lines.label_changes(before, self.snapshot.run))
+            self.growth = Growth("done", messages, self._options.kind.compare_labels(before, self.snapshot.run))
 
         try:
             if not job.returncode:
@@ -356,7 +371,7 @@ class _Handler(BaseHTTPRequestHandler):
         bench = self.server.bench
         address = urlsplit(self.path)
         routes: dict[str, Callable[[], object]] = {
-            "/": lambda: page("review", ("serving.js", "review.js"), connects=True),
+            "/": bench.questions_page,
             "/state": lambda: bench.session.view(),
             "/report": lambda: bench.snapshot.report.html(),
             "/lines": lambda: self._lines(address.query),

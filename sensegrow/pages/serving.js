@@ -21,14 +21,9 @@ async function watchForgetting(times) {
 }
 watchForgetting();
 
-function changesCard({ added, dropped, relabelled, words, examples }) {
-  if (!added && !dropped && !relabelled) return h("p", {}, "No label changed.");
+function changesTable(headings, rows) {
   const row = (tag, cells) => h("tr", {}, cells.map((each) => h(tag, {}, typeof each === "number" ? count(each) : each)));
-  return [
-    h("p", {}, `${amount(added, "row")} added, ${count(dropped)} dropped, ${count(relabelled)} relabelled.`),
-    h("div", { class: "scroll" }, h("table", {}, row("th", ["", "added", "dropped", "relabelled"]), words.map((each) => row("td", each)))),
-    examples.map(([item, was]) => h("div", { class: "lines" }, note(`${was} → ${item.sense}`), h("p", { class: "small", dir: "auto" }, item.lemma ? marked(item) : item.text))),
-  ];
+  return h("div", { class: "scroll" }, h("table", {}, row("th", headings), rows.map((each) => row("td", each))));
 }
 
 // The ids of the decisions that the run has yet to learn from. The window gets an event when they have been read anew.

@@ -25,6 +25,7 @@ from sensegrow.bootstrap.tagging.tagger import Tagger
 if TYPE_CHECKING:
     from sensegrow.bootstrap.evaluation.answers import Answer
     from sensegrow.pages.report import ReportOptions, ReportPage
+    from sensegrow.pages.review import ReviewKind
     from sensegrow.views.evaluation import EvaluateOptions
 
 _MAX_NAMED = 10  # words or origins in one line
@@ -166,6 +167,12 @@ class WordViews:
 
         return load_tagger(load_model())
 
+    def review_kind(self) -> "ReviewKind":
+        """Return the session, the scripts and the comparison of labels that `review` uses for this task."""
+        from sensegrow.pages.review import ReviewKind
+
+        return ReviewKind()
+
 
 class SenseViews(WordViews):
     """Formats command output for a run that bootstraps word senses."""
@@ -290,6 +297,25 @@ class MultiLabelViews(ClassViews):
     def status_lines(self, run: RunState) -> dict[str, str]:
         method = f"several classes for a text, confidence from {run.settings.min_confidence}"
         return super().status_lines(run) | {"method": method}
+
+    def answer_gold(self, model: Model, gold: str, keys: str | None, trust_rules: bool) -> list["Answer"]:
+        from sensegrow.api.evaluating import answer_sets
+
+        model = self.tagging_model(model, trust_rules, no_encoder=False)
+        return answer_sets(model, gold, terminal.TerminalReporter()).answers
+
+    def report(self, run: RunState, model: Model, options: "ReportOptions", reporter: Reporter) -> "ReportPage":
+        from sensegrow.pages.multilabel import MultiLabelReport
+
+        return MultiLabelReport.of(run, model, options, reporter)
+
+    def review_kind(self) -> "ReviewKind":
+        from sensegrow.bootstrap.review.multilabel_changes import set_changes
+        from sensegrow.bootstrap.review.multilabel_session import MultiLabelSession
+        from sensegrow.pages.review import ReviewKind
+
+        scripts = ("label_cells.js", "label_sets.js", "several_choices.js")
+        return ReviewKind(MultiLabelSession, set_changes, scripts)
 
 
 def wordnet_coverage(run: RunState) -> float | None:

@@ -59,7 +59,7 @@ def grow_classes(cli, tmp_path_factory):
             csv.writer(file).writerows([("label", "description"), *descriptions.items()])
         (folder / "a.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
         inputs = folder / "a.jsonl", "--classes", folder / "classes.csv"
-        result = cli("sentences", "grow", *inputs, "--out", folder / "run", *options)
+        result = cli("sentences", "grow", *inputs, "--out", folder / "run", "--no-encoder", *options)
         assert result.status == 0, result.err
         return folder / "run"
 

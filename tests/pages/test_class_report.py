@@ -206,7 +206,7 @@ def test_a_run_of_pairs_shows_both_texts_and_takes_a_correction(page, cli, revie
         for second, label in ((f"The cook is {deed} now.", "paraphrase"), ("A dog sleeps.", "different"))
     ]
     inputs = write("a.jsonl", corpus), "--seeds", write("seeds.jsonl", seeds), "--task", "paraphrase"
-    assert cli("sentences", "grow", *inputs, "--rounds", 1, "--out", tmp_path / "run").status == 0
+    assert cli("sentences", "grow", *inputs, "--no-encoder", "--rounds", 1, "--out", tmp_path / "run").status == 0
     page.goto(review(tmp_path / "run")[1].replace("/?", "/report?"))
     expect(page.locator("#cutoffs")).to_contain_text("not calibrated in this run")
     page.locator("#class-table td a").first.click()

@@ -9,7 +9,8 @@ function classColumns(report) {
   const { run } = report;
   const hasEstimates = run.predicted > 0;
   return [
-    run.gold && { key: "gold", title: "precision", basis: "on gold", value: goldPrecision, cell: (entry) => measuredCell(entry.gold) },
+    run.gold && classKind.goldColumn,
+    run.gold && { key: "gold", title: "precision", basis: "on gold", isMinor: Boolean(classKind.goldColumn), value: goldPrecision, cell: (entry) => measuredCell(entry.gold) },
     run.gold && { key: "recall", title: "recall", basis: "on gold", isMinor: true, value: (entry) => entry.gold_recall, cell: (entry) => percent(entry.gold_recall, 0) },
     hasEstimates && { key: "estimated", title: "precision", basis: "estimated", isMinor: Boolean(run.gold), value: (entry) => entry.estimated, cell: (entry) => estimatedCell(entry.estimated) },
     run.audit && { key: "audited", title: "precision", basis: "by audit", isMinor: true, value: (entry) => entry.audited?.estimate, cell: (entry) => measuredCell(entry.audited) },

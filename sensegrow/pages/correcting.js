@@ -49,6 +49,7 @@ function correctable(shown, id, given, word, rival) {
       chooser(word.senses, current, rival, (sense) => save(sense, status)), status));
     opener.setAttribute("aria-expanded", "true");
     element.querySelector(".chooser :is(input, [aria-current=true], [role=checkbox])")?.focus();
+    element.scrollIntoView({ block: "nearest" });
   }
 
   showDecision(fill(element, {}, [opener]));

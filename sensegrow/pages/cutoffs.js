@@ -23,7 +23,7 @@ function cutoffNotes({ run, noun, scope }) {
 function cutoffCard(report) {
   const { run } = report;
   const heading = (title, kind, source) => [title, h("small", {}, basis(kind)), source && h("small", {}, source)];
-  const measured = (share) => [measuredCell(share), " ", share.judged > 0 && h("small", { class: "soft" }, amount(share.judged, "answer"))];
+  const measured = (share) => [measuredCell(share), " ", share.judged > 0 && h("small", { class: "soft" }, amount(share.judged, classKind.judgedNoun))];
   const kept = (row) => (run.predicted ? [percent(row.kept), " ", h("small", { class: "soft" }, count(row.texts))] : percent(row.gold.judged / run.gold?.instances || null));
   const columns = [
     ["confidence", (row) => (row.confidence ? `≥ ${row.confidence.toFixed(2)}` : "any")],
@@ -32,7 +32,7 @@ function cutoffCard(report) {
     run.audit && [heading("precision", "measured", run.gold && "by audit"), (row) => measured(row.audited)],
     run.gold && [heading("precision", "measured", "on gold"), (row) => measured(row.gold)],
   ].filter(Boolean);
-  const use = run.of_pairs ? [h("code", {}, "sentences predict")] : [h("code", {}, "tag"), " and ", h("code", {}, "sentences predict")];
+  const use = classKind.confidenceOf(report).map((command, at) => [at > 0 && " and ", h("code", {}, command)]);
   const isEstimateMinor = run.predicted > 0 && (run.audit || run.gold); // a phone has no room for it beside a measurement
   return h("div", { class: isEstimateMinor ? "card minor-estimate" : "card" },
     h("p", {}, classKind.cutoffQuestion(report), " The confidence is that of ", use, "."),

@@ -2,9 +2,12 @@
 const classKind = {
   word: "classes", // by which the server finds a text to correct
   keptNoun: ({ noun }) => noun,
+  judgedNoun: "answer",
+  goldColumn: null,
   estimateName: "precision of the model, estimated",
   mistakeNote: "",
   cutoffQuestion: ({ noun }) => `If you accept unseen each ${noun} from some confidence up, how many are kept, and how many of those are right?`,
+  confidenceOf: ({ run }) => (run.of_pairs ? ["sentences predict"] : ["tag", "sentences predict"]),
   quoted: (text) => text,
   corrected: (label) => label,
   goldFigures: ({ gold }) => figure(percent(gold.accuracy), `right on ${count(gold.instances)} gold`),

@@ -79,7 +79,7 @@ function drawChoices() {
     const remark = answering.remark(choices[number]);
     return h("button", { class: "choice", ...answering.attributes(number), onfocus: (event) => event.target.matches(":focus-visible") && mark(number) },
       h("kbd", {}, number < KEYS ? String(number + 1) : "↓"),
-      h("span", {}, h("b", {}, sense), Boolean(remark) && h("span", { class: "soft small" }, ` · ${remark}`), saysMore(meaning, sense) && [h("br"), meaning]));
+      h("span", {}, h("b", {}, sense), Boolean(remark) && h("span", { class: "soft small" }, ` · ${remark}`), saysMore(meaning, sense) && [h("br"), h("span", { class: "meaning" }, meaning)]));
   }
   put(list, choices.map(choice), view.item && !choices.length && note("Nothing matches."));
 }

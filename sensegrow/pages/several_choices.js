@@ -22,7 +22,7 @@ function tick(number) {
 }
 
 const answering = {
-  question: "Which classes does this text have? Tick them all.",
+  question: "Tick all the classes of this text.",
   none: "No class",
   hint: "Type / and a name; Enter ticks it",
   keys: { " ": () => tick(chosen) },

@@ -1,11 +1,21 @@
 // What the report of classes says and shows where a text has any number of classes. one_class.js has the same names.
+
+function goldF1({ gold, gold_recall: recall }) {
+  if (!gold && recall == null) return null;
+  return gold?.estimate && recall ? (2 * gold.estimate * recall) / (gold.estimate + recall) : 0;
+}
+
 const classKind = {
   word: "", // by which the server finds a text to correct, whatever its classes
   keptNoun: () => "label",
+  judgedNoun: "label",
+  // A class can be precise and yet miss most of its texts, so the gold ranks by F1.
+  goldColumn: { key: "f1", title: "F1", basis: "on gold", value: goldF1, cell: (entry) => percent(goldF1(entry), 0) },
   estimateName: "precision of the given labels, estimated",
   mistakeNote: " A text counts if it wrongly got one class and missed the other.",
   cutoffQuestion: () => "A label is one class of one text, and is given from a confidence of 0.50. If you accept unseen each label from some confidence up, how many are kept, and how many of those are right?",
-  quoted: (text, classes) => [text, h("span", { class: "its-classes" }, labelText(classes))],
+  confidenceOf: () => ["tag"],
+  quoted: (text, classes) => [text, Boolean(classes) && h("span", { class: "its-classes" }, labelText(classes))],
   corrected: (label, classes) => classes, // a decision states all of a text's classes
   goldFigures: ({ gold }) => [
     figure(percent(gold.f1), `micro F1 on gold (precision ${percent(gold.precision, 0)}, recall ${percent(gold.recall, 0)})`),

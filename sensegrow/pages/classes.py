@@ -127,7 +127,7 @@ class ClassReport:
         return recall_by_class(self.gold)
 
     def _mistakes(self, audited: list[JudgedText], verdicts: Sequence[Verdict]) -> Mistakes:
-        """Find the confused pairs in the best answers at hand: the gold, the audit's, or the run's decisions."""
+        """Find the confused pairs in the best answers at hand. `verdicts` are the run's review decisions."""
         judged = self.gold or audited
         return Mistakes("gold" if self.gold else "audit", len(judged), mistaken_pairs(judged))
 

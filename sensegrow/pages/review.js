@@ -119,8 +119,9 @@ function draw() {
 function actionOf({ key, target }) {
   const always = { enter: answering.enter, arrowdown: () => move(1), arrowup: () => move(-1) };
   const letters = { ...answering.keys, a: answering.accept, n: () => decide(null), s: skip, u: undo, "/": () => finder.focus() };
-  const pressesButton = ["Enter", " "].includes(key) && target.closest("button:not([role=checkbox]), a");
-  if (target.closest("dialog") || pressesButton) return null;
+  // A dialog's button may keep the focus for a moment after it has closed.
+  const pressesButton = ["Enter", " "].includes(key) && target.closest("button:not([role=checkbox], dialog *), a");
+  if (target.closest("dialog[open]") || pressesButton) return null;
   if (target === finder) return key === "Escape" ? () => finder.blur() : always[key.toLowerCase()];
   return /^[1-9]$/.test(key) ? () => answering.pick(key - 1) : { ...always, ...letters }[key.toLowerCase()];
 }

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from sensegrow.bootstrap.inventory.verdicts import read_verdicts
+from sensegrow.bootstrap.inventory.verdicts import read_verdicts, verdict_lock
 from sensegrow.bootstrap.run.folder import open_run
 
 
@@ -43,7 +43,8 @@ def test_the_review_goes_on_undisturbed_while_the_run_grows(page, review, ticket
     page.click("#grow")
     until(lambda: open_run(str(ticket_run)).learned_verdicts())
     (grow,) = job.process.children()
-    grow.suspend()
+    with verdict_lock(str(ticket_run)):  # so that it is not stopped while it holds the lock
+        grow.suspend()
     try:
         page.keyboard.press("Enter")  # closes the dialog
         expect(page.locator("dialog")).to_be_hidden()

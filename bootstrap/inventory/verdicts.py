@@ -1,4 +1,4 @@
-"""The decisions that a person made in `review` ("verdicts"), and the corpus text that they quote.
+"""The decisions that a person made in `review` ("verdicts"), a teacher's answers, and the text that they quote.
 
 Each verdict is a JSON file in the run's `review/` folder, named by the id of its occurrence.
 """
@@ -113,6 +113,28 @@ class StoredVerdict(Verdict):
         values["earlier_draws"] += tuple(Draw(name, self.item.sense, confidence, None) for name in self.earlier_audits)
         values["drawn"] = "audit" if self.audit else self.drawn
         return Verdict(**values)
+
+
+@dataclass(frozen=True)
+class TeacherAnswer:
+    """The reply of a user's teacher to one question, as it is stored."""
+
+    item: Item  # with the sense that the model gave before it asked
+    repeat: str  # the deduplication key, in hexadecimal
+    choices: int  # how many senses were offered
+    intake: str  # whose budget paid for it
+    sense: str | None = None  # None for "do not know", for "none of them", and for a failure
+    failure: str = ""
+    probability: float | None = None  # that one draw gives this occurrence, if it was drawn at random
+    estimated: float | None = None  # the item's confidence before its recalibration, if it had one
+    none_of_them: bool = False  # no sense fits, and the word has no sense `other` to say so
+    audit: str = ""  # the name of the audit that drew the question, if one did
+    llm: str = ""  # the model that answered, if the teacher was an LLM
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether the teacher named a sense, or said that none fits."""
+        return self.sense is not None or self.none_of_them
 
 
 def kept_lists(kept: KeptFields, ids: pa.Array) -> pa.Array | None:

@@ -18,9 +18,9 @@ from ..core.arrays import Floats, softmax
 from ..core.parts_of_speech import POS
 from ..core.settings import Settings
 from ..evidence.votes import ANSWERED, TEACHER, AnsweredSentences, TeacherVotes
+from ..inventory.verdicts import TeacherAnswer
 from ..learners import calibration
 from ..learners.calibration import log_odds
-from ..run.quotations import TeacherAnswer
 from ..run.state import RunState
 from ..run.task import task_of
 from ..tagging.model import Model

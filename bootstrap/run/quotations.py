@@ -18,7 +18,7 @@ from ..core.errors import DamageError
 from ..core.hashing import hash_text
 from ..corpus.documents import DocumentSet
 from ..inventory import verdicts
-from ..inventory.verdicts import Item, Quote, QuoteLocation, Verdict, quotes_of, text_ids, with_locations
+from ..inventory.verdicts import Item, Quote, QuoteLocation, TeacherAnswer, Verdict, quotes_of, text_ids, with_locations
 from ..storage import files, ownership
 from .sheet import item_of, load_shown, read_sheet, with_shown
 from .state import RunState
@@ -28,28 +28,6 @@ _ANSWERS_FOLDER = "answers"
 _BATCH_FILE = re.compile(r"[0-9a-f]{16}\.json")
 
 Moves = Mapping[Item, Item | None]  # what replaces each item that changes; None for one that is removed
-
-
-@dataclass(frozen=True)
-class TeacherAnswer:
-    """The reply of a user's teacher to one question, as it is stored."""
-
-    item: Item  # with the sense that the model gave before it asked
-    repeat: str  # the deduplication key, in hexadecimal
-    choices: int  # how many senses were offered
-    intake: str  # whose budget paid for it
-    sense: str | None = None  # None for "do not know", for "none of them", and for a failure
-    failure: str = ""
-    probability: float | None = None  # that one draw gives this occurrence, if it was drawn at random
-    estimated: float | None = None  # the item's confidence before its recalibration, if it had one
-    none_of_them: bool = False  # no sense fits, and the word has no sense `other` to say so
-    audit: str = ""  # the name of the audit that drew the question, if one did
-    llm: str = ""  # the model that answered, if the teacher was an LLM
-
-    @property
-    def is_decided(self) -> bool:
-        """Whether the teacher named a sense, or said that none fits."""
-        return self.sense is not None or self.none_of_them
 
 
 def _encoded(answers: Sequence[TeacherAnswer]) -> bytes:

@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -15,16 +15,13 @@ from ..core.parts_of_speech import POS
 from ..core.settings import MAX_ROUNDS, Overrides, Settings
 from ..evidence.model_parts import INVENTORY, WORDNET
 from ..inventory.senses import sense_definitions
-from ..inventory.verdicts import Item, Locator, Quote
+from ..inventory.verdicts import Item, Locator, Quote, TeacherAnswer
 from ..learners import calibration
 from ..tagging.labels import occurrence_schema
 from ..tagging.model import Model
 from ..tagging.tagger import CorpusLabeller, SenseLabeller, Tagger
 from .locating import OccurrenceLocator
 from .state import RunState
-
-if TYPE_CHECKING:
-    from .quotations import TeacherAnswer
 
 # To add a task, add its line here. Classes are named and not imported, so that a command loads only what it uses.
 TASKS = {
@@ -126,7 +123,7 @@ class Task(ABC):
         """Return the candidate questions stored with the run's labels, if any, for a review that has no tagger."""
         return None
 
-    def comparable(self, answers: Sequence["TeacherAnswer"]) -> Sequence["TeacherAnswer"]:
+    def comparable(self, answers: Sequence[TeacherAnswer]) -> Sequence[TeacherAnswer]:
         """Return a teacher's answers in the form in which its reliability is estimated: one sense of a word each."""
         return answers
 

@@ -17,10 +17,17 @@ from sensegrow.bootstrap.core.errors import InputError, LlmOutageError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import check_device
-from sensegrow.bootstrap.inventory.verdicts import Item, quotes_of, read_verdicts, verdict_lock, verdict_time
+from sensegrow.bootstrap.inventory.verdicts import (
+    Item,
+    TeacherAnswer,
+    quotes_of,
+    read_verdicts,
+    verdict_lock,
+    verdict_time,
+)
 from sensegrow.bootstrap.run.folder import despite_commits, open_run
 from sensegrow.bootstrap.run.formats import MANIFEST
-from sensegrow.bootstrap.run.quotations import TeacherAnswer, read_answers, save_answers
+from sensegrow.bootstrap.run.quotations import read_answers, save_answers
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files

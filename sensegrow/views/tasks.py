@@ -294,6 +294,11 @@ class ClassViews(WordViews):
 class MultiLabelViews(ClassViews):
     """Formats command output for a run that gives each text any number of classes."""
 
+    def outcome_lines(self, run: RunState, published: LabelSet, folder: str) -> Iterator[str]:
+        yield from super().outcome_lines(run, published, folder)
+        if set(published.figures.origins).isdisjoint(("seed", "review", "rule:teacher")):
+            yield "No answer has checked the estimates. They are far too high where classes are alike"
+
     def status_lines(self, run: RunState) -> dict[str, str]:
         method = f"several classes for a text, confidence from {run.settings.min_confidence}"
         return super().status_lines(run) | {"method": method}

@@ -9,9 +9,10 @@ from sensegrow.bootstrap.core.arrays import Floats
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.inventory.inventory import OTHER
+from sensegrow.bootstrap.inventory.verdicts import TeacherAnswer
 from sensegrow.bootstrap.rounds import teachers
 from sensegrow.bootstrap.rounds.questions import BATCH, IS_UNLISTED, PROBABILITIES, QuestionOrder, items_of
-from sensegrow.bootstrap.run.quotations import TeacherAnswer, read_answers, save_answers
+from sensegrow.bootstrap.run.quotations import read_answers, save_answers
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage.parts import column_matrix
 from sensegrow.bootstrap.tagging.decisions import RECALIBRATION

@@ -14,12 +14,13 @@ from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import Overrides, Settings
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY
 from sensegrow.bootstrap.evidence.votes import TEACHER
+from sensegrow.bootstrap.inventory.verdicts import TeacherAnswer
 from sensegrow.bootstrap.rounds import teachers
 from sensegrow.bootstrap.rounds.plan import RoundPlan
 from sensegrow.bootstrap.rounds.questions import merge_pools, question_order
 from sensegrow.bootstrap.rounds.teachers import reliability, with_answers
 from sensegrow.bootstrap.run.manifest import TeacherReport
-from sensegrow.bootstrap.run.quotations import TeacherAnswer, read_answers
+from sensegrow.bootstrap.run.quotations import read_answers
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files

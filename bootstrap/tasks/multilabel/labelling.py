@@ -20,7 +20,7 @@ from ...tagging.model import Model
 from ..classes.candidates import GivenFeatures, features_of, votes_of
 from ..classes.given import GIVEN_TEXTS, Role
 from ..classes.parts import Voters
-from ..sentences.label_sets import join_cell
+from ..sentences.label_sets import NO_CLASS
 from ..sentences.model import class_rows
 from ..sentences.sources import Scheme
 from .answers import BY_PEOPLE, BY_TEACHER
@@ -164,9 +164,10 @@ class CandidateLabeller:
             examples = []
             for vote in np.argsort(ids[cast.row], kind="stable")[:EXAMPLES_OF_A_RULE].tolist():
                 row = cast.row[vote]
-                decided = join_cell(self._labels[label] for label in np.flatnonzero(has[row]))
+                voted = self._labels[cast.sense[vote]]
+                decided = voted if has[row, cast.sense[vote]] else NO_CLASS
                 text = labelled.texts["text"][row].as_py()
-                examples.append(RuleExample(f"{ids[row]:016x}", text, 0, 0, self._labels[cast.sense[vote]], decided))
+                examples.append(RuleExample(f"{ids[row]:016x}", text, 0, 0, voted, decided))
             overlap = int((voters[cast.row] > 1).sum())
             followed = int(has[cast.row, cast.sense].sum())
             figures.append(RuleFigures(name, weight, len(cast.row), overlap, 0, followed, cast.errors, "", examples))

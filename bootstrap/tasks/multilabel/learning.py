@@ -19,9 +19,9 @@ from .prior import Scored, centroids_of
 
 # The standard deviations of the weights' Gaussian priors. Chosen on the sets that `prior.py` names.
 _SHARED_SLOPE = 0.5  # of a signal, for all classes
-_OWN_SLOPE = 0.4  # and for one
-_VECTOR = 5.5
-_WORD = 0.8
+_OWN_SLOPE = 0.6  # and for one
+_VECTOR = 4.0
+_WORD = 0.6
 _RULE = 2.0
 _ITERATIONS = 200
 _MOST_WORD_WEIGHTS = 1_000_000  # words times classes, which bounds the memory

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...core.hashing import hash_text
-from ...run.quotations import TeacherAnswer
+from ...inventory.verdicts import TeacherAnswer
 from ...run.state import RunState
 from ...run.task import LoadTagger, RunSummary, Task
 from ...tagging.model import Model

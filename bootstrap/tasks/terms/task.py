@@ -9,9 +9,8 @@ import pyarrow as pa
 from ...core.arrays import Ints
 from ...core.hashing import hash_pair
 from ...inventory.inventory import OTHER
-from ...inventory.verdicts import Locator, Quote
+from ...inventory.verdicts import Locator, Quote, TeacherAnswer
 from ...run.locating import OccurrenceLocator
-from ...run.quotations import TeacherAnswer
 from ...run.state import RunState
 from ...run.task import Choices, LoadTagger, RunSummary, Task
 from ...tagging.model import Model

@@ -4,9 +4,8 @@ import random
 
 import pytest
 
-from sensegrow.bootstrap.inventory.verdicts import Item
+from sensegrow.bootstrap.inventory.verdicts import Item, TeacherAnswer
 from sensegrow.bootstrap.rounds.teachers import reliability
-from sensegrow.bootstrap.run.quotations import TeacherAnswer
 
 WORDS = {
     "bird": ["marsh", "nest", "wings", "flock", "feathers", "migrate", "eggs", "beak"],

@@ -101,7 +101,8 @@ def _reply(question: Question, answer: object) -> Reply:
         return Reply(sense)
     if isinstance(answer, str) and as_lemma(answer) == OTHER:
         return Reply(none_of_them=True)
-    detail = f'it answered {answer!r:.60} about {question.lemma}; give a key of question.senses, "{OTHER}" or None'
+    about = question.lemma or "a text"
+    detail = f'it answered {answer!r:.60} about {about}; give a key of question.senses, "{OTHER}" or None'
     if not question.lemma and (isinstance(answer, list) or SEPARATOR in str(answer)):
         detail += ". For several classes, grow a run with --multi-label"
     return Reply(failure="an unknown sense", detail=detail)

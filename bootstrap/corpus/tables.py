@@ -304,11 +304,10 @@ def read_table(
 
 
 def read_whole_records(path: str, header: Collection[str]) -> list[dict[str, Any]]:
-    """Read the non-empty rows of a table, with their columns' names as written. `header` has some that it may have."""
+    """Read the records of a table, with their columns' names as written. `header` has some that it may have."""
     paths = _parquet_shards(path, UnusedInput()) if files.is_folder(path) else [path]
     wanted = [*map(column_name, header), *_HEADER_COLUMNS]
-    numbered = (row for file in paths for row in _read_records(file, wanted, (), whole=True))
-    records = [record for _, record in numbered if not _is_blank(record)]
+    records = [record for file in paths for _, record in _read_records(file, wanted, (), whole=True)]
     if not records:
         raise NoRows(f"{path}: the table has no rows; it needs a header and a row for each item")
     return records

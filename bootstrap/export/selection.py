@@ -15,7 +15,7 @@ from ..evidence.model_parts import INVENTORY
 from ..run.folder import label_files
 from ..run.state import RunState
 from ..run.task import task_of
-from ..tagging.labels import as_occurrences
+from ..tagging.labels import as_occurrences, with_rounded_confidence
 from ..text.shards import read_parquet
 from .groups import Groups, group_rows, line_numbered_sources, record_keys
 
@@ -61,7 +61,7 @@ class Split:
 
     def __iter__(self) -> Iterator[pa.Table]:
         for path, mask in self.masks.items():
-            yield read_parquet(path).filter(mask)
+            yield with_rounded_confidence(read_parquet(path).filter(mask))
 
 
 @dataclass(frozen=True)

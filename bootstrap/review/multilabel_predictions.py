@@ -10,7 +10,7 @@ from ..core.arrays import Floats, first_occurrence_indices
 from ..core.hashing import from_hex
 from ..run.state import RunState
 from ..tagging.model import Model
-from ..tasks.multilabel.model import THRESHOLD
+from ..tasks.multilabel.prior import THRESHOLD
 from ..tasks.sentences.label_sets import SEPARATOR
 from ..tasks.sentences.model import SentenceModel
 from .class_predictions import CorpusPredictions, candidate_columns, score_corpus

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from ..audit.audit import Audit
 from ..core.errors import InputError
 from ..inventory.verdicts import Item
-from ..tasks.multilabel.model import THRESHOLD
+from ..tasks.multilabel.prior import THRESHOLD
 from ..tasks.sentences.label_sets import join_cell, split_cell
 from ..tasks.sentences.model import SentenceModel
 from ..tasks.sentences.tables import Items

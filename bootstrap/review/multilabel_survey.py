@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ..evidence.model_parts import INVENTORY
 from ..run.state import RunState
 from ..tagging.model import Model
-from ..tasks.multilabel.model import THRESHOLD
+from ..tasks.multilabel.prior import THRESHOLD
 from ..tasks.sentences.label_sets import split_cell
 from .class_examples import (
     Example,

@@ -77,6 +77,12 @@ def text_schema(keep: Sequence[str]) -> pa.Schema:
     return pa.schema([*TEXT_SCHEMA, *(pa.field(name, pa.string()) for name in keep)])
 
 
+def with_rounded_confidence(labels: pa.Table) -> pa.Table:
+    """Return labels whose confidence is a double of four decimals, so that it prints as one."""
+    confidence = pc.round(labels["confidence"].cast(pa.float64()), 4)
+    return labels.set_column(labels.column_names.index("confidence"), "confidence", confidence)
+
+
 def has_text_labels(labels: pa.Table) -> bool:
     """Tell whether a table of labels is of whole texts, and not of occurrences."""
     return "label" in labels.column_names[:4]  # a later one is a kept field

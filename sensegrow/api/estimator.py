@@ -8,7 +8,7 @@ import dataclasses
 import os
 import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path as LocalPath
 from typing import Any, Literal, Self
 
@@ -19,14 +19,16 @@ from sklearn.utils.validation import check_is_fitted
 from sensegrow.api import frames
 from sensegrow.api.frames import Frame, Path, Records, Table, texts_of
 from sensegrow.api.growing import Head
+from sensegrow.api.indicators import LabelSets, is_indicator_matrix
 from sensegrow.api.sentences import SentenceRun, grow_sentences
 from sensegrow.api.spooling import private_folder
 from sensegrow.bootstrap.core.arrays import Array, Floats
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.corpus.records import as_text, column_name
-from sensegrow.bootstrap.tasks.multilabel.model import THRESHOLD
-from sensegrow.bootstrap.tasks.sentences.label_sets import split_cell
+from sensegrow.bootstrap.corpus.tables import read_table
+from sensegrow.bootstrap.inventory.inventory import OTHER
+from sensegrow.bootstrap.tasks.multilabel.prior import THRESHOLD
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.tables import normalise_label
 
@@ -60,49 +62,22 @@ def _read_y(y: Any, text_count: int) -> list[Any]:
     return [None if label in unlabelled else label for label in labels]
 
 
-def _sets_of_matrix(y: Any, declared: Sequence[Any]) -> list[Any]:
-    """Read a 0/1 matrix of shape (texts, classes), in which a row of -1 marks a text with no labels."""
-    matrix = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
-    names = list(getattr(y, "columns", ())) or sorted(declared) or list(range(matrix.shape[1]))
-    is_unlabelled = (matrix == -1).all(axis=1)
-    if len(names) != matrix.shape[1] or not np.isin(matrix[~is_unlabelled], (0, 1)).all():
-        raise InputError(f"y must have {len(names)} columns of 0 and 1, one for each class; a row of -1 has no labels")
-    if not declared and not matrix[~is_unlabelled].any(axis=0).all():
-        raise InputError("y has a column with no 1; give a text of each class, or describe them in `classes`")
-    rows = zip(matrix, is_unlabelled, strict=True)
-    return [None if skipped else [names[label] for label in np.flatnonzero(row)] for row, skipped in rows]
-
-
-def _is_indicator_matrix(y: Any) -> bool:
-    if len(getattr(y, "shape", ())) == 2:
-        return hasattr(y, "toarray") or np.asarray(y).dtype.kind in "biuf"
-    rows = y if isinstance(y, list) and all(isinstance(row, list) for row in y) else [[]]
-    is_binary = all(type(cell) in (int, bool) and cell in (-1, 0, 1) for row in rows for cell in row)
-    return is_binary and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
-
-
-def _read_label_sets(y: Any, text_count: int, declared: Sequence[Any]) -> list[Any]:
-    """Validate a multi-label `y`, and return each text's list of classes, or None where it is marked as unlabelled."""
-    if y is None:
-        return [None] * text_count
-    cells = _sets_of_matrix(y, declared) if _is_indicator_matrix(y) else _read_y(y, text_count)
-    if len(cells) != text_count:
-        raise InputError(f"X has {amount(text_count, 'text')} and y {amount(len(cells), 'row')}; give one for each")
-
-    def as_list(cell: Any) -> list[Any]:
-        if isinstance(cell, str):
-            return split_cell(cell)
-        return list(cell) if isinstance(cell, Collection) else [cell]
-
-    return [None if cell is None else as_list(cell) for cell in cells]
-
-
 def _declared_labels(classes: Table | None) -> list[Any]:
-    """Return the labels of an in-memory table of classes, with their Python types, or [] for a path or None."""
-    if classes is None or frames.is_path(classes):
+    """Return the labels of a table of classes in its order, with their Python types; [] for None."""
+    if classes is None:
         return []
+    if isinstance(classes, str | os.PathLike):
+        return [row.text("label") for row in read_table(os.fspath(classes))]
     rows = frames.records_of(classes, "classes", frames.class_rows)
     return [value for row in rows for name, value in row.items() if column_name(name) == "label"]
+
+
+def _read_label_sets(y: Any, text_count: int, columns: Sequence[Any]) -> LabelSets:
+    """Validate a multi-label `y`. `columns` are the classes of a matrix that does not name its own."""
+    sets = LabelSets.of_matrix(y, columns) if is_indicator_matrix(y) else LabelSets.of_cells(_read_y(y, text_count))
+    if len(sets.by_text) != text_count:
+        raise InputError(f"X has {amount(text_count, 'text')} and y {amount(len(sets.by_text), 'row')}; give one each")
+    return sets
 
 
 def _check_labels(labels: Sequence[Any], classes: Table | None, y: Any) -> None:
@@ -213,13 +188,17 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Iterable[str] | Frame | Records, y: Iterable[Any] | None = None) -> Self:
         """Bootstrap a classifier on the texts `X`, with any labels in `y` as seeds."""
         texts = _texts(X)
+        declared = _declared_labels(self.classes)
         if self.multi_label:
-            labels = _read_label_sets(y, len(texts), _declared_labels(self.classes))
-            user_labels = [label for of_text in labels for label in of_text or ()]
+            sets = _read_label_sets(y, len(texts), [label for label in declared if _label_key(label) != OTHER])
+            labels: list[Any] = sets.by_text
+            user_labels = [*sets.columns, *(label for of_text in labels for label in of_text or ())]
+            leading = sets.columns or [label for label in declared if _label_key(label) != OTHER]
         else:
             labels = _read_y(y, len(texts))
             _check_labels(labels, self.classes, y)
             user_labels = labels
+            leading = []
         # An unlabelled text gets an empty row, so that an error's row number is the text's.
         seeds = [
             {} if label is None else {"text": text, "label": label} for text, label in zip(texts, labels, strict=True)
@@ -232,10 +211,21 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
             grown = grow_sentences({"text": texts}, os.path.join(folder, "run"), **options)
             model = SentenceModel.open(grown.path)
             self.model_ = _Packed(model, _Packed.contents(model))
-        classes = _to_user_labels(grown.classes, [*_declared_labels(self.classes), *user_labels])
-        self._order = np.argsort(classes.astype(str) if classes.dtype == object else classes)
-        self.classes_ = classes[self._order]
+        self._order_classes(grown.classes, leading, [*declared, *user_labels])
         return self
+
+    def _order_classes(self, names: Sequence[str], leading: Sequence[Any], user_labels: Sequence[Any]) -> None:
+        """Set `classes_` to the `leading` labels and then the rest of the run's `names`, sorted.
+
+        `_order` gets the index of each among `names`, or -1 for a matrix's column that has no 1.
+        """
+        classes = _to_user_labels(names, user_labels)
+        index_of = {_label_key(name): index for index, name in enumerate(names)}
+        order = [index_of.get(_label_key(label), -1) for label in leading]
+        ranked = np.argsort(classes.astype(str) if classes.dtype == object else classes).tolist()
+        rest = [index for index in ranked if index not in order]
+        self._order = np.array(order + rest)
+        self.classes_ = _to_user_labels([*map(str, leading), *(names[index] for index in rest)], user_labels)
 
     @_as_value_errors()
     def predict_proba(self, X: Iterable[str] | Frame | Records) -> Floats:
@@ -243,7 +233,7 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         predictions = self.model_.run.predict(_texts(X))
         probabilities = [list(prediction.probabilities.values()) for prediction in predictions]
-        return np.reshape(probabilities, (-1, len(self.classes_)))[:, self._order]
+        return np.reshape(probabilities, (-1, len(self.model_.run.classes)))[:, self._order] * (self._order >= 0)
 
     def predict(self, X: Iterable[str] | Frame | Records) -> Array:
         """Return the most probable class of each text; with `multi_label`, a 0/1 matrix of shape (texts, classes)."""
@@ -251,3 +241,17 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
             return (self.predict_proba(X) >= THRESHOLD).astype(np.int64)
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    @_as_value_errors()
+    def score(self, X: Iterable[str] | Frame | Records, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy. With `multi_label` it is of whole sets, and `y` is in any form that `fit` takes."""
+        if not self.multi_label:
+            return float(super().score(X, y, sample_weight))
+        predicted = self.predict(X)
+        by_text = _read_label_sets(y, len(predicted), self.classes_.tolist()).by_text
+        keys = np.array(list(map(_label_key, self.classes_.tolist())))
+        is_right = [
+            set(keys[row > 0]) == set(map(_label_key, own or ())) for row, own in zip(predicted, by_text, strict=True)
+        ]
+        weights = np.array([own is not None for own in by_text]) * (1 if sample_weight is None else sample_weight)
+        return float(np.average(is_right, weights=weights))

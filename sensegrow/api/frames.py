@@ -92,6 +92,8 @@ def _to_builtin(value: Any) -> Any:
         return value
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
     if isinstance(value, list | tuple):
         return [_to_builtin(item) for item in value]
     if isinstance(value, dict):
@@ -309,7 +311,11 @@ def with_added(table: Any, renamed: Mapping[str, str], added: Mapping[str, list[
     """Return a copy of a table with some columns renamed and others added. Only a DataFrame stays of its kind."""
     if _is_instance(table, "pandas", "DataFrame"):
         return table.rename(columns=renamed).assign(**added)
-    return pa.table({**{renamed[name]: column for name, column in columns_of(table, "the table").items()}, **added})
+    columns = {renamed[name]: column for name, column in columns_of(table, "the table").items()}
+    try:
+        return pa.table({**columns, **added})
+    except pa.ArrowException as error:
+        raise InputError(f"a column has values of several types ({error}); give a DataFrame") from error
 
 
 def tokens_of(given: Any) -> list[Any]:

@@ -22,7 +22,7 @@ def prediction_columns(
         raise InputError("--probabilities: this model gives a score, and has no classes; leave it out")
     rows = np.flatnonzero([all(map(str.strip, sides)) for sides in zip(*items.sides, strict=True)]).tolist()
     if not rows:
-        raise InputError("every text is empty; give some, or name their column with --text-field")
+        raise InputError("the table has no text; give some, or name another column")
     predictions = predict(Items(tuple([side[row] for row in rows] for side in items.sides)))
     columns = predictions.columns()
     if probabilities:

@@ -1,5 +1,6 @@
 """The command `sentences predict`."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Any
@@ -69,15 +70,17 @@ def predict(
     blank = next(iter(added.values())).count(None)
     if blank:
         terminal.TerminalReporter().warn(f"{table}: no answer for {amount(blank, 'row')} with an empty text")
-    columns = {new: given.columns[old] for old, new in free_names(list(given.columns), added).items()} | added
+    renamed = free_names(list(given.columns), added)
+    columns = {renamed[name]: values for name, values in given.columns.items()} | added
     if out_file is not None:
-        out_file.write_columns(columns)
+        out_file.write_columns(columns, {renamed[name]: array for name, array in given.typed.items()})
         if json:
             terminal.show_json({"rows": len(given.items)})
         else:
             terminal.show(f"{amount_is(len(given.items), 'row')} in {out}")
     elif json:
         for row in zip(*columns.values(), strict=True):
-            terminal.show_json(dict(zip(columns, row, strict=True)))
+            cells = (None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in row)
+            terminal.show_json(dict(zip(columns, cells, strict=True)))
     else:
         _show(added | dict(zip(names, given.items.sides, strict=True)), [*added, *names])

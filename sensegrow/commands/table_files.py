@@ -12,7 +12,6 @@ from functools import partial
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sensegrow.bootstrap.core.errors import InputError
@@ -26,7 +25,7 @@ from sensegrow.bootstrap.storage import files, ownership
 from sensegrow.bootstrap.storage.ownership import LABELS, SUCCESS
 from sensegrow.bootstrap.storage.retrying import best_effort
 from sensegrow.bootstrap.storage.sheets import csv_bytes
-from sensegrow.bootstrap.tagging.labels import decode_dictionaries
+from sensegrow.bootstrap.tagging.labels import decode_dictionaries, with_rounded_confidence
 from sensegrow.bootstrap.text.shards import read_parquet
 
 # Each of these formats may be a series of compressed blocks.
@@ -116,13 +115,17 @@ class TableFile:
         """Write these columns of some dictionaries. A missing key is an empty cell."""
         self.write_columns({name: [row.get(name) for row in rows] for name in columns})
 
-    def write_columns(self, columns: Mapping[str, Sequence[Any]]) -> None:
-        """Write lists of values as columns. JSON keeps every value as it is; others need one type in a column."""
+    def write_columns(self, columns: Mapping[str, Sequence[Any]], typed: Mapping[str, Any] | None = None) -> None:
+        """Write lists of values as columns. JSON keeps every value as it is; others need one type in a column.
+
+        Parquet gets the Arrow arrays of `typed` for the columns that are among those.
+        """
         if named_format(self.path) in (None, "json"):
             rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
             return self._write(lambda: self._json([json_lines(rows)]))
         is_parquet = named_format(self.path) == "parquet"
-        table = pa.table({name: _column(values, keeps_nested=is_parquet) for name, values in columns.items()})
+        arrays = {name: _column(values, keeps_nested=is_parquet) for name, values in columns.items()}
+        table = pa.table({**arrays, **(typed or {})} if is_parquet else arrays)
         self.write_tables(lambda: [table], table.schema)
 
     def write_tables(self, read_tables: Callable[[], Iterable[pa.Table]], schema: pa.Schema) -> None:
@@ -196,9 +199,7 @@ def _check_not_tagged_input(out: str, corpus: Sequence[str], run: str | None) ->
 
 def _read_shard(path: str) -> pa.Table:
     """Read a shard of labels, with its strings decoded and its confidences rounded to four decimals."""
-    table = decode_dictionaries(read_parquet(path))
-    confidence = pc.round(table["confidence"].cast(pa.float64()), 4)
-    return table.set_column(table.column_names.index("confidence"), "confidence", confidence)
+    return with_rounded_confidence(decode_dictionaries(read_parquet(path)))
 
 
 @contextlib.contextmanager

@@ -52,7 +52,7 @@ def tag(
     Beam's own options, such as --runner, are accepted too.
     """
     from sensegrow.bootstrap.run.folder import despite_commits, open_run
-    from sensegrow.bootstrap.run.task import task_of
+    from sensegrow.bootstrap.run.task import task_named, task_of
     from sensegrow.views.tasks import views_of
 
     if (text is None) == (not corpus) or (text is None) == (out is None):
@@ -110,7 +110,8 @@ def tag(
                 }
             )
         else:
-            noun = task_of(open_run(run)).item_noun if run else "occurrence"
+            task = task_of(open_run(run)) if run else task_named("senses")
+            noun = "row" if task.multi_label else task.item_noun
             place = out if is_file else f"{out.rstrip('/')}/labels"
             terminal.show(f"{place} has {amount(result.rows, noun)} from {amount(result.read.documents, 'document')}")
             show_left_out(result.read)

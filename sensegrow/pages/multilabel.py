@@ -25,7 +25,7 @@ from sensegrow.bootstrap.review.multilabel_predictions import CorrectableSets
 from sensegrow.bootstrap.review.multilabel_survey import SetSurvey, survey_sets
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.multilabel.model import THRESHOLD
+from sensegrow.bootstrap.tasks.multilabel.prior import THRESHOLD
 from sensegrow.pages.assembly import report_page
 from sensegrow.pages.classes import CLASS_SCRIPTS, ClassDetail, ClassReport, Mistakes
 from sensegrow.pages.report import ReportOptions

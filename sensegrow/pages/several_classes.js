@@ -13,7 +13,7 @@ const classKind = {
   goldColumn: { key: "f1", title: "F1", basis: "on gold", value: goldF1, cell: (entry) => percent(goldF1(entry), 0) },
   estimateName: "precision of the given labels, estimated",
   mistakeNote: " A text counts if it wrongly got one class and missed the other.",
-  cutoffQuestion: () => "A label is one class of one text, and is given from a confidence of 0.50. If you accept unseen each label from some confidence up, how many are kept, and how many of those are right?",
+  cutoffQuestion: () => "A label is one class of one text, and is given from a confidence of 0.40. If you accept unseen each label from some confidence up, how many are kept, and how many of those are right?",
   confidenceOf: () => ["tag"],
   quoted: (text, classes) => [text, Boolean(classes) && h("span", { class: "its-classes" }, labelText(classes))],
   corrected: (label, classes) => classes, // a decision states all of a text's classes

@@ -212,7 +212,8 @@ class ClassViews(WordViews):
         yield from _unlisted_lines(run, folder)
         if run.findings.to_review:
             sheet = files.join(folder, SHEET)
-            yield f"{run.findings.to_review:,} doubtful ones are in {sheet}; fill in labels there, and run this again"
+            waiting = amount_is(run.findings.to_review, "doubtful one")
+            yield f"{waiting} in {sheet}; fill in labels there, and run this again"
 
     def outcome_json(self, run: RunState) -> dict[str, Any]:
         return {
@@ -237,6 +238,7 @@ class ClassViews(WordViews):
             "decided by": "",  # the outcome's first line tells it
             "method": f"{options_of(run).model}, {_selection_text(run)}",
             "classes": task_of(run).describe(run).source,
+            "language": run.settings.language or "",
         }
 
     def check_word_option(self, option: str, value: object) -> None:

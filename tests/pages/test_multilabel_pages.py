@@ -189,7 +189,7 @@ def test_the_report_counts_labels_and_takes_only_swaps_for_confusion(page, open_
     expect(page.locator("#unlisted")).to_contain_text(f"no class for {without_class} of")
 
     cutoffs = table_of(page, "#cutoffs")
-    assert cutoffs[0][0] == "≥ 0.50"
+    assert cutoffs[0][0] == "≥ 0.40"
     for cutoff, kept, _, measured in cutoffs:
         least = numbers(cutoff)[0] - 1e-6
         is_right = [label in truth[text] for text in given for label in given[text] if given[text][label] >= least]

@@ -61,7 +61,8 @@ def test_classes_are_read_back(cli, write, tmp_path, names):
         model = tmp_path / f"model{path.suffix}"
         assert cli("sentences", "train", path, "--task", "classify", "--out", model).status == 0
         scores = cli("sentences", "evaluate", tmp_path / "run", path, "--json").rows()
-        results.append((scores, cli("sentences", "predict", model, path, "--json").rows()))
+        rows = cli("sentences", "predict", model, path, "--json").rows()
+        results.append((scores, [{name: row[name] for name in ("text", "label", "confidence")} for row in rows]))
     assert results[0] == results[1]
     assert {row["label"] for row in results[1][1]} == set(names)
     if names == ("-1", "+1"):

@@ -132,11 +132,12 @@ def test_predict_keeps_the_types_of_values(cli, trained, write, tmp_path):
     assert cli("sentences", "predict", trained.path, tmp_path / "t.jsonl", "--out", tmp_path / "o.xlsx").status == 0
 
     table = pa.table({"day": [datetime.date(2020, 1, 2)], "text": ["He ate soup."], "sizes": [[1.5]]})
+    table = table.append_column("raw", pa.array([b"\xff"])).append_column("small", pa.array([1], pa.int8()))
     pq.write_table(table, tmp_path / "t.parquet")
     assert (
         cli("sentences", "predict", trained.path, tmp_path / "t.parquet", "--out", tmp_path / "o.parquet").status == 0
     )
-    assert pq.read_table(tmp_path / "o.parquet").select(table.column_names).to_pylist() == table.to_pylist()
+    assert pq.read_table(tmp_path / "o.parquet").select(table.column_names).equals(table)
 
 
 def test_a_data_frame_comes_back_with_its_index(trained):

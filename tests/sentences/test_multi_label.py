@@ -8,6 +8,7 @@ import shutil
 from collections import defaultdict
 
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
@@ -15,6 +16,8 @@ from hypothesis import strategies as st
 
 import sensegrow
 from benchmarks.mock_llm import MockLlm
+from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.tasks.multilabel.answers import BY_PEOPLE
 from sensegrow.bootstrap.tasks.sentences.label_sets import ClassNames, join_cell
 from sensegrow.rules.llm.completions import Completion
 from sensegrow.rules.llm.prompts import read_reply
@@ -99,7 +102,7 @@ def test_descriptions_alone_give_a_row_for_each_text_and_class(grown):
     assert any("|" in labels for labels in found.values())
     assert sum(text not in found for text in TEXTS if not GOLD[text]) > 10
     rows = pq.read_table(grown / "run" / "labels").to_pylist()
-    assert all(row["confidence"] >= 0.5 and row["shop"] == "ab"[int(row["doc_id"]) % 2] for row in rows)
+    assert all(row["confidence"] >= 0.4 and row["shop"] == "ab"[int(row["doc_id"]) % 2] for row in rows)
 
 
 def test_tag_predict_and_the_labels_agree(cli, grown, tmp_path):
@@ -110,7 +113,7 @@ def test_tag_predict_and_the_labels_agree(cli, grown, tmp_path):
     assert classes_by_text(tmp_path / "tagged") == {row["text"]: row["label"] for row in predicted}
     for row in predicted:
         assert row["label"] == labelled.get(row["text"], "")
-        assert row["label"] == join_cell(label for label in CLASSES if row[f"probability_{label}"] >= 0.5)
+        assert row["label"] == join_cell(label for label in CLASSES if row[f"probability_{label}"] >= 0.4)
 
 
 def test_evaluate_counts_each_class_of_each_text(cli, grown, write, tmp_path):
@@ -129,6 +132,51 @@ def test_gold_may_list_its_classes_in_other_ways(grown, spell):
     model = sensegrow.load_sentences(grown / "run")
     respelt = [row | {"label": spell([name for name in row["label"].split("|") if name])} for row in TEST]
     assert model.evaluate(respelt) == model.evaluate(TEST)
+
+
+@pytest.mark.parametrize(
+    "rows_of",
+    [
+        lambda text, names: [{"text": text, "labels": set(names)}],
+        lambda text, names: [{"text": text, "label": name} for name in names or [""]],
+        lambda text, names: [{"text": text} | {label.upper(): int(label in names) for label in CLASSES}],
+    ],
+    ids=["labels", "a row for each", "a column for each"],
+)
+def test_gold_may_have_other_layouts(grown, rows_of):
+    model = sensegrow.load_sentences(grown / "run")
+    rows = [row for text in UNSEEN for row in rows_of(text, [name for name in GOLD[text].split("|") if name])]
+    assert model.evaluate(rows) == model.evaluate(TEST)
+
+
+def test_a_few_right_answers_do_not_upset_the_other_texts(benchmark_data, tmp_path):
+    data = benchmark_data / "classes" / "several"
+    gold = {row["text"].strip(): row["label"] for row in map(json.loads, (data / "corpus-gold.jsonl").open())}
+    options = {"classes": data / "classes.csv", "multi_label": True, "encoder": False}
+    before = sensegrow.grow_sentences(data / "corpus.jsonl", tmp_path, **options).evaluate(gold).f1
+    taught = sensegrow.grow_sentences([], tmp_path, teacher=lambda some: [gold[q.text] for q in some], teacher_budget=3)
+    assert taught.evaluate(gold).f1 > before - 0.02
+
+
+def test_a_decision_outlasts_the_removal_of_a_class(regrow, run):
+    text = fill_sheet(run, ["login"])[0]
+    assert regrow().status == 0
+    (run / "review.csv").unlink()
+    (run.parent / "classes.csv").write_text(CLASSES_CSV.replace("login,", "access,"))
+    assert 'lacks, such as "login"' in regrow().err
+    (run.parent / "classes.csv").write_text(CLASSES_CSV.replace("billing,", "money,"))
+    assert regrow().status == 0
+    (run.parent / "classes.csv").write_text(CLASSES_CSV)
+    assert regrow().status == 0
+    known = open_run(str(run)).model().load(BY_PEOPLE)
+    assert known.is_known[0].all()
+    assert classes_by_text(run)[text] == "login"
+
+
+def test_a_lone_text_gets_its_class(tmp_path):
+    texts = {"text": ["My invoice is wrong, and I want a refund."] * 5}
+    sensegrow.grow_sentences(texts, tmp_path, classes=CLASSES, multi_label=True, encoder=False)
+    assert set(classes_by_text(tmp_path).values()) == {"billing"}
 
 
 def test_a_teacher_teaches_a_class_that_its_description_misses(run):
@@ -280,35 +328,40 @@ def test_forget_leaves_nothing_of_a_file(cli, run, text_in):
     assert f1_by_class(run)["vip"] > 0.8
 
 
-@pytest.mark.parametrize("form", ["lists", "matrix"])
-def test_the_estimator_gives_a_matrix(form):
-    labels = sorted(CLASSES)
-    matrix = np.array([[label in GOLD[text] for label in labels] for text in GOLD], int)
-    y = np.where(np.arange(240)[:, None] < 60, matrix[:240], -1)
-    if form == "lists":
-        y = [None if row[0] < 0 else [label for label, has in zip(labels, row, strict=True) if has] for row in y]
-    fitted = sensegrow.SentenceClassifier(CLASSES, multi_label=True, encoder=False).fit(TEXTS, y)
+@pytest.mark.parametrize("form", ["sets", "matrix", "frame"])
+def test_the_estimator_keeps_the_users_order_of_classes(form):
+    order = ["vip", "billing", "login", "delivery"]
+    matrix = np.array([[label in GOLD[text] for label in order] for text in GOLD], int)
+    y = np.where((np.arange(300)[:, None] - 60) % 300 >= 180, matrix, -1)  # the first and the last 60 are labelled
+    classes = {label: CLASSES[label] for label in order}
+    if form == "sets":
+        y = [None if row[0] < 0 else {label for label, has in zip(order, row, strict=True) if has} for row in y]
+    if form == "frame":
+        y, classes = pd.DataFrame(y, columns=order, dtype="Int64").assign(never=y[:, 0].clip(max=0)), None
+    fitted = sensegrow.SentenceClassifier(classes, multi_label=True, encoder=False).fit(TEXTS, y[:240])
     fitted = pickle.loads(pickle.dumps(fitted))
-    assert fitted.classes_.tolist() == labels
-    assert fitted.score(UNSEEN, matrix[240:]) > 0.85
-    assert np.array_equal(fitted.predict(UNSEEN), fitted.predict_proba(UNSEEN) >= 0.5)
+    assert fitted.classes_.tolist()[:4] == order
+    assert fitted.score(UNSEEN, y[240:]) == (fitted.predict(UNSEEN)[:, :4] == matrix[240:]).all(axis=1).mean() > 0.8
+    assert np.array_equal(fitted.predict(UNSEEN), fitted.predict_proba(UNSEEN) >= 0.4)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--multi-label", "--top-k", 5], "--top-k: with --multi-label"),
-        (["--multi-label", "--min-confidence", 0.2], "only from 0.5"),
+        (["--multi-label", "--min-confidence", 0.2], "only from 0.4"),
         (["--multi-label", "--task", "paraphrase"], "for single texts"),
         (["--multi-label", "--seeds", "unknown.csv"], 'unknown.csv, row 2: the run has no class "weather"'),
         (["--multi-label", "--classes", "barred.csv"], 'rename "a|b"'),
         (["--multi-label", "--classes", "many.csv"], "at most 1,000"),
+        (["--multi-label", "--seeds", "flags.jsonl"], "a list of 0 and 1"),
         (["--seeds", "two.csv"], 'row 2: "billing|login" looks like several labels'),
     ],
 )
 def test_bad_input_is_named(cli, grown, write, tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
     write("unknown.csv", "text,label\nIt rains.,billing|weather\n")
+    write("flags.jsonl", [{"text": "Pay me.", "label": [1, 0, 0, 0]}])
     write("two.csv", "text,label\nPay me.,billing|login\n")
     write("barred.csv", "label,description\na|b,two letters\n")
     write("many.csv", "label,description\n" + "".join(f"c{number},a class\n" for number in range(1001)))

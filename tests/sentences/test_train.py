@@ -47,7 +47,7 @@ def test_a_moved_model_answers_texts_tables_and_lines(cli, sentences, split, wri
     table = write("new.csv", "Reviews\n\nID;Text\n7;A superb play\n8;!!!\n")
     sentences("predict", model, table, "--out", tmp_path / "out.jsonl")
     rows = lines(tmp_path / "out.jsonl")
-    assert [row["id"] for row in rows] == ["7", "8"]
+    assert [row["ID"] for row in rows] == ["7", "8"]
     assert rows[0]["label"] == "good"
     assert rows[0]["confidence"] > rows[1]["confidence"]
     plain = write("new.txt", "A superb play\r\n\r\nlousy, dreadful\n")

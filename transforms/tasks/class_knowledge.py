@@ -32,7 +32,7 @@ from sensegrow.bootstrap.storage import bundles
 from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
 from sensegrow.bootstrap.tagging.model import Model, RuleFile
 from sensegrow.bootstrap.tasks.classes.candidates import short_hash
-from sensegrow.bootstrap.tasks.classes.encoders import explaining_default_encoder
+from sensegrow.bootstrap.tasks.classes.encoders import default_encoder, explaining_default_encoder
 from sensegrow.bootstrap.tasks.classes.given import (
     GIVEN_TEXTS,
     ClassEntry,
@@ -54,7 +54,7 @@ from sensegrow.bootstrap.tasks.sentences.tables import (
     LabelScheme,
     normalise_label,
 )
-from sensegrow.bootstrap.text.languages import ENGLISH, language_named
+from sensegrow.bootstrap.text.languages import ENGLISH, language_named, missing_profile_note
 from sensegrow.rules.api import USER_WEIGHT, Unstated
 from sensegrow.rules.pairs import PAIR_RULES, rule_labels
 from sensegrow.rules.text_rules import load_text_rules, store_text_rules
@@ -106,6 +106,8 @@ def _read_seeds(run: RunState, path: str, unused: UnusedInput) -> list[Row]:
             return []
         raise
     if rows:
+        if "label" not in rows[0].cells:
+            rows[0].required("label")
         Items.of(rows, CLASSIFY if classes else _task_name(run, rows))
     return [
         Row(row.path, row.number, {name: row.raw(name) for name in row.cells if name in _SEED_COLUMNS}) for row in rows
@@ -178,6 +180,14 @@ def _check_language(run: RunState, words: Model, task: LabelScheme) -> None:
         raise InputError(f"--language {code}: pairs are grown in English only; leave it out")
 
 
+def _warn_of_language(run: RunState, reporter: Reporter) -> None:
+    note = missing_profile_note(run.language)
+    if note:
+        reporter.warn(note)
+    if run.language.code != ENGLISH.code and run.settings.encoder == default_encoder(ENGLISH.code):
+        reporter.warn(f"the encoder {run.settings.encoder} knows only English; a multilingual one will do much better")
+
+
 def _bare_model(
     run: RunState, old: Model | None, task: LabelScheme, offline: bool, reporter: Reporter
 ) -> tuple[RunState, Model]:
@@ -192,6 +202,7 @@ def _bare_model(
     lender = open_run(options.run) if options.run else None
     words = lender.model() if lender else dictionary(run.settings.language)
     _check_language(run, words, task)
+    _warn_of_language(run, reporter)
     rewriter = None
     if task.name != CLASSIFY:  # the rules that write pairs need a model of all WordNet's senses
         rewriter = words if lender is None or lender.settings.all_words else dictionary()

@@ -9,7 +9,7 @@ from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.run.manifest import ClassOptions
 from sensegrow.bootstrap.run.state import ROUND, RunState
 from sensegrow.bootstrap.run.task import task_of
-from sensegrow.bootstrap.tasks.multilabel.model import THRESHOLD
+from sensegrow.bootstrap.tasks.multilabel.prior import THRESHOLD
 from sensegrow.bootstrap.tasks.sentences.folder import is_run_of_texts
 from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY
 

@@ -214,7 +214,8 @@ def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles
         weights = _exported_weights(name, fetch, config, tokenizer)
     if weights is None and not config:
         missing = f"model.onnx and no {_CONFIG}" if tokenizer else _TOKENIZER
-        on_hub = " in the Hugging Face cache" if offline else " on the Hugging Face Hub"
+        is_offline = offline or library("huggingface_hub").constants.HF_HUB_OFFLINE
+        on_hub = " in the Hugging Face cache" if is_offline else " on the Hugging Face Hub"
         where = "" if folder.is_dir() else on_hub
         raise InputError(
             f"--encoder {name} has no {missing}{where}; "

@@ -18,19 +18,23 @@ from ...run.state import RunState
 from ...tagging.model import Model
 from ..sentences.label_sets import ClassNames, split_cell
 from ..sentences.sources import Scheme
+from ..sentences.tables import normalise_label
 
-_ADDED = "added"  # the key in `stored` of the time at which each class was added; "" for those of the first `grow`
+# The key in `stored` of the times at which each class was added, removed and so on; "" for the first `grow`.
+_CHANGES = "added"
+_SECONDS = "U19"  # a time without its fraction and zone
 
 
 def with_class_times(run: RunState, labels: Sequence[str]) -> RunState:
-    """Record that the classes which are new to the run were added when its current update began."""
-    if _ADDED not in run.stored:
-        return run.with_stored(_ADDED, dict.fromkeys(labels, ""))
-    times = run.load_stored(_ADDED, dict[str, str])
-    earlier = ClassNames(list(times))
-    return run.with_stored(
-        _ADDED, {label: times.get(earlier.find(label) or "", run.intake.started) for label in labels}
-    )
+    """Record which classes the run gains and loses, now that its current update begins."""
+    if _CHANGES not in run.stored:
+        return run.with_stored(_CHANGES, {normalise_label(label): [""] for label in labels})
+    changes = run.load_stored(_CHANGES, dict[str, list[str]])
+    current = set(map(normalise_label, labels))
+    before = {label for label, times in changes.items() if len(times) % 2}
+    for label in sorted(current ^ before):
+        changes.setdefault(label, []).append(run.intake.started)
+    return run.with_stored(_CHANGES, changes)
 
 
 def class_matrix(cells: Sequence[str], labels: Sequence[str]) -> Mask:
@@ -63,9 +67,11 @@ class KnownClasses:
     ) -> "KnownClasses":
         """Read label cells that were answered at these times, which start as `Verdict.time` does."""
         has = class_matrix(cells, labels)
-        added = run.load_stored(_ADDED, dict[str, str])
-        seconds = "U19"  # the length of a time without its fraction and zone
-        was_offered = np.array(times, seconds)[:, None] >= np.array([added[label] for label in labels], seconds)
+        changes = run.load_stored(_CHANGES, dict[str, list[str]])
+        was_offered = np.zeros_like(has)
+        for column, label in enumerate(labels):
+            of_class = np.array(changes[normalise_label(label)], _SECONDS)
+            was_offered[:, column] = np.searchsorted(of_class, np.array(times, _SECONDS), side="right") % 2
         return KnownClasses(keys, has, has | was_offered, accuracy)
 
 

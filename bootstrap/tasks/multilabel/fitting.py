@@ -40,6 +40,8 @@ from .learning import (
 from .prior import DESCRIBED, SELF_TRAINING_PASSES, DescribedClasses, without_common_part
 from .questions import choose_questions
 
+_FEW_TEXTS = 20  # with fewer, the descriptions join the sample, or a class might have no text that lacks it
+
 
 def answered_keys(model: Model) -> Ints:
     """Return the sorted deduplication keys of the texts that a person or a teacher has answered about."""
@@ -71,7 +73,8 @@ def describe_classes(plan: ClassPlan, sample: pa.Table | None) -> Model:
     representation = featuriser.representations.get(ENCODER) or corpus_vectors(model)
     keywords = Keywords.fit(names, descriptions, texts, language_named(model.language_name), representation)
     passes = min(plan.settings.rounds, SELF_TRAINING_PASSES)
-    return model.with_part(DESCRIBED, DescribedClasses.fit(space, keywords, meanings, corpus, passes))
+    background = pa.concat_tables([corpus, known.features]) if len(corpus) < _FEW_TEXTS else corpus
+    return model.with_part(DESCRIBED, DescribedClasses.fit(space, keywords, meanings, background, passes))
 
 
 def _votes_at(votes: Votes, rows: Ints) -> Votes:

@@ -25,8 +25,7 @@ from ..sentences.model import class_rows
 from ..sentences.sources import Scheme
 from .answers import BY_PEOPLE, BY_TEACHER
 from .learning import CORRECTION, rule_boosts
-from .model import THRESHOLD
-from .prior import DESCRIBED
+from .prior import DESCRIBED, THRESHOLD
 
 
 @dataclass(frozen=True)

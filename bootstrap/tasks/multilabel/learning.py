@@ -19,7 +19,8 @@ from .prior import Scored, centroids_of
 
 # The standard deviations of the weights' Gaussian priors. Chosen on the sets that `prior.py` names.
 _SHARED_SLOPE = 0.5  # of a signal, for all classes
-_OWN_SLOPE = 0.6  # and for one
+_OWN_SLOPE = 0.65  # and for one
+_HALF_SLOPE_ANSWERS = 30  # with so many, those two are halved: a few doubtful texts would mislead about all the others
 _VECTOR = 4.0
 _WORD = 0.6
 _RULE = 2.0
@@ -125,6 +126,9 @@ class _Posterior:
         self._vectors = np.float32(_VECTOR) * answers.scored.vectors
         self.rows, classes = answers.has.shape
         inputs = len(self._inputs)
+        trust = self.rows / (self.rows + _HALF_SLOPE_ANSWERS)
+        self._shared_deviation = trust * _SHARED_SLOPE
+        self._own_deviation = trust * _OWN_SLOPE
         self._shapes = [
             (inputs, 1),
             (inputs, classes),
@@ -141,18 +145,22 @@ class _Posterior:
         parts = np.split(weights.astype(np.float32), self._ends[:-1])
         return [part.reshape(shape) for part, shape in zip(parts, self._shapes, strict=True)]
 
+    def slopes(self, shared: Floats, own: Floats) -> Floats:
+        """Return the (inputs, classes) slopes that these weights stand for."""
+        return self._shared_deviation * shared + self._own_deviation * own
+
     def __call__(self, weights: Floats, rows: Ints | None = None) -> tuple[float, Floats]:
         answers = self._answers
         shared, own, bias, of_words, of_vectors, of_rules = self.unpacked(weights)
         log_odds = answers.scored.log_odds + answers.ruled + bias + self._words @ of_words + self._vectors @ of_vectors
-        log_odds += np.einsum("itc,ic->tc", self._inputs, _SHARED_SLOPE * shared + _OWN_SLOPE * own)
+        log_odds += np.einsum("itc,ic->tc", self._inputs, self.slopes(shared, own))
         log_odds += rule_boosts(answers.votes, _RULE * of_rules, log_odds.shape)
         likelihood = (answers.weights * (answers.has * log_odds - np.logaddexp(0, log_odds))).sum(dtype=float)
         errors = ((answers.has - expit(log_odds)) * answers.weights).astype(np.float32)
         by_input = np.einsum("itc,tc->ic", self._inputs, errors)
         gradients = [
-            _SHARED_SLOPE * by_input.sum(axis=1),
-            _OWN_SLOPE * by_input,
+            self._shared_deviation * by_input.sum(axis=1),
+            self._own_deviation * by_input,
             errors.sum(axis=0),
             self._words.T @ errors,
             self._vectors.T @ errors,
@@ -180,7 +188,7 @@ def fit_correction(
     best = limited_memory_bfgs(posterior, _ITERATIONS, random_seed=0)
     shared, own, bias, of_words, of_vectors, of_rules = posterior.unpacked(best)
     linear = LinearModel(_WORD * of_words, _VECTOR * of_vectors, bias)
-    return Correction(centroids, _SHARED_SLOPE * shared + _OWN_SLOPE * own, words, linear), _RULE * of_rules
+    return Correction(centroids, posterior.slopes(shared, own), words, linear), _RULE * of_rules
 
 
 @dataclass(frozen=True)

@@ -19,15 +19,13 @@ from ..sentences.sources import Scheme, sources_of
 from ..sentences.tables import LabelScheme
 from .cells import read_gold
 from .learning import CORRECTION, RULE_SURROGATE, Correction, RuleSurrogate
-from .prior import DESCRIBED, DescribedClasses
+from .prior import DESCRIBED, THRESHOLD, DescribedClasses
 from .scores import score_sets
-
-THRESHOLD = 0.5  # the probability from which a text has a class
 
 
 def confidence_of_sets(probabilities: Floats) -> Floats:
     """Return the probability that each text has exactly its likely classes, if those are independent."""
-    return np.maximum(probabilities, 1 - probabilities).prod(axis=1)
+    return np.where(probabilities >= THRESHOLD, probabilities, 1 - probabilities).prod(axis=1)
 
 
 @dataclass(frozen=True)

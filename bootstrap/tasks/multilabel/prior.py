@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from ...core.arrays import Floats, Ints, unit_rows
 from ...evidence.model_parts import ModelPart
@@ -17,12 +17,14 @@ from ..sentences.descriptions import Space
 from ..sentences.features import terms_of
 from .keywords import Keywords
 
+# The probability from which a text has a class. F1 is highest near half its own value (Lipton et al. 2014).
+THRESHOLD = 0.4
 # All constants were chosen on the corpus gold of `several`, on texts of Banking77 and AG News that were joined in twos
 # and threes, and on each of those with only a few of its classes.
 _SIGNAL_WEIGHTS = np.array([1, 0.35, 0.35, 1], np.float32)
 _BACKGROUND = 0.25  # the quantile at which a signal is zero. Its mean would hold a common class down.
 _DEVIATION = 2.2  # of the log odds
-_SLOPES = 0.75, 0.5  # temper the log odds below and above zero, since a description may mislead
+_SLOPES = 0.75, 0.5  # temper the log odds below and above the cut, since a description may mislead
 _RIVALS = 5  # a class's nearest others, each of which takes from its score as far as it is alike and leads
 _LEADER_SHARE = 0.15  # of the lead of a text's best class, which every other loses
 _CUT = 0.55  # of the way from the mean score of the lower group to that of the upper
@@ -54,7 +56,7 @@ def centroids_of(vectors: Floats, probabilities: Floats) -> Floats:
 
 
 def _offset(scores: Floats) -> float:
-    """Return the bias that puts even odds between the two groups of some (texts, classes) scores.
+    """Return the bias that puts zero between the two groups of some (texts, classes) scores.
 
     The groups are found by iterative selection (Ridler and Calvard 1978), from the top.
     """
@@ -137,7 +139,8 @@ class DescribedClasses:
         vectors = self.space(features)
         signals = self._standardised(self._raw_signals(features, vectors))
         log_odds = self._log_odds(signals)
-        return Scored(vectors, signals, log_odds * np.where(log_odds < 0, *np.array(_SLOPES, np.float32)))
+        tempered = log_odds * np.where(log_odds < 0, *np.array(_SLOPES, np.float32))
+        return Scored(vectors, signals, tempered + np.float32(logit(THRESHOLD)))
 
 
 DESCRIBED = ModelPart("described", DescribedClasses)

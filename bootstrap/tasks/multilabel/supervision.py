@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.errors import InputError
-from ...core.reporter import UnusedInput
+from ...core.reporter import UnusedInput, amount_is
 from ...corpus.tables import Row
 from ...run.sheet import text_key
 from ...run.state import RunState
@@ -48,7 +48,13 @@ class SeveralClassesEach(OneClassEach):
         return [entry for entry in classes if not entry.is_rest]
 
     def read_seeds(self, path: str, warn: Callable[[str], None], known: Sequence[str]) -> list[Row]:
-        return read_sets(path, warn, known)
+        rows = read_sets(path, warn, known)
+        empty = sum(not row.text("label") for row in rows)
+        if empty > len(rows) / 2:
+            warn(
+                f"{path}: {empty:,} of {len(rows):,} seeds count as having no class; delete any that are only unfilled"
+            )
+        return rows
 
     def scheme_of_seeds(self, task: str, seeds: Sequence[Row], positive: str | None) -> LabelScheme:
         path = seeds[0].path
@@ -74,6 +80,12 @@ class SeveralClassesEach(OneClassEach):
         labels = Scheme.of(model).task.labels
         classes = ClassNames(labels)
         seeds = _joined_by_text(supervision.seeds, classes)
+        lost = [classes.unknown(split_cell(verdict.sense or "")) for verdict in supervision.verdicts]
+        if any(lost):
+            unused.note(
+                f"{amount_is(sum(map(bool, lost)), 'decision')} kept from review but not used for classes that the run "
+                f'now lacks, such as "{max(lost)[0]}"'
+            )
         verdicts = [
             replace(verdict, sense=join_cell(filter(None, map(classes.find, split_cell(verdict.sense or "")))) or None)
             for verdict in supervision.verdicts

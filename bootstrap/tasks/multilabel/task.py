@@ -36,6 +36,9 @@ class MultiLabelTask(ClassTask):
         settings = {name: value for name, value in summary.settings.items() if name not in ("model", "top_k")}
         return replace(summary, settings={"multi_label": True} | settings, is_selection=False, columns=_COLUMNS)
 
+    def no_rows_warning(self) -> str:
+        return "no text was given a class; describe the classes by the words that show them, or give some answers"
+
     def is_label_file(self, name: str) -> bool:
         return Task.is_label_file(self, name)
 

@@ -178,6 +178,15 @@ def _warn_of_joined(rows: Sequence[Row], known: Sequence[str], warn: Callable[[s
         )
 
 
+def _warn_of_row_for_each(rows: Sequence[Row], warn: Callable[[str], None]) -> None:
+    """Warn if a text has a row for each of several labels, all with its id, as in the labels of a multi-label run."""
+    first_labels: dict[tuple[str, str], str] = {}
+    for row in rows:
+        key = row.text("id"), row.text("text")
+        if all(key) and first_labels.setdefault(key, row.text("label")) != row.text("label"):
+            return warn(f"{row.place}: this id and text have several labels, but a text takes one; {_SEVERAL}")
+
+
 def read_labelled(path: str, warn: Callable[[str], None], known: Sequence[str] = ()) -> list[Row]:
     """Read the rows of a table that have a label, and refuse lists of several labels.
 
@@ -186,6 +195,7 @@ def read_labelled(path: str, warn: Callable[[str], None], known: Sequence[str] =
     classes = set(known)
     rows = [row if row.text("label") in classes else with_one_label(row) for row in read_table(path, labels=known)]
     _warn_of_joined(rows, known, warn)
+    _warn_of_row_for_each(rows, warn)
     return _without_unlabelled(path, rows, warn, known)
 
 

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from ...core.errors import InputError
+from ...corpus.binary_tables import binary_format
 from ...corpus.delimited import looks_like_fasttext
 from ...corpus.records import as_paragraphs, as_text, column_name
 from ...corpus.tables import read_text, read_whole_records
 from ...run.folder import open_run
+from ...storage import files
 from .folder import is_run_of_texts
 from .tables import CLASSIFY, Items, text_columns
 
@@ -36,6 +41,7 @@ class UserTable:
 
     columns: dict[str, list[Any]]  # by their names as written
     items: Items
+    typed: dict[str, pa.ChunkedArray] = field(default_factory=dict)  # the same columns, if the file is Parquet
 
     @staticmethod
     def read(path: str, task: str, text_fields: Sequence[str] = ("text",)) -> "UserTable":
@@ -55,4 +61,7 @@ class UserTable:
                 )
             cells = (next(filter(None, map(record.get, found)), None) for record in records)
             sides.append([(as_text(as_paragraphs(cell)) or "").strip() for cell in cells])
-        return UserTable(columns, Items(tuple(sides)))
+        if files.is_folder(path) or binary_format(path) != "parquet":
+            return UserTable(columns, Items(tuple(sides)))
+        table = pq.read_table(pa.BufferReader(files.read(path)))
+        return UserTable(columns, Items(tuple(sides)), {name: table[name] for name in columns})

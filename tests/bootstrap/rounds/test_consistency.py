@@ -1,6 +1,7 @@
-"""A teacher's reliability. The texts are drawn from two model-written lists of words."""
+"""A teacher's reliability. The texts are random letters, or from two model-written lists of words."""
 
 import random
+import string
 
 import pytest
 
@@ -47,7 +48,7 @@ def test_a_few_answers_that_mostly_name_one_class_and_ignore_the_model_are_guess
     answers = []
     for label, given in said.items():
         for sense in given:
-            text = " ".join(draw.sample([*WORDS["bird"], *WORDS["machine"]], 5))
+            text = " ".join("".join(draw.choices(string.ascii_lowercase, k=6)) for _ in range(30))
             item = Item("", "", None, text, 0, len(text), 0, "", "n", label, draw.choice([0.4, 0.5, 0.6, 0.9]))
             answers.append(TeacherAnswer(item, "", 4, "", sense))
-    assert reliability(answers) < 0.45
+    assert reliability(answers) < 0.27

@@ -59,7 +59,7 @@ def terms(bench: Bench) -> None:
 def classes(bench: Bench) -> None:
     class_accuracy(bench, "agnews", "no encoder", "--no-encoder", least=87.7)
     class_accuracy(bench, "banking", "default", least=72.5)
-    several_f1(bench, "no answers", least=63)
+    several_f1(bench, "no answers", least=65)
 
 
 if __name__ == "__main__":

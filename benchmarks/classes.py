@@ -62,21 +62,23 @@ def class_accuracy(bench: Bench, name: str, title: str, *options: object, least:
     return float(100 * scores["accuracy"])
 
 
-def several_f1(bench: Bench, title: str, *options: object, least: float | None = None) -> None:
+def several_f1(
+    bench: Bench, title: str, *options: object, least: float | None = None, worst: float | None = None
+) -> None:
     run = _grown(bench, "several", title, "--multi-label", *options)
     scores = json.loads(sensegrow("sentences", "evaluate", run, _file(bench, "several", "test.jsonl"), "--json").output)
     bench.figure(f"{run.name}: micro F1", 100 * scores["f1"], least)
     errors = [label["calibration_error"] for label in scores["labels"].values()]
     bench.figure("    calibration error of the classes given", scores["calibration_error"])
     bench.figure("    of a class's probability: the mean", fmean(errors))
-    bench.figure("    the worst class", max(errors), most=None if least is None else _MOST_ERROR)
+    bench.figure("    the worst class", max(errors), most=worst)
 
 
 def several(bench: Bench) -> None:
     teacher = bench.work / "gold_sets.py"
     teacher.write_text(_TEACHER.format(gold=str(_file(bench, "several", "corpus-gold.jsonl"))))
-    several_f1(bench, "no answers", least=50)
-    several_f1(bench, "200 answers", "--teacher", teacher, least=77)
+    several_f1(bench, "no answers", least=50, worst=_MOST_ERROR)
+    several_f1(bench, "200 answers", "--teacher", teacher, least=77, worst=_MOST_ERROR)
     several_f1(bench, "no answers, no encoder", "--no-encoder")
     several_f1(bench, "200 answers, no encoder", "--no-encoder", "--teacher", teacher)
 

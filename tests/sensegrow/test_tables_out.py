@@ -37,7 +37,7 @@ def test_predict_follows_the_suffix_and_reads_its_file_back(cli, folder, write, 
     path = tmp_path / f"p.{suffix}"
     cli("sentences", "predict", folder / "model", write("in.jsonl", ROWS[::-1]), "--out", path, "--json").rows()
     frame = READERS[suffix](path)
-    assert set(frame.columns) == {"id", "text", "label", "confidence"}
+    assert set(frame.columns) == {"id", "text", "record_label", "label", "confidence"}
     assert frame[["text", "label"]].to_numpy().tolist() == [[row["text"], row["label"]] for row in ROWS[::-1]]
     assert frame["id"][1] == "a"
     assert cli("sentences", "evaluate", folder / "model", path, "--json").rows()[0]["accuracy"] == 1

@@ -40,6 +40,23 @@ class SurveyedClass:
     typical: list[Example]
     doubtful: list[Example]
 
+    @staticmethod
+    def of(
+        label: str, description: str, rows: int, predicted: list[Example], quotable: list[Example], keywords: list[str]
+    ) -> "SurveyedClass":
+        """Sum up a class: count the texts that are `predicted` to have it, and quote some of the `quotable` ones."""
+        typical = typical_examples(quotable, EXAMPLES)
+        return SurveyedClass(
+            label=label,
+            description=description,
+            rows=rows,
+            texts=len(predicted),
+            estimated=round(fmean(example.confidence for example in predicted), 3) if predicted else None,
+            keywords=keywords,
+            typical=typical,
+            doubtful=doubtful_examples(quotable, EXAMPLES, shown=typical),
+        )
+
 
 @dataclass(frozen=True)
 class UnlistedSurvey:
@@ -96,17 +113,13 @@ def survey_classes(run: RunState, model: Model) -> ClassSurvey:
     inventory = model.load(INVENTORY)
     classes = []
     for label, description in zip(inventory.sense.to_pylist(), inventory.description.to_pylist(), strict=True):
-        confidences = [example.confidence for example in predicted.get(label, [])]
-        typical = typical_examples(quotable.get(label, []), EXAMPLES)
-        surveyed = SurveyedClass(
+        surveyed = SurveyedClass.of(
             label=label,
             description=description,
             rows=row_counts[label],
-            texts=len(confidences),
-            estimated=round(fmean(confidences), 3) if confidences else None,
+            predicted=predicted.get(label, []),
+            quotable=quotable.get(label, []),
             keywords=keywords.get(label, []),
-            typical=typical,
-            doubtful=doubtful_examples(quotable.get(label, []), EXAMPLES, shown=typical),
         )
         classes.append(surveyed)
     return ClassSurvey(

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +15,8 @@ from ..tasks.sentences.label_sets import split_cell
 from .class_examples import (
     Example,
     distinct_examples,
-    doubtful_examples,
     keywords_by_class,
     random_examples,
-    typical_examples,
 )
 from .class_predictions import NO_CLASS
 from .class_survey import EXAMPLES, UNLISTED_EXAMPLES, ClassSurvey, SurveyedClass, UnlistedSurvey
@@ -103,16 +100,13 @@ def survey_sets(run: RunState, model: Model) -> SetSurvey:
     neighbourhoods = []
     for index, (label, description) in enumerate(zip(predictions.labels, descriptions, strict=True)):
         own = predicted.get(label, [])
-        typical = typical_examples(quotable.get(label, []), EXAMPLES)
-        surveyed = SurveyedClass(
+        surveyed = SurveyedClass.of(
             label=label,
             description=description,
             rows=row_counts[label],
-            texts=len(own),
-            estimated=round(fmean(example.confidence for example in own), 3) if own else None,
+            predicted=own,
+            quotable=quotable.get(label, []),
             keywords=keywords.get(label, []),
-            typical=typical,
-            doubtful=doubtful_examples(quotable.get(label, []), EXAMPLES, shown=typical),
         )
         classes.append(surveyed)
         neighbourhoods.append(ClassNeighbourhood(_near_misses(predictions, index), _companions(label, own)))

@@ -68,10 +68,11 @@ class KnownClasses:
         """Read label cells that were answered at these times, which start as `Verdict.time` does."""
         has = class_matrix(cells, labels)
         changes = run.load_stored(_CHANGES, dict[str, list[str]])
+        answered_at = np.array(times, _SECONDS)
         was_offered = np.zeros_like(has)
         for column, label in enumerate(labels):
             of_class = np.array(changes[normalise_label(label)], _SECONDS)
-            was_offered[:, column] = np.searchsorted(of_class, np.array(times, _SECONDS), side="right") % 2
+            was_offered[:, column] = np.searchsorted(of_class, answered_at, side="right") % 2
         return KnownClasses(keys, has, has | was_offered, accuracy)
 
 

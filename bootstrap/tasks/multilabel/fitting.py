@@ -62,7 +62,8 @@ def describe_classes(plan: ClassPlan, sample: pa.Table | None) -> Model:
     descriptions = [f"{text} {more}" for text, more in zip(inventory.description.to_pylist(), cues, strict=True)]
 
     corpus = features_of(sample) if sample else known.features
-    space = Space.fit(pa.concat_tables([corpus, known.features]))
+    corpus_and_known = pa.concat_tables([corpus, known.features])
+    space = Space.fit(corpus_and_known)
     featuriser = sources_of(model).featuriser(CLASSIFY, spells=True)
     is_about = np.isin(given.role, (Role.DESCRIPTION, Role.EXAMPLE))
     about = membership(given.label[is_about], len(names)) @ space(known.features)[is_about]
@@ -73,7 +74,7 @@ def describe_classes(plan: ClassPlan, sample: pa.Table | None) -> Model:
     representation = featuriser.representations.get(ENCODER) or corpus_vectors(model)
     keywords = Keywords.fit(names, descriptions, texts, language_named(model.language_name), representation)
     passes = min(plan.settings.rounds, SELF_TRAINING_PASSES)
-    background = pa.concat_tables([corpus, known.features]) if len(corpus) < _FEW_TEXTS else corpus
+    background = corpus_and_known if len(corpus) < _FEW_TEXTS else corpus
     return model.with_part(DESCRIBED, DescribedClasses.fit(space, keywords, meanings, background, passes))
 
 

@@ -73,7 +73,7 @@ def _workbench(
 
 def _serve(bench: "Workbench", port: int, no_browser: bool, output: TextIO) -> None:
     """Serve the page until Ctrl-C or SIGTERM. Its address is printed to `output`."""
-    from sensegrow.pages.review import ReviewServer
+    from sensegrow.pages.review_server import ReviewServer
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.ExitStack() as stack, contextlib.suppress(KeyboardInterrupt):

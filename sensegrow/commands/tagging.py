@@ -169,7 +169,7 @@ def stream(
         from sensegrow.bootstrap.run.folder import open_run
         from sensegrow.bootstrap.streaming.tickets import StreamSettings
         from sensegrow.transforms.jobs import stream as job
-        from sensegrow.transforms.jobs.stream import IntakeSchedule
+        from sensegrow.transforms.jobs.stream_intake import IntakeSchedule
         from sensegrow.transforms.runners.runner import Runner
         from sensegrow.views.tasks import views_of
 

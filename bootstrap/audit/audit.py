@@ -262,7 +262,8 @@ def open_audit(
     subject = audit_subject(run, options.labels)
     runs_code = model.run_code and any(rule.is_code for rule in model.rules)
     tagging = [] if options.labels else [model.names(), runs_code]
-    seed = hash_text(repr([subject, tagging, names, options.random_seed])) >> 1
+    # Each update draws anew, since it may have learned from the last sample. The files' paths and times play no part.
+    seed = hash_text(repr([len(run.intakes), options.labels, names, options.random_seed])) >> 1
 
     sees_misses = task_of(run).finds_every_item
     if options.by is not None and not sees_misses:
@@ -273,7 +274,7 @@ def open_audit(
         tables = (table.filter(table["sense"].is_valid()) for table in tables)
 
     round_number = run.published.round if options.labels and run.published else model.round
-    key = f"{round_number:04}-{hash_text(repr([seed, judge.name, judge.version])):016x}"
+    key = f"{round_number:04}-{hash_text(repr([subject, tagging, seed, judge.name, judge.version])):016x}"
     blank = AuditResult(
         " ".join([key, *names]),
         subject,

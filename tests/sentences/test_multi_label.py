@@ -291,22 +291,40 @@ def test_one_class_is_enough(grown, tmp_path):
     assert [answer.label for answer in model.predict(["Hello, the invoice is wrong.", "Hello."])] == ["billing", ""]
 
 
-def test_an_audit_holds_each_classes_true_figures(run):
+def test_an_audit_asks_about_each_text_once_and_reports_each_class_by_group(run):
     asked = []
     result = sensegrow.audit(run, teacher=lambda some: asked.extend(some) or knows(some), answers=80, by="shop")
     assert (result.answers, len(asked), result.rows) == (80, 80, len(TEXTS))
+    reported = {(sense.sense, sense.group) for sense in result.senses}
+    assert reported == {(label, shop) for label in CLASSES for shop in (None, "a", "b")}
+
+
+def test_audits_hold_each_classes_true_figures(run):
+    """An interval may miss one time in twenty, so the test is of many samples."""
     tagged = classes_by_text(run)
-    for sense in (sense for sense in result.senses if sense.group is None):
-        has = {text for text in TEXTS if sense.sense in GOLD[text]}
-        given = {text for text in tagged if sense.sense in tagged[text]}
-        assert sense.labelled == len(given)
-        assert sense.count.low <= len(has) <= sense.count.high < len(has) + 30
-        assert sense.recall.low <= len(has & given) / len(has) <= sense.recall.high
-    assert {(sense.sense, sense.group) for sense in result.senses} == {
-        (c, g) for c in CLASSES for g in (None, "a", "b")
-    }
-    pairs = [label in GOLD[text] for text, labels in tagged.items() for label in labels.split("|")]
-    assert result.precision.low <= np.mean(pairs) <= result.precision.high
+    precision = np.mean([label in GOLD[text] for text, labels in tagged.items() for label in labels.split("|")])
+    holds, widths = [], []
+    for seed in range(8):
+        result = sensegrow.audit(run, teacher=knows, answers=80, random_seed=seed)
+        holds.append(result.precision.low <= precision <= result.precision.high)
+        for sense in result.senses:
+            has = {text for text in TEXTS if sense.sense in GOLD[text]}
+            given = {text for text in tagged if sense.sense in tagged[text]}
+            assert sense.labelled == len(given)
+            holds.append(sense.count.low <= len(has) <= sense.count.high)
+            holds.append(sense.recall.low <= len(has & given) / len(has) <= sense.recall.high)
+            widths.append(sense.count.high - sense.count.low)
+    assert np.mean(holds) > 0.85
+    assert np.mean(widths) < 35
+
+
+def test_the_same_texts_in_another_folder_get_the_same_audit(grown, run, tmp_path):
+    corpus = [shutil.copy(grown / name, tmp_path) for name in ("a.jsonl", "b.jsonl")]
+    sensegrow.grow_sentences(corpus, tmp_path / "again", classes=grown / "classes.csv", multi_label=True, encoder=False)
+    first, second = [], []
+    sensegrow.audit(run, teacher=lambda some: first.extend(some) or knows(some), answers=30)
+    sensegrow.audit(tmp_path / "again", teacher=lambda some: second.extend(some) or knows(some), answers=30)
+    assert [question.text for question in first] == [question.text for question in second]
 
 
 def test_an_export_keeps_a_texts_rows_in_one_split(cli, grown, tmp_path):

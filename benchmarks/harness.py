@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,8 @@ from typing import Any, TypeVar
 import psutil
 
 T = TypeVar("T")
+CHECKOUT = Path(__file__).resolve().parent.parent
+RELEASE = "600c7ab"  # the commit that speed is compared with, where no other tool does the job
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,14 @@ def _processor_seconds(process: psutil.Process) -> float:
     return times.user + times.system
 
 
-def sensegrow(*arguments: object, watch_memory: bool = False) -> Measured:
-    started, taken, peak = time.perf_counter(), dict[int, float](), 0
+def python(*arguments: object, code: Path = CHECKOUT, watch_memory: bool = False) -> Measured:
+    """Run Python in a new process that imports sensegrow from the folder `code`."""
+    command = [sys.executable, "-P", *map(str, arguments)]
+    taken: dict[int, float] = {}
+    peak = 0
+    started = time.perf_counter()
     with tempfile.TemporaryFile("w+") as output:
-        process = psutil.Popen([sys.executable, "-m", "sensegrow", *map(str, arguments)], stdout=output)
+        process = psutil.Popen(command, stdout=output, env=os.environ | {"PYTHONPATH": str(code)})
         while watch_memory and process.poll() is None:
             peak, taken = max(peak, memory(process)), taken | _of_each(process, _processor_seconds)
             time.sleep(0.25)
@@ -56,6 +63,11 @@ def sensegrow(*arguments: object, watch_memory: bool = False) -> Measured:
         seconds = time.perf_counter() - started
         output.seek(0)
         return Measured(seconds, peak, output.read(), sum(taken.values()))
+
+
+def sensegrow(*arguments: object, code: Path = CHECKOUT, watch_memory: bool = False) -> Measured:
+    """Run the command line of the working tree, or of the version in the folder `code`."""
+    return python("-m", "sensegrow", *arguments, code=code, watch_memory=watch_memory)
 
 
 def evaluate(*arguments: object) -> dict[str, Any]:
@@ -75,6 +87,17 @@ class Bench:
         digits = "d" if isinstance(value, int) else ".3f" if abs(value) < 0.1 else ".2f"
         print(f"{name:<66}{value:>14,{digits}}{verdict}", flush=True)
         self.missed += [] if met else [name]
+
+    def code_of(self, commit: str = RELEASE) -> Path:
+        """Return a folder with the files of a commit, ready to run: its WordNet is cached and its kernels compiled."""
+        folder = self.work / f"code-{commit}"
+        if not folder.exists():
+            folder.mkdir()
+            archive = subprocess.check_output(["git", "archive", commit], cwd=CHECKOUT)
+            subprocess.run(["tar", "--extract"], input=archive, cwd=folder, check=True)
+            python("-m", "compileall", "-q", folder)
+            sensegrow("demo", code=folder)
+        return folder
 
     def cost(self, name: str, measured: Measured) -> None:
         times = f"{measured.seconds:,.0f} s, {measured.processor_seconds:,.0f} s of processor time"

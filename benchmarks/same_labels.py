@@ -5,20 +5,17 @@ same `(id, sense)`, with confidence within 1e-4. With `--work`, the commit's run
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from benchmarks.harness import Bench
+from benchmarks.harness import CHECKOUT, Bench, sensegrow
 from benchmarks.sets import ENCODER
 
-_CHECKOUT = Path(__file__).resolve().parent.parent
 _TOLERANCE = 1e-4
 
 
@@ -36,21 +33,10 @@ def _commands(data: Path) -> dict[str, list[object]]:
     }
 
 
-def _export(commit: str, folder: Path) -> None:
-    """Write the files of a commit to a new folder."""
-    folder.mkdir(parents=True)
-    archive = subprocess.check_output(["git", "archive", commit], cwd=_CHECKOUT)
-    subprocess.run(["tar", "--extract"], input=archive, cwd=folder, check=True)
-
-
 def _grow(code: Path, command: list[object], out: Path) -> float:
     """Make a run with the code in a folder. Gives the seconds that it took."""
     shutil.rmtree(out, ignore_errors=True)
-    line = [sys.executable, "-m", "sensegrow", *map(str, command), "--quiet", "--out", str(out)]
-    environment = os.environ | {"PYTHONPATH": str(code)}
-    started = time.perf_counter()
-    subprocess.run(line, cwd=code, env=environment, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - started
+    return sensegrow(*command, "--quiet", "--out", out, code=code).seconds
 
 
 def _confidences(run: Path) -> dict[tuple[int, str], float]:
@@ -76,17 +62,16 @@ def main() -> None:
     parser.add_argument("commit", help="the commit to compare with")
     parser.add_argument("--work", type=Path, help="keep the runs in this folder")
     arguments = parser.parse_args()
-    commit = subprocess.check_output(["git", "rev-parse", arguments.commit], cwd=_CHECKOUT, text=True).strip()
+    commit = subprocess.check_output(["git", "rev-parse", arguments.commit], cwd=CHECKOUT, text=True).strip()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.data.resolve(), (arguments.work or Path(scratch)).resolve())
         earlier = bench.work / commit
-        if not earlier.exists():
-            _export(commit, earlier / "code")
+        earlier.mkdir(parents=True, exist_ok=True)
         for name, command in _commands(bench.data).items():
             if not (earlier / f"{name}.done").exists():
-                print(f"{name} at {commit[:7]}: {_grow(earlier / 'code', command, earlier / name):.1f} s")
+                print(f"{name} at {commit[:7]}: {_grow(bench.code_of(commit), command, earlier / name):.1f} s")
                 (earlier / f"{name}.done").touch()
-            print(f"{name} now: {_grow(_CHECKOUT, command, bench.work / name):.1f} s")
+            print(f"{name} now: {_grow(CHECKOUT, command, bench.work / name):.1f} s")
             compare(bench, name, earlier / name, bench.work / name)
     sys.exit(bool(bench.missed))
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sensegrow.bootstrap.analysis.analysis import Analysis
 from sensegrow.bootstrap.core.arrays import Ints, Mask, ranges, run_offsets, value_row_ids
 from sensegrow.bootstrap.core.kernels.compiling import flat
-from sensegrow.bootstrap.core.kernels.indexing import gather
+from sensegrow.bootstrap.core.kernels.indexing import gather, indices_where
 from sensegrow.bootstrap.core.kernels.text import agreed_senses
 from sensegrow.bootstrap.core.matrices import count_matrix
 from sensegrow.bootstrap.core.parts_of_speech import NOUN
@@ -58,18 +58,23 @@ def unanimous(key: Ints, sense: Ints) -> tuple[Ints, Ints]:
 
 
 def _sentence_votes(
-    text: Prepared, inventory: Inventory, occurrences: Occurrences, token: Ints, related: sparse.csr_array
+    text: Prepared, inventory: Inventory, occurrences: Occurrences, token: Ints, senses: sparse.csr_array, row: Ints
 ) -> Votes:
     """Vote for a sense of each occurrence if it is the only one of the word's senses that the sentence points to.
 
-    Row `i` of `related` has the senses that `token[i]` points to. The occurrences must be in text order.
+    Row `row[i]` of `senses` has the senses that `token[i]` points to. The occurrences must be in text order.
     """
-    token = token[value_row_ids(related.indptr)]
+    first = senses.indptr[row]
+    counts = senses.indptr[row + 1] - first
+    related = senses.indices[ranges(first, counts)]
+    if not len(related):
+        return Votes()
+    token = token.repeat(counts)
     order = np.argsort(token, kind="stable")
     agreed = np.empty(len(occurrences), np.int32)
     agreed_senses(
         flat(text.sentence.take(token[order]), np.int32),
-        flat(related.indices[order], np.int32),
+        flat(related[order], np.int32),
         flat(inventory.sense_group, np.int32),
         flat(text.sentence.take(occurrences.start), np.int32),
         flat(occurrences.group, np.int32),
@@ -107,7 +112,7 @@ class InventoryCues:
     def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
         phrases, senses = self._cues
         cues = phrases.match(analysis.text)
-        return _sentence_votes(analysis.text, self.scope.inventory, occurrences, cues.start, senses[cues.value])
+        return _sentence_votes(analysis.text, self.scope.inventory, occurrences, cues.start, senses, cues.value)
 
 
 @dataclass(frozen=True)
@@ -133,11 +138,15 @@ class MonosemousRelatives:
         meanings = count_matrix(monosemous, synsets, (len(wordnet.lemma), len(wordnet.name)))
         return (meanings @ (members + members @ links).T).tocsr()
 
+    @cached_property
+    def _is_relative(self) -> Mask:
+        return np.diff(self._senses_by_entry.indptr) > 0
+
     def votes(self, analysis: Analysis, occurrences: Occurrences) -> Votes:
         units = analysis.units
-        units = units[np.diff(self._senses_by_entry.indptr)[units.value] > 0]
-        related = self._senses_by_entry[units.value]
-        return _sentence_votes(analysis.text, self.scope.inventory, occurrences, units.start, related)
+        units = units[indices_where(self._is_relative, units.value)]
+        inventory = self.scope.inventory
+        return _sentence_votes(analysis.text, inventory, occurrences, units.start, self._senses_by_entry, units.value)
 
 
 def _skip_optional(text: Prepared, token: Ints, steps: list[Ints], direction: int) -> Ints:
@@ -185,11 +194,6 @@ class DefinitionalPatterns:
     def _named_hypernyms(self, analysis: Analysis, occurrences: Occurrences) -> tuple[Ints, Ints]:
         """Return the indices of the occurrences that a pattern matches, and the entry of each one's hypernym."""
         text = analysis.text
-        units = analysis.units
-        nouns: Spans = units[self.scope.wordnet.pos[units.value] == NOUN]
-        noun = np.full(len(text.tokens), -1, np.int32)
-        noun[nouns.start] = nouns.value
-        noun[nouns.stop - 1] = nouns.value
         before = text.spelling.has_key(_NEXT_BEFORE)
         after = text.spelling.has_key(_NEXT_AFTER)
         may_match = gather(before, text.tokens.type.take(occurrences.start - 1))
@@ -197,14 +201,23 @@ class DefinitionalPatterns:
         rows = np.flatnonzero(may_match & (occurrences.pos == NOUN))
         if not len(rows):
             return rows, rows
+        units = analysis.units
+        nouns: Spans = units[self.scope.wordnet.pos[units.value] == NOUN]
+        noun = np.full(len(text.tokens), -1, np.int32)
+        noun[nouns.start] = nouns.value
+        noun[nouns.stop - 1] = nouns.value
         last = occurrences.stop[rows] - 1
         first = _skip_optional(text, occurrences.start[rows], [_ARTICLE], -1)
-        matches = []
+        matches = [(rows[:0], rows[:0])]
         for steps in _HYPERNYM_AFTER:
             matched, token = walk(text, last, steps, 1)
+            if not len(matched):
+                continue
             matches.append((rows[matched], _head_after(text, _skip_optional(text, token, _SORT_OF, 1), noun)))
         for steps in _HYPERNYM_BEFORE:
             matched, token = walk(text, first, steps, -1)
+            if not len(matched):
+                continue
             ends_phrase = noun.take(last[matched] + 1, mode="clip") < 0  # not "birds such as crane flies"
             matched = matched[ends_phrase]
             token = _skip_optional(text, token[ends_phrase], [_COMMA], -1)

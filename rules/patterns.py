@@ -58,6 +58,8 @@ def walk(text: Prepared, token: Ints, steps: Sequence[PatternStep], direction: i
         else:
             type_fits = text.spelling.has_key(step)
         moved = indices_where(type_fits, text.tokens.type.take(token + direction, mode="clip"))
+        if not len(moved):
+            return moved, moved
         following = token[moved] + direction
         inside = (following >= 0) & (following < len(text.tokens))
         moved = moved[inside & (text.sentence.take(following, mode="clip") == text.sentence[token[moved]])]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, Mask
+from ..core.arrays import Floats, Ints, Mask, equals_any
 from ..core.kernels.indexing import indices_where
 from ..core.parts_of_speech import ADVERB, NOUN, VERB
 from ..text.language import Inflection
@@ -52,10 +52,11 @@ class Analysis:
     text: Prepared
     lexicon: Lexicon
     statistics: WordStatistics
+    focus: Mask | None = None  # see `WrittenText`
 
     @cached_property
     def written(self) -> WrittenText:
-        return WrittenText(self.text, self.lexicon)
+        return WrittenText(self.text, self.lexicon, self.focus)
 
     @cached_property
     def reader(self) -> ContextReader:
@@ -82,6 +83,8 @@ class Analysis:
         token = self.text.tokens.where((written.type_form >= 0) & (entries[written.type_form, NOUNS[1]] >= 0))
         token = token[(words.pos[token] == NOUN) & (words.probability[token] < 1 - _MIN_RIVAL_PROBABILITY)]
         token = token[~written.inside[token + 1]]
+        if not len(token):
+            return token, np.zeros((0, len(NOUNS)), np.float32)
         probabilities = self.readings.probabilities(token)[:, NOUNS]
         is_ambiguous = probabilities.min(axis=1) > _MIN_RIVAL_PROBABILITY
         token = token[is_ambiguous]
@@ -98,6 +101,8 @@ class Analysis:
         spelling = self.text.spelling
         form = self.written.form
         token = indices_where(spelling.among(text.language.words.before_amounts), text.tokens.type[:-1])
+        if not len(token):
+            return token
         is_amount = spelling.digit & (spelling.length != len("1999")) | spelling.among("$£€")
         token = token[is_amount[text.tokens.type[token + 1]] & (text.sentence[token] == text.sentence[token + 1])]
         return token[(form[token] >= 0) & (self.lexicon.entry[form[token], ADVERB] >= 0)]
@@ -137,11 +142,11 @@ class Analysis:
         entry[self._function_uses()] = -1
         entry[expressions.tokens] = -1
         entry[expressions.spans.start] = expressions.spans.value
-        start = np.flatnonzero(entry >= 0)
+        start = (entry >= 0).nonzero()[0]
         stop = start + 1
         respelled = self.written.respelled
         for longer in (respelled[entry[respelled.start] >= 0], expressions.spans):
-            stop[np.searchsorted(start, longer.start)] = longer.stop
+            stop[start.searchsorted(longer.start)] = longer.stop
         return Spans(start, stop, entry.take(start))
 
     @cached_property
@@ -163,14 +168,17 @@ class Analysis:
         token_lists = [np.zeros(0, np.int64)]
         for word, following in text.language.words.expletives.items():
             token = indices_where(text.spelling.among([word]), text.tokens.type[:-1])
-            token_lists.append(token[text.spelling.among(following)[text.tokens.type[token + 1]]])
+            if len(token):
+                token_lists.append(token[text.spelling.among(following)[text.tokens.type[token + 1]]])
         for forms, main_tags in text.language.words.auxiliaries.items():
             clitics = [clitic for clitic, word in text.language.words.clitics.items() if word in forms.split()]
             verb = indices_where(text.spelling.among([*forms.split(), *clitics]), text.tokens.type[:-1])
             verb = verb[self.reading[verb] == VERB]
+            if not len(verb):
+                continue
             main = verb + 1
             for _ in range(2):
                 main += (self.reading[main] == ADVERB) & (main + 1 < len(self.reading))
-            is_main = (self.reading[main] == VERB) & np.isin(self.words.tag[main], main_tags)
+            is_main = (self.reading[main] == VERB) & equals_any(self.words.tag[main], main_tags)
             token_lists.append(verb[is_main & (text.sentence[main] == text.sentence[verb])])
         return np.concatenate(token_lists)

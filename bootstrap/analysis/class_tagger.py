@@ -211,12 +211,11 @@ def _build_lattice(written: WrittenText, model: ClassModel) -> Lattice:
         framed(np.where(entry >= 0, entry, -1 - reading), -1, -1, np.int32),
     )
     return Lattice(
-        kinds.of_token,
+        kinds,
         options,
         reading=framed(np.where(is_word, reading, -1), -1, -1, np.int8),
         form=framed(form, -1, -1, np.int32),
         tag=framed(tag, 0, 0, np.int8),
-        is_typical=framed(kinds.case_known[row] * written.shape[kinds.type[row]] == 0, 0, 0, np.bool_),
     )
 
 
@@ -263,7 +262,9 @@ def _seen_shares(written: WrittenText, model: ClassModel) -> ClassTable:
     posteriors = readings.of_options(token)
     options = posteriors.option
     word_class = readings.lattice.options.state[options] - _OPEN.start
-    counted = readings.lattice.is_typical[options] | text.language.capitalises_nouns
+    kinds = readings.lattice.kinds
+    is_typical = kinds.case_known * written.shape[kinds.type] == 0  # a needless capital is usually part of a name
+    counted = readings.lattice.by_option(is_typical)[options] | text.language.capitalises_nouns
     counted &= (word_class >= 0) & (word_class < WordClass.NAME)
     cell = np.repeat(word[text.tokens.type[token]], posteriors.sizes) * len(WordClass) + word_class
     counts = np.bincount(cell[counted], posteriors.probability[counted], len(keys) * len(WordClass)).reshape(

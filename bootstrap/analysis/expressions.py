@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, Mask, ranges
+from ..core.arrays import Floats, Ints, Mask, equals_any
 from ..core.hashing import hash_pair
 from ..core.kernels.indexing import find_hashes, gather
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
@@ -21,6 +21,7 @@ LONGEST_PHRASE = 4  # the most tokens of a noun phrase that are examined
 _COINCIDENCE_RATE = 0.003
 _OPEN_WORD_RATE = 1e-4  # twenty times the chance rate, among the 200,000 words that WordNet counted
 _CERTAIN_VERB = 0.9  # a probability
+_NO_PROBABILITIES = np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,13 @@ class Neighbourhood:
 
     @cached_property
     def _sentence(self) -> tuple[Ints, Ints]:
-        """The indices of the first and the last token of the sentence around each token of `self.anchor`."""
+        """The indices of the first token of each anchor's sentence, and one past its last."""
         offsets = self.written.text.sentence_offsets
         sentence = self.written.text.sentence.take(self.anchor)
-        return gather(offsets, sentence), gather(offsets[1:], sentence) - 1
+        return gather(offsets, sentence), gather(offsets[1:], sentence)
 
     def _inside(self, token: Ints) -> Mask:
-        return (token >= self._sentence[0]) & (token <= self._sentence[1])
+        return (token >= self._sentence[0]) & (token < self._sentence[1])
 
     def has(self, token: Ints, types: Mask) -> Mask:
         """Return whether each token's type is set in the mask `types`. False outside the sentence being examined."""
@@ -103,6 +104,8 @@ class _ScoredMatches:
 
 def _phrasal_probability(written: WrittenText, words: TaggedWords, verb: Ints, last: Ints, entry: Ints) -> Floats:
     """Return the probability that each verb and the function word `last` form the phrasal verb `entry`."""
+    if not len(verb):
+        return _NO_PROBABILITIES
     text = written.text
     entries = written.lexicon.entries
     near = Neighbourhood(written, words, verb)
@@ -119,6 +122,8 @@ def _phrasal_probability(written: WrittenText, words: TaggedWords, verb: Ints, l
 
 def _idiom_probability(written: WrittenText, words: TaggedWords, spans: Spans, forms: Ints) -> Floats:
     """Return the probability that each span is a multiword adjective or adverb, and not a coincidence of words."""
+    if not len(spans):
+        return _NO_PROBABILITIES
     text = written.text
     entries = written.lexicon.entries
     types = written.text.tokens.type
@@ -133,7 +138,7 @@ def _idiom_probability(written: WrittenText, words: TaggedWords, spans: Spans, f
     is_free = (last == first + 1) & ~text.hyphenated(last)
     probability = entries.uses[spans.value] / (entries.uses[spans.value] + coincidences * is_free)
     # The last word belongs to what follows in "in general terms" and "a bit of luck".
-    rows = np.flatnonzero(np.isin(words.pos[last], [NOUN, ADJECTIVE]) & ~text.hyphenated(last))
+    rows = np.flatnonzero(equals_any(words.pos[last], [NOUN, ADJECTIVE]) & ~text.hyphenated(last))
     near = Neighbourhood(written, words, first[rows])
     after = spans.stop[rows]
     continues = near.is_read_as(after, NOUN) | near.has(after, text.spelling.among(text.language.words.genitives))
@@ -150,7 +155,9 @@ def _adjacent_expressions(written: WrittenText, words: TaggedWords) -> _ScoredMa
     """Score every contiguous match of a multiword entry. The matches may overlap."""
     text = written.text
     lexicon = written.lexicon
-    matches = written.whole(lexicon.forms.match_longer(text))
+    matches = written.whole(lexicon.forms.match_longer(text, written.focus))
+    if not len(matches):
+        return _ScoredMatches(matches, matches.value, _NO_PROBABILITIES)
     first = matches.start
     last = matches.stop - 1
     prior = lexicon.prior[matches.value, :CLOSED_READING]
@@ -190,9 +197,15 @@ def _split_verbs(written: WrittenText, words: TaggedWords, taken: Mask) -> Spans
     text = written.text
     lexicon = written.lexicon
     particle = text.tokens.where(text.spelling.among(text.language.words.particles))
+    before = words.pos.take(particle[:, None] - np.arange(2, LONGEST_PHRASE + 2), mode="clip")
+    particle = particle[(before == VERB).any(axis=1)]
+    if not len(particle):
+        return Spans.none()
     near = Neighbourhood(written, words, particle)
     ends_object = near.is_noun(particle - 1) | near.is_pronoun(particle - 1)
     particle = particle[ends_object & ~near.starts_phrase(particle + 1) & ~taken[particle] & ~text.hyphenated(particle)]
+    if not len(particle):
+        return Spans.none()
     near = Neighbourhood(written, words, particle)
     is_preposition = near.has(particle, text.spelling.among(text.language.words.closed))
     usable = ~(is_preposition & (near.is_read_as(particle + 1, VERB) | near.is_read_as(particle + 1, ADVERB)))
@@ -218,6 +231,8 @@ def find_expressions(written: WrittenText, words: TaggedWords) -> Expressions:
     chosen = numbered[candidates.probability > 0.5].without_overlaps().value
     spans = candidates.spans[chosen]
     split = _split_verbs(written, words, spans.cover(len(words.pos)))
+    if not len(split):
+        return Expressions(spans, candidates.pos[chosen], candidates.probability[chosen], spans.tokens())
     split_probability = _phrasal_probability(written, words, split.start, split.stop - 1, split.value)
     is_likely = split_probability > 0.5
     split = split[is_likely]
@@ -225,5 +240,5 @@ def find_expressions(written: WrittenText, words: TaggedWords) -> Expressions:
         spans=spans + Spans(split.start, split.start + 1, split.value),
         pos=np.append(candidates.pos[chosen], np.full(len(split), VERB)),
         probability=np.append(candidates.probability[chosen], split_probability[is_likely]),
-        tokens=np.append(ranges(spans.start, spans.stop - spans.start), split.stop - 1),
+        tokens=np.append(spans.tokens(), split.stop - 1),
     )

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, find
+from ..core.arrays import Floats, Ints, find, first_true
 from ..core.kernels.indexing import gather
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..knowledge.database import KnowledgeBase
@@ -56,7 +56,7 @@ def _type_complements(analysis: Analysis) -> Ints:
         Complement.PREPOSITION: spelling.among(words.prepositions),
         Complement.OBJECT: spelling.among(words.determiners | words.objects) | spelling.digit | unknown,
     }
-    return np.select(list(starts.values()), list(starts), Complement.NOTHING).astype(np.int8)
+    return first_true(starts, np.full(len(unknown), Complement.NOTHING, np.int8))
 
 
 def _complements(analysis: Analysis, start: Ints, stop: Ints) -> Ints:
@@ -76,7 +76,7 @@ def _complements(analysis: Analysis, start: Ints, stop: Ints) -> Ints:
         Complement.ADJECTIVE: (pos == ADJECTIVE) & (second != NOUN) & (second != ADJECTIVE),
         Complement.OBJECT: (spelled == Complement.NOTHING) & ((pos == NOUN) | (pos == ADJECTIVE)),
     }
-    complement = np.select(list(tests.values()), np.array(list(tests), np.int8), spelled) * inside
+    complement = first_true(tests, spelled) * inside
 
     past = np.flatnonzero(words.tag.take(start) == Inflection.VERB_ED)
     near = Neighbourhood(analysis.written, words, start[past])

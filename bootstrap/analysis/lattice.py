@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Array, Floats, Ints, Mask, offsets_of
+from ..core.arrays import Array, Floats, Ints, Mask, first_true, offsets_of
 from ..core.kernels.chain import EDGE, SKIPPED_STATE, Options
-from ..core.kernels.compiling import flat
+from ..core.kernels.compiling import as_read_only, compiled, flat, inlined
 from ..core.kernels.indexing import gather, mark_used
 from ..core.parts_of_speech import ADJECTIVE, ADVERB, NOUN, VERB
 from ..text.language import Inflection
@@ -41,34 +42,26 @@ _SHAPE_LIKELIHOODS = np.array(
 )
 _VERB_IN_A_NAME = 0.03  # a further factor for a verb or an adverb with a capital
 _MIN_OPTION_PROBABILITY = 0.003  # less likely options are pruned
+# As plain integers, for the kernel.
+_SMALL = int(Shape.SMALL)
+_CAPITALS = int(Shape.CAPITALS)
+_NAME = int(TaggerState.NAME)
+_FIRST_INFLECTION = int(TaggerState.FIRST_INFLECTION)
 
 
 @dataclass(frozen=True)
 class Lattice:
     """The candidate tags and lemmas ("options") of a text's tokens, as parallel arrays that similar tokens share."""
 
-    kind: Ints  # (tokens,) tokens of one kind have the same options; see `TokenKinds`
+    kinds: "TokenKinds"  # tokens of one kind have the same options
     options: Options  # an option's `meaning` is its entry, or is negative
     reading: Ints  # (options,) the lexicon's column, or -1 for a token that it lacks
     form: Ints  # (options,) the lexicon's row, or -1
     tag: Ints  # (options,) an `Inflection`
-    is_typical: Mask  # (options,) false for a capitalised ordinary word, which is usually part of a name
 
-
-def _weights(
-    written: WrittenText, prior: Floats, form: Ints, shape: Ints, case_known: Ints, is_function_word: Mask
-) -> Floats:
-    """Return each word's part-of-speech probabilities: `prior[form]` times the likelihood of its capitalisation."""
-    entries = written.lexicon.entries
-    by_case = _SHAPE_LIKELIHOODS[case_known, :, shape]
-    weights = prior[form]
-    kind, reading = np.nonzero(weights)
-    factors = np.vecdot(entries.written[written.lexicon.entry[form[kind], reading]], by_case[kind, :_OTHER_WORD])
-    closed = reading == CLOSED_READING
-    factors[closed] = by_case[kind[closed], np.where(is_function_word[kind[closed]], Shape.SMALL, _OTHER_WORD)]
-    factors[np.isin(reading % SECOND, [VERB, ADVERB]) & (case_known[kind] * shape[kind] > 0)] *= _VERB_IN_A_NAME
-    weights[kind, reading] *= factors
-    return weights / np.einsum("ij->i", weights)[:, None]
+    def by_option(self, of_row: Mask) -> Mask:
+        """Map a mask of the rows of `kinds` to their options. It is false for a boundary and for what is no prose."""
+        return framed(of_row, 0, 0, np.bool_).repeat(np.diff(self.options.offsets))
 
 
 @dataclass(frozen=True)
@@ -88,19 +81,29 @@ class TokenKinds:
 def kinds_of(written: WrittenText) -> TokenKinds:
     """Group a text's tokens by spelling and by whether their case is informative, which decide their candidate tags."""
     text = written.text
-    spelling = written.text.spelling
     respelled = written.respelled
-    kind = text.tokens.type * 2 + (written.case != Case.UNKNOWN)
-    in_use = mark_used(kind, 2 * len(spelling.key))
-    kind = gather(np.cumsum(in_use, dtype=np.int32), kind)
-    types, case_known = np.divmod(np.flatnonzero(in_use), 2)
-    shouted = spelling.among(text.language.words.closed)[types] & (case_known == 0)  # "FIRE AT US"
-    form = np.concatenate([np.where(shouted, -1, written.type_form[types]), respelled.value])
-    kind[respelled.start] = 1 + len(types) + np.arange(len(respelled))
-    types = np.append(types, text.tokens.type[respelled.start])
-    case_known = np.append(case_known, written.case[respelled.start] != Case.UNKNOWN)
-    kind[written.inside[:-1]] = 1 + len(form) + SpanRole.NOTHING
-    kind[written.not_prose.start] = 1 + len(form) + written.not_prose.value
+    is_informative = written.case != Case.UNKNOWN
+    type_and_case = text.tokens.type * 2 + is_informative
+    in_focus = type_and_case if written.focus is None else type_and_case[written.focus]
+    used = mark_used(in_focus, 2 * len(text.spelling.key)).nonzero()[0]
+    types = used >> 1
+    case_known = used & 1
+    form = written.type_form[types]
+    form[text.spelling.among(text.language.words.closed)[types] & (case_known == 0)] = -1  # "FIRE AT US"
+
+    first_role = 1 + len(used) + len(respelled)
+    number = np.zeros(2 * len(text.spelling.key), np.int32)
+    number[used] = np.arange(1, len(used) + 1)
+    kind = gather(number, type_and_case)
+    if len(respelled):
+        kind[respelled.start] = np.arange(1 + len(used), first_role)
+        types = np.append(types, text.tokens.type[respelled.start])
+        case_known = np.append(case_known, is_informative[respelled.start])
+        form = np.append(form, respelled.value)
+    kind[written.inside[:-1]] = first_role + SpanRole.NOTHING
+    kind[written.not_prose.start] = first_role + written.not_prose.value
+    if written.focus is not None:
+        kind[~written.focus] = first_role + SpanRole.NOTHING
     return TokenKinds(kind, types, case_known, form)
 
 
@@ -117,64 +120,137 @@ def option_offsets(row: Ints, rows: int) -> Ints:
     return flat(offsets_of(framed(np.bincount(row, minlength=rows), 1, 1, np.int32)), np.int32)
 
 
+class _KindArrays(NamedTuple):
+    """What decides the candidate tags of each kind of token. Each array is (rows,), as in `TokenKinds`."""
+
+    form: Ints
+    case_known: Ints
+    shape: Ints
+    class_state: Ints  # that of a function word, or -1
+    default_state: Ints  # for a reading with no wordnet entry
+
+
+class _FormTables(NamedTuple):
+    """The lexicon's tables, as the kernel takes them."""
+
+    prior: Floats  # (forms, readings)
+    entry: Ints  # (forms, readings)
+    tag: Ints  # (forms, readings)
+    written: Floats  # (entries, shapes)
+
+
+@inlined
+def _weigh_readings(kinds: _KindArrays, row: int, tables: _FormTables, weights: Floats) -> None:
+    """Set `weights` to one kind's probability of each reading: its prior times the likelihood of its capitalisation."""
+    form = kinds.form[row]
+    shape = kinds.shape[row]
+    case_known = kinds.case_known[row]
+    weights[:] = 0
+    if form < 0:
+        weights[CLOSED_READING] = 1
+        return
+    for reading in range(len(weights)):
+        if tables.prior[form, reading] == 0:
+            continue
+        likelihood = np.float32(0)
+        if reading == CLOSED_READING:
+            likelihood = _SHAPE_LIKELIHOODS[case_known, _SMALL if kinds.class_state[row] >= 0 else _OTHER_WORD, shape]
+        else:
+            for listed in range(_OTHER_WORD):
+                share = tables.written[tables.entry[form, reading], listed]
+                likelihood += share * _SHAPE_LIKELIHOODS[case_known, listed, shape]
+        if reading % SECOND in (VERB, ADVERB) and case_known * shape > 0:
+            likelihood *= np.float32(_VERB_IN_A_NAME)
+        weights[reading] = tables.prior[form, reading] * likelihood
+    weights /= weights.sum()
+
+
+@inlined
+def _state_of(kinds: _KindArrays, row: int, tables: _FormTables, reading: int, weight: float) -> int:
+    """Return the tagger's state for one reading of one kind of token."""
+    form = kinds.form[row]
+    state = kinds.default_state[row]
+    if form >= 0 and tables.entry[form, reading] >= 0:
+        # A listed word's main reading keeps its class's state even if it has an entry, as the verb "is" does.
+        is_listed = kinds.class_state[row] >= 0 and tables.tag[form, CLOSED_READING] == 0
+        if not (is_listed and weight > 0.5 and kinds.shape[row] != _CAPITALS):
+            is_named = kinds.case_known[row] * kinds.shape[row] > 0
+            is_name = is_named and reading % SECOND == NOUN and tables.entry[form, ADJECTIVE] < 0
+            state = _NAME if is_name else _FIRST_INFLECTION + tables.tag[form, reading]
+    return state
+
+
+@compiled
+def _list_options(kinds: _KindArrays, tables: _FormTables, offsets: Ints, out: Ints, weight: Floats) -> int:
+    """List each kind's likely readings as options, from the second on. Return the index after the last.
+
+    `out` is (5, options), with rows for the state, entry, reading, form and tag, and is filled for the tokens that the
+    lexicon lacks. `offsets[row + 2]` is set to the end of each kind's options.
+    """
+    weights = np.empty(tables.prior.shape[1], np.float32)
+    option = 1
+    for row in range(len(kinds.form)):
+        form = kinds.form[row]
+        _weigh_readings(kinds, row, tables, weights)
+        for reading in range(len(weights)):
+            if weights[reading] >= np.float32(_MIN_OPTION_PROBABILITY):
+                weight[option] = weights[reading]
+                out[0, option] = _state_of(kinds, row, tables, reading, weights[reading])
+                if form >= 0:
+                    out[1, option] = tables.entry[form, reading]
+                    out[2, option] = reading
+                    out[3, option] = form
+                    out[4, option] = tables.tag[form, reading]
+                option += 1
+        offsets[row + 2] = option
+    return option
+
+
+def _kind_arrays(written: WrittenText, kinds: TokenKinds, classes: Mapping[str, int]) -> _KindArrays:
+    text = written.text
+    spelling = text.spelling
+    class_state = spelling.values(classes)[kinds.type]
+    if len(written.respelled):
+        words = text.language.words.clitics
+        clitics = {clitic: classes.get(word, classes.get(clitic, -1)) for clitic, word in words.items()}
+        class_state[-len(written.respelled) :] = spelling.values(clitics)[text.tokens.type[written.respelled.start]]
+    shape = written.shape[kinds.type]
+    tests = {
+        TaggerState.NUMBER: spelling.digit[kinds.type],
+        TaggerState.MARK: ~spelling.letter[kinds.type],
+        TaggerState.NAME: shape != Shape.SMALL,
+    }
+    by_spelling = first_true(tests, np.full(len(shape), TaggerState.UNKNOWN))
+    default_state = np.where(class_state >= 0, class_state, by_spelling)
+    return _KindArrays(*np.array([kinds.form, kinds.case_known, shape, class_state, default_state], np.int32))
+
+
 def build_lattice(written: WrittenText, prior: Floats, classes: Mapping[str, int], helper: int) -> Lattice:
     """Build the part-of-speech tagger's lattice for a text, from each word form's `prior` over parts of speech.
 
     `classes` maps each function word to its state, and `helper` is the state of a split contraction.
     """
-    text = written.text
     lexicon = written.lexicon
-    spelling = written.text.spelling
-    respelled = written.respelled
     kinds = kinds_of(written)
-    types = kinds.type
-    case_known = kinds.case_known
-    form = kinds.form
-
-    class_state = spelling.values(classes)[types]
-    shape = written.shape[types]
-    clitics = {
-        clitic: classes.get(word, classes.get(clitic, -1)) for clitic, word in text.language.words.clitics.items()
-    }
-    class_state[len(class_state) - len(respelled) :] = spelling.values(clitics)[text.tokens.type[respelled.start]]
-    tests = class_state >= 0, spelling.digit[types], ~spelling.letter[types], shape != Shape.SMALL
-    default_state = np.select(
-        tests, [class_state, TaggerState.NUMBER, TaggerState.MARK, TaggerState.NAME], TaggerState.UNKNOWN
+    arrays = _kind_arrays(written, kinds, classes)
+    tables = _FormTables(
+        as_read_only(prior, np.float32),
+        as_read_only(lexicon.entry, np.int32),
+        as_read_only(lexicon.tag, np.int8),
+        as_read_only(lexicon.entries.written, np.float32),
     )
-    weights = np.zeros((len(form), prior.shape[1]), np.float32)
-    weights[:, CLOSED_READING] = 1
-    known = np.flatnonzero(form >= 0)
-    weights[known] = _weights(written, prior, form[known], shape[known], case_known[known], class_state[known] >= 0)
+    rows = len(kinds.form)
+    capacity = 1 + rows * prior.shape[1] + len(SpanRole)
+    offsets = np.arange(rows + 2 + len(SpanRole), dtype=np.int32)
+    columns = np.array([[EDGE], [-1], [-1], [-1], [0]], np.int32).repeat(capacity, axis=1)
+    weight = np.ones(capacity, np.float32)
+    roles = _list_options(arrays, tables, offsets, columns, weight)
 
-    row, reading = np.nonzero(weights >= _MIN_OPTION_PROBABILITY)
-    weight = weights[row, reading]
-    form = form[row]
-    is_named = (case_known * shape)[row] > 0
-    entry = np.where(form >= 0, lexicon.entry[form, reading], -1)
-    # A listed word's main reading takes its class's state even if it has an entry, as the verb "is" does.
-    is_classed = (
-        (class_state[row] >= 0)
-        & (weight > 0.5)
-        & (lexicon.tag[form, CLOSED_READING] == 0)
-        & (shape[row] != Shape.CAPITALS)
-    )
-    untagged = (entry < 0) | is_classed, is_named & (reading % SECOND == NOUN) & (lexicon.entry[form, ADJECTIVE] < 0)
-    state = np.select(
-        untagged, [default_state[row], TaggerState.NAME], TaggerState.FIRST_INFLECTION + lexicon.tag[form, reading]
-    )
-
+    count = roles + len(SpanRole)
+    state, entry, reading, form, tag = columns[:, :count]
+    state[roles:] = SKIPPED_STATE, _NAME, helper
+    offsets[rows + 1 :] = range(roles, count + 1)
     options = Options(
-        option_offsets(row, len(weights)),
-        framed(state, EDGE, [SKIPPED_STATE, TaggerState.NAME, helper], np.int32),
-        framed(weight, 1, 1, np.float32),
-        framed(entry, -1, -1, np.int32),
+        flat(offsets, np.int32), flat(state, np.int32), flat(weight[:count], np.float32), flat(entry, np.int32)
     )
-    is_typical = (shape == Shape.SMALL) | ~written.is_ordinary[types]
-    return Lattice(
-        kinds.of_token,
-        options,
-        framed(np.where(form >= 0, reading, -1), -1, -1, np.int8),
-        framed(form, -1, -1, np.int32),
-        framed(lexicon.tag[form, reading] * (form >= 0), 0, 0, np.int8),
-        framed(is_typical[row], 0, 0, np.bool_),
-    )
+    return Lattice(kinds, options, reading.astype(np.int8), form, tag.astype(np.int8))

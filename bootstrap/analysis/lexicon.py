@@ -151,6 +151,8 @@ class UnlistedLemmas:
 
     def standing_for(self, keys: Ints) -> Ints:
         """Map each spelling's hash to the hash of its lemma. An unknown hash is returned unchanged."""
+        if not len(self.forms):
+            return keys
         words = keys.copy()
         index = find(self.forms, keys)
         words[index >= 0] = self.lemmas[index[index >= 0]]
@@ -187,10 +189,9 @@ class Lexicon:
         """
         form = self.forms.of_types(text)
         host_keys = self.host_keys(text) if host_keys is None else host_keys
-        hosted = np.flatnonzero((form < 0) & (host_keys != text.spelling.key))
+        hosted = (form < 0) & (host_keys != text.spelling.key)
         form[hosted] = find(self.forms.keys, host_keys[hosted])
-        closed = np.flatnonzero((form >= 0) & text.spelling.among(text.language.words.closed))
-        form[closed[shapes(text.tokens.spellings.take(closed)) != Shape.CAPITALS]] = -1
+        form[text.spelling.among(text.language.words.closed) & (text.spelling.shape != Shape.CAPITALS)] = -1
         return form
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, Mask, to_numpy_mask
+from ..core.arrays import Ints, Mask, equals_any, first_true, to_numpy_mask
 from ..core.hashing import hash_pair
 from ..core.kernels.indexing import find_hashes, gather, indices_where, mark_used
 from ..text.spelling import Shape
@@ -94,6 +94,8 @@ def name_cases(analysis: Analysis, start: Ints, stop: Ints, word: Ints, noun: Ma
     titled = np.zeros(len(text.tokens), bool)
     titled[_after_titles(written)] = True
     rows = np.flatnonzero(gather(spelling.upper, gather(types, start)) | gather(titled, start))
+    if not len(rows):
+        return cases
     all_starts = start
     start = start[rows]
     stop = stop[rows]
@@ -139,9 +141,9 @@ def name_cases(analysis: Analysis, start: Ints, stop: Ints, word: Ints, noun: Ma
         NameCase.KNOWN: is_known_person,
         NameCase.CAPITALISED: elsewhere(key_id[capital & ~described]),
     }
-    cases[rows] = np.select(list(tests.values()), list(tests), NameCase.PLAIN)
+    cases[rows] = first_true(tests, cases[rows])
     loose = rows[
-        np.isin(cases[rows], [NameCase.CAPITALISED, NameCase.IN_DESCRIPTION]) & written.is_ordinary[types[start]]
+        equals_any(cases[rows], [NameCase.CAPITALISED, NameCase.IN_DESCRIPTION]) & written.is_ordinary[types[start]]
     ]
     small = indices_where(mark_used(word[loose], word.max(initial=0) + 1), word)
     small = small[written.case[all_starts[small]] == Case.SMALL]

@@ -17,6 +17,7 @@ from ..core.kernels.compiling import flat
 from ..core.kernels.indexing import gather
 from ..core.parts_of_speech import VERB
 from ..text.language import Grammar, Inflection
+from ..text.spelling import Shape
 from .lattice import Lattice, TaggerState, build_lattice
 from .lexicon import CLOSED_READING, READINGS, SECOND
 from .written import WrittenText
@@ -87,16 +88,16 @@ class ChainReadings:
 
     def __init__(self, lattice: Lattice, sentences: Ints, chain: Chain, counted: bool = False) -> None:
         self.lattice = lattice
-        count = len(lattice.kind)
-        sizes = np.diff(lattice.options.offsets).astype(np.uint8)
+        count = len(lattice.kinds.of_token)
+        sizes = (lattice.options.offsets[1:] - lattice.options.offsets[:-1]).astype(np.uint8)
         self.result = ChainResult(
             best=np.empty(count, np.int32),
             probability=np.empty(count, np.float32),
             first=np.empty(count, np.int32),
-            posteriors=np.empty(gather(sizes, lattice.kind).sum(), np.float32),
+            posteriors=np.empty(gather(sizes, lattice.kinds.of_token).sum(), np.float32),
             counts=np.zeros(chain.lift.size if counted else 0),
         )
-        forward_backward(sentences, lattice.kind, lattice.options, chain, self.result)
+        forward_backward(sentences, lattice.kinds.of_token, lattice.options, chain, self.result)
 
     def words(self) -> TaggedWords:
         lattice = self.lattice
@@ -104,14 +105,14 @@ class ChainReadings:
         pos = np.where(lattice.reading < 0, -1, lattice.reading % SECOND).astype(np.int8)
         return TaggedWords(
             pos=gather(pos, best),
-            entry=gather(lattice.options.meaning, best).clip(-1),
+            entry=gather(np.maximum(lattice.options.meaning, -1), best),
             tag=gather(lattice.tag, best),
             probability=self.result.probability.copy(),
         )
 
     def of_options(self, tokens: Ints) -> OptionPosteriors:
         """Return every candidate tag of these tokens, as an index into the lattice, with its posterior probability."""
-        kind = self.lattice.kind[tokens]
+        kind = self.lattice.kinds.of_token[tokens]
         offsets = self.lattice.options.offsets
         sizes = offsets[kind + 1] - offsets[kind]
         probability = self.result.posteriors[ranges(self.result.first[tokens], sizes)]
@@ -172,7 +173,9 @@ def _corrected_prior(written: WrittenText, readings: ChainReadings, has_corpus: 
     lexicon = written.lexicon
     posteriors = readings.of_options(np.flatnonzero(written.form >= 0))
     counts = np.bincount(posteriors.option, posteriors.probability, len(lattice.form))
-    counted = np.flatnonzero((lattice.form >= 0) & lattice.is_typical)
+    # A capitalised ordinary word is usually part of a name.
+    is_typical = ((written.shape == Shape.SMALL) | ~written.is_ordinary)[lattice.kinds.type]
+    counted = np.flatnonzero((lattice.form >= 0) & lattice.by_option(is_typical))
     counted = counted[lexicon.tag[lattice.form[counted], CLOSED_READING] == 0]
     if not has_corpus:  # WordNet's examples show a participle mostly as the adjective whose sense they are for
         counted = counted[lexicon.tag[lattice.form[counted], VERB] != Inflection.VERB_ING]

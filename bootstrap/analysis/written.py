@@ -15,7 +15,7 @@ from ..knowledge.kinds import SenseKind
 from ..text.not_prose import not_prose
 from ..text.phrases import Phrases
 from ..text.prepared import Prepared
-from ..text.spelling import Shape, shapes
+from ..text.spelling import Shape
 from ..text.tokens import HYPHENS, Spans
 from .lexicon import CLOSED_READING, Lexicon
 
@@ -39,8 +39,10 @@ def _headlines(text: Prepared, capital: Ints, ordinary: Mask) -> Mask:
     """
     spelling = text.spelling
     count = len(text.sentence_offsets) - 1
+    if len(capital) < _SHORTEST_HEADLINE:
+        return np.zeros(count, bool)
     small = spelling.lower & (spelling.length > 1) & ~spelling.among(text.language.words.not_context)
-    has_small = np.logical_or.reduceat(text.tokens.per_token(small), text.sentence_offsets[:-1]) if count else small[:0]
+    has_small = np.logical_or.reduceat(text.tokens.per_token(small), text.sentence_offsets[:-1])
     sentence = text.sentence[capital]
     capitals = np.bincount(sentence, minlength=count)
     ordinary_capitals = np.bincount(sentence, ordinary[text.tokens.type[capital]], count)
@@ -51,7 +53,7 @@ def _is_initial(text: Prepared, capital: Ints, non_prose: Spans) -> Mask:
     """Return whether each given token starts a sentence or quotation, or follows a colon, dash or list marker."""
     spelling = text.spelling
     tokens = text.tokens
-    initial = np.append(text.initial, False)
+    initial = np.concatenate([text.initial, [False]])
     initial[non_prose.stop[initial[non_prose.start]]] = True
     before = tokens.type.take(capital - 1)
     further = tokens.type.take(capital - 2, mode="clip")
@@ -62,6 +64,8 @@ def _is_initial(text: Prepared, capital: Ints, non_prose: Spans) -> Mask:
 
 def _shouted(text: Prepared, token: Ints) -> Ints:
     """Return the subset of `token`, which lists every all-capitals token, that is shouting rather than acronyms."""
+    if not len(token):
+        return token
     is_long = text.spelling.length[text.tokens.type[token]] >= _SHORTEST_SHOUT
     edges = run_offsets(token - np.arange(len(token)), text.sentence[token])
     lengths = np.diff(edges)
@@ -71,7 +75,9 @@ def _shouted(text: Prepared, token: Ints) -> Ints:
 
 def _cases(text: Prepared, capital: Ints, shape: Ints, is_headline: Mask, non_prose: Spans) -> Ints:
     """Return the `Case` of each token. `capital` lists the capitalised tokens, and `shape` has each type's `Shape`."""
-    case = np.repeat(text.cased * np.int8(Case.SMALL), np.diff(text.document_offsets))
+    case = (text.cased * np.int8(Case.SMALL)).repeat(text.document_offsets[1:] - text.document_offsets[:-1])
+    if not len(capital):
+        return case
     in_capitals = shape[text.tokens.type[capital]] == Shape.CAPITALS
     is_forced = _is_initial(text, capital, non_prose) | is_headline[text.sentence[capital]]
     case[capital] = np.where(is_forced & ~in_capitals, Case.UNKNOWN, Case.CAPITAL)
@@ -85,6 +91,7 @@ class WrittenText:
 
     text: Prepared
     lexicon: Lexicon
+    focus: Mask | None = None  # (tokens,) whole sentences; only these get parts of speech and multiword expressions
 
     @cached_property
     def host_keys(self) -> Ints:
@@ -96,10 +103,10 @@ class WrittenText:
         """(types,) each token type's row in the lexicon, or -1."""
         return self.lexicon.forms_of(self.text, self.host_keys)
 
-    @cached_property
+    @property
     def shape(self) -> Ints:
         """(types,) the capitalisation `Shape` of each token type."""
-        return shapes(self.text.tokens.spellings)
+        return self.text.spelling.shape
 
     @cached_property
     def is_first_name(self) -> Mask:
@@ -154,16 +161,19 @@ class WrittenText:
         text = self.text
         tokens = self.text.tokens
         spelling = self.text.spelling
-        hyphen = np.flatnonzero(text.joins)
-        hyphen = hyphen[spelling.among(HYPHENS)[tokens.type[hyphen]] & spelling.letter[tokens.type[hyphen - 1]]]
-        prefix = tokens.where(spelling.among(text.language.words.prefixes | text.language.words.spaced_prefixes))
+        words = text.language.words
+        hyphen = tokens.where(spelling.among(HYPHENS))
+        prefix = tokens.where(spelling.among(words.prefixes) | spelling.among(words.spaced_prefixes))
+        if not (len(hyphen) or len(prefix)):
+            return Spans.none(), []
+        hyphen = hyphen[text.joins[hyphen] & spelling.letter[tokens.type[hyphen - 1]]]
         prefix = prefix[prefix + 1 < len(tokens)]
-        prefix = prefix[
-            text.hyphenated(prefix + 1) | spelling.among(text.language.words.spaced_prefixes)[tokens.type[prefix]]
-        ]
+        prefix = prefix[text.hyphenated(prefix + 1) | spelling.among(words.spaced_prefixes)[tokens.type[prefix]]]
         prefix = prefix[text.sentence[prefix] == text.sentence[prefix + 1]]
         start = np.append(hyphen - 1, prefix)
         last = np.append(hyphen + 1, prefix + 1)
+        if not len(start):
+            return Spans.none(), []
         pieces = (tokens.spellings.take(tokens.type[piece]) for piece in (start, last))
         joined = pc.binary_join_element_wise(*pieces, pa.scalar("", pa.string())).to_pylist()
         return Spans(start, last + 1, np.arange(len(start))), joined
@@ -171,7 +181,9 @@ class WrittenText:
     def rejoined(self, phrases: Phrases) -> Spans:
         """Find words split in two ("co-operate") that match `phrases` once joined. Each value is a phrase index."""
         spans, joined = self._pieces
-        phrase = phrases.numbers(joined) if joined else spans.value
+        if not joined:
+            return spans
+        phrase = phrases.numbers(joined)
         return Spans(spans.start, spans.stop, phrase)[phrase >= 0]
 
     @cached_property
@@ -180,6 +192,8 @@ class WrittenText:
         tokens = self.text.tokens
         spelling = self.text.spelling
         words = self.text.language.words
+        if not spelling.among(words.clitics).any():
+            return Spans.none()
         forms = find(self.lexicon.forms.keys, hash_strings([*words.clitics.values()]))
         form = spelling.values(dict(zip(words.clitics, forms.tolist(), strict=True)))
         token = tokens.where(form >= 0)
@@ -193,6 +207,8 @@ class WrittenText:
     def respelled(self) -> Spans:
         """The spans of split words ("co-operate") and clitics ("'re"). Each value is a word's lexicon row, or -1."""
         spans, _ = self._pieces
+        if not (len(spans) or len(self._clitics)):
+            return Spans.none()
         known = self.rejoined(self.lexicon.forms)
         types = self.text.tokens.type
         spelling = self.text.spelling
@@ -211,14 +227,16 @@ class WrittenText:
 
     def whole(self, spans: Spans) -> Spans:
         """Keep only the spans that neither start nor end inside a split word or a non-prose span."""
+        if not (len(self.not_prose) or len(self.respelled)):
+            return spans
         return spans[~(self.inside[spans.start] | self.inside[spans.stop])]
 
     def _hosted(self, phrases: Phrases) -> Spans:
         """Find the tokens that are a phrase with a clitic attached. A span's value is its phrase's index."""
         keys = self.text.spelling.key
-        hosted = np.flatnonzero((self.host_keys != keys) & (not phrases.exact))
-        if not len(hosted):
-            return Spans(hosted, hosted, hosted)
+        hosted = (self.host_keys != keys).nonzero()[0]
+        if phrases.exact or not len(hosted):
+            return Spans.none()
         hosted = hosted[find(phrases.keys, keys[hosted]) < 0]
         phrase = np.full(len(keys), -1, np.int32)
         phrase[hosted] = find(phrases.keys, self.host_keys[hosted])
@@ -229,11 +247,15 @@ class WrittenText:
         """Find whole-word matches of the phrases, even split or with clitics. A span's value is its phrase's index."""
         return self.whole(phrases.match(self.text) + self.rejoined(phrases) + self._hosted(phrases))
 
+    def possible_starts(self, phrases: Phrases) -> Ints:
+        """Return, unsorted, tokens that include the first of every match that `find` would give, and cost far less."""
+        starts = self.text.tokens.where(phrases.may_start(self.text))
+        return np.concatenate([starts, self.rejoined(phrases).start, self._hosted(phrases).start])
+
     @cached_property
     def form(self) -> Ints:
         """(tokens,) each token's row in the lexicon, or -1. A split word has its row at its first token."""
         form = self.text.tokens.per_token(self.type_form)
-        others = self.not_prose + self.respelled
-        form[ranges(others.start, others.stop - others.start)] = -1
+        form[(self.not_prose + self.respelled).tokens()] = -1
         form[self.respelled.start] = self.respelled.value
         return form

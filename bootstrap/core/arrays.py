@@ -4,7 +4,7 @@ A ragged array is flat values plus `offsets`: row `i` is `values[offsets[i]:offs
 A run is a maximal stretch of equal consecutive keys.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -17,7 +17,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]  # indices, offsets, counts and hashes
 Mask = NDArray[np.bool_]
 Array = NDArray[Any]  # for code that takes any element type
-_MIN_KEYS_TO_PACK = 500  # with fewer, `stable_order` leaves the work to NumPy
+FEW = 500  # with fewer values, setting up a faster method costs more than it saves
 
 
 def offsets_of(lengths: Ints) -> Ints:
@@ -34,6 +34,8 @@ def value_row_ids(offsets: Ints) -> Ints:
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Concatenate `range(start, start + length)` for each pair of a start and a length."""
+    if not len(lengths):
+        return np.zeros(0, np.int64)
     offsets = offsets_of(lengths)
     return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
 
@@ -41,10 +43,11 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 def run_offsets(*keys: Array) -> Ints:
     """Return the offsets, of shape (runs + 1,), of the stretches of consecutive rows whose keys are all equal."""
     is_boundary = np.zeros(len(keys[0]) + 1, bool)
-    is_boundary[[0, -1]] = True
+    is_boundary[0] = True
+    is_boundary[-1] = True
     for key in keys:
         is_boundary[1:-1] |= key[1:] != key[:-1]
-    return np.flatnonzero(is_boundary)
+    return is_boundary.nonzero()[0]
 
 
 def runs(keys: Array) -> Iterator[tuple[int, slice]]:
@@ -85,8 +88,8 @@ def stable_order(keys: Ints) -> Ints:
 
     Each key is packed with its index into 64 bits. Sorting those is several times as fast as `np.argsort`.
     """
-    if keys.itemsize <= 2 or len(keys) < _MIN_KEYS_TO_PACK:
-        return np.argsort(keys, kind="stable")
+    if keys.itemsize <= 2 or len(keys) < FEW:
+        return keys.argsort(kind="stable")
     index_bits = len(keys).bit_length()
     dropped_bits = max(int(keys.max()).bit_length() + index_bits - 64, 0)  # a key's low bits, if not all fit
     packed = keys.astype(np.uint64) >> dropped_bits << index_bits | np.arange(len(keys), dtype=np.uint64)
@@ -118,16 +121,32 @@ def mask_at(indices: Ints, count: int) -> Mask:
     return mask
 
 
+def equals_any(values: Ints, options: Iterable[int]) -> Mask:
+    """Return `np.isin(values, options)` for a few options, without its cost of choosing a method."""
+    mask = np.zeros(values.shape, bool)
+    for option in options:
+        mask |= values == int(option)
+    return mask
+
+
+def first_true(tests: Mapping[Any, Mask], default: Ints) -> Ints:
+    """Return, for each row, the integer key of the first test that is true there, or else its `default`."""
+    chosen = default.copy()
+    for key, test in reversed(list(tests.items())):
+        chosen[test] = key
+    return chosen
+
+
 def find(keys: Array, queries: Array) -> Ints:
     """Return the index of each query in the sorted, distinct `keys`, or -1 where it is absent."""
-    if len(keys) == 0:
+    if len(keys) == 0 or len(queries) == 0:
         return np.full(len(queries), -1, np.int32)
-    if len(queries) > len(keys):  # enough queries to pay for a hash table
+    if len(queries) > max(len(keys), FEW):  # enough queries to pay for a hash table
         matches = pc.index_in(pa.array(queries), pa.array(keys))
         return matches.fill_null(-1).to_numpy(zero_copy_only=False, writable=True)
-    order = np.argsort(queries)  # with sorted queries, each search starts where the previous one ended
+    order = queries.argsort()  # with sorted queries, each search starts where the previous one ended
     index = np.empty_like(order)
-    index[order] = np.minimum(np.searchsorted(keys, queries[order]), len(keys) - 1)
+    index[order] = np.minimum(keys.searchsorted(queries[order]), len(keys) - 1)
     return np.where(keys[index] == queries, index, -1).astype(np.int32)
 
 
@@ -167,4 +186,7 @@ def strings_from(offsets: Ints, data: Ints) -> pa.Array:
 
 def to_numpy_mask(values: pa.Array) -> Mask:
     """Convert an Arrow array of booleans to NumPy."""
-    return values.to_numpy(zero_copy_only=False)
+    if isinstance(values, pa.ChunkedArray) or values.null_count or values.offset or not len(values):
+        return values.to_numpy(zero_copy_only=False)
+    bits = np.frombuffer(values.buffers()[1], np.uint8)  # unpacking them takes a fifth of Arrow's time
+    return np.unpackbits(bits, count=len(values), bitorder="little").view(bool)

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from .arrays import Array, Ints, string_buffers, strings_from
+from .kernels.compiling import flat
+from .kernels.hashing import hash_ragged_rows
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -36,13 +38,10 @@ def hash_pair(first: Array, second: Ints | int) -> Ints:
 
 
 def hash_rows(values: Ints, offsets: Ints) -> Ints:
-    """Return a 64-bit hash of each row of a ragged array of integers."""
-    lengths = np.diff(offsets)
-    position = np.arange(len(values)) - np.repeat(offsets[:-1], lengths)
-    multipliers = mix(np.arange(lengths.max(initial=0))) | np.uint64(1)
-    sums = np.zeros(len(values) + 1, np.uint64)
-    np.cumsum(multipliers[position] * values, out=sums[1:])
-    return hash_pair(sums[offsets[1:]] - sums[offsets[:-1]], lengths)
+    """Return a 64-bit hash of each row of a ragged array of bytes or of hashes."""
+    hashes = np.empty(len(offsets) - 1, np.uint64)
+    hash_ragged_rows(flat(values, np.uint8 if values.itemsize == 1 else np.uint64), flat(offsets, np.int64), hashes)
+    return hashes
 
 
 def hash_strings(strings: pa.Array | list[str]) -> Ints:

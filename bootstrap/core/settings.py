@@ -66,6 +66,11 @@ def check_language(code: str | None) -> None:
     _require("language", code, is_code, "two small letters of ISO 639-1, such as es or zh")
 
 
+def check_min_confidence(value: float) -> None:
+    """Raise an `InputError` unless the value is a probability."""
+    _require("min_confidence", value, 0 <= value <= 1, "from 0 to 1")
+
+
 def check_device(device: str) -> None:
     """Refuse an unknown --device."""
     _require_choice("device", device, DEVICES)
@@ -133,7 +138,7 @@ class Settings:
         _require_choice("prior", self.prior, PRIORS)
         _require("rounds", self.rounds, 0 <= self.rounds <= MAX_ROUNDS, f"from 0 to {MAX_ROUNDS}")
         _require("top_k", self.top_k, self.top_k >= 1, "1 or more")
-        _require("min_confidence", self.min_confidence, 0 <= self.min_confidence <= 1, "from 0 to 1")
+        check_min_confidence(self.min_confidence)
         _require(
             "aligned", " ".join(self.aligned), len(self.aligned) in (0, 2), "two files: a text, and its translation"
         )

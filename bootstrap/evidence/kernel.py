@@ -4,6 +4,7 @@
 All arrays are flat, and the comments give their logical shapes.
 """
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -133,7 +134,7 @@ def _near_word(words: Ints, records: Ints, record: int, at: int) -> int:
 
 
 class Scratch(NamedTuple):
-    """The kernel's working buffers, allocated once for a batch."""
+    """The kernel's working buffers. It leaves them fit for the next call."""
 
     weights: Floats  # (senses + 1, WIDTH) of the current group
     bias: Floats  # (senses,) the part of the score that is constant within a document
@@ -169,6 +170,18 @@ class Scratch(NamedTuple):
             context=aligned_zeros(WIDTH, "f4"),
             times=aligned_zeros(LANES, "u2"),
         )
+
+
+_per_thread = threading.local()
+
+
+def scratch_for(senses: int) -> Scratch:
+    """Return this thread's buffers for the scoring kernel, with room for words of up to `senses` senses."""
+    scratch: Scratch | None = getattr(_per_thread, "scratch", None)
+    if scratch is None or len(scratch.bias) < senses:
+        scratch = Scratch.of(senses)
+        _per_thread.scratch = scratch
+    return scratch
 
 
 @without_refcounts

@@ -56,9 +56,9 @@ class Reading:
         """The text as the scoring kernel's arrays. Word vectors, its main cost, are only those used, and in 16 bits."""
         reader = self.reader
         vectors = reader.vectors
-        is_used = mark_used(reader.padded_words, len(vectors.keys))
-        used_words = np.flatnonzero(is_used)
-        word_row = np.cumsum(is_used, dtype=np.int32) - 1
+        used_words = mark_used(reader.padded_words, len(vectors.keys)).nonzero()[0]
+        word_row = np.empty(len(vectors.keys), np.int32)
+        word_row[used_words] = np.arange(len(used_words))
         table = vectors.vectors.take(used_words, axis=0)
         table *= _INT16_SCALE
         quantised = aligned_zeros(len(used_words) * DIMENSIONS, np.int16)
@@ -132,7 +132,7 @@ class Scores:
         """Compute each row's unnormalised softmax, with one inverse temperature for all rows or one for each."""
         count = len(self.order)
         starts = flat(self.starts, np.int64)
-        scales = flat(np.broadcast_to(inverse_temperature, count), np.float32)
+        scales = flat(np.full(count, inverse_temperature, np.float32), np.float32)
         odds = np.empty_like(self.values)
         total = np.empty(count, np.float32)
         best = np.empty(count, np.int32)
@@ -203,43 +203,58 @@ def _kernel_senses(
     )
 
 
-def base_scores(
-    reading: Reading,
-    occurrences: Occurrences,
-    inventory: Inventory,
-    glosses: GlossModel,
-    classifier: Classifier,
-    shared: SharedModel | None,
-    prior: Floats,
-) -> Scores:
-    """Sum the prior, the gloss model, the classifier and the shared model for each sense of each occurrence."""
-    narrow_type = np.min_scalar_type(len(inventory.lemma))  # sorts faster
-    order = np.argsort(occurrences.group.astype(narrow_type), kind="stable")
-    group = occurrences.group.take(order)
-    records = _kernel_records(reading, occurrences, cue_rows(reading, occurrences, glosses)).take(order, axis=0)
-    starts = offsets_of(inventory.sizes.take(group))
-    values = np.empty(starts[-1], np.float32)
-    entry = np.empty(len(order), np.int32)
+@dataclass(frozen=True)
+class BaseScorer:
+    """Sums the prior, the gloss model, the classifier and the shared model. It keeps their arrays for the kernel."""
 
-    group_offsets = run_offsets(group)
-    groups = group[group_offsets[:-1]]
-    table_numbers, model_index = classifier.places(groups)
-    all_work = np.column_stack([groups, group_offsets[:-1], group_offsets[1:], model_index])
-    senses = _kernel_senses(inventory, glosses, prior, shared)
-    scratch = kernel.Scratch.of(int(inventory.sizes.max(initial=1)))
-    text = reading.for_kernel._replace(documents=_padded(glosses.topics(reading.reader), DIMENSIONS))
-    flat_records = flat(records, np.int32)
-    flat_starts = flat(starts, np.int64)
-    for number in np.unique(table_numbers).tolist():
-        work = all_work[table_numbers == number].astype(np.int64)
-        table = classifier.tables[number] if number >= 0 else WeightTable.pack([], False)
-        if (
-            number >= 0 and (table.classes[work[:, 3]] != inventory.sizes[work[:, 0]]).any()
-        ):  # the kernel checks nothing
-            raise ValueError("the classifier was trained for another inventory")
-        weights = _kernel_classifier(table, glosses.vectors.shape[1])
-        kernel.score_groups(work, flat_records, flat_starts, text, senses, weights, values, entry, scratch)
-    return Scores(order, starts, values, entry, run_offsets(group, records[:, kernel.DOCUMENT]))
+    inventory: Inventory
+    glosses: GlossModel
+    classifier: Classifier
+    shared: SharedModel | None
+    prior: Floats  # (senses,) log odds
+
+    @cached_property
+    def _senses(self) -> kernel.SenseArrays:
+        return _kernel_senses(self.inventory, self.glosses, self.prior, self.shared)
+
+    @cached_property
+    def _tables(self) -> list[kernel.ClassifierArrays]:
+        """Each of the classifier's tables, and last an empty one for the words that it lacks."""
+        tables = [*self.classifier.tables, WeightTable.pack([], False)]
+        for table in tables:  # the kernel checks nothing
+            if (table.classes != self.inventory.sizes.take(table.group, mode="clip")).any():
+                raise ValueError("the classifier was trained for another inventory")
+        return [_kernel_classifier(table, self.glosses.vectors.shape[1]) for table in tables]
+
+    @cached_property
+    def _most_senses(self) -> int:
+        return int(self.inventory.sizes.max(initial=1))
+
+    def scores(self, reading: Reading, occurrences: Occurrences, with_prior: bool = True) -> Scores:
+        """Score each sense of each occurrence."""
+        narrow_type = np.min_scalar_type(len(self.inventory.lemma))  # sorts faster
+        order = occurrences.group.astype(narrow_type).argsort(kind="stable")
+        group = occurrences.group.take(order)
+        cue = cue_rows(reading, occurrences, self.glosses)
+        records = _kernel_records(reading, occurrences, cue).take(order, axis=0)
+        starts = offsets_of(self.inventory.sizes.take(group))
+        values = np.empty(starts[-1], np.float32)
+        entry = np.empty(len(order), np.int32)
+
+        group_offsets = run_offsets(group)
+        groups = group[group_offsets[:-1]]
+        table_numbers, model_index = self.classifier.places(groups)
+        all_work = np.array([groups, group_offsets[:-1], group_offsets[1:], model_index], np.int64).T
+        senses = self._senses
+        if not with_prior:
+            senses = senses._replace(prior=flat(np.zeros_like(self.prior), np.float32))
+        text = reading.for_kernel._replace(documents=_padded(self.glosses.topics(reading.reader), DIMENSIONS))
+        arrays = flat(records, np.int32), flat(starts, np.int64), text, senses
+        scratch = kernel.scratch_for(self._most_senses)
+        for number in set(table_numbers.tolist()):
+            work = np.ascontiguousarray(all_work[table_numbers == number])
+            kernel.score_groups(work, *arrays, self._tables[number], values, entry, scratch)
+        return Scores(order, starts, values, entry, run_offsets(group, records[:, kernel.DOCUMENT]))
 
 
 def apply_discourse_vote(scores: Scores, pos: Ints) -> Ints:

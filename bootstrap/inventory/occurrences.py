@@ -8,7 +8,7 @@ import numpy as np
 
 from ..analysis.analysis import Analysis
 from ..analysis.class_tagger import plausible_pos
-from ..analysis.lexicon import CLOSED_READING, SECOND
+from ..analysis.lexicon import CLOSED_READING, READINGS, SECOND
 from ..analysis.names import name_cases
 from ..analysis.written import Case
 from ..core.arrays import Floats, Ints, Mask
@@ -20,6 +20,7 @@ from .inventory import ANY_POS, Forms, Inventory
 # A form of a user's word is an occurrence only if its part of speech has at least this probability.
 _MIN_POS_PROBABILITY = 0.1
 _MIN_MORPHOLOGY_PROBABILITY = 0.2  # that threshold for the taggers of other languages, chosen with their transitions
+_POS_OF_READING = (np.arange(READINGS)[:, None] % SECOND == np.arange(len(POS))).astype(np.float32)  # one-hot
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _default_pos_scores(count: int) -> Floats:
 def _tagger_probabilities(analysis: Analysis, tokens: Ints) -> Floats:
     """Return the tagger's (tokens, parts of speech) probabilities, summed over the lemmas that a token may have."""
     readings = analysis.readings.probabilities(tokens)
-    return np.column_stack([readings[:, pos::SECOND].sum(axis=1) for pos in range(len(POS))])
+    return readings @ _POS_OF_READING[: readings.shape[1]]
 
 
 def _pos_scores_by_wordnet(analysis: Analysis, tokens: Ints) -> Floats:
@@ -126,7 +127,9 @@ def _pos_scores(analysis: Analysis, spans: Spans) -> Floats:
 
 def _match_forms(analysis: Analysis, inventory: Inventory, forms: Forms) -> Spans:
     """Find a user's forms, each in its most likely part of speech. A span's value is `group * len(POS) + pos`."""
-    spans = analysis.written.find(forms.phrases)
+    spans = analysis.written.find(forms.phrases) if len(forms.written) else Spans.none()
+    if not len(spans):
+        return spans
     group = forms.group[spans.value]
     scores = _pos_scores(analysis, spans)
     if analysis.statistics.classes.names:  # a word with no `pos` is listed as a noun, and any content word will do

@@ -15,7 +15,7 @@ from ..evidence.encoder.encoder import MEANINGS
 from ..evidence.encoder.meanings import HEAD
 from ..evidence.encoder.runtimes import ENCODER_FILES
 from ..evidence.gloss_model import GLOSSES, PRIOR, Prior
-from ..evidence.model_parts import INVENTORY, LEXICON, SEED_INDEX, SEEDS, WORD_STATISTICS, ModelPart
+from ..evidence.model_parts import INVENTORY, LEXICON, SEED_INDEX, SEEDS, WORD_STATISTICS, WORDNET, ModelPart
 from ..evidence.registry import load_sources
 from ..evidence.sharing import SHARED
 from ..evidence.votes import ANSWERED, TRUST, Trust
@@ -23,6 +23,7 @@ from ..learners import calibration
 from ..learners.linear import Classifier, WeightTable
 from ..storage import bundles, files
 from .decisions import RECALIBRATION
+from .screening import target_forms
 from .tagger import SAMPLE_SCORES, Tagger
 
 T = TypeVar("T")
@@ -171,8 +172,9 @@ class Model:
         recalibration = self.get(RECALIBRATION)
         unlisted = self.get(UNLISTED) or Unlisted()
         evidence = load_sources(self, threads, reporter or Reporter())
+        lexicon = self.load(LEXICON)
         return Tagger(
-            self.load(LEXICON),
+            lexicon,
             self.load(WORD_STATISTICS),
             inventory,
             glosses,
@@ -187,4 +189,5 @@ class Model:
             has_named_senses=self.has_named_senses,
             reliability=reliability,
             recalibration=recalibration.of_senses(inventory) if recalibration else None,
+            target_forms=target_forms(inventory, self.load(WORDNET), lexicon),
         )

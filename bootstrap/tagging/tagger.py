@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -9,13 +10,14 @@ import pyarrow as pa
 
 from ..analysis.analysis import Analysis, WordStatistics
 from ..analysis.lexicon import Lexicon
-from ..core.arrays import Floats, Ints, find, offsets_of, ranges
+from ..analysis.written import WrittenText
+from ..core.arrays import Floats, Ints, find, mask_at, offsets_of, ranges
 from ..corpus.documents import Document
 from ..evidence.adaptation import NEIGHBOURS, OpenWorld
 from ..evidence.gloss_model import GlossModel, Prior
 from ..evidence.model_parts import ModelPart, StoredParts
 from ..evidence.registry import Evidence, RuleEvidence
-from ..evidence.scoring import Reading, Scores, apply_discourse_vote, base_scores
+from ..evidence.scoring import BaseScorer, Reading, Scores, apply_discourse_vote
 from ..evidence.sharing import SharedModel
 from ..evidence.votes import Boosts, Rule, Votes
 from ..inventory.examples import ExampleIndex, ExampleOrigin
@@ -25,7 +27,8 @@ from ..learners.calibration import PlattScaling
 from ..learners.decision_list import entry_class
 from ..learners.linear import Classifier
 from ..text.language import Language
-from ..text.prepared import Prepared, in_language, prepare
+from ..text.phrases import Phrases
+from ..text.prepared import Prepared, in_language, prepare, select_documents
 from .decisions import (
     CLASSIFIER,
     DISCOURSE,
@@ -40,6 +43,7 @@ from .decisions import (
     allow_for_unlisted,
 )
 from .labels import OccurrencePositions, label_table
+from .screening import sentences_around
 
 COLLOCATION = "collocation"  # the decision list's name among the rules
 # The classifier has seen the same features, so the decision list adds little. Chosen on the coarse corpus.
@@ -69,6 +73,7 @@ class Tagger:
     has_named_senses: bool = True  # false for clusters
     reliability: PlattScaling | None = None  # scales the confidence; estimated without labels
     recalibration: PlattScaling | None = None  # scales it again; fitted to judged labels
+    target_forms: Sequence[Phrases] = ()  # every spelling of the inventory's words; none if they are not worth listing
 
     @property
     def rule_weights(self) -> dict[str, float]:
@@ -90,9 +95,34 @@ class Tagger:
     def language(self) -> Language:
         return self.lexicon.language
 
+    @cached_property
+    def _scorer(self) -> BaseScorer:
+        return BaseScorer(self.inventory, self.glosses, self.classifier, self.shared, self.prior.log_odds)
+
     def read(self, text: Prepared) -> Reading:
         """Wrap prepared text for analysis with this tagger's lexicon and word statistics."""
         return Reading(Analysis(text, self.lexicon, self.statistics))
+
+    def _possible_starts(self, written: WrittenText) -> Ints:
+        """Return tokens that include the first of every occurrence that `find` would give."""
+        starts = [written.possible_starts(forms) for forms in self.target_forms]
+        if self.examples is not None:
+            starts.append(self.examples.find(written.text, self.inventory)[0].start)
+        return np.concatenate(starts)
+
+    def read_for_targets(self, text: Prepared) -> Reading:
+        """Like `read`, but analyse only the sentences that `find` and `decide` need for the inventory's words."""
+        if not self.target_forms:
+            return self.read(text)
+        focus = sentences_around(text, self._possible_starts(WrittenText(text, self.lexicon)))
+        return Reading(Analysis(text, self.lexicon, self.statistics, focus))
+
+    def documents_to_read(self, text: Prepared) -> Ints:
+        """Return the sorted indices of the documents in which `find` may find something. This analyses no sentence."""
+        if not self.target_forms:
+            return np.arange(len(text.documents))
+        starts = self._possible_starts(WrittenText(text, self.lexicon))
+        return mask_at(text.document_offsets.searchsorted(starts, "right") - 1, len(text.documents)).nonzero()[0]
 
     def find(self, reading: Reading) -> Occurrences:
         """Find the occurrences of the inventory's words, including those that a person has labelled."""
@@ -132,8 +162,7 @@ class Tagger:
 
     def base_scores(self, reading: Reading, occurrences: Occurrences, with_prior: bool = True) -> Scores:
         """Score each sense by the prior, the gloss model, the classifier and the shared model alone."""
-        prior = self.prior.log_odds if with_prior else np.zeros_like(self.prior.log_odds)
-        return base_scores(reading, occurrences, self.inventory, self.glosses, self.classifier, self.shared, prior)
+        return self._scorer.scores(reading, occurrences, with_prior)
 
     def weigh(self, reading: Reading, occurrences: Occurrences, advice: Advice, with_prior: bool = True) -> Scores:
         """Score each sense by the models, the decision list and `advice`'s log odds, before one sense per discourse."""
@@ -321,8 +350,10 @@ class SenseLabeller:
 
     def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> LabelledBatch:
         tagger = self.tagger
-        text = in_language(text, tagger.language)
-        reading = tagger.read(text)
+        whole = in_language(text, tagger.language)
+        chosen = tagger.documents_to_read(whole)
+        text = select_documents(whole, chosen)
+        reading = tagger.read_for_targets(text)
         occurrences = tagger.find(reading)
         positions = OccurrencePositions(text, occurrences)
         advice = tagger.advise(reading, occurrences)
@@ -330,7 +361,7 @@ class SenseLabeller:
         voted = zip(tagger.rules, advice.votes, strict=True)
         return LabelledBatch(
             label_table(positions, decisions, tagger.inventory, tagger.origins, self.round, keep, min_confidence),
-            np.searchsorted(occurrences.start, text.document_offsets),
+            np.searchsorted(chosen[positions.document], np.arange(len(whole.documents) + 1)),
             {rule.name: (votes.errors, votes.error) for rule, votes in voted if votes.errors},
         )
 

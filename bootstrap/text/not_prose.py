@@ -10,7 +10,6 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..core.arrays import Ints
 from .prepared import Prepared
 from .sentences import marker_lengths
 from .tokens import Spans
@@ -80,6 +79,8 @@ def _pattern_matches(text: Prepared) -> Spans:
     last_end = 0
     pattern = text.spelling.values(_TRIGGERS)
     trigger = tokens.where(pattern >= 0)
+    if not len(trigger):
+        return Spans.none()
     edges = (text.document_bytes[text.document[trigger] + step].tolist() for step in (0, 1))
     for offset, index, document_start, document_end in zip(
         tokens.start[trigger].tolist(), pattern[tokens.type[trigger]].tolist(), *edges, strict=True
@@ -104,19 +105,25 @@ def _pattern_matches(text: Prepared) -> Spans:
 def _list_markers(text: Prepared) -> Spans:
     first = text.sentence_offsets[:-1]
     length = marker_lengths(text.tokens, text.spelling, first)
+    if not length.any():
+        return Spans.none()
     spans = Spans(first, first + length, np.full(len(first), SpanRole.NOTHING))
     return spans[(length > 0) & (spans.stop < text.sentence_offsets[1:])]
 
 
-def _split_contractions(text: Prepared, start_of: Ints) -> Spans:
+def _split_contractions(text: Prepared, others: Spans) -> Spans:
     """Find contractions that are split into several tokens: "ca n't", "don ' t", "won&#39;t".
 
-    `start_of[i]` is the start of the non-prose span that stops at token `i`, or -1.
+    One of the `others`, which are spans that are not prose, may stand between its parts.
     """
     words = text.language.words
     spelling = text.spelling
     types = text.tokens.type
     last = text.tokens.where(spelling.among(words.contraction_ends))
+    if not len(last):
+        return Spans.none()
+    start_of = np.full(len(types) + 1, -1, np.int32)  # of the span that stops at each token
+    start_of[others.stop] = others.start
     first = last - 1 - spelling.among("'`")[types[last - 1]]
     first = np.where(start_of[last] >= 0, start_of[last] - 1, first)
     has_stem = spelling.among(words.contraction_starts)[types.take(first, mode="clip")]
@@ -127,6 +134,4 @@ def _split_contractions(text: Prepared, start_of: Ints) -> Spans:
 def not_prose(text: Prepared) -> Spans:
     """Find the spans that are not prose, in text order and without overlaps. A span's value is its `SpanRole`."""
     matches = _pattern_matches(text)
-    start_of = np.full(len(text.tokens) + 1, -1, np.int32)
-    start_of[matches.stop] = matches.start
-    return (_split_contractions(text, start_of) + matches + _list_markers(text)).without_overlaps()
+    return (_split_contractions(text, matches) + matches + _list_markers(text)).without_overlaps()

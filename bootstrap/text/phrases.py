@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Ints, doubled_until
-from ..core.hashing import hash_pair, hash_strings
+from ..core.arrays import Ints, Mask, doubled_until
+from ..core.hashing import hash_pair
 from ..core.kernels import text as kernel
 from ..core.kernels.compiling import flat
 from ..core.kernels.indexing import find_hashes
@@ -21,7 +21,7 @@ _MAX_KEYS_PER_WORD = 5  # per 64-bit word of a Bloom filter
 
 def _type_keys(text: Prepared, exact: bool) -> Ints:
     """Return the hash of each type's spelling: case-sensitive if `exact`, otherwise folded."""
-    return hash_strings(text.language.orthography.with_case(text.tokens.spellings)) if exact else text.spelling.key
+    return text.spelling.cased_key if exact else text.spelling.key
 
 
 def _with_bloom_filter(keys: Ints) -> kernel.FilteredHashes:
@@ -88,11 +88,26 @@ class Phrases:
     def _sifted(self) -> tuple[kernel.FilteredHashes, kernel.FilteredHashes]:
         return _with_bloom_filter(self.keys), _with_bloom_filter(self.prefixes)
 
-    def match_longer(self, text: Prepared) -> Spans:
-        """Find every match of two or more tokens within a sentence. A span's value is its phrase's index."""
+    def may_start(self, text: Prepared) -> Mask:
+        """Return a (types,) mask of the token types that are a phrase, or the first token of one."""
+        return find_hashes(self._starts, _type_keys(text, self.exact)) >= 0
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.union1d(self.keys, self.prefixes)
+
+    def match_longer(self, text: Prepared, within: Mask | None = None) -> Spans:
+        """Find every match of two or more tokens within a sentence. A span's value is its phrase's index.
+
+        With `within`, a (tokens,) mask, only matches that start there are found.
+        """
+        if not len(self.prefixes):
+            return Spans.none()
         keys = _type_keys(text, self.exact)
         count = len(text.tokens)
         starts = text.tokens.where(find_hashes(self.prefixes, keys) >= 0)
+        if within is not None:
+            starts = starts[within[starts]]
         continues_sentence = np.ones(count + 1, bool)
         hyphenated = np.zeros(count, bool)
         continues_sentence[text.sentence_offsets] = False
@@ -110,6 +125,6 @@ class Phrases:
 
     def match(self, text: Prepared) -> Spans:
         """Find every match of a phrase, of any length. A span's value is its phrase's index."""
-        phrase = text.tokens.per_token(self.of_types(text))
-        single = np.flatnonzero(phrase >= 0)
-        return self.match_longer(text) + Spans(single, single + 1, phrase[single])
+        phrase = self.of_types(text)
+        single = text.tokens.where(phrase >= 0)
+        return self.match_longer(text) + Spans(single, single + 1, phrase[text.tokens.type[single]])

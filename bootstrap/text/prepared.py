@@ -8,14 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, Mask, string_buffers, strings_from, value_row_ids
+from ..core.arrays import Ints, Mask, mask_at, offsets_of, string_buffers, strings_from, value_row_ids
 from ..core.hashing import hash_pair, hash_rows
+from ..core.kernels.indexing import gather, mark_used
 from ..corpus.documents import Document
 from .language import Language
 from .languages import ENGLISH
 from .sentences import has_capitals, sentence_offsets
 from .spelling import Spelling
 from .tokens import DASHES, HYPHENS, Tokens, tokenise
+
+_STRING = pa.string()
+_STRINGS = pa.list_(_STRING)
+_EMPTY = pa.scalar("")
+_LINE_FEED = pa.scalar("\n")
 
 
 @dataclass(frozen=True)
@@ -33,10 +39,10 @@ class Documents:
     @staticmethod
     def of(documents: Sequence[Document]) -> "Documents":
         return Documents(
-            text=_with_line_feeds(pa.array([document.text for document in documents], pa.string())),
-            source=pa.array([document.source for document in documents], pa.string()),
-            doc_id=pa.array([document.doc_id for document in documents], pa.string()),
-            kept=pa.array([document.kept for document in documents], pa.list_(pa.string())),
+            text=_with_line_feeds(pa.array([document.text for document in documents], _STRING)),
+            source=pa.array([document.source for document in documents], _STRING),
+            doc_id=pa.array([document.doc_id for document in documents], _STRING),
+            kept=pa.array([document.kept for document in documents], _STRINGS),
             offset=np.array([document.offset for document in documents], np.int64),
             key=np.array([document.key for document in documents], np.uint64),
             entry=np.array([document.entry for document in documents], np.uint64),
@@ -54,8 +60,15 @@ class Prepared:
     tokens: Tokens
     spelling: Spelling
     document_offsets: Ints  # (documents + 1,) token offsets
-    sentence_offsets: Ints  # (sentences + 1,) token offsets
     language: Language
+    stored_sentences: Ints | None = None  # the `sentence_offsets`, if they are known already
+
+    @cached_property
+    def sentence_offsets(self) -> Ints:
+        """(sentences + 1,) token offsets."""
+        if self.stored_sentences is not None:
+            return self.stored_sentences
+        return sentence_offsets(self.data, self.tokens, self.spelling, self.document_offsets, self.language)
 
     @property
     def nbytes(self) -> int:
@@ -92,6 +105,8 @@ class Prepared:
         tokens = self.tokens
         joins = np.zeros(len(self.tokens), bool)
         dash = tokens.where(self.spelling.among(HYPHENS + DASHES))
+        if not len(dash):
+            return joins
         dash = dash[tokens.attached(dash) & (dash + 1 < len(tokens))]
         in_word = self.spelling.letter | self.spelling.digit
         dash = dash[in_word[tokens.type[dash - 1]] & in_word[tokens.type[dash + 1]]]
@@ -122,10 +137,12 @@ class Prepared:
     @cached_property
     def _continuations(self) -> Ints:
         """The offsets of the UTF-8 continuation bytes in `data`."""
-        return np.flatnonzero(self.data.view(np.int8) < -0x40).astype(np.int32)
+        return (self.data.view(np.int8) < -0x40).nonzero()[0].astype(np.int32)
 
     def code_points(self, byte_offsets: Ints) -> Ints:
         """Convert sorted byte offsets in `data` to offsets in code points."""
+        if not len(self._continuations):
+            return byte_offsets.copy()
         passed = np.searchsorted(byte_offsets, self._continuations, side="right")  # continuation bytes are few
         lengths = np.diff(passed, prepend=0, append=len(byte_offsets))
         return byte_offsets - np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
@@ -157,16 +174,14 @@ class Prepared:
 
 
 def _with_line_feeds(texts: pa.Array) -> pa.Array:
-    return pc.binary_join_element_wise(texts, "", "\n")
+    return pc.binary_join_element_wise(texts, _EMPTY, _LINE_FEED)
 
 
 def _prepare(documents: Documents, language: Language) -> Prepared:
     byte_offsets, data = string_buffers(documents.text)
     tokens = tokenise(data, language.word_edges(data))
-    spelling = Spelling.of(tokens.spellings, language.orthography)
-    document_offsets = np.searchsorted(tokens.start, byte_offsets).astype(np.int32)
-    sentences = sentence_offsets(data, tokens, spelling, document_offsets, language)
-    return Prepared(documents, tokens, spelling, document_offsets, sentences, language)
+    document_offsets = tokens.start.searchsorted(byte_offsets).astype(np.int32)
+    return Prepared(documents, tokens, Spelling(tokens.spellings, language.orthography), document_offsets, language)
 
 
 def prepare(documents: Sequence[Document], language: Language = ENGLISH) -> Prepared:
@@ -179,10 +194,26 @@ def in_language(text: Prepared, language: Language) -> Prepared:
     return text if text.language.name == language.name else _prepare(text.documents, language)
 
 
-def select_documents(text: Prepared, documents: Ints) -> Prepared:
-    """Return a batch with only the documents at these indices, tokenised again."""
-    columns = {name: column.take(documents) for name, column in vars(text.documents).items()}
-    return _prepare(Documents(**columns), text.language)
+def select_documents(text: Prepared, chosen: Ints) -> Prepared:
+    """Return a batch with only the documents at these sorted, distinct indices, and only their token types."""
+    if len(chosen) == len(text.documents):
+        return text
+    documents = Documents(**{name: column.take(chosen) for name, column in vars(text.documents).items()})
+    token_counts = np.diff(text.document_offsets)
+    is_kept = mask_at(chosen, len(text.documents)).repeat(token_counts)
+    bytes_dropped = text.document_bytes[chosen] - string_buffers(documents.text)[0][:-1]
+    shift = bytes_dropped.repeat(token_counts[chosen])
+
+    types = text.tokens.type[is_kept]
+    is_used = mark_used(types, len(text.tokens.spellings))
+    tokens = Tokens(
+        text.tokens.spellings.filter(is_used),
+        gather(np.cumsum(is_used, dtype=np.int32) - 1, types),
+        text.tokens.start[is_kept] - shift,
+        text.tokens.end[is_kept] - shift,
+    )
+    spelling = Spelling(tokens.spellings, text.language.orthography)
+    return Prepared(documents, tokens, spelling, offsets_of(token_counts[chosen]).astype(np.int32), text.language)
 
 
 def prepare_texts(texts: pa.Array | list[str], language: Language = ENGLISH) -> Prepared:

@@ -8,7 +8,7 @@ import re
 
 import numpy as np
 
-from ..core.arrays import Ints, Mask, distinct, ranges
+from ..core.arrays import Ints, Mask, distinct, first_true, mask_at, ranges
 from ..core.kernels.indexing import indices_where
 from .language import Language
 from .spelling import Spelling
@@ -48,19 +48,22 @@ def _skip_citations(data: Ints, tokens: Tokens, spelling: Spelling, following: I
 
 def marker_lengths(tokens: Tokens, spelling: Spelling, first: Ints) -> Ints:
     """Return the length in tokens of the list marker ("-", "1.", "(iv)") starting at each token in `first`, or 0."""
-    one, two, three = (tokens.type.take(first + step, mode="clip") for step in range(3))
+    one = tokens.type.take(first, mode="clip")
+    two = tokens.type.take(first + 1, mode="clip")
+    follows_counter = spelling.among(").")[two]
+    if not (spelling.among(_BULLETS + _DASHES + "(")[one] | follows_counter).any():
+        return np.zeros(len(first), np.int64)
+    three = tokens.type.take(first + 2, mode="clip")
     is_counter = (
         spelling.among(_ROMAN) | spelling.digit & (spelling.length < 3) | spelling.letter & (spelling.length == 1)
     )
-    bracket = spelling.among(")")
-    dot = spelling.among(".")
-    is_initial = spelling.upper[one] & dot[two] & (spelling.length[one] == 1)  # "J. Smith"
-    shapes = (
-        spelling.among(_BULLETS + _DASHES)[one],
-        is_counter[one] & (bracket | dot)[two] & tokens.attached(first + 1) & ~is_initial,
-        spelling.among("(")[one] & is_counter[two] & bracket[three],
-    )
-    length = np.select(shapes, [1, 2, 3])
+    is_initial = spelling.upper[one] & spelling.among(".")[two] & (spelling.length[one] == 1)  # "J. Smith"
+    shapes = {
+        1: spelling.among(_BULLETS + _DASHES)[one],
+        2: is_counter[one] & follows_counter & tokens.attached(first + 1) & ~is_initial,
+        3: spelling.among("(")[one] & is_counter[two] & spelling.among(")")[three],
+    }
+    length = first_true(shapes, np.zeros(len(first), np.int64))
     return length * ((first + length < len(tokens)) & ~tokens.attached(first + length))
 
 
@@ -74,7 +77,9 @@ def _list_markers(
     """
     lines = distinct(np.concatenate([lines, document_offsets]))[:-1]
     length = marker_lengths(tokens, spelling, lines)
-    line = np.flatnonzero(length)
+    line = length.nonzero()[0]
+    if not len(line):
+        return line, line
     first = lines[line]
     stop = lines[line] + length[line]
     document = np.searchsorted(document_offsets, first, side="right")
@@ -89,12 +94,16 @@ def _list_markers(
     return first[kept], stop[kept]
 
 
-def _after_punctuation(data: Ints, tokens: Tokens, spelling: Spelling, cased: Mask, language: Language) -> Ints:
+def _after_punctuation(
+    data: Ints, tokens: Tokens, spelling: Spelling, document_offsets: Ints, language: Language
+) -> Ints:
     """Return the tokens that start a sentence after a stop and any closing quotes, brackets and citation marks."""
     last = len(tokens) - 1
     words = language.words
     orthography = language.orthography
     stop = indices_where(spelling.among(orthography.stops), tokens.type[:-1])
+    if not len(stop):
+        return stop
     is_closer = spelling.among(orthography.closers)
     following = stop + 1
     for _ in range(3):
@@ -116,7 +125,8 @@ def _after_punctuation(data: Ints, tokens: Tokens, spelling: Spelling, cased: Ma
     numbered = spelling.among(["no", "nos"])[before] & spelling.digit[after]
     titled = dot & (spelling.among(words.titles)[before] | numbered)
     punctuation = spelling.among([*".,;:!?", *orthography.unspaced_stops])
-    continued = attached & spelling.lower[after] & cased[stop] | punctuation[after]
+    is_cased = has_capitals(tokens, spelling, document_offsets)[document_offsets.searchsorted(stop, "right") - 1]
+    continued = attached & spelling.lower[after] & is_cased | punctuation[after]
     return following[spaced & ~titled & ~continued & (is_opener | ~abbreviated)]
 
 
@@ -128,6 +138,8 @@ def _after_line_ends(
     `ends` holds each line break's byte offset, and `following` the next token. With `hyphens_join`, a line that ends in
     a hyphen continues.
     """
+    if len(ends) < 2:  # the one that ends the text
+        return following
     width = np.diff(ends, prepend=-1) - (data[ends - 1] == ord("\r"))
     blank = np.diff(following, prepend=-1) == 0
     continues = spelling.lower[tokens.type.take(following, mode="clip")]
@@ -143,25 +155,27 @@ def sentence_offsets(
     """Split documents into sentences. Return the (sentences + 1,) token offsets."""
     if len(tokens) == 0:
         return np.zeros(1, np.int32)
-    cased = np.repeat(has_capitals(tokens, spelling, document_offsets), np.diff(document_offsets))
     line_ends, lines = line_starts(data, tokens)
     starts = [
         document_offsets,
-        _after_punctuation(data, tokens, spelling, cased, language),
+        _after_punctuation(data, tokens, spelling, document_offsets, language),
         _after_line_ends(data, tokens, spelling, line_ends, lines, language.knows_layout),
     ]
     is_start = np.zeros(len(tokens) + 1, bool)
     is_start[np.concatenate(starts)] = True
     if language.knows_layout:
         first, stop = _list_markers(tokens, spelling, lines, document_offsets, is_start)
-        is_start[stop[~np.isin(stop, lines)]] = False  # the full stop of a marker ends no sentence
+        is_start[stop[~mask_at(lines, len(is_start))[stop]]] = False  # the full stop of a marker ends no sentence
         is_start[first] = True
-    offsets = np.flatnonzero(is_start)
-    pieces = -(-np.diff(offsets) // MAX_TOKENS)
+    offsets = is_start.nonzero()[0]
+    pieces = -((offsets[:-1] - offsets[1:]) // MAX_TOKENS)
+    if len(pieces) == pieces.sum():
+        return offsets.astype(np.int32)
     cuts = np.repeat(offsets[:-1], pieces) + MAX_TOKENS * ranges(np.zeros_like(pieces), pieces)
     return np.append(cuts, len(tokens)).astype(np.int32)
 
 
 def has_capitals(tokens: Tokens, spelling: Spelling, document_offsets: Ints) -> Mask:
     """Return a mask of the documents that have a capitalised word. In the others, lower case carries no information."""
-    return np.diff(np.searchsorted(tokens.where(spelling.upper), document_offsets)) > 0
+    capitals_before = tokens.where(spelling.upper).searchsorted(document_offsets)
+    return capitals_before[1:] > capitals_before[:-1]

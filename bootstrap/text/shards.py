@@ -66,5 +66,5 @@ def read_prepared(path: str) -> Prepared:
     documents = Documents(**texts, **{name: columns[name].to_numpy() for name in ("offset", "key", "entry")})
     sentences = np.append(columns["sentence_start"].flatten().to_numpy(), np.int32(len(tokens)))
     language = language_named((table.schema.metadata or {}).get(b"language", b"").decode())
-    spelling = Spelling.of(spellings, language.orthography)
-    return Prepared(documents, tokens, spelling, columns["type"].offsets.to_numpy(), sentences, language)
+    spelling = Spelling(spellings, language.orthography)
+    return Prepared(documents, tokens, spelling, columns["type"].offsets.to_numpy(), language, sentences)

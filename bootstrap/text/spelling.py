@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -11,11 +11,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, Mask, ranges, to_numpy_mask
+from ..core.arrays import Ints, Mask, stable_order, to_numpy_mask
 from ..core.hashing import hash_strings
+from ..core.kernels.compiling import flat
+from ..core.kernels.indexing import fill_by_key
 from .tokens import fold, normalise
 
 Replacements = tuple[tuple[str, str], ...]
+_FIRST_CHARACTER = pc.SliceOptions(0, 1)
+_SECOND_CHARACTER = pc.SliceOptions(1, 2)
 
 # Marks that writers may leave out: Hebrew points, Arabic vowels and the tatweel, and the stress on a Cyrillic letter.
 # The pattern serves both Python and Arrow. Its group is the Cyrillic letter, which stays.
@@ -116,80 +120,119 @@ class Shape(IntEnum):
     CAPITALS = 2  # two or more capitals, and no lower case except a plural "s"
 
 
-@lru_cache(256)
-def _word_hashes(words: tuple[str, ...]) -> Ints:
-    return hash_strings(list(words))
+@lru_cache(512)
+def _word_hashes(words: Collection[str]) -> tuple[Ints, Mask]:
+    """Return the hashes of a hashable collection of words, and a `True` for each."""
+    return flat(hash_strings(list(words)), np.uint64), np.ones(len(words), bool)
+
+
+def _first_characters(written: pa.Array) -> pa.Array:
+    return pc.utf8_slice_codeunits(written, options=_FIRST_CHARACTER)
 
 
 def shapes(written: pa.Array) -> Ints:
     """Return the capitalisation `Shape` of each word."""
-    starts_upper = to_numpy_mask(pc.utf8_is_upper(pc.utf8_slice_codeunits(written, 0, 1)))
-    all_upper = to_numpy_mask(pc.utf8_is_upper(pc.utf8_rtrim(written, "s")))
-    all_upper = all_upper & to_numpy_mask(pc.invert(pc.utf8_is_lower(pc.utf8_slice_codeunits(written, 1, 2))))
-    return starts_upper.astype(np.int8) + (starts_upper & all_upper & (pc.utf8_length(written).to_numpy() > 1))
+    return _shapes(written, to_numpy_mask(pc.utf8_is_upper(_first_characters(written))))
+
+
+def _shapes(written: pa.Array, starts_upper: Mask) -> Ints:
+    shape = starts_upper.astype(np.int8)
+    if starts_upper.any():
+        second = pc.utf8_slice_codeunits(written, options=_SECOND_CHARACTER)
+        rows = (starts_upper & ~to_numpy_mask(pc.utf8_is_lower(second))).nonzero()[0]
+        if len(rows):
+            words = written.take(rows)
+            is_upper = to_numpy_mask(pc.utf8_is_upper(pc.utf8_rtrim(words, "s")))
+            shape[rows[is_upper & (pc.utf8_length(words).to_numpy() > 1)]] = Shape.CAPITALS
+    return shape
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """The normalised spelling and the surface features of each token type in a text."""
+    """The normalised spelling and the surface features of each token type in a text, each computed on first use."""
 
-    folded: pa.Array  # (types,) lower-cased and normalised
-    key: Ints  # (types,) the hash of the folded spelling
-    upper: Mask  # (types,) starts with a capital
-    lower: Mask  # (types,) starts with a lower-case letter
-    digit: Mask  # (types,) starts with a digit
-    letter: Mask  # (types,) starts with a letter of any script
-    length: Ints  # (types,) in characters
+    written: pa.Array  # (types,)
+    orthography: Orthography
 
-    @staticmethod
-    def of(spellings: pa.Array, orthography: Orthography) -> "Spelling":
-        folded = orthography.fold(spellings)
-        first = pc.utf8_slice_codeunits(spellings, 0, 1)
-        return Spelling(
-            folded=folded,
-            key=hash_strings(folded),
-            upper=to_numpy_mask(pc.utf8_is_upper(first)),
-            lower=to_numpy_mask(pc.utf8_is_lower(first)),
-            digit=to_numpy_mask(pc.utf8_is_digit(first)),
-            letter=to_numpy_mask(pc.utf8_is_alpha(first)),
-            length=pc.utf8_length(folded).to_numpy(),
-        )
+    @cached_property
+    def folded(self) -> pa.Array:
+        """(types,) lower-cased and normalised."""
+        return self.orthography.fold(self.written)
+
+    @cached_property
+    def key(self) -> Ints:
+        """(types,) the hash of the folded spelling."""
+        return hash_strings(self.folded)
+
+    @cached_property
+    def cased_key(self) -> Ints:
+        """(types,) the hash of the spelling for case-sensitive matching."""
+        return hash_strings(self.orthography.with_case(self.written))
+
+    @cached_property
+    def _first(self) -> pa.Array:
+        return _first_characters(self.written)
+
+    @cached_property
+    def upper(self) -> Mask:
+        """(types,) starts with a capital."""
+        return to_numpy_mask(pc.utf8_is_upper(self._first))
+
+    @cached_property
+    def lower(self) -> Mask:
+        """(types,) starts with a lower-case letter."""
+        return to_numpy_mask(pc.utf8_is_lower(self._first))
+
+    @cached_property
+    def digit(self) -> Mask:
+        """(types,) starts with a digit."""
+        return to_numpy_mask(pc.utf8_is_digit(self._first))
+
+    @cached_property
+    def letter(self) -> Mask:
+        """(types,) starts with a letter of any script."""
+        return to_numpy_mask(pc.utf8_is_alpha(self._first))
+
+    @cached_property
+    def length(self) -> Ints:
+        """(types,) of the folded spelling, in characters."""
+        return pc.utf8_length(self.folded).to_numpy()
+
+    @cached_property
+    def shape(self) -> Ints:
+        """(types,) the capitalisation `Shape`."""
+        return _shapes(self.written, self.upper)
 
     @cached_property
     def _by_key(self) -> tuple[Ints, Ints]:
-        order = np.argsort(self.key)
-        return order, self.key[order]
-
-    def _types(self, wanted: Ints) -> tuple[Ints, Ints]:
-        """Return the indices of the types with these hashes, concatenated, and the number of types for each hash."""
-        order, keys = self._by_key
-        first = keys.searchsorted(wanted, "left")
-        stop = keys.searchsorted(wanted, "right")
-        return order[ranges(first, stop - first)], stop - first
+        """The types' hashes in order, and the type of each."""
+        order = stable_order(self.key)
+        return self.key[order], order
 
     def has_key(self, wanted: Ints) -> Mask:
         """Return a (types,) mask of the types whose folded spelling has one of these hashes."""
         mask = np.zeros(len(self.key), bool)
-        mask[self._types(wanted)[0]] = True
+        fill_by_key(*self._by_key, flat(wanted, np.uint64), np.ones(len(wanted), bool), mask)
         return mask
 
     @cached_property
-    def _types_among(self) -> dict[tuple[str, ...], Ints]:
-        """A cache from each word list already looked up to the indices of the token types that spell its words."""
+    def _masks(self) -> dict[Collection[str], Mask]:
+        """The results of `among` so far."""
         return {}
 
     def among(self, words: Iterable[str]) -> Mask:
-        """Return a (types,) mask of the types whose folded spelling is one of these lower-case words."""
-        words = tuple(words)
-        if words not in self._types_among:
-            self._types_among[words] = self._types(_word_hashes(words))[0]
-        mask = np.zeros(len(self.key), bool)
-        mask[self._types_among[words]] = True
-        return mask
+        """Return a new (types,) mask of the types whose folded spelling is one of these lower-case words."""
+        words = words if isinstance(words, str | frozenset) else tuple(words)
+        mask = self._masks.get(words)
+        if mask is None:
+            mask = np.zeros(len(self.key), bool)
+            fill_by_key(*self._by_key, *_word_hashes(words), mask)
+            self._masks[words] = mask
+        return mask.copy()
 
     def values(self, word_values: Mapping[str, int]) -> Ints:
         """Look up each type's folded spelling in a mapping. Return a (types,) array, with -1 where it is absent."""
         type_values = np.full(len(self.key), -1, np.int32)
-        types, counts = self._types(_word_hashes(tuple(word_values)))
-        type_values[types] = np.repeat(np.fromiter(word_values.values(), np.int32), counts)
+        values = np.fromiter(word_values.values(), np.int32, len(word_values))
+        fill_by_key(*self._by_key, _word_hashes(tuple(word_values))[0], values, type_values)
         return type_values

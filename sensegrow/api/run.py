@@ -17,7 +17,7 @@ from sensegrow.api.spooling import table_file
 from sensegrow.api.text_tagger import Explained, Sense, Span, TextTagger, senses_of
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.reporter import Reporter, UnusedInput, amount
-from sensegrow.bootstrap.core.settings import Settings, check_device
+from sensegrow.bootstrap.core.settings import check_device, check_min_confidence
 from sensegrow.bootstrap.evaluation.answers import BASELINES, Answerer
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.findings import WeakSpot
@@ -84,7 +84,7 @@ class Run:
         With `spans`, return one label for each (start, end) in characters. With `tokens`, a text is a list of tokens,
         and each token gets the label that covers it, or None.
         """
-        Settings(min_confidence=min_confidence)  # checks the value
+        check_min_confidence(min_confidence)
         if tokens and spans is not None:
             raise InputError("spans are offsets in a string; give them or tokens=True, not both")
         if tokens:

@@ -29,7 +29,7 @@ from sensegrow.bootstrap.tagging.explanation import Reason, explain
 from sensegrow.bootstrap.tagging.labels import OccurrencePositions
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import entries_of_form
-from sensegrow.bootstrap.text.prepared import prepare
+from sensegrow.bootstrap.text.prepared import Prepared, prepare, select_documents
 from sensegrow.bootstrap.text.tokens import Spans
 from sensegrow.rules import load_tagger
 
@@ -125,9 +125,13 @@ class TextTagger:
 
     def read(self, texts: Sequence[str]) -> tuple[Reading, Ints]:
         """Cut texts into windows and analyse them. Return the analysis, and the index of each window's text."""
+        text, window_text = self._prepare(texts)
+        return self.tagger.read(text), window_text
+
+    def _prepare(self, texts: Sequence[str]) -> tuple[Prepared, Ints]:
         parts = [(index, window) for index, text in enumerate(texts) for window in windows(Document(encodable(text)))]
-        reading = self.tagger.read(prepare([window for _, window in parts], self.tagger.language))
-        return reading, np.array([index for index, _ in parts], np.int64)
+        prepared = prepare([window for _, window in parts], self.tagger.language)
+        return prepared, np.array([index for index, _ in parts], np.int64)
 
     def decide_all(self, reading: Reading) -> list[DecidedOccurrences]:
         """Find and disambiguate every word of an analysed text that the model labels, one inventory at a time."""
@@ -142,8 +146,13 @@ class TextTagger:
 
     def tag(self, texts: Sequence[str], min_confidence: float) -> list[TaggedText]:
         """Return the labels of each text, in order of position. A label below `min_confidence` has no sense."""
-        reading, window_text = self.read(texts)
+        prepared, window_text = self._prepare(texts)
         tagged = [TaggedText((), text) for text in texts]
+        chosen = self.tagger.documents_to_read(prepared)
+        if not len(chosen):
+            return tagged
+        reading = self.tagger.read_for_targets(select_documents(prepared, chosen))
+        window_text = window_text[chosen]
         for decided in self.decide_all(reading):
             labels = self._labels(reading, decided, texts, window_text, min_confidence)
             for index, label in zip(window_text[decided.places.document].tolist(), labels, strict=True):

@@ -221,7 +221,7 @@ def forward_backward(sentences: Ints, kind: Ints, options: Options, chain: Chain
     `sentences` has the token offsets of the sentences, and `kind` each token's row of `options`. Option 0 is `EDGE`,
     the padding around a sentence.
     """
-    positions = int(np.diff(sentences).max(initial=0)) + 4
+    positions = int((sentences[1:] - sentences[:-1]).max(initial=0)) + 4
     trellis = _Trellis(
         token=np.zeros(positions, np.int32),
         option=np.full(positions, EDGE, np.int32),

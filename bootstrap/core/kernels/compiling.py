@@ -60,7 +60,9 @@ def as_read_only(values: Array, kind: type) -> Array:
 
 def flat(values: Array, kind: type) -> Array:
     """Return the values as a one-dimensional, contiguous, read-only array of dtype `kind`, to pass to a kernel."""
-    return as_read_only(values, kind).reshape(-1)
+    view: Array = np.asarray(values, kind).ravel()  # always a new array object, and contiguous
+    view.setflags(write=False)
+    return view
 
 
 def aligned_zeros(size: int, kind: type | str) -> Array:

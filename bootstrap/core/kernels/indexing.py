@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Ints, Mask
+from ..arrays import FEW, Array, Ints, Mask
 from .compiling import U, bounds_checked, flat, inlined, without_refcounts
 
 
@@ -54,6 +54,18 @@ def _find_hashes(keys: Ints, queries: Ints, out: Ints) -> None:
         out[at] = interpolation_search(keys, queries[at])
 
 
+@without_refcounts
+def fill_by_key(keys: Ints, order: Ints, wanted: Ints, values: Array, out: Array) -> None:
+    """Set `out[order[i]] = values[j]` wherever `keys[i] == wanted[j]`. The `keys` are sorted hashes, and may repeat."""
+    for at in range(len(wanted) if len(keys) else 0):
+        index = interpolation_search(keys, wanted[at])
+        while index > 0 and keys[index - 1] == wanted[at]:
+            index -= 1
+        while 0 <= index < len(keys) and keys[index] == wanted[at]:
+            out[order[index]] = values[at]
+            index += 1
+
+
 def _as_unsigned(values: Array) -> Ints:
     """View the values as unsigned integers, so that one compiled kernel serves every dtype of the same width."""
     return values.view(f"u{values.itemsize}")
@@ -61,6 +73,8 @@ def _as_unsigned(values: Array) -> Ints:
 
 def gather(table: Array, index: Ints) -> Array:
     """Return `table[index]` for a one-dimensional table. No index may be negative."""
+    if len(index) < FEW:
+        return table.take(index.astype(np.uint32))  # so that a negative index is refused here too
     bits = _as_unsigned(table)
     out = np.empty(len(index), table.dtype)
     _gather(flat(bits, bits.dtype.type), flat(index, np.int32), _as_unsigned(out))
@@ -69,9 +83,12 @@ def gather(table: Array, index: Ints) -> Array:
 
 def indices_where(mask: Mask, index: Ints) -> Array:
     """Return `np.flatnonzero(mask[index])`. No index may be negative."""
+    if len(index) < FEW:
+        return gather(mask, index).nonzero()[0]
     out = np.empty(len(index), np.int64)
     count = _indices_where(flat(mask, np.bool_), flat(index, np.int32), out)
-    return out[:count].copy()
+    out.resize(count, refcheck=False)
+    return out
 
 
 def mark_used(index: Ints, size: int) -> Mask:

@@ -1,15 +1,13 @@
-"""Kernels over tokens: cut and number them, weigh their candidate tags, combine sense votes, and match phrases."""
+"""Kernels over tokens: weigh their candidate tags, combine sense votes, and match phrases."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
 from .compiling import U, compiled, inlined, without_refcounts
+from .hashing import hash_one_pair
 from .indexing import interpolation_search
-
-_KEY_BYTES = 15  # how much of a token its hash table key holds; the sixteenth byte is its length
-_BYTE_MASKS = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
 
 class PhraseTokens(NamedTuple):
@@ -27,89 +25,6 @@ class FilteredHashes(NamedTuple):
 
     keys: Ints  # (hashes,)
     bloom: Ints  # a power of two of 64-bit words; a hash sets three bits of one word
-
-
-@inlined
-def _load_bytes(data: Ints, start: int, count: int) -> int:
-    """Read up to eight bytes as one little-endian integer."""
-    word = U(0)
-    if start + U(8) <= len(data):  # a fixed count, which compiles to one load
-        for at in range(8):
-            word |= U(data[start + U(at)]) << U(8 * at)
-    else:
-        for at in range(count):
-            word |= U(data[start + U(at)]) << U(8 * at)
-    return word & _BYTE_MASKS[count]
-
-
-@without_refcounts
-def _number_until_full(
-    text: tuple[Ints, ...], types: tuple[Ints, ...], slots: Ints, bits: int, done: int, count: int
-) -> Any:
-    """Assign type ids to the tokens from index `done` on, until the hash table `slots` is a quarter full.
-
-    The table starts empty, with `2**bits` slots; the `count` types seen so far are rehashed into it first. Return the
-    numbers of tokens done and of types seen.
-    """
-    data, starts, ends, kind = text
-    first, keys = types
-    for earlier in range(count):
-        slot = keys[earlier, 2] >> U(64 - bits)
-        while slots[slot] >= 0:
-            slot = (slot + U(1)) & U((1 << bits) - 1)
-        slots[slot] = earlier
-    for token in range(done, len(starts)):
-        if count * 4 > 1 << bits:
-            return token, count
-        start = U(starts[token])
-        length = ends[token] - starts[token]
-        head = _load_bytes(data, start, min(length, 8))
-        tail = _load_bytes(data, start + U(8), min(max(length - 8, 0), 7)) | U(min(length, 255)) << U(56)
-        mixed = (head + tail * U(0xBF58476D1CE4E5B9)) * U(0x9E3779B97F4A7C15)
-        for at in range(_KEY_BYTES, length):
-            mixed = (mixed + U(data[start + U(at)])) * U(0x9E3779B97F4A7C15)
-        slot = mixed >> U(64 - bits)
-        token_type = -1
-        while slots[slot] >= 0:
-            candidate = U(slots[slot])
-            same = (keys[candidate, 0] == head) & (keys[candidate, 1] == tail)
-            if length > _KEY_BYTES and same:
-                other = U(starts[first[candidate]])
-                same = ends[first[candidate]] - starts[first[candidate]] == length
-                if same:
-                    for at in range(_KEY_BYTES, length):
-                        same &= data[start + U(at)] == data[other + U(at)]
-            if same:
-                token_type = np.int64(candidate)  # type: ignore[assignment]
-                break
-            slot = (slot + U(1)) & U((1 << bits) - 1)
-        if token_type < 0:
-            token_type = count
-            slots[slot] = count
-            first[count] = token
-            keys[count, 0] = head
-            keys[count, 1] = tail
-            keys[count, 2] = mixed
-            count += 1
-        kind[token] = token_type
-    return len(starts), count
-
-
-def number_tokens(data: Ints, starts: Ints, ends: Ints, kind: Ints) -> Ints:
-    """Fill `kind` with each token's type id, in order of first appearance. Return the index of each type's first token.
-
-    Token `i` is the bytes `data[starts[i]:ends[i]]`.
-    """
-    first = np.empty(len(starts), np.int32)
-    keys = np.empty((len(starts), 3), np.uint64)  # per type: the two words of its key, and its hash
-    bits = 0
-    done = 0
-    count = 0
-    while done < len(starts):
-        bits = max(bits + 2, 12)
-        slots = np.full(1 << bits, -1, np.int32)
-        done, count = _number_until_full((data, starts, ends, kind), (first, keys), slots, bits, done, count)
-    return first[:count]
 
 
 @compiled
@@ -149,29 +64,6 @@ def weigh_readings(form: Ints, classes: Ints, tags: Ints, prior: Floats, lift: F
             out[token, reading] = weight * prior[U(form[token]), reading]
 
 
-@compiled
-def keep_token_spans(edges: Ints, kind: Ints, starts: Ints, ends: Ints) -> int:
-    """Write the spans that are tokens to `starts` and `ends`, and return their number.
-
-    A span lies between consecutive byte offsets in `edges`. It is a token if `kind` is non-zero at its first byte.
-    """
-    count = U(0)
-    for at in range(len(edges) - 1):
-        starts[count] = edges[at]
-        ends[count] = edges[at + 1]
-        count += U(kind[U(edges[at])] != 0)
-    return count  # type: ignore[return-value]
-
-
-@inlined
-def _hash_pair(first: int, second: int) -> int:
-    """Hash one ordered pair, exactly as `hashing.hash_pair` does for arrays."""
-    bits = (first + U(1)) * U(0x9E3779B97F4A7C15) + second
-    bits = (bits ^ bits >> U(30)) * U(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> U(27)) * U(0x94D049BB133111EB)
-    return bits ^ bits >> U(31)  # type: ignore[return-value]
-
-
 @inlined
 def _bloom_bits(key: int) -> int:
     return U(1) << (key >> U(58)) | U(1) << (key >> U(52) & U(63)) | U(1) << (key >> U(46) & U(63))  # type: ignore[return-value]
@@ -204,7 +96,7 @@ def match_multiword_phrases(
         stop = U(start + 1)
         while text.goes_on[stop]:
             stop += U(text.joins[stop])
-            rolling_hash = _hash_pair(rolling_hash, text.key[U(text.type[stop])] + U(text.hyphenated[stop]))
+            rolling_hash = hash_one_pair(rolling_hash, text.key[U(text.type[stop])] + U(text.hyphenated[stop]))
             stop += U(1)
             may_match = _may_contain(phrases.bloom, rolling_hash)
             number = interpolation_search(phrases.keys, rolling_hash) if may_match else -1

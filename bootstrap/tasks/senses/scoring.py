@@ -43,7 +43,7 @@ class OccurrenceScorer:
     def decide(self, text: Prepared, only: Sequence[int] | None) -> tuple[Reading, Occurrences, Advice, Decisions]:
         """Find a shard's occurrences, of the words in `only` if it is given, and choose a sense for each."""
         first = self.taggers[0]
-        reading = first.read(text)
+        reading = first.read_for_targets(text)
         occurrences = first.find(reading)
         occurrences = occurrences if only is None else occurrences[np.isin(occurrences.group, only)]
         decided = Decisions.blank(len(occurrences))

@@ -8,8 +8,8 @@ import pytest
 from numba import njit
 from scipy import sparse, special
 
-from sensegrow.bootstrap.core.hashing import hash_pair, mix
-from sensegrow.bootstrap.core.kernels import chain, scoring, simd, text, training
+from sensegrow.bootstrap.core.hashing import hash_pair, hash_rows, mix
+from sensegrow.bootstrap.core.kernels import chain, indexing, scoring, simd, text, training
 from sensegrow.bootstrap.core.kernels.compiling import as_read_only, flat
 
 
@@ -138,13 +138,21 @@ def test_a_reading_weighs_its_prior_times_each_cues_lift(random):
     np.testing.assert_allclose(out, prior[form] * np.prod(lifts, axis=0), rtol=1e-5)
 
 
-def test_spans_that_start_with_kind_zero_are_dropped(random):
-    kind = flat(random.integers(0, 3, 50), np.uint8)
-    edges = flat(np.unique(random.integers(0, 51, 20)), np.int64)
-    starts, ends = np.empty((2, len(edges)), np.int32)
-    count = text.keep_token_spans(edges, kind, starts, ends)
-    expected = [(start, end) for start, end in itertools.pairwise(edges) if kind[start]]
-    assert list(zip(starts[:count], ends[:count], strict=True)) == expected
+def test_a_rows_hash_weighs_each_value_by_its_position(random):
+    offsets = np.sort(random.integers(0, 50, 8))
+    values = mix(random.integers(0, 1000, 50))
+    rows = [values[start:stop] for start, stop in itertools.pairwise(offsets)]
+    sums = np.array([(row * (mix(np.arange(len(row))) | np.uint64(1))).sum() for row in rows], np.uint64)
+    assert hash_rows(values, offsets).tolist() == hash_pair(sums, np.diff(offsets)).tolist()
+
+
+def test_every_copy_of_a_wanted_key_is_filled(random):
+    keys = mix(random.integers(0, 20, 50))
+    wanted = mix(np.arange(10, 30))
+    order = np.argsort(keys)
+    out = np.full(50, -1, np.int32)
+    indexing.fill_by_key(keys[order], order, flat(wanted, np.uint64), np.arange(20, dtype=np.int32), out)
+    assert out.tolist() == [wanted.tolist().index(key) if key in wanted else -1 for key in keys]
 
 
 def test_the_bloom_filter_has_three_bits_of_each_hash(random):

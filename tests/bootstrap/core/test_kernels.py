@@ -11,7 +11,8 @@ from scipy import sparse
 from sensegrow.bootstrap.analysis.features import DISTANCE_WEIGHTS, NEIGHBOURING
 from sensegrow.bootstrap.core.arrays import unit_rows
 from sensegrow.bootstrap.core.kernels import indexing
-from sensegrow.bootstrap.core.kernels.text import agreed_senses, number_tokens
+from sensegrow.bootstrap.core.kernels.text import agreed_senses
+from sensegrow.bootstrap.core.kernels.tokenising import number_tokens
 from sensegrow.bootstrap.evidence.kernel import HEADS
 from sensegrow.bootstrap.evidence.scoring import cue_rows
 from sensegrow.bootstrap.evidence.sharing import RANK, SharedModel

@@ -1,0 +1,44 @@
+"""The compiled tokeniser against its definition as a regular expression."""
+
+import numpy as np
+import regex
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sensegrow.bootstrap.text.prepared import prepare_texts, select_documents
+from sensegrow.bootstrap.text.tokens import tokenise
+
+WORD = r"[[\p{L}\p{M}\p{Nd}\xad]--[\ufe00-\ufe0f]]"
+CLITIC = rf"(?<={WORD})['’](?i:s|d|m|re|ve|ll)(?!{WORD})"
+INSIDE = rf"{WORD}|(?<={WORD})(?!{CLITIC})['’](?={WORD})|(?<=\p{{Nd}})[.,:](?=\p{{Nd}})"
+NO_TOKEN = rf"[\p{{Z}}\p{{C}}\ufe00-\ufe0f]|(?<={WORD})[-‐‑](?={WORD})"
+TOKEN = regex.compile(rf"(?:{CLITIC}|{INSIDE})(?:{INSIDE})*|(?!{NO_TOKEN}).", regex.V1 | regex.DOTALL)
+PIECES = [*"aBsSdé中𝐚7٣ \n'’-‐–.,:(€😀\xad\xa0\u0301\ufe0f\0", "re", "LL", "ve"]
+texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+def words_of(tokens):
+    return tokens.spellings.take(tokens.type).to_pylist()
+
+
+@settings(max_examples=1500)
+@given(texts)
+def test_the_tokens_are_those_of_the_definition(text):
+    assert words_of(prepare_texts([text]).tokens) == TOKEN.findall(text)
+
+
+def test_a_cut_divides_only_a_word():
+    data = np.frombuffer("l'été, 中文\n".encode(), np.uint8)
+    assert words_of(tokenise(data, np.array([2, 7, 8, 9, 12]))) == ["l'", "été", ",", "中", "文"]
+
+
+@given(st.lists(st.tuples(texts, st.booleans()), max_size=6))
+def test_selected_documents_are_as_if_prepared_alone(documents):
+    whole = prepare_texts([text for text, _ in documents])
+    selected = select_documents(whole, np.flatnonzero([is_kept for _, is_kept in documents]))
+    alone = prepare_texts([text for text, is_kept in documents if is_kept])
+    assert words_of(selected.tokens) == words_of(alone.tokens)
+    assert sorted(selected.tokens.spellings.to_pylist()) == sorted(alone.tokens.spellings.to_pylist())
+    assert selected.tokens.start.tolist() == alone.tokens.start.tolist()
+    assert selected.tokens.end.tolist() == alone.tokens.end.tolist()
+    assert selected.sentence_offsets.tolist() == alone.sentence_offsets.tolist()

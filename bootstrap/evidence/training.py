@@ -100,15 +100,21 @@ class _PrunedFeatures:
 
 def _prune(features: Ints, values: Floats | None, pruning: Pruning, slots: Ints) -> _PrunedFeatures:
     """Build a sparse matrix of the frequent ones of (rows, templates) features. `slots` is scratch space."""
-    kept, counts = frequent_features(flat(np.sort(features, axis=None), np.int32), pruning.min_rows)
+    kept, counts = frequent_features(flat(features, np.int32), pruning.min_rows, slots)
     if len(kept) > pruning.max_features:
-        kept = kept[np.sort(stable_order(counts.max() - counts)[: pruning.max_features])]
-    offsets, columns, cells = build_csr_indices(as_read_only(features, np.int32), kept, slots)
+        commonest_first = np.sort(-counts.astype(np.int64) << 32 | kept)
+        kept = commonest_first[: pruning.max_features].astype(np.int32)  # which drops the counts
+    kept = np.sort(kept)
+    offsets, columns, cells, template = build_csr_indices(as_read_only(features, np.int32), kept, slots)
     data = np.ones(len(columns), np.float32) if values is None else values.take(cells)
-    eligible = kept < MAX_WORDS
-    eligible[columns[cells % np.int32(features.shape[1]) < COLLOCATIONS]] = True
+    eligible = (kept < MAX_WORDS) | (template < COLLOCATIONS)
     matrix = sparse.csr_array((data, columns, offsets), (len(features), len(kept)))
-    return _PrunedFeatures(kept.copy(), eligible, matrix)
+    return _PrunedFeatures(kept, eligible, matrix)
+
+
+def _taken(matrix: Array, rows: Ints | None) -> Array:
+    """Return these rows of a matrix, or all with None. `take` is several times as fast as a mask."""
+    return matrix if rows is None else matrix.take(rows, axis=0)
 
 
 def train_classifiers(
@@ -145,12 +151,14 @@ def train_classifiers(
             if uses_all and on_all_rows is not None:
                 models.append(on_all_rows)
                 continue
-            used = slice(None) if uses_all else fold != left_out
-            labels = all_labels[used]
+            used = None if uses_all else (fold != left_out).nonzero()[0]
+            labels = _taken(all_labels, used)
             if not len(labels) or labels[0] == labels[-1]:
                 continue
-            pruned = _prune(features[used], None if values is None else values[used], recipe.pruning, slots)
-            design = DesignMatrix(pruned.matrix, dense[used], labels, int(inventory.sizes[group]))
+            pruned = _prune(
+                _taken(features, used), None if values is None else _taken(values, used), recipe.pruning, slots
+            )
+            design = DesignMatrix(pruned.matrix, _taken(dense, used), labels, int(inventory.sizes[group]))
             linear = learner.fit(design).scaled(recipe.weight(seed_count, len(labels)))
             models.append(GroupWeights(group, pruned.features, linear, learn_decision_list(design, pruned.eligible)))
             if uses_all:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from ..core.arrays import Floats, Ints, rank_in_run, softmax
-from ..core.kernels.training import add_likelihood_gradient
+from ..core.kernels.compiling import flat
+from ..core.kernels.training import add_likelihood_gradient, sum_by_class
 from .linear import DesignMatrix, LinearModel
 from .optimisers import OPTIMISERS
 
@@ -34,15 +35,18 @@ class NaiveBayes:
     def fit(self, design: DesignMatrix) -> LinearModel:
         rows = len(design.label)
         counts = design.presence
-        smoothing = design.frequency[:, None] * (self.prior_rows / rows)
+        smoothing = design.frequency * (self.prior_rows / rows)
         totals = np.bincount(design.label, np.diff(design.sparse.indptr), design.classes)
         # log P(feature | class) - log P(feature)
-        sparse = np.log1p(counts / np.maximum(smoothing, 1e-9), dtype=np.float32)
+        sparse = counts.astype(np.float32)
+        sparse /= np.maximum(smoothing, 1e-9).astype(np.float32)[:, None]
+        np.log1p(sparse, out=sparse)
         sparse -= np.log1p(totals / max(smoothing.sum(), 1e-9)).astype(np.float32)
 
-        one_hot = (design.label[:, None] == np.arange(design.classes)).astype(np.float32)
-        sums = design.dense.T @ one_hot
-        class_sizes = one_hot.sum(axis=0)
+        class_sizes = np.bincount(design.label, minlength=design.classes).astype(np.float32)
+        sums = np.zeros((design.classes, design.dense.shape[1]), design.dense.dtype)
+        sum_by_class(design.dense, flat(design.label, np.int32), sums)
+        sums = sums.T
         centre = sums.sum(axis=1, keepdims=True) / rows
         shift = (sums - centre * class_sizes) / (class_sizes + self.prior_rows)  # from `centre` to each class's mean
         bias = -self.precision * ((centre + shift / 2) * shift).sum(axis=0)

@@ -23,18 +23,23 @@ class DesignMatrix:
     classes: int
 
     @cached_property
-    def presence(self) -> Ints:
-        """Count the rows of each class that have each sparse feature, as (features, classes)."""
-        counts = np.zeros((self.sparse.shape[1], self.classes), np.int32)
+    def _counts(self) -> tuple[Ints, Ints]:
+        by_class = np.zeros((self.sparse.shape[1], self.classes), np.int32)
+        totals = np.zeros(self.sparse.shape[1], np.int32)
         offsets = flat(self.sparse.indptr, np.int32)
         features = flat(self.sparse.indices, np.int32)
-        count_by_class(offsets, features, flat(self.label, np.int32), counts)
-        return counts
+        count_by_class(offsets, features, flat(self.label, np.int32), by_class, totals)
+        return by_class, totals
 
-    @cached_property
+    @property
+    def presence(self) -> Ints:
+        """(features, classes) the number of rows of each class that have each sparse feature."""
+        return self._counts[0]
+
+    @property
     def frequency(self) -> Ints:
-        """Count the rows that have each sparse feature, as (features,)."""
-        return self.presence @ np.ones(self.classes, np.int32)
+        """(features,) the number of rows that have each sparse feature."""
+        return self._counts[1]
 
 
 @dataclass(frozen=True)

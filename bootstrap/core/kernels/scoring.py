@@ -7,22 +7,26 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .compiling import U, compiled, flat
-from .simd import prefetch
+from .simd import LANES, add_scaled, prefetch
+
+_AHEAD = 8  # how many rows ahead to prefetch
 
 
 @compiled
 def _weighted_sums(offsets: Ints, rows: Ints, weights: Floats, table: Floats, out: Floats, unit: bool) -> None:
     width = U(out.shape[1])
     total = np.empty(out.shape[1], np.float32)
+    in_vectors = width // U(LANES) * U(LANES)
     for item in range(len(out)):
         total[:] = 0
         for at in range(offsets[item], offsets[item + 1]):
-            ahead = U(rows[min(at + 4, len(rows) - 1)]) * width
-            for column in range(U(0), width, U(16)):
-                prefetch(table, ahead + U(column))
+            ahead = U(rows[min(at + _AHEAD, len(rows) - 1)]) * width
             row = U(rows[at]) * width
             weight = weights[at]
-            for column in range(width):
+            for column in range(U(0), in_vectors, U(LANES)):
+                prefetch(table, ahead + U(column))
+                add_scaled(total, column, table, row + U(column), weight)
+            for column in range(in_vectors, width):
                 total[U(column)] += weight * table[row + U(column)]
         squared_norm = np.float32(1e-20)
         for column in range(width):

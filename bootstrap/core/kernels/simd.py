@@ -80,6 +80,18 @@ def prefetch(_context: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
+@intrinsic
+def add_scaled(_context: Any, out: Any, start: Any, values: Any, values_start: Any, weight: Any) -> Any:
+    """Add `weight * values[values_start : values_start + LANES]` to `out[start : start + LANES]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        arrays = _ArrayEmitter(context, builder, signature, arguments)
+        scaled = arrays.sum_of_products([(arrays.vector(2, arguments[3]), arrays.broadcast(arguments[4]))])
+        arrays.store(builder.fadd(arrays.vector(0, arguments[1]), scaled, flags=_FAST_MATH), 0, arguments[1])
+
+    return types.void(out, types.int64, values, types.int64, types.float32), emit
+
+
 def make_dot(width: int) -> Any:
     """Return an intrinsic `dot(a, i, b, j)` that computes `a[i : i + width] @ b[j : j + width]`."""
 

@@ -84,30 +84,43 @@ def test_an_occurrence_gains_the_probabilities_of_the_others_in_its_run(random):
 @pytest.mark.parametrize("size", [0, 1, 60])
 @pytest.mark.parametrize("min_count", [1, 4])
 def test_frequent_features_are_counted(random, size, min_count):
-    ordered = sorted(random.integers(0, 15, size).tolist())
-    features, counts = training.frequent_features(flat(ordered, np.int32), min_count)
-    expected = [(feature, count) for feature, count in Counter(ordered).items() if feature and count >= min_count]
-    assert list(zip(features, counts, strict=True)) == expected
+    seen = random.integers(0, 15, size).tolist()
+    slots = np.zeros(15, np.uint16)
+    features, counts = training.frequent_features(flat(seen, np.int32), min_count, slots)
+    expected = [(feature, count) for feature, count in Counter(seen).items() if feature and count >= min_count]
+    assert sorted(zip(features, counts, strict=True)) == sorted(expected)
+    assert not slots.any()
 
 
 @pytest.mark.parametrize("kept", [[], [1, 4, 5, 9], range(10)])
 def test_kept_features_become_the_cells_of_a_matrix(random, kept):
     features = as_read_only(random.integers(0, 10, (8, 5)), np.int32)
-    slots = np.zeros(10, np.int32)
-    row_offsets, columns, sources = training.build_csr_indices(features, np.array(kept, np.int32), slots)
+    slots = np.zeros(10, np.uint16)
+    row_offsets, columns, sources, templates = training.build_csr_indices(features, np.array(kept, np.int32), slots)
     rows = [[kept.index(feature) for feature in row if feature in kept] for row in features.tolist()]
     assert row_offsets.tolist() == offsets(rows).tolist()
     assert columns.tolist() == list(itertools.chain(*rows))
     assert sources.tolist() == np.flatnonzero(np.isin(features, kept)).tolist()
+    assert templates.tolist() == [(features == feature).nonzero()[1].min(initial=5) for feature in kept]
     assert not slots.any()
 
 
 def test_cells_are_counted_by_class(random):
     matrix = sparse_matrix(random, 30, 8)
     label = flat(random.integers(0, 3, 30), np.int32)
-    out = np.ones((8, 3), np.float32)
-    training.count_by_class(flat(matrix.indptr, np.int32), flat(matrix.indices, np.int32), label, out)
+    out = np.ones((8, 3), np.int32)
+    totals = np.zeros(8, np.int32)
+    training.count_by_class(flat(matrix.indptr, np.int32), flat(matrix.indices, np.int32), label, out, totals)
     np.testing.assert_array_equal(out, 1 + (matrix.toarray() != 0).T @ np.eye(3)[label])
+    np.testing.assert_array_equal(totals, (matrix.toarray() != 0).sum(axis=0))
+
+
+def test_vectors_are_summed_by_class(random):
+    vectors = normal(random, 30, 5)
+    label = flat(random.integers(0, 3, 30), np.int32)
+    out = np.zeros((3, 5), np.float32)
+    training.sum_by_class(vectors, label, out)
+    np.testing.assert_allclose(out, np.eye(3)[label].T @ vectors, atol=1e-5)
 
 
 def test_the_likelihood_and_its_gradient_are_those_of_a_softmax(random):

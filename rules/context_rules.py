@@ -38,8 +38,8 @@ _HYPERNYM_AFTER = [
     [one_of(", ( is was"), one_of("a an")],
 ]
 _HYPERNYM_BEFORE = [[one_of("as"), one_of("such known")], [one_of("including especially called")]]
-_NEXT_AFTER = np.concatenate([steps[0] for steps in _HYPERNYM_AFTER])
-_NEXT_BEFORE = np.concatenate([_ARTICLE, *(steps[0] for steps in _HYPERNYM_BEFORE)])
+_NEXT_AFTER = frozenset(word for steps in _HYPERNYM_AFTER for word in steps[0])
+_NEXT_BEFORE = _ARTICLE.union(*(steps[0] for steps in _HYPERNYM_BEFORE))
 _LONGEST_PHRASE = 4  # tokens of a hypernym's noun phrase
 _LEVELS = 8  # of hypernyms; the top ones say little, but are shared by the senses and so decide nothing
 
@@ -149,7 +149,7 @@ class MonosemousRelatives:
         return _sentence_votes(analysis.text, inventory, occurrences, units.start, self._senses_by_entry, units.value)
 
 
-def _skip_optional(text: Prepared, token: Ints, steps: list[Ints], direction: int) -> Ints:
+def _skip_optional(text: Prepared, token: Ints, steps: list[frozenset[str]], direction: int) -> Ints:
     """Move each token index past the pattern `steps` that match beside it, rightwards (1) or leftwards (-1), if any."""
     moved, reached = walk(text, token, steps, direction)
     token = token.copy()
@@ -194,8 +194,8 @@ class DefinitionalPatterns:
     def _named_hypernyms(self, analysis: Analysis, occurrences: Occurrences) -> tuple[Ints, Ints]:
         """Return the indices of the occurrences that a pattern matches, and the entry of each one's hypernym."""
         text = analysis.text
-        before = text.spelling.has_key(_NEXT_BEFORE)
-        after = text.spelling.has_key(_NEXT_AFTER)
+        before = text.spelling.among(_NEXT_BEFORE)
+        after = text.spelling.among(_NEXT_AFTER)
         may_match = gather(before, text.tokens.type.take(occurrences.start - 1))
         may_match |= gather(after, text.tokens.type.take(occurrences.stop, mode="clip"))
         rows = np.flatnonzero(may_match & (occurrences.pos == NOUN))

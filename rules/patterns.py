@@ -28,12 +28,12 @@ class Wildcard(Enum):
     NUMBER = "#"
 
 
-PatternStep = Wildcard | Ints  # an array has the hashes of the spellings that match
+PatternStep = Wildcard | frozenset[str] | Ints  # the spellings that match, or their hashes
 
 
-def one_of(words: str) -> Ints:
+def one_of(words: str) -> frozenset[str]:
     """Return the pattern step that matches any of these lower-case words, which are separated by spaces."""
-    return hash_strings(words.split())
+    return frozenset(words.split())
 
 
 def walk(text: Prepared, token: Ints, steps: Sequence[PatternStep], direction: int) -> tuple[Ints, Ints]:
@@ -55,6 +55,8 @@ def walk(text: Prepared, token: Ints, steps: Sequence[PatternStep], direction: i
             type_fits = np.ones_like(text.spelling.digit)
         elif step is Wildcard.NUMBER:
             type_fits = text.spelling.digit
+        elif isinstance(step, frozenset):
+            type_fits = text.spelling.among(step)
         else:
             type_fits = text.spelling.has_key(step)
         moved = indices_where(type_fits, text.tokens.type.take(token + direction, mode="clip"))

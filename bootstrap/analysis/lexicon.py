@@ -172,6 +172,7 @@ class Lexicon:
     language_name: str = ""
     others: UnlistedLemmas = field(default_factory=UnlistedLemmas)  # for the words that `forms` lacks
     morphology: Morphology = field(default_factory=Morphology)
+    word_reading: Ints | None = None  # (forms,) the reading of `word`'s lemma, which an export stores instead
 
     @property
     def language(self) -> Language:

@@ -1,6 +1,6 @@
 """Word vectors: PPMI and truncated SVD (Levy, Goldberg and Dagan 2015) over WordNet and a corpus sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -29,6 +29,20 @@ _SINGULAR_POWER = 0.25
 _HALF_WEIGHT_FREQUENCY = 2e-4  # a word of this frequency has half the weight of a rare one (Arora, Liang and Ma 2017)
 _CENTRE_SENTENCES = 20_000
 
+# The step that a packed vector is rounded to, over its root mean square, by the word's rank in frequency.
+# Chosen on the corpus gold of four-words and coarse, to change few answers.
+_PACKING_RANKS = (3000, 12_000, 30_000, 100_000)
+_PACKING_STEPS = (0.05, 0.25, 0.8, 1.4)
+
+
+@dataclass(frozen=True)
+class PackedVectors:
+    """Word vectors as small integers, which compress well. The commonest words come first, and have finer steps."""
+
+    word: Ints | None = None  # (words,) the index of each row's word
+    step: Floats | None = None  # (words,) in half precision
+    multiples: Ints | None = None  # (words, DIMENSIONS) of the step
+
 
 @dataclass(frozen=True)
 class WordVectors:
@@ -38,6 +52,26 @@ class WordVectors:
     vectors: Floats  # (words, DIMENSIONS) centred, and shorter for common words
     idf: Floats  # (words,) log10(sentences / sentences with the word)
     centre: Floats | None = None  # (DIMENSIONS,) the mean of the corpus's L2-normalised sentence vectors
+    stored: PackedVectors = field(default_factory=PackedVectors)  # in place of `vectors`, in an exported model's file
+
+    def packed(self) -> "WordVectors":
+        """Return a form of the vectors to store in little space. The rarer a word is, the more it is rounded."""
+        order = np.argsort(self.idf, kind="stable")
+        vectors = self.vectors[order]
+        fineness = np.interp(np.arange(len(order)), _PACKING_RANKS, _PACKING_STEPS)
+        step = (fineness * np.sqrt(np.mean(vectors**2, axis=1))).astype(np.float16)
+        multiples = np.rint(vectors / np.maximum(step.astype(np.float32), 1e-12)[:, None]).clip(-127, 127)
+        stored = PackedVectors(order.astype(np.int32), step, multiples.astype(np.int8))
+        return replace(self, vectors=self.vectors[:0], stored=stored)
+
+    def unpacked(self) -> "WordVectors":
+        """Return the vectors ready for use, whether or not they were `packed`."""
+        stored = self.stored
+        if stored.word is None or stored.step is None or stored.multiples is None:
+            return self
+        row = np.argsort(stored.word)
+        vectors = np.multiply(stored.multiples.take(row, axis=0), stored.step[row, None], dtype=np.float32)
+        return replace(self, vectors=vectors, stored=PackedVectors())
 
     def words(
         self, text: Prepared, lexicon: Lexicon, type_form: Ints | None = None, excluded: Spans | None = None

@@ -165,6 +165,11 @@ class Answerer:
                 routes.by_tagger[index] = groups[0]
             elif not self.tagger.has_named_senses:
                 routes.left_out.append(index)
+            elif self.wordnet.is_partial:
+                raise InputError(
+                    f'{instance.place}: this exported model knows only its own words, and not "{lemma}"; '
+                    "leave the row out, or evaluate the run itself"
+                )
             elif (entry := self._wordnet_entry(instance, lemma, pos)) is not None:
                 routes.by_seed_model[index] = entry
             else:

@@ -8,8 +8,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Generic, Protocol, TypeVar
 
+import numpy as np
+
 from ..analysis.analysis import WordStatistics
 from ..analysis.lexicon import EntryTable, Lexicon, describe_entries
+from ..core.hashing import hash_strings
 from ..inventory.examples import ExampleIndex, Examples
 from ..inventory.inventory import Inventory
 from ..knowledge.database import KnowledgeBase
@@ -24,7 +27,7 @@ class ModelPart(Generic[T]):
 
     name: str  # in the manifest, and the start of the file's name
     kind: type[T]  # a dataclass that `bundles` can store
-    upgrade: "Callable[[T, StoredParts], T] | None" = None  # completes a value that an older release stored
+    upgrade: "Callable[[T, StoredParts], T] | None" = None  # completes a value that was stored old or packed
 
 
 class StoredParts(Protocol):
@@ -49,11 +52,18 @@ def _entries_in(wordnet_path: str) -> EntryTable:
     return describe_entries(bundles.load(KnowledgeBase, wordnet_path))
 
 
-def _upgrade_lexicon(lexicon: Lexicon, model: StoredParts) -> Lexicon:
-    """Add the per-entry WordNet data to a lexicon that was saved without it, in model format 1."""
+def _completed_lexicon(lexicon: Lexicon, model: StoredParts) -> Lexicon:
+    """Add what a file lacks: the per-entry WordNet data in model format 1, or the lemmas' hashes in an export."""
+    if lexicon.word_reading is not None:
+        entry = lexicon.entry[np.arange(len(lexicon.entry)), lexicon.word_reading]
+        return replace(lexicon, word=hash_strings(model.load(WORDNET).lemma)[entry], word_reading=None)
     if len(lexicon.entries.uses):
         return lexicon
     return replace(lexicon, entries=_entries_in(model.part_path(WORDNET)))
+
+
+def _unpacked_statistics(statistics: WordStatistics, _model: StoredParts) -> WordStatistics:
+    return replace(statistics, vectors=statistics.vectors.unpacked())
 
 
 def _upgrade_inventory(inventory: Inventory, _model: StoredParts) -> Inventory:
@@ -62,8 +72,8 @@ def _upgrade_inventory(inventory: Inventory, _model: StoredParts) -> Inventory:
 
 
 WORDNET = ModelPart("wordnet", KnowledgeBase)
-LEXICON = ModelPart("lexicon", Lexicon, _upgrade_lexicon)
-WORD_STATISTICS = ModelPart("word_statistics", WordStatistics)
+LEXICON = ModelPart("lexicon", Lexicon, _completed_lexicon)
+WORD_STATISTICS = ModelPart("word_statistics", WordStatistics, _unpacked_statistics)
 INVENTORY = ModelPart("inventory", Inventory, _upgrade_inventory)
 SEEDS = ModelPart("seeds", Examples)  # the occurrences that a person has labelled, with their sentences
 SEED_INDEX = ModelPart("seed_index", ExampleIndex)  # finds those in any text, and quotes none

@@ -31,6 +31,7 @@ from .all_words import SIGNATURE
 from .formats import FORMATS, SplitFile
 from .recognisers import Omissions
 from .selection import Selection, select_rows
+from .small_model import smaller_parts
 
 _HUB_SPLIT_NAMES = {"": "train", "dev": "validation"}  # the Hugging Face Hub's names for splits
 _DIGEST_LINE = re.compile(r"^<!-- sha256 ([0-9a-f]{64}) (\S+) -->$", re.MULTILINE)
@@ -188,6 +189,9 @@ def export_rows(run: RunState, format: str, out: str, selection: Selection) -> E
     return Exported(rows, left_over, selected.missed_shares, left_out)
 
 
+_SMALL_ZSTD_LEVEL = 12
+
+
 def _with_new_names(value: Any, names: dict[str, str]) -> Any:
     """Rename the files in a model's field, which may be nested tuples. `names` maps old names to new ones."""
     if isinstance(value, tuple):
@@ -222,8 +226,13 @@ def export_model(run: RunState, folder: str, encoder: bool = True) -> None:
     with sole_writer(folder):
         if not has_manifest(folder):  # it marks the folder as ours, should this be cut off
             commit(exported)
-        names = {}
-        for name in set(model.names()) - {model.file(INVENTORY)}:
+        names = {
+            model.file(part): bundles.store_file(
+                bundles.encode(value, _SMALL_ZSTD_LEVEL), exported.path("models"), part.name, "arrow"
+            )
+            for part, value in smaller_parts(model)
+        }
+        for name in set(model.names()) - {model.file(INVENTORY), *names}:
             stem = name.partition("-")[0]
             ending = name.rpartition(".")[2]
             content = bundles.compressed(model.path(name)) if ending == "arrow" else files.read(model.path(name))

@@ -91,7 +91,9 @@ class KnowledgeBase:
 
     frames: Ints | None = None  # (senses,) a bit for each of a verb's sentence frames, by WordNet's number
 
-    # Only a wordnet that was read from a tab file or WN-LMF has these.
+    is_partial: bool = False  # in an exported model: only its own words have their keys, glosses and links
+
+    # Only a wordnet that was read from a tab file or WN-LMF has these; a partial one has `lexicographer_file` too.
     language_name: str = ""
     lexicographer_file: Ints | None = None  # (senses,)
     other_names: pa.Array | None = None  # (senses,) lists of aliases, such as the synset's id and Princeton's key

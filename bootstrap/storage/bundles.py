@@ -35,7 +35,15 @@ def _leaves(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield prefix + field.name, child
 
 
-def encode(value: Any) -> pa.Buffer:
+def _as_file(batch: pa.RecordBatch, zstd_level: int | None) -> pa.Buffer:
+    options = pa.ipc.IpcWriteOptions(compression=None if zstd_level is None else pa.Codec("zstd", zstd_level))
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, batch.schema, options=options) as writer:
+        writer.write_batch(batch)
+    return sink.getvalue()
+
+
+def encode(value: Any, zstd_level: int | None = None) -> pa.Buffer:
     """Serialise a dataclass of arrays, JSON values and other such dataclasses as the bytes of an Arrow file."""
     columns = {}
     shapes = {}
@@ -49,10 +57,7 @@ def encode(value: Any) -> pa.Buffer:
         else:
             plain[name] = leaf
     batch = pa.record_batch(columns, metadata={"shapes": json.dumps(shapes), "plain": json.dumps(plain)})
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_file(sink, batch.schema) as writer:
-        writer.write_batch(batch)
-    return sink.getvalue()
+    return _as_file(batch, zstd_level)
 
 
 def _build(kind: Any, leaves: dict[str, Any], prefix: str = "") -> Any:
@@ -87,11 +92,7 @@ def load(kind: type[T], path: str) -> T:
 def compressed(path: str) -> pa.Buffer:
     """Return a stored dataclass's Arrow file compressed with zstd, a form that can be loaded but not memory-mapped."""
     with files.reporting_damage(path):
-        batch = pa.ipc.open_file(files.read(path)).get_batch(0)
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_file(sink, batch.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
-        writer.write_batch(batch)
-    return sink.getvalue()
+        return _as_file(pa.ipc.open_file(files.read(path)).get_batch(0), zstd_level=1)
 
 
 def verify(path: str) -> None:

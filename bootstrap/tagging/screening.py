@@ -17,7 +17,8 @@ def _wordnet_forms(inventory: Inventory, wordnet: KnowledgeBase, lexicon: Lexico
     """List the forms of an inventory of WordNet's entries, or nothing if the lexicon knows others too."""
     words = zip(inventory.lemma.to_pylist(), inventory.pos.tolist(), strict=True)
     forms = {form for lemma, pos in words for form in (lemma, *wordnet.forms(lemma, pos))}
-    forms |= {clitic for clitic, word in lexicon.language.words.clitics.items() if word in forms}
+    if forms.intersection(lexicon.language.words.clitics.values()):  # "'re" is a form of "be" too
+        return []
     phrases = Phrases.build(sorted(forms), lexicon.language).phrases
     is_target = np.zeros(len(wordnet.pos) + 1, bool)  # the last is for no entry
     is_target[inventory.entry] = True

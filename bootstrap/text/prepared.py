@@ -20,8 +20,7 @@ from .tokens import DASHES, HYPHENS, Tokens, tokenise
 
 _STRING = pa.string()
 _STRINGS = pa.list_(_STRING)
-_EMPTY = pa.scalar("")
-_LINE_FEED = pa.scalar("\n")
+_EMPTY, _LINE_FEED = strings_from(np.array([0, 0, 1]), np.frombuffer(b"\n", np.uint8))  # `pa.scalar` imports pandas
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Literal
 
 import pyarrow as pa
 
-from sensegrow.api.evaluating import answer_texts
+from sensegrow.api.evaluating_classes import answer_texts
 from sensegrow.bootstrap.audit.results import AuditResult, Interval, Precision, audits_of
 from sensegrow.bootstrap.core.reporter import Reporter, Silent, amount
 from sensegrow.bootstrap.evaluation.answers import Answer

@@ -7,7 +7,7 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sensegrow.api.evaluating import GoldSets, answer_sets
+from sensegrow.api.evaluating_classes import GoldSets, answer_sets
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.evaluation.metrics import CalibrationBin, calibration_bins
 from sensegrow.bootstrap.inventory.verdicts import Verdict

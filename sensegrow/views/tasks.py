@@ -277,7 +277,7 @@ class ClassViews(WordViews):
         terminal.show_table(["label", "confidence", "text"], cells)
 
     def answer_gold(self, model: Model, gold: str, keys: str | None, trust_rules: bool) -> list["Answer"]:
-        from sensegrow.api.evaluating import answer_texts
+        from sensegrow.api.evaluating_classes import answer_texts
 
         return answer_texts(self.tagging_model(model, trust_rules, no_encoder=False), gold, terminal.TerminalReporter())
 
@@ -306,7 +306,7 @@ class MultiLabelViews(ClassViews):
         return super().status_lines(run) | {"method": method}
 
     def answer_gold(self, model: Model, gold: str, keys: str | None, trust_rules: bool) -> list["Answer"]:
-        from sensegrow.api.evaluating import answer_sets
+        from sensegrow.api.evaluating_classes import answer_sets
 
         model = self.tagging_model(model, trust_rules, no_encoder=False)
         return answer_sets(model, gold, terminal.TerminalReporter()).answers

@@ -14,6 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sensegrow
 from sensegrow.bootstrap.core import hashing
 
 
@@ -133,7 +134,8 @@ def test_a_model_tags_alike_and_holds_no_sentence(
             cli("tag", demo_data / "corpus.jsonl", "--run", tmp_path / run, "--out", tmp_path / f"{run}-tags").status
             == 0
         )
-    assert labels("model-tags") == labels("run-tags") != []
+    rounded = [row | {"confidence": pytest.approx(row["confidence"], abs=0.03)} for row in labels("run-tags")]
+    assert labels("model-tags") == rounded != []
     held = [(model / "manifest.json").read_bytes()]
     for path in model.glob("models/*"):
         held += [
@@ -141,11 +143,32 @@ def test_a_model_tags_alike_and_holds_no_sentence(
         ]
     quotes = ["quizzical crane", "xanthic crane", *(row["text"] for row in labels())]
     assert [quote for quote in quotes if any(quote.encode() in each for each in held)] == []
-    assert sum(path.stat().st_size for path in model.rglob("*")) < 0.7 * sum(
-        path.stat().st_size for path in tmp_path.glob("run/models/*")
-    )
+    assert sum(path.stat().st_size for path in model.rglob("*")) < 15e6
     assert "exported model" in cli("grow", demo_data / "corpus.jsonl", "--out", model).refusal()
     assert "exported model" in cli("status", model).out
+
+
+def test_a_model_of_wordnets_senses_keeps_the_part_of_wordnet_that_it_uses(cli, grow_demo, export, write, tmp_path):
+    assert grow_demo("--words", "crane.n", "--rounds", 1, inventory=None).status == 0
+    model = export("model", "model", run=tmp_path / "run")
+    texts = ["Cranes and other birds nest here.", "The crane lifted a derrick.", "Stephen Crane wrote a novel."]
+    of_run, of_model = (sensegrow.load(folder) for folder in (tmp_path / "run", model))
+    assert of_model.senses("crane") == of_run.senses("crane")
+    reasons = set()
+    for text in texts:
+        (expected,), (found,) = of_run.explain(text), of_model.explain(text)
+        assert (found.label.sense, found.label.origin) == (expected.label.sense, expected.label.origin)
+        assert found.lead == pytest.approx(expected.lead, abs=0.3)
+        reasons.add(found.label.origin)
+    assert "rule:definitions" in reasons
+
+    crane = {"text": "The [[crane]] waded.", "sense": "crane%1:05:00::"}
+    assert cli("evaluate", write("own.jsonl", [crane]), "--run", model).status == 0
+    other = write("other.jsonl", [crane, {"text": "A [[bank]] lends.", "sense": "bank%1:14:00::"}])
+    assert "evaluate the run itself" in cli("evaluate", other, "--run", model).refusal()
+    pairs = write("pairs.csv", "text_a,text_b,label\n" + "a dog,a hound,1\na dog,a car,0\n" * 5)
+    trained = cli("sentences", "train", pairs, "--task", "paraphrase", "--run", model, "--out", tmp_path / "pairs")
+    assert "give the run itself" in trained.refusal()
 
 
 def test_mistakes(cli, hostile_run, tmp_path):

@@ -16,6 +16,7 @@ from ...core.hashing import to_hex
 from ...core.machine import cores
 from ...core.reporter import Reporter
 from ...core.settings import CorpusOptions
+from ...evidence.model_parts import WORDNET
 from ...learners.calibration import PlattScaling, sigmoid
 from ...run.folder import open_run
 from ...run.task import task_of
@@ -205,6 +206,8 @@ class SourceOptions:
 
     def gather(self, folder: str) -> Sources:
         """Copy the representations' files into a folder, which then needs nothing outside it."""
+        if self.words.load(WORDNET).is_partial:
+            raise InputError("--run: an exported model of chosen words has only a part of WordNet; give the run itself")
         language = replace(language_of(self.words).copied_to(folder), device=self.device)
         sources = Sources(language if self.encoder is None else with_network(language, self.encoder, self.offline))
         if self.network is None:

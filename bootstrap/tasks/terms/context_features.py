@@ -15,10 +15,13 @@ from .statistics import FEW_MATCHES, CorpusStatistics
 from .vocabulary import StemmedText
 
 INSIDE = "inside a match"
-_FULL_STOP = hash_strings(["."])[0]
 _MAX_RATE = 10  # matches in 10,000 words; to be commoner than that is no sign of a name
 _MIN_WORDS = 50_000  # in a smaller corpus, no name counts as frequent for a few matches
 _WORD_PRIOR = 3.0  # expected mentions beside a word, before its own count for much
+
+
+def _full_stop() -> Ints:
+    return hash_strings(["."])
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Neighbour:
         clipped = token.clip(0, len(text.tokens) - 1)
         exists = (clipped == token) & (text.sentence[clipped] == sentence)
         token_type = text.tokens.type[clipped]
-        key = np.where(exists, text.spelling.key[token_type], _FULL_STOP)
+        key = np.where(exists, text.spelling.key[token_type], _full_stop())
         is_content = exists & words.is_content[token_type]
         return Neighbour(token_type, key, is_content, is_content & text.spelling.upper[token_type])
 
@@ -60,10 +63,10 @@ class Surroundings:
         after = Neighbour.at(words, candidates.stop, sentence)
         two_before = Neighbour.at(words, start - 2, sentence)
         is_title = text.spelling.among(sorted(text.language.words.personal_titles))[two_before.type]
-        after_title = is_title & two_before.is_capitalised & (before.key == _FULL_STOP)
+        after_title = is_title & two_before.is_capitalised & (before.key == _full_stop())
         is_initial = text.initial[start]
         following = np.minimum(candidates.stop, len(text.tokens) - 1)
-        is_hyphenated = text.hyphenated(start) & ~is_initial | text.hyphenated(following) & (after.key != _FULL_STOP)
+        is_hyphenated = text.hyphenated(start) & ~is_initial | text.hyphenated(following) & (after.key != _full_stop())
         return Surroundings(before, after, before.is_capitalised | after_title, is_initial, is_hyphenated)
 
 

@@ -14,7 +14,7 @@ from sensegrow.bootstrap.tagging.tagger import SenseLabeller
 from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules import load_tagger
 
-SEED = "The tall lifter stood still."
+SEED = "They crane their necks."  # a verb, which the inventory lacks
 WITH_TARGETS = [
     "The cranes waded in the marsh.",
     "A CRANE lifted the steel.",
@@ -25,8 +25,6 @@ WITH_TARGETS = [
     "We co-operate with them.",
     "The plane took off.",
     "She took her coat off.",
-    "They're late.",
-    "Prices rose by 5%.",
     "The GM crop failed.",
     SEED,
 ]
@@ -51,8 +49,8 @@ def run(request, cli, tmp_path_factory):
     (folder / "senses.csv").write_text(INVENTORY)
     is_custom = request.param == "inventory"
     sense = "machine" if is_custom else "crane%1:06:00::"
-    (folder / "seeds.csv").write_text(f"text,start,end,lemma,sense\n{SEED},9,15,crane,{sense}\n")
-    targets = ("--inventory", folder / "senses.csv") if is_custom else ("--words", "crane,take_off,be,co-occurrence")
+    (folder / "seeds.csv").write_text(f"text,start,end,lemma,sense\n{SEED},5,10,crane,{sense}\n")
+    targets = ("--inventory", folder / "senses.csv") if is_custom else ("--words", "crane,take_off,co-occurrence")
     options = *targets, "--seeds", folder / "seeds.csv", "--rounds", 1, "--out", folder / "run"
     result = cli("grow", folder / "corpus.txt", *options)
     assert result.status == 0, result.err
@@ -83,3 +81,9 @@ def test_only_the_documents_and_sentences_near_a_target_are_analysed(screening):
 def test_labels_go_to_their_own_texts_among_others_that_have_none(run):
     tagged = sensegrow.load(run).tag([WITHOUT[0], WITH_TARGETS[0], "", WITHOUT[1], WITH_TARGETS[1]])
     assert [[label.word for label in labels] for labels in tagged] == [[], ["cranes"], [], [], ["CRANE"]]
+
+
+def test_a_word_that_is_written_only_as_a_clitic_is_found(tmp_path):
+    (tmp_path / "corpus.txt").write_text("It is late. They are here.")
+    run = sensegrow.grow(tmp_path / "corpus.txt", tmp_path / "run", words=["be"], rounds=0)
+    assert [label.word for label in run.tag("They're late.")] == ["'re"]

@@ -1,11 +1,12 @@
-"""Limit BLAS to one thread, and run two calls in parallel.
+"""Limit BLAS to one thread, and run calls in parallel.
 
 With one BLAS thread, results do not depend on the number of cores, and the workers do not compete for them.
 """
 
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit reaches it)
@@ -59,3 +60,15 @@ def run_in_parallel(one: Callable[[], A], other: Callable[[], B]) -> tuple[A, B]
     with ThreadPoolExecutor(1) as pool:
         future = pool.submit(run_other)
         return one(), future.result()
+
+
+def map_ahead(function: Callable[[A], B], items: Iterable[A], threads: int = 2) -> Iterator[B]:
+    """Yield `function(item)` for each item in order, while threads work on the next few. Few results are held."""
+    with ThreadPoolExecutor(threads) as pool:
+        pending = deque[Future[B]]()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -9,9 +9,10 @@ from ..storage.sheets import csv_bytes
 from ..tasks.terms.linking import TERMINOLOGY
 from ..tasks.terms.synonyms import Synonym, proposed_synonyms
 from .all_words import xml_blocks
+from .json_lines import jsonl_blocks
 from .recognisers import Omissions, TaggedSentence, conll_blocks, spacy_blocks, tagged_sentences
 from .selection import Split
-from .tables import csv_blocks, jsonl_blocks
+from .tables import csv_blocks
 
 
 @dataclass

@@ -39,6 +39,11 @@ class Selection:
         if not 0 <= self.min_confidence <= 1:
             raise InputError(f"--min-confidence {self.min_confidence}: must be from 0 to 1")
 
+    @property
+    def is_random(self) -> bool:
+        """Whether rows are sampled or split, and not only filtered by their confidence."""
+        return bool(self.per_sense or self.balance or self.shares)
+
     def __str__(self) -> str:
         parts = [
             f"Rows have a confidence of {self.min_confidence} or more." if self.min_confidence else "",
@@ -61,7 +66,8 @@ class Split:
 
     def __iter__(self) -> Iterator[pa.Table]:
         for path, mask in self.masks.items():
-            yield with_rounded_confidence(read_parquet(path).filter(mask))
+            table = read_parquet(path)
+            yield with_rounded_confidence(table if mask.all() else table.filter(mask))
 
 
 @dataclass(frozen=True)
@@ -125,9 +131,16 @@ def _leakage_groups(run: RunState, rows: pa.Table) -> Groups:
     return group_rows([rows["text_a"], rows["text_b"]], [first_document, second_document], run.language)
 
 
+def _is_confident(rows: pa.Table, selection: Selection) -> Mask:
+    return with_rounded_confidence(rows)["confidence"].to_numpy() >= selection.min_confidence
+
+
 def select_rows(run: RunState, selection: Selection) -> Selected:
     """Filter a run's labels by confidence, sample each sense's rows, and assign them to splits."""
     paths = label_files(run)
+    if not selection.is_random:
+        masks = {path: _is_confident(read_parquet(path, ["confidence"]), selection) for path in paths}
+        return Selected({"": Split(masks)}, "")
     tables = [_read_labels(run, path, with_texts=bool(selection.shares)) for path in paths]
     rows = pa.concat_tables(tables)
     word = _word_keys(run, rows)
@@ -135,7 +148,7 @@ def select_rows(run: RunState, selection: Selection) -> Selected:
     ids = from_hex(rows["id"].combine_chunks())
     # The rows of a text with several classes share its id, and equal keys would cancel in `assign_splits`.
     random_key = hash_pair(ids, selection.random_seed) ^ (sense_key * (rank_in_run(ids) > 0))
-    confident = np.flatnonzero(rows["confidence"].to_numpy() >= selection.min_confidence)
+    confident = np.flatnonzero(_is_confident(rows, selection))
     chosen = confident[_sample(word[confident], sense_key[confident], random_key[confident], selection)]
 
     split = np.full(len(rows), _LEFT_OUT, np.int8)

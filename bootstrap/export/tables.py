@@ -1,28 +1,14 @@
-"""Encode label rows as JSON Lines and CSV. Several commands use this, so it imports nothing else of the export."""
+"""Encode label rows as CSV. Several commands use this, so it imports nothing else of the export."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-import msgspec
 import pyarrow as pa
 
 from ..storage.sheets import csv_bytes, needs_apostrophe
 from ..tagging.labels import has_text_labels
 
 _BATCH_ROWS = 20_000
-
-
-def json_lines(rows: Sequence[Mapping[str, Any]]) -> bytes:
-    """Encode records as JSON Lines."""
-    lines = msgspec.json.Encoder().encode_lines(rows)
-    for end in ("\x85", "\u2028", "\u2029"):  # some readers end a line at these
-        lines = lines.replace(end.encode(), f"\\u{ord(end):04x}".encode())
-    return lines
-
-
-def jsonl_blocks(tables: Iterable[pa.Table]) -> Iterator[bytes]:
-    """Yield the rows of some tables as JSON Lines, a batch at a time."""
-    return (json_lines(batch.to_pylist()) for table in tables for batch in table.to_batches(_BATCH_ROWS))
 
 
 def _occurrence_cells(row: dict[str, Any]) -> list[object]:

@@ -136,7 +136,7 @@ def _check_format(run: RunState, format: str, selection: Selection) -> None:
         )
     if format in ("conll", "spacy") and (selection.per_sense or selection.balance):
         raise InputError(f"--format {format} marks every mention of a sentence; leave out --per-sense and --balance")
-    if format == "synonyms" and (selection.per_sense or selection.balance or selection.shares):
+    if format == "synonyms" and selection.is_random:
         raise InputError("--format synonyms is one list; leave out --per-sense, --balance and --split")
 
 

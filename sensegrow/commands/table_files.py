@@ -18,7 +18,8 @@ from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.corpus.file_names import file_ending, named_format
 from sensegrow.bootstrap.corpus.paths import list_corpus
 from sensegrow.bootstrap.corpus.records import as_text
-from sensegrow.bootstrap.export.tables import csv_blocks, json_lines, jsonl_blocks
+from sensegrow.bootstrap.export.json_lines import json_lines, jsonl_blocks
+from sensegrow.bootstrap.export.tables import csv_blocks
 from sensegrow.bootstrap.run.folder import OWN_NAMES, open_run
 from sensegrow.bootstrap.run.tag_folder import TagFolder
 from sensegrow.bootstrap.storage import files, ownership

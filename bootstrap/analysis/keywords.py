@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, Mask, rank_in_run, run_offsets, value_row_ids
+from ..core.arrays import Ints, Mask, order_by, rank_in_run, run_offsets, value_row_ids
 from ..core.matrices import count_matrix, membership
 from ..text.prepared import Prepared, prepare_texts
 from ..text.tokens import normalise
@@ -22,14 +23,17 @@ _ELIDED = re.compile(r"^\w{1,2}'(?=\w\w\w)")
 def _spellings(text: Prepared, word: Ints, token: Ints, wanted: Ints) -> list[str]:
     """Return the most frequent lower-case spelling in the text of each context word in `wanted`."""
     lower = pc.utf8_lower(normalise(text.tokens.spellings))
+    type_counts = np.bincount(text.tokens.type[token], minlength=len(lower))
+    type_word = np.full(len(lower), -1, np.int64)
+    type_word[text.tokens.type[token]] = word
+    types = np.flatnonzero(np.isin(type_word, wanted))
+    lower = lower.take(types)
     rank = pc.rank(lower, tiebreaker="dense").to_numpy().astype(np.int64)
-    pairs, first, counts = np.unique(
-        word.astype(np.int64) << 32 | rank[text.tokens.type[token]], return_index=True, return_counts=True
-    )
-    order = np.lexsort((-counts, pairs >> 32))
+    pairs, first, pair = np.unique(type_word[types] << 32 | rank, return_index=True, return_inverse=True)
+    order = np.lexsort((-np.bincount(pair, type_counts[types]), pairs >> 32))
     best = order[run_offsets(pairs[order] >> 32)[:-1]]
-    chosen = first[best[np.searchsorted(pairs[best] >> 32, wanted)]]
-    return [_ELIDED.sub("", spelling) for spelling in lower.take(text.tokens.type[token[chosen]]).to_pylist()]
+    spellings = [_ELIDED.sub("", spelling) for spelling in lower.take(first[best]).to_pylist()]
+    return [spellings[index] for index in np.searchsorted(pairs[best] >> 32, wanted).tolist()]
 
 
 def are_content_words(words: Sequence[str], lexicon: Lexicon, vectors: WordVectors) -> Mask:
@@ -46,11 +50,21 @@ def keywords_of_senses(
     `sides` holds each occurrence's left context, target and right context, and `sense` its sense index. `group` holds
     the index of each sense's word.
     """
-    text = prepare_texts([f"{before} , {after}" for before, _, after in sides], lexicon.language)
-    targets = prepare_texts([side[1] for side in sides], lexicon.language)
+    contexts = pa.array([f"{before} , {after}" for before, _, after in sides], pa.string())
+    targets = pa.array([side[1] for side in sides], pa.string())
+    return keywords_of_contexts(contexts, targets, sense, group, lexicon, vectors, most)
+
+
+def keywords_of_contexts(
+    contexts: pa.Array, targets: pa.Array, sense: Ints, group: Ints, lexicon: Lexicon, vectors: WordVectors, most: int
+) -> list[list[str]]:
+    """List each sense's keywords, as `keywords_of_senses` does, given each occurrence's context and target apart."""
+    text = prepare_texts(contexts, lexicon.language)
     word, token = vectors.words(text, lexicon)
-    present = count_matrix(text.document[token], word, (len(sides), len(vectors.keys))).sign()
-    present -= present * vectors.bags(targets, lexicon).sign()
+    present = count_matrix(text.document[token], word, (len(contexts), len(vectors.keys))).sign()
+    forms = targets.dictionary_encode()
+    in_form = vectors.bags(prepare_texts(forms.dictionary, lexicon.language), lexicon).sign()
+    present -= present * in_form[forms.indices.to_numpy()]
     counts = (membership(sense, len(group)) @ present).tocsr()
     counts.eliminate_zeros()
     row = value_row_ids(counts.indptr)
@@ -63,8 +77,9 @@ def keywords_of_senses(
     lift = inside / (np.maximum(elsewhere, 10.0 ** -vectors.idf[column]) + 0.5 / group_size)
     is_reliable = (counts.data > 1) & (vectors.idf[column] > _FUNCTION_WORD_IDF)
     scores = inside * np.log(lift / _MIN_LIFT) * np.where(is_reliable, 1, 0.01)
-    order = np.lexsort((column, -scores, row))
-    order = order[(rank_in_run(row[order]) < most) & (scores[order] > 0)]
+    order = np.flatnonzero(scores > 0)
+    order = order[order_by(row[order], np.unique(-scores[order], return_inverse=True)[1], column[order])]
+    order = order[rank_in_run(row[order]) < most]
     keywords: list[dict[str, None]] = [{} for _ in group]
     for sense_index, spelling in zip(row[order].tolist(), _spellings(text, word, token, column[order]), strict=True):
         keywords[sense_index][spelling] = None

@@ -118,6 +118,13 @@ class Scores:
         """Return all the scores, concatenated in the original order of the occurrences."""
         return self.values[ranges(self.starts[self.place], np.diff(self.starts)[self.place])]
 
+    def best_except(self, occurrences: Ints, excluded: Ints) -> Ints:
+        """Return the best sense of each of these occurrences but its `excluded` one. Both count within the group."""
+        rows = self.place[occurrences]
+        others = self.copy()
+        others.values[self.starts[rows] + excluded] = -np.inf
+        return others.odds().best[rows]
+
     def parts(self) -> Iterator[tuple[slice, "Scores"]]:
         """Yield (slice of rows, their scores) in chunks that fit a CPU cache, never splitting a word in a document."""
         cuts = np.union1d(np.searchsorted(self.runs, np.arange(0, len(self.order), _AT_ONCE)), len(self.runs) - 1)

@@ -1,7 +1,9 @@
 """Look up an inventory's senses by name, and relate them to WordNet's."""
 
+import numpy as np
 from scipy import sparse
 
+from ..core.arrays import Ints
 from ..core.matrices import count_matrix
 from ..knowledge.database import KnowledgeBase, as_lemma
 from .inventory import Inventory
@@ -35,12 +37,19 @@ def sense_hint(inventory: Inventory, group: int) -> str:
     return f'see "sensegrow senses {inventory.lemma[group]}", or define your own senses with --inventory'
 
 
+def definitions_of(inventory: Inventory, wordnet: KnowledgeBase, senses: Ints) -> list[str]:
+    """Return the first line of the user's description of each sense, or else the gloss of its first WordNet sense."""
+    first_member = inventory.member_offsets[senses]
+    has_gloss = (inventory.member_offsets[senses + 1] > first_member) & ~inventory.is_other[senses]
+    glosses = np.full(len(senses), "", object)
+    glosses[has_gloss] = wordnet.definition.take(wordnet.synset[inventory.member[first_member[has_gloss]]]).to_pylist()
+    descriptions = inventory.description.take(senses).to_pylist()
+    return [description.partition("\n")[0] or gloss for description, gloss in zip(descriptions, glosses, strict=True)]
+
+
 def sense_definition(inventory: Inventory, wordnet: KnowledgeBase, sense: int) -> str:
-    """Return the first line of the user's description of a sense, or else the gloss of its first WordNet sense."""
-    members = inventory.member[inventory.member_offsets[sense] : inventory.member_offsets[sense + 1]]
-    has_gloss = len(members) and not inventory.is_other[sense]
-    gloss = str(wordnet.definition[wordnet.synset[members[0]]]) if has_gloss else ""
-    return str(inventory.description[sense]).partition("\n")[0] or gloss
+    """Return the definition of one sense, or "" if there is none."""
+    return definitions_of(inventory, wordnet, np.array([sense]))[0]
 
 
 def sense_definitions(inventory: Inventory, wordnet: KnowledgeBase, group: int) -> dict[str, str]:

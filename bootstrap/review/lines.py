@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.arrays import rank_in_run
-from ..evidence.scoring import Reading
+from ..evidence.scoring import Reading, Scores
 from ..inventory.verdicts import ITEM_COLUMNS, Item
 from ..rounds.diagnostics import with_keywords
 from ..rounds.questions import items_of, merge_pools, occurrence_pool
@@ -132,6 +132,7 @@ class ScannedShard:
     reading: Reading
     places: OccurrencePositions
     decisions: Decisions
+    scores: Scores  # after one sense per discourse
 
 
 def scan_shards(run: RunState, tagger: Tagger, only: list[int] | None = None) -> Iterator[ScannedShard]:
@@ -147,7 +148,10 @@ def scan_shards(run: RunState, tagger: Tagger, only: list[int] | None = None) ->
         occurrences = tagger.find(reading)
         if only is not None:
             occurrences = occurrences[np.isin(occurrences.group, only)]
-        yield ScannedShard(reading, OccurrencePositions(text, occurrences), tagger.decide(reading, occurrences))
+        advice = tagger.advise(reading, occurrences)
+        scores = tagger.weigh(reading, occurrences, advice)
+        decisions = tagger.decide_by(scores, reading, occurrences, advice)
+        yield ScannedShard(reading, OccurrencePositions(text, occurrences), decisions, scores)
         bytes_read += shard.size
         occurrences_read += len(occurrences)
         if bytes_read >= _MAX_SCAN_BYTES or occurrences_read >= _MAX_SCAN_OCCURRENCES:

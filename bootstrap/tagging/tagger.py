@@ -104,7 +104,11 @@ class Tagger:
     def decide(self, reading: Reading, occurrences: Occurrences, advice: Advice | None = None) -> Decisions:
         """Decide the senses of occurrences that are in text order. `advice` is `self.advise`'s result, if known."""
         advice = advice or self.advise(reading, occurrences)
-        decided = self._best_senses(self.weigh(reading, occurrences, advice), occurrences, advice)
+        return self.decide_by(self.weigh(reading, occurrences, advice), reading, occurrences, advice)
+
+    def decide_by(self, scores: Scores, reading: Reading, occurrences: Occurrences, advice: Advice) -> Decisions:
+        """Decide senses by the `scores` that `weigh` gave. One sense per discourse is applied to those in place."""
+        decided = self._best_senses(scores, occurrences, advice)
         if not self.inventory.custom:
             kind = self.glosses.kind.take(decided.sense)
 

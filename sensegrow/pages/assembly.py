@@ -8,6 +8,8 @@ from importlib import resources
 
 import msgspec
 
+from sensegrow.bootstrap.core.threads import map_ahead
+
 _DETAILS_IN_A_PART = 200  # a part is unpacked when one of its words, classes or concepts is first shown
 _PACKED = 200_000  # bytes of JSON, above which it is compressed
 _REPORT_SCRIPTS = ("data.js", "address.js", "charts.js", "lines.js", "audits.js", "layout.js")
@@ -64,7 +66,7 @@ def report_page(
     `label_script` has the control that corrects a line of a live report.
     """
     elements = [_data_element("page", {"live": live, "part": _DETAILS_IN_A_PART}), _data_element("overview", overview)]
-    for number, start in enumerate(range(0, len(details), _DETAILS_IN_A_PART)):
-        elements.append(_data_element(str(number), details[start : start + _DETAILS_IN_A_PART]))
+    parts = [details[start : start + _DETAILS_IN_A_PART] for start in range(0, len(details), _DETAILS_IN_A_PART)]
+    elements += map_ahead(lambda number: _data_element(str(number), parts[number]), range(len(parts)))
     live_scripts = (*_LIVE_SCRIPTS, label_script) if live else ()
     return page("report", (*_REPORT_SCRIPTS, *live_scripts, *scripts), "\n".join(elements), connects=live)

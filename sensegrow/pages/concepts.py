@@ -28,7 +28,7 @@ from sensegrow.bootstrap.terminology.hierarchy import roll_up
 from sensegrow.bootstrap.terminology.terminology import Terminology
 from sensegrow.bootstrap.text.shards import read_parquet
 from sensegrow.pages.assembly import report_page
-from sensegrow.pages.details import sides
+from sensegrow.pages.concordance import quotes
 from sensegrow.pages.report import ReportOptions, round_points
 
 _LINES = 4  # for each concept
@@ -103,8 +103,8 @@ class ConceptReport:
                 _sampled(pa.concat_tables([*samples, table.append_column("concept", pa.array(concept, pa.int64()))]))
             ]
         lines = defaultdict(list)
-        for row in samples[0].to_pylist():
-            lines[row["concept"]].append([*sides(row["text"], row["start"], row["end"]), row["confidence"], row["id"]])
+        for concept_number, row in zip(samples[0]["concept"].to_pylist(), quotes(samples[0]).to_pylist(), strict=True):
+            lines[concept_number].append(list(row.values()))
 
         total = roll_up(terminology, mentions)
         shown = np.flatnonzero(total)

@@ -4,33 +4,13 @@ The page's scripts read these records by the names or the order of their fields.
 """
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from sensegrow.pages.concordance import Line
+
+FULL_LINES = 4  # the most sure lines, and unsure lines, that are quoted for a sense of a common word; others get one
 UNLISTED_LINES = 8  # quoted for a word, of its occurrences that fit no listed sense
-_SIDE = 44  # characters of context on each side of an occurrence
-
-Sides = tuple[str, str, str]  # the text before an occurrence, the occurrence, and the text after it
-
-
-class Line(NamedTuple):
-    """A concordance line of the report."""
-
-    before: str
-    occurrence: str
-    after: str
-    confidence: float
-    id: str  # of its row, if the page can correct it; otherwise ""
-
-
-def sides(text: str, start: int, end: int, width: int = _SIDE) -> Sides:
-    """Return (left context, `text[start:end]`, right context), each context cut between words to fit `width`."""
-    before = text[max(start - width, 0) : start]
-    after = text[end : end + width]
-    if start > width and " " in before:
-        before = before.partition(" ")[2]
-    if end + width < len(text):
-        after = after.rpartition(" ")[0] or after
-    return before, text[start:end], after
+PAIRS = 2  # of confused senses, that are shown for a word
+PAIR_LINES = 3
 
 
 @dataclass

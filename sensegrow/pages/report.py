@@ -33,8 +33,9 @@ from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import word_groups
 from sensegrow.bootstrap.tasks.induction.stored import InducedWord, load_words
 from sensegrow.pages.assembly import report_page
-from sensegrow.pages.details import Sides, WordDetail, sides
-from sensegrow.pages.words import WordSurvey, gold_confusions
+from sensegrow.pages.concordance import Line
+from sensegrow.pages.details import WordDetail
+from sensegrow.pages.words import WordSurvey, gold_confusions, gold_lines
 from sensegrow.rules import load_tagger
 from sensegrow.rules.reports import RuleReport, analyse_rules
 
@@ -202,7 +203,7 @@ class Report:
     details: dict[str, WordDetail]
     rounds: list[_RoundPoint]
     answers: list[Answer]
-    quoted: dict[str, Sides]  # the context of each answer's instance, by id
+    quoted: dict[str, Line]  # the line of each answer, by id
     others: pa.Table  # the lines that may be no labels, if they can be corrected
     live: bool  # whether `review` serves it, so that its lines have ids
     is_partial: bool = False  # whether it is of some words only
@@ -287,14 +288,11 @@ def word_report(
         gold = replace(gold, instances=numbered)
         answers = [given for given in answer(model, gold, reporter) if not words or given.word in details]
         gold = replace(gold, instances=[gold.instances[int(given.id)] for given in answers])
-        quoted = {
-            instance.id: sides(gold.documents[instance.document], instance.start, instance.end)
-            for instance in gold.instances
-        }
+        quoted = gold_lines(gold, answers)
         accuracy = _accuracies(run, model, gold, answers) if answers else {}
     if survey.by_round:
         rounds = _rounds_of_rows(run, pa.concat_tables(survey.by_round), accuracy)
     else:
         rounds = round_points(run, accuracy)
     is_partial = bool(words) and len(details) < len(tagger.inventory.lemma)
-    return Report(run, details, rounds, answers, quoted, pa.concat_tables(survey.scanned), live, is_partial)
+    return Report(run, details, rounds, answers, quoted, survey.scanned, live, is_partial)

@@ -22,17 +22,18 @@ _ELIDED = re.compile(r"^\w{1,2}'(?=\w\w\w)")
 
 def _spellings(text: Prepared, word: Ints, token: Ints, wanted: Ints) -> list[str]:
     """Return the most frequent lower-case spelling in the text of each context word in `wanted`."""
-    lower = pc.utf8_lower(normalise(text.tokens.spellings))
-    type_counts = np.bincount(text.tokens.type[token], minlength=len(lower))
-    type_word = np.full(len(lower), -1, np.int64)
-    type_word[text.tokens.type[token]] = word
-    types = np.flatnonzero(np.isin(type_word, wanted))
-    lower = lower.take(types)
+    token_type = text.tokens.type[token]
+    type_counts = np.bincount(token_type, minlength=len(text.tokens.spellings))
+    type_word = np.full(len(type_counts), -1, np.int64)
+    type_word[token_type] = word
+    types = np.flatnonzero(np.isin(type_word, wanted, kind="table"))
+    lower = pc.utf8_lower(normalise(text.tokens.spellings.take(types)))
     rank = pc.rank(lower, tiebreaker="dense").to_numpy().astype(np.int64)
     pairs, first, pair = np.unique(type_word[types] << 32 | rank, return_index=True, return_inverse=True)
     order = np.lexsort((-np.bincount(pair, type_counts[types]), pairs >> 32))
     best = order[run_offsets(pairs[order] >> 32)[:-1]]
-    spellings = [_ELIDED.sub("", spelling) for spelling in lower.take(first[best]).to_pylist()]
+    spellings = lower.take(first[best]).to_pylist()
+    spellings = [_ELIDED.sub("", spelling) if "'" in spelling else spelling for spelling in spellings]
     return [spellings[index] for index in np.searchsorted(pairs[best] >> 32, wanted).tolist()]
 
 

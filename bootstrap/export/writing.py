@@ -4,9 +4,10 @@ The data card lists each file with its SHA-256 digest, and a later export replac
 """
 
 import dataclasses
+import hashlib
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote
@@ -121,10 +122,28 @@ def _staging_path(path: str) -> str:
     return scratch_file(files.absolute(path).rpartition("/")[0], f".{files.name_of(path)}", "part")
 
 
-def _write_staged(file: SplitFile, format: str, path: str) -> None:
-    files.write_blocks(_staging_path(path), lambda: FORMATS[format].blocks(file))
+def _write_staged(path: str, make_blocks: Callable[[], Iterable[bytes]]) -> str:
+    """Write the blocks to the staging path of an exported file, and return their hexadecimal SHA-256."""
+    digest = hashlib.sha256()
+
+    def hashed_blocks() -> Iterator[bytes]:
+        nonlocal digest
+        digest = hashlib.sha256()  # a write that is retried starts again
+        for block in make_blocks():
+            digest.update(block)
+            yield block
+
+    files.write_blocks(_staging_path(path), hashed_blocks)
+    return digest.hexdigest()
+
+
+def _stage_split(file: SplitFile, format: str, path: str) -> dict[str, str]:
+    """Write the files of one split to their staging paths, and return their digests by file name."""
+    digests = {files.name_of(path): _write_staged(path, lambda: FORMATS[format].blocks(file))}
     if format == "xml":
-        files.write(_staging_path(key_file(path)), "".join(file.keys).encode())
+        keys = key_file(path)
+        digests[files.name_of(keys)] = _write_staged(keys, lambda: ["".join(file.keys).encode()])
+    return digests
 
 
 def _check_format(run: RunState, format: str, selection: Selection) -> None:
@@ -165,9 +184,9 @@ def export_rows(run: RunState, format: str, out: str, selection: Selection) -> E
     card_path = files.join(out, "README.md") if has_own_folder else f"{written[0]}.README.md"
     card = _DataCard.read(files.absolute(card_path), list(map(files.name_of, written)))
     try:
+        digests: dict[str, str] = {}
         for name, split in splits.items():
-            _write_staged(split, format, paths[name])
-        digests = {files.name_of(path): files.digest(_staging_path(path)) for path in written}
+            digests |= _stage_split(split, format, paths[name])
         for name, digest in digests.items():
             card.require_replaceable(name, digest)
         for path in written:

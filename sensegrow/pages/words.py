@@ -78,7 +78,7 @@ class WordSurvey:
         self.scanned = pa.concat_tables(self._scan.items)  # the lines from the text, which need not be labels
         self.by_round = self._labels.by_round
 
-    def _forms(self, wordnet: KnowledgeBase, groups: list[int]) -> dict[int, list[str]]:
+    def _forms(self, wordnet: KnowledgeBase, lemmas: dict[int, str]) -> dict[int, list[str]]:
         inventory = self._inventory
         forms = defaultdict(list)
         for listed in inventory.inflected, inventory.exact:
@@ -86,8 +86,8 @@ class WordSurvey:
                 for group in set(of_form):
                     forms[group].append(form.lower())
         if not inventory.custom:
-            for group in groups:
-                forms[group] += wordnet.forms(str(inventory.lemma[group]), int(inventory.pos[group]))
+            for group, lemma in lemmas.items():
+                forms[group] += wordnet.forms(lemma, int(inventory.pos[group]))
         return forms
 
     def _sense_details(self, wordnet: KnowledgeBase) -> list[SenseDetail]:
@@ -112,15 +112,16 @@ class WordSurvey:
         rows = np.bincount(inventory.sense_group, self._labels.rows)
         seen = np.bincount(inventory.sense_group, self._scan.seen)
         listed = self._wanted & ((rows + seen > 0) | (self._wanted.sum() <= FULL_WORDS))
-        groups = [group for group in np.argsort(-rows, kind="stable").tolist() if listed[group]]
+        groups = np.argsort(-rows, kind="stable")
+        groups = groups[listed[groups]]
+        lemmas = dict(zip(groups.tolist(), inventory.lemma.take(groups).to_pylist(), strict=True))
         senses = self._sense_details(wordnet)
         confused = self._scan.confused([sense.name for sense in senses], self._most_lines)
         unlisted = self._scan.unlisted()
-        forms = self._forms(wordnet, groups)
+        forms = self._forms(wordnet, lemmas)
         has_right_answers = self._run.model().has_named_senses  # induced clusters have none
         details = {}
-        for group in groups:
-            lemma = str(inventory.lemma[group])
+        for group, lemma in lemmas.items():
             has_estimate = has_right_answers and seen[group] > 0
             details[inventory.name(group)] = WordDetail(
                 lemma=lemma,

@@ -125,6 +125,14 @@ class Scores:
         others.values[self.starts[rows] + excluded] = -np.inf
         return others.odds().best[rows]
 
+    def margins(self) -> Floats:
+        """Return by how much each occurrence's best sense leads its second best; infinity if it has only one."""
+        firsts = self.starts[:-1]
+        best = firsts + self.odds().best
+        others = self.values.copy()
+        others[best] = -np.inf
+        return (self.values[best] - np.maximum.reduceat(others, firsts))[self.place]
+
     def parts(self) -> Iterator[tuple[slice, "Scores"]]:
         """Yield (slice of rows, their scores) in chunks that fit a CPU cache, never splitting a word in a document."""
         cuts = np.union1d(np.searchsorted(self.runs, np.arange(0, len(self.order), _AT_ONCE)), len(self.runs) - 1)

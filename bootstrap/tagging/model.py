@@ -12,6 +12,7 @@ from ..core.errors import InputError
 from ..core.reporter import Reporter
 from ..evidence.adaptation import ADAPTATION, NEIGHBOURS, UNLISTED, OpenWorld, Unlisted
 from ..evidence.encoder.encoder import MEANINGS
+from ..evidence.encoder.gate import ENCODER_GATE
 from ..evidence.encoder.meanings import HEAD
 from ..evidence.encoder.runtimes import ENCODER_FILES
 from ..evidence.gloss_model import GLOSSES, PRIOR, Prior
@@ -105,7 +106,7 @@ class Model:
 
     def without_encoder(self) -> "Model":
         """Return the model without its encoder, and without the parts that only an encoder reads."""
-        return self.without(ENCODER_FILES, MEANINGS, HEAD)
+        return self.without(ENCODER_FILES, MEANINGS, HEAD, ENCODER_GATE)
 
     def without_samples(self) -> "Model":
         """Return the model without its stored scores of sampled occurrences, which only one update's rounds use."""
@@ -187,4 +188,5 @@ class Model:
             has_named_senses=self.has_named_senses,
             reliability=reliability,
             recalibration=recalibration.of_senses(inventory) if recalibration else None,
+            gate=self.get(ENCODER_GATE),
         )

@@ -12,6 +12,7 @@ from ..analysis.lexicon import Lexicon
 from ..core.arrays import Floats, Ints, find, offsets_of, ranges
 from ..corpus.documents import Document
 from ..evidence.adaptation import NEIGHBOURS, OpenWorld
+from ..evidence.encoder.gate import EncoderGate
 from ..evidence.gloss_model import GlossModel, Prior
 from ..evidence.model_parts import ModelPart, StoredParts
 from ..evidence.registry import Evidence, RuleEvidence
@@ -69,6 +70,7 @@ class Tagger:
     has_named_senses: bool = True  # false for clusters
     reliability: PlattScaling | None = None  # scales the confidence; estimated without labels
     recalibration: PlattScaling | None = None  # scales it again; fitted to judged labels
+    gate: EncoderGate | None = None  # limits costly evidence to the sentences that the rest leaves in doubt
 
     @property
     def rule_weights(self) -> dict[str, float]:
@@ -128,11 +130,29 @@ class Tagger:
     def advise(self, reading: Reading, occurrences: Occurrences) -> Advice:
         """Collect the log odds that each source, rule and person's label adds to occurrences that are in text order."""
         given, origins = self._given_senses(reading.analysis.text, occurrences)
-        boosts = [self._trusted_boosts(evidence, reading, occurrences) for evidence in self.all_evidence]
+        boosts = [
+            Boosts() if self.gate and evidence.costly else self._trusted_boosts(evidence, reading, occurrences)
+            for evidence in self.all_evidence
+        ]
         unlisted = np.zeros(len(occurrences), np.float32)
         for rule, votes in zip(self.rules, boosts[len(self.evidence) :], strict=True):
             unlisted[votes.unlisted] += rule.weight
-        return Advice(boosts, len(self.evidence), Boosts.weighing(given, _CERTAIN), origins, unlisted)
+        advice = Advice(boosts, len(self.evidence), Boosts.weighing(given, _CERTAIN), origins, unlisted)
+        return self._with_costly_evidence(self.gate, reading, occurrences, advice) if self.gate else advice
+
+    def _with_costly_evidence(
+        self, gate: EncoderGate, reading: Reading, occurrences: Occurrences, advice: Advice
+    ) -> Advice:
+        """Add the costly sources' log odds for every occurrence in a sentence that has a doubtful one."""
+        margins = self.with_discourse(self.weigh(reading, occurrences, advice), occurrences).margins()
+        sentence = reading.analysis.text.sentence[occurrences.start]
+        rows = np.flatnonzero(np.isin(sentence, sentence[margins <= gate.margin]))
+        boosts = list(advice.boosts)
+        for index, evidence in enumerate(self.evidence):
+            if evidence.costly and len(rows):
+                added = self._trusted_boosts(evidence, reading, occurrences[rows])
+                boosts[index] = replace(added, row=rows[added.row])
+        return replace(advice, boosts=boosts)
 
     def base_scores(self, reading: Reading, occurrences: Occurrences, with_prior: bool = True) -> Scores:
         """Score each sense by the prior, the gloss model, the classifier and the shared model alone."""
@@ -340,4 +360,4 @@ class SenseLabeller:
 
     def warm(self) -> None:
         text = prepare([Document(f"The {self.tagger.inventory.lemma[0]} and the bank.")])
-        SenseLabeller(replace(self.tagger, rules=()), 0).label(text)
+        SenseLabeller(replace(self.tagger, rules=(), gate=None), 0).label(text)

@@ -1,6 +1,6 @@
 """The steps in which a neural encoder teaches a run of senses. A job picks occurrences, and the driver encodes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ from sensegrow.bootstrap.core.arrays import find
 from sensegrow.bootstrap.core.settings import Settings
 from sensegrow.bootstrap.core.threads import ONE_BLAS_THREAD
 from sensegrow.bootstrap.evidence.encoder.encoder import DictionaryScorer
+from sensegrow.bootstrap.evidence.encoder.gate import ENCODER_GATE
 from sensegrow.bootstrap.evidence.encoder.meanings import HEAD
 from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.evidence.gloss_model import GLOSSES
@@ -21,8 +22,11 @@ from sensegrow.bootstrap.tagging.encoder_setup import encoder_of
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.tagger import SAMPLE_SCORES, SampleScores
 from sensegrow.bootstrap.tasks.senses import teaching
+from sensegrow.bootstrap.tasks.senses.gating import learn_gate
 from sensegrow.bootstrap.tasks.senses.plan import Outdated, plan_next_round, shards_to_sample
 from sensegrow.bootstrap.tasks.senses.teaching import ExcerptScorer, merge_excerpts, sampling_rates
+from sensegrow.bootstrap.text.shards import read_prepared
+from sensegrow.rules import load_tagger
 
 from ..jobs.rounds import sendable
 from ..jobs.steps import ModelStep, Step, StepContext
@@ -145,3 +149,32 @@ class CheckRows(Step[_Encoded]):
 
     def apply(self, run: RunState, result: _Encoded) -> RunState:
         return result.applied_to(run)
+
+
+class LearnGate(Step[Model]):
+    """Learn, from what the encoder has read in this update, which occurrences it need read when the run tags."""
+
+    name = "gate"
+
+    def possible(self, settings: Settings) -> bool:
+        return bool(settings.encoder)
+
+    def needed(self, run: RunState) -> bool:
+        return run.kept is not None and run.kept.has(SAMPLE_SCORES) and run.rounds_done > 0
+
+    def result(self, run: RunState, context: StepContext) -> Model:
+        model = run.model()
+        fast = load_tagger(replace(model.without_encoder(), run_code=run.working_model.run_code))
+        texts = (read_prepared(run.shard_path(shard)) for shard in reversed(run.shards))
+        with ONE_BLAS_THREAD:
+            gate = learn_gate(fast, model, texts)
+        return model if gate is None else model.with_part(ENCODER_GATE, gate)
+
+    def apply(self, run: RunState, result: Model) -> RunState:
+        assert run.kept is not None
+        names = run.kept.names()
+        rounds = (
+            replace(record, model=result) if record.model and record.model.names() == names else record
+            for record in run.rounds
+        )
+        return replace(run, kept=result, rounds=tuple(rounds))

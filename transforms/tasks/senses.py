@@ -176,6 +176,7 @@ class SenseWorkflow(Workflow):
         sense_steps.AdaptToAnswers(),
         sense_steps.SenseRoundStep(),
     )
+    wrap_up: Sequence[Step[Any]] = (encoder_steps.LearnGate(),)
 
     def create(self, request: Request, runner: Runner) -> RunState:
         overrides = request.overrides

@@ -223,6 +223,18 @@ class StoredScorer:
     embeddings: SenseEmbeddings
     inventory: Inventory
 
+    @staticmethod
+    def of(model: StoredParts) -> "StoredScorer | None":
+        """Load a model's embeddings of its senses, as adapted to the corpus; None if it stores none."""
+        embeddings = model.get(MEANINGS)
+        if embeddings is None:
+            return None
+        adaptation = model.get(ADAPTATION)
+        if adaptation:
+            vectors = embeddings.vectors + adaptation.encoder_weights
+            embeddings = SenseEmbeddings(vectors, embeddings.bias + adaptation.encoder_bias, embeddings.word_alone)
+        return StoredScorer(embeddings, model.load(INVENTORY))
+
     def prepare(self, groups: Ints) -> None:
         pass  # every sense is embedded already
 
@@ -234,7 +246,10 @@ class StoredScorer:
         return weights.word * views.word + weights.sentence * views.sentence + weights.document * views.document
 
     def scores(self, views: EncoderViews, groups: Ints) -> Floats:
-        contexts = self.contexts(views, groups)
+        return self.scores_of_contexts(self.contexts(views, groups), groups)
+
+    def scores_of_contexts(self, contexts: Floats, groups: Ints) -> Floats:
+        """Return the log odds of each sense of each occurrence, given the vectors that `contexts` made."""
         sizes = self.inventory.sizes[groups]
         row = value_row_ids(offsets_of(sizes))
         sense = ranges(self.inventory.sense_offsets[groups], sizes)
@@ -267,17 +282,13 @@ class Encoder:
 
     @cached_property
     def scorer(self) -> EncoderScorer:
-        embeddings = self.model.get(MEANINGS)
-        if embeddings is None:
-            if self.reader.wordnet.borrows:
-                return CrossLingualScorer(self.reader)
-            has_prior = bool(self.model.load(PRIOR).log_odds.any())
-            return DictionaryScorer(self.reader, self.model.get(HEAD), has_prior)
-        adaptation = self.model.get(ADAPTATION)
-        if adaptation:
-            vectors = embeddings.vectors + adaptation.encoder_weights
-            embeddings = SenseEmbeddings(vectors, embeddings.bias + adaptation.encoder_bias, embeddings.word_alone)
-        return StoredScorer(embeddings, self.reader.inventory)
+        stored = StoredScorer.of(self.model)
+        if stored is not None:
+            return stored
+        if self.reader.wordnet.borrows:
+            return CrossLingualScorer(self.reader)
+        has_prior = bool(self.model.load(PRIOR).log_odds.any())
+        return DictionaryScorer(self.reader, self.model.get(HEAD), has_prior)
 
     def _progress(self, occurrences: int) -> AbstractContextManager[Callable[[int], None]]:
         is_long = occurrences > _OCCURRENCES_AT_ONCE

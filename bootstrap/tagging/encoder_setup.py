@@ -35,10 +35,13 @@ def _with_centres(files: EncoderFiles, network: Network, wordnet: KnowledgeBase)
     return dataclasses.replace(files, centres=centres) if is_anisotropic else files
 
 
-def with_network(model: Model, name: str, offline: bool) -> Model:
-    """Fetch the encoder `name` into the model's files, so that workers and later commands need no download."""
+def with_network(model: Model, name: str, offline: bool, reads_much: bool = True) -> Model:
+    """Fetch the encoder `name` into the model's files, so that workers and later commands need no download.
+
+    `reads_much` is false if it will read only a bounded sample of the corpus.
+    """
     try:
-        files = encoder_files(name, offline, model.device)
+        files = encoder_files(name, offline, model.device, reads_much)
         files = _with_centres(files, Network(files, cores(), model.device), model.load(WORDNET))
     except InputError:
         raise

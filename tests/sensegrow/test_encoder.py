@@ -11,11 +11,14 @@ from hypothesis import strategies as st
 
 import sensegrow
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.evidence.encoder import meanings
+from sensegrow.bootstrap.evidence.encoder.gate import ENCODER_GATE
 from sensegrow.bootstrap.evidence.encoder.network import Network, Passage, WindowTokenizer
 from sensegrow.bootstrap.evidence.encoder.source import encoder_files
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tasks.senses.teaching import ExcerptScorer, sampling_rates
+from sensegrow.bootstrap.text.prepared import prepare
 
 TINY = runpy.run_path(str(Path(__file__).parents[1] / "formats" / "make_fixture.py"))
 
@@ -212,3 +215,27 @@ def test_what_is_no_encoder_is_refused(grow_demo, write):
     assert "cannot be run" in grow_demo("--encoder", folder).refusal()
     assert "in the Hugging Face cache" in grow_demo("--encoder", "nobody/nothing", "--offline").refusal()
     assert "--device" in grow_demo("--device", "tpu").refusal()
+
+
+def test_the_encoder_reads_only_what_the_fast_model_doubts(grow_demo, encoder, demo_data, tmp_path, monkeypatch):
+    monkeypatch.setattr("sensegrow.bootstrap.tasks.senses.gating.MIN_SAMPLE", 50)
+    assert grow_demo("--encoder", encoder, "--rounds", 1).status == 0
+    run = open_run(str(tmp_path / "run"))
+    assert run.model(1).has(ENCODER_GATE)
+    gated = run.model().load_tagger()
+    documents = [
+        Document(json.loads(line)["text"]) for line in (demo_data / "corpus.jsonl").read_text().splitlines()[:120]
+    ]
+
+    def decide(tagger, documents):
+        reading = tagger.read(prepare(documents))
+        occurrences = tagger.find(reading)
+        advice = tagger.advise(reading, occurrences)
+        return tagger.decide(reading, occurrences, advice), len(set(advice.boosts[0].row))
+
+    decided, read = decide(gated, documents)
+    with_all, all_read = decide(run.model().without(ENCODER_GATE).load_tagger(), documents)
+    assert 0 < read < all_read == len(decided.sense)
+    assert (decided.sense == with_all.sense).mean() > 0.98
+    one_by_one = [decide(gated, [document])[0].confidence for document in documents]
+    assert np.concatenate(one_by_one) == pytest.approx(decided.confidence, abs=2e-4)

@@ -2,12 +2,15 @@
 
 import json
 import shutil
+from dataclasses import replace
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from sensegrow.bootstrap.evidence.encoder import runtimes
 from sensegrow.bootstrap.evidence.encoder.network import Network, Passage
+from sensegrow.bootstrap.evidence.encoder.pooling import POOLINGS
 from sensegrow.bootstrap.evidence.encoder.runtimes import TorchRuntime
 from sensegrow.bootstrap.evidence.encoder.source import encoder_files
 from sensegrow.bootstrap.tasks.induction.clustering import SubstituteVectors
@@ -94,3 +97,48 @@ def test_without_pytorch_numpy_gives_the_same_vectors(folder, monkeypatch):
     assert network.runtime.precision == "numpy"
     assert np.vecdot(ours.passages, theirs.passages).min() > 0.999
     assert np.vecdot(ours.spans, theirs.spans).min() > 0.999
+
+
+@pytest.mark.parametrize("pooling", POOLINGS)
+def test_the_padding_for_a_gpu_changes_no_vector(folder, monkeypatch, pooling):
+    network = Network(replace(encoder_files(str(folder), offline=True), pooling=pooling), device="cpu")
+    passages = [Passage("A crane stood " + "very " * count + "still.", [(2, 7), (8, 13)]) for count in range(0, 30, 3)]
+    passages.append(Passage("No span."))
+    plain = network.embed(passages)
+    shapes = []
+    pooled = network.runtime.pooled
+    monkeypatch.setattr(network.runtime, "pooled", lambda batch: shapes.append(batch.ids.shape) or pooled(batch))
+    monkeypatch.setattr(TorchRuntime, "on_gpu", True)
+    monkeypatch.setattr(runtimes, "GPU_BATCH_PIECES", 192)
+    padded = network.embed(passages)
+    assert set(shapes) == {(12, 16), (6, 32), (4, 48)}
+    for name, vectors in vars(plain).items():
+        assert np.vecdot(vectors, getattr(padded, name)).min() > 0.999
+
+
+def test_auto_starts_a_gpu_only_for_enough_work(folder, monkeypatch):
+    asked = []
+    load = TorchRuntime._load
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(runtimes, "_uses_gpu", lambda device: asked.append("is there a GPU") or True)
+    monkeypatch.setattr(TorchRuntime, "_load", lambda runtime, device: asked.append(device) or load(runtime, "cpu"))
+    network = Network(encoder_files(str(folder), offline=True), device="auto")
+    network.embed([Passage("A crane stood in the marsh.")])
+    assert asked == ["cpu"]
+    for _ in range(2):
+        network.runtime.expect(100_000)
+    assert asked == ["cpu", "is there a GPU", "cuda"]
+
+
+def test_workers_feed_the_drivers_encoder(cli, grow_demo, folder, demo_data, labels, tmp_path, monkeypatch):
+    assert grow_demo("--encoder", folder, "--rounds", 1, "--device", "cpu").status == 0
+    tag = "tag", "--run", tmp_path / "run", demo_data / "corpus.jsonl", "--out"
+    assert cli(*tag, tmp_path / "alone", "--workers", 1).status == 0
+    load = Mock(side_effect=lambda files: TorchRuntime(files, "cpu"))
+    monkeypatch.setattr("sensegrow.transforms.runners.runner.may_use_gpu", lambda device: True)
+    monkeypatch.setattr("sensegrow.transforms.runners.runner.load_on_gpu", load)
+    result = cli(*tag, tmp_path / "shared", "--workers", 2)
+    assert result.status == 0, result.err
+    assert load.call_count == 1
+    alone, shared = ({row["id"]: row["confidence"] for row in labels(name)} for name in ("alone", "shared"))
+    assert shared == pytest.approx(alone, abs=0.02)

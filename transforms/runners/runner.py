@@ -24,6 +24,8 @@ from sensegrow.bootstrap.core.errors import DamageError, InputError, SensegrowEr
 from sensegrow.bootstrap.core.machine import cores, release_memory
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.core.settings import check_device
+from sensegrow.bootstrap.evidence.encoder.gpu_server import sharing_gpu
+from sensegrow.bootstrap.evidence.encoder.runtimes import load_on_gpu, may_use_gpu
 from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.storage.parts import stored_list
 from sensegrow.bootstrap.storage.retrying import best_effort
@@ -230,7 +232,12 @@ class Runner:
             job.outcome.put(outcome)
 
         on_this_machine = workers > 1 if self.is_local else clusters.has_loopback_workers(self._options())
-        with guarded(job.outcome.put) if on_this_machine else contextlib.nullcontext():
+        with contextlib.ExitStack() as stack:
+            if on_this_machine:
+                stack.enter_context(guarded(job.outcome.put))
+            if on_this_machine and may_use_gpu(self.device):
+                with contextlib.suppress(OSError):  # with no socket, each worker loads its own encoder
+                    stack.enter_context(sharing_gpu(load_on_gpu))
             threading.Thread(target=execute, name="pipeline", daemon=True).start()
             try:
                 yield job

@@ -214,7 +214,7 @@ class SenseWorkflow(Workflow):
         new = read.model
         changed = [] if is_first else _changed_groups(model, new, edits)
         if is_first and settings.encoder is not None:
-            new = with_network(new, settings.encoder, request.offline)
+            new = with_network(new, settings.encoder, request.offline, reads_much=settings.all_words)
             if settings.all_words:
                 new = with_head(new, runner.reporter)
         has_new_senses = is_first or changed or model.file(INVENTORY) != new.file(INVENTORY)

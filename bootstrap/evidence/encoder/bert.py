@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints, softmax
 from ...core.threads import ONE_BLAS_THREAD
+from .pooling import CpuRuntime
 
 _WORD_EMBEDDINGS = "embeddings.word_embeddings.weight"
 
@@ -37,11 +38,10 @@ def _gelu(values: Floats) -> Floats:
     return values * (1 + np.tanh(inner)) / 2
 
 
-class BertRuntime:
+class BertRuntime(CpuRuntime):
     """Runs a BERT on the CPU, given the file that `compact_weights` made and the JSON of its configuration."""
 
     precision = "numpy"
-    on_gpu = False
     batch_pieces = 600
 
     def __init__(self, network: bytes, config: str) -> None:

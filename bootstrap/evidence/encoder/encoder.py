@@ -22,6 +22,7 @@ from .network import WHOLE, WORD, EncoderViews, Network, PassageCache, TargetSen
 from .runtimes import ENCODER_FILES, EncoderFiles
 
 _OCCURRENCES_AT_ONCE = 1000  # bounds the memory
+_GPU_OCCURRENCES_AT_ONCE = 30_000  # enough sentences to fill batches of each length
 _SCORES_AT_ONCE = 20_000
 
 
@@ -299,8 +300,9 @@ class Encoder:
         inventory = self.reader.inventory
         scores: list[Floats] = [np.zeros(0, np.float32)]
         self.scorer.prepare(occurrences.group)
+        at_once = _GPU_OCCURRENCES_AT_ONCE if self.network.runtime.on_gpu else _OCCURRENCES_AT_ONCE
         with self._progress(len(occurrences)) as advance:
-            for first, stop in run_aligned_chunks(text.document[occurrences.start], _OCCURRENCES_AT_ONCE):
+            for first, stop in run_aligned_chunks(text.document[occurrences.start], at_once):
                 chunk = occurrences[first:stop]
                 views = EncoderViews.of(self.network, TargetSentences.of(text, chunk))
                 scores.append(self.scorer.scores(views, chunk.group))

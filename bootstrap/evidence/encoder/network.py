@@ -6,17 +6,20 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, offsets_of, run_offsets, runs, unit_rows, value_row_ids
+from ...core.arrays import Floats, Ints, offsets_of, ranges, run_offsets, runs, unit_rows, value_row_ids
 from ...core.hashing import hash_text
 from ...core.machine import cache_folder
 from ...core.matrices import membership
 from ...core.reporter import Reporter
 from ...inventory.occurrences import Occurrences
 from ...text.prepared import Prepared
-from .runtimes import FIRST, LAST, MAX, MEAN, EncoderFiles, library, load_runtime
+from .gpu_server import open_runtime
+from .pooling import PADDING, WindowBatch
+from .runtimes import EncoderFiles, library
 
 WHOLE = 0  # the index of a whole passage's vector, in the cache and in `EncoderFiles.centres`
 WORD = 1  # the index of the vector of a span in it
@@ -24,16 +27,11 @@ WORD = 1  # the index of the vector of a span in it
 _SIDE = 48  # word pieces kept on either side of a target
 _MAX_SENTENCE_PIECES = 256  # sentence encoders are trained on no more
 _MAX_TARGETS = 24  # in one passage; a sentence with more is read in parts
-_DECAY = np.float32(0.8)  # of a word piece's weight in a span's surroundings, with each step away
+_GPU_LENGTHS = np.array([16, 32, 48, 64, 96, 128, 192, 256, 384, 512])  # that windows are padded to
+_GPU_THREADS = 2  # one prepares a batch while the other's runs
+_REMEMBERED_CHARACTERS = 24  # the word pieces of a text this short are cached
 _CACHE_BATCH = 500  # passages to a transaction; a killed process loses no more
 _CACHE_TIMEOUT = 600  # seconds to wait for another process's write
-# Vectors are L2-normalised afterwards, so a sum serves as a mean, and weights a text's windows by their sizes.
-_POOLED: dict[str, Callable[[Floats], Floats]] = {
-    MEAN: lambda states: states.sum(axis=0),
-    FIRST: lambda states: states[0] * len(states),
-    LAST: lambda states: states[-1] * len(states),
-    MAX: lambda states: states.max(axis=0) * len(states),
-}
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,7 @@ class WindowTokenizer:
         config = json.loads(files.tokenizer[0].as_py()) | {"padding": None, "truncation": None}
         loaded = library("tokenizers").Tokenizer.from_str(json.dumps(config))
         self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded  # from its version 1
+        self._remembered = lru_cache(1 << 17)(self._tokenise)  # targets, and the few words between them, recur
         word = self.ids("a")
         with_special = list(self._tokenizer.encode("a").ids)
         word_start = with_special.index(word[0])
@@ -68,9 +67,12 @@ class WindowTokenizer:
         self._room = files.length - len(self._open) - len(self._close)
         self._side = min(_SIDE, self._room // 3)
 
+    def _tokenise(self, text: str) -> Sequence[int]:
+        return self._tokenizer.encode(text, add_special_tokens=False).ids
+
     def ids(self, text: str) -> list[int]:
         """Return the ids of a text's word pieces, without special tokens."""
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+        return list(self._remembered(text) if len(text) <= _REMEMBERED_CHARACTERS else self._tokenise(text))
 
     def spelled(self, ids: Sequence[int]) -> str:
         """Decode the ids of word pieces into text."""
@@ -119,10 +121,23 @@ class PassageEmbeddings:
     around: Floats  # (all their spans, dimensions) the surrounding pieces' states, weighted by nearness
 
 
-def _surrounding_weights(span: slice, length: int) -> Floats:
-    pieces = np.arange(length, dtype=np.float32)
-    distance = np.maximum(np.maximum(span.start - pieces, pieces - span.stop + 1), 0)
-    return (distance > 0) * _DECAY**distance
+def _padded_ids(windows: Sequence[Window], rows: int, length: int) -> Ints:
+    """Return the windows' ids as (rows, length). Spare rows repeat the first, since a row must not be all padding."""
+    ids = np.full((rows, length), PADDING, np.int64)
+    for row, window in enumerate(windows):
+        ids[row, : len(window.ids)] = window.ids
+    ids[len(windows) :] = ids[0]
+    return ids
+
+
+def _padded_spans(windows: Sequence[Window], rows: int) -> Ints:
+    """Return the start and stop of the windows' spans as (rows, the most spans in a window, 2)."""
+    counts = np.zeros(rows, np.int64)
+    counts[: len(windows)] = [len(window.places) for window in windows]
+    spans = np.full((rows, counts.max(), 2), PADDING, np.int64)
+    edges = [edge for window in windows for place in window.places for edge in (place.start, place.stop)]
+    spans[np.arange(counts.max()) < counts[:, None]] = np.array(edges, np.int64).reshape(-1, 2)
+    return spans
 
 
 class Network:
@@ -130,21 +145,37 @@ class Network:
 
     def __init__(self, files: EncoderFiles, threads: int = 1, device: str = "auto") -> None:
         self.files = files
-        self.runtime = load_runtime(files, device)
+        self.runtime = open_runtime(files, device)
         self.cutter = WindowTokenizer(files)
-        self._threads = 1 if self.runtime.on_gpu else threads
-        self.dimensions = int(self.runtime.states(np.array([self.cutter.windows(Passage("a"))[0].ids])).shape[2])
+        self._threads = threads
+        probe = self.cutter.windows(Passage("a"))
+        batch = WindowBatch(np.array([probe[0].ids]), _padded_spans(probe, 1), files.pooling)
+        self.dimensions = int(self.runtime.pooled(batch).windows.shape[1])
 
     def in_batches(self, windows: Sequence[Window], read: Callable[[Ints, Ints], None]) -> None:
-        """Batch windows of equal length, so that none is padded, and call `read(indices, token_ids)` on threads."""
+        """Batch windows by their length, and call `read(indices, token_ids)` on threads.
+
+        On a CPU nothing is padded. A GPU is slow on a shape that it has not seen, so there the ids have `PADDING` up
+        to one of a few lengths, and spare rows at the end up to a full batch.
+        """
         lengths = np.array([len(window.ids) for window in windows], np.int64)
+        self.runtime.expect(lengths.sum() / self._threads)
+        on_gpu = self.runtime.on_gpu
+        if on_gpu:
+            allowed = np.minimum(_GPU_LENGTHS, self.files.length)
+            lengths = np.maximum(allowed.take(np.searchsorted(allowed, lengths), mode="clip"), lengths)
         order = np.argsort(lengths, kind="stable")
         batches = []
         for length, run in runs(lengths[order]):
             size = max(self.runtime.batch_pieces // length, 1)
-            batches += [order[at : min(at + size, run.stop)] for at in range(run.start, run.stop, size)]
-        with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(lambda batch: read(batch, np.array([windows[at].ids for at in batch], np.int64)), batches))
+            batches += [(order[at : min(at + size, run.stop)], size) for at in range(run.start, run.stop, size)]
+
+        def read_padded(indices: Ints, size: int) -> None:
+            rows = size if on_gpu else len(indices)
+            read(indices, _padded_ids([windows[index] for index in indices], rows, lengths[indices[0]]))
+
+        with ThreadPoolExecutor(_GPU_THREADS if on_gpu else self._threads) as pool:
+            list(pool.map(lambda batch: read_padded(*batch), batches))
 
     def embed(self, passages: Sequence[Passage]) -> PassageEmbeddings:
         """Embed each passage, each of its spans, and each span's surroundings."""
@@ -162,15 +193,16 @@ class Network:
         around = np.zeros_like(spans)
 
         def read(batch: Ints, ids: Ints) -> None:
-            for index, states in zip(batch, self.runtime.states(ids), strict=True):
-                pooled[index] = _POOLED[self.files.pooling](states)
-                for span, pieces in enumerate(windows[index].places, span_offsets[index]):
-                    spans[span] = states[pieces].sum(axis=0)
-                    around[span] = _surrounding_weights(pieces, len(states)) @ states
+            edges = _padded_spans([windows[index] for index in batch], len(ids))
+            sums = self.runtime.pooled(WindowBatch(ids, edges, self.files.pooling))
+            span_rows = ranges(span_offsets[batch], span_offsets[batch + 1] - span_offsets[batch])
+            pooled[batch] = sums.windows[: len(batch)]
+            spans[span_rows] = sums.spans
+            around[span_rows] = sums.around
 
         self.in_batches(windows, read)
-        whole = np.zeros((len(texts), self.dimensions), np.float32)
-        np.add.at(whole, value_row_ids(offsets_of(np.array([len(text) for text in texts], np.int64))), pooled)
+        window_text = value_row_ids(offsets_of(np.array([len(text) for text in texts], np.int64)))
+        whole = membership(window_text, len(texts)) @ pooled
         return PassageEmbeddings(self._centred(whole, WHOLE), self._centred(spans, WORD), self._centred(around, WHOLE))
 
     def _centred(self, sums: Floats, kind: int) -> Floats:
@@ -193,8 +225,9 @@ class TargetSentences:
         passages: list[Passage] = []
         passage = np.zeros(len(document), np.int64)
         targets: list[tuple[int, int]] = []
+        keys = document.tolist()
         for row, (text, start, end) in enumerate(spans):
-            same_sentence = row > 0 and document[row] == document[row - 1] and text == passages[-1].text
+            same_sentence = row > 0 and keys[row] == keys[row - 1] and text == passages[-1].text
             if not same_sentence or len(targets) == _MAX_TARGETS or start < targets[-1][1]:
                 targets = []
                 passages.append(Passage(text, targets))
@@ -213,7 +246,7 @@ class TargetSentences:
             base = text.tokens.start[first]
             data = text.data[base : text.tokens.end[stop - 1]].tobytes()
             sentence = data.decode()
-            edges = zip(start[run] - base, end[run] - base, strict=True)
+            edges = zip((start[run] - base).tolist(), (end[run] - base).tolist(), strict=True)
             spans += [(sentence, len(data[:left].decode()), len(data[:right].decode())) for left, right in edges]
         return TargetSentences.of_spans(spans, text.document[occurrences.start])
 

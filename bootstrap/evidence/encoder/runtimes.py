@@ -12,7 +12,7 @@ import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -21,8 +21,12 @@ from ...core.arrays import Floats, Ints
 from ...core.errors import InputError
 from ..model_parts import ModelPart
 from .bert import BertRuntime
+from .pooling import MEAN, PADDING, CpuRuntime, PooledStates, WindowBatch, pool
 
-POOLINGS = MEAN, FIRST, LAST, MAX = "mean", "cls", "lasttoken", "max"
+GPU_BATCH_PIECES = 16_384
+_CPU_BATCH_PIECES = 600
+# `--device auto` starts CUDA once a core would need some five seconds: word pieces times the weights that each meets.
+_WORK_TO_START_GPU = 2e11
 # What the exporters of Transformers and of Sentence Transformers call the token states.
 _STATE_OUTPUTS = ("last_hidden_state", "token_embeddings")
 _PROBE_SHAPE = (1, 7)  # texts, tokens
@@ -44,6 +48,11 @@ class EncoderFiles:
     centres: Floats | None = None  # (2, dimensions) the mean text and word vectors, if the encoder is anisotropic
     output: int = 0  # which of an ONNX file's outputs holds the states of the word pieces
     for_numpy: bool = False  # whether the safetensors file is one for `BertRuntime`
+
+    @property
+    def for_torch(self) -> bool:
+        """Whether PyTorch runs the encoder, which alone can use a GPU."""
+        return bool(self.config) and not self.for_numpy
 
     @cached_property
     def fingerprint(self) -> str:
@@ -118,18 +127,26 @@ class Runtime(Protocol):
     """Runs an encoder's forward pass."""
 
     precision: str  # names the arithmetic: results are identical only where this is
-    batch_pieces: int  # the word pieces to batch in one call; a longer text is still read whole
-    on_gpu: bool
 
-    def states(self, ids: Ints) -> Floats:
-        """Return the (texts, pieces, dimensions) hidden states of (texts, pieces) token ids."""
+    @property
+    def batch_pieces(self) -> int:
+        """The word pieces to batch in one call; a longer text is still read whole."""
+
+    @property
+    def on_gpu(self) -> bool:
+        """Whether it runs on a GPU now, and so takes padded batches of few shapes."""
+
+    def expect(self, pieces: float) -> None:
+        """Choose the device for work that would give each core so many word pieces."""
+
+    def pooled(self, batch: WindowBatch) -> PooledStates:
+        """Run the encoder on a batch, and pool its states."""
 
 
-class OnnxRuntime:
+class OnnxRuntime(CpuRuntime):
     """Runs an ONNX export on the CPU."""
 
     precision = "onnx"
-    on_gpu = False
     batch_pieces = 1  # a quantised model lets the texts of a batch change each other's states
 
     def __init__(self, files: EncoderFiles) -> None:
@@ -152,10 +169,14 @@ def has_torch() -> bool:
     return all(map(importlib.util.find_spec, ("torch", "transformers")))
 
 
+def may_use_gpu(device: str) -> bool:
+    """Tell whether `--device` may resolve to a GPU. PyTorch is slow to import, so this only looks for a driver."""
+    return device == "cuda" or (device == "auto" and bool(shutil.which("nvidia-smi")) and has_torch())
+
+
 def wants_gpu(device: str) -> bool:
-    """Tell whether `--device` resolves to a GPU. PyTorch is slow to import, so "auto" first looks for a driver."""
-    may_have = device == "auto" and shutil.which("nvidia-smi") and has_torch()
-    return bool(device == "cuda" or may_have) and _uses_gpu(device)
+    """Tell whether `--device` resolves to a GPU."""
+    return may_use_gpu(device) and _uses_gpu(device)
 
 
 def _torch_module(files: EncoderFiles) -> Any:
@@ -169,40 +190,80 @@ def _torch_module(files: EncoderFiles) -> Any:
     return module.eval()
 
 
+class _Placed(NamedTuple):
+    """A PyTorch module with the device that holds it."""
+
+    module: Any
+    device: str
+
+
 class TorchRuntime:
-    """Runs a Hugging Face model with PyTorch, on a GPU if `device` allows it and there is one."""
+    """Runs a Hugging Face model with PyTorch. Under "auto" it moves to a GPU once its work is worth starting one."""
 
     def __init__(self, files: EncoderFiles, device: str) -> None:
-        torch = library("torch")
-        self._torch = torch
-        self.on_gpu = _uses_gpu(device)
-        self._device = "cuda" if self.on_gpu else "cpu"
-        self.batch_pieces = 16_000 if self.on_gpu else 600
+        self._torch = library("torch")
+        self._files = files
+        self._placed = self._load("cuda" if device == "cuda" and _uses_gpu(device) else "cpu")
+        self._may_move = device == "auto" and self._torch.cuda.device_count() > 0  # counting starts no CUDA
+        self._work = 0.0
+        module = self._placed.module
+        self._weights_per_piece = module.num_parameters(exclude_embeddings=True)
+        # Where a GPU may be used, one cache serves whichever device an occasion calls for.
+        self.precision = "cuda" if self.on_gpu or self._may_move else f"cpu-{module.dtype.itemsize}"
+
+    def _load(self, device: str) -> _Placed:
+        torch = self._torch
         # Where the processor has them, numbers of 16 bits are more than twice as fast.
-        has_bfloat16 = (
-            torch.cuda.is_bf16_supported() if self.on_gpu else torch.cpu.get_capabilities().get("avx512_bf16")
-        )
-        dtype = torch.bfloat16 if has_bfloat16 else torch.float32
-        self._module = _torch_module(files).to(self._device, dtype)
-        self.precision = f"{self._device}-{dtype.itemsize}"
+        if device == "cuda":
+            torch.backends.cuda.enable_cudnn_sdp(False)  # cuDNN's attention plans every new shape, which is slow
+            has_bfloat16 = torch.cuda.is_bf16_supported()
+        else:
+            has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")
+        return _Placed(_torch_module(self._files).to(device, torch.bfloat16 if has_bfloat16 else torch.float32), device)
 
-    def _call(self, module: Any, ids: Ints) -> Any:
+    def expect(self, pieces: float) -> None:
+        self._work += pieces * self._weights_per_piece
+        if self._may_move and self._work > _WORK_TO_START_GPU:
+            self._may_move = False
+            if _uses_gpu("auto"):
+                self._placed = self._load("cuda")
+
+    @property
+    def on_gpu(self) -> bool:
+        return self._placed.device == "cuda"
+
+    @property
+    def batch_pieces(self) -> int:
+        return GPU_BATCH_PIECES if self.on_gpu else _CPU_BATCH_PIECES
+
+    def _forward(self, ids: Ints, with_head: bool) -> Any:
         self._torch.set_num_threads(1)
-        input_ids = self._torch.from_numpy(ids).to(self._device)
+        module, device = self._placed
+        padded = self._torch.from_numpy(ids).to(device)
+        is_real = padded != PADDING
+        input_ids = padded.where(is_real, getattr(module.config, "pad_token_id", None) or 0)
         with self._torch.inference_mode():
-            return module(input_ids=input_ids, attention_mask=self._torch.ones_like(input_ids))
+            return (module if with_head else module.base_model)(input_ids=input_ids, attention_mask=is_real.long())
 
-    def states(self, ids: Ints) -> Floats:
-        return self._call(self._module.base_model, ids).last_hidden_state.float().cpu().numpy()
+    def pooled(self, batch: WindowBatch) -> PooledStates:
+        states = self._forward(batch.ids, with_head=False).last_hidden_state.float()
+        sums: Any = pool(states, batch, self._torch)
+        return PooledStates(*(tensor.cpu().numpy() for tensor in sums))
 
     def predictions(self, ids: Ints, positions: list[int]) -> Floats:
-        """Return a masked language model's (texts, vocabulary) logits at one position in each text."""
-        return self._call(self._module, ids).logits[list(range(len(ids))), positions].float().cpu().numpy()
+        """Return a masked language model's logits, (positions, vocabulary), at one position in each leading text."""
+        logits = self._forward(ids, with_head=True).logits
+        return logits[list(range(len(positions))), positions].float().cpu().numpy()
+
+
+def load_on_gpu(files: EncoderFiles) -> Runtime | None:
+    """Load an encoder that has PyTorch weights on the GPU, or return None if PyTorch finds none."""
+    return TorchRuntime(files, "cuda") if _uses_gpu("auto") else None
 
 
 def load_runtime(files: EncoderFiles, device: str) -> Runtime:
     """Load an encoder into the runtime that its files were stored for."""
-    if files.config and not files.for_numpy:
+    if files.for_torch:
         return TorchRuntime(files, device)
     if device == "cuda":
         raise InputError(

@@ -15,12 +15,14 @@ import pyarrow as pa
 
 from ...core.errors import InputError
 from .bert import compact_weights, is_plain_bert
-from .runtimes import FIRST, MEAN, POOLINGS, EncoderFiles, UnusableExport, has_torch, library, states_output, wants_gpu
+from .pooling import FIRST, MEAN, POOLINGS
+from .runtimes import EncoderFiles, UnusableExport, has_torch, library, states_output, wants_gpu
 
 Fetch = Callable[[str], Path | None]  # the local path of one of the model's files, or None if it has no such file
 
 # Best first. The quantised model is about three times as fast.
 _ONNX = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_SMALL_HIDDEN_SIZE = 512
 _TORCH_WEIGHTS = (
     "model.safetensors",
     "model.safetensors.index.json",
@@ -136,10 +138,16 @@ def _is_masked_model(fetch: Fetch, config: Any) -> bool:
     return _names_a_masked_model(config) and fetch("modules.json") is None
 
 
-def _prefers_torch_weights(fetch: Fetch, config: Any, device: str) -> bool:
+def _hidden_size(config: Any) -> int | None:
+    return next((config[key] for key in _HIDDEN_SIZE if key in config), None)
+
+
+def _prefers_torch_weights(fetch: Fetch, config: Any, device: str, reads_much: bool) -> bool:
     """Tell whether to prefer PyTorch weights to ONNX: for a GPU, or a masked LM, whose export gives no states."""
-    is_masked = _is_masked_model(fetch, config)
-    return (wants_gpu(device) or is_masked) and bool(config) and fetch("model.safetensors") is not None
+    # A small export has read a sample before PyTorch has been imported and has started a GPU.
+    is_worth_gpu = device == "cuda" or reads_much or (_hidden_size(config) or 0) > _SMALL_HIDDEN_SIZE
+    is_preferred = _is_masked_model(fetch, config) or (is_worth_gpu and wants_gpu(device))
+    return is_preferred and bool(config) and fetch("model.safetensors") is not None
 
 
 def _numpy_weights(fetch: Fetch, config: Any, tokenizer: str) -> _FetchedWeights | None:
@@ -175,7 +183,6 @@ def _torch_weights(name: str, offline: bool, config: Any) -> _FetchedWeights:
 
 def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _FetchedWeights | None:
     """Return the model's best usable ONNX export, or None. Raise if all are unusable and it has no PyTorch weights."""
-    hidden_size = next((config[key] for key in _HIDDEN_SIZE if key in config), None)
     problems = []
     for file in _ONNX:
         path = fetch(file)
@@ -183,7 +190,7 @@ def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _
             continue
         network = path.read_bytes()
         try:
-            return _FetchedWeights(network, tokenizer, output=states_output(network, hidden_size))
+            return _FetchedWeights(network, tokenizer, output=states_output(network, _hidden_size(config)))
         except UnusableExport as problem:
             problems.append(f"{file} {problem}")
     if problems and not (config and any(map(fetch, _TORCH_WEIGHTS))):
@@ -194,8 +201,11 @@ def _exported_weights(name: str, fetch: Fetch, config: Any, tokenizer: str) -> _
     return None
 
 
-def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles:
-    """Fetch the encoder in the folder or Hub model `name`: a suitable ONNX export, or else its own weights."""
+def encoder_files(name: str, offline: bool, device: str = "cpu", reads_much: bool = True) -> EncoderFiles:
+    """Fetch the encoder in the folder or Hub model `name`: a suitable ONNX export, or else its own weights.
+
+    `reads_much` is false if it will read only a bounded sample, for which "auto" gives a small encoder no GPU.
+    """
     folder = Path(os.path.expanduser(name))
     if folder.is_file():
         raise InputError(f"--encoder {name} is a file; give the folder that holds the model and its tokenizer")
@@ -210,7 +220,7 @@ def encoder_files(name: str, offline: bool, device: str = "cpu") -> EncoderFiles
     length = _length(fetch, config)
 
     weights = None
-    if tokenizer and not _prefers_torch_weights(fetch, config, device):
+    if tokenizer and not _prefers_torch_weights(fetch, config, device, reads_much):
         weights = _exported_weights(name, fetch, config, tokenizer)
     if weights is None and not config:
         missing = f"model.onnx and no {_CONFIG}" if tokenizer else _TOKENIZER

@@ -18,6 +18,7 @@ from ...analysis.vectors import WordVectors
 from ...core.arrays import Floats, Ints, Mask, softmax, unit_rows
 from ...core.hashing import hash_text
 from ...core.matrices import count_matrix, membership
+from ...evidence.encoder.gpu_server import RemoteRuntime
 from ...evidence.encoder.network import Network, Passage, PassageEmbeddings, Window
 from ...evidence.encoder.runtimes import TorchRuntime
 from ...storage import bundles, files
@@ -201,7 +202,7 @@ def _top_pieces(network: Network, snippets: Sequence[Snippet]) -> Ints:
     """Return the (snippets, `_TOP_PIECES`) word pieces predicted for each target, the likeliest first."""
     windows = [_window(network, snippet) for snippet in snippets]
     runtime = network.runtime
-    assert isinstance(runtime, TorchRuntime)
+    assert isinstance(runtime, TorchRuntime | RemoteRuntime)
     pieces: dict[int, Ints] = {}
 
     def read(batch: Ints, ids: Ints) -> None:

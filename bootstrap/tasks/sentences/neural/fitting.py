@@ -86,6 +86,9 @@ def train(
     """
     optimiser = torch.optim.Adam(module.parameters(), schedule.rate, fused=True)
     mean = copy.deepcopy(module).eval().requires_grad_(False)
+    for layer in mean.modules():
+        if isinstance(layer, nn.RNNBase):  # a copy's weights lie apart, and cuDNN would gather them at every call
+            layer.flatten_parameters()
     best = copy.deepcopy(module.state_dict())
     deadline = time.monotonic() + 60 * (math.inf if schedule.minutes is None else schedule.minutes)
     least = math.inf

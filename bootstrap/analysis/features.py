@@ -34,6 +34,7 @@ SIDE = 6
 _DECAY = np.arange(1, SIDE + 1, dtype=np.float32) ** -0.6
 DISTANCE_WEIGHTS = np.concatenate([_DECAY[::-1], _DECAY])
 WORDS = 2 * SIDE
+_STEPS = np.arange(SIDE)
 
 
 def _unit_sums(offsets: Ints, words: Ints, weights: Floats, vectors: WordVectors) -> Floats:
@@ -42,7 +43,7 @@ def _unit_sums(offsets: Ints, words: Ints, weights: Floats, vectors: WordVectors
 
 def context_vectors(words: Ints, vectors: WordVectors) -> Floats:
     """Return each occurrence's context vector: the distance-weighted, L2-normalised sum of its `words`' vectors."""
-    return _unit_sums(np.arange(len(words) + 1) * WORDS, words, np.tile(DISTANCE_WEIGHTS, len(words)), vectors)
+    return _unit_sums(np.arange(len(words) + 1) * WORDS, words, DISTANCE_WEIGHTS[None].repeat(len(words), 0), vectors)
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ class ContextReader:
         self.padded_words = padded(self._word, self._word_document, len(text.documents), SIDE)
         self._words_before = np.zeros(len(text.tokens) + 1, np.int32)
         self._words_before[token + 1] = 1
-        np.cumsum(self._words_before, out=self._words_before)
+        self._words_before.cumsum(out=self._words_before)
 
     @cached_property
     def padded_tokens(self) -> Ints:
@@ -152,7 +153,7 @@ class ContextReader:
         edges = run_offsets(pairs)
         document, word = np.divmod(pairs[edges[:-1]], MAX_WORDS)
         offsets = offsets_of(np.bincount(document.astype(np.int64), minlength=len(self._text.documents)))
-        return _unit_sums(offsets, word, 1 + np.log(np.diff(edges), dtype=np.float32), self.vectors)
+        return _unit_sums(offsets, word, 1 + np.log(edges[1:] - edges[:-1], dtype=np.float32), self.vectors)
 
     @cached_property
     def document_words(self) -> Ints:
@@ -177,8 +178,8 @@ class ContextReader:
     def words(self, start: Ints, stop: Ints) -> Ints:
         """Return (spans, WORDS) vocabulary indices of the context words around each span, in its document; 0 pads."""
         first, after = self.word_indices(start, stop)
-        indices = [first + step for step in range(-SIDE, 0)] + [after + step for step in range(SIDE)]
-        return np.ascontiguousarray(self.padded_words.take(indices).T)
+        indices = np.concatenate([first[:, None] + _STEPS - SIDE, after[:, None] + _STEPS], axis=1)
+        return self.padded_words.take(indices)
 
     def wide_words(self, start: Ints, stop: Ints, side: int) -> Ints:
         """Return vocabulary indices of the `side` context words on each side of each span, in its document; 0 pads."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
-from ..core.arrays import Floats, Ints, ranges, unit_rows
+from ..core.arrays import Floats, Ints, unit_rows
 from ..core.kernels.indexing import find_hashes
 from ..core.machine import release_memory
 from ..core.matrices import count_matrix, truncated_svd
@@ -93,9 +93,9 @@ def words_among(
     """
     hashes, is_context = context_words(text, lexicon, lexicon.forms_of(text) if type_form is None else type_form)
     word = text.tokens.per_token(np.where(is_context, find_hashes(keys, hashes), -1))
-    if excluded is not None:
-        word[ranges(excluded.start, excluded.stop - excluded.start)] = -1
-    token = np.flatnonzero(word >= 0)
+    if excluded:
+        word[excluded.tokens()] = -1
+    token = (word >= 0).nonzero()[0]
     return word[token], token
 
 

@@ -119,7 +119,7 @@ class WrittenText:
         spelling = self.text.spelling
         lexicon = self.lexicon
         ordinary = spelling.among(self.text.language.words.not_context)
-        known = np.flatnonzero((self.type_form >= 0) & ~self.is_first_name)
+        known = ((self.type_form >= 0) & ~self.is_first_name).nonzero()[0]
         small = lexicon.entries.written[lexicon.entry[self.type_form[known]], Shape.SMALL]
         small[:, CLOSED_READING] = 0
         ordinary[known] |= np.vecdot(small, lexicon.prior[self.type_form[known]]) > 0.5
@@ -233,10 +233,10 @@ class WrittenText:
 
     def _hosted(self, phrases: Phrases) -> Spans:
         """Find the tokens that are a phrase with a clitic attached. A span's value is its phrase's index."""
+        if phrases.exact or not self.text.language.clitics:
+            return Spans.none()
         keys = self.text.spelling.key
         hosted = (self.host_keys != keys).nonzero()[0]
-        if phrases.exact or not len(hosted):
-            return Spans.none()
         hosted = hosted[find(phrases.keys, keys[hosted]) < 0]
         phrase = np.full(len(keys), -1, np.int32)
         phrase[hosted] = find(phrases.keys, self.host_keys[hosted])

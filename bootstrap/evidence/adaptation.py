@@ -198,6 +198,8 @@ class OpenWorld:
     def _ends_compound(self, reading: Reading, occurrences: Occurrences) -> Mask:
         units = reading.analysis.units
         units = units[units.stop - units.start > 1]
+        if not len(units):
+            return np.zeros(len(occurrences), bool)
         entry = np.append(units.value, -1)[find(units.stop, occurrences.stop)]
         return find(self._compounds, entry.astype(np.int64) << 32 | (occurrences.group + 1)) >= 0
 

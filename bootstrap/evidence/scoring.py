@@ -116,7 +116,8 @@ class Scores:
 
     def by_occurrence(self) -> Floats:
         """Return all the scores, concatenated in the original order of the occurrences."""
-        return self.values[ranges(self.starts[self.place], np.diff(self.starts)[self.place])]
+        first = self.starts[self.place]
+        return self.values[ranges(first, self.starts[self.place + 1] - first)]
 
     def best_except(self, occurrences: Ints, excluded: Ints) -> Ints:
         """Return the best sense of each of these occurrences but its `excluded` one. Both count within the group."""
@@ -135,6 +136,9 @@ class Scores:
 
     def parts(self) -> Iterator[tuple[slice, "Scores"]]:
         """Yield (slice of rows, their scores) in chunks that fit a CPU cache, never splitting a word in a document."""
+        if 0 < len(self.order) <= _AT_ONCE:
+            yield slice(None), self
+            return
         cuts = np.union1d(np.searchsorted(self.runs, np.arange(0, len(self.order), _AT_ONCE)), len(self.runs) - 1)
         for first, stop in pairwise(cuts.tolist()):
             runs = self.runs[first : stop + 1]

@@ -50,6 +50,7 @@ COLLOCATION = "collocation"  # the decision list's name among the rules
 # The classifier has seen the same features, so the decision list adds little. Chosen on the coarse corpus.
 COLLOCATION_WEIGHT = 0.5
 _CERTAIN = 10_000.0  # log odds that nothing outweighs
+_FEW_SENTENCES = 10  # which cost less to analyse than to choose among
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ class Tagger:
 
     def read_for_targets(self, text: Prepared) -> Reading:
         """Like `read`, but analyse only the sentences that `find` and `decide` need for the inventory's words."""
-        if not self.target_forms:
+        if not self.target_forms or len(text.sentence_offsets) <= _FEW_SENTENCES:
             return self.read(text)
         focus = sentences_around(text, self._possible_starts(WrittenText(text, self.lexicon)))
         return Reading(Analysis(text, self.lexicon, self.statistics, focus))
@@ -124,6 +125,8 @@ class Tagger:
         if not self.target_forms:
             return np.arange(len(text.documents))
         starts = self._possible_starts(WrittenText(text, self.lexicon))
+        if not len(starts):
+            return starts
         return mask_at(text.document_offsets.searchsorted(starts, "right") - 1, len(text.documents)).nonzero()[0]
 
     def find(self, reading: Reading) -> Occurrences:
@@ -192,9 +195,11 @@ class Tagger:
         """Score each sense by the models, the decision list and `advice`'s log odds, before one sense per discourse."""
         scores = self.base_scores(reading, occurrences, with_prior)
         first_sense = self.inventory.sense_offsets
-        matched = np.flatnonzero(scores.entry)
+        matched = scores.entry.nonzero()[0]
         scores.values[scores.starts[matched] + entry_class(scores.entry[matched])] += self.collocation
         for boosts in (*advice.boosts, advice.examples):
+            if not len(boosts.row):
+                continue
             within_group = boosts.sense - first_sense[occurrences.group[boosts.row]]
             scores.values[scores.starts[scores.place[boosts.row]] + within_group] += boosts.log_odds
         return scores
@@ -206,10 +211,12 @@ class Tagger:
             apply_discourse_vote(scores, occurrences.pos)
         return scores
 
-    def odds(self, reading: Reading, occurrences: Occurrences, advice: Advice) -> Floats:
-        """Return every sense's temperature-scaled odds against its occurrence's best, concatenated by occurrence."""
-        scores = self.with_discourse(self.weigh(reading, occurrences, advice), occurrences)
-        odds = scores.odds(self._inverse_temperatures(len(occurrences), advice).take(scores.order)).odds
+    def odds(self, scores: Scores, advice: Advice) -> Floats:
+        """Return every sense's temperature-scaled odds against its occurrence's best, concatenated by occurrence.
+
+        One sense per discourse must have been applied to the `scores`.
+        """
+        odds = scores.odds(self._inverse_temperatures(len(scores.order), advice).take(scores.order)).odds
         return replace(scores, values=odds).by_occurrence()
 
     def _given_senses(self, text: Prepared, occurrences: Occurrences) -> tuple[Votes, Ints]:
@@ -259,7 +266,7 @@ class Tagger:
         origin = np.array([CLASSIFIER, DISCOURSE], np.int16).take(overturned.view(np.int8).take(row))
         decided = Decisions.of(first_sense + best.take(row), probability.take(row), origin)
         if self.collocation:
-            matched = np.flatnonzero(scores.entry)
+            matched = scores.entry.nonzero()[0]
             voted = scores.order[matched]
             decided.collocation[voted] = first_sense[voted] + entry_class(scores.entry[matched])
         return decided
@@ -278,7 +285,8 @@ class Tagger:
         """
         rule_votes = [*advice.votes, Votes.of(decided.collocation)]
         for origin, votes in reversed(list(enumerate(rule_votes, FIRST_RULE))):
-            decided.origin[votes.row[votes.sense == decided.sense[votes.row]]] = origin
+            if len(votes.row):
+                decided.origin[votes.row[votes.sense == decided.sense[votes.row]]] = origin
         given = advice.examples.row
         decided.origin[given] = np.where(advice.example_origins == ExampleOrigin.SEED, SEED, REVIEW)
         decided.confidence[given] = 1

@@ -49,7 +49,7 @@ class Tokens:
 
     def where(self, type_mask: Mask) -> Ints:
         """Return the indices of the tokens whose type is set in a (types,) mask."""
-        return indices_where(type_mask, self.type)
+        return indices_where(type_mask, self.type) if np.count_nonzero(type_mask) else np.zeros(0, np.int64)
 
 
 def _character_class(character: str) -> int:
@@ -93,10 +93,10 @@ def tokenise(data: Ints, cuts: Ints) -> Tokens:
 
 def line_starts(data: Ints, tokens: Tokens) -> tuple[Ints, Ints]:
     """Return the byte offset of each line break, and the index of the first token after it."""
-    ends = np.flatnonzero(data <= ord("\r"))
+    ends = (data <= ord("\r")).nonzero()[0]
     is_line_feed = data[ends] == ord("\n")
     ends = ends[is_line_feed | (data[ends] == ord("\r")) & (data.take(ends + 1, mode="clip") != ord("\n"))]
-    return ends, np.searchsorted(tokens.start, ends.astype(tokens.start.dtype))
+    return ends, tokens.start.searchsorted(ends.astype(tokens.start.dtype))
 
 
 def with_plain_hyphens(written: str) -> str:

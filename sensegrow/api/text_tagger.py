@@ -65,6 +65,7 @@ class DecidedOccurrences:
     places: OccurrencePositions
     decisions: Decisions
     inventory: Inventory
+    odds: Floats  # of each sense of each occurrence, against its best
     advice: Advice | None = None  # None for words that have one sense
 
 
@@ -154,7 +155,7 @@ class TextTagger:
         reading = self.tagger.read_for_targets(select_documents(prepared, chosen))
         window_text = window_text[chosen]
         for decided in self.decide_all(reading):
-            labels = self._labels(reading, decided, texts, window_text, min_confidence)
+            labels = self._labels(decided, texts, window_text, min_confidence)
             for index, label in zip(window_text[decided.places.document].tolist(), labels, strict=True):
                 tagged[index].append(label)
         for text_labels in tagged:
@@ -176,7 +177,7 @@ class TextTagger:
         ]
         token_spans = _token_spans(reading, window_text, spans)
         for decided, rows in self._decide_spans(reading, token_spans, [label.word for label in labels]):
-            decided_labels = self._labels(reading, decided, texts, window_text, min_confidence)
+            decided_labels = self._labels(decided, texts, window_text, min_confidence)
             for index in np.flatnonzero(rows >= 0).tolist():
                 blank = labels[index]
                 labels[index] = replace(decided_labels[rows[index]], word=blank.word, start=blank.start, end=blank.end)
@@ -191,7 +192,7 @@ class TextTagger:
         occurrences = self.tagger.find(reading)
         decided = self._decide(reading, occurrences)
         assert decided.advice is not None
-        labels = self._labels(reading, decided, [text], window_text, 0)
+        labels = self._labels(decided, [text], window_text, 0)
         explanations = explain(self.tagger, reading, occurrences, decided.advice)
         return [
             Explained(label, why.rival, why.lead, why.reasons, ABSTENTIONS[reason])
@@ -204,7 +205,9 @@ class TextTagger:
         for failure in advice.failures(tagger.rules):
             self._warn(failure)
         places = OccurrencePositions(reading.analysis.text, occurrences)
-        return DecidedOccurrences(places, tagger.decide(reading, occurrences, advice), tagger.inventory, advice)
+        scores = tagger.weigh(reading, occurrences, advice)
+        decisions = tagger.decide_by(scores, reading, occurrences, advice)
+        return DecidedOccurrences(places, decisions, tagger.inventory, tagger.odds(scores, advice), advice)
 
     def _decide_unambiguous(self, reading: Reading, occurrences: Occurrences) -> DecidedOccurrences:
         """Give words their only sense, with a confidence that allows for the word itself being misread."""
@@ -219,7 +222,8 @@ class TextTagger:
 
         entry_kinds = lexicon.entries.kind[inventory.entry[occurrences.group]]
         abstain_on_names(decisions, reading, occurrences, inventory.sizes, entry_kinds, vectors_of)
-        return DecidedOccurrences(OccurrencePositions(reading.analysis.text, occurrences), decisions, inventory)
+        places = OccurrencePositions(reading.analysis.text, occurrences)
+        return DecidedOccurrences(places, decisions, inventory, np.ones(len(occurrences)))
 
     def _look_up(self, written: str, tagged_pos: int) -> _SpanWord | None:
         """Find the inventory word that a string is a form of, preferring the part of speech that it was tagged with."""
@@ -285,7 +289,6 @@ class TextTagger:
 
     def _labels(
         self,
-        reading: Reading,
         decided: DecidedOccurrences,
         texts: Sequence[str],
         window_text: Ints,
@@ -300,8 +303,8 @@ class TextTagger:
         offsets = offsets_of(decided.inventory.sizes[occurrences.group])  # of each occurrence's senses
         best = decisions.sense - decided.inventory.sense_offsets[occurrences.group]
         confidences = decisions.confidence.astype(np.float64).round(4)
-        odds = self.tagger.odds(reading, occurrences, decided.advice) if decided.advice else np.ones(len(occurrences))
-        probabilities = calibration.probabilities(odds, offsets, offsets[:-1] + best, confidences).round(6).tolist()
+        winners = offsets[:-1] + best
+        probabilities = calibration.probabilities(decided.odds, offsets, winners, confidences).round(6).tolist()
         is_answered = decisions.abstention == 0
         lengths = places.ends() - places.start
         origins = self.tagger.origins

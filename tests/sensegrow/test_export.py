@@ -151,7 +151,7 @@ def test_a_model_tags_alike_and_holds_no_sentence(
 def test_a_model_of_wordnets_senses_keeps_the_part_of_wordnet_that_it_uses(cli, grow_demo, export, write, tmp_path):
     assert grow_demo("--words", "crane.n", "--rounds", 1, inventory=None).status == 0
     model = export("model", "model", run=tmp_path / "run")
-    texts = ["Cranes and other birds nest here.", "The crane lifted a derrick.", "Stephen Crane wrote a novel."]
+    texts = ["Cranes and other birds nest here.", "The crane lifted a derrick.", "Herons such as cranes wade."]
     of_run, of_model = (sensegrow.load(folder) for folder in (tmp_path / "run", model))
     assert of_model.senses("crane") == of_run.senses("crane")
     reasons = set()

@@ -72,10 +72,10 @@ def test_the_labels_are_those_of_reading_everything(screening, texts):
 
 
 def test_only_the_documents_and_sentences_near_a_target_are_analysed(screening):
-    text = prepare([Document(WITHOUT[0]), Document(" ".join([*WITHOUT, WITH_TARGETS[0]])), Document(SEED)])
+    text = prepare([Document(WITHOUT[0]), Document(" ".join([*WITHOUT * 3, WITH_TARGETS[0]])), Document(SEED)])
     assert screening.documents_to_read(text).tolist() == [1, 2]
     is_tagged = screening.read_for_targets(text).analysis.words.entry >= 0
-    assert sorted(set(text.sentence[is_tagged])) == [4, 5, 6]
+    assert sorted(set(text.sentence[is_tagged])) == [12, 13, 14]
 
 
 def test_labels_go_to_their_own_texts_among_others_that_have_none(run):

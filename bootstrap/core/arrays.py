@@ -175,7 +175,8 @@ def string_buffers(strings: pa.Array) -> tuple[Ints, Ints]:
         return np.zeros(1, np.int32), np.zeros(0, np.uint8)
     _, offset_buffer, data = strings.buffers()
     offsets = np.frombuffer(offset_buffer, np.int32, len(strings) + 1, strings.offset * 4)
-    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+    first = offsets.item(0)
+    return offsets - first, np.frombuffer(data or b"", np.uint8)[first : offsets.item(-1)]
 
 
 def strings_from(offsets: Ints, data: Ints) -> pa.Array:

@@ -83,7 +83,7 @@ def _pos_scores_by_wordnet(analysis: Analysis, tokens: Ints) -> Floats:
     lexicon = analysis.lexicon
     text = analysis.text
     scores = _default_pos_scores(len(tokens))
-    known = np.flatnonzero(written.form[tokens] >= 0)
+    known = (written.form[tokens] >= 0).nonzero()[0]
     token = tokens[known]
     form = written.form[token]
     word_type = text.tokens.type[token]
@@ -114,11 +114,11 @@ def _pos_scores(analysis: Analysis, spans: Spans) -> Floats:
     """Score each part of speech of each span from 0 to 1. A multiword span may be any, but is most likely a noun."""
     text = analysis.text
     scores = _default_pos_scores(len(spans))
-    single = np.flatnonzero(spans.stop - spans.start == 1)
+    single = (spans.stop - spans.start == 1).nonzero()[0]
     token = spans.start[single]
     score_tokens = _pos_scores_by_morphology if analysis.statistics.classes.names else _pos_scores_by_wordnet
     scores[single] = score_tokens(analysis, token)
-    compound = analysis.in_compound[spans.start]  # "lead poisoning", "home run"
+    compound = analysis.in_compound[spans.start].nonzero()[0]  # "lead poisoning", "home run"
     scores[compound, NOUN] = 1
     scores[compound, VERB] = 0
     scores[single[text.spelling.among(text.language.words.closed)[text.tokens.type[token]]]] = 0

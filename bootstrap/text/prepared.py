@@ -20,7 +20,6 @@ from .tokens import DASHES, HYPHENS, Tokens, tokenise
 
 _STRING = pa.string()
 _STRINGS = pa.list_(_STRING)
-_EMPTY, _LINE_FEED = strings_from(np.array([0, 0, 1]), np.frombuffer(b"\n", np.uint8))  # `pa.scalar` imports pandas
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Documents:
     @staticmethod
     def of(documents: Sequence[Document]) -> "Documents":
         return Documents(
-            text=_with_line_feeds(pa.array([document.text for document in documents], _STRING)),
+            text=pa.array([f"{document.text}\n" for document in documents], _STRING),
             source=pa.array([document.source for document in documents], _STRING),
             doc_id=pa.array([document.doc_id for document in documents], _STRING),
             kept=pa.array([document.kept for document in documents], _STRINGS),
@@ -173,7 +172,7 @@ class Prepared:
 
 
 def _with_line_feeds(texts: pa.Array) -> pa.Array:
-    return pc.binary_join_element_wise(texts, _EMPTY, _LINE_FEED)
+    return pc.binary_join_element_wise(texts, "", "\n")
 
 
 def _prepare(documents: Documents, language: Language) -> Prepared:

@@ -11,15 +11,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, Mask, stable_order, to_numpy_mask
+from ..core.arrays import Ints, Mask, stable_order, string_buffers
 from ..core.hashing import hash_strings
 from ..core.kernels.compiling import flat
 from ..core.kernels.indexing import fill_by_key
+from ..core.kernels.tokenising import word_traits
+from .characters import CASES, enter_new_characters
 from .tokens import fold, normalise
 
 Replacements = tuple[tuple[str, str], ...]
-_FIRST_CHARACTER = pc.SliceOptions(0, 1)
-_SECOND_CHARACTER = pc.SliceOptions(1, 2)
+_UPPER, _LOWER, _DIGIT, _LETTER, _IN_CAPITALS = range(5)  # the rows of `word_traits`
 
 # Marks that writers may leave out: Hebrew points, Arabic vowels and the tatweel, and the stress on a Cyrillic letter.
 # The pattern serves both Python and Arrow. Its group is the Cyrillic letter, which stays.
@@ -126,25 +127,21 @@ def _word_hashes(words: Collection[str]) -> tuple[Ints, Mask]:
     return flat(hash_strings(list(words)), np.uint64), np.ones(len(words), bool)
 
 
-def _first_characters(written: pa.Array) -> pa.Array:
-    return pc.utf8_slice_codeunits(written, options=_FIRST_CHARACTER)
+def _traits(written: pa.Array) -> Mask:
+    offsets, data = string_buffers(written)
+    data = flat(data, np.uint8)
+    enter_new_characters(data)
+    traits: Mask = word_traits(data, offsets, CASES)
+    return traits
+
+
+def _shapes(traits: Mask) -> Ints:
+    return traits[_UPPER].view(np.int8) + traits[_IN_CAPITALS].view(np.int8)
 
 
 def shapes(written: pa.Array) -> Ints:
     """Return the capitalisation `Shape` of each word."""
-    return _shapes(written, to_numpy_mask(pc.utf8_is_upper(_first_characters(written))))
-
-
-def _shapes(written: pa.Array, starts_upper: Mask) -> Ints:
-    shape = starts_upper.astype(np.int8)
-    if starts_upper.any():
-        second = pc.utf8_slice_codeunits(written, options=_SECOND_CHARACTER)
-        rows = (starts_upper & ~to_numpy_mask(pc.utf8_is_lower(second))).nonzero()[0]
-        if len(rows):
-            words = written.take(rows)
-            is_upper = to_numpy_mask(pc.utf8_is_upper(pc.utf8_rtrim(words, "s")))
-            shape[rows[is_upper & (pc.utf8_length(words).to_numpy() > 1)]] = Shape.CAPITALS
-    return shape
+    return _shapes(_traits(written))
 
 
 @dataclass(frozen=True)
@@ -170,28 +167,28 @@ class Spelling:
         return hash_strings(self.orthography.with_case(self.written))
 
     @cached_property
-    def _first(self) -> pa.Array:
-        return _first_characters(self.written)
+    def _traits(self) -> Mask:
+        return _traits(self.written)
 
-    @cached_property
+    @property
     def upper(self) -> Mask:
         """(types,) starts with a capital."""
-        return to_numpy_mask(pc.utf8_is_upper(self._first))
+        return self._traits[_UPPER]
 
-    @cached_property
+    @property
     def lower(self) -> Mask:
         """(types,) starts with a lower-case letter."""
-        return to_numpy_mask(pc.utf8_is_lower(self._first))
+        return self._traits[_LOWER]
 
-    @cached_property
+    @property
     def digit(self) -> Mask:
         """(types,) starts with a digit."""
-        return to_numpy_mask(pc.utf8_is_digit(self._first))
+        return self._traits[_DIGIT]
 
-    @cached_property
+    @property
     def letter(self) -> Mask:
         """(types,) starts with a letter of any script."""
-        return to_numpy_mask(pc.utf8_is_alpha(self._first))
+        return self._traits[_LETTER]
 
     @cached_property
     def length(self) -> Ints:
@@ -201,7 +198,7 @@ class Spelling:
     @cached_property
     def shape(self) -> Ints:
         """(types,) the capitalisation `Shape`."""
-        return _shapes(self.written, self.upper)
+        return _shapes(self._traits)
 
     @cached_property
     def _by_key(self) -> tuple[Ints, Ints]:

@@ -6,7 +6,6 @@ their apostrophes ("don't"), except for clitics ("bank", "'s"). A hyphen inside 
 """
 
 import re
-import sys
 import unicodedata
 from dataclasses import dataclass
 from typing import Literal
@@ -19,12 +18,11 @@ from ..core.arrays import Array, Ints, Mask, ranges, strings_from
 from ..core.kernels import tokenising
 from ..core.kernels.compiling import flat
 from ..core.kernels.indexing import gather, indices_where
-from ..core.kernels.tokenising import DIGIT, LETTER, MARK, SPACE, UNCLASSIFIED
+from .characters import CLASSES, SOFT_HYPHEN, enter_new_characters
 
 HYPHENS = tokenising.HYPHENS
 DASHES = "‒–−﹣－"  # often typed for a hyphen, but always tokens
 _INNER_HYPHEN = re.compile(rf"(?<=\w)[{HYPHENS[1:]}{DASHES}](?=\w)")
-_SOFT_HYPHEN = "\N{SOFT HYPHEN}"
 
 
 @dataclass(frozen=True)
@@ -52,38 +50,13 @@ class Tokens:
         return indices_where(type_mask, self.type) if np.count_nonzero(type_mask) else np.zeros(0, np.int64)
 
 
-def _character_class(character: str) -> int:
-    """Classify a character as `SPACE`, `MARK` (punctuation and symbols), `LETTER` or `DIGIT`."""
-    category = unicodedata.category(character)
-    if character == _SOFT_HYPHEN:
-        return LETTER
-    if category[0] in "ZC" or "\ufe00" <= character <= "\ufe0f":  # variation selectors, which follow emoji
-        return SPACE
-    if category[0] in "LM":
-        return LETTER
-    return DIGIT if category == "Nd" else MARK
-
-
-# The class of each code point. Classifying all would take half a second, so those beyond ASCII wait until they are met.
-_CLASSES = np.full(sys.maxunicode + 1, UNCLASSIFIED, np.uint8)
-_CLASSES[:128] = [_character_class(chr(code)) for code in range(128)]
-
-
-def _classify_new_characters(data: Ints) -> None:
-    non_ascii = (data >= 0xC0).nonzero()[0]
-    index, code = tokenising.next_unclassified(data, _CLASSES, non_ascii, 0)
-    while index >= 0:
-        _CLASSES[code] = _character_class(chr(code))
-        index, code = tokenising.next_unclassified(data, _CLASSES, non_ascii, index)
-
-
 def tokenise(data: Ints, cuts: Ints) -> Tokens:
     """Tokenise UTF-8 bytes that end in white space. `cuts` are byte offsets of extra word boundaries."""
     data = flat(data, np.uint8)
-    _classify_new_characters(data)
+    enter_new_characters(data)
     starts = np.empty(len(data) + 1, np.int32)
     ends = np.empty(len(data) + 1, np.int32)
-    count = tokenising.token_edges(data, _CLASSES, flat(cuts, np.int64), starts, ends)
+    count = tokenising.token_edges(data, CLASSES, flat(cuts, np.int64), starts, ends)
     starts.resize(count, refcheck=False)
     ends.resize(count, refcheck=False)
     types = np.empty(count, np.int32)
@@ -106,24 +79,24 @@ def with_plain_hyphens(written: str) -> str:
 
 def normalise(spellings: pa.Array) -> pa.Array:
     """Compose accents (NFC), drop soft hyphens and straighten apostrophes. Case is kept."""
-    return _normalise_non_ascii(spellings, "NFC", _SOFT_HYPHEN)
+    return _normalise_non_ascii(spellings, "NFC", SOFT_HYPHEN)
 
 
 def fold(spellings: pa.Array, keeps_accents: bool = False) -> pa.Array:
     """Lower-case and Unicode-normalise each spelling. By default strip accents too, as WordNet's index does."""
     if keeps_accents:
-        return pc.utf8_lower(_normalise_non_ascii(spellings, "NFKC", _SOFT_HYPHEN))
+        return pc.utf8_lower(_normalise_non_ascii(spellings, "NFKC", SOFT_HYPHEN))
     return pc.utf8_lower(_normalise_non_ascii(spellings, "NFKD", r"[\p{Mn}\xad]"))
 
 
 def _normalise_non_ascii(spellings: pa.Array, form: Literal["NFC", "NFKC", "NFKD"], unwanted: str) -> pa.Array:
     """Apply a Unicode normal form, straighten apostrophes, and delete matches of the non-ASCII regex `unwanted`."""
-    is_ascii = pc.string_is_ascii(spellings)
-    if not is_ascii.false_count:
+    if bytes(spellings.buffers()[-1] or b"").isascii():
         return spellings
-    non_ascii = pc.invert(is_ascii)
+    non_ascii = pc.invert(pc.string_is_ascii(spellings))
     normal = [unicodedata.normalize(form, text).replace("’", "'") for text in spellings.filter(non_ascii).to_pylist()]
-    return pc.replace_with_mask(spellings, non_ascii, pc.replace_substring_regex(pa.array(normal), unwanted, ""))
+    cleaned = pc.replace_substring_regex(pa.array(normal, spellings.type), unwanted, "")
+    return pc.replace_with_mask(spellings, non_ascii, cleaned)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Kernels that cut UTF-8 bytes into tokens, and number the tokens by their spelling."""
+"""Kernels that cut UTF-8 bytes into tokens, number the tokens by their spelling, and tell their case."""
 
 from typing import Any
 
@@ -20,7 +20,9 @@ _APOSTROPHES = tuple(map(ord, "'’"))
 _NUMBER_SEPARATORS = tuple(map(ord, ".,:"))
 _SHORT_CLITICS = tuple(b"sdm")
 _LONG_CLITICS = tuple(int.from_bytes(clitic, "big") for clitic in (b"re", b"ve", b"ll"))
-_LOWER_CASE_BIT = 0x20
+_LOWER_CASE_BIT = 0x20  # of an ASCII letter
+_SMALL_LETTER_BIT = 1 << 1  # of a character's `cases`
+_AMONG_CAPITALS_BIT = 1 << 4
 
 _KEY_BYTES = 15  # how much of a token its hash table key holds; the sixteenth byte is its length
 _BYTE_MASKS = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
@@ -68,17 +70,43 @@ def _is_clitic(data: Ints, classes: Ints, at: int) -> bool:
     return both in _LONG_CLITICS and _class_at(data, classes, at + 2) < LETTER
 
 
-@without_refcounts
-def next_unclassified(data: Ints, classes: Ints, characters: Ints, first: int) -> tuple[int, int]:
-    """Find the next `UNCLASSIFIED` character among those at the byte offsets `characters[first:]`.
+@compiled
+def unclassified_code_points(data: Ints, classes: Ints, offsets: Ints) -> Ints:
+    """Return the code points, with repeats, of the `UNCLASSIFIED` characters among those at these byte offsets."""
+    codes = np.empty(len(offsets), np.int32)
+    count = 0
+    for offset in offsets:
+        codes[count] = _decode(data, offset)[0]
+        count += classes[codes[count]] == UNCLASSIFIED
+    return codes[:count]
 
-    Return its index in `characters` and its code point, or -1 twice.
+
+@compiled
+def word_traits(data: Ints, offsets: Ints, cases: Ints) -> Ints:
+    """Return (5, words) flags for a ragged array of UTF-8 words.
+
+    The first four say whether a word starts with a capital, a small letter, a digit and a letter: the low bits of
+    `cases`, by code point. The last says whether it is written in capitals: it starts with one, has two or more
+    characters, and all but any "s" at its end have the fifth bit. A small second letter, as in "As", does not count.
     """
-    for index in range(first, len(characters)):
-        code = _decode(data, characters[index])[0]
-        if classes[U(code)] == UNCLASSIFIED:
-            return index, code
-    return -1, -1
+    traits = np.zeros((5, len(offsets) - 1), np.bool_)
+    for word in range(len(offsets) - 1):
+        stop = offsets[word + 1]
+        if offsets[word] == stop:
+            continue
+        code, width = _decode(data, offsets[word])
+        for bit in range(4):
+            traits[bit, word] = cases[code] >> bit & 1
+        at = offsets[word] + width
+        in_capitals = traits[0, word] and at < stop and not cases[_decode(data, at)[0]] & _SMALL_LETTER_BIT
+        while in_capitals and data[stop - 1] == ord("s"):
+            stop -= 1
+        while in_capitals and at < stop:
+            code, width = _decode(data, at)
+            in_capitals = cases[code] & _AMONG_CAPITALS_BIT > 0
+            at += width
+        traits[4, word] = in_capitals
+    return traits
 
 
 @inlined

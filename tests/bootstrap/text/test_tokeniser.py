@@ -1,11 +1,14 @@
-"""The compiled tokeniser against its definition as a regular expression."""
+"""The compiled tokeniser and tests of case, each against its definition."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sensegrow.bootstrap.text.prepared import prepare_texts, select_documents
+from sensegrow.bootstrap.text.spelling import Orthography, Shape, Spelling
 from sensegrow.bootstrap.text.tokens import tokenise
 
 WORD = r"[[\p{L}\p{M}\p{Nd}\xad]--[\ufe00-\ufe0f]]"
@@ -42,3 +45,21 @@ def test_selected_documents_are_as_if_prepared_alone(documents):
     assert selected.tokens.start.tolist() == alone.tokens.start.tolist()
     assert selected.tokens.end.tolist() == alone.tokens.end.tolist()
     assert selected.sentence_offsets.tolist() == alone.sentence_offsets.tolist()
+
+
+@settings(max_examples=500)
+@given(st.lists(st.text("ABÉǅßsa1٣²中'-ⅣΣ", max_size=4) | st.text(max_size=3), max_size=5))
+def test_a_words_case_is_what_arrow_says(words):
+    written = pa.array(words, pa.string())
+    spelling = Spelling(written, Orthography())
+    first = pc.utf8_slice_codeunits(written, 0, 1)
+    for trait, test in (("upper", "upper"), ("lower", "lower"), ("digit", "digit"), ("letter", "alpha")):
+        assert getattr(spelling, trait).tolist() == pc.call_function(f"utf8_is_{test}", [first]).to_pylist()
+
+    def shape(word):
+        if not pc.utf8_is_upper(word[:1]).as_py():
+            return Shape.SMALL
+        is_upper = pc.utf8_is_upper(word.rstrip("s")).as_py() and not pc.utf8_is_lower(word[1:2]).as_py()
+        return Shape.CAPITALS if is_upper and len(word) > 1 else Shape.CAPITALISED
+
+    assert spelling.shape.tolist() == list(map(shape, words))

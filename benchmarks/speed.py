@@ -1,4 +1,7 @@
-"""Speed and memory, as ratios to a baseline in the same run. Every time includes the command's start-up."""
+"""More of speed and memory than `benchmarks.interfaces` has, as ratios to a baseline in the same run.
+
+Every time includes the command's start-up.
+"""
 
 import contextlib
 import json
@@ -17,10 +20,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-import sensegrow as api
 from benchmarks.harness import Bench, Measured, main, sensegrow
 from benchmarks.lesk import Lesk
-from benchmarks.sets import grow_all_words, read_records
+from benchmarks.sets import grow_all_words
 from benchmarks.varied import write_varied
 from sensegrow.bootstrap.evidence.model_parts import INVENTORY, LEXICON, WORDNET
 from sensegrow.bootstrap.knowledge.compiler import open_reader
@@ -58,10 +60,6 @@ def _against_lesk(bench: Bench, name: str, most: float, *options: object) -> Non
     bench.figure("    rows in labels/", figures.rows)
     bench.figure("    seconds while its memory is watched", watched.seconds)
     bench.figure("    peak proportional set size, GB", watched.peak_bytes / 1e9, most=2.5)
-
-
-def grow(bench: Bench) -> None:
-    _against_lesk(bench, "all-words", 0.42)
 
 
 def large(bench: Bench) -> None:
@@ -119,7 +117,7 @@ def tag(bench: Bench) -> None:
     one, two, baseline = median(rates[1]), median(rates[2]), median(baselines)
     bench.figure("tag, one worker, occurrences a second: median of 3", round(one))
     bench.figure("    warm Lesk", round(baseline))
-    bench.figure("    ratio", one / baseline, least=11)
+    bench.figure("    ratio", one / baseline, least=12)
     bench.figure("    the floor, seconds", floor)
     bench.figure("    tag takes that many times as long", rows / one / floor)
     bench.figure("tag, two workers, occurrences a second", round(two))
@@ -127,7 +125,7 @@ def tag(bench: Bench) -> None:
     bench.figure("    two workers, against one", two / one, least=min(1.75, 0.9 * independent))
 
 
-def sentence(bench: Bench) -> None:
+def one_command(bench: Bench) -> None:
     ours, theirs = [], []
     with _scratch(bench) as scratch:
         (scratch / "corpora").mkdir()
@@ -144,15 +142,6 @@ def sentence(bench: Bench) -> None:
     bench.figure("tag --text, seconds: median of 7", median(ours))
     bench.figure("    a script that calls lesk once", median(theirs))
     bench.figure("    ratio", median(ours) / median(theirs), most=0.5)
-    texts = [each["text"] for each in read_records(bench.data / "coarse/corpus.jsonl")]
-    (model := api.load(grow_all_words(bench))).tag(texts[:100])
-    each_takes = []
-    for name, calls in (("in one call", [texts]), ("a call each", [[text] for text in texts[:300]])):
-        started = time.perf_counter()
-        count = sum(len(model.tag(each)) for each in calls)
-        each_takes.append(1000 * (time.perf_counter() - started) / count)
-        bench.figure(f"Run.tag, {name}, ms a sentence", each_takes[-1])
-    bench.figure("    ratio", each_takes[1] / each_takes[0], most=12)
 
 
 def rules(bench: Bench) -> None:
@@ -175,4 +164,4 @@ def demo(bench: Bench) -> None:
 
 
 if __name__ == "__main__":
-    main({each.__name__: each for each in (grow, large, loglinear, tag, sentence, rules, demo)}, __doc__)
+    main({each.__name__: each for each in (large, loglinear, tag, one_command, rules, demo)}, __doc__)

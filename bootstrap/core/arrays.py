@@ -179,6 +179,11 @@ def string_buffers(strings: pa.Array) -> tuple[Ints, Ints]:
     return offsets - first, np.frombuffer(data or b"", np.uint8)[first : offsets.item(-1)]
 
 
+def is_all_ascii(strings: pa.Array) -> bool:
+    """Tell quickly whether an array's strings are all ASCII. For a slice, it tells of the whole array."""
+    return bytes(strings.buffers()[-1] or b"").isascii()
+
+
 def strings_from(offsets: Ints, data: Ints) -> pa.Array:
     """Build a `pa.string()` array from UTF-8 bytes and the offsets of the strings in them."""
     buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)

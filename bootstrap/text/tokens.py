@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, Ints, Mask, ranges, strings_from
+from ..core.arrays import Array, Ints, Mask, is_all_ascii, ranges, strings_from
 from ..core.kernels import tokenising
 from ..core.kernels.compiling import flat
 from ..core.kernels.indexing import gather, indices_where
@@ -91,7 +91,7 @@ def fold(spellings: pa.Array, keeps_accents: bool = False) -> pa.Array:
 
 def _normalise_non_ascii(spellings: pa.Array, form: Literal["NFC", "NFKC", "NFKD"], unwanted: str) -> pa.Array:
     """Apply a Unicode normal form, straighten apostrophes, and delete matches of the non-ASCII regex `unwanted`."""
-    if bytes(spellings.buffers()[-1] or b"").isascii():
+    if is_all_ascii(spellings):
         return spellings
     non_ascii = pc.invert(pc.string_is_ascii(spellings))
     normal = [unicodedata.normalize(form, text).replace("’", "'") for text in spellings.filter(non_ascii).to_pylist()]

@@ -41,9 +41,11 @@ def _annotate(doc: Doc, labels: Iterable[Label]) -> list[Span]:
             continue
         spans[span.start, span.end] = span
         values = dict(zip(_EXTENSIONS, (label.sense, label.confidence, label.definition), strict=True))
-        for holder in (span, *span):
-            for name, value in values.items():
-                holder._.set(name, value)
+        extensions = span._
+        for name, value in values.items():
+            extensions.set(name, value)
+            for token in span:
+                _set_token_value(token, value, name)
     return list(spans.values())
 
 
@@ -60,8 +62,10 @@ class _SenseSpans(SpanGroup):
         doc = self.doc
         if len(doc) != self._token_count:
             self._token_count = len(doc)
-            aligned = SpanGroup(doc, name=self.name, attrs=self.attrs, spans=_annotate(doc, self._labels))
-            self.from_bytes(aligned.to_bytes())  # a group has no other way to replace all its spans
+            if super().__len__():  # this empties the group, where `del` can crash spaCy
+                self.from_bytes(SpanGroup(doc, name=self.name, attrs=self.attrs).to_bytes())
+            for span in _annotate(doc, self._labels):
+                self.append(span)
 
     def __len__(self) -> int:
         self.realign()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _MIN_WORDS = 50_000  # in a smaller corpus, no name counts as frequent for a few
 _WORD_PRIOR = 3.0  # expected mentions beside a word, before its own count for much
 
 
+@cache
 def _full_stop() -> Ints:
     return hash_strings(["."])
 

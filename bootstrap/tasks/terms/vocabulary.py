@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.arrays import Floats, Ints, Mask, to_numpy_mask
+from ...core.arrays import Floats, Ints, Mask, is_all_ascii, to_numpy_mask
 from ...core.hashing import hash_strings, mix
 from ...core.kernels.indexing import find_hashes
 from ...core.parts_of_speech import ADJECTIVE, NOUN
@@ -18,7 +18,7 @@ from ...knowledge.kinds import PERSON_FILE
 from ...text.language import Language
 from ...text.languages import ENGLISH, language_named
 from ...text.prepared import Prepared
-from ...text.spelling import Shape, shapes
+from ...text.spelling import Shape
 from ...text.tokens import DASHES, HYPHENS
 from .stemming import regular_singular, singular_and_stem
 
@@ -113,25 +113,30 @@ class StemmedText:
     keys: WordKeys  # (types,)
     wordnet: WordnetWords
 
-    @cached_property
+    @property
     def shape(self) -> Ints:
         """(types,) the `Shape` of each."""
-        return shapes(self.text.tokens.spellings)
+        return self.text.spelling.shape
 
     @cached_property
     def cased_key(self) -> Ints:
         """(types,) the hash of each spelling with its case."""
         return hash_strings(self.text.tokens.spellings)
 
+    def _matches(self, pattern: str, in_ascii: str) -> Mask:
+        """Search each type for a regex. A Unicode class takes longer to compile than a sentence does to tag."""
+        spellings = self.text.tokens.spellings
+        return to_numpy_mask(pc.match_substring_regex(spellings, in_ascii if is_all_ascii(spellings) else pattern))
+
     @cached_property
     def is_mixed_case(self) -> Mask:
         """(types,) whether it has a capital after its first character, as acronyms and symbols do."""
-        return to_numpy_mask(pc.match_substring_regex(self.text.tokens.spellings, r".\p{Lu}"))
+        return self._matches(r".\p{Lu}", in_ascii=".[A-Z]")
 
     @cached_property
     def has_small_letters(self) -> Mask:
         """(types,) whether it has three small letters in a row, as no acronym does."""
-        return to_numpy_mask(pc.match_substring_regex(self.text.tokens.spellings, r"\p{Ll}{3}"))
+        return self._matches(r"\p{Ll}{3}", in_ascii="[a-z]{3}")
 
     @cached_property
     def is_link(self) -> Mask:

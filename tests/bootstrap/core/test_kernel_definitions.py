@@ -8,8 +8,8 @@ import pytest
 from numba import njit
 from scipy import sparse, special
 
-from sensegrow.bootstrap.core.hashing import hash_pair, mix
-from sensegrow.bootstrap.core.kernels import chain, scoring, simd, text, training
+from sensegrow.bootstrap.core.hashing import hash_pair, hash_rows, mix
+from sensegrow.bootstrap.core.kernels import chain, indexing, scoring, simd, text, training
 from sensegrow.bootstrap.core.kernels.compiling import as_read_only, flat
 
 
@@ -84,30 +84,43 @@ def test_an_occurrence_gains_the_probabilities_of_the_others_in_its_run(random):
 @pytest.mark.parametrize("size", [0, 1, 60])
 @pytest.mark.parametrize("min_count", [1, 4])
 def test_frequent_features_are_counted(random, size, min_count):
-    ordered = sorted(random.integers(0, 15, size).tolist())
-    features, counts = training.frequent_features(flat(ordered, np.int32), min_count)
-    expected = [(feature, count) for feature, count in Counter(ordered).items() if feature and count >= min_count]
-    assert list(zip(features, counts, strict=True)) == expected
+    seen = random.integers(0, 15, size).tolist()
+    slots = np.zeros(15, np.uint16)
+    features, counts = training.frequent_features(flat(seen, np.int32), min_count, slots)
+    expected = [(feature, count) for feature, count in Counter(seen).items() if feature and count >= min_count]
+    assert sorted(zip(features, counts, strict=True)) == sorted(expected)
+    assert not slots.any()
 
 
 @pytest.mark.parametrize("kept", [[], [1, 4, 5, 9], range(10)])
 def test_kept_features_become_the_cells_of_a_matrix(random, kept):
     features = as_read_only(random.integers(0, 10, (8, 5)), np.int32)
-    slots = np.zeros(10, np.int32)
-    row_offsets, columns, sources = training.build_csr_indices(features, np.array(kept, np.int32), slots)
+    slots = np.zeros(10, np.uint16)
+    row_offsets, columns, sources, templates = training.build_csr_indices(features, np.array(kept, np.int32), slots)
     rows = [[kept.index(feature) for feature in row if feature in kept] for row in features.tolist()]
     assert row_offsets.tolist() == offsets(rows).tolist()
     assert columns.tolist() == list(itertools.chain(*rows))
     assert sources.tolist() == np.flatnonzero(np.isin(features, kept)).tolist()
+    assert templates.tolist() == [(features == feature).nonzero()[1].min(initial=5) for feature in kept]
     assert not slots.any()
 
 
 def test_cells_are_counted_by_class(random):
     matrix = sparse_matrix(random, 30, 8)
     label = flat(random.integers(0, 3, 30), np.int32)
-    out = np.ones((8, 3), np.float32)
-    training.count_by_class(flat(matrix.indptr, np.int32), flat(matrix.indices, np.int32), label, out)
+    out = np.ones((8, 3), np.int32)
+    totals = np.zeros(8, np.int32)
+    training.count_by_class(flat(matrix.indptr, np.int32), flat(matrix.indices, np.int32), label, out, totals)
     np.testing.assert_array_equal(out, 1 + (matrix.toarray() != 0).T @ np.eye(3)[label])
+    np.testing.assert_array_equal(totals, (matrix.toarray() != 0).sum(axis=0))
+
+
+def test_vectors_are_summed_by_class(random):
+    vectors = normal(random, 30, 5)
+    label = flat(random.integers(0, 3, 30), np.int32)
+    out = np.zeros((3, 5), np.float32)
+    training.sum_by_class(vectors, label, out)
+    np.testing.assert_allclose(out, np.eye(3)[label].T @ vectors, atol=1e-5)
 
 
 def test_the_likelihood_and_its_gradient_are_those_of_a_softmax(random):
@@ -138,13 +151,21 @@ def test_a_reading_weighs_its_prior_times_each_cues_lift(random):
     np.testing.assert_allclose(out, prior[form] * np.prod(lifts, axis=0), rtol=1e-5)
 
 
-def test_spans_that_start_with_kind_zero_are_dropped(random):
-    kind = flat(random.integers(0, 3, 50), np.uint8)
-    edges = flat(np.unique(random.integers(0, 51, 20)), np.int64)
-    starts, ends = np.empty((2, len(edges)), np.int32)
-    count = text.keep_token_spans(edges, kind, starts, ends)
-    expected = [(start, end) for start, end in itertools.pairwise(edges) if kind[start]]
-    assert list(zip(starts[:count], ends[:count], strict=True)) == expected
+def test_a_rows_hash_weighs_each_value_by_its_position(random):
+    offsets = np.sort(random.integers(0, 50, 8))
+    values = mix(random.integers(0, 1000, 50))
+    rows = [values[start:stop] for start, stop in itertools.pairwise(offsets)]
+    sums = np.array([(row * (mix(np.arange(len(row))) | np.uint64(1))).sum() for row in rows], np.uint64)
+    assert hash_rows(values, offsets).tolist() == hash_pair(sums, np.diff(offsets)).tolist()
+
+
+def test_every_copy_of_a_wanted_key_is_filled(random):
+    keys = mix(random.integers(0, 20, 50))
+    wanted = mix(np.arange(10, 30))
+    order = np.argsort(keys)
+    out = np.full(50, -1, np.int32)
+    indexing.fill_by_key(keys[order], order, flat(wanted, np.uint64), np.arange(20, dtype=np.int32), out)
+    assert out.tolist() == [wanted.tolist().index(key) if key in wanted else -1 for key in keys]
 
 
 def test_the_bloom_filter_has_three_bits_of_each_hash(random):

@@ -3,7 +3,10 @@
 The page's scripts read these records by the names or the order of their fields.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+import msgspec
 
 from sensegrow.pages.concordance import Line
 
@@ -13,17 +16,16 @@ PAIRS = 2  # of confused senses, that are shown for a word
 PAIR_LINES = 3
 
 
-@dataclass
-class SenseDetail:
+class SenseDetail(msgspec.Struct, array_like=True):
     """The counts, keywords and concordance lines of one sense."""
 
     name: str
     gloss: str
     rows: int
     seen: int  # occurrences in the scanned text
-    keywords: list[str] = field(default_factory=list)
-    high: list[Line] = field(default_factory=list)  # the most confident
-    low: list[Line] = field(default_factory=list)  # the least confident
+    keywords: Sequence[str] = ()
+    high: Sequence[Line] = ()  # the most confident
+    low: Sequence[Line] = ()  # the least confident
 
 
 @dataclass

@@ -250,7 +250,7 @@ class Report:
         mistakes = gold_confusions(self.answers, self.quoted) if is_judged else {}
         rows = [
             (
-                [list(vars(sense).values()) for sense in self.details[word.name].senses],
+                self.details[word.name].senses,
                 mistakes.get(word.name, []) if word.gold else self.details[word.name].confused,
                 self.details[word.name].unlisted,
             )

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -48,6 +48,10 @@ def python_and_spacy(bench: Bench) -> None:
     _through_python(bench, "HPO", grow_terms(bench, TERM_SETS[0], "untaught"), sentences)
 
 
+def _first_choices(questions: Sequence[api.Question]) -> list[str]:
+    return [next(iter(question.senses)) for question in questions]
+
+
 def audit(bench: Bench) -> None:
     """An audit labels the whole corpus and samples it. Its teacher here answers at once."""
     terms = TERM_SETS[2]
@@ -55,8 +59,6 @@ def audit(bench: Bench) -> None:
     texts = [record["text"] for record in read_records(terms.folder(bench.data) / "corpus.jsonl")]
     api.load(folder).tag(texts[:1])
     tagging = _seconds(lambda: api.load(folder).tag(texts))
-    auditing = _seconds(
-        lambda: api.audit(folder, teacher=lambda asked: [[*one.senses][0] for one in asked], quiet=True)
-    )
+    auditing = _seconds(partial(api.audit, folder, teacher=_first_choices, quiet=True))
     bench.figure(f"audit of 200 answers on {terms.name}: seconds", auditing)
     bench.figure("    of the time of Run.tag on the corpus", auditing / tagging)

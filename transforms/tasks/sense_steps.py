@@ -91,7 +91,9 @@ class FitGlosses(ModelStep):
 
 def _has_unsought_targets(run: RunState) -> bool:
     """Tell whether the user has named words that the corpus has not been searched for."""
-    return not run.settings.all_words and (run.kept is None or bool(run.progress.changed_groups))
+    if run.settings.all_words or run.kept is None:
+        return not run.settings.all_words
+    return bool(run.progress.changed_groups) and run.progress.model.file(INVENTORY) != run.kept.file(INVENTORY)
 
 
 def _report_missing_targets(run: RunState, found: OccurrenceCounts, reporter: Reporter) -> None:

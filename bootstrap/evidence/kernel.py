@@ -222,6 +222,8 @@ def score_groups(
     ) = scratch
     for at in range(LOCAL):
         values[at] = 1
+    for at in range(DIMENSIONS, WIDTH):  # the last call may have had a shared model
+        context[at] = 0
     last_record = len(records) // RECORD - 1
 
     for task in range(len(work)):

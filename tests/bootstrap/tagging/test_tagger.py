@@ -1,4 +1,5 @@
 import dataclasses
+from concurrent.futures import ThreadPoolExecutor
 import math
 
 import numpy as np
@@ -59,6 +60,14 @@ def trained(tagger, wordnet):
     )
     shared = shared_model(wordnet, tagger.inventory, rows.sense, rows.contexts.local)
     return dataclasses.replace(tagger, classifier=Classifier(tables), shared=shared)
+
+
+def test_a_tagger_is_not_swayed_by_another_that_its_thread_used_before(tagger, trained):
+    text = "She paid her wages into the bank to earn interest."
+    with ThreadPoolExecutor(1) as new_thread:
+        expected = new_thread.submit(decide, tagger, text).result()[1].confidence
+    decide(trained, text)
+    assert decide(tagger, text)[1].confidence.tolist() == expected.tolist()
 
 
 def test_seeds_tell_senses_apart_with_no_corpus(tagger):

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 import sensegrow as api
@@ -19,7 +18,7 @@ from sensegrow.api.evaluating import answer
 from sensegrow.bootstrap.core.reporter import Silent
 from sensegrow.bootstrap.evaluation.metrics import score
 from sensegrow.bootstrap.evidence.encoder.gate import ENCODER_GATE
-from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES, EncoderFiles, wants_gpu
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES, EncoderFiles, library, wants_gpu
 from sensegrow.bootstrap.inventory.gold import read_gold
 from sensegrow.bootstrap.run.folder import open_run
 
@@ -33,6 +32,7 @@ _NOISE = 1.1  # by which two timings of the same work may differ
 
 def _bare_seconds(files: EncoderFiles, texts: Sequence[str]) -> float:
     """Estimate the processor time of ONNX Runtime alone on these texts, from evenly spaced batches by their pieces."""
+    onnxruntime = library("onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(files.network.tobytes(), options)

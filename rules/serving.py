@@ -1,6 +1,7 @@
 """Load a run's model to label new text, and reload it while the run goes on growing."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sensegrow.bootstrap.corpus.documents import DocumentSet
 from sensegrow.bootstrap.run.folder import despite_commits, open_run
@@ -13,9 +14,9 @@ from sensegrow.bootstrap.tagging.tagger import CorpusLabeller
 from .loading import load_tagger
 
 
-def load_labeller(model: Model) -> CorpusLabeller:
-    """Load a finished model of any task, with its rules, to label new text."""
-    return task_of(model).load_labeller(model, load_tagger)
+def load_labeller(model: Model, threads: int = 1) -> CorpusLabeller:
+    """Load a finished model of any task, with its rules, to label new text. An encoder of senses uses `threads`."""
+    return task_of(model).load_labeller(model, partial(load_tagger, threads=threads))
 
 
 @dataclass(frozen=True)

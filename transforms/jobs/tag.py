@@ -53,12 +53,16 @@ def _report_rule_errors(receipts: str, reporter: Reporter) -> dict[str, int]:
     return dict(counts)
 
 
-def build_tag(pipeline: beam.Pipeline, tasks: Sequence[ReadTask], model: Model, settings: Settings, work: str) -> None:
+def build_tag(
+    pipeline: beam.Pipeline, tasks: Sequence[ReadTask], model: Model, settings: Settings, work: str, threads: int = 1
+) -> None:
     """Add to a pipeline the steps that read, tokenise and label a corpus. Labels and counts go in the folder `work`."""
     staged, read, counts, failed = (files.join(work, name) for name in _WORK_FOLDERS)
     language = expected_code(model.language_name)
     prepared = pipeline | ReadTasks(tasks, settings.corpus, read, language) | Prepare(model=model)
-    written = prepared | Tag(model, settings.corpus.keep, settings.min_confidence, failed) | WriteLabels(staged)
+    written = (
+        prepared | Tag(model, settings.corpus.keep, settings.min_confidence, failed, threads) | WriteLabels(staged)
+    )
     rows = written | beam.Values() | beam.CombineGlobally(sum)
     _ = rows | "Count" >> beam.Map(lambda total: write_receipt(counts, "rows", total))
 
@@ -98,7 +102,9 @@ def _label(listing: CorpusListing, work: str, model: Model, settings: Settings, 
     tasks = runner.listed(largest_first(plan_tasks(listing.files, runner.readers_for(characters))), ReadTask, work)
     staged, read, counts, failed = (files.join(work, name) for name in _WORK_FOLDERS)
     model = model.copied_to(files.join(work, "model"))
-    build = partial(build_tag, tasks=tasks, model=model, settings=settings, work=work)
+    build = partial(
+        build_tag, tasks=tasks, model=model, settings=settings, work=work, threads=runner.threads_for(characters)
+    )
     runner.run("Tagging", build, runner.workers_for(characters), {read: len(tasks)})
     total = total_read(read, listing)
     warn_of_reading(total, options, runner.reporter)

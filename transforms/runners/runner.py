@@ -195,6 +195,11 @@ class Runner:
         """Return how many workers to use for this much text, unless the user chose a number."""
         return self.workers or (cores() if characters > _SMALL_INPUT else 1)
 
+    def threads_for(self, characters: int) -> int:
+        """Return how many threads a worker's encoder may use: all the cores, where a small input gets one worker."""
+        is_alone = self.is_local and self.workers is None and characters <= _SMALL_INPUT
+        return cores() if is_alone else 1
+
     def readers_for(self, characters: int) -> int:
         """Return how many workers may share the reading of one large file, in a corpus of this size."""
         workers = self.workers_for(characters) if self.is_local else self.workers

@@ -75,10 +75,11 @@ class Tag(Stage):
     keep: Sequence[str] = ()
     min_confidence: float = 0.0
     receipts: str | None = None
+    threads: int = 1  # of each worker, for an encoder of senses
 
     def expand(self, prepared: beam.PCollection) -> beam.PCollection:
         work = partial(_tag, keep=self.keep, min_confidence=self.min_confidence, receipts=self.receipts)
-        tag = beam.ParDo(WithLoaded(partial(load_labeller, self.model), work))
+        tag = beam.ParDo(WithLoaded(partial(load_labeller, self.model, self.threads), work))
         return prepared | "Label" >> tag.with_output_types(TABLE_BATCH)
 
 

@@ -119,11 +119,13 @@ class DictionaryScorer:
         lengths = offsets[rows + 1] - offsets[rows]
         passages = vectors[ranges(offsets[rows], lengths), WHOLE]
 
-        links = synsets.links[rows]
-        glosses = np.append(rows, links.indices)
-        gloss_sense = np.append(np.arange(count), np.repeat(np.arange(count), np.diff(links.indptr)))
+        links = synsets.links
+        link_counts = links.indptr[rows + 1] - links.indptr[rows]
+        own_links = ranges(links.indptr[rows], link_counts)  # many times as fast as `links[rows]`
+        glosses = np.append(rows, links.indices[own_links])
+        gloss_sense = np.append(np.arange(count), np.repeat(np.arange(count), link_counts))
         weights = np.zeros((len(glosses), count), np.float32)
-        weights[np.arange(len(glosses)), gloss_sense] = np.append(np.ones(count), links.data)
+        weights[np.arange(len(glosses)), gloss_sense] = np.append(np.ones(count), links.data[own_links])
         related = vectors[offsets[glosses], WHOLE]
         return _EncodedWord(bare, senses.astype(np.float16), passages, offsets_of(lengths)[:-1], related, weights)
 

@@ -36,7 +36,8 @@ class _RescoredSample:
         contexts = self.sample.contexts
         assert contexts is not None
         index = find(self.sample.id, OccurrencePositions(reading.analysis.text, occurrences).ids())
-        rows = np.flatnonzero((index >= 0) & contexts.any(axis=1)[index])
+        rows = np.flatnonzero(index >= 0)
+        rows = rows[contexts[index[rows]].any(axis=1)]  # the rows that it only checked have zeros
         groups = occurrences.group[rows]
         scores = self.scorer.scores_of_contexts(contexts[index[rows]], groups)
         return Boosts.of_all_senses(self.scorer.inventory, rows, groups, scores)

@@ -4,6 +4,7 @@ A table is a DataFrame, an Arrow table, a `datasets.Dataset`, a list of dictiona
 Throughout, `what` is the name by which error messages call the argument, such as "seeds" or "tag".
 """
 
+import itertools
 import math
 import os
 import sys
@@ -292,12 +293,21 @@ def items_of(given: Any, task: str) -> Items:
     else:
         values = text_values(given, "text", "predict")
         rows = [tuple(value) if isinstance(value, list) else (value,) for value in values]
-    for number, row in enumerate(rows):
-        if len(row) != len(names) or not all(isinstance(side, str) for side in row):
-            item = row[0] if len(row) == 1 else row
-            wanted = "a string" if len(names) == 1 else "a pair of strings"
-            raise InputError(f"item {number} is {item!r:.60}; for {task}, each must be {wanted}")
+    lengths = set(map(len, rows))
+    kinds = set(map(type, itertools.chain.from_iterable(rows)))
+    if lengths - {len(names)} or not all(issubclass(kind, str) for kind in kinds):
+        _refuse_first_bad_item(rows, task)
     return Items(tuple([encodable(row[side]) for row in rows] for side in range(len(names))))
+
+
+def _refuse_first_bad_item(rows: Sequence[tuple[Any, ...]], task: str) -> None:
+    """Raise `InputError` for the first row that is not one string, or two for a task of pairs."""
+    sides = len(text_columns(task))
+    for number, row in enumerate(rows):
+        if len(row) != sides or not all(isinstance(side, str) for side in row):
+            item = row[0] if len(row) == 1 else row
+            wanted = "a string" if sides == 1 else "a pair of strings"
+            raise InputError(f"item {number} is {item!r:.60}; for {task}, each must be {wanted}")
 
 
 def blank_or_filled_items(table: Any, names: Sequence[str], what: str) -> Items:

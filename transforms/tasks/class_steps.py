@@ -23,7 +23,7 @@ from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.classes import adapting, self_training
+from sensegrow.bootstrap.tasks.classes import adapting
 from sensegrow.bootstrap.tasks.classes.candidates import CandidatePlan, short_hash
 from sensegrow.bootstrap.tasks.classes.parts import GIVEN, Voters, rewriter_of
 from sensegrow.bootstrap.tasks.classes.plan import DOUBTS, ClassPlan, most_makers, quota_of, read_kept, round_name
@@ -263,7 +263,7 @@ class TrainAndPublish(Step[_Final]):
     name = "train"
 
     def job(self, run: RunState, context: StepContext) -> JobPlan:
-        return _job_on_sample("Training the model", self_training.SMALL_SAMPLE_SIZE, train_final, run, context)
+        return _job_on_sample("Training the model", adapting.SAMPLE_SIZE, train_final, run, context)
 
     def result(self, run: RunState, context: StepContext) -> _Final:
         model = context.job_result(Model)

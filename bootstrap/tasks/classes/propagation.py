@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ...core.arrays import Floats, Mask, softmax, unit_rows
+from ...core.kernels.classifying import largest_columns
 from ...core.matrices import count_matrix, membership
 from ...learners.evidence_model import Answers, KernelRidge
 from ...learners.linear import LinearModel
@@ -28,7 +29,7 @@ _TEXTS_PER_PEAK = 200  # a class's peak score is the mean of its best texts, one
 # The score of `other`, as a share of the median peak score.
 _REST_SHARE = 0.3
 _REST_PER_LOG_CLASSES = 0.1
-_BLOCK_TEXTS = 2000
+_BLOCK_TEXTS = 1000
 
 # The discriminant. Chosen on the corpus gold of Banking77, TREC and AG News.
 SCORE_DEVIATION = 2.5  # in log odds, of the discriminant's scores and of the descriptions'
@@ -69,7 +70,7 @@ def neighbour_graph(vectors: Floats, classes: int) -> sparse.csr_array:
     for first in range(0, count, _BLOCK_TEXTS):
         cosines = vectors[first : first + _BLOCK_TEXTS] @ vectors.T
         np.fill_diagonal(cosines[:, first:], -2)
-        nearest.append(np.argpartition(cosines, -most, axis=1)[:, -most:].ravel())
+        nearest.append(largest_columns(cosines, most).ravel())
     near = count_matrix(np.repeat(np.arange(count), most), np.concatenate(nearest), (count, count))
     return sparse.diags_array(1 / (near + near.T).sum(axis=1)) @ (near + near.T)
 

@@ -32,10 +32,11 @@ from ..sentences.sources import Scheme
 from ..sentences.tables import CLASSIFY, LabelScheme, text_columns
 from .adapting import adapt
 from .candidates import PARTNER, with_columns
+from .distilling import with_student
 from .given import GIVEN_TEXTS, GivenTexts, Role
 from .parts import BELIEFS
 from .plan import DOUBTS, ROWS, ClassPlan, kept_path, most_makers, read_kept
-from .self_training import ClassScorer, ScoredTexts
+from .self_training import SMALL_SAMPLE_SIZE, ClassScorer, ScoredTexts
 
 _CONVERGED = 0.01  # the share of the rows that a round may change, and still be the last
 _POOLS = "pools"  # the scratch folder in which each shard leaves its questions
@@ -287,5 +288,10 @@ def train_final(plan: ClassPlan, sample: pa.Table | None) -> Model:
         row_keys = labelled["repeat"].to_numpy() if labelled else np.zeros(0, np.uint64)
         is_row = np.isin(doubts["repeat"].to_numpy(), row_keys)
         write_whole(doubts.append_column("is_row", pa.array(is_row)), kept_path(plan.folder, DOUBTS))
-    scored = scorer.score(sample) if sample else None
-    return learning.trained(rows, scored) if rows else learning.untrained(scored)
+    scored = scorer.score(sample[:SMALL_SAMPLE_SIZE]) if sample else None
+    if not rows:
+        return learning.untrained(scored)
+    model = learning.trained(rows, scored)
+    if scored is None or plan.head != "auto" or Scheme.of(model).name != CLASSIFY:
+        return model
+    return with_student(model, sample, scored, learning.known)

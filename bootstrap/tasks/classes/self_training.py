@@ -25,7 +25,7 @@ from ...tagging.model import Model
 from ..sentences.descriptions import Descriptions, Precedents
 from ..sentences.features import term_digests
 from ..sentences.heads import Scaling, TaskHead, chosen_head, fit_head
-from ..sentences.sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, TRAINING_TEXTS, Scheme, TrainingTexts
+from ..sentences.sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, STUDENT, TRAINING_TEXTS, Scheme, TrainingTexts
 from ..sentences.tables import CLASSIFY
 from .adapting import INVERSE_TEMPERATURE, teacher_labels
 from .candidates import PARTNER, GivenFeatures, features_of, votes_of
@@ -272,7 +272,7 @@ class HeadTrainer:
 
     def _serving(self, parts: _Parts) -> Model:
         """Build the final model from these parts, without what only the rounds need."""
-        model = self.model.without(BELIEFS, NARROWING, SEED_HEAD, DESCRIPTIONS)
+        model = self.model.without(BELIEFS, NARROWING, SEED_HEAD, DESCRIPTIONS, STUDENT)
         for part, value in parts.items():
             model = model.with_part(part, value)
         return model
@@ -289,7 +289,7 @@ class HeadTrainer:
         parts[DESCRIPTIONS] = beliefs.served(descriptions) if beliefs else descriptions
         if scored is None:
             return self._serving(parts)
-        return self._serving(parts).with_part(ADJUSTMENT, _calibration(_scores_of(parts, scored.candidates), scored))
+        return self._serving(parts).with_part(ADJUSTMENT, fit_calibration(_scores_of(parts, scored.candidates), scored))
 
     def _with_precedents(self, descriptions: Descriptions, rows: pa.Table) -> Descriptions:
         given = self.known.texts
@@ -330,10 +330,10 @@ class HeadTrainer:
         model = self._serving(parts)
         if scored is None or Scheme.of(model).name != CLASSIFY:
             return model
-        in_sample = _calibration(_scores_of(parts, scored.candidates), scored)
+        in_sample = fit_calibration(_scores_of(parts, scored.candidates), scored)
         if np.bincount(fold_of(rows).astype(np.int64), minlength=FOLDS).min() < _FOLD_ROWS_OF_A_CLASS * self._classes:
             return model.with_part(ADJUSTMENT, in_sample)
-        held_out = _calibration(self._cross_fitted(rows, scored.candidates), scored)
+        held_out = fit_calibration(self._cross_fitted(rows, scored.candidates), scored)
         digests = np.setdiff1d(term_digests(features_of(rows)), np.zeros(1, np.uint64))
         return model.with_part(ADJUSTMENT, held_out).with_part(TRAINING_TEXTS, TrainingTexts(digests, in_sample))
 
@@ -343,14 +343,15 @@ def _scores_of(parts: _Parts, candidates: pa.Table) -> Floats:
     return np.sum([classifier.scores(features) for classifier in parts.values()], axis=0)
 
 
-def _calibration(scores: Floats, scored: ScoredTexts) -> PlattScaling:
-    """Fit Platt scaling to the final model's (texts, labels) scores, taking a round's probabilities for the truth.
+def fit_calibration(scores: Floats, scored: ScoredTexts, rows: Ints | slice = slice(None)) -> PlattScaling:
+    """Fit Platt scaling to a model's (rows, labels) scores, taking a round's probabilities of those rows for the truth.
 
     In those, the labels that the round did not choose share what its best one leaves.
     """
     probabilities = softmax(scores, axis=1)
     label = probabilities.argmax(axis=1)
-    uncalibrated = scored.probabilities[np.arange(len(label)), label]
-    share = np.minimum(uncalibrated / np.maximum(1 - scored.probabilities.max(axis=1), 1e-6), 1)
-    right = np.where(label == scored.decided.sense, scored.if_listed, (1 - scored.if_listed) * share)
+    believed = scored.probabilities[rows]
+    if_listed = scored.if_listed[rows]
+    share = np.minimum(believed[np.arange(len(label)), label] / np.maximum(1 - believed.max(axis=1), 1e-6), 1)
+    right = np.where(label == scored.decided.sense[rows], if_listed, (1 - if_listed) * share)
     return fit_adjustment(probabilities.max(axis=1), label, right, scores.shape[1])

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.arrays import Floats, Ints, softmax, unit_rows
+from ...core.kernels.classifying import largest_columns
 from .features import LETTERS, Bag, LatentTopics, Terms, block_of, terms_of
 
 # The share of each view in a cosine. Chosen on the dev files of AG News, Banking77, TREC and SST-2.
@@ -18,6 +19,7 @@ _TOPICS = 200
 _VOTING_NEIGHBOURS = 20
 _LOG_ODDS_PER_COSINE = 8.0
 _UNANIMOUS_LOG_ODDS = 3.0
+_BLOCK_TEXTS = 500  # whose cosines with all the labelled texts are held at once
 _CENTRE_PSEUDOCOUNT = 5  # shrinks the mean of a small corpus towards zero
 
 
@@ -51,6 +53,10 @@ class Space:
         sums = np.concatenate([view.sum(axis=0) for _, view in _views(features, words, letters)])
         return Space(words, letters, sums / np.float32(len(features) + _CENTRE_PSEUDOCOUNT))
 
+    def widened(self) -> "Space":
+        """Return a copy with float32 axes, which need no converting at each call."""
+        return replace(self, words=self.words.widened(), letters=self.letters.widened())
+
     def __call__(self, features: pa.Table) -> Floats:
         """Return L2-normalised (texts, dimensions) vectors. A view that is zero for a text stays zero."""
         views = _views(features, self.words, self.letters)
@@ -69,15 +75,21 @@ class Precedents:
     vectors: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float16))  # (texts, dimensions)
     label: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # (texts,)
 
+    def widened(self) -> "Precedents":
+        """Return a copy with float32 vectors, which need no converting at each call."""
+        return replace(self, vectors=self.vectors.astype(np.float32))
+
     def votes(self, vectors: Floats, classes: int) -> Floats:
         """Return the (texts, classes) log odds that each text's nearest labelled neighbours add."""
         votes = np.zeros((len(vectors), classes), np.float32)
         most = min(_VOTING_NEIGHBOURS, len(self.label))
-        if most:
-            cosines = vectors @ self.vectors.T.astype(np.float32)
-            nearest = np.argpartition(cosines, -most, axis=1)[:, -most:]
+        labelled = self.vectors.astype(np.float32, copy=False)
+        for first in range(0, len(vectors) if most else 0, _BLOCK_TEXTS):
+            cosines = vectors[first : first + _BLOCK_TEXTS] @ labelled.T
+            nearest = largest_columns(cosines, most)
             shares = softmax(_LOG_ODDS_PER_COSINE * np.take_along_axis(cosines, nearest, axis=1), axis=1)
-            np.add.at(votes, (np.arange(len(vectors))[:, None], self.label[nearest]), _UNANIMOUS_LOG_ODDS * shares)
+            rows = first + np.arange(len(cosines))
+            np.add.at(votes, (rows[:, None], self.label[nearest]), _UNANIMOUS_LOG_ODDS * shares)
         return votes
 
 
@@ -94,11 +106,22 @@ class UnlistedTexts:
     def is_open(self) -> bool:
         return bool(len(self.weights))
 
+    def signals(self, vectors: Floats) -> Floats:
+        """Return the linear model's log odds and then those of missing each class: (texts, 0) for a closed set."""
+        if not self.is_open:
+            return np.zeros((len(vectors), 0), np.float32)
+        return np.column_stack([vectors @ self.weights + self.bias, self.floor - vectors @ self.meanings.T])
+
+    @staticmethod
+    def combined(signals: Floats) -> Floats:
+        """Return the log odds that each text is of no listed class, given its `signals`."""
+        if not signals.shape[1]:
+            return np.full(len(signals), -np.inf)
+        return np.maximum(signals[:, 0], signals[:, 1:].min(axis=1))
+
     def log_odds(self, vectors: Floats) -> Floats:
         """Return the log odds that each of these (texts, dimensions) vectors is of no listed class."""
-        if not self.is_open:
-            return np.full(len(vectors), -np.inf)
-        return np.maximum(vectors @ self.weights + self.bias, self.floor - (vectors @ self.meanings.T).max(axis=1))
+        return self.combined(self.signals(vectors))
 
 
 @dataclass(frozen=True)
@@ -114,6 +137,10 @@ class Descriptions:
     def silent(self) -> "Descriptions":
         """Return a copy whose class vectors and biases are zero, to serve only as a detector of unlisted texts."""
         return replace(self, vectors=0 * self.vectors, bias=0 * self.bias)
+
+    def widened(self) -> "Descriptions":
+        """Return a copy whose arrays are all float32, and so need no converting at each call."""
+        return replace(self, space=self.space.widened(), precedents=self.precedents.widened())
 
     def of_vectors(self, vectors: Floats) -> Floats:
         """Return the (texts, classes) log odds of texts that are already embedded in `space`."""

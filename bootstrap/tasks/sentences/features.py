@@ -1,27 +1,44 @@
 """Representations of texts as terms and vectors, and the features that are built from them for a text or a pair."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from ...analysis.lexicon import Lexicon
 from ...analysis.vectors import MAX_WORDS, WordVectors
-from ...core.arrays import Floats, Ints, find, offsets_of, ranges, strings_from, unit_rows, value_row_ids
+from ...core.arrays import (
+    Floats,
+    Ints,
+    distinct,
+    offsets_of,
+    ranges,
+    stable_order,
+    string_buffers,
+    strings_from,
+    unit_rows,
+    value_row_ids,
+)
 from ...core.hashing import hash_pair, hash_strings
-from ...core.matrices import count_matrix
+from ...core.kernels.classifying import count_cells, hash_ngrams
+from ...core.kernels.indexing import find_hashes
+from ...core.kernels.scoring import weighted_sums
+from ...core.matrices import product
 from ...core.parts_of_speech import ADJECTIVE, ADVERB
 from ...evidence.encoder.network import Network
 from ...storage.parts import column_matrix, matrix_column
 from ...text.prepared import Prepared, prepare_texts
 from .comparison import Relations, TextWords, align, overlap_measures, word_weights
+from .sections import PooledVectors, Sections
 from .tables import CLASSIFY, ENTAILMENT, Items
 
 _MAX_WORD_LETTERS = 30  # a longer word is truncated before its character n-grams are taken
+_NGRAM_SIZES = (3, 4)
 
 # Features are a table with a row for each item. `TERMS` and `LETTERS` list hashes; other columns are dense blocks.
 TERMS = "terms"
@@ -50,22 +67,6 @@ def token_keys(text: Prepared) -> Ints:
     return text.tokens.per_token(text.spelling.key)
 
 
-def sum_by_document(text: Prepared, words: Floats, weights: Floats | None = None) -> Floats:
-    """Sum the (tokens, dimensions) vectors `words` within each document, with optional weights for the tokens."""
-    values = np.ones(len(words), np.float32) if weights is None else weights.astype(np.float32)
-    shape = len(text.documents), len(words)
-    return sparse.csr_array((values, np.arange(len(words)), text.document_offsets), shape=shape) @ words
-
-
-def max_by_document(text: Prepared, words: Floats) -> Floats:
-    """Max-pool the (tokens, dimensions) vectors `words` within each document. An empty document gets zeros."""
-    pooled = np.zeros((len(text.documents), words.shape[1]), np.float32)
-    for document, (first, stop) in enumerate(pairwise(text.document_offsets.tolist())):
-        if stop > first:
-            pooled[document] = words[first:stop].max(axis=0)
-    return pooled
-
-
 @dataclass(frozen=True)
 class Terms:
     """The hashed terms of some texts, as parallel arrays of (text, term) occurrences. A term may recur in a text."""
@@ -73,6 +74,11 @@ class Terms:
     row: Ints  # (occurrences,) the index of the text
     key: Ints  # (occurrences,) the hash of the term
     rows: int  # the number of texts
+
+    @staticmethod
+    def none(rows: int) -> "Terms":
+        """Return so many texts with no terms."""
+        return Terms(np.zeros(0, np.int32), np.zeros(0, np.uint64), rows)
 
     @staticmethod
     def of(text: Prepared) -> "Terms":
@@ -84,23 +90,35 @@ class Terms:
         return Terms(document, keys, len(text.documents)) + pairs
 
     @staticmethod
+    def of_spellings(text: Prepared) -> "Terms":
+        """Return the character n-grams of each token type that is a word, with a row for each type and in its order."""
+        words = np.flatnonzero(text.spelling.letter).astype(np.int32)
+        truncated = pc.utf8_slice_codeunits(text.spelling.folded.take(words), 0, _MAX_WORD_LETTERS)
+        padded = pc.binary_join_element_wise(" ", truncated, " ", "")
+        word, keys = hash_ngrams(*string_buffers(padded), _NGRAM_SIZES)
+        return Terms(words[word], keys, len(text.spelling.key))
+
+    @staticmethod
     def of_letters(text: Prepared) -> "Terms":
         """Return the character 3-grams and 4-grams of each document's words, which relate "declined" to "decline"."""
-        words = [f" {word[:_MAX_WORD_LETTERS]} " for word in text.spelling.folded.to_pylist()]
-        ngrams = [[word[at : at + size] for size in (3, 4) for at in range(len(word) - size + 1)] for word in words]
-        counts = np.array([len(grams) for grams in ngrams], np.int64) * text.spelling.letter
-        keys = hash_strings([gram for grams, count in zip(ngrams, counts, strict=True) if count for gram in grams])
+        spellings = Terms.of_spellings(text)
+        counts = np.bincount(spellings.row, minlength=spellings.rows)
         token_counts = text.tokens.per_token(counts)
         indices = ranges(text.tokens.per_token(offsets_of(counts)[:-1]), token_counts)
-        return Terms(np.repeat(text.document, token_counts), keys[indices], len(text.documents))
+        return Terms(np.repeat(text.document, token_counts), spellings.key[indices], len(text.documents))
 
     def __add__(self, other: "Terms") -> "Terms":
         return Terms(np.concatenate([self.row, other.row]), np.concatenate([self.key, other.key]), self.rows)
 
     def counts(self, keys: Ints) -> sparse.csr_array:
         """Return the (texts, keys) matrix of term frequencies for a sorted vocabulary of hashes."""
-        column = find(keys, self.key)
-        return count_matrix(self.row[column >= 0].astype(np.int32), column[column >= 0], (self.rows, len(keys)))
+        shape = self.rows, len(keys)
+        return sparse.csr_array(count_cells(self.row, find_hashes(keys, self.key), shape), shape=shape)
+
+    def as_lists(self) -> pa.Array:
+        """Return an Arrow column with the list of each text's terms."""
+        offsets = offsets_of(np.bincount(self.row, minlength=self.rows))
+        return pa.LargeListArray.from_arrays(offsets, self.key[stable_order(self.row)])
 
 
 def stems(text: Prepared) -> Terms:
@@ -126,7 +144,7 @@ class Bag:
     @staticmethod
     def fit(terms: Terms, fewest_rows: int = 1, most: int = MAX_WORDS) -> "Bag":
         """Keep the `most` terms of highest document frequency, among those in at least `fewest_rows` texts."""
-        keys = np.unique(terms.key)
+        keys = distinct(terms.key)
         frequency = np.bincount(terms.counts(keys).indices, minlength=len(keys))
         kept = np.sort(np.argsort(-frequency, kind="stable")[: min(most, np.count_nonzero(frequency >= fewest_rows))])
         return Bag(keys[kept], np.log10((1 + terms.rows) / frequency[kept]).astype(np.float32))
@@ -135,7 +153,8 @@ class Bag:
         """Return the L2-normalised (texts, terms) TF-IDF matrix."""
         bags = terms.counts(self.keys)
         bags.data = (1 + np.log10(bags.data)) * self.idf[bags.indices]
-        bags.data /= np.repeat(np.sqrt(bags.power(2).sum(axis=1)), np.diff(bags.indptr))
+        row = value_row_ids(bags.indptr)
+        bags.data /= np.sqrt(np.bincount(row, np.square(bags.data))).astype(np.float32)[row]
         return bags
 
     def encode(self, text: Prepared) -> Encoded:
@@ -159,9 +178,13 @@ class LatentTopics:
         axes = randomized_svd(bag.weigh(terms), count, random_state=0)[2].T if count else np.zeros((len(bag.keys), 0))
         return LatentTopics(bag, np.ascontiguousarray(axes, dtype))
 
+    def widened(self) -> "LatentTopics":
+        """Return a copy with float32 axes, which need no converting at each call."""
+        return replace(self, axes=self.axes.astype(np.float32))
+
     def __call__(self, terms: Terms) -> Floats:
         """Return the L2-normalised (texts, topics) vectors."""
-        return unit_rows(self.bag.weigh(terms) @ self.axes.astype(np.float32, copy=False))
+        return unit_rows(product(self.bag.weigh(terms), self.axes))
 
 
 @dataclass(frozen=True)
@@ -178,9 +201,16 @@ class CorpusVectors:
         rows[token] = word
         return rows
 
+    def _sums(self, text: Prepared, rows: Ints) -> Floats:
+        return weighted_sums(text.document_offsets, rows, np.ones(len(rows)), self.vectors.vectors, unit=True)
+
+    def of_documents(self, text: Prepared) -> Floats:
+        """Return the L2-normalised sum of each document's word vectors."""
+        return self._sums(text, self.rows(text))
+
     def encode(self, text: Prepared) -> Encoded:
-        words = self.vectors.vectors[self.rows(text)]
-        return Encoded(unit_rows(sum_by_document(text, words)), unit_rows(words))
+        rows = self.rows(text)
+        return Encoded(self._sums(text, rows), unit_rows(self.vectors.vectors[rows]))
 
 
 @dataclass(frozen=True)
@@ -204,7 +234,7 @@ def block_names(features: pa.Table) -> list[str]:
 
 def terms_of(features: pa.Table, column: str = TERMS) -> Terms:
     """Read a column of hashed terms from a table of features."""
-    lists = features[column].combine_chunks()
+    lists = features[column].chunk(0) if features[column].num_chunks == 1 else features[column].combine_chunks()
     return Terms(value_row_ids(offsets_of(lists.value_lengths().to_numpy())), lists.flatten().to_numpy(), len(features))
 
 
@@ -221,16 +251,19 @@ def block_of(features: pa.Table, name: str) -> Floats:
     return column_matrix(features[name]).astype(np.float32, copy=False)
 
 
-def as_lists(rows: Sequence[Ints]) -> pa.Array:
-    """Convert a sequence of arrays to an Arrow column of lists."""
-    offsets = offsets_of(np.array([len(row) for row in rows], np.int64))
-    return pa.LargeListArray.from_arrays(offsets, np.concatenate(rows))
+def _as_terms(rows: Sequence[Ints]) -> Terms:
+    lengths = np.array([len(row) for row in rows], np.int64)
+    return Terms(value_row_ids(offsets_of(lengths)), np.concatenate(rows), len(rows))
 
 
-def by_row(terms: Terms) -> list[Ints]:
-    """Return an array of term hashes for each text."""
-    order = np.argsort(terms.row, kind="stable")
-    return np.split(terms.key[order], np.cumsum(np.bincount(terms.row, minlength=terms.rows))[:-1])
+def _joined_lists(batches: Sequence[pa.Array], offsets: Ints) -> pa.Array:
+    """Concatenate the lists of the sections in consecutive batches into those of texts, between which `offsets` lie."""
+    lists = pa.concat_arrays(batches)
+    return pa.LargeListArray.from_arrays(lists.offsets.take(offsets), lists.values)
+
+
+def _dense_columns(blocks: dict[str, Floats]) -> dict[str, pa.Array]:
+    return {name: matrix_column(np.ascontiguousarray(block, np.float32)) for name, block in blocks.items()}
 
 
 def _differences(one: TextWords, other: TextWords, directed: bool) -> Ints:
@@ -257,47 +290,44 @@ class Featuriser:
     spells: bool = False  # whether single texts get the character n-grams `LETTERS`, which only `Descriptions` read
 
     def __call__(self, items: Items) -> pa.Table:
-        return pa.concat_tables(map(self._chunk, items.chunks()))
+        return pa.concat_tables(map(self._single if self.task == CLASSIFY else self._paired, items.chunks()))
 
-    def _chunk(self, items: Items) -> pa.Table:
+    def _modifier_weights(self, text: Prepared) -> Floats:
+        """Return each token's weight as a word, times the probability that it is an adjective or an adverb."""
+        lexicon = self.vectors.lexicon
+        form = lexicon.forms_of(text)
+        probability = (lexicon.prior[form, ADJECTIVE] + lexicon.prior[form, ADVERB]) * (form >= 0)
+        return probability[text.tokens.type] * word_weights(text, lexicon, self.vectors.vectors)
+
+    def _single(self, items: Items) -> pa.Table:
+        texts, indices = items.distinct()
+        sections = Sections.of(texts)
+        extractors = {TERMS: Terms.of, LETTERS: Terms.of_letters} if self.spells else {TERMS: Terms.of}
+        hashed: dict[str, list[pa.Array]] = {name: [] for name in extractors}
+        pooled: dict[str, list[PooledVectors]] = {name: [] for name in self.representations}
+        for batch in sections.batches():
+            text = prepare_texts(batch, self.vectors.lexicon.language)
+            for name, extract in extractors.items():
+                hashed[name].append((extract(text) if self.bag else Terms.none(len(batch))).as_lists())
+            weights = self._modifier_weights(text)
+            for name, representation in self.representations.items():
+                encoded = representation.encode(text)
+                pooled[name].append(PooledVectors.of(text.document_offsets, encoded.texts, encoded.words, weights))
+        columns = {name: _joined_lists(batches, sections.offsets) for name, batches in hashed.items()}
+        for name, batches in pooled.items():
+            columns |= _dense_columns(PooledVectors.joined(batches, sections.offsets).blocks(name))
+        features = pa.table(columns)
+        return features if len(texts) == len(items) else features.take(indices[0])
+
+    def _paired(self, items: Items) -> pa.Table:
         texts, indices = items.distinct()
         text = prepare_texts(texts, self.vectors.lexicon.language)
         encoded = {name: representation.encode(text) for name, representation in self.representations.items()}
-        terms, blocks = (self._single if self.task == CLASSIFY else self._paired)(text, indices, encoded)
-        columns = {name: matrix_column(np.ascontiguousarray(block, np.float32)) for name, block in blocks.items()}
-        hashed = {TERMS: terms}
-        if self.spells:
-            letters = by_row(Terms.of_letters(text))
-            hashed[LETTERS] = [letters[index] for index in indices[0]]
-        nothing = [np.zeros(0, np.uint64)] * len(items)
-        return pa.table({name: as_lists(rows if self.bag else nothing) for name, rows in hashed.items()} | columns)
-
-    def _single(
-        self, text: Prepared, indices: Ints, encoded: dict[str, Encoded]
-    ) -> tuple[list[Ints], dict[str, Floats]]:
-        blocks = {}
-        terms = by_row(Terms.of(text))
-        lexicon = self.vectors.lexicon
-        form = lexicon.forms_of(text)[text.tokens.type]
-        modifier_probability = lexicon.prior[:, [ADJECTIVE, ADVERB]].sum(axis=1)[form] * (form >= 0)
-        weights = modifier_probability * word_weights(text, lexicon, self.vectors.vectors)
-        for name, vectors in encoded.items():
-            blocks[f"{name}.text"] = vectors.texts[indices[0]]
-            # Either extreme alone would mostly tell the text's length.
-            blocks[f"{name}.extremes"] = (max_by_document(text, vectors.words) - max_by_document(text, -vectors.words))[
-                indices[0]
-            ]
-            blocks[f"{name}.modifiers"] = unit_rows(sum_by_document(text, vectors.words, weights))[indices[0]]
-        return [terms[index] for index in indices[0]], blocks
-
-    def _paired(
-        self, text: Prepared, indices: Ints, encoded: dict[str, Encoded]
-    ) -> tuple[list[Ints], dict[str, Floats]]:
         directed = self.task == ENTAILMENT
         blocks = {}
         sided = []  # (pairs, measures, 2) blocks, with a value for each text of the pair
         symmetric = []
-        terms = []
+        terms = Terms.none(len(items))
         weights = word_weights(text, self.vectors.lexicon, self.vectors.vectors)
         for name, vectors in encoded.items():
             one, other = vectors.texts[indices]
@@ -315,13 +345,13 @@ class Featuriser:
                 blocks[f"{name}.swapped"] = first * second
         if self.bag:
             words = TextWords.of(text, self.relations)
-            text_terms = by_row(Terms.of(text))
             sided.append(
                 np.array([overlap_measures(words[one], words[other], self.relations) for one, other in indices.T])
             )
-            terms = [_differences(words[one], words[other], directed) for one, other in indices.T]
+            terms = _as_terms([_differences(words[one], words[other], directed) for one, other in indices.T])
             if directed:
-                with_second = zip(terms, indices[1], strict=True)
-                terms = [np.append(keys, hash_pair(text_terms[other], _SECOND)) for keys, other in with_second]
+                seconds = terms_of(pa.table({TERMS: Terms.of(text).as_lists().take(indices[1])}))
+                terms += replace(seconds, key=hash_pair(seconds.key, _SECOND))
         sided = [(block if directed else np.sort(block, axis=2)).reshape(len(block), -1) for block in sided]
-        return terms, blocks | {MEASURES: np.column_stack([*sided, *symmetric])}
+        blocks[MEASURES] = np.column_stack([*sided, *symmetric])
+        return pa.table({TERMS: terms.as_lists()} | _dense_columns(blocks))

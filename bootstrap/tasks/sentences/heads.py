@@ -34,7 +34,7 @@ _TEXT_BAG_NORMS = (0.3, 0.8)
 _NARROW_DENSE_NORM = 0.3
 _NARROW_BAG_NORM = 0.3
 _SCORE_LEVELS = 5  # a classifier learns similarity scores by rounding them to so many classes
-_SCORED_ROWS = 2000  # at once
+_SCORED_ROWS = 1000  # at once
 
 
 def gaussian_kernel(rows: Floats, landmarks: Floats) -> Floats:
@@ -148,10 +148,14 @@ class TaskHead:
     linear: LinearModel
     levels: Floats  # (classes,) the score that each class stands for, if a classifier predicts similarity; else empty
 
+    def widened(self) -> "TaskHead":
+        """Return a copy with float32 landmarks, which need no converting at each call."""
+        return dataclasses.replace(self, landmarks=self.landmarks.astype(np.float32))
+
     def scores(self, features: pa.Table) -> Floats:
         """Return (items, classes) log odds, or (items, 1) similarity scores."""
         parts = [np.zeros((0, len(self.linear.bias)), np.float32)]
-        landmarks = self.landmarks.astype(np.float32)
+        landmarks = self.landmarks.astype(np.float32, copy=False)
         for first in range(0, len(features), _SCORED_ROWS):
             sparse, dense = self.scaling(features.slice(first, _SCORED_ROWS))
             dense = gaussian_kernel(dense, landmarks) if len(landmarks) else dense

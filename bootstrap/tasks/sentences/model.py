@@ -4,6 +4,7 @@ import dataclasses
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,24 +26,28 @@ from ...tagging.labels import text_schema
 from ...tagging.model import Model
 from ...tagging.tagger import LabelledBatch
 from ...text.languages import language_named
-from ...text.prepared import Prepared, in_language
+from ...text.prepared import Prepared, in_language, prepare_texts
 from . import folder
 from .descriptions import Descriptions
-from .features import term_digests
+from .features import CorpusVectors, term_digests
 from .heads import TaskHead
 from .predictions import ItemScores, Predictions
 from .scores import LabelScores, SimilarityScores, score_answers
+from .sections import SECTION_CHARACTERS
 from .sources import (
     ADJUSTMENT,
     DESCRIPTIONS,
     FINAL_HEAD,
+    STUDENT,
     TRAINING_TEXTS,
     Scheme,
     Sources,
     TrainingTexts,
+    corpus_vectors,
     language_of,
     sources_of,
 )
+from .student import Student
 from .tables import CLASSIFY, SIMILARITY, Items, LabelledItems, LabelScheme, read_labelled
 from .units import Units
 
@@ -67,6 +72,25 @@ def _scored(features: pa.Table, head: TaskHead | None, descriptions: Description
     )
 
 
+def _cascade(
+    student: Student, vectors: CorpusVectors, in_full: Callable[[Items], ItemScores], items: Items
+) -> ItemScores:
+    """Score texts by the student, and by the whole model those that it doubts or that are too long for it."""
+    (texts,) = items.sides
+    short_texts = [text if len(text) <= SECTION_CHARACTERS else "" for text in texts]
+    text = prepare_texts(short_texts, vectors.lexicon.language)
+    scored = student.scores(student.vocabulary.inputs(text, vectors))
+    is_sure = scored.is_distilled & (np.diff(text.document_offsets) > 0)
+    was_trained_on = np.zeros(len(texts), bool)
+    doubted = np.flatnonzero(~is_sure)
+    if len(doubted):
+        reread = in_full(Items(([texts[row] for row in doubted.tolist()],)))
+        scored.values[doubted] = reread.values
+        scored.unlisted[doubted] = reread.unlisted
+        was_trained_on[doubted] = reread.was_trained_on
+    return ItemScores(scored.values, scored.unlisted, was_trained_on, is_sure)
+
+
 @dataclass(frozen=True)
 class SentenceModel:
     """A trained model of texts or pairs, as the manifest in its folder describes it."""
@@ -81,6 +105,7 @@ class SentenceModel:
     descriptions: str = ""  # the file of a run's `Descriptions`, if they take part in predicting
     adjustment: str = ""  # the file of the Platt scaling, for a head that was trained on self-labelled rows
     training_texts: str = ""  # the file of its `TrainingTexts`
+    student: str = ""  # the file of the `Student` that answers for the texts that it is sure of
 
     @staticmethod
     def of_run(model: Model) -> "SentenceModel":
@@ -97,6 +122,7 @@ class SentenceModel:
             descriptions=model.file(DESCRIPTIONS),
             adjustment=model.file(ADJUSTMENT),
             training_texts=model.file(TRAINING_TEXTS),
+            student=model.file(STUDENT),
         )
 
     @staticmethod
@@ -111,7 +137,7 @@ class SentenceModel:
         """Return the names of the files in `models/` that the model needs."""
         return [
             *self.sources.names(),
-            *filter(None, [self.head, self.descriptions, self.adjustment, self.training_texts]),
+            *filter(None, [self.head, self.descriptions, self.adjustment, self.training_texts, self.student]),
         ]
 
     def _load(self, kind: type[T], name: str) -> T | None:
@@ -121,6 +147,8 @@ class SentenceModel:
         """Return a function that scores a table of features. A network that predicts by itself has none."""
         head = self._load(TaskHead, self.head)
         descriptions = self._load(Descriptions, self.descriptions)
+        head = head.widened() if head else None
+        descriptions = descriptions.widened() if descriptions else None
         trained_on = self._load(TrainingTexts, self.training_texts)
 
         def score(features: pa.Table) -> ItemScores:
@@ -139,14 +167,14 @@ class SentenceModel:
         score_features = self.feature_scorer()
         featuriser = self.sources.featuriser(self.task.name, threads, spells=self._reads_letters())
 
-        def score(items: Items) -> ItemScores:
-            chunks = [score_features(featuriser(chunk)) for chunk in items.chunks()]
-            values = np.concatenate([chunk.values for chunk in chunks])
-            unlisted = np.concatenate([chunk.unlisted for chunk in chunks])
-            is_known = [np.broadcast_to(chunk.was_trained_on, len(chunk.values)) for chunk in chunks]
-            return ItemScores(values, unlisted, np.concatenate(is_known))
+        student = self._load(Student, self.student)
+        vectors = corpus_vectors(self.sources.language)
 
-        return score
+        def in_full(items: Items) -> ItemScores:
+            return score_features(featuriser(items))
+
+        score_chunk = partial(_cascade, student, vectors, in_full) if student else in_full
+        return lambda items: ItemScores.joined([score_chunk(chunk) for chunk in items.chunks()])
 
     def scores(self, items: Items, threads: int = 1) -> Floats:
         """Load the model and return (items, labels) log odds, or (items, 1) similarity scores."""
@@ -179,6 +207,9 @@ class SentenceModel:
         trained_on = self._load(TrainingTexts, self.training_texts)
         if trained_on:
             confidence = np.where(scored.was_trained_on, trained_on.adjustment.applied(probability, label), confidence)
+        student = self._load(Student, self.student)
+        if student:
+            confidence = np.where(scored.is_distilled, student.adjustment.applied(probability, label), confidence)
         return Predictions(self.task, scores, label, confidence * sigmoid(-scored.unlisted))
 
     def evaluate(self, gold: str, reporter: Reporter) -> tuple[Predictions, LabelScores | SimilarityScores]:

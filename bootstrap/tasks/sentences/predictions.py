@@ -1,5 +1,6 @@
 """What a sentence model says of some items: raw scores, and the labels that are chosen from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,11 +18,22 @@ class ItemScores:
     values: Floats  # (items, labels) log odds, or (items, 1) scores
     unlisted: Floats  # (items,) the log odds of having none of the labels
     was_trained_on: Mask | bool = False  # (items,)
+    is_distilled: Mask | bool = False  # (items,) whether the scores are a `Student`'s
 
     @staticmethod
     def closed(values: Floats) -> "ItemScores":
         """Wrap the outputs of a closed-set model, for which every item has some label."""
         return ItemScores(values, np.full(len(values), -np.inf))
+
+    @staticmethod
+    def joined(parts: Sequence["ItemScores"]) -> "ItemScores":
+        """Concatenate the scores of consecutive batches of items."""
+        return ItemScores(
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.unlisted for part in parts]),
+            np.concatenate([np.broadcast_to(part.was_trained_on, len(part.values)) for part in parts]),
+            np.concatenate([np.broadcast_to(part.is_distilled, len(part.values)) for part in parts]),
+        )
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from .descriptions import Descriptions
 from .features import CorpusVectors, EncoderVectors, Featuriser, Representation
 from .heads import TaskHead
 from .neural import StoredNetwork, require_torch
+from .student import Student
 from .tables import CLASSIFY, LabelScheme
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ FINAL_HEAD = ModelPart("classifier", TaskHead)
 DESCRIPTIONS = ModelPart("descriptions", Descriptions)
 ADJUSTMENT = ModelPart("adjustment", PlattScaling)
 TRAINING_TEXTS = ModelPart("familiar", TrainingTexts)
+STUDENT = ModelPart("student", Student)
 _TRAINED = ModelPart("trained", StoredNetwork)
 
 

@@ -14,7 +14,7 @@ from ....storage import bundles, files
 from ....storage.parts import matrix_column
 from ....text.prepared import prepare_texts
 from .. import folder
-from ..features import TERMS, Bag, LatentTopics, Representation, Terms, as_lists, block_of, by_row, stems, terms_of
+from ..features import TERMS, Bag, LatentTopics, Representation, Terms, block_of, stems, terms_of
 from ..sources import BAG, Sources
 from ..tables import Items
 
@@ -83,7 +83,7 @@ def read_texts(representations: dict[str, Representation], texts: list[str]) -> 
         vectors = {
             name: matrix_column(representation.encode(text).texts) for name, representation in representations.items()
         }
-        tables.append(pa.table({TERMS: as_lists(by_row(stems(text))), **vectors}))
+        tables.append(pa.table({TERMS: stems(text).as_lists(), **vectors}))
     return pa.concat_tables(tables)
 
 

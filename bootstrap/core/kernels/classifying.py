@@ -1,0 +1,126 @@
+"""Kernels for classifying whole texts: count their terms, hash their letters, pool vectors, and find neighbours."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..hashing import hash_pair, mix
+from .compiling import U, as_read_only, compiled, flat
+
+_MOST_CHARACTER_BYTES = 4  # in UTF-8
+
+
+@compiled
+def _count_cells(rows: Ints, columns: Ints, height: int, width: int) -> tuple[Floats, Ints, Ints]:
+    ends = np.zeros(height + 1, np.int32)
+    for at in range(len(rows)):
+        ends[U(rows[at] + 1)] += columns[at] >= 0
+    ends = np.cumsum(ends)
+    by_row = np.empty(ends[-1], np.int32)
+    for at in range(len(rows)):  # a counting sort, which moves each row's start to its end
+        if columns[at] >= 0:
+            by_row[ends[U(rows[at])]] = columns[at]
+            ends[U(rows[at])] += 1
+
+    offsets = np.zeros(height + 1, np.int32)
+    counts = np.empty(len(by_row), np.float32)
+    latest_cell = np.full(width, -1, np.int32)  # of each column
+    cells = 0
+    for row in range(height):
+        for at in range(ends[row - 1] if row else 0, ends[row]):
+            column = U(by_row[at])
+            if latest_cell[column] < offsets[row]:
+                latest_cell[column] = cells
+                by_row[cells] = column
+                counts[cells] = 0
+                cells += 1
+            counts[U(latest_cell[column])] += 1
+        offsets[row + 1] = cells
+    return counts[:cells].copy(), by_row[:cells].copy(), offsets
+
+
+def count_cells(rows: Ints, columns: Ints, shape: tuple[int, int]) -> tuple[Floats, Ints, Ints]:
+    """Count each (row, column) pair whose column is not negative. Return a CSR matrix's values, columns and offsets.
+
+    A row's columns are in order of first appearance.
+    """
+    return _count_cells(flat(rows, np.int32), flat(columns, np.int32), *shape)  # type: ignore[no-any-return]
+
+
+@compiled
+def _ngram_sums(data: Ints, offsets: Ints, sizes: Ints, multipliers: Ints) -> tuple[Ints, Ints, Ints]:
+    word_of = np.empty(len(sizes) * len(data), np.int32)
+    sums = np.empty(len(word_of), np.uint64)
+    lengths = np.empty(len(word_of), np.uint8)
+    starts = np.empty(len(data) + 1, np.int32)  # of one word's characters
+    count = 0
+    for word in range(len(offsets) - 1):
+        characters = 0
+        for at in range(offsets[word], offsets[word + 1]):
+            starts[characters] = at
+            characters += data[at] & 0xC0 != 0x80
+        starts[characters] = offsets[word + 1]
+        for size in sizes:
+            for first in range(characters - size + 1):
+                length = starts[first + size] - starts[first]
+                total = U(0)
+                for at in range(length):
+                    total += multipliers[at] * U(data[U(starts[first] + at)])
+                word_of[count] = word
+                sums[count] = total
+                lengths[count] = length
+                count += 1
+    return word_of[:count], sums[:count], lengths[:count]
+
+
+def hash_ngrams(offsets: Ints, data: Ints, sizes: tuple[int, ...]) -> tuple[Ints, Ints]:
+    """Return the word's index and the `hash_strings` of each character n-gram of these sizes, in order of the words.
+
+    Word `i` is the UTF-8 bytes `data[offsets[i]:offsets[i + 1]]`.
+    """
+    multipliers = mix(np.arange(_MOST_CHARACTER_BYTES * max(sizes))) | np.uint64(1)
+    word, sums, lengths = _ngram_sums(flat(data, np.uint8), flat(offsets, np.int32), np.array(sizes), multipliers)
+    return word, hash_pair(sums, lengths)
+
+
+@compiled
+def _row_extremes(offsets: Ints, vectors: Floats, highest: Floats, lowest: Floats) -> None:
+    for row in range(len(highest)):
+        for at in range(offsets[row], offsets[row + 1]):
+            for column in range(vectors.shape[1]):
+                highest[row, column] = max(highest[row, column], vectors[at, column])
+                lowest[row, column] = min(lowest[row, column], vectors[at, column])
+
+
+def row_extremes(offsets: Ints, vectors: Floats) -> tuple[Floats, Floats]:
+    """Return the maximum and the minimum of each `vectors[offsets[i]:offsets[i + 1]]`: -inf and inf if it is empty."""
+    highest = np.full((len(offsets) - 1, vectors.shape[1]), -np.inf, np.float32)
+    lowest = -highest
+    _row_extremes(flat(offsets, np.int64), as_read_only(vectors, np.float32), highest, lowest)
+    return highest, lowest
+
+
+@compiled
+def _largest_columns(values: Floats, out: Ints) -> None:
+    most = out.shape[1]
+    largest = np.empty(most, np.float32)
+    for row in range(len(values)):
+        largest[:] = -np.inf
+        floor = largest[-1]
+        for column in range(values.shape[1]):
+            value = values[row, U(column)]
+            if value > floor:  # seldom, after the first columns
+                place = most - 1
+                while place and largest[place - 1] < value:
+                    largest[place] = largest[place - 1]
+                    out[row, place] = out[row, place - 1]
+                    place -= 1
+                largest[place] = value
+                out[row, place] = column
+                floor = largest[-1]
+
+
+def largest_columns(values: Floats, most: int) -> Ints:
+    """Return the (rows, most) columns of each row's largest values, from the largest down. Of equals the first wins."""
+    out = np.zeros((len(values), most), np.int32)
+    _largest_columns(as_read_only(values, np.float32), out)
+    return out

@@ -8,7 +8,8 @@ import dataclasses
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path as LocalPath
 from typing import Any, Literal, Self
 
@@ -17,20 +18,22 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sensegrow.api import frames
-from sensegrow.api.frames import Frame, Path, Records, Table, texts_of
+from sensegrow.api.frames import Frame, Path, Records, Table, items_of, texts_of
 from sensegrow.api.growing import Head
 from sensegrow.api.indicators import LabelSets, is_indicator_matrix
-from sensegrow.api.sentences import SentenceRun, grow_sentences
+from sensegrow.api.sentences import grow_sentences
 from sensegrow.api.spooling import private_folder
 from sensegrow.bootstrap.core.arrays import Array, Floats
 from sensegrow.bootstrap.core.errors import InputError
+from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import amount
 from sensegrow.bootstrap.corpus.records import as_text, column_name
 from sensegrow.bootstrap.corpus.tables import read_table
 from sensegrow.bootstrap.inventory.inventory import OTHER
 from sensegrow.bootstrap.tasks.multilabel.prior import THRESHOLD
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
-from sensegrow.bootstrap.tasks.sentences.tables import normalise_label
+from sensegrow.bootstrap.tasks.sentences.predictions import ItemScores
+from sensegrow.bootstrap.tasks.sentences.tables import CLASSIFY, Items, normalise_label
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _TOP_K = 200
@@ -114,7 +117,16 @@ class _Packed:
         for name, content in contents.items():
             LocalPath(self._folder.name, name).write_bytes(content)
         self._model = dataclasses.replace(model, sources=model.sources.located(self._folder.name))
-        self.run = SentenceRun(self._folder.name, self._model)
+
+    @cached_property
+    def _score(self) -> Callable[[Items], ItemScores]:
+        return self._model.scorer(cores())
+
+    def probabilities(self, texts: list[str]) -> Floats:
+        """Return the (texts, classes) probabilities, with the classes in the model's order."""
+        if not texts:
+            return np.zeros((0, len(self._model.task.labels)))
+        return self._model.decided(self._score(items_of(texts, CLASSIFY))).probabilities()
 
     @staticmethod
     def contents(model: SentenceModel) -> dict[str, bytes]:
@@ -231,9 +243,7 @@ class SentenceClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Iterable[str] | Frame | Records) -> Floats:
         """Return the probabilities of shape (texts, classes), with columns in the order of `classes_`."""
         check_is_fitted(self)
-        predictions = self.model_.run.predict(_texts(X))
-        probabilities = [list(prediction.probabilities.values()) for prediction in predictions]
-        return np.reshape(probabilities, (-1, len(self.model_.run.classes)))[:, self._order] * (self._order >= 0)
+        return self.model_.probabilities(_texts(X))[:, self._order] * (self._order >= 0)
 
     def predict(self, X: Iterable[str] | Frame | Records) -> Array:
         """Return the most probable class of each text; with `multi_label`, a 0/1 matrix of shape (texts, classes)."""

@@ -4,7 +4,6 @@ A table is a DataFrame, an Arrow table, a `datasets.Dataset`, a list of dictiona
 Throughout, `what` is the name by which error messages call the argument, such as "seeds" or "tag".
 """
 
-import itertools
 import math
 import os
 import sys
@@ -289,25 +288,24 @@ def items_of(given: Any, task: str) -> Items:
     if is_table(given):
         columns = _required_columns(given, names, "predict")
         sides = [_text_cells(column, name, "predict") for name, column in zip(names, columns, strict=True)]
-        rows = list(zip(*sides, strict=True))
+        values = sides[0] if len(sides) == 1 else list(zip(*sides, strict=True))
     else:
         values = text_values(given, "text", "predict")
-        rows = [tuple(value) if isinstance(value, list) else (value,) for value in values]
-    lengths = set(map(len, rows))
-    kinds = set(map(type, itertools.chain.from_iterable(rows)))
-    if lengths - {len(names)} or not all(issubclass(kind, str) for kind in kinds):
-        _refuse_first_bad_item(rows, task)
-    return Items(tuple([encodable(row[side]) for row in rows] for side in range(len(names))))
+    if len(names) == 1:
+        texts = [item if isinstance(item, str) else _sides(item, number, task)[0] for number, item in enumerate(values)]
+        return Items((list(map(encodable, texts)),))
+    pairs = [_sides(pair, number, task) for number, pair in enumerate(values)]
+    return Items(tuple([encodable(pair[side]) for pair in pairs] for side in range(len(names))))
 
 
-def _refuse_first_bad_item(rows: Sequence[tuple[Any, ...]], task: str) -> None:
-    """Raise `InputError` for the first row that is not one string, or two for a task of pairs."""
-    sides = len(text_columns(task))
-    for number, row in enumerate(rows):
-        if len(row) != sides or not all(isinstance(side, str) for side in row):
-            item = row[0] if len(row) == 1 else row
-            wanted = "a string" if sides == 1 else "a pair of strings"
-            raise InputError(f"item {number} is {item!r:.60}; for {task}, each must be {wanted}")
+def _sides(item: Any, number: int, task: str) -> Sequence[str]:
+    """Return an item that lists the task's one or two texts. Raise `InputError` for any other."""
+    count = len(text_columns(task))
+    if isinstance(item, list | tuple) and len(item) == count and all(isinstance(side, str) for side in item):
+        return item
+    shown = tuple(item) if isinstance(item, list) else item
+    wanted = "a string" if count == 1 else "a pair of strings"
+    raise InputError(f"item {number} is {shown!r:.60}; for {task}, each must be {wanted}")
 
 
 def blank_or_filled_items(table: Any, names: Sequence[str], what: str) -> Items:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import pyarrow as pa
 
@@ -26,6 +26,7 @@ from sensegrow.api.predicting import free_names, prediction_columns
 from sensegrow.api.run import Device, read_labels, summary_html
 from sensegrow.api.spooling import corpus_files, table_file, tables_stored_in_run
 from sensegrow.api.training import Representing, Training
+from sensegrow.bootstrap.core.arrays import Floats
 from sensegrow.bootstrap.core.errors import InputError
 from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.reporter import Reporter
@@ -54,6 +55,41 @@ class Prediction:
     confidence: float | None = None
     probabilities: dict[str, float] = dataclasses.field(default_factory=dict)
     score: float | None = None
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Build `probabilities` when it is first read: with many classes, that takes longer than predicting."""
+            if name != "probabilities":
+                raise AttributeError(f"'Prediction' object has no attribute {name!r}")
+            batch, row = self._place
+            return vars(self).setdefault(name, batch.probabilities_of(row))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Prediction, (self.label, self.confidence, self.probabilities, self.score)
+
+
+class _PredictedBatch:
+    """The labels of some texts or pairs, whose probabilities are computed when one of them is first asked for."""
+
+    def __init__(self, answers: Predictions) -> None:
+        self._answers = answers
+
+    @cached_property
+    def _probabilities(self) -> Floats:
+        return self._answers.probabilities()
+
+    def probabilities_of(self, row: int) -> dict[str, float]:
+        return dict(zip(self._answers.task.labels, self._probabilities[row].tolist(), strict=True))
+
+    def predictions(self) -> list[Prediction]:
+        columns = self._answers.columns()
+        predictions = []
+        for row, (label, confidence) in enumerate(zip(columns["label"], columns["confidence"], strict=True)):
+            prediction = object.__new__(Prediction)
+            vars(prediction).update(label=label, confidence=confidence, score=None, _place=(self, row))
+            predictions.append(prediction)
+        return predictions
 
 
 class SentenceRun:
@@ -86,10 +122,7 @@ class SentenceRun:
         answers = self._decide(items)
         if answers.confidence is None:
             return [Prediction(**row) for row in answers.rows()]
-        return [
-            Prediction(**row, probabilities=dict(zip(self.classes, probabilities, strict=True)))
-            for row, probabilities in zip(answers.rows(), answers.probabilities().tolist(), strict=True)
-        ]
+        return _PredictedBatch(answers).predictions()
 
     def predict_table(
         self, table: Frame | Records | Mapping[str, Any], *, probabilities: bool = False, text_field: str = "text"

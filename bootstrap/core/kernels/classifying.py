@@ -2,11 +2,41 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, stable_order
 from ..hashing import hash_pair, mix
-from .compiling import U, as_read_only, compiled, flat
+from .compiling import U, as_read_only, compiled, flat, inlined, without_refcounts
 
 _MOST_CHARACTER_BYTES = 4  # in UTF-8
+
+
+@without_refcounts
+def _look_up(keys: Ints, starts: Ints, shift: int, queries: Ints, out: Ints) -> None:
+    for at in range(len(queries)):
+        bucket = queries[at] >> U(shift)
+        index = U(starts[bucket])
+        span = U(starts[bucket + U(1)]) - index
+        while span > 2:  # a binary search, which few buckets are large enough to need
+            half = span >> U(1)
+            index += half * U(keys[index + half] <= queries[at])
+            span -= half
+        index = min(index, U(len(keys) - 1))
+        second = min(index + U(1), U(len(keys) - 1))
+        index = second if keys[second] <= queries[at] else index
+        out[at] = np.int32(index) if keys[index] == queries[at] else np.int32(-1)
+
+
+def look_up(keys: Ints, queries: Ints) -> Ints:
+    """Return the index of each query in the sorted, distinct 64-bit hashes `keys`, or -1 where it is absent.
+
+    The keys are first put in buckets by their high bits, as finely as the number of queries repays.
+    """
+    out = np.full(len(queries), -1, np.int32)
+    if len(keys):
+        bits = max(min(len(keys), len(queries) // 8).bit_length(), 1)
+        edges = np.arange(1 << bits, dtype=np.uint64) << U(64 - bits)
+        starts = np.append(np.searchsorted(keys, edges), len(keys)).astype(np.int32)
+        _look_up(flat(keys, np.uint64), starts, 64 - bits, flat(queries, np.uint64), out)
+    return out
 
 
 @compiled
@@ -99,28 +129,57 @@ def row_extremes(offsets: Ints, vectors: Floats) -> tuple[Floats, Floats]:
     return highest, lowest
 
 
-@compiled
-def _largest_columns(values: Floats, out: Ints) -> None:
-    most = out.shape[1]
-    largest = np.empty(most, np.float32)
+@inlined
+def _insert(values: Floats, indices: Ints, row: int, value: float, index: int) -> None:
+    """Put a value and its index in their place in a row that is sorted from the largest down, and drop the last."""
+    place = U(values.shape[1] - 1)
+    while place and values[row, place - U(1)] < value:
+        values[row, place] = values[row, place - U(1)]
+        indices[row, place] = indices[row, place - U(1)]
+        place -= U(1)
+    values[row, place] = value
+    indices[row, place] = index
+
+
+@without_refcounts
+def _largest_columns(values: Floats, largest: Floats, out: Ints) -> None:
     for row in range(len(values)):
-        largest[:] = -np.inf
-        floor = largest[-1]
+        floor = largest[row, -1]
         for column in range(values.shape[1]):
-            value = values[row, U(column)]
-            if value > floor:  # seldom, after the first columns
-                place = most - 1
-                while place and largest[place - 1] < value:
-                    largest[place] = largest[place - 1]
-                    out[row, place] = out[row, place - 1]
-                    place -= 1
-                largest[place] = value
-                out[row, place] = column
-                floor = largest[-1]
+            if values[row, U(column)] > floor:  # seldom, after the first columns
+                _insert(largest, out, U(row), values[row, U(column)], column)
+                floor = largest[row, -1]
 
 
 def largest_columns(values: Floats, most: int) -> Ints:
     """Return the (rows, most) columns of each row's largest values, from the largest down. Of equals the first wins."""
     out = np.zeros((len(values), most), np.int32)
-    _largest_columns(as_read_only(values, np.float32), out)
+    _largest_columns(as_read_only(values, np.float32), np.full(out.shape, -np.inf, np.float32), out)
     return out
+
+
+@without_refcounts
+def _search_cells(queries: Floats, probes: Ints, offsets: Ints, vectors: Floats, largest: Floats, out: Ints) -> None:
+    for probe in range(probes.shape[1]):
+        query = U(probes[0, probe])
+        cell = probes[1, probe]
+        for row in range(offsets[cell], offsets[cell + 1]):
+            total = np.float32(0)
+            for column in range(vectors.shape[1]):
+                total += queries[query, U(column)] * vectors[U(row), U(column)]
+            if total > largest[query, -1]:
+                _insert(largest, out, query, total, row)
+
+
+def search_cells(queries: Floats, cells: Ints, offsets: Ints, vectors: Floats, most: int) -> tuple[Ints, Floats]:
+    """Return the (queries, most) rows of `vectors` with the largest dot products, and those products, or -inf.
+
+    Each query is compared only with the rows of its (queries, probes) `cells`, between which `offsets` lie.
+    """
+    order = stable_order(cells.ravel())  # so that a cell's vectors are read many times while they are in the cache
+    probes = np.stack([order // cells.shape[1], cells.ravel()[order]])
+    rows = np.zeros((len(queries), most), np.int32)
+    products = np.full(rows.shape, -np.inf, np.float32)
+    inputs = as_read_only(queries, np.float32), as_read_only(probes, np.int32), flat(offsets, np.int64)
+    _search_cells(*inputs, as_read_only(vectors, np.float32), products, rows)
+    return rows, products

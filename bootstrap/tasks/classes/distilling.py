@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.arrays import Floats, Mask, mask_at, unit_rows
-from ...core.matrices import product, truncated_svd
+from ...core.arrays import Floats, Ints, Mask, mask_at, offsets_of, stable_order, unit_rows
+from ...core.matrices import membership, product, truncated_svd
 from ...evidence.encoder.runtimes import ENCODER_FILES
 from ...learners.calibration import PlattScaling
 from ...tagging.model import Model
@@ -30,12 +30,16 @@ _HELD_OUT_SHARE = 0.125
 
 # Chosen on the corpus gold of AG News, Banking77 and TREC, with parts of each corpus held out of the run.
 _PENALTY = 1.0
-_ITERATIONS = 10
+_ITERATIONS = 20
 _VOTE_DIMENSIONS = 192
-_VOTED_SHARE = 0.25  # of the texts: those of the lowest margins
+_CELL_TEXTS = 25  # on average
+_CLUSTERING_PASSES = 5
+# The share of the texts, those of the lowest margins, on which the neighbours vote.
+_VOTED_SHARE = 0.25
+_VOTED_SHARE_WITH_ENCODER = 0.6
 # The share of all texts to which the student may give another class than the classifier would. Against an encoder it
 # is wrong in most such disputes. Without one it reads what the classifier reads, and is right about as often.
-_DISAGREEMENT_WITH_ENCODER = 0.01
+_DISAGREEMENT_WITH_ENCODER = 0.006
 _DISAGREEMENT = 0.05
 _MOST_UNLISTED_WITH_ENCODER = -2.0  # log odds; the encoder reads any text that may well be of no class
 _LEAST_SHARE_ANSWERED = 0.2  # a student that answers for fewer texts saves no time
@@ -64,6 +68,15 @@ def fit_ridge(inputs: StudentInputs, targets: Floats) -> StudentWeights:
         direction *= error / (last_error + 1e-20)
         direction += residuals
     return replace(primal(duals), bias=mean)
+
+
+def _cluster(vectors: Floats) -> tuple[Ints, Floats]:
+    """Cluster unit vectors by spherical k-means. Return each one's cell, and the centroids. No cell is empty."""
+    centroids = vectors[::_CELL_TEXTS]
+    for _ in range(_CLUSTERING_PASSES):
+        cell = np.unique((vectors @ centroids.T).argmax(axis=1), return_inverse=True)[1]
+        centroids = unit_rows(membership(cell, cell.max() + 1) @ vectors)
+    return cell, centroids
 
 
 def least_trusted_margin(margin: Floats, disagrees: Mask, allowed: float) -> float:
@@ -130,7 +143,10 @@ class Distiller:
         axes = truncated_svd(vectors, min(_VOTE_DIMENSIONS, vectors.shape[1]), 2, 0)[2]
         weights = fit_ridge(inputs, np.hstack([self.outputs.unvoted[~self.is_held_out], vectors @ axes]))
         projected = unit_rows(precedents.vectors.astype(np.float32) @ axes)
-        return NeighbourVote(below, weights, Precedents(projected, precedents.label))
+        cell, centroids = _cluster(projected)
+        order = stable_order(cell)
+        by_cell = Precedents(projected[order], precedents.label[order])
+        return NeighbourVote(below, weights, by_cell, centroids, offsets_of(np.bincount(cell)))
 
     def fit(self) -> tuple[Student, ItemScores] | None:
         """Return an uncalibrated student and its scores for the held-out texts, or None if it could seldom answer."""
@@ -140,7 +156,8 @@ class Distiller:
         training = inputs.take(~self.is_held_out)
         held_out = inputs.take(self.is_held_out)
         weights = fit_ridge(training, np.hstack([self.outputs.scores, self.outputs.signals])[~self.is_held_out])
-        below = float(np.quantile(margins(held_out.times(weights)[:, :classes]), _VOTED_SHARE))
+        voted_share = _VOTED_SHARE_WITH_ENCODER if self.with_encoder else _VOTED_SHARE
+        below = float(np.quantile(margins(held_out.times(weights)[:, :classes]), voted_share))
         student = Student(vocabulary, classes, weights, self._vote(training, below), PlattScaling(1, np.zeros(classes)))
 
         scores = student.scores(held_out).values

@@ -16,7 +16,7 @@ _WORDS_SHARE = 0.35
 _LETTERS_SHARE = 0.6
 _TOPICS = 200
 # The vote of the nearest labelled texts.
-_VOTING_NEIGHBOURS = 20
+VOTING_NEIGHBOURS = 20
 _LOG_ODDS_PER_COSINE = 8.0
 _UNANIMOUS_LOG_ODDS = 3.0
 _BLOCK_TEXTS = 500  # whose cosines with all the labelled texts are held at once
@@ -79,17 +79,24 @@ class Precedents:
         """Return a copy with float32 vectors, which need no converting at each call."""
         return replace(self, vectors=self.vectors.astype(np.float32))
 
+    def votes_of_nearest(self, nearest: Ints, cosines: Floats, classes: int) -> Floats:
+        """Return the (texts, classes) log odds that (texts, neighbours) labelled texts add, given their cosines."""
+        votes = np.zeros((len(nearest), classes), np.float32)
+        shares = softmax(_LOG_ODDS_PER_COSINE * cosines, axis=1)
+        cell = np.arange(len(nearest))[:, None] * classes + self.label[nearest]
+        np.add.at(votes.ravel(), cell.ravel(), _UNANIMOUS_LOG_ODDS * shares.ravel())
+        return votes
+
     def votes(self, vectors: Floats, classes: int) -> Floats:
         """Return the (texts, classes) log odds that each text's nearest labelled neighbours add."""
         votes = np.zeros((len(vectors), classes), np.float32)
-        most = min(_VOTING_NEIGHBOURS, len(self.label))
+        most = min(VOTING_NEIGHBOURS, len(self.label))
         labelled = self.vectors.astype(np.float32, copy=False)
         for first in range(0, len(vectors) if most else 0, _BLOCK_TEXTS):
-            cosines = vectors[first : first + _BLOCK_TEXTS] @ labelled.T
+            block = slice(first, first + _BLOCK_TEXTS)
+            cosines = vectors[block] @ labelled.T
             nearest = largest_columns(cosines, most)
-            shares = softmax(_LOG_ODDS_PER_COSINE * np.take_along_axis(cosines, nearest, axis=1), axis=1)
-            rows = first + np.arange(len(cosines))
-            np.add.at(votes, (rows[:, None], self.label[nearest]), _UNANIMOUS_LOG_ODDS * shares)
+            votes[block] = self.votes_of_nearest(nearest, np.take_along_axis(cosines, nearest, axis=1), classes)
         return votes
 
 

@@ -25,8 +25,7 @@ from ...core.arrays import (
     value_row_ids,
 )
 from ...core.hashing import hash_pair, hash_strings
-from ...core.kernels.classifying import count_cells, hash_ngrams
-from ...core.kernels.indexing import find_hashes
+from ...core.kernels.classifying import count_cells, hash_ngrams, look_up
 from ...core.kernels.scoring import weighted_sums
 from ...core.matrices import product
 from ...core.parts_of_speech import ADJECTIVE, ADVERB
@@ -113,7 +112,7 @@ class Terms:
     def counts(self, keys: Ints) -> sparse.csr_array:
         """Return the (texts, keys) matrix of term frequencies for a sorted vocabulary of hashes."""
         shape = self.rows, len(keys)
-        return sparse.csr_array(count_cells(self.row, find_hashes(keys, self.key), shape), shape=shape)
+        return sparse.csr_array(count_cells(self.row, look_up(keys, self.key), shape), shape=shape)
 
     def as_lists(self) -> pa.Array:
         """Return an Arrow column with the list of each text's terms."""

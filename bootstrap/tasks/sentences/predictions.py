@@ -47,7 +47,7 @@ class Predictions:
 
     def cells(self) -> list[str]:
         """Return each item's label as a table has it."""
-        return [self.task.labels[label] for label in self.values.tolist()]
+        return list(map(self.task.labels.__getitem__, self.values.tolist()))
 
     def probabilities(self) -> Floats:
         """Return the (items, labels) probabilities. The chosen label has its confidence, or enough to lead."""
@@ -62,7 +62,7 @@ class Predictions:
         """Return the column `score`, or the columns `label` and `confidence`."""
         if self.confidence is None:
             return {"score": [round(score, 4) for score in self.values.tolist()]}
-        return {"label": self.cells(), "confidence": [round(value, 4) for value in self.confidence.tolist()]}
+        return {"label": self.cells(), "confidence": self.confidence.astype(np.float64).round(4).tolist()}
 
     def rows(self) -> list[dict[str, Any]]:
         """Return a record for each item, with its `score`, or with its `label` and `confidence`."""

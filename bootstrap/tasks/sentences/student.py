@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from ...core.arrays import Floats, Mask, unit_rows
-from ...core.kernels.classifying import largest_columns
+from ...core.arrays import Floats, Ints, Mask, mask_at, unit_rows
+from ...core.kernels.classifying import largest_columns, search_cells
 from ...core.matrices import product
 from ...learners.calibration import PlattScaling
 from ...text.prepared import Prepared
-from .descriptions import Precedents, UnlistedTexts
+from .descriptions import VOTING_NEIGHBOURS, Precedents, UnlistedTexts
 from .features import Bag, CorpusVectors, Terms
 from .predictions import ItemScores
+
+_PROBED_CELLS = 12  # chosen on the corpus gold of Banking77
 
 
 def margins(scores: Floats) -> Floats:
@@ -46,7 +48,9 @@ class StudentInputs:
     def take(self, rows: Mask) -> "StudentInputs":
         """Return the inputs of some of the texts."""
         types = self.types[rows]
-        used, column = np.unique(types.indices, return_inverse=True)
+        is_used = mask_at(types.indices, types.shape[1])
+        used = np.flatnonzero(is_used)
+        column = (np.cumsum(is_used) - 1)[types.indices]
         types = sparse.csr_array((types.data, column, types.indptr), shape=(types.shape[0], len(used)))
         return StudentInputs(self.terms[rows], types, self.spellings[used], self.vector[rows])
 
@@ -87,12 +91,18 @@ class NeighbourVote:
     below: float = 0.0  # the margin under which it is worth its cost; zero if the classifier has no such vote
     # Gives a text's scores without the vote, and then its place among `precedents`.
     weights: StudentWeights = field(default_factory=StudentWeights)
+    # An inverted file index: the labelled texts are sorted into cells, and only the nearest cells are searched.
     precedents: Precedents = field(default_factory=Precedents)
+    centroids: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # (cells, dimensions)
+    offsets: Ints = field(default_factory=lambda: np.zeros(1, np.int64))  # (cells + 1,) among `precedents`
 
     def scores(self, inputs: StudentInputs, classes: int) -> Floats:
         """Return the (texts, classes) log odds, with the vote."""
         outputs = inputs.times(self.weights)
-        return outputs[:, :classes] + self.precedents.votes(unit_rows(outputs[:, classes:]), classes)
+        places = unit_rows(np.ascontiguousarray(outputs[:, classes:]))
+        cells = largest_columns(places @ self.centroids.T, min(_PROBED_CELLS, len(self.centroids)))
+        nearest, cosines = search_cells(places, cells, self.offsets, self.precedents.vectors, VOTING_NEIGHBOURS)
+        return outputs[:, :classes] + self.precedents.votes_of_nearest(nearest, cosines, classes)
 
 
 @dataclass(frozen=True)

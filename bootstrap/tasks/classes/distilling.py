@@ -134,6 +134,16 @@ class Distiller:
         letters = Bag.fit(Terms.of_letters(text), fewest_rows=2, most=most)
         return StudentVocabulary(terms, letters, self.word_vectors.of_documents(text).mean(axis=0))
 
+    def _linear(self, training: StudentInputs, held_out: StudentInputs) -> StudentWeights:
+        """Fit a map to the classes' scores and to the signals of unlisted texts."""
+        classes = self.outputs.scores.shape[1]
+        targets = np.hstack([self.outputs.scores, self.outputs.signals])
+        weights = fit_ridge(training, targets[~self.is_held_out])
+        # A regression shrinks its outputs, and a shrunken signal would seldom reach its threshold.
+        factors = targets[self.is_held_out].std(axis=0) / (held_out.times(weights).std(axis=0) + 1e-6)
+        factors[:classes] = 1
+        return weights.stretched(factors.astype(np.float32))
+
     def _vote(self, inputs: StudentInputs, below: float) -> NeighbourVote:
         """Fit a map from the training texts' `inputs` to the principal components of the classifier's space."""
         precedents = self.outputs.precedents
@@ -155,7 +165,7 @@ class Distiller:
         inputs = vocabulary.inputs(prepare_texts(self.texts, self.word_vectors.lexicon.language), self.word_vectors)
         training = inputs.take(~self.is_held_out)
         held_out = inputs.take(self.is_held_out)
-        weights = fit_ridge(training, np.hstack([self.outputs.scores, self.outputs.signals])[~self.is_held_out])
+        weights = self._linear(training, held_out)
         voted_share = _VOTED_SHARE_WITH_ENCODER if self.with_encoder else _VOTED_SHARE
         below = float(np.quantile(margins(held_out.times(weights)[:, :classes]), voted_share))
         student = Student(vocabulary, classes, weights, self._vote(training, below), PlattScaling(1, np.zeros(classes)))

@@ -16,7 +16,7 @@ _WORDS_SHARE = 0.35
 _LETTERS_SHARE = 0.6
 _TOPICS = 200
 # The vote of the nearest labelled texts.
-VOTING_NEIGHBOURS = 20
+_VOTING_NEIGHBOURS = 20
 _LOG_ODDS_PER_COSINE = 8.0
 _UNANIMOUS_LOG_ODDS = 3.0
 _BLOCK_TEXTS = 500  # whose cosines with all the labelled texts are held at once
@@ -90,7 +90,7 @@ class Precedents:
     def votes(self, vectors: Floats, classes: int) -> Floats:
         """Return the (texts, classes) log odds that each text's nearest labelled neighbours add."""
         votes = np.zeros((len(vectors), classes), np.float32)
-        most = min(VOTING_NEIGHBOURS, len(self.label))
+        most = min(_VOTING_NEIGHBOURS, len(self.label))
         labelled = self.vectors.astype(np.float32, copy=False)
         for first in range(0, len(vectors) if most else 0, _BLOCK_TEXTS):
             block = slice(first, first + _BLOCK_TEXTS)

@@ -13,11 +13,14 @@ from ...core.kernels.classifying import largest_columns, search_cells
 from ...core.matrices import product
 from ...learners.calibration import PlattScaling
 from ...text.prepared import Prepared
-from .descriptions import VOTING_NEIGHBOURS, Precedents, UnlistedTexts
+from .descriptions import Precedents, UnlistedTexts
 from .features import Bag, CorpusVectors, Terms
 from .predictions import ItemScores
 
-_PROBED_CELLS = 12  # chosen on the corpus gold of Banking77
+# Chosen on the corpus gold of Banking77, with parts of the corpus held out of the run.
+_PROBED_CELLS = 12
+_VOTING_NEIGHBOURS = 10
+_COSINE_SCALE = 1.4  # sharpens the vote
 
 
 def margins(scores: Floats) -> Floats:
@@ -34,6 +37,10 @@ class StudentWeights:
     letters: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # (n-grams, outputs)
     vector: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # (dimensions, outputs)
     bias: Floats = field(default_factory=lambda: np.zeros(0, np.float32))  # (outputs,)
+
+    def stretched(self, factors: Floats) -> "StudentWeights":
+        """Return a map whose outputs are further from their biases by these (outputs,) factors."""
+        return StudentWeights(factors * self.terms, factors * self.letters, factors * self.vector, self.bias)
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,9 @@ class StudentVocabulary:
         cells = (1 / norms).astype(np.float32)[text.document], text.tokens.type, text.document_offsets
         types = sparse.csr_array(cells, shape=(len(text.documents), spellings.shape[0]))
         terms = self.terms.weigh(Terms.of(text))
-        return StudentInputs(terms, types, spellings, vectors.of_documents(text) - self.centre)
+        vector = vectors.of_documents(text)
+        np.subtract(vector, self.centre, out=vector, where=vector.any(axis=1, keepdims=True))
+        return StudentInputs(terms, types, spellings, vector)
 
 
 @dataclass(frozen=True)
@@ -101,8 +110,8 @@ class NeighbourVote:
         outputs = inputs.times(self.weights)
         places = unit_rows(np.ascontiguousarray(outputs[:, classes:]))
         cells = largest_columns(places @ self.centroids.T, min(_PROBED_CELLS, len(self.centroids)))
-        nearest, cosines = search_cells(places, cells, self.offsets, self.precedents.vectors, VOTING_NEIGHBOURS)
-        return outputs[:, :classes] + self.precedents.votes_of_nearest(nearest, cosines, classes)
+        nearest, cosines = search_cells(places, cells, self.offsets, self.precedents.vectors, _VOTING_NEIGHBOURS)
+        return outputs[:, :classes] + self.precedents.votes_of_nearest(nearest, _COSINE_SCALE * cosines, classes)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.arrays import Floats, Ints, find, softmax
-from ...core.hashing import to_hex
+from ...core.hashing import mix, to_hex
 from ...evidence.model_parts import INVENTORY, ModelPart
 from ...evidence.votes import LEARNED, TEACHER, Votes
 from ...inventory.verdicts import BETWEEN_SIDES, ITEM_COLUMNS
@@ -24,7 +24,7 @@ from ...tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, RECALIBRATION,
 from ...tagging.model import Model
 from ..sentences.descriptions import Descriptions, Precedents
 from ..sentences.features import term_digests
-from ..sentences.heads import Scaling, TaskHead, chosen_head, fit_head
+from ..sentences.heads import MAX_KERNEL_ROWS, Scaling, TaskHead, chosen_head, fit_head
 from ..sentences.sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, STUDENT, TRAINING_TEXTS, Scheme, TrainingTexts
 from ..sentences.tables import CLASSIFY
 from .adapting import INVERSE_TEMPERATURE, teacher_labels
@@ -40,6 +40,7 @@ SMALL_SAMPLE_SIZE = 3000  # candidates, on which the scaling and the final calib
 _DIMENSIONS_FOR_A_SEED = 0.6
 _DIMENSIONS_FOR_A_CLASS = 3
 _FEWEST_DIMENSIONS = 16
+_FEWEST_SAMPLED_ROWS = 1500  # chosen on the corpus gold of Banking77
 _FOLD_ROWS_OF_A_CLASS = 2  # with fewer on average, a fold's model is nothing like the final one
 
 _Parts = dict[ModelPart[Any], TaskHead | Descriptions]  # of the final model, whose scores are summed
@@ -230,6 +231,14 @@ class HeadTrainer:
         """Whether every class has a labelled text."""
         return len(np.unique(self.known.texts.label[self.known.texts.is_labelled])) == self._classes
 
+    def _enough_rows(self, rows: pa.Table) -> pa.Table:
+        """Sample the rows of a head that has little weight beside the descriptions: its cost grows with their cube."""
+        weight = classifier_weight(self._classes)
+        most = max(int(weight * MAX_KERNEL_ROWS), _FEWEST_SAMPLED_ROWS)
+        if self.kind != "auto" or weight == 1 or len(rows) <= most or not self.model.has(DESCRIPTIONS):
+            return rows
+        return rows.take(np.sort(np.argsort(mix(rows["id"].to_numpy()))[:most]))
+
     def _fit(self, rows: pa.Table | None, scaling: Scaling | None) -> TaskHead:
         """Fit a head to these rows and a person's labelled texts.
 
@@ -237,6 +246,7 @@ class HeadTrainer:
         """
         given = self.known.texts
         task = Scheme.of(self.model).task
+        rows = self._enough_rows(rows) if rows else None
         used = given.is_labelled | ((given.role == Role.DESCRIPTION) & bool(rows or not self._is_seeded))
         features = pa.concat_tables([self.known.features.filter(used), *([features_of(rows)] if rows else [])])
         labels = np.concatenate([given.label[used], *([rows["sense"].to_numpy()] if rows else [])])

@@ -65,6 +65,19 @@ def leave_one_out(kernel: Floats, targets: Floats, penalty: float) -> Floats:
     return targets - inverse.T @ (inverse @ targets) / np.vecdot(inverse.T, inverse.T)[:, None]
 
 
+def _best_penalty(kernel: Floats, targets: Floats) -> tuple[float, Floats]:
+    """Raise the ridge penalty while the leave-one-out error falls. Return it, with its leave-one-out predictions."""
+    best_penalty = _PENALTIES[0]
+    best = leave_one_out(kernel, targets, best_penalty)
+    for penalty in _PENALTIES[1:]:
+        predicted = leave_one_out(kernel, targets, penalty)
+        if np.square(predicted - targets).sum() >= np.square(best - targets).sum():
+            break
+        best_penalty = penalty
+        best = predicted
+    return best_penalty, best
+
+
 @dataclass(frozen=True)
 class KernelFit:
     """A fitted kernel ridge regression, with leave-one-out predictions for a sample of its training rows."""
@@ -84,10 +97,9 @@ def fit_kernel(sparse: csr_array, dense: Floats, targets: Floats) -> KernelFit:
     centred = (targets - mean).astype(np.float32)
     kernel = _kernel(sparse, dense)
     trial = np.random.default_rng(0).permutation(len(dense))[:_TRIAL_ROWS]
-    predicted = [leave_one_out(kernel[np.ix_(trial, trial)], centred[trial], penalty) for penalty in _PENALTIES]
-    best = int(np.argmin([np.square(prediction - centred[trial]).sum() for prediction in predicted]))
-    duals = linalg.cho_solve((_cholesky(kernel, _PENALTIES[best]), True), centred, check_finite=False)
-    return KernelFit(LinearModel(sparse.T @ duals, duals, mean), trial, predicted[best] + mean)
+    penalty, predicted = _best_penalty(kernel[np.ix_(trial, trial)], centred[trial])
+    duals = linalg.cho_solve((_cholesky(kernel, penalty), True), centred, check_finite=False)
+    return KernelFit(LinearModel(sparse.T @ duals, duals, mean), trial, predicted + mean)
 
 
 @dataclass(frozen=True)

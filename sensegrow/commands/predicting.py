@@ -73,7 +73,8 @@ def predict(
     renamed = free_names(list(given.columns), added)
     columns = {renamed[name]: values for name, values in given.columns.items()} | added
     if out_file is not None:
-        out_file.write_columns(columns, {renamed[name]: array for name, array in given.typed.items()})
+        typed = given.typed_columns() if out_file.is_parquet else {}
+        out_file.write_columns(columns, {renamed[name]: array for name, array in typed.items()})
         if json:
             terminal.show_json({"rows": len(given.items)})
         else:

@@ -108,6 +108,10 @@ class TableFile:
             )
 
     @property
+    def is_parquet(self) -> bool:
+        return named_format(self.path) == "parquet"
+
+    @property
     def _compress(self) -> Callable[[bytes], bytes] | None:
         return _COMPRESSORS.get(self.path.lower().rpartition(".")[2])
 
@@ -123,9 +127,8 @@ class TableFile:
         if named_format(self.path) in (None, "json"):
             rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
             return self._write(lambda: self._json([json_lines(rows)]))
-        is_parquet = named_format(self.path) == "parquet"
-        arrays = {name: _column(values, keeps_nested=is_parquet) for name, values in columns.items()}
-        table = pa.table({**arrays, **(typed or {})} if is_parquet else arrays)
+        arrays = {name: _column(values, keeps_nested=self.is_parquet) for name, values in columns.items()}
+        table = pa.table({**arrays, **(typed or {})} if self.is_parquet else arrays)
         self.write_tables(lambda: [table], table.schema)
 
     def write_tables(self, read_tables: Callable[[], Iterable[pa.Table]], schema: pa.Schema) -> None:

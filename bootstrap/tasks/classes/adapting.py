@@ -13,6 +13,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from ...core.arrays import Floats, Ints, Mask, find, first_occurrence_indices, rank_in_run, softmax, stable_order
+from ...core.machine import release_memory
 from ...core.matrices import membership
 from ...evidence.encoder.runtimes import ENCODER_FILES
 from ...evidence.model_parts import INVENTORY
@@ -28,15 +29,15 @@ from ...learners.evidence_model import (
     fit_evidence_model,
 )
 from ...learners.linear import LinearModel, fit_ridge_surrogate
-from ...learners.rule_weights import Ballot
 from ...tagging.model import Model
 from ..sentences.descriptions import Descriptions, Space, UnlistedTexts, encoder_width
 from ..sentences.features import terms_of
 from ..sentences.sources import DESCRIPTIONS
-from .candidates import GivenFeatures, as_ballot, features_of, votes_of
+from .candidates import GivenFeatures, features_of, votes_of
 from .given import GivenTexts, Role
 from .parts import BELIEFS, ConfidenceSigns, PropagatedVotes, Voters
 from .propagation import SCORE_DEVIATION, Describer, Sample, SelfTrainer, neighbour_graph, propagate, rest_score
+from .rule_votes import SampleVotes
 
 # Learning from answers. Chosen on the corpus gold of Banking77, TREC and AG News.
 INVERSE_TEMPERATURE = 2.0  # turns a round's scores into log odds
@@ -90,14 +91,10 @@ class ClassEvidence:
     describer: Describer
     bias: Floats  # (classes,) of the descriptions
     others: Floats  # (texts, classes) the neighbours' votes
-    ballot: Ballot  # of all the rules
+    ballot: SampleVotes  # of all the rules
     weights: Floats  # (rules,)
     bags: sparse.csr_array  # (texts, terms) L2-normalised TF-IDF
     width: int  # of the sample's best view, which comes first in its vectors
-
-    def ruled(self, weights: Floats) -> Floats:
-        """Return the (texts, classes) log odds that the rules add with these (rules,) weights."""
-        return self.ballot.boosts(weights).reshape(self.others.shape).astype(np.float32)
 
     def _described(self, answers: Answers) -> Floats:
         return self.sample.vectors @ self.describer.vectors(answers).T + self.bias
@@ -110,19 +107,19 @@ class ClassEvidence:
         for number in np.unique(fold):
             in_fold = fold == number
             scores = self._described(answers[~in_fold])
-            linear = trainer.fit(scores, self.ruled(self.weights), kernel[:, ~in_fold], answers[~in_fold])
+            linear = trainer.fit(scores, self.ballot.boosts(self.weights), kernel[:, ~in_fold], answers[~in_fold])
             described[in_fold] = scores[answers.row[in_fold]]
             discriminated[in_fold] = self.sample.vectors[answers.row[in_fold]] @ linear.dense + linear.bias
         return described, discriminated
 
     def _tested_rules(self, answers: Answers) -> Ints:
         """Return the indices of the rules that vote on an answered text. The other rules keep their weights."""
-        is_answered = np.isin(self.ballot.occurrence[self.ballot.cell], answers.row)
+        is_answered = np.isin(self.ballot.row, answers.row)
         return np.unique(self.ballot.rule[is_answered])
 
     def _rule(self, rule: int, answers: Answers) -> ScoreSource:
         """Return one rule's votes as an input to stacking. Only labelled texts are scored: there may be 1,000 rules."""
-        votes = self.ruled(self.weights * (np.arange(len(self.weights)) == rule))[answers.row]
+        votes = self.ballot.boosts(self.weights * (np.arange(len(self.weights)) == rule))[answers.row]
         return ScoreSource(np.broadcast_to(np.float32(0), self.others.shape), held_out=INVERSE_TEMPERATURE * votes)
 
     def learn(self, answers: Answers) -> StackedWeights:
@@ -136,7 +133,7 @@ class ClassEvidence:
         kernels = similarity, (self.bags @ self.bags[answers.row].T).toarray()
 
         described = self.sample.described
-        ruled = self.ruled(self.weights)
+        ruled = self.ballot.boosts(self.weights)
         trainer = SelfTrainer(self.sample, self.width)
         linear = trainer.fit(described, ruled, similarity, answers)
         held_described, held_discriminated = self._cross_fitted(trainer, similarity, answers)
@@ -321,7 +318,12 @@ class _Adapted:
 
 
 def _learn_from_answers(
-    adapted: _Adapted, texts: _EmbeddedSample, sample: Sample, describer: Describer, ballot: Ballot, answers: Answers
+    adapted: _Adapted,
+    texts: _EmbeddedSample,
+    sample: Sample,
+    describer: Describer,
+    ballot: SampleVotes,
+    answers: Answers,
 ) -> _Adapted:
     """Reweight the descriptions, neighbours' votes and rules by stacking on known labels, and add corrections."""
     descriptions = adapted.descriptions
@@ -336,7 +338,7 @@ def _learn_from_answers(
     )
     others = lesson.others * adapted.others + lesson.missed
     weights = lesson.rules * adapted.weights
-    scores = descriptions.of_vectors(texts.vectors) + others + evidence.ruled(weights)
+    scores = descriptions.of_vectors(texts.vectors) + others + ballot.boosts(weights)
     signs = adapted.signs.with_answers(texts.vectors, softmax(INVERSE_TEMPERATURE * scores, axis=1), lesson.tested)
     return _Adapted(descriptions, others, weights, signs)
 
@@ -353,17 +355,18 @@ def adapt(model: Model, known: GivenFeatures, candidates: pa.Table | None) -> Mo
     vectors = texts.vectors
     describer = texts.describer(given, names)
     neighbours = neighbour_graph(vectors, len(names))
+    release_memory()
     meanings = describer.vectors(answers)
     descriptions = Descriptions(texts.space, meanings, rest_score(vectors @ meanings.T, neighbours, describer.is_rest))
 
     shape = len(vectors), len(names)
-    ballot = as_ballot(votes, *shape)
+    ballot = SampleVotes.of(votes, shape)
     weights = np.nan_to_num(voters.weights)
-    told = ballot.boosts(weights).reshape(shape).astype(np.float32)
+    told = ballot.boosts(weights)
     # Propagation sees no answers, so that they can test it, except for those of a class that has no description.
     describing = answers[describer.is_undescribed[answers.label]]
     told[describing.row, describing.label] += describing.log_odds
-    unweighted = as_ballot([votes[rule] for rule in voters.unweighted], *shape)
+    unweighted = SampleVotes.of([votes[rule] for rule in voters.unweighted], shape)
     sample = Sample(vectors, neighbours, descriptions.of_vectors(vectors), told, unweighted, describer.is_rest)
     propagated = propagate(sample)
     weights[voters.unweighted] = propagated.rules.weight
@@ -377,6 +380,9 @@ def adapt(model: Model, known: GivenFeatures, candidates: pa.Table | None) -> Mo
         descriptions = replace(descriptions, unlisted=unlisted)
     signs = ConfidenceSigns.of(vectors, unpropagated, unpropagated + propagated.votes, bool(model.has(ENCODER_FILES)))
     adapted = _Adapted(descriptions, np.float32(trust) * propagated.votes, weights, signs)
+    right = np.full(len(weights), np.nan)
+    right[voters.unweighted] = propagated.rules.right
+    del propagated, unpropagated  # with a thousand classes, each of their matrices is large
     if len(answers):
         adapted = _learn_from_answers(adapted, texts, sample, describer, ballot, answers)
 
@@ -384,7 +390,5 @@ def adapt(model: Model, known: GivenFeatures, candidates: pa.Table | None) -> Mo
     surrogate = np.vstack(fit_ridge_surrogate(vectors, adapted.others))
     in_sample = adapted.others[order].astype(np.float16)
     beliefs = PropagatedVotes(dedup_keys[order], in_sample, surrogate, adapted.signs, is_taught=bool(len(answers)))
-    right = np.full(len(weights), np.nan)
-    right[voters.unweighted] = propagated.rules.right
     learned = LearnedWeights.of(voters.names, adapted.weights, right)
     return model.with_part(DESCRIPTIONS, adapted.descriptions).with_part(BELIEFS, beliefs).with_part(LEARNED, learned)

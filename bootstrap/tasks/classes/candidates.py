@@ -12,12 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.arrays import Ints, offsets_of
+from ...core.arrays import offsets_of
 from ...core.hashing import hash_pair, hash_text
 from ...evidence.encoder.runtimes import ENCODER_FILES
 from ...evidence.model_parts import INVENTORY, SEEDS, WORD_STATISTICS
 from ...evidence.votes import Votes
-from ...learners.rule_weights import Ballot
 from ...run.folder import CANDIDATES
 from ...run.manifest import CandidateFile, Shard
 from ...run.state import RunState
@@ -85,13 +84,6 @@ def votes_of(candidates: pa.Table, rules: int) -> list[Votes]:
         cast = attempts[label[attempts] != FAILED]
         votes.append(Votes(row[cast], label[cast], errors=len(attempts) - len(cast)))
     return votes
-
-
-def as_ballot(votes: Sequence[Votes], texts: int, labels: int) -> Ballot:
-    """Convert each rule's votes to a `Ballot` over the flattened (texts, labels) matrix."""
-    cell: Ints = np.concatenate([np.zeros(0, np.int64), *(cast.row * labels + cast.sense for cast in votes)])
-    rule = np.repeat(np.arange(len(votes)), [len(cast.row) for cast in votes])
-    return Ballot(np.repeat(np.arange(texts), labels), np.tile(np.arange(labels), texts), cell, rule, len(votes))
 
 
 def short_hash(*values: object) -> str:

@@ -10,7 +10,8 @@ from ...core.kernels.classifying import largest_columns
 from ...core.matrices import count_matrix, membership
 from ...learners.evidence_model import Answers, KernelRidge
 from ...learners.linear import LinearModel
-from ...learners.rule_weights import Ballot, RuleReliability, learn_rule_weights
+from ...learners.rule_weights import RuleReliability
+from .rule_votes import SampleVotes
 
 _DESCRIPTION_DEVIATION = 0.45  # of the scores. Chosen on the dev files of AG News, Banking77, TREC and SST-2.
 
@@ -108,7 +109,7 @@ class Sample:
     neighbours: sparse.csr_array  # (texts, texts)
     described: Floats  # (texts, classes) log odds from the descriptions
     told: Floats  # (texts, classes) log odds from the rules of fixed weight, and from some answers
-    ballot: Ballot  # the votes of the rules whose weights are to be learned
+    ballot: SampleVotes  # the votes of the rules whose weights are to be learned
     is_rest: Mask  # (classes,) true for `other`
 
 
@@ -129,18 +130,18 @@ def propagate(sample: Sample) -> Propagation:
     votes = np.zeros_like(sample.described) + balance(_SOFT_LABEL_SCALE * sample.described, is_rest) / _SOFT_LABEL_SCALE
     for iteration in range(_PROPAGATION_PASSES):
         scores = sample.described + votes
-        probabilities = softmax((scores if iteration else _SOFT_LABEL_SCALE * scores) + sample.told, axis=1)
-        rules = learn_rule_weights(sample.ballot, probabilities.ravel().astype(np.float64), weights)
+        unruled = (scores if iteration else _SOFT_LABEL_SCALE * scores) + sample.told
+        rules = sample.ballot.reweighted(softmax(unruled, axis=1), weights)
+        del unruled  # with a thousand classes, each of these matrices is large
         weights = rules.weight
-        ruled = sample.told + sample.ballot.boosts(weights).reshape(scores.shape).astype(np.float32)
+        ruled = sample.told + sample.ballot.boosts(weights)
         soft_labels = softmax(_SOFT_LABEL_SCALE * (scores + _RULE_SHARE * ruled), axis=1)
         central = vectors @ unit_rows(soft_labels.T @ vectors).T * ~is_rest
         central *= _CENTROID_LOG_ODDS / (central[:, ~is_rest].std() + 1e-6)
-        votes = (
-            _UNANIMOUS_LOG_ODDS * (sample.neighbours @ soft_labels)
-            + central
-            + rest_score(central, sample.neighbours, is_rest)
-        )
+        votes = _UNANIMOUS_LOG_ODDS * (sample.neighbours @ soft_labels)
+        votes += central
+        votes += rest_score(central, sample.neighbours, is_rest)
+        del scores, soft_labels, central
         votes += (
             balance(_SOFT_LABEL_SCALE * (sample.described + votes + _RULE_SHARE * ruled), is_rest) / _SOFT_LABEL_SCALE
         )

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...analysis.vectors import MAX_WORDS
 from ...core.arrays import Floats, Ints, find, softmax
 from ...core.hashing import mix, to_hex
 from ...evidence.model_parts import INVENTORY, ModelPart
@@ -35,6 +36,7 @@ from .parts import BELIEFS, NARROWING, SEED_HEAD, Voters, classifier_weight, fit
 FOLDS = 2
 
 _MOST_PRECEDENTS = 12_000
+_MOST_TERM_WEIGHTS = 8_000_000  # terms times classes in a head, which bounds the memory
 SMALL_SAMPLE_SIZE = 3000  # candidates, on which the scaling and the final calibration are fitted
 # Chosen on the train and dev files of SST-2, AG News, Banking77 and TREC.
 _DIMENSIONS_FOR_A_SEED = 0.6
@@ -231,6 +233,10 @@ class HeadTrainer:
         """Whether every class has a labelled text."""
         return len(np.unique(self.known.texts.label[self.known.texts.is_labelled])) == self._classes
 
+    def _scaling(self, features: pa.Table) -> Scaling:
+        most_terms = min(MAX_WORDS, _MOST_TERM_WEIGHTS // self._classes)
+        return Scaling.fit(features, Scheme.of(self.model).task, most_terms)
+
     def _enough_rows(self, rows: pa.Table) -> pa.Table:
         """Sample the rows of a head that has little weight beside the descriptions: its cost grows with their cube."""
         weight = classifier_weight(self._classes)
@@ -250,6 +256,7 @@ class HeadTrainer:
         used = given.is_labelled | ((given.role == Role.DESCRIPTION) & bool(rows or not self._is_seeded))
         features = pa.concat_tables([self.known.features.filter(used), *([features_of(rows)] if rows else [])])
         labels = np.concatenate([given.label[used], *([rows["sense"].to_numpy()] if rows else [])])
+        scaling = scaling or self._scaling(features)
         return fit_head(chosen_head(self.kind, len(labels)), features, labels, task, scaling)
 
     def first(self, sample: pa.Table | None) -> Model:
@@ -261,7 +268,7 @@ class HeadTrainer:
             [self.known.features, *([features_of(sample[:SMALL_SAMPLE_SIZE])] if sample else [])]
         )
         task = Scheme.of(self.model).task
-        scaling = Scaling.fit(features, task)
+        scaling = self._scaling(features)
         if task.name == CLASSIFY:
             for_seeds = int(_DIMENSIONS_FOR_A_SEED * self.known.texts.is_labelled.sum())
             dimensions = max(for_seeds, _DIMENSIONS_FOR_A_CLASS * self._classes, _FEWEST_DIMENSIONS)

@@ -37,7 +37,7 @@ from .learning import (
     fit_correction,
     rule_boosts,
 )
-from .prior import DESCRIBED, SELF_TRAINING_PASSES, DescribedClasses, without_common_part
+from .prior import DESCRIBED, SELF_TRAINING_PASSES, DescribedClasses, Scored, without_common_part
 from .questions import choose_questions
 
 _FEW_TEXTS = 20  # with fewer, the descriptions join the sample, or a class might have no text that lacks it
@@ -122,15 +122,19 @@ def _answered_texts(
     return answers
 
 
-def _fit_twice(model: Model, answers: AnsweredTexts, sample: pa.Table | None) -> tuple[Correction, Floats]:
+def _fit_twice(
+    model: Model, answers: AnsweredTexts, sample: pa.Table | None, scored: Scored | None
+) -> tuple[Correction, Floats]:
     """Fit a correction to the answers, and again with the centroids that it gives to the sample's other texts."""
     described = model.load(DESCRIBED)
     correction, changes = fit_correction(answers, described.keywords.words)
-    others = sample.filter(~np.isin(sample["repeat"].to_numpy(), answered_keys(model))) if sample else None
-    if not others:
+    if not (sample and scored):
         return correction, changes
-    features = features_of(others)
-    scored = described.score(features)
+    is_open = ~np.isin(sample["repeat"].to_numpy(), answered_keys(model))
+    if not is_open.any():
+        return correction, changes
+    features = features_of(sample.filter(is_open))
+    scored = scored.filter(is_open)
     probabilities = expit(scored.log_odds + correction.log_odds(features, scored))
     return fit_correction(answers, described.keywords.words, TaughtCentroids.fit(scored.vectors, probabilities))
 
@@ -142,13 +146,13 @@ def learn(plan: ClassPlan, sample: pa.Table | None) -> Model:
     voters = Voters.of(model)
     votes = votes_of(sample, len(voters.names)) if sample else [Votes()] * len(voters.names)
     weights = np.nan_to_num(voters.weights)
-    if sample and voters.unweighted:
-        log_odds = described.score(features_of(sample)).log_odds
-        weights[voters.unweighted] = [first_rule_weight(votes[rule], log_odds) for rule in voters.unweighted]
+    scored = described.score(features_of(sample)) if sample else None
+    if scored:
+        weights[voters.unweighted] = [first_rule_weight(votes[rule], scored.log_odds) for rule in voters.unweighted]
 
     answers = _answered_texts(plan, sample, votes, weights)
     if answers:
-        correction, changes = _fit_twice(model, answers, sample)
+        correction, changes = _fit_twice(model, answers, sample, scored)
         weights[voters.unweighted] = np.maximum(weights[voters.unweighted] + changes, 0)
         model = model.with_part(CORRECTION, correction)
     model = model.with_part(LEARNED, LearnedWeights.of(voters.names, weights, np.full(len(weights), np.nan)))
@@ -158,6 +162,6 @@ def learn(plan: ClassPlan, sample: pa.Table | None) -> Model:
     boosts = rule_boosts(votes, weights, (len(sample), len(described.meanings)))
     if boosts.any():
         model = model.with_part(RULE_SURROGATE, RuleSurrogate.fit(features_of(sample), boosts))
-    labelled = CandidateLabeller(model).label(sample)
+    labelled = CandidateLabeller(model).label(sample, scored)
     write_whole(choose_questions(labelled, model, plan.settings), kept_path(plan.folder, DOUBTS))
     return model

@@ -25,7 +25,7 @@ from ..sentences.model import class_rows
 from ..sentences.sources import Scheme
 from .answers import BY_PEOPLE, BY_TEACHER
 from .learning import CORRECTION, rule_boosts
-from .prior import DESCRIBED, THRESHOLD
+from .prior import DESCRIBED, THRESHOLD, Scored
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,10 @@ class CandidateLabeller:
         self._weights = {name: learned[name] for name in Voters.of(model).names}
         self.origins = [*ORIGINS, *(f"rule:{name}" for name in (*self._weights, TEACHER.name))]
 
-    def _by_model(self, texts: pa.Table, features: pa.Table, votes: Sequence[Votes]) -> LabelledTexts:
-        scored = self._described.score(features)
+    def _by_model(
+        self, texts: pa.Table, features: pa.Table, votes: Sequence[Votes], scored: Scored | None = None
+    ) -> LabelledTexts:
+        scored = scored or self._described.score(features)
         weights = np.array(list(self._weights.values()))
         log_odds = scored.log_odds + rule_boosts(votes, weights, scored.log_odds.shape)
         if self._correction:
@@ -107,10 +109,13 @@ class CandidateLabeller:
             origin[votes[number].row, votes[number].sense] = FIRST_RULE + number
         return LabelledTexts(texts, scored.vectors, expit(log_odds), origin, np.zeros(len(texts), bool), votes)
 
-    def label(self, candidates: pa.Table) -> LabelledTexts:
-        """Label some candidates. Those that a person has decided get no class here, and count as answered."""
+    def label(self, candidates: pa.Table, scored: Scored | None = None) -> LabelledTexts:
+        """Label some candidates. Those that a person has decided get no class here, and count as answered.
+
+        `scored` is what the descriptions say of them, if the caller has that already.
+        """
         votes = votes_of(candidates, len(self._weights))
-        labelled = self._by_model(candidates.drop_columns("features"), features_of(candidates), votes)
+        labelled = self._by_model(candidates.drop_columns("features"), features_of(candidates), votes, scored)
         keys = candidates["repeat"].to_numpy()
         teacher = self._teacher
         if teacher:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from ...core.arrays import Floats, Ints, unit_rows
+from ...core.arrays import Floats, Ints, Mask, unit_rows
 from ...evidence.model_parts import ModelPart
 from ..sentences.descriptions import Space
 from ..sentences.features import terms_of
@@ -47,6 +47,12 @@ class Scored:
     vectors: Floats  # (texts, dimensions)
     signals: Floats  # (signals, texts, classes) standardised
     log_odds: Floats  # (texts, classes)
+
+    def filter(self, is_kept: Mask) -> "Scored":
+        """Return the texts that a (texts,) mask marks."""
+        return (
+            self if is_kept.all() else Scored(self.vectors[is_kept], self.signals[:, is_kept], self.log_odds[is_kept])
+        )
 
 
 def centroids_of(vectors: Floats, probabilities: Floats) -> Floats:
@@ -114,7 +120,9 @@ class DescribedClasses:
         return np.stack([vectors @ self.meanings.T, *matches, vectors @ self.centroids.T])
 
     def _standardised(self, signals: Floats) -> Floats:
-        return (signals - self.centre[:, None]) / self.deviation[:, None, None]
+        standardised = signals - self.centre[:, None]
+        standardised /= self.deviation[:, None, None]
+        return standardised
 
     def _calibrated(self, signals: Floats) -> "DescribedClasses":
         """Return a copy with the centres, the scales and the offset that suit a sample's raw signals."""

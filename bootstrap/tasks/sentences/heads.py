@@ -8,6 +8,7 @@ import pyarrow as pa
 from scipy import linalg
 from scipy.sparse import csr_array
 
+from ...analysis.vectors import MAX_WORDS
 from ...core.arrays import Array, Floats, Ints, softmax, unit_rows
 from ...core.errors import InputError
 from ...learners.classifiers import LogLinear, NaiveBayes, Svm, fit_inverse_temperature
@@ -112,7 +113,7 @@ class Scaling:
     axes: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # (dimensions, components), if narrowed
 
     @staticmethod
-    def fit(features: pa.Table, task: LabelScheme) -> "Scaling":
+    def fit(features: pa.Table, task: LabelScheme, most_terms: int = MAX_WORDS) -> "Scaling":
         """Estimate the means, variances and IDF from a table of features."""
         names = block_names(features)
         shares = np.array([_MEASURES_SHARE if name == MEASURES else _SHARES[name.split(".")[0]] for name in names])
@@ -127,7 +128,7 @@ class Scaling:
                 variance = np.full(len(variance), variance.mean() + 1e-8)
             centres.append(block.mean(axis=0))
             scales.append(np.sqrt(_TOTAL_VARIANCE * share / shares.sum() / len(variance) / variance))
-        bag = Bag.fit(terms_of(features), fewest_rows=1 if task.name == CLASSIFY else 2)
+        bag = Bag.fit(terms_of(features), fewest_rows=1 if task.name == CLASSIFY else 2, most=most_terms)
         return Scaling(bag, np.concatenate(centres), np.concatenate(scales, dtype=np.float32))
 
     def narrowed(self, features: pa.Table, dimensions: int) -> "Scaling":

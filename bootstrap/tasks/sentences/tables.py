@@ -29,7 +29,9 @@ _AGREEING = ("paraphrase", "1", "true", "yes", "same", "duplicate", "equivalent"
 MOST_LABELS = 1000
 _NO_LABEL = "-"
 _SEVERAL = "grow a run with --multi-label"
-_CHUNK_CHARACTERS = 1_000_000  # bounds the memory, since every token of a chunk gets a vector
+# These bound the memory, since every token of a pair gets a vector, and every item a score for each class.
+_CHUNK_CHARACTERS = 1_000_000
+_CHUNK_ITEMS = 4000
 
 
 def listed_labels(row: Row) -> list[str] | None:
@@ -127,8 +129,9 @@ class Items:
     def chunks(self) -> Iterator["Items"]:
         """Yield the items in chunks that fit in memory, with each text truncated to the length that a model reads."""
         sides = [[text[:CLASSIFIED_CHARACTERS] for text in side] for side in self.sides]
-        sizes = np.sum([[len(text) + 1 for text in side] for side in sides], axis=0)
-        return (Items(tuple(side[chunk] for side in sides)) for _, chunk in runs(np.cumsum(sizes) // _CHUNK_CHARACTERS))
+        sizes = sum(np.fromiter(map(len, side), np.int64, len(side)) + 1 for side in sides)
+        number = np.cumsum(sizes) // _CHUNK_CHARACTERS + np.arange(len(self)) // _CHUNK_ITEMS
+        return (Items(tuple(side[chunk] for side in sides)) for _, chunk in runs(number))
 
     def distinct(self) -> tuple[list[str], Ints]:
         """Return the distinct texts, and the (sides, items) index of each item's texts among them."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -41,7 +41,7 @@ class UserTable:
 
     columns: dict[str, list[Any]]  # by their names as written
     items: Items
-    typed: dict[str, pa.ChunkedArray] = field(default_factory=dict)  # the same columns, if the file is Parquet
+    path: str | None = None  # of the file that it was read from
 
     @staticmethod
     def read(path: str, task: str, text_fields: Sequence[str] = ("text",)) -> "UserTable":
@@ -61,7 +61,11 @@ class UserTable:
                 )
             cells = (next(filter(None, map(record.get, found)), None) for record in records)
             sides.append([(as_text(as_paragraphs(cell)) or "").strip() for cell in cells])
-        if files.is_folder(path) or binary_format(path) != "parquet":
-            return UserTable(columns, Items(tuple(sides)))
-        table = pq.read_table(pa.BufferReader(files.read(path)))
-        return UserTable(columns, Items(tuple(sides)), {name: table[name] for name in columns})
+        return UserTable(columns, Items(tuple(sides)), path)
+
+    def typed_columns(self) -> dict[str, pa.ChunkedArray]:
+        """Read the columns with their Arrow types, if the table is a Parquet file; otherwise return none."""
+        if self.path is None or files.is_folder(self.path) or binary_format(self.path) != "parquet":
+            return {}
+        table = pq.read_table(pa.BufferReader(files.read(self.path)))
+        return {name: table[name] for name in self.columns}

@@ -168,11 +168,11 @@ class FeaturiseTexts(Step[tuple[CandidateFile, ...]]):
 
 
 def _job_on_sample(
-    title: str, most: int, learn: Callable[[ClassPlan, pa.Table | None], Model], run: RunState, context: StepContext
+    title: str, learn: Callable[[ClassPlan, pa.Table | None], Model], run: RunState, context: StepContext
 ) -> JobPlan:
     plan = sendable(ClassPlan.of(run), context)
     scratch = context.scratch("offered")
-    stage = LearnFromSample(plan, most, learn, scratch, adapting.taught_keys)
+    stage = LearnFromSample(plan, adapting.sample_size(plan.model), learn, scratch, adapting.taught_keys)
     return context.job_from(title, stage, plan.characters, {scratch: len(plan.shards) + 1})
 
 
@@ -182,7 +182,7 @@ class AdaptClasses(ModelStep):
     name = "adapt"
 
     def job(self, run: RunState, context: StepContext) -> JobPlan:
-        return _job_on_sample("Adapting the classes", adapting.SAMPLE_SIZE, adapt_to_sample, run, context)
+        return _job_on_sample("Adapting the classes", adapt_to_sample, run, context)
 
 
 class AdaptClassesToAnswers(ModelStep):
@@ -196,7 +196,7 @@ class AdaptClassesToAnswers(ModelStep):
     def job(self, run: RunState, context: StepContext) -> JobPlan | None:
         if not run.working_model.has(TEACHER):
             return None
-        return _job_on_sample("Learning from the answers", adapting.SAMPLE_SIZE, adapt_to_sample, run, context)
+        return _job_on_sample("Learning from the answers", adapt_to_sample, run, context)
 
 
 class StartClassRounds(Step[tuple[Model, Round]]):
@@ -263,7 +263,7 @@ class TrainAndPublish(Step[_Final]):
     name = "train"
 
     def job(self, run: RunState, context: StepContext) -> JobPlan:
-        return _job_on_sample("Training the model", adapting.SAMPLE_SIZE, train_final, run, context)
+        return _job_on_sample("Training the model", train_final, run, context)
 
     def result(self, run: RunState, context: StepContext) -> _Final:
         model = context.job_result(Model)

@@ -13,12 +13,11 @@ from sensegrow.bootstrap.run.state import ROUND, RunState
 from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.storage.parts import write_whole
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.classes.adapting import SAMPLE_SIZE
+from sensegrow.bootstrap.tasks.classes.adapting import sample_size
 from sensegrow.bootstrap.tasks.classes.plan import DOUBTS, ClassPlan, kept_path, read_kept, round_name
 from sensegrow.bootstrap.tasks.multilabel.answers import with_teacher_classes
 from sensegrow.bootstrap.tasks.multilabel.fitting import answered_keys, describe_classes, learn
 from sensegrow.bootstrap.tasks.multilabel.labelling import LabelCounts
-from sensegrow.bootstrap.tasks.sentences.sources import Scheme
 
 from ..jobs.asking import AskTeacher
 from ..jobs.steps import ModelStep, Step, StepContext
@@ -26,8 +25,6 @@ from ..runners.runner import JobPlan
 from ..stages.classes import LearnFromSample
 from ..stages.multilabel import LabelCandidates, label_files
 from .class_steps import SHEET_ROWS, rule_errors
-
-_MOST_SAMPLE_CELLS = 4_000_000  # texts times classes, which bounds the memory
 
 
 def _plan(run: RunState, context: StepContext, folder: str = "") -> ClassPlan:
@@ -45,8 +42,7 @@ def _job_on_sample(
     title: str, fit: Callable[[ClassPlan, pa.Table | None], Model], plan: ClassPlan, context: StepContext
 ) -> JobPlan:
     scratch = context.scratch("offered")
-    most = min(SAMPLE_SIZE, _MOST_SAMPLE_CELLS // len(Scheme.of(plan.model).labels))
-    stage = LearnFromSample(plan, most, fit, scratch, answered_keys)
+    stage = LearnFromSample(plan, sample_size(plan.model), fit, scratch, answered_keys)
     return context.job_from(title, stage, plan.characters, {scratch: len(plan.shards) + 1})
 
 

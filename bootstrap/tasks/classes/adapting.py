@@ -32,7 +32,7 @@ from ...learners.linear import LinearModel, fit_ridge_surrogate
 from ...tagging.model import Model
 from ..sentences.descriptions import Descriptions, Space, UnlistedTexts, encoder_width
 from ..sentences.features import terms_of
-from ..sentences.sources import DESCRIPTIONS
+from ..sentences.sources import DESCRIPTIONS, Scheme
 from .candidates import GivenFeatures, features_of, votes_of
 from .given import GivenTexts, Role
 from .parts import BELIEFS, ConfidenceSigns, PropagatedVotes, Voters
@@ -56,7 +56,8 @@ _UNLISTED_RANGE = -7.0, 4.0  # the log odds that the detector is fitted to
 _OUTLIER_QUANTILE = 0.003  # a text is unlisted by itself if so few of the sample score lower
 _MIN_TEXTS = 100  # in a smaller sample, neighbourhoods mean nothing
 
-SAMPLE_SIZE = 12_000  # texts. The work grows with the square of this.
+_SAMPLE_SIZE = 12_000  # texts. The work grows with the square of this.
+_MOST_SAMPLE_CELLS = 5_000_000  # texts times classes, which bounds the memory
 _DESCRIBING_ROLES = Role.DESCRIPTION, Role.NAME
 _MOST_ANSWERS = 2000  # the work grows with the cube of this. The rounds' classifiers train on all.
 # Chosen on the dev files of AG News, Banking77, TREC and SST-2. The neighbours' vote gains weight as their agreement
@@ -234,7 +235,12 @@ def taught_keys(model: Model) -> Ints:
     return teacher_labels(model).dedup_keys
 
 
-def sample_candidates(tables: Iterable[pa.Table], first: Ints, most: int = SAMPLE_SIZE) -> pa.Table | None:
+def sample_size(model: Model) -> int:
+    """Return the most texts that a model's classes are fitted to: fewer if there are hundreds of classes."""
+    return min(_SAMPLE_SIZE, _MOST_SAMPLE_CELLS // len(Scheme.of(model).labels))
+
+
+def sample_candidates(tables: Iterable[pa.Table], first: Ints, most: int) -> pa.Table | None:
     """Draw up to `most` distinct candidates by hash, preferring those whose deduplication key is in sorted `first`."""
     sample = None
     for table in tables:

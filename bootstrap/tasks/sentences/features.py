@@ -255,10 +255,22 @@ def _as_terms(rows: Sequence[Ints]) -> Terms:
     return Terms(value_row_ids(offsets_of(lengths)), np.concatenate(rows), len(rows))
 
 
-def _joined_lists(batches: Sequence[pa.Array], offsets: Ints) -> pa.Array:
-    """Concatenate the lists of the sections in consecutive batches into those of texts, between which `offsets` lie."""
-    lists = pa.concat_arrays(batches)
-    return pa.LargeListArray.from_arrays(lists.offsets.take(offsets), lists.values)
+class _GrowingLists:
+    """Collects the terms of sections, batch by batch, in one buffer. Joining arrays would hold them all twice."""
+
+    def __init__(self) -> None:
+        self._keys = bytearray()
+        self._lengths: list[Ints] = []
+
+    def extend(self, terms: Terms) -> None:
+        lists = terms.as_lists()
+        self._keys += lists.values.to_numpy().tobytes()
+        self._lengths.append(lists.value_lengths().to_numpy())
+
+    def column(self, offsets: Ints) -> pa.Array:
+        """Return the list of each text's terms, given the texts' `offsets` among the sections."""
+        section_offsets = offsets_of(np.concatenate(self._lengths))
+        return pa.LargeListArray.from_arrays(section_offsets[offsets], np.frombuffer(self._keys, np.uint64))
 
 
 def _dense_columns(blocks: dict[str, Floats]) -> dict[str, pa.Array]:
@@ -302,17 +314,17 @@ class Featuriser:
         texts, indices = items.distinct()
         sections = Sections.of(texts)
         extractors = {TERMS: Terms.of, LETTERS: Terms.of_letters} if self.spells else {TERMS: Terms.of}
-        hashed: dict[str, list[pa.Array]] = {name: [] for name in extractors}
+        hashed = {name: _GrowingLists() for name in extractors}
         pooled: dict[str, list[PooledVectors]] = {name: [] for name in self.representations}
         for batch in sections.batches():
             text = prepare_texts(batch, self.vectors.lexicon.language)
             for name, extract in extractors.items():
-                hashed[name].append((extract(text) if self.bag else Terms.none(len(batch))).as_lists())
+                hashed[name].extend(extract(text) if self.bag else Terms.none(len(batch)))
             weights = self._modifier_weights(text)
             for name, representation in self.representations.items():
                 encoded = representation.encode(text)
                 pooled[name].append(PooledVectors.of(text.document_offsets, encoded.texts, encoded.words, weights))
-        columns = {name: _joined_lists(batches, sections.offsets) for name, batches in hashed.items()}
+        columns = {name: lists.column(sections.offsets) for name, lists in hashed.items()}
         for name, batches in pooled.items():
             columns |= _dense_columns(PooledVectors.joined(batches, sections.offsets).blocks(name))
         features = pa.table(columns)

@@ -90,6 +90,10 @@ def read_texts(representations: dict[str, Representation], texts: list[str]) -> 
 class CollectionTopics(LatentTopics):
     """The latent topics of a collection's stems, which stand for the bag of words in its dense vectors."""
 
+    def __call__(self, terms: Terms) -> Floats:
+        """Return the texts' unit vectors, summed in order of the terms: their rounding decides a ranking's ties."""
+        return unit_rows(self.bag.weigh(terms).sorted_indices() @ self.axes)
+
     def dense(self, read: pa.Table) -> Floats:
         """Return a unit vector per text in a table of stems and vectors: its vectors joined with its LSA topics."""
         blocks = {name: block_of(read, name) for name in read.column_names if name != TERMS}

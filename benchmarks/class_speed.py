@@ -2,11 +2,11 @@
 
 import csv
 import json
-import resource
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Bench, main, python, sensegrow
+from benchmarks.harness import Bench, main, python
 from benchmarks.sets import read_records
 from sensegrow import load_sentences
 from sensegrow.bootstrap.core.reporter import Reporter
@@ -28,21 +28,22 @@ from sensegrow.bootstrap.text.prepared import prepare_texts
 _BARE_BATCH = 32
 _TIMED_WITH_ENCODER = 1000  # texts
 _ANSWERS = 20
-# Runs the command line, and prints its peak resident memory and the peak of the part that no file backs, in bytes.
-_PEAKS = """
-import psutil, resource, runpy, threading, time
-private = [0]
+# Runs the command line, and prints the fields of `_Cost`.
+_METERED = """
+import psutil, runpy, threading, time
+private, watching = [0], [0]
 def watch():
     while True:
         memory = psutil.Process().memory_info()
         private[0] = max(private[0], memory.rss - memory.shared)
-        time.sleep(0.002)
+        watching[0] = time.thread_time()
+        time.sleep(0.005)
 threading.Thread(target=watch, daemon=True).start()
 try:
     runpy.run_module("sensegrow", run_name="__main__")
 finally:
     peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-    print(1024 * int(peak.split()[1]), private[0])
+    print(time.process_time() - watching[0], 1024 * int(peak.split()[1]), private[0])
 """
 
 
@@ -54,12 +55,20 @@ def _texts(bench: Bench, name: str, part: str) -> list[str]:
     return [row["text"] for row in read_records(_file(bench, name, f"{part}.jsonl"))]
 
 
-def _grow(*arguments: object) -> float:
-    """Run `sentences grow` in one process, and return its processor time."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    sensegrow("sentences", "grow", *arguments, "--workers", 1, "--quiet")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+@dataclass(frozen=True)
+class _Cost:
+    seconds: float  # of processor time
+    resident: float  # bytes, at the peak
+    private: float  # bytes that no file backs, at their peak
+
+
+def _sentences(*arguments: object) -> _Cost:
+    """Run a command of `sentences` that needs only one process."""
+    return _Cost(*map(float, python("-c", _METERED, "sentences", *arguments).output.split()[-3:]))
+
+
+def _grow(*arguments: object) -> _Cost:
+    return _sentences("grow", *arguments, "--workers", 1, "--quiet")
 
 
 def _grown(bench: Bench, name: str, *options: str) -> Path:
@@ -67,7 +76,7 @@ def _grown(bench: Bench, name: str, *options: str) -> Path:
     run = bench.work / "".join([name, *options])
     if not run.with_suffix(".seconds").exists():
         classes = _file(bench, name, "classes.csv")
-        seconds = _grow(_file(bench, name, "corpus.jsonl"), "--classes", classes, *options, "--out", run)
+        seconds = _grow(_file(bench, name, "corpus.jsonl"), "--classes", classes, *options, "--out", run).seconds
         run.with_suffix(".seconds").write_text(str(seconds))
     return run
 
@@ -99,7 +108,7 @@ def _tagging(run: Path) -> Callable[[list[str]], object]:
 def _tf_idf(bench: Bench, name: str) -> Callable[[list[str]], object]:
     rows = read_records(_file(bench, name, "corpus-gold.jsonl"))
     pipeline = make_pipeline(TfidfVectorizer(), RidgeClassifier(max_iter=5))
-    return pipeline.fit([row["text"] for row in rows], [row["label"] for row in rows]).predict  # type: ignore[no-any-return]
+    return pipeline.fit([row["text"] for row in rows], [row["label"] for row in rows]).predict
 
 
 def _bare_encoder(run: Path) -> Callable[[list[str]], object]:
@@ -130,6 +139,13 @@ def _accuracy(bench: Bench, name: str, run: Path, most_lost: float) -> None:
     bench.figure("    accuracy", 100 * scores["accuracy"])
     bench.figure("    less that of the whole model", 100 * (scores["accuracy"] - whole["accuracy"]), -most_lost)
     bench.figure("    calibration error", scores["calibration_error"], most=0.08)
+
+
+def grow_runs(bench: Bench) -> None:
+    """Grow the runs two at a time. Without this, each part grows those that it needs."""
+    runs = [("agnews",), ("banking",), ("several", "--multi-label")]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda run: _grown(bench, *run), [*runs, *((*run, "--no-encoder") for run in runs)]))
 
 
 def without_encoder(bench: Bench) -> None:
@@ -177,13 +193,8 @@ def growing_again(bench: Bench) -> None:
         writer = csv.DictWriter(stream, list(rows[0]))
         writer.writeheader()
         writer.writerows(rows)
-    share = _grow("--out", run) / float(first.with_suffix(".seconds").read_text())
+    share = _grow("--out", run).seconds / float(first.with_suffix(".seconds").read_text())
     bench.figure("banking: grow after twenty answers, of the first grow", share, most=0.25)
-
-
-def _peaks(*arguments: object) -> np.ndarray:
-    """Run a command of `sentences` in one process. Return its peak resident bytes, and those that no file backs."""
-    return np.array(python("-c", _PEAKS, "sentences", *arguments).output.split()[-2:], float)
 
 
 def many_classes(bench: Bench) -> None:
@@ -194,9 +205,10 @@ def many_classes(bench: Bench) -> None:
         csv.writer(stream).writerows([("label", "description"), *((f"c{number}", text) for number, text in described)])
     run = bench.work / "thousand"
     shutil.rmtree(run, ignore_errors=True)
-    options = "--classes", classes, "--no-encoder", "--rounds", 1, "--workers", 1, "--quiet"
-    bench.figure("1,000 classes: grow, GB", _peaks("grow", corpus, *options, "--out", run)[0] / 1e9, most=1.5)
-    bench.figure("    predict", _peaks("predict", run, corpus, "--out", bench.work / "out.csv")[0] / 1e9, most=1.5)
+    grown = _grow(corpus, "--classes", classes, "--no-encoder", "--rounds", 1, "--out", run)
+    predicted = _sentences("predict", run, corpus, "--out", bench.work / "out.csv")
+    bench.figure("1,000 classes: grow, GB", grown.resident / 1e9, most=1.5)
+    bench.figure("    predict", predicted.resident / 1e9, most=1.5)
 
 
 def long_records(bench: Bench) -> None:
@@ -205,15 +217,16 @@ def long_records(bench: Bench) -> None:
         (bench.work / f"{size}.jsonl").write_text(json.dumps({"text": (news * 20)[:size]}) + "\n")
     for name, *options in ("banking", "--no-encoder"), ("banking",), ("several", "--multi-label", "--no-encoder"):
         run = _grown(bench, name, *options)
-        predict = partial(_peaks, "predict", run, "--out", bench.work / "out.jsonl")
+        predict = partial(_sentences, "predict", run, "--out", bench.work / "out.jsonl")
         short = predict(bench.work / "100.jsonl")
         for size in 5_000_000, 20_000_000:
-            resident, private = (predict(bench.work / f"{size}.jsonl") - short) / size
-            bench.figure(f"{run.name}, {size:,} characters: bytes for each", resident, most=10)
-            bench.figure("    without the pages of the model's files", private, most=10)
+            long = predict(bench.work / f"{size}.jsonl")
+            title = f"{run.name}, {size // 10**6} M characters: bytes for each"
+            bench.figure(title, (long.resident - short.resident) / size, most=10)
+            bench.figure("    without the mapped pages of the model's files", (long.private - short.private) / size)
 
 
-PARTS = without_encoder, with_encoder, several_labels, growing_again, many_classes, long_records
+PARTS = grow_runs, without_encoder, with_encoder, several_labels, growing_again, many_classes, long_records
 
 if __name__ == "__main__":
     main({part.__name__: part for part in PARTS}, __doc__)

@@ -73,7 +73,7 @@ def count_cells(rows: Ints, columns: Ints, shape: tuple[int, int]) -> tuple[Floa
 
     A row's columns are in order of first appearance.
     """
-    return _count_cells(flat(rows, np.int32), flat(columns, np.int32), *shape)  # type: ignore[no-any-return]
+    return _count_cells(flat(rows, np.int32), flat(columns, np.int32), *shape)
 
 
 @compiled

@@ -23,7 +23,7 @@ from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.classes import adapting, self_training
+from sensegrow.bootstrap.tasks.classes import adapting
 from sensegrow.bootstrap.tasks.classes.candidates import CandidatePlan, short_hash
 from sensegrow.bootstrap.tasks.classes.parts import GIVEN, Voters, rewriter_of
 from sensegrow.bootstrap.tasks.classes.plan import DOUBTS, ClassPlan, most_makers, quota_of, read_kept, round_name
@@ -168,11 +168,11 @@ class FeaturiseTexts(Step[tuple[CandidateFile, ...]]):
 
 
 def _job_on_sample(
-    title: str, most: int, learn: Callable[[ClassPlan, pa.Table | None], Model], run: RunState, context: StepContext
+    title: str, learn: Callable[[ClassPlan, pa.Table | None], Model], run: RunState, context: StepContext
 ) -> JobPlan:
     plan = sendable(ClassPlan.of(run), context)
     scratch = context.scratch("offered")
-    stage = LearnFromSample(plan, most, learn, scratch, adapting.taught_keys)
+    stage = LearnFromSample(plan, adapting.sample_size(plan.model), learn, scratch, adapting.taught_keys)
     return context.job_from(title, stage, plan.characters, {scratch: len(plan.shards) + 1})
 
 
@@ -182,7 +182,7 @@ class AdaptClasses(ModelStep):
     name = "adapt"
 
     def job(self, run: RunState, context: StepContext) -> JobPlan:
-        return _job_on_sample("Adapting the classes", adapting.SAMPLE_SIZE, adapt_to_sample, run, context)
+        return _job_on_sample("Adapting the classes", adapt_to_sample, run, context)
 
 
 class AdaptClassesToAnswers(ModelStep):
@@ -196,7 +196,7 @@ class AdaptClassesToAnswers(ModelStep):
     def job(self, run: RunState, context: StepContext) -> JobPlan | None:
         if not run.working_model.has(TEACHER):
             return None
-        return _job_on_sample("Learning from the answers", adapting.SAMPLE_SIZE, adapt_to_sample, run, context)
+        return _job_on_sample("Learning from the answers", adapt_to_sample, run, context)
 
 
 class StartClassRounds(Step[tuple[Model, Round]]):
@@ -263,7 +263,7 @@ class TrainAndPublish(Step[_Final]):
     name = "train"
 
     def job(self, run: RunState, context: StepContext) -> JobPlan:
-        return _job_on_sample("Training the model", self_training.SMALL_SAMPLE_SIZE, train_final, run, context)
+        return _job_on_sample("Training the model", train_final, run, context)
 
     def result(self, run: RunState, context: StepContext) -> _Final:
         model = context.job_result(Model)

@@ -13,7 +13,7 @@ from sensegrow.bootstrap.run.state import ROUND, RunState
 from sensegrow.bootstrap.storage import files, lock
 from sensegrow.bootstrap.storage.parts import write_whole
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tasks.classes.adapting import SAMPLE_SIZE
+from sensegrow.bootstrap.tasks.classes.adapting import sample_size
 from sensegrow.bootstrap.tasks.classes.plan import DOUBTS, ClassPlan, kept_path, read_kept, round_name
 from sensegrow.bootstrap.tasks.multilabel.answers import with_teacher_classes
 from sensegrow.bootstrap.tasks.multilabel.fitting import answered_keys, describe_classes, learn
@@ -42,7 +42,7 @@ def _job_on_sample(
     title: str, fit: Callable[[ClassPlan, pa.Table | None], Model], plan: ClassPlan, context: StepContext
 ) -> JobPlan:
     scratch = context.scratch("offered")
-    stage = LearnFromSample(plan, SAMPLE_SIZE, fit, scratch, answered_keys)
+    stage = LearnFromSample(plan, sample_size(plan.model), fit, scratch, answered_keys)
     return context.job_from(title, stage, plan.characters, {scratch: len(plan.shards) + 1})
 
 

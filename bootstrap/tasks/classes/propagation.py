@@ -6,10 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from ...core.arrays import Floats, Mask, softmax, unit_rows
+from ...core.kernels.classifying import largest_columns
 from ...core.matrices import count_matrix, membership
 from ...learners.evidence_model import Answers, KernelRidge
 from ...learners.linear import LinearModel
-from ...learners.rule_weights import Ballot, RuleReliability, learn_rule_weights
+from ...learners.rule_weights import RuleReliability
+from .rule_votes import SampleVotes
 
 _DESCRIPTION_DEVIATION = 0.45  # of the scores. Chosen on the dev files of AG News, Banking77, TREC and SST-2.
 
@@ -28,7 +30,7 @@ _TEXTS_PER_PEAK = 200  # a class's peak score is the mean of its best texts, one
 # The score of `other`, as a share of the median peak score.
 _REST_SHARE = 0.3
 _REST_PER_LOG_CLASSES = 0.1
-_BLOCK_TEXTS = 2000
+_BLOCK_TEXTS = 1000
 
 # The discriminant. Chosen on the corpus gold of Banking77, TREC and AG News.
 SCORE_DEVIATION = 2.5  # in log odds, of the discriminant's scores and of the descriptions'
@@ -69,7 +71,7 @@ def neighbour_graph(vectors: Floats, classes: int) -> sparse.csr_array:
     for first in range(0, count, _BLOCK_TEXTS):
         cosines = vectors[first : first + _BLOCK_TEXTS] @ vectors.T
         np.fill_diagonal(cosines[:, first:], -2)
-        nearest.append(np.argpartition(cosines, -most, axis=1)[:, -most:].ravel())
+        nearest.append(largest_columns(cosines, most).ravel())
     near = count_matrix(np.repeat(np.arange(count), most), np.concatenate(nearest), (count, count))
     return sparse.diags_array(1 / (near + near.T).sum(axis=1)) @ (near + near.T)
 
@@ -107,7 +109,7 @@ class Sample:
     neighbours: sparse.csr_array  # (texts, texts)
     described: Floats  # (texts, classes) log odds from the descriptions
     told: Floats  # (texts, classes) log odds from the rules of fixed weight, and from some answers
-    ballot: Ballot  # the votes of the rules whose weights are to be learned
+    ballot: SampleVotes  # the votes of the rules whose weights are to be learned
     is_rest: Mask  # (classes,) true for `other`
 
 
@@ -128,18 +130,18 @@ def propagate(sample: Sample) -> Propagation:
     votes = np.zeros_like(sample.described) + balance(_SOFT_LABEL_SCALE * sample.described, is_rest) / _SOFT_LABEL_SCALE
     for iteration in range(_PROPAGATION_PASSES):
         scores = sample.described + votes
-        probabilities = softmax((scores if iteration else _SOFT_LABEL_SCALE * scores) + sample.told, axis=1)
-        rules = learn_rule_weights(sample.ballot, probabilities.ravel().astype(np.float64), weights)
+        unruled = (scores if iteration else _SOFT_LABEL_SCALE * scores) + sample.told
+        rules = sample.ballot.reweighted(softmax(unruled, axis=1), weights)
+        del unruled  # with a thousand classes, each of these matrices is large
         weights = rules.weight
-        ruled = sample.told + sample.ballot.boosts(weights).reshape(scores.shape).astype(np.float32)
+        ruled = sample.told + sample.ballot.boosts(weights)
         soft_labels = softmax(_SOFT_LABEL_SCALE * (scores + _RULE_SHARE * ruled), axis=1)
         central = vectors @ unit_rows(soft_labels.T @ vectors).T * ~is_rest
         central *= _CENTROID_LOG_ODDS / (central[:, ~is_rest].std() + 1e-6)
-        votes = (
-            _UNANIMOUS_LOG_ODDS * (sample.neighbours @ soft_labels)
-            + central
-            + rest_score(central, sample.neighbours, is_rest)
-        )
+        votes = _UNANIMOUS_LOG_ODDS * (sample.neighbours @ soft_labels)
+        votes += central
+        votes += rest_score(central, sample.neighbours, is_rest)
+        del scores, soft_labels, central
         votes += (
             balance(_SOFT_LABEL_SCALE * (sample.described + votes + _RULE_SHARE * ruled), is_rest) / _SOFT_LABEL_SCALE
         )

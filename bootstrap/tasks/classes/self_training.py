@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...analysis.vectors import MAX_WORDS
 from ...core.arrays import Floats, Ints, find, softmax
-from ...core.hashing import to_hex
+from ...core.hashing import mix, to_hex
 from ...evidence.model_parts import INVENTORY, ModelPart
 from ...evidence.votes import LEARNED, TEACHER, Votes
 from ...inventory.verdicts import BETWEEN_SIDES, ITEM_COLUMNS
@@ -24,8 +25,8 @@ from ...tagging.decisions import CLASSIFIER, FIRST_RULE, ORIGINS, RECALIBRATION,
 from ...tagging.model import Model
 from ..sentences.descriptions import Descriptions, Precedents
 from ..sentences.features import term_digests
-from ..sentences.heads import Scaling, TaskHead, chosen_head, fit_head
-from ..sentences.sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, TRAINING_TEXTS, Scheme, TrainingTexts
+from ..sentences.heads import MAX_KERNEL_ROWS, Scaling, TaskHead, chosen_head, fit_head
+from ..sentences.sources import ADJUSTMENT, DESCRIPTIONS, FINAL_HEAD, STUDENT, TRAINING_TEXTS, Scheme, TrainingTexts
 from ..sentences.tables import CLASSIFY
 from .adapting import INVERSE_TEMPERATURE, teacher_labels
 from .candidates import PARTNER, GivenFeatures, features_of, votes_of
@@ -35,11 +36,13 @@ from .parts import BELIEFS, NARROWING, SEED_HEAD, Voters, classifier_weight, fit
 FOLDS = 2
 
 _MOST_PRECEDENTS = 12_000
+_MOST_TERM_WEIGHTS = 8_000_000  # terms times classes in a head, which bounds the memory
 SMALL_SAMPLE_SIZE = 3000  # candidates, on which the scaling and the final calibration are fitted
 # Chosen on the train and dev files of SST-2, AG News, Banking77 and TREC.
 _DIMENSIONS_FOR_A_SEED = 0.6
 _DIMENSIONS_FOR_A_CLASS = 3
 _FEWEST_DIMENSIONS = 16
+_FEWEST_SAMPLED_ROWS = 1500  # chosen on the corpus gold of Banking77
 _FOLD_ROWS_OF_A_CLASS = 2  # with fewer on average, a fold's model is nothing like the final one
 
 _Parts = dict[ModelPart[Any], TaskHead | Descriptions]  # of the final model, whose scores are summed
@@ -230,6 +233,18 @@ class HeadTrainer:
         """Whether every class has a labelled text."""
         return len(np.unique(self.known.texts.label[self.known.texts.is_labelled])) == self._classes
 
+    def _scaling(self, features: pa.Table) -> Scaling:
+        most_terms = min(MAX_WORDS, _MOST_TERM_WEIGHTS // self._classes)
+        return Scaling.fit(features, Scheme.of(self.model).task, most_terms)
+
+    def _enough_rows(self, rows: pa.Table) -> pa.Table:
+        """Sample the rows of a head that has little weight beside the descriptions: its cost grows with their cube."""
+        weight = classifier_weight(self._classes)
+        most = max(int(weight * MAX_KERNEL_ROWS), _FEWEST_SAMPLED_ROWS)
+        if self.kind != "auto" or weight == 1 or len(rows) <= most or not self.model.has(DESCRIPTIONS):
+            return rows
+        return rows.take(np.sort(np.argsort(mix(rows["id"].to_numpy()))[:most]))
+
     def _fit(self, rows: pa.Table | None, scaling: Scaling | None) -> TaskHead:
         """Fit a head to these rows and a person's labelled texts.
 
@@ -237,9 +252,11 @@ class HeadTrainer:
         """
         given = self.known.texts
         task = Scheme.of(self.model).task
+        rows = self._enough_rows(rows) if rows else None
         used = given.is_labelled | ((given.role == Role.DESCRIPTION) & bool(rows or not self._is_seeded))
         features = pa.concat_tables([self.known.features.filter(used), *([features_of(rows)] if rows else [])])
         labels = np.concatenate([given.label[used], *([rows["sense"].to_numpy()] if rows else [])])
+        scaling = scaling or self._scaling(features)
         return fit_head(chosen_head(self.kind, len(labels)), features, labels, task, scaling)
 
     def first(self, sample: pa.Table | None) -> Model:
@@ -251,7 +268,7 @@ class HeadTrainer:
             [self.known.features, *([features_of(sample[:SMALL_SAMPLE_SIZE])] if sample else [])]
         )
         task = Scheme.of(self.model).task
-        scaling = Scaling.fit(features, task)
+        scaling = self._scaling(features)
         if task.name == CLASSIFY:
             for_seeds = int(_DIMENSIONS_FOR_A_SEED * self.known.texts.is_labelled.sum())
             dimensions = max(for_seeds, _DIMENSIONS_FOR_A_CLASS * self._classes, _FEWEST_DIMENSIONS)
@@ -272,7 +289,7 @@ class HeadTrainer:
 
     def _serving(self, parts: _Parts) -> Model:
         """Build the final model from these parts, without what only the rounds need."""
-        model = self.model.without(BELIEFS, NARROWING, SEED_HEAD, DESCRIPTIONS)
+        model = self.model.without(BELIEFS, NARROWING, SEED_HEAD, DESCRIPTIONS, STUDENT)
         for part, value in parts.items():
             model = model.with_part(part, value)
         return model
@@ -289,7 +306,7 @@ class HeadTrainer:
         parts[DESCRIPTIONS] = beliefs.served(descriptions) if beliefs else descriptions
         if scored is None:
             return self._serving(parts)
-        return self._serving(parts).with_part(ADJUSTMENT, _calibration(_scores_of(parts, scored.candidates), scored))
+        return self._serving(parts).with_part(ADJUSTMENT, fit_calibration(_scores_of(parts, scored.candidates), scored))
 
     def _with_precedents(self, descriptions: Descriptions, rows: pa.Table) -> Descriptions:
         given = self.known.texts
@@ -330,10 +347,10 @@ class HeadTrainer:
         model = self._serving(parts)
         if scored is None or Scheme.of(model).name != CLASSIFY:
             return model
-        in_sample = _calibration(_scores_of(parts, scored.candidates), scored)
+        in_sample = fit_calibration(_scores_of(parts, scored.candidates), scored)
         if np.bincount(fold_of(rows).astype(np.int64), minlength=FOLDS).min() < _FOLD_ROWS_OF_A_CLASS * self._classes:
             return model.with_part(ADJUSTMENT, in_sample)
-        held_out = _calibration(self._cross_fitted(rows, scored.candidates), scored)
+        held_out = fit_calibration(self._cross_fitted(rows, scored.candidates), scored)
         digests = np.setdiff1d(term_digests(features_of(rows)), np.zeros(1, np.uint64))
         return model.with_part(ADJUSTMENT, held_out).with_part(TRAINING_TEXTS, TrainingTexts(digests, in_sample))
 
@@ -343,14 +360,15 @@ def _scores_of(parts: _Parts, candidates: pa.Table) -> Floats:
     return np.sum([classifier.scores(features) for classifier in parts.values()], axis=0)
 
 
-def _calibration(scores: Floats, scored: ScoredTexts) -> PlattScaling:
-    """Fit Platt scaling to the final model's (texts, labels) scores, taking a round's probabilities for the truth.
+def fit_calibration(scores: Floats, scored: ScoredTexts, rows: Ints | slice = slice(None)) -> PlattScaling:
+    """Fit Platt scaling to a model's (rows, labels) scores, taking a round's probabilities of those rows for the truth.
 
     In those, the labels that the round did not choose share what its best one leaves.
     """
     probabilities = softmax(scores, axis=1)
     label = probabilities.argmax(axis=1)
-    uncalibrated = scored.probabilities[np.arange(len(label)), label]
-    share = np.minimum(uncalibrated / np.maximum(1 - scored.probabilities.max(axis=1), 1e-6), 1)
-    right = np.where(label == scored.decided.sense, scored.if_listed, (1 - scored.if_listed) * share)
+    believed = scored.probabilities[rows]
+    if_listed = scored.if_listed[rows]
+    share = np.minimum(believed[np.arange(len(label)), label] / np.maximum(1 - believed.max(axis=1), 1e-6), 1)
+    right = np.where(label == scored.decided.sense[rows], if_listed, (1 - if_listed) * share)
     return fit_adjustment(probabilities.max(axis=1), label, right, scores.shape[1])

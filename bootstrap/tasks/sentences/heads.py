@@ -8,6 +8,7 @@ import pyarrow as pa
 from scipy import linalg
 from scipy.sparse import csr_array
 
+from ...analysis.vectors import MAX_WORDS
 from ...core.arrays import Array, Floats, Ints, softmax, unit_rows
 from ...core.errors import InputError
 from ...learners.classifiers import LogLinear, NaiveBayes, Svm, fit_inverse_temperature
@@ -34,7 +35,7 @@ _TEXT_BAG_NORMS = (0.3, 0.8)
 _NARROW_DENSE_NORM = 0.3
 _NARROW_BAG_NORM = 0.3
 _SCORE_LEVELS = 5  # a classifier learns similarity scores by rounding them to so many classes
-_SCORED_ROWS = 2000  # at once
+_SCORED_ROWS = 1000  # at once
 
 
 def gaussian_kernel(rows: Floats, landmarks: Floats) -> Floats:
@@ -65,6 +66,19 @@ def leave_one_out(kernel: Floats, targets: Floats, penalty: float) -> Floats:
     return targets - inverse.T @ (inverse @ targets) / np.vecdot(inverse.T, inverse.T)[:, None]
 
 
+def _best_penalty(kernel: Floats, targets: Floats) -> tuple[float, Floats]:
+    """Raise the ridge penalty while the leave-one-out error falls. Return it, with its leave-one-out predictions."""
+    best_penalty = _PENALTIES[0]
+    best = leave_one_out(kernel, targets, best_penalty)
+    for penalty in _PENALTIES[1:]:
+        predicted = leave_one_out(kernel, targets, penalty)
+        if np.square(predicted - targets).sum() >= np.square(best - targets).sum():
+            break
+        best_penalty = penalty
+        best = predicted
+    return best_penalty, best
+
+
 @dataclass(frozen=True)
 class KernelFit:
     """A fitted kernel ridge regression, with leave-one-out predictions for a sample of its training rows."""
@@ -84,10 +98,9 @@ def fit_kernel(sparse: csr_array, dense: Floats, targets: Floats) -> KernelFit:
     centred = (targets - mean).astype(np.float32)
     kernel = _kernel(sparse, dense)
     trial = np.random.default_rng(0).permutation(len(dense))[:_TRIAL_ROWS]
-    predicted = [leave_one_out(kernel[np.ix_(trial, trial)], centred[trial], penalty) for penalty in _PENALTIES]
-    best = int(np.argmin([np.square(prediction - centred[trial]).sum() for prediction in predicted]))
-    duals = linalg.cho_solve((_cholesky(kernel, _PENALTIES[best]), True), centred, check_finite=False)
-    return KernelFit(LinearModel(sparse.T @ duals, duals, mean), trial, predicted[best] + mean)
+    penalty, predicted = _best_penalty(kernel[np.ix_(trial, trial)], centred[trial])
+    duals = linalg.cho_solve((_cholesky(kernel, penalty), True), centred, check_finite=False)
+    return KernelFit(LinearModel(sparse.T @ duals, duals, mean), trial, predicted + mean)
 
 
 @dataclass(frozen=True)
@@ -100,7 +113,7 @@ class Scaling:
     axes: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # (dimensions, components), if narrowed
 
     @staticmethod
-    def fit(features: pa.Table, task: LabelScheme) -> "Scaling":
+    def fit(features: pa.Table, task: LabelScheme, most_terms: int = MAX_WORDS) -> "Scaling":
         """Estimate the means, variances and IDF from a table of features."""
         names = block_names(features)
         shares = np.array([_MEASURES_SHARE if name == MEASURES else _SHARES[name.split(".")[0]] for name in names])
@@ -115,7 +128,7 @@ class Scaling:
                 variance = np.full(len(variance), variance.mean() + 1e-8)
             centres.append(block.mean(axis=0))
             scales.append(np.sqrt(_TOTAL_VARIANCE * share / shares.sum() / len(variance) / variance))
-        bag = Bag.fit(terms_of(features), fewest_rows=1 if task.name == CLASSIFY else 2)
+        bag = Bag.fit(terms_of(features), fewest_rows=1 if task.name == CLASSIFY else 2, most=most_terms)
         return Scaling(bag, np.concatenate(centres), np.concatenate(scales, dtype=np.float32))
 
     def narrowed(self, features: pa.Table, dimensions: int) -> "Scaling":
@@ -148,10 +161,14 @@ class TaskHead:
     linear: LinearModel
     levels: Floats  # (classes,) the score that each class stands for, if a classifier predicts similarity; else empty
 
+    def widened(self) -> "TaskHead":
+        """Return a copy with float32 landmarks, which need no converting at each call."""
+        return dataclasses.replace(self, landmarks=self.landmarks.astype(np.float32))
+
     def scores(self, features: pa.Table) -> Floats:
         """Return (items, classes) log odds, or (items, 1) similarity scores."""
         parts = [np.zeros((0, len(self.linear.bias)), np.float32)]
-        landmarks = self.landmarks.astype(np.float32)
+        landmarks = self.landmarks.astype(np.float32, copy=False)
         for first in range(0, len(features), _SCORED_ROWS):
             sparse, dense = self.scaling(features.slice(first, _SCORED_ROWS))
             dense = gaussian_kernel(dense, landmarks) if len(landmarks) else dense

@@ -1,5 +1,6 @@
 """What a sentence model says of some items: raw scores, and the labels that are chosen from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,11 +18,22 @@ class ItemScores:
     values: Floats  # (items, labels) log odds, or (items, 1) scores
     unlisted: Floats  # (items,) the log odds of having none of the labels
     was_trained_on: Mask | bool = False  # (items,)
+    is_distilled: Mask | bool = False  # (items,) whether the scores are a `Student`'s
 
     @staticmethod
     def closed(values: Floats) -> "ItemScores":
         """Wrap the outputs of a closed-set model, for which every item has some label."""
         return ItemScores(values, np.full(len(values), -np.inf))
+
+    @staticmethod
+    def joined(parts: Sequence["ItemScores"]) -> "ItemScores":
+        """Concatenate the scores of consecutive batches of items."""
+        return ItemScores(
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.unlisted for part in parts]),
+            np.concatenate([np.broadcast_to(part.was_trained_on, len(part.values)) for part in parts]),
+            np.concatenate([np.broadcast_to(part.is_distilled, len(part.values)) for part in parts]),
+        )
 
 
 @dataclass(frozen=True)
@@ -35,7 +47,7 @@ class Predictions:
 
     def cells(self) -> list[str]:
         """Return each item's label as a table has it."""
-        return [self.task.labels[label] for label in self.values.tolist()]
+        return list(map(self.task.labels.__getitem__, self.values.tolist()))
 
     def probabilities(self) -> Floats:
         """Return the (items, labels) probabilities. The chosen label has its confidence, or enough to lead."""
@@ -50,7 +62,7 @@ class Predictions:
         """Return the column `score`, or the columns `label` and `confidence`."""
         if self.confidence is None:
             return {"score": [round(score, 4) for score in self.values.tolist()]}
-        return {"label": self.cells(), "confidence": [round(value, 4) for value in self.confidence.tolist()]}
+        return {"label": self.cells(), "confidence": self.confidence.astype(np.float64).round(4).tolist()}
 
     def rows(self) -> list[dict[str, Any]]:
         """Return a record for each item, with its `score`, or with its `label` and `confidence`."""

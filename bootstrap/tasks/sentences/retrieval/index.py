@@ -14,7 +14,7 @@ from ....storage import bundles, files
 from ....storage.parts import matrix_column
 from ....text.prepared import prepare_texts
 from .. import folder
-from ..features import TERMS, Bag, LatentTopics, Representation, Terms, as_lists, block_of, by_row, stems, terms_of
+from ..features import TERMS, Bag, LatentTopics, Representation, Terms, block_of, stems, terms_of
 from ..sources import BAG, Sources
 from ..tables import Items
 
@@ -83,12 +83,16 @@ def read_texts(representations: dict[str, Representation], texts: list[str]) -> 
         vectors = {
             name: matrix_column(representation.encode(text).texts) for name, representation in representations.items()
         }
-        tables.append(pa.table({TERMS: as_lists(by_row(stems(text))), **vectors}))
+        tables.append(pa.table({TERMS: stems(text).as_lists(), **vectors}))
     return pa.concat_tables(tables)
 
 
 class CollectionTopics(LatentTopics):
     """The latent topics of a collection's stems, which stand for the bag of words in its dense vectors."""
+
+    def __call__(self, terms: Terms) -> Floats:
+        """Return the texts' unit vectors, summed in order of the terms: their rounding decides a ranking's ties."""
+        return unit_rows(self.bag.weigh(terms).sorted_indices() @ self.axes)
 
     def dense(self, read: pa.Table) -> Floats:
         """Return a unit vector per text in a table of stems and vectors: its vectors joined with its LSA topics."""

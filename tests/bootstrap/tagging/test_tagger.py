@@ -1,6 +1,6 @@
 import dataclasses
-from concurrent.futures import ThreadPoolExecutor
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest

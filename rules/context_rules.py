@@ -208,7 +208,7 @@ class DefinitionalPatterns:
         noun[nouns.stop - 1] = nouns.value
         last = occurrences.stop[rows] - 1
         first = _skip_optional(text, occurrences.start[rows], [_ARTICLE], -1)
-        matches = [(rows[:0], rows[:0])]
+        matches: list[tuple[Ints, Ints]] = [(rows[:0], rows[:0])]
         for steps in _HYPERNYM_AFTER:
             matched, token = walk(text, last, steps, 1)
             if not len(matched):

@@ -27,7 +27,7 @@ from sensegrow.bootstrap.text.language import Language
 from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts
 
 from .api import USER_WEIGHT, Context, Decide, Sentence, UserRule, describe_failure
-from .patterns import PatternStep, Wildcard, parse_text_pattern, walk
+from .patterns import PatternStep, parse_text_pattern, walk
 from .scope import Scope
 from .user_files import RuleLoader, RuleTable, checked_weight, store_rules
 from .word_rules import passage
@@ -158,7 +158,7 @@ class CueRule:
         rows = [matched.row]
         keys = token_keys(text)
         for first, *rest in self.patterns:
-            assert not isinstance(first, Wildcard)
+            assert isinstance(first, np.ndarray)
             _, ends = walk(text, np.flatnonzero(np.isin(keys, first)), rest, 1)
             rows.append(text.document[ends])
         return votes_for(self.labels, np.unique(np.concatenate(rows)))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Ints, Mask
 from .compiling import U, compiled, inlined, without_refcounts
 
 # The classes of characters. `MARK` is punctuation and symbols.
@@ -82,7 +82,7 @@ def unclassified_code_points(data: Ints, classes: Ints, offsets: Ints) -> Ints:
 
 
 @compiled
-def word_traits(data: Ints, offsets: Ints, cases: Ints) -> Ints:
+def word_traits(data: Ints, offsets: Ints, cases: Ints) -> Mask:
     """Return (5, words) flags for a ragged array of UTF-8 words.
 
     The first four say whether a word starts with a capital, a small letter, a digit and a letter: the low bits of

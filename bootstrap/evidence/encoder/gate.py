@@ -12,6 +12,8 @@ MIN_SAMPLE = 500  # occurrences that the encoder has read
 # The share of all occurrences whose sense the encoder would change, and that it may leave unread. About one such change
 # in four is a net gain. Chosen on the corpora of four-words and the coarse set, and the acronyms' dev set.
 _MISSED_CHANGES = 0.005
+# The classifier was trained on the run's own text, so new text has more changes. Reading this share costs little.
+_MIN_SHARE_READ = 0.1
 _PRIOR_DEVIATION = 1.0  # of a Gaussian prior on the regression's weights, so that little evidence reads more
 
 
@@ -33,7 +35,8 @@ class EncoderGate:
         descending = np.sort(margins)[::-1].astype(np.float64)
         missed = np.cumsum(sigmoid((intercept + slope * descending).clip(-30, 30)))
         is_read = missed > _MISSED_CHANGES * len(margins)
-        return EncoderGate(float(descending[is_read].max(initial=0).round(2)))
+        least = np.quantile(descending, _MIN_SHARE_READ)
+        return EncoderGate(float(descending[is_read].max(initial=least).round(2)))
 
 
 ENCODER_GATE = ModelPart("encoder_gate", EncoderGate)

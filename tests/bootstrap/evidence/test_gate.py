@@ -29,3 +29,9 @@ def test_an_encoder_that_overturns_any_margin_reads_nearly_all():
     margins, _ = simulated(1)
     gate = EncoderGate.fit(margins, np.ones(len(margins), bool), np.arange(len(margins)) % 3 == 0)
     assert (margins <= gate.margin).mean() > 0.98
+
+
+def test_the_most_doubtful_tenth_is_read_though_the_sample_shows_no_change():
+    margins, _ = simulated(1)
+    gate = EncoderGate.fit(margins, np.ones(len(margins), bool), np.zeros(len(margins), bool))
+    assert (margins <= gate.margin).mean() == pytest.approx(0.1, abs=0.005)

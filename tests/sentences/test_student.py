@@ -14,7 +14,7 @@ import sensegrow
 from sensegrow.api.sentences import Prediction
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.tasks.classes import distilling
-from sensegrow.bootstrap.tasks.classes.rule_votes import SampleVotes
+from sensegrow.bootstrap.tasks.classes.rule_votes import RuleVotes
 from sensegrow.bootstrap.tasks.sentences.features import block_of, terms_of
 from sensegrow.bootstrap.tasks.sentences.model import SentenceModel
 from sensegrow.bootstrap.tasks.sentences.sections import SECTION_CHARACTERS, Sections
@@ -179,6 +179,6 @@ def test_a_long_record_takes_at_most_ten_times_its_size(run, tmp_path, multi_lab
 def test_rules_are_weighed_in_bounded_memory():
     shape = 12_000, 1000
     rows = np.arange(0, shape[0], 7)
-    votes = SampleVotes(rows, rows % 1000, rows % 3, 3, shape)
+    votes = RuleVotes(rows, rows % 1000, rows % 3, 3, shape)
     probabilities = np.broadcast_to(np.float32(0.001), shape)
     assert allocated_by(lambda: votes.reweighted(probabilities, np.zeros(3))) < 200e6

@@ -37,7 +37,7 @@ from .candidates import GivenFeatures, features_of, votes_of
 from .given import GivenTexts, Role
 from .parts import BELIEFS, ConfidenceSigns, PropagatedVotes, Voters
 from .propagation import SCORE_DEVIATION, Describer, Sample, SelfTrainer, neighbour_graph, propagate, rest_score
-from .rule_votes import SampleVotes
+from .rule_votes import RuleVotes
 
 # Learning from answers. Chosen on the corpus gold of Banking77, TREC and AG News.
 INVERSE_TEMPERATURE = 2.0  # turns a round's scores into log odds
@@ -92,7 +92,7 @@ class ClassEvidence:
     describer: Describer
     bias: Floats  # (classes,) of the descriptions
     others: Floats  # (texts, classes) the neighbours' votes
-    ballot: SampleVotes  # of all the rules
+    ballot: RuleVotes  # of all the rules
     weights: Floats  # (rules,)
     bags: sparse.csr_array  # (texts, terms) L2-normalised TF-IDF
     width: int  # of the sample's best view, which comes first in its vectors
@@ -328,7 +328,7 @@ def _learn_from_answers(
     texts: _EmbeddedSample,
     sample: Sample,
     describer: Describer,
-    ballot: SampleVotes,
+    ballot: RuleVotes,
     answers: Answers,
 ) -> _Adapted:
     """Reweight the descriptions, neighbours' votes and rules by stacking on known labels, and add corrections."""
@@ -366,13 +366,13 @@ def adapt(model: Model, known: GivenFeatures, candidates: pa.Table | None) -> Mo
     descriptions = Descriptions(texts.space, meanings, rest_score(vectors @ meanings.T, neighbours, describer.is_rest))
 
     shape = len(vectors), len(names)
-    ballot = SampleVotes.of(votes, shape)
+    ballot = RuleVotes.of(votes, shape)
     weights = np.nan_to_num(voters.weights)
     told = ballot.boosts(weights)
     # Propagation sees no answers, so that they can test it, except for those of a class that has no description.
     describing = answers[describer.is_undescribed[answers.label]]
     told[describing.row, describing.label] += describing.log_odds
-    unweighted = SampleVotes.of([votes[rule] for rule in voters.unweighted], shape)
+    unweighted = RuleVotes.of([votes[rule] for rule in voters.unweighted], shape)
     sample = Sample(vectors, neighbours, descriptions.of_vectors(vectors), told, unweighted, describer.is_rest)
     propagated = propagate(sample)
     weights[voters.unweighted] = propagated.rules.weight

@@ -11,7 +11,7 @@ from ...core.matrices import count_matrix, membership
 from ...learners.evidence_model import Answers, KernelRidge
 from ...learners.linear import LinearModel
 from ...learners.rule_weights import RuleReliability
-from .rule_votes import SampleVotes
+from .rule_votes import RuleVotes
 
 _DESCRIPTION_DEVIATION = 0.45  # of the scores. Chosen on the dev files of AG News, Banking77, TREC and SST-2.
 
@@ -109,7 +109,7 @@ class Sample:
     neighbours: sparse.csr_array  # (texts, texts)
     described: Floats  # (texts, classes) log odds from the descriptions
     told: Floats  # (texts, classes) log odds from the rules of fixed weight, and from some answers
-    ballot: SampleVotes  # the votes of the rules whose weights are to be learned
+    ballot: RuleVotes  # the votes of the rules whose weights are to be learned
     is_rest: Mask  # (classes,) true for `other`
 
 

@@ -13,7 +13,7 @@ _MOST_CELLS = 2_000_000  # texts times classes, on which the rules' weights are 
 
 
 @dataclass(frozen=True)
-class SampleVotes:
+class RuleVotes:
     """The votes of some rules, as parallel arrays."""
 
     row: Ints  # (votes,) the text
@@ -23,12 +23,12 @@ class SampleVotes:
     shape: tuple[int, int]  # texts, classes
 
     @staticmethod
-    def of(votes: Sequence[Votes], shape: tuple[int, int]) -> "SampleVotes":
+    def of(votes: Sequence[Votes], shape: tuple[int, int]) -> "RuleVotes":
         nothing = np.zeros(0, np.int64)
         row = np.concatenate([nothing, *(cast.row for cast in votes)])
         label = np.concatenate([nothing, *(cast.sense for cast in votes)])
         rule = np.repeat(np.arange(len(votes)), [len(cast.row) for cast in votes])
-        return SampleVotes(row, label, rule, len(votes), shape)
+        return RuleVotes(row, label, rule, len(votes), shape)
 
     def boosts(self, weights: Floats) -> Floats:
         """Return the (texts, classes) log odds that the rules add with these (rules,) weights."""

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from ...analysis.vectors import MAX_WORDS
 from ...core.arrays import Floats, Ints, find, softmax
 from ...core.hashing import mix, to_hex
+from ...core.machine import release_memory
 from ...evidence.model_parts import INVENTORY, ModelPart
 from ...evidence.votes import LEARNED, TEACHER, Votes
 from ...inventory.verdicts import BETWEEN_SIDES, ITEM_COLUMNS
@@ -36,7 +37,7 @@ from .parts import BELIEFS, NARROWING, SEED_HEAD, Voters, classifier_weight, fit
 FOLDS = 2
 
 _MOST_PRECEDENTS = 12_000
-_MOST_TERM_WEIGHTS = 8_000_000  # terms times classes in a head, which bounds the memory
+_MOST_TERM_WEIGHTS = 5_000_000  # terms times classes in a head, which bounds the memory
 SMALL_SAMPLE_SIZE = 3000  # candidates, on which the scaling and the final calibration are fitted
 # Chosen on the train and dev files of SST-2, AG News, Banking77 and TREC.
 _DIMENSIONS_FOR_A_SEED = 0.6
@@ -252,6 +253,7 @@ class HeadTrainer:
         """
         given = self.known.texts
         task = Scheme.of(self.model).task
+        release_memory()  # what the last head freed
         rows = self._enough_rows(rows) if rows else None
         used = given.is_labelled | ((given.role == Role.DESCRIPTION) & bool(rows or not self._is_seeded))
         features = pa.concat_tables([self.known.features.filter(used), *([features_of(rows)] if rows else [])])

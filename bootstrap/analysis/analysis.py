@@ -77,18 +77,21 @@ class Analysis:
 
         Return the indices of the tokens that may be either noun, and their reweighted (tokens, 2) probabilities.
         """
+        none = np.zeros(0, np.int64), np.zeros((0, len(NOUNS)), np.float32)
+        if not len(self.statistics.rivals.entries):
+            return none
         written = self.written
-        reader = self.reader
         entries = self.lexicon.entry
         token = self.text.tokens.where((written.type_form >= 0) & (entries[written.type_form, NOUNS[1]] >= 0))
         token = token[(words.pos[token] == NOUN) & (words.probability[token] < 1 - _MIN_RIVAL_PROBABILITY)]
-        token = token[~written.inside[token + 1]]
         if not len(token):
-            return token, np.zeros((0, len(NOUNS)), np.float32)
+            return none
+        token = token[~written.inside[token + 1]]
         probabilities = self.readings.probabilities(token)[:, NOUNS]
         is_ambiguous = probabilities.min(axis=1) > _MIN_RIVAL_PROBABILITY
         token = token[is_ambiguous]
         probabilities = probabilities[is_ambiguous]
+        reader = self.reader
         context = COARSE.context * context_vectors(reader.words(token, token + 1), reader.vectors)
         context += COARSE.document * reader.document_vectors[self.text.document[token]]
         likelihoods = [self.statistics.rivals.odds(entries[written.form[token], noun], context) for noun in NOUNS]
@@ -112,17 +115,18 @@ class Analysis:
         """Each token's most likely wordnet entry (lemma and part of speech), ignoring multiword expressions."""
         words = self.readings.words()
         form = self.written.form
-        if len(self.statistics.rivals.entries):
-            token, probabilities = self._rescore_noun_rivals(words)
+        token, probabilities = self._rescore_noun_rivals(words)
+        if len(token):
             chosen = form[token], np.take(NOUNS, probabilities.argmax(axis=1))
             words.entry[token] = self.lexicon.entry[chosen]
             words.tag[token] = self.lexicon.tag[chosen]
             words.probability[token] = probabilities.max(axis=1)
         token = self._before_amounts()
-        words.pos[token] = ADVERB
-        words.entry[token] = self.lexicon.entry[form[token], ADVERB]
-        words.tag[token] = Inflection.ADVERB
-        words.probability[token] = _ADVERB_BEFORE_AMOUNT
+        if len(token):
+            words.pos[token] = ADVERB
+            words.entry[token] = self.lexicon.entry[form[token], ADVERB]
+            words.tag[token] = Inflection.ADVERB
+            words.probability[token] = _ADVERB_BEFORE_AMOUNT
         return words
 
     @property

@@ -45,7 +45,7 @@ _PER_SIMILARITY = -1.9
 
 def log_odds(probability: Floats) -> Floats:
     """Return `log(p / (1 - p))` as float64, with `p` clipped so that the result is finite."""
-    probability = np.clip(np.asarray(probability, np.float64), _EPSILON, 1 - _EPSILON)
+    probability = np.minimum(np.maximum(probability, _EPSILON, dtype=np.float64), 1 - _EPSILON)
     return np.log(probability / (1 - probability))
 
 

@@ -176,14 +176,17 @@ def allow_for_unlisted(decided: Decisions, unlisted: Floats, advice: Advice, inv
     voted = advice.unlisted > 0
     unlisted[voted] = np.maximum(unlisted[voted], 0) + advice.unlisted[voted]
     for boosts in advice.boosts[advice.first_rule :]:
-        agrees = boosts.sense == decided.sense[boosts.row]
-        unlisted[boosts.row[agrees]] -= boosts.log_odds[agrees]
+        if len(boosts.row):
+            agrees = boosts.sense == decided.sense[boosts.row]
+            unlisted[boosts.row[agrees]] -= boosts.log_odds[agrees]
     unlisted[advice.examples.row] = MIN_UNLISTED_LOG_ODDS
-    probability = sigmoid(unlisted.clip(MIN_UNLISTED_LOG_ODDS))
+    probability = sigmoid(np.maximum(unlisted, MIN_UNLISTED_LOG_ODDS))
     is_other = inventory.is_other[decided.sense]
     decided.confidence[:] = (1 - probability) * decided.confidence + probability * is_other
 
-    rows = np.flatnonzero((unlisted > 0) & ~is_other)
+    rows = ((unlisted > 0) & ~is_other).nonzero()[0]
+    if not len(rows):
+        return
     other = inventory.other_of_group[inventory.sense_group[decided.sense[rows]]]
     has_other = other >= 0
     decided.abstention[rows[~has_other]] = Abstention.NO_FIT

@@ -169,7 +169,8 @@ class Tagger:
         ]
         unlisted = np.zeros(len(occurrences), np.float32)
         for rule, votes in zip(self.rules, boosts[len(self.evidence) :], strict=True):
-            unlisted[votes.unlisted] += rule.weight
+            if len(votes.unlisted):
+                unlisted[votes.unlisted] += rule.weight
         advice = Advice(boosts, len(self.evidence), Boosts.weighing(given, _CERTAIN), origins, unlisted)
         return self._with_costly_evidence(self.gate, reading, occurrences, advice) if self.gate else advice
 
@@ -288,6 +289,8 @@ class Tagger:
             if len(votes.row):
                 decided.origin[votes.row[votes.sense == decided.sense[votes.row]]] = origin
         given = advice.examples.row
+        if not (len(given) or self.user_rules):
+            return
         decided.origin[given] = np.where(advice.example_origins == ExampleOrigin.SEED, SEED, REVIEW)
         decided.confidence[given] = 1
         decided.abstention[(decided.origin >= SEED) & (decided.origin < FIRST_RULE + self.user_rules)] = Abstention.NONE

@@ -37,7 +37,7 @@ class Documents:
     @staticmethod
     def of(documents: Sequence[Document]) -> "Documents":
         return Documents(
-            text=pa.array([f"{document.text}\n" for document in documents], _STRING),
+            text=_with_line_feeds([document.text for document in documents]),
             source=pa.array([document.source for document in documents], _STRING),
             doc_id=pa.array([document.doc_id for document in documents], _STRING),
             kept=pa.array([document.kept for document in documents], _STRINGS),
@@ -171,7 +171,9 @@ class Prepared:
         return first, stop
 
 
-def _with_line_feeds(texts: pa.Array) -> pa.Array:
+def _with_line_feeds(texts: pa.Array | list[str]) -> pa.Array:
+    if isinstance(texts, list):
+        return pa.array([text + "\n" for text in texts], _STRING)
     return pc.binary_join_element_wise(texts, "", "\n")
 
 
@@ -214,12 +216,14 @@ def select_documents(text: Prepared, chosen: Ints) -> Prepared:
     return Prepared(documents, tokens, spelling, offsets_of(token_counts[chosen]).astype(np.int32), text.language)
 
 
-def prepare_texts(texts: pa.Array | list[str], language: Language = ENGLISH) -> Prepared:
-    """Tokenise and sentence-split bare strings, such as glosses, treating each as one document."""
-    column = pa.array(texts, pa.string()) if isinstance(texts, list) else texts
-    nulls = pa.nulls(len(column), pa.string())
-    count = len(column)
-    kept = pa.nulls(count, pa.list_(pa.string()))
+def prepare_texts(texts: pa.Array | list[str], language: Language = ENGLISH, offsets: Ints | None = None) -> Prepared:
+    """Tokenise and sentence-split bare strings, such as glosses, treating each as one document.
+
+    Strings that are windows of longer ones have their `offsets` there.
+    """
+    count = len(texts)
+    nulls = pa.nulls(count, _STRING)
     keys = np.arange(count, dtype=np.uint64)
-    documents = Documents(_with_line_feeds(column), nulls, nulls, kept, np.zeros(count, np.int64), keys, keys)
+    offsets = np.zeros(count, np.int64) if offsets is None else offsets
+    documents = Documents(_with_line_feeds(texts), nulls, nulls, pa.nulls(count, _STRINGS), offsets, keys, keys)
     return _prepare(documents, language)

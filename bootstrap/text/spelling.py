@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -18,6 +18,7 @@ from ..core.kernels.indexing import fill_by_key
 from ..core.kernels.tokenising import word_traits
 from .characters import CASES, enter_new_characters
 from .tokens import fold, normalise
+from .word_lists import Membership
 
 Replacements = tuple[tuple[str, str], ...]
 _UPPER, _LOWER, _DIGIT, _LETTER, _IN_CAPITALS = range(5)  # the rows of `word_traits`
@@ -121,10 +122,9 @@ class Shape(IntEnum):
     CAPITALS = 2  # two or more capitals, and no lower case except a plural "s"
 
 
-@lru_cache(512)
-def _word_hashes(words: Collection[str]) -> tuple[Ints, Mask]:
-    """Return the hashes of a hashable collection of words, and a `True` for each."""
-    return flat(hash_strings(list(words)), np.uint64), np.ones(len(words), bool)
+@lru_cache(64)
+def _word_hashes(words: tuple[str, ...]) -> Ints:
+    return flat(hash_strings(list(words)), np.uint64)
 
 
 def _traits(written: pa.Array) -> Mask:
@@ -213,23 +213,16 @@ class Spelling:
         return mask
 
     @cached_property
-    def _masks(self) -> dict[Collection[str], Mask]:
-        """The results of `among` so far."""
-        return {}
+    def _membership(self) -> Membership:
+        return Membership(self.key)
 
     def among(self, words: Iterable[str]) -> Mask:
         """Return a new (types,) mask of the types whose folded spelling is one of these lower-case words."""
-        words = words if isinstance(words, str | frozenset) else tuple(words)
-        mask = self._masks.get(words)
-        if mask is None:
-            mask = np.zeros(len(self.key), bool)
-            fill_by_key(*self._by_key, *_word_hashes(words), mask)
-            self._masks[words] = mask
-        return mask.copy()
+        return self._membership.of(words if isinstance(words, (str, frozenset)) else tuple(words))
 
     def values(self, word_values: Mapping[str, int]) -> Ints:
         """Look up each type's folded spelling in a mapping. Return a (types,) array, with -1 where it is absent."""
         type_values = np.full(len(self.key), -1, np.int32)
         values = np.fromiter(word_values.values(), np.int32, len(word_values))
-        fill_by_key(*self._by_key, _word_hashes(tuple(word_values))[0], values, type_values)
+        fill_by_key(*self._by_key, _word_hashes(tuple(word_values)), values, type_values)
         return type_values

@@ -47,7 +47,7 @@ class Tokens:
 
     def where(self, type_mask: Mask) -> Ints:
         """Return the indices of the tokens whose type is set in a (types,) mask."""
-        return indices_where(type_mask, self.type) if np.count_nonzero(type_mask) else np.zeros(0, np.int64)
+        return indices_where(type_mask, self.type)
 
 
 def tokenise(data: Ints, cuts: Ints) -> Tokens:
@@ -77,26 +77,39 @@ def with_plain_hyphens(written: str) -> str:
     return written if written.isascii() else _INNER_HYPHEN.sub("-", written)
 
 
+class _WithoutAccents(dict[int, str | None]):
+    """A table for `str.translate` that also deletes combining accents. It fills as characters are met."""
+
+    def __missing__(self, code: int) -> str | None:
+        self[code] = None if unicodedata.category(chr(code)) == "Mn" else chr(code)
+        return self[code]
+
+
+_TIDY: dict[int, str | None] = {ord("’"): "'", ord(SOFT_HYPHEN): None}
+_TIDY_WITHOUT_ACCENTS = _WithoutAccents(_TIDY)
+
+
 def normalise(spellings: pa.Array) -> pa.Array:
     """Compose accents (NFC), drop soft hyphens and straighten apostrophes. Case is kept."""
-    return _normalise_non_ascii(spellings, "NFC", SOFT_HYPHEN)
+    return _normalise_non_ascii(spellings, "NFC", _TIDY)
 
 
 def fold(spellings: pa.Array, keeps_accents: bool = False) -> pa.Array:
     """Lower-case and Unicode-normalise each spelling. By default strip accents too, as WordNet's index does."""
     if keeps_accents:
-        return pc.utf8_lower(_normalise_non_ascii(spellings, "NFKC", SOFT_HYPHEN))
-    return pc.utf8_lower(_normalise_non_ascii(spellings, "NFKD", r"[\p{Mn}\xad]"))
+        return pc.utf8_lower(_normalise_non_ascii(spellings, "NFKC", _TIDY))
+    return pc.utf8_lower(_normalise_non_ascii(spellings, "NFKD", _TIDY_WITHOUT_ACCENTS))
 
 
-def _normalise_non_ascii(spellings: pa.Array, form: Literal["NFC", "NFKC", "NFKD"], unwanted: str) -> pa.Array:
-    """Apply a Unicode normal form, straighten apostrophes, and delete matches of the non-ASCII regex `unwanted`."""
+def _normalise_non_ascii(
+    spellings: pa.Array, form: Literal["NFC", "NFKC", "NFKD"], table: dict[int, str | None]
+) -> pa.Array:
+    """Apply a Unicode normal form, and then a translation table that leaves ASCII as it is."""
     if is_all_ascii(spellings):
         return spellings
     non_ascii = pc.invert(pc.string_is_ascii(spellings))
-    normal = [unicodedata.normalize(form, text).replace("’", "'") for text in spellings.filter(non_ascii).to_pylist()]
-    cleaned = pc.replace_substring_regex(pa.array(normal, spellings.type), unwanted, "")
-    return pc.replace_with_mask(spellings, non_ascii, cleaned)
+    normal = [unicodedata.normalize(form, text).translate(table) for text in spellings.filter(non_ascii).to_pylist()]
+    return pc.replace_with_mask(spellings, non_ascii, pa.array(normal, spellings.type))
 
 
 @dataclass(frozen=True)

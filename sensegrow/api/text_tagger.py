@@ -17,6 +17,7 @@ from sensegrow.bootstrap.core.machine import cores
 from sensegrow.bootstrap.core.parts_of_speech import NOUN, POS
 from sensegrow.bootstrap.core.reporter import Reporter
 from sensegrow.bootstrap.corpus.documents import Document, encodable, windows
+from sensegrow.bootstrap.evidence.encoder.runtimes import ENCODER_FILES
 from sensegrow.bootstrap.evidence.model_parts import WORDNET
 from sensegrow.bootstrap.evidence.scoring import Reading
 from sensegrow.bootstrap.inventory.inventory import ANY_POS, Inventory, from_wordnet
@@ -29,7 +30,7 @@ from sensegrow.bootstrap.tagging.explanation import Reason, explain
 from sensegrow.bootstrap.tagging.labels import OccurrencePositions
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import entries_of_form
-from sensegrow.bootstrap.text.prepared import Prepared, prepare, select_documents
+from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts, select_documents
 from sensegrow.bootstrap.text.tokens import Spans
 from sensegrow.rules import load_tagger
 
@@ -107,7 +108,7 @@ class TextTagger:
 
     def __init__(self, model: Model, reporter: Reporter) -> None:
         self.model = model
-        self.tagger = load_tagger(model, cores(), reporter=reporter)
+        self.tagger = load_tagger(model, cores() if model.has(ENCODER_FILES) else 1, reporter=reporter)
         self.wordnet = model.load(WORDNET)
         self._warn = reporter.warn
         self._sense_counts = np.diff(self.wordnet.sense_offsets)  # (entries,)
@@ -131,7 +132,8 @@ class TextTagger:
 
     def _prepare(self, texts: Sequence[str]) -> tuple[Prepared, Ints]:
         parts = [(index, window) for index, text in enumerate(texts) for window in windows(Document(encodable(text)))]
-        prepared = prepare([window for _, window in parts], self.tagger.language)
+        offsets = np.array([window.offset for _, window in parts], np.int64)
+        prepared = prepare_texts([window.text for _, window in parts], self.tagger.language, offsets)
         return prepared, np.array([index for index, _ in parts], np.int64)
 
     def decide_all(self, reading: Reading) -> list[DecidedOccurrences]:

@@ -3,10 +3,8 @@
 import numpy as np
 
 from ..arrays import Floats, Ints, stable_order
-from ..hashing import hash_pair, mix
 from .compiling import U, as_read_only, compiled, flat, inlined, without_refcounts
-
-_MOST_CHARACTER_BYTES = 4  # in UTF-8
+from .hashing import hash_slice
 
 
 @without_refcounts
@@ -77,10 +75,9 @@ def count_cells(rows: Ints, columns: Ints, shape: tuple[int, int]) -> tuple[Floa
 
 
 @compiled
-def _ngram_sums(data: Ints, offsets: Ints, sizes: Ints, multipliers: Ints) -> tuple[Ints, Ints, Ints]:
+def _hash_ngrams(data: Ints, offsets: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     word_of = np.empty(len(sizes) * len(data), np.int32)
-    sums = np.empty(len(word_of), np.uint64)
-    lengths = np.empty(len(word_of), np.uint8)
+    hashes = np.empty(len(word_of), np.uint64)
     starts = np.empty(len(data) + 1, np.int32)  # of one word's characters
     count = 0
     for word in range(len(offsets) - 1):
@@ -91,15 +88,10 @@ def _ngram_sums(data: Ints, offsets: Ints, sizes: Ints, multipliers: Ints) -> tu
         starts[characters] = offsets[word + 1]
         for size in sizes:
             for first in range(characters - size + 1):
-                length = starts[first + size] - starts[first]
-                total = U(0)
-                for at in range(length):
-                    total += multipliers[at] * U(data[U(starts[first] + at)])
                 word_of[count] = word
-                sums[count] = total
-                lengths[count] = length
+                hashes[count] = hash_slice(data, starts[first], starts[first + size])
                 count += 1
-    return word_of[:count], sums[:count], lengths[:count]
+    return word_of[:count], hashes[:count]
 
 
 def hash_ngrams(offsets: Ints, data: Ints, sizes: tuple[int, ...]) -> tuple[Ints, Ints]:
@@ -107,9 +99,7 @@ def hash_ngrams(offsets: Ints, data: Ints, sizes: tuple[int, ...]) -> tuple[Ints
 
     Word `i` is the UTF-8 bytes `data[offsets[i]:offsets[i + 1]]`.
     """
-    multipliers = mix(np.arange(_MOST_CHARACTER_BYTES * max(sizes))) | np.uint64(1)
-    word, sums, lengths = _ngram_sums(flat(data, np.uint8), flat(offsets, np.int32), np.array(sizes), multipliers)
-    return word, hash_pair(sums, lengths)
+    return _hash_ngrams(flat(data, np.uint8), flat(offsets, np.int32), np.array(sizes))
 
 
 @compiled

@@ -13,13 +13,17 @@ def hash_one_pair(first: int, second: int) -> int:
     return bits ^ bits >> U(31)  # type: ignore[return-value]
 
 
+@inlined
+def hash_slice(values: Ints, start: int, stop: int) -> int:
+    """Hash `values[start:stop]`, which are unsigned: sum each times an odd hash of its position, and add the length."""
+    total = U(0)
+    for position in range(stop - start):
+        total += (hash_one_pair(U(0), U(position)) | U(1)) * U(values[U(start + position)])
+    return hash_one_pair(total, U(stop - start))
+
+
 @without_refcounts
 def hash_ragged_rows(values: Ints, offsets: Ints, out: Ints) -> None:
-    """Hash each row of unsigned integers: sum its values times an odd hash of their position, and add its length."""
+    """Set `out` to the `hash_slice` of each row."""
     for row in range(len(out)):
-        first = U(offsets[row])
-        length = U(offsets[row + 1]) - first
-        total = U(0)
-        for position in range(length):
-            total += (hash_one_pair(U(0), U(position)) | U(1)) * U(values[first + U(position)])
-        out[row] = hash_one_pair(total, length)
+        out[row] = hash_slice(values, offsets[row], offsets[row + 1])

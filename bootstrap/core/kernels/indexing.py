@@ -54,16 +54,34 @@ def _find_hashes(keys: Ints, queries: Ints, out: Ints) -> None:
         out[at] = interpolation_search(keys, queries[at])
 
 
+@inlined
+def _equal_range(keys: Ints, query: int) -> tuple[int, int]:
+    """Return the start and stop of the copies of a hash in the sorted `keys`."""
+    first = interpolation_search(keys, query) if len(keys) else -1
+    stop = first + (first >= 0)
+    while first > 0 and keys[first - 1] == query:
+        first -= 1
+    while 0 < stop < len(keys) and keys[stop] == query:
+        stop += 1
+    return first, stop
+
+
 @without_refcounts
 def fill_by_key(keys: Ints, order: Ints, wanted: Ints, values: Array, out: Array) -> None:
     """Set `out[order[i]] = values[j]` wherever `keys[i] == wanted[j]`. The `keys` are sorted hashes, and may repeat."""
-    for at in range(len(wanted) if len(keys) else 0):
-        index = interpolation_search(keys, wanted[at])
-        while index > 0 and keys[index - 1] == wanted[at]:
-            index -= 1
-        while 0 <= index < len(keys) and keys[index] == wanted[at]:
+    for at in range(len(wanted)):
+        first, stop = _equal_range(keys, wanted[at])
+        for index in range(first, stop):
             out[order[index]] = values[at]
-            index += 1
+
+
+@without_refcounts
+def mark_members(keys: Ints, row: Ints, queries: Ints, out: Mask) -> None:
+    """Set `out[row[i], j]` wherever `keys[i] == queries[j]`. The `keys` are sorted hashes, and may repeat."""
+    for query in range(len(queries)):
+        first, stop = _equal_range(keys, queries[query])
+        for index in range(first, stop):
+            out[row[index], query] = True
 
 
 def _as_unsigned(values: Array) -> Ints:
@@ -83,6 +101,8 @@ def gather(table: Array, index: Ints) -> Array:
 
 def indices_where(mask: Mask, index: Ints) -> Array:
     """Return `np.flatnonzero(mask[index])`. No index may be negative."""
+    if not np.count_nonzero(mask):
+        return np.zeros(0, np.int64)
     if len(index) < FEW:
         return gather(mask, index).nonzero()[0]
     out = np.empty(len(index), np.int64)

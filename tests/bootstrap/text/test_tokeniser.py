@@ -63,3 +63,11 @@ def test_a_words_case_is_what_arrow_says(words):
         return Shape.CAPITALS if is_upper and len(word) > 1 else Shape.CAPITALISED
 
     assert spelling.shape.tolist() == list(map(shape, words))
+
+
+@given(st.lists(st.sampled_from(["a", "A", "b", "é", "e", "cat"]), max_size=6), st.sets(st.sampled_from("abez")))
+def test_a_word_list_gives_the_same_mask_when_it_is_new_and_when_it_is_known(types, words):
+    for _ in range(2):
+        spelling = Spelling(pa.array(types, pa.string()), Orthography())
+        spelling.among(frozenset(words))[:] = True  # which changes only this copy
+        assert spelling.among(frozenset(words)).tolist() == [word in words for word in spelling.folded.to_pylist()]

@@ -32,9 +32,9 @@ def all_words(bench: Bench) -> None:
     baseline = lesk.rate()
     occurrences = open_run(str(run)).rounds[-1].figures.occurrences
     bench.figure("ALL F1", all_f1(bench, "--run", run), least=71.9)
-    bench.figure("grow, as a share of Lesk's time", grown.seconds * baseline / occurrences, most=0.58)
+    bench.figure("grow, as a share of Lesk's time", grown.seconds * baseline / occurrences, most=0.46)
     rate = json.loads(tagged.output)["rows"] / tagged.seconds
-    bench.figure("tag with one worker, times as fast as Lesk", rate / baseline, least=6.1)
+    bench.figure("tag with one worker, times as fast as Lesk", rate / baseline, least=7.3)
 
 
 def inventories(bench: Bench) -> None:

@@ -42,6 +42,7 @@ _SHAPE_LIKELIHOODS = np.array(
 )
 _VERB_IN_A_NAME = 0.03  # a further factor for a verb or an adverb with a capital
 _MIN_OPTION_PROBABILITY = 0.003  # less likely options are pruned
+_NO_WORD = np.array([EDGE, -1, -1, -1, 0], np.int32)  # the option of a boundary, as `_list_options` would write it
 # As plain integers, for the kernel.
 _SMALL = int(Shape.SMALL)
 _CAPITALS = int(Shape.CAPITALS)
@@ -184,8 +185,8 @@ def _state_of(kinds: _KindArrays, row: int, tables: _FormTables, reading: int, w
 def _list_options(kinds: _KindArrays, tables: _FormTables, offsets: Ints, out: Ints, weight: Floats) -> int:
     """List each kind's likely readings as options, from the second on. Return the index after the last.
 
-    `out` is (5, options), with rows for the state, entry, reading, form and tag, and is filled for the tokens that the
-    lexicon lacks. `offsets[row + 2]` is set to the end of each kind's options.
+    `out` is (options, 5), with columns for the state, entry, reading, form and tag. `offsets[row + 2]` is set to the
+    end of each kind's options.
     """
     weights = np.empty(tables.prior.shape[1], np.float32)
     option = 1
@@ -195,12 +196,11 @@ def _list_options(kinds: _KindArrays, tables: _FormTables, offsets: Ints, out: I
         for reading in range(len(weights)):
             if weights[reading] >= np.float32(_MIN_OPTION_PROBABILITY):
                 weight[option] = weights[reading]
-                out[0, option] = _state_of(kinds, row, tables, reading, weights[reading])
-                if form >= 0:
-                    out[1, option] = tables.entry[form, reading]
-                    out[2, option] = reading
-                    out[3, option] = form
-                    out[4, option] = tables.tag[form, reading]
+                out[option, 0] = _state_of(kinds, row, tables, reading, weights[reading])
+                out[option, 1] = tables.entry[form, reading] if form >= 0 else -1
+                out[option, 2] = reading if form >= 0 else -1
+                out[option, 3] = form
+                out[option, 4] = tables.tag[form, reading] if form >= 0 else 0
                 option += 1
         offsets[row + 2] = option
     return option
@@ -242,15 +242,18 @@ def build_lattice(written: WrittenText, prior: Floats, classes: Mapping[str, int
     rows = len(kinds.form)
     capacity = 1 + rows * prior.shape[1] + len(SpanRole)
     offsets = np.arange(rows + 2 + len(SpanRole), dtype=np.int32)
-    columns = np.array([[EDGE], [-1], [-1], [-1], [0]], np.int32).repeat(capacity, axis=1)
-    weight = np.ones(capacity, np.float32)
-    roles = _list_options(arrays, tables, offsets, columns, weight)
+    table = np.empty((capacity, len(_NO_WORD)), np.int32)
+    weight = np.empty(capacity, np.float32)
+    roles = _list_options(arrays, tables, offsets, table, weight)
 
     count = roles + len(SpanRole)
-    state, entry, reading, form, tag = columns[:, :count]
+    for no_word in (0, slice(roles, count)):
+        table[no_word] = _NO_WORD
+        weight[no_word] = 1
+    state, entry, reading, form, tag = table[:count].T.copy()
     state[roles:] = SKIPPED_STATE, _NAME, helper
     offsets[rows + 1 :] = range(roles, count + 1)
     options = Options(
-        flat(offsets, np.int32), flat(state, np.int32), flat(weight[:count], np.float32), flat(entry, np.int32)
+        flat(offsets, np.int32), flat(state, np.int32), flat(weight[:count].copy(), np.float32), flat(entry, np.int32)
     )
     return Lattice(kinds, options, reading.astype(np.int8), form, tag.astype(np.int8))

@@ -179,6 +179,7 @@ def fit_vectors(wordnet: KnowledgeBase, lexicon: Lexicon, sample: Prepared, rand
     synsets = lemmas + _bags(keys, glosses.texts, lexicon)
     word, token = words_among(keys, sample, lexicon)
     sentence = sample.sentence[token]
+    del glosses, token
     frequency = synsets.sum(axis=0) + np.bincount(word, minlength=len(keys))
     columns = np.argsort(-frequency, kind="stable")[:_CONTEXT_WORDS]
     column = np.full(len(keys), -1, np.int32)

@@ -15,6 +15,7 @@ from .store import REQUEST_BYTES, Block, Entry
 
 PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")  # a file being written; Parquet readers skip hidden files
 FLUSHED_LATER = ContextVar[set[str] | None]("folders that the caller will flush", default=None)
+IS_DURABLE = ContextVar("whether writes must survive a power cut", default=True)
 _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 _CANNOT_FLUSH = (errno.EINVAL, errno.ENOTSUP, errno.EACCES)  # a folder, on some network file systems
 _CANNOT_REMOVE_FOLDER = (errno.ENOTEMPTY, errno.EEXIST, errno.EBUSY, errno.EACCES, errno.EPERM)
@@ -74,8 +75,9 @@ def _write_flushed(path: str, blocks: Iterable[Block]) -> None:
     with open(path, "xb") as file:
         file.writelines(blocks)
         file.flush()
-        with _ignoring(*_CANNOT_FLUSH):
-            os.fsync(file.fileno())
+        if IS_DURABLE.get():
+            with _ignoring(*_CANNOT_FLUSH):
+                os.fsync(file.fileno())
 
 
 def _raise_unless_inaccessible(error: OSError) -> None:

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from ..core.errors import DamageError
 from .buckets import open_bucket
-from .disk import FLUSHED_LATER, Disk, flush_folder
+from .disk import FLUSHED_LATER, IS_DURABLE, Disk, flush_folder
 from .retrying import retried
 from .store import REQUEST_BYTES, Block, Entry, OpenFile, Store
 
@@ -184,6 +184,16 @@ def deferred_flush() -> Iterator[None]:
         FLUSHED_LATER.reset(token)
     for folder in folders:
         retried("write", folder, partial(flush_folder, folder))
+
+
+@contextlib.contextmanager
+def not_durable() -> Iterator[None]:
+    """Within the block, do not wait for a disk to store a file. It is for files that no later command reads."""
+    token = IS_DURABLE.set(False)
+    try:
+        yield
+    finally:
+        IS_DURABLE.reset(token)
 
 
 def write_all(contents: Mapping[str, Block]) -> None:

@@ -109,3 +109,14 @@ def test_files_written_together_share_one_flush_of_their_folder(tmp_path, monkey
     assert flushed == [False, False, False, True]
     files.write(str(tmp_path / "d"), b"")
     assert flushed[4:] == [False, True]
+
+
+def test_only_a_file_that_need_not_last_is_not_waited_for(tmp_path, monkeypatch):
+    flushed = []
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.append(stat.S_ISREG(os.fstat(file).st_mode)))
+    with files.not_durable():
+        files.write(str(tmp_path / "passing"), b"a")
+    assert not any(flushed)
+    files.write(str(tmp_path / "lasting"), b"b")
+    assert flushed.count(True) == 1
+    assert (tmp_path / "passing").read_bytes() == b"a"

@@ -25,6 +25,7 @@ from ...rounds.selection import (
 )
 from ...run.state import RunState
 from ...run.task import LoadTagger
+from ...storage import files
 from ...storage.parts import TablePart, read_parts, write_parts
 from ...tagging.tagger import Tagger, with_stored_teacher
 from ...text.shards import read_prepared
@@ -34,6 +35,12 @@ from .rows import DEDUP_KEY, SENSE, collect_rows
 from .scoring import OccurrenceScorer
 
 _POOL_ROWS = 1_000_000  # candidates that a bucket gathers before it drops the hopeless ones
+
+
+def _hand_on(rows: pa.Table, keys: Ints, path: str) -> KeyedParts:
+    """Write rows for the round's next stage. A round that is cut off starts again, so they need not reach the disk."""
+    with files.not_durable():
+        return write_parts(rows, keys, path)
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ class SenseRound(Growable[SensePlan, OccurrenceScorer]):
         text = read_prepared(plan.shards[shard].path)
         scored = scorer.score(text, shard, earlier_rows, plan.quota, self._groups_to_score(shard))
         bucket = inventory.bucket[inventory.sense_group[scored.candidates["sense"].to_numpy()]]
-        candidates = write_parts(scored.candidates, bucket, plan.file("candidates", shard))
+        candidates = _hand_on(scored.candidates, bucket, plan.file("candidates", shard))
         return ScoredShard(candidates, scored.tally, scored.rules, scored.rejects)
 
     def doubts(self, scorer: OccurrenceScorer, shard: int) -> pa.Table:
@@ -120,7 +127,7 @@ class SenseRound(Growable[SensePlan, OccurrenceScorer]):
         plan = self.plan
         rows = select(self._pooled(candidates), plan.quota, self._admitted_by_rank() if candidates else None)
         write_selection(rows, plan.folder, bucket)
-        return write_parts(rows, rows["shard"].to_numpy(), plan.file("chosen", bucket))
+        return _hand_on(rows, rows["shard"].to_numpy(), plan.file("chosen", bucket))
 
     def collect(self, tagger: Tagger, shard: int, selected: Sequence[TablePart]) -> KeyedParts:
         plan = self.plan
@@ -131,7 +138,7 @@ class SenseRound(Growable[SensePlan, OccurrenceScorer]):
         candidates = pa.concat_tables(read_parts(selected))
         rows = collect_rows(tagger, text, candidates, plan.settings.corpus.keep, plan.settings.random_seed)
         inventory = tagger.inventory
-        return write_parts(rows, inventory.bucket[inventory.sense_group[rows[SENSE].to_numpy()]], path)
+        return _hand_on(rows, inventory.bucket[inventory.sense_group[rows[SENSE].to_numpy()]], path)
 
     def split(self, bucket_of_sense: Ints, number: int, rows: Sequence[TablePart]) -> KeyedParts:
         table = pa.concat_tables(read_parts(rows))

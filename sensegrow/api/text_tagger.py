@@ -30,7 +30,7 @@ from sensegrow.bootstrap.tagging.explanation import Reason, explain
 from sensegrow.bootstrap.tagging.labels import OccurrencePositions
 from sensegrow.bootstrap.tagging.model import Model
 from sensegrow.bootstrap.tagging.targets import entries_of_form
-from sensegrow.bootstrap.text.prepared import Prepared, prepare_texts, select_documents
+from sensegrow.bootstrap.text.prepared import prepare, prepare_texts, select_documents
 from sensegrow.bootstrap.text.tokens import Spans
 from sensegrow.rules import load_tagger
 
@@ -92,6 +92,12 @@ def senses_of(inventory: Inventory, wordnet: KnowledgeBase, group: int) -> list[
     ]
 
 
+def _windows_of(texts: Sequence[str]) -> tuple[list[Document], Ints]:
+    """Cut texts into windows. Return those, and the index of each one's text."""
+    parts = [(index, window) for index, text in enumerate(texts) for window in windows(Document(encodable(text)))]
+    return [window for _, window in parts], np.array([index for index, _ in parts], np.int64)
+
+
 def _token_spans(reading: Reading, window_text: Ints, spans: Sequence[Sequence[Span]]) -> Spans:
     """Convert each text's character spans to one flat list of token spans, whose values are the texts' indices."""
     text = reading.analysis.text
@@ -127,14 +133,8 @@ class TextTagger:
 
     def read(self, texts: Sequence[str]) -> tuple[Reading, Ints]:
         """Cut texts into windows and analyse them. Return the analysis, and the index of each window's text."""
-        text, window_text = self._prepare(texts)
-        return self.tagger.read(text), window_text
-
-    def _prepare(self, texts: Sequence[str]) -> tuple[Prepared, Ints]:
-        parts = [(index, window) for index, text in enumerate(texts) for window in windows(Document(encodable(text)))]
-        offsets = np.array([window.offset for _, window in parts], np.int64)
-        prepared = prepare_texts([window.text for _, window in parts], self.tagger.language, offsets)
-        return prepared, np.array([index for index, _ in parts], np.int64)
+        parts, window_text = _windows_of(texts)
+        return self.tagger.read(prepare(parts, self.tagger.language)), window_text
 
     def decide_all(self, reading: Reading) -> list[DecidedOccurrences]:
         """Find and disambiguate every word of an analysed text that the model labels, one inventory at a time."""
@@ -149,7 +149,9 @@ class TextTagger:
 
     def tag(self, texts: Sequence[str], min_confidence: float) -> list[TaggedText]:
         """Return the labels of each text, in order of position. A label below `min_confidence` has no sense."""
-        prepared, window_text = self._prepare(texts)
+        parts, window_text = _windows_of(texts)
+        offsets = np.array([part.offset for part in parts], np.int64)
+        prepared = prepare_texts([part.text for part in parts], self.tagger.language, offsets)  # a `Label` has no id
         tagged = [TaggedText((), text) for text in texts]
         chosen = self.tagger.documents_to_read(prepared)
         if not len(chosen):

@@ -46,7 +46,12 @@ NEW = {"new_shards": (0,)}
         ),
         (FIRST, NEW | {"last_round": 0}, "fit survey start"),
         (LATER, NEW, "start round round"),
-        (LATER, {"changed_groups": (0,)}, "fit survey settle start round round"),
+        (LATER, {"changed_groups": (0,)}, "fit settle start round round"),
+        (
+            LATER,
+            {"changed_groups": (0,), "model": MODEL.with_file(INVENTORY, "edited")},
+            "fit survey settle start round round",
+        ),
         (LATER, {"removes_rows": True, "last_round": 0}, "settle start"),
         (INDUCED, NEW, "assign"),
         (INDUCED, {"changed_groups": (0,)}, "targets vectors cluster assign"),

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.arrays import Floats, Ints, distinct
+from ...core.machine import release_memory
 from ...evidence.adaptation import ADAPTATION, NEIGHBOURS, StoredVotes
 from ...evidence.votes import is_taught
 from ...inventory.inventory import BUCKETS
@@ -125,6 +126,7 @@ class SenseRound(Growable[SensePlan, OccurrenceScorer]):
 
     def select(self, bucket: int, candidates: Sequence[TablePart]) -> KeyedParts:
         plan = self.plan
+        release_memory()  # what scoring freed
         rows = select(self._pooled(candidates), plan.quota, self._admitted_by_rank() if candidates else None)
         write_selection(rows, plan.folder, bucket)
         return _hand_on(rows, rows["shard"].to_numpy(), plan.file("chosen", bucket))
@@ -134,6 +136,7 @@ class SenseRound(Growable[SensePlan, OccurrenceScorer]):
         path = plan.file("rows", shard)
         if not selected:
             return write_parts(CANDIDATES.empty_table(), np.zeros(0, np.int8), path)
+        release_memory()  # what the last shard freed
         text = read_prepared(plan.shards[shard].path)
         candidates = pa.concat_tables(read_parts(selected))
         rows = collect_rows(tagger, text, candidates, plan.settings.corpus.keep, plan.settings.random_seed)

@@ -4,9 +4,7 @@ One pass keeps counts of all the rows, and the text of only a bounded random sub
 the corpus.
 """
 
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 
@@ -19,7 +17,7 @@ from ..core.errors import InputError
 from ..core.hashing import from_hex, hash_pair
 from ..core.machine import cores
 from ..core.parts_of_speech import POS
-from ..core.threads import ONE_BLAS_THREAD
+from ..core.threads import ONE_BLAS_THREAD, map_ahead
 from ..inventory.inventory import ANY_POS, Inventory
 from ..inventory.verdicts import ITEM_COLUMNS
 from ..run.folder import label_files
@@ -56,14 +54,9 @@ def tagged_tables(run: RunState, labeller: CorpusLabeller, advance: Callable[[in
             return labeller.label(read_prepared(run.shard_path(shard)), run.settings.corpus.keep).table
 
     labeller.warm()
-    waiting = deque(run.shards)
-    under_way: deque[Future[pa.Table]] = deque()
-    with ThreadPoolExecutor(cores()) as pool:
-        for done in range(len(run.shards)):
-            while waiting and len(under_way) <= cores():
-                under_way.append(pool.submit(label, waiting.popleft()))
-            yield under_way.popleft().result()
-            advance(done + 1)
+    for done, table in enumerate(map_ahead(label, run.shards, cores()), 1):
+        yield table
+        advance(done)
 
 
 def label_tables(run: RunState) -> Iterator[pa.Table]:

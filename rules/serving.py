@@ -8,8 +8,8 @@ from sensegrow.bootstrap.run.folder import despite_commits, open_run
 from sensegrow.bootstrap.run.formats import MANIFEST
 from sensegrow.bootstrap.run.task import task_of
 from sensegrow.bootstrap.storage import files
+from sensegrow.bootstrap.tagging.labeller import CorpusLabeller
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import CorpusLabeller
 
 from .loading import load_tagger
 

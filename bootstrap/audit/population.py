@@ -23,8 +23,8 @@ from ..inventory.verdicts import ITEM_COLUMNS
 from ..run.folder import label_files
 from ..run.manifest import Shard
 from ..run.state import RunState
+from ..tagging.labeller import CorpusLabeller
 from ..tagging.labels import as_occurrences, decode_dictionaries
-from ..tagging.tagger import CorpusLabeller
 from ..text.shards import read_parquet, read_prepared
 from .groups import Grouping
 from .strata import CONFIDENCE_STEPS, NO_SENSE, Strata

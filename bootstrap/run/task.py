@@ -17,9 +17,10 @@ from ..evidence.model_parts import INVENTORY, WORDNET
 from ..inventory.senses import sense_definitions
 from ..inventory.verdicts import Item, Locator, Quote, TeacherAnswer
 from ..learners import calibration
+from ..tagging.labeller import CorpusLabeller, SenseLabeller
 from ..tagging.labels import occurrence_schema
 from ..tagging.model import Model
-from ..tagging.tagger import CorpusLabeller, SenseLabeller, Tagger
+from ..tagging.tagger import Tagger
 from .locating import OccurrenceLocator
 from .state import RunState
 

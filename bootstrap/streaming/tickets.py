@@ -21,8 +21,8 @@ from ..corpus.documents import Document, DocumentSet
 from ..corpus.paths import CorpusFile
 from ..evidence.votes import failure_message
 from ..storage import files, ownership
+from ..tagging.labeller import LabelledBatch
 from ..tagging.labels import as_parquet, prune_dictionaries
-from ..tagging.tagger import LabelledBatch
 from .arrivals import FOLDER, TAGGED, Arrival, entries_path, read_entries
 
 _SESSION_FILE = re.compile(r"/[0-9a-f]{32}/(open|done-\d+|(ticket|receipt)-\d+-\d+|tries-[\w-]+)$")

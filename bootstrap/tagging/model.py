@@ -24,8 +24,9 @@ from ..learners import calibration
 from ..learners.linear import Classifier, WeightTable
 from ..storage import bundles, files
 from .decisions import RECALIBRATION
+from .sample_scores import SAMPLE_SCORES
 from .screening import target_forms
-from .tagger import SAMPLE_SCORES, Tagger
+from .tagger import Tagger
 
 T = TypeVar("T")
 # These fields of `Model` are left out of a manifest at any depth, so no other stored field may have such a name.

@@ -1,22 +1,18 @@
-"""Decide the senses of occurrences, and label prepared text. One tagger serves a sentence, a round and a corpus."""
+"""Decide the senses of occurrences. One tagger serves a sentence, a round and a corpus."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
-import pyarrow as pa
 
 from ..analysis.analysis import Analysis, WordStatistics
 from ..analysis.lexicon import Lexicon
 from ..analysis.written import WrittenText
-from ..core.arrays import Floats, Ints, find, mask_at, offsets_of, ranges
-from ..corpus.documents import Document
+from ..core.arrays import Floats, Ints, find, mask_at
 from ..evidence.adaptation import NEIGHBOURS, OpenWorld
 from ..evidence.encoder.gate import EncoderGate
 from ..evidence.gloss_model import GlossModel, Prior
-from ..evidence.model_parts import ModelPart, StoredParts
 from ..evidence.registry import Evidence, RuleEvidence
 from ..evidence.scoring import BaseScorer, Reading, Scores, apply_discourse_vote
 from ..evidence.sharing import SharedModel
@@ -29,7 +25,7 @@ from ..learners.decision_list import entry_class
 from ..learners.linear import Classifier
 from ..text.language import Language
 from ..text.phrases import Phrases
-from ..text.prepared import Prepared, in_language, prepare, select_documents
+from ..text.prepared import Prepared
 from .decisions import (
     CLASSIFIER,
     DISCOURSE,
@@ -43,7 +39,6 @@ from .decisions import (
     abstain_on_names,
     allow_for_unlisted,
 )
-from .labels import OccurrencePositions, label_table
 from .screening import sentences_around
 
 COLLOCATION = "collocation"  # the decision list's name among the rules
@@ -295,111 +290,3 @@ class Tagger:
         decided.confidence[given] = 1
         decided.abstention[(decided.origin >= SEED) & (decided.origin < FIRST_RULE + self.user_rules)] = Abstention.NONE
         decided.abstention[given[advice.example_origins == ExampleOrigin.REJECTED]] = Abstention.NO_FIT
-
-
-@dataclass(frozen=True)
-class SampleScores:
-    """An encoder's scores on a sample of occurrences. It is too slow for a corpus, so every round reuses these."""
-
-    id: Ints  # (occurrences,) sorted
-    offsets: Ints  # (occurrences + 1,) into `scores`
-    scores: Floats  # of each sense of each occurrence
-    contexts: Floats | None = None  # (occurrences, dimensions) the encoder's, for adapting a user's senses
-
-    @staticmethod
-    def join(parts: Sequence["SampleScores"]) -> "SampleScores":
-        """Merge scored samples, sorted or not, keeping each occurrence once. Missing context vectors become zeros."""
-        ids, rows = np.unique(np.concatenate([part.id for part in parts]), return_index=True)
-        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
-        sizes = np.diff(offsets)[rows]
-        scores = np.concatenate([part.scores for part in parts])[ranges(offsets[rows], sizes)]
-        width = max(0 if part.contexts is None else part.contexts.shape[1] for part in parts)
-        contexts = [
-            np.zeros((len(part.id), width), np.float16) if part.contexts is None else part.contexts for part in parts
-        ]
-        return SampleScores(ids, offsets_of(sizes), scores, np.vstack(contexts)[rows] if width else None)
-
-
-SAMPLE_SCORES = ModelPart("sample_scores", SampleScores)
-
-
-@dataclass(frozen=True)
-class _SampleEvidence:
-    """A source of evidence that adds an encoder's stored scores to the occurrences that were in its sample."""
-
-    sample: SampleScores
-    inventory: Inventory
-    name = "encoder"
-    costly = True
-
-    def boosts(self, reading: Reading, occurrences: Occurrences) -> Boosts:
-        sample = self.sample
-        sizes = self.inventory.sizes[occurrences.group]
-        index = find(sample.id, OccurrencePositions(reading.analysis.text, occurrences).ids())
-        rows = np.flatnonzero(index >= 0)
-        rows = rows[np.diff(sample.offsets)[index[rows]] == sizes[rows]]
-        scores = sample.scores[ranges(sample.offsets[index[rows]], sizes[rows])]
-        return Boosts.of_all_senses(self.inventory, rows, occurrences.group[rows], scores)
-
-
-def with_stored_teacher(tagger: Tagger, model: StoredParts) -> Tagger:
-    """Return the tagger with the encoder's stored scores of sampled occurrences as evidence, if `model` has any."""
-    sample = model.get(SAMPLE_SCORES)
-    if sample is None:
-        return tagger
-    return replace(tagger, evidence=[_SampleEvidence(sample, tagger.inventory), *tagger.evidence])
-
-
-@dataclass(frozen=True)
-class LabelledBatch:
-    """The labels of a batch of documents."""
-
-    table: pa.Table  # a row for every occurrence or text, in text order
-    offsets: Ints  # (documents + 1,) into the rows
-    failures: dict[str, tuple[int, str]]  # by the name of each rule that failed: how often, and one of its errors
-
-
-class CorpusLabeller(Protocol):
-    """A loaded model that labels a corpus: its occurrences of words, or its whole texts."""
-
-    @property
-    def language(self) -> Language: ...
-
-    def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> LabelledBatch:
-        """Label a batch of text, with a column for each field in `keep`. A label below `min_confidence` is null."""
-
-    def warm(self) -> None:
-        """Do all lazy loading and compiling now, so that the first text does not wait. No user's rule is run."""
-
-
-@dataclass(frozen=True)
-class SenseLabeller:
-    """A `CorpusLabeller` that labels occurrences of words with a `Tagger`."""
-
-    tagger: Tagger
-    round: int  # the value of the labels' `round` column
-
-    @property
-    def language(self) -> Language:
-        return self.tagger.language
-
-    def label(self, text: Prepared, keep: Sequence[str] = (), min_confidence: float = 0.0) -> LabelledBatch:
-        tagger = self.tagger
-        whole = in_language(text, tagger.language)
-        chosen = tagger.documents_to_read(whole)
-        text = select_documents(whole, chosen)
-        reading = tagger.read_for_targets(text)
-        occurrences = tagger.find(reading)
-        positions = OccurrencePositions(text, occurrences)
-        advice = tagger.advise(reading, occurrences)
-        decisions = tagger.decide(reading, occurrences, advice)
-        voted = zip(tagger.rules, advice.votes, strict=True)
-        return LabelledBatch(
-            label_table(positions, decisions, tagger.inventory, tagger.origins, self.round, keep, min_confidence),
-            np.searchsorted(chosen[positions.document], np.arange(len(whole.documents) + 1)),
-            {rule.name: (votes.errors, votes.error) for rule, votes in voted if votes.errors},
-        )
-
-    def warm(self) -> None:
-        text = prepare([Document(f"The {self.tagger.inventory.lemma[0]} and the bank.")])
-        SenseLabeller(replace(self.tagger, rules=(), gate=None), 0).label(text)

@@ -22,7 +22,8 @@ from sensegrow.bootstrap.storage import bundles, files
 from sensegrow.bootstrap.storage.ownership import scratch_file
 from sensegrow.bootstrap.storage.parts import TablePart, read_parts, write_parts
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import Tagger, with_stored_teacher
+from sensegrow.bootstrap.tagging.sample_scores import with_stored_teacher
+from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tasks.senses import round_zero
 from sensegrow.bootstrap.tasks.senses.adapting.fitting import AdaptedWords, Adapter, with_adapted
 from sensegrow.bootstrap.tasks.senses.adapting.sample import Sampler, merge_samples

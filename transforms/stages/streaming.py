@@ -16,7 +16,7 @@ from sensegrow.bootstrap.core.errors import SensegrowError
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.streaming.arrivals import Arrival
 from sensegrow.bootstrap.streaming.tickets import ArrivalResult, StreamSettings, Ticket, TicketDesk, label_ticket
-from sensegrow.bootstrap.tagging.tagger import LabelledBatch
+from sensegrow.bootstrap.tagging.labeller import LabelledBatch
 from sensegrow.bootstrap.text.languages import expected_code
 from sensegrow.rules.serving import Follower, Serving
 

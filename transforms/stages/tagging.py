@@ -19,9 +19,9 @@ from sensegrow.bootstrap.evidence.votes import failure_message
 from sensegrow.bootstrap.run.folder import open_run
 from sensegrow.bootstrap.storage import files
 from sensegrow.bootstrap.tagging.dictionaries import dictionary_model
+from sensegrow.bootstrap.tagging.labeller import CorpusLabeller, LabelledBatch
 from sensegrow.bootstrap.tagging.labels import write_labels
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import CorpusLabeller, LabelledBatch
 from sensegrow.bootstrap.text.prepared import Prepared, prepare
 from sensegrow.rules.serving import Follower, Serving, load_labeller
 

@@ -20,7 +20,7 @@ from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage.parts import TablePart, column_matrix, read_parts
 from sensegrow.bootstrap.tagging.encoder_setup import encoder_of
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import SAMPLE_SCORES, SampleScores
+from sensegrow.bootstrap.tagging.sample_scores import SAMPLE_SCORES, SampleScores
 from sensegrow.bootstrap.tasks.senses import teaching
 from sensegrow.bootstrap.tasks.senses.gating import learn_gate
 from sensegrow.bootstrap.tasks.senses.plan import Outdated, plan_next_round, shards_to_sample

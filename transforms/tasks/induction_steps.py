@@ -21,9 +21,10 @@ from sensegrow.bootstrap.inventory.table import SenseRow, from_senses
 from sensegrow.bootstrap.run.manifest import WELL_COVERED, Figures, LabelSet, Round
 from sensegrow.bootstrap.run.state import RunState
 from sensegrow.bootstrap.storage import files, ownership
+from sensegrow.bootstrap.tagging.labeller import SenseLabeller
 from sensegrow.bootstrap.tagging.labels import OccurrencePositions, label_table, write_labels
 from sensegrow.bootstrap.tagging.model import Model
-from sensegrow.bootstrap.tagging.tagger import SenseLabeller, Tagger
+from sensegrow.bootstrap.tagging.tagger import Tagger
 from sensegrow.bootstrap.tasks.induction import stored
 from sensegrow.bootstrap.tasks.induction.stored import InducedWord
 from sensegrow.bootstrap.tasks.induction.targets import MarkedInstances, choose_targets

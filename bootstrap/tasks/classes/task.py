@@ -10,9 +10,9 @@ from ...run.folder import TEXT_LABELS
 from ...run.manifest import ClassOptions
 from ...run.state import RunState
 from ...run.task import LoadTagger, RunSummary, Task
+from ...tagging.labeller import CorpusLabeller
 from ...tagging.labels import text_schema
 from ...tagging.model import Model
-from ...tagging.tagger import CorpusLabeller
 from ...text.prepared import prepare_texts
 
 _SHOWN_SETTINGS = ("language", "encoder", "rules", "teacher", "rounds", "top_k")

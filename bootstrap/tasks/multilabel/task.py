@@ -7,8 +7,8 @@ from ...core.hashing import hash_text
 from ...inventory.verdicts import TeacherAnswer
 from ...run.state import RunState
 from ...run.task import LoadTagger, RunSummary, Task
+from ...tagging.labeller import CorpusLabeller
 from ...tagging.model import Model
-from ...tagging.tagger import CorpusLabeller
 from ..classes.task import ClassTask
 
 _MOST_EXTRA_CLASSES = 4

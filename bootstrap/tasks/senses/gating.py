@@ -13,7 +13,8 @@ from ...evidence.votes import Boosts
 from ...inventory.occurrences import Occurrences
 from ...tagging.labels import OccurrencePositions
 from ...tagging.model import Model
-from ...tagging.tagger import SAMPLE_SCORES, SampleScores, Tagger, with_stored_teacher
+from ...tagging.sample_scores import SAMPLE_SCORES, SampleScores, with_stored_teacher
+from ...tagging.tagger import Tagger
 from ...text.prepared import Prepared
 
 _ENOUGH_SAMPLED = 10_000  # occurrences

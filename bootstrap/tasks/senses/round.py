@@ -28,7 +28,8 @@ from ...run.state import RunState
 from ...run.task import LoadTagger
 from ...storage import files
 from ...storage.parts import TablePart, read_parts, write_parts
-from ...tagging.tagger import Tagger, with_stored_teacher
+from ...tagging.sample_scores import with_stored_teacher
+from ...tagging.tagger import Tagger
 from ...text.shards import read_prepared
 from .plan import SensePlan, ShardToScore, plan_next_round
 from .retraining import Retrainer

@@ -22,7 +22,8 @@ from ...storage import bundles, files
 from ...storage.ownership import scratch_file
 from ...storage.parts import TablePart, matrix_column, read_parts
 from ...tagging.labels import OccurrencePositions
-from ...tagging.tagger import SAMPLE_SCORES, SampleScores, Tagger
+from ...tagging.sample_scores import SAMPLE_SCORES, SampleScores
+from ...tagging.tagger import Tagger
 from ...text.prepared import Prepared
 from ...text.shards import read_prepared
 from .plan import SensePlan

@@ -23,9 +23,9 @@ from ...run.folder import open_run
 from ...run.task import task_of
 from ...storage import bundles
 from ...tagging.encoder_setup import with_network
+from ...tagging.labeller import LabelledBatch
 from ...tagging.labels import text_schema
 from ...tagging.model import Model
-from ...tagging.tagger import LabelledBatch
 from ...text.languages import language_named
 from ...text.prepared import Prepared, in_language, prepare_texts
 from . import folder

@@ -14,8 +14,8 @@ from ...corpus.documents import Document
 from ...evidence.model_parts import ModelPart, StoredParts
 from ...inventory.inventory import OTHER
 from ...tagging.decisions import Abstention, Decisions
+from ...tagging.labeller import LabelledBatch
 from ...tagging.labels import label_table
-from ...tagging.tagger import LabelledBatch
 from ...terminology.terminology import Terminology
 from ...text.language import Language
 from ...text.prepared import Prepared, in_language, prepare

@@ -13,8 +13,8 @@ from ...inventory.verdicts import Locator, Quote, TeacherAnswer
 from ...run.locating import OccurrenceLocator
 from ...run.state import RunState
 from ...run.task import Choices, LoadTagger, RunSummary, Task
+from ...tagging.labeller import CorpusLabeller
 from ...tagging.model import Model
-from ...tagging.tagger import CorpusLabeller
 from .linking import Linker
 from .positions import MentionPositions
 from .survey import QUESTIONS, stored_table

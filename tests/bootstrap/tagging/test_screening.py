@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import sensegrow
 from sensegrow.bootstrap.corpus.documents import Document
 from sensegrow.bootstrap.run.folder import open_run
+from sensegrow.bootstrap.tagging.labeller import SenseLabeller
 from sensegrow.bootstrap.tagging.labels import decode_dictionaries
-from sensegrow.bootstrap.tagging.tagger import SenseLabeller
 from sensegrow.bootstrap.text.prepared import prepare
 from sensegrow.rules import load_tagger
 

@@ -31,7 +31,8 @@ from ....learners.evidence_model import CERTAIN, Answers, AnswerSampling
 from ....storage.parts import column_matrix, list_column, matrix_column
 from ....tagging.labels import OccurrencePositions
 from ....tagging.model import Model
-from ....tagging.tagger import SAMPLE_SCORES, SampleScores, Tagger, with_stored_teacher
+from ....tagging.sample_scores import SAMPLE_SCORES, SampleScores, with_stored_teacher
+from ....tagging.tagger import Tagger
 from ....text.prepared import Prepared
 from ..correction import answer_sampling
 
